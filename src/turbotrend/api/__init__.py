@@ -1,0 +1,1 @@
+"""The Python function behind each command: paths or data frames in, typed results out."""

@@ -1,0 +1,1 @@
+"""Commands, the report, the dashboard and live transports. No analysis happens here."""

@@ -1,0 +1,29 @@
+"""The `turbotrend` command."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from turbotrend.app import commands, terminal
+from turbotrend.core.errors import InputError
+
+app = typer.Typer(
+    help="Engine health monitoring for helicopter turboshafts and other gas turbines.",
+    callback=lambda: None,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        terminal.err.print(f"turbotrend: {error}", soft_wrap=True)
+        sys.exit(terminal.NOTHING_DONE)

@@ -1,0 +1,54 @@
+"""How commands talk: results on standard output; progress and warnings on standard error."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import PurePath
+from typing import Any
+
+from rich.console import Console
+
+# Markup is off, so that brackets in a file's or a column's name stay text.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+SOME_REFUSED = 1  # exit status: done, but some input was refused
+NOTHING_DONE = 2
+
+
+def plain(value: Any) -> Any:
+    """A result as JSON's own types. JSON has no NaN, so that becomes null."""
+    if dataclasses.is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value) if field.repr}
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, date):
+        return value.isoformat()
+    return str(value) if isinstance(value, PurePath) else value
+
+
+def print_json(result: Any) -> None:
+    """Print one JSON document on one line. Dataclass fields with `repr=False`, the bulky ones, are left out."""
+    print(json.dumps(plain(result), allow_nan=False), flush=True)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A progress bar for a person at a terminal. Yields `advance(step, done, total)`."""
+    if not err.is_terminal:
+        yield lambda step, done, total: None
+        return
+    from rich.progress import Progress, SpinnerColumn
+
+    with Progress(SpinnerColumn(), *Progress.get_default_columns(), console=err, transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""Plain data that every layer shares: channels, logs, profiles and findings."""

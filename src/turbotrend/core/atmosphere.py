@@ -1,0 +1,29 @@
+"""The standard atmosphere (ISO 2533), and the air at an engine's inlet."""
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+
+ZERO_C_K = 273.15
+STANDARD_TEMP_K = 288.15
+STANDARD_PRESSURE_KPA = 101.325
+LAPSE_K_PER_M = 0.0065
+TROPOPAUSE_M = 11_000.0
+SOUND_SPEED_KMH = 1225.06  # at the standard day
+
+
+def standard_oat(pressure_altitude: Floats) -> Floats:
+    """Air temperature in °C on a standard day, at an altitude in m."""
+    return STANDARD_TEMP_K - ZERO_C_K - LAPSE_K_PER_M * np.minimum(pressure_altitude, TROPOPAUSE_M)
+
+
+def pressure_ratio(pressure_altitude: Floats) -> Floats:
+    """δ, static pressure over the standard day's at sea level, at an altitude in m."""
+    troposphere = ((standard_oat(pressure_altitude) + ZERO_C_K) / STANDARD_TEMP_K) ** 5.25588
+    return troposphere * np.exp(-np.maximum(pressure_altitude - TROPOPAUSE_M, 0) / 6341.62)
+
+
+def mach_number(ias: Floats, delta: Floats) -> Floats:
+    """Subsonic Mach number, from calibrated airspeed in km/h and the static pressure ratio."""
+    impact = (1 + 0.2 * (ias / SOUND_SPEED_KMH) ** 2) ** 3.5 - 1
+    return np.sqrt(5 * ((impact / delta + 1) ** (2 / 7) - 1))

@@ -1,0 +1,80 @@
+"""What the monitor says: alerts, their causes, and statuses."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.channels import Signal
+
+
+class Status(StrEnum):
+    """In rising need of attention. An engine has the last that applies."""
+
+    LEARNING = "learning"
+    NORMAL = "normal"
+    UNCHECKED = "unchecked"
+    WATCH = "watch"
+    ACTION = "action"
+    IMMEDIATE = "immediate"
+
+    @property
+    def rank(self) -> int:
+        return list(Status).index(self)
+
+
+class Kind(StrEnum):
+    TREND = "trend"
+    SENSOR = "sensor"
+    EXCEEDANCE = "exceedance"
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A place in an aircraft's logs."""
+
+    log: str
+    seconds: float  # since the log's first row
+    hours: float = 0.0  # that the engine has run in the logs up to here
+    time: datetime | None = None  # where the log is dated
+
+
+@dataclass(frozen=True)
+class Cause:
+    name: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How an aircraft's sensors have moved since a trend began, at equal `ng` and in equal air.
+
+    The signals are those of every engine, the alerted one's siblings too, that could be watched.
+    """
+
+    engine: int
+    signals: tuple[Signal, ...]
+    shift: Floats  # measured minus expected, by now, in canonical units
+    covariance: Floats  # of `shift`, with all that healthy flights vary by: noise, weather and unrecorded bleed
+    expected: Floats  # the baseline's values at the operating point
+    operating_point: dict[str, float]  # typical `ng`, `oat`, `pressure_altitude` and `ias`, as far as recorded
+
+
+@dataclass
+class Alert:
+    """One episode on one engine. `raised` never changes; the rest is the best estimate so far."""
+
+    engine: int
+    kind: Kind
+    channels: list[str]
+    raised: Moment
+    onset: Moment
+    summary: str  # the evidence, in a sentence
+    status: Status = Status.WATCH
+    ended: Moment | None = None  # None while it lasts
+    causes: list[Cause] = field(default_factory=list)  # likeliest first
+    checks: list[str] = field(default_factory=list)  # what to do, in order
+    caveats: list[str] = field(default_factory=list)  # what is missing or can't be told apart
+    shifts: dict[str, float] = field(default_factory=dict)  # of a trend: by channel, in canonical units
+    peak: float | None = None  # of an exceedance, in canonical units
+    duration_s: float | None = None  # of an exceedance

@@ -1,0 +1,1 @@
+"""The matrix network, the Jordan network, and their trainers."""

@@ -1,0 +1,41 @@
+"""Plotly charts from plain dicts. Importing plotly takes longer than most analyses, so only its script is used."""
+
+import math
+from collections.abc import Mapping
+from datetime import date
+from html import escape
+from typing import Any
+
+from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import Markup
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3b4654")
+
+
+def chart(figure: Mapping[str, Any], label: str, height: int = 300) -> Markup:
+    """The HTML of a plotly figure, `{"data": [...], "layout": {...}}`, which `static/charts.js` draws.
+
+    `label` describes it to a screen reader; `height` is in pixels. Arrays, dates and NaN may stand anywhere.
+    Plotly reads tags in its labels, so every string is escaped unless it is `Markup`.
+    """
+    content = _plain({"data": figure["data"], "layout": {"colorway": COLOURS, **figure.get("layout", {})}})
+    return Markup(
+        '<div class="chart" role="img" aria-label="{}" data-height="{}">'
+        '<script type="application/json">{}</script></div>'
+    ).format(label, height, htmlsafe_json_dumps(content, separators=(",", ":"), allow_nan=False))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        # Ten digits keep the seconds of a Unix time, and drop the binary tails that would double a page's size.
+        return float(f"{value:.10g}") if math.isfinite(value) else None
+    if isinstance(value, str):
+        return str(value) if isinstance(value, Markup) else escape(value, quote=False)
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    return value.isoformat() if isinstance(value, date) else value

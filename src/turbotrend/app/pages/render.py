@@ -1,0 +1,55 @@
+"""Templates to HTML: as a page for a server, or as one file that needs no network."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from turbotrend.app.pages.charts import chart
+
+environment = Environment(
+    loader=PackageLoader("turbotrend.app.pages"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+environment.globals["chart"] = chart
+
+
+@cache
+def static_files() -> dict[str, Path]:
+    """What a server must offer under `/static/`, by name."""
+    files = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
+    plotly = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    return files | {"plotly.min.js": Path(str(plotly))}
+
+
+def render(template: str, /, **context: Any) -> str:
+    """A page that links to its stylesheet and scripts under `/static/`, and has no inline script."""
+    return environment.get_template(template).render(embedded=None, **context)
+
+
+def write_page(path: Path, template: str, /, **context: Any) -> Path:
+    """Write a page as one file, with the stylesheet and scripts inside, so that it can be mailed or archived."""
+    html = environment.get_template(template).render(embedded=_embedded, digest=_digest, **context)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A file name that is not valid Unicode must not cost the user their report.
+    path.write_text(html, encoding="utf-8", errors="replace", newline="\n")
+    return path
+
+
+@cache
+def _embedded(name: str) -> Markup:
+    return Markup(static_files()[name].read_text(encoding="utf-8"))
+
+
+@cache
+def _digest(name: str) -> str:
+    """How a content security policy names an embedded script."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(_embedded(name).encode()).digest()).decode()

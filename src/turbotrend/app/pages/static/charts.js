@@ -1,0 +1,49 @@
+// Draws the figures that charts.py embeds: each as it nears the screen, and all of them before printing.
+"use strict";
+(() => {
+  const axis = { gridcolor: "#e8ecf1", linecolor: "#c5cdd8", zerolinecolor: "#9aa5b4", automargin: true, title: { standoff: 8 } };
+  const template = {
+    layout: {
+      font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#3b4654" },
+      paper_bgcolor: "#fff",
+      plot_bgcolor: "#fff",
+      margin: { l: 56, r: 16, t: 28, b: 40 },
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+      hoverlabel: { namelength: -1 },
+      xaxis: axis,
+      yaxis: axis,
+    },
+  };
+  // The buttons are listed, so that none that uploads a chart can appear.
+  const config = { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]] };
+  const PRINT_WIDTH = 660; // px, inside a card on A4 or Letter
+
+  const charts = [...document.querySelectorAll(".chart")];
+  const figures = new Map(charts.map((chart) => [chart, chart.querySelector("script").textContent]));
+
+  function draw(chart, width) {
+    observer.unobserve(chart);
+    const { data, layout } = JSON.parse(figures.get(chart));
+    Plotly.newPlot(chart, data, { template, ...layout, height: Number(chart.dataset.height), width }, config);
+  }
+
+  const observer = new IntersectionObserver(
+    (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => draw(entry.target)),
+    { rootMargin: "400px" },
+  );
+  for (const chart of charts) {
+    chart.style.height = `${chart.dataset.height}px`;
+    observer.observe(chart);
+  }
+
+  let folded = [];
+  addEventListener("beforeprint", () => {
+    folded = [...document.querySelectorAll("details:not([open])")];
+    folded.forEach((details) => (details.open = true));
+    charts.forEach((chart) => draw(chart, PRINT_WIDTH));
+  });
+  addEventListener("afterprint", () => {
+    folded.forEach((details) => (details.open = false));
+    charts.forEach((chart) => observer.observe(chart));
+  });
+})();

@@ -1,16 +1,20 @@
 """Engine profiles: what turbotrend is told about an engine type, in TOML."""
 
-import tomllib
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
+from pydantic import Field, PositiveFloat, StringConstraints, model_validator
 
-from turbotrend.core.channels import CHANNELS, Channel
+from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.errors import InputError
+from turbotrend.core.findings import Status
+from turbotrend.core.limits import Limit, PowerAssurance, Rating, Regimes, Size, quantity
+from turbotrend.core.settings import Settings, read_toml, unknown, validated
 
 BUILT_IN = Path(__file__).with_name("profiles")
+MAX_EXTENDS = 10
 
 
 class EngineType(StrEnum):
@@ -18,25 +22,143 @@ class EngineType(StrEnum):
     TURBOFAN = "turbofan"
 
 
-class Profile(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+USUAL_REGIMES = {
+    EngineType.TURBOSHAFT: {"running_ng": 50, "power_ng": 78},
+    EngineType.TURBOFAN: {"running_ng": 40, "power_ng": 70},
+}
+# Action and immediate, in °C for a temperature and in % of the expected value for anything else.
+USUAL_SIZES = {
+    "ng": (1.5, 3),
+    "fan_speed": (1.5, 3),
+    "fuel_flow": (5, 10),
+    "p3": (4, 8),
+    "torque": (5, 10),
+    "oil_temp": (10, 20),
+    "oil_pressure": (10, 20),
+    "vibration": (50, 100),
+}
+OTHER_SIZES = (15, 30)
 
+
+class ExtraChannel(Settings):
+    """A further quantity of each engine, such as a bearing's temperature, to be trended and limited."""
+
+    unit: str
+    label: str | None = None
+    spellings: tuple[str, ...] = ()
+    possible: tuple[float, float] | None = None
+
+    def channel(self, name: str) -> Channel:
+        unit = "degC" if self.unit.replace("С", "C") in ("°C", "C") else self.unit
+        possible = self.possible or (CHANNELS["tgt"].possible if unit == "degC" else (-1e9, 1e9))
+        spellings = tuple(spelling.lower() for spelling in self.spellings)
+        return Channel(name, self.label or name.replace("_", " "), unit, Role.RESPONSE, possible, spellings)
+
+
+class Profile(Settings):
     name: str
     engine_type: EngineType
     false_alert_hours: PositiveFloat = 1000  # mean healthy engine-hours between false trend alerts
     stale_days: PositiveFloat = 30  # an engine with no usable data for this long is `unchecked`
+    extra_channels: dict[Annotated[str, StringConstraints(pattern="^[a-z][a-z0-9_]*$")], ExtraChannel] = Field(
+        default_factory=dict, alias="channels"
+    )
+    own_regimes: Regimes | None = Field(default=None, alias="regimes")
+    limits: dict[str, Limit] = Field(default_factory=dict, max_length=200)
+    ratings: dict[str, Rating] = Field(default_factory=dict, max_length=20)
+    sizes: dict[str, Size] = Field(default_factory=dict)
+    power_assurance: PowerAssurance = Field(default_factory=PowerAssurance)
 
     @cached_property
     def channels(self) -> dict[str, Channel]:
         """The built-in channels, and any that the profile adds."""
-        return CHANNELS
+        return CHANNELS | {name: extra.channel(name) for name, extra in self.extra_channels.items()}
+
+    @cached_property
+    def regimes(self) -> Regimes:
+        return self.own_regimes or Regimes(**USUAL_REGIMES[self.engine_type])
+
+    @property
+    def confirmed(self) -> bool:
+        """False while any limit or rating is still a template's, unchecked against the engine's manual."""
+        return all(limit.confirmed for limit in self.limits.values()) and all(
+            rating.confirmed for rating in self.ratings.values()
+        )
+
+    def size(self, channel: str) -> Size:
+        if channel in self.sizes:
+            return self.sizes[channel]
+        if channel == "tgt":
+            return Size(action=self.power_assurance.note, immediate=self.power_assurance.investigate)
+        action, immediate = USUAL_SIZES.get(channel, OTHER_SIZES)
+        return Size(action=action, immediate=immediate, percent=self.channels[channel].unit != "degC")
+
+    def size_status(self, channel: str, shift: float, expected: float) -> Status:
+        """The status of a trend that has moved a channel by `shift` from `expected`, both in canonical units."""
+        return self.size(channel).status(shift, expected)
+
+    @model_validator(mode="after")
+    def _fits_its_channels(self) -> Self:
+        for name in self.extra_channels:
+            low, high = self.channels[name].possible
+            if name in CHANNELS:
+                raise ValueError(f"channels.{name}: this channel is built in; a map file names its column")
+            if low >= high:
+                raise ValueError(f"channels.{name}.possible: give the lower value first")
+        for name, limit in self.limits.items():
+            self._check(f"limits.{name}.channel", limit.channel)
+            self._check(f"limits.{name}.above", limit.channel, limit.above)
+            self._check(f"limits.{name}.below", limit.channel, limit.below)
+        for name, rating in self.ratings.items():
+            for channel, ceiling in rating.up_to.items():
+                self._check(f"ratings.{name}.up_to.{channel}", channel, ceiling)
+        for channel in self.sizes:
+            self._check(f"sizes.{channel}", channel)
+        return self
+
+    def _check(self, key: str, name: str, value: float | None = None) -> None:
+        if name not in self.channels:
+            spelt = [channel.name for channel in self.channels.values() if name.lower() in channel.spellings]
+            raise ValueError(f"{key}: {unknown('channel', name, spelt or self.channels)}")
+        channel = self.channels[name]
+        if value is not None and not channel.is_possible(value):
+            low, high = channel.possible
+            raise ValueError(
+                f"{key}: {channel.label} reads from {low:g} to {quantity(high, channel.unit)}, not {value:g}"
+            )
 
 
 def load_profile(name_or_path: str | Path) -> Profile:
     """A built-in profile by its name, or the user's own from a file."""
-    built_in = {path.stem: path for path in BUILT_IN.glob("*.toml")}
-    path = built_in.get(str(name_or_path), Path(name_or_path))
-    try:
-        return Profile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError, ValidationError) as error:
-        raise InputError(f"{path}: {error}") from error
+    path = _find(name_or_path, Path(), "--profile")
+    return validated(Profile, _tables(path, MAX_EXTENDS), path)
+
+
+def _find(name_or_path: str | Path, folder: Path, asker: str) -> Path:
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    path = built_in.get(str(name_or_path).lower(), folder / name_or_path)
+    if not path.is_file():
+        raise InputError(f"{asker}: {path} is neither a file nor a built-in profile ({', '.join(built_in)})")
+    return path
+
+
+def _tables(path: Path, depth: int) -> dict[str, Any]:
+    """A profile's tables, over those of the one that it extends."""
+    own = {"name": path.stem} | read_toml(path)
+    if "extends" not in own:
+        return own
+    if not depth:
+        raise InputError(f"{path}: extends: the profiles extend each other in a circle, or over {MAX_EXTENDS} deep")
+    parent = _find(str(own.pop("extends")), path.parent, f"{path}: extends")
+    tables = _tables(parent, depth - 1)
+    validated(Profile, tables, parent)  # so that its mistakes are reported under its own name
+    for key, value in own.items():
+        inherited = tables.get(key)
+        if isinstance(value, dict) and isinstance(inherited, dict):
+            # An entry replaces its namesake whole, and `false` removes it.
+            removed = {name for name in inherited if value.get(name) is False}
+            value = {name: entry for name, entry in (inherited | value).items() if name not in removed}
+        elif isinstance(value, list) and isinstance(inherited, list):
+            value = value + inherited  # own entries first, so that a mistake's number is the one in this file
+        tables[key] = value
+    return tables

@@ -1,0 +1,124 @@
+"""The figures that a profile takes from an engine's manual, in canonical units."""
+
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from turbotrend.core.channels import Channel
+from turbotrend.core.findings import Status
+from turbotrend.core.settings import Settings
+
+UNCONFIRMED = "unconfirmed: check it against your engine's manual"
+
+
+def quantity(value: float, unit: str) -> str:
+    return f"{value:g} {unit.replace('degC', '°C')}".strip()
+
+
+class When(StrEnum):
+    """The regime in which a limit applies."""
+
+    ALWAYS = "always"
+    START = "start"
+    RUNNING = "running"  # `idle` or `power`
+    IDLE = "idle"
+    POWER = "power"
+
+
+class Regimes(Settings):
+    """The gas generator speeds, in %, that divide the regimes."""
+
+    running_ng: float = Field(gt=15)  # somewhat under the slowest idle: a start ends here
+    power_ng: float  # somewhat over ground idle
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.power_ng <= self.running_ng:
+            raise ValueError("power_ng must be greater than running_ng")
+        return self
+
+
+class Limit(Settings):
+    """A value that a channel may pass for no longer than `allowed_s` at a stretch."""
+
+    channel: str
+    above: float | None = None
+    below: float | None = None
+    allowed_s: NonNegativeFloat = 0
+    when: When | None = None
+    ng_between: tuple[float, float] | None = None  # narrows `when`
+    status: Literal["watch", "action", "immediate"] = "immediate"
+    confirmed: bool = True
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.above is None and self.below is None:
+            raise ValueError("give `above` (the highest value allowed) or `below` (the lowest)")
+        if self.above is not None and self.below is not None and self.below >= self.above:
+            raise ValueError("`above` is the highest value allowed, so it must be greater than `below`")
+        if self.ng_between and self.ng_between[0] >= self.ng_between[1]:
+            raise ValueError("ng_between must give the lower speed first")
+        return self
+
+    def regime(self, upper: bool) -> When:
+        """A stopped engine is under every lower limit, so those apply by default only while it runs."""
+        return self.when or (When.ALWAYS if upper else When.RUNNING)
+
+    def describe(self, channel: Channel, upper: bool) -> str:
+        side = f"above {self.above:g}" if upper else f"below {self.below:g}"
+        words = [channel.label, side, channel.unit.replace("degC", "°C")]
+        if self.allowed_s:
+            time = (self.allowed_s, "s") if self.allowed_s % 60 else (self.allowed_s / 60, "min")
+            words.append(f"for more than {quantity(*time)}")
+        words.append(
+            {When.START: "during a start", When.IDLE: "at idle", When.POWER: "under power"}.get(self.regime(upper), "")
+        )
+        if self.ng_between:
+            words.append("with ng at {:g}–{:g} %".format(*self.ng_between))
+        if not self.confirmed:
+            words.append(f"({UNCONFIRMED})")
+        return " ".join(filter(None, words))
+
+
+class Rating(Settings):
+    """A power setting. An engine is at the lowest rating whose ceilings it keeps; one with none is the highest."""
+
+    up_to: dict[str, float] = Field(default_factory=dict)  # by channel
+    confirmed: bool = True
+
+
+class Size(Settings):
+    """How far a trend must have moved, either way, to call for more than watching."""
+
+    action: PositiveFloat
+    immediate: PositiveFloat
+    percent: bool = False  # of the expected value, and not in the channel's unit
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.immediate < self.action:
+            raise ValueError("`immediate` must be at least `action`")
+        return self
+
+    def amounts(self, expected: float) -> tuple[float, float]:
+        """`action` and `immediate` in the channel's unit."""
+        scale = abs(expected) / 100 if self.percent else 1
+        return self.action * scale, self.immediate * scale
+
+    def status(self, shift: float, expected: float) -> Status:
+        action, immediate = self.amounts(expected)
+        return Status.IMMEDIATE if abs(shift) >= immediate else Status.ACTION if abs(shift) >= action else Status.WATCH
+
+
+class PowerAssurance(Settings):
+    """How far, in °C, gas temperature may stand over its baseline. The margin is used up at `investigate`."""
+
+    note: PositiveFloat = 20
+    investigate: PositiveFloat = 30
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.investigate < self.note:
+            raise ValueError("`investigate` must be at least `note`")
+        return self

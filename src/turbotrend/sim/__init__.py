@@ -1,0 +1,1 @@
+"""A simulated twin-turboshaft helicopter: its engines, missions, sensors and faults."""

@@ -1,0 +1,1 @@
+"""Trend detection: arrays in, alarms out."""

@@ -1,5 +1,6 @@
 """Engine profiles: what turbotrend is told about an engine type, in TOML."""
 
+import tomllib
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -144,7 +145,8 @@ def _find(name_or_path: str | Path, folder: Path, asker: str) -> Path:
 
 def _tables(path: Path, depth: int) -> dict[str, Any]:
     """A profile's tables, over those of the one that it extends."""
-    own = {"name": path.stem} | read_toml(path)
+    # Our own files are plain UTF-8; finding that out would add a tenth of a second to every command.
+    own = {"name": path.stem} | (tomllib.loads(path.read_text("utf-8")) if path.parent == BUILT_IN else read_toml(path))
     if "extends" not in own:
         return own
     if not depth:

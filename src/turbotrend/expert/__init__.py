@@ -1,0 +1,1 @@
+"""What an engineer knows: limits, causes and forecasts."""

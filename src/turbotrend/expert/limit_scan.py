@@ -1,0 +1,165 @@
+"""The compiled pass over raw rows behind `LimitWatch`: regimes, starts, ratings, and time beyond each limit.
+
+All state is in the record arrays that the caller holds, so how the rows are cut into chunks can't matter.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.compiled import kernel
+
+Records = NDArray[Any]
+
+NEVER = -1e18  # stands for "not yet", as JSON has no NaN
+OTHER, START, IDLE, POWER = 1, 2, 4, 8  # regimes, as bits; OTHER is stopped, unknown, or a transient at low speed
+STOPPED, STARTING, RUNNING, STOPPING = 0, 1, 2, 3  # an engine's phases
+
+STOPPED_NG = 10.0  # %, under the speed at which any engine lights
+SETTLE_S = 20.0  # a start lasts this long after the engine reaches running speed
+LAG_S, STEADY_NG = 3.0, 2.0  # speed is steady while within this many % of its own recent mean
+FAST_S = 1.5  # samples closer than this can be spikes, so a limit needs two in a row
+READING_S = 60.0  # samples further apart are separate readings, each of a state held at least this long
+NEAR = 0.01  # a value this share of its limit inside it has not yet come clear
+BREAK_S, HOVER_S = 2.0, 10.0  # time allowed counts afresh after this long clear of the limit, or this long inside it
+CLEAR_S = 60.0  # an exceedance ends after this long clear of the limit
+
+
+def _layout(whole: str, real: str) -> np.dtype[Any]:
+    return np.dtype([(name, "i8") for name in whole.split()] + [(name, "f8") for name in real.split()])
+
+
+# In each table `row` is a row of the values, and `low` and `high` bound what its sensor can read.
+ENGINE = _layout(
+    "row tgt_row phase regime rating started",
+    "low high tgt_low tgt_high running_ng power_ng seen ng mean_ng reached start_peak",
+)
+CEILING = _layout("row engine rating over", "low high value")
+# A band is one side of one limit on one signal. Its `limit` and `peak` are times `sign`, so that beyond is greater.
+BAND = _layout(
+    "row first_engine end_engine regimes samples_needed run active closed",
+    "low high sign limit allowed min_ng max_ng seen spacing onset raised last near peak duration",
+)
+
+
+@kernel
+def scan(
+    seconds: Floats, values: Floats, first: int, engines: Records, ceilings: Records, bands: Records, times: Floats
+) -> int:
+    """Go through the rows from `first`. Return the first at which a start or an exceedance began or ended, else -1.
+
+    `times` gains each engine's seconds at idle (column 0) and at each rating.
+    """
+    for row in range(first, len(seconds)):
+        now, news = seconds[row], False
+        for index in range(len(engines)):
+            engine = engines[index]
+            ng = values[engine.row, row]
+            if engine.low <= ng <= engine.high:
+                if engine.ng >= engine.running_ng and now - engine.seen <= READING_S:
+                    times[index, engine.rating if engine.ng >= engine.power_ng else 0] += now - engine.seen
+                news |= _follow_engine(engine, now, ng)
+            if engine.phase == STARTING and engine.tgt_row >= 0:
+                tgt = values[engine.tgt_row, row]
+                if engine.tgt_low <= tgt <= engine.tgt_high:
+                    engine.start_peak = max(engine.start_peak, tgt)
+            engine.rating = 1
+        _rate(values, row, engines, ceilings)
+        for index in range(len(bands)):
+            band = bands[index]
+            value = values[band.row, row]
+            if band.low <= value <= band.high:
+                news |= _follow_band(band, now, band.sign * value, _applies(band, now, engines))
+        if news:
+            return row
+    return -1
+
+
+@kernel
+def _follow_engine(engine: Any, now: float, ng: float) -> bool:
+    """Move an engine through its phases. True when it has just completed a start."""
+    gap = now - engine.seen
+    engine.mean_ng += (ng - engine.mean_ng) * min(1.0, gap / LAG_S)
+    engine.seen, engine.ng = now, ng
+    if ng < STOPPED_NG or gap > READING_S:
+        engine.phase = STOPPED
+    if engine.phase == STOPPED and STOPPED_NG <= ng < engine.running_ng:
+        engine.phase, engine.reached, engine.start_peak = STARTING, NEVER, NEVER
+    elif engine.phase != STARTING and ng >= STOPPED_NG:
+        # A speed that leaps from nothing is a sensor coming back, not a start.
+        engine.phase = RUNNING if ng >= engine.running_ng else STOPPING
+    elif ng >= engine.running_ng:
+        if engine.reached == NEVER:
+            engine.reached = now
+        if now - engine.reached >= SETTLE_S:
+            engine.phase, engine.started = RUNNING, 1
+
+    engine.regime = START if engine.phase == STARTING else OTHER
+    if engine.phase == RUNNING and ng >= engine.power_ng:
+        engine.regime = POWER
+    elif engine.phase == RUNNING and abs(ng - engine.mean_ng) <= STEADY_NG:
+        # Every shutdown passes through idle speed with its oil pressure already falling.
+        engine.regime = IDLE
+    return bool(engine.started == 1)
+
+
+@kernel
+def _rate(values: Floats, row: int, engines: Records, ceilings: Records) -> None:
+    for index in range(len(ceilings)):
+        ceiling = ceilings[index]
+        value = values[ceiling.row, row]
+        if ceiling.low <= value <= ceiling.high:
+            ceiling.over = value > ceiling.value
+        if ceiling.over:
+            engine = engines[ceiling.engine]
+            engine.rating = max(engine.rating, ceiling.rating + 1)
+
+
+@kernel
+def _applies(band: Any, now: float, engines: Records) -> bool:
+    if band.first_engine < 0:
+        return True
+    for index in range(band.first_engine, band.end_engine):
+        engine = engines[index]
+        if engine.regime & band.regimes and now - engine.seen <= READING_S and band.min_ng <= engine.ng <= band.max_ng:
+            return True
+    return False
+
+
+@kernel
+def _follow_band(band: Any, now: float, value: float, applies: bool) -> bool:
+    """Take one sample. True when the band's exceedance has just been raised, or has ended."""
+    gap, beyond, raised = now - band.seen, applies and value > band.limit, band.raised
+    if band.seen != NEVER and gap > 0 and not 0 < band.spacing <= gap:
+        band.spacing = gap
+        _judge(band)  # only now is it known whether a first sample was a reading or a spike
+    if band.spacing == 0 and band.run and not beyond:
+        return False  # nor is it yet, at a second sample with the same time
+    band.seen = now
+    if beyond and not band.active:
+        band.active, band.onset, band.peak, band.duration = 1, now, value, 0.0
+    if not band.active:
+        return False
+    if gap <= READING_S:
+        band.duration += gap * ((band.run > 0) + beyond) / 2  # a crossing is taken to lie halfway between samples
+    band.run = band.run + 1 if beyond else 0
+    if applies and value > band.limit - NEAR * abs(band.limit):
+        band.near = now
+    if beyond:
+        band.last, band.peak = now, max(band.peak, value)
+        _judge(band)
+    elif band.raised != NEVER:
+        band.closed = now - band.near >= CLEAR_S
+    elif now - band.near >= BREAK_S or now - band.last >= HOVER_S:
+        band.active = 0
+    return bool(band.raised != raised or band.closed == 1)
+
+
+@kernel
+def _judge(band: Any) -> None:
+    if band.raised != NEVER or band.run == 0 or (band.run < band.samples_needed and band.spacing <= FAST_S):
+        return
+    if band.allowed == 0 or band.duration > band.allowed or band.spacing > READING_S >= band.allowed:
+        band.raised = band.last

@@ -1,0 +1,185 @@
+"""Finding the files in what the user named: folders are walked, and archives opened."""
+
+import gzip
+import io
+import os
+import re
+import struct
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import IO, NoReturn, cast
+
+import polars as pl
+
+from turbotrend.core.errors import InputError
+from turbotrend.ingest import limits
+from turbotrend.ingest.problems import refusing_damage
+
+Input = Path | str | pl.DataFrame
+
+
+@dataclass(frozen=True)
+class File:
+    """Something to read: a file on disk or in an archive, or a data frame."""
+
+    path: str  # as the user would write it
+    content: Callable[[], IO[bytes]] | pl.DataFrame
+    folder: tuple[str, ...] = ()  # the names from the root down
+    size: int = 0  # in bytes, unpacked where that is known
+    named: bool = True  # by the user, rather than found in a folder
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(os.sep)[2].rpartition("/")[2]
+
+    @property
+    def suffix(self) -> str:
+        return "." + self.name.lower().removesuffix(".gz").rpartition(".")[2]
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A sort key by which flight_2 comes before flight_10, and a file before its copy, "a (1).csv"."""
+    parts = re.split(r"([0-9]{1,30})", name.casefold().replace(".", "\0"))
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def find_files(sources: Input | Iterable[Input]) -> list[File]:
+    """Every file, once. One that can't be opened is listed too, and gives its reason when it is read."""
+    files: dict[tuple[str, ...], File] = {}
+    for place, source in enumerate([sources] if isinstance(sources, Input) else sources, start=1):
+        if isinstance(source, pl.DataFrame):
+            found: Iterable[File] = [File(f"frame {place}", source)]
+        else:
+            found = _on_disk(Path(source))
+        for file in found:
+            files.setdefault((*file.folder, file.name, file.path.lower().partition(".zip/")[2]), file)
+    return list(files.values())
+
+
+def _on_disk(path: Path) -> Iterator[File]:
+    place = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps the name that the user gave it
+    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where permission is lacking
+        yield from _walk(str(path), place.parts[1:], set())
+    else:
+        yield from _loose(str(path), place.parent.parts[1:], named=True)
+
+
+def _walk(path: str, folder: tuple[str, ...], above: set[str]) -> Iterator[File]:
+    real = os.path.realpath(path)
+    if real in above:  # a link back to a folder that holds it
+        return
+    try:
+        with refusing_damage(), os.scandir(path) as listing:
+            entries = sorted(listing, key=lambda entry: natural_order(entry.name))
+            visible = [(entry, entry.is_dir()) for entry in entries if not _is_hidden(entry.name)]
+    except InputError as error:
+        yield File(path, partial(_refuse, error), folder)
+        return
+    for entry, is_folder in visible:
+        if is_folder:
+            yield from _walk(entry.path, (*folder, entry.name), above | {real})
+        elif entry.is_file() or entry.is_symlink():
+            yield from _loose(entry.path, folder, named=False)
+
+
+def _is_hidden(name: str) -> bool:
+    """What systems and spreadsheets leave beside the user's files."""
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini", "System Volume Information")
+
+
+def _loose(path: str, folder: tuple[str, ...], named: bool) -> Iterator[File]:
+    file = File(path, partial(open, path, "rb"), folder, named=named)
+    try:
+        with refusing_damage():
+            if Path(path).is_fifo():  # a pipe can be read only once
+                with Path(path).open("rb") as pipe:
+                    data = pipe.read(limits.FILE_BYTES + 1)
+                file = replace(file, content=partial(io.BytesIO, data), size=len(data))
+            else:
+                file = replace(file, size=Path(path).stat().st_size)
+    except InputError as error:
+        yield replace(file, content=partial(_refuse, error))
+    else:
+        yield from _unpacked(file, depth=0)
+
+
+def _unpacked(file: File, depth: int) -> list[File]:
+    try:
+        with refusing_damage():
+            if file.name.lower().endswith(".zip"):
+                return _members(file, depth)
+            limits.check_size(file.size, limits.FILE_BYTES, "the file")
+            return [_gunzipped(file) if file.name.lower().endswith(".gz") else file]
+    except InputError as error:
+        return [replace(file, content=partial(_refuse, error), named=True)]
+
+
+def _members(file: File, depth: int) -> list[File]:
+    assert callable(file.content)
+    if depth >= limits.ARCHIVE_DEPTH:
+        raise InputError(f"archives are opened only {limits.ARCHIVE_DEPTH} deep: unpack it first")
+    if depth:
+        limits.check_size(file.size, limits.WORKBOOK_BYTES, "an archive inside an archive")
+        with file.content() as inner:
+            archive = zipfile.ZipFile(io.BytesIO(inner.read()))
+    else:
+        archive = zipfile.ZipFile(file.path)
+    entries = [
+        entry
+        for entry in archive.infolist()
+        if not entry.is_dir() and not any(_is_hidden(part) for part in _parts(entry))
+    ]
+    if not 0 < len(entries) <= limits.ARCHIVE_FILES:
+        raise InputError(f"the archive holds {len(entries):,} files, and must hold 1 to {limits.ARCHIVE_FILES:,}")
+    unpacked = sum(entry.file_size for entry in entries)
+    limits.check_size(unpacked, limits.ARCHIVE_BYTES, "the unpacked archive")
+    limits.check_packing(min(unpacked, limits.FILE_BYTES), file.size)
+    if any(entry.flag_bits & 1 for entry in entries):
+        raise InputError("the archive has a password: unpack it first")
+    # An archive of several files is a folder. One file, packed to save room, still lies where its archive does.
+    folder = (*file.folder, file.name[:-4]) if len(entries) > 1 else file.folder
+    members: list[File] = []
+    for entry in sorted(entries, key=lambda entry: natural_order(entry.filename)):
+        parts = _parts(entry)
+        path, alone = "/".join([file.path, *parts]), file.named and len(entries) == 1
+        member = File(path, partial(archive.open, entry), (*folder, *parts[:-1]), entry.file_size, alone)
+        members += _unpacked(member, depth + 1)
+    return members
+
+
+def _parts(entry: zipfile.ZipInfo) -> list[str]:
+    return [part for part in re.split(r"[/\\]", entry.filename) if part not in ("", ".", "..")]
+
+
+def _gunzipped(file: File) -> File:
+    content = file.content
+    assert callable(content)
+    with content() as packed:
+        packed.seek(max(file.size - 4, 0))
+        (claimed,) = struct.unpack("<I", packed.read(4).ljust(4, b"\0"))
+    # The claim is only a hint: it wraps at 4 GB, and is noise in a file that was cut short.
+    return replace(file, content=lambda: cast(IO[bytes], _Gunzip(content(), file.size)), size=claimed)
+
+
+class _Gunzip(gzip.GzipFile):
+    """Unpacks within the limits, and closes the packed file with itself."""
+
+    def __init__(self, packed: IO[bytes], size: int) -> None:
+        super().__init__(fileobj=packed, mode="rb")
+        self._packed, self._size = packed, size
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = super().read(size)
+        limits.check_packing(self.tell(), self._size)
+        return data
+
+    def close(self) -> None:
+        super().close()
+        self._packed.close()
+
+
+def _refuse(error: InputError) -> NoReturn:
+    raise error

@@ -1,0 +1,115 @@
+"""The kinds of file that hold tables. A new kind is one function here, and one more row of `FORMATS`."""
+
+import io
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, NamedTuple
+
+import polars as pl
+
+from turbotrend.core.errors import InputError
+from turbotrend.ingest import limits
+from turbotrend.ingest.delimited import read_text
+from turbotrend.ingest.files import File
+from turbotrend.ingest.layout import Header, Layout, find_layout
+from turbotrend.ingest.problems import NotALogError, first_line, refusing_damage
+from turbotrend.ingest.sheet import Batch, Sheet, Wanted, without_remarks
+
+BATCH_ROWS = 500_000
+
+
+def read_parquet(stream: IO[bytes]) -> list[Sheet]:
+    # Given a file on disk, polars maps it and reads only what it needs.
+    source = stream if isinstance(stream, io.BufferedReader) else io.BytesIO(stream.read(limits.FILE_BYTES))
+    names = tuple(pl.read_parquet_schema(source))
+
+    def read(wanted: Wanted) -> Iterator[Batch]:
+        columns = wanted.columns
+        source.seek(0)
+        some = columns if len(columns) < len(names) else None
+        rows = pl.read_parquet(source, columns=some, n_rows=BATCH_ROWS, parallel="none")
+        if rows.height < BATCH_ROWS:
+            yield dict(zip(columns, rows.get_columns(), strict=True))
+            return
+        source.seek(0)
+        scan = pl.scan_parquet(source).select(pl.nth(columns))
+        height = scan.select(pl.len()).collect().item()
+        limits.check_values(height * len(columns))
+        step = height if wanted.every_row else BATCH_ROWS
+        for start in range(0, height, step):
+            yield dict(zip(columns, scan.slice(start, step).collect().get_columns(), strict=True))
+
+    return [Sheet(Layout(Header(names)), read)]
+
+
+def read_workbook(stream: IO[bytes]) -> list[Sheet]:
+    import fastexcel
+
+    data = stream.read(limits.WORKBOOK_BYTES + 1)
+    size = len(data)
+    if data.startswith(b"PK"):
+        size = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
+    limits.check_size(size, limits.WORKBOOK_BYTES, "the unpacked workbook")
+    try:
+        book = fastexcel.read_excel(data)
+        loaded = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
+        cells = {sheet.name: sheet.to_polars() for sheet in loaded if sheet.visible == "visible"}
+    except fastexcel.FastExcelError as error:
+        raise NotALogError(f"it can't be opened as a workbook: {first_line(error)}") from error
+    sheets = []
+    for name, rows in cells.items():
+        limits.check_columns(rows.width)
+        head = [[cell or "" for cell in row] for row in rows.head(limits.TITLE_ROWS + 12).iter_rows()]
+        if layout := find_layout(head, head[len(head) // 2 :][:12]):
+            sheets.append(Sheet(layout, partial(_read_cells, rows.slice(layout.first_row), layout.header), name))
+    if not sheets:
+        raise NotALogError("no table was found in it: a sheet needs a row of column names, with rows of numbers below")
+    return sheets
+
+
+def _read_cells(rows: pl.DataFrame, header: Header, wanted: Wanted) -> Iterator[Batch]:
+    columns = sorted({0, *wanted.columns})
+    yield without_remarks(rows.select(pl.nth(columns)), header, columns)
+
+
+def frame_sheet(frame: pl.DataFrame) -> Sheet:
+    def read(wanted: Wanted) -> Iterator[Batch]:
+        yield {place: frame.to_series(place) for place in wanted.columns}
+
+    return Sheet(Layout(Header(tuple(frame.columns))), read)
+
+
+class Format(NamedTuple):
+    magic: tuple[bytes, ...]  # how such a file begins; its name may say anything
+    suffixes: tuple[str, ...]  # a file so named is meant as a table, so it is refused, not passed over, if it is none
+    read: Callable[[IO[bytes]], list[Sheet]]
+
+
+FORMATS = (
+    Format((b"PAR1",), (".parquet", ".pq"), read_parquet),
+    Format((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
+    Format((b"",), (".csv", ".tsv"), read_text),
+)
+
+
+def is_meant_as_table(file: File) -> bool:
+    return file.named or any(file.suffix in kind.suffixes for kind in FORMATS)
+
+
+@contextmanager
+def open_sheets(file: File) -> Iterator[list[Sheet]]:
+    """The tables in a file. Damage that shows only as they are read is an `InputError` too."""
+    with refusing_damage():
+        if isinstance(file.content, pl.DataFrame):
+            yield [frame_sheet(file.content)]
+            return
+        with file.content() as stream:
+            start = stream.read(8)
+            stream.seek(0)
+            if not start:
+                raise (InputError if is_meant_as_table(file) else NotALogError)("the file is empty")
+            sheets = next(kind for kind in FORMATS if start.startswith(kind.magic)).read(stream)
+            limits.check_columns(max(len(sheet.layout.header.names) for sheet in sheets))
+            yield sheets

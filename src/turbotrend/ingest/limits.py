@@ -1,0 +1,38 @@
+"""How much the reader takes. Past a limit it refuses at once, rather than run out of time or memory."""
+
+from turbotrend.core.errors import InputError
+
+MB = 1_000_000
+
+FILE_BYTES = 4000 * MB  # on disk, and unpacked
+WORKBOOK_BYTES = 500 * MB  # unpacked: a workbook can only be read whole
+ARCHIVE_BYTES = 20_000 * MB  # all the files of one archive, unpacked
+ARCHIVE_FILES = 100_000
+ARCHIVE_DEPTH = 2  # a zip of zips
+PACKING_RATIO = 200  # logs pack about 5 to 30 times
+COLUMNS = 5000
+LINE_BYTES = 1 * MB
+TITLE_ROWS = 500  # above the header
+VALUES = 400_000_000  # kept from one file, at 8 bytes each
+ENGINES = 8
+
+
+def check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise InputError(f"{what} is over the limit of {limit // MB:,} MB: split it into smaller files")
+
+
+def check_packing(unpacked: int, packed: int) -> None:
+    check_size(unpacked, FILE_BYTES, "the unpacked file")
+    if unpacked > max(100 * MB, PACKING_RATIO * packed):
+        raise InputError(f"it unpacks to over {PACKING_RATIO} times its size, which is the limit: unpack it first")
+
+
+def check_columns(count: int) -> None:
+    if count > COLUMNS:
+        raise InputError(f"it has {count:,} columns, and the limit is {COLUMNS:,}: export fewer")
+
+
+def check_values(count: int) -> None:
+    if count > VALUES:
+        raise InputError(f"it holds over {VALUES:,} values, which is the limit: split it into smaller files")

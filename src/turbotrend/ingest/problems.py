@@ -1,0 +1,47 @@
+"""The ways in which reading one file can fail."""
+
+import csv
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from turbotrend.core.errors import InputError
+
+_DAMAGE = (
+    EOFError,
+    UnicodeError,
+    csv.Error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+    NotImplementedError,  # zipfile's word for a packing method that it lacks
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+)
+
+
+class NotALogError(InputError):
+    """The file is something else, rather than a log with a flaw."""
+
+
+class DateOrderError(InputError):
+    """Day and month could be swapped. Other logs may yet settle it."""
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Turn what the libraries raise for a damaged or unreadable file into a reason for the user."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"it can't be read: {error.strerror or error}") from error
+    except _DAMAGE as error:
+        raise InputError(f"it is damaged or cut short: {first_line(error)}") from error
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).partition("\n")[0][:160]

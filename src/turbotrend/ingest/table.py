@@ -1,0 +1,104 @@
+"""Any table with a header, for the commands that need no engine channels."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from turbotrend.core.errors import InputError
+from turbotrend.ingest.cells import HUGE, SENTINELS, Numbers, as_text, to_numbers
+from turbotrend.ingest.files import File, find_files
+from turbotrend.ingest.formats import is_meant_as_table, open_sheets
+from turbotrend.ingest.sheet import Sheet, Wanted
+
+_SUMMARY = (
+    r"(?i)^\s*((grand |sub)?totals?|sum|average|avg|mean|min(imum)?|max(imum)?|count|end|итого|всего|среднее|разом)\b"
+)
+
+
+def read_table(source: Path | str | pl.DataFrame) -> pl.DataFrame:
+    """The table in a file of any format. Numeric columns are Float64, with null for what is missing.
+
+    A row is a step, so one whose cells are all missing is kept, unless a column that counts the steps shows that it is
+    only a blank line. Columns that hold dates or words stay as they are.
+    """
+    label = "the data frame" if isinstance(source, pl.DataFrame) else source
+    try:
+        with open_sheets(_only_file(source)) as sheets:
+            if len(sheets) > 1:
+                names = ", ".join(sheet.name for sheet in sheets)
+                raise InputError(f"several of its sheets hold tables ({names}): save the one to read by itself")
+            return _table(sheets[0], from_text=bool(sheets[0].layout.header.rows))
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from error
+
+
+def _only_file(source: Path | str | pl.DataFrame) -> File:
+    files = find_files(source)
+    tables = [file for file in files if is_meant_as_table(file)] or files
+    if len(tables) != 1:
+        raise InputError(f"it holds {len(tables)} files, where one table is needed")
+    return tables[0]
+
+
+def _table(sheet: Sheet, from_text: bool) -> pl.DataFrame:
+    names = sheet.layout.header.names
+    if not names:
+        raise InputError("it has no columns")
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"two columns are named {twice[0]!r}: rename one")
+    batch = next(sheet.read(Wanted(range(len(names)), every_row=True)))
+    batch = {place: column.alias(names[place] or f"column {place + 1}") for place, column in batch.items()}
+    rows = pl.DataFrame([column for place, column in batch.items() if names[place] or column.count()])
+    if from_text:
+        rows = _without_summary(rows)
+    plain = [column for column in rows if not column.dtype.is_temporal() and not column.dtype.is_nested()]
+    numbers = to_numbers(dict(enumerate(plain)), sheet.decimal_comma)
+    rows = rows.with_columns(_typed(column, numbers[place]) for place, column in enumerate(plain))
+    if from_text:
+        rows = _without_blank_lines(rows)
+    if not rows.height:
+        raise InputError("it has no rows of data")
+    return rows
+
+
+def _without_summary(rows: pl.DataFrame) -> pl.DataFrame:
+    """Without the totals that a spreadsheet has below its rows."""
+    if rows.dtypes[0] != pl.String:
+        return rows
+    is_summary = rows.to_series().str.contains(_SUMMARY).fill_null(False)
+    first = is_summary.arg_max() if is_summary.any() else None
+    return rows.head(first) if first and first >= rows.height - 6 else rows
+
+
+def _typed(column: pl.Series, numbers: Numbers) -> pl.Series:
+    values, unread = numbers.values, numbers.unread
+    if unread is not None and len(unread) > values.count():
+        return as_text(column).str.strip_chars().replace("", None)
+    if unread is not None and len(mistyped := unread.filter(unread.str.contains(r"\d"))):
+        if len(mistyped) > values.count() / 4:  # labels, some of which happen to be numbers
+            return as_text(column).str.strip_chars()
+        raise InputError(
+            f"{mistyped[0]!r}, in the column {column.name!r}, is not a number: correct it or leave it blank"
+        )
+    is_reading = (values.abs() < HUGE) & ~values.is_in(SENTINELS)
+    return values.set(~is_reading.fill_null(True), None).alias(column.name)
+
+
+def _without_blank_lines(rows: pl.DataFrame) -> pl.DataFrame:
+    blank = rows.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+    filled = np.flatnonzero(~blank)
+    if not blank.any() or not len(filled):
+        return rows.head(len(filled))
+    keep = np.ones(rows.height, bool)
+    keep[filled[-1] + 1 :] = False
+    across = np.flatnonzero(np.diff(filled) > 1)  # the steps that pass over blank rows
+    for column in rows.select(pl.col(pl.Float64)):
+        steps = np.diff(column.to_numpy()[filled])
+        usual = np.median(steps) if len(steps) else 0
+        if usual > 0 and np.mean(np.abs(steps - usual) < 0.1 * usual) > 0.8:
+            for place in across[steps[across] < 1.5 * usual]:
+                keep[filled[place] + 1 : filled[place + 1]] = False
+            break
+    return rows.filter(keep)

@@ -53,7 +53,8 @@ def even_lines(text: bytes, separator: str, width: int, named: int, every_row: b
 
 def without_cut_cell(text: bytes, separator: str, notes: list[str]) -> bytes:
     """`text`, which has no final line end, without its last cell if that is the stump of a number: 71 after 718."""
-    *before, last = (line.rpartition(separator.encode())[2].strip() for line in text[-8192:].split(b"\n")[-6:])
+    lines = [line.split(separator.encode()) for line in text[-65536:].split(b"\n")[-6:]]
+    *before, last = (cells[-1].strip() for cells in lines if len(cells) == len(lines[-1]))
     whole_parts = [re.match(rb"-?\d*", cell) for cell in before]
     if last.lstrip(b"-").isdigit() and before and all(part and len(part[0]) > len(last) for part in whole_parts):
         previous = whole_parts[-1]

@@ -12,6 +12,8 @@ from turbotrend.ingest import limits
 
 # Columns that are read, but are not channels. Of two that could serve, the one spelled earlier does.
 TIME, DATE, UTC_OFFSET, TAIL, ENGINE, ALTIMETER = "time", "date", "utc_offset", "tail", "engine", "altimeter"
+ASIDES = (UTC_OFFSET, TAIL, ENGINE, ALTIMETER)
+INDICATED_ALTITUDES = ("altb", "baroalt", "altbaro", "altind")  # as the altimeter shows them, with its setting applied
 N1, N2 = "n1", "n2"  # shaft speeds, whose channels depend on the engine type
 _OTHER_COLUMNS = {
     TIME: "timestamp, date time, date and time, datetime utc, timestamp utc, utc time, time utc, utc, gmt, gmt time, "
@@ -43,7 +45,8 @@ _MARK = (
 )
 _MARK_ALONE = re.compile(_MARK)
 _MARK_PLACES = [re.compile(pattern) for pattern in (rf"\b{_MARK}$", rf"^{_MARK}\b", rf"\b{_MARK}\b")]
-_MARK_JOINED = [re.compile(pattern) for pattern in (rf"(?<=\w\w){_MARK}$", rf"^{_MARK}(?=\w\w)")]
+# A mark may be joined to a name, as in ITT2 or LFF, but "RPM" is not the right engine's "Рм".
+_MARK_JOINED = [re.compile(pattern) for pattern in (rf"(?<=\w\w){_MARK}$", rf"^(?!rpm){_MARK}(?=\w\w)")]
 _BARE_ENGINE_WORD = re.compile(rf"^(?:{_ENGINE_WORD})|(?:{_ENGINE_WORD})$")
 _NO_UNIT = {fold(text) for text in ("", "-", "--", "deg", "degrees", "°", "град")}
 
@@ -140,6 +143,13 @@ def _name_and_unit(header: str) -> Iterator[tuple[str, str]]:
     yield from bracketed
     if "," in header:
         yield header.rpartition(",")[0], header.rpartition(",")[2]
+
+
+def unit_in(header: str) -> str:
+    """The unit in a header whose name is not known."""
+    return next(
+        (unit.strip() for _, unit in _name_and_unit(header[:200]) if find_unit(unit) and unit != header[-1]), ""
+    )
 
 
 @lru_cache(maxsize=16)

@@ -1,0 +1,131 @@
+"""What the reader makes of some files."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from turbotrend.core.channels import Channel, Signal
+from turbotrend.core.errors import InputError
+from turbotrend.core.log import Log
+from turbotrend.core.profile import Profile, load_profile
+from turbotrend.ingest.batch import Progress, Result, read_files
+from turbotrend.ingest.draft import draft_map
+from turbotrend.ingest.files import Input, find_files
+from turbotrend.ingest.identity import Identity, aircraft_of_folders, find_duplicates, identify
+from turbotrend.ingest.intake import Outcome
+from turbotrend.ingest.logs import Options, Reading
+from turbotrend.ingest.timeline import flight_spans
+
+
+@dataclass(frozen=True)
+class ChannelSummary:
+    name: str
+    engine: int | None
+    source: str  # the column's header
+    unit: str  # canonical, as the figures are
+    source_unit: str
+    count: int  # of readings that are neither missing nor impossible
+    min: float | None
+    mean: float | None
+    max: float | None
+    dropouts: int  # readings that no working sensor gives
+
+
+@dataclass(frozen=True)
+class FileSummary:
+    path: str
+    outcome: Outcome
+    reason: str | None = None
+    rows: int = 0
+    flights: int = 0
+    duration_s: float = 0.0  # from first row to last, summed over the flights
+    start: datetime | None = None
+    aircraft: str | None = None
+    channels: list[ChannelSummary] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what was assumed, mended or left out
+
+
+@dataclass(frozen=True)
+class Inspection:
+    files: list[FileSummary]  # a file that holds several logs has an entry for each
+    passed_over: list[str]  # other things that lay in the folders
+
+
+def inspect(
+    sources: Input | Iterable[Input],
+    *,
+    profile: Profile | str | Path | None = None,
+    map_file: Path | str | None = None,
+    write_map: Path | str | None = None,
+    progress: Progress | None = None,
+) -> Inspection:
+    """Read files, folders, archives or data frames as `analyze` would, and say what was understood of each.
+
+    With no `profile`, each file's own data says what N1 and N2 are. `write_map` names a new map file, to hold what was
+    understood in a form that can be corrected and given back as `map_file`.
+    """
+    if profile is not None and not isinstance(profile, Profile):
+        profile = load_profile(profile)
+    if write_map and Path(write_map).exists():
+        raise InputError(f"{write_map} exists already, and may hold your corrections: name a new file")
+    options = Options.of(profile, Path(map_file) if map_file else None)
+    files = find_files(sources)
+    results = read_files(files, options, lambda reading: _summarise(reading, options), progress)
+    logs = [result for result in results if not result.passed_over]
+    if write_map:
+        Path(write_map).write_text(draft_map([result.file for result in logs], options), encoding="utf-8")
+    return Inspection(_accounted_for(logs), [result.file.path for result in results if result.passed_over])
+
+
+def _summarise(reading: Reading, options: Options) -> tuple[FileSummary, Identity]:
+    log, verdict = reading.log, reading.verdict
+    spans = flight_spans(log.seconds)
+    order = list(options.words.channels)
+    signals = sorted(log.values, key=lambda signal: (signal.engine or np.inf, order.index(signal.channel)))
+    summary = FileSummary(
+        log.name,
+        Outcome.ACCEPTED,
+        rows=len(log.seconds),
+        flights=len(spans),
+        duration_s=round(sum(last - first for first, last in spans), 3),
+        start=log.start,
+        aircraft=log.tail,
+        channels=[_channel(log, signal, options.words.channels[signal.channel]) for signal in signals],
+        ignored=reading.ignored,
+        notes=([f"Read as a {verdict.engine_type}, since {verdict.why}."] if verdict else []) + reading.notes,
+    )
+    return summary, identify(log, reading.exact)
+
+
+def _channel(log: Log, signal: Signal, channel: Channel) -> ChannelSummary:
+    values, source = log.values[signal], log.sources[signal]
+    low, high = channel.possible
+    dropouts = 0
+    if not (low <= values.min() and values.max() <= high):
+        dropouts = int(np.count_nonzero((values < low) | (values > high)))
+        values = values[(values >= low) & (values <= high)]
+    least, mean, most = (round(float(of(values)), 6) + 0.0 if len(values) else None for of in (np.min, np.mean, np.max))
+    return ChannelSummary(*signal, source.header, channel.unit, source.unit, len(values), least, mean, most, dropouts)
+
+
+def _accounted_for(results: Sequence[Result[tuple[FileSummary, Identity]]]) -> list[FileSummary]:
+    folders = aircraft_of_folders({result.file.folder for result in results if result.kept})
+    summaries: list[FileSummary] = []
+    places, identities = [], []
+    for result in results:
+        file = result.file
+        if result.problem:
+            summaries.append(FileSummary(file.path, Outcome.REFUSED, str(result.problem)))
+        for summary, identity in result.kept:
+            places.append(len(summaries))
+            identities.append(identity)
+            path = file.path + summary.path.removeprefix(file.name)
+            summaries.append(replace(summary, path=path, aircraft=summary.aircraft or folders[file.folder]))
+    for number, original in find_duplicates(identities).items():
+        reason = f"the same flight as {summaries[places[original]].path}"
+        summaries[places[number]] = replace(summaries[places[number]], outcome=Outcome.DUPLICATE, reason=reason)
+    return summaries

@@ -1,0 +1,103 @@
+"""turbotrend inspect"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from turbotrend.app import options, terminal
+
+if TYPE_CHECKING:
+    from turbotrend.api.inspect import ChannelSummary, FileSummary
+
+_COLOURS = {"accepted": "green", "duplicate": "yellow", "refused": "red"}
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(inspect)
+
+
+def inspect(
+    paths: options.Paths,
+    profile: options.ProfileName = None,
+    map_file: options.MapFile = None,
+    write_map: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write what was understood as a new map file, to correct.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show what is understood of each log, and what is assumed."""
+    from turbotrend.api import inspect as api
+
+    with terminal.progress() as advance:
+        found = api.inspect(paths, profile=profile, map_file=map_file, write_map=write_map, progress=advance)
+    if as_json:
+        terminal.print_json(found)
+    else:
+        shown: set[tuple[object, ...]] = set()
+        for file in found.files:
+            _print_file(file, shown)
+        if found.passed_over:
+            _say(f"Passed over, as not logs: {', '.join(found.passed_over)}")
+    if write_map:
+        terminal.err.print(f"Wrote {write_map}. Correct it, then give it to --map.", soft_wrap=True)
+    if not found.files:
+        terminal.err.print("turbotrend: no logs were found there")
+    refused = sum(file.outcome == "refused" for file in found.files)
+    raise typer.Exit(terminal.NOTHING_DONE if refused == len(found.files) else terminal.SOME_REFUSED if refused else 0)
+
+
+def _print_file(file: "FileSummary", shown: set[tuple[object, ...]]) -> None:
+    """A file's columns are listed only the first time that they are met, so that a fleet stays readable."""
+    _say(f"{file.path}: {file.outcome}" + f": {file.reason}" * bool(file.reason), _COLOURS[file.outcome])
+    if file.outcome != "accepted":
+        return
+    minutes, seconds = divmod(round(file.duration_s), 60)
+    start = f"from {file.start:%Y-%m-%d %H:%M:%S}" if file.start else "undated"
+    flights = f"{file.flights:,} flight" + "s" * (file.flights != 1)
+    _say(f"  {file.aircraft}, {start}: {file.rows:,} rows, {flights}, {minutes // 60}:{minutes % 60:02}:{seconds:02}")
+    columns = (*((channel.source, channel.source_unit) for channel in file.channels), *file.ignored)
+    if columns not in shown:
+        shown.add(columns)
+        _print_channels(file.channels)
+        if file.ignored:
+            _say(f"  Ignored: {', '.join(file.ignored)}", "dim")
+    elif dropouts := [f"{channel.source} {channel.dropouts:,}" for channel in file.channels if channel.dropouts]:
+        _say(f"  Dropouts: {', '.join(dropouts)}")
+    for note in file.notes:
+        if (columns, note) not in shown or not note.startswith("Read as"):
+            shown.add((columns, note))
+            _say(f"  {note}")
+
+
+def _print_channels(channels: "list[ChannelSummary]") -> None:
+    from rich.padding import Padding
+    from rich.table import Column, Table
+
+    figures = ["Count", "Min", "Mean", "Max", *["Dropouts"] * any(channel.dropouts for channel in channels)]
+    table = Table(
+        Column("Column", overflow="fold"),
+        Column("Read as", no_wrap=True),
+        Column("Unit", no_wrap=True),
+        *(Column(name, justify="right", no_wrap=True) for name in figures),
+        box=None,
+        padding=(0, 1, 0, 0),
+    )
+    for channel in channels:
+        name = f"E{channel.engine} " * bool(channel.engine) + channel.name
+        cells = [f"{channel.count:,}", *map(_figure, (channel.min, channel.mean, channel.max)), f"{channel.dropouts:,}"]
+        table.add_row(_printable(channel.source), name, channel.unit, *cells[: len(figures)])
+    terminal.out.print(Padding(table, (0, 0, 0, 2), expand=False))
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1f}" if abs(value) >= 10 else f"{value:.2f}"
+
+
+def _say(line: str, style: str | None = None) -> None:
+    terminal.out.print(_printable(line), style=style, soft_wrap=True)
+
+
+def _printable(text: str) -> str:
+    """Without the control characters by which a file could command the terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -1,0 +1,55 @@
+"""A first map for some files, which says what the reader took each column for."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.units import common_units
+from turbotrend.ingest import recorders
+from turbotrend.ingest.columns import meanings, plan_columns
+from turbotrend.ingest.files import File
+from turbotrend.ingest.formats import open_sheets
+from turbotrend.ingest.layout import Header
+from turbotrend.ingest.logs import Options
+from turbotrend.ingest.mapping import IGNORE, header_key, map_text
+from turbotrend.ingest.names import INDICATED_ALTITUDES, Meaning
+
+
+def draft_map(files: Sequence[File], options: Options) -> str:
+    """The text of a map file. Unchanged, it reads the files just as they are read without it."""
+    headers: dict[Header, None] = {}
+    for file in files:
+        with suppress(InputError), open_sheets(file) as sheets:  # one that has no header has nothing to map
+            headers |= dict.fromkeys(recorders.full_header(sheet.layout) for sheet in sheets)
+    columns, questions, seen = {}, {}, set()
+    for header in headers:
+        for label, meaning in zip(header.labels, _as_read(header, options), strict=True):
+            if label and header_key(label) not in seen:
+                seen.add(header_key(label))
+                columns[label] = _written(meaning)
+                channel = options.words.channels.get(meaning.name) if meaning and not meaning.unit else None
+                if channel and channel.unit and len(units := common_units(channel.unit)) > 1:
+                    questions[label] = f"add its unit: {', '.join(f'({unit})' for unit in units)}"
+    return map_text(columns, questions, options.mapping)
+
+
+def _as_read(header: Header, options: Options) -> list[Meaning | None]:
+    """Each column's meaning, or None for one that loses to a rival."""
+    found = meanings(header, options.words, options.mapping)
+    with suppress(InputError):  # a refused file is the one that most needs a map
+        read = plan_columns(header, options.words, options.engine_type, options.mapping).signals
+        places, signals = {column.place for column in read}, {column.signal for column in read}
+        return [
+            None
+            if meaning and place not in places and {meaning[:2], (meaning.name, meaning.engine or 1)} & signals
+            else meaning
+            for place, meaning in enumerate(found)
+        ]
+    return found
+
+
+def _written(meaning: Meaning | None) -> str:
+    if meaning is None:
+        return IGNORE
+    name = "altb" if meaning.spelling in INDICATED_ALTITUDES else meaning.name
+    return f"E{meaning.engine} " * bool(meaning.engine) + name + f" ({meaning.unit})" * bool(meaning.unit)

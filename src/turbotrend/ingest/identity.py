@@ -1,0 +1,174 @@
+"""Whose log it is, whether it has been seen before, and where it goes among the aircraft's others."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.channels import Signal
+from turbotrend.core.log import Log
+from turbotrend.ingest.clocks import EPOCH
+from turbotrend.ingest.files import natural_order
+from turbotrend.ingest.timeline import flight_spans
+
+UNNAMED = "aircraft"
+_PARTS = 16  # of a log, each of which is averaged
+_OPENING_ROWS = 16
+_ZONES_S = 14 * 3600  # the same flight may be exported in UTC and in local time
+_OVERLAP_S = 30  # less is one recording split in two, or a clock being corrected
+
+_MONTH = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|"
+    "dec(ember)?|январь|февраль|март|апрель|май|июнь|июль|август|сентябрь|октябрь|ноябрь|декабрь|січень|лютий|"
+    "березень|квітень|травень|червень|липень|серпень|вересень|жовтень|листопад|грудень"
+)
+_YEAR, _PART = r"(19[89]\d|20\d\d)", rf"(\d\d?|q[1-4]|w\d\d|{_MONTH})"
+_DATE = re.compile(
+    rf"({_YEAR}([-_. ]{_PART}){{0,2}}|({_PART}[-_. ]){{1,2}}{_YEAR}|\d\d?([-_.]\d\d?){{2}}|(\d\d?[-_ ]?)?({_MONTH})([-_ ]?{_YEAR})?"
+    rf"|{_YEAR}(0[1-9]|1[0-2])([0-3]\d)?|{_YEAR}q[1-4])([-_ t]\d\d([-_.:]?\d\d){{1,2}})?",
+    re.IGNORECASE,
+)
+_PLAIN_FOLDER = re.compile(r"logs?|data|data_?logs?|csv|parquet|raw|exports?|flights|downloads?|fdr", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Enough of a log to know it again, once its rows are gone."""
+
+    rows: int
+    start: datetime | None
+    tail: str | None
+    spans: list[tuple[float, float]]  # each flight's, in seconds since 1970; empty where the clock can't be trusted
+    signals: tuple[Signal, ...]
+    means: Floats  # for each signal: of its opening rows, then of each part of the log
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same readings, in any format. A copy in other units is rounded: `same_flight` knows it."""
+        readings = [float(f"{mean:.9g}") for mean in self.means.ravel().tolist()]
+        day = self.start.date() if self.start and self.rows < _OPENING_ROWS else None
+        return hashlib.blake2b(repr((self.rows, day, self.signals, readings)).encode(), digest_size=16).hexdigest()
+
+
+def identify(log: Log, exact: bool = True) -> Identity:
+    """`exact` is `Reading.exact`."""
+    rows = len(log.seconds)
+    signals = tuple(sorted(log.values, key=lambda signal: (signal.channel, signal.engine or 0)))
+    picked = np.concatenate(
+        (np.arange(_OPENING_ROWS) % rows, np.arange(_PARTS * _OPENING_ROWS) * rows // (_PARTS * _OPENING_ROWS))
+    )
+    # Single precision, which is all that some formats keep.
+    some = np.array([log.values[signal][picked] for signal in signals]).clip(-1e30, 1e30).astype(np.float32)
+    parts = some.reshape(len(signals), _PARTS + 1, _OPENING_ROWS).astype(np.float64)
+    read = parts == parts
+    means = np.where(read, parts, 0).sum(axis=2) / np.maximum(read.sum(axis=2), 1)
+    spans = []
+    if log.start and (exact or rows == 1 or log.seconds[1] % 86_400 == 0):
+        origin = (log.start - EPOCH).total_seconds()
+        spans = [(origin + first, origin + last) for first, last in flight_spans(log.seconds)]
+    return Identity(rows, log.start, log.tail, spans, signals, means)
+
+
+def same_flight(a: Identity, b: Identity) -> bool:
+    """Whether two logs are one flight: under another name, format or unit, with fewer columns, or cut short."""
+    apart = abs((a.start - b.start).total_seconds()) if a.start and b.start else None
+    if (a.tail and b.tail and a.tail != b.tail) or (apart or 0) > _ZONES_S or (a.rows != b.rows and apart != 0):
+        return False
+    shared = [signal for signal in a.signals if signal in b.signals]
+    if not any(signal.engine for signal in shared):
+        return False
+    first, second = (one.means[[one.signals.index(signal) for signal in shared]] for one in (a, b))
+    if a.rows != b.rows:
+        first, second = first[:, :1], second[:, :1]
+    # A copy in other units is rounded in those, which the averaging mostly undoes.
+    return bool(np.all(np.abs(first - second) <= 0.02 + 4e-4 * np.abs(first).max(axis=1, keepdims=True)))
+
+
+def find_duplicates(logs: Sequence[Identity]) -> dict[int, int]:
+    """For each log that repeats another, the one that is kept: the fullest, or else the earlier in `logs`."""
+    fullest_first = sorted(range(len(logs)), key=lambda n: (-logs[n].rows, -len(logs[n].signals), not logs[n].start))
+    kept: dict[object, list[int]] = defaultdict(list)  # only logs that share a key can be the same
+    duplicates = {}
+    for number in fullest_first:
+        log = logs[number]
+        days = [log.start.toordinal() + shift for shift in (-1, 0, 1)] if log.start else []
+        keys = [log.start, *((log.rows, day) for day in days)] if log.start else [log.rows]
+        rivals = dict.fromkeys(other for key in keys for other in kept[key])
+        original = next(
+            (other for other in rivals if _open_alike(log, logs[other]) and same_flight(log, logs[other])), None
+        )
+        if original is not None:
+            duplicates[number] = original
+            continue
+        for key in [log.rows, log.start, (log.rows, days[1])] if log.start else [log.rows]:
+            kept[key].append(number)
+    return duplicates
+
+
+def _open_alike(a: Identity, b: Identity) -> bool:
+    """A quick first look, for fleets whose logs all have one length."""
+    if a.signals != b.signals:
+        return True
+    part = 0 if a.rows != b.rows else _PARTS // 2
+    first, second = a.means.item(-1, part), b.means.item(-1, part)
+    return abs(first - second) <= 1 + 0.001 * abs(first)
+
+
+def find_overlaps(logs: Sequence[Identity]) -> dict[int, int]:
+    """For each of one aircraft's logs that was recorded while another was, that other."""
+    spans = sorted((first, last, number) for number, log in enumerate(logs) for first, last in log.spans)
+    overlaps: dict[int, int] = {}
+    # Flights are set against flights, and single readings against readings.
+    for kind in ([span for span in spans if span[1] > span[0]], [span for span in spans if span[1] == span[0]]):
+        latest = None
+        for first, last, number in kind:
+            if latest and latest[2] != number:
+                shared = min(last, latest[1]) - first
+                if shared >= min(_OVERLAP_S, (last - first) / 2, (latest[1] - latest[0]) / 2):
+                    overlaps.setdefault(number, latest[2])
+                    overlaps.setdefault(latest[2], number)
+            if latest is None or last > latest[1]:
+                latest = (first, last, number)
+    return overlaps
+
+
+def flight_order(logs: Sequence[tuple[str, datetime | None]]) -> list[int]:
+    """The order of one aircraft's logs, given as path and start. An undated one follows the log that its name does."""
+    keys, latest = {}, datetime.min
+    for rank, number in enumerate(sorted(range(len(logs)), key=lambda number: natural_order(logs[number][0]))):
+        latest = logs[number][1] or latest
+        keys[number] = (latest, rank)
+    return sorted(keys, key=keys.__getitem__)
+
+
+def aircraft_of_folders(folders: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
+    """The aircraft that each folder stands for: its name, passing over those named for a date.
+
+    A name such as "logs" is passed over too where several folders have it, since those are different aircraft's.
+    """
+    undated = {folder: _without_dates(folder) for folder in folders}
+    holders = defaultdict(set)
+    for own in filter(None, undated.values()):
+        holders[own[-1]].add(_without_dates(own[:-1]))
+    named = {}
+    for folder, own in undated.items():
+        if own and _PLAIN_FOLDER.fullmatch(own[-1]) and len(holders[own[-1]]) > 1:
+            while own and _PLAIN_FOLDER.fullmatch(own[-1]):
+                own = _without_dates(own[:-1])
+        named[folder] = own[-1] if own else UNNAMED
+    return named
+
+
+def _without_dates(folder: tuple[str, ...]) -> tuple[str, ...]:
+    while folder:
+        # A bare 03 is a month or a day only under a year: helicopters are numbered so too.
+        numbers = next((count for count in (0, 1, 2) if not re.fullmatch(r"[0-3]?\d", folder[-1 - count :][0])), 0)
+        if len(folder) <= numbers or not _DATE.fullmatch(folder[-1 - numbers]):
+            break
+        folder = folder[: -1 - numbers]
+    return folder

@@ -1,0 +1,194 @@
+"""From what the user named to each aircraft's logs, in flight order, with every file accounted for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.log import Log
+from turbotrend.core.profile import EngineType, Profile, load_profile
+from turbotrend.ingest.batch import Progress, Result, read_files
+from turbotrend.ingest.engine_type import Verdict
+from turbotrend.ingest.files import File, Input, find_files, natural_order
+from turbotrend.ingest.identity import (
+    Identity,
+    aircraft_of_folders,
+    find_duplicates,
+    find_overlaps,
+    flight_order,
+    identify,
+)
+from turbotrend.ingest.logs import Options, Reading, read_file
+from turbotrend.ingest.unit_changes import Levels, find_unit_changes, levels_of
+
+T = TypeVar("T")
+
+_FILES_TO_JUDGE = 6  # that are read to find the engine type
+
+
+class Outcome(StrEnum):
+    ACCEPTED = "accepted"
+    DUPLICATE = "duplicate"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class FileOutcome:
+    path: str
+    outcome: Outcome
+    rows: int
+    reason: str | None = None
+    notes: list[str] = field(default_factory=list)  # what was assumed, mended or left out
+
+
+@dataclass(frozen=True)
+class Intake(Generic[T]):
+    profile: Profile
+    files: list[FileOutcome]
+    aircraft: dict[str, list[T]]  # in flight order
+    notes: list[str]  # for the user: the profile chosen, columns left out, and files passed over
+
+
+@dataclass
+class _Entry(Generic[T]):
+    """One log on its way in."""
+
+    kept: T
+    identity: Identity
+    levels: Levels
+    notes: list[str]
+    path: str = ""
+    outcome: Outcome = Outcome.ACCEPTED
+    reason: str | None = None
+
+
+def take_in(
+    sources: Input | Iterable[Input],
+    *,
+    keep: Callable[[Log, Profile], T],
+    profile: Profile | None = None,
+    map_file: Path | None = None,
+    aircraft: str | None = None,
+    progress: Progress | None = None,
+) -> Intake[T]:
+    """Read files, folders, archives and data frames. One that is refused never stops the rest.
+
+    Each Log is given to `keep` in the thread that read it, and then dropped. If `keep` raises `InputError`, the file is
+    refused for that reason. With no `profile`, the data chooses a generic one.
+    """
+    files = find_files(sources)
+    options = Options.of(profile, map_file)
+    notes: list[str] = []
+    already_read: dict[str, list[Reading]] = {}
+    if profile is None:
+        verdict = _engine_type(files, options, already_read)
+        profile = load_profile(verdict.engine_type)
+        notes.append(f"Read as {verdict.engine_type}s, since {verdict.why}. --profile names another type.")
+    chosen = profile
+
+    def read(file: File, options: Options) -> list[Reading]:
+        return already_read.pop(file.path, None) or _read_as(chosen.engine_type, file, options)
+
+    def enter(reading: Reading) -> _Entry[T]:
+        identity = identify(reading.log, reading.exact)
+        return _Entry(keep(reading.log, chosen), identity, levels_of(reading.log, identity), reading.notes)
+
+    results = read_files(files, options, enter, progress, read)
+    logs = _by_aircraft(results, aircraft)
+    fleet = {name: [entry.kept for entry in _in_sequence(name, entries, options)] for name, entries in logs.items()}
+    outcomes = [_outcome(result) for result in results if not result.passed_over]
+    notes += _worth_saying(outcomes, [result.file.name for result in results if result.passed_over])
+    return Intake(profile, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes)
+
+
+def _engine_type(files: Sequence[File], options: Options, already_read: dict[str, list[Reading]]) -> Verdict:
+    """The first sure verdict among some of the files. What was read for it is left in `already_read`."""
+    unsure: list[Verdict] = []
+    # Which of day and month comes first has no bearing here.
+    either_order = replace(options, mapping=replace(options.mapping, day_first=True))
+    stride = max(len(files) // _FILES_TO_JUDGE, 1)
+    for file in (file for start in range(stride) for file in files[start::stride]):
+        already_read.clear()
+        try:
+            readings = read_file(file, either_order)
+        except InputError:
+            continue
+        verdict = readings[0].verdict
+        assert verdict is not None
+        if not readings[0].swappable and all(r.verdict and r.verdict[0] == verdict[0] for r in readings):
+            already_read[file.path] = readings
+        del readings
+        if verdict.sure:
+            return verdict
+        unsure.append(verdict)
+        if len(unsure) == _FILES_TO_JUDGE:
+            break
+    best = Counter(unsure).most_common(1)[0][0] if unsure else Verdict(EngineType.TURBOSHAFT, "no log could be read")
+    if unsure and unsure[-1].engine_type is not best.engine_type:
+        already_read.clear()
+    return best
+
+
+def _read_as(engine_type: EngineType, file: File, options: Options) -> list[Reading]:
+    """Read a file as the fleet's type. Where the data chose that type, a log that is surely of the other is refused."""
+    readings = read_file(file, replace(options, engine_type=engine_type, judge=options.engine_type is None))
+    for verdict in (reading.verdict for reading in readings):
+        if verdict and verdict.sure and verdict.engine_type is not engine_type:
+            raise InputError(
+                f"it is a {verdict.engine_type}'s log, since {verdict.why}, and others are {engine_type}s': "
+                "analyse each type by itself, or name the type with --profile"
+            )
+    return readings
+
+
+def _by_aircraft(results: Sequence[Result[_Entry[T]]], aircraft: str | None) -> dict[str, list[_Entry[T]]]:
+    """The logs that are not duplicates, under their aircraft."""
+    entries = [(result.file, entry) for result in results for entry in result.kept]
+    for file, entry in entries:
+        entry.path = file.path
+    for number, original in find_duplicates([entry.identity for _, entry in entries]).items():
+        entry = entries[number][1]
+        entry.outcome, entry.reason = Outcome.DUPLICATE, f"the same flight as {entries[original][0].path}"
+    folders = aircraft_of_folders({file.folder for file, _ in entries})
+    logs = defaultdict(list)
+    for file, entry in entries:
+        if entry.outcome is Outcome.ACCEPTED:
+            logs[aircraft or entry.identity.tail or folders[file.folder]].append(entry)
+    return {name: logs[name] for name in sorted(logs, key=natural_order)}
+
+
+def _in_sequence(aircraft: str, entries: list[_Entry[T]], options: Options) -> list[_Entry[T]]:
+    """One aircraft's logs in flight order, less those that can't be part of its history."""
+    for number, other in find_overlaps([entry.identity for entry in entries]).items():
+        entries[number].outcome = Outcome.REFUSED
+        entries[number].reason = (
+            f"it overlaps {entries[other].path} in time with different readings, so the two can't both be of "
+            f"{aircraft}: give each aircraft its own folder"
+        )
+    entries = [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
+    entries = [entries[number] for number in flight_order([(entry.path, entry.identity.start) for entry in entries])]
+    density_known = options.mapping.fuel_density is not None
+    for number, reason in find_unit_changes([e.levels for e in entries], options.words.channels, density_known).items():
+        entries[number].outcome, entries[number].reason = Outcome.REFUSED, reason
+    return [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
+
+
+def _outcome(result: Result[_Entry[T]]) -> FileOutcome:
+    """Of a file with several logs: refused if any is, and a duplicate only if all are."""
+    if result.problem:
+        return FileOutcome(result.file.path, Outcome.REFUSED, 0, str(result.problem))
+    telling = min(result.kept, key=lambda e: (Outcome.REFUSED, Outcome.ACCEPTED, Outcome.DUPLICATE).index(e.outcome))
+    rows = sum(entry.identity.rows for entry in result.kept)
+    notes = list(dict.fromkeys(note for entry in result.kept for note in entry.notes))
+    return FileOutcome(result.file.path, telling.outcome, rows, telling.reason, notes)
+
+
+def _worth_saying(outcomes: Sequence[FileOutcome], passed_over: Sequence[str]) -> list[str]:
+    notes = list(dict.fromkeys(note for file in outcomes for note in file.notes if note.startswith("Left out")))
+    if passed_over:
+        more = f" and {len(passed_over) - 5} more" if len(passed_over) > 5 else ""
+        notes.append(f"Passed over, as not logs: {', '.join(passed_over[:5])}{more}.")
+    return notes

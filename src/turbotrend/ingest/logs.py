@@ -1,0 +1,186 @@
+"""From one file to its Log."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.channels import Signal
+from turbotrend.core.errors import InputError
+from turbotrend.core.log import Log
+from turbotrend.core.profile import EngineType, Profile
+from turbotrend.ingest import names, recorders
+from turbotrend.ingest.clocks import Kind, Times, moment, row_times
+from turbotrend.ingest.columns import Plan, plan_columns
+from turbotrend.ingest.engine_type import Verdict, judge_engine_type
+from turbotrend.ingest.files import File, Input, find_files
+from turbotrend.ingest.formats import open_sheets
+from turbotrend.ingest.gather import Gathered, convert, gather
+from turbotrend.ingest.long_layout import engine_of_each_row, side_by_side
+from turbotrend.ingest.mapping import ColumnMap, load_map
+from turbotrend.ingest.names import Vocabulary, vocabulary
+from turbotrend.ingest.problems import NotALogError
+from turbotrend.ingest.sheet import Sheet
+from turbotrend.ingest.timeline import Timeline, make_timeline
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the reader is told. With no `engine_type`, each file is judged by its own data."""
+
+    words: Vocabulary = field(default_factory=vocabulary)
+    mapping: ColumnMap = field(default_factory=ColumnMap)
+    engine_type: EngineType | None = None
+    judge: bool = False  # give a verdict on the engine type even so
+
+    @classmethod
+    def of(cls, profile: Profile | None, map_file: Path | None) -> "Options":
+        words = vocabulary(tuple(profile.channels.values())) if profile else vocabulary()
+        return cls(words, load_map(map_file, words), profile.engine_type if profile else None)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A Log, and what was learned in making it."""
+
+    log: Log
+    exact: bool  # its start and its times can be set beside another log's
+    day_first: bool | None  # where its dates show it
+    swappable: bool  # they don't, and the options decided
+    verdict: Verdict | None  # on the engine type, by its own data
+    ignored: list[str]
+    notes: list[str]
+
+
+def read_log(source: Input, *, profile: Profile | None = None, map_file: Path | None = None) -> Log:
+    """The Log in one file or data frame. With no `profile`, its own data says what N1 and N2 are."""
+    options = Options.of(profile, map_file)
+    try:
+        logs = [reading.log for file in find_files(source) for reading in read_file(file, options)]
+        if len(logs) != 1:
+            raise InputError(f"it holds {len(logs)} logs, where one is needed")
+    except InputError as error:
+        raise InputError(f"{'the data frame' if isinstance(source, pl.DataFrame) else source}: {error}") from error
+    return logs[0]
+
+
+def read_file(file: File, options: Options) -> list[Reading]:
+    """The logs in a file: one, but for a workbook of several sheets, or a table of several aircraft."""
+    with open_sheets(file) as sheets:
+        plans, problems = [], []
+        for sheet in sheets:
+            try:
+                plans.append((sheet, _plan(sheet, options, None if options.judge else options.engine_type)))
+            except NotALogError as problem:
+                problems.append(problem)
+        if not plans:
+            raise problems[0]
+        return [
+            reading
+            for sheet, plan in plans
+            for reading in _read_sheet(sheet, plan, file, f" [{sheet.name}]" * (len(plans) > 1), options)
+        ]
+
+
+def _plan(sheet: Sheet, options: Options, engine_type: EngineType | None) -> Plan:
+    return plan_columns(recorders.full_header(sheet.layout), options.words, engine_type, options.mapping)
+
+
+def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Options) -> Iterator[Reading]:
+    notes, verdict = sheet.notes, None
+    gathered = gather(sheet, plan)
+    if options.engine_type is None or options.judge:
+        verdict = _judge(gathered, plan)
+        plan = _plan(sheet, options, options.engine_type or verdict.engine_type)
+        if any(column.place not in gathered.numbers for column in plan.signals):
+            raise InputError("what its N1 and N2 are depends on the engine type: name it with --profile")
+    is_frame = isinstance(file.content, pl.DataFrame)
+    by_place = convert(gathered, plan, options.words, options.mapping, is_frame, notes)
+    if not by_place:
+        raise InputError("none of its channels has a reading")
+    columns = [column for column in plan.signals if column.place in by_place]
+    sources = {column.signal: by_place[column.place] for column in columns}
+    _to_pressure_altitude(gathered, plan, notes)
+    values = {column.signal: gathered.numbers.pop(column.place) for column in columns}
+    gathered.numbers.clear()
+    times = _times(gathered, sheet, options)
+    day_first = next((column.day_first for column in gathered.times if column.day_first is not None), None)
+    swappable = any(column.swappable for column in gathered.times)
+    if swappable:
+        notes.append(
+            f"Its dates could be either way round, and are read {'day' if options.mapping.day_first else 'month'} first."
+        )
+    gathered.times.clear()
+    used = {column.place for column in (*columns, *plan.times, *plan.others.values())}
+    ignored = [label for place, label in enumerate(sheet.layout.header.labels) if label and place not in used]
+    for tail, line, own in _by_aircraft(times, values, gathered, plan, options, notes):
+        start = moment(line.times[0]) if line.dated else None
+        seconds = line.times
+        seconds -= seconds[0]
+        # To the microsecond, so that a time comes out the same from text and from any other format.
+        np.round(seconds, 6, out=seconds)
+        own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
+        log = Log(
+            file.name + suffix, seconds, own, start, tail or recorders.tail_in_title(sheet.layout.title), own_sources
+        )
+        yield Reading(
+            log, line.exact, day_first, swappable, verdict, ignored, list(dict.fromkeys([*plan.notes, *notes]))
+        )
+
+
+def _judge(gathered: Gathered, plan: Plan) -> Verdict:
+    """The engine type, from a sample of the numbers, since they are not yet converted."""
+    some: dict[Signal, Floats] = {}
+    for column in plan.signals:
+        numbers = gathered.numbers[column.place]
+        numbers = numbers[:: len(numbers) // 2000 | 1]
+        if column.meaning.name in (names.N1, names.N2):
+            some[column.signal] = numbers * (100 if np.fmax.reduce(numbers) <= 1.5 else 1)
+        elif column.meaning.name in ("mach", "ias", "pressure_altitude"):
+            if source := plan.sources.get(column.place):
+                some[column.signal] = numbers * source.scale
+        elif not np.isnan(numbers).all():
+            some[column.signal] = numbers
+    return judge_engine_type(some)
+
+
+def _to_pressure_altitude(gathered: Gathered, plan: Plan, notes: list[str]) -> None:
+    for column in plan.signals:
+        if column.meaning.name == "pressure_altitude" and column.meaning.spelling in names.INDICATED_ALTITUDES:
+            setting = plan.others.get(names.ALTIMETER)
+            if setting and recorders.undo_altimeter_setting(
+                gathered.numbers[column.place], gathered.numbers[setting.place]
+            ):
+                notes.append(f"The altimeter setting, {setting.label!r}, is taken out of {column.label!r}.")
+            else:
+                notes.append(f"{column.label!r} is read as pressure altitude, since no altimeter setting is recorded.")
+
+
+def _times(gathered: Gathered, sheet: Sheet, options: Options) -> Times:
+    times = recorders.dated_by_title(row_times(gathered.times, options.mapping.day_first), sheet.layout)
+    if gathered.utc_offsets is not None and times.kind is Kind.MOMENT and not np.isnan(gathered.utc_offsets).all():
+        np.subtract(times.seconds, gathered.utc_offsets, out=times.seconds)
+    return times
+
+
+def _by_aircraft(
+    times: Times, values: dict[Signal, Floats], gathered: Gathered, plan: Plan, options: Options, notes: list[str]
+) -> Iterator[tuple[str, Timeline, dict[Signal, Floats]]]:
+    """Each aircraft's tail number, if the table gives one, and its rows in time order."""
+    tails = gathered.labels[names.TAIL].groups() if names.TAIL in gathered.labels else {}
+    engines = None
+    if names.ENGINE in plan.others:
+        engines = engine_of_each_row(gathered.labels[names.ENGINE], len(times.seconds), plan.others[names.ENGINE].label)
+    for tail, rows in (tails or {"": slice(None)}).items():
+        own_times = Times(times.seconds[rows], times.kind)
+        own = values if isinstance(rows, slice) else {signal: column[rows] for signal, column in values.items()}
+        if engines is not None:
+            yield tail, *side_by_side(own_times, own, engines[rows], options.words.channels, notes)
+            continue
+        line = make_timeline(own_times, list(own.values()), notes)
+        for signal in own:  # one at a time, so that a large log is never held twice
+            own[signal] = line.of(own[signal])
+        yield tail, line, own

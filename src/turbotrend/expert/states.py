@@ -1,0 +1,182 @@
+"""The Markov chain of Vladov, Shmelov and Yakovliev (CMIS-2021), estimated from what engines have done.
+
+A step is one second of running. The chain is the same for every engine, and does not age.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.errors import InputError
+from turbotrend.expert.states_record import HOUR, EngineRecord, State, Tally
+from turbotrend.networks.matrix import Block, MatrixNetwork
+
+ALLOWED = np.array([[1, 1, 0, 1], [1, 1, 0, 1], [1, 1, 1, 1], [0, 0, 1, 1]], dtype=bool)  # the paper's equation 1
+TAIL = 0.05  # at each end of an interval
+DRAWS = 2000
+LONGEST_HORIZON = 100_000  # hours
+SOUND = [State.IDLE, State.WORKING]
+
+
+@dataclass(frozen=True)
+class Chance:
+    """That an engine which is sound now enters S3 within `hours` of running."""
+
+    name: str  # "chance of a fault" or, where that would claim too much, "chance of an alert"
+    hours: int
+    estimate: float
+    low: float  # of a 90 % interval
+    high: float
+    by_hour: Floats = field(repr=False)  # the estimate, low and high after each hour: 3 × hours
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """States are in the order S0 idle, S1 working, S2 readjusting, S3 faulty. Intervals are 90 %."""
+
+    transitions: Floats  # [from, to] in a step. A state that was never left keeps the engine
+    transitions_low: Floats
+    transitions_high: Floats
+    long_run: Floats | None  # each state's share of the running time
+    long_run_low: Floats | None
+    long_run_high: Floats | None
+    long_run_declined: str | None  # why there is none
+    chance: Chance | None  # None until some running has been watched
+    summary: str  # the chance and what it rests on, for a person
+    state_hours: Floats
+    watched_hours: float  # in S0 and S1, after the learning flights
+    confirmed: int  # entries into S3 by a confirmed fault or a serious exceedance
+    unconfirmed: int  # by an alert that nobody has reviewed
+    step_s: float = 1.0
+
+
+def outlook(engines: Iterable[EngineRecord], hours: int = 100) -> Outlook:
+    """Estimate one chain from all the engines, and look `hours` of running ahead."""
+    if not 1 <= hours <= LONGEST_HORIZON:
+        raise InputError(f"the outlook must be for 1 to {LONGEST_HORIZON:,} hours")
+    tally, reviewed = Tally(), False
+    for engine in engines:
+        tally.add(engine)
+        reviewed |= bool(engine.reviews)
+    exposure = np.column_stack([tally.steps] * State.FAULTY + [tally.watched]).astype(np.float64)
+    transitions = _chain(_rates(tally.changes, exposure))
+    low, high = _transition_intervals(tally, exposure)
+    declined = _why_no_long_run(tally)
+    long_run = None if declined else stationary(transitions)
+    least, most = (None, None) if declined else _long_run_interval(tally, exposure)
+    is_fault = not tally.unconfirmed and (reviewed or tally.confirmed > 0)
+    chance = _chance(tally, transitions, hours, "chance of a fault" if is_fault else "chance of an alert")
+    watched = float(tally.watched[SOUND].sum() / HOUR)
+    record = (tally.steps / HOUR, watched, tally.confirmed, tally.unconfirmed)
+    summary = _summary(chance, tally, watched)
+    return Outlook(transitions, low, high, long_run, least, most, declined, chance, summary, *record)
+
+
+def propagate(transitions: Floats, start: Floats, steps: int) -> Floats:
+    """The states' probabilities after each step. With lags, Δt = 1 and W = −P, the matrix network is the chain."""
+    return MatrixNetwork.of(-transitions, Block.LAG).run(np.empty((steps, 0)), start)
+
+
+def stationary(transitions: Floats) -> Floats:
+    """The long-run probabilities of a chain, or of a stack of chains: the paper's linear system 4."""
+    system = np.swapaxes(transitions, -1, -2) - np.eye(4)
+    system -= np.eye(4) * ~system.any(axis=-1, keepdims=True)  # a state that is never reached has no share
+    system[..., -1, :] = 1.0
+    shares: Floats = np.linalg.solve(system, np.eye(4)[-1]).clip(0, 1)
+    return shares
+
+
+def poisson_interval(count: int) -> tuple[float, float]:
+    """Garwood's exact interval for the mean of a count. It has an upper end for a count of zero too."""
+    return _gamma_quantile(count, TAIL) if count else 0.0, _gamma_quantile(count + 1, 1 - TAIL)
+
+
+def _gamma_quantile(events: int, probability: float) -> float:
+    """The mean at which a Poisson count reaches `events` with this probability."""
+    reach = 10 * math.isqrt(events) + 30  # terms further out are below rounding
+    counts = np.arange(max(events - reach, 0), events)
+    log_factorials = math.lgamma(counts[0] + 1) + np.cumsum(np.log(np.concatenate([[1], counts[1:]])))
+    mean = max(events - 1.0, 0.01)  # the curve's steepest point, from which Newton's method cannot overshoot
+    for _ in range(20):
+        terms = np.exp(counts * math.log(mean) - mean - log_factorials)
+        mean -= float((1 - terms.sum() - probability) / terms[-1])
+    return mean
+
+
+def _rates(changes: Floats | Ints, exposure: Floats) -> Floats:
+    rates: Floats = changes / np.maximum(exposure, 1)
+    return rates
+
+
+def _chain(rates: Floats) -> Floats:
+    """The chain, or stack of chains, with these chances of a change. An engine otherwise stays where it is."""
+    rates = rates / np.maximum(rates.sum(axis=-1, keepdims=True), 1)
+    chain: Floats = rates + np.eye(4) * np.maximum(1 - rates.sum(axis=-1, keepdims=True), 0)
+    return chain
+
+
+def _transition_intervals(tally: Tally, exposure: Floats) -> Floats:
+    counts = tally.changes + np.diag(tally.changes.sum(axis=1))
+    means = np.array([poisson_interval(count) for count in counts.ravel().tolist()]).T.reshape(2, 4, 4)
+    ends = np.minimum(_rates(means, exposure), 1) * ALLOWED
+    intervals: Floats = np.where(np.eye(4, dtype=bool), 1 - ends[::-1], ends)
+    return intervals
+
+
+def _why_no_long_run(tally: Tally) -> str | None:
+    if not tally.changes[State.FAULTY, State.READJUSTING]:
+        return "no repair of a fault is on record, so nothing says how long an engine stays faulty"
+    if not tally.changes[State.READJUSTING, SOUND].any():
+        return "no repaired engine has yet run past its readjustment"
+    if (tally.changes.any(axis=0) & ~tally.changes.any(axis=1)).any():
+        return "the record is too short to show how long engines stay at idle and at work"
+    if tally.cleared:
+        return "some alerts ended with neither a review nor a repair: confirm or dismiss them"
+    return None
+
+
+def _long_run_interval(tally: Tally, exposure: Floats) -> tuple[Floats, Floats]:
+    """From draws of the rates that have been seen, under Jeffreys' prior."""
+    counts = np.random.default_rng(0).gamma(tally.changes + 0.5, size=(DRAWS, 4, 4)) * (tally.changes > 0)
+    low, high = np.quantile(stationary(_chain(_rates(counts, exposure))), [TAIL, 1 - TAIL], axis=0)
+    return low, high
+
+
+def _chance(tally: Tally, transitions: Floats, hours: int, name: str) -> Chance | None:
+    """Engines pass between idle and work far more often than they fail, so all the doubt is in the failures' count."""
+    watched, failures = tally.watched[SOUND], tally.changes[SOUND, State.FAULTY]
+    if not watched.any():
+        return None
+    count = int(failures.sum())
+    per_failure = transitions[SOUND, State.FAULTY] / count if count else 1 / watched.sum()
+    start, curves = np.append(watched / watched.sum(), [0, 0]), []
+    for expected in (count, *poisson_interval(count)):
+        rates = transitions * (1 - np.eye(4))
+        rates[SOUND, State.FAULTY], rates[State.FAULTY] = expected * per_failure, 0  # a repair doesn't undo the entry
+        curves.append(propagate(np.linalg.matrix_power(_chain(rates), HOUR), start, hours)[:, State.FAULTY])
+    by_hour = np.clip(curves, 0, 1)
+    estimate, low, high = by_hour[:, -1].tolist()
+    return Chance(name, hours, estimate, low, high, by_hour)
+
+
+def percent(probability: float) -> str:
+    """Two figures, and never a certainty that rounding made."""
+    return "over 99 %" if probability > 0.99 else f"{float(f'{100 * probability:.2g}'):g} %"
+
+
+def _summary(chance: Chance | None, tally: Tally, watched_hours: float) -> str:
+    if chance is None:
+        return "There is no outlook yet: no engine has run since its learning flights."
+    question = f"The {chance.name} on a sound engine in its next {chance.hours:,} h of running"
+    watched = f"{watched_hours:,.1f} engine hours watched"
+    if not tally.confirmed + tally.unconfirmed:
+        bound = "cannot be bounded yet" if chance.high > 0.99 else f"is at most {percent(chance.high)} (95 % sure)"
+        return f"{question} {bound}: there was none in the {watched}."
+    faults = ("confirmed fault or serious exceedance", "confirmed faults or serious exceedances")
+    kinds = ((tally.confirmed, faults), (tally.unconfirmed, ("unconfirmed alert", "unconfirmed alerts")))
+    grounds = " and ".join(f"{count} {names[count > 1]}" for count, names in kinds if count)
+    interval = f"90 % interval: {percent(chance.low)} to {percent(chance.high)}"
+    return f"{question} is {percent(chance.estimate)} ({interval}). It rests on {grounds} in the {watched}."

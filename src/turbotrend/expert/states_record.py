@@ -1,0 +1,131 @@
+"""Labels each second that an engine has run with one of the 2021 paper's four states, and counts the transitions."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Ints
+from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.regime import Regime
+
+HOUR = 3600  # steps of the chain, which are seconds of running
+
+
+class State(IntEnum):
+    IDLE = 0
+    WORKING = 1
+    READJUSTING = 2  # sound, just after a repair
+    FAULTY = 3
+
+
+@dataclass(frozen=True)
+class Repair:
+    hours: float
+    readjusting_hours: float = 1.0  # the running after it that counts as S2: ground runs and a check flight
+
+
+@dataclass(frozen=True)
+class EngineRecord:
+    """One engine's past. Hours are those of `Moment.hours`: the running time in `regimes`, from its start."""
+
+    regimes: Sequence[tuple[Regime, float]]  # in order, each with its seconds. Off and unknown are passed over
+    alerts: Sequence[Alert] = ()
+    reviews: Mapping[int, bool] = field(default_factory=dict)  # by place in `alerts`: confirmed, or dismissed
+    repairs: Sequence[Repair] = ()  # any work that removes a fault, a change of engine or sensor included
+    washes: Sequence[float] = ()  # hours
+    watched_from: float = 0.0  # hours. Learning flights can raise no trend alert, so they say nothing of its chance
+
+
+class Spell(NamedTuple):
+    """A time in S3, in seconds of running."""
+
+    start: int
+    end: int
+    sound: int  # when the readjustment after its repair is over; equal to `end` if there was no repair
+    confirmed: bool
+
+
+@dataclass
+class Tally:
+    """What engines have done, in steps of the chain."""
+
+    steps: Ints = field(default_factory=lambda: np.zeros(4, np.int64))  # taken from each state
+    watched: Ints = field(default_factory=lambda: np.zeros(4, np.int64))  # those on which a fault could be seen
+    changes: Ints = field(default_factory=lambda: np.zeros((4, 4), np.int64))  # [from, to]
+    confirmed: int = 0  # entries into S3 by a confirmed fault or a serious exceedance
+    unconfirmed: int = 0  # by an alert that nobody has reviewed
+    cleared: int = 0  # unreviewed alerts that ended with no repair: the chain has no transition for that
+
+    def add(self, record: EngineRecord) -> None:
+        runs = np.fromiter(chain.from_iterable(record.regimes), np.float64).reshape(-1, 2)
+        runs = runs[runs[:, 0] > Regime.OFF]
+        ends = np.rint(np.cumsum(runs[:, 1])).astype(np.int64)
+        if not len(ends) or ends[-1] < 2:
+            return
+        total = int(ends[-1])
+        spells = list(_spells(record, total))
+        watched_from = _second(min(record.watched_from, total / HOUR))
+        if spells and spells[0].start <= watched_from:  # an exceedance, which is seen in any flight
+            watched_from = 0
+        bounds = [second for spell in spells for second in (spell.start, spell.end, spell.sound)]
+        cuts = np.unique(np.concatenate([[0, watched_from], ends, np.array(bounds, np.int64)]))
+        starts, lengths = cuts[:-1], np.diff(cuts)
+        states = (runs[np.searchsorted(ends, starts, side="right"), 0] > Regime.IDLE).astype(np.int64)
+        for spell in spells:
+            states[slice(*np.searchsorted(starts, [spell.end, spell.sound]))] = State.READJUSTING
+            states[slice(*np.searchsorted(starts, [spell.start, spell.end]))] = State.FAULTY
+        before, after = states[:-1], states[1:]
+        cleared = (before == State.FAULTY) & (after < State.READJUSTING)
+        changed = (before != after) & ~cleared
+        lengths[-1] -= 1  # the last second leads nowhere yet
+        np.add.at(self.steps, states, lengths)
+        np.add.at(self.watched, states, lengths * (starts >= watched_from))
+        np.add.at(self.changes, (before[changed], after[changed]), 1)
+        self.confirmed += sum(spell.confirmed for spell in spells)
+        self.unconfirmed += sum(not spell.confirmed for spell in spells)
+        self.cleared += int(cleared.sum())
+
+
+def _second(hours: float) -> int:
+    return round(hours * HOUR)
+
+
+def _counted(record: EngineRecord) -> Iterator[tuple[float, float, bool]]:
+    """For each alert that puts the engine in S3: the hours at which it does, those at which it would leave it with no
+    repair, and whether it is confirmed."""
+    for place, alert in enumerate(record.alerts):
+        review, raised, ended = record.reviews.get(place), alert.raised.hours, alert.ended
+        if review is False:
+            continue
+        if alert.kind is Kind.EXCEEDANCE:
+            if review or alert.status is Status.IMMEDIATE:
+                yield raised, math.inf, True
+            continue
+        washed = ended and any(raised <= hours <= ended.hours for hours in record.washes)
+        if not washed or (ended and any(raised <= repair.hours <= ended.hours for repair in record.repairs)):
+            yield raised, ended.hours if ended and not review else math.inf, bool(review)
+
+
+def _spells(record: EngineRecord, total: int) -> Iterator[Spell]:
+    """In order. Alerts that overlap are one spell; each state lasts at least a second, so no transition is lost."""
+    repairs = sorted(record.repairs, key=lambda repair: repair.hours)
+    last: Spell | None = None
+    for raised, ended, confirmed in sorted(_counted(record)):
+        start = min(max(_second(raised), 1), total - 1)
+        repair = next((repair for repair in repairs if raised <= repair.hours <= ended), None)
+        end = min(max(_second(repair.hours if repair else min(ended, total / HOUR)), start + 1), total)
+        sound = min(end + max(_second(repair.readjusting_hours), 1), total) if repair else end
+        spell = Spell(start, end, sound, confirmed)
+        if last and start <= last.end:
+            end, sound = max((last.end, last.sound), (end, sound))
+            spell = Spell(last.start, end, sound, confirmed or last.confirmed)
+        elif last:
+            yield last._replace(sound=min(last.sound, start))
+        last = spell
+    if last:
+        yield last

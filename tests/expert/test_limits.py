@@ -158,3 +158,9 @@ def test_any_chunks_with_a_restart_between_give_the_same(seed, cuts):
         parts.feed(seconds[rows], values[:, rows])
     assert whole.exceedances
     assert (parts.exceedances, parts.usage, parts.state()) == (whole.exceedances, whole.usage, whole.state())
+
+
+def test_a_limit_may_be_written_in_the_manuals_unit():
+    low_oil = profile(oil={"channel": "oil_pressure", "below": 3, "unit": "bar"})
+    (found,) = watch(low_oil, ng=90, oil_pressure=steps((300, 20), (250, 4), (350, 20))).exceedances
+    assert (found.peak, found.summary) == (250, "Oil pressure below 3 bar. It reached 2.5 bar and lasted 4 s.")

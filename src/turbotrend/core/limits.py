@@ -1,4 +1,4 @@
-"""The figures that a profile takes from an engine's manual, in canonical units."""
+"""The figures that a profile takes from an engine's manual: in canonical units, unless a limit names its own."""
 
 from enum import StrEnum
 from typing import Literal, Self
@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from turbotrend.core.channels import Channel
 from turbotrend.core.findings import Status
 from turbotrend.core.settings import Settings
+from turbotrend.core.units import conversion
 
 UNCONFIRMED = "unconfirmed: check it against your engine's manual"
 
@@ -45,6 +46,7 @@ class Limit(Settings):
     channel: str
     above: float | None = None
     below: float | None = None
+    unit: str | None = None  # of `above` and `below`
     allowed_s: NonNegativeFloat = 0
     when: When | None = None
     ng_between: tuple[float, float] | None = None  # narrows `when`
@@ -61,13 +63,24 @@ class Limit(Settings):
             raise ValueError("ng_between must give the lower speed first")
         return self
 
+    def bounds(self, channel: Channel) -> dict[bool, float]:
+        """Its values in the channel's unit, by whether each is the upper one."""
+        scale, offset = conversion(self.unit or channel.unit, channel.unit) or (1, 0)
+        written = {True: self.above, False: self.below}
+        # A reading exactly at the limit must not pass it by the rounding of a conversion.
+        return {
+            upper: value * scale + offset + (1e-9 if upper else -1e-9) * (self.unit is not None)
+            for upper, value in written.items()
+            if value is not None
+        }
+
     def regime(self, upper: bool) -> When:
         """A stopped engine is under every lower limit, so those apply by default only while it runs."""
         return self.when or (When.ALWAYS if upper else When.RUNNING)
 
     def describe(self, channel: Channel, upper: bool) -> str:
         side = f"above {self.above:g}" if upper else f"below {self.below:g}"
-        words = [channel.label, side, channel.unit.replace("degC", "°C")]
+        words = [channel.label, side, (self.unit or channel.unit).replace("degC", "°C")]
         if self.allowed_s:
             time = (self.allowed_s, "s") if self.allowed_s % 60 else (self.allowed_s / 60, "min")
             words.append(f"for more than {quantity(*time)}")

@@ -4,15 +4,17 @@ import tomllib
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import Field, PositiveFloat, StringConstraints, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Status
+from turbotrend.core.knowledge import Knowledge, Name
 from turbotrend.core.limits import Limit, PowerAssurance, Rating, Regimes, Size, quantity
 from turbotrend.core.settings import Settings, read_toml, unknown, validated
+from turbotrend.core.units import conversion
 
 BUILT_IN = Path(__file__).with_name("profiles")
 MAX_EXTENDS = 10
@@ -50,20 +52,19 @@ class ExtraChannel(Settings):
     possible: tuple[float, float] | None = None
 
     def channel(self, name: str) -> Channel:
-        unit = "degC" if self.unit.replace("С", "C") in ("°C", "C") else self.unit
+        unit = "degC" if conversion(self.unit, "degC") == (1, 0) else self.unit
         possible = self.possible or (CHANNELS["tgt"].possible if unit == "degC" else (-1e9, 1e9))
         spellings = tuple(spelling.lower() for spelling in self.spellings)
         return Channel(name, self.label or name.replace("_", " "), unit, Role.RESPONSE, possible, spellings)
 
 
-class Profile(Settings):
+class Profile(Knowledge):
     name: str
     engine_type: EngineType
     false_alert_hours: PositiveFloat = 1000  # mean healthy engine-hours between false trend alerts
     stale_days: PositiveFloat = 30  # an engine with no usable data for this long is `unchecked`
-    extra_channels: dict[Annotated[str, StringConstraints(pattern="^[a-z][a-z0-9_]*$")], ExtraChannel] = Field(
-        default_factory=dict, alias="channels"
-    )
+    extra_channels: dict[Name, ExtraChannel] = Field(default_factory=dict, alias="channels")
+    log_units: dict[str, str] = Field(default_factory=dict)  # by channel, for columns whose header names none
     own_regimes: Regimes | None = Field(default=None, alias="regimes")
     limits: dict[str, Limit] = Field(default_factory=dict, max_length=200)
     ratings: dict[str, Rating] = Field(default_factory=dict, max_length=20)
@@ -92,7 +93,9 @@ class Profile(Settings):
         if channel == "tgt":
             return Size(action=self.power_assurance.note, immediate=self.power_assurance.investigate)
         action, immediate = USUAL_SIZES.get(channel, OTHER_SIZES)
-        return Size(action=action, immediate=immediate, percent=self.channels[channel].unit != "degC")
+        if degrees := conversion("degC", self.channels[channel].unit):
+            return Size(action=action * degrees[0], immediate=immediate * degrees[0])
+        return Size(action=action, immediate=immediate, percent=True)
 
     def size_status(self, channel: str, shift: float, expected: float) -> Status:
         """The status of a trend that has moved a channel by `shift` from `expected`, both in canonical units."""
@@ -108,14 +111,23 @@ class Profile(Settings):
                 raise ValueError(f"channels.{name}.possible: give the lower value first")
         for name, limit in self.limits.items():
             self._check(f"limits.{name}.channel", limit.channel)
-            self._check(f"limits.{name}.above", limit.channel, limit.above)
-            self._check(f"limits.{name}.below", limit.channel, limit.below)
+            self._check_unit(f"limits.{name}.unit", limit.channel, limit.unit)
+            for upper, value in limit.bounds(self.channels[limit.channel]).items():
+                self._check(f"limits.{name}.{'above' if upper else 'below'}", limit.channel, value)
         for name, rating in self.ratings.items():
             for channel, ceiling in rating.up_to.items():
                 self._check(f"ratings.{name}.up_to.{channel}", channel, ceiling)
         for channel in self.sizes:
             self._check(f"sizes.{channel}", channel)
+        for channel, unit in self.log_units.items():
+            self._check(f"log_units.{channel}", channel)
+            self._check_unit(f"log_units.{channel}", channel, unit)
         return self
+
+    def _check_unit(self, key: str, name: str, unit: str | None) -> None:
+        channel = self.channels[name]
+        if unit is not None and not conversion(unit, channel.unit):
+            raise ValueError(f"{key}: {unit!r} can't be converted to {channel.unit}, the unit of {channel.label}")
 
     def _check(self, key: str, name: str, value: float | None = None) -> None:
         if name not in self.channels:

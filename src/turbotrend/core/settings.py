@@ -75,12 +75,15 @@ def validated(model: type[Model], data: dict[str, Any], path: Path) -> Model:
 
 def _explain(mistake: ErrorDetails) -> str:
     # People count the tables of a list from 1.
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"]).lstrip(".")
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"])
+    key = key.removeprefix(".").removesuffix(".[key]")
     match mistake["type"]:
         case "value_error":
             cause = str(mistake["ctx"]["error"])
         case "missing":
             cause = "is required"
+        case "string_pattern_mismatch" if "[key]" in mistake["loc"]:
+            cause = "a name has only lower-case Latin letters, digits and _, and begins with a letter"
         case "dict_type" | "model_type":
             cause = f"should be a table, under a heading such as [{key}.my_name] or [{key}]"
         case _:

@@ -11,6 +11,7 @@ from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Status
 from turbotrend.core.limits import Limit, Rating, When, quantity
 from turbotrend.core.profile import Profile
+from turbotrend.core.units import conversion
 from turbotrend.expert.limit_scan import BAND, CEILING, ENGINE, IDLE, NEVER, OTHER, POWER, READING_S, START, scan
 
 REGIMES = {
@@ -30,7 +31,8 @@ class Exceedance:
     limit: str  # in words, marked if it is unconfirmed
     status: Status
     confirmed: bool
-    unit: str  # of `peak`; none for a warning light
+    unit: str  # canonical, as `peak` is; none for a warning light
+    limit_unit: str  # as the profile writes it
     onset_s: float  # times count from the log's first row
     raised_s: float
     peak: float  # the lowest value, for a lower limit
@@ -39,7 +41,10 @@ class Exceedance:
 
     @property
     def summary(self) -> str:
-        facts = [f"reached {quantity(self.peak, self.unit)}"] if self.unit else []
+        scale, offset = conversion(self.unit, self.limit_unit) or (1, 0)
+        facts = (
+            [f"reached {quantity(float(f'{self.peak * scale + offset:.4g}'), self.limit_unit)}"] if self.unit else []
+        )
         if self.duration_s:
             facts.append(f"lasted {quantity(round(self.duration_s, 1), 's')}")
         return f"{self.limit[0].upper()}{self.limit[1:]}." + (f" It {' and '.join(facts)}." if facts else "")
@@ -156,6 +161,7 @@ class LimitWatch:
         (signal, upper, limit), record = self._bands[index], self._tables[2][index]
         channel, status = self._profile.channels[signal.channel], Status(limit.status)
         words = f"{channel.label} on" if channel.role is Role.FLAG else limit.describe(channel, upper)
+        unit = limit.unit or channel.unit
         joined = [number for other, number in self._open.items() if self._bands[other][:2] == (signal, upper)]
         self._open[index] = joined[0] if joined else len(self.exceedances)
         if not joined:
@@ -165,13 +171,13 @@ class LimitWatch:
                 float(record["peak"] * record["sign"]),
             )
             self.exceedances.append(
-                Exceedance(signal, words, status, limit.confirmed, channel.unit, onset, raised, peak)
+                Exceedance(signal, words, status, limit.confirmed, channel.unit, unit, onset, raised, peak)
             )
             self._worst.append(index)
         elif self._gravity(index) > self._gravity(self._worst[joined[0]]):
             exceedance = self.exceedances[joined[0]]
             exceedance.limit, exceedance.status, exceedance.confirmed = words, status, limit.confirmed
-            self._worst[joined[0]], exceedance.duration_s = index, 0.0
+            self._worst[joined[0]], exceedance.limit_unit, exceedance.duration_s = index, unit, 0.0
 
     def _gravity(self, index: int) -> tuple[int, float]:
         return Status(self._bands[index].limit.status).rank, self._tables[2]["limit"][index]
@@ -192,7 +198,7 @@ class LimitWatch:
         for name, limit in limits.items():
             for engine in engines if channels[limit.channel].of_engine else [None]:
                 signal = Signal(limit.channel, engine)
-                sides = [upper for upper, value in ((True, limit.above), (False, limit.below)) if value is not None]
+                sides = list(limit.bounds(channels[limit.channel]))
                 has_ng = engine in self._engines if engine else bool(self._engines)
                 usable = [upper for upper in sides if signal in self._rows and (has_ng or not _needs_ng(limit, upper))]
                 bands += [_Band(signal, upper, limit) for upper in usable]
@@ -228,14 +234,14 @@ class LimitWatch:
             first = self._engines.index(signal.engine)
             end = first + 1
         min_ng, max_ng = limit.ng_between or self._profile.channels["ng"].possible
-        sign = 1 if upper else -1
+        channel, sign = self._profile.channels[signal.channel], 1 if upper else -1
         return self._sensor(signal) | {
             "first_engine": first,
             "end_engine": end,
             "regimes": REGIMES[limit.regime(upper)],
-            "samples_needed": 1 if self._profile.channels[signal.channel].role is Role.FLAG else 2,
+            "samples_needed": 1 if channel.role is Role.FLAG else 2,
             "sign": sign,
-            "limit": sign * ((limit.above if upper else limit.below) or 0),
+            "limit": sign * limit.bounds(channel)[upper],
             "allowed": limit.allowed_s,
             "min_ng": min_ng,
             "max_ng": max_ng,

@@ -1,0 +1,46 @@
+"""The plants of the 2021 paper, as it prints them, and the inputs that it trains on. All start at rest."""
+
+import numpy as np
+from scipy.signal import cont2discrete, lfilter
+
+
+def three_lags(u, lag_s=10.0, gain=3.0):
+    """Equation 20, at a step of 1 s."""
+    y = np.concatenate([[0.0], u[:-1]])
+    for _ in range(3):
+        y = lfilter([gain / lag_s], [1, 1 / lag_s - 1], y)
+    return y
+
+
+def loop(u, integral_s, lag_s=10.0):
+    """Equation 21, at a step of 1 s and a loop gain of 1."""
+    y, integral = np.zeros(len(u)), 0.0
+    for k in range(1, len(u)):
+        integral += (u[k - 1] - y[k - 1]) / integral_s
+        y[k] = (1 - 1 / lag_s) * y[k - 1] + integral / lag_s
+    return y
+
+
+def pump_regulator(u, t_k=0.25, t_d=0.15, gain=1.0):
+    """Equation 22, solved exactly for an input that is held over each step of 0.05 s."""
+    numerator, denominator, _ = cont2discrete(([gain], [t_k**2, t_d, 1]), 0.05)
+    return lfilter(numerator[0], denominator, u)
+
+
+PLANTS = {
+    "20": three_lags,
+    "21, Ti = 50 s": lambda u: loop(u, 50.0),
+    "21, Ti = 3 s": lambda u: loop(u, 3.0),
+    "22": pump_regulator,
+}
+ROWS = 200
+
+
+def training_inputs():
+    """A step, and sines of the same height at three frequencies."""
+    return [np.ones(ROWS)] + [np.sin(2 * np.pi * np.arange(ROWS) / period) for period in (100, 40, 15)]
+
+
+def unseen_input(seed=0):
+    """Random levels, each held for 20 rows."""
+    return np.repeat(np.random.default_rng(seed).uniform(-2, 2, 30), 20)

@@ -1,0 +1,191 @@
+"""Identify a plant from recordings of its inputs and outputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from turbotrend.api.plant_model import NamedModel, Table, check_destination, numeric_columns, table_name
+from turbotrend.core.errors import InputError
+from turbotrend.networks.plants.linear import supported_lags
+from turbotrend.networks.plants.recordings import LONGEST_BRIDGE, SHORTEST, joined, stretches
+from turbotrend.networks.plants.selection import MOST_RECORDINGS, Progress, Selection, select, select_by_evolution
+from turbotrend.networks.problem import Recording
+
+FEWEST_ROWS = 20
+MOST_ROWS = 500_000
+MOST_INPUTS, MOST_OUTPUTS = 16, 8
+MOST_NEURONS = 24  # of each kind
+PAPER_NEURONS = 4
+POOR_FIT = 50.0  # %
+
+
+@dataclass(frozen=True)
+class FileOutcome:
+    path: str
+    outcome: Literal["accepted", "duplicate", "refused"]
+    rows: int
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class OutputFit:
+    """Errors in free run, in the output's own unit."""
+
+    name: str
+    rmse: float  # on the rows trained on
+    validation_rmse: float | None  # on held-out rows. None for an exact fit, and for the evolutionary trainer
+    fit_percent: float  # 100 × (1 − error / standard deviation), held out where there is such an error
+
+
+@dataclass(frozen=True)
+class Identification:
+    inputs: list[str]
+    outputs: list[OutputFit]
+    neurons: int  # lag neurons, which hold the state
+    tanh_neurons: int  # 0 for a linear model
+    members: int
+    stable: bool
+    warnings: list[str]
+    files: list[FileOutcome]
+    model: NamedModel = field(repr=False)
+    selection: Selection = field(repr=False)  # the runs, and the sizes that were tried
+
+    @property
+    def description(self) -> str:
+        lags = f"{self.neurons} lag neuron{'s' * (self.neurons > 1)}"
+        if self.tanh_neurons:
+            return f"The median of {self.members} networks, each with {lags} and {self.tanh_neurons} of tanh."
+        return f"A linear network with {lags}."
+
+
+def identify(
+    recordings: Table | Sequence[Table],
+    inputs: str | Sequence[str],
+    outputs: str | Sequence[str],
+    save: Path | str | None = None,
+    *,
+    neurons: int | None = None,
+    tanh_neurons: int | None = None,
+    seed: int = 0,
+    trainer: Literal["levenberg", "evolutionary"] = "levenberg",
+    progress: Progress = lambda step, done, total: None,
+) -> Identification:
+    """Train a matrix network that predicts the `outputs` columns from the `inputs` columns alone.
+
+    Each table is a separate recording, with one row a step. `neurons` is the number of lag neurons and `tanh_neurons`
+    that of nonlinear ones; validation chooses those that are left out. The evolutionary trainer is the 2021 paper's:
+    slow, and for linear plants recorded from rest. The model is written to `save`, if that is given.
+    """
+    tables = [recordings] if isinstance(recordings, Path | str | pl.DataFrame) else list(recordings)
+    inputs, outputs = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
+    _check_options(inputs, outputs, neurons, tanh_neurons, trainer)
+    if save is not None:
+        check_destination(Path(save))
+    usable, files = _read(tables, inputs, outputs)
+    if trainer == "evolutionary":
+        neurons = neurons or PAPER_NEURONS
+    _check_recordings(usable, inputs, outputs, neurons)
+    if neurons and trainer == "evolutionary":
+        selection = select_by_evolution(usable, neurons, seed)
+    else:
+        selection = select(usable, neurons, tanh_neurons, seed, progress)
+    seen = joined(selection.recordings).inputs
+    ranges = np.array([seen.min(axis=0), seen.max(axis=0)])
+    model = NamedModel(inputs, outputs, selection.model, ranges, selection.bounded)
+    if save is not None:
+        model.save(Path(save))
+    fits, layout = _fits(selection, outputs), selection.model.layout
+    warnings = [*model.instability(), *_doubts(usable, inputs, fits)]
+    size = (layout.lags, layout.tanhs, len(selection.model.members))
+    return Identification(inputs, fits, *size, selection.bounded, warnings, files, model, selection)
+
+
+def _check_options(inputs: list[str], outputs: list[str], neurons: int | None, tanhs: int | None, trainer: str) -> None:
+    if not (1 <= len(inputs) <= MOST_INPUTS and 1 <= len(outputs) <= MOST_OUTPUTS):
+        raise InputError(f"name 1 to {MOST_INPUTS} input columns and 1 to {MOST_OUTPUTS} output columns")
+    names = inputs + outputs
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"the column {twice[0]!r} is named twice: each can be one input or one output")
+    if not (neurons is None or 1 <= neurons <= MOST_NEURONS) or not 0 <= (tanhs or 0) <= MOST_NEURONS:
+        raise InputError(f"a network can have 1 to {MOST_NEURONS} lag neurons, and up to {MOST_NEURONS} tanh neurons")
+    if trainer not in ("levenberg", "evolutionary"):
+        raise InputError(f"there is no trainer {trainer!r}: choose levenberg or evolutionary")
+    if trainer == "evolutionary" and tanhs:
+        raise InputError("the evolutionary trainer is for linear networks: leave out the tanh neurons")
+
+
+def _read(tables: list[Table], inputs: list[str], outputs: list[str]) -> tuple[list[Recording], list[FileOutcome]]:
+    if not 1 <= len(tables) <= MOST_RECORDINGS:
+        raise InputError(f"give 1 to {MOST_RECORDINGS} recordings")
+    recordings: dict[bytes, Recording] = {}
+    files = []
+    for table in tables:
+        name = table_name(table)
+        try:
+            columns = numeric_columns(table, inputs + outputs)
+            recording = Recording(columns[:, : len(inputs)], columns[:, len(inputs) :])
+            if not stretches([recording]):
+                needed = f"{SHORTEST} rows in a stretch with the inputs and an output, and {FEWEST_ROWS} in all"
+                raise InputError(f"{name}: it is too short: a model needs {needed}")
+        except (InputError, OSError) as error:
+            files.append(FileOutcome(name, "refused", 0, str(error)))
+            continue
+        # A copy would let validation see its held-out rows.
+        first = recordings.setdefault(columns.tobytes(), recording) is recording
+        files.append(FileOutcome(name, "accepted" if first else "duplicate", len(columns)))
+        if sum(len(recording.inputs) for recording in recordings.values()) > MOST_ROWS:
+            raise InputError(f"the recordings have over {MOST_ROWS:,} rows: average them to a longer step")
+    if not recordings:
+        raise InputError("\n".join(str(file.reason) for file in files))
+    return list(recordings.values()), files
+
+
+def _check_recordings(recordings: list[Recording], inputs: list[str], outputs: list[str], neurons: int | None) -> None:
+    pieces = stretches(recordings)
+    if len(pieces) > MOST_RECORDINGS:
+        raise InputError(f"gaps in the inputs cut the recordings into over {MOST_RECORDINGS} pieces: use fewer rows")
+    u, y = joined(pieces)
+    for name, values in zip(outputs, y.T, strict=True):
+        known = values[np.isfinite(values)]
+        if len(known) < FEWEST_ROWS:
+            raise InputError(
+                f"the data is too short: {name!r} has {len(known)} values, and a model needs {FEWEST_ROWS}"
+            )
+        if np.ptp(known) <= 1e-13 * np.abs(known).max():
+            raise InputError(f"the output {name!r} never varies: record the plant while its input changes")
+    if not u.any():
+        raise InputError(f"the input never varies from zero ({', '.join(map(repr, inputs))}): record a step, at least")
+    if (neurons or 1) > (supported := supported_lags(pieces)):
+        raise InputError(f"the data is too short for {neurons or 1} lag neurons: it has rows enough for {supported}")
+
+
+def _fits(selection: Selection, names: list[str]) -> list[OutputFit]:
+    measured = joined(selection.recordings).outputs
+    runs = (selection.fitted, selection.fitted if selection.unseen is None else selection.unseen)
+    trained, held_out = (np.sqrt(np.nanmean((run - measured) ** 2, axis=0)).tolist() for run in runs)
+    return [
+        OutputFit(name, rmse, None if selection.unseen is None else unseen, 100 * (1 - unseen / spread))
+        for name, rmse, unseen, spread in zip(names, trained, held_out, np.nanstd(measured, 0).tolist(), strict=True)
+    ]
+
+
+def _doubts(recordings: list[Recording], inputs: list[str], fits: list[OutputFit]) -> list[str]:
+    u = joined(recordings).inputs
+    constant = np.nanmax(u, axis=0) == np.nanmin(u, axis=0)
+    doubts = [
+        f"the input {name!r} is constant, so it was taken as a step from rest just before the first row"
+        if constant.all() and u[:, column].any()
+        else f"the input {name!r} never varies, so the model cannot know its effect"
+        for column, name in enumerate(inputs)
+        if constant[column]
+    ]
+    if missing := int(np.isnan(u).any(axis=1).sum()):
+        handling = f"gaps of up to {LONGEST_BRIDGE} rows are bridged, and a longer one starts a new recording"
+        doubts.append(f"an input is missing in {missing:,} of {len(u):,} rows: {handling}")
+    advice = "an input may be missing, or the recordings too short"
+    poor = [fit for fit in fits if not fit.fit_percent >= POOR_FIT]
+    return doubts + [f"the fit to {fit.name!r} is poor ({fit.fit_percent:.0f} %): {advice}" for fit in poor]

@@ -1,0 +1,67 @@
+"""Run an identified model on new inputs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from turbotrend.api.plant_model import NamedModel, Table, numeric_columns, table_name
+from turbotrend.core.arrays import Floats
+from turbotrend.core.errors import InputError
+from turbotrend.networks.plants.recordings import interpolated
+
+STRETCH = 0.1  # of an input's range in training: how far beyond it a nonlinear model goes without a warning
+
+
+@dataclass(frozen=True)
+class Prediction:
+    table: pl.DataFrame  # the outputs under their own names, a row for each row
+    warnings: list[str]
+
+
+def predict(model: NamedModel | Path | str, table: Table, warmup: int = 0, *, signals: bool = False) -> Prediction:
+    """The outputs of a free run on the table's inputs.
+
+    Measured outputs are read from the first `warmup` rows only, to set the state. With no warm-up the run starts at
+    rest, as if input and output had been zero. `signals` adds the virtual signals as further columns.
+    """
+    named = model if isinstance(model, NamedModel) else NamedModel.load(Path(model))
+    if warmup < 0:
+        raise InputError("the warm-up can't be fewer than 0 rows")
+    columns = numeric_columns(table, named.inputs + (named.outputs if warmup else []))
+    given, measured = columns[:, : len(named.inputs)], columns[:warmup, len(named.inputs) :] if warmup else None
+    if measured is not None and np.isnan(measured).all():
+        raise InputError(f"{table_name(table)}: its first {warmup} rows hold no measured output to warm up on")
+    inputs = interpolated(given)
+    outputs = named.plant.predict(inputs, measured)
+    if not (finite := np.isfinite(outputs).all(axis=1)).all():
+        raise InputError(
+            f"the model is unstable, and on these inputs it diverges past all bounds at row {finite.argmin()}"
+        )
+    result = dict(zip(named.outputs, outputs.T, strict=True))
+    if signals:
+        layout, run = named.plant.layout, named.plant.signals(inputs, measured)
+        for neuron in layout.neurons("lag", "tanh"):
+            result[f"{' and '.join(named.outputs)}: {layout.label(neuron)}"] = run[:, neuron]
+    return Prediction(pl.DataFrame(result), named.instability() + _doubts(named, given, warmup))
+
+
+def _doubts(model: NamedModel, inputs: Floats, warmup: int) -> list[str]:
+    doubts = []
+    if missing := int(np.isnan(inputs).any(axis=1).sum()):
+        doubts.append(f"an input is missing in {missing:,} of {len(inputs):,} rows, and was interpolated there")
+    if not model.plant.layout.tanhs:
+        return doubts
+    low, high = model.input_ranges
+    least, most = low - STRETCH * (high - low), high + STRETCH * (high - low)
+    for column in np.flatnonzero(((inputs < least) | (inputs > most)).any(axis=0)):
+        trained = f"{low[column]:.4g} to {high[column]:.4g}"
+        doubts.append(
+            f"{model.inputs[column]!r} goes well outside {trained}, where the model was trained: don't trust it there"
+        )
+    if not warmup and ((least > 0) | (most < 0)).any():
+        doubts.append(
+            "the run starts from zero inputs, which the model never saw: a warm-up would set its state better"
+        )
+    return doubts

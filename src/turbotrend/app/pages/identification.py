@@ -1,0 +1,74 @@
+"""The report of `turbotrend identify`: fit, error, virtual signals and the signal graph."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from turbotrend.api.identify import Identification
+from turbotrend.app.pages.render import write_page
+from turbotrend.app.pages.signal_graph import signal_graph
+from turbotrend.core.arrays import Floats
+from turbotrend.networks.plants.recordings import joined
+
+MOST_POINTS = 3000  # of a line
+
+
+def write_report(path: Path, result: Identification) -> Path:
+    selection, layout = result.selection, result.selection.model.layout
+    inputs, measured = joined(selection.recordings)
+    starts = np.cumsum([len(recording.inputs) for recording in selection.recordings])[:-1]
+    fits = []
+    for column, fit in enumerate(result.outputs):
+        y, fitted = measured[:, column], selection.fitted[:, column]
+        errors = {"in training": y - fitted}
+        if selection.unseen is not None:
+            errors["held out"] = y - selection.unseen[:, column]
+        fits.append((fit, _figure({"measured": y, "model": fitted}, starts), _figure(errors, starts)))
+    labels = [layout.label(neuron) for neuron in range(len(layout.roles))]
+    ports = zip(layout.neurons("input", "output", "constant"), _port_names(result), strict=True)
+    for neuron, name in ports:
+        labels[neuron] = name
+    virtual = {
+        role: _figure({labels[neuron]: selection.signals[:, neuron] for neuron in layout.neurons(role)}, starts)
+        for role in ("lag", "tanh")
+        if layout.neurons(role)
+    }
+    return write_page(
+        path,
+        "identification.html",
+        result=result,
+        layout=layout,
+        fits=fits,
+        inputs={name: _figure({name: values}, starts) for name, values in zip(result.inputs, inputs.T, strict=True)},
+        virtual=virtual,
+        graph=signal_graph(selection.model.members[0].network, labels),
+    )
+
+
+def _port_names(result: Identification) -> list[str]:
+    constant = [] if result.selection.model.layout.at_rest else ["constant"]
+    return [*result.inputs, *constant, *result.model.outputs]
+
+
+def _figure(lines: dict[str, Floats], starts: Floats) -> dict[str, Any]:
+    """Lines against the row, with a rule where each further recording starts."""
+    rule = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 1, "dash": "dot", "color": "#566273"}}
+    return {
+        "data": [{"name": name, "mode": "lines", "line": {"width": 1.5}, **_thinned(y)} for name, y in lines.items()],
+        "layout": {
+            "xaxis": {"title": {"text": "Row"}},
+            "yaxis": {"exponentformat": "e"},
+            "showlegend": True,
+            "shapes": [rule | {"x0": row, "x1": row} for row in starts.tolist()],
+        },
+    }
+
+
+def _thinned(values: Floats) -> dict[str, Any]:
+    """A long line by the least and the greatest of each run of rows, so that no peak is lost."""
+    run = -(-2 * len(values) // MOST_POINTS)
+    runs = np.pad(values, (0, -len(values) % run), constant_values=np.nan).reshape(-1, run)
+    places = [np.nan_to_num(sign * runs, nan=np.inf).argmin(axis=1) for sign in (1, -1)]
+    rows = np.unique(np.array(places) + run * np.arange(len(runs)))
+    return {"x": rows, "y": values[rows]}

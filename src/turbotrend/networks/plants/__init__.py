@@ -1,0 +1,1 @@
+"""Identification: matrix networks laid out, sized and trained to stand in for a real plant."""

@@ -1,0 +1,63 @@
+"""Committees of nonlinear networks. Single fits scatter and some diverge; the median of many does neither."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+from turbotrend.networks.plants.layout import Layout
+from turbotrend.networks.plants.nonlinear import USUAL_STAGES, random_start, relax, runs_away
+from turbotrend.networks.plants.recordings import FOLDS, Folds
+from turbotrend.networks.problem import Problem, Recording, on_all_cores
+
+MEMBERS = 24
+FULL_ROWS = 12_000  # beyond this many rows fewer members are trained, to bound the time
+FEWEST_MEMBERS = 8
+KEPT = 0.8  # of the members, by their fit: the others are in poor local minima
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Half a committee, in which each member was trained without one fold."""
+
+    layout: Layout
+    recordings: list[Recording]
+    folds: Folds
+    rate: float
+    members: list[Floats]  # dealt to the folds in turn
+    stages: int  # of weight decay, that the members have been through
+
+    @classmethod
+    def run(cls, layout: Layout, recordings: list[Recording], folds: Folds, rate: float, seed: int) -> Self:
+        problem, rng = layout.problem(recordings), np.random.default_rng([seed, layout.lags])
+        size = np.clip(MEMBERS * FULL_ROWS // len(problem.packed.inputs), FEWEST_MEMBERS, MEMBERS)
+        starts = [random_start(layout, problem, rate, rng) for _ in range(size // 2 // FOLDS * FOLDS)]
+        return cls(layout, recordings, folds, rate, starts, stages=0).relaxed(USUAL_STAGES)
+
+    def relaxed(self, stages: int) -> Self:
+        problems = [self.layout.problem(self.folds.hide(self.recordings, fold)) for fold in range(FOLDS)]
+
+        def train(k: int) -> Floats:
+            return relax(self.layout, problems[k % FOLDS], self.members[k], self.rate, range(self.stages, stages))
+
+        return replace(self, members=on_all_cores(train, range(len(self.members))), stages=stages)
+
+    def unseen(self) -> Floats:
+        """Each row's outputs, according to the members that were not trained on it."""
+        problem = self.layout.problem(self.recordings)
+        runs = [self.layout.predictions(problem, member) for member in self.members]
+        return self.folds.unseen([np.median(runs[fold::FOLDS], axis=0) for fold in range(FOLDS)])
+
+    def completed(self, seed: int) -> tuple[Problem, list[Floats], bool]:
+        """The whole committee, trained on every row, the most typical member first; and whether it stays bounded."""
+        layout, problem, rng = self.layout, self.layout.problem(self.recordings), np.random.default_rng(seed)
+        fresh = [(random_start(layout, problem, self.rate, rng), 0) for _ in self.members]
+        starts = fresh + [(member, self.stages - 1) for member in self.members]
+        found = on_all_cores(lambda s: relax(layout, problem, s[0], self.rate, range(s[1], self.stages)), starts)
+        found = sorted(found, key=problem.mean_square)[: round(KEPT * len(found))]
+        bounded = [member for member in found if not runs_away(layout, problem.trained(member), problem, self.rate)]
+        members = bounded or found
+        runs = np.array([layout.predictions(problem, member) for member in members])
+        oddness = np.mean((runs - np.median(runs, axis=0)) ** 2, axis=(1, 2))
+        return problem, [members[k] for k in np.argsort(oddness)], bool(bounded)

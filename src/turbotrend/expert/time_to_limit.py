@@ -1,0 +1,164 @@
+"""Engine hours until a deviation reaches a limit.
+
+Nobody knows a decay's law, so the forecast averages over many, each weighed by how well it explains the flights so
+far: offset + wear · t + size · shape(t), for shapes that begin at any time and then run straight or accelerate. Given
+its shape, each is a linear model with a Gaussian posterior, so the average takes no sampling.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+
+FEWEST_POINTS = 8
+MOST_POINTS = 80  # a longer history is averaged into this many, more coarsely the older it is
+SURE = 0.75  # that the deviation is on its way to the limit, before its arrival is forecast
+EARLY = 0.2  # the odds that a decay began before its history did
+WEAR, WEAR_SD = 0.1, 0.2  # the chance of steady wear besides, and its sd over the history as a share of the limit
+RATE_DOUBT = 0.07  # no engine keeps to its law: the sd of its future rise, as a share of that rise
+AHEAD = np.append(0, np.geomspace(1e-3, 20, 50))  # in lengths of the history
+ONSETS = 16  # tried for each shape, and as many again where those fit best
+# Each shape's prior odds and its course, of x; both x and the course are 0 at the onset and 1 now.
+SHAPES: tuple[tuple[float, Callable[[Floats], Floats]], ...] = (
+    (0.3, lambda x: x),
+    (0.1, lambda x: x * x),
+    (0.05, lambda x: x * x * x),
+    (0.15, lambda x: _exponential(x, 1.0)),
+    (0.25, lambda x: _exponential(x, 2.0)),
+    (0.25, lambda x: _exponential(x, 3.5)),
+    (0.1, lambda x: np.minimum(100 * x, 1)),  # a step
+    (0.05, lambda x: np.minimum(2 * x, 1)),  # a rise that has stopped
+    (1.0, np.zeros_like),
+)
+
+
+@dataclass(frozen=True)
+class TimeToLimit:
+    """Engine hours from the last flight, if the decay goes on; or, with all three None, why there is no forecast."""
+
+    hours: float | None = None  # the median; 0 once the limit is reached
+    low: float | None = None  # `low` and `high` bound a 90 % interval
+    high: float | None = None
+    declined: str | None = None
+
+
+class _Fits(NamedTuple):
+    """Every law's posterior, along the first axis."""
+
+    chance: Floats
+    mean: Floats  # of offset, wear and size
+    covariance: Floats
+    fitted: Floats  # at the points
+
+
+def time_to_limit(hours: Floats, deviations: Floats, noise_sd: float, limit: float) -> TimeToLimit:
+    """When the deviations, one a flight, will reach `limit`, which is negative for a channel that falls.
+
+    `noise_sd` is their scatter on healthy flights; where they scatter more, that is used. NaN is passed over.
+    """
+    known = np.isfinite(hours) & np.isfinite(deviations)
+    order = np.argsort(hours[known], kind="stable")
+    hours, values = hours[known][order], deviations[known][order] / limit
+    if len(hours) < FEWEST_POINTS or hours[0] == hours[-1]:
+        return TimeToLimit(declined=f"a forecast needs at least {FEWEST_POINTS} flights or readings, with their hours")
+    # From here on the history runs from -1 to 0, and the limit is 1.
+    span = float(hours[-1] - hours[0])
+    noise = max(1e-3, _scatter(values), noise_sd / abs(limit))
+    times, values, counts = _thinned((hours - hours[-1]) / span, _without_outliers(values, noise))
+
+    points = np.arange(len(times))
+    coarse = np.interp(points[-2] * (1 - np.linspace(1, 0, ONSETS) ** 1.5), points, times)
+    onsets = np.tile(coarse, (len(SHAPES), 1))
+    fits = _fit(_terms(times, onsets), values, counts / noise**2, _odds(onsets, times[0]))
+    # Weather makes neighbouring flights alike, and then each tells less. A fit hides part of that likeness.
+    residuals = (values - fits.chance @ fits.fitted) * np.sqrt(counts)
+    alike = np.clip(1.3 * residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12) + 2 / len(times), 0, 0.7)
+
+    onsets = _refined(coarse, fits.chance)
+    terms, future = np.split(_terms(np.append(times, AHEAD), onsets), [len(times)], axis=1)
+    fits = _fit(terms, values, counts / noise**2 * (1 - alike) / (1 + alike), _odds(onsets, times[0]))
+    return _forecast(fits, future, span)
+
+
+def _forecast(fits: _Fits, future: Floats, span: float) -> TimeToLimit:
+    mean = (future @ fits.mean[:, :, None])[:, :, 0]
+    variance = np.einsum("lti,lti->lt", future @ fits.covariance, future) + (RATE_DOUBT * (mean - mean[:, :1])) ** 2
+    reached = np.maximum.accumulate(_normal_cdf((mean - 1) / np.sqrt(variance)), axis=1)
+    arrived = fits.chance @ reached
+    if arrived[-1] < SURE:
+        return TimeToLimit(declined="the deviation is steady, or not clearly moving toward its limit")
+    low, median, high = (span * np.interp([0.05, 0.5, 0.95], arrived / arrived[-1], AHEAD)).tolist()
+    return TimeToLimit(median, low, high)
+
+
+def _terms(times: Floats, onsets: Floats) -> Floats:
+    """Laws × times × (1, t, shape). The laws are each shape at each of its onsets, without wear and then with it."""
+    grown = np.maximum(1 + times / np.maximum(-onsets[:, :, None], 1e-6), 0)
+    terms = np.ones((2, *grown.shape, 3))
+    terms[..., 1], terms[..., 2] = 1 + times, [course(x) for (_, course), x in zip(SHAPES, grown, strict=True)]
+    return terms.reshape(-1, len(times), 3)
+
+
+def _odds(onsets: Floats, first: float) -> Floats:
+    """Each law's prior odds. An onset stands for the time around it, and the first for all time before."""
+    spans = np.gradient(onsets, axis=1) + 1e-9
+    spans[:, 0] += EARLY * (onsets[:, 0] == first)
+    return np.outer([1 - WEAR, WEAR], spans * [[odds] for odds, _ in SHAPES]).ravel()
+
+
+def _refined(coarse: Floats, chance: Floats) -> Floats:
+    """For each shape, onsets across the stretch of the coarse ones that fit at all."""
+    chance = chance.reshape(2, len(SHAPES), ONSETS).sum(axis=0)
+    fitting = chance >= 1e-5 * chance.max(axis=1, keepdims=True)
+    first, last = fitting.argmax(axis=1), ONSETS - 1 - fitting[:, ::-1].argmax(axis=1)
+    places = np.linspace(np.maximum(first - 1, 0), np.minimum(last + 1, ONSETS - 1), ONSETS, axis=1)
+    return np.interp(places, np.arange(ONSETS), coarse)
+
+
+def _exponential(x: Floats, rate: float) -> Floats:
+    return np.expm1(np.minimum(rate * x, 30)) / math.expm1(rate)
+
+
+def _fit(terms: Floats, values: Floats, weights: Floats, odds: Floats) -> _Fits:
+    wear_sd = np.repeat([1e-4, WEAR_SD], len(terms) // 2)
+    weighted = terms.transpose(0, 2, 1) * weights
+    precision, pull = weighted @ terms, weighted @ values
+    precision[:, 1, 1] += wear_sd**-2
+    precision[:, [0, 2], [0, 2]] += 1.0  # offset and size are of the order of the limit
+    covariance = np.linalg.inv(precision).astype(np.float64, copy=False)
+    mean = (covariance @ pull[:, :, None])[:, :, 0]
+    evidence = np.log(odds / wear_sd) + ((mean * pull).sum(axis=1) - np.linalg.slogdet(precision)[1]) / 2
+    chance = np.exp(evidence - evidence.max())
+    return _Fits(chance / chance.sum(), mean, covariance, (terms @ mean[:, :, None])[:, :, 0])
+
+
+def _scatter(values: Floats) -> float:
+    """The sd of white noise on a smooth curve, from second differences; the largest tenth are steps and outliers."""
+    bends = np.sort(np.abs(np.diff(values, 2)))
+    return float(bends[: int(0.9 * len(bends))].mean() / (0.657 * np.sqrt(6)))
+
+
+def _without_outliers(values: Floats, noise: float) -> Floats:
+    """Pull in a point that stands far from both its neighbours. The last may be news, and stays."""
+    before, after = np.append(values[1], values[:-2]), values[1:]
+    low, high = np.minimum(before, after), np.maximum(before, after)
+    far = (values[:-1] < low - 4 * noise) | (values[:-1] > high + 4 * noise)
+    return np.append(np.where(far, (low + high) / 2, values[:-1]), values[-1])
+
+
+def _thinned(times: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Means of neighbouring points, and how many each stands for."""
+    spare = max(len(times) - MOST_POINTS, 0)
+    back = np.arange(min(len(times), MOST_POINTS), 0, -1)
+    firsts = len(times) - back - np.round(spare * (back / back[0]) ** 3).astype(int)
+    counts = np.diff(firsts, append=len(times)).astype(float)
+    return np.add.reduceat(times, firsts) / counts, np.add.reduceat(values, firsts) / counts, counts
+
+
+def _normal_cdf(z: Floats) -> Floats:
+    """Within 0.0002 (Page, 1977); numpy has no erf."""
+    return 0.5 + 0.5 * np.tanh(0.7988 * z * (1 + 0.04417 * z * z))

@@ -126,4 +126,4 @@ def _wander(rows: int, period_s: int, rng: np.random.Generator) -> Floats:
 
 def _rounded(path: Floats) -> Floats:
     """A path that begins and ends at 0, with its corners taken over some seconds."""
-    return np.convolve(path, np.full(13, 1 / 13), "same").astype(float)
+    return np.asarray(np.convolve(path, np.full(13, 1 / 13), "same"), dtype=np.float64)

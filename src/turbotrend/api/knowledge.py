@@ -1,0 +1,108 @@
+"""Ask the knowledge base: is it sound, what would a fault show, and what would explain these shifts."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.knowledge import UNKNOWN
+from turbotrend.core.profile import load_profile
+from turbotrend.core.settings import unknown
+from turbotrend.expert import inverse
+from turbotrend.expert.audit import Problem, audit
+from turbotrend.expert.inverse import Explanation
+from turbotrend.expert.signatures import CRUISE_NG, KnowledgeBase, knowledge_base
+from turbotrend.expert.symptoms import Symptom
+
+READING_SD = 0.08  # of a typed shift, in its channel's scale: 1.6 °C of gas temperature, or 0.3 % of fuel flow
+LARGEST_SHIFT = 1000
+
+
+@dataclass(frozen=True)
+class Audit:
+    causes: int
+    effects: int
+    rules: int
+    modelled: bool  # whether there is an engine model to check against
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Shift:
+    """At equal `ng` and in equal air. `low` and `high` hold 90 % of the engines that the knowledge allows."""
+
+    channel: str
+    unit: str  # "degC", or "%" of the expected value
+    typical: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Form:
+    changes: dict[str, float]
+    shifts: list[Shift]
+
+
+@dataclass(frozen=True)
+class Showing:
+    cause: str
+    label: str
+    modelled: bool  # False where only the cognitive map's signs are known
+    forms: list[Form]
+
+
+def check_knowledge(profile: str | Path = "turboshaft") -> Audit:
+    """Look for contradictions, redundancy, and disagreement with the engine model, in all that a profile knows."""
+    base = knowledge_base(load_profile(profile))
+    knowledge = base.knowledge
+    return Audit(len(knowledge.causes), len(knowledge.effects), len(knowledge.rules), base.modelled, audit(base))
+
+
+def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUISE_NG) -> Showing:
+    """The direct problem: the shifts that each form of a cause would bring, at a corrected speed `ng` in %."""
+    base = _base(profile, ng)
+    if cause not in base.knowledge.causes or cause == UNKNOWN:
+        raise InputError(unknown("cause", cause, base.knowledge.causes))
+    forms = []
+    for signature in base.signatures:
+        if signature.cause == cause:
+            scales = list(base.knowledge.scales.values())
+            bands = np.percentile(signature.draws * scales, [50, 5, 95], axis=0).T.tolist()
+            shifts = [
+                Shift(channel, "degC" if base.in_degrees(channel) else "%", *band)
+                for channel, band, scale in zip(base.channels, bands, scales, strict=True)
+                if max(map(abs, band)) > 0.1 * scale
+                and (channel != ("fan_speed" if base.modelled else "torque") or channel in signature.changes)
+            ]
+            forms.append(Form(signature.changes, shifts))
+    return Showing(cause, base.label(cause), base.modelled, forms)
+
+
+def explain_shifts(
+    shifts: Mapping[str, float], profile: str | Path = "turboshaft", ng: float = CRUISE_NG
+) -> list[Explanation]:
+    """The inverse problem: the sets of causes, with their sizes, that explain one engine's shifts. The best is first.
+
+    A shift is in °C for a temperature, and in % of the expected value otherwise. Give 0 for a channel that has not
+    moved, and leave out one that is not recorded.
+    """
+    base = _base(profile, ng)
+    scales = base.knowledge.scales
+    for channel, shift in shifts.items():
+        if channel not in scales:
+            raise InputError(unknown("trended channel", channel, scales))
+        if not abs(shift) <= LARGEST_SHIFT:
+            raise InputError(f"{channel}: a shift is a number from -{LARGEST_SHIFT} to {LARGEST_SHIFT}, not {shift}")
+    if not any(shifts.values()):
+        raise InputError("Nothing has moved: give at least one shift that is not 0.")
+    return inverse.explain(base, {name: Symptom(shifts[name] / scales[name], READING_SD, 1, 1) for name in shifts})
+
+
+def _base(profile: str | Path, ng: float) -> KnowledgeBase:
+    if not (math.isfinite(ng) and 50 <= ng <= 110):
+        raise InputError(f"ng is a corrected gas generator speed from 50 to 110 %, not {ng:g}")
+    return knowledge_base(load_profile(profile), ng)

@@ -1,0 +1,73 @@
+"""Rows at any rate become blocks of ten seconds, which are all that the later steps see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats, Ints, Singles
+from turbotrend.core.channels import Signal
+from turbotrend.core.compiled import kernel
+
+BLOCK_S = 10.0
+# What a block holds of each signal. The first three are NaN where it has no possible reading.
+MEAN = 0  # with the highest and lowest reading pulled in to their neighbours, so that a spike does no harm
+SPREAD = 1  # second highest less second lowest; -1 where every reading is the same
+RISE = 2  # last reading less first
+COUNT = 3  # of possible readings
+IMPOSSIBLE = 4  # count of the others
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Consecutive blocks of one flight. A stretch with no rows has no block."""
+
+    signals: tuple[Signal, ...]
+    seconds: Floats  # of each block's first row, since the log's
+    known: Floats  # of the row that showed the block to be complete
+    rows: Ints
+    stats: Singles  # blocks × signals × (MEAN … IMPOSSIBLE)
+
+
+def block_starts(seconds: Floats, flight_start: float) -> Ints:
+    """The rows that open a block."""
+    # The allowance keeps a time such as 19.999999999 from a 10 Hz clock in the block that it was meant for.
+    numbers = np.floor((seconds - flight_start) / BLOCK_S + 1e-6)
+    return np.flatnonzero(np.diff(numbers, prepend=-1.0))
+
+
+def summarise(signals: tuple[Signal, ...], seconds: Floats, values: Floats, edges: Ints, possible: Floats) -> Blocks:
+    """The blocks between consecutive `edges`. `values` is signals × rows, and `possible` has each signal's range."""
+    stats = np.empty((len(edges) - 1, len(signals), 5), np.float32)
+    _summarise(values, edges, possible, stats)
+    known = seconds[np.minimum(edges[1:], len(seconds) - 1)]
+    return Blocks(signals, seconds[edges[:-1]], known, np.diff(edges), stats)
+
+
+@kernel
+def _summarise(values: Floats, edges: Ints, possible: Floats, stats: Singles) -> None:
+    for signal in range(len(values)):
+        floor, ceiling = possible[signal, 0], possible[signal, 1]
+        for block in range(len(edges) - 1):
+            count = impossible = 0
+            total = 0.0
+            first = last = np.nan
+            lowest = low = np.inf
+            highest = high = -np.inf
+            for value in values[signal, edges[block] : edges[block + 1]]:
+                if floor <= value <= ceiling:
+                    first = value if count == 0 else first
+                    last = value
+                    count += 1
+                    total += value
+                    low, lowest = min(low, max(lowest, value)), min(lowest, value)
+                    high, highest = max(high, min(highest, value)), max(highest, value)
+                elif not np.isnan(value):
+                    impossible += 1
+            if count < 3:
+                low, high = lowest, highest
+            out = stats[block, signal]
+            out[MEAN] = (total + (low - lowest) - (highest - high)) / count if count else np.nan
+            out[SPREAD] = np.nan if count == 0 else -1.0 if highest == lowest else high - low
+            out[RISE] = last - first
+            out[COUNT] = count
+            out[IMPOSSIBLE] = impossible

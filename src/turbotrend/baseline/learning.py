@@ -1,0 +1,214 @@
+"""Learn the maps of aircraft that record the same channels, together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.baseline import regression
+from turbotrend.baseline.conditions import AIR, Conditions, find_conditions, fresh_held
+from turbotrend.baseline.model import Design, Frame, Layout, Maps, Residuals, correction, make_design, subtract, working
+from turbotrend.baseline.scatter import scatter
+from turbotrend.baseline.screening import Readings
+from turbotrend.baseline.terms import TERMS, fresh_neurons
+from turbotrend.core.arrays import Floats
+from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.core.regime import Regime
+
+FOLDS = 5
+OF_TYPE, OF_ENGINE = np.array([(term.of_type, term.of_engine) for term in TERMS]).T
+# How many blocks count as one: what the engines share (bleed, the air's sensors) wanders for minutes.
+SHARED_BLOCKS, OWN_BLOCKS = 30, 10
+MISFIT = 2.0  # an aircraft whose squared error grows this much by learning with the others is of another type
+SAMPLE_BLOCKS = 40  # of each flight, to find what is typical
+POINT = ("ng", "oat", "pressure_altitude", "ias")
+
+
+class Learned(NamedTuple):
+    maps: Maps
+    held_out: list[Residuals]  # of each learning flight, against maps that were learned without it
+
+
+def find_layout(flights: Sequence[Readings], channels: dict[str, Channel]) -> Layout | None:
+    """What was recorded at power in at least a third of the flights; None if nothing could have a baseline."""
+    flown: dict[Signal, int] = {}
+    for flight in flights:
+        at_power = flight.values[(flight.regimes >= Regime.STEADY).any(axis=1)]
+        for signal, seen in zip(flight.signals, ~np.isnan(at_power).all(axis=0), strict=True):
+            flown[signal] = flown.get(signal, 0) + int(seen)
+    enough = max(1, max(flown.values(), default=0) / 3)
+    usual = {signal for signal, count in flown.items() if count >= enough}
+    engines = sorted(signal.engine for signal in usual if signal.channel == "ng" and signal.engine is not None)
+    watched = [
+        name
+        for name, channel in channels.items()
+        if channel.role is Role.RESPONSE and any(Signal(name, engine) in usual for engine in engines)
+    ]
+    return Layout(tuple(engines), tuple(watched), tuple(s for s in AIR if s in usual)) if watched else None
+
+
+def learn_maps(
+    fleet: Sequence[Sequence[Readings]], layout: Layout, channels: dict[str, Channel], like: Frame | None = None
+) -> list[Learned | None]:
+    """Maps for each aircraft, from its learning flights; None for one that is not of the others' type.
+
+    With `like`, their weights mean the same as those of earlier maps in that frame.
+    """
+    conditions = [
+        [find_conditions(flight, layout.engines, layout.air, fresh_held(layout.engines)) for flight in flights]
+        for flights in fleet
+    ]
+    corrections = np.array(
+        [(*c, 1.0) if (c := channels[name].correction) else (0.0, 0.0, 0.0, 0.0) for name in layout.channels]
+    )
+    samples = [_sample(flights, each, layout, corrections) for flights, each in zip(fleet, conditions, strict=True)]
+    frame = _frame(samples, [now for each in conditions for now in each], corrections, layout, channels)
+    if like:
+        frame = replace(frame, centre=like.centre, typical=like.typical)
+    designs = [
+        [
+            make_design(flight, now, layout, frame, fresh_neurons(len(layout.engines)))
+            for flight, now in zip(flights, each, strict=True)
+        ]
+        for flights, each in zip(fleet, conditions, strict=True)
+    ]
+    noise = np.array([scatter(channels[name]) for name in layout.channels])
+    weights, fits = _fit_shared(designs, noise)
+    if len(layout.engines) > 1:
+        weights = weights + _fit_differences(designs, weights, noise)
+    return [
+        Learned(_maps(layout, frame, own[-1], sample), _held_out(flights, each, own)) if fit else None
+        for flights, each, own, sample, fit in zip(fleet, designs, weights, samples, fits, strict=True)
+    ]
+
+
+class _Sample(NamedTuple):
+    """Some of an aircraft's blocks at power; each is blocks × …"""
+
+    measured: Floats  # engines × channels
+    corrected: Floats
+    point: Floats  # POINT
+
+
+def _sample(flights: Sequence[Readings], conditions: list[Conditions], layout: Layout, corrections: Floats) -> _Sample:
+    point = tuple(Signal(name, layout.engines[0] if name == "ng" else None) for name in POINT)
+    parts = []
+    for flight, now in zip(flights, conditions, strict=True):
+        usable = working(now)
+        rows = np.flatnonzero(usable.any(axis=1))
+        rows = rows[:: len(rows) // SAMPLE_BLOCKS + 1]
+        measured = flight.take(layout.signals)[rows].reshape(len(rows), len(layout.engines), len(layout.channels))
+        measured[~usable[rows]] = np.nan
+        corrected = (measured + corrections[:, 2]) / correction(now, corrections)[rows, None]
+        parts.append((measured, corrected, flight.take(point)[rows]))
+    return _Sample(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _mean(values: Floats, axis: int | tuple[int, ...] = 0) -> Floats:
+    """Of the values that are there; NaN, and no warning, where there are none."""
+    present = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        mean: Floats = np.where(present, values, 0).sum(axis=axis) / present.sum(axis=axis)
+    return mean
+
+
+def _frame(
+    samples: list[_Sample],
+    conditions: list[Conditions],
+    corrections: Floats,
+    layout: Layout,
+    channels: dict[str, Channel],
+) -> Frame:
+    tables, switches = [], []
+    for now in conditions:
+        block, engine = np.nonzero(working(now))
+        by_engine = (now.corrected_ng[block, engine], now.rotor[block, engine])
+        tables.append(
+            np.stack([now.theta[block], now.delta[block], now.mach[block], *by_engine, now.oil_temp[block]], 1)
+        )
+        switches.append(now.switches[block, engine])
+    table, positions = np.concatenate(tables), np.concatenate(switches)
+    if not len(table):
+        table, positions = np.zeros((1, table.shape[1])), np.zeros((1, positions.shape[1]))
+    # A few stray blocks teach a map nothing, so they don't count as learned.
+    low, high = np.quantile(table[:: len(table) // 20_000 + 1, :4], [0.003, 0.997], axis=0)
+    typical = np.abs(_mean(np.concatenate([sample.corrected for sample in samples]), axis=(0, 1)))
+    # A temperature that is not corrected has no natural zero: there, 1 % is 1 K.
+    in_kelvin = [channels[name].unit == "degC" and not channels[name].correction for name in layout.channels]
+    typical = np.where(in_kelvin, 100.0, np.where(typical > 0, typical, 1.0))
+    return Frame(
+        _mean(table), low, high, np.stack([positions.min(axis=0), positions.max(axis=0)]), corrections, typical
+    )
+
+
+def _moments(designs: list[list[Design]]) -> regression.Moments:
+    engines, _, channels = designs[0][0].readings.shape
+    moments = regression.empty_moments(len(designs) * engines, FOLDS, channels, len(TERMS))
+    for aircraft, flights in enumerate(designs):
+        for number, design in enumerate(flights):
+            for engine in range(engines):
+                place = (aircraft * engines + engine, number % FOLDS)
+                regression.add_flight(moments, *place, design.terms[engine], design.readings[engine], design.weights)
+    return moments
+
+
+def _by_aircraft(weights: Floats, aircraft: int) -> Floats:
+    """From the regression's order to aircraft × folds × engines × terms × channels."""
+    return np.ascontiguousarray(weights.reshape(aircraft, -1, *weights.shape[1:]).transpose(0, 2, 1, 4, 3))
+
+
+def _fit_shared(designs: list[list[Design]], noise: Floats) -> tuple[Floats, list[bool]]:
+    """What an aircraft's engines have in common, and whether each aircraft is like the others.
+
+    Siblings get the same weights here, so that whatever these get wrong cancels in their difference.
+    """
+    moments = _moments(designs)
+    engines = len(moments.counts) // len(designs)
+    weights = regression.fit(moments, OF_TYPE, OF_ENGINE, noise, SHARED_BLOCKS * engines)
+    fits = _fits_the_type(moments, weights[:, -1], noise).reshape(len(designs), engines).all(axis=1)
+    flights = moments.counts[..., 1]
+    taught = np.concatenate([flights.sum(axis=1, keepdims=True) - flights, flights.sum(axis=1, keepdims=True)], axis=1)
+    weights = _by_aircraft(np.where(taught[..., None] > 0, weights, np.nan), len(designs))
+    shared = np.where(np.isnan(weights), np.nan, _mean(weights, axis=2)[:, :, None])
+    return shared, [bool(fit) or len(designs) == 1 for fit in fits]
+
+
+def _fits_the_type(moments: regression.Moments, weights: Floats, noise: Floats) -> Floats:
+    """For each engine: whether it is served about as well by the type's maps as by maps of its own."""
+    within, blocks = moments.within.sum(axis=1), moments.counts[..., 0].sum(axis=1)
+    stiffness = np.eye(len(TERMS)) * (SHARED_BLOCKS * (noise[:, None, None] / 2) ** 2 / OF_TYPE**2)
+    alone = np.linalg.solve(within[..., :-1, :-1] + stiffness, within[..., :-1, -1:])[..., 0]
+    allowed = MISFIT * regression.squared_errors(within, alone) + blocks * (noise / 2) ** 2
+    offset = np.abs(weights[..., 0] - np.median(weights[..., 0], axis=0))
+    fits: Floats = ((regression.squared_errors(within, weights) <= allowed) & (offset < 15 * noise)).all(axis=1)
+    return fits
+
+
+def _fit_differences(designs: list[list[Design]], shared: Floats, noise: Floats) -> Floats:
+    """How each engine departs from its siblings. Their difference is far quieter than either, and is fitted so."""
+    differences = []
+    for flights, weights in zip(designs, shared, strict=True):
+        differences.append([design._replace(readings=_apart(design, weights[-1])) for design in flights])
+    return _by_aircraft(regression.fit(_moments(differences), None, OF_ENGINE, noise / 2, OWN_BLOCKS), len(designs))
+
+
+def _apart(design: Design, weights: Floats) -> Floats:
+    engines, blocks, channels = design.readings.shape
+    residuals = subtract(design.terms, design.readings, weights).reshape(blocks, engines, channels).transpose(1, 0, 2)
+    recorded = ~np.isnan(weights[:, :1])  # a sensor that was never learned takes no part
+    with np.errstate(invalid="ignore"):
+        apart: Floats = residuals - np.where(recorded, residuals, 0).sum(axis=0) / recorded.sum(axis=0)
+    return apart
+
+
+def _held_out(flights: Sequence[Readings], designs: list[Design], weights: Floats) -> list[Residuals]:
+    return [
+        Residuals(flight.seconds, subtract(design.terms, design.readings, weights[number % FOLDS]), *design[2:4])
+        for number, (flight, design) in enumerate(zip(flights, designs, strict=True))
+    ]
+
+
+def _maps(layout: Layout, frame: Frame, weights: Floats, sample: _Sample) -> Maps:
+    point = {name: value for name, value in zip(POINT, _mean(sample.point).tolist(), strict=True) if value == value}
+    return Maps(layout, frame, weights.copy(), _mean(sample.measured), point)

@@ -1,0 +1,190 @@
+"""An aircraft's baseline: what each channel of each engine should read, and how far the readings are from that."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from turbotrend.baseline.conditions import Conditions, find_conditions, fresh_held
+from turbotrend.baseline.screening import Readings
+from turbotrend.baseline.terms import GIVEN, find_terms, fresh_neurons
+from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.channels import Signal
+from turbotrend.core.compiled import kernel
+from turbotrend.core.regime import Regime
+
+# One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach and corrected speed (%).
+NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0])
+UNKNOWN_NOVELTY = 3.0  # of guessed air, or a switch in a position that was never learned
+MAX_NOVELTY = 6.0  # further out, the baseline abstains
+MAX_POWER_NOVELTY = 1.5  # sooner for power, since the maps are polynomials in it
+HALF_WEIGHT_ACTIVITY = 3.0  # % of ng
+MAX_ACTIVITY = 6.0
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What an aircraft records. Aircraft can learn together when this is the same."""
+
+    engines: tuple[int, ...]
+    channels: tuple[str, ...]  # those that have a baseline
+    air: tuple[Signal, ...]
+
+    @property
+    def signals(self) -> tuple[Signal, ...]:
+        return tuple(Signal(channel, engine) for engine in self.engines for channel in self.channels)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The conditions that were learned, and the scale of each channel.
+
+    Residuals are in % of a channel's typical reading. A gas-path channel is corrected to the standard day and its
+    square root taken: sensor noise is additive and faults are proportional, and the root keeps both nearly even.
+    """
+
+    centre: Floats  # θ, δ, Mach, corrected speed, rotor speed and oil temperature
+    low: Floats  # θ, δ, Mach and corrected speed
+    high: Floats
+    switches: Floats  # lowest and highest position seen, 2 × switches
+    corrections: Floats  # channels × (θ's exponent, δ's exponent, zero, 1 if corrected)
+    typical: Floats  # of each channel, corrected
+
+
+@dataclass
+class Dynamics:
+    """What the baseline carries from block to block within a flight."""
+
+    held: Floats
+    neurons: Floats
+
+    @classmethod
+    def at_rest(cls, layout: Layout) -> Self:
+        return cls(fresh_held(layout.engines), fresh_neurons(len(layout.engines)))
+
+
+class Design(NamedTuple):
+    """Blocks as the baseline sees them. The first two are engines × blocks × (terms or channels)."""
+
+    terms: Floats
+    readings: Floats  # in %, corrected; NaN where the baseline abstains
+    weights: Floats  # of each block: lower in a transient
+    novelty: Floats  # of each block: zero inside the learned conditions
+    usable: Bools  # blocks × engines: where the baseline does not abstain
+
+
+class Residuals(NamedTuple):
+    seconds: Floats
+    values: Floats  # blocks × the layout's signals, in %; NaN where the baseline abstains
+    weights: Floats
+    novelty: Floats
+
+
+@dataclass(frozen=True)
+class Maps:
+    layout: Layout
+    frame: Frame
+    weights: Floats  # engines × terms × channels; NaN for a sensor that could not be learned
+    expected: Floats  # engines × channels: a typical reading, in canonical units
+    operating_point: dict[str, float]
+
+    @property
+    def scale(self) -> Floats:
+        """Engines × channels: 1 % of a typical reading, in canonical units."""
+        _, _, zero, corrected = self.frame.corrections.T
+        return np.where(corrected > 0, self.expected + zero, self.frame.typical) / 100
+
+    def residuals(self, readings: Readings, dynamics: Dynamics) -> Residuals:
+        conditions = find_conditions(readings, self.layout.engines, self.layout.air, dynamics.held)
+        design = make_design(readings, conditions, self.layout, self.frame, dynamics.neurons)
+        values = subtract(design.terms, design.readings, self.weights)
+        return Residuals(readings.seconds, values, design.weights, design.novelty)
+
+    def predict(self, flight: Readings, residuals: Floats | float = 0.0) -> Floats:
+        """Blocks × signals, in canonical units: what a whole flight would read if these were its residuals."""
+        dynamics = Dynamics.at_rest(self.layout)
+        conditions = find_conditions(flight, self.layout.engines, self.layout.air, dynamics.held)
+        design = make_design(flight, conditions, self.layout, self.frame, dynamics.neurons)
+        nothing = np.where(design.usable.T[..., None], np.zeros_like(design.readings), np.nan)
+        percent = residuals - subtract(design.terms, nothing, self.weights)
+        engines = len(self.layout.engines)
+        _, _, zero, corrected = np.tile(self.frame.corrections.T, engines)
+        typical = np.tile(correction(conditions, self.frame.corrections) * self.frame.typical, engines)
+        return np.where(corrected > 0, (1 + percent / 200) ** 2, 1 + percent / 100) * typical - zero
+
+
+def correction(conditions: Conditions, corrections: Floats) -> Floats:
+    """Blocks × channels: what a reading is divided by to bring it to the standard day."""
+    return np.exp(
+        np.log(conditions.theta)[:, None] * corrections[:, 0] + np.log(conditions.delta)[:, None] * corrections[:, 1]
+    )
+
+
+def working(conditions: Conditions) -> Bools:
+    """Blocks × engines: above idle, and calm enough to be compared with a map."""
+    return (conditions.regimes >= Regime.STEADY) & (conditions.activity < MAX_ACTIVITY) & (conditions.corrected_ng > 0)
+
+
+def make_design(readings: Readings, now: Conditions, layout: Layout, frame: Frame, neurons: Floats) -> Design:
+    theta, delta, mach, ng, rotor, oil_temp = frame.centre
+    given = np.empty((len(layout.engines), len(now.theta), len(GIVEN)))
+    given[..., 0] = (now.corrected_ng.T - ng) / 10
+    given[..., 1] = (now.theta - theta) * 20
+    given[..., 2] = (now.delta - delta) * 10
+    given[..., 3] = (now.mach - mach) / 0.15
+    given[..., 4] = now.rise.T / 5
+    given[..., 5] = (now.rotor.T - rotor) / 2
+    given[..., 6] = (now.oil_temp - oil_temp) / 30
+    given[..., 7:] = now.switches.transpose(1, 0, 2)
+    given[..., 4:7][np.isnan(given[..., 4:7])] = 0
+    terms = find_terms(readings.seconds, given, now.regimes, neurons)
+
+    air = np.stack([now.theta, now.delta, now.mach], axis=1)
+    air_novelty = np.maximum(np.maximum(frame.low[:3] - air, air - frame.high[:3]), 0) / NOVELTY_UNITS[:3]
+    power = now.corrected_ng
+    power_novelty = np.maximum(np.maximum(frame.low[3] - power, power - frame.high[3]), 0) / NOVELTY_UNITS[3]
+    usable = working(now) & (power_novelty < MAX_POWER_NOVELTY)
+    unlearned = ((now.switches < frame.switches[0] - 0.1) | (now.switches > frame.switches[1] + 0.1)).any(axis=2)
+    # A switch that was never learned moves its engine alone, which no widening of what the engines share would cover.
+    usable &= ~unlearned | unlearned.all(axis=1, keepdims=True)
+    unknown = np.maximum(now.guessed, unlearned.all(axis=1)) * UNKNOWN_NOVELTY
+    novelty = np.sqrt((air_novelty**2).sum(axis=1) + np.where(usable, power_novelty, 0).max(axis=1) ** 2 + unknown**2)
+    usable &= (novelty < MAX_NOVELTY)[:, None]
+    weights = 1 / (1 + (np.where(usable, now.activity, 0).max(axis=1) / HALF_WEIGHT_ACTIVITY) ** 2)
+
+    measured = readings.take(layout.signals).reshape(len(air), len(layout.engines), -1)
+    divisors = correction(now, frame.corrections) * frame.typical
+    return Design(terms, _in_percent(measured, usable, divisors, frame.corrections), weights, novelty, usable)
+
+
+@kernel
+def _in_percent(measured: Floats, usable: Bools, divisors: Floats, corrections: Floats) -> Floats:
+    blocks, engines, channels = measured.shape
+    percent = np.full((engines, blocks, channels), np.nan)
+    for block in range(blocks):
+        for engine in range(engines):
+            for channel in range(channels if usable[block, engine] else 0):
+                ratio = (measured[block, engine, channel] + corrections[channel, 2]) / divisors[block, channel]
+                if corrections[channel, 3]:
+                    ratio = 2 * np.sqrt(0.0 if ratio < 0 else ratio) - 1
+                percent[engine, block, channel] = 100 * (ratio - 1)
+    return percent
+
+
+@kernel
+def subtract(terms: Floats, readings: Floats, weights: Floats) -> Floats:
+    """Blocks × signals: readings less the weighted terms.
+
+    Not a matrix product, whose rounding would depend on how many blocks come at once.
+    """
+    engines, blocks, channels = readings.shape
+    residuals = np.empty((blocks, engines * channels))
+    for block in range(blocks):
+        for engine in range(engines):
+            for channel in range(channels):
+                residuals[block, engine * channels + channel] = readings[engine, block, channel]
+            for term in range(terms.shape[2]):
+                value = terms[engine, block, term]
+                for channel in range(channels):
+                    residuals[block, engine * channels + channel] -= value * weights[engine, term, channel]
+    return residuals

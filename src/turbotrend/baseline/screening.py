@@ -1,0 +1,104 @@
+"""Blocks become readings that can be trusted, each with its engine's regime."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from turbotrend.baseline import regimes, sensors
+from turbotrend.baseline.blocks import MEAN, RISE, SPREAD, Blocks
+from turbotrend.core.arrays import Floats, Ints, Records
+from turbotrend.core.channels import Signal
+from turbotrend.core.profile import Profile
+
+Name = TypeVar("Name")
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Consecutive blocks of one flight, after the sensor checks."""
+
+    signals: tuple[Signal, ...]
+    engines: list[int]
+    seconds: Floats
+    values: Floats  # blocks × signals; NaN where missing or not to be trusted
+    regimes: Ints  # blocks × engines
+    activity: Floats  # blocks × engines: how far `ng` has moved of late, %
+    rise: Floats  # blocks × engines: of `ng` over the block, %
+
+    def take(self, signals: tuple[Signal, ...]) -> Floats:
+        """Blocks × the given signals; NaN for one that is not recorded."""
+        return columns(self.values, self.signals, signals)
+
+    def then(self, later: Self) -> Self:
+        """These blocks, and the flight's next ones."""
+        arrays = ("seconds", "values", "regimes", "activity", "rise")
+        joined = (np.concatenate([getattr(self, name), getattr(later, name)]) for name in arrays)
+        return type(self)(self.signals, self.engines, *joined)
+
+
+def columns(table: Floats, names: tuple[Name, ...], wanted: tuple[Name, ...]) -> Floats:
+    places = {name: index for index, name in enumerate(names)}
+    taken = table[:, [places.get(name, 0) for name in wanted]].astype(np.float64, order="C")
+    taken[:, [name not in places for name in wanted]] = np.nan
+    return taken
+
+
+class SensorFault(NamedTuple):
+    """Where a declared fault stands within some blocks."""
+
+    signal: Signal
+    fault: sensors.Fault
+    since_s: float
+    first_block: int
+    last_block: int
+
+
+@dataclass
+class Screen:
+    """The memory of an aircraft's sensor checks and regimes."""
+
+    signals: list[Signal] = field(default_factory=list)  # every one seen so far
+    memory: Records = field(default_factory=lambda: np.zeros(0, sensors.MEMORY))
+    recorded: tuple[Signal, ...] = ()  # in this flight
+    engines: list[int] = field(default_factory=list)
+    checks: Records = field(default_factory=lambda: np.zeros(0, sensors.CHECK))
+    regime_memory: Floats = field(default_factory=lambda: regimes.fresh_memory(0))
+
+    def begin_flight(self, signals: tuple[Signal, ...], seconds: float, profile: Profile) -> None:
+        if signals != self.recorded:
+            # This flight's signals come first, in its order, so that the checks work on a plain slice.
+            order = list(signals) + [signal for signal in self.signals if signal not in signals]
+            memory = np.zeros(len(order), sensors.MEMORY)
+            memory[[order.index(signal) for signal in self.signals]] = self.memory
+            self.signals, self.memory, self.recorded = order, memory, signals
+            self.engines = sorted({signal.engine for signal in signals if signal.engine is not None})
+            self.checks = sensors.plan_checks(signals, profile.channels, self.engines)
+        sensors.begin_flight(self.memory, seconds)
+        self.regime_memory = regimes.fresh_memory(len(self.engines))
+
+    def forget(self, engine: int) -> None:
+        """This engine has new sensors."""
+        self.memory[[signal.engine == engine for signal in self.signals]] = 0
+
+    def dropouts(self) -> dict[Signal, int]:
+        """How many impossible readings each sensor has given."""
+        return {signal: int(n) for signal, n in zip(self.signals, self.memory["dropouts"], strict=True) if n}
+
+    def screen(self, blocks: Blocks, profile: Profile) -> tuple[Readings, list[SensorFault]]:
+        speeds = tuple(Signal("ng", engine) for engine in self.engines)
+        ng, spread, rise = (columns(blocks.stats[:, :, stat], blocks.signals, speeds) for stat in (MEAN, SPREAD, RISE))
+        # An engine whose speed is not known may be running, and then its silent tachometer must be reported.
+        running = ~(ng < profile.regimes.running_ng)
+        values, faults, since = sensors.check_sensors(
+            blocks.seconds, blocks.rows, blocks.stats, running, self.checks, self.memory[: len(blocks.signals)]
+        )
+        regime, activity = regimes.find_regimes(
+            ng, spread, float(profile.regimes.running_ng), float(profile.regimes.power_ng), self.regime_memory
+        )
+        found = []
+        for index in np.flatnonzero(faults.any(axis=0)):
+            first, last = np.flatnonzero(faults[:, index])[[0, -1]].tolist()
+            since_s = float(np.fmin(since[first, index], blocks.seconds[first]))
+            found.append(SensorFault(blocks.signals[index], sensors.Fault(faults[first, index]), since_s, first, last))
+        return Readings(blocks.signals, self.engines, blocks.seconds, values, regime, activity, rise), found

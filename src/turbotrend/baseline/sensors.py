@@ -1,0 +1,196 @@
+"""Sensor checks: stuck, erratic, dropping out, impossible. They need no baseline, so they run from the first block.
+
+A suspect reading is left out at once, before it can pass for a trend. A fault is declared only once it has lasted.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from turbotrend.baseline.blocks import BLOCK_S, COUNT, MEAN, SPREAD
+from turbotrend.baseline.blocks import IMPOSSIBLE as IMPOSSIBLE_COUNT
+from turbotrend.baseline.scatter import scatter
+from turbotrend.core.arrays import Bools, Floats, Ints, Records, Singles
+from turbotrend.core.atmosphere import ZERO_C_K
+from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.core.compiled import kernel
+
+
+class Fault(IntEnum):
+    NONE = 0
+    STUCK = 1
+    ERRATIC = 2
+    DROPPING_OUT = 3
+    IMPOSSIBLE = 4
+
+
+ERRATIC_RATIO = 4.0  # of a block's spread to the usual one, beyond what the engine's own motion explains
+ERRATIC_SHARE = 0.4  # of the last two minutes' blocks
+LOST_SHARE = 0.2  # of the last five minutes' readings
+STUCK_BLOCKS = 12
+CLEAR_BLOCKS = 30  # good ones in a row, after which a sensor is trusted again
+LIVELY = 0.9  # a sensor that changes within this share of its blocks has no business standing still
+USUAL_BLOCKS = 2000  # the memory of what is usual
+
+# How a signal is checked. Its witness is another signal that must move when it does, or -1.
+CHECK = np.dtype(
+    [("engine", "i8"), ("witness", "i8"), ("witness_travel", "f8"), ("scatter", "f8"), ("zero", "f8"), ("checked", "?")]
+)
+# What is usual for a sensor, kept from flight to flight, and how it has behaved of late.
+_USUAL = ("blocks", "spread", "lively", "peak", "dropouts", "fault", "good_blocks")
+_OF_LATE = ("last", "last_s", "gap_s", "share", "lost", "erratic", "still", "witness_low", "witness_high", "suspect_s")
+MEMORY = np.dtype([(name, "f8") for name in _USUAL + _OF_LATE])
+
+
+def plan_checks(signals: tuple[Signal, ...], channels: dict[str, Channel], engines: list[int]) -> Records:
+    checks = np.zeros(len(signals), CHECK)
+    for index, signal in enumerate(signals):
+        channel = channels[signal.channel]
+        witness, travel = _witness(signal, channel, signals, channels)
+        checks[index] = (
+            engines.index(signal.engine) if signal.engine in engines else -1,
+            signals.index(witness) if witness in signals else -1,
+            travel,
+            # Height and airspeed change as fast as the pilot likes, so nothing in them counts as erratic.
+            np.inf if channel.role is Role.AMBIENT and channel.unit != "degC" else scatter(channel) / 100,
+            ZERO_C_K if channel.unit == "degC" and (channel.correction or not channel.of_engine) else 0.0,
+            channel.role in (Role.POWER, Role.RESPONSE, Role.GOVERNED, Role.AMBIENT),
+        )
+    return checks
+
+
+def _witness(
+    signal: Signal, channel: Channel, signals: tuple[Signal, ...], channels: dict[str, Channel]
+) -> tuple[Signal | None, float]:
+    """A signal's witness, and how far it must travel before a still reading is suspect."""
+    if channel.role is Role.POWER:
+        for name, travel in (("tgt", 40.0), ("fan_speed", 5.0), ("torque", 12.0)):
+            if Signal(name, signal.engine) in signals:
+                return Signal(name, signal.engine), travel
+    elif channel.of_engine:
+        return Signal("ng", signal.engine), 2.0 if channel.correction else np.inf
+    elif channel.unit == "degC":
+        return Signal("pressure_altitude"), 1500.0
+    return None, np.inf
+
+
+def begin_flight(memory: Records, seconds: float) -> None:
+    """Forget the last flight's recent past: rates differ between recorders, and the engine has stood."""
+    for name in ("share", "lost", "erratic", "still"):
+        memory[name] = 0.0
+    for name in ("last", "gap_s", "suspect_s"):
+        memory[name] = np.nan
+    memory["last_s"] = seconds
+
+
+@kernel
+def check_sensors(
+    seconds: Floats, rows: Ints, stats: Singles, running: Bools, checks: Records, memory: Records
+) -> tuple[Floats, Ints, Floats]:
+    """Each blocks × signals: the means that can be trusted, the standing faults, and when each began to show.
+
+    `running` is blocks × engines. Nothing is judged while its engine, or for the aircraft every engine, stands.
+    """
+    shape = stats.shape[:2]
+    trusted, faults, since = np.empty(shape), np.zeros(shape, np.int64), np.empty(shape)
+    for block in range(len(stats)):
+        any_running = False
+        for engine in range(running.shape[1]):
+            any_running |= running[block, engine]
+        for index in range(len(checks)):
+            check, past, own = checks[index], memory[index], stats[block, index]
+            suspect = False
+            if check.checked and (running[block, check.engine] if check.engine >= 0 else any_running):
+                witness = stats[block, check.witness]
+                lost = _lost(past, own, rows[block], seconds[block])
+                still = _still(past, check, own, witness[MEAN] if check.witness >= 0 else np.nan)
+                motion = witness[SPREAD] / memory[check.witness].spread if check.witness >= 0 else 1.0
+                wild = _wild(past, check, own, motion if motion > 1 else 1.0)
+                suspect = still or wild
+                _judge(past, own, still, suspect or lost, seconds[block])
+            else:
+                past.last_s, past.still = seconds[block], 0.0
+            past.dropouts += own[IMPOSSIBLE_COUNT]
+            trusted[block, index] = np.nan if suspect or past.fault else own[MEAN]
+            faults[block, index], since[block, index] = past.fault, past.suspect_s
+    return trusted, faults, since
+
+
+@kernel
+def _lost(past: Any, own: Singles, rows: int, seconds: float) -> bool:
+    """Whether readings are missing, at the rate at which this signal is recorded."""
+    silent_s = seconds - past.last_s
+    if own[COUNT]:
+        share = own[COUNT] / rows
+        lost = 1 - share / past.share if past.share * rows >= 4 and share < 0.75 * past.share else 0.0
+        if lost == 0:
+            past.share += (share - past.share) * (0.1 if past.share else 1.0)
+        if not np.isnan(past.last):
+            past.gap_s = silent_s if np.isnan(past.gap_s) else past.gap_s + 0.05 * (silent_s - past.gap_s)
+        past.last_s = seconds
+    else:
+        patience_s = 30 * BLOCK_S if np.isnan(past.gap_s) else 2.5 * past.gap_s
+        lost = 1.0 if past.blocks and silent_s > patience_s else 0.0
+    if own[IMPOSSIBLE_COUNT]:
+        lost = max(lost, own[IMPOSSIBLE_COUNT] / (own[IMPOSSIBLE_COUNT] + own[COUNT]))
+    past.lost += (lost - past.lost) / 30
+    return bool(lost > 0)
+
+
+@kernel
+def _still(past: Any, check: Any, own: Singles, witness: float) -> bool:
+    """Whether the reading stands still when it should not."""
+    if not own[COUNT]:
+        return False
+    unchanged = own[SPREAD] < 0 and own[MEAN] == past.last
+    past.last = own[MEAN]
+    if not unchanged:
+        past.still, past.witness_low, past.witness_high = 0.0, witness, witness
+    else:
+        past.still += 1
+        past.witness_low = witness if not witness >= past.witness_low else past.witness_low
+        past.witness_high = witness if not witness <= past.witness_high else past.witness_high
+    travelled = past.witness_high - past.witness_low > check.witness_travel
+    lively = past.lively > LIVELY and past.blocks > CLEAR_BLOCKS and check.engine >= 0
+    suspect = past.still >= 2 and (travelled or lively)
+    if not suspect and not past.fault:
+        past.lively += ((0.0 if unchanged else 1.0) - past.lively) / min(past.blocks + 1, USUAL_BLOCKS)
+    return bool(suspect)
+
+
+@kernel
+def _wild(past: Any, check: Any, own: Singles, motion: float) -> bool:
+    """Whether the reading swings far more than it usually does. `motion` is the same ratio for its witness."""
+    if not own[COUNT]:
+        return False
+    spread, size = max(own[SPREAD], 0.0), abs(own[MEAN] + check.zero)
+    scatter = check.scatter * max(size, 0.5 * past.peak)
+    # Until a sensor has shown what is usual for it, a generous figure for its kind stands in.
+    usual = past.spread + 2 * scatter * 5 / (past.blocks + 5)
+    wild = spread > max(ERRATIC_RATIO * usual * motion, 2 * scatter)
+    past.erratic += ((1.0 if wild else 0.0) - past.erratic) / 12
+    if not wild and not past.fault:
+        past.blocks += 1
+        past.peak = max(past.peak, size) if past.blocks < USUAL_BLOCKS else past.peak
+        calm = min(spread, 2 * usual)  # so that transients hardly count
+        past.spread += (calm - past.spread) / min(past.blocks, USUAL_BLOCKS)
+    return bool(wild)
+
+
+@kernel
+def _judge(past: Any, own: Singles, still: bool, suspect: bool, seconds: float) -> None:
+    """Declare a fault that has lasted, and clear one that has gone."""
+    past.good_blocks = 0.0 if suspect else past.good_blocks + (1.0 if own[COUNT] else 0.0)
+    if suspect and np.isnan(past.suspect_s):
+        past.suspect_s = min(seconds - past.still * BLOCK_S, past.last_s)
+    elif past.good_blocks >= (CLEAR_BLOCKS if past.fault else 6):
+        past.fault, past.suspect_s = Fault.NONE.value, np.nan
+    if past.fault or not suspect:
+        return
+    if still and past.still >= STUCK_BLOCKS:
+        past.fault = Fault.STUCK.value
+    elif past.erratic > ERRATIC_SHARE:
+        past.fault = Fault.ERRATIC.value
+    elif past.lost > LOST_SHARE:
+        past.fault = Fault.IMPOSSIBLE.value if own[IMPOSSIBLE_COUNT] else Fault.DROPPING_OUT.value

@@ -1,0 +1,147 @@
+"""The terms that a baseline is a weighted sum of: a static map of corrected speed and air, and the engine's dynamics.
+
+The dynamics are a matrix network of lag neurons. Its arcs are fixed, so that it is stable whatever the data; what is
+learned is how much each neuron's signal adds to each channel.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.baseline.blocks import BLOCK_S
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.compiled import kernel
+from turbotrend.networks.matrix import Block, MatrixNetwork, fire
+
+# The variables that a block gives. Each is near zero in usual flight, and about 1 where it is far from usual.
+GIVEN = ("power", "warmth", "pressure", "speed", "acceleration", "rotor", "oil", "switch_1", "switch_2", "switch_3")
+POWER, WARMTH, OIL = map(GIVEN.index, ("power", "warmth", "oil"))
+# Each lag neuron: what feeds it, and its time constant in s. They stand for the spool and the probes, the metal,
+# and the oil. Its variable is how far the input has run ahead of it, which is zero once the engine has settled.
+INPUTS = ("power", "power_squared", "warmth")
+LAGS = (("power", 4), ("power", 15), ("power", 45), ("power", 130), ("power", 400))
+LAGS += (("power_squared", 45), ("power_squared", 130), ("warmth", 45), ("warmth", 130))
+# Neurons with no input: from a start on the ground they let its state die away.
+DECAYS = tuple((source, seconds) for source in ("start", "oil", "warmth") for seconds in (130, 400))
+VARIABLES = (
+    "one",
+    *GIVEN,
+    *(f"{source}_lag_{seconds}" for source, seconds in LAGS),
+    *(f"{source}_decay_{seconds}" for source, seconds in DECAYS),
+)
+LONGEST_GAP = 60  # blocks
+
+
+class Term(NamedTuple):
+    """A product of variables, and the size that its weight may be expected to have, in % of a reading."""
+
+    factors: str
+    of_type: float  # for the engine type
+    of_engine: float  # for how one engine differs from its type
+
+
+TERMS = (
+    Term("one", 100, 5),
+    Term("power", 50, 1.5),
+    Term("power power", 10, 0.7),
+    Term("power power power", 3, 0.2),
+    Term("power power power power", 1, 0.05),
+    Term("warmth", 5, 0.1),
+    Term("pressure", 3, 0.1),
+    Term("speed", 3, 0.1),
+    Term("power warmth", 1, 0.05),
+    Term("power pressure", 1, 0.05),
+    Term("power speed", 1, 0.05),
+    Term("warmth warmth", 0.2, 0.01),
+    Term("warmth pressure", 0.2, 0.01),
+    Term("pressure pressure", 0.2, 0.01),
+    Term("speed speed", 0.5, 0.01),
+    Term("acceleration", 5, 0.3),
+    Term("acceleration power", 3, 0.1),
+    Term("rotor", 2, 0.05),
+    *(Term(f"switch_{number}", 5, 0.3) for number in (1, 2, 3)),
+    *(Term(f"{source}_lag_{seconds}", 3, 0.3 if source == "power" else 0.05) for source, seconds in LAGS),
+    *(Term(f"{source}_decay_{seconds}", 5, 0.2) for source, seconds in DECAYS),
+)
+# Each term's four factors, as places in VARIABLES; "one" pads them.
+FACTORS = np.array([([VARIABLES.index(name) for name in term.factors.split()] + [0] * 3)[:4] for term in TERMS])
+FEEDS = np.array([INPUTS.index(source) for source, _ in LAGS])
+
+
+def _network() -> MatrixNetwork:
+    """With a step of one, a lag neuron's next signal is minus its sum; hence the signs."""
+    size = len(INPUTS) + len(LAGS) + len(DECAYS)
+    weights = np.zeros((size, size))
+    for neuron, (source, seconds) in enumerate(LAGS + DECAYS, start=len(INPUTS)):
+        kept = math.exp(-BLOCK_S / seconds)
+        weights[neuron, neuron] = -kept
+        if neuron < len(INPUTS) + len(LAGS):
+            weights[INPUTS.index(source), neuron] = kept - 1
+    return MatrixNetwork.of(weights, Block.LAG, inputs=range(len(INPUTS)), outputs=range(len(INPUTS), size))
+
+
+NETWORK = _network()
+FIRST_LAG, FIRST_DECAY = len(INPUTS), len(INPUTS) + len(LAGS)
+
+
+def fresh_neurons(engines: int) -> Floats:
+    """Each engine's neurons, and last the time of the block that they have reached; NaN before the engine runs."""
+    return np.full((engines, NETWORK.size + 1), np.nan)
+
+
+def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats) -> Floats:
+    """Engines × blocks × TERMS, from engines × blocks × GIVEN. Moves `neurons` on."""
+    terms = np.zeros((*given.shape[:2], len(TERMS)))
+    _find_terms(seconds, given, regimes, neurons, NETWORK.weights, NETWORK.blocks, FEEDS, FACTORS, terms)
+    return terms
+
+
+@kernel
+def _find_terms(
+    seconds: Floats,
+    given: Floats,
+    regimes: Ints,
+    neurons: Floats,
+    weights: Floats,
+    blocks: Ints,
+    feeds: Ints,
+    factors: Ints,
+    terms: Floats,
+) -> None:
+    size, count = len(blocks), given.shape[2]
+    sent, inputs, variables = np.zeros(size), np.zeros(FIRST_LAG), np.ones(1 + count + size - FIRST_LAG)
+    for engine in range(len(given)):
+        state = neurons[engine, :size]
+        for block in range(len(seconds)):
+            now = given[engine, block]
+            if regimes[block, engine] < 2 or np.isnan(now[POWER]):
+                continue
+            inputs[0], inputs[1], inputs[2] = now[POWER], now[POWER] ** 2, now[WARMTH]
+            gap = (seconds[block] - neurons[engine, size]) / BLOCK_S
+            neurons[engine, size] = seconds[block]
+            if not gap <= LONGEST_GAP:
+                _start(state, inputs, feeds, now, regimes[block, engine] == 2)
+                gap = 1.0
+            for _ in range(max(1, int(gap + 0.5))):
+                for neuron in range(size):
+                    sent[neuron] = inputs[neuron] if neuron < FIRST_LAG else state[neuron]
+                fire(weights, blocks, 1.0, sent, state)
+            for index in range(count):
+                variables[1 + index] = now[index]
+            for neuron in range(FIRST_LAG, size):
+                ahead_of = inputs[feeds[neuron - FIRST_LAG]] if neuron < FIRST_DECAY else 0.0
+                variables[1 + count + neuron - FIRST_LAG] = state[neuron] - ahead_of
+            for term in range(len(factors)):
+                a, b, c, d = factors[term, 0], factors[term, 1], factors[term, 2], factors[term, 3]
+                terms[engine, block, term] = variables[a] * variables[b] * variables[c] * variables[d]
+
+
+@kernel
+def _start(state: Floats, inputs: Floats, feeds: Ints, now: Floats, on_the_ground: bool) -> None:
+    """A log that begins in the air finds the engine settled."""
+    for neuron in range(FIRST_DECAY):
+        state[neuron] = 0.0 if neuron < FIRST_LAG else inputs[feeds[neuron - FIRST_LAG]]
+    for index in range(len(state) - FIRST_DECAY):
+        start = (1.0, now[OIL], now[WARMTH])[index // 2]
+        state[FIRST_DECAY + index] = start if on_the_ground else 0.0

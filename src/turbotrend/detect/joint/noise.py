@@ -1,0 +1,163 @@
+"""How healthy residuals vary, measured on held-out flights for each statistic that the detector uses.
+
+Nothing is assumed about autocorrelation: a ramp of each length, a flight's level and its change each get their own
+covariance between channels, once for the difference between siblings and once for what they share.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+from turbotrend.detect.joint.sums import CHANGE, COVERAGE, LEVEL, WINDOWS, Sums, every_ramp, summarise
+
+# The statistics: a ramp for each window, then these two.
+OF_LEVEL, OF_CHANGE = len(WINDOWS), len(WINDOWS) + 1
+OWN, SHARED = range(2)
+GATE_SIGMAS = 6.0
+# With two flights, nothing is taken to be quieter than this share of its channel's usual scatter; with more, ever less.
+FLOOR = 0.5
+LEAST_FLOOR = 0.02
+SHARED_TAIL = 25.0  # bleed comes and goes, so what engines share has heavy tails, whatever the learning flights show
+HEAVIEST_TAIL = 12.0
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Residuals are in %. For E engines the covariance is own ⊗ (I − 11ᵀ/E) + shared ⊗ 11ᵀ/E."""
+
+    covariances: Floats  # statistics × (OWN, SHARED) × channels × channels
+    freedom: Floats  # statistics × (OWN, SHARED): of the Student's t that allows for few flights and heavy tails
+    gates: Floats  # see `Sums.add`
+    flights: float  # that the aircraft's own baseline rests on
+    weight: float  # of a typical flight's blocks
+
+
+class Survey(NamedTuple):
+    """An aircraft's learning flights, as the detector would have seen them."""
+
+    ramps: list[Floats]  # for each window, ramps × signals
+    summaries: Floats  # flights × (LEVEL … COVERAGE) × (signals + 1)
+    gates: Floats
+
+
+def survey(flights: Sequence[tuple[Floats, Floats, Floats]], scatter: Floats) -> Survey:
+    """From each flight's residuals, weights and novelty. `scatter` is each channel's usual one, in %."""
+    gates = _gates(np.concatenate([residuals for residuals, _, _ in flights]), scatter)
+    ramps: list[list[Floats]] = [[] for _ in WINDOWS]
+    summaries = []
+    for residuals, weights, novelty in flights:
+        sums = Sums.empty(residuals.shape[1])
+        sums.add(residuals, weights, novelty, gates)
+        summaries.append(summarise(sums.rows[-1], sums.count))
+        for found, length in zip(ramps, WINDOWS, strict=True):
+            found.append(every_ramp(sums.rows, length))
+    return Survey([np.concatenate(found) for found in ramps], np.array(summaries), gates)
+
+
+def _gates(residuals: Floats, scatter: Floats) -> Floats:
+    moves = (residuals[2:] - residuals[:-2]).reshape(-1, residuals.shape[1] // len(scatter), len(scatter))
+    gates = np.tile(GATE_SIGMAS * scatter, (2, 1))
+    for gate, sample in zip(gates, (moves, np.diff(moves, axis=1)), strict=True):
+        present = ~np.isnan(sample)
+        count = present.sum(axis=(0, 1))
+        # The mean absolute move is 0.8 σ for normal noise, and a few outliers hardly lift it.
+        sigma = np.abs(np.where(present, sample, 0)).sum(axis=(0, 1)) / np.maximum(count, 1) / 0.8
+        gate[count > 100] = GATE_SIGMAS * np.maximum(sigma, LEAST_FLOOR * scatter)[count > 100]
+    return gates
+
+
+def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats) -> list[Noise]:
+    """Each aircraft's noise: that of all the trusted ones together, raised where its own is clearly higher."""
+    weights = np.concatenate([survey.summaries[:, COVERAGE, -1] for survey in surveys])
+    weight = float(np.median(weights[weights > 0])) if (weights > 0).any() else 1.0
+    pool = [index for index, good in enumerate(trusted) if good] or range(len(surveys))
+    flown = [int((survey.summaries[:, COVERAGE, -1] > 0).sum()) for survey in surveys]
+    floor = least_sigma(scatter, sum(flown[index] for index in pool))
+    channels = len(scatter)
+    covariances = np.empty((len(surveys), OF_CHANGE + 1, 2, channels, channels))
+    freedom = np.empty((OF_CHANGE + 1, 2))
+    for statistic in range(OF_CHANGE + 1):
+        samples = [modes(_samples(survey, statistic, weight), channels) for survey in surveys]
+        overlap = 3 if statistic < OF_LEVEL else 1
+        for mode in (OWN, SHARED):
+            pooled = np.concatenate([samples[index][mode] for index in pool])
+            count = max(len(pooled) / overlap - (len(pool) if statistic == OF_LEVEL else 0), 0)
+            size = np.sqrt(WINDOWS[statistic] / 3) if statistic < OF_LEVEL else 1.0  # ramps are scaled to white noise
+            covariance = shrunk_covariance(pooled, count, floor * size, scatter * size)
+            tail = min(_tail(pooled, covariance), SHARED_TAIL if mode == SHARED else np.inf)
+            freedom[statistic, mode] = 1 / (1 / (count + 12) + 1 / tail)
+            for index, own in enumerate(samples):
+                excess = _excess(own[mode], covariance, overlap) if trusted[index] else np.ones(channels)
+                covariances[index, statistic, mode] = covariance * np.outer(excess, excess)
+    return [
+        Noise(covariance, freedom, survey.gates, float(max(flights, 1)), weight)
+        for covariance, survey, flights in zip(covariances, surveys, flown, strict=True)
+    ]
+
+
+def least_sigma(scatter: Floats, flights: int) -> Floats:
+    return scatter * max(FLOOR * 2 / max(flights, 2), LEAST_FLOOR)
+
+
+def _samples(survey: Survey, statistic: int, weight: float) -> Floats:
+    if statistic < OF_LEVEL:
+        return survey.ramps[statistic]
+    share = survey.summaries[:, COVERAGE, -1:] / weight
+    if statistic == OF_CHANGE:
+        return survey.summaries[:, CHANGE, :-1] * np.sqrt(np.minimum(share, 1))
+    levels = survey.summaries[share[:, 0] > 0.25, LEVEL, :-1]
+    # A held-out level holds the error of the other flights' mean too, which the detector allows for by itself.
+    return levels * np.sqrt(1 - 1 / max(len(levels), 2))
+
+
+def modes(samples: Floats, channels: int) -> tuple[Floats, Floats]:
+    """Samples × signals become samples of the difference between siblings, and of what they share."""
+    by_engine = samples.reshape(len(samples), samples.shape[1] // channels, channels)
+    present = ~np.isnan(by_engine)
+    with np.errstate(invalid="ignore"):
+        shared = np.where(present, by_engine, 0).sum(axis=1) / present.sum(axis=1) * np.sqrt(by_engine.shape[1])
+    own = np.diff(by_engine, axis=1).reshape(-1, channels) / np.sqrt(2)
+    return own[~np.isnan(own).all(axis=1)], shared[~np.isnan(shared).all(axis=1)]
+
+
+def shrunk_covariance(samples: Floats, count: float, floor: Floats, scatter: Floats) -> Floats:
+    """About zero, from samples with gaps that are worth `count` independent ones.
+
+    Few samples show correlations that are not there, and a test would lean on them: those are shrunk.
+    """
+    seen = (~np.isnan(samples)).sum(axis=0)
+    scaled = np.nan_to_num(samples) / np.sqrt(np.maximum(seen, 1))
+    covariance = scaled.T @ scaled
+    others = len(floor) - 1
+    shrinkage = (others / (others + count + 1e-9)) ** 2
+    covariance = (1 - shrinkage) * covariance + shrinkage * np.diag(np.diag(covariance))
+    covariance *= 1 + others / (count + others + 1)
+    unseen = seen * count < len(samples) + 1e-9
+    return covariance + np.diag(floor**2 + np.where(unseen, 3 * scatter, 0) ** 2)
+
+
+def _tail(samples: Floats, covariance: Floats) -> float:
+    """The degrees of freedom of the Student's t with the samples' kurtosis (Mardia, 1970), less its standard error."""
+    whole = samples[~np.isnan(samples).any(axis=1)]
+    if len(whole) < 30:
+        return np.inf
+    distances = ((whole @ np.linalg.inv(covariance)) * whole).sum(axis=1) + 1e-12
+    channels = whole.shape[1]
+    normal = 1 + 2 / channels
+    excess = (
+        (distances**2).mean() / distances.mean() ** 2 / normal
+        - 1
+        - np.sqrt(8 / (channels * (channels + 2) * len(whole)))
+    )
+    return max(4 + 2 / float(excess), HEAVIEST_TAIL) if excess > 0 else np.inf
+
+
+def _excess(samples: Floats, covariance: Floats, overlap: int) -> Floats:
+    """For each channel, the factor by which this aircraft's σ exceeds the pool's by more than chance; else 1."""
+    seen = np.maximum((~np.isnan(samples)).sum(axis=0), 1)
+    ratio = (np.nan_to_num(samples) ** 2).sum(axis=0) / seen / np.diag(covariance)
+    chance = 1 + 3 * np.sqrt(2 * overlap / seen)
+    return np.sqrt(np.where(ratio > chance, ratio, 1.0))

@@ -1,0 +1,81 @@
+"""What a monitor remembers of each flight: when it was, how long each engine ran, and how far off it read."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from turbotrend.baseline.blocks import BLOCK_S
+from turbotrend.baseline.screening import Readings
+from turbotrend.core.channels import Signal
+from turbotrend.core.findings import Moment
+from turbotrend.core.regime import Regime
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """A channel's mean over one flight, less its baseline, in canonical units. Each σ is that of healthy flights."""
+
+    value: float
+    sigma: float
+    from_siblings: float | None  # the same, less the siblings' mean
+    sigma_from_siblings: float | None
+
+
+@dataclass
+class EngineFlight:
+    first_hours: float
+    hours: float  # at the flight's end
+    regimes: list[tuple[Regime, float]] = field(default_factory=list)  # runs, in s; a transient counts as steady
+    deviations: dict[str, Deviation] = field(default_factory=dict)  # of the channels that could be checked
+    oil_added: float | None = None
+
+
+@dataclass
+class Flight:
+    log: str
+    log_start: datetime | None
+    first_s: float
+    last_s: float
+    learning: list[int]  # the engines that learned from it
+    engines: dict[int, EngineFlight]
+    is_reading: bool = False
+    has_hour_meter: bool = False
+    novelty: float = 0.0  # how far outside the learned conditions it was flown; 1 is 10 K or 1,000 m
+
+    def time(self, seconds: float) -> datetime | None:
+        return self.log_start and self.log_start + timedelta(seconds=seconds)
+
+    def moment(self, engine: int, seconds: float) -> Moment:
+        own = self.engines.get(engine, EngineFlight(0.0, 0.0))
+        hours = np.interp(seconds, [self.first_s, self.last_s], [own.first_hours, own.hours])
+        return Moment(self.log, round(seconds, 3), round(float(hours), 3), self.time(seconds))
+
+    def add(self, readings: Readings, known_s: list[float]) -> None:
+        """Count the next blocks, each of which lasts until `known_s`."""
+        lengths = np.array(known_s) - readings.seconds
+        self.last_s = known_s[-1]
+        for position, regimes in zip(readings.engines, np.minimum(readings.regimes, Regime.STEADY).T, strict=True):
+            own = self.engines[position]
+            firsts = np.flatnonzero(np.concatenate([[True], regimes[1:] != regimes[:-1]]))
+            for regime, seconds in zip(
+                regimes[firsts].tolist(), np.add.reduceat(lengths, firsts).tolist(), strict=True
+            ):
+                if own.regimes and own.regimes[-1][0] == regime:
+                    seconds += own.regimes.pop()[1]
+                own.regimes.append((Regime(regime), round(seconds, 3)))
+            own.hours = own.first_hours + sum(s for regime, s in own.regimes if regime >= Regime.IDLE) / 3600
+
+    def add_records(self, readings: Readings) -> None:
+        """Take in a typed reading's engine hours and oil top-up. With no hours, each reading counts as one."""
+        self.is_reading = True
+        for position, own in self.engines.items():
+            wanted = tuple(
+                Signal(name, engine) for name in ("engine_hours", "oil_added") for engine in (position, None)
+            )
+            hours, oil_added = np.fmax(*readings.take(wanted)[-1].reshape(2, 2).T).tolist()
+            self.has_hour_meter |= Signal("engine_hours", position) in readings.signals or wanted[1] in readings.signals
+            metered = float(np.fmax(round(hours, 2), own.first_hours))
+            own.first_hours = own.hours = metered if self.has_hour_meter else own.first_hours + 1
+            own.oil_added = oil_added if oil_added > 0 else None
+            own.regimes = [(regime, BLOCK_S) for regime, _ in own.regimes]

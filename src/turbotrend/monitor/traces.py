@@ -1,0 +1,69 @@
+"""Measured against expected, through one flight."""
+
+from collections.abc import Iterable
+from functools import reduce
+
+import numpy as np
+
+from turbotrend.baseline.blocks import MEAN
+from turbotrend.baseline.model import Dynamics
+from turbotrend.baseline.screening import Readings, Screen, columns
+from turbotrend.core.arrays import Floats
+from turbotrend.core.channels import Role, Signal
+from turbotrend.core.profile import Profile
+from turbotrend.detect.joint.noise import OF_LEVEL
+from turbotrend.detect.joint.surprise import covariance_of
+from turbotrend.monitor.baselines import Baseline
+from turbotrend.monitor.digest import Stretch
+from turbotrend.monitor.results import Trace
+
+
+def flight_at(stretches: Iterable[Stretch], log: str, seconds: float) -> list[Stretch]:
+    """The stretches of the flight that holds this moment."""
+    earlier = [each for each in stretches if each.header.name == log and each.flight_start <= seconds]
+    return [
+        each for each in earlier if (each.header, each.flight_start) == (earlier[-1].header, earlier[-1].flight_start)
+    ]
+
+
+def trace(flight: list[Stretch], position: int, baseline: Baseline | None, profile: Profile) -> Trace:
+    """With no baseline there is only what was measured."""
+    header, screen = flight[0].header, Screen()
+    screen.begin_flight(header.signals, flight[0].flight_start, profile)
+    readings = reduce(Readings.then, (screen.screen(each.blocks, profile)[0] for each in flight))
+    means = np.concatenate([each.blocks.stats[:, :, MEAN] for each in flight]).astype(np.float64)
+    shown = [
+        (signal.channel, index)
+        for index, signal in enumerate(header.signals)
+        if signal.engine in (position, None) and profile.channels[signal.channel].role is not Role.RECORD
+    ]
+    ng = columns(means, header.signals, (Signal("ng", position),))[:, 0]
+    found = Trace(header.name, readings.seconds, ng, {name: means[:, index] for name, index in shown}, {}, {})
+    if baseline and position in baseline.maps.layout.engines and len(readings.seconds):
+        maps = baseline.maps
+        residuals = maps.residuals(readings, Dynamics.at_rest(maps.layout)).values
+        expected, estimated = maps.predict(readings), maps.predict(readings, _from_the_others(residuals, baseline))
+        for index, signal in enumerate(maps.layout.signals):
+            if signal.engine == position:
+                found.expected[signal.channel], found.estimated[signal.channel] = (
+                    expected[:, index],
+                    estimated[:, index],
+                )
+    return found
+
+
+def _from_the_others(residuals: Floats, baseline: Baseline) -> Floats:
+    """Each residual's conditional mean given the other signals', which know the day's bleed and weather."""
+    covariances, engines = baseline.noise.covariances, len(baseline.maps.layout.engines)
+    own, shared = covariances[OF_LEVEL] + covariances[OF_LEVEL + 1] / 4 + covariances[0] / 2  # of a single block
+    covariance = covariance_of(own, shared, engines, 0.0)
+    estimates = np.zeros_like(residuals)
+    patterns, which = np.unique(~np.isnan(residuals), axis=0, return_inverse=True)
+    for number, present in enumerate(patterns):
+        blocks, known = np.flatnonzero(which == number), np.flatnonzero(present)
+        precision = np.linalg.inv(covariance[np.ix_(known, known)])
+        values = residuals[np.ix_(blocks, known)]
+        scores = values @ precision
+        estimates[blocks] = scores @ covariance[known]
+        estimates[np.ix_(blocks, known)] = values - scores / np.diag(precision)
+    return estimates

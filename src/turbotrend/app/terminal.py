@@ -3,8 +3,9 @@
 import dataclasses
 import json
 import math
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import date
 from pathlib import PurePath
 from typing import Any
@@ -41,14 +42,45 @@ def print_json(result: Any) -> None:
     print(json.dumps(plain(result), allow_nan=False), flush=True)
 
 
+def printable(text: str) -> str:
+    """Without the control characters by which a file could command the terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def warn(line: str) -> None:
+    err.print(printable(line), soft_wrap=True)
+
+
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
     """A progress bar for a person at a terminal. Yields `advance(step, done, total)`."""
-    if not err.is_terminal:
-        yield lambda step, done, total: None
-        return
-    from rich.progress import Progress, SpinnerColumn
+    with _telling_of_compilation():
+        if not err.is_terminal:
+            yield lambda step, done, total: None
+            return
+        from rich.progress import Progress, SpinnerColumn
 
-    with Progress(SpinnerColumn(), *Progress.get_default_columns(), console=err, transient=True) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total)
+        with Progress(SpinnerColumn(), *Progress.get_default_columns(), console=err, transient=True) as bar:
+            task = bar.add_task("Starting", total=None)
+            yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total)
+
+
+def _telling_of_compilation() -> AbstractContextManager[object]:
+    """Explain the wait, once, if a kernel has to be compiled. Work that has not imported numba has no kernels."""
+    if "numba" not in sys.modules:
+        return nullcontext()
+    from numba.core import event
+
+    class Notice(event.Listener):  # type: ignore[misc]
+        given = False
+
+        def on_start(self, _: object) -> None:
+            if not self.given:
+                self.given = True
+                warn("Compiling for this machine. That takes under a minute, and only on the first run.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    listening: AbstractContextManager[object] = event.install_listener("numba:compile", Notice())
+    return listening

@@ -1,0 +1,119 @@
+"""Findings in words, the same on the terminal and on the pages."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from turbotrend.core.findings import Alert, Kind, Moment, Status
+from turbotrend.core.profile import Profile
+from turbotrend.expert.advice import capital, listed
+from turbotrend.expert.signatures import knowledge_base
+from turbotrend.expert.time_to_limit import TimeToLimit
+from turbotrend.ingest.intake import FileOutcome, Outcome
+from turbotrend.monitor.results import Engine
+
+ADVISORY = "turbotrend is advisory. It replaces neither the maintenance manual nor certified instruments."
+MEANINGS = {
+    Status.IMMEDIATE: "Check before the next flight",
+    Status.ACTION: "Check at the next maintenance",
+    Status.WATCH: "A small change: keep an eye on it",
+    Status.UNCHECKED: "No usable data of late",
+    Status.NORMAL: "Unchanged since its baseline",
+    Status.LEARNING: "Not yet checked for trends",
+}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def percent(probability: float) -> str:
+    """Never a certainty that rounding made."""
+    return "over 99 %" if probability > 0.99 else "under 1 %" if probability < 0.01 else f"{100 * probability:.0f} %"
+
+
+def hours(amount: float) -> str:
+    return f"{amount:,.0f} h" if amount >= 9.95 else f"{amount:.1f} h"
+
+
+def when(moment: Moment) -> str:
+    return f"{moment.time:%Y-%m-%d %H:%M}" if moment.time else f"{moment.seconds:,.0f} s into {moment.log}"
+
+
+def needs_attention(engine: Engine) -> bool:
+    return engine.status.rank >= Status.WATCH.rank
+
+
+def verdict(engines: Sequence[Engine]) -> str:
+    """The answer for a whole fleet. It calls nothing unchanged that was not checked."""
+    statuses, total = Counter(engine.status for engine in engines), len(engines)
+    if alerted := sum(map(needs_attention, engines)):
+        who = "The engine" if total == 1 else f"{alerted:,} of {total:,} engines"
+        urgent = statuses[Status.IMMEDIATE]
+        first = f"{'' if urgent == alerted else f', {urgent:,}'} before the next flight" if urgent else ""
+        return f"{who} need{'s' * (alerted == 1)} attention{first}"
+    words = {Status.NORMAL: "unchanged since baseline", Status.UNCHECKED: "not checked", Status.LEARNING: "learning"}
+    parts = [f"{count(statuses[status], 'engine')} {word}" for status, word in words.items() if statuses[status]]
+    return f"No open alerts: {listed(parts)}" if parts else "No engines yet"
+
+
+def by_need(engines: Sequence[Engine]) -> list[Engine]:
+    """The gravest status first and, within a status, the engine with the least time left."""
+
+    def need(engine: Engine) -> tuple[int, float]:
+        found = soonest(engine)
+        return -engine.status.rank, found[1].hours or 0 if found else math.inf
+
+    return sorted(engines, key=need)
+
+
+def open_places(engine: Engine, closed: Collection[int] = ()) -> list[int]:
+    """The places, among an engine's alerts, of those that have neither ended nor been closed; the gravest first."""
+    places = [place for place, alert in enumerate(engine.alerts) if alert.ended is None and place not in closed]
+    return sorted(places, key=lambda place: -engine.alerts[place].status.rank)
+
+
+def cause_name(cause: str, profile: Profile) -> str:
+    return capital(knowledge_base(profile).label(cause))
+
+
+def likeliest(alert: Alert, profile: Profile) -> str | None:
+    """A trend's first cause, and its second where that is a serious rival."""
+    if alert.kind is not Kind.TREND or not alert.causes:
+        return None
+    rivals = [alert.causes[0], *(cause for cause in alert.causes[1:2] if cause.probability >= 0.2)]
+    return capital(", or ".join(f"{knowledge_base(profile).label(c.name)} ({percent(c.probability)})" for c in rivals))
+
+
+def soonest(engine: Engine) -> tuple[str, TimeToLimit] | None:
+    """The channel that is forecast to call for immediate attention first."""
+    made = [(channel, forecast) for channel, forecast in engine.forecasts.items() if forecast.hours is not None]
+    return min(made, key=lambda pair: pair[1].hours or 0, default=None)
+
+
+def time_left(forecast: TimeToLimit) -> str:
+    if forecast.hours is None or forecast.low is None or forecast.high is None:
+        return f"No forecast: {forecast.declined}"
+    if forecast.high < 0.05:
+        return "Already reached"
+    return (
+        f"About {hours(forecast.hours)} (90 % range: {hours(forecast.low).removesuffix(' h')}–{hours(forecast.high)})"
+    )
+
+
+def shared_gaps(engines: Sequence[Engine]) -> dict[str, str]:
+    """Each thing that could not be checked, and on which engines."""
+    gaps: dict[str, list[str]] = {}
+    for engine in engines:
+        for gap in engine.not_checked:
+            gaps.setdefault(gap, []).append(engine.id)
+    return {gap: "All engines" if len(ids) == len(engines) > 1 else some(ids) for gap, ids in gaps.items()}
+
+
+def some(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def file_counts(files: Sequence[FileOutcome]) -> str:
+    found = Counter(file.outcome for file in files)
+    return f"{count(len(files), 'file')}: " + ", ".join(f"{found[each]:,} {each}" for each in Outcome if found[each])

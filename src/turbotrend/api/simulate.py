@@ -12,7 +12,7 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.sim.faults import IN_FLIGHT_S
-from turbotrend.sim.fleet import learning_flights, plan_faults, simulate_fleet
+from turbotrend.sim.fleet import learning_flights, plan_failures, plan_faults, simulate_fleet
 
 MAX_AIRCRAFT, MAX_FLIGHTS = 10_000, 2000
 
@@ -40,14 +40,15 @@ def simulate(
     flights: int = 32,
     seed: int = 0,
     *,
-    faults: Literal["single", "shared", "none"] = "single",
+    faults: Literal["single", "shared", "sensors", "none"] = "single",
     csv: bool = False,
     progress: Callable[[str, int, int], None] = lambda step, done, total: None,
 ) -> SimulatedFleet:
     """Write `out`/logs, with a Parquet or CSV file for each flight, and the faults in `out`/truth.json.
 
-    Three aircraft in four get a fault: on a `single` engine, or `shared` by both (a sensor of the aircraft, or wear of
-    both engines at once). Logs that are already there are never overwritten or mixed with new ones.
+    Three aircraft in four get a fault: a drift on a `single` engine, a drift `shared` by both (a sensor of the
+    aircraft, or wear of both engines at once), or `sensors` that stick, turn erratic or drop out.
+    Logs that are already there are never overwritten or mixed with new ones.
     """
     if not (1 <= aircraft <= MAX_AIRCRAFT and 1 <= flights <= MAX_FLIGHTS):
         raise InputError(f"A fleet has 1 to {MAX_AIRCRAFT:,} aircraft, with 1 to {MAX_FLIGHTS:,} flights each.")
@@ -55,7 +56,15 @@ def simulate(
     if truth.exists() or any(folder.glob("*")):
         raise InputError(f"{out} already holds logs or a truth.json. Name a new folder, or delete those first.")
 
-    plan = [[]] * aircraft if faults == "none" else plan_faults(aircraft, flights, seed, shared=faults == "shared")
+    match faults:
+        case "single" | "shared":
+            plan = plan_faults(aircraft, flights, seed, shared=faults == "shared")
+        case "sensors":
+            plan = plan_failures(aircraft, flights, seed)
+        case "none":
+            plan = [[]] * aircraft
+        case _:
+            raise InputError(f"`faults` is single, shared, sensors or none, not {faults!r}.")
     lengths, true_faults = {}, {}
     for done, (tail, logs, its_faults) in enumerate(simulate_fleet(plan, flights, seed), 1):
         (folder / tail).mkdir(parents=True)

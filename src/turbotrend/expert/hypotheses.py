@@ -22,7 +22,7 @@ ALL_ENGINES = -1  # a place, besides each engine's position
 # Sizes, as the length of a shift in its channels' scales: mostly near 1, with long tails. Each stands for a band.
 SIZES = 0.09 * 1.6 ** np.arange(14)
 SIZE_BAND = 0.25
-_SIZE_ODDS = (1 + np.log(SIZES) ** 2 / 3) ** -3
+SIZE_ODDS = (1 + np.log(SIZES) ** 2 / 3) ** -3
 # Now and then the noise, or the signature's error, is far larger than stated: (noise, error, how often).
 SURPRISES = np.array([(1.0, 1.0, 0.85), (2.0, 1.0, 0.1), (1.0, 2.0, 0.05)])
 
@@ -80,10 +80,10 @@ class Hypotheses:
         log_likelihood = -0.5 * np.stack([even - odd, even + odd], axis=1)
         log_likelihood[self.prior == 0] = -np.inf
         likelihood = np.exp(np.maximum(log_likelihood - log_likelihood.max(), -300))
-        posterior: Floats = (likelihood @ np.outer(SURPRISES[:, 2], _SIZE_ODDS).ravel() * self.prior).sum(axis=1)
+        posterior: Floats = (likelihood @ np.outer(SURPRISES[:, 2], SIZE_ODDS).ravel() * self.prior).sum(axis=1)
 
         anything = 1 + SIZES[:, None] ** 2 / len(seen) / noise_variance
-        log_unrelated = -0.5 * (seen**2 / anything + np.log(anything)).sum(axis=1) + np.log(UNRELATED * _SIZE_ODDS)
+        log_unrelated = -0.5 * (seen**2 / anything + np.log(anything)).sum(axis=1) + np.log(UNRELATED * SIZE_ODDS)
         total = float(posterior.sum())
         return posterior / total, bool(np.logaddexp.reduce(log_unrelated) > np.log(total) + log_likelihood.max())
 

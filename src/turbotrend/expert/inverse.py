@@ -15,7 +15,7 @@ from turbotrend.expert.advice import listed
 from turbotrend.expert.signatures import KnowledgeBase
 from turbotrend.expert.symptoms import Symptom
 
-POPULATION, GENERATIONS = 48, 12
+POPULATION, GENERATIONS = 64, 20
 MOST_CAUSES = 3  # with four channels in the gas path, more would explain anything
 FURTHER_CAUSE_ODDS = 0.05
 MISFIT = 0.05  # that signatures are allowed, as a share of the shifts' length

@@ -9,20 +9,29 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import cycle
-from typing import NamedTuple
+from dataclasses import replace
+from itertools import cycle, product
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import CHANNELS, Signal
 from turbotrend.core.log import Log, Source
-from turbotrend.sim.faults import ACROSS_FLIGHTS_S, FORMS, IN_FLIGHT_S, Fault
+from turbotrend.sim.faults import ACROSS_FLIGHTS_S, FORMS, IN_FLIGHT_S, Fault, Manner
 from turbotrend.sim.flight import CONDITION, ENGINE_CHANNELS, fly
 from turbotrend.sim.mission import Base, draw_mission
 from turbotrend.sim.sensors import SENSORS, measure, record
 
-__all__ = ["Aircraft", "Fault", "learning_flights", "plan_faults", "simulate_aircraft", "simulate_fleet"]
+__all__ = [
+    "Aircraft",
+    "Fault",
+    "learning_flights",
+    "plan_failures",
+    "plan_faults",
+    "simulate_aircraft",
+    "simulate_fleet",
+]
 
 AIR_CHANNELS = ("oat", "pressure_altitude", "ias")
 SIGNALS = (*(Signal(name, engine) for engine in (1, 2) for name in ENGINE_CHANNELS), *map(Signal, AIR_CHANNELS))
@@ -121,6 +130,18 @@ def plan_faults(aircraft: int = 24, flights: int = 32, seed: int = 0, shared: bo
         engine = None if shared else int(rng.integers(1, 3))
         plan[index] = [Fault(cause, engine, flight, int(rng.integers(600, 1500)), growth_s, float(size), rng.random())]
     return plan
+
+
+def plan_failures(aircraft: int = 24, flights: int = 32, seed: int = 0) -> list[list[Fault]]:
+    """As `plan_faults`, but each fault is a sensor that sticks, turns erratic or keeps dropping out."""
+    failures = cycle(product(("tgt", "fuel_flow", "p3", "torque", "oil_pressure"), ("stuck", "erratic", "dropout")))
+    return [
+        [
+            replace(fault, cause=f"sensor_{channel}", manner=cast(Manner, manner), growth_s=0)
+            for fault, (channel, manner) in zip(faults, failures, strict=False)
+        ]
+        for faults in plan_faults(aircraft, flights, seed)
+    ]
 
 
 def _condition(healthy: Floats, ages: dict[Fault, Floats], rows: int) -> Floats:

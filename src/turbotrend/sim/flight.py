@@ -96,7 +96,8 @@ def _start_and_stop(engine: Floats, mission: Mission, first_turn: int, overshoot
     spool = np.interp(starting, [0, 0.25, 0.85, 1], [0, 0.27, 0.93, 1]) * np.exp(-stopped_s / 14)
     flame = np.interp(starting, [0.2, 0.5], [0, 1])
     ng *= spool
-    free_turbine *= np.interp(second, [20, 90], [0, 1]) * np.exp(-stopped_s / 30)
+    # A freewheel keeps the rotor from turning an engine that has not started.
+    free_turbine *= np.interp(second, [20, 90], [0, 1]) * np.clip(starting, 0, 1) ** 2 * np.exp(-stopped_s / 30)
     tgt += overshoot * np.interp(starting, [0.3, 0.6, 1], [0, 1, 0])
     tgt[:] = mission.oat + (tgt - mission.oat) * flame * (0.35 + 0.65 * np.exp(-stopped_s / 12))
     fuel_flow *= np.interp(starting, [0.15, 0.2, 0.9], [0, 0.4, 1]) * (stopped_s == 0)

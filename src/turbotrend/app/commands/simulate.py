@@ -19,8 +19,8 @@ def simulate(
     flights: Annotated[int, typer.Option(metavar="N", help="Flights of each, about 50 minutes long.")] = 32,
     seed: options.Seed = 0,
     faults: Annotated[
-        Literal["single", "shared", "none"],
-        typer.Option(help="Faults of a single engine, faults shared by both, or a healthy fleet."),
+        Literal["single", "shared", "sensors", "none"],
+        typer.Option(help="Drifts of a single engine, drifts shared by both, sensors that fail outright, or none."),
     ] = "single",
     csv: Annotated[bool, typer.Option("--csv", help="Write CSV instead of Parquet.")] = False,
     as_json: options.AsJson = False,

@@ -36,6 +36,11 @@ class Channel:
     correction: Correction | None = None  # gas-path channels have one
     of_engine: bool = True
     usual: tuple[float, float] | None = None  # where a flight's high readings lie; settles a unit that isn't written
+    scatter: float = 3.0  # %: by how much healthy flights differ from a rough baseline; a prior, until flights tell
+
+    @property
+    def is_switch(self) -> bool:
+        return self.role in (Role.CONDITION, Role.FLAG)
 
     def is_possible(self, value: float) -> bool:
         return self.possible[0] <= value <= self.possible[1]
@@ -56,7 +61,7 @@ def _spelled(spellings: str) -> tuple[str, ...]:
     return tuple(spellings.split(", "))
 
 
-# Case, spaces and look-alike letters don't count in a spelling, and "temp", "press" and "alt" stand for the whole words.
+# Case, spaces and look-alike letters don't count in a spelling, and "temp", "press" and "alt" may be in full.
 # N1 and N2 are not spelled here: what they mean depends on the engine type.
 _ENGINE = (
     Channel(
@@ -71,6 +76,7 @@ _ENGINE = (
         ),
         correction=_SPEED,
         usual=(0, 130),
+        scatter=0.3,
     ),
     Channel(
         "np",
@@ -80,6 +86,7 @@ _ENGINE = (
         (-1, 150),
         spellings=_spelled("nf, npt, power turbine, free turbine, free turbine speed, nст, nвт, обороты ст, оберти вт"),
         usual=(0, 150),
+        scatter=1.0,
     ),
     Channel(
         "fan_speed",
@@ -90,6 +97,7 @@ _ENGINE = (
         spellings=_spelled("fan, nfan, nвент, обороты вентилятора, оберти вентилятора"),
         correction=_SPEED,
         usual=(0, 130),
+        scatter=0.5,
     ),
     Channel(
         "tgt",
@@ -101,10 +109,12 @@ _ENGINE = (
             "itt, mgt, tot, t45, t4, tit, t48, t5, egt, ptit, gas temp, turbine temp, turbine gas temp, "
             "interturbine temp, interstage turbine temp, measured gas temp, turbine outlet temp, "
             "turbine inlet temp, exhaust gas temp, exhaust temp, "
-            "тг, твг, t газов, t газа, t газів, температура газов, температура газа, температура газів, температура газу"
+            "тг, твг, t газов, t газа, t газів, температура газов, температура газа, "
+            "температура газів, температура газу"
         ),
         correction=Correction(theta=1, delta=0, zero=273.15),
         usual=(250, 1100),
+        scatter=0.4,
     ),
     Channel(
         "fuel_flow",
@@ -115,6 +125,7 @@ _ENGINE = (
         spellings=_spelled("ff, fflow, wf, fuel flow rate, fuel rate, gт, gп, расход топлива, витрата палива"),
         correction=Correction(theta=0.5, delta=1),
         usual=(20, 15_000),
+        scatter=1.5,
     ),
     Channel(
         "p3",
@@ -128,6 +139,7 @@ _ENGINE = (
         ),
         correction=Correction(theta=0, delta=1),
         usual=(200, 5000),
+        scatter=1.0,
     ),
     Channel(
         "torque",
@@ -138,6 +150,7 @@ _ENGINE = (
         spellings=_spelled("tq, trq, torq, q, мкр, крутящий момент, крутний момент"),
         correction=Correction(theta=0.5, delta=1),
         usual=(0, 160),
+        scatter=1.5,
     ),
     Channel(
         "oil_temp",
@@ -169,6 +182,7 @@ _ENGINE = (
         (0, 500),
         spellings=_spelled("vib, vibe, vibr, вибрация, виброскорость, вібрація"),
         usual=(0, 100),
+        scatter=15,
     ),
     Channel(
         "anti_ice",
@@ -231,6 +245,7 @@ _AIRCRAFT = (
         spellings=_spelled("rotor, rotor rpm, main rotor, main rotor speed, nнв, nнг, обороты нв, оберти нг"),
         of_engine=False,
         usual=(0, 150),
+        scatter=1.0,
     ),
     Channel(
         "oat",
@@ -245,6 +260,7 @@ _AIRCRAFT = (
         ),
         of_engine=False,
         usual=(-75, 55),
+        scatter=0.4,
     ),
     Channel(
         "tat",
@@ -255,6 +271,7 @@ _AIRCRAFT = (
         spellings=_spelled("total temp, температура торможения"),
         of_engine=False,
         usual=(-60, 70),
+        scatter=0.4,
     ),
     Channel(
         "pressure_altitude",

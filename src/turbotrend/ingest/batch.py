@@ -3,11 +3,12 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
@@ -20,6 +21,7 @@ T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
 
 _LARGE_BYTES = 50 * limits.MB  # such files are read one at a time
+_ONE_LARGE = threading.Lock()
 _MOST_THREADS = 8
 
 
@@ -36,45 +38,56 @@ class Result(Generic[T]):
         return isinstance(self.problem, NotALogError) and not is_meant_as_table(self.file)
 
 
+Attempt = Callable[[File, Options], Result[Any]]
+Spread = Callable[[Attempt, Sequence[File], Sequence[Options]], Iterable[Result[Any]]]  # works as `map` does
+
+
 def read_files(
     files: Sequence[File],
     options: Options,
     keep: Callable[[Reading], T],
     progress: Progress | None = None,
     read: Callable[[File, Options], list[Reading]] = read_file,
+    spread: Spread | None = None,
 ) -> list[Result[T]]:
-    """A result for each file, in order. `keep` runs in the thread that read the log, and may refuse it."""
-    one_large = threading.Lock()
+    """A result for each file, in order. `keep` runs where the log was read, and may refuse it.
 
-    def attempt(file: File, options: Options) -> Result[T]:
-        try:
-            with one_large if file.size > _LARGE_BYTES else nullcontext():
-                readings = read(file, options)
-                return Result(file, [keep(reading) for reading in readings], day_first=readings[0].day_first)
-        except InputError as problem:
-            # A new error, since the old one's traceback holds on to the rows.
-            return Result(file, problem=type(problem)(str(problem)))
-
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    The files are read on threads, unless `spread` shares them out in some other way, such as over a cluster.
+    """
+    attempt, spread = partial(_attempt, read, keep), spread or _on_threads
     results: list[Result[T]] = []
-    with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
-        for result in pool.map(attempt, files, [options] * len(files)):
-            results.append(result)
-            if progress:
-                progress("Reading logs", len(results), len(files))
-        again = {
-            number: pool.submit(
-                attempt, files[number], replace(options, mapping=replace(options.mapping, day_first=order))
-            )
-            for number, order in _settled_orders(results).items()
-        }
-        for number, future in again.items():
-            results[number] = future.result()
+    for result in spread(attempt, files, [options] * len(files)):
+        results.append(result)
+        if progress:
+            progress("Reading logs", len(results), len(files))
+    if orders := _settled_orders(results):
+        settled = [replace(options, mapping=replace(options.mapping, day_first=order)) for order in orders.values()]
+        for number, result in zip(orders, spread(attempt, [files[number] for number in orders], settled), strict=True):
+            results[number] = result
     return results
 
 
+def _attempt(
+    read: Callable[[File, Options], list[Reading]], keep: Callable[[Reading], T], file: File, options: Options
+) -> Result[T]:
+    unpacked = file.size * (10 if file.name.lower().endswith((".gz", ".parquet")) else 1)
+    try:
+        with _ONE_LARGE if unpacked > _LARGE_BYTES else nullcontext():
+            readings = read(file, options)
+            return Result(file, [keep(reading) for reading in readings], day_first=readings[0].day_first)
+    except InputError as problem:
+        # A new error, since the old one's traceback holds on to the rows.
+        return Result(file, problem=type(problem)(str(problem)))
+
+
+def _on_threads(attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
+        yield from pool.map(attempt, files, options)
+
+
 def _settled_orders(results: Sequence[Result[T]]) -> dict[int, bool]:
-    """For each file whose dates could be swapped, whether the day comes first in its folder, or else in all the logs."""
+    """For each file whose dates could be swapped, whether the day is first in its folder, or else in all logs."""
     shown: dict[tuple[str, ...] | None, set[bool]] = defaultdict(set)
     for result in results:
         if result.day_first is not None:

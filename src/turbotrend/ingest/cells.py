@@ -1,7 +1,7 @@
 """From cells as people and recorders write them to numbers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 import polars as pl
@@ -37,9 +37,14 @@ def is_missing(cell: str) -> bool:
     return _is_missing(cell.strip()) is not None
 
 
+def switch_value(cell: str) -> float | None:
+    """1 for a word such as "ON", and 0 for one such as "OFF"."""
+    return _SWITCH.get(cell.strip(" .").lower())
+
+
 def is_value(cell: str) -> bool:
     """Whether a cell is a number, a date or a time."""
-    return len(cell) < 64 and _is_value(cell) is not None
+    return cell.replace(".", "", 1).isdigit() or (len(cell) < 64 and _is_value(cell) is not None)
 
 
 def shows_decimal_comma(cells: Iterable[str]) -> bool:
@@ -52,10 +57,12 @@ class Numbers(NamedTuple):
     unit: str = ""  # written in the cells, as in "780 °C"
 
 
-def to_numbers(columns: dict[int, pl.Series], decimal_comma: bool = False) -> dict[int, Numbers]:
+def to_numbers(
+    columns: dict[int, pl.Series], decimal_comma: bool = False, switches: Container[int] = ()
+) -> dict[int, Numbers]:
     """Each column as numbers. They are read together, since one column's 91,5 shows what another's 1,250 means.
 
-    `decimal_comma` is what the file suggests where no cell settles it.
+    `decimal_comma` is what the file suggests where no cell settles it. Only in `switches` is "OFF" a zero.
     """
     read: dict[int, Numbers] = {}
     texts: dict[int, pl.Series] = {}
@@ -71,7 +78,7 @@ def to_numbers(columns: dict[int, pl.Series], decimal_comma: bool = False) -> di
     marks = {place: _decimal_marks(cells["number"]) for place, cells in split.items()}
     in_file = set().union(*marks.values()) or ({","} if decimal_comma else set())
     for place, cells in split.items():
-        read[place] = _numbers(texts[place], cells, marks[place] or in_file)
+        read[place] = _numbers(texts[place], cells, marks[place] or in_file, place in switches)
     return {place: read[place] for place in columns}
 
 
@@ -83,8 +90,8 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def _split(cells: pl.Series) -> pl.DataFrame:
     """Each cell's number, still as text, and what follows it."""
-    bare = pl.col("cell").str.strip_chars().str.strip_chars("'\"=")
-    signed = bare.str.replace(r"^[−–]", "-").str.replace(r"^\(([\d.,]+)\)$", "-$1")
+    bare = pl.col("cell").str.normalize("NFKC").str.strip_chars().str.strip_chars("'\"=")
+    signed = bare.str.replace(r"^[−–]", "-").str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", "-$1$2")
     parts = signed.str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2").str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
     found = parts.str.extract_groups(_NUMBER_AND_UNIT)
     frame = cells.to_frame("cell").with_columns(
@@ -99,7 +106,7 @@ def _decimal_marks(numbers: pl.Series) -> set[str]:
     return {mark for mark, form in ((",", _DECIMAL_COMMA), (".", _DECIMAL_POINT)) if numbers.str.contains(form).any()}
 
 
-def _numbers(column: pl.Series, cells: pl.DataFrame, marks: set[str]) -> Numbers:
+def _numbers(column: pl.Series, cells: pl.DataFrame, marks: set[str], is_switch: bool) -> Numbers:
     number = pl.col("number")
     doubtful = cells.filter(number.str.contains(_EITHER) & (number.str.contains(",") | (len(marks) == 2)))
     if len(marks) != 1 and doubtful.height:
@@ -116,7 +123,9 @@ def _numbers(column: pl.Series, cells: pl.DataFrame, marks: set[str]) -> Numbers
         .otherwise(number.str.replace(",", "."))
     )
     switch = pl.col("word").str.strip_chars(".").replace_strict(_SWITCH, default=None, return_dtype=pl.Float64)
-    cells = cells.with_columns(value=pl.coalesce(with_point.cast(pl.Float64, strict=False), switch))
+    cells = cells.with_columns(
+        value=pl.coalesce(with_point.cast(pl.Float64, strict=False), pl.when(is_switch).then(switch))
+    )
     units = {find_unit(text): text for text in cells["unit"].drop_nulls().unique(maintain_order=True)}
     if len(units) > 1:
         raise InputError(f"the column {column.name!r} mixes units, {' and '.join(units.values())}: write it in one")

@@ -1,9 +1,7 @@
 """From the columns that tell the time, of whatever kind, to one number of seconds for each row."""
 
+import re
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
-from enum import Enum, auto
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,37 +9,28 @@ import polars as pl
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
-from turbotrend.core.units import conversion
 from turbotrend.ingest import names
 from turbotrend.ingest.cells import as_text, to_numbers
 from turbotrend.ingest.columns import Column
-from turbotrend.ingest.growing import Growing
+from turbotrend.ingest.growing import Growing, shift_runs
 from turbotrend.ingest.problems import DateOrderError
 from turbotrend.ingest.stamps import parse_stamps
+from turbotrend.ingest.times import DAY_S, TICKS_PER_S, Kind, Times, days_of, from_numbers
 
-DAY_S = 86_400
-EPOCH = datetime(1970, 1, 1)
-_SPREADSHEET_EPOCH_DAYS = 25_569  # from 30 December 1899
-_TICKS_PER_S = {"ms": 1e3, "us": 1e6, "ns": 1e9}
-
-
-class Kind(Enum):
-    MOMENT = auto()  # seconds since 1970
-    DATE = auto()  # the same, but the time of day is not known
-    CLOCK = auto()  # since midnight
-    ELAPSED = auto()  # since anything
-
-
-class Times(NamedTuple):
-    seconds: Floats  # NaN where a row has none
-    kind: Kind
+_is_number = re.compile(r"[-+]?[\d\s]*[.,]?\d+([eE][-+]?\d+)?|\d{1,3}(,\d{3})+\.\d+|\d{1,3}(\.\d{3})+,\d+").fullmatch
+_has_digit = re.compile(r"\d").search
 
 
 class TimeColumn:
-    """Gathers one column, batch by batch. What it holds is judged once it is whole."""
+    """Gathers one column, batch by batch, and then judges what it holds.
 
-    def __init__(self, column: Column) -> None:
+    Unless it is `whole`, it is a few rows of a stream, whose steps must decide nothing: the next few may differ.
+    """
+
+    def __init__(self, column: Column, whole: bool = True) -> None:
         self.column = column
+        self._whole = whole
+        self._unreadable = ""
         self.day_first: bool | None = None  # what its own dates show
         self.swappable = False  # they show nothing, and would differ the other way round
         self.example = ""
@@ -56,7 +45,9 @@ class TimeColumn:
         dates = None
         if isinstance(dtype, pl.Datetime | pl.Duration):
             self._kind = Kind.MOMENT if isinstance(dtype, pl.Datetime) else Kind.ELAPSED
-            seconds = cells.to_physical().to_numpy() / _TICKS_PER_S[dtype.time_unit]
+            ticks = cells.to_numpy()
+            seconds = ticks.view(np.int64) / TICKS_PER_S[dtype.time_unit]
+            seconds[np.isnat(ticks)] = np.nan
         elif dtype in (pl.Date, pl.Time):
             self._kind = Kind.DATE if dtype == pl.Date else Kind.CLOCK
             seconds = cells.to_physical().to_numpy() * (float(DAY_S) if dtype == pl.Date else 1e-9)
@@ -74,11 +65,14 @@ class TimeColumn:
     def _from_text(self, cells: pl.Series) -> tuple[Floats, Ints | None]:
         if self._is_text is None and len(cells) > cells.null_count():
             filled = cells.drop_nulls() if cells.null_count() else cells
-            some = [filled[place * len(filled) // 5].strip(" '\"=") for place in range(5)]
+            some = [filled[place * len(filled) // 5][:64].strip(" '\"=") for place in range(5)]
             self.example = some[2]
-            self._is_text = sum(map(_is_number, some)) < 3
+            plain, with_digits = (sum(bool(test(cell)) for cell in some) for test in (_is_number, _has_digit))
+            self._is_text = with_digits > 2 * plain if with_digits else None
         if self._is_text:
             stamps = parse_stamps(cells)
+            unread = (cells[place] or "" for place in np.flatnonzero(np.isnan(stamps.clock))[:1000].tolist())
+            self._unreadable = self._unreadable or next(filter(_has_digit, unread), "")
             self._short |= stamps.short
             return stamps.clock, stamps.dates
         numbers = cells.cast(pl.Float64, strict=False)
@@ -86,21 +80,23 @@ class TimeColumn:
             numbers = to_numbers({0: cells.alias(self.column.label)}, decimal_comma=True)[0].values
         return numbers.to_numpy(), None
 
-    def times(self, day_first: bool | None, has_date: bool = False) -> Times | None:
-        """The whole column, or None if it holds no times. Call it once."""
+    def times(self, day_first: bool | None, has_date: bool, clock: Floats | None) -> Times | None:
+        """The column, or None if it holds no times. Call it once. `has_date` and `clock` are from the others."""
         seconds = self._seconds.values
-        seconds[np.abs(seconds) > 1e20] = np.nan
+        if not self._is_text and self._kind is None:
+            seconds[(seconds > 1e20) | (seconds < -1e20)] = np.nan
         if np.isnan(seconds).all():
             return None
         if self._is_text:
-            found = self._from_stamps(seconds, day_first, has_date)
+            found = self._from_stamps(seconds, day_first, has_date, clock)._replace(unreadable=self._unreadable)
         else:
-            found = Times(seconds, self._kind) if self._kind else _from_numbers(seconds, self.column)
-        if found.kind is Kind.MOMENT and not np.nan_to_num(found.seconds[:: len(seconds) // 64 + 1] % DAY_S).any():
-            return found if np.nan_to_num(found.seconds % DAY_S).any() else Times(found.seconds, Kind.DATE)
+            found = Times(seconds, self._kind) if self._kind else from_numbers(seconds, self.column, self._whole)
+        may_be_dates = found.kind is Kind.MOMENT and (self._whole or self.column.meaning.name == names.DATE)
+        if may_be_dates and not any(np.any(some % DAY_S > 0) for some in (found.seconds[:2], found.seconds)):
+            return found._replace(kind=Kind.DATE)
         return found
 
-    def _from_stamps(self, seconds: Floats, day_first: bool | None, has_date: bool) -> Times:
+    def _from_stamps(self, seconds: Floats, day_first: bool | None, has_date: bool, clock: Floats | None) -> Times:
         codes, lengths = (np.concatenate(part) for part in zip(*self._dates, strict=True))
         # A spreadsheet puts a time of day on the last days of 1899.
         if all(0 <= code < 19_000_102 for code in codes.tolist()):
@@ -113,9 +109,9 @@ class TimeColumn:
                     '--map, as in time = "mm:ss" or "hh:mm" under [units]'
                 )
             return Times(seconds, Kind.CLOCK)
-        readings = {first: _days(codes, first) for first in ((True, False) if codes.min() < 0 else (True,))}
+        readings = {first: days_of(codes, first) for first in ((True, False) if codes.min() < 0 else (True,))}
         if len(readings) > 1 and not np.array_equal(readings[True], readings[False], equal_nan=True):
-            self.day_first = _order_shown(readings, seconds, lengths)
+            self.day_first = _order_shown(readings, seconds if clock is None else clock, lengths)
             self.swappable = self.day_first is None
             day_first = day_first if self.day_first is None else self.day_first
             if day_first is None:
@@ -123,30 +119,11 @@ class TimeColumn:
                     f"day and month could be swapped in {self.example!r}, and no other log settles it: give --map a "
                     'file that says dates = "day-first" or dates = "month-first"'
                 )
-        seconds += np.repeat(readings.get(bool(day_first), readings[True]) * DAY_S, lengths)
+        days = readings.get(bool(day_first), readings[True])
+        for code in np.abs(codes[np.isnan(days) & (codes != 0)])[:1].tolist():
+            self._unreadable = f"{code // 10_000}-{code // 100 % 100:02}-{code % 100:02} (no such date)"
+        shift_runs(seconds, days * DAY_S, np.cumsum(lengths)[:-1])
         return Times(seconds, Kind.MOMENT)
-
-
-def _is_number(text: str) -> bool:
-    return text.lstrip("+-").replace(" ", "").replace(",", "", 1).replace(".", "", 1).isdigit() or _is_float(text)
-
-
-def _is_float(text: str) -> bool:
-    return text.lower().replace("e-", "e").replace("e+", "e").replace("e", "", 1).replace(".", "", 1).isdigit()
-
-
-def _days(codes: Ints, day_first: bool) -> Floats:
-    """Days since 1970 for dates written as 20260514; NaN for those that don't exist."""
-    days = {}
-    for code in set(codes.tolist()):
-        year, month, day = abs(code) // 10_000, abs(code) // 100 % 100, abs(code) % 100
-        if code < 0 and not day_first:
-            month, day = day, month
-        try:
-            days[code] = float((date(year, month, day) - EPOCH.date()).days)
-        except ValueError:
-            days[code] = np.nan
-    return np.array([days[code] for code in codes.tolist()])
 
 
 def _order_shown(readings: dict[bool, Floats], clock: Floats, lengths: Ints) -> bool | None:
@@ -161,78 +138,44 @@ def _order_shown(readings: dict[bool, Floats], clock: Floats, lengths: Ints) -> 
     return bool(only[True]) if only[True] != only[False] else None
 
 
-def _from_numbers(numbers: Floats, column: Column) -> Times:
-    """A time written as a number is known by its header's unit, or else by its size and its steps."""
-    some = numbers[len(numbers) // 2 :][:2000]
-    some = some[~np.isnan(some)] if not np.isnan(some).all() else numbers[~np.isnan(numbers)]
-    size, steps = float(np.median(some)), np.abs(np.diff(some))
-    step = float(np.median(steps[steps > 0])) if steps.any() else 0.0
-    unit = conversion(column.meaning.unit, "s")
-    is_date = column.meaning.name == names.DATE
-    if 1.99e13 < size < 2.1e13 or (1.99e7 < size < 2.1e7 and is_date):  # digits, as in 20260514120000
-        codes, clock = np.divmod(np.nan_to_num(numbers), 1e6 if size > 1e13 else 1)
-        return Times(_days(codes.clip(0, 1e8).astype(np.int64), True) * DAY_S + _from_digits(clock), Kind.MOMENT)
-    for ticks in (1, *_TICKS_PER_S.values()):
-        if 6.3e8 * ticks < size < 4.2e9 * ticks and (unit is None or np.isclose(unit[0] * ticks, 1)):
-            return Times(numbers / ticks, Kind.MOMENT)
-    if unit:
-        return Times(numbers * unit[0], Kind.ELAPSED)
-    if 30_000 < size < 80_000 and (is_date or 0 < step < 9e-4):
-        return Times(np.round((numbers - _SPREADSHEET_EPOCH_DAYS) * DAY_S, 2), Kind.MOMENT)
-    if is_date or (size < 2 and 0 < step < 9e-4):  # days, counted or as a spreadsheet's time of day
-        return Times(np.round(numbers * DAY_S, 2), Kind.ELAPSED if is_date else Kind.CLOCK)
-    in_digits = np.all(some % 100 < 60) and np.all(some % 10_000 < 6000) and size < 240_000
-    if "hhmm" in column.meaning.unit.lower() or (in_digits and step < 20 and _skips_forty(numbers, step)):
-        return Times(_from_digits(numbers), Kind.CLOCK)
-    if step >= 100 and len(some) > 3:
-        raise InputError(
-            f"{column.label!r} has no unit, and steps by {step:g}: give its unit with --map, as in "
-            'time = "ms" or "s" under [units]'
-        )
-    return Times(numbers, Kind.ELAPSED)
-
-
-def _skips_forty(numbers: Floats, step: float) -> bool:
-    """As 115959 does on its way to 120000."""
-    steps = np.diff(numbers[:100_000]) - step
-    return bool(np.any(np.isclose(steps, 40) | np.isclose(steps, 4040))) and not np.any(numbers % 100 >= 60)
-
-
-def _from_digits(clock: Floats) -> Floats:
-    return clock // 10_000 * 3600 + clock // 100 % 100 * 60 + clock % 100
-
-
-def row_times(columns: Sequence[TimeColumn], day_first: bool | None) -> Times:
-    """The best that the columns give together."""
+def row_times(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | None:
+    """The best that the columns give together, if any holds times."""
     has_date = any(column.column.meaning.name == names.DATE for column in columns)
-    found: dict[Kind, Floats] = {}
+    found: dict[Kind, Times] = {}
     problems = []
-    for column in columns:
+    for column in sorted(columns, key=lambda column: column.column.meaning.name == names.DATE):
         try:
-            times = column.times(day_first, has_date)
-        except InputError as problem:
+            times = column.times(day_first, has_date, found[Kind.CLOCK].seconds if Kind.CLOCK in found else None)
+        except InputError as problem:  # another column may do without this one
             problems.append(problem)
             continue
         if times and times.kind is Kind.MOMENT and np.fmin.reduce(times.seconds) < np.fmax.reduce(times.seconds):
             return times
         if times:
-            found.setdefault(times.kind, times.seconds)
+            found.setdefault(times.kind, times)
     if problems:
         raise problems[0]
-    day, within = found.get(Kind.DATE), found.get(Kind.CLOCK, found.get(Kind.ELAPSED))
-    if Kind.MOMENT in found:  # one moment on every row: the start
-        start = found[Kind.MOMENT]
-        return Times(start if within is None else start + within - np.fmin.reduce(within), Kind.MOMENT)
-    if day is not None and within is not None:
-        return Times(day + within, Kind.MOMENT if Kind.CLOCK in found else Kind.DATE)
-    for kind in (Kind.CLOCK, Kind.ELAPSED, Kind.DATE):
-        if kind in found:
-            return Times(found[kind], kind)
-    example = f", such as {columns[0].example[:40]!r}" if columns[0].example else ""
-    raise InputError(
-        f"{columns[0].column.label!r} holds no times that can be read{example}: write them as 2026-05-14 12:00:00"
-    )
+    start, day, within = found.get(Kind.MOMENT), found.get(Kind.DATE), found.get(Kind.CLOCK) or found.get(Kind.ELAPSED)
+    if start and within:  # one moment on every row
+        return Times(start.seconds + within.seconds - np.fmin.reduce(within.seconds), Kind.MOMENT, within.unreadable)
+    if day and within:
+        np.add(day.seconds, within.seconds, out=day.seconds)
+        return Times(
+            day.seconds, Kind.MOMENT if Kind.CLOCK in found else Kind.DATE, day.unreadable or within.unreadable
+        )
+    return start or within or day
 
 
-def moment(seconds: float) -> datetime:
-    return EPOCH + timedelta(seconds=round(seconds, 6))
+def utc_offsets(cells: Sequence[str | None]) -> Floats:
+    """In seconds, from cells such as -06:00."""
+    offsets = {}
+    for cell in set(cells):
+        found = re.fullmatch(r"\s*([-+]?)(\d\d?)(?::?(\d\d))?\s*", cell or "")
+        offsets[cell] = int(found[1] + "60") * (60 * int(found[2]) + int(found[3] or 0)) if found else np.nan
+    return np.array([offsets[cell] for cell in cells], dtype=np.float64)
+
+
+def in_utc(times: Times, offsets: Floats) -> Times:
+    if times.kind is Kind.MOMENT and not np.isnan(offsets).all():
+        np.subtract(times.seconds, offsets, out=times.seconds)
+    return times

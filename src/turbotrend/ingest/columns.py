@@ -39,6 +39,7 @@ class Plan:
     sources: dict[int, Source]  # by place; a column whose unit is not written has none yet
     times: tuple[Column, ...]  # those that may hold the date or the time, likeliest first
     others: dict[str, Column]  # tail, engine, UTC offset and altimeter setting
+    switches: frozenset[int]  # the places of the signals that are on or off
     notes: tuple[str, ...]
 
 
@@ -84,7 +85,8 @@ def plan_columns(header: Header, words: Vocabulary, engine_type: EngineType | No
         raise InputError('no column gives the time: name it with --map, as in "Clock" = "time" under [columns]')
     if any(column.meaning.engine for column in signals):
         others.pop(names.ENGINE, None)  # the headers already say which engine
-    return Plan(tuple(sorted(signals)), sources, times, others, tuple(dict.fromkeys(notes)))
+    switches = frozenset(column.place for column in signals if channel_of(column, words).is_switch)
+    return Plan(tuple(sorted(signals)), sources, times, others, switches, tuple(dict.fromkeys(notes)))
 
 
 def channel_of(column: Column, words: Vocabulary) -> Channel:
@@ -95,7 +97,7 @@ def channel_of(column: Column, words: Vocabulary) -> Channel:
 def source_of(label: str, unit: str, channel: Channel, mapping: ColumnMap) -> Source | None:
     """How readings in `unit` become the channel's canonical values, if they can."""
     if not channel.unit:
-        return Source(label, "")
+        return None if find_unit(unit) and channel.is_switch else Source(label, "")
     canonical = find_unit(channel.unit)
     known = find_unit(unit, canonical.quantity if canonical else None) or find_unit(unit)
     symbol = known.symbol if known else unit
@@ -134,7 +136,8 @@ def _convertible(
             fix = "give its unit with --map"
             if channel.unit == "%" and find_unit(column.meaning.unit):
                 fix = f"give the reading that is 100 % with --map, as {channel.name} under [full_scale]"
-            problem = f"{column.label!r} can't be turned from {column.meaning.unit} into {channel.unit}: {fix}"
+            wanted = channel.unit or "on and off"
+            problem = f"{column.label!r} can't be turned from {column.meaning.unit} into {wanted}: {fix}"
             if channel.role is Role.POWER:
                 raise InputError(problem)
             notes.append(f"Left out: {problem}.")
@@ -149,7 +152,7 @@ def _numbered(columns: list[Column], words: Vocabulary, engine_column: bool, not
     numbered = []
     for column in columns:
         channel = channel_of(column, words)
-        if column.meaning.engine or not channel.of_engine or channel.role in (Role.CONDITION, Role.FLAG):
+        if column.meaning.engine or not channel.of_engine or channel.is_switch:
             numbered.append(column)
             continue
         taken = {other.meaning.engine for other in columns if other.meaning.name == column.meaning.name} - {None}

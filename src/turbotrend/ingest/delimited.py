@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import IO
 
@@ -14,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.settings import ENCODINGS
 from turbotrend.ingest import limits
 from turbotrend.ingest.cells import is_value, shows_decimal_comma
 from turbotrend.ingest.layout import Layout, Row, find_layout
@@ -21,8 +23,7 @@ from turbotrend.ingest.lines import even_lines, without_cut_cell
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sheet import Batch, Sheet, Wanted, without_remarks
 
-BATCH_BYTES = 16 * limits.MB
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251", "cp1252")
+BATCH_BYTES = 8 * limits.MB
 # A comma comes after the others, since it is also found inside names and numbers.
 _SEPARATORS = ("\t", ";", "|", ",")
 _SPACES = (r"[ \t]{2,}|\t", r"[ \t]+")  # columns lined up with spaces, with or without single ones inside cells
@@ -46,7 +47,7 @@ def read_text(stream: IO[bytes]) -> list[Sheet]:
 def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
     """The file as UTF-8, in whole lines that end in a line feed, but for the last."""
     data = stream.read(BATCH_BYTES)
-    encoding = chardet.detect(data[:65536].partition(bytes(4))[0], include_encodings=_ENCODINGS)["encoding"]
+    encoding = _encoding(_telling_part(data))
     if encoding is None:
         raise NotALogError("it is not text, Parquet or a workbook: export it as CSV")
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
@@ -58,12 +59,27 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
         if b"\r" in text and re.search(b"\r[^\n]", text[:65536]):
             text = re.sub(b"\r+\n?", b"\n", text)
         data = stream.read(BATCH_BYTES)
+        limits.check_size(stream.tell(), limits.FILE_BYTES, "the file")
         end = text.rfind(b"\n") + 1
         if len(text) - end > limits.LINE_BYTES:
             raise NotALogError(f"a line of it is over the limit of {limits.LINE_BYTES // limits.MB} MB")
         text, rest = (text[:end], text[end:]) if data else (text.removesuffix(b"\x1a"), b"")
         if text:
             yield text
+
+
+def _telling_part(data: bytes) -> bytes:
+    """Numbers and English words are the same in every 8-bit encoding, and would only outvote the few that are not."""
+    head = data[:65536]
+    if b"\0" in head[:16]:  # two bytes a letter, or not text at all
+        return head[:4096].partition(bytes(4))[0]
+    head = head[:1024] if head[1024:].isascii() and head[1020:1024].isascii() else head
+    return b"" if head.isascii() else b" ".join(w for w in re.findall(rb"[A-Za-z\x80-\xff]+", head) if not w.isascii())
+
+
+@lru_cache(maxsize=64)
+def _encoding(sample: bytes) -> str | None:
+    return chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
 
 
 def _first_lines(text: bytes, count: int) -> list[bytes]:
@@ -88,7 +104,7 @@ def _split(lines: Sequence[str], separator: str) -> tuple[list[Row], list[int]]:
 
 
 def _find_table(head: list[bytes], text: bytes, whole: bool) -> "tuple[_Table, int] | None":
-    """The table, and its first line of data. Unless `whole`, the head may be all title, so only a sure answer counts."""
+    """The table, and its first line of data. Unless `whole`, the head may be all title: then there is none."""
     lines = [line.decode(errors="replace").lstrip("\ufeff") for line in head]
     # Lines from the middle show what the data is like, whatever stands above and below it.
     middle = text[len(text) // 2 :][:8192].decode(errors="replace").split("\n")[1:-1][:3] or lines[-3:]
@@ -154,7 +170,7 @@ class _Table:
     def _parse(self, text: bytes, wanted: Wanted) -> Batch:
         separator = self.separator
         if separator in _SPACES:
-            text = re.sub(separator.encode(), b"\t", re.sub(rb"(?m)^[ \t]+|[ \t\r]+$", b"", text))
+            text = re.sub(separator.encode(), b"\t", re.sub(rb"(?m)^[ \t]+|(?<![ \t\r])[ \t\r]+$", b"", text))
             separator = "\t"
         if not text.endswith(b"\n"):
             text = (text if wanted.every_row else without_cut_cell(text, separator, self.notes)) + b"\n"
@@ -168,7 +184,9 @@ class _Table:
         if not text:
             return {place: pl.Series(dtype=pl.String) for place in columns}
         # With decimal commas, polars would read 1.234 as a fraction too, where it is more likely a thousand and more.
-        if not (self.decimal_comma and re.search(rb"\.\d{3}(?![\d.])", text)):
+        has_thousands = self.decimal_comma and re.search(rb"\.\d{3}(?![\d.])", text)
+        has_comments = b"#" in text and (text.startswith(b"#") or b"\n#" in text)
+        if not (has_thousands or has_comments):
             try:
                 rows = self._read_csv(text, separator, columns, set(wanted.numbers))
                 return dict(zip(columns, rows.get_columns(), strict=True))

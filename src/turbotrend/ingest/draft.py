@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.units import common_units
+from turbotrend.core.units import common_units, find_unit
 from turbotrend.ingest import recorders
 from turbotrend.ingest.columns import meanings, plan_columns
 from turbotrend.ingest.files import File
@@ -27,7 +27,7 @@ def draft_map(files: Sequence[File], options: Options) -> str:
             if label and header_key(label) not in seen:
                 seen.add(header_key(label))
                 columns[label] = _written(meaning)
-                channel = options.words.channels.get(meaning.name) if meaning and not meaning.unit else None
+                channel = options.words.channels.get(meaning.name) if meaning and not find_unit(meaning.unit) else None
                 if channel and channel.unit and len(units := common_units(channel.unit)) > 1:
                     questions[label] = f"add its unit: {', '.join(f'({unit})' for unit in units)}"
     return map_text(columns, questions, options.mapping)
@@ -52,4 +52,4 @@ def _written(meaning: Meaning | None) -> str:
     if meaning is None:
         return IGNORE
     name = "altb" if meaning.spelling in INDICATED_ALTITUDES else meaning.name
-    return f"E{meaning.engine} " * bool(meaning.engine) + name + f" ({meaning.unit})" * bool(meaning.unit)
+    return f"E{meaning.engine} " * bool(meaning.engine) + name + f" ({meaning.unit})" * bool(find_unit(meaning.unit))

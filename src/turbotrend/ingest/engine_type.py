@@ -8,6 +8,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.profile import EngineType
+from turbotrend.ingest.columns import Plan
 from turbotrend.ingest.names import N1, N2
 from turbotrend.ingest.readings import SAMPLE, high_reading
 
@@ -20,12 +21,22 @@ class Verdict(NamedTuple):
     sure: bool = True
 
 
-def judge_engine_type(values: Mapping[Signal, Floats]) -> Verdict:
-    """`values` has N1 and N2 under those names."""
-    present = {signal.channel for signal in values}
-    for channel, words in _SHAFT_ONLY.items():
-        if channel in present:
-            return Verdict(EngineType.TURBOSHAFT, f"{words} is recorded")
+def judge_engine_type(plan: Plan, numbers: Mapping[int, Floats]) -> Verdict:
+    """`plan` has N1 and N2 under those names, and `numbers` are as written, by place."""
+    for column in plan.signals:
+        if column.meaning.name in _SHAFT_ONLY and np.fmax.reduce(numbers[column.place]) > 0:
+            return Verdict(EngineType.TURBOSHAFT, f"{_SHAFT_ONLY[column.meaning.name]} is recorded")
+    values = {}
+    for column in plan.signals:
+        some = numbers[column.place][:: len(numbers[column.place]) // SAMPLE | 1]
+        if column.meaning.name in (N1, N2):
+            values[column.signal] = some * (100 if np.fmax.reduce(some) <= 1.5 else 1)  # fractions of 1
+        elif source := plan.sources.get(column.place):
+            values[column.signal] = some * source.scale
+    return _by_speeds({column.meaning.name for column in plan.signals}, values)
+
+
+def _by_speeds(present: set[str], values: Mapping[Signal, Floats]) -> Verdict:
     if "fan_speed" in present or {"ng", N1} <= present:
         return Verdict(EngineType.TURBOFAN, "a fan's speed is recorded")
     leaning = None
@@ -48,8 +59,6 @@ def judge_engine_type(values: Mapping[Signal, Floats]) -> Verdict:
 
 def _by_shafts(n1: Floats, n2: Floats) -> Verdict | None:
     """A governor holds a helicopter's N2 while N1 moves. A turbofan's N2 moves with its fan, and less."""
-    stride = len(n1) // SAMPLE | 1
-    n1, n2 = n1[::stride], n2[::stride]
     running = (n2 > 45) & (n2 < 130) & (n1 > 15) & (n1 < 130)
     if not running.any():
         return None

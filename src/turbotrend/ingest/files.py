@@ -1,16 +1,14 @@
 """Finding the files in what the user named: folders are walked, and archives opened."""
 
-import gzip
 import io
 import os
 import re
-import struct
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, NoReturn, cast
+from typing import IO, NoReturn
 
 import polars as pl
 
@@ -20,6 +18,8 @@ from turbotrend.ingest.problems import refusing_damage
 
 Input = Path | str | pl.DataFrame
 
+_FEW_MEMBERS = 50
+
 
 @dataclass(frozen=True)
 class File:
@@ -28,7 +28,7 @@ class File:
     path: str  # as the user would write it
     content: Callable[[], IO[bytes]] | pl.DataFrame
     folder: tuple[str, ...] = ()  # the names from the root down
-    size: int = 0  # in bytes, unpacked where that is known
+    size: int = 0  # in bytes
     named: bool = True  # by the user, rather than found in a folder
 
     @property
@@ -81,7 +81,7 @@ def _walk(path: str, folder: tuple[str, ...], above: set[str]) -> Iterator[File]
     for entry, is_folder in visible:
         if is_folder:
             yield from _walk(entry.path, (*folder, entry.name), above | {real})
-        elif entry.is_file() or entry.is_symlink():
+        elif entry.is_file() or not Path(entry.path).exists():  # a broken link is reported
             yield from _loose(entry.path, folder, named=False)
 
 
@@ -91,7 +91,7 @@ def _is_hidden(name: str) -> bool:
 
 
 def _loose(path: str, folder: tuple[str, ...], named: bool) -> Iterator[File]:
-    file = File(path, partial(open, path, "rb"), folder, named=named)
+    file = File(path, partial(_open, path), folder, named=named)
     try:
         with refusing_damage():
             if Path(path).is_fifo():  # a pipe can be read only once
@@ -112,7 +112,7 @@ def _unpacked(file: File, depth: int) -> list[File]:
             if file.name.lower().endswith(".zip"):
                 return _members(file, depth)
             limits.check_size(file.size, limits.FILE_BYTES, "the file")
-            return [_gunzipped(file) if file.name.lower().endswith(".gz") else file]
+            return [file]
     except InputError as error:
         return [replace(file, content=partial(_refuse, error), named=True)]
 
@@ -141,11 +141,13 @@ def _members(file: File, depth: int) -> list[File]:
         raise InputError("the archive has a password: unpack it first")
     # An archive of several files is a folder. One file, packed to save room, still lies where its archive does.
     folder = (*file.folder, file.name[:-4]) if len(entries) > 1 else file.folder
+    # A folder may hold more small archives than can be open at once, so only a large one stays open.
+    opened = archive.open if depth or len(entries) > _FEW_MEMBERS else partial(_open_member, file.path)
     members: list[File] = []
     for entry in sorted(entries, key=lambda entry: natural_order(entry.filename)):
         parts = _parts(entry)
         path, alone = "/".join([file.path, *parts]), file.named and len(entries) == 1
-        member = File(path, partial(archive.open, entry), (*folder, *parts[:-1]), entry.file_size, alone)
+        member = File(path, partial(opened, entry), (*folder, *parts[:-1]), entry.file_size, alone)
         members += _unpacked(member, depth + 1)
     return members
 
@@ -154,31 +156,13 @@ def _parts(entry: zipfile.ZipInfo) -> list[str]:
     return [part for part in re.split(r"[/\\]", entry.filename) if part not in ("", ".", "..")]
 
 
-def _gunzipped(file: File) -> File:
-    content = file.content
-    assert callable(content)
-    with content() as packed:
-        packed.seek(max(file.size - 4, 0))
-        (claimed,) = struct.unpack("<I", packed.read(4).ljust(4, b"\0"))
-    # The claim is only a hint: it wraps at 4 GB, and is noise in a file that was cut short.
-    return replace(file, content=lambda: cast(IO[bytes], _Gunzip(content(), file.size)), size=claimed)
+def _open(path: str) -> IO[bytes]:
+    return Path(path).open("rb")
 
 
-class _Gunzip(gzip.GzipFile):
-    """Unpacks within the limits, and closes the packed file with itself."""
-
-    def __init__(self, packed: IO[bytes], size: int) -> None:
-        super().__init__(fileobj=packed, mode="rb")
-        self._packed, self._size = packed, size
-
-    def read(self, size: int | None = -1) -> bytes:
-        data = super().read(size)
-        limits.check_packing(self.tell(), self._size)
-        return data
-
-    def close(self) -> None:
-        super().close()
-        self._packed.close()
+def _open_member(path: str, entry: zipfile.ZipInfo) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:  # the member stays readable
+        return archive.open(entry)
 
 
 def _refuse(error: InputError) -> NoReturn:

@@ -1,11 +1,12 @@
 """The kinds of file that hold tables. A new kind is one function here, and one more row of `FORMATS`."""
 
+import gzip
 import io
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 import polars as pl
 
@@ -23,23 +24,21 @@ BATCH_ROWS = 500_000
 def read_parquet(stream: IO[bytes]) -> list[Sheet]:
     # Given a file on disk, polars maps it and reads only what it needs.
     source = stream if isinstance(stream, io.BufferedReader) else io.BytesIO(stream.read(limits.FILE_BYTES))
-    names = tuple(pl.read_parquet_schema(source))
+    scan = pl.scan_parquet(source, parallel="none")
+    names = tuple(scan.collect_schema())
 
     def read(wanted: Wanted) -> Iterator[Batch]:
         columns = wanted.columns
-        source.seek(0)
-        some = columns if len(columns) < len(names) else None
-        rows = pl.read_parquet(source, columns=some, n_rows=BATCH_ROWS, parallel="none")
+        some = scan.select(pl.nth(columns)) if len(columns) < len(names) else scan
+        rows = some.head(BATCH_ROWS).collect()
         if rows.height < BATCH_ROWS:
             yield dict(zip(columns, rows.get_columns(), strict=True))
             return
-        source.seek(0)
-        scan = pl.scan_parquet(source).select(pl.nth(columns))
         height = scan.select(pl.len()).collect().item()
         limits.check_values(height * len(columns))
         step = height if wanted.every_row else BATCH_ROWS
         for start in range(0, height, step):
-            yield dict(zip(columns, scan.slice(start, step).collect().get_columns(), strict=True))
+            yield dict(zip(columns, some.slice(start, step).collect().get_columns(), strict=True))
 
     return [Sheet(Layout(Header(names)), read)]
 
@@ -105,11 +104,29 @@ def open_sheets(file: File) -> Iterator[list[Sheet]]:
         if isinstance(file.content, pl.DataFrame):
             yield [frame_sheet(file.content)]
             return
-        with file.content() as stream:
-            start = stream.read(8)
-            stream.seek(0)
-            if not start:
+        with file.content() as packed:
+            stream = cast(IO[bytes], _Gunzip(fileobj=packed)) if _start(packed).startswith(b"\x1f\x8b") else packed
+            if not (start := _start(stream)):
                 raise (InputError if is_meant_as_table(file) else NotALogError)("the file is empty")
             sheets = next(kind for kind in FORMATS if start.startswith(kind.magic)).read(stream)
             limits.check_columns(max(len(sheet.layout.header.names) for sheet in sheets))
             yield sheets
+
+
+def _start(stream: IO[bytes]) -> bytes:
+    start = stream.read(8)
+    stream.seek(0)
+    return start
+
+
+class _Gunzip(gzip.GzipFile):
+    """A gzip file doesn't say truly how large it is unpacked, so the limits are checked on the way."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        assert self.fileobj is not None
+        pieces, left = [], size if size and size > 0 else limits.FILE_BYTES
+        while left and (piece := super().read(min(left, 8 * limits.MB))):
+            limits.check_packing(self.tell(), cast(IO[bytes], self.fileobj).tell())
+            pieces.append(piece)
+            left -= len(piece)
+        return b"".join(pieces)

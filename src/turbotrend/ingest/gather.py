@@ -1,5 +1,6 @@
 """Reading the columns that a plan names, batch by batch, and making their values canonical."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,14 +14,13 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.ingest import limits, names, readings
 from turbotrend.ingest.cells import as_text, to_numbers
-from turbotrend.ingest.clocks import TimeColumn
+from turbotrend.ingest.clocks import TimeColumn, utc_offsets
 from turbotrend.ingest.columns import Column, Plan, channel_of, source_of
 from turbotrend.ingest.growing import Growing
 from turbotrend.ingest.long_layout import Labels
 from turbotrend.ingest.mapping import ColumnMap
 from turbotrend.ingest.names import Vocabulary
 from turbotrend.ingest.sheet import Sheet, Wanted
-from turbotrend.ingest.stamps import parse_stamps
 
 _UNREADABLE = 0.2  # of a column's cells: more than this are not slips of the hand
 
@@ -47,7 +47,9 @@ def gather(sheet: Sheet, plan: Plan) -> Gathered:
     for batch in sheet.read(Wanted(list(numeric), texts)):
         rows += len(batch[texts[0]])
         limits.check_values(rows * len(batch))
-        for place, read in to_numbers({place: batch[place] for place in numeric}, sheet.decimal_comma).items():
+        for place, read in to_numbers(
+            {place: batch[place] for place in numeric}, sheet.decimal_comma, plan.switches
+        ).items():
             numbers[place].add(read.values.to_numpy())
             if read.unread is not None:
                 unread[place].append(read.unread)
@@ -58,7 +60,7 @@ def gather(sheet: Sheet, plan: Plan) -> Gathered:
         for name, words in labels.items():
             words.add(batch[plan.others[name].place])
         if names.UTC_OFFSET in plan.others:
-            offsets.add(_utc_offsets(batch[plan.others[names.UTC_OFFSET].place]))
+            offsets.add(utc_offsets(as_text(batch[plan.others[names.UTC_OFFSET].place]).to_list()))
     if not rows:
         raise InputError("it has no rows of data")
     gathered.numbers = {place: column.values for place, column in numbers.items()}
@@ -66,10 +68,6 @@ def gather(sheet: Sheet, plan: Plan) -> Gathered:
     for place, cells in unread.items():
         _account_for(pl.concat(cells), numeric[place], gathered.numbers[place], sheet.notes)
     return gathered
-
-
-def _utc_offsets(cells: pl.Series) -> Floats:
-    return -parse_stamps("0:00:00" + as_text(cells).str.strip_chars().str.replace(r"^(\d)", "+$1")).clock
 
 
 def _account_for(unread: pl.Series, column: Column, values: Floats, notes: list[str]) -> None:
@@ -102,7 +100,9 @@ def convert(
     bounds = {column.place: readings.blank_sentinels(numbers[column.place]) for column in plan.signals}
     groups: dict[str, _Group] = {}
     for column in plan.signals:
-        if not np.isnan(bounds[column.place][0]):
+        if math.isnan(bounds[column.place][0]):
+            notes.append(f"{column.label!r} has no readings.")
+        else:
             groups.setdefault(column.meaning.name, _Group(channel_of(column, words), [])).columns.append(column)
     sources = {
         column.place: plan.sources[column.place]
@@ -141,7 +141,7 @@ def _settle_units(
     questions: dict[str, str],
     notes: list[str],
 ) -> None:
-    """Find the units that headers lack: in the cells, in a sibling's header, or as the only one that the values allow."""
+    """Find the units that headers lack: in the cells, in a sibling's header, or as the only one possible."""
     channel, columns = group
     for column in columns:
         if unit := gathered.cell_units.get(column.place):

@@ -1,8 +1,10 @@
-"""A column that is gathered batch by batch, without ever being held twice."""
+"""Work on long columns that never holds one twice."""
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Ints
+
+_PIECE = 1 << 18  # rows
 
 
 class Growing:
@@ -17,3 +19,19 @@ class Growing:
         # The system grows a large block by mapping more pages to it, so this copies nothing.
         self.values.resize(held + len(batch), refcheck=False)
         self.values[held:] = batch
+
+
+def steps_outside(times: Floats, low: float, high: float) -> Ints:
+    """The rows from which the step to the next is not within `low` to `high`, or is not known."""
+    found = [np.empty(0, np.int64)]
+    for start in range(0, len(times) - 1, _PIECE):
+        piece = times[start : start + _PIECE + 1]
+        steps = piece[1:] - piece[:-1]
+        found.append(start + (~((steps >= low) & (steps <= high))).nonzero()[0])
+    return np.concatenate(found)
+
+
+def shift_runs(times: Floats, shifts: Floats, starts: Ints) -> None:
+    """Add `shifts[0]` to the rows before `starts[0]`, and each later shift from its start on, in place."""
+    for shift, run in zip(shifts.tolist(), np.split(times, starts), strict=True):
+        run += shift

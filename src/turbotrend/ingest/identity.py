@@ -1,6 +1,7 @@
 """Whose log it is, whether it has been seen before, and where it goes among the aircraft's others."""
 
 import hashlib
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,11 +13,12 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log
-from turbotrend.ingest.clocks import EPOCH
 from turbotrend.ingest.files import natural_order
 from turbotrend.ingest.timeline import flight_spans
+from turbotrend.ingest.times import EPOCH
 
 UNNAMED = "aircraft"
+_LEAD = Signal("ng", 1)
 _PARTS = 16  # of a log, each of which is averaged
 _OPENING_ROWS = 16
 _ZONES_S = 14 * 3600  # the same flight may be exported in UTC and in local time
@@ -29,7 +31,8 @@ _MONTH = (
 )
 _YEAR, _PART = r"(19[89]\d|20\d\d)", rf"(\d\d?|q[1-4]|w\d\d|{_MONTH})"
 _DATE = re.compile(
-    rf"({_YEAR}([-_. ]{_PART}){{0,2}}|({_PART}[-_. ]){{1,2}}{_YEAR}|\d\d?([-_.]\d\d?){{2}}|(\d\d?[-_ ]?)?({_MONTH})([-_ ]?{_YEAR})?"
+    rf"({_YEAR}([-_. ]{_PART}){{0,2}}|({_PART}[-_. ]){{1,2}}{_YEAR}|\d\d?([-_.]\d\d?){{2}}"
+    rf"|(\d\d?[-_ ]?)?({_MONTH})([-_ ]?{_YEAR})?"
     rf"|{_YEAR}(0[1-9]|1[0-2])([0-3]\d)?|{_YEAR}q[1-4])([-_ t]\d\d([-_.:]?\d\d){{1,2}})?",
     re.IGNORECASE,
 )
@@ -76,8 +79,7 @@ def identify(log: Log, exact: bool = True) -> Identity:
 
 def same_flight(a: Identity, b: Identity) -> bool:
     """Whether two logs are one flight: under another name, format or unit, with fewer columns, or cut short."""
-    apart = abs((a.start - b.start).total_seconds()) if a.start and b.start else None
-    if (a.tail and b.tail and a.tail != b.tail) or (apart or 0) > _ZONES_S or (a.rows != b.rows and apart != 0):
+    if not _may_be_one(a, b):
         return False
     shared = [signal for signal in a.signals if signal in b.signals]
     if not any(signal.engine for signal in shared):
@@ -89,6 +91,15 @@ def same_flight(a: Identity, b: Identity) -> bool:
     return bool(np.all(np.abs(first - second) <= 0.02 + 4e-4 * np.abs(first).max(axis=1, keepdims=True)))
 
 
+def _may_be_one(a: Identity, b: Identity) -> bool:
+    if a.tail and b.tail and a.tail.casefold() != b.tail.casefold():
+        return False
+    if not (a.start and b.start):
+        return a.rows == b.rows
+    apart = round(abs((a.start - b.start).total_seconds()))
+    return apart == 0 or (a.rows == b.rows and apart <= _ZONES_S and apart % 900 == 0)
+
+
 def find_duplicates(logs: Sequence[Identity]) -> dict[int, int]:
     """For each log that repeats another, the one that is kept: the fullest, or else the earlier in `logs`."""
     fullest_first = sorted(range(len(logs)), key=lambda n: (-logs[n].rows, -len(logs[n].signals), not logs[n].start))
@@ -96,27 +107,17 @@ def find_duplicates(logs: Sequence[Identity]) -> dict[int, int]:
     duplicates = {}
     for number in fullest_first:
         log = logs[number]
-        days = [log.start.toordinal() + shift for shift in (-1, 0, 1)] if log.start else []
-        keys = [log.start, *((log.rows, day) for day in days)] if log.start else [log.rows]
-        rivals = dict.fromkeys(other for key in keys for other in kept[key])
-        original = next(
-            (other for other in rivals if _open_alike(log, logs[other]) and same_flight(log, logs[other])), None
-        )
-        if original is not None:
+        # Each level is wider than the difference that `same_flight` allows.
+        row = log.signals.index(_LEAD) if _LEAD in log.signals else -1
+        level = round(500 * math.asinh(log.means[row, _PARTS // 2] / 50))
+        keys = [(log.rows, level), log.start or number, (log.rows, level - 1), (log.rows, level + 1)]
+        rivals = (other for key in keys for other in kept.get(key, ()))
+        if (original := next((other for other in rivals if same_flight(log, logs[other])), None)) is not None:
             duplicates[number] = original
-            continue
-        for key in [log.rows, log.start, (log.rows, days[1])] if log.start else [log.rows]:
-            kept[key].append(number)
+        else:
+            kept[keys[0]].append(number)
+            kept[keys[1]].append(number)
     return duplicates
-
-
-def _open_alike(a: Identity, b: Identity) -> bool:
-    """A quick first look, for fleets whose logs all have one length."""
-    if a.signals != b.signals:
-        return True
-    part = 0 if a.rows != b.rows else _PARTS // 2
-    first, second = a.means.item(-1, part), b.means.item(-1, part)
-    return abs(first - second) <= 1 + 0.001 * abs(first)
 
 
 def find_overlaps(logs: Sequence[Identity]) -> dict[int, int]:

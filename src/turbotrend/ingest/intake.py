@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile, load_profile
-from turbotrend.ingest.batch import Progress, Result, read_files
+from turbotrend.ingest.batch import Progress, Result, Spread, read_files
 from turbotrend.ingest.engine_type import Verdict
 from turbotrend.ingest.files import File, Input, find_files, natural_order
 from turbotrend.ingest.identity import (
@@ -73,6 +73,7 @@ def take_in(
     map_file: Path | None = None,
     aircraft: str | None = None,
     progress: Progress | None = None,
+    spread: Spread | None = None,
 ) -> Intake[T]:
     """Read files, folders, archives and data frames. One that is refused never stops the rest.
 
@@ -88,6 +89,8 @@ def take_in(
         profile = load_profile(verdict.engine_type)
         notes.append(f"Read as {verdict.engine_type}s, since {verdict.why}. --profile names another type.")
     chosen = profile
+    if spread:  # rows are not to be sent elsewhere
+        already_read.clear()
 
     def read(file: File, options: Options) -> list[Reading]:
         return already_read.pop(file.path, None) or _read_as(chosen.engine_type, file, options)
@@ -96,7 +99,7 @@ def take_in(
         identity = identify(reading.log, reading.exact)
         return _Entry(keep(reading.log, chosen), identity, levels_of(reading.log, identity), reading.notes)
 
-    results = read_files(files, options, enter, progress, read)
+    results = read_files(files, options, enter, progress, read, spread)
     logs = _by_aircraft(results, aircraft)
     fleet = {name: [entry.kept for entry in _in_sequence(name, entries, options)] for name, entries in logs.items()}
     outcomes = [_outcome(result) for result in results if not result.passed_over]
@@ -154,9 +157,11 @@ def _by_aircraft(results: Sequence[Result[_Entry[T]]], aircraft: str | None) -> 
         entry.outcome, entry.reason = Outcome.DUPLICATE, f"the same flight as {entries[original][0].path}"
     folders = aircraft_of_folders({file.folder for file, _ in entries})
     logs = defaultdict(list)
+    spelled: dict[str, str] = {}
     for file, entry in entries:
         if entry.outcome is Outcome.ACCEPTED:
-            logs[aircraft or entry.identity.tail or folders[file.folder]].append(entry)
+            name = aircraft or entry.identity.tail or folders[file.folder]
+            logs[spelled.setdefault(name.casefold(), name)].append(entry)
     return {name: logs[name] for name in sorted(logs, key=natural_order)}
 
 

@@ -84,6 +84,9 @@ def is_units_row(row: tuple[str, ...]) -> bool:
 
 
 def _layout(rows: Sequence[Row], heads: list[int], first_row: int) -> Layout:
+    # Rows of missing values between the header and the first number are data too.
+    while all(map(is_missing, rows[first_row - 1])) and not any("--" in cell for cell in rows[first_row - 1]):
+        first_row -= 1
     above = tuple(tuple(cell.strip() for cell in row) for row in rows[:first_row])
     return _header(above, tuple(heads))
 
@@ -99,7 +102,8 @@ def _header(above: tuple[tuple[str, ...], ...], heads: tuple[int, ...]) -> Layou
     names = [above[at][0].lstrip("#/ ") or above[at][0], *above[at][1:]]
     filled = [place for place, row in enumerate(above) if any(row)]
     here = filled.index(at)
-    used, units = [at], ()
+    used = [at]
+    units: tuple[str, ...] = ()
     for place in filled[here + 1 : here + 3] + filled[max(here - 1, 0) : here]:
         row = (*above[place], *[""] * len(names))[: len(names)]
         if not units and is_units_row(row) and row != above[at]:

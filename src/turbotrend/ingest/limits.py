@@ -10,6 +10,7 @@ ARCHIVE_BYTES = 20_000 * MB  # all the files of one archive, unpacked
 ARCHIVE_FILES = 100_000
 ARCHIVE_DEPTH = 2  # a zip of zips
 PACKING_RATIO = 200  # logs pack about 5 to 30 times
+PACKED_FREELY = 100 * MB  # less may be packed at any ratio
 COLUMNS = 5000
 LINE_BYTES = 1 * MB
 TITLE_ROWS = 500  # above the header
@@ -24,7 +25,7 @@ def check_size(size: int, limit: int, what: str) -> None:
 
 def check_packing(unpacked: int, packed: int) -> None:
     check_size(unpacked, FILE_BYTES, "the unpacked file")
-    if unpacked > max(100 * MB, PACKING_RATIO * packed):
+    if unpacked > max(PACKED_FREELY, PACKING_RATIO * packed):
         raise InputError(f"it unpacks to over {PACKING_RATIO} times its size, which is the limit: unpack it first")
 
 

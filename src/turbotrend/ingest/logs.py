@@ -1,7 +1,7 @@
 """From one file to its Log."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.ingest import names, recorders
-from turbotrend.ingest.clocks import Kind, Times, moment, row_times
+from turbotrend.ingest.clocks import in_utc, row_times
 from turbotrend.ingest.columns import Plan, plan_columns
 from turbotrend.ingest.engine_type import Verdict, judge_engine_type
 from turbotrend.ingest.files import File, Input, find_files
@@ -25,6 +25,7 @@ from turbotrend.ingest.names import Vocabulary, vocabulary
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sheet import Sheet
 from turbotrend.ingest.timeline import Timeline, make_timeline
+from turbotrend.ingest.times import Times, moment
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,11 @@ class Options:
     @classmethod
     def of(cls, profile: Profile | None, map_file: Path | None) -> "Options":
         words = vocabulary(tuple(profile.channels.values())) if profile else vocabulary()
-        return cls(words, load_map(map_file, words), profile.engine_type if profile else None)
+        mapping = load_map(map_file, words)
+        if profile is None:
+            return cls(words, mapping)
+        units = profile.log_units | dict(mapping.units)
+        return cls(words, replace(mapping, units=tuple(units.items())), profile.engine_type)
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
     notes, verdict = sheet.notes, None
     gathered = gather(sheet, plan)
     if options.engine_type is None or options.judge:
-        verdict = _judge(gathered, plan)
+        verdict = judge_engine_type(plan, gathered.numbers)
         plan = _plan(sheet, options, options.engine_type or verdict.engine_type)
         if any(column.place not in gathered.numbers for column in plan.signals):
             raise InputError("what its N1 and N2 are depends on the engine type: name it with --profile")
@@ -110,9 +115,7 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
     day_first = next((column.day_first for column in gathered.times if column.day_first is not None), None)
     swappable = any(column.swappable for column in gathered.times)
     if swappable:
-        notes.append(
-            f"Its dates could be either way round, and are read {'day' if options.mapping.day_first else 'month'} first."
-        )
+        notes.append(f"Its dates are read with the {'day' if options.mapping.day_first else 'month'} first.")
     gathered.times.clear()
     used = {column.place for column in (*columns, *plan.times, *plan.others.values())}
     ignored = [label for place, label in enumerate(sheet.layout.header.labels) if label and place not in used]
@@ -131,22 +134,6 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
         )
 
 
-def _judge(gathered: Gathered, plan: Plan) -> Verdict:
-    """The engine type, from a sample of the numbers, since they are not yet converted."""
-    some: dict[Signal, Floats] = {}
-    for column in plan.signals:
-        numbers = gathered.numbers[column.place]
-        numbers = numbers[:: len(numbers) // 2000 | 1]
-        if column.meaning.name in (names.N1, names.N2):
-            some[column.signal] = numbers * (100 if np.fmax.reduce(numbers) <= 1.5 else 1)
-        elif column.meaning.name in ("mach", "ias", "pressure_altitude"):
-            if source := plan.sources.get(column.place):
-                some[column.signal] = numbers * source.scale
-        elif not np.isnan(numbers).all():
-            some[column.signal] = numbers
-    return judge_engine_type(some)
-
-
 def _to_pressure_altitude(gathered: Gathered, plan: Plan, notes: list[str]) -> None:
     for column in plan.signals:
         if column.meaning.name == "pressure_altitude" and column.meaning.spelling in names.INDICATED_ALTITUDES:
@@ -160,10 +147,13 @@ def _to_pressure_altitude(gathered: Gathered, plan: Plan, notes: list[str]) -> N
 
 
 def _times(gathered: Gathered, sheet: Sheet, options: Options) -> Times:
-    times = recorders.dated_by_title(row_times(gathered.times, options.mapping.day_first), sheet.layout)
-    if gathered.utc_offsets is not None and times.kind is Kind.MOMENT and not np.isnan(gathered.utc_offsets).all():
-        np.subtract(times.seconds, gathered.utc_offsets, out=times.seconds)
-    return times
+    times = row_times(gathered.times, options.mapping.day_first)
+    if times is None:
+        first = gathered.times[0]
+        example = f" (one cell is {first.example[:40]!r})" * bool(first.example)
+        raise InputError(f"{first.column.label!r} holds no readable times{example}: write them as 2026-05-14 12:00:00")
+    times = recorders.dated_by_title(times, sheet.layout)
+    return times if gathered.utc_offsets is None else in_utc(times, gathered.utc_offsets)
 
 
 def _by_aircraft(
@@ -171,11 +161,13 @@ def _by_aircraft(
 ) -> Iterator[tuple[str, Timeline, dict[Signal, Floats]]]:
     """Each aircraft's tail number, if the table gives one, and its rows in time order."""
     tails = gathered.labels[names.TAIL].groups() if names.TAIL in gathered.labels else {}
+    if len(tails) == 1 and not recorders.is_tail(plan.others[names.TAIL].meaning, next(iter(tails))):
+        tails = {}
     engines = None
     if names.ENGINE in plan.others:
         engines = engine_of_each_row(gathered.labels[names.ENGINE], len(times.seconds), plan.others[names.ENGINE].label)
     for tail, rows in (tails or {"": slice(None)}).items():
-        own_times = Times(times.seconds[rows], times.kind)
+        own_times = times._replace(seconds=times.seconds[rows])
         own = values if isinstance(rows, slice) else {signal: column[rows] for signal, column in values.items()}
         if engines is not None:
             yield tail, *side_by_side(own_times, own, engines[rows], options.words.channels, notes)

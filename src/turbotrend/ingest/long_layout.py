@@ -8,10 +8,11 @@ import polars as pl
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
+from turbotrend.core.spelling import fold
 from turbotrend.ingest.cells import as_text, is_missing
-from turbotrend.ingest.clocks import Times
 from turbotrend.ingest.names import engine_position
 from turbotrend.ingest.timeline import Timeline, make_timeline
+from turbotrend.ingest.times import Times
 
 
 class Labels:
@@ -19,6 +20,7 @@ class Labels:
 
     def __init__(self) -> None:
         self._words: dict[str, int] = {}
+        self._spelled: dict[str, str] = {}  # as each was first written
         self._codes: list[pl.Series] = []
 
     def add(self, cells: pl.Series) -> None:
@@ -26,7 +28,7 @@ class Labels:
         codes = {}
         for cell in cells.drop_nulls().unique(maintain_order=True):
             if not is_missing(word := cell.strip(" '\"").removesuffix(".0")):
-                codes[cell] = self._words.setdefault(word, len(self._words))
+                codes[cell] = self._words.setdefault(self._spelled.setdefault(fold(word), word), len(self._words))
         self._codes.append(cells.replace_strict(codes, default=None, return_dtype=pl.Int32).cast(pl.Int32))
 
     def groups(self) -> dict[str, Ints | slice]:
@@ -63,7 +65,7 @@ def side_by_side(
     rows, lines = {}, {}
     for engine in np.unique(engines).tolist():
         own = np.flatnonzero(engines == engine)
-        lines[engine] = make_timeline(Times(seconds[own], times.kind), [v[own] for v in values.values()], notes)
+        lines[engine] = make_timeline(times._replace(seconds=seconds[own]), [v[own] for v in values.values()], notes)
         rows[engine] = own if lines[engine].rows is None else own[lines[engine].rows]
     # Rows that share a time are paired in their order.
     keys = {
@@ -79,6 +81,7 @@ def side_by_side(
             target = Signal(signal.channel, engine if channels[signal.channel].of_engine else None)
             own_values = column[rows[engine]]
             read = ~np.isnan(own_values)
-            wide.setdefault(target, np.full(len(merged), np.nan))[places[engine][read]] = own_values[read]
+            if read.any():
+                wide.setdefault(target, np.full(len(merged), np.nan))[places[engine][read]] = own_values[read]
     dated, exact = all(line.dated for line in lines.values()), all(line.exact for line in lines.values())
     return Timeline(merged.real.copy(), None, dated, exact), wide

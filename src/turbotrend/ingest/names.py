@@ -1,13 +1,14 @@
 """What a column's header says: "ITT L (°F)" is the gas temperature of engine 1, in °F."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from turbotrend.core.channels import CHANNELS, Channel
 from turbotrend.core.spelling import fold
-from turbotrend.core.units import find_unit
+from turbotrend.core.units import conversion, find_unit
 from turbotrend.ingest import limits
 
 # Columns that are read, but are not channels. Of two that could serve, the one spelled earlier does.
@@ -46,7 +47,9 @@ _MARK = (
 _MARK_ALONE = re.compile(_MARK)
 _MARK_PLACES = [re.compile(pattern) for pattern in (rf"\b{_MARK}$", rf"^{_MARK}\b", rf"\b{_MARK}\b")]
 # A mark may be joined to a name, as in ITT2 or LFF, but "RPM" is not the right engine's "Рм".
-_MARK_JOINED = [re.compile(pattern) for pattern in (rf"(?<=\w\w){_MARK}$", rf"^(?!rpm){_MARK}(?=\w\w)")]
+_MARK_JOINED = [
+    re.compile(pattern) for pattern in (rf"(?:(?<=\w\w)|(?<=^q)(?=\d)){_MARK}$", rf"^(?!rpm){_MARK}(?=\w\w)")
+]
 _BARE_ENGINE_WORD = re.compile(rf"^(?:{_ENGINE_WORD})|(?:{_ENGINE_WORD})$")
 _NO_UNIT = {fold(text) for text in ("", "-", "--", "deg", "degrees", "°", "град")}
 
@@ -92,15 +95,26 @@ class Vocabulary:
                     self._spelled[key] = Meaning(name, rank=rank, spelling=_joined(text))
         self.meaning = lru_cache(maxsize=4 * limits.COLUMNS)(self._meaning)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Sent to another process, it is that process's own, so that the caches keyed by it still serve."""
+        return vocabulary, (tuple(self.channels.values()),)
+
     def _meaning(self, header: str) -> Meaning | None:
         """What the header names, if anything."""
         if len(header) > 200:
             return None
-        for name, unit in _name_and_unit(header.strip()):
-            if found := self._named(_words(name)):
+        for name, unit in _name_and_unit(unicodedata.normalize("NFKC", header.replace("º", "°")).strip()):
+            found = self._named(_words(name))
+            if found and self._is_its_unit(unit, found.name):
                 knots = "kt" if found.spelling in ("kias", "kcas") else ""
                 return found._replace(unit=knots if fold(unit).strip() in _NO_UNIT else unit.strip())
         return None
+
+    def _is_its_unit(self, unit: str, name: str) -> bool:
+        """Not in "Engine hours", nor in "ITT L", which is the left engine's and not in litres."""
+        if name in (TAIL, ENGINE):
+            return not find_unit(unit)
+        return not engine_position(unit) or (name in self.channels and bool(conversion(unit, self.channels[name].unit)))
 
     def _named(self, words: str) -> Meaning | None:
         # "T4 5" would be engine 5 but for this: digits that stand apart are joined only as a last resort.
@@ -113,7 +127,7 @@ class Vocabulary:
                     continue
                 if self._is_of_engine(found.name):
                     return found._replace(engine=_position(mark))
-                if found.name in self.channels and mark["number"] and place in _MARK_PLACES:
+                if found.name in self.channels and mark[0].isdigit() and place in _MARK_PLACES:
                     # One of several probes. A side would not do: "R ALT" is the radio altimeter.
                     return found._replace(rank=found.rank + 100 * _position(mark))
         return self._look_up(words)

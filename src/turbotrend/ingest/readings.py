@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import Channel, Role
+from turbotrend.core.channels import Channel
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.core.units import common_units, conversion, find_unit
@@ -13,26 +13,30 @@ from turbotrend.ingest.cells import HUGE, SENTINELS
 
 SAMPLE = 2000  # readings: enough to judge a column by
 _FULL_REGISTERS = (9999.0, 9999.9, 9999.99, 32767.0, 65535.0, 99999.0, 999999.0, 2147483647.0, 4294967295.0)
+_LOW, _HIGH = max(SENTINELS), min(_FULL_REGISTERS)
 _MAYBE_READINGS = (-99.0, -99.9, 999.0, 999.9)  # sentinels only where the channel can't read so
 
 
 def blank_sentinels(written: Floats) -> tuple[float, float]:
-    """Make NaN of what stands for "no reading" in any unit, in place. Returns bounds on what is left."""
+    """Make NaN of what stands for "no reading" in any unit, in place. Returns the least and most of the rest."""
     low, high = np.fmin.reduce(written), np.fmax.reduce(written)
-    if low <= max(SENTINELS):
+    if low > _LOW and high < _HIGH:
+        return float(low), float(high)
+    if low <= _LOW:
         written[np.isin(written, SENTINELS) | (written < -HUGE)] = np.nan
-    if high >= min(_FULL_REGISTERS):
-        is_full = np.isin(written, _FULL_REGISTERS) | (written > HUGE)
+    if high >= _HIGH:
+        is_full = np.isin(written, _FULL_REGISTERS)
+        written[written > HUGE] = np.nan
         for value in np.unique(written[is_full]):
             # An aircraft may well climb through 9,999 ft, but then it has readings on the way there.
-            if value > HUGE or not np.any(~is_full & (written > 0.98 * value) & (written < 1.02 * value)):
+            if not np.any(~is_full & (written > 0.98 * value) & (written < 1.02 * value)):
                 written[written == value] = np.nan
-    return float(low), float(high)
+    return float(np.fmin.reduce(written)), float(np.fmax.reduce(written))
 
 
 def make_canonical(written: Floats, bounds: tuple[float, float], source: Source, channel: Channel) -> None:
     """Convert in place. `bounds` are from `blank_sentinels`."""
-    if channel.role in (Role.CONDITION, Role.FLAG):
+    if channel.is_switch:
         np.sign(np.abs(written), out=written)
         return
     for value in _MAYBE_READINGS:
@@ -79,8 +83,8 @@ def unit_question(labels: Sequence[str], channel: Channel, units: Sequence[str])
 def ask_for_units(questions: dict[str, str]) -> InputError:
     name = next(iter(questions))
     return InputError(
-        f"units are missing, and the values don't settle them: {'; '.join(questions.values())}. Add them to the headers, "
-        f'or give them with --map, as in {name} = "..." under [units] (inspect --write-map writes such a file)'
+        f"units are missing, and the values don't settle them: {'; '.join(questions.values())}. Add them to the "
+        f'headers, or give them with --map, as in {name} = "..." under [units] (see inspect --write-map)'
     )
 
 

@@ -11,10 +11,14 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import LAPSE_K_PER_M, STANDARD_PRESSURE_KPA, STANDARD_TEMP_K
 from turbotrend.ingest import names
 from turbotrend.ingest.cells import is_missing
-from turbotrend.ingest.clocks import DAY_S, EPOCH, Kind, Times
 from turbotrend.ingest.layout import Header, Layout
+from turbotrend.ingest.times import DAY_S, EPOCH, Kind, Times
 
 _AVIDYNE_UNITS = {"OILT": "degF", "OILP": "psi", "OAT": "degC", "FF": "gph", "TIT": "degF", "PALT": "ft"}
+_AIRCRAFT_TYPE = re.compile(
+    r".* .*|(mi|ми|мі|ka|ка|aw|ec|as|sa|bo|bk|md|uh|ch|pc|tbm|bell)-?\d.*|[hb]\d{3}\D*|s-?\d\d\D*|[a-zа-я]{6,}",
+    re.IGNORECASE,
+)
 _AVIDYNE_START = re.compile(r"(\d\d?/\d\d?/\d\d)\s+(\d\d?:\d\d:\d\d)")
 
 
@@ -45,6 +49,12 @@ def dated_by_title(times: Times, layout: Layout) -> Times:
     return Times(clock + DAY_S * round((opened - clock[known][0]) / DAY_S), Kind.MOMENT)
 
 
+def is_tail(key: names.Meaning, text: str) -> bool:
+    """Under "Aircraft" stands as often the type, which would make a whole fleet one aircraft."""
+    is_vague = key.spelling in ("aircraft", "helicopter", "ac")
+    return not is_missing(text) and not (is_vague and _AIRCRAFT_TYPE.fullmatch(text))
+
+
 @lru_cache(maxsize=256)
 def tail_in_title(title: tuple[str, ...]) -> str | None:
     """A tail number given as "Tail: N123AB", aircraft_ident="N123AB", or in two cells."""
@@ -52,14 +62,9 @@ def tail_in_title(title: tuple[str, ...]) -> str | None:
     for line in title:
         for key, value in re.findall(r'([^\W\d][\w /.]{0,30}?)\s*[:=,№][\s,]*(?="?([^,;"]*))', line[:2000]):
             meaning, tail = names.vocabulary().meaning(key), value.strip()
-            if meaning and meaning.name == names.TAIL and not is_missing(tail) and re.fullmatch(r"[\w-]{2,12}", tail):
-                # "Aircraft" is as often the type, so any plainer word comes first.
-                if meaning.spelling not in ("aircraft", "helicopter", "ac") or _REGISTRATION.fullmatch(tail):
-                    found.append((meaning.rank, tail))
+            if meaning and meaning.name == names.TAIL and re.fullmatch(r"[\w-]{2,12}", tail) and is_tail(meaning, tail):
+                found.append((meaning.rank, tail))
     return min(found)[1] if found else None
-
-
-_REGISTRATION = re.compile(r"N[1-9]\d{0,4}[A-Z]{0,2}|[A-Z\d]{1,2}-([A-Z]{3,5}|\d{5})|JA\d{2,4}[A-Z]{0,2}|AC\d+")
 
 
 def undo_altimeter_setting(altitude: Floats, setting: Floats) -> bool:

@@ -37,7 +37,7 @@ class Sheet:
 def without_remarks(rows: pl.DataFrame, header: Header, columns: Sequence[int]) -> Batch:
     """Rows of text, less comments and repeats of the header. `columns` numbers those of `rows`."""
     has_number = pl.all().str.contains(r"^[\s\"'=(]*[-+−.,]?\d")
-    is_comment = pl.first().str.contains(r"^\s*(#|//)") & ~pl.first().str.contains(r"^#+$|^#(N/A|Н/Д|\S+[!?])$")
+    is_comment = pl.first().str.contains(r"^\s*(#|//)") & ~pl.first().str.contains(r"^##+$|^#(N/A|Н/Д|\S+[!?])$")
     rows = rows.filter(~is_comment.fill_null(False)) if columns[0] == 0 else rows
     wordy = rows.select(~pl.any_horizontal(has_number.fill_null(False))).to_series()
     written = {tuple(_bare(row[place]) if place < len(row) else "" for place in columns) for row in header.rows}

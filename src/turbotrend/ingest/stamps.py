@@ -48,8 +48,9 @@ _SPELLINGS = (
     *(f"{_WEEKDAY}{date}(?:(?:t|_|,? +){_CLOCK}{_ZONE})?" for date in _DATES),
     *(f"{date}(?:t|_|-| +){_DIGITS_CLOCK}{_ZONE}" for date in _DATES),
     *(f"{_CLOCK} +{date}" for date in _DATES),
+    rf"{_WEEKDAY}{_WORD} +(?P<day>\d\d?) +{_CLOCK}{_ZONE} +(?P<year>\d{{4}})",
 )
-_SECONDS_IN = {"hour": 3600, "minute": 60, "second": 1}
+_SECONDS_IN = {"hour": 3600.0, "minute": 60.0, "second": 1.0}
 
 
 class Stamps(NamedTuple):
@@ -124,8 +125,8 @@ def _weigh(found: re.Match[str]) -> _Shape | None:
     parts = {name: text for name, text in found.groupdict().items() if text}
     weights = np.zeros((2, len(found.string)))
     west = 1 if parts.get("sign") == "-" else -1
-    in_clock = _SECONDS_IN | {"zone_hour": 3600 * west, "zone_minute": 60 * west}
-    in_clock_and_date = (
+    in_clock: dict[str, float] = _SECONDS_IN | {"zone_hour": 3600 * west, "zone_minute": 60 * west}
+    in_clock_and_date: tuple[dict[str, float], ...] = (
         in_clock | {"fraction": 0.1 ** len(parts.get("fraction", ""))},
         {"year": 10_000, "month": 100, "day": 1},
     )

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from turbotrend.core.arrays import Bools
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.cells import HUGE, SENTINELS, Numbers, as_text, to_numbers
+from turbotrend.ingest.cells import HUGE, SENTINELS, Numbers, as_text, is_missing, switch_value, to_numbers
 from turbotrend.ingest.files import File, find_files
 from turbotrend.ingest.formats import is_meant_as_table, open_sheets
 from turbotrend.ingest.sheet import Sheet, Wanted
@@ -51,16 +52,28 @@ def _table(sheet: Sheet, from_text: bool) -> pl.DataFrame:
     batch = next(sheet.read(Wanted(range(len(names)), every_row=True)))
     batch = {place: column.alias(names[place] or f"column {place + 1}") for place, column in batch.items()}
     rows = pl.DataFrame([column for place, column in batch.items() if names[place] or column.count()])
-    if from_text:
-        rows = _without_summary(rows)
-    plain = [column for column in rows if not column.dtype.is_temporal() and not column.dtype.is_nested()]
-    numbers = to_numbers(dict(enumerate(plain)), sheet.decimal_comma)
-    rows = rows.with_columns(_typed(column, numbers[place]) for place, column in enumerate(plain))
-    if from_text:
-        rows = _without_blank_lines(rows)
     if not rows.height:
         raise InputError("it has no rows of data")
-    return rows
+    if not from_text:
+        return _with_numbers(rows, sheet)
+    rows = _without_summary(rows)
+    blank = np.all([_is_blank(column) for column in rows], axis=0)
+    return _without_blank_lines(_with_numbers(rows, sheet), blank)
+
+
+def _with_numbers(rows: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
+    plain = [column for column in rows if not column.dtype.is_temporal() and not column.dtype.is_nested()]
+    switches = {place for place, column in enumerate(plain) if column.dtype == pl.String and _is_switch(column)}
+    numbers = to_numbers(dict(enumerate(plain)), sheet.decimal_comma, switches)
+    return rows.with_columns(_typed(column, numbers[place]) for place, column in enumerate(plain))
+
+
+def _is_switch(column: pl.Series) -> bool:
+    return all(is_missing(cell) or switch_value(cell) is not None for cell in column.drop_nulls().unique())
+
+
+def _is_blank(column: pl.Series) -> Bools:
+    return (column.str.strip_chars().replace("", None) if column.dtype == pl.String else column).is_null().to_numpy()
 
 
 def _without_summary(rows: pl.DataFrame) -> pl.DataFrame:
@@ -86,11 +99,12 @@ def _typed(column: pl.Series, numbers: Numbers) -> pl.Series:
     return values.set(~is_reading.fill_null(True), None).alias(column.name)
 
 
-def _without_blank_lines(rows: pl.DataFrame) -> pl.DataFrame:
-    blank = rows.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+def _without_blank_lines(rows: pl.DataFrame, blank: Bools) -> pl.DataFrame:
     filled = np.flatnonzero(~blank)
-    if not blank.any() or not len(filled):
-        return rows.head(len(filled))
+    if not len(filled):
+        raise InputError("it has no rows of data")
+    if not blank.any():
+        return rows
     keep = np.ones(rows.height, bool)
     keep[filled[-1] + 1 :] = False
     across = np.flatnonzero(np.diff(filled) > 1)  # the steps that pass over blank rows
@@ -100,5 +114,6 @@ def _without_blank_lines(rows: pl.DataFrame) -> pl.DataFrame:
         if usual > 0 and np.mean(np.abs(steps - usual) < 0.1 * usual) > 0.8:
             for place in across[steps[across] < 1.5 * usual]:
                 keep[filled[place] + 1 : filled[place + 1]] = False
+            keep[: filled[0]] = False
             break
     return rows.filter(keep)

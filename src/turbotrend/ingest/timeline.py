@@ -8,13 +8,15 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
-from turbotrend.ingest.clocks import DAY_S, Kind, Times
+from turbotrend.ingest.growing import shift_runs, steps_outside
+from turbotrend.ingest.times import DAY_S, Kind, Times
 
 _YEAR_S = 365.25 * DAY_S
 _SET_CLOCKS = (20 * _YEAR_S, 130 * _YEAR_S)  # 1990 to 2100: a date outside is a clock that was never set
 _Y2K_S = 946_684_800  # where many clocks start counting
 _HALF_HOUR_S = 1800
 _READINGS_A_DAY = 24
+_FOOTER_ROWS = 10
 
 
 @dataclass
@@ -35,10 +37,8 @@ class Timeline:
 def make_timeline(times: Times, values: Sequence[Floats], notes: list[str]) -> Timeline:
     """The rows' order and their times. `values` tell a row of data from a blank one, and a repeat from a new one."""
     line = Timeline(times.seconds, None, times.kind in (Kind.MOMENT, Kind.DATE), times.kind is Kind.MOMENT)
-    steps = np.diff(line.times)
-    if len(steps) and not (steps.min() > 0 and steps.max() <= FLIGHT_GAP_S):  # most logs need nothing
-        del steps
-        _mend(line, times.kind, values, notes)
+    if len(steps_outside(line.times, 1e-9, FLIGHT_GAP_S)) or np.isnan(line.times[0]):  # most logs need nothing
+        _mend(line, times, values, notes)
     first = line.times[0]
     if line.dated and (not _SET_CLOCKS[0] < first < _SET_CLOCKS[1] or 0 <= first - _Y2K_S < FLIGHT_GAP_S):
         line.dated = line.exact = False
@@ -48,17 +48,22 @@ def make_timeline(times: Times, values: Sequence[Floats], notes: list[str]) -> T
     return line
 
 
-def _mend(line: Timeline, kind: Kind, values: Sequence[Floats], notes: list[str]) -> None:
-    _without_blank_rows(line, values)
-    known = line.times[~np.isnan(line.times)] if np.isnan(line.times).any() else line.times
+def _mend(line: Timeline, times: Times, values: Sequence[Floats], notes: list[str]) -> None:
+    kind, untimed = times.kind, np.flatnonzero(np.isnan(line.times))
+    if len(untimed) == len(line.times):
+        raise InputError("none of its rows has a date and time that can be read")
+    known = np.delete(line.times, untimed) if len(untimed) else line.times
+    step = _usual_step(known)
+    if len(untimed):
+        _without_untimed(line, untimed, values, times.unreadable, step, notes)
     steps = np.diff(known[:200_000])
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) * 2:
         line.take(np.arange(len(line.times))[::-1])
         notes.append("The newest row came first.")
-    step = _usual_step(known)
     del known, steps
-    if kind is Kind.DATE and step >= DAY_S and len(line.times) > _READINGS_A_DAY * len(np.unique(line.times)):
-        raise InputError('its rows have a date but no time: name the time column with --map, as in "Clock" = "time"')
+    if step >= DAY_S and len(line.times) > _READINGS_A_DAY * len(np.unique(line.times)):
+        lack = "a date but no time" if kind is Kind.DATE else "all the same time"
+        raise InputError(f'its rows have {lack}: name the time column with --map, as in "Clock" = "time"')
     if step <= FLIGHT_GAP_S:
         _blank_wild_stamps(line.times, step)
     _fill_stamps(line, step, notes)
@@ -67,7 +72,7 @@ def _mend(line: Timeline, kind: Kind, values: Sequence[Floats], notes: list[str]
         return
     if kind is Kind.CLOCK:
         _pass_midnights(line.times)
-    if np.any(line.times[1:] < line.times[:-1]):
+    if len(steps_outside(line.times, 0, np.inf)):
         _without_repeats(line, values, notes)
         _sort_misplaced(line, step, notes)
     _join_clock_changes(line, kind, step, notes)
@@ -79,22 +84,31 @@ def _usual_step(times: Floats) -> float:
     return float(np.sort(steps)[(len(steps) - 1) // 2]) if len(steps) else float(DAY_S)
 
 
-def _without_blank_rows(line: Timeline, values: Sequence[Floats]) -> None:
+def _without_untimed(
+    line: Timeline, untimed: Ints, values: Sequence[Floats], unreadable: str, step: float, notes: list[str]
+) -> None:
     """Rows with no time go if they have no readings either, or lie below the last time, as totals do."""
-    untimed = np.flatnonzero(np.isnan(line.times))
-    if len(untimed):
-        keep = ~np.isnan(line.times)
-        if not keep.any():
-            raise InputError("none of its rows has a date and time that can be read")
-        last = len(keep) - 1 - int(np.argmax(keep[::-1]))
-        keep[untimed] = (untimed < last) & np.any([~np.isnan(column[untimed]) for column in values], axis=0)
-        if not keep.all():
-            line.take(np.flatnonzero(keep))
+    keep = ~np.isnan(line.times)
+    last = len(keep) - 1 - int(np.argmax(keep[::-1]))
+    has_readings = np.any([~np.isnan(column[untimed]) for column in values], axis=0)
+    below = np.count_nonzero(has_readings & (untimed > last))
+    # A typed reading's date can't be told from its neighbours', as a recorded row's time can.
+    if unreadable and (below > _FOOTER_ROWS or (step > FLIGHT_GAP_S and has_readings.any())):
+        raise InputError(f"the time {unreadable[:40]!r} can't be read: write it as 2026-05-14 or 2026-05-14 12:00:00")
+    if below:
+        notes.append(f"Rows with no time at the end, such as totals, that are left out: {below}.")
+    keep[untimed] = has_readings & (untimed < last)
+    if not keep.all():
+        line.take(np.flatnonzero(keep))
 
 
 def _blank_wild_stamps(times: Floats, step: float) -> None:
-    """One stamp far from both its neighbours, which agree with each other, is a glitch."""
-    far = np.flatnonzero(np.abs(np.diff(times[:-1])) > FLIGHT_GAP_S) + 1
+    """One stamp far from both its neighbours is a glitch, and so is a clock that falls back to being unset."""
+    is_set = times > _SET_CLOCKS[0]
+    if is_set.any():
+        first = int(is_set.argmax())
+        times[first:][~is_set[first:]] = np.nan
+    far = steps_outside(times[:-1], -FLIGHT_GAP_S, FLIGHT_GAP_S) + 1
     across = times[far + 1] - times[far - 1]
     times[far[(across >= 0) & (across <= 3 * step)]] = np.nan
 
@@ -107,35 +121,36 @@ def _fill_stamps(line: Timeline, step: float, notes: list[str]) -> None:
         return
     known = np.flatnonzero(~np.isnan(times))
     after = np.minimum(np.searchsorted(known, missing), len(known) - 1)
-    below, above = known[after], known[np.maximum(after - 1, 0)]
+    below = known[after]
+    above = np.where(below < missing, below, known[np.maximum(after - 1, 0)])
     span = times[below] - times[above]
-    pace = np.where((span >= 0) & (span <= FLIGHT_GAP_S), span / np.maximum(below - above, 1), step)
+    pace = np.where((below > missing) & (span >= 0) & (span <= FLIGHT_GAP_S), span / np.maximum(below - above, 1), step)
     if step > FLIGHT_GAP_S:  # typed readings: the date is written once for the day
         if missing[0] == 0:
             raise InputError("its first reading has no date that can be read: write it as 2026-05-14")
         times[missing] = times[above]
     else:
         times[missing] = np.where(
-            after == 0, times[below] - (below - missing) * step, times[above] + (missing - above) * pace
+            above > missing, times[below] - (below - missing) * step, times[above] + (missing - above) * pace
         )
     notes.append(f"Rows with no readable time, placed by the rows around them: {len(missing)}.")
 
 
 def _pass_midnights(times: Floats) -> None:
     """A time of day that falls by more than any clock change does is on the next day."""
-    falls = np.flatnonzero(np.diff(times) < -2 * 3600 - FLIGHT_GAP_S)
-    if len(falls):
-        times += np.repeat(np.arange(len(falls) + 1) * float(DAY_S), np.diff(falls + 1, prepend=0, append=len(times)))
+    falls = steps_outside(times, -2 * 3600 - FLIGHT_GAP_S, np.inf)
+    shift_runs(times, np.arange(len(falls) + 1, dtype=np.float64) * DAY_S, falls + 1)
 
 
 def _without_repeats(line: Timeline, values: Sequence[Floats], notes: list[str]) -> None:
     """Two downloads that overlap, joined into one file, hold some rows twice."""
-    late = np.flatnonzero(line.times <= np.maximum.accumulate(np.concatenate(([-np.inf], line.times[:-1]))))
-    late = late[line.times[late] != line.times[late - 1]]
-    order = np.argsort(line.times, kind="stable")
-    twins = order[np.searchsorted(line.times[order], line.times[late])]
+    latest = np.maximum.accumulate(line.times)
+    late = np.flatnonzero((line.times[1:] <= latest[:-1]) & (line.times[1:] != line.times[:-1])) + 1
+    twins = np.searchsorted(latest, line.times[late])
     rows, originals = (late, twins) if line.rows is None else (line.rows[late], line.rows[twins])
-    if np.all(twins < late) and all(np.array_equal(v[rows], v[originals], equal_nan=True) for v in values):
+    if np.array_equal(line.times[twins], line.times[late]) and all(
+        np.array_equal(v[rows], v[originals], equal_nan=True) for v in values
+    ):
         line.take(np.delete(np.arange(len(line.times)), late))
         notes.append(f"Rows that were there twice, and are read once: {len(late)}.")
 
@@ -161,10 +176,9 @@ def _sort_misplaced(line: Timeline, step: float, notes: list[str]) -> None:
 def _join_clock_changes(line: Timeline, kind: Kind, step: float, notes: list[str]) -> None:
     """Where the clock was set, the rows go on at their usual pace. A counter that starts again begins a new flight."""
     times = line.times
-    steps = np.diff(times)
-    jumps = np.flatnonzero((steps < 0) | (steps > FLIGHT_GAP_S))
-    sizes, before, after = steps[jumps], times[jumps], times[jumps + 1]
-    del steps
+    jumps = steps_outside(times, 0, FLIGHT_GAP_S)
+    before, after = times[jumps], times[jumps + 1]
+    sizes = after - before
     from_zero = kind is Kind.CLOCK and times[0] <= step
     was_unset = (sizes > _YEAR_S) & ((before < _SET_CLOCKS[0]) | (sizes > 5 * _YEAR_S))
     was_unset |= from_zero & (sizes > 0) & (before < FLIGHT_GAP_S)
@@ -176,7 +190,7 @@ def _join_clock_changes(line: Timeline, kind: Kind, step: float, notes: list[str
         return
     shifts = np.concatenate(([0], np.cumsum(np.where(restarts, 2 * FLIGHT_GAP_S, step) * changed - sizes * changed)))
     anchor = int(np.argmax(was_unset)) + 1 if was_unset.any() and times[0] <= before[was_unset][0] else 0
-    times += np.repeat(shifts - shifts[anchor], np.diff(jumps + 1, prepend=0, append=len(times)))
+    shift_runs(times, shifts - shifts[anchor], jumps + 1)
     np.maximum.accumulate(times, out=times)  # against rounding
     if anchor:
         notes.append("Its clock was set only after it began, so its first rows are dated from the later ones.")
@@ -208,7 +222,7 @@ def _spread_repeated(times: Floats, step: float, notes: list[str]) -> None:
 
 def flight_spans(seconds: Floats) -> list[tuple[float, float]]:
     """The first and last second of each flight."""
-    gaps = np.flatnonzero(np.diff(seconds) > FLIGHT_GAP_S)
+    gaps = steps_outside(seconds, 0, FLIGHT_GAP_S)
     return list(
         zip(
             [float(seconds[0]), *seconds[gaps + 1].tolist()], [*seconds[gaps].tolist(), float(seconds[-1])], strict=True

@@ -86,7 +86,7 @@ def _print_channels(channels: "list[ChannelSummary]") -> None:
     for channel in channels:
         name = f"E{channel.engine} " * bool(channel.engine) + channel.name
         cells = [f"{channel.count:,}", *map(_figure, (channel.min, channel.mean, channel.max)), f"{channel.dropouts:,}"]
-        table.add_row(_printable(channel.source), name, channel.unit, *cells[: len(figures)])
+        table.add_row(terminal.printable(channel.source), name, channel.unit, *cells[: len(figures)])
     terminal.out.print(Padding(table, (0, 0, 0, 2), expand=False))
 
 
@@ -95,9 +95,4 @@ def _figure(value: float | None) -> str:
 
 
 def _say(line: str, style: str | None = None) -> None:
-    terminal.out.print(_printable(line), style=style, soft_wrap=True)
-
-
-def _printable(text: str) -> str:
-    """Without the control characters by which a file could command the terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+    terminal.out.print(terminal.printable(line), style=style, soft_wrap=True)

@@ -1,0 +1,164 @@
+import gc
+import weakref
+from datetime import timedelta
+
+import polars as pl
+import pytest
+
+from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, START, flight, moments, text, timed
+from tests.ingest.test_formats import packed
+from turbotrend.core.errors import InputError
+from turbotrend.ingest.identity import aircraft_of_folders, identify
+from turbotrend.ingest.intake import take_in
+from turbotrend.ingest.logs import read_log
+
+DAY = timedelta(days=1)
+
+
+def names(sources, **options):
+    return take_in(sources, keep=lambda log, profile: log.name, **options)
+
+
+def outcomes(intake):
+    return {file.path.rpartition("/")[2]: file.outcome for file in intake.files}
+
+
+def test_the_option_then_the_tail_then_the_folder_names_the_aircraft(save, tmp_path):
+    save(flight(), "AC1/2026/05/a.csv")
+    save(flight(START + DAY, 1), "AC1/2026-05-15/b.csv")
+    save("Tail: N5\n" + flight(START + 2 * DAY, 2), "AC1/c.csv")
+    save("Aircraft: Mi-8\n" + flight(START + 3 * DAY, 3), "AC2/d.csv")
+    assert names(tmp_path).aircraft == {"AC1": ["a.csv", "b.csv"], "AC2": ["d.csv"], "N5": ["c.csv"]}
+    assert names(tmp_path, aircraft="X").aircraft == {"X": ["a.csv", "b.csv", "c.csv", "d.csv"]}
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"f/A/2026/March": "A", "f/A/14.05.2026": "A", "f/A/20260514_1200": "A", "f/B/2026/05/14": "B"},
+        {"2025/A": "A", "2026/A": "A", "fleet/07": "07", "fleet/25432": "25432", "2026": "aircraft"},
+        {"f/A/data_log": "A", "f/B/data_log": "B"},
+        {"f/logs": "logs", "f/logs/2026": "logs"},
+    ],
+)
+def test_folders(expected):
+    assert list(aircraft_of_folders([tuple(path.split("/")) for path in expected]).values()) == list(expected.values())
+
+
+def test_archives_as_folders(save, tmp_path):
+    save(packed({"a.csv": flight(), "b.csv": flight(START + DAY, 1), "read me.txt": "Hello."}), "AC1.zip")
+    save(packed({"c.csv": flight(warmer=2)}), "AC2/c.zip")
+    assert names(tmp_path).aircraft == {"AC1": ["a.csv", "b.csv"], "AC2": ["c.csv"]}
+
+
+def test_order(save, tmp_path):
+    save(flight(START + DAY), "A/a.csv")
+    save(flight(START, 1), "A/b.csv")
+    for number in (10, 9, 1):
+        save(flight(warmer=number + 1, stamps=range(120)), f"B/flight_{number}.csv")
+    assert names(tmp_path).aircraft == {"A": ["b.csv", "a.csv"], "B": ["flight_1.csv", "flight_9.csv", "flight_10.csv"]}
+
+
+def test_the_same_flight_in_any_guise_is_a_duplicate(save, tmp_path):
+    save(CLEAN, "A/a.csv")
+    save(CLEAN, "A/a (1).csv")
+    save(CLEAN, "backup/b.csv")
+    save(text([HEADER, *ROWS[:70]]), "A/0 cut short.csv")
+    save(text([row[:3] for row in [HEADER, *ROWS]]), "A/0 fewer columns.csv")
+    save(timed(range(120)), "A/0 undated.csv")
+    save(timed(moments(START + timedelta(hours=3))), "A/local time.csv")
+    for name in ("imperial.csv", "russian.csv", "title_rows.xlsx"):
+        save((INPUTS / name).read_bytes(), f"A/{name}")
+    intake = names(tmp_path)
+    assert intake.aircraft == {"A": ["a.csv"]}
+    assert sorted(outcomes(intake).values()) == ["accepted"] + ["duplicate"] * 9
+
+
+def test_a_fingerprint_ignores_the_format_but_not_the_readings(save, tmp_path):
+    frame = pl.read_csv(INPUTS / "clean.csv", try_parse_dates=True)
+    frame.cast({pl.Float64: pl.Float32}).write_parquet(tmp_path / "a.parquet")
+    same = [INPUTS / "clean.csv", INPUTS / "title_rows.xlsx", tmp_path / "a.parquet", frame]
+    assert len({identify(read_log(source)).fingerprint for source in same}) == 1
+    assert identify(read_log(save(flight(warmer=1)))).fingerprint != identify(read_log(frame)).fingerprint
+
+
+def test_flights_that_overlap_are_refused_and_neighbours_are_not(save, tmp_path):
+    save(flight(), "a.csv")
+    save(flight(START + timedelta(seconds=50), 5), "b.csv")
+    save(flight(START + DAY, 6), "c.csv")
+    save(flight(START + DAY + timedelta(seconds=119), 7), "d.csv")
+    intake = names(tmp_path)
+    assert list(outcomes(intake).values()) == ["refused", "refused", "accepted", "accepted"]
+    assert "b.csv in time" in intake.files[0].reason
+
+
+def test_logs_with_a_date_but_no_time_of_day_do_not_overlap(save, tmp_path):
+    for warmer in (1, 2):
+        content = flight(warmer=warmer, stamps=[f"2026-05-14,{n}" for n in range(120)])
+        save(content.replace("time", "date,time (s)"), f"{warmer}.csv")
+    assert set(outcomes(names(tmp_path)).values()) == {"accepted"}
+
+
+def test_other_logs_settle_day_and_month(save, tmp_path):
+    for warmer, date in enumerate(["04/05", "05/04", "20/04"]):
+        save(flight(warmer=warmer, stamps=[f"{date}/2026 {m:%X}" for m in moments()]), f"A/{warmer}.csv")
+    assert names(tmp_path).aircraft == {"A": ["1.csv", "2.csv", "0.csv"]}
+
+
+def test_one_bad_file_never_stops_the_rest(save, tmp_path):
+    save(CLEAN, "good.csv")
+    save("", "empty.csv")
+    save(b"PK\x03\x04 cut", "cut.zip")
+    save("Washed on 14 May, 2 runs.", "notes.txt")
+    save(b"%PDF-1.4\n\xe2\xe3\0\0\0\0\x01", "manual.pdf")
+    save("x", "~$lock.xlsx")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    intake = names([tmp_path, tmp_path / "good.csv", tmp_path / "absent.csv"])
+    assert outcomes(intake) == {
+        "good.csv": "accepted",
+        **dict.fromkeys(["empty.csv", "cut.zip", "absent.csv"], "refused"),
+    }
+    assert "manual.pdf, notes.txt" in intake.notes[-1]
+
+
+def test_a_table_of_several_aircraft(save):
+    intake = names(save("Date,Reg,Ng\n2026-03-11,A,95\n2026-03-11,B,96\n2026-03-12,A,95.5\n"))
+    assert (list(intake.aircraft), [file.rows for file in intake.files]) == (["A", "B"], [3])
+
+
+def test_a_unit_that_changes_unannounced_is_refused(save, tmp_path):
+    save(CLEAN, "1.csv")
+    save((INPUTS / "imperial.csv").read_text("utf-8").replace("05-14", "05-15"), "2.csv")
+    twin = "t,Ng 1,Ng 2,FF 1 (kg/h),FF 2 (kg/h)\n"
+    for name, left, right in [("3", 300, 310), ("4", 665, 690), ("5", 660, 311)]:
+        save(twin + text([n, 90, 90, left, right] for n in range(30)), f"{name}.csv")
+    save(twin.replace("kg/h", "l/h") + text([n, 90, 90, 380, 390] for n in range(30)), "6.csv")
+    reasons = [file.reason for file in names(tmp_path).files]
+    assert [reason is None for reason in reasons] == [True, True, True, False, True, False]
+    assert "lb/h" in reasons[3]
+    assert "fuel_density" in reasons[5]
+
+
+def test_the_data_chooses_the_profile_and_says_why(save, tmp_path):
+    save("t,N1,N2\n" + text([n, 30 + n, 60 + n / 2] for n in range(60)), "A/fan.csv")
+    save("t,Ng,Torque\n" + text([n, 90, 60] for n in range(60)), "B/shaft.csv")
+    intake = names(tmp_path)
+    assert intake.profile.name == "turbofan"
+    assert "N1 idles" in intake.notes[0]
+    assert outcomes(intake) == {"fan.csv": "accepted", "shaft.csv": "refused"}
+
+
+def test_logs_are_dropped_once_kept_and_keep_may_refuse(save, tmp_path):
+    for number in range(4):
+        save(flight(START + number * DAY), f"{number}.csv")
+
+    def keep(log, profile):
+        if log.name == "3.csv":
+            raise InputError("too short")
+        return weakref.ref(log)
+
+    steps = []
+    intake = take_in(tmp_path, keep=keep, aircraft="A", progress=lambda *step: steps.append(step[1:]))
+    gc.collect()
+    assert [log() for log in intake.aircraft["A"]] == [None] * 3
+    assert (intake.files[3].reason, steps[-1]) == ("too short", (4, 4))

@@ -1,0 +1,52 @@
+import polars as pl
+import pytest
+
+from turbotrend.core.errors import InputError
+from turbotrend.ingest.table import read_table
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("u,y\n1,2.5\n3,4\n", [(1, 2.5), (3, 4)]),
+        ("Test 4\n\nu;y\nV;kPa\n1;2,5\n# pause\n3;4\nu;y\nTotal;6,5\n", [(1, 2.5), (3, 4)]),
+        ("u y\n1 2.5\n3 4\n", [(1, 2.5), (3, 4)]),
+        ("u,y\n5,2\n,\n3,-9999\n\n1,NaN\n,\n", [(5, 2), (None, None), (3, None), (1, None)]),
+        ("u,y\n1,2\n2,7\n,\n3,4\n4,1\n", [(1, 2), (2, 7), (3, 4), (4, 1)]),
+        ("u,y\nA,1\nB,2\n", [("A", 1), ("B", 2)]),
+        ("u,y\n,\n5,2\n3,1\n", [(None, None), (5, 2), (3, 1)]),
+        ("u,y\nNaN,NaN\n5,2\nNaN,NaN\n", [(None, None), (5, 2), (None, None)]),
+    ],
+    ids=["plain", "dressed", "spaces", "missing step", "blank line", "labels", "missing first step", "written missing"],
+)
+def test_tables(save, content, rows):
+    table = read_table(save(content))
+    assert (table.columns, table.rows(), table["y"].dtype) == (["u", "y"], rows, pl.Float64)
+
+
+def test_one_column(save):
+    assert read_table(save("y\n5\n\n3\n1.5\n"))["y"].to_list() == [5, None, 3, 1.5]
+    assert read_table(save("y\n5,5\n3,25\n"))["y"].to_list() == [5.5, 3.25]
+
+
+@pytest.mark.parametrize("header", ["t,h,m", "a,b,c", "s,g,k", "x,1,2"])
+def test_names_that_look_like_units_or_numbers(save, header):
+    assert read_table(save(f"{header}\n4,5,6\n7,8,9\n")).columns == header.split(",")
+
+
+def test_a_frame_keeps_every_row():
+    table = read_table(pl.DataFrame({"u": [1, None], "y": [float("nan"), None]}))
+    assert (table.rows(), table.dtypes) == ([(1, None), (None, None)], [pl.Float64] * 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("u,y\n" + "1,2\n" * 9 + "3,4O\n", "'4O'"),
+        ("u,u\n1,2\n", "two columns"),
+        ("u,y\n" + "1,2\n" * 9 + "1,2,3\n", "1,2,3"),
+    ],
+)
+def test_refusals(save, content, cause):
+    with pytest.raises(InputError, match=f"log.csv: .*{cause}"):
+        read_table(save(content))

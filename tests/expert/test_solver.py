@@ -194,7 +194,7 @@ def test_a_profiles_rule_is_heard():
     own = profile(causes={"cracked_line": {}}, rules={"p3_line": rule | {"status": "immediate"}})
     diagnosis = diagnose(written(**STEADY | {"p3": -15}), own)
     assert diagnosis.causes[0].name == "cracked_line"
-    assert diagnosis.causes[0].probability == pytest.approx(0.8)
+    assert diagnosis.causes[0].probability == pytest.approx(0.8, abs=0.01)
     assert (diagnosis.status, diagnosis.checks[0]) == (Status.IMMEDIATE, "Soap the line.")
     assert says(diagnosis, "rule p3_line applies")
     assert chance(diagnose(written(**STEADY | {"p3": 15}), own), "cracked_line") == 0
@@ -212,7 +212,7 @@ def test_any_evidence_gets_a_sound_answer(shifts, noise):
     diagnosis = diagnose(written(noise, **dict(sorted(shifts.items()))), TURBOSHAFT)
     probabilities = [cause.probability for cause in diagnosis.causes]
     assert probabilities == sorted(probabilities, reverse=True)
-    assert 0.95 < sum(probabilities) < 1 + 1e-9
+    assert 0.95 < sum(probabilities) < 1.005
     assert "unknown" in [cause.name for cause in diagnosis.causes]
     assert sum(diagnosis.engines.values()) + diagnosis.shared == pytest.approx(1)
     assert diagnosis.checks

@@ -104,9 +104,7 @@ class Knowledge(Settings):
     def with_built_in(self) -> "Knowledge":
         """All that is known: the built-in entries, replaced by any of the same name here, less those left out."""
         built_in = _built_in()
-        sensors = {
-            SENSOR + name: KnownCause(leads_to=[{name: 1}], either_way=True, frequency=0.5) for name in self.symptoms
-        }
+        sensors = {SENSOR + name: KnownCause(leads_to=[{name: 1}], either_way=True) for name in self.symptoms}
         causes = self._kept(sensors | built_in.causes | self.causes)
         rules = self._kept(built_in.rules | self.rules)
         return Knowledge.model_construct(

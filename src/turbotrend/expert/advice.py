@@ -2,18 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-import numpy as np
-
 from turbotrend.core.findings import Cause
 from turbotrend.core.knowledge import SENSOR, UNKNOWN, Check, Rule
 from turbotrend.core.log import Source
-from turbotrend.expert.hypotheses import shapes
 from turbotrend.expert.sensitivities import MODELLED
 from turbotrend.expert.signatures import KnowledgeBase
 from turbotrend.expert.symptoms import Symptom
 
 CANDIDATE = 0.08  # a cause this likely is worth a check
-LOOK_ALIKE = 0.97  # the cosine between two signatures
+FITS = 0.06  # a cause this likely by its signature is not ruled out by the readings
 SENSOR_CHECK_MINUTES = 35
 MOST_CHECKS = 4
 
@@ -79,26 +76,13 @@ def _general_check(base: KnowledgeBase, cause: str) -> Check:
     return Check(do=f"Inspect the engine for {base.label(cause)}.", minutes=60, finds=[cause])
 
 
-def look_alikes(base: KnowledgeBase, causes: Sequence[Cause], channels: tuple[str, ...]) -> list[str]:
-    """Say so where a likely cause shows just as the first one does, in the channels at hand."""
-    first = causes[0].name
-    directions: dict[str, list[list[float]]] = {}
-    likely = {cause.name for cause in causes[:4] if cause.probability >= 0.03} - {UNKNOWN}
-    for shape in shapes(base, channels):
-        if shape.cause in likely and (length := float(np.linalg.norm(shape.mean))):
-            signs = (1, -1) if shape.known.either_way else (1,)
-            directions.setdefault(shape.cause, []).extend((sign * shape.mean / length).tolist() for sign in signs)
-    twins = [
-        base.label(cause.name)
-        for cause in causes[1:4]
-        if {first, cause.name} <= directions.keys()
-        and np.inner(directions[first], directions[cause.name]).max() > LOOK_ALIKE
-    ]
-    if not twins:
+def look_alikes(base: KnowledgeBase, by_signature: Mapping[str, float]) -> list[str]:
+    """Say so where several causes fit the shifts, whatever rules and precedents then make of them."""
+    ranked = sorted(by_signature, key=by_signature.__getitem__, reverse=True)
+    alike = [base.label(name) for name in ranked if name != UNKNOWN and by_signature[name] >= FITS]
+    if len(alike) < 2:
         return []
-    return [
-        f"{capital(listed([base.label(first), *twins]))} look the same in the recorded channels: only a check can tell."
-    ]
+    return [f"{capital(listed(alike))} look the same in these readings: only a check can tell."]
 
 
 def what_is_missing(base: KnowledgeBase, channels: Collection[str], has_sibling: bool) -> list[str]:

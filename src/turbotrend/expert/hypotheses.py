@@ -27,10 +27,11 @@ SIZE_ODDS = (1 + np.log(SIZES) ** 2 / 3) ** -3
 SURPRISES = np.array([(1.0, 1.0, 0.85), (2.0, 1.0, 0.1), (1.0, 2.0, 0.05)])
 
 UNEVEN_WEAR = 0.2  # between engines that one cause strikes together
-CROSSTALK = 0.015  # of any shift into the other channels, since the engine then runs at another speed
+CROSSTALK = 0.02  # of any shift into the other channels, since the engine then runs at another speed
 UNCHARTED_SPREAD = 0.2  # of a real fault into a channel that the knowledge never mentions
 UNKNOWN_CAUSE = KnownCause(frequency=0.3, together=0.1)
 UNRELATED = 0.3  # the frequency of separate faults on several engines at one time
+UNCHARTED_SHARE = 10.0  # enough to outweigh such a channel's sensor
 RANK = 6  # directions of uncertainty kept for a known cause
 
 
@@ -97,7 +98,7 @@ def hypotheses(base: KnowledgeBase, signals: tuple[Signal, ...], unrecorded: fro
     engines = sorted(set(engine.tolist()))
 
     rows: list[tuple[str, int, list[float], Floats, Floats]] = []
-    for cause, known, share, mean, spread in shapes(base, tuple(channels)):
+    for cause, known, share, mean, spread in _shapes(base, channels):
         if cause.startswith(SENSOR) and cause.removeprefix(SENSOR) in unrecorded:
             continue
         prior = known.frequency * share * np.array([0.5, 0.5] if known.either_way else [1.0, 0.0])
@@ -122,8 +123,7 @@ def hypotheses(base: KnowledgeBase, signals: tuple[Signal, ...], unrecorded: fro
     )
 
 
-@lru_cache(maxsize=64)
-def shapes(base: KnowledgeBase, channels: tuple[str, ...]) -> list[Shape]:
+def _shapes(base: KnowledgeBase, channels: list[str]) -> list[Shape]:
     """The signatures that would show in `channels`, and those of `unknown`."""
     columns, unit = [base.channels.index(name) for name in channels], np.eye(len(channels))
     real = [signature for signature in base.signatures if not signature.known.either_way]
@@ -147,7 +147,7 @@ def shapes(base: KnowledgeBase, channels: tuple[str, ...]) -> list[Shape]:
     gas_path = np.array([is_gas_path(name) for name in channels])
     groups = [(gas_path, 0.6), (~gas_path, 0.15), (gas_path | True, 0.25)]
     # Where nothing is known of a channel, a shift in it alone is no reason to blame its sensor.
-    groups += [(own > 0, 3.0) for own in unit[uncharted]]
+    groups += [(own > 0, UNCHARTED_SHARE) for own in unit[uncharted]]
     for group, share in groups:
         if group.any():
             spread = unit * (group / np.sqrt(group.sum()) + CROSSTALK)

@@ -15,7 +15,7 @@ from turbotrend.expert.sensitivities import AIR_INPUTS, DESIGNS, INPUTS, MODELLE
 CRUISE_NG, STANDARD_OAT = 90.0, 15.0
 FORM_DOUBT = 0.2  # in the proportions within a cause's form
 MODEL_ERROR = 0.06  # what all our designs get wrong alike, as a share of the shift in the gas generator
-UNLISTED = 0.08  # the frequency of causes unknown to us, for each thing that they could act on
+UNLISTED = 0.06  # the frequency of causes unknown to us, for each thing that they could act on
 GAS_GENERATOR = ("tgt", "fuel_flow", "p3")
 
 
@@ -99,7 +99,7 @@ def _mixes(forms: list[dict[str, float]], rng: np.random.Generator) -> list[tupl
         return [(form, 1.0, np.ones((DESIGNS, 1))) for form in forms]
     mean = {node: sum(form.get(node, 0) for form in forms) / count for node in {n: 0 for form in forms for n in form}}
     pure = [
-        (form, 0.55 / count, rng.dirichlet(0.6 + 5 * own, DESIGNS))
+        (form, 0.55 / count, rng.dirichlet(0.3 + 5 * own, DESIGNS))
         for form, own in zip(forms, np.eye(count), strict=True)
     ]
     return [*pure, (mean, 0.45, rng.dirichlet(np.full(count, 5.0), DESIGNS))]

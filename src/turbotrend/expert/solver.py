@@ -23,6 +23,9 @@ from turbotrend.expert.signatures import CRUISE_NG, STANDARD_OAT, KnowledgeBase,
 from turbotrend.expert.symptoms import Observed, Symptom
 
 AIR_SENSORS = frozenset({"oat", "pressure_altitude"})
+# The signatures' doubts add up to too little confidence. This power, set on simulated fleets, keeps the causes' order.
+SHARPNESS = 1.5
+NEVER_SURE = 0.01  # stays with `unknown`, however well a cause fits
 LISTED = 0.005  # less likely causes are left off, except the runner-up and `unknown`
 DOUBT = 0.15  # a sibling this likely to be the one that moved is mentioned
 
@@ -77,9 +80,9 @@ def diagnose(
     shared = places.pop(ALL_ENGINES, 0.0)
     together = shared / (shared + places[engine])  # given that this engine is affected
     symptoms = observed.symptoms(engine, siblings_healthy=together < 0.5)
-    probabilities = _by_cause(options, posterior, (engine, ALL_ENGINES))
+    by_signature = _by_cause(options, posterior, (engine, ALL_ENGINES))
 
-    probabilities, recalled = _recall(base, probabilities, [*profile.precedents, *precedents], symptoms, together)
+    probabilities, recalled = _recall(base, by_signature, [*profile.precedents, *precedents], symptoms, together)
     held = {name: (rule, rules.degree(rule, symptoms, together)) for name, rule in base.knowledge.rules.items()}
     causes = _ranked(rules.conclude(probabilities, list(held.values())))
     applied = {name: rule for name, (rule, extent) in held.items() if extent >= rules.APPLIES}
@@ -92,7 +95,7 @@ def diagnose(
     units = {signal.channel: source for signal, source in (sources or {}).items() if signal.engine == engine}
     where = "" if len(places) < 2 else ", on all engines alike" if together >= 0.5 else ", on this engine alone"
     caveats += [advice.describe_rule(base, name, rule) for name, rule in applied.items()] + recalled
-    caveats += advice.look_alikes(base, causes, tuple(symptoms))
+    caveats += advice.look_alikes(base, by_signature)
     caveats += _sibling_doubts(base, options, posterior, places, engine)
     caveats += combination_note(base, symptoms) if causes[0].name == UNKNOWN else []
     return Diagnosis(
@@ -110,8 +113,8 @@ def diagnose(
 
 def _by_cause(options: Hypotheses, posterior: Floats, places: tuple[int, ...]) -> dict[str, float]:
     weights = posterior * (options.place[:, None] == places).any(axis=1)
-    totals = np.bincount(options.cause, weights / weights.sum())
-    return dict(zip(options.causes, totals.tolist(), strict=True))
+    totals = np.bincount(options.cause, weights / weights.sum()) ** SHARPNESS
+    return dict(zip(options.causes, (totals / totals.sum()).tolist(), strict=True))
 
 
 def _recall(
@@ -139,9 +142,9 @@ def _recall(
 
 
 def _ranked(probabilities: dict[str, float]) -> list[Cause]:
-    ranked = sorted(probabilities.items(), key=lambda item: -item[1])
+    ranked = sorted(rules.backed(probabilities, [(UNKNOWN, NEVER_SURE)]).items(), key=lambda item: -item[1])
     return [
-        Cause(name, probability)
+        Cause(name, round(probability, 3))
         for rank, (name, probability) in enumerate(ranked)
         if probability >= LISTED or rank < 2 or name == UNKNOWN
     ]

@@ -116,7 +116,7 @@ def _bleed(second: Floats, ground_oat: float, rng: np.random.Generator) -> Float
     """Bleed is on for some flights, more of them in the cold; on a third of those it is switched in the air."""
     used, switched = rng.random() < np.interp(ground_oat, [0, 20], [0.55, 0.25]), rng.random() < 1 / 3
     on, off = np.sort(rng.uniform(-0.2, 1.2, 2)) * len(second) if switched else (0, np.inf)
-    return rng.uniform(0.006, 0.02) * (used & (second >= on) & (second < off))
+    return np.where(used & (second >= on) & (second < off), rng.uniform(0.006, 0.02), 0.0)
 
 
 def _wander(rows: int, period_s: int, rng: np.random.Generator) -> Floats:
@@ -126,4 +126,4 @@ def _wander(rows: int, period_s: int, rng: np.random.Generator) -> Floats:
 
 def _rounded(path: Floats) -> Floats:
     """A path that begins and ends at 0, with its corners taken over some seconds."""
-    return np.asarray(np.convolve(path, np.full(13, 1 / 13), "same"), dtype=np.float64)
+    return np.convolve(path, np.full(13, 1 / 13), "same")

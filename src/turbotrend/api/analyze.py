@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from turbotrend.api.extras import needs_extra
+from turbotrend.api.spread.job import Findings, Job, Traces
+from turbotrend.api.spread.local import Local
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile, load_profile
 from turbotrend.ingest.batch import Progress
 from turbotrend.ingest.files import Input
 from turbotrend.ingest.intake import take_in
-from turbotrend.monitor.baselines import pools
-from turbotrend.monitor.digest import digest
-from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.results import Analysis
-from turbotrend.monitor.standing import standing
-from turbotrend.monitor.together import run_together
-from turbotrend.monitor.traces import flight_at, trace
+
+if TYPE_CHECKING:
+    from turbotrend.api.spread.cluster import Cluster
 
 
 def analyze(
@@ -24,6 +25,7 @@ def analyze(
     aircraft: str | None = None,
     profile: Profile | str | Path | None = None,
     map_file: str | Path | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Analysis:
     """Learn each engine's baseline from its first logs, and watch the rest.
@@ -34,6 +36,8 @@ def analyze(
         aircraft: The aircraft that all the logs belong to. By default a log's tail number, or else its folder.
         profile: A built-in profile's name, or a TOML file. By default the data tells turboshaft from turbofan.
         map_file: A TOML file that names the columns that can't be guessed.
+        scheduler: The address of a Dask scheduler, whose workers then do the work. They need the logs at the same
+            paths. By default this machine's cores do it.
         progress: Called with a step's name, how much of it is done, and its total.
 
     A file that can't be used is listed in the result's `files` with the reason, and never stops the others.
@@ -42,26 +46,31 @@ def analyze(
         raise InputError(f"learn must be at least 1 log, not {learn}")
     given = load_profile(profile) if isinstance(profile, str | Path) else profile
     mapping = None if map_file is None else Path(map_file)
-    intake = take_in(logs, keep=digest, profile=given, map_file=mapping, aircraft=aircraft, progress=progress)
-    fleet = {name: [stretch for log in own for stretch in log] for name, own in intake.aircraft.items()}
-    ends = [stretch.began for own in fleet.values() for stretch in own if stretch.began]
-    result = Analysis([], intake.files, intake.notes, max(ends, default=None), intake.profile, {})
+    advance = progress or (lambda step, done, total: None)
+    with _workplace(scheduler) as place:
+        intake = take_in(
+            logs,
+            keep=place.keep,
+            spread=place.spread,
+            profile=given,
+            map_file=mapping,
+            aircraft=aircraft,
+            progress=progress,
+        )
+        fleet = intake.aircraft
+        as_of = max((parcel.latest for own in fleet.values() for parcel in own if parcel.latest), default=None)
+        found = Findings([], {})
+        advance("Learning baselines", 0, len(fleet))
+        for done, own in enumerate(place.watch(fleet, Job(intake.profile, learn, as_of)), start=1):
+            found.engines.extend(own.engines)
+            found.traces.update(own.traces)
+            advance("Watching aircraft", done, len(fleet))
+    return Analysis(found.engines, intake.files, intake.notes, as_of, intake.profile, Traces(found.traces))
 
-    names = list(fleet)
-    for pool in pools(len(names)):
-        monitors = {names[index]: Monitor(intake.profile, learn) for index in pool}
 
-        def conclude(name: str, monitors: dict[str, Monitor] = monitors) -> None:
-            state = monitors[name].state
-            for engine in standing(name, state, intake.profile, result.as_of):
-                result.engines.append(engine)
-                for place, alert in enumerate(engine.alerts):
-                    flight = flight_at(fleet[name], alert.raised.log, alert.raised.seconds)
-                    result.traces[engine.id, place] = trace(flight, engine.position, state.baseline, intake.profile)
-            if progress:
-                progress("Watching aircraft", names.index(name) + 1, len(names))
-
-        if progress:
-            progress("Learning baselines", pool.start, len(names))
-        run_together(monitors, fleet, intake.profile, conclude)
-    return result
+def _workplace(scheduler: str | None) -> "Local | Cluster":
+    if scheduler is None:
+        return Local()
+    with needs_extra("cluster", "--scheduler"):
+        from turbotrend.api.spread.cluster import Cluster
+    return Cluster(scheduler)

@@ -1,33 +1,43 @@
 """Run several aircraft's monitors over their logs, so that they learn together."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 from turbotrend.core.profile import Profile
 from turbotrend.monitor.baselines import learn_baselines
 from turbotrend.monitor.digest import Stretch
 from turbotrend.monitor.monitor import Monitor
 
+Each = Callable[..., Iterator[Any]]  # `map`, or an executor's
+
 
 def run_together(
     monitors: Mapping[str, Monitor],
-    stretches: Mapping[str, Sequence[Stretch]],
+    stretches: Mapping[str, Iterable[Stretch]],
     profile: Profile,
     done: Callable[[str], None] = lambda aircraft: None,
+    each: Each = map,
 ) -> None:
     """Give each monitor its aircraft's stretches. Those whose first lesson is complete on the way share it."""
-    rest = {aircraft: learn(monitor, stretches[aircraft]) for aircraft, monitor in monitors.items()}
-    ready = [monitor for monitor in monitors.values() if monitor.lesson and not monitor.state.baseline]
-    for monitor, baseline in zip(ready, learn_baselines([each.lesson or [] for each in ready], profile), strict=True):
-        monitor.adopt(baseline)
-    for aircraft, monitor in monitors.items():
-        monitor.watch(rest[aircraft])
+    rest = learn_together(monitors, stretches, profile, each)
+    for aircraft, _ in zip(monitors, each(Monitor.watch, monitors.values(), rest), strict=True):
         done(aircraft)
 
 
-def learn(monitor: Monitor, stretches: Sequence[Stretch]) -> Sequence[Stretch]:
+def learn_together(
+    monitors: Mapping[str, Monitor], stretches: Mapping[str, Iterable[Stretch]], profile: Profile, each: Each = map
+) -> list[Iterator[Stretch]]:
+    """Take each monitor to the end of its first lesson, and return the stretches that each has yet to see."""
+    rest = list(each(learn, monitors.values(), [stretches[aircraft] for aircraft in monitors]))
+    ready = [monitor for monitor in monitors.values() if monitor.lesson and not monitor.state.baseline]
+    for monitor, baseline in zip(ready, learn_baselines([one.lesson or [] for one in ready], profile), strict=True):
+        monitor.adopt(baseline)
+    return rest
+
+
+def learn(monitor: Monitor, stretches: Iterable[Stretch]) -> Iterator[Stretch]:
     """Give a monitor stretches until its first lesson is complete, and return the others."""
-    for taken, stretch in enumerate(stretches):
-        if monitor.state.baseline or monitor.lesson:
-            return stretches[taken:]
+    rest = iter(stretches)
+    while not (monitor.state.baseline or monitor.lesson) and (stretch := next(rest, None)):
         monitor.watch([stretch])
-    return []
+    return rest

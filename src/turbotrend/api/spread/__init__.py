@@ -1,0 +1,1 @@
+"""Spreading an analysis by aircraft, over the local cores or a Dask cluster."""

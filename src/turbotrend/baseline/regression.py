@@ -12,6 +12,8 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.compiled import kernel
 
+SIZES = (0.1, 0.3, 1, 3, 10)
+
 
 class Moments(NamedTuple):
     """Sums of products of [terms, reading], each engines × folds × channels × …"""
@@ -85,7 +87,17 @@ def fit(moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: Fl
     folds = moments.within / (correlated * within_variance)[:, None, None]
     folds += moments.between / between_variance[:, None, None]
     whole = folds.sum(axis=1, keepdims=True)
-    return _solve(np.concatenate([whole - folds, whole], axis=1), of_type, of_engine)
+    taught = np.concatenate([whole - folds, whole], axis=1)
+    if of_type is not None:
+        return _solve(taught, of_type, of_engine)
+    # How far engines differ depends on their type and the channel, so each channel takes the size that predicts best.
+    tried = np.array([_solve(taught, None, of_engine * np.where(np.arange(len(of_engine)), size, 1)) for size in SIZES])
+    best = squared_errors(folds, tried[:, :, :-1]).sum(axis=(1, 2)).argmin(axis=0)
+    import os
+
+    if os.environ.get("DBG"):
+        print(best)
+    return np.stack([tried[size, :, :, channel] for channel, size in enumerate(best)], axis=2)
 
 
 def squared_errors(products: Floats, weights: Floats) -> Floats:

@@ -73,7 +73,7 @@ class Screen:
             memory[[order.index(signal) for signal in self.signals]] = self.memory
             self.signals, self.memory, self.recorded = order, memory, signals
             self.engines = sorted({signal.engine for signal in signals if signal.engine is not None})
-            self.checks = sensors.plan_checks(signals, profile.channels, self.engines)
+            self.checks = sensors.plan_checks(signals, profile.channels, self.engines, profile.regimes)
         sensors.begin_flight(self.memory, seconds)
         self.regime_memory = regimes.fresh_memory(len(self.engines))
 
@@ -88,10 +88,8 @@ class Screen:
     def screen(self, blocks: Blocks, profile: Profile) -> tuple[Readings, list[SensorFault]]:
         speeds = tuple(Signal("ng", engine) for engine in self.engines)
         ng, spread, rise = (columns(blocks.stats[:, :, stat], blocks.signals, speeds) for stat in (MEAN, SPREAD, RISE))
-        # An engine whose speed is not known may be running, and then its silent tachometer must be reported.
-        running = ~(ng < profile.regimes.running_ng)
         values, faults, since = sensors.check_sensors(
-            blocks.seconds, blocks.rows, blocks.stats, running, self.checks, self.memory[: len(blocks.signals)]
+            blocks.seconds, blocks.rows, blocks.stats, ng, self.checks, self.memory[: len(blocks.signals)]
         )
         regime, activity = regimes.find_regimes(
             ng, spread, float(profile.regimes.running_ng), float(profile.regimes.power_ng), self.regime_memory

@@ -11,10 +11,11 @@ import numpy as np
 from turbotrend.baseline.blocks import BLOCK_S, COUNT, MEAN, SPREAD
 from turbotrend.baseline.blocks import IMPOSSIBLE as IMPOSSIBLE_COUNT
 from turbotrend.baseline.scatter import scatter
-from turbotrend.core.arrays import Bools, Floats, Ints, Records, Singles
+from turbotrend.core.arrays import Floats, Ints, Records, Singles
 from turbotrend.core.atmosphere import ZERO_C_K
 from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.compiled import kernel
+from turbotrend.core.limits import Regimes
 
 
 class Fault(IntEnum):
@@ -28,14 +29,24 @@ class Fault(IntEnum):
 ERRATIC_RATIO = 4.0  # of a block's spread to the usual one, beyond what the engine's own motion explains
 ERRATIC_SHARE = 0.4  # of the last two minutes' blocks
 LOST_SHARE = 0.2  # of the last five minutes' readings
-STUCK_BLOCKS = 12
+STUCK_BLOCKS, LONG_STUCK_BLOCKS = 12, 90
 CLEAR_BLOCKS = 30  # good ones in a row, after which a sensor is trusted again
-LIVELY = 0.9  # a sensor that changes within this share of its blocks has no business standing still
+LIVELY = 0.98  # a sensor that changes within this share of its blocks has no business standing still
+UNKNOWN_NG = 60.0
 USUAL_BLOCKS = 2000  # the memory of what is usual
 
-# How a signal is checked. Its witness is another signal that must move when it does, or -1.
+# How a signal is checked. Its witness is another signal that moves when it does, or -1.
 CHECK = np.dtype(
-    [("engine", "i8"), ("witness", "i8"), ("witness_travel", "f8"), ("scatter", "f8"), ("zero", "f8"), ("checked", "?")]
+    [
+        ("min_ng", "f8"),  # %, below which it is not judged
+        ("engine", "i8"),
+        ("scatter", "f8"),  # as a share of the reading, counted from `zero`
+        ("zero", "f8"),
+        ("witness", "i8"),
+        ("witness_travel", "f8"),  # after which a still reading is suspect
+        ("follows", "?"),  # physics says that it must follow its witness
+        ("sympathy", "f8"),  # the most scatters that it moves for one unit of its witness
+    ]
 )
 # What is usual for a sensor, kept from flight to flight, and how it has behaved of late.
 _USUAL = ("blocks", "spread", "lively", "peak", "dropouts", "fault", "good_blocks")
@@ -43,19 +54,25 @@ _OF_LATE = ("last", "last_s", "gap_s", "share", "lost", "erratic", "still", "wit
 MEMORY = np.dtype([(name, "f8") for name in _USUAL + _OF_LATE])
 
 
-def plan_checks(signals: tuple[Signal, ...], channels: dict[str, Channel], engines: list[int]) -> Records:
+def plan_checks(
+    signals: tuple[Signal, ...], channels: dict[str, Channel], engines: list[int], regimes: Regimes
+) -> Records:
     checks = np.zeros(len(signals), CHECK)
+    min_ng = dict.fromkeys((Role.POWER, Role.RESPONSE, Role.AMBIENT), regimes.running_ng)
+    min_ng[Role.GOVERNED] = regimes.power_ng  # a rotor winds up and down at idle
     for index, signal in enumerate(signals):
         channel = channels[signal.channel]
         witness, travel = _witness(signal, channel, signals, channels)
         checks[index] = (
+            min_ng.get(channel.role, np.inf),
             engines.index(signal.engine) if signal.engine in engines else -1,
+            # Height and airspeed change as fast as the pilot likes, so nothing in them counts as erratic.
+            1e6 if channel.role is Role.AMBIENT and channel.unit != "degC" else scatter(channel) / 100,
+            ZERO_C_K if channel.unit == "degC" and (channel.correction or not channel.of_engine) else 0.0,
             signals.index(witness) if witness in signals else -1,
             travel,
-            # Height and airspeed change as fast as the pilot likes, so nothing in them counts as erratic.
-            np.inf if channel.role is Role.AMBIENT and channel.unit != "degC" else scatter(channel) / 100,
-            ZERO_C_K if channel.unit == "degC" and (channel.correction or not channel.of_engine) else 0.0,
-            channel.role in (Role.POWER, Role.RESPONSE, Role.GOVERNED, Role.AMBIENT),
+            channel.correction is not None or not channel.of_engine,
+            (40 if channel.role is Role.POWER else 16) / travel,
         )
     return checks
 
@@ -65,11 +82,11 @@ def _witness(
 ) -> tuple[Signal | None, float]:
     """A signal's witness, and how far it must travel before a still reading is suspect."""
     if channel.role is Role.POWER:
-        for name, travel in (("tgt", 40.0), ("fan_speed", 5.0), ("torque", 12.0)):
+        for name, travel in (("fan_speed", 5.0), ("torque", 12.0), ("tgt", 40.0)):
             if Signal(name, signal.engine) in signals:
                 return Signal(name, signal.engine), travel
     elif channel.of_engine:
-        return Signal("ng", signal.engine), 2.0 if channel.correction else np.inf
+        return Signal("ng", signal.engine), 2.0 if channel.correction else 10.0
     elif channel.unit == "degC":
         return Signal("pressure_altitude"), 1500.0
     return None, np.inf
@@ -86,29 +103,30 @@ def begin_flight(memory: Records, seconds: float) -> None:
 
 @kernel
 def check_sensors(
-    seconds: Floats, rows: Ints, stats: Singles, running: Bools, checks: Records, memory: Records
+    seconds: Floats, rows: Ints, stats: Singles, ng: Floats, checks: Records, memory: Records
 ) -> tuple[Floats, Ints, Floats]:
     """Each blocks × signals: the means that can be trusted, the standing faults, and when each began to show.
 
-    `running` is blocks × engines. Nothing is judged while its engine, or for the aircraft every engine, stands.
+    `ng` is blocks × engines. An engine whose speed is not known may be running, and then its silent tachometer must
+    be reported; so it counts as running.
     """
     shape = stats.shape[:2]
     trusted, faults, since = np.empty(shape), np.zeros(shape, np.int64), np.empty(shape)
     for block in range(len(stats)):
-        any_running = False
-        for engine in range(running.shape[1]):
-            any_running |= running[block, engine]
+        fastest = 0.0
+        for speed in ng[block]:
+            fastest = max(fastest, UNKNOWN_NG if np.isnan(speed) else speed)
         for index in range(len(checks)):
             check, past, own = checks[index], memory[index], stats[block, index]
             suspect = False
-            if check.checked and (running[block, check.engine] if check.engine >= 0 else any_running):
+            speed = ng[block, check.engine] if check.engine >= 0 else fastest
+            if (UNKNOWN_NG if np.isnan(speed) else speed) >= check.min_ng:
                 witness = stats[block, check.witness]
                 lost = _lost(past, own, rows[block], seconds[block])
                 still = _still(past, check, own, witness[MEAN] if check.witness >= 0 else np.nan)
-                motion = witness[SPREAD] / memory[check.witness].spread if check.witness >= 0 else 1.0
-                wild = _wild(past, check, own, motion if motion > 1 else 1.0)
+                wild = _wild(past, check, own, witness[SPREAD] if check.witness >= 0 else 0.0)
                 suspect = still or wild
-                _judge(past, own, still, suspect or lost, seconds[block])
+                _judge(past, check, own, still, suspect or lost, seconds[block])
             else:
                 past.last_s, past.still = seconds[block], 0.0
             past.dropouts += own[IMPOSSIBLE_COUNT]
@@ -153,33 +171,34 @@ def _still(past: Any, check: Any, own: Singles, witness: float) -> bool:
         past.witness_high = witness if not witness <= past.witness_high else past.witness_high
     travelled = past.witness_high - past.witness_low > check.witness_travel
     lively = past.lively > LIVELY and past.blocks > CLEAR_BLOCKS and check.engine >= 0
-    suspect = past.still >= 2 and (travelled or lively)
+    suspect = past.still >= 2 and (lively or (travelled and (check.follows or past.lively > 0.5)))
     if not suspect and not past.fault:
         past.lively += ((0.0 if unchanged else 1.0) - past.lively) / min(past.blocks + 1, USUAL_BLOCKS)
     return bool(suspect)
 
 
 @kernel
-def _wild(past: Any, check: Any, own: Singles, motion: float) -> bool:
-    """Whether the reading swings far more than it usually does. `motion` is the same ratio for its witness."""
+def _wild(past: Any, check: Any, own: Singles, witness_spread: float) -> bool:
+    """Whether the reading swings far more than it usually does, and than its witness's motion explains."""
     if not own[COUNT]:
         return False
     spread, size = max(own[SPREAD], 0.0), abs(own[MEAN] + check.zero)
     scatter = check.scatter * max(size, 0.5 * past.peak)
     # Until a sensor has shown what is usual for it, a generous figure for its kind stands in.
     usual = past.spread + 2 * scatter * 5 / (past.blocks + 5)
-    wild = spread > max(ERRATIC_RATIO * usual * motion, 2 * scatter)
+    explained = check.sympathy * scatter * (witness_spread if witness_spread > 0 else 0.0)
+    wild = spread > max(ERRATIC_RATIO * usual, 2 * scatter) + explained
     past.erratic += ((1.0 if wild else 0.0) - past.erratic) / 12
     if not wild and not past.fault:
         past.blocks += 1
         past.peak = max(past.peak, size) if past.blocks < USUAL_BLOCKS else past.peak
-        calm = min(spread, 2 * usual)  # so that transients hardly count
+        calm = min(spread, 2 * past.spread + scatter)  # so that transients hardly count
         past.spread += (calm - past.spread) / min(past.blocks, USUAL_BLOCKS)
     return bool(wild)
 
 
 @kernel
-def _judge(past: Any, own: Singles, still: bool, suspect: bool, seconds: float) -> None:
+def _judge(past: Any, check: Any, own: Singles, still: bool, suspect: bool, seconds: float) -> None:
     """Declare a fault that has lasted, and clear one that has gone."""
     past.good_blocks = 0.0 if suspect else past.good_blocks + (1.0 if own[COUNT] else 0.0)
     if suspect and np.isnan(past.suspect_s):
@@ -188,7 +207,11 @@ def _judge(past: Any, own: Singles, still: bool, suspect: bool, seconds: float) 
         past.fault, past.suspect_s = Fault.NONE.value, np.nan
     if past.fault or not suspect:
         return
-    if still and past.still >= STUCK_BLOCKS:
+    # A fine steady cruise can hold a coarse reading still for minutes, so stillness alone is no proof.
+    travelled = past.witness_high - past.witness_low > check.witness_travel
+    if still and past.still >= (
+        STUCK_BLOCKS if travelled and (check.follows or past.lively > LIVELY) else LONG_STUCK_BLOCKS
+    ):
         past.fault = Fault.STUCK.value
     elif past.erratic > ERRATIC_SHARE:
         past.fault = Fault.ERRATIC.value

@@ -67,11 +67,19 @@ def _with_noise(learned: list[Learned], profile: Profile) -> list[Baseline]:
     usual = np.array([scatter(profile.channels[name]) for name in learned[0].maps.layout.channels])
     surveys = [survey([flight[1:] for flight in own.held_out], usual) for own in learned]
     drifts = find_drifts(surveys, usual, profile.false_alert_hours)
-    noises = estimate(surveys, [drift is None for drift in drifts], usual)
+    noises = estimate(surveys, [drift is None for drift in drifts], usual, _bleed(learned[0].maps.layout))
     return [
         Baseline(own.maps, noise, len(learned) - 1, seen.summaries, drift)
         for own, noise, seen, drift in zip(learned, noises, surveys, drifts, strict=True)
     ]
+
+
+BLEED = {"tgt": 1.0, "fuel_flow": 1.0, "p3": -0.6, "torque": -0.9, "fan_speed": -0.2}
+
+
+def _bleed(layout: Layout) -> Floats:
+    d = 1.5 * np.array([BLEED.get(name, 0.0) for name in layout.channels])
+    return np.outer(d, d) + np.diag((0.25 * d) ** 2)
 
 
 def renew(old: Baseline, new: Baseline, changed: list[int], drifting: list[int]) -> Baseline:

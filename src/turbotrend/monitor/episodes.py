@@ -8,12 +8,13 @@ from turbotrend.baseline.model import Maps
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.findings import Evidence
 from turbotrend.core.profile import Profile
-from turbotrend.detect.joint.alarm import Alarm, blame
+from turbotrend.detect.joint.alarm import Alarm
 from turbotrend.detect.joint.detector import JointDetector
+from turbotrend.expert.solver import diagnose
 
-SURE = 0.97  # of which engine has moved ...
-PATIENCE = 4.0  # ... unless the alarm is this far past its threshold: then the likeliest is named
-HOTTER = 2.5  # log odds that a fault makes an engine hotter rather than cooler
+SURE_ODDS = 30.0  # of having the right engine, for an alarm at its threshold ...
+PATIENCE = 4.0  # ... falling to even odds for one that is this far past it
+HOTTER = 3.0  # of two engines that look alike, passing over the hotter is this much worse
 SLACK = 0.1  # of the size that calls for action: what an alerted engine's other channels may move in sympathy
 RECENT_FLIGHTS = 3  # that the size of a shift is taken from
 CALM_FLIGHTS, CALM_SIGMAS = 5, 2.5  # an episode ends when the mean of so many flights is this close to the baseline
@@ -28,22 +29,12 @@ class Episode:
     flight: int  # in which it was raised
     shift: Floats  # of every signal by now, in %
     covariance: Floats
-    certainty: float  # that it is this engine's
     before: Floats | None  # each signal's level before an onset inside that flight
     in_learning: bool  # it showed in the learning flights themselves
     is_open: bool = True
 
     def evidence(self, maps: Maps) -> Evidence:
-        present = np.flatnonzero(~np.isnan(self.shift) & ~np.isnan(maps.expected.ravel()))
-        scale = maps.scale.ravel()[present]
-        return Evidence(
-            engine=maps.layout.engines[self.engine],
-            signals=tuple(maps.layout.signals[index] for index in present),
-            shift=self.shift[present] * scale,
-            covariance=self.covariance[np.ix_(present, present)] * np.outer(scale, scale),
-            expected=maps.expected.ravel()[present],
-            operating_point=maps.operating_point,
-        )
+        return evidence(self.shift, self.covariance, self.engine, maps)
 
     def moved(self, maps: Maps) -> dict[str, float]:
         """The channels that have clearly moved, the clearest first, with their shifts in canonical units."""
@@ -53,18 +44,44 @@ class Episode:
         return {maps.layout.channels[index]: float(f"{shifts[index]:.3g}") for index in order}
 
 
-def culprits(alarm: Alarm, maps: Maps) -> tuple[list[int], float]:
-    """The engines to alert, and the chance that this is right; none while it is worth waiting for more evidence."""
-    layout = maps.layout
-    adverse = np.array([HOTTER if name in ("tgt", "oil_temp", "vibration") else 0.0 for name in layout.channels])
-    chances = blame(alarm.shift, alarm.covariance, len(layout.engines), adverse)
-    seen = np.flatnonzero(~np.isnan(alarm.shift.reshape(len(layout.engines), -1)).all(axis=1)).tolist()
-    best = int(chances.argmax())
+def evidence(shift: Floats, covariance: Floats, engine: int, maps: Maps) -> Evidence:
+    """A shift in %, as the expert system takes it."""
+    present = np.flatnonzero(~np.isnan(shift) & ~np.isnan(maps.expected.ravel()))
+    scale, signals = maps.scale.ravel()[present], maps.layout.signals
+    return Evidence(
+        engine=maps.layout.engines[engine],
+        signals=tuple(signals[index] for index in present),
+        shift=shift[present] * scale,
+        covariance=covariance[np.ix_(present, present)] * np.outer(scale, scale),
+        expected=maps.expected.ravel()[present],
+        operating_point=maps.operating_point,
+    )
+
+
+def culprits(alarm: Alarm, maps: Maps, profile: Profile) -> list[int]:
+    """The engines to alert; none while it is worth waiting to be surer.
+
+    One engine hotter looks much like its sibling cooler. What the faults would show decides between them.
+    """
+    positions = maps.layout.engines
+    seen = np.flatnonzero(~np.isnan(alarm.shift.reshape(len(positions), -1)).all(axis=1)).tolist()
     if len(seen) == 1:
-        return seen, 1.0
-    if chances[best] < SURE and alarm.margin < PATIENCE:
-        return [], float(chances[best])
-    return seen if best == len(layout.engines) else [best], float(chances[best])
+        return list(seen)
+    found = diagnose(evidence(alarm.shift, alarm.covariance, seen[0], maps), profile)
+    odds: dict[int | None, float] = {None: found.shared}
+    hot = np.zeros(len(positions))
+    if "tgt" in maps.layout.channels:
+        hot = np.nan_to_num(alarm.shift.reshape(len(positions), -1)[:, maps.layout.channels.index("tgt")])
+    clearest = system_of(alarm, seen[0], maps)[0]
+    for engine in seen:
+        hotter = maps.layout.channels[clearest] == "tgt" and hot[engine] == hot[seen].max()
+        odds[engine] = found.engines.get(positions[engine], 0) * (HOTTER if hotter else 1)
+    suspect = max(odds, key=odds.__getitem__)
+    chance = odds[suspect] / sum(odds.values())
+    odds_wanted = SURE_ODDS ** (1 - alarm.margin / PATIENCE)
+    if chance < odds_wanted / (1 + odds_wanted):
+        return []
+    return list(seen) if suspect is None else [suspect]
 
 
 def system_of(alarm: Alarm, engine: int, maps: Maps) -> tuple[int, Bools]:
@@ -87,15 +104,20 @@ def _clearness(shift: Floats, covariance: Floats, engine: int, channels: int) ->
     return np.where(np.isnan(shift[own]), -1.0, clearness)
 
 
+def action_sizes(maps: Maps, profile: Profile) -> Floats:
+    """Engines × channels: the shift that calls for action, in %."""
+    sizes = [profile.size(name) for name in maps.layout.channels]
+    amounts = [
+        [size.amounts(value)[0] for size, value in zip(sizes, row, strict=True)] for row in maps.expected.tolist()
+    ]
+    return np.nan_to_num(np.array(amounts) / maps.scale)
+
+
 def slack(episodes: list[Episode], learning: list[int], maps: Maps, profile: Profile) -> Floats:
     """What the detector is to put up with. An alerted engine stays watched for a fault in its other system."""
     allowed = np.zeros(maps.scale.shape)
     for episode in episodes:
-        expected = maps.expected[episode.engine].tolist()
-        sizes = [
-            profile.size(name).amounts(value)[0] for name, value in zip(maps.layout.channels, expected, strict=True)
-        ]
-        sympathy = np.nan_to_num(SLACK * np.array(sizes) / maps.scale[episode.engine])
+        sympathy = SLACK * action_sizes(maps, profile)[episode.engine]
         allowed[episode.engine] = np.maximum(allowed[episode.engine], np.where(episode.channels, np.inf, sympathy))
     allowed[[engine in learning for engine in maps.layout.engines]] = np.inf
     return allowed.ravel()

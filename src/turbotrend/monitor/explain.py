@@ -7,7 +7,7 @@ from turbotrend.core.findings import Alert
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.profile import Profile
 from turbotrend.expert.solver import diagnose
-from turbotrend.monitor.episodes import SURE, Episode
+from turbotrend.monitor.episodes import Episode
 from turbotrend.monitor.state import State
 
 
@@ -22,8 +22,6 @@ def explain(
     if episode.in_learning:
         summary = f"It already drifted during its learning flights. {summary}"
         caveats.insert(0, "Its baseline includes part of this drift. Learn from earlier flights if there are any.")
-    if episode.certainty < SURE and found.engines.get(alert.engine, 0) + found.shared < SURE:
-        caveats.insert(0, "It is unsure which engine has moved: the opposite change in a sibling looks much the same.")
     return replace(
         alert,
         summary=summary,

@@ -37,7 +37,10 @@ class TrendWatch:
             state.detector.clear(np.repeat([engine in changed for engine in layout.engines], len(layout.channels)))
         else:
             state.baseline, state.episodes = baseline, []
-            state.detector = JointDetector.start(baseline.noise, len(layout.signals), self._profile.false_alert_hours)
+            large = episodes.action_sizes(baseline.maps, self._profile).max(axis=0)
+            state.detector = JointDetector.start(
+                baseline.noise, large, len(layout.signals), self._profile.false_alert_hours
+            )
         flights = [state.logbook[number] for number in learning.numbers]
         for flight, summary in zip(flights, baseline.summaries, strict=True):
             if summary[COVERAGE, -1] > 0:
@@ -96,12 +99,12 @@ class TrendWatch:
         state = self._state
         assert state.baseline
         maps, number = state.baseline.maps, len(state.logbook) - 1
-        engines, certainty = episodes.culprits(alarm, maps)
+        engines = episodes.culprits(alarm, maps, self._profile)
         for engine in engines:
             position, (clearest, system) = maps.layout.engines[engine], episodes.system_of(alarm, engine, maps)
             if any(each.engine == engine and (each.channels == system).all() for each in self._open()):
                 continue
-            found = (alarm.shift, alarm.covariance, certainty, alarm.before, in_learning)
+            found = (alarm.shift, alarm.covariance, alarm.before, in_learning)
             episode = Episode(len(state.alerts), engine, clearest, system, number, *found)
             raised = state.logbook[number].moment(position, seconds)
             onset = state.logbook[alarm.flight].moment(position, min(alarm.seconds, state.logbook[alarm.flight].last_s))

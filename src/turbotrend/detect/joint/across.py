@@ -118,4 +118,4 @@ def scan_history(
         add_up(now[look : look + 1], counts[look : look + 1], 0.0, onsets, sums, gains)
         for onset in range(len(onsets)):
             combine(sums[onset], gains[onset], flights, joint)
-            surprises(joint[-1], joint[:-1], freedom, found[look, onset])
+            surprises(joint[-1], joint[:-1], freedom, 0.0, found[look, onset])

@@ -16,10 +16,9 @@ from turbotrend.detect.joint.sums import (
     LONGEST_REFERENCE,
     LOOK_BACK,
     WINDOWS,
-    WR,
     Sums,
-    W,
     fit_ramp,
+    mean_of,
     summarise,
 )
 from turbotrend.detect.joint.surprise import covariance_of, score_of, surprises
@@ -28,7 +27,7 @@ LOOK_EVERY = 12  # blocks between looks at the last flights
 RECENT_BLOCKS = 24
 # Each search's looks overlap. These are the independent tests that they amount to in an hour, over the share of the
 # budget that the search may spend; benchmarks/false_alerts.py measures the outcome.
-TESTS_INSIDE, TESTS_ACROSS = 700.0, 25.0
+TESTS_INSIDE, TESTS_ACROSS = 250.0, 8.0
 Location = tuple[int, float, Floats, Floats, Floats | None]  # the last fields of an `Alarm`
 
 
@@ -50,14 +49,15 @@ class JointDetector:
     noise: Noise
     budget_hours: float  # of one engine, between false alarms
     slack: Floats  # for each signal, a σ in % of change to put up with; infinite for one that is not tested
+    large: Floats  # for each channel, a shift in % that calls for action
     history: list[Flown]
     number: int  # of this flight
     sums: Sums
     seconds: Floats  # of the blocks in `sums`, and first of the flight's first
 
     @classmethod
-    def start(cls, noise: Noise, signals: int, budget_hours: float) -> Self:
-        return cls(noise, budget_hours, np.zeros(signals), [], 0, Sums.empty(signals), np.zeros(0))
+    def start(cls, noise: Noise, large: Floats, signals: int, budget_hours: float) -> Self:
+        return cls(noise, budget_hours, np.zeros(signals), large, [], 0, Sums.empty(signals), np.zeros(0))
 
     @property
     def engines(self) -> int:
@@ -114,20 +114,23 @@ class JointDetector:
         """Each signal's level over the last few minutes, and the covariance of its change within the flight."""
         blocks = min(RECENT_BLOCKS, self.sums.count)
         own, shared = self.noise.covariances[-3]  # the longest ramp's, which has seen the most wander
-        return self._level(0, blocks), covariance_of(own, shared, self.engines, 0.0) * (1 / blocks + 3 / WINDOWS[-1])
+        return self._level(0, blocks)[:-1], covariance_of(own, shared, self.engines, 0.0) * (
+            1 / blocks + 3 / WINDOWS[-1]
+        )
 
     def _level(self, ago: int, blocks: int) -> Floats:
         """Each signal's mean over some blocks of this flight that ended `ago` blocks before its last."""
-        rows = self.sums.rows
-        stretch = rows[-1 - ago, :-1] - rows[max(-1 - ago - blocks, -len(rows)), :-1]
-        with np.errstate(invalid="ignore"):
-            return np.asarray(stretch[:, WR] / stretch[:, W])
+        means = np.empty(len(self.slack) + 1)
+        mean_of(self.sums.rows, len(self.sums.rows) - 1 - ago, blocks, means)
+        return means
 
     def _margins(self, counts: Ints) -> Floats:
         """Blocks × (windows, then onsets) × (engines + 1): each surprise less its threshold."""
         noise, shape = self.noise, (self.engines + 1,)
         ramps = np.zeros((len(counts), len(WINDOWS), *shape))
-        inside.scan_flight(self.sums.rows, self.sums.count, noise.covariances, noise.freedom, self.slack, ramps)
+        inside.scan_ramps(
+            self.sums.rows, self.sums.count, noise.covariances, noise.freedom, self.slack, self.large, ramps
+        )
         drifts = np.zeros((len(counts), len(across.ONSETS), *shape))
         looks = np.flatnonzero((counts % LOOK_EVERY == 0) | (counts == 1))
         if len(looks):
@@ -136,8 +139,10 @@ class JointDetector:
             now = self._weigh([self._summary(count) for count in counts[looks].tolist()])
             across.scan_history(now, counts[looks], onsets, past, gains, noise.flights, noise.freedom[OF_LEVEL], found)
             drifts[looks] = found
+        levels = np.zeros((len(counts), *shape))
+        inside.scan_level(self.sums.rows, self.sums.count, *noise.of_a_minute, self.slack, self.large, levels)
         thresholds = np.log(self.budget_hours * np.array([TESTS_INSIDE, TESTS_ACROSS]))
-        return np.concatenate([ramps - thresholds[0], drifts - thresholds[1]], axis=1)
+        return np.concatenate([ramps - thresholds[0], levels[:, None] - thresholds[0], drifts - thresholds[1]], axis=1)
 
     def _summary(self, count: int) -> Floats:
         return summarise(self.sums.rows[count - self.sums.count - 1], count)
@@ -163,13 +168,15 @@ class JointDetector:
         search, candidate = np.unravel_index(margins.argmax(), margins.shape)
         if search < len(WINDOWS):
             found = self._locate_inside(count, int(search), int(candidate))
+        elif search == len(WINDOWS):
+            found = self._locate_level(count)
         else:
             found = self._locate_across(count, int(candidate))
         return Alarm(block, float(margins.max()), shared, *found)
 
     def _surprise(self, score: Floats, information: Floats, statistic: int, candidate: int) -> float:
         found = np.zeros(self.engines + 1)
-        surprises(score, information, self.noise.freedom[statistic], found)
+        surprises(score, information, self.noise.freedom[statistic], 0.0, found)
         return float(found[candidate])
 
     def _locate_inside(self, count: int, window: int, candidate: int) -> Location:
@@ -187,8 +194,17 @@ class JointDetector:
                 surprise = self._surprise(score, information, window, candidate)
                 best = (surprise, length, score, information) if surprise > best[0] else best
         _, length, score, information = best
-        before = self._level(ago + length, LONGEST_REFERENCE)
+        before = self._level(ago + length, LONGEST_REFERENCE)[:-1]
         return self.number, float(self.seconds[-ago - length]), *shift_of(score, information), before
+
+    def _locate_level(self, count: int) -> Location:
+        means = self._level(self.sums.count - count, WINDOWS[0])
+        precision, score = (
+            inside.level_precision(means, self.noise.of_a_minute[0], self.slack),
+            np.empty(len(self.slack)),
+        )
+        score_of(precision, means, score)
+        return self.number, float(self.seconds[0]), *shift_of(score, precision), None
 
     def _locate_across(self, count: int, candidate: int) -> Location:
         """Try a ramp from every quarter of a flight, and a step at every flight's start."""

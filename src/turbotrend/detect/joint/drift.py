@@ -23,7 +23,7 @@ def find_drifts(surveys: Sequence[Survey], scatter: Floats, budget_hours: float)
     floor = least_sigma(scatter, len(steps))
     own, shared = (shrunk_covariance(mode, worth, floor, scatter) for mode in modes(steps, len(scatter)))
     engines = levels[0].shape[1] // len(scatter)
-    freedom = np.array([worth + 12, 1 / (1 / (worth + 12) + 2 / SHARED_TAIL)])
+    freedom = np.outer([worth + 12, 1 / (1 / (worth + 12) + 2 / SHARED_TAIL)], np.ones(len(scatter) + 1))
     return [_drift(each, covariance_of(own, shared, engines, 0.0), engines, freedom, budget_hours) for each in levels]
 
 
@@ -42,7 +42,7 @@ def _drift(levels: Floats, covariance: Floats, engines: int, freedom: Floats, bu
             spread = centred @ centred
             shift = np.where(present, centred @ levels[flights] / spread, np.nan)
             score_of(precision * spread, shift, score)
-            surprises(score, precision * spread, freedom, found)
+            surprises(score, precision * spread, freedom, 0.0, found)
             margins = found - np.log(TESTS * budget_hours)
             if margins.max() > (best.margin if best else 0):
                 shared = not (margins[:-1] > 0).any()

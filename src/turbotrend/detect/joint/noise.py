@@ -6,6 +6,7 @@ covariance between channels, once for the difference between siblings and once f
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,14 @@ from turbotrend.detect.joint.sums import CHANGE, COVERAGE, LEVEL, WINDOWS, Sums,
 # The statistics: a ramp for each window, then these two.
 OF_LEVEL, OF_CHANGE = len(WINDOWS), len(WINDOWS) + 1
 OWN, SHARED = range(2)
-GATE_SIGMAS = 6.0
+GATE_SIGMAS = 10.0
 # With two flights, nothing is taken to be quieter than this share of its channel's usual scatter; with more, ever less.
 FLOOR = 0.5
 LEAST_FLOOR = 0.02
 SHARED_TAIL = 25.0  # bleed comes and goes, so what engines share has heavy tails, whatever the learning flights show
 HEAVIEST_TAIL = 12.0
+EVENT_SIGMAS, EVENT_SIZE = 4.5, 2.5
+BLEED_FLIGHTS = 15
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,15 @@ class Noise:
     gates: Floats  # see `Sums.add`
     flights: float  # that the aircraft's own baseline rests on
     weight: float  # of a typical flight's blocks
+
+    @cached_property
+    def of_a_minute(self) -> tuple[Floats, Floats]:
+        """The covariances and freedom of one minute's level: the flight's, plus the wander about that."""
+        parts = np.stack([self.covariances[OF_LEVEL] * (1 + 1 / self.flights), self.covariances[0] / 4])
+        variances = np.einsum("pmcc->pmc", parts)
+        shares = variances / variances.sum(axis=0)
+        shares = np.concatenate([shares, shares.mean(axis=2, keepdims=True)], axis=2)
+        return parts.sum(axis=0), 1 / (shares**2 / self.freedom[[OF_LEVEL, 0]]).sum(axis=0)  # Satterthwaite, 1946
 
 
 class Survey(NamedTuple):
@@ -69,16 +81,17 @@ def _gates(residuals: Floats, scatter: Floats) -> Floats:
     return gates
 
 
-def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats) -> list[Noise]:
+def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats, bleed: Floats) -> list[Noise]:
     """Each aircraft's noise: that of all the trusted ones together, raised where its own is clearly higher."""
     weights = np.concatenate([survey.summaries[:, COVERAGE, -1] for survey in surveys])
     weight = float(np.median(weights[weights > 0])) if (weights > 0).any() else 1.0
     pool = [index for index, good in enumerate(trusted) if good] or range(len(surveys))
     flown = [int((survey.summaries[:, COVERAGE, -1] > 0).sum()) for survey in surveys]
-    floor = least_sigma(scatter, sum(flown[index] for index in pool))
+    flights = sum(flown[index] for index in pool)
+    floor = least_sigma(scatter, flights)
     channels = len(scatter)
     covariances = np.empty((len(surveys), OF_CHANGE + 1, 2, channels, channels))
-    freedom = np.empty((OF_CHANGE + 1, 2))
+    freedom = np.empty((OF_CHANGE + 1, 2, channels + 1))
     for statistic in range(OF_CHANGE + 1):
         samples = [modes(_samples(survey, statistic, weight), channels) for survey in surveys]
         overlap = 3 if statistic < OF_LEVEL else 1
@@ -86,8 +99,14 @@ def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats
             pooled = np.concatenate([samples[index][mode] for index in pool])
             count = max(len(pooled) / overlap - (len(pool) if statistic == OF_LEVEL else 0), 0)
             size = np.sqrt(WINDOWS[statistic] / 3) if statistic < OF_LEVEL else 1.0  # ramps are scaled to white noise
-            covariance = shrunk_covariance(pooled, count, floor * size, scatter * size)
-            tail = min(_tail(pooled, covariance), SHARED_TAIL if mode == SHARED else np.inf)
+            covariance = shrunk_covariance(
+                pooled, min(count, flights) if mode == SHARED else count, floor * size, scatter * size
+            )
+            if mode == SHARED:
+                covariance += _extremes(pooled, covariance) + size**2 * bleed * (
+                    1 if statistic != OF_LEVEL else 0.5
+                ) * BLEED_FLIGHTS / (BLEED_FLIGHTS + flights)
+            tail = np.minimum(_tails(pooled, covariance), SHARED_TAIL if mode == SHARED else np.inf)
             freedom[statistic, mode] = 1 / (1 / (count + 12) + 1 / tail)
             for index, own in enumerate(samples):
                 excess = _excess(own[mode], covariance, overlap) if trusted[index] else np.ones(channels)
@@ -135,24 +154,32 @@ def shrunk_covariance(samples: Floats, count: float, floor: Floats, scatter: Flo
     shrinkage = (others / (others + count + 1e-9)) ** 2
     covariance = (1 - shrinkage) * covariance + shrinkage * np.diag(np.diag(covariance))
     covariance *= 1 + others / (count + others + 1)
-    unseen = seen * count < len(samples) + 1e-9
+    unseen = seen * count <= len(samples) / 2
     return covariance + np.diag(floor**2 + np.where(unseen, 3 * scatter, 0) ** 2)
 
 
-def _tail(samples: Floats, covariance: Floats) -> float:
-    """The degrees of freedom of the Student's t with the samples' kurtosis (Mardia, 1970), less its standard error."""
+def _extremes(samples: Floats, covariance: Floats) -> Floats:
+    """What to add to a covariance so that rare events, such as bleed switched on, are no more than a few σ."""
     whole = samples[~np.isnan(samples).any(axis=1)]
+    distances = ((whole @ np.linalg.inv(covariance)) * whole).sum(axis=1)
+    rare = whole[distances > whole.shape[1] + EVENT_SIGMAS**2]
+    return rare.T @ rare / max(len(rare), 1) / EVENT_SIZE**2
+
+
+def _tails(samples: Floats, covariance: Floats) -> Floats:
+    """For each channel's test and last for the joint one, the degrees of freedom of a Student's t as heavy-tailed.
+
+    They follow from the samples' kurtosis (Mardia, 1970), less its standard error.
+    """
+    whole = samples[~np.isnan(samples).any(axis=1)]
+    ranks = np.append(np.ones(whole.shape[1]), whole.shape[1])
     if len(whole) < 30:
-        return np.inf
-    distances = ((whole @ np.linalg.inv(covariance)) * whole).sum(axis=1) + 1e-12
-    channels = whole.shape[1]
-    normal = 1 + 2 / channels
-    excess = (
-        (distances**2).mean() / distances.mean() ** 2 / normal
-        - 1
-        - np.sqrt(8 / (channels * (channels + 2) * len(whole)))
-    )
-    return max(4 + 2 / float(excess), HEAVIEST_TAIL) if excess > 0 else np.inf
+        return ranks * np.inf
+    scores = whole @ np.linalg.inv(covariance)
+    distances = np.column_stack([scores**2, (scores * whole).sum(axis=1)]) + 1e-12
+    kurtosis = (distances**2).mean(axis=0) / distances.mean(axis=0) ** 2 / (1 + 2 / ranks)
+    excess = kurtosis - 1 - np.sqrt(8 / (ranks * (ranks + 2) * len(whole)))
+    return np.maximum(4 + 2 / np.maximum(excess, 1e-9), HEAVIEST_TAIL)
 
 
 def _excess(samples: Floats, covariance: Floats, overlap: int) -> Floats:

@@ -128,6 +128,15 @@ def fit_ramp(rows: Floats, row: int, count: int, length: int, heights: Floats) -
 
 
 @kernel
+def mean_of(rows: Floats, row: int, blocks: int, means: Floats) -> None:
+    """Set each signal's mean over the `blocks` up to `row`, or as many as there are; NaN if it has none."""
+    now, before = rows[row], rows[max(row - blocks, 0)]
+    for signal in range(len(means)):
+        weight = now[signal, W] - before[signal, W]
+        means[signal] = (now[signal, WR] - before[signal, WR]) / weight if weight > 1e-6 else np.nan
+
+
+@kernel
 def every_ramp(rows: Floats, length: int) -> Floats:
     """A whole flight's ramps of one length, overlapping, each scaled to the same variance: ramps × signals."""
     stride = length // 3

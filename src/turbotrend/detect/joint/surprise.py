@@ -12,8 +12,8 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
 
 SHARED_EVENT = -3.0  # log of the chance that a stretch holds a shared change, such as bleed, larger than any learned
-OWN_WIDENING = 0.35  # how much novelty widens the difference between siblings, beside what they share
-RAMP_WIDENING = 3.0  # the same for a change of novelty within a stretch, beside its level
+OWN_WIDENING = 0.2  # how much novelty widens the difference between siblings, beside what they share
+RAMP_WIDENING = 1.5  # the same for a change of novelty within a stretch, beside its level
 
 
 @kernel
@@ -107,7 +107,7 @@ def score_of(precision: Floats, change: Floats, score: Floats) -> float:
 @kernel
 def _tail(distance: float, rank: int, freedom: float) -> float:
     """−log P(a squared distance this large), for Student's t in `rank` dimensions; close where P is small."""
-    if distance <= rank:
+    if distance <= rank + 3:
         return 0.0
     half, x = freedom / 2, freedom / (freedom + distance)
     beta = math.lgamma(half) + math.lgamma(rank / 2) - math.lgamma(half + rank / 2)
@@ -118,24 +118,45 @@ def _tail(distance: float, rank: int, freedom: float) -> float:
 
 
 @kernel
-def _any_direction(score: Floats, information: Floats, freedom: float) -> float:
+def _any_direction(score: Floats, information: Floats, freedom: Floats) -> float:
     """The surprise of a change among some channels: of one alone, as a sensor's, or of all in any mix. Spends both."""
     single = 0.0
     for channel in range(len(score)):
         if information[channel, channel] > 1e-9:
-            single = max(single, score[channel] ** 2 / information[channel, channel])
+            single = max(single, _tail(score[channel] ** 2 / information[channel, channel], 1, freedom[channel]))
     rank = factorise(information)
     joint = whiten(information, score)
-    if joint < 9 and rank > 1:
-        return 0.0
     if rank <= 1:
-        return _tail(single, 1, freedom)
-    return max(_tail(single, 1, freedom) - math.log(rank), _tail(joint, rank, freedom)) - math.log(2)
+        return single
+    return max(max(single - math.log(rank), _tail(joint, rank, freedom[-1])) - math.log(2), 0.0)
 
 
 @kernel
-def surprises(score: Floats, information: Floats, freedom: Floats, out: Floats) -> None:
-    """Set `out` to each engine's surprise, and last that of a change that they all share.
+def _block(information: Floats, score: Floats, first: int, square: Floats, part: Floats) -> None:
+    """Copy out the square of `information` and the part of `score` that begin at `first`."""
+    for c in range(len(part)):
+        part[c] = score[first + c]
+        for d in range(len(part)):
+            square[c, d] = information[first + c, first + d]
+
+
+@kernel
+def _eliminate(across: Floats, factor: Floats, shared_score: Floats, square: Floats, part: Floats) -> None:
+    """Take out of one engine's `square` and `part` all that a shared change of any size could explain."""
+    for c in range(len(part)):
+        whiten(factor, across[c])
+        before = square[c, c]
+        for k in range(len(part)):
+            part[c] -= across[c, k] * shared_score[k]
+            for d in range(c + 1):
+                square[c, d] -= across[c, k] * across[d, k]
+        if square[c, c] < 1e-6 * before:
+            square[c, c] = 0.0  # no sibling has this channel
+
+
+@kernel
+def surprises(score: Floats, information: Floats, freedom: Floats, allowance: float, out: Floats) -> None:
+    """Set `out` to each engine's surprise, and last that of a change that they all share; each plus `allowance`.
 
     An engine's own residual adds to its difference from its siblings, but only as far as no shared event, which
     would have moved that residual too, explains things better.
@@ -144,39 +165,23 @@ def surprises(score: Floats, information: Floats, freedom: Floats, out: Floats) 
     channels = len(score) // engines
     part, square = np.zeros(channels), np.zeros((channels, channels))
     shared_score, factor = np.zeros(channels), np.zeros((channels, channels))
-    across = np.zeros((len(score), channels))
+    across = np.zeros((len(score), channels))  # the information between each signal and each shared channel
     for i in range(len(score)):
         shared_score[i % channels] += score[i]
-        for engine in range(engines):
-            for d in range(channels):
+        for d in range(channels):
+            for engine in range(engines):
                 across[i, d] += information[i, engine * channels + d]
-        for d in range(channels):
             factor[i % channels, d] += across[i, d]
-    for c in range(channels):
-        part[c] = shared_score[c]
-        for d in range(channels):
-            square[c, d] = factor[c, d]
-    out[-1] = _any_direction(part, square, freedom[1])
+    _block(factor, shared_score, 0, square, part)
+    out[-1] = allowance + _any_direction(part, square, freedom[1])
     shared_event = SHARED_EVENT + _any_direction(shared_score, factor, freedom[0])  # leaves both whitened
     for engine in range(engines):
         first = engine * channels
-        for c in range(channels):
-            part[c] = score[first + c]
-            for d in range(channels):
-                square[c, d] = information[first + c, first + d]
+        _block(information, score, first, square, part)
         alone = _any_direction(part, square, freedom[0])
-        out[engine] = alone
         if shared_event > SHARED_EVENT:
-            for c in range(channels):
-                whiten(factor, across[first + c])
-                part[c] = score[first + c]
-                for d in range(channels):
-                    part[c] -= across[first + c, d] * shared_score[d]
-                for d in range(c + 1):
-                    square[c, d] = information[first + c, first + d]
-                    for k in range(channels):
-                        square[c, d] -= across[first + c, k] * across[first + d, k]
-                if square[c, c] < 1e-6 * information[first + c, first + c]:
-                    square[c, c] = 0.0  # no sibling has this channel
+            _block(information, score, first, square, part)
+            _eliminate(across[first : first + channels], factor, shared_score, square, part)
             despite = _any_direction(part, square, freedom[0])
-            out[engine] = np.logaddexp(alone, shared_event + despite) - np.logaddexp(0.0, shared_event)
+            alone = np.logaddexp(alone, shared_event + despite) - np.logaddexp(0.0, shared_event)
+        out[engine] = allowance + alone

@@ -3,6 +3,9 @@
 import numpy as np
 from scipy.signal import cont2discrete, lfilter
 
+from turbotrend.networks.matrix import Block, MatrixNetwork
+from turbotrend.networks.problem import Problem, Recording
+
 
 def three_lags(u, lag_s=10.0, gain=3.0):
     """Equation 20, at a step of 1 s."""
@@ -44,3 +47,16 @@ def training_inputs():
 def unseen_input(seed=0):
     """Random levels, each held for 20 rows."""
     return np.repeat(np.random.default_rng(seed).uniform(-2, 2, 30), 20)
+
+
+def fully_connected(recordings, neurons=4, block=Block.LAG, output=1):
+    """A fully connected network, fed at its first neuron. As in the paper, an input shows in the next row's output."""
+    network = MatrixNetwork.of(np.zeros((neurons, neurons)), block, inputs=[0], outputs=[output])
+    return Problem.fully_connected(network, [Recording(u[:-1, None], y[1:, None]) for u, y in recordings])
+
+
+def recorded(plant, noise=0.0, seed=0):
+    """The training inputs with their outputs. `noise` is a share of the outputs' standard deviation."""
+    outputs = np.array([plant(u) for u in training_inputs()])
+    outputs += noise * outputs.std() * np.random.default_rng(seed).normal(size=outputs.shape)
+    return list(zip(training_inputs(), outputs, strict=True))

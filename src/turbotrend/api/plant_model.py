@@ -34,7 +34,7 @@ class NamedModel:
         """The warning that an unstable model always comes with."""
         if self.stable:
             return []
-        growth = self.plant.layout.growth(self.plant.members[0].network)
+        growth = self.plant.members[0].network.growth()
         if self.plant.layout.tanhs:
             return ["the model is unstable: it diverges under long steps of its inputs"]
         if growth > 1 + 1e-9:

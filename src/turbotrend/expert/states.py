@@ -55,8 +55,7 @@ class Outlook:
 
 def outlook(engines: Iterable[EngineRecord], hours: int = 100) -> Outlook:
     """Estimate one chain from all the engines, and look `hours` of running ahead."""
-    if not 1 <= hours <= LONGEST_HORIZON:
-        raise InputError(f"the outlook must be for 1 to {LONGEST_HORIZON:,} hours")
+    check_horizon(hours)
     tally, reviewed = Tally(), False
     for engine in engines:
         tally.add(engine)
@@ -73,6 +72,11 @@ def outlook(engines: Iterable[EngineRecord], hours: int = 100) -> Outlook:
     record = (tally.steps / HOUR, watched, tally.confirmed, tally.unconfirmed)
     summary = _summary(chance, tally, watched)
     return Outlook(transitions, low, high, long_run, least, most, declined, chance, summary, *record)
+
+
+def check_horizon(hours: int) -> None:
+    if not 1 <= hours <= LONGEST_HORIZON:
+        raise InputError(f"the outlook must be for 1 to {LONGEST_HORIZON:,} hours")
 
 
 def propagate(transitions: Floats, start: Floats, steps: int) -> Floats:

@@ -33,7 +33,7 @@ class Repair:
 class EngineRecord:
     """One engine's past. Hours are those of `Moment.hours`: the running time in `regimes`, from its start."""
 
-    regimes: Sequence[tuple[Regime, float]]  # in order, each with its seconds. Off and unknown are passed over
+    regimes: Sequence[tuple[Regime, float]]  # in order, each with its seconds. Those below idle are passed over
     alerts: Sequence[Alert] = ()
     reviews: Mapping[int, bool] = field(default_factory=dict)  # by place in `alerts`: confirmed, or dismissed
     repairs: Sequence[Repair] = ()  # any work that removes a fault, a change of engine or sensor included
@@ -63,7 +63,7 @@ class Tally:
 
     def add(self, record: EngineRecord) -> None:
         runs = np.fromiter(chain.from_iterable(record.regimes), np.float64).reshape(-1, 2)
-        runs = runs[runs[:, 0] > Regime.OFF]
+        runs = runs[runs[:, 0] >= Regime.IDLE]
         ends = np.rint(np.cumsum(runs[:, 1])).astype(np.int64)
         if not len(ends) or ends[-1] < 2:
             return

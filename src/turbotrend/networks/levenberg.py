@@ -12,6 +12,7 @@ from turbotrend.networks.problem import Problem, on_all_cores
 from turbotrend.networks.sensitivity import Packed, normal_equations, squared_error
 
 EXACT = 1e-26  # a mean square error this far below the targets' own is rounding
+UNSTABLE = 1.25  # an unstable network must fit this much better than a stable one to be preferred
 PATIENCE = 4  # steps in a row that gain next to nothing, before a descent ends
 RETRIES = 16  # of one step, with ever more damping
 
@@ -116,6 +117,11 @@ def is_exact(problem: Problem, parameters: Floats) -> bool:
     return bool(problem.mean_square(parameters) <= EXACT * np.nanmean(problem.packed.targets**2))
 
 
+def demerit(problem: Problem, parameters: Floats) -> float:
+    """The mean square error, raised for an unstable network: a spare neuron can fit noise with a mode that grows."""
+    return problem.mean_square(parameters) * (UNSTABLE if problem.trained(parameters).growth() > 1 else 1.0)
+
+
 def stable_start(problem: Problem, rng: np.random.Generator) -> Floats:
     """Random weights under which each neuron forgets at a rate of its own, and the arcs are too weak to upset that."""
     network = problem.network
@@ -126,7 +132,10 @@ def stable_start(problem: Problem, rng: np.random.Generator) -> Floats:
 
 
 def train(problem: Problem, seed: int = 0, starts: int = 8) -> MatrixNetwork:
-    """The best network from several random starts. Those after the first exact one are not tried."""
+    """The best network from several random starts. Those after the first exact one are not tried.
+
+    The paper's method does not rule out an unstable network, and nor does this: see `MatrixNetwork.growth`.
+    """
     rng = np.random.default_rng(seed)
     exact: list[int] = []
 
@@ -140,4 +149,6 @@ def train(problem: Problem, seed: int = 0, starts: int = 8) -> MatrixNetwork:
         return found
 
     found = on_all_cores(attempt, [(number, stable_start(problem, rng)) for number in range(starts)])
-    return problem.trained(found[min(exact)] if exact else min(found, key=problem.mean_square))
+    return problem.trained(
+        found[min(exact)] if exact else min(found, key=lambda parameters: demerit(problem, parameters))
+    )

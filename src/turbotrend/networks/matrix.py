@@ -84,7 +84,7 @@ class MatrixNetwork:
         # Kernels check no bounds, so this is what stands between a damaged model file and a crash.
         if self.blocks.ndim != 1 or self.weights.shape != (self.size, self.size):
             raise ValueError("the weights must be a square matrix, with a block for each of its neurons")
-        if not np.isin(self.blocks, list(Block)).all():
+        if not set(self.blocks.tolist()) <= {INTEGRATOR, LAG, TANH}:
             raise ValueError("a block must be an integrator, a lag or tanh")
         if not all(0 <= neuron < self.size for neuron in self.inputs + self.outputs):
             raise ValueError(f"inputs and outputs must be neurons from 0 to {self.size - 1}")
@@ -113,6 +113,15 @@ class MatrixNetwork:
     def virtual(self) -> tuple[int, ...]:
         """The neurons that are not read as outputs."""
         return tuple(neuron for neuron in range(self.size) if neuron not in self.outputs)
+
+    def growth(self) -> float:
+        """The factor by which the slowest mode grows in a step. Below 1, bounded inputs give bounded signals.
+
+        Tanh neurons are bounded whatever happens, and a neuron that no arc reaches has no mode, so neither counts.
+        """
+        step = np.diag(1.0 - self.dt * (self.blocks == LAG)) - self.dt * self.weights
+        linear = (self.blocks != TANH) & self.weights.any(axis=0)
+        return float(np.abs(np.linalg.eigvals(step[np.ix_(linear, linear)])).max(initial=0.0))
 
     def run(self, inputs: ArrayLike, state: ArrayLike | None = None) -> Floats:
         """Every neuron's signal (rows × neurons) after each row of `inputs` (rows × inputs).

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.networks.matrix import MatrixNetwork
+from turbotrend.networks.matrix import TANH, MatrixNetwork
 from turbotrend.networks.sensitivity import Packed, squared_error
 
 T = TypeVar("T")
@@ -54,6 +54,8 @@ class Problem:
         arcs = self.free | (network.weights != 0)
         moving = arcs.any(axis=0) | np.isin(np.arange(network.size), self.unknown)
         feeds = (arcs & moving[:, None]).T
+        # A neuron that keeps part of its signal feeds itself. So does one with no feeder, to reset its derivatives.
+        feeds |= np.diag(moving & ((network.blocks != TANH) | ~feeds.any(axis=1)))
         feeders = np.pad(np.argsort(~feeds, axis=1, kind="stable"), ((0, 0), (0, 3)))  # read four at a time
         donors, acceptors = np.nonzero(self.free)
         neurons = (network.inputs, network.outputs, donors, acceptors, self.unknown, feeders, feeds.sum(axis=1))

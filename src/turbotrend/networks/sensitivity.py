@@ -28,7 +28,7 @@ class Packed(NamedTuple):
     donors: Ints  # of the free arcs
     acceptors: Ints
     unknown: Ints  # neurons whose initial signal is a parameter
-    feeders: Ints  # for each neuron, its donors whose signals depend on the parameters
+    feeders: Ints  # for each neuron, the neurons, itself included, through which the parameters reach it
     feeder_counts: Ints
     inputs: Floats  # all recordings, end to end
     targets: Floats  # NaN where there is none
@@ -74,27 +74,29 @@ def squared_error(problem: Packed, parameters: Floats, enough: float) -> float:
 
 
 @kernel
-def _carry(weights: Floats, problem: Packed, sent: Floats, state: Floats, before: Floats, after: Floats) -> None:
-    """Take ∂γ/∂parameters (neurons × parameters) through the step that has just given `state`."""
-    blocks, feeders, counts, dt = problem.blocks, problem.feeders, problem.feeder_counts, problem.dt
-    for j in range(len(state)):
-        slope = 1.0 - state[j] ** 2 if blocks[j] == TANH else -dt
-        kept = 0.0 if blocks[j] == TANH else 1.0 - dt if blocks[j] == LAG else 1.0
-        for p in range(after.shape[1]):
-            after[j, p] = kept * before[j, p]
-        # Four donors to a pass: it is the loads and stores that take the time.
+def _gains(problem: Packed, weights: Floats) -> Floats:
+    """How each neuron's next signal moves with that of each of its feeders, leaving out the slope of tanh."""
+    gains = np.zeros(problem.feeders.shape)
+    for j in range(len(gains)):
+        block = problem.blocks[j]
+        for k in range(problem.feeder_counts[j]):
+            i = problem.feeders[j, k]
+            kept = (i == j) * (1.0 - problem.dt if block == LAG else 1.0)
+            gains[j, k] = weights[i, j] if block == TANH else kept - problem.dt * weights[i, j]
+    return gains
+
+
+@kernel
+def _carry(feeders: Ints, counts: Ints, gains: Floats, slopes: Floats, before: Floats, after: Floats) -> None:
+    """Take ∂γ/∂parameters through a step. Four feeders to a pass, as it is the loads and stores that take the time."""
+    for j in range(len(counts)):
         for k in range(0, counts[j], 4):
             a, b, c, d = feeders[j, k], feeders[j, k + 1], feeders[j, k + 2], feeders[j, k + 3]
-            wa = slope * weights[a, j]
-            wb = slope * weights[b, j] if k + 1 < counts[j] else 0.0
-            wc = slope * weights[c, j] if k + 2 < counts[j] else 0.0
-            wd = slope * weights[d, j] if k + 3 < counts[j] else 0.0
+            wa, wb = slopes[j] * gains[j, k], slopes[j] * gains[j, k + 1]
+            wc, wd = slopes[j] * gains[j, k + 2], slopes[j] * gains[j, k + 3]
             for p in range(after.shape[1]):
-                after[j, p] += wa * before[a, p] + wb * before[b, p] + wc * before[c, p] + wd * before[d, p]
-    donors, acceptors = problem.donors, problem.acceptors
-    for arc in range(len(donors)):
-        j = acceptors[arc]
-        after[j, arc] += (1.0 - state[j] ** 2 if blocks[j] == TANH else -dt) * sent[donors[arc]]
+                total = wa * before[a, p] + wb * before[b, p] + wc * before[c, p] + wd * before[d, p]
+                after[j, p] = after[j, p] + total if k else total
 
 
 @kernel
@@ -112,6 +114,13 @@ def _add_products(rows: Floats, products: Floats) -> None:
 def _products(problem: Packed, weights: Floats, state: Floats, recording: int) -> Floats:
     """[J e]ᵀ[J e] of one recording, below the diagonal. J's columns are the arcs and its own initial signals."""
     fed, read, inputs, targets = problem.fed, problem.read, problem.inputs, problem.targets
+    blocks, dt, donors, acceptors = problem.blocks, problem.dt, problem.donors, problem.acceptors
+    feeders, counts, gains, slopes = (
+        problem.feeders,
+        problem.feeder_counts,
+        _gains(problem, weights),
+        np.empty(len(state)),
+    )
     count = len(problem.donors) + len(problem.unknown)
     width = (count // LANES + 1) * LANES
     before, after = np.zeros((len(state), width)), np.zeros((len(state), width))
@@ -124,8 +133,13 @@ def _products(problem: Packed, weights: Floats, state: Floats, recording: int) -
             sent[i] = state[i]
         for column in range(len(fed)):
             sent[fed[column]] += inputs[row, column]
-        fire(weights, problem.blocks, problem.dt, sent, state)
-        _carry(weights, problem, sent, state, before, after)
+        fire(weights, blocks, dt, sent, state)
+        for j in range(len(state)):
+            slopes[j] = 1.0 - state[j] ** 2 if blocks[j] == TANH else 1.0
+        _carry(feeders, counts, gains, slopes, before, after)
+        for arc in range(len(donors)):
+            j = acceptors[arc]
+            after[j, arc] += (slopes[j] if blocks[j] == TANH else -dt) * sent[donors[arc]]
         before, after = after, before
         for column in range(len(read)):
             if math.isnan(targets[row, column]):

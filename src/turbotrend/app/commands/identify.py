@@ -61,8 +61,9 @@ def identify(
     if as_json:
         terminal.print_json(result)
     else:
-        terminal.out.print("\n".join([*_summary(result), f"Model:  {save}", f"Report: {report}"]), soft_wrap=True)
-    raise typer.Exit(terminal.SOME_REFUSED if refusals else 0)
+        for line in (*_summary(result), f"Model:  {save}", f"Report: {report}"):
+            terminal.out.print(terminal.printable(line), soft_wrap=True)
+    raise typer.Exit(terminal.exit_status(result.files))
 
 
 def predict(
@@ -83,7 +84,7 @@ def predict(
 
 def _warn(warnings: list[str]) -> None:
     for warning in warnings:
-        terminal.err.print(f"turbotrend: {warning}", soft_wrap=True)
+        terminal.warn(f"turbotrend: {warning}")
 
 
 def _summary(result: "Identification") -> list[str]:

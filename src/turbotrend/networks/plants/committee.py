@@ -12,14 +12,19 @@ from turbotrend.networks.plants.recordings import FOLDS, Folds
 from turbotrend.networks.problem import Problem, Recording, on_all_cores
 
 MEMBERS = 24
-FULL_ROWS = 12_000  # beyond this many rows fewer members are trained, to bound the time
+FULL_WORK = 400_000  # rows × arcs. Beyond this fewer members are trained, to bound the time
 FEWEST_MEMBERS = 8
 KEPT = 0.8  # of the members, by their fit: the others are in poor local minima
 
 
+def _size(problem: Problem) -> int:
+    work = len(problem.packed.inputs) * problem.arc_count
+    return min(max(MEMBERS * FULL_WORK // work, FEWEST_MEMBERS), MEMBERS)
+
+
 @dataclass(frozen=True)
 class Trial:
-    """Half a committee, in which each member was trained without one fold."""
+    """Up to half a committee, in which each member was trained without one fold."""
 
     layout: Layout
     recordings: list[Recording]
@@ -31,8 +36,7 @@ class Trial:
     @classmethod
     def run(cls, layout: Layout, recordings: list[Recording], folds: Folds, rate: float, seed: int) -> Self:
         problem, rng = layout.problem(recordings), np.random.default_rng([seed, layout.lags])
-        size = np.clip(MEMBERS * FULL_ROWS // len(problem.packed.inputs), FEWEST_MEMBERS, MEMBERS)
-        starts = [random_start(layout, problem, rate, rng) for _ in range(size // 2 // FOLDS * FOLDS)]
+        starts = [random_start(layout, problem, rate, rng) for _ in range(_size(problem) // 2 // FOLDS * FOLDS)]
         return cls(layout, recordings, folds, rate, starts, stages=0).relaxed(USUAL_STAGES)
 
     def relaxed(self, stages: int) -> Self:
@@ -52,7 +56,7 @@ class Trial:
     def completed(self, seed: int) -> tuple[Problem, list[Floats], bool]:
         """The whole committee, trained on every row, the most typical member first; and whether it stays bounded."""
         layout, problem, rng = self.layout, self.layout.problem(self.recordings), np.random.default_rng(seed)
-        fresh = [(random_start(layout, problem, self.rate, rng), 0) for _ in self.members]
+        fresh = [(random_start(layout, problem, self.rate, rng), 0) for _ in range(_size(problem) - len(self.members))]
         starts = fresh + [(member, self.stages - 1) for member in self.members]
         found = on_all_cores(lambda s: relax(layout, problem, s[0], self.rate, range(s[1], self.stages)), starts)
         found = sorted(found, key=problem.mean_square)[: round(KEPT * len(found))]

@@ -42,7 +42,7 @@ class Layout:
 
     def arcs(self, donors: str, acceptors: str) -> Bools:
         """The arcs from neurons of some roles to those of others, as in `arcs("lag tanh", "output")`."""
-        return np.outer(np.isin(self.roles, donors.split()), np.isin(self.roles, acceptors.split()))
+        return np.outer([role in donors for role in self.roles], [role in acceptors for role in self.roles])
 
     def network(self, weights: Floats) -> MatrixNetwork:
         blocks = [{"tanh": Block.TANH, "offset": Block.INTEGRATOR}.get(role, Block.LAG) for role in self.roles]
@@ -62,14 +62,14 @@ class Layout:
 
     def feed(self, inputs: Floats) -> Floats:
         """The external inputs for a recording. They go one row past its end, as outputs lag the state by one."""
-        padded = np.pad(inputs, ((self.lead, 1), (0, 0)), mode="edge")
+        padded = np.vstack([inputs[: self.lead], inputs, inputs[-1:]])
         return padded if self.at_rest else np.column_stack([padded, np.ones(len(padded))])
 
     def problem(self, recordings: list[Recording]) -> Problem:
         free = self.arcs("lag input constant", "lag tanh") | self.arcs("tanh", "lag")
         free |= self.arcs("lag tanh constant", "output")
-        late = ((self.lead + 1, 0), (0, 0))
-        fed = [Recording(self.feed(u), np.pad(y, late, constant_values=np.nan)) for u, y in recordings]
+        unread = np.full((self.lead + 1, self.outputs), np.nan)
+        fed = [Recording(self.feed(u), np.vstack([unread, y])) for u, y in recordings]
         unknown = () if self.at_rest else tuple(self.neurons("lag", "offset"))
         return Problem(self.network(self.blank()), fed, free, unknown)
 
@@ -84,10 +84,6 @@ class Layout:
     def signals(self, problem: Problem, parameters: Floats) -> Floats:
         """Every neuron's signal after each of those rows."""
         return np.vstack([run[self.lead : -1] for run in _runs(problem, parameters)])
-
-    def growth(self, network: MatrixNetwork) -> float:
-        """The factor by which the lag neurons' slowest mode grows in a row. Below 1, every signal stays bounded."""
-        return float(np.abs(np.linalg.eigvals(network.weights[: self.lags, : self.lags])).max())
 
 
 def _runs(problem: Problem, parameters: Floats) -> list[Floats]:

@@ -1,13 +1,14 @@
 """Training linear networks. Regression gives starts that are already right for a noiseless plant."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.networks.levenberg import Prior, descend, is_exact
+from turbotrend.networks.levenberg import Prior, demerit, descend, is_exact
 from turbotrend.networks.matrix import Block, MatrixNetwork
 from turbotrend.networks.plants.layout import Layout
 from turbotrend.networks.plants.recordings import interpolated, joined
@@ -17,8 +18,8 @@ MOST_LAGS = 10  # that are tried unasked
 RATES = (0.6, 0.12, 0.025, 0.005)  # of the filters that regressions start from, per row
 REFINEMENTS = 3
 REGRESSED_ROWS = 4000  # a start needs no more
+PATIENCE = 2  # sizes
 WORTHWHILE = 0.98  # of the mean square error: a larger network must get below this
-UNSTABLE = 1.25  # an unstable network must fit this much better than a stable one to be preferred
 
 
 class Linear(NamedTuple):
@@ -28,8 +29,7 @@ class Linear(NamedTuple):
 
     @property
     def cost(self) -> float:
-        stable = self.layout.growth(self.problem.trained(self.parameters)) <= 1
-        return self.problem.mean_square(self.parameters) * (1.0 if stable else UNSTABLE)
+        return demerit(self.problem, self.parameters)
 
     @property
     def exact(self) -> bool:
@@ -99,25 +99,28 @@ def _grown(smaller: Linear, layout: Layout, problem: Problem, rng: np.random.Gen
     return problem.parameters(weights, np.insert(smaller.problem.initial(smaller.parameters), new, 0, 1))
 
 
-def _fit(layout: Layout, recordings: list[Recording], smaller: Linear | None, patient: bool, seed: int) -> Linear:
-    """The best network of one size. Unless `patient`, only a start that already beats the smaller one is followed."""
-    problem, rng = layout.problem(recordings), np.random.default_rng([seed, layout.lags])
+def _best_regressed(
+    layout: Layout, problem: Problem, recordings: list[Recording], rates: Sequence[float], rng: np.random.Generator
+) -> Linear:
     starts = []
-    for rate in RATES:
+    for rate in rates:
         mix = rng.uniform(0.5, 1, layout.outputs)
         start = _regressed(layout, problem, recordings, rate * rng.uniform(0.7, 1.4), mix / np.linalg.norm(mix))
         starts.append(Linear(layout, problem, start))
         if starts[-1].exact:
             break
-    starts.sort(key=lambda start: start.cost)
-    if smaller is None:
-        starts = [*starts[:2], Linear(layout, problem, problem.parameters(np.full(problem.free.shape, -0.5)))]
-    else:
-        starts = [starts[0], Linear(layout, problem, _grown(smaller, layout, problem, rng))]
-        if not patient and starts[0].cost > WORTHWHILE * smaller.cost:
-            return starts[1]
+    return min(starts, key=lambda start: start.cost)
+
+
+def _lowest(*starts: Linear) -> Linear:
     found = on_all_cores(lambda start: start._replace(parameters=refine(*start)), starts)
     return min(found, key=lambda fit: fit.cost)
+
+
+def _bar(fit: Linear, added: int) -> float:
+    """The cost that a network with `added` more lags must get below: more than noise would gain, by Schwarz's rule."""
+    values, weights = fit.problem.target_count, added * (fit.layout.inputs + fit.layout.outputs)
+    return fit.cost * min(WORTHWHILE, math.pow(values, -weights / values))
 
 
 def supported_lags(recordings: list[Recording]) -> int:
@@ -126,14 +129,27 @@ def supported_lags(recordings: list[Recording]) -> int:
     return int(np.isfinite(outputs).sum(axis=0).min() // (inputs.shape[1] + 2 + 2 * len(recordings)))
 
 
-def growing(layout: Layout, recordings: list[Recording], lags: int | None, seed: int) -> Iterator[Linear]:
-    """The network of `lags` lag neurons or, with None, those of each size that fits better than the smaller ones."""
-    fit, best, stalls = None, np.inf, 0
-    for size in range(1, (lags or min(max(supported_lags(recordings), 1), MOST_LAGS)) + 1):
-        fit = _fit(replace(layout, lags=size), recordings, fit, stalls < 2 or size == lags, seed)
-        stalls = 0 if fit.cost < WORTHWHILE * best else stalls + 1
-        best = min(best, fit.cost)
-        if size == lags or (lags is None and (stalls == 0 or size == 1)):
-            yield fit
-        if lags is None and fit.exact:
-            return
+def growing(layout: Layout, recordings: list[Recording], lags: int | None, seed: int) -> list[Linear]:
+    """The network of `lags` lag neurons or, with None, one of each size that fits better than the smaller ones.
+
+    A neuron that could fit only noise stays unheard, so a network that is larger than its plant is none the worse.
+    """
+    rng, layout = np.random.default_rng(seed), replace(layout, lags=1)
+    problem = layout.problem(recordings)
+    plain = Linear(layout, problem, problem.parameters(np.full(problem.free.shape, -0.5)))
+    fit = _lowest(_best_regressed(layout, problem, recordings, RATES, rng), plain)
+    gainful = [fit]
+    for size in range(2, (lags or min(supported_lags(recordings), MOST_LAGS)) + 1):
+        exact, added = fit.exact, size - gainful[-1].layout.lags
+        layout = replace(layout, lags=size)
+        problem = layout.problem(recordings)
+        fit = Linear(layout, problem, _grown(fit, layout, problem, rng))
+        if exact:
+            continue
+        start = _best_regressed(layout, problem, recordings, RATES if lags in (None, size) else RATES[1:2], rng)
+        bar = _bar(gainful[-1], added)
+        # Past a few sizes that brought nothing, only a start that is already better is worth a descent.
+        if (added <= PATIENCE or size == lags or start.cost < bar) and (lower := _lowest(start, fit)).cost < bar:
+            fit = lower
+            gainful.append(fit)
+    return [fit] if lags else gainful

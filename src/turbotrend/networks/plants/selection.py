@@ -77,7 +77,7 @@ class _Search:
 
     def linear_fits(self, at_rest: bool) -> list[Linear]:
         layout = self.layout(1, at_rest=at_rest)
-        return list(growing(layout, self.scaled(layout).recordings, self.lags, self.seed))
+        return growing(layout, self.scaled(layout).recordings, self.lags, self.seed)
 
     def cross_validated(self, fit: Linear, folds: Folds) -> Floats:
         def without(fold: int) -> Floats:
@@ -99,13 +99,16 @@ class _Search:
         chosen = np.argmax(scores <= scores.min() * (1 + min(0.05, 2 * folds.run / len(closest))))
         return contenders[chosen], unseen[chosen], folds
 
-    def could_improve(self, linear: Linear, unseen: Floats) -> bool:
-        """Under smooth inputs, whatever a model misses is smooth too. So errors that are white are only noise."""
-        smooth = autocorrelation(joined(self.recordings).inputs)[1].min() > 0.7
-        if smooth and autocorrelation(self.errors(linear.layout, unseen))[1].max() < 0.1:
-            return False
+    def leaves_only_noise(self, fit: Linear) -> bool:
+        """Under smooth inputs, whatever a model misses is smooth too. So no other can do better than white errors."""
+        errors = np.nan_to_num(self.errors(fit.layout, fit.layout.predictions(fit.problem, fit.parameters)))
+        white = (np.sum(errors[1:] * errors[:-1], axis=0) < 0.1 * np.sum(errors**2, axis=0)).all()
+        dense = np.isfinite(joined(self.recordings).outputs).mean(axis=0).min() > 0.8  # or few rows have a neighbour
+        return bool(white and dense and autocorrelation(joined(self.recordings).inputs)[1].min() > 0.7)
+
+    def could_improve(self, linear: Linear, error: float) -> bool:
         enough_rows = linear.problem.target_count >= NONLINEAR_ROWS
-        return self.excited and enough_rows and self.error(linear.layout, unseen) > LINEAR_ENOUGH
+        return self.excited and enough_rows and error > LINEAR_ENOUGH and not self.leaves_only_noise(linear)
 
     def best_trial(self, linear: Linear, folds: Folds, tanhs: int | None, progress: Progress) -> tuple[Trial, float]:
         """Grow the nonlinear network, and then loosen its weight decay, for as long as that clearly helps."""
@@ -144,7 +147,7 @@ class _Search:
         return Selection(model, self.recordings, scaled.outputs.undo(fitted), held_out, signals, candidates, bounded)
 
     def linear_selection(self, fit: Linear, unseen: Floats | None = None) -> Selection:
-        bounded = fit.layout.growth(fit.problem.trained(fit.parameters)) < 1 - 1e-9
+        bounded = fit.problem.trained(fit.parameters).growth() < 1 - 1e-9
         return self.selection(fit.layout, fit.problem, [fit.parameters], unseen, bounded)
 
 
@@ -175,11 +178,13 @@ def select(
         fits += search.linear_fits(at_rest)
         if fits[-1].exact and not tanhs:
             return search.linear_selection(fits[-1])
+        if search.leaves_only_noise(fits[-1]):
+            break
     if not tanhs and (exact := _exact_between_gaps(recordings, lags, seed)):
         return exact
     linear, unseen, folds = search.best_linear(fits)
     linear_error = search.error(linear.layout, unseen)
-    if tanhs or (tanhs is None and search.could_improve(linear, unseen)):
+    if tanhs or (tanhs is None and search.could_improve(linear, linear_error)):
         trial, error = search.best_trial(linear, folds, tanhs, progress)
         if tanhs or error < CLEARLY * linear_error:
             progress("Training the committee", 2, 3)

@@ -77,11 +77,6 @@ def print_warnings(files: Sequence[FileOutcome], notes: Iterable[str] = ()) -> N
             terminal.warn(f"{capital(file.outcome)}: {file.path}: {file.reason}")
 
 
-def exit_status(files: Sequence[FileOutcome]) -> int:
-    refused = sum(file.outcome is Outcome.REFUSED for file in files)
-    return terminal.NOTHING_DONE if refused == len(files) else terminal.SOME_REFUSED if refused else 0
-
-
 def _say(line: str, style: str = "", indent: int = 0) -> None:
     """Lines are wrapped for a terminal, and left whole for a file or a pipe."""
     text = Text(terminal.printable(line), style)

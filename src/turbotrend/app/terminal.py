@@ -4,11 +4,11 @@ import dataclasses
 import json
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import date
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Protocol
 
 from rich.console import Console
 
@@ -18,6 +18,16 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 SOME_REFUSED = 1  # exit status: done, but some input was refused
 NOTHING_DONE = 2
+
+
+class _File(Protocol):
+    @property
+    def outcome(self) -> str: ...
+
+
+def exit_status(files: Sequence[_File]) -> int:
+    refused = sum(file.outcome == "refused" for file in files)
+    return NOTHING_DONE if refused == len(files) else SOME_REFUSED if refused else 0
 
 
 def plain(value: Any) -> Any:

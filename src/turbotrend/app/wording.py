@@ -16,7 +16,7 @@ ADVISORY = "turbotrend is advisory. It replaces neither the maintenance manual n
 MEANINGS = {
     Status.IMMEDIATE: "Check before the next flight",
     Status.ACTION: "Check at the next maintenance",
-    Status.WATCH: "A small change: keep an eye on it",
+    Status.WATCH: "Keep an eye on it",
     Status.UNCHECKED: "No usable data of late",
     Status.NORMAL: "Unchanged since its baseline",
     Status.LEARNING: "Not yet checked for trends",
@@ -91,14 +91,17 @@ def soonest(engine: Engine) -> tuple[str, TimeToLimit] | None:
     return min(made, key=lambda pair: pair[1].hours or 0, default=None)
 
 
-def time_left(forecast: TimeToLimit) -> str:
+def time_left(forecast: TimeToLimit, brief: bool = False) -> str:
     if forecast.hours is None or forecast.low is None or forecast.high is None:
         return f"No forecast: {forecast.declined}"
-    if forecast.high < 0.05:
-        return "Already reached"
-    return (
-        f"About {hours(forecast.hours)} (90 % range: {hours(forecast.low).removesuffix(' h')}–{hours(forecast.high)})"
-    )
+    if forecast.hours < 0.05:
+        return "Reached" if forecast.high < 0.05 else "About now"
+    span = f"{hours(forecast.low).removesuffix(' h')}–{hours(forecast.high)}"
+    return f"{hours(forecast.hours)} ({span})" if brief else f"About {hours(forecast.hours)} (90 % range: {span})"
+
+
+def run(engine: Engine) -> str:
+    return count(round(engine.hours), "reading") if engine.hours_are_readings else f"{engine.hours:,.1f} h"
 
 
 def shared_gaps(engines: Sequence[Engine]) -> dict[str, str]:
@@ -116,4 +119,6 @@ def some(names: Sequence[str], most: int = 8) -> str:
 
 def file_counts(files: Sequence[FileOutcome]) -> str:
     found = Counter(file.outcome for file in files)
+    if len(found) == 1:
+        return f"{count(len(files), 'file')} {files[0].outcome}"
     return f"{count(len(files), 'file')}: " + ", ".join(f"{found[each]:,} {each}" for each in Outcome if found[each])

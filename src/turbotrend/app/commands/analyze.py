@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 from turbotrend.app import options, terminal
+from turbotrend.core.errors import InputError
+
+REPORT = Path("turbotrend-report")
 
 
 def register(app: typer.Typer) -> None:
@@ -18,12 +21,31 @@ def analyze(
     aircraft: options.Aircraft = None,
     profile: options.ProfileName = None,
     map_file: options.MapFile = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write the report.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help=f"The report's folder: {REPORT} by default, none with --json.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Say which engine is drifting, since when, why, and how long it has."""
     from turbotrend.api.analyze import analyze
+    from turbotrend.app import summary
+    from turbotrend.app.report.folder import check
 
+    if folder := out or (None if as_json else REPORT):
+        check(folder)  # before the work, not after it
     with terminal.progress() as advance:
         result = analyze(paths, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, progress=advance)
-    terminal.print_json(result)
+    summary.print_warnings(result.files, result.notes if result.engines else ())
+    if as_json:
+        terminal.print_json(result)
+    if not result.engines:
+        raise InputError("none of the files could be used" if result.files else "no logs were found there")
+    if not as_json:
+        summary.print_engines(result.engines, result.profile)
+        summary.print_files(result.files)
+    if folder:
+        from turbotrend.app.report.write import write_report
+
+        page = write_report(result, folder)
+        (terminal.err if as_json else terminal.out).print(terminal.printable(f"Report: {page}"), soft_wrap=True)
+    raise typer.Exit(terminal.exit_status(result.files))

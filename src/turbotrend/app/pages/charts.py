@@ -1,5 +1,6 @@
 """Plotly charts from plain dicts. Importing plotly takes longer than most analyses, so only its script is used."""
 
+import base64
 import math
 from collections.abc import Mapping
 from datetime import date
@@ -17,6 +18,7 @@ def chart(figure: Mapping[str, Any], label: str, height: int = 300) -> Markup:
     """The HTML of a plotly figure, `{"data": [...], "layout": {...}}`, which `static/charts.js` draws.
 
     `label` describes it to a screen reader; `height` is in pixels. Arrays, dates and NaN may stand anywhere.
+    Arrays of single precision are embedded as bytes.
     Plotly reads tags in its labels, so every string is escaped unless it is `Markup`.
     """
     content = _plain({"data": figure["data"], "layout": {"colorway": COLOURS, **figure.get("layout", {})}})
@@ -36,6 +38,8 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
+    if getattr(value, "dtype", None) == "float32" and value.ndim == 1:
+        return {"dtype": "f4", "bdata": base64.b64encode(value.astype("<f4").tobytes()).decode()}
     if hasattr(value, "tolist"):
         return _plain(value.tolist())
     return value.isoformat() if isinstance(value, date) else value

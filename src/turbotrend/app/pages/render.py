@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-from functools import cache
+import re
+from functools import cache, partial
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,9 @@ environment = Environment(
     lstrip_blocks=True,
 )
 environment.globals["chart"] = chart
+environment.filters["tight"] = partial(
+    re.compile(r"(?<=\d) (?=[%°])").sub, "\N{NO-BREAK SPACE}"
+)  # a figure and its unit
 
 
 @cache
@@ -35,9 +39,14 @@ def render(template: str, /, **context: Any) -> str:
     return environment.get_template(template).render(embedded=None, **context)
 
 
+def standalone(template: str, /, script: str | None = None, **context: Any) -> str:
+    """A page that needs no server. Its scripts are inside it too, unless `script` is the address of a file of them."""
+    return environment.get_template(template).render(embedded=_embedded, digest=_digest, script=script, **context)
+
+
 def write_page(path: Path, template: str, /, **context: Any) -> Path:
     """Write a page as one file, with the stylesheet and scripts inside, so that it can be mailed or archived."""
-    html = environment.get_template(template).render(embedded=_embedded, digest=_digest, **context)
+    html = standalone(template, **context)
     path.parent.mkdir(parents=True, exist_ok=True)
     # A file name that is not valid Unicode must not cost the user their report.
     path.write_text(html, encoding="utf-8", errors="replace", newline="\n")

@@ -15,16 +15,24 @@
     },
   };
   // The buttons are listed, so that none that uploads a chart can appear.
-  const config = { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]] };
+  const config = { responsive: true, showTips: false, displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]] };
   const PRINT_WIDTH = 660; // px, inside a card on A4 or Letter
 
   const charts = [...document.querySelectorAll(".chart")];
   const figures = new Map(charts.map((chart) => [chart, chart.querySelector("script").textContent]));
 
+  // The flights' names, and their pages if they have any, are given once for all the traces whose meta is "flights".
+  const flights = JSON.parse(document.getElementById("flights")?.textContent ?? "{}");
+  const names = flights.names?.map((name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;"));
+
   function draw(chart, width) {
     observer.unobserve(chart);
     const { data, layout } = JSON.parse(figures.get(chart));
-    Plotly.newPlot(chart, data, { template, ...layout, height: Number(chart.dataset.height), width }, config);
+    data.filter((trace) => trace.meta === "flights").forEach((trace) => (trace.text = names));
+    Plotly.newPlot(chart, data, { template, ...layout, height: chart.dataset.height * (width ? 0.8 : 1), width }, config);
+    chart.on("plotly_click", ({ points: [point] }) => {
+      if (flights.link && point.data.meta === "flights") location.assign(flights.link + (point.pointIndex + 1));
+    });
   }
 
   const observer = new IntersectionObserver(
@@ -38,9 +46,9 @@
 
   let folded = [];
   addEventListener("beforeprint", () => {
-    folded = [...document.querySelectorAll("details:not([open])")];
+    folded = [...document.querySelectorAll("details:not([open], .no-print)")];
     folded.forEach((details) => (details.open = true));
-    charts.forEach((chart) => draw(chart, PRINT_WIDTH));
+    charts.forEach((chart) => draw(chart, PRINT_WIDTH / (chart.closest(".pair")?.children.length ?? 1)));
   });
   addEventListener("afterprint", () => {
     folded.forEach((details) => (details.open = false));

@@ -1,0 +1,187 @@
+"""An engine as the pages show it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from math import copysign
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from turbotrend.app import wording
+from turbotrend.app.pages import flight_charts, trend_charts
+from turbotrend.app.pages.marks import Figure, Mark
+from turbotrend.app.pages.units import Gauge
+from turbotrend.core.findings import Alert, Kind
+from turbotrend.core.knowledge import SENSOR
+from turbotrend.core.profile import Profile
+from turbotrend.expert.time_to_limit import TimeToLimit
+from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.results import Engine, Trace
+
+MOST_MARKS = 6  # alerts on one chart: the latest
+
+
+class Pair(NamedTuple):
+    """Two charts of one channel, side by side."""
+
+    channel: str
+    gauge: Gauge
+    left: Figure
+    right: Figure | None
+
+
+@dataclass(frozen=True)
+class EngineView:
+    engine: Engine
+    profile: Profile
+    link: str  # to its page
+    closed: Collection[int] = ()  # the places of the alerts that a person has dealt with
+    events: Sequence[Mark] = ()  # of maintenance, at engine hours
+
+    @cached_property
+    def open_places(self) -> list[int]:
+        return wording.open_places(self.engine, self.closed)
+
+    @property
+    def past_places(self) -> list[int]:
+        """The latest first."""
+        return sorted(set(range(len(self.engine.alerts))) - set(self.open_places), reverse=True)
+
+    @property
+    def gravest(self) -> Alert | None:
+        return self.engine.alerts[self.open_places[0]] if self.open_places else None
+
+    def gauge(self, channel: str) -> Gauge:
+        return Gauge.of(channel, self.engine.position, self.engine.sources, self.profile)
+
+    @staticmethod
+    def channels_of(alert: Alert) -> list[str]:
+        """Those that raised it, and those that have moved since."""
+        return list(dict.fromkeys([*alert.channels, *alert.shifts]))
+
+    def title(self, alert: Alert) -> str:
+        if alert.kind is Kind.TREND:
+            return wording.likeliest(alert, self.profile) or "Drift"
+        label = self.gauge(alert.channels[0]).label
+        return f"{label} sensor fault" if alert.kind is Kind.SENSOR else f"{label} exceedance"
+
+    @property
+    def forecasts(self) -> dict[str, TimeToLimit]:
+        """Gas temperature always has one, or the reason for none."""
+        return ({"tgt": self.engine.margin.forecast} if self.engine.margin else {}) | self.engine.forecasts
+
+    def deviation(self, channel: str) -> float:
+        """Now, of a channel with a forecast."""
+        if channel == "tgt" and self.engine.margin:
+            return self.engine.margin.deviation
+        return self._shift(channel) or 0.0
+
+    def is_suspect(self, channel: str) -> bool:
+        """Whether an open alert blames this channel's sensor."""
+        return any(blames_sensor(self.engine.alerts[place], channel) for place in self.open_places)
+
+    def limit_in_words(self, channel: str) -> str:
+        size = self.profile.size(channel)
+        return (
+            f"{size.immediate:g} % of expected"
+            if size.percent
+            else self.gauge(channel).say_change(size.immediate, signed=False)
+        )
+
+    @property
+    def spark(self) -> tuple[str, Markup] | None:
+        """The channel that tells most, and its sparkline."""
+        trends, alert = self.engine.trends, self.gravest
+        drifting = alert.channels if alert and alert.kind is Kind.TREND else []
+        channel = next((name for name in (*drifting, "tgt", *trends) if name in trends), None)
+        if channel is None:
+            return None
+        # Beside a drifting sibling a sound engine seems to drift the other way, so it is shown by itself.
+        series = (trend_charts.clearest if channel in drifting else trend_charts.own)(trends[channel])
+        label = self.gauge(channel).label
+        drawn = trend_charts.sparkline(series, f"{label} in the last flights, against the healthy band")
+        return (label, drawn) if drawn else None
+
+    @property
+    def flight_names(self) -> list[str]:
+        return [flight_name(flight) for flight in self.engine.flights]
+
+    def trend_pairs(self) -> list[Pair]:
+        """Each channel against its baseline and against the siblings; those of open alerts first."""
+        engine = self.engine
+        alerted = [name for place in self.open_places for name in self.channels_of(engine.alerts[place])]
+        x_title, learning = "Reading" if engine.hours_are_readings else "Engine hours", self._learning()
+        pairs = []
+        for channel in dict.fromkeys(name for name in (*alerted, *engine.trends) if name in engine.trends):
+            trend, gauge = engine.trends[channel], self.gauge(channel)
+            frame = gauge, x_title, learning, self._marks(channel)
+            left = trend_charts.deviations(trend_charts.own(trend), trend.level, *frame, self._limit(channel))
+            apart = trend_charts.from_siblings(trend)
+            right = trend_charts.deviations(apart, trend_charts.smoothed(apart), *frame) if apart else None
+            pairs.append(Pair(channel, gauge, left, right))
+        return pairs
+
+    def flight_pairs(self, trace: Trace, alerts: Sequence[Alert], channels: Sequence[str]) -> list[Pair]:
+        """These channels through a flight, with these alerts marked where they fall in it."""
+        if len(trace.seconds) < 2:
+            return []
+        pairs = []
+        for channel in (name for name in channels if name in trace.measured):
+            own = [alert for alert in alerts if channel in self.channels_of(alert)]
+            lines = [
+                mark
+                for alert in own
+                for log, mark in (
+                    (alert.onset.log, Mark(alert.onset.seconds / 60, "onset", "onset")),
+                    (alert.raised.log, Mark(alert.raised.seconds / 60, "alert", "alert")),
+                )
+                if log == trace.log and trace.seconds[0] / 60 <= mark.at <= trace.seconds[-1] / 60 + 0.5
+            ]
+            gauge, failed = self.gauge(channel), any(blames_sensor(alert, channel) for alert in own)
+            at_power = all(alert.kind is Kind.TREND for alert in own)  # any other may have come in a start
+            left = flight_charts.readings(trace, channel, gauge, lines, with_estimate=failed, at_power=at_power)
+            pairs.append(Pair(channel, gauge, left, flight_charts.difference(trace, channel, gauge, lines)))
+        return pairs
+
+    def _learning(self) -> list[tuple[float, float]]:
+        position = self.engine.position
+        runs = groupby(self.engine.flights, key=lambda flight: position in flight.learning)
+        learned = [[flight.engines[position] for flight in run] for is_learning, run in runs if is_learning]
+        return [(run[0].first_hours, run[-1].hours) for run in learned]
+
+    def _marks(self, channel: str) -> list[Mark]:
+        alerts = [
+            each
+            for each in self.engine.alerts
+            if channel in self.channels_of(each) and each.kind is not Kind.EXCEEDANCE
+        ]
+        lines = list(self.events)
+        for alert in alerts[-MOST_MARKS:]:
+            latest = alert is alerts[-1]  # more labels would collide
+            word = "alert" if alert.kind is Kind.TREND else "sensor alert"
+            lines += [
+                Mark(alert.onset.hours, "onset" * latest, "onset"),
+                Mark(alert.raised.hours, word * latest, "alert"),
+            ]
+        return lines
+
+    def _shift(self, channel: str) -> float | None:
+        alerts = (self.engine.alerts[place] for place in self.open_places)
+        return next((alert.shifts[channel] for alert in alerts if channel in alert.shifts), None)
+
+    def _limit(self, channel: str) -> trend_charts.Limit | None:
+        size, shift = self.profile.size(channel), self._shift(channel)
+        if shift is None or size.percent or channel not in self.engine.forecasts:
+            return None
+        return trend_charts.Limit(copysign(size.immediate, shift), self.engine.forecasts[channel])
+
+
+def blames_sensor(alert: Alert, channel: str) -> bool:
+    return bool(alert.causes) and alert.causes[0].name == SENSOR + channel
+
+
+def flight_name(flight: Flight) -> str:
+    time = flight.time(flight.first_s)
+    return time.isoformat(" ", "minutes") if time else flight.log

@@ -1,0 +1,34 @@
+"""A fleet as the pages show it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+
+from turbotrend.app import wording
+from turbotrend.app.pages.engine import EngineView
+from turbotrend.core.findings import Status
+from turbotrend.core.profile import Profile
+
+
+class FleetView:
+    def __init__(self, views: Iterable[EngineView], profile: Profile, as_of: datetime | None) -> None:
+        self.views = {view.engine.id: view for view in views}
+        self.profile, self.as_of = profile, as_of
+        self.engines = wording.by_need([view.engine for view in self.views.values()])
+        self.alerted = [self.views[engine.id] for engine in self.engines if wording.needs_attention(engine)]
+        self.others = [self.views[engine.id] for engine in self.engines if not wording.needs_attention(engine)]
+
+    @property
+    def counts(self) -> dict[Status, int]:
+        found = Counter(engine.status for engine in self.engines)
+        return {status: found[status] for status in reversed(Status)}
+
+    @property
+    def description(self) -> str:
+        aircraft = len({engine.aircraft for engine in self.engines})
+        date = [f"As of {self.as_of:%Y-%m-%d}"] if self.as_of else []
+        size = f"{aircraft:,} aircraft, {wording.count(len(self.engines), 'engine')}"
+        return " · ".join([*date, size, f"profile {self.profile.name}"])
+
+    def siblings(self, of: EngineView) -> list[EngineView]:
+        return [view for view in self.views.values() if view.engine.aircraft == of.engine.aircraft and view is not of]

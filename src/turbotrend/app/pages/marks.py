@@ -1,0 +1,54 @@
+"""The colours and the marks that engines' charts share. `style.css` draws their key."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+
+MEASURED, EXPECTED, ESTIMATE, LEVEL = "#0b62a4", "#7b8696", "#c2188b", "#10243e"
+BAND, LEARNING, ALERT, EVENT = "rgba(23,105,60,.11)", "rgba(107,119,135,.08)", "#c2410c", "#7a3fa0"
+Figure = dict[str, Any]
+
+
+class Mark(NamedTuple):
+    """An upright line."""
+
+    at: float
+    label: str
+    kind: Literal["onset", "alert", "event"]
+
+
+def compact(values: Floats) -> Any:
+    """Single precision, which `charts.chart` embeds as bytes: far quicker than digits, and plenty for a screen."""
+    return values.astype(np.float32)
+
+
+def marked(marks: Iterable[Mark]) -> Figure:
+    """The shapes and annotations of a layout. An onset's label goes to the left and its alert's to the right."""
+    shapes, annotations = [], []
+    for at, label, kind in marks:
+        colour = EVENT if kind == "event" else ALERT
+        line = {"color": colour, "width": 1.5, "dash": {"onset": "dot", "alert": "solid", "event": "dash"}[kind]}
+        shapes.append({"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": line})
+        place = {
+            "y": 0 if kind == "event" else 1,
+            "yanchor": "bottom",
+            "xanchor": "right" if kind == "onset" else "left",
+        }
+        annotations.append(note(label, colour) | {"x": at, "yref": "paper"} | place)
+    return {"shapes": shapes, "annotations": annotations}
+
+
+def note(text: str, colour: str) -> Figure:
+    return {"text": text, "showarrow": False, "font": {"size": 11, "color": colour}}
+
+
+def axes(x_title: str, y_title: str) -> Figure:
+    return {
+        "showlegend": False,
+        "margin": {"l": 52, "r": 10, "t": 22, "b": 38},
+        "xaxis": {"title": {"text": x_title, "font": {"size": 11}}, "showgrid": False, "zeroline": False},
+        "yaxis": {"title": {"text": y_title, "font": {"size": 11}}, "nticks": 6},
+    }

@@ -1,0 +1,54 @@
+"""Channels as the user's own logs write them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.channels import Signal
+from turbotrend.core.log import Source
+from turbotrend.core.profile import Profile
+from turbotrend.expert.advice import capital
+
+Amount = TypeVar("Amount", float, Floats)
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """Turns a channel's canonical values back into those of its column."""
+
+    label: str
+    unit: str
+    scale: float
+    offset: float
+
+    @staticmethod
+    def of(channel: str, position: int, sources: Mapping[Signal, Source], profile: Profile) -> "Gauge":
+        known = profile.channels[channel]
+        source = sources.get(Signal(channel, position)) or sources.get(Signal(channel)) or Source("", known.unit)
+        return Gauge(capital(known.label), source.unit.replace("degC", "°C"), source.scale, source.offset)
+
+    @property
+    def change_unit(self) -> str:
+        """A change of 2 % could be of the full scale or of the reading; two points can't."""
+        return "points" if self.unit == "%" else self.unit
+
+    def reading(self, value: Amount) -> Amount:
+        return (value - self.offset) / self.scale
+
+    def change(self, difference: Amount) -> Amount:
+        return difference / self.scale
+
+    def say_reading(self, value: float) -> str:
+        return self._say(self.reading(value), self.unit, figures=3)
+
+    def say_change(self, difference: float, signed: bool = True) -> str:
+        return self._say(self.change(difference), self.change_unit, figures=2, sign="+" * signed)
+
+    def _say(self, amount: float, unit: str, figures: int, sign: str = "") -> str:
+        if not math.isfinite(amount):
+            return "–"
+        decimals = min(max(figures - 1 - math.floor(math.log10(abs(amount) or 1)), 0), 1 if "°" in self.unit else 3)
+        digits = f"{amount:{sign}z,.{decimals}f}".replace("-", "−")
+        return f"{digits}\N{NO-BREAK SPACE}{unit}".strip()

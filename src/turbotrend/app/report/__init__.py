@@ -1,0 +1,1 @@
+"""The report that opens with no server and no network."""

@@ -1,0 +1,59 @@
+"""The report's folder. It may hold the user's own files too, so only what an earlier report wrote is ever replaced."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from turbotrend.core.errors import InputError
+
+INDEX, PAGES = "index.html", "index_files"
+SCRIPT = "charts.js"
+SIGNATURE = "turbotrend report"  # near the start of each of its files
+
+
+def check(folder: Path, pages: Iterable[str] = ()) -> None:
+    """Refuse a folder in which the report, with these pages, would overwrite something else."""
+    for place in (*reversed(folder.parents), folder, folder / PAGES):
+        if place.exists() and not place.is_dir():
+            raise InputError(f"{place} is a file, and the report needs a folder there. Name another with --out.")
+    for path in (folder / INDEX, *(folder / PAGES / name for name in (SCRIPT, *pages))):
+        if path.is_symlink() or (path.exists() and not _is_ours(path)):
+            raise InputError(f"{path} is not from a report, so it was left alone. Name another folder with --out.")
+
+
+def write(path: Path, text: str) -> None:
+    """Whole or not at all: half a file might lack its signature, and then block the next report."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.turbotrend")
+    try:
+        # A file name that is not valid Unicode must not cost the user their report.
+        draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_others(folder: Path, pages: Iterable[str]) -> None:
+    """The pages of an earlier report would pass for today's."""
+    for path in set((folder / PAGES).glob("engine-*.html")) - {folder / PAGES / name for name in pages}:
+        if _is_ours(path):
+            path.unlink()
+
+
+def page_names(engine_ids: Iterable[str]) -> dict[str, str]:
+    """Names that are safe on any file system, and distinct even on one that ignores case."""
+    names, taken = {}, set()
+    for engine in engine_ids:
+        name = stem = "engine-" + re.sub("[^a-z0-9]+", "-", engine.lower()).strip("-")[-60:]
+        if name in taken:
+            name = f"{stem}--{len(taken)}"
+        taken.add(name)
+        names[engine] = f"{name}.html"
+    return names
+
+
+def _is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return f'"generator" content="{SIGNATURE}"'.encode() in file.read(200)

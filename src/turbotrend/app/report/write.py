@@ -1,0 +1,50 @@
+"""An analysis as HTML: a page for the fleet, and one for each engine."""
+
+from pathlib import Path
+
+from turbotrend.api.states import outlook_of
+from turbotrend.app import wording
+from turbotrend.app.pages.engine import EngineView
+from turbotrend.app.pages.fleet import FleetView
+from turbotrend.app.pages.render import standalone, static_files
+from turbotrend.app.report import folder as disk
+from turbotrend.monitor.results import Analysis
+
+
+def write_report(analysis: Analysis, folder: str | Path, title: str | None = None) -> Path:
+    """Write a report that opens offline, and return the path of its first page. `title` names the fleet.
+
+    An earlier report in the folder is replaced. Any other file is left alone: if one is in the way, this raises
+    `InputError` and writes nothing.
+    """
+    folder = Path(folder)
+    names = disk.page_names(engine.id for engine in analysis.engines)
+    disk.check(folder, names.values())
+
+    def fleet_seen_from(prefix: str) -> FleetView:
+        views = (EngineView(engine, analysis.profile, prefix + names[engine.id]) for engine in analysis.engines)
+        return FleetView(views, analysis.profile, analysis.as_of)
+
+    common = {"words": wording, "title": title, "generator": disk.SIGNATURE}
+    beside = fleet_seen_from("")
+    for view in beside.views.values():
+        context = {
+            "view": view,
+            "siblings": beside.siblings(view),
+            "traces": analysis.traces,
+            "home": f"../{disk.INDEX}",
+        }
+        page = standalone("engine.html", disk.SCRIPT, **context, **common)
+        disk.write(folder / disk.PAGES / view.link, page)
+    disk.write(folder / disk.PAGES / disk.SCRIPT, _script())
+    fleet, outlook = fleet_seen_from(f"{disk.PAGES}/"), outlook_of(analysis)
+    index = standalone("fleet.html", fleet=fleet, outlook=outlook, files=analysis.files, notes=analysis.notes, **common)
+    disk.write(folder / disk.INDEX, index)
+    disk.remove_others(folder, names.values())
+    return folder / disk.INDEX
+
+
+def _script() -> str:
+    """All the engines' pages share one copy, and the fleet's page needs none."""
+    parts = [static_files()[name].read_text(encoding="utf-8") for name in ("plotly.min.js", "charts.js")]
+    return "\n;\n".join([f'// "generator" content="{disk.SIGNATURE}"', *parts])

@@ -221,3 +221,9 @@ def test_any_evidence_gets_a_sound_answer(shifts, noise):
 def test_diagnosis_needs_nothing_compiled():
     code = "import sys, turbotrend.expert.solver; sys.exit(bool({'numba', 'scipy'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_long_chain_of_strong_links_keeps_its_direction():
+    effects = {f"e{step}": {f"e{step + 1}" if step < 199 else "vibration": 100} for step in range(200)}
+    own = profile(causes={"chain": {"leads_to": {"e0": 1}, "frequency": 10}}, effects=effects)
+    assert diagnose(written(**STEADY, vibration=50), own).causes[0].name == "chain"

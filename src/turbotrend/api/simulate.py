@@ -70,9 +70,9 @@ def simulate(
         (folder / tail).mkdir(parents=True)
         for log in logs:
             if csv:
-                _table(log).write_csv(folder / tail / f"{log.name}.csv", datetime_format="%Y-%m-%dT%H:%M:%S")
+                table_of(log).write_csv(folder / tail / f"{log.name}.csv", datetime_format="%Y-%m-%dT%H:%M:%S")
             else:
-                _table(log).write_parquet(folder / tail / f"{log.name}.parquet")
+                table_of(log).write_parquet(folder / tail / f"{log.name}.parquet")
         lengths[tail] = {log.name: len(log.seconds) for log in logs}
         for fault in its_faults:
             sudden = fault.growth_s <= IN_FLIGHT_S
@@ -90,7 +90,8 @@ def simulate(
     return SimulatedFleet(folder, truth, learn, hours, true_faults)
 
 
-def _table(log: Log) -> pl.DataFrame:
+def table_of(log: Log) -> pl.DataFrame:
+    """A simulated log as its file holds it."""
     time = np.datetime64(log.start, "us") + log.seconds.astype("timedelta64[s]")
     columns = {log.sources[signal].header: values for signal, values in log.values.items()}
     return pl.DataFrame({"time": time, **columns}, nan_to_null=True)

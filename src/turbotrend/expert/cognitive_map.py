@@ -9,6 +9,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.knowledge import Knowledge
 from turbotrend.expert.sensitivities import DESIGNS, MODELLED
 
+SATURATION = 1e4  # in scales, so that a long chain of strong links can't overflow
 LINK_DOUBT = 0.4  # a link's sign is trusted, but its weight only to within this, as the s.d. of its logarithm
 
 
@@ -35,4 +36,4 @@ def follow(links: Mapping[str, float], shown: Mapping[str, Floats], doubt: float
     total = np.zeros_like(next(iter(shown.values())))
     for node, weight in links.items():
         total += weight * rng.lognormal(0, doubt, (DESIGNS, 1)) * shown[node]
-    return total
+    return total.clip(-SATURATION, SATURATION)

@@ -8,7 +8,7 @@ from turbotrend.core.knowledge import Precedent
 from turbotrend.expert.rules import ramp
 from turbotrend.expert.symptoms import Symptom
 
-WEIGHT = 0.5  # of one case just like this one, against 1 for all that the signatures say
+WEIGHT = 0.5  # of one case just like this one, against 1 for all that signatures and rules say
 UNLIKE, ALIKE = 0.9, 0.98  # cosines between two patterns
 
 

@@ -1,6 +1,6 @@
 """The solver: from how the sensors have moved, to what is wrong and what to do about it.
 
-Signatures give each cause a probability. Precedents and then rules move those. Any of the three may have nothing to
+Signatures give each cause a probability. Rules and then precedents move those. Any of the three may have nothing to
 say, and so may any channel or sibling: the answer is then less certain, and its caveats say why.
 """
 
@@ -82,9 +82,10 @@ def diagnose(
     symptoms = observed.symptoms(engine, siblings_healthy=together < 0.5)
     by_signature = _by_cause(options, posterior, (engine, ALL_ENGINES))
 
-    probabilities, recalled = _recall(base, by_signature, [*profile.precedents, *precedents], symptoms, together)
     held = {name: (rule, rules.degree(rule, symptoms, together)) for name, rule in base.knowledge.rules.items()}
-    causes = _ranked(rules.conclude(probabilities, list(held.values())))
+    by_rule = rules.conclude(by_signature, list(held.values()))
+    probabilities, recalled = _recall(base, by_rule, [*profile.precedents, *precedents], symptoms, together)
+    causes = _ranked(probabilities)
     applied = {name: rule for name, (rule, extent) in held.items() if extent >= rules.APPLIES}
 
     shifts = {name: symptom.shift * symptom.scale for name, symptom in symptoms.items()}

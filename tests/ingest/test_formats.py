@@ -38,6 +38,7 @@ SPELLINGS = {
     "separator after the header": text([[*HEADER, ""], *ROWS]),
     "index column": text([["", *HEADER], *([n, *row] for n, row in enumerate(ROWS))]),
     "title": 'Download; of "14 May\nRate:,1\nExported,2026-05-15\n\n' + CLEAN,
+    "title that is a table": "Type,Tail no,Pilot,Date,Base,Flight,Crew\nMi-8,-,Ivan,2026-05-14,Kyiv,12,3\n" + CLEAN,
     "long title": "".join(f"Parameter {n}: gain 1.5\n" for n in range(200)) + CLEAN,
     "padded title": text([["Report", *[""] * 7], ["Flight", 12, *[""] * 6], HEADER, *ROWS]),
     "header as a comment": "# made by a script\n# " + CLEAN,
@@ -104,6 +105,15 @@ def test_a_files_name_does_not_decide_its_format(save):
 
 def test_old_workbook():
     assert_is_clean(read_log(INPUTS / "old_workbook.xls"))
+
+
+def test_a_workbook_with_a_cell_in_its_far_corner_is_refused_without_ending_the_run(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "log.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "time")
+        sheet.write("XFD1048576", "stray")
+    with pytest.raises(InputError, match="far from its table"):
+        read_log(tmp_path / "log.xlsx")
 
 
 def test_workbook_with_a_cover_sheet_and_typed_dates_and_times(tmp_path):

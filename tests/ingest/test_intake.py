@@ -27,7 +27,7 @@ def test_the_option_then_the_tail_then_the_folder_names_the_aircraft(save, tmp_p
     save(flight(), "AC1/2026/05/a.csv")
     save(flight(START + DAY, 1), "AC1/2026-05-15/b.csv")
     save("Tail: N5\n" + flight(START + 2 * DAY, 2), "AC1/c.csv")
-    save("Aircraft: Mi-8\n" + flight(START + 3 * DAY, 3), "AC2/d.csv")
+    save("Aircraft: Mi-8\nSee,Tail,Pilot\n" + flight(START + 3 * DAY, 3), "AC2/d.csv")
     assert names(tmp_path).aircraft == {"AC1": ["a.csv", "b.csv"], "AC2": ["d.csv"], "N5": ["c.csv"]}
     assert names(tmp_path, aircraft="X").aircraft == {"X": ["a.csv", "b.csv", "c.csv", "d.csv"]}
 

@@ -32,6 +32,12 @@ def test_a_row_at_midnight_is_dated_like_any_other():
     assert (rows.dated, rows.seconds[0]) == (True, START.replace(hour=0, tzinfo=UTC).timestamp())
 
 
+@pytest.mark.parametrize(("unit", "expected"), [("s", [0, 500, 1000]), ("ms", [0, 0.5, 1])])
+def test_a_streams_time_keeps_its_unit(unit, expected):
+    reader = RowReader(f"time ({unit}),Ng", PROFILE)
+    assert [reader.read([f"{time},90"]).seconds[0] for time in (0, 500, 1000)] == expected
+
+
 def test_lines_that_are_not_rows():
     rows = RowReader("t,Ng,Bleed", PROFILE).read(["t,Ng,Bleed", "# note", "", "1,9", "1,9,0,4", "5,90,ON", '6,"x,\r1'])
     assert np.isnan(rows.seconds).tolist() == [True] * 5 + [False, True]

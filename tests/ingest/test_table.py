@@ -24,6 +24,12 @@ def test_tables(save, content, rows):
     assert (table.columns, table.rows(), table["y"].dtype) == (["u", "y"], rows, pl.Float64)
 
 
+def test_settings_above_the_header(save):
+    table = read_table(save("Name,Run A\n" + "Gain,1\n" * 20 + "\nu,y\n" + "5,2\n" * 30))
+    assert (table.columns, table.height) == (["u", "y"], 30)
+    assert read_table(save("u,y\nERR,1\n" + "5,2\n" * 30))["u"].to_list() == [None] + [5] * 30
+
+
 def test_one_column(save):
     assert read_table(save("y\n5\n\n3\n1.5\n"))["y"].to_list() == [5, None, 3, 1.5]
     assert read_table(save("y\n5,5\n3,25\n"))["y"].to_list() == [5.5, 3.25]

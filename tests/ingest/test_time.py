@@ -55,6 +55,8 @@ DATED = {
     "blank before a fix": [""] * 8 + moments()[8:],
     "zeros before a fix": ["0000-00-00 00:00:00"] * 8 + moments()[8:],
     "2000 before a fix": moments(datetime(2000, 1, 1))[:8] + moments()[8:],
+    "2024 before a fix": moments(datetime(2024, 1, 1))[:8] + moments()[8:],
+    "2080 before a fix": moments(datetime(2080, 1, 6))[:8] + moments()[8:],
     "1980 for most of it": moments(datetime(1980, 1, 6))[:100] + moments()[100:],
     "unix before a fix": [n + int(UNIX) * (n > 80) for n in range(120)],
     "one wild stamp": [m.replace(year=2099) if n == 50 else m for n, m in enumerate(moments())],
@@ -82,6 +84,8 @@ UNDATED = {
     "Time (mm:ss)": [f"{n // 60}:{n % 60:02}" for n in range(120)],
     "Lcl Time": [f"{m:%I:%M:%S %p}" for m in moments(datetime(2026, 5, 14, 23, 59))],
     "GMT": [f"{m:%X}" for m in moments(datetime(1970, 1, 1))[:8] + moments()[8:]],
+    "Time": [f"{m:%H.%M.%S}" for m in moments()],
+    "Recorded at": [f"{m:%X}" for m in moments()],
     "timestamp": moments(datetime(1970, 1, 1)),
 }
 

@@ -73,13 +73,34 @@ def to_numbers(
             read[place] = Numbers(column.cast(pl.Float64))
         else:
             texts[place] = as_text(column)
+    plain, plain_marks = _plain_numbers(texts, decimal_comma)
+    read |= {place: Numbers(values) for place, values in plain.items()}
+    texts = {place: text for place, text in texts.items() if place not in plain}
     # Only the distinct cells are worked on: a sensor has few.
     split = {place: _split(text.drop_nulls().unique(maintain_order=True)) for place, text in texts.items()}
     marks = {place: _decimal_marks(cells["number"]) for place, cells in split.items()}
-    in_file = set().union(*marks.values()) or ({","} if decimal_comma else set())
+    in_file = plain_marks or set().union(*marks.values()) or ({","} if decimal_comma else set())
     for place, cells in split.items():
         read[place] = _numbers(texts[place], cells, marks[place] or in_file, place in switches)
     return {place: read[place] for place in columns}
+
+
+def _plain_numbers(texts: dict[int, pl.Series], decimal_comma: bool) -> tuple[dict[int, pl.Series], set[str]]:
+    """The columns that hold only plain numbers and missing values, and their decimal mark. This is the quick way."""
+    if not texts:
+        return {}, set()
+    cells = pl.concat(texts.values()).str.strip_chars()
+    mark = "," if decimal_comma and not cells.str.contains(".", literal=True).any() else "."
+    if mark == ",":
+        cells = cells.str.replace(",", ".", literal=True)
+    values = cells.cast(pl.Float64, strict=False)
+    rows = (values.is_null() & cells.is_not_null()).arg_true()
+    odd = cells.gather(rows)
+    if odd.str.contains(r"\d,\d").any():  # the other columns may be needed to show what the comma means
+        return {}, set()
+    height = len(cells) // len(texts)
+    rough = set((rows.filter(~odd.str.contains(f"^(?:{_MISSING})$")) // max(height, 1)).unique())
+    return {place: values.slice(n * height, height) for n, place in enumerate(texts) if n not in rough}, {mark}
 
 
 def as_text(column: pl.Series) -> pl.Series:

@@ -11,7 +11,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest import names
 from turbotrend.ingest.cells import as_text, to_numbers
-from turbotrend.ingest.columns import Column
+from turbotrend.ingest.columns import UNNAMED_TIME, Column
 from turbotrend.ingest.growing import Growing, shift_runs
 from turbotrend.ingest.problems import DateOrderError
 from turbotrend.ingest.stamps import parse_stamps
@@ -70,6 +70,11 @@ class TimeColumn:
             plain, with_digits = (sum(bool(test(cell)) for cell in some) for test in (_is_number, _has_digit))
             self._is_text = with_digits > 2 * plain if with_digits else None
         if self._is_text:
+            # 12.00.05 could be a date, but a log's years don't change from row to row.
+            if re.fullmatch(r"\d\d?\.\d\d\.\d\d", self.example) and cells.head(500).str.tail(2).n_unique() > 12:
+                cells = (
+                    cells.str.replace_all(".", ":", literal=True) if self.column.meaning.name == names.TIME else cells
+                )
             stamps = parse_stamps(cells)
             unread = (cells[place] or "" for place in np.flatnonzero(np.isnan(stamps.clock))[:1000].tolist())
             self._unreadable = self._unreadable or next(filter(_has_digit, unread), "")
@@ -84,6 +89,8 @@ class TimeColumn:
         """The column, or None if it holds no times. Call it once. `has_date` and `clock` are from the others."""
         seconds = self._seconds.values
         if not self._is_text and self._kind is None:
+            if self.column.meaning == UNNAMED_TIME:  # numbers could be anything
+                return None
             seconds[(seconds > 1e20) | (seconds < -1e20)] = np.nan
         if np.isnan(seconds).all():
             return None

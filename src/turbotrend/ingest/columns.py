@@ -20,6 +20,8 @@ _SHAFTS = {
     EngineType.TURBOSHAFT: {names.N1: "ng", names.N2: "np"},
     EngineType.TURBOFAN: {names.N1: "fan_speed", names.N2: "ng"},
 }
+NO_TIME = 'no column gives the time: name it with --map, as in "Clock" = "time" under [columns]'
+UNNAMED_TIME = Meaning(names.TIME, rank=1000)
 _MAPPED = -1000  # a rank: what the map names comes before what is guessed
 
 
@@ -81,8 +83,10 @@ def plan_columns(header: Header, words: Vocabulary, engine_type: EngineType | No
         raise NotALogError(
             " ".join([f"no engine channel is among its columns ({shown}): name them with --map.", *notes])
         )
-    if not times:
-        raise InputError('no column gives the time: name it with --map, as in "Clock" = "time" under [columns]')
+    if not times:  # the first column may hold stamps under any name, or none
+        if any(column.place == 0 for column in columns):
+            raise InputError(NO_TIME)
+        times = (Column(0, header.labels[0], UNNAMED_TIME),)
     if any(column.meaning.engine for column in signals):
         others.pop(names.ENGINE, None)  # the headers already say which engine
     switches = frozenset(column.place for column in signals if channel_of(column, words).is_switch)

@@ -47,9 +47,7 @@ def read_text(stream: IO[bytes]) -> list[Sheet]:
 def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
     """The file as UTF-8, in whole lines that end in a line feed, but for the last."""
     data = stream.read(BATCH_BYTES)
-    encoding = _encoding(_telling_part(data))
-    if encoding is None:
-        raise NotALogError("it is not text, Parquet or a workbook: export it as CSV")
+    encoding = encoding_of(data)
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
     rest = b""
     while data:
@@ -66,6 +64,14 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
         text, rest = (text[:end], text[end:]) if data else (text.removesuffix(b"\x1a"), b"")
         if text:
             yield text
+
+
+def encoding_of(head: bytes) -> str:
+    """The encoding of the text that starts with these bytes."""
+    encoding = _encoding(_telling_part(head))
+    if encoding is None:
+        raise NotALogError("it is not text, Parquet or a workbook: export it as CSV")
+    return encoding
 
 
 def _telling_part(data: bytes) -> bytes:
@@ -109,7 +115,7 @@ def _find_table(head: list[bytes], text: bytes, whole: bool) -> "tuple[_Table, i
     # Lines from the middle show what the data is like, whatever stands above and below it.
     middle = text[len(text) // 2 :][:8192].decode(errors="replace").split("\n")[1:-1][:3] or lines[-3:]
     if len(text) < 8192:
-        middle += lines[-6:]
+        middle += text.decode(errors="replace").rstrip().split("\n")[-6:]
     numeric = [line for line in middle if re.search(r"\d", line)]
     for separator in (*_SEPARATORS, *_SPACES, "\x1f"):  # the last parts nothing: a table of one column
         if separator in _SEPARATORS and not any(separator in line for line in numeric):
@@ -119,7 +125,7 @@ def _find_table(head: list[bytes], text: bytes, whole: bool) -> "tuple[_Table, i
         sample = [row for row in _split(numeric, separator)[0] if any(map(is_value, row))]
         if separator != "\x1f" and not any(len(row) > 1 for row in sample):
             continue
-        layout = find_layout(rows, sample[:2] if len(text) >= 8192 else sample)
+        layout = find_layout(rows, sample[:2] if len(text) >= 8192 else sample, whole)
         if layout is None or (not whole and layout.first_row > _GLANCE[0] // 2):
             if whole or separator in _SPACES:
                 continue

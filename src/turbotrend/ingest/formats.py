@@ -1,11 +1,9 @@
-"""The kinds of file that hold tables. A new kind is one function here, and one more row of `FORMATS`."""
+"""The kinds of file that hold tables. A new kind is one function, and one more row of `FORMATS`."""
 
 import gzip
 import io
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import IO, NamedTuple, cast
 
 import polars as pl
@@ -14,9 +12,10 @@ from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.delimited import read_text
 from turbotrend.ingest.files import File
-from turbotrend.ingest.layout import Header, Layout, find_layout
-from turbotrend.ingest.problems import NotALogError, first_line, refusing_damage
-from turbotrend.ingest.sheet import Batch, Sheet, Wanted, without_remarks
+from turbotrend.ingest.layout import Header, Layout
+from turbotrend.ingest.problems import NotALogError, refusing_damage
+from turbotrend.ingest.sheet import Batch, Sheet, Wanted
+from turbotrend.ingest.workbook import read_workbook
 
 BATCH_ROWS = 500_000
 
@@ -41,36 +40,6 @@ def read_parquet(stream: IO[bytes]) -> list[Sheet]:
             yield dict(zip(columns, some.slice(start, step).collect().get_columns(), strict=True))
 
     return [Sheet(Layout(Header(names)), read)]
-
-
-def read_workbook(stream: IO[bytes]) -> list[Sheet]:
-    import fastexcel
-
-    data = stream.read(limits.WORKBOOK_BYTES + 1)
-    size = len(data)
-    if data.startswith(b"PK"):
-        size = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
-    limits.check_size(size, limits.WORKBOOK_BYTES, "the unpacked workbook")
-    try:
-        book = fastexcel.read_excel(data)
-        loaded = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
-        cells = {sheet.name: sheet.to_polars() for sheet in loaded if sheet.visible == "visible"}
-    except fastexcel.FastExcelError as error:
-        raise NotALogError(f"it can't be opened as a workbook: {first_line(error)}") from error
-    sheets = []
-    for name, rows in cells.items():
-        limits.check_columns(rows.width)
-        head = [[cell or "" for cell in row] for row in rows.head(limits.TITLE_ROWS + 12).iter_rows()]
-        if layout := find_layout(head, head[len(head) // 2 :][:12]):
-            sheets.append(Sheet(layout, partial(_read_cells, rows.slice(layout.first_row), layout.header), name))
-    if not sheets:
-        raise NotALogError("no table was found in it: a sheet needs a row of column names, with rows of numbers below")
-    return sheets
-
-
-def _read_cells(rows: pl.DataFrame, header: Header, wanted: Wanted) -> Iterator[Batch]:
-    columns = sorted({0, *wanted.columns})
-    yield without_remarks(rows.select(pl.nth(columns)), header, columns)
 
 
 def frame_sheet(frame: pl.DataFrame) -> Sheet:

@@ -53,7 +53,7 @@ class Intake(Generic[T]):
 
 
 @dataclass
-class _Entry(Generic[T]):
+class Entry(Generic[T]):
     """One log on its way in."""
 
     kept: T
@@ -80,7 +80,23 @@ def take_in(
     Each Log is given to `keep` in the thread that read it, and then dropped. If `keep` raises `InputError`, the file is
     refused for that reason. With no `profile`, the data chooses a generic one.
     """
-    files = find_files(sources)
+    profile, options, results, notes = read_entries(find_files(sources), keep, profile, map_file, progress, spread)
+    logs = _by_aircraft(results, aircraft)
+    fleet = {name: [entry.kept for entry in in_sequence(name, entries, options)] for name, entries in logs.items()}
+    outcomes = [outcome_of(result) for result in results if not result.passed_over]
+    notes += worth_saying(outcomes, [result.file.name for result in results if result.passed_over])
+    return Intake(profile, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes)
+
+
+def read_entries(
+    files: Sequence[File],
+    keep: Callable[[Log, Profile], T],
+    profile: Profile | None = None,
+    map_file: Path | None = None,
+    progress: Progress | None = None,
+    spread: Spread | None = None,
+) -> tuple[Profile, Options, list[Result[Entry[T]]], list[str]]:
+    """Each file by itself, before logs are set against each other: the profile, options, results and notes."""
     options = Options.of(profile, map_file)
     notes: list[str] = []
     already_read: dict[str, list[Reading]] = {}
@@ -95,16 +111,15 @@ def take_in(
     def read(file: File, options: Options) -> list[Reading]:
         return already_read.pop(file.path, None) or _read_as(chosen.engine_type, file, options)
 
-    def enter(reading: Reading) -> _Entry[T]:
+    def enter(reading: Reading) -> Entry[T]:
         identity = identify(reading.log, reading.exact)
-        return _Entry(keep(reading.log, chosen), identity, levels_of(reading.log, identity), reading.notes)
+        return Entry(keep(reading.log, chosen), identity, levels_of(reading.log, identity), reading.notes)
 
     results = read_files(files, options, enter, progress, read, spread)
-    logs = _by_aircraft(results, aircraft)
-    fleet = {name: [entry.kept for entry in _in_sequence(name, entries, options)] for name, entries in logs.items()}
-    outcomes = [_outcome(result) for result in results if not result.passed_over]
-    notes += _worth_saying(outcomes, [result.file.name for result in results if result.passed_over])
-    return Intake(profile, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes)
+    for result in results:
+        for entry in result.kept:
+            entry.path = result.file.path
+    return profile, options, results, notes
 
 
 def _engine_type(files: Sequence[File], options: Options, already_read: dict[str, list[Reading]]) -> Verdict:
@@ -147,11 +162,9 @@ def _read_as(engine_type: EngineType, file: File, options: Options) -> list[Read
     return readings
 
 
-def _by_aircraft(results: Sequence[Result[_Entry[T]]], aircraft: str | None) -> dict[str, list[_Entry[T]]]:
+def _by_aircraft(results: Sequence[Result[Entry[T]]], aircraft: str | None) -> dict[str, list[Entry[T]]]:
     """The logs that are not duplicates, under their aircraft."""
     entries = [(result.file, entry) for result in results for entry in result.kept]
-    for file, entry in entries:
-        entry.path = file.path
     for number, original in find_duplicates([entry.identity for _, entry in entries]).items():
         entry = entries[number][1]
         entry.outcome, entry.reason = Outcome.DUPLICATE, f"the same flight as {entries[original][0].path}"
@@ -165,7 +178,7 @@ def _by_aircraft(results: Sequence[Result[_Entry[T]]], aircraft: str | None) -> 
     return {name: logs[name] for name in sorted(logs, key=natural_order)}
 
 
-def _in_sequence(aircraft: str, entries: list[_Entry[T]], options: Options) -> list[_Entry[T]]:
+def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> list[Entry[T]]:
     """One aircraft's logs in flight order, less those that can't be part of its history."""
     for number, other in find_overlaps([entry.identity for entry in entries]).items():
         entries[number].outcome = Outcome.REFUSED
@@ -181,7 +194,7 @@ def _in_sequence(aircraft: str, entries: list[_Entry[T]], options: Options) -> l
     return [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
 
 
-def _outcome(result: Result[_Entry[T]]) -> FileOutcome:
+def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     """Of a file with several logs: refused if any is, and a duplicate only if all are."""
     if result.problem:
         return FileOutcome(result.file.path, Outcome.REFUSED, 0, str(result.problem))
@@ -191,7 +204,7 @@ def _outcome(result: Result[_Entry[T]]) -> FileOutcome:
     return FileOutcome(result.file.path, telling.outcome, rows, telling.reason, notes)
 
 
-def _worth_saying(outcomes: Sequence[FileOutcome], passed_over: Sequence[str]) -> list[str]:
+def worth_saying(outcomes: Sequence[FileOutcome], passed_over: Sequence[str]) -> list[str]:
     notes = list(dict.fromkeys(note for file in outcomes for note in file.notes if note.startswith("Left out")))
     if passed_over:
         more = f" and {len(passed_over) - 5} more" if len(passed_over) > 5 else ""

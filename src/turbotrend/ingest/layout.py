@@ -37,19 +37,27 @@ class Layout:
     first_row: int = 0  # of data
 
 
-def find_layout(rows: Sequence[Row], sample: Sequence[Row]) -> Layout | None:
-    """The layout of `rows`, or None if they have no header above data. `sample` shows how wide the data is."""
-    values = max((sum(map(is_value, row)) for row in sample), default=0)
-    least = max(min(values, 2), int(0.6 * values), 1)
+def find_layout(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True) -> Layout | None:
+    """The layout of `rows`, or None if they have no header above data. `sample` is some rows that are surely data.
+
+    Unless `whole`, there are more rows to look at, so None is better than a guess.
+    """
+    numeric = max(([place for place, cell in enumerate(row) if is_value(cell)] for row in sample), key=len, default=[])
+    least = max(min(len(numeric), 2), int(0.6 * len(numeric)), 1)
     heads: list[int] = []
+    # A row with words where the data has numbers, such as "Rate,1", is a title if another header follows it.
+    doubtful = None
     for place, row in enumerate(rows):
         filled = [cell for cell in row if not is_missing(cell)]
-        if _is_data(filled) and not _is_comment(row) and heads and (values < 3 or len(row) >= least):
-            if not _is_setting(row, rows[heads[-1]]):
-                return _layout(rows, heads, place)
+        if _is_data(filled) and not _is_comment(row) and heads and (len(numeric) < 3 or len(row) >= least):
+            if all(is_value(row[n]) or is_missing(row[n]) for n in numeric if n < len(row)):
+                return _layout(rows, heads, doubtful or place)
+            doubtful = doubtful or place
         elif len(filled) >= least and (not _is_data(filled) or _names_by_number(row, rows[place + 1 : place + 2])):
-            heads.append(place)
-    return None
+            if doubtful and all(list(row) != list(rows[head]) for head in heads):
+                heads, doubtful = [], None
+            heads += [place] * (not doubtful)
+    return _layout(rows, heads, doubtful) if doubtful and whole else None
 
 
 def _is_data(filled: Row) -> bool:
@@ -59,11 +67,6 @@ def _is_data(filled: Row) -> bool:
 
 def _is_comment(row: Row) -> bool:
     return bool(row) and row[0].lstrip().startswith(("#", "//")) and not is_missing(row[0])
-
-
-def _is_setting(row: Row, above: Row) -> bool:
-    """A title line such as "Rate:,1", which has a number but is not data."""
-    return row[0].rstrip().endswith((":", "=")) or (above[0].rstrip().endswith((":", "=")) and not is_value(row[0]))
 
 
 def _names_by_number(row: Row, below: Sequence[Row]) -> bool:
@@ -84,8 +87,8 @@ def is_units_row(row: tuple[str, ...]) -> bool:
 
 
 def _layout(rows: Sequence[Row], heads: list[int], first_row: int) -> Layout:
-    # Rows of missing values between the header and the first number are data too.
-    while all(map(is_missing, rows[first_row - 1])) and not any("--" in cell for cell in rows[first_row - 1]):
+    # Rows of missing values between the header and the first number are data too, but dashes are a rule.
+    while all(map(is_missing, rows[first_row - 1])) and not "".join(rows[first_row - 1]).strip().startswith("-"):
         first_row -= 1
     above = tuple(tuple(cell.strip() for cell in row) for row in rows[:first_row])
     return _header(above, tuple(heads))

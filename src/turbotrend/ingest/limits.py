@@ -6,6 +6,7 @@ MB = 1_000_000
 
 FILE_BYTES = 4000 * MB  # on disk, and unpacked
 WORKBOOK_BYTES = 500 * MB  # unpacked: a workbook can only be read whole
+WORKBOOK_MEMORY = 4000 * MB
 ARCHIVE_BYTES = 20_000 * MB  # all the files of one archive, unpacked
 ARCHIVE_FILES = 100_000
 ARCHIVE_DEPTH = 2  # a zip of zips

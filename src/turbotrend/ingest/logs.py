@@ -14,7 +14,7 @@ from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.ingest import names, recorders
 from turbotrend.ingest.clocks import in_utc, row_times
-from turbotrend.ingest.columns import Plan, plan_columns
+from turbotrend.ingest.columns import NO_TIME, UNNAMED_TIME, Plan, plan_columns
 from turbotrend.ingest.engine_type import Verdict, judge_engine_type
 from turbotrend.ingest.files import File, Input, find_files
 from turbotrend.ingest.formats import open_sheets
@@ -38,9 +38,9 @@ class Options:
     judge: bool = False  # give a verdict on the engine type even so
 
     @classmethod
-    def of(cls, profile: Profile | None, map_file: Path | None) -> "Options":
+    def of(cls, profile: Profile | None, map_file: Path | ColumnMap | None) -> "Options":
         words = vocabulary(tuple(profile.channels.values())) if profile else vocabulary()
-        mapping = load_map(map_file, words)
+        mapping = map_file if isinstance(map_file, ColumnMap) else load_map(map_file, words)
         if profile is None:
             return cls(words, mapping)
         units = profile.log_units | dict(mapping.units)
@@ -150,6 +150,8 @@ def _times(gathered: Gathered, sheet: Sheet, options: Options) -> Times:
     times = row_times(gathered.times, options.mapping.day_first)
     if times is None:
         first = gathered.times[0]
+        if first.column.meaning == UNNAMED_TIME:
+            raise InputError(NO_TIME)
         example = f" (one cell is {first.example[:40]!r})" * bool(first.example)
         raise InputError(f"{first.column.label!r} holds no readable times{example}: write them as 2026-05-14 12:00:00")
     times = recorders.dated_by_title(times, sheet.layout)

@@ -17,6 +17,14 @@ _LOW, _HIGH = max(SENTINELS), min(_FULL_REGISTERS)
 _MAYBE_READINGS = (-99.0, -99.9, 999.0, 999.9)  # sentinels only where the channel can't read so
 
 
+_MAYBE_SENTINELS = frozenset((*SENTINELS, *_FULL_REGISTERS, *_MAYBE_READINGS))
+
+
+def are_plain(numbers: list[float]) -> bool:
+    """Whether a few numbers surely hold no sentinel."""
+    return _MAYBE_SENTINELS.isdisjoint(numbers) and not any(map(HUGE.__lt__, map(abs, numbers)))
+
+
 def blank_sentinels(written: Floats) -> tuple[float, float]:
     """Make NaN of what stands for "no reading" in any unit, in place. Returns the least and most of the rest."""
     low, high = np.fmin.reduce(written), np.fmax.reduce(written)

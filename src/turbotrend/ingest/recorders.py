@@ -60,7 +60,9 @@ def tail_in_title(title: tuple[str, ...]) -> str | None:
     """A tail number given as "Tail: N123AB", aircraft_ident="N123AB", or in two cells."""
     found = []
     for line in title:
-        for key, value in re.findall(r'([^\W\d][\w /.]{0,30}?)\s*[:=,№][\s,]*(?="?([^,;"]*))', line[:2000]):
+        for key, mark, value in re.findall(r'([^\W\d][\w /.]{0,30}?)\s*([:=,№])[\s,]*(?="?([^,;"]*))', line[:2000]):
+            if mark == "," and not re.search(r"[-\d]", value):  # in "Tail,Pilot" both are headings
+                continue
             meaning, tail = names.vocabulary().meaning(key), value.strip()
             if meaning and meaning.name == names.TAIL and re.fullmatch(r"[\w-]{2,12}", tail) and is_tail(meaning, tail):
                 found.append((meaning.rank, tail))

@@ -3,7 +3,6 @@
 import csv
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +15,11 @@ from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.ingest import names, readings, recorders
 from turbotrend.ingest.cells import switch_value, to_numbers
-from turbotrend.ingest.clocks import TimeColumn, in_utc, row_times, utc_offsets
-from turbotrend.ingest.columns import channel_of, plan_columns, source_of
+from turbotrend.ingest.columns import NO_TIME, UNNAMED_TIME, channel_of, plan_columns, source_of
 from turbotrend.ingest.layout import find_layout
 from turbotrend.ingest.logs import Options
-from turbotrend.ingest.times import DAY_S, Kind
+from turbotrend.ingest.mapping import ColumnMap
+from turbotrend.ingest.stream_clock import StreamClock
 
 
 class Rows(NamedTuple):
@@ -42,7 +41,7 @@ class RowReader:
         header: str,
         profile: Profile,
         *,
-        map_file: Path | None = None,
+        mapping: ColumnMap | None = None,
         known: Mapping[Signal, Source] | None = None,
     ) -> None:
         lines = header.lstrip("\ufeff").strip().splitlines() or [""]
@@ -51,16 +50,17 @@ class RowReader:
         layout = find_layout([*rows, data := ["0"] * len(rows[-1])], [data])
         if layout is None:
             raise InputError(f"{lines[-1][:80]!r} is not a row of column names, which must come first")
-        options = Options.of(profile, map_file)
+        options = Options.of(profile, mapping)
         self._mapping, self.names = options.mapping, layout.header.names
         self._plan = plan_columns(recorders.full_header(layout), options.words, profile.engine_type, options.mapping)
+        if self._plan.times[0].meaning == UNNAMED_TIME:
+            raise InputError(NO_TIME)
         if names.ENGINE in self._plan.others:
             raise InputError("a stream needs all the engines on one row, with each one's number in its headers")
-        self._day_first, self._setting = options.mapping.day_first, math.nan
+        self._clock, self._setting = StreamClock(self._plan, options.mapping.day_first), math.nan
         self._channels = [channel_of(column, options.words) for column in self._plan.signals]
         self.signals = [column.signal for column in self._plan.signals]
         self.sources: dict[Signal, Source] = {}
-        self._midnights, self._last_clock = 0, -math.inf
         questions = {}
         for column, channel in zip(self._plan.signals, self._channels, strict=True):
             source, learned = self._plan.sources.get(column.place), (known or {}).get(column.signal)
@@ -75,6 +75,14 @@ class RowReader:
                 questions[channel.name] = readings.unit_question([column.label], channel, units)
         if questions:
             raise readings.ask_for_units(questions)
+        self._cells = [(column.place, column.place in self._plan.switches) for column in self._plan.signals]
+        self._scales, self._offsets = np.array([source[2:] for source in self.sources.values()]).T[:, :, None]
+        self._switch_rows = [row for row, (_, is_switch) in enumerate(self._cells) if is_switch]
+        self._indicated_rows = [
+            row
+            for row, column in enumerate(self._plan.signals)
+            if column.meaning.spelling in names.INDICATED_ALTITUDES and names.ALTIMETER in self._plan.others
+        ]
 
     def split(self, line: str) -> list[str]:
         line = line.replace("\0", "").replace("\r", "").replace("\n", "")
@@ -87,20 +95,20 @@ class RowReader:
         width = len(self.names)
         blank = [""] * width
         rows = [row if len(row) >= width and not any(row[width:]) else blank for row in map(self.split, lines)]
-        seconds, dated = self._times(rows)
-        rows = [blank if math.isnan(second) else row for row, second in zip(rows, seconds.tolist(), strict=True)]
-        values = np.array(
-            [
-                [self._number(row[column.place], column.place in self._plan.switches) for row in rows]
-                for column in self._plan.signals
-            ]
-        )
-        for row, column, channel in zip(values, self._plan.signals, self._channels, strict=True):
-            if len(row):
-                readings.make_canonical(row, readings.blank_sentinels(row), self.sources[column.signal], channel)
-            if column.meaning.spelling in names.INDICATED_ALTITUDES and names.ALTIMETER in self._plan.others:
-                self._to_pressure_altitude(row, [cells[self._plan.others[names.ALTIMETER].place] for cells in rows])
-        return Rows(seconds, values, dated)
+        seconds = self._clock.read(rows)
+        rows = [blank if math.isnan(second) else row for row, second in zip(rows, seconds, strict=True)]
+        numbers = [self._number(row[place], is_switch) for place, is_switch in self._cells for row in rows]
+        values = np.array(numbers).reshape(len(self.signals), len(rows))
+        plain = readings.are_plain(numbers)
+        if plain:
+            values = values * self._scales + self._offsets
+        for row in self._switch_rows if plain else range(len(values)):
+            if rows:
+                bounds = readings.blank_sentinels(values[row])
+                readings.make_canonical(values[row], bounds, self.sources[self.signals[row]], self._channels[row])
+        for row in self._indicated_rows:
+            self._to_pressure_altitude(values[row], [cells[self._plan.others[names.ALTIMETER].place] for cells in rows])
+        return Rows(np.array(seconds, dtype=np.float64), values, self._clock.dated)
 
     def _to_pressure_altitude(self, altitude: Floats, cells: list[str]) -> None:
         settings = []
@@ -108,26 +116,6 @@ class RowReader:
             self._setting = setting if setting > 0 else self._setting
             settings.append(self._setting)
         recorders.undo_altimeter_setting(altitude, np.array(settings))
-
-    def _times(self, rows: list[list[str]]) -> tuple[Floats, bool]:
-        columns = [TimeColumn(column, whole=False) for column in self._plan.times]
-        for column in columns:
-            column.add(pl.Series([row[column.column.place] for row in rows], dtype=pl.String))
-        times = row_times(columns, self._day_first)
-        self._day_first = next(
-            (column.day_first for column in columns if column.day_first is not None), self._day_first
-        )
-        if times is None:
-            return np.full(len(rows), np.nan), False
-        if offset := self._plan.others.get(names.UTC_OFFSET):
-            times = in_utc(times, utc_offsets([row[offset.place] for row in rows]))
-        seconds = times.seconds
-        if times.kind is Kind.CLOCK:
-            for place in np.flatnonzero(~np.isnan(seconds)):
-                self._midnights += seconds[place] < self._last_clock - DAY_S / 2
-                self._last_clock = seconds[place]
-                seconds[place] += self._midnights * DAY_S
-        return seconds, times.kind in (Kind.MOMENT, Kind.DATE)
 
     def _number(self, cell: str, is_switch: bool = False) -> float:
         try:

@@ -9,7 +9,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.growing import shift_runs, steps_outside
-from turbotrend.ingest.times import DAY_S, Kind, Times
+from turbotrend.ingest.times import DAY_S, Kind, Times, moment
 
 _YEAR_S = 365.25 * DAY_S
 _SET_CLOCKS = (20 * _YEAR_S, 130 * _YEAR_S)  # 1990 to 2100: a date outside is a clock that was never set
@@ -167,7 +167,7 @@ def _sort_misplaced(line: Timeline, step: float, notes: list[str]) -> None:
     collide = np.count_nonzero(in_order < step / 2) > np.count_nonzero(np.abs(steps) < step / 2)
     fill_holes = in_order.sum() <= np.where(steps < 0, step, steps).sum() + step / 2
     off_zone = np.abs((falls + step + _HALF_HOUR_S / 2) % _HALF_HOUR_S - _HALF_HOUR_S / 2) > 2 * step
-    other_flights = np.all((falls > 2 * 3600) & off_zone) and line.times.min() > _SET_CLOCKS[0]
+    other_flights = np.all((falls > 2 * 3600) & (falls < 5 * _YEAR_S) & off_zone) and line.times.min() > _SET_CLOCKS[0]
     if shuffled or (not collide and (fill_holes or other_flights)):
         line.take(order)
         notes.append("Its rows were out of order, and are sorted by time.")
@@ -180,7 +180,9 @@ def _join_clock_changes(line: Timeline, kind: Kind, step: float, notes: list[str
     before, after = times[jumps], times[jumps + 1]
     sizes = after - before
     from_zero = kind is Kind.CLOCK and times[0] <= step
-    was_unset = (sizes > _YEAR_S) & ((before < _SET_CLOCKS[0]) | (sizes > 5 * _YEAR_S))
+    was_unset = ((sizes > _YEAR_S) & (before < _SET_CLOCKS[0])) | (np.abs(sizes) > 5 * _YEAR_S)
+    if kind is Kind.MOMENT and _is_new_year(times[0]):
+        was_unset |= (sizes > DAY_S) & (before - times[0] < 3600)
     was_unset |= from_zero & (sizes > 0) & (before < FLIGHT_GAP_S)
     counts = kind in (Kind.ELAPSED, Kind.DATE) or from_zero or (times[0] < _SET_CLOCKS[0] and kind is Kind.MOMENT)
     wraps = np.abs(before - after - DAY_S) < FLIGHT_GAP_S
@@ -196,9 +198,14 @@ def _join_clock_changes(line: Timeline, kind: Kind, step: float, notes: list[str
         notes.append("Its clock was set only after it began, so its first rows are dated from the later ones.")
     if restarts.any():
         notes.append("Its time starts again, which is taken as a new flight.")
-    if np.any((sizes < 0) & ~restarts & ~wraps):
+    if np.any((sizes < 0) & ~(restarts | wraps | was_unset)):
         line.exact = False
         notes.append("Its clock was set back, so the later rows are taken to follow on.")
+
+
+def _is_new_year(seconds: float) -> bool:
+    """Where clocks start counting when they have lost their power."""
+    return 0 < seconds < _SET_CLOCKS[1] and f"{moment(seconds):%m-%d %H:%M}" < "01-01 00:10"
 
 
 def _spread_repeated(times: Floats, step: float, notes: list[str]) -> None:

@@ -43,8 +43,7 @@ def inspect(
         terminal.err.print(f"Wrote {write_map}. Correct it, then give it to --map.", soft_wrap=True)
     if not found.files:
         terminal.err.print("turbotrend: no logs were found there")
-    refused = sum(file.outcome == "refused" for file in found.files)
-    raise typer.Exit(terminal.NOTHING_DONE if refused == len(found.files) else terminal.SOME_REFUSED if refused else 0)
+    raise typer.Exit(terminal.exit_status(found.files))
 
 
 def _print_file(file: "FileSummary", shown: set[tuple[object, ...]]) -> None:

@@ -139,6 +139,12 @@ def test_a_unit_that_changes_unannounced_is_refused(save, tmp_path):
     assert "fuel_density" in reasons[5]
 
 
+def test_warm_oil_after_cold_and_a_loss_of_pressure_are_not_unit_changes(save, tmp_path):
+    for name, temp, pressure in [("1", 35, 345), ("2", 95, 345), ("3", 95, 50)]:
+        save("t,Ng,OilT (C),OilP (kPa)\n" + text([n, 90, temp, pressure] for n in range(30)), f"{name}.csv")
+    assert set(outcomes(names(tmp_path)).values()) == {"accepted"}
+
+
 def test_the_data_chooses_the_profile_and_says_why(save, tmp_path):
     save("t,N1,N2\n" + text([n, 30 + n, 60 + n / 2] for n in range(60)), "A/fan.csv")
     save("t,Ng,Torque\n" + text([n, 90, 60] for n in range(60)), "B/shaft.csv")

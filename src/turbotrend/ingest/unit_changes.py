@@ -32,6 +32,9 @@ def levels_of(log: Log, identity: Identity) -> Levels:
     power = identity.means[speeds].min(axis=0) if speeds else np.zeros(1)
     part = int(power.argmax())
     readings = dict(zip(identity.signals, identity.means[:, part].tolist(), strict=True))
+    # With no altitude a helicopter is near the ground, but a jet's fuel flow and pressure could be anything.
+    if Signal("pressure_altitude") not in readings and any(signal.channel == "fan_speed" for signal in readings):
+        readings = {signal: value for signal, value in readings.items() if signal.channel not in ("fuel_flow", "p3")}
     altitude = min(max(readings.get(Signal("pressure_altitude"), 0.0), -1000), 20_000)
     return Levels(float(power[part]), float(pressure_ratio(np.array(altitude))), readings, log.sources)
 
@@ -76,6 +79,10 @@ def _changed_unit(log: Levels, earlier: Levels, channels: Sequence[Channel]) -> 
         pairs = [(log.readings[signal], earlier.readings[signal] * thinner, log.sources[signal]) for signal in signals]
         # One engine's oil pressure may really fall to a seventh, and that must raise an alert.
         if any(_near(now, then, _JUMP) for now, then, _ in pairs) or (len(pairs) == 1 and pairs[0][0] < pairs[0][1]):
+            continue
+        # Cold oil reads a third of what warm oil does, so only gas-path channels are judged by their jump alone.
+        low, high = channel.usual or channel.possible
+        if not channel.correction and any(low <= now <= high for now, _, _ in pairs):
             continue
         for unit in common_units(channel.unit):
             scale, offset = conversion(unit, channel.unit) or (1, 0)

@@ -1,0 +1,44 @@
+"""Watch one aircraft's rows as they come."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from turbotrend.api.aircraft_model import AircraftModel
+from turbotrend.api.stream.watcher import LiveAlert, Watcher
+from turbotrend.core.errors import InputError
+
+
+def watch(
+    model: str | Path, rows: Iterable[str] | pl.DataFrame, *, state: str | Path | None = None
+) -> Iterator[LiveAlert]:
+    """Yield each alert as soon as a row raises it.
+
+    Args:
+        model: A file that `learn` saved.
+        rows: An open file, or anything else that gives text: a header and rows of CSV, or rows as JSON objects. Each
+            item is one or more whole lines. A data frame will do too.
+        state: A file to carry on from, and to keep the state in. By default nothing is saved.
+
+    Late, repeated and malformed rows are passed over. For their counts, use `api.stream.watcher.Watcher`.
+    """
+    if isinstance(rows, str):
+        raise InputError("rows must give lines, as an open file or `replay(logs).csv()` does")
+    with Watcher(AircraftModel.load(Path(model)), None if state is None else Path(state)) as watcher:
+        yield from _untold(watcher)
+        for text in [rows.write_csv()] if isinstance(rows, pl.DataFrame) else rows:
+            watcher.feed(text.splitlines())
+            yield from _untold(watcher)
+        watcher.end(finished=True)
+        yield from _untold(watcher)
+        watcher.check_something_came()
+
+
+def _untold(watcher: Watcher) -> Iterator[LiveAlert]:
+    while waiting := watcher.untold["out"]:
+        alert = waiting[0]
+        watcher.told("out")
+        yield alert
+    watcher.take_notices()
+    watcher.tidy()

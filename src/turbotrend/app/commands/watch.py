@@ -1,0 +1,35 @@
+"""turbotrend watch"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Mqtt = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A broker: HOST[:PORT], or mqtts://USER@HOST.")]
+Topic = Annotated[str | None, typer.Option(metavar="NAME", help="What the topics are under. [default: turbotrend/ID]")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(watch)
+
+
+def watch(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `learn` saved.")],
+    follow: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read a file as it grows. With --mqtt, - is standard input.")
+    ] = None,
+    mqtt: Mqtt = None,
+    topic: Topic = None,
+    state: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to keep the state. [default: MODEL.state]")
+    ] = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Set the saved state aside, and start from the model.")
+    ] = False,
+    silence: Annotated[float, typer.Option(min=0.1, metavar="S", help="Report a source that is quiet this long.")] = 30,
+    as_json: Annotated[bool, typer.Option("--json", help="Print alerts as lines of JSON, even to a terminal.")] = False,
+) -> None:
+    """Raise alerts during the flight, from rows on standard input, in a growing file, or from MQTT."""
+    from turbotrend.app.live.session import Settings, watch
+
+    watch(Settings(model, follow, mqtt, topic, state, fresh, silence, as_json))

@@ -1,0 +1,1 @@
+"""Where live rows come from, and where their alerts go."""

@@ -1,0 +1,96 @@
+"""One run of `turbotrend watch`: what is opened for it, and in which order."""
+
+import gc
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from turbotrend.api.aircraft_model import AircraftModel
+from turbotrend.api.extras import needs_extra
+from turbotrend.api.stream.journal import UnavailableError
+from turbotrend.api.stream.watcher import Watcher
+from turbotrend.app import terminal
+from turbotrend.app.live import loop
+from turbotrend.app.live.outlets import MQTT, OUT, JsonLines, Outlet, Published
+from turbotrend.app.live.sources import Growing, Piped, Source
+from turbotrend.app.live.view import View, counted
+from turbotrend.core.errors import InputError
+
+if TYPE_CHECKING:
+    from turbotrend.app.live.mqtt import Broker
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: Path
+    follow: Path | None
+    mqtt: str | None
+    topic: str | None
+    state: Path | None
+    fresh: bool
+    silence_s: float
+    as_json: bool
+
+
+def watch(settings: Settings) -> None:
+    if settings.topic and not settings.mqtt:
+        raise InputError("--topic needs a broker: give --mqtt too")
+    model = AircraftModel.load(settings.model)
+    for_a_person = sys.stdout.isatty() and not settings.as_json
+    with ExitStack() as stack:
+        watcher = stack.enter_context(_watcher(model, settings))
+        broker = stack.enter_context(_broker(model, settings)) if settings.mqtt else None
+        source = _source(settings, broker, stack)
+        outlets: list[Outlet] = [stack.enter_context(View()) if for_a_person else JsonLines()]
+        outlets += [Published(broker)] if broker else []
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
+        gc.freeze()  # a collection that went over all that is loaded would hold up a row for a tenth of a second
+        stack.callback(gc.unfreeze)
+
+        def broker_notices() -> Iterator[str]:
+            while broker and broker.notices:
+                yield broker.notices.popleft()
+
+        with suppress(KeyboardInterrupt):
+            loop.run(watcher, source, outlets, settings.silence_s, broker_notices)
+            watcher.check_something_came()
+    if not for_a_person:
+        terminal.warn(counted(watcher.follower))
+    if waiting := len(watcher.untold.get(MQTT, [])):
+        terminal.warn(f"Alerts that the broker has not taken, and that the next run will send: {waiting}.")
+
+
+def _watcher(model: AircraftModel, settings: Settings) -> Watcher:
+    outlets = [OUT, MQTT] if settings.mqtt else [OUT]
+    state = settings.state or settings.model.with_name(f"{settings.model.name}.state")
+    with terminal.progress() as advance:
+        advance("Loading", 0, 1)
+        try:
+            return Watcher(model, state, outlets, fresh=settings.fresh, rerun=settings.state is None)
+        except UnavailableError as error:
+            if settings.state or settings.mqtt or settings.follow:
+                raise
+            terminal.warn(f"Nothing will be saved, since {error}.")
+            return Watcher(model, None, outlets)
+
+
+def _broker(model: AircraftModel, settings: Settings) -> "Broker":
+    with needs_extra("mqtt", "--mqtt"):
+        from turbotrend.app.live.mqtt import Broker, topic_of
+    assert settings.mqtt
+    return Broker(settings.mqtt, topic_of(model.aircraft, settings.topic), listens=not settings.follow, has_status=True)
+
+
+def _source(settings: Settings, broker: "Broker | None", stack: ExitStack) -> Source:
+    path = settings.follow
+    if path is None or str(path) == "-":
+        return broker if broker and path is None else Piped(sys.stdin.fileno())
+    if (path.exists() and not path.is_file()) or not path.parent.is_dir():
+        raise InputError(f"--follow needs a file, in a folder that exists. For a pipe or a port, use < {path}")
+    return stack.enter_context(closing(Growing(path)))

@@ -1,0 +1,115 @@
+"""The watch, for a person: the engines as they are now, under a list of what has been said."""
+
+import math
+from contextlib import ExitStack
+
+import numpy as np
+from rich.console import Group
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from turbotrend.api.stream.follower import Follower
+from turbotrend.api.stream.watcher import Watcher
+from turbotrend.app import terminal, wording
+from turbotrend.app.live.outlets import OUT
+from turbotrend.app.summary import STYLES
+from turbotrend.core.channels import Role, Signal
+from turbotrend.core.findings import Alert
+from turbotrend.core.regime import Regime
+from turbotrend.ingest.times import moment
+
+
+class View(ExitStack):
+    def __init__(self) -> None:
+        super().__init__()
+        self._live = self.enter_context(Live(console=terminal.out, auto_refresh=False))
+
+    def tell(self, watcher: Watcher, patience_s: float = 0.0) -> None:
+        while waiting := watcher.untold[OUT]:
+            alert = waiting[0].alert
+            lines = [f"  {waiting[0].engine}  {wording.when(alert.raised)}", alert.summary]
+            if cause := wording.likeliest(alert, watcher.model.profile):
+                lines.append(f"Likely cause: {cause}.")
+            lines += [f"Next: {check}" for check in alert.checks[:1]]
+            text = "\n  ".join(map(terminal.printable, lines))
+            terminal.out.bell()
+            terminal.out.print(Text.assemble((alert.status.upper(), STYLES[alert.status]), text, "\n"))
+            watcher.told(OUT)
+
+    def notice(self, text: str) -> None:
+        terminal.out.print(terminal.printable(text), style="dim")
+
+    def show(self, watcher: Watcher, silent_s: float | None) -> None:
+        self._live.update(panel(watcher.follower, silent_s), refresh=True)
+
+
+def counted(follower: Follower) -> str:
+    counts = follower.counts
+    passed = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("late", "repeated", "malformed"))
+    return f"{wording.count(counts['watched'], 'row')} watched. Passed over: {passed}."
+
+
+def panel(follower: Follower, silent_s: float | None) -> Group:
+    title, run = Text("\n" + terminal.printable(follower.model.aircraft), "bold"), follower.latest
+    if run:
+        now = f"{moment(run.times[-1]):%Y-%m-%d %H:%M:%S}, " if run.dated else ""
+        title.append(f"  {now}{run.times[-1] - run.first:,.0f} s into the flight", "not bold")
+    if silent_s:
+        title.append("  ").append(f"NO DATA for {silent_s:,.0f} s", "bold white on red")
+    elif not run:
+        title.append("  waiting for rows", "not bold")
+    return Group(title, *([_table(follower, bool(silent_s))] if run else []), Text(counted(follower), "dim"))
+
+
+def _table(follower: Follower, is_silent: bool) -> Table:
+    """A column for each engine, in the stream's own units. In brackets: the last minutes against the baseline."""
+    columns, run, channels = follower.place.columns, follower.latest, follower.model.profile.channels
+    assert columns and run
+    readings = dict(zip(columns.signals, zip(run.values[:, -1].tolist(), columns.sources, strict=True), strict=False))
+    engines = sorted({signal.engine for signal in readings if signal.engine})
+    deviations, alerts = _deviations(follower), list(follower.open_alerts().values())
+    table = Table("", "", box=None, pad_edge=False)
+    for engine in engines:
+        table.add_column(f"Engine {engine}", justify="right")
+        table.add_column()
+    verdicts = [_verdict(follower, engine, alerts, deviations, is_silent) for engine in engines]
+    table.add_row("", "", *(cell for verdict in verdicts for cell in verdict))
+    for name in dict.fromkeys(signal.channel for signal in readings if signal.engine):
+        if channels[name].role not in (Role.POWER, Role.RESPONSE):
+            continue
+        cells, unit = [], ""
+        for signal in (Signal(name, engine) for engine in engines):
+            value, source = readings.get(signal, (math.nan, None))
+            if source is None or math.isnan(value):
+                cells += ["-", ""]
+                continue
+            off = f"({deviations[signal] / source.scale:+.1f})" if signal in deviations else ""
+            cells, unit = [*cells, f"{(value - source.offset) / source.scale:,.1f}", off], source.unit
+        labels = (channels[name].label, unit.replace("degC", "°C").replace("degF", "°F"))
+        table.add_row(*(Text(terminal.printable(cell)) for cell in (*labels, *cells)), style="dim" * is_silent)
+    return table
+
+
+def _deviations(follower: Follower) -> dict[Signal, float]:
+    state = follower.state
+    if not (state.baseline and state.detector and state.in_flight and state.detector.sums.count):
+        return {}
+    maps = state.baseline.maps
+    levels = state.detector.recent_level()[0] * maps.scale.ravel()
+    return {signal: level for signal, level in zip(maps.layout.signals, levels, strict=True) if not np.isnan(level)}
+
+
+def _verdict(
+    follower: Follower, engine: int, alerts: list[Alert], deviations: dict[Signal, float], is_silent: bool
+) -> tuple[Text, Text]:
+    """An engine is said to have no alert only while it is being checked."""
+    own = follower.state.logbook[-1].engines.get(engine)
+    regime = own.regimes[-1][0] if own and own.regimes and follower.state.in_flight else Regime.UNKNOWN
+    doing = Text({Regime.UNKNOWN: "", Regime.STEADY: "at power"}.get(regime, regime.name.lower()), "dim")
+    statuses = [alert.status for alert in alerts if alert.engine == engine]
+    if worst := max(statuses, key=lambda status: status.rank, default=None):
+        return Text(worst.upper(), STYLES[worst]), doing
+    if regime is Regime.STEADY and not is_silent and any(signal.engine == engine for signal in deviations):
+        return Text("no alert", "green"), doing
+    return Text("not checked"), doing

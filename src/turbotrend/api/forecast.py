@@ -1,0 +1,151 @@
+"""Remaining life from run-to-failure histories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.settings import unknown
+from turbotrend.expert.life import FEWEST_HISTORIES, remaining_lives
+from turbotrend.expert.life_features import Histories
+from turbotrend.ingest.table import read_table
+
+MOST_COLUMNS = 500
+MOST_LABELS = 50  # that a condition given in words may have
+
+Source = str | Path | pl.DataFrame
+
+
+@dataclass(frozen=True)
+class UnitLife:
+    """Cycles after the unit's last row. `low` and `high` bound a 90 % interval."""
+
+    unit: int | float | str
+    remaining: float
+    low: float
+    high: float
+    cycle: float  # of that row
+    unfamiliar: bool  # nothing in the history is like it, so `remaining` is a guess
+
+
+@dataclass(frozen=True)
+class Forecast:
+    units: list[UnitLife]
+    histories: int
+    columns: list[str]  # the readings that were used
+    held_out_rmse: float  # in cycles, over the whole lives of history units that the model had not seen
+    notes: list[str]
+
+
+def forecast(table: Source, history: Source, conditions: Sequence[str] = (), horizon: float | None = None) -> Forecast:
+    """The remaining life of each unit in `table`, learned from `history`, in which each unit runs to its failure.
+
+    Both have the columns `unit` and `cycle`, and numeric readings; rows may come in any order. `conditions` names the
+    columns that describe the operating point. Lives beyond `horizon` cycles are given as the horizon.
+    """
+    if horizon is not None and not horizon > 0:
+        raise InputError(f"The horizon must be more than 0 cycles, not {horizon}.")
+    notes: list[str] = []
+    past, now = _read(history, "the history", conditions, notes), _read(table, "the table", conditions, notes)
+    past = past.filter(pl.len().over("unit") > 1)
+    if (count := past["unit"].n_unique()) < FEWEST_HISTORIES:
+        raise InputError(
+            f"{_label(history, 'the history')}: a forecast needs at least {FEWEST_HISTORIES} units that ran to "
+            f"failure, each with several cycles, and it has {count}"
+        )
+    columns = _shared_readings(past, now, conditions, notes)
+    points = [term for name in dict.fromkeys(conditions) for term in _condition_terms(name, past, now)]
+    # A row tells nothing without its operating point, or without any reading.
+    told = now.filter(pl.any_horizontal(pl.col(name).is_not_null() for name in columns)).drop_nulls(list(conditions))
+    for unit in now.join(told, on="unit", how="anti")["unit"].head(1):
+        raise InputError(f"{_label(table, 'the table')}: unit {_plain(unit)} has no row with readings and conditions")
+    current = _histories(told, points, columns)
+    lives = remaining_lives(_histories(past, points, columns), current, horizon)
+
+    names, cycles = now.filter(pl.col("unit").is_last_distinct()).select("unit", "cycle")
+    unread = cycles.to_numpy() - current.cycles[current.lasts]  # cycles run since the last readings
+    remaining, low, high = ((values - unread).clip(0).round(1) for values in (lives.remaining, lives.low, lives.high))
+    high[lives.high == horizon] = horizon  # it stands for any longer life
+    figures = (values.tolist() for values in (remaining, low, high, cycles.to_numpy(), lives.unfamiliar))
+    units = [UnitLife(_plain(name), *own) for name, *own in zip(names, *figures, strict=True)]
+    if strangers := int(lives.unfamiliar.sum()):
+        notes.append(
+            f"{strangers} of {len(units)} units are unlike any in the history. Are the units of measure the same?"
+        )
+    return Forecast(units, count, columns, round(lives.held_out_rmse, 2), notes)
+
+
+def _label(source: Source, otherwise: str) -> str:
+    return otherwise if isinstance(source, pl.DataFrame) else str(source)
+
+
+def _plain(unit: float | str) -> int | float | str:
+    return int(unit) if isinstance(unit, float) and unit.is_integer() else unit
+
+
+def _read(source: Source, role: str, conditions: Sequence[str], notes: list[str]) -> pl.DataFrame:
+    """Its rows by unit and cycle, with each of those once."""
+    rows, label = read_table(source), _label(source, role)
+    if rows.width > MOST_COLUMNS:
+        raise InputError(f"{label}: it has {rows.width} columns, and a forecast takes at most {MOST_COLUMNS}")
+    for wanted in ("unit", "cycle", *conditions):
+        spelt = [name for name in rows.columns if name.casefold() == wanted.casefold()]
+        if not spelt:
+            raise InputError(f"{label}: it needs a column {wanted!r}, and has {', '.join(rows.columns[:30])}")
+        rows = rows if wanted in spelt else rows.rename({spelt[0]: wanted})
+    rows = rows.filter(~pl.all_horizontal(pl.all().is_null()))
+    if rows["cycle"].dtype != pl.Float64:
+        raise InputError(f"{label}: `cycle` must be a number, such as flights or hours, not {rows['cycle'][0]!r}")
+    for key in ("unit", "cycle"):
+        if blanks := rows[key].null_count():
+            raise InputError(f"{label}: `{key}` is blank in {blanks} of its rows: fill it in, or delete those rows")
+    if rows["unit"].dtype != pl.Float64:
+        rows = rows.with_columns(pl.col("unit").cast(pl.String))
+    if (twice := rows.select("unit", "cycle").is_duplicated()).any():
+        rows = rows.unique()
+        notes.append(f"{label}: {len(twice) - rows.height} rows that repeat others were left out.")
+        for unit, cycle in (
+            rows.filter(pl.struct("unit", "cycle").is_duplicated())
+            .sort("unit", "cycle")
+            .head(1)["unit", "cycle"]
+            .rows()
+        ):
+            raise InputError(
+                f"{label}: unit {_plain(unit)} has different rows for cycle {cycle:g}. "
+                "If they are different units, or lives, give each its own name"
+            )
+    return rows.sort("unit", "cycle")
+
+
+def _shared_readings(past: pl.DataFrame, now: pl.DataFrame, conditions: Sequence[str], notes: list[str]) -> list[str]:
+    """The numeric columns that vary in the history, and that the units to forecast have too."""
+    complete = past.drop_nulls(list(conditions)) if conditions else past
+    numeric = complete.drop("unit", "cycle", *conditions, strict=False).select(pl.col(pl.Float64))
+    varying = [column.name for column in numeric if column.min() != column.max()]
+    shared = [name for name in varying if now.schema.get(name) == pl.Float64 and now[name].count()]
+    if not shared:
+        raise InputError("The two tables share no numeric column that varies, besides `unit`, `cycle` and conditions.")
+    if lacking := [name for name in varying if name not in shared]:
+        notes.append(f"Not used, as only the history has readings of them: {', '.join(lacking)}.")
+    return shared
+
+
+def _condition_terms(name: str, past: pl.DataFrame, now: pl.DataFrame) -> list[pl.Expr]:
+    """A number as it is; a word as a switch for each that the history has."""
+    if past[name].dtype == now[name].dtype == pl.Float64:
+        return [pl.col(name)] if past[name].min() != past[name].max() else []
+    labels = past[name].cast(pl.String).drop_nulls().unique().sort().to_list()
+    if len(labels) > MOST_LABELS:
+        raise InputError(f"The condition {name!r} must be a number, or one of at most {MOST_LABELS} words.")
+    for word in sorted(set(now[name].cast(pl.String).drop_nulls()) - set(labels)):
+        raise InputError(f"The history never ran at this condition: {unknown(name, word, labels)}")
+    return [(pl.col(name).cast(pl.String) == label).cast(pl.Float64).alias(f"{name}={label}") for label in labels[1:]]
+
+
+def _histories(rows: pl.DataFrame, conditions: list[pl.Expr], columns: list[str]) -> Histories:
+    starts = np.append(rows["unit"].is_first_distinct().arg_true().to_numpy(), rows.height).astype(np.int64)
+    points = rows.select(conditions).to_numpy() if conditions else np.empty((rows.height, 0))
+    return Histories(starts, rows["cycle"].to_numpy(), points, rows.select(columns).to_numpy())

@@ -1,0 +1,173 @@
+"""From units' raw readings to the few numbers that tell of their remaining life."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Bools, Floats, Ints
+
+MOST_CENTRES = 40  # operating points around which a reading's dependence on them may bend
+MOST_TRENDS = 5
+SCALES = (0.02, 0.05, 0.1, 0.17, 0.27, 0.4, 0.6, 100)  # of the moving averages, as shares of a typical life
+EARLY = 0.15  # the share of a typical life that shows how a unit was built
+
+
+class Histories(NamedTuple):
+    """Units' rows, unit after unit and each in order of cycle. NaN is a missing value."""
+
+    starts: Ints  # each unit's first row, and then the number of rows
+    cycles: Floats
+    conditions: Floats  # rows × columns that describe the operating point
+    readings: Floats  # rows × columns
+
+    @property
+    def units(self) -> Ints:
+        """Each row's unit, counted from 0."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    @property
+    def lasts(self) -> Ints:
+        return self.starts[1:] - 1
+
+    @property
+    def ages(self) -> Floats:
+        """Cycles since each unit's first row."""
+        return self.cycles - self.cycles[self.starts[:-1]][self.units]
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    """Takes out what the operating point does to each reading's level and spread."""
+
+    middle: Floats  # of the conditions
+    spread: Floats
+    centres: Floats
+    levels: Floats  # weights of `_basis`, for each reading
+    variances: Floats
+    least_variance: Floats
+
+    @classmethod
+    def learn(cls, history: Histories) -> "Standardiser":
+        middle, spread = np.nanmean(history.conditions, axis=0), np.nanstd(history.conditions, axis=0) + 1e-12
+        points = (history.conditions - middle) / spread
+        known = np.isfinite(points).all(axis=1)
+        points, readings = points[known], _despiked(history.readings, history.readings)[known]
+        centres = _far_apart(points, min(MOST_CENTRES, len(points) // 100))
+        basis = _basis(points, centres)
+        levels = _regress(basis, readings)
+        squares = (readings - basis @ levels) ** 2
+        # A reading that the operating point explains entirely leaves only rounding, which must not be magnified.
+        least = 0.3 * np.nanmean(squares, axis=0) + 1e-8 * np.nanvar(readings, axis=0) + 1e-300
+        return cls(middle, spread, centres, levels, _regress(basis, squares, 1e-4), least)
+
+    def __call__(self, units: Histories) -> Floats:
+        basis = _basis((units.conditions - self.middle) / self.spread, self.centres)
+        return (units.readings - basis @ self.levels) / np.sqrt(np.maximum(basis @ self.variances, self.least_variance))
+
+
+def _far_apart(points: Floats, count: int) -> Floats:
+    """Points that cover the rest: each is the farthest from those before. Distinct regimes get one each."""
+    chosen, distance = [0], np.full(len(points), np.inf)
+    while len(chosen) < count:
+        distance = np.minimum(distance, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
+        if distance.max() < 0.1:
+            break
+        chosen.append(int(distance.argmax()))
+    return points[chosen]
+
+
+def _basis(points: Floats, centres: Floats) -> Floats:
+    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1)
+    return np.column_stack([np.ones(len(points)), points, np.exp(-squares / (2 * max(1, points.shape[1])))])
+
+
+def _regress(basis: Floats, targets: Floats, ridge: float = 1e-10) -> Floats:
+    """Least squares for each column, over the rows where it is known."""
+    gram, weights = basis.T @ basis, []
+    penalty = np.diag([1e-12] + [ridge * len(basis)] * (len(gram) - 1))
+    for target in targets.T:
+        missing = basis[np.isnan(target)]
+        weights.append(np.linalg.solve(gram - missing.T @ missing + penalty, np.nan_to_num(target) @ basis))
+    return np.array(weights).T
+
+
+def trends(history: Histories, current: Histories) -> tuple[Floats, Floats]:
+    """For both, rows × trends, the strongest first, in units of their noise.
+
+    A trend is a mixture of readings that moves much over the fleet's lives against its noise from row to row (a
+    maximum autocorrelation factor). Each way of failing gets one, and so do the ways in which new units differ.
+    """
+    standardise = Standardiser.learn(history)
+    past, now = standardise(history), standardise(current)
+    past, now = _despiked(past, past), _despiked(now, past)
+    identity = np.eye(past.shape[1])
+    covariance = np.atleast_2d(np.cov(_held(history, past).T))
+    precision = np.linalg.inv(covariance + 1e-3 * identity).astype(np.float64)
+    past, now = _filled(history, past, precision), _filled(current, now, precision)
+
+    steps = np.delete(np.diff(past, axis=0), history.lasts[:-1], axis=0)
+    whiten = np.linalg.inv(np.linalg.cholesky(steps.T @ steps / (2 * len(steps)) + 1e-4 * identity))
+    strengths, directions = np.linalg.eigh(whiten @ np.atleast_2d(np.cov(past.T)) @ whiten.T)
+    mixtures = whiten.T @ directions[:, ::-1][:, : np.clip((strengths > 1.1).sum(), 1, MOST_TRENDS)]
+    return past @ mixtures, now @ mixtures
+
+
+def _despiked(values: Floats, usual: Floats) -> Floats:
+    """Without lone values far outside the `usual` ones, such as mistyped readings."""
+    low, high = np.nanquantile(usual[:: 1 + len(usual) // 20_000], [0.01, 0.99], axis=0)
+    far = np.pad((high > low) & (abs(values - (low + high) / 2) > 1.5 * (high - low)), [(1, 1), (0, 0)])
+    return np.where(far[1:-1] & ~far[:-2] & ~far[2:], np.nan, values)
+
+
+def _held(units: Histories, values: Floats) -> Floats:
+    """With each gap holding its unit's value before, or 0 where there is none."""
+    rows = np.arange(len(values))[:, None]
+    source = np.maximum.accumulate(np.where(np.isnan(values), units.starts[units.units][:, None], rows), axis=0)
+    return np.nan_to_num(np.take_along_axis(values, source, axis=0))
+
+
+def _filled(units: Histories, values: Floats, precision: Floats) -> Floats:
+    """With each gap holding what the row's other readings suggest, so that a dead sensor hides no wear."""
+    gaps: Bools = np.isnan(values) & np.isfinite(values).any(axis=1, keepdims=True)
+    values = _held(units, values)
+    for _ in range(4):  # Gauss–Seidel sweeps toward the conditional mean
+        for column in np.flatnonzero(gaps.any(axis=0)):
+            rows = gaps[:, column]
+            values[rows, column] -= values[rows] @ precision[column] / precision[column, column]
+    return values
+
+
+def features(units: Histories, trends: Floats, rows: Ints, spans: Floats, life: float) -> Floats:
+    """What can be known at each of `rows` from its last `spans` cycles, where `life` is a typical life.
+
+    The columns: how far the unit has moved since its early days, at several time scales; its cycle and the span seen;
+    and for each trend its early level, and its rise since at those scales.
+    """
+    ages = units.ages
+    spans = np.minimum(spans, ages[rows])
+    # One rising axis through all the units, on which a window is a binary search.
+    axis = ages + units.units * (ages.max() + 1)
+    totals = np.vstack([np.zeros(trends.shape[1]), np.cumsum(trends, axis=0)])
+
+    def mean(begin: Ints, end: Ints) -> Floats:
+        return np.asarray((totals[end] - totals[begin]) / (end - begin)[:, None])
+
+    def back(cycles: Floats | float) -> Ints:
+        return np.asarray(np.searchsorted(axis, axis[rows] - np.minimum(cycles, spans) - 1e-6))
+
+    first = back(spans)
+    early = mean(first, np.minimum(np.searchsorted(axis, axis[first] + EARLY * life, "right"), rows + 1))
+    rises = np.stack([mean(back(scale * life), rows + 1) - early for scale in SCALES], axis=2)
+    # The first few standard deviations of a rise tell the most: late in life, everything is large.
+    distance, rises = np.arcsinh(np.linalg.norm(rises, axis=1) / 3), np.arcsinh(rises / 3)
+    each = np.concatenate([early[:, :, None], rises], axis=2).reshape(len(rows), -1)
+    return np.column_stack([distance, units.cycles[rows], axis[rows] - axis[first], each])
+
+
+def selections(width: int) -> list[Bools]:
+    """The sets of features worth trying, from the distance alone to all of them.
+
+    The distance serves for every way of failing. It takes more histories to learn what the rest mean.
+    """
+    return [np.arange(width) < count for count in (len(SCALES), *range(len(SCALES) + 2, width + 1, len(SCALES) + 1))]

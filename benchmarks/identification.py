@@ -15,10 +15,10 @@ from turbotrend.api.predict import predict
 
 
 def measured(plant, **options):
-    """The test RMSE, the seconds that training took, and the result."""
-    start = time.perf_counter()
+    """The test RMSE, the CPU seconds that training took, and the result."""
+    start = time.process_time()
     result = identify(plant.train, "u", "y", **options)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     return plant.rmse([predict(result.model, table, plant.warmup).table["y"] for table in plant.test]), seconds, result
 
 
@@ -26,7 +26,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
     shared = parser.parse_args().shared
-    print("| Plant | Median RMSE | Worst | Lag neurons chosen | Time, with the choice of size |\n|---|---|---|---|---|")
+    print(
+        "| Plant | Median RMSE | Worst | Lag neurons chosen | CPU time, with the choice of size |\n|---|---|---|---|---|"
+    )
     for plant in (cascaded_tanks(shared), micro_turbine(shared)):
         errors, seconds, results = zip(*(measured(plant, seed=seed) for seed in range(5)), strict=True)
         sizes = ", ".join(str(result.neurons) for result in results)

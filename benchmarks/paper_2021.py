@@ -74,14 +74,14 @@ def trainers(names):
         problem, cells, times = fully_connected(recorded(plant)), [name], []
         evolve(problem, population=2, generations=1)  # compiled, as `train` is by now
         for trainer, seeds in ((evolve, 1), (train, 5)):
-            start = time.perf_counter()
+            start = time.process_time()
             found = [trainer(problem, seed) for seed in range(seeds)]
-            times.append((time.perf_counter() - start) / seeds)
+            times.append((time.process_time() - start) / seeds)
             cells += [f"{times[-1]:.3g} s", max(network_error(network, plant, unseen_input()) for network in found)]
         return [*cells, f"{times[0] / times[1]:,.0f}"]
 
     header = ["Plant", "Evolutionary", "Its error", "Levenberg–Marquardt", "Its error", "Ratio of times"]
-    table("Trainers, with four neurons", header, map(row, names))
+    table("Trainers, with four neurons: CPU time, which both spread over all cores", header, map(row, names))
 
 
 def commands():

@@ -58,3 +58,9 @@ def test_json_keeps_every_bit():
 def test_a_malformed_network_is_refused(change):
     with pytest.raises(ValueError, match="must"):
         MatrixNetwork.of(**{"weights": [[0.5]], "blocks": Block.LAG} | change)
+
+
+def test_growth_is_what_a_long_run_shows():
+    network = MatrixNetwork.of([[0.4, 0.9, 1], [-0.8, -0.9, 1], [0, 0, 5]], list(Block), dt=0.5)
+    sizes = np.abs(network.run(np.empty((2000, 0)), [1, 1, 1])[:, 0])
+    assert (sizes[1900:].max() / sizes[900:1000].max()) ** 1e-3 == pytest.approx(network.growth(), rel=1e-3)

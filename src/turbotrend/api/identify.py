@@ -188,4 +188,4 @@ def _doubts(recordings: list[Recording], inputs: list[str], fits: list[OutputFit
         doubts.append(f"an input is missing in {missing:,} of {len(u):,} rows: {handling}")
     advice = "an input may be missing, or the recordings too short"
     poor = [fit for fit in fits if not fit.fit_percent >= POOR_FIT]
-    return doubts + [f"the fit to {fit.name!r} is poor ({fit.fit_percent:.0f} %): {advice}" for fit in poor]
+    return doubts + [f"the fit to {fit.name!r} is poor ({fit.fit_percent:z.0f} %): {advice}" for fit in poor]

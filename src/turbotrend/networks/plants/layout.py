@@ -75,7 +75,7 @@ class Layout:
 
     def read(self, signals: Floats) -> Floats:
         """A recording's outputs, from the signals of a run on `feed(inputs)`."""
-        return signals[self.lead + 1 :, -self.outputs :]
+        return signals[self.lead + 1 :, -self.outputs :].copy()  # a view would keep every signal alive
 
     def predictions(self, problem: Problem, parameters: Floats) -> Floats:
         """The outputs of a problem's free runs, the recordings end to end."""

@@ -90,22 +90,21 @@ class Scaled:
 class Folds:
     """Deals runs of rows to the folds in turn. A fold's outputs are hidden from training, but the free run goes on."""
 
-    run: int  # rows
+    run: int  # measured rows
+    of_row: Ints  # the recordings end to end: rows × 1
 
     @classmethod
     def beyond(cls, errors: Floats) -> Self:
         """Runs that outlast the errors' memory, so that fitting a run's neighbours says little about it."""
-        memory = int(np.argmax(autocorrelation(errors).max(axis=1) <= 0.2))
-        return cls(int(np.clip(4 * memory - 3, 1, max(1, len(errors) // (3 * FOLDS)))))
+        measured = np.isfinite(errors).any(axis=1)
+        memory = int(np.argmax(autocorrelation(errors[measured]).max(axis=1) <= 0.2))
+        run = int(np.clip(4 * memory - 3, 1, max(1, measured.sum() // (3 * FOLDS))))
+        return cls(run, ((np.cumsum(measured) - 1) // run % FOLDS)[:, None])
 
     def hide(self, recordings: list[Recording], fold: int) -> list[Recording]:
-        lengths = [len(recording.outputs) for recording in recordings]
-        hidden = np.split(self._folds(sum(lengths)) == fold, np.cumsum(lengths)[:-1])
+        hidden = np.split(self.of_row == fold, np.cumsum([len(recording.outputs) for recording in recordings])[:-1])
         return [Recording(u, np.where(rows, np.nan, y)) for (u, y), rows in zip(recordings, hidden, strict=True)]
 
     def unseen(self, predictions: list[Floats]) -> Floats:
         """From a prediction by each fold's model, the rows that it was not trained on."""
-        return np.choose(self._folds(len(predictions[0])), predictions)
-
-    def _folds(self, rows: int) -> Ints:
-        return (np.arange(rows) // self.run % FOLDS)[:, None]
+        return np.choose(self.of_row, predictions)

@@ -9,7 +9,6 @@ import numpy as np
 from turbotrend.baseline import regression
 from turbotrend.baseline.conditions import AIR, Conditions, find_conditions, fresh_held
 from turbotrend.baseline.model import Design, Frame, Layout, Maps, Residuals, correction, make_design, subtract, working
-from turbotrend.baseline.scatter import scatter
 from turbotrend.baseline.screening import Readings
 from turbotrend.baseline.terms import TERMS, fresh_neurons
 from turbotrend.core.arrays import Floats
@@ -73,7 +72,7 @@ def learn_maps(
         ]
         for flights, each in zip(fleet, conditions, strict=True)
     ]
-    noise = np.array([scatter(channels[name]) for name in layout.channels])
+    noise = np.array([channels[name].scatter for name in layout.channels])
     weights, fits = _fit_shared(designs, noise)
     if len(layout.engines) > 1:
         weights = weights + _fit_differences(designs, weights, noise)

@@ -15,10 +15,11 @@ from turbotrend.core.regime import Regime
 
 # One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach and corrected speed (%).
 NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0])
+NEAR = 0.3  # the maps hold this far past what they learned
 UNKNOWN_NOVELTY = 3.0  # of guessed air, or a switch in a position that was never learned
 MAX_NOVELTY = 6.0  # further out, the baseline abstains
 MAX_POWER_NOVELTY = 1.5  # sooner for power, since the maps are polynomials in it
-HALF_WEIGHT_ACTIVITY = 3.0  # % of ng
+HALF_WEIGHT_ACTIVITY = 4.0  # % of ng
 MAX_ACTIVITY = 6.0
 
 
@@ -150,6 +151,7 @@ def make_design(readings: Readings, now: Conditions, layout: Layout, frame: Fram
     unknown = np.maximum(now.guessed, unlearned.all(axis=1)) * UNKNOWN_NOVELTY
     novelty = np.sqrt((air_novelty**2).sum(axis=1) + np.where(usable, power_novelty, 0).max(axis=1) ** 2 + unknown**2)
     usable &= (novelty < MAX_NOVELTY)[:, None]
+    novelty = np.maximum(novelty - NEAR, 0)
     weights = 1 / (1 + (np.where(usable, now.activity, 0).max(axis=1) / HALF_WEIGHT_ACTIVITY) ** 2)
 
     measured = readings.take(layout.signals).reshape(len(air), len(layout.engines), -1)

@@ -12,7 +12,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.compiled import kernel
 
-SIZES = (0.1, 0.3, 1, 3, 10)
+SIZES = (0.1, 0.4, 1.5, 6)  # tried, as multiples of what engines are expected to differ by
 
 
 class Moments(NamedTuple):
@@ -93,10 +93,6 @@ def fit(moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: Fl
     # How far engines differ depends on their type and the channel, so each channel takes the size that predicts best.
     tried = np.array([_solve(taught, None, of_engine * np.where(np.arange(len(of_engine)), size, 1)) for size in SIZES])
     best = squared_errors(folds, tried[:, :, :-1]).sum(axis=(1, 2)).argmin(axis=0)
-    import os
-
-    if os.environ.get("DBG"):
-        print(best)
     return np.stack([tried[size, :, :, channel] for channel, size in enumerate(best)], axis=2)
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from turbotrend.baseline.blocks import BLOCK_S, COUNT, MEAN, SPREAD
 from turbotrend.baseline.blocks import IMPOSSIBLE as IMPOSSIBLE_COUNT
-from turbotrend.baseline.scatter import scatter
 from turbotrend.core.arrays import Floats, Ints, Records, Singles
 from turbotrend.core.atmosphere import ZERO_C_K
 from turbotrend.core.channels import Channel, Role, Signal
@@ -67,7 +66,7 @@ def plan_checks(
             min_ng.get(channel.role, np.inf),
             engines.index(signal.engine) if signal.engine in engines else -1,
             # Height and airspeed change as fast as the pilot likes, so nothing in them counts as erratic.
-            1e6 if channel.role is Role.AMBIENT and channel.unit != "degC" else scatter(channel) / 100,
+            1e6 if channel.role is Role.AMBIENT and channel.unit != "degC" else channel.scatter / 100,
             ZERO_C_K if channel.unit == "degC" and (channel.correction or not channel.of_engine) else 0.0,
             signals.index(witness) if witness in signals else -1,
             travel,

@@ -7,7 +7,6 @@ import numpy as np
 
 from turbotrend.baseline.learning import Learned, find_layout, learn_maps
 from turbotrend.baseline.model import Layout, Maps
-from turbotrend.baseline.scatter import scatter
 from turbotrend.baseline.screening import Readings
 from turbotrend.core.arrays import Floats
 from turbotrend.core.profile import Profile
@@ -16,6 +15,8 @@ from turbotrend.detect.joint.drift import find_drifts
 from turbotrend.detect.joint.noise import Noise, estimate, survey
 
 POOL_AIRCRAFT = 32  # more would add little, and a pool must fit in memory
+# Roughly what switching on anti-ice or cabin air does at equal speed, in %: hotter, thirstier and weaker.
+BLEED = {"tgt": 1.5, "fuel_flow": 1.5, "p3": -0.9, "torque": -1.3, "fan_speed": -0.3}
 
 Lesson = Sequence[Readings]  # an aircraft's learning flights
 
@@ -64,22 +65,16 @@ def learn_baselines(lessons: Sequence[Lesson], profile: Profile, old: Baseline |
 
 
 def _with_noise(learned: list[Learned], profile: Profile) -> list[Baseline]:
-    usual = np.array([scatter(profile.channels[name]) for name in learned[0].maps.layout.channels])
+    channels = learned[0].maps.layout.channels
+    usual = np.array([profile.channels[name].scatter for name in channels])
+    bleed = np.array([BLEED.get(name, 0.0) for name in channels])
     surveys = [survey([flight[1:] for flight in own.held_out], usual) for own in learned]
     drifts = find_drifts(surveys, usual, profile.false_alert_hours)
-    noises = estimate(surveys, [drift is None for drift in drifts], usual, _bleed(learned[0].maps.layout))
+    noises = estimate(surveys, [drift is None for drift in drifts], usual, bleed)
     return [
         Baseline(own.maps, noise, len(learned) - 1, seen.summaries, drift)
         for own, noise, seen, drift in zip(learned, noises, surveys, drifts, strict=True)
     ]
-
-
-BLEED = {"tgt": 1.0, "fuel_flow": 1.0, "p3": -0.6, "torque": -0.9, "fan_speed": -0.2}
-
-
-def _bleed(layout: Layout) -> Floats:
-    d = 1.5 * np.array([BLEED.get(name, 0.0) for name in layout.channels])
-    return np.outer(d, d) + np.diag((0.25 * d) ** 2)
 
 
 def renew(old: Baseline, new: Baseline, changed: list[int], drifting: list[int]) -> Baseline:

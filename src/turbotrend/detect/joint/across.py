@@ -9,15 +9,9 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.compiled import kernel
 from turbotrend.detect.joint.noise import OF_CHANGE, OF_LEVEL
+from turbotrend.detect.joint.searches import RAMP
 from turbotrend.detect.joint.sums import CHANGE, COVERAGE, LEVEL, MIN_CHANGE_BLOCKS
 from turbotrend.detect.joint.surprise import RAMP_WIDENING, covariance_of, precision_of, score_of, surprises
-
-RAMP, STEP = 1.0, 0.0
-# What is tried: how many flights before this one's start the change began, and its shape.
-ONSETS = np.array(
-    [(ago, RAMP) for ago in (0, 0.5, 1, 1.5, 2, 3, 5, 8, 13)] + [(ago, STEP) for ago in (0, 1, 2, 4, 8, 16, 31)]
-)
-HISTORY = 31  # flights; anything slower shows as a step from the baseline
 
 
 @kernel

@@ -10,6 +10,7 @@ from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.detect.joint import across, inside
 from turbotrend.detect.joint.alarm import Alarm, shift_of
 from turbotrend.detect.joint.noise import OF_LEVEL, Noise
+from turbotrend.detect.joint.searches import HISTORY, LOOK_EVERY, ONSETS, RAMP, STEP, thresholds
 from turbotrend.detect.joint.sums import (
     COVERAGE,
     LEVEL,
@@ -23,11 +24,7 @@ from turbotrend.detect.joint.sums import (
 )
 from turbotrend.detect.joint.surprise import covariance_of, score_of, surprises
 
-LOOK_EVERY = 12  # blocks between looks at the last flights
 RECENT_BLOCKS = 24
-# Each search's looks overlap. These are the independent tests that they amount to in an hour, over the share of the
-# budget that the search may spend; benchmarks/false_alerts.py measures the outcome.
-TESTS_INSIDE, TESTS_ACROSS = 250.0, 8.0
 Location = tuple[int, float, Floats, Floats, Floats | None]  # the last fields of an `Alarm`
 
 
@@ -71,7 +68,7 @@ class JointDetector:
         if not self.sums.count:
             return None
         flown = self.so_far()
-        self.history = [*self.history[1 - across.HISTORY :], flown]
+        self.history = [*self.history[1 - HISTORY :], flown]
         self.begin_flight(self.number)
         return flown
 
@@ -131,18 +128,18 @@ class JointDetector:
         inside.scan_ramps(
             self.sums.rows, self.sums.count, noise.covariances, noise.freedom, self.slack, self.large, ramps
         )
-        drifts = np.zeros((len(counts), len(across.ONSETS), *shape))
+        drifts = np.zeros((len(counts), len(ONSETS), *shape))
         looks = np.flatnonzero((counts % LOOK_EVERY == 0) | (counts == 1))
         if len(looks):
-            onsets, past, gains = self._past(across.ONSETS)
+            onsets, past, gains = self._past(ONSETS)
             found = drifts[looks]
             now = self._weigh([self._summary(count) for count in counts[looks].tolist()])
             across.scan_history(now, counts[looks], onsets, past, gains, noise.flights, noise.freedom[OF_LEVEL], found)
             drifts[looks] = found
         levels = np.zeros((len(counts), *shape))
         inside.scan_level(self.sums.rows, self.sums.count, *noise.of_a_minute, self.slack, self.large, levels)
-        thresholds = np.log(self.budget_hours * np.array([TESTS_INSIDE, TESTS_ACROSS]))
-        return np.concatenate([ramps - thresholds[0], levels[:, None] - thresholds[0], drifts - thresholds[1]], axis=1)
+        found = np.concatenate([ramps, levels[:, None], drifts], axis=1)
+        return found - thresholds(self.budget_hours, noise.of_readings)[:, None]
 
     def _summary(self, count: int) -> Floats:
         return summarise(self.sums.rows[count - self.sums.count - 1], count)
@@ -209,8 +206,8 @@ class JointDetector:
     def _locate_across(self, count: int, candidate: int) -> Location:
         """Try a ramp from every quarter of a flight, and a step at every flight's start."""
         flights = len(self.history)
-        tried = [(ago, across.STEP) for ago in range(flights + 1)]
-        tried += [(ago / 4, across.RAMP) for ago in range(4 * flights + 1)]
+        tried = [(ago, STEP) for ago in range(flights + 1)]
+        tried += [(ago / 4, RAMP) for ago in range(4 * flights + 1)]
         onsets, sums, gains = self._past(np.array(tried))
         across.add_up(self._weigh([self._summary(count)]), np.array([count]), 0.0, onsets, sums, gains)
         joints = np.empty((len(tried), *sums.shape[2:]))
@@ -218,7 +215,7 @@ class JointDetector:
             across.combine(each, gain, self.noise.flights, joint)
         best = int(np.argmax([self._surprise(joint[-1], joint[:-1], OF_LEVEL, candidate) for joint in joints]))
         ago, shape = tried[best]
-        by_now = (count - onsets[best, 0] if shape == across.RAMP else 1.0) / np.sqrt(gains[best, 1])
+        by_now = (count - onsets[best, 0] if shape == RAMP else 1.0) / np.sqrt(gains[best, 1])
         shift, covariance = shift_of(joints[best, -1], joints[best, :-1])
         flown = self.history[-int(np.ceil(ago))] if ago else self.so_far()
         seconds = flown.first_s + (np.ceil(ago) - ago) * (flown.last_s - flown.first_s)

@@ -6,7 +6,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.detect.joint.alarm import Alarm
-from turbotrend.detect.joint.noise import SHARED_TAIL, Survey, least_sigma, modes, shrunk_covariance
+from turbotrend.detect.joint.noise import PRIOR_FREEDOM, SHARED_TAIL, Survey, least_sigma, modes, shrunk_covariance
 from turbotrend.detect.joint.sums import LEVEL
 from turbotrend.detect.joint.surprise import covariance_of, precision_of, score_of, surprises
 
@@ -23,7 +23,9 @@ def find_drifts(surveys: Sequence[Survey], scatter: Floats, budget_hours: float)
     floor = least_sigma(scatter, len(steps))
     own, shared = (shrunk_covariance(mode, worth, floor, scatter) for mode in modes(steps, len(scatter)))
     engines = levels[0].shape[1] // len(scatter)
-    freedom = np.outer([worth + 12, 1 / (1 / (worth + 12) + 2 / SHARED_TAIL)], np.ones(len(scatter) + 1))
+    freedom = np.outer(
+        [worth + PRIOR_FREEDOM, 1 / (1 / (worth + PRIOR_FREEDOM) + 2 / SHARED_TAIL)], np.ones(len(scatter) + 1)
+    )
     return [_drift(each, covariance_of(own, shared, engines, 0.0), engines, freedom, budget_hours) for each in levels]
 
 

@@ -12,7 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.detect.joint.sums import CHANGE, COVERAGE, LEVEL, WINDOWS, Sums, every_ramp, summarise
+from turbotrend.detect.joint.sums import (
+    CHANGE,
+    COVERAGE,
+    LEVEL,
+    MIN_CHANGE_BLOCKS,
+    RAMP_OVERLAP,
+    WINDOWS,
+    Sums,
+    every_ramp,
+    summarise,
+)
 
 # The statistics: a ramp for each window, then these two.
 OF_LEVEL, OF_CHANGE = len(WINDOWS), len(WINDOWS) + 1
@@ -20,11 +30,13 @@ OWN, SHARED = range(2)
 GATE_SIGMAS = 10.0
 # With two flights, nothing is taken to be quieter than this share of its channel's usual scatter; with more, ever less.
 FLOOR = 0.5
-LEAST_FLOOR = 0.02
+LEAST_FLOOR = 0.007
 SHARED_TAIL = 25.0  # bleed comes and goes, so what engines share has heavy tails, whatever the learning flights show
 HEAVIEST_TAIL = 12.0
-EVENT_SIGMAS, EVENT_SIZE = 4.5, 2.5
-BLEED_FLIGHTS = 15
+PRIOR_FREEDOM = 12.0  # what the floors and the pessimism of held-out flights are worth, in samples
+EVENT_SIGMAS, EVENT_SIZE = 4.5, 2.5  # a shared change beyond the first is an event, and is made to count as the second
+BLEED_FLIGHTS = 15  # about so many are needed to have seen the bleed in use
+BLEED_ERROR = 0.25  # of a guess at what it does to a channel
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,11 @@ class Noise:
     gates: Floats  # see `Sums.add`
     flights: float  # that the aircraft's own baseline rests on
     weight: float  # of a typical flight's blocks
+
+    @property
+    def of_readings(self) -> bool:
+        """Whether its flights are single readings."""
+        return self.weight <= MIN_CHANGE_BLOCKS
 
     @cached_property
     def of_a_minute(self) -> tuple[Floats, Floats]:
@@ -82,32 +99,39 @@ def _gates(residuals: Floats, scatter: Floats) -> Floats:
 
 
 def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats, bleed: Floats) -> list[Noise]:
-    """Each aircraft's noise: that of all the trusted ones together, raised where its own is clearly higher."""
+    """Each aircraft's noise: that of all the trusted ones together, raised where its own is clearly higher.
+
+    `bleed` is what unrecorded bleed air may do to each channel, in %. A few flights may never have shown it.
+    """
     weights = np.concatenate([survey.summaries[:, COVERAGE, -1] for survey in surveys])
     weight = float(np.median(weights[weights > 0])) if (weights > 0).any() else 1.0
     pool = [index for index, good in enumerate(trusted) if good] or range(len(surveys))
     flown = [int((survey.summaries[:, COVERAGE, -1] > 0).sum()) for survey in surveys]
-    flights = sum(flown[index] for index in pool)
-    floor = least_sigma(scatter, flights)
-    channels = len(scatter)
+    flights, channels = sum(flown[index] for index in pool), len(scatter)
+    # A typed reading is taken to a procedure, which says how the bleed is set.
+    doubt = 0.0 if weight <= MIN_CHANGE_BLOCKS else (BLEED_FLIGHTS / (BLEED_FLIGHTS + flights)) ** 2
+    unseen_bleed = doubt * (np.outer(bleed, bleed) + np.diag(BLEED_ERROR * bleed) ** 2)
     covariances = np.empty((len(surveys), OF_CHANGE + 1, 2, channels, channels))
     freedom = np.empty((OF_CHANGE + 1, 2, channels + 1))
     for statistic in range(OF_CHANGE + 1):
         samples = [modes(_samples(survey, statistic, weight), channels) for survey in surveys]
-        overlap = 3 if statistic < OF_LEVEL else 1
+        overlap = RAMP_OVERLAP if statistic < OF_LEVEL else 1
+        size = np.sqrt(WINDOWS[statistic] / 3) if statistic < OF_LEVEL else 1.0  # ramps are scaled to white noise
+        floor = least_sigma(scatter, flights) * size
         for mode in (OWN, SHARED):
             pooled = np.concatenate([samples[index][mode] for index in pool])
             count = max(len(pooled) / overlap - (len(pool) if statistic == OF_LEVEL else 0), 0)
-            size = np.sqrt(WINDOWS[statistic] / 3) if statistic < OF_LEVEL else 1.0  # ramps are scaled to white noise
-            covariance = shrunk_covariance(
-                pooled, min(count, flights) if mode == SHARED else count, floor * size, scatter * size
-            )
-            if mode == SHARED:
-                covariance += _extremes(pooled, covariance) + size**2 * bleed * (
-                    1 if statistic != OF_LEVEL else 0.5
-                ) * BLEED_FLIGHTS / (BLEED_FLIGHTS + flights)
-            tail = np.minimum(_tails(pooled, covariance), SHARED_TAIL if mode == SHARED else np.inf)
-            freedom[statistic, mode] = 1 / (1 / (count + 12) + 1 / tail)
+            if mode == OWN:
+                covariance = shrunk_covariance(pooled, count, floor, scatter * size)
+                tails = _tails(pooled, covariance)
+            else:
+                # What the engines share is ruled by a few events a flight, however many samples there are.
+                covariance = shrunk_covariance(pooled, min(count, flights), floor, scatter * size)
+                covariance += _extremes(pooled, covariance) + unseen_bleed * (
+                    1 if statistic == OF_LEVEL else 2 * size**2
+                )
+                tails = np.minimum(_tails(pooled, covariance), SHARED_TAIL if doubt else np.inf)
+            freedom[statistic, mode] = 1 / (1 / (count + PRIOR_FREEDOM) + 1 / tails)
             for index, own in enumerate(samples):
                 excess = _excess(own[mode], covariance, overlap) if trusted[index] else np.ones(channels)
                 covariances[index, statistic, mode] = covariance * np.outer(excess, excess)
@@ -169,7 +193,7 @@ def _extremes(samples: Floats, covariance: Floats) -> Floats:
 def _tails(samples: Floats, covariance: Floats) -> Floats:
     """For each channel's test and last for the joint one, the degrees of freedom of a Student's t as heavy-tailed.
 
-    They follow from the samples' kurtosis (Mardia, 1970), less its standard error.
+    They follow from the samples' kurtosis (Mardia, 1970), less what chance could add to it.
     """
     whole = samples[~np.isnan(samples).any(axis=1)]
     ranks = np.append(np.ones(whole.shape[1]), whole.shape[1])
@@ -178,7 +202,7 @@ def _tails(samples: Floats, covariance: Floats) -> Floats:
     scores = whole @ np.linalg.inv(covariance)
     distances = np.column_stack([scores**2, (scores * whole).sum(axis=1)]) + 1e-12
     kurtosis = (distances**2).mean(axis=0) / distances.mean(axis=0) ** 2 / (1 + 2 / ranks)
-    excess = kurtosis - 1 - np.sqrt(8 / (ranks * (ranks + 2) * len(whole)))
+    excess = kurtosis - 1 - 2.5 * np.sqrt(8 / (ranks * (ranks + 2) * len(whole)))
     return np.maximum(4 + 2 / np.maximum(excess, 1e-9), HEAVIEST_TAIL)
 
 

@@ -17,6 +17,7 @@ WINDOWS = (6, 12, 24, 48, 96)  # blocks that a ramp may have lasted
 REFERENCE_RATIO = 8  # a ramp is measured against so many times its length before it ...
 LONGEST_REFERENCE = 160  # ... up to this many blocks
 LOOK_BACK = WINDOWS[-1] + LONGEST_REFERENCE + 1
+RAMP_OVERLAP = 3  # of the ramps that the noise is measured on
 HOLD_BLOCKS = 6  # a signal that is missing for no longer is filled in
 OUTLIER_BLOCKS = 3  # a jump that lasts no longer, such as oil pressure at zero g, is passed over
 SMOOTHING = 0.25
@@ -139,7 +140,7 @@ def mean_of(rows: Floats, row: int, blocks: int, means: Floats) -> None:
 @kernel
 def every_ramp(rows: Floats, length: int) -> Floats:
     """A whole flight's ramps of one length, overlapping, each scaled to the same variance: ramps × signals."""
-    stride = length // 3
+    stride = length // RAMP_OVERLAP
     heights = np.full((len(rows) // stride + 1, rows.shape[1] - 1), np.nan)
     for row in range(0, len(rows), stride):
         variance = fit_ramp(rows, row, row, length, heights[row // stride])

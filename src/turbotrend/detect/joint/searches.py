@@ -1,0 +1,35 @@
+"""What the detector searches for, and how the one budget of false alarms is divided among the searches.
+
+A search's price is the number of independent tests that it makes in an engine-hour, over its share of the budget; its
+threshold is log(price · budget). The quickest searches pay most: they make the most tests, and what they miss the next
+one finds moments later. The prices were set on healthy simulated fleets; benchmarks/false_alerts.py checks them on
+others.
+"""
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+
+RAMP, STEP = 1.0, 0.0
+# Inside a flight: for each ramp of `sums.WINDOWS`, and then for the last minute's level.
+INSIDE_PRICES = (2500, 1000, 400, 250, 250, 250)
+# Across flights: how many flights before this one's start the change began, its shape, and its price.
+_ACROSS = np.array(
+    [
+        *(
+            (ago, RAMP, price)
+            for ago, price in {0: 100, 0.5: 36, 1: 13, 1.5: 5, 2: 5, 3: 5, 5: 8, 8: 13, 13: 13}.items()
+        ),
+        *((ago, STEP, price) for ago, price in {0: 100, 1: 36, 2: 36, 4: 36, 8: 22, 16: 13, 31: 8}.items()),
+    ]
+)
+ONSETS = _ACROSS[:, :2].copy()
+HISTORY = 31  # flights; anything slower shows as a step from the baseline
+LOOK_EVERY = 12  # blocks between looks at the last flights
+READING_PRICE = 2.5  # of every search, where a flight is one typed reading: that is one look, and stands for an hour
+
+
+def thresholds(budget_hours: float, of_readings: bool) -> Floats:
+    """For the searches inside a flight, and then for those across flights."""
+    across = np.full(len(ONSETS), READING_PRICE) if of_readings else _ACROSS[:, 2]
+    return np.log(np.maximum(budget_hours * np.concatenate([INSIDE_PRICES, across]), 100))

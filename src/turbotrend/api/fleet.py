@@ -1,0 +1,261 @@
+"""A fleet that remembers: add each day's logs to a store, record maintenance, and review alerts."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+from sqlalchemy import func, select
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.profile import Profile, load_profile
+from turbotrend.expert.states import Outlook
+from turbotrend.fleet import backups, export, importing, maintenance, ranking, readings, reviews, updating, views
+from turbotrend.fleet.cases import find_cases
+from turbotrend.fleet.database import Database
+from turbotrend.fleet.installations import installations
+from turbotrend.fleet.maintenance import When
+from turbotrend.fleet.results import Added, Case, EngineFile, Installation, Standing, Stint
+from turbotrend.fleet.store import Store
+from turbotrend.fleet.tables import Event, StoredAlert, StoredLog
+from turbotrend.fleet.vault import Vault
+from turbotrend.ingest.batch import Progress
+from turbotrend.ingest.files import File, Input, find_files
+from turbotrend.ingest.intake import Outcome
+from turbotrend.monitor.results import Analysis, Trace
+
+
+class Fleet:
+    """A store, open. Threads may share one, and other processes may have the same store open.
+
+    Each change is made whole or not at all. An engine is named as in "AC07/2". Times are on the logs' clock.
+
+    Args:
+        folder: Where the store is.
+        create: Make one if there is none.
+        today: The date by which an engine is stale. By default it is the real one.
+    """
+
+    def __init__(self, folder: str | Path, create: bool = False, today: datetime | None = None) -> None:
+        self.folder, self._today = Path(folder), today
+        self._database, self._vault = Database(self.folder, create), Vault(self.folder)
+        with self._reading() as store:
+            outdated = store.setting("analysed_by") != version("turbotrend")
+        if outdated:
+            self.rebuild()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def today(self) -> datetime:
+        return self._today or datetime.now()
+
+    @property
+    def profile(self) -> Profile:
+        with self._reading() as store:
+            return store.profile
+
+    def add(
+        self,
+        logs: Input | Iterable[Input],
+        *,
+        learn: int | None = None,
+        aircraft: str | None = None,
+        profile: Profile | str | Path | None = None,
+        map_file: str | Path | None = None,
+        root: Path | None = None,
+        progress: Progress | None = None,
+    ) -> Added:
+        """Take in logs, in any order, and watch them. Most arguments are those of `analyze`, and are remembered.
+
+        `root` is for files that were copied to a scratch folder. Paths are recorded from there down, and a log whose
+        aircraft only that folder could name is refused.
+        """
+        given = load_profile(profile) if isinstance(profile, str | Path) else profile
+        request = importing.Request(learn, aircraft, given, Path(map_file) if map_file else None, bool(root), progress)
+        own = self.folder.absolute().parts[1:]  # it may lie among the logs
+        files = [file for file in find_files(logs) if file.named or file.folder[: len(own)] != own]
+        with self._writing() as store:
+            stored = store.session.scalar(select(func.max(StoredLog.id))) or 0
+            return importing.add(store, [_shown(file, root, stored) for file in files], request)
+
+    def add_reading(
+        self, aircraft: str, when: When | None, values: Mapping[str, float | str | None], *, by: str
+    ) -> Added:
+        """One steady reading. `values` are named as a log's columns are, such as "tgt 1" or "OAT (°F)".
+
+        With no unit in its name, a value is in its channel's canonical unit. Blank ones are left out.
+        """
+        with self._writing() as store:
+            file = readings.as_file(aircraft, when or self.today, self.today, values, by, store.profile)
+            request = importing.Request(aircraft=aircraft, profile=store.profile, typed=True)
+            added = importing.add(store, [file], request)
+            if added.files[0].outcome is Outcome.REFUSED:
+                raise InputError(f"the reading can't be used: {added.files[0].reason}")
+            return added
+
+    def remove_log(self, log_id: int, *, by: str, why: str) -> list[str]:
+        """Take a log or a reading out of the history, and return any notes. Adding it by name brings it back."""
+        with self._writing() as store:
+            return importing.remove(store, log_id, by, why)
+
+    def record(
+        self,
+        kind: str,
+        engine: str,
+        when: When | None = None,
+        *,
+        by: str,
+        note: str = "",
+        serial: str | None = None,
+        learn: int | None = None,
+    ) -> Event:
+        """Record an event on an engine, or on all of an aircraft's.
+
+        Args:
+            kind: One of `EventKind`. A change of engine, module or sensor, or a `rebaseline`, starts a new baseline.
+            when: By default now; but an engine that is `installed` has by default been there from the first log.
+            serial: Of the engine that is there afterwards.
+            learn: How many logs the new baseline is to be learned from.
+        """
+        with self._writing() as store:
+            return maintenance.record(store, kind, engine, when, self.today, by, note, serial, learn)
+
+    def undo(self, event_id: int, *, by: str, why: str) -> Event:
+        """Take an event back. If it started a baseline, the old one returns, and so do its alerts."""
+        with self._writing() as store:
+            return maintenance.undo(store, event_id, by, why)
+
+    def review(self, alert_id: int, verdict: str, *, by: str, why: str = "", cause: str | None = None) -> Case:
+        """Mark an alert "acknowledged", "confirmed" with its `cause`, or "dismissed" or "reopened" with `why`."""
+        with self._writing() as store:
+            reviews.review(store, alert_id, verdict, by, why, cause)
+            return find_cases(store, StoredAlert.id == alert_id)[0]
+
+    def set_profile(self, profile: Profile | str | Path, progress: Progress | None = None) -> list[str]:
+        """Check every flight against another profile, and return any notes."""
+        return self.add([], profile=profile, progress=progress).notes
+
+    def rebuild(self, progress: Progress | None = None) -> None:
+        """Analyse every stored flight again. A new release does this by itself; reviews and events are kept."""
+        with self._writing() as store:
+            updating.rebuild(store, progress)
+            store.set("analysed_by", version("turbotrend"))
+
+    def backup(self, target: str | Path, progress: Progress | None = None) -> int:
+        """Write the store to a zip file, even while it is in use. Returns how many files besides the database."""
+        return backups.back_up(self._database, Path(target), progress)
+
+    def ranked(self) -> list[Standing]:
+        """Every engine, most in need of attention first."""
+        with self._reading() as store:
+            return ranking.ranked(store, self.today)
+
+    def engine(self, engine: str) -> EngineFile:
+        with self._reading() as store:
+            return views.engine_file(store, engine, self.today)
+
+    def flight(self, engine: str, number: int) -> Trace:
+        """Measured against expected. `number` is the flight's place among the engine's, from 0."""
+        with self._reading() as store:
+            return views.flight_trace(store, *store.engine(engine), number)
+
+    def status(self) -> Analysis:
+        """What `analyze` would give, with reviews and events counted in. It reads every engine's whole history."""
+        with self._reading() as store:
+            return views.analysis(store, store.names(), self.today, traces=False)[0]
+
+    def report(self, aircraft: str | None = None) -> tuple[Analysis, dict[str, list[int]]]:
+        """The same with each alert's flight traced; and by engine, the places of the alerts that are dealt with."""
+        with self._reading() as store:
+            names = [store.aircraft(aircraft).name] if aircraft else store.names()
+            return views.analysis(store, names, self.today, traces=True)
+
+    def history(self, serial: str) -> list[Stint]:
+        """An engine's time on each airframe, in order."""
+        with self._reading() as store:
+            return views.history(store, serial, self.today)
+
+    def installations(self) -> list[Installation]:
+        with self._reading() as store:
+            return installations(store)
+
+    def case(self, alert_id: int) -> Case:
+        with self._reading() as store:
+            return find_cases(store, StoredAlert.id == store.get(StoredAlert, alert_id, "alert").id)[0]
+
+    def cases(self, everything: bool = False) -> list[Case]:
+        """The alerts that set an engine's status; with `everything`, also those that are over or dealt with."""
+        with self._reading() as store:
+            found = find_cases(store) if everything else find_cases(store, StoredAlert.active.is_(True))
+        return [case for case in found if case.flight is not None or case.reviews]
+
+    def causes(self) -> dict[str, str]:
+        """The known causes, with their names for people. An alert may be confirmed with any other too."""
+        return reviews.causes(self.profile)
+
+    def events(self, aircraft: str | None = None) -> list[Event]:
+        """In time order, with those that were undone."""
+        with self._reading() as store:
+            own = [Event.aircraft == store.aircraft(aircraft).name] if aircraft else []
+            return list(store.session.scalars(select(Event).where(*own).order_by(Event.time, Event.id)))
+
+    def logs(self, aircraft: str | None = None, limit: int | None = None, offset: int = 0) -> list[StoredLog]:
+        """The last added first, with those that were removed."""
+        with self._reading() as store:
+            own = [StoredLog.aircraft == store.aircraft(aircraft).name] if aircraft else []
+            query = select(StoredLog).where(*own).order_by(StoredLog.id.desc()).limit(limit).offset(offset)
+            return list(store.session.scalars(query))
+
+    def original(self, log_id: int) -> tuple[str, Path]:
+        """The name that a log's file came under, and where its copy is."""
+        with self._reading() as store:
+            log = store.get(StoredLog, log_id, "log")
+        return Path(log.path).name.removesuffix(".gz"), self.folder / log.original
+
+    def outlook(self, hours: int = 100) -> Outlook:
+        """The Markov chain of engine states, and the chance of a fault within `hours` of running."""
+        with self._reading() as store:
+            return ranking.outlook(store, hours)
+
+    def export(self, table: str, engine: str | None = None) -> str:
+        """As CSV: engines, trends, alerts, reviews, events or logs; of the fleet, an aircraft or an engine."""
+        with self._reading() as store:
+            return export.export(store, table, engine, self.today)
+
+    @contextmanager
+    def _reading(self) -> Iterator[Store]:
+        with self._database.reading() as session:
+            yield Store(session, self._vault)
+
+    @contextmanager
+    def _writing(self) -> Iterator[Store]:
+        with self._database.writing() as session:
+            yield Store(session, self._vault)
+
+
+def restore(backup: str | Path, folder: str | Path, progress: Progress | None = None) -> Fleet:
+    """Make a store from a backup, in a folder that is new or empty, and open it."""
+    backups.restore(Path(backup), Path(folder), progress)
+    return Fleet(folder)
+
+
+def _shown(file: File, root: Path | None, stored: int) -> File:
+    """Data frames are numbered on from the stored logs, since an undated log's name gives its order."""
+    if isinstance(file.content, pl.DataFrame):
+        return replace(file, path=f"frame {stored + int(file.path.split()[-1])}")
+    if root and Path(file.path).is_relative_to(root):
+        depth = len(root.absolute().parts) - 1
+        return replace(file, path=str(Path(file.path).relative_to(root)), folder=file.folder[depth:])
+    return file

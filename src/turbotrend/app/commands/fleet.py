@@ -1,0 +1,97 @@
+"""turbotrend fleet: what its commands share, and those that look after the store itself."""
+
+import getpass
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from turbotrend.app import terminal
+
+if TYPE_CHECKING:
+    from turbotrend.api.fleet import Fleet
+
+commands = typer.Typer(
+    help="Keep a fleet's logs, maintenance and alerts in a store, from day to day.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Store = Annotated[Path, typer.Option(metavar="DIR", envvar="TURBOTREND_STORE", help="The store's folder.")]
+By = Annotated[str | None, typer.Option(metavar="NAME", help="Who did it. By default, your user name.")]
+Why = Annotated[str, typer.Option(metavar="TEXT", help="The reason, for the record.")]
+At = Annotated[str | None, typer.Option(metavar="TIME", help="As in '2026-03-14 16:30', on the logs' clock.")]
+OneAircraft = Annotated[str | None, typer.Argument(metavar="[AIRCRAFT]", help="By default, all of them.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.add_typer(commands, name="fleet")
+    for command in (backup, restore, profile, rebuild):
+        commands.command()(command)
+
+
+def opened(store: Path, create: bool = False) -> "Fleet":
+    from turbotrend.api.fleet import Fleet
+
+    return Fleet(store, create)
+
+
+def who(by: str | None) -> str:
+    try:
+        return getpass.getuser() if by is None else by
+    except (KeyError, OSError):  # an account with no name: the store will ask for one
+        return ""
+
+
+def say(line: str) -> None:
+    terminal.out.print(terminal.printable(line), soft_wrap=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """The last column may be as long as it likes."""
+    table = [list(header), *([_shown(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in table)
+    print("\n".join(lines) if table[1:] else "None.")
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell, datetime):
+        return f"{cell:%Y-%m-%d %H:%M}"
+    return "" if cell is None else terminal.printable(" ".join(str(cell).split()))
+
+
+def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")], store: Store) -> None:
+    """Write the whole store to one file, checking it on the way. The store may be in use."""
+    with opened(store) as fleet, terminal.progress() as advance:
+        files = fleet.backup(file, advance)
+    say(f"Backed up the database and {files:,} files to {file}.")
+
+
+def restore(file: Annotated[Path, typer.Argument(help="A backup.")], store: Store) -> None:
+    """Make a store from a backup, in a new folder."""
+    from turbotrend.api.fleet import restore
+
+    with terminal.progress() as advance, restore(file, store, advance) as fleet:
+        engines = len(fleet.ranked())
+    say(f"Restored {engines:,} engines to {store}.")
+
+
+def profile(
+    store: Store,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME|FILE]", help="The profile to change to.")] = None,
+) -> None:
+    """Say which profile the store has, or check every flight against another."""
+    with opened(store) as fleet:
+        with terminal.progress() as advance:
+            notes = fleet.set_profile(name, advance) if name else []
+        say(" ".join(notes) or f"The profile is {fleet.profile.name}.")
+
+
+def rebuild(store: Store) -> None:
+    """Analyse every stored flight again. Events and reviews are kept."""
+    with opened(store) as fleet, terminal.progress() as advance:
+        fleet.rebuild(advance)
+    say("Every flight has been analysed again.")

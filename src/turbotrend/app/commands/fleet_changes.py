@@ -1,0 +1,161 @@
+"""turbotrend fleet: the commands that add to the record."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from turbotrend.app import options, terminal
+from turbotrend.app.commands.fleet import At, By, Store, Why, commands, opened, say, who
+from turbotrend.core.errors import InputError
+
+if TYPE_CHECKING:
+    from turbotrend.api.fleet import Fleet
+    from turbotrend.fleet.results import Added
+
+KINDS = "installed, engine-change, module-change, sensor-change, rebaseline, wash, repair, inspection or note."
+AlertId = Annotated[int, typer.Argument(metavar="ALERT", help="Its number, from `fleet alerts`.")]
+
+
+def register(app: typer.Typer) -> None:
+    for command in (add, reading, remove, event, undo, acknowledge, confirm, dismiss, reopen):
+        commands.command()(command)
+
+
+def add(
+    paths: options.Paths,
+    store: Store,
+    learn: options.Learn = None,
+    aircraft: options.Aircraft = None,
+    profile: options.ProfileName = None,
+    map_file: options.MapFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Add logs, in any order, and watch them. The store is made if there is none."""
+    with opened(store, create=True) as fleet, terminal.progress() as advance:
+        added = fleet.add(paths, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, progress=advance)
+    _print_added(added, as_json)
+    if not added.files:
+        raise InputError("no logs were found there")
+    raise typer.Exit(terminal.exit_status(added.files))
+
+
+def reading(
+    aircraft: Annotated[str, typer.Argument(metavar="AIRCRAFT")],
+    values: Annotated[list[str], typer.Argument(metavar="NAME=VALUE...", help="As in ng1=95.2 'tgt1 (°F)=1410'.")],
+    store: Store,
+    at: At = None,
+    by: By = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Enter one steady reading by hand."""
+    named: dict[str, str] = {}
+    for name, equals, value in (each.rpartition("=") for each in values):
+        if not equals or name in named:
+            raise InputError(f"give each value once, as in tgt1=780, not {name + equals + value!r}")
+        named[name] = value
+    with opened(store, create=True) as fleet:
+        _print_added(fleet.add_reading(aircraft, at, named, by=who(by)), as_json)
+
+
+def _print_added(added: "Added", as_json: bool) -> None:
+    from turbotrend.app import summary
+
+    # A folder that is added again each morning is mostly duplicates.
+    duplicates = sum(file.outcome == "duplicate" for file in added.files)
+    summary.print_warnings([f for f in added.files if duplicates <= 10 or f.outcome != "duplicate"], added.notes)
+    if as_json:
+        terminal.print_json(added)
+    elif added.files:
+        summary.print_files(added.files)
+        for case in added.raised:
+            say(f"New alert {case.id}, on {case.engine} ({case.alert.status}): {case.alert.summary}")
+
+
+def remove(
+    log: Annotated[int, typer.Argument(metavar="LOG", help="Its number, from `fleet logs`.")],
+    store: Store,
+    why: Why,
+    by: By = None,
+) -> None:
+    """Take a log or a reading out of the history. Adding its file by name brings it back."""
+    with opened(store) as fleet:
+        say(" ".join([f"Log {log} is removed.", *fleet.remove_log(log, by=who(by), why=why)]))
+
+
+def event(
+    kind: Annotated[str, typer.Argument(metavar="KIND", help=KINDS)],
+    engine: Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2; or AC07, for all its engines.")],
+    store: Store,
+    at: At = None,
+    serial: Annotated[str | None, typer.Option(metavar="TEXT", help="Of the engine that is there afterwards.")] = None,
+    note: Annotated[str, typer.Option(metavar="TEXT", help="What was done, and why.")] = "",
+    learn: Annotated[int | None, typer.Option(min=1, metavar="N", help="Logs to learn the new baseline from.")] = None,
+    by: By = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Record maintenance, name an engine's serial number, or start a new baseline."""
+    with opened(store) as fleet:
+        before = {case.id for case in fleet.cases()}
+        recorded = fleet.record(kind, engine, at, by=who(by), note=note, serial=serial, learn=learn)
+        if as_json:
+            return terminal.print_json(recorded)
+        when = f", at {recorded.time:%Y-%m-%d %H:%M}" if recorded.time else ""
+        say(f"Event {recorded.id} is on record{when}. `fleet undo {recorded.id}` takes it back.")
+        if recorded.kind.starts_baseline:
+            say("A new baseline is learned from the flights after it.")
+        return _say_what_changed(fleet, before)
+
+
+def undo(
+    event: Annotated[int, typer.Argument(metavar="EVENT", help="Its number, from `fleet events`.")],
+    store: Store,
+    why: Why,
+    by: By = None,
+) -> None:
+    """Take an event back. If it started a baseline, the old one returns."""
+    with opened(store) as fleet:
+        before = {case.id for case in fleet.cases()}
+        say(f"Event {event} was undone {fleet.undo(event, by=who(by), why=why).undone}")
+        _say_what_changed(fleet, before)
+
+
+def _say_what_changed(fleet: "Fleet", before: set[int]) -> None:
+    now = {case.id for case in fleet.cases()}
+    for number in sorted(before ^ now):
+        case, state = fleet.case(number), "open" if number in now else "no longer open"
+        say(f"Alert {number}, on {case.engine}, is {state}: {case.alert.summary}")
+
+
+def acknowledge(alert: AlertId, store: Store, why: Why = "", by: By = None) -> None:
+    """Say that an alert has been seen. It still sets its engine's status."""
+    _review(store, alert, "acknowledged", by, why)
+
+
+def confirm(
+    alert: AlertId,
+    store: Store,
+    cause: Annotated[str, typer.Option(metavar="NAME", help="What was found, such as compressor or sensor_tgt.")],
+    why: Why = "",
+    by: By = None,
+) -> None:
+    """Record an alert's cause. A trend's pattern then counts as a precedent."""
+    _review(store, alert, "confirmed", by, why, cause)
+
+
+def dismiss(alert: AlertId, store: Store, why: Why, by: By = None) -> None:
+    """Close an alert as it stands. It comes back if it gets worse."""
+    _review(store, alert, "dismissed", by, why)
+
+
+def reopen(alert: AlertId, store: Store, why: Why, by: By = None) -> None:
+    """Take back a dismissal or a confirmation."""
+    _review(store, alert, "reopened", by, why)
+
+
+def _review(store: Store, alert: int, verdict: str, by: str | None, why: str, cause: str | None = None) -> None:
+    with opened(store) as fleet:
+        case = fleet.review(alert, verdict, by=who(by), why=why, cause=cause)
+        status = next((f" The engine is at {e.status}." for e in fleet.ranked() if e.id == case.engine), "")
+        say(f"Alert {alert}, on {case.engine}, is {case.state}.{status}")
+        if cause and case.reviews[-1].cause not in fleet.causes():
+            say(f"{cause!r} is kept as a cause of your own. The known ones are {', '.join(fleet.causes())}.")

@@ -1,0 +1,224 @@
+"""turbotrend fleet: the commands that only read."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from turbotrend.app import options, terminal
+from turbotrend.app.commands.fleet import OneAircraft, Store, commands, opened, print_table, say
+from turbotrend.core.errors import InputError
+
+if TYPE_CHECKING:
+    from turbotrend.core.profile import Profile
+    from turbotrend.fleet.results import Case, Mark
+
+EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")]
+
+
+def register(app: typer.Typer) -> None:
+    for command in (status, alerts, engine, flight, history, events, logs, original, outlook, report, export):
+        commands.command()(command)
+
+
+def status(store: Store, as_json: options.AsJson = False) -> None:
+    """Say how every engine stands today."""
+    from turbotrend.app import summary
+
+    with opened(store) as fleet:
+        if as_json:
+            return terminal.print_json(fleet.status())
+        if engines := [each.engine for each in fleet.ranked()]:
+            return summary.print_engines(engines, fleet.profile)
+        return say("The store has no logs yet.")
+
+
+def alerts(
+    store: Store,
+    everything: Annotated[bool, typer.Option("--all", help="Also those that are over, or dealt with.")] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the open alerts, with the numbers to review them by."""
+    with opened(store) as fleet:
+        cases = fleet.cases(everything)
+    terminal.print_json({"alerts": cases}) if as_json else _print_cases(cases)
+
+
+def engine(engine: EngineId, store: Store, as_json: options.AsJson = False) -> None:
+    """Show one engine: its status, alerts, reviews, events and outlook."""
+    from turbotrend.app import summary
+
+    with opened(store) as fleet:
+        file, profile = fleet.engine(engine), fleet.profile
+    if as_json:
+        return terminal.print_json(file)
+    say(f"{engine}, serial number {file.serial or 'not recorded'}: {len(file.engine.flights):,} flights or readings.")
+    if margin := file.engine.margin:
+        say(f"Gas temperature margin: {margin.margin:.0f} °C, {margin.standing}.")
+    for line in (*file.engine.notes, file.outlook.summary):
+        say(line)
+    _print_record(file.cases + file.withdrawn, file.marks, profile)
+    say("")
+    closed = [place for place, case in enumerate(file.cases) if not case.active]
+    return summary.print_engines([file.engine], profile, {engine: closed})
+
+
+def flight(
+    engine: EngineId,
+    number: Annotated[int, typer.Argument(metavar="FLIGHT", help="Its place among the engine's flights, from 0.")],
+    store: Store,
+    as_json: options.AsJson = False,
+) -> None:
+    """Set one flight's readings against those expected. --json gives every 10 s of it."""
+    import numpy as np
+
+    with opened(store) as fleet:
+        trace, channels = fleet.flight(engine, number), fleet.profile.channels
+    if as_json:
+        return terminal.print_json(trace)
+    say(f"{engine} in {trace.log}: means over the time that could be checked.")
+    rows = []
+    for name, expected in trace.expected.items():
+        measured = trace.measured.get(name, expected * np.nan)
+        if (both := np.isfinite(measured + expected)).any():
+            was, due = measured[both].mean(), expected[both].mean()
+            rows.append([channels[name].label, f"{was:.1f}", f"{due:.1f}", f"{was - due:+.1f}", channels[name].unit])
+    return print_table(["Channel", "Measured", "Expected", "Difference", "Unit"], rows)
+
+
+def history(
+    store: Store,
+    serial: Annotated[str | None, typer.Argument(metavar="[SERIAL]", help="By default, list them all.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Follow an engine's serial number from one airframe to the next."""
+    with opened(store) as fleet:
+        stints, profile = fleet.history(serial) if serial else [], fleet.profile
+        places = [stint.installation for stint in stints] or fleet.installations()
+    if as_json:
+        return terminal.print_json({"stints": stints} if serial else {"installations": places})
+    rows = [
+        [i.serial or "unknown", f"{i.aircraft}/{i.position}", i.since or "first log", i.until or "now"] for i in places
+    ]
+    print_table(["Serial", "Position", "From", "Until"], rows)
+    for stint in stints:
+        where = f"{stint.installation.aircraft}/{stint.installation.position}"
+        say(f"\nAt {where}: {len(stint.flights):,} flights or readings, {stint.hours:,.1f} h.")
+        _print_record(stint.cases, stint.marks, profile)
+    return None
+
+
+def events(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = False) -> None:
+    """List the events on record."""
+    with opened(store) as fleet:
+        found = fleet.events(aircraft)
+    rows = (
+        [
+            e.id,
+            f"{e.aircraft}/{e.position or 'all'}",
+            e.time,
+            e.kind,
+            e.serial,
+            e.by,
+            _noted(e.note, "Undone", e.undone),
+        ]
+        for e in found
+    )
+    header = ["Event", "Engine", "Time", "Kind", "Serial", "By", "Note"]
+    terminal.print_json({"events": found}) if as_json else print_table(header, rows)
+
+
+def logs(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = False) -> None:
+    """List the stored logs and readings, the last added first."""
+    with opened(store) as fleet:
+        found = fleet.logs(aircraft)
+    rows = ([log.id, log.aircraft, log.start, log.rows, _noted(log.name, "Removed", log.removed)] for log in found)
+    terminal.print_json({"logs": found}) if as_json else print_table(["Log", "Aircraft", "Start", "Rows", "Name"], rows)
+
+
+def original(log: Annotated[int, typer.Argument(metavar="LOG", help="Its number.")], store: Store) -> None:
+    """Write a log's file, just as it was added, to standard output."""
+    with opened(store) as fleet, fleet.original(log)[1].open("rb") as content:
+        shutil.copyfileobj(content, sys.stdout.buffer)
+
+
+def outlook(
+    store: Store,
+    hours: Annotated[int, typer.Option(min=1, metavar="N", help="Look this many hours of running ahead.")] = 100,
+    as_json: options.AsJson = False,
+) -> None:
+    """Give the chance of a fault, from the fleet's alerts, reviews and repairs."""
+    with opened(store) as fleet:
+        found = fleet.outlook(hours)
+    if as_json:
+        return terminal.print_json(found)
+    say(found.summary)
+    if found.long_run is None:
+        return say(f"There are no long-run figures: {found.long_run_declined}.")
+    shares = zip(("idle", "working", "readjusting", "faulty"), found.long_run, strict=True)
+    return say(f"In the long run: {', '.join(f'{share:.1%} {name}' for name, share in shares)}.")
+
+
+def report(
+    store: Store,
+    aircraft: OneAircraft = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The report's folder.")] = Path("turbotrend-report"),
+) -> None:
+    """Write a report that opens offline, and prints."""
+    from turbotrend.app.report.write import write_report
+
+    with opened(store) as fleet:
+        analysis, closed = fleet.report(aircraft)
+    if not analysis.engines:
+        raise InputError("there are no logs to report on")
+    say(f"Report: {write_report(analysis, out, closed=closed)}")
+
+
+def export(
+    table: Annotated[str, typer.Argument(metavar="TABLE", help="engines, trends, alerts, reviews, events or logs.")],
+    store: Store,
+    engine: Annotated[str | None, typer.Argument(metavar="[ENGINE]", help="Or an aircraft. By default, all.")] = None,
+) -> None:
+    """Write a table as CSV, to standard output."""
+    with opened(store) as fleet:
+        sys.stdout.buffer.write(fleet.export(table, engine).encode())
+
+
+def _noted(text: str, what: str, how: str | None) -> str:
+    return f"{text} ({what} {how})" if how else text
+
+
+def _print_cases(cases: Sequence["Case"]) -> None:
+    from turbotrend.app.wording import when
+
+    def state(case: "Case") -> str:
+        over = "withdrawn" if case.flight is None else "ended" if case.alert.ended else ""
+        return over if over and not case.reviews else f"{case.state}, {over}".strip(", ")
+
+    rows = ([c.id, c.engine, c.alert.status, state(c), when(c.alert.raised), c.flight, c.alert.summary] for c in cases)
+    print_table(["Alert", "Engine", "Status", "State", "Raised", "Flight", "Summary"], rows)
+
+
+def _print_record(cases: Sequence["Case"], marks: Sequence["Mark"], profile: "Profile") -> None:
+    if cases:
+        say("")
+        _print_cases(cases)
+    if reviews := [[r.alert, r.time, r.verdict, r.by, r.cause, r.why] for case in cases for r in case.reviews]:
+        say("")
+        print_table(["Alert", "Reviewed", "Verdict", "By", "Cause", "Why"], reviews)
+    if marks:
+        say("")
+        rows = (
+            [m.event.id, m.event.time, f"{m.hours:.1f}", m.event.kind, m.event.by, _said(m, profile)] for m in marks
+        )
+        print_table(["Event", "Time", "Hours", "Kind", "By", "Note"], rows)
+
+
+def _said(mark: "Mark", profile: "Profile") -> str:
+    clear = [(profile.channels[each.channel], each) for each in mark.recovery if abs(each.change) > 2 * each.sigma]
+    changes = ", ".join(f"{c.label} {each.change:+.1f} ± {each.sigma:.1f} {c.unit}" for c, each in clear)
+    brought = mark.recovery and f"Recovery: {changes or 'none beyond the scatter'}."
+    return " ".join(str(part) for part in (mark.event.serial, mark.event.note, brought) if part)

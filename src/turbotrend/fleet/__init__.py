@@ -1,0 +1,1 @@
+"""The store that remembers a fleet: its logs, engines, maintenance and reviews."""

@@ -1,0 +1,127 @@
+"""Reading an import's files, and putting their copies and samples where the store can take them in."""
+
+import io
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+from sqlalchemy import select
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.profile import Profile
+from turbotrend.fleet.store import Store
+from turbotrend.fleet.tables import StoredLog
+from turbotrend.fleet.vault import ORIGINALS, Staged, name_of
+from turbotrend.ingest.batch import Progress, Result
+from turbotrend.ingest.files import File
+from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, read_entries
+from turbotrend.ingest.logs import Options
+from turbotrend.ingest.problems import refusing_damage
+
+THREADS = 4
+BATCH = 5000  # names in one query
+
+
+@dataclass(frozen=True)
+class Samples:
+    name: str  # of the log
+    staged: Staged
+    seconds: float  # from its first row to its last
+
+
+@dataclass
+class Arrivals:
+    profile: Profile
+    options: Options
+    results: list[Result[Entry[Samples]]]  # of the files that were read
+    originals: dict[str, Staged]  # of those that hold a log, by path
+    known: list[FileOutcome]  # of the files that the store already had, byte for byte
+    known_aircraft: set[str]  # whose those are
+    notes: list[str]
+
+
+def receive(
+    store: Store,
+    files: Sequence[File],
+    profile: Profile | None,
+    map_file: Path | None,
+    insist: bool,
+    progress: Progress | None,
+) -> Arrivals:
+    """A file whose log was removed stays out, unless it is named by itself or `insist` is set."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        names = dict(zip((file.path for file in files), pool.map(_name, files), strict=True))
+        known = _known(store, files, names, insist)
+        profile, options, results, notes = read_entries(
+            [file for file in files if file.path not in known],
+            lambda log, _: Samples(log.name, store.vault.stage_samples(log), float(log.seconds[-1])),
+            profile,
+            map_file,
+            progress,
+        )
+
+        def copy(result: Result[Entry[Samples]]) -> Staged:
+            with _open(result.file) as content:
+                original = store.vault.stage(ORIGINALS, content)
+            if original.name != names[result.file.path]:
+                result.kept, result.problem = [], InputError("it changed while it was read: add it when it is complete")
+            return original
+
+        holding = [result for result in results if result.kept]
+        originals = dict(zip((result.file.path for result in holding), pool.map(copy, holding), strict=True))
+    return Arrivals(
+        profile,
+        options,
+        results,
+        originals,
+        [each for each, _ in known.values()],
+        {name for _, name in known.values()},
+        notes,
+    )
+
+
+def _open(file: File) -> IO[bytes]:
+    """A data frame's original is its Parquet file."""
+    if not isinstance(file.content, pl.DataFrame):
+        return file.content()
+    content = io.BytesIO()
+    file.content.write_parquet(content)
+    content.seek(0)
+    return content
+
+
+def _name(file: File) -> str | None:
+    """None if it can't be read, which the reader will explain."""
+    try:
+        with refusing_damage(), _open(file) as content:
+            return name_of(ORIGINALS, content)
+    except InputError:
+        return None
+
+
+def _known(
+    store: Store, files: Sequence[File], names: dict[str, str | None], insist: bool
+) -> dict[str, tuple[FileOutcome, str]]:
+    """By path, with the aircraft."""
+    wanted, logs = list(set(filter(None, names.values()))), dict[str | None, list[StoredLog]]()
+    for first in range(0, len(wanted), BATCH):
+        query = select(StoredLog).where(StoredLog.original.in_(wanted[first : first + BATCH]), StoredLog.settled)
+        for log in store.session.scalars(query.order_by(StoredLog.id)):
+            logs.setdefault(log.original, []).append(log)
+    known = {}
+    for file in files:
+        own = logs.get(names[file.path], [])
+        kept = [log for log in own if not log.removed]
+        if own and (kept == own or not (insist or file.named)):
+            log = (kept or own)[-1]
+            reason = (
+                f"it was removed {log.removed}" if log.removed else f"already stored, as {log.aircraft}'s {log.name}"
+            )
+            known[file.path] = (
+                FileOutcome(file.path, Outcome.DUPLICATE, sum(log.rows for log in kept or [log]), reason),
+                log.aircraft,
+            )
+    return known

@@ -1,0 +1,54 @@
+"""To dismiss an alert is to accept it as it then stood. One that goes on to grow comes back by itself.
+
+This matters because the detector raises no second alert on a system that already has one.
+"""
+
+from dataclasses import dataclass
+
+from turbotrend.core.findings import Alert, Status
+from turbotrend.core.profile import Profile
+from turbotrend.monitor.state import State
+
+GROWTH = 0.25  # of the size that calls for action
+SENSOR_HOURS = 10.0  # for which a sensor may go on failing: its channel is not watched meanwhile
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How far an episode has gone."""
+
+    status: Status
+    shifts: dict[str, float]  # of a trend: in every channel, as a share of the size that calls for action
+    failing_at: float | None  # of a sensor: the engine's hours when it was last seen to fail
+
+
+def extent_of(alert: Alert, place: int, state: State, profile: Profile) -> Extent:
+    shifts = {}
+    for episode in state.episodes:
+        if episode.alert == place and state.baseline:
+            found = episode.evidence(state.baseline.maps)
+            # What healthy siblings show too is weather or bleed, but a drift of them all must still count.
+            others = {each.engine for each in state.episodes if each.is_open} - {episode.engine}
+            for signal, shift, expected in zip(found.signals, found.shift, found.expected, strict=True):
+                if signal.engine == alert.engine:
+                    shared = [s for o, s in zip(found.signals, found.shift, strict=True) if o.channel == signal.channel]
+                    apart = (shift * len(shared) - sum(shared)) / max(len(shared) - 1, 1)
+                    size = profile.size(signal.channel).amounts(float(expected))[0]
+                    shifts[signal.channel] = float(shift if others or len(shared) == 1 else apart) / size
+    last_seen = next((each.last_seen.hours for each in state.sensor_episodes if each.alert == place), None)
+    return Extent(alert.status, shifts, last_seen)
+
+
+def why_it_is_back(then: Extent, now: Extent, profile: Profile) -> str | None:
+    if now.status.rank > then.status.rank:
+        return f"It was dismissed at {then.status}, and is now at {now.status}."
+    grown = [name for name, shift in now.shifts.items() if _has_grown(then.shifts.get(name, 0.0), shift)]
+    if grown:
+        return f"It has grown since it was dismissed, in {', '.join(profile.channels[name].label for name in grown)}."
+    if then.failing_at is not None and now.failing_at is not None and now.failing_at > then.failing_at + SENSOR_HOURS:
+        return f"The sensor still fails, {now.failing_at - then.failing_at:.0f} engine hours after this was dismissed."
+    return None
+
+
+def _has_grown(before: float, now: float) -> bool:
+    return abs(now) > GROWTH + (abs(before) if now * before > 0 else 0)

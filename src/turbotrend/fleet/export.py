@@ -1,0 +1,174 @@
+"""The store's tables as CSV for a spreadsheet. Values are in canonical units, which the headers name."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import select
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.settings import unknown
+from turbotrend.fleet import ranking, views
+from turbotrend.fleet.cases import find_cases
+from turbotrend.fleet.results import Case
+from turbotrend.fleet.store import Store
+from turbotrend.fleet.tables import Event, StoredAlert, StoredLog
+
+Rows = Iterator[list[Any]]  # the header first
+Engines = list[tuple[str, int]]
+# Where a spreadsheet would begin a formula. One that splits at semicolons or tabs begins a cell after those too.
+FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])")
+
+
+def export(store: Store, table: str, target: str | None, today: datetime) -> str:
+    """`target` is an engine or an aircraft. The byte order mark makes Excel read the text as UTF-8."""
+    if table not in TABLES:
+        raise InputError(unknown("table", table, TABLES))
+    names = store.names()
+    if target and target not in names:
+        engines = [store.engine(target)]
+    else:
+        engines = [(name, position) for name in ([target] if target else names) for position in store.positions(name)]
+    text = io.StringIO()
+    csv.writer(text).writerows([_cell(value) for value in row] for row in TABLES[table](store, engines, today))
+    return "\ufeff" + text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return FORMULA.sub(r"\1'", value)
+    if isinstance(value, float):
+        return round(value, 4) if value == value else None
+    return f"{value:%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else value
+
+
+def _engines(store: Store, engines: Engines, today: datetime) -> Rows:
+    yield [
+        "engine",
+        "serial",
+        "status",
+        "headline",
+        "hours",
+        "last flight",
+        "margin (degC)",
+        "open alerts",
+        "unreviewed",
+    ]
+    for e in ranking.ranked(store, today):
+        if (e.aircraft, e.position) in engines:
+            yield [e.id, e.serial, e.status, e.headline, e.hours, e.last_flight, e.margin, e.open_alerts, e.unreviewed]
+
+
+def _trends(store: Store, engines: Engines, today: datetime) -> Rows:
+    yield [
+        "engine",
+        "serial",
+        "log",
+        "time",
+        "hours",
+        "learning",
+        "channel",
+        "unit",
+        "deviation",
+        "sigma",
+        "from siblings",
+        "level",
+    ]
+    for aircraft in dict.fromkeys(name for name, _ in engines):
+        now = views.assess(store, aircraft)
+        for engine in (each for each in now.engines() if (aircraft, each.position) in engines):
+            own = [each for each in now.installations if (each.aircraft, each.position) == (aircraft, engine.position)]
+            series = {
+                n: list(
+                    zip(
+                        t.hours.tolist(),
+                        t.deviation.tolist(),
+                        t.sigma.tolist(),
+                        t.from_siblings.tolist(),
+                        t.level.tolist(),
+                        strict=True,
+                    )
+                )
+                for n, t in engine.trends.items()
+            }
+            for index, (flight, number) in enumerate(
+                zip(engine.flights, now.contents.numbers(engine.position), strict=True)
+            ):
+                time = now.contents.times[number]
+                serial = next((i.serial for i in own if (i.since or time) <= time < (i.until or datetime.max)), None)
+                for channel in flight.engines[engine.position].deviations:
+                    hours, *values = series[channel][index]
+                    where = [engine.id, serial, flight.log, flight.time(flight.first_s), hours]
+                    yield [
+                        *where,
+                        engine.position in flight.learning,
+                        channel,
+                        store.profile.channels[channel].unit,
+                        *values,
+                    ]
+
+
+def _cases(store: Store, engines: Engines) -> list[Case]:
+    ids = {f"{aircraft}/{position}" for aircraft, position in engines}
+    found = find_cases(store, StoredAlert.aircraft.in_({aircraft for aircraft, _ in engines}))
+    return [case for case in found if case.engine in ids and (case.flight is not None or case.reviews)]
+
+
+def _alerts(store: Store, engines: Engines, today: datetime) -> Rows:
+    yield [
+        "alert",
+        "engine",
+        "kind",
+        "status",
+        "state",
+        "active",
+        "withdrawn",
+        "channels",
+        "log",
+        "seconds",
+        "raised",
+        "onset",
+        "ended",
+        "likeliest cause",
+        "summary",
+    ]
+    for case in _cases(store, engines):
+        alert = case.alert
+        what = [case.id, case.engine, alert.kind, alert.status, case.state, case.active, case.flight is None]
+        times = [moment and (moment.time or moment.log) for moment in (alert.raised, alert.onset, alert.ended)]
+        cause = alert.causes[0].name if alert.causes else None
+        yield [*what, " ".join(alert.channels), alert.raised.log, alert.raised.seconds, *times, cause, alert.summary]
+
+
+def _reviews(store: Store, engines: Engines, today: datetime) -> Rows:
+    yield ["alert", "engine", "time", "verdict", "by", "cause", "why"]
+    for case in _cases(store, engines):
+        yield from ([case.id, case.engine, r.time, r.verdict, r.by, r.cause, r.why] for r in case.reviews)
+
+
+def _events(store: Store, engines: Engines, today: datetime) -> Rows:
+    yield ["event", "aircraft", "position", "time", "kind", "serial", "by", "note", "recorded", "undone"]
+    wanted = {*engines, *((aircraft, None) for aircraft, _ in engines)}
+    for e in store.session.scalars(select(Event).order_by(Event.time, Event.id)):
+        if (e.aircraft, e.position) in wanted:
+            yield [e.id, e.aircraft, e.position, e.time, e.kind, e.serial, e.by, e.note, e.recorded, e.undone]
+
+
+def _logs(store: Store, engines: Engines, today: datetime) -> Rows:
+    names = ("id", "aircraft", "name", "start", "end", "rows", "added", "removed", "path", "original")
+    yield ["log", *names[1:]]
+    query = select(*(getattr(StoredLog, name) for name in names)).order_by(StoredLog.aircraft, StoredLog.place)
+    yield from map(list, store.session.execute(query.where(StoredLog.aircraft.in_({name for name, _ in engines}))))
+
+
+TABLES: dict[str, Callable[[Store, Engines, datetime], Rows]] = {
+    "engines": _engines,
+    "trends": _trends,
+    "alerts": _alerts,
+    "reviews": _reviews,
+    "events": _events,
+    "logs": _logs,
+}

@@ -1,0 +1,112 @@
+"""What the store answers, for commands, pages and Python. Values are in canonical units."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.findings import Alert, Status
+from turbotrend.expert.states import Outlook
+from turbotrend.fleet.tables import Event, Review, Verdict
+from turbotrend.ingest.intake import FileOutcome
+from turbotrend.monitor.results import Engine
+
+
+class NotFoundError(InputError):
+    """The store has no such aircraft, engine, log, flight, event or alert."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An engine's line in the fleet's list."""
+
+    id: str  # such as "AC07/2"
+    aircraft: str
+    position: int
+    serial: str | None
+    status: Status
+    headline: str
+    hours: float  # run at this position, by any engine
+    last_flight: datetime  # with usable data; for an undated log, when it was added
+    margin: float | None  # of gas temperature, °C
+    open_alerts: int  # that set the status
+    unreviewed: int  # of those
+    recent: list[float | None]  # gas temperature over the baseline in the last flights, °C
+    stale: bool
+    engine: Engine = field(repr=False)  # with only its active alerts, and only the ends of its main trends
+
+
+@dataclass(frozen=True)
+class Case:
+    """An alert, with what people have made of it."""
+
+    id: int
+    engine: str
+    alert: Alert
+    state: Verdict
+    active: bool  # it sets its engine's status
+    flight: int | None  # in which it was raised, among the engine's; None if a replay has withdrawn it
+    reviews: list[Review]
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """What a wash did to one channel: the mean deviation of the flights after it, less that of those before."""
+
+    channel: str
+    change: float
+    sigma: float  # a change under twice this may be chance
+    flights_before: int
+    flights_after: int
+    against_siblings: bool  # which takes weather and bleed out; possible if they were left alone
+
+
+@dataclass(frozen=True)
+class Mark:
+    """An event, placed on an engine's charts."""
+
+    event: Event
+    hours: float
+    recovery: list[Recovery]  # of a wash, once there are flights on both sides of it
+
+
+@dataclass(frozen=True)
+class Installation:
+    serial: str | None  # None where nobody has given it
+    aircraft: str
+    position: int
+    since: datetime | None  # None: from the aircraft's first log
+    until: datetime | None  # None: it is still there
+
+
+@dataclass(frozen=True)
+class EngineFile:
+    """All that is known of one engine position."""
+
+    engine: Engine
+    serial: str | None
+    stale: bool
+    cases: list[Case]  # one for each of `engine.alerts`
+    withdrawn: list[Case]  # reviewed alerts that a replay no longer raises
+    marks: list[Mark]
+    installations: list[Installation]
+    outlook: Outlook  # of the whole fleet
+
+
+@dataclass(frozen=True)
+class Stint:
+    """One engine's time on one airframe."""
+
+    installation: Installation
+    hours: float
+    flights: range = field(repr=False)  # its places in `file.engine.flights` and in that engine's trends
+    cases: list[Case]
+    marks: list[Mark]
+    file: EngineFile = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Added:
+    files: list[FileOutcome]
+    notes: list[str]
+    aircraft: list[str]  # that got new logs
+    raised: list[Case]  # alerts that are new

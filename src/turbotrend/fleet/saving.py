@@ -1,0 +1,26 @@
+"""Dataclasses to JSON and back, to the bit."""
+
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from pydantic import ConfigDict, TypeAdapter
+
+T = TypeVar("T")
+
+
+def dump(kind: type[T], value: T) -> bytes:
+    return _adapter(cast(Any, kind)).dump_json([value])[1:-1]
+
+
+def load(kind: type[T], saved: bytes | str) -> T:
+    return load_all(kind, [saved.encode() if isinstance(saved, str) else saved])[0]
+
+
+def load_all(kind: type[T], saved: list[bytes]) -> list[T]:
+    return _adapter(cast(Any, kind)).validate_json(b"[" + b",".join(saved) + b"]")
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[list[Any]]:
+    """Of a list, since a plain dataclass takes no settings of its own, and NaN must stay NaN."""
+    return TypeAdapter(list[kind], config=ConfigDict(ser_json_inf_nan="constants"))

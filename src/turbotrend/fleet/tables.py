@@ -1,0 +1,202 @@
+"""The store's tables. A change to any of them needs a migration.
+
+The record is what people gave, and is never deleted. The cache is what the monitor made of it, and can be made again.
+"""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from sqlalchemy import Enum, ForeignKey, Index
+from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
+
+PROGRAM = "turbotrend"  # the author of what the store records by itself
+
+Key = Annotated[int, mapped_column(primary_key=True)]
+OfAircraft = Annotated[str, mapped_column(ForeignKey("aircraft.name"), index=True)]
+AircraftKey = Annotated[str, mapped_column(ForeignKey("aircraft.name"), primary_key=True)]
+
+
+class EventKind(StrEnum):
+    INSTALLED = "installed"  # names the serial number of the engine that is there
+    ENGINE_CHANGE = "engine_change"
+    MODULE_CHANGE = "module_change"
+    SENSOR_CHANGE = "sensor_change"
+    REBASELINE = "rebaseline"
+    WASH = "wash"
+    REPAIR = "repair"
+    INSPECTION = "inspection"
+    NOTE = "note"
+
+    @property
+    def replaces_parts(self) -> bool:
+        return self in (EventKind.ENGINE_CHANGE, EventKind.MODULE_CHANGE, EventKind.SENSOR_CHANGE)
+
+    @property
+    def starts_baseline(self) -> bool:
+        return self.replaces_parts or self is EventKind.REBASELINE
+
+    @property
+    def repairs(self) -> bool:
+        return self.replaces_parts or self is EventKind.REPAIR
+
+
+class Verdict(StrEnum):
+    """Where an alert stands with the people who answer for it."""
+
+    OPEN = "open"  # nobody has looked
+    ACKNOWLEDGED = "acknowledged"
+    CONFIRMED = "confirmed"
+    DISMISSED = "dismissed"
+    REOPENED = "reopened"
+
+
+def _by_value(kind: type[StrEnum]) -> Enum:
+    return Enum(kind, native_enum=False, length=20, values_callable=lambda members: [each.value for each in members])
+
+
+class Table(MappedAsDataclass, DeclarativeBase):
+    pass
+
+
+# The record
+
+
+class Setting(Table, kw_only=True):
+    __tablename__ = "settings"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
+class Aircraft(Table, kw_only=True):
+    __tablename__ = "aircraft"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    learn: Mapped[int | None] = mapped_column(default=None)  # its first logs that are healthy
+    folder: Mapped[str | None] = mapped_column(default=None)  # of its first log, if that gave it its name
+
+
+class StoredLog(Table, kw_only=True):
+    __tablename__ = "logs"
+    __table_args__ = (Index("ix_logs_place", "aircraft", "place"), Index("ix_logs_span", "aircraft", "end"))
+
+    id: Mapped[Key] = mapped_column(init=False)
+    aircraft: Mapped[str] = mapped_column(ForeignKey("aircraft.name"))
+    name: Mapped[str]
+    path: Mapped[str]  # as it was given
+    start: Mapped[datetime | None] = mapped_column(index=True)
+    end: Mapped[datetime | None]
+    rows: Mapped[int] = mapped_column(index=True)
+    added: Mapped[datetime]
+    place: Mapped[int | None] = mapped_column(default=None)  # in its aircraft's flight order; None once removed
+    removed: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
+    original: Mapped[str] = mapped_column(index=True, repr=False)  # these three are names in the vault
+    samples: Mapped[str] = mapped_column(repr=False)
+    map_file: Mapped[str | None] = mapped_column(repr=False)
+    settled: Mapped[bool] = mapped_column(default=True, repr=False)  # no other log in its file was refused
+    marks: Mapped[bytes] = mapped_column(deferred=True, repr=False)  # to know it again: see placing.Marks
+
+
+class Event(Table, kw_only=True):
+    __tablename__ = "events"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    kind: Mapped[EventKind] = mapped_column(_by_value(EventKind))
+    aircraft: Mapped[OfAircraft]
+    position: Mapped[int | None] = mapped_column(default=None)  # None for all of the aircraft's engines
+    time: Mapped[datetime | None]  # on the logs' clock; None for an engine that was there from the first log
+    by: Mapped[str]
+    note: Mapped[str] = mapped_column(default="")
+    serial: Mapped[str | None] = mapped_column(default=None)
+    learn: Mapped[int | None] = mapped_column(default=None)  # logs for the new baseline
+    recorded: Mapped[datetime] = mapped_column(default_factory=datetime.now)
+    undone: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
+
+
+class StoredAlert(Table, kw_only=True):
+    """Gives an episode a number that outlives any replay, for reviews to refer to."""
+
+    __tablename__ = "alerts"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    aircraft: Mapped[OfAircraft]
+    position: Mapped[int]
+    alert: Mapped[bytes]  # as the monitor last gave it
+    seen_until: Mapped[bytes]  # a Moment: its end, or else that of the last flight at the time
+    place: Mapped[int | None]  # among the monitor's alerts; None if a replay no longer raises it
+    flight: Mapped[int | None] = mapped_column(default=None)  # among its engine's
+    active: Mapped[bool] = mapped_column(default=False, index=True)  # it sets its engine's status
+
+
+class Review(Table, kw_only=True):
+    __tablename__ = "reviews"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    alert: Mapped[int] = mapped_column(ForeignKey("alerts.id"), index=True)
+    verdict: Mapped[Verdict] = mapped_column(_by_value(Verdict))
+    by: Mapped[str]
+    time: Mapped[datetime] = mapped_column(default_factory=datetime.now)
+    why: Mapped[str] = mapped_column(default="")
+    cause: Mapped[str | None] = mapped_column(default=None)
+    extent: Mapped[bytes | None] = mapped_column(default=None, repr=False)  # of what was dismissed
+    precedent: Mapped[str | None] = mapped_column(default=None, repr=False)  # that a confirmed trend leaves
+
+
+# The cache
+
+
+class StoredBaseline(Table, kw_only=True):
+    """Kept under the flights that taught it, so that a replay finds it and does not learn another."""
+
+    __tablename__ = "baselines"
+
+    aircraft: Mapped[AircraftKey]
+    lesson: Mapped[str] = mapped_column(primary_key=True)
+    first_flight: Mapped[int | None]  # that it watched; None while it is not in use
+    learned: Mapped[bytes] = mapped_column(deferred=True)
+    joined: Mapped[bytes] = mapped_column(deferred=True)  # with the baselines of the engines that were not changed
+
+
+class Checkpoint(Table, kw_only=True):
+    """A monitor between two logs."""
+
+    __tablename__ = "checkpoints"
+
+    aircraft: Mapped[AircraftKey]
+    logs: Mapped[Key]  # that it has taken
+    flights: Mapped[int]
+    until: Mapped[datetime]  # the latest flight's start
+    lasting: Mapped[bool]  # or only until there is a later one
+    lesson: Mapped[str]  # of its baseline
+    raised_in: Mapped[bytes]  # each alert's flight
+    state: Mapped[bytes]  # without its logbook
+
+
+class StoredFlight(Table, kw_only=True):
+    __tablename__ = "flights"
+
+    aircraft: Mapped[AircraftKey]
+    number: Mapped[Key]
+    log: Mapped[int] = mapped_column(ForeignKey("logs.id"))
+    time: Mapped[datetime]  # of its start, or of an earlier flight's if that is later
+    positions: Mapped[int]  # a bit for each engine
+    learning: Mapped[bool]
+    runs: Mapped[bytes]  # its regimes, packed
+    entry: Mapped[bytes]  # in the monitor's logbook
+
+
+class StoredEngine(Table, kw_only=True):
+    __tablename__ = "engines"
+
+    aircraft: Mapped[AircraftKey]
+    position: Mapped[Key]
+    serial: Mapped[str | None]
+    last_flight: Mapped[datetime]
+    unreviewed: Mapped[int]
+    brief: Mapped[bytes]  # see ranking.Brief
+    recent: Mapped[bytes]  # the ends of its trends, packed
+    tally: Mapped[bytes]  # for the Markov chain
+
+
+CACHE = (StoredEngine, StoredFlight, Checkpoint, StoredBaseline)

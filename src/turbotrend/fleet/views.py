@@ -1,0 +1,127 @@
+"""An engine's whole history, by position or by serial number, and any one of its flights."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import select
+
+from turbotrend.fleet import cases, ranking, saving
+from turbotrend.fleet.installations import installations, restarts, serial_at
+from turbotrend.fleet.replay import Replay
+from turbotrend.fleet.results import Case, EngineFile, Mark, NotFoundError, Stint
+from turbotrend.fleet.standings import Assessment
+from turbotrend.fleet.store import Store
+from turbotrend.fleet.tables import EventKind, StoredAlert, StoredBaseline, StoredFlight, StoredLog
+from turbotrend.fleet.washes import recovery
+from turbotrend.monitor.baselines import Baseline
+from turbotrend.monitor.digest import digest
+from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.results import Analysis, Engine, Trace
+from turbotrend.monitor.traces import trace
+
+OUTLOOK_HOURS = 100
+
+
+def assess(store: Store, aircraft: str) -> Assessment:
+    known = installations(store)
+    replay = Replay(store, aircraft, restarts(store.events(aircraft), known, aircraft))
+    replay.finish()
+    query = select(StoredAlert).where(StoredAlert.aircraft == aircraft, StoredAlert.place.is_not(None))
+    return Assessment(store, replay, known, list(store.session.scalars(query.order_by(StoredAlert.place))))
+
+
+def engine_file(store: Store, engine_id: str, today: datetime) -> EngineFile:
+    aircraft, position = store.engine(engine_id)
+    return _file(assess(store, aircraft), position, today)
+
+
+def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
+    store, aircraft = now.store, now.aircraft
+    engine = next(engine for engine in now.engines() if engine.position == position)
+    engine, stale = ranking.aged(engine, now.last_flight(engine), today, store.profile)
+    own = {c.id: c for c in cases.find_cases(store, StoredAlert.aircraft == aircraft, StoredAlert.position == position)}
+    raised = zip(now.places(engine), engine.alerts, strict=True)
+    return EngineFile(
+        engine=engine,
+        serial=serial_at(now.installations, aircraft, position),
+        stale=stale,
+        cases=[replace(own[now.rows[place].id], alert=alert) for place, alert in raised],
+        withdrawn=[case for case in own.values() if case.flight is None and case.reviews],
+        marks=_marks(now, engine),
+        installations=[each for each in now.installations if (each.aircraft, each.position) == (aircraft, position)],
+        outlook=ranking.outlook(store, OUTLOOK_HOURS),
+    )
+
+
+def _marks(now: Assessment, engine: Engine) -> list[Mark]:
+    position, numbers = engine.position, now.contents.numbers(engine.position)
+    work = [
+        (event, now.contents.flown_by(event.time, numbers))
+        for event in now.events
+        if event.time and (event.kind.starts_baseline or event.kind in (EventKind.WASH, EventKind.REPAIR))
+    ]
+    own = {event.id: flown for event, flown in work if event.position in (position, None)}
+    siblings = [flown for event, flown in work if event.position != position]
+    restarted = {flown for event, flown in work if event.id in own and event.kind.starts_baseline}
+    marks = []
+    for event in now.events_of(position):
+        # Across a new baseline the deviations can't be compared.
+        measurable = event.kind is EventKind.WASH and own[event.id] not in restarted
+        brought = recovery(engine.trends, own[event.id], list(own.values()), siblings) if measurable else []
+        marks.append(Mark(event, round(now.hours_at(position, event.time), 3), brought))
+    return marks
+
+
+def history(store: Store, serial: str, today: datetime) -> list[Stint]:
+    stints = []
+    for installation in installations(store):
+        aircraft, position = installation.aircraft, installation.position
+        if installation.serial != serial or position not in store.positions(aircraft):
+            continue
+        now = assess(store, aircraft)
+        file, numbers = _file(now, position, today), now.contents.numbers(position)
+        since, until = installation.since or datetime.min, installation.until or datetime.max
+        flights = range(now.contents.flown_by(since, numbers), now.contents.flown_by(until, numbers))
+        flown = [file.engine.flights[number].engines[position] for number in flights]
+        hours = round(flown[-1].hours - flown[0].first_hours, 2) if flown else 0.0
+        marks = [mark for mark in file.marks if since <= (mark.event.time or datetime.min) < until]
+        own: list[Case] = [case for case in file.cases if case.flight in flights]
+        stints.append(Stint(installation, hours, flights, own, marks, file))
+    if not stints:
+        raise NotFoundError(f"the store has no engine with the serial number {serial!r}")
+    return stints
+
+
+def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Trace:
+    """Against the baseline that watched the flight, or else that was learned from it."""
+    own = select(StoredFlight).where(
+        StoredFlight.aircraft == aircraft, StoredFlight.positions.bitwise_and(1 << position) > 0
+    )
+    row = (
+        store.session.scalar(own.order_by(StoredFlight.number).offset(number).limit(1)) if 0 <= number < 2**31 else None
+    )
+    if row is None:
+        raise NotFoundError(f"{aircraft}/{position} has no flight {number}")
+    flight, first = saving.load(Flight, row.entry), StoredBaseline.first_flight
+    baselines = select(StoredBaseline.joined).where(StoredBaseline.aircraft == aircraft).limit(1)
+    if position in flight.learning:
+        saved = store.session.scalar(baselines.where(first > row.number).order_by(first))
+    else:
+        saved = store.session.scalar(baselines.where(first <= row.number).order_by(first.desc()))
+    log = store.vault.read_log(store.get(StoredLog, row.log, "log").samples, store.profile)
+    stretches = [each for each in digest(log, store.profile) if each.flight_start == flight.first_s]
+    return trace(stretches, position, saving.load(Baseline, saved) if saved else None, store.profile)
+
+
+def analysis(store: Store, aircraft: list[str], today: datetime, traces: bool) -> tuple[Analysis, dict[str, list[int]]]:
+    """And by engine, the places among its alerts of those that no longer set its status."""
+    engines, traced, closed = [], {}, {}
+    for name in filter(store.positions, aircraft):
+        now = assess(store, name)
+        for engine in now.engines():
+            engines.append(ranking.aged(engine, now.last_flight(engine), today, store.profile)[0])
+            rows = [now.rows[place] for place in now.places(engine)]
+            closed[engine.id] = [index for index, row in enumerate(rows) if not row.active]
+            for index, row in enumerate(rows if traces else []):
+                traced[engine.id, index] = flight_trace(store, name, engine.position, row.flight or 0)
+    return Analysis(engines, [], [], today, store.profile, traced), closed

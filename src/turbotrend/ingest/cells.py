@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -33,6 +34,7 @@ _is_value = re.compile(
 ).fullmatch
 
 
+@lru_cache(maxsize=4096)
 def is_missing(cell: str) -> bool:
     return _is_missing(cell.strip()) is not None
 
@@ -42,6 +44,7 @@ def switch_value(cell: str) -> float | None:
     return _SWITCH.get(cell.strip(" .").lower())
 
 
+@lru_cache(maxsize=4096)
 def is_value(cell: str) -> bool:
     """Whether a cell is a number, a date or a time."""
     return cell.replace(".", "", 1).isdigit() or (len(cell) < 64 and _is_value(cell) is not None)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import product
 
 import numpy as np
 
@@ -21,6 +22,7 @@ UNNAMED = "aircraft"
 _LEAD = Signal("ng", 1)
 _PARTS = 16  # of a log, each of which is averaged
 _OPENING_ROWS = 16
+_ROUNDING = (0.02, 4e-4)  # absolute and relative: what averaging leaves of the rounding of a copy in other units
 _ZONES_S = 14 * 3600  # the same flight may be exported in UTC and in local time
 _OVERLAP_S = 30  # less is one recording split in two, or a clock being corrected
 
@@ -87,8 +89,9 @@ def same_flight(a: Identity, b: Identity) -> bool:
     first, second = (one.means[[one.signals.index(signal) for signal in shared]] for one in (a, b))
     if a.rows != b.rows:
         first, second = first[:, :1], second[:, :1]
-    # A copy in other units is rounded in those, which the averaging mostly undoes.
-    return bool(np.all(np.abs(first - second) <= 0.02 + 4e-4 * np.abs(first).max(axis=1, keepdims=True)))
+    return bool(
+        np.all(np.abs(first - second) <= _ROUNDING[0] + _ROUNDING[1] * np.abs(first).max(axis=1, keepdims=True))
+    )
 
 
 def _may_be_one(a: Identity, b: Identity) -> bool:
@@ -107,10 +110,11 @@ def find_duplicates(logs: Sequence[Identity]) -> dict[int, int]:
     duplicates = {}
     for number in fullest_first:
         log = logs[number]
-        # Each level is wider than the difference that `same_flight` allows.
+        # Three of its means, in steps wider than rounding makes, keep a large fleet from being compared pair by pair.
         row = log.signals.index(_LEAD) if _LEAD in log.signals else -1
-        level = round(500 * math.asinh(log.means[row, _PARTS // 2] / 50))
-        keys = [(log.rows, level), log.start or number, (log.rows, level - 1), (log.rows, level + 1)]
+        levels = [round(800 * math.asinh(mean / 50)) for mean in log.means[row, 2::6].tolist()]
+        near = product([log.rows], *((level, level - 1, level + 1) for level in levels))
+        keys: list[object] = [log.start or number, *near]
         rivals = (other for key in keys for other in kept.get(key, ()))
         if (original := next((other for other in rivals if same_flight(log, logs[other])), None)) is not None:
             duplicates[number] = original

@@ -13,6 +13,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.compiled import kernel
 from turbotrend.core.regime import Regime
 
+GIVEN_UNITS = np.array([10, 0.05, 0.1, 0.15, 5, 2, 30, 1, 1, 1])
 # One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach and corrected speed (%).
 NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0])
 NEAR = 0.3  # the maps hold this far past what they learned
@@ -126,19 +127,30 @@ def working(conditions: Conditions) -> Bools:
     return (conditions.regimes >= Regime.STEADY) & (conditions.activity < MAX_ACTIVITY) & (conditions.corrected_ng > 0)
 
 
-def make_design(readings: Readings, now: Conditions, layout: Layout, frame: Frame, neurons: Floats) -> Design:
+def given_scaling(frame: Frame) -> tuple[Floats, Floats]:
+    """The centre and the unit of each of `terms.GIVEN`."""
     theta, delta, mach, ng, rotor, oil_temp = frame.centre
-    given = np.empty((len(layout.engines), len(now.theta), len(GIVEN)))
-    given[..., 0] = (now.corrected_ng.T - ng) / 10
-    given[..., 1] = (now.theta - theta) * 20
-    given[..., 2] = (now.delta - delta) * 10
-    given[..., 3] = (now.mach - mach) / 0.15
-    given[..., 4] = now.rise.T / 5
-    given[..., 5] = (now.rotor.T - rotor) / 2
-    given[..., 6] = (now.oil_temp - oil_temp) / 30
+    return np.array([ng, theta, delta, mach, 0, rotor, oil_temp, 0, 0, 0]), GIVEN_UNITS
+
+
+def find_given(now: Conditions, frame: Frame) -> Floats:
+    """Engines × blocks × `terms.GIVEN`."""
+    given = np.empty((*now.corrected_ng.shape[::-1], len(GIVEN)))
+    for place, quantity in enumerate(
+        (now.corrected_ng.T, now.theta, now.delta, now.mach, now.rise.T, now.rotor.T, now.oil_temp)
+    ):
+        given[..., place] = quantity
     given[..., 7:] = now.switches.transpose(1, 0, 2)
-    given[..., 4:7][np.isnan(given[..., 4:7])] = 0
-    terms = find_terms(readings.seconds, given, now.regimes, neurons)
+    centre, unit = given_scaling(frame)
+    given -= centre
+    given /= unit
+    optional = given[..., 4:7]
+    optional[np.isnan(optional)] = 0
+    return given
+
+
+def make_design(readings: Readings, now: Conditions, layout: Layout, frame: Frame, neurons: Floats) -> Design:
+    terms = find_terms(readings.seconds, find_given(now, frame), now.regimes, neurons)
 
     air = np.stack([now.theta, now.delta, now.mach], axis=1)
     air_novelty = np.maximum(np.maximum(frame.low[:3] - air, air - frame.high[:3]), 0) / NOVELTY_UNITS[:3]

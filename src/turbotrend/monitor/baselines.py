@@ -47,13 +47,12 @@ def learn_baselines(lessons: Sequence[Lesson], profile: Profile, old: Baseline |
     groups: dict[tuple[Layout, int], list[int]] = {}
     for number, pool in enumerate(pools(len(lessons))):
         for index in pool:
-            if layout := find_layout(lessons[index], profile.channels):
+            if layout := old.maps.layout if old else find_layout(lessons[index], profile.channels):
                 groups.setdefault((layout, number), []).append(index)
     waiting = [(layout, members) for (layout, _), members in groups.items()]
     while waiting:
         layout, members = waiting.pop()
-        like = old.maps.frame if old and old.maps.layout == layout else None
-        learned = learn_maps([lessons[index] for index in members], layout, profile.channels, like)
+        learned = learn_maps([lessons[index] for index in members], layout, profile.channels, old and old.maps.frame)
         alike = [index for index, own in zip(members, learned, strict=True) if own]
         if len(alike) == len(members):
             for index, baseline in zip(members, _with_noise([own for own in learned if own], profile), strict=True):
@@ -85,8 +84,6 @@ def renew(old: Baseline, new: Baseline, changed: list[int], drifting: list[int])
     """
     layout = old.maps.layout
     kept = [index for index, engine in enumerate(layout.engines) if engine not in changed]
-    if not kept or new.maps.layout != layout:
-        return new
     weights, expected = new.maps.weights.copy(), new.maps.expected.copy()
     sound = [index for index in kept if layout.engines[index] not in drifting]
     if sound:

@@ -36,12 +36,10 @@ class Episode:
     def evidence(self, maps: Maps) -> Evidence:
         return evidence(self.shift, self.covariance, self.engine, maps)
 
-    def moved(self, maps: Maps) -> dict[str, float]:
-        """The channels that have clearly moved, the clearest first, with their shifts in canonical units."""
-        clearness = np.where(self.channels, _clearness(self.shift, self.covariance, self.engine, len(self.channels)), 0)
-        order = np.argsort(-clearness)[: max(1, int((clearness > 3).sum()))]
-        shifts = self.shift.reshape(maps.scale.shape)[self.engine] * maps.scale[self.engine]
-        return {maps.layout.channels[index]: float(f"{shifts[index]:.3g}") for index in order}
+    def moved(self, maps: Maps) -> list[str]:
+        """The channels that have clearly moved, the clearest first."""
+        clearness = _clearness(self.shift, self.covariance, self.engine, len(self.channels)) * self.channels
+        return [maps.layout.channels[index] for index in np.argsort(-clearness)[: max(1, (clearness > 3).sum())]]
 
 
 def evidence(shift: Floats, covariance: Floats, engine: int, maps: Maps) -> Evidence:
@@ -69,13 +67,9 @@ def culprits(alarm: Alarm, maps: Maps, profile: Profile) -> list[int]:
         return list(seen)
     found = diagnose(evidence(alarm.shift, alarm.covariance, seen[0], maps), profile)
     odds: dict[int | None, float] = {None: found.shared}
-    hot = np.zeros(len(positions))
-    if "tgt" in maps.layout.channels:
-        hot = np.nan_to_num(alarm.shift.reshape(len(positions), -1)[:, maps.layout.channels.index("tgt")])
-    clearest = system_of(alarm, seen[0], maps)[0]
-    for engine in seen:
-        hotter = maps.layout.channels[clearest] == "tgt" and hot[engine] == hot[seen].max()
-        odds[engine] = found.engines.get(positions[engine], 0) * (HOTTER if hotter else 1)
+    odds |= {engine: found.engines.get(positions[engine], 0) for engine in seen}
+    if maps.layout.channels[clearest := system_of(alarm, seen[0], maps)[0]] == "tgt":
+        odds[int(np.nanargmax(alarm.shift.reshape(len(positions), -1)[:, clearest]))] *= HOTTER
     suspect = max(odds, key=odds.__getitem__)
     chance = odds[suspect] / sum(odds.values())
     odds_wanted = SURE_ODDS ** (1 - alarm.margin / PATIENCE)
@@ -123,19 +117,19 @@ def slack(episodes: list[Episode], learning: list[int], maps: Maps, profile: Pro
     return allowed.ravel()
 
 
-def follow(episode: Episode, detector: JointDetector) -> None:
-    """Bring an episode's shift up to date at the end of a flight, and close it if the engine is as it was."""
+def follow(episode: Episode, detector: JointDetector) -> bool:
+    """Bring an episode's shift up to date at the end of a flight. Returns True if it is over: the engine is as it was."""
     later = [flown for flown in detector.history if flown.number > episode.flight]
-    if not later:
-        return
-    episode.shift, episode.covariance = _kept(episode, *detector.mean_level(later[-RECENT_FLIGHTS:]))
     if len(later) >= CALM_FLIGHTS:
         level, covariance = detector.mean_level(later[-CALM_FLIGHTS:])
         clearness = _clearness(level, covariance, episode.engine, len(episode.channels))
         # A sensor that has gone silent has not shown that all is well.
-        if (clearness[episode.clearest] >= 0) and clearness[episode.channels].max() < CALM_SIGMAS:
-            episode.is_open = False
+        if clearness[episode.clearest] >= 0 and clearness[episode.channels].max() < CALM_SIGMAS:
             detector.clear(np.outer(np.arange(detector.engines) == episode.engine, episode.channels).ravel())
+            return True
+    if later:
+        episode.shift, episode.covariance = _kept(episode, *detector.mean_level(later[-RECENT_FLIGHTS:]))
+    return False
 
 
 def follow_inside(episode: Episode, detector: JointDetector) -> None:

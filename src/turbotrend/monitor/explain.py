@@ -29,5 +29,5 @@ def explain(
         causes=found.causes,
         checks=found.checks,
         caveats=caveats,
-        shifts=episode.moved(maps),
+        shifts={name: float(f"{found.shifts[name]:.3g}") for name in found.channels},
     )

@@ -77,7 +77,7 @@ class Monitor:
         """Make a baseline from the flights gathered so far, with no other aircraft to borrow from."""
         state = self._state
         if state.learning and state.learning.flights:
-            self.adopt(learn_baselines([state.learning.flights], self.profile, state.baseline)[0])
+            self.adopt(learn_baselines([state.learning.flights], self.profile, self._trends.kept(state.learning))[0])
 
     def adopt(self, baseline: Baseline | None) -> None:
         """Watch against a baseline learned from the lesson; if that taught nothing, start the lesson again."""

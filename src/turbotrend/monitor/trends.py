@@ -27,11 +27,16 @@ class TrendWatch:
     def __init__(self, state: State, profile: Profile) -> None:
         self._state, self._profile = state, profile
 
+    def kept(self, learning: Learning) -> Baseline | None:
+        """Today's baseline, if some engine is to keep its part of it after this learning."""
+        old = self._state.baseline
+        return old if old and learning.engines and set(old.maps.layout.engines) - set(learning.engines) else None
+
     def adopt(self, baseline: Baseline, learning: Learning) -> None:
-        state, old = self._state, self._state.baseline
+        state, old = self._state, self.kept(learning)
         layout = baseline.maps.layout
         changed = learning.engines or list(layout.engines)
-        if old and old.maps.layout == layout and state.detector:
+        if old and state.detector:
             state.baseline = renew(old, baseline, changed, [layout.engines[each.engine] for each in self._open()])
             state.detector.noise = state.baseline.noise
             state.detector.clear(np.repeat([engine in changed for engine in layout.engines], len(layout.channels)))
@@ -53,7 +58,8 @@ class TrendWatch:
     def forget(self, engines: list[int]) -> None:
         """These engines' baselines no longer hold."""
         for episode in self._open():
-            episode.is_open = self._state.alerts[episode.alert].engine not in engines
+            if self._state.alerts[episode.alert].engine in engines:
+                self._close(episode)
         self._set_slack()
 
     def begin_flight(self) -> None:
@@ -79,11 +85,16 @@ class TrendWatch:
             watched = [engine for engine in maps.layout.engines if engine not in flight.learning]
             _note_deviations(flight, flown.summary, state.detector, maps, watched)
             for episode in was_open:
-                episodes.follow(episode, state.detector)
-                if not episode.is_open:
-                    alert = state.alerts[episode.alert]
-                    alert.ended = flight.moment(alert.engine, flight.last_s)
+                if episodes.follow(episode, state.detector):
+                    self._close(episode)
                     self._set_slack()
+
+    def _close(self, episode: Episode) -> None:
+        """Its alert keeps what was last known of it."""
+        state, flight = self._state, self._state.logbook[-1]
+        alert = explain(state.alerts[episode.alert], episode, state, self._profile)
+        state.alerts[episode.alert] = replace(alert, ended=flight.moment(alert.engine, flight.last_s))
+        episode.is_open = False
 
     def _open(self) -> list[Episode]:
         return [episode for episode in self._state.episodes if episode.is_open]
@@ -108,7 +119,7 @@ class TrendWatch:
             episode = Episode(len(state.alerts), engine, clearest, system, number, *found)
             raised = state.logbook[number].moment(position, seconds)
             onset = state.logbook[alarm.flight].moment(position, min(alarm.seconds, state.logbook[alarm.flight].last_s))
-            alert = Alert(position, Kind.TREND, list(episode.moved(maps)), raised, onset, "")
+            alert = Alert(position, Kind.TREND, episode.moved(maps), raised, onset, "")
             state.alerts.append(explain(alert, episode, state, self._profile))
             state.episodes.append(episode)
         if engines:

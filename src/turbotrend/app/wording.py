@@ -85,6 +85,11 @@ def likeliest(alert: Alert, profile: Profile) -> str | None:
     return capital(", or ".join(f"{knowledge_base(profile).label(c.name)} ({percent(c.probability)})" for c in rivals))
 
 
+def title(alert: Alert, profile: Profile) -> str:
+    label = capital(profile.channels[alert.channels[0]].label)
+    return likeliest(alert, profile) or f"{label} {'sensor fault' if alert.kind is Kind.SENSOR else alert.kind}"
+
+
 def soonest(engine: Engine) -> tuple[str, TimeToLimit] | None:
     """The channel that is forecast to call for immediate attention first."""
     made = [(channel, forecast) for channel, forecast in engine.forecasts.items() if forecast.hours is not None]

@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 from datetime import datetime
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 from jinja2 import ChoiceLoader, DictLoader
 from markupsafe import Markup
 
+from tests.app.browser import browser_page
 from turbotrend.app.pages.charts import chart
 from turbotrend.app.pages.render import environment, render, static_files, write_page
 
@@ -35,21 +35,12 @@ def test_a_served_page_has_no_inline_script_and_links_only_to_files_that_exist()
     assert [static_files()[name].is_file() for name in re.findall('"/static/(.*?)"', html)] == [True] * 3
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_a_written_page_works_offline_keeps_text_as_text_and_draws_lazily(tmp_path):
-    from playwright.sync_api import sync_playwright
-
     path = write_page(tmp_path / "new" / "page.html", "sample.html", name=AWKWARD, figure=FIGURE)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(offline=True)
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda message: errors.append(message.text))
+    with browser_page(path.as_uri(), offline=True) as page:
         page.goto(path.as_uri())
         assert page.locator(".legendtext").text_content() == page.locator("h1").text_content() == AWKWARD
         assert page.locator(".js-plotly-plot").count() == 1
         # Counted in the same turn of the event loop, as the printer takes the page.
         drawn = "dispatchEvent(new Event('beforeprint')); document.querySelectorAll('.scatterlayer .trace').length"
         assert page.evaluate(drawn) == 2
-        assert errors == []

@@ -29,9 +29,10 @@ def analyze(
     """Say which engine is drifting, since when, why, and how long it has."""
     from turbotrend.api.analyze import analyze
     from turbotrend.app import summary
-    from turbotrend.app.report.folder import check
 
     if folder := out or (None if as_json else REPORT):
+        from turbotrend.app.report.folder import check
+
         check(folder)  # before the work, not after it
     with terminal.progress() as advance:
         result = analyze(paths, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, progress=advance)

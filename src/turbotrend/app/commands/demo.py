@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from turbotrend.app import terminal
+from turbotrend.app.commands.serve import Port, announce_and_open
 
 
 def register(app: typer.Typer) -> None:
@@ -14,6 +15,8 @@ def register(app: typer.Typer) -> None:
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For its logs and its report.")] = Path("turbotrend-demo"),
+    serve: Annotated[bool, typer.Option("--serve", help="Then open the dashboard on this fleet.")] = False,
+    port: Port = 8000,
 ) -> None:
     """Simulate a small fleet with faults, analyse it, and write its report."""
     from turbotrend.app import summary
@@ -24,3 +27,10 @@ def demo(
     summary.print_engines(made.analysis.engines, made.analysis.profile)
     terminal.out.print(terminal.printable(f"Simulated logs: {made.logs}"), soft_wrap=True)
     terminal.out.print(terminal.printable(f"Report: {made.report}"), soft_wrap=True)
+    if serve:
+        from turbotrend.app.web import server
+        from turbotrend.app.web.demo import demo_store
+
+        with terminal.progress() as advance:
+            store = demo_store(made.logs, advance)
+        server.serve(store, port, ready=announce_and_open)

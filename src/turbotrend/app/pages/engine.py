@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from math import copysign
+from math import copysign, inf
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -61,11 +61,16 @@ class EngineView:
         """Those that raised it, and those that have moved since."""
         return list(dict.fromkeys([*alert.channels, *alert.shifts]))
 
-    def title(self, alert: Alert) -> str:
-        if alert.kind is Kind.TREND:
-            return wording.likeliest(alert, self.profile) or "Drift"
-        label = self.gauge(alert.channels[0]).label
-        return f"{label} sensor fault" if alert.kind is Kind.SENSOR else f"{label} exceedance"
+    def alerts_in(self, number: int) -> list[Alert]:
+        """Those that began, lasted or were raised in a flight."""
+        own = self.engine.flights[number].engines[self.engine.position]
+
+        def last_hours(alert: Alert) -> float:
+            return alert.raised.hours if alert.kind is Kind.EXCEEDANCE else alert.ended.hours if alert.ended else inf
+
+        return [
+            each for each in self.engine.alerts if each.onset.hours <= own.hours and last_hours(each) >= own.first_hours
+        ]
 
     @property
     def forecasts(self) -> dict[str, TimeToLimit]:

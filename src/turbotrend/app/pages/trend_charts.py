@@ -124,8 +124,8 @@ def sparkline(series: Series, label: str) -> Markup:
     upper, lower, *y = (4 + (SPARK_HEIGHT - 8) * (top - np.append([band, -band], values)) / (top - bottom)).tolist()
     return Markup(
         '<svg class="spark" viewBox="0 0 {} {}" role="img" aria-label="{}">'
-        '<rect width="100%" y="{:.1f}" height="{:.1f}" rx="2"/><polyline points="{}"/><circle cx="{}" cy="{:.1f}" r="3"/>'
-        "</svg>"
+        '<rect width="100%" y="{:.1f}" height="{:.1f}" rx="2"/>'
+        '<polyline points="{}"/><circle cx="{}" cy="{:.1f}" r="3"/></svg>'
     ).format(
         SPARK_WIDTH, SPARK_HEIGHT, label, upper, lower - upper, " ".join(map("{},{:.1f}".format, x, y)), x[-1], y[-1]
     )

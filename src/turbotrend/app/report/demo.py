@@ -1,6 +1,5 @@
 """A small simulated fleet that shows what turbotrend can tell."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -11,6 +10,7 @@ from turbotrend.api.simulate import table_of
 from turbotrend.app.report import folder as disk
 from turbotrend.app.report.write import write_report
 from turbotrend.core.errors import InputError
+from turbotrend.ingest.batch import Progress
 from turbotrend.monitor.results import Analysis
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
@@ -28,7 +28,6 @@ FLEET: tuple[tuple[int, int, list[Fault]], ...] = (
     (FLIGHTS, 45, []),
     (9, 1, []),
 )
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,78 @@
+// The dashboard's forms. Each posts its fields to the JSON API, and then the page is loaded afresh.
+"use strict";
+const NO_ANSWER = "The server did not answer. Check that it is still running, and try again.";
+
+function refuse(form, reason) {
+  const note = form.querySelector("[role=alert]");
+  note.textContent = reason ?? "";
+  note.hidden = !reason;
+}
+
+function fieldsOf(form) {
+  const fields = Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== ""));
+  for (const input of form.querySelectorAll("[data-column]")) {
+    const unit = input.closest("tr").querySelector("select").value;
+    fields.values ??= {};
+    if (input.value !== "") fields.values[input.dataset.column + (unit && ` (${unit})`)] = input.valueAsNumber;
+  }
+  return fields;
+}
+
+// The store accounts for a typed reading as it does for a file.
+function problemIn(answer) {
+  return answer?.error ?? answer?.files?.find((file) => file.outcome !== "accepted")?.reason;
+}
+
+async function submit(form) {
+  const fields = fieldsOf(form);
+  const button = form.querySelector("button");
+  button.disabled = true;
+  refuse(form, null);
+  try {
+    const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(fields) };
+    const answer = await (await fetch(form.dataset.api, request)).json();
+    if (!problemIn(answer)) {
+      const raised = (answer?.raised ?? []).map((each) => ` New alert on ${each.engine}: ${each.alert.summary}`);
+      localStorage.setItem("by", fields.by);
+      sessionStorage.setItem("done", form.dataset.done + raised.join(""));
+      form.reset();
+      history.scrollRestoration = "manual";
+      history.replaceState(null, "", location.pathname + location.search);
+      return location.reload();
+    }
+    refuse(form, problemIn(answer));
+  } catch {
+    refuse(form, NO_ANSWER);
+  }
+  button.disabled = false;
+  button.focus();
+}
+
+// A label with data-when="kind=a b" is there only while the field `kind` is a or b.
+function showWhatApplies(form) {
+  for (const label of form.querySelectorAll("[data-when]")) {
+    const [name, values] = label.dataset.when.split("=");
+    label.hidden = label.control.disabled = !values.split(" ").includes(form.elements[name].value);
+  }
+}
+
+for (const form of document.querySelectorAll("form[data-api]")) {
+  form.elements.by.value ||= localStorage.getItem("by") ?? "";
+  showWhatApplies(form);
+  form.addEventListener("change", () => showWhatApplies(form));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit(form);
+  });
+}
+
+if (sessionStorage.getItem("done")) {
+  const note = Object.assign(document.createElement("p"), { className: "note done no-print", role: "status", tabIndex: -1 });
+  note.textContent = sessionStorage.getItem("done");
+  sessionStorage.removeItem("done");
+  document.querySelector("main").prepend(note);
+  note.focus();
+  history.scrollRestoration = "auto";
+}
+
+document.getElementById("print")?.addEventListener("click", () => print());

@@ -1,0 +1,44 @@
+"""What the pages and the API share: the store, addresses, and the forms of an answer."""
+
+import json
+from http import HTTPStatus
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import Depends, Path, Request
+from fastapi.responses import HTMLResponse, Response
+
+from turbotrend.api.fleet import Fleet
+from turbotrend.app import terminal, wording
+from turbotrend.app.pages.render import render
+
+
+async def _store(request: Request) -> Fleet:
+    store: Fleet = request.app.state.store
+    return store
+
+
+Store = Annotated[Fleet, Depends(_store)]
+Id = Annotated[int, Path(ge=0, lt=2**63)]  # what SQLite can hold
+
+
+def link(path: str, **query: str | int | None) -> str:
+    """Names go in the query, where any character is safe."""
+    given = {name: value for name, value in query.items() if value is not None}
+    return f"{path}?{urlencode(given, safe='/', errors='replace')}" if given else path
+
+
+def page(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+    html = render(f"dashboard/{template}", **{"words": wording, "link": link, "title": None, "home": "/"} | context)
+    return HTMLResponse(html.encode(errors="replace"), status)
+
+
+def document(result: Any, status: int = 200) -> Response:
+    """The same JSON as a command's `--json` prints."""
+    return Response(json.dumps(terminal.plain(result), allow_nan=False), status, media_type="application/json")
+
+
+def refusal(request: Request, status: int, reason: str) -> Response:
+    if request.scope["path"].startswith("/api/"):
+        return document({"error": reason}, status)
+    return page("refusal.html", status, heading=HTTPStatus(status).phrase, reason=reason, needs_token=status == 401)

@@ -1,0 +1,29 @@
+"""The demo's fleet in a store."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from turbotrend.api.fleet import Fleet
+from turbotrend.app.report.demo import LEARN, PROFILE
+from turbotrend.fleet.tables import EventKind
+from turbotrend.ingest.batch import Progress
+
+STORE, AUTHOR = "simulated-store", "demo"
+
+
+def demo_store(logs: Path, progress: Progress | None = None) -> Path:
+    """A store beside the demo's logs. One that is already there is kept, with whatever was done in it."""
+    folder = logs.with_name(STORE)
+    if folder.exists():
+        return folder
+    with TemporaryDirectory(prefix=".", dir=logs.parent) as scratch:
+        with Fleet(Path(scratch, STORE), create=True) as fleet:
+            fleet.add(logs, learn=LEARN, profile=PROFILE, progress=progress)
+            for number, engine in enumerate(sorted(each.id for each in fleet.ranked()), 101):
+                fleet.record(EventKind.INSTALLED, engine, by=AUTHOR, serial=f"SIM-{number}")
+            flight = fleet.engine("AC01/1").engine.flights[-12]
+            fleet.record(
+                EventKind.INSPECTION, "AC01", flight.time(flight.last_s + 3600), by=AUTHOR, note="25-hour check"
+            )
+        fleet.folder.rename(folder)
+    return folder

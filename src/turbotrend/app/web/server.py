@@ -1,0 +1,111 @@
+"""The dashboard's server."""
+
+import gc
+import socket
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, Response
+from starlette.exceptions import HTTPException
+
+from turbotrend.api.fleet import Fleet
+from turbotrend.app.pages.render import environment, static_files
+from turbotrend.app.web import api, uploads, views
+from turbotrend.app.web.access import Access
+from turbotrend.app.web.answers import refusal
+from turbotrend.app.web.guard import Guard
+from turbotrend.core.errors import InputError
+from turbotrend.expert.advice import capital
+from turbotrend.fleet.results import NotFoundError
+
+UPLOAD_MB = 500
+
+
+def dashboard(store: Fleet, access: Access | None = None, upload_mb: int = UPLOAD_MB) -> FastAPI:
+    """The ASGI application. By default it answers only to loopback's names."""
+    # FastAPI's own pages about the API load their scripts from the internet.
+    app = FastAPI(
+        title="turbotrend",
+        version=version("turbotrend"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.store, app.state.upload_mb, app.state.progress = store, upload_mb, None
+    for router in (views.router, api.router, uploads.router):
+        app.include_router(router)
+    app.get("/static/{name}", include_in_schema=False)(_static)
+    for kind in (InputError, OSError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(Guard, access=access or Access(), upload_mb=upload_mb)
+    return app
+
+
+def serve(
+    store: str | Path,
+    port: int = 8000,
+    *,
+    host: str = "127.0.0.1",
+    token: str | None = None,
+    allow_hosts: Iterable[str] = (),
+    upload_mb: int = UPLOAD_MB,
+    ready: Callable[[str], None] = print,
+) -> None:
+    """Serve a store's dashboard until interrupted. A folder that does not exist yet becomes an empty store.
+
+    Args:
+        store: The store's folder.
+        port: 0 takes any that is free.
+        host: The address to listen on. Any but loopback needs a token, and one is made if none is given.
+        token: What every request must bring.
+        allow_hosts: Further names that the server is reached by, such as a proxy's.
+        upload_mb: The largest upload.
+        ready: Called with the address to open, which includes a token that was made here.
+    """
+    access = Access.on(host, token, allow_hosts)
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InputError(f"can't listen on {host}, port {port}: {error.strerror}. Try another --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small answer waits 40 ms
+    with listener, Fleet(store, create=True) as fleet, suppress(KeyboardInterrupt):
+        app = dashboard(fleet, access, upload_mb)
+        _warm_up(fleet)
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        key = f"?token={quote(access.token)}" if access.token and not token else ""
+        ready(f"http://{name}:{listener.getsockname()[1]}/{key}")
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", server_header=False)).run([listener])
+
+
+def _warm_up(store: Fleet) -> None:
+    """Load now what the first page of each kind would wait for."""
+    for name in environment.list_templates(filter_func=lambda name: name.endswith(".html")):
+        environment.get_template(name)
+    views.fleet(store)
+    for standing in store.ranked()[:1]:
+        views.engine(store, standing.id)
+        views.flight(store, standing.id, len(store.engine(standing.id).engine.flights))
+    gc.freeze()  # a full collection over the libraries' objects would stall a page for a tenth of a second
+
+
+def _static(name: str) -> Response:
+    if name not in static_files():
+        raise NotFoundError("there is no such file")
+    return FileResponse(static_files()[name], headers={"cache-control": "max-age=600"})
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return refusal(request, error.status_code, error.detail)
+    if isinstance(error, RequestValidationError):
+        reasons = [f"{'.'.join(map(str, each['loc'][1:])) or 'body'}: {each['msg']}" for each in error.errors()]
+        return refusal(request, 400, "; ".join(reasons))
+    if isinstance(error, OSError):
+        return refusal(request, 503, f"The server could not use its disk: {error.strerror or error}")
+    return refusal(request, 404 if isinstance(error, NotFoundError) else 400, capital(str(error)))

@@ -1,0 +1,130 @@
+"""The pages. They only read: their forms write through the JSON API."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse
+
+from turbotrend.api.fleet import Fleet
+from turbotrend.app.pages.engine import EngineView
+from turbotrend.app.pages.fleet import FleetView
+from turbotrend.app.pages.marks import Mark
+from turbotrend.app.web import forms
+from turbotrend.app.web.answers import Id, Store, link, page
+from turbotrend.core.profile import Profile
+from turbotrend.fleet.results import EngineFile, Standing
+from turbotrend.ingest.limits import ENGINES
+
+PAGE = 100  # rows of a long list
+Number = Annotated[int, Query(ge=1, lt=2**31)]
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/")
+def fleet(store: Store) -> HTMLResponse:
+    return _fleet_page("fleet.html", store)
+
+
+@router.get("/report")
+def report(store: Store) -> HTMLResponse:
+    return _fleet_page("report.html", store)
+
+
+def _fleet_page(template: str, store: Fleet) -> HTMLResponse:
+    standings = store.ranked()
+    if not standings:
+        return page("empty.html")
+    profile = store.profile
+    view = FleetView([_brief(each, profile) for each in standings], profile, store.today)
+    unreviewed = sum(each.unreviewed for each in standings)
+    return page(template, fleet=view, outlook=store.outlook(), files=[], unreviewed=unreviewed)
+
+
+@router.get("/engine")
+def engine(store: Store, id: str) -> HTMLResponse:
+    file = store.engine(id)
+    view = _full(store, file)
+    others = [each for each in store.ranked() if each.aircraft == file.engine.aircraft and each.id != id]
+    siblings = [_brief(each, view.profile) for each in sorted(others, key=lambda each: each.position)]
+    flight_link = link("/flight", engine=id, number="")
+    return page("engine.html", file=file, view=view, siblings=siblings, flight_link=flight_link, kinds=forms.KINDS)
+
+
+@router.get("/flight")
+def flight(store: Store, engine: str, number: Number) -> HTMLResponse:
+    """People count flights from 1."""
+    file, trace = store.engine(engine), store.flight(engine, number - 1)
+    cases = [case for case in file.cases if case.flight == number - 1]
+    view = _full(store, file)
+    alerted = [channel for case in cases for channel in view.channels_of(case.alert)]
+    channels = list(dict.fromkeys([*alerted, *trace.expected, *trace.measured]))
+    return page("flight.html", view=view, trace=trace, number=number, cases=cases, channels=channels)
+
+
+@router.get("/alerts")
+def alerts(store: Store, number: Annotated[Number, Query(alias="page")] = 1) -> HTMLResponse:
+    cases = sorted(store.cases(), key=lambda case: (-case.alert.status.rank, -case.id))
+    return page("alerts.html", cases=forms.Paged(cases, number, PAGE), profile=store.profile)
+
+
+@router.get("/alerts/{alert}")
+def alert(store: Store, alert: Id) -> HTMLResponse:
+    case = store.case(alert)
+    file = store.engine(case.engine)
+    place = next((place for place, each in enumerate(file.cases) if each.id == alert), None)
+    trace = None if case.flight is None else store.flight(case.engine, case.flight)
+    return page("alert.html", case=case, view=_full(store, file), place=place, trace=trace, causes=store.causes())
+
+
+@router.get("/upload")
+def upload(request: Request, store: Store) -> HTMLResponse:
+    return page("upload.html", aircraft=_aircraft(store), limit_mb=request.app.state.upload_mb)
+
+
+@router.get("/reading")
+def reading(store: Store, aircraft: str = "", engines: Annotated[int, Query(ge=1, le=ENGINES)] = 2) -> HTMLResponse:
+    standings = store.ranked()
+    own = [each.engine for each in standings if each.aircraft == aircraft]
+    positions = sorted(each.position for each in own) or list(range(1, engines + 1))
+    rows = forms.reading_rows(store.profile, own[0].sources if own else {})
+    names = sorted({each.aircraft for each in standings})
+    return page("reading.html", aircraft=aircraft, known=names, positions=positions, rows=rows)
+
+
+@router.get("/events")
+def events(store: Store, number: Annotated[Number, Query(alias="page")] = 1) -> HTMLResponse:
+    standings = sorted(store.ranked(), key=lambda each: (each.aircraft, each.position))
+    return page(
+        "events.html", events=forms.Paged(store.events()[::-1], number, PAGE), engines=standings, kinds=forms.KINDS
+    )
+
+
+@router.get("/serial")
+def serial(store: Store, number: str) -> HTMLResponse:
+    return page("serial.html", serial=number, stints=store.history(number), kinds=forms.KINDS, profile=store.profile)
+
+
+@router.get("/logs")
+def logs(store: Store, aircraft: str, number: Annotated[Number, Query(alias="page")] = 1) -> HTMLResponse:
+    return page("logs.html", aircraft=aircraft, logs=forms.Paged(store.logs(aircraft), number, PAGE))
+
+
+@router.get("/api")
+def api(request: Request) -> HTMLResponse:
+    return page("api.html", operations=forms.operations(request.app.openapi()))
+
+
+def _aircraft(store: Fleet) -> list[str]:
+    return sorted({each.aircraft for each in store.ranked()})
+
+
+def _brief(standing: Standing, profile: Profile) -> EngineView:
+    return EngineView(standing.engine, profile, link("/engine", id=standing.id))
+
+
+def _full(store: Fleet, file: EngineFile) -> EngineView:
+    closed = {place for place, case in enumerate(file.cases) if not case.active}
+    done = [mark for mark in file.marks if not mark.event.undone and mark.event.kind not in forms.UNMARKED]
+    marks = [Mark(mark.hours, forms.KINDS[mark.event.kind].lower(), "event") for mark in done]
+    return EngineView(file.engine, store.profile, link("/engine", id=file.engine.id), closed, marks)

@@ -1,0 +1,27 @@
+"""Real Chromium, for the tests of pages."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+
+@contextmanager
+def browser_page(*allowed, **options):
+    """A page that must log nothing to its console, and ask for nothing but addresses that begin as `allowed` do."""
+    chromium = shutil.which("chromium")
+    if not chromium:
+        (pytest.fail if "CI" in os.environ else pytest.skip)("needs chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(**options)
+        page.set_default_timeout(60_000)
+        problems = []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("request", lambda asked: asked.url.startswith(allowed) or problems.append(asked.url))
+        page.problems = problems
+        yield page
+        assert problems == []

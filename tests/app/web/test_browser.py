@@ -1,0 +1,103 @@
+"""A day's work, in real Chromium against the real command."""
+
+import os
+import signal
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+
+from tests.app.browser import browser_page
+from tests.app.flights import AWKWARD, words_of
+
+ENGINE = f"{AWKWARD}/2"
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.querySelector(".drop").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+@pytest.fixture
+def address(fleet):
+    command = [sys.executable, "-m", "turbotrend", "serve", "--store", fleet.folder, "--port", "0"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"TURBOTREND_TOKEN": ""}
+    ) as server:
+        try:
+            found = server.stdout.readline().split()[-1]
+            assert found.startswith("http://127.0.0.1:")
+            yield found
+        finally:
+            server.send_signal(signal.SIGINT)
+    assert server.returncode == 0
+
+
+def add_logs(page, paths):
+    page.get_by_role("navigation", name="Main").get_by_role("link", name="Add logs").click()
+    page.get_by_label("Aircraft", exact=True).fill(AWKWARD)
+    page.get_by_label("Choose files").set_input_files(paths)
+    page.get_by_role("heading", name=f"Files: {len(paths)} accepted").wait_for()
+
+
+def open_engine(page, address):
+    page.goto(address)
+    page.get_by_role("link", name=ENGINE, exact=True).click()
+    page.get_by_role("heading", name=f"{AWKWARD}, engine 2").wait_for()
+    page.wait_for_load_state()
+    return words_of(page.content())
+
+
+def test_upload_review_change_the_engine_and_see_its_new_baseline(address, fleet, logs):
+    with browser_page(address, viewport={"width": 820, "height": 1180}) as page:
+        page.goto(address)
+        assert page.locator("h1").text_content() == "No open alerts: 2 engines unchanged since baseline"
+        add_logs(page, logs[9:10])
+        page.get_by_role("link", name=f"New alert on {ENGINE}").click()
+        page.get_by_text("Estimate (not measured)").first.wait_for()
+
+        # By keyboard alone.
+        page.get_by_role("radio", name="Acknowledge").focus()
+        for key in ("ArrowRight", "Tab"):
+            page.keyboard.press(key)
+        page.keyboard.type(f"A drifting gas temp\t{AWKWARD}\tProbe out of calibration\n")
+        page.get_by_text("The review is recorded.").wait_for()
+        assert page.locator(".lead").text_content() == f"Confirmed by {AWKWARD}."
+        (review,) = fleet.cases(everything=True)[0].reviews
+        assert (review.cause, review.by, review.why) == ("sensor_tgt", AWKWARD, "Probe out of calibration")
+
+        open_engine(page, address)
+        flight = fleet.engine(ENGINE).engine.flights[-1]
+        page.get_by_label("What was done").select_option("Engine change")
+        page.get_by_label("When").fill(f"{flight.time(flight.last_s) + timedelta(hours=1):%Y-%m-%dT%H:%M}")
+        page.get_by_role("textbox", name="Serial number").fill(AWKWARD)
+        page.get_by_label("Logs to learn from").fill("2")
+        page.get_by_role("button", name="Record the event").click()
+        page.get_by_text("The event is recorded.").wait_for()
+        assert page.locator(".title .badge").text_content() == "Learning"
+
+        add_logs(page, logs[10:])
+        words = open_engine(page, address)
+        assert f"Serial number {AWKWARD}" in words and "learned from 2 flights" in words
+        chart = page.get_by_role("img", name="Gas temperature: deviation from its baseline")
+        chart.scroll_into_view_if_needed()
+        chart.get_by_text("engine change").wait_for()
+        assert chart.get_by_text("learning").count() == 2
+        # The probe still reads 45 °F high, and that is now this engine's normal.
+        assert max(map(abs, chart.evaluate("chart => [...chart._fullData[1].y].slice(-2)"))) < 20
+        assert page.evaluate("document.documentElement.scrollWidth") == 820
+
+        page.get_by_role("main").get_by_role("link", name="Add a reading").click()
+        page.wait_for_load_state()
+        page.get_by_label("When").fill(f"{fleet.today - timedelta(days=1):%Y-%m-%dT%H:%M}")
+        page.get_by_label("Gas generator speed, engine 1").fill("92.5")
+        page.get_by_label("Gas temperature, engine 1").fill("1400")
+        page.get_by_role("button", name="Add the reading").click()
+        page.get_by_text("The reading is added.").wait_for()
+        assert fleet.flight(f"{AWKWARD}/1", 12).measured["tgt"] == pytest.approx([760])
+
+        page.goto(f"{address}upload")
+        page.evaluate(DROP, ["<img src=x>.csv", ""])
+        assert page.locator("#outcome td").first.text_content() == "<img src=x>.csv"
+        assert page.locator("#outcome h2").text_content() == "Files: 1 refused"

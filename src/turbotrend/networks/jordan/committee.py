@@ -1,0 +1,60 @@
+"""A committee of filter pairs: a low-pass filter finds a series' level, and a high-pass filter after it the slope."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.errors import InputError
+from turbotrend.networks.jordan.network import HIDDEN, INPUTS, Layout, follow
+
+LOW_PASS_RATE, HIGH_PASS_RATE = 0.1, 0.02  # how far an output of 1 moves each filter's estimate
+CHANGE_UNIT = 0.1  # σ a sample: the high-pass filter sees the level's changes in this unit, about their noise
+MAX_MEMBERS = 100
+
+# The layouts of the low-pass and the high-pass filter.
+NETWORKS = {
+    "jordan": (Layout(feedback=2, stack=2),) * 2,
+    "plain-jordan": (Layout(feedback=2),) * 2,
+    "elman": (Layout(stack=1),) * 2,
+    "perceptron": (Layout(),) * 2,
+    "perceptron-rbf": (Layout(), Layout(radial=True)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Committee:
+    """The weights are [INPUTS + 1, HIDDEN, members], as `network.step` takes them."""
+
+    network: str
+    low_pass: Floats
+    high_pass: Floats
+
+    @property
+    def layouts(self) -> tuple[Layout, ...]:
+        return NETWORKS[self.network]
+
+    def filter(self, series: Floats) -> tuple[Floats, Floats]:
+        """The members' mean level and slope per sample, for a series in units of its noise that starts near zero."""
+        low, high = self.layouts
+        lanes = np.repeat(series[:, None], self.low_pass.shape[-1], axis=1)
+        levels = follow(self.low_pass, low.sources, low.radial, LOW_PASS_RATE, lanes)
+        slopes = follow(self.high_pass, high.sources, high.radial, HIGH_PASS_RATE, changes(levels))
+        return levels.mean(axis=1), CHANGE_UNIT * slopes.mean(axis=1)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"network": self.network, "low_pass": self.low_pass.tolist(), "high_pass": self.high_pass.tolist()}
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> "Committee":
+        weights = np.array([document["low_pass"], document["high_pass"]], dtype=float)
+        fits = weights.shape[:-1] == (2, INPUTS + 1, HIDDEN) and 1 <= weights.shape[-1] <= MAX_MEMBERS
+        if document["network"] not in NETWORKS or not fits or not np.isfinite(weights).all():
+            raise InputError("its weights fit no known network")
+        return cls(document["network"], *weights)
+
+
+def changes(levels: Floats) -> Floats:
+    """What the high-pass filter is fed."""
+    return np.diff(levels, axis=0, prepend=0.0) / CHANGE_UNIT

@@ -10,14 +10,15 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
 from turbotrend.core.errors import InputError
 
-# What may happen between two points: nothing, a slight bend, a sharp one, or a step.
+# What may happen between two points: nothing, a slight, marked or sharp bend, or a step.
 # Variances are in units of the noise's, and time is in mean spacings.
-SLOPE_VARIANCE = (1e-7, 2e-2, 2.0, 0.0)
-LEVEL_VARIANCE = (0.0, 0.0, 0.0, 50.0)
-CHANCE = (0.975, 0.018, 0.002, 0.005)
-FIRST_SLOPE_VARIANCE = 1e-3
-HYPOTHESES = 12
+SLOPE_VARIANCE = (1e-8, 2e-3, 6e-2, 2.0, 0.0)
+LEVEL_VARIANCE = (0.0, 0.0, 0.0, 0.0, 50.0)
+CHANCE = (0.979, 0.012, 0.005, 0.001, 0.003)
+FIRST_SLOPE_VARIANCE = 2e-4
+HYPOTHESES = 20
 POLYNOMIAL_WINDOW = 20
+JORDAN_REACH = 4.0  # σ; the filters rest at zero, unless the series starts further away than this
 
 LEVEL, SLOPE, VAR_LEVEL, COVARIANCE, VAR_SLOPE, WEIGHT = range(6)
 
@@ -148,4 +149,19 @@ def polynomial(times: Floats, values: Floats, level: Floats, slope: Floats) -> N
         level[i] = (sum_x - slope[i] * sum_t) / count
 
 
-SMOOTHERS: dict[str, Callable[[Floats, Floats, Floats, Floats], None]] = {"kalman": kalman, "polynomial": polynomial}
+def jordan(times: Floats, values: Floats, level: Floats, slope: Floats) -> None:
+    """The shipped committee's filters. They count points, so the mean spacing so far turns their slope into hours."""
+    from turbotrend.detect.registry import find_method  # here, as it would slow every start of the monitor
+
+    committee = find_method("jordan").committee
+    assert committee
+    start = values[:1].sum() * (abs(values[:1].sum()) > JORDAN_REACH)
+    level[:], per_point = committee.filter(values - start)
+    level += start
+    elapsed = times - times[:1]
+    slope[:] = per_point * np.arange(len(times)) / np.where(elapsed > 0, elapsed, np.inf)
+
+
+SMOOTHERS: dict[str, Callable[[Floats, Floats, Floats, Floats], None]] = {
+    smoother.__name__: smoother for smoother in (kalman, polynomial, jordan)
+}

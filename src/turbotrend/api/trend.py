@@ -1,0 +1,221 @@
+"""Trends in the columns of any table."""
+
+import difflib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.errors import InputError
+from turbotrend.detect.detector import FALSE_ALARM_EVERY, GREATEST_BUDGET, LEAST_BUDGET, Detector, check_budget
+from turbotrend.detect.episodes import Episode, episodes
+from turbotrend.detect.methods import neural
+from turbotrend.detect.noise import MIN_READINGS, Noise
+from turbotrend.detect.registry import DEFAULT_METHOD, find_method
+from turbotrend.detect.tails import measure
+from turbotrend.ingest.table import read_table
+from turbotrend.networks.jordan import training
+
+Table = str | Path | pl.DataFrame
+Progress = Callable[[str, int, int], None]
+
+MOST_LEARNED_BY_DEFAULT = 5000
+
+
+@dataclass(frozen=True)
+class ColumnAlarm:
+    column: str
+    index: int  # rows count from 0
+    onset: int
+    slope: float  # in the column's unit, per row
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    level: float  # of the healthy rows
+    noise: float  # their standard deviation, spikes aside
+    watched: int  # readings after the healthy rows
+    episodes: list[Episode]
+    caution: str | None
+    values: Floats = field(repr=False)
+
+    def longest(self, count: int) -> list[Episode]:
+        """The episodes with the most alarms, in order of time."""
+        longest = sorted(self.episodes, key=lambda episode: -episode.alarms)[:count]
+        return sorted(longest, key=lambda episode: episode.first)
+
+
+@dataclass(frozen=True)
+class Untested:
+    column: str
+    reason: str
+    refused: bool  # it holds measurements, but too few; a clock or a label is merely passed over
+
+
+@dataclass(frozen=True)
+class Trends:
+    alarms: list[ColumnAlarm]  # in order of row
+    columns: list[Column]
+    untested: list[Untested]
+    method: str
+    learn: int
+    rows: int
+    false_alarm_every: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    column: str
+    false_alarm_every: int
+    expected: float  # alarms
+    alarms: int
+    episodes: int
+
+
+@dataclass(frozen=True)
+class Backtest:
+    trials: list[Trial]
+    untested: list[Untested]
+    method: str
+    learn: int
+    rows: int
+
+
+def trend(
+    table: Table,
+    columns: str | Sequence[str] = (),
+    learn: int | None = None,
+    false_alarm_every: int = FALSE_ALARM_EVERY,
+    method: str | Path = DEFAULT_METHOD,
+    *,
+    progress: Progress = lambda step, done, total: None,
+) -> Trends:
+    """Test each of the `columns`, or else every numeric one, for trends after the table's first `learn` rows.
+
+    Those rows must be healthy; by default they are the first quarter, up to 5,000. On a healthy column, alarms come
+    `false_alarm_every` rows apart on average. `method` is a name, or the file of a committee from `train_committee`.
+    """
+    check_budget(false_alarm_every)
+    test, rows = find_method(method), read_table(table)
+    learn = _rows_to_learn(rows.height, learn)
+    alarms: list[ColumnAlarm] = []
+    tested, untested = [], list[Untested]()
+    for name, values, noise in _learned(rows, columns, learn, untested, progress):
+        found = Detector.learn(noise, test, false_alarm_every).update_many(values[learn:])
+        alarms += (ColumnAlarm(name, *alarm) for alarm in found)
+        watched = int(np.isfinite(values[learn:]).sum())
+        grouped = episodes(found, values - noise.centre)
+        tested.append(Column(name, noise.centre, noise.spread, watched, grouped, noise.caution, values))
+    alarms.sort(key=lambda alarm: alarm.index)
+    return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every)
+
+
+def backtest(
+    table: Table,
+    columns: str | Sequence[str] = (),
+    learn: int | None = None,
+    false_alarm_every: int = FALSE_ALARM_EVERY,
+    method: str | Path = DEFAULT_METHOD,
+    *,
+    progress: Progress = lambda step, done, total: None,
+) -> Backtest:
+    """How often `trend` would have fired on a table that is healthy throughout, at this budget and those around it."""
+    check_budget(false_alarm_every)
+    test, rows = find_method(method), read_table(table)
+    learn = _rows_to_learn(rows.height, learn)
+    around = (round(false_alarm_every * factor) for factor in (0.1, 1, 10, 100))
+    budgets = [budget for budget in around if LEAST_BUDGET <= budget <= GREATEST_BUDGET]
+    trials, untested = [], list[Untested]()
+    for name, values, noise in _learned(rows, columns, learn, untested, progress):
+        for budget in budgets:
+            found = Detector.learn(noise, test, budget).update_many(values[learn:])
+            grouped = episodes(found, values - noise.centre)
+            trials.append(Trial(name, budget, (rows.height - learn) / budget, len(found), len(grouped)))
+    return Backtest(trials, untested, test.name, learn, rows.height)
+
+
+def train_committee(
+    save: str | Path,
+    healthy: Table | None = None,
+    columns: str | Sequence[str] = (),
+    *,
+    network: str = "jordan",
+    trainer: str = "hybrid",
+    members: int = training.MEMBERS,
+    epochs: int = training.EPOCHS,
+    seed: int = 0,
+    progress: Progress = lambda step, done, total: None,
+) -> Path:
+    """Train a committee on synthetic trends added to a `healthy` table's noise, or to white noise, and calibrate it.
+
+    The saved file is a `method` for `trend`. With no table, and the defaults, it is the committee that ships.
+    """
+    path, noise = Path(save), None
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path} can't be written: name a file in a folder that exists.")
+    if path.exists() and not neural.is_committee(path):
+        raise InputError(f"{path} exists, and is not a committee. Name another file.")
+    if healthy is not None:
+        rows = read_table(healthy)
+        learned = [noise for _, _, noise in _learned(rows, columns, None, [], progress) if noise.spread]
+        if sum(len(noise.readings) for noise in learned) < training.LENGTH:
+            raise InputError(f"Training needs at least {training.LENGTH} healthy readings, in columns that vary.")
+        noise = np.concatenate([noise.standardised for noise in learned])
+    elif columns:
+        raise InputError("Columns were named, but no table.")
+    committee = training.train(noise, network, trainer, members=members, epochs=epochs, seed=seed, progress=progress)
+    progress("Measuring its false alarms", 0, 1)
+    path.write_text(neural.to_text(committee, measure(neural.as_method(committee), seed=seed)), encoding="utf-8")
+    return path
+
+
+def _rows_to_learn(rows: int, learn: int | None) -> int:
+    if learn is None:
+        learn = min(max(rows // 4, MIN_READINGS), MOST_LEARNED_BY_DEFAULT)
+    if learn < MIN_READINGS:
+        raise InputError(f"Learning needs at least {MIN_READINGS} healthy rows, not {learn}.")
+    if learn >= rows:
+        raise InputError(f"The table has {rows:,} rows, so none are left to test after learning from {learn:,}.")
+    return learn
+
+
+def _learned(
+    rows: pl.DataFrame, named: str | Sequence[str], learn: int | None, untested: list[Untested], progress: Progress
+) -> Iterator[tuple[str, Floats, Noise]]:
+    """Each column that can be tested, with the noise of its first `learn` rows. The others are added to `untested`."""
+    names = list(dict.fromkeys([named] if isinstance(named, str) else named))
+    for name in names:
+        if name not in rows.columns:
+            close = difflib.get_close_matches(name, rows.columns, n=10, cutoff=0)
+            raise InputError(f"There is no column {name!r}. The nearest are {', '.join(map(repr, close))}.")
+    chosen = names or rows.columns
+    for done, name in enumerate(chosen):
+        progress("Testing columns", done, len(chosen))
+        if rows[name].dtype != pl.Float64 or not rows[name].count():
+            untested.append(Untested(name, "it holds no numbers", refused=bool(names)))
+            continue
+        values = rows[name].to_numpy()
+        healthy = values[:learn][np.isfinite(values[:learn])]
+        if len(healthy) < MIN_READINGS:
+            reason = f"learning needs {MIN_READINGS} healthy readings, and it has {len(healthy)}"
+            untested.append(Untested(name, reason, refused=True))
+        elif learn and not np.isfinite(values[learn:]).any():
+            untested.append(Untested(name, "it has no readings after the healthy rows", refused=True))
+        elif not names and _counts_up(healthy):
+            untested.append(Untested(name, "it only counts up, as a clock does", refused=False))
+        else:
+            yield name, values, Noise.learn(values[:learn])
+    if len(untested) == len(chosen):
+        reasons = "; ".join(f"{column.column!r}: {column.reason}" for column in untested[:10])
+        raise InputError(f"No column can be tested. {reasons}.")
+
+
+def _counts_up(readings: Floats) -> bool:
+    """A clock may repeat itself, and be set back or pass midnight now and then."""
+    steps = np.diff(readings)
+    rises = int((steps > 0).sum())
+    return rises >= MIN_READINGS - 1 and (steps < 0).sum() <= rises // 200

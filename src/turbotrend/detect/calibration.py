@@ -1,0 +1,95 @@
+"""From a budget of false alarms to a threshold.
+
+A method's tail gives the threshold for perfect scores. Real scores are wider than that by some unknown factor s,
+because the healthy sample was finite and its noise not quite normal. A false alarm is a large deviation of normal
+noise, so widening by s turns a rate of e⁻ˣ into e^(−x/s²), whatever the method. The depth x is raised until the mean
+of that rate, over all that s may be, is the budget.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+from turbotrend.detect.method import Method, Tail
+from turbotrend.detect.noise import Noise
+from turbotrend.detect.tails import tail_of
+
+SHALLOW = 2.0  # the part of log(run) that is only the time a statistic takes to move, and no large deviation
+MOST_DOUBT = 0.5  # a variance of log s; more would only make the test blind
+WINDOWS = np.array([[4.0], [16.0], [64.0], [256.0]])  # sums of this many scores stand for any method's statistic
+
+_DEVIATES = np.linspace(-3, 9, 37)
+_CHANCES = np.exp(-(_DEVIATES**2) / 2) / np.exp(-(_DEVIATES**2) / 2).sum()
+_TILTS = np.geomspace(0.02, 5, 40)
+
+
+def depth_for(noise: Noise, method: Method, false_alarm_every: float) -> float:
+    """The logarithm of the run that perfect scores must have, for the real ones to run `false_alarm_every` rows."""
+    count = len(noise.readings)
+    log_run = math.log(max(false_alarm_every * count / noise.rows, 1.0))  # in readings, as missing rows can't alarm
+    depth = max(log_run - SHALLOW, log_run / 3)
+    widths = np.outer(_shape_factors(noise.scores, max(depth, 1.0)), _scale_factors(noise))
+    leftover_memory = max(excess for _, excess in _excess_variances(noise.scores, 2.5))
+    widths *= math.sqrt((1 + method.span / count) * (1 + leftover_memory))
+
+    # Newton's method on the logarithm of the mean rate, which is convex, so it climbs to the answer from below.
+    precisions, needed = widths**-2, 0.0
+    for _ in range(50):
+        rates = _CHANCES / len(widths) * np.exp(-needed * precisions)
+        excess = math.log(rates.sum()) + depth
+        needed += excess * rates.sum() / (rates * precisions).sum()
+        if excess < 1e-3:
+            break
+    return log_run - depth + needed
+
+
+def threshold_at(method: Method, log_run: float) -> float:
+    tail: Tail = tail_of(method)
+    squares = np.square(tail.thresholds)
+    if log_run <= tail.log_runs[-1]:
+        return math.sqrt(np.interp(log_run, tail.log_runs, squares))
+    # Beyond the table the tail is taken as normal. Its slope is from the whole rare half, where bounds bite least.
+    middle = int(np.searchsorted(tail.log_runs, tail.log_runs[-1] / 3))
+    slope = (squares[-1] - squares[middle]) / (tail.log_runs[-1] - tail.log_runs[middle])
+    return math.sqrt(squares[-1] + slope * (log_run - tail.log_runs[-1]))
+
+
+def _scale_factors(noise: Noise) -> Floats:
+    """What the scores' true scale may be, with the chances `_CHANCES`, given the errors of its estimate."""
+    squares = noise.scores**2
+    doubt = min(max(float(squares.var()), 2.0) / (4 * len(squares)) + noise.gain_error**2, MOST_DOUBT)
+    # Noise that comes in squalls has a scale that really does vary.
+    unrest = math.log1p(max(excess / length for length, excess in _excess_variances(squares - 1, 3.5))) / 4
+    # A model fits its own sample too well, by about `doubt`. Squalls leave the mean square as it is.
+    return np.exp(doubt - unrest + math.sqrt(doubt + unrest) * _DEVIATES)
+
+
+def _shape_factors(scores: Floats, depth: float) -> Floats:
+    """How much further than normal noise sums of these scores reach at this depth, up and down, by Chernoff's bound.
+
+    It matters for a coarse reading, whose rare flips no change of scale can make normal.
+    """
+    counts, edges = np.histogram(scores, 64)
+    values = np.histogram(scores, edges, weights=scores)[0][counts > 0] / counts[counts > 0]
+    exponents = np.array([_TILTS, -_TILTS])[..., None] * values
+    top = exponents.max(axis=-1)
+    cumulants = top + np.log(np.exp(exponents - top[..., None]) @ counts[counts > 0] / len(scores))
+    reaches = ((depth + WINDOWS * cumulants[:, None]) / _TILTS).min(axis=-1)
+    return np.maximum(reaches / np.sqrt(2 * depth * WINDOWS.T), 1.0).ravel()
+
+
+def _excess_variances(series: Floats, margin: float) -> Iterator[tuple[int, float]]:
+    """For sums of several lengths, their variance per term beyond that of independent terms.
+
+    It is 0 unless the sample shows it by more than `margin` standard errors.
+    """
+    yield 1, 0.0
+    independent = float(series.var())
+    for length in (4, 16, 64, 256, 1024):
+        if (batches := len(series) // length) >= 10:
+            sums = series[: batches * length].reshape(batches, length).sum(axis=1)
+            excess = float(sums.var()) / length - independent
+            if excess > margin * math.sqrt(2 / batches) * independent:
+                yield length, excess

@@ -1,0 +1,130 @@
+"""One interface to every trend test: learn, update by reading or by array, save."""
+
+import json
+import math
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike
+
+from turbotrend.core.errors import InputError
+from turbotrend.detect.calibration import depth_for, threshold_at
+from turbotrend.detect.method import Method, loops
+from turbotrend.detect.methods import neural
+from turbotrend.detect.noise import Noise, as_series
+from turbotrend.detect.registry import DEFAULT_METHOD, METHODS, find_method
+from turbotrend.detect.scoring import STREAM, Records
+from turbotrend.detect.tails import tail_of
+
+FALSE_ALARM_EVERY = 10_000
+LEAST_BUDGET, GREATEST_BUDGET = 2, 10**15
+FORMAT = "turbotrend-detector/1"
+CHUNK = 65_536
+
+
+class Alarm(NamedTuple):
+    """Rows count from the first healthy one, missing rows included."""
+
+    row: int
+    onset: int  # the first row of the trend, as estimated by now
+    slope: float  # in the series' own unit, per row
+
+
+class Detector:
+    """Watches one series for a trend, up or down. After an alarm it starts afresh, against the same healthy rows.
+
+    >>> noise = np.random.default_rng(0).normal(size=1300)
+    >>> detector = Detector.learn(noise[:1000], false_alarm_every=100_000)
+    >>> detector.update_many(noise[1000:1200])
+    []
+    >>> 1200 < detector.update_many(noise[1200:] + 0.1 * np.arange(100))[0].row < 1230
+    True
+    """
+
+    def __init__(self, method: Method, stream: Records, states: Records) -> None:
+        self.method = method
+        self._stream, self._states = stream, states
+        self._feed: Any = self._compile_and_feed
+
+    @classmethod
+    def learn(
+        cls,
+        healthy: ArrayLike | Noise,
+        method: str | Path | Method = DEFAULT_METHOD,
+        false_alarm_every: float = FALSE_ALARM_EVERY,
+    ) -> "Detector":
+        """A detector whose false alarms come, on average, `false_alarm_every` rows apart. NaN is a missing value."""
+        check_budget(false_alarm_every)
+        method = find_method(method)
+        noise = healthy if isinstance(healthy, Noise) else Noise.learn(healthy)
+        states = np.repeat(method.start(1 / math.sqrt(len(noise.readings))), 2)
+        log_run = depth_for(noise, method, false_alarm_every)
+
+        # Real noise can break any model of it. The healthy rows themselves must not alarm far beyond the budget.
+        expected = noise.rows / false_alarm_every
+        simulate = loops(method.step).simulate
+        if simulate(states, noise.scores, threshold_at(method, log_run))[0] > expected + 4 * math.sqrt(expected) + 0.5:
+            while simulate(states, noise.scores, threshold_at(method, log_run))[0] > expected:
+                log_run *= 1.05
+        states[0] = states[1]
+        stream = noise.stream.copy()
+        stream["threshold"] = threshold_at(method, log_run)
+        return cls(method, stream, states)
+
+    def update(self, reading: float | None) -> Alarm | None:
+        """Take the next row."""
+        if self._feed(self._stream, self._states, math.nan if reading is None else reading):
+            stream = self._stream[0]
+            return Alarm(int(stream["row"]) - 1, int(stream["onset"]), float(stream["slope"] * stream["unit"]))
+        return None
+
+    def update_many(self, readings: ArrayLike) -> list[Alarm]:
+        """Take the next rows. However a series is cut into calls, the alarms are the same."""
+        series, alarms = as_series(readings), []
+        found = np.empty((min(len(series), CHUNK), 3))
+        for start in range(0, len(series), CHUNK):
+            count = loops(self.method.step).feed_many(self._stream, self._states, series[start : start + CHUNK], found)
+            rows, onsets = found[:count, :2].T.astype(int).tolist()
+            alarms += map(Alarm, rows, onsets, (found[:count, 2] * self._stream["unit"]).tolist())
+        return alarms
+
+    def _compile_and_feed(self, stream: Records, states: Records, reading: float) -> bool:
+        # Calling the compiled code directly spares numba's look at the arguments' types, which is most of the time.
+        self._feed = loops(self.method.step).feed.compile((numba.typeof(stream), numba.typeof(states), numba.float64))
+        return bool(self._feed(stream, states, reading))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Detector, (self.method, self._stream.copy(), self._states.copy())
+
+    def save(self, path: str | Path) -> None:
+        """Write all that was learned and seen, as an npz file. `load` carries on from exactly here."""
+        committee = self.method.committee and neural.to_text(self.method.committee, tail_of(self.method))
+        header = json.dumps({"format": FORMAT, "method": self.method.name, "committee": committee}).encode()
+        partial = Path(f"{path}.partial")  # a crash must not cost the last good save
+        with partial.open("wb") as file:
+            np.savez_compressed(file, header=header, stream=self._stream, states=self._states)
+        partial.replace(path)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Detector":
+        try:
+            with np.load(path) as saved:
+                header, stream, states = json.loads(saved["header"].item()), saved["stream"], saved["states"]
+            method = neural.from_text(header["committee"]) if header["committee"] else METHODS[header["method"]]()
+            fresh = method.start(0.0)
+            shapes = (stream.dtype, stream.shape, states.dtype, states.shape)
+            if header["format"] != FORMAT or shapes != (STREAM, (1,), fresh.dtype, (2,)):
+                raise ValueError("another format")
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+            raise InputError(f"{path} is not a detector that this version of turbotrend saved.") from error
+        if method.committee:
+            states["sources"] = fresh["sources"]  # compiled code indexes by these, unchecked
+        return cls(method, stream.astype(STREAM), states)
+
+
+def check_budget(false_alarm_every: float) -> None:
+    if not LEAST_BUDGET <= false_alarm_every <= GREATEST_BUDGET:
+        raise InputError(f"False alarms may be asked for every {LEAST_BUDGET} to {GREATEST_BUDGET:.0e} rows.")

@@ -1,0 +1,44 @@
+"""A lasting trend alarms again and again. People want to hear of it once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+from turbotrend.detect.detector import Alarm
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Alarms of one trend. Its onset and slope are the last alarm's, which had the most to go on."""
+
+    first: int  # rows of the alarms
+    last: int
+    alarms: int
+    onset: int
+    slope: float | None  # None for a step, which has none
+    shift: float  # from the healthy level, at the last alarm
+
+
+def episodes(alarms: list[Alarm], deviations: Floats) -> list[Episode]:
+    """Group one series' alarms. An alarm that traces its trend back to before the previous alarm belongs with it."""
+    groups: list[list[Alarm]] = []
+    for alarm in alarms:
+        if groups and alarm.onset <= groups[-1][-1].row + 1 and alarm.slope * groups[-1][-1].slope >= 0:
+            groups[-1].append(alarm)
+        else:
+            groups.append([alarm])
+    return [_episode(group, deviations) for group in groups]
+
+
+def _episode(alarms: list[Alarm], deviations: Floats) -> Episode:
+    last = alarms[-1]
+    onset = min(last.onset, alarms[0].row)
+    values = deviations[onset : last.row + 1]
+    ages = np.flatnonzero(np.isfinite(values))
+    values = values[ages]
+    is_step = np.abs(values - np.median(values)).sum() < 0.9 * np.abs(values - last.slope * (ages + 1)).sum()
+    if is_step and len(alarms) > 1:
+        return Episode(alarms[0].row, last.row, len(alarms), onset, None, float(np.median(values)))
+    shift = float(np.median(values[-1 - len(values) // 20 :]))
+    return Episode(alarms[0].row, last.row, len(alarms), onset, last.slope, shift)

@@ -1,0 +1,104 @@
+"""What a trend test must supply, and the compiled loops that every test shares."""
+
+import inspect
+import math
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numba
+
+from turbotrend.core.arrays import Floats
+from turbotrend.detect.onset import note_alarm
+from turbotrend.detect.scoring import Record, Records, score_of, surprise_of
+from turbotrend.networks.jordan import network
+from turbotrend.networks.jordan.committee import Committee
+
+Step = Callable[[Record, float], float]
+
+
+class Tail(NamedTuple):
+    """A method's thresholds on standard normal scores, and the mean runs between the alarms that they give."""
+
+    log_runs: list[float]
+    thresholds: list[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A statistic that is small on healthy scores, and grows without bound on a trend in either direction.
+
+    `step(state, score)` updates the state and returns the statistic. It is a `piece` of a kernel, and the state
+    is one record. `start(level_error)` makes that record, given the standard error of the healthy level.
+    """
+
+    name: str
+    step: Step
+    start: Callable[[float], Records]
+    span: float  # readings over which an error of the healthy level adds up, unless `start` allows for it
+    tail: Tail | None = None  # without one it is looked up by name, or else measured
+    committee: Committee | None = None
+
+
+class Loops(NamedTuple):
+    """In each, `states[0]` is the method's state, and `states[1]` is what it returns to after an alarm."""
+
+    feed: Any
+    feed_many: Any
+    simulate: Any
+
+
+@cache
+def loops(step: Step) -> Loops:
+    """The loops around one method's step. Each is compiled on first use, and kept on disk."""
+
+    def feed(streams: Records, states: Records, reading: float) -> bool:
+        stream, alarmed = streams[0], False
+        if math.isfinite(reading):
+            alarmed = step(states[0], score_of(stream, surprise_of(stream, reading))) > stream.threshold
+            if alarmed:
+                note_alarm(stream)
+                states[0], stream.run = states[1], 0.0
+        stream.row += 1
+        return alarmed
+
+    def feed_many(streams: Records, states: Records, readings: Floats, alarms: Floats) -> int:
+        # The body of `feed` again: numba can't cache a closure over another closure.
+        stream, state, found = streams[0], states[0], 0
+        for reading in readings:
+            if (
+                math.isfinite(reading)
+                and step(state, score_of(stream, surprise_of(stream, reading))) > stream.threshold
+            ):
+                note_alarm(stream)
+                states[0], stream.run = states[1], 0.0
+                alarms[found, 0], alarms[found, 1], alarms[found, 2] = stream.row, stream.onset, stream.slope
+                found += 1
+            stream.row += 1
+        return found
+
+    def simulate(states: Records, scores: Floats, threshold: float) -> tuple[int, float]:
+        """From a fresh start, the number of alarms and the statistic's peak."""
+        states[0] = states[1]
+        state, found, peak = states[0], 0, 0.0
+        for score in scores:
+            statistic = step(state, score)
+            peak = max(peak, statistic)
+            if statistic > threshold:
+                states[0] = states[1]
+                found += 1
+        return found, peak
+
+    # Numba names a cache file after the function, and would notice a change only in this file.
+    sources = (Path(inspect.getfile(part)).read_bytes() for part in (step, surprise_of, note_alarm, network.step))
+    version = zlib.crc32(b"".join(sources))
+
+    def compiled(loop: Any, nogil: bool) -> Any:
+        loop.__qualname__ = f"{step.__name__}_{version:x}.{loop.__name__}"
+        # These allocate nothing. Counting references, or releasing the GIL, would take longer than a reading does.
+        return numba.njit(cache=True, nogil=nogil, error_model="numpy", _nrt=False)(loop)
+
+    return Loops(compiled(feed, False), compiled(feed_many, True), compiled(simulate, True))

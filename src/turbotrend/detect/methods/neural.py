@@ -1,0 +1,98 @@
+"""The paper's detector: a committee's filters find the slope, and a trend is declared when α reaches a threshold.
+
+α = Σ (f[j + 1] − f[j])² / t. The differences come from the high-pass filters. The sum forgets, with a memory of t
+readings, since a mean over all time would grow deafer the longer the engine had been healthy.
+"""
+
+import json
+import math
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.pieces import piece
+from turbotrend.detect.method import Method, Tail
+from turbotrend.detect.scoring import Record, Records
+from turbotrend.networks.jordan.committee import CHANGE_UNIT, HIGH_PASS_RATE, LOW_PASS_RATE, NETWORKS, Committee
+from turbotrend.networks.jordan.network import ESTIMATE, INPUTS, ROWS, step
+
+ALPHA_MEMORY = 100
+SHIPPED = Path(__file__).parents[1] / "committees"
+FORMAT = "turbotrend-committee/1"
+MAX_BYTES = 10_000_000
+
+
+def start(committee: Committee, level_error: float) -> Records:
+    members = committee.low_pass.shape[-1]
+    fields = [
+        ("weights", "f8", (2, *committee.low_pass.shape)),
+        ("sources", "i8", (2, INPUTS)),
+        ("radial", "i8", 2),
+        ("memory", "f8", (2, ROWS, members)),
+        ("signal", "f8", members),
+        ("level", "f8", members),
+        ("slope", "f8"),
+        ("alpha", "f8"),
+    ]
+    state = np.zeros(1, fields)
+    state["weights"] = committee.low_pass, committee.high_pass
+    state["sources"] = [layout.sources for layout in committee.layouts]
+    state["radial"] = [layout.radial for layout in committee.layouts]
+    return state
+
+
+@piece
+def alpha_rule(state: Record, score: float) -> float:
+    members = len(state.signal)
+    for member in range(members):
+        state.signal[member] = score
+    for stage in range(2):
+        rate = HIGH_PASS_RATE if stage else LOW_PASS_RATE
+        step(state.weights[stage], state.sources[stage], state.radial[stage], rate, state.memory[stage], state.signal)
+        for member in range(members):
+            state.signal[member] = (state.memory[0, ESTIMATE, member] - state.level[member]) / CHANGE_UNIT
+            state.level[member] = state.memory[0, ESTIMATE, member]
+    state.slope = 0.0
+    for member in range(members):
+        state.slope += CHANGE_UNIT * state.memory[1, ESTIMATE, member] / members
+    state.alpha += (state.slope**2 - state.alpha) / ALPHA_MEMORY
+    return math.sqrt(state.alpha)
+
+
+def as_method(committee: Committee, tail: Tail | None = None) -> Method:
+    return Method(committee.network, alpha_rule, partial(start, committee), span=30, tail=tail, committee=committee)
+
+
+def to_text(committee: Committee, tail: Tail) -> str:
+    return json.dumps({"format": FORMAT, "tail": tail._asdict(), **committee.to_json()}, separators=(",", ":")) + "\n"
+
+
+def from_text(text: str | bytes) -> Method:
+    document = json.loads(text)
+    if document["format"] != FORMAT:
+        raise InputError(f"its format is {document['format']!r}, and this version reads {FORMAT!r}")
+    points = np.array([document["tail"][field] for field in Tail._fields], dtype=float)
+    if points.shape[1] < 4 or not (np.isfinite(points).all() and (np.diff(points) > 0).all()):
+        raise InputError("its table of thresholds is damaged")
+    return as_method(Committee.from_json(document), Tail(*points.tolist()))
+
+
+def is_committee(path: Path) -> bool:
+    with path.open("rb") as file:
+        return FORMAT.partition("/")[0].encode() in file.read(100)
+
+
+def read(path: Path) -> Method:
+    """The method of a committee that `turbotrend train-trend` saved."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError("it is too large")
+        return from_text(path.read_bytes())
+    except (ValueError, KeyError, TypeError, IndexError, RecursionError) as error:
+        cause = f": {error}" if isinstance(error, InputError) else ""
+        raise InputError(f"{path} is not a committee that `turbotrend train-trend` saved{cause}.") from error
+
+
+METHODS = {name: partial(read, SHIPPED / f"{name}.json") for name in NETWORKS}

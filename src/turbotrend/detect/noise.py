@@ -1,0 +1,202 @@
+"""Learn a series' healthy noise: its memory, its tails and its steps, and how well the sample pins them down.
+
+Missing values are passed over, as if the readings on either side were neighbours. The same happens while watching.
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.compiled import kernel
+from turbotrend.core.errors import InputError
+from turbotrend.detect.scoring import LARGEST, MAX_ORDER, STREAM, Records, replay, table_surprises
+
+MIN_READINGS = 10
+SCORE_LIMIT = 3.7
+SLOW_SPANS = (8, 32, 128)  # readings; a mean over one of these carries wander that is too slow for the lags
+SLOW_REACH = 4.0  # σ of the series
+FIT_LIMIT = 6.0  # σ of the series
+WANDERING = 0.35  # a gain error beyond which the sample holds hardly any independent readings
+CHUNK = 50_000
+
+_NORMAL = np.linspace(-4, 4, 161)
+_NORMAL_CDF = np.array([NormalDist().cdf(x) for x in _NORMAL])
+_TABLE = table_surprises()
+
+
+class Autoregression(NamedTuple):
+    lag_weights: Floats
+    slow_weight: float
+    slow_rate: float
+    gain_error: float  # the relative error of 1 − Σ weights, which scales every slow statistic
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """What was learned from the healthy rows. Detectors of any method and budget can share it."""
+
+    readings: Floats
+    rows: int  # the missing ones too
+    spread: float  # σ of the readings, in their own unit, unmoved by spikes
+    stream: Records  # ready for the row after the healthy ones
+    scores: Floats  # of the healthy readings
+    gain_error: float
+
+    @property
+    def centre(self) -> float:
+        return float(self.stream["centre"][0])
+
+    @property
+    def standardised(self) -> Floats:
+        return ((self.readings - self.centre) / self.spread).clip(-FIT_LIMIT, FIT_LIMIT)
+
+    @property
+    def caution(self) -> str | None:
+        """What the user should know about a test that rests on this sample."""
+        if not self.spread:
+            return "the healthy rows are all equal, so any lasting change is an alarm"
+        if self.gain_error > WANDERING:
+            return (
+                "the healthy rows drift or wander too slowly for their number, so small trends will be missed and "
+                "the budget may not hold: learn from more rows"
+            )
+        return None
+
+    @classmethod
+    def learn(cls, healthy: ArrayLike) -> "Noise":
+        rows = as_series(healthy)
+        readings = rows[np.isfinite(rows)]
+        if len(readings) < MIN_READINGS:
+            raise InputError(f"Learning needs at least {MIN_READINGS} healthy readings, and there are {len(readings)}.")
+        levels = np.sort(readings)
+        median = levels[len(levels) // 2]
+        steps = np.diff(levels)
+        steps = steps[steps > 1e-13 * abs(median)]  # anything finer is the rounding of arithmetic
+        if not len(steps):
+            return cls._constant(readings, len(rows), median)
+        resolution = float(steps.min())
+        spread = max(_sigma(readings - median), resolution / 2)
+        stream, surprises, gain_error = _whiten(readings, median, spread, resolution)
+        table = _score_table(surprises, resolution / stream["unit"][0])
+        scores = np.interp(surprises, _TABLE, table)
+        mean, deviation = scores.mean(), scores.std() or 1.0
+        stream["scores"], stream["row"] = (table - mean) / deviation, len(rows)
+        return cls(readings, len(rows), spread, stream, (scores - mean) / deviation, gain_error)
+
+    @classmethod
+    def _constant(cls, readings: Floats, rows: int, level: float) -> "Noise":
+        """With no noise to measure, every other value is an outlier: one is forgiven, and a few in a row are not."""
+        unit = 1e-11 * abs(level) or 1e-11
+        stream = _stream(len(readings), level, unit, Autoregression(np.zeros(0), 0.0, 0.0, 0.0), 0.0)
+        stream["scores"], stream["row"] = _TABLE.clip(-SCORE_LIMIT / 2, SCORE_LIMIT / 2), rows
+        return cls(readings, rows, 0.0, stream, np.zeros(len(readings)), 0.0)
+
+
+def as_series(values: ArrayLike) -> Floats:
+    try:
+        series = np.require(values, float, "CW")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A series must be numbers, with NaN for what is missing: {error}") from error
+    if series.ndim != 1:
+        raise InputError(f"A series has one dimension, and this has {series.ndim}.")
+    return np.asarray(series)
+
+
+def _sigma(deviations: Floats) -> float:
+    """The standard deviation of normal noise, whatever the worst fifth does."""
+    rank = int(0.8 * len(deviations))
+    return float(np.partition(np.abs(deviations), rank)[rank]) / 1.2816
+
+
+def _stream(healthy: int, centre: float, unit: float, model: Autoregression, slow_reach: float) -> Records:
+    stream = np.zeros(1, STREAM)
+    stream["healthy"], stream["centre"], stream["unit"] = healthy, centre, unit
+    stream["order"], stream["lag_weights"][0, : len(model.lag_weights)] = len(model.lag_weights), model.lag_weights
+    stream["slow_weight"], stream["slow_rate"], stream["slow_reach"] = model.slow_weight, model.slow_rate, slow_reach
+    return stream
+
+
+def _whiten(readings: Floats, median: float, spread: float, resolution: float) -> tuple[Records, Floats, float]:
+    """Fit the autoregression, take out the spikes that it reveals, and fit again."""
+    cleaned = readings
+    surprises, values = np.empty(len(readings)), np.empty(len(readings))
+    for _ in range(3):
+        limit = FIT_LIMIT * spread
+        clipped = (cleaned - median).clip(-limit, limit)
+        centre = median + clipped.mean()
+        model, residuals = _fit((clipped - clipped.mean()) / spread)
+        unit = max(_sigma(residuals) * spread, resolution / 2, spread / math.sqrt(LARGEST))
+        stream = _stream(len(readings), centre, unit, model, SLOW_REACH * spread / unit)
+        replay(stream, readings, surprises, values)
+        if np.abs(centre + unit * values - cleaned).max() < unit:
+            break
+        cleaned = centre + unit * values
+    return stream, surprises[len(model.lag_weights) :], model.gain_error
+
+
+def _fit(series: Floats) -> tuple[Autoregression, Floats]:
+    """The lags and the slow mean that Hannan and Quinn's criterion prefers, and their residuals.
+
+    One lag always stays: a short sample can't prove that the noise has no memory, and the doubt must be counted.
+    """
+    most = min(MAX_ORDER, max(1, len(series) // 20))
+    spans = [span for span in SLOW_SPANS if 15 * span <= len(series)]
+    slow = np.empty((len(spans), len(series)))
+    for mean, span in zip(slow, spans, strict=True):
+        _slow_mean(series, 1 / span, mean)
+    lags = sliding_window_view(series, most + 1)[:, ::-1]  # column 0 is the value to predict
+    count = len(lags)
+    products = 1e-10 * count * np.eye(most + 1 + len(spans))
+    for start in range(0, count, CHUNK):
+        chunk = np.hstack([lags[start : start + CHUNK], slow[:, most + start : most + start + CHUNK].T])
+        products += chunk.T @ chunk
+
+    penalty = 2.5 * math.log(math.log(count)) / count
+    best, terms = math.inf, [1]
+    for extra in [[], *([most + 1 + j] for j in range(len(spans)))]:
+        columns = [*extra, *range(1, most + 1), 0]
+        explained = np.linalg.cholesky(products[np.ix_(columns, columns)])[-1, :-1] ** 2
+        costs = np.log(np.maximum(products[0, 0] - explained.cumsum(), 1e-300))
+        costs = (costs + penalty * np.arange(len(extra), len(extra) + len(costs)))[len(extra) :]
+        if costs.min() < best:
+            best, terms = costs.min(), [*range(1, costs.argmin() + 2), *extra]
+
+    inverse = np.linalg.inv(products[np.ix_(terms, terms)])
+    weights = inverse @ products[terms, 0]
+    weights *= (1 - 1 / count) / max(weights.sum(), 1 - 1 / count)  # a model that never forgets would hide any drift
+    residuals = series[most:].copy()
+    for term, weight in zip(terms, weights, strict=True):
+        residuals -= weight * (lags[:, term] if term <= most else slow[term - most - 1, most:])
+    gain_error = math.sqrt(max(residuals.var() * inverse.sum(), 0)) / (1 - weights.sum())
+    if terms[-1] <= most:
+        return Autoregression(weights, 0.0, 0.0, gain_error), residuals
+    return Autoregression(weights[:-1], weights[-1], 1 / spans[terms[-1] - most - 1], gain_error), residuals
+
+
+@kernel
+def _slow_mean(series: Floats, rate: float, means: Floats) -> None:
+    mean = 0.0
+    for i in range(len(series)):
+        means[i] = mean
+        mean += rate * min(max(series[i] - mean, -SLOW_REACH), SLOW_REACH)
+
+
+def _score_table(surprises: Floats, resolution: float) -> Floats:
+    """Normal scores: each surprise maps to the normal deviate of its rank, which tames any tail or skew.
+
+    Ranks are blurred over at least one step of a coarse reading, or they would magnify the differences between ties.
+    """
+    count = len(surprises)
+    blur = max(resolution, 2.5 * count**-0.2)
+    ordered = np.sort(surprises.clip(_TABLE[0], _TABLE[-1]))
+    edges = _TABLE + np.array([[blur], [-blur]])
+    below = ordered.searchsorted(edges)
+    areas = below * edges - np.append(0, ordered.cumsum())[below]  # under the count of surprises below each edge
+    ranks = (areas[0] - areas[1]) / (2 * blur)
+    return np.interp((ranks + 0.5) / (count + 1), _NORMAL_CDF, _NORMAL).clip(-SCORE_LIMIT, SCORE_LIMIT)

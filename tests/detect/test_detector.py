@@ -1,0 +1,119 @@
+"""The default method's calibration, delays and edge cases."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.detect import noises
+from turbotrend.core.errors import InputError
+from turbotrend.detect import tails
+from turbotrend.detect.detector import Detector
+from turbotrend.detect.method import Method
+from turbotrend.detect.methods import classical
+from turbotrend.detect.noise import Noise
+
+HOSTILE = ["ARMA(1, 1)", "white + slow wander", "AR(1) 0.9, dropouts", "Cauchy", "log-normal", "squalls"]
+
+
+def false_alarms(noise, learn, budget, series, watch):
+    random, found = np.random.default_rng(11), 0
+    for _ in range(series):
+        rows = noise(random, learn + watch)
+        found += len(Detector.learn(rows[:learn], false_alarm_every=budget).update_many(rows[learn:]))
+    return found * budget / (series * watch)
+
+
+@pytest.mark.parametrize("kind", [*noises.COMMON, *HOSTILE])
+def test_the_budget_holds_on_any_noise(kind):
+    assert 0.3 < false_alarms((noises.COMMON | noises.AWKWARD)[kind], 5000, 5000, 50, 20_000) < 1.6
+
+
+@pytest.mark.parametrize(("learn", "budget", "watch"), [(30, 1000, 1000), (200, 10, 100), (500, 100_000, 40_000)])
+def test_the_budget_holds_for_other_samples_and_rates(learn, budget, watch):
+    assert 0.3 < false_alarms(noises.white, learn, budget, 300, watch) < 1.6
+
+
+@pytest.mark.parametrize(("slope", "limit"), [(0.001, 1.15 * 261), (0.01, 1.15 * 64.7), (0.1, 1.15 * 15.3), (1, 5)])
+def test_delay_is_near_that_of_a_test_that_knows_the_slope(slope, limit):
+    random, delays = np.random.default_rng(12), []
+    for trial in range(300):
+        series = noises.white(random, 6200)
+        series[5000:] += (-1) ** trial * slope * np.arange(1, 1201)
+        delays.append(Detector.learn(series[:5000], false_alarm_every=5000).update_many(series[5000:])[0].row - 4999)
+    assert np.mean(delays) < limit
+
+
+def test_a_lone_spike_is_no_alarm():
+    series = noises.SLOW(np.random.default_rng(13), 6000)
+    series[5100::100] = 1e9
+    assert Detector.learn(series[:5000], false_alarm_every=10**6).update_many(series[5000:]) == []
+
+
+def test_onset_and_slope_hold_for_a_ramp_longer_than_the_history():
+    series = noises.SLOW(np.random.default_rng(14), 30_000) - 0.01 * np.maximum(np.arange(30_000) - 6000, 0)
+    series[::3] = np.nan
+    last = Detector.learn(series[:5000]).update_many(series[5000:])[-1]
+    assert (last.onset, last.slope) == (pytest.approx(6000, abs=100), pytest.approx(-0.01, rel=0.03))
+
+
+def test_an_excursion_that_ended_is_not_the_onset_of_the_next():
+    series = noises.white(np.random.default_rng(15), 3000)
+    series[1200:1400] += 50
+    series[2500:] += 3
+    assert Detector.learn(series[:1000]).update_many(series[1000:])[-1].onset == pytest.approx(2500, abs=3)
+
+
+def test_none_is_a_missing_row():
+    detector = Detector.learn([1] * 20)
+    alarms = [detector.update(reading) for reading in [None] * 5 + [2] * 30]
+    assert next(filter(None, alarms)).onset == 25
+
+
+def test_learning_rows_that_drift_come_with_a_caution():
+    noise = noises.white(np.random.default_rng(16), 1000)
+    assert Noise.learn(noise).caution is None
+    assert "drift" in Noise.learn(noise + 0.02 * np.arange(1000)).caution
+
+
+@given(
+    st.lists(st.floats(-1e30, 1e30, width=64) | st.sampled_from([0.0, 1.0]), min_size=10, max_size=80),
+    st.integers(1, 15),
+)
+def test_any_sample_and_budget_give_a_test_that_can_alarm(healthy, digits):
+    detector = Detector.learn(healthy, false_alarm_every=10**digits)
+    alarms = detector.update_many(1e33 * np.arange(1, 2000) ** 2)
+    assert alarms and np.isfinite([alarm.slope for alarm in alarms]).all()
+
+
+def test_a_method_with_no_table_is_calibrated_on_first_use(monkeypatch):
+    from scipy.stats import norm
+
+    monkeypatch.setattr(tails, "RAREST", 1e8)
+    tail = tails.tail_of(Method("another sum", classical.moving_sum, classical.start, span=64))
+    # Rice's formula for rare crossings, with Siegmund's correction for discrete time.
+    z = np.interp(np.log(1e7), *tail) / 8
+    assert 0.3 < 1e7 * 2 * norm.pdf(z) * z / 64 * np.exp(-0.583 * z * np.sqrt(2 / 64)) < 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (([1, 2, np.nan],), "at least 10"),
+        ((np.zeros((20, 2)),), "one dimension"),
+        ((["a"] * 20,), "numbers"),
+        ((range(20), "magic"), "jordan"),
+        ((range(20), "ewma", 0), "every 2"),
+        ((range(20), "ewma", np.nan), "every 2"),
+    ],
+)
+def test_bad_input_names_its_cause(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        Detector.learn(*arguments)
+
+
+@pytest.mark.parametrize("content", [b"", b"text", b"PK\x03\x04"])
+def test_other_files_are_not_loaded(tmp_path, content):
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(InputError, match="not a detector"):
+        Detector.load(tmp_path / "file")

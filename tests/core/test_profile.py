@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -129,3 +132,11 @@ def test_a_damaged_profile_loads_or_is_refused_clearly(tmp_path_factory, data):
         assert load_profile(path).engine_type == "turboshaft"
     except InputError as error:
         assert str(error).startswith(str(path))
+
+
+def test_every_example_in_the_manual_loads(load):
+    examples = re.findall(
+        "```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/profiles.md").read_text("utf-8"), re.S
+    )
+    profiles = [load(text if "extends" in text else f'extends = "turboshaft"\n{text}') for text in examples]
+    assert {"hot_start", "max_ng"} <= {name for profile in profiles for name in profile.limits}

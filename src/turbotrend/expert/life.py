@@ -17,6 +17,7 @@ MOST_EXAMPLES = 12_000
 CENTRES = 300
 FOLDS = 10
 UNITS_A_STEP = 3  # a richer set of features is tried for each so many histories; with fewer it wins by luck
+LUCK = 0.15  # and each feature must lower the held-out error by this share, over the number of histories
 SHARPNESS = (0.03, 0.3)  # of the kernel
 RIDGES = (0.01, 0.1, 1.0)
 UNFAMILIAR = 2.0  # squared distance from the nearest example: as far as two examples are at random
@@ -113,9 +114,12 @@ class _Model:
 
 
 def _doubt(units: int) -> float:
-    """Few units show too little of the spread: Student's 90 % interval for one more, over the normal one."""
+    """Few units show too little of the spread: Student's 90 % interval over the normal one, and some more.
+
+    The more is for the units' own mean, and for having chosen the model on the same errors.
+    """
     freedom = units - 1
-    return float((1 + 0.926 / freedom + 0.863 / freedom**2 + 0.6 / freedom**3) * np.sqrt(1 + 1 / units))
+    return float((1 + 0.926 / freedom + 0.863 / freedom**2 + 0.6 / freedom**3) * (1 + 1 / units))
 
 
 def _learn(examples: Floats, lives: Floats, units: Ints, rng: np.random.Generator) -> _Model:
@@ -138,7 +142,7 @@ def _learn(examples: Floats, lives: Floats, units: Ints, rng: np.random.Generato
                 for fold, part, own in zip(folds, parts, weights, strict=False):
                     held_out[fold] = part @ own + lives.mean()
                 models.append(_Model(kernel, weights[-1], lives, held_out, len(np.unique(units))))
-    return min(models, key=lambda model: model.rmse)
+    return min(models, key=lambda model: model.rmse * (1 + LUCK * model.kernel.used.sum() / model.units))
 
 
 def _without_each(sums: Floats) -> Floats:

@@ -9,6 +9,7 @@ from turbotrend.core.arrays import Bools, Floats, Ints
 
 MOST_CENTRES = 40  # operating points around which a reading's dependence on them may bend
 MOST_TRENDS = 5
+CARRY = 0.8  # the share of the row before that is taken from each, to cancel wear
 SCALES = (0.02, 0.05, 0.1, 0.17, 0.27, 0.4, 0.6, 100)  # of the moving averages, as shares of a typical life
 EARLY = 0.15  # the share of a typical life that shows how a unit was built
 
@@ -38,14 +39,13 @@ class Histories(NamedTuple):
 
 @dataclass(frozen=True)
 class Standardiser:
-    """Takes out what the operating point does to each reading's level and spread."""
+    """Takes out what the operating point does to each reading's level, and scales what is left."""
 
     middle: Floats  # of the conditions
     spread: Floats
     centres: Floats
     levels: Floats  # weights of `_basis`, for each reading
-    variances: Floats
-    least_variance: Floats
+    scales: Floats
 
     @classmethod
     def learn(cls, history: Histories) -> "Standardiser":
@@ -55,15 +55,15 @@ class Standardiser:
         points, readings = points[known], _despiked(history.readings, history.readings)[known]
         centres = _far_apart(points, min(MOST_CENTRES, len(points) // 100))
         basis = _basis(points, centres)
-        levels = _regress(basis, readings)
-        squares = (readings - basis @ levels) ** 2
+        # Wear changes little from one row to the next, so near-differences show the operating point's part alone.
+        levels = _regress(basis[1:] - CARRY * basis[:-1], readings[1:] - CARRY * readings[:-1])
         # A reading that the operating point explains entirely leaves only rounding, which must not be magnified.
-        least = 0.3 * np.nanmean(squares, axis=0) + 1e-8 * np.nanvar(readings, axis=0) + 1e-300
-        return cls(middle, spread, centres, levels, _regress(basis, squares, 1e-4), least)
+        scales = np.nanstd(readings - basis @ levels, axis=0) + 1e-4 * np.nanstd(readings, axis=0) + 1e-150
+        return cls(middle, spread, centres, levels, scales)
 
     def __call__(self, units: Histories) -> Floats:
         basis = _basis((units.conditions - self.middle) / self.spread, self.centres)
-        return (units.readings - basis @ self.levels) / np.sqrt(np.maximum(basis @ self.variances, self.least_variance))
+        return (units.readings - basis @ self.levels) / self.scales
 
 
 def _far_apart(points: Floats, count: int) -> Floats:
@@ -82,10 +82,10 @@ def _basis(points: Floats, centres: Floats) -> Floats:
     return np.column_stack([np.ones(len(points)), points, np.exp(-squares / (2 * max(1, points.shape[1])))])
 
 
-def _regress(basis: Floats, targets: Floats, ridge: float = 1e-10) -> Floats:
+def _regress(basis: Floats, targets: Floats) -> Floats:
     """Least squares for each column, over the rows where it is known."""
     gram, weights = basis.T @ basis, []
-    penalty = np.diag([1e-12] + [ridge * len(basis)] * (len(gram) - 1))
+    penalty = 1e-10 * len(basis) * np.eye(len(gram))
     for target in targets.T:
         missing = basis[np.isnan(target)]
         weights.append(np.linalg.solve(gram - missing.T @ missing + penalty, np.nan_to_num(target) @ basis))
@@ -115,8 +115,8 @@ def trends(history: Histories, current: Histories) -> tuple[Floats, Floats]:
 
 def _despiked(values: Floats, usual: Floats) -> Floats:
     """Without lone values far outside the `usual` ones, such as mistyped readings."""
-    low, high = np.nanquantile(usual[:: 1 + len(usual) // 20_000], [0.01, 0.99], axis=0)
-    far = np.pad((high > low) & (abs(values - (low + high) / 2) > 1.5 * (high - low)), [(1, 1), (0, 0)])
+    low, high = np.nanquantile(usual[:: 1 + len(usual) // 20_000], [0.03, 0.97], axis=0)
+    far = np.pad((high > low) & (abs(values - (low + high) / 2) > 2 * (high - low)), [(1, 1), (0, 0)])
     return np.where(far[1:-1] & ~far[:-2] & ~far[2:], np.nan, values)
 
 

@@ -32,7 +32,7 @@ class Run(NamedTuple):
 def run(logs, *options, cores=None):
     command = [sys.executable, "-m", "turbotrend", "analyze", logs, "--learn", str(LEARN), "--json", *options]
     began = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         if cores:
             os.sched_setaffinity(process.pid, cores)
         result = hashlib.file_digest(process.stdout, "sha256").hexdigest()
@@ -47,7 +47,7 @@ def show(name, run, against):
 
 
 def on_a_cluster(logs, local):
-    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with distributed.LocalCluster(n_workers=2, **settings) as cluster, distributed.Client(cluster) as client:
         option = ("--scheduler", cluster.scheduler_address)
         whole = run(logs, *option)

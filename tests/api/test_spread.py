@@ -27,6 +27,12 @@ from turbotrend.monitor.standing import standing
 from turbotrend.monitor.together import run_together
 
 LEARN = 8
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "silence_logs": 50,
+}
 
 
 @pytest.fixture(scope="module")
@@ -52,9 +58,7 @@ def here(logs):
 
 @pytest.fixture(scope="module")
 def workers():
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
-    ) as workers:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as workers:
         yield workers
 
 
@@ -152,7 +156,7 @@ def test_logs_that_a_worker_cannot_see_are_named(logs, workers, tmp_path, monkey
 
 def test_a_scheduler_that_has_no_workers_or_has_stopped_is_named(logs, monkeypatch):
     monkeypatch.setattr(cluster, "PATIENCE_S", 0.5)
-    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as empty:
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty:
         address = empty.scheduler_address
         with pytest.raises(InputError, match="no workers"):
             analyze(logs, scheduler=address)

@@ -83,14 +83,14 @@ class Order:
                 counts["repeated"] += 1
                 continue
             time += self.shift
-            follows = 0 < time - self.last <= JUMP_S and rows.dated == self.dated and not self.ended
+            follows = self._follows(time, rows.dated)
             if self.held or not follows:
                 flush()
                 if flaw := self._flaw(time, rows.dated):
                     counts[flaw] += 1
                     continue
                 runs += self._settle(time, rows.dated, follows, counts)
-                if not (0 < time - self.last <= JUMP_S and rows.dated == self.dated and not self.ended):
+                if not self._follows(time, rows.dated):
                     self.held = Held(time, rows.values[:, place].copy(), rows.dated)
                     continue
             usual.append(place)
@@ -116,6 +116,9 @@ class Order:
         self.last, self.resuming = held.time, False
         return [Run(self.first, self.dated, begins, np.array([held.time]), held.values[:, None])]
 
+    def _follows(self, time: float, dated: bool) -> bool:
+        return 0 < time - self.last <= JUMP_S and dated == self.dated and not self.ended
+
     def _flaw(self, time: float, dated: bool) -> str | None:
         if (self.held and time == self.held.time) or (time == self.last and dated == self.dated):
             return "repeated"
@@ -123,9 +126,12 @@ class Order:
             return None
         if dated and self.first == self.last and self.before < time < self.last - JUMP_S:
             return None  # the last row was alone, and its stamp was wild after all
-        if not dated and _starts_again(time, self.first, self.last):
+        if not dated and (_starts_again(time, self.first, self.last) or self._bears_out(time)):
             return None
         return "repeated" if self.resuming else "late"
+
+    def _bears_out(self, time: float) -> bool:
+        return self.held is not None and 0 < time - self.held.time <= JUMP_S
 
     def _settle(self, time: float, dated: bool, follows: bool, counts: Counter[str]) -> list[Run]:
         """Judge the waiting row by the next one."""

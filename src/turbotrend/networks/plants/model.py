@@ -57,12 +57,18 @@ class PlantModel:
         fed = self.layout.feed(self.inputs.apply(inputs))
         if measured is not None:
             return member.network.run(fed, self._initial(member, inputs[: len(measured)], measured, True))
+        state = self.resting(member)
+        lead = np.tile(state, (self.layout.lead, 1))  # at rest, the tanh neurons have already caught up
+        return np.vstack([lead, member.network.run(fed[self.layout.lead :], state)])
+
+    def resting(self, member: Member) -> Floats:
+        """Every neuron's signal before a run's first row, when no outputs were measured."""
         if self.layout.at_rest:
-            return member.network.run(fed)
+            return np.zeros(member.network.size)
         zeros = np.zeros((RESTING_ROWS, self.layout.inputs))
         initial = self._initial(member, zeros, np.zeros((RESTING_ROWS, self.layout.outputs)), False)
-        past = self.layout.feed(self.inputs.apply(zeros))[:-1]
-        return member.network.run(np.vstack([past, fed[self.layout.lead :]]), initial)[RESTING_ROWS:]
+        state: Floats = member.network.run(self.layout.feed(self.inputs.apply(zeros))[:-1], initial)[-1]
+        return state
 
     def _initial(self, member: Member, inputs: Floats, outputs: Floats, with_offsets: bool) -> Floats:
         """The likeliest initial state, given some rows."""

@@ -1,0 +1,107 @@
+"""Write trained networks as ONNX, for a computer that has no Python."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from turbotrend.api import aircraft_model, plant_model
+from turbotrend.api.aircraft_model import AircraftModel, begins_with, check_replaceable
+from turbotrend.api.extras import needs_extra
+from turbotrend.core.errors import InputError
+from turbotrend.detect.methods import neural
+
+if TYPE_CHECKING:
+    from turbotrend.api.steps.graph import Step
+
+FORMAT, VERSION = "turbotrend export manifest", 1
+TOLERANCE = 1e-4  # of each output's range over the check vectors
+
+
+@dataclass(frozen=True)
+class Exported:
+    manifest: Path
+    networks: dict[str, str]  # what each ONNX file does, by its name
+
+
+def export(model: str | Path, out: str | Path) -> Exported:
+    """Write each network as an ONNX step with explicit state, with check vectors and a manifest.
+
+    Args:
+        model: A file saved by `learn` (each engine's baseline, and the Jordan committee), by `identify` (the plant),
+            or by `train-trend` (that committee).
+        out: A folder. An earlier export in it is replaced.
+    """
+    manifest = Path(out, "manifest.json")
+    check_replaceable(manifest, FORMAT)
+    steps = _steps(Path(model))
+    files = {name: Path(out, name) for step in steps for name in _file_names(step.name)}
+    earlier = _earlier_files(manifest)
+    if in_the_way := [path for name, path in files.items() if path.exists() and name not in earlier]:
+        raise InputError(f"{in_the_way[0]} is not from an earlier export, so it was left alone: name another folder")
+    manifest.parent.mkdir(parents=True, exist_ok=True)
+    for name in earlier:
+        Path(out, name).unlink(missing_ok=True)
+    described = {"format": FORMAT, "version": VERSION, "tolerance": TOLERANCE, "networks": list(map(_describe, steps))}
+    manifest.write_text(json.dumps(described, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+    for step in steps:
+        graph, check = (files[name] for name in _file_names(step.name))
+        graph.write_bytes(step.graph.SerializeToString())
+        # Numbered, not named: a plant's columns have their user's names, which a spreadsheet might run as formulas.
+        names = [f"{side}_{n}" for side in ("input", "output") for n in range(len(getattr(step, f"{side}s")))]
+        pl.DataFrame(np.hstack([step.check_inputs, step.check_outputs]), names, orient="row").fill_nan(None).write_csv(
+            check
+        )
+    return Exported(manifest, {_file_names(step.name)[0]: step.about for step in steps})
+
+
+def _steps(path: Path) -> list["Step"]:
+    with needs_extra("onnx", "export"):
+        from turbotrend.api.steps.baseline import baseline_step
+        from turbotrend.api.steps.jordan import committee_step
+        from turbotrend.api.steps.plant import plant_step
+    if not path.is_file():
+        raise InputError(f"there is no model at {path}: `turbotrend learn` or `turbotrend identify` makes one")
+    if begins_with(path, plant_model.FORMAT):
+        return [plant_step(plant_model.NamedModel.load(path))]
+    steps = []
+    if begins_with(path, aircraft_model.FORMAT):
+        model, committee = AircraftModel.load(path), neural.METHODS["jordan"]().committee
+        maps = model.baseline.maps
+        learned = np.flatnonzero(~np.isnan(maps.weights).any(axis=1).all(axis=1)).tolist()
+        steps = [baseline_step(maps, engine, model.flight, model.profile) for engine in learned]
+    elif neural.is_committee(path):
+        committee = neural.read(path).committee
+    else:
+        raise InputError(f"{path} is not a model that turbotrend's `learn`, `identify` or `train-trend` saved")
+    assert committee
+    return [*steps, committee_step(committee)]
+
+
+def _file_names(step: str) -> tuple[str, str]:
+    return f"{step}.onnx", f"{step}.check.csv"
+
+
+def _earlier_files(manifest: Path) -> set[str]:
+    """Only what an export itself could have written, whatever the manifest has been edited to say."""
+    try:
+        names = [network["name"] for network in json.loads(manifest.read_bytes())["networks"]]
+        return {file for name in names if name.isidentifier() for file in _file_names(name)}
+    except (AttributeError, FileNotFoundError, LookupError, TypeError, ValueError):
+        return set()
+
+
+def _describe(step: "Step") -> dict[str, object]:
+    graph, check = _file_names(step.name)
+    return {
+        "name": step.name,
+        "about": step.about,
+        "file": graph,
+        "check": check,
+        "inputs": list(map(asdict, step.inputs)),
+        "outputs": list(map(asdict, step.outputs)),
+        "initial_state": step.initial_state.tolist(),
+    }

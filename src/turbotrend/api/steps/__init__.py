@@ -1,0 +1,1 @@
+"""The trained networks as ONNX graphs, each of which takes one step and holds no state of its own."""

@@ -1,0 +1,45 @@
+"""A plant that `identify` modelled: its committee of matrix networks, and their median."""
+
+import numpy as np
+
+from turbotrend.api.plant_model import NamedModel
+from turbotrend.api.steps.graph import Graph, Port, Step, fire
+from turbotrend.core.arrays import Floats
+
+CHECK_STEPS, CHECK_HOLD = 3000, 25
+
+
+def plant_step(model: NamedModel) -> Step:
+    plant, layout = model.plant, model.plant.layout
+    networks = [member.network for member in plant.members]
+    scalings = (
+        zip(scale.centre.tolist(), scale.spread.tolist(), strict=True) for scale in (plant.inputs, plant.outputs)
+    )
+    inputs, outputs = (
+        [Port(name, "", "in the unit of its column", *scaling) for name, scaling in zip(names, own, strict=True)]
+        for names, own in zip((model.inputs, model.outputs), scalings, strict=True)
+    )
+    graph = Graph()
+    # Each neuron is fed one of the inputs, a one, or nothing.
+    feeds = np.full(networks[0].size, layout.inputs + 1)
+    feeds[list(networks[0].inputs)] = np.arange(len(networks[0].inputs))
+    external = graph.join(graph.scaled_input(inputs), [1, 0]).take(feeds)
+    state = fire(networks, external, graph.state.reshape(len(networks), -1))
+    # The output neurons are a step behind the state. No input reaches them directly, so that step can be taken now.
+    each = fire(networks, external, state).take(networks[0].outputs, axis=1)
+    ordered = each.apply("TopK", graph.whole([len(networks)]), axis=0)
+    median = ordered.take([(len(networks) - 1) // 2, len(networks) // 2]).sum(axis=0) / 2
+    output = median * plant.outputs.spread + plant.outputs.centre
+
+    initial = np.concatenate([plant.resting(member) for member in plant.members])
+    onnx_model = graph.finish("plant", output, state, len(inputs), len(outputs), len(initial))
+    about = "A free run of the plant, from rest. Take a step for each row."
+    rows = _check_inputs(model)
+    return Step("plant", about, onnx_model, inputs, outputs, initial, rows, plant.predict(rows))
+
+
+def _check_inputs(model: NamedModel) -> Floats:
+    """Steps to random levels within the range that was trained on; only a few, if the model would diverge."""
+    low, high = model.input_ranges
+    levels = np.random.default_rng(0).uniform(low, high, (CHECK_STEPS // CHECK_HOLD if model.stable else 2, len(low)))
+    return np.repeat(levels, CHECK_HOLD, axis=0)

@@ -1,0 +1,1 @@
+from tests.aircraft import aircraft  # noqa: F401

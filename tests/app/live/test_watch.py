@@ -1,0 +1,219 @@
+"""The commands as processes, with real pipes, a real broker and real kills."""
+
+import json
+import os
+import pty
+import queue
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import paho.mqtt.client as paho
+import pytest
+
+from tests.aircraft import LEARN, key
+from turbotrend.app.live import mqtt
+from turbotrend.core.errors import InputError
+
+PATIENCE_S = 120  # for anything at all: a first run compiles
+
+
+class Process:
+    def __init__(self, *arguments, **streams):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
+        self.process = subprocess.Popen([sys.executable, "-m", "turbotrend", *map(str, arguments)], **pipes)
+        self.out, self.err = [], []
+        self._readers = [
+            threading.Thread(target=lines.extend, args=[map(bytes.decode, stream)], daemon=True)
+            for lines, stream in ((self.out, self.process.stdout), (self.err, self.process.stderr))
+            if stream
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    def send(self, lines):
+        self.process.stdin.write("".join(f"{line}\n" for line in lines).encode())
+        self.process.stdin.flush()
+
+    def says(self, text, times=1):
+        until(lambda: sum(text in line for line in self.err) >= times or self.process.poll() is not None)
+        assert sum(text in line for line in self.err) >= times, self.err
+
+    def end(self, how=None):
+        how(self.process) if how else self.process.stdin.close()
+        self.process.wait(PATIENCE_S)
+        for reader in self._readers:
+            reader.join()
+        return self.process.returncode
+
+    @property
+    def alerts(self):
+        return [key(json.loads(line)) for line in self.out]
+
+
+class Mosquitto:
+    def __init__(self, folder, settings):
+        self.program = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+        if not self.program:
+            (pytest.fail if "CI" in os.environ else pytest.skip)("needs mosquitto")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.address, self.config = f"127.0.0.1:{self.port}", folder / "mosquitto.conf"
+        # Started by root, it would otherwise become a user that can't write here.
+        lines = [f"listener {self.port} 127.0.0.1", f"persistence_location {folder}/", "persistence true", "user root"]
+        self.config.write_text("\n".join([*lines, settings, ""]))
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen([self.program, "-c", self.config], stderr=subprocess.DEVNULL)
+
+        def listens():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+        until(listens)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+@pytest.fixture
+def start():
+    started = []
+    yield lambda *arguments, **streams: started.append(Process(*arguments, **streams)) or started[-1]
+    for each in started:
+        each.end(subprocess.Popen.kill)
+
+
+@pytest.fixture
+def model(aircraft, tmp_path):
+    return Path(shutil.copy(aircraft.model, tmp_path))
+
+
+@pytest.fixture
+def broker(tmp_path, request):
+    broker = Mosquitto(tmp_path, getattr(request, "param", "allow_anonymous true"))
+    yield broker
+    broker.stop()
+
+
+def test_a_pipe_that_is_killed_and_sent_again_gives_the_alerts_of_analyze(aircraft, model, start):
+    first = start("watch", model, "--silence", 0.3)
+    first.send(aircraft.lines[:2000])
+    until(lambda: first.out)
+    first.says("The source is silent")
+    first.send(aircraft.lines[2000:2500])
+    first.says("Rows are coming again")
+    first.end(subprocess.Popen.kill)
+    second = start("watch", model)
+    second.send(aircraft.lines)
+    assert second.end() == 0
+    assert first.alerts + second.alerts == aircraft.alerts
+    assert json.loads(first.out[0])["engine"] == "AC01/1" and "0 late" in second.err[-1]
+
+
+def test_a_growing_file_is_shown_to_a_person(aircraft, model, start, tmp_path, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    (screen, terminal), log, shown = pty.openpty(), tmp_path / "live.csv", []
+
+    def look():
+        with suppress(OSError):
+            while data := os.read(screen, 65536):
+                shown.append(re.sub(r"\x1b\[[0-9;?]*\w", "", data.decode(errors="replace")))
+
+    threading.Thread(target=look, daemon=True).start()
+    watch = start("watch", model, "--follow", log, "--silence", 1, stdout=terminal)
+    os.close(terminal)
+    for lines, words in (
+        ([], "waiting for rows"),
+        (aircraft.lines[:20], "not checked"),
+        (aircraft.lines[20:1200], "no alert"),
+        (aircraft.lines[1200:6000], "Likely cause"),
+        ([], "5,999 rows watched"),
+    ):
+        with log.open("a") as file:
+            file.writelines(f"{line}\n" for line in lines)
+        until(lambda words=words: words in "".join(shown))
+    shown.clear()
+    until(lambda: "NO DATA" in "".join(shown))
+    assert watch.end(subprocess.Popen.terminate) == 0 and "Traceback" not in "".join(watch.err)
+
+
+def test_mqtt_gives_the_alerts_of_analyze_through_a_kill_and_a_broker_restart(aircraft, model, start, broker):
+    heard, subscribed = {"alerts": [], "notices": [], "status": []}, queue.SimpleQueue()
+    listener = paho.Client(paho.CallbackAPIVersion.VERSION2, "listener", clean_session=False)
+    listener.on_message = lambda client, data, sent: heard[sent.topic.split("/")[2]].append(json.loads(sent.payload))
+    listener.on_subscribe = lambda *_: subscribed.put(None)
+    listener.connect("127.0.0.1", broker.port)
+    listener.subscribe([(f"turbotrend/AC01/{name}", 1) for name in heard])
+    listener.loop_start()
+    subscribed.get(timeout=PATIENCE_S)
+
+    first = start("watch", model, "--mqtt", broker.address)
+    first.says("Connected")
+    logs = aircraft.folder / "logs" / "AC01"
+    sender = start("replay", logs, "--skip", LEARN, "--speed", 3000, "--mqtt", broker.address)
+    # Once a later row has been watched, the first alert's receipt is written down.
+    until(lambda: heard["alerts"] and heard["status"][-1].get("open_alerts"))
+    first.end(subprocess.Popen.kill)
+    until(lambda: heard["status"][-1] == {"state": "offline"})
+    second = start("watch", model, "--mqtt", broker.address, "--silence", 1)
+    broker.stop()
+    second.says("does not answer")
+    broker.start()
+    second.says("Connected")
+    broker.stop()
+    broker.start()
+    assert sender.end() == 0
+    until(lambda: len(first.out + second.out) >= len(aircraft.alerts) and heard["status"][-1]["state"] == "silent")
+    until(lambda: len({alert["id"] for alert in heard["alerts"]}) >= len(aircraft.alerts))
+    assert second.end(subprocess.Popen.terminate) == 0
+    listener.loop_stop()
+
+    assert first.alerts + second.alerts == aircraft.alerts
+    # A broker that stops before it has given a receipt is sent the message again, under the same id.
+    assert [key(alert) for alert in {alert["id"]: alert for alert in heard["alerts"]}.values()] == aircraft.alerts
+    assert any("silent" in notice["notice"] for notice in heard["notices"])
+
+
+@pytest.mark.parametrize("broker", ["allow_anonymous false"], indirect=True)
+def test_a_broker_that_refuses_is_an_error(cli, model, broker):
+    run = cli("watch", model, "--mqtt", broker.address)
+    assert run.status == 2 and "refused" in run.err and mqtt.PASSWORD in run.err
+
+
+@pytest.mark.parametrize(
+    "address", ["http://127.0.0.1", "127.0.0.1:port", "mqtt://127.0.0.1/rows", "mqtt://me:secret@127.0.0.1", ":1"]
+)
+def test_a_bad_address_is_refused_before_any_connection(address, monkeypatch):
+    monkeypatch.setattr(paho.Client, "connect_async", lambda *_: pytest.fail("it tried to connect"))
+    with pytest.raises(InputError) as refusal:
+        mqtt.Broker(address, "topic")
+    assert "secret" not in str(refusal.value)
+
+
+def test_an_aircraft_name_stays_one_level_of_a_topic():
+    assert mqtt.topic_of("A/#+1", None) == "turbotrend/A___1"
+    with pytest.raises(InputError, match="one topic"):
+        mqtt.topic_of("AC01", "fleet/#")
+
+
+def test_the_missing_extra_is_named(cli, model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "paho.mqtt.client", None)
+    monkeypatch.delitem(sys.modules, mqtt.__name__)
+    run = cli("watch", model, "--mqtt", "nowhere")
+    assert run.status == 2 and "turbotrend[mqtt]" in run.err

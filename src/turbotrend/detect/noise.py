@@ -95,6 +95,7 @@ class Noise:
         unit = 1e-11 * abs(level) or 1e-11
         stream = _stream(len(readings), level, unit, Autoregression(np.zeros(0), 0.0, 0.0, 0.0), 0.0)
         stream["scores"], stream["row"] = _TABLE.clip(-SCORE_LIMIT / 2, SCORE_LIMIT / 2), rows
+        stream["count"] = len(readings)
         return cls(readings, rows, 0.0, stream, np.zeros(len(readings)), 0.0)
 
 

@@ -4,7 +4,9 @@ from turbotrend.core.pieces import inline_piece, piece
 from turbotrend.detect.scoring import HISTORY, MAX_ORDER, OUTLIER, Record, slot
 
 STEP_PENALTY = 4.0  # a step must explain this much more than a ramp, in σ², to be believed
-STILL_THERE = 0.3  # the share of its height that a trend must have kept, for the next alarm to be of the same episode
+STILL_THERE = 0.3  # a trend that has fallen below this share of its height is over, and no later onset lies in it
+LEAST_HEIGHT = 0.15  # σ; a lower trend can't mislead a later fit
+HEIGHT_SPAN = 30  # readings
 REFIT_AFTER = 1 / 32  # of the episode's age; a large trend alarms at every other row, too often to fit each time
 
 
@@ -15,16 +17,18 @@ def note_alarm(stream: Record) -> None:
     total = 0.0
     for back in range(since):
         total += stream.changes[slot(stream.count - 1 - back)]
-    continues = total / since * stream.height > STILL_THERE * stream.height**2
-    if not continues:
-        stream.episode_count = stream.count - since
-    if not continues or stream.row - stream.fitted_row > REFIT_AFTER * (stream.row - stream.onset):
-        _fit(stream)
+    mean = total / since
+    ended = abs(stream.height) > LEAST_HEIGHT and mean / stream.height < STILL_THERE
+    if ended:
+        stream.episode_count, stream.height = stream.alarm_count, 0.0
+    stream.height += (mean - stream.height) * since / (since + HEIGHT_SPAN)
+    if ended or mean * stream.slope <= 0 or stream.row - stream.fitted_row > REFIT_AFTER * (stream.row - stream.onset):
+        _fit(stream, since < HISTORY)
     stream.alarm_count = stream.count
 
 
 @piece
-def _fit(stream: Record) -> None:
+def _fit(stream: Record, alarmed_lately: bool) -> None:
     # After whitening, a ramp of slope 1 is `jump + gain * rows`, and a step of 1 is 1 and then `gain`.
     gain, jump = 1.0, 0.0
     for lag in range(min(stream.order, MAX_ORDER)):
@@ -32,34 +36,38 @@ def _fit(stream: Record) -> None:
         jump += (lag + 1) * stream.lag_weights[lag]
     gain, jump = max(gain, 1e-6), max(jump, 0.0)
 
-    length = min(stream.count - stream.episode_count, HISTORY)
+    reach = stream.count - max(stream.episode_count, stream.healthy)
+    length = min(reach, HISTORY)
     everything = stream.healthy + length  # the healthy level is uncertain too, so it is fitted with the trend
     level = 0.0
     for back in range(length):
-        level += _change(stream, back) / everything
+        level += _change(stream, back)
+    level /= everything
 
     earlier_onset, best = stream.onset, -1.0
+    onset, slope = stream.row, 0.0
     total = total_by_age = ages = squared_ages = 0.0
+    share = 1 / everything
     for back in range(length):
         change = _change(stream, back) - level
         row = stream.rows[slot(stream.count - 1 - back)]
         age, count = float(stream.row - row), back + 1
         total, total_by_age = total + change, total_by_age + change * age
         ages, squared_ages = ages + age, squared_ages + age * age
-        step_sum = 1 + gain * back
-        as_step = (gain * total + (1 - gain) * change) ** 2 / (1 + gain**2 * back - step_sum**2 / everything)
-        outlasts_history = count == HISTORY < stream.count - stream.episode_count and earlier_onset < row
-        if outlasts_history:  # so an onset about this old is better known from the earlier alarms
-            row = earlier_onset
+        # An onset at the far end of the history is better known from the earlier alarms, which saw further back.
+        if count == HISTORY < reach and alarmed_lately and earlier_onset < row and stream.row - onset > 0.9 * age:
+            row, best = earlier_onset, -1.0
         top = jump + gain * (stream.row - row + 1)
         match = top * total - gain * total_by_age
-        size = count * top**2 - 2 * top * gain * ages + gain**2 * squared_ages
-        size -= (count * top - gain * ages) ** 2 / everything
-        as_ramp = match**2 / size
-        if max(as_ramp, as_step - STEP_PENALTY) > best or (outlasts_history and stream.row - stream.onset > 0.9 * age):
-            best = max(as_ramp, as_step - STEP_PENALTY)
-            stream.onset, stream.slope = row, match / size
-            stream.height = top * match / size if as_ramp == best else total / count + level
+        size = (
+            count * top**2 - 2 * top * gain * ages + gain**2 * squared_ages - (count * top - gain * ages) ** 2 * share
+        )
+        step_match = gain * total + (1 - gain) * change
+        step_size = 1 + gain**2 * back - (1 + gain * back) ** 2 * share
+        if match**2 > best * size or step_match**2 > (best + STEP_PENALTY) * step_size:
+            best = max(match**2 / size, step_match**2 / step_size - STEP_PENALTY)
+            onset, slope = row, match / size
+    stream.onset, stream.slope = onset, slope
     stream.fitted_row = stream.row
 
 

@@ -60,6 +60,11 @@ def outlook(engines: Iterable[EngineRecord], hours: int = 100) -> Outlook:
     for engine in engines:
         tally.add(engine)
         reviewed |= bool(engine.reviews)
+    return estimate(tally, reviewed, hours)
+
+
+def estimate(tally: Tally, reviewed: bool, hours: int) -> Outlook:
+    """The same from a tally that has been kept. `reviewed` says whether any alert has been confirmed or dismissed."""
     exposure = np.column_stack([tally.steps] * State.FAULTY + [tally.watched]).astype(np.float64)
     transitions = _chain(_rates(tally.changes, exposure))
     low, high = _transition_intervals(tally, exposure)
@@ -162,8 +167,8 @@ def _chance(tally: Tally, transitions: Floats, hours: int, name: str) -> Chance 
         rates[SOUND, State.FAULTY], rates[State.FAULTY] = expected * per_failure, 0  # a repair doesn't undo the entry
         curves.append(propagate(np.linalg.matrix_power(_chain(rates), HOUR), start, hours)[:, State.FAULTY])
     by_hour = np.clip(curves, 0, 1)
-    estimate, low, high = by_hour[:, -1].tolist()
-    return Chance(name, hours, estimate, low, high, by_hour)
+    likeliest, low, high = by_hour[:, -1].tolist()
+    return Chance(name, hours, likeliest, low, high, by_hour)
 
 
 def percent(probability: float) -> str:

@@ -17,11 +17,10 @@ def browser_page(*allowed, **options):
 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(**options)
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(20_000)
         problems = []
         page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda message: problems.append(message.text))
         page.on("request", lambda asked: asked.url.startswith(allowed) or problems.append(asked.url))
-        page.problems = problems
         yield page
         assert problems == []

@@ -64,7 +64,8 @@ def test_charts_are_in_the_users_units_and_mark_the_fault_where_it_was_put(analy
     truth = np.nanmean(sound[32 * 60 : 40 * 60])
     assert np.nanmean(measured["y"][late]) - truth == pytest.approx(45, abs=9)
     assert np.nanmean(estimate["y"][late]) - truth == pytest.approx(0, abs=12)
-    assert (expected["name"], estimate["name"]) == ("Expected", "Estimate (not measured)")
+    assert (expected["name"], estimate["name"]) == ("Expected", "Estimate")
+    assert "It is not a measurement." in page
     assert "by a suspect sensor" in words_of(page)
 
 

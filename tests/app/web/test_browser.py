@@ -55,13 +55,16 @@ def test_upload_review_change_the_engine_and_see_its_new_baseline(address, fleet
         assert page.locator("h1").text_content() == "No open alerts: 2 engines unchanged since baseline"
         add_logs(page, logs[9:10])
         page.get_by_role("link", name=f"New alert on {ENGINE}").click()
-        page.get_by_text("Estimate (not measured)").first.wait_for()
+        page.get_by_text("Estimate", exact=True).first.wait_for()
 
         # By keyboard alone.
         page.get_by_role("radio", name="Acknowledge").focus()
-        for key in ("ArrowRight", "Tab"):
+        for key in ("ArrowRight", "Tab", "ArrowDown"):
             page.keyboard.press(key)
-        page.keyboard.type(f"A drifting gas temp\t{AWKWARD}\tProbe out of calibration\n")
+        for text in (AWKWARD, "Probe out of calibration"):
+            page.keyboard.press("Tab")
+            page.keyboard.insert_text(text)
+        page.keyboard.press("Enter")
         page.get_by_text("The review is recorded.").wait_for()
         assert page.locator(".lead").text_content() == f"Confirmed by {AWKWARD}."
         (review,) = fleet.cases(everything=True)[0].reviews

@@ -113,13 +113,13 @@ class EngineView:
     def flight_names(self) -> list[str]:
         return [flight_name(flight) for flight in self.engine.flights]
 
-    def trend_pairs(self) -> list[Pair]:
+    def trend_pairs(self, only: Sequence[str] = ()) -> list[Pair]:
         """Each channel against its baseline and against the siblings; those of open alerts first."""
         engine = self.engine
         alerted = [name for place in self.open_places for name in self.channels_of(engine.alerts[place])]
         x_title, learning = "Reading" if engine.hours_are_readings else "Engine hours", self._learning()
         pairs = []
-        for channel in dict.fromkeys(name for name in (*alerted, *engine.trends) if name in engine.trends):
+        for channel in dict.fromkeys(name for name in only or (*alerted, *engine.trends) if name in engine.trends):
             trend, gauge = engine.trends[channel], self.gauge(channel)
             frame = gauge, x_title, learning, self._marks(channel)
             left = trend_charts.deviations(trend_charts.own(trend), trend.level, *frame, self._limit(channel))

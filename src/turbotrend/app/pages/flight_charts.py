@@ -26,7 +26,7 @@ def readings(
     if expected is not None:
         curves.insert(0, ("Expected", expected, marks.EXPECTED, "solid"))
     if with_estimate and (estimate := _known(trace.estimated, channel)) is not None:
-        curves.append(("Estimate (not measured)", estimate, marks.ESTIMATE, "dot"))
+        curves.append(("Estimate", estimate, marks.ESTIMATE, "dot"))
     data = [_curve(trace, gauge.reading(values), name, colour, dash) for name, values, colour, dash in curves]
     layout = _layout(trace, gauge.unit, lines)
     if at_power and expected is not None:

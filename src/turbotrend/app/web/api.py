@@ -64,7 +64,7 @@ def trends(store: Store, aircraft: str, position: int) -> Response:
 
 @router.get("/engines/{aircraft:path}/{position:int}/flights/{number:int}")
 def flight(store: Store, aircraft: str, position: int, number: Id) -> Response:
-    """Measured and expected values through one flight. An engine's flights count from 0."""
+    """Measured and expected values through a flight. Flights count from 0."""
     return document(store.flight(f"{aircraft}/{position}", number))
 
 

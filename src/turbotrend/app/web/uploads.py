@@ -29,7 +29,7 @@ async def upload(
     request: Request,
     store: Store,
     aircraft: Annotated[str | None, Query(description="By default a log's tail number, or else its folder.")] = None,
-    learn: Annotated[int | None, Query(ge=1, le=10_000, description="A new aircraft's healthy first logs.")] = None,
+    learn: Annotated[int | None, Query(ge=1, le=10_000, description="Each aircraft's healthy first logs.")] = None,
 ) -> Response:
     """Add logs or archives of them. The answer has each file's outcome, and the alerts that they raised."""
     async with request.form(max_files=MOST_FILES) as form:

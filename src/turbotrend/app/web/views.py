@@ -45,7 +45,7 @@ def _fleet_page(template: str, store: Fleet) -> HTMLResponse:
 def engine(store: Store, id: str) -> HTMLResponse:
     file = store.engine(id)
     view = _full(store, file)
-    others = [each for each in store.ranked() if each.aircraft == file.engine.aircraft and each.id != id]
+    others = [each for each in store.ranked(file.engine.aircraft) if each.id != id]
     siblings = [_brief(each, view.profile) for each in sorted(others, key=lambda each: each.position)]
     flight_link = link("/flight", engine=id, number="")
     return page("engine.html", file=file, view=view, siblings=siblings, flight_link=flight_link, kinds=forms.KINDS)

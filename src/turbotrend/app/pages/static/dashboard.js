@@ -52,7 +52,7 @@ async function submit(form) {
 function showWhatApplies(form) {
   for (const label of form.querySelectorAll("[data-when]")) {
     const [name, values] = label.dataset.when.split("=");
-    label.hidden = label.control.disabled = !values.split(" ").includes(form.elements[name].value);
+    label.hidden = label.control.disabled = !values.split(" ").includes(new FormData(form).get(name));
   }
 }
 

@@ -82,6 +82,7 @@
       ),
     );
     outcome.querySelector("tbody").replaceChildren(...rows);
+    form.reset(); // or the next aircraft's logs would be filed under this one
     outcome.hidden = false;
     outcome.focus();
   }

@@ -131,7 +131,7 @@ def frame(log):
 
 
 def one_engine(number, accelerating, seed):
-    """`analyze` on a simulated aircraft whose left engine decays. The truth comes from its healthy twin."""
+    """`analyze`, early and late in the decay of a simulated left engine. The truth comes from its healthy twin."""
     rng = np.random.default_rng([seed, number])
     cause, onset, length = (
         rng.choice(["compressor", "gas_generator_turbine"]),
@@ -146,17 +146,20 @@ def one_engine(number, accelerating, seed):
         Fault(str(cause), 1, int(onset + delay), 900, growth * (length - delay) * 3000.0, growth * 1.5 * size, form)
         for delay, size in zip(delays, sizes, strict=True)
     ]
-    flights = int(onset + 2.5 * length)
+    flights = int(onset + 2 * length)
     worn, healthy = simulate_aircraft(number, flights, faults, seed), simulate_aircraft(number, flights, [], seed)
     rise, running = np.array([true_rise(*twins) for twins in zip(worn, healthy, strict=True)]).T
     ends = np.cumsum(running)
     middles = ends - running / 2
     rise = np.polynomial.Polynomial.fit(middles[onset:], rise[onset:], 3)(middles[onset:])
     if rise[-1] < LIMIT:
-        return None
-    seen = onset + int(np.argmax(rise >= rng.uniform(0.3, 0.85) * LIMIT)) + 1
-    engine = analyze([frame(log) for log in worn[:seen]], learn=15, aircraft="A").engines[0]
-    return engine.margin.forecast, np.interp(LIMIT, rise, middles[onset:]) - middles[seen - 1]
+        return []
+    frames, pairs = [frame(log) for log in worn], []
+    for share in rng.uniform([0.3, 0.6], [0.6, 0.85]):
+        seen = onset + int(np.argmax(rise >= share * LIMIT)) + 1
+        engine = analyze(frames[:seen], learn=15, aircraft="A").engines[0]
+        pairs.append((engine.margin.forecast, np.interp(LIMIT, rise, middles[onset:]) - middles[seen - 1]))
+    return pairs
 
 
 def true_rise(worn, healthy):
@@ -173,8 +176,9 @@ def monitor(options):
     print(HEADING.format("Simulator, through `analyze`"))
     every = []
     for first, label in enumerate(("straight", "accelerating")):
-        pairs = [one_engine(number, first, options.seed) for number in range(1 + first, options.aircraft + 1, 2)]
-        report(label, pairs := [pair for pair in pairs if pair])
+        numbers = range(1 + first, options.aircraft + 1, 2)
+        pairs = [pair for number in numbers for pair in one_engine(number, first, options.seed)]
+        report(label, pairs)
         every += pairs
     report("all", every)
 

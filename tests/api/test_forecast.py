@@ -82,7 +82,7 @@ def test_a_record_that_begins_late_is_not_taken_for_a_new_unit(sample):
 
 def test_order_repeats_letter_case_and_other_columns_change_nothing(sample):
     history, table, _ = sample
-    messy = pl.concat([table, table[:5]]).sample(fraction=1, shuffle=True, seed=0).rename({"unit": "Unit"})
+    messy = pl.concat([table, table[:5]]).sample(fraction=1, shuffle=True, seed=0).rename({"unit": "Unit", "a": "A"})
     with_answer = history.reverse().with_columns(rul=pl.col("cycle").max().over("unit") - pl.col("cycle"), k=1)
     assert forecast(messy, with_answer, ["load"]).units == forecast(table, history, ["load"]).units
 

@@ -49,7 +49,8 @@ def forecast(table: Source, history: Source, conditions: Sequence[str] = (), hor
     if horizon is not None and not horizon > 0:
         raise InputError(f"The horizon must be more than 0 cycles, not {horizon}.")
     notes: list[str] = []
-    past, now = _read(history, "the history", conditions, notes), _read(table, "the table", conditions, notes)
+    past = _read(history, "the history", conditions, (), notes)
+    now = _read(table, "the table", conditions, past.columns, notes)
     past = past.filter(pl.len().over("unit") > 1)
     if (count := past["unit"].n_unique()) < FEWEST_HISTORIES:
         raise InputError(
@@ -67,7 +68,7 @@ def forecast(table: Source, history: Source, conditions: Sequence[str] = (), hor
 
     names, cycles = now.filter(pl.col("unit").is_last_distinct()).select("unit", "cycle")
     unread = cycles.to_numpy() - current.cycles[current.lasts]  # cycles run since the last readings
-    remaining, low, high = ((values - unread).clip(0).round(1) for values in (lives.remaining, lives.low, lives.high))
+    remaining, low, high = ((values - unread).clip(0).round(2) for values in (lives.remaining, lives.low, lives.high))
     high[lives.high == horizon] = horizon  # it stands for any longer life
     figures = (values.tolist() for values in (remaining, low, high, cycles.to_numpy(), lives.unfamiliar))
     units = [UnitLife(_plain(name), *own) for name, *own in zip(names, *figures, strict=True)]
@@ -86,16 +87,20 @@ def _plain(unit: float | str) -> int | float | str:
     return int(unit) if isinstance(unit, float) and unit.is_integer() else unit
 
 
-def _read(source: Source, role: str, conditions: Sequence[str], notes: list[str]) -> pl.DataFrame:
-    """Its rows by unit and cycle, with each of those once."""
+def _read(source: Source, role: str, conditions: Sequence[str], names: Sequence[str], notes: list[str]) -> pl.DataFrame:
+    """Its rows by unit and cycle, with each of those once. Columns that differ from `names` only in case take them."""
     rows, label = read_table(source), _label(source, role)
     if rows.width > MOST_COLUMNS:
         raise InputError(f"{label}: it has {rows.width} columns, and a forecast takes at most {MOST_COLUMNS}")
-    for wanted in ("unit", "cycle", *conditions):
+    needed = ("unit", "cycle", *conditions)
+    for wanted in (*needed, *names):
         spelt = [name for name in rows.columns if name.casefold() == wanted.casefold()]
-        if not spelt:
-            raise InputError(f"{label}: it needs a column {wanted!r}, and has {', '.join(rows.columns[:30])}")
-        rows = rows if wanted in spelt else rows.rename({spelt[0]: wanted})
+        if spelt and wanted not in spelt and spelt[0] not in names:
+            rows = rows.rename({spelt[0]: wanted})
+        if wanted in needed and not (spelt and rows[wanted].count()):
+            raise InputError(
+                f"{label}: it needs a column {wanted!r} with values; its columns are {', '.join(rows.columns[:30])}"
+            )
     rows = rows.filter(~pl.all_horizontal(pl.all().is_null()))
     if rows["cycle"].dtype != pl.Float64:
         raise InputError(f"{label}: `cycle` must be a number, such as flights or hours, not {rows['cycle'][0]!r}")

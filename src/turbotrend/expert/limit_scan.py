@@ -6,12 +6,9 @@ All state is in the record arrays that the caller holds, so how the rows are cut
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.compiled import kernel
-
-Records = NDArray[Any]
 
 NEVER = -1e18  # stands for "not yet", as JSON has no NaN
 OTHER, START, IDLE, POWER = 1, 2, 4, 8  # regimes, as bits; OTHER is stopped, unknown, or a transient at low speed

@@ -19,7 +19,7 @@ MOST_POINTS = 80  # a longer history is averaged into this many, more coarsely t
 SURE = 0.75  # that the deviation is on its way to the limit, before its arrival is forecast
 EARLY = 0.2  # the odds that a decay began before its history did
 WEAR, WEAR_SD = 0.1, 0.2  # the chance of steady wear besides, and its sd over the history as a share of the limit
-RATE_DOUBT = 0.07  # no engine keeps to its law: the sd of its future rise, as a share of that rise
+RATE_DOUBT = 0.05  # no engine keeps to its law: the sd of its future rise, as a share of that rise
 AHEAD = np.append(0, np.geomspace(1e-3, 20, 50))  # in lengths of the history
 ONSETS = 16  # tried for each shape, and as many again where those fit best
 # Each shape's prior odds and its course, of x; both x and the course are 0 at the onset and 1 now.
@@ -58,7 +58,7 @@ class _Fits(NamedTuple):
 def time_to_limit(hours: Floats, deviations: Floats, noise_sd: float, limit: float) -> TimeToLimit:
     """When the deviations, one a flight, will reach `limit`, which is negative for a channel that falls.
 
-    `noise_sd` is their scatter on healthy flights; where they scatter more, that is used. NaN is passed over.
+    `noise_sd` is their scatter on healthy flights; it is weighed against the scatter that they show. NaN is passed over.
     """
     known = np.isfinite(hours) & np.isfinite(deviations)
     order = np.argsort(hours[known], kind="stable")
@@ -67,7 +67,8 @@ def time_to_limit(hours: Floats, deviations: Floats, noise_sd: float, limit: flo
         return TimeToLimit(declined=f"a forecast needs at least {FEWEST_POINTS} flights or readings, with their hours")
     # From here on the history runs from -1 to 0, and the limit is 1.
     span = float(hours[-1] - hours[0])
-    noise = max(1e-3, _scatter(values), noise_sd / abs(limit))
+    scatter = _scatter(values)
+    noise = max(1e-3, scatter, (scatter + noise_sd / abs(limit)) / 2)
     times, values, counts = _thinned((hours - hours[-1]) / span, _without_outliers(values, noise))
 
     points = np.arange(len(times))
@@ -76,7 +77,7 @@ def time_to_limit(hours: Floats, deviations: Floats, noise_sd: float, limit: flo
     fits = _fit(_terms(times, onsets), values, counts / noise**2, _odds(onsets, times[0]))
     # Weather makes neighbouring flights alike, and then each tells less. A fit hides part of that likeness.
     residuals = (values - fits.chance @ fits.fitted) * np.sqrt(counts)
-    alike = np.clip(1.3 * residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12) + 2 / len(times), 0, 0.7)
+    alike = np.clip(1.3 * residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12) + 1 / len(times), 0, 0.7)
 
     onsets = _refined(coarse, fits.chance)
     terms, future = np.split(_terms(np.append(times, AHEAD), onsets), [len(times)], axis=1)

@@ -13,7 +13,7 @@ from turbotrend.core.compiled import kernel
 AIR = tuple(map(Signal, ("oat", "tat", "pressure_altitude", "ias", "mach")))
 SWITCHES = ("bleed", "anti_ice", "particle_separator")
 OF_ENGINE = ("np", "oil_temp", *SWITCHES)
-FRESH_S = 300.0  # air that was measured longer ago than this is a guess
+FRESH_S = 90.0  # air that was measured longer ago than this is a guess
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ from turbotrend.core.regime import Regime
 
 FOLDS = 5
 OF_TYPE, OF_ENGINE = np.array([(term.of_type, term.of_engine) for term in TERMS]).T
+# Correction leaves the air little to do in a quiet gas-path channel, and much in the oil's.
+OF_AIR = np.array([bool({"warmth", "pressure", "speed"} & set(term.factors.split())) for term in TERMS])
 # How many blocks count as one: what the engines share (bleed, the air's sensors) wanders for minutes.
 SHARED_BLOCKS, OWN_BLOCKS = 30, 10
 MISFIT = 2.0  # an aircraft whose squared error grows this much by learning with the others is of another type
@@ -164,7 +166,13 @@ def _fit_shared(designs: list[list[Design]], noise: Floats) -> tuple[Floats, lis
     """
     moments = _moments(designs)
     engines = len(moments.counts) // len(designs)
-    weights = regression.fit(moments, OF_TYPE, OF_ENGINE, noise, SHARED_BLOCKS * engines)
+    weights = regression.fit(
+        moments,
+        np.where(OF_AIR, np.minimum(noise[:, None] / 2, 1), 1) * OF_TYPE,
+        OF_ENGINE,
+        noise,
+        SHARED_BLOCKS * engines,
+    )
     fits = _fits_the_type(moments, weights[:, -1], noise).reshape(len(designs), engines).all(axis=1)
     flights = moments.counts[..., 1]
     taught = np.concatenate([flights.sum(axis=1, keepdims=True) - flights, flights.sum(axis=1, keepdims=True)], axis=1)

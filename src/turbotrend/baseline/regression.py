@@ -72,7 +72,7 @@ def _distribute(products: Floats, table: Floats, gaps: Ints, within: Floats, bet
 def fit(moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: Floats, correlated: float) -> Floats:
     """Weights, as engines × (folds + 1) × channels × terms: without each fold in turn, and last with them all.
 
-    `of_type` and `of_engine` are the weights' expected sizes; with no `of_type` the engines share nothing. `scatter`
+    `of_type` (by channel) and `of_engine` are the weights' expected sizes; with no `of_type` the engines share nothing. `scatter`
     is a first guess at each channel's noise, and `correlated` the number of blocks that count as one.
     """
     within, between, counts = (part.sum(axis=1) for part in moments)
@@ -111,7 +111,7 @@ def _solve(products: Floats, of_type: Floats | None, of_engine: Floats) -> Float
         return alone
     compliance = np.linalg.inv(normal + np.diag(stiffness))
     pull = stiffness[:, None] * compliance
-    of_all = (pull @ normal).sum(axis=0) + np.diag(of_type**-2)
+    of_all = (pull @ normal).sum(axis=0) + of_type[..., None] ** -2 * np.eye(len(stiffness))
     shared = np.linalg.solve(of_all, (pull @ right).sum(axis=0))
     weights: Floats = (compliance @ (right + stiffness[:, None] * shared))[..., 0]
     return weights

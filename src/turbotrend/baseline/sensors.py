@@ -30,14 +30,15 @@ ERRATIC_SHARE = 0.4  # of the last two minutes' blocks
 LOST_SHARE = 0.2  # of the last five minutes' readings
 STUCK_BLOCKS, LONG_STUCK_BLOCKS = 12, 90
 CLEAR_BLOCKS = 30  # good ones in a row, after which a sensor is trusted again
+SETTLED_BLOCKS = 6  # the same, for one that was only suspect
 LIVELY = 0.98  # a sensor that changes within this share of its blocks has no business standing still
-UNKNOWN_NG = 60.0
 USUAL_BLOCKS = 2000  # the memory of what is usual
 
 # How a signal is checked. Its witness is another signal that moves when it does, or -1.
 CHECK = np.dtype(
     [
         ("min_ng", "f8"),  # %, below which it is not judged
+        ("is_speed", "?"),
         ("engine", "i8"),
         ("scatter", "f8"),  # as a share of the reading, counted from `zero`
         ("zero", "f8"),
@@ -64,6 +65,7 @@ def plan_checks(
         witness, travel = _witness(signal, channel, signals, channels)
         checks[index] = (
             min_ng.get(channel.role, np.inf),
+            channel.role is Role.POWER,
             engines.index(signal.engine) if signal.engine in engines else -1,
             # Height and airspeed change as fast as the pilot likes, so nothing in them counts as erratic.
             1e6 if channel.role is Role.AMBIENT and channel.unit != "degC" else channel.scatter / 100,
@@ -98,6 +100,7 @@ def begin_flight(memory: Records, seconds: float) -> None:
     for name in ("last", "gap_s", "suspect_s"):
         memory[name] = np.nan
     memory["last_s"] = seconds
+    memory["good_blocks"] = CLEAR_BLOCKS - SETTLED_BLOCKS  # it may have been mended
 
 
 @kernel
@@ -106,20 +109,23 @@ def check_sensors(
 ) -> tuple[Floats, Ints, Floats]:
     """Each blocks × signals: the means that can be trusted, the standing faults, and when each began to show.
 
-    `ng` is blocks × engines. An engine whose speed is not known may be running, and then its silent tachometer must
-    be reported; so it counts as running.
+    `ng` is blocks × engines. While an engine's speed is not known, only its tachometer is judged.
     """
     shape = stats.shape[:2]
     trusted, faults, since = np.empty(shape), np.zeros(shape, np.int64), np.empty(shape)
     for block in range(len(stats)):
         fastest = 0.0
         for speed in ng[block]:
-            fastest = max(fastest, UNKNOWN_NG if np.isnan(speed) else speed)
+            fastest = speed if speed > fastest else fastest
         for index in range(len(checks)):
             check, past, own = checks[index], memory[index], stats[block, index]
             suspect = False
             speed = ng[block, check.engine] if check.engine >= 0 else fastest
-            if (UNKNOWN_NG if np.isnan(speed) else speed) >= check.min_ng:
+            if check.is_speed:
+                judged = not speed < check.min_ng
+            else:
+                judged = speed >= check.min_ng and not (check.witness >= 0 and memory[check.witness].fault)
+            if judged:
                 witness = stats[block, check.witness]
                 lost = _lost(past, own, rows[block], seconds[block])
                 still = _still(past, check, own, witness[MEAN] if check.witness >= 0 else np.nan)
@@ -148,7 +154,7 @@ def _lost(past: Any, own: Singles, rows: int, seconds: float) -> bool:
         past.last_s = seconds
     else:
         patience_s = 30 * BLOCK_S if np.isnan(past.gap_s) else 2.5 * past.gap_s
-        lost = 1.0 if past.blocks and silent_s > patience_s else 0.0
+        lost = 1.0 if past.share * rows >= 4 or (past.blocks and silent_s > patience_s) else 0.0
     if own[IMPOSSIBLE_COUNT]:
         lost = max(lost, own[IMPOSSIBLE_COUNT] / (own[IMPOSSIBLE_COUNT] + own[COUNT]))
     past.lost += (lost - past.lost) / 30
@@ -202,7 +208,7 @@ def _judge(past: Any, check: Any, own: Singles, still: bool, suspect: bool, seco
     past.good_blocks = 0.0 if suspect else past.good_blocks + (1.0 if own[COUNT] else 0.0)
     if suspect and np.isnan(past.suspect_s):
         past.suspect_s = min(seconds - past.still * BLOCK_S, past.last_s)
-    elif past.good_blocks >= (CLEAR_BLOCKS if past.fault else 6):
+    elif past.good_blocks >= (CLEAR_BLOCKS if past.fault else SETTLED_BLOCKS):
         past.fault, past.suspect_s = Fault.NONE.value, np.nan
     if past.fault or not suspect:
         return

@@ -12,6 +12,7 @@ import numpy as np
 from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.compiled import kernel
+from turbotrend.core.regime import Regime
 from turbotrend.networks.matrix import Block, MatrixNetwork, fire
 
 # The variables that a block gives. Each is near zero in usual flight, and about 1 where it is far from usual.
@@ -30,6 +31,7 @@ VARIABLES = (
     *(f"{source}_lag_{seconds}" for source, seconds in LAGS),
     *(f"{source}_decay_{seconds}" for source, seconds in DECAYS),
 )
+IDLE = Regime.IDLE.value
 LONGEST_GAP = 60  # blocks
 
 
@@ -114,14 +116,19 @@ def _find_terms(
     for engine in range(len(given)):
         state = neurons[engine, :size]
         for block in range(len(seconds)):
-            now = given[engine, block]
-            if regimes[block, engine] < 2 or np.isnan(now[POWER]):
+            # While its speed is unknown an engine is taken to work as a sibling does, so that it warms up alike.
+            like = engine
+            for sibling in range(len(given)):
+                if np.isnan(given[like, block, POWER]) and regimes[block, sibling] >= IDLE:
+                    like = sibling
+            now = given[like, block]
+            if regimes[block, like] < IDLE or np.isnan(now[POWER]):
                 continue
             inputs[0], inputs[1], inputs[2] = now[POWER], now[POWER] ** 2, now[WARMTH]
             gap = (seconds[block] - neurons[engine, size]) / BLOCK_S
             neurons[engine, size] = seconds[block]
             if not gap <= LONGEST_GAP:
-                _start(state, inputs, feeds, now, regimes[block, engine] == 2)
+                _start(state, inputs, feeds, now, regimes[block, like] == IDLE)
                 gap = 1.0
             for _ in range(max(1, int(gap + 0.5))):
                 for neuron in range(size):

@@ -33,6 +33,8 @@ def assess(position: int, flights: list[Flight], state: State, profile: Profile,
     learning = state.learning and position in (state.learning.engines or [position])
     if Signal("ng", position) not in state.screen.signals:
         found = Coverage(Status.UNCHECKED, "Not checked for trends: its gas generator speed is not recorded.")
+    elif not any(position in flight.engines for flight in state.logbook[-RECENT_FLIGHTS:]):
+        found = Coverage(Status.UNCHECKED, "Not checked: it is missing from the aircraft's last logs.")
     elif learning:
         found = _learning(state, flights[-1])
     elif state.baseline and position in state.baseline.maps.layout.engines:

@@ -14,7 +14,7 @@ from turbotrend.expert.solver import diagnose
 
 SURE_ODDS = 30.0  # of having the right engine, for an alarm at its threshold ...
 PATIENCE = 4.0  # ... falling to even odds for one that is this far past it
-HOTTER = 3.0  # of two engines that look alike, passing over the hotter is this much worse
+HOTTER = 8.0  # of two engines that look alike, passing over the hotter is this much worse
 SLACK = 0.1  # of the size that calls for action: what an alerted engine's other channels may move in sympathy
 RECENT_FLIGHTS = 3  # that the size of a shift is taken from
 CALM_FLIGHTS, CALM_SIGMAS = 5, 2.5  # an episode ends when the mean of so many flights is this close to the baseline
@@ -118,7 +118,7 @@ def slack(episodes: list[Episode], learning: list[int], maps: Maps, profile: Pro
 
 
 def follow(episode: Episode, detector: JointDetector) -> bool:
-    """Bring an episode's shift up to date at the end of a flight. Returns True if it is over: the engine is as it was."""
+    """Bring an episode's shift up to date at the end of a flight. True if it is over: the engine is as it was."""
     later = [flown for flown in detector.history if flown.number > episode.flight]
     if len(later) >= CALM_FLIGHTS:
         level, covariance = detector.mean_level(later[-CALM_FLIGHTS:])

@@ -19,7 +19,7 @@ from turbotrend.monitor.episodes import Episode
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.sensor_alerts import SensorEpisode
 
-ENOUGH_FLIGHTS, ENOUGH_READINGS = 15, 20
+ENOUGH_FLIGHTS, ENOUGH_READINGS = 15, 30
 ENOUGH_LONG_FLIGHTS, LONG_HOURS = 8, 20.0  # fewer will do once they add up to this long
 
 

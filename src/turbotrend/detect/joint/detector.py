@@ -20,6 +20,7 @@ from turbotrend.detect.joint.sums import (
     Sums,
     fit_ramp,
     mean_of,
+    novelty_of,
     summarise,
 )
 from turbotrend.detect.joint.surprise import covariance_of, score_of, surprises
@@ -184,7 +185,8 @@ class JointDetector:
         for length in range(2, min(2 * WINDOWS[window], WINDOWS[-1]) + 1):
             variance = fit_ramp(rows, len(rows) - 1 - ago, count, length, heights)
             if variance < np.inf:
-                information = inside.ramp_precision(heights, self.noise.covariances, window, self.slack)
+                novelty = novelty_of(rows, len(rows) - 1 - ago, length)
+                information = inside.ramp_precision(heights, novelty, self.noise.covariances, window, self.slack)
                 information /= variance
                 score = np.empty(size)
                 score_of(information, heights, score)

@@ -4,7 +4,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
-from turbotrend.detect.joint.sums import WINDOWS, fit_ramp, mean_of
+from turbotrend.detect.joint.sums import WINDOWS, fit_ramp, mean_of, novelty_of
 from turbotrend.detect.joint.surprise import RAMP_WIDENING, covariance_of, precision_of, score_of, surprises
 
 # Noise seldom makes a shift that is large enough to call for action, so those get a share of the budget to
@@ -14,9 +14,11 @@ UNSURPRISING = 20.0  # a squared distance below which no test of any part of a c
 
 
 @kernel
-def ramp_precision(heights: Floats, covariances: Floats, window: int, slack: Floats) -> Floats:
-    """The precision of a ramp's heights, at unit variance. The last height is the novelty's."""
-    own, shared = covariances[window, 0], covariances[window, 1]
+def ramp_precision(heights: Floats, novelty: float, covariances: Floats, window: int, slack: Floats) -> Floats:
+    """The precision of a ramp's heights, at unit variance. `novelty` is the ramp's, and the last height its change."""
+    own, shared = covariances[window, 0], covariances[window, 1].copy()
+    for channel in range(len(own)):
+        shared[channel, channel] *= 1 + novelty**2
     covariance = covariance_of(own, shared, len(slack) // len(own), RAMP_WIDENING * abs(heights[-1]))
     return precision_of(covariance, heights, slack, WINDOWS[window] / 3)
 
@@ -56,11 +58,14 @@ def scan_ramps(
             variance = fit_ramp(rows, len(rows) - 1 - ago, count - ago, length, heights)
             if variance == np.inf:
                 continue
-            as_usual = heights[-1] == 0
+            novelty = novelty_of(rows, len(rows) - 1 - ago, length)
+            as_usual = novelty == 0 and heights[-1] == 0
             for signal in range(signals):
                 as_usual &= slack[signal] == np.inf or not np.isnan(heights[signal])
-            precision = usual if as_usual and len(usual) else ramp_precision(heights, covariances, window, slack)
-            usual = precision if as_usual else usual
+            precision = usual
+            if not (as_usual and len(usual)):
+                precision = ramp_precision(heights, novelty, covariances, window, slack)
+                usual = precision if as_usual else usual
             if score_of(precision, heights, score) > UNSURPRISING * variance:
                 for i in range(signals):
                     score[i] /= variance

@@ -131,7 +131,7 @@ def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats
                     1 if statistic == OF_LEVEL else 2 * size**2
                 )
                 tails = np.minimum(_tails(pooled, covariance), SHARED_TAIL if doubt else np.inf)
-            freedom[statistic, mode] = 1 / (1 / (count + PRIOR_FREEDOM) + 1 / tails)
+            freedom[statistic, mode] = 1 / (1 / (count + (PRIOR_FREEDOM if doubt else 2)) + 1 / tails)
             for index, own in enumerate(samples):
                 excess = _excess(own[mode], covariance, overlap) if trusted[index] else np.ones(channels)
                 covariances[index, statistic, mode] = covariance * np.outer(excess, excess)

@@ -138,6 +138,11 @@ def mean_of(rows: Floats, row: int, blocks: int, means: Floats) -> None:
 
 
 @kernel
+def novelty_of(rows: Floats, row: int, blocks: int) -> float:
+    return float((rows[row, -1, WR] - rows[row - blocks, -1, WR]) / (rows[row, -1, W] - rows[row - blocks, -1, W]))
+
+
+@kernel
 def every_ramp(rows: Floats, length: int) -> Floats:
     """A whole flight's ramps of one length, overlapping, each scaled to the same variance: ramps × signals."""
     stride = length // RAMP_OVERLAP

@@ -105,7 +105,7 @@ def score_of(precision: Floats, change: Floats, score: Floats) -> float:
 
 
 @kernel
-def _tail(distance: float, rank: int, freedom: float) -> float:
+def tail_surprise(distance: float, rank: int, freedom: float) -> float:
     """−log P(a squared distance this large), for Student's t in `rank` dimensions; close where P is small."""
     if distance <= rank + 3:
         return 0.0
@@ -123,12 +123,14 @@ def _any_direction(score: Floats, information: Floats, freedom: Floats) -> float
     single = 0.0
     for channel in range(len(score)):
         if information[channel, channel] > 1e-9:
-            single = max(single, _tail(score[channel] ** 2 / information[channel, channel], 1, freedom[channel]))
+            single = max(
+                single, tail_surprise(score[channel] ** 2 / information[channel, channel], 1, freedom[channel])
+            )
     rank = factorise(information)
     joint = whiten(information, score)
     if rank <= 1:
         return single
-    return max(max(single - math.log(rank), _tail(joint, rank, freedom[-1])) - math.log(2), 0.0)
+    return max(max(single - math.log(rank), tail_surprise(joint, rank, freedom[-1])) - math.log(2), 0.0)
 
 
 @kernel

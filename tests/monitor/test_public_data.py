@@ -1,0 +1,53 @@
+"""Real flights, and a fleet from another simulator than ours."""
+
+import copy
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.monitor.aircraft import altered, ramp, run
+from turbotrend.core.channels import Signal
+from turbotrend.core.profile import load_profile
+from turbotrend.ingest.intake import take_in
+from turbotrend.monitor.monitor import Monitor
+
+
+def test_citation_has_one_erratic_fuel_flow_and_no_trend(shared, cli):
+    result = json.loads(cli("analyze", shared / "data/citation", "--learn", 2, "--json").out)
+    found = [(e["id"], a["kind"], a["channels"], a["raised"]["log"]) for e in result["engines"] for a in e["alerts"]]
+    assert found == [("PH-LAB/2", "sensor", ["fuel_flow"], "flight_d.csv")]
+
+
+@pytest.mark.parametrize("position", [1, 2])
+def test_40_kelvin_over_600_s_anywhere_in_a_real_flight_is_found_in_time(shared, position):
+    *learning, log = take_in(shared / "data/citation", keep=lambda log, _: log).aircraft["PH-LAB"]
+    profile = load_profile("turbofan")
+    learned = run(learning, learn=2, profile=profile)
+    learned.learn_alone()
+    airborne = log.seconds[log.values[Signal("ias")] > 170]
+    for start_s in np.linspace(airborne[0], airborne[-1] - 600, 60):
+        monitor = Monitor(profile, state=copy.deepcopy(learned.state))
+        [alert] = [a for a in monitor.feed(altered(log, "tgt", position, ramp(40, start_s))) if a.kind == "trend"]
+        assert alert.engine == position
+        assert start_s < alert.raised.seconds < start_s + 600
+
+
+def test_one_airliner_flight_is_learning_with_its_dropouts_counted(shared, cli, tmp_path):
+    result = json.loads(cli("analyze", shared / "data/dashlink", "--json", "--out", tmp_path).out)
+    assert [(e["status"], list(e["dropouts"])) for e in result["engines"]] == [("learning", ["oil_temp"])] * 2
+    assert (tmp_path / "index.html").exists()
+
+
+def test_the_reference_fleet(shared, cli):
+    fleet = shared / "data/reference_fleet"
+    result = cli("analyze", fleet / "logs", "--learn", 15, "--json").out
+    scorer = [sys.executable, shared / "tools/score_fleet.py", fleet / "truth.json"]
+    score = json.loads(subprocess.run(scorer, input=result, capture_output=True, text=True, check=True).stdout)
+    assert score["found"] == score["cause_in_top_two"] == 18
+    assert score["cause_first"] >= 16
+    assert max(score["false_alerts"], score["repeated_alerts"]) <= 2
+    assert score["median_delay_s"]["in_flight"] <= 590 / 2
+    assert score["median_delay_s"]["across_flights"] <= 12_422 / 2

@@ -1,0 +1,53 @@
+"""One cruise reading a day, with no recorder."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from turbotrend import analyze
+
+DAY_S, SHIFT_DAY = 86_400, 40
+
+
+def readings(seed, shift=0.0):
+    rng, days = np.random.default_rng(seed), np.arange(60)
+    oat, ng = rng.normal(12, 5, 60).round(), rng.normal(92, 1.5, 60).round(1)
+    theta = (oat + 273.15) / 288.15
+    tgt = (1020 + 14 * (ng / np.sqrt(theta) - 92)) * theta - 273.15
+    return pl.DataFrame(
+        {
+            "Date": [date(2026, 3, 1) + timedelta(days=int(day)) for day in days],
+            "OAT (°C)": oat,
+            "Pressure altitude (m)": rng.uniform(300, 1500, 60).round(-1),
+            "Ng (%)": ng,
+            "TGT (°C)": (tgt + rng.normal(0, 4, 60) + shift * (days >= SHIFT_DAY)).round(),
+            "Engine hours": 1200 + 2.5 * days,
+            "Oil added (l)": np.where(days % 4 == 0, 1.5, 0.0),
+        }
+    )
+
+
+def engine(table):
+    return analyze(table, aircraft="UR-TEST").engines[0]
+
+
+def test_a_shift_of_20_degrees_is_found_within_three_readings_and_nothing_without_it():
+    delays = [engine(readings(seed, 20)).alerts[-1].raised.seconds / DAY_S - SHIFT_DAY + 1 for seed in range(20)]
+    assert sum(1 <= delay <= 3 for delay in delays) >= 19
+    assert sum(bool(engine(readings(seed)).alerts) for seed in range(20)) <= 1
+
+
+def test_hours_margin_and_oil_come_from_the_table():
+    found = engine(readings(0, 45))
+    assert found.hours == 1200 + 2.5 * 59
+    assert found.oil.overall == pytest.approx(1.5 / 10)
+    assert found.margin.deviation == pytest.approx(45, abs=8)
+    assert found.status == "immediate"
+
+
+def test_with_no_hours_a_forecast_is_declined():
+    found = engine(readings(0, 25).drop("Engine hours"))
+    assert found.hours_are_readings
+    assert found.margin.forecast.declined == "the readings have no engine hours"

@@ -1,26 +1,18 @@
 """Exceedances and usage from raw rows. They need no baseline, so they work from an engine's first log."""
 
-import math
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Status
-from turbotrend.core.limits import Limit, Rating, When, quantity
+from turbotrend.core.limits import quantity
 from turbotrend.core.profile import Profile
 from turbotrend.core.units import conversion
-from turbotrend.expert.limit_scan import BAND, CEILING, ENGINE, IDLE, NEVER, OTHER, POWER, READING_S, START, scan
-
-REGIMES = {
-    When.ALWAYS: OTHER | START | IDLE | POWER,
-    When.START: START,
-    When.RUNNING: IDLE | POWER,
-    When.IDLE: IDLE,
-    When.POWER: POWER,
-}
+from turbotrend.expert.limit_plan import Plan
+from turbotrend.expert.limit_scan import NEVER, READING_S, scan
 
 
 @dataclass
@@ -58,31 +50,18 @@ class Usage:
     start_peaks: list[float]  # gas temperature in °C, where it was recorded
 
 
-class _Band(NamedTuple):
-    signal: Signal
-    upper: bool
-    limit: Limit
-
-
 class LimitWatch:
     """Watches one flight, or one table of readings. `state` continues from where `state()` was taken."""
 
     def __init__(self, profile: Profile, signals: tuple[Signal, ...], state: dict[str, Any] | None = None) -> None:
+        plan = Plan(profile, signals)
         self.exceedances: list[Exceedance] = []
-        self.unchecked: list[str] = []  # a sentence for each limit that these signals can't check
-        self._profile = profile
-        self._rows = {signal: row for row, signal in enumerate(signals)}
-        self._engines = [signal.engine for signal in signals if signal.channel == "ng" and signal.engine]
-        self._ratings = _lowest_first(profile.ratings)
-        self._bands = self._find_bands()
+        self.unchecked = plan.unchecked  # a sentence for each limit that these signals can't check
+        self._profile, self._signals = profile, signals
+        self._engines, self._ratings, self._bands, self._tables = plan.engines, plan.ratings, plan.bands, plan.tables()
         self._open: dict[int, int] = {}  # the exceedance that each broken band is part of
         self._worst: list[int] = []  # the band that each exceedance tells of
         self._start_peaks: list[list[float]] = [[] for _ in self._engines]
-        self._tables = (
-            _table(ENGINE, [self._engine_record(engine) for engine in self._engines]),
-            _table(CEILING, self._ceiling_records()),
-            _table(BAND, [self._band_record(band) for band in self._bands]),
-        )
         self._times = np.zeros((len(self._engines), len(self._ratings) + 2))
         if state is not None:
             self._restore(state)
@@ -90,8 +69,8 @@ class LimitWatch:
     def feed(self, seconds: Floats, values: Floats) -> list[Exceedance]:
         """Take rows in time order (`values` is signals × rows, NaN where not recorded); return what they raise."""
         seconds, values = _compiled_form(seconds), _compiled_form(values)
-        if values.shape != (len(self._rows), len(seconds)):
-            raise ValueError(f"values must be {len(self._rows)} signals × {len(seconds)} rows, not {values.shape}")
+        if values.shape != (len(self._signals), len(seconds)):
+            raise ValueError(f"values must be {len(self._signals)} signals × {len(seconds)} rows, not {values.shape}")
         known, row = len(self.exceedances), -1
         while (row := scan(seconds, values, row + 1, *self._tables, self._times)) >= 0:
             self._take_news()
@@ -189,82 +168,6 @@ class LimitWatch:
             exceedance.peak = max(exceedance.peak, peak) if self._bands[index].upper else min(exceedance.peak, -peak)
             if self._worst[number] == index:
                 exceedance.duration_s = max(exceedance.duration_s, float(record["duration"]))
-
-    def _find_bands(self) -> list[_Band]:
-        channels, bands = self._profile.channels, []
-        flags = {signal.channel for signal in self._rows if channels[signal.channel].role is Role.FLAG}
-        limits = self._profile.limits | {f"{flag} on": Limit(channel=flag, above=0.5) for flag in sorted(flags)}
-        engines = sorted({signal.engine for signal in self._rows if signal.engine})
-        for name, limit in limits.items():
-            for engine in engines if channels[limit.channel].of_engine else [None]:
-                signal = Signal(limit.channel, engine)
-                sides = list(limit.bounds(channels[limit.channel]))
-                has_ng = engine in self._engines if engine else bool(self._engines)
-                usable = [upper for upper in sides if signal in self._rows and (has_ng or not _needs_ng(limit, upper))]
-                bands += [_Band(signal, upper, limit) for upper in usable]
-                if usable != sides and name in self._profile.limits:
-                    missing = channels["ng" if signal in self._rows else limit.channel].label
-                    where = f" on engine {engine}" if engine else ""
-                    self.unchecked.append(f"Limit {name} was not checked{where}: {missing} is not recorded.")
-        return bands
-
-    def _sensor(self, signal: Signal, prefix: str = "") -> dict[str, float]:
-        low, high = self._profile.channels[signal.channel].possible
-        return {f"{prefix}row": self._rows.get(signal, -1), f"{prefix}low": low, f"{prefix}high": high}
-
-    def _engine_record(self, engine: int) -> dict[str, float]:
-        sensors = self._sensor(Signal("ng", engine)) | self._sensor(Signal("tgt", engine), "tgt_")
-        return sensors | dict(self._profile.regimes) | {"seen": NEVER}
-
-    def _ceiling_records(self) -> list[dict[str, float]]:
-        return [
-            self._sensor(Signal(channel, engine)) | {"engine": index, "rating": rank, "value": value}
-            for index, engine in enumerate(self._engines)
-            for rank, name in enumerate(self._ratings, 1)
-            for channel, value in self._profile.ratings[name].up_to.items()
-            if Signal(channel, engine) in self._rows
-        ]
-
-    def _band_record(self, band: _Band) -> dict[str, float]:
-        signal, upper, limit = band
-        first, end = 0, len(self._engines)  # a channel of the aircraft is in a regime when any engine is
-        if not _needs_ng(limit, upper):
-            first = -1
-        elif signal.engine:
-            first = self._engines.index(signal.engine)
-            end = first + 1
-        min_ng, max_ng = limit.ng_between or self._profile.channels["ng"].possible
-        channel, sign = self._profile.channels[signal.channel], 1 if upper else -1
-        return self._sensor(signal) | {
-            "first_engine": first,
-            "end_engine": end,
-            "regimes": REGIMES[limit.regime(upper)],
-            "samples_needed": 1 if channel.role is Role.FLAG else 2,
-            "sign": sign,
-            "limit": sign * limit.bounds(channel)[upper],
-            "allowed": limit.allowed_s,
-            "min_ng": min_ng,
-            "max_ng": max_ng,
-            "seen": NEVER,
-            "raised": NEVER,
-        }
-
-
-def _needs_ng(limit: Limit, upper: bool) -> bool:
-    return limit.regime(upper) is not When.ALWAYS or limit.ng_between is not None
-
-
-def _lowest_first(ratings: dict[str, Rating]) -> list[str]:
-    def rank(name: str) -> float:
-        own = ratings[name].up_to
-        below = [other for other in ratings.values() if any(own.get(c, -math.inf) > v for c, v in other.up_to.items())]
-        return len(below) if own else math.inf
-
-    return sorted(ratings, key=rank)
-
-
-def _table(layout: np.dtype[Any], records: list[dict[str, float]]) -> Any:
-    return np.array([tuple(record.get(name, 0) for name in layout.names or ()) for record in records], layout)
 
 
 def _compiled_form(array: Floats) -> Floats:

@@ -58,7 +58,7 @@ class _Fits(NamedTuple):
 def time_to_limit(hours: Floats, deviations: Floats, noise_sd: float, limit: float) -> TimeToLimit:
     """When the deviations, one a flight, will reach `limit`, which is negative for a channel that falls.
 
-    `noise_sd` is their scatter on healthy flights; it is weighed against the scatter that they show. NaN is passed over.
+    `noise_sd` is their scatter on healthy flights, to weigh against the scatter that they show. NaN is passed over.
     """
     known = np.isfinite(hours) & np.isfinite(deviations)
     order = np.argsort(hours[known], kind="stable")

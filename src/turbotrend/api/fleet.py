@@ -1,5 +1,6 @@
 """A fleet that remembers: add each day's logs to a store, record maintenance, and review alerts."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -98,8 +99,9 @@ class Fleet:
         With no unit in its name, a value is in its channel's canonical unit. Blank ones are left out.
         """
         with self._writing() as store:
-            file = readings.as_file(aircraft, when or self.today, self.today, values, by, store.profile)
-            request = importing.Request(aircraft=aircraft, profile=store.profile, typed=True)
+            profile = store.profile if store.setting("profile") else None
+            file = readings.as_file(aircraft, when or self.today, self.today, values, by, profile)
+            request = importing.Request(aircraft=aircraft, typed=True)
             added = importing.add(store, [file], request)
             if added.files[0].outcome is Outcome.REFUSED:
                 raise InputError(f"the reading can't be used: {added.files[0].reason}")
@@ -157,10 +159,10 @@ class Fleet:
         """Write the store to a zip file, even while it is in use. Returns how many files besides the database."""
         return backups.back_up(self._database, Path(target), progress)
 
-    def ranked(self) -> list[Standing]:
+    def ranked(self, aircraft: str | None = None) -> list[Standing]:
         """Every engine, most in need of attention first."""
         with self._reading() as store:
-            return ranking.ranked(store, self.today)
+            return ranking.ranked(store, self.today, aircraft)
 
     def engine(self, engine: str) -> EngineFile:
         with self._reading() as store:
@@ -196,9 +198,10 @@ class Fleet:
             return find_cases(store, StoredAlert.id == store.get(StoredAlert, alert_id, "alert").id)[0]
 
     def cases(self, everything: bool = False) -> list[Case]:
-        """The alerts that set an engine's status; with `everything`, also those that are over or dealt with."""
+        """The alerts that are open, on a removed engine too; with `everything`, also those over or dealt with."""
         with self._reading() as store:
-            found = find_cases(store) if everything else find_cases(store, StoredAlert.active.is_(True))
+            pending = StoredAlert.active.is_(True) | StoredAlert.left_with.is_not(None)
+            found = find_cases(store) if everything else find_cases(store, pending)
         return [case for case in found if case.flight is not None or case.reviews]
 
     def causes(self) -> dict[str, str]:
@@ -255,6 +258,9 @@ def _shown(file: File, root: Path | None, stored: int) -> File:
     """Data frames are numbered on from the stored logs, since an undated log's name gives its order."""
     if isinstance(file.content, pl.DataFrame):
         return replace(file, path=f"frame {stored + int(file.path.split()[-1])}")
+    # An old recorder may write names in an encoding of its own.
+    path, *folder = (os.fsencode(name).decode(errors="backslashreplace") for name in (file.path, *file.folder))
+    file = replace(file, path=path, folder=tuple(folder))
     if root and Path(file.path).is_relative_to(root):
         depth = len(root.absolute().parts) - 1
         return replace(file, path=str(Path(file.path).relative_to(root)), folder=file.folder[depth:])

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -11,11 +11,12 @@ import polars as pl
 from sqlalchemy import select
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import StoredLog
 from turbotrend.fleet.vault import ORIGINALS, Staged, name_of
-from turbotrend.ingest.batch import Progress, Result
+from turbotrend.ingest.batch import Progress, Result, read_files
 from turbotrend.ingest.files import File
 from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, read_entries
 from turbotrend.ingest.logs import Options
@@ -37,16 +38,15 @@ class Arrivals:
     profile: Profile
     options: Options
     results: list[Result[Entry[Samples]]]  # of the files that were read
-    originals: dict[str, Staged]  # of those that hold a log, by path
-    known: list[FileOutcome]  # of the files that the store already had, byte for byte
-    known_aircraft: set[str]  # whose those are
     notes: list[str]
+    originals: dict[str, Staged] = field(default_factory=dict)  # of the files that hold a log, by path
+    known: list[FileOutcome] = field(default_factory=list)  # of those that the store already had, byte for byte
+    known_aircraft: set[str] = field(default_factory=set)  # whose those are
 
 
 def receive(
     store: Store,
     files: Sequence[File],
-    profile: Profile | None,
     map_file: Path | None,
     insist: bool,
     progress: Progress | None,
@@ -55,13 +55,7 @@ def receive(
     with ThreadPoolExecutor(THREADS) as pool:
         names = dict(zip((file.path for file in files), pool.map(_name, files), strict=True))
         known = _known(store, files, names, insist)
-        profile, options, results, notes = read_entries(
-            [file for file in files if file.path not in known],
-            lambda log, _: Samples(log.name, store.vault.stage_samples(log), float(log.seconds[-1])),
-            profile,
-            map_file,
-            progress,
-        )
+        arrivals = _read(store, [file for file in files if file.path not in known], map_file, progress)
 
         def copy(result: Result[Entry[Samples]]) -> Staged:
             with _open(result.file) as content:
@@ -70,17 +64,34 @@ def receive(
                 result.kept, result.problem = [], InputError("it changed while it was read: add it when it is complete")
             return original
 
-        holding = [result for result in results if result.kept]
-        originals = dict(zip((result.file.path for result in holding), pool.map(copy, holding), strict=True))
-    return Arrivals(
-        profile,
-        options,
-        results,
-        originals,
-        [each for each, _ in known.values()],
-        {name for _, name in known.values()},
-        notes,
-    )
+        holding = [result for result in arrivals.results if result.kept]
+        arrivals.originals = dict(zip((result.file.path for result in holding), pool.map(copy, holding), strict=True))
+    arrivals.known = [outcome for outcome, _ in known.values()]
+    arrivals.known_aircraft = {name for _, name in known.values()}
+    return arrivals
+
+
+def _read(store: Store, files: list[File], map_file: Path | None, progress: Progress | None) -> Arrivals:
+    """Unless a person chose the engine type, a log that is surely of the other is refused: N1 would be misread."""
+
+    def read(files: list[File], profile: Profile | None) -> Arrivals:
+        def keep(log: Log, _: Profile) -> Samples:
+            return Samples(log.name, store.vault.stage_samples(log), float(log.seconds[-1]))
+
+        return Arrivals(*read_entries(files, keep, profile, map_file, progress))
+
+    found = read(files, store.profile if store.setting("profile_is_chosen") else None)
+    ours = store.profile.engine_type
+    if found.profile.engine_type is ours or not store.setting("profile"):
+        return found
+    strangers = []
+    for result in read_files(files, Options.of(None, map_file), lambda reading: reading.verdict):
+        for verdict in [each for each in result.kept if each and each.sure and each.engine_type is not ours][:1]:
+            why = f"it is a {verdict.engine_type}'s log, since {verdict.why}, and this store holds {ours}s"
+            strangers.append(Result[Entry[Samples]](result.file, problem=InputError(why)))
+    refused = {result.file.path for result in strangers}
+    found = read([file for file in files if file.path not in refused], store.profile)
+    return replace(found, results=found.results + strangers)
 
 
 def _open(file: File) -> IO[bytes]:

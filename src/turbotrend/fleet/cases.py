@@ -25,6 +25,16 @@ def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
     ]
 
 
+def travelling(store: Store) -> dict[str, list[Case]]:
+    """By serial number, the alerts that nobody had settled when their engine was taken out."""
+    has_left = StoredAlert.left_with.is_not(None)
+    serials = store.session.scalars(select(StoredAlert.left_with).where(has_left).order_by(StoredAlert.id)).all()
+    found = defaultdict(list)
+    for serial, case in zip(serials, find_cases(store, has_left) if serials else [], strict=True):
+        found[str(serial)].append(case)
+    return found
+
+
 def reviews_of(store: Store, *conditions: ColumnElement[bool]) -> dict[int, list[Review]]:
     """By alert, oldest first."""
     found = defaultdict(list)
@@ -77,7 +87,8 @@ def recognise(store: Store, aircraft: str, alerts: list[Alert], now: Moment) -> 
                 store.session.add(found[place])
         found[place].place, found[place].seen_until = place, saving.dump(Moment, alert.ended or now)
     for index in before:
-        rows[index].place, rows[index].flight, rows[index].active = None, None, False
+        row = rows[index]
+        row.place, row.flight, row.active, row.left_with = None, None, False, None
     store.session.flush()
     return [found[place] for place in range(len(alerts))]
 

@@ -13,6 +13,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.settings import unknown
 from turbotrend.fleet import ranking, views
 from turbotrend.fleet.cases import find_cases
+from turbotrend.fleet.installations import serial_at
 from turbotrend.fleet.results import Case
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import Event, StoredAlert, StoredLog
@@ -45,70 +46,31 @@ def _cell(value: Any) -> Any:
     return f"{value:%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else value
 
 
+def _header(names: str) -> list[Any]:
+    return names.split(", ")
+
+
 def _engines(store: Store, engines: Engines, today: datetime) -> Rows:
-    yield [
-        "engine",
-        "serial",
-        "status",
-        "headline",
-        "hours",
-        "last flight",
-        "margin (degC)",
-        "open alerts",
-        "unreviewed",
-    ]
+    yield _header("engine, serial, status, headline, hours, last flight, margin (degC), open alerts, unreviewed")
     for e in ranking.ranked(store, today):
         if (e.aircraft, e.position) in engines:
             yield [e.id, e.serial, e.status, e.headline, e.hours, e.last_flight, e.margin, e.open_alerts, e.unreviewed]
 
 
 def _trends(store: Store, engines: Engines, today: datetime) -> Rows:
-    yield [
-        "engine",
-        "serial",
-        "log",
-        "time",
-        "hours",
-        "learning",
-        "channel",
-        "unit",
-        "deviation",
-        "sigma",
-        "from siblings",
-        "level",
-    ]
+    yield _header("engine, serial, log, time, hours, learning, channel, unit, deviation, sigma, from siblings, level")
     for aircraft in dict.fromkeys(name for name, _ in engines):
         now = views.assess(store, aircraft)
         for engine in (each for each in now.engines() if (aircraft, each.position) in engines):
-            own = [each for each in now.installations if (each.aircraft, each.position) == (aircraft, engine.position)]
-            series = {
-                n: list(
-                    zip(
-                        t.hours.tolist(),
-                        t.deviation.tolist(),
-                        t.sigma.tolist(),
-                        t.from_siblings.tolist(),
-                        t.level.tolist(),
-                        strict=True,
-                    )
-                )
-                for n, t in engine.trends.items()
-            }
-            for index, (flight, number) in enumerate(
-                zip(engine.flights, now.contents.numbers(engine.position), strict=True)
-            ):
-                time = now.contents.times[number]
-                serial = next((i.serial for i in own if (i.since or time) <= time < (i.until or datetime.max)), None)
-                for channel in flight.engines[engine.position].deviations:
-                    hours, *values = series[channel][index]
-                    where = [engine.id, serial, flight.log, flight.time(flight.first_s), hours]
-                    yield [
-                        *where,
-                        engine.position in flight.learning,
-                        channel,
-                        store.profile.channels[channel].unit,
-                        *values,
-                    ]
+            position = engine.position
+            for index, number in enumerate(now.contents.numbers(position)):
+                flight = engine.flights[index]
+                serial = serial_at(now.installations, aircraft, position, now.contents.times[number])
+                where = [engine.id, serial, flight.log, flight.time(flight.first_s)]
+                for channel, found in flight.engines[position].deviations.items():
+                    trend, unit = engine.trends[channel], store.profile.channels[channel].unit
+                    what = [trend.hours.item(index), position in flight.learning, channel, unit]
+                    yield [*where, *what, found.value, found.sigma, found.from_siblings, trend.level.item(index)]
 
 
 def _cases(store: Store, engines: Engines) -> list[Case]:
@@ -118,23 +80,10 @@ def _cases(store: Store, engines: Engines) -> list[Case]:
 
 
 def _alerts(store: Store, engines: Engines, today: datetime) -> Rows:
-    yield [
-        "alert",
-        "engine",
-        "kind",
-        "status",
-        "state",
-        "active",
-        "withdrawn",
-        "channels",
-        "log",
-        "seconds",
-        "raised",
-        "onset",
-        "ended",
-        "likeliest cause",
-        "summary",
-    ]
+    yield _header(
+        "alert, engine, kind, status, state, active, withdrawn, channels, "
+        "log, seconds, raised, onset, ended, likeliest cause, summary"
+    )
     for case in _cases(store, engines):
         alert = case.alert
         what = [case.id, case.engine, alert.kind, alert.status, case.state, case.active, case.flight is None]
@@ -144,13 +93,13 @@ def _alerts(store: Store, engines: Engines, today: datetime) -> Rows:
 
 
 def _reviews(store: Store, engines: Engines, today: datetime) -> Rows:
-    yield ["alert", "engine", "time", "verdict", "by", "cause", "why"]
+    yield _header("alert, engine, time, verdict, by, cause, why")
     for case in _cases(store, engines):
         yield from ([case.id, case.engine, r.time, r.verdict, r.by, r.cause, r.why] for r in case.reviews)
 
 
 def _events(store: Store, engines: Engines, today: datetime) -> Rows:
-    yield ["event", "aircraft", "position", "time", "kind", "serial", "by", "note", "recorded", "undone"]
+    yield _header("event, aircraft, position, time, kind, serial, by, note, recorded, undone")
     wanted = {*engines, *((aircraft, None) for aircraft, _ in engines)}
     for e in store.session.scalars(select(Event).order_by(Event.time, Event.id)):
         if (e.aircraft, e.position) in wanted:

@@ -1,7 +1,6 @@
 """Adding logs, taking one out, and changing the profile. Each is one transaction: whole, or not at all."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -43,16 +42,16 @@ def add(store: Store, files: Sequence[File], request: Request) -> Added:
     aircraft = text(request.aircraft, "the aircraft's name", needed=False) or None
     notes: list[str] = []
     changed = set(change_profile(store, request.profile, notes)) if request.profile else set()
+    is_new = not store.setting("profile")
     last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
     with store.vault.staging():
-        profile = store.profile if store.setting("profile") else None
         map_file = request.map_file or (_last_map(store, notes) if files and not request.typed else None)
         insist = bool(aircraft or request.map_file)
-        arrivals = receive(store, files, profile, map_file, insist, request.progress)
-        store.profile = arrivals.profile
+        arrivals = receive(store, files, map_file, insist, request.progress)
+        store.profile = arrivals.profile if is_new else store.profile
         fleet = admit(store, arrivals, {file.folder for file in files}, aircraft, request.loose)
         if fleet:
-            store.use_profile(arrivals.profile)
+            store.use_profile(store.profile)
             _keep_map(store, request.map_file)
         _enter(store, fleet, arrivals, notes)
     changed |= set(fleet) | _set_learn(store, {*fleet, *arrivals.known_aircraft}, request.learn, notes)
@@ -63,7 +62,7 @@ def add(store: Store, files: Sequence[File], request: Request) -> Added:
     outcomes = {outcome.path: outcome for outcome in (*arrivals.known, *read)}
     return Added(
         files=[outcomes[file.path] for file in files if file.path in outcomes],
-        notes=(arrivals.notes if fleet else []) + notes + worth_saying(read, passed_over),
+        notes=(arrivals.notes if fleet and is_new else []) + notes + worth_saying(read, passed_over),
         aircraft=sorted(fleet, key=natural_order),
         raised=cases.find_cases(store, StoredAlert.id > last_alert),
     )
@@ -90,6 +89,7 @@ def change_profile(store: Store, profile: Profile, notes: list[str]) -> list[str
         if (unit := old.channels[name].unit) != profile.channels[name].unit:
             raise InputError(f"the store holds {name} in {unit}: keep that unit in the profile, or rename the channel")
     store.use_profile(profile)
+    store.set("profile_is_chosen", "yes")
     if not names or old.model_dump() == profile.model_dump():
         return []
     notes.append(f"The profile is now {profile.name}, and every flight has been checked against it.")
@@ -129,8 +129,8 @@ def _enter(store: Store, fleet: dict[str, list[Newcomer]], arrivals: Arrivals, n
         rows = [
             StoredLog(
                 aircraft=name,
-                name=os.fsencode(log.entry.kept.name).decode(errors="replace"),
-                path=os.fsencode(log.file.path).decode(errors="replace"),
+                name=log.entry.kept.name,
+                path=log.file.path,
                 start=log.entry.identity.start,
                 end=log.end,
                 rows=log.entry.identity.rows,

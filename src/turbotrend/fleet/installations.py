@@ -49,9 +49,14 @@ def installations(store: Store) -> list[Installation]:
     return [each for each in found if each.until is None or each.until > (each.since or datetime.min)]
 
 
-def serial_at(known: list[Installation], aircraft: str, position: int) -> str | None:
-    """Of the engine that is there now."""
-    return next((i.serial for i in reversed(known) if (i.aircraft, i.position) == (aircraft, position)), None)
+def installation_at(known: list[Installation], aircraft: str, position: int, time: datetime) -> Installation | None:
+    begun = (each for each in reversed(known) if (each.since or time) <= time)
+    return next((each for each in begun if (each.aircraft, each.position) == (aircraft, position)), None)
+
+
+def serial_at(known: list[Installation], aircraft: str, position: int, time: datetime = datetime.max) -> str | None:
+    found = installation_at(known, aircraft, position, time)
+    return found.serial if found else None
 
 
 def restarts(events: list[Event], known: list[Installation], aircraft: str) -> list[Restart]:

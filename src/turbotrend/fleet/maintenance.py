@@ -90,7 +90,7 @@ def _moment(store: Store, aircraft: str, kind: EventKind, when: When, now: datet
     """A bare date means that day's end, so that a flight from before the work is never learned as one after it."""
     given = read_time(when, now)
     if isinstance(given, datetime):
-        return given.replace(microsecond=0) + timedelta(seconds=given.microsecond > 0)
+        return given
     first, last = datetime.combine(given, time.min), datetime.combine(given, time(23, 59, 59))
     query = select(StoredFlight.time).where(StoredFlight.aircraft == aircraft, StoredFlight.time.between(first, last))
     flown = sorted(store.session.scalars(query))

@@ -116,7 +116,11 @@ def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Se
     moved = [{"id": logs[index].id, "place": place} for place, index in enumerate(order) if logs[index].place != place]
     if moved:
         store.session.execute(update(StoredLog), moved)
-    rewind(store, aircraft, Checkpoint.logs > min([first_moved, *(each["place"] for each in moved)]))
+    first_moved = min([first_moved, *(each["place"] for each in moved)])
+    if any(log.start for log in new):  # it bounds the times of the undated logs before it
+        while 0 < first_moved <= len(order) and not logs[order[first_moved - 1]].start:
+            first_moved -= 1
+    rewind(store, aircraft, Checkpoint.logs > first_moved)
 
 
 def _below(aircraft: str, path: str) -> str:

@@ -14,7 +14,8 @@ from turbotrend.core.profile import Profile
 from turbotrend.expert import states
 from turbotrend.expert.states_record import Tally
 from turbotrend.fleet import saving
-from turbotrend.fleet.results import Standing
+from turbotrend.fleet.cases import travelling
+from turbotrend.fleet.results import Case, Standing
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import Review, StoredEngine, Verdict
 from turbotrend.ingest.files import natural_order
@@ -45,15 +46,17 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
     return saving.dump(Brief, Brief(light, list(trends), sources)), recent.tobytes()
 
 
-def ranked(store: Store, today: datetime) -> list[Standing]:
+def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[Standing]:
     """The gravest first; among equals, those with alerts that nobody has looked at."""
-    rows = store.session.scalars(select(StoredEngine)).all()
+    own = [StoredEngine.aircraft == store.aircraft(aircraft).name] if aircraft else []
+    rows, unsettled = store.session.scalars(select(StoredEngine).where(*own)).all(), travelling(store)
     found = []
     for row, brief in zip(rows, saving.load_all(Brief, [row.brief for row in rows]), strict=True):
         recent = np.frombuffer(row.recent, "<f8").reshape(len(brief.channels), len(_SERIES), -1 if row.recent else 0)
         trends = {channel: Trend(*series) for channel, series in zip(brief.channels, recent, strict=True)}
         engine = replace(brief.engine, trends=trends, sources=dict(brief.sources))
-        engine, stale = aged(engine, row.last_flight, today, store.profile)
+        brought = unsettled.get(row.serial or "", [])
+        engine, stale = as_of(today, engine, row.last_flight, brought, store.profile)
         deviations = trends["tgt"].deviation.tolist() if "tgt" in trends else []
         found.append(
             Standing(
@@ -66,8 +69,8 @@ def ranked(store: Store, today: datetime) -> list[Standing]:
                 hours=engine.hours,
                 last_flight=row.last_flight,
                 margin=engine.margin.margin if engine.margin else None,
-                open_alerts=len(engine.alerts),
-                unreviewed=row.unreviewed,
+                open_alerts=len(engine.alerts) + len(brought),
+                unreviewed=row.unreviewed + sum(not case.reviews for case in brought),
                 recent=[value if value == value else None for value in deviations],
                 stale=stale,
                 engine=engine,
@@ -76,15 +79,26 @@ def ranked(store: Store, today: datetime) -> list[Standing]:
     return sorted(found, key=lambda e: (-e.status.rank, not e.unreviewed, natural_order(e.aircraft), e.position))
 
 
-def aged(engine: Engine, last_flight: datetime, today: datetime, profile: Profile) -> tuple[Engine, bool]:
-    """The engine as of today, and whether it is stale. An alert still outranks that."""
+def as_of(
+    today: datetime, engine: Engine, last_flight: datetime, brought: list[Case], profile: Profile
+) -> tuple[Engine, bool]:
+    """The engine with what its own monitor can't know, and whether it is stale.
+
+    An alert that it `brought` from its last position still counts, since its new baseline takes that fault for normal.
+    """
     days = (today - last_flight).total_seconds() / 86_400
-    if days <= profile.stale_days:
-        return engine, False
-    said = f"No usable data for {days:.0f} days, since {last_flight:%Y-%m-%d}."
-    if engine.status.rank > Status.UNCHECKED.rank:
-        return replace(engine, not_checked=[said, *engine.not_checked]), True
-    return replace(engine, status=Status.UNCHECKED, headline=said), True
+    if stale := days > profile.stale_days:
+        said = f"No usable data for {days:.0f} days, since {last_flight:%Y-%m-%d}."
+        if engine.status.rank > Status.UNCHECKED.rank:
+            engine = replace(engine, not_checked=[said, *engine.not_checked])
+        else:
+            engine = replace(engine, status=Status.UNCHECKED, headline=said)
+    for case in brought:
+        said = f"It came from {case.engine} with alert {case.id}, which nobody has settled. {case.alert.summary}"
+        engine = replace(engine, notes=[*engine.notes, said])
+        if case.alert.status.rank > engine.status.rank:
+            engine = replace(engine, status=case.alert.status, headline=said)
+    return engine, stale
 
 
 def outlook(store: Store, hours: int) -> states.Outlook:

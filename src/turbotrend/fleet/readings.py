@@ -6,6 +6,7 @@ from datetime import datetime, time
 
 import polars as pl
 
+from turbotrend.core.channels import CHANNELS
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
 from turbotrend.fleet.maintenance import When, read_time
@@ -17,7 +18,7 @@ MOST_VALUES = 200
 
 
 def as_file(
-    aircraft: str, when: When, now: datetime, values: Mapping[str, float | str | None], by: str, profile: Profile
+    aircraft: str, when: When, now: datetime, values: Mapping[str, float | str | None], by: str, profile: Profile | None
 ) -> File:
     """Stricter than the reader is with a file, since the person is there to correct a slip."""
     given = read_time(when, now)
@@ -43,7 +44,10 @@ def as_file(
             f"{unknown[0]!r} is not understood, or is given twice: name values as in 'tgt 1' or 'oat (°F)'"
         )
     for signal, (value,) in reading.log.values.items():
-        channel, header = profile.channels[signal.channel], reading.log.sources[signal].header
+        channel, header = (
+            (profile.channels if profile else CHANNELS)[signal.channel],
+            reading.log.sources[signal].header,
+        )
         low, high = channel.possible
         if not low <= value <= high:
             raise InputError(

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from itertools import accumulate
 from typing import cast
 
 from sqlalchemy import ColumnElement, delete, select, update
@@ -96,14 +97,16 @@ class Replay:
 
     def _run(self) -> Iterator[list[Readings]]:
         store = self._store
-        query = select(StoredLog.id, StoredLog.samples, StoredLog.added).order_by(StoredLog.place)
+        query = select(StoredLog.id, StoredLog.samples, StoredLog.start, StoredLog.added).order_by(StoredLog.place)
         logs = store.session.execute(
             query.where(StoredLog.aircraft == self.aircraft, StoredLog.place >= self._logs)
         ).all()
-        for log in logs:
+        # An undated log was flown before it was added, and before any that follows it was.
+        latest = list(accumulate((log.start or log.added for log in reversed(logs)), min))[::-1]
+        for log, undated in zip(logs, latest, strict=True):
             for stretch in digest(store.vault.read_log(log.samples, store.profile), store.profile):
                 if not self.monitor.state.in_flight:
-                    self._until = max(self._until, stretch.began or log.added)
+                    self._until = max(self._until, stretch.began or undated)
                     self._restart(self._until)
                     self.logbook.origin = (log.id, self._until)
                 self.monitor.watch([stretch])

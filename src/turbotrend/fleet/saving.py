@@ -3,7 +3,9 @@
 from functools import cache
 from typing import Any, TypeVar, cast
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from turbotrend.core.errors import InputError
 
 T = TypeVar("T")
 
@@ -17,7 +19,10 @@ def load(kind: type[T], saved: bytes | str) -> T:
 
 
 def load_all(kind: type[T], saved: list[bytes]) -> list[T]:
-    return _adapter(cast(Any, kind)).validate_json(b"[" + b",".join(saved) + b"]")
+    try:
+        return _adapter(cast(Any, kind)).validate_json(b"[" + b",".join(saved) + b"]")
+    except ValidationError as error:
+        raise InputError("the store's analysis can't be read: `turbotrend fleet rebuild` makes it again") from error
 
 
 @cache

@@ -127,6 +127,7 @@ class StoredAlert(Table, kw_only=True):
     place: Mapped[int | None]  # among the monitor's alerts; None if a replay no longer raises it
     flight: Mapped[int | None] = mapped_column(default=None)  # among its engine's
     active: Mapped[bool] = mapped_column(default=False, index=True)  # it sets its engine's status
+    left_with: Mapped[str | None] = mapped_column(default=None, index=True)  # the serial that was removed with it open
 
 
 class Review(Table, kw_only=True):

@@ -6,10 +6,10 @@ from datetime import datetime
 from sqlalchemy import select
 
 from turbotrend.fleet import cases, ranking, saving
+from turbotrend.fleet.assessment import Assessment
 from turbotrend.fleet.installations import installations, restarts, serial_at
 from turbotrend.fleet.replay import Replay
 from turbotrend.fleet.results import Case, EngineFile, Mark, NotFoundError, Stint
-from turbotrend.fleet.standings import Assessment
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import EventKind, StoredAlert, StoredBaseline, StoredFlight, StoredLog
 from turbotrend.fleet.washes import recovery
@@ -38,7 +38,7 @@ def engine_file(store: Store, engine_id: str, today: datetime) -> EngineFile:
 def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
     store, aircraft = now.store, now.aircraft
     engine = next(engine for engine in now.engines() if engine.position == position)
-    engine, stale = ranking.aged(engine, now.last_flight(engine), today, store.profile)
+    engine, stale = _as_of(today, now, engine)
     own = {c.id: c for c in cases.find_cases(store, StoredAlert.aircraft == aircraft, StoredAlert.position == position)}
     raised = zip(now.places(engine), engine.alerts, strict=True)
     return EngineFile(
@@ -51,6 +51,12 @@ def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
         installations=[each for each in now.installations if (each.aircraft, each.position) == (aircraft, position)],
         outlook=ranking.outlook(store, OUTLOOK_HOURS),
     )
+
+
+def _as_of(today: datetime, now: Assessment, engine: Engine) -> tuple[Engine, bool]:
+    serial = serial_at(now.installations, engine.aircraft, engine.position)
+    brought = cases.travelling(now.store).get(serial, []) if serial else []
+    return ranking.as_of(today, engine, now.last_flight(engine), brought, now.store.profile)
 
 
 def _marks(now: Assessment, engine: Engine) -> list[Mark]:
@@ -119,7 +125,7 @@ def analysis(store: Store, aircraft: list[str], today: datetime, traces: bool) -
     for name in filter(store.positions, aircraft):
         now = assess(store, name)
         for engine in now.engines():
-            engines.append(ranking.aged(engine, now.last_flight(engine), today, store.profile)[0])
+            engines.append(_as_of(today, now, engine)[0])
             rows = [now.rows[place] for place in now.places(engine)]
             closed[engine.id] = [index for index, row in enumerate(rows) if not row.active]
             for index, row in enumerate(rows if traces else []):

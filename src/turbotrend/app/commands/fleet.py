@@ -84,7 +84,7 @@ def profile(
     name: Annotated[str | None, typer.Argument(metavar="[NAME|FILE]", help="The profile to change to.")] = None,
 ) -> None:
     """Say which profile the store has, or check every flight against another."""
-    with opened(store) as fleet:
+    with opened(store, create=bool(name)) as fleet:
         with terminal.progress() as advance:
             notes = fleet.set_profile(name, advance) if name else []
         say(" ".join(notes) or f"The profile is {fleet.profile.name}.")

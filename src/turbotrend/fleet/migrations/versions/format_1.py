@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("place", sa.Integer(), nullable=True),
         sa.Column("flight", sa.Integer(), nullable=True),
         sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("left_with", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(
             ["aircraft"],
             ["aircraft.name"],
@@ -39,6 +40,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_alerts_active", "alerts", ["active"])
     op.create_index("ix_alerts_aircraft", "alerts", ["aircraft"])
+    op.create_index("ix_alerts_left_with", "alerts", ["left_with"])
     op.create_table(
         "baselines",
         sa.Column("aircraft", sa.String(), nullable=False),

@@ -1,0 +1,138 @@
+"""The fleet store: does it give the alerts of `analyze`, and does it stay quick as it grows?
+
+python benchmarks/store.py [--shared ../shared] [--only agreement|size] [--keep DIR]
+
+The large store has two simulated aircraft that are analysed in full, one healthy and one drifting. The others are
+copies of their rows in the database, and share their files, which spares 20 GB and half an hour.
+"""
+
+import argparse
+import random
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+from turbotrend.api.analyze import analyze
+from turbotrend.api.fleet import Fleet
+from turbotrend.api.simulate import table_of
+from turbotrend.sim.fleet import Fault, simulate_aircraft
+
+LEARN, SMALL, REPEATS = 15, 32, 9
+
+
+def agreement(logs: Path, scratch: Path) -> None:
+    expected = {engine.id: engine.alerts for engine in analyze(logs, learn=LEARN).engines}
+    days = list(zip(*(sorted(folder.iterdir()) for folder in sorted(logs.iterdir())), strict=True))
+    learning, watched = ([path for day in part for path in day] for part in (days[:LEARN], days[LEARN:]))
+    random.Random(0).shuffle(watched)
+    ways = {
+        "at once": [[logs]],
+        "day by day": days,
+        "watched flights shuffled, in 8 imports": [learning, *(watched[part::8] for part in range(8))],
+    }
+    print(f"| Reference fleet | Engines whose alerts equal analyze's ({sum(map(len, expected.values()))}) | CPU s |")
+    print("|---|---|---|")
+    for way, imports in ways.items():
+        with Fleet(scratch / way, create=True) as fleet:
+            began = time.process_time()
+            for paths in imports:
+                fleet.add(paths, learn=LEARN)
+            took = time.process_time() - began
+            same = sum(engine.alerts == expected[engine.id] for engine in fleet.status().engines)
+        print(f"| {way} | {same} of {len(expected)} | {took:.1f} |", flush=True)
+
+
+def build(folder: Path, aircraft: int, flights: int) -> None:
+    """The store, and beside it the next flights of its first two aircraft as CSV files."""
+    drift = Fault("compressor", engine=2, flight=flights - 12, seconds=0, growth_s=30_000)
+    with Fleet(folder / "store", create=True) as fleet:
+        for number, faults in ((1, []), (2, [drift])):
+            logs = simulate_aircraft(number, flights + 2 * REPEATS + 1, faults)
+            fleet.add(map(table_of, logs[:flights]), learn=LEARN, aircraft=logs[0].tail)
+            (later := folder / logs[0].tail).mkdir()
+            for log in logs[flights:]:
+                table_of(log).write_csv(later / f"{log.name}.csv")
+    with closing(sqlite3.connect(folder / "store/store.db")) as database, database:
+        for number in range(3, aircraft + 1):
+            copy(database, "AC01" if number % 5 else "AC02", f"AC{number:02}")
+
+
+def copy(database: sqlite3.Connection, source: str, name: str) -> None:
+    database.execute("INSERT INTO aircraft SELECT ?, learn, NULL FROM aircraft WHERE name = ?", (name, source))
+    renamed = {"id": "NULL", "aircraft": ":name", "brief": "CAST(replace(brief, :source, :name) AS BLOB)"}
+    for table in ("logs", "flights", "checkpoints", "baselines", "alerts", "engines"):
+        columns = [renamed.get(row[1], f'"{row[1]}"') for row in database.execute(f"PRAGMA table_info({table})")]
+        query = f"INSERT INTO {table} SELECT {', '.join(columns)} FROM {table} WHERE aircraft = :source"
+        database.execute(query, {"name": name, "source": source})
+
+
+def timed(work) -> tuple[float, float]:
+    """The median wall and CPU times in ms, after one run to warm up."""
+    times = []
+    for _ in range(REPEATS + 1):
+        wall, cpu = time.perf_counter(), time.process_time()
+        work()
+        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return tuple(1000 * statistics.median(column) for column in zip(*times[1:], strict=True))
+
+
+def measure(folder: Path, flights: int) -> dict[str, tuple[float, float]]:
+    healthy, drifting = (iter(sorted((folder / name).iterdir())) for name in ("AC01", "AC02"))
+    command = [sys.executable, "-m", "turbotrend", "fleet", "add", "--store", folder / "store"]
+    with Fleet(folder / "store", today=datetime(2026, 4, 1)) as fleet:
+        return {
+            "The ranked list": timed(fleet.ranked),
+            "A healthy engine": timed(lambda: fleet.engine("AC01/1")),
+            "A drifting engine": timed(lambda: fleet.engine("AC02/2")),
+            "A flight": timed(lambda: fleet.flight("AC02/2", flights - 1)),
+            "Add a flight, healthy aircraft": timed(lambda: fleet.add(next(healthy))),
+            "Add a flight, drifting aircraft": timed(lambda: fleet.add(next(drifting))),
+            "`fleet add` of a flight, with start-up": (run([*command, next(healthy)], [*command, next(healthy)]), 0),
+        }
+
+
+def run(*commands) -> float:
+    times = []
+    for command in commands:
+        began = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True)
+        times.append(time.perf_counter() - began)
+    return 1000 * min(times)
+
+
+def size(scratch: Path, aircraft: int, flights: int) -> None:
+    build(scratch / "small", 2, SMALL)
+    build(scratch / "large", aircraft, flights)
+    small, large = measure(scratch / "small", SMALL), measure(scratch / "large", flights)
+    print(
+        f"\n| ms, wall (CPU) | 2 aircraft of {SMALL} flights | {aircraft} of {flights:,} | Ratio |\n|---|---|---|---|"
+    )
+    for name in small:
+        cells = [f"{wall:.0f}" + (f" ({cpu:.0f})" if cpu else "") for wall, cpu in (small[name], large[name])]
+        print(f"| {name} | {' | '.join(cells)} | {large[name][0] / small[name][0]:.1f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--only", choices=["agreement", "size"])
+    parser.add_argument("--aircraft", type=int, default=100)
+    parser.add_argument("--flights", type=int, default=1000)
+    parser.add_argument("--keep", type=Path, help="a new folder to leave the stores in")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.keep or Path(scratch)
+        if arguments.only != "size":
+            agreement(arguments.shared / "data/reference_fleet/logs", folder)
+        if arguments.only != "agreement":
+            size(folder, arguments.aircraft, arguments.flights)
+
+
+if __name__ == "__main__":
+    main()

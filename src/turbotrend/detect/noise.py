@@ -199,5 +199,5 @@ def _score_table(surprises: Floats, resolution: float) -> Floats:
     edges = _TABLE + np.array([[blur], [-blur]])
     below = ordered.searchsorted(edges)
     areas = below * edges - np.append(0, ordered.cumsum())[below]  # under the count of surprises below each edge
-    ranks = (areas[0] - areas[1]) / (2 * blur)
+    ranks = ((areas[0] - areas[1]) / (2 * blur)).round(4)  # so that equal ranks are exactly equal
     return np.interp((ranks + 0.5) / (count + 1), _NORMAL_CDF, _NORMAL).clip(-SCORE_LIMIT, SCORE_LIMIT)

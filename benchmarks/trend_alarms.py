@@ -1,0 +1,77 @@
+"""Does the false-alarm rate hold, whatever the noise, the budget and the learning sample? And how fast is the test?
+
+python benchmarks/trend_alarms.py [--long] [--method NAME] [--only noises|budgets|speed]
+"""
+
+import argparse
+import time
+
+import numpy as np
+from river import drift
+from trend_trials import AWKWARD, COMMON, false_alarms, print_row
+
+from turbotrend.detect.detector import Detector
+from turbotrend.detect.registry import DEFAULT_METHOD
+
+# Rows learned from, budget, and rows watched.
+SAMPLES = [(5000, 5000, 20_000), (500, 5000, 10_000), (100, 1000, 2000), (30, 1000, 2000)]
+
+
+def noises(method, random, scale):
+    print("\nFalse alarms over those asked for, by rows learned from and budget")
+    print_row("Noise", *(f"{learn:,}; {budget:,}" for learn, budget, _ in SAMPLES))
+    for name, noise in (COMMON | AWKWARD).items():
+        rates = [false_alarms(method, noise, random, 300 * scale, watch, *sample) for *sample, watch in SAMPLES]
+        print_row(name, *(f"{rate:.2f}" for rate in rates))
+
+
+def budgets(method, random, scale):
+    print("\nFalse alarms over those asked for, on white noise, by budget")
+    asked = (10, 100, 10_000, 1_000_000)
+    print_row("Rows learned from", *(f"{budget:,}" for budget in asked))
+    for learn in (10, 50, 500, 50_000):
+        series = (100 if learn > 500 else 2000) * scale
+        trials = ((series, max(200 * budget // series, 1000), learn, budget) for budget in asked)
+        print_row(f"{learn:,}", *(f"{false_alarms(method, COMMON['white'], random, *trial):.2f}" for trial in trials))
+
+
+def speed(method, random, scale):
+    series = random.normal(size=1_000_000)
+    readings = series[:200_000].tolist()
+
+    def learned():
+        return Detector.learn(series[:5000], method, 5000)
+
+    def singly(update):
+        for reading in readings:
+            update(reading)
+
+    ours, theirs = learned(), drift.PageHinkley()
+    jobs = {
+        "river PageHinkley": (lambda: singly(theirs.update), len(readings)),
+        f"{method}, update": (lambda: singly(ours.update), len(readings)),
+        f"{method}, update_many": (lambda: ours.update_many(series), len(series)),
+        "learning": (learned, 1),
+    }
+    best = dict.fromkeys(jobs, np.inf)
+    for _ in range(7 * scale):
+        for name, (job, samples) in jobs.items():
+            began = time.process_time()
+            job()
+            best[name] = min(best[name], (time.process_time() - began) / samples)
+    print(f"\nLearning from 5,000 rows, with calibration: {1000 * best.pop('learning'):.1f} ms")
+    print_row("Detector", "Million samples a second", "Times river")
+    for name, seconds in best.items():
+        print_row(name, f"{1e-6 / seconds:.1f}", f"{best['river PageHinkley'] / seconds:.1f}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (noises, budgets, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--long", action="store_true", help="five times as many series")
+    parser.add_argument("--method", default=DEFAULT_METHOD)
+    parser.add_argument("--only", choices=parts)
+    parser.add_argument("--seed", type=int, default=2022)
+    arguments = parser.parse_args()
+    for name in [arguments.only] if arguments.only else parts:
+        parts[name](arguments.method, np.random.default_rng(arguments.seed), 5 if arguments.long else 1)

@@ -26,9 +26,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", nargs="?", type=Path, default=Path("../shared"))
     shared = parser.parse_args().shared
-    print(
-        "| Plant | Median RMSE | Worst | Lag neurons chosen | CPU time, with the choice of size |\n|---|---|---|---|---|"
-    )
+    print("| Plant | Median RMSE | Worst | Lag neurons chosen | CPU time in all |\n|---|---|---|---|---|")
     for plant in (cascaded_tanks(shared), micro_turbine(shared)):
         errors, seconds, results = zip(*(measured(plant, seed=seed) for seed in range(5)), strict=True)
         sizes = ", ".join(str(result.neurons) for result in results)

@@ -58,13 +58,19 @@ def advance(weights: Floats, blocks: Ints, dt: float, external: Floats, state: F
 
 
 @kernel
+def send(fed: Ints, inputs: Floats, row: int, state: Floats, sent: Floats) -> None:
+    """Fill `sent` with x + γ, where the neurons `fed` take one row of `inputs`."""
+    for i in range(len(state)):
+        sent[i] = state[i]
+    for column in range(len(fed)):
+        sent[fed[column]] += inputs[row, column]
+
+
+@kernel
 def _run(weights: Floats, blocks: Ints, dt: float, fed: Ints, inputs: Floats, state: Floats, signals: Floats) -> None:
     sent = np.empty(len(state))
     for row in range(len(inputs)):
-        for i in range(len(state)):
-            sent[i] = state[i]
-        for column in range(len(fed)):
-            sent[fed[column]] += inputs[row, column]
+        send(fed, inputs, row, state, sent)
         fire(weights, blocks, dt, sent, state)
         for i in range(len(state)):
             signals[row, i] = state[i]

@@ -11,7 +11,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.compiled import kernel
-from turbotrend.networks.matrix import LAG, TANH, fire
+from turbotrend.networks.matrix import LAG, TANH, fire, send
 
 BATCH = 32  # rows of the Jacobian that are added to JᵀJ together
 LANES = 16  # rows of derivatives are padded to a multiple of this, so that their loops are wholly vectorised
@@ -60,10 +60,7 @@ def squared_error(problem: Packed, parameters: Floats, enough: float) -> float:
     for recording in range(len(problem.bounds) - 1):
         state = _initial(problem, parameters, recording)
         for row in range(problem.bounds[recording], problem.bounds[recording + 1]):
-            for i in range(len(state)):
-                sent[i] = state[i]
-            for column in range(len(fed)):
-                sent[fed[column]] += inputs[row, column]
+            send(fed, inputs, row, state, sent)
             fire(weights, blocks, problem.dt, sent, state)
             for column in range(len(read)):
                 if not math.isnan(targets[row, column]):
@@ -129,10 +126,7 @@ def _products(problem: Packed, weights: Floats, state: Floats, recording: int) -
         before[problem.unknown[k], len(problem.donors) + k] = 1.0
     filled = 0
     for row in range(problem.bounds[recording], problem.bounds[recording + 1]):
-        for i in range(len(state)):
-            sent[i] = state[i]
-        for column in range(len(fed)):
-            sent[fed[column]] += inputs[row, column]
+        send(fed, inputs, row, state, sent)
         fire(weights, blocks, dt, sent, state)
         for j in range(len(state)):
             slopes[j] = 1.0 - state[j] ** 2 if blocks[j] == TANH else 1.0

@@ -12,7 +12,7 @@ from turbotrend.networks.plants.recordings import FOLDS, Folds
 from turbotrend.networks.problem import Problem, Recording, on_all_cores
 
 MEMBERS = 24
-FULL_WORK = 400_000  # rows × arcs. Beyond this fewer members are trained, to bound the time
+FULL_WORK = 300_000  # rows × arcs. Beyond this fewer members are trained, to bound the time
 FEWEST_MEMBERS = 8
 KEPT = 0.8  # of the members, by their fit: the others are in poor local minima
 

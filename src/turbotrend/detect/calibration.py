@@ -77,7 +77,7 @@ def _shape_factors(scores: Floats, depth: float) -> Floats:
     top = exponents.max(axis=-1)
     cumulants = top + np.log(np.exp(exponents - top[..., None]) @ counts[counts > 0] / len(scores))
     reaches = ((depth + WINDOWS * cumulants[:, None]) / _TILTS).min(axis=-1)
-    return np.maximum(reaches / np.sqrt(2 * depth * WINDOWS.T), 1.0).ravel()
+    return np.ravel(np.maximum(reaches / np.sqrt(2 * depth * WINDOWS.T), 1.0))
 
 
 def _excess_variances(series: Floats, margin: float) -> Iterator[tuple[int, float]]:

@@ -83,7 +83,7 @@ class Detector:
 
     def update_many(self, readings: ArrayLike) -> list[Alarm]:
         """Take the next rows. However a series is cut into calls, the alarms are the same."""
-        series, alarms = as_series(readings), []
+        series, alarms = as_series(readings), list[Alarm]()
         found = np.empty((min(len(series), CHUNK), 3))
         for start in range(0, len(series), CHUNK):
             count = loops(self.method.step).feed_many(self._stream, self._states, series[start : start + CHUNK], found)

@@ -21,19 +21,28 @@ class Episode:
 
 
 def episodes(alarms: list[Alarm], deviations: Floats) -> list[Episode]:
-    """Group one series' alarms. An alarm that traces its trend back to before the previous alarm belongs with it."""
+    """Group one series' alarms, given its deviations from the healthy level."""
     groups: list[list[Alarm]] = []
     for alarm in alarms:
-        if groups and alarm.onset <= groups[-1][-1].row + 1 and alarm.slope * groups[-1][-1].slope >= 0:
+        if groups and _continues(groups[-1], alarm, deviations):
             groups[-1].append(alarm)
         else:
             groups.append([alarm])
     return [_episode(group, deviations) for group in groups]
 
 
+def _continues(group: list[Alarm], alarm: Alarm, deviations: Floats) -> bool:
+    """Its trend began before the group's last alarm, or it keeps up the group's pace on the same side."""
+    last = group[-1]
+    if alarm.onset <= last.row + 1 and alarm.slope * last.slope >= 0:
+        return True
+    pace = (last.row - group[0].row) / max(len(group) - 1, 1)
+    return bool(alarm.row - last.row <= 3 * pace and deviations[alarm.row] * deviations[last.row] > 0)
+
+
 def _episode(alarms: list[Alarm], deviations: Floats) -> Episode:
     last = alarms[-1]
-    onset = min(last.onset, alarms[0].row)
+    onset = last.onset if last.onset <= alarms[0].row else alarms[0].onset
     values = deviations[onset : last.row + 1]
     ages = np.flatnonzero(np.isfinite(values))
     values = values[ages]

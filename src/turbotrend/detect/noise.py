@@ -101,7 +101,7 @@ class Noise:
 
 def as_series(values: ArrayLike) -> Floats:
     try:
-        series = np.require(values, float, "CW")
+        series = np.require(values, float, ["C", "W"])
     except (TypeError, ValueError) as error:
         raise InputError(f"A series must be numbers, with NaN for what is missing: {error}") from error
     if series.ndim != 1:
@@ -200,4 +200,5 @@ def _score_table(surprises: Floats, resolution: float) -> Floats:
     below = ordered.searchsorted(edges)
     areas = below * edges - np.append(0, ordered.cumsum())[below]  # under the count of surprises below each edge
     ranks = ((areas[0] - areas[1]) / (2 * blur)).round(4)  # so that equal ranks are exactly equal
-    return np.interp((ranks + 0.5) / (count + 1), _NORMAL_CDF, _NORMAL).clip(-SCORE_LIMIT, SCORE_LIMIT)
+    scores: Floats = np.interp((ranks + 0.5) / (count + 1), _NORMAL_CDF, _NORMAL)
+    return scores.clip(-SCORE_LIMIT, SCORE_LIMIT)

@@ -106,7 +106,7 @@ def score_of(stream: Record, surprise: float) -> float:
 def table_surprises() -> Floats:
     """The surprise at each entry of the table of scores."""
     warped = np.linspace(-1, 1 + 2 / CELLS, CELLS + 2).clip(-0.999, 0.999)
-    return WARP * warped / (1 - np.abs(warped))
+    return np.asarray(WARP * warped / (1 - np.abs(warped)))
 
 
 @kernel

@@ -108,7 +108,7 @@ def _print_trends(result: "Trends") -> None:
         soft_wrap=True,
     )
     if alarmed:
-        table = _table("Column", "Onset", "First alarm", "Last alarm", "Alarms", "Slope a row", "Shift")
+        table = _table("Column", "Onset", "Raised", "Last", "Alarms", "Slope/row", "Shift")
         for column in alarmed:
             _add_episodes(table, column)
         terminal.out.print(table)
@@ -143,4 +143,4 @@ def _table(name: str, *numbers: str) -> "Table":
     from rich.table import Column, Table
 
     columns = (Column(header, justify="right") for header in numbers)
-    return Table(Column(name, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
+    return Table(Column(name, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)

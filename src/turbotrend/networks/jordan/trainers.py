@@ -44,7 +44,8 @@ class Lesson:
     def error(self, weights: Floats) -> Floats:
         """Each member's root mean square error."""
         misses = (self.estimates(weights) - self.target) / self.tolerance
-        return np.nan_to_num(np.sqrt(np.einsum("tsm,tsm->m", misses, misses) / misses[..., 0].size), nan=np.inf)
+        squares: Floats = np.einsum("tsm,tsm->m", misses, misses)
+        return np.nan_to_num(np.sqrt(squares / misses[..., 0].size), nan=np.inf)
 
     def directions(self, weights: Floats, random: Generator) -> Iterator[Floats]:
         """One epoch of anti-gradients, from batches in random order, each at `weights` as they then are.

@@ -44,9 +44,13 @@ def examples(random: Generator, healthy: Floats | None = None) -> Examples:
     begun = time >= random.integers(20, LENGTH // 2, SERIES)
     kind = random.choice(["ramp", "step", "none"], SERIES, p=[0.6, 0.1, 0.3])
     sign = random.choice([-1, 1], SERIES)
-    slope = begun * (kind == "ramp") * sign * np.exp(random.uniform(*np.log(SLOPES), SERIES))
-    level = slope.cumsum(axis=0) + begun * (kind == "step") * sign * np.exp(random.uniform(*np.log(STEPS), SERIES))
+    slope = begun * (kind == "ramp") * sign * _log_uniform(random, *SLOPES)
+    level = slope.cumsum(axis=0) + begun * (kind == "step") * sign * _log_uniform(random, *STEPS)
     return Examples(level + noise, level, slope)
+
+
+def _log_uniform(random: Generator, low: float, high: float) -> Floats:
+    return np.exp(random.uniform(np.log(low), np.log(high), SERIES))
 
 
 def low_pass_lesson(network: str, shown: Examples, members: int) -> Lesson:

@@ -13,8 +13,12 @@ from tests.runtimes import errors, with_onnxruntime, with_openvino
 from turbotrend.api.aircraft_model import AircraftModel
 from turbotrend.api.export import export
 from turbotrend.api.identify import identify
+from turbotrend.api.plant_model import NamedModel
 from turbotrend.core.errors import InputError
 from turbotrend.detect.methods.neural import SHIPPED
+from turbotrend.networks.plants.layout import Layout
+from turbotrend.networks.plants.model import Member, PlantModel
+from turbotrend.networks.plants.recordings import Scale
 
 runtimes = pytest.mark.parametrize("runtime", [with_onnxruntime, with_openvino])
 
@@ -63,6 +67,18 @@ def plant(request, tmp_path_factory):
 @runtimes
 def test_an_identified_plant(plant, tmp_path, runtime):
     assert errors(export(plant, tmp_path).manifest, runtime)["plant"] < 1e-4
+
+
+@runtimes
+def test_a_slow_plant_keeps_its_poles_in_single_precision(tmp_path, runtime):
+    layout = Layout(inputs=1, outputs=1, lags=2, at_rest=True)
+    weights = layout.blank()
+    weights[:2, :2] = [[-1.9998, -1], [0.9999**2 + 4e-7, 0]]  # poles at 0.9999 ± 0.0006 i
+    weights[2, 0], weights[0, 3] = -1e-6, -1
+    unscaled, member = Scale(np.zeros(1), np.ones(1)), Member(layout.network(weights), np.zeros(2), np.eye(2))
+    plant = PlantModel(layout, [member], unscaled, unscaled, 0.0)
+    NamedModel(["u"], ["y"], plant, np.array([[0.0], [1.0]]), True).save(tmp_path / "model")
+    assert errors(export(tmp_path / "model", tmp_path).manifest, runtime)["plant"] < 1e-4
 
 
 def test_an_export_replaces_an_earlier_one_and_nothing_else(aircraft, tmp_path):

@@ -71,7 +71,7 @@ def _steps(path: Path) -> list["Step"]:
     if begins_with(path, aircraft_model.FORMAT):
         model, committee = AircraftModel.load(path), neural.METHODS["jordan"]().committee
         maps = model.baseline.maps
-        learned = np.flatnonzero(~np.isnan(maps.weights).any(axis=1).all(axis=1)).tolist()
+        learned = [engine for engine, weights in enumerate(maps.weights) if not np.isnan(weights).all()]
         steps = [baseline_step(maps, engine, model.flight, model.profile) for engine in learned]
     elif neural.is_committee(path):
         committee = neural.read(path).committee

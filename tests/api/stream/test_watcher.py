@@ -154,7 +154,7 @@ def test_a_state_that_cannot_be_used_is_refused_and_left_alone(aircraft, model, 
     with pytest.raises(InputError, match="another model"):
         Watcher(AircraftModel(**vars(model) | {"aircraft": "AC09"}), state)
     state.write_bytes(damaged := state.read_bytes().replace(b'"logbook":[', b'"logbook":'))
-    with pytest.raises(InputError, match="damaged.*--fresh"):
+    with pytest.raises(InputError, match=r"damaged.*--fresh"):
         Watcher(model, state)
     with pytest.raises(InputError, match="left alone"):
         Watcher(model, tmp_path / "profile.toml", fresh=True)

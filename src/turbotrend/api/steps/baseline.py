@@ -55,7 +55,8 @@ def baseline_step(maps: Maps, engine: int, flight: Readings, profile: Profile) -
     name, size = f"engine_{position}", terms.NETWORK.size
     about = (
         f"What engine {position} should read. Take a step for each block of {BLOCK_S:g} s in which it runs, with the "
-        "block's means, and repeat the step for each block that was missed."
+        "block's means, and repeat the step for each block that was missed. While its speed is unknown, give it a "
+        "running sibling's inputs."
     )
     model = graph.finish(name, expected, neurons, len(inputs), len(outputs), size)
     check_inputs, check_outputs = _check(maps, engine, flight, inputs)
@@ -82,7 +83,11 @@ def _check(maps: Maps, engine: int, flight: Readings, ports: list[Port]) -> tupl
     """The steps that a flight makes, and what the baseline expects after each."""
     layout = maps.layout
     now = find_conditions(flight, layout.engines, layout.air, fresh_held(layout.engines))
-    given, regimes = find_given(now, maps.frame)[engine], now.regimes[:, engine]
+    of_all = find_given(now, maps.frame)
+    given, regimes = of_all[engine].copy(), now.regimes[:, engine].copy()
+    for sibling, own in enumerate(of_all):
+        stands_in = np.isnan(given[:, terms.POWER]) & (now.regimes[:, sibling] >= Regime.IDLE)
+        given[stands_in], regimes[stands_in] = own[stands_in], now.regimes[stands_in, sibling]
     running = np.flatnonzero((regimes >= Regime.IDLE) & ~np.isnan(given[:, terms.POWER]))
     gaps = np.diff(flight.seconds[running], prepend=-np.inf) / BLOCK_S
     first = gaps > terms.LONGEST_GAP

@@ -118,5 +118,6 @@ def fire(networks: Sequence[MatrixNetwork], external: Tensor, state: Tensor) -> 
     sent = (state + external).reshape(len(networks), -1, 1)
     total = (sent * np.array([network.weights for network in networks])).sum(axis=1)
     is_tanh = blocks == Block.TANH
-    linear = state * np.where(blocks == Block.LAG, 1 - dt, blocks == Block.INTEGRATOR) - total * (dt * ~is_tanh)
-    return linear + total.apply("Tanh") * is_tanh if is_tanh.any() else linear
+    linear: Tensor = state * np.where(blocks == Block.LAG, 1 - dt, blocks == Block.INTEGRATOR) - total * (dt * ~is_tanh)
+    result: Tensor = linear + total.apply("Tanh") * is_tanh if is_tanh.any() else linear
+    return result

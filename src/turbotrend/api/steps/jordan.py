@@ -57,4 +57,5 @@ def _check_series() -> Floats:
     """An hour's flight at 1 Hz: noise, a ramp, a spike, and the step back of a repair."""
     steps = np.arange(CHECK_STEPS)
     trend = np.where(steps < 3000, np.maximum(steps - 1200, 0) / 200, 0) + 15 * (steps == 600)
-    return np.random.default_rng(0).standard_normal(CHECK_STEPS).round(3) + trend
+    series: Floats = np.random.default_rng(0).standard_normal(CHECK_STEPS).round(3) + trend
+    return series

@@ -1,17 +1,24 @@
 """A plant that `identify` modelled: its committee of matrix networks, and their median."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.linalg import schur
 
 from turbotrend.api.plant_model import NamedModel
 from turbotrend.api.steps.graph import Graph, Port, Step, fire
 from turbotrend.core.arrays import Floats
+from turbotrend.networks.matrix import Block, MatrixNetwork
 
 CHECK_STEPS, CHECK_HOLD = 3000, 25
 
 
 def plant_step(model: NamedModel) -> Step:
     plant, layout = model.plant, model.plant.layout
-    networks = [member.network for member in plant.members]
+    networks, resting = zip(
+        *(_for_single_precision(member.network, plant.resting(member), layout.lags) for member in plant.members),
+        strict=True,
+    )
     scalings = (
         zip(scale.centre.tolist(), scale.spread.tolist(), strict=True) for scale in (plant.inputs, plant.outputs)
     )
@@ -31,11 +38,24 @@ def plant_step(model: NamedModel) -> Step:
     median = ordered.take([(len(networks) - 1) // 2, len(networks) // 2]).sum(axis=0) / 2
     output = median * plant.outputs.spread + plant.outputs.centre
 
-    initial = np.concatenate([plant.resting(member) for member in plant.members])
+    initial = np.concatenate(resting)
     onnx_model = graph.finish("plant", output, state, len(inputs), len(outputs), len(initial))
     about = "A free run of the plant, from rest. Take a step for each row."
     rows = _check_inputs(model)
     return Step("plant", about, onnx_model, inputs, outputs, initial, rows, plant.predict(rows))
+
+
+def _for_single_precision(network: MatrixNetwork, state: Floats, lags: int) -> tuple[MatrixNetwork, Floats]:
+    """The same plant and state, with its lag neurons, which come first, turned into the Schur basis as integrators.
+
+    Rounding a full matrix moves a slow pole by much of its distance from one. Here that distance is itself a weight.
+    """
+    turn = np.eye(network.size)
+    turn[:lags, :lags] = schur(-network.weights[:lags, :lags].T)[1]
+    weights, blocks = turn.T @ network.weights @ turn, network.blocks.copy()
+    weights[:lags, :lags] += np.eye(lags)
+    blocks[:lags] = Block.INTEGRATOR
+    return replace(network, weights=weights, blocks=blocks), state @ turn
 
 
 def _check_inputs(model: NamedModel) -> Floats:

@@ -1,6 +1,6 @@
-"""The fleet store: does it give the alerts of `analyze`, and does it stay quick as it grows?
+"""The fleet store: does it give the alerts of `analyze`, outlive a crash, and stay quick as it grows?
 
-python benchmarks/store.py [--shared ../shared] [--only agreement|size] [--keep DIR]
+python benchmarks/store.py [--shared ../shared] [--only agreement|crashes|size] [--keep DIR]
 
 The large store has two simulated aircraft that are analysed in full, one healthy and one drifting. The others are
 copies of their rows in the database, and share their files, which spares 20 GB and half an hour.
@@ -20,10 +20,10 @@ from pathlib import Path
 
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import Fleet
-from turbotrend.api.simulate import table_of
+from turbotrend.api.simulate import simulate, table_of
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
-LEARN, SMALL, REPEATS = 15, 32, 9
+LEARN, SMALL, REPEATS, KILLS = 15, 32, 9, 10
 
 
 def agreement(logs: Path, scratch: Path) -> None:
@@ -48,12 +48,46 @@ def agreement(logs: Path, scratch: Path) -> None:
         print(f"| {way} | {same} of {len(expected)} | {took:.1f} |", flush=True)
 
 
+def crashes(scratch: Path) -> None:
+    """Real processes: an import killed at moments spread over its work, and two imports at once."""
+    logs = simulate(scratch / "simulated", aircraft=4, flights=SMALL).logs
+    expected = {engine.id: engine.alerts for engine in analyze(logs, learn=LEARN).engines}
+
+    def start(store: Path) -> subprocess.Popen:
+        command = [sys.executable, "-m", "turbotrend", "fleet", "add", logs, "--store", store, "--learn", str(LEARN)]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        while not (store / "store.db").exists() and process.poll() is None:
+            time.sleep(0.005)
+        return process
+
+    def is_right(fleet: Fleet) -> bool:
+        return {e.id: e.alerts for e in fleet.status().engines} == expected and len(fleet.logs()) == 4 * SMALL
+
+    whole, began = start(scratch / "whole"), time.perf_counter()
+    whole.wait()
+    takes, right, killed = time.perf_counter() - began, 0, 0
+    for moment in range(KILLS):
+        process = start(scratch / f"killed {moment}")
+        time.sleep(takes * moment / KILLS)
+        process.kill()
+        killed += process.wait() != 0
+        with Fleet(scratch / f"killed {moment}") as fleet:
+            fleet.add(logs, learn=LEARN)
+            right += is_right(fleet)
+    print(f"\nRight after running it again: {right} of {KILLS} imports, {killed} of them killed before they ended.")
+    statuses = [process.wait() for process in [start(scratch / "both"), start(scratch / "both")]]
+    with Fleet(scratch / "both") as fleet:
+        print(
+            f"Two imports at once: exit statuses {statuses}, and the store is {'right' if is_right(fleet) else 'WRONG'}."
+        )
+
+
 def build(folder: Path, aircraft: int, flights: int) -> None:
     """The store, and beside it the next flights of its first two aircraft as CSV files."""
     drift = Fault("compressor", engine=2, flight=flights - 12, seconds=0, growth_s=30_000)
     with Fleet(folder / "store", create=True) as fleet:
         for number, faults in ((1, []), (2, [drift])):
-            logs = simulate_aircraft(number, flights + 2 * REPEATS + 1, faults)
+            logs = simulate_aircraft(number, flights + REPEATS + 3, faults)
             fleet.add(map(table_of, logs[:flights]), learn=LEARN, aircraft=logs[0].tail)
             (later := folder / logs[0].tail).mkdir()
             for log in logs[flights:]:
@@ -91,10 +125,15 @@ def measure(folder: Path, flights: int) -> dict[str, tuple[float, float]]:
             "A healthy engine": timed(lambda: fleet.engine("AC01/1")),
             "A drifting engine": timed(lambda: fleet.engine("AC02/2")),
             "A flight": timed(lambda: fleet.flight("AC02/2", flights - 1)),
-            "Add a flight, healthy aircraft": timed(lambda: fleet.add(next(healthy))),
-            "Add a flight, drifting aircraft": timed(lambda: fleet.add(next(drifting))),
+            "Add a flight, healthy aircraft": timed(lambda: add(fleet, next(healthy))),
+            "Add a flight, drifting aircraft": timed(lambda: add(fleet, next(drifting))),
             "`fleet add` of a flight, with start-up": (run([*command, next(healthy)], [*command, next(healthy)]), 0),
         }
+
+
+def add(fleet: Fleet, path: Path) -> None:
+    (file,) = fleet.add(path).files
+    assert file.outcome == "accepted", file.reason
 
 
 def run(*commands) -> float:
@@ -121,16 +160,18 @@ def size(scratch: Path, aircraft: int, flights: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--only", choices=["agreement", "size"])
+    parser.add_argument("--only", choices=["agreement", "crashes", "size"])
     parser.add_argument("--aircraft", type=int, default=100)
     parser.add_argument("--flights", type=int, default=1000)
     parser.add_argument("--keep", type=Path, help="a new folder to leave the stores in")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
-        if arguments.only != "size":
+        if arguments.only in (None, "agreement"):
             agreement(arguments.shared / "data/reference_fleet/logs", folder)
-        if arguments.only != "agreement":
+        if arguments.only in (None, "crashes"):
+            crashes(folder)
+        if arguments.only in (None, "size"):
             size(folder, arguments.aircraft, arguments.flights)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +14,7 @@ from sqlalchemy import func, select
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile, load_profile
 from turbotrend.expert.states import Outlook
-from turbotrend.fleet import backups, export, importing, maintenance, ranking, readings, reviews, updating, views
+from turbotrend.fleet import backups, chain, export, importing, maintenance, ranking, readings, reviews, updating, views
 from turbotrend.fleet.cases import find_cases
 from turbotrend.fleet.database import Database
 from turbotrend.fleet.installations import installations
@@ -39,15 +38,20 @@ class Fleet:
         folder: Where the store is.
         create: Make one if there is none.
         today: The date by which an engine is stale. By default it is the real one.
+        progress: Told how far it has got, if the store was analysed by another release and must be analysed again.
     """
 
-    def __init__(self, folder: str | Path, create: bool = False, today: datetime | None = None) -> None:
+    def __init__(
+        self, folder: str | Path, create: bool = False, today: datetime | None = None, progress: Progress | None = None
+    ) -> None:
         self.folder, self._today = Path(folder), today
         self._database, self._vault = Database(self.folder, create), Vault(self.folder)
         with self._reading() as store:
-            outdated = store.setting("analysed_by") != version("turbotrend")
+            outdated = updating.is_outdated(store)
         if outdated:
-            self.rebuild()
+            with self._writing() as store:
+                if updating.is_outdated(store):  # unless another process has seen to it meanwhile
+                    updating.rebuild(store, progress)
 
     def close(self) -> None:
         self._database.close()
@@ -153,7 +157,6 @@ class Fleet:
         """Analyse every stored flight again. A new release does this by itself; reviews and events are kept."""
         with self._writing() as store:
             updating.rebuild(store, progress)
-            store.set("analysed_by", version("turbotrend"))
 
     def backup(self, target: str | Path, progress: Progress | None = None) -> int:
         """Write the store to a zip file, even while it is in use. Returns how many files besides the database."""
@@ -230,7 +233,7 @@ class Fleet:
     def outlook(self, hours: int = 100) -> Outlook:
         """The Markov chain of engine states, and the chance of a fault within `hours` of running."""
         with self._reading() as store:
-            return ranking.outlook(store, hours)
+            return chain.outlook(store, hours)
 
     def export(self, table: str, engine: str | None = None) -> str:
         """As CSV: engines, trends, alerts, reviews, events or logs; of the fleet, an aircraft or an engine."""
@@ -251,7 +254,7 @@ class Fleet:
 def restore(backup: str | Path, folder: str | Path, progress: Progress | None = None) -> Fleet:
     """Make a store from a backup, in a folder that is new or empty, and open it."""
     backups.restore(Path(backup), Path(folder), progress)
-    return Fleet(folder)
+    return Fleet(folder, progress=progress)
 
 
 def _shown(file: File, root: Path | None, stored: int) -> File:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from typing import Any
 
 import numpy as np
 from sqlalchemy import select
@@ -11,13 +10,11 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Status
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
-from turbotrend.expert import states
-from turbotrend.expert.states_record import Tally
 from turbotrend.fleet import saving
 from turbotrend.fleet.cases import travelling
 from turbotrend.fleet.results import Case, Standing
 from turbotrend.fleet.store import Store
-from turbotrend.fleet.tables import Review, StoredEngine, Verdict
+from turbotrend.fleet.tables import StoredEngine
 from turbotrend.ingest.files import natural_order
 from turbotrend.monitor.results import Engine, Trend
 
@@ -99,14 +96,3 @@ def as_of(
         if case.alert.status.rank > engine.status.rank:
             engine = replace(engine, status=case.alert.status, headline=said)
     return engine, stale
-
-
-def outlook(store: Store, hours: int) -> states.Outlook:
-    """One Markov chain from all the engines, their reviews and their maintenance."""
-    states.check_horizon(hours)
-    tallies = [Tally(), *saving.load_all(Tally, list(store.session.scalars(select(StoredEngine.tally))))]
-    sums: list[Any] = [sum(getattr(tally, field.name) for tally in tallies) for field in fields(Tally)]
-    decided = select(Review.id).where(Review.verdict.in_((Verdict.CONFIRMED, Verdict.DISMISSED))).limit(1)
-    if not hasattr(states, "estimate"):
-        return states.outlook([], hours)
-    return states.estimate(Tally(*sums), store.session.scalar(decided) is not None, hours)

@@ -1,22 +1,19 @@
 """What is written down after an aircraft's monitor has run, so that the fleet's pages need not run it."""
 
-import math
 from bisect import bisect_left
 from dataclasses import replace
 
 from sqlalchemy import delete
 
 from turbotrend.core.findings import Alert
-from turbotrend.expert.states_record import EngineRecord, Repair, Tally
-from turbotrend.fleet import cases, ranking, saving
+from turbotrend.fleet import cases, chain, ranking, saving
 from turbotrend.fleet.assessment import Assessment
 from turbotrend.fleet.dismissals import Extent, why_it_is_back
 from turbotrend.fleet.installations import serial_at
 from turbotrend.fleet.replay import Replay
 from turbotrend.fleet.results import Installation
 from turbotrend.fleet.store import Store
-from turbotrend.fleet.tables import PROGRAM, EventKind, Review, StoredEngine, Verdict
-from turbotrend.monitor.results import Engine
+from turbotrend.fleet.tables import PROGRAM, Review, StoredEngine, Verdict
 
 
 def conclude(store: Store, replay: Replay, known: list[Installation]) -> None:
@@ -47,7 +44,7 @@ def conclude(store: Store, replay: Replay, known: list[Installation]) -> None:
                 unreviewed=sum(now.verdict(place) in (Verdict.OPEN, Verdict.REOPENED) for place in active),
                 brief=brief,
                 recent=recent,
-                tally=saving.dump(Tally, _tally(now, engine, places)),
+                tally=chain.pack_tally(chain.tally_of(now, engine, places)),
             )
         )
 
@@ -61,25 +58,3 @@ def _reopen(now: Assessment) -> None:
             reopened = Review(alert=review.alert, verdict=Verdict.REOPENED, by=PROGRAM, why=why)
             now.store.session.add(reopened)
             now.reviews[review.alert].append(reopened)
-
-
-def _tally(now: Assessment, engine: Engine, places: list[int]) -> Tally:
-    """What an engine adds to the Markov chain. Typed readings say nothing of its time at idle and at work."""
-    tally, position = Tally(), engine.position
-    if not all(now.contents.runs):
-        return tally
-    verdicts = {index: now.verdict(place) for index, place in enumerate(places)}
-    decided = (Verdict.CONFIRMED, Verdict.DISMISSED)
-    events, learning = now.events_of(position), now.contents.learning
-    first_watched = None if all(learning) else now.contents.times[learning.index(False)]
-    tally.add(
-        EngineRecord(
-            now.contents.regimes(position).tolist(),
-            engine.alerts,
-            {index: verdict is Verdict.CONFIRMED for index, verdict in verdicts.items() if verdict in decided},
-            [Repair(now.hours_at(position, event.time)) for event in events if event.kind.repairs],
-            [now.hours_at(position, event.time) for event in events if event.kind is EventKind.WASH],
-            now.hours_at(position, first_watched) if first_watched else math.inf,
-        )
-    )
-    return tally

@@ -1,6 +1,9 @@
 """After any change: run the monitors that it touches, and write down how their engines now stand."""
 
+import hashlib
 from collections.abc import Callable, Collection
+from functools import cache
+from pathlib import Path
 
 from sqlalchemy import delete, func, select
 
@@ -12,6 +15,8 @@ from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import CACHE, StoredBaseline, StoredFlight
 from turbotrend.ingest.batch import Progress
 from turbotrend.monitor.baselines import learn_baselines, pools
+
+ANALYSIS = ("core", "networks", "detect", "baseline", "expert", "monitor", "fleet")
 
 
 def update(store: Store, changed: Collection[str], progress: Progress | None = None) -> None:
@@ -43,6 +48,22 @@ def rebuild(store: Store, progress: Progress | None = None) -> None:
     for table in CACHE:
         store.session.execute(delete(table))
     update(store, store.names(), progress)
+    store.set("analysed_by", _analyst())
+
+
+def is_outdated(store: Store) -> bool:
+    return store.setting("analysed_by") != _analyst()
+
+
+@cache
+def _analyst() -> str:
+    """A checksum of the code that makes the cache. Unlike a version number, nobody can forget to change it."""
+    package, checksum = Path(__file__).parents[1], hashlib.sha256()
+    for path in sorted(
+        path for part in ANALYSIS for path in (package / part).rglob("*") if path.suffix in (".py", ".toml")
+    ):
+        checksum.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    return checksum.hexdigest()
 
 
 def _first_lessons(replays: dict[str, Replay]) -> dict[str, list[Readings]]:

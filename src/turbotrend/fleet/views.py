@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from turbotrend.fleet import cases, ranking, saving
+from turbotrend.fleet import cases, chain, ranking, saving
 from turbotrend.fleet.assessment import Assessment
 from turbotrend.fleet.installations import installations, restarts, serial_at
 from turbotrend.fleet.replay import Replay
@@ -49,7 +49,7 @@ def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
         withdrawn=[case for case in own.values() if case.flight is None and case.reviews],
         marks=_marks(now, engine),
         installations=[each for each in now.installations if (each.aircraft, each.position) == (aircraft, position)],
-        outlook=ranking.outlook(store, OUTLOOK_HOURS),
+        outlook=chain.outlook(store, OUTLOOK_HOURS),
     )
 
 

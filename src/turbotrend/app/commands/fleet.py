@@ -35,7 +35,8 @@ def register(app: typer.Typer) -> None:
 def opened(store: Path, create: bool = False) -> "Fleet":
     from turbotrend.api.fleet import Fleet
 
-    return Fleet(store, create)
+    with terminal.progress() as advance:
+        return Fleet(store, create, progress=advance)
 
 
 def who(by: str | None) -> str:

@@ -2,8 +2,8 @@
 
     python benchmarks/fleets.py [--shared ../shared] [--seeds 200 201 202 203]
 
-Each fleet goes through `turbotrend.analyze` from its files. The scorer and the analyst's script are those that come with
-the reference fleet. None of the default seeds was used in tuning.
+Each fleet goes through `turbotrend.analyze` from its files. The scorer and the analyst's script are those of the
+reference fleet. None of the default seeds was used in tuning.
 """
 
 import argparse

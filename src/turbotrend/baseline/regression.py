@@ -72,8 +72,8 @@ def _distribute(products: Floats, table: Floats, gaps: Ints, within: Floats, bet
 def fit(moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: Floats, correlated: float) -> Floats:
     """Weights, as engines × (folds + 1) × channels × terms: without each fold in turn, and last with them all.
 
-    `of_type` (by channel) and `of_engine` are the weights' expected sizes; with no `of_type` the engines share nothing. `scatter`
-    is a first guess at each channel's noise, and `correlated` the number of blocks that count as one.
+    `of_type` (channels × terms) and `of_engine` are the weights' expected sizes; with no `of_type` the engines share
+    nothing. `scatter` is a first guess at each channel's noise, and `correlated` how many blocks count as one.
     """
     within, between, counts = (part.sum(axis=1) for part in moments)
     blocks, flights = counts.sum(axis=0).T

@@ -1,9 +1,9 @@
 """What the detector searches for, and how the one budget of false alarms is divided among the searches.
 
 A search's price is the number of independent tests that it makes in an engine-hour, over its share of the budget; its
-threshold is log(price · budget). The quickest searches pay most: they make the most tests, and what they miss the next
-one finds moments later. The prices were set on healthy simulated fleets; benchmarks/false_alerts.py checks them on
-others.
+threshold is log(price · budget). The quickest searches pay much: they make the most tests, and what they miss the next
+one finds moments later. So do the slowest, since an unlucky baseline would trip them again and again. The prices were
+set on healthy simulated fleets; benchmarks/false_alerts.py checks them on others.
 """
 
 import numpy as np
@@ -18,9 +18,9 @@ _ACROSS = np.array(
     [
         *(
             (ago, RAMP, price)
-            for ago, price in {0: 100, 0.5: 36, 1: 13, 1.5: 5, 2: 5, 3: 5, 5: 8, 8: 13, 13: 13}.items()
+            for ago, price in {0: 100, 0.5: 36, 1: 13, 1.5: 5, 2: 5, 3: 5, 5: 15, 8: 60, 13: 200}.items()
         ),
-        *((ago, STEP, price) for ago, price in {0: 100, 1: 36, 2: 36, 4: 36, 8: 22, 16: 13, 31: 8}.items()),
+        *((ago, STEP, price) for ago, price in {0: 100, 1: 36, 2: 36, 4: 60, 8: 150, 16: 400, 31: 800}.items()),
     ]
 )
 ONSETS = _ACROSS[:, :2].copy()

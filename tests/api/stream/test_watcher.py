@@ -146,6 +146,14 @@ def test_a_finished_run_can_be_carried_on_mid_flight_or_tried_again(aircraft, mo
     assert (tmp_path / "state.old").is_file()
 
 
+def test_a_stream_may_change_between_csv_and_json_at_a_restart(aircraft, model, tmp_path):
+    messages = [json.dumps(row) for row in frame(aircraft).to_dicts()]
+    parts = aircraft.lines[:1001], messages[1000:4000], [aircraft.lines[0], *aircraft.lines[4001:], "the end"]
+    runs = [run(model, part, tmp_path / "state") for part in parts]
+    assert [alert for alerts, _ in runs for alert in alerts] == aircraft.alerts
+    assert [watcher.follower.counts["malformed"] for _, watcher in runs] == [0, 0, 1]
+
+
 def test_a_state_that_cannot_be_used_is_refused_and_left_alone(aircraft, model, tmp_path):
     state = tmp_path / "state"
     shutil.copy(aircraft.folder / "profile.toml", tmp_path)

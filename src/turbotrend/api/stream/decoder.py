@@ -50,7 +50,7 @@ class Decoder:
         self._words = Options.of(model.profile, None).words
         self._above: deque[str] = deque(maxlen=HEADER_LINES)  # the lines of words since the last row
         self._current = self._open(columns.text) if columns else None
-        self._keys = self._current[1].split(columns.text) if self._current and columns else []
+        self._keys = columns.text.split("\t") if columns and "\t" in columns.text else []  # of JSON rows
 
     def decode(self, lines: Iterable[str]) -> Iterator[tuple[Columns, Rows]]:
         for kind, group in groupby(lines, _kind):
@@ -64,15 +64,20 @@ class Decoder:
                         self._refuse(self._above[0])
                     self._above.append(line.strip("\ufeff\r\n"))
 
+    def finish(self) -> None:
+        """The lines of words that are waiting turn out to head nothing."""
+        while self._above:
+            if not (line := self._above.popleft()).lstrip().startswith(("#", "//")):
+                self._refuse(line)
+
     def _from_csv(self, lines: list[str]) -> Iterator[tuple[Columns, Rows]]:
-        if self._above and not self._take_header(lines[0]):
-            if self._current is None and sum(map(is_value, _cells(lines[0]))) < 3:  # a title that has a number in it
-                self._above.append(lines[0])
-                yield from self._from_csv(lines[1:]) if lines[1:] and len(self._above) < HEADER_LINES else ()
-                return
-            while self._above:
-                if not (line := self._above.popleft()).lstrip().startswith(("#", "//")):
-                    self._refuse(line)
+        while lines and self._above and not self._take_header(lines[0]):
+            if self._current is None and _is_title(lines[0]) and len(self._above) < HEADER_LINES:
+                self._above.append(lines.pop(0))
+            else:
+                self.finish()
+        if not lines:
+            return
         if self._current:
             yield from self._read(lines, lines)
         else:
@@ -86,7 +91,7 @@ class Decoder:
             try:
                 columns, reader = self._open(text)
             except InputError as error:
-                if self._current is None and sum(map(is_value, _cells(row))) >= 3 and len(_cells(self._above[-1])) > 1:
+                if self._current is None and not _is_title(row) and len(_cells(self._above[-1])) > 1:
                     raise InputError(f"the stream's header can't be used: {error}") from error
                 if not isinstance(error, NotALogError) and any(self._names_for(row, line) for line in self._above):
                     raise InputError(f"the stream's new header can't be used: {error}") from error
@@ -158,6 +163,11 @@ class Decoder:
 
 def _kind(line: str) -> str:
     return "json" if _is_json(line) else "row" if _is_row(line) else "words"
+
+
+def _is_title(line: str) -> bool:
+    """Such as "Rate:,1", which has a number but is no row of readings."""
+    return sum(map(is_value, _cells(line))) < 3
 
 
 def _objects(message: str) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from turbotrend.api.aircraft_model import AircraftModel
 from turbotrend.api.stream.decoder import Columns, Decoder
 from turbotrend.api.stream.order import Order, Run
 from turbotrend.core.channels import Role, Signal
-from turbotrend.core.findings import Alert, Status
+from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.regime import Regime
 from turbotrend.ingest.rows import Rows
 from turbotrend.ingest.times import moment
@@ -80,7 +80,7 @@ class Follower:
         alerts = {
             place: alert
             for place, alert in enumerate(state.alerts)
-            if alert.ended is None and (alert.peak is None or alert.raised.log == flight)
+            if alert.ended is None and (alert.kind is not Kind.EXCEEDANCE or alert.raised.log == flight)
         }
         for episode in state.episodes:
             if episode.alert in alerts:
@@ -117,8 +117,11 @@ class Follower:
         self.place.order.ended = True
         if self.place.flights:
             self._review(self.state)
-        still_open = {place for place, alert in enumerate(self.state.alerts) if alert.peak is None and not alert.ended}
-        self.place.statuses = {place: status for place, status in self.place.statuses.items() if place in still_open}
+        self.place.statuses = {
+            place: status
+            for place, status in self.place.statuses.items()
+            if (alert := self.state.alerts[place]).kind is not Kind.EXCEEDANCE and alert.ended is None
+        }
         for flight in self.state.logbook[-FULL_FLIGHTS - 5 : -FULL_FLIGHTS]:
             for own in flight.engines.values():
                 own.regimes, own.deviations = [], {}

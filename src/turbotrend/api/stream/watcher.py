@@ -101,6 +101,8 @@ class Watcher(ExitStack):
 
     def end(self, finished: bool = False) -> None:
         """The source has been quiet for as long as ends a flight, or has `finished`."""
+        if finished:
+            self._decoder.finish()
         self._write(b'["end"]')
         self._queue(self.follower.end())
         self._snapshot.finished |= finished

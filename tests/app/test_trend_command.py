@@ -63,6 +63,12 @@ def test_a_backtest_counts_what_each_budget_gives(cli, table):
     assert trials[1]["alarms"] == len(trend(table, "ng", 1000, 200).alarms)
 
 
+def test_only_a_column_that_always_counts_up_is_a_clock():
+    row = np.arange(100.0)
+    result = trend(pl.DataFrame({"clock": row // 2, "warming": 50 - abs(row - 50), "late": np.maximum(row, 60)}))
+    assert [column.name for column in result.columns] == ["warming", "late"]
+
+
 def test_a_column_that_ends_early_is_refused_not_passed(cli, tmp_path):
     rows = (f"{row % 3},{row % 5 if row < 20 else ''}\n" for row in range(40))
     (tmp_path / "table.csv").write_text("a,b\n" + "".join(rows))

@@ -76,6 +76,12 @@ def test_learning_rows_that_drift_come_with_a_caution():
     assert "drift" in Noise.learn(noise + 0.02 * np.arange(1000)).caution
 
 
+def test_wandering_healthy_rows_do_not_hide_a_gross_smooth_drift():
+    wander = noises.white(np.random.default_rng(17), 1200).cumsum()
+    series = wander + np.maximum(np.arange(1200) - 200, 0)  # never a surprise from one row to the next
+    assert Detector.learn(series[:200], false_alarm_every=10**9).update_many(series[200:])
+
+
 @given(
     st.lists(st.floats(-1e30, 1e30, width=64) | st.sampled_from([0.0, 1.0]), min_size=10, max_size=80),
     st.integers(1, 15),

@@ -205,7 +205,7 @@ def _learned(
             untested.append(Untested(name, reason, refused=True))
         elif learn and not np.isfinite(values[learn:]).any():
             untested.append(Untested(name, "it has no readings after the healthy rows", refused=True))
-        elif not names and _counts_up(healthy):
+        elif not names and _counts_up(healthy) and _counts_up(values[np.isfinite(values)]):
             untested.append(Untested(name, "it only counts up, as a clock does", refused=False))
         else:
             yield name, values, Noise.learn(values[:learn])

@@ -23,6 +23,8 @@ SLOW_SPANS = (8, 32, 128)  # readings; a mean over one of these carries wander t
 SLOW_REACH = 4.0  # σ of the series
 FIT_LIMIT = 6.0  # σ of the series
 WANDERING = 0.35  # a gain error beyond which the sample holds hardly any independent readings
+DOUBTFUL = 0.15  # and one beyond which the readings are also held within BOUND σ of their healthy level
+BOUND = 12.0
 CHUNK = 50_000
 
 _NORMAL = np.linspace(-4, 4, 161)
@@ -117,7 +119,7 @@ def _sigma(deviations: Floats) -> float:
 
 def _stream(healthy: int, centre: float, unit: float, model: Autoregression, slow_reach: float) -> Records:
     stream = np.zeros(1, STREAM)
-    stream["healthy"], stream["centre"], stream["unit"] = healthy, centre, unit
+    stream["healthy"], stream["centre"], stream["unit"], stream["bound"] = healthy, centre, unit, math.inf
     stream["order"], stream["lag_weights"][0, : len(model.lag_weights)] = len(model.lag_weights), model.lag_weights
     stream["slow_weight"], stream["slow_rate"], stream["slow_reach"] = model.slow_weight, model.slow_rate, slow_reach
     return stream
@@ -138,6 +140,8 @@ def _whiten(readings: Floats, median: float, spread: float, resolution: float) -
         if np.abs(centre + unit * values - cleaned).max() < unit:
             break
         cleaned = centre + unit * values
+    if model.gain_error > DOUBTFUL:  # such a model can explain any smooth drift away
+        stream["bound"] = max(BOUND * spread / unit, 2 * np.abs(values).max())
     return stream, surprises[len(model.lag_weights) :], model.gain_error
 
 

@@ -34,6 +34,7 @@ STREAM = np.dtype(
         ("slow_weight", "f8"),
         ("slow_rate", "f8"),
         ("slow_reach", "f8"),  # the most that one reading may pull on the slow mean
+        ("bound", "f8"),  # values that stay beyond this are outliers, however smoothly they got there
         ("scores", "f8", CELLS + 2),
         ("threshold", "f8"),
         # Of the series so far.
@@ -85,12 +86,13 @@ def surprise_of(stream: Record, reading: float) -> float:
         stream.slow_mean += stream.slow_rate * pull
     stream.values[slot(count)], stream.changes[slot(count)], stream.rows[slot(count)] = value, change, stream.row
     stream.count = count + 1
-    if abs(surprise) > OUTLIER:
-        stream.run = stream.run + 1 if surprise * stream.suspect > 0 else 1.0
-        stream.suspect = surprise
-    else:
+    outlier, astray = abs(surprise) > OUTLIER, abs(value) > stream.bound
+    if not (outlier or astray):
         stream.run = stream.suspect = 0.0
-    return surprise
+        return surprise
+    stream.run = stream.run + 1 if astray or surprise * stream.suspect > 0 else 1.0
+    stream.suspect = surprise if outlier else 0.0
+    return value if astray and stream.run > LASTING else surprise
 
 
 @inline_piece

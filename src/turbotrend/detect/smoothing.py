@@ -12,9 +12,9 @@ from turbotrend.core.errors import InputError
 
 # What may happen between two points: nothing, a slight, marked or sharp bend, or a step.
 # Variances are in units of the noise's, and time is in mean spacings.
-SLOPE_VARIANCE = (1e-8, 2e-3, 6e-2, 2.0, 0.0)
+SLOPE_VARIANCE = (1e-8, 2e-3, 3e-2, 1.0, 0.0)
 LEVEL_VARIANCE = (0.0, 0.0, 0.0, 0.0, 50.0)
-CHANCE = (0.979, 0.012, 0.005, 0.001, 0.003)
+CHANCE = (0.976, 0.007, 0.012, 0.002, 0.003)
 FIRST_SLOPE_VARIANCE = 2e-4
 HYPOTHESES = 20
 POLYNOMIAL_WINDOW = 20

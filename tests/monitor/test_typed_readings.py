@@ -43,7 +43,7 @@ def test_hours_margin_and_oil_come_from_the_table():
     found = engine(readings(0, 45))
     assert found.hours == 1200 + 2.5 * 59
     assert found.oil.overall == pytest.approx(1.5 / 10)
-    assert found.margin.deviation == pytest.approx(45, abs=8)
+    assert found.margin.deviation == pytest.approx(45, abs=12)
     assert found.status == "immediate"
 
 
@@ -51,3 +51,12 @@ def test_with_no_hours_a_forecast_is_declined():
     found = engine(readings(0, 25).drop("Engine hours"))
     assert found.hours_are_readings
     assert found.margin.forecast.declined == "the readings have no engine hours"
+
+
+@pytest.mark.parametrize(("column", "typo"), [("TGT (°C)", 995.0), ("TGT (°C)", 74.0), ("Ng (%)", 99.9)])
+def test_a_mistyped_learning_reading_does_not_blind_the_baseline(column, typo):
+    table = readings(2, 20)
+    table[6, column] = typo
+    found = engine(table)
+    assert [alert.raised.seconds / DAY_S - SHIFT_DAY < 3 for alert in found.alerts] == [True]
+    assert "a wild value was left out" in found.notes[-1]

@@ -22,6 +22,8 @@ OF_AIR = np.array([bool({"warmth", "pressure", "speed"} & set(term.factors.split
 # How many blocks count as one: what the engines share (bleed, the air's sensors) wanders for minutes.
 SHARED_BLOCKS, OWN_BLOCKS = 30, 10
 MISFIT = 2.0  # an aircraft whose squared error grows this much by learning with the others is of another type
+# A flight is wild beyond both of these: so many median distances, and more scatters than bleed could explain.
+WILD_MEDIANS, WILD_SCATTERS, FEWEST_TO_DROP = 6.0, 8.0, 8
 SAMPLE_BLOCKS = 40  # of each flight, to find what is typical
 POINT = ("ng", "oat", "pressure_altitude", "ias")
 
@@ -29,6 +31,7 @@ POINT = ("ng", "oat", "pressure_altitude", "ias")
 class Learned(NamedTuple):
     maps: Maps
     held_out: list[Residuals]  # of each learning flight, against maps that were learned without it
+    left_out: int  # flights in which some sensor was too wild to learn
 
 
 def find_layout(flights: Sequence[Readings], channels: dict[str, Channel]) -> Layout | None:
@@ -76,11 +79,14 @@ def learn_maps(
     ]
     noise = np.array([channels[name].scatter for name in layout.channels])
     weights, fits = _fit_shared(designs, noise)
+    left_out = [_drop_wild(each, own, noise) for each, own in zip(designs, weights, strict=True)]
+    if any(left_out):
+        weights, fits = _fit_shared(designs, noise)
     if len(layout.engines) > 1:
         weights = weights + _fit_differences(designs, weights, noise)
     return [
-        Learned(_maps(layout, frame, own[-1], sample), _held_out(flights, each, own)) if fit else None
-        for flights, each, own, sample, fit in zip(fleet, designs, weights, samples, fits, strict=True)
+        Learned(_maps(layout, frame, own[-1], sample), _held_out(flights, each, own), wild) if fit else None
+        for flights, each, own, sample, wild, fit in zip(fleet, designs, weights, samples, left_out, fits, strict=True)
     ]
 
 
@@ -190,6 +196,28 @@ def _fits_the_type(moments: regression.Moments, weights: Floats, noise: Floats) 
     offset = np.abs(weights[..., 0] - np.median(weights[..., 0], axis=0))
     fits: Floats = ((regression.squared_errors(within, weights) <= allowed) & (offset < 15 * noise)).all(axis=1)
     return fits
+
+
+def _drop_wild(flights: list[Design], weights: Floats, noise: Floats) -> int:
+    """Blank each sensor in the flights where it stands far from all the others, as a mistyped reading does.
+
+    One such flight would otherwise pass for noise, and blind the baseline. Returns how many flights had one.
+    """
+    if len(flights) < FEWEST_TO_DROP:
+        return 0
+    held_out = (subtract(each.terms, each.readings, weights[number % FOLDS]) for number, each in enumerate(flights))
+    levels = np.array([_mean(residuals) for residuals in held_out])
+    distances = np.abs(levels - _median(levels))
+    wild = distances > np.maximum(WILD_MEDIANS * _median(distances), WILD_SCATTERS * np.tile(noise, weights.shape[1]))
+    for flight, signal in np.argwhere(wild):
+        flights[flight].readings[signal // len(noise), :, signal % len(noise)] = np.nan
+    return int(wild.any(axis=1).sum())
+
+
+def _median(values: Floats) -> Floats:
+    """Of each column's values that are there."""
+    median: Floats = np.sort(values, axis=0)[(~np.isnan(values)).sum(axis=0) // 2, np.arange(values.shape[1])]
+    return median
 
 
 def _fit_differences(designs: list[list[Design]], shared: Floats, noise: Floats) -> Floats:

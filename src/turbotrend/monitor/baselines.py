@@ -29,6 +29,7 @@ class Baseline:
     noise: Noise
     pooled_with: int  # other aircraft
     summaries: Floats  # of the learning flights, held out
+    left_out: int  # learning flights in which some reading was too wild to learn
     drift: Alarm | None  # that they already show
 
 
@@ -71,7 +72,7 @@ def _with_noise(learned: list[Learned], profile: Profile) -> list[Baseline]:
     drifts = find_drifts(surveys, usual, profile.false_alert_hours)
     noises = estimate(surveys, [drift is None for drift in drifts], usual, bleed)
     return [
-        Baseline(own.maps, noise, len(learned) - 1, seen.summaries, drift)
+        Baseline(own.maps, noise, len(learned) - 1, seen.summaries, own.left_out, drift)
         for own, noise, seen, drift in zip(learned, noises, surveys, drifts, strict=True)
     ]
 

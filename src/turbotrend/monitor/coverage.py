@@ -93,6 +93,10 @@ def _watching(position: int, flights: list[Flight], state: State, profile: Profi
     unit = "reading" if flights[last].is_reading else "flight"
     company = f", together with {state.baseline.pooled_with} other aircraft" if state.baseline.pooled_with else ""
     found.notes.append(f"Its baseline was learned from {last - first + 1} {unit}s up to {date}{company}.")
+    if left_out := state.baseline.left_out:
+        found.notes.append(
+            f"In {left_out} of the aircraft's learning {unit}s a wild value was left out. Look them over."
+        )
     return found
 
 

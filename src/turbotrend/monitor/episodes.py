@@ -13,7 +13,7 @@ from turbotrend.detect.joint.detector import JointDetector
 from turbotrend.expert.solver import diagnose
 
 SURE_ODDS = 30.0  # of having the right engine, for an alarm at its threshold ...
-PATIENCE = 4.0  # ... falling to even odds for one that is this far past it
+PATIENCE = 15.0  # ... falling to even odds for one that is this far past it, or large enough to call for action
 HOTTER = 8.0  # of two engines that look alike, passing over the hotter is this much worse
 SLACK = 0.1  # of the size that calls for action: what an alerted engine's other channels may move in sympathy
 RECENT_FLIGHTS = 3  # that the size of a shift is taken from
@@ -72,7 +72,9 @@ def culprits(alarm: Alarm, maps: Maps, profile: Profile) -> list[int]:
         odds[int(np.nanargmax(alarm.shift.reshape(len(positions), -1)[:, clearest]))] *= HOTTER
     suspect = max(odds, key=odds.__getitem__)
     chance = odds[suspect] / sum(odds.values())
-    odds_wanted = SURE_ODDS ** (1 - alarm.margin / PATIENCE)
+    shifts = alarm.shift.reshape(len(positions), -1)
+    size = np.nanmax((np.fmax.reduce(shifts) - np.fmin.reduce(shifts)) / action_sizes(maps, profile).max(axis=0))
+    odds_wanted = SURE_ODDS ** (1 - max(alarm.margin / PATIENCE, size**2))
     if chance < odds_wanted / (1 + odds_wanted):
         return []
     return list(seen) if suspect is None else [suspect]

@@ -3,6 +3,7 @@
 Fields with `repr=False` are too bulky to print, and are left out of the JSON too.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -77,7 +78,7 @@ class Analysis:
     notes: list[str]
     as_of: datetime | None  # the latest flight's start: an engine is stale or not as of then
     profile: Profile = field(repr=False)
-    traces: dict[tuple[str, int], Trace] = field(repr=False)  # by engine id and place among its alerts
+    traces: Mapping[tuple[str, int], Trace] = field(repr=False)  # by engine id and place among its alerts
 
     @property
     def ranked(self) -> list[Engine]:

@@ -7,6 +7,7 @@ copies of their rows in the database, and share their files, which spares 20 GB 
 """
 
 import argparse
+import os
 import random
 import sqlite3
 import statistics
@@ -77,9 +78,7 @@ def crashes(scratch: Path) -> None:
     print(f"\nRight after running it again: {right} of {KILLS} imports, {killed} of them killed before they ended.")
     statuses = [process.wait() for process in [start(scratch / "both"), start(scratch / "both")]]
     with Fleet(scratch / "both") as fleet:
-        print(
-            f"Two imports at once: exit statuses {statuses}, and the store is {'right' if is_right(fleet) else 'WRONG'}."
-        )
+        print(f"Two imports at once: exit statuses {statuses}; right: {is_right(fleet)}.")
 
 
 def build(folder: Path, aircraft: int, flights: int) -> None:
@@ -87,7 +86,7 @@ def build(folder: Path, aircraft: int, flights: int) -> None:
     drift = Fault("compressor", engine=2, flight=flights - 12, seconds=0, growth_s=30_000)
     with Fleet(folder / "store", create=True) as fleet:
         for number, faults in ((1, []), (2, [drift])):
-            logs = simulate_aircraft(number, flights + REPEATS + 3, faults)
+            logs = simulate_aircraft(number, flights + REPEATS + 5, faults)
             fleet.add(map(table_of, logs[:flights]), learn=LEARN, aircraft=logs[0].tail)
             (later := folder / logs[0].tail).mkdir()
             for log in logs[flights:]:
@@ -106,13 +105,13 @@ def copy(database: sqlite3.Connection, source: str, name: str) -> None:
         database.execute(query, {"name": name, "source": source})
 
 
-def timed(work) -> tuple[float, float]:
+def timed(work, repeats: int = REPEATS) -> tuple[float, float]:
     """The median wall and CPU times in ms, after one run to warm up."""
     times = []
-    for _ in range(REPEATS + 1):
-        wall, cpu = time.perf_counter(), time.process_time()
+    for _ in range(repeats + 1):
+        wall, cpu = time.perf_counter(), cpu_time()
         work()
-        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+        times.append((time.perf_counter() - wall, cpu_time() - cpu))
     return tuple(1000 * statistics.median(column) for column in zip(*times[1:], strict=True))
 
 
@@ -127,7 +126,9 @@ def measure(folder: Path, flights: int) -> dict[str, tuple[float, float]]:
             "A flight": timed(lambda: fleet.flight("AC02/2", flights - 1)),
             "Add a flight, healthy aircraft": timed(lambda: add(fleet, next(healthy))),
             "Add a flight, drifting aircraft": timed(lambda: add(fleet, next(drifting))),
-            "`fleet add` of a flight, with start-up": (run([*command, next(healthy)], [*command, next(healthy)]), 0),
+            "`fleet add` of a flight, with start-up": timed(
+                lambda: subprocess.run([*command, next(healthy)], check=True, capture_output=True), 3
+            ),
         }
 
 
@@ -136,13 +137,9 @@ def add(fleet: Fleet, path: Path) -> None:
     assert file.outcome == "accepted", file.reason
 
 
-def run(*commands) -> float:
-    times = []
-    for command in commands:
-        began = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
-        times.append(time.perf_counter() - began)
-    return 1000 * min(times)
+def cpu_time() -> float:
+    """With that of the commands that have been run."""
+    return time.process_time() + os.times().children_user + os.times().children_system
 
 
 def size(scratch: Path, aircraft: int, flights: int) -> None:
@@ -153,8 +150,9 @@ def size(scratch: Path, aircraft: int, flights: int) -> None:
         f"\n| ms, wall (CPU) | 2 aircraft of {SMALL} flights | {aircraft} of {flights:,} | Ratio |\n|---|---|---|---|"
     )
     for name in small:
-        cells = [f"{wall:.0f}" + (f" ({cpu:.0f})" if cpu else "") for wall, cpu in (small[name], large[name])]
-        print(f"| {name} | {' | '.join(cells)} | {large[name][0] / small[name][0]:.1f} |")
+        cells = [f"{wall:.0f} ({cpu:.0f})" for wall, cpu in (small[name], large[name])]
+        wall, cpu = (more / less for more, less in zip(large[name], small[name], strict=True))
+        print(f"| {name} | {' | '.join(cells)} | {wall:.1f} ({cpu:.1f}) |")
 
 
 def main() -> None:

@@ -176,16 +176,15 @@ class Fleet:
         with self._reading() as store:
             return views.flight_trace(store, *store.engine(engine), number)
 
-    def status(self) -> Analysis:
+    def status(self, aircraft: str | None = None) -> Analysis:
         """What `analyze` would give, with reviews and events counted in. It reads every engine's whole history."""
         with self._reading() as store:
-            return views.analysis(store, store.names(), self.today, traces=False)[0]
+            return views.analysis(store, aircraft, self.today, traces=False)[0]
 
     def report(self, aircraft: str | None = None) -> tuple[Analysis, dict[str, list[int]]]:
         """The same with each alert's flight traced; and by engine, the places of the alerts that are dealt with."""
         with self._reading() as store:
-            names = [store.aircraft(aircraft).name] if aircraft else store.names()
-            return views.analysis(store, names, self.today, traces=True)
+            return views.analysis(store, aircraft, self.today, traces=True)
 
     def history(self, serial: str) -> list[Stint]:
         """An engine's time on each airframe, in order."""

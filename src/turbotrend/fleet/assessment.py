@@ -36,24 +36,25 @@ class Assessment:
         self.reviews = cases.reviews_of(self.store, StoredAlert.aircraft == self.aircraft)
 
     def engines(self, whole: bool = True, dismissals: bool = True) -> list[Engine]:
+        return [self.engine(position, whole, dismissals) for position in self.contents.engines]
+
+    def engine(self, position: int, whole: bool = True, dismissals: bool = True) -> Engine:
         """Unless `whole`, old flights that have no bearing on today's status are not read."""
-        count, state = len(self.replay.logbook), self.state
-        numbers = set(range(0 if whole else max(count - ranking.RECENT_FLIGHTS, 0), count))
-        numbers |= {*self.replay.raised_in, *(n for n, learning in enumerate(self.contents.learning) if learning)}
-        if any(episode.is_open for episode in state.episodes):  # a forecast rests on them all
-            numbers = set(range(count))
-        closed = [place for place in range(len(state.alerts)) if self._is_closed(place, dismissals)]
-        state = replace(state, logbook=self.replay.logbook.take(sorted(numbers)))
-        washed = {
-            position: event.time
-            for event in self.events
-            if event.kind is EventKind.WASH and event.time
-            for position in ([event.position] if event.position else state.hours)
-        }
-        found = standing(self.aircraft, state, self.store.profile, None, self._precedents, closed, washed)
-        if len(numbers) < count and not all(map(_is_checked_of_late, found)):
-            return self.engines(True, dismissals)
-        return [self._with_reviews(engine) for engine in found]
+        state, numbers = self.state, self.contents.numbers(position)
+        own = [place for place, alert in enumerate(state.alerts) if alert.engine == position]
+        drifting = any(state.alerts[place].kind is Kind.TREND and not state.alerts[place].ended for place in own)
+        read = numbers
+        if not (whole or drifting):  # a drift's forecast rests on them all
+            telling = {*numbers[-ranking.RECENT_FLIGHTS :], *(self.replay.raised_in[place] for place in own)}
+            read = [number for number in numbers if number in telling or self.contents.learning[number]]
+        state = replace(state, logbook=self.replay.logbook.of_engine(position, read))
+        closed = [place for place in own if self._is_closed(place, dismissals)]
+        washes = [event.time for event in self.events_of(position) if event.kind is EventKind.WASH and event.time]
+        washed = {position: washes[-1]} if washes else {}
+        (found,) = standing(self.aircraft, state, self.store.profile, None, self._precedents, closed, washed)
+        if len(read) < len(numbers) and not _is_checked_of_late(found):
+            return self.engine(position, True, dismissals)
+        return self._with_reviews(found)
 
     def places(self, engine: Engine) -> list[int]:
         """Of an engine's alerts, among the monitor's."""

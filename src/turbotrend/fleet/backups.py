@@ -50,6 +50,8 @@ def back_up(database: Database, target: Path, progress: Progress | None = None) 
 
 def restore(backup: Path, folder: Path, progress: Progress | None = None) -> None:
     """Into a folder that is new or empty. It is a store only once all is there, since the database comes last."""
+    if not backup.is_file():
+        raise InputError(f"there is no file {backup}")
     if not _is_backup(backup):
         raise InputError(f"{backup} is not a store's backup, or is cut short")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

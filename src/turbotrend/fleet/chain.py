@@ -21,13 +21,15 @@ def tally_of(now: Assessment, engine: Engine, places: list[int]) -> Tally:
     verdicts = {index: now.verdict(place) for index, place in enumerate(places)}
     decided = (Verdict.CONFIRMED, Verdict.DISMISSED)
     events, learning = now.events_of(position), now.contents.learning
+    own = [each for each in now.installations if (each.aircraft, each.position) == (now.aircraft, position)]
+    repaired = {event.time for event in events if event.kind.repairs} | {each.until for each in own if each.until}
     first_watched = None if all(learning) else now.contents.times[learning.index(False)]
     tally.add(
         EngineRecord(
             now.contents.regimes(position).tolist(),
             engine.alerts,
             {index: verdict is Verdict.CONFIRMED for index, verdict in verdicts.items() if verdict in decided},
-            [Repair(now.hours_at(position, event.time)) for event in events if event.kind.repairs],
+            [Repair(now.hours_at(position, time)) for time in repaired],
             [now.hours_at(position, event.time) for event in events if event.kind is EventKind.WASH],
             now.hours_at(position, first_watched) if first_watched else math.inf,
         )

@@ -61,8 +61,8 @@ def _trends(store: Store, engines: Engines, today: datetime) -> Rows:
     yield _header("engine, serial, log, time, hours, learning, channel, unit, deviation, sigma, from siblings, level")
     for aircraft in dict.fromkeys(name for name, _ in engines):
         now = views.assess(store, aircraft)
-        for engine in (each for each in now.engines() if (aircraft, each.position) in engines):
-            position = engine.position
+        for position in (position for name, position in engines if name == aircraft):
+            engine = now.engine(position)
             for index, number in enumerate(now.contents.numbers(position)):
                 flight = engine.flights[index]
                 serial = serial_at(now.installations, aircraft, position, now.contents.times[number])

@@ -1,9 +1,10 @@
 """A monitor's logbook, kept in the database. A flight is read only when it is asked for, so age costs nothing."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,24 @@ from sqlalchemy import delete, insert, select, update
 from turbotrend.fleet import saving
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import StoredFlight
-from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.logbook import EngineFlight, Flight
+
+
+def pack(flight: Flight) -> bytes:
+    """A line for the flight and one for each engine, so that an engine's history is read without its siblings'."""
+    engines = [b"%d %b" % (position, saving.dump(EngineFlight, own)) for position, own in flight.engines.items()]
+    return b"\n".join([saving.dump(Flight, replace(flight, engines={})), *engines])
+
+
+def unpack(entries: list[bytes], only: int | None = None) -> list[Flight]:
+    lines = [entry.split(b"\n") for entry in entries]
+    flights = saving.load_all(Flight, [own[0] for own in lines])
+    parts = [(flight, line.partition(b" ")) for flight, own in zip(flights, lines, strict=True) for line in own[1:]]
+    wanted = [(flight, int(position), saved) for flight, (position, _, saved) in parts if only in (None, int(position))]
+    engines = saving.load_all(EngineFlight, [saved for *_, saved in wanted])
+    for (flight, position, _), own in zip(wanted, engines, strict=True):
+        flight.engines[position] = own
+    return flights
 
 
 class Logbook:
@@ -30,21 +48,25 @@ class Logbook:
         return self._length
 
     def __getitem__(self, number: int) -> Flight:
-        return self.take([range(self._length)[number]])[0]
+        number = range(self._length)[number]
+        if number not in self._flights:
+            self._flights[number] = unpack(self._entries([number]))[0]
+        return self._flights[number]
 
     def append(self, flight: Flight) -> None:
         self._flights[self._length], self._origins[self._length] = flight, self.origin
         self._length += 1
 
-    def take(self, numbers: Iterable[int]) -> list[Flight]:
-        numbers = list(numbers)
-        if missing := [number for number in numbers if number not in self._flights]:
-            column = StoredFlight.number
-            wanted = column.in_(missing) if len(missing) < 500 else column.between(min(missing), max(missing))
-            rows = self._session.execute(select(column, StoredFlight.entry).where(self._own, wanted)).all()
-            flights = saving.load_all(Flight, [entry for _, entry in rows])
-            self._flights = {row[0]: flight for row, flight in zip(rows, flights, strict=True)} | self._flights
-        return [self._flights[number] for number in numbers]
+    def of_engine(self, position: int, numbers: list[int]) -> list[Flight]:
+        """Saved flights, in order, with nothing of the other engines."""
+        return unpack(self._entries(numbers), position)
+
+    def _entries(self, numbers: list[int]) -> list[bytes]:
+        column = StoredFlight.number
+        near = column.in_(numbers) if len(numbers) < 200 else column.between(numbers[0], numbers[-1])
+        rows = self._session.connection().execute(select(column, StoredFlight.entry).where(self._own, near))
+        entries = {row.number: row.entry for row in rows.all()}
+        return [entries[number] for number in numbers]
 
     def log_of(self, number: int) -> int:
         if number in self._origins:
@@ -61,7 +83,7 @@ class Logbook:
             self._session.execute(update(StoredFlight), old)
 
     def _row(self, number: int, flight: Flight) -> dict[str, Any]:
-        row = {"aircraft": self._aircraft, "number": number, "entry": saving.dump(Flight, flight)}
+        row = {"aircraft": self._aircraft, "number": number, "entry": pack(flight)}
         if number not in self._origins:
             return row
         runs = [(position, *run) for position, own in flight.engines.items() for run in own.regimes]
@@ -88,6 +110,11 @@ class Contents:
         query = select(StoredFlight.time, StoredFlight.positions, StoredFlight.learning, StoredFlight.runs)
         query = query.where(StoredFlight.aircraft == aircraft).order_by(StoredFlight.number)
         return cls(*zip(*store.session.connection().execute(query).all(), strict=True))
+
+    @property
+    def engines(self) -> list[int]:
+        bits = reduce(or_, self.positions)
+        return [position for position in range(bits.bit_length()) if bits >> position & 1]
 
     def numbers(self, position: int) -> list[int]:
         """Of the flights in which this engine was recorded."""

@@ -1,5 +1,8 @@
 """Dataclasses to JSON and back, to the bit."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -29,3 +32,16 @@ def load_all(kind: type[T], saved: list[bytes]) -> list[T]:
 def _adapter(kind: Any) -> TypeAdapter[list[Any]]:
     """Of a list, since a plain dataclass takes no settings of its own, and NaN must stay NaN."""
     return TypeAdapter(list[kind], config=ConfigDict(ser_json_inf_nan="constants"))
+
+
+@contextmanager
+def unswept() -> Iterator[None]:
+    """Pause the garbage collector. A long logbook is so many objects that it sets off a sweep of the whole program,
+    which takes longer than reading it does, and finds nothing: a logbook has no cycles."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

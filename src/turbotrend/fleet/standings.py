@@ -16,6 +16,7 @@ from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import PROGRAM, Review, StoredEngine, Verdict
 
 
+@saving.unswept()
 def conclude(store: Store, replay: Replay, known: list[Installation]) -> None:
     """Write down an aircraft's alerts, and each engine's line in the fleet's list."""
     state, aircraft = replay.monitor.state, replay.aircraft

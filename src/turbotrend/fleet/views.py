@@ -8,6 +8,7 @@ from sqlalchemy import select
 from turbotrend.fleet import cases, chain, ranking, saving
 from turbotrend.fleet.assessment import Assessment
 from turbotrend.fleet.installations import installations, restarts, serial_at
+from turbotrend.fleet.logbook import unpack
 from turbotrend.fleet.replay import Replay
 from turbotrend.fleet.results import Case, EngineFile, Mark, NotFoundError, Stint
 from turbotrend.fleet.store import Store
@@ -15,7 +16,6 @@ from turbotrend.fleet.tables import EventKind, StoredAlert, StoredBaseline, Stor
 from turbotrend.fleet.washes import recovery
 from turbotrend.monitor.baselines import Baseline
 from turbotrend.monitor.digest import digest
-from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.results import Analysis, Engine, Trace
 from turbotrend.monitor.traces import trace
 
@@ -30,6 +30,7 @@ def assess(store: Store, aircraft: str) -> Assessment:
     return Assessment(store, replay, known, list(store.session.scalars(query.order_by(StoredAlert.place))))
 
 
+@saving.unswept()
 def engine_file(store: Store, engine_id: str, today: datetime) -> EngineFile:
     aircraft, position = store.engine(engine_id)
     return _file(assess(store, aircraft), position, today)
@@ -37,7 +38,7 @@ def engine_file(store: Store, engine_id: str, today: datetime) -> EngineFile:
 
 def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
     store, aircraft = now.store, now.aircraft
-    engine = next(engine for engine in now.engines() if engine.position == position)
+    engine = now.engine(position)
     engine, stale = _as_of(today, now, engine)
     own = {c.id: c for c in cases.find_cases(store, StoredAlert.aircraft == aircraft, StoredAlert.position == position)}
     raised = zip(now.places(engine), engine.alerts, strict=True)
@@ -108,7 +109,7 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
     )
     if row is None:
         raise NotFoundError(f"{aircraft}/{position} has no flight {number}")
-    flight, first = saving.load(Flight, row.entry), StoredBaseline.first_flight
+    flight, first = unpack([row.entry])[0], StoredBaseline.first_flight
     baselines = select(StoredBaseline.joined).where(StoredBaseline.aircraft == aircraft).limit(1)
     if position in flight.learning:
         saved = store.session.scalar(baselines.where(first > row.number).order_by(first))
@@ -119,10 +120,12 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
     return trace(stretches, position, saving.load(Baseline, saved) if saved else None, store.profile)
 
 
-def analysis(store: Store, aircraft: list[str], today: datetime, traces: bool) -> tuple[Analysis, dict[str, list[int]]]:
+def analysis(
+    store: Store, aircraft: str | None, today: datetime, traces: bool
+) -> tuple[Analysis, dict[str, list[int]]]:
     """And by engine, the places among its alerts of those that no longer set its status."""
     engines, traced, closed = [], {}, {}
-    for name in filter(store.positions, aircraft):
+    for name in filter(store.positions, [store.aircraft(aircraft).name] if aircraft else store.names()):
         now = assess(store, name)
         for engine in now.engines():
             engines.append(_as_of(today, now, engine)[0])

@@ -24,15 +24,20 @@ def register(app: typer.Typer) -> None:
         commands.command()(command)
 
 
-def status(store: Store, as_json: options.AsJson = False) -> None:
+def status(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = False) -> None:
     """Say how every engine stands today."""
     from turbotrend.app import summary
+    from turbotrend.ingest.files import natural_order
 
     with opened(store) as fleet:
+        lines = fleet.ranked(aircraft)
         if as_json:
-            return terminal.print_json(fleet.status())
-        if engines := [each.engine for each in fleet.ranked()]:
-            return summary.print_engines(engines, fleet.profile)
+            # An aircraft at a time, so that a large fleet's histories are never all in memory.
+            names = sorted({line.aircraft for line in lines}, key=natural_order)
+            engines = [terminal.plain(engine) for name in names for engine in fleet.status(name).engines]
+            return terminal.print_json({"engines": engines, "as_of": fleet.today})
+        if lines:
+            return summary.print_engines([line.engine for line in lines], fleet.profile)
         return say("The store has no logs yet.")
 
 
@@ -57,7 +62,7 @@ def engine(engine: EngineId, store: Store, as_json: options.AsJson = False) -> N
         return terminal.print_json(file)
     say(f"{engine}, serial number {file.serial or 'not recorded'}: {len(file.engine.flights):,} flights or readings.")
     if margin := file.engine.margin:
-        say(f"Gas temperature margin: {margin.margin:.0f} °C, {margin.standing}.")
+        say(f"Gas temperature margin: {margin.margin:.0f} °C. It is {margin.standing}.")
     for line in (*file.engine.notes, file.outlook.summary):
         say(line)
     _print_record(file.cases + file.withdrawn, file.marks, profile)

@@ -20,6 +20,7 @@ UNITS_A_STEP = 3  # a richer set of features is tried for each so many histories
 LUCK = 0.15  # and each feature must lower the held-out error by this share, over the number of histories
 SHARPNESS = (0.03, 0.3)  # of the kernel
 RIDGES = (0.01, 0.1, 1.0)
+TAIL = 0.04  # not 0.05: lives beyond the horizon are easy to bound, and would leave the shorter ones under 90 %
 UNFAMILIAR = 2.0  # squared distance from the nearest example: as far as two examples are at random
 LATE = 0.1  # a record that begins this share of a life after any in the history has missed its unit's early days
 
@@ -104,7 +105,9 @@ class _Model:
         count = min(len(errors), max(len(errors) // 20, 40))
         firsts = (np.searchsorted(self.held_out[order], estimates) - count // 2).clip(0, len(errors) - count)
         windows, places = np.unique(firsts, return_inverse=True)
-        down, up = np.array([np.quantile(errors[first : first + count], [0.05, 0.95]) for first in windows])[places].T
+        down, up = np.array([np.quantile(errors[first : first + count], [TAIL, 1 - TAIL]) for first in windows])[
+            places
+        ].T
 
         remaining, doubt = estimates.clip(0, longest), _doubt(self.units)
         low, high = remaining + doubt * np.minimum(down, 0), remaining + doubt * np.maximum(up, 0)

@@ -105,9 +105,8 @@ class _Model:
         count = min(len(errors), max(len(errors) // 20, 40))
         firsts = (np.searchsorted(self.held_out[order], estimates) - count // 2).clip(0, len(errors) - count)
         windows, places = np.unique(firsts, return_inverse=True)
-        down, up = np.array([np.quantile(errors[first : first + count], [TAIL, 1 - TAIL]) for first in windows])[
-            places
-        ].T
+        bounds = np.array([np.quantile(errors[first : first + count], [TAIL, 1 - TAIL]) for first in windows])
+        down, up = bounds[places].T
 
         remaining, doubt = estimates.clip(0, longest), _doubt(self.units)
         low, high = remaining + doubt * np.minimum(down, 0), remaining + doubt * np.maximum(up, 0)

@@ -4,12 +4,13 @@ import pytest
 from turbotrend.core.findings import Status
 from turbotrend.core.limits import PowerAssurance
 from turbotrend.expert.margins import oil_consumption, power_assurance
+from turbotrend.expert.time_to_limit import TimeToLimit
 
 GAP = np.nan
 
 
 def check(*deviations):
-    return power_assurance(PowerAssurance(), np.arange(len(deviations), dtype=float), np.array(deviations, float), 4)
+    return power_assurance(PowerAssurance(), np.array(deviations, float), 4, TimeToLimit())
 
 
 @pytest.mark.parametrize(

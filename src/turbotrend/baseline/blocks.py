@@ -28,11 +28,16 @@ class Blocks:
     stats: Singles  # blocks × signals × (MEAN … IMPOSSIBLE)
 
 
+@kernel
 def block_starts(seconds: Floats, flight_start: float) -> Ints:
     """The rows that open a block."""
-    # The allowance keeps a time such as 19.999999999 from a 10 Hz clock in the block that it was meant for.
-    numbers = np.floor((seconds - flight_start) / BLOCK_S + 1e-6)
-    return np.flatnonzero(np.diff(numbers, prepend=-1.0))
+    starts, count, last = np.empty(len(seconds), np.int64), 0, -1.0
+    for row in range(len(seconds)):
+        # The allowance keeps a time such as 19.999999999 from a 10 Hz clock in the block that it was meant for.
+        number = np.floor((seconds[row] - flight_start) / BLOCK_S + 1e-6)
+        if number != last:
+            starts[count], count, last = row, count + 1, number
+    return starts[:count]
 
 
 def summarise(signals: tuple[Signal, ...], seconds: Floats, values: Floats, edges: Ints, possible: Floats) -> Blocks:
@@ -40,7 +45,7 @@ def summarise(signals: tuple[Signal, ...], seconds: Floats, values: Floats, edge
     stats = np.empty((len(edges) - 1, len(signals), 5), np.float32)
     _summarise(values, edges, possible, stats)
     known = seconds[np.minimum(edges[1:], len(seconds) - 1)]
-    return Blocks(signals, seconds[edges[:-1]], known, np.diff(edges), stats)
+    return Blocks(signals, seconds[edges[:-1]], known, edges[1:] - edges[:-1], stats)
 
 
 @kernel

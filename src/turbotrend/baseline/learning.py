@@ -11,7 +11,7 @@ from turbotrend.baseline.conditions import AIR, Conditions, find_conditions, fre
 from turbotrend.baseline.model import Design, Frame, Layout, Maps, Residuals, correction, make_design, subtract, working
 from turbotrend.baseline.screening import Readings
 from turbotrend.baseline.terms import TERMS, fresh_neurons
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.regime import Regime
 
@@ -39,7 +39,7 @@ def find_layout(flights: Sequence[Readings], channels: dict[str, Channel]) -> La
     flown: dict[Signal, int] = {}
     for flight in flights:
         at_power = flight.values[(flight.regimes >= Regime.STEADY).any(axis=1)]
-        for signal, seen in zip(flight.signals, ~np.isnan(at_power).all(axis=0), strict=True):
+        for signal, seen in zip(flight.signals, np.ravel(~np.isnan(at_power).all(axis=0)), strict=True):
             flown[signal] = flown.get(signal, 0) + int(seen)
     enough = max(1, max(flown.values(), default=0) / 3)
     usual = {signal for signal, count in flown.items() if count >= enough}
@@ -184,17 +184,17 @@ def _fit_shared(designs: list[list[Design]], noise: Floats) -> tuple[Floats, lis
     taught = np.concatenate([flights.sum(axis=1, keepdims=True) - flights, flights.sum(axis=1, keepdims=True)], axis=1)
     weights = _by_aircraft(np.where(taught[..., None] > 0, weights, np.nan), len(designs))
     shared = np.where(np.isnan(weights), np.nan, _mean(weights, axis=2)[:, :, None])
-    return shared, [bool(fit) or len(designs) == 1 for fit in fits]
+    return shared, [bool(fit) or len(designs) == 1 for fit in np.ravel(fits)]
 
 
-def _fits_the_type(moments: regression.Moments, weights: Floats, noise: Floats) -> Floats:
+def _fits_the_type(moments: regression.Moments, weights: Floats, noise: Floats) -> Bools:
     """For each engine: whether it is served about as well by the type's maps as by maps of its own."""
     within, blocks = moments.within.sum(axis=1), moments.counts[..., 0].sum(axis=1)
     stiffness = np.eye(len(TERMS)) * (SHARED_BLOCKS * (noise[:, None, None] / 2) ** 2 / OF_TYPE**2)
     alone = np.linalg.solve(within[..., :-1, :-1] + stiffness, within[..., :-1, -1:])[..., 0]
     allowed = MISFIT * regression.squared_errors(within, alone) + blocks * (noise / 2) ** 2
     offset = np.abs(weights[..., 0] - np.median(weights[..., 0], axis=0))
-    fits: Floats = ((regression.squared_errors(within, weights) <= allowed) & (offset < 15 * noise)).all(axis=1)
+    fits: Bools = ((regression.squared_errors(within, weights) <= allowed) & (offset < 15 * noise)).all(axis=1)
     return fits
 
 

@@ -1,6 +1,7 @@
 """An aircraft's baseline: what each channel of each engine should read, and how far the readings are from that."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,7 +33,7 @@ class Layout:
     channels: tuple[str, ...]  # those that have a baseline
     air: tuple[Signal, ...]
 
-    @property
+    @cached_property
     def signals(self) -> tuple[Signal, ...]:
         return tuple(Signal(channel, engine) for engine in self.engines for channel in self.channels)
 
@@ -90,7 +91,7 @@ class Maps:
     expected: Floats  # engines × channels: a typical reading, in canonical units
     operating_point: dict[str, float]
 
-    @property
+    @cached_property
     def scale(self) -> Floats:
         """Engines × channels: 1 % of a typical reading, in canonical units."""
         _, _, zero, corrected = self.frame.corrections.T
@@ -112,7 +113,8 @@ class Maps:
         engines = len(self.layout.engines)
         _, _, zero, corrected = np.tile(self.frame.corrections.T, engines)
         typical = np.tile(correction(conditions, self.frame.corrections) * self.frame.typical, engines)
-        return np.where(corrected > 0, (1 + percent / 200) ** 2, 1 + percent / 100) * typical - zero
+        readings: Floats = np.where(corrected > 0, (1 + percent / 200) ** 2, 1 + percent / 100) * typical - zero
+        return readings
 
 
 def correction(conditions: Conditions, corrections: Floats) -> Floats:
@@ -124,7 +126,11 @@ def correction(conditions: Conditions, corrections: Floats) -> Floats:
 
 def working(conditions: Conditions) -> Bools:
     """Blocks × engines: above idle, and calm enough to be compared with a map."""
-    return (conditions.regimes >= Regime.STEADY) & (conditions.activity < MAX_ACTIVITY) & (conditions.corrected_ng > 0)
+    return (
+        (conditions.regimes >= Regime.STEADY.value)
+        & (conditions.activity < MAX_ACTIVITY)
+        & (conditions.corrected_ng > 0)
+    )
 
 
 def given_scaling(frame: Frame) -> tuple[Floats, Floats]:
@@ -152,23 +158,62 @@ def find_given(now: Conditions, frame: Frame) -> Floats:
 def make_design(readings: Readings, now: Conditions, layout: Layout, frame: Frame, neurons: Floats) -> Design:
     terms = find_terms(readings.seconds, find_given(now, frame), now.regimes, neurons)
 
-    air = np.stack([now.theta, now.delta, now.mach], axis=1)
-    air_novelty = np.maximum(np.maximum(frame.low[:3] - air, air - frame.high[:3]), 0) / NOVELTY_UNITS[:3]
-    power = now.corrected_ng
-    power_novelty = np.maximum(np.maximum(frame.low[3] - power, power - frame.high[3]), 0) / NOVELTY_UNITS[3]
-    usable = working(now) & (power_novelty < MAX_POWER_NOVELTY)
-    unlearned = ((now.switches < frame.switches[0] - 0.1) | (now.switches > frame.switches[1] + 0.1)).any(axis=2)
-    # A switch that was never learned moves its engine alone, which no widening of what the engines share would cover.
-    usable &= ~unlearned | unlearned.all(axis=1, keepdims=True)
-    unknown = np.maximum(now.guessed, unlearned.all(axis=1)) * UNKNOWN_NOVELTY
-    novelty = np.sqrt((air_novelty**2).sum(axis=1) + np.where(usable, power_novelty, 0).max(axis=1) ** 2 + unknown**2)
-    usable &= (novelty < MAX_NOVELTY)[:, None]
-    novelty = np.maximum(novelty - NEAR, 0)
-    weights = 1 / (1 + (np.where(usable, now.activity, 0).max(axis=1) / HALF_WEIGHT_ACTIVITY) ** 2)
-
-    measured = readings.take(layout.signals).reshape(len(air), len(layout.engines), -1)
+    usable = working(now)
+    air = np.array([now.theta, now.delta, now.mach])
+    ranges = (frame.low, frame.high, frame.switches)
+    weights, novelty = _weigh(air, now.guessed, now.corrected_ng, now.activity, now.switches, *ranges, usable)
+    measured = readings.take(layout.signals).reshape(len(usable), len(layout.engines), -1)
     divisors = correction(now, frame.corrections) * frame.typical
     return Design(terms, _in_percent(measured, usable, divisors, frame.corrections), weights, novelty, usable)
+
+
+@kernel
+def _weigh(
+    air: Floats,
+    guessed: Floats,
+    power: Floats,
+    activity: Floats,
+    switches: Floats,
+    low: Floats,
+    high: Floats,
+    positions: Floats,
+    usable: Bools,
+) -> tuple[Floats, Floats]:
+    """Each block's weight and novelty. Clears `usable` where the baseline abstains."""
+    blocks, engines = usable.shape
+    weights, novelty, unlearned = np.empty(blocks), np.empty(blocks), np.empty(engines, np.bool_)
+    for block in range(blocks):
+        all_unlearned = True
+        for engine in range(engines):
+            unlearned[engine] = _outside(switches[block, engine], positions)
+            all_unlearned &= unlearned[engine]
+        of_power = busiest = 0.0
+        for engine in range(engines):
+            beyond = _beyond(power[block, engine], low, high, 3)
+            # A switch in a new position on one engine alone moves it against its siblings: no widening covers that.
+            usable[block, engine] &= beyond < MAX_POWER_NOVELTY and (all_unlearned or not unlearned[engine])
+            if usable[block, engine]:
+                of_power, busiest = max(of_power, beyond), max(busiest, activity[block, engine])
+        squares = of_power**2 + (UNKNOWN_NOVELTY**2 if guessed[block] or all_unlearned else 0.0)
+        for quantity in range(len(air)):
+            squares += _beyond(air[quantity, block], low, high, quantity) ** 2
+        for engine in range(engines):
+            usable[block, engine] &= squares < MAX_NOVELTY**2
+        weights[block], novelty[block] = 1 / (1 + (busiest / HALF_WEIGHT_ACTIVITY) ** 2), max(squares**0.5 - NEAR, 0.0)
+    return weights, novelty
+
+
+@kernel
+def _beyond(value: float, low: Floats, high: Floats, quantity: int) -> float:
+    return float(max(low[quantity] - value, value - high[quantity], 0.0) / NOVELTY_UNITS[quantity])
+
+
+@kernel
+def _outside(switches: Floats, positions: Floats) -> bool:
+    outside = False
+    for switch in range(len(switches)):
+        outside |= not positions[0, switch] - 0.1 <= switches[switch] <= positions[1, switch] + 0.1
+    return outside
 
 
 @kernel

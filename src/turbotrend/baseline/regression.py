@@ -107,8 +107,7 @@ def _solve(products: Floats, of_type: Floats | None, of_engine: Floats) -> Float
     normal, right = products[..., :-1, :-1], products[..., :-1, -1:]
     stiffness = of_engine**-2
     if of_type is None:
-        alone: Floats = np.linalg.solve(normal + np.diag(stiffness), right)[..., 0]
-        return alone
+        return np.asarray(np.linalg.solve(normal + np.diag(stiffness), right)[..., 0], np.float64)
     compliance = np.linalg.inv(normal + np.diag(stiffness))
     pull = stiffness[:, None] * compliance
     of_all = (pull @ normal).sum(axis=0) + of_type[..., None] ** -2 * np.eye(len(stiffness))

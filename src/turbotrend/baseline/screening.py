@@ -1,17 +1,18 @@
 """Blocks become readings that can be trusted, each with its engine's regime."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self, TypeVar
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from turbotrend.baseline import regimes, sensors
 from turbotrend.baseline.blocks import MEAN, RISE, SPREAD, Blocks
 from turbotrend.core.arrays import Floats, Ints, Records
 from turbotrend.core.channels import Signal
 from turbotrend.core.profile import Profile
-
-Name = TypeVar("Name")
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,19 @@ class Readings:
         return type(self)(self.signals, self.engines, *joined)
 
 
-def columns(table: Floats, names: tuple[Name, ...], wanted: tuple[Name, ...]) -> Floats:
-    places = {name: index for index, name in enumerate(names)}
-    taken = table[:, [places.get(name, 0) for name in wanted]].astype(np.float64, order="C")
-    taken[:, [name not in places for name in wanted]] = np.nan
+def columns(table: NDArray[Any], names: tuple[Hashable, ...], wanted: tuple[Hashable, ...]) -> Floats:
+    """The `wanted` columns of a table whose columns have these `names`; NaN for one that it lacks."""
+    places, missing = _places(names, wanted)
+    taken = table.take(places, axis=1).astype(np.float64, copy=False)
+    if len(missing):
+        taken[:, missing] = np.nan
     return taken
+
+
+@lru_cache(maxsize=256)
+def _places(names: tuple[Hashable, ...], wanted: tuple[Hashable, ...]) -> tuple[Ints, Ints]:
+    places = np.array([names.index(name) if name in names else -1 for name in wanted], np.int64)
+    return places, np.flatnonzero(places < 0)
 
 
 class SensorFault(NamedTuple):
@@ -86,8 +95,10 @@ class Screen:
         return {signal: int(n) for signal, n in zip(self.signals, self.memory["dropouts"], strict=True) if n}
 
     def screen(self, blocks: Blocks, profile: Profile) -> tuple[Readings, list[SensorFault]]:
-        speeds = tuple(Signal("ng", engine) for engine in self.engines)
-        ng, spread, rise = (columns(blocks.stats[:, :, stat], blocks.signals, speeds) for stat in (MEAN, SPREAD, RISE))
+        places, missing = _places(blocks.signals, tuple(Signal("ng", engine) for engine in self.engines))
+        speeds = blocks.stats.take(places, axis=1).transpose(2, 0, 1).astype(np.float64, order="C")
+        speeds[:, :, missing] = np.nan
+        ng, spread, rise = speeds[MEAN], speeds[SPREAD], speeds[RISE].copy()
         values, faults, since = sensors.check_sensors(
             blocks.seconds, blocks.rows, blocks.stats, ng, self.checks, self.memory[: len(blocks.signals)]
         )
@@ -95,7 +106,7 @@ class Screen:
             ng, spread, float(profile.regimes.running_ng), float(profile.regimes.power_ng), self.regime_memory
         )
         found = []
-        for index in np.flatnonzero(faults.any(axis=0)):
+        for index in np.flatnonzero(faults.any(axis=0)) if faults.any() else ():
             first, last = np.flatnonzero(faults[:, index])[[0, -1]].tolist()
             since_s = float(np.fmin(since[first, index], blocks.seconds[first]))
             found.append(SensorFault(blocks.signals[index], sensors.Fault(faults[first, index]), since_s, first, last))

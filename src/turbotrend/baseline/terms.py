@@ -21,8 +21,10 @@ POWER, WARMTH, OIL = map(GIVEN.index, ("power", "warmth", "oil"))
 # Each lag neuron: what feeds it, and its time constant in s. They stand for the spool and the probes, the metal,
 # and the oil. Its variable is how far the input has run ahead of it, which is zero once the engine has settled.
 INPUTS = ("power", "power_squared", "warmth")
-LAGS = (("power", 4), ("power", 15), ("power", 45), ("power", 130), ("power", 400))
-LAGS += (("power_squared", 45), ("power_squared", 130), ("warmth", 45), ("warmth", 130))
+LAGS = (
+    *(("power", seconds) for seconds in (4, 15, 45, 130, 400)),
+    *((source, seconds) for source in ("power_squared", "warmth") for seconds in (45, 130)),
+)
 # Neurons with no input: from a start on the ground they let its state die away.
 DECAYS = tuple((source, seconds) for source in ("start", "oil", "warmth") for seconds in (130, 400))
 VARIABLES = (

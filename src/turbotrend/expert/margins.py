@@ -7,7 +7,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.findings import Status
 from turbotrend.core.limits import PowerAssurance
-from turbotrend.expert.time_to_limit import TimeToLimit, time_to_limit
+from turbotrend.expert.time_to_limit import TimeToLimit
 
 RECENT_TOP_UPS = 3
 
@@ -34,7 +34,9 @@ class OilConsumption:
     rates: Floats = field(repr=False)  # since the top-up before
 
 
-def power_assurance(thresholds: PowerAssurance, hours: Floats, deviations: Floats, noise_sd: float) -> Margin | None:
+def power_assurance(
+    thresholds: PowerAssurance, deviations: Floats, noise_sd: float, forecast: TimeToLimit
+) -> Margin | None:
     """From each flight's gas temperature over its baseline, oldest first. None if no flight has one."""
     recent = deviations[np.isfinite(deviations)][-3:]
     if not len(recent):
@@ -49,7 +51,6 @@ def power_assurance(thresholds: PowerAssurance, hours: Floats, deviations: Float
         status, standing = Status.ACTION, f"{thresholds.note:g} °C or more under: a probe reading low hides overheating"
     else:
         status, standing = Status.NORMAL, f"within {thresholds.note:g} °C of the baseline"
-    forecast = time_to_limit(hours, deviations, noise_sd, thresholds.investigate)
     return Margin(now, thresholds.investigate - now, status, standing, forecast, thresholds.investigate - deviations)
 
 

@@ -53,7 +53,8 @@ def learn_baselines(lessons: Sequence[Lesson], profile: Profile, old: Baseline |
     waiting = [(layout, members) for (layout, _), members in groups.items()]
     while waiting:
         layout, members = waiting.pop()
-        learned = learn_maps([lessons[index] for index in members], layout, profile.channels, old and old.maps.frame)
+        like = old.maps.frame if old else None
+        learned = learn_maps([lessons[index] for index in members], layout, profile.channels, like)
         alike = [index for index, own in zip(members, learned, strict=True) if own]
         if len(alike) == len(members):
             for index, baseline in zip(members, _with_noise([own for own in learned if own], profile), strict=True):

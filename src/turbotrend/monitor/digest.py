@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from turbotrend.baseline.blocks import Blocks, block_starts, summarise
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import FLIGHT_GAP_S, Log, Source
 from turbotrend.core.profile import Profile
@@ -74,8 +74,9 @@ class Digester:
     """Takes one log's rows in time order, in chunks of any size. The stretches join up the same however it is cut."""
 
     def __init__(self, profile: Profile, start: Header | Pending) -> None:
-        fresh = isinstance(start, Header)
-        self._pending = Pending(start, np.zeros(0), np.zeros((len(start.signals), 0))) if fresh else start
+        if isinstance(start, Header):
+            start = Pending(start, np.zeros(0), np.zeros((len(start.signals), 0)))
+        self._pending = start
         self.header = self._pending.header
         self._possible = np.array([profile.channels[s.channel].possible for s in self.header.signals], np.float64)
         self._limits = LimitWatch(profile, self.header.signals, self._pending.limits)
@@ -111,7 +112,7 @@ class Digester:
             seconds, values = np.concatenate([pending.seconds, seconds]), np.hstack([pending.values, values])
         else:
             pending.flight_start, pending.blocks = float(seconds[0]), 0
-        starts = block_starts(seconds, pending.flight_start)
+        starts = block_starts(np.array(seconds, np.float64), pending.flight_start)
         pending.seconds, pending.values = seconds[starts[-1] :].copy(), values[:, starts[-1] :].copy()
         pending.blocks += len(starts) - 1
         return [self._stretch(seconds, values, starts)] if len(starts) > 1 or raised else []
@@ -124,7 +125,7 @@ class Digester:
         pending.seconds, pending.values = pending.seconds[:0], pending.values[:, :0]
         return replace(last, ends_flight=True, is_reading=is_reading)
 
-    def _stretch(self, seconds: Floats, values: Floats, edges: Any) -> Stretch:
+    def _stretch(self, seconds: Floats, values: Floats, edges: Ints) -> Stretch:
         blocks = summarise(self.header.signals, seconds, np.ascontiguousarray(values), edges, self._possible)
         return Stretch(self.header, self._pending.flight_start, blocks, list(self._limits.exceedances))
 

@@ -106,7 +106,8 @@ def action_sizes(maps: Maps, profile: Profile) -> Floats:
     amounts = [
         [size.amounts(value)[0] for size, value in zip(sizes, row, strict=True)] for row in maps.expected.tolist()
     ]
-    return np.nan_to_num(np.array(amounts) / maps.scale)
+    percent: Floats = np.nan_to_num(np.array(amounts) / maps.scale)
+    return percent
 
 
 def slack(episodes: list[Episode], learning: list[int], maps: Maps, profile: Profile) -> Floats:

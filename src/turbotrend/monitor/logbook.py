@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import groupby
 
 import numpy as np
 
 from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.baseline.screening import Readings
+from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Moment
 from turbotrend.core.regime import Regime
@@ -51,19 +53,18 @@ class Flight:
         hours = np.interp(seconds, [self.first_s, self.last_s], [own.first_hours, own.hours])
         return Moment(self.log, round(seconds, 3), round(float(hours), 3), self.time(seconds))
 
-    def add(self, readings: Readings, known_s: list[float]) -> None:
+    def add(self, readings: Readings, known_s: Floats) -> None:
         """Count the next blocks, each of which lasts until `known_s`."""
-        lengths = np.array(known_s) - readings.seconds
-        self.last_s = known_s[-1]
-        for position, regimes in zip(readings.engines, np.minimum(readings.regimes, Regime.STEADY).T, strict=True):
-            own = self.engines[position]
-            firsts = np.flatnonzero(np.concatenate([[True], regimes[1:] != regimes[:-1]]))
-            for regime, seconds in zip(
-                regimes[firsts].tolist(), np.add.reduceat(lengths, firsts).tolist(), strict=True
-            ):
-                if own.regimes and own.regimes[-1][0] == regime:
-                    seconds += own.regimes.pop()[1]
-                own.regimes.append((Regime(regime), round(seconds, 3)))
+        starts = [*readings.seconds.tolist(), float(known_s[-1])]
+        self.last_s = starts[-1]
+        by_engine = np.minimum(readings.regimes, Regime.STEADY.value).T.tolist()
+        for position, regimes in zip(readings.engines, by_engine, strict=True):
+            own, first = self.engines[position], 0
+            for regime, run in groupby(regimes):
+                end = first + len(list(run))
+                so_far = own.regimes.pop()[1] if own.regimes and own.regimes[-1][0] == regime else 0.0
+                own.regimes.append((Regime(regime), round(so_far + starts[end] - starts[first], 3)))
+                first = end
             own.hours = own.first_hours + sum(s for regime, s in own.regimes if regime >= Regime.IDLE) / 3600
 
     def add_records(self, readings: Readings) -> None:

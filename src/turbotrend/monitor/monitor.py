@@ -31,13 +31,13 @@ class Monitor:
     def __init__(self, profile: Profile, learn: int | None = None, state: State | None = None) -> None:
         self.profile = profile
         self._state = state or State(Learning(None, learn))
-        self._digester = self._state.pending and Digester(profile, self._state.pending)
+        self._digester = Digester(profile, self._state.pending) if self._state.pending else None
         self._trends = TrendWatch(self._state, profile)
 
     @property
     def state(self) -> State:
         """Everything needed to go on from here, with `Monitor(profile, state=...)`. It changes as the monitor does."""
-        self._state.pending = self._digester and self._digester.state()
+        self._state.pending = self._digester.state() if self._digester else None
         return self._state
 
     def feed(self, rows: Log) -> list[Alert]:
@@ -114,7 +114,7 @@ class Monitor:
         flight = state.logbook[-1]
         if len(blocks.seconds):
             readings, faults = state.screen.screen(blocks, self.profile)
-            flight.add(readings, blocks.known.tolist())
+            flight.add(readings, blocks.known)
             if stretch.is_reading:
                 flight.add_records(readings)
             for fault in faults:
@@ -153,7 +153,7 @@ class Monitor:
         self._trends.end_flight()
         if learning := state.learning:
             learning.logs += stretch.ends_log or stretch.is_reading
-            if learning.flights and not (learning.flights[-1].regimes >= Regime.STEADY).any():
+            if learning.flights and not (learning.flights[-1].regimes >= Regime.STEADY.value).any():
                 del learning.flights[-1], learning.numbers[-1]  # a ground run teaches nothing
         for episode in list(state.sensor_episodes):
             alert = state.alerts[episode.alert]

@@ -1,6 +1,6 @@
 """An engine's deviations over its flights, and what they say of its margins."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.results import Trend
 
 NO_HOURS = TimeToLimit(declined="the readings have no engine hours")
+NOT_RISING = TimeToLimit(declined="no rise of its gas temperature has been found")
+WEAR_FLIGHTS = 10
 
 
 def find_trends(flights: list[Flight], position: int) -> dict[str, Trend]:
@@ -39,18 +41,38 @@ class Course:
 
     trends: dict[str, Trend]
     first_flight: int  # since its baseline or its last wash
-    alone: bool  # it drifts and its siblings don't, so its difference from them is the drift, free of bleed
+    siblings_sound: bool  # none has an open trend, so they show what the day's bleed and weather did
     has_hours: bool
 
-    def margin(self, thresholds: PowerAssurance) -> Margin | None:
-        margin = power_assurance(thresholds, *self._series("tgt")) if "tgt" in self.trends else None
-        return replace(margin, forecast=NO_HOURS) if margin and not self.has_hours else margin
+    def margin(self, thresholds: PowerAssurance, forecast: TimeToLimit | None) -> Margin | None:
+        """`forecast` is that of its gas temperature, if that is rising."""
+        if "tgt" not in self.trends:
+            return None
+        trend = self.trends["tgt"]
+        deviations, sigma = trend.deviation, trend.sigma
+        if self._has_siblings(trend):
+            # What the siblings read from flight to flight is the day's; what they read on average is wear.
+            deviations = np.where(np.isnan(trend.from_siblings), deviations, trend.from_siblings + _wear(trend))
+            sigma = trend.sigma_from_siblings
+        since = slice(self.first_flight, None)
+        forecast = forecast or (NOT_RISING if self.has_hours else NO_HOURS)
+        return power_assurance(thresholds, deviations[since], _usual(sigma[since]), forecast)
 
     def time_to(self, channel: str, limit: float) -> TimeToLimit:
-        return time_to_limit(*self._series(channel), limit) if self.has_hours else NO_HOURS
-
-    def _series(self, channel: str) -> tuple[Floats, Floats, float]:
         trend, since = self.trends[channel], slice(self.first_flight, None)
-        if self.alone and not np.isnan(trend.from_siblings[-1]):
-            return trend.hours[since], trend.from_siblings[since], _usual(trend.sigma_from_siblings[since])
-        return trend.hours[since], trend.deviation[since], _usual(trend.sigma[since])
+        if not self.has_hours:
+            return NO_HOURS
+        if self._has_siblings(trend):
+            sigma = _usual(trend.sigma_from_siblings[since])
+            return time_to_limit(trend.hours[since], trend.from_siblings[since], sigma, limit)
+        return time_to_limit(trend.hours[since], trend.deviation[since], _usual(trend.sigma[since]), limit)
+
+    def _has_siblings(self, trend: Trend) -> bool:
+        return self.siblings_sound and not np.isnan(trend.from_siblings[-1])
+
+
+def _wear(trend: Trend) -> Floats:
+    """The siblings' deviation, averaged over each flight and those just before it."""
+    theirs = trend.deviation - trend.from_siblings
+    sums, counts = (np.convolve(each, np.ones(WEAR_FLIGHTS)) for each in (np.nan_to_num(theirs), ~np.isnan(theirs)))
+    return (sums / np.maximum(counts, 1))[: len(theirs)]

@@ -63,7 +63,7 @@ def _engine(
     before_wash = sum((flight.time(flight.first_s) or washed) < washed for flight in flights) if washed else 0
     drifting = {state.alerts[episode.alert].engine for episode in state.episodes if episode.is_open}
     first = max(checked.first_flight, before_wash)
-    course = Course(find_trends(flights, position), first, drifting == {position}, has_hours=not counted)
+    course = Course(find_trends(flights, position), first, drifting <= {position}, has_hours=not counted)
 
     forecasts: dict[str, TimeToLimit] = {}
     for place in lasting:
@@ -75,7 +75,9 @@ def _engine(
     if worst := max((alerts[place] for place in lasting), key=lambda alert: alert.status.rank, default=None):
         status, headline = _graver(status, worst.status), _headline(worst)
         not_checked = not_checked if checked.status is Status.NORMAL else [checked.headline, *not_checked]
-    margin = course.margin(profile.power_assurance) if checked.baseline_from else None
+    rising = any(alerts[place].shifts.get("tgt", 0) > 0 for place in lasting)
+    until = course.time_to("tgt", profile.power_assurance.investigate) if rising and "tgt" in forecasts else None
+    margin = course.margin(profile.power_assurance, until) if checked.baseline_from else None
     # A typed reading is a power check, and stands by itself. In a recorded flight, bleed can use up the margin.
     if margin and flights[-1].is_reading and margin.status.rank > max(status.rank, Status.WATCH.rank):
         status, headline = margin.status, headline if worst else f"Gas temperature is {margin.standing}."

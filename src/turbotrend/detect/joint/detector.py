@@ -59,7 +59,7 @@ class JointDetector:
 
     @property
     def engines(self) -> int:
-        return len(self.slack) // self.noise.covariances.shape[-1]
+        return len(self.slack) // len(self.large)
 
     def begin_flight(self, number: int) -> None:
         self.number, self.sums, self.seconds = number, Sums.empty(len(self.slack)), np.zeros(0)
@@ -85,6 +85,8 @@ class JointDetector:
             slack = self.slack.copy()
             counts = np.arange(self.sums.count - len(admitted), self.sums.count) + 1
             margins = self._margins(counts)
+            if margins.max() <= 0:
+                return
             for index in np.flatnonzero(margins.max(axis=(1, 2)) > 0):
                 yield self._alarm(int(admitted[index]), int(counts[index]), margins[index])
                 if (slack != self.slack).any():
@@ -208,7 +210,7 @@ class JointDetector:
     def _locate_across(self, count: int, candidate: int) -> Location:
         """Try a ramp from every quarter of a flight, and a step at every flight's start."""
         flights = len(self.history)
-        tried = [(ago, STEP) for ago in range(flights + 1)]
+        tried = [(float(ago), STEP) for ago in range(flights + 1)]
         tried += [(ago / 4, RAMP) for ago in range(4 * flights + 1)]
         onsets, sums, gains = self._past(np.array(tried))
         across.add_up(self._weigh([self._summary(count)]), np.array([count]), 0.0, onsets, sums, gains)

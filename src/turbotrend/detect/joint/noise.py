@@ -153,7 +153,8 @@ def _samples(survey: Survey, statistic: int, weight: float) -> Floats:
         return survey.summaries[:, CHANGE, :-1] * np.sqrt(np.minimum(share, 1))
     levels = survey.summaries[share[:, 0] > 0.25, LEVEL, :-1]
     # A held-out level holds the error of the other flights' mean too, which the detector allows for by itself.
-    return levels * np.sqrt(1 - 1 / max(len(levels), 2))
+    corrected: Floats = levels * np.sqrt(1 - 1 / max(len(levels), 2))
+    return corrected
 
 
 def modes(samples: Floats, channels: int) -> tuple[Floats, Floats]:
@@ -179,7 +180,8 @@ def shrunk_covariance(samples: Floats, count: float, floor: Floats, scatter: Flo
     covariance = (1 - shrinkage) * covariance + shrinkage * np.diag(np.diag(covariance))
     covariance *= 1 + others / (count + others + 1)
     unseen = seen * count <= len(samples) / 2
-    return covariance + np.diag(floor**2 + np.where(unseen, 3 * scatter, 0) ** 2)
+    floored: Floats = covariance + np.diag(floor**2 + np.where(unseen, 3 * scatter, 0) ** 2)
+    return floored
 
 
 def _extremes(samples: Floats, covariance: Floats) -> Floats:
@@ -187,7 +189,8 @@ def _extremes(samples: Floats, covariance: Floats) -> Floats:
     whole = samples[~np.isnan(samples).any(axis=1)]
     distances = ((whole @ np.linalg.inv(covariance)) * whole).sum(axis=1)
     rare = whole[distances > whole.shape[1] + EVENT_SIGMAS**2]
-    return rare.T @ rare / max(len(rare), 1) / EVENT_SIZE**2
+    added: Floats = rare.T @ rare / max(len(rare), 1) / EVENT_SIZE**2
+    return added
 
 
 def _tails(samples: Floats, covariance: Floats) -> Floats:
@@ -203,7 +206,8 @@ def _tails(samples: Floats, covariance: Floats) -> Floats:
     distances = np.column_stack([scores**2, (scores * whole).sum(axis=1)]) + 1e-12
     kurtosis = (distances**2).mean(axis=0) / distances.mean(axis=0) ** 2 / (1 + 2 / ranks)
     excess = kurtosis - 1 - 2.5 * np.sqrt(8 / (ranks * (ranks + 2) * len(whole)))
-    return np.maximum(4 + 2 / np.maximum(excess, 1e-9), HEAVIEST_TAIL)
+    freedom: Floats = np.maximum(4 + 2 / np.maximum(excess, 1e-9), HEAVIEST_TAIL)
+    return freedom
 
 
 def _excess(samples: Floats, covariance: Floats, overlap: int) -> Floats:

@@ -6,6 +6,8 @@ one finds moments later. So do the slowest, since an unlucky baseline would trip
 set on healthy simulated fleets; benchmarks/false_alerts.py checks them on others.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from turbotrend.core.arrays import Floats
@@ -29,7 +31,9 @@ LOOK_EVERY = 12  # blocks between looks at the last flights
 READING_PRICE = 2.5  # of every search, where a flight is one typed reading: that is one look, and stands for an hour
 
 
+@lru_cache(maxsize=16)
 def thresholds(budget_hours: float, of_readings: bool) -> Floats:
     """For the searches inside a flight, and then for those across flights."""
     across = np.full(len(ONSETS), READING_PRICE) if of_readings else _ACROSS[:, 2]
-    return np.log(np.maximum(budget_hours * np.concatenate([INSIDE_PRICES, across]), 100))
+    prices: Floats = np.concatenate([INSIDE_PRICES, across])
+    return np.log(np.maximum(budget_hours * prices, 100))

@@ -34,11 +34,6 @@ def test_no_reading_gives_no_standing():
     assert check(GAP, GAP) is None
 
 
-def test_the_margin_is_forecast_to_the_upper_threshold():
-    forecast = check(*np.arange(21)).forecast
-    assert forecast.low < 10 < forecast.high
-
-
 @pytest.mark.parametrize(
     ("hours", "added", "rates"),
     [

@@ -56,3 +56,10 @@ def test_a_frame_keeps_every_row():
 def test_refusals(save, content, cause):
     with pytest.raises(InputError, match=f"log.csv: .*{cause}"):
         read_table(save(content))
+
+
+@pytest.mark.parametrize("name", ["*", "^a.*$"])
+def test_a_column_named_like_a_pattern_is_refused_by_name(tmp_path, name):
+    (tmp_path / "t.csv").write_text(f"a,{name}\n1,2\n3,4\n")
+    with pytest.raises(InputError, match="pattern"):
+        read_table(tmp_path / "t.csv")

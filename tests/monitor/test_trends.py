@@ -166,3 +166,13 @@ def test_aircraft_of_another_type_do_not_learn_together():
     run_together(monitors, stretches, PROFILE)
     assert [monitor.state.baseline.pooled_with for monitor in monitors.values()] == [2, 2, 2, 0]
     assert {e.status for name, m in monitors.items() for e in standing(name, m.state, PROFILE)} == {"normal"}
+
+
+def test_a_steady_rise_is_forecast_to_use_up_its_margin():
+    logs = fly(flights=32)
+    logs = [altered(log, "tgt", 1, lambda v, _, n=n: v + max(n - LEARN, 0)) for n, log in enumerate(logs)]
+    rising, sound = engines(logs)
+    true_hours = (30 - (31 - LEARN)) * rising.hours / 32  # a degree a flight
+    assert rising.margin.forecast.low < true_hours < rising.margin.forecast.high < 3 * true_hours
+    assert rising.margin.margin == pytest.approx(30 - (31 - LEARN), abs=6)
+    assert sound.margin.forecast.hours is None

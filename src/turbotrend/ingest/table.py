@@ -49,6 +49,8 @@ def _table(sheet: Sheet, from_text: bool) -> pl.DataFrame:
         raise InputError("it has no columns")
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"two columns are named {twice[0]!r}: rename one")
+    if patterns := [name for name in names if name == "*" or (name.startswith("^") and name.endswith("$"))]:
+        raise InputError(f"a column named {patterns[0]!r} would be read as a pattern: rename it")
     batch = next(sheet.read(Wanted(range(len(names)), every_row=True)))
     batch = {place: column.alias(names[place] or f"column {place + 1}") for place, column in batch.items()}
     rows = pl.DataFrame([column for place, column in batch.items() if names[place] or column.count()])

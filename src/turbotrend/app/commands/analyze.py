@@ -24,6 +24,9 @@ def analyze(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help=f"The report's folder: {REPORT} by default, none with --json.")
     ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers then do the work.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Say which engine is drifting, since when, why, and how long it has."""
@@ -35,18 +38,30 @@ def analyze(
 
         check(folder)  # before the work, not after it
     with terminal.progress() as advance:
-        result = analyze(paths, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, progress=advance)
+        result = analyze(
+            paths,
+            learn=learn,
+            aircraft=aircraft,
+            profile=profile,
+            map_file=map_file,
+            scheduler=scheduler,
+            progress=advance,
+        )
     summary.print_warnings(result.files, result.notes if result.engines else ())
-    if as_json:
-        terminal.print_json(result)
+    page = None
+    try:  # the report comes first, since a pipe may close; but a full disk must not cost the answer
+        if folder and result.engines:
+            from turbotrend.app.report.write import write_report
+
+            page = write_report(result, folder)
+    finally:
+        if as_json:
+            terminal.print_json(result)
+        elif result.engines:
+            summary.print_engines(result.engines, result.profile)
+            summary.print_files(result.files)
     if not result.engines:
         raise InputError("none of the files could be used" if result.files else "no logs were found there")
-    if not as_json:
-        summary.print_engines(result.engines, result.profile)
-        summary.print_files(result.files)
-    if folder:
-        from turbotrend.app.report.write import write_report
-
-        page = write_report(result, folder)
+    if page:
         (terminal.err if as_json else terminal.out).print(terminal.printable(f"Report: {page}"), soft_wrap=True)
     raise typer.Exit(terminal.exit_status(result.files))

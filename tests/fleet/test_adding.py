@@ -229,6 +229,8 @@ def test_an_engine_is_stale_by_todays_date_and_an_alert_outranks_that(fleet):
         healthy, drifting = later.engine("AC02/1"), line(later, "AC01/2")
         assert (healthy.engine.status, healthy.stale, line(later, "AC02/1").status) == ("unchecked", True, "unchecked")
         assert (drifting.status, drifting.stale) == (line(fleet, "AC01/2").status, True)
+    with Fleet(fleet.folder, today=datetime(2026, 3, 1)) as earlier:
+        assert "check the recorder's clock" in line(earlier, "AC02/1").engine.not_checked[-1]
 
 
 def test_a_flights_trace_is_the_one_that_analyze_draws(fleet, logs):

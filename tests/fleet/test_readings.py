@@ -65,3 +65,11 @@ def test_a_spreadsheet_that_grows_is_added_again_and_one_that_was_edited_is_refu
         ("duplicate", 22),
     ]
     assert add(cruise(30, hot_from=19)) == ("refused", 22)
+
+
+def test_a_spreadsheet_that_grows_keeps_its_baseline_and_its_alerts_reviews(empty):
+    (case,) = empty.add(cruise(36, hot_from=33), aircraft="H1").raised
+    empty.review(case.id, "acknowledged", by="me")
+    added = empty.add(cruise(38, hot_from=33), aircraft="H1")
+    assert (added.notes, added.raised, empty.events()) == ([], [], [])
+    assert [(each.id, each.state) for each in empty.cases()] == [(case.id, "acknowledged")]

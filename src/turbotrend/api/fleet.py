@@ -111,10 +111,10 @@ class Fleet:
                 raise InputError(f"the reading can't be used: {added.files[0].reason}")
             return added
 
-    def remove_log(self, log_id: int, *, by: str, why: str) -> list[str]:
-        """Take a log or a reading out of the history, and return any notes. Adding it by name brings it back."""
+    def remove_log(self, *log_ids: int, by: str, why: str) -> list[str]:
+        """Take logs or readings out of the history, and return any notes. Adding one by name brings it back."""
         with self._writing() as store:
-            return importing.remove(store, log_id, by, why)
+            return importing.remove(store, log_ids, by, why)
 
     def record(
         self,

@@ -98,7 +98,7 @@ def _one_episode(old: Alert, row: StoredAlert, new: Alert, now: Moment) -> bool:
     if (old.engine, old.kind) != (new.engine, new.kind) or not set(old.channels) & set(new.channels):
         return False
     if new.kind is Kind.EXCEEDANCE:
-        return (old.onset.log, old.onset.time, old.onset.seconds) == (new.onset.log, new.onset.time, new.onset.seconds)
+        return old.onset.time == new.onset.time if new.onset.time else _order(old.onset) == _order(new.onset)
     old_end = saving.load(Moment, row.seen_until)
     return _order(old.onset) <= _order(new.ended or now) and _order(new.onset) <= _order(old_end)
 

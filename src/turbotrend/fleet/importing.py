@@ -1,7 +1,8 @@
-"""Adding logs, taking one out, and changing the profile. Each is one transaction: whole, or not at all."""
+"""Adding logs, taking them out, and changing the profile. Each is one transaction: whole, or not at all."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -50,6 +51,8 @@ def add(store: Store, files: Sequence[File], request: Request) -> Added:
         arrivals = receive(store, files, map_file, insist, request.progress)
         store.profile = arrivals.profile if is_new else store.profile
         fleet = admit(store, arrivals, {file.folder for file in files}, aircraft, request.loose)
+        if request.map_file and arrivals.known:
+            notes.append("Files that are stored were not read again. To give them this map, first remove their logs.")
         if fleet:
             store.use_profile(store.profile)
             _keep_map(store, request.map_file)
@@ -68,20 +71,23 @@ def add(store: Store, files: Sequence[File], request: Request) -> Added:
     )
 
 
-def remove(store: Store, log_id: int, by: str, why: str) -> list[str]:
-    """Take a log out of its aircraft's history. Its files stay in the store."""
-    log, notes = store.get(StoredLog, log_id, "log"), list[str]()
-    if log.removed:
-        raise InputError(f"log {log_id} was already removed {log.removed}")
-    log.removed = signed(by, why)
-    placing.put_in_order(store, log.aircraft, [], [log])
-    with _telling_of_new_baselines(store, {log.aircraft}, f"the removal of {log.name}", notes):
-        update(store, {log.aircraft})
+def remove(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]:
+    """Take logs out of their aircraft's histories. Their files stay in the store."""
+    gone, notes = defaultdict(list), list[str]()
+    for log in (store.get(StoredLog, number, "log") for number in set(log_ids)):
+        if log.removed:
+            raise InputError(f"log {log.id} was already removed {log.removed}")
+        log.removed = signed(by, why)
+        gone[log.aircraft].append(log)
+    for aircraft, logs in gone.items():
+        placing.put_in_order(store, aircraft, [], logs)
+    with _telling_of_new_baselines(store, set(gone), "the removal of a log", notes):
+        update(store, gone)
     return notes
 
 
 def change_profile(store: Store, profile: Profile, notes: list[str]) -> list[str]:
-    """Returns the aircraft that must now be replayed. Baselines stay, unless regimes or channels have changed."""
+    """Returns the aircraft that must now be replayed. Baselines stay, unless their flights now read otherwise."""
     old, names = store.profile, store.names()
     if names and profile.engine_type is not old.engine_type:
         raise InputError(f"this store holds {old.engine_type}s: keep {profile.engine_type}s in a store of their own")

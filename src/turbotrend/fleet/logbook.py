@@ -68,11 +68,6 @@ class Logbook:
         entries = {row.number: row.entry for row in rows.all()}
         return [entries[number] for number in numbers]
 
-    def log_of(self, number: int) -> int:
-        if number in self._origins:
-            return self._origins[number][0]
-        return self._session.scalars(select(StoredFlight.log).where(self._own, StoredFlight.number == number)).one()
-
     def save(self) -> None:
         """Write the new flights in place of any that followed, and the old ones that the monitor has had in hand."""
         self._session.execute(delete(StoredFlight).where(self._own, StoredFlight.number >= self._saved))

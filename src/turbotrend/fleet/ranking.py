@@ -90,6 +90,9 @@ def as_of(
             engine = replace(engine, not_checked=[said, *engine.not_checked])
         else:
             engine = replace(engine, status=Status.UNCHECKED, headline=said)
+    if days < -1:
+        said = f"Its last flight is dated {last_flight:%Y-%m-%d}, so it can't go stale: check the recorder's clock."
+        engine = replace(engine, not_checked=[*engine.not_checked, said])
     for case in brought:
         said = f"It came from {case.engine} with alert {case.id}, which nobody has settled. {case.alert.summary}"
         engine = replace(engine, notes=[*engine.notes, said])

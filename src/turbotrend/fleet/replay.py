@@ -132,12 +132,13 @@ class Replay:
         self.raised_in += [len(self.logbook) - 1] * (len(self.monitor.state.alerts) - len(self.raised_in))
 
     def _key(self) -> str:
-        """Of all that the baseline now due is learned from, other aircraft aside."""
-        learning, profile = self.monitor.state.learning, self._store.profile
+        """A checksum of all that the baseline now due is learned from, other aircraft aside."""
+        learning = self.monitor.state.learning
         assert learning
-        flights = [(self.logbook.log_of(number), self.logbook[number].first_s) for number in learning.numbers]
-        taught = (self._lesson, learning.engines, flights, profile.regimes.model_dump_json(), sorted(profile.channels))
-        return hashlib.sha256(repr(taught).encode()).hexdigest()
+        checksum = hashlib.sha256(repr((self._lesson, learning.engines)).encode())
+        for flight in learning.flights:
+            checksum.update(repr(flight.signals).encode() + flight.values.tobytes() + flight.regimes.tobytes())
+        return checksum.hexdigest()
 
     def _checkpoint(self, lasting: bool) -> Checkpoint:
         return Checkpoint(

@@ -72,14 +72,14 @@ def _print_added(added: "Added", as_json: bool) -> None:
 
 
 def remove(
-    log: Annotated[int, typer.Argument(metavar="LOG", help="Its number, from `fleet logs`.")],
+    logs: Annotated[list[int], typer.Argument(metavar="LOG...", help="Their numbers, from `fleet logs`.")],
     store: Store,
     why: Why,
     by: By = None,
 ) -> None:
-    """Take a log or a reading out of the history. Adding its file by name brings it back."""
+    """Take logs or readings out of the history. Adding a file by name brings it back."""
     with opened(store) as fleet:
-        say(" ".join([f"Log {log} is removed.", *fleet.remove_log(log, by=who(by), why=why)]))
+        say(" ".join(["Removed.", *fleet.remove_log(*logs, by=who(by), why=why)]))
 
 
 def event(

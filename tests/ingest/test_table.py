@@ -59,7 +59,6 @@ def test_refusals(save, content, cause):
 
 
 @pytest.mark.parametrize("name", ["*", "^a.*$"])
-def test_a_column_named_like_a_pattern_is_refused_by_name(tmp_path, name):
-    (tmp_path / "t.csv").write_text(f"a,{name}\n1,2\n3,4\n")
+def test_a_column_named_like_a_pattern_is_refused_by_name(name):
     with pytest.raises(InputError, match="pattern"):
-        read_table(tmp_path / "t.csv")
+        read_table(pl.DataFrame({"a": [1, 2], name: [3, 4]}))

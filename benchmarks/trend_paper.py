@@ -17,7 +17,7 @@ from turbotrend.detect.registry import DEFAULT_METHOD, METHODS, find_method
 from turbotrend.networks.jordan import training
 from turbotrend.networks.jordan.trainers import TRAINERS, untrained
 
-RECORDS, RECORD_BUDGET = 20_000, 2_000_000
+RECORDS, RECORD_BUDGET = 20_000, 1_000_000
 HEADLINE = (DEFAULT_METHOD, "jordan")
 FILTERS = ("kalman", "polynomial")  # these estimate the slope themselves, as the networks do
 SLOPES = (0.001, 0.01, 0.1, 1)
@@ -33,23 +33,32 @@ def final_slope(name, noise, watched, alarms):
     return states["slope"][0] * noise.spread
 
 
+def judge(random, has_ramp, names):
+    """One record: 500 healthy samples and 500 to watch. For each method, whether it was right, and its slope's error."""
+    slope, variance = np.exp(random.uniform(np.log([0.01, 0.001]), 0))
+    start = 500 + random.integers(200)
+    series = random.normal(0, variance**0.5, 1000) + has_ramp * slope * np.maximum(np.arange(1000) - start, 0)
+    noise = Noise.learn(series[:500])
+    for name in names:
+        alarms = Detector.learn(noise, name, RECORD_BUDGET).update_many(series[500:])
+        if has_ramp:
+            error = abs(final_slope(name, noise, series[500:], alarms) / slope - 1)
+            yield name, bool(alarms) and alarms[0].row > start, error
+        else:
+            yield name, not alarms, np.nan
+
+
 def records(random, long):
-    """500 healthy samples and 500 to watch. Half get a ramp. An alarm before the ramp is wrong."""
     right, errors = defaultdict(list), defaultdict(list)
-    for record in range(RECORDS):
-        slope, variance = np.exp(random.uniform(np.log([0.01, 0.001]), 0))
-        start, has_ramp = 500 + random.integers(200), record % 2
-        series = random.normal(0, variance**0.5, 1000) + has_ramp * slope * np.maximum(np.arange(1000) - start, 0)
-        noise = Noise.learn(series[:500])
-        for name in ORDERED if long or record < RECORDS // 10 else HEADLINE:
-            alarms = Detector.learn(noise, name, RECORD_BUDGET).update_many(series[500:])
-            right[name].append(bool(alarms) and alarms[0].row > start if has_ramp else not alarms)
-            if has_ramp:
-                errors[name].append(abs(final_slope(name, noise, series[500:], alarms) / slope - 1))
+    for record, its_random in enumerate(random.spawn(RECORDS)):
+        names = ORDERED if long or record < RECORDS // 10 else HEADLINE
+        for name, correct, error in judge(its_random, record % 2, names):
+            right[name].append(correct)
+            errors[name].append(error)
     print(f"\nThe paper's experiment, at one false alarm in {RECORD_BUDGET:,}")
     print_row("Method", "Records", "Accuracy", "Error of the slope")
     for name in ORDERED:
-        print_row(name, f"{len(right[name]):,}", f"{np.mean(right[name]):.5f}", f"{np.mean(errors[name]):.4f}")
+        print_row(name, f"{len(right[name]):,}", f"{np.mean(right[name]):.5f}", f"{np.nanmean(errors[name]):.4f}")
 
 
 def delays(random, long):

@@ -19,6 +19,7 @@ from turbotrend.networks.jordan.committee import CHANGE_UNIT, HIGH_PASS_RATE, LO
 from turbotrend.networks.jordan.network import ESTIMATE, INPUTS, ROWS, step
 
 ALPHA_MEMORY = 100
+SPAN = 8  # small, as a test of the slope feels a wrong healthy level only just after each start
 SHIPPED = Path(__file__).parents[1] / "committees"
 FORMAT = "turbotrend-committee/1"
 MAX_BYTES = 10_000_000
@@ -62,7 +63,7 @@ def alpha_rule(state: Record, score: float) -> float:
 
 
 def as_method(committee: Committee, tail: Tail | None = None) -> Method:
-    return Method(committee.network, alpha_rule, partial(start, committee), span=30, tail=tail, committee=committee)
+    return Method(committee.network, alpha_rule, partial(start, committee), span=SPAN, tail=tail, committee=committee)
 
 
 def to_text(committee: Committee, tail: Tail) -> str:

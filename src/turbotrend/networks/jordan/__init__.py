@@ -1,1 +1,1 @@
-"""The Jordan network with stack memory, its rivals and its trainers (Vladov and others, 2022)."""
+"""The Jordan network with stack memory, its rivals and its trainers, from the 2022 paper."""

@@ -1,6 +1,7 @@
 """Watch one aircraft's rows as they come."""
 
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -9,9 +10,15 @@ from turbotrend.api.aircraft_model import AircraftModel
 from turbotrend.api.stream.watcher import LiveAlert, Watcher
 from turbotrend.core.errors import InputError
 
+_LOG = logging.getLogger(__name__)
+
 
 def watch(
-    model: str | Path, rows: Iterable[str] | pl.DataFrame, *, state: str | Path | None = None
+    model: str | Path,
+    rows: Iterable[str] | pl.DataFrame,
+    *,
+    state: str | Path | None = None,
+    notice: Callable[[str], None] = _LOG.warning,
 ) -> Iterator[LiveAlert]:
     """Yield each alert as soon as a row raises it.
 
@@ -20,25 +27,27 @@ def watch(
         rows: An open file, or anything else that gives text: a header and rows of CSV, or rows as JSON objects. Each
             item is one or more whole lines. A data frame will do too.
         state: A file to carry on from, and to keep the state in. By default nothing is saved.
+        notice: Told of an alert that has grown graver, and of what could not be checked. By default these are logged.
 
     Late, repeated and malformed rows are passed over. For their counts, use `api.stream.watcher.Watcher`.
     """
     if isinstance(rows, str):
         raise InputError("rows must give lines, as an open file or `replay(logs).csv()` does")
     with Watcher(AircraftModel.load(Path(model)), None if state is None else Path(state)) as watcher:
-        yield from _untold(watcher)
+        yield from _untold(watcher, notice)
         for text in [rows.write_csv()] if isinstance(rows, pl.DataFrame) else rows:
             watcher.feed(text.splitlines())
-            yield from _untold(watcher)
+            yield from _untold(watcher, notice)
         watcher.end(finished=True)
-        yield from _untold(watcher)
+        yield from _untold(watcher, notice)
         watcher.check_something_came()
 
 
-def _untold(watcher: Watcher) -> Iterator[LiveAlert]:
+def _untold(watcher: Watcher, notice: Callable[[str], None]) -> Iterator[LiveAlert]:
     while waiting := watcher.untold["out"]:
         alert = waiting[0]
         watcher.told("out")
         yield alert
-    watcher.take_notices()
+    for text in (*(alert.news for alert in watcher.take_graver()), *watcher.take_notices()):
+        notice(text)
     watcher.tidy()

@@ -14,6 +14,7 @@ from turbotrend.api.stream import follower, journal
 from turbotrend.api.stream.watcher import Watcher
 from turbotrend.api.watch import watch
 from turbotrend.core.errors import InputError
+from turbotrend.core.profile import load_profile
 
 
 @pytest.fixture(scope="module")
@@ -115,8 +116,30 @@ def test_what_is_not_checked_is_said(aircraft, model):
     assert sum("keep coming late" in notice for notice in set_back) == 1
 
 
-def test_an_alert_that_grows_graver_is_told_of(aircraft, model):
-    assert any("AC01/2 is now at" in notice for notice in run(model, aircraft.lines)[1].take_notices())
+def test_a_trend_that_grows_graver_is_told_of_during_its_flight(aircraft, model):
+    watcher = run(model, aircraft.flights[1][:-600], size=50, finish=False)[1]
+    graver = watcher.take_graver()
+    assert graver and {(live.engine, live.alert.kind) for live in graver} == {("AC01/2", "trend")}
+    assert graver[-1].alert.status.rank > watcher.follower.state.alerts[-1].status.rank
+    notices = []
+    list(watch(aircraft.model, ["\n".join(aircraft.flights[1])], notice=notices.append))
+    assert any("AC01/2 is now at" in notice for notice in notices)
+
+
+def test_an_exceedance_that_grows_graver_is_told_of_at_once(aircraft, model, tmp_path):
+    mild = 'mild = { channel = "oil_temp", above = 150, status = "watch" }'
+    (tmp_path / "own.toml").write_text(f'extends = "{aircraft.folder}/profile.toml"\n[limits]\n{mild}')
+    rows = frame(aircraft).head(1506)
+    hotter = pl.when(pl.int_range(pl.len()).is_between(1490, 1499)).then(160).otherwise(pl.col("E1 oil_temp (degC)"))
+    lines = rows.with_columns(hotter.alias("E1 oil_temp (degC)")).write_csv().splitlines()
+    with Watcher(AircraftModel(**vars(model) | {"profile": load_profile(tmp_path / "own.toml")})) as watcher:
+        watcher.feed(lines[:1500])
+        watcher.feed(lines[1500:])
+        (raised,), (grown,) = (
+            [live for live in alerts if live.alert.kind == "exceedance"]
+            for alerts in (watcher.untold["out"], watcher.take_graver())
+        )
+    assert (raised.alert.status, grown.alert.status, grown.id) == ("watch", "immediate", raised.id)
 
 
 @pytest.mark.parametrize("source", ["replays", "carries on", "carries on with no header"])

@@ -1,7 +1,7 @@
 """One aircraft's monitor, following a stream. Each flight is a log of its own, so seconds count from its first row."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,10 +14,12 @@ from turbotrend.core.regime import Regime
 from turbotrend.ingest.rows import Rows
 from turbotrend.ingest.times import moment
 from turbotrend.monitor.digest import Header
+from turbotrend.monitor.episodes import follow_inside
 from turbotrend.monitor.explain import explain
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.state import State
 
+LOOK_S = 180.0  # between looks, in flight, at how far an open trend has grown
 FULL_FLIGHTS = 20  # of older ones the logbook keeps only when they were, which is all that an onset needs
 
 
@@ -38,10 +40,12 @@ class Follower:
         self.model, self.place, self.state = model, place, state
         self.counts: Counter[str] = Counter()
         self.notices: list[str] = []
+        self.graver: list[Alert] = []  # open alerts whose status has risen
         self.latest: Run | None = None
         self._monitor = Monitor(model.profile, state=state)
         self._header: Header | None = None
         self._reviewed = ""
+        self._next_look_s = 0.0
 
     def saved_monitor(self) -> str:
         return self._monitor.state.to_json()
@@ -82,8 +86,10 @@ class Follower:
             for place, alert in enumerate(state.alerts)
             if alert.ended is None and (alert.kind is not Kind.EXCEEDANCE or alert.raised.log == flight)
         }
-        for episode in state.episodes:
+        for episode in map(replace, state.episodes):  # copies, since a look must not change what the monitor says
             if episode.alert in alerts:
+                if state.detector and state.in_flight:
+                    follow_inside(episode, state.detector)
                 alerts[episode.alert] = explain(alerts[episode.alert], episode, state, self.model.profile)
         return alerts
 
@@ -92,7 +98,7 @@ class Follower:
         for run in runs:
             if run.begins_flight:
                 raised += self._end_flight()
-                self.place.order.ended, self._header = False, None
+                self.place.order.ended, self._header, self._next_look_s = False, None, LOOK_S
                 self.place.flights += 1
             self._header = self._header or self._header_of(run)
             seconds = (run.times - run.first).round(6)  # as a file's reader does
@@ -104,6 +110,9 @@ class Follower:
                 self._note_statuses({p: self.state.alerts[p] for own in self.state.exceedances for p in own})
                 first = len(self.state.alerts) - len(found)
                 self.place.statuses |= {place: alert.status for place, alert in enumerate(found, start=first)}
+            if self.place.statuses and seconds[-1] >= self._next_look_s:
+                self._next_look_s = seconds[-1] + LOOK_S
+                self._note_statuses(self.open_alerts())
         return raised
 
     def _header_of(self, run: Run) -> Header:
@@ -144,7 +153,7 @@ class Follower:
         for place, alert in alerts.items():
             if alert.status.rank > self.place.statuses.setdefault(place, alert.status).rank:
                 self.place.statuses[place] = alert.status
-                self.notices.append(f"{self.model.aircraft}/{alert.engine} is now at {alert.status}. {alert.summary}")
+                self.graver.append(replace(alert))
 
     def _label(self, signal: Signal) -> str:
         label = self.model.profile.channels[signal.channel].label

@@ -29,7 +29,12 @@ LATE_ROWS = 60  # so many in a row are a clock that was set back, rather than a 
 class LiveAlert:
     id: str  # the same whenever, and wherever, this alert is raised
     engine: str  # such as "AC07/2"
-    alert: Alert  # as it stood when it was raised
+    alert: Alert  # as it stood at that moment
+
+    @property
+    def news(self) -> str:
+        """For one that has grown graver."""
+        return f"{self.engine} is now at {self.alert.status}. {self.alert.summary}"
 
 
 @dataclass
@@ -130,6 +135,11 @@ class Watcher(ExitStack):
         notices, self.follower.notices = self.follower.notices, []
         return notices
 
+    def take_graver(self) -> list[LiveAlert]:
+        """The alerts whose status has risen since they were raised, as they now stand."""
+        graver, self.follower.graver = self.follower.graver, []
+        return list(map(self._named, graver))
+
     def check_something_came(self) -> None:
         """No alerts from no rows must not look like a healthy flight."""
         counts = self.follower.counts
@@ -138,10 +148,13 @@ class Watcher(ExitStack):
 
     def _queue(self, alerts: list[Alert]) -> None:
         for alert in alerts:
-            engine = f"{self.model.aircraft}/{alert.engine}"
-            name = f"{engine}/{alert.raised.log}/{alert.raised.seconds:.10g}/{alert.kind}/{alert.channels[0]}"
             for waiting in self.untold.values():
-                waiting.append(LiveAlert(name, engine, alert))
+                waiting.append(self._named(alert))
+
+    def _named(self, alert: Alert) -> LiveAlert:
+        engine = f"{self.model.aircraft}/{alert.engine}"
+        name = f"{engine}/{alert.raised.log}/{alert.raised.seconds:.10g}/{alert.kind}/{alert.channels[0]}"
+        return LiveAlert(name, engine, alert)
 
     def _write(self, line: bytes) -> None:
         if self._journal:
@@ -179,6 +192,7 @@ class Watcher(ExitStack):
         self.follower.place.order.resume()
         self.follower.counts.clear()
         self.follower.notices.clear()
+        self.follower.graver.clear()
 
     def _redo(self, step: str, detail: str | int = "", table: str = "") -> None:
         if step == "rows":

@@ -56,6 +56,9 @@ def run(
     def speak(*notices: str, patience_s: float = 0.0) -> None:
         for outlet in outlets:
             outlet.tell(watcher, patience_s)
+        for alert in watcher.take_graver():
+            for outlet in outlets:
+                outlet.graver(alert)
         for notice in (*other_notices(), *watcher.take_notices(), *notices):
             for outlet in outlets:
                 outlet.notice(notice)

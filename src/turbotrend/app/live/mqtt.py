@@ -27,7 +27,7 @@ MOST_MESSAGES = 200  # that are read at once
 
 
 def topic_of(aircraft: str, given: str | None) -> str:
-    """The topic under which are an aircraft's `rows`, `alerts`, `notices` and `status`."""
+    """The topic under which are an aircraft's `rows`, `alerts`, `updates`, `notices` and `status`."""
     if given is not None and (not given.strip("/") or re.search(r"[+#\0]", given)):
         raise InputError(f"--topic {given!r} must name one topic, without + or #")
     return given.rstrip("/") if given else "turbotrend/" + re.sub(r"[/+#\0]", "_", aircraft)

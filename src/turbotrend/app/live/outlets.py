@@ -23,6 +23,9 @@ class Outlet(Protocol):
     def tell(self, watcher: Watcher, patience_s: float = 0.0) -> None:
         """Pass on the alerts that are waiting."""
 
+    def graver(self, alert: LiveAlert) -> None:
+        """An alert that has been told already now has a graver status."""
+
     def notice(self, text: str) -> None: ...
 
     def show(self, watcher: Watcher, silent_s: float | None) -> None:
@@ -51,6 +54,9 @@ class JsonLines:
                 watcher.take_back(OUT, alert)
                 raise
 
+    def graver(self, alert: LiveAlert) -> None:
+        terminal.warn(alert.news)
+
     def notice(self, text: str) -> None:
         terminal.warn(text)
 
@@ -74,6 +80,9 @@ class Published:
         while self._receipts and self._receipts[0].wait(patience_s):
             self._receipts.popleft()
             watcher.told(MQTT)
+
+    def graver(self, alert: LiveAlert) -> None:
+        self._broker.publish("updates", as_json(alert))
 
     def notice(self, text: str) -> None:
         self._broker.publish("notices", json.dumps({"notice": text}))

@@ -46,7 +46,7 @@ def watch(settings: Settings) -> None:
         watcher = stack.enter_context(_watcher(model, settings))
         broker = stack.enter_context(_broker(model, settings)) if settings.mqtt else None
         source = _source(settings, broker, stack)
-        outlets: list[Outlet] = [stack.enter_context(View()) if for_a_person else JsonLines()]
+        outlets: list[Outlet] = [stack.enter_context(View(model.profile)) if for_a_person else JsonLines()]
         outlets += [Published(broker)] if broker else []
         if threading.current_thread() is threading.main_thread():
             stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))

@@ -6,39 +6,48 @@ from contextlib import ExitStack
 import numpy as np
 from rich.console import Group
 from rich.live import Live
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from turbotrend.api.stream.follower import Follower
-from turbotrend.api.stream.watcher import Watcher
+from turbotrend.api.stream.watcher import LiveAlert, Watcher
 from turbotrend.app import terminal, wording
 from turbotrend.app.live.outlets import OUT
 from turbotrend.app.summary import STYLES
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert
+from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.ingest.times import moment
 
 
 class View(ExitStack):
-    def __init__(self) -> None:
+    def __init__(self, profile: Profile) -> None:
         super().__init__()
+        self._profile = profile
         self._live = self.enter_context(Live(console=terminal.out, auto_refresh=False))
 
     def tell(self, watcher: Watcher, patience_s: float = 0.0) -> None:
         while waiting := watcher.untold[OUT]:
-            alert = waiting[0].alert
-            lines = [f"  {waiting[0].engine}  {wording.when(alert.raised)}", alert.summary]
-            if cause := wording.likeliest(alert, watcher.model.profile):
-                lines.append(f"Likely cause: {cause}.")
-            lines += [f"Next: {check}" for check in alert.checks[:1]]
-            text = "\n  ".join(map(terminal.printable, lines))
-            terminal.out.bell()
-            terminal.out.print(Text.assemble((alert.status.upper(), STYLES[alert.status]), text, "\n"))
+            self._announce(waiting[0], wording.when(waiting[0].alert.raised))
             watcher.told(OUT)
 
+    def graver(self, alert: LiveAlert) -> None:
+        self._announce(alert, f"The alert of {wording.when(alert.alert.raised)} has grown graver")
+
     def notice(self, text: str) -> None:
-        terminal.out.print(terminal.printable(text), style="dim")
+        terminal.out.print(terminal.printable(text))
+
+    def _announce(self, live: LiveAlert, heading: str) -> None:
+        alert, lines = live.alert, [live.alert.summary]
+        if cause := wording.likeliest(alert, self._profile):
+            lines.append(f"Likely cause: {cause}.")
+        lines += [f"Next: {check}" for check in alert.checks[:1]]
+        terminal.out.bell()
+        title = terminal.printable(f"  {live.engine}  {heading}")
+        terminal.out.print(Text.assemble("\n", (alert.status.upper(), STYLES[alert.status]), title))
+        terminal.out.print(Padding(Text("\n".join(map(terminal.printable, lines))), (0, 0, 0, 2), expand=False))
 
     def show(self, watcher: Watcher, silent_s: float | None) -> None:
         self._live.update(panel(watcher.follower, silent_s), refresh=True)

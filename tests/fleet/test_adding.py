@@ -13,8 +13,9 @@ from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import Fleet
 from turbotrend.api.simulate import table_of
 from turbotrend.core.errors import InputError
-from turbotrend.fleet import ranking, replay
+from turbotrend.fleet import replay
 from turbotrend.fleet.vault import Vault
+from turbotrend.sim.fleet import Fault, simulate_aircraft
 
 
 def outcomes(added):
@@ -75,13 +76,20 @@ def test_a_late_learning_flight_is_learned_from_and_that_is_put_on_record(empty,
     assert findings(empty.status().engines)["AC01/2"] == expected["AC01/2"]
 
 
-def test_the_ranked_list_needs_only_recent_flights(learned, days, monkeypatch):
-    monkeypatch.setattr(ranking, "RECENT_FLIGHTS", 3)
-    learned.add(sum(days[LEARN:], ()))
-    for engine in learned.status().engines:
-        brief = line(learned, engine.id)
-        assert (brief.status, brief.headline, brief.margin) == (engine.status, engine.headline, engine.margin.margin)
-        assert brief.recent == engine.trends["tgt"].deviation[-3:].tolist()
+def test_the_ranked_list_says_of_a_long_history_what_the_engines_page_says(empty):
+    slow = Fault("compressor", engine=2, flight=55, seconds=0, growth_s=30_000)
+    empty.add(map(table_of, simulate_aircraft(1, 64, [slow])), aircraft="A", learn=LEARN)
+    healthy, drifting = empty.status().engines
+    assert (healthy.alerts, bool(drifting.forecasts)) == ([], True)
+    for engine in (healthy, drifting):
+        brief = line(empty, engine.id)
+        assert (brief.status, brief.headline, brief.engine.forecasts) == (
+            engine.status,
+            engine.headline,
+            engine.forecasts,
+        )
+        assert brief.margin == pytest.approx(engine.margin.margin, abs=0.1)
+        assert brief.recent == engine.trends["tgt"].deviation[-40:].tolist()
 
 
 def test_a_flight_is_never_taken_twice(fleet, logs, expected, reads, tmp_path):

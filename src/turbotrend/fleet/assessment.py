@@ -39,7 +39,7 @@ class Assessment:
         return [self.engine(position, whole, dismissals) for position in self.contents.engines]
 
     def engine(self, position: int, whole: bool = True, dismissals: bool = True) -> Engine:
-        """Unless `whole`, old flights that have no bearing on today's status are not read."""
+        """Unless `whole`, what has no bearing on today's status is not read."""
         state, numbers = self.state, self.contents.numbers(position)
         own = [place for place, alert in enumerate(state.alerts) if alert.engine == position]
         drifting = any(state.alerts[place].kind is Kind.TREND and not state.alerts[place].ended for place in own)
@@ -47,12 +47,14 @@ class Assessment:
         if not (whole or drifting):  # a drift's forecast rests on them all
             telling = {*numbers[-ranking.RECENT_FLIGHTS :], *(self.replay.raised_in[place] for place in own)}
             read = [number for number in numbers if number in telling or self.contents.learning[number]]
-        state = replace(state, logbook=self.replay.logbook.of_engine(position, read))
+        state = replace(
+            state, logbook=self.replay.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS)
+        )
         closed = [place for place in own if self._is_closed(place, dismissals)]
         washes = [event.time for event in self.events_of(position) if event.kind is EventKind.WASH and event.time]
         washed = {position: washes[-1]} if washes else {}
         (found,) = standing(self.aircraft, state, self.store.profile, None, self._precedents, closed, washed)
-        if len(read) < len(numbers) and not _is_checked_of_late(found):
+        if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _is_checked_of_late(found):
             return self.engine(position, True, dismissals)
         return self._with_reviews(found)
 

@@ -10,26 +10,41 @@ from typing import Any
 import numpy as np
 from sqlalchemy import delete, insert, select, update
 
+from turbotrend.core.regime import Regime
 from turbotrend.fleet import saving
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import StoredFlight
 from turbotrend.monitor.logbook import EngineFlight, Flight
 
+Runs = list[tuple[Regime, float]]
+
 
 def pack(flight: Flight) -> bytes:
-    """A line for the flight and one for each engine, so that an engine's history is read without its siblings'."""
-    engines = [b"%d %b" % (position, saving.dump(EngineFlight, own)) for position, own in flight.engines.items()]
+    """A line for the flight and one for each engine, whose parts are split by tabs, so that each can be read alone."""
+    engines = [
+        b"%d\t%b\t%b" % (position, saving.dump(EngineFlight, replace(own, regimes=[])), saving.dump(Runs, own.regimes))
+        for position, own in flight.engines.items()
+    ]
     return b"\n".join([saving.dump(Flight, replace(flight, engines={})), *engines])
 
 
-def unpack(entries: list[bytes], only: int | None = None) -> list[Flight]:
+def unpack(entries: list[bytes], only: int | None = None, regimes_from: int = 0) -> list[Flight]:
+    """With `only` one engine, its regimes may be left out of the flights before `regimes_from`."""
     lines = [entry.split(b"\n") for entry in entries]
     flights = saving.load_all(Flight, [own[0] for own in lines])
-    parts = [(flight, line.partition(b" ")) for flight, own in zip(flights, lines, strict=True) for line in own[1:]]
-    wanted = [(flight, int(position), saved) for flight, (position, _, saved) in parts if only in (None, int(position))]
-    engines = saving.load_all(EngineFlight, [saved for *_, saved in wanted])
-    for (flight, position, _), own in zip(wanted, engines, strict=True):
-        flight.engines[position] = own
+    mark = b"" if only is None else b"%d\t" % only
+    wanted = [
+        (flight, line.split(b"\t"))
+        for flight, own in zip(flights, lines, strict=True)
+        for line in own[1:]
+        if line.startswith(mark)
+    ]
+    engines = saving.load_all(EngineFlight, [parts[1] for _, parts in wanted])
+    for (flight, parts), own in zip(wanted, engines, strict=True):
+        flight.engines[int(parts[0])] = own
+    regimes = saving.load_all(Runs, [parts[2] for _, parts in wanted[regimes_from:]])
+    for own, runs in zip(engines[regimes_from:], regimes, strict=True):
+        own.regimes = runs
     return flights
 
 
@@ -57,15 +72,15 @@ class Logbook:
         self._flights[self._length], self._origins[self._length] = flight, self.origin
         self._length += 1
 
-    def of_engine(self, position: int, numbers: list[int]) -> list[Flight]:
+    def of_engine(self, position: int, numbers: list[int], regimes_from: int) -> list[Flight]:
         """Saved flights, in order, with nothing of the other engines."""
-        return unpack(self._entries(numbers), position)
+        return unpack(self._entries(numbers), position, regimes_from)
 
     def _entries(self, numbers: list[int]) -> list[bytes]:
         column = StoredFlight.number
         near = column.in_(numbers) if len(numbers) < 200 else column.between(numbers[0], numbers[-1])
         rows = self._session.connection().execute(select(column, StoredFlight.entry).where(self._own, near))
-        entries = {row.number: row.entry for row in rows.all()}
+        entries = {row[0]: row[1] for row in rows.all()}
         return [entries[number] for number in numbers]
 
     def save(self) -> None:

@@ -34,7 +34,7 @@ def final_slope(name, noise, watched, alarms):
 
 
 def judge(random, has_ramp, names):
-    """One record: 500 healthy samples and 500 to watch. For each method, whether it was right, and its slope's error."""
+    """One record, of 500 healthy samples and 500 to watch: whether each method was right, and its slope's error."""
     slope, variance = np.exp(random.uniform(np.log([0.01, 0.001]), 0))
     start = 500 + random.integers(200)
     series = random.normal(0, variance**0.5, 1000) + has_ramp * slope * np.maximum(np.arange(1000) - start, 0)

@@ -64,6 +64,13 @@ def test_an_excursion_that_ended_is_not_the_onset_of_the_next():
     assert Detector.learn(series[:1000]).update_many(series[1000:])[-1].onset == pytest.approx(2500, abs=3)
 
 
+def test_no_healthy_sample_spoils_the_slope():
+    random = np.random.default_rng(18)
+    for _ in range(400):
+        series = noises.white(random, 1000) + 0.1 * np.maximum(np.arange(1000) - 600, 0)
+        assert Detector.learn(series[:500]).update_many(series[500:])[-1].slope == pytest.approx(0.1, rel=0.05)
+
+
 def test_none_is_a_missing_row():
     detector = Detector.learn([1] * 20)
     alarms = [detector.update(reading) for reading in [None] * 5 + [2] * 30]

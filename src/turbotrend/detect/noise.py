@@ -169,8 +169,11 @@ def _fit(series: Floats) -> tuple[Autoregression, Floats]:
         explained = np.linalg.cholesky(products[np.ix_(columns, columns)])[-1, :-1] ** 2
         costs = np.log(np.maximum(products[0, 0] - explained.cumsum(), 1e-300))
         costs = (costs + penalty * np.arange(len(extra), len(extra) + len(costs)))[len(extra) :]
-        if costs.min() < best:
-            best, terms = costs.min(), [*range(1, costs.argmin() + 2), *extra]
+        tried = [*range(1, costs.argmin() + 2), *extra]
+        # Wander gives the slow mean a positive weight. A negative one comes from centring a short sample.
+        is_artefact = extra and np.linalg.solve(products[np.ix_(tried, tried)], products[tried, 0])[-1] < 0
+        if costs.min() < best and not is_artefact:
+            best, terms = costs.min(), tried
 
     inverse = np.linalg.inv(products[np.ix_(terms, terms)])
     weights = inverse @ products[terms, 0]

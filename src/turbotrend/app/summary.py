@@ -55,7 +55,7 @@ def _print_alerts(engine: Engine, profile: Profile, closed: Collection[int]) -> 
         _say(f"Likely cause: {cause}.", indent=4)
     if soonest := wording.soonest(engine):
         left = wording.time_left(soonest[1])
-        _say(f"Limit for {profile.channels[soonest[0]].label}: {left[0].lower()}{left[1:]}.", indent=4)
+        _say(f"Time to its limit for {profile.channels[soonest[0]].label}: {left[0].lower()}{left[1:]}.", indent=4)
     if alerts and alerts[0].checks:
         _say(f"Next: {alerts[0].checks[0]}", indent=4)
     for alert in alerts[1:4]:

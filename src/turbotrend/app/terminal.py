@@ -64,7 +64,7 @@ def warn(line: str) -> None:
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
     """A progress bar for a person at a terminal. Yields `advance(step, done, total)`."""
-    with _telling_of_compilation():
+    with telling_of_compilation():
         if not err.is_terminal:
             yield lambda step, done, total: None
             return
@@ -75,7 +75,7 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total)
 
 
-def _telling_of_compilation() -> AbstractContextManager[object]:
+def telling_of_compilation() -> AbstractContextManager[object]:
     """Explain the wait, once, if a kernel has to be compiled. Work that has not imported numba has no kernels."""
     if "numba" not in sys.modules:
         return nullcontext()

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -60,6 +61,11 @@ def test_with_nothing_to_analyse_there_is_no_report(cli, path, reason):
     run = cli("analyze", path)
     assert (run.status, run.out, reason in run.err) == (2, "", True)
     assert not any(Path().iterdir())
+
+
+def test_a_report_among_the_logs_is_not_taken_for_one(cli, logs):
+    shutil.copy(next(logs.iterdir()), ".")
+    assert [cli("analyze", ".").status for _ in range(2)] == [0, 0]
 
 
 def test_a_users_page_is_not_overwritten(cli, logs):

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from turbotrend.app import terminal
+from turbotrend.app.commands.fleet import opened
 
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
 
@@ -28,8 +29,11 @@ def serve(
     """Serve the dashboard and its JSON API. TURBOTREND_TOKEN sets the token; else one is made where needed."""
     from turbotrend.app.web.server import serve
 
+    if store.exists():
+        opened(store, create=True).close()  # with a progress bar, since a new release analyses it again
     token = os.environ.get("TURBOTREND_TOKEN") or None
-    serve(store, port, host=host, token=token, allow_hosts=allow_host or (), upload_mb=max_upload, ready=announce)
+    with terminal.telling_of_compilation():
+        serve(store, port, host=host, token=token, allow_hosts=allow_host or (), upload_mb=max_upload, ready=announce)
 
 
 def announce(address: str) -> None:

@@ -20,6 +20,7 @@ from turbotrend.expert.time_to_limit import TimeToLimit
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.results import Engine, Trace
 
+RECENT_FLIGHTS = 100
 MOST_MARKS = 6  # alerts on one chart: the latest
 
 
@@ -113,6 +114,16 @@ class EngineView:
     def flight_names(self) -> list[str]:
         return [flight_name(flight) for flight in self.engine.flights]
 
+    @cached_property
+    def recent_hours(self) -> tuple[float, float] | None:
+        """What the charts show at first, where a long history would squeeze a recent drift into a line."""
+        flights, alert = self.engine.flights, self.gravest
+        if len(flights) <= 2 * RECENT_FLIGHTS or not alert or alert.kind is not Kind.TREND:
+            return None
+        now = self.engine.hours
+        span = now - flights[-RECENT_FLIGHTS].engines[self.engine.position].first_hours
+        return (now - span, now + span / 5) if alert.onset.hours > now - span / 2 else None
+
     def trend_pairs(self, only: Sequence[str] = ()) -> list[Pair]:
         """Each channel against its baseline and against the siblings; those of open alerts first."""
         engine = self.engine
@@ -125,6 +136,9 @@ class EngineView:
             left = trend_charts.deviations(trend_charts.own(trend), trend.level, *frame, self._limit(channel))
             apart = trend_charts.from_siblings(trend)
             right = trend_charts.deviations(apart, trend_charts.smoothed(apart), *frame) if apart else None
+            if self.recent_hours:
+                for figure in filter(None, (left, right)):
+                    figure["layout"]["xaxis"]["range"] = self.recent_hours
             pairs.append(Pair(channel, gauge, left, right))
         return pairs
 

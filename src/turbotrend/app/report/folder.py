@@ -42,7 +42,8 @@ def remove_others(folder: Path, pages: Iterable[str]) -> None:
 
 def page_names(engine_ids: Iterable[str]) -> dict[str, str]:
     """Names that are safe on any file system, and distinct even on one that ignores case."""
-    names, taken = {}, set()
+    names = {}
+    taken: set[str] = set()
     for engine in engine_ids:
         name = stem = "engine-" + re.sub("[^a-z0-9]+", "-", engine.lower()).strip("-")[-60:]
         if name in taken:

@@ -49,7 +49,9 @@ def write_report(
         disk.write(folder / disk.PAGES / view.link, page)
     disk.write(folder / disk.PAGES / disk.SCRIPT, _script())
     fleet, outlook = fleet_seen_from(f"{disk.PAGES}/"), outlook_of(analysis)
-    index = standalone("fleet.html", fleet=fleet, outlook=outlook, files=analysis.files, notes=analysis.notes, **common)
+    index = standalone(
+        "fleet.html", None, fleet=fleet, outlook=outlook, files=analysis.files, notes=analysis.notes, **common
+    )
     disk.write(folder / disk.INDEX, index)
     disk.remove_others(folder, names.values())
     return folder / disk.INDEX

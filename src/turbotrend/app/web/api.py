@@ -90,7 +90,7 @@ def outlook(store: Store, hours: Annotated[int, Query(description="How far to lo
 def alerts(
     store: Store, everything: Annotated[bool, Query(description="Closed and ended ones too.")] = False
 ) -> Response:
-    """The alerts that set an engine's status."""
+    """The open alerts."""
     return document({"alerts": store.cases(everything)})
 
 

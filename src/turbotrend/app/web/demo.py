@@ -15,6 +15,7 @@ def demo_store(logs: Path, progress: Progress | None = None) -> Path:
     """A store beside the demo's logs. One that is already there is kept, with whatever was done in it."""
     folder = logs.with_name(STORE)
     if folder.exists():
+        Fleet(folder, progress=progress).close()  # a new release analyses it again
         return folder
     with TemporaryDirectory(prefix=".", dir=logs.parent) as scratch:
         with Fleet(Path(scratch, STORE), create=True) as fleet:

@@ -13,6 +13,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.pages.render import environment, static_files
@@ -41,7 +42,7 @@ def dashboard(store: Fleet, access: Access | None = None, upload_mb: int = UPLOA
     for router in (views.router, api.router, uploads.router):
         app.include_router(router)
     app.get("/static/{name}", include_in_schema=False)(_static)
-    for kind in (InputError, OSError, HTTPException, RequestValidationError):
+    for kind in (InputError, OSError, ClientDisconnect, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Guard, access=access or Access(), upload_mb=upload_mb)
     return app
@@ -76,7 +77,8 @@ def serve(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small answer waits 40 ms
     with listener, Fleet(store, create=True) as fleet, suppress(KeyboardInterrupt):
         app = dashboard(fleet, access, upload_mb)
-        _warm_up(fleet)
+        with suppress(InputError, OSError):  # the page concerned will say what is wrong
+            _warm_up(fleet)
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         key = f"?token={quote(access.token)}" if access.token and not token else ""
         ready(f"http://{name}:{listener.getsockname()[1]}/{key}")

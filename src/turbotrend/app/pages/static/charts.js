@@ -15,7 +15,8 @@
     },
   };
   // The buttons are listed, so that none that uploads a chart can appear.
-  const config = { responsive: true, showTips: false, displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]] };
+  const modeBarButtons = [["zoom2d", "pan2d", "autoScale2d", "resetScale2d", "toImage"]];
+  const config = { responsive: true, showTips: false, displaylogo: false, modeBarButtons };
   const PRINT_WIDTH = 660; // px, inside a card on A4 or Letter
 
   const charts = [...document.querySelectorAll(".chart")];
@@ -29,7 +30,9 @@
     observer.unobserve(chart);
     const { data, layout } = JSON.parse(figures.get(chart));
     data.filter((trace) => trace.meta === "flights").forEach((trace) => (trace.text = names));
-    Plotly.newPlot(chart, data, { template, ...layout, height: chart.dataset.height * (width ? 0.8 : 1), width }, config);
+    const height = chart.dataset.height * (width ? 0.8 : 1);
+    chart.style.height = `${height}px`;
+    Plotly.newPlot(chart, data, { template, ...layout, height, width }, config);
     chart.on("plotly_click", ({ points: [point] }) => {
       if (flights.link && point.data.meta === "flights") location.assign(flights.link + (point.pointIndex + 1));
     });

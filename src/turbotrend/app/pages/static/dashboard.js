@@ -36,8 +36,6 @@ async function submit(form) {
       localStorage.setItem("by", fields.by);
       sessionStorage.setItem("done", form.dataset.done + raised.join(""));
       form.reset();
-      history.scrollRestoration = "manual";
-      history.replaceState(null, "", location.pathname + location.search);
       return location.reload();
     }
     refuse(form, problemIn(answer));
@@ -67,12 +65,11 @@ for (const form of document.querySelectorAll("form[data-api]")) {
 }
 
 if (sessionStorage.getItem("done")) {
-  const note = Object.assign(document.createElement("p"), { className: "note done no-print", role: "status", tabIndex: -1 });
+  const note = Object.assign(document.createElement("p"), { className: "note done no-print", role: "status" });
   note.textContent = sessionStorage.getItem("done");
   sessionStorage.removeItem("done");
-  document.querySelector("main").prepend(note);
-  note.focus();
-  history.scrollRestoration = "auto";
+  document.querySelector("main").append(note);
+  setTimeout(() => note.remove(), 15_000);
 }
 
 document.getElementById("print")?.addEventListener("click", () => print());

@@ -36,6 +36,7 @@
     }
     if (!form.reportValidity()) return;
     const body = new FormData();
+    files.sort(([, one], [, other]) => one.localeCompare(other, "en", { numeric: true }));
     files.forEach(([file, path]) => body.append("files", file, path));
     refuse(form, null);
     progress.hidden = false;

@@ -60,3 +60,12 @@ def test_a_mistyped_learning_reading_does_not_blind_the_baseline(column, typo):
     found = engine(table)
     assert [alert.raised.seconds / DAY_S - SHIFT_DAY < 3 for alert in found.alerts] == [True]
     assert "a wild value was left out" in found.notes[-1]
+
+
+@pytest.mark.parametrize("rows", [slice(20, 21), slice(20, None)], ids=["mistyped once", "another engine's"])
+@pytest.mark.parametrize("error", [-1000, 10_000])
+def test_hours_go_on_counting_past_a_meter_that_jumps(rows, error):
+    hours = readings(0)["Engine hours"].to_numpy().copy()
+    hours[rows] += error
+    found = engine(readings(0).with_columns(pl.Series("Engine hours", hours)))
+    assert found.hours == pytest.approx(1200 + 2.5 * 59, abs=5)

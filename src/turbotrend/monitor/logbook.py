@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Moment
 from turbotrend.core.regime import Regime
+
+MOST_HOURS_BETWEEN = 300.0  # two typed readings
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class EngineFlight:
     regimes: list[tuple[Regime, float]] = field(default_factory=list)  # runs, in s; a transient counts as steady
     deviations: dict[str, Deviation] = field(default_factory=dict)  # of the channels that could be checked
     oil_added: float | None = None
+    meter: float | None = None  # the engine hours that were last typed
 
 
 @dataclass
@@ -67,16 +71,23 @@ class Flight:
                 first = end
             own.hours = own.first_hours + sum(s for regime, s in own.regimes if regime >= Regime.IDLE) / 3600
 
-    def add_records(self, readings: Readings) -> None:
+    def add_records(self, readings: Readings, previous: Self | None) -> None:
         """Take in a typed reading's engine hours and oil top-up. With no hours, each reading counts as one."""
         self.is_reading = True
+        self.has_hour_meter = any(signal.channel == "engine_hours" for signal in readings.signals)
         for position, own in self.engines.items():
-            wanted = tuple(
-                Signal(name, engine) for name in ("engine_hours", "oil_added") for engine in (position, None)
-            )
-            hours, oil_added = np.fmax(*readings.take(wanted)[-1].reshape(2, 2).T).tolist()
-            self.has_hour_meter |= Signal("engine_hours", position) in readings.signals or wanted[1] in readings.signals
-            metered = float(np.fmax(round(hours, 2), own.first_hours))
-            own.first_hours = own.hours = metered if self.has_hour_meter else own.first_hours + 1
+            wanted = tuple(Signal(name, each) for name in ("engine_hours", "oil_added") for each in (position, None))
+            meter, oil_added = np.fmax(*readings.take(wanted)[-1].reshape(2, 2).T).round(2).tolist()
+            before = previous.engines[position].meter if previous and position in previous.engines else None
+            own.meter = before if np.isnan(meter) else meter
+            if own.meter is None:
+                run = 0.0 if self.has_hour_meter else 1.0
+            elif before is None:
+                run = max(own.meter - own.first_hours, 0.0)
+            else:
+                # A meter that goes back or leaps was mistyped, or is a new engine's: the count goes on from it.
+                run = own.meter - before if 0 <= own.meter - before <= MOST_HOURS_BETWEEN else 0.0
+            own.first_hours = own.hours = own.first_hours + run
+            self.has_hour_meter |= own.meter is not None
             own.oil_added = oil_added if oil_added > 0 else None
             own.regimes = [(regime, BLOCK_S) for regime, _ in own.regimes]

@@ -116,7 +116,7 @@ class Monitor:
             readings, faults = state.screen.screen(blocks, self.profile)
             flight.add(readings, blocks.known)
             if stretch.is_reading:
-                flight.add_records(readings)
+                flight.add_records(readings, state.logbook[-2] if len(state.logbook) > 1 else None)
             for fault in faults:
                 self._report_sensor(fault, blocks)
             if state.learning:

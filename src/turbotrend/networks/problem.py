@@ -1,6 +1,5 @@
 """What a trainer of matrix networks is given: a signal graph, and the recordings that it must follow in free run."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -10,13 +9,12 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.work import CORES
 from turbotrend.networks.matrix import TANH, MatrixNetwork
 from turbotrend.networks.sensitivity import Packed, squared_error
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def on_all_cores(function: Callable[[T], R], items: Iterable[T]) -> list[R]:

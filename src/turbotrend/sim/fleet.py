@@ -5,7 +5,6 @@
 ('AC07', [1, 2])
 """
 
-import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +17,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import CHANNELS, Signal
 from turbotrend.core.log import Log, Source
+from turbotrend.core.work import CORES
 from turbotrend.sim.faults import ACROSS_FLIGHTS_S, FORMS, IN_FLIGHT_S, Fault, Manner
 from turbotrend.sim.flight import CONDITION, ENGINE_CHANNELS, fly
 from turbotrend.sim.mission import Base, draw_mission
@@ -91,8 +91,7 @@ def simulate_aircraft(number: int = 1, flights: int = 32, faults: Sequence[Fault
 
 def simulate_fleet(plan: Sequence[Sequence[Fault]], flights: int = 32, seed: int = 0) -> Iterator[Aircraft]:
     """An aircraft for each entry of `plan`, in order. Every core works a little ahead, so memory stays small."""
-    workers = os.cpu_count() or 1
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(CORES) as pool:
 
         def make(number: int) -> Aircraft:
             faults = plan[number - 1]
@@ -101,7 +100,7 @@ def simulate_fleet(plan: Sequence[Sequence[Fault]], flights: int = 32, seed: int
         ahead: deque[Future[Aircraft]] = deque()
         for number in range(1, len(plan) + 1):
             ahead.append(pool.submit(make, number))
-            if len(ahead) > workers:
+            if len(ahead) > CORES:
                 yield ahead.popleft().result()
         yield from (future.result() for future in ahead)
 

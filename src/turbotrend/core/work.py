@@ -1,0 +1,12 @@
+"""Long work: how many cores may share it, and how it tells of its progress."""
+
+import os
+from collections.abc import Callable
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+Progress = Callable[[str, int, int], None]  # called with a step's name, how much of it is done, and its total
+
+
+def silent(step: str, done: int, total: int) -> None:
+    """The progress that tells nobody."""

@@ -121,10 +121,12 @@ def test_a_new_report_replaces_the_old_and_nothing_else(analysis, tmp_path):
     write_report(replace(analysis, engines=[each for each in analysis.engines if each.id == "A1/1"]), tmp_path)
     assert [path.read_text() for path in mine] == ["mine"] * 2
     left = {path.name for path in (tmp_path / "index_files").iterdir()}
-    assert left == {"engine-a1-1.html", "engine-mine.html", "charts.js"}
+    assert left == {"engine-a1-1.html", "engine-mine.html", ".charts.js"}
 
 
-@pytest.mark.parametrize("name", ["index.html", "index_files", "index_files/charts.js", "index_files/engine-a1-2.html"])
+@pytest.mark.parametrize(
+    "name", ["index.html", "index_files", "index_files/.charts.js", "index_files/engine-a1-2.html"]
+)
 def test_a_users_file_in_the_way_stops_the_report(analysis, tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("my turbotrend report")

@@ -7,7 +7,7 @@ from pathlib import Path
 from turbotrend.core.errors import InputError
 
 INDEX, PAGES = "index.html", "index_files"
-SCRIPT = "charts.js"
+SCRIPT = ".charts.js"  # hidden, or a report that lies among the logs would be read as a damaged one
 SIGNATURE = "turbotrend report"  # near the start of each of its files
 
 

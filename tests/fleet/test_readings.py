@@ -56,6 +56,14 @@ def test_a_slip_is_refused(empty, values, message):
     assert empty.logs() == []
 
 
+def test_a_value_must_name_its_engine_where_the_aircraft_has_several(empty):
+    empty.add_reading("Twin", "2026-03-01", {"ng 1": 95, "tgt 1": 760, "ng 2": 94, "tgt 2": 750}, by="me")
+    with pytest.raises(InputError, match="say which 'ng' is of"):
+        empty.add_reading("twin", "2026-03-02", {"ng": 94, "tgt": 790, "oat": 12}, by="me")
+    for day in ("2026-03-01", "2026-03-02"):
+        assert empty.add_reading("Single", day, {"ng": 94, "tgt": 790}, by="me").files[0].outcome == "accepted"
+
+
 def test_a_spreadsheet_that_grows_is_added_again_and_one_that_was_edited_is_refused(empty):
     def add(table):
         return empty.add(table, aircraft="H1").files[0].outcome, len(empty.engine("H1/1").engine.flights)

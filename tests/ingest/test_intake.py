@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, START, flight, moments, text, timed
 from tests.ingest.test_formats import packed
@@ -38,11 +39,25 @@ def test_the_option_then_the_tail_then_the_folder_names_the_aircraft(save, tmp_p
         {"f/A/2026/March": "A", "f/A/14.05.2026": "A", "f/A/20260514_1200": "A", "f/B/2026/05/14": "B"},
         {"2025/A": "A", "2026/A": "A", "fleet/07": "07", "fleet/25432": "25432", "2026": "aircraft"},
         {"f/A/data_log": "A", "f/B/data_log": "B"},
+        {"f/A/Engine data": "A", "f/B/Engine data": "B", "f/A/old": "A", "f/B/old": "B"},
+        {"f/D-HXYZ/old": "D-HXYZ", "f/D-HXYZ/new": "D-HXYZ", "f/N412EM/Downloads Mar 2026/csv": "N412EM"},
+        {"Mi-8/RA-22301/Выгрузка": "RA-22301", "G-ABCD/07": "07", "f/old": "old", "f/new": "new"},
         {"f/logs": "logs", "f/logs/2026": "logs"},
     ],
 )
 def test_folders(expected):
     assert list(aircraft_of_folders([tuple(path.split("/")) for path in expected]).values()) == list(expected.values())
+
+
+def test_a_sheet_named_for_a_registration_is_that_aircrafts(tmp_path):
+    def book(*sheets):
+        with xlsxwriter.Workbook(tmp_path / "checks.xlsx") as workbook:
+            for warmer, sheet in enumerate(sheets):
+                pl.read_csv(flight(warmer=5 * warmer).encode()).write_excel(workbook, sheet)
+        return names(tmp_path)
+
+    assert book("G-ABCD", "N412EM").aircraft == {"G-ABCD": ["checks.xlsx [G-ABCD]"], "N412EM": ["checks.xlsx [N412EM]"]}
+    assert "two of its sheets overlap" in book("FL01", "FL02").files[0].reason
 
 
 def test_archives_as_folders(save, tmp_path):

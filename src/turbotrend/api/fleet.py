@@ -103,8 +103,7 @@ class Fleet:
         With no unit in its name, a value is in its channel's canonical unit. Blank ones are left out.
         """
         with self._writing() as store:
-            profile = store.profile if store.setting("profile") else None
-            file = readings.as_file(aircraft, when or self.today, self.today, values, by, profile)
+            file = readings.as_file(store, aircraft, when or self.today, self.today, values, by)
             request = importing.Request(aircraft=aircraft, typed=True)
             added = importing.add(store, [file], request)
             if added.files[0].outcome is Outcome.REFUSED:

@@ -8,9 +8,9 @@ import polars as pl
 
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile
+from turbotrend.core.spelling import fold
 from turbotrend.fleet.maintenance import When, read_time
-from turbotrend.fleet.store import text
+from turbotrend.fleet.store import Store, text
 from turbotrend.ingest.files import File
 from turbotrend.ingest.logs import Options, read_file
 
@@ -18,9 +18,10 @@ MOST_VALUES = 200
 
 
 def as_file(
-    aircraft: str, when: When, now: datetime, values: Mapping[str, float | str | None], by: str, profile: Profile | None
+    store: Store, aircraft: str, when: When, now: datetime, values: Mapping[str, float | str | None], by: str
 ) -> File:
     """Stricter than the reader is with a file, since the person is there to correct a slip."""
+    profile = store.profile if store.setting("profile") else None
     given = read_time(when, now)
     moment = given.replace(microsecond=0) if isinstance(given, datetime) else datetime.combine(given, time.min)
     if len(values) > MOST_VALUES:
@@ -34,8 +35,9 @@ def as_file(
         raise InputError("a reading's time and aircraft are not among its values")
     name = f"{moment:%Y-%m-%d %H:%M} typed by {text(by, 'who typed it')}".replace("/", " ").replace("\\", " ")
     file = File(name, pl.DataFrame([row | numbers]))
+    options = Options.of(profile, None)
     try:
-        (reading,) = read_file(file, Options.of(profile, None))
+        (reading,) = read_file(file, options)
     except InputError as error:
         raise InputError(f"the reading can't be used: {error}") from error
     understood = {source.header for source in reading.log.sources.values()}
@@ -43,11 +45,15 @@ def as_file(
         raise InputError(
             f"{unknown[0]!r} is not understood, or is given twice: name values as in 'tgt 1' or 'oat (°F)'"
         )
+    has_several = any(store.positions(name)[1:] for name in store.names() if fold(name) == fold(aircraft.strip()))
     for signal, (value,) in reading.log.values.items():
         channel, header = (
             (profile.channels if profile else CHANNELS)[signal.channel],
             reading.log.sources[signal].header,
         )
+        meaning = options.words.meaning(header)
+        if has_several and signal.engine and meaning and not meaning.engine:
+            raise InputError(f"{aircraft} has several engines: say which {header!r} is of, as in '{channel.name} 2'")
         low, high = channel.possible
         if not low <= value <= high:
             raise InputError(

@@ -15,6 +15,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log
 from turbotrend.ingest.files import natural_order
+from turbotrend.ingest.recorders import is_registration
 from turbotrend.ingest.timeline import flight_spans
 from turbotrend.ingest.times import EPOCH
 
@@ -38,7 +39,11 @@ _DATE = re.compile(
     rf"|{_YEAR}(0[1-9]|1[0-2])([0-3]\d)?|{_YEAR}q[1-4])([-_ t]\d\d([-_.:]?\d\d){{1,2}})?",
     re.IGNORECASE,
 )
-_PLAIN_FOLDER = re.compile(r"logs?|data|data_?logs?|csv|parquet|raw|exports?|flights|downloads?|fdr", re.IGNORECASE)
+_PLAIN_WORD = (
+    "logs?|data|csv|excel|parquet|raw|exports?|flights?|downloads?|fdr|hums|engines?|recorder|files|old|new|archive|"
+    "backup|данные|полёты|полеты|выгрузк[аи]|архив|дані|польоти|архів"
+)
+_PLAIN_FOLDER = re.compile(rf"({_PLAIN_WORD})([-_ ]?({_PLAIN_WORD})){{0,3}}([-_ ]({_DATE.pattern}))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -154,7 +159,8 @@ def flight_order(logs: Sequence[tuple[str, datetime | None]]) -> list[int]:
 def aircraft_of_folders(folders: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
     """The aircraft that each folder stands for: its name, passing over those named for a date.
 
-    A name such as "logs" is passed over too where several folders have it, since those are different aircraft's.
+    A name such as "logs" is passed over too where several folders have it, since those are different aircraft's, and
+    where it lies in a folder named for a registration.
     """
     undated = {folder: _without_dates(folder) for folder in folders}
     holders = defaultdict(set)
@@ -162,9 +168,11 @@ def aircraft_of_folders(folders: Iterable[tuple[str, ...]]) -> dict[tuple[str, .
         holders[own[-1]].add(_without_dates(own[:-1]))
     named = {}
     for folder, own in undated.items():
-        if own and _PLAIN_FOLDER.fullmatch(own[-1]) and len(holders[own[-1]]) > 1:
-            while own and _PLAIN_FOLDER.fullmatch(own[-1]):
-                own = _without_dates(own[:-1])
+        above = own
+        while above and _PLAIN_FOLDER.fullmatch(above[-1]):
+            above = _without_dates(above[:-1])
+        if own and (len(holders[own[-1]]) > 1 or (above and is_registration(above[-1]))):
+            own = above
         named[folder] = own[-1] if own else UNNAMED
     return named
 

@@ -181,11 +181,13 @@ def _by_aircraft(results: Sequence[Result[Entry[T]]], aircraft: str | None) -> d
 def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> list[Entry[T]]:
     """One aircraft's logs in flight order, less those that can't be part of its history."""
     for number, other in find_overlaps([entry.identity for entry in entries]).items():
+        what, fix = f"it overlaps {entries[other].path}", "give each aircraft its own folder"
+        if entries[number].path == entries[other].path:
+            what, fix = "two of its sheets overlap", "give each a column of tail numbers, or join them into one table"
         entries[number].outcome = Outcome.REFUSED
-        entries[number].reason = (
-            f"it overlaps {entries[other].path} in time with different readings, so the two can't both be of "
-            f"{aircraft}: give each aircraft its own folder"
-        )
+        entries[
+            number
+        ].reason = f"{what} in time with different readings, so the two can't both be of {aircraft}: {fix}"
     entries = [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
     entries = [entries[number] for number in flight_order([(entry.path, entry.identity.start) for entry in entries])]
     density_known = options.mapping.fuel_density is not None

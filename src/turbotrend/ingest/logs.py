@@ -126,12 +126,15 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
         # To the microsecond, so that a time comes out the same from text and from any other format.
         np.round(seconds, 6, out=seconds)
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
-        log = Log(
-            file.name + suffix, seconds, own, start, tail or recorders.tail_in_title(sheet.layout.title), own_sources
-        )
+        log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet), own_sources)
         yield Reading(
             log, line.exact, day_first, swappable, verdict, ignored, list(dict.fromkeys([*plan.notes, *notes]))
         )
+
+
+def _tail_of(sheet: Sheet) -> str | None:
+    by_name = sheet.name.strip() if recorders.is_registration(sheet.name) else None
+    return recorders.tail_in_title(sheet.layout.title) or by_name
 
 
 def _to_pressure_altitude(gathered: Gathered, plan: Plan, notes: list[str]) -> None:

@@ -19,6 +19,7 @@ _AIRCRAFT_TYPE = re.compile(
     r".* .*|(mi|ми|мі|ka|ка|aw|ec|as|sa|bo|bk|md|uh|ch|pc|tbm|bell)-?\d.*|[hb]\d{3}\D*|s-?\d\d\D*|[a-zа-я]{6,}",
     re.IGNORECASE,
 )
+_REGISTRATION = re.compile(r"[A-Z\d]{1,2}-[A-Z]{3,4}|[A-Z]{2}-\d{5}|N\d{3,5}|N\d{1,4}[A-Z]{1,2}")
 _AVIDYNE_START = re.compile(r"(\d\d?/\d\d?/\d\d)\s+(\d\d?:\d\d:\d\d)")
 
 
@@ -53,6 +54,11 @@ def is_tail(key: names.Meaning, text: str) -> bool:
     """Under "Aircraft" stands as often the type, which would make a whole fleet one aircraft."""
     is_vague = key.spelling in ("aircraft", "helicopter", "ac")
     return not is_missing(text) and not (is_vague and _AIRCRAFT_TYPE.fullmatch(text))
+
+
+def is_registration(name: str) -> bool:
+    """Whether a sheet's or a folder's name is surely an aircraft's, as G-ABCD, RA-22301 and N412EM are."""
+    return bool(_REGISTRATION.fullmatch(name.strip()))
 
 
 @lru_cache(maxsize=256)

@@ -24,6 +24,7 @@ _PUBLIC = {
     "forecast": "api.forecast",
     "states": "api.states",
     "Fleet": "api.fleet",
+    "serve": "app.web.server",
     "learn": "api.learn",
     "watch": "api.watch",
     "replay": "api.replay",

@@ -57,5 +57,15 @@ def test_flights_far_outside_what_was_learned_are_unchecked():
 
 def test_ground_runs_teach_nothing_and_spoil_nothing():
     runs = [rows(log, slice(np.argmax(log.values[Signal("ng", 1)] > 76))) for log in fly(number=2)[:3]]
-    assert {engine.status for engine in engines(runs, learn=2)} == {"learning"}
+    assert {engine.status for engine in engines(runs, learn=2)} == {"unchecked"}
     assert {engine.status for engine in engines(fly() + runs)} == {"normal"}
+
+
+def test_a_power_on_blip_adds_no_hours():
+    before, after = engines(fly())[0], engines([*fly(), rows(fly(number=2)[0], slice(1))])[0]
+    assert (after.hours, after.hours_are_readings) == (before.hours, False)
+
+
+def test_a_typed_reading_among_recorded_flights_adds_no_hours():
+    before, after = engines(fly())[0], engines([*fly(), rows(fly(flights=19)[-1], slice(1500, 1501))])[0]
+    assert (after.hours, after.hours_are_readings, after.status) == (before.hours, False, "normal")

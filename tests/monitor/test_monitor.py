@@ -40,7 +40,8 @@ def whole(logs):
 
 def in_order(alerts):
     return sorted(
-        (*each, alert.channels, alert.onset.seconds) for each, alert in zip(brief(alerts), alerts, strict=True)
+        (*each, alert.channels, alert.onset.seconds, alert.raised.hours)
+        for each, alert in zip(brief(alerts), alerts, strict=True)
     )
 
 

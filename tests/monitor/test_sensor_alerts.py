@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.monitor.aircraft import LEARN, PROFILE, altered, engines, fly, ramp, run
+from tests.monitor.aircraft import LEARN, PROFILE, altered, engines, fly, only, ramp, run
 from turbotrend.core.channels import Signal
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.traces import trace
@@ -64,3 +66,59 @@ def test_a_failed_sensor_is_estimated_better_from_the_others_than_from_the_basel
         errors.append([np.nanmean((each["tgt"] - truth)[100:] ** 2) for each in (found.estimated, found.expected)])
     estimated, expected = np.sqrt(np.mean(errors, axis=0))
     assert estimated < min(3.0, expected)
+
+
+def from_flight(number, channel, engine, change, logs=None):
+    return [altered(log, channel, engine, change) if n >= number else log for n, log in enumerate(logs or fly())]
+
+
+def kinds(logs):
+    return [(alert.engine, alert.kind, alert.channels[0]) for alert in run(logs).state.alerts]
+
+
+@pytest.mark.parametrize("share", [0.0, 0.7])
+def test_a_tachometer_that_reads_low_on_a_working_engine_has_failed(share):
+    assert kinds(from_flight(AT, "ng", 2, lambda values, _: values * share)) == [(2, "sensor", "ng")]
+
+
+def test_oil_pressure_that_falls_to_nothing_is_no_stuck_sensor():
+    logs = from_flight(17, "oil_pressure", 1, lambda values, seconds: np.where(seconds > 1500, 0, values))
+    engine, _ = engines(logs)
+    assert engine.status == "immediate"
+    assert 1500 < engine.alerts[0].raised.seconds < 1560
+
+
+def test_a_frozen_altimeter_is_a_sensor_alert_and_no_trend():
+    logs = from_flight(AT, "pressure_altitude", None, lambda values, _: np.full_like(values, 300))
+    assert kinds(logs) == [(engine, "sensor", "pressure_altitude") for engine in (1, 2)]
+
+
+def test_a_dead_power_turbine_tachometer_is_no_trend():
+    assert kinds(from_flight(AT, "np", 1, lambda values, _: values * 0)) == [(1, "sensor", "np")]
+
+
+@pytest.mark.parametrize(
+    ("signal", "alerts"), [(Signal("tgt", 1), [(1, "sensor", "tgt")]), (Signal("pressure_altitude"), [])]
+)
+def test_a_column_that_vanishes_is_no_trend(signal, alerts):
+    assert kinds(fly()[:AT] + [only(log, lambda each: each != signal) for log in fly()[AT:]]) == alerts
+
+
+def test_a_recorder_that_writes_nothing_for_a_stopped_engine_has_no_dropout():
+    def blanked(log):
+        values = {
+            s: np.where(log.values[Signal("ng", s.engine)] > 10, v, np.nan) for s, v in log.values.items() if s.engine
+        }
+        longer = {
+            s: np.append(v, np.full(300, np.nan if s.engine else v[-1])) for s, v in (log.values | values).items()
+        }
+        return replace(log, seconds=np.arange(len(log.seconds) + 300.0), values=longer)
+
+    assert kinds([blanked(log) for log in fly()]) == []
+
+
+def test_whole_percent_readings_are_not_erratic():
+    logs = fly()
+    for channel in ("ng", "torque"):
+        logs = from_flight(0, channel, 1, lambda values, _: values.round(), logs)
+    assert kinds(logs) == []

@@ -176,3 +176,21 @@ def test_a_steady_rise_is_forecast_to_use_up_its_margin():
     assert rising.margin.forecast.low < true_hours < rising.margin.forecast.high < 3 * true_hours
     assert rising.margin.margin == pytest.approx(30 - (31 - LEARN), abs=6)
     assert sound.margin.forecast.hours is None
+
+
+def test_a_channel_that_the_sibling_lacks_is_still_watched():
+    logs = [only(log, lambda signal: signal != Signal("tgt", 2)) for log in with_ramp(fly(), "tgt", 1, 40)]
+    assert [(alert.engine, alert.channels[0]) for alert in run(logs).state.alerts] == [(1, "tgt")]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_channel_that_reads_zero_does_no_harm():
+    logs = [altered(log, "vibration", 1, lambda _, seconds: seconds * 0) for log in with_ramp(fly(), "tgt", 1, 40)]
+    assert [len(engine.alerts) for engine in engines(logs)] == [1, 0]
+
+
+def test_a_sibling_that_catches_up_does_not_end_the_alert():
+    logs = with_ramp(with_ramp(fly(flights=26), "tgt", 1, 20), "tgt", 2, 20, flight=AT + 3)
+    first, second = engines(logs)
+    assert [alert.ended for alert in first.alerts] == [None]
+    assert any("A sibling is drifting" in gap for gap in second.not_checked)

@@ -69,3 +69,10 @@ def test_hours_go_on_counting_past_a_meter_that_jumps(rows, error):
     hours[rows] += error
     found = engine(readings(0).with_columns(pl.Series("Engine hours", hours)))
     assert found.hours == pytest.approx(1200 + 2.5 * 59, abs=5)
+
+
+def test_a_small_learn_counts_tables_and_not_their_rows():
+    table = readings(2, 20)
+    found = analyze([table[:35], table[35:]], aircraft="UR-TEST", learn=1).engines[0]
+    assert "learned from 35 readings" in found.notes[0]
+    assert [alert.kind for alert in found.alerts] == ["trend"]

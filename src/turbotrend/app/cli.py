@@ -1,6 +1,7 @@
 """The `turbotrend` command."""
 
 import importlib
+import os
 import pkgutil
 import sys
 
@@ -22,6 +23,8 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # The work is spread over threads of our own, and its matrices are too small to gain from more.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except (InputError, OSError) as error:

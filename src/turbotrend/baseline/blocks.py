@@ -1,6 +1,7 @@
 """Rows at any rate become blocks of ten seconds, which are all that the later steps see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -26,6 +27,15 @@ class Blocks:
     known: Floats  # of the row that showed the block to be complete
     rows: Ints
     stats: Singles  # blocks × signals × (MEAN … IMPOSSIBLE)
+
+    def with_signals(self, signals: tuple[Signal, ...]) -> Self:
+        """`signals` are these, and then any number that have no readings."""
+        if len(signals) == len(self.signals):
+            return self
+        nothing = np.tile(
+            np.array([np.nan] * 3 + [0, 0], np.float32), (len(self.stats), len(signals) - len(self.signals), 1)
+        )
+        return replace(self, signals=signals, stats=np.concatenate([self.stats, nothing], axis=1))
 
 
 @kernel

@@ -9,32 +9,36 @@ from turbotrend.baseline.screening import Readings, columns
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.atmosphere import STANDARD_TEMP_K, ZERO_C_K, mach_number, pressure_ratio, standard_oat
 from turbotrend.core.channels import Signal
-from turbotrend.core.compiled import callable_from_kernels, kernel
+from turbotrend.core.compiled import kernel
+from turbotrend.core.pieces import piece
 from turbotrend.core.regime import Regime
 
 AIR = tuple(map(Signal, ("oat", "tat", "pressure_altitude", "ias", "mach")))
 OAT, TAT, ALTITUDE, IAS, MACH, NR, FIRST_SWITCH = range(7)  # places among the slow signals
 SWITCHES = ("bleed", "anti_ice", "particle_separator")
 OF_ENGINE = ("np", "oil_temp", *SWITCHES)  # each engine's follow the aircraft's
-FRESH_S = 90.0  # air that was measured longer ago than this is a guess
+OF_ENGINE_NP, OF_ENGINE_OIL = range(2)
+FRESH_S, FRESH_ALTITUDE_S = 90.0, 25.0  # air that was measured longer ago than this is a guess
+LEAST_ROTOR = 50.0  # %; no engine works at less, so its tachometer has failed
 
-callable_from_kernels(standard_oat, pressure_ratio, mach_number)
+for function in (standard_oat, pressure_ratio, mach_number):
+    piece(function)  # so that kernels can call it
 
 
 @dataclass(frozen=True)
 class Conditions:
-    """The first five are by block; the rest are blocks × engines (× switches)."""
+    """The first six are by block; the rest are blocks × engines (× switches)."""
 
     theta: Floats  # total temperature at the inlet, over the standard day's
     delta: Floats  # total pressure, likewise
     mach: Floats
     guessed: Floats  # 1 where a sensor of the air that the baseline relies on has failed
     oil_temp: Floats  # °C; the mean of the engines, so that its error can't pass for a difference between them
+    rotor: Floats  # %; likewise
     corrected_ng: Floats  # %
     rise: Floats  # %
     activity: Floats  # %
     regimes: Ints
-    rotor: Floats  # %
     switches: Floats
 
 
@@ -54,22 +58,22 @@ def fresh_held(engines: tuple[int, ...]) -> Floats:
 def find_conditions(readings: Readings, engines: tuple[int, ...], air: tuple[Signal, ...], held: Floats) -> Conditions:
     """`air` names the sensors of the air to rely on; the standard atmosphere stands in for the others."""
     slow, speeds, relied = _signals(engines, air)
-    by_block, rotor, switches = _hold(readings.seconds, readings.take(slow), relied, held)
+    by_block, switches = _hold(readings.seconds, readings.take(slow), relied, held)
     rise, activity, regimes, recorded = readings.rise, readings.activity, readings.regimes, tuple(readings.engines)
     if recorded != engines:
         rise, activity, found = (columns(each, recorded, engines) for each in (rise, activity, regimes))
         regimes = np.nan_to_num(found, nan=Regime.UNKNOWN).astype(np.int64)
-    theta, delta, mach, guessed, oil_temp = by_block
+    theta, delta, mach, guessed, oil_temp, rotor = by_block
     corrected_ng = readings.take(speeds) / np.sqrt(theta)[:, None]
-    return Conditions(theta, delta, mach, guessed, oil_temp, corrected_ng, rise, activity, regimes, rotor, switches)
+    return Conditions(theta, delta, mach, guessed, oil_temp, rotor, corrected_ng, rise, activity, regimes, switches)
 
 
 @kernel
-def _hold(seconds: Floats, values: Floats, relied: Bools, held: Floats) -> tuple[Floats, Floats, Floats]:
-    """From the last value of each slow signal: the conditions by block, the rotor speeds and the switches."""
+def _hold(seconds: Floats, values: Floats, relied: Bools, held: Floats) -> tuple[Floats, Floats]:
+    """From the last value of each slow signal: the conditions that are by block, and the switches."""
     first_engine = FIRST_SWITCH + len(SWITCHES)
     blocks, engines = len(values), (values.shape[1] - first_engine) // len(OF_ENGINE)
-    by_block, rotor = np.empty((5, blocks)), np.empty((blocks, engines))
+    by_block = np.empty((6, blocks))
     switches, last = np.empty((blocks, engines, len(SWITCHES))), held[0]
     for block in range(blocks):
         for index in range(len(last)):
@@ -77,15 +81,23 @@ def _hold(seconds: Floats, values: Floats, relied: Bools, held: Floats) -> tuple
                 last[index], held[1, index] = values[block, index], seconds[block]
         by_block[0, block], by_block[1, block], by_block[2, block] = _inlet(last)
         by_block[3, block] = _is_guessed(seconds[block], held[1], relied)
-        total, count = 0.0, 0.0
+        by_block[4, block] = _mean_of_engines(last[first_engine:], OF_ENGINE_OIL, -np.inf)
+        rotor = _mean_of_engines(last[first_engine:], OF_ENGINE_NP, LEAST_ROTOR)
+        by_block[5, block] = _either(rotor, last[NR] if last[NR] > LEAST_ROTOR else np.nan)
         for engine in range(engines):
             own = last[first_engine + engine * len(OF_ENGINE) :]
-            rotor[block, engine] = _either(own[0], last[NR])
-            total, count = total + _either(own[1], 0.0), count + (not np.isnan(own[1]))
             for switch in range(len(SWITCHES)):
                 switches[block, engine, switch] = _either(_either(own[2 + switch], last[FIRST_SWITCH + switch]), 0.0)
-        by_block[4, block] = total / count
-    return by_block, rotor, switches
+    return by_block, switches
+
+
+@kernel
+def _mean_of_engines(last: Floats, place: int, least: float) -> float:
+    total, count = 0.0, 0.0
+    for value in last[place :: len(OF_ENGINE)]:
+        if value > least:
+            total, count = total + value, count + 1
+    return total / count
 
 
 @kernel
@@ -105,7 +117,8 @@ def _inlet(air: Floats) -> tuple[float, float, float]:
 def _is_guessed(now_s: float, measured_s: Floats, relied: Bools) -> bool:
     """Temperature and airspeed may each have a second sensor to fall back on."""
     for one, other in ((OAT, TAT), (ALTITUDE, ALTITUDE), (IAS, MACH)):
-        fresh = now_s - measured_s[one] <= FRESH_S or now_s - measured_s[other] <= FRESH_S
+        fresh_s = FRESH_ALTITUDE_S if one == ALTITUDE else FRESH_S
+        fresh = now_s - measured_s[one] <= fresh_s or now_s - measured_s[other] <= fresh_s
         if (relied[one] or relied[other]) and not fresh:
             return True
     return False

@@ -24,6 +24,7 @@ SHARED_BLOCKS, OWN_BLOCKS = 30, 10
 MISFIT = 2.0  # an aircraft whose squared error grows this much by learning with the others is of another type
 # A flight is wild beyond both of these: so many median distances, and more scatters than bleed could explain.
 WILD_MEDIANS, WILD_SCATTERS, FEWEST_TO_DROP = 6.0, 8.0, 8
+STRAY_SHARE = 0.003  # of blocks at each end of a range: so few teach a map nothing
 SAMPLE_BLOCKS = 40  # of each flight, to find what is typical
 POINT = ("ng", "oat", "pressure_altitude", "ias")
 
@@ -130,16 +131,16 @@ def _frame(
     tables, switches = [], []
     for now in conditions:
         block, engine = np.nonzero(working(now))
-        by_engine = (now.corrected_ng[block, engine], now.rotor[block, engine])
-        tables.append(
-            np.stack([now.theta[block], now.delta[block], now.mach[block], *by_engine, now.oil_temp[block]], 1)
-        )
+        speeds = (now.corrected_ng[block, engine], now.rotor[block])
+        tables.append(np.stack([now.theta[block], now.delta[block], now.mach[block], *speeds, now.oil_temp[block]], 1))
         switches.append(now.switches[block, engine])
     table, positions = np.concatenate(tables), np.concatenate(switches)
     if not len(table):
         table, positions = np.zeros((1, table.shape[1])), np.zeros((1, positions.shape[1]))
-    # A few stray blocks teach a map nothing, so they don't count as learned.
-    low, high = np.quantile(table[:: len(table) // 20_000 + 1, :4], [0.003, 0.997], axis=0)
+    ranged = np.sort(table[:: len(table) // 20_000 + 1, :5], axis=0)
+    last = np.maximum((~np.isnan(ranged)).sum(axis=0) - 1, 0)
+    stray = (STRAY_SHARE * last).astype(int)
+    low, high = ranged[stray, np.arange(5)], ranged[last - stray, np.arange(5)]
     typical = np.abs(_mean(np.concatenate([sample.corrected for sample in samples]), axis=(0, 1)))
     # A temperature that is not corrected has no natural zero: there, 1 % is 1 K.
     in_kelvin = [channels[name].unit == "degC" and not channels[name].correction for name in layout.channels]

@@ -15,10 +15,11 @@ from turbotrend.core.compiled import kernel
 from turbotrend.core.regime import Regime
 
 GIVEN_UNITS = np.array([10, 0.05, 0.1, 0.15, 5, 2, 30, 1, 1, 1])
-# One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach and corrected speed (%).
-NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0])
+# One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach, and the speeds (%) of the
+# gas generator, corrected, and of the rotor.
+NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0, 3.0])
 NEAR = 0.3  # the maps hold this far past what they learned
-UNKNOWN_NOVELTY = 3.0  # of guessed air, or a switch in a position that was never learned
+UNKNOWN_NOVELTY = 30.0  # of guessed air, or switches in a new position: only the siblings' difference still tells
 MAX_NOVELTY = 6.0  # further out, the baseline abstains
 MAX_POWER_NOVELTY = 1.5  # sooner for power, since the maps are polynomials in it
 HALF_WEIGHT_ACTIVITY = 4.0  # % of ng
@@ -47,7 +48,7 @@ class Frame:
     """
 
     centre: Floats  # θ, δ, Mach, corrected speed, rotor speed and oil temperature
-    low: Floats  # θ, δ, Mach and corrected speed
+    low: Floats  # of the first five
     high: Floats
     switches: Floats  # lowest and highest position seen, 2 × switches
     corrections: Floats  # channels × (θ's exponent, δ's exponent, zero, 1 if corrected)
@@ -97,6 +98,11 @@ class Maps:
         _, _, zero, corrected = self.frame.corrections.T
         return np.where(corrected > 0, self.expected + zero, self.frame.typical) / 100
 
+    @cached_property
+    def rooted(self) -> Floats:
+        """1 for each signal whose residuals are those of its square root, else 0."""
+        return np.tile(self.frame.corrections[:, 3], len(self.layout.engines))
+
     def residuals(self, readings: Readings, dynamics: Dynamics) -> Residuals:
         conditions = find_conditions(readings, self.layout.engines, self.layout.air, dynamics.held)
         design = make_design(readings, conditions, self.layout, self.frame, dynamics.neurons)
@@ -143,7 +149,7 @@ def find_given(now: Conditions, frame: Frame) -> Floats:
     """Engines × blocks × `terms.GIVEN`."""
     given = np.empty((*now.corrected_ng.shape[::-1], len(GIVEN)))
     for place, quantity in enumerate(
-        (now.corrected_ng.T, now.theta, now.delta, now.mach, now.rise.T, now.rotor.T, now.oil_temp)
+        (now.corrected_ng.T, now.theta, now.delta, now.mach, now.rise.T, now.rotor, now.oil_temp)
     ):
         given[..., place] = quantity
     given[..., 7:] = now.switches.transpose(1, 0, 2)
@@ -159,7 +165,7 @@ def make_design(readings: Readings, now: Conditions, layout: Layout, frame: Fram
     terms = find_terms(readings.seconds, find_given(now, frame), now.regimes, neurons)
 
     usable = working(now)
-    air = np.array([now.theta, now.delta, now.mach])
+    air = np.array([now.theta, now.delta, now.mach, now.rotor])
     ranges = (frame.low, frame.high, frame.switches)
     weights, novelty = _weigh(air, now.guessed, now.corrected_ng, now.activity, now.switches, *ranges, usable)
     measured = readings.take(layout.signals).reshape(len(usable), len(layout.engines), -1)
@@ -194,18 +200,21 @@ def _weigh(
             usable[block, engine] &= beyond < MAX_POWER_NOVELTY and (all_unlearned or not unlearned[engine])
             if usable[block, engine]:
                 of_power, busiest = max(of_power, beyond), max(busiest, activity[block, engine])
-        squares = of_power**2 + (UNKNOWN_NOVELTY**2 if guessed[block] or all_unlearned else 0.0)
-        for quantity in range(len(air)):
-            squares += _beyond(air[quantity, block], low, high, quantity) ** 2
+        squares = of_power**2
+        for row, quantity in enumerate((0, 1, 2, 4)):
+            squares += _beyond(air[row, block], low, high, quantity) ** 2
+        unknown = guessed[block] or all_unlearned
         for engine in range(engines):
-            usable[block, engine] &= squares < MAX_NOVELTY**2
-        weights[block], novelty[block] = 1 / (1 + (busiest / HALF_WEIGHT_ACTIVITY) ** 2), max(squares**0.5 - NEAR, 0.0)
+            usable[block, engine] &= squares < MAX_NOVELTY**2 and not (unknown and engines == 1)
+        weights[block] = 1 / (1 + (busiest / HALF_WEIGHT_ACTIVITY) ** 2)
+        novelty[block] = UNKNOWN_NOVELTY if unknown else max(squares**0.5 - NEAR, 0.0)
     return weights, novelty
 
 
 @kernel
 def _beyond(value: float, low: Floats, high: Floats, quantity: int) -> float:
-    return float(max(low[quantity] - value, value - high[quantity], 0.0) / NOVELTY_UNITS[quantity])
+    excess = max(low[quantity] - value, value - high[quantity])
+    return float(excess / NOVELTY_UNITS[quantity]) if excess > 0 else 0.0
 
 
 @kernel

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from turbotrend.baseline import regimes, sensors
 from turbotrend.baseline.blocks import MEAN, RISE, SPREAD, Blocks
+from turbotrend.baseline.sensor_plan import CHECK, plan_checks
 from turbotrend.core.arrays import Floats, Ints, Records
-from turbotrend.core.channels import Signal
+from turbotrend.core.channels import Role, Signal
 from turbotrend.core.profile import Profile
 
 
@@ -40,6 +41,8 @@ class Readings:
 
 def columns(table: NDArray[Any], names: tuple[Hashable, ...], wanted: tuple[Hashable, ...]) -> Floats:
     """The `wanted` columns of a table whose columns have these `names`; NaN for one that it lacks."""
+    if not names:
+        return np.full((len(table), len(wanted)), np.nan)
     places, missing = _places(names, wanted)
     taken = table.take(places, axis=1).astype(np.float64, copy=False)
     if len(missing):
@@ -69,20 +72,24 @@ class Screen:
 
     signals: list[Signal] = field(default_factory=list)  # every one seen so far
     memory: Records = field(default_factory=lambda: np.zeros(0, sensors.MEMORY))
-    recorded: tuple[Signal, ...] = ()  # in this flight
+    checked: tuple[Signal, ...] = ()  # in this flight
     engines: list[int] = field(default_factory=list)
-    checks: Records = field(default_factory=lambda: np.zeros(0, sensors.CHECK))
+    checks: Records = field(default_factory=lambda: np.zeros(0, CHECK))
     regime_memory: Floats = field(default_factory=lambda: regimes.fresh_memory(0))
 
     def begin_flight(self, signals: tuple[Signal, ...], seconds: float, profile: Profile) -> None:
-        if signals != self.recorded:
-            # This flight's signals come first, in its order, so that the checks work on a plain slice.
-            order = list(signals) + [signal for signal in self.signals if signal not in signals]
+        engines = sorted({signal.engine for signal in signals if signal.engine is not None})
+        # An engine's sensor that a log has nothing of is checked all the same, so that its silence is reported.
+        others = [signal for signal in self.signals if signal not in signals]
+        roles = (Role.POWER, Role.RESPONSE)
+        checked = (*signals, *(s for s in others if s.engine in engines and profile.channels[s.channel].role in roles))
+        if checked != self.checked:
+            # These come first, in their order, so that the checks work on a plain slice.
+            order = [*checked, *(signal for signal in others if signal not in checked)]
             memory = np.zeros(len(order), sensors.MEMORY)
             memory[[order.index(signal) for signal in self.signals]] = self.memory
-            self.signals, self.memory, self.recorded = order, memory, signals
-            self.engines = sorted({signal.engine for signal in signals if signal.engine is not None})
-            self.checks = sensors.plan_checks(signals, profile.channels, self.engines, profile.regimes)
+            self.signals, self.memory, self.checked, self.engines = order, memory, checked, engines
+            self.checks = plan_checks(checked, profile.channels, engines, profile.regimes)
         sensors.begin_flight(self.memory, seconds)
         self.regime_memory = regimes.fresh_memory(len(self.engines))
 
@@ -95,6 +102,7 @@ class Screen:
         return {signal: int(n) for signal, n in zip(self.signals, self.memory["dropouts"], strict=True) if n}
 
     def screen(self, blocks: Blocks, profile: Profile) -> tuple[Readings, list[SensorFault]]:
+        blocks = blocks.with_signals(self.checked)
         places, missing = _places(blocks.signals, tuple(Signal("ng", engine) for engine in self.engines))
         speeds = blocks.stats.take(places, axis=1).transpose(2, 0, 1).astype(np.float64, order="C")
         speeds[:, :, missing] = np.nan

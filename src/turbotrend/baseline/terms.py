@@ -34,7 +34,7 @@ VARIABLES = (
     *(f"{source}_decay_{seconds}" for source, seconds in DECAYS),
 )
 IDLE = Regime.IDLE.value
-LONGEST_GAP = 60  # blocks
+BRIEF_GAP, LONGEST_GAP = 6, 60  # blocks
 
 
 class Term(NamedTuple):
@@ -90,8 +90,8 @@ FIRST_LAG, FIRST_DECAY = len(INPUTS), len(INPUTS) + len(LAGS)
 
 
 def fresh_neurons(engines: int) -> Floats:
-    """Each engine's neurons, and last the time of the block that they have reached; NaN before the engine runs."""
-    return np.full((engines, NETWORK.size + 1), np.nan)
+    """Each engine's neurons, the time that they have reached, and that of its last known speed; NaN at first."""
+    return np.full((engines, NETWORK.size + 2), np.nan)
 
 
 def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats) -> Floats:
@@ -118,9 +118,11 @@ def _find_terms(
     for engine in range(len(given)):
         state = neurons[engine, :size]
         for block in range(len(seconds)):
-            # While its speed is unknown an engine is taken to work as a sibling does, so that it warms up alike.
-            like = engine
-            for sibling in range(len(given)):
+            # Once its speed has long been unknown, an engine is taken to work as a sibling does, and to warm up alike.
+            like, known = engine, neurons[engine, size + 1]
+            if not np.isnan(given[engine, block, POWER]):
+                neurons[engine, size + 1] = seconds[block]
+            for sibling in range(0 if seconds[block] - known <= BRIEF_GAP * BLOCK_S else len(given)):
                 if np.isnan(given[like, block, POWER]) and regimes[block, sibling] >= IDLE:
                     like = sibling
             now = given[like, block]

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import numpy as np
+
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Moment, Status
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.state import State
+from turbotrend.monitor.state import ENOUGH_FLIGHTS, FEWEST_READINGS, State
 
 RECENT_FLIGHTS = 3  # with nothing to check in so many, an engine is unchecked
 NOVEL = 1.0
@@ -53,7 +55,15 @@ def assess(position: int, flights: list[Flight], state: State, profile: Profile,
 def _learning(state: State, last: Flight) -> Coverage:
     assert state.learning
     learning, unit = state.learning, "reading" if last.is_reading else "flight"
-    if learning.wanted is None:
+    if learning.fruitless or (learning.logs >= (learning.wanted or ENOUGH_FLIGHTS) and not learning.flights):
+        return Coverage(
+            Status.UNCHECKED, "Not checked for trends: no log has its speed and another channel above idle."
+        )
+    if last.is_reading and learning.wanted and learning.wanted < FEWEST_READINGS:
+        progress = (
+            f"{len(learning.flights)} readings, and needs {learning.wanted} logs and {FEWEST_READINGS} readings to"
+        )
+    elif learning.wanted is None:
         progress = f"{len(learning.flights)} of the {learning.enough(state.logbook)} {unit}s that it needs"
     else:
         progress = f"{learning.logs} of the {learning.wanted} {unit if last.is_reading else 'log'}s that it was told to"
@@ -75,21 +85,28 @@ def _watching(position: int, flights: list[Flight], state: State, profile: Profi
     later = flights[last + 1 :]
     checked = [flight for flight in later if flight.engines[position].deviations]
     # A ground run has nothing to check, but a flight with no usable speed may have had.
-    flown = [
-        f for f in later if any(not Regime.OFF <= regime <= Regime.IDLE for regime, _ in f.engines[position].regimes)
-    ]
+    flown = [flight for flight in later if _may_have_flown(flight)]
     recent = flown[-RECENT_FLIGHTS:]
     watched = [name for name in layout.channels if any(name in f.engines[position].deviations for f in recent)]
+    gas_path = [
+        name for name in layout.channels if profile.channels[name].correction and _has_baseline(name, position, state)
+    ]
     date = f"{since.time:%Y-%m-%d}" if since.time else since.log
     if not recent:
         found = Coverage(Status.LEARNING, "Its baseline is ready, but there is no later flight to check.")
-    elif not watched:
-        found = Coverage(Status.UNCHECKED, "Its last flights had no usable data, or lay far outside what was learned.")
+    elif not watched or (gas_path and not set(gas_path) & set(watched)):
+        found = Coverage(
+            Status.UNCHECKED, "Its last flights had no usable data of its gas path, or were too unlike any learned."
+        )
     else:
         found = Coverage(Status.NORMAL, f"Unchanged since {date}.")
     found.first_flight, found.baseline_from, found.watched = first, since, watched
     found.last_checked = checked[-1].moment(position, checked[-1].last_s) if checked else None
     found.not_checked = _gaps(position, watched if recent else list(layout.channels), recent, state, profile)
+    if idle := len(later) - 1 - max((n for n, f in enumerate(later) if f.engines[position].deviations), default=-1):
+        found.not_checked.append(
+            f"There was nothing to check in its last {'flight' if idle == 1 else f'{idle} flights'}."
+        )
     unit = "reading" if flights[last].is_reading else "flight"
     company = f", together with {state.baseline.pooled_with} other aircraft" if state.baseline.pooled_with else ""
     found.notes.append(f"Its baseline was learned from {last - first + 1} {unit}s up to {date}{company}.")
@@ -100,16 +117,28 @@ def _watching(position: int, flights: list[Flight], state: State, profile: Profi
     return found
 
 
+def _may_have_flown(flight: Flight) -> bool:
+    return any(not Regime.OFF <= regime <= Regime.IDLE for own in flight.engines.values() for regime, _ in own.regimes)
+
+
+def _has_baseline(channel: str, position: int, state: State) -> bool:
+    assert state.baseline
+    maps = state.baseline.maps
+    signal = Signal(channel, position)
+    return signal in maps.layout.signals and not np.isnan(maps.weights[:, 0].ravel()[maps.layout.signals.index(signal)])
+
+
 def _gaps(position: int, watched: list[str], recent: list[Flight], state: State, profile: Profile) -> list[str]:
     assert state.baseline
     layout, channels = state.baseline.maps.layout, profile.channels
     recorded = [
         s.channel for s in state.screen.signals if s.engine == position and channels[s.channel].role is Role.RESPONSE
     ]
+    learned = [name for name in recorded if _has_baseline(name, position, state)]
     reasons = {
         "not recorded": [n for n in (*USUAL_CHANNELS[profile.engine_type], *OIL_CHANNELS) if n not in recorded],
-        "missing from the learning flights, so there is no baseline": [n for n in recorded if n not in layout.channels],
-        "no usable readings in the last flights": [n for n in recorded if n in layout.channels and n not in watched],
+        "missing from the learning flights, so there is no baseline": [n for n in recorded if n not in learned],
+        "no usable readings in the last flights": [n for n in recorded if n in learned and n not in watched],
     }
     gaps = [
         f"{', '.join(channels[n].label for n in names).capitalize()}: {why}." for why, names in reasons.items() if names
@@ -121,6 +150,8 @@ def _gaps(position: int, watched: list[str], recent: list[Flight], state: State,
         gaps.append("Altitude is not recorded, so height may hide a change, or pass for one in all engines.")
     if len(layout.engines) == 1:
         gaps.append("There is no sibling to compare with, so a change must be larger to be seen.")
+    elif any(each.is_open and layout.engines[each.engine] != position for each in state.episodes):
+        gaps.append("A sibling is drifting and can't serve for comparison, so a change must be larger to be seen.")
     if recent and recent[-1].novelty > NOVEL:
         gaps.append("The last flight lay outside the learned conditions, so only a larger change would have been seen.")
     return gaps

@@ -48,7 +48,7 @@ class Stretch:
     exceedances: list[Exceedance]  # all of this log so far
     ends_flight: bool = False
     ends_log: bool = False
-    is_reading: bool = False  # the whole flight is one block, as a typed reading is
+    is_reading: bool = False  # the whole flight is one instant, as a typed reading is
     usage: dict[int, Usage] = field(default_factory=dict)  # of the whole log, at its end
     unchecked_limits: list[str] = field(default_factory=list)
 
@@ -80,6 +80,10 @@ class Digester:
         self.header = self._pending.header
         self._possible = np.array([profile.channels[s.channel].possible for s in self.header.signals], np.float64)
         self._limits = LimitWatch(profile, self.header.signals, self._pending.limits)
+
+    @property
+    def latest_s(self) -> float:
+        return float(self._pending.seconds[-1]) if len(self._pending.seconds) else -np.inf
 
     def state(self) -> Pending:
         return replace(self._pending, limits=self._limits.state())
@@ -120,7 +124,7 @@ class Digester:
     def _end_flight(self) -> Stretch:
         """The unfinished block is dropped, so that a log cut short holds no block that the whole one lacks."""
         pending = self._pending
-        is_reading = pending.blocks == 0
+        is_reading = pending.blocks == 0 and bool(pending.seconds[0] == pending.seconds[-1])
         last = self._stretch(pending.seconds, pending.values, np.array([0, len(pending.seconds)][: 1 + is_reading]))
         pending.seconds, pending.values = pending.seconds[:0], pending.values[:, :0]
         return replace(last, ends_flight=True, is_reading=is_reading)

@@ -32,6 +32,7 @@ class Episode:
     before: Floats | None  # each signal's level before an onset inside that flight
     in_learning: bool  # it showed in the learning flights themselves
     is_open: bool = True
+    peak: float = 0.0  # the clearest channel's largest shift from the siblings, in %
 
     def evidence(self, maps: Maps) -> Evidence:
         return evidence(self.shift, self.covariance, self.engine, maps)
@@ -49,7 +50,7 @@ def evidence(shift: Floats, covariance: Floats, engine: int, maps: Maps) -> Evid
     return Evidence(
         engine=maps.layout.engines[engine],
         signals=tuple(signals[index] for index in present),
-        shift=shift[present] * scale,
+        shift=(shift * (1 + maps.rooted * np.maximum(shift, -200) / 400))[present] * scale,
         covariance=covariance[np.ix_(present, present)] * np.outer(scale, scale),
         expected=maps.expected.ravel()[present],
         operating_point=maps.operating_point,
@@ -73,7 +74,7 @@ def culprits(alarm: Alarm, maps: Maps, profile: Profile) -> list[int]:
     suspect = max(odds, key=odds.__getitem__)
     chance = odds[suspect] / sum(odds.values())
     shifts = alarm.shift.reshape(len(positions), -1)
-    size = np.nanmax((np.fmax.reduce(shifts) - np.fmin.reduce(shifts)) / action_sizes(maps, profile).max(axis=0))
+    size = np.nanmax((np.fmax.reduce(shifts) - np.fmin.reduce(shifts)) / action_sizes(maps, profile).min(axis=0))
     odds_wanted = SURE_ODDS ** (1 - max(alarm.margin / PATIENCE, size**2))
     if chance < odds_wanted / (1 + odds_wanted):
         return []
@@ -101,13 +102,14 @@ def _clearness(shift: Floats, covariance: Floats, engine: int, channels: int) ->
 
 
 def action_sizes(maps: Maps, profile: Profile) -> Floats:
-    """Engines × channels: the shift that calls for action, in %."""
+    """Engines × channels: the shift that calls for action, in %; infinite for a sensor that reads nothing."""
     sizes = [profile.size(name) for name in maps.layout.channels]
     amounts = [
         [size.amounts(value)[0] for size, value in zip(sizes, row, strict=True)] for row in maps.expected.tolist()
     ]
-    percent: Floats = np.nan_to_num(np.array(amounts) / maps.scale)
-    return percent
+    with np.errstate(divide="ignore", invalid="ignore"):
+        percent = np.array(amounts) / maps.scale
+    return np.where(percent > 0, percent, np.inf)
 
 
 def slack(episodes: list[Episode], learning: list[int], maps: Maps, profile: Profile) -> Floats:
@@ -123,11 +125,15 @@ def slack(episodes: list[Episode], learning: list[int], maps: Maps, profile: Pro
 def follow(episode: Episode, detector: JointDetector) -> bool:
     """Bring an episode's shift up to date at the end of a flight. True if it is over: the engine is as it was."""
     later = [flown for flown in detector.history if flown.number > episode.flight]
+    shifts = episode.shift.reshape(-1, len(episode.channels))[:, episode.clearest]
+    apart = shifts[episode.engine] - np.nan_to_num(np.fmin.reduce(np.delete(shifts, episode.engine), initial=np.nan))
+    episode.peak = float(max(episode.peak, np.nan_to_num(apart), key=abs))
     if len(later) >= CALM_FLIGHTS:
         level, covariance = detector.mean_level(later[-CALM_FLIGHTS:])
         clearness = _clearness(level, covariance, episode.engine, len(episode.channels))
-        # A sensor that has gone silent has not shown that all is well.
-        if clearness[episode.clearest] >= 0 and clearness[episode.channels].max() < CALM_SIGMAS:
+        # A sibling that catches up, or a sensor that has gone silent, has not shown that all is well.
+        own = level[episode.engine * len(episode.channels) + episode.clearest]
+        if own * np.sign(episode.peak) <= abs(episode.peak) / 3 and clearness[episode.channels].max() < CALM_SIGMAS:
             detector.clear(np.outer(np.arange(detector.engines) == episode.engine, episode.channels).ravel())
             return True
     if later:

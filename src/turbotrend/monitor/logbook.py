@@ -53,9 +53,13 @@ class Flight:
         return self.log_start and self.log_start + timedelta(seconds=seconds)
 
     def moment(self, engine: int, seconds: float) -> Moment:
-        own = self.engines.get(engine, EngineFlight(0.0, 0.0))
-        hours = np.interp(seconds, [self.first_s, self.last_s], [own.first_hours, own.hours])
-        return Moment(self.log, round(seconds, 3), round(float(hours), 3), self.time(seconds))
+        own, seconds = self.engines.get(engine, EngineFlight(0.0, 0.0)), round(seconds, 3)
+        # Counted to the start of the moment's block, which is known however the rows were cut.
+        hours, left_s = own.first_hours, (seconds - self.first_s) // BLOCK_S * BLOCK_S
+        for regime, run_s in own.regimes:
+            hours += max(min(run_s, left_s), 0) / 3600 * (regime >= Regime.IDLE)
+            left_s -= run_s
+        return Moment(self.log, seconds, round(float(hours), 3), self.time(seconds))
 
     def add(self, readings: Readings, known_s: Floats) -> None:
         """Count the next blocks, each of which lasts until `known_s`."""
@@ -71,8 +75,8 @@ class Flight:
                 first = end
             own.hours = own.first_hours + sum(s for regime, s in own.regimes if regime >= Regime.IDLE) / 3600
 
-    def add_records(self, readings: Readings, previous: Self | None) -> None:
-        """Take in a typed reading's engine hours and oil top-up. With no hours, each reading counts as one."""
+    def add_records(self, readings: Readings, previous: Self | None, counts: bool) -> None:
+        """Take in a typed reading's engine hours and oil top-up. With no hours, one that `counts` is an hour."""
         self.is_reading = True
         self.has_hour_meter = any(signal.channel == "engine_hours" for signal in readings.signals)
         for position, own in self.engines.items():
@@ -81,7 +85,7 @@ class Flight:
             before = previous.engines[position].meter if previous and position in previous.engines else None
             own.meter = before if np.isnan(meter) else meter
             if own.meter is None:
-                run = 0.0 if self.has_hour_meter else 1.0
+                run = float(counts and not self.has_hour_meter)
             elif before is None:
                 run = max(own.meter - own.first_hours, 0.0)
             else:

@@ -21,12 +21,12 @@ from turbotrend.monitor.baselines import Baseline, learn_baselines
 from turbotrend.monitor.digest import Digester, Header, Stretch
 from turbotrend.monitor.logbook import EngineFlight, Flight
 from turbotrend.monitor.sensor_alerts import CLEAR_HOURS, SensorEpisode, sensor_alert
-from turbotrend.monitor.state import Learning, State
+from turbotrend.monitor.state import FEWEST_READINGS, Learning, State
 from turbotrend.monitor.trends import TrendWatch
 
 
 class Monitor:
-    """`learn` says how many of the first logs are healthy; in a table of typed readings, each row counts as a log."""
+    """`learn` says how many of the first logs are healthy; from 8 up, it counts typed readings as logs."""
 
     def __init__(self, profile: Profile, learn: int | None = None, state: State | None = None) -> None:
         self.profile = profile
@@ -41,12 +41,13 @@ class Monitor:
         return self._state
 
     def feed(self, rows: Log) -> list[Alert]:
-        """Take the next rows. Another name, start or set of signals begins a new log."""
+        """Take the next rows. Another name, start or set of signals, or an earlier time, begins a new log."""
         return self.feed_table(Header.of(rows), rows.seconds, np.array(list(rows.values.values())))
 
     def feed_table(self, header: Header, seconds: Floats, values: Floats) -> list[Alert]:
         """The same, with `values` as the header's signals × rows."""
-        raised = self.end_log() if self._digester and self._digester.header != header else []
+        last = self._digester
+        raised = self.end_log() if last and (last.header != header or (seconds[:1] < last.latest_s).any()) else []
         self._digester = self._digester or Digester(self.profile, header)
         return raised + self.watch(self._digester.feed(seconds, values))
 
@@ -70,7 +71,8 @@ class Monitor:
         if not learning or not learning.flights or state.in_flight:
             return None
         if learning.wanted is not None:
-            return learning.flights if learning.logs >= learning.wanted else None
+            too_few = state.logbook[-1].is_reading and len(learning.flights) < FEWEST_READINGS
+            return learning.flights if learning.logs >= learning.wanted and not too_few else None
         return learning.flights if len(learning.flights) >= learning.enough(state.logbook) else None
 
     def learn_alone(self) -> None:
@@ -87,12 +89,14 @@ class Monitor:
             self._state.learning = None
             self._trends.adopt(baseline, learning)
         else:
-            self._state.learning = Learning(learning.engines, learning.wanted)
+            self._state.learning = Learning(learning.engines, learning.wanted, fruitless=True)
 
     def relearn(self, engines: list[int], learn: int | None = None) -> None:
         """Between flights: these engines, or their sensors, were changed. The others stay watched meanwhile."""
         state = self._state
-        if state.baseline is None or (state.learning and state.learning.engines is None):
+        known = set(state.baseline.maps.layout.engines) if state.baseline else set()
+        if not known >= set(engines) or (state.learning and state.learning.engines is None):
+            self._trends.forget(list(known))
             state.learning = Learning(None, learn)
         else:
             state.learning = Learning(
@@ -108,18 +112,20 @@ class Monitor:
 
     def _watch(self, stretch: Stretch) -> None:
         state, blocks = self._state, stretch.blocks
-        state.header = stretch.header
+        aside = stretch.is_reading and state.recorded
+        state.header = state.header if aside else stretch.header
+        state.recorded |= len(blocks.seconds) > 0 and not stretch.is_reading
         if not state.in_flight:
             self._begin_flight(stretch)
         flight = state.logbook[-1]
         if len(blocks.seconds):
             readings, faults = state.screen.screen(blocks, self.profile)
             flight.add(readings, blocks.known)
-            if stretch.is_reading:
-                flight.add_records(readings, state.logbook[-2] if len(state.logbook) > 1 else None)
+            if stretch.is_reading and (readings.regimes != Regime.OFF.value).any():
+                flight.add_records(readings, state.logbook[-2] if len(state.logbook) > 1 else None, not aside)
             for fault in faults:
                 self._report_sensor(fault, blocks)
-            if state.learning:
+            if state.learning and not aside:
                 self._gather(readings, state.learning)
             self._trends.update(readings, blocks.known)
         self._report_exceedances(stretch.exceedances)
@@ -151,8 +157,9 @@ class Monitor:
         state.in_flight = False
         state.hours |= {engine: own.hours for engine, own in flight.engines.items()}
         self._trends.end_flight()
-        if learning := state.learning:
-            learning.logs += stretch.ends_log or stretch.is_reading
+        aside = flight.is_reading and state.recorded
+        if (learning := state.learning) and not aside:
+            learning.logs += stretch.ends_log or (flight.is_reading and (learning.wanted or 0) >= FEWEST_READINGS)
             if learning.flights and not (learning.flights[-1].regimes >= Regime.STEADY.value).any():
                 del learning.flights[-1], learning.numbers[-1]  # a ground run teaches nothing
         for episode in list(state.sensor_episodes):
@@ -162,7 +169,10 @@ class Monitor:
                 alert.ended = episode.last_seen
                 state.sensor_episodes.remove(episode)
         if stretch.ends_log:
-            state.exceedances, state.unchecked_limits = [], stretch.unchecked_limits
+            state.exceedances, state.unchecked_limits = (
+                [],
+                state.unchecked_limits if aside else stretch.unchecked_limits,
+            )
             for engine, usage in stretch.usage.items():
                 state.usage[engine] = _total(state.usage[engine], usage) if engine in state.usage else usage
 

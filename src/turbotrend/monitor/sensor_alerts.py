@@ -12,7 +12,7 @@ WORDS = {
     Fault.STUCK: "is stuck: it stands still while the engine's other readings move",
     Fault.ERRATIC: "is erratic: it swings far more than the engine does",
     Fault.DROPPING_OUT: "is dropping out: many of its readings are missing",
-    Fault.IMPOSSIBLE: "gives readings that no working sensor could",
+    Fault.IMPOSSIBLE: "gives readings that no working sensor could on a running engine",
 }
 
 

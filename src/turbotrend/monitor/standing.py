@@ -59,7 +59,7 @@ def _engine(
 ) -> Engine:
     flights = [flight for flight in state.logbook if position in flight.engines]
     checked = coverage.assess(position, flights, state, profile, now)
-    counted = flights[-1].is_reading and not flights[-1].has_hour_meter
+    counted = not state.recorded and flights[-1].is_reading and not flights[-1].has_hour_meter
     before_wash = sum((flight.time(flight.first_s) or washed) < washed for flight in flights) if washed else 0
     drifting = {state.alerts[episode.alert].engine for episode in state.episodes if episode.is_open}
     first = max(checked.first_flight, before_wash)
@@ -72,15 +72,22 @@ def _engine(
             alerts[place] = replace(alerts[place], status=_graver(alerts[place].status, Status.ACTION))
         forecasts |= own
     status, headline, not_checked = checked.status, checked.headline, checked.not_checked
-    if worst := max((alerts[place] for place in lasting), key=lambda alert: alert.status.rank, default=None):
+    if worst := max((alerts[place] for place in lasting), key=_gravity, default=None):
         status, headline = _graver(status, worst.status), _headline(worst)
         not_checked = not_checked if checked.status is Status.NORMAL else [checked.headline, *not_checked]
     rising = any(alerts[place].shifts.get("tgt", 0) > 0 for place in lasting)
     until = course.time_to("tgt", profile.power_assurance.investigate) if rising and "tgt" in forecasts else None
     margin = course.margin(profile.power_assurance, until) if checked.baseline_from else None
-    # A typed reading is a power check, and stands by itself. In a recorded flight, bleed can use up the margin.
-    if margin and flights[-1].is_reading and margin.status.rank > max(status.rank, Status.WATCH.rank):
-        status, headline = margin.status, headline if worst else f"Gas temperature is {margin.standing}."
+    notes = checked.notes
+    if margin and checked.status is Status.NORMAL and margin.status.rank > max(status.rank, Status.WATCH.rank):
+        # A typed reading is a power check, and stands by itself. In a recorded flight, bleed can use up the margin.
+        if not state.recorded:
+            status, headline = margin.status, headline if worst else f"Gas temperature is {margin.standing}."
+        else:
+            notes = [
+                "Its gas temperature margin is low. Bleed air may be the cause: make a power check with it off.",
+                *notes,
+            ]
     hours, oil_added = np.array([(f.engines[position].hours, f.engines[position].oil_added) for f in flights], float).T
     return Engine(
         id=f"{aircraft}/{position}",
@@ -95,7 +102,7 @@ def _engine(
         last_checked=checked.last_checked,
         watched=checked.watched,
         not_checked=not_checked,
-        notes=checked.notes,
+        notes=notes,
         dropouts={s.channel: count for s, count in state.screen.dropouts().items() if s.engine in (position, None)},
         usage=state.usage.get(position),
         margin=margin,
@@ -120,13 +127,21 @@ def _forecasts(alert: Alert, course: Course, state: State, profile: Profile) -> 
     return forecasts
 
 
+def _gravity(alert: Alert) -> tuple[int, bool]:
+    """At equal status a drift, which goes on, comes before an event."""
+    return alert.status.rank, alert.kind is Kind.TREND
+
+
 def _graver(one: Status, other: Status) -> Status:
     return max(one, other, key=lambda status: status.rank)
 
 
 def _order(alert: Alert, flights: list[Flight]) -> tuple[int, float, str]:
-    first_of_log = next((number for number, flight in enumerate(flights) if flight.log == alert.raised.log), 0)
-    return first_of_log, alert.raised.seconds, alert.kind
+    raised = alert.raised
+    in_its_log = (
+        n for n, flight in enumerate(flights) if (flight.log, flight.time(raised.seconds)) == (raised.log, raised.time)
+    )
+    return next(in_its_log, 0), raised.seconds, alert.kind
 
 
 def _headline(alert: Alert) -> str:

@@ -20,6 +20,7 @@ from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.sensor_alerts import SensorEpisode
 
 ENOUGH_FLIGHTS, ENOUGH_READINGS = 15, 30
+FEWEST_READINGS = 8
 ENOUGH_LONG_FLIGHTS, LONG_HOURS = 8, 20.0  # fewer will do once they add up to this long
 
 
@@ -30,6 +31,7 @@ class Learning:
     engines: list[int] | None  # None for all of them
     wanted: int | None  # logs; None for as many as it takes
     logs: int = 0
+    fruitless: bool = False  # a whole lesson has already taught nothing
     flights: list[Readings] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)  # of those flights, in the logbook
 
@@ -60,6 +62,7 @@ class State:
     unchecked_limits: list[str] = field(default_factory=list)  # in it
     exceedances: list[list[int]] = field(default_factory=list)  # the alerts of each of this log's
     in_flight: bool = False
+    recorded: bool = False  # it has had recorded flights, beside which a typed reading is only checked
     dynamics: Dynamics | None = None
     pending: Pending | None = None  # rows that are not yet a block
 

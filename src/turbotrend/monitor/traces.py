@@ -1,6 +1,7 @@
 """Measured against expected, through one flight."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from functools import reduce
 
 import numpy as np
@@ -18,9 +19,13 @@ from turbotrend.monitor.digest import Stretch
 from turbotrend.monitor.results import Trace
 
 
-def flight_at(stretches: Iterable[Stretch], log: str, seconds: float) -> list[Stretch]:
-    """The stretches of the flight that holds this moment."""
-    earlier = [each for each in stretches if each.header.name == log and each.flight_start <= seconds]
+def flight_at(stretches: Iterable[Stretch], log: str, seconds: float, time: datetime | None = None) -> list[Stretch]:
+    """The stretches of the flight that holds this moment. Its `time` tells logs of one name apart."""
+    earlier = [
+        each
+        for each in stretches
+        if each.header.name == log and each.flight_start <= seconds and not (time and each.began and each.began > time)
+    ]
     return [
         each for each in earlier if (each.header, each.flight_start) == (earlier[-1].header, earlier[-1].flight_start)
     ]

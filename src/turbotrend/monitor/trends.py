@@ -42,7 +42,7 @@ class TrendWatch:
             state.detector.clear(np.repeat([engine in changed for engine in layout.engines], len(layout.channels)))
         else:
             state.baseline, state.episodes = baseline, []
-            large = episodes.action_sizes(baseline.maps, self._profile).max(axis=0)
+            large = episodes.action_sizes(baseline.maps, self._profile).min(axis=0)
             state.detector = JointDetector.start(
                 baseline.noise, large, len(layout.signals), self._profile.false_alert_hours
             )
@@ -134,11 +134,14 @@ def _note_deviations(
     flight.novelty = round(float(summary[LEVEL, -1]), 2)
     levels = summary[LEVEL, :-1].reshape(scale.shape)
     covariance = detector.level_covariance(summary).reshape(*scale.shape, *scale.shape)
-    count = len(layout.engines)
-    contrasts = (np.eye(count) * count - 1) / max(count - 1, 1)  # each engine, less its siblings' mean
     sigmas = np.sqrt(np.einsum("ecec->ec", covariance))
-    apart = contrasts @ levels if count > 1 else levels * np.nan
-    sigmas_apart = np.sqrt(np.abs(np.einsum("ef,fcgc,eg->ec", contrasts, covariance, contrasts)))
+    # For each engine and channel: itself, less the mean of those siblings that have the channel.
+    itself = np.eye(len(layout.engines))[..., None]
+    siblings = (1 - itself) * ~np.isnan(levels)
+    with np.errstate(invalid="ignore"):
+        contrasts = itself - siblings / siblings.sum(axis=1, keepdims=True)
+    apart = (contrasts * np.nan_to_num(levels)).sum(axis=1)
+    sigmas_apart = np.sqrt(np.abs(np.einsum("efc,fcgc,egc->ec", contrasts, covariance, contrasts)))
     table = np.round(np.stack([levels, sigmas, apart, sigmas_apart], axis=2) * scale[..., None], 4).tolist()
     for engine, row in zip(layout.engines, table, strict=True):
         if engine in engines and engine in flight.engines:

@@ -63,7 +63,7 @@ class Job:
         kept = list(stretches_in(parcel for parcel in parcels if parcel.log in alerted))
         for engine in found.engines:
             for place, alert in enumerate(engine.alerts):
-                flight = flight_at(kept, alert.raised.log, alert.raised.seconds)
+                flight = flight_at(kept, alert.raised.log, alert.raised.seconds, alert.raised.time)
                 found.traces[engine.id, place] = partial(trace, flight, engine.position, state.baseline, self.profile)
         return found
 

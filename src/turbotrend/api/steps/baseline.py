@@ -85,8 +85,10 @@ def _check(maps: Maps, engine: int, flight: Readings, ports: list[Port]) -> tupl
     now = find_conditions(flight, layout.engines, layout.air, fresh_held(layout.engines))
     of_all = find_given(now, maps.frame)
     given, regimes = of_all[engine].copy(), now.regimes[:, engine].copy()
+    known_s = np.maximum.accumulate(np.where(np.isnan(given[:, terms.POWER]), -np.inf, flight.seconds))
+    long_unknown = flight.seconds - known_s > terms.BRIEF_GAP * BLOCK_S
     for sibling, own in enumerate(of_all):
-        stands_in = np.isnan(given[:, terms.POWER]) & (now.regimes[:, sibling] >= Regime.IDLE)
+        stands_in = long_unknown & np.isnan(given[:, terms.POWER]) & (now.regimes[:, sibling] >= Regime.IDLE)
         given[stands_in], regimes[stands_in] = own[stands_in], now.regimes[stands_in, sibling]
     running = np.flatnonzero((regimes >= Regime.IDLE) & ~np.isnan(given[:, terms.POWER]))
     gaps = np.diff(flight.seconds[running], prepend=-np.inf) / BLOCK_S

@@ -20,7 +20,9 @@ def flight_covariances(summary: Floats, covariances: Floats, flights: float, wei
     signals = summary.shape[1] - 1
     engines, novelty = signals // covariances.shape[-1], summary[LEVEL, -1]
     # An error of extrapolation lasts as long as the season does: it must not average out over flights.
-    level = covariance_of(covariances[OF_LEVEL, 0], covariances[OF_LEVEL, 1], engines, novelty * np.sqrt(flights))
+    # A reading's own scatter is already several times that error.
+    lasting = np.sqrt(flights if weight > MIN_CHANGE_BLOCKS else flights / 6)
+    level = covariance_of(covariances[OF_LEVEL, 0], covariances[OF_LEVEL, 1], engines, novelty * lasting)
     novelty += 0.0 if np.isnan(summary[CHANGE, -1]) else RAMP_WIDENING * abs(summary[CHANGE, -1])
     change = covariance_of(covariances[OF_CHANGE, 0], covariances[OF_CHANGE, 1], engines, novelty)
     shortness = max(weight / summary[COVERAGE, -1], 1.0) if weight > MIN_CHANGE_BLOCKS else 1.0

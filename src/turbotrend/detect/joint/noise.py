@@ -122,7 +122,9 @@ def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats
             pooled = np.concatenate([samples[index][mode] for index in pool])
             count = max(len(pooled) / overlap - (len(pool) if statistic == OF_LEVEL else 0), 0)
             if mode == OWN:
-                covariance = shrunk_covariance(pooled, count, floor, scatter * size)
+                # A channel that only one engine has shows all of its noise in what is shared.
+                lone = ~np.isnan(np.concatenate([samples[index][SHARED] for index in pool])).all(axis=0)
+                covariance = shrunk_covariance(pooled, count, floor, np.where(lone & (flights > 1), 0, scatter * size))
                 tails = _tails(pooled, covariance)
             else:
                 # What the engines share is ruled by a few events a flight, however many samples there are.

@@ -77,7 +77,8 @@ def _add(
                 if recent[1, signal] > HOLD_BLOCKS:
                     level = np.nan
                 if np.isnan(value):
-                    value = level + moves[signal % channels]  # it moves as its siblings do
+                    move = moves[signal % channels]  # it moves as its siblings do, unless that may be their fault
+                    value = level + move if abs(move) < gates[0, signal % channels] / 2 else np.nan
                 recent[0, signal] = value if jumped or np.isnan(level) else level + SMOOTHING * (value - level)
             weight, value = (0.0, 0.0) if np.isnan(value) else (weights[block], value)
             before, after = rows[added, signal], rows[added + 1, signal]

@@ -13,6 +13,7 @@ from turbotrend.core.compiled import kernel
 
 SHARED_EVENT = -3.0  # log of the chance that a stretch holds a shared change, such as bleed, larger than any learned
 OWN_WIDENING = 0.2  # how much novelty widens the difference between siblings, beside what they share
+MOST_OWN_WIDENING = 2.5  # siblings breathe the same air, however little is known of it
 RAMP_WIDENING = 1.5  # the same for a change of novelty within a stretch, beside its level
 
 
@@ -56,7 +57,7 @@ def covariance_of(own: Floats, shared: Floats, engines: int, novelty: float) -> 
         for d in range(channels):
             # An error of extrapolation need not lie in the directions that the noise does.
             widened = 1.0 if c == d else 0.0
-            apart = own[c, d] * (1 + widened * (OWN_WIDENING * novelty) ** 2)
+            apart = own[c, d] * (1 + widened * min(OWN_WIDENING * novelty, MOST_OWN_WIDENING) ** 2)
             together = shared[c, d] * (1 + widened * novelty**2) + (apart - own[c, d])
             for e in range(engines):
                 for f in range(engines):

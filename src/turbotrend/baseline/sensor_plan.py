@@ -1,0 +1,74 @@
+"""How each signal is to be checked, as a table for the kernels in `sensors`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Records
+from turbotrend.core.atmosphere import ZERO_C_K
+from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.core.limits import Regimes
+
+CHECK = np.dtype(
+    [
+        ("min_ng", "f8"),  # %, below which it is not judged
+        ("power_ng", "f8"),
+        ("is_speed", "?"),
+        ("engine", "i8"),  # its place, or -1
+        ("scatter", "f8"),  # as a share of the reading, counted from `zero`
+        ("zero", "f8"),
+        ("follows", "?"),  # physics says that it must follow its witness
+        ("witness", "i8"),  # its place, or -1
+        ("witness_travel", "f8"),
+        ("witness_working", "f8"),
+        ("sympathy", "f8"),  # the most scatters that it moves for one unit of its witness
+    ]
+)
+
+
+class Witness(NamedTuple):
+    """A signal that moves when the checked one does."""
+
+    signal: Signal
+    travel: float  # after which a still reading is suspect
+    working: float = np.inf  # of a tachometer's: above this the engine turns, and above twice this it is at power
+
+
+def plan_checks(
+    signals: tuple[Signal, ...], channels: dict[str, Channel], engines: list[int], regimes: Regimes
+) -> Records:
+    checks = np.zeros(len(signals), CHECK)
+    min_ng = dict.fromkeys((Role.POWER, Role.RESPONSE, Role.AMBIENT), regimes.running_ng)
+    min_ng[Role.GOVERNED] = regimes.power_ng  # a rotor winds up and down at idle
+    for index, signal in enumerate(signals):
+        channel = channels[signal.channel]
+        recorded = [witness for witness in _witnesses(signal, channel) if witness.signal in signals]
+        witness = recorded[0] if recorded else Witness(signal, np.inf)
+        is_air_temperature = channel.role is Role.AMBIENT and channel.unit == "degC"
+        checks[index] = (
+            min_ng.get(channel.role, np.inf),
+            regimes.power_ng,
+            channel.role is Role.POWER,
+            engines.index(signal.engine) if signal.engine in engines else -1,
+            # Height and airspeed change as fast as the pilot likes, so nothing in them counts as erratic.
+            1e6 if channel.role is Role.AMBIENT and not is_air_temperature else channel.scatter / 100,
+            ZERO_C_K if is_air_temperature else channel.correction.zero if channel.correction else 0.0,
+            channel.correction is not None or is_air_temperature,
+            signals.index(witness.signal) if recorded else -1,
+            witness.travel,
+            witness.working,
+            (40 if channel.role is Role.POWER else 16) / witness.travel,
+        )
+    return checks
+
+
+def _witnesses(signal: Signal, channel: Channel) -> list[Witness]:
+    """The best first."""
+    if channel.role is Role.POWER:
+        of_speed = (("fan_speed", 5.0, 40.0), ("torque", 12.0, 27.0), ("tgt", 40.0, 550.0))
+        return [Witness(Signal(name, signal.engine), travel, working) for name, travel, working in of_speed]
+    if channel.of_engine:
+        return [Witness(Signal("ng", signal.engine), 2.0 if channel.correction else 10.0)]
+    if channel.name == "pressure_altitude":
+        return [Witness(Signal("ias"), 60.0)]
+    return [Witness(Signal("pressure_altitude"), 1000.0)] if channel.role is Role.AMBIENT else []

@@ -9,9 +9,10 @@ import xlsxwriter
 from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, START, flight, moments, text, timed
 from tests.ingest.test_formats import packed
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.identity import aircraft_of_folders, identify
+from turbotrend.ingest.identity import identify
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.logs import read_log
+from turbotrend.ingest.paths import aircraft_of_folders, name_order
 
 DAY = timedelta(days=1)
 
@@ -57,7 +58,7 @@ def test_a_sheet_named_for_a_registration_is_that_aircrafts(tmp_path):
         return names(tmp_path)
 
     assert book("G-ABCD", "N412EM").aircraft == {"G-ABCD": ["checks.xlsx [G-ABCD]"], "N412EM": ["checks.xlsx [N412EM]"]}
-    assert "two of its sheets overlap" in book("FL01", "FL02").files[0].reason
+    assert "two of its sheets overlap" in book("01-MAR", "02-MAR").files[0].reason
 
 
 def test_archives_as_folders(save, tmp_path):
@@ -72,6 +73,29 @@ def test_order(save, tmp_path):
     for number in (10, 9, 1):
         save(flight(warmer=number + 1, stamps=range(120)), f"B/flight_{number}.csv")
     assert names(tmp_path).aircraft == {"A": ["b.csv", "a.csv"], "B": ["flight_1.csv", "flight_9.csv", "flight_10.csv"]}
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["31.12.2025.csv", "02.01.2026 a.csv", "02.01.2026 b.csv", "01.02.2026.csv"],
+        ["A/31-03-2026/log.csv", "A/01-04-2026/log.csv"],
+        ["12-30-2025.csv", "01-02-2026.csv", "01-15-2026.csv", "02-01-2026.csv"],
+        ["2026/March/f9.csv", "2026/March/f10.csv", "2026/April/f1.csv", "2027/Январь/f1.csv"],
+        ["Dec 2025/f.csv", "Feb 2026/f.csv", "Apr 2026/f.csv"],
+        ["2026-03-01_2015.csv", "2026-03-02_0600.csv", "2026-03-02_2010.csv", "2026-03-13_0700.csv"],
+        ["flight_1_2030.csv", "flight_2_0700.csv", "flight_3_2010.csv", "flight_4_0900.csv"],
+        ["decay_9.csv", "decay_10.csv"],
+    ],
+)
+def test_dates_in_names_go_by_the_calendar(paths):
+    assert name_order(paths[::-1]) == list(range(len(paths)))[::-1]
+
+
+def test_a_tail_number_is_one_aircraft_however_it_is_punctuated(save, tmp_path):
+    for day, tail in enumerate(["G-ABCD", "gabcd", "1-11", "11-1"]):
+        save(f"Tail: {tail}\n" + flight(START + day * DAY, day), f"{day}.csv")
+    assert names(tmp_path).aircraft == {"1-11": ["2.csv"], "11-1": ["3.csv"], "G-ABCD": ["0.csv", "1.csv"]}
 
 
 def test_the_same_flight_in_any_guise_is_a_duplicate(save, tmp_path):

@@ -14,9 +14,10 @@ from turbotrend.core.profile import Profile, load_profile
 from turbotrend.ingest.batch import Progress, Result, read_files
 from turbotrend.ingest.draft import draft_map
 from turbotrend.ingest.files import Input, find_files
-from turbotrend.ingest.identity import Identity, aircraft_of_folders, find_duplicates, identify
+from turbotrend.ingest.identity import Identity, find_duplicates, identify
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.logs import Options, Reading
+from turbotrend.ingest.paths import aircraft_of_folders
 from turbotrend.ingest.timeline import flight_spans
 
 

@@ -10,8 +10,9 @@ from turbotrend.fleet.arrivals import Arrivals, Samples
 from turbotrend.fleet.store import Store, text
 from turbotrend.fleet.tables import StoredLog
 from turbotrend.ingest.files import File
-from turbotrend.ingest.identity import UNNAMED, find_duplicates, find_overlaps
+from turbotrend.ingest.identity import find_duplicates, find_overlaps
 from turbotrend.ingest.intake import Entry, Outcome, in_sequence
+from turbotrend.ingest.paths import UNNAMED
 from turbotrend.ingest.unit_changes import find_unit_changes
 
 FEW_ROWS = 16  # two aircraft may well have so few readings alike

@@ -11,13 +11,13 @@ from sqlalchemy import ColumnElement, and_, or_, select, update
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log, Source
-from turbotrend.core.spelling import fold
 from turbotrend.fleet import saving
 from turbotrend.fleet.replay import rewind
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import Aircraft, Checkpoint, StoredLog
 from turbotrend.ingest.files import natural_order
-from turbotrend.ingest.identity import Identity, aircraft_of_folders, flight_order, same_flight
+from turbotrend.ingest.identity import Identity, flight_order, same_flight
+from turbotrend.ingest.paths import aircraft_key, aircraft_of_folders
 from turbotrend.ingest.unit_changes import Levels
 
 ZONES = timedelta(hours=14)  # the same flight may come in UTC and in local time
@@ -85,13 +85,13 @@ class Names:
         # A folder called "logs" names an aircraft until a second one turns up, which must not then be taken for it.
         self._of_folder = aircraft_of_folders({*folders, *first})
         self._earlier = {self._of_folder[folder]: name for folder, name in first.items()}
-        self._spelt = {fold(each.name): each.name for each in known}
+        self._spelt = {aircraft_key(each.name): each.name for each in known}
 
     def of_folder(self, folder: tuple[str, ...]) -> str:
         return self._earlier.get(self._of_folder[folder], self._of_folder[folder])
 
     def spelt(self, name: str) -> str:
-        return self._spelt.setdefault(fold(name), name)
+        return self._spelt.setdefault(aircraft_key(name), name)
 
 
 def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Sequence[StoredLog] = ()) -> None:

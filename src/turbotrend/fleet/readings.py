@@ -8,11 +8,11 @@ import polars as pl
 
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.errors import InputError
-from turbotrend.core.spelling import fold
 from turbotrend.fleet.maintenance import When, read_time
 from turbotrend.fleet.store import Store, text
 from turbotrend.ingest.files import File
 from turbotrend.ingest.logs import Options, read_file
+from turbotrend.ingest.paths import aircraft_key
 
 MOST_VALUES = 200
 
@@ -45,7 +45,9 @@ def as_file(
         raise InputError(
             f"{unknown[0]!r} is not understood, or is given twice: name values as in 'tgt 1' or 'oat (°F)'"
         )
-    has_several = any(store.positions(name)[1:] for name in store.names() if fold(name) == fold(aircraft.strip()))
+    has_several = any(
+        store.positions(name)[1:] for name in store.names() if aircraft_key(name) == aircraft_key(aircraft)
+    )
     for signal, (value,) in reading.log.values.items():
         channel, header = (
             (profile.channels if profile else CHANNELS)[signal.channel],

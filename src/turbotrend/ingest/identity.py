@@ -1,10 +1,9 @@
-"""Whose log it is, whether it has been seen before, and where it goes among the aircraft's others."""
+"""Whether a log has been seen before, and where it goes among the aircraft's others."""
 
 import hashlib
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import product
@@ -14,36 +13,16 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log
-from turbotrend.ingest.files import natural_order
-from turbotrend.ingest.recorders import is_registration
+from turbotrend.ingest.paths import aircraft_key, name_order
 from turbotrend.ingest.timeline import flight_spans
 from turbotrend.ingest.times import EPOCH
 
-UNNAMED = "aircraft"
 _LEAD = Signal("ng", 1)
 _PARTS = 16  # of a log, each of which is averaged
 _OPENING_ROWS = 16
 _ROUNDING = (0.02, 4e-4)  # absolute and relative: what averaging leaves of the rounding of a copy in other units
 _ZONES_S = 14 * 3600  # the same flight may be exported in UTC and in local time
 _OVERLAP_S = 30  # less is one recording split in two, or a clock being corrected
-
-_MONTH = (
-    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?|"
-    "dec(ember)?|январь|февраль|март|апрель|май|июнь|июль|август|сентябрь|октябрь|ноябрь|декабрь|січень|лютий|"
-    "березень|квітень|травень|червень|липень|серпень|вересень|жовтень|листопад|грудень"
-)
-_YEAR, _PART = r"(19[89]\d|20\d\d)", rf"(\d\d?|q[1-4]|w\d\d|{_MONTH})"
-_DATE = re.compile(
-    rf"({_YEAR}([-_. ]{_PART}){{0,2}}|({_PART}[-_. ]){{1,2}}{_YEAR}|\d\d?([-_.]\d\d?){{2}}"
-    rf"|(\d\d?[-_ ]?)?({_MONTH})([-_ ]?{_YEAR})?"
-    rf"|{_YEAR}(0[1-9]|1[0-2])([0-3]\d)?|{_YEAR}q[1-4])([-_ t]\d\d([-_.:]?\d\d){{1,2}})?",
-    re.IGNORECASE,
-)
-_PLAIN_WORD = (
-    "logs?|data|csv|excel|parquet|raw|exports?|flights?|downloads?|fdr|hums|engines?|recorder|files|old|new|archive|"
-    "backup|данные|полёты|полеты|выгрузк[аи]|архив|дані|польоти|архів"
-)
-_PLAIN_FOLDER = re.compile(rf"({_PLAIN_WORD})([-_ ]?({_PLAIN_WORD})){{0,3}}([-_ ]({_DATE.pattern}))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -100,7 +79,7 @@ def same_flight(a: Identity, b: Identity) -> bool:
 
 
 def _may_be_one(a: Identity, b: Identity) -> bool:
-    if a.tail and b.tail and a.tail.casefold() != b.tail.casefold():
+    if a.tail and b.tail and aircraft_key(a.tail) != aircraft_key(b.tail):
         return False
     if not (a.start and b.start):
         return a.rows == b.rows
@@ -150,38 +129,7 @@ def find_overlaps(logs: Sequence[Identity]) -> dict[int, int]:
 def flight_order(logs: Sequence[tuple[str, datetime | None]]) -> list[int]:
     """The order of one aircraft's logs, given as path and start. An undated one follows the log that its name does."""
     keys, latest = {}, datetime.min
-    for rank, number in enumerate(sorted(range(len(logs)), key=lambda number: natural_order(logs[number][0]))):
+    for rank, number in enumerate(name_order([path for path, _ in logs])):
         latest = logs[number][1] or latest
         keys[number] = (latest, rank)
     return sorted(keys, key=keys.__getitem__)
-
-
-def aircraft_of_folders(folders: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
-    """The aircraft that each folder stands for: its name, passing over those named for a date.
-
-    A name such as "logs" is passed over too where several folders have it, since those are different aircraft's, and
-    where it lies in a folder named for a registration.
-    """
-    undated = {folder: _without_dates(folder) for folder in folders}
-    holders = defaultdict(set)
-    for own in filter(None, undated.values()):
-        holders[own[-1]].add(_without_dates(own[:-1]))
-    named = {}
-    for folder, own in undated.items():
-        above = own
-        while above and _PLAIN_FOLDER.fullmatch(above[-1]):
-            above = _without_dates(above[:-1])
-        if own and (len(holders[own[-1]]) > 1 or (above and is_registration(above[-1]))):
-            own = above
-        named[folder] = own[-1] if own else UNNAMED
-    return named
-
-
-def _without_dates(folder: tuple[str, ...]) -> tuple[str, ...]:
-    while folder:
-        # A bare 03 is a month or a day only under a year: helicopters are numbered so too.
-        numbers = next((count for count in (0, 1, 2) if not re.fullmatch(r"[0-3]?\d", folder[-1 - count :][0])), 0)
-        if len(folder) <= numbers or not _DATE.fullmatch(folder[-1 - numbers]):
-            break
-        folder = folder[: -1 - numbers]
-    return folder

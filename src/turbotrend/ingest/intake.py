@@ -15,13 +15,13 @@ from turbotrend.ingest.engine_type import Verdict
 from turbotrend.ingest.files import File, Input, find_files, natural_order
 from turbotrend.ingest.identity import (
     Identity,
-    aircraft_of_folders,
     find_duplicates,
     find_overlaps,
     flight_order,
     identify,
 )
 from turbotrend.ingest.logs import Options, Reading, read_file
+from turbotrend.ingest.paths import aircraft_key, aircraft_of_folders
 from turbotrend.ingest.unit_changes import Levels, find_unit_changes, levels_of
 
 T = TypeVar("T")
@@ -174,7 +174,7 @@ def _by_aircraft(results: Sequence[Result[Entry[T]]], aircraft: str | None) -> d
     for file, entry in entries:
         if entry.outcome is Outcome.ACCEPTED:
             name = aircraft or entry.identity.tail or folders[file.folder]
-            logs[spelled.setdefault(name.casefold(), name)].append(entry)
+            logs[spelled.setdefault(aircraft_key(name), name)].append(entry)
     return {name: logs[name] for name in sorted(logs, key=natural_order)}
 
 

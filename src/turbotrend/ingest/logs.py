@@ -126,14 +126,14 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
         # To the microsecond, so that a time comes out the same from text and from any other format.
         np.round(seconds, 6, out=seconds)
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
-        log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet), own_sources)
+        log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources)
         yield Reading(
             log, line.exact, day_first, swappable, verdict, ignored, list(dict.fromkeys([*plan.notes, *notes]))
         )
 
 
-def _tail_of(sheet: Sheet) -> str | None:
-    by_name = sheet.name.strip() if recorders.is_registration(sheet.name) else None
+def _tail_of(sheet: Sheet, one_of_several: bool) -> str | None:
+    by_name = sheet.name.strip() if one_of_several and recorders.is_registration(sheet.name) else None
     return recorders.tail_in_title(sheet.layout.title) or by_name
 
 

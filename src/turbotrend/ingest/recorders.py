@@ -19,7 +19,7 @@ _AIRCRAFT_TYPE = re.compile(
     r".* .*|(mi|ми|мі|ka|ка|aw|ec|as|sa|bo|bk|md|uh|ch|pc|tbm|bell)-?\d.*|[hb]\d{3}\D*|s-?\d\d\D*|[a-zа-я]{6,}",
     re.IGNORECASE,
 )
-_REGISTRATION = re.compile(r"[A-Z\d]{1,2}-[A-Z]{3,4}|[A-Z]{2}-\d{5}|N\d{3,5}|N\d{1,4}[A-Z]{1,2}")
+_REGISTRATION = re.compile(r"[A-Z]-[A-Z]{4}|[A-Z\d][A-Z]-[A-Z]{3}|[A-Z]{2}-\d{5}|N\d{3,5}|N\d{1,4}[A-Z]{1,2}")
 _AVIDYNE_START = re.compile(r"(\d\d?/\d\d?/\d\d)\s+(\d\d?:\d\d:\d\d)")
 
 

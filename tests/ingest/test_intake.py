@@ -92,6 +92,13 @@ def test_dates_in_names_go_by_the_calendar(paths):
     assert name_order(paths[::-1]) == list(range(len(paths)))[::-1]
 
 
+@pytest.mark.parametrize("heading", ["Ship", "Aircraft No.", "Reg No", "Rego"])
+def test_two_aircraft_in_one_table_are_not_blended(save, heading):
+    rows = [f"2026-03-{day},H{ship},9{ship},7{day}" for day in range(14, 20) for ship in (1, 2)]
+    table = save("\n".join([f"Date,{heading},Ng (%),TGT (degC)", *rows]), "checks.csv")
+    assert list(names(table).aircraft) == ["H1", "H2"]
+
+
 def test_a_tail_number_is_one_aircraft_however_it_is_punctuated(save, tmp_path):
     for day, tail in enumerate(["G-ABCD", "gabcd", "1-11", "11-1"]):
         save(f"Tail: {tail}\n" + flight(START + day * DAY, day), f"{day}.csv")

@@ -24,7 +24,9 @@ _OTHER_COLUMNS = {
     DATE: "utc date, date utc, lcl date, local date, flight date, gps date, day, дата, дата полёта, дата польоту",
     UTC_OFFSET: "utcofst",
     TAIL: "tail number, tail no, tail num, registration, reg, aircraft, aircraft id, aircraft ident, aircraft reg, "
-    "aircraft registration, a/c, a/c reg, helicopter, борт, бортовой номер, бортовий номер, номер борта",
+    "aircraft registration, a/c, a/c reg, helicopter, борт, бортовой номер, бортовий номер, номер борта, "
+    "aircraft no, aircraft number, a/c no, acft reg, reg no, registration no, registration number, rego, ship, "
+    "ship no, ship number",
     ENGINE: "eng, engine no, eng no, engine number, engine position, engine pos, engine id, двигатель, двигун, дв",
     ALTIMETER: "baroa, baro setting, altimeter setting, qnh",
     N1: "n1 speed, n1 rpm",

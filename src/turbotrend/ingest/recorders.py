@@ -52,7 +52,7 @@ def dated_by_title(times: Times, layout: Layout) -> Times:
 
 def is_tail(key: names.Meaning, text: str) -> bool:
     """Under "Aircraft" stands as often the type, which would make a whole fleet one aircraft."""
-    is_vague = key.spelling in ("aircraft", "helicopter", "ac")
+    is_vague = key.spelling in ("aircraft", "helicopter", "ac", "ship")
     return not is_missing(text) and not (is_vague and _AIRCRAFT_TYPE.fullmatch(text))
 
 

@@ -194,3 +194,11 @@ def test_a_sibling_that_catches_up_does_not_end_the_alert():
     first, second = engines(logs)
     assert [alert.ended for alert in first.alerts] == [None]
     assert any("A sibling is drifting" in gap for gap in second.not_checked)
+
+
+def test_a_recorder_left_on_between_flights_gives_the_same_flights():
+    logs = fly(flights=26)
+    joined = {signal: np.concatenate([log.values[signal] for log in logs[LEARN:]]) for signal in logs[0].values}
+    day = replace(logs[LEARN], seconds=np.arange(len(joined[Signal("oat")]), dtype=float), values=joined)
+    state = run([*logs[:LEARN], day]).state
+    assert (len(state.logbook), state.alerts) == (26, [])

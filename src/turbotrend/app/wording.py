@@ -70,7 +70,7 @@ def by_need(engines: Sequence[Engine]) -> list[Engine]:
 def open_places(engine: Engine, closed: Collection[int] = ()) -> list[int]:
     """The places, among an engine's alerts, of those that have neither ended nor been closed; the gravest first."""
     places = [place for place, alert in enumerate(engine.alerts) if alert.ended is None and place not in closed]
-    return sorted(places, key=lambda place: -engine.alerts[place].status.rank)
+    return sorted(places, key=lambda place: engine.alerts[place].gravity, reverse=True)
 
 
 def cause_name(cause: str, profile: Profile) -> str:

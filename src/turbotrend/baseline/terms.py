@@ -118,13 +118,10 @@ def _find_terms(
     for engine in range(len(given)):
         state = neurons[engine, :size]
         for block in range(len(seconds)):
-            # Once its speed has long been unknown, an engine is taken to work as a sibling does, and to warm up alike.
-            like, known = engine, neurons[engine, size + 1]
             if not np.isnan(given[engine, block, POWER]):
                 neurons[engine, size + 1] = seconds[block]
-            for sibling in range(0 if seconds[block] - known <= BRIEF_GAP * BLOCK_S else len(given)):
-                if np.isnan(given[like, block, POWER]) and regimes[block, sibling] >= IDLE:
-                    like = sibling
+            lately_known = seconds[block] - neurons[engine, size + 1] <= BRIEF_GAP * BLOCK_S
+            like = engine if lately_known else _stand_in(given, regimes, block, engine)
             now = given[like, block]
             if regimes[block, like] < IDLE or np.isnan(now[POWER]):
                 continue
@@ -146,6 +143,15 @@ def _find_terms(
             for term in range(len(factors)):
                 a, b, c, d = factors[term, 0], factors[term, 1], factors[term, 2], factors[term, 3]
                 terms[engine, block, term] = variables[a] * variables[b] * variables[c] * variables[d]
+
+
+@kernel
+def _stand_in(given: Floats, regimes: Ints, block: int, engine: int) -> int:
+    """An engine whose speed has long been unknown is taken to work as a sibling does, and to warm up alike."""
+    for sibling in range(len(given)):
+        if regimes[block, sibling] >= IDLE and not np.isnan(given[sibling, block, POWER]):
+            return sibling
+    return engine
 
 
 @kernel

@@ -78,3 +78,8 @@ class Alert:
     shifts: dict[str, float] = field(default_factory=dict)  # of a trend: by channel, in canonical units
     peak: float | None = None  # of an exceedance, in canonical units
     duration_s: float | None = None  # of an exceedance
+
+    @property
+    def gravity(self) -> tuple[int, bool]:
+        """To sort by. At equal status a drift, which goes on, is graver than an event."""
+        return self.status.rank, self.kind is Kind.TREND

@@ -10,10 +10,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from turbotrend.baseline import flights
 from turbotrend.baseline.blocks import Blocks, block_starts, summarise
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
-from turbotrend.core.log import FLIGHT_GAP_S, Log, Source
+from turbotrend.core.log import Log, Source
 from turbotrend.core.profile import Profile
 from turbotrend.expert.limits import Exceedance, LimitWatch, Usage
 
@@ -67,6 +68,7 @@ class Pending:
     values: Floats
     flight_start: float = np.nan
     blocks: int = 0  # finished in this flight
+    memory: Floats = field(default_factory=flights.fresh_memory)
     limits: dict[str, Any] | None = None
 
 
@@ -79,6 +81,8 @@ class Digester:
         self._pending = start
         self.header = self._pending.header
         self._possible = np.array([profile.channels[s.channel].possible for s in self.header.signals], np.float64)
+        self._speeds = np.flatnonzero([signal.channel == "ng" for signal in self.header.signals])
+        self._running_ng = float(profile.regimes.running_ng)
         self._limits = LimitWatch(profile, self.header.signals, self._pending.limits)
 
     @property
@@ -90,10 +94,9 @@ class Digester:
 
     def feed(self, seconds: Floats, values: Floats) -> list[Stretch]:
         """`values` is the header's signals × rows."""
-        stretches, pending = [], self._pending
-        before = pending.seconds[-1:] if len(pending.seconds) else seconds[:1]
-        gaps = np.flatnonzero(np.concatenate([seconds[:1] - before, seconds[1:] - seconds[:-1]]) > FLIGHT_GAP_S)
-        edges = [0, *gaps.tolist(), len(seconds)]
+        seconds, values = (np.require(each, np.float64, ["C", "W"]) for each in (seconds, values))
+        starts = flights.flight_starts(seconds, values, self._speeds, self._running_ng, self._pending.memory)
+        stretches, edges = [], [0, *starts.tolist(), len(seconds)]
         for number, (first, end) in enumerate(pairwise(edges)):
             if number:
                 stretches.append(self._end_flight())
@@ -116,7 +119,7 @@ class Digester:
             seconds, values = np.concatenate([pending.seconds, seconds]), np.hstack([pending.values, values])
         else:
             pending.flight_start, pending.blocks = float(seconds[0]), 0
-        starts = block_starts(np.array(seconds, np.float64), pending.flight_start)
+        starts = block_starts(seconds, pending.flight_start)
         pending.seconds, pending.values = seconds[starts[-1] :].copy(), values[:, starts[-1] :].copy()
         pending.blocks += len(starts) - 1
         return [self._stretch(seconds, values, starts)] if len(starts) > 1 or raised else []

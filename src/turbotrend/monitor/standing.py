@@ -72,7 +72,7 @@ def _engine(
             alerts[place] = replace(alerts[place], status=_graver(alerts[place].status, Status.ACTION))
         forecasts |= own
     status, headline, not_checked = checked.status, checked.headline, checked.not_checked
-    if worst := max((alerts[place] for place in lasting), key=_gravity, default=None):
+    if worst := max((alerts[place] for place in lasting), key=lambda alert: alert.gravity, default=None):
         status, headline = _graver(status, worst.status), _headline(worst)
         not_checked = not_checked if checked.status is Status.NORMAL else [checked.headline, *not_checked]
     rising = any(alerts[place].shifts.get("tgt", 0) > 0 for place in lasting)
@@ -125,11 +125,6 @@ def _forecasts(alert: Alert, course: Course, state: State, profile: Profile) -> 
             _, immediate = profile.size(channel).amounts(float(expected))
             forecasts[channel] = course.time_to(channel, float(np.copysign(immediate, shift)))
     return forecasts
-
-
-def _gravity(alert: Alert) -> tuple[int, bool]:
-    """At equal status a drift, which goes on, comes before an event."""
-    return alert.status.rank, alert.kind is Kind.TREND
 
 
 def _graver(one: Status, other: Status) -> Status:

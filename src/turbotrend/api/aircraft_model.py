@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from turbotrend.baseline.screening import Readings
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import replace_file
 from turbotrend.core.profile import Profile
 from turbotrend.ingest.mapping import ColumnMap
 from turbotrend.monitor.baselines import Baseline
@@ -86,13 +86,3 @@ def check_replaceable(path: Path, kind: str) -> None:
     """A file may replace one of its own kind. It must not replace a log that was named by a slip."""
     if path.exists() and not (path.is_file() and (begins_with(path, kind) or not path.stat().st_size)):
         raise InputError(f"{path} exists and is not a {kind}, so it was left alone: name another file")
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Whenever the power fails, the file holds either the old content or the new."""
-    draft = path.with_name(f".{path.name}.draft")
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)

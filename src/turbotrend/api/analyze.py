@@ -8,8 +8,8 @@ from turbotrend.api.extras import needs_extra
 from turbotrend.api.spread.job import Findings, Job, Traces
 from turbotrend.api.spread.local import Local
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile, load_profile
-from turbotrend.ingest.batch import Progress
+from turbotrend.core.profile import Profile, given_profile
+from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.files import Input
 from turbotrend.ingest.intake import take_in
 from turbotrend.monitor.results import Analysis
@@ -44,9 +44,9 @@ def analyze(
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")
-    given = load_profile(profile) if isinstance(profile, str | Path) else profile
+    given = given_profile(profile)
     mapping = None if map_file is None else Path(map_file)
-    advance = progress or (lambda step, done, total: None)
+    advance = progress or silent
     with _workplace(scheduler) as place:
         intake = take_in(
             logs,

@@ -12,7 +12,8 @@ import polars as pl
 from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile, load_profile
+from turbotrend.core.profile import Profile, given_profile
+from turbotrend.core.work import Progress
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet import backups, chain, export, importing, maintenance, ranking, readings, reviews, updating, views
 from turbotrend.fleet.cases import find_cases
@@ -23,7 +24,6 @@ from turbotrend.fleet.results import Added, Case, EngineFile, Installation, Stan
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import Event, StoredAlert, StoredLog
 from turbotrend.fleet.vault import Vault
-from turbotrend.ingest.batch import Progress
 from turbotrend.ingest.files import File, Input, find_files
 from turbotrend.ingest.intake import Outcome
 from turbotrend.monitor.results import Analysis, Trace
@@ -87,7 +87,7 @@ class Fleet:
         `root` is for files that were copied to a scratch folder. Paths are recorded from there down, and a log whose
         aircraft only that folder could name is refused.
         """
-        given = load_profile(profile) if isinstance(profile, str | Path) else profile
+        given = given_profile(profile)
         request = importing.Request(learn, aircraft, given, Path(map_file) if map_file else None, bool(root), progress)
         own = self.folder.absolute().parts[1:]  # it may lie among the logs
         files = [file for file in find_files(logs) if file.named or file.folder[: len(own)] != own]

@@ -10,9 +10,11 @@ import polars as pl
 
 from turbotrend.api.plant_model import NamedModel, Table, check_destination, numeric_columns, table_name
 from turbotrend.core.errors import InputError
+from turbotrend.core.work import Progress, silent
+from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.networks.plants.linear import supported_lags
 from turbotrend.networks.plants.recordings import LONGEST_BRIDGE, SHORTEST, joined, stretches
-from turbotrend.networks.plants.selection import MOST_RECORDINGS, Progress, Selection, select, select_by_evolution
+from turbotrend.networks.plants.selection import MOST_RECORDINGS, Selection, select, select_by_evolution
 from turbotrend.networks.problem import Recording
 
 FEWEST_ROWS = 20
@@ -21,14 +23,6 @@ MOST_INPUTS, MOST_OUTPUTS = 16, 8
 MOST_NEURONS = 24  # of each kind
 PAPER_NEURONS = 4
 POOR_FIT = 50.0  # %
-
-
-@dataclass(frozen=True)
-class FileOutcome:
-    path: str
-    outcome: Literal["accepted", "duplicate", "refused"]
-    rows: int
-    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +66,7 @@ def identify(
     tanh_neurons: int | None = None,
     seed: int = 0,
     trainer: Literal["levenberg", "evolutionary"] = "levenberg",
-    progress: Progress = lambda step, done, total: None,
+    progress: Progress = silent,
 ) -> Identification:
     """Train a matrix network that predicts the `outputs` columns from the `inputs` columns alone.
 
@@ -132,11 +126,11 @@ def _read(tables: list[Table], inputs: list[str], outputs: list[str]) -> tuple[l
                 needed = f"{SHORTEST} rows in a stretch with the inputs and an output, and {FEWEST_ROWS} in all"
                 raise InputError(f"{name}: it is too short: a model needs {needed}")
         except (InputError, OSError) as error:
-            files.append(FileOutcome(name, "refused", 0, str(error)))
+            files.append(FileOutcome(name, Outcome.REFUSED, 0, str(error)))
             continue
         # A copy would let validation see its held-out rows.
         first = recordings.setdefault(columns.tobytes(), recording) is recording
-        files.append(FileOutcome(name, "accepted" if first else "duplicate", len(columns)))
+        files.append(FileOutcome(name, Outcome.ACCEPTED if first else Outcome.DUPLICATE, len(columns)))
         if sum(len(recording.inputs) for recording in recordings.values()) > MOST_ROWS:
             raise InputError(f"the recordings have over {MOST_ROWS:,} rows: average them to a longer step")
     if not recordings:

@@ -10,8 +10,9 @@ import numpy as np
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
-from turbotrend.core.profile import Profile, load_profile
-from turbotrend.ingest.batch import Progress, Result, read_files
+from turbotrend.core.profile import Profile, given_profile
+from turbotrend.core.work import Progress
+from turbotrend.ingest.batch import Result, read_files
 from turbotrend.ingest.draft import draft_map
 from turbotrend.ingest.files import Input, find_files
 from turbotrend.ingest.identity import Identity, find_duplicates, identify
@@ -69,8 +70,7 @@ def inspect(
     With no `profile`, each file's own data says what N1 and N2 are. `write_map` names a new map file, to hold what was
     understood in a form that can be corrected and given back as `map_file`.
     """
-    if profile is not None and not isinstance(profile, Profile):
-        profile = load_profile(profile)
+    profile = given_profile(profile)
     if write_map and Path(write_map).exists():
         raise InputError(f"{write_map} exists already, and may hold your corrections: name a new file")
     options = Options.of(profile, Path(map_file) if map_file else None)

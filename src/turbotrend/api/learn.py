@@ -10,9 +10,9 @@ from turbotrend.api.spread.job import Parcel, stretches_in
 from turbotrend.api.spread.local import Local
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
-from turbotrend.core.profile import Profile, load_profile
+from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.regime import Regime
-from turbotrend.ingest.batch import Progress
+from turbotrend.core.work import Progress
 from turbotrend.ingest.files import Input
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
 from turbotrend.ingest.logs import Options
@@ -62,7 +62,7 @@ def learn(
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")
     check_replaceable(Path(save), FORMAT)
-    given = load_profile(profile) if isinstance(profile, str | Path) else profile
+    given = given_profile(profile)
     mapping = None if map_file is None else Path(map_file)
     with Local() as place:
         intake = take_in(logs, keep=place.keep, profile=given, map_file=mapping, progress=progress)

@@ -11,6 +11,7 @@ import polars as pl
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import replace_file
 from turbotrend.ingest.table import read_table
 from turbotrend.networks.plants.model import PlantModel
 
@@ -45,7 +46,7 @@ class NamedModel:
         names = {"inputs": self.inputs, "outputs": self.outputs, "input_ranges": self.input_ranges.tolist()}
         saved = {"format": FORMAT, "version": VERSION, **names, "stable": self.stable, "plant": self.plant.to_json()}
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(saved, allow_nan=False), encoding="utf-8")
+        replace_file(path, json.dumps(saved, allow_nan=False).encode())
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -17,7 +17,7 @@ from turbotrend.api.learn import choose_aircraft
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S, Log
-from turbotrend.core.profile import Profile, load_profile
+from turbotrend.core.profile import Profile, given_profile
 from turbotrend.ingest.files import Input
 from turbotrend.ingest.intake import FileOutcome, take_in
 
@@ -96,7 +96,7 @@ def replay(
         profile: A built-in profile's name, or a TOML file.
         map_file: A TOML file that names the columns that can't be guessed.
     """
-    given = load_profile(profile) if isinstance(profile, str | Path) else profile
+    given = given_profile(profile)
     folder = tempfile.TemporaryDirectory(prefix="turbotrend-")
 
     def store(log: Log, profile: Profile) -> _Stored:

@@ -1,7 +1,6 @@
 """Write a simulated fleet with known faults."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,6 +10,7 @@ import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
+from turbotrend.core.work import Progress, silent
 from turbotrend.sim.faults import IN_FLIGHT_S
 from turbotrend.sim.fleet import learning_flights, plan_failures, plan_faults, simulate_fleet
 
@@ -42,7 +42,7 @@ def simulate(
     *,
     faults: Literal["single", "shared", "sensors", "none"] = "single",
     csv: bool = False,
-    progress: Callable[[str, int, int], None] = lambda step, done, total: None,
+    progress: Progress = silent,
 ) -> SimulatedFleet:
     """Write `out`/logs, with a Parquet or CSV file for each flight, and the faults in `out`/truth.json.
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from turbotrend.api.analyze import analyze
 from turbotrend.core.profile import Profile
+from turbotrend.core.work import Progress
 from turbotrend.expert.states import Outlook, check_horizon, outlook
 from turbotrend.expert.states_record import EngineRecord
-from turbotrend.ingest.batch import Progress
 from turbotrend.ingest.files import Input
 from turbotrend.ingest.intake import FileOutcome
 from turbotrend.monitor.results import Analysis, Engine

@@ -1,7 +1,7 @@
 """Trends in the columns of any table."""
 
 import difflib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import polars as pl
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
+from turbotrend.core.work import Progress, silent
 from turbotrend.detect.detector import FALSE_ALARM_EVERY, GREATEST_BUDGET, LEAST_BUDGET, Detector, check_budget
 from turbotrend.detect.episodes import Episode, episodes
 from turbotrend.detect.methods import neural
@@ -20,7 +21,6 @@ from turbotrend.ingest.table import read_table
 from turbotrend.networks.jordan import training
 
 Table = str | Path | pl.DataFrame
-Progress = Callable[[str, int, int], None]
 
 MOST_LEARNED_BY_DEFAULT = 5000
 
@@ -92,7 +92,7 @@ def trend(
     false_alarm_every: int = FALSE_ALARM_EVERY,
     method: str | Path = DEFAULT_METHOD,
     *,
-    progress: Progress = lambda step, done, total: None,
+    progress: Progress = silent,
 ) -> Trends:
     """Test each of the `columns`, or else every numeric one, for trends after the table's first `learn` rows.
 
@@ -121,7 +121,7 @@ def backtest(
     false_alarm_every: int = FALSE_ALARM_EVERY,
     method: str | Path = DEFAULT_METHOD,
     *,
-    progress: Progress = lambda step, done, total: None,
+    progress: Progress = silent,
 ) -> Backtest:
     """How often `trend` would have fired on a table that is healthy throughout, at this budget and those around it."""
     check_budget(false_alarm_every)
@@ -148,7 +148,7 @@ def train_committee(
     members: int = training.MEMBERS,
     epochs: int = training.EPOCHS,
     seed: int = 0,
-    progress: Progress = lambda step, done, total: None,
+    progress: Progress = silent,
 ) -> Path:
     """Train a committee on synthetic trends added to a `healthy` table's noise, or to white noise, and calibrate it.
 

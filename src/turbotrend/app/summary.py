@@ -9,7 +9,7 @@ from rich.text import Text
 from turbotrend.app import terminal, wording
 from turbotrend.core.findings import Status
 from turbotrend.core.profile import Profile
-from turbotrend.expert.advice import capital
+from turbotrend.core.wording import capital
 from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.monitor.results import Engine
 

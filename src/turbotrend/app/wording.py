@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from turbotrend.core.findings import Alert, Kind, Moment, Status
+from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.profile import Profile
-from turbotrend.expert.advice import capital, listed
+from turbotrend.core.wording import capital, listed
+from turbotrend.core.wording import when as when
 from turbotrend.expert.signatures import knowledge_base
 from turbotrend.expert.time_to_limit import TimeToLimit
 from turbotrend.ingest.intake import FileOutcome, Outcome
@@ -34,10 +35,6 @@ def percent(probability: float) -> str:
 
 def hours(amount: float) -> str:
     return f"{amount:,.0f} h" if amount >= 9.95 else f"{amount:.1f} h"
-
-
-def when(moment: Moment) -> str:
-    return f"{moment.time:%Y-%m-%d %H:%M}" if moment.time else f"{moment.seconds:,.0f} s into {moment.log}"
 
 
 def needs_attention(engine: Engine) -> bool:

@@ -9,8 +9,7 @@ from turbotrend.baseline.screening import Readings, columns
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.atmosphere import STANDARD_TEMP_K, ZERO_C_K, mach_number, pressure_ratio, standard_oat
 from turbotrend.core.channels import Signal
-from turbotrend.core.compiled import kernel
-from turbotrend.core.pieces import piece
+from turbotrend.core.compiled import kernel, piece
 from turbotrend.core.regime import Regime
 
 AIR = tuple(map(Signal, ("oat", "tat", "pressure_altitude", "ias", "mach")))

@@ -147,6 +147,11 @@ def load_profile(name_or_path: str | Path) -> Profile:
     return validated(Profile, _tables(path, MAX_EXTENDS), path)
 
 
+def given_profile(profile: Profile | str | Path | None) -> Profile | None:
+    """What a function's `profile` argument stands for; None leaves the choice to the data."""
+    return load_profile(profile) if isinstance(profile, str | Path) else profile
+
+
 def _find(name_or_path: str | Path, folder: Path, asker: str) -> Path:
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
     path = built_in.get(str(name_or_path).lower(), folder / name_or_path)

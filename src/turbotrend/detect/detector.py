@@ -1,5 +1,6 @@
 """One interface to every trend test: learn, update by reading or by array, save."""
 
+import io
 import json
 import math
 import zipfile
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import replace_file
 from turbotrend.detect.calibration import depth_for, threshold_at
 from turbotrend.detect.method import Method, loops
 from turbotrend.detect.methods import neural
@@ -103,10 +105,9 @@ class Detector:
         """Write all that was learned and seen, as an npz file. `load` carries on from exactly here."""
         committee = self.method.committee and neural.to_text(self.method.committee, tail_of(self.method))
         header = json.dumps({"format": FORMAT, "method": self.method.name, "committee": committee}).encode()
-        partial = Path(f"{path}.partial")  # a crash must not cost the last good save
-        with partial.open("wb") as file:
-            np.savez_compressed(file, header=header, stream=self._stream, states=self._states)
-        partial.replace(path)
+        saved = io.BytesIO()
+        np.savez_compressed(saved, header=header, stream=self._stream, states=self._states)
+        replace_file(Path(path), saved.getvalue())
 
     @classmethod
     def load(cls, path: str | Path) -> "Detector":

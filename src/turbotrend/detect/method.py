@@ -1,20 +1,15 @@
 """What a trend test must supply, and the compiled loops that every test shares."""
 
-import inspect
 import math
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import numba
-
 from turbotrend.core.arrays import Floats
+from turbotrend.core.compiled import compile_as
 from turbotrend.detect.onset import note_alarm
 from turbotrend.detect.scoring import Record, Records, score_of, surprise_of
-from turbotrend.networks.jordan import network
 from turbotrend.networks.jordan.committee import Committee
 
 Step = Callable[[Record, float], float]
@@ -92,13 +87,8 @@ def loops(step: Step) -> Loops:
                 found += 1
         return found, peak
 
-    # Numba names a cache file after the function, and would notice a change only in this file.
-    sources = (Path(inspect.getfile(part)).read_bytes() for part in (step, surprise_of, note_alarm, network.step))
-    version = zlib.crc32(b"".join(sources))
-
     def compiled(loop: Any, nogil: bool) -> Any:
-        loop.__qualname__ = f"{step.__name__}_{version:x}.{loop.__name__}"
         # These allocate nothing. Counting references, or releasing the GIL, would take longer than a reading does.
-        return numba.njit(cache=True, nogil=nogil, error_model="numpy", _nrt=False)(loop)
+        return compile_as(f"{step.__name__}.{loop.__name__}", loop, nogil=nogil, _nrt=False)
 
     return Loops(compiled(feed, False), compiled(feed_many, True), compiled(simulate, True))

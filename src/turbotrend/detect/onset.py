@@ -1,6 +1,6 @@
 """When a trend began and how steep it is: the least-squares ramp or step, allowing for the noise's memory."""
 
-from turbotrend.core.pieces import inline_piece, piece
+from turbotrend.core.compiled import inline_piece, piece
 from turbotrend.detect.scoring import HISTORY, MAX_ORDER, OUTLIER, Record, slot
 
 STEP_PENALTY = 4.0  # a step must explain this much more than a ramp, in σ², to be believed

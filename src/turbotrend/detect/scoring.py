@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
-from turbotrend.core.pieces import inline_piece
+from turbotrend.core.compiled import inline_piece, kernel
 
 MAX_ORDER = 16
 HISTORY = 4096  # readings kept for finding the onset

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from turbotrend.core.findings import Cause
 from turbotrend.core.knowledge import SENSOR, UNKNOWN, Check, Rule
 from turbotrend.core.log import Source
+from turbotrend.core.wording import capital, listed
 from turbotrend.expert.sensitivities import MODELLED
 from turbotrend.expert.signatures import KnowledgeBase
 from turbotrend.expert.symptoms import Symptom
@@ -13,14 +14,6 @@ CANDIDATE = 0.08  # a cause this likely is worth a check
 FITS = 0.1  # a cause this likely by its signature is not ruled out by the readings
 SENSOR_CHECK_MINUTES = 35
 MOST_CHECKS = 4
-
-
-def listed(words: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def moved_channels(symptoms: Mapping[str, Symptom]) -> list[str]:

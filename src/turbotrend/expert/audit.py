@@ -8,8 +8,8 @@ from itertools import combinations, permutations
 import numpy as np
 
 from turbotrend.core.knowledge import Knowledge, Rule, Term
+from turbotrend.core.wording import listed
 from turbotrend.expert import rules
-from turbotrend.expert.advice import listed
 from turbotrend.expert.cognitive_map import responses
 from turbotrend.expert.sensitivities import MODELLED, coarse_speed, sensitivities
 from turbotrend.expert.signatures import CRUISE_NG, STANDARD_OAT, KnowledgeBase

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.expert.advice import listed
+from turbotrend.core.wording import listed
 from turbotrend.expert.signatures import KnowledgeBase
 from turbotrend.expert.symptoms import Symptom
 

@@ -13,10 +13,11 @@ from sqlalchemy import select
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
+from turbotrend.core.work import Progress
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import StoredLog
 from turbotrend.fleet.vault import ORIGINALS, Staged, name_of
-from turbotrend.ingest.batch import Progress, Result, read_files
+from turbotrend.ingest.batch import Result, read_files
 from turbotrend.ingest.files import File
 from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, read_entries
 from turbotrend.ingest.logs import Options

@@ -11,9 +11,9 @@ from contextlib import closing
 from pathlib import Path
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.work import Progress
 from turbotrend.fleet.database import FILE, Database
 from turbotrend.fleet.vault import NAME, SAMPLES, name_of, sync_folder, write
-from turbotrend.ingest.batch import Progress
 
 _FILES = """
     SELECT original FROM logs UNION SELECT samples FROM logs UNION SELECT map_file FROM logs WHERE map_file NOT NULL

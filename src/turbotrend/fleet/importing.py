@@ -12,6 +12,7 @@ from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
+from turbotrend.core.work import Progress
 from turbotrend.fleet import cases, placing, saving
 from turbotrend.fleet.admission import Newcomer, admit
 from turbotrend.fleet.arrivals import Arrivals, receive
@@ -22,7 +23,6 @@ from turbotrend.fleet.store import Store, signed, text
 from turbotrend.fleet.tables import Aircraft, StoredAlert, StoredBaseline, StoredLog
 from turbotrend.fleet.updating import update
 from turbotrend.fleet.vault import ORIGINALS
-from turbotrend.ingest.batch import Progress
 from turbotrend.ingest.files import File, natural_order
 from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
 

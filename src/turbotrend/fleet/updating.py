@@ -8,12 +8,12 @@ from pathlib import Path
 from sqlalchemy import delete, func, select
 
 from turbotrend.baseline.screening import Readings
+from turbotrend.core.work import Progress
 from turbotrend.fleet.installations import installations, restarts
 from turbotrend.fleet.replay import Replay, rewind
 from turbotrend.fleet.standings import conclude
 from turbotrend.fleet.store import Store
 from turbotrend.fleet.tables import CACHE, StoredBaseline, StoredFlight
-from turbotrend.ingest.batch import Progress
 from turbotrend.monitor.baselines import learn_baselines, pools
 
 ANALYSIS = ("core", "networks", "detect", "baseline", "expert", "monitor", "fleet")

@@ -1,6 +1,5 @@
 """Reading many files at once, keeping only what the caller makes of each."""
 
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +10,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.work import CORES, Progress
 from turbotrend.ingest import limits
 from turbotrend.ingest.files import File
 from turbotrend.ingest.formats import is_meant_as_table
@@ -18,7 +18,6 @@ from turbotrend.ingest.logs import Options, Reading, read_file
 from turbotrend.ingest.problems import DateOrderError, NotALogError
 
 T = TypeVar("T")
-Progress = Callable[[str, int, int], None]
 
 _LARGE_BYTES = 50 * limits.MB  # such files are read one at a time
 _ONE_LARGE = threading.Lock()
@@ -81,8 +80,7 @@ def _attempt(
 
 
 def _on_threads(attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(CORES, _MOST_THREADS)) as pool:
         yield from pool.map(attempt, files, options)
 
 

@@ -10,7 +10,8 @@ from typing import Generic, TypeVar
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile, load_profile
-from turbotrend.ingest.batch import Progress, Result, Spread, read_files
+from turbotrend.core.work import Progress
+from turbotrend.ingest.batch import Result, Spread, read_files
 from turbotrend.ingest.engine_type import Verdict
 from turbotrend.ingest.files import File, Input, find_files, natural_order
 from turbotrend.ingest.identity import (

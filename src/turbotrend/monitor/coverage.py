@@ -9,6 +9,7 @@ from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Moment, Status
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
+from turbotrend.core.wording import capital
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.state import ENOUGH_FLIGHTS, FEWEST_READINGS, State
 
@@ -141,7 +142,7 @@ def _gaps(position: int, watched: list[str], recent: list[Flight], state: State,
         "no usable readings in the last flights": [n for n in recorded if n in learned and n not in watched],
     }
     gaps = [
-        f"{', '.join(channels[n].label for n in names).capitalize()}: {why}." for why, names in reasons.items() if names
+        f"{capital(', '.join(channels[n].label for n in names))}: {why}." for why, names in reasons.items() if names
     ]
     air = {signal.channel for signal in layout.air}
     if not air & {"oat", "tat"}:

@@ -6,9 +6,10 @@ from datetime import datetime
 
 import numpy as np
 
-from turbotrend.core.findings import Alert, Kind, Moment, Status
+from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.profile import Profile
+from turbotrend.core.wording import when
 from turbotrend.expert.margins import oil_consumption
 from turbotrend.expert.time_to_limit import TimeToLimit
 from turbotrend.monitor import coverage
@@ -140,11 +141,7 @@ def _order(alert: Alert, flights: list[Flight]) -> tuple[int, float, str]:
 
 
 def _headline(alert: Alert) -> str:
-    since = _when(alert.onset)
+    since = when(alert.onset)
     if alert.kind is Kind.TREND:
         return f"Drifting since {since}. {alert.summary}"
     return f"{alert.summary} It began {'' if alert.onset.time is None else 'on '}{since}."
-
-
-def _when(moment: Moment) -> str:
-    return f"{moment.time:%Y-%m-%d %H:%M}" if moment.time else f"{moment.seconds:,.0f} s into {moment.log}"

@@ -15,6 +15,7 @@ from typing import IO
 from turbotrend.api.spread.job import Findings, Job, Parcel, pack, stretches_in, unpack
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
+from turbotrend.core.work import CORES
 from turbotrend.monitor.baselines import pools
 from turbotrend.monitor.digest import Stretch, digest
 from turbotrend.monitor.monitor import Monitor
@@ -29,8 +30,7 @@ class Local(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._threads = ThreadPoolExecutor(min(cores, MOST_THREADS))
+        self._threads = ThreadPoolExecutor(min(CORES, MOST_THREADS))
         self.callback(self._threads.shutdown, cancel_futures=True)
         self._lock = threading.Lock()
         self._room = IN_MEMORY_BYTES

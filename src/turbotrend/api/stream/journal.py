@@ -10,8 +10,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from turbotrend.api.aircraft_model import replace_file
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import replace_file
 
 MOST_LINES, MOST_BYTES = 2000, 8_000_000  # since the snapshot: all of them are gone over again at a restart
 SYNC_S = 10.0  # what a power cut may cost. A kill costs nothing

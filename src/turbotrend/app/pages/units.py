@@ -9,7 +9,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
-from turbotrend.expert.advice import capital
+from turbotrend.core.wording import capital
 
 Amount = TypeVar("Amount", float, Floats)
 

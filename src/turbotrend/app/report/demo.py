@@ -10,7 +10,7 @@ from turbotrend.api.simulate import table_of
 from turbotrend.app.report import folder as disk
 from turbotrend.app.report.write import write_report
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.batch import Progress
+from turbotrend.core.work import Progress
 from turbotrend.monitor.results import Analysis
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 

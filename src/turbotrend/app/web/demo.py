@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.report.demo import LEARN, PROFILE
+from turbotrend.core.work import Progress
 from turbotrend.fleet.tables import EventKind
-from turbotrend.ingest.batch import Progress
 
 STORE, AUTHOR = "simulated-store", "demo"
 

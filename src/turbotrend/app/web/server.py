@@ -22,7 +22,7 @@ from turbotrend.app.web.access import Access
 from turbotrend.app.web.answers import refusal
 from turbotrend.app.web.guard import Guard
 from turbotrend.core.errors import InputError
-from turbotrend.expert.advice import capital
+from turbotrend.core.wording import capital
 from turbotrend.fleet.results import NotFoundError
 
 UPLOAD_MB = 500

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from turbotrend.core.pieces import piece
+from turbotrend.core.compiled import piece
 from turbotrend.detect.method import Method
 from turbotrend.detect.scoring import Record, Records
 

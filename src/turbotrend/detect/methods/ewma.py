@@ -6,7 +6,7 @@ the signal that a test which knew the onset would have. A plain sum, as in CUSUM
 
 import numpy as np
 
-from turbotrend.core.pieces import piece
+from turbotrend.core.compiled import piece
 from turbotrend.detect.method import Method
 from turbotrend.detect.scoring import Record, Records
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from turbotrend.core.pieces import piece
+from turbotrend.core.compiled import piece
 from turbotrend.detect.method import Method
 from turbotrend.detect.scoring import Record
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from turbotrend.core.compiled import piece
 from turbotrend.core.errors import InputError
-from turbotrend.core.pieces import piece
 from turbotrend.detect.method import Method, Tail
 from turbotrend.detect.scoring import Record, Records
 from turbotrend.networks.jordan.committee import CHANGE_UNIT, HIGH_PASS_RATE, LOW_PASS_RATE, NETWORKS, Committee

@@ -14,8 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
-from turbotrend.core.compiled import kernel
-from turbotrend.core.pieces import inline_piece, piece
+from turbotrend.core.compiled import inline_piece, kernel, piece
 
 HIDDEN = 9
 INPUTS = 24

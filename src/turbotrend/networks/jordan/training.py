@@ -1,6 +1,5 @@
 """Train a committee on healthy noise with synthetic trends added."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.random import Generator
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
+from turbotrend.core.work import Progress, silent
 from turbotrend.networks.jordan.committee import (
     CHANGE_UNIT,
     HIGH_PASS_RATE,
@@ -79,7 +79,7 @@ def train(
     members: int = MEMBERS,
     epochs: int = EPOCHS,
     seed: int = 0,
-    progress: Callable[[str, int, int], None] = lambda step, done, total: None,
+    progress: Progress = silent,
 ) -> Committee:
     """Train the low-pass filters, and then the high-pass ones. `healthy` is standardised, with nothing missing."""
     for kind, name, known in (("network", network, NETWORKS), ("trainer", trainer, TRAINERS)):

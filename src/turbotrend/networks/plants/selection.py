@@ -1,11 +1,11 @@
 """From recordings to a model: linear networks first, then nonlinear ones, each kept only if held-out rows favour it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
+from turbotrend.core.work import Progress, silent
 from turbotrend.networks.evolution import evolve
 from turbotrend.networks.plants.committee import Trial
 from turbotrend.networks.plants.layout import Layout
@@ -20,8 +20,6 @@ MOST_NONLINEAR_LAGS = 6
 NONLINEAR_ROWS = 100  # fewer can't support tanh neurons
 LINEAR_ENOUGH = 1e-4  # of the outputs' spread: tanh neurons would not improve on such an error
 CLEARLY = 0.9  # of the held-out error: a nonlinear network, or a larger one, must get below this
-
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -168,7 +166,7 @@ def select(
     lags: int | None = None,
     tanhs: int | None = None,
     seed: int = 0,
-    progress: Progress = lambda step, done, total: None,
+    progress: Progress = silent,
 ) -> Selection:
     """The model that best predicts held-out rows. `lags` and `tanhs` are chosen where they are None."""
     search = _Search(stretches(recordings), lags, seed)

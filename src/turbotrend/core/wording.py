@@ -1,0 +1,17 @@
+"""Lists, sentences and times, worded alike everywhere."""
+
+from collections.abc import Sequence
+
+from turbotrend.core.findings import Moment
+
+
+def listed(words: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def when(moment: Moment) -> str:
+    return f"{moment.time:%Y-%m-%d %H:%M}" if moment.time else f"{moment.seconds:,.0f} s into {moment.log}"

@@ -7,6 +7,7 @@ The floor is polars reading the same files. Each figure is the median of a few r
 """
 
 import argparse
+import compileall
 import itertools
 import shutil
 import statistics
@@ -179,6 +180,7 @@ if __name__ == "__main__":
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--only", choices=["targets", "commands", "pages"])
     options = parser.parse_args()
+    compileall.compile_dir(Path(turbotrend.__file__).parent, quiet=1)  # as pip does when it installs
     with tempfile.TemporaryDirectory() as folder:
         if options.only in (None, "targets"):
             targets(options.shared, Path(folder))

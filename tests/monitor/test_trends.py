@@ -1,6 +1,7 @@
 """What is found, and what must not be, on simulated aircraft."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -202,3 +203,22 @@ def test_a_recorder_left_on_between_flights_gives_the_same_flights():
     day = replace(logs[LEARN], seconds=np.arange(len(joined[Signal("oat")]), dtype=float), values=joined)
     state = run([*logs[:LEARN], day]).state
     assert (len(state.logbook), state.alerts) == (26, [])
+
+
+def test_a_recorder_that_begins_new_files_in_the_air_gives_the_same_alert():
+    def pieces(log):
+        for first in range(0, len(log.seconds), 1000):
+            piece = rows(log, slice(first, first + 1000))
+            start = log.start + timedelta(seconds=first)
+            yield replace(piece, name=f"{log.name}+{first}", start=start, seconds=piece.seconds - first)
+
+    logs = with_ramp(fly(flights=24), "tgt", 1, 30, flight=20, start_s=1200)
+    [whole], [split] = (run(each, learn=None).state.alerts for each in (logs, [p for log in logs for p in pieces(log)]))
+    assert (split.engine, split.raised.log, split.onset.log) == (1, *[f"{logs[20].name}+1000"] * 2)
+    assert abs(split.raised.time - whole.raised.time) <= timedelta(seconds=30)
+    assert abs(split.onset.time - whole.onset.time) <= timedelta(seconds=60)
+
+
+def test_a_baseline_too_loose_to_see_a_fault_says_so():
+    logs = [altered(log, "tgt", 1, lambda values, _, n=n: values + 25 * (n % 2)) for n, log in enumerate(fly())]
+    assert any("Gas temperature: it scatters so widely" in gap for gap in engines(logs)[0].not_checked)

@@ -1,5 +1,7 @@
 """The `turbotrend` command."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -25,6 +27,9 @@ for module in pkgutil.iter_modules(commands.__path__):
 def main() -> None:
     # The work is spread over threads of our own, and its matrices are too small to gain from more.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and results make many objects that live to the end. Searching them for cycles took a tenth of a run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, OSError) as error:

@@ -42,7 +42,7 @@ MEMORY = np.dtype([(name, "f8") for name in _USUAL + _COUNTED + _SEEN])
 
 def begin_flight(memory: Records, seconds: float) -> None:
     """Forget the last flight's recent past: rates differ between recorders, and the engine has stood."""
-    table = memory.view(np.float64).reshape(len(memory), len(MEMORY))
+    table = memory.view(np.float64).reshape(len(memory), len(_USUAL + _COUNTED + _SEEN))
     table[:, len(_USUAL) :] = [0.0] * len(_COUNTED) + [np.nan] * len(_SEEN)
     memory["last_s"] = seconds
     memory["good_blocks"] = CLEAR_BLOCKS - SETTLED_BLOCKS  # it may have been mended

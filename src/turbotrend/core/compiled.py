@@ -17,10 +17,8 @@ _LAYERS = ("core", "sim", "networks", "detect", "baseline", "expert")  # that ho
 
 @cache
 def _edition() -> int:
-    package = Path(__file__).parents[1]
-    return zlib.crc32(
-        b"".join(path.read_bytes() for layer in _LAYERS for path in sorted((package / layer).rglob("*.py")))
-    )
+    sources = (path for layer in _LAYERS for path in sorted((Path(__file__).parents[1] / layer).rglob("*.py")))
+    return zlib.crc32(b"".join(path.read_bytes() for path in sources))
 
 
 def compile_as(name: str, function: Callable[P, R], **options: Any) -> Callable[P, R]:

@@ -129,6 +129,14 @@ def _has_baseline(channel: str, position: int, state: State) -> bool:
     return signal in maps.layout.signals and not np.isnan(maps.weights[:, 0].ravel()[maps.layout.signals.index(signal)])
 
 
+def _is_blunt(channel: str, position: int, flight: Flight, state: State, profile: Profile) -> bool:
+    assert state.baseline
+    maps, found = state.baseline.maps, flight.engines[position].deviations.get(channel)
+    expected = maps.expected.ravel()[maps.layout.signals.index(Signal(channel, position))]
+    action, _ = profile.size(channel).amounts(float(expected))
+    return bool(found and 2.5 * min(found.sigma, found.sigma_from_siblings or np.inf) > action > 0)
+
+
 def _gaps(position: int, watched: list[str], recent: list[Flight], state: State, profile: Profile) -> list[str]:
     assert state.baseline
     layout, channels = state.baseline.maps.layout, profile.channels
@@ -144,6 +152,10 @@ def _gaps(position: int, watched: list[str], recent: list[Flight], state: State,
     gaps = [
         f"{capital(', '.join(channels[n].label for n in names))}: {why}." for why, names in reasons.items() if names
     ]
+    if recent and (blunt := [channels[n].label for n in watched if _is_blunt(n, position, recent[-1], state, profile)]):
+        gaps.append(
+            f"{capital(', '.join(blunt))}: it scatters so widely that a shift that calls for action may be missed."
+        )
     air = {signal.channel for signal in layout.air}
     if not air & {"oat", "tat"}:
         gaps.append("Air temperature is not recorded, so weather may hide a change, or pass for one in all engines.")

@@ -14,6 +14,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Moment
 from turbotrend.core.regime import Regime
 
+ROLLOVER_S = 60.0
 MOST_HOURS_BETWEEN = 300.0  # two typed readings
 
 
@@ -48,6 +49,16 @@ class Flight:
     is_reading: bool = False
     has_hour_meter: bool = False
     novelty: float = 0.0  # how far outside the learned conditions it was flown; 1 is 10 K or 1,000 m
+    part: int = 0  # how many logs before this one hold the same flight
+    offset_s: float = 0.0  # from the first of those logs' first row to this one's
+
+    def ends_at_power(self) -> bool:
+        return any(own.regimes and own.regimes[-1][0] >= Regime.STEADY for own in self.engines.values())
+
+    def is_continued_by(self, later: Self) -> bool:
+        """Whether the recorder only began a new file, in the air."""
+        end, start = self.time(self.last_s), later.time(later.first_s)
+        return bool(end and start and 0 <= (start - end).total_seconds() <= ROLLOVER_S and self.ends_at_power())
 
     def time(self, seconds: float) -> datetime | None:
         return self.log_start and self.log_start + timedelta(seconds=seconds)

@@ -113,10 +113,10 @@ class Monitor:
     def _watch(self, stretch: Stretch) -> None:
         state, blocks = self._state, stretch.blocks
         aside = stretch.is_reading and state.recorded
-        state.header = state.header if aside else stretch.header
         state.recorded |= len(blocks.seconds) > 0 and not stretch.is_reading
         if not state.in_flight:
             self._begin_flight(stretch)
+        state.header = state.header if aside else stretch.header
         flight = state.logbook[-1]
         if len(blocks.seconds):
             readings, faults = state.screen.screen(blocks, self.profile)
@@ -125,6 +125,8 @@ class Monitor:
                 flight.add_records(readings, state.logbook[-2] if len(state.logbook) > 1 else None, not aside)
             for fault in faults:
                 self._report_sensor(fault, blocks)
+            if flight.part:
+                readings = replace(readings, seconds=readings.seconds + flight.offset_s)
             if state.learning and not aside:
                 self._gather(readings, state.learning)
             self._trends.update(readings, blocks.known)
@@ -139,13 +141,19 @@ class Monitor:
         hours = {engine: state.hours.get(engine, 0.0) for engine in state.screen.engines}
         engines = {engine: EngineFlight(run, run) for engine, run in hours.items()}
         learning = (state.learning.engines or list(engines)) if state.learning else []
-        state.logbook.append(
-            Flight(header.name, header.start, stretch.flight_start, stretch.flight_start, learning, engines)
-        )
+        flight = Flight(header.name, header.start, stretch.flight_start, stretch.flight_start, learning, engines)
+        if state.header and state.header.signals == header.signals and not stretch.is_reading:
+            last = state.logbook[-1]
+            if header.start and last.log_start and last.learning == learning and last.is_continued_by(flight):
+                flight.part, flight.offset_s = (
+                    last.part + 1,
+                    last.offset_s + (header.start - last.log_start).total_seconds(),
+                )
+        state.logbook.append(flight)
         self._trends.begin_flight()
 
     def _gather(self, readings: Readings, learning: Learning) -> None:
-        number = len(self._state.logbook) - 1
+        number = len(self._state.logbook) - 1 - self._state.logbook[-1].part
         if learning.numbers[-1:] == [number]:
             learning.flights[-1] = learning.flights[-1].then(readings)
         else:

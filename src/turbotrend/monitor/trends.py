@@ -8,7 +8,7 @@ import numpy as np
 from turbotrend.baseline.model import Dynamics, Maps
 from turbotrend.baseline.screening import Readings
 from turbotrend.core.arrays import Floats
-from turbotrend.core.findings import Alert, Kind
+from turbotrend.core.findings import Alert, Kind, Moment
 from turbotrend.core.profile import Profile
 from turbotrend.detect.joint.alarm import Alarm
 from turbotrend.detect.joint.detector import JointDetector
@@ -52,7 +52,7 @@ class TrendWatch:
                 _note_deviations(flight, summary, state.detector, state.baseline.maps, changed)
         if drift := baseline.drift:
             onset = replace(drift, flight=learning.numbers[drift.flight], seconds=flights[drift.flight].first_s)
-            self._raise(replace(onset, margin=np.inf), flights[-1].last_s, in_learning=True)
+            self._raise(replace(onset, margin=np.inf), state.logbook[-1].last_s, in_learning=True)
         self._set_slack()
 
     def forget(self, engines: list[int]) -> None:
@@ -64,7 +64,11 @@ class TrendWatch:
 
     def begin_flight(self) -> None:
         state = self._state
-        if state.baseline and state.detector:
+        if not (state.baseline and state.detector):
+            return
+        if state.logbook[-1].part:
+            state.detector.resume_flight()
+        else:
             state.dynamics = Dynamics.at_rest(state.baseline.maps.layout)
             state.detector.begin_flight(len(state.logbook) - 1)
 
@@ -81,7 +85,7 @@ class TrendWatch:
         flight, maps, was_open = state.logbook[-1], state.baseline.maps, self._open()
         for episode in was_open:
             episodes.follow_inside(episode, state.detector)
-        if flown := state.detector.end_flight():
+        if flown := state.detector.end_flight(may_resume=flight.ends_at_power()):
             watched = [engine for engine in maps.layout.engines if engine not in flight.learning]
             _note_deviations(flight, flown.summary, state.detector, maps, watched)
             for episode in was_open:
@@ -106,10 +110,18 @@ class TrendWatch:
             learning = (state.learning.engines or list(maps.layout.engines)) if state.learning else []
             state.detector.slack = episodes.slack(self._open(), learning, maps, self._profile)
 
+    def _onset(self, alarm: Alarm, position: int) -> Moment:
+        """In whichever of its flight's logs holds it."""
+        logbook, number = self._state.logbook, alarm.flight
+        while number + 1 < len(logbook) and 0 < logbook[number + 1].offset_s <= alarm.seconds:
+            number += 1
+        return logbook[number].moment(position, min(alarm.seconds - logbook[number].offset_s, logbook[number].last_s))
+
     def _raise(self, alarm: Alarm, seconds: float, in_learning: bool = False) -> None:
         state = self._state
         assert state.baseline
-        maps, number = state.baseline.maps, len(state.logbook) - 1
+        maps, flight = state.baseline.maps, state.logbook[-1]
+        number = len(state.logbook) - 1 - flight.part
         engines = episodes.culprits(alarm, maps, self._profile)
         for engine in engines:
             position, (clearest, system) = maps.layout.engines[engine], episodes.system_of(alarm, engine, maps)
@@ -117,8 +129,7 @@ class TrendWatch:
                 continue
             found = (alarm.shift, alarm.covariance, alarm.before, in_learning)
             episode = Episode(len(state.alerts), engine, clearest, system, number, *found)
-            raised = state.logbook[number].moment(position, seconds)
-            onset = state.logbook[alarm.flight].moment(position, min(alarm.seconds, state.logbook[alarm.flight].last_s))
+            raised, onset = flight.moment(position, seconds), self._onset(alarm, position)
             alert = Alert(position, Kind.TREND, episode.moved(maps), raised, onset, "")
             state.alerts.append(explain(alert, episode, state, self._profile))
             state.episodes.append(episode)

@@ -64,14 +64,19 @@ class JointDetector:
     def begin_flight(self, number: int) -> None:
         self.number, self.sums, self.seconds = number, Sums.empty(len(self.slack)), np.zeros(0)
 
-    def end_flight(self) -> Flown | None:
+    def end_flight(self, may_resume: bool = False) -> Flown | None:
         """Put this flight in the history, if any of it could be watched."""
         if not self.sums.count:
             return None
         flown = self.so_far()
         self.history = [*self.history[1 - HISTORY :], flown]
-        self.begin_flight(self.number)
+        if not may_resume:
+            self.begin_flight(self.number)
         return flown
+
+    def resume_flight(self) -> None:
+        """The flight that seemed to have ended goes on."""
+        self.history = [flown for flown in self.history if flown.number != self.number]
 
     def so_far(self) -> Flown:
         summary = summarise(self.sums.rows[-1], self.sums.count)

@@ -59,3 +59,10 @@ def test_a_stream_with_several_header_lines(save):
     np.testing.assert_allclose(
         np.hstack([rows.values for rows in batches]), [log.values[s][1:] for s in reader.signals]
     )
+
+
+def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds():
+    reader = RowReader("time,Ng (%)", PROFILE)
+    with pytest.raises(InputError, match="day number"):
+        for stamp in ("46156.5", "46156.500012", "46156.500023"):
+            reader.read([f"{stamp},90"])

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from turbotrend.core.errors import InputError
 from turbotrend.ingest import names
 from turbotrend.ingest.clocks import TimeColumn, in_utc, row_times, utc_offsets
 from turbotrend.ingest.columns import Plan
@@ -41,6 +42,11 @@ class StreamClock:
         seconds = self._by_shortcut(rows) or self._in_full(rows)
         for place, second in enumerate(seconds):
             if not math.isnan(second):
+                # One row can't tell a spreadsheet's day number from seconds, but the step to the next can.
+                if self._kind is Kind.ELAPSED and 30_000 < self._last < second < min(self._last + 9e-4, 80_000):
+                    raise InputError(
+                        f"{second} is a spreadsheet's day number: write times as 2026-05-14 12:00:00"
+                    )
                 self._midnights += self._kind is Kind.CLOCK and second < self._last - DAY_S / 2
                 self._last = second
                 seconds[place] += self._midnights * DAY_S

@@ -153,9 +153,7 @@ def _gaps(position: int, watched: list[str], recent: list[Flight], state: State,
         f"{capital(', '.join(channels[n].label for n in names))}: {why}." for why, names in reasons.items() if names
     ]
     if recent and (blunt := [channels[n].label for n in watched if _is_blunt(n, position, recent[-1], state, profile)]):
-        gaps.append(
-            f"{capital(', '.join(blunt))}: it scatters so widely that a shift that calls for action may be missed."
-        )
+        gaps.append(f"{capital(', '.join(blunt))}: it scatters so widely that a large shift may be missed.")
     air = {signal.channel for signal in layout.air}
     if not air & {"oat", "tat"}:
         gaps.append("Air temperature is not recorded, so weather may hide a change, or pass for one in all engines.")

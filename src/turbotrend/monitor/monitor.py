@@ -145,10 +145,8 @@ class Monitor:
         if state.header and state.header.signals == header.signals and not stretch.is_reading:
             last = state.logbook[-1]
             if header.start and last.log_start and last.learning == learning and last.is_continued_by(flight):
-                flight.part, flight.offset_s = (
-                    last.part + 1,
-                    last.offset_s + (header.start - last.log_start).total_seconds(),
-                )
+                flight.part = last.part + 1
+                flight.offset_s = last.offset_s + (header.start - last.log_start).total_seconds()
         state.logbook.append(flight)
         self._trends.begin_flight()
 

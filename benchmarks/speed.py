@@ -135,7 +135,7 @@ def jobs(here, aircraft, flights):
 
     def watch():
         with stream.open() as rows:
-            list(turbotrend.watch(model, rows))
+            list(turbotrend.watch(model, rows, notice=lambda text: None))
 
     t = turbotrend
     sizes = ["--aircraft", aircraft, "--flights", flights, "--csv"]

@@ -12,4 +12,4 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(f"{purpose} needs the {extra} extra: pip install 'turbotrend[{extra}]'") from error
+        raise InputError(f"{purpose} needs turbotrend[{extra}]: in a clone, pip install '.[{extra}]'") from error

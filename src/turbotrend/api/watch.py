@@ -1,5 +1,6 @@
 """Watch one aircraft's rows as they come."""
 
+import io
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from turbotrend.api.stream.watcher import LiveAlert, Watcher
 from turbotrend.core.errors import InputError
 
 _LOG = logging.getLogger(__name__)
+_PIECE_LETTERS = 1 << 18
 
 
 def watch(
@@ -35,12 +37,21 @@ def watch(
         raise InputError("rows must give lines, as an open file or `replay(logs).csv()` does")
     with Watcher(AircraftModel.load(Path(model)), None if state is None else Path(state)) as watcher:
         yield from _untold(watcher, notice)
-        for text in [rows.write_csv()] if isinstance(rows, pl.DataFrame) else rows:
+        for text in _pieces(rows):
             watcher.feed(text.splitlines())
             yield from _untold(watcher, notice)
         watcher.end(finished=True)
         yield from _untold(watcher, notice)
         watcher.check_something_came()
+
+
+def _pieces(rows: Iterable[str] | pl.DataFrame) -> Iterable[str]:
+    """Rows that are already all there go many at a time, which is far quicker."""
+    if isinstance(rows, pl.DataFrame):
+        return [rows.write_csv()]
+    if isinstance(rows, io.TextIOBase) and rows.seekable():
+        return iter(lambda: "".join(rows.readlines(_PIECE_LETTERS)), "")
+    return rows
 
 
 def _untold(watcher: Watcher, notice: Callable[[str], None]) -> Iterator[LiveAlert]:

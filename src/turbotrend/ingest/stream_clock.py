@@ -44,9 +44,7 @@ class StreamClock:
             if not math.isnan(second):
                 # One row can't tell a spreadsheet's day number from seconds, but the step to the next can.
                 if self._kind is Kind.ELAPSED and 30_000 < self._last < second < min(self._last + 9e-4, 80_000):
-                    raise InputError(
-                        f"{second} is a spreadsheet's day number: write times as 2026-05-14 12:00:00"
-                    )
+                    raise InputError(f"{second} is a spreadsheet's day number: write times as 2026-05-14 12:00:00")
                 self._midnights += self._kind is Kind.CLOCK and second < self._last - DAY_S / 2
                 self._last = second
                 seconds[place] += self._midnights * DAY_S

@@ -63,17 +63,17 @@ def culprits(alarm: Alarm, maps: Maps, profile: Profile) -> list[int]:
     One engine hotter looks much like its sibling cooler. What the faults would show decides between them.
     """
     positions = maps.layout.engines
-    seen = np.flatnonzero(~np.isnan(alarm.shift.reshape(len(positions), -1)).all(axis=1)).tolist()
+    shifts = alarm.shift.reshape(len(positions), -1)
+    seen = np.flatnonzero(~np.isnan(shifts).all(axis=1)).tolist()
     if len(seen) == 1:
         return list(seen)
     found = diagnose(evidence(alarm.shift, alarm.covariance, seen[0], maps), profile)
     odds: dict[int | None, float] = {None: found.shared}
     odds |= {engine: found.engines.get(positions[engine], 0) for engine in seen}
     if maps.layout.channels[clearest := system_of(alarm, seen[0], maps)[0]] == "tgt":
-        odds[int(np.nanargmax(alarm.shift.reshape(len(positions), -1)[:, clearest]))] *= HOTTER
+        odds[int(np.nanargmax(shifts[:, clearest]))] *= HOTTER
     suspect = max(odds, key=odds.__getitem__)
     chance = odds[suspect] / sum(odds.values())
-    shifts = alarm.shift.reshape(len(positions), -1)
     size = np.nanmax((np.fmax.reduce(shifts) - np.fmin.reduce(shifts)) / action_sizes(maps, profile).min(axis=0))
     odds_wanted = SURE_ODDS ** (1 - max(alarm.margin / PATIENCE, size**2))
     if chance < odds_wanted / (1 + odds_wanted):

@@ -11,7 +11,6 @@ from turbotrend.core.arrays import Floats
 class Alarm:
     block: int  # among those just given
     margin: float  # surprise beyond the threshold
-    shared: bool  # only what the engines share has passed its threshold
     flight: int  # of the onset, as the caller numbered it
     seconds: float  # of the onset
     shift: Floats  # of each signal by now, in %; NaN for those that took no part

@@ -118,10 +118,9 @@ class JointDetector:
     def recent_level(self) -> tuple[Floats, Floats]:
         """Each signal's level over the last few minutes, and the covariance of its change within the flight."""
         blocks = min(RECENT_BLOCKS, self.sums.count)
-        own, shared = self.noise.covariances[-3]  # the longest ramp's, which has seen the most wander
-        return self._level(0, blocks)[:-1], covariance_of(own, shared, self.engines, 0.0) * (
-            1 / blocks + 3 / WINDOWS[-1]
-        )
+        own, shared = self.noise.covariances[len(WINDOWS) - 1]  # the longest ramp's, which has seen the most wander
+        variance = 1 / blocks + 3 / WINDOWS[-1]
+        return self._level(0, blocks)[:-1], covariance_of(own, shared, self.engines, 0.0) * variance
 
     def _level(self, ago: int, blocks: int) -> Floats:
         """Each signal's mean over some blocks of this flight that ended `ago` blocks before its last."""
@@ -167,9 +166,8 @@ class JointDetector:
         return onsets, sums, gains
 
     def _alarm(self, block: int, count: int, margins: Floats) -> Alarm:
-        shared = not (margins[:, :-1] > 0).any()
-        if not shared:
-            margins = margins[:, :-1]
+        if (margins[:, :-1] > 0).any():
+            margins = margins[:, :-1]  # an engine's own change, where there is one, comes before what they share
         search, candidate = np.unravel_index(margins.argmax(), margins.shape)
         if search < len(WINDOWS):
             found = self._locate_inside(count, int(search), int(candidate))
@@ -177,7 +175,7 @@ class JointDetector:
             found = self._locate_level(count)
         else:
             found = self._locate_across(count, int(candidate))
-        return Alarm(block, float(margins.max()), shared, *found)
+        return Alarm(block, float(margins.max()), *found)
 
     def _surprise(self, score: Floats, information: Floats, statistic: int, candidate: int) -> float:
         found = np.zeros(self.engines + 1)
@@ -205,10 +203,8 @@ class JointDetector:
 
     def _locate_level(self, count: int) -> Location:
         means = self._level(self.sums.count - count, WINDOWS[0])
-        precision, score = (
-            inside.level_precision(means, self.noise.of_a_minute[0], self.slack),
-            np.empty(len(self.slack)),
-        )
+        precision = inside.level_precision(means, self.noise.of_a_minute[0], self.slack)
+        score = np.empty(len(self.slack))
         score_of(precision, means, score)
         return self.number, float(self.seconds[0]), *shift_of(score, precision), None
 

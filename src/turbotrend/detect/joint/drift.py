@@ -6,7 +6,8 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.detect.joint.alarm import Alarm
-from turbotrend.detect.joint.noise import PRIOR_FREEDOM, SHARED_TAIL, Survey, least_sigma, modes, shrunk_covariance
+from turbotrend.detect.joint.covariance import least_sigma, modes, shrunk_covariance
+from turbotrend.detect.joint.noise import PRIOR_FREEDOM, SHARED_TAIL, Survey
 from turbotrend.detect.joint.sums import LEVEL
 from turbotrend.detect.joint.surprise import covariance_of, precision_of, score_of, surprises
 
@@ -47,6 +48,5 @@ def _drift(levels: Floats, covariance: Floats, engines: int, freedom: Floats, bu
             surprises(score, precision * spread, freedom, 0.0, found)
             margins = found - np.log(TESTS * budget_hours)
             if margins.max() > (best.margin if best else 0):
-                shared = not (margins[:-1] > 0).any()
-                best = Alarm(0, float(margins.max()), shared, int(flights[onset + 1]), 0.0, shift, covariance / spread)
+                best = Alarm(0, float(margins.max()), int(flights[onset + 1]), 0.0, shift, covariance / spread)
     return best

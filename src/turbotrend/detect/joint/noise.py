@@ -12,6 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
+from turbotrend.detect.joint.covariance import (
+    LEAST_FLOOR,
+    excess_sigma,
+    extremes,
+    least_sigma,
+    modes,
+    shrunk_covariance,
+    tail_freedom,
+)
 from turbotrend.detect.joint.sums import (
     CHANGE,
     COVERAGE,
@@ -28,13 +37,9 @@ from turbotrend.detect.joint.sums import (
 OF_LEVEL, OF_CHANGE = len(WINDOWS), len(WINDOWS) + 1
 OWN, SHARED = range(2)
 GATE_SIGMAS = 10.0
-# With two flights, nothing is taken to be quieter than this share of its channel's usual scatter; with more, ever less.
-FLOOR = 0.5
-LEAST_FLOOR = 0.007
 SHARED_TAIL = 25.0  # bleed comes and goes, so what engines share has heavy tails, whatever the learning flights show
-HEAVIEST_TAIL = 12.0
-PRIOR_FREEDOM = 12.0  # what the floors and the pessimism of held-out flights are worth, in samples
-EVENT_SIGMAS, EVENT_SIZE = 4.5, 2.5  # a shared change beyond the first is an event, and is made to count as the second
+# What the floors and the pessimism of held-out flights are worth, in samples; with typed readings, little.
+PRIOR_FREEDOM, READING_FREEDOM = 12.0, 2.0
 BLEED_FLIGHTS = 15  # about so many are needed to have seen the bleed in use
 BLEED_ERROR = 0.25  # of a guess at what it does to a channel
 
@@ -109,7 +114,8 @@ def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats
     flown = [int((survey.summaries[:, COVERAGE, -1] > 0).sum()) for survey in surveys]
     flights, channels = sum(flown[index] for index in pool), len(scatter)
     # A typed reading is taken to a procedure, which says how the bleed is set.
-    doubt = 0.0 if weight <= MIN_CHANGE_BLOCKS else (BLEED_FLIGHTS / (BLEED_FLIGHTS + flights)) ** 2
+    recorded = weight > MIN_CHANGE_BLOCKS
+    doubt = recorded * (BLEED_FLIGHTS / (BLEED_FLIGHTS + flights)) ** 2
     unseen_bleed = doubt * (np.outer(bleed, bleed) + np.diag(BLEED_ERROR * bleed) ** 2)
     covariances = np.empty((len(surveys), OF_CHANGE + 1, 2, channels, channels))
     freedom = np.empty((OF_CHANGE + 1, 2, channels + 1))
@@ -125,26 +131,21 @@ def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats
                 # A channel that only one engine has shows all of its noise in what is shared.
                 lone = ~np.isnan(np.concatenate([samples[index][SHARED] for index in pool])).all(axis=0)
                 covariance = shrunk_covariance(pooled, count, floor, np.where(lone & (flights > 1), 0, scatter * size))
-                tails = _tails(pooled, covariance)
+                tails = tail_freedom(pooled, covariance)
             else:
                 # What the engines share is ruled by a few events a flight, however many samples there are.
                 covariance = shrunk_covariance(pooled, min(count, flights), floor, scatter * size)
-                covariance += _extremes(pooled, covariance) + unseen_bleed * (
-                    1 if statistic == OF_LEVEL else 2 * size**2
-                )
-                tails = np.minimum(_tails(pooled, covariance), SHARED_TAIL if doubt else np.inf)
-            freedom[statistic, mode] = 1 / (1 / (count + (PRIOR_FREEDOM if doubt else 2)) + 1 / tails)
+                covariance += extremes(pooled, covariance)
+                covariance += unseen_bleed * (1 if statistic == OF_LEVEL else 2 * size**2)
+                tails = np.minimum(tail_freedom(pooled, covariance), SHARED_TAIL if recorded else np.inf)
+            freedom[statistic, mode] = 1 / (1 / (count + (PRIOR_FREEDOM if recorded else READING_FREEDOM)) + 1 / tails)
             for index, own in enumerate(samples):
-                excess = _excess(own[mode], covariance, overlap) if trusted[index] else np.ones(channels)
+                excess = excess_sigma(own[mode], covariance, overlap) if trusted[index] else np.ones(channels)
                 covariances[index, statistic, mode] = covariance * np.outer(excess, excess)
     return [
         Noise(covariance, freedom, survey.gates, float(max(flights, 1)), weight)
         for covariance, survey, flights in zip(covariances, surveys, flown, strict=True)
     ]
-
-
-def least_sigma(scatter: Floats, flights: int) -> Floats:
-    return scatter * max(FLOOR * 2 / max(flights, 2), LEAST_FLOOR)
 
 
 def _samples(survey: Survey, statistic: int, weight: float) -> Floats:
@@ -157,64 +158,3 @@ def _samples(survey: Survey, statistic: int, weight: float) -> Floats:
     # A held-out level holds the error of the other flights' mean too, which the detector allows for by itself.
     corrected: Floats = levels * np.sqrt(1 - 1 / max(len(levels), 2))
     return corrected
-
-
-def modes(samples: Floats, channels: int) -> tuple[Floats, Floats]:
-    """Samples × signals become samples of the difference between siblings, and of what they share."""
-    by_engine = samples.reshape(len(samples), samples.shape[1] // channels, channels)
-    present = ~np.isnan(by_engine)
-    with np.errstate(invalid="ignore"):
-        shared = np.where(present, by_engine, 0).sum(axis=1) / present.sum(axis=1) * np.sqrt(by_engine.shape[1])
-    own = np.diff(by_engine, axis=1).reshape(-1, channels) / np.sqrt(2)
-    return own[~np.isnan(own).all(axis=1)], shared[~np.isnan(shared).all(axis=1)]
-
-
-def shrunk_covariance(samples: Floats, count: float, floor: Floats, scatter: Floats) -> Floats:
-    """About zero, from samples with gaps that are worth `count` independent ones.
-
-    Few samples show correlations that are not there, and a test would lean on them: those are shrunk.
-    """
-    seen = (~np.isnan(samples)).sum(axis=0)
-    scaled = np.nan_to_num(samples) / np.sqrt(np.maximum(seen, 1))
-    covariance = scaled.T @ scaled
-    others = len(floor) - 1
-    shrinkage = (others / (others + count + 1e-9)) ** 2
-    covariance = (1 - shrinkage) * covariance + shrinkage * np.diag(np.diag(covariance))
-    covariance *= 1 + others / (count + others + 1)
-    unseen = seen * count <= len(samples) / 2
-    floored: Floats = covariance + np.diag(floor**2 + np.where(unseen, 3 * scatter, 0) ** 2)
-    return floored
-
-
-def _extremes(samples: Floats, covariance: Floats) -> Floats:
-    """What to add to a covariance so that rare events, such as bleed switched on, are no more than a few σ."""
-    whole = samples[~np.isnan(samples).any(axis=1)]
-    distances = ((whole @ np.linalg.inv(covariance)) * whole).sum(axis=1)
-    rare = whole[distances > whole.shape[1] + EVENT_SIGMAS**2]
-    added: Floats = rare.T @ rare / max(len(rare), 1) / EVENT_SIZE**2
-    return added
-
-
-def _tails(samples: Floats, covariance: Floats) -> Floats:
-    """For each channel's test and last for the joint one, the degrees of freedom of a Student's t as heavy-tailed.
-
-    They follow from the samples' kurtosis (Mardia, 1970), less what chance could add to it.
-    """
-    whole = samples[~np.isnan(samples).any(axis=1)]
-    ranks = np.append(np.ones(whole.shape[1]), whole.shape[1])
-    if len(whole) < 30:
-        return ranks * np.inf
-    scores = whole @ np.linalg.inv(covariance)
-    distances = np.column_stack([scores**2, (scores * whole).sum(axis=1)]) + 1e-12
-    kurtosis = (distances**2).mean(axis=0) / distances.mean(axis=0) ** 2 / (1 + 2 / ranks)
-    excess = kurtosis - 1 - 2.5 * np.sqrt(8 / (ranks * (ranks + 2) * len(whole)))
-    freedom: Floats = np.maximum(4 + 2 / np.maximum(excess, 1e-9), HEAVIEST_TAIL)
-    return freedom
-
-
-def _excess(samples: Floats, covariance: Floats, overlap: int) -> Floats:
-    """For each channel, the factor by which this aircraft's σ exceeds the pool's by more than chance; else 1."""
-    seen = np.maximum((~np.isnan(samples)).sum(axis=0), 1)
-    ratio = (np.nan_to_num(samples) ** 2).sum(axis=0) / seen / np.diag(covariance)
-    chance = 1 + 3 * np.sqrt(2 * overlap / seen)
-    return np.sqrt(np.where(ratio > chance, ratio, 1.0))

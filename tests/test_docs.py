@@ -27,7 +27,7 @@ def fleet(tmp_path_factory):
     "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
 )
 def test_examples_run(page, fleet, tmp_path):
-    """A page's Python goes on from block to block, as in one session; its shell commands run in between."""
+    """A page's Python goes on from block to block, as in one script; its shell commands run in between."""
     shutil.copytree(fleet, tmp_path / "fleet")
     steps = [
         code if language == "python" else f"__import__('subprocess').run(['bash', '-ec', {code!r}], check=True)"

@@ -214,3 +214,12 @@ def test_logs_are_dropped_once_kept_and_keep_may_refuse(save, tmp_path):
     gc.collect()
     assert [log() for log in intake.aircraft["A"]] == [None] * 3
     assert (intake.files[3].reason, steps[-1]) == ("too short", (4, 4))
+
+
+def test_engines_told_apart_only_by_serial_number_are_not_blended(tmp_path):
+    lines = [
+        f"2026-03-{day:02d},{serial},92,{tgt}" for day in range(1, 9) for serial, tgt in (("A1", 750), ("B2", 780))
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(["Date,ESN,Ng (%),TGT (degC)", *lines, ""]))
+    with pytest.raises(InputError, match="add a column 'Engine'"):
+        read_log(tmp_path / "a.csv")

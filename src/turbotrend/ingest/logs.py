@@ -1,5 +1,6 @@
 """From one file to its Log."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -25,7 +26,9 @@ from turbotrend.ingest.names import Vocabulary, vocabulary
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sheet import Sheet
 from turbotrend.ingest.timeline import Timeline, make_timeline
-from turbotrend.ingest.times import Times, moment
+from turbotrend.ingest.times import DAY_S, Times, moment
+
+_SERIAL = re.compile(r"\b(esn|s/?n|serial|зав)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -125,10 +128,21 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
         seconds -= seconds[0]
         # To the microsecond, so that a time comes out the same from text and from any other format.
         np.round(seconds, 6, out=seconds)
+        _check_one_engine_a_position(seconds, ignored)
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
         log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources)
         yield Reading(
             log, line.exact, day_first, swappable, verdict, ignored, list(dict.fromkeys([*plan.notes, *notes]))
+        )
+
+
+def _check_one_engine_a_position(seconds: Floats, ignored: list[str]) -> None:
+    """Rows of one date are averaged, which would blend engines that only their serial numbers tell apart."""
+    serial = next(filter(_SERIAL.search, ignored), None)
+    if serial and len(seconds) > 2 and not (seconds % DAY_S).any() and np.mean(seconds[1:] == seconds[:-1]) > 0.3:
+        raise InputError(
+            f"its dates repeat, and {serial!r} suggests that the rows are of several engines: "
+            "add a column 'Engine' with each row's position, 1 or 2"
         )
 
 

@@ -128,7 +128,7 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
         seconds -= seconds[0]
         # To the microsecond, so that a time comes out the same from text and from any other format.
         np.round(seconds, 6, out=seconds)
-        _check_one_engine_a_position(seconds, ignored)
+        _refuse_blended_engines(seconds, ignored)
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
         log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources)
         yield Reading(
@@ -136,7 +136,7 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
         )
 
 
-def _check_one_engine_a_position(seconds: Floats, ignored: list[str]) -> None:
+def _refuse_blended_engines(seconds: Floats, ignored: list[str]) -> None:
     """Rows of one date are averaged, which would blend engines that only their serial numbers tell apart."""
     serial = next(filter(_SERIAL.search, ignored), None)
     if serial and len(seconds) > 2 and not (seconds % DAY_S).any() and np.mean(seconds[1:] == seconds[:-1]) > 0.3:

@@ -31,7 +31,7 @@ class Parcel:
 
 
 def pack(stretches: list[Stretch]) -> bytes:
-    """For a nameless temporary file or a worker's memory: these bytes never outlive the analysis."""
+    """For a worker's memory: these bytes never outlive the analysis."""
     return pickle.dumps(stretches, pickle.HIGHEST_PROTOCOL)
 
 

@@ -4,6 +4,7 @@ They are shared by threads: a process would take longer to import and load the k
 """
 
 import os
+import pickle
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import IO
 
-from turbotrend.api.spread.job import Findings, Job, Parcel, pack, stretches_in, unpack
+from turbotrend.api.spread.job import Findings, Job, Parcel, stretches_in
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import CORES
@@ -44,13 +45,15 @@ class Local(ExitStack):
                 return Parcel.of(stretches, stretches.copy)
             self._disk = self._disk or self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             start = self._disk.seek(0, os.SEEK_END)
-            return Parcel.of(stretches, partial(self._fetch, self._disk, start, self._disk.write(pack(stretches))))
+            # Straight into the nameless file: beside a huge log there is no room for a copy.
+            pickle.dump(stretches, self._disk, pickle.HIGHEST_PROTOCOL)
+            return Parcel.of(stretches, partial(self._fetch, self._disk, start))
 
-    def _fetch(self, disk: IO[bytes], start: int, size: int) -> list[Stretch]:
+    def _fetch(self, disk: IO[bytes], start: int) -> list[Stretch]:
         with self._lock:
             disk.seek(start)
-            packed = disk.read(size)
-        return unpack(packed)
+            stretches: list[Stretch] = pickle.load(disk)
+        return stretches
 
     def watch(self, fleet: Mapping[str, Sequence[Parcel]], job: Job) -> Iterator[Findings]:
         """Each aircraft's, in order. One pool learns at a time, since learning takes the most memory."""

@@ -79,9 +79,9 @@ def test_threads_give_what_one_thread_does(logs, here):
 
 
 def test_digests_that_wait_on_disk_give_the_same(logs, here, monkeypatch):
-    fetched = []
+    fetched, fetch = [], local.Local._fetch
     monkeypatch.setattr(local, "IN_MEMORY_BYTES", 1_000_000)
-    monkeypatch.setattr(local, "unpack", lambda packed: fetched.append(1) or job.unpack(packed))
+    monkeypatch.setattr(local.Local, "_fetch", lambda *where: fetched.append(1) or fetch(*where))
     assert everything(analyze(logs, learn=LEARN)) == everything(here)
     assert len(fetched) > 70
 

@@ -103,6 +103,9 @@ class Maps:
         """1 for each signal whose residuals are those of its square root, else 0."""
         return np.tile(self.frame.corrections[:, 3], len(self.layout.engines))
 
+    def typical_reading(self, channel: str, position: int) -> float:
+        return float(self.expected[self.layout.engines.index(position), self.layout.channels.index(channel)])
+
     def residuals(self, readings: Readings, dynamics: Dynamics) -> Residuals:
         conditions = find_conditions(readings, self.layout.engines, self.layout.air, dynamics.held)
         design = make_design(readings, conditions, self.layout, self.frame, dynamics.neurons)

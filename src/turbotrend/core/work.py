@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = min(CORES, 8)  # for work that has Python between its kernels, which more would only queue for
 
 Progress = Callable[[str, int, int], None]  # called with a step's name, how much of it is done, and its total
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.work import CORES, Progress
+from turbotrend.core.work import THREADS, Progress
 from turbotrend.ingest import limits
 from turbotrend.ingest.files import File
 from turbotrend.ingest.formats import is_meant_as_table
@@ -21,7 +21,6 @@ T = TypeVar("T")
 
 _LARGE_BYTES = 50 * limits.MB  # such files are read one at a time
 _ONE_LARGE = threading.Lock()
-_MOST_THREADS = 8
 
 
 @dataclass
@@ -80,7 +79,7 @@ def _attempt(
 
 
 def _on_threads(attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:
-    with ThreadPoolExecutor(min(CORES, _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         yield from pool.map(attempt, files, options)
 
 

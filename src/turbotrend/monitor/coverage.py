@@ -33,12 +33,11 @@ class Coverage:
 
 def assess(position: int, flights: list[Flight], state: State, profile: Profile, now: datetime | None) -> Coverage:
     """`flights` are this engine's."""
-    learning = state.learning and position in (state.learning.engines or [position])
     if Signal("ng", position) not in state.screen.signals:
         found = Coverage(Status.UNCHECKED, "Not checked for trends: its gas generator speed is not recorded.")
     elif not any(position in flight.engines for flight in state.logbook[-RECENT_FLIGHTS:]):
         found = Coverage(Status.UNCHECKED, "Not checked: it is missing from the aircraft's last logs.")
-    elif learning:
+    elif position in state.learning_among([position]):
         found = _learning(state, flights[-1])
     elif state.baseline and position in state.baseline.maps.layout.engines:
         found = _watching(position, flights, state, profile)
@@ -131,9 +130,8 @@ def _has_baseline(channel: str, position: int, state: State) -> bool:
 
 def _is_blunt(channel: str, position: int, flight: Flight, state: State, profile: Profile) -> bool:
     assert state.baseline
-    maps, found = state.baseline.maps, flight.engines[position].deviations.get(channel)
-    expected = maps.expected.ravel()[maps.layout.signals.index(Signal(channel, position))]
-    action, _ = profile.size(channel).amounts(float(expected))
+    found = flight.engines[position].deviations.get(channel)
+    action, _ = profile.size(channel).amounts(state.baseline.maps.typical_reading(channel, position))
     return bool(found and 2.5 * min(found.sigma, found.sigma_from_siblings or np.inf) > action > 0)
 
 

@@ -99,9 +99,7 @@ class Monitor:
             self._trends.forget(list(known))
             state.learning = Learning(None, learn)
         else:
-            state.learning = Learning(
-                sorted({*engines, *(state.learning.engines or [] if state.learning else [])}), learn
-            )
+            state.learning = Learning(sorted({*engines, *state.learning_among(())}), learn)
         for alert in state.alerts:
             if alert.engine in engines and alert.kind is not Kind.EXCEEDANCE and alert.ended is None:
                 alert.ended = state.logbook[-1].moment(alert.engine, state.logbook[-1].last_s)
@@ -140,7 +138,7 @@ class Monitor:
         state.screen.begin_flight(header.signals, stretch.flight_start, self.profile)
         hours = {engine: state.hours.get(engine, 0.0) for engine in state.screen.engines}
         engines = {engine: EngineFlight(run, run) for engine, run in hours.items()}
-        learning = (state.learning.engines or list(engines)) if state.learning else []
+        learning = state.learning_among(engines)
         flight = Flight(header.name, header.start, stretch.flight_start, stretch.flight_start, learning, engines)
         if state.header and state.header.signals == header.signals and not stretch.is_reading:
             last = state.logbook[-1]
@@ -151,7 +149,7 @@ class Monitor:
         self._trends.begin_flight()
 
     def _gather(self, readings: Readings, learning: Learning) -> None:
-        number = len(self._state.logbook) - 1 - self._state.logbook[-1].part
+        number = self._state.flight_number
         if learning.numbers[-1:] == [number]:
             learning.flights[-1] = learning.flights[-1].then(readings)
         else:

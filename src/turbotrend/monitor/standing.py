@@ -121,9 +121,7 @@ def _forecasts(alert: Alert, course: Course, state: State, profile: Profile) -> 
     forecasts = {}
     for channel, shift in alert.shifts.items():
         if channel in course.trends and state.baseline:
-            maps = state.baseline.maps
-            expected = maps.expected[maps.layout.engines.index(alert.engine), maps.layout.channels.index(channel)]
-            _, immediate = profile.size(channel).amounts(float(expected))
+            _, immediate = profile.size(channel).amounts(state.baseline.maps.typical_reading(channel, alert.engine))
             forecasts[channel] = course.time_to(channel, float(np.copysign(immediate, shift)))
     return forecasts
 

@@ -1,6 +1,7 @@
 """A monitor's whole state, as plain data that can be saved and restored to the bit."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
@@ -65,6 +66,15 @@ class State:
     recorded: bool = False  # it has had recorded flights, beside which a typed reading is only checked
     dynamics: Dynamics | None = None
     pending: Pending | None = None  # rows that are not yet a block
+
+    @property
+    def flight_number(self) -> int:
+        """The latest flight's place in the logbook: that of its first part, if it spans several logs."""
+        return len(self.logbook) - 1 - self.logbook[-1].part
+
+    def learning_among(self, engines: Iterable[int]) -> list[int]:
+        """The engines that are learning; `engines` are all that there are."""
+        return (self.learning.engines or list(engines)) if self.learning else []
 
     def to_json(self) -> str:
         return _adapter().dump_json(self).decode()

@@ -11,17 +11,10 @@ from turbotrend.monitor.monitor import Monitor
 Each = Callable[..., Iterator[Any]]  # `map`, or an executor's
 
 
-def run_together(
-    monitors: Mapping[str, Monitor],
-    stretches: Mapping[str, Iterable[Stretch]],
-    profile: Profile,
-    done: Callable[[str], None] = lambda aircraft: None,
-    each: Each = map,
-) -> None:
+def run_together(monitors: Mapping[str, Monitor], stretches: Mapping[str, Iterable[Stretch]], profile: Profile) -> None:
     """Give each monitor its aircraft's stretches. Those whose first lesson is complete on the way share it."""
-    rest = learn_together(monitors, stretches, profile, each)
-    for aircraft, _ in zip(monitors, each(Monitor.watch, monitors.values(), rest), strict=True):
-        done(aircraft)
+    for monitor, rest in zip(monitors.values(), learn_together(monitors, stretches, profile), strict=True):
+        monitor.watch(rest)
 
 
 def learn_together(

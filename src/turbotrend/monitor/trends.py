@@ -70,7 +70,7 @@ class TrendWatch:
             state.detector.resume_flight()
         else:
             state.dynamics = Dynamics.at_rest(state.baseline.maps.layout)
-            state.detector.begin_flight(len(state.logbook) - 1)
+            state.detector.begin_flight(state.flight_number)
 
     def update(self, readings: Readings, known_s: Floats) -> None:
         state = self._state
@@ -107,7 +107,7 @@ class TrendWatch:
         state = self._state
         if state.baseline and state.detector:
             maps = state.baseline.maps
-            learning = (state.learning.engines or list(maps.layout.engines)) if state.learning else []
+            learning = state.learning_among(maps.layout.engines)
             state.detector.slack = episodes.slack(self._open(), learning, maps, self._profile)
 
     def _onset(self, alarm: Alarm, position: int) -> Moment:
@@ -120,8 +120,7 @@ class TrendWatch:
     def _raise(self, alarm: Alarm, seconds: float, in_learning: bool = False) -> None:
         state = self._state
         assert state.baseline
-        maps, flight = state.baseline.maps, state.logbook[-1]
-        number = len(state.logbook) - 1 - flight.part
+        maps, flight, number = state.baseline.maps, state.logbook[-1], state.flight_number
         engines = episodes.culprits(alarm, maps, self._profile)
         for engine in engines:
             position, (clearest, system) = maps.layout.engines[engine], episodes.system_of(alarm, engine, maps)

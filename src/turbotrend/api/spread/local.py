@@ -16,14 +16,13 @@ from typing import IO
 from turbotrend.api.spread.job import Findings, Job, Parcel, stretches_in
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
-from turbotrend.core.work import CORES
+from turbotrend.core.work import THREADS
 from turbotrend.monitor.baselines import pools
 from turbotrend.monitor.digest import Stretch, digest
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.together import learn_together
 
 IN_MEMORY_BYTES = 100_000_000  # of digests, which is about 700 flight hours of a twin; the rest wait on disk
-MOST_THREADS = 8
 
 
 class Local(ExitStack):
@@ -31,7 +30,7 @@ class Local(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._threads = ThreadPoolExecutor(min(CORES, MOST_THREADS))
+        self._threads = ThreadPoolExecutor(THREADS)
         self.callback(self._threads.shutdown, cancel_futures=True)
         self._lock = threading.Lock()
         self._room = IN_MEMORY_BYTES

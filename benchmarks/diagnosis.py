@@ -17,12 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.api.analyze import analyze
+from turbotrend.assessment.standing import standing
 from turbotrend.core.findings import Cause, Evidence, Kind
 from turbotrend.core.profile import load_profile
-from turbotrend.expert.solver import diagnose
+from turbotrend.expert.diagnosis.solver import diagnose
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.standing import standing
 from turbotrend.monitor.together import run_together
 from turbotrend.sim.faults import CAUSES, FORMS
 from turbotrend.sim.fleet import Fault, simulate_fleet

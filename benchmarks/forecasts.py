@@ -16,7 +16,7 @@ import polars as pl
 
 from turbotrend.api.analyze import analyze
 from turbotrend.api.forecast import forecast
-from turbotrend.expert.time_to_limit import time_to_limit
+from turbotrend.expert.prognosis.time_to_limit import time_to_limit
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
 HORIZON = 125

@@ -19,16 +19,16 @@ import psutil
 
 from tests.aircraft import key, keys, table
 from tests.runtimes import errors, with_onnxruntime, with_openvino
-from turbotrend.api.aircraft_model import AircraftModel
 from turbotrend.api.analyze import analyze
 from turbotrend.api.export import export
 from turbotrend.api.learn import learn
 from turbotrend.api.replay import replay
-from turbotrend.api.stream.watcher import Watcher
 from turbotrend.api.watch import watch
 from turbotrend.app.live.outlets import OUT, as_json
 from turbotrend.app.live.sources import Lines
 from turbotrend.app.terminal import plain
+from turbotrend.live.aircraft_model import AircraftModel
+from turbotrend.live.watcher import Watcher
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
 LEARN, FLIGHT_HOURS = 15, 0.8

@@ -18,7 +18,7 @@ import polars as pl
 from turbotrend.core.profile import load_profile
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.logs import read_log
-from turbotrend.ingest.rows import RowReader
+from turbotrend.ingest.parsing.rows import RowReader
 
 STAMP = "%Y-%m-%d %H:%M:%S"
 PEAK_MEMORY = """

@@ -5,7 +5,7 @@ import pytest
 from turbotrend.app import wording
 from turbotrend.app.pages.units import Gauge
 from turbotrend.core.findings import Status
-from turbotrend.expert.time_to_limit import TimeToLimit
+from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 
 def engine(status, hours_left=None):

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.fleet.small import FAULT, before, findings, flights, write
-from turbotrend.fleet import replay
+from turbotrend.fleet.cache import replay
 from turbotrend.sim.fleet import Fault
 
 STUCK = Fault("sensor_oil_pressure", engine=1, flight=13, seconds=700, manner="stuck")

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from tests.fleet.small import FAULTY, FLIGHTS, LEARN, before, findings, flights, line, write
+from turbotrend.assessment.results import Trend
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.washes import recovery
-from turbotrend.monitor.results import Trend
 
 NEXT = before(flights(1)[FLIGHTS])
 

@@ -20,8 +20,8 @@ from sqlalchemy import Engine, event
 from tests.fleet.small import FLIGHTS, LEARN, TODAY, findings
 from turbotrend.api.fleet import Fleet, restore
 from turbotrend.core.errors import InputError
-from turbotrend.fleet import database
-from turbotrend.fleet.tables import Table
+from turbotrend.fleet.db import database
+from turbotrend.fleet.db.tables import Table
 
 KILLED = """
 import os, signal, sys

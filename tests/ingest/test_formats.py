@@ -13,8 +13,9 @@ import xlsxwriter
 from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, TGT, VALUES, assert_is_clean, moments, text
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
-from turbotrend.ingest import delimited, formats, limits
+from turbotrend.ingest import limits
 from turbotrend.ingest.logs import read_log
+from turbotrend.ingest.sources import delimited, formats
 
 NAMES = ["Time", "Ng 1", "TGT 1", "Oil Press 1", "Ng 2", "TGT 2", "OAT", "Pressure Altitude"]
 UNITS = ["", "%", "°C", "kPa", "%", "°C", "°C", "m"]

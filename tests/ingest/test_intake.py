@@ -9,10 +9,10 @@ import xlsxwriter
 from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, START, flight, moments, text, timed
 from tests.ingest.test_formats import packed
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.identity import identify
+from turbotrend.ingest.identity.aircraft import identify
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.logs import read_log
-from turbotrend.ingest.paths import aircraft_of_folders, name_order
+from turbotrend.ingest.sources.paths import aircraft_of_folders, name_order
 
 DAY = timedelta(days=1)
 

@@ -7,7 +7,7 @@ from turbotrend.core.channels import CHANNELS, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import load_profile
 from turbotrend.ingest.logs import read_log
-from turbotrend.ingest.names import vocabulary
+from turbotrend.ingest.parsing.names import vocabulary
 
 HEADERS = {
     "E1 tgt (degC)": ("tgt", 1, "degC"),

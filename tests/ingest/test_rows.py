@@ -9,7 +9,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.core.profile import load_profile
 from turbotrend.ingest.logs import read_log
-from turbotrend.ingest.rows import RowReader
+from turbotrend.ingest.parsing.rows import RowReader
 
 PROFILE = load_profile("turboshaft")
 

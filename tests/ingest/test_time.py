@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.ingest.samples import HEADER, ROWS, START, TGT, VALUES, assert_is_clean, moments, text, timed
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.logs import read_log
-from turbotrend.ingest.timeline import flight_spans
+from turbotrend.ingest.time.timeline import flight_spans
 
 UNIX = START.replace(tzinfo=UTC).timestamp()
 FORMS = [

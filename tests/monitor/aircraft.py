@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from turbotrend.assessment.standing import standing
 from turbotrend.core.channels import Signal
 from turbotrend.core.profile import load_profile
 from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.standing import standing
 from turbotrend.sim.fleet import simulate_aircraft
 
 PROFILE = load_profile("turboshaft")

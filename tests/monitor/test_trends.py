@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from tests.monitor.aircraft import LEARN, PROFILE, altered, brief, engines, fly, only, ramp, rows, run
+from turbotrend.assessment.standing import standing
 from turbotrend.core.channels import Signal
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.standing import standing
 from turbotrend.monitor.together import run_together
 from turbotrend.sim.fleet import Fault
 

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turbotrend.api.extras import needs_extra
-from turbotrend.api.spread.job import Findings, Job, Traces
-from turbotrend.api.spread.local import Local
+from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.work import Progress, silent
-from turbotrend.ingest.files import Input
 from turbotrend.ingest.intake import take_in
-from turbotrend.monitor.results import Analysis
+from turbotrend.ingest.sources.files import Input
+from turbotrend.parallel.job import Findings, Job, Traces
+from turbotrend.parallel.local import Local
 
 if TYPE_CHECKING:
-    from turbotrend.api.spread.cluster import Cluster
+    from turbotrend.parallel.cluster import Cluster
 
 
 def analyze(
@@ -72,5 +72,5 @@ def _workplace(scheduler: str | None) -> "Local | Cluster":
     if scheduler is None:
         return Local()
     with needs_extra("cluster", "--scheduler"):
-        from turbotrend.api.spread.cluster import Cluster
+        from turbotrend.parallel.cluster import Cluster
     return Cluster(scheduler)

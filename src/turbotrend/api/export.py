@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from turbotrend.api import aircraft_model, plant_model
-from turbotrend.api.aircraft_model import AircraftModel, begins_with, check_replaceable
 from turbotrend.api.extras import needs_extra
 from turbotrend.core.errors import InputError
 from turbotrend.detect.methods import neural
+from turbotrend.live import aircraft_model
+from turbotrend.live.aircraft_model import AircraftModel, begins_with, check_replaceable
+from turbotrend.networks.plants import named
 
 if TYPE_CHECKING:
-    from turbotrend.api.steps.graph import Step
+    from turbotrend.export.graph import Step
 
 FORMAT, VERSION = "turbotrend export manifest", 1
 TOLERANCE = 1e-4  # of each output's range over the check vectors
@@ -60,13 +61,13 @@ def export(model: str | Path, out: str | Path) -> Exported:
 
 def _steps(path: Path) -> list["Step"]:
     with needs_extra("onnx", "export"):
-        from turbotrend.api.steps.baseline import baseline_step
-        from turbotrend.api.steps.jordan import committee_step
-        from turbotrend.api.steps.plant import plant_step
+        from turbotrend.export.baseline import baseline_step
+        from turbotrend.export.jordan import committee_step
+        from turbotrend.export.plant import plant_step
     if not path.is_file():
         raise InputError(f"there is no model at {path}: `turbotrend learn` or `turbotrend identify` makes one")
-    if begins_with(path, plant_model.FORMAT):
-        return [plant_step(plant_model.NamedModel.load(path))]
+    if begins_with(path, named.FORMAT):
+        return [plant_step(named.NamedModel.load(path))]
     steps = []
     if begins_with(path, aircraft_model.FORMAT):
         model, committee = AircraftModel.load(path), neural.METHODS["jordan"]().committee

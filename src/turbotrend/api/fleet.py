@@ -11,22 +11,27 @@ from typing import Self
 import polars as pl
 from sqlalchemy import func, select
 
+from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.work import Progress
 from turbotrend.expert.states import Outlook
-from turbotrend.fleet import backups, chain, export, importing, maintenance, ranking, readings, reviews, updating, views
-from turbotrend.fleet.cases import find_cases
-from turbotrend.fleet.database import Database
-from turbotrend.fleet.installations import installations
-from turbotrend.fleet.maintenance import When
+from turbotrend.fleet import export, views
+from turbotrend.fleet.cache import chain, ranking, updating
+from turbotrend.fleet.db import backups
+from turbotrend.fleet.db.database import Database
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import Event, StoredAlert, StoredLog
+from turbotrend.fleet.db.vault import Vault
+from turbotrend.fleet.imports import importing, readings
+from turbotrend.fleet.records import maintenance, reviews
+from turbotrend.fleet.records.cases import find_cases
+from turbotrend.fleet.records.installations import installations
+from turbotrend.fleet.records.maintenance import When
 from turbotrend.fleet.results import Added, Case, EngineFile, Installation, Standing, Stint
-from turbotrend.fleet.store import Store
-from turbotrend.fleet.tables import Event, StoredAlert, StoredLog
-from turbotrend.fleet.vault import Vault
-from turbotrend.ingest.files import File, Input, find_files
 from turbotrend.ingest.intake import Outcome
-from turbotrend.monitor.results import Analysis, Trace
+from turbotrend.ingest.sources.files import File, Input, find_files
+from turbotrend.monitor.traces import Trace
 
 
 class Fleet:

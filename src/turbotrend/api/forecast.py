@@ -9,8 +9,8 @@ import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.settings import unknown
-from turbotrend.expert.life import FEWEST_HISTORIES, remaining_lives
-from turbotrend.expert.life_features import Histories
+from turbotrend.expert.prognosis.life import FEWEST_HISTORIES, remaining_lives
+from turbotrend.expert.prognosis.life_features import Histories
 from turbotrend.ingest.table import read_table
 
 MOST_COLUMNS = 500

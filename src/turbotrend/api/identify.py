@@ -8,11 +8,12 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from turbotrend.api.plant_model import NamedModel, Table, check_destination, numeric_columns, table_name
+from turbotrend.api.plant_model import Table, numeric_columns, table_name
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.networks.plants.linear import supported_lags
+from turbotrend.networks.plants.named import NamedModel, check_destination
 from turbotrend.networks.plants.recordings import LONGEST_BRIDGE, SHORTEST, joined, stretches
 from turbotrend.networks.plants.selection import MOST_RECORDINGS, Selection, select, select_by_evolution
 from turbotrend.networks.problem import Recording

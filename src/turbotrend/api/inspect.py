@@ -14,12 +14,12 @@ from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import Result, read_files
 from turbotrend.ingest.draft import draft_map
-from turbotrend.ingest.files import Input, find_files
-from turbotrend.ingest.identity import Identity, find_duplicates, identify
+from turbotrend.ingest.identity.aircraft import Identity, find_duplicates, identify
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.logs import Options, Reading
-from turbotrend.ingest.paths import aircraft_of_folders
-from turbotrend.ingest.timeline import flight_spans
+from turbotrend.ingest.sources.files import Input, find_files
+from turbotrend.ingest.sources.paths import aircraft_of_folders
+from turbotrend.ingest.time.timeline import flight_spans
 
 
 @dataclass(frozen=True)

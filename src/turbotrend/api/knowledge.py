@@ -11,11 +11,11 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.knowledge import UNKNOWN
 from turbotrend.core.profile import load_profile
 from turbotrend.core.settings import unknown
-from turbotrend.expert import inverse
-from turbotrend.expert.audit import Problem, audit
-from turbotrend.expert.inverse import Explanation
-from turbotrend.expert.signatures import CRUISE_NG, KnowledgeBase, knowledge_base
-from turbotrend.expert.symptoms import Symptom
+from turbotrend.expert.diagnosis import inverse
+from turbotrend.expert.diagnosis.audit import Problem, audit
+from turbotrend.expert.diagnosis.inverse import Explanation
+from turbotrend.expert.diagnosis.signatures import CRUISE_NG, KnowledgeBase, knowledge_base
+from turbotrend.expert.diagnosis.symptoms import Symptom
 
 READING_SD = 0.08  # of a typed shift, in its channel's scale: 1.6 °C of gas temperature, or 0.3 % of fuel flow
 LARGEST_SHIFT = 1000

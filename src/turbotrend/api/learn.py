@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from turbotrend.api.aircraft_model import FORMAT, AircraftModel, check_replaceable
-from turbotrend.api.spread.job import Parcel, stretches_in
-from turbotrend.api.spread.local import Local
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.regime import Regime
 from turbotrend.core.work import Progress
-from turbotrend.ingest.files import Input
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
 from turbotrend.ingest.logs import Options
+from turbotrend.ingest.sources.files import Input
+from turbotrend.live.aircraft_model import FORMAT, AircraftModel, check_replaceable
 from turbotrend.monitor import together
 from turbotrend.monitor.baselines import learn_baselines, pools
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.state import ENOUGH_LONG_FLIGHTS
+from turbotrend.parallel.job import Parcel, stretches_in
+from turbotrend.parallel.local import Local
 
 T = TypeVar("T")
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from turbotrend.api.plant_model import NamedModel, Table, numeric_columns, table_name
+from turbotrend.api.plant_model import Table, numeric_columns, table_name
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
+from turbotrend.networks.plants.named import NamedModel
 from turbotrend.networks.plants.recordings import interpolated
 
 STRETCH = 0.1  # of an input's range in training: how far beyond it a nonlinear model goes without a warning

@@ -18,8 +18,8 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S, Log
 from turbotrend.core.profile import Profile, given_profile
-from turbotrend.ingest.files import Input
 from turbotrend.ingest.intake import FileOutcome, take_in
+from turbotrend.ingest.sources.files import Input
 
 MOST_ROWS = 500  # in one batch
 BETWEEN_FLIGHTS_S = 2.0  # of the recording: the time on the ground is skipped

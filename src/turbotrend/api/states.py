@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from turbotrend.api.analyze import analyze
+from turbotrend.assessment.results import Analysis, Engine
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.expert.states import Outlook, check_horizon, outlook
 from turbotrend.expert.states_record import EngineRecord
-from turbotrend.ingest.files import Input
 from turbotrend.ingest.intake import FileOutcome
-from turbotrend.monitor.results import Analysis, Engine
+from turbotrend.ingest.sources.files import Input
 
 
 @dataclass(frozen=True)

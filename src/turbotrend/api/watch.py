@@ -7,9 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-from turbotrend.api.aircraft_model import AircraftModel
-from turbotrend.api.stream.watcher import LiveAlert, Watcher
 from turbotrend.core.errors import InputError
+from turbotrend.live.aircraft_model import AircraftModel
+from turbotrend.live.watcher import LiveAlert, Watcher
 
 _LOG = logging.getLogger(__name__)
 _PIECE_LETTERS = 1 << 18
@@ -31,7 +31,7 @@ def watch(
         state: A file to carry on from, and to keep the state in. By default nothing is saved.
         notice: Told of an alert that has grown graver, and of what could not be checked. By default these are logged.
 
-    Late, repeated and malformed rows are passed over. For their counts, use `api.stream.watcher.Watcher`.
+    Late, repeated and malformed rows are passed over. For their counts, use `live.watcher.Watcher`.
     """
     if isinstance(rows, str):
         raise InputError("rows must give lines, as an open file or `replay(logs).csv()` does")

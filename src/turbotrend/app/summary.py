@@ -7,11 +7,11 @@ from rich.padding import Padding
 from rich.text import Text
 
 from turbotrend.app import terminal, wording
+from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Status
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital
 from turbotrend.ingest.intake import FileOutcome, Outcome
-from turbotrend.monitor.results import Engine
 
 STYLES = {
     Status.IMMEDIATE: "bold white on red",

@@ -4,14 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital, listed
 from turbotrend.core.wording import when as when
-from turbotrend.expert.signatures import knowledge_base
-from turbotrend.expert.time_to_limit import TimeToLimit
+from turbotrend.expert.diagnosis.signatures import knowledge_base
+from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.ingest.intake import FileOutcome, Outcome
-from turbotrend.monitor.results import Engine
 
 ADVISORY = "turbotrend is advisory. It replaces neither the maintenance manual nor certified instruments."
 MEANINGS = {

@@ -1,5 +1,6 @@
 """Decorators for compiled kernels, and for the plain functions that they call."""
 
+import re
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -12,21 +13,42 @@ from numba.extending import register_jitable
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_LAYERS = ("core", "sim", "networks", "detect", "baseline", "expert")  # that hold kernels, or what goes into them
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from turbotrend\.([\w.]+) import ([\w ,]*)", re.MULTILINE)
 
 
 @cache
-def _edition() -> int:
-    sources = (path for layer in _LAYERS for path in sorted((Path(__file__).parents[1] / layer).rglob("*.py")))
-    return zlib.crc32(b"".join(path.read_bytes() for path in sources))
+def _source(module: str) -> bytes:
+    """Of a module of this package, such as "core.regime"; empty if there is none of that name."""
+    path = _PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
+    return path.read_bytes() if path.is_file() else b""
+
+
+@cache
+def _with_imports(module: str) -> frozenset[str]:
+    """A module and all that it imports from this package, directly or not."""
+    found = {module}
+    for parent, names in _IMPORT.findall(_source(module)):
+        for imported in (parent, *(parent + b"." + name for name in names.split(b", "))):
+            found |= _with_imports(imported.decode())
+    return frozenset(found)
+
+
+@cache
+def _checksum(*modules: str) -> int:
+    sources = sorted({each for module in modules for each in _with_imports(module.removeprefix("turbotrend."))})
+    return zlib.crc32(b"".join(map(_source, sources)))
 
 
 def compile_as(name: str, function: Callable[P, R], **options: Any) -> Callable[P, R]:
     """Compile on first use, and keep the result on disk under `name`.
 
-    Numba notices a change only in a kernel's own file, not in what it calls. So the name holds a checksum of them all.
+    Numba notices a change only in a kernel's own file, not in what it calls. So the name holds a checksum of every
+    module that its code can come from: its own, those of the functions that it closes over, and all that they import.
     """
-    function.__qualname__ = f"{name}_{_edition():x}"
+    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+    modules = [each.__module__ for each in (function, *enclosed) if callable(each)]
+    function.__qualname__ = f"{name}_{_checksum(*modules):x}"
     return cast(Callable[P, R], numba.njit(cache=True, error_model="numpy", **options)(function))
 
 

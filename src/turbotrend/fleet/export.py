@@ -11,12 +11,13 @@ from sqlalchemy import select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.settings import unknown
-from turbotrend.fleet import ranking, views
-from turbotrend.fleet.cases import find_cases
-from turbotrend.fleet.installations import serial_at
+from turbotrend.fleet import views
+from turbotrend.fleet.cache import ranking
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import Event, StoredAlert, StoredLog
+from turbotrend.fleet.records.cases import find_cases
+from turbotrend.fleet.records.installations import serial_at
 from turbotrend.fleet.results import Case
-from turbotrend.fleet.store import Store
-from turbotrend.fleet.tables import Event, StoredAlert, StoredLog
 
 Rows = Iterator[list[Any]]  # the header first
 Engines = list[tuple[str, int]]

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from turbotrend.assessment.results import Engine
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert, Status
 from turbotrend.expert.states import Outlook
-from turbotrend.fleet.tables import Event, Review, Verdict
+from turbotrend.fleet.db.tables import Event, Review, Verdict
 from turbotrend.ingest.intake import FileOutcome
-from turbotrend.monitor.results import Engine
 
 
 class NotFoundError(InputError):

@@ -5,19 +5,21 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from turbotrend.fleet import cases, chain, ranking, saving
-from turbotrend.fleet.assessment import Assessment
-from turbotrend.fleet.installations import installations, restarts, serial_at
-from turbotrend.fleet.logbook import unpack
-from turbotrend.fleet.replay import Replay
+from turbotrend.assessment.results import Analysis, Engine
+from turbotrend.fleet import saving
+from turbotrend.fleet.cache import chain, ranking
+from turbotrend.fleet.cache.assessment import Assessment
+from turbotrend.fleet.cache.logbook import unpack
+from turbotrend.fleet.cache.replay import Replay
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import EventKind, StoredAlert, StoredBaseline, StoredFlight, StoredLog
+from turbotrend.fleet.records import cases
+from turbotrend.fleet.records.installations import installations, restarts, serial_at
 from turbotrend.fleet.results import Case, EngineFile, Mark, NotFoundError, Stint
-from turbotrend.fleet.store import Store
-from turbotrend.fleet.tables import EventKind, StoredAlert, StoredBaseline, StoredFlight, StoredLog
 from turbotrend.fleet.washes import recovery
 from turbotrend.monitor.baselines import Baseline
 from turbotrend.monitor.digest import digest
-from turbotrend.monitor.results import Analysis, Engine, Trace
-from turbotrend.monitor.traces import trace
+from turbotrend.monitor.traces import Trace, trace
 
 OUTLOOK_HOURS = 100
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from turbotrend.assessment.results import Trend
 from turbotrend.fleet.results import Recovery
-from turbotrend.monitor.results import Trend
 
 FLIGHTS = 5  # on each side
 

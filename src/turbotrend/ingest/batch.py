@@ -12,10 +12,10 @@ from typing import Any, Generic, TypeVar
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import THREADS, Progress
 from turbotrend.ingest import limits
-from turbotrend.ingest.files import File
-from turbotrend.ingest.formats import is_meant_as_table
 from turbotrend.ingest.logs import Options, Reading, read_file
 from turbotrend.ingest.problems import DateOrderError, NotALogError
+from turbotrend.ingest.sources.files import File
+from turbotrend.ingest.sources.formats import is_meant_as_table
 
 T = TypeVar("T")
 

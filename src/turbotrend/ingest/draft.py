@@ -5,14 +5,14 @@ from contextlib import suppress
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.units import common_units, find_unit
-from turbotrend.ingest import recorders
-from turbotrend.ingest.columns import meanings, plan_columns
-from turbotrend.ingest.files import File
-from turbotrend.ingest.formats import open_sheets
-from turbotrend.ingest.layout import Header
 from turbotrend.ingest.logs import Options
-from turbotrend.ingest.mapping import IGNORE, header_key, map_text
-from turbotrend.ingest.names import INDICATED_ALTITUDES, Meaning
+from turbotrend.ingest.parsing.columns import meanings, plan_columns
+from turbotrend.ingest.parsing.layout import Header
+from turbotrend.ingest.parsing.mapping import IGNORE, header_key, map_text
+from turbotrend.ingest.parsing.names import INDICATED_ALTITUDES, Meaning
+from turbotrend.ingest.sources import recorders
+from turbotrend.ingest.sources.files import File
+from turbotrend.ingest.sources.formats import open_sheets
 
 
 def draft_map(files: Sequence[File], options: Options) -> str:

@@ -12,18 +12,18 @@ from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile, load_profile
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import Result, Spread, read_files
-from turbotrend.ingest.engine_type import Verdict
-from turbotrend.ingest.files import File, Input, find_files, natural_order
-from turbotrend.ingest.identity import (
+from turbotrend.ingest.identity.aircraft import (
     Identity,
     find_duplicates,
     find_overlaps,
     flight_order,
     identify,
 )
+from turbotrend.ingest.identity.engine_type import Verdict
+from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, levels_of
 from turbotrend.ingest.logs import Options, Reading, read_file
-from turbotrend.ingest.paths import aircraft_key, aircraft_of_folders
-from turbotrend.ingest.unit_changes import Levels, find_unit_changes, levels_of
+from turbotrend.ingest.sources.files import File, Input, find_files, natural_order
+from turbotrend.ingest.sources.paths import aircraft_key, aircraft_of_folders
 
 T = TypeVar("T")
 

@@ -13,20 +13,21 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile
-from turbotrend.ingest import names, recorders
-from turbotrend.ingest.clocks import in_utc, row_times
-from turbotrend.ingest.columns import NO_TIME, UNNAMED_TIME, Plan, plan_columns
-from turbotrend.ingest.engine_type import Verdict, judge_engine_type
-from turbotrend.ingest.files import File, Input, find_files
-from turbotrend.ingest.formats import open_sheets
-from turbotrend.ingest.gather import Gathered, convert, gather
-from turbotrend.ingest.long_layout import engine_of_each_row, side_by_side
-from turbotrend.ingest.mapping import ColumnMap, load_map
-from turbotrend.ingest.names import Vocabulary, vocabulary
+from turbotrend.ingest.identity.engine_type import Verdict, judge_engine_type
+from turbotrend.ingest.parsing import names
+from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, Plan, plan_columns
+from turbotrend.ingest.parsing.gather import Gathered, convert, gather
+from turbotrend.ingest.parsing.long_layout import engine_of_each_row, side_by_side
+from turbotrend.ingest.parsing.mapping import ColumnMap, load_map
+from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
 from turbotrend.ingest.problems import NotALogError
-from turbotrend.ingest.sheet import Sheet
-from turbotrend.ingest.timeline import Timeline, make_timeline
-from turbotrend.ingest.times import DAY_S, Times, moment
+from turbotrend.ingest.sources import recorders
+from turbotrend.ingest.sources.files import File, Input, find_files
+from turbotrend.ingest.sources.formats import open_sheets
+from turbotrend.ingest.sources.sheet import Sheet
+from turbotrend.ingest.time.clocks import in_utc, row_times
+from turbotrend.ingest.time.timeline import Timeline, make_timeline
+from turbotrend.ingest.time.times import DAY_S, Times, moment
 
 _SERIAL = re.compile(r"\b(esn|s/?n|serial|зав)", re.IGNORECASE)
 

@@ -8,10 +8,10 @@ import polars as pl
 
 from turbotrend.core.arrays import Bools
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.cells import HUGE, SENTINELS, Numbers, as_text, is_missing, switch_value, to_numbers
-from turbotrend.ingest.files import File, find_files
-from turbotrend.ingest.formats import is_meant_as_table, open_sheets
-from turbotrend.ingest.sheet import Sheet, Wanted
+from turbotrend.ingest.parsing.cells import HUGE, SENTINELS, Numbers, as_text, is_missing, switch_value, to_numbers
+from turbotrend.ingest.sources.files import File, find_files
+from turbotrend.ingest.sources.formats import is_meant_as_table, open_sheets
+from turbotrend.ingest.sources.sheet import Sheet, Wanted
 
 _SUMMARY = (
     r"(?i)^\s*((grand |sub)?totals?|sum|average|avg|mean|min(imum)?|max(imum)?|count|end|итого|всего|среднее|разом)\b"

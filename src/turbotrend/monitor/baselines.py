@@ -10,9 +10,9 @@ from turbotrend.baseline.model import Layout, Maps
 from turbotrend.baseline.screening import Readings
 from turbotrend.core.arrays import Floats
 from turbotrend.core.profile import Profile
-from turbotrend.detect.joint.alarm import Alarm
-from turbotrend.detect.joint.drift import find_drifts
-from turbotrend.detect.joint.noise import Noise, estimate, survey
+from turbotrend.faults.alarm import Alarm
+from turbotrend.faults.drift import find_drifts
+from turbotrend.faults.noise import Noise, estimate, survey
 
 POOL_AIRCRAFT = 32  # more would add little, and a pool must fit in memory
 # Roughly what switching on anti-ice or cabin air does at equal speed, in %: hotter, thirstier and weaker.

@@ -16,7 +16,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log, Source
 from turbotrend.core.profile import Profile
-from turbotrend.expert.limits import Exceedance, LimitWatch, Usage
+from turbotrend.expert.exceedances.watch import Exceedance, LimitWatch, Usage
 
 CHUNK_ROWS = 100_000  # a huge log is digested piecemeal, so that its rows are never copied whole
 

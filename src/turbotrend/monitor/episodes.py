@@ -8,9 +8,9 @@ from turbotrend.baseline.model import Maps
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.findings import Evidence
 from turbotrend.core.profile import Profile
-from turbotrend.detect.joint.alarm import Alarm
-from turbotrend.detect.joint.detector import JointDetector
-from turbotrend.expert.solver import diagnose
+from turbotrend.expert.diagnosis.solver import diagnose
+from turbotrend.faults.alarm import Alarm
+from turbotrend.faults.detector import JointDetector
 
 SURE_ODDS = 30.0  # of having the right engine, for an alarm at its threshold ...
 PATIENCE = 15.0  # ... falling to even odds for one that is this far past it, or large enough to call for action

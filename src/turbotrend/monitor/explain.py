@@ -6,7 +6,7 @@ from dataclasses import replace
 from turbotrend.core.findings import Alert
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.profile import Profile
-from turbotrend.expert.solver import diagnose
+from turbotrend.expert.diagnosis.solver import diagnose
 from turbotrend.monitor.episodes import Episode
 from turbotrend.monitor.state import State
 

@@ -16,7 +16,7 @@ from turbotrend.core.findings import Alert, Kind, Moment
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
-from turbotrend.expert.limits import Exceedance, Usage
+from turbotrend.expert.exceedances.watch import Exceedance, Usage
 from turbotrend.monitor.baselines import Baseline, learn_baselines
 from turbotrend.monitor.digest import Digester, Header, Stretch
 from turbotrend.monitor.logbook import EngineFlight, Flight

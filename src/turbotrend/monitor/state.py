@@ -12,8 +12,8 @@ from turbotrend.baseline.model import Dynamics
 from turbotrend.baseline.screening import Readings, Screen
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
-from turbotrend.detect.joint.detector import JointDetector
-from turbotrend.expert.limits import Usage
+from turbotrend.expert.exceedances.watch import Usage
+from turbotrend.faults.detector import JointDetector
 from turbotrend.monitor.baselines import Baseline
 from turbotrend.monitor.digest import Header, Pending
 from turbotrend.monitor.episodes import Episode

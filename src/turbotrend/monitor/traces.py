@@ -1,6 +1,7 @@
 """Measured against expected, through one flight."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
 
@@ -12,11 +13,22 @@ from turbotrend.baseline.screening import Readings, Screen, columns
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.profile import Profile
-from turbotrend.detect.joint.noise import OF_LEVEL
-from turbotrend.detect.joint.surprise import covariance_of
+from turbotrend.faults.noise import OF_LEVEL
+from turbotrend.faults.surprise import covariance_of
 from turbotrend.monitor.baselines import Baseline
 from turbotrend.monitor.digest import Stretch
-from turbotrend.monitor.results import Trace
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One flight of one engine, block by block. Each dictionary is by channel, with NaN where there is no value."""
+
+    log: str
+    seconds: Floats
+    ng: Floats
+    measured: dict[str, Floats]
+    expected: dict[str, Floats]  # by the baseline, from speed and air alone
+    estimated: dict[str, Floats]  # from the other sensors too: what a failed sensor should have read
 
 
 def flight_at(stretches: Iterable[Stretch], log: str, seconds: float, time: datetime | None = None) -> list[Stretch]:

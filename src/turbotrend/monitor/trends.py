@@ -10,9 +10,9 @@ from turbotrend.baseline.screening import Readings
 from turbotrend.core.arrays import Floats
 from turbotrend.core.findings import Alert, Kind, Moment
 from turbotrend.core.profile import Profile
-from turbotrend.detect.joint.alarm import Alarm
-from turbotrend.detect.joint.detector import JointDetector
-from turbotrend.detect.joint.sums import COVERAGE, LEVEL
+from turbotrend.faults.alarm import Alarm
+from turbotrend.faults.detector import JointDetector
+from turbotrend.faults.sums import COVERAGE, LEVEL
 from turbotrend.monitor import episodes
 from turbotrend.monitor.baselines import Baseline, renew
 from turbotrend.monitor.episodes import Episode

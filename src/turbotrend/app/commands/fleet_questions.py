@@ -27,7 +27,7 @@ def register(app: typer.Typer) -> None:
 def status(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = False) -> None:
     """Say how every engine stands today."""
     from turbotrend.app import summary
-    from turbotrend.ingest.files import natural_order
+    from turbotrend.ingest.sources.files import natural_order
 
     with opened(store) as fleet:
         lines = fleet.ranked(aircraft)

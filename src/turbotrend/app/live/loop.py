@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 
-from turbotrend.api.stream.watcher import Watcher
 from turbotrend.app import wording
 from turbotrend.app.live.outlets import Outlet
 from turbotrend.app.live.sources import Source
 from turbotrend.core.log import FLIGHT_GAP_S
+from turbotrend.live.watcher import Watcher
 
 TICK_S = 0.25
 LAST_WORD_S = 10.0  # for an outlet to take the last alerts

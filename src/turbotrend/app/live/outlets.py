@@ -8,8 +8,8 @@ from collections import deque
 from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
-from turbotrend.api.stream.watcher import LiveAlert, Watcher
 from turbotrend.app import terminal
+from turbotrend.live.watcher import LiveAlert, Watcher
 
 if TYPE_CHECKING:
     from turbotrend.app.live.mqtt import Broker, Receipt

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from turbotrend.api.aircraft_model import AircraftModel
 from turbotrend.api.extras import needs_extra
-from turbotrend.api.stream.journal import UnavailableError
-from turbotrend.api.stream.watcher import Watcher
 from turbotrend.app import terminal
 from turbotrend.app.live import loop
 from turbotrend.app.live.outlets import MQTT, OUT, JsonLines, Outlet, Published
 from turbotrend.app.live.sources import Growing, Piped, Source
 from turbotrend.app.live.view import View, counted
 from turbotrend.core.errors import InputError
+from turbotrend.live.aircraft_model import AircraftModel
+from turbotrend.live.journal import UnavailableError
+from turbotrend.live.watcher import Watcher
 
 if TYPE_CHECKING:
     from turbotrend.app.live.mqtt import Broker

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Protocol
 
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.delimited import encoding_of
+from turbotrend.ingest.sources.delimited import encoding_of
 
 CHUNK_BYTES = 1 << 18
 LONGEST_LINE = 1 << 20  # bytes; a longer one is malformed, and is not kept

@@ -10,8 +10,6 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from turbotrend.api.stream.follower import Follower
-from turbotrend.api.stream.watcher import LiveAlert, Watcher
 from turbotrend.app import terminal, wording
 from turbotrend.app.live.outlets import OUT
 from turbotrend.app.summary import STYLES
@@ -19,7 +17,9 @@ from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
-from turbotrend.ingest.times import moment
+from turbotrend.ingest.time.times import moment
+from turbotrend.live.follower import Follower
+from turbotrend.live.watcher import LiveAlert, Watcher
 
 
 class View(ExitStack):

@@ -13,12 +13,13 @@ from turbotrend.app import wording
 from turbotrend.app.pages import flight_charts, trend_charts
 from turbotrend.app.pages.marks import Figure, Mark
 from turbotrend.app.pages.units import Gauge
+from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Kind
 from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.profile import Profile
-from turbotrend.expert.time_to_limit import TimeToLimit
+from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.results import Engine, Trace
+from turbotrend.monitor.traces import Trace
 
 RECENT_FLIGHTS = 100
 MOST_MARKS = 6  # alerts on one chart: the latest

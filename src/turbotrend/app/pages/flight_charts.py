@@ -9,7 +9,7 @@ from turbotrend.app.pages import marks
 from turbotrend.app.pages.marks import Figure, Mark, compact
 from turbotrend.app.pages.units import Gauge
 from turbotrend.core.arrays import Floats
-from turbotrend.monitor.results import Trace
+from turbotrend.monitor.traces import Trace
 
 X_TITLE = "Minutes into the log"
 

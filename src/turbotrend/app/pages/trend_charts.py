@@ -9,10 +9,10 @@ from markupsafe import Markup
 from turbotrend.app.pages import marks
 from turbotrend.app.pages.marks import Figure, Mark, compact
 from turbotrend.app.pages.units import Gauge
+from turbotrend.assessment.results import Trend
 from turbotrend.core.arrays import Floats
 from turbotrend.detect.smoothing import level_and_slope
-from turbotrend.expert.time_to_limit import TimeToLimit
-from turbotrend.monitor.results import Trend
+from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 BAND_SIGMAS = 3
 SPARK_FLIGHTS, SPARK_WIDTH, SPARK_HEIGHT = 40, 160, 44

@@ -9,9 +9,9 @@ from turbotrend.api.analyze import analyze
 from turbotrend.api.simulate import table_of
 from turbotrend.app.report import folder as disk
 from turbotrend.app.report.write import write_report
+from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress
-from turbotrend.monitor.results import Analysis
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
 FLIGHTS, LEARN, PROFILE = 40, 15, "tv3-117"

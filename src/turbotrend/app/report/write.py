@@ -9,7 +9,7 @@ from turbotrend.app.pages.engine import EngineView
 from turbotrend.app.pages.fleet import FleetView
 from turbotrend.app.pages.render import standalone, static_files
 from turbotrend.app.report import folder as disk
-from turbotrend.monitor.results import Analysis
+from turbotrend.assessment.results import Analysis
 
 
 def write_report(

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.report.demo import LEARN, PROFILE
 from turbotrend.core.work import Progress
-from turbotrend.fleet.tables import EventKind
+from turbotrend.fleet.db.tables import EventKind
 
 STORE, AUTHOR = "simulated-store", "demo"
 

@@ -8,7 +8,7 @@ from turbotrend.core.channels import Role, Signal
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.core.units import common_units
-from turbotrend.fleet.tables import EventKind
+from turbotrend.fleet.db.tables import EventKind
 
 KINDS = {
     EventKind.WASH: "Wash",

@@ -1,0 +1,1 @@
+"""How each engine stands: the only place that sets a status, a rank, a figure or a sentence."""

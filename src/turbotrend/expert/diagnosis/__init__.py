@@ -1,0 +1,1 @@
+"""From how the sensors have moved, to the likely cause and what to check."""

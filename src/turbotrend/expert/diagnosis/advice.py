@@ -1,0 +1,95 @@
+"""A diagnosis in words: what moved, what to check, and what can't be told."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from turbotrend.core.findings import Cause
+from turbotrend.core.knowledge import SENSOR, UNKNOWN, Check, Rule
+from turbotrend.core.log import Source
+from turbotrend.core.wording import capital, listed
+from turbotrend.expert.diagnosis.sensitivities import MODELLED
+from turbotrend.expert.diagnosis.signatures import KnowledgeBase
+from turbotrend.expert.diagnosis.symptoms import Symptom
+
+CANDIDATE = 0.08  # a cause this likely is worth a check
+FITS = 0.1  # a cause this likely by its signature is not ruled out by the readings
+SENSOR_CHECK_MINUTES = 35
+MOST_CHECKS = 4
+
+
+def moved_channels(symptoms: Mapping[str, Symptom]) -> list[str]:
+    """The channels that have clearly moved, the largest shift first; failing any, the one that is nearest to it."""
+    clearest = max(symptoms, key=lambda name: abs(symptoms[name].shift) / symptoms[name].sd)
+    least = 0.15 * abs(symptoms[clearest].shift)
+    moved = [name for name, one in symptoms.items() if name == clearest or abs(one.shift) > max(2.5 * one.sd, least)]
+    return sorted(moved, key=lambda name: -abs(symptoms[name].shift))
+
+
+def describe_shifts(base: KnowledgeBase, moved: Mapping[str, Symptom], sources: Mapping[str, Source]) -> str:
+    """Such as "Gas temperature is up 18 °C and fuel flow up 4.1 %"."""
+    phrases: list[str] = []
+    for name, (shift, _, scale, expected) in moved.items():
+        source = sources.get(name, Source(name, "°C"))
+        if base.in_degrees(name):
+            amount = f"{abs(shift) * scale / source.scale:.0f} {source.unit.replace('degC', '°C')}"
+        else:
+            amount = f"{100 * abs(shift * scale / expected):.1f} %"
+        verb = "" if phrases else "is "
+        phrases.append(f"{base.profile.channels[name].label} {verb}{'up' if shift > 0 else 'down'} {amount}")
+    return capital(listed(phrases))
+
+
+def describe_rule(base: KnowledgeBase, name: str, rule: Rule) -> str:
+    if rule.say and name not in base.profile.rules:
+        return rule.say
+    terms = listed([f"{base.profile.channels[channel].label} is {term}" for channel, term in rule.when.items()])
+    verdict = (
+        f", which speaks {'for' if rule.certainty > 0 else 'against'} {base.label(rule.then)}" if rule.then else ""
+    )
+    return f"The profile's rule {name} applies: {terms.replace('far_', 'far ')}{verdict}. {rule.say or ''}".strip()
+
+
+def plan_checks(base: KnowledgeBase, causes: Sequence[Cause]) -> list[str]:
+    """Checks that cover the likely causes. Each is the cheapest that splits those still in question."""
+    open_causes = {cause.name for cause in causes if cause.probability >= CANDIDATE or cause is causes[0]}
+    checks = list(base.knowledge.checks.values())
+    checks += [_general_check(base, name) for name in sorted(open_causes - {n for c in checks for n in c.finds})]
+    planned: list[str] = []
+    while open_causes and len(planned) < MOST_CHECKS:
+        useful = (check for check in checks if open_causes.intersection(check.finds))
+        best = min(useful, key=lambda check: (len(open_causes) > 1 and open_causes <= set(check.finds), check.minutes))
+        planned.append(best.do)
+        open_causes -= set(best.finds)
+    return planned
+
+
+def _general_check(base: KnowledgeBase, cause: str) -> Check:
+    if channel := cause.startswith(SENSOR) and base.profile.channels.get(cause.removeprefix(SENSOR)):
+        do = f"Check the {channel.label} sensor and its wiring against a reference, or swap it between the engines."
+        return Check(do=do, minutes=SENSOR_CHECK_MINUTES, finds=[cause])
+    return Check(do=f"Inspect the engine for {base.label(cause)}.", minutes=60, finds=[cause])
+
+
+def look_alikes(base: KnowledgeBase, by_signature: Mapping[str, float]) -> list[str]:
+    """Say so where several causes fit the shifts, whatever rules and precedents then make of them."""
+    ranked = sorted(by_signature, key=by_signature.__getitem__, reverse=True)
+    alike = [base.label(name) for name in ranked if name != UNKNOWN and by_signature[name] >= FITS]
+    if len(alike) < 2:
+        return []
+    return [f"{capital(listed(alike))} look the same in these readings: only a check can tell."]
+
+
+def what_is_missing(base: KnowledgeBase, channels: Collection[str], has_sibling: bool) -> list[str]:
+    missing = []
+    if not base.modelled:
+        missing.append(
+            f"There is no model of a {base.profile.engine_type}, so the causes are reasoned from the signs of the "
+            "shifts and their rough proportions."
+        )
+    wanted = MODELLED if base.modelled else ("tgt", "fuel_flow", "fan_speed")
+    if lacking := [base.profile.channels[name].label for name in wanted if name not in channels]:
+        missing.append(f"With no {listed(lacking, 'or')} to go by, causes in the gas path are harder to tell apart.")
+    if not has_sibling:
+        missing.append("With no sibling to compare, bleed air or an air sensor can pass for a change in the engine.")
+    if base.profile.without:
+        missing.append(f"The profile leaves out of the knowledge base: {listed(base.profile.without)}.")
+    return missing

@@ -1,0 +1,162 @@
+"""Every way in which an aircraft's sensors could have come to move, and how likely each is.
+
+A hypothesis is a signature at a place: one engine, or all of them. At size a it predicts shifts that are normal, with
+mean a·μ and covariance C + a²·Σ, where C is what healthy flights vary by and Σ is the signature's own uncertainty. The
+size is unknown, so it is summed out. `unknown` has μ = 0 and a wide Σ: it fits anything, but nothing well, and so it
+wins only where every known cause fits badly.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.channels import Signal
+from turbotrend.core.knowledge import SENSOR, UNKNOWN, KnownCause
+from turbotrend.expert.diagnosis.signatures import KnowledgeBase, is_gas_path
+
+ALL_ENGINES = -1  # a place, besides each engine's position
+
+# Sizes, as the length of a shift in its channels' scales: mostly near 1, with long tails. Each stands for a band.
+SIZES = 0.09 * 1.6 ** np.arange(14)
+SIZE_BAND = 0.25
+SIZE_ODDS = (1 + np.log(SIZES) ** 2 / 3) ** -3
+# Now and then the noise, or the signature's error, is far larger than stated: (noise, error, how often).
+SURPRISES = np.array([(1.0, 1.0, 0.85), (2.0, 1.0, 0.1), (1.0, 2.0, 0.05)])
+
+UNEVEN_WEAR = 0.2  # between engines that one cause strikes together
+CROSSTALK = 0.02  # of any shift into the other channels, since the engine then runs at another speed
+UNCHARTED_SPREAD = 0.2  # of a real fault into a channel that the knowledge never mentions
+UNKNOWN_CAUSE = KnownCause(frequency=0.3, together=0.1)
+UNRELATED = 0.3  # the frequency of separate faults on several engines at one time
+UNCHARTED_SHARE = 10.0  # enough to outweigh such a channel's sensor
+RANK = 6  # directions of uncertainty kept for a known cause
+
+
+class Shape(NamedTuple):
+    """A signature of unit length in the channels at hand, with `spread`·`spread`ᵀ as its covariance."""
+
+    cause: str
+    known: KnownCause
+    share: float
+    mean: Floats
+    spread: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Hypotheses:
+    causes: list[str]
+    cause: Ints  # of each hypothesis, as an index into `causes`
+    place: Ints
+    prior: Floats  # [hypothesis, sign], for the signature as it is and reversed
+    mean: Floats  # [hypothesis, signal]
+    spread: Floats  # [hypothesis, signal, direction]
+
+    def weigh(self, shift: Floats, covariance: Floats) -> tuple[Floats, bool]:
+        """Each hypothesis's probability, given shifts and their covariance in the channels' scales.
+
+        The flag is set where unrelated faults, one on each engine, explain the shifts better than all of these do.
+        """
+        noise_variance, noise_axes = np.linalg.eigh(covariance)
+        whiten = (noise_axes / np.sqrt(noise_variance)).T
+        seen, mean, spread = whiten @ shift, self.mean @ whiten.T, whiten @ self.spread
+        # Along the axes of a hypothesis's spread, the covariance is diagonal at every size.
+        variance, axes = np.linalg.eigh(spread.mT @ spread)
+        variance = np.maximum(variance, 1e-9)
+        axes = spread @ axes / np.sqrt(variance)[:, None]
+        seen_along, mean_along = seen @ axes, (mean[:, None] @ axes)[:, 0]
+
+        noise, error = (np.repeat(SURPRISES[:, column], len(SIZES)) ** 2 for column in (0, 1))
+        size = np.tile(SIZES, len(SURPRISES))
+        stretch = variance[:, None] * (size**2 * error / noise)[:, None]  # [hypothesis, size and surprise, axis]
+        products = np.stack([seen_along**2, seen_along * mean_along, mean_along**2], axis=-1)
+        forgiven = (stretch / (1 + stretch)) @ products
+        seen_seen, mean_mean = seen @ seen - forgiven[..., 0], (mean**2).sum(axis=1)[:, None] - forgiven[..., 2]
+        seen_mean = (mean @ seen)[:, None] - forgiven[..., 1]
+
+        volume = np.log((1 + stretch).prod(axis=-1)) + len(seen) * np.log(noise)
+        even, odd = volume + (seen_seen + size**2 * mean_mean) / noise, 2 * size * seen_mean / noise
+        log_likelihood = -0.5 * np.stack([even - odd, even + odd], axis=1)
+        log_likelihood[self.prior == 0] = -np.inf
+        likelihood = np.exp(np.maximum(log_likelihood - log_likelihood.max(), -300))
+        posterior: Floats = (likelihood @ np.outer(SURPRISES[:, 2], SIZE_ODDS).ravel() * self.prior).sum(axis=1)
+
+        anything = 1 + SIZES[:, None] ** 2 / len(seen) / noise_variance
+        log_unrelated = -0.5 * (seen**2 / anything + np.log(anything)).sum(axis=1) + np.log(UNRELATED * SIZE_ODDS)
+        total = float(posterior.sum())
+        return posterior / total, bool(np.logaddexp.reduce(log_unrelated) > np.log(total) + log_likelihood.max())
+
+
+@lru_cache(maxsize=64)
+def hypotheses(base: KnowledgeBase, signals: tuple[Signal, ...], unrecorded: frozenset[str]) -> Hypotheses:
+    """All that could explain shifts in `signals`. A sensor among the `unrecorded` channels can't be to blame."""
+    channels = list(dict.fromkeys(signal.channel for signal in signals))
+    column = np.array([channels.index(signal.channel) for signal in signals])
+    engine = np.array([signal.engine for signal in signals])
+    engines = sorted(set(engine.tolist()))
+
+    rows: list[tuple[str, int, list[float], Floats, Floats]] = []
+    for cause, known, share, mean, spread in _shapes(base, channels):
+        if cause.startswith(SENSOR) and cause.removeprefix(SENSOR) in unrecorded:
+            continue
+        prior = known.frequency * share * np.array([0.5, 0.5] if known.either_way else [1.0, 0.0])
+        mean, spread = mean[column], spread[column]
+        # A lone engine's faults are its own, whatever they would have done to a sibling.
+        together = known.together if len(engines) > 1 or known.together == 1 else 0
+        for position in engines if together < 1 else ():
+            own = engine == position
+            rows.append((cause, position, (prior * (1 - together)).tolist(), mean * own, spread * own[:, None]))
+        if together:
+            uneven = (UNEVEN_WEAR if together < 1 else CROSSTALK) * mean[:, None] * (engine[:, None] == engines)
+            rows.append((cause, ALL_ENGINES, (prior * together).tolist(), mean, np.hstack([spread, uneven])))
+    causes = list(dict.fromkeys(row[0] for row in rows))
+    width = min(len(signals), max(RANK, len(channels)))
+    return Hypotheses(
+        causes,
+        np.array([causes.index(row[0]) for row in rows]),
+        np.array([row[1] for row in rows]),
+        np.array([row[2] for row in rows]),
+        np.array([row[3] for row in rows]),
+        np.array([_principal(row[4], width) for row in rows]),
+    )
+
+
+def _shapes(base: KnowledgeBase, channels: list[str]) -> list[Shape]:
+    """The signatures that would show in `channels`, and those of `unknown`."""
+    columns, unit = [base.channels.index(name) for name in channels], np.eye(len(channels))
+    real = [signature for signature in base.signatures if not signature.known.either_way]
+    uncharted = np.array([not any(signature.draws[:, column].any() for signature in real) for column in columns])
+    found = []
+    for signature in base.signatures:
+        draws = signature.draws[:, columns]
+        lengths = np.linalg.norm(draws, axis=1, keepdims=True)
+        if not lengths.all():
+            continue
+        # A fault that shows mostly in channels that we lack must be larger, and so rarer, to be seen at all.
+        visible = min(1.0, 2 * float(np.mean(lengths[:, 0] / np.linalg.norm(signature.draws, axis=1)))) ** 2
+        draws = draws / lengths
+        mean = draws.mean(axis=0)
+        floor = CROSSTALK + UNCHARTED_SPREAD * uncharted * (not signature.known.either_way)
+        spread = np.column_stack([(draws - mean).T / np.sqrt(len(draws)), SIZE_BAND * mean, unit * floor])
+        found.append(
+            Shape(signature.cause, signature.known, signature.share * visible, mean, _principal(spread, len(channels)))
+        )
+
+    gas_path = np.array([is_gas_path(name) for name in channels])
+    groups = [(gas_path, 0.6), (~gas_path, 0.15), (gas_path | True, 0.25)]
+    # Where nothing is known of a channel, a shift in it alone is no reason to blame its sensor.
+    groups += [(own > 0, UNCHARTED_SHARE) for own in unit[uncharted]]
+    for group, share in groups:
+        if group.any():
+            spread = unit * (group / np.sqrt(group.sum()) + CROSSTALK)
+            found.append(Shape(UNKNOWN, UNKNOWN_CAUSE, share, np.zeros(len(channels)), spread))
+    return found
+
+
+def _principal(spread: Floats, width: int) -> Floats:
+    """The same covariance, or the most of it that `width` columns can hold."""
+    axes, lengths, _ = np.linalg.svd(spread, full_matrices=False)
+    kept: Floats = (axes * lengths)[:, :width]
+    return np.pad(kept, ((0, 0), (0, width - kept.shape[1])))

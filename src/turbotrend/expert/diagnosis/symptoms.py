@@ -1,0 +1,68 @@
+"""One engine's shifts, as rules, precedents and sentences take them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.channels import Signal
+from turbotrend.core.findings import Evidence
+from turbotrend.expert.diagnosis.signatures import KnowledgeBase
+
+NOISE_FLOOR = 0.01  # in scales: no baseline is better than this
+
+
+class Symptom(NamedTuple):
+    """A channel's shift and its standard deviation, in the channel's scale."""
+
+    shift: float
+    sd: float
+    scale: float  # in canonical units
+    expected: float
+
+
+class Observed(NamedTuple):
+    """Evidence in the channels' scales, without the signals that have nothing to say."""
+
+    signals: tuple[Signal, ...]
+    shift: Floats
+    covariance: Floats
+    scale: Floats
+    expected: Floats
+
+    @classmethod
+    def of(cls, evidence: Evidence, base: KnowledgeBase) -> "Observed":
+        scales = base.knowledge.scales
+        scale = np.array(
+            [
+                scales.get(channel, 0.0)
+                * (1 if channel in scales and base.in_degrees(channel) else abs(expected) / 100)
+                for (channel, _), expected in zip(evidence.signals, evidence.expected, strict=True)
+            ]
+        )
+        usable = (scale > 0) & np.isfinite(scale + evidence.shift + np.diag(evidence.covariance))
+        signals, shift, covariance, scale, expected = cls(
+            evidence.signals, evidence.shift, evidence.covariance, scale, evidence.expected
+        ).only(usable)
+        covariance = np.nan_to_num(covariance / np.outer(scale, scale)) + NOISE_FLOOR**2 * np.eye(len(scale))
+        return cls(signals, shift / scale, covariance, scale, expected)
+
+    def on(self, engine: int) -> Bools:
+        return np.array([signal.engine == engine for signal in self.signals], dtype=bool)
+
+    def only(self, kept: Bools) -> "Observed":
+        signals = tuple(signal for signal, keep in zip(self.signals, kept, strict=True) if keep)
+        return Observed(
+            signals, self.shift[kept], self.covariance[kept][:, kept], self.scale[kept], self.expected[kept]
+        )
+
+    def symptoms(self, engine: int, siblings_healthy: bool) -> dict[str, Symptom]:
+        """An engine's shifts. Healthy siblings show what weather and bleed did, and that part is taken out."""
+        own = self.on(engine)
+        signals, shift, covariance, scale, expected = self.only(own)
+        if siblings_healthy and not own.all():
+            cross = self.covariance[~own][:, own]
+            gain = np.linalg.solve(self.covariance[~own][:, ~own], cross).T
+            shift, covariance = shift - gain @ self.shift[~own], covariance - gain @ cross
+        rows = np.column_stack([shift, np.sqrt(np.diag(covariance)), scale, expected]).tolist()
+        return {signal.channel: Symptom(*row) for signal, row in zip(signals, rows, strict=True)}

@@ -1,0 +1,1 @@
+"""Limits, ratings and starts, checked on raw rows."""

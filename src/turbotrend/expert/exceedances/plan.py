@@ -1,0 +1,122 @@
+"""A profile's limits and ratings, laid out for one log's signals as the tables that `limit_scan` works on."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Records
+from turbotrend.core.channels import Role, Signal
+from turbotrend.core.limits import Limit, Rating, When
+from turbotrend.core.profile import Profile
+from turbotrend.expert.exceedances.scan import BAND, CEILING, ENGINE, IDLE, NEVER, OTHER, POWER, START
+
+REGIMES = {
+    When.ALWAYS: OTHER | START | IDLE | POWER,
+    When.START: START,
+    When.RUNNING: IDLE | POWER,
+    When.IDLE: IDLE,
+    When.POWER: POWER,
+}
+
+
+class Band(NamedTuple):
+    """One side of one limit, on one signal."""
+
+    signal: Signal
+    upper: bool
+    limit: Limit
+
+
+class Plan:
+    def __init__(self, profile: Profile, signals: tuple[Signal, ...]) -> None:
+        self._profile = profile
+        self._rows = {signal: row for row, signal in enumerate(signals)}
+        self.engines = [signal.engine for signal in signals if signal.channel == "ng" and signal.engine]
+        self.ratings = _lowest_first(profile.ratings)
+        self.unchecked: list[str] = []
+        self.bands = self._find_bands()
+
+    def tables(self) -> tuple[Records, Records, Records]:
+        """The engines, ceilings and bands, before any row."""
+        return (
+            _table(ENGINE, [self._engine_record(engine) for engine in self.engines]),
+            _table(CEILING, self._ceiling_records()),
+            _table(BAND, [self._band_record(band) for band in self.bands]),
+        )
+
+    def _find_bands(self) -> list[Band]:
+        channels, bands = self._profile.channels, []
+        flags = {signal.channel for signal in self._rows if channels[signal.channel].role is Role.FLAG}
+        limits = self._profile.limits | {f"{flag} on": Limit(channel=flag, above=0.5) for flag in sorted(flags)}
+        engines = sorted({signal.engine for signal in self._rows if signal.engine})
+        for name, limit in limits.items():
+            for engine in engines if channels[limit.channel].of_engine else [None]:
+                signal = Signal(limit.channel, engine)
+                sides = list(limit.bounds(channels[limit.channel]))
+                has_ng = engine in self.engines if engine else bool(self.engines)
+                usable = [upper for upper in sides if signal in self._rows and (has_ng or not _needs_ng(limit, upper))]
+                bands += [Band(signal, upper, limit) for upper in usable]
+                if usable != sides and name in self._profile.limits:
+                    missing = channels["ng" if signal in self._rows else limit.channel].label
+                    where = f" on engine {engine}" if engine else ""
+                    self.unchecked.append(f"Limit {name} was not checked{where}: {missing} is not recorded.")
+        return bands
+
+    def _sensor(self, signal: Signal, prefix: str = "") -> dict[str, float]:
+        low, high = self._profile.channels[signal.channel].possible
+        return {f"{prefix}row": self._rows.get(signal, -1), f"{prefix}low": low, f"{prefix}high": high}
+
+    def _engine_record(self, engine: int) -> dict[str, float]:
+        sensors = self._sensor(Signal("ng", engine)) | self._sensor(Signal("tgt", engine), "tgt_")
+        return sensors | dict(self._profile.regimes) | {"seen": NEVER}
+
+    def _ceiling_records(self) -> list[dict[str, float]]:
+        return [
+            self._sensor(Signal(channel, engine)) | {"engine": index, "rating": rank, "value": value}
+            for index, engine in enumerate(self.engines)
+            for rank, name in enumerate(self.ratings, 1)
+            for channel, value in self._profile.ratings[name].up_to.items()
+            if Signal(channel, engine) in self._rows
+        ]
+
+    def _band_record(self, band: Band) -> dict[str, float]:
+        signal, upper, limit = band
+        first, end = 0, len(self.engines)  # a channel of the aircraft is in a regime when any engine is
+        if not _needs_ng(limit, upper):
+            first = -1
+        elif signal.engine:
+            first = self.engines.index(signal.engine)
+            end = first + 1
+        min_ng, max_ng = limit.ng_between or self._profile.channels["ng"].possible
+        channel, sign = self._profile.channels[signal.channel], 1 if upper else -1
+        return self._sensor(signal) | {
+            "first_engine": first,
+            "end_engine": end,
+            "regimes": REGIMES[limit.regime(upper)],
+            "samples_needed": 1 if channel.role is Role.FLAG else 2,
+            "sign": sign,
+            "limit": sign * limit.bounds(channel)[upper],
+            "allowed": limit.allowed_s,
+            "min_ng": min_ng,
+            "max_ng": max_ng,
+            "seen": NEVER,
+            "raised": NEVER,
+        }
+
+
+def _needs_ng(limit: Limit, upper: bool) -> bool:
+    return limit.regime(upper) is not When.ALWAYS or limit.ng_between is not None
+
+
+def _lowest_first(ratings: dict[str, Rating]) -> list[str]:
+    def rank(name: str) -> float:
+        own = ratings[name].up_to
+        below = [other for other in ratings.values() if any(own.get(c, -math.inf) > v for c, v in other.up_to.items())]
+        return len(below) if own else math.inf
+
+    return sorted(ratings, key=rank)
+
+
+def _table(layout: np.dtype[Any], records: list[dict[str, float]]) -> Records:
+    return np.array([tuple(record.get(name, 0) for name in layout.names or ()) for record in records], layout)

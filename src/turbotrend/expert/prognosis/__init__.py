@@ -1,0 +1,1 @@
+"""What is left: margins, the time to a limit, and remaining life."""

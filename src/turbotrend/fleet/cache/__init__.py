@@ -1,0 +1,1 @@
+"""What is worked out from the record, and can be made again."""

@@ -1,0 +1,140 @@
+"""A monitor's logbook, kept in the database. A flight is read only when it is asked for, so age costs nothing."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import reduce
+from operator import or_
+from typing import Any
+
+import numpy as np
+from sqlalchemy import delete, insert, select, update
+
+from turbotrend.core.regime import Regime
+from turbotrend.fleet import saving
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredFlight
+from turbotrend.monitor.logbook import EngineFlight, Flight
+
+Runs = list[tuple[Regime, float]]
+
+
+def pack(flight: Flight) -> bytes:
+    """A line for the flight and one for each engine, whose parts are split by tabs, so that each can be read alone."""
+    engines = [
+        b"%d\t%b\t%b" % (position, saving.dump(EngineFlight, replace(own, regimes=[])), saving.dump(Runs, own.regimes))
+        for position, own in flight.engines.items()
+    ]
+    return b"\n".join([saving.dump(Flight, replace(flight, engines={})), *engines])
+
+
+def unpack(entries: list[bytes], only: int | None = None, regimes_from: int = 0) -> list[Flight]:
+    """With `only` one engine, its regimes may be left out of the flights before `regimes_from`."""
+    lines = [entry.split(b"\n") for entry in entries]
+    flights = saving.load_all(Flight, [own[0] for own in lines])
+    mark = b"" if only is None else b"%d\t" % only
+    wanted = [
+        (flight, line.split(b"\t"))
+        for flight, own in zip(flights, lines, strict=True)
+        for line in own[1:]
+        if line.startswith(mark)
+    ]
+    engines = saving.load_all(EngineFlight, [parts[1] for _, parts in wanted])
+    for (flight, parts), own in zip(wanted, engines, strict=True):
+        flight.engines[int(parts[0])] = own
+    regimes = saving.load_all(Runs, [parts[2] for _, parts in wanted[regimes_from:]])
+    for own, runs in zip(engines[regimes_from:], regimes, strict=True):
+        own.regimes = runs
+    return flights
+
+
+class Logbook:
+    """As much of a list as a monitor uses."""
+
+    def __init__(self, store: Store, aircraft: str, length: int) -> None:
+        self._session, self._aircraft, self._length = store.session, aircraft, length
+        self._own = StoredFlight.aircraft == aircraft
+        self._saved = length
+        self._flights: dict[int, Flight] = {}
+        self._origins: dict[int, tuple[int, datetime]] = {}  # of the new flights
+        self.origin = (0, datetime.min)  # the log and the time of the flight that is about to begin
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, number: int) -> Flight:
+        number = range(self._length)[number]
+        if number not in self._flights:
+            self._flights[number] = unpack(self._entries([number]))[0]
+        return self._flights[number]
+
+    def append(self, flight: Flight) -> None:
+        self._flights[self._length], self._origins[self._length] = flight, self.origin
+        self._length += 1
+
+    def of_engine(self, position: int, numbers: list[int], regimes_from: int) -> list[Flight]:
+        """Saved flights, in order, with nothing of the other engines."""
+        return unpack(self._entries(numbers), position, regimes_from)
+
+    def _entries(self, numbers: list[int]) -> list[bytes]:
+        column = StoredFlight.number
+        near = column.in_(numbers) if len(numbers) < 200 else column.between(numbers[0], numbers[-1])
+        rows = self._session.connection().execute(select(column, StoredFlight.entry).where(self._own, near))
+        entries = {row[0]: row[1] for row in rows.all()}
+        return [entries[number] for number in numbers]
+
+    def save(self) -> None:
+        """Write the new flights in place of any that followed, and the old ones that the monitor has had in hand."""
+        self._session.execute(delete(StoredFlight).where(self._own, StoredFlight.number >= self._saved))
+        rows = [self._row(number, flight) for number, flight in self._flights.items()]
+        if new := [row for row in rows if "log" in row]:
+            self._session.execute(insert(StoredFlight), new)
+        if old := [row for row in rows if "log" not in row]:
+            self._session.execute(update(StoredFlight), old)
+
+    def _row(self, number: int, flight: Flight) -> dict[str, Any]:
+        row = {"aircraft": self._aircraft, "number": number, "entry": pack(flight)}
+        if number not in self._origins:
+            return row
+        runs = [(position, *run) for position, own in flight.engines.items() for run in own.regimes]
+        return row | {
+            "log": self._origins[number][0],
+            "time": self._origins[number][1],
+            "positions": sum(1 << position for position in flight.engines),
+            "learning": bool(flight.learning),
+            "runs": b"" if flight.is_reading else np.array(runs, "<f8").tobytes(),
+        }
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The little that is needed of every one of an aircraft's flights."""
+
+    times: tuple[datetime, ...]
+    positions: tuple[int, ...]
+    learning: tuple[bool, ...]
+    runs: tuple[bytes, ...]
+
+    @classmethod
+    def of(cls, store: Store, aircraft: str) -> "Contents":
+        query = select(StoredFlight.time, StoredFlight.positions, StoredFlight.learning, StoredFlight.runs)
+        query = query.where(StoredFlight.aircraft == aircraft).order_by(StoredFlight.number)
+        return cls(*zip(*store.session.connection().execute(query).all(), strict=True))
+
+    @property
+    def engines(self) -> list[int]:
+        bits = reduce(or_, self.positions)
+        return [position for position in range(bits.bit_length()) if bits >> position & 1]
+
+    def numbers(self, position: int) -> list[int]:
+        """Of the flights in which this engine was recorded."""
+        return [number for number, bits in enumerate(self.positions) if bits >> position & 1]
+
+    def flown_by(self, time: datetime, numbers: list[int]) -> int:
+        """How many of these flights began before `time`."""
+        return bisect_left(numbers, bisect_left(self.times, time))
+
+    def regimes(self, position: int) -> Any:
+        """Runs × (regime, seconds)."""
+        runs = np.frombuffer(b"".join(self.runs), "<f8").reshape(-1, 3)
+        return runs[runs[:, 0] == position, 1:]

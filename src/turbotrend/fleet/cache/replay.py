@@ -1,0 +1,153 @@
+"""Bring one aircraft's monitor up to date, from the last checkpoint that still holds."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import accumulate
+from typing import cast
+
+from sqlalchemy import ColumnElement, delete, select, update
+
+from turbotrend.baseline.screening import Readings
+from turbotrend.fleet import saving
+from turbotrend.fleet.cache.logbook import Logbook
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import Checkpoint, StoredBaseline, StoredLog
+from turbotrend.fleet.records.installations import Restart
+from turbotrend.monitor.baselines import Baseline, learn_baselines
+from turbotrend.monitor.digest import digest
+from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.monitor import Monitor
+from turbotrend.monitor.state import ENOUGH_FLIGHTS, Learning, State
+
+CHECKPOINT_EVERY = 50  # logs: the most that a late flight has redone before its own place
+
+
+def rewind(store: Store, aircraft: str, *outdated: ColumnElement[bool]) -> None:
+    """Drop the checkpoints that a change in the past has made wrong; with no condition, all of them."""
+    store.session.execute(delete(Checkpoint).where(Checkpoint.aircraft == aircraft, *outdated))
+
+
+class Replay:
+    """Nothing is written until `save`. With `afresh` it begins at the first log, whatever the checkpoints."""
+
+    def __init__(self, store: Store, aircraft: str, restarts: list[Restart], afresh: bool = False) -> None:
+        self.aircraft, self._store, self._learn = aircraft, store, store.aircraft(aircraft).learn
+        latest = select(Checkpoint).where(Checkpoint.aircraft == aircraft).order_by(Checkpoint.logs.desc()).limit(1)
+        start = None if afresh else store.session.scalar(latest)
+        state = saving.load(State, start.state) if start else State(Learning(None, self._learn))
+        self.logbook = Logbook(store, aircraft, start.flights if start else 0)
+        state.logbook = cast(list[Flight], self.logbook)
+        self.monitor = Monitor(store.profile, state=state)
+        self.raised_in = saving.load(list[int], start.raised_in) if start else []  # each alert's flight
+        self._logs, self._until, self._lesson = (
+            (start.logs, start.until, start.lesson) if start else (0, datetime.min, "")
+        )
+        self._first_flight = len(self.logbook)
+        self._restarts = deque(restart for restart in restarts if not start or restart.time > start.until)
+        self._checkpoints: list[Checkpoint] = []
+        self._baselines: list[StoredBaseline] = []
+        self._lessons = self._run()
+
+    def next_lesson(self) -> list[Readings] | None:
+        """Go on until a baseline is due, which must then be adopted. None at the end of the logs."""
+        return next(self._lessons, None)
+
+    def known_baseline(self) -> Baseline | None:
+        """The one that these very flights have taught before."""
+        stored = self._store.session.get(StoredBaseline, (self.aircraft, self._key()))
+        return saving.load(Baseline, stored.learned) if stored else None
+
+    def adopt(self, baseline: Baseline | None) -> None:
+        key, learned = self._key(), baseline and saving.dump(Baseline, baseline)
+        self.monitor.adopt(baseline)
+        self._note_alerts()
+        if learned and (joined := self.monitor.state.baseline):
+            self._lesson = key
+            self._baselines.append(
+                StoredBaseline(
+                    aircraft=self.aircraft,
+                    lesson=key,
+                    first_flight=len(self.logbook),
+                    learned=learned,
+                    joined=saving.dump(Baseline, joined),
+                )
+            )
+
+    def finish(self) -> None:
+        """Take the rest of the logs, and then the changes that have been made since the last flight."""
+        while lesson := self.next_lesson():
+            old = self.monitor.state.baseline
+            self.adopt(self.known_baseline() or learn_baselines([lesson], self._store.profile, old)[0])
+        self._restart(datetime.max)
+
+    def save(self) -> None:
+        session, redone = self._store.session, StoredBaseline.first_flight > self._first_flight
+        session.execute(
+            update(StoredBaseline).where(StoredBaseline.aircraft == self.aircraft, redone).values(first_flight=None)
+        )
+        for baseline in self._baselines:
+            session.merge(baseline)
+        if self._checkpoints:
+            rewind(self._store, self.aircraft, ~Checkpoint.lasting)
+            session.add_all(self._checkpoints)
+        self.logbook.save()
+
+    def _run(self) -> Iterator[list[Readings]]:
+        store = self._store
+        query = select(StoredLog.id, StoredLog.samples, StoredLog.start, StoredLog.added).order_by(StoredLog.place)
+        logs = store.session.execute(
+            query.where(StoredLog.aircraft == self.aircraft, StoredLog.place >= self._logs)
+        ).all()
+        # An undated log was flown before it was added, and before any that follows it was.
+        latest = list(accumulate((log.start or log.added for log in reversed(logs)), min))[::-1]
+        for log, undated in zip(logs, latest, strict=True):
+            for stretch in digest(store.vault.read_log(log.samples, store.profile), store.profile):
+                if not self.monitor.state.in_flight:
+                    self._until = max(self._until, stretch.began or undated)
+                    self._restart(self._until)
+                    self.logbook.origin = (log.id, self._until)
+                self.monitor.watch([stretch])
+                self._note_alerts()
+                if lesson := self.monitor.lesson:
+                    yield lesson
+            self._logs += 1
+            # Learning writes into earlier flights when it ends, so nothing may be rewound into the middle of it.
+            lasting = self._logs % CHECKPOINT_EVERY == 0 and not self.monitor.state.learning
+            if lasting or log is logs[-1]:
+                self._checkpoints.append(self._checkpoint(lasting))
+
+    def _restart(self, now: datetime) -> None:
+        state = self.monitor.state
+        while self._restarts and self._restarts[0].time <= now:
+            _, position, learn = self._restarts.popleft()
+            # Many healthy logs at the start of a history are no reason to leave a new engine unwatched for as long.
+            usual = self._learn if not state.baseline or (self._learn or 0) < ENOUGH_FLIGHTS else None
+            everyone = sorted({signal.engine for signal in state.screen.signals if signal.engine is not None})
+            self.monitor.relearn(everyone if position is None else [position], learn or usual)
+
+    def _note_alerts(self) -> None:
+        self.raised_in += [len(self.logbook) - 1] * (len(self.monitor.state.alerts) - len(self.raised_in))
+
+    def _key(self) -> str:
+        """A checksum of all that the baseline now due is learned from, other aircraft aside."""
+        learning = self.monitor.state.learning
+        assert learning
+        checksum = hashlib.sha256(repr((self._lesson, learning.engines)).encode())
+        for flight in learning.flights:
+            checksum.update(repr(flight.signals).encode() + flight.values.tobytes() + flight.regimes.tobytes())
+        return checksum.hexdigest()
+
+    def _checkpoint(self, lasting: bool) -> Checkpoint:
+        return Checkpoint(
+            aircraft=self.aircraft,
+            logs=self._logs,
+            flights=len(self.logbook),
+            until=self._until,
+            lasting=lasting,
+            lesson=self._lesson,
+            raised_in=saving.dump(list[int], self.raised_in),
+            state=saving.dump(State, replace(self.monitor.state, logbook=[])),
+        )

@@ -1,0 +1,1 @@
+"""Where a store keeps things: its database, its files and its backups."""

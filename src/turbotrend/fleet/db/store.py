@@ -1,0 +1,114 @@
+"""One transaction's view of a store, and the look-ups that every part of it needs."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from difflib import get_close_matches
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.profile import Profile, load_profile
+from turbotrend.core.settings import unknown
+from turbotrend.core.spelling import fold
+from turbotrend.fleet.db.tables import PROGRAM, Aircraft, Event, EventKind, Setting, StoredEngine, Table
+from turbotrend.fleet.db.vault import Vault
+from turbotrend.fleet.results import NotFoundError
+from turbotrend.ingest.sources.files import natural_order
+
+Row = TypeVar("Row", bound=Table)
+Word = TypeVar("Word", bound=StrEnum)
+
+LONGEST_NAME, LONGEST_NOTE = 100, 4000  # characters
+LARGEST_ID = 2**63 - 1
+
+
+@dataclass
+class Store:
+    session: Session
+    vault: Vault
+
+    def setting(self, name: str) -> str | None:
+        return self.session.scalar(select(Setting.value).where(Setting.name == name))
+
+    def set(self, name: str, value: str) -> None:
+        self.session.merge(Setting(name=name, value=value))
+
+    @cached_property
+    def profile(self) -> Profile:
+        """A generic one until the first log settles it."""
+        saved = self.setting("profile")
+        return _profile(saved) if saved else load_profile("turboshaft")
+
+    def use_profile(self, profile: Profile) -> None:
+        self.set("profile", profile.model_dump_json())
+        self.profile = profile
+
+    def names(self) -> list[str]:
+        """Of the aircraft."""
+        return sorted(self.session.scalars(select(Aircraft.name)), key=natural_order)
+
+    def aircraft(self, name: str) -> Aircraft:
+        if found := self.session.get(Aircraft, name):
+            return found
+        close = [each for each in self.names() if fold(each) == fold(name)] or get_close_matches(name, self.names(), 1)
+        raise NotFoundError(f"the store has no aircraft {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+
+    def positions(self, aircraft: str) -> list[int]:
+        query = select(StoredEngine.position).where(StoredEngine.aircraft == aircraft)
+        return sorted(self.session.scalars(query))
+
+    def engine(self, engine_id: str) -> tuple[str, int]:
+        """The aircraft and position of an id such as "AC07/2"."""
+        aircraft, slash, position = engine_id.rpartition("/")
+        positions = self.positions(self.aircraft(aircraft if slash else engine_id).name)
+        if not slash or position not in map(str, positions):
+            ids = ", ".join(f"{aircraft or engine_id}/{each}" for each in positions)
+            raise NotFoundError(f"the store has no engine {engine_id!r}; that aircraft has {ids or 'none'}")
+        return aircraft, int(position)
+
+    def get(self, table: type[Row], number: int, what: str) -> Row:
+        if found := self.session.get(table, number) if 0 <= number <= LARGEST_ID else None:
+            return found
+        raise NotFoundError(f"the store has no {what} {number}")
+
+    def events(self, aircraft: str) -> list[Event]:
+        """Those that stand, in time order."""
+        query = select(Event).where(Event.aircraft == aircraft, Event.undone.is_(None))
+        return list(self.session.scalars(query.order_by(Event.time, Event.id)))
+
+    def note(self, aircraft: str, time: datetime, text: str, by: str = PROGRAM) -> None:
+        self.session.add(Event(kind=EventKind.NOTE, aircraft=aircraft, time=time, by=by, note=text))
+
+
+@lru_cache(maxsize=4)
+def _profile(saved: str) -> Profile:
+    return Profile.model_validate_json(saved)
+
+
+def text(value: str | None, what: str, longest: int = LONGEST_NAME, needed: bool = True) -> str:
+    """What a person typed, without blanks at its ends."""
+    value = (value or "").strip()
+    if needed and not value:
+        raise InputError(f"{what} is needed")
+    if len(value) > longest:
+        raise InputError(f"{what} has {len(value):,} characters, and the limit is {longest:,}")
+    if any((c < " " and c not in "\t\r\n") or "\ud800" <= c <= "\udfff" for c in value):
+        raise InputError(f"{what} holds a character that is not text")
+    return value
+
+
+def signed(by: str, why: str) -> str:
+    """Who took something back, when and why."""
+    by, why = text(by, "who did it"), text(why, "the reason", LONGEST_NOTE)
+    return f"by {by} on {datetime.now():%Y-%m-%d %H:%M}: {why}"
+
+
+def choice(kind: type[Word], value: str, what: str, *barred: Word) -> Word:
+    allowed = [each for each in kind if each not in barred]
+    if (word := value.strip().lower().replace("-", "_").replace(" ", "_")) in allowed:
+        return kind(word)
+    raise InputError(unknown(what, value, [each.value for each in allowed]))

@@ -1,0 +1,1 @@
+"""Taking logs and typed readings into a store."""

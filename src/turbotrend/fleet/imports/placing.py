@@ -1,0 +1,129 @@
+"""Setting new logs against the stored ones: whose they are, whether they are new, and where they go."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import PurePath
+
+import numpy as np
+from sqlalchemy import ColumnElement, and_, or_, select, update
+
+from turbotrend.core.channels import Signal
+from turbotrend.core.log import Log, Source
+from turbotrend.fleet import saving
+from turbotrend.fleet.cache.replay import rewind
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import Aircraft, Checkpoint, StoredLog
+from turbotrend.ingest.identity.aircraft import Identity, flight_order, same_flight
+from turbotrend.ingest.identity.unit_changes import Levels
+from turbotrend.ingest.sources.files import natural_order
+from turbotrend.ingest.sources.paths import aircraft_key, aircraft_of_folders
+
+ZONES = timedelta(hours=14)  # the same flight may come in UTC and in local time
+LOOK_BACK = 10  # stored logs that a new one's units are checked against
+KEPT = StoredLog.place.is_not(None)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What is stored to know a log again."""
+
+    identity: Identity
+    power: float
+    delta: float
+    readings: list[tuple[Signal, float]]
+    sources: list[tuple[Signal, Source]]
+
+    @classmethod
+    def of(cls, identity: Identity, levels: Levels) -> "Marks":
+        return cls(identity, levels.power, levels.delta, list(levels.readings.items()), list(levels.sources.items()))
+
+    @property
+    def levels(self) -> Levels:
+        return Levels(self.power, self.delta, dict(self.readings), dict(self.sources))
+
+
+def stored(store: Store, *conditions: ColumnElement[bool], last: int | None = None) -> list[tuple[StoredLog, Marks]]:
+    query = select(StoredLog, StoredLog.marks).where(KEPT, *conditions)
+    rows = store.session.execute(query.order_by(StoredLog.place.desc()).limit(last) if last else query).all()
+    return list(zip([log for log, _ in rows], saving.load_all(Marks, [marks for _, marks in rows]), strict=True))
+
+
+def twins(store: Store, new: Identity) -> list[tuple[StoredLog, Marks]]:
+    """The stored logs, of any aircraft, that are this same flight."""
+    alike = StoredLog.rows == new.rows
+    if new.start:
+        # Adding nothing keeps SQLite on the index of starts: all of a fleet's logs may have one length.
+        near = and_(StoredLog.start.between(new.start - ZONES, new.start + ZONES), StoredLog.rows + 0 == new.rows)
+        alike = or_(near, StoredLog.start == new.start, and_(StoredLog.start.is_(None), StoredLog.rows + 0 == new.rows))
+    return [(log, marks) for log, marks in stored(store, alike) if same_flight(new, marks.identity)]
+
+
+def meanwhile(store: Store, aircraft: str, start: datetime, end: datetime) -> list[tuple[StoredLog, Marks]]:
+    return stored(store, StoredLog.aircraft == aircraft, StoredLog.end >= start, StoredLog.start <= end)
+
+
+def holds(whole: Log, part: Log) -> bool:
+    """Whether every row of `part` is in `whole`, as in a table of readings that has since been added to."""
+    if not (whole.start and part.start and set(part.values) <= set(whole.values)):
+        return False
+    seconds = part.seconds + (part.start - whole.start).total_seconds()
+    rows = np.searchsorted(whole.seconds, seconds - 1e-3).clip(max=len(whole.seconds) - 1)
+    return bool(np.allclose(whole.seconds[rows], seconds, rtol=0, atol=1e-3)) and all(
+        (np.isclose(whole.values[signal][rows], values, rtol=1e-6) | np.isnan(values)).all()
+        for signal, values in part.values.items()
+    )
+
+
+class Names:
+    """Aircraft's names, kept the same from one import to the next."""
+
+    def __init__(self, store: Store, folders: Iterable[tuple[str, ...]]) -> None:
+        known = store.session.scalars(select(Aircraft)).all()
+        first = {tuple(json.loads(each.folder)): each.name for each in known if each.folder}
+        # A folder called "logs" names an aircraft until a second one turns up, which must not then be taken for it.
+        self._of_folder = aircraft_of_folders({*folders, *first})
+        self._earlier = {self._of_folder[folder]: name for folder, name in first.items()}
+        self._spelt = {aircraft_key(each.name): each.name for each in known}
+
+    def of_folder(self, folder: tuple[str, ...]) -> str:
+        return self._earlier.get(self._of_folder[folder], self._of_folder[folder])
+
+    def spelt(self, name: str) -> str:
+        return self._spelt.setdefault(aircraft_key(name), name)
+
+
+def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Sequence[StoredLog] = ()) -> None:
+    """Give every log its place, and rewind the monitor to before the first that has moved."""
+    own = (StoredLog.aircraft == aircraft, KEPT)
+    last = store.session.scalar(select(StoredLog).where(*own).order_by(StoredLog.place.desc()).limit(1))
+    count = 0 if last is None or last.place is None else last.place + 1
+    latest = (last.start or datetime.max) if last else datetime.min
+    store.session.add_all(new)
+    if not gone and all(log.start and log.start > latest for log in new):
+        for place, log in enumerate(sorted(new, key=lambda log: (log.start, natural_order(log.path))), count):
+            log.place = place
+        return
+    first_moved = min((log.place or 0 for log in gone), default=count)
+    for log in gone:
+        log.place = None
+    for log in new:
+        log.place = -1
+    query = select(StoredLog.id, StoredLog.path, StoredLog.start, StoredLog.place).where(*own).order_by(StoredLog.id)
+    logs = store.session.execute(query).all()
+    order = flight_order([(_below(aircraft, log.path), log.start) for log in logs])
+    moved = [{"id": logs[index].id, "place": place} for place, index in enumerate(order) if logs[index].place != place]
+    if moved:
+        store.session.execute(update(StoredLog), moved)
+    first_moved = min([first_moved, *(each["place"] for each in moved)])
+    if any(log.start for log in new):  # it bounds the times of the undated logs before it
+        while 0 < first_moved <= len(order) and not logs[order[first_moved - 1]].start:
+            first_moved -= 1
+    rewind(store, aircraft, Checkpoint.logs > first_moved)
+
+
+def _below(aircraft: str, path: str) -> str:
+    """What orders undated logs: their paths inside the aircraft's folder, wherever that was on the day."""
+    parts = PurePath(path).parts
+    return "/".join(parts[len(parts) - parts[::-1].index(aircraft) :] if aircraft in parts[:-1] else parts[-1:])

@@ -1,0 +1,1 @@
+"""What people entered or were told. It never changes unseen."""

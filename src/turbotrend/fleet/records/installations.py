@@ -1,0 +1,68 @@
+"""Which engine was where, and when each baseline starts afresh. Both follow from the events alone."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import Event, EventKind
+from turbotrend.fleet.results import Installation
+
+
+class Restart(NamedTuple):
+    """From `time` on, an engine's baseline no longer holds."""
+
+    time: datetime
+    position: int | None  # None for all of the aircraft's engines
+    learn: int | None
+
+
+def installations(store: Store) -> list[Installation]:
+    """In time order. An engine that turns up elsewhere leaves an unknown one in its place, until that is named."""
+    kinds = (EventKind.INSTALLED, EventKind.ENGINE_CHANGE)
+    query = select(Event).where(Event.kind.in_(kinds), Event.undone.is_(None)).order_by(Event.time, Event.id)
+    found: list[Installation] = []
+    at: dict[tuple[str, int], int] = {}  # each position's latest, in `found`
+    of: dict[str, int] = {}  # and each serial's
+
+    def install(serial: str | None, aircraft: str, position: int, time: datetime | None) -> None:
+        if (last := at.get((aircraft, position))) is not None:
+            found[last] = replace(found[last], until=time or datetime.min)
+        at[aircraft, position] = len(found)
+        if serial:
+            of[serial] = len(found)
+        found.append(Installation(serial, aircraft, position, time, None))
+
+    for event in store.session.scalars(query):
+        assert event.position is not None
+        last = at.get((event.aircraft, event.position))
+        names_unknown = event.kind is EventKind.INSTALLED and last is not None and found[last].serial is None
+        was = found[of[event.serial]] if event.serial and event.serial in of else None
+        if was and was.until is None and (was.aircraft, was.position) != (event.aircraft, event.position):
+            install(None, was.aircraft, was.position, event.time)
+        if names_unknown and last is not None and event.serial:
+            found[last], of[event.serial] = replace(found[last], serial=event.serial), last
+        else:
+            install(event.serial, event.aircraft, event.position, event.time)
+    return [each for each in found if each.until is None or each.until > (each.since or datetime.min)]
+
+
+def installation_at(known: list[Installation], aircraft: str, position: int, time: datetime) -> Installation | None:
+    begun = (each for each in reversed(known) if (each.since or time) <= time)
+    return next((each for each in begun if (each.aircraft, each.position) == (aircraft, position)), None)
+
+
+def serial_at(known: list[Installation], aircraft: str, position: int, time: datetime = datetime.max) -> str | None:
+    found = installation_at(known, aircraft, position, time)
+    return found.serial if found else None
+
+
+def restarts(events: list[Event], known: list[Installation], aircraft: str) -> list[Restart]:
+    """One aircraft's, in time order: those recorded, and one wherever an engine left for another position."""
+    found = [Restart(e.time, e.position, e.learn) for e in events if e.kind.starts_baseline and e.time]
+    recorded = {restart[:2] for restart in found}
+    left = {(each.until, each.position) for each in known if each.aircraft == aircraft and each.until}
+    found += [Restart(time, position, None) for time, position in sorted(left - recorded)]
+    return sorted(found, key=lambda restart: restart.time)

@@ -1,0 +1,65 @@
+"""What people decide about alerts."""
+
+from sqlalchemy import select
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.findings import Alert, Kind
+from turbotrend.core.profile import Profile
+from turbotrend.core.spelling import fold
+from turbotrend.expert.diagnosis.precedents import confirm
+from turbotrend.expert.diagnosis.signatures import knowledge_base
+from turbotrend.fleet import saving
+from turbotrend.fleet.cache.updating import update
+from turbotrend.fleet.db.store import LONGEST_NOTE, Store, choice, text
+from turbotrend.fleet.db.tables import Review, StoredAlert, Verdict
+from turbotrend.fleet.records.dismissals import Extent
+from turbotrend.fleet.views import assess
+
+
+def causes(profile: Profile) -> dict[str, str]:
+    """Those that the knowledge base has, with their names for people."""
+    base = knowledge_base(profile)
+    names = [*base.knowledge.causes, *(signature.cause for signature in base.signatures)]
+    return {name: base.label(name) for name in names}
+
+
+def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: str | None) -> None:
+    row, decided = store.get(StoredAlert, alert_id, "alert"), choice(Verdict, verdict, "verdict", Verdict.OPEN)
+    needs_reason = decided in (Verdict.DISMISSED, Verdict.REOPENED)
+    new = Review(
+        alert=row.id,
+        verdict=decided,
+        by=text(by, "who reviewed it"),
+        why=text(why, "the reason", LONGEST_NOTE, needs_reason),
+    )
+    alert = saving.load(Alert, row.alert)
+    if decided is Verdict.CONFIRMED:
+        new.cause = _known_as(text(cause, "the cause that was found"), store.profile)
+        if alert.kind is Kind.TREND and alert.shifts:
+            since = f"{alert.raised.time:%B %Y}" if alert.raised.time else alert.raised.log
+            new.precedent = confirm(alert, new.cause, f"{row.aircraft}/{row.position}, {since}").model_dump_json()
+    elif cause and cause.strip():
+        raise InputError(f"only a confirmed alert has a cause, and this one is to be {decided}")
+    if decided is Verdict.DISMISSED:
+        extent = (
+            Extent(alert.status, {}, None) if row.place is None else assess(store, row.aircraft).extents()[row.place]
+        )
+        new.extent = saving.dump(Extent, extent)
+    store.session.add(new)
+    update(store, {row.aircraft} | _advised_by(store, row))
+
+
+def _known_as(cause: str, profile: Profile) -> str:
+    """The knowledge base's name for a cause, however it was typed. Any other cause stays as it is."""
+    spellings = {
+        fold(each).replace("_", " "): name for name, label in causes(profile).items() for each in (label, name)
+    }
+    return spellings.get(fold(cause).replace("_", " "), cause)
+
+
+def _advised_by(store: Store, row: StoredAlert) -> set[str]:
+    """The aircraft whose diagnoses may change, now that this alert's precedent has come or gone."""
+    if not store.session.scalar(select(Review.id).where(Review.alert == row.id, Review.precedent.is_not(None))):
+        return set()
+    active = store.session.scalars(select(StoredAlert).where(StoredAlert.active))
+    return {each.aircraft for each in active if saving.load(Alert, each.alert).kind is Kind.TREND}

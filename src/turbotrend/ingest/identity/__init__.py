@@ -1,0 +1,1 @@
+"""Whose a log is, and what kind of engine it records."""

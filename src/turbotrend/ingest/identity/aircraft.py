@@ -1,0 +1,135 @@
+"""Whether a log has been seen before, and where it goes among the aircraft's others."""
+
+import hashlib
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import product
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.channels import Signal
+from turbotrend.core.log import Log
+from turbotrend.ingest.sources.paths import aircraft_key, name_order
+from turbotrend.ingest.time.timeline import flight_spans
+from turbotrend.ingest.time.times import EPOCH
+
+_LEAD = Signal("ng", 1)
+_PARTS = 16  # of a log, each of which is averaged
+_OPENING_ROWS = 16
+_ROUNDING = (0.02, 4e-4)  # absolute and relative: what averaging leaves of the rounding of a copy in other units
+_ZONES_S = 14 * 3600  # the same flight may be exported in UTC and in local time
+_OVERLAP_S = 30  # less is one recording split in two, or a clock being corrected
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Enough of a log to know it again, once its rows are gone."""
+
+    rows: int
+    start: datetime | None
+    tail: str | None
+    spans: list[tuple[float, float]]  # each flight's, in seconds since 1970; empty where the clock can't be trusted
+    signals: tuple[Signal, ...]
+    means: Floats  # for each signal: of its opening rows, then of each part of the log
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for the same readings, in any format. A copy in other units is rounded: `same_flight` knows it."""
+        readings = [float(f"{mean:.9g}") for mean in self.means.ravel().tolist()]
+        day = self.start.date() if self.start and self.rows < _OPENING_ROWS else None
+        return hashlib.blake2b(repr((self.rows, day, self.signals, readings)).encode(), digest_size=16).hexdigest()
+
+
+def identify(log: Log, exact: bool = True) -> Identity:
+    """`exact` is `Reading.exact`."""
+    rows = len(log.seconds)
+    signals = tuple(sorted(log.values, key=lambda signal: (signal.channel, signal.engine or 0)))
+    picked = np.concatenate(
+        (np.arange(_OPENING_ROWS) % rows, np.arange(_PARTS * _OPENING_ROWS) * rows // (_PARTS * _OPENING_ROWS))
+    )
+    # Single precision, which is all that some formats keep.
+    some = np.array([log.values[signal][picked] for signal in signals]).clip(-1e30, 1e30).astype(np.float32)
+    parts = some.reshape(len(signals), _PARTS + 1, _OPENING_ROWS).astype(np.float64)
+    read = parts == parts
+    means = np.where(read, parts, 0).sum(axis=2) / np.maximum(read.sum(axis=2), 1)
+    spans = []
+    if log.start and (exact or rows == 1 or log.seconds[1] % 86_400 == 0):
+        origin = (log.start - EPOCH).total_seconds()
+        spans = [(origin + first, origin + last) for first, last in flight_spans(log.seconds)]
+    return Identity(rows, log.start, log.tail, spans, signals, means)
+
+
+def same_flight(a: Identity, b: Identity) -> bool:
+    """Whether two logs are one flight: under another name, format or unit, with fewer columns, or cut short."""
+    if not _may_be_one(a, b):
+        return False
+    shared = [signal for signal in a.signals if signal in b.signals]
+    if not any(signal.engine for signal in shared):
+        return False
+    first, second = (one.means[[one.signals.index(signal) for signal in shared]] for one in (a, b))
+    if a.rows != b.rows:
+        first, second = first[:, :1], second[:, :1]
+    return bool(
+        np.all(np.abs(first - second) <= _ROUNDING[0] + _ROUNDING[1] * np.abs(first).max(axis=1, keepdims=True))
+    )
+
+
+def _may_be_one(a: Identity, b: Identity) -> bool:
+    if a.tail and b.tail and aircraft_key(a.tail) != aircraft_key(b.tail):
+        return False
+    if not (a.start and b.start):
+        return a.rows == b.rows
+    apart = round(abs((a.start - b.start).total_seconds()))
+    return apart == 0 or (a.rows == b.rows and apart <= _ZONES_S and apart % 900 == 0)
+
+
+def find_duplicates(logs: Sequence[Identity]) -> dict[int, int]:
+    """For each log that repeats another, the one that is kept: the fullest, or else the earlier in `logs`."""
+    fullest_first = sorted(range(len(logs)), key=lambda n: (-logs[n].rows, -len(logs[n].signals), not logs[n].start))
+    kept: dict[object, list[int]] = defaultdict(list)  # only logs that share a key can be the same
+    duplicates = {}
+    for number in fullest_first:
+        log = logs[number]
+        # Three of its means, in steps wider than rounding makes, keep a large fleet from being compared pair by pair.
+        row = log.signals.index(_LEAD) if _LEAD in log.signals else -1
+        levels = [round(800 * math.asinh(mean / 50)) for mean in log.means[row, 2::6].tolist()]
+        near = product([log.rows], *((level, level - 1, level + 1) for level in levels))
+        keys: list[object] = [log.start or number, *near]
+        rivals = (other for key in keys for other in kept.get(key, ()))
+        if (original := next((other for other in rivals if same_flight(log, logs[other])), None)) is not None:
+            duplicates[number] = original
+        else:
+            kept[keys[0]].append(number)
+            kept[keys[1]].append(number)
+    return duplicates
+
+
+def find_overlaps(logs: Sequence[Identity]) -> dict[int, int]:
+    """For each of one aircraft's logs that was recorded while another was, that other."""
+    spans = sorted((first, last, number) for number, log in enumerate(logs) for first, last in log.spans)
+    overlaps: dict[int, int] = {}
+    # Flights are set against flights, and single readings against readings.
+    for kind in ([span for span in spans if span[1] > span[0]], [span for span in spans if span[1] == span[0]]):
+        latest = None
+        for first, last, number in kind:
+            if latest and latest[2] != number:
+                shared = min(last, latest[1]) - first
+                if shared >= min(_OVERLAP_S, (last - first) / 2, (latest[1] - latest[0]) / 2):
+                    overlaps.setdefault(number, latest[2])
+                    overlaps.setdefault(latest[2], number)
+            if latest is None or last > latest[1]:
+                latest = (first, last, number)
+    return overlaps
+
+
+def flight_order(logs: Sequence[tuple[str, datetime | None]]) -> list[int]:
+    """The order of one aircraft's logs, given as path and start. An undated one follows the log that its name does."""
+    keys, latest = {}, datetime.min
+    for rank, number in enumerate(name_order([path for path, _ in logs])):
+        latest = logs[number][1] or latest
+        keys[number] = (latest, rank)
+    return sorted(keys, key=keys.__getitem__)

@@ -1,0 +1,194 @@
+"""From a row of headers to a plan: which column gives which signal, in what unit. No file is needed."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.core.errors import InputError
+from turbotrend.core.log import Source
+from turbotrend.core.profile import EngineType
+from turbotrend.core.units import JET_FUEL_KG_PER_L, conversion, find_unit
+from turbotrend.ingest.parsing import names
+from turbotrend.ingest.parsing.layout import Header
+from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
+from turbotrend.ingest.parsing.names import Meaning, Vocabulary
+from turbotrend.ingest.problems import NotALogError
+
+_SHAFTS = {
+    EngineType.TURBOSHAFT: {names.N1: "ng", names.N2: "np"},
+    EngineType.TURBOFAN: {names.N1: "fan_speed", names.N2: "ng"},
+}
+NO_TIME = 'no column gives the time: name it with --map, as in "Clock" = "time" under [columns]'
+UNNAMED_TIME = Meaning(names.TIME, rank=1000)
+_MAPPED = -1000  # a rank: what the map names comes before what is guessed
+
+
+class Column(NamedTuple):
+    place: int
+    label: str
+    meaning: Meaning
+
+    @property
+    def signal(self) -> Signal:
+        return Signal(self.meaning.name, self.meaning.engine)
+
+
+@dataclass(frozen=True)
+class Plan:
+    signals: tuple[Column, ...]
+    sources: dict[int, Source]  # by place; a column whose unit is not written has none yet
+    times: tuple[Column, ...]  # those that may hold the date or the time, likeliest first
+    others: dict[str, Column]  # tail, engine, UTC offset and altimeter setting
+    switches: frozenset[int]  # the places of the signals that are on or off
+    notes: tuple[str, ...]
+
+
+def meanings(header: Header, words: Vocabulary, mapping: ColumnMap) -> list[Meaning | None]:
+    """What each column is, by the map or else by its header."""
+    mapped = dict(mapping.columns)
+    found = []
+    for name, label in zip(header.names, header.labels, strict=True):
+        guess = words.meaning(label) or (words.meaning(name) if label != name else None)
+        if (key := header_key(label)) in mapped or (key := header_key(name)) in mapped:
+            said, written = mapped[key], guess.unit if guess else names.unit_in(label)
+            # A map that gives only the name was not written with this file's row of units in view.
+            is_stale = key != header_key(label) and find_unit(written)
+            guess = said and said._replace(unit=written if is_stale else said.unit or written, rank=_MAPPED)
+        found.append(guess)
+    return found
+
+
+@lru_cache(maxsize=256)
+def plan_columns(header: Header, words: Vocabulary, engine_type: EngineType | None, mapping: ColumnMap) -> Plan:
+    """How to read the rows under `header`. With no `engine_type`, N1 and N2 stay under those names."""
+    shafts = _SHAFTS[engine_type] if engine_type else {}
+    units = dict(mapping.units)
+    columns = []
+    for place, (label, meaning) in enumerate(zip(header.labels, meanings(header, words, mapping), strict=True)):
+        if meaning:
+            if meaning.name in shafts:
+                meaning = meaning._replace(name=shafts[meaning.name], rank=meaning.rank + 50)
+            columns.append(Column(place, label, meaning._replace(unit=meaning.unit or units.get(meaning.name, ""))))
+    columns.sort(key=lambda column: column.meaning.rank)
+    times = tuple(column for column in columns if column.meaning.name in (names.TIME, names.DATE))
+    others = {column.meaning.name: column for column in reversed(columns) if column.meaning.name in names.ASIDES}
+    notes: list[str] = []
+    signals = [column for column in columns if column not in times and column.meaning.name not in names.ASIDES]
+    signals, sources = _convertible(signals, words, mapping, notes)
+    signals = _one_each(_numbered(signals, words, names.ENGINE in others, notes), notes)
+    if not any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals):
+        shown = ", ".join(label[:30] for label in header.labels[:8]) + ", ..." * (len(header.labels) > 8)
+        raise NotALogError(
+            " ".join([f"no engine channel is among its columns ({shown}): name them with --map.", *notes])
+        )
+    if not times:  # the first column may hold stamps under any name, or none
+        if any(column.place == 0 for column in columns):
+            raise InputError(NO_TIME)
+        times = (Column(0, header.labels[0], UNNAMED_TIME),)
+    if any(column.meaning.engine for column in signals):
+        others.pop(names.ENGINE, None)  # the headers already say which engine
+    switches = frozenset(column.place for column in signals if channel_of(column, words).is_switch)
+    return Plan(tuple(sorted(signals)), sources, times, others, switches, tuple(dict.fromkeys(notes)))
+
+
+def channel_of(column: Column, words: Vocabulary) -> Channel:
+    """A shaft that has no channel yet is read as any speed is."""
+    return words.channels.get(column.meaning.name) or words.channels["fan_speed"]
+
+
+def source_of(label: str, unit: str, channel: Channel, mapping: ColumnMap) -> Source | None:
+    """How readings in `unit` become the channel's canonical values, if they can."""
+    if not channel.unit:
+        return None if find_unit(unit) and channel.is_switch else Source(label, "")
+    canonical = find_unit(channel.unit)
+    known = find_unit(unit, canonical.quantity if canonical else None) or find_unit(unit)
+    symbol = known.symbol if known else unit
+    if factors := conversion(unit, channel.unit):
+        return Source(label, symbol, *factors)
+    if channel.unit == "kg/h" and (factors := conversion(unit, "l/h")):
+        return Source(label, symbol, factors[0] * (mapping.fuel_density or JET_FUEL_KG_PER_L))
+    if channel.unit == "%" and (full := dict(mapping.full_scale).get(channel.name)):
+        return Source(label, symbol, 100 / full)
+    return None
+
+
+def is_by_volume(source: Source) -> bool:
+    return find_unit(source.unit, "volume flow") is not None
+
+
+def _convertible(
+    columns: list[Column], words: Vocabulary, mapping: ColumnMap, notes: list[str]
+) -> tuple[list[Column], dict[int, Source]]:
+    """The columns whose unit is right for their channel, or is still to be found, and the conversions of the first."""
+    sources, kept, lost = {}, [], []
+    for column in columns:
+        channel = channel_of(column, words)
+        if not column.meaning.unit and channel.unit and channel.name not in dict(mapping.full_scale):
+            kept.append(column)
+        elif source := source_of(column.label, column.meaning.unit, channel, mapping):
+            kept.append(column)
+            sources[column.place] = source
+            if is_by_volume(source) and mapping.fuel_density is None:
+                notes.append(f"Fuel is taken to weigh {JET_FUEL_KG_PER_L} kg/l; fuel_density in a map changes that.")
+        else:
+            lost.append(column)
+    for column in lost:
+        if not any(other.signal == column.signal for other in kept):
+            channel = channel_of(column, words)
+            fix = "give its unit with --map"
+            if channel.unit == "%" and find_unit(column.meaning.unit):
+                fix = f"give the reading that is 100 % with --map, as {channel.name} under [full_scale]"
+            wanted = channel.unit or "on and off"
+            problem = f"{column.label!r} can't be turned from {column.meaning.unit} into {wanted}: {fix}"
+            if channel.role is Role.POWER:
+                raise InputError(problem)
+            notes.append(f"Left out: {problem}.")
+    return kept, sources
+
+
+def _numbered(columns: list[Column], words: Vocabulary, engine_column: bool, notes: list[str]) -> list[Column]:
+    """An engine's column with no number is the first engine's, where it can't be another's."""
+    positions = {column.meaning.engine for column in columns} - {None}
+    if engine_column and not positions:
+        return columns
+    numbered = []
+    for column in columns:
+        channel = channel_of(column, words)
+        if column.meaning.engine or not channel.of_engine or channel.is_switch:
+            numbered.append(column)
+            continue
+        taken = {other.meaning.engine for other in columns if other.meaning.name == column.meaning.name} - {None}
+        if len(positions) <= 1 and not taken - {2}:
+            engine = 1 if taken else min(filter(None, positions), default=1)
+        elif taken and 1 not in taken:
+            engine = 1
+        elif channel.role is Role.RECORD:  # the aircraft's hours serve all its engines
+            numbered.append(column)
+            continue
+        else:
+            notes.append(f"Left out: {column.label!r} doesn't say which engine it is of; --map can.")
+            continue
+        numbered.append(column._replace(meaning=column.meaning._replace(engine=engine)))
+    return numbered
+
+
+def _one_each(columns: list[Column], notes: list[str]) -> list[Column]:
+    """Of the columns that give one signal, the best spelled, so that the order of the columns never decides."""
+    rivals = defaultdict(list)
+    for column in columns:
+        rivals[column.signal].append(column)
+    chosen = []
+    for group in rivals.values():
+        best, *rest = sorted(
+            group, key=lambda column: (column.meaning.rank, not column.meaning.unit, column.meaning.unit)
+        )
+        if rest and rest[0].meaning == best.meaning:
+            raise InputError(
+                f"columns {best.place + 1} and {rest[0].place + 1} ({best.label!r}, {rest[0].label!r}) name the same "
+                "signal: add the engine's number to each header, or say with --map which to ignore"
+            )
+        notes += [f"{best.label!r} is read rather than {other.label!r}." for other in rest]
+        chosen.append(best)
+    return chosen

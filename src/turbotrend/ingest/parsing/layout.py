@@ -1,0 +1,135 @@
+"""Where a table starts among the first rows of a file, and which rows name its columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from turbotrend.core.units import find_unit
+from turbotrend.ingest.parsing.cells import is_missing, is_value
+from turbotrend.ingest.parsing.names import engine_position, vocabulary
+
+Row = Sequence[str]
+
+_FORMAT_OF_TIME = re.compile(r"[ymdhs]{1,4}([-:./ ][ymdhs]{1,4})+|[чмсдг]{2,4}([-:./ ][чмсдг]{2,4})+|utc", re.I)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]
+    units: tuple[str, ...] = ()  # from a row of their own, if there is one
+    rows: tuple[tuple[str, ...], ...] = ()  # as written, to know them when they are repeated
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Each name with its unit, as one row would have them."""
+        if not self.units:
+            return self.names
+        return tuple(
+            f"{name} ({unit})" if name and unit else name for name, unit in zip(self.names, self.units, strict=True)
+        )
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Header
+    title: tuple[str, ...] = ()  # the lines above the data that are not part of the header
+    first_row: int = 0  # of data
+
+
+def find_layout(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True) -> Layout | None:
+    """The layout of `rows`, or None if they have no header above data. `sample` is some rows that are surely data.
+
+    Unless `whole`, there are more rows to look at, so None is better than a guess.
+    """
+    numeric = max(([place for place, cell in enumerate(row) if is_value(cell)] for row in sample), key=len, default=[])
+    least = max(min(len(numeric), 2), int(0.6 * len(numeric)), 1)
+    heads: list[int] = []
+    # A row with words where the data has numbers, such as "Rate,1", is a title if another header follows it.
+    doubtful = None
+    for place, row in enumerate(rows):
+        filled = [cell for cell in row if not is_missing(cell)]
+        if _is_data(filled) and not _is_comment(row) and heads and (len(numeric) < 3 or len(row) >= least):
+            if all(is_value(row[n]) or is_missing(row[n]) for n in numeric if n < len(row)):
+                return _layout(rows, heads, doubtful or place)
+            doubtful = doubtful or place
+        elif len(filled) >= least and (not _is_data(filled) or _names_by_number(row, rows[place + 1 : place + 2])):
+            if doubtful and all(list(row) != list(rows[head]) for head in heads):
+                heads, doubtful = [], None
+            heads += [place] * (not doubtful)
+    return _layout(rows, heads, doubtful) if doubtful and whole else None
+
+
+def _is_data(filled: Row) -> bool:
+    count = sum(map(is_value, filled))
+    return count > 0 and (3 * count >= len(filled) or (count >= 2 and not is_units_row(tuple(filled))))
+
+
+def _is_comment(row: Row) -> bool:
+    return bool(row) and row[0].lstrip().startswith(("#", "//")) and not is_missing(row[0])
+
+
+def _names_by_number(row: Row, below: Sequence[Row]) -> bool:
+    """A header such as "unit,cycle,1,2,3": words stand over numbers, and its own numbers count up."""
+    numbers = [cell.strip() for cell in row if is_value(cell)]
+    counts_up = len(numbers) > 1 and numbers in ([str(n) for n in range(k, k + len(numbers))] for k in (0, 1))
+    return counts_up and bool(below) and not is_value(row[0]) and all(map(is_value, below[0]))
+
+
+@lru_cache(maxsize=256)
+def is_units_row(row: tuple[str, ...]) -> bool:
+    """Whether the cells are mostly units. A row such as "t,h,m" could be names as well: see `_header`."""
+    filled = [cell.strip("#()[] ") for cell in row if cell.strip("#()[] -")]
+    units = sum(bool(find_unit(cell) or _FORMAT_OF_TIME.fullmatch(cell)) for cell in filled)
+    known = sum(vocabulary().meaning(cell) is not None for cell in filled if not find_unit(cell))
+    bracketed = all(re.fullmatch(r"\s*([(\[].*[)\]])?\s*", cell) for cell in row)
+    return units > known and (5 * units >= len(filled) or bracketed) and (units > 1 or len(filled) <= 2)
+
+
+def _layout(rows: Sequence[Row], heads: list[int], first_row: int) -> Layout:
+    # Rows of missing values between the header and the first number are data too, but dashes are a rule.
+    while all(map(is_missing, rows[first_row - 1])) and not "".join(rows[first_row - 1]).strip().startswith("-"):
+        first_row -= 1
+    above = tuple(tuple(cell.strip() for cell in row) for row in rows[:first_row])
+    return _header(above, tuple(heads))
+
+
+@lru_cache(maxsize=256)
+def _header(above: tuple[tuple[str, ...], ...], heads: tuple[int, ...]) -> Layout:
+    def merit(place: int) -> tuple[bool, int, int, int]:
+        row = above[place]
+        known = sum(vocabulary().meaning(cell) is not None for cell in row)
+        return not is_units_row(row), known if known > 1 else 0, sum(map(bool, row)) * (not _is_comment(row)), place
+
+    at = max(heads, key=merit)
+    names = [above[at][0].lstrip("#/ ") or above[at][0], *above[at][1:]]
+    filled = [place for place, row in enumerate(above) if any(row)]
+    here = filled.index(at)
+    used = [at]
+    units: tuple[str, ...] = ()
+    for place in filled[here + 1 : here + 3] + filled[max(here - 1, 0) : here]:
+        row = (*above[place], *[""] * len(names))[: len(names)]
+        if not units and is_units_row(row) and row != above[at]:
+            units = tuple(cell.strip("#()[] ") for cell in row)
+            used.append(place)
+        elif _is_row_of_engines(row):
+            names = _under_engines(names, row)
+            used.append(place)
+    title = tuple(", ".join(filter(None, above[place])) for place in filled if place not in used)
+    header = Header(tuple(" ".join(name.split()) for name in names), units, tuple(above[place] for place in used))
+    return Layout(header, title, len(above))
+
+
+def _is_row_of_engines(row: Row) -> bool:
+    positions = [engine_position(cell) for cell in row if cell]
+    return len(set(positions) - {None}) >= 2 and positions.count(None) <= 3
+
+
+def _under_engines(names: list[str], engines: Row) -> list[str]:
+    """Names under merged cells such as "Engine 1" and "Engine 2", each of which covers those up to the next."""
+    marked, engine = [], None
+    for name, cell in zip(names, engines, strict=True):
+        engine = engine_position(cell) if cell else engine
+        alone, under = vocabulary().meaning(name), vocabulary().meaning(f"E{engine} {name}")
+        marked.append(f"E{engine} {name}" if engine and (alone is None or (under and under.engine)) else name)
+    return marked

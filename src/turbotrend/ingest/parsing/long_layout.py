@@ -1,0 +1,87 @@
+"""Tables that give each engine its own rows, or hold several aircraft, with a column to say which."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.channels import Channel, Signal
+from turbotrend.core.errors import InputError
+from turbotrend.core.spelling import fold
+from turbotrend.ingest.parsing.cells import as_text, is_missing
+from turbotrend.ingest.parsing.names import engine_position
+from turbotrend.ingest.time.timeline import Timeline, make_timeline
+from turbotrend.ingest.time.times import Times
+
+
+class Labels:
+    """Gathers a column of few distinct words, batch by batch. A blank cell repeats the one above."""
+
+    def __init__(self) -> None:
+        self._words: dict[str, int] = {}
+        self._spelled: dict[str, str] = {}  # as each was first written
+        self._codes: list[pl.Series] = []
+
+    def add(self, cells: pl.Series) -> None:
+        cells = as_text(cells)
+        codes = {}
+        for cell in cells.drop_nulls().unique(maintain_order=True):
+            if not is_missing(word := cell.strip(" '\"").removesuffix(".0")):
+                codes[cell] = self._words.setdefault(self._spelled.setdefault(fold(word), word), len(self._words))
+        self._codes.append(cells.replace_strict(codes, default=None, return_dtype=pl.Int32).cast(pl.Int32))
+
+    def groups(self) -> dict[str, Ints | slice]:
+        """The rows of each word."""
+        if len(self._words) <= 1:
+            return dict.fromkeys(self._words, slice(None))
+        codes = pl.concat(self._codes).forward_fill().backward_fill().to_numpy()
+        order = np.argsort(codes, kind="stable")
+        return dict(zip(self._words, np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), strict=True))
+
+
+def engine_of_each_row(labels: Labels, count: int, header: str) -> Ints:
+    groups = labels.groups()
+    engines = np.ones(count, np.int64)
+    for word, rows in groups.items():
+        position = engine_position(word)
+        if position is None and len(groups) > 1:
+            raise InputError(
+                f"{word[:40]!r}, in the column {header!r}, is not an engine's position: write 1, 2, L or R"
+            )
+        engines[rows] = position or 1
+    return engines
+
+
+def side_by_side(
+    times: Times, values: dict[Signal, Floats], engines: Ints, channels: Mapping[str, Channel], notes: list[str]
+) -> tuple[Timeline, dict[Signal, Floats]]:
+    """One row for each time, with a signal for each engine."""
+    seconds = times.seconds
+    if np.isnan(seconds).any():  # the time is written once, for the first engine's row
+        same_time = np.flatnonzero(np.isnan(seconds[1:]) & (engines[1:] > engines[:-1])) + 1
+        for _ in range(int(engines.max())):
+            seconds[same_time] = seconds[same_time - 1]
+    rows, lines = {}, {}
+    for engine in np.unique(engines).tolist():
+        own = np.flatnonzero(engines == engine)
+        lines[engine] = make_timeline(times._replace(seconds=seconds[own]), [v[own] for v in values.values()], notes)
+        rows[engine] = own if lines[engine].rows is None else own[lines[engine].rows]
+    # Rows that share a time are paired in their order.
+    keys = {
+        e: line.times + 1j * (np.arange(len(line.times)) - np.searchsorted(line.times, line.times))
+        for e, line in lines.items()
+    }
+    merged = np.unique(np.concatenate(list(keys.values())))
+    places = {engine: np.searchsorted(merged, key) for engine, key in keys.items()}
+    wide: dict[Signal, Floats] = {}
+    for signal in list(values):
+        column = values.pop(signal)
+        for engine in lines:
+            target = Signal(signal.channel, engine if channels[signal.channel].of_engine else None)
+            own_values = column[rows[engine]]
+            read = ~np.isnan(own_values)
+            if read.any():
+                wide.setdefault(target, np.full(len(merged), np.nan))[places[engine][read]] = own_values[read]
+    dated, exact = all(line.dated for line in lines.values()), all(line.exact for line in lines.values())
+    return Timeline(merged.real.copy(), None, dated, exact), wide

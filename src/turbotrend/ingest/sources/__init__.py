@@ -1,0 +1,1 @@
+"""From files, archives and workbooks to sheets of cells."""

@@ -1,0 +1,101 @@
+"""The kinds of file that hold tables. A new kind is one function, and one more row of `FORMATS`."""
+
+import gzip
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, NamedTuple, cast
+
+import polars as pl
+
+from turbotrend.core.errors import InputError
+from turbotrend.ingest import limits
+from turbotrend.ingest.parsing.layout import Header, Layout
+from turbotrend.ingest.problems import NotALogError, refusing_damage
+from turbotrend.ingest.sources.delimited import read_text
+from turbotrend.ingest.sources.files import File
+from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
+from turbotrend.ingest.sources.workbook import read_workbook
+
+BATCH_ROWS = 500_000
+
+
+def read_parquet(stream: IO[bytes]) -> list[Sheet]:
+    # Given a file on disk, polars maps it and reads only what it needs.
+    source = stream if isinstance(stream, io.BufferedReader) else io.BytesIO(stream.read(limits.FILE_BYTES))
+    scan = pl.scan_parquet(source, parallel="none")
+    names = tuple(scan.collect_schema())
+
+    def read(wanted: Wanted) -> Iterator[Batch]:
+        columns = wanted.columns
+        some = scan.select(pl.nth(columns)) if len(columns) < len(names) else scan
+        rows = some.head(BATCH_ROWS).collect()
+        if rows.height < BATCH_ROWS:
+            yield dict(zip(columns, rows.get_columns(), strict=True))
+            return
+        height = scan.select(pl.len()).collect().item()
+        limits.check_values(height * len(columns))
+        step = height if wanted.every_row else BATCH_ROWS
+        for start in range(0, height, step):
+            yield dict(zip(columns, some.slice(start, step).collect().get_columns(), strict=True))
+
+    return [Sheet(Layout(Header(names)), read)]
+
+
+def frame_sheet(frame: pl.DataFrame) -> Sheet:
+    def read(wanted: Wanted) -> Iterator[Batch]:
+        yield {place: frame.to_series(place) for place in wanted.columns}
+
+    return Sheet(Layout(Header(tuple(frame.columns))), read)
+
+
+class Format(NamedTuple):
+    magic: tuple[bytes, ...]  # how such a file begins; its name may say anything
+    suffixes: tuple[str, ...]  # a file so named is meant as a table, so it is refused, not passed over, if it is none
+    read: Callable[[IO[bytes]], list[Sheet]]
+
+
+FORMATS = (
+    Format((b"PAR1",), (".parquet", ".pq"), read_parquet),
+    Format((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
+    Format((b"",), (".csv", ".tsv"), read_text),
+)
+
+
+def is_meant_as_table(file: File) -> bool:
+    return file.named or any(file.suffix in kind.suffixes for kind in FORMATS)
+
+
+@contextmanager
+def open_sheets(file: File) -> Iterator[list[Sheet]]:
+    """The tables in a file. Damage that shows only as they are read is an `InputError` too."""
+    with refusing_damage():
+        if isinstance(file.content, pl.DataFrame):
+            yield [frame_sheet(file.content)]
+            return
+        with file.content() as packed:
+            stream = cast(IO[bytes], _Gunzip(fileobj=packed)) if _start(packed).startswith(b"\x1f\x8b") else packed
+            if not (start := _start(stream)):
+                raise (InputError if is_meant_as_table(file) else NotALogError)("the file is empty")
+            sheets = next(kind for kind in FORMATS if start.startswith(kind.magic)).read(stream)
+            limits.check_columns(max(len(sheet.layout.header.names) for sheet in sheets))
+            yield sheets
+
+
+def _start(stream: IO[bytes]) -> bytes:
+    start = stream.read(8)
+    stream.seek(0)
+    return start
+
+
+class _Gunzip(gzip.GzipFile):
+    """A gzip file doesn't say truly how large it is unpacked, so the limits are checked on the way."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        assert self.fileobj is not None
+        pieces, left = [], size if size and size > 0 else limits.FILE_BYTES
+        while left and (piece := super().read(min(left, 8 * limits.MB))):
+            limits.check_packing(self.tell(), cast(IO[bytes], self.fileobj).tell())
+            pieces.append(piece)
+            left -= len(piece)
+        return b"".join(pieces)

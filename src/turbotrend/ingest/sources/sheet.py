@@ -1,0 +1,60 @@
+"""A table of any format, with its header found and its rows not yet read."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from turbotrend.core.errors import InputError
+from turbotrend.ingest.parsing.layout import Header, Layout, is_units_row
+from turbotrend.ingest.parsing.names import vocabulary
+
+Batch = dict[int, pl.Series]  # some rows, by column number
+
+
+class Wanted(NamedTuple):
+    """The columns to read. Numbers may still come as text, where some cell is not a plain number."""
+
+    numbers: Sequence[int]
+    texts: Sequence[int] = ()
+    every_row: bool = False  # each row is a step: keep those with missing cells, and give them in one batch
+
+    @property
+    def columns(self) -> list[int]:
+        return sorted({*self.numbers, *self.texts})
+
+
+@dataclass(frozen=True)
+class Sheet:
+    layout: Layout
+    read: Callable[[Wanted], Iterator[Batch]]
+    name: str = ""  # within a workbook
+    decimal_comma: bool = False  # where no cell settles it
+    notes: list[str] = field(default_factory=list)  # what was left out or assumed while reading
+
+
+def without_remarks(rows: pl.DataFrame, header: Header, columns: Sequence[int]) -> Batch:
+    """Rows of text, less comments and repeats of the header. `columns` numbers those of `rows`."""
+    has_number = pl.all().str.contains(r"^[\s\"'=(]*[-+−.,]?\d")
+    is_comment = pl.first().str.contains(r"^\s*(#|//)") & ~pl.first().str.contains(r"^##+$|^#(N/A|Н/Д|\S+[!?])$")
+    rows = rows.filter(~is_comment.fill_null(False)) if columns[0] == 0 else rows
+    wordy = rows.select(~pl.any_horizontal(has_number.fill_null(False))).to_series()
+    written = {tuple(_bare(row[place]) if place < len(row) else "" for place in columns) for row in header.rows}
+    remarks = []
+    for place, row in zip(wordy.arg_true(), rows.filter(wordy).iter_rows(), strict=True):
+        cells = tuple(_bare(cell or "") for cell in row)
+        if any(cells) and cells in written:
+            remarks.append(place)
+        elif sum(bool(vocabulary().meaning(cell)) for cell in cells) > 1 or (header.units and is_units_row(cells)):
+            raise InputError(
+                f"the header changes part of the way down, to {', '.join(filter(None, cells))[:120]!r}: "
+                "split the file there"
+            )
+    if remarks:
+        rows = rows.filter(~pl.int_range(pl.len()).is_in(remarks))
+    return {place: column.alias(header.names[place]) for place, column in zip(columns, rows, strict=True)}
+
+
+def _bare(cell: str) -> str:
+    return cell.strip('\ufeff#" \r')

@@ -1,0 +1,1 @@
+"""From dates and clocks to a time for each row."""

@@ -1,0 +1,188 @@
+"""From the columns that tell the time, of whatever kind, to one number of seconds for each row."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.errors import InputError
+from turbotrend.core.log import FLIGHT_GAP_S
+from turbotrend.ingest.parsing import names
+from turbotrend.ingest.parsing.cells import as_text, to_numbers
+from turbotrend.ingest.parsing.columns import UNNAMED_TIME, Column
+from turbotrend.ingest.problems import DateOrderError
+from turbotrend.ingest.sources.growing import Growing, shift_runs
+from turbotrend.ingest.time.stamps import parse_stamps
+from turbotrend.ingest.time.times import DAY_S, TICKS_PER_S, Kind, Times, days_of, from_numbers
+
+_is_number = re.compile(r"[-+]?[\d\s]*[.,]?\d+([eE][-+]?\d+)?|\d{1,3}(,\d{3})+\.\d+|\d{1,3}(\.\d{3})+,\d+").fullmatch
+_has_digit = re.compile(r"\d").search
+
+
+class TimeColumn:
+    """Gathers one column, batch by batch, and then judges what it holds.
+
+    Unless it is `whole`, it is a few rows of a stream, whose steps must decide nothing: the next few may differ.
+    """
+
+    def __init__(self, column: Column, whole: bool = True) -> None:
+        self.column = column
+        self._whole = whole
+        self._unreadable = ""
+        self.day_first: bool | None = None  # what its own dates show
+        self.swappable = False  # they show nothing, and would differ the other way round
+        self.example = ""
+        self._seconds = Growing()
+        self._dates: list[tuple[Ints, Ints]] = []  # each run of one date, and its length
+        self._kind: Kind | None = None  # where the column's type tells
+        self._is_text: bool | None = None
+        self._short = False
+
+    def add(self, cells: pl.Series) -> None:
+        dtype = cells.dtype
+        dates = None
+        if isinstance(dtype, pl.Datetime | pl.Duration):
+            self._kind = Kind.MOMENT if isinstance(dtype, pl.Datetime) else Kind.ELAPSED
+            ticks = cells.to_numpy()
+            seconds = ticks.view(np.int64) / TICKS_PER_S[dtype.time_unit]
+            seconds[np.isnat(ticks)] = np.nan
+        elif dtype in (pl.Date, pl.Time):
+            self._kind = Kind.DATE if dtype == pl.Date else Kind.CLOCK
+            seconds = cells.to_physical().to_numpy() * (float(DAY_S) if dtype == pl.Date else 1e-9)
+        elif dtype.is_numeric():
+            seconds = cells.cast(pl.Float64).to_numpy()
+        else:
+            seconds, dates = self._from_text(as_text(cells))
+        self._seconds.add(seconds)
+        if dates is None or not len(dates):
+            self._dates.append((np.zeros(1, np.int64), np.array([len(seconds)])))
+        else:
+            starts = np.concatenate(([0], np.flatnonzero(dates[1:] != dates[:-1]) + 1, [len(dates)]))
+            self._dates.append((dates[starts[:-1]], starts[1:] - starts[:-1]))
+
+    def _from_text(self, cells: pl.Series) -> tuple[Floats, Ints | None]:
+        if self._is_text is None and len(cells) > cells.null_count():
+            filled = cells.drop_nulls() if cells.null_count() else cells
+            some = [filled[place * len(filled) // 5][:64].strip(" '\"=") for place in range(5)]
+            self.example = some[2]
+            plain, with_digits = (sum(bool(test(cell)) for cell in some) for test in (_is_number, _has_digit))
+            self._is_text = with_digits > 2 * plain if with_digits else None
+        if self._is_text:
+            # 12.00.05 could be a date, but a log's years don't change from row to row.
+            if re.fullmatch(r"\d\d?\.\d\d\.\d\d", self.example) and cells.head(500).str.tail(2).n_unique() > 12:
+                cells = (
+                    cells.str.replace_all(".", ":", literal=True) if self.column.meaning.name == names.TIME else cells
+                )
+            stamps = parse_stamps(cells)
+            unread = (cells[place] or "" for place in np.flatnonzero(np.isnan(stamps.clock))[:1000].tolist())
+            self._unreadable = self._unreadable or next(filter(_has_digit, unread), "")
+            self._short |= stamps.short
+            return stamps.clock, stamps.dates
+        numbers = cells.cast(pl.Float64, strict=False)
+        if numbers.null_count() > cells.null_count():
+            numbers = to_numbers({0: cells.alias(self.column.label)}, decimal_comma=True)[0].values
+        return numbers.to_numpy(), None
+
+    def times(self, day_first: bool | None, has_date: bool, clock: Floats | None) -> Times | None:
+        """The column, or None if it holds no times. Call it once. `has_date` and `clock` are from the others."""
+        seconds = self._seconds.values
+        if not self._is_text and self._kind is None:
+            if self.column.meaning == UNNAMED_TIME:  # numbers could be anything
+                return None
+            seconds[(seconds > 1e20) | (seconds < -1e20)] = np.nan
+        if np.isnan(seconds).all():
+            return None
+        if self._is_text:
+            found = self._from_stamps(seconds, day_first, has_date, clock)._replace(unreadable=self._unreadable)
+        else:
+            found = Times(seconds, self._kind) if self._kind else from_numbers(seconds, self.column, self._whole)
+        may_be_dates = found.kind is Kind.MOMENT and (self._whole or self.column.meaning.name == names.DATE)
+        if may_be_dates and not any(np.any(some % DAY_S > 0) for some in (found.seconds[:2], found.seconds)):
+            return found._replace(kind=Kind.DATE)
+        return found
+
+    def _from_stamps(self, seconds: Floats, day_first: bool | None, has_date: bool, clock: Floats | None) -> Times:
+        codes, lengths = (np.concatenate(part) for part in zip(*self._dates, strict=True))
+        # A spreadsheet puts a time of day on the last days of 1899.
+        if all(0 <= code < 19_000_102 for code in codes.tolist()):
+            unit = self.column.meaning.unit.lower()
+            if self._short and unit in ("mm:ss", "m:s"):
+                return Times(seconds / 60, Kind.ELAPSED)
+            if self._short and not has_date and not unit.startswith(("h", "ч")) and np.all(np.diff(seconds[:50])):
+                raise InputError(
+                    f"the time {self.example!r} could be hours and minutes, or minutes and seconds: say which with "
+                    '--map, as in time = "mm:ss" or "hh:mm" under [units]'
+                )
+            return Times(seconds, Kind.CLOCK)
+        readings = {first: days_of(codes, first) for first in ((True, False) if codes.min() < 0 else (True,))}
+        if len(readings) > 1 and not np.array_equal(readings[True], readings[False], equal_nan=True):
+            self.day_first = _order_shown(readings, seconds if clock is None else clock, lengths)
+            self.swappable = self.day_first is None
+            day_first = day_first if self.day_first is None else self.day_first
+            if day_first is None:
+                raise DateOrderError(
+                    f"day and month could be swapped in {self.example!r}, and no other log settles it: give --map a "
+                    'file that says dates = "day-first" or dates = "month-first"'
+                )
+        days = readings.get(bool(day_first), readings[True])
+        for code in np.abs(codes[np.isnan(days) & (codes != 0)])[:1].tolist():
+            self._unreadable = f"{code // 10_000}-{code // 100 % 100:02}-{code % 100:02} (no such date)"
+        shift_runs(seconds, days * DAY_S, np.cumsum(lengths)[:-1])
+        return Times(seconds, Kind.MOMENT)
+
+
+def _order_shown(readings: dict[bool, Floats], clock: Floats, lengths: Ints) -> bool | None:
+    """Whether the day comes first, if a date exists in only one order, or a flight runs through midnight."""
+    only = {first: np.any(np.isnan(readings[not first]) & ~np.isnan(readings[first])) for first in readings}
+    if only[True] and only[False]:
+        raise InputError("some of its dates have the day first and others the month: write them all one way")
+    if not (only[True] or only[False]):
+        changes = np.cumsum(lengths)[:-1]
+        at_midnight = clock[changes] - clock[changes - 1] < FLIGHT_GAP_S - DAY_S
+        only = {first: np.any(at_midnight & (np.diff(days) == 1)) for first, days in readings.items()}
+    return bool(only[True]) if only[True] != only[False] else None
+
+
+def row_times(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | None:
+    """The best that the columns give together, if any holds times."""
+    has_date = any(column.column.meaning.name == names.DATE for column in columns)
+    found: dict[Kind, Times] = {}
+    problems = []
+    for column in sorted(columns, key=lambda column: column.column.meaning.name == names.DATE):
+        try:
+            times = column.times(day_first, has_date, found[Kind.CLOCK].seconds if Kind.CLOCK in found else None)
+        except InputError as problem:  # another column may do without this one
+            problems.append(problem)
+            continue
+        if times and times.kind is Kind.MOMENT and np.fmin.reduce(times.seconds) < np.fmax.reduce(times.seconds):
+            return times
+        if times:
+            found.setdefault(times.kind, times)
+    if problems:
+        raise problems[0]
+    start, day, within = found.get(Kind.MOMENT), found.get(Kind.DATE), found.get(Kind.CLOCK) or found.get(Kind.ELAPSED)
+    if start and within:  # one moment on every row
+        return Times(start.seconds + within.seconds - np.fmin.reduce(within.seconds), Kind.MOMENT, within.unreadable)
+    if day and within:
+        np.add(day.seconds, within.seconds, out=day.seconds)
+        return Times(
+            day.seconds, Kind.MOMENT if Kind.CLOCK in found else Kind.DATE, day.unreadable or within.unreadable
+        )
+    return start or within or day
+
+
+def utc_offsets(cells: Sequence[str | None]) -> Floats:
+    """In seconds, from cells such as -06:00."""
+    offsets = {}
+    for cell in set(cells):
+        found = re.fullmatch(r"\s*([-+]?)(\d\d?)(?::?(\d\d))?\s*", cell or "")
+        offsets[cell] = int(found[1] + "60") * (60 * int(found[2]) + int(found[3] or 0)) if found else np.nan
+    return np.array([offsets[cell] for cell in cells], dtype=np.float64)
+
+
+def in_utc(times: Times, offsets: Floats) -> Times:
+    if times.kind is Kind.MOMENT and not np.isnan(offsets).all():
+        np.subtract(times.seconds, offsets, out=times.seconds)
+    return times

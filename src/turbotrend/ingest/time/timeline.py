@@ -1,0 +1,237 @@
+"""Putting rows in time order, and mending what a recorder's clock did to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.errors import InputError
+from turbotrend.core.log import FLIGHT_GAP_S
+from turbotrend.ingest.sources.growing import shift_runs, steps_outside
+from turbotrend.ingest.time.times import DAY_S, Kind, Times, moment
+
+_YEAR_S = 365.25 * DAY_S
+_SET_CLOCKS = (20 * _YEAR_S, 130 * _YEAR_S)  # 1990 to 2100: a date outside is a clock that was never set
+_Y2K_S = 946_684_800  # where many clocks start counting
+_HALF_HOUR_S = 1800
+_READINGS_A_DAY = 24
+_FOOTER_ROWS = 10
+
+
+@dataclass
+class Timeline:
+    times: Floats  # never decreasing
+    rows: Ints | None  # the file's rows that they belong to; None is all of them, in order
+    dated: bool
+    exact: bool  # the times can be set beside another log's
+
+    def take(self, rows: Ints) -> None:
+        self.times = self.times[rows]
+        self.rows = rows if self.rows is None else self.rows[rows]
+
+    def of(self, values: Floats) -> Floats:
+        return values if self.rows is None else values[self.rows]
+
+
+def make_timeline(times: Times, values: Sequence[Floats], notes: list[str]) -> Timeline:
+    """The rows' order and their times. `values` tell a row of data from a blank one, and a repeat from a new one."""
+    line = Timeline(times.seconds, None, times.kind in (Kind.MOMENT, Kind.DATE), times.kind is Kind.MOMENT)
+    if len(steps_outside(line.times, 1e-9, FLIGHT_GAP_S)) or np.isnan(line.times[0]):  # most logs need nothing
+        _mend(line, times, values, notes)
+    first = line.times[0]
+    if line.dated and (not _SET_CLOCKS[0] < first < _SET_CLOCKS[1] or 0 <= first - _Y2K_S < FLIGHT_GAP_S):
+        line.dated = line.exact = False
+        notes.append("Its clock was never set, so it counts as undated.")
+    if not line.times[-1] - first < 200 * _YEAR_S:
+        raise InputError("its times span over 200 years: check the time column and its unit")
+    return line
+
+
+def _mend(line: Timeline, times: Times, values: Sequence[Floats], notes: list[str]) -> None:
+    kind, untimed = times.kind, np.flatnonzero(np.isnan(line.times))
+    if len(untimed) == len(line.times):
+        raise InputError("none of its rows has a date and time that can be read")
+    known = np.delete(line.times, untimed) if len(untimed) else line.times
+    step = _usual_step(known)
+    if len(untimed):
+        _without_untimed(line, untimed, values, times.unreadable, step, notes)
+    steps = np.diff(known[:200_000])
+    if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) * 2:
+        line.take(np.arange(len(line.times))[::-1])
+        notes.append("The newest row came first.")
+    del known, steps
+    if step >= DAY_S and len(line.times) > _READINGS_A_DAY * len(np.unique(line.times)):
+        lack = "a date but no time" if kind is Kind.DATE else "all the same time"
+        raise InputError(f'its rows have {lack}: name the time column with --map, as in "Clock" = "time"')
+    if step <= FLIGHT_GAP_S:
+        _blank_wild_stamps(line.times, step)
+    _fill_stamps(line, step, notes)
+    if step > FLIGHT_GAP_S and kind is not Kind.CLOCK:  # readings, typed in whatever order
+        line.take(np.argsort(line.times, kind="stable"))
+        return
+    if kind is Kind.CLOCK:
+        _pass_midnights(line.times)
+    if len(steps_outside(line.times, 0, np.inf)):
+        _without_repeats(line, values, notes)
+        _sort_misplaced(line, step, notes)
+    _join_clock_changes(line, kind, step, notes)
+    _spread_repeated(line.times, step, notes)
+
+
+def _usual_step(times: Floats) -> float:
+    steps = np.diff(np.unique(times[len(times) // 2 - min(len(times) // 2, 100_000) :][:200_000]))
+    return float(np.sort(steps)[(len(steps) - 1) // 2]) if len(steps) else float(DAY_S)
+
+
+def _without_untimed(
+    line: Timeline, untimed: Ints, values: Sequence[Floats], unreadable: str, step: float, notes: list[str]
+) -> None:
+    """Rows with no time go if they have no readings either, or lie below the last time, as totals do."""
+    keep = ~np.isnan(line.times)
+    last = len(keep) - 1 - int(np.argmax(keep[::-1]))
+    has_readings = np.any([~np.isnan(column[untimed]) for column in values], axis=0)
+    below = np.count_nonzero(has_readings & (untimed > last))
+    # A typed reading's date can't be told from its neighbours', as a recorded row's time can.
+    if unreadable and (below > _FOOTER_ROWS or (step > FLIGHT_GAP_S and has_readings.any())):
+        raise InputError(f"the time {unreadable[:40]!r} can't be read: write it as 2026-05-14 or 2026-05-14 12:00:00")
+    if below:
+        notes.append(f"Rows with no time at the end, such as totals, that are left out: {below}.")
+    keep[untimed] = has_readings & (untimed < last)
+    if not keep.all():
+        line.take(np.flatnonzero(keep))
+
+
+def _blank_wild_stamps(times: Floats, step: float) -> None:
+    """One stamp far from both its neighbours is a glitch, and so is a clock that falls back to being unset."""
+    is_set = times > _SET_CLOCKS[0]
+    if is_set.any():
+        first = int(is_set.argmax())
+        times[first:][~is_set[first:]] = np.nan
+    far = steps_outside(times[:-1], -FLIGHT_GAP_S, FLIGHT_GAP_S) + 1
+    across = times[far + 1] - times[far - 1]
+    times[far[(across >= 0) & (across <= 3 * step)]] = np.nan
+
+
+def _fill_stamps(line: Timeline, step: float, notes: list[str]) -> None:
+    """A row with readings but no time follows on from the row above, or leads up to the first time."""
+    times = line.times
+    missing = np.flatnonzero(np.isnan(times))
+    if not len(missing):
+        return
+    known = np.flatnonzero(~np.isnan(times))
+    after = np.minimum(np.searchsorted(known, missing), len(known) - 1)
+    below = known[after]
+    above = np.where(below < missing, below, known[np.maximum(after - 1, 0)])
+    span = times[below] - times[above]
+    pace = np.where((below > missing) & (span >= 0) & (span <= FLIGHT_GAP_S), span / np.maximum(below - above, 1), step)
+    if step > FLIGHT_GAP_S:  # typed readings: the date is written once for the day
+        if missing[0] == 0:
+            raise InputError("its first reading has no date that can be read: write it as 2026-05-14")
+        times[missing] = times[above]
+    else:
+        times[missing] = np.where(
+            above > missing, times[below] - (below - missing) * step, times[above] + (missing - above) * pace
+        )
+    notes.append(f"Rows with no readable time, placed by the rows around them: {len(missing)}.")
+
+
+def _pass_midnights(times: Floats) -> None:
+    """A time of day that falls by more than any clock change does is on the next day."""
+    falls = steps_outside(times, -2 * 3600 - FLIGHT_GAP_S, np.inf)
+    shift_runs(times, np.arange(len(falls) + 1, dtype=np.float64) * DAY_S, falls + 1)
+
+
+def _without_repeats(line: Timeline, values: Sequence[Floats], notes: list[str]) -> None:
+    """Two downloads that overlap, joined into one file, hold some rows twice."""
+    latest = np.maximum.accumulate(line.times)
+    late = np.flatnonzero((line.times[1:] <= latest[:-1]) & (line.times[1:] != line.times[:-1])) + 1
+    twins = np.searchsorted(latest, line.times[late])
+    rows, originals = (late, twins) if line.rows is None else (line.rows[late], line.rows[twins])
+    if np.array_equal(line.times[twins], line.times[late]) and all(
+        np.array_equal(v[rows], v[originals], equal_nan=True) for v in values
+    ):
+        line.take(np.delete(np.arange(len(line.times)), late))
+        notes.append(f"Rows that were there twice, and are read once: {len(late)}.")
+
+
+def _sort_misplaced(line: Timeline, step: float, notes: list[str]) -> None:
+    """Sort if rows, or whole flights, are out of place. Rows after a clock change are in place, and must stay."""
+    steps = np.diff(line.times)
+    falls = -steps[steps < 0]
+    if not len(falls):
+        return
+    order = np.argsort(line.times, kind="stable")
+    in_order = np.diff(line.times[order])
+    shuffled = len(falls) > max(3, 0.1 * len(steps))
+    collide = np.count_nonzero(in_order < step / 2) > np.count_nonzero(np.abs(steps) < step / 2)
+    fill_holes = in_order.sum() <= np.where(steps < 0, step, steps).sum() + step / 2
+    off_zone = np.abs((falls + step + _HALF_HOUR_S / 2) % _HALF_HOUR_S - _HALF_HOUR_S / 2) > 2 * step
+    other_flights = np.all((falls > 2 * 3600) & (falls < 5 * _YEAR_S) & off_zone) and line.times.min() > _SET_CLOCKS[0]
+    if shuffled or (not collide and (fill_holes or other_flights)):
+        line.take(order)
+        notes.append("Its rows were out of order, and are sorted by time.")
+
+
+def _join_clock_changes(line: Timeline, kind: Kind, step: float, notes: list[str]) -> None:
+    """Where the clock was set, the rows go on at their usual pace. A counter that starts again begins a new flight."""
+    times = line.times
+    jumps = steps_outside(times, 0, FLIGHT_GAP_S)
+    before, after = times[jumps], times[jumps + 1]
+    sizes = after - before
+    from_zero = kind is Kind.CLOCK and times[0] <= step
+    was_unset = ((sizes > _YEAR_S) & (before < _SET_CLOCKS[0])) | (np.abs(sizes) > 5 * _YEAR_S)
+    if kind is Kind.MOMENT and _is_new_year(times[0]):
+        was_unset |= (sizes > DAY_S) & (before - times[0] < 3600)
+    was_unset |= from_zero & (sizes > 0) & (before < FLIGHT_GAP_S)
+    counts = kind in (Kind.ELAPSED, Kind.DATE) or from_zero or (times[0] < _SET_CLOCKS[0] and kind is Kind.MOMENT)
+    wraps = np.abs(before - after - DAY_S) < FLIGHT_GAP_S
+    restarts = counts & (sizes < 0) & (np.abs(after - times[0]) <= 2 * step) & ~wraps
+    changed = (sizes < 0) | was_unset
+    if not changed.any():
+        return
+    shifts = np.concatenate(([0], np.cumsum(np.where(restarts, 2 * FLIGHT_GAP_S, step) * changed - sizes * changed)))
+    anchor = int(np.argmax(was_unset)) + 1 if was_unset.any() and times[0] <= before[was_unset][0] else 0
+    shift_runs(times, shifts - shifts[anchor], jumps + 1)
+    np.maximum.accumulate(times, out=times)  # against rounding
+    if anchor:
+        notes.append("Its clock was set only after it began, so its first rows are dated from the later ones.")
+    if restarts.any():
+        notes.append("Its time starts again, which is taken as a new flight.")
+    if np.any((sizes < 0) & ~(restarts | wraps | was_unset)):
+        line.exact = False
+        notes.append("Its clock was set back, so the later rows are taken to follow on.")
+
+
+def _is_new_year(seconds: float) -> bool:
+    """Where clocks start counting when they have lost their power."""
+    return 0 < seconds < _SET_CLOCKS[1] and f"{moment(seconds):%m-%d %H:%M}" < "01-01 00:10"
+
+
+def _spread_repeated(times: Floats, step: float, notes: list[str]) -> None:
+    """Where rows come faster than the clock ticks, those of one tick are spaced out over it."""
+    is_new = np.concatenate(([True], times[1:] > times[:-1]))
+    if step > 60 or np.count_nonzero(is_new) * 1.5 > len(times):
+        return
+    starts = np.flatnonzero(is_new)
+    counts = np.diff(starts, append=len(times))
+    room = counts.copy()
+    # The first and last ticks are seldom whole.
+    room[[0, -1]] = np.maximum(counts[[0, -1]], int(np.median(counts[1:-1])) if len(counts) > 2 else counts.max())
+    starts[0] -= room[0] - counts[0]
+    ticks = np.minimum(np.diff(times[is_new], append=np.inf), step)
+    offsets = np.arange(len(times), dtype=np.float64)
+    offsets -= np.repeat(starts, counts)
+    offsets *= np.repeat(ticks / room, counts)
+    times += offsets
+    notes.append(f"Rows that share a time are spread evenly over its {step:g} s.")
+
+
+def flight_spans(seconds: Floats) -> list[tuple[float, float]]:
+    """The first and last second of each flight."""
+    gaps = steps_outside(seconds, 0, FLIGHT_GAP_S)
+    return list(
+        zip(
+            [float(seconds[0]), *seconds[gaps + 1].tolist()], [*seconds[gaps].tolist(), float(seconds[-1])], strict=True
+        )
+    )

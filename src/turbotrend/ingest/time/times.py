@@ -1,0 +1,90 @@
+"""The kinds of time that a log may keep, and times written as numbers."""
+
+from datetime import date, datetime, timedelta
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.errors import InputError
+from turbotrend.core.units import conversion
+from turbotrend.ingest.parsing import names
+from turbotrend.ingest.parsing.columns import Column
+
+DAY_S = 86_400
+EPOCH = datetime(1970, 1, 1)
+_SPREADSHEET_EPOCH_DAYS = 25_569  # from 30 December 1899
+TICKS_PER_S = {"ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+class Kind(Enum):
+    MOMENT = auto()  # seconds since 1970
+    DATE = auto()  # the same, but the time of day is not known
+    CLOCK = auto()  # since midnight
+    ELAPSED = auto()  # since anything
+
+
+class Times(NamedTuple):
+    seconds: Floats  # NaN where a row has none
+    kind: Kind
+    unreadable: str = ""  # one of the stamps that were written but could not be read
+
+
+def moment(seconds: float) -> datetime:
+    return EPOCH + timedelta(seconds=round(seconds, 6))
+
+
+def days_of(codes: Ints, day_first: bool) -> Floats:
+    """Days since 1970 for dates written as 20260514; NaN for those that don't exist."""
+    days = {}
+    for code in set(codes.tolist()):
+        year, month, day = abs(code) // 10_000, abs(code) // 100 % 100, abs(code) % 100
+        if code < 0 and not day_first:
+            month, day = day, month
+        try:
+            days[code] = float((date(year, month, day) - EPOCH.date()).days)
+        except ValueError:
+            days[code] = np.nan
+    return np.array([days[code] for code in codes.tolist()])
+
+
+def from_numbers(numbers: Floats, column: Column, whole: bool) -> Times:
+    """A time written as a number is known by its header's unit, or else by its size and its steps."""
+    some = numbers[len(numbers) // 2 :][:2000]
+    some = some[~np.isnan(some)] if not np.isnan(some).all() else numbers[~np.isnan(numbers)]
+    size, steps = float(np.median(some)), np.abs(np.diff(some))
+    step = float(np.median(steps[steps > 0])) if whole and steps.any() else 0.0
+    unit = conversion(column.meaning.unit, "s")
+    is_date = column.meaning.name == names.DATE
+    if 1.99e13 < size < 2.1e13 or (1.99e7 < size < 2.1e7 and is_date):  # digits, as in 20260514120000
+        codes, clock = np.divmod(np.nan_to_num(numbers), 1e6 if size > 1e13 else 1)
+        return Times(days_of(codes.clip(0, 1e8).astype(np.int64), True) * DAY_S + _from_digits(clock), Kind.MOMENT)
+    for ticks in (1, *TICKS_PER_S.values()):
+        if 6.3e8 * ticks < size < 4.2e9 * ticks and (unit is None or np.isclose(unit[0] * ticks, 1)):
+            return Times(numbers / ticks, Kind.MOMENT)
+    if unit:
+        return Times(numbers * unit[0], Kind.ELAPSED)
+    if 30_000 < size < 80_000 and (is_date or 0 < step < 9e-4):
+        return Times(np.round((numbers - _SPREADSHEET_EPOCH_DAYS) * DAY_S, 2), Kind.MOMENT)
+    if is_date or (size < 2 and 0 < step < 9e-4):  # days, counted or as a spreadsheet's time of day
+        return Times(np.round(numbers * DAY_S, 2), Kind.ELAPSED if is_date else Kind.CLOCK)
+    in_digits = np.all(some % 100 < 60) and np.all(some % 10_000 < 6000) and size < 240_000
+    if "hhmm" in column.meaning.unit.lower() or (in_digits and 0 < step < 20 and _skips_forty(numbers, step)):
+        return Times(_from_digits(numbers), Kind.CLOCK)
+    if step >= 100 and len(some) > 3:
+        raise InputError(
+            f"{column.label!r} has no unit, and steps by {step:g}: give its unit with --map, as in "
+            'time = "ms" or "s" under [units]'
+        )
+    return Times(numbers, Kind.ELAPSED)
+
+
+def _skips_forty(numbers: Floats, step: float) -> bool:
+    """As 115959 does on its way to 120000."""
+    steps = np.diff(numbers[:100_000]) - step
+    return bool(np.any(np.isclose(steps, 40) | np.isclose(steps, 4040))) and not np.any(numbers % 100 >= 60)
+
+
+def _from_digits(clock: Floats) -> Floats:
+    return clock // 10_000 * 3600 + clock // 100 % 100 * 60 + clock % 100

@@ -1,0 +1,242 @@
+"""A follower that can be killed at any moment, and then neither loses nor repeats an alert."""
+
+import base64
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.findings import Alert
+from turbotrend.ingest.parsing.rows import Rows
+from turbotrend.ingest.time.times import moment
+from turbotrend.live.aircraft_model import AircraftModel, check_replaceable
+from turbotrend.live.decoder import Decoder
+from turbotrend.live.follower import Follower, Place, load_kernels
+from turbotrend.live.journal import Journal
+from turbotrend.monitor.state import State
+
+FORMAT, VERSION = "turbotrend watch state", 1
+LATE_ROWS = 60  # so many in a row are a clock that was set back, rather than a slow network
+
+
+@dataclass(frozen=True)
+class LiveAlert:
+    id: str  # the same whenever, and wherever, this alert is raised
+    engine: str  # such as "AC07/2"
+    alert: Alert  # as it stood at that moment
+
+    @property
+    def news(self) -> str:
+        """For one that has grown graver."""
+        return f"{self.engine} is now at {self.alert.status}. {self.alert.summary}"
+
+
+@dataclass
+class _Snapshot:
+    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
+
+    format: str
+    version: int
+    model: str  # its fingerprint
+    place: Place = field(default_factory=Place)
+    untold: dict[str, list[LiveAlert]] = field(default_factory=dict)  # by outlet
+    finished: bool = False  # the source came to its end
+
+
+class Watcher(ExitStack):
+    """Give it lines with `feed`. Each alert then waits in `untold`, for every outlet, until that calls `told`.
+
+    With `rerun`, a source that goes back over a finished run is a new trial of the model, rather than a repeat.
+    """
+
+    def __init__(
+        self,
+        model: AircraftModel,
+        state: Path | None = None,
+        outlets: Sequence[str] = ("out",),
+        *,
+        fresh: bool = False,
+        rerun: bool = False,
+    ) -> None:
+        super().__init__()
+        self.model, self._outlets, self._rerun = model, outlets, rerun
+        self._journal: Journal | None = None
+        self._late = 0
+        self._start_afresh()
+        with ExitStack() as unless_ready:
+            if state:
+                check_replaceable(state, FORMAT)
+                self._journal = unless_ready.enter_context(Journal(state))
+                self._restore(self._journal, fresh)
+            self._decoder = Decoder(model, self.follower.place.columns, self._refuse)
+            self._save()
+            self.push(unless_ready.pop_all())
+        load_kernels(model)
+
+    @property
+    def untold(self) -> dict[str, list[LiveAlert]]:
+        return self._snapshot.untold
+
+    def feed(self, lines: Iterable[str]) -> None:
+        """Take the next lines: a header, rows of CSV, or rows as JSON objects."""
+        for columns, rows in self._decoder.decode(lines):
+            if self._snapshot.finished:
+                self._carry_on_or_not(rows)
+            if columns != self.follower.place.columns:
+                self._queue(self.follower.use(columns))
+                self._save()
+            counts = self.follower.counts
+            watched, late, repeated = counts["watched"], counts["late"], counts["repeated"]
+            table = base64.b64encode(rows.seconds.tobytes() + rows.values.tobytes())
+            self._write(b'["rows",%d,"%b"]' % (rows.dated, table))
+            self._queue(self.follower.take(rows))
+            if counts["late"] > late or counts["repeated"] > repeated or self._late:
+                self._explain_passing_over(counts["watched"] > watched, counts["late"] - late, repeated)
+
+    def pause(self) -> None:
+        """The source has gone quiet."""
+        self._write(b'["pause"]')
+        self._queue(self.follower.release())
+
+    def end(self, finished: bool = False) -> None:
+        """The source has been quiet for as long as ends a flight, or has `finished`."""
+        if finished:
+            self._decoder.finish()
+        self._write(b'["end"]')
+        self._queue(self.follower.end())
+        self._snapshot.finished |= finished
+        self._save()
+
+    def told(self, outlet: str) -> None:
+        """The first of this outlet's alerts has been passed on."""
+        self._write(json.dumps(["told", outlet]).encode())
+        del self.untold[outlet][0]
+
+    def take_back(self, outlet: str, alert: LiveAlert) -> None:
+        """It could not be passed on after all."""
+        self.untold[outlet].insert(0, alert)
+        self._save()
+
+    def tidy(self, now: bool = False) -> None:
+        """The slow part of saving. Call it between rows, once the alerts are out."""
+        if self._journal and self._journal.is_long:
+            self._save()
+        elif self._journal:
+            self._journal.sync(now)
+
+    def take_notices(self) -> list[str]:
+        """What a person should know, besides the alerts."""
+        notices, self.follower.notices = self.follower.notices, []
+        return notices
+
+    def take_graver(self) -> list[LiveAlert]:
+        """The alerts whose status has risen since they were raised, as they now stand."""
+        graver, self.follower.graver = self.follower.graver, []
+        return list(map(self._named, graver))
+
+    def check_something_came(self) -> None:
+        """No alerts from no rows must not look like a healthy flight."""
+        counts = self.follower.counts
+        if not counts["watched"] and not counts["repeated"]:
+            raise InputError("no row could be used: send a header, and then rows of CSV in time order")
+
+    def _queue(self, alerts: list[Alert]) -> None:
+        for alert in alerts:
+            for waiting in self.untold.values():
+                waiting.append(self._named(alert))
+
+    def _named(self, alert: Alert) -> LiveAlert:
+        engine = f"{self.model.aircraft}/{alert.engine}"
+        name = f"{engine}/{alert.raised.log}/{alert.raised.seconds:.10g}/{alert.kind}/{alert.channels[0]}"
+        return LiveAlert(name, engine, alert)
+
+    def _write(self, line: bytes) -> None:
+        if self._journal:
+            self._journal.add(line)
+
+    def _save(self) -> None:
+        if self._journal:
+            self._journal.begin(_adapter().dump_json(self._snapshot), self.follower.saved_monitor().encode())
+
+    def _start_afresh(self) -> None:
+        self._snapshot = _Snapshot(FORMAT, VERSION, self.model.fingerprint, untold={name: [] for name in self._outlets})
+        self.follower = Follower(self.model, self.model.state(), self._snapshot.place)
+
+    def _restore(self, journal: Journal, fresh: bool) -> None:
+        if not (lines := journal.read()):
+            return
+        if fresh:
+            journal.set_aside()
+            return
+        try:
+            opening = json.loads(lines[0])
+            if opening["model"] != self._snapshot.model and self._rerun:
+                self.follower.notices.append(f"The model is new, so its old state is now in {journal.set_aside()}.")
+                return
+            if opening["model"] != self._snapshot.model or opening["version"] != VERSION:
+                raise InputError("it belongs to another model, or another version of turbotrend")
+            self._snapshot = _adapter().validate_python(opening)
+            self.follower = Follower(self.model, State.from_json(lines[1]), self._snapshot.place)
+            for line in lines[2:]:
+                self._redo(*json.loads(line))
+        except (InputError, EOFError, LookupError, TypeError, ValueError) as error:
+            cause = error if isinstance(error, InputError) else "it is damaged"
+            raise InputError(f"{journal.path} can't be carried on from: {cause}. --fresh sets it aside") from error
+        self._snapshot.untold = {name: self.untold.get(name, []) for name in self._outlets}
+        self.follower.place.order.resume()
+        self.follower.counts.clear()
+        self.follower.notices.clear()
+        self.follower.graver.clear()
+
+    def _redo(self, step: str, detail: str | int = "", table: str = "") -> None:
+        if step == "rows":
+            assert self.follower.place.columns
+            numbers = np.frombuffer(base64.b64decode(table)).reshape(1 + len(self.follower.place.columns.signals), -1)
+            self._queue(self.follower.take(Rows(numbers[0], numbers[1:], bool(detail))))
+        elif step == "told":
+            del self.untold[str(detail)][0]
+        else:
+            self._queue({"pause": self.follower.release, "end": self.follower.end}[step]())
+
+    def _carry_on_or_not(self, rows: Rows) -> None:
+        self._snapshot.finished = False
+        if self._rerun and self._journal and self.follower.place.order.goes_back(rows):
+            old, counts, untold = self._journal.set_aside(), self.follower.counts, self.untold
+            self._start_afresh()
+            self.follower.counts, self._snapshot.untold = counts, untold
+            self.follower.notices.append(
+                f"These rows go back before the end of the last run, so this one starts afresh. That state is in {old}."
+            )
+        self._save()
+
+    def _refuse(self, line: str) -> None:
+        counts = self.follower.counts
+        counts["malformed"] += 1
+        if str(counts["malformed"]).strip("0") == "1":  # the first, the tenth, the hundredth...
+            lack = "" if self.follower.place.columns else " There has been no header that could be used."
+            self.follower.notices.append(
+                f"Passed over, as malformed (number {counts['malformed']:,}): {line[:300]!r}.{lack}"
+            )
+
+    def _explain_passing_over(self, some_new: bool, late: int, repeated_before: int) -> None:
+        order, before = self.follower.place.order, self._late
+        self._late = 0 if some_new else before + late
+        until = f"{moment(order.last):%Y-%m-%d %H:%M:%S}" if order.dated and order.last > 0 else "the last one watched"
+        if before < LATE_ROWS <= self._late:
+            self.follower.notices.append(
+                f"Rows keep coming late, and nothing is checked until they pass {until}. If the clock was set back, "
+                "send times in UTC."
+            )
+        elif order.resuming and not repeated_before and self.follower.counts["repeated"]:
+            self.follower.notices.append(f"Passing over rows up to {until}, as watched before. --fresh starts again.")
+
+
+@cache
+def _adapter() -> TypeAdapter[_Snapshot]:
+    return TypeAdapter(_Snapshot)

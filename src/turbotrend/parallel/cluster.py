@@ -1,0 +1,237 @@
+"""The work on a Dask cluster.
+
+Workers read the logs and keep their digests. Only what tells logs apart comes back, so that duplicates and aircraft are
+settled here, as they are locally. No task changes its inputs, so Dask can repeat those of a worker that dies.
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from importlib.metadata import version
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+import distributed
+import polars as pl
+from distributed import Future
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.log import Log
+from turbotrend.core.profile import Profile
+from turbotrend.ingest.batch import Result
+from turbotrend.ingest.logs import Options
+from turbotrend.ingest.sources.files import File, find_files
+from turbotrend.monitor.baselines import Baseline, Lesson, learn_baselines, pools
+from turbotrend.monitor.digest import Stretch, digest
+from turbotrend.monitor.monitor import Monitor
+from turbotrend.monitor.together import learn
+from turbotrend.parallel.job import Findings, Job, Parcel, pack, stretches_in, unpack
+
+PATIENCE_S = 10  # for the scheduler to answer, and then for a first worker
+BATCH_FILES, BATCH_BYTES = 32, 32_000_000  # that one task reads
+
+Attempt = Callable[[File, Options], Result[Any]]
+Shelf = list[bytes]  # the digests of one batch
+
+
+@dataclass(frozen=True)
+class _Packed:
+    """Opens a parcel that carries its own digest."""
+
+    packed: bytes
+
+    def __call__(self) -> list[Stretch]:
+        return unpack(self.packed)
+
+
+@dataclass(frozen=True)
+class _Shelved:
+    """Stands for a digest that stays with the workers, until a task there is given its shelf."""
+
+    shelf: int
+    place: int
+
+    def __call__(self) -> list[Stretch]:
+        raise LookupError("this digest is on a worker")
+
+
+@dataclass(frozen=True)
+class _Whereabouts:
+    """How a worker finds a file that was listed here, whatever folder it was started in."""
+
+    on_disk: Path  # the file itself, or the archive that holds it
+    within: str  # the rest of its path
+    listed: File  # with no content
+
+
+class Cluster(ExitStack):
+    def __init__(self, address: str) -> None:
+        super().__init__()
+        self._client = self.enter_context(_connect(address))
+        self._shelves: list[Future[Shelf]] = []
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
+        super().__exit__(kind, error, traceback)
+        if isinstance(error, distributed.KilledWorker):
+            raise InputError("the same task killed several workers: give each more memory") from error
+        if isinstance(error, distributed.client.FutureCancelledError):
+            raise InputError("the Dask scheduler was lost before the work was done") from error
+
+    @staticmethod
+    def keep(log: Log, profile: Profile) -> Parcel:
+        stretches = digest(log, profile)
+        return Parcel.of(stretches, _Packed(pack(stretches)))
+
+    def spread(self, attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:
+        """Data frames and pipes, which no worker could open, are read here."""
+        places = list(map(_whereabouts, files))
+        batches: dict[int, Future[list[Result[Any]]]] = {}
+        for batch in _batches(places):
+            work = [(places[number], options[number]) for number in batch]
+            both = self._submit(_read, attempt, _Opaque(work), len(self._shelves))
+            batches[batch[0]] = self._submit(getitem, both, 0)
+            self._shelves.append(self._submit(getitem, both, 1))
+        results: Iterator[Result[Any]] = iter(())
+        for number, file in enumerate(files):
+            if number in batches:
+                results = iter(batches.pop(number).result())
+            yield replace(next(results), file=file) if places[number] else attempt(file, options[number])
+
+    def watch(self, fleet: Mapping[str, Sequence[Parcel]], job: Job) -> Iterator[Findings]:
+        """Each aircraft's, in order."""
+        names = list(fleet)
+        found: list[Future[Findings]] = []
+        for pool in pools(len(names)):
+            logs = {names[place]: self._logs(fleet[names[place]]) for place in pool}
+            lessons = [self._submit(_lesson, job, *own) for own in logs.values()]
+            baselines = self._submit(_baselines, job, *lessons)
+            for place, (aircraft, own) in enumerate(logs.items()):
+                found.append(self._submit(_watch, job, aircraft, self._submit(getitem, baselines, place), *own))
+        self._shelves.clear()  # so that each is freed when its last task is done
+        found.reverse()
+        while found:
+            yield found.pop().result()
+
+    def _logs(self, parcels: Sequence[Parcel]) -> tuple["_Opaque", dict[int, "Future[Shelf]"]]:
+        numbers = {parcel.open.shelf for parcel in parcels if isinstance(parcel.open, _Shelved)}
+        return _Opaque(list(parcels)), {number: self._shelves[number] for number in numbers}
+
+    def _submit(self, task: Callable[..., Any], *arguments: Any) -> "Future[Any]":
+        future: Future[Any] = self._client.submit(task, *arguments, pure=False)
+        return future
+
+
+class _Opaque:
+    """Keeps Dask from searching a long list for futures."""
+
+    def __init__(self, items: list[Any]) -> None:
+        self.items = items
+
+
+def _connect(address: str) -> Any:
+    logging.getLogger("distributed").setLevel(logging.ERROR)
+    try:
+        client: Any = distributed.Client(address, timeout=PATIENCE_S, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: give one, as in tcp://head:8786") from error
+    with ExitStack() as unless_ready:
+        unless_ready.callback(client.close)
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_S)
+        except TimeoutError as error:
+            raise InputError(f"the scheduler has no workers: start some with `dask worker {address}`") from error
+        ours = version("turbotrend")
+        for worker, theirs in client.run(version, "turbotrend", on_error="return").items():
+            if isinstance(theirs, ImportError) or (isinstance(theirs, str) and theirs != ours):
+                raise InputError(f"the worker at {worker} needs turbotrend {ours} installed, as it is here")
+        unless_ready.pop_all()
+    return client
+
+
+def _whereabouts(file: File) -> _Whereabouts | None:
+    path = Path(file.path)
+    try:
+        on_disk = next((each for each in (path, *path.parents) if each.exists()), None)
+    except OSError:
+        return None
+    if isinstance(file.content, pl.DataFrame) or not (on_disk and on_disk.is_file()):
+        return None
+    return _Whereabouts(on_disk.absolute(), str(path.relative_to(on_disk)), replace(file, content=pl.DataFrame()))
+
+
+def _batches(places: Sequence[_Whereabouts | None]) -> Iterator[list[int]]:
+    """A batch stays within a folder, so that an aircraft's digests mostly lie on one worker."""
+    batch: list[int] = []
+    size, folder = 0, None
+    for number, place in enumerate(places):
+        if place:
+            if batch and (len(batch) == BATCH_FILES or size > BATCH_BYTES or place.listed.folder != folder):
+                yield batch
+                batch, size = [], 0
+            batch.append(number)
+            size, folder = size + place.listed.size, place.listed.folder
+    if batch:
+        yield batch
+
+
+def _read(attempt: Attempt, work: _Opaque, number: int) -> tuple[list[Result[Any]], Shelf]:
+    shelf: Shelf = []
+
+    def shelve(parcel: Parcel) -> Parcel:
+        assert isinstance(parcel.open, _Packed)
+        shelf.append(parcel.open.packed)
+        return replace(parcel, open=_Shelved(number, len(shelf) - 1))
+
+    results = []
+    for place, options in work.items:
+        result = attempt(_find(place), options)
+        kept = [replace(entry, kept=shelve(entry.kept)) for entry in result.kept]
+        results.append(replace(result, file=place.listed, kept=kept))
+    return results, shelf
+
+
+def _find(place: _Whereabouts) -> File:
+    if place.on_disk.is_file():
+        seen = _files_in(place.on_disk, place.on_disk.stat().st_mtime_ns)
+        if file := seen.get(place.on_disk / place.within):
+            return replace(place.listed, content=file.content)
+    raise InputError(f"a worker can't see {place.on_disk}: every machine needs the logs at the same path")
+
+
+@lru_cache(maxsize=2)
+def _files_in(on_disk: Path, changed_ns: int) -> dict[Path, File]:
+    """Remembered, so that a large archive is not listed again for each of its files."""
+    return {Path(file.path): file for file in find_files(on_disk)}
+
+
+def _unshelved(parcels: _Opaque, shelves: dict[int, Shelf]) -> list[Parcel]:
+    return [
+        replace(parcel, open=_Packed(shelves[at.shelf][at.place]))
+        if isinstance(at := parcel.open, _Shelved)
+        else parcel
+        for parcel in parcels.items
+    ]
+
+
+def _lesson(job: Job, parcels: _Opaque, shelves: dict[int, Shelf]) -> Lesson | None:
+    monitor = Monitor(job.profile, job.learn)
+    learn(monitor, stretches_in(_unshelved(parcels, shelves)))
+    return monitor.lesson
+
+
+def _baselines(job: Job, *lessons: Lesson | None) -> list[Baseline | None]:
+    learned = iter(learn_baselines([lesson for lesson in lessons if lesson], job.profile))
+    return [next(learned) if lesson else None for lesson in lessons]
+
+
+def _watch(job: Job, aircraft: str, baseline: Baseline | None, parcels: _Opaque, shelves: dict[int, Shelf]) -> Findings:
+    """The learning flights are gone over again, which is quicker than fetching a monitor that has seen them."""
+    monitor, logs = Monitor(job.profile, job.learn), _unshelved(parcels, shelves)
+    rest = learn(monitor, stretches_in(logs))
+    if monitor.lesson:
+        monitor.adopt(baseline)
+    monitor.watch(rest)
+    return job.conclude(aircraft, monitor.state, logs)

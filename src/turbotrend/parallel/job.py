@@ -1,0 +1,87 @@
+"""What is done for each aircraft, wherever it runs."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple, Self
+
+from turbotrend.assessment.results import Engine
+from turbotrend.assessment.standing import standing
+from turbotrend.core.profile import Profile
+from turbotrend.monitor.digest import Stretch
+from turbotrend.monitor.state import State
+from turbotrend.monitor.traces import Trace, flight_at, trace
+
+TraceKey = tuple[str, int]  # an engine's id, and a place among its alerts
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A digested log, which may be at hand, on disk or on a worker."""
+
+    log: str
+    latest: datetime | None  # its last flight's start
+    open: Callable[[], list[Stretch]]
+
+    @classmethod
+    def of(cls, stretches: list[Stretch], open: Callable[[], list[Stretch]]) -> Self:
+        return cls(stretches[-1].header.name, stretches[-1].began, open)
+
+
+def pack(stretches: list[Stretch]) -> bytes:
+    """For a worker's memory: these bytes never outlive the analysis."""
+    return pickle.dumps(stretches, pickle.HIGHEST_PROTOCOL)
+
+
+def unpack(packed: bytes) -> list[Stretch]:
+    stretches: list[Stretch] = pickle.loads(packed)
+    return stretches
+
+
+def stretches_in(parcels: Iterable[Parcel]) -> Iterator[Stretch]:
+    """One log is open at a time, however long the aircraft's history."""
+    return (stretch for parcel in parcels for stretch in parcel.open())
+
+
+class Findings(NamedTuple):
+    engines: list[Engine]
+    traces: dict[TraceKey, Callable[[], Trace]]
+
+
+@dataclass(frozen=True)
+class Job:
+    profile: Profile
+    learn: int | None
+    as_of: datetime | None
+
+    def conclude(self, aircraft: str, state: State, parcels: Sequence[Parcel]) -> Findings:
+        """Of its logs, only the flights that raised an alert are kept, for their traces."""
+        found = Findings(standing(aircraft, state, self.profile, self.as_of), {})
+        alerted = {alert.raised.log for alert in state.alerts}
+        kept = list(stretches_in(parcel for parcel in parcels if parcel.log in alerted))
+        for engine in found.engines:
+            for place, alert in enumerate(engine.alerts):
+                flight = flight_at(kept, alert.raised.log, alert.raised.seconds, alert.raised.time)
+                found.traces[engine.id, place] = partial(trace, flight, engine.position, state.baseline, self.profile)
+        return found
+
+
+class Traces(Mapping[TraceKey, Trace]):
+    """Each is built when it is first read."""
+
+    def __init__(self, recipes: dict[TraceKey, Callable[[], Trace]]) -> None:
+        self._recipes = recipes
+        self._built: dict[TraceKey, Trace] = {}
+
+    def __getitem__(self, key: TraceKey) -> Trace:
+        if key not in self._built:
+            self._built[key] = self._recipes[key]()
+        return self._built[key]
+
+    def __iter__(self) -> Iterator[TraceKey]:
+        return iter(self._recipes)
+
+    def __len__(self) -> int:
+        return len(self._recipes)

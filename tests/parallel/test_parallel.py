@@ -1,0 +1,171 @@
+"""Wherever the work is done, the result is that of one monitor an aircraft, run in turn."""
+
+import gzip
+import os
+import pickle
+import shutil
+import signal
+import sys
+import zipfile
+from dataclasses import replace
+
+import distributed
+import numpy as np
+import polars as pl
+import pytest
+
+from turbotrend.api.analyze import analyze
+from turbotrend.api.simulate import simulate
+from turbotrend.app.terminal import plain
+from turbotrend.assessment.standing import standing
+from turbotrend.core.errors import InputError
+from turbotrend.ingest.intake import take_in
+from turbotrend.monitor import baselines
+from turbotrend.monitor.digest import digest
+from turbotrend.monitor.monitor import Monitor
+from turbotrend.monitor.together import run_together
+from turbotrend.parallel import cluster, job, local
+
+LEARN = 8
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "silence_logs": 50,
+}
+
+
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    """With an archive, a packed file, a duplicate under another aircraft, and a damaged file."""
+    logs = simulate(tmp_path_factory.mktemp("fleet"), aircraft=5, flights=18, seed=1).logs
+    first, second = sorted((logs / "AC02").iterdir())[:2]
+    shutil.copy(first, logs / "AC03" / "copy.parquet")
+    (logs / "AC03" / "damaged.parquet").write_bytes(first.read_bytes()[:999])
+    second.with_suffix(".csv.gz").write_bytes(gzip.compress(pl.read_parquet(second).write_csv().encode()))
+    second.unlink()
+    with zipfile.ZipFile(logs / "AC04.zip", "w") as archive:
+        for log in (logs / "AC04").iterdir():
+            archive.write(log, log.name)
+    shutil.rmtree(logs / "AC04")
+    return logs
+
+
+@pytest.fixture(scope="module")
+def here(logs):
+    return analyze(logs, learn=LEARN)
+
+
+@pytest.fixture(scope="module")
+def workers():
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as workers:
+        yield workers
+
+
+def everything(analysis):
+    bulky = [(plain(engine.flights), plain(engine.trends), engine.regimes) for engine in analysis.engines]
+    return plain(analysis), bulky, {key: plain(trace) for key, trace in analysis.traces.items()}
+
+
+def test_threads_give_what_one_thread_does(logs, here):
+    intake = take_in(logs, keep=digest)
+    monitors = {name: Monitor(intake.profile, LEARN) for name in intake.aircraft}
+    stretches = {name: [stretch for log in own for stretch in log] for name, own in intake.aircraft.items()}
+    run_together(monitors, stretches, intake.profile)
+    engines = [e for name, one in monitors.items() for e in standing(name, one.state, intake.profile, here.as_of)]
+    assert plain(here.engines) == plain(engines)
+    assert len(engines) == 10 and any(engine.alerts for engine in engines)
+    assert {file.outcome for file in here.files} == {"accepted", "duplicate", "refused"}
+
+
+def test_digests_that_wait_on_disk_give_the_same(logs, here, monkeypatch):
+    fetched, fetch = [], local.Local._fetch
+    monkeypatch.setattr(local, "IN_MEMORY_BYTES", 1_000_000)
+    monkeypatch.setattr(local.Local, "_fetch", lambda *where: fetched.append(1) or fetch(*where))
+    assert everything(analyze(logs, learn=LEARN)) == everything(here)
+    assert len(fetched) > 70
+
+
+def test_a_trace_is_built_only_when_read_and_needs_no_file(logs, tmp_path, monkeypatch):
+    built, build = [], job.trace
+    monkeypatch.setattr(job, "trace", lambda *flight: built.append(1) or build(*flight))
+    analysis = analyze(shutil.copytree(logs, tmp_path / "logs"), learn=LEARN)
+    shutil.rmtree(tmp_path / "logs")
+    alerts = {(engine.id, place): alert for engine in analysis.engines for place, alert in enumerate(engine.alerts)}
+    assert list(analysis.traces) == list(alerts) and not built
+    key, alert = next(iter(alerts.items()))
+    assert analysis.traces[key] is analysis.traces[key] and built == [1]
+    assert analysis.traces[key].log == alert.raised.log and np.isfinite(analysis.traces[key].expected["tgt"]).any()
+
+
+def test_a_result_can_be_sent_to_another_process(here):
+    assert everything(pickle.loads(pickle.dumps(here))) == everything(here)
+
+
+def test_a_cluster_gives_the_local_result(logs, workers, monkeypatch):
+    """In several pools, from a path that is relative to a folder that the workers are not in, and with a frame."""
+    monkeypatch.chdir(logs.parent)
+    monkeypatch.setattr(baselines, "POOL_AIRCRAFT", 3)
+    sources = ["logs", pl.read_parquet(next((logs / "AC01").iterdir())).tail(900)]
+    expected = everything(analyze(sources, learn=LEARN))
+    read_here, unpatched = [], cluster.Cluster.spread
+
+    def spread(self, attempt, files, options):
+        return unpatched(self, Counted(attempt, read_here), files, options)
+
+    monkeypatch.setattr(cluster.Cluster, "spread", spread)
+    assert everything(analyze(sources, learn=LEARN, scheduler=workers.scheduler_address)) == expected
+    assert read_here == ["frame 2"]
+
+
+class Counted:
+    """Notes the files that are read in this process: a worker is sent the bare function."""
+
+    def __init__(self, attempt, paths):
+        self.attempt, self.paths = attempt, paths
+
+    def __call__(self, file, options):
+        self.paths.append(file.path)
+        return self.attempt(file, options)
+
+    def __reduce__(self):
+        return next, (iter([self.attempt]),)
+
+
+def test_a_killed_worker_is_survived(logs, here, workers):
+    """It dies holding digests that the other needs."""
+    with distributed.Client(workers, set_as_default=False) as client:
+        killed = []
+
+        def kill_one(step, done, total):
+            if step == "Learning baselines":
+                holder = max(client.has_what().items(), key=lambda held: len(held[1]))[0]
+                killed.append(client.run(os.getpid, workers=[holder])[holder])
+                os.kill(killed[0], signal.SIGKILL)
+
+        result = analyze(logs, learn=LEARN, scheduler=workers.scheduler_address, progress=kill_one)
+    assert killed and everything(result) == everything(here)
+
+
+def test_logs_that_a_worker_cannot_see_are_named(logs, workers, tmp_path, monkeypatch):
+    locate = cluster._whereabouts
+    monkeypatch.setattr(cluster, "_whereabouts", lambda file: replace(locate(file), on_disk=tmp_path / "unmounted"))
+    with pytest.raises(InputError, match="unmounted: every machine needs the logs at the same path"):
+        analyze(logs / "AC01", scheduler=workers.scheduler_address)
+
+
+def test_a_scheduler_that_has_no_workers_or_has_stopped_is_named(logs, monkeypatch):
+    monkeypatch.setattr(cluster, "PATIENCE_S", 0.5)
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty:
+        address = empty.scheduler_address
+        with pytest.raises(InputError, match="no workers"):
+            analyze(logs, scheduler=address)
+    with pytest.raises(InputError, match="no Dask scheduler answers"):
+        analyze(logs, scheduler=address)
+
+
+def test_the_missing_extra_is_named(logs, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.delitem(sys.modules, cluster.__name__)
+    with pytest.raises(InputError, match=r"turbotrend\[cluster\]"):
+        analyze(logs, scheduler="anywhere")

@@ -6,13 +6,14 @@ from datetime import datetime
 from sqlalchemy import select
 
 from turbotrend.assessment.results import Analysis, Engine
+from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet import saving
 from turbotrend.fleet.cache import chain, ranking
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.cache.logbook import unpack
 from turbotrend.fleet.cache.replay import Replay
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import EventKind, StoredAlert, StoredBaseline, StoredFlight, StoredLog
+from turbotrend.fleet.db.tables import StoredAlert, StoredBaseline, StoredFlight, StoredLog
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.installations import installations, restarts, serial_at
 from turbotrend.fleet.results import Case, EngineFile, Mark, NotFoundError, Stint

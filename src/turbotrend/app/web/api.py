@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from turbotrend.app.web.answers import Id, Store, document
-from turbotrend.fleet.db.tables import EventKind
+from turbotrend.core.maintenance import EventKind
 
 Table = Literal["engines", "trends", "alerts", "reviews", "events", "logs"]
 Aircraft = Annotated[str | None, Query(description="Only this aircraft's.")]

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.report.demo import LEARN, PROFILE
+from turbotrend.core.maintenance import EventKind
 from turbotrend.core.work import Progress
-from turbotrend.fleet.db.tables import EventKind
 
 STORE, AUTHOR = "simulated-store", "demo"
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from turbotrend.app.pages.units import Gauge
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.log import Source
+from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.core.units import common_units
-from turbotrend.fleet.db.tables import EventKind
 
 KINDS = {
     EventKind.WASH: "Wash",

@@ -11,11 +11,12 @@ from turbotrend.assessment.results import Engine
 from turbotrend.assessment.standing import standing
 from turbotrend.core.findings import Kind, Status
 from turbotrend.core.knowledge import Precedent
+from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.cache import ranking
 from turbotrend.fleet.cache.logbook import Contents
 from turbotrend.fleet.cache.replay import Replay
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Event, EventKind, Review, StoredAlert, Verdict
+from turbotrend.fleet.db.tables import Event, Review, StoredAlert, Verdict
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.dismissals import Extent, extent_of
 from turbotrend.fleet.records.installations import installation_at

@@ -6,11 +6,12 @@ import numpy as np
 from sqlalchemy import select
 
 from turbotrend.assessment.results import Engine
+from turbotrend.core.maintenance import EventKind
 from turbotrend.expert import states
 from turbotrend.expert.states_record import EngineRecord, Repair, Tally
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import EventKind, Review, StoredEngine, Verdict
+from turbotrend.fleet.db.tables import Review, StoredEngine, Verdict
 
 
 def tally_of(now: Assessment, engine: Engine, places: list[int]) -> Tally:

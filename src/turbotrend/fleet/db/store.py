@@ -11,10 +11,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile, load_profile
 from turbotrend.core.settings import unknown
 from turbotrend.core.spelling import fold
-from turbotrend.fleet.db.tables import PROGRAM, Aircraft, Event, EventKind, Setting, StoredEngine, Table
+from turbotrend.fleet.db.tables import PROGRAM, Aircraft, Event, Setting, StoredEngine, Table
 from turbotrend.fleet.db.vault import Vault
 from turbotrend.fleet.results import NotFoundError
 from turbotrend.ingest.sources.files import natural_order

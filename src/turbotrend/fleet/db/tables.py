@@ -10,35 +10,13 @@ from typing import Annotated
 from sqlalchemy import Enum, ForeignKey, Index
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
+from turbotrend.core.maintenance import EventKind
+
 PROGRAM = "turbotrend"  # the author of what the store records by itself
 
 Key = Annotated[int, mapped_column(primary_key=True)]
 OfAircraft = Annotated[str, mapped_column(ForeignKey("aircraft.name"), index=True)]
 AircraftKey = Annotated[str, mapped_column(ForeignKey("aircraft.name"), primary_key=True)]
-
-
-class EventKind(StrEnum):
-    INSTALLED = "installed"  # names the serial number of the engine that is there
-    ENGINE_CHANGE = "engine_change"
-    MODULE_CHANGE = "module_change"
-    SENSOR_CHANGE = "sensor_change"
-    REBASELINE = "rebaseline"
-    WASH = "wash"
-    REPAIR = "repair"
-    INSPECTION = "inspection"
-    NOTE = "note"
-
-    @property
-    def replaces_parts(self) -> bool:
-        return self in (EventKind.ENGINE_CHANGE, EventKind.MODULE_CHANGE, EventKind.SENSOR_CHANGE)
-
-    @property
-    def starts_baseline(self) -> bool:
-        return self.replaces_parts or self is EventKind.REBASELINE
-
-    @property
-    def repairs(self) -> bool:
-        return self.replaces_parts or self is EventKind.REPAIR
 
 
 class Verdict(StrEnum):

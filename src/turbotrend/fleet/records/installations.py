@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Event, EventKind
+from turbotrend.fleet.db.tables import Event
 from turbotrend.fleet.results import Installation
 
 

@@ -7,11 +7,12 @@ from datetime import UTC, date, datetime, time, timedelta
 from sqlalchemy import select
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.maintenance import EventKind
 from turbotrend.core.spelling import fold
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import LONGEST_NOTE, Store, choice, signed, text
-from turbotrend.fleet.db.tables import Aircraft, Checkpoint, Event, EventKind, StoredFlight
+from turbotrend.fleet.db.tables import Aircraft, Checkpoint, Event, StoredFlight
 from turbotrend.fleet.records.installations import Restart, installations, restarts
 
 When = datetime | date | str

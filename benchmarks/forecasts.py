@@ -16,6 +16,7 @@ import polars as pl
 
 from turbotrend.api.analyze import analyze
 from turbotrend.api.forecast import forecast
+from turbotrend.api.simulate import table_of
 from turbotrend.expert.prognosis.time_to_limit import time_to_limit
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
@@ -125,11 +126,6 @@ def decay(options):
     report("all", every)
 
 
-def frame(log):
-    times = np.datetime64(log.start, "us") + log.seconds.astype("timedelta64[s]")
-    return pl.DataFrame({"time": times} | {log.sources[signal].header: values for signal, values in log.values.items()})
-
-
 def one_engine(number, accelerating, seed):
     """`analyze`, early and late in the decay of a simulated left engine. The truth comes from its healthy twin."""
     rng = np.random.default_rng([seed, number])
@@ -154,7 +150,7 @@ def one_engine(number, accelerating, seed):
     rise = np.polynomial.Polynomial.fit(middles[onset:], rise[onset:], 3)(middles[onset:])
     if rise[-1] < LIMIT:
         return []
-    frames, pairs = [frame(log) for log in worn], []
+    frames, pairs = [table_of(log) for log in worn], []
     for share in rng.uniform([0.3, 0.6], [0.6, 0.85]):
         seen = onset + int(np.argmax(rise >= share * LIMIT)) + 1
         engine = analyze(frames[:seen], learn=15, aircraft="A").engines[0]

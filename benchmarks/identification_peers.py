@@ -17,11 +17,11 @@ import polars as pl
 import torch
 from identification import measured
 from jax_sysid.models import LinearModel
-from paper_plants import PLANTS, fully_connected, recorded, unseen_input
 from real_plants import cascaded_tanks, micro_turbine
 
 from turbotrend.api.identify import identify
 from turbotrend.networks.levenberg import train
+from turbotrend.networks.plants.paper import PLANTS, fully_connected, recorded, unseen_input
 
 
 def timed(function, *arguments):

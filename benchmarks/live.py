@@ -1,6 +1,6 @@
 """Live mode on one core: a row's latency, the speed of a pipe, memory over many hours, and the ONNX runtimes' errors.
 
-    python -m benchmarks.live [--hours 1000] [--agreement ../shared/data/reference_fleet/logs]
+    python benchmarks/live.py [--hours 1000] [--agreement ../shared/data/reference_fleet/logs]
 
 The aircraft is a simulated twin with 19 channels at 1 Hz. State is saved throughout, as it is by default.
 """
@@ -17,16 +17,15 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from tests.aircraft import key, keys, table
-from tests.runtimes import errors, with_onnxruntime, with_openvino
 from turbotrend.api.analyze import analyze
 from turbotrend.api.export import export
 from turbotrend.api.learn import learn
 from turbotrend.api.replay import replay
+from turbotrend.api.simulate import table_of
 from turbotrend.api.watch import watch
 from turbotrend.app.live.outlets import OUT, as_json
 from turbotrend.app.live.sources import Lines
-from turbotrend.app.terminal import plain
+from turbotrend.export.runtimes import errors, with_onnxruntime, with_openvino
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.watcher import Watcher
 from turbotrend.sim.fleet import Fault, simulate_aircraft
@@ -36,7 +35,7 @@ CORE = {max(os.sched_getaffinity(0))}
 
 
 def as_csv(log, header):
-    return table(log).write_csv(include_header=header, datetime_format="%Y-%m-%dT%H:%M:%S").encode()
+    return table_of(log).write_csv(include_header=header, datetime_format="%Y-%m-%dT%H:%M:%S").encode()
 
 
 def latency(model, logs, folder, name, pause_s=0.0):
@@ -82,15 +81,20 @@ def endurance(model, logs):
     print(f"The state's file: {model.with_suffix('.long').stat().st_size / 1e6:.2f} MB")
 
 
+def key(alert):
+    """What must be the same however an alert is raised."""
+    return alert.raised.seconds, alert.engine, alert.kind, alert.channels
+
+
 def agreement(logs, folder):
     found = {}
     for engine in analyze(logs, learn=LEARN).engines:
-        found.setdefault(engine.aircraft, []).extend(key(plain(alert)) for alert in engine.alerts)
+        found.setdefault(engine.aircraft, []).extend(map(key, engine.alerts))
     same = 0
     for name, alerts in found.items():
         learn(logs, folder / "fleet.json", learn=LEARN, aircraft=name)
-        live = keys(watch(folder / "fleet.json", replay(logs / name, skip=LEARN).csv()))
-        same += sorted(alert[2:] for alert in live) == sorted(alert[2:] for alert in alerts)
+        live = watch(folder / "fleet.json", replay(logs / name, skip=LEARN).csv())
+        same += sorted(key(each.alert) for each in live) == sorted(alerts)
     print(f"\nThe same alerts as analyze on {same} of {len(found)} aircraft ({sum(map(len, found.values()))} alerts)")
 
 
@@ -102,7 +106,7 @@ def main():
     fault = Fault("compressor", engine=2, flight=LEARN + 3, seconds=900)
     with tempfile.TemporaryDirectory() as scratch:
         folder, faulty = Path(scratch), simulate_aircraft(1, LEARN + 5, [fault])
-        model = learn([table(log) for log in faulty[:LEARN]], folder / "model.json").model
+        model = learn([table_of(log) for log in faulty[:LEARN]], folder / "model.json").model
         all_cores = os.sched_getaffinity(0)
         os.sched_setaffinity(0, CORE)
         print("| Milliseconds a row | Rows | Alerts | Median | 99 % | Worst | First |\n|---|---|---|---|---|---|---|")

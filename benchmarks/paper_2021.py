@@ -9,10 +9,17 @@ evolutionary trainer takes half a minute or more for a plant, so it is run on on
 import argparse
 import time
 
-import known_chain
 import numpy as np
 import polars as pl
-from paper_plants import (
+
+from turbotrend.api.identify import identify
+from turbotrend.api.predict import predict
+from turbotrend.expert import states_simulation
+from turbotrend.expert.states import outlook, propagate
+from turbotrend.networks.evolution import evolve
+from turbotrend.networks.levenberg import train
+from turbotrend.networks.matrix import Block
+from turbotrend.networks.plants.paper import (
     PLANTS,
     fully_connected,
     loop,
@@ -22,13 +29,6 @@ from paper_plants import (
     training_inputs,
     unseen_input,
 )
-
-from turbotrend.api.identify import identify
-from turbotrend.api.predict import predict
-from turbotrend.expert.states import outlook, propagate
-from turbotrend.networks.evolution import evolve
-from turbotrend.networks.levenberg import train
-from turbotrend.networks.matrix import Block
 
 
 def table(title, header, rows):
@@ -109,10 +109,10 @@ def commands():
 
 def chain(fleets=1000):
     rng, inside, gaps = np.random.default_rng(0), [], []
-    moves = known_chain.CHANGES > 0
-    truth = np.r_[known_chain.CHAIN[moves], known_chain.long_run(), known_chain.chance(50)]
+    moves = states_simulation.CHANGES > 0
+    truth = np.r_[states_simulation.CHAIN[moves], states_simulation.long_run(), states_simulation.chance(50)]
     for fleet in range(fleets):
-        found = outlook([known_chain.engine(rng, 400) for _ in range(6)], hours=50)
+        found = outlook([states_simulation.engine(rng, 400) for _ in range(6)], hours=50)
         low = np.r_[found.transitions_low[moves], found.long_run_low, found.chance.low]
         high = np.r_[found.transitions_high[moves], found.long_run_high, found.chance.high]
         inside.append((low <= truth) & (truth <= high))

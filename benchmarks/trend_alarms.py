@@ -8,10 +8,11 @@ import time
 
 import numpy as np
 from river import drift
-from trend_trials import AWKWARD, COMMON, false_alarms, print_row
+from trend_trials import false_alarms, print_row
 
 from turbotrend.detect.detector import Detector
 from turbotrend.detect.registry import DEFAULT_METHOD
+from turbotrend.detect.synthetic import AWKWARD, COMMON
 
 # Rows learned from, budget, and rows watched.
 SAMPLES = [(5000, 5000, 20_000), (500, 5000, 10_000), (100, 1000, 2000), (30, 1000, 2000)]
@@ -19,7 +20,7 @@ SAMPLES = [(5000, 5000, 20_000), (500, 5000, 10_000), (100, 1000, 2000), (30, 10
 
 def noises(method, random, scale):
     print("\nFalse alarms over those asked for, by rows learned from and budget")
-    print_row("Noise", *(f"{learn:,}; {budget:,}" for learn, budget, _ in SAMPLES))
+    print_row("SeriesNoise", *(f"{learn:,}; {budget:,}" for learn, budget, _ in SAMPLES))
     for name, noise in (COMMON | AWKWARD).items():
         rates = [false_alarms(method, noise, random, 300 * scale, watch, *sample) for *sample, watch in SAMPLES]
         print_row(name, *(f"{rate:.2f}" for rate in rates))
@@ -37,19 +38,19 @@ def budgets(method, random, scale):
 
 def speed(method, random, scale):
     series = random.normal(size=1_000_000)
-    readings = series[:200_000].tolist()
+    values = series[:200_000].tolist()
 
     def learned():
         return Detector.learn(series[:5000], method, 5000)
 
     def singly(update):
-        for reading in readings:
-            update(reading)
+        for value in values:
+            update(value)
 
     ours, theirs = learned(), drift.PageHinkley()
     jobs = {
-        "river PageHinkley": (lambda: singly(theirs.update), len(readings)),
-        f"{method}, update": (lambda: singly(ours.update), len(readings)),
+        "river PageHinkley": (lambda: singly(theirs.update), len(values)),
+        f"{method}, update": (lambda: singly(ours.update), len(values)),
         f"{method}, update_many": (lambda: ours.update_many(series), len(series)),
         "learning": (learned, 1),
     }

@@ -8,12 +8,13 @@ import time
 from collections import defaultdict
 
 import numpy as np
-from trend_trials import COMMON, RIVER, false_alarms, mean_delay, print_row
+from trend_trials import RIVER, false_alarms, mean_delay, print_row
 
 from turbotrend.detect.detector import Detector
 from turbotrend.detect.method import loops
-from turbotrend.detect.noise import Noise
+from turbotrend.detect.noise import SeriesNoise
 from turbotrend.detect.registry import DEFAULT_METHOD, METHODS, find_method
+from turbotrend.detect.synthetic import COMMON
 from turbotrend.networks.jordan import training
 from turbotrend.networks.jordan.trainers import TRAINERS, untrained
 
@@ -38,7 +39,7 @@ def judge(random, has_ramp, names):
     slope, variance = np.exp(random.uniform(np.log([0.01, 0.001]), 0))
     start = 500 + random.integers(200)
     series = random.normal(0, variance**0.5, 1000) + has_ramp * slope * np.maximum(np.arange(1000) - start, 0)
-    noise = Noise.learn(series[:500])
+    noise = SeriesNoise.learn(series[:500])
     for name in names:
         alarms = Detector.learn(noise, name, RECORD_BUDGET).update_many(series[500:])
         if has_ramp:
@@ -75,7 +76,7 @@ def delays(random, long):
 
 def trainers(random, long):
     members, epochs = (4, 300) if long else (2, 100)
-    shown, unseen = (training.low_pass_lesson("jordan", training.examples(random), members) for _ in range(2))
+    shown, unseen = (training.low_pass_set("jordan", training.examples(random), members) for _ in range(2))
     start = untrained(members, random)
     next(TRAINERS["hybrid"](shown, start, 1, random)), shown.error(start)  # compile before timing
     print(f"\nTrainers: the Jordan low-pass filter, {members} members, {epochs} epochs. RMS error of the level in σ")
@@ -84,7 +85,9 @@ def trainers(random, long):
         began = time.process_time()
         history = list(trainer(shown, start, epochs, random))
         pace = 1000 * (time.process_time() - began) / len(history) / members
-        print_row(name, *(f"{lesson.error(history[-1]).mean():.3f}" for lesson in (shown, unseen)), f"{pace:.0f}")
+        print_row(
+            name, *(f"{training_set.error(history[-1]).mean():.3f}" for training_set in (shown, unseen)), f"{pace:.0f}"
+        )
 
 
 if __name__ == "__main__":

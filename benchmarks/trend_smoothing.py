@@ -18,7 +18,7 @@ COURSES = {
     "Slow drift": lambda age, size: 0.01 * 10**size * age,
     "Fast drift": lambda age, size: 0.1 * 10**size * age,
     "Accelerating": lambda age, size: 0.001 * 10**size * age**2,
-    "Step": lambda age, size: (2 + 8 * size) * (age > 0),
+    "StepFunction": lambda age, size: (2 + 8 * size) * (age > 0),
 }
 
 

@@ -1,19 +1,13 @@
 """What the trend benchmarks share: river's detectors at a stated false-alarm rate, and the trials that all face."""
 
 import math
-import sys
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 from river import drift
 
 from turbotrend.detect.detector import Detector
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.detect.noises import AWKWARD, COMMON, white
-
-__all__ = ["AWKWARD", "COMMON", "RIVER", "false_alarms", "mean_delay", "print_row"]
+from turbotrend.detect.synthetic import white
 
 BUDGET = LEARN = 5000
 # Each takes a strictness from 0 to 1. ADWIN looks at every sample, and Page–Hinkley has our CUSUM's allowance.
@@ -23,11 +17,11 @@ RIVER = {
 }
 
 
-def river_alarms(detector, readings):
+def river_alarms(detector, values):
     found = []
-    for row, reading in enumerate(readings.tolist()):
-        if reading == reading:  # one NaN would blind it for good
-            detector.update(reading)
+    for row, value in enumerate(values.tolist()):
+        if value == value:  # one NaN would blind it for good
+            detector.update(value)
             if detector.drift_detected:
                 found.append(row)
     return found
@@ -61,7 +55,7 @@ def false_alarms(method, noise, random, series, watch, learn=LEARN, budget=BUDGE
 
 
 def mean_delay(method, slope, random, trials):
-    """Readings from a ramp's start to the next alarm, rising and falling in turn. Infinite if any ramp is missed."""
+    """Samples from a ramp's start to the next alarm, rising and falling in turn. Infinite if any ramp is missed."""
     quiet, length, delays = 300, int(60 / slope**0.5) + 100, []
     for trial in range(trials):
         series = white(random, LEARN + quiet + length)

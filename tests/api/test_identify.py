@@ -8,13 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from benchmarks.paper_plants import PLANTS, loop, pump_regulator, recorded, three_lags, unseen_input
-from benchmarks.real_plants import cascaded_tanks
 from turbotrend.api.identify import identify
 from turbotrend.api.predict import predict
 from turbotrend.core.errors import InputError
 from turbotrend.networks.evolution import evolve
 from turbotrend.networks.plants import selection
+from turbotrend.networks.plants.paper import PLANTS, loop, pump_regulator, recorded, three_lags, unseen_input
 
 U = unseen_input(1)
 
@@ -136,10 +135,11 @@ def test_a_saved_model_predicts_the_same(saturating, tmp_path):
 
 
 def test_the_cascaded_tanks_with_default_options(shared):
-    tanks = cascaded_tanks(shared)
-    result = identify(tanks.train, "u", "y")
+    tanks = pl.read_csv(shared / "data/cascaded_tanks/dataBenchmark.csv").drop_nulls("uEst")
+    result = identify(table(tanks["uEst"], tanks["yEst"]), "u", "y")
     assert result.tanh_neurons
-    assert tanks.rmse([predict(result.model, tanks.test[0], tanks.warmup).table["y"]]) < 0.33
+    errors = predict(result.model, table(tanks["uVal"], tanks["yVal"]), warmup=50).table["y"] - tanks["yVal"]
+    assert (errors[50:] ** 2).mean() ** 0.5 < 0.33
 
 
 @pytest.mark.parametrize(("pole", "words"), [(1.0, "never settles"), (1.02, "doubling every 35 rows")])
@@ -176,7 +176,7 @@ def test_the_evolutionary_trainer_can_be_chosen(monkeypatch):
         (table(0.0, U), {}, "never varies from zero"),
         (table(U, "high"), {}, "'y' holds no numbers"),
         (table(U, np.nan), {}, "'y' holds no numbers"),
-        (table(U, U).rename({"y": "z"}), {}, "no column 'y'. Its columns are 'u', 'z'"),
+        (table(U, U).rename({"y": "z"}), {}, "no column 'y'. The nearest are 'z', 'u'"),
         (table(U, U), {"neurons": 0}, "1 to 24 lag neurons"),
         (table(U, U), {"outputs": "u"}, "named twice"),
     ],

@@ -37,5 +37,5 @@ def test_rounding_makes_no_certainty():
 
 def test_a_change_of_temperature_has_no_offset_and_one_of_a_percentage_is_in_points():
     fahrenheit = Gauge("Gas temperature", "°F", 5 / 9, -160 / 9)
-    said = fahrenheit.say_reading(800), fahrenheit.say_change(-10), Gauge("Torque", "%", 1, 0).say_change(1.64)
+    said = fahrenheit.say_value(800), fahrenheit.say_change(-10), Gauge("Torque", "%", 1, 0).say_change(1.64)
     assert [" ".join(each.split()) for each in said] == ["1,472 °F", "−18 °F", "+1.6 points"]

@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import pytest
 
-from tests.detect import noises
+from turbotrend.detect import synthetic
 from turbotrend.detect.detector import Detector
 from turbotrend.detect.registry import METHODS
 
@@ -14,13 +14,13 @@ pytestmark = pytest.mark.parametrize("method", METHODS)
 
 def ramp(slope, seed=0):
     """Healthy to row 1,200."""
-    return noises.white(np.random.default_rng(seed), 1500) + slope * np.maximum(np.arange(1500) - 1200, 0)
+    return synthetic.white(np.random.default_rng(seed), 1500) + slope * np.maximum(np.arange(1500) - 1200, 0)
 
 
 def test_false_alarms_meet_the_budget(method):
     random, found = np.random.default_rng(1), 0
     for _ in range(8):
-        series = noises.autoregressive(0.5)(random, 9000)
+        series = synthetic.autoregressive(0.5)(random, 9000)
         found += len(Detector.learn(series[:4000], method, 400).update_many(series[4000:]))
     assert 40 < found < 160
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.detect import noises
 from turbotrend.core.errors import InputError
-from turbotrend.detect import tails
+from turbotrend.detect import synthetic
+from turbotrend.detect import thresholds as thresholds
 from turbotrend.detect.detector import Detector
 from turbotrend.detect.method import Method
 from turbotrend.detect.methods import classical
-from turbotrend.detect.noise import Noise
+from turbotrend.detect.noise import SeriesNoise
 
 HOSTILE = ["ARMA(1, 1)", "white + slow wander", "AR(1) 0.9, dropouts", "Cauchy", "log-normal", "squalls"]
 
@@ -24,41 +24,41 @@ def false_alarms(noise, learn, budget, series, watch):
     return found * budget / (series * watch)
 
 
-@pytest.mark.parametrize("kind", [*noises.COMMON, *HOSTILE])
+@pytest.mark.parametrize("kind", [*synthetic.COMMON, *HOSTILE])
 def test_the_budget_holds_on_any_noise(kind):
-    assert 0.3 < false_alarms((noises.COMMON | noises.AWKWARD)[kind], 5000, 5000, 50, 20_000) < 1.6
+    assert 0.3 < false_alarms((synthetic.COMMON | synthetic.AWKWARD)[kind], 5000, 5000, 50, 20_000) < 1.6
 
 
 @pytest.mark.parametrize(("learn", "budget", "watch"), [(30, 1000, 1000), (200, 10, 100), (500, 100_000, 40_000)])
 def test_the_budget_holds_for_other_samples_and_rates(learn, budget, watch):
-    assert 0.3 < false_alarms(noises.white, learn, budget, 300, watch) < 1.6
+    assert 0.3 < false_alarms(synthetic.white, learn, budget, 300, watch) < 1.6
 
 
 @pytest.mark.parametrize(("slope", "limit"), [(0.001, 1.15 * 261), (0.01, 1.15 * 64.7), (0.1, 1.15 * 15.3), (1, 5)])
 def test_delay_is_near_that_of_a_test_that_knows_the_slope(slope, limit):
     random, delays = np.random.default_rng(12), []
     for trial in range(300):
-        series = noises.white(random, 6200)
+        series = synthetic.white(random, 6200)
         series[5000:] += (-1) ** trial * slope * np.arange(1, 1201)
         delays.append(Detector.learn(series[:5000], false_alarm_every=5000).update_many(series[5000:])[0].row - 4999)
     assert np.mean(delays) < limit
 
 
 def test_a_lone_spike_is_no_alarm():
-    series = noises.SLOW(np.random.default_rng(13), 6000)
+    series = synthetic.SLOW(np.random.default_rng(13), 6000)
     series[5100::100] = 1e9
     assert Detector.learn(series[:5000], false_alarm_every=10**6).update_many(series[5000:]) == []
 
 
 def test_onset_and_slope_hold_for_a_ramp_longer_than_the_history():
-    series = noises.SLOW(np.random.default_rng(14), 30_000) - 0.01 * np.maximum(np.arange(30_000) - 6000, 0)
+    series = synthetic.SLOW(np.random.default_rng(14), 30_000) - 0.01 * np.maximum(np.arange(30_000) - 6000, 0)
     series[::3] = np.nan
     last = Detector.learn(series[:5000]).update_many(series[5000:])[-1]
     assert (last.onset, last.slope) == (pytest.approx(6000, abs=100), pytest.approx(-0.01, rel=0.03))
 
 
 def test_an_excursion_that_ended_is_not_the_onset_of_the_next():
-    series = noises.white(np.random.default_rng(15), 3000)
+    series = synthetic.white(np.random.default_rng(15), 3000)
     series[1200:1400] += 50
     series[2500:] += 3
     assert Detector.learn(series[:1000]).update_many(series[1000:])[-1].onset == pytest.approx(2500, abs=3)
@@ -67,7 +67,7 @@ def test_an_excursion_that_ended_is_not_the_onset_of_the_next():
 def test_no_healthy_sample_spoils_the_slope():
     random = np.random.default_rng(18)
     for _ in range(400):
-        series = noises.white(random, 1000) + 0.1 * np.maximum(np.arange(1000) - 600, 0)
+        series = synthetic.white(random, 1000) + 0.1 * np.maximum(np.arange(1000) - 600, 0)
         assert Detector.learn(series[:500]).update_many(series[500:])[-1].slope == pytest.approx(0.1, rel=0.05)
 
 
@@ -78,13 +78,13 @@ def test_none_is_a_missing_row():
 
 
 def test_learning_rows_that_drift_come_with_a_caution():
-    noise = noises.white(np.random.default_rng(16), 1000)
-    assert Noise.learn(noise).caution is None
-    assert "drift" in Noise.learn(noise + 0.02 * np.arange(1000)).caution
+    noise = synthetic.white(np.random.default_rng(16), 1000)
+    assert SeriesNoise.learn(noise).caution is None
+    assert "drift" in SeriesNoise.learn(noise + 0.02 * np.arange(1000)).caution
 
 
 def test_wandering_healthy_rows_do_not_hide_a_gross_smooth_drift():
-    wander = noises.white(np.random.default_rng(17), 1200).cumsum()
+    wander = synthetic.white(np.random.default_rng(17), 1200).cumsum()
     series = wander + np.maximum(np.arange(1200) - 200, 0)  # never a surprise from one row to the next
     assert Detector.learn(series[:200], false_alarm_every=10**9).update_many(series[200:])
 
@@ -102,10 +102,10 @@ def test_any_sample_and_budget_give_a_test_that_can_alarm(healthy, digits):
 def test_a_method_with_no_table_is_calibrated_on_first_use(monkeypatch):
     from scipy.stats import norm
 
-    monkeypatch.setattr(tails, "RAREST", 1e8)
-    tail = tails.tail_of(Method("another sum", classical.moving_sum, classical.start, span=64))
+    monkeypatch.setattr(thresholds, "RAREST", 1e8)
+    table = thresholds.thresholds_of(Method("another sum", classical.moving_sum, classical.start, span=64))
     # Rice's formula for rare crossings, with Siegmund's correction for discrete time.
-    z = np.interp(np.log(1e7), *tail) / 8
+    z = np.interp(np.log(1e7), *table) / 8
     assert 0.3 < 1e7 * 2 * norm.pdf(z) * z / 64 * np.exp(-0.583 * z * np.sqrt(2 / 64)) < 3
 
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks import known_chain
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert, Kind, Moment, Status
 from turbotrend.core.regime import Regime
+from turbotrend.expert import states_simulation
 from turbotrend.expert.states import outlook, poisson_interval, propagate
 from turbotrend.expert.states_record import EngineRecord, Repair, Tally
 
@@ -29,8 +29,8 @@ def hundred_hours(**record):
 def test_a_known_chain_lies_within_the_intervals_nine_times_in_ten():
     rng, inside = np.random.default_rng(0), []
     for _ in range(60):
-        found = outlook([known_chain.engine(rng, 400) for _ in range(6)], hours=50)
-        truth = np.r_[known_chain.CHAIN.ravel(), known_chain.long_run(), known_chain.chance(50)]
+        found = outlook([states_simulation.engine(rng, 400) for _ in range(6)], hours=50)
+        truth = np.r_[states_simulation.CHAIN.ravel(), states_simulation.long_run(), states_simulation.chance(50)]
         low = np.r_[found.transitions_low.ravel(), found.long_run_low, found.chance.low]
         high = np.r_[found.transitions_high.ravel(), found.long_run_high, found.chance.high]
         inside.append((low <= truth) & (truth <= high))
@@ -39,7 +39,7 @@ def test_a_known_chain_lies_within_the_intervals_nine_times_in_ten():
 
 
 def test_the_network_settles_on_the_linear_solution():
-    found = outlook([known_chain.engine(np.random.default_rng(1), 3000)])
+    found = outlook([states_simulation.engine(np.random.default_rng(1), 3000)])
     settled = propagate(found.transitions, np.eye(4)[0], 1_000_000)[-1]
     assert settled == pytest.approx(found.long_run, abs=1e-9)
 

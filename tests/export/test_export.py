@@ -9,16 +9,16 @@ import polars as pl
 import pytest
 
 from tests.aircraft import aircraft  # noqa: F401
-from tests.runtimes import errors, with_onnxruntime, with_openvino
 from turbotrend.api.export import export
 from turbotrend.api.identify import identify
 from turbotrend.core.errors import InputError
 from turbotrend.detect.methods.neural import SHIPPED
+from turbotrend.export.runtimes import errors, with_onnxruntime, with_openvino
 from turbotrend.live.aircraft_model import AircraftModel
-from turbotrend.networks.plants.layout import Layout
 from turbotrend.networks.plants.model import Member, PlantModel
 from turbotrend.networks.plants.named import NamedModel
-from turbotrend.networks.plants.recordings import Scale
+from turbotrend.networks.plants.recordings import Scaling
+from turbotrend.networks.plants.topology import Topology
 
 runtimes = pytest.mark.parametrize("runtime", [with_onnxruntime, with_openvino])
 
@@ -28,6 +28,13 @@ def test_an_aircraft_s_networks_over_a_whole_flight(cli, aircraft, tmp_path, run
     assert cli("export", aircraft.model, "--out", tmp_path).status == 0
     worst = errors(tmp_path / "manifest.json", runtime)
     assert list(worst) == ["engine_1", "engine_2", "trend"] and max(worst.values()) < 1e-4
+    assert all(pl.read_csv(check).drop_nulls().height > 150 for check in tmp_path.glob("*.check.csv"))
+
+
+def test_a_runtime_that_computes_wrongly_is_found_out(tmp_path):
+    manifest = export(SHIPPED / "jordan.json", tmp_path).manifest
+    for wrong in (0.0, np.nan):
+        assert errors(manifest, lambda path, wrong=wrong: lambda feeds: ([wrong, 0.0], feeds["state"]))["trend"] > 0.1
 
 
 def test_a_flight_with_gaps_and_the_units_of_the_manifest(aircraft, tmp_path):
@@ -71,12 +78,12 @@ def test_an_identified_plant(plant, tmp_path, runtime):
 
 @runtimes
 def test_a_slow_plant_keeps_its_poles_in_single_precision(tmp_path, runtime):
-    layout = Layout(inputs=1, outputs=1, lags=2, at_rest=True)
-    weights = layout.blank()
+    topology = Topology(inputs=1, outputs=1, lags=2, at_rest=True)
+    weights = topology.blank()
     weights[:2, :2] = [[-1.9998, -1], [0.9999**2 + 4e-7, 0]]  # poles at 0.9999 ± 0.0006 i
     weights[2, 0], weights[0, 3] = -1e-6, -1
-    unscaled, member = Scale(np.zeros(1), np.ones(1)), Member(layout.network(weights), np.zeros(2), np.eye(2))
-    plant = PlantModel(layout, [member], unscaled, unscaled, 0.0)
+    unscaled, member = Scaling(np.zeros(1), np.ones(1)), Member(topology.network(weights), np.zeros(2), np.eye(2))
+    plant = PlantModel(topology, [member], unscaled, unscaled, 0.0)
     NamedModel(["u"], ["y"], plant, np.array([[0.0], [1.0]]), True).save(tmp_path / "model")
     assert errors(export(tmp_path / "model", tmp_path).manifest, runtime)["plant"] < 1e-4
 

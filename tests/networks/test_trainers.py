@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.paper_plants import PLANTS, fully_connected, recorded, unseen_input
 from turbotrend.networks.evolution import evolve
 from turbotrend.networks.levenberg import Prior, descend, train
 from turbotrend.networks.matrix import Block, MatrixNetwork
+from turbotrend.networks.plants.paper import PLANTS, fully_connected, recorded, unseen_input
 from turbotrend.networks.problem import Problem, Recording
 from turbotrend.networks.sensitivity import normal_equations
 

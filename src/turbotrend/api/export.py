@@ -16,7 +16,7 @@ from turbotrend.live.aircraft_model import AircraftModel, begins_with, check_rep
 from turbotrend.networks.plants import named
 
 if TYPE_CHECKING:
-    from turbotrend.export.graph import Step
+    from turbotrend.export.graph import OnnxStep
 
 FORMAT, VERSION = "turbotrend export manifest", 1
 TOLERANCE = 1e-4  # of each output's range over the check vectors
@@ -59,7 +59,7 @@ def export(model: str | Path, out: str | Path) -> Exported:
     return Exported(manifest, {_file_names(step.name)[0]: step.about for step in steps})
 
 
-def _steps(path: Path) -> list["Step"]:
+def _steps(path: Path) -> list["OnnxStep"]:
     with needs_extra("onnx", "export"):
         from turbotrend.export.baseline import baseline_step
         from turbotrend.export.jordan import committee_step
@@ -95,7 +95,7 @@ def _earlier_files(manifest: Path) -> set[str]:
         return set()
 
 
-def _describe(step: "Step") -> dict[str, object]:
+def _describe(step: "OnnxStep") -> dict[str, object]:
     graph, check = _file_names(step.name)
     return {
         "name": step.name,

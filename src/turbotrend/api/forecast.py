@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from turbotrend.api.tables import TableInput, matching_column, table_name
 from turbotrend.core.errors import InputError
 from turbotrend.core.settings import unknown
 from turbotrend.expert.prognosis.life import FEWEST_HISTORIES, remaining_lives
@@ -15,8 +15,6 @@ from turbotrend.ingest.table import read_table
 
 MOST_COLUMNS = 500
 MOST_LABELS = 50  # that a condition given in words may have
-
-Source = str | Path | pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -35,16 +33,18 @@ class UnitLife:
 class Forecast:
     units: list[UnitLife]
     histories: int
-    columns: list[str]  # the readings that were used
+    columns: list[str]  # the measurements that were used
     held_out_rmse: float  # in cycles, over the whole lives of history units that the model had not seen
     notes: list[str]
 
 
-def forecast(table: Source, history: Source, conditions: Sequence[str] = (), horizon: float | None = None) -> Forecast:
+def forecast(
+    table: TableInput, history: TableInput, conditions: Sequence[str] = (), horizon: float | None = None
+) -> Forecast:
     """The remaining life of each unit in `table`, learned from `history`, in which each unit runs to its failure.
 
-    Both have the columns `unit` and `cycle`, and numeric readings; rows may come in any order. `conditions` names the
-    columns that describe the operating point. Lives beyond `horizon` cycles are given as the horizon.
+    Both have the columns `unit` and `cycle`, and numeric measurements; rows may come in any order. `conditions` names
+    the columns that describe the operating point. Lives beyond `horizon` cycles are given as the horizon.
     """
     if horizon is not None and not horizon > 0:
         raise InputError(f"The horizon must be more than 0 cycles, not {horizon}.")
@@ -54,50 +54,52 @@ def forecast(table: Source, history: Source, conditions: Sequence[str] = (), hor
     past = past.filter(pl.len().over("unit") > 1)
     if (count := past["unit"].n_unique()) < FEWEST_HISTORIES:
         raise InputError(
-            f"{_label(history, 'the history')}: a forecast needs at least {FEWEST_HISTORIES} units that ran to "
+            f"{table_name(history, 'the history')}: a forecast needs at least {FEWEST_HISTORIES} units that ran to "
             f"failure, each with several cycles, and it has {count}"
         )
-    columns = _shared_readings(past, now, conditions, notes)
+    columns = _shared_columns(past, now, conditions, notes)
     points = [term for name in dict.fromkeys(conditions) for term in _condition_terms(name, past, now)]
-    # A row tells nothing without its operating point, or without any reading.
-    told = now.filter(pl.any_horizontal(pl.col(name).is_not_null() for name in columns)).drop_nulls(list(conditions))
-    for unit in now.join(told, on="unit", how="anti")["unit"].head(1):
-        raise InputError(f"{_label(table, 'the table')}: unit {_plain(unit)} has no row with readings and conditions")
-    current = _histories(told, points, columns)
+    # A row tells nothing without its operating point, or without any measurement.
+    usable = now.filter(pl.any_horizontal(pl.col(name).is_not_null() for name in columns)).drop_nulls(list(conditions))
+    for unit in now.join(usable, on="unit", how="anti")["unit"].head(1):
+        raise InputError(
+            f"{table_name(table, 'the table')}: unit {_plain(unit)} has no row with readings and conditions"
+        )
+    current = _histories(usable, points, columns)
     lives = remaining_lives(_histories(past, points, columns), current, horizon)
 
     names, cycles = now.filter(pl.col("unit").is_last_distinct()).select("unit", "cycle")
-    unread = cycles.to_numpy() - current.cycles[current.lasts]  # cycles run since the last readings
-    remaining, low, high = ((values - unread).clip(0).round(2) for values in (lives.remaining, lives.low, lives.high))
+    since_measured = cycles.to_numpy() - current.cycles[current.lasts]  # cycles run since the last measurements
+    remaining, low, high = (
+        (values - since_measured).clip(0).round(2) for values in (lives.remaining, lives.low, lives.high)
+    )
     high[lives.high == horizon] = horizon  # it stands for any longer life
     figures = (values.tolist() for values in (remaining, low, high, cycles.to_numpy(), lives.unfamiliar))
     units = [UnitLife(_plain(name), *own) for name, *own in zip(names, *figures, strict=True)]
-    if strangers := int(lives.unfamiliar.sum()):
+    if unfamiliar := int(lives.unfamiliar.sum()):
         notes.append(
-            f"{strangers} of {len(units)} units are unlike any in the history. Are the units of measure the same?"
+            f"{unfamiliar} of {len(units)} units are unlike any in the history. Are the units of measure the same?"
         )
     return Forecast(units, count, columns, round(lives.held_out_rmse, 2), notes)
-
-
-def _label(source: Source, otherwise: str) -> str:
-    return otherwise if isinstance(source, pl.DataFrame) else str(source)
 
 
 def _plain(unit: float | str) -> int | float | str:
     return int(unit) if isinstance(unit, float) and unit.is_integer() else unit
 
 
-def _read(source: Source, role: str, conditions: Sequence[str], names: Sequence[str], notes: list[str]) -> pl.DataFrame:
-    """Its rows by unit and cycle, with each of those once. Columns that differ from `names` only in case take them."""
-    rows, label = read_table(source), _label(source, role)
+def _read(
+    source: TableInput, role: str, conditions: Sequence[str], names: Sequence[str], notes: list[str]
+) -> pl.DataFrame:
+    """Its rows by unit and cycle, with each of those once. Columns that match `names` take their spelling."""
+    rows, label = read_table(source), table_name(source, role)
     if rows.width > MOST_COLUMNS:
         raise InputError(f"{label}: it has {rows.width} columns, and a forecast takes at most {MOST_COLUMNS}")
     needed = ("unit", "cycle", *conditions)
     for wanted in (*needed, *names):
-        spelt = [name for name in rows.columns if name.casefold() == wanted.casefold()]
-        if spelt and wanted not in spelt and spelt[0] not in names:
-            rows = rows.rename({spelt[0]: wanted})
-        if wanted in needed and not (spelt and rows[wanted].count()):
+        found = matching_column(wanted, rows.columns)
+        if found is not None and found not in names:
+            rows = rows.rename({found: wanted})
+        if wanted in needed and not (wanted in rows.columns and rows[wanted].count()):
             raise InputError(
                 f"{label}: it needs a column {wanted!r} with values; its columns are {', '.join(rows.columns[:30])}"
             )
@@ -125,7 +127,7 @@ def _read(source: Source, role: str, conditions: Sequence[str], names: Sequence[
     return rows.sort("unit", "cycle")
 
 
-def _shared_readings(past: pl.DataFrame, now: pl.DataFrame, conditions: Sequence[str], notes: list[str]) -> list[str]:
+def _shared_columns(past: pl.DataFrame, now: pl.DataFrame, conditions: Sequence[str], notes: list[str]) -> list[str]:
     """The numeric columns that vary in the history, and that the units to forecast have too."""
     complete = past.drop_nulls(list(conditions)) if conditions else past
     numeric = complete.drop("unit", "cycle", *conditions, strict=False).select(pl.col(pl.Float64))

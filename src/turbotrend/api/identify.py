@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from turbotrend.api.plant_model import Table, numeric_columns, table_name
+from turbotrend.api.tables import TableInput, numeric_columns, table_name
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.networks.plants.linear import supported_lags
 from turbotrend.networks.plants.named import NamedModel, check_destination
-from turbotrend.networks.plants.recordings import LONGEST_BRIDGE, SHORTEST, joined, stretches
+from turbotrend.networks.plants.recordings import LONGEST_BRIDGE, SHORTEST, joined, segments
 from turbotrend.networks.plants.selection import MOST_RECORDINGS, Selection, select, select_by_evolution
 from turbotrend.networks.problem import Recording
 
@@ -58,7 +58,7 @@ class Identification:
 
 
 def identify(
-    recordings: Table | Sequence[Table],
+    recordings: TableInput | Sequence[TableInput],
     inputs: str | Sequence[str],
     outputs: str | Sequence[str],
     save: Path | str | None = None,
@@ -93,9 +93,9 @@ def identify(
     model = NamedModel(inputs, outputs, selection.model, ranges, selection.bounded)
     if save is not None:
         model.save(Path(save))
-    fits, layout = _fits(selection, outputs), selection.model.layout
-    warnings = [*model.instability(), *_doubts(usable, inputs, fits)]
-    size = (layout.lags, layout.tanhs, len(selection.model.members))
+    fits, topology = _fits(selection, outputs), selection.model.topology
+    warnings = [*model.instability(), *_warnings(usable, inputs, fits)]
+    size = (topology.lags, topology.tanhs, len(selection.model.members))
     return Identification(inputs, fits, *size, selection.bounded, warnings, files, model, selection)
 
 
@@ -113,7 +113,7 @@ def _check_options(inputs: list[str], outputs: list[str], neurons: int | None, t
         raise InputError("the evolutionary trainer is for linear networks: leave out the tanh neurons")
 
 
-def _read(tables: list[Table], inputs: list[str], outputs: list[str]) -> tuple[list[Recording], list[FileOutcome]]:
+def _read(tables: list[TableInput], inputs: list[str], outputs: list[str]) -> tuple[list[Recording], list[FileOutcome]]:
     if not 1 <= len(tables) <= MOST_RECORDINGS:
         raise InputError(f"give 1 to {MOST_RECORDINGS} recordings")
     recordings: dict[bytes, Recording] = {}
@@ -123,7 +123,7 @@ def _read(tables: list[Table], inputs: list[str], outputs: list[str]) -> tuple[l
         try:
             columns = numeric_columns(table, inputs + outputs)
             recording = Recording(columns[:, : len(inputs)], columns[:, len(inputs) :])
-            if not stretches([recording]):
+            if not segments([recording]):
                 needed = f"{SHORTEST} rows in a stretch with the inputs and an output, and {FEWEST_ROWS} in all"
                 raise InputError(f"{name}: it is too short: a model needs {needed}")
         except (InputError, OSError) as error:
@@ -140,7 +140,7 @@ def _read(tables: list[Table], inputs: list[str], outputs: list[str]) -> tuple[l
 
 
 def _check_recordings(recordings: list[Recording], inputs: list[str], outputs: list[str], neurons: int | None) -> None:
-    pieces = stretches(recordings)
+    pieces = segments(recordings)
     if len(pieces) > MOST_RECORDINGS:
         raise InputError(f"gaps in the inputs cut the recordings into over {MOST_RECORDINGS} pieces: use fewer rows")
     u, y = joined(pieces)
@@ -160,18 +160,18 @@ def _check_recordings(recordings: list[Recording], inputs: list[str], outputs: l
 
 def _fits(selection: Selection, names: list[str]) -> list[OutputFit]:
     measured = joined(selection.recordings).outputs
-    runs = (selection.fitted, selection.fitted if selection.unseen is None else selection.unseen)
+    runs = (selection.fitted, selection.fitted if selection.held_out is None else selection.held_out)
     trained, held_out = (np.sqrt(np.nanmean((run - measured) ** 2, axis=0)).tolist() for run in runs)
     return [
-        OutputFit(name, rmse, None if selection.unseen is None else unseen, 100 * (1 - unseen / spread))
+        OutputFit(name, rmse, None if selection.held_out is None else unseen, 100 * (1 - unseen / spread))
         for name, rmse, unseen, spread in zip(names, trained, held_out, np.nanstd(measured, 0).tolist(), strict=True)
     ]
 
 
-def _doubts(recordings: list[Recording], inputs: list[str], fits: list[OutputFit]) -> list[str]:
+def _warnings(recordings: list[Recording], inputs: list[str], fits: list[OutputFit]) -> list[str]:
     u = joined(recordings).inputs
     constant = np.nanmax(u, axis=0) == np.nanmin(u, axis=0)
-    doubts = [
+    warnings = [
         f"the input {name!r} is constant, so it was taken as a step from rest just before the first row"
         if constant.all() and u[:, column].any()
         else f"the input {name!r} never varies, so the model cannot know its effect"
@@ -180,7 +180,7 @@ def _doubts(recordings: list[Recording], inputs: list[str], fits: list[OutputFit
     ]
     if missing := int(np.isnan(u).any(axis=1).sum()):
         handling = f"gaps of up to {LONGEST_BRIDGE} rows are bridged, and a longer one starts a new recording"
-        doubts.append(f"an input is missing in {missing:,} of {len(u):,} rows: {handling}")
+        warnings.append(f"an input is missing in {missing:,} of {len(u):,} rows: {handling}")
     advice = "an input may be missing, or the recordings too short"
     poor = [fit for fit in fits if not fit.fit_percent >= POOR_FIT]
-    return doubts + [f"the fit to {fit.name!r} is poor ({fit.fit_percent:z.0f} %): {advice}" for fit in poor]
+    return warnings + [f"the fit to {fit.name!r} is poor ({fit.fit_percent:z.0f} %): {advice}" for fit in poor]

@@ -12,26 +12,26 @@ from turbotrend.core.knowledge import UNKNOWN
 from turbotrend.core.profile import load_profile
 from turbotrend.core.settings import unknown
 from turbotrend.expert.diagnosis import inverse
-from turbotrend.expert.diagnosis.audit import Problem, audit
+from turbotrend.expert.diagnosis.audit import KnowledgeProblem, audit
 from turbotrend.expert.diagnosis.inverse import Explanation
 from turbotrend.expert.diagnosis.signatures import CRUISE_NG, KnowledgeBase, knowledge_base
 from turbotrend.expert.diagnosis.symptoms import Symptom
 
-READING_SD = 0.08  # of a typed shift, in its channel's scale: 1.6 °C of gas temperature, or 0.3 % of fuel flow
+TYPED_SHIFT_SD = 0.08  # of a typed shift, in its channel's scale: 1.6 °C of gas temperature, or 0.3 % of fuel flow
 LARGEST_SHIFT = 1000
 
 
 @dataclass(frozen=True)
-class Audit:
+class KnowledgeAudit:
     causes: int
     effects: int
     rules: int
     modelled: bool  # whether there is an engine model to check against
-    problems: list[Problem]
+    problems: list[KnowledgeProblem]
 
 
 @dataclass(frozen=True)
-class Shift:
+class ChannelShift:
     """At equal `ng` and in equal air. `low` and `high` hold 90 % of the engines that the knowledge allows."""
 
     channel: str
@@ -42,27 +42,29 @@ class Shift:
 
 
 @dataclass(frozen=True)
-class Form:
+class FormShifts:
     changes: dict[str, float]
-    shifts: list[Shift]
+    shifts: list[ChannelShift]
 
 
 @dataclass(frozen=True)
-class Showing:
+class FaultShifts:
     cause: str
     label: str
     modelled: bool  # False where only the cognitive map's signs are known
-    forms: list[Form]
+    forms: list[FormShifts]
 
 
-def check_knowledge(profile: str | Path = "turboshaft") -> Audit:
+def check_knowledge(profile: str | Path = "turboshaft") -> KnowledgeAudit:
     """Look for contradictions, redundancy, and disagreement with the engine model, in all that a profile knows."""
     base = knowledge_base(load_profile(profile))
     knowledge = base.knowledge
-    return Audit(len(knowledge.causes), len(knowledge.effects), len(knowledge.rules), base.modelled, audit(base))
+    return KnowledgeAudit(
+        len(knowledge.causes), len(knowledge.effects), len(knowledge.rules), base.modelled, audit(base)
+    )
 
 
-def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUISE_NG) -> Showing:
+def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUISE_NG) -> FaultShifts:
     """The direct problem: the shifts that each form of a cause would bring, at a corrected speed `ng` in %."""
     base = _base(profile, ng)
     if cause not in base.knowledge.causes or cause == UNKNOWN:
@@ -73,13 +75,13 @@ def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUIS
             scales = list(base.knowledge.scales.values())
             bands = np.percentile(signature.draws * scales, [50, 5, 95], axis=0).T.tolist()
             shifts = [
-                Shift(channel, "degC" if base.in_degrees(channel) else "%", *band)
+                ChannelShift(channel, "degC" if base.in_degrees(channel) else "%", *band)
                 for channel, band, scale in zip(base.channels, bands, scales, strict=True)
                 if max(map(abs, band)) > 0.1 * scale
                 and (channel != ("fan_speed" if base.modelled else "torque") or channel in signature.changes)
             ]
-            forms.append(Form(signature.changes, shifts))
-    return Showing(cause, base.label(cause), base.modelled, forms)
+            forms.append(FormShifts(signature.changes, shifts))
+    return FaultShifts(cause, base.label(cause), base.modelled, forms)
 
 
 def explain_shifts(
@@ -99,7 +101,7 @@ def explain_shifts(
             raise InputError(f"{channel}: a shift is a number from -{LARGEST_SHIFT} to {LARGEST_SHIFT}, not {shift}")
     if not any(shifts.values()):
         raise InputError("Nothing has moved: give at least one shift that is not 0.")
-    return inverse.explain(base, {name: Symptom(shifts[name] / scales[name], READING_SD, 1, 1) for name in shifts})
+    return inverse.explain(base, {name: Symptom(shifts[name] / scales[name], TYPED_SHIFT_SD, 1, 1) for name in shifts})
 
 
 def _base(profile: str | Path, ng: float) -> KnowledgeBase:

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from turbotrend.api.plant_model import Table, numeric_columns, table_name
+from turbotrend.api.tables import TableInput, numeric_columns, table_name
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.networks.plants.named import NamedModel
 from turbotrend.networks.plants.recordings import interpolated
 
-STRETCH = 0.1  # of an input's range in training: how far beyond it a nonlinear model goes without a warning
+OVERSHOOT = 0.1  # of an input's range in training: how far beyond it a nonlinear model goes without a warning
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Prediction:
     warnings: list[str]
 
 
-def predict(model: NamedModel | Path | str, table: Table, warmup: int = 0, *, signals: bool = False) -> Prediction:
+def predict(model: NamedModel | Path | str, table: TableInput, warmup: int = 0, *, signals: bool = False) -> Prediction:
     """The outputs of a free run on the table's inputs.
 
     Measured outputs are read from the first `warmup` rows only, to set the state. With no warm-up the run starts at
@@ -42,27 +42,27 @@ def predict(model: NamedModel | Path | str, table: Table, warmup: int = 0, *, si
         )
     result = dict(zip(named.outputs, outputs.T, strict=True))
     if signals:
-        layout, run = named.plant.layout, named.plant.signals(inputs, measured)
-        for neuron in layout.neurons("lag", "tanh"):
-            result[f"{' and '.join(named.outputs)}: {layout.label(neuron)}"] = run[:, neuron]
-    return Prediction(pl.DataFrame(result), named.instability() + _doubts(named, given, warmup))
+        topology, run = named.plant.topology, named.plant.signals(inputs, measured)
+        for neuron in topology.neurons("lag", "tanh"):
+            result[f"{' and '.join(named.outputs)}: {topology.label(neuron)}"] = run[:, neuron]
+    return Prediction(pl.DataFrame(result), named.instability() + _warnings(named, given, warmup))
 
 
-def _doubts(model: NamedModel, inputs: Floats, warmup: int) -> list[str]:
-    doubts = []
+def _warnings(model: NamedModel, inputs: Floats, warmup: int) -> list[str]:
+    warnings = []
     if missing := int(np.isnan(inputs).any(axis=1).sum()):
-        doubts.append(f"an input is missing in {missing:,} of {len(inputs):,} rows, and was interpolated there")
-    if not model.plant.layout.tanhs:
-        return doubts
+        warnings.append(f"an input is missing in {missing:,} of {len(inputs):,} rows, and was interpolated there")
+    if not model.plant.topology.tanhs:
+        return warnings
     low, high = model.input_ranges
-    least, most = low - STRETCH * (high - low), high + STRETCH * (high - low)
+    least, most = low - OVERSHOOT * (high - low), high + OVERSHOOT * (high - low)
     for column in np.flatnonzero(((inputs < least) | (inputs > most)).any(axis=0)):
         trained = f"{low[column]:.4g} to {high[column]:.4g}"
-        doubts.append(
+        warnings.append(
             f"{model.inputs[column]!r} goes well outside {trained}, where the model was trained: don't trust it there"
         )
     if not warmup and ((least > 0) | (most < 0)).any():
-        doubts.append(
+        warnings.append(
             "the run starts from zero inputs, which the model never saw: a warm-up would set its state better"
         )
-    return doubts
+    return warnings

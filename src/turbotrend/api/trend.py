@@ -1,6 +1,5 @@
 """Trends in the columns of any table."""
 
-import difflib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,19 +7,18 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from turbotrend.api.tables import TableInput, find_column
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress, silent
 from turbotrend.detect.detector import FALSE_ALARM_EVERY, GREATEST_BUDGET, LEAST_BUDGET, Detector, check_budget
-from turbotrend.detect.episodes import Episode, episodes
+from turbotrend.detect.episodes import AlarmEpisode, episodes
 from turbotrend.detect.methods import neural
-from turbotrend.detect.noise import MIN_READINGS, Noise
+from turbotrend.detect.noise import MIN_SAMPLES, SeriesNoise
 from turbotrend.detect.registry import DEFAULT_METHOD, find_method
-from turbotrend.detect.tails import measure
+from turbotrend.detect.thresholds import measure
 from turbotrend.ingest.table import read_table
 from turbotrend.networks.jordan import training
-
-Table = str | Path | pl.DataFrame
 
 MOST_LEARNED_BY_DEFAULT = 5000
 
@@ -34,23 +32,23 @@ class ColumnAlarm:
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnTrend:
     name: str
     level: float  # of the healthy rows
     noise: float  # their standard deviation, spikes aside
-    watched: int  # readings after the healthy rows
-    episodes: list[Episode]
+    watched: int  # samples after the healthy rows
+    episodes: list[AlarmEpisode]
     caution: str | None
     values: Floats = field(repr=False)
 
-    def longest(self, count: int) -> list[Episode]:
+    def longest(self, count: int) -> list[AlarmEpisode]:
         """The episodes with the most alarms, in order of time."""
         longest = sorted(self.episodes, key=lambda episode: -episode.alarms)[:count]
         return sorted(longest, key=lambda episode: episode.first)
 
 
 @dataclass(frozen=True)
-class Untested:
+class UntestedColumn:
     column: str
     reason: str
     refused: bool  # it holds measurements, but too few; a clock or a label is merely passed over
@@ -59,8 +57,8 @@ class Untested:
 @dataclass(frozen=True)
 class Trends:
     alarms: list[ColumnAlarm]  # in order of row
-    columns: list[Column]
-    untested: list[Untested]
+    columns: list[ColumnTrend]
+    untested: list[UntestedColumn]
     method: str
     learn: int
     rows: int
@@ -68,7 +66,7 @@ class Trends:
 
 
 @dataclass(frozen=True)
-class Trial:
+class BudgetTrial:
     column: str
     false_alarm_every: int
     expected: float  # alarms
@@ -78,15 +76,15 @@ class Trial:
 
 @dataclass(frozen=True)
 class Backtest:
-    trials: list[Trial]
-    untested: list[Untested]
+    trials: list[BudgetTrial]
+    untested: list[UntestedColumn]
     method: str
     learn: int
     rows: int
 
 
 def trend(
-    table: Table,
+    table: TableInput,
     columns: str | Sequence[str] = (),
     learn: int | None = None,
     false_alarm_every: int = FALSE_ALARM_EVERY,
@@ -103,19 +101,19 @@ def trend(
     test, rows = find_method(method), read_table(table)
     learn = _rows_to_learn(rows.height, learn)
     alarms: list[ColumnAlarm] = []
-    tested, untested = [], list[Untested]()
+    tested, untested = [], list[UntestedColumn]()
     for name, values, noise in _learned(rows, columns, learn, untested, progress):
         found = Detector.learn(noise, test, false_alarm_every).update_many(values[learn:])
         alarms += (ColumnAlarm(name, *alarm) for alarm in found)
         watched = int(np.isfinite(values[learn:]).sum())
         grouped = episodes(found, values - noise.centre)
-        tested.append(Column(name, noise.centre, noise.spread, watched, grouped, noise.caution, values))
+        tested.append(ColumnTrend(name, noise.centre, noise.spread, watched, grouped, noise.caution, values))
     alarms.sort(key=lambda alarm: alarm.index)
     return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every)
 
 
 def backtest(
-    table: Table,
+    table: TableInput,
     columns: str | Sequence[str] = (),
     learn: int | None = None,
     false_alarm_every: int = FALSE_ALARM_EVERY,
@@ -129,18 +127,18 @@ def backtest(
     learn = _rows_to_learn(rows.height, learn)
     around = (round(false_alarm_every * factor) for factor in (0.1, 1, 10, 100))
     budgets = [budget for budget in around if LEAST_BUDGET <= budget <= GREATEST_BUDGET]
-    trials, untested = [], list[Untested]()
+    trials, untested = [], list[UntestedColumn]()
     for name, values, noise in _learned(rows, columns, learn, untested, progress):
         for budget in budgets:
             found = Detector.learn(noise, test, budget).update_many(values[learn:])
             grouped = episodes(found, values - noise.centre)
-            trials.append(Trial(name, budget, (rows.height - learn) / budget, len(found), len(grouped)))
+            trials.append(BudgetTrial(name, budget, (rows.height - learn) / budget, len(found), len(grouped)))
     return Backtest(trials, untested, test.name, learn, rows.height)
 
 
 def train_committee(
     save: str | Path,
-    healthy: Table | None = None,
+    healthy: TableInput | None = None,
     columns: str | Sequence[str] = (),
     *,
     network: str = "jordan",
@@ -162,7 +160,7 @@ def train_committee(
     if healthy is not None:
         rows = read_table(healthy)
         learned = [noise for _, _, noise in _learned(rows, columns, None, [], progress) if noise.spread]
-        if sum(len(noise.readings) for noise in learned) < training.LENGTH:
+        if sum(len(noise.samples) for noise in learned) < training.LENGTH:
             raise InputError(f"Training needs at least {training.LENGTH} healthy readings, in columns that vary.")
         noise = np.concatenate([noise.standardised for noise in learned])
     elif columns:
@@ -175,47 +173,48 @@ def train_committee(
 
 def _rows_to_learn(rows: int, learn: int | None) -> int:
     if learn is None:
-        learn = min(max(rows // 4, MIN_READINGS), MOST_LEARNED_BY_DEFAULT)
-    if learn < MIN_READINGS:
-        raise InputError(f"Learning needs at least {MIN_READINGS} healthy rows, not {learn}.")
+        learn = min(max(rows // 4, MIN_SAMPLES), MOST_LEARNED_BY_DEFAULT)
+    if learn < MIN_SAMPLES:
+        raise InputError(f"Learning needs at least {MIN_SAMPLES} healthy rows, not {learn}.")
     if learn >= rows:
         raise InputError(f"The table has {rows:,} rows, so none are left to test after learning from {learn:,}.")
     return learn
 
 
 def _learned(
-    rows: pl.DataFrame, named: str | Sequence[str], learn: int | None, untested: list[Untested], progress: Progress
-) -> Iterator[tuple[str, Floats, Noise]]:
+    rows: pl.DataFrame,
+    named: str | Sequence[str],
+    learn: int | None,
+    untested: list[UntestedColumn],
+    progress: Progress,
+) -> Iterator[tuple[str, Floats, SeriesNoise]]:
     """Each column that can be tested, with the noise of its first `learn` rows. The others are added to `untested`."""
-    names = list(dict.fromkeys([named] if isinstance(named, str) else named))
-    for name in names:
-        if name not in rows.columns:
-            close = difflib.get_close_matches(name, rows.columns, n=10, cutoff=0)
-            raise InputError(f"There is no column {name!r}. The nearest are {', '.join(map(repr, close))}.")
+    wanted = [named] if isinstance(named, str) else named
+    names = list(dict.fromkeys(find_column(name, rows.columns, "the table") for name in wanted))
     chosen = names or rows.columns
     for done, name in enumerate(chosen):
         progress("Testing columns", done, len(chosen))
         if rows[name].dtype != pl.Float64 or not rows[name].count():
-            untested.append(Untested(name, "it holds no numbers", refused=bool(names)))
+            untested.append(UntestedColumn(name, "it holds no numbers", refused=bool(names)))
             continue
         values = rows[name].to_numpy()
         healthy = values[:learn][np.isfinite(values[:learn])]
-        if len(healthy) < MIN_READINGS:
-            reason = f"learning needs {MIN_READINGS} healthy readings, and it has {len(healthy)}"
-            untested.append(Untested(name, reason, refused=True))
+        if len(healthy) < MIN_SAMPLES:
+            reason = f"learning needs {MIN_SAMPLES} healthy readings, and it has {len(healthy)}"
+            untested.append(UntestedColumn(name, reason, refused=True))
         elif learn and not np.isfinite(values[learn:]).any():
-            untested.append(Untested(name, "it has no readings after the healthy rows", refused=True))
+            untested.append(UntestedColumn(name, "it has no readings after the healthy rows", refused=True))
         elif not names and _counts_up(healthy) and _counts_up(values[np.isfinite(values)]):
-            untested.append(Untested(name, "it only counts up, as a clock does", refused=False))
+            untested.append(UntestedColumn(name, "it only counts up, as a clock does", refused=False))
         else:
-            yield name, values, Noise.learn(values[:learn])
+            yield name, values, SeriesNoise.learn(values[:learn])
     if len(untested) == len(chosen):
         reasons = "; ".join(f"{column.column!r}: {column.reason}" for column in untested[:10])
         raise InputError(f"No column can be tested. {reasons}.")
 
 
-def _counts_up(readings: Floats) -> bool:
+def _counts_up(values: Floats) -> bool:
     """A clock may repeat itself, and be set back or pass midnight now and then."""
-    steps = np.diff(readings)
+    steps = np.diff(values)
     rises = int((steps > 0).sum())
-    return rises >= MIN_READINGS - 1 and (steps < 0).sum() <= rises // 200
+    return rises >= MIN_SAMPLES - 1 and (steps < 0).sum() <= rises // 200

@@ -11,7 +11,7 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same res
 Learn = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Each aircraft's first N logs are healthy: learn from them.")
 ]
-Aircraft = Annotated[str | None, typer.Option(metavar="ID", help="The aircraft that all these logs belong to.")]
+AircraftName = Annotated[str | None, typer.Option(metavar="ID", help="The aircraft that all these logs belong to.")]
 ProfileName = Annotated[
     str | None, typer.Option("--profile", metavar="NAME|FILE", help="turboshaft, turbofan, tv3-117, or a TOML file.")
 ]

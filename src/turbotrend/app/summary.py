@@ -39,7 +39,7 @@ def print_engines(
                 alike.setdefault(engine.headline, []).append(engine.id)
         for headline, ids in alike.items():
             _say(f"{', '.join(ids)}: {headline}", indent=2)
-    if gaps := wording.shared_gaps(engines):
+    if gaps := wording.not_checked(engines):
         terminal.out.print("\nNot checked", style="bold")
         for gap, where in gaps.items():
             _say(f"{where}: {gap}", indent=2)

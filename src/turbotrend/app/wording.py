@@ -102,20 +102,20 @@ def time_left(forecast: TimeToLimit, brief: bool = False) -> str:
     return f"{hours(forecast.hours)} ({span})" if brief else f"About {hours(forecast.hours)} (90 % range: {span})"
 
 
-def run(engine: Engine) -> str:
+def running_time(engine: Engine) -> str:
     return count(round(engine.hours), "reading") if engine.hours_are_readings else f"{engine.hours:,.1f} h"
 
 
-def shared_gaps(engines: Sequence[Engine]) -> dict[str, str]:
+def not_checked(engines: Sequence[Engine]) -> dict[str, str]:
     """Each thing that could not be checked, and on which engines."""
     gaps: dict[str, list[str]] = {}
     for engine in engines:
         for gap in engine.not_checked:
             gaps.setdefault(gap, []).append(engine.id)
-    return {gap: "All engines" if len(ids) == len(engines) > 1 else some(ids) for gap, ids in gaps.items()}
+    return {gap: "All engines" if len(ids) == len(engines) > 1 else first_few(ids) for gap, ids in gaps.items()}
 
 
-def some(names: Sequence[str], most: int = 8) -> str:
+def first_few(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 

@@ -1,7 +1,7 @@
 """From a budget of false alarms to a threshold.
 
-A method's tail gives the threshold for perfect scores. Real scores are wider than that by some unknown factor s,
-because the healthy sample was finite and its noise not quite normal. A false alarm is a large deviation of normal
+A method's table gives the threshold for perfect scores. Real scores are wider than that by some unknown factor s,
+because the healthy rows were few and their noise not quite normal. A false alarm is a large deviation of normal
 noise, so widening by s turns a rate of e⁻ˣ into e^(−x/s²), whatever the method. The depth x is raised until the mean
 of that rate, over all that s may be, is the budget.
 """
@@ -12,12 +12,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.detect.method import Method, Tail
-from turbotrend.detect.noise import Noise
-from turbotrend.detect.tails import tail_of
+from turbotrend.detect.method import Method
+from turbotrend.detect.noise import SeriesNoise
+from turbotrend.detect.thresholds import thresholds_of
 
 SHALLOW = 2.0  # the part of log(run) that is only the time a statistic takes to move, and no large deviation
-MOST_DOUBT = 0.5  # a variance of log s; more would only make the test blind
+MOST_UNCERTAINTY = 0.5  # a variance of log s; more would only make the test blind
 WINDOWS = np.array([[4.0], [16.0], [64.0], [256.0]])  # sums of this many scores stand for any method's statistic
 
 _DEVIATES = np.linspace(-3, 9, 37)
@@ -25,10 +25,10 @@ _CHANCES = np.exp(-(_DEVIATES**2) / 2) / np.exp(-(_DEVIATES**2) / 2).sum()
 _TILTS = np.geomspace(0.02, 5, 40)
 
 
-def depth_for(noise: Noise, method: Method, false_alarm_every: float) -> float:
+def depth_for(noise: SeriesNoise, method: Method, false_alarm_every: float) -> float:
     """The logarithm of the run that perfect scores must have, for the real ones to run `false_alarm_every` rows."""
-    count = len(noise.readings)
-    log_run = math.log(max(false_alarm_every * count / noise.rows, 1.0))  # in readings, as missing rows can't alarm
+    count = len(noise.samples)
+    log_run = math.log(max(false_alarm_every * count / noise.rows, 1.0))  # in samples, as missing rows can't alarm
     depth = max(log_run - SHALLOW, log_run / 3)
     widths = np.outer(_shape_factors(noise.scores, max(depth, 1.0)), _scale_factors(noise))
     leftover_memory = max(excess for _, excess in _excess_variances(noise.scores, 2.5))
@@ -46,30 +46,30 @@ def depth_for(noise: Noise, method: Method, false_alarm_every: float) -> float:
 
 
 def threshold_at(method: Method, log_run: float) -> float:
-    tail: Tail = tail_of(method)
-    squares = np.square(tail.thresholds)
-    if log_run <= tail.log_runs[-1]:
-        return math.sqrt(np.interp(log_run, tail.log_runs, squares))
+    table = thresholds_of(method)
+    squares = np.square(table.thresholds)
+    if log_run <= table.log_runs[-1]:
+        return math.sqrt(np.interp(log_run, table.log_runs, squares))
     # Beyond the table the tail is taken as normal. Its slope is from the whole rare half, where bounds bite least.
-    middle = int(np.searchsorted(tail.log_runs, tail.log_runs[-1] / 3))
-    slope = (squares[-1] - squares[middle]) / (tail.log_runs[-1] - tail.log_runs[middle])
-    return math.sqrt(squares[-1] + slope * (log_run - tail.log_runs[-1]))
+    middle = int(np.searchsorted(table.log_runs, table.log_runs[-1] / 3))
+    slope = (squares[-1] - squares[middle]) / (table.log_runs[-1] - table.log_runs[middle])
+    return math.sqrt(squares[-1] + slope * (log_run - table.log_runs[-1]))
 
 
-def _scale_factors(noise: Noise) -> Floats:
+def _scale_factors(noise: SeriesNoise) -> Floats:
     """What the scores' true scale may be, with the chances `_CHANCES`, given the errors of its estimate."""
     squares = noise.scores**2
-    doubt = min(max(float(squares.var()), 2.0) / (4 * len(squares)) + noise.gain_error**2, MOST_DOUBT)
-    # Noise that comes in squalls has a scale that really does vary.
-    unrest = math.log1p(max(excess / length for length, excess in _excess_variances(squares - 1, 3.5))) / 4
-    # A model fits its own sample too well, by about `doubt`. Squalls leave the mean square as it is.
-    return np.exp(doubt - unrest + math.sqrt(doubt + unrest) * _DEVIATES)
+    uncertainty = min(max(float(squares.var()), 2.0) / (4 * len(squares)) + noise.gain_error**2, MOST_UNCERTAINTY)
+    # Noise that comes in bursts has a scale that really does vary.
+    volatility = math.log1p(max(excess / length for length, excess in _excess_variances(squares - 1, 3.5))) / 4
+    # A model fits its own rows too well, by about `uncertainty`. Bursts leave the mean square as it is.
+    return np.exp(uncertainty - volatility + math.sqrt(uncertainty + volatility) * _DEVIATES)
 
 
 def _shape_factors(scores: Floats, depth: float) -> Floats:
     """How much further than normal noise sums of these scores reach at this depth, up and down, by Chernoff's bound.
 
-    It matters for a coarse reading, whose rare flips no change of scale can make normal.
+    It matters for a coarse sensor, whose rare flips no change of scale can make normal.
     """
     counts, edges = np.histogram(scores, 64)
     values = np.histogram(scores, edges, weights=scores)[0][counts > 0] / counts[counts > 0]
@@ -83,7 +83,7 @@ def _shape_factors(scores: Floats, depth: float) -> Floats:
 def _excess_variances(series: Floats, margin: float) -> Iterator[tuple[int, float]]:
     """For sums of several lengths, their variance per term beyond that of independent terms.
 
-    It is 0 unless the sample shows it by more than `margin` standard errors.
+    It is 0 unless the series shows it by more than `margin` standard errors.
     """
     yield 1, 0.0
     independent = float(series.var())

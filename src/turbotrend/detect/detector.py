@@ -1,4 +1,4 @@
-"""One interface to every trend test: learn, update by reading or by array, save."""
+"""One interface to every trend test: learn, update by sample or by array, save."""
 
 import io
 import json
@@ -11,15 +11,16 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
+from turbotrend.core.arrays import Records
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
 from turbotrend.detect.calibration import depth_for, threshold_at
 from turbotrend.detect.method import Method, loops
 from turbotrend.detect.methods import neural
-from turbotrend.detect.noise import Noise, as_series
+from turbotrend.detect.noise import SeriesNoise, as_series
 from turbotrend.detect.registry import DEFAULT_METHOD, METHODS, find_method
-from turbotrend.detect.scoring import STREAM, Records
-from turbotrend.detect.tails import tail_of
+from turbotrend.detect.scoring import TRACKER
+from turbotrend.detect.thresholds import thresholds_of
 
 FALSE_ALARM_EVERY = 10_000
 LEAST_BUDGET, GREATEST_BUDGET = 2, 10**15
@@ -46,23 +47,23 @@ class Detector:
     True
     """
 
-    def __init__(self, method: Method, stream: Records, states: Records) -> None:
+    def __init__(self, method: Method, tracker: Records, states: Records) -> None:
         self.method = method
-        self._stream, self._states = stream, states
+        self._tracker, self._states = tracker, states
         self._feed: Any = self._compile_and_feed
 
     @classmethod
     def learn(
         cls,
-        healthy: ArrayLike | Noise,
+        healthy: ArrayLike | SeriesNoise,
         method: str | Path | Method = DEFAULT_METHOD,
         false_alarm_every: float = FALSE_ALARM_EVERY,
     ) -> "Detector":
         """A detector whose false alarms come, on average, `false_alarm_every` rows apart. NaN is a missing value."""
         check_budget(false_alarm_every)
         method = find_method(method)
-        noise = healthy if isinstance(healthy, Noise) else Noise.learn(healthy)
-        states = np.repeat(method.start(1 / math.sqrt(len(noise.readings))), 2)
+        noise = healthy if isinstance(healthy, SeriesNoise) else SeriesNoise.learn(healthy)
+        states = np.repeat(method.start(1 / math.sqrt(len(noise.samples))), 2)
         log_run = depth_for(noise, method, false_alarm_every)
 
         # Real noise can break any model of it. The healthy rows themselves must not alarm far beyond the budget.
@@ -72,58 +73,58 @@ class Detector:
             while simulate(states, noise.scores, threshold_at(method, log_run))[0] > expected:
                 log_run *= 1.05
         states[0] = states[1]
-        stream = noise.stream.copy()
-        stream["threshold"] = threshold_at(method, log_run)
-        return cls(method, stream, states)
+        tracker = noise.tracker.copy()
+        tracker["threshold"] = threshold_at(method, log_run)
+        return cls(method, tracker, states)
 
-    def update(self, reading: float | None) -> Alarm | None:
+    def update(self, sample: float | None) -> Alarm | None:
         """Take the next row."""
-        if self._feed(self._stream, self._states, math.nan if reading is None else reading):
-            stream = self._stream[0]
-            return Alarm(int(stream["row"]) - 1, int(stream["onset"]), float(stream["slope"] * stream["unit"]))
+        if self._feed(self._tracker, self._states, math.nan if sample is None else sample):
+            tracker = self._tracker[0]
+            return Alarm(int(tracker["row"]) - 1, int(tracker["onset"]), float(tracker["slope"] * tracker["unit"]))
         return None
 
-    def update_many(self, readings: ArrayLike) -> list[Alarm]:
+    def update_many(self, samples: ArrayLike) -> list[Alarm]:
         """Take the next rows. However a series is cut into calls, the alarms are the same."""
-        series, alarms = as_series(readings), list[Alarm]()
+        series, alarms = as_series(samples), list[Alarm]()
         found = np.empty((min(len(series), CHUNK), 3))
         for start in range(0, len(series), CHUNK):
-            count = loops(self.method.step).feed_many(self._stream, self._states, series[start : start + CHUNK], found)
+            count = loops(self.method.step).feed_many(self._tracker, self._states, series[start : start + CHUNK], found)
             rows, onsets = found[:count, :2].T.astype(int).tolist()
-            alarms += map(Alarm, rows, onsets, (found[:count, 2] * self._stream["unit"]).tolist())
+            alarms += map(Alarm, rows, onsets, (found[:count, 2] * self._tracker["unit"]).tolist())
         return alarms
 
-    def _compile_and_feed(self, stream: Records, states: Records, reading: float) -> bool:
+    def _compile_and_feed(self, tracker: Records, states: Records, sample: float) -> bool:
         # Calling the compiled code directly spares numba's look at the arguments' types, which is most of the time.
-        self._feed = loops(self.method.step).feed.compile((numba.typeof(stream), numba.typeof(states), numba.float64))
-        return bool(self._feed(stream, states, reading))
+        self._feed = loops(self.method.step).feed.compile((numba.typeof(tracker), numba.typeof(states), numba.float64))
+        return bool(self._feed(tracker, states, sample))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Detector, (self.method, self._stream.copy(), self._states.copy())
+        return Detector, (self.method, self._tracker.copy(), self._states.copy())
 
     def save(self, path: str | Path) -> None:
         """Write all that was learned and seen, as an npz file. `load` carries on from exactly here."""
-        committee = self.method.committee and neural.to_text(self.method.committee, tail_of(self.method))
+        committee = self.method.committee and neural.to_text(self.method.committee, thresholds_of(self.method))
         header = json.dumps({"format": FORMAT, "method": self.method.name, "committee": committee}).encode()
         saved = io.BytesIO()
-        np.savez_compressed(saved, header=header, stream=self._stream, states=self._states)
+        np.savez_compressed(saved, header=header, stream=self._tracker, states=self._states)
         replace_file(Path(path), saved.getvalue())
 
     @classmethod
     def load(cls, path: str | Path) -> "Detector":
         try:
             with np.load(path) as saved:
-                header, stream, states = json.loads(saved["header"].item()), saved["stream"], saved["states"]
+                header, tracker, states = json.loads(saved["header"].item()), saved["stream"], saved["states"]
             method = neural.from_text(header["committee"]) if header["committee"] else METHODS[header["method"]]()
             fresh = method.start(0.0)
-            shapes = (stream.dtype, stream.shape, states.dtype, states.shape)
-            if header["format"] != FORMAT or shapes != (STREAM, (1,), fresh.dtype, (2,)):
+            shapes = (tracker.dtype, tracker.shape, states.dtype, states.shape)
+            if header["format"] != FORMAT or shapes != (TRACKER, (1,), fresh.dtype, (2,)):
                 raise ValueError("another format")
         except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is not a detector that this version of turbotrend saved.") from error
         if method.committee:
             states["sources"] = fresh["sources"]  # compiled code indexes by these, unchecked
-        return cls(method, stream.astype(STREAM), states)
+        return cls(method, tracker.astype(TRACKER), states)
 
 
 def check_budget(false_alarm_every: float) -> None:

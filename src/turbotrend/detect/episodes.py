@@ -9,7 +9,7 @@ from turbotrend.detect.detector import Alarm
 
 
 @dataclass(frozen=True)
-class Episode:
+class AlarmEpisode:
     """Alarms of one trend. Its onset and slope are the last alarm's, which had the most to go on."""
 
     first: int  # rows of the alarms
@@ -20,7 +20,7 @@ class Episode:
     shift: float  # from the healthy level, at the last alarm
 
 
-def episodes(alarms: list[Alarm], deviations: Floats) -> list[Episode]:
+def episodes(alarms: list[Alarm], deviations: Floats) -> list[AlarmEpisode]:
     """Group one series' alarms, given its deviations from the healthy level."""
     groups: list[list[Alarm]] = []
     for alarm in alarms:
@@ -40,7 +40,7 @@ def _continues(group: list[Alarm], alarm: Alarm, deviations: Floats) -> bool:
     return bool(alarm.row - last.row <= 3 * pace and deviations[alarm.row] * deviations[last.row] > 0)
 
 
-def _episode(alarms: list[Alarm], deviations: Floats) -> Episode:
+def _episode(alarms: list[Alarm], deviations: Floats) -> AlarmEpisode:
     last = alarms[-1]
     onset = last.onset if last.onset <= alarms[0].row else alarms[0].onset
     values = deviations[onset : last.row + 1]
@@ -48,6 +48,6 @@ def _episode(alarms: list[Alarm], deviations: Floats) -> Episode:
     values = values[ages]
     is_step = np.abs(values - np.median(values)).sum() < 0.9 * np.abs(values - last.slope * (ages + 1)).sum()
     if is_step and len(alarms) > 1:
-        return Episode(alarms[0].row, last.row, len(alarms), onset, None, float(np.median(values)))
+        return AlarmEpisode(alarms[0].row, last.row, len(alarms), onset, None, float(np.median(values)))
     shift = float(np.median(values[-1 - len(values) // 20 :]))
-    return Episode(alarms[0].row, last.row, len(alarms), onset, last.slope, shift)
+    return AlarmEpisode(alarms[0].row, last.row, len(alarms), onset, last.slope, shift)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.compiled import compile_as
 from turbotrend.detect.onset import note_alarm
-from turbotrend.detect.scoring import Record, Records, score_of, surprise_of
+from turbotrend.detect.scoring import Record, innovation_of, score_of
 from turbotrend.networks.jordan.committee import Committee
 
-Step = Callable[[Record, float], float]
+StepFunction = Callable[[Record, float], float]
 
 
-class Tail(NamedTuple):
+class ThresholdTable(NamedTuple):
     """A method's thresholds on standard normal scores, and the mean runs between the alarms that they give."""
 
     log_runs: list[float]
@@ -31,10 +31,10 @@ class Method:
     """
 
     name: str
-    step: Step
+    step: StepFunction
     start: Callable[[float], Records]
-    span: float  # readings over which an error of the healthy level adds up, unless `start` allows for it
-    tail: Tail | None = None  # without one it is looked up by name, or else measured
+    span: float  # samples over which an error of the healthy level adds up, unless `start` allows for it
+    thresholds: ThresholdTable | None = None  # without one it is looked up by name, or else measured
     committee: Committee | None = None
 
 
@@ -47,32 +47,32 @@ class Loops(NamedTuple):
 
 
 @cache
-def loops(step: Step) -> Loops:
+def loops(step: StepFunction) -> Loops:
     """The loops around one method's step. Each is compiled on first use, and kept on disk."""
 
-    def feed(streams: Records, states: Records, reading: float) -> bool:
-        stream, alarmed = streams[0], False
-        if math.isfinite(reading):
-            alarmed = step(states[0], score_of(stream, surprise_of(stream, reading))) > stream.threshold
+    def feed(trackers: Records, states: Records, sample: float) -> bool:
+        tracker, alarmed = trackers[0], False
+        if math.isfinite(sample):
+            alarmed = step(states[0], score_of(tracker, innovation_of(tracker, sample))) > tracker.threshold
             if alarmed:
-                note_alarm(stream)
-                states[0], stream.run = states[1], 0.0
-        stream.row += 1
+                note_alarm(tracker)
+                states[0], tracker.run = states[1], 0.0
+        tracker.row += 1
         return alarmed
 
-    def feed_many(streams: Records, states: Records, readings: Floats, alarms: Floats) -> int:
+    def feed_many(trackers: Records, states: Records, samples: Floats, alarms: Floats) -> int:
         # The body of `feed` again: numba can't cache a closure over another closure.
-        stream, state, found = streams[0], states[0], 0
-        for reading in readings:
+        tracker, state, found = trackers[0], states[0], 0
+        for sample in samples:
             if (
-                math.isfinite(reading)
-                and step(state, score_of(stream, surprise_of(stream, reading))) > stream.threshold
+                math.isfinite(sample)
+                and step(state, score_of(tracker, innovation_of(tracker, sample))) > tracker.threshold
             ):
-                note_alarm(stream)
-                states[0], stream.run = states[1], 0.0
-                alarms[found, 0], alarms[found, 1], alarms[found, 2] = stream.row, stream.onset, stream.slope
+                note_alarm(tracker)
+                states[0], tracker.run = states[1], 0.0
+                alarms[found, 0], alarms[found, 1], alarms[found, 2] = tracker.row, tracker.onset, tracker.slope
                 found += 1
-            stream.row += 1
+            tracker.row += 1
         return found
 
     def simulate(states: Records, scores: Floats, threshold: float) -> tuple[int, float]:
@@ -88,7 +88,7 @@ def loops(step: Step) -> Loops:
         return found, peak
 
     def compiled(loop: Any, nogil: bool) -> Any:
-        # These allocate nothing. Counting references, or releasing the GIL, would take longer than a reading does.
+        # These allocate nothing. Counting references, or releasing the GIL, would take longer than a sample does.
         return compile_as(f"{step.__name__}.{loop.__name__}", loop, nogil=nogil, _nrt=False)
 
     return Loops(compiled(feed, False), compiled(feed_many, True), compiled(simulate, True))

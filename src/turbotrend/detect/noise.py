@@ -1,6 +1,6 @@
-"""Learn a series' healthy noise: its memory, its tails and its steps, and how well the sample pins them down.
+"""Learn a series' healthy noise: its memory, its tails and its steps, and how well the healthy rows pin them down.
 
-Missing values are passed over, as if the readings on either side were neighbours. The same happens while watching.
+Missing values are passed over, as if the samples on either side were neighbours. The same happens while watching.
 """
 
 import math
@@ -12,24 +12,25 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.compiled import kernel
 from turbotrend.core.errors import InputError
-from turbotrend.detect.scoring import LARGEST, MAX_ORDER, STREAM, Records, replay, table_surprises
+from turbotrend.detect.scoring import LARGEST, MAX_ORDER, TRACKER, replay, table_innovations
 
-MIN_READINGS = 10
+MIN_SAMPLES = 10
 SCORE_LIMIT = 3.7
-SLOW_SPANS = (8, 32, 128)  # readings; a mean over one of these carries wander that is too slow for the lags
+SLOW_SPANS = (8, 32, 128)  # samples; a mean over one of these carries wander that is too slow for the lags
 SLOW_REACH = 4.0  # σ of the series
 FIT_LIMIT = 6.0  # σ of the series
-WANDERING = 0.35  # a gain error beyond which the sample holds hardly any independent readings
-DOUBTFUL = 0.15  # and one beyond which the readings are also held within BOUND σ of their healthy level
+WANDERING = 0.35  # a gain error beyond which the healthy rows hold hardly any independent samples
+DOUBTFUL = 0.15  # and one beyond which the samples are also held within BOUND σ of their healthy level
 BOUND = 12.0
 CHUNK = 50_000
+NORMAL_80 = 1.2816  # σ; 80 % of normal noise lies within this of its mean
 
 _NORMAL = np.linspace(-4, 4, 161)
 _NORMAL_CDF = np.array([NormalDist().cdf(x) for x in _NORMAL])
-_TABLE = table_surprises()
+_TABLE = table_innovations()
 
 
 class Autoregression(NamedTuple):
@@ -40,27 +41,27 @@ class Autoregression(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Noise:
+class SeriesNoise:
     """What was learned from the healthy rows. Detectors of any method and budget can share it."""
 
-    readings: Floats
+    samples: Floats
     rows: int  # the missing ones too
-    spread: float  # σ of the readings, in their own unit, unmoved by spikes
-    stream: Records  # ready for the row after the healthy ones
-    scores: Floats  # of the healthy readings
+    spread: float  # σ of the samples, in their own unit, unmoved by spikes
+    tracker: Records  # ready for the row after the healthy ones
+    scores: Floats  # of the healthy samples
     gain_error: float
 
     @property
     def centre(self) -> float:
-        return float(self.stream["centre"][0])
+        return float(self.tracker["centre"][0])
 
     @property
     def standardised(self) -> Floats:
-        return ((self.readings - self.centre) / self.spread).clip(-FIT_LIMIT, FIT_LIMIT)
+        return ((self.samples - self.centre) / self.spread).clip(-FIT_LIMIT, FIT_LIMIT)
 
     @property
     def caution(self) -> str | None:
-        """What the user should know about a test that rests on this sample."""
+        """What the user should know about a test that rests on these rows."""
         if not self.spread:
             return "the healthy rows are all equal, so any lasting change is an alarm"
         if self.gain_error > WANDERING:
@@ -71,34 +72,34 @@ class Noise:
         return None
 
     @classmethod
-    def learn(cls, healthy: ArrayLike) -> "Noise":
+    def learn(cls, healthy: ArrayLike) -> "SeriesNoise":
         rows = as_series(healthy)
-        readings = rows[np.isfinite(rows)]
-        if len(readings) < MIN_READINGS:
-            raise InputError(f"Learning needs at least {MIN_READINGS} healthy readings, and there are {len(readings)}.")
-        levels = np.sort(readings)
+        samples = rows[np.isfinite(rows)]
+        if len(samples) < MIN_SAMPLES:
+            raise InputError(f"Learning needs at least {MIN_SAMPLES} healthy readings, and there are {len(samples)}.")
+        levels = np.sort(samples)
         median = levels[len(levels) // 2]
         steps = np.diff(levels)
         steps = steps[steps > 1e-13 * abs(median)]  # anything finer is the rounding of arithmetic
         if not len(steps):
-            return cls._constant(readings, len(rows), median)
+            return cls._constant(samples, len(rows), median)
         resolution = float(steps.min())
-        spread = max(_sigma(readings - median), resolution / 2)
-        stream, surprises, gain_error = _whiten(readings, median, spread, resolution)
-        table = _score_table(surprises, resolution / stream["unit"][0])
-        scores = np.interp(surprises, _TABLE, table)
+        spread = max(_sigma(samples - median), resolution / 2)
+        tracker, innovations, gain_error = _whiten(samples, median, spread, resolution)
+        table = _score_table(innovations, resolution / tracker["unit"][0])
+        scores = np.interp(innovations, _TABLE, table)
         mean, deviation = scores.mean(), scores.std() or 1.0
-        stream["scores"], stream["row"] = (table - mean) / deviation, len(rows)
-        return cls(readings, len(rows), spread, stream, (scores - mean) / deviation, gain_error)
+        tracker["scores"], tracker["row"] = (table - mean) / deviation, len(rows)
+        return cls(samples, len(rows), spread, tracker, (scores - mean) / deviation, gain_error)
 
     @classmethod
-    def _constant(cls, readings: Floats, rows: int, level: float) -> "Noise":
+    def _constant(cls, samples: Floats, rows: int, level: float) -> "SeriesNoise":
         """With no noise to measure, every other value is an outlier: one is forgiven, and a few in a row are not."""
         unit = 1e-11 * abs(level) or 1e-11
-        stream = _stream(len(readings), level, unit, Autoregression(np.zeros(0), 0.0, 0.0, 0.0), 0.0)
-        stream["scores"], stream["row"] = _TABLE.clip(-SCORE_LIMIT / 2, SCORE_LIMIT / 2), rows
-        stream["count"] = len(readings)
-        return cls(readings, rows, 0.0, stream, np.zeros(len(readings)), 0.0)
+        tracker = _tracker(len(samples), level, unit, Autoregression(np.zeros(0), 0.0, 0.0, 0.0), 0.0)
+        tracker["scores"], tracker["row"] = _TABLE.clip(-SCORE_LIMIT / 2, SCORE_LIMIT / 2), rows
+        tracker["count"] = len(samples)
+        return cls(samples, rows, 0.0, tracker, np.zeros(len(samples)), 0.0)
 
 
 def as_series(values: ArrayLike) -> Floats:
@@ -114,41 +115,41 @@ def as_series(values: ArrayLike) -> Floats:
 def _sigma(deviations: Floats) -> float:
     """The standard deviation of normal noise, whatever the worst fifth does."""
     rank = int(0.8 * len(deviations))
-    return float(np.partition(np.abs(deviations), rank)[rank]) / 1.2816
+    return float(np.partition(np.abs(deviations), rank)[rank]) / NORMAL_80
 
 
-def _stream(healthy: int, centre: float, unit: float, model: Autoregression, slow_reach: float) -> Records:
-    stream = np.zeros(1, STREAM)
-    stream["healthy"], stream["centre"], stream["unit"], stream["bound"] = healthy, centre, unit, math.inf
-    stream["order"], stream["lag_weights"][0, : len(model.lag_weights)] = len(model.lag_weights), model.lag_weights
-    stream["slow_weight"], stream["slow_rate"], stream["slow_reach"] = model.slow_weight, model.slow_rate, slow_reach
-    return stream
+def _tracker(healthy: int, centre: float, unit: float, model: Autoregression, slow_reach: float) -> Records:
+    tracker = np.zeros(1, TRACKER)
+    tracker["healthy"], tracker["centre"], tracker["unit"], tracker["bound"] = healthy, centre, unit, math.inf
+    tracker["order"], tracker["lag_weights"][0, : len(model.lag_weights)] = len(model.lag_weights), model.lag_weights
+    tracker["slow_weight"], tracker["slow_rate"], tracker["slow_reach"] = model.slow_weight, model.slow_rate, slow_reach
+    return tracker
 
 
-def _whiten(readings: Floats, median: float, spread: float, resolution: float) -> tuple[Records, Floats, float]:
+def _whiten(samples: Floats, median: float, spread: float, resolution: float) -> tuple[Records, Floats, float]:
     """Fit the autoregression, take out the spikes that it reveals, and fit again."""
-    cleaned = readings
-    surprises, values = np.empty(len(readings)), np.empty(len(readings))
+    cleaned = samples
+    innovations, values = np.empty(len(samples)), np.empty(len(samples))
     for _ in range(3):
         limit = FIT_LIMIT * spread
         clipped = (cleaned - median).clip(-limit, limit)
         centre = median + clipped.mean()
         model, residuals = _fit((clipped - clipped.mean()) / spread)
         unit = max(_sigma(residuals) * spread, resolution / 2, spread / math.sqrt(LARGEST))
-        stream = _stream(len(readings), centre, unit, model, SLOW_REACH * spread / unit)
-        replay(stream, readings, surprises, values)
+        tracker = _tracker(len(samples), centre, unit, model, SLOW_REACH * spread / unit)
+        replay(tracker, samples, innovations, values)
         if np.abs(centre + unit * values - cleaned).max() < unit:
             break
         cleaned = centre + unit * values
     if model.gain_error > DOUBTFUL:  # such a model can explain any smooth drift away
-        stream["bound"] = max(BOUND * spread / unit, 2 * np.abs(values).max())
-    return stream, surprises[len(model.lag_weights) :], model.gain_error
+        tracker["bound"] = max(BOUND * spread / unit, 2 * np.abs(values).max())
+    return tracker, innovations[len(model.lag_weights) :], model.gain_error
 
 
 def _fit(series: Floats) -> tuple[Autoregression, Floats]:
     """The lags and the slow mean that Hannan and Quinn's criterion prefers, and their residuals.
 
-    One lag always stays: a short sample can't prove that the noise has no memory, and the doubt must be counted.
+    One lag always stays: a short series can't prove that the noise has no memory, and that uncertainty must be counted.
     """
     most = min(MAX_ORDER, max(1, len(series) // 20))
     spans = [span for span in SLOW_SPANS if 15 * span <= len(series)]
@@ -170,7 +171,7 @@ def _fit(series: Floats) -> tuple[Autoregression, Floats]:
         costs = np.log(np.maximum(products[0, 0] - explained.cumsum(), 1e-300))
         costs = (costs + penalty * np.arange(len(extra), len(extra) + len(costs)))[len(extra) :]
         tried = [*range(1, costs.argmin() + 2), *extra]
-        # Wander gives the slow mean a positive weight. A negative one comes from centring a short sample.
+        # Wander gives the slow mean a positive weight. A negative one comes from centring a short series.
         is_artefact = extra and np.linalg.solve(products[np.ix_(tried, tried)], products[tried, 0])[-1] < 0
         if costs.min() < best and not is_artefact:
             best, terms = costs.min(), tried
@@ -195,17 +196,17 @@ def _slow_mean(series: Floats, rate: float, means: Floats) -> None:
         mean += rate * min(max(series[i] - mean, -SLOW_REACH), SLOW_REACH)
 
 
-def _score_table(surprises: Floats, resolution: float) -> Floats:
-    """Normal scores: each surprise maps to the normal deviate of its rank, which tames any tail or skew.
+def _score_table(innovations: Floats, resolution: float) -> Floats:
+    """Normal scores: each innovation maps to the normal deviate of its rank, which tames any tail or skew.
 
-    Ranks are blurred over at least one step of a coarse reading, or they would magnify the differences between ties.
+    Ranks are blurred over at least one step of a coarse sensor, or they would magnify the differences between ties.
     """
-    count = len(surprises)
+    count = len(innovations)
     blur = max(resolution, 2.5 * count**-0.2)
-    ordered = np.sort(surprises.clip(_TABLE[0], _TABLE[-1]))
+    ordered = np.sort(innovations.clip(_TABLE[0], _TABLE[-1]))
     edges = _TABLE + np.array([[blur], [-blur]])
     below = ordered.searchsorted(edges)
-    areas = below * edges - np.append(0, ordered.cumsum())[below]  # under the count of surprises below each edge
+    areas = below * edges - np.append(0, ordered.cumsum())[below]  # under the count of innovations below each edge
     ranks = ((areas[0] - areas[1]) / (2 * blur)).round(4)  # so that equal ranks are exactly equal
     scores: Floats = np.interp((ranks + 0.5) / (count + 1), _NORMAL_CDF, _NORMAL)
     return scores.clip(-SCORE_LIMIT, SCORE_LIMIT)

@@ -6,58 +6,62 @@ from turbotrend.detect.scoring import HISTORY, MAX_ORDER, OUTLIER, Record, slot
 STEP_PENALTY = 4.0  # a step must explain this much more than a ramp, in σ², to be believed
 STILL_THERE = 0.3  # a trend that has fallen below this share of its height is over, and no later onset lies in it
 LEAST_HEIGHT = 0.15  # σ; a lower trend can't mislead a later fit
-HEIGHT_SPAN = 30  # readings
+HEIGHT_SPAN = 30  # samples
 REFIT_AFTER = 1 / 32  # of the episode's age; a large trend alarms at every other row, too often to fit each time
 
 
 @piece
-def note_alarm(stream: Record) -> None:
-    """Bring `stream.onset` and `stream.slope` up to date for an alarm at the newest reading."""
-    since = max(min(stream.count - max(stream.alarm_count, stream.healthy), HISTORY), 1)
+def note_alarm(tracker: Record) -> None:
+    """Bring `tracker.onset` and `tracker.slope` up to date for an alarm at the newest sample."""
+    since = max(min(tracker.count - max(tracker.alarm_count, tracker.healthy), HISTORY), 1)
     total = 0.0
     for back in range(since):
-        total += stream.changes[slot(stream.count - 1 - back)]
+        total += tracker.changes[slot(tracker.count - 1 - back)]
     mean = total / since
-    ended = abs(stream.height) > LEAST_HEIGHT and mean / stream.height < STILL_THERE
+    ended = abs(tracker.height) > LEAST_HEIGHT and mean / tracker.height < STILL_THERE
     if ended:
-        stream.episode_count, stream.height = stream.alarm_count, 0.0
-    stream.height += (mean - stream.height) * since / (since + HEIGHT_SPAN)
-    if ended or mean * stream.slope <= 0 or stream.row - stream.fitted_row > REFIT_AFTER * (stream.row - stream.onset):
-        _fit(stream, since < HISTORY)
-    stream.alarm_count = stream.count
+        tracker.episode_count, tracker.height = tracker.alarm_count, 0.0
+    tracker.height += (mean - tracker.height) * since / (since + HEIGHT_SPAN)
+    if (
+        ended
+        or mean * tracker.slope <= 0
+        or tracker.row - tracker.fitted_row > REFIT_AFTER * (tracker.row - tracker.onset)
+    ):
+        _fit(tracker, since < HISTORY)
+    tracker.alarm_count = tracker.count
 
 
 @piece
-def _fit(stream: Record, alarmed_lately: bool) -> None:
+def _fit(tracker: Record, alarmed_lately: bool) -> None:
     # After whitening, a ramp of slope 1 is `jump + gain * rows`, and a step of 1 is 1 and then `gain`.
     gain, jump = 1.0, 0.0
-    for lag in range(min(stream.order, MAX_ORDER)):
-        gain -= stream.lag_weights[lag]
-        jump += (lag + 1) * stream.lag_weights[lag]
+    for lag in range(min(tracker.order, MAX_ORDER)):
+        gain -= tracker.lag_weights[lag]
+        jump += (lag + 1) * tracker.lag_weights[lag]
     gain, jump = max(gain, 1e-6), max(jump, 0.0)
 
-    reach = stream.count - max(stream.episode_count, stream.healthy)
+    reach = tracker.count - max(tracker.episode_count, tracker.healthy)
     length = min(reach, HISTORY)
-    everything = stream.healthy + length  # the healthy level is uncertain too, so it is fitted with the trend
+    everything = tracker.healthy + length  # the healthy level is uncertain too, so it is fitted with the trend
     level = 0.0
     for back in range(length):
-        level += _change(stream, back)
+        level += _change(tracker, back)
     level /= everything
 
-    earlier_onset, best = stream.onset, -1.0
-    onset, slope = stream.row, 0.0
+    earlier_onset, best = tracker.onset, -1.0
+    onset, slope = tracker.row, 0.0
     total = total_by_age = ages = squared_ages = 0.0
     share = 1 / everything
     for back in range(length):
-        change = _change(stream, back) - level
-        row = stream.rows[slot(stream.count - 1 - back)]
-        age, count = float(stream.row - row), back + 1
+        change = _change(tracker, back) - level
+        row = tracker.rows[slot(tracker.count - 1 - back)]
+        age, count = float(tracker.row - row), back + 1
         total, total_by_age = total + change, total_by_age + change * age
         ages, squared_ages = ages + age, squared_ages + age * age
         # An onset at the far end of the history is better known from the earlier alarms, which saw further back.
-        if count == HISTORY < reach and alarmed_lately and earlier_onset < row and stream.row - onset > 0.9 * age:
+        if count == HISTORY < reach and alarmed_lately and earlier_onset < row and tracker.row - onset > 0.9 * age:
             row, best = earlier_onset, -1.0
-        top = jump + gain * (stream.row - row + 1)
+        top = jump + gain * (tracker.row - row + 1)
         match = top * total - gain * total_by_age
         size = (
             count * top**2 - 2 * top * gain * ages + gain**2 * squared_ages - (count * top - gain * ages) ** 2 * share
@@ -67,15 +71,15 @@ def _fit(stream: Record, alarmed_lately: bool) -> None:
         if match**2 > best * size or step_match**2 > (best + STEP_PENALTY) * step_size:
             best = max(match**2 / size, step_match**2 / step_size - STEP_PENALTY)
             onset, slope = row, match / size
-    stream.onset, stream.slope = onset, slope
-    stream.fitted_row = stream.row
+    tracker.onset, tracker.slope = onset, slope
+    tracker.fitted_row = tracker.row
 
 
 @inline_piece
-def _change(stream: Record, back: int) -> float:
-    """The newest reading can't yet be told from a spike, so alone it counts for no more than an outlier."""
-    change: float = stream.changes[slot(stream.count - 1 - back)]
-    if back == 0 and stream.suspect and stream.suspect * stream.changes[slot(stream.count - 2)] <= 0.2 * change**2:
-        limit = OUTLIER + abs(stream.changes[slot(stream.count - 2)])
+def _change(tracker: Record, back: int) -> float:
+    """The newest sample can't yet be told from a spike, so alone it counts for no more than an outlier."""
+    change: float = tracker.changes[slot(tracker.count - 1 - back)]
+    if back == 0 and tracker.suspect and tracker.suspect * tracker.changes[slot(tracker.count - 2)] <= 0.2 * change**2:
+        limit = OUTLIER + abs(tracker.changes[slot(tracker.count - 2)])
         return min(max(change, -limit), limit)
     return change

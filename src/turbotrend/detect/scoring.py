@@ -1,50 +1,50 @@
-"""Readings to scores, one at a time. On a healthy series the scores are nearly independent and standard normal.
+"""Samples to scores, one at a time. On a healthy series the scores are nearly independent and standard normal.
 
-That is why one table of thresholds serves every kind of noise. `noise.py` learns the settings.
+A sample's innovation is its distance from what the earlier ones predicted, and its score is the normal deviate of that
+innovation's rank. That is why one table of thresholds serves all kinds of noise. `noise.py` learns the settings.
 """
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.compiled import inline_piece, kernel
 
 MAX_ORDER = 16
-HISTORY = 4096  # readings kept for finding the onset
+HISTORY = 4096  # samples kept for finding the onset
 CELLS = 256  # of the table of scores
 WARP = 2.0  # half of the cells lie within this many σ
 OUTLIER = 4.0  # σ
 LASTING = 4  # outliers in a row, on one side, that may still be a burst of noise
-LARGEST = 1e12  # σ; squares of readings must not overflow
+LARGEST = 1e12  # σ; squares of samples must not overflow
 
 Record = Any  # one element of a structured array. Kernels read its fields as attributes.
-Records = NDArray[np.void]
 
-STREAM = np.dtype(
+# All that a detector keeps of its series, apart from its method's own state.
+TRACKER = np.dtype(
     [
-        # Learned from the healthy readings.
+        # Learned from the healthy samples.
         ("healthy", "i8"),  # how many there were
         ("centre", "f8"),
-        ("unit", "f8"),  # σ of the surprises, in the readings' unit. All below is in this unit.
+        ("unit", "f8"),  # σ of the innovations, in the samples' unit. All below is in this unit.
         ("order", "i8"),
         ("lag_weights", "f8", MAX_ORDER),
         ("slow_weight", "f8"),
         ("slow_rate", "f8"),
-        ("slow_reach", "f8"),  # the most that one reading may pull on the slow mean
+        ("slow_reach", "f8"),  # the most that one sample may pull on the slow mean
         ("bound", "f8"),  # values that stay beyond this are outliers, however smoothly they got there
         ("scores", "f8", CELLS + 2),
         ("threshold", "f8"),
         # Of the series so far.
         ("row", "i8"),
-        ("count", "i8"),  # readings, which are the rows that are not missing
+        ("count", "i8"),  # samples, which are the rows that are not missing
         ("slow_mean", "f8"),
-        ("suspect", "f8"),  # the last surprise, if it was an outlier
+        ("suspect", "f8"),  # the last innovation, if it was an outlier
         ("run", "f8"),  # outliers in a row
         # Of the last alarm.
         ("alarm_count", "i8"),
-        ("episode_count", "i8"),  # no onset is sought before this reading
+        ("episode_count", "i8"),  # no onset is sought before this sample
         ("fitted_row", "i8"),
         ("onset", "i8"),
         ("slope", "f8"),
@@ -64,57 +64,57 @@ def slot(count: int) -> np.uint64:
 
 
 @inline_piece
-def surprise_of(stream: Record, reading: float) -> float:
-    """How far a reading is from what the earlier ones predicted. Remembers the reading."""
-    count = stream.count
-    value = min(max((reading - stream.centre) / stream.unit, -LARGEST), LARGEST)
+def innovation_of(tracker: Record, sample: float) -> float:
+    """How far a sample is from what the earlier ones predicted. Remembers the sample."""
+    count = tracker.count
+    value = min(max((sample - tracker.centre) / tracker.unit, -LARGEST), LARGEST)
     change = value
-    for lag in range(min(stream.order, MAX_ORDER)):
-        change -= stream.lag_weights[lag] * stream.values[slot(count - 1 - lag)]
-    if stream.suspect:
-        # If this reading ignores the outlier before it, that was a spike, and must not steer the predictions.
-        unsteered = change + stream.lag_weights[0] * stream.suspect
-        if abs(unsteered) < min(abs(change) + 0.5, abs(stream.suspect) / 3):
-            stream.values[slot(count - 1)] -= stream.suspect
-            stream.changes[slot(count - 1)] -= stream.suspect
-            change = unsteered
-    surprise: float = change
-    if stream.slow_weight:
-        surprise -= stream.slow_weight * stream.slow_mean
-        pull = min(max(value - stream.slow_mean, -stream.slow_reach), stream.slow_reach)
-        stream.slow_mean += stream.slow_rate * pull
-    stream.values[slot(count)], stream.changes[slot(count)], stream.rows[slot(count)] = value, change, stream.row
-    stream.count = count + 1
-    outlier, astray = abs(surprise) > OUTLIER, abs(value) > stream.bound
-    if not (outlier or astray):
-        stream.run = stream.suspect = 0.0
-        return surprise
-    stream.run = stream.run + 1 if astray or surprise * stream.suspect > 0 else 1.0
-    stream.suspect = surprise if outlier else 0.0
-    return value if astray and stream.run > LASTING else surprise
+    for lag in range(min(tracker.order, MAX_ORDER)):
+        change -= tracker.lag_weights[lag] * tracker.values[slot(count - 1 - lag)]
+    if tracker.suspect:
+        # If this sample ignores the outlier before it, that was a spike, and must not steer the predictions.
+        without_spike = change + tracker.lag_weights[0] * tracker.suspect
+        if abs(without_spike) < min(abs(change) + 0.5, abs(tracker.suspect) / 3):
+            tracker.values[slot(count - 1)] -= tracker.suspect
+            tracker.changes[slot(count - 1)] -= tracker.suspect
+            change = without_spike
+    innovation: float = change
+    if tracker.slow_weight:
+        innovation -= tracker.slow_weight * tracker.slow_mean
+        pull = min(max(value - tracker.slow_mean, -tracker.slow_reach), tracker.slow_reach)
+        tracker.slow_mean += tracker.slow_rate * pull
+    tracker.values[slot(count)], tracker.changes[slot(count)], tracker.rows[slot(count)] = value, change, tracker.row
+    tracker.count = count + 1
+    outlier, out_of_bounds = abs(innovation) > OUTLIER, abs(value) > tracker.bound
+    if not (outlier or out_of_bounds):
+        tracker.run = tracker.suspect = 0.0
+        return innovation
+    tracker.run = tracker.run + 1 if out_of_bounds or innovation * tracker.suspect > 0 else 1.0
+    tracker.suspect = innovation if outlier else 0.0
+    return value if out_of_bounds and tracker.run > LASTING else innovation
 
 
 @inline_piece
-def score_of(stream: Record, surprise: float) -> float:
+def score_of(tracker: Record, innovation: float) -> float:
     """Scores are bounded, so no spike can raise an alarm. A lasting excess breaks the bound, so none is missed."""
-    place = CELLS / 2 * (1 + surprise / (abs(surprise) + WARP))
+    place = CELLS / 2 * (1 + innovation / (abs(innovation) + WARP))
     cell = min(np.uint64(place), np.uint64(CELLS))
-    below, above = stream.scores[cell], stream.scores[cell + np.uint64(1)]
+    below, above = tracker.scores[cell], tracker.scores[cell + np.uint64(1)]
     score: float = below + (place - cell) * (above - below)
-    return score * (stream.run - LASTING + 1) if stream.run > LASTING else score
+    return score * (tracker.run - LASTING + 1) if tracker.run > LASTING else score
 
 
-def table_surprises() -> Floats:
-    """The surprise at each entry of the table of scores."""
+def table_innovations() -> Floats:
+    """The innovation at each entry of the table of scores."""
     warped = np.linspace(-1, 1 + 2 / CELLS, CELLS + 2).clip(-0.999, 0.999)
     return np.asarray(WARP * warped / (1 - np.abs(warped)))
 
 
 @kernel
-def replay(streams: Records, readings: Floats, surprises: Floats, cleaned: Floats) -> None:
-    """Write each reading's surprise, and its value once spikes have been taken out."""
-    stream = streams[0]
-    for i in range(len(readings)):
-        surprises[i] = surprise_of(stream, readings[i])
+def replay(trackers: Records, samples: Floats, innovations: Floats, cleaned: Floats) -> None:
+    """Write each sample's innovation, and its value once spikes have been taken out."""
+    tracker = trackers[0]
+    for i in range(len(samples)):
+        innovations[i] = innovation_of(tracker, samples[i])
         for back in range(min(i + 1, 2)):
-            cleaned[i - back] = stream.values[slot(stream.count - 1 - back)]
+            cleaned[i - back] = tracker.values[slot(tracker.count - 1 - back)]

@@ -29,7 +29,7 @@ def level_and_slope(
     """The level, and the slope per hour, at each point of a series. No estimate uses a later point.
 
     `hours` must not decrease. A missing point repeats the estimate before it, and both results are NaN until the
-    first reading. `method` is one of `SMOOTHERS`.
+    first sample. `method` is one of `SMOOTHERS`.
 
     >>> level, slope = level_and_slope(np.arange(40.0), 2 * np.arange(40.0), noise_sd=1.0)
     >>> round(float(level[-1])), round(float(slope[-1]), 1)
@@ -86,15 +86,15 @@ def _advance(filters: Floats, j: int, event: int, elapsed: float, spacing: float
     var_slope = filters[j, VAR_SLOPE] + SLOPE_VARIANCE[event] / spacing**2
     covariance = filters[j, COVARIANCE] + elapsed * var_slope
     var_level = filters[j, VAR_LEVEL] + elapsed * (filters[j, COVARIANCE] + covariance) + LEVEL_VARIANCE[event]
-    surprise = value - filters[j, LEVEL] - elapsed * filters[j, SLOPE]
+    innovation = value - filters[j, LEVEL] - elapsed * filters[j, SLOPE]
     precision = 1 / (var_level + 1)
-    filters[j, LEVEL] = value - surprise * precision
-    filters[j, SLOPE] += surprise * covariance * precision
+    filters[j, LEVEL] = value - innovation * precision
+    filters[j, SLOPE] += innovation * covariance * precision
     filters[j, VAR_LEVEL] = var_level * precision
     filters[j, COVARIANCE] = covariance * precision
     filters[j, VAR_SLOPE] = var_slope - covariance**2 * precision
     # Student's tails, or a jump far beyond every guess would go to the widest guess, however wrong its kind.
-    misfit = 15.5 * math.log1p(surprise**2 * precision / 30)
+    misfit = 15.5 * math.log1p(innovation**2 * precision / 30)
     filters[j, WEIGHT] = math.log(filters[j, WEIGHT] * CHANCE[event] * math.sqrt(precision) + 1e-300) - misfit
 
 

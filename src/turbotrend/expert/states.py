@@ -3,7 +3,6 @@
 A step is one second of running. The chain is the same for every engine, and does not age.
 """
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -11,14 +10,14 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
-from turbotrend.expert.states_record import HOUR, EngineRecord, State, Tally
+from turbotrend.expert.states_record import HOUR, EngineRecord, MarkovState, Tally
 from turbotrend.networks.matrix import Block, MatrixNetwork
 
 ALLOWED = np.array([[1, 1, 0, 1], [1, 1, 0, 1], [1, 1, 1, 1], [0, 0, 1, 1]], dtype=bool)  # the paper's equation 1
 TAIL = 0.05  # at each end of an interval
 DRAWS = 2000
 LONGEST_HORIZON = 100_000  # hours
-SOUND = [State.IDLE, State.WORKING]
+SOUND = [MarkovState.IDLE, MarkovState.WORKING]
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def outlook(engines: Iterable[EngineRecord], hours: int = 100) -> Outlook:
 
 def estimate(tally: Tally, reviewed: bool, hours: int) -> Outlook:
     """The same from a tally that has been kept. `reviewed` says whether any alert has been confirmed or dismissed."""
-    exposure = np.column_stack([tally.steps] * State.FAULTY + [tally.watched]).astype(np.float64)
+    exposure = np.column_stack([tally.steps] * MarkovState.FAULTY + [tally.watched]).astype(np.float64)
     transitions = _chain(_rates(tally.changes, exposure))
     low, high = _transition_intervals(tally, exposure)
     declined = _why_no_long_run(tally)
@@ -100,19 +99,9 @@ def stationary(transitions: Floats) -> Floats:
 
 def poisson_interval(count: int) -> tuple[float, float]:
     """Garwood's exact interval for the mean of a count. It has an upper end for a count of zero too."""
-    return _gamma_quantile(count, TAIL) if count else 0.0, _gamma_quantile(count + 1, 1 - TAIL)
+    from scipy.special import gammaincinv  # here, as commands that only show a stored outlook need not wait for it
 
-
-def _gamma_quantile(events: int, probability: float) -> float:
-    """The mean at which a Poisson count reaches `events` with this probability."""
-    reach = 10 * math.isqrt(events) + 30  # terms further out are below rounding
-    counts = np.arange(max(events - reach, 0), events)
-    log_factorials = math.lgamma(counts[0] + 1) + np.cumsum(np.log(np.concatenate([[1], counts[1:]])))
-    mean = max(events - 1.0, 0.01)  # the curve's steepest point, from which Newton's method cannot overshoot
-    for _ in range(20):
-        terms = np.exp(counts * math.log(mean) - mean - log_factorials)
-        mean -= float((1 - terms.sum() - probability) / terms[-1])
-    return mean
+    return float(gammaincinv(count, TAIL)) if count else 0.0, float(gammaincinv(count + 1, 1 - TAIL))
 
 
 def _rates(changes: Floats | Ints, exposure: Floats) -> Floats:
@@ -136,9 +125,9 @@ def _transition_intervals(tally: Tally, exposure: Floats) -> Floats:
 
 
 def _why_no_long_run(tally: Tally) -> str | None:
-    if not tally.changes[State.FAULTY, State.READJUSTING]:
+    if not tally.changes[MarkovState.FAULTY, MarkovState.READJUSTING]:
         return "no repair of a fault is on record, so nothing says how long an engine stays faulty"
-    if not tally.changes[State.READJUSTING, SOUND].any():
+    if not tally.changes[MarkovState.READJUSTING, SOUND].any():
         return "no repaired engine has yet run past its readjustment"
     if (tally.changes.any(axis=0) & ~tally.changes.any(axis=1)).any():
         return "the record is too short to show how long engines stay at idle and at work"
@@ -156,22 +145,25 @@ def _long_run_interval(tally: Tally, exposure: Floats) -> tuple[Floats, Floats]:
 
 def _chance(tally: Tally, transitions: Floats, hours: int, name: str) -> Chance | None:
     """Engines pass between idle and work far more often than they fail, so all the doubt is in the failures' count."""
-    watched, failures = tally.watched[SOUND], tally.changes[SOUND, State.FAULTY]
+    watched, failures = tally.watched[SOUND], tally.changes[SOUND, MarkovState.FAULTY]
     if not watched.any():
         return None
     count = int(failures.sum())
-    per_failure = transitions[SOUND, State.FAULTY] / count if count else 1 / watched.sum()
+    per_failure = transitions[SOUND, MarkovState.FAULTY] / count if count else 1 / watched.sum()
     start, curves = np.append(watched / watched.sum(), [0, 0]), []
     for expected in (count, *poisson_interval(count)):
         rates = transitions * (1 - np.eye(4))
-        rates[SOUND, State.FAULTY], rates[State.FAULTY] = expected * per_failure, 0  # a repair doesn't undo the entry
-        curves.append(propagate(np.linalg.matrix_power(_chain(rates), HOUR), start, hours)[:, State.FAULTY])
+        rates[SOUND, MarkovState.FAULTY], rates[MarkovState.FAULTY] = (
+            expected * per_failure,
+            0,
+        )  # a repair doesn't undo the entry
+        curves.append(propagate(np.linalg.matrix_power(_chain(rates), HOUR), start, hours)[:, MarkovState.FAULTY])
     by_hour = np.clip(curves, 0, 1)
     likeliest, low, high = by_hour[:, -1].tolist()
     return Chance(name, hours, likeliest, low, high, by_hour)
 
 
-def percent(probability: float) -> str:
+def _percent(probability: float) -> str:
     """Two figures, and never a certainty that rounding made."""
     return "over 99 %" if probability > 0.99 else f"{float(f'{100 * probability:.2g}'):g} %"
 
@@ -182,10 +174,10 @@ def _summary(chance: Chance | None, tally: Tally, watched_hours: float) -> str:
     question = f"The {chance.name} on a sound engine in its next {chance.hours:,} h of running"
     watched = f"{watched_hours:,.1f} engine hours watched"
     if not tally.confirmed + tally.unconfirmed:
-        bound = "cannot be bounded yet" if chance.high > 0.99 else f"is at most {percent(chance.high)} (95 % sure)"
+        bound = "cannot be bounded yet" if chance.high > 0.99 else f"is at most {_percent(chance.high)} (95 % sure)"
         return f"{question} {bound}: there was none in the {watched}."
     faults = ("confirmed fault or serious exceedance", "confirmed faults or serious exceedances")
     kinds = ((tally.confirmed, faults), (tally.unconfirmed, ("unconfirmed alert", "unconfirmed alerts")))
     grounds = " and ".join(f"{count} {names[count > 1]}" for count, names in kinds if count)
-    interval = f"90 % interval: {percent(chance.low)} to {percent(chance.high)}"
-    return f"{question} is {percent(chance.estimate)} ({interval}). It rests on {grounds} in the {watched}."
+    interval = f"90 % interval: {_percent(chance.low)} to {_percent(chance.high)}"
+    return f"{question} is {_percent(chance.estimate)} ({interval}). It rests on {grounds} in the {watched}."

@@ -16,7 +16,7 @@ from turbotrend.core.regime import Regime
 HOUR = 3600  # steps of the chain, which are seconds of running
 
 
-class State(IntEnum):
+class MarkovState(IntEnum):
     IDLE = 0
     WORKING = 1
     READJUSTING = 2  # sound, just after a repair
@@ -41,7 +41,7 @@ class EngineRecord:
     watched_from: float = 0.0  # hours. Learning flights can raise no trend alert, so they say nothing of its chance
 
 
-class Spell(NamedTuple):
+class FaultPeriod(NamedTuple):
     """A time in S3, in seconds of running."""
 
     start: int
@@ -68,26 +68,26 @@ class Tally:
         if not len(ends) or ends[-1] < 2:
             return
         total = int(ends[-1])
-        spells = list(_spells(record, total))
+        periods = list(_fault_periods(record, total))
         watched_from = _second(min(record.watched_from, total / HOUR))
-        if spells and spells[0].start <= watched_from:  # an exceedance, which is seen in any flight
+        if periods and periods[0].start <= watched_from:  # an exceedance, which is seen in any flight
             watched_from = 0
-        bounds = [second for spell in spells for second in (spell.start, spell.end, spell.sound)]
+        bounds = [second for period in periods for second in (period.start, period.end, period.sound)]
         cuts = np.unique(np.concatenate([[0, watched_from], ends, np.array(bounds, np.int64)]))
         starts, lengths = cuts[:-1], np.diff(cuts)
         states = (runs[np.searchsorted(ends, starts, side="right"), 0] > Regime.IDLE).astype(np.int64)
-        for spell in spells:
-            states[slice(*np.searchsorted(starts, [spell.end, spell.sound]))] = State.READJUSTING
-            states[slice(*np.searchsorted(starts, [spell.start, spell.end]))] = State.FAULTY
+        for period in periods:
+            states[slice(*np.searchsorted(starts, [period.end, period.sound]))] = MarkovState.READJUSTING
+            states[slice(*np.searchsorted(starts, [period.start, period.end]))] = MarkovState.FAULTY
         before, after = states[:-1], states[1:]
-        cleared = (before == State.FAULTY) & (after < State.READJUSTING)
+        cleared = (before == MarkovState.FAULTY) & (after < MarkovState.READJUSTING)
         changed = (before != after) & ~cleared
         lengths[-1] -= 1  # the last second leads nowhere yet
         np.add.at(self.steps, states, lengths)
         np.add.at(self.watched, states, lengths * (starts >= watched_from))
         np.add.at(self.changes, (before[changed], after[changed]), 1)
-        self.confirmed += sum(spell.confirmed for spell in spells)
-        self.unconfirmed += sum(not spell.confirmed for spell in spells)
+        self.confirmed += sum(period.confirmed for period in periods)
+        self.unconfirmed += sum(not period.confirmed for period in periods)
         self.cleared += int(cleared.sum())
 
 
@@ -111,21 +111,21 @@ def _counted(record: EngineRecord) -> Iterator[tuple[float, float, bool]]:
             yield raised, ended.hours if ended and not review else math.inf, bool(review)
 
 
-def _spells(record: EngineRecord, total: int) -> Iterator[Spell]:
-    """In order. Alerts that overlap are one spell; each state lasts at least a second, so no transition is lost."""
+def _fault_periods(record: EngineRecord, total: int) -> Iterator[FaultPeriod]:
+    """In order. Alerts that overlap are one period; each state lasts at least a second, so no transition is lost."""
     repairs = sorted(record.repairs, key=lambda repair: repair.hours)
-    last: Spell | None = None
+    last: FaultPeriod | None = None
     for raised, ended, confirmed in sorted(_counted(record)):
         start = min(max(_second(raised), 1), total - 1)
         repair = next((repair for repair in repairs if raised <= repair.hours <= ended), None)
         end = min(max(_second(repair.hours if repair else min(ended, total / HOUR)), start + 1), total)
         sound = min(end + max(_second(repair.readjusting_hours), 1), total) if repair else end
-        spell = Spell(start, end, sound, confirmed)
+        period = FaultPeriod(start, end, sound, confirmed)
         if last and start <= last.end:
             end, sound = max((last.end, last.sound), (end, sound))
-            spell = Spell(last.start, end, sound, confirmed or last.confirmed)
+            period = FaultPeriod(last.start, end, sound, confirmed or last.confirmed)
         elif last:
             yield last._replace(sound=min(last.sound, start))
-        last = spell
+        last = period
     if last:
         yield last

@@ -13,7 +13,7 @@ from turbotrend.baseline.screening import Readings
 from turbotrend.core.arrays import Floats
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
-from turbotrend.export.graph import Graph, Port, Step, Tensor, fire
+from turbotrend.export.graph import Graph, OnnxStep, Port, Tensor, fire
 
 # What each of the baseline's given variables is made from: a name, a unit and a meaning.
 QUANTITIES = {
@@ -32,7 +32,7 @@ CONTROLS = [
 ]
 
 
-def baseline_step(maps: Maps, engine: int, flight: Readings, profile: Profile) -> Step:
+def baseline_step(maps: Maps, engine: int, flight: Readings, profile: Profile) -> OnnxStep:
     """`engine` is a place in the layout. A channel that could not be learned for it is left out."""
     position, learned = maps.layout.engines[engine], np.flatnonzero(~np.isnan(maps.weights[engine]).any(axis=0))
     scaling = zip(terms.GIVEN, *(part.tolist() for part in given_scaling(maps.frame)), strict=True)
@@ -60,7 +60,7 @@ def baseline_step(maps: Maps, engine: int, flight: Readings, profile: Profile) -
     )
     model = graph.finish(name, expected, neurons, len(inputs), len(outputs), size)
     check_inputs, check_outputs = _check(maps, engine, flight, inputs)
-    return Step(name, about, model, inputs, outputs, np.zeros(size), check_inputs, check_outputs[:, learned])
+    return OnnxStep(name, about, model, inputs, outputs, np.zeros(size), check_inputs, check_outputs[:, learned])
 
 
 def _variables(graph: Graph, scaled: Tensor) -> tuple[Tensor, Tensor]:

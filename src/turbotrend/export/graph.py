@@ -27,7 +27,7 @@ class Port:
 
 
 @dataclass(frozen=True)
-class Step:
+class OnnxStep:
     name: str
     about: str
     graph: onnx.ModelProto

@@ -3,20 +3,20 @@
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.export.graph import Graph, Port, Step, Tensor
+from turbotrend.export.graph import Graph, OnnxStep, Port, Tensor
 from turbotrend.networks.jordan import network
 from turbotrend.networks.jordan.committee import CHANGE_UNIT, HIGH_PASS_RATE, LOW_PASS_RATE, Committee
-from turbotrend.networks.jordan.network import ESTIMATE, HIDDEN, INPUTS, OUTPUT, READOUT, STATE, Layout
+from turbotrend.networks.jordan.network import ESTIMATE, HIDDEN, INPUTS, OUTPUT, READOUT, STATE, Wiring
 
 # The rows of a filter's memory that its next step reads.
 KEPT = [*range(INPUTS), *range(STATE, STATE + HIDDEN), OUTPUT, ESTIMATE]
 CHECK_STEPS = 3600
 
 
-def committee_step(committee: Committee) -> Step:
+def committee_step(committee: Committee) -> OnnxStep:
     graph, members = Graph(), committee.low_pass.shape[-1]
     memories = graph.state.reshape(2, len(KEPT), members)
-    low, high = committee.layouts
+    low, high = committee.wirings
     before = memories.take(0).take([KEPT.index(ESTIMATE)])
     low_memory, level = _filter(committee.low_pass, low, LOW_PASS_RATE, memories.take(0), graph.input)
     change = (level - before) / CHANGE_UNIT
@@ -30,18 +30,18 @@ def committee_step(committee: Committee) -> Step:
     about = f"The level and slope of one series, by a committee of {members} {committee.network} filter pairs."
     series = _check_series()
     found = np.column_stack(committee.filter(series))
-    return Step("trend", about, model, inputs, outputs, np.zeros(states), series[:, None], found)
+    return OnnxStep("trend", about, model, inputs, outputs, np.zeros(states), series[:, None], found)
 
 
-def _filter(weights: Floats, layout: Layout, rate: float, memory: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+def _filter(weights: Floats, wiring: Wiring, rate: float, memory: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
     """As `network.step`: the next memory (KEPT × members), and the estimate (1 × members)."""
     graph = memory.graph
     estimate = memory.take([KEPT.index(ESTIMATE)])
     error = value - estimate
     gain = (error * error / network.KNEE**2 + 1).apply("Sqrt")
-    seen = graph.join(error / gain, memory.take([KEPT.index(source) for source in layout.sources[1:]]))
+    seen = graph.join(error / gain, memory.take([KEPT.index(source) for source in wiring.sources[1:]]))
     each, centres = seen.reshape(INPUTS, 1, -1), weights[:INPUTS]
-    if layout.radial:
+    if wiring.radial:
         # The bump less its mirror image, in a form that does not subtract two nearly equal numbers.
         length = ((each * each).sum(axis=0) + (centres**2).sum(axis=0)) / (-2 * network.BREADTH)
         hidden = length.apply("Exp") * ((each * centres).sum(axis=0) / network.BREADTH).apply("Sinh")

@@ -6,17 +6,17 @@ import numpy as np
 from scipy.linalg import schur
 
 from turbotrend.core.arrays import Floats
-from turbotrend.export.graph import Graph, Port, Step, fire
+from turbotrend.export.graph import Graph, OnnxStep, Port, fire
 from turbotrend.networks.matrix import Block, MatrixNetwork
 from turbotrend.networks.plants.named import NamedModel
 
 CHECK_STEPS, CHECK_HOLD = 3000, 25
 
 
-def plant_step(model: NamedModel) -> Step:
-    plant, layout = model.plant, model.plant.layout
+def plant_step(model: NamedModel) -> OnnxStep:
+    plant, topology = model.plant, model.plant.topology
     networks, resting = zip(
-        *(_for_single_precision(member.network, plant.resting(member), layout.lags) for member in plant.members),
+        *(_for_single_precision(member.network, plant.resting(member), topology.lags) for member in plant.members),
         strict=True,
     )
     scalings = (
@@ -28,7 +28,7 @@ def plant_step(model: NamedModel) -> Step:
     )
     graph = Graph()
     # Each neuron is fed one of the inputs, a one, or nothing.
-    feeds = np.full(networks[0].size, layout.inputs + 1)
+    feeds = np.full(networks[0].size, topology.inputs + 1)
     feeds[list(networks[0].inputs)] = np.arange(len(networks[0].inputs))
     external = graph.join(graph.scaled_input(inputs), [1, 0]).take(feeds)
     state = fire(networks, external, graph.state.reshape(len(networks), -1))
@@ -42,7 +42,7 @@ def plant_step(model: NamedModel) -> Step:
     onnx_model = graph.finish("plant", output, state, len(inputs), len(outputs), len(initial))
     about = "A free run of the plant, from rest. Take a step for each row."
     rows = _check_inputs(model)
-    return Step("plant", about, onnx_model, inputs, outputs, initial, rows, plant.predict(rows))
+    return OnnxStep("plant", about, onnx_model, inputs, outputs, initial, rows, plant.predict(rows))
 
 
 def _for_single_precision(network: MatrixNetwork, state: Floats, lags: int) -> tuple[MatrixNetwork, Floats]:

@@ -11,7 +11,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
 from turbotrend.networks.matrix import MatrixNetwork
 from turbotrend.networks.problem import Problem, on_all_cores
-from turbotrend.networks.sensitivity import Packed, squared_error
+from turbotrend.networks.sensitivity import PackedProblem, squared_error
 
 CULLED = 0.1  # of the population, each generation
 MOVES = 200  # of a simplex, for each parameter
@@ -38,7 +38,7 @@ def _rank(corners: Floats, costs: Floats, centre: Floats) -> tuple[int, int, flo
 
 
 @kernel
-def _simplex(problem: Packed, corners: Floats) -> Floats:
+def _simplex(problem: PackedProblem, corners: Floats) -> Floats:
     """Move `corners` downhill, with Gao and Han's coefficients for many dimensions, and return the best."""
     size = corners.shape[1]
     costs, centre, trial, other = np.empty(size + 1), np.empty(size), np.empty(size), np.empty(size)

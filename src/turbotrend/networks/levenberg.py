@@ -9,7 +9,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
 from turbotrend.networks.matrix import LAG, TANH, MatrixNetwork
 from turbotrend.networks.problem import Problem, on_all_cores
-from turbotrend.networks.sensitivity import Packed, normal_equations, squared_error
+from turbotrend.networks.sensitivity import PackedProblem, normal_equations, squared_error
 
 EXACT = 1e-26  # a mean square error this far below the targets' own is rounding
 UNSTABLE = 1.25  # an unstable network must fit this much better than a stable one to be preferred
@@ -60,7 +60,9 @@ def _penalty(prior: Prior, parameters: Floats) -> float:
 
 
 @kernel
-def _descend(problem: Packed, start: Floats, prior: Prior, scale: Floats, steps: int, tolerance: float) -> Floats:
+def _descend(
+    problem: PackedProblem, start: Floats, prior: Prior, scale: Floats, steps: int, tolerance: float
+) -> Floats:
     best, size = start.copy(), len(start)
     cost = squared_error(problem, best, math.inf) + _penalty(prior, best)
     damping, level, idle = np.empty(size), -1.0, 0
@@ -117,7 +119,7 @@ def is_exact(problem: Problem, parameters: Floats) -> bool:
     return bool(problem.mean_square(parameters) <= EXACT * np.nanmean(problem.packed.targets**2))
 
 
-def demerit(problem: Problem, parameters: Floats) -> float:
+def penalised_error(problem: Problem, parameters: Floats) -> float:
     """The mean square error, raised for an unstable network: a spare neuron can fit noise with a mode that grows."""
     return problem.mean_square(parameters) * (UNSTABLE if problem.trained(parameters).growth() > 1 else 1.0)
 
@@ -150,5 +152,5 @@ def train(problem: Problem, seed: int = 0, starts: int = 8) -> MatrixNetwork:
 
     found = on_all_cores(attempt, [(number, stable_start(problem, rng)) for number in range(starts)])
     return problem.trained(
-        found[min(exact)] if exact else min(found, key=lambda parameters: demerit(problem, parameters))
+        found[min(exact)] if exact else min(found, key=lambda parameters: penalised_error(problem, parameters))
     )

@@ -11,7 +11,7 @@ import numpy as np
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.work import CORES
 from turbotrend.networks.matrix import TANH, MatrixNetwork
-from turbotrend.networks.sensitivity import Packed, squared_error
+from turbotrend.networks.sensitivity import PackedProblem, squared_error
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -42,7 +42,7 @@ class Problem:
         return cls(network, recordings, np.ones_like(network.weights, dtype=bool))
 
     @cached_property
-    def packed(self) -> Packed:
+    def packed(self) -> PackedProblem:
         network = self.network
         if self.free.shape != network.weights.shape or not set(self.unknown) <= set(range(network.size)):
             raise ValueError("the free arcs and the unknown signals must be the network's own")
@@ -63,7 +63,7 @@ class Problem:
         )
         bounds = np.cumsum([0] + [len(recording.inputs) for recording in self.recordings], dtype=np.int64)
         graph = (network.weights, network.blocks, network.dt, fed, read, donors, acceptors, unknown, feeders, counts)
-        return Packed(*graph, inputs, targets, bounds)
+        return PackedProblem(*graph, inputs, targets, bounds)
 
     @property
     def arc_count(self) -> int:

@@ -17,7 +17,7 @@ BATCH = 32  # rows of the Jacobian that are added to JᵀJ together
 LANES = 16  # rows of derivatives are padded to a multiple of this, so that their loops are wholly vectorised
 
 
-class Packed(NamedTuple):
+class PackedProblem(NamedTuple):
     """A training problem as kernels take it."""
 
     weights: Floats  # those of free arcs are overridden by the parameters
@@ -36,7 +36,7 @@ class Packed(NamedTuple):
 
 
 @kernel
-def _weights(problem: Packed, parameters: Floats) -> Floats:
+def _weights(problem: PackedProblem, parameters: Floats) -> Floats:
     weights = problem.weights.copy()
     for arc in range(len(problem.donors)):
         weights[problem.donors[arc], problem.acceptors[arc]] = parameters[arc]
@@ -44,7 +44,7 @@ def _weights(problem: Packed, parameters: Floats) -> Floats:
 
 
 @kernel
-def _initial(problem: Packed, parameters: Floats, recording: int) -> Floats:
+def _initial(problem: PackedProblem, parameters: Floats, recording: int) -> Floats:
     state = np.zeros(len(problem.blocks))
     first = len(problem.donors) + recording * len(problem.unknown)
     for k in range(len(problem.unknown)):
@@ -53,7 +53,7 @@ def _initial(problem: Packed, parameters: Floats, recording: int) -> Floats:
 
 
 @kernel
-def squared_error(problem: Packed, parameters: Floats, enough: float) -> float:
+def squared_error(problem: PackedProblem, parameters: Floats, enough: float) -> float:
     """The sum of squared errors; infinite as soon as it passes `enough` or the run overflows."""
     blocks, fed, read, inputs, targets = problem.blocks, problem.fed, problem.read, problem.inputs, problem.targets
     weights, sent, total = _weights(problem, parameters), np.empty(len(blocks)), 0.0
@@ -71,7 +71,7 @@ def squared_error(problem: Packed, parameters: Floats, enough: float) -> float:
 
 
 @kernel
-def _gains(problem: Packed, weights: Floats) -> Floats:
+def _gains(problem: PackedProblem, weights: Floats) -> Floats:
     """How each neuron's next signal moves with that of each of its feeders, leaving out the slope of tanh."""
     gains = np.zeros(problem.feeders.shape)
     for j in range(len(gains)):
@@ -108,7 +108,7 @@ def _add_products(rows: Floats, products: Floats) -> None:
 
 
 @kernel
-def _products(problem: Packed, weights: Floats, state: Floats, recording: int) -> Floats:
+def _products(problem: PackedProblem, weights: Floats, state: Floats, recording: int) -> Floats:
     """[J e]ᵀ[J e] of one recording, below the diagonal. J's columns are the arcs and its own initial signals."""
     fed, read, inputs, targets = problem.fed, problem.read, problem.inputs, problem.targets
     blocks, dt, donors, acceptors = problem.blocks, problem.dt, problem.donors, problem.acceptors
@@ -150,7 +150,7 @@ def _products(problem: Packed, weights: Floats, state: Floats, recording: int) -
 
 
 @kernel
-def normal_equations(problem: Packed, parameters: Floats) -> tuple[Floats, Floats]:
+def normal_equations(problem: PackedProblem, parameters: Floats) -> tuple[Floats, Floats]:
     """JᵀJ (its lower triangle) and Jᵀe, where J is ∂outputs/∂parameters and e is targets minus outputs."""
     curvature, descent = np.zeros((len(parameters), len(parameters))), np.zeros(len(parameters))
     weights, arcs, own = _weights(problem, parameters), len(problem.donors), len(problem.unknown)

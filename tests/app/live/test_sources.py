@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turbotrend.app.live import sources
-from turbotrend.app.live.sources import Growing, Lines, Piped
+from turbotrend.app.live.sources import FollowedFile, Lines, StandardInput
 
 LINES = ["Время;Температура газов лев (°C);Обороты", "12:00:00;780;91,5", "12:00:01;781;91,6"]
 
@@ -28,7 +28,7 @@ def test_noise_and_endless_lines_cost_only_themselves(monkeypatch):
 
 def test_a_pipe_is_waited_for_no_longer_than_asked():
     reading, writing = os.pipe()
-    source = Piped(reading)
+    source = StandardInput(reading)
     assert source.read(0.01) == []
     os.write(writing, b"a\nb")
     os.close(writing)
@@ -39,7 +39,7 @@ def test_a_pipe_is_waited_for_no_longer_than_asked():
 @pytest.mark.parametrize("how", ["emptied", "rewritten", "moved"])
 def test_a_file_is_followed_from_before_it_exists_until_after_it_is_replaced(tmp_path, how):
     path = tmp_path / "live.csv"
-    source = Growing(path)
+    source = FollowedFile(path)
     assert source.read(0) == []
     path.write_text("one\ntw")
     assert (source.read(0), source.read(0)) == (["one"], [])

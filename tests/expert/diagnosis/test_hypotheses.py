@@ -4,14 +4,14 @@ from scipy.stats import multivariate_normal
 
 from tests.expert.diagnosis.evidence import simulated
 from turbotrend.core.profile import load_profile
-from turbotrend.expert.diagnosis.hypotheses import SIZE_ODDS, SIZES, SURPRISES, hypotheses
+from turbotrend.expert.diagnosis.hypotheses import ERROR_MIXTURE, SIZE_ODDS, SIZES, hypotheses
 from turbotrend.expert.diagnosis.signatures import knowledge_base
-from turbotrend.expert.diagnosis.symptoms import Observed
+from turbotrend.expert.diagnosis.symptoms import ScaledEvidence
 
 
 def test_the_fast_sum_equals_the_plain_one():
     base = knowledge_base(load_profile("turboshaft"))
-    observed = Observed.of(simulated(("compressor", 1, 0.3), channels=["tgt", "p3"]), base)
+    observed = ScaledEvidence.of(simulated(("compressor", 1, 0.3), channels=["tgt", "p3"]), base)
     options = hypotheses(base, observed.signals, frozenset())
     plain = [
         sum(
@@ -25,7 +25,7 @@ def test_the_fast_sum_equals_the_plain_one():
             )
             for sign, prior in zip((1, -1), priors, strict=True)
             for size, odds in zip(SIZES, SIZE_ODDS, strict=True)
-            for noise, error, often in SURPRISES
+            for noise, error, often in ERROR_MIXTURE
         )
         for priors, mean, spread in zip(options.prior, options.mean, options.spread, strict=True)
     ]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from turbotrend.api.knowledge import explain_shifts
-from turbotrend.expert.diagnosis.inverse import evolve
+from turbotrend.expert.diagnosis.inverse import genetic_search
 from turbotrend.sim.engine import Design, Health, Point, settle
 
 
@@ -42,4 +42,4 @@ def test_the_search_finds_what_trying_every_set_does(seed):
         return -((sets @ shown - seen) ** 2).sum(axis=1) - sets.sum(axis=1)
 
     every = np.array(list(product([False, True], repeat=14)))
-    assert fitness(evolve(fitness, 14))[0] == pytest.approx(fitness(every).max())
+    assert fitness(genetic_search(fitness, 14))[0] == pytest.approx(fitness(every).max())

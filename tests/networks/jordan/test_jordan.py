@@ -8,19 +8,19 @@ from turbotrend.networks.jordan.gradient import gradient
 from turbotrend.networks.jordan.network import HIDDEN, INPUTS, follow
 from turbotrend.networks.jordan.trainers import TRAINERS, untrained
 
-LAYOUTS = [layouts[1] for layouts in NETWORKS.values()]
+LAYOUTS = [wirings[1] for wirings in NETWORKS.values()]
 
 
-def plain_filter(weights, layout, rate, series):
+def plain_filter(weights, wiring, rate, series):
     """The same network from its equations, with a list for each kind of memory."""
-    window = INPUTS - layout.feedback - layout.stack * HIDDEN
-    errors, outputs, states = [0.0] * window, [0.0] * layout.feedback, [0.0] * layout.stack * HIDDEN
+    window = INPUTS - wiring.feedback - wiring.stack * HIDDEN
+    errors, outputs, states = [0.0] * window, [0.0] * wiring.feedback, [0.0] * wiring.stack * HIDDEN
     estimate, estimates = 0.0, []
     for value in series:
         gain = np.hypot(1, (value - estimate) / network.KNEE)
         errors = [(value - estimate) / gain, *errors][:window]
         seen = np.array(errors + outputs + states)
-        if layout.radial:
+        if wiring.radial:
             bumps = [np.exp(-((seen - side * weights[:-1].T) ** 2).sum(1) / 2 / network.BREADTH) for side in (1, -1)]
             hidden = network.HEIGHT * (bumps[0] - bumps[1])
         else:
@@ -31,21 +31,21 @@ def plain_filter(weights, layout, rate, series):
     return estimates
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_each_lane_follows_the_equations(layout):
+@pytest.mark.parametrize("wiring", LAYOUTS)
+def test_each_lane_follows_the_equations(wiring):
     random = np.random.default_rng(0)
     weights, series = untrained(3, random), random.normal(2, 3, (60, 3))
-    found = follow(weights, layout.sources, layout.radial, 0.1, series)
+    found = follow(weights, wiring.sources, wiring.radial, 0.1, series)
     for lane in range(3):
-        assert found[:, lane] == pytest.approx(plain_filter(weights[..., lane], layout, 0.1, series[:, lane]), abs=1e-6)
+        assert found[:, lane] == pytest.approx(plain_filter(weights[..., lane], wiring, 0.1, series[:, lane]), abs=1e-6)
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_the_gradient_matches_finite_differences(layout):
+@pytest.mark.parametrize("wiring", LAYOUTS)
+def test_the_gradient_matches_finite_differences(wiring):
     random = np.random.default_rng(1)
     weights, (series, target) = untrained(2, random), random.normal(0, 3, (2, 40, 2))
     tolerance, nudge = random.uniform(1, 2, (40, 2)), random.normal(0, 1e-6, weights.shape)
-    settings = layout.sources, layout.radial, 0.1, series
+    settings = wiring.sources, wiring.radial, 0.1, series
 
     def loss(weights):
         return (((follow(weights, *settings) - target) / tolerance) ** 2).sum() / 2
@@ -62,7 +62,7 @@ def few_series(monkeypatch):
 @pytest.mark.parametrize("name", TRAINERS)
 def test_training_lowers_the_error_on_unseen_series(name, few_series):
     random = np.random.default_rng(2)
-    shown, unseen = (training.low_pass_lesson("jordan", training.examples(random), 2) for _ in range(2))
+    shown, unseen = (training.low_pass_set("jordan", training.examples(random), 2) for _ in range(2))
     start = untrained(2, random)
     history = list(TRAINERS[name](shown, start, 12, random))
     assert len(history) == 12

@@ -18,7 +18,7 @@ def register(app: typer.Typer) -> None:
 def analyze(
     paths: options.Paths,
     learn: options.Learn = None,
-    aircraft: options.Aircraft = None,
+    aircraft: options.AircraftName = None,
     profile: options.ProfileName = None,
     map_file: options.MapFile = None,
     out: Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from turbotrend.app import terminal
-from turbotrend.app.commands.serve import Port, announce_and_open
+from turbotrend.app.commands.serve import PortOption, announce_and_open
 
 
 def register(app: typer.Typer) -> None:
@@ -16,7 +16,7 @@ def register(app: typer.Typer) -> None:
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For its logs and its report.")] = Path("turbotrend-demo"),
     serve: Annotated[bool, typer.Option("--serve", help="Then open the dashboard on this fleet.")] = False,
-    port: Port = 8000,
+    port: PortOption = 8000,
 ) -> None:
     """Simulate a small fleet with faults, analyse it, and write its report."""
     from turbotrend.app import summary

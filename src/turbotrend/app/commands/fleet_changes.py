@@ -25,7 +25,7 @@ def add(
     paths: options.Paths,
     store: Store,
     learn: options.Learn = None,
-    aircraft: options.Aircraft = None,
+    aircraft: options.AircraftName = None,
     profile: options.ProfileName = None,
     map_file: options.MapFile = None,
     as_json: options.AsJson = False,

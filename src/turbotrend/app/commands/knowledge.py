@@ -9,7 +9,7 @@ from turbotrend.app import options, terminal
 from turbotrend.core.errors import InputError
 
 FLAWED = 1  # exit status
-Speed = Annotated[float, typer.Option("--ng", metavar="PERCENT", help="The corrected gas generator speed.")]
+SpeedOption = Annotated[float, typer.Option("--ng", metavar="PERCENT", help="The corrected gas generator speed.")]
 SIGNS_ONLY = "There is no model of this engine type: trust the signs, and not the sizes."
 
 
@@ -43,27 +43,27 @@ def check(profile: options.ProfileName = "turboshaft", as_json: options.AsJson =
 def show(
     cause: Annotated[str, typer.Argument(metavar="CAUSE", help="Such as compressor, bleed_leak or sensor_oat.")],
     profile: options.ProfileName = "turboshaft",
-    ng: Speed = 90,
+    ng: SpeedOption = 90,
     as_json: options.AsJson = False,
 ) -> None:
     """What a fault would show, at equal gas generator speed."""
     from turbotrend.api.knowledge import show_fault
 
-    showing = show_fault(cause, str(profile), ng)
+    fault = show_fault(cause, str(profile), ng)
     if as_json:
-        terminal.print_json(showing)
+        terminal.print_json(fault)
         return
-    lines = [f"{cause}: {showing.label}"]
-    for form in showing.forms:
+    lines = [f"{cause}: {fault.label}"]
+    for form in fault.forms:
         lines.append(f"\nWith {_changes(form.changes)}:")
         for shift in form.shifts:
             unit = shift.unit.replace("degC", "°C")
             lines.append(
                 f"  {shift.channel:<14}{shift.typical:+7.1f} {unit:<3} ({shift.low:+.1f} to {shift.high:+.1f})"
             )
-    if not showing.forms:
+    if not fault.forms:
         lines.append("It has no `leads_to`, so only a rule or a precedent can name it.")
-    terminal.out.print("\n".join(lines if showing.modelled else [*lines, "", SIGNS_ONLY]), soft_wrap=True)
+    terminal.out.print("\n".join(lines if fault.modelled else [*lines, "", SIGNS_ONLY]), soft_wrap=True)
 
 
 def explain(
@@ -72,7 +72,7 @@ def explain(
         typer.Argument(metavar="CHANNEL=SHIFT...", help="°C for a temperature, % otherwise: tgt=18 fuel_flow=3 p3=0"),
     ],
     profile: options.ProfileName = "turboshaft",
-    ng: Speed = 90,
+    ng: SpeedOption = 90,
     as_json: options.AsJson = False,
 ) -> None:
     """Which changes in an engine's health explain these shifts, several at once if need be."""

@@ -10,7 +10,7 @@ import typer
 from turbotrend.app import terminal
 from turbotrend.app.commands.fleet import opened
 
-Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
+PortOption = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -19,7 +19,7 @@ def register(app: typer.Typer) -> None:
 
 def serve(
     store: Annotated[Path, typer.Option(metavar="DIR", help="The store's folder. A new one starts empty.")],
-    port: Port = 8000,
+    port: PortOption = 8000,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback requires a token.")] = "127.0.0.1",
     allow_host: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A further name that the server is reached by.")

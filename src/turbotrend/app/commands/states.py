@@ -21,7 +21,7 @@ def states(
     paths: options.Paths,
     learn: options.Learn = None,
     hours: Annotated[int, typer.Option(min=1, metavar="N", help="Look this many hours of running ahead.")] = 100,
-    aircraft: options.Aircraft = None,
+    aircraft: options.AircraftName = None,
     profile: options.ProfileName = None,
     map_file: options.MapFile = None,
     as_json: options.AsJson = False,

@@ -12,11 +12,11 @@ from turbotrend.core.errors import InputError
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from turbotrend.api.trend import Backtest, Column, Trends
+    from turbotrend.api.trend import Backtest, ColumnTrend, Trends
 
 EPISODES_SHOWN = 10  # of each column
 
-Columns = Annotated[
+ColumnNames = Annotated[
     list[str] | None, typer.Option("--column", metavar="COL", help="Use only this column. May be repeated.")
 ]
 
@@ -28,7 +28,7 @@ def register(app: typer.Typer) -> None:
 
 def trend(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Any table with a header.")],
-    columns: Columns = None,
+    columns: ColumnNames = None,
     learn: Annotated[
         int | None, typer.Option(metavar="N", help="The first N rows are healthy. Default: a quarter, up to 5,000.")
     ] = None,
@@ -80,7 +80,7 @@ def train_trend(
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="A table of healthy rows. Default: white noise.")
     ] = None,
-    columns: Columns = None,
+    columns: ColumnNames = None,
     network: Annotated[
         str, typer.Option(metavar="NAME", help="jordan, plain-jordan, elman, perceptron or perceptron-rbf.")
     ] = "jordan",
@@ -116,7 +116,7 @@ def _print_trends(result: "Trends") -> None:
         terminal.out.print(terminal.printable(f"No alarm: {', '.join(quiet)}."))
 
 
-def _add_episodes(table: "Table", column: "Column") -> None:
+def _add_episodes(table: "Table", column: "ColumnTrend") -> None:
     longest = column.longest(EPISODES_SHOWN)
     for episode in longest:
         rows = (f"{number:,}" for number in (episode.onset, episode.first, episode.last, episode.alarms))

@@ -30,6 +30,6 @@ def watch(
     as_json: Annotated[bool, typer.Option("--json", help="Print alerts as lines of JSON, even to a terminal.")] = False,
 ) -> None:
     """Raise alerts during the flight, from rows on standard input, in a growing file, or from MQTT."""
-    from turbotrend.app.live.session import Settings, watch
+    from turbotrend.app.live.session import WatchOptions, watch
 
-    watch(Settings(model, follow, mqtt, topic, state, fresh, silence, as_json))
+    watch(WatchOptions(model, follow, mqtt, topic, state, fresh, silence, as_json))

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 from turbotrend.app import wording
 from turbotrend.app.live.outlets import Outlet
-from turbotrend.app.live.sources import Source
+from turbotrend.app.live.sources import LineSource
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.live.watcher import Watcher
 
 TICK_S = 0.25
-LAST_WORD_S = 10.0  # for an outlet to take the last alerts
+CLOSING_S = 10.0  # for an outlet to take the last alerts
 
 
-class Silence:
+class SilenceTimer:
     """Times the want of new rows. A source that sends only old or unreadable ones is as good as silent."""
 
     def __init__(self, watcher: Watcher, name: str, limit_s: float) -> None:
@@ -46,41 +46,41 @@ class Silence:
 
 def run(
     watcher: Watcher,
-    source: Source,
+    source: LineSource,
     outlets: Sequence[Outlet],
     silence_s: float,
     other_notices: Callable[[], Iterable[str]] = list,
 ) -> None:
-    silence, shown = Silence(watcher, source.name, silence_s), 0.0
+    silence, shown = SilenceTimer(watcher, source.name, silence_s), 0.0
 
-    def speak(*notices: str, patience_s: float = 0.0) -> None:
+    def pass_on(*notices: str, patience_s: float = 0.0) -> None:
         for outlet in outlets:
             outlet.tell(watcher, patience_s)
         for alert in watcher.take_graver():
             for outlet in outlets:
-                outlet.graver(alert)
+                outlet.escalated(alert)
         for notice in (*other_notices(), *watcher.take_notices(), *notices):
             for outlet in outlets:
                 outlet.notice(notice)
 
-    speak(*_greeting(watcher, source))
+    pass_on(*_greeting(watcher, source))
     while (lines := source.read(min(TICK_S, silence_s))) is not None:
         alerts = len(watcher.follower.state.alerts)
         watcher.feed(lines)
         source.taken()
-        speak(*silence.check())
+        pass_on(*silence.check())
         watcher.tidy(now=len(watcher.follower.state.alerts) > alerts)
         if time.monotonic() - shown >= TICK_S:
             shown = time.monotonic()
             for outlet in outlets:
                 outlet.show(watcher, silence.seconds)
     watcher.end(finished=True)
-    speak(patience_s=LAST_WORD_S)
+    pass_on(patience_s=CLOSING_S)
     for outlet in outlets:
         outlet.show(watcher, None)
 
 
-def _greeting(watcher: Watcher, source: Source) -> list[str]:
+def _greeting(watcher: Watcher, source: LineSource) -> list[str]:
     aircraft, follower = watcher.model.aircraft, watcher.follower
     carried = f", carrying on after {wording.count(follower.place.flights, 'flight')}" * bool(follower.place.flights)
     return [

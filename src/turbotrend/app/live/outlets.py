@@ -23,7 +23,7 @@ class Outlet(Protocol):
     def tell(self, watcher: Watcher, patience_s: float = 0.0) -> None:
         """Pass on the alerts that are waiting."""
 
-    def graver(self, alert: LiveAlert) -> None:
+    def escalated(self, alert: LiveAlert) -> None:
         """An alert that has been told already now has a graver status."""
 
     def notice(self, text: str) -> None: ...
@@ -37,7 +37,7 @@ def as_json(live: LiveAlert) -> str:
     return json.dumps(named | terminal.plain(live.alert) | named, allow_nan=False)
 
 
-class JsonLines:
+class JsonOutlet:
     """Standard output, for a program."""
 
     def tell(self, watcher: Watcher, patience_s: float = 0.0) -> None:
@@ -54,7 +54,7 @@ class JsonLines:
                 watcher.take_back(OUT, alert)
                 raise
 
-    def graver(self, alert: LiveAlert) -> None:
+    def escalated(self, alert: LiveAlert) -> None:
         terminal.warn(alert.news)
 
     def notice(self, text: str) -> None:
@@ -64,7 +64,7 @@ class JsonLines:
         pass
 
 
-class Published:
+class MqttOutlet:
     """An alert counts as told only once the broker has it."""
 
     def __init__(self, broker: "Broker") -> None:
@@ -81,7 +81,7 @@ class Published:
             self._receipts.popleft()
             watcher.told(MQTT)
 
-    def graver(self, alert: LiveAlert) -> None:
+    def escalated(self, alert: LiveAlert) -> None:
         self._broker.publish("updates", as_json(alert))
 
     def notice(self, text: str) -> None:

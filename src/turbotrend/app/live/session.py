@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from turbotrend.api.extras import needs_extra
 from turbotrend.app import terminal
 from turbotrend.app.live import loop
-from turbotrend.app.live.outlets import MQTT, OUT, JsonLines, Outlet, Published
-from turbotrend.app.live.sources import Growing, Piped, Source
-from turbotrend.app.live.view import View, counted
+from turbotrend.app.live.outlets import MQTT, OUT, JsonOutlet, MqttOutlet, Outlet
+from turbotrend.app.live.sources import FollowedFile, LineSource, StandardInput
+from turbotrend.app.live.view import TerminalOutlet, counted
 from turbotrend.core.errors import InputError
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.journal import UnavailableError
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Settings:
+class WatchOptions:
     model: Path
     follow: Path | None
     mqtt: str | None
@@ -37,17 +37,17 @@ class Settings:
     as_json: bool
 
 
-def watch(settings: Settings) -> None:
-    if settings.topic and not settings.mqtt:
+def watch(options: WatchOptions) -> None:
+    if options.topic and not options.mqtt:
         raise InputError("--topic needs a broker: give --mqtt too")
-    model = AircraftModel.load(settings.model)
-    for_a_person = sys.stdout.isatty() and not settings.as_json
+    model = AircraftModel.load(options.model)
+    for_a_person = sys.stdout.isatty() and not options.as_json
     with ExitStack() as stack:
-        watcher = stack.enter_context(_watcher(model, settings))
-        broker = stack.enter_context(_broker(model, settings)) if settings.mqtt else None
-        source = _source(settings, broker, stack)
-        outlets: list[Outlet] = [stack.enter_context(View(model.profile)) if for_a_person else JsonLines()]
-        outlets += [Published(broker)] if broker else []
+        watcher = stack.enter_context(_watcher(model, options))
+        broker = stack.enter_context(_broker(model, options)) if options.mqtt else None
+        source = _source(options, broker, stack)
+        outlets: list[Outlet] = [stack.enter_context(TerminalOutlet(model.profile)) if for_a_person else JsonOutlet()]
+        outlets += [MqttOutlet(broker)] if broker else []
         if threading.current_thread() is threading.main_thread():
             stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         gc.freeze()  # a collection that went over all that is loaded would hold up a row for a tenth of a second
@@ -58,7 +58,7 @@ def watch(settings: Settings) -> None:
                 yield broker.notices.popleft()
 
         with suppress(KeyboardInterrupt):
-            loop.run(watcher, source, outlets, settings.silence_s, broker_notices)
+            loop.run(watcher, source, outlets, options.silence_s, broker_notices)
             watcher.check_something_came()
     if not for_a_person:
         terminal.warn(counted(watcher.follower))
@@ -66,31 +66,31 @@ def watch(settings: Settings) -> None:
         terminal.warn(f"Alerts that the broker has not taken, and that the next run will send: {waiting}.")
 
 
-def _watcher(model: AircraftModel, settings: Settings) -> Watcher:
-    outlets = [OUT, MQTT] if settings.mqtt else [OUT]
-    state = settings.state or settings.model.with_name(f"{settings.model.name}.state")
+def _watcher(model: AircraftModel, options: WatchOptions) -> Watcher:
+    outlets = [OUT, MQTT] if options.mqtt else [OUT]
+    state = options.state or options.model.with_name(f"{options.model.name}.state")
     with terminal.progress() as advance:
         advance("Loading", 0, 1)
         try:
-            return Watcher(model, state, outlets, fresh=settings.fresh, rerun=settings.state is None)
+            return Watcher(model, state, outlets, fresh=options.fresh, rerun=options.state is None)
         except UnavailableError as error:
-            if settings.state or settings.mqtt or settings.follow:
+            if options.state or options.mqtt or options.follow:
                 raise
             terminal.warn(f"Nothing will be saved, since {error}.")
             return Watcher(model, None, outlets)
 
 
-def _broker(model: AircraftModel, settings: Settings) -> "Broker":
+def _broker(model: AircraftModel, options: WatchOptions) -> "Broker":
     with needs_extra("mqtt", "--mqtt"):
         from turbotrend.app.live.mqtt import Broker, topic_of
-    assert settings.mqtt
-    return Broker(settings.mqtt, topic_of(model.aircraft, settings.topic), listens=not settings.follow, has_status=True)
+    assert options.mqtt
+    return Broker(options.mqtt, topic_of(model.aircraft, options.topic), listens=not options.follow, has_status=True)
 
 
-def _source(settings: Settings, broker: "Broker | None", stack: ExitStack) -> Source:
-    path = settings.follow
+def _source(options: WatchOptions, broker: "Broker | None", stack: ExitStack) -> LineSource:
+    path = options.follow
     if path is None or str(path) == "-":
-        return broker if broker and path is None else Piped(sys.stdin.fileno())
+        return broker if broker and path is None else StandardInput(sys.stdin.fileno())
     if (path.exists() and not path.is_file()) or not path.parent.is_dir():
         raise InputError(f"--follow needs a file, in a folder that exists. For a pipe or a port, use < {path}")
-    return stack.enter_context(closing(Growing(path)))
+    return stack.enter_context(closing(FollowedFile(path)))

@@ -17,7 +17,7 @@ LONGEST_LINE = 1 << 20  # bytes; a longer one is malformed, and is not kept
 POLL_S = 0.02
 
 
-class Source(Protocol):
+class LineSource(Protocol):
     name: str
 
     def read(self, timeout_s: float) -> list[str] | None:
@@ -50,7 +50,7 @@ class Lines:
         return [line for line in whole.decode(encoding, errors="replace").split("\n") if line]
 
 
-class Piped:
+class StandardInput:
     """A thread does the waiting, since a pipe has no time limit on every system. It never reads ahead."""
 
     name = "standard input"
@@ -91,7 +91,7 @@ class Piped:
         pass
 
 
-class Growing:
+class FollowedFile:
     """A file from its start. It may not exist yet, and a recorder may empty or replace it for each flight."""
 
     def __init__(self, path: Path) -> None:

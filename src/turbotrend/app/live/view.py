@@ -22,7 +22,7 @@ from turbotrend.live.follower import Follower
 from turbotrend.live.watcher import LiveAlert, Watcher
 
 
-class View(ExitStack):
+class TerminalOutlet(ExitStack):
     def __init__(self, profile: Profile) -> None:
         super().__init__()
         self._profile = profile
@@ -33,7 +33,7 @@ class View(ExitStack):
             self._announce(waiting[0], wording.when(waiting[0].alert.raised))
             watcher.told(OUT)
 
-    def graver(self, alert: LiveAlert) -> None:
+    def escalated(self, alert: LiveAlert) -> None:
         self._announce(alert, f"The alert of {wording.when(alert.alert.raised)} has grown graver")
 
     def notice(self, text: str) -> None:
@@ -75,8 +75,8 @@ def _table(follower: Follower, is_silent: bool) -> Table:
     """A column for each engine, in the stream's own units. In brackets: the last minutes against the baseline."""
     columns, run, channels = follower.place.columns, follower.latest, follower.model.profile.channels
     assert columns and run
-    readings = dict(zip(columns.signals, zip(run.values[:, -1].tolist(), columns.sources, strict=True), strict=False))
-    engines = sorted({signal.engine for signal in readings if signal.engine})
+    latest = dict(zip(columns.signals, zip(run.values[:, -1].tolist(), columns.sources, strict=True), strict=False))
+    engines = sorted({signal.engine for signal in latest if signal.engine})
     deviations, alerts = _deviations(follower), list(follower.open_alerts().values())
     table = Table("", "", box=None, pad_edge=False)
     for engine in engines:
@@ -84,12 +84,12 @@ def _table(follower: Follower, is_silent: bool) -> Table:
         table.add_column()
     verdicts = [_verdict(follower, engine, alerts, deviations, is_silent) for engine in engines]
     table.add_row("", "", *(cell for verdict in verdicts for cell in verdict))
-    for name in dict.fromkeys(signal.channel for signal in readings if signal.engine):
+    for name in dict.fromkeys(signal.channel for signal in latest if signal.engine):
         if channels[name].role not in (Role.POWER, Role.RESPONSE):
             continue
         cells, unit = [], ""
         for signal in (Signal(name, engine) for engine in engines):
-            value, source = readings.get(signal, (math.nan, None))
+            value, source = latest.get(signal, (math.nan, None))
             if source is None or math.isnan(value):
                 cells += ["-", ""]
                 continue

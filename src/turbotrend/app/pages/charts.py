@@ -7,8 +7,11 @@ from datetime import date
 from html import escape
 from typing import Any
 
+import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
+
+from turbotrend.core.arrays import Floats, Ints
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3b4654")
@@ -26,6 +29,13 @@ def chart(figure: Mapping[str, Any], label: str, height: int = 300) -> Markup:
         '<div class="chart" role="img" aria-label="{}" data-height="{}">'
         '<script type="application/json">{}</script></div>'
     ).format(label, height, htmlsafe_json_dumps(content, separators=(",", ":"), allow_nan=False))
+
+
+def extreme_rows(values: Floats, width: int) -> Ints:
+    """The rows of the lowest and the highest value in each run of `width`, so that thinning a line hides no spike."""
+    runs = np.pad(values, (0, -len(values) % width), constant_values=np.nan).reshape(-1, width)
+    lowest, highest = np.nan_to_num(runs, nan=np.inf).argmin(axis=1), np.nan_to_num(runs, nan=-np.inf).argmax(axis=1)
+    return np.unique(np.array([lowest, highest]) + width * np.arange(len(runs)))
 
 
 def _plain(value: Any) -> Any:

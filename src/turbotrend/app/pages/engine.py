@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from turbotrend.app import wording
 from turbotrend.app.pages import flight_charts, trend_charts
-from turbotrend.app.pages.marks import Figure, Mark
+from turbotrend.app.pages.marks import ChartMark, Figure
 from turbotrend.app.pages.units import Gauge
 from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Kind
@@ -25,7 +25,7 @@ RECENT_FLIGHTS = 100
 MOST_MARKS = 6  # alerts on one chart: the latest
 
 
-class Pair(NamedTuple):
+class ChartPair(NamedTuple):
     """Two charts of one channel, side by side."""
 
     channel: str
@@ -40,7 +40,7 @@ class EngineView:
     profile: Profile
     link: str  # to its page
     closed: Collection[int] = ()  # the places of the alerts that a person has dealt with
-    events: Sequence[Mark] = ()  # of maintenance, at engine hours
+    events: Sequence[ChartMark] = ()  # of maintenance, at engine hours
 
     @cached_property
     def open_places(self) -> list[int]:
@@ -52,7 +52,7 @@ class EngineView:
         return sorted(set(range(len(self.engine.alerts))) - set(self.open_places), reverse=True)
 
     @property
-    def gravest(self) -> Alert | None:
+    def worst_alert(self) -> Alert | None:
         return self.engine.alerts[self.open_places[0]] if self.open_places else None
 
     def gauge(self, channel: str) -> Gauge:
@@ -100,7 +100,7 @@ class EngineView:
     @property
     def spark(self) -> tuple[str, Markup] | None:
         """The channel that tells most, and its sparkline."""
-        trends, alert = self.engine.trends, self.gravest
+        trends, alert = self.engine.trends, self.worst_alert
         drifting = alert.channels if alert and alert.kind is Kind.TREND else []
         channel = next((name for name in (*drifting, "tgt", *trends) if name in trends), None)
         if channel is None:
@@ -118,14 +118,14 @@ class EngineView:
     @cached_property
     def recent_hours(self) -> tuple[float, float] | None:
         """What the charts show at first, where a long history would squeeze a recent drift into a line."""
-        flights, alert = self.engine.flights, self.gravest
+        flights, alert = self.engine.flights, self.worst_alert
         if len(flights) <= 2 * RECENT_FLIGHTS or not alert or alert.kind is not Kind.TREND:
             return None
         now = self.engine.hours
         span = now - flights[-RECENT_FLIGHTS].engines[self.engine.position].first_hours
         return (now - span, now + span / 5) if alert.onset.hours > now - span / 2 else None
 
-    def trend_pairs(self, only: Sequence[str] = ()) -> list[Pair]:
+    def trend_pairs(self, only: Sequence[str] = ()) -> list[ChartPair]:
         """Each channel against its baseline and against the siblings; those of open alerts first."""
         engine = self.engine
         alerted = [name for place in self.open_places for name in self.channels_of(engine.alerts[place])]
@@ -140,10 +140,10 @@ class EngineView:
             if self.recent_hours:
                 for figure in filter(None, (left, right)):
                     figure["layout"]["xaxis"]["range"] = self.recent_hours
-            pairs.append(Pair(channel, gauge, left, right))
+            pairs.append(ChartPair(channel, gauge, left, right))
         return pairs
 
-    def flight_pairs(self, trace: Trace, alerts: Sequence[Alert], channels: Sequence[str]) -> list[Pair]:
+    def flight_pairs(self, trace: Trace, alerts: Sequence[Alert], channels: Sequence[str]) -> list[ChartPair]:
         """These channels through a flight, with these alerts marked where they fall in it."""
         if len(trace.seconds) < 2:
             return []
@@ -154,15 +154,17 @@ class EngineView:
                 mark
                 for alert in own
                 for log, mark in (
-                    (alert.onset.log, Mark(alert.onset.seconds / 60, "onset", "onset")),
-                    (alert.raised.log, Mark(alert.raised.seconds / 60, "alert", "alert")),
+                    (alert.onset.log, ChartMark(alert.onset.seconds / 60, "onset", "onset")),
+                    (alert.raised.log, ChartMark(alert.raised.seconds / 60, "alert", "alert")),
                 )
                 if log == trace.log and trace.seconds[0] / 60 <= mark.at <= trace.seconds[-1] / 60 + 0.5
             ]
             gauge, failed = self.gauge(channel), any(blames_sensor(alert, channel) for alert in own)
             at_power = all(alert.kind is Kind.TREND for alert in own)  # any other may have come in a start
-            left = flight_charts.readings(trace, channel, gauge, lines, with_estimate=failed, at_power=at_power)
-            pairs.append(Pair(channel, gauge, left, flight_charts.difference(trace, channel, gauge, lines)))
+            left = flight_charts.measured_and_expected(
+                trace, channel, gauge, lines, with_estimate=failed, at_power=at_power
+            )
+            pairs.append(ChartPair(channel, gauge, left, flight_charts.difference(trace, channel, gauge, lines)))
         return pairs
 
     def _learning(self) -> list[tuple[float, float]]:
@@ -171,7 +173,7 @@ class EngineView:
         learned = [[flight.engines[position] for flight in run] for is_learning, run in runs if is_learning]
         return [(run[0].first_hours, run[-1].hours) for run in learned]
 
-    def _marks(self, channel: str) -> list[Mark]:
+    def _marks(self, channel: str) -> list[ChartMark]:
         alerts = [
             each
             for each in self.engine.alerts
@@ -182,8 +184,8 @@ class EngineView:
             latest = alert is alerts[-1]  # more labels would collide
             word = "alert" if alert.kind is Kind.TREND else "sensor alert"
             lines += [
-                Mark(alert.onset.hours, "onset" * latest, "onset"),
-                Mark(alert.raised.hours, word * latest, "alert"),
+                ChartMark(alert.onset.hours, "onset" * latest, "onset"),
+                ChartMark(alert.raised.hours, word * latest, "alert"),
             ]
         return lines
 
@@ -191,11 +193,11 @@ class EngineView:
         alerts = (self.engine.alerts[place] for place in self.open_places)
         return next((alert.shifts[channel] for alert in alerts if channel in alert.shifts), None)
 
-    def _limit(self, channel: str) -> trend_charts.Limit | None:
+    def _limit(self, channel: str) -> trend_charts.LimitLine | None:
         size, shift = self.profile.size(channel), self._shift(channel)
         if shift is None or size.percent or channel not in self.engine.forecasts:
             return None
-        return trend_charts.Limit(copysign(size.immediate, shift), self.engine.forecasts[channel])
+        return trend_charts.LimitLine(copysign(size.immediate, shift), self.engine.forecasts[channel])
 
 
 def blames_sensor(alert: Alert, channel: str) -> bool:

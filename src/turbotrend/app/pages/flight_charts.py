@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from turbotrend.app.pages import marks
-from turbotrend.app.pages.marks import Figure, Mark, compact
+from turbotrend.app.pages.marks import ChartMark, Figure, compact
 from turbotrend.app.pages.units import Gauge
 from turbotrend.core.arrays import Floats
 from turbotrend.monitor.traces import Trace
@@ -14,8 +14,8 @@ from turbotrend.monitor.traces import Trace
 X_TITLE = "Minutes into the log"
 
 
-def readings(
-    trace: Trace, channel: str, gauge: Gauge, lines: Sequence[Mark], *, with_estimate: bool, at_power: bool
+def measured_and_expected(
+    trace: Trace, channel: str, gauge: Gauge, lines: Sequence[ChartMark], *, with_estimate: bool, at_power: bool
 ) -> Figure:
     """`with_estimate` adds what a failed sensor should have read, going by the others.
 
@@ -27,16 +27,16 @@ def readings(
         curves.insert(0, ("Expected", expected, marks.EXPECTED, "solid"))
     if with_estimate and (estimate := _known(trace.estimated, channel)) is not None:
         curves.append(("Estimate", estimate, marks.ESTIMATE, "dot"))
-    data = [_curve(trace, gauge.reading(values), name, colour, dash) for name, values, colour, dash in curves]
+    data = [_curve(trace, gauge.value(values), name, colour, dash) for name, values, colour, dash in curves]
     layout = _layout(trace, gauge.unit, lines)
     if at_power and expected is not None:
-        shown = gauge.reading(np.concatenate([values[~np.isnan(expected)] for _, values, _, _ in curves]))
+        shown = gauge.value(np.concatenate([values[~np.isnan(expected)] for _, values, _, _ in curves]))
         low, high = np.nanmin(shown), np.nanmax(shown)
         layout["yaxis"]["range"] = [low - 0.08 * (high - low), high + 0.08 * (high - low)]
     return {"data": data, "layout": layout}
 
 
-def difference(trace: Trace, channel: str, gauge: Gauge, lines: Sequence[Mark]) -> Figure | None:
+def difference(trace: Trace, channel: str, gauge: Gauge, lines: Sequence[ChartMark]) -> Figure | None:
     expected = _known(trace.expected, channel)
     if expected is None or np.isnan(apart := trace.measured[channel] - expected).all():
         return None
@@ -60,7 +60,7 @@ def _curve(trace: Trace, values: Floats, name: str, colour: str, dash: str) -> F
     }
 
 
-def _layout(trace: Trace, unit: str, lines: Sequence[Mark]) -> Figure:
+def _layout(trace: Trace, unit: str, lines: Sequence[ChartMark]) -> Figure:
     layout = marks.axes(X_TITLE, unit) | marks.marked(lines)
     layout |= {"hovermode": "x unified", "showlegend": True, "legend": {"y": 1.1, "font": {"size": 11}}}
     layout["margin"]["t"] = 44

@@ -1,11 +1,13 @@
 """The report of `turbotrend identify`: fit, error, virtual signals and the signal graph."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from turbotrend.api.identify import Identification
+from turbotrend.app.pages.charts import extreme_rows
 from turbotrend.app.pages.render import write_page
 from turbotrend.app.pages.signal_graph import signal_graph
 from turbotrend.core.arrays import Floats
@@ -15,30 +17,30 @@ MOST_POINTS = 3000  # of a line
 
 
 def write_report(path: Path, result: Identification) -> Path:
-    selection, layout = result.selection, result.selection.model.layout
+    selection, topology = result.selection, result.selection.model.topology
     inputs, measured = joined(selection.recordings)
     starts = np.cumsum([len(recording.inputs) for recording in selection.recordings])[:-1]
     fits = []
     for column, fit in enumerate(result.outputs):
         y, fitted = measured[:, column], selection.fitted[:, column]
         errors = {"in training": y - fitted}
-        if selection.unseen is not None:
-            errors["held out"] = y - selection.unseen[:, column]
+        if selection.held_out is not None:
+            errors["held out"] = y - selection.held_out[:, column]
         fits.append((fit, _figure({"measured": y, "model": fitted}, starts), _figure(errors, starts)))
-    labels = [layout.label(neuron) for neuron in range(len(layout.roles))]
-    ports = zip(layout.neurons("input", "output", "constant"), _port_names(result), strict=True)
+    labels = [topology.label(neuron) for neuron in range(len(topology.roles))]
+    ports = zip(topology.neurons("input", "output", "constant"), _port_names(result), strict=True)
     for neuron, name in ports:
         labels[neuron] = name
     virtual = {
-        role: _figure({labels[neuron]: selection.signals[:, neuron] for neuron in layout.neurons(role)}, starts)
+        role: _figure({labels[neuron]: selection.signals[:, neuron] for neuron in topology.neurons(role)}, starts)
         for role in ("lag", "tanh")
-        if layout.neurons(role)
+        if topology.neurons(role)
     }
     return write_page(
         path,
         "identification.html",
         result=result,
-        layout=layout,
+        topology=topology,
         fits=fits,
         inputs={name: _figure({name: values}, starts) for name, values in zip(result.inputs, inputs.T, strict=True)},
         virtual=virtual,
@@ -47,7 +49,7 @@ def write_report(path: Path, result: Identification) -> Path:
 
 
 def _port_names(result: Identification) -> list[str]:
-    constant = [] if result.selection.model.layout.at_rest else ["constant"]
+    constant = [] if result.selection.model.topology.at_rest else ["constant"]
     return [*result.inputs, *constant, *result.model.outputs]
 
 
@@ -66,9 +68,5 @@ def _figure(lines: dict[str, Floats], starts: Floats) -> dict[str, Any]:
 
 
 def _thinned(values: Floats) -> dict[str, Any]:
-    """A long line by the least and the greatest of each run of rows, so that no peak is lost."""
-    run = -(-2 * len(values) // MOST_POINTS)
-    runs = np.pad(values, (0, -len(values) % run), constant_values=np.nan).reshape(-1, run)
-    places = [np.nan_to_num(sign * runs, nan=np.inf).argmin(axis=1) for sign in (1, -1)]
-    rows = np.unique(np.array(places) + run * np.arange(len(runs)))
+    rows = extreme_rows(values, math.ceil(2 * len(values) / MOST_POINTS))
     return {"x": rows, "y": values[rows]}

@@ -12,7 +12,7 @@ BAND, LEARNING, ALERT, EVENT = "rgba(23,105,60,.11)", "rgba(107,119,135,.08)", "
 Figure = dict[str, Any]
 
 
-class Mark(NamedTuple):
+class ChartMark(NamedTuple):
     """An upright line."""
 
     at: float
@@ -25,7 +25,7 @@ def compact(values: Floats) -> Any:
     return values.astype(np.float32)
 
 
-def marked(marks: Iterable[Mark]) -> Figure:
+def marked(marks: Iterable[ChartMark]) -> Figure:
     """The shapes and annotations of a layout. An onset's label goes to the left and its alert's to the right."""
     shapes, annotations = [], []
     for at, label, kind in marks:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from turbotrend.api.trend import Column, Trends
-from turbotrend.app.pages.charts import COLOURS
+from turbotrend.api.trend import ColumnTrend, Trends
+from turbotrend.app.pages.charts import COLOURS, extreme_rows
 from turbotrend.app.pages.render import write_page
 from turbotrend.core.arrays import Floats, Ints
 
@@ -27,9 +27,9 @@ def write_trends(path: Path, trends: Trends, source: str) -> Path:
     return write_page(path, "trend.html", trends=trends, source=source, sections=sections)
 
 
-def _figure(column: Column, learn: int, alarms: list[int]) -> dict[str, Any]:
+def _figure(column: ColumnTrend, learn: int, alarms: list[int]) -> dict[str, Any]:
     width = -(-len(column.values) // BINS)
-    rows = _extremes(column.values, width)
+    rows = _rows_drawn(column.values, width)
     marked = np.array(alarms, int)[np.unique(np.array(alarms, int) // (5 * width), return_index=True)[1]]
     fitted_rows, fitted = list[float](), list[float]()
     for episode in column.longest(EPISODES_SHOWN):
@@ -38,14 +38,14 @@ def _figure(column: Column, learn: int, alarms: list[int]) -> dict[str, Any]:
         fitted += list(
             column.level + (episode.shift * np.sign(ages) if episode.slope is None else episode.slope * ages)
         )
-    readings = {"mode": "lines", "line": {"color": COLOURS[5], "width": 1}, "name": "Readings"}
+    samples = {"mode": "lines", "line": {"color": COLOURS[5], "width": 1}, "name": "Readings"}
     trend = {"mode": "lines", "line": {"color": COLOURS[6], "width": 2.5}, "name": "Trend"}
     alarm = {"mode": "markers", "marker": {"color": COLOURS[1], "symbol": "diamond", "size": 7}, "name": "Alarm"}
     healthy = {"type": "rect", "x0": 0, "x1": learn, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": column.level, "y1": column.level}
     return {
         "data": [
-            {"x": rows, "y": column.values[rows], **readings},
+            {"x": rows, "y": column.values[rows], **samples},
             {"x": marked, "y": column.values[marked], **alarm},
             {"x": fitted_rows, "y": fitted, **trend},
         ],
@@ -60,11 +60,9 @@ def _figure(column: Column, learn: int, alarms: list[int]) -> dict[str, Any]:
     }
 
 
-def _extremes(values: Floats, width: int) -> Ints:
-    """The rows of each bin's lowest and highest reading, so that thinning hides no spike, and no gap."""
-    bins = np.append(values, np.full(-len(values) % width, np.nan)).reshape(-1, width)
-    lowest, highest = np.nan_to_num(bins, nan=np.inf).argmin(axis=1), np.nan_to_num(bins, nan=-np.inf).argmax(axis=1)
-    rows = np.unique(np.array([lowest, highest]) + width * np.arange(len(bins)))
+def _rows_drawn(values: Floats, width: int) -> Ints:
+    """The rows that stand for a column in its chart, those of its gaps included."""
+    rows = extreme_rows(values, width)
     known = np.isfinite(values[rows])
     # A column that is recorded less often than the others has no two neighbours to draw a line between.
     return rows if known.mean() > 0.8 else rows[known]

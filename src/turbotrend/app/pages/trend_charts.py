@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from turbotrend.app.pages import marks
-from turbotrend.app.pages.marks import Figure, Mark, compact
+from turbotrend.app.pages.marks import ChartMark, Figure, compact
 from turbotrend.app.pages.units import Gauge
 from turbotrend.assessment.results import Trend
 from turbotrend.core.arrays import Floats
@@ -19,7 +19,7 @@ SPARK_FLIGHTS, SPARK_WIDTH, SPARK_HEIGHT = 40, 160, 44
 CROWDED = 150  # flights, beyond which their dots are drawn small
 
 
-class Series(NamedTuple):
+class FlightSeries(NamedTuple):
     """A value a flight, in canonical units; NaN where it was not checked."""
 
     hours: Floats
@@ -27,42 +27,42 @@ class Series(NamedTuple):
     sigma: Floats
 
 
-class Limit(NamedTuple):
+class LimitLine(NamedTuple):
     """The deviation that calls for a check before the next flight."""
 
     deviation: float
     forecast: TimeToLimit
 
 
-def own(trend: Trend) -> Series:
-    return Series(trend.hours, trend.deviation, trend.sigma)
+def own(trend: Trend) -> FlightSeries:
+    return FlightSeries(trend.hours, trend.deviation, trend.sigma)
 
 
-def from_siblings(trend: Trend) -> Series | None:
+def from_siblings(trend: Trend) -> FlightSeries | None:
     if np.isnan(trend.from_siblings).all():
         return None
-    return Series(trend.hours, trend.from_siblings, trend.sigma_from_siblings)
+    return FlightSeries(trend.hours, trend.from_siblings, trend.sigma_from_siblings)
 
 
-def smoothed(series: Series) -> Floats:
+def smoothed(series: FlightSeries) -> Floats:
     noise = max(float(np.nanmedian(series.sigma)), 1e-6)
     return level_and_slope(np.maximum.accumulate(series.hours), series.values.copy(), noise)[0]
 
 
-def clearest(trend: Trend) -> Series:
+def clearest(trend: Trend) -> FlightSeries:
     """Whichever comparison shows the last flights further from their baseline."""
     choices = [series for series in (own(trend), from_siblings(trend)) if series]
     return max(choices, key=lambda series: abs(np.nansum(series.values[-3:] / series.sigma[-3:])))
 
 
 def deviations(
-    series: Series,
+    series: FlightSeries,
     level: Floats,
     gauge: Gauge,
     x_title: str,
     learning: Sequence[tuple[float, float]],
-    lines: Sequence[Mark],
-    limit: Limit | None = None,
+    lines: Sequence[ChartMark],
+    limit: LimitLine | None = None,
 ) -> Figure:
     """`learning` has the hours at which each run of learning flights began and ended."""
     known = ~np.isnan(series.values)
@@ -94,7 +94,7 @@ def deviations(
     return {"data": data, "layout": layout}
 
 
-def _add_limit(data: list[Figure], layout: Figure, hours: Floats, gauge: Gauge, limit: Limit) -> None:
+def _add_limit(data: list[Figure], layout: Figure, hours: Floats, gauge: Gauge, limit: LimitLine) -> None:
     height, (median, low, high) = gauge.change(limit.deviation), _ends(limit.forecast)
     line = {"color": marks.ALERT, "width": 1, "dash": "dash"}
     layout["shapes"].append(
@@ -113,7 +113,7 @@ def _ends(forecast: TimeToLimit) -> tuple[float, float, float]:
     return forecast.hours or 0, forecast.low or 0, forecast.high or 0
 
 
-def sparkline(series: Series, label: str) -> Markup:
+def sparkline(series: FlightSeries, label: str) -> Markup:
     """The last flights against the healthy band, as an SVG that needs no script."""
     values, sigma = (column[~np.isnan(series.values)][-SPARK_FLIGHTS:] for column in (series.values, series.sigma))
     if len(values) < 2:

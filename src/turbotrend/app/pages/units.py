@@ -34,14 +34,14 @@ class Gauge:
         """A change of 2 % could be of the full scale or of the reading; two points can't."""
         return "points" if self.unit == "%" else self.unit
 
-    def reading(self, value: Amount) -> Amount:
-        return (value - self.offset) / self.scale
+    def value(self, canonical: Amount) -> Amount:
+        return (canonical - self.offset) / self.scale
 
     def change(self, difference: Amount) -> Amount:
         return difference / self.scale
 
-    def say_reading(self, value: float) -> str:
-        return self._say(self.reading(value), self.unit, figures=3)
+    def say_value(self, value: float) -> str:
+        return self._say(self.value(value), self.unit, figures=3)
 
     def say_change(self, difference: float, signed: bool = True) -> str:
         return self._say(self.change(difference), self.change_unit, figures=2, sign="+" * signed)

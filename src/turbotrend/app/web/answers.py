@@ -18,7 +18,7 @@ async def _store(request: Request) -> Fleet:
     return store
 
 
-Store = Annotated[Fleet, Depends(_store)]
+OpenFleet = Annotated[Fleet, Depends(_store)]
 Id = Annotated[int, Path(ge=0, lt=2**63)]  # what SQLite can hold
 
 

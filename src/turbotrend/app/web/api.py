@@ -6,158 +6,160 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from turbotrend.app.web.answers import Id, Store, document
+from turbotrend.app.web.answers import Id, OpenFleet, document
 from turbotrend.core.maintenance import EventKind
 
-Table = Literal["engines", "trends", "alerts", "reviews", "events", "logs"]
-Aircraft = Annotated[str | None, Query(description="Only this aircraft's.")]
+ExportedTable = Literal["engines", "trends", "alerts", "reviews", "events", "logs"]
+AircraftQuery = Annotated[str | None, Query(description="Only this aircraft's.")]
 Count = Annotated[int, Query(ge=0, lt=2**31)]
-Text = Annotated[str, Field(max_length=2000)]
-Name = Annotated[str, Field(max_length=200)]
+LongText = Annotated[str, Field(max_length=2000)]
+ShortText = Annotated[str, Field(max_length=200)]
 
 router = APIRouter(prefix="/api")
 
 
-class Signed(BaseModel):
+class SignedRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    by: Name = Field(description="Who does this.")
+    by: ShortText = Field(description="Who does this.")
 
 
-class Reasoned(Signed):
-    why: Text = Field("", description="The reason, for the record.")
+class ReasonedRequest(SignedRequest):
+    why: LongText = Field("", description="The reason, for the record.")
 
 
-class Review(Reasoned):
+class ReviewRequest(ReasonedRequest):
     verdict: Literal["acknowledged", "confirmed", "dismissed", "reopened"]
-    cause: Name | None = Field(None, description="What was found: see /api/causes. A confirmation needs it.")
+    cause: ShortText | None = Field(None, description="What was found: see /api/causes. A confirmation needs it.")
 
 
-class Event(Signed):
+class EventRequest(SignedRequest):
     kind: EventKind
-    engine: Name = Field(description="An engine such as AC07/2, or an aircraft for all of its engines.")
-    when: Name | None = Field(None, description="An ISO date and time, on the logs' clock. Now by default.")
-    note: Text = Field("", description="What was done. A deliberate new baseline needs it.")
-    serial: Name | None = Field(None, description="Of the engine that is there from now on.")
+    engine: ShortText = Field(description="An engine such as AC07/2, or an aircraft for all of its engines.")
+    when: ShortText | None = Field(None, description="An ISO date and time, on the logs' clock. Now by default.")
+    note: LongText = Field("", description="What was done. A deliberate new baseline needs it.")
+    serial: ShortText | None = Field(None, description="Of the engine that is there from now on.")
     learn: int | None = Field(None, ge=1, le=10_000, description="How many logs the new baseline is learned from.")
 
 
-class Reading(Signed):
-    aircraft: Name
-    when: Name = Field(description="An ISO date and time.")
-    values: dict[Name, Name | float] = Field(
+class ReadingRequest(SignedRequest):
+    aircraft: ShortText
+    when: ShortText = Field(description="An ISO date and time.")
+    values: dict[ShortText, ShortText | float] = Field(
         max_length=200, description='By column header, such as {"ng 1": 95.2, "tgt 1 (°F)": 1410, "oat": 12}.'
     )
 
 
 @router.get("/engines")
-def engines(store: Store) -> Response:
+def engines(store: OpenFleet) -> Response:
     """Every engine's standing, the most in need of attention first."""
     return document({"engines": store.ranked()})
 
 
 @router.get("/engines/{aircraft:path}/{position:int}/trends")
-def trends(store: Store, aircraft: str, position: int) -> Response:
+def trends(store: OpenFleet, aircraft: str, position: int) -> Response:
     """An engine's deviation in each flight, by channel."""
     return document({"trends": store.engine(f"{aircraft}/{position}").engine.trends})
 
 
 @router.get("/engines/{aircraft:path}/{position:int}/flights/{number:int}")
-def flight(store: Store, aircraft: str, position: int, number: Id) -> Response:
+def flight(store: OpenFleet, aircraft: str, position: int, number: Id) -> Response:
     """Measured and expected values through a flight. Flights count from 0."""
     return document(store.flight(f"{aircraft}/{position}", number))
 
 
 @router.get("/engines/{aircraft:path}/{position:int}")
-def engine(store: Store, aircraft: str, position: int) -> Response:
+def engine(store: OpenFleet, aircraft: str, position: int) -> Response:
     """One engine, with its alerts, margins, forecasts, events and installations."""
     return document(store.engine(f"{aircraft}/{position}"))
 
 
 @router.get("/serials/{serial:path}")
-def history(store: Store, serial: str) -> Response:
+def history(store: OpenFleet, serial: str) -> Response:
     """Where the engine with this serial number has flown, and what happened to it there."""
     return document({"stints": store.history(serial)})
 
 
 @router.get("/outlook")
-def outlook(store: Store, hours: Annotated[int, Query(description="How far to look ahead.")] = 100) -> Response:
+def outlook(store: OpenFleet, hours: Annotated[int, Query(description="How far to look ahead.")] = 100) -> Response:
     """The fleet's Markov chain."""
     return document(store.outlook(hours))
 
 
 @router.get("/alerts")
 def alerts(
-    store: Store, everything: Annotated[bool, Query(description="Closed and ended ones too.")] = False
+    store: OpenFleet, everything: Annotated[bool, Query(description="Closed and ended ones too.")] = False
 ) -> Response:
     """The open alerts."""
     return document({"alerts": store.cases(everything)})
 
 
 @router.get("/alerts/{alert}")
-def alert(store: Store, alert: Id) -> Response:
+def alert(store: OpenFleet, alert: Id) -> Response:
     """One alert, with its reviews."""
     return document(store.case(alert))
 
 
 @router.post("/alerts/{alert}/reviews")
-def review(store: Store, alert: Id, given: Review) -> Response:
+def review(store: OpenFleet, alert: Id, given: ReviewRequest) -> Response:
     """Acknowledge, confirm, dismiss or reopen an alert. A dismissal needs its reason."""
     return document(store.review(alert, given.verdict, by=given.by, why=given.why, cause=given.cause))
 
 
 @router.get("/causes")
-def causes(store: Store) -> Response:
+def causes(store: OpenFleet) -> Response:
     """The causes that the fleet's profile knows, and their names in words."""
     return document({"causes": store.causes()})
 
 
 @router.get("/events")
-def events(store: Store, aircraft: Aircraft = None) -> Response:
+def events(store: OpenFleet, aircraft: AircraftQuery = None) -> Response:
     """The maintenance events."""
     return document({"events": store.events(aircraft)})
 
 
 @router.post("/events")
-def record(store: Store, given: Event) -> Response:
+def record(store: OpenFleet, given: EventRequest) -> Response:
     """Record an event. A change of engine, module or sensor starts a new baseline."""
     return document(store.record(given.kind, given.engine, **given.model_dump(exclude={"kind", "engine"})))
 
 
 @router.post("/events/{event}/undo")
-def undo(store: Store, event: Id, given: Reasoned) -> Response:
+def undo(store: OpenFleet, event: Id, given: ReasonedRequest) -> Response:
     """Undo an event, and any baseline that it started. It stays on the record."""
     return document(store.undo(event, by=given.by, why=given.why))
 
 
 @router.post("/readings")
-def add_reading(store: Store, given: Reading) -> Response:
+def add_reading(store: OpenFleet, given: ReadingRequest) -> Response:
     """Add a typed reading."""
     return document(store.add_reading(given.aircraft, given.when, given.values, by=given.by))
 
 
 @router.get("/logs")
-def logs(store: Store, aircraft: Aircraft = None, limit: Count = 1000, offset: Count = 0) -> Response:
+def logs(store: OpenFleet, aircraft: AircraftQuery = None, limit: Count = 1000, offset: Count = 0) -> Response:
     """The logs, the last added first: at most 1,000, unless the limit is raised."""
     return document({"logs": store.logs(aircraft, limit, offset)})
 
 
 @router.get("/logs/{log}/original")
-def original(store: Store, log: Id) -> Response:
+def original(store: OpenFleet, log: Id) -> Response:
     """A log's file, as it was given."""
     name, path = store.original(log)
     return FileResponse(path, filename=name, media_type="application/octet-stream")
 
 
 @router.post("/logs/{log}/remove")
-def remove(store: Store, log: Id, given: Reasoned) -> Response:
+def remove(store: OpenFleet, log: Id, given: ReasonedRequest) -> Response:
     """Leave a log out of the analysis. Its file is kept."""
     return document({"notes": store.remove_log(log, by=given.by, why=given.why)})
 
 
 @router.get("/export/{table}.csv")
 def export(
-    store: Store, table: Table, engine: Annotated[str | None, Query(description="Only this engine's.")] = None
+    store: OpenFleet,
+    table: ExportedTable,
+    engine: Annotated[str | None, Query(description="Only this engine's.")] = None,
 ) -> Response:
     """A table for a spreadsheet."""
     content = store.export(table, engine).encode(errors="replace")

@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import State, UploadFile
 
 from turbotrend.api.fleet import Fleet
-from turbotrend.app.web.answers import Store, document
+from turbotrend.app.web.answers import OpenFleet, document
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.results import Added
 
@@ -27,7 +27,7 @@ router = APIRouter(prefix="/api")
 @router.post("/logs", openapi_extra={"requestBody": BODY})
 async def upload(
     request: Request,
-    store: Store,
+    store: OpenFleet,
     aircraft: Annotated[str | None, Query(description="By default a log's tail number, or else its folder.")] = None,
     learn: Annotated[int | None, Query(ge=1, le=10_000, description="Each aircraft's healthy first logs.")] = None,
 ) -> Response:

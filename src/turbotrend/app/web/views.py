@@ -8,26 +8,26 @@ from fastapi.responses import HTMLResponse
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.pages.engine import EngineView
 from turbotrend.app.pages.fleet import FleetView
-from turbotrend.app.pages.marks import Mark
+from turbotrend.app.pages.marks import ChartMark
 from turbotrend.app.web import forms
-from turbotrend.app.web.answers import Id, Store, link, page
+from turbotrend.app.web.answers import Id, OpenFleet, link, page
 from turbotrend.core.profile import Profile
 from turbotrend.fleet.results import EngineFile, Standing
 from turbotrend.ingest.limits import ENGINES
 
 PAGE = 100  # rows of a long list
-Number = Annotated[int, Query(ge=1, lt=2**31)]
+Ordinal = Annotated[int, Query(ge=1, lt=2**31)]
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
-def fleet(store: Store) -> HTMLResponse:
+def fleet(store: OpenFleet) -> HTMLResponse:
     return _fleet_page("fleet.html", store)
 
 
 @router.get("/report")
-def report(store: Store) -> HTMLResponse:
+def report(store: OpenFleet) -> HTMLResponse:
     return _fleet_page("report.html", store)
 
 
@@ -42,7 +42,7 @@ def _fleet_page(template: str, store: Fleet) -> HTMLResponse:
 
 
 @router.get("/engine")
-def engine(store: Store, id: str) -> HTMLResponse:
+def engine(store: OpenFleet, id: str) -> HTMLResponse:
     file = store.engine(id)
     view = _full(store, file)
     others = [each for each in store.ranked(file.engine.aircraft) if each.id != id]
@@ -52,7 +52,7 @@ def engine(store: Store, id: str) -> HTMLResponse:
 
 
 @router.get("/flight")
-def flight(store: Store, engine: str, number: Number) -> HTMLResponse:
+def flight(store: OpenFleet, engine: str, number: Ordinal) -> HTMLResponse:
     """People count flights from 1."""
     file, trace = store.engine(engine), store.flight(engine, number - 1)
     cases = [case for case in file.cases if case.flight == number - 1]
@@ -63,13 +63,13 @@ def flight(store: Store, engine: str, number: Number) -> HTMLResponse:
 
 
 @router.get("/alerts")
-def alerts(store: Store, number: Annotated[Number, Query(alias="page")] = 1) -> HTMLResponse:
+def alerts(store: OpenFleet, number: Annotated[Ordinal, Query(alias="page")] = 1) -> HTMLResponse:
     cases = sorted(store.cases(), key=lambda case: (-case.alert.status.rank, -case.id))
     return page("alerts.html", cases=forms.Paged(cases, number, PAGE), profile=store.profile)
 
 
 @router.get("/alerts/{alert}")
-def alert(store: Store, alert: Id) -> HTMLResponse:
+def alert(store: OpenFleet, alert: Id) -> HTMLResponse:
     case = store.case(alert)
     file = store.engine(case.engine)
     place = next((place for place, each in enumerate(file.cases) if each.id == alert), None)
@@ -78,12 +78,12 @@ def alert(store: Store, alert: Id) -> HTMLResponse:
 
 
 @router.get("/upload")
-def upload(request: Request, store: Store) -> HTMLResponse:
+def upload(request: Request, store: OpenFleet) -> HTMLResponse:
     return page("upload.html", aircraft=_aircraft(store), limit_mb=request.app.state.upload_mb)
 
 
 @router.get("/reading")
-def reading(store: Store, aircraft: str = "", engines: Annotated[int, Query(ge=1, le=ENGINES)] = 2) -> HTMLResponse:
+def reading(store: OpenFleet, aircraft: str = "", engines: Annotated[int, Query(ge=1, le=ENGINES)] = 2) -> HTMLResponse:
     standings = store.ranked()
     own = [each.engine for each in standings if each.aircraft == aircraft]
     positions = sorted(each.position for each in own) or list(range(1, engines + 1))
@@ -93,7 +93,7 @@ def reading(store: Store, aircraft: str = "", engines: Annotated[int, Query(ge=1
 
 
 @router.get("/events")
-def events(store: Store, number: Annotated[Number, Query(alias="page")] = 1) -> HTMLResponse:
+def events(store: OpenFleet, number: Annotated[Ordinal, Query(alias="page")] = 1) -> HTMLResponse:
     standings = sorted(store.ranked(), key=lambda each: (each.aircraft, each.position))
     return page(
         "events.html", events=forms.Paged(store.events()[::-1], number, PAGE), engines=standings, kinds=forms.KINDS
@@ -101,12 +101,12 @@ def events(store: Store, number: Annotated[Number, Query(alias="page")] = 1) -> 
 
 
 @router.get("/serial")
-def serial(store: Store, number: str) -> HTMLResponse:
+def serial(store: OpenFleet, number: str) -> HTMLResponse:
     return page("serial.html", serial=number, stints=store.history(number), kinds=forms.KINDS, profile=store.profile)
 
 
 @router.get("/logs")
-def logs(store: Store, aircraft: str, number: Annotated[Number, Query(alias="page")] = 1) -> HTMLResponse:
+def logs(store: OpenFleet, aircraft: str, number: Annotated[Ordinal, Query(alias="page")] = 1) -> HTMLResponse:
     return page("logs.html", aircraft=aircraft, logs=forms.Paged(store.logs(aircraft), number, PAGE))
 
 
@@ -126,5 +126,5 @@ def _brief(standing: Standing, profile: Profile) -> EngineView:
 def _full(store: Fleet, file: EngineFile) -> EngineView:
     closed = {place for place, case in enumerate(file.cases) if not case.active}
     done = [mark for mark in file.marks if not mark.event.undone and mark.event.kind not in forms.UNMARKED]
-    marks = [Mark(mark.hours, forms.KINDS[mark.event.kind].lower(), "event") for mark in done]
+    marks = [ChartMark(mark.hours, forms.KINDS[mark.event.kind].lower(), "event") for mark in done]
     return EngineView(file.engine, store.profile, link("/engine", id=file.engine.id), closed, marks)

@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from turbotrend.core.arrays import Records
 from turbotrend.core.compiled import piece
 from turbotrend.detect.method import Method
-from turbotrend.detect.scoring import Record, Records
+from turbotrend.detect.scoring import Record
 
 WINDOW = 64
 HALF = WINDOW // 2
@@ -16,7 +17,7 @@ LEAST_SQUARES = WINDOW / 2  # a window quieter than this is flat, and its ratios
 
 
 def start(level_error: float) -> Records:
-    """The window starts full of made-up healthy scores, so that a shift from the very first reading shows."""
+    """The window starts full of made-up healthy scores, so that a shift from the very first sample shows."""
     state = np.zeros(1, STATE)
     window = math.sqrt(2) * np.cos(np.pi * np.arange(WINDOW) ** 2 / WINDOW + 1)  # a chirp has no autocorrelation
     state["window"] = window = window - window.mean()
@@ -100,7 +101,7 @@ def two_sample(state: Record, score: float) -> float:
 
 @piece
 def polynomial(state: Record, score: float) -> float:
-    """The paper's sliding polynomial, of degree 1. The test is on its value at the newest reading."""
+    """The paper's sliding polynomial, of degree 1. The test is on its value at the newest sample."""
     _slide(state, score)
     total = moment = 0.0
     for i in range(WINDOW):

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from turbotrend.core.arrays import Records
 from turbotrend.core.compiled import piece
 from turbotrend.detect.method import Method
-from turbotrend.detect.scoring import Record, Records
+from turbotrend.detect.scoring import Record
 
 ALLOWANCE = 0.25
 STATE = np.dtype([("rise", "f8"), ("fall", "f8"), ("allowance", "f8")])

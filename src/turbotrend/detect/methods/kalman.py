@@ -16,9 +16,9 @@ STATE = np.dtype([("level", "f8"), ("slope", "f8")])
 
 @piece
 def kalman(state: Record, score: float) -> float:
-    surprise = score - state.level - state.slope
-    state.level += state.slope + LEVEL_GAIN * surprise
-    state.slope += SLOPE_GAIN * surprise
+    innovation = score - state.level - state.slope
+    state.level += state.slope + LEVEL_GAIN * innovation
+    state.slope += SLOPE_GAIN * innovation
     return abs(float(state.level))
 
 

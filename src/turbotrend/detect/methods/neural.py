@@ -1,7 +1,7 @@
 """The paper's detector: a committee's filters find the slope, and a trend is declared when α reaches a threshold.
 
 α = Σ (f[j + 1] − f[j])² / t. The differences come from the high-pass filters. The sum forgets, with a memory of t
-readings, since a mean over all time would grow deafer the longer the engine had been healthy.
+samples, since a mean over all time would grow deafer the longer the engine had been healthy.
 """
 
 import json
@@ -11,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from turbotrend.core.arrays import Records
 from turbotrend.core.compiled import piece
 from turbotrend.core.errors import InputError
-from turbotrend.detect.method import Method, Tail
-from turbotrend.detect.scoring import Record, Records
+from turbotrend.detect.method import Method, ThresholdTable
+from turbotrend.detect.scoring import Record
 from turbotrend.networks.jordan.committee import CHANGE_UNIT, HIGH_PASS_RATE, LOW_PASS_RATE, NETWORKS, Committee
 from turbotrend.networks.jordan.network import ESTIMATE, INPUTS, ROWS, step
 
@@ -39,8 +40,8 @@ def start(committee: Committee, level_error: float) -> Records:
     ]
     state = np.zeros(1, fields)
     state["weights"] = committee.low_pass, committee.high_pass
-    state["sources"] = [layout.sources for layout in committee.layouts]
-    state["radial"] = [layout.radial for layout in committee.layouts]
+    state["sources"] = [wiring.sources for wiring in committee.wirings]
+    state["radial"] = [wiring.radial for wiring in committee.wirings]
     return state
 
 
@@ -62,22 +63,24 @@ def alpha_rule(state: Record, score: float) -> float:
     return math.sqrt(state.alpha)
 
 
-def as_method(committee: Committee, tail: Tail | None = None) -> Method:
-    return Method(committee.network, alpha_rule, partial(start, committee), span=SPAN, tail=tail, committee=committee)
+def as_method(committee: Committee, table: ThresholdTable | None = None) -> Method:
+    return Method(
+        committee.network, alpha_rule, partial(start, committee), span=SPAN, thresholds=table, committee=committee
+    )
 
 
-def to_text(committee: Committee, tail: Tail) -> str:
-    return json.dumps({"format": FORMAT, "tail": tail._asdict(), **committee.to_json()}, separators=(",", ":")) + "\n"
+def to_text(committee: Committee, table: ThresholdTable) -> str:
+    return json.dumps({"format": FORMAT, "tail": table._asdict(), **committee.to_json()}, separators=(",", ":")) + "\n"
 
 
 def from_text(text: str | bytes) -> Method:
     document = json.loads(text)
     if document["format"] != FORMAT:
         raise InputError(f"its format is {document['format']!r}, and this version reads {FORMAT!r}")
-    points = np.array([document["tail"][field] for field in Tail._fields], dtype=float)
+    points = np.array([document["tail"][field] for field in ThresholdTable._fields], dtype=float)
     if points.shape[1] < 4 or not (np.isfinite(points).all() and (np.diff(points) > 0).all()):
         raise InputError("its table of thresholds is damaged")
-    return as_method(Committee.from_json(document), Tail(*points.tolist()))
+    return as_method(Committee.from_json(document), ThresholdTable(*points.tolist()))
 
 
 def is_committee(path: Path) -> bool:

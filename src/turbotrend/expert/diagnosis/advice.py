@@ -11,7 +11,7 @@ from turbotrend.expert.diagnosis.signatures import KnowledgeBase
 from turbotrend.expert.diagnosis.symptoms import Symptom
 
 CANDIDATE = 0.08  # a cause this likely is worth a check
-FITS = 0.1  # a cause this likely by its signature is not ruled out by the readings
+FITS = 0.1  # a cause this likely by its signature is not ruled out by the shifts
 SENSOR_CHECK_MINUTES = 35
 MOST_CHECKS = 4
 

@@ -25,25 +25,25 @@ WIDER = {
 }
 
 
-class Flaw(StrEnum):
+class ProblemKind(StrEnum):
     CONTRADICTION = "contradiction"
     REDUNDANCY = "redundancy"
     DISAGREEMENT = "disagreement"  # with the engine model, or with the cognitive map where there is none
 
 
 @dataclass(frozen=True)
-class Problem:
-    kind: Flaw
+class KnowledgeProblem:
+    kind: ProblemKind
     key: str  # of the entry in the TOML
     message: str
 
 
-def audit(base: KnowledgeBase) -> list[Problem]:
+def audit(base: KnowledgeBase) -> list[KnowledgeProblem]:
     knowledge = base.knowledge
     return [
         *_between_rules(knowledge),
         *_unused(knowledge),
-        *_twins(base),
+        *_identical_causes(base),
         *_map_and_model(base),
         *_rules_and_model(base),
     ]
@@ -57,7 +57,7 @@ def _covers(wide: Rule, narrow: Rule) -> bool:
     )
 
 
-def _between_rules(knowledge: Knowledge) -> Iterator[Problem]:
+def _between_rules(knowledge: Knowledge) -> Iterator[KnowledgeProblem]:
     reported = set()
     for (name, rule), (other_name, other) in permutations(reversed(knowledge.rules.items()), 2):
         pair, key = frozenset((name, other_name)), f"rules.{name}"
@@ -65,12 +65,14 @@ def _between_rules(knowledge: Knowledge) -> Iterator[Problem]:
             continue
         also = f"wherever it holds, so does rules.{other_name}"
         if rule.then and rule.then == other.then and rule.certainty * other.certainty < 0:
-            yield Problem(Flaw.CONTRADICTION, key, f"{also}, which says the opposite of {rule.then}")
+            yield KnowledgeProblem(ProblemKind.CONTRADICTION, key, f"{also}, which says the opposite of {rule.then}")
         elif rule.then and other.then and rule.then != other.then and rule.certainty + other.certainty > 1:
             claims = f"{rule.then} at {rule.certainty:g} and {other.then} at {other.certainty:g}"
-            yield Problem(Flaw.CONTRADICTION, key, f"{also}, and {claims} add up to more than certainty")
+            yield KnowledgeProblem(
+                ProblemKind.CONTRADICTION, key, f"{also}, and {claims} add up to more than certainty"
+            )
         elif _adds_nothing(rule, other):
-            yield Problem(Flaw.REDUNDANCY, key, f"{also}, which already concludes as much")
+            yield KnowledgeProblem(ProblemKind.REDUNDANCY, key, f"{also}, which already concludes as much")
         else:
             continue
         reported.add(pair)
@@ -82,32 +84,34 @@ def _adds_nothing(rule: Rule, other: Rule) -> bool:
     return same_cause and same_words and rule.status in ("watch", other.status)
 
 
-def _unused(knowledge: Knowledge) -> Iterator[Problem]:
+def _unused(knowledge: Knowledge) -> Iterator[KnowledgeProblem]:
     concluded = {rule.then for rule in knowledge.rules.values()} | {case.cause for case in knowledge.precedents}
     for name, cause in knowledge.causes.items():
         if not any(cause.leads_to) and name not in concluded:
-            yield Problem(Flaw.REDUNDANCY, f"causes.{name}", "it leads to nothing and no rule concludes it")
+            yield KnowledgeProblem(
+                ProblemKind.REDUNDANCY, f"causes.{name}", "it leads to nothing and no rule concludes it"
+            )
     links = [*knowledge.effects.values(), *(form for cause in knowledge.causes.values() for form in cause.leads_to)]
     reached = {node for linked in links for node in linked} | sensitivities(
         coarse_speed(CRUISE_NG, STANDARD_OAT)
     ).keys()
     for name in knowledge.effects:
         if name not in reached:
-            yield Problem(Flaw.REDUNDANCY, f"effects.{name}", "nothing leads to it")
+            yield KnowledgeProblem(ProblemKind.REDUNDANCY, f"effects.{name}", "nothing leads to it")
 
 
-def _twins(base: KnowledgeBase) -> Iterator[Problem]:
+def _identical_causes(base: KnowledgeBase) -> Iterator[KnowledgeProblem]:
     for (name, cause), (other_name, other) in combinations(base.knowledge.causes.items(), 2):
         if cause.leads_to and cause.leads_to == other.leads_to:
             message = f"it leads to just what causes.{name} does, so only a rule can tell them apart"
             if not any(rule.then in (name, other_name) for rule in base.profile.rules.values()):
-                yield Problem(Flaw.REDUNDANCY, f"causes.{other_name}", message)
+                yield KnowledgeProblem(ProblemKind.REDUNDANCY, f"causes.{other_name}", message)
 
 
-def _map_and_model(base: KnowledgeBase) -> Iterator[Problem]:
+def _map_and_model(base: KnowledgeBase) -> Iterator[KnowledgeProblem]:
     if not base.modelled:
         return
-    mapped, scales = responses(base.knowledge, {}, doubt=0), base.knowledge.scales
+    mapped, scales = responses(base.knowledge, {}, link_sd=0), base.knowledge.scales
     for effect, draws in sensitivities(coarse_speed(CRUISE_NG, STANDARD_OAT)).items():
         by_model = draws / [scales[name] for name in MODELLED]
         by_model = by_model / np.abs(by_model).max(axis=1, keepdims=True)
@@ -121,14 +125,14 @@ def _map_and_model(base: KnowledgeBase) -> Iterator[Problem]:
                 message = (
                     f"by the map a rise in it {_moves(said)} {channel}; by the engine model it {_moves(typical)} it"
                 )
-                yield Problem(Flaw.DISAGREEMENT, f"effects.{effect}", message)
+                yield KnowledgeProblem(ProblemKind.DISAGREEMENT, f"effects.{effect}", message)
 
 
 def _moves(amount: float) -> str:
     return "hardly moves" if abs(amount) < NOTABLE / 6 else "raises" if amount > 0 else "lowers"
 
 
-def _rules_and_model(base: KnowledgeBase) -> Iterator[Problem]:
+def _rules_and_model(base: KnowledgeBase) -> Iterator[KnowledgeProblem]:
     """A rule for a cause must hold for some cases of that cause, and a rule against it must fail for most."""
     source = "the engine model" if base.modelled else "the cognitive map"
     for name, rule in base.knowledge.rules.items():
@@ -138,21 +142,25 @@ def _rules_and_model(base: KnowledgeBase) -> Iterator[Problem]:
         draws = np.vstack([signature.draws[::4] for signature in signatures])
         draws = 1.5 * draws / np.maximum(np.abs(draws).max(axis=1, keepdims=True), 1e-9)  # a large fault
         # Where no cause is known to reach a channel, the rule is all that is known of it.
-        charted = {
+        mapped_terms = {
             channel: term
             for channel, term in rule.when.items()
             if channel in MODELLED or draws[:, base.channels.index(channel)].any()
         }
-        if not charted:
+        if not mapped_terms:
             continue
-        tried = rule.model_copy(update={"when": charted, "engines": None})
+        tried = rule.model_copy(update={"when": mapped_terms, "engines": None})
         sizes = (1, 0.3, -1, -0.3) if signatures[0].known.either_way else (1, 0.3)
         held = np.mean([any(_holds(tried, base.channels, size * draw) for size in sizes) for draw in draws])
-        terms = listed([f"{channel} {term}" for channel, term in charted.items()])
+        terms = listed([f"{channel} {term}" for channel, term in mapped_terms.items()])
         if rule.certainty > 0 and held < 1 - SURE:
-            yield Problem(Flaw.DISAGREEMENT, f"rules.{name}", f"by {source}, {rule.then} hardly ever shows as {terms}")
+            yield KnowledgeProblem(
+                ProblemKind.DISAGREEMENT, f"rules.{name}", f"by {source}, {rule.then} hardly ever shows as {terms}"
+            )
         if rule.certainty < 0 and held > 0.5:
-            yield Problem(Flaw.DISAGREEMENT, f"rules.{name}", f"by {source}, {rule.then} mostly does show as {terms}")
+            yield KnowledgeProblem(
+                ProblemKind.DISAGREEMENT, f"rules.{name}", f"by {source}, {rule.then} mostly does show as {terms}"
+            )
 
 
 def _holds(rule: Rule, channels: list[str], shifts: list[float]) -> bool:

@@ -24,18 +24,18 @@ SIZES = 0.09 * 1.6 ** np.arange(14)
 SIZE_BAND = 0.25
 SIZE_ODDS = (1 + np.log(SIZES) ** 2 / 3) ** -3
 # Now and then the noise, or the signature's error, is far larger than stated: (noise, error, how often).
-SURPRISES = np.array([(1.0, 1.0, 0.85), (2.0, 1.0, 0.1), (1.0, 2.0, 0.05)])
+ERROR_MIXTURE = np.array([(1.0, 1.0, 0.85), (2.0, 1.0, 0.1), (1.0, 2.0, 0.05)])
 
 UNEVEN_WEAR = 0.2  # between engines that one cause strikes together
 CROSSTALK = 0.02  # of any shift into the other channels, since the engine then runs at another speed
-UNCHARTED_SPREAD = 0.2  # of a real fault into a channel that the knowledge never mentions
+UNMAPPED_SPREAD = 0.2  # of a real fault into a channel that the knowledge never mentions
 UNKNOWN_CAUSE = KnownCause(frequency=0.3, together=0.1)
 UNRELATED = 0.3  # the frequency of separate faults on several engines at one time
-UNCHARTED_SHARE = 10.0  # enough to outweigh such a channel's sensor
+UNMAPPED_SHARE = 10.0  # enough to outweigh such a channel's sensor
 RANK = 6  # directions of uncertainty kept for a known cause
 
 
-class Shape(NamedTuple):
+class UnitSignature(NamedTuple):
     """A signature of unit length in the channels at hand, with `spread`·`spread`ᵀ as its covariance."""
 
     cause: str
@@ -68,20 +68,20 @@ class Hypotheses:
         axes = spread @ axes / np.sqrt(variance)[:, None]
         seen_along, mean_along = seen @ axes, (mean[:, None] @ axes)[:, 0]
 
-        noise, error = (np.repeat(SURPRISES[:, column], len(SIZES)) ** 2 for column in (0, 1))
-        size = np.tile(SIZES, len(SURPRISES))
-        stretch = variance[:, None] * (size**2 * error / noise)[:, None]  # [hypothesis, size and surprise, axis]
+        noise, error = (np.repeat(ERROR_MIXTURE[:, column], len(SIZES)) ** 2 for column in (0, 1))
+        size = np.tile(SIZES, len(ERROR_MIXTURE))
+        stretch = variance[:, None] * (size**2 * error / noise)[:, None]  # [hypothesis, size and error, axis]
         products = np.stack([seen_along**2, seen_along * mean_along, mean_along**2], axis=-1)
-        forgiven = (stretch / (1 + stretch)) @ products
-        seen_seen, mean_mean = seen @ seen - forgiven[..., 0], (mean**2).sum(axis=1)[:, None] - forgiven[..., 2]
-        seen_mean = (mean @ seen)[:, None] - forgiven[..., 1]
+        absorbed = (stretch / (1 + stretch)) @ products
+        seen_seen, mean_mean = seen @ seen - absorbed[..., 0], (mean**2).sum(axis=1)[:, None] - absorbed[..., 2]
+        seen_mean = (mean @ seen)[:, None] - absorbed[..., 1]
 
         volume = np.log((1 + stretch).prod(axis=-1)) + len(seen) * np.log(noise)
         even, odd = volume + (seen_seen + size**2 * mean_mean) / noise, 2 * size * seen_mean / noise
         log_likelihood = -0.5 * np.stack([even - odd, even + odd], axis=1)
         log_likelihood[self.prior == 0] = -np.inf
         likelihood = np.exp(np.maximum(log_likelihood - log_likelihood.max(), -300))
-        posterior: Floats = (likelihood @ np.outer(SURPRISES[:, 2], SIZE_ODDS).ravel() * self.prior).sum(axis=1)
+        posterior: Floats = (likelihood @ np.outer(ERROR_MIXTURE[:, 2], SIZE_ODDS).ravel() * self.prior).sum(axis=1)
 
         anything = 1 + SIZES[:, None] ** 2 / len(seen) / noise_variance
         log_unrelated = -0.5 * (seen**2 / anything + np.log(anything)).sum(axis=1) + np.log(UNRELATED * SIZE_ODDS)
@@ -98,7 +98,7 @@ def hypotheses(base: KnowledgeBase, signals: tuple[Signal, ...], unrecorded: fro
     engines = sorted(set(engine.tolist()))
 
     rows: list[tuple[str, int, list[float], Floats, Floats]] = []
-    for cause, known, share, mean, spread in _shapes(base, channels):
+    for cause, known, share, mean, spread in _unit_signatures(base, channels):
         if cause.startswith(SENSOR) and cause.removeprefix(SENSOR) in unrecorded:
             continue
         prior = known.frequency * share * np.array([0.5, 0.5] if known.either_way else [1.0, 0.0])
@@ -123,11 +123,11 @@ def hypotheses(base: KnowledgeBase, signals: tuple[Signal, ...], unrecorded: fro
     )
 
 
-def _shapes(base: KnowledgeBase, channels: list[str]) -> list[Shape]:
+def _unit_signatures(base: KnowledgeBase, channels: list[str]) -> list[UnitSignature]:
     """The signatures that would show in `channels`, and those of `unknown`."""
     columns, unit = [base.channels.index(name) for name in channels], np.eye(len(channels))
     real = [signature for signature in base.signatures if not signature.known.either_way]
-    uncharted = np.array([not any(signature.draws[:, column].any() for signature in real) for column in columns])
+    unmapped = np.array([not any(signature.draws[:, column].any() for signature in real) for column in columns])
     found = []
     for signature in base.signatures:
         draws = signature.draws[:, columns]
@@ -138,20 +138,22 @@ def _shapes(base: KnowledgeBase, channels: list[str]) -> list[Shape]:
         visible = min(1.0, 2 * float(np.mean(lengths[:, 0] / np.linalg.norm(signature.draws, axis=1)))) ** 2
         draws = draws / lengths
         mean = draws.mean(axis=0)
-        floor = CROSSTALK + UNCHARTED_SPREAD * uncharted * (not signature.known.either_way)
+        floor = CROSSTALK + UNMAPPED_SPREAD * unmapped * (not signature.known.either_way)
         spread = np.column_stack([(draws - mean).T / np.sqrt(len(draws)), SIZE_BAND * mean, unit * floor])
         found.append(
-            Shape(signature.cause, signature.known, signature.share * visible, mean, _principal(spread, len(channels)))
+            UnitSignature(
+                signature.cause, signature.known, signature.share * visible, mean, _principal(spread, len(channels))
+            )
         )
 
     gas_path = np.array([is_gas_path(name) for name in channels])
     groups = [(gas_path, 0.6), (~gas_path, 0.15), (gas_path | True, 0.25)]
     # Where nothing is known of a channel, a shift in it alone is no reason to blame its sensor.
-    groups += [(own > 0, UNCHARTED_SHARE) for own in unit[uncharted]]
+    groups += [(own > 0, UNMAPPED_SHARE) for own in unit[unmapped]]
     for group, share in groups:
         if group.any():
             spread = unit * (group / np.sqrt(group.sum()) + CROSSTALK)
-            found.append(Shape(UNKNOWN, UNKNOWN_CAUSE, share, np.zeros(len(channels)), spread))
+            found.append(UnitSignature(UNKNOWN, UNKNOWN_CAUSE, share, np.zeros(len(channels)), spread))
     return found
 
 

@@ -1,8 +1,8 @@
 """The inverse problem: which changes in an engine's health, several at once if need be, explain its shifts.
 
 A candidate is a set of causes' forms. Least squares gives their sizes, and its fitness is how probable the shifts then
-are, less a price for each further cause. Sets multiply too fast to try them all once a profile adds causes of its own,
-so a genetic search breeds them.
+are, less a penalty for each further cause. Sets multiply too fast to try them all once a profile adds causes of its
+own, so a genetic search breeds them.
 """
 
 from collections.abc import Callable, Mapping
@@ -63,7 +63,7 @@ def explain(base: KnowledgeBase, symptoms: Mapping[str, Symptom], most: int = 5)
         fitness -= WRONG_WAY * (((sizes < 0) & one_way).any(axis=1) | (causes.sum(axis=1) > MOST_CAUSES))
         return np.where(sets.any(axis=1), fitness, -np.inf), sizes
 
-    sets = evolve(lambda sets: solve(sets)[0], len(genes))
+    sets = genetic_search(lambda sets: solve(sets)[0], len(genes))
     fitness, sizes = solve(sets)
     chance = np.exp(fitness - fitness[0])
     found: dict[frozenset[str], list[int]] = {}
@@ -84,7 +84,7 @@ def explain(base: KnowledgeBase, symptoms: Mapping[str, Symptom], most: int = 5)
     return sorted(explanations, key=lambda explanation: -explanation.probability)[:most]
 
 
-def evolve(fitness: Callable[[Bools], Floats], genes: int) -> Bools:
+def genetic_search(fitness: Callable[[Bools], Floats], genes: int) -> Bools:
     """The fittest distinct sets that a seeded genetic search finds, as [set, gene], the best first."""
     rng = np.random.default_rng(0)
     population = np.eye(genes, dtype=bool)  # every form by itself, so that a simple answer is never missed

@@ -1,4 +1,4 @@
-"""How a turboshaft's readings answer to each change in its health, by our engine model.
+"""How a turboshaft's channels answer to each change in its health, by our engine model.
 
 The engine at hand is never the one that we modelled. So each answer is worked out for many plausible engines, and
 their disagreement is its uncertainty.

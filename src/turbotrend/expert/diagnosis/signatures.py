@@ -13,7 +13,7 @@ from turbotrend.expert.diagnosis.cognitive_map import follow, responses
 from turbotrend.expert.diagnosis.sensitivities import AIR_INPUTS, DESIGNS, INPUTS, MODELLED, coarse_speed, sensitivities
 
 CRUISE_NG, STANDARD_OAT = 90.0, 15.0
-FORM_DOUBT = 0.2  # in the proportions within a cause's form
+FORM_SD = 0.2  # in the proportions within a cause's form
 MODEL_ERROR = 0.06  # what all our designs get wrong alike, as a share of the shift in the gas generator
 UNLISTED = 0.06  # the frequency of causes unknown to us, for each thing that they could act on
 GAS_GENERATOR = ("tgt", "fuel_flow", "p3")
@@ -58,11 +58,11 @@ class KnowledgeBase:
 
 def knowledge_base(profile: Profile, ng: float = CRUISE_NG, oat: float = STANDARD_OAT) -> KnowledgeBase:
     """The knowledge base near an operating point. It is worked out once, in some tens of milliseconds, and kept."""
-    return _work_out(profile.model_dump_json(), coarse_speed(ng, oat))
+    return _build(profile.model_dump_json(), coarse_speed(ng, oat))
 
 
 @lru_cache(maxsize=32)
-def _work_out(profile_json: str, ng: int) -> KnowledgeBase:
+def _build(profile_json: str, ng: int) -> KnowledgeBase:
     profile = Profile.model_validate_json(profile_json)
     knowledge = profile.with_built_in()
     modelled = profile.engine_type is EngineType.TURBOSHAFT
@@ -71,7 +71,7 @@ def _work_out(profile_json: str, ng: int) -> KnowledgeBase:
     channels = list(knowledge.scales)
     upstream, gas_path = np.isin(channels, GAS_GENERATOR), np.isin(channels, MODELLED)
 
-    # A cause that nobody wrote down most likely acts through one part of the engine, or on one reading.
+    # A cause that nobody wrote down most likely acts through one part of the engine, or on one channel.
     unlisted = [
         KnownCause(leads_to=[{node: 1}], frequency=UNLISTED, either_way=True, together=float(node in AIR_INPUTS))
         for node in (*INPUTS, *channels)
@@ -80,7 +80,7 @@ def _work_out(profile_json: str, ng: int) -> KnowledgeBase:
     for name, cause in [*knowledge.causes.items(), *((UNKNOWN, cause) for cause in unlisted)]:
         rng = np.random.default_rng(list(name.encode()))  # so that no cause depends on which others there are
         for changes, share, mix in _mixes(cause.leads_to, rng):
-            forms = np.array([follow(form, shown, FORM_DOUBT, rng) for form in cause.leads_to])
+            forms = np.array([follow(form, shown, FORM_SD, rng) for form in cause.leads_to])
             draws = np.einsum("df,fdc->dc", mix, forms)
             if model.keys() & changes.keys():
                 size = np.linalg.norm(draws[:, upstream], axis=1, keepdims=True)

@@ -20,7 +20,7 @@ from turbotrend.expert.diagnosis.hypotheses import ALL_ENGINES, Hypotheses, hypo
 from turbotrend.expert.diagnosis.inverse import combination_note
 from turbotrend.expert.diagnosis.precedents import WEIGHT, similarity
 from turbotrend.expert.diagnosis.signatures import CRUISE_NG, STANDARD_OAT, KnowledgeBase, knowledge_base
-from turbotrend.expert.diagnosis.symptoms import Observed, Symptom
+from turbotrend.expert.diagnosis.symptoms import ScaledEvidence, Symptom
 
 AIR_SENSORS = frozenset({"oat", "pressure_altitude"})
 # The signatures' doubts add up to too little confidence. This power, set on simulated fleets, keeps the causes' order.
@@ -61,7 +61,7 @@ def diagnose(
     engine = evidence.engine
     point = {name: value for name, value in evidence.operating_point.items() if np.isfinite(value)}
     base = knowledge_base(profile, point.get("ng", CRUISE_NG), point.get("oat", STANDARD_OAT))
-    observed = Observed.of(evidence, base)
+    observed = ScaledEvidence.of(evidence, base)
     if not observed.on(engine).any():
         summary = "None of this engine's channels could be compared with its baseline."
         return Diagnosis([Cause(UNKNOWN, 1.0)], summary, Status.WATCH, engines={engine: 1.0})
@@ -84,7 +84,9 @@ def diagnose(
 
     held = {name: (rule, rules.degree(rule, symptoms, together)) for name, rule in base.knowledge.rules.items()}
     by_rule = rules.conclude(by_signature, list(held.values()))
-    probabilities, recalled = _recall(base, by_rule, [*profile.precedents, *precedents], symptoms, together)
+    probabilities, similar_cases = _with_precedents(
+        base, by_rule, [*profile.precedents, *precedents], symptoms, together
+    )
     causes = _ranked(probabilities)
     applied = {name: rule for name, (rule, extent) in held.items() if extent >= rules.APPLIES}
 
@@ -95,7 +97,7 @@ def diagnose(
 
     units = {signal.channel: source for signal, source in (sources or {}).items() if signal.engine == engine}
     where = "" if len(places) < 2 else ", on all engines alike" if together >= 0.5 else ", on this engine alone"
-    caveats += [advice.describe_rule(base, name, rule) for name, rule in applied.items()] + recalled
+    caveats += [advice.describe_rule(base, name, rule) for name, rule in applied.items()] + similar_cases
     caveats += advice.look_alikes(base, by_signature)
     caveats += _sibling_doubts(base, options, posterior, places, engine)
     caveats += combination_note(base, symptoms) if causes[0].name == UNKNOWN else []
@@ -118,7 +120,7 @@ def _by_cause(options: Hypotheses, posterior: Floats, places: tuple[int, ...]) -
     return dict(zip(options.causes, (totals / totals.sum()).tolist(), strict=True))
 
 
-def _recall(
+def _with_precedents(
     base: KnowledgeBase,
     probabilities: dict[str, float],
     precedents: Sequence[Precedent],

@@ -21,7 +21,7 @@ class Symptom(NamedTuple):
     expected: float
 
 
-class Observed(NamedTuple):
+class ScaledEvidence(NamedTuple):
     """Evidence in the channels' scales, without the signals that have nothing to say."""
 
     signals: tuple[Signal, ...]
@@ -31,7 +31,7 @@ class Observed(NamedTuple):
     expected: Floats
 
     @classmethod
-    def of(cls, evidence: Evidence, base: KnowledgeBase) -> "Observed":
+    def of(cls, evidence: Evidence, base: KnowledgeBase) -> "ScaledEvidence":
         scales = base.knowledge.scales
         scale = np.array(
             [
@@ -50,9 +50,9 @@ class Observed(NamedTuple):
     def on(self, engine: int) -> Bools:
         return np.array([signal.engine == engine for signal in self.signals], dtype=bool)
 
-    def only(self, kept: Bools) -> "Observed":
+    def only(self, kept: Bools) -> "ScaledEvidence":
         signals = tuple(signal for signal, keep in zip(self.signals, kept, strict=True) if keep)
-        return Observed(
+        return ScaledEvidence(
             signals, self.shift[kept], self.covariance[kept][:, kept], self.scale[kept], self.expected[kept]
         )
 

@@ -59,7 +59,7 @@ def remaining_lives(history: Histories, current: Histories, horizon: float | Non
 
 
 @dataclass(frozen=True)
-class _Kernel:
+class _GaussianKernel:
     """Similarity to some examples, in the features that are `used`."""
 
     used: Bools
@@ -69,7 +69,7 @@ class _Kernel:
     centres: Floats
 
     @classmethod
-    def of(cls, examples: Floats, used: Bools, sharpness: float, centres: Ints) -> "_Kernel":
+    def of(cls, examples: Floats, used: Bools, sharpness: float, centres: Ints) -> "_GaussianKernel":
         points = examples[:, used]
         middle, spread = points.mean(axis=0), (points.std(axis=0) + 1e-9) * np.sqrt(points.shape[1])
         return cls(used, sharpness, middle, spread, (points[centres] - middle) / spread)
@@ -86,8 +86,8 @@ class _Kernel:
 
 
 @dataclass(frozen=True)
-class _Model:
-    kernel: _Kernel
+class _RidgeModel:
+    kernel: _GaussianKernel
     weights: Floats
     lives: Floats  # of the examples
     held_out: Floats  # each example's life, as forecast without its unit
@@ -108,42 +108,43 @@ class _Model:
         bounds = np.array([np.quantile(errors[first : first + count], [TAIL, 1 - TAIL]) for first in windows])
         down, up = bounds[places].T
 
-        remaining, doubt = estimates.clip(0, longest), _doubt(self.units)
-        low, high = remaining + doubt * np.minimum(down, 0), remaining + doubt * np.maximum(up, 0)
+        remaining, widening = estimates.clip(0, longest), _widening(self.units)
+        low, high = remaining + widening * np.minimum(down, 0), remaining + widening * np.maximum(up, 0)
         unfamiliar = self.kernel.distances(examples).min(axis=1) > UNFAMILIAR
         low[unfamiliar], high[unfamiliar] = 0, np.maximum(high[unfamiliar], longest)
         return remaining, low.clip(0), high.clip(0, horizon), unfamiliar
 
 
-def _doubt(units: int) -> float:
+def _widening(units: int) -> float:
     """Few units show too little of the spread: Student's 90 % interval over the normal one, and some more.
 
     The more is for the units' own mean, and for having chosen the model on the same errors.
     """
+    # A series for that ratio, right to 1.2 %: importing scipy for it would add a third to `forecast`'s start-up.
     freedom = units - 1
     return float((1 + 0.926 / freedom + 0.863 / freedom**2 + 0.6 / freedom**3) * (1 + 1 / units))
 
 
-def _learn(examples: Floats, lives: Floats, units: Ints, rng: np.random.Generator) -> _Model:
+def _learn(examples: Floats, lives: Floats, units: Ints, rng: np.random.Generator) -> _RidgeModel:
     """The best model, on held-out units, over the features used, the kernel's sharpness and the ridge."""
     centres = rng.permutation(len(lives))[:CENTRES]
     folds = [units % FOLDS == fold for fold in np.unique(units % FOLDS)]
     targets, models = lives - lives.mean(), []
     for used in selections(examples.shape[1])[: 1 + len(np.unique(units)) // UNITS_A_STEP]:
         for sharpness in SHARPNESS:
-            kernel = _Kernel.of(examples, used, sharpness, centres)
+            kernel = _GaussianKernel.of(examples, used, sharpness, centres)
             similarity = kernel(examples)
             parts = [similarity[fold] for fold in folds]
             grams = np.array([part.T @ part for part in parts])
-            pulls = np.array([targets[fold] @ part for fold, part in zip(folds, parts, strict=True)])
-            grams, pulls = _without_each(grams), _without_each(pulls)
+            moments = np.array([targets[fold] @ part for fold, part in zip(folds, parts, strict=True)])
+            grams, moments = _without_each(grams), _without_each(moments)
             for ridge in RIDGES:
                 penalty = ridge * similarity[centres] + 1e-7 * np.eye(len(centres))
-                weights = np.linalg.solve(grams + penalty, pulls[:, :, None])[:, :, 0]
+                weights = np.linalg.solve(grams + penalty, moments[:, :, None])[:, :, 0]
                 held_out = np.empty(len(lives))
                 for fold, part, own in zip(folds, parts, weights, strict=False):
                     held_out[fold] = part @ own + lives.mean()
-                models.append(_Model(kernel, weights[-1], lives, held_out, len(np.unique(units))))
+                models.append(_RidgeModel(kernel, weights[-1], lives, held_out, len(np.unique(units))))
     return min(models, key=lambda model: model.rmse * (1 + LUCK * model.kernel.used.sum() / model.units))
 
 

@@ -1,4 +1,4 @@
-"""From units' raw readings to the few numbers that tell of their remaining life."""
+"""From units' raw measurements to the few numbers that tell of their remaining life."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
 
-MOST_CENTRES = 40  # operating points around which a reading's dependence on them may bend
+MOST_CENTRES = 40  # operating points around which a measurement's dependence on them may bend
 MOST_TRENDS = 5
 CARRY = 0.8  # the share of the row before that is taken from each, to cancel wear
 SCALES = (0.02, 0.05, 0.1, 0.17, 0.27, 0.4, 0.6, 100)  # of the moving averages, as shares of a typical life
@@ -20,7 +20,7 @@ class Histories(NamedTuple):
     starts: Ints  # each unit's first row, and then the number of rows
     cycles: Floats
     conditions: Floats  # rows × columns that describe the operating point
-    readings: Floats  # rows × columns
+    measurements: Floats  # rows × columns
 
     @property
     def units(self) -> Ints:
@@ -39,12 +39,12 @@ class Histories(NamedTuple):
 
 @dataclass(frozen=True)
 class Standardiser:
-    """Takes out what the operating point does to each reading's level, and scales what is left."""
+    """Takes out what the operating point does to each measurement's level, and scales what is left."""
 
     middle: Floats  # of the conditions
     spread: Floats
     centres: Floats
-    levels: Floats  # weights of `_basis`, for each reading
+    levels: Floats  # weights of `_basis`, for each measurement
     scales: Floats
 
     @classmethod
@@ -52,18 +52,18 @@ class Standardiser:
         middle, spread = np.nanmean(history.conditions, axis=0), np.nanstd(history.conditions, axis=0) + 1e-12
         points = (history.conditions - middle) / spread
         known = np.isfinite(points).all(axis=1)
-        points, readings = points[known], _despiked(history.readings, history.readings)[known]
+        points, measurements = points[known], _despiked(history.measurements, history.measurements)[known]
         centres = _far_apart(points, min(MOST_CENTRES, len(points) // 100))
         basis = _basis(points, centres)
         # Wear changes little from one row to the next, so near-differences show the operating point's part alone.
-        levels = _regress(basis[1:] - CARRY * basis[:-1], readings[1:] - CARRY * readings[:-1])
-        # A reading that the operating point explains entirely leaves only rounding, which must not be magnified.
-        scales = np.nanstd(readings - basis @ levels, axis=0) + 1e-4 * np.nanstd(readings, axis=0) + 1e-150
+        levels = _regress(basis[1:] - CARRY * basis[:-1], measurements[1:] - CARRY * measurements[:-1])
+        # A measurement that the operating point explains entirely leaves only rounding, which must not be magnified.
+        scales = np.nanstd(measurements - basis @ levels, axis=0) + 1e-4 * np.nanstd(measurements, axis=0) + 1e-150
         return cls(middle, spread, centres, levels, scales)
 
     def __call__(self, units: Histories) -> Floats:
         basis = _basis((units.conditions - self.middle) / self.spread, self.centres)
-        return (units.readings - basis @ self.levels) / self.scales
+        return (units.measurements - basis @ self.levels) / self.scales
 
 
 def _far_apart(points: Floats, count: int) -> Floats:
@@ -95,7 +95,7 @@ def _regress(basis: Floats, targets: Floats) -> Floats:
 def trends(history: Histories, current: Histories) -> tuple[Floats, Floats]:
     """For both, rows × trends, the strongest first, in units of their noise.
 
-    A trend is a mixture of readings that moves much over the fleet's lives against its noise from row to row (a
+    A trend is a mixture of measurements that moves much over the fleet's lives against its noise from row to row (a
     maximum autocorrelation factor). Each way of failing gets one, and so do the ways in which new units differ.
     """
     standardise = Standardiser.learn(history)
@@ -114,7 +114,7 @@ def trends(history: Histories, current: Histories) -> tuple[Floats, Floats]:
 
 
 def _despiked(values: Floats, usual: Floats) -> Floats:
-    """Without lone values far outside the `usual` ones, such as mistyped readings."""
+    """Without lone values far outside the `usual` ones, such as mistyped measurements."""
     low, high = np.nanquantile(usual[:: 1 + len(usual) // 20_000], [0.03, 0.97], axis=0)
     far = np.pad((high > low) & (abs(values - (low + high) / 2) > 2 * (high - low)), [(1, 1), (0, 0)])
     return np.where(far[1:-1] & ~far[:-2] & ~far[2:], np.nan, values)
@@ -128,7 +128,7 @@ def _held(units: Histories, values: Floats) -> Floats:
 
 
 def _filled(units: Histories, values: Floats, precision: Floats) -> Floats:
-    """With each gap holding what the row's other readings suggest, so that a dead sensor hides no wear."""
+    """With each gap holding what the row's other measurements suggest, so that a dead sensor hides no wear."""
     gaps: Bools = np.isnan(values) & np.isfinite(values).any(axis=1, keepdims=True)
     values = _held(units, values)
     for _ in range(4):  # Gauss–Seidel sweeps toward the conditional mean

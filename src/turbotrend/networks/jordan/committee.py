@@ -7,19 +7,19 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
-from turbotrend.networks.jordan.network import HIDDEN, INPUTS, Layout, follow
+from turbotrend.networks.jordan.network import HIDDEN, INPUTS, Wiring, follow
 
 LOW_PASS_RATE, HIGH_PASS_RATE = 0.1, 0.02  # how far an output of 1 moves each filter's estimate
 CHANGE_UNIT = 0.1  # σ a sample: the high-pass filter sees the level's changes in this unit, about their noise
 MAX_MEMBERS = 100
 
-# The layouts of the low-pass and the high-pass filter.
+# The wirings of the low-pass and the high-pass filter.
 NETWORKS = {
-    "jordan": (Layout(feedback=2, stack=2),) * 2,
-    "plain-jordan": (Layout(feedback=2),) * 2,
-    "elman": (Layout(stack=1),) * 2,
-    "perceptron": (Layout(),) * 2,
-    "perceptron-rbf": (Layout(), Layout(radial=True)),
+    "jordan": (Wiring(feedback=2, stack=2),) * 2,
+    "plain-jordan": (Wiring(feedback=2),) * 2,
+    "elman": (Wiring(stack=1),) * 2,
+    "perceptron": (Wiring(),) * 2,
+    "perceptron-rbf": (Wiring(), Wiring(radial=True)),
 }
 
 
@@ -32,12 +32,12 @@ class Committee:
     high_pass: Floats
 
     @property
-    def layouts(self) -> tuple[Layout, ...]:
+    def wirings(self) -> tuple[Wiring, ...]:
         return NETWORKS[self.network]
 
     def filter(self, series: Floats) -> tuple[Floats, Floats]:
         """The members' mean level and slope per sample, for a series in units of its noise that starts near zero."""
-        low, high = self.layouts
+        low, high = self.wirings
         lanes = np.repeat(series[:, None], self.low_pass.shape[-1], axis=1)
         levels = follow(self.low_pass, low.sources, low.radial, LOW_PASS_RATE, lanes)
         slopes = follow(self.high_pass, high.sources, high.radial, HIGH_PASS_RATE, changes(levels))

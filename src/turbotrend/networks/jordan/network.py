@@ -28,8 +28,8 @@ READOUT = INPUTS  # the row of the weights, [INPUTS + 1, HIDDEN, lanes], that ma
 
 
 @dataclass(frozen=True)
-class Layout:
-    """What the hidden layer sees. The window of errors takes the inputs that are left, so all layouts are one size."""
+class Wiring:
+    """What the hidden layer sees. The window of errors takes the inputs that are left, so all wirings are one size."""
 
     feedback: int = 0  # delayed outputs
     stack: int = 0  # earlier states

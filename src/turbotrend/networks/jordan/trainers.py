@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.networks.jordan.gradient import gradient
-from turbotrend.networks.jordan.network import HIDDEN, INPUTS, READOUT, Layout, follow
+from turbotrend.networks.jordan.network import HIDDEN, INPUTS, READOUT, Wiring, follow
 
 STEP = 0.05
 REMEMBERED = 0.7 ** np.arange(8)  # the weights β of the latest gradient and the seven before it
@@ -26,10 +26,10 @@ GENETIC_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """What a filter must learn. The arrays are [time, series, members]; a miss of `tolerance` counts as 1."""
 
-    layout: Layout
+    wiring: Wiring
     rate: float
     series: Floats
     target: Floats
@@ -37,8 +37,8 @@ class Lesson:
 
     def estimates(self, weights: Floats) -> Floats:
         picks = self._batches(np.arange(self.series.shape[1]))
-        tiled, sources = np.tile(weights, BATCH), self.layout.sources
-        parts = [follow(tiled, sources, self.layout.radial, self.rate, _lanes(self.series, pick)) for pick in picks]
+        tiled, sources = np.tile(weights, BATCH), self.wiring.sources
+        parts = [follow(tiled, sources, self.wiring.radial, self.rate, _lanes(self.series, pick)) for pick in picks]
         return np.hstack(parts).reshape(self.series.shape)
 
     def error(self, weights: Floats) -> Floats:
@@ -52,10 +52,10 @@ class Lesson:
 
         Each has unit length, since a recurrent network's gradient varies by orders of magnitude.
         """
-        sources = self.layout.sources
+        sources = self.wiring.sources
         for pick in self._batches(random.permutation(self.series.shape[1])):
             arrays = _lanes(self.series, pick), _lanes(self.target, pick), _lanes(self.tolerance, pick)
-            slopes = gradient(np.tile(weights, BATCH), sources, self.layout.radial, self.rate, *arrays)
+            slopes = gradient(np.tile(weights, BATCH), sources, self.wiring.radial, self.rate, *arrays)
             slopes = np.nan_to_num(slopes.reshape(INPUTS + 1, HIDDEN, BATCH, -1).sum(axis=2))
             yield -slopes / (np.linalg.norm(slopes, axis=(0, 1)) + 1e-300)
 
@@ -76,25 +76,27 @@ def untrained(members: int, random: Generator) -> Floats:
 
 
 # A trainer yields the weights after each epoch.
-Trainer = Callable[[Lesson, Floats, int, Generator], Iterator[Floats]]
+Trainer = Callable[[TrainingSet, Floats, int, Generator], Iterator[Floats]]
 
 
 def remembered_gradients(
-    lesson: Lesson, weights: Floats, epochs: int, random: Generator, goal: float = GOAL
+    training_set: TrainingSet, weights: Floats, epochs: int, random: Generator, goal: float = GOAL
 ) -> Iterator[Floats]:
     """Steps along p = g + Σ βᵢ·g[k − i]. The step shrinks to nothing, so that the batches' noise settles."""
     weights = weights.copy()
     remembered = np.zeros((len(REMEMBERED), *weights.shape))
     for epoch in range(epochs):
-        for direction in lesson.directions(weights, random):
+        for direction in training_set.directions(weights, random):
             remembered = np.concatenate([direction[None], remembered[:-1]])
             weights += STEP * (1 - epoch / epochs) ** 2 * np.tensordot(REMEMBERED, remembered, 1) / REMEMBERED.sum()
         yield weights.copy()
-        if epoch % 10 == 9 and lesson.error(weights).max() <= goal:
+        if epoch % 10 == 9 and training_set.error(weights).max() <= goal:
             return
 
 
-def genetic(lesson: Lesson, weights: Floats, epochs: int, random: Generator, spread: float = 0.3) -> Iterator[Floats]:
+def genetic(
+    training_set: TrainingSet, weights: Floats, epochs: int, random: Generator, spread: float = 0.3
+) -> Iterator[Floats]:
     """Crossover, mutation and survival of the best, from a population of `weights` and variations on them.
 
     The paper's factor D, which scales each inherited gene, is normal about 1 with deviation `spread`. That widens for
@@ -104,10 +106,10 @@ def genetic(lesson: Lesson, weights: Floats, epochs: int, random: Generator, spr
     spreads = np.full(members, spread)
     population = weights * random.normal(1, spreads, (POPULATION, *weights.shape))
     population[0] = weights
-    errors = np.array([lesson.error(individual) for individual in population])
+    errors = np.array([training_set.error(individual) for individual in population])
     for _ in range(epochs):
         children = _breed(population, spreads, random)
-        child_errors = np.array([lesson.error(child) for child in children]).reshape(-1, members)
+        child_errors = np.array([training_set.error(child) for child in children]).reshape(-1, members)
         spreads *= np.where((child_errors < np.median(errors, axis=0)).any(axis=0), 1.1, 0.7)
         population, errors = np.concatenate([population, children]), np.concatenate([errors, child_errors])
         best = errors.argsort(axis=0)[:POPULATION]
@@ -127,13 +129,13 @@ def _breed(population: Floats, spreads: Floats, random: Generator) -> Floats:
     return children + mutated * children * MUTATION * random.uniform(-1, 1, children.shape)
 
 
-def hybrid(lesson: Lesson, weights: Floats, epochs: int, random: Generator) -> Iterator[Floats]:
+def hybrid(training_set: TrainingSet, weights: Floats, epochs: int, random: Generator) -> Iterator[Floats]:
     """Remembered gradients, then a genetic search seeded with their result."""
     trained = weights
-    for trained in remembered_gradients(lesson, weights, epochs - int(GENETIC_SHARE * epochs), random, HANDOVER):
+    for trained in remembered_gradients(training_set, weights, epochs - int(GENETIC_SHARE * epochs), random, HANDOVER):
         epochs -= 1
         yield trained
-    yield from genetic(lesson, trained, epochs, random, spread=0.01)
+    yield from genetic(training_set, trained, epochs, random, spread=0.01)
 
 
 TRAINERS: dict[str, Trainer] = {"hybrid": hybrid, "gradient": remembered_gradients, "genetic": genetic}

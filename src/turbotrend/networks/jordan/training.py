@@ -17,7 +17,7 @@ from turbotrend.networks.jordan.committee import (
     Committee,
     changes,
 )
-from turbotrend.networks.jordan.trainers import TRAINERS, Lesson, untrained
+from turbotrend.networks.jordan.trainers import TRAINERS, TrainingSet, untrained
 
 SERIES, LENGTH = 160, 500
 SLOPES = (0.003, 30.0)  # σ a sample
@@ -53,18 +53,18 @@ def _log_uniform(random: Generator, low: float, high: float) -> Floats:
     return np.exp(random.uniform(np.log(low), np.log(high), SERIES))
 
 
-def low_pass_lesson(network: str, shown: Examples, members: int) -> Lesson:
+def low_pass_set(network: str, given: Examples, members: int) -> TrainingSet:
     # A steep ramp may be followed from further behind, or it would outweigh all else.
-    tolerance = 1 + 10 * np.abs(shown.slope[-1:]) * (shown.slope != 0)
-    arrays = (_for_each(members, array) for array in (shown.values, shown.level, tolerance))
-    return Lesson(NETWORKS[network][0], LOW_PASS_RATE, *arrays)
+    tolerance = 1 + 10 * np.abs(given.slope[-1:]) * (given.slope != 0)
+    arrays = (_for_each(members, array) for array in (given.values, given.level, tolerance))
+    return TrainingSet(NETWORKS[network][0], LOW_PASS_RATE, *arrays)
 
 
-def high_pass_lesson(network: str, shown: Examples, levels: Floats) -> Lesson:
+def high_pass_set(network: str, given: Examples, levels: Floats) -> TrainingSet:
     """Each member learns the slope, to a relative error, from the `levels` that its own low-pass filter found."""
-    tolerance = NEGLIGIBLE_SLOPE + np.abs(shown.slope) + 0.05 * np.abs(shown.level) * (shown.slope == 0)
-    arrays = (_for_each(levels.shape[-1], array / CHANGE_UNIT) for array in (shown.slope, tolerance))
-    return Lesson(NETWORKS[network][1], HIGH_PASS_RATE, changes(levels), *arrays)
+    tolerance = NEGLIGIBLE_SLOPE + np.abs(given.slope) + 0.05 * np.abs(given.level) * (given.slope == 0)
+    arrays = (_for_each(levels.shape[-1], array / CHANGE_UNIT) for array in (given.slope, tolerance))
+    return TrainingSet(NETWORKS[network][1], HIGH_PASS_RATE, changes(levels), *arrays)
 
 
 def _for_each(members: int, array: Floats) -> Floats:
@@ -89,14 +89,16 @@ def train(
         raise InputError(f"A committee has 1 to {MAX_MEMBERS} members, and trains for 1 to {MAX_EPOCHS:,} epochs.")
     random = np.random.default_rng(seed)
 
-    def learn(name: str, lesson: Lesson) -> Floats:
+    def learn(name: str, training_set: TrainingSet) -> Floats:
         weights = untrained(members, random)
-        for epoch, trained in enumerate(TRAINERS[trainer](lesson, weights, epochs, random), 1):
+        for epoch, trained in enumerate(TRAINERS[trainer](training_set, weights, epochs, random), 1):
             weights = trained
             progress(f"Training the {name} filters", epoch, epochs)
         return weights.round(6)
 
-    shown = examples(random, healthy)
-    first = low_pass_lesson(network, shown, members)
-    low_pass = learn("low-pass", first)
-    return Committee(network, low_pass, learn("high-pass", high_pass_lesson(network, shown, first.estimates(low_pass))))
+    given = examples(random, healthy)
+    low_pass_training = low_pass_set(network, given, members)
+    low_pass = learn("low-pass", low_pass_training)
+    return Committee(
+        network, low_pass, learn("high-pass", high_pass_set(network, given, low_pass_training.estimates(low_pass)))
+    )

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.networks.plants.layout import Layout
 from turbotrend.networks.plants.nonlinear import USUAL_STAGES, random_start, relax, runs_away
 from turbotrend.networks.plants.recordings import FOLDS, Folds
+from turbotrend.networks.plants.topology import Topology
 from turbotrend.networks.problem import Problem, Recording, on_all_cores
 
 MEMBERS = 24
@@ -23,10 +23,10 @@ def _size(problem: Problem) -> int:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TrialCommittee:
     """Up to half a committee, in which each member was trained without one fold."""
 
-    layout: Layout
+    topology: Topology
     recordings: list[Recording]
     folds: Folds
     rate: float
@@ -34,34 +34,36 @@ class Trial:
     stages: int  # of weight decay, that the members have been through
 
     @classmethod
-    def run(cls, layout: Layout, recordings: list[Recording], folds: Folds, rate: float, seed: int) -> Self:
-        problem, rng = layout.problem(recordings), np.random.default_rng([seed, layout.lags])
-        starts = [random_start(layout, problem, rate, rng) for _ in range(_size(problem) // 2 // FOLDS * FOLDS)]
-        return cls(layout, recordings, folds, rate, starts, stages=0).relaxed(USUAL_STAGES)
+    def run(cls, topology: Topology, recordings: list[Recording], folds: Folds, rate: float, seed: int) -> Self:
+        problem, rng = topology.problem(recordings), np.random.default_rng([seed, topology.lags])
+        starts = [random_start(topology, problem, rate, rng) for _ in range(_size(problem) // 2 // FOLDS * FOLDS)]
+        return cls(topology, recordings, folds, rate, starts, stages=0).relaxed(USUAL_STAGES)
 
     def relaxed(self, stages: int) -> Self:
-        problems = [self.layout.problem(self.folds.hide(self.recordings, fold)) for fold in range(FOLDS)]
+        problems = [self.topology.problem(self.folds.hide(self.recordings, fold)) for fold in range(FOLDS)]
 
         def train(k: int) -> Floats:
-            return relax(self.layout, problems[k % FOLDS], self.members[k], self.rate, range(self.stages, stages))
+            return relax(self.topology, problems[k % FOLDS], self.members[k], self.rate, range(self.stages, stages))
 
         return replace(self, members=on_all_cores(train, range(len(self.members))), stages=stages)
 
-    def unseen(self) -> Floats:
+    def held_out(self) -> Floats:
         """Each row's outputs, according to the members that were not trained on it."""
-        problem = self.layout.problem(self.recordings)
-        runs = [self.layout.predictions(problem, member) for member in self.members]
-        return self.folds.unseen([np.median(runs[fold::FOLDS], axis=0) for fold in range(FOLDS)])
+        problem = self.topology.problem(self.recordings)
+        runs = [self.topology.predictions(problem, member) for member in self.members]
+        return self.folds.held_out([np.median(runs[fold::FOLDS], axis=0) for fold in range(FOLDS)])
 
     def completed(self, seed: int) -> tuple[Problem, list[Floats], bool]:
         """The whole committee, trained on every row, the most typical member first; and whether it stays bounded."""
-        layout, problem, rng = self.layout, self.layout.problem(self.recordings), np.random.default_rng(seed)
-        fresh = [(random_start(layout, problem, self.rate, rng), 0) for _ in range(_size(problem) - len(self.members))]
+        topology, problem, rng = self.topology, self.topology.problem(self.recordings), np.random.default_rng(seed)
+        fresh = [
+            (random_start(topology, problem, self.rate, rng), 0) for _ in range(_size(problem) - len(self.members))
+        ]
         starts = fresh + [(member, self.stages - 1) for member in self.members]
-        found = on_all_cores(lambda s: relax(layout, problem, s[0], self.rate, range(s[1], self.stages)), starts)
+        found = on_all_cores(lambda s: relax(topology, problem, s[0], self.rate, range(s[1], self.stages)), starts)
         found = sorted(found, key=problem.mean_square)[: round(KEPT * len(found))]
-        bounded = [member for member in found if not runs_away(layout, problem.trained(member), problem, self.rate)]
+        bounded = [member for member in found if not runs_away(topology, problem.trained(member), problem, self.rate)]
         members = bounded or found
-        runs = np.array([layout.predictions(problem, member) for member in members])
-        oddness = np.mean((runs - np.median(runs, axis=0)) ** 2, axis=(1, 2))
-        return problem, [members[k] for k in np.argsort(oddness)], bool(bounded)
+        runs = np.array([topology.predictions(problem, member) for member in members])
+        from_median = np.mean((runs - np.median(runs, axis=0)) ** 2, axis=(1, 2))
+        return problem, [members[k] for k in np.argsort(from_median)], bool(bounded)

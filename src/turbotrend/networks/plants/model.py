@@ -9,8 +9,8 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.networks.levenberg import Prior, descend
 from turbotrend.networks.matrix import MatrixNetwork
-from turbotrend.networks.plants.layout import Layout
-from turbotrend.networks.plants.recordings import Scale
+from turbotrend.networks.plants.recordings import Scaling
+from turbotrend.networks.plants.topology import Topology
 from turbotrend.networks.problem import Problem, Recording
 
 RESTING_ROWS = 50  # of zeros, that stand for the past of a plant at rest
@@ -25,11 +25,11 @@ class Member:
     covariance: Floats
 
     @classmethod
-    def trained(cls, layout: Layout, problem: Problem, parameters: Floats) -> Self:
-        states = problem.signals(parameters)[:, layout.neurons("lag", "offset")]
+    def trained(cls, topology: Topology, problem: Problem, parameters: Floats) -> Self:
+        states = problem.signals(parameters)[:, topology.neurons("lag", "offset")]
         covariance = np.atleast_2d(np.cov(states.T))
         # A new recording's offset is independent of its state, whatever a few recordings suggest.
-        together = np.outer(*[np.arange(len(covariance)) < layout.lags] * 2) | np.eye(len(covariance), dtype=bool)
+        together = np.outer(*[np.arange(len(covariance)) < topology.lags] * 2) | np.eye(len(covariance), dtype=bool)
         return cls(problem.trained(parameters), states.mean(axis=0), covariance * together)
 
 
@@ -37,43 +37,43 @@ class Member:
 class PlantModel:
     """Predicts the median of its members' outputs. A linear model has one member; the first is the most typical."""
 
-    layout: Layout
+    topology: Topology
     members: list[Member]
-    inputs: Scale
-    outputs: Scale
+    inputs: Scaling
+    outputs: Scaling
     noise: float  # the mean square error to expect, scaled
 
     def predict(self, inputs: Floats, measured: Floats | None = None) -> Floats:
         """The outputs of a free run: from rest, or from the state that best explains the first rows, `measured`."""
         with np.errstate(invalid="ignore", over="ignore"):  # the caller is told of divergence by the values
-            runs = [self.layout.read(self._run(member, inputs, measured)) for member in self.members]
+            runs = [self.topology.read(self._run(member, inputs, measured)) for member in self.members]
             return self.outputs.undo(np.median(np.nan_to_num(runs, nan=np.inf, posinf=np.inf, neginf=-np.inf), axis=0))
 
     def signals(self, inputs: Floats, measured: Floats | None = None) -> Floats:
         """Every neuron's signal in the first member's run, after each row. They have no unit."""
-        return self._run(self.members[0], inputs, measured)[self.layout.lead : -1]
+        return self._run(self.members[0], inputs, measured)[self.topology.lead : -1]
 
     def _run(self, member: Member, inputs: Floats, measured: Floats | None) -> Floats:
-        fed = self.layout.feed(self.inputs.apply(inputs))
+        fed = self.topology.feed(self.inputs.apply(inputs))
         if measured is not None:
             return member.network.run(fed, self._initial(member, inputs[: len(measured)], measured, True))
         state = self.resting(member)
-        lead = np.tile(state, (self.layout.lead, 1))  # at rest, the tanh neurons have already caught up
-        return np.vstack([lead, member.network.run(fed[self.layout.lead :], state)])
+        lead = np.tile(state, (self.topology.lead, 1))  # at rest, the tanh neurons have already caught up
+        return np.vstack([lead, member.network.run(fed[self.topology.lead :], state)])
 
     def resting(self, member: Member) -> Floats:
         """Every neuron's signal before a run's first row, when no outputs were measured."""
-        if self.layout.at_rest:
+        if self.topology.at_rest:
             return np.zeros(member.network.size)
-        zeros = np.zeros((RESTING_ROWS, self.layout.inputs))
-        initial = self._initial(member, zeros, np.zeros((RESTING_ROWS, self.layout.outputs)), False)
-        state: Floats = member.network.run(self.layout.feed(self.inputs.apply(zeros))[:-1], initial)[-1]
+        zeros = np.zeros((RESTING_ROWS, self.topology.inputs))
+        initial = self._initial(member, zeros, np.zeros((RESTING_ROWS, self.topology.outputs)), False)
+        state: Floats = member.network.run(self.topology.feed(self.inputs.apply(zeros))[:-1], initial)[-1]
         return state
 
     def _initial(self, member: Member, inputs: Floats, outputs: Floats, with_offsets: bool) -> Floats:
         """The likeliest initial state, given some rows."""
-        unknown = tuple(self.layout.neurons("lag", "offset") if with_offsets else self.layout.neurons("lag"))
-        rows = self.layout.problem([Recording(self.inputs.apply(inputs), self.outputs.apply(outputs))]).recordings
+        unknown = tuple(self.topology.neurons("lag", "offset") if with_offsets else self.topology.neurons("lag"))
+        rows = self.topology.problem([Recording(self.inputs.apply(inputs), self.outputs.apply(outputs))]).recordings
         problem = Problem(member.network, rows, np.zeros_like(member.network.weights, dtype=bool), unknown)
         usual, covariance = member.usual[: len(unknown)].copy(), member.covariance[: len(unknown), : len(unknown)]
         variances = np.diag(covariance) + 1e-12 * covariance.max() + 1e-30
@@ -87,26 +87,28 @@ class PlantModel:
             for m in self.members
         ]
         inputs, outputs = ([scale.centre.tolist(), scale.spread.tolist()] for scale in (self.inputs, self.outputs))
-        layout = asdict(self.layout)
-        return {"layout": layout, "members": members, "inputs": inputs, "outputs": outputs, "noise": self.noise}
+        topology = asdict(self.topology)
+        return {"layout": topology, "members": members, "inputs": inputs, "outputs": outputs, "noise": self.noise}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
         """Raises KeyError, TypeError or ValueError if `saved` is damaged."""
-        layout = Layout(**saved["layout"])
+        topology = Topology(**saved["layout"])
         networks = [MatrixNetwork.from_json(member["network"]) for member in saved["members"]]
-        counts = (layout.inputs, layout.outputs, layout.lags, layout.tanhs + 1)
+        counts = (topology.inputs, topology.outputs, topology.lags, topology.tanhs + 1)
         if not networks or not all(0 < count <= networks[0].size for count in counts):
-            raise ValueError("the layout does not match the networks")
-        blank, states = layout.network(layout.blank()), len(layout.neurons("lag", "offset"))
+            raise ValueError("the topology does not match the networks")
+        blank, states = topology.network(topology.blank()), len(topology.neurons("lag", "offset"))
         if any((n.size, n.inputs, n.outputs) != (blank.size, blank.inputs, blank.outputs) for n in networks):
-            raise ValueError("the layout does not match the networks")
+            raise ValueError("the topology does not match the networks")
         members = [
             Member(network, _numbers(member["usual"], states), _numbers(member["covariance"], states, states))
             for network, member in zip(networks, saved["members"], strict=True)
         ]
-        inputs, outputs = (Scale(*_numbers(saved[side], 2, getattr(layout, side))) for side in ("inputs", "outputs"))
-        return cls(layout, members, inputs, outputs, float(_numbers(saved["noise"])))
+        inputs, outputs = (
+            Scaling(*_numbers(saved[side], 2, getattr(topology, side))) for side in ("inputs", "outputs")
+        )
+        return cls(topology, members, inputs, outputs, float(_numbers(saved["noise"])))
 
 
 def _numbers(saved: Any, *shape: int) -> Floats:

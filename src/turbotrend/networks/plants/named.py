@@ -32,7 +32,7 @@ class NamedModel:
         if self.stable:
             return []
         growth = self.plant.members[0].network.growth()
-        if self.plant.layout.tanhs:
+        if self.plant.topology.tanhs:
             return ["the model is unstable: it diverges under long steps of its inputs"]
         if growth > 1 + 1e-9:
             return [f"the model is unstable: it diverges, doubling every {math.log(2) / math.log(growth):,.0f} rows"]
@@ -56,7 +56,7 @@ class NamedModel:
                 raise ValueError(f"its version is {saved['version']}, and this turbotrend reads {VERSION}")
             plant = PlantModel.from_json(saved["plant"])
             inputs, outputs = ([str(name) for name in saved[side]] for side in ("inputs", "outputs"))
-            if (len(inputs), len(set(outputs))) != (plant.layout.inputs, plant.layout.outputs):
+            if (len(inputs), len(set(outputs))) != (plant.topology.inputs, plant.topology.outputs):
                 raise ValueError("its names do not match its network")
             ranges = np.array(saved["input_ranges"], dtype=np.float64).reshape(2, len(inputs))
             return cls(inputs, outputs, plant, ranges, bool(saved["stable"]))

@@ -29,7 +29,7 @@ def gaps(inputs: Floats, longer_than: int) -> list[tuple[int, int]]:
     return sorted((first, end) for first, end in runs.tolist() if end - first > longer_than)
 
 
-def stretches(recordings: list[Recording], bridge: int = LONGEST_BRIDGE) -> list[Recording]:
+def segments(recordings: list[Recording], bridge: int = LONGEST_BRIDGE) -> list[Recording]:
     """Recordings with no input missing: gaps up to `bridge` rows are interpolated, and longer ones start a new one."""
     pieces = []
     for inputs, outputs in recordings:
@@ -54,7 +54,7 @@ def autocorrelation(columns: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Scale:
+class Scaling:
     """Takes columns to the sizes that a network trains well on, and back."""
 
     centre: Floats
@@ -75,14 +75,14 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Scaled:
+class ScaledRecordings:
     recordings: list[Recording]
-    inputs: Scale
-    outputs: Scale
+    inputs: Scaling
+    outputs: Scaling
 
     @classmethod
     def of(cls, recordings: list[Recording], centred: bool) -> Self:
-        inputs, outputs = (Scale.of(side, centred) for side in joined(recordings))
+        inputs, outputs = (Scaling.of(side, centred) for side in joined(recordings))
         return cls([Recording(inputs.apply(u), outputs.apply(y)) for u, y in recordings], inputs, outputs)
 
 
@@ -105,6 +105,6 @@ class Folds:
         hidden = np.split(self.of_row == fold, np.cumsum([len(recording.outputs) for recording in recordings])[:-1])
         return [Recording(u, np.where(rows, np.nan, y)) for (u, y), rows in zip(recordings, hidden, strict=True)]
 
-    def unseen(self, predictions: list[Floats]) -> Floats:
+    def held_out(self, predictions: list[Floats]) -> Floats:
         """From a prediction by each fold's model, the rows that it was not trained on."""
         return np.choose(self.of_row, predictions)

@@ -7,12 +7,12 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.work import Progress, silent
 from turbotrend.networks.evolution import evolve
-from turbotrend.networks.plants.committee import Trial
-from turbotrend.networks.plants.layout import Layout
-from turbotrend.networks.plants.linear import Linear, growing, refine
+from turbotrend.networks.plants.committee import TrialCommittee
+from turbotrend.networks.plants.linear import LinearFit, fits_by_size, refine
 from turbotrend.networks.plants.model import Member, PlantModel
-from turbotrend.networks.plants.nonlinear import DECAYS, pace
-from turbotrend.networks.plants.recordings import FOLDS, Folds, Scaled, autocorrelation, joined, stretches
+from turbotrend.networks.plants.nonlinear import DECAYS, lag_rate
+from turbotrend.networks.plants.recordings import FOLDS, Folds, ScaledRecordings, autocorrelation, joined, segments
+from turbotrend.networks.plants.topology import Topology
 from turbotrend.networks.problem import Problem, Recording, on_all_cores
 
 MOST_RECORDINGS = 200  # each adds its initial state to the parameters
@@ -24,7 +24,7 @@ CLEARLY = 0.9  # of the held-out error: a nonlinear network, or a larger one, mu
 
 @dataclass(frozen=True)
 class Candidate:
-    layout: Layout
+    topology: Topology
     error: float | None  # RMS on held-out rows, as a share of the outputs' standard deviation; None if not validated
 
 
@@ -33,130 +33,132 @@ class Selection:
     model: PlantModel
     recordings: list[Recording]  # as trained on: cut at long gaps
     fitted: Floats  # their free runs, end to end
-    unseen: Floats | None  # the same, each row by a network that was not trained on it
+    held_out: Floats | None  # the same, each row by a network that was not trained on it
     signals: Floats  # of the first member's neurons, in those runs
     candidates: list[Candidate]
     bounded: bool  # whether bounded inputs give bounded outputs
 
 
 @dataclass
-class _Search:
+class _ModelSearch:
     recordings: list[Recording]
     lags: int | None
     seed: int
     candidates: list[Candidate] = field(default_factory=list)
 
-    def layout(self, lags: int, tanhs: int = 0, at_rest: bool = False) -> Layout:
+    def topology(self, lags: int, tanhs: int = 0, at_rest: bool = False) -> Topology:
         inputs, outputs = (side.shape[1] for side in self.recordings[0])
-        return Layout(inputs, outputs, lags, tanhs, at_rest, offsets=not at_rest and len(self.recordings) > 1)
+        return Topology(inputs, outputs, lags, tanhs, at_rest, offsets=not at_rest and len(self.recordings) > 1)
 
-    def scaled(self, layout: Layout) -> Scaled:
-        return Scaled.of(self.recordings, centred=not layout.at_rest)
+    def scaled(self, topology: Topology) -> ScaledRecordings:
+        return ScaledRecordings.of(self.recordings, centred=not topology.at_rest)
 
     @property
     def excited(self) -> bool:
         """Inputs that never move say something only if they were zero before: a step."""
         return bool(np.ptp(joined(self.recordings).inputs, axis=0).any())
 
-    def errors(self, layout: Layout, predictions: Floats) -> Floats:
+    def errors(self, topology: Topology, predictions: Floats) -> Floats:
         measured = joined(self.recordings).outputs
-        errors: Floats = (self.scaled(layout).outputs.undo(predictions) - measured) / np.nanstd(measured, axis=0)
+        errors: Floats = (self.scaled(topology).outputs.undo(predictions) - measured) / np.nanstd(measured, axis=0)
         return errors
 
-    def error(self, layout: Layout, predictions: Floats) -> float:
+    def error(self, topology: Topology, predictions: Floats) -> float:
         known = np.isfinite(joined(self.recordings).outputs)
         with np.errstate(over="ignore"):
-            return float(np.nan_to_num(np.sqrt(np.mean(self.errors(layout, predictions)[known] ** 2)), nan=np.inf))
+            return float(np.nan_to_num(np.sqrt(np.mean(self.errors(topology, predictions)[known] ** 2)), nan=np.inf))
 
-    def scored(self, layout: Layout, unseen: Floats) -> float:
-        error = self.error(layout, unseen)
-        self.candidates.append(Candidate(layout, error))
+    def scored(self, topology: Topology, held_out: Floats) -> float:
+        error = self.error(topology, held_out)
+        self.candidates.append(Candidate(topology, error))
         return error
 
-    def linear_fits(self, at_rest: bool) -> list[Linear]:
-        layout = self.layout(1, at_rest=at_rest)
-        return growing(layout, self.scaled(layout).recordings, self.lags, self.seed)
+    def linear_fits(self, at_rest: bool) -> list[LinearFit]:
+        topology = self.topology(1, at_rest=at_rest)
+        return fits_by_size(topology, self.scaled(topology).recordings, self.lags, self.seed)
 
-    def cross_validated(self, fit: Linear, folds: Folds) -> Floats:
+    def cross_validated(self, fit: LinearFit, folds: Folds) -> Floats:
         def without(fold: int) -> Floats:
-            problem = fit.layout.problem(folds.hide(self.scaled(fit.layout).recordings, fold))
-            return fit.layout.predictions(problem, refine(fit.layout, problem, fit.parameters, steps=12))
+            problem = fit.topology.problem(folds.hide(self.scaled(fit.topology).recordings, fold))
+            return fit.topology.predictions(problem, refine(fit.topology, problem, fit.parameters, steps=12))
 
-        return folds.unseen(on_all_cores(without, range(FOLDS)))
+        return folds.held_out(on_all_cores(without, range(FOLDS)))
 
-    def best_linear(self, fits: list[Linear]) -> tuple[Linear, Floats, Folds]:
+    def best_linear(self, fits: list[LinearFit]) -> tuple[LinearFit, Floats, Folds]:
         """The simplest fit that is within chance of the best on held-out rows."""
-        runs = [(fit.layout, fit.layout.predictions(fit.problem, fit.parameters)) for fit in fits]
+        runs = [(fit.topology, fit.topology.predictions(fit.problem, fit.parameters)) for fit in fits]
         errors = [self.error(*run) for run in runs]
         closest = self.errors(*runs[np.argmin(errors)])
         folds = Folds.beyond(closest)
         contenders = [fit for fit, error in zip(fits, errors, strict=True) if error <= 3 * min(errors)]
         contenders.sort(key=lambda fit: len(fit.parameters))
-        unseen = [self.cross_validated(fit, folds) for fit in contenders]
-        scores = np.array([self.scored(fit.layout, run) for fit, run in zip(contenders, unseen, strict=True)])
+        held_out = [self.cross_validated(fit, folds) for fit in contenders]
+        scores = np.array([self.scored(fit.topology, run) for fit, run in zip(contenders, held_out, strict=True)])
         chosen = np.argmax(scores <= scores.min() * (1 + min(0.05, 2 * folds.run / len(closest))))
-        return contenders[chosen], unseen[chosen], folds
+        return contenders[chosen], held_out[chosen], folds
 
-    def leaves_only_noise(self, fit: Linear) -> bool:
+    def leaves_only_noise(self, fit: LinearFit) -> bool:
         """Under smooth inputs, whatever a model misses is smooth too. So no other can do better than white errors."""
-        errors = np.nan_to_num(self.errors(fit.layout, fit.layout.predictions(fit.problem, fit.parameters)))
+        errors = np.nan_to_num(self.errors(fit.topology, fit.topology.predictions(fit.problem, fit.parameters)))
         white = (np.sum(errors[1:] * errors[:-1], axis=0) < 0.1 * np.sum(errors**2, axis=0)).all()
         dense = np.isfinite(joined(self.recordings).outputs).mean(axis=0).min() > 0.8  # or few rows have a neighbour
         return bool(white and dense and autocorrelation(joined(self.recordings).inputs)[1].min() > 0.7)
 
-    def could_improve(self, linear: Linear, error: float) -> bool:
+    def could_improve(self, linear: LinearFit, error: float) -> bool:
         enough_rows = linear.problem.target_count >= NONLINEAR_ROWS
         return self.excited and enough_rows and error > LINEAR_ENOUGH and not self.leaves_only_noise(linear)
 
-    def best_trial(self, linear: Linear, folds: Folds, tanhs: int | None, progress: Progress) -> tuple[Trial, float]:
+    def best_trial(
+        self, linear: LinearFit, folds: Folds, tanhs: int | None, progress: Progress
+    ) -> tuple[TrialCommittee, float]:
         """Grow the nonlinear network, and then loosen its weight decay, for as long as that clearly helps."""
-        rate = pace(linear.layout.predictions(linear.problem, linear.parameters))
-        smallest = max(2, linear.layout.outputs)
+        rate = lag_rate(linear.topology.predictions(linear.problem, linear.parameters))
+        smallest = max(2, linear.topology.outputs)
         sizes = [self.lags] if self.lags else range(smallest, max(smallest, MOST_NONLINEAR_LAGS) + 1)
-        trials: list[tuple[Trial, float]] = []
+        trials: list[tuple[TrialCommittee, float]] = []
         for lags in sizes:
             progress(f"Trying {lags} lag neurons with tanh neurons", 1, 3)
-            layout = self.layout(lags, tanhs or max(6, lags + linear.layout.inputs + 2))
-            trial = Trial.run(layout, self.scaled(layout).recordings, folds, rate, self.seed)
-            error = self.scored(layout, trial.unseen())
+            topology = self.topology(lags, tanhs or max(6, lags + linear.topology.inputs + 2))
+            trial = TrialCommittee.run(topology, self.scaled(topology).recordings, folds, rate, self.seed)
+            error = self.scored(topology, trial.held_out())
             if trials and error >= CLEARLY * trials[-1][1]:
                 break
             trials.append((trial, error))
         trial, error = trials[-1]
         while trial.stages < len(DECAYS):
             looser = trial.relaxed(trial.stages + 1)
-            if (looser_error := self.error(trial.layout, looser.unseen())) >= CLEARLY * error:
+            if (looser_error := self.error(trial.topology, looser.held_out())) >= CLEARLY * error:
                 break
             trial, error = looser, looser_error
-        self.candidates = [Candidate(c.layout, error) if c.layout == trial.layout else c for c in self.candidates]
+        self.candidates = [Candidate(c.topology, error) if c.topology == trial.topology else c for c in self.candidates]
         return trial, error
 
     def selection(
-        self, layout: Layout, problem: Problem, members: list[Floats], unseen: Floats | None, bounded: bool
+        self, topology: Topology, problem: Problem, members: list[Floats], held_out: Floats | None, bounded: bool
     ) -> Selection:
-        scaled = self.scaled(layout)
-        fitted = np.median([layout.predictions(problem, member) for member in members], axis=0)
-        noise = float(np.nanmean(((fitted if unseen is None else unseen) - joined(scaled.recordings).outputs) ** 2))
-        committee = [Member.trained(layout, problem, member) for member in members]
-        model = PlantModel(layout, committee, scaled.inputs, scaled.outputs, min(noise, 1.0))
-        held_out = None if unseen is None else scaled.outputs.undo(unseen)
-        candidates = self.candidates or [Candidate(layout, None)]
-        signals = layout.signals(problem, members[0])
-        return Selection(model, self.recordings, scaled.outputs.undo(fitted), held_out, signals, candidates, bounded)
+        scaled = self.scaled(topology)
+        fitted = np.median([topology.predictions(problem, member) for member in members], axis=0)
+        noise = float(np.nanmean(((fitted if held_out is None else held_out) - joined(scaled.recordings).outputs) ** 2))
+        committee = [Member.trained(topology, problem, member) for member in members]
+        model = PlantModel(topology, committee, scaled.inputs, scaled.outputs, min(noise, 1.0))
+        unscaled = None if held_out is None else scaled.outputs.undo(held_out)
+        candidates = self.candidates or [Candidate(topology, None)]
+        signals = topology.signals(problem, members[0])
+        return Selection(model, self.recordings, scaled.outputs.undo(fitted), unscaled, signals, candidates, bounded)
 
-    def linear_selection(self, fit: Linear, unseen: Floats | None = None) -> Selection:
+    def linear_selection(self, fit: LinearFit, held_out: Floats | None = None) -> Selection:
         bounded = fit.problem.trained(fit.parameters).growth() < 1 - 1e-9
-        return self.selection(fit.layout, fit.problem, [fit.parameters], unseen, bounded)
+        return self.selection(fit.topology, fit.problem, [fit.parameters], held_out, bounded)
 
 
 def _exact_between_gaps(recordings: list[Recording], lags: int | None, seed: int) -> Selection | None:
-    """A noiseless plant is still exact on the stretches between missing inputs, though not across a bridged gap."""
-    pieces = stretches(recordings, bridge=0)
+    """A noiseless plant is still exact on the segments between missing inputs, though not across a bridged gap."""
+    pieces = segments(recordings, bridge=0)
     inputs = joined(recordings).inputs
     moving = sum(len(piece.inputs) for piece in pieces if np.ptp(piece.inputs, axis=0).all())
     if np.isfinite(inputs).all() or len(pieces) > MOST_RECORDINGS or moving < len(inputs) / 4:
         return None
-    search = _Search(pieces, lags, seed)
+    search = _ModelSearch(pieces, lags, seed)
     fit = search.linear_fits(at_rest=False)[-1]
     return search.linear_selection(fit) if fit.exact and 2 * len(fit.parameters) < fit.problem.target_count else None
 
@@ -169,9 +171,9 @@ def select(
     progress: Progress = silent,
 ) -> Selection:
     """The model that best predicts held-out rows. `lags` and `tanhs` are chosen where they are None."""
-    search = _Search(stretches(recordings), lags, seed)
+    search = _ModelSearch(segments(recordings), lags, seed)
     progress("Trying linear networks", 0, 3)
-    fits: list[Linear] = []
+    fits: list[LinearFit] = []
     for at_rest in (True, False) if search.excited else (True,):
         fits += search.linear_fits(at_rest)
         if fits[-1].exact and not tanhs:
@@ -180,20 +182,20 @@ def select(
             break
     if not tanhs and (exact := _exact_between_gaps(recordings, lags, seed)):
         return exact
-    linear, unseen, folds = search.best_linear(fits)
-    linear_error = search.error(linear.layout, unseen)
+    linear, held_out, folds = search.best_linear(fits)
+    linear_error = search.error(linear.topology, held_out)
     if tanhs or (tanhs is None and search.could_improve(linear, linear_error)):
         trial, error = search.best_trial(linear, folds, tanhs, progress)
         if tanhs or error < CLEARLY * linear_error:
             progress("Training the committee", 2, 3)
             problem, members, bounded = trial.completed(seed)
-            return search.selection(trial.layout, problem, members, trial.unseen(), bounded)
-    return search.linear_selection(linear, unseen)
+            return search.selection(trial.topology, problem, members, trial.held_out(), bounded)
+    return search.linear_selection(linear, held_out)
 
 
 def select_by_evolution(recordings: list[Recording], lags: int, seed: int = 0) -> Selection:
     """As in the paper: a linear network of a given size, from rest, by the evolutionary trainer."""
-    search = _Search(stretches(recordings), lags, seed)
-    layout = search.layout(lags, at_rest=True)
-    problem = layout.problem(search.scaled(layout).recordings)
-    return search.linear_selection(Linear(layout, problem, problem.parameters(evolve(problem, seed).weights)))
+    search = _ModelSearch(segments(recordings), lags, seed)
+    topology = search.topology(lags, at_rest=True)
+    problem = topology.problem(search.scaled(topology).recordings)
+    return search.linear_selection(LinearFit(topology, problem, problem.parameters(evolve(problem, seed).weights)))

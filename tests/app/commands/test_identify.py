@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.paper_plants import three_lags, unseen_input
 from turbotrend.app.pages.signal_graph import signal_graph
 from turbotrend.networks.matrix import Block, MatrixNetwork
+from turbotrend.networks.plants.paper import three_lags, unseen_input
 
 SPEED = "<b>speed</b>, %"
 

@@ -1,7 +1,7 @@
 """Measure how often a method alarms on standard normal scores, from every other row to once in 10¹² rows.
 
-The built-in methods' results ship in `tails.json`, so that calibration simulates nothing. After changing a method,
-write that file again with `python -m turbotrend.detect.tails`.
+The built-in methods' results ship in `thresholds.json`, so that calibration simulates nothing. After changing a method,
+write that file again with `python -m turbotrend.detect.thresholds`.
 """
 
 import json
@@ -15,12 +15,12 @@ from numpy.random import Generator
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
-from turbotrend.detect.method import Method, Tail, loops
+from turbotrend.detect.method import Method, ThresholdTable, loops
 from turbotrend.detect.methods import neural
 from turbotrend.detect.noise import SCORE_LIMIT
 from turbotrend.detect.registry import METHODS
 
-SHIPPED = Path(__file__).with_name("tails.json")
+SHIPPED = Path(__file__).with_name("thresholds.json")
 COUNTED_UP_TO = 3000  # rows between alarms; rarer alarms are reached by subset simulation
 RAREST = 1e12
 HORIZON = 800  # rows in each of the subset simulation's series
@@ -30,11 +30,11 @@ Simulate = Callable[[Floats, float], tuple[int, float]]
 
 
 @lru_cache(maxsize=64)
-def tail_of(method: Method) -> Tail:
-    if method.tail:
-        return method.tail
+def thresholds_of(method: Method) -> ThresholdTable:
+    if method.thresholds:
+        return method.thresholds
     known = method.committee is None and method.name in _shipped()
-    return Tail(**_shipped()[method.name]) if known else measure(method)
+    return ThresholdTable(**_shipped()[method.name]) if known else measure(method)
 
 
 @cache
@@ -42,7 +42,7 @@ def _shipped() -> dict[str, dict[str, list[float]]]:
     return dict(json.loads(SHIPPED.read_bytes()))
 
 
-def measure(method: Method, samples: int = 400, seed: int = 0) -> Tail:
+def measure(method: Method, samples: int = 400, seed: int = 0) -> ThresholdTable:
     """Each point rests on about `samples` alarms or series."""
     random = np.random.default_rng(seed)
     states = np.repeat(method.start(0.0), 2)
@@ -53,7 +53,7 @@ def measure(method: Method, samples: int = 400, seed: int = 0) -> Tail:
 
     points = _count(simulate, samples, random)
     points += _go_rarer(simulate, *points[-1], samples, random)
-    return Tail(*([float(f"{value:.5g}") for value in column] for column in zip(*points, strict=True)))
+    return ThresholdTable(*([float(f"{value:.5g}") for value in column] for column in zip(*points, strict=True)))
 
 
 def _count(simulate: Simulate, samples: int, random: Generator) -> list[tuple[float, float]]:

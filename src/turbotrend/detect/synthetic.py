@@ -1,50 +1,56 @@
-"""Healthy noise of many kinds, for the tests and the benchmarks. Each is `make(random, rows)`."""
+"""Healthy noise of many kinds, on which any method must hold its rate of false alarms."""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.random import Generator
 from scipy.signal import lfilter
 
-SETTLING = 1000
+from turbotrend.core.arrays import Floats
+
+MakeNoise = Callable[[Generator, int], Floats]  # a series of so many rows
+SETTLING = 1000  # rows
 
 
-def filtered(drive, *lag_weights, averaging=(1,)):
+def filtered(drive: Floats, *lag_weights: float, averaging: Sequence[float] = (1,)) -> Floats:
     """An ARMA series, without the rows in which it settles."""
-    return lfilter(averaging, [1, *(-weight for weight in lag_weights)], drive)[SETTLING:]
+    return np.asarray(lfilter(averaging, [1, *(-weight for weight in lag_weights)], drive)[SETTLING:])
 
 
-def white(random, rows):
+def white(random: Generator, rows: int) -> Floats:
     return random.normal(size=rows)
 
 
-def autoregressive(*lag_weights, averaging=(1,)):
+def autoregressive(*lag_weights: float, averaging: Sequence[float] = (1,)) -> MakeNoise:
     return lambda random, rows: filtered(white(random, rows + SETTLING), *lag_weights, averaging=averaging)
 
 
-def spiky(make, share=0.01, size=10):
+def spiky(make: MakeNoise, share: float = 0.01, size: float = 10) -> MakeNoise:
     return lambda random, rows: make(random, rows) + (random.random(rows) < share) * random.normal(0, size, rows)
 
 
-def rounded(make, step):
+def rounded(make: MakeNoise, step: float) -> MakeNoise:
     return lambda random, rows: step * np.round(make(random, rows) / step + random.random())
 
 
-def gappy(make):
-    def with_gaps(random, rows):
+def gappy(make: MakeNoise) -> MakeNoise:
+    def with_gaps(random: Generator, rows: int) -> Floats:
         outages = np.repeat(random.random(rows // 50 + 1) < 0.1, 50)[:rows] & (np.arange(rows) >= 20)
         return np.where(outages | (random.random(rows) < 0.1), np.nan, make(random, rows))
 
     return with_gaps
 
 
-def dropouts(random, rows):
+def dropouts(random: Generator, rows: int) -> Floats:
     return np.where(random.random(rows) < 0.005, -390.0, 600 + SLOW(random, rows))
 
 
-def squalls(random, rows):
+def squalls(random: Generator, rows: int) -> Floats:
     return white(random, rows) * np.exp(0.05 * autoregressive(0.99)(random, rows))
 
 
 SLOW = autoregressive(0.9)
-COMMON = {
+COMMON: dict[str, MakeNoise] = {
     "white": white,
     "AR(1) 0.9": SLOW,
     "AR(3)": autoregressive(1.2, -0.7, 0.3),
@@ -54,7 +60,7 @@ COMMON = {
     "rescaled": lambda random, rows: 7e5 + 1e-3 * white(random, rows),
     "gappy": gappy(white),
 }
-AWKWARD = {
+AWKWARD: dict[str, MakeNoise] = {
     "AR(1) 0.99": autoregressive(0.99),
     "AR(1) −0.7": autoregressive(-0.7),
     "AR(2), smooth": autoregressive(1.8, -0.85),

@@ -17,7 +17,7 @@ ROLES = ("lag", "tanh", "input", "constant", "offset", "output")
 
 
 @dataclass(frozen=True)
-class Layout:
+class Topology:
     """How many neurons of each role there are. They are numbered in the order of `ROLES`."""
 
     inputs: int

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from turbotrend.api.trend import trend
-from turbotrend.detect import tails
+from turbotrend.detect import thresholds as thresholds
 from turbotrend.networks.jordan import training
 
 STRICT = ("--learn", 1000, "--false-alarm-every", 10**6)
@@ -96,8 +96,8 @@ def test_mistakes_are_named(cli, table, options, cause):
 
 def test_a_committee_trained_on_the_users_rows_finds_their_trend(cli, table, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "SERIES", 16)
-    monkeypatch.setattr(tails, "RAREST", 1e5)
-    monkeypatch.setattr(tails, "COUNTED_UP_TO", 200)
+    monkeypatch.setattr(thresholds, "RAREST", 1e5)
+    monkeypatch.setattr(thresholds, "COUNTED_UP_TO", 200)
     saved = tmp_path / "committee.json"
     assert cli("train-trend", table, "--column", "ng", "--save", saved, "--epochs", 5).status == 0
     assert 2000 < trend(table, "tgt", 1000, 10**5, saved).alarms[0].index < 2400

@@ -3,16 +3,19 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
+from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.work import Progress, silent
-from turbotrend.sim.faults import IN_FLIGHT_S
+from turbotrend.sim.faults import Pace
 from turbotrend.sim.fleet import learning_flights, plan_failures, plan_faults, simulate_fleet
+from turbotrend.sim.readings import typed_reading
+from turbotrend.sim.year import FLIGHTS_A_YEAR, Year, simulate_aircraft_year
 
 MAX_AIRCRAFT, MAX_FLIGHTS = 10_000, 2000
 
@@ -20,7 +23,7 @@ MAX_AIRCRAFT, MAX_FLIGHTS = 10_000, 2000
 @dataclass(frozen=True)
 class TrueFault:
     cause: str
-    pace: Literal["in_flight", "across_flights"]
+    pace: Pace
     log: str  # of the onset, without its file's ending
     seconds: int
 
@@ -32,6 +35,17 @@ class SimulatedFleet:
     learn: int  # each aircraft's first flights, this many, are healthy
     engine_hours: float
     faults: dict[str, TrueFault]  # by engine, such as "AC07/2"
+
+
+@dataclass(frozen=True)
+class SimulatedYear:
+    logs: Path  # holds a folder for each aircraft
+    maintenance: Path
+    readings: Path
+    truth: Path
+    learn: int  # each aircraft's first flights, this many, are free of faults
+    engine_hours: float
+    faults: int
 
 
 def simulate(
@@ -50,11 +64,9 @@ def simulate(
     aircraft, or wear of both engines at once), or `sensors` that stick, turn erratic or drop out.
     Logs that are already there are never overwritten or mixed with new ones.
     """
-    if not (1 <= aircraft <= MAX_AIRCRAFT and 1 <= flights <= MAX_FLIGHTS):
-        raise InputError(f"A fleet has 1 to {MAX_AIRCRAFT:,} aircraft, with 1 to {MAX_FLIGHTS:,} flights each.")
+    _check_size(aircraft, flights)
     folder, truth = Path(out, "logs"), Path(out, "truth.json")
-    if truth.exists() or any(folder.glob("*")):
-        raise InputError(f"{out} already holds logs or a truth.json. Name a new folder, or delete those first.")
+    _refuse_to_overwrite(folder, truth)
 
     match faults:
         case "single" | "shared":
@@ -67,20 +79,12 @@ def simulate(
             raise InputError(f"`faults` is single, shared, sensors or none, not {faults!r}.")
     lengths, true_faults = {}, {}
     for done, (tail, logs, its_faults) in enumerate(simulate_fleet(plan, flights, seed), 1):
-        (folder / tail).mkdir(parents=True)
-        for log in logs:
-            if csv:
-                table_of(log).write_csv(folder / tail / f"{log.name}.csv", datetime_format="%Y-%m-%dT%H:%M:%S")
-            else:
-                table_of(log).write_parquet(folder / tail / f"{log.name}.parquet")
+        _write_logs(logs, folder / tail, csv)
         lengths[tail] = {log.name: len(log.seconds) for log in logs}
         for fault in its_faults:
-            sudden = fault.growth_s <= IN_FLIGHT_S
             onset = logs[fault.flight].name, int(fault.seconds)
             for engine in fault.engines:
-                true_faults[f"{tail}/{engine}"] = TrueFault(
-                    fault.cause, "in_flight" if sudden else "across_flights", *onset
-                )
+                true_faults[f"{tail}/{engine}"] = TrueFault(fault.cause, fault.pace, *onset)
         progress("Simulating", done, aircraft)
 
     learn = learning_flights(flights)
@@ -90,8 +94,100 @@ def simulate(
     return SimulatedFleet(folder, truth, learn, hours, true_faults)
 
 
+def simulate_year(
+    out: str | Path,
+    aircraft: int = 12,
+    flights: int = FLIGHTS_A_YEAR,
+    seed: int = 0,
+    *,
+    faults: bool = True,
+    wear: float = 1.0,
+    csv: bool = False,
+    progress: Progress = silent,
+) -> SimulatedYear:
+    """Write a fleet's year in service to `out`: logs/, maintenance.csv, readings.csv and truth.json.
+
+    The engines foul, are washed, and decay; `wear` multiplies all of that. Each aircraft gets about two faults, which
+    are repaired. Files that are already there are never overwritten.
+    """
+    _check_size(aircraft, flights)
+    paths = [Path(out, name) for name in ("logs", "maintenance.csv", "readings.csv", "truth.json")]
+    _refuse_to_overwrite(*paths)
+    folder, maintenance, readings, truth = paths
+
+    entries, typed, truths = [], [], {}
+    for number in range(1, aircraft + 1):
+        year = simulate_aircraft_year(number, flights, seed, faults=None if faults else (), wear=wear)
+        _write_logs(year.logs, folder / year.tail, csv)
+        entries += year.maintenance
+        typed.append(pl.DataFrame([typed_reading(log) for log in year.logs]))
+        truths[year.tail] = truth_of(year)
+        progress("Simulating", number, aircraft)
+
+    for path, table in (maintenance, _maintenance_table(entries)), (readings, pl.concat(typed)):
+        table.sort("date", maintain_order=True).write_csv(path, datetime_format="%Y-%m-%d %H:%M")
+    learn = learning_flights(flights)
+    truth.write_text(json.dumps({"learn": learn, "aircraft": truths}), encoding="utf-8")
+    hours = 2 * sum(sum(each["logs"].values()) for each in truths.values()) / 3600
+    count = sum(len(each["faults"]) for each in truths.values())
+    return SimulatedYear(folder, maintenance, readings, truth, learn, hours, count)
+
+
+def truth_of(year: Year) -> dict[str, Any]:
+    """An aircraft's entry in a year's truth.json."""
+    truth: dict[str, Any] = {
+        "logs": {log.name: int(log.seconds[-1]) + 1 for log in year.logs},
+        "wear_degC": {str(position): rise.round(2).tolist() for position, rise in enumerate(year.tgt_rise.T, 1)},
+        "faults": [
+            {
+                "cause": fault.cause,
+                "positions": list(fault.engines),
+                "pace": fault.pace,
+                "flight": fault.flight,
+                "seconds": int(fault.seconds),
+                "repaired": fault.repaired or len(year.logs),
+            }
+            for fault in year.faults
+        ],
+        "washes": [
+            {"flight": job.flight, "positions": list(job.positions), "recorded": job.recorded}
+            for job in year.jobs
+            if job.kind is EventKind.WASH
+        ],
+    }
+    for job in year.jobs:
+        if job.kind is EventKind.ENGINE_CHANGE:
+            truth["engine_change"] = {"flight": job.flight, "position": job.position}
+    return truth
+
+
 def table_of(log: Log) -> pl.DataFrame:
     """A simulated log as its file holds it."""
     time = np.datetime64(log.start, "us") + log.seconds.astype("timedelta64[s]")
     columns = {log.sources[signal].header: values for signal, values in log.values.items()}
     return pl.DataFrame({"time": time, **columns}, nan_to_null=True)
+
+
+def _maintenance_table(entries: list[Maintenance]) -> pl.DataFrame:
+    rows = [(entry.time, entry.aircraft, str(entry.position or "both"), entry.words) for entry in entries]
+    return pl.DataFrame(rows, {"date": pl.Datetime, "aircraft": str, "engine": str, "event": str}, orient="row")
+
+
+def _write_logs(logs: list[Log], folder: Path, csv: bool) -> None:
+    folder.mkdir(parents=True)
+    for log in logs:
+        if csv:
+            table_of(log).write_csv(folder / f"{log.name}.csv", datetime_format="%Y-%m-%dT%H:%M:%S")
+        else:
+            table_of(log).write_parquet(folder / f"{log.name}.parquet")
+
+
+def _check_size(aircraft: int, flights: int) -> None:
+    if not (1 <= aircraft <= MAX_AIRCRAFT and 1 <= flights <= MAX_FLIGHTS):
+        raise InputError(f"A fleet has 1 to {MAX_AIRCRAFT:,} aircraft, with 1 to {MAX_FLIGHTS:,} flights each.")
+
+
+def _refuse_to_overwrite(logs: Path, *files: Path) -> None:
+    taken = ["logs"] * any(logs.glob("*")) + [file.name for file in files if file.exists()]
+    if taken:
+        raise InputError(f"{logs.parent} already holds {', '.join(taken)}. Name a new folder, or delete those first.")

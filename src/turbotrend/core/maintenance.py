@@ -1,5 +1,7 @@
 """Work done on an aircraft."""
 
+from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
 
@@ -25,3 +27,16 @@ class EventKind(StrEnum):
     @property
     def repairs(self) -> bool:
         return self.replaces_parts or self is EventKind.REPAIR
+
+
+@dataclass(frozen=True)
+class Maintenance:
+    """One entry of a maintenance log."""
+
+    time: datetime  # without a zone, as a `Log`'s start
+    aircraft: str
+    position: int | None  # None for every engine
+    kind: EventKind
+    part: str | None  # the cause that the words point to, such as "compressor" or "sensor_tgt"
+    words: str  # as written
+    has_hour: bool = True  # without one, `time` is the day's start, and the work came at any time of that day

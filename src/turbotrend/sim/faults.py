@@ -46,13 +46,16 @@ DRIFTS = {
     "pressure_altitude": 300.0,
 }
 CAUSES = (*FORMS, *(f"sensor_{channel}" for channel in DRIFTS))
+USUAL_FAULTS = (*FORMS, "sensor_tgt", "sensor_fuel_flow", "sensor_p3", "sensor_torque")
+SHARED_FAULTS = ("sensor_oat", "compressor", "sensor_pressure_altitude", "gas_generator_turbine")
 
 Manner = Literal["drift", "stuck", "erratic", "dropout"]
+Pace = Literal["in_flight", "across_flights"]
 
 
 @dataclass(frozen=True)
 class Fault:
-    """A fault that grows steadily from its onset to its full size, and then stays."""
+    """A fault that grows steadily from its onset to its full size, and then stays until it is repaired."""
 
     cause: str  # one of `CAUSES`
     engine: int | None = 1  # None for both at once; a shared sensor belongs to neither
@@ -62,6 +65,7 @@ class Fault:
     size: float = 1.0  # times the typical; a sensor that reads low has a negative one
     form: float = 0.5  # from 0 to 1, between the cause's two `FORMS`
     manner: Manner = "drift"  # a sensor can also fail outright, from the onset on
+    repaired: int | None = None  # the first flight without it
 
     def __post_init__(self) -> None:
         if self.cause not in CAUSES:
@@ -70,6 +74,12 @@ class Fault:
             raise InputError(f"A fault's engine is 1, 2, or None for both, not {self.engine!r}.")
         if self.manner != "drift" and self.cause in FORMS:
             raise InputError(f"Only a sensor can be {self.manner}, and {self.cause} is none.")
+        if self.repaired is not None and self.repaired <= self.flight:
+            raise InputError(f"A fault of flight {self.flight} cannot be repaired before flight {self.repaired}.")
+
+    @property
+    def pace(self) -> Pace:
+        return "in_flight" if self.growth_s <= IN_FLIGHT_S else "across_flights"
 
     @property
     def engines(self) -> tuple[int, ...]:

@@ -14,14 +14,12 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import CHANNELS, Signal
-from turbotrend.core.log import Log, Source
+from turbotrend.core.log import Log
 from turbotrend.core.work import CORES
-from turbotrend.sim.faults import ACROSS_FLIGHTS_S, FORMS, IN_FLIGHT_S, Fault, Manner
-from turbotrend.sim.flight import CONDITION, ENGINE_CHANNELS, fly
-from turbotrend.sim.mission import Base, draw_mission
-from turbotrend.sim.sensors import SENSORS, measure, record
+from turbotrend.sim.engine import Design
+from turbotrend.sim.faults import ACROSS_FLIGHTS_S, FORMS, IN_FLIGHT_S, SHARED_FAULTS, USUAL_FAULTS, Fault, Manner
+from turbotrend.sim.helicopter import Helicopter, tail_of
+from turbotrend.sim.mission import Base
 
 __all__ = [
     "Aircraft",
@@ -32,21 +30,6 @@ __all__ = [
     "simulate_aircraft",
     "simulate_fleet",
 ]
-
-AIR_CHANNELS = ("oat", "pressure_altitude", "ias")
-SIGNALS = (*(Signal(name, engine) for engine in (1, 2) for name in ENGINE_CHANNELS), *map(Signal, AIR_CHANNELS))
-SOURCES = {
-    signal: Source(f"{f'E{signal.engine} ' if signal.engine else ''}{signal.channel} ({unit})", unit)
-    for signal in SIGNALS
-    for unit in [CHANNELS[signal.channel].unit]
-}
-
-# Standard deviations of each item of `CONDITION`.
-BUILD_SPREAD = np.array([0.01, 0.006, 0.008, 0.006, 0.008, 0.006, 0, 0.06, 0.025])  # from engine to engine
-DAILY_SPREAD = np.array([0.0015, 0.0007, 0, 0.0004, 0, 0, 0, 0.015, 0])  # humidity and wind: the same for both
-
-USUAL_FAULTS = (*FORMS, "sensor_tgt", "sensor_fuel_flow", "sensor_p3", "sensor_torque")
-SHARED_FAULTS = ("sensor_oat", "compressor", "sensor_pressure_altitude", "gas_generator_turbine")
 
 
 class Aircraft(NamedTuple):
@@ -62,31 +45,9 @@ def simulate_aircraft(number: int = 1, flights: int = 32, faults: Sequence[Fault
     a run without faults is the exact healthy twin of a run with them.
     """
     rng, fault_rng = (np.random.default_rng([seed, number, stream]) for stream in (0, 1))
-    base, rigging = Base.draw(rng), rng.normal(0, 0.01)
-    build = rng.normal(0, BUILD_SPREAD, (2, len(CONDITION)))
-    calibration = rng.normal(size=len(SIGNALS))
-    ages: dict[Fault, Floats] = {}  # seconds since each begun fault's onset, at each row of this flight
-    logs = []
-    for flight in range(flights):
-        start, *ground = base.next_departure(flight, rng)
-        mission = draw_mission(ground[0], ground[1], rng)
-        seconds = np.arange(len(mission.load), dtype=float)
-        ages = {fault: age[-1] + 1 + seconds for fault, age in ages.items()}
-        ages |= {fault: seconds - fault.seconds for fault in faults if fault.flight == flight}
-
-        condition = _condition(build + rng.normal(0, DAILY_SPREAD), ages, len(seconds))
-        engines = fly(mission, condition, rigging, rng).reshape(-1, len(seconds))
-        truths = (*engines, *(getattr(mission, name) for name in AIR_CHANNELS))
-        values = {}
-        for signal, truth, error in zip(SIGNALS, truths, calibration, strict=True):
-            sensor = SENSORS[signal.channel]
-            readings = measure(truth, sensor, error, rng)
-            for fault, age in ages.items():
-                if fault.strikes(signal):
-                    readings = fault.corrupt(readings, signal.channel, age, fault_rng)
-            values[signal] = record(readings, sensor)
-        logs.append(Log(f"{start:%Y%m%d_%H%M}", seconds, values, start, _tail(number), SOURCES))
-    return logs
+    base = Base.draw(rng)
+    helicopter = Helicopter(tail_of(number), Design(), faults, rng, fault_rng)
+    return [helicopter.fly(base.next_departure(day, rng)) for day in range(flights)]
 
 
 def simulate_fleet(plan: Sequence[Sequence[Fault]], flights: int = 32, seed: int = 0) -> Iterator[Aircraft]:
@@ -95,7 +56,7 @@ def simulate_fleet(plan: Sequence[Sequence[Fault]], flights: int = 32, seed: int
 
         def make(number: int) -> Aircraft:
             faults = plan[number - 1]
-            return Aircraft(_tail(number), simulate_aircraft(number, flights, faults, seed), faults)
+            return Aircraft(tail_of(number), simulate_aircraft(number, flights, faults, seed), faults)
 
         ahead: deque[Future[Aircraft]] = deque()
         for number in range(1, len(plan) + 1):
@@ -141,15 +102,3 @@ def plan_failures(aircraft: int = 24, flights: int = 32, seed: int = 0) -> list[
         ]
         for faults in plan_faults(aircraft, flights, seed)
     ]
-
-
-def _condition(healthy: Floats, ages: dict[Fault, Floats], rows: int) -> Floats:
-    condition = np.repeat(healthy[:, :, None], rows, axis=2)
-    for fault, age in ages.items():
-        for name, change in fault.changes().items():
-            condition[np.array(fault.engines) - 1, CONDITION.index(name)] += change * fault.progress(age)
-    return condition
-
-
-def _tail(number: int) -> str:
-    return f"AC{number:02d}"

@@ -21,13 +21,12 @@ START_S, RUN_DOWN_S = 42, 65
 _balance = kernel(balance)
 
 
-def fly(mission: Mission, condition: Floats, rigging: float, rng: np.random.Generator) -> Floats:
+def fly(design: Design, mission: Mission, condition: Floats, rigging: float, rng: np.random.Generator) -> Floats:
     """What perfect sensors would read, as [engine, channel of `ENGINE_CHANNELS`, second].
 
     `condition` is [engine, item of `CONDITION`, second]. `rigging` is the share of the load by which the governor
     favours the left engine.
     """
-    design = Design()
     truth = np.empty((2, len(ENGINE_CHANNELS), len(mission.load)))
     _run(design, size_throats(design), mission, condition, rigging, truth)
     for engine, first_turn in zip(truth, rng.permutation([8, 62]), strict=True):

@@ -30,6 +30,14 @@ class Mission(NamedTuple):
     bleed: Floats  # share of each engine's air that goes to heating and anti-ice
 
 
+class Departure(NamedTuple):
+    """When a flight starts, and the air on the ground then."""
+
+    time: datetime
+    oat: float  # °C
+    pressure_altitude: float  # m
+
+
 @dataclass
 class Base:
     """An airfield and its weather, which carries over from day to day."""
@@ -44,13 +52,13 @@ class Base:
         elevation = rng.triangular(0, 100, 1200)
         return cls(elevation, rng.uniform(6, 24) - LAPSE_K_PER_M * elevation, rng.uniform(6, 14), rng.normal(0, 5))
 
-    def next_departure(self, day: int, rng: np.random.Generator) -> tuple[datetime, float, float]:
-        """The day's start time, and the air temperature and pressure altitude on the ground then."""
+    def next_departure(self, day: int, rng: np.random.Generator) -> Departure:
+        """`day` counts from `FIRST_DAY`."""
         start = FIRST_DAY + timedelta(days=day, minutes=int(rng.integers(6 * 60, 16 * 60)))
         self.warm_spell = 0.7 * self.warm_spell + rng.normal(0, 3.6)
         yearly = self.season * np.cos(2 * np.pi * (start.timetuple().tm_yday - 200) / 365)
         daily = 4 * np.cos(2 * np.pi * (start.hour - 15) / 24)
-        return start, self.mean_oat + yearly + daily + self.warm_spell, self.elevation + rng.normal(0, 70)
+        return Departure(start, self.mean_oat + yearly + daily + self.warm_spell, self.elevation + rng.normal(0, 70))
 
 
 def draw_mission(ground_oat: float, ground_altitude: float, rng: np.random.Generator) -> Mission:

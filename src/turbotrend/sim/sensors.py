@@ -38,18 +38,21 @@ SENSORS = {
 WANDER_S = 40.0
 
 
-def measure(truth: Floats, sensor: Sensor, calibration: float, rng: np.random.Generator) -> Floats:
-    """One flight's readings. `calibration` is this sensor's own error, in standard deviations."""
-    rows = len(truth)
+def measure(truth: Floats, sensor: Sensor, calibration: float, rng: np.random.Generator, step_s: int = 1) -> Floats:
+    """One flight's readings, one every `step_s`, of a `truth` that has a value a second.
+
+    `calibration` is this sensor's own error, in standard deviations.
+    """
+    rows = len(truth[::step_s])
     bias = calibration * sensor.calibration + rng.normal(0, sensor.offset)
     readings = np.empty(rows)
-    _respond(truth, sensor, bias, rng.standard_normal((2, rows)), readings)
+    _respond(truth, sensor, bias, rng.standard_normal((2, rows)), step_s, readings)
     for _ in range(rng.poisson(SPIKES_PER_HOUR * rows / 3600)):
         row = rng.integers(rows)
         readings[row] *= 1 + rng.choice([-1, 1]) * rng.uniform(0.02, 0.08)
-    for _ in range(rng.poisson(DROPOUTS_PER_HOUR * rows / 3600)):
+    for _ in range(rng.poisson(DROPOUTS_PER_HOUR * len(truth) / 3600)):
         row = rng.integers(rows)
-        readings[row : row + rng.integers(1, 5)] = np.nan
+        readings[row : row + max(1, int(rng.integers(1, 5)) // step_s)] = np.nan
     return readings
 
 
@@ -60,12 +63,13 @@ def record(readings: Floats, sensor: Sensor) -> Floats:
 
 
 @kernel
-def _respond(truth: Floats, sensor: Sensor, bias: float, noise: Floats, readings: Floats) -> None:
+def _respond(truth: Floats, sensor: Sensor, bias: float, noise: Floats, step_s: int, readings: Floats) -> None:
     follow = 1 - np.exp(-1 / sensor.lag_s) if sensor.lag_s else 1.0
-    keep = np.exp(-1 / WANDER_S)
+    keep = np.exp(-step_s / WANDER_S)
     lagged, wander, kick = truth[0], noise[0, -1], (1 - keep**2) ** 0.5
-    for row in range(len(truth)):
-        lagged += follow * (truth[row] - lagged)
+    for row in range(len(readings)):
+        for second in range(max(0, (row - 1) * step_s + 1), row * step_s + 1):
+            lagged += follow * (truth[second] - lagged)
         wander = keep * wander + kick * noise[0, row]
         scale = lagged / sensor.cruise if sensor.cruise else 1.0
         white = sensor.white * noise[1, row] * min(1.0, 5 * scale)  # at rest such a sensor reads a clean 0

@@ -10,9 +10,10 @@ import polars as pl
 
 from turbotrend.api.extras import needs_extra
 from turbotrend.core.errors import InputError
+from turbotrend.core.saving import check_replaceable, is_of_format
 from turbotrend.detect.methods import neural
 from turbotrend.live import aircraft_model
-from turbotrend.live.aircraft_model import AircraftModel, begins_with, check_replaceable
+from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.networks.plants import named
 
 if TYPE_CHECKING:
@@ -66,10 +67,10 @@ def _steps(path: Path) -> list["OnnxStep"]:
         from turbotrend.export.plant import plant_step
     if not path.is_file():
         raise InputError(f"there is no model at {path}: `turbotrend learn` or `turbotrend identify` makes one")
-    if begins_with(path, named.FORMAT):
+    if is_of_format(path, named.FORMAT):
         return [plant_step(named.NamedModel.load(path))]
     steps = []
-    if begins_with(path, aircraft_model.FORMAT):
+    if is_of_format(path, aircraft_model.FORMAT):
         model, committee = AircraftModel.load(path), neural.METHODS["jordan"]().committee
         maps = model.baseline.maps
         learned = [engine for engine, weights in enumerate(maps.weights) if not np.isnan(weights).all()]

@@ -9,11 +9,12 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.regime import Regime
+from turbotrend.core.saving import check_replaceable
 from turbotrend.core.work import Progress
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.sources.files import Input
-from turbotrend.live.aircraft_model import FORMAT, AircraftModel, check_replaceable
+from turbotrend.live.aircraft_model import FORMAT, AircraftModel
 from turbotrend.monitor import together
 from turbotrend.monitor.baselines import learn_baselines, pools
 from turbotrend.monitor.monitor import Monitor

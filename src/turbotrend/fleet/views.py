@@ -7,18 +7,17 @@ from sqlalchemy import select
 
 from turbotrend.assessment.results import Analysis, Engine
 from turbotrend.core.maintenance import EventKind
-from turbotrend.fleet import saving
+from turbotrend.core.saving import garbage_collection_paused
 from turbotrend.fleet.cache import chain, ranking
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.cache.logbook import unpack
-from turbotrend.fleet.cache.replay import Replay
+from turbotrend.fleet.cache.replay import BASELINE, Replay
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAlert, StoredBaseline, StoredFlight, StoredLog
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.installations import installations, restarts, serial_at
 from turbotrend.fleet.results import Case, EngineFile, Mark, NotFoundError, Stint
 from turbotrend.fleet.washes import recovery
-from turbotrend.monitor.baselines import Baseline
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.traces import Trace, trace
 
@@ -33,7 +32,7 @@ def assess(store: Store, aircraft: str) -> Assessment:
     return Assessment(store, replay, known, list(store.session.scalars(query.order_by(StoredAlert.place))))
 
 
-@saving.unswept()
+@garbage_collection_paused()
 def engine_file(store: Store, engine_id: str, today: datetime) -> EngineFile:
     aircraft, position = store.engine(engine_id)
     return _file(assess(store, aircraft), position, today)
@@ -120,7 +119,7 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
         saved = store.session.scalar(baselines.where(first <= row.number).order_by(first.desc()))
     log = store.vault.read_log(store.get(StoredLog, row.log, "log").samples, store.profile)
     stretches = [each for each in digest(log, store.profile) if each.flight_start == flight.first_s]
-    return trace(stretches, position, saving.load(Baseline, saved) if saved else None, store.profile)
+    return trace(stretches, position, BASELINE.load(saved) if saved else None, store.profile)
 
 
 def analysis(

@@ -13,6 +13,7 @@ from turbotrend.baseline.screening import Readings
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
 from turbotrend.core.profile import Profile
+from turbotrend.core.saving import is_of_format
 from turbotrend.ingest.parsing.mapping import ColumnMap
 from turbotrend.monitor.baselines import Baseline
 from turbotrend.monitor.state import State
@@ -57,7 +58,7 @@ class AircraftModel:
     def load(cls, path: Path) -> Self:
         if not path.is_file():
             raise InputError(f"there is no model at {path}: make one with `turbotrend learn LOGS --save {path}`")
-        if not begins_with(path, FORMAT) or path.stat().st_size > LARGEST_FILE:
+        if not is_of_format(path, FORMAT) or path.stat().st_size > LARGEST_FILE:
             raise InputError(f"{path} is not a model that `turbotrend learn` saved")
         try:
             saved = json.loads(path.read_bytes())
@@ -74,15 +75,3 @@ class AircraftModel:
 @cache
 def _adapter() -> TypeAdapter[AircraftModel]:
     return TypeAdapter(AircraftModel)
-
-
-def begins_with(path: Path, kind: str) -> bool:
-    """Whether a file says that it is of this format."""
-    with path.open("rb") as file:
-        return f'"{kind}"'.encode() in file.read(200)
-
-
-def check_replaceable(path: Path, kind: str) -> None:
-    """A file may replace one of its own kind. It must not replace a log that was named by a slip."""
-    if path.exists() and not (path.is_file() and (begins_with(path, kind) or not path.stat().st_size)):
-        raise InputError(f"{path} exists and is not a {kind}, so it was left alone: name another file")

@@ -13,9 +13,10 @@ from pydantic import ConfigDict, TypeAdapter
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
+from turbotrend.core.saving import check_replaceable
 from turbotrend.ingest.parsing.rows import Rows
 from turbotrend.ingest.time.times import moment
-from turbotrend.live.aircraft_model import AircraftModel, check_replaceable
+from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import Decoder
 from turbotrend.live.follower import Follower, Place, load_kernels
 from turbotrend.live.journal import Journal

@@ -11,27 +11,31 @@ import numpy as np
 from sqlalchemy import delete, insert, select, update
 
 from turbotrend.core.regime import Regime
-from turbotrend.fleet import saving
+from turbotrend.core.saving import Codec
+from turbotrend.fleet.cache import UNREADABLE
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredFlight
 from turbotrend.monitor.logbook import EngineFlight, Flight
 
 Runs = list[tuple[Regime, float]]
+_FLIGHT = Codec(Flight, None, UNREADABLE)
+_ENGINE_FLIGHT = Codec(EngineFlight, None, UNREADABLE)
+_RUNS = Codec(Runs, None, UNREADABLE)
 
 
 def pack(flight: Flight) -> bytes:
     """A line for the flight and one for each engine, whose parts are split by tabs, so that each can be read alone."""
     engines = [
-        b"%d\t%b\t%b" % (position, saving.dump(EngineFlight, replace(own, regimes=[])), saving.dump(Runs, own.regimes))
+        b"%d\t%b\t%b" % (position, _ENGINE_FLIGHT.dump(replace(own, regimes=[])), _RUNS.dump(own.regimes))
         for position, own in flight.engines.items()
     ]
-    return b"\n".join([saving.dump(Flight, replace(flight, engines={})), *engines])
+    return b"\n".join([_FLIGHT.dump(replace(flight, engines={})), *engines])
 
 
 def unpack(entries: list[bytes], only: int | None = None, regimes_from: int = 0) -> list[Flight]:
     """With `only` one engine, its regimes may be left out of the flights before `regimes_from`."""
     lines = [entry.split(b"\n") for entry in entries]
-    flights = saving.load_all(Flight, [own[0] for own in lines])
+    flights = _FLIGHT.load_all([own[0] for own in lines])
     mark = b"" if only is None else b"%d\t" % only
     wanted = [
         (flight, line.split(b"\t"))
@@ -39,10 +43,10 @@ def unpack(entries: list[bytes], only: int | None = None, regimes_from: int = 0)
         for line in own[1:]
         if line.startswith(mark)
     ]
-    engines = saving.load_all(EngineFlight, [parts[1] for _, parts in wanted])
+    engines = _ENGINE_FLIGHT.load_all([parts[1] for _, parts in wanted])
     for (flight, parts), own in zip(wanted, engines, strict=True):
         flight.engines[int(parts[0])] = own
-    regimes = saving.load_all(Runs, [parts[2] for _, parts in wanted[regimes_from:]])
+    regimes = _RUNS.load_all([parts[2] for _, parts in wanted[regimes_from:]])
     for own, runs in zip(engines[regimes_from:], regimes, strict=True):
         own.regimes = runs
     return flights

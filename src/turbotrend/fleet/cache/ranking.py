@@ -11,7 +11,8 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Status
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
-from turbotrend.fleet import saving
+from turbotrend.core.saving import Codec
+from turbotrend.fleet.cache import UNREADABLE
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEngine
 from turbotrend.fleet.records.cases import travelling
@@ -29,6 +30,9 @@ class Brief:
     sources: list[tuple[Signal, Source]]
 
 
+_BRIEF = Codec(Brief, None, UNREADABLE)
+
+
 def pack(engine: Engine) -> tuple[bytes, bytes]:
     wanted = {"tgt", *(channel for alert in engine.alerts for channel in [*alert.channels[:1], *alert.shifts][:2])}
     trends = {channel: trend for channel, trend in engine.trends.items() if channel in wanted}
@@ -40,7 +44,7 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
         (signal, source) for signal, source in engine.sources.items() if signal.engine in (engine.position, None)
     ]
     light = replace(engine, flights=[], trends={}, regimes=[], sources={}, usage=None, oil=None, margin=margin)
-    return saving.dump(Brief, Brief(light, list(trends), sources)), recent.tobytes()
+    return _BRIEF.dump(Brief(light, list(trends), sources)), recent.tobytes()
 
 
 def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[Standing]:
@@ -48,7 +52,7 @@ def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[S
     own = [StoredEngine.aircraft == store.aircraft(aircraft).name] if aircraft else []
     rows, unsettled = store.session.scalars(select(StoredEngine).where(*own)).all(), travelling(store)
     found = []
-    for row, brief in zip(rows, saving.load_all(Brief, [row.brief for row in rows]), strict=True):
+    for row, brief in zip(rows, _BRIEF.load_all([row.brief for row in rows]), strict=True):
         recent = np.frombuffer(row.recent, "<f8").reshape(len(brief.channels), len(_SERIES), -1 if row.recent else 0)
         trends = {channel: Trend(*series) for channel, series in zip(brief.channels, recent, strict=True)}
         engine = replace(brief.engine, trends=trends, sources=dict(brief.sources))

@@ -11,7 +11,8 @@ from typing import cast
 from sqlalchemy import ColumnElement, delete, select, update
 
 from turbotrend.baseline.screening import Readings
-from turbotrend.fleet import saving
+from turbotrend.core.saving import Codec
+from turbotrend.fleet.cache import UNREADABLE
 from turbotrend.fleet.cache.logbook import Logbook
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Checkpoint, StoredBaseline, StoredLog
@@ -23,6 +24,9 @@ from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.state import ENOUGH_FLIGHTS, Learning, State
 
 CHECKPOINT_EVERY = 50  # logs: the most that a late flight has redone before its own place
+BASELINE = Codec(Baseline, None, UNREADABLE)
+_STATE = Codec(State, None, UNREADABLE)
+_NUMBERS = Codec(list[int], None, UNREADABLE)
 
 
 def rewind(store: Store, aircraft: str, *outdated: ColumnElement[bool]) -> None:
@@ -37,11 +41,11 @@ class Replay:
         self.aircraft, self._store, self._learn = aircraft, store, store.aircraft(aircraft).learn
         latest = select(Checkpoint).where(Checkpoint.aircraft == aircraft).order_by(Checkpoint.logs.desc()).limit(1)
         start = None if afresh else store.session.scalar(latest)
-        state = saving.load(State, start.state) if start else State(Learning(None, self._learn))
+        state = _STATE.load(start.state) if start else State(Learning(None, self._learn))
         self.logbook = Logbook(store, aircraft, start.flights if start else 0)
         state.logbook = cast(list[Flight], self.logbook)
         self.monitor = Monitor(store.profile, state=state)
-        self.raised_in = saving.load(list[int], start.raised_in) if start else []  # each alert's flight
+        self.raised_in = _NUMBERS.load(start.raised_in) if start else []  # each alert's flight
         self._logs, self._until, self._lesson = (
             (start.logs, start.until, start.lesson) if start else (0, datetime.min, "")
         )
@@ -58,10 +62,10 @@ class Replay:
     def known_baseline(self) -> Baseline | None:
         """The one that these very flights have taught before."""
         stored = self._store.session.get(StoredBaseline, (self.aircraft, self._key()))
-        return saving.load(Baseline, stored.learned) if stored else None
+        return BASELINE.load(stored.learned) if stored else None
 
     def adopt(self, baseline: Baseline | None) -> None:
-        key, learned = self._key(), baseline and saving.dump(Baseline, baseline)
+        key, learned = self._key(), baseline and BASELINE.dump(baseline)
         self.monitor.adopt(baseline)
         self._note_alerts()
         if learned and (joined := self.monitor.state.baseline):
@@ -72,7 +76,7 @@ class Replay:
                     lesson=key,
                     first_flight=len(self.logbook),
                     learned=learned,
-                    joined=saving.dump(Baseline, joined),
+                    joined=BASELINE.dump(joined),
                 )
             )
 
@@ -148,6 +152,6 @@ class Replay:
             until=self._until,
             lasting=lasting,
             lesson=self._lesson,
-            raised_in=saving.dump(list[int], self.raised_in),
-            state=saving.dump(State, replace(self.monitor.state, logbook=[])),
+            raised_in=_NUMBERS.dump(self.raised_in),
+            state=_STATE.dump(replace(self.monitor.state, logbook=[])),
         )

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from sqlalchemy import delete
 
-from turbotrend.core.findings import Alert
-from turbotrend.fleet import saving
+from turbotrend.core.saving import garbage_collection_paused
 from turbotrend.fleet.cache import chain, ranking
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.cache.replay import Replay
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, Review, StoredEngine, Verdict
 from turbotrend.fleet.records import cases
-from turbotrend.fleet.records.dismissals import Extent, why_it_is_back
+from turbotrend.fleet.records.dismissals import EXTENT, why_it_is_back
 from turbotrend.fleet.records.installations import serial_at
 from turbotrend.fleet.results import Installation
+from turbotrend.monitor.formats import ALERT
 
 
-@saving.unswept()
+@garbage_collection_paused()
 def conclude(store: Store, replay: Replay, known: list[Installation]) -> None:
     """Write down an aircraft's alerts, and each engine's line in the fleet's list."""
     state, aircraft = replay.monitor.state, replay.aircraft
@@ -33,7 +33,7 @@ def conclude(store: Store, replay: Replay, known: list[Installation]) -> None:
         places, numbers = now.places(engine), now.contents.numbers(engine.position)
         for place, alert in zip(places, engine.alerts, strict=True):
             row = now.rows[place]
-            row.alert, row.active = saving.dump(Alert, alert), now.is_active(place)
+            row.alert, row.active = ALERT.dump(alert), now.is_active(place)
             row.left_with = now.left_with(place)
             row.flight = min(bisect_left(numbers, replay.raised_in[place]), len(numbers) - 1)
         active = {place: alert for place, alert in zip(places, engine.alerts, strict=True) if now.is_active(place)}
@@ -57,7 +57,7 @@ def _reopen(now: Assessment) -> None:
     for place in now.dismissed():
         review = now.decision(place)
         assert review and review.extent
-        if why := why_it_is_back(saving.load(Extent, review.extent), extents[place], now.store.profile):
+        if why := why_it_is_back(EXTENT.load(review.extent), extents[place], now.store.profile):
             reopened = Review(alert=review.alert, verdict=Verdict.REOPENED, by=PROGRAM, why=why)
             now.store.session.add(reopened)
             now.reviews[review.alert].append(reopened)

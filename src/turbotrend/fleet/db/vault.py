@@ -21,8 +21,8 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
-from turbotrend.fleet import saving
 from turbotrend.monitor.digest import Header
+from turbotrend.monitor.formats import LOG_HEADER
 
 ORIGINALS, SAMPLES, INCOMING = "originals", "samples", "incoming"
 NAME = re.compile(rf"({ORIGINALS}|{SAMPLES})/[0-9a-f]{{2}}/[0-9a-f]{{64}}")
@@ -77,7 +77,7 @@ class Vault:
 
     def stage_samples(self, log: Log) -> Staged:
         columns = {"seconds": log.seconds} | {_column(signal): values for signal, values in log.values.items()}
-        content, header = io.BytesIO(), saving.dump(Header, Header.of(log)).decode()
+        content, header = io.BytesIO(), LOG_HEADER.dump(Header.of(log)).decode()
         pl.DataFrame(columns).write_parquet(content, statistics=False, metadata={"turbotrend": header})
         content.seek(0)
         return self.stage(SAMPLES, content)
@@ -101,7 +101,7 @@ class Vault:
             content = b""
         if name_of(SAMPLES, io.BytesIO(content)) != name:
             raise InputError(f"{path} is missing or damaged: copy it from a backup, or restore one into a new folder")
-        header = saving.load(Header, pl.read_parquet_metadata(content)["turbotrend"])
+        header = LOG_HEADER.load(pl.read_parquet_metadata(content)["turbotrend"])
         table = pl.read_parquet(content, parallel="none")
         values = {s: table[_column(s)].to_numpy(writable=True) for s in header.signals if s.channel in profile.channels}
         return Log(header.name, table["seconds"].to_numpy(writable=True), values, header.start, None, header.units)

@@ -13,7 +13,6 @@ from sqlalchemy import func, select
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
-from turbotrend.fleet import saving
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store, signed, text
@@ -147,7 +146,7 @@ def _enter(store: Store, fleet: dict[str, list[Newcomer]], arrivals: Arrivals, n
                 samples=log.entry.kept.staged.name,
                 map_file=map_file,
                 settled=log.file.path not in unsettled,
-                marks=saving.dump(placing.Marks, placing.Marks.of(log.entry.identity, log.entry.levels)),
+                marks=placing.MARKS.dump(placing.Marks.of(log.entry.identity, log.entry.levels)),
             )
             for log in own
         ]

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, and_, or_, select, update
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log, Source
-from turbotrend.fleet import saving
+from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Aircraft, Checkpoint, StoredLog
@@ -19,6 +19,7 @@ from turbotrend.ingest.identity.aircraft import Identity, flight_order, same_fli
 from turbotrend.ingest.identity.unit_changes import Levels
 from turbotrend.ingest.sources.files import natural_order
 from turbotrend.ingest.sources.paths import aircraft_key, aircraft_of_folders
+from turbotrend.monitor.formats import NAMES
 
 ZONES = timedelta(hours=14)  # the same flight may come in UTC and in local time
 LOOK_BACK = 10  # stored logs that a new one's units are checked against
@@ -47,7 +48,12 @@ class Marks:
 def stored(store: Store, *conditions: ColumnElement[bool], last: int | None = None) -> list[tuple[StoredLog, Marks]]:
     query = select(StoredLog, StoredLog.marks).where(KEPT, *conditions)
     rows = store.session.execute(query.order_by(StoredLog.place.desc()).limit(last) if last else query).all()
-    return list(zip([log for log, _ in rows], saving.load_all(Marks, [marks for _, marks in rows]), strict=True))
+    return list(zip([log for log, _ in rows], MARKS.load_all([marks for _, marks in rows]), strict=True))
+
+
+MARKS = Codec(
+    Marks, NAMES | {Marks: "identity power delta readings sources", Identity: "rows start tail spans signals means"}
+)
 
 
 def twins(store: Store, new: Identity) -> list[tuple[StoredLog, Marks]]:

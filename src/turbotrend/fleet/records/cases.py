@@ -8,16 +8,16 @@ from typing import Any
 from sqlalchemy import ColumnElement, select
 
 from turbotrend.core.findings import Alert, Kind, Moment
-from turbotrend.fleet import saving
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Review, StoredAlert, Verdict
 from turbotrend.fleet.results import Case
 from turbotrend.ingest.sources.files import natural_order
+from turbotrend.monitor.formats import ALERT, MOMENT
 
 
 def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
     rows = store.session.scalars(select(StoredAlert).where(*conditions).order_by(StoredAlert.id)).all()
-    alerts, reviews = saving.load_all(Alert, [row.alert for row in rows]), reviews_of(store, *conditions)
+    alerts, reviews = ALERT.load_all([row.alert for row in rows]), reviews_of(store, *conditions)
     return [
         Case(row.id, f"{row.aircraft}/{row.position}", alert, verdict_of(own), row.active, row.flight, own)
         for row, alert in zip(rows, alerts, strict=True)
@@ -65,7 +65,7 @@ def recognise(store: Store, aircraft: str, alerts: list[Alert], now: Moment) -> 
     """A row for each of a monitor's alerts: the one that it had, or that the same episode had, or a new one."""
     query = select(StoredAlert).where(StoredAlert.aircraft == aircraft)
     rows = store.session.scalars(query.order_by(StoredAlert.place.is_(None), StoredAlert.id)).all()
-    before = dict(enumerate(saving.load_all(Alert, [row.alert for row in rows])))
+    before = dict(enumerate(ALERT.load_all([row.alert for row in rows])))
     same = defaultdict(list)
     for index, alert in before.items():
         same[identity(alert)].append(index)
@@ -85,7 +85,7 @@ def recognise(store: Store, aircraft: str, alerts: list[Alert], now: Moment) -> 
             else:
                 found[place] = StoredAlert(aircraft=aircraft, position=alert.engine, alert=b"", seen_until=b"", place=0)
                 store.session.add(found[place])
-        found[place].place, found[place].seen_until = place, saving.dump(Moment, alert.ended or now)
+        found[place].place, found[place].seen_until = place, MOMENT.dump(alert.ended or now)
     for index in before:
         row = rows[index]
         row.place, row.flight, row.active, row.left_with = None, None, False, None
@@ -99,7 +99,7 @@ def _one_episode(old: Alert, row: StoredAlert, new: Alert, now: Moment) -> bool:
         return False
     if new.kind is Kind.EXCEEDANCE:
         return old.onset.time == new.onset.time if new.onset.time else _order(old.onset) == _order(new.onset)
-    old_end = saving.load(Moment, row.seen_until)
+    old_end = MOMENT.load(row.seen_until)
     return _order(old.onset) <= _order(new.ended or now) and _order(new.onset) <= _order(old_end)
 
 

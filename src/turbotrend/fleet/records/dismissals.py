@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from turbotrend.core.findings import Alert, Status
 from turbotrend.core.profile import Profile
+from turbotrend.core.saving import Codec
 from turbotrend.monitor.state import State
 
 GROWTH = 0.25  # of the size that calls for action
@@ -20,6 +21,9 @@ class Extent:
     status: Status
     shifts: dict[str, float]  # of a trend: in every channel, as a share of the size that calls for action
     failing_at: float | None  # of a sensor: the engine's hours when it was last seen to fail
+
+
+EXTENT = Codec(Extent, {Extent: "status shifts failing_at"})
 
 
 def extent_of(alert: Alert, place: int, state: State, profile: Profile) -> Extent:

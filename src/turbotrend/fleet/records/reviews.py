@@ -3,17 +3,17 @@
 from sqlalchemy import select
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.findings import Alert, Kind
+from turbotrend.core.findings import Kind
 from turbotrend.core.profile import Profile
 from turbotrend.core.spelling import fold
 from turbotrend.expert.diagnosis.precedents import confirm
 from turbotrend.expert.diagnosis.signatures import knowledge_base
-from turbotrend.fleet import saving
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import LONGEST_NOTE, Store, choice, text
 from turbotrend.fleet.db.tables import Review, StoredAlert, Verdict
-from turbotrend.fleet.records.dismissals import Extent
+from turbotrend.fleet.records.dismissals import EXTENT, Extent
 from turbotrend.fleet.views import assess
+from turbotrend.monitor.formats import ALERT
 
 
 def causes(profile: Profile) -> dict[str, str]:
@@ -32,7 +32,7 @@ def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: 
         by=text(by, "who reviewed it"),
         why=text(why, "the reason", LONGEST_NOTE, needs_reason),
     )
-    alert = saving.load(Alert, row.alert)
+    alert = ALERT.load(row.alert)
     if decided is Verdict.CONFIRMED:
         new.cause = _known_as(text(cause, "the cause that was found"), store.profile)
         if alert.kind is Kind.TREND and alert.shifts:
@@ -44,7 +44,7 @@ def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: 
         extent = (
             Extent(alert.status, {}, None) if row.place is None else assess(store, row.aircraft).extents()[row.place]
         )
-        new.extent = saving.dump(Extent, extent)
+        new.extent = EXTENT.dump(extent)
     store.session.add(new)
     update(store, {row.aircraft} | _advised_by(store, row))
 
@@ -62,4 +62,4 @@ def _advised_by(store: Store, row: StoredAlert) -> set[str]:
     if not store.session.scalar(select(Review.id).where(Review.alert == row.id, Review.precedent.is_not(None))):
         return set()
     active = store.session.scalars(select(StoredAlert).where(StoredAlert.active))
-    return {each.aircraft for each in active if saving.load(Alert, each.alert).kind is Kind.TREND}
+    return {each.aircraft for each in active if ALERT.load(each.alert).kind is Kind.TREND}

@@ -1,0 +1,224 @@
+"""The one serialiser: dataclasses to JSON and back, to the bit.
+
+A `Codec` turns one type into JSON, under stored names that are stated in a table and so don't follow the code's:
+
+    Codec(Moment, {Moment: "log seconds hours time"})
+
+- To rename a field, keep its stored name: `seconds=elapsed_s` stores the field `elapsed_s` as "seconds".
+- To add a field, give it a default and add its name. What was stored before then opens with that default.
+- To leave out a field that has a default, put a minus before it: `-cache`.
+- A NamedTuple is stored as a list, so its entry states the order. Pydantic models keep the keys of their TOML files.
+
+A `Format` is a codec's JSON with a name and a version in front. Any other change to what a release has stored needs a
+migration: a plain function from one version's JSON to the next's.
+"""
+
+import dataclasses
+import gc
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+from pydantic_core import CoreConfig, SchemaSerializer, SchemaValidator, from_json, to_json
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.files import replace_file
+
+T = TypeVar("T")
+Json = dict[str, Any]
+Migration = Callable[[Json], Json]
+StoredNames = Mapping[type, str]
+
+HEAD_BYTES = 200  # a file gives its format's name within so many
+DAMAGED = "it is damaged"
+# What JSON of the wrong shape can raise, in a migration or on its way into a dataclass.
+_SIGNS_OF_DAMAGE = (ArithmeticError, AttributeError, EOFError, LookupError, RecursionError, TypeError, ValueError)
+_KEEP_NAN = CoreConfig(ser_json_inf_nan="constants")
+
+
+class Codec(Generic[T]):
+    """`names` has an entry for every dataclass and NamedTuple within `kind`.
+
+    With None the code's names are used, which will do only for a cache that is dropped whenever the code changes.
+    `if_damaged` is the message for JSON that can't be read.
+    """
+
+    def __init__(self, kind: type[T], names: StoredNames | None, if_damaged: str = DAMAGED) -> None:
+        self.names, self._kind, self._if_damaged = names, kind, if_damaged
+
+    def dump(self, value: T) -> bytes:
+        return self._serializer.to_json([value], by_alias=True)[1:-1]
+
+    def load(self, saved: bytes | str) -> T:
+        return self.load_all([saved.encode() if isinstance(saved, str) else saved])[0]
+
+    def load_all(self, saved: Sequence[bytes]) -> list[T]:
+        """Many at once, which is much quicker than one by one."""
+        validator = self._validator
+        with _refusing_damage(self._if_damaged):
+            values: list[T] = validator.validate_json(b"[" + b",".join(saved) + b"]")
+        if len(values) != len(saved):
+            raise InputError(self._if_damaged)
+        return values
+
+    def build(self, parsed: Any) -> T:
+        """From JSON that is already parsed."""
+        validator = self._validator
+        with _refusing_damage(self._if_damaged):
+            value: T = validator.validate_python([parsed])[0]
+        return value
+
+    @cached_property
+    def _schema(self) -> Any:
+        """Pydantic's description of a list of `kind`. It is made on first use, so that a codec costs no start-up."""
+        kind: Any = self._kind
+        return _with_names(TypeAdapter(list[kind]).core_schema, self.names)
+
+    @cached_property
+    def _validator(self) -> SchemaValidator:
+        return SchemaValidator(self._schema)
+
+    @cached_property
+    def _serializer(self) -> SchemaSerializer:
+        return SchemaSerializer(self._schema, _KEEP_NAN)
+
+
+@dataclasses.dataclass(frozen=True)
+class Format(Generic[T]):
+    """A dataclass as `{"format": name, "version": number, ...its fields}`."""
+
+    name: str  # such as "turbotrend aircraft model"
+    codec: Codec[T]
+    migrations: Sequence[Migration] = ()  # the first turns version 1 into version 2, and so on
+    remedy: str = ""  # what to do about a file that can't be used
+    largest_bytes: int = 100_000_000
+    relabel: Migration | None = None  # for what a release stored with no such name and version: puts them in
+
+    @property
+    def version(self) -> int:
+        return len(self.migrations) + 1
+
+    def dumps(self, value: T) -> bytes:
+        """One line."""
+        label = to_json({"format": self.name, "version": self.version})
+        return label[:-1] + b"," + self.codec.dump(value)[1:]
+
+    def loads(self, saved: bytes | str) -> T:
+        """Of this version or any earlier. The error's message is a cause, such as "it is damaged"."""
+        with _refusing_damage(DAMAGED):
+            document = from_json(saved)
+            document = self.relabel(document) if self.relabel else document
+            if document.get("format") != self.name:
+                raise InputError(f"it is damaged, or is not a {self.name}")
+            version = document["version"]
+            if type(version) is not int or version < 1:
+                raise InputError(DAMAGED)
+            if version > self.version:
+                raise InputError(f"its version is {version}, and this turbotrend reads up to {self.version}: upgrade")
+            for migration in self.migrations[version - 1 :]:
+                document = migration(document)
+        return self.codec.build(document)
+
+    def save(self, path: Path, value: T) -> None:
+        self.check_replaceable(path)
+        content = self.dumps(value) + b"\n"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, content)
+        except OSError as error:
+            raise InputError(f"{path} can't be written: {error.strerror}") from error
+
+    def load(self, path: Path) -> T:
+        with self.reading(path) as saved:
+            return self.loads(saved)
+
+    @contextmanager
+    def reading(self, path: Path) -> Iterator[bytes]:
+        """The file's content. An `InputError` raised meanwhile gains the file's name and the remedy."""
+        try:
+            if not is_of_format(path, self.name):
+                raise InputError(f"it is not a {self.name}")
+            if path.stat().st_size > self.largest_bytes:
+                raise InputError(f"it is too large: a {self.name} has at most {self.largest_bytes / 1e6:g} MB")
+            yield path.read_bytes()
+        except (InputError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise InputError(f"{path} can't be used: {cause}. {self.remedy}".strip()) from error
+
+    def check_replaceable(self, path: Path) -> None:
+        check_replaceable(path, self.name)
+
+
+def is_of_format(path: Path, name: str) -> bool:
+    """Whether a file begins by giving this name as its format."""
+    with path.open("rb") as file:
+        return f'"{name}'.encode() in file.read(HEAD_BYTES)
+
+
+def check_replaceable(path: Path, name: str) -> None:
+    """A file may replace one of its own format. It must not replace a log that was named by a slip."""
+    if path.exists() and not (path.is_file() and (is_of_format(path, name) or not path.stat().st_size)):
+        raise InputError(f"{path} exists and is not a {name}, so it was left alone: name another file")
+
+
+@contextmanager
+def garbage_collection_paused() -> Iterator[None]:
+    """For loading very many objects, as a long logbook has.
+
+    They would set off a sweep of the whole program, which takes longer than loading them does, and finds nothing.
+    """
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@contextmanager
+def _refusing_damage(message: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _SIGNS_OF_DAMAGE as error:
+        raise InputError(message) from error
+
+
+def _with_names(schema: Any, names: StoredNames | None) -> Any:
+    """A copy of a pydantic core schema, in which each dataclass's fields have their stored names as aliases."""
+    if type(schema) is list:
+        return [_with_names(part, names) for part in schema]
+    if type(schema) is not dict or schema.get("type") == "model":
+        return schema
+    schema = {key: _with_names(part, names) for key, part in schema.items()}
+    if schema.get("type") == "dataclass":
+        schema["config"] = schema.get("config", {}) | _KEEP_NAN
+        if names is not None:
+            stored = _stored_names(schema["cls"], names)
+            for field in schema["schema"]["fields"]:
+                name = stored[field["name"]]
+                field |= {
+                    "validation_alias": name,
+                    "serialization_alias": name,
+                    "serialization_exclude": name[0] == "-",
+                }
+    elif schema.get("type") == "named-tuple" and names is not None:
+        kind = schema["cls"]
+        if tuple(_stored_names(kind, names)) != kind._fields:
+            raise TypeError(f"{kind.__name__} is stored as a list, so its fields must keep their order")
+    return schema
+
+
+def _stored_names(kind: Any, names: StoredNames) -> dict[str, str]:
+    """By field. A class or a field with no stated name is a mistake in the code, and shows at the first use."""
+    entries = [entry.split("=") for entry in names.get(kind, "").split()]
+    stored = {entry[-1].removeprefix("-"): entry[0] for entry in entries}
+    fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else kind._fields
+    if unmatched := sorted(stored.keys() ^ set(fields)):
+        raise TypeError(f"the stored names of {kind.__qualname__} don't match its fields: {', '.join(unmatched)}")
+    return stored

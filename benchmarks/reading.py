@@ -17,8 +17,9 @@ import polars as pl
 
 from turbotrend.core.profile import load_profile
 from turbotrend.ingest.intake import take_in
-from turbotrend.ingest.logs import read_log
-from turbotrend.ingest.parsing.rows import RowReader
+from turbotrend.ingest.logs import Options, read_file
+from turbotrend.ingest.sources.files import find_files
+from turbotrend.ingest.stream import RowReader
 
 STAMP = "%Y-%m-%d %H:%M:%S"
 PEAK_MEMORY = """
@@ -51,7 +52,7 @@ def compare(label, ours, plain, with_dates, repeats):
 def compare_csv(label, path, repeats):
     compare(
         f"{label}, {path.stat().st_size / 1e6:.1f} MB",
-        lambda: read_log(path),
+        lambda: read_file(*find_files(path), Options()),
         lambda: pl.read_csv(path),
         lambda: pl.read_csv(path, try_parse_dates=True),
         repeats,

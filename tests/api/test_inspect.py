@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from tests.ingest.parsing.test_table_shapes import GARMIN
 from tests.ingest.samples import CLEAN, INPUTS
-from tests.ingest.test_layouts import GARMIN
 from turbotrend.api.inspect import inspect
 
 EXPECTED = json.loads((INPUTS / "expected.json").read_text())

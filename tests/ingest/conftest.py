@@ -1,6 +1,6 @@
 import pytest
 
-from turbotrend.ingest.logs import read_log
+from tests.ingest.samples import read_log
 
 
 @pytest.fixture

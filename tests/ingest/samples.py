@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from turbotrend.core.channels import Signal
+from turbotrend.ingest.logs import Options, read_file
+from turbotrend.ingest.sources.files import find_files
 
 INPUTS = Path(__file__).with_name("inputs")
 CLEAN = (INPUTS / "clean.csv").read_text(encoding="utf-8")
@@ -23,6 +25,13 @@ SIGNALS = [
 ]
 VALUES = {signal: np.array([float(row[place]) for row in ROWS]) for place, signal in enumerate(SIGNALS, start=1)}
 TGT = Signal("tgt", 1)
+
+
+def read_log(source, *, profile=None, map_file=None):
+    """The one Log in a file or data frame."""
+    options = Options.of(profile, map_file)
+    (parsed,) = [parsed for file in find_files(source) for parsed in read_file(file, options)]
+    return parsed.log
 
 
 def text(rows, separator=","):

@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.ingest.parsing.test_table_shapes import GARMIN, LEFT, LONG, RIGHT
 from tests.ingest.samples import CLEAN, INPUTS, text
-from tests.ingest.test_formats import SPELLINGS, packed
-from tests.ingest.test_layouts import GARMIN, LEFT, LONG, RIGHT
-from tests.ingest.test_time import DATED, UNDATED, timed
+from tests.ingest.sources.test_formats import SPELLINGS, packed
+from tests.ingest.time.test_time import DATED, UNDATED, timed
 from turbotrend.api.inspect import inspect
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.intake import take_in

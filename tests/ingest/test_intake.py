@@ -6,13 +6,10 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, START, flight, moments, text, timed
-from tests.ingest.test_formats import packed
+from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, START, flight, moments, read_log, text, timed
+from tests.ingest.sources.test_formats import packed
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.identity.aircraft import identify
 from turbotrend.ingest.intake import take_in
-from turbotrend.ingest.logs import read_log
-from turbotrend.ingest.sources.paths import aircraft_of_folders, name_order
 
 DAY = timedelta(days=1)
 
@@ -32,22 +29,6 @@ def test_the_option_then_the_tail_then_the_folder_names_the_aircraft(save, tmp_p
     save("Aircraft: Mi-8\nSee,Tail,Pilot\n" + flight(START + 3 * DAY, 3), "AC2/d.csv")
     assert names(tmp_path).aircraft == {"AC1": ["a.csv", "b.csv"], "AC2": ["d.csv"], "N5": ["c.csv"]}
     assert names(tmp_path, aircraft="X").aircraft == {"X": ["a.csv", "b.csv", "c.csv", "d.csv"]}
-
-
-@pytest.mark.parametrize(
-    "expected",
-    [
-        {"f/A/2026/March": "A", "f/A/14.05.2026": "A", "f/A/20260514_1200": "A", "f/B/2026/05/14": "B"},
-        {"2025/A": "A", "2026/A": "A", "fleet/07": "07", "fleet/25432": "25432", "2026": "aircraft"},
-        {"f/A/data_log": "A", "f/B/data_log": "B"},
-        {"f/A/Engine data": "A", "f/B/Engine data": "B", "f/A/old": "A", "f/B/old": "B"},
-        {"f/D-HXYZ/old": "D-HXYZ", "f/D-HXYZ/new": "D-HXYZ", "f/N412EM/Downloads Mar 2026/csv": "N412EM"},
-        {"Mi-8/RA-22301/Выгрузка": "RA-22301", "G-ABCD/07": "07", "f/old": "old", "f/new": "new"},
-        {"f/logs": "logs", "f/logs/2026": "logs"},
-    ],
-)
-def test_folders(expected):
-    assert list(aircraft_of_folders([tuple(path.split("/")) for path in expected]).values()) == list(expected.values())
 
 
 def test_a_sheet_named_for_a_registration_is_that_aircrafts(tmp_path):
@@ -73,23 +54,6 @@ def test_order(save, tmp_path):
     for number in (10, 9, 1):
         save(flight(warmer=number + 1, stamps=range(120)), f"B/flight_{number}.csv")
     assert names(tmp_path).aircraft == {"A": ["b.csv", "a.csv"], "B": ["flight_1.csv", "flight_9.csv", "flight_10.csv"]}
-
-
-@pytest.mark.parametrize(
-    "paths",
-    [
-        ["31.12.2025.csv", "02.01.2026 a.csv", "02.01.2026 b.csv", "01.02.2026.csv"],
-        ["A/31-03-2026/log.csv", "A/01-04-2026/log.csv"],
-        ["12-30-2025.csv", "01-02-2026.csv", "01-15-2026.csv", "02-01-2026.csv"],
-        ["2026/March/f9.csv", "2026/March/f10.csv", "2026/April/f1.csv", "2027/Январь/f1.csv"],
-        ["Dec 2025/f.csv", "Feb 2026/f.csv", "Apr 2026/f.csv"],
-        ["2026-03-01_2015.csv", "2026-03-02_0600.csv", "2026-03-02_2010.csv", "2026-03-13_0700.csv"],
-        ["flight_1_2030.csv", "flight_2_0700.csv", "flight_3_2010.csv", "flight_4_0900.csv"],
-        ["decay_9.csv", "decay_10.csv"],
-    ],
-)
-def test_dates_in_names_go_by_the_calendar(paths):
-    assert name_order(paths[::-1]) == list(range(len(paths)))[::-1]
 
 
 @pytest.mark.parametrize("heading", ["Ship", "Aircraft No.", "Reg No", "Rego"])
@@ -118,14 +82,6 @@ def test_the_same_flight_in_any_guise_is_a_duplicate(save, tmp_path):
     intake = names(tmp_path)
     assert intake.aircraft == {"A": ["a.csv"]}
     assert sorted(outcomes(intake).values()) == ["accepted"] + ["duplicate"] * 9
-
-
-def test_a_fingerprint_ignores_the_format_but_not_the_readings(save, tmp_path):
-    frame = pl.read_csv(INPUTS / "clean.csv", try_parse_dates=True)
-    frame.cast({pl.Float64: pl.Float32}).write_parquet(tmp_path / "a.parquet")
-    same = [INPUTS / "clean.csv", INPUTS / "title_rows.xlsx", tmp_path / "a.parquet", frame]
-    assert len({identify(read_log(source)).fingerprint for source in same}) == 1
-    assert identify(read_log(save(flight(warmer=1)))).fingerprint != identify(read_log(frame)).fingerprint
 
 
 def test_flights_that_overlap_are_refused_and_neighbours_are_not(save, tmp_path):

@@ -8,12 +8,12 @@ import polars as pl
 import pytest
 
 from tests.aircraft import LEARN, keys
+from tests.ingest.samples import read_log
 from turbotrend.api import replay as replaying
 from turbotrend.api.learn import learn
 from turbotrend.api.replay import replay
 from turbotrend.api.watch import watch
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.logs import read_log
 from turbotrend.live.aircraft_model import AircraftModel
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turbotrend.ingest.parsing.rows import Rows
+from turbotrend.ingest.stream import Rows
 from turbotrend.live.order import Order
 
 

@@ -108,12 +108,12 @@ def test_a_cluster_gives_the_local_result(logs, workers, monkeypatch):
     monkeypatch.setattr(baselines, "POOL_AIRCRAFT", 3)
     sources = ["logs", pl.read_parquet(next((logs / "AC01").iterdir())).tail(900)]
     expected = everything(analyze(sources, learn=LEARN))
-    read_here, unpatched = [], cluster.Cluster.spread
+    read_here, unpatched = [], cluster.Cluster.map_files
 
-    def spread(self, attempt, files, options):
+    def map_files(self, attempt, files, options):
         return unpatched(self, Counted(attempt, read_here), files, options)
 
-    monkeypatch.setattr(cluster.Cluster, "spread", spread)
+    monkeypatch.setattr(cluster.Cluster, "map_files", map_files)
     assert everything(analyze(sources, learn=LEARN, scheduler=workers.scheduler_address)) == expected
     assert read_here == ["frame 2"]
 

@@ -51,7 +51,7 @@ def analyze(
         intake = take_in(
             logs,
             keep=place.keep,
-            spread=place.spread,
+            map_files=place.map_files,
             profile=given,
             map_file=mapping,
             aircraft=aircraft,

@@ -13,12 +13,12 @@ from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import Result, read_files
-from turbotrend.ingest.draft import draft_map
+from turbotrend.ingest.draft_map import draft_map
 from turbotrend.ingest.identity.aircraft import Identity, find_duplicates, identify
+from turbotrend.ingest.identity.paths import aircraft_of_folders
 from turbotrend.ingest.intake import Outcome
-from turbotrend.ingest.logs import Options, Reading
+from turbotrend.ingest.logs import Options, ParsedLog
 from turbotrend.ingest.sources.files import Input, find_files
-from turbotrend.ingest.sources.paths import aircraft_of_folders
 from turbotrend.ingest.time.timeline import flight_spans
 
 
@@ -29,11 +29,11 @@ class ChannelSummary:
     source: str  # the column's header
     unit: str  # canonical, as the figures are
     source_unit: str
-    count: int  # of readings that are neither missing nor impossible
+    count: int  # of values that are neither missing nor impossible
     min: float | None
     mean: float | None
     max: float | None
-    dropouts: int  # readings that no working sensor gives
+    dropouts: int  # values that no working sensor gives
 
 
 @dataclass(frozen=True)
@@ -75,15 +75,15 @@ def inspect(
         raise InputError(f"{write_map} exists already, and may hold your corrections: name a new file")
     options = Options.of(profile, Path(map_file) if map_file else None)
     files = find_files(sources)
-    results = read_files(files, options, lambda reading: _summarise(reading, options), progress)
+    results = read_files(files, options, lambda parsed: _summarise(parsed, options), progress)
     logs = [result for result in results if not result.passed_over]
     if write_map:
         Path(write_map).write_text(draft_map([result.file for result in logs], options), encoding="utf-8")
     return Inspection(_accounted_for(logs), [result.file.path for result in results if result.passed_over])
 
 
-def _summarise(reading: Reading, options: Options) -> tuple[FileSummary, Identity]:
-    log, verdict = reading.log, reading.verdict
+def _summarise(parsed: ParsedLog, options: Options) -> tuple[FileSummary, Identity]:
+    log, guess = parsed.log, parsed.guess
     spans = flight_spans(log.seconds)
     order = list(options.words.channels)
     signals = sorted(log.values, key=lambda signal: (signal.engine or np.inf, order.index(signal.channel)))
@@ -96,10 +96,10 @@ def _summarise(reading: Reading, options: Options) -> tuple[FileSummary, Identit
         start=log.start,
         aircraft=log.tail,
         channels=[_channel(log, signal, options.words.channels[signal.channel]) for signal in signals],
-        ignored=reading.ignored,
-        notes=([f"Read as a {verdict.engine_type}, since {verdict.why}."] if verdict else []) + reading.notes,
+        ignored=parsed.ignored,
+        notes=([f"Read as a {guess.engine_type}, since {guess.why}."] if guess else []) + parsed.notes,
     )
-    return summary, identify(log, reading.exact)
+    return summary, identify(log, parsed.exact)
 
 
 def _channel(log: Log, signal: Signal, channel: Channel) -> ChannelSummary:

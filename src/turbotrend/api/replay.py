@@ -34,7 +34,7 @@ class _Stored:
 
 
 @dataclass(frozen=True)
-class Replay:
+class LogReplay:
     """The rows of one aircraft's logs, in canonical units."""
 
     aircraft: str
@@ -86,7 +86,7 @@ def replay(
     aircraft: str | None = None,
     profile: Profile | str | Path | None = None,
     map_file: str | Path | None = None,
-) -> Replay:
+) -> LogReplay:
     """Read one aircraft's logs, in any format, to be sent as a stream. It can be gone through once.
 
     Args:
@@ -116,7 +116,7 @@ def replay(
     except BaseException:
         folder.cleanup()
         raise
-    return Replay(aircraft or chosen, intake.files, intake.notes, intake.aircraft[chosen][skip:], folder)
+    return LogReplay(aircraft or chosen, intake.files, intake.notes, intake.aircraft[chosen][skip:], folder)
 
 
 def _stamps(seconds: Floats, start: datetime | None, elapsed: float) -> pl.Series:

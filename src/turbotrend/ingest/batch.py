@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import THREADS, Progress
 from turbotrend.ingest import limits
-from turbotrend.ingest.logs import Options, Reading, read_file
+from turbotrend.ingest.logs import Options, ParsedLog, read_file
 from turbotrend.ingest.problems import DateOrderError, NotALogError
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import is_meant_as_table
@@ -37,42 +37,44 @@ class Result(Generic[T]):
 
 
 Attempt = Callable[[File, Options], Result[Any]]
-Spread = Callable[[Attempt, Sequence[File], Sequence[Options]], Iterable[Result[Any]]]  # works as `map` does
+FileMapper = Callable[[Attempt, Sequence[File], Sequence[Options]], Iterable[Result[Any]]]  # works as `map` does
 
 
 def read_files(
     files: Sequence[File],
     options: Options,
-    keep: Callable[[Reading], T],
+    keep: Callable[[ParsedLog], T],
     progress: Progress | None = None,
-    read: Callable[[File, Options], list[Reading]] = read_file,
-    spread: Spread | None = None,
+    read: Callable[[File, Options], list[ParsedLog]] = read_file,
+    map_files: FileMapper | None = None,
 ) -> list[Result[T]]:
     """A result for each file, in order. `keep` runs where the log was read, and may refuse it.
 
-    The files are read on threads, unless `spread` shares them out in some other way, such as over a cluster.
+    The files are read on threads, unless `map_files` shares them out in some other way, such as over a cluster.
     """
-    attempt, spread = partial(_attempt, read, keep), spread or _on_threads
+    attempt, map_files = partial(_attempt, read, keep), map_files or _on_threads
     results: list[Result[T]] = []
-    for result in spread(attempt, files, [options] * len(files)):
+    for result in map_files(attempt, files, [options] * len(files)):
         results.append(result)
         if progress:
             progress("Reading logs", len(results), len(files))
     if orders := _settled_orders(results):
         settled = [replace(options, mapping=replace(options.mapping, day_first=order)) for order in orders.values()]
-        for number, result in zip(orders, spread(attempt, [files[number] for number in orders], settled), strict=True):
+        for number, result in zip(
+            orders, map_files(attempt, [files[number] for number in orders], settled), strict=True
+        ):
             results[number] = result
     return results
 
 
 def _attempt(
-    read: Callable[[File, Options], list[Reading]], keep: Callable[[Reading], T], file: File, options: Options
+    read: Callable[[File, Options], list[ParsedLog]], keep: Callable[[ParsedLog], T], file: File, options: Options
 ) -> Result[T]:
     unpacked = file.size * (10 if file.name.lower().endswith((".gz", ".parquet")) else 1)
     try:
         with _ONE_LARGE if unpacked > _LARGE_BYTES else nullcontext():
-            readings = read(file, options)
-            return Result(file, [keep(reading) for reading in readings], day_first=readings[0].day_first)
+            parsed_logs = read(file, options)
+            return Result(file, [keep(parsed) for parsed in parsed_logs], day_first=parsed_logs[0].day_first)
     except InputError as problem:
         # A new error, since the old one's traceback holds on to the rows.
         return Result(file, problem=type(problem)(str(problem)))

@@ -11,7 +11,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile, load_profile
 from turbotrend.core.work import Progress
-from turbotrend.ingest.batch import Result, Spread, read_files
+from turbotrend.ingest.batch import FileMapper, Result, read_files
 from turbotrend.ingest.identity.aircraft import (
     Identity,
     find_duplicates,
@@ -19,11 +19,11 @@ from turbotrend.ingest.identity.aircraft import (
     flight_order,
     identify,
 )
-from turbotrend.ingest.identity.engine_type import Verdict
+from turbotrend.ingest.identity.engine_type import EngineTypeGuess
+from turbotrend.ingest.identity.paths import aircraft_key, aircraft_of_folders
 from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, levels_of
-from turbotrend.ingest.logs import Options, Reading, read_file
+from turbotrend.ingest.logs import Options, ParsedLog, read_file
 from turbotrend.ingest.sources.files import File, Input, find_files, natural_order
-from turbotrend.ingest.sources.paths import aircraft_key, aircraft_of_folders
 
 T = TypeVar("T")
 
@@ -74,14 +74,14 @@ def take_in(
     map_file: Path | None = None,
     aircraft: str | None = None,
     progress: Progress | None = None,
-    spread: Spread | None = None,
+    map_files: FileMapper | None = None,
 ) -> Intake[T]:
     """Read files, folders, archives and data frames. One that is refused never stops the rest.
 
     Each Log is given to `keep` in the thread that read it, and then dropped. If `keep` raises `InputError`, the file is
     refused for that reason. With no `profile`, the data chooses a generic one.
     """
-    profile, options, results, notes = read_entries(find_files(sources), keep, profile, map_file, progress, spread)
+    profile, options, results, notes = read_entries(find_files(sources), keep, profile, map_file, progress, map_files)
     logs = _by_aircraft(results, aircraft)
     fleet = {name: [entry.kept for entry in in_sequence(name, entries, options)] for name, entries in logs.items()}
     outcomes = [outcome_of(result) for result in results if not result.passed_over]
@@ -95,72 +95,76 @@ def read_entries(
     profile: Profile | None = None,
     map_file: Path | None = None,
     progress: Progress | None = None,
-    spread: Spread | None = None,
+    map_files: FileMapper | None = None,
 ) -> tuple[Profile, Options, list[Result[Entry[T]]], list[str]]:
     """Each file by itself, before logs are set against each other: the profile, options, results and notes."""
     options = Options.of(profile, map_file)
     notes: list[str] = []
-    already_read: dict[str, list[Reading]] = {}
+    already_read: dict[str, list[ParsedLog]] = {}
     if profile is None:
-        verdict = _engine_type(files, options, already_read)
-        profile = load_profile(verdict.engine_type)
-        notes.append(f"Read as {verdict.engine_type}s, since {verdict.why}. --profile names another type.")
+        guess = _engine_type(files, options, already_read)
+        profile = load_profile(guess.engine_type)
+        notes.append(f"Read as {guess.engine_type}s, since {guess.why}. --profile names another type.")
     chosen = profile
-    if spread:  # rows are not to be sent elsewhere
+    if map_files:  # rows are not to be sent elsewhere
         already_read.clear()
 
-    def read(file: File, options: Options) -> list[Reading]:
+    def read(file: File, options: Options) -> list[ParsedLog]:
         return already_read.pop(file.path, None) or _read_as(chosen.engine_type, file, options)
 
-    def enter(reading: Reading) -> Entry[T]:
-        identity = identify(reading.log, reading.exact)
-        return Entry(keep(reading.log, chosen), identity, levels_of(reading.log, identity), reading.notes)
+    def enter(parsed: ParsedLog) -> Entry[T]:
+        identity = identify(parsed.log, parsed.exact)
+        return Entry(keep(parsed.log, chosen), identity, levels_of(parsed.log, identity), parsed.notes)
 
-    results = read_files(files, options, enter, progress, read, spread)
+    results = read_files(files, options, enter, progress, read, map_files)
     for result in results:
         for entry in result.kept:
             entry.path = result.file.path
     return profile, options, results, notes
 
 
-def _engine_type(files: Sequence[File], options: Options, already_read: dict[str, list[Reading]]) -> Verdict:
-    """The first sure verdict among some of the files. What was read for it is left in `already_read`."""
-    unsure: list[Verdict] = []
+def _engine_type(files: Sequence[File], options: Options, already_read: dict[str, list[ParsedLog]]) -> EngineTypeGuess:
+    """The first sure guess among some of the files. What was read for it is left in `already_read`."""
+    unsure: list[EngineTypeGuess] = []
     # Which of day and month comes first has no bearing here.
     either_order = replace(options, mapping=replace(options.mapping, day_first=True))
     stride = max(len(files) // _FILES_TO_JUDGE, 1)
     for file in (file for start in range(stride) for file in files[start::stride]):
         already_read.clear()
         try:
-            readings = read_file(file, either_order)
+            parsed_logs = read_file(file, either_order)
         except InputError:
             continue
-        verdict = readings[0].verdict
-        assert verdict is not None
-        if not readings[0].swappable and all(r.verdict and r.verdict[0] == verdict[0] for r in readings):
-            already_read[file.path] = readings
-        del readings
-        if verdict.sure:
-            return verdict
-        unsure.append(verdict)
+        guess = parsed_logs[0].guess
+        assert guess is not None
+        if not parsed_logs[0].swappable and all(r.guess and r.guess[0] == guess[0] for r in parsed_logs):
+            already_read[file.path] = parsed_logs
+        del parsed_logs
+        if guess.sure:
+            return guess
+        unsure.append(guess)
         if len(unsure) == _FILES_TO_JUDGE:
             break
-    best = Counter(unsure).most_common(1)[0][0] if unsure else Verdict(EngineType.TURBOSHAFT, "no log could be read")
+    best = (
+        Counter(unsure).most_common(1)[0][0]
+        if unsure
+        else EngineTypeGuess(EngineType.TURBOSHAFT, "no log could be read")
+    )
     if unsure and unsure[-1].engine_type is not best.engine_type:
         already_read.clear()
     return best
 
 
-def _read_as(engine_type: EngineType, file: File, options: Options) -> list[Reading]:
+def _read_as(engine_type: EngineType, file: File, options: Options) -> list[ParsedLog]:
     """Read a file as the fleet's type. Where the data chose that type, a log that is surely of the other is refused."""
-    readings = read_file(file, replace(options, engine_type=engine_type, judge=options.engine_type is None))
-    for verdict in (reading.verdict for reading in readings):
-        if verdict and verdict.sure and verdict.engine_type is not engine_type:
+    parsed_logs = read_file(file, replace(options, engine_type=engine_type, also_guess=options.engine_type is None))
+    for guess in (parsed.guess for parsed in parsed_logs):
+        if guess and guess.sure and guess.engine_type is not engine_type:
             raise InputError(
-                f"it is a {verdict.engine_type}'s log, since {verdict.why}, and others are {engine_type}s': "
+                f"it is a {guess.engine_type}'s log, since {guess.why}, and others are {engine_type}s': "
                 "analyse each type by itself, or name the type with --profile"
             )
-    return readings
+    return parsed_logs
 
 
 def _by_aircraft(results: Sequence[Result[Entry[T]]], aircraft: str | None) -> dict[str, list[Entry[T]]]:
@@ -186,9 +190,7 @@ def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> lis
         if entries[number].path == entries[other].path:
             what, fix = "two of its sheets overlap", "give each a column of tail numbers, or join them into one table"
         entries[number].outcome = Outcome.REFUSED
-        entries[
-            number
-        ].reason = f"{what} in time with different readings, so the two can't both be of {aircraft}: {fix}"
+        entries[number].reason = f"{what} in time with different values, so the two can't both be of {aircraft}: {fix}"
     entries = [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
     entries = [entries[number] for number in flight_order([(entry.path, entry.identity.start) for entry in entries])]
     density_known = options.mapping.fuel_density is not None

@@ -13,19 +13,20 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile
-from turbotrend.ingest.identity.engine_type import Verdict, judge_engine_type
-from turbotrend.ingest.parsing import names
-from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, Plan, plan_columns
+from turbotrend.ingest.identity.engine_type import EngineTypeGuess, guess_engine_type
+from turbotrend.ingest.identity.tails import is_registration, is_tail, tail_in_title
+from turbotrend.ingest.parsing import avidyne, names
+from turbotrend.ingest.parsing.altimeter import undo_altimeter_setting
+from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, plan_columns
 from turbotrend.ingest.parsing.gather import Gathered, convert, gather
-from turbotrend.ingest.parsing.long_layout import engine_of_each_row, side_by_side
+from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
 from turbotrend.ingest.parsing.mapping import ColumnMap, load_map
 from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
 from turbotrend.ingest.problems import NotALogError
-from turbotrend.ingest.sources import recorders
-from turbotrend.ingest.sources.files import File, Input, find_files
+from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
 from turbotrend.ingest.sources.sheet import Sheet
-from turbotrend.ingest.time.clocks import in_utc, row_times
+from turbotrend.ingest.time.time_columns import in_utc, row_times
 from turbotrend.ingest.time.timeline import Timeline, make_timeline
 from turbotrend.ingest.time.times import DAY_S, Times, moment
 
@@ -39,7 +40,7 @@ class Options:
     words: Vocabulary = field(default_factory=vocabulary)
     mapping: ColumnMap = field(default_factory=ColumnMap)
     engine_type: EngineType | None = None
-    judge: bool = False  # give a verdict on the engine type even so
+    also_guess: bool = False  # give a guess at the engine type even so
 
     @classmethod
     def of(cls, profile: Profile | None, map_file: Path | ColumnMap | None) -> "Options":
@@ -52,64 +53,52 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedLog:
     """A Log, and what was learned in making it."""
 
     log: Log
     exact: bool  # its start and its times can be set beside another log's
     day_first: bool | None  # where its dates show it
     swappable: bool  # they don't, and the options decided
-    verdict: Verdict | None  # on the engine type, by its own data
+    guess: EngineTypeGuess | None  # on the engine type, by its own data
     ignored: list[str]
     notes: list[str]
 
 
-def read_log(source: Input, *, profile: Profile | None = None, map_file: Path | None = None) -> Log:
-    """The Log in one file or data frame. With no `profile`, its own data says what N1 and N2 are."""
-    options = Options.of(profile, map_file)
-    try:
-        logs = [reading.log for file in find_files(source) for reading in read_file(file, options)]
-        if len(logs) != 1:
-            raise InputError(f"it holds {len(logs)} logs, where one is needed")
-    except InputError as error:
-        raise InputError(f"{'the data frame' if isinstance(source, pl.DataFrame) else source}: {error}") from error
-    return logs[0]
-
-
-def read_file(file: File, options: Options) -> list[Reading]:
+def read_file(file: File, options: Options) -> list[ParsedLog]:
     """The logs in a file: one, but for a workbook of several sheets, or a table of several aircraft."""
     with open_sheets(file) as sheets:
         plans, problems = [], []
         for sheet in sheets:
             try:
-                plans.append((sheet, _plan(sheet, options, None if options.judge else options.engine_type)))
+                plans.append((sheet, _plan(sheet, options, None if options.also_guess else options.engine_type)))
             except NotALogError as problem:
                 problems.append(problem)
         if not plans:
             raise problems[0]
         return [
-            reading
+            parsed
             for sheet, plan in plans
-            for reading in _read_sheet(sheet, plan, file, f" [{sheet.name}]" * (len(plans) > 1), options)
+            for parsed in _read_sheet(sheet, plan, file, f" [{sheet.name}]" * (len(plans) > 1), options)
         ]
 
 
-def _plan(sheet: Sheet, options: Options, engine_type: EngineType | None) -> Plan:
-    return plan_columns(recorders.full_header(sheet.layout), options.words, engine_type, options.mapping)
+def _plan(sheet: Sheet, options: Options, engine_type: EngineType | None) -> ColumnPlan:
+    return plan_columns(avidyne.full_header(sheet.preamble), options.words, engine_type, options.mapping)
 
 
-def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Options) -> Iterator[Reading]:
-    notes, verdict = sheet.notes, None
+def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options: Options) -> Iterator[ParsedLog]:
+    notes, guess = sheet.notes, None
     gathered = gather(sheet, plan)
-    if options.engine_type is None or options.judge:
-        verdict = judge_engine_type(plan, gathered.numbers)
-        plan = _plan(sheet, options, options.engine_type or verdict.engine_type)
+    if options.engine_type is None or options.also_guess:
+        guess = guess_engine_type(plan, gathered.numbers)
+        plan = _plan(sheet, options, options.engine_type or guess.engine_type)
         if any(column.place not in gathered.numbers for column in plan.signals):
             raise InputError("what its N1 and N2 are depends on the engine type: name it with --profile")
     is_frame = isinstance(file.content, pl.DataFrame)
     by_place = convert(gathered, plan, options.words, options.mapping, is_frame, notes)
     if not by_place:
-        raise InputError("none of its channels has a reading")
+        raise InputError("none of its channels has a value")
     columns = [column for column in plan.signals if column.place in by_place]
     sources = {column.signal: by_place[column.place] for column in columns}
     _to_pressure_altitude(gathered, plan, notes)
@@ -122,7 +111,7 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
         notes.append(f"Its dates are read with the {'day' if options.mapping.day_first else 'month'} first.")
     gathered.times.clear()
     used = {column.place for column in (*columns, *plan.times, *plan.others.values())}
-    ignored = [label for place, label in enumerate(sheet.layout.header.labels) if label and place not in used]
+    ignored = [label for place, label in enumerate(sheet.preamble.header.labels) if label and place not in used]
     for tail, line, own in _by_aircraft(times, values, gathered, plan, options, notes):
         start = moment(line.times[0]) if line.dated else None
         seconds = line.times
@@ -132,8 +121,8 @@ def _read_sheet(sheet: Sheet, plan: Plan, file: File, suffix: str, options: Opti
         _refuse_blended_engines(seconds, ignored)
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
         log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources)
-        yield Reading(
-            log, line.exact, day_first, swappable, verdict, ignored, list(dict.fromkeys([*plan.notes, *notes]))
+        yield ParsedLog(
+            log, line.exact, day_first, swappable, guess, ignored, list(dict.fromkeys([*plan.notes, *notes]))
         )
 
 
@@ -148,17 +137,15 @@ def _refuse_blended_engines(seconds: Floats, ignored: list[str]) -> None:
 
 
 def _tail_of(sheet: Sheet, one_of_several: bool) -> str | None:
-    by_name = sheet.name.strip() if one_of_several and recorders.is_registration(sheet.name) else None
-    return recorders.tail_in_title(sheet.layout.title) or by_name
+    by_name = sheet.name.strip() if one_of_several and is_registration(sheet.name) else None
+    return tail_in_title(sheet.preamble.title) or by_name
 
 
-def _to_pressure_altitude(gathered: Gathered, plan: Plan, notes: list[str]) -> None:
+def _to_pressure_altitude(gathered: Gathered, plan: ColumnPlan, notes: list[str]) -> None:
     for column in plan.signals:
         if column.meaning.name == "pressure_altitude" and column.meaning.spelling in names.INDICATED_ALTITUDES:
             setting = plan.others.get(names.ALTIMETER)
-            if setting and recorders.undo_altimeter_setting(
-                gathered.numbers[column.place], gathered.numbers[setting.place]
-            ):
+            if setting and undo_altimeter_setting(gathered.numbers[column.place], gathered.numbers[setting.place]):
                 notes.append(f"The altimeter setting, {setting.label!r}, is taken out of {column.label!r}.")
             else:
                 notes.append(f"{column.label!r} is read as pressure altitude, since no altimeter setting is recorded.")
@@ -172,16 +159,16 @@ def _times(gathered: Gathered, sheet: Sheet, options: Options) -> Times:
             raise InputError(NO_TIME)
         example = f" (one cell is {first.example[:40]!r})" * bool(first.example)
         raise InputError(f"{first.column.label!r} holds no readable times{example}: write them as 2026-05-14 12:00:00")
-    times = recorders.dated_by_title(times, sheet.layout)
+    times = avidyne.dated_by_title(times, sheet.preamble)
     return times if gathered.utc_offsets is None else in_utc(times, gathered.utc_offsets)
 
 
 def _by_aircraft(
-    times: Times, values: dict[Signal, Floats], gathered: Gathered, plan: Plan, options: Options, notes: list[str]
+    times: Times, values: dict[Signal, Floats], gathered: Gathered, plan: ColumnPlan, options: Options, notes: list[str]
 ) -> Iterator[tuple[str, Timeline, dict[Signal, Floats]]]:
     """Each aircraft's tail number, if the table gives one, and its rows in time order."""
     tails = gathered.labels[names.TAIL].groups() if names.TAIL in gathered.labels else {}
-    if len(tails) == 1 and not recorders.is_tail(plan.others[names.TAIL].meaning, next(iter(tails))):
+    if len(tails) == 1 and not is_tail(plan.others[names.TAIL].meaning, next(iter(tails))):
         tails = {}
     engines = None
     if names.ENGINE in plan.others:

@@ -30,7 +30,7 @@ def read_table(source: Path | str | pl.DataFrame) -> pl.DataFrame:
             if len(sheets) > 1:
                 names = ", ".join(sheet.name for sheet in sheets)
                 raise InputError(f"several of its sheets hold tables ({names}): save the one to read by itself")
-            return _table(sheets[0], from_text=bool(sheets[0].layout.header.rows))
+            return _table(sheets[0], from_text=bool(sheets[0].preamble.header.rows))
     except InputError as error:
         raise InputError(f"{label}: {error}") from error
 
@@ -44,7 +44,7 @@ def _only_file(source: Path | str | pl.DataFrame) -> File:
 
 
 def _table(sheet: Sheet, from_text: bool) -> pl.DataFrame:
-    names = sheet.layout.header.names
+    names = sheet.preamble.header.names
     if not names:
         raise InputError("it has no columns")
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
@@ -97,8 +97,8 @@ def _typed(column: pl.Series, numbers: Numbers) -> pl.Series:
         raise InputError(
             f"{mistyped[0]!r}, in the column {column.name!r}, is not a number: correct it or leave it blank"
         )
-    is_reading = (values.abs() < HUGE) & ~values.is_in(SENTINELS)
-    return values.set(~is_reading.fill_null(True), None).alias(column.name)
+    is_measured = (values.abs() < HUGE) & ~values.is_in(SENTINELS)
+    return values.set(~is_measured.fill_null(True), None).alias(column.name)
 
 
 def _without_blank_lines(rows: pl.DataFrame, blank: Bools) -> pl.DataFrame:

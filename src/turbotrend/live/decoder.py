@@ -15,8 +15,8 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.parsing.cells import is_value
-from turbotrend.ingest.parsing.rows import RowReader, Rows
 from turbotrend.ingest.problems import DateOrderError, NotALogError
+from turbotrend.ingest.stream import RowReader, Rows
 from turbotrend.live.aircraft_model import AircraftModel
 
 HEADER_LINES = 40  # a title, the names and their units
@@ -29,7 +29,7 @@ _cells = re.compile(r"[,;\t|]").split
 
 
 @dataclass(frozen=True)
-class Columns:
+class StreamHeader:
     """What a stream's header says."""
 
     text: str
@@ -44,7 +44,14 @@ class Decoder:
     line that is neither a row nor a header.
     """
 
-    def __init__(self, model: AircraftModel, columns: Columns | None, refuse: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        model: AircraftModel,
+        columns: StreamHeader | None,
+        refuse: Callable[[str], None],
+        notice: Callable[[str], None],
+    ) -> None:
+        self._notice = notice
         self._profile, self._mapping, self._refuse = model.profile, model.mapping, refuse
         self._known = header.units if (header := model.state().header) else {}
         self._words = Options.of(model.profile, None).words
@@ -52,7 +59,7 @@ class Decoder:
         self._current = self._open(columns.text) if columns else None
         self._keys = columns.text.split("\t") if columns and "\t" in columns.text else []  # of JSON rows
 
-    def decode(self, lines: Iterable[str]) -> Iterator[tuple[Columns, Rows]]:
+    def decode(self, lines: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:
         for kind, group in groupby(lines, _kind):
             if kind == "json":
                 yield from self._from_json(group)
@@ -70,7 +77,7 @@ class Decoder:
             if not (line := self._above.popleft()).lstrip().startswith(("#", "//")):
                 self._refuse(line)
 
-    def _from_csv(self, lines: list[str]) -> Iterator[tuple[Columns, Rows]]:
+    def _from_csv(self, lines: list[str]) -> Iterator[tuple[StreamHeader, Rows]]:
         while lines and self._above and not self._take_header(lines[0]):
             if self._current is None and _is_title(lines[0]) and len(self._above) < HEADER_LINES:
                 self._above.append(lines.pop(0))
@@ -108,11 +115,11 @@ class Decoder:
         names, cells = map(self._current[1].split, (line, row))
         return len(names) == len(cells) and sum(self._words.meaning(name) is not None for name in names) > 1
 
-    def _open(self, text: str) -> tuple[Columns, RowReader]:
+    def _open(self, text: str) -> tuple[StreamHeader, RowReader]:
         reader = RowReader(text, self._profile, mapping=self._mapping, known=self._known)
-        return Columns(text, tuple(reader.signals), tuple(map(reader.sources.get, reader.signals))), reader
+        return StreamHeader(text, tuple(reader.signals), tuple(map(reader.sources.get, reader.signals))), reader
 
-    def _read(self, lines: Sequence[str], as_sent: Sequence[str]) -> Iterator[tuple[Columns, Rows]]:
+    def _read(self, lines: Sequence[str], as_sent: Sequence[str]) -> Iterator[tuple[StreamHeader, Rows]]:
         assert self._current
         columns, reader = self._current
         try:
@@ -133,7 +140,7 @@ class Decoder:
         if len(rows.seconds):
             yield columns, rows
 
-    def _from_json(self, messages: Iterable[str]) -> Iterator[tuple[Columns, Rows]]:
+    def _from_json(self, messages: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:
         """A row's keys are read as a header is. One that a row lacks is a missing value."""
         lines: list[str] = []
         as_sent: list[str] = []

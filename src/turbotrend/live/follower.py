@@ -8,10 +8,10 @@ import numpy as np
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.regime import Regime
-from turbotrend.ingest.parsing.rows import Rows
+from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import moment
 from turbotrend.live.aircraft_model import AircraftModel
-from turbotrend.live.decoder import Columns, Decoder
+from turbotrend.live.decoder import Decoder, StreamHeader
 from turbotrend.live.order import Order, Run
 from turbotrend.monitor.digest import Header
 from turbotrend.monitor.episodes import follow_inside
@@ -28,7 +28,7 @@ class Place:
     """How far a stream has been followed. With the monitor's state, this is all that a restart needs."""
 
     order: Order = field(default_factory=Order)
-    columns: Columns | None = None
+    columns: StreamHeader | None = None
     flights: int = 0
     statuses: dict[int, Status] = field(default_factory=dict)  # the gravest yet told of each open alert
 
@@ -50,7 +50,7 @@ class Follower:
     def saved_monitor(self) -> str:
         return self._monitor.state.to_json()
 
-    def use(self, columns: Columns) -> list[Alert]:
+    def use(self, columns: StreamHeader) -> list[Alert]:
         """The rows that come next have these columns."""
         raised = self.release()
         self.place.columns, self._header = columns, None
@@ -173,4 +173,4 @@ def load_kernels(model: AircraftModel) -> None:
             monitor.feed_table(header, flight.seconds[rows] - flight.seconds[0], values.take(rows, axis=1))
     monitor.end_log()
     message = '{"time": "2026-01-01 12:00:00", "E1 ng (%)": 90, "E1 tgt (degC)": 700}'
-    list(Decoder(model, None, lambda line: None).decode([message]))
+    list(Decoder(model, None, lambda line: None, lambda text: None).decode([message]))

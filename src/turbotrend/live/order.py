@@ -10,7 +10,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.log import FLIGHT_GAP_S
-from turbotrend.ingest.parsing.rows import Rows
+from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import DAY_S
 
 # After a longer step, a row waits for the next to bear it out. One wild stamp would make every later row late.
@@ -28,14 +28,14 @@ class Run(NamedTuple):
 
 
 @dataclass
-class Held:
+class HeldRow:
     time: float
     values: Floats
     dated: bool
 
 
 @dataclass
-class Echo:
+class ResentFlight:
     """A flight that is being sent again."""
 
     first: float
@@ -50,12 +50,12 @@ class Order:
     before: float = -math.inf  # and of the last row before that flight
     dated: bool = True
     ended: bool = True  # the next new row begins a flight, however soon it comes
-    held: Held | None = None
+    held: HeldRow | None = None
     # Undated flights may all count from zero, so they are known again by a checksum of their first rows.
     lengths: dict[int, float] = field(default_factory=dict)
     opening: int | None = None  # the latest flight's
     resuming: bool = False  # there has been no new row since a restart
-    echo: Echo | None = None
+    echo: ResentFlight | None = None
     shift: float = 0.0  # whole days, that a time of day lost by the restart
 
     def resume(self) -> None:
@@ -79,7 +79,7 @@ class Order:
                 usual.clear()
 
         for place, time in enumerate(rows.seconds.tolist()):
-            if self.resuming and not rows.dated and self._is_echo(time, rows.values[:, place]):
+            if self.resuming and not rows.dated and self._is_resent(time, rows.values[:, place]):
                 counts["repeated"] += 1
                 continue
             time += self.shift
@@ -91,7 +91,7 @@ class Order:
                     continue
                 runs += self._settle(time, rows.dated, follows, counts)
                 if not self._follows(time, rows.dated):
-                    self.held = Held(time, rows.values[:, place].copy(), rows.dated)
+                    self.held = HeldRow(time, rows.values[:, place].copy(), rows.dated)
                     continue
             usual.append(place)
             self.last, self.resuming = time, False
@@ -140,7 +140,7 @@ class Order:
             self.held = None
         return self.release()
 
-    def _is_echo(self, time: float, values: Floats) -> bool:
+    def _is_resent(self, time: float, values: Floats) -> bool:
         """Whether an undated row is of a flight that was watched before the restart."""
         echo = self.echo
         if echo and time <= echo.last + 1e-6 and not _starts_again(time, echo.first, echo.now):
@@ -150,7 +150,7 @@ class Order:
         length = self.lengths.get(checksum, -1.0)
         if checksum == self.opening and length >= 0:
             length = self.last - self.first
-        self.echo = Echo(time, time, time + length) if length >= 0 else None
+        self.echo = ResentFlight(time, time, time + length) if length >= 0 else None
         days = round((self.last - time) / DAY_S) * DAY_S if not self.dated else 0.0
         self.shift = days if abs(time + days - self.last) <= FLIGHT_GAP_S else 0.0
         return self.echo is not None

@@ -14,7 +14,7 @@ from pydantic import ConfigDict, TypeAdapter
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.saving import check_replaceable
-from turbotrend.ingest.parsing.rows import Rows
+from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import moment
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import Decoder
@@ -75,7 +75,7 @@ class Watcher(ExitStack):
                 check_replaceable(state, FORMAT)
                 self._journal = unless_ready.enter_context(Journal(state))
                 self._restore(self._journal, fresh)
-            self._decoder = Decoder(model, self.follower.place.columns, self._refuse)
+            self._decoder = Decoder(model, self.follower.place.columns, self._refuse, self._notice)
             self._save()
             self.push(unless_ready.pop_all())
         load_kernels(model)
@@ -215,6 +215,9 @@ class Watcher(ExitStack):
                 f"These rows go back before the end of the last run, so this one starts afresh. That state is in {old}."
             )
         self._save()
+
+    def _notice(self, text: str) -> None:
+        self.follower.notices.append(text)
 
     def _refuse(self, line: str) -> None:
         counts = self.follower.counts

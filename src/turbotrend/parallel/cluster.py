@@ -85,7 +85,7 @@ class Cluster(ExitStack):
         stretches = digest(log, profile)
         return Parcel.of(stretches, _Packed(pack(stretches)))
 
-    def spread(self, attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:
+    def map_files(self, attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:
         """Data frames and pipes, which no worker could open, are read here."""
         places = list(map(_whereabouts, files))
         batches: dict[int, Future[list[Result[Any]]]] = {}

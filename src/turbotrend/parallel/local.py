@@ -26,7 +26,7 @@ IN_MEMORY_BYTES = 100_000_000  # of digests, which is about 700 flight hours of 
 
 
 class Local(ExitStack):
-    spread = None  # the reader's own threads will do
+    map_files = None  # the reader's own threads will do
 
     def __init__(self) -> None:
         super().__init__()

@@ -10,10 +10,10 @@ from turbotrend.fleet.db.tables import StoredLog
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.arrivals import Arrivals, Samples
 from turbotrend.ingest.identity.aircraft import find_duplicates, find_overlaps
+from turbotrend.ingest.identity.paths import UNNAMED
 from turbotrend.ingest.identity.unit_changes import find_unit_changes
 from turbotrend.ingest.intake import Entry, Outcome, in_sequence
 from turbotrend.ingest.sources.files import File
-from turbotrend.ingest.sources.paths import UNNAMED
 
 FEW_ROWS = 16  # two aircraft may well have so few readings alike
 

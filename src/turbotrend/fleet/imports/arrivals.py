@@ -86,7 +86,7 @@ def _read(store: Store, files: list[File], map_file: Path | None, progress: Prog
     if found.profile.engine_type is ours or not store.setting("profile"):
         return found
     strangers = []
-    for result in read_files(files, Options.of(None, map_file), lambda reading: reading.verdict):
+    for result in read_files(files, Options.of(None, map_file), lambda parsed: parsed.guess):
         for verdict in [each for each in result.kept if each and each.sure and each.engine_type is not ours][:1]:
             why = f"it is a {verdict.engine_type}'s log, since {verdict.why}, and this store holds {ours}s"
             strangers.append(Result[Entry[Samples]](result.file, problem=InputError(why)))

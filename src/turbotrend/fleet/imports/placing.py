@@ -16,9 +16,9 @@ from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Aircraft, Checkpoint, StoredLog
 from turbotrend.ingest.identity.aircraft import Identity, flight_order, same_flight
+from turbotrend.ingest.identity.paths import aircraft_key, aircraft_of_folders
 from turbotrend.ingest.identity.unit_changes import Levels
 from turbotrend.ingest.sources.files import natural_order
-from turbotrend.ingest.sources.paths import aircraft_key, aircraft_of_folders
 from turbotrend.monitor.formats import NAMES
 
 ZONES = timedelta(hours=14)  # the same flight may come in UTC and in local time
@@ -38,7 +38,7 @@ class Marks:
 
     @classmethod
     def of(cls, identity: Identity, levels: Levels) -> "Marks":
-        return cls(identity, levels.power, levels.delta, list(levels.readings.items()), list(levels.sources.items()))
+        return cls(identity, levels.power, levels.delta, list(levels.values.items()), list(levels.sources.items()))
 
     @property
     def levels(self) -> Levels:

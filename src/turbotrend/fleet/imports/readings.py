@@ -10,9 +10,9 @@ from turbotrend.core.channels import CHANNELS
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.db.store import Store, text
 from turbotrend.fleet.records.maintenance import When, read_time
+from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import Options, read_file
 from turbotrend.ingest.sources.files import File
-from turbotrend.ingest.sources.paths import aircraft_key
 
 MOST_VALUES = 200
 

@@ -1,6 +1,5 @@
 """Whether a log has been seen before, and where it goes among the aircraft's others."""
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log
-from turbotrend.ingest.sources.paths import aircraft_key, name_order
+from turbotrend.ingest.identity.paths import aircraft_key, name_order
 from turbotrend.ingest.time.timeline import flight_spans
 from turbotrend.ingest.time.times import EPOCH
 
@@ -36,16 +35,9 @@ class Identity:
     signals: tuple[Signal, ...]
     means: Floats  # for each signal: of its opening rows, then of each part of the log
 
-    @property
-    def fingerprint(self) -> str:
-        """The same for the same readings, in any format. A copy in other units is rounded: `same_flight` knows it."""
-        readings = [float(f"{mean:.9g}") for mean in self.means.ravel().tolist()]
-        day = self.start.date() if self.start and self.rows < _OPENING_ROWS else None
-        return hashlib.blake2b(repr((self.rows, day, self.signals, readings)).encode(), digest_size=16).hexdigest()
-
 
 def identify(log: Log, exact: bool = True) -> Identity:
-    """`exact` is `Reading.exact`."""
+    """`exact` is `ParsedLog.exact`."""
     rows = len(log.seconds)
     signals = tuple(sorted(log.values, key=lambda signal: (signal.channel, signal.engine or 0)))
     picked = np.concatenate(

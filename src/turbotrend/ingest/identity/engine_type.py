@@ -8,24 +8,24 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.profile import EngineType
-from turbotrend.ingest.parsing.columns import Plan
+from turbotrend.ingest.parsing.canonical import SAMPLE, high_value
+from turbotrend.ingest.parsing.columns import ColumnPlan
 from turbotrend.ingest.parsing.names import N1, N2
-from turbotrend.ingest.parsing.readings import SAMPLE, high_reading
 
 _SHAFT_ONLY = {"torque": "torque", "np": "a power turbine's speed", "nr": "a rotor's speed"}
 
 
-class Verdict(NamedTuple):
+class EngineTypeGuess(NamedTuple):
     engine_type: EngineType
     why: str
     sure: bool = True
 
 
-def judge_engine_type(plan: Plan, numbers: Mapping[int, Floats]) -> Verdict:
+def guess_engine_type(plan: ColumnPlan, numbers: Mapping[int, Floats]) -> EngineTypeGuess:
     """`plan` has N1 and N2 under those names, and `numbers` are as written, by place."""
     for column in plan.signals:
         if column.meaning.name in _SHAFT_ONLY and np.fmax.reduce(numbers[column.place]) > 0:
-            return Verdict(EngineType.TURBOSHAFT, f"{_SHAFT_ONLY[column.meaning.name]} is recorded")
+            return EngineTypeGuess(EngineType.TURBOSHAFT, f"{_SHAFT_ONLY[column.meaning.name]} is recorded")
     values = {}
     for column in plan.signals:
         some = numbers[column.place][:: len(numbers[column.place]) // SAMPLE | 1]
@@ -36,9 +36,9 @@ def judge_engine_type(plan: Plan, numbers: Mapping[int, Floats]) -> Verdict:
     return _by_speeds({column.meaning.name for column in plan.signals}, values)
 
 
-def _by_speeds(present: set[str], values: Mapping[Signal, Floats]) -> Verdict:
+def _by_speeds(present: set[str], values: Mapping[Signal, Floats]) -> EngineTypeGuess:
     if "fan_speed" in present or {"ng", N1} <= present:
-        return Verdict(EngineType.TURBOFAN, "a fan's speed is recorded")
+        return EngineTypeGuess(EngineType.TURBOFAN, "a fan's speed is recorded")
     leaning = None
     for signal in values:
         if signal.channel == N1 and (n2 := values.get(Signal(N2, signal.engine))) is not None:
@@ -47,32 +47,34 @@ def _by_speeds(present: set[str], values: Mapping[Signal, Floats]) -> Verdict:
                 return leaning
 
     def high(channel: str) -> float:
-        return high_reading([column for signal, column in values.items() if signal.channel == channel])
+        return high_value([column for signal, column in values.items() if signal.channel == channel])
 
     lone_n2 = N2 in present and not present & {N1, "ng"}
     if high("mach") > 0.45 or high("ias") > 420 or high("pressure_altitude") > 8000:
-        return Verdict(EngineType.TURBOFAN, "it flies faster or higher than helicopters do", sure=bool(leaning))
+        return EngineTypeGuess(EngineType.TURBOFAN, "it flies faster or higher than helicopters do", sure=bool(leaning))
     if lone_n2:
-        return Verdict(EngineType.TURBOFAN, "N2 is the only speed recorded", sure=False)
-    return leaning or Verdict(EngineType.TURBOSHAFT, "nothing recorded points to a fan", sure=False)
+        return EngineTypeGuess(EngineType.TURBOFAN, "N2 is the only speed recorded", sure=False)
+    return leaning or EngineTypeGuess(EngineType.TURBOSHAFT, "nothing recorded points to a fan", sure=False)
 
 
-def _by_shafts(n1: Floats, n2: Floats) -> Verdict | None:
+def _by_shafts(n1: Floats, n2: Floats) -> EngineTypeGuess | None:
     """A governor holds a helicopter's N2 while N1 moves. A turbofan's N2 moves with its fan, and less."""
     running = (n2 > 45) & (n2 < 130) & (n1 > 15) & (n1 < 130)
     if not running.any():
         return None
     n1, n2 = n1[running], n2[running]
     if np.mean(n1 < 45) > 0.05 and np.mean((n1 < 45) & (n2 > n1 + 10)) > 0.05:
-        return Verdict(EngineType.TURBOFAN, "N1 idles far below N2, as a fan does")
+        return EngineTypeGuess(EngineType.TURBOFAN, "N1 idles far below N2, as a fan does")
     at_power = n1 > 0.8 * np.quantile(n1, 0.95)
     n1_spread, n2_spread = (float(np.ptp(np.quantile(speed[at_power], (0.15, 0.85)))) for speed in (n1, n2))
     governed = np.median(n2[at_power]) > 90 and n2_spread < max(0.2 * n1_spread, 0.6)
     if governed:
-        return Verdict(EngineType.TURBOSHAFT, "N2 is held at one speed, as a governor holds it", sure=n1_spread > 3)
+        return EngineTypeGuess(
+            EngineType.TURBOSHAFT, "N2 is held at one speed, as a governor holds it", sure=n1_spread > 3
+        )
     follows = n1_spread > 3 and n2_spread > 0 and np.corrcoef(n1[at_power], n2[at_power])[0, 1] > 0.8
     if follows:
-        return Verdict(EngineType.TURBOFAN, "N2 rises and falls with N1", sure=bool(np.median(n1) > 75))
+        return EngineTypeGuess(EngineType.TURBOFAN, "N2 rises and falls with N1", sure=bool(np.median(n1) > 75))
     if np.median(n2[at_power]) > 90:
-        return Verdict(EngineType.TURBOSHAFT, "N2 stays near 100 % and does not follow N1", sure=False)
-    return Verdict(EngineType.TURBOFAN, "N2 is not held near 100 %", sure=False)
+        return EngineTypeGuess(EngineType.TURBOSHAFT, "N2 stays near 100 % and does not follow N1", sure=False)
+    return EngineTypeGuess(EngineType.TURBOFAN, "N2 is not held near 100 %", sure=False)

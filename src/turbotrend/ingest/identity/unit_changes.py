@@ -14,7 +14,7 @@ from turbotrend.ingest.parsing.columns import is_by_volume
 
 _SAME_POWER = 2.0  # points of `ng`
 _JUMP = 1.6  # a ratio: the least between two units that it takes to tell them from wear or weather
-_MATCH = 1.15  # a ratio: how near the other unit must bring the readings
+_MATCH = 1.15  # a ratio: how near the other unit must bring the values
 _LOOK_BACK = 10  # logs
 
 
@@ -23,7 +23,7 @@ class Levels(NamedTuple):
 
     power: float
     delta: float
-    readings: dict[Signal, float]
+    values: dict[Signal, float]
     sources: dict[Signal, Source]
 
 
@@ -31,12 +31,12 @@ def levels_of(log: Log, identity: Identity) -> Levels:
     speeds = [row for row, signal in enumerate(identity.signals) if signal.channel == "ng"]
     power = identity.means[speeds].min(axis=0) if speeds else np.zeros(1)
     part = int(power.argmax())
-    readings = dict(zip(identity.signals, identity.means[:, part].tolist(), strict=True))
+    values = dict(zip(identity.signals, identity.means[:, part].tolist(), strict=True))
     # With no altitude a helicopter is near the ground, but a jet's fuel flow and pressure could be anything.
-    if Signal("pressure_altitude") not in readings and any(signal.channel == "fan_speed" for signal in readings):
-        readings = {signal: value for signal, value in readings.items() if signal.channel not in ("fuel_flow", "p3")}
-    altitude = min(max(readings.get(Signal("pressure_altitude"), 0.0), -1000), 20_000)
-    return Levels(float(power[part]), float(pressure_ratio(np.array(altitude))), readings, log.sources)
+    if Signal("pressure_altitude") not in values and any(signal.channel == "fan_speed" for signal in values):
+        values = {signal: value for signal, value in values.items() if signal.channel not in ("fuel_flow", "p3")}
+    altitude = min(max(values.get(Signal("pressure_altitude"), 0.0), -1000), 20_000)
+    return Levels(float(power[part]), float(pressure_ratio(np.array(altitude))), values, log.sources)
 
 
 def find_unit_changes(logs: Sequence[Levels], channels: Mapping[str, Channel], density_known: bool) -> dict[int, str]:
@@ -70,13 +70,13 @@ def find_unit_changes(logs: Sequence[Levels], channels: Mapping[str, Channel], d
 def _changed_unit(log: Levels, earlier: Levels, channels: Sequence[Channel]) -> str | None:
     jumped = {
         signal.channel
-        for signal, reading in log.readings.items()
-        if not _near(reading, earlier.readings.get(signal, reading), _JUMP / _MATCH)
+        for signal, value in log.values.items()
+        if not _near(value, earlier.values.get(signal, value), _JUMP / _MATCH)
     }
     for channel in (channel for channel in channels if channel.name in jumped):
-        signals = [signal for signal in log.readings if signal.channel == channel.name and signal in earlier.readings]
+        signals = [signal for signal in log.values if signal.channel == channel.name and signal in earlier.values]
         thinner = (log.delta / earlier.delta) ** (channel.correction.delta if channel.correction else 0)
-        pairs = [(log.readings[signal], earlier.readings[signal] * thinner, log.sources[signal]) for signal in signals]
+        pairs = [(log.values[signal], earlier.values[signal] * thinner, log.sources[signal]) for signal in signals]
         # One engine's oil pressure may really fall to a seventh, and that must raise an alert.
         if any(_near(now, then, _JUMP) for now, then, _ in pairs) or (len(pairs) == 1 and pairs[0][0] < pairs[0][1]):
             continue

@@ -10,7 +10,7 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.core.units import find_unit
 
-# What recorders write for "no reading". The high ones could be readings too, so only logs take them for missing.
+# What recorders write for "no value". The high ones could be values too, so only logs take them for missing.
 SENTINELS = (-999.0, -999.25, -999.9, -999.99, -9999.0, -9999.9, -9999.99, -99999.0, -999999.0, -32767.0, -32768.0)
 HUGE = 1e30
 

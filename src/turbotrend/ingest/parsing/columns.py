@@ -11,7 +11,7 @@ from turbotrend.core.log import Source
 from turbotrend.core.profile import EngineType
 from turbotrend.core.units import JET_FUEL_KG_PER_L, conversion, find_unit
 from turbotrend.ingest.parsing import names
-from turbotrend.ingest.parsing.layout import Header
+from turbotrend.ingest.parsing.header import TableHeader
 from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
 from turbotrend.ingest.parsing.names import Meaning, Vocabulary
 from turbotrend.ingest.problems import NotALogError
@@ -25,7 +25,7 @@ UNNAMED_TIME = Meaning(names.TIME, rank=1000)
 _MAPPED = -1000  # a rank: what the map names comes before what is guessed
 
 
-class Column(NamedTuple):
+class LogColumn(NamedTuple):
     place: int
     label: str
     meaning: Meaning
@@ -36,16 +36,16 @@ class Column(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
-    signals: tuple[Column, ...]
+class ColumnPlan:
+    signals: tuple[LogColumn, ...]
     sources: dict[int, Source]  # by place; a column whose unit is not written has none yet
-    times: tuple[Column, ...]  # those that may hold the date or the time, likeliest first
-    others: dict[str, Column]  # tail, engine, UTC offset and altimeter setting
+    times: tuple[LogColumn, ...]  # those that may hold the date or the time, likeliest first
+    others: dict[str, LogColumn]  # tail, engine, UTC offset and altimeter setting
     switches: frozenset[int]  # the places of the signals that are on or off
     notes: tuple[str, ...]
 
 
-def meanings(header: Header, words: Vocabulary, mapping: ColumnMap) -> list[Meaning | None]:
+def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list[Meaning | None]:
     """What each column is, by the map or else by its header."""
     mapped = dict(mapping.columns)
     found = []
@@ -61,7 +61,9 @@ def meanings(header: Header, words: Vocabulary, mapping: ColumnMap) -> list[Mean
 
 
 @lru_cache(maxsize=256)
-def plan_columns(header: Header, words: Vocabulary, engine_type: EngineType | None, mapping: ColumnMap) -> Plan:
+def plan_columns(
+    header: TableHeader, words: Vocabulary, engine_type: EngineType | None, mapping: ColumnMap
+) -> ColumnPlan:
     """How to read the rows under `header`. With no `engine_type`, N1 and N2 stay under those names."""
     shafts = _SHAFTS[engine_type] if engine_type else {}
     units = dict(mapping.units)
@@ -70,12 +72,12 @@ def plan_columns(header: Header, words: Vocabulary, engine_type: EngineType | No
         if meaning:
             if meaning.name in shafts:
                 meaning = meaning._replace(name=shafts[meaning.name], rank=meaning.rank + 50)
-            columns.append(Column(place, label, meaning._replace(unit=meaning.unit or units.get(meaning.name, ""))))
+            columns.append(LogColumn(place, label, meaning._replace(unit=meaning.unit or units.get(meaning.name, ""))))
     columns.sort(key=lambda column: column.meaning.rank)
     times = tuple(column for column in columns if column.meaning.name in (names.TIME, names.DATE))
-    others = {column.meaning.name: column for column in reversed(columns) if column.meaning.name in names.ASIDES}
+    others = {column.meaning.name: column for column in reversed(columns) if column.meaning.name in names.NOT_CHANNELS}
     notes: list[str] = []
-    signals = [column for column in columns if column not in times and column.meaning.name not in names.ASIDES]
+    signals = [column for column in columns if column not in times and column.meaning.name not in names.NOT_CHANNELS]
     signals, sources = _convertible(signals, words, mapping, notes)
     signals = _one_each(_numbered(signals, words, names.ENGINE in others, notes), notes)
     if not any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals):
@@ -86,20 +88,20 @@ def plan_columns(header: Header, words: Vocabulary, engine_type: EngineType | No
     if not times:  # the first column may hold stamps under any name, or none
         if any(column.place == 0 for column in columns):
             raise InputError(NO_TIME)
-        times = (Column(0, header.labels[0], UNNAMED_TIME),)
+        times = (LogColumn(0, header.labels[0], UNNAMED_TIME),)
     if any(column.meaning.engine for column in signals):
         others.pop(names.ENGINE, None)  # the headers already say which engine
     switches = frozenset(column.place for column in signals if channel_of(column, words).is_switch)
-    return Plan(tuple(sorted(signals)), sources, times, others, switches, tuple(dict.fromkeys(notes)))
+    return ColumnPlan(tuple(sorted(signals)), sources, times, others, switches, tuple(dict.fromkeys(notes)))
 
 
-def channel_of(column: Column, words: Vocabulary) -> Channel:
+def channel_of(column: LogColumn, words: Vocabulary) -> Channel:
     """A shaft that has no channel yet is read as any speed is."""
     return words.channels.get(column.meaning.name) or words.channels["fan_speed"]
 
 
 def source_of(label: str, unit: str, channel: Channel, mapping: ColumnMap) -> Source | None:
-    """How readings in `unit` become the channel's canonical values, if they can."""
+    """How values in `unit` become the channel's canonical values, if they can."""
     if not channel.unit:
         return None if find_unit(unit) and channel.is_switch else Source(label, "")
     canonical = find_unit(channel.unit)
@@ -119,8 +121,8 @@ def is_by_volume(source: Source) -> bool:
 
 
 def _convertible(
-    columns: list[Column], words: Vocabulary, mapping: ColumnMap, notes: list[str]
-) -> tuple[list[Column], dict[int, Source]]:
+    columns: list[LogColumn], words: Vocabulary, mapping: ColumnMap, notes: list[str]
+) -> tuple[list[LogColumn], dict[int, Source]]:
     """The columns whose unit is right for their channel, or is still to be found, and the conversions of the first."""
     sources, kept, lost = {}, [], []
     for column in columns:
@@ -139,7 +141,7 @@ def _convertible(
             channel = channel_of(column, words)
             fix = "give its unit with --map"
             if channel.unit == "%" and find_unit(column.meaning.unit):
-                fix = f"give the reading that is 100 % with --map, as {channel.name} under [full_scale]"
+                fix = f"give the value that is 100 % with --map, as {channel.name} under [full_scale]"
             wanted = channel.unit or "on and off"
             problem = f"{column.label!r} can't be turned from {column.meaning.unit} into {wanted}: {fix}"
             if channel.role is Role.POWER:
@@ -148,7 +150,7 @@ def _convertible(
     return kept, sources
 
 
-def _numbered(columns: list[Column], words: Vocabulary, engine_column: bool, notes: list[str]) -> list[Column]:
+def _numbered(columns: list[LogColumn], words: Vocabulary, engine_column: bool, notes: list[str]) -> list[LogColumn]:
     """An engine's column with no number is the first engine's, where it can't be another's."""
     positions = {column.meaning.engine for column in columns} - {None}
     if engine_column and not positions:
@@ -174,7 +176,7 @@ def _numbered(columns: list[Column], words: Vocabulary, engine_column: bool, not
     return numbered
 
 
-def _one_each(columns: list[Column], notes: list[str]) -> list[Column]:
+def _one_each(columns: list[LogColumn], notes: list[str]) -> list[LogColumn]:
     """Of the columns that give one signal, the best spelled, so that the order of the columns never decides."""
     rivals = defaultdict(list)
     for column in columns:

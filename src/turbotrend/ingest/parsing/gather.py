@@ -13,15 +13,15 @@ from turbotrend.core.channels import Channel
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.ingest import limits
-from turbotrend.ingest.parsing import names, readings
+from turbotrend.ingest.long_arrays import GrowingArray
+from turbotrend.ingest.parsing import canonical, names
 from turbotrend.ingest.parsing.cells import as_text, to_numbers
-from turbotrend.ingest.parsing.columns import Column, Plan, channel_of, source_of
-from turbotrend.ingest.parsing.long_layout import Labels
+from turbotrend.ingest.parsing.columns import ColumnPlan, LogColumn, channel_of, source_of
+from turbotrend.ingest.parsing.long_table import Labels
 from turbotrend.ingest.parsing.mapping import ColumnMap
 from turbotrend.ingest.parsing.names import Vocabulary
-from turbotrend.ingest.sources.growing import Growing
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
-from turbotrend.ingest.time.clocks import TimeColumn, utc_offsets
+from turbotrend.ingest.time.time_columns import TimeColumn, utc_offsets
 
 _UNREADABLE = 0.2  # of a column's cells: more than this are not slips of the hand
 
@@ -35,11 +35,11 @@ class Gathered:
     cell_units: dict[int, str] = field(default_factory=dict)
 
 
-def gather(sheet: Sheet, plan: Plan) -> Gathered:
+def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
     numeric = {column.place: column for column in plan.signals}
     if altimeter := plan.others.get(names.ALTIMETER):
         numeric[altimeter.place] = altimeter
-    numbers, offsets = {place: Growing() for place in numeric}, Growing()
+    numbers, offsets = {place: GrowingArray() for place in numeric}, GrowingArray()
     labels = {name: Labels() for name in (names.TAIL, names.ENGINE) if name in plan.others}
     gathered = Gathered({}, [TimeColumn(column) for column in plan.times], labels)
     texts = [column.place for column in (*plan.times, *plan.others.values()) if column.place not in numeric]
@@ -71,7 +71,7 @@ def gather(sheet: Sheet, plan: Plan) -> Gathered:
     return gathered
 
 
-def _account_for(unread: pl.Series, column: Column, values: Floats, notes: list[str]) -> None:
+def _account_for(unread: pl.Series, column: LogColumn, values: Floats, notes: list[str]) -> None:
     with_digits = unread.filter(unread.str.contains(r"\d"))
     if len(with_digits) > max(3, _UNREADABLE * np.count_nonzero(~np.isnan(values))):
         raise InputError(
@@ -87,22 +87,22 @@ class _Group(NamedTuple):
     """The columns of one channel."""
 
     channel: Channel
-    columns: list[Column]
+    columns: list[LogColumn]
 
 
 def convert(
-    gathered: Gathered, plan: Plan, words: Vocabulary, mapping: ColumnMap, canonical: bool, notes: list[str]
+    gathered: Gathered, plan: ColumnPlan, words: Vocabulary, mapping: ColumnMap, own_names: bool, notes: list[str]
 ) -> dict[int, Source]:
     """Make the numbers canonical, in place, and return the source of each column that has any.
 
-    With `canonical`, a column that has no unit and is named exactly as its channel is in the channel's unit.
+    With `own_names`, a column that has no unit and is named exactly as its channel is in the channel's unit.
     """
     numbers = gathered.numbers
-    bounds = {column.place: readings.blank_sentinels(numbers[column.place]) for column in plan.signals}
+    bounds = {column.place: canonical.blank_sentinels(numbers[column.place]) for column in plan.signals}
     groups: dict[str, _Group] = {}
     for column in plan.signals:
         if math.isnan(bounds[column.place][0]):
-            notes.append(f"{column.label!r} has no readings.")
+            notes.append(f"{column.label!r} has no values.")
         else:
             groups.setdefault(column.meaning.name, _Group(channel_of(column, words), [])).columns.append(column)
     sources = {
@@ -114,22 +114,22 @@ def convert(
     questions: dict[str, str] = {}
     for group in groups.values():
         if gathered.cell_units or any(column.place not in sources for column in group.columns):
-            _settle_units(group, gathered, sources, mapping, canonical, questions, notes)
+            _settle_units(group, gathered, sources, mapping, own_names, questions, notes)
     if questions:
-        raise readings.ask_for_units(questions)
+        raise canonical.ask_for_units(questions)
     # Gas is this hot, in any unit but the coldest kelvins, only in an engine that runs.
     running = "tgt" not in groups or any(bounds[column.place][1] > 330 for column in groups["tgt"].columns)
     for channel, columns in groups.values():
         places = [column.place for column in columns]
         written = [numbers[place] for place in places]
-        if channel.unit == "%" and readings.is_fraction(written, [bounds[place] for place in places], running):
+        if channel.unit == "%" and canonical.is_fraction(written, [bounds[place] for place in places], running):
             sources |= {place: sources[place]._replace(scale=100.0) for place in places}
             notes.append(f"{columns[0].label!r} holds fractions of 1, which are read as percentages.")
         for place in places:
-            readings.make_canonical(numbers[place], bounds[place], sources[place], channel)
+            canonical.make_canonical(numbers[place], bounds[place], sources[place], channel)
         source = sources[places[0]]
         if channel.unit and bounds[places[0]][1] * source.scale + source.offset > channel.possible[1]:
-            readings.check_unit(written, source, channel)
+            canonical.check_unit(written, source, channel)
     return sources
 
 
@@ -138,7 +138,7 @@ def _settle_units(
     gathered: Gathered,
     sources: dict[int, Source],
     mapping: ColumnMap,
-    canonical: bool,
+    own_names: bool,
     questions: dict[str, str],
     notes: list[str],
 ) -> None:
@@ -154,15 +154,15 @@ def _settle_units(
         return
     units = sorted({sources[column.place].unit for column in columns if column.place in sources})
     why = "as its sibling is"
-    if canonical and all(channel.name in column.label for column in lacking):
+    if own_names and all(channel.name in column.label for column in lacking):
         units = [channel.unit]
     elif len(units) != 1:
-        high = readings.high_reading([gathered.numbers[column.place] for column in lacking])
-        units, why = readings.possible_units(channel, high), "the only unit that its values allow"
+        high = canonical.high_value([gathered.numbers[column.place] for column in lacking])
+        units, why = canonical.possible_units(channel, high), "the only unit that its values allow"
     if len(units) != 1:
-        questions[channel.name] = readings.unit_question([column.label for column in lacking], channel, units)
+        questions[channel.name] = canonical.unit_question([column.label for column in lacking], channel, units)
         return
     for column in lacking:
         sources[column.place] = source_of(column.label, units[0], channel, mapping) or Source(column.label, units[0])
-        if not canonical:
+        if not own_names:
             notes.append(f"{column.label!r} is taken to be in {units[0]}, {why}.")

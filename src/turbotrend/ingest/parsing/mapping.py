@@ -31,7 +31,7 @@ class ColumnMap:
 
     columns: tuple[tuple[str, Meaning | None], ...] = ()  # by `header_key`; None is "ignore"
     units: tuple[tuple[str, str], ...] = ()  # by channel, for columns that name none
-    full_scale: tuple[tuple[str, float], ...] = ()  # by channel: the reading that is 100 %
+    full_scale: tuple[tuple[str, float], ...] = ()  # by channel: the value that is 100 %
     day_first: bool | None = None
     fuel_density: float | None = None  # kg/l
 
@@ -86,7 +86,7 @@ def map_text(columns: Mapping[str, str], questions: Mapping[str, str], settings:
     lines += [f"{_quoted(name)} = {_quoted(unit)}" for name, unit in settings.units]
     lines += [
         "",
-        "# The reading that is 100 %, for a speed in rpm or a torque in psi, as in ng = 19500.",
+        "# The value that is 100 %, for a speed in rpm or a torque in psi, as in ng = 19500.",
         "[full_scale]",
     ]
     lines += [f"{_quoted(name)} = {value}" for name, value in settings.full_scale]

@@ -13,7 +13,7 @@ from turbotrend.ingest import limits
 
 # Columns that are read, but are not channels. Of two that could serve, the one spelled earlier does.
 TIME, DATE, UTC_OFFSET, TAIL, ENGINE, ALTIMETER = "time", "date", "utc_offset", "tail", "engine", "altimeter"
-ASIDES = (UTC_OFFSET, TAIL, ENGINE, ALTIMETER)
+NOT_CHANNELS = (UTC_OFFSET, TAIL, ENGINE, ALTIMETER)
 INDICATED_ALTITUDES = ("altb", "baroalt", "altbaro", "altind")  # as the altimeter shows them, with its setting applied
 N1, N2 = "n1", "n2"  # shaft speeds, whose channels depend on the engine type
 _OTHER_COLUMNS = {

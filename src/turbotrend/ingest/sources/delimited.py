@@ -18,7 +18,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.settings import ENCODINGS
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.cells import is_value, shows_decimal_comma
-from turbotrend.ingest.parsing.layout import Layout, Row, find_layout
+from turbotrend.ingest.parsing.header import Preamble, Row, find_preamble
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sources.lines import even_lines, without_cut_cell
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted, without_remarks
@@ -40,7 +40,7 @@ def read_text(stream: IO[bytes]) -> list[Sheet]:
         if found := _find_table(lines, first, whole=count == _GLANCE[-1]):
             table, start = found
             table.chunks, table.first = chunks, first[sum(map(len, lines[:start])) :]
-            return [Sheet(table.layout, table.read, decimal_comma=table.separator == ";", notes=table.notes)]
+            return [Sheet(table.preamble, table.read, decimal_comma=table.separator == ";", notes=table.notes)]
     raise NotALogError("no table was found in it: it needs a row of column names, with rows of numbers below")
 
 
@@ -125,20 +125,20 @@ def _find_table(head: list[bytes], text: bytes, whole: bool) -> "tuple[_Table, i
         sample = [row for row in _split(numeric, separator)[0] if any(map(is_value, row))]
         if separator != "\x1f" and not any(len(row) > 1 for row in sample):
             continue
-        layout = find_layout(rows, sample[:2] if len(text) >= 8192 else sample, whole)
-        if layout is None or (not whole and layout.first_row > _GLANCE[0] // 2):
+        preamble = find_preamble(rows, sample[:2] if len(text) >= 8192 else sample, whole)
+        if preamble is None or (not whole and preamble.first_row > _GLANCE[0] // 2):
             if whole or separator in _SPACES:
                 continue
             return None
-        body = [row for row in rows[layout.first_row :][:8] if any(map(is_value, row))] + sample
-        if table := _fitted(layout, body, separator):
-            return table, starts[layout.first_row]
+        body = [row for row in rows[preamble.first_row :][:8] if any(map(is_value, row))] + sample
+        if table := _fitted(preamble, body, separator):
+            return table, starts[preamble.first_row]
     return None
 
 
-def _fitted(layout: Layout, body: list[Row], separator: str) -> "_Table | None":
+def _fitted(preamble: Preamble, body: list[Row], separator: str) -> "_Table | None":
     """The table, if the rows are as wide as the header."""
-    names = layout.header.names
+    names = preamble.header.names
     width = max(len(names), Counter(map(len, body)).most_common(1)[0][0])
     overfull = sum(any(cell.strip() for cell in row[len(names) :]) for row in body)
     if separator in _SPACES and sum(len(row) == len(names) for row in body) * 2 <= len(body):
@@ -152,12 +152,12 @@ def _fitted(layout: Layout, body: list[Row], separator: str) -> "_Table | None":
         return None
     cells = [cell for row in body for cell in row if "," in cell] if separator != "," else []
     commas = shows_decimal_comma(cells)
-    return _Table(layout, separator, width, commas)
+    return _Table(preamble, separator, width, commas)
 
 
 @dataclass
 class _Table:
-    layout: Layout
+    preamble: Preamble
     separator: str
     width: int
     decimal_comma: bool
@@ -185,7 +185,9 @@ class _Table:
             text = text.replace(b'"', b"") if text.count(b'"') % 2 else text
         codes = np.frombuffer(text, np.uint8)
         if np.count_nonzero(codes == ord(separator)) != np.count_nonzero(codes == 10) * (self.width - 1):
-            text = even_lines(text, separator, self.width, len(self.layout.header.names), wanted.every_row, self.notes)
+            text = even_lines(
+                text, separator, self.width, len(self.preamble.header.names), wanted.every_row, self.notes
+            )
         columns = wanted.columns
         if not text:
             return {place: pl.Series(dtype=pl.String) for place in columns}
@@ -199,7 +201,7 @@ class _Table:
             except pl.exceptions.ComputeError:
                 pass  # some cell is not a plain number
         columns = sorted({0, *columns})
-        return without_remarks(self._read_csv(text, separator, columns, set()), self.layout.header, columns)
+        return without_remarks(self._read_csv(text, separator, columns, set()), self.preamble.header, columns)
 
     def _read_csv(self, text: bytes, separator: str, columns: list[int], numbers: set[int]) -> pl.DataFrame:
         return pl.read_csv(

@@ -10,7 +10,7 @@ import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
-from turbotrend.ingest.parsing.layout import Header, Layout
+from turbotrend.ingest.parsing.header import Preamble, TableHeader
 from turbotrend.ingest.problems import NotALogError, refusing_damage
 from turbotrend.ingest.sources.delimited import read_text
 from turbotrend.ingest.sources.files import File
@@ -39,14 +39,14 @@ def read_parquet(stream: IO[bytes]) -> list[Sheet]:
         for start in range(0, height, step):
             yield dict(zip(columns, some.slice(start, step).collect().get_columns(), strict=True))
 
-    return [Sheet(Layout(Header(names)), read)]
+    return [Sheet(Preamble(TableHeader(names)), read)]
 
 
 def frame_sheet(frame: pl.DataFrame) -> Sheet:
     def read(wanted: Wanted) -> Iterator[Batch]:
         yield {place: frame.to_series(place) for place in wanted.columns}
 
-    return Sheet(Layout(Header(tuple(frame.columns))), read)
+    return Sheet(Preamble(TableHeader(tuple(frame.columns))), read)
 
 
 class Format(NamedTuple):
@@ -78,7 +78,7 @@ def open_sheets(file: File) -> Iterator[list[Sheet]]:
             if not (start := _start(stream)):
                 raise (InputError if is_meant_as_table(file) else NotALogError)("the file is empty")
             sheets = next(kind for kind in FORMATS if start.startswith(kind.magic)).read(stream)
-            limits.check_columns(max(len(sheet.layout.header.names) for sheet in sheets))
+            limits.check_columns(max(len(sheet.preamble.header.names) for sheet in sheets))
             yield sheets
 
 

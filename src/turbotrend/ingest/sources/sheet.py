@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.parsing.layout import Header, Layout, is_units_row
+from turbotrend.ingest.parsing.header import Preamble, TableHeader, is_units_row
 from turbotrend.ingest.parsing.names import vocabulary
 
 Batch = dict[int, pl.Series]  # some rows, by column number
@@ -27,14 +27,14 @@ class Wanted(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    layout: Layout
+    preamble: Preamble
     read: Callable[[Wanted], Iterator[Batch]]
     name: str = ""  # within a workbook
     decimal_comma: bool = False  # where no cell settles it
     notes: list[str] = field(default_factory=list)  # what was left out or assumed while reading
 
 
-def without_remarks(rows: pl.DataFrame, header: Header, columns: Sequence[int]) -> Batch:
+def without_remarks(rows: pl.DataFrame, header: TableHeader, columns: Sequence[int]) -> Batch:
     """Rows of text, less comments and repeats of the header. `columns` numbers those of `rows`."""
     has_number = pl.all().str.contains(r"^[\s\"'=(]*[-+−.,]?\d")
     is_comment = pl.first().str.contains(r"^\s*(#|//)") & ~pl.first().str.contains(r"^##+$|^#(N/A|Н/Д|\S+[!?])$")

@@ -14,7 +14,7 @@ import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
-from turbotrend.ingest.parsing.layout import Header, find_layout
+from turbotrend.ingest.parsing.header import TableHeader, find_preamble
 from turbotrend.ingest.problems import NotALogError, first_line
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted, without_remarks
 
@@ -38,8 +38,8 @@ def read_workbook(stream: IO[bytes]) -> list[Sheet]:
     for name, rows in (load_cells(data) if _is_small(data) else _load_apart(data)).items():
         limits.check_columns(rows.width)
         head = [[cell or "" for cell in row] for row in rows.head(limits.TITLE_ROWS + 12).iter_rows()]
-        if layout := find_layout(head, head[len(head) // 2 :][:12]):
-            sheets.append(Sheet(layout, partial(_read_cells, rows.slice(layout.first_row), layout.header), name))
+        if preamble := find_preamble(head, head[len(head) // 2 :][:12]):
+            sheets.append(Sheet(preamble, partial(_read_cells, rows.slice(preamble.first_row), preamble.header), name))
     if not sheets:
         raise NotALogError("no table was found in it: a sheet needs a row of column names, with rows of numbers below")
     return sheets
@@ -88,6 +88,6 @@ def _load_apart(data: bytes) -> dict[str, pl.DataFrame]:
     return cells
 
 
-def _read_cells(rows: pl.DataFrame, header: Header, wanted: Wanted) -> Iterator[Batch]:
+def _read_cells(rows: pl.DataFrame, header: TableHeader, wanted: Wanted) -> Iterator[Batch]:
     columns = sorted({0, *wanted.columns})
     yield without_remarks(rows.select(pl.nth(columns)), header, columns)

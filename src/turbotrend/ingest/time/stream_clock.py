@@ -9,10 +9,10 @@ import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.parsing import names
-from turbotrend.ingest.parsing.columns import Plan
-from turbotrend.ingest.parsing.layout import Row
-from turbotrend.ingest.time.clocks import TimeColumn, in_utc, row_times, utc_offsets
-from turbotrend.ingest.time.times import DAY_S, Kind
+from turbotrend.ingest.parsing.columns import ColumnPlan
+from turbotrend.ingest.parsing.header import Row
+from turbotrend.ingest.time.time_columns import TimeColumn, in_utc, row_times, utc_offsets
+from turbotrend.ingest.time.times import DAY_S, TimeKind
 
 
 def _iso(text: str) -> float:
@@ -26,16 +26,16 @@ _SHORTCUTS: tuple[Callable[[str], float], ...] = (float, _iso, lambda clock: _is
 class StreamClock:
     """Reads times as a file's are read, and then by whichever shortcut gave the same answer, while it keeps working."""
 
-    def __init__(self, plan: Plan, day_first: bool | None) -> None:
+    def __init__(self, plan: ColumnPlan, day_first: bool | None) -> None:
         self._plan, self._day_first = plan, day_first
         self._places = [column.place for column in sorted(plan.times, key=lambda c: c.meaning.name != names.DATE)]
         self._shortcut: Callable[[str], float] | None = None
-        self._kind = Kind.ELAPSED
+        self._kind = TimeKind.ELAPSED
         self._last, self._midnights = -math.inf, 0
 
     @property
     def dated(self) -> bool:
-        return self._kind in (Kind.MOMENT, Kind.DATE)
+        return self._kind in (TimeKind.MOMENT, TimeKind.DATE)
 
     def read(self, rows: Sequence[Row]) -> list[float]:
         """Each row's time in seconds, or NaN. A time of day goes on counting past midnight."""
@@ -43,9 +43,9 @@ class StreamClock:
         for place, second in enumerate(seconds):
             if not math.isnan(second):
                 # One row can't tell a spreadsheet's day number from seconds, but the step to the next can.
-                if self._kind is Kind.ELAPSED and 30_000 < self._last < second < min(self._last + 9e-4, 80_000):
+                if self._kind is TimeKind.ELAPSED and 30_000 < self._last < second < min(self._last + 9e-4, 80_000):
                     raise InputError(f"{second} is a spreadsheet's day number: write times as 2026-05-14 12:00:00")
-                self._midnights += self._kind is Kind.CLOCK and second < self._last - DAY_S / 2
+                self._midnights += self._kind is TimeKind.CLOCK and second < self._last - DAY_S / 2
                 self._last = second
                 seconds[place] += self._midnights * DAY_S
         return seconds

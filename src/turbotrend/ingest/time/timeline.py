@@ -8,8 +8,8 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
-from turbotrend.ingest.sources.growing import shift_runs, steps_outside
-from turbotrend.ingest.time.times import DAY_S, Kind, Times, moment
+from turbotrend.ingest.long_arrays import shift_runs, steps_outside
+from turbotrend.ingest.time.times import DAY_S, TimeKind, Times, moment
 
 _YEAR_S = 365.25 * DAY_S
 _SET_CLOCKS = (20 * _YEAR_S, 130 * _YEAR_S)  # 1990 to 2100: a date outside is a clock that was never set
@@ -36,7 +36,7 @@ class Timeline:
 
 def make_timeline(times: Times, values: Sequence[Floats], notes: list[str]) -> Timeline:
     """The rows' order and their times. `values` tell a row of data from a blank one, and a repeat from a new one."""
-    line = Timeline(times.seconds, None, times.kind in (Kind.MOMENT, Kind.DATE), times.kind is Kind.MOMENT)
+    line = Timeline(times.seconds, None, times.kind in (TimeKind.MOMENT, TimeKind.DATE), times.kind is TimeKind.MOMENT)
     if len(steps_outside(line.times, 1e-9, FLIGHT_GAP_S)) or np.isnan(line.times[0]):  # most logs need nothing
         _mend(line, times, values, notes)
     first = line.times[0]
@@ -62,15 +62,15 @@ def _mend(line: Timeline, times: Times, values: Sequence[Floats], notes: list[st
         notes.append("The newest row came first.")
     del known, steps
     if step >= DAY_S and len(line.times) > _READINGS_A_DAY * len(np.unique(line.times)):
-        lack = "a date but no time" if kind is Kind.DATE else "all the same time"
+        lack = "a date but no time" if kind is TimeKind.DATE else "all the same time"
         raise InputError(f'its rows have {lack}: name the time column with --map, as in "Clock" = "time"')
     if step <= FLIGHT_GAP_S:
         _blank_wild_stamps(line.times, step)
     _fill_stamps(line, step, notes)
-    if step > FLIGHT_GAP_S and kind is not Kind.CLOCK:  # readings, typed in whatever order
+    if step > FLIGHT_GAP_S and kind is not TimeKind.CLOCK:  # readings, typed in whatever order
         line.take(np.argsort(line.times, kind="stable"))
         return
-    if kind is Kind.CLOCK:
+    if kind is TimeKind.CLOCK:
         _pass_midnights(line.times)
     if len(steps_outside(line.times, 0, np.inf)):
         _without_repeats(line, values, notes)
@@ -87,17 +87,17 @@ def _usual_step(times: Floats) -> float:
 def _without_untimed(
     line: Timeline, untimed: Ints, values: Sequence[Floats], unreadable: str, step: float, notes: list[str]
 ) -> None:
-    """Rows with no time go if they have no readings either, or lie below the last time, as totals do."""
+    """Rows with no time go if they have no values either, or lie below the last time, as totals do."""
     keep = ~np.isnan(line.times)
     last = len(keep) - 1 - int(np.argmax(keep[::-1]))
-    has_readings = np.any([~np.isnan(column[untimed]) for column in values], axis=0)
-    below = np.count_nonzero(has_readings & (untimed > last))
+    has_values = np.any([~np.isnan(column[untimed]) for column in values], axis=0)
+    below = np.count_nonzero(has_values & (untimed > last))
     # A typed reading's date can't be told from its neighbours', as a recorded row's time can.
-    if unreadable and (below > _FOOTER_ROWS or (step > FLIGHT_GAP_S and has_readings.any())):
+    if unreadable and (below > _FOOTER_ROWS or (step > FLIGHT_GAP_S and has_values.any())):
         raise InputError(f"the time {unreadable[:40]!r} can't be read: write it as 2026-05-14 or 2026-05-14 12:00:00")
     if below:
         notes.append(f"Rows with no time at the end, such as totals, that are left out: {below}.")
-    keep[untimed] = has_readings & (untimed < last)
+    keep[untimed] = has_values & (untimed < last)
     if not keep.all():
         line.take(np.flatnonzero(keep))
 
@@ -114,7 +114,7 @@ def _blank_wild_stamps(times: Floats, step: float) -> None:
 
 
 def _fill_stamps(line: Timeline, step: float, notes: list[str]) -> None:
-    """A row with readings but no time follows on from the row above, or leads up to the first time."""
+    """A row with values but no time follows on from the row above, or leads up to the first time."""
     times = line.times
     missing = np.flatnonzero(np.isnan(times))
     if not len(missing):
@@ -173,18 +173,22 @@ def _sort_misplaced(line: Timeline, step: float, notes: list[str]) -> None:
         notes.append("Its rows were out of order, and are sorted by time.")
 
 
-def _join_clock_changes(line: Timeline, kind: Kind, step: float, notes: list[str]) -> None:
+def _join_clock_changes(line: Timeline, kind: TimeKind, step: float, notes: list[str]) -> None:
     """Where the clock was set, the rows go on at their usual pace. A counter that starts again begins a new flight."""
     times = line.times
     jumps = steps_outside(times, 0, FLIGHT_GAP_S)
     before, after = times[jumps], times[jumps + 1]
     sizes = after - before
-    from_zero = kind is Kind.CLOCK and times[0] <= step
+    from_zero = kind is TimeKind.CLOCK and times[0] <= step
     was_unset = ((sizes > _YEAR_S) & (before < _SET_CLOCKS[0])) | (np.abs(sizes) > 5 * _YEAR_S)
-    if kind is Kind.MOMENT and _is_new_year(times[0]):
+    if kind is TimeKind.MOMENT and _is_new_year(times[0]):
         was_unset |= (sizes > DAY_S) & (before - times[0] < 3600)
     was_unset |= from_zero & (sizes > 0) & (before < FLIGHT_GAP_S)
-    counts = kind in (Kind.ELAPSED, Kind.DATE) or from_zero or (times[0] < _SET_CLOCKS[0] and kind is Kind.MOMENT)
+    counts = (
+        kind in (TimeKind.ELAPSED, TimeKind.DATE)
+        or from_zero
+        or (times[0] < _SET_CLOCKS[0] and kind is TimeKind.MOMENT)
+    )
     wraps = np.abs(before - after - DAY_S) < FLIGHT_GAP_S
     restarts = counts & (sizes < 0) & (np.abs(after - times[0]) <= 2 * step) & ~wraps
     changed = (sizes < 0) | was_unset

@@ -10,7 +10,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.units import conversion
 from turbotrend.ingest.parsing import names
-from turbotrend.ingest.parsing.columns import Column
+from turbotrend.ingest.parsing.columns import LogColumn
 
 DAY_S = 86_400
 EPOCH = datetime(1970, 1, 1)
@@ -18,7 +18,7 @@ _SPREADSHEET_EPOCH_DAYS = 25_569  # from 30 December 1899
 TICKS_PER_S = {"ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
-class Kind(Enum):
+class TimeKind(Enum):
     MOMENT = auto()  # seconds since 1970
     DATE = auto()  # the same, but the time of day is not known
     CLOCK = auto()  # since midnight
@@ -27,7 +27,7 @@ class Kind(Enum):
 
 class Times(NamedTuple):
     seconds: Floats  # NaN where a row has none
-    kind: Kind
+    kind: TimeKind
     unreadable: str = ""  # one of the stamps that were written but could not be read
 
 
@@ -49,7 +49,7 @@ def days_of(codes: Ints, day_first: bool) -> Floats:
     return np.array([days[code] for code in codes.tolist()])
 
 
-def from_numbers(numbers: Floats, column: Column, whole: bool) -> Times:
+def from_numbers(numbers: Floats, column: LogColumn, whole: bool) -> Times:
     """A time written as a number is known by its header's unit, or else by its size and its steps."""
     some = numbers[len(numbers) // 2 :][:2000]
     some = some[~np.isnan(some)] if not np.isnan(some).all() else numbers[~np.isnan(numbers)]
@@ -59,25 +59,25 @@ def from_numbers(numbers: Floats, column: Column, whole: bool) -> Times:
     is_date = column.meaning.name == names.DATE
     if 1.99e13 < size < 2.1e13 or (1.99e7 < size < 2.1e7 and is_date):  # digits, as in 20260514120000
         codes, clock = np.divmod(np.nan_to_num(numbers), 1e6 if size > 1e13 else 1)
-        return Times(days_of(codes.clip(0, 1e8).astype(np.int64), True) * DAY_S + _from_digits(clock), Kind.MOMENT)
+        return Times(days_of(codes.clip(0, 1e8).astype(np.int64), True) * DAY_S + _from_digits(clock), TimeKind.MOMENT)
     for ticks in (1, *TICKS_PER_S.values()):
         if 6.3e8 * ticks < size < 4.2e9 * ticks and (unit is None or np.isclose(unit[0] * ticks, 1)):
-            return Times(numbers / ticks, Kind.MOMENT)
+            return Times(numbers / ticks, TimeKind.MOMENT)
     if unit:
-        return Times(numbers * unit[0], Kind.ELAPSED)
+        return Times(numbers * unit[0], TimeKind.ELAPSED)
     if 30_000 < size < 80_000 and (is_date or 0 < step < 9e-4):
-        return Times(np.round((numbers - _SPREADSHEET_EPOCH_DAYS) * DAY_S, 2), Kind.MOMENT)
+        return Times(np.round((numbers - _SPREADSHEET_EPOCH_DAYS) * DAY_S, 2), TimeKind.MOMENT)
     if is_date or (size < 2 and 0 < step < 9e-4):  # days, counted or as a spreadsheet's time of day
-        return Times(np.round(numbers * DAY_S, 2), Kind.ELAPSED if is_date else Kind.CLOCK)
+        return Times(np.round(numbers * DAY_S, 2), TimeKind.ELAPSED if is_date else TimeKind.CLOCK)
     in_digits = np.all(some % 100 < 60) and np.all(some % 10_000 < 6000) and size < 240_000
     if "hhmm" in column.meaning.unit.lower() or (in_digits and 0 < step < 20 and _skips_forty(numbers, step)):
-        return Times(_from_digits(numbers), Kind.CLOCK)
+        return Times(_from_digits(numbers), TimeKind.CLOCK)
     if step >= 100 and len(some) > 3:
         raise InputError(
             f"{column.label!r} has no unit, and steps by {step:g}: give its unit with --map, as in "
             'time = "ms" or "s" under [units]'
         )
-    return Times(numbers, Kind.ELAPSED)
+    return Times(numbers, TimeKind.ELAPSED)
 
 
 def _skips_forty(numbers: Floats, step: float) -> bool:

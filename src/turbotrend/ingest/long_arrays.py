@@ -7,7 +7,7 @@ from turbotrend.core.arrays import Floats, Ints
 _PIECE = 1 << 18  # rows
 
 
-class Growing:
+class GrowingArray:
     def __init__(self) -> None:
         self.values: Floats = np.empty(0)
 

@@ -6,21 +6,21 @@ from contextlib import suppress
 from turbotrend.core.errors import InputError
 from turbotrend.core.units import common_units, find_unit
 from turbotrend.ingest.logs import Options
+from turbotrend.ingest.parsing import avidyne
 from turbotrend.ingest.parsing.columns import meanings, plan_columns
-from turbotrend.ingest.parsing.layout import Header
+from turbotrend.ingest.parsing.header import TableHeader
 from turbotrend.ingest.parsing.mapping import IGNORE, header_key, map_text
 from turbotrend.ingest.parsing.names import INDICATED_ALTITUDES, Meaning
-from turbotrend.ingest.sources import recorders
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
 
 
 def draft_map(files: Sequence[File], options: Options) -> str:
     """The text of a map file. Unchanged, it reads the files just as they are read without it."""
-    headers: dict[Header, None] = {}
+    headers: dict[TableHeader, None] = {}
     for file in files:
         with suppress(InputError), open_sheets(file) as sheets:  # one that has no header has nothing to map
-            headers |= dict.fromkeys(recorders.full_header(sheet.layout) for sheet in sheets)
+            headers |= dict.fromkeys(avidyne.full_header(sheet.preamble) for sheet in sheets)
     columns, questions, seen = {}, {}, set()
     for header in headers:
         for label, meaning in zip(header.labels, _as_read(header, options), strict=True):
@@ -33,7 +33,7 @@ def draft_map(files: Sequence[File], options: Options) -> str:
     return map_text(columns, questions, options.mapping)
 
 
-def _as_read(header: Header, options: Options) -> list[Meaning | None]:
+def _as_read(header: TableHeader, options: Options) -> list[Meaning | None]:
     """Each column's meaning, or None for one that loses to a rival."""
     found = meanings(header, options.words, options.mapping)
     with suppress(InputError):  # a refused file is the one that most needs a map

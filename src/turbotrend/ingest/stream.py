@@ -1,4 +1,4 @@
-"""Reading a log a few rows at a time, as they arrive on a stream."""
+"""ParsedLog a log a few rows at a time, as they arrive on a stream."""
 
 import csv
 import math
@@ -14,12 +14,12 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.ingest.logs import Options
-from turbotrend.ingest.parsing import names, readings
+from turbotrend.ingest.parsing import avidyne, canonical, names
+from turbotrend.ingest.parsing.altimeter import undo_altimeter_setting
 from turbotrend.ingest.parsing.cells import switch_value, to_numbers
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, channel_of, plan_columns, source_of
-from turbotrend.ingest.parsing.layout import find_layout
+from turbotrend.ingest.parsing.header import find_preamble
 from turbotrend.ingest.parsing.mapping import ColumnMap
-from turbotrend.ingest.sources import recorders
 from turbotrend.ingest.time.stream_clock import StreamClock
 
 
@@ -48,12 +48,12 @@ class RowReader:
         lines = header.lstrip("\ufeff").strip().splitlines() or [""]
         self.separator = next((mark for mark in "\t;|" if mark in lines[-1]), ",")
         rows = [self.split(line) or [""] for line in lines]
-        layout = find_layout([*rows, data := ["0"] * len(rows[-1])], [data])
-        if layout is None:
+        preamble = find_preamble([*rows, data := ["0"] * len(rows[-1])], [data])
+        if preamble is None:
             raise InputError(f"{lines[-1][:80]!r} is not a row of column names, which must come first")
         options = Options.of(profile, mapping)
-        self._mapping, self.names = options.mapping, layout.header.names
-        self._plan = plan_columns(recorders.full_header(layout), options.words, profile.engine_type, options.mapping)
+        self._mapping, self.names = options.mapping, preamble.header.names
+        self._plan = plan_columns(avidyne.full_header(preamble), options.words, profile.engine_type, options.mapping)
         if self._plan.times[0].meaning == UNNAMED_TIME:
             raise InputError(NO_TIME)
         if names.ENGINE in self._plan.others:
@@ -65,7 +65,7 @@ class RowReader:
         questions = {}
         for column, channel in zip(self._plan.signals, self._channels, strict=True):
             source, learned = self._plan.sources.get(column.place), (known or {}).get(column.signal)
-            units = readings.possible_units(channel, math.nan)
+            units = canonical.possible_units(channel, math.nan)
             if learned and learned.header == column.label and not (source and source.unit != learned.unit):
                 source = learned
             if source is None and len(units) == 1:
@@ -73,9 +73,9 @@ class RowReader:
             if source:
                 self.sources[column.signal] = source
             else:
-                questions[channel.name] = readings.unit_question([column.label], channel, units)
+                questions[channel.name] = canonical.unit_question([column.label], channel, units)
         if questions:
-            raise readings.ask_for_units(questions)
+            raise canonical.ask_for_units(questions)
         self._cells = [(column.place, column.place in self._plan.switches) for column in self._plan.signals]
         self._scales, self._offsets = np.array([source[2:] for source in self.sources.values()]).T[:, :, None]
         self._switch_rows = [row for row, (_, is_switch) in enumerate(self._cells) if is_switch]
@@ -100,13 +100,13 @@ class RowReader:
         rows = [blank if math.isnan(second) else row for row, second in zip(rows, seconds, strict=True)]
         numbers = [self._number(row[place], is_switch) for place, is_switch in self._cells for row in rows]
         values = np.array(numbers).reshape(len(self.signals), len(rows))
-        plain = readings.are_plain(numbers)
+        plain = canonical.are_plain(numbers)
         if plain:
             values = values * self._scales + self._offsets
         for row in self._switch_rows if plain else range(len(values)):
             if rows:
-                bounds = readings.blank_sentinels(values[row])
-                readings.make_canonical(values[row], bounds, self.sources[self.signals[row]], self._channels[row])
+                bounds = canonical.blank_sentinels(values[row])
+                canonical.make_canonical(values[row], bounds, self.sources[self.signals[row]], self._channels[row])
         for row in self._indicated_rows:
             self._to_pressure_altitude(values[row], [cells[self._plan.others[names.ALTIMETER].place] for cells in rows])
         return Rows(np.array(seconds, dtype=np.float64), values, self._clock.dated)
@@ -116,7 +116,7 @@ class RowReader:
         for setting in map(self._number, cells):
             self._setting = setting if setting > 0 else self._setting
             settings.append(self._setting)
-        recorders.undo_altimeter_setting(altitude, np.array(settings))
+        undo_altimeter_setting(altitude, np.array(settings))
 
     def _number(self, cell: str, is_switch: bool = False) -> float:
         try:

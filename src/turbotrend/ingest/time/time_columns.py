@@ -9,13 +9,13 @@ import polars as pl
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
+from turbotrend.ingest.long_arrays import GrowingArray, shift_runs
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.cells import as_text, to_numbers
-from turbotrend.ingest.parsing.columns import UNNAMED_TIME, Column
+from turbotrend.ingest.parsing.columns import UNNAMED_TIME, LogColumn
 from turbotrend.ingest.problems import DateOrderError
-from turbotrend.ingest.sources.growing import Growing, shift_runs
 from turbotrend.ingest.time.stamps import parse_stamps
-from turbotrend.ingest.time.times import DAY_S, TICKS_PER_S, Kind, Times, days_of, from_numbers
+from turbotrend.ingest.time.times import DAY_S, TICKS_PER_S, TimeKind, Times, days_of, from_numbers
 
 _is_number = re.compile(r"[-+]?[\d\s]*[.,]?\d+([eE][-+]?\d+)?|\d{1,3}(,\d{3})+\.\d+|\d{1,3}(\.\d{3})+,\d+").fullmatch
 _has_digit = re.compile(r"\d").search
@@ -27,16 +27,16 @@ class TimeColumn:
     Unless it is `whole`, it is a few rows of a stream, whose steps must decide nothing: the next few may differ.
     """
 
-    def __init__(self, column: Column, whole: bool = True) -> None:
+    def __init__(self, column: LogColumn, whole: bool = True) -> None:
         self.column = column
         self._whole = whole
         self._unreadable = ""
         self.day_first: bool | None = None  # what its own dates show
         self.swappable = False  # they show nothing, and would differ the other way round
         self.example = ""
-        self._seconds = Growing()
+        self._seconds = GrowingArray()
         self._dates: list[tuple[Ints, Ints]] = []  # each run of one date, and its length
-        self._kind: Kind | None = None  # where the column's type tells
+        self._kind: TimeKind | None = None  # where the column's type tells
         self._is_text: bool | None = None
         self._short = False
 
@@ -44,12 +44,12 @@ class TimeColumn:
         dtype = cells.dtype
         dates = None
         if isinstance(dtype, pl.Datetime | pl.Duration):
-            self._kind = Kind.MOMENT if isinstance(dtype, pl.Datetime) else Kind.ELAPSED
+            self._kind = TimeKind.MOMENT if isinstance(dtype, pl.Datetime) else TimeKind.ELAPSED
             ticks = cells.to_numpy()
             seconds = ticks.view(np.int64) / TICKS_PER_S[dtype.time_unit]
             seconds[np.isnat(ticks)] = np.nan
         elif dtype in (pl.Date, pl.Time):
-            self._kind = Kind.DATE if dtype == pl.Date else Kind.CLOCK
+            self._kind = TimeKind.DATE if dtype == pl.Date else TimeKind.CLOCK
             seconds = cells.to_physical().to_numpy() * (float(DAY_S) if dtype == pl.Date else 1e-9)
         elif dtype.is_numeric():
             seconds = cells.cast(pl.Float64).to_numpy()
@@ -98,9 +98,9 @@ class TimeColumn:
             found = self._from_stamps(seconds, day_first, has_date, clock)._replace(unreadable=self._unreadable)
         else:
             found = Times(seconds, self._kind) if self._kind else from_numbers(seconds, self.column, self._whole)
-        may_be_dates = found.kind is Kind.MOMENT and (self._whole or self.column.meaning.name == names.DATE)
+        may_be_dates = found.kind is TimeKind.MOMENT and (self._whole or self.column.meaning.name == names.DATE)
         if may_be_dates and not any(np.any(some % DAY_S > 0) for some in (found.seconds[:2], found.seconds)):
-            return found._replace(kind=Kind.DATE)
+            return found._replace(kind=TimeKind.DATE)
         return found
 
     def _from_stamps(self, seconds: Floats, day_first: bool | None, has_date: bool, clock: Floats | None) -> Times:
@@ -109,16 +109,16 @@ class TimeColumn:
         if all(0 <= code < 19_000_102 for code in codes.tolist()):
             unit = self.column.meaning.unit.lower()
             if self._short and unit in ("mm:ss", "m:s"):
-                return Times(seconds / 60, Kind.ELAPSED)
+                return Times(seconds / 60, TimeKind.ELAPSED)
             if self._short and not has_date and not unit.startswith(("h", "ч")) and np.all(np.diff(seconds[:50])):
                 raise InputError(
                     f"the time {self.example!r} could be hours and minutes, or minutes and seconds: say which with "
                     '--map, as in time = "mm:ss" or "hh:mm" under [units]'
                 )
-            return Times(seconds, Kind.CLOCK)
-        readings = {first: days_of(codes, first) for first in ((True, False) if codes.min() < 0 else (True,))}
-        if len(readings) > 1 and not np.array_equal(readings[True], readings[False], equal_nan=True):
-            self.day_first = _order_shown(readings, seconds if clock is None else clock, lengths)
+            return Times(seconds, TimeKind.CLOCK)
+        days_by_order = {first: days_of(codes, first) for first in ((True, False) if codes.min() < 0 else (True,))}
+        if len(days_by_order) > 1 and not np.array_equal(days_by_order[True], days_by_order[False], equal_nan=True):
+            self.day_first = _order_shown(days_by_order, seconds if clock is None else clock, lengths)
             self.swappable = self.day_first is None
             day_first = day_first if self.day_first is None else self.day_first
             if day_first is None:
@@ -126,49 +126,61 @@ class TimeColumn:
                     f"day and month could be swapped in {self.example!r}, and no other log settles it: give --map a "
                     'file that says dates = "day-first" or dates = "month-first"'
                 )
-        days = readings.get(bool(day_first), readings[True])
+        days = days_by_order.get(bool(day_first), days_by_order[True])
         for code in np.abs(codes[np.isnan(days) & (codes != 0)])[:1].tolist():
             self._unreadable = f"{code // 10_000}-{code // 100 % 100:02}-{code % 100:02} (no such date)"
         shift_runs(seconds, days * DAY_S, np.cumsum(lengths)[:-1])
-        return Times(seconds, Kind.MOMENT)
+        return Times(seconds, TimeKind.MOMENT)
 
 
-def _order_shown(readings: dict[bool, Floats], clock: Floats, lengths: Ints) -> bool | None:
+def _order_shown(days_by_order: dict[bool, Floats], clock: Floats, lengths: Ints) -> bool | None:
     """Whether the day comes first, if a date exists in only one order, or a flight runs through midnight."""
-    only = {first: np.any(np.isnan(readings[not first]) & ~np.isnan(readings[first])) for first in readings}
+    only = {
+        first: np.any(np.isnan(days_by_order[not first]) & ~np.isnan(days_by_order[first])) for first in days_by_order
+    }
     if only[True] and only[False]:
         raise InputError("some of its dates have the day first and others the month: write them all one way")
     if not (only[True] or only[False]):
         changes = np.cumsum(lengths)[:-1]
         at_midnight = clock[changes] - clock[changes - 1] < FLIGHT_GAP_S - DAY_S
-        only = {first: np.any(at_midnight & (np.diff(days) == 1)) for first, days in readings.items()}
+        only = {first: np.any(at_midnight & (np.diff(days) == 1)) for first, days in days_by_order.items()}
     return bool(only[True]) if only[True] != only[False] else None
 
 
 def row_times(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | None:
     """The best that the columns give together, if any holds times."""
     has_date = any(column.column.meaning.name == names.DATE for column in columns)
-    found: dict[Kind, Times] = {}
+    found: dict[TimeKind, Times] = {}
     problems = []
     for column in sorted(columns, key=lambda column: column.column.meaning.name == names.DATE):
         try:
-            times = column.times(day_first, has_date, found[Kind.CLOCK].seconds if Kind.CLOCK in found else None)
+            times = column.times(
+                day_first, has_date, found[TimeKind.CLOCK].seconds if TimeKind.CLOCK in found else None
+            )
         except InputError as problem:  # another column may do without this one
             problems.append(problem)
             continue
-        if times and times.kind is Kind.MOMENT and np.fmin.reduce(times.seconds) < np.fmax.reduce(times.seconds):
+        if times and times.kind is TimeKind.MOMENT and np.fmin.reduce(times.seconds) < np.fmax.reduce(times.seconds):
             return times
         if times:
             found.setdefault(times.kind, times)
     if problems:
         raise problems[0]
-    start, day, within = found.get(Kind.MOMENT), found.get(Kind.DATE), found.get(Kind.CLOCK) or found.get(Kind.ELAPSED)
+    start, day, within = (
+        found.get(TimeKind.MOMENT),
+        found.get(TimeKind.DATE),
+        found.get(TimeKind.CLOCK) or found.get(TimeKind.ELAPSED),
+    )
     if start and within:  # one moment on every row
-        return Times(start.seconds + within.seconds - np.fmin.reduce(within.seconds), Kind.MOMENT, within.unreadable)
+        return Times(
+            start.seconds + within.seconds - np.fmin.reduce(within.seconds), TimeKind.MOMENT, within.unreadable
+        )
     if day and within:
         np.add(day.seconds, within.seconds, out=day.seconds)
         return Times(
-            day.seconds, Kind.MOMENT if Kind.CLOCK in found else Kind.DATE, day.unreadable or within.unreadable
+            day.seconds,
+            TimeKind.MOMENT if TimeKind.CLOCK in found else TimeKind.DATE,
+            day.unreadable or within.unreadable,
         )
     return start or within or day
 
@@ -183,6 +195,6 @@ def utc_offsets(cells: Sequence[str | None]) -> Floats:
 
 
 def in_utc(times: Times, offsets: Floats) -> Times:
-    if times.kind is Kind.MOMENT and not np.isnan(offsets).all():
+    if times.kind is TimeKind.MOMENT and not np.isnan(offsets).all():
         np.subtract(times.seconds, offsets, out=times.seconds)
     return times

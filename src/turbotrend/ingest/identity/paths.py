@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from turbotrend.core.spelling import fold
+from turbotrend.ingest.identity.tails import is_registration
 from turbotrend.ingest.sources.files import natural_order
-from turbotrend.ingest.sources.recorders import is_registration
 
 UNNAMED = "aircraft"
 _MONTHS = (

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.ingest.samples import HEADER, ROWS, START, TGT, VALUES, assert_is_clean, moments, text, timed
+from tests.ingest.samples import HEADER, ROWS, START, TGT, VALUES, assert_is_clean, moments, read_log, text, timed
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.logs import read_log
 from turbotrend.ingest.time.timeline import flight_spans
 
 UNIX = START.replace(tzinfo=UTC).timestamp()

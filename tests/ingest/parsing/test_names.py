@@ -2,11 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from tests.ingest.samples import CLEAN, TGT, VALUES, text
+from tests.ingest.samples import CLEAN, TGT, VALUES, read_log, text
 from turbotrend.core.channels import CHANNELS, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import load_profile
-from turbotrend.ingest.logs import read_log
 from turbotrend.ingest.parsing.names import vocabulary
 
 HEADERS = {
@@ -128,7 +127,7 @@ def test_a_stopped_engine_is_not_read_as_fractions(read):
     assert read(table(**{"Ng (%)": [1.1, 1.2], "TGT (C)": [20, 21]})).values[Signal("ng", 1)].tolist() == [1.1, 1.2]
 
 
-def test_a_unit_that_the_values_belie(read):
+def test_a_unit_that_the_values_contradict(read):
     with pytest.raises(InputError, match="looks like °F"):
         read(table(**{"TGT (C)": [1436, 1454]}))
 

@@ -15,7 +15,7 @@ _FORMAT_OF_TIME = re.compile(r"[ymdhs]{1,4}([-:./ ][ymdhs]{1,4})+|[чмсдг]{2
 
 
 @dataclass(frozen=True)
-class Header:
+class TableHeader:
     names: tuple[str, ...]
     units: tuple[str, ...] = ()  # from a row of their own, if there is one
     rows: tuple[tuple[str, ...], ...] = ()  # as written, to know them when they are repeated
@@ -31,14 +31,14 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Layout:
-    header: Header
+class Preamble:
+    header: TableHeader
     title: tuple[str, ...] = ()  # the lines above the data that are not part of the header
     first_row: int = 0  # of data
 
 
-def find_layout(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True) -> Layout | None:
-    """The layout of `rows`, or None if they have no header above data. `sample` is some rows that are surely data.
+def find_preamble(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True) -> Preamble | None:
+    """The preamble of `rows`, or None if they have no header above data. `sample` is some rows that are surely data.
 
     Unless `whole`, there are more rows to look at, so None is better than a guess.
     """
@@ -51,13 +51,13 @@ def find_layout(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True) 
         filled = [cell for cell in row if not is_missing(cell)]
         if _is_data(filled) and not _is_comment(row) and heads and (len(numeric) < 3 or len(row) >= least):
             if all(is_value(row[n]) or is_missing(row[n]) for n in numeric if n < len(row)):
-                return _layout(rows, heads, doubtful or place)
+                return _preamble(rows, heads, doubtful or place)
             doubtful = doubtful or place
         elif len(filled) >= least and (not _is_data(filled) or _names_by_number(row, rows[place + 1 : place + 2])):
             if doubtful and all(list(row) != list(rows[head]) for head in heads):
                 heads, doubtful = [], None
             heads += [place] * (not doubtful)
-    return _layout(rows, heads, doubtful) if doubtful and whole else None
+    return _preamble(rows, heads, doubtful) if doubtful and whole else None
 
 
 def _is_data(filled: Row) -> bool:
@@ -86,7 +86,7 @@ def is_units_row(row: tuple[str, ...]) -> bool:
     return units > known and (5 * units >= len(filled) or bracketed) and (units > 1 or len(filled) <= 2)
 
 
-def _layout(rows: Sequence[Row], heads: list[int], first_row: int) -> Layout:
+def _preamble(rows: Sequence[Row], heads: list[int], first_row: int) -> Preamble:
     # Rows of missing values between the header and the first number are data too, but dashes are a rule.
     while all(map(is_missing, rows[first_row - 1])) and not "".join(rows[first_row - 1]).strip().startswith("-"):
         first_row -= 1
@@ -95,13 +95,13 @@ def _layout(rows: Sequence[Row], heads: list[int], first_row: int) -> Layout:
 
 
 @lru_cache(maxsize=256)
-def _header(above: tuple[tuple[str, ...], ...], heads: tuple[int, ...]) -> Layout:
-    def merit(place: int) -> tuple[bool, int, int, int]:
+def _header(above: tuple[tuple[str, ...], ...], heads: tuple[int, ...]) -> Preamble:
+    def likeness_to_names(place: int) -> tuple[bool, int, int, int]:
         row = above[place]
         known = sum(vocabulary().meaning(cell) is not None for cell in row)
         return not is_units_row(row), known if known > 1 else 0, sum(map(bool, row)) * (not _is_comment(row)), place
 
-    at = max(heads, key=merit)
+    at = max(heads, key=likeness_to_names)
     names = [above[at][0].lstrip("#/ ") or above[at][0], *above[at][1:]]
     filled = [place for place, row in enumerate(above) if any(row)]
     here = filled.index(at)
@@ -116,8 +116,8 @@ def _header(above: tuple[tuple[str, ...], ...], heads: tuple[int, ...]) -> Layou
             names = _under_engines(names, row)
             used.append(place)
     title = tuple(", ".join(filter(None, above[place])) for place in filled if place not in used)
-    header = Header(tuple(" ".join(name.split()) for name in names), units, tuple(above[place] for place in used))
-    return Layout(header, title, len(above))
+    header = TableHeader(tuple(" ".join(name.split()) for name in names), units, tuple(above[place] for place in used))
+    return Preamble(header, title, len(above))
 
 
 def _is_row_of_engines(row: Row) -> bool:

@@ -3,13 +3,12 @@ from datetime import UTC
 import numpy as np
 import pytest
 
-from tests.ingest.samples import INPUTS, START, TGT
-from tests.ingest.test_layouts import GARMIN
+from tests.ingest.parsing.test_table_shapes import GARMIN
+from tests.ingest.samples import INPUTS, START, TGT, read_log
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.core.profile import load_profile
-from turbotrend.ingest.logs import read_log
-from turbotrend.ingest.parsing.rows import RowReader
+from turbotrend.ingest.stream import RowReader
 
 PROFILE = load_profile("turboshaft")
 

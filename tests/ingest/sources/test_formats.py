@@ -10,11 +10,10 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, TGT, VALUES, assert_is_clean, moments, text
+from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, TGT, VALUES, assert_is_clean, moments, read_log, text
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
-from turbotrend.ingest.logs import read_log
 from turbotrend.ingest.sources import delimited, formats
 
 NAMES = ["Time", "Ng 1", "TGT 1", "Oil Press 1", "Ng 2", "TGT 2", "OAT", "Pressure Altitude"]
@@ -152,7 +151,7 @@ def test_missing_is_never_zero(read, cell):
     np.testing.assert_array_equal(log.values[TGT], np.where(np.arange(120) == 5, np.nan, VALUES[TGT]))
 
 
-def test_a_reading_that_looks_like_a_sentinel_stays_among_its_neighbours(read):
+def test_a_value_that_looks_like_a_sentinel_stays_among_its_neighbours(read):
     log = read("t,ng (%),alt (ft),tgt (C)\n0,90,9990,999\n1,90,9999,-390\n2,999.9,10005,9999\n")
     np.testing.assert_allclose(log.values[Signal("pressure_altitude")], np.array([9990, 9999, 10005]) * 0.3048)
     np.testing.assert_array_equal(log.values[TGT], [999, -390, np.nan])

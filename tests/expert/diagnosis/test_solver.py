@@ -52,14 +52,14 @@ def test_the_place_does_not_depend_on_which_engine_is_asked_about():
 
 
 def test_fouling_of_both_compressors_is_said_to_look_like_the_air_sensor():
-    diagnosis = diagnose(simulated(("compressor", None, 1.5, 0.3)), TURBOSHAFT)
+    diagnosis = diagnose(simulated(("compressor", None, 1.5, 0.41)), TURBOSHAFT)
     assert {cause.name for cause in diagnosis.causes[:2]} == {"compressor", "sensor_oat"}
     assert says(diagnosis, "look the same")
     assert "thermometer" in diagnosis.checks[0]
 
 
 def test_erosion_of_both_compressors_is_no_sensor():
-    diagnosis = diagnose(simulated(("compressor", None, 1.5, 0.8)), TURBOSHAFT)
+    diagnosis = diagnose(simulated(("compressor", None, 1.5, 0.64)), TURBOSHAFT)
     assert (diagnosis.causes[0].name, diagnosis.suspect) == ("compressor", None)
     assert "on all engines" in diagnosis.summary
 
@@ -227,3 +227,8 @@ def test_a_long_chain_of_strong_links_keeps_its_direction():
     effects = {f"e{step}": {f"e{step + 1}" if step < 199 else "vibration": 100} for step in range(200)}
     own = profile(causes={"chain": {"leads_to": {"e0": 1}, "frequency": 10}}, effects=effects)
     assert diagnose(written(**STEADY, vibration=50), own).causes[0].name == "chain"
+
+
+@pytest.mark.parametrize("form", [0, 0.25, 0.75, 1])
+def test_a_compressor_is_named_whether_it_lost_flow_or_efficiency(form):
+    assert diagnose(simulated(("compressor", 1, 1, form)), TURBOSHAFT).causes[0].name == "compressor"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from turbotrend.api.knowledge import check_knowledge, show_fault
-from turbotrend.sim.engine import Design, Health, Point, settle
+from turbotrend.sim.engine import EngineDesign, Health, Point, settle
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_a_mistake_gets_its_file_key_and_cause(cli, profile, text, words):
 
 def test_what_a_fault_would_show_holds_the_simulators_engine():
     point = Point(90, 288.15, 101.325, 101.325)
-    before, after = (settle(Design(), health, point) for health in (Health(), Health(bleed=0.025)))
+    before, after = (settle(EngineDesign(), health, point) for health in (Health(), Health(bleed=0.025)))
     (form,) = show_fault("bleed_leak").forms
     shown = {shift.channel: shift for shift in form.shifts}
     assert shown["tgt"].low < after.t4 - before.t4 < shown["tgt"].high

@@ -20,7 +20,7 @@ BURNER_RECOVERY, EXHAUST_PRESSURE = 0.955, 1.03  # p4 over p3; p5 over ambient
 SHAFT_EFFICIENCY = 0.985
 
 
-class Design(NamedTuple):
+class EngineDesign(NamedTuple):
     """An engine type at take-off on a standard day, and the shape of its maps. The defaults are of TV3-117 size."""
 
     ng: Number = 98.0  # %
@@ -82,7 +82,7 @@ class Gas(NamedTuple):
     power: Number = 0.0
 
 
-def size_throats(design: Design) -> Throats:
+def size_throats(design: EngineDesign) -> Throats:
     """Work through the cycle at the design point, and size each turbine to pass its flow there."""
     rise = STANDARD_TEMP_K * (design.pressure_ratio**AIR_EXPONENT - 1) / design.compressor_efficiency
     cooling = design.air_flow * design.cooling
@@ -99,7 +99,7 @@ def size_throats(design: Design) -> Throats:
     )
 
 
-def balance(design: Design, throats: Throats, health: Health, point: Point, gas: Gas) -> Gas:
+def balance(design: EngineDesign, throats: Throats, health: Health, point: Point, gas: Gas) -> Gas:
     """One pass through the engine. Repeated, it settles where the flows and the spool's powers balance."""
     theta, delta = point.t2 / STANDARD_TEMP_K, point.p2 / STANDARD_PRESSURE_KPA
     speed = point.ng / design.ng / theta**0.5
@@ -138,7 +138,7 @@ def balance(design: Design, throats: Throats, health: Health, point: Point, gas:
     return Gas(p3 / point.p2 / nominal_ratio, (p45 / p4) ** GAS_EXPONENT, t4, t45, p3, fuel, power)
 
 
-def settle(design: Design, health: Health, point: Point, passes: int = 30) -> Gas:
+def settle(design: EngineDesign, health: Health, point: Point, passes: int = 30) -> Gas:
     """The gas path in equilibrium, from idle to the highest power."""
     throats, gas = size_throats(design), Gas()
     for _ in range(passes):

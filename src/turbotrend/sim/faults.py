@@ -16,7 +16,10 @@ IN_FLIGHT_S, ACROSS_FLIGHTS_S = 600.0, 10.0 * TYPICAL_FLIGHT_S
 # Each cause has two pure forms, and a real fault lies between them.
 FORMS: dict[str, tuple[dict[str, float], dict[str, float]]] = {
     "compressor": (
-        {"compressor_flow": -0.055, "compressor_efficiency": -0.006},  # deposits in the front stages, or guide vanes out of rig
+        {
+            "compressor_flow": -0.055,
+            "compressor_efficiency": -0.006,
+        },  # deposits in the front stages, or guide vanes out of rig
         {"compressor_efficiency": -0.039},  # rough or nicked blades in the rear stages
     ),
     "gas_generator_turbine": (

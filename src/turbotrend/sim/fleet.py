@@ -16,14 +16,14 @@ import numpy as np
 
 from turbotrend.core.log import Log
 from turbotrend.core.work import CORES
-from turbotrend.sim.engine import Design
+from turbotrend.sim.engine import EngineDesign
 from turbotrend.sim.faults import ACROSS_FLIGHTS_S, FORMS, IN_FLIGHT_S, SHARED_FAULTS, USUAL_FAULTS, Fault, Manner
 from turbotrend.sim.helicopter import Helicopter, tail_of
 from turbotrend.sim.mission import Base
 
 __all__ = [
-    "Aircraft",
     "Fault",
+    "SimulatedAircraft",
     "learning_flights",
     "plan_failures",
     "plan_faults",
@@ -32,7 +32,7 @@ __all__ = [
 ]
 
 
-class Aircraft(NamedTuple):
+class SimulatedAircraft(NamedTuple):
     tail: str
     logs: list[Log]
     faults: Sequence[Fault]
@@ -46,19 +46,19 @@ def simulate_aircraft(number: int = 1, flights: int = 32, faults: Sequence[Fault
     """
     rng, fault_rng = (np.random.default_rng([seed, number, stream]) for stream in (0, 1))
     base = Base.draw(rng)
-    helicopter = Helicopter(tail_of(number), Design(), faults, rng, fault_rng)
+    helicopter = Helicopter(tail_of(number), EngineDesign(), faults, rng, fault_rng)
     return [helicopter.fly(base.next_departure(day, rng)) for day in range(flights)]
 
 
-def simulate_fleet(plan: Sequence[Sequence[Fault]], flights: int = 32, seed: int = 0) -> Iterator[Aircraft]:
+def simulate_fleet(plan: Sequence[Sequence[Fault]], flights: int = 32, seed: int = 0) -> Iterator[SimulatedAircraft]:
     """An aircraft for each entry of `plan`, in order. Every core works a little ahead, so memory stays small."""
     with ThreadPoolExecutor(CORES) as pool:
 
-        def make(number: int) -> Aircraft:
+        def make(number: int) -> SimulatedAircraft:
             faults = plan[number - 1]
-            return Aircraft(tail_of(number), simulate_aircraft(number, flights, faults, seed), faults)
+            return SimulatedAircraft(tail_of(number), simulate_aircraft(number, flights, faults, seed), faults)
 
-        ahead: deque[Future[Aircraft]] = deque()
+        ahead: deque[Future[SimulatedAircraft]] = deque()
         for number in range(1, len(plan) + 1):
             ahead.append(pool.submit(make, number))
             if len(ahead) > CORES:

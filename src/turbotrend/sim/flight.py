@@ -5,7 +5,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import STANDARD_PRESSURE_KPA, STANDARD_TEMP_K, ZERO_C_K
 from turbotrend.core.compiled import kernel
-from turbotrend.sim.engine import Design, Gas, Health, Point, Throats, balance, size_throats
+from turbotrend.sim.engine import EngineDesign, Gas, Health, Point, Throats, balance, size_throats
 from turbotrend.sim.mission import Mission
 
 ENGINE_CHANNELS = ("ng", "np", "tgt", "fuel_flow", "p3", "torque", "oil_temp", "oil_pressure")
@@ -21,7 +21,7 @@ START_S, RUN_DOWN_S = 42, 65
 _balance = kernel(balance)
 
 
-def fly(design: Design, mission: Mission, condition: Floats, rigging: float, rng: np.random.Generator) -> Floats:
+def fly(design: EngineDesign, mission: Mission, condition: Floats, rigging: float, rng: np.random.Generator) -> Floats:
     """What perfect sensors would read, as [engine, channel of `ENGINE_CHANNELS`, second].
 
     `condition` is [engine, item of `CONDITION`, second]. `rigging` is the share of the load by which the governor
@@ -35,7 +35,9 @@ def fly(design: Design, mission: Mission, condition: Floats, rigging: float, rng
 
 
 @kernel
-def _run(design: Design, throats: Throats, mission: Mission, condition: Floats, rigging: float, truth: Floats) -> None:
+def _run(
+    design: EngineDesign, throats: Throats, mission: Mission, condition: Floats, rigging: float, truth: Floats
+) -> None:
     """Fill `truth` as if both engines ran throughout."""
     state = np.empty((2, 8))
     for engine in range(2):

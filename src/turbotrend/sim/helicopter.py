@@ -7,7 +7,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import CHANNELS, Signal
 from turbotrend.core.log import Log, Source
-from turbotrend.sim.engine import Design
+from turbotrend.sim.engine import EngineDesign
 from turbotrend.sim.faults import Fault
 from turbotrend.sim.flight import CONDITION, ENGINE_CHANNELS, fly
 from turbotrend.sim.mission import Departure, draw_mission
@@ -36,7 +36,7 @@ class Helicopter:
     def __init__(
         self,
         tail: str,
-        design: Design,
+        design: EngineDesign,
         faults: Sequence[Fault],
         rng: np.random.Generator,
         fault_rng: np.random.Generator,

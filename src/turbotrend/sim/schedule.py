@@ -19,7 +19,7 @@ FLIGHTS_BETWEEN_WASHES = (35, 90)
 
 
 @dataclass(frozen=True)
-class Job:
+class MaintenanceJob:
     """Work that is done on the morning of a flight, whether or not anyone writes it down."""
 
     kind: EventKind  # a wash, a repair or an engine change
@@ -53,22 +53,22 @@ def plan_deployment(flights: int, rng: np.random.Generator) -> range:
     return range(first, first + rng.integers(14, 38) * (rng.random() < 0.4))
 
 
-def plan_jobs(flights: int, rng: np.random.Generator) -> list[Job]:
+def plan_jobs(flights: int, rng: np.random.Generator) -> list[MaintenanceJob]:
     """Washes at the operator's own interval, loosely kept, and for one aircraft in six an engine change."""
     jobs = []
     interval = rng.uniform(*FLIGHTS_BETWEEN_WASHES)
     flight = 1 + int(rng.uniform(0.1, 1) * interval)
     while flight < flights:
         position = int(rng.integers(1, 3)) if rng.random() < 0.15 else None
-        jobs.append(Job(EventKind.WASH, flight, position, recorded=rng.random() >= 0.25))
+        jobs.append(MaintenanceJob(EventKind.WASH, flight, position, recorded=rng.random() >= 0.25))
         flight += int(interval * rng.uniform(0.7, 1.3))
     if rng.random() < 1 / 6 and flights > 3 * SOUND_FLIGHTS:
         flight = int(rng.integers(2 * SOUND_FLIGHTS, flights - SOUND_FLIGHTS))
-        jobs.append(Job(EventKind.ENGINE_CHANGE, flight, int(rng.integers(1, 3))))
+        jobs.append(MaintenanceJob(EventKind.ENGINE_CHANGE, flight, int(rng.integers(1, 3))))
     return jobs
 
 
-def plan_year_faults(flights: int, jobs: Sequence[Job], rng: np.random.Generator) -> list[Fault]:
+def plan_year_faults(flights: int, jobs: Sequence[MaintenanceJob], rng: np.random.Generator) -> list[Fault]:
     """About two faults a year, each repaired in time. Two may be open at once, but not on the same engine."""
     last_onset = flights - FLIGHTS_TO_REPAIR[1] - CLEAR_FLIGHTS
     if last_onset < SOUND_FLIGHTS:
@@ -92,9 +92,11 @@ def plan_year_faults(flights: int, jobs: Sequence[Job], rng: np.random.Generator
     return sorted(faults, key=lambda fault: fault.flight)
 
 
-def repairs_of(faults: Sequence[Fault]) -> list[Job]:
+def repairs_of(faults: Sequence[Fault]) -> list[MaintenanceJob]:
     return [
-        Job(EventKind.REPAIR, fault.repaired, fault.engine if len(fault.engines) == 1 else None, part=fault.cause)
+        MaintenanceJob(
+            EventKind.REPAIR, fault.repaired, fault.engine if len(fault.engines) == 1 else None, part=fault.cause
+        )
         for fault in faults
         if fault.repaired is not None
     ]

@@ -15,7 +15,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import STANDARD_PRESSURE_KPA, STANDARD_TEMP_K
-from turbotrend.sim.engine import Design, Gas, Health, Point, settle
+from turbotrend.sim.engine import EngineDesign, Gas, Health, Point, settle
 from turbotrend.sim.flight import CONDITION, RATED_KW
 
 FLIGHTS_A_YEAR = 240
@@ -90,7 +90,7 @@ class EngineWear:
             self.fouling *= 1 - recovery
 
 
-def tgt_at_cruise_power(design: Design, condition: Floats) -> Floats:
+def tgt_at_cruise_power(design: EngineDesign, condition: Floats) -> Floats:
     """Gas temperature in K at 55 % of torque and 1,000 m, for each `condition` of [..., item of `CONDITION`]."""
     health = Health(*np.moveaxis(condition, -1, 0)[: len(Health._fields)])
 

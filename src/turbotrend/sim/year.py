@@ -1,6 +1,7 @@
 """An aircraft's year in service, in memory: seasons, wear, washes, faults and their repairs.
 
->>> year = simulate_aircraft_year(3, flights=4, faults=[], jobs=[Job(EventKind.WASH, flight=2)])
+>>> wash = MaintenanceJob(EventKind.WASH, flight=2)
+>>> year = simulate_aircraft_year(3, flights=4, faults=[], jobs=[wash])
 >>> len(year.logs), [entry.words for entry in year.maintenance], year.tgt_rise.shape
 (4, ['compressor wash'], (4, 2))
 """
@@ -15,11 +16,19 @@ from turbotrend.core.atmosphere import LAPSE_K_PER_M, STANDARD_PRESSURE_KPA, STA
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.maintenance import EventKind, Maintenance
-from turbotrend.sim.engine import Design, Health, Point, settle
+from turbotrend.sim.engine import EngineDesign, Health, Point, settle
 from turbotrend.sim.faults import Fault
 from turbotrend.sim.helicopter import SIGNALS, Helicopter, tail_of
 from turbotrend.sim.mission import Base, Departure
-from turbotrend.sim.schedule import WORDS, Job, flying_days, plan_deployment, plan_jobs, plan_year_faults, repairs_of
+from turbotrend.sim.schedule import (
+    WORDS,
+    MaintenanceJob,
+    flying_days,
+    plan_deployment,
+    plan_jobs,
+    plan_year_faults,
+    repairs_of,
+)
 from turbotrend.sim.wear import (
     FLIGHTS_A_YEAR,
     PARTS,
@@ -30,7 +39,7 @@ from turbotrend.sim.wear import (
     tgt_at_cruise_power,
 )
 
-__all__ = ["FLIGHTS_A_YEAR", "Fault", "Job", "Year", "simulate_aircraft_year"]
+__all__ = ["FLIGHTS_A_YEAR", "Fault", "MaintenanceJob", "Year", "simulate_aircraft_year"]
 
 STEP_S = 4
 MAX_WEAR = 10.0  # beyond this an engine no longer makes its power
@@ -44,10 +53,10 @@ class Year:
     tail: str
     logs: list[Log]
     maintenance: list[Maintenance]  # what was written down
-    jobs: list[Job]  # what was done, with the faults' repairs, in order
+    jobs: list[MaintenanceJob]  # what was done, with the faults' repairs, in order
     faults: list[Fault]
     deployment: range  # the flights from a high field
-    design: Design
+    design: EngineDesign
     wear: Floats  # [flight, engine, item of `CONDITION`]: the change from the clean, new engine
     fouling: Floats  # [flight, engine]: the share of the air flow that deposits cost, and washes can give back
     tgt_rise: Floats  # [flight, engine]: °C that `wear` adds to the gas temperature at equal torque, in cruise
@@ -59,7 +68,7 @@ def simulate_aircraft_year(
     seed: int = 0,
     *,
     faults: Sequence[Fault] | None = None,
-    jobs: Sequence[Job] | None = None,
+    jobs: Sequence[MaintenanceJob] | None = None,
     washes_recorded: bool | None = None,
     wear: float = 1.0,
     step_s: int = STEP_S,
@@ -116,9 +125,9 @@ def simulate_aircraft_year(
     )
 
 
-def _draw_design(rng: np.random.Generator) -> Design:
+def _draw_design(rng: np.random.Generator) -> EngineDesign:
     """A relative of the default engine, sized for the same take-off power."""
-    design = Design(
+    design = EngineDesign(
         pressure_ratio=rng.uniform(8.4, 11.0),
         t4=rng.uniform(1140, 1220),
         cooling=rng.uniform(0.03, 0.07),
@@ -130,7 +139,7 @@ def _draw_design(rng: np.random.Generator) -> Design:
         choking=rng.uniform(0.3, 0.8),
     )
     take_off = Point(design.ng, STANDARD_TEMP_K, STANDARD_PRESSURE_KPA, STANDARD_PRESSURE_KPA)
-    scale = settle(Design(), Health(), take_off).power / settle(design, Health(), take_off).power
+    scale = settle(EngineDesign(), Health(), take_off).power / settle(design, Health(), take_off).power
     return design._replace(air_flow=design.air_flow * scale)
 
 
@@ -167,7 +176,12 @@ def _doses(departures: list[Departure], deployment: range, rng: np.random.Genera
 
 
 def _carry_out(
-    job: Job, helicopter: Helicopter, engines: list[EngineWear], dirt: Dirt, wear: float, rng: np.random.Generator
+    job: MaintenanceJob,
+    helicopter: Helicopter,
+    engines: list[EngineWear],
+    dirt: Dirt,
+    wear: float,
+    rng: np.random.Generator,
 ) -> None:
     thoroughness = rng.random()  # one crew does both engines, about equally well
     for position in job.positions:
@@ -181,7 +195,7 @@ def _carry_out(
             engines[position - 1].repair(job.part, float(np.interp(own, (0, 1), REPAIR_RECOVERY)))
 
 
-def _entry(job: Job, tail: str, departure: Departure) -> Maintenance:
+def _entry(job: MaintenanceJob, tail: str, departure: Departure) -> Maintenance:
     """A repair's entry does not say what was repaired."""
     time = departure.time.replace(hour=WORK_HOUR, minute=0)
     part = "compressor" if job.kind is EventKind.WASH else None

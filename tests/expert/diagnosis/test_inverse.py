@@ -5,12 +5,12 @@ import pytest
 
 from turbotrend.api.knowledge import explain_shifts
 from turbotrend.expert.diagnosis.inverse import genetic_search
-from turbotrend.sim.engine import Design, Health, Point, settle
+from turbotrend.sim.engine import EngineDesign, Health, Point, settle
 
 
 def shifts_of(**health):
     point = Point(90, 288.15, 101.325, 101.325)
-    before, after = (settle(Design(), one, point) for one in (Health(), Health(**health)))
+    before, after = (settle(EngineDesign(), one, point) for one in (Health(), Health(**health)))
     percent = 100 * (np.array(after) / np.array(before) - 1)
     return {"tgt": after.t4 - before.t4, "p3": percent[4], "fuel_flow": percent[5], "torque": percent[6]}
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import STANDARD_PRESSURE_KPA, STANDARD_TEMP_K
-from turbotrend.sim.engine import Design, Health, Point, settle
+from turbotrend.sim.engine import EngineDesign, Health, Point, settle
 
 DESIGNS = 128
 MODELLED = ("tgt", "fuel_flow", "p3", "torque")
@@ -20,7 +20,7 @@ SLOWEST_NG, FASTEST_NG, NG_STEP = 82, 98, 4
 PRESSURE_PER_100_M = 0.012
 
 # From small single-stage machines to modern ones of 3,000 kW. Each is drawn evenly from its range.
-PLAUSIBLE = Design(
+PLAUSIBLE = EngineDesign(
     ng=(96, 102),
     air_flow=(8.8, 8.8),  # size cancels out of every relative change
     pressure_ratio=(7, 15),
@@ -47,7 +47,7 @@ def coarse_speed(ng: float, oat: float) -> int:
 def sensitivities(ng: int) -> dict[str, Floats]:
     """For one unit of each of the model's inputs, the shifts as [design, channel of `MODELLED`], in °C or %."""
     rng = np.random.default_rng(0)
-    design = Design(*(rng.uniform(low, high, DESIGNS) for low, high in PLAUSIBLE))
+    design = EngineDesign(*(rng.uniform(low, high, DESIGNS) for low, high in PLAUSIBLE))
     probe_ahead = rng.random(DESIGNS) < 0.5  # of the gas generator turbine, as on the TV3-117; else behind it
 
     # Row 0 is the healthy engine, and each later row changes one input. What a sensor reads high is truly lower.

@@ -14,7 +14,7 @@ from turbotrend.api.fleet import Fleet
 from turbotrend.api.simulate import table_of
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.cache import replay
-from turbotrend.fleet.db.vault import Vault
+from turbotrend.fleet.db.files import FileStore
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
 
@@ -25,8 +25,8 @@ def outcomes(added):
 @pytest.fixture
 def reads(monkeypatch):
     """The stored logs that are read."""
-    names, read_log = [], Vault.read_log
-    monkeypatch.setattr(Vault, "read_log", lambda *given: names.append(given[1]) or read_log(*given))
+    names, read_log = [], FileStore.read_log
+    monkeypatch.setattr(FileStore, "read_log", lambda *given: names.append(given[1]) or read_log(*given))
     return names
 
 

@@ -6,7 +6,7 @@ from tests.fleet.small import FAULT, FAULTY, FLIGHTS, LEARN, before, flights, li
 from turbotrend.api.states import states
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
-from turbotrend.fleet.results import NotFoundError
+from turbotrend.fleet.db.store import NotFoundError
 from turbotrend.sim.fleet import Fault
 
 

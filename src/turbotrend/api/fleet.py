@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -16,18 +16,17 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.work import Progress
 from turbotrend.expert.states import Outlook
-from turbotrend.fleet import export, views
+from turbotrend.fleet import export, maintenance, reviewing, views
 from turbotrend.fleet.cache import chain, ranking, updating
 from turbotrend.fleet.db import backups
 from turbotrend.fleet.db.database import Database
+from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Event, StoredAlert, StoredLog
-from turbotrend.fleet.db.vault import Vault
+from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredLog
 from turbotrend.fleet.imports import importing, readings
-from turbotrend.fleet.records import maintenance, reviews
 from turbotrend.fleet.records.cases import find_cases
+from turbotrend.fleet.records.inputs import When
 from turbotrend.fleet.records.installations import installations
-from turbotrend.fleet.records.maintenance import When
 from turbotrend.fleet.results import Added, Case, EngineFile, Installation, Standing, Stint
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.sources.files import File, Input, find_files
@@ -50,7 +49,8 @@ class Fleet:
         self, folder: str | Path, create: bool = False, today: datetime | None = None, progress: Progress | None = None
     ) -> None:
         self.folder, self._today = Path(folder), today
-        self._database, self._vault = Database(self.folder, create), Vault(self.folder)
+        self._database, self._files = Database(self.folder, create), FileStore(self.folder)
+        self._database.migrate()
         with self._reading() as store:
             outdated = updating.is_outdated(store)
         if outdated:
@@ -93,12 +93,14 @@ class Fleet:
         aircraft only that folder could name is refused.
         """
         given = given_profile(profile)
-        request = importing.Request(learn, aircraft, given, Path(map_file) if map_file else None, bool(root), progress)
+        options = importing.ImportOptions(
+            learn, aircraft, given, Path(map_file) if map_file else None, bool(root), progress
+        )
         own = self.folder.absolute().parts[1:]  # it may lie among the logs
         files = [file for file in find_files(logs) if file.named or file.folder[: len(own)] != own]
         with self._writing() as store:
             stored = store.session.scalar(select(func.max(StoredLog.id))) or 0
-            return importing.add(store, [_shown(file, root, stored) for file in files], request)
+            return importing.add(store, [_shown(file, root, stored) for file in files], options)
 
     def add_reading(
         self, aircraft: str, when: When | None, values: Mapping[str, float | str | None], *, by: str
@@ -109,8 +111,8 @@ class Fleet:
         """
         with self._writing() as store:
             file = readings.as_file(store, aircraft, when or self.today, self.today, values, by)
-            request = importing.Request(aircraft=aircraft, typed=True)
-            added = importing.add(store, [file], request)
+            options = importing.ImportOptions(aircraft=aircraft, typed=True)
+            added = importing.add(store, [file], options)
             if added.files[0].outcome is Outcome.REFUSED:
                 raise InputError(f"the reading can't be used: {added.files[0].reason}")
             return added
@@ -130,7 +132,7 @@ class Fleet:
         note: str = "",
         serial: str | None = None,
         learn: int | None = None,
-    ) -> Event:
+    ) -> StoredEvent:
         """Record an event on an engine, or on all of an aircraft's.
 
         Args:
@@ -142,7 +144,7 @@ class Fleet:
         with self._writing() as store:
             return maintenance.record(store, kind, engine, when, self.today, by, note, serial, learn)
 
-    def undo(self, event_id: int, *, by: str, why: str) -> Event:
+    def undo(self, event_id: int, *, by: str, why: str) -> StoredEvent:
         """Take an event back. If it started a baseline, the old one returns, and so do its alerts."""
         with self._writing() as store:
             return maintenance.undo(store, event_id, by, why)
@@ -150,7 +152,7 @@ class Fleet:
     def review(self, alert_id: int, verdict: str, *, by: str, why: str = "", cause: str | None = None) -> Case:
         """Mark an alert "acknowledged", "confirmed" with its `cause`, or "dismissed" or "reopened" with `why`."""
         with self._writing() as store:
-            reviews.review(store, alert_id, verdict, by, why, cause)
+            reviewing.review(store, alert_id, verdict, by, why, cause)
             return find_cases(store, StoredAlert.id == alert_id)[0]
 
     def set_profile(self, profile: Profile | str | Path, progress: Progress | None = None) -> list[str]:
@@ -212,13 +214,15 @@ class Fleet:
 
     def causes(self) -> dict[str, str]:
         """The known causes, with their names for people. An alert may be confirmed with any other too."""
-        return reviews.causes(self.profile)
+        return reviewing.causes(self.profile)
 
-    def events(self, aircraft: str | None = None) -> list[Event]:
+    def events(self, aircraft: str | None = None) -> list[StoredEvent]:
         """In time order, with those that were undone."""
         with self._reading() as store:
-            own = [Event.aircraft == store.aircraft(aircraft).name] if aircraft else []
-            return list(store.session.scalars(select(Event).where(*own).order_by(Event.time, Event.id)))
+            own = [StoredEvent.aircraft == store.aircraft(aircraft).name] if aircraft else []
+            return list(
+                store.session.scalars(select(StoredEvent).where(*own).order_by(StoredEvent.time, StoredEvent.id))
+            )
 
     def logs(self, aircraft: str | None = None, limit: int | None = None, offset: int = 0) -> list[StoredLog]:
         """The last added first, with those that were removed."""
@@ -246,12 +250,18 @@ class Fleet:
     @contextmanager
     def _reading(self) -> Iterator[Store]:
         with self._database.reading() as session:
-            yield Store(session, self._vault)
+            yield Store(session, self._files)
 
     @contextmanager
     def _writing(self) -> Iterator[Store]:
         with self._database.writing() as session:
-            yield Store(session, self._vault)
+            yield Store(session, self._files)
+
+
+def backup(folder: str | Path, target: str | Path, progress: Progress | None = None) -> int:
+    """As `Fleet.backup`, but the store is only copied: it may be in any format, and is not migrated or analysed."""
+    with closing(Database(Path(folder))) as database:
+        return backups.back_up(database, Path(target), progress)
 
 
 def restore(backup: str | Path, folder: str | Path, progress: Progress | None = None) -> Fleet:

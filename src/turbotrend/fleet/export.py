@@ -14,7 +14,7 @@ from turbotrend.core.settings import unknown
 from turbotrend.fleet import views
 from turbotrend.fleet.cache import ranking
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Event, StoredAlert, StoredLog
+from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredLog
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.installations import serial_at
 from turbotrend.fleet.results import Case
@@ -102,7 +102,7 @@ def _reviews(store: Store, engines: Engines, today: datetime) -> Rows:
 def _events(store: Store, engines: Engines, today: datetime) -> Rows:
     yield _header("event, aircraft, position, time, kind, serial, by, note, recorded, undone")
     wanted = {*engines, *((aircraft, None) for aircraft, _ in engines)}
-    for e in store.session.scalars(select(Event).order_by(Event.time, Event.id)):
+    for e in store.session.scalars(select(StoredEvent).order_by(StoredEvent.time, StoredEvent.id)):
         if (e.aircraft, e.position) in wanted:
             yield [e.id, e.aircraft, e.position, e.time, e.kind, e.serial, e.by, e.note, e.recorded, e.undone]
 

@@ -4,15 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from turbotrend.assessment.results import Engine
-from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert, Status
 from turbotrend.expert.states import Outlook
-from turbotrend.fleet.db.tables import Event, Review, Verdict
+from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredReview
 from turbotrend.ingest.intake import FileOutcome
-
-
-class NotFoundError(InputError):
-    """The store has no such aircraft, engine, log, flight, event or alert."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +37,10 @@ class Case:
     id: int
     engine: str
     alert: Alert
-    state: Verdict
+    state: ReviewState
     active: bool  # it sets its engine's status
     flight: int | None  # in which it was raised, among the engine's; None if a replay has withdrawn it
-    reviews: list[Review]
+    reviews: list[StoredReview]
 
 
 @dataclass(frozen=True)
@@ -61,10 +56,10 @@ class Recovery:
 
 
 @dataclass(frozen=True)
-class Mark:
+class PlacedEvent:
     """An event, placed on an engine's charts."""
 
-    event: Event
+    event: StoredEvent
     hours: float
     recovery: list[Recovery]  # of a wash, once there are flights on both sides of it
 
@@ -87,7 +82,7 @@ class EngineFile:
     stale: bool
     cases: list[Case]  # one for each of `engine.alerts`
     withdrawn: list[Case]  # reviewed alerts that a replay no longer raises
-    marks: list[Mark]
+    marks: list[PlacedEvent]
     installations: list[Installation]
     outlook: Outlook  # of the whole fleet
 
@@ -100,7 +95,7 @@ class Stint:
     hours: float
     flights: range = field(repr=False)  # its places in `file.engine.flights` and in that engine's trends
     cases: list[Case]
-    marks: list[Mark]
+    marks: list[PlacedEvent]
     file: EngineFile = field(repr=False)
 
 

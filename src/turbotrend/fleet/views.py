@@ -11,12 +11,12 @@ from turbotrend.core.saving import garbage_collection_paused
 from turbotrend.fleet.cache import chain, ranking
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.cache.logbook import unpack
-from turbotrend.fleet.cache.replay import BASELINE, Replay
-from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.cache.replay import BASELINE, StoredMonitor
+from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import StoredAlert, StoredBaseline, StoredFlight, StoredLog
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.installations import installations, restarts, serial_at
-from turbotrend.fleet.results import Case, EngineFile, Mark, NotFoundError, Stint
+from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, Stint
 from turbotrend.fleet.washes import recovery
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.traces import Trace, trace
@@ -26,7 +26,7 @@ OUTLOOK_HOURS = 100
 
 def assess(store: Store, aircraft: str) -> Assessment:
     known = installations(store)
-    replay = Replay(store, aircraft, restarts(store.events(aircraft), known, aircraft))
+    replay = StoredMonitor(store, aircraft, restarts(store.events(aircraft), known, aircraft))
     replay.finish()
     query = select(StoredAlert).where(StoredAlert.aircraft == aircraft, StoredAlert.place.is_not(None))
     return Assessment(store, replay, known, list(store.session.scalars(query.order_by(StoredAlert.place))))
@@ -62,7 +62,7 @@ def _as_of(today: datetime, now: Assessment, engine: Engine) -> tuple[Engine, bo
     return ranking.as_of(today, engine, now.last_flight(engine), brought, now.store.profile)
 
 
-def _marks(now: Assessment, engine: Engine) -> list[Mark]:
+def _marks(now: Assessment, engine: Engine) -> list[PlacedEvent]:
     position, numbers = engine.position, now.contents.numbers(engine.position)
     work = [
         (event, now.contents.flown_by(event.time, numbers))
@@ -77,7 +77,7 @@ def _marks(now: Assessment, engine: Engine) -> list[Mark]:
         # Across a new baseline the deviations can't be compared.
         measurable = event.kind is EventKind.WASH and own[event.id] not in restarted
         brought = recovery(engine.trends, own[event.id], list(own.values()), siblings) if measurable else []
-        marks.append(Mark(event, round(now.hours_at(position, event.time), 3), brought))
+        marks.append(PlacedEvent(event, round(now.hours_at(position, event.time), 3), brought))
     return marks
 
 
@@ -117,7 +117,7 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
         saved = store.session.scalar(baselines.where(first > row.number).order_by(first))
     else:
         saved = store.session.scalar(baselines.where(first <= row.number).order_by(first.desc()))
-    log = store.vault.read_log(store.get(StoredLog, row.log, "log").samples, store.profile)
+    log = store.files.read_log(store.get(StoredLog, row.log, "log").samples, store.profile)
     stretches = [each for each in digest(log, store.profile) if each.flight_start == flight.first_s]
     return trace(stretches, position, BASELINE.load(saved) if saved else None, store.profile)
 

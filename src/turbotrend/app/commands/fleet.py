@@ -65,9 +65,11 @@ def _shown(cell: Any) -> str:
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")], store: Store) -> None:
-    """Write the whole store to one file, checking it on the way. The store may be in use."""
-    with opened(store) as fleet, terminal.progress() as advance:
-        files = fleet.backup(file, advance)
+    """Write the whole store to one file, checking it on the way. It may be in use, and is left as it is."""
+    from turbotrend.api.fleet import backup
+
+    with terminal.progress() as advance:
+        files = backup(store, file, advance)
     say(f"Backed up the database and {files:,} files to {file}.")
 
 

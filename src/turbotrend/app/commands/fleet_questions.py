@@ -14,7 +14,7 @@ from turbotrend.core.errors import InputError
 
 if TYPE_CHECKING:
     from turbotrend.core.profile import Profile
-    from turbotrend.fleet.results import Case, Mark
+    from turbotrend.fleet.results import Case, PlacedEvent
 
 EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")]
 
@@ -207,7 +207,7 @@ def _print_cases(cases: Sequence["Case"]) -> None:
     print_table(["Alert", "Engine", "Status", "State", "Raised", "Flight", "Summary"], rows)
 
 
-def _print_record(cases: Sequence["Case"], marks: Sequence["Mark"], profile: "Profile") -> None:
+def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"], profile: "Profile") -> None:
     if cases:
         say("")
         _print_cases(cases)
@@ -222,7 +222,7 @@ def _print_record(cases: Sequence["Case"], marks: Sequence["Mark"], profile: "Pr
         print_table(["Event", "Time", "Hours", "Kind", "By", "Note"], rows)
 
 
-def _said(mark: "Mark", profile: "Profile") -> str:
+def _said(mark: "PlacedEvent", profile: "Profile") -> str:
     clear = [(profile.channels[each.channel], each) for each in mark.recovery if abs(each.change) > 2 * each.sigma]
     changes = ", ".join(f"{c.label} {each.change:+.1f} ± {each.sigma:.1f} {c.unit}" for c, each in clear)
     brought = mark.recovery and f"Recovery: {changes or 'none beyond the scatter'}."

@@ -23,7 +23,7 @@ from turbotrend.app.web.answers import refusal
 from turbotrend.app.web.guard import Guard
 from turbotrend.core.errors import InputError
 from turbotrend.core.wording import capital
-from turbotrend.fleet.results import NotFoundError
+from turbotrend.fleet.db.store import NotFoundError
 
 UPLOAD_MB = 500
 

@@ -14,9 +14,9 @@ from turbotrend.core.knowledge import Precedent
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.cache import ranking
 from turbotrend.fleet.cache.logbook import Contents
-from turbotrend.fleet.cache.replay import Replay
+from turbotrend.fleet.cache.replay import StoredMonitor
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Event, Review, StoredAlert, Verdict
+from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredEvent, StoredReview
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.dismissals import Extent, extent_of
 from turbotrend.fleet.records.installations import installation_at
@@ -28,7 +28,7 @@ class Assessment:
     """Of a replay that is finished and saved."""
 
     store: Store
-    replay: Replay
+    replay: StoredMonitor
     installations: list[Installation]
     rows: list[StoredAlert]  # one for each of the monitor's alerts
 
@@ -74,18 +74,18 @@ class Assessment:
         """The serial number of the engine that was taken out while this alert was unsettled."""
         alert, raised = self.state.alerts[place], self.contents.times[self.replay.raised_in[place]]
         stay = installation_at(self.installations, self.aircraft, alert.engine, raised)
-        if not (stay and stay.until) or self.verdict(place) in (Verdict.CONFIRMED, Verdict.DISMISSED):
+        if not (stay and stay.until) or self.verdict(place) in (ReviewState.CONFIRMED, ReviewState.DISMISSED):
             return None
         went_on = not alert.ended or alert.ended.hours >= round(self.hours_at(alert.engine, stay.until), 3)
         return stay.serial if went_on else None
 
-    def decision(self, place: int) -> Review | None:
+    def decision(self, place: int) -> StoredReview | None:
         return cases.deciding(self.reviews[self.rows[place].id])
 
-    def verdict(self, place: int) -> Verdict:
+    def verdict(self, place: int) -> ReviewState:
         return cases.verdict_of(self.reviews[self.rows[place].id])
 
-    def events_of(self, position: int) -> list[Event]:
+    def events_of(self, position: int) -> list[StoredEvent]:
         return [event for event in self.events if event.position in (position, None)]
 
     def hours_at(self, position: int, time: datetime | None) -> float:
@@ -110,26 +110,28 @@ class Assessment:
     def dismissed(self) -> list[int]:
         """The alerts that go on, though dismissed."""
         lasting = [place for place, alert in enumerate(self.state.alerts) if alert.ended is None]
-        return [place for place in lasting if self.verdict(place) is Verdict.DISMISSED]
+        return [place for place in lasting if self.verdict(place) is ReviewState.DISMISSED]
 
     @cached_property
     def _precedents(self) -> list[Precedent]:
         if not self.state.episodes:
             return []
-        confirmed = StoredAlert.id.in_(select(Review.alert).where(Review.precedent.is_not(None)))
+        confirmed = StoredAlert.id.in_(select(StoredReview.alert).where(StoredReview.precedent.is_not(None)))
         decisions = map(cases.deciding, cases.reviews_of(self.store, confirmed).values())
         return [Precedent.model_validate_json(each.precedent) for each in decisions if each and each.precedent]
 
     def _is_closed(self, place: int, dismissals: bool) -> bool:
         """An exceedance has no end of its own. It goes with its engine, or is confirmed and then seen to."""
         alert, verdict = self.state.alerts[place], self.verdict(place)
-        if verdict is Verdict.DISMISSED:
+        if verdict is ReviewState.DISMISSED:
             return dismissals
         if alert.kind is not Kind.EXCEEDANCE:
             return False
         raised = self.contents.times[self.replay.raised_in[place]]
         later = [event.kind for event in self.events_of(alert.engine) if event.time and event.time > raised]
-        seen_to = verdict is Verdict.CONFIRMED and any(kind.repairs or kind is EventKind.INSPECTION for kind in later)
+        seen_to = verdict is ReviewState.CONFIRMED and any(
+            kind.repairs or kind is EventKind.INSPECTION for kind in later
+        )
         stay = installation_at(self.installations, self.aircraft, alert.engine, raised)
         return seen_to or EventKind.ENGINE_CHANGE in later or bool(stay and stay.until)
 

@@ -11,7 +11,7 @@ from turbotrend.expert import states
 from turbotrend.expert.states_record import EngineRecord, Repair, Tally
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Review, StoredEngine, Verdict
+from turbotrend.fleet.db.tables import ReviewState, StoredEngine, StoredReview
 
 
 def tally_of(now: Assessment, engine: Engine, places: list[int]) -> Tally:
@@ -20,7 +20,7 @@ def tally_of(now: Assessment, engine: Engine, places: list[int]) -> Tally:
     if not all(now.contents.runs):
         return tally
     verdicts = {index: now.verdict(place) for index, place in enumerate(places)}
-    decided = (Verdict.CONFIRMED, Verdict.DISMISSED)
+    decided = (ReviewState.CONFIRMED, ReviewState.DISMISSED)
     events, learning = now.events_of(position), now.contents.learning
     own = [each for each in now.installations if (each.aircraft, each.position) == (now.aircraft, position)]
     repaired = {event.time for event in events if event.kind.repairs} | {each.until for each in own if each.until}
@@ -29,7 +29,7 @@ def tally_of(now: Assessment, engine: Engine, places: list[int]) -> Tally:
         EngineRecord(
             now.contents.regimes(position).tolist(),
             engine.alerts,
-            {index: verdict is Verdict.CONFIRMED for index, verdict in verdicts.items() if verdict in decided},
+            {index: verdict is ReviewState.CONFIRMED for index, verdict in verdicts.items() if verdict in decided},
             [Repair(now.hours_at(position, time)) for time in repaired],
             [now.hours_at(position, event.time) for event in events if event.kind is EventKind.WASH],
             now.hours_at(position, first_watched) if first_watched else math.inf,
@@ -49,5 +49,7 @@ def outlook(store: Store, hours: int) -> states.Outlook:
     packed = b"".join([pack_tally(Tally()), *store.session.scalars(select(StoredEngine.tally))])
     sums = np.frombuffer(packed, "<i8").reshape(-1, 4 + 4 + 16 + 3).sum(axis=0)
     total = Tally(sums[:4], sums[4:8], sums[8:24].reshape(4, 4), *sums[24:].tolist())
-    decided = select(Review.id).where(Review.verdict.in_((Verdict.CONFIRMED, Verdict.DISMISSED))).limit(1)
+    decided = (
+        select(StoredReview.id).where(StoredReview.verdict.in_((ReviewState.CONFIRMED, ReviewState.DISMISSED))).limit(1)
+    )
     return states.estimate(total, store.session.scalar(decided) is not None, hours)

@@ -34,7 +34,7 @@ def rewind(store: Store, aircraft: str, *outdated: ColumnElement[bool]) -> None:
     store.session.execute(delete(Checkpoint).where(Checkpoint.aircraft == aircraft, *outdated))
 
 
-class Replay:
+class StoredMonitor:
     """Nothing is written until `save`. With `afresh` it begins at the first log, whatever the checkpoints."""
 
     def __init__(self, store: Store, aircraft: str, restarts: list[Restart], afresh: bool = False) -> None:
@@ -108,7 +108,7 @@ class Replay:
         # An undated log was flown before it was added, and before any that follows it was.
         latest = list(accumulate((log.start or log.added for log in reversed(logs)), min))[::-1]
         for log, undated in zip(logs, latest, strict=True):
-            for stretch in digest(store.vault.read_log(log.samples, store.profile), store.profile):
+            for stretch in digest(store.files.read_log(log.samples, store.profile), store.profile):
                 if not self.monitor.state.in_flight:
                     self._until = max(self._until, stretch.began or undated)
                     self._restart(self._until)

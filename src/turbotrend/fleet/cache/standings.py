@@ -8,9 +8,9 @@ from sqlalchemy import delete
 from turbotrend.core.saving import garbage_collection_paused
 from turbotrend.fleet.cache import chain, ranking
 from turbotrend.fleet.cache.assessment import Assessment
-from turbotrend.fleet.cache.replay import Replay
+from turbotrend.fleet.cache.replay import StoredMonitor
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import PROGRAM, Review, StoredEngine, Verdict
+from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredEngine, StoredReview
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.dismissals import EXTENT, why_it_is_back
 from turbotrend.fleet.records.installations import serial_at
@@ -19,7 +19,7 @@ from turbotrend.monitor.formats import ALERT
 
 
 @garbage_collection_paused()
-def conclude(store: Store, replay: Replay, known: list[Installation]) -> None:
+def conclude(store: Store, replay: StoredMonitor, known: list[Installation]) -> None:
     """Write down an aircraft's alerts, and each engine's line in the fleet's list."""
     state, aircraft = replay.monitor.state, replay.aircraft
     store.session.execute(delete(StoredEngine).where(StoredEngine.aircraft == aircraft))
@@ -44,7 +44,7 @@ def conclude(store: Store, replay: Replay, known: list[Installation]) -> None:
                 position=engine.position,
                 serial=serial_at(known, aircraft, engine.position),
                 last_flight=now.last_flight(engine),
-                unreviewed=sum(now.verdict(place) in (Verdict.OPEN, Verdict.REOPENED) for place in active),
+                unreviewed=sum(now.verdict(place) in (ReviewState.OPEN, ReviewState.REOPENED) for place in active),
                 brief=brief,
                 recent=recent,
                 tally=chain.pack_tally(chain.tally_of(now, engine, places)),
@@ -58,6 +58,6 @@ def _reopen(now: Assessment) -> None:
         review = now.decision(place)
         assert review and review.extent
         if why := why_it_is_back(EXTENT.load(review.extent), extents[place], now.store.profile):
-            reopened = Review(alert=review.alert, verdict=Verdict.REOPENED, by=PROGRAM, why=why)
+            reopened = StoredReview(alert=review.alert, verdict=ReviewState.REOPENED, by=PROGRAM, why=why)
             now.store.session.add(reopened)
             now.reviews[review.alert].append(reopened)

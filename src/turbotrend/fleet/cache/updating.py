@@ -9,7 +9,7 @@ from sqlalchemy import delete, func, select
 
 from turbotrend.baseline.screening import Readings
 from turbotrend.core.work import Progress
-from turbotrend.fleet.cache.replay import Replay, rewind
+from turbotrend.fleet.cache.replay import StoredMonitor, rewind
 from turbotrend.fleet.cache.standings import conclude
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import CACHE, StoredBaseline, StoredFlight
@@ -22,8 +22,8 @@ ANALYSIS = ("core", "networks", "detect", "baseline", "faults", "expert", "monit
 def update(store: Store, changed: Collection[str], progress: Progress | None = None) -> None:
     names, known, done = store.names(), installations(store), set[str]()
 
-    def begin(aircraft: str, afresh: bool = False) -> Replay:
-        return Replay(store, aircraft, restarts(store.events(aircraft), known, aircraft), afresh)
+    def begin(aircraft: str, afresh: bool = False) -> StoredMonitor:
+        return StoredMonitor(store, aircraft, restarts(store.events(aircraft), known, aircraft), afresh)
 
     for pool in pools(len(names)):
         members = [names[index] for index in pool]
@@ -66,7 +66,7 @@ def _analyst() -> str:
     return checksum.hexdigest()
 
 
-def _first_lessons(replays: dict[str, Replay]) -> dict[str, list[Readings]]:
+def _first_lessons(replays: dict[str, StoredMonitor]) -> dict[str, list[Readings]]:
     """Those that are now complete, and have not taught a baseline before."""
     due = {}
     for name, replay in replays.items():
@@ -82,8 +82,8 @@ def _learn_together(
     store: Store,
     members: list[str],
     due: dict[str, list[Readings]],
-    replays: dict[str, Replay],
-    begin: Callable[[str, bool], Replay],
+    replays: dict[str, StoredMonitor],
+    begin: Callable[[str, bool], StoredMonitor],
 ) -> None:
     """The aircraft that have a baseline lend their learning flights, and keep it, unless it has yet to watch a flight.
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress
-from turbotrend.fleet.db.database import FILE, Database
-from turbotrend.fleet.db.vault import NAME, SAMPLES, name_of, sync_folder, write
+from turbotrend.fleet.db.database import FILE, FORMAT, Database
+from turbotrend.fleet.db.files import NAME, SAMPLES, name_of, sync_folder, write
 
 _FILES = """
     SELECT original FROM logs UNION SELECT samples FROM logs UNION SELECT map_file FROM logs WHERE map_file NOT NULL
@@ -33,7 +33,8 @@ def back_up(database: Database, target: Path, progress: Progress | None = None) 
     with tempfile.TemporaryDirectory(prefix=".turbotrend-", dir=target.parent) as scratch:
         snapshot, draft = Path(scratch, FILE), Path(scratch, "backup.zip")
         database.copy_to(snapshot)
-        names = _named_files(snapshot)
+        # Which files a newer format's database names is not known, so all are taken.
+        names = _named_files(snapshot) if 0 < database.format <= FORMAT else _all_files(database.folder)
         with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                 archive.write(snapshot, FILE)
@@ -59,18 +60,9 @@ def restore(backup: Path, folder: Path, progress: Progress | None = None) -> Non
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / "restoring.db"
     try:
-        with zipfile.ZipFile(backup) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > shutil.disk_usage(folder).free:
-                raise InputError(f"there is not room for the store in {folder}")
-            _unpack(archive, FILE, draft)
-            names = _named_files(draft)
-            for done, name in enumerate(names, 1):
-                if not NAME.fullmatch(name) or _unpack(archive, name, folder / name) != name:
-                    raise zipfile.BadZipFile(f"{name} is not what was backed up")
-                if progress:
-                    progress("Restoring", done, len(names))
-        for shelf in {parent for name in names for parent in (folder / name).parents[:2]}:
-            sync_folder(shelf)
+        names = _unpack_all(backup, draft, progress)
+        for subfolder in {parent for name in names for parent in (folder / name).parents[:2]}:
+            sync_folder(subfolder)
         draft.replace(folder / FILE)
         sync_folder(folder)
     except BaseException as error:
@@ -81,12 +73,43 @@ def restore(backup: Path, folder: Path, progress: Progress | None = None) -> Non
         raise
 
 
+def _unpack_all(backup: Path, database: Path, progress: Progress | None) -> list[str]:
+    """The database, and beside it the files that it names, which are returned."""
+    folder = database.parent
+    with zipfile.ZipFile(backup) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > shutil.disk_usage(folder).free:
+            raise InputError(f"there is not room for the store in {folder}")
+        _unpack(archive, FILE, database)
+        if (found := _format(database)) > FORMAT:
+            raise InputError(f"{backup} is in format {found}, and this turbotrend knows up to {FORMAT}: upgrade it")
+        names = _named_files(database)
+        for done, name in enumerate(names, 1):
+            if not NAME.fullmatch(name) or _unpack(archive, name, folder / name) != name:
+                raise zipfile.BadZipFile(f"{name} is not what was backed up")
+            if progress:
+                progress("Restoring", done, len(names))
+    return names
+
+
 def _is_backup(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return FILE in archive.namelist()
     except zipfile.BadZipFile:
         return False
+
+
+def _format(database: Path) -> int:
+    with closing(sqlite3.connect(database)) as connection:
+        (found,) = connection.execute(
+            "SELECT coalesce(max(CAST(version_num AS INTEGER)), 0) FROM alembic_version"
+        ).fetchone()
+    return int(found)
+
+
+def _all_files(folder: Path) -> list[str]:
+    names = (path.relative_to(folder).as_posix() for path in folder.glob("*/*/*"))
+    return sorted(filter(NAME.fullmatch, names))
 
 
 def _named_files(database: Path) -> list[str]:

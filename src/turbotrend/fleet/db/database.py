@@ -1,6 +1,7 @@
 """Opening a store's database, and its transactions. One writer works at a time; readers never wait."""
 
 import errno
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -13,14 +14,18 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from turbotrend.core.errors import InputError
+from turbotrend.fleet.db.files import sync_folder
 
 FORMAT = 1  # the newest revision in migrations/versions
 FILE = "store.db"
+SAVED_FILE = "store.format-{}.db"  # the database as it was before a migration
 MIGRATIONS = Path(__file__).with_name("migrations")
 PATIENCE_S = 3600.0  # for another writer
 
 
 class Database:
+    """To open one changes nothing in it. Only `migrate` makes it fit for the tables of this release."""
+
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder
         if not (create or (folder / FILE).is_file()):
@@ -34,10 +39,22 @@ class Database:
         with self._explained():
             folder.mkdir(parents=True, exist_ok=True)
         with self.reading() as session:
-            found = self._format(session.connection())
-        if found < FORMAT:
-            with self.writing() as session:
-                _migrate(session.connection())
+            self.format = self._format(session.connection())  # 0 while it is empty
+
+    def migrate(self) -> None:
+        """Bring it to this release's format, whole or not at all. It is first saved as it was, beside itself."""
+        if self.format == FORMAT:
+            return
+        with self.writing() as session:
+            found = self._format(session.connection())  # another process may have been quicker
+            if found > FORMAT:
+                raise InputError(
+                    f"{self.folder} is in format {found}, and this turbotrend knows up to {FORMAT}: upgrade it"
+                )
+            if 0 < found < FORMAT:
+                self._save_as(SAVED_FILE.format(found))
+            _run_migrations(session.connection())
+        self.format = FORMAT
 
     def close(self) -> None:
         self._engine.dispose()
@@ -59,6 +76,16 @@ class Database:
         with self._explained(), self._engine.connect() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
 
+    def _save_as(self, name: str) -> None:
+        """For the one writer, before it has written anything."""
+        draft = self.folder / f"{name}.part"
+        draft.unlink(missing_ok=True)
+        self.copy_to(draft)
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.replace(self.folder / name)
+        sync_folder(self.folder)
+
     @contextmanager
     def _session(self, begin: str) -> Iterator[Session]:
         with self._explained(), Session(self._engine, expire_on_commit=False) as session:
@@ -69,14 +96,10 @@ class Database:
         tables = inspect(connection).get_table_names()
         if not tables:
             return 0
-        known = "alembic_version" in tables and "checkpoints" in tables
+        known = {"alembic_version", "aircraft", "logs"} <= set(tables)
         found = str(known and connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar())
         if not found.isdecimal():
             raise InputError(f"{self.folder / FILE} is some other program's database")
-        if int(found) > FORMAT:
-            raise InputError(
-                f"{self.folder} is in format {found}, and this turbotrend knows up to {FORMAT}: upgrade it"
-            )
         return int(found)
 
     @contextmanager
@@ -122,7 +145,7 @@ def _patiently(connection: Any, statement: str) -> None:
             time.sleep(0.01)
 
 
-def _migrate(connection: Connection) -> None:
+def _run_migrations(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime
 from difflib import get_close_matches
-from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
@@ -13,24 +12,24 @@ from sqlalchemy.orm import Session
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile, load_profile
-from turbotrend.core.settings import unknown
 from turbotrend.core.spelling import fold
-from turbotrend.fleet.db.tables import PROGRAM, Aircraft, Event, Setting, StoredEngine, Table
-from turbotrend.fleet.db.vault import Vault
-from turbotrend.fleet.results import NotFoundError
+from turbotrend.fleet.db.files import FileStore
+from turbotrend.fleet.db.tables import PROGRAM, Setting, StoredAircraft, StoredEngine, StoredEvent, Table
 from turbotrend.ingest.sources.files import natural_order
 
 Row = TypeVar("Row", bound=Table)
-Word = TypeVar("Word", bound=StrEnum)
 
-LONGEST_NAME, LONGEST_NOTE = 100, 4000  # characters
 LARGEST_ID = 2**63 - 1
+
+
+class NotFoundError(InputError):
+    """The store has no such aircraft, engine, log, flight, event or alert."""
 
 
 @dataclass
 class Store:
     session: Session
-    vault: Vault
+    files: FileStore
 
     def setting(self, name: str) -> str | None:
         return self.session.scalar(select(Setting.value).where(Setting.name == name))
@@ -50,10 +49,10 @@ class Store:
 
     def names(self) -> list[str]:
         """Of the aircraft."""
-        return sorted(self.session.scalars(select(Aircraft.name)), key=natural_order)
+        return sorted(self.session.scalars(select(StoredAircraft.name)), key=natural_order)
 
-    def aircraft(self, name: str) -> Aircraft:
-        if found := self.session.get(Aircraft, name):
+    def aircraft(self, name: str) -> StoredAircraft:
+        if found := self.session.get(StoredAircraft, name):
             return found
         close = [each for each in self.names() if fold(each) == fold(name)] or get_close_matches(name, self.names(), 1)
         raise NotFoundError(f"the store has no aircraft {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
@@ -76,40 +75,15 @@ class Store:
             return found
         raise NotFoundError(f"the store has no {what} {number}")
 
-    def events(self, aircraft: str) -> list[Event]:
+    def events(self, aircraft: str) -> list[StoredEvent]:
         """Those that stand, in time order."""
-        query = select(Event).where(Event.aircraft == aircraft, Event.undone.is_(None))
-        return list(self.session.scalars(query.order_by(Event.time, Event.id)))
+        query = select(StoredEvent).where(StoredEvent.aircraft == aircraft, StoredEvent.undone.is_(None))
+        return list(self.session.scalars(query.order_by(StoredEvent.time, StoredEvent.id)))
 
     def note(self, aircraft: str, time: datetime, text: str, by: str = PROGRAM) -> None:
-        self.session.add(Event(kind=EventKind.NOTE, aircraft=aircraft, time=time, by=by, note=text))
+        self.session.add(StoredEvent(kind=EventKind.NOTE, aircraft=aircraft, time=time, by=by, note=text))
 
 
 @lru_cache(maxsize=4)
 def _profile(saved: str) -> Profile:
     return Profile.model_validate_json(saved)
-
-
-def text(value: str | None, what: str, longest: int = LONGEST_NAME, needed: bool = True) -> str:
-    """What a person typed, without blanks at its ends."""
-    value = (value or "").strip()
-    if needed and not value:
-        raise InputError(f"{what} is needed")
-    if len(value) > longest:
-        raise InputError(f"{what} has {len(value):,} characters, and the limit is {longest:,}")
-    if any((c < " " and c not in "\t\r\n") or "\ud800" <= c <= "\udfff" for c in value):
-        raise InputError(f"{what} holds a character that is not text")
-    return value
-
-
-def signed(by: str, why: str) -> str:
-    """Who took something back, when and why."""
-    by, why = text(by, "who did it"), text(why, "the reason", LONGEST_NOTE)
-    return f"by {by} on {datetime.now():%Y-%m-%d %H:%M}: {why}"
-
-
-def choice(kind: type[Word], value: str, what: str, *barred: Word) -> Word:
-    allowed = [each for each in kind if each not in barred]
-    if (word := value.strip().lower().replace("-", "_").replace(" ", "_")) in allowed:
-        return kind(word)
-    raise InputError(unknown(what, value, [each.value for each in allowed]))

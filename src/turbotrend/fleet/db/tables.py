@@ -19,7 +19,7 @@ OfAircraft = Annotated[str, mapped_column(ForeignKey("aircraft.name"), index=Tru
 AircraftKey = Annotated[str, mapped_column(ForeignKey("aircraft.name"), primary_key=True)]
 
 
-class Verdict(StrEnum):
+class ReviewState(StrEnum):
     """Where an alert stands with the people who answer for it."""
 
     OPEN = "open"  # nobody has looked
@@ -47,7 +47,7 @@ class Setting(Table, kw_only=True):
     value: Mapped[str]
 
 
-class Aircraft(Table, kw_only=True):
+class StoredAircraft(Table, kw_only=True):
     __tablename__ = "aircraft"
 
     name: Mapped[str] = mapped_column(primary_key=True)
@@ -69,14 +69,14 @@ class StoredLog(Table, kw_only=True):
     added: Mapped[datetime]
     place: Mapped[int | None] = mapped_column(default=None)  # in its aircraft's flight order; None once removed
     removed: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
-    original: Mapped[str] = mapped_column(index=True, repr=False)  # these three are names in the vault
+    original: Mapped[str] = mapped_column(index=True, repr=False)  # these three are names in the file store
     samples: Mapped[str] = mapped_column(repr=False)
     map_file: Mapped[str | None] = mapped_column(repr=False)
     settled: Mapped[bool] = mapped_column(default=True, repr=False)  # no other log in its file was refused
-    marks: Mapped[bytes] = mapped_column(deferred=True, repr=False)  # to know it again: see placing.Marks
+    marks: Mapped[bytes] = mapped_column(deferred=True, repr=False)  # to know it again: see placing.Fingerprint
 
 
-class Event(Table, kw_only=True):
+class StoredEvent(Table, kw_only=True):
     __tablename__ = "events"
 
     id: Mapped[Key] = mapped_column(init=False)
@@ -108,12 +108,12 @@ class StoredAlert(Table, kw_only=True):
     left_with: Mapped[str | None] = mapped_column(default=None, index=True)  # the serial that was removed with it open
 
 
-class Review(Table, kw_only=True):
+class StoredReview(Table, kw_only=True):
     __tablename__ = "reviews"
 
     id: Mapped[Key] = mapped_column(init=False)
     alert: Mapped[int] = mapped_column(ForeignKey("alerts.id"), index=True)
-    verdict: Mapped[Verdict] = mapped_column(_by_value(Verdict))
+    verdict: Mapped[ReviewState] = mapped_column(_by_value(ReviewState))
     by: Mapped[str]
     time: Mapped[datetime] = mapped_column(default_factory=datetime.now)
     why: Mapped[str] = mapped_column(default="")

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from turbotrend.core.errors import InputError
-from turbotrend.fleet.db.store import Store, text
+from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.arrivals import Arrivals, Samples
+from turbotrend.fleet.records.inputs import text
 from turbotrend.ingest.identity.aircraft import find_duplicates, find_overlaps
 from turbotrend.ingest.identity.paths import UNNAMED
 from turbotrend.ingest.identity.unit_changes import find_unit_changes
@@ -19,7 +20,7 @@ FEW_ROWS = 16  # two aircraft may well have so few readings alike
 
 
 @dataclass
-class Newcomer:
+class NewLog:
     file: File
     entry: Entry[Samples]
     aircraft: str = ""
@@ -35,24 +36,24 @@ class Newcomer:
         start = self.entry.identity.start
         return start and start + timedelta(seconds=self.entry.kept.seconds)
 
-    def turn_away(self, outcome: Outcome, reason: str) -> None:
+    def reject(self, outcome: Outcome, reason: str) -> None:
         self.entry.outcome, self.entry.reason = outcome, reason
 
 
 def admit(
     store: Store, arrivals: Arrivals, folders: set[tuple[str, ...]], aircraft: str | None, loose: bool
-) -> dict[str, list[Newcomer]]:
+) -> dict[str, list[NewLog]]:
     """The logs that are accepted, by aircraft. The others' entries say why not."""
-    logs = [Newcomer(result.file, entry) for result in arrivals.results for entry in result.kept]
+    logs = [NewLog(result.file, entry) for result in arrivals.results for entry in result.kept]
     for number, original in find_duplicates([log.entry.identity for log in logs]).items():
-        logs[number].turn_away(Outcome.DUPLICATE, f"the same flight as {logs[original].file.path}")
+        logs[number].reject(Outcome.DUPLICATE, f"the same flight as {logs[original].file.path}")
     names, fleet = placing.Names(store, folders), defaultdict(list)
     for log in (log for log in logs if log.accepted):
         log.entry.path = log.file.path
         _name(log, names, aircraft, loose)
         _against_twins(store, log)
         if log.accepted and not log.aircraft:
-            log.turn_away(Outcome.REFUSED, "it has no tail number: say which aircraft it is of")
+            log.reject(Outcome.REFUSED, "it has no tail number: say which aircraft it is of")
         if log.accepted:
             _against_contemporaries(store, log)
         if log.accepted:
@@ -63,40 +64,40 @@ def admit(
     return {name: kept for name, own in fleet.items() if (kept := [log for log in own if log.accepted])}
 
 
-def _name(log: Newcomer, names: placing.Names, aircraft: str | None, loose: bool) -> None:
+def _name(log: NewLog, names: placing.Names, aircraft: str | None, loose: bool) -> None:
     given = aircraft or log.entry.identity.tail
     if given or not (loose and names.of_folder(log.file.folder) == UNNAMED):
         try:
             log.aircraft = names.spelt(text(given or names.of_folder(log.file.folder), "its aircraft's name"))
         except InputError as error:
-            log.turn_away(Outcome.REFUSED, str(error))
+            log.reject(Outcome.REFUSED, str(error))
         log.by_folder = not given
 
 
-def _against_twins(store: Store, log: Newcomer) -> None:
+def _against_twins(store: Store, log: NewLog) -> None:
     new = log.entry.identity
     for old, marks in placing.twins(store, new):
         if new.rows < FEW_ROWS and old.aircraft != log.aircraft:
             continue
         fuller = (new.rows, len(new.signals)) > (old.rows, len(marks.identity.signals))
         if not fuller or not set(marks.identity.signals) <= set(new.signals):
-            log.turn_away(Outcome.DUPLICATE, f"the same flight as {old.aircraft}'s {old.name}, which is stored")
+            log.reject(Outcome.DUPLICATE, f"the same flight as {old.aircraft}'s {old.name}, which is stored")
         elif new.rows == old.rows or len(new.spans) <= 1:  # a longer table of readings must hold the shorter
             log.aircraft = old.aircraft
             log.replaces.append(old)
 
 
-def _against_contemporaries(store: Store, log: Newcomer) -> None:
+def _against_contemporaries(store: Store, log: NewLog) -> None:
     new = log.entry.identity
     for old, marks in placing.meanwhile(store, log.aircraft, new.start, log.end) if new.start and log.end else []:
         if old in log.replaces or not find_overlaps([new, marks.identity]):
             continue
-        theirs = store.vault.read_log(old.samples, store.profile)
-        ours = store.vault.read_log(log.entry.kept.staged.name, store.profile, log.entry.kept.staged.path)
+        theirs = store.files.read_log(old.samples, store.profile)
+        ours = store.files.read_log(log.entry.kept.staged.name, store.profile, log.entry.kept.staged.path)
         if placing.holds(theirs, ours):
-            return log.turn_away(Outcome.DUPLICATE, f"all its rows are in {old.aircraft}'s {old.name}, which is stored")
+            return log.reject(Outcome.DUPLICATE, f"all its rows are in {old.aircraft}'s {old.name}, which is stored")
         if not placing.holds(ours, theirs):
-            return log.turn_away(
+            return log.reject(
                 Outcome.REFUSED,
                 f"it overlaps {old.aircraft}'s {old.name} in time, with different readings. If it corrects that log, "
                 f"first remove that (log {old.id}); if it is another aircraft's, say which",
@@ -105,11 +106,11 @@ def _against_contemporaries(store: Store, log: Newcomer) -> None:
     return None
 
 
-def _against_units(store: Store, aircraft: str, logs: list[Newcomer], arrivals: Arrivals) -> None:
+def _against_units(store: Store, aircraft: str, logs: list[NewLog], arrivals: Arrivals) -> None:
     earlier = placing.stored(store, StoredLog.aircraft == aircraft, last=placing.LOOK_BACK)[::-1]
     options = arrivals.options
     density_known = options.mapping.fuel_density is not None
     for log in logs if earlier else []:
         levels = [*(marks.levels for _, marks in earlier), log.entry.levels]
         if reason := find_unit_changes(levels, options.words.channels, density_known).get(len(earlier)):
-            log.turn_away(Outcome.REFUSED, reason)
+            log.reject(Outcome.REFUSED, reason)

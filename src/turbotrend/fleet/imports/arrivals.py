@@ -14,9 +14,9 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
+from turbotrend.fleet.db.files import ORIGINALS, Staged, name_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog
-from turbotrend.fleet.db.vault import ORIGINALS, Staged, name_of
 from turbotrend.ingest.batch import Result, read_files
 from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, read_entries
 from turbotrend.ingest.logs import Options
@@ -60,7 +60,7 @@ def receive(
 
         def copy(result: Result[Entry[Samples]]) -> Staged:
             with _open(result.file) as content:
-                original = store.vault.stage(ORIGINALS, content)
+                original = store.files.stage(ORIGINALS, content)
             if original.name != names[result.file.path]:
                 result.kept, result.problem = [], InputError("it changed while it was read: add it when it is complete")
             return original
@@ -77,7 +77,7 @@ def _read(store: Store, files: list[File], map_file: Path | None, progress: Prog
 
     def read(files: list[File], profile: Profile | None) -> Arrivals:
         def keep(log: Log, _: Profile) -> Samples:
-            return Samples(log.name, store.vault.stage_samples(log), float(log.seconds[-1]))
+            return Samples(log.name, store.files.stage_samples(log), float(log.seconds[-1]))
 
         return Arrivals(*read_entries(files, keep, profile, map_file, progress))
 

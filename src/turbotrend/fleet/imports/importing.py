@@ -15,21 +15,21 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.updating import update
-from turbotrend.fleet.db.store import Store, signed, text
-from turbotrend.fleet.db.tables import Aircraft, StoredAlert, StoredBaseline, StoredLog
-from turbotrend.fleet.db.vault import ORIGINALS
+from turbotrend.fleet.db.files import ORIGINALS
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredAircraft, StoredAlert, StoredBaseline, StoredLog
 from turbotrend.fleet.imports import placing
-from turbotrend.fleet.imports.admission import Newcomer, admit
+from turbotrend.fleet.imports.admission import NewLog, admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
 from turbotrend.fleet.records import cases
-from turbotrend.fleet.records.maintenance import check_learn
+from turbotrend.fleet.records.inputs import check_learn, signed, text
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
 from turbotrend.ingest.sources.files import File, natural_order
 
 
 @dataclass(frozen=True)
-class Request:
+class ImportOptions:
     learn: int | None = None
     aircraft: str | None = None
     profile: Profile | None = None
@@ -39,28 +39,28 @@ class Request:
     typed: bool = False  # so that the map, which is for recorders' files, does not apply
 
 
-def add(store: Store, files: Sequence[File], request: Request) -> Added:
-    check_learn(request.learn)
-    aircraft = text(request.aircraft, "the aircraft's name", needed=False) or None
+def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
+    check_learn(options.learn)
+    aircraft = text(options.aircraft, "the aircraft's name", needed=False) or None
     notes: list[str] = []
-    changed = set(change_profile(store, request.profile, notes)) if request.profile else set()
+    changed = set(change_profile(store, options.profile, notes)) if options.profile else set()
     is_new = not store.setting("profile")
     last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
-    with store.vault.staging():
-        map_file = request.map_file or (_last_map(store, notes) if files and not request.typed else None)
-        insist = bool(aircraft or request.map_file)
-        arrivals = receive(store, files, map_file, insist, request.progress)
+    with store.files.staging():
+        map_file = options.map_file or (_last_map(store, notes) if files and not options.typed else None)
+        insist = bool(aircraft or options.map_file)
+        arrivals = receive(store, files, map_file, insist, options.progress)
         store.profile = arrivals.profile if is_new else store.profile
-        fleet = admit(store, arrivals, {file.folder for file in files}, aircraft, request.loose)
-        if request.map_file and arrivals.known:
+        fleet = admit(store, arrivals, {file.folder for file in files}, aircraft, options.loose)
+        if options.map_file and arrivals.known:
             notes.append("Files that are stored were not read again. To give them this map, first remove their logs.")
         if fleet:
             store.use_profile(store.profile)
-            _keep_map(store, request.map_file)
+            _keep_map(store, options.map_file)
         _enter(store, fleet, arrivals, notes)
-    changed |= set(fleet) | _set_learn(store, {*fleet, *arrivals.known_aircraft}, request.learn, notes)
+    changed |= set(fleet) | _set_learn(store, {*fleet, *arrivals.known_aircraft}, options.learn, notes)
     with _telling_of_new_baselines(store, set(fleet), "a log that came late", notes):
-        update(store, changed, request.progress)
+        update(store, changed, options.progress)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]
     passed_over = [result.file.name for result in arrivals.results if result.passed_over]
     outcomes = {outcome.path: outcome for outcome in (*arrivals.known, *read)}
@@ -110,28 +110,30 @@ def _last_map(store: Store, notes: list[str]) -> Path | None:
     """A map serves until another is given, so that an upload needs none."""
     if name := store.setting("map"):
         notes.append("Read with the store's column map. --map gives it another, and an empty file gives it none.")
-    return store.vault.folder / name if name else None
+    return store.files.folder / name if name else None
 
 
 def _keep_map(store: Store, map_file: Path | None) -> None:
     if map_file:
         with map_file.open("rb") as content:
-            staged = store.vault.stage(ORIGINALS, content)
+            staged = store.files.stage(ORIGINALS, content)
         store.set("map", staged.name if staged.path.stat().st_size else "")
-        store.vault.keep([staged])
+        store.files.keep([staged])
 
 
-def _enter(store: Store, fleet: dict[str, list[Newcomer]], arrivals: Arrivals, notes: list[str]) -> None:
+def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, notes: list[str]) -> None:
     now, map_file = datetime.now(), store.setting("map") or None
     unsettled = {r.file.path for r in arrivals.results if any(e.outcome is Outcome.REFUSED for e in r.kept)}
     logs = [log for own in fleet.values() for log in own]
-    store.vault.keep(file for log in logs for file in (arrivals.originals[log.file.path], log.entry.kept.staged))
+    store.files.keep(file for log in logs for file in (arrivals.originals[log.file.path], log.entry.kept.staged))
     known = store.names()
     if known and (new := [name for name in fleet if name not in known]):
         notes.append(f"New to the store: {', '.join(new)}.")
     for name, own in fleet.items():
         if name not in known:
-            store.session.add(Aircraft(name=name, folder=json.dumps(own[0].file.folder) if own[0].by_folder else None))
+            store.session.add(
+                StoredAircraft(name=name, folder=json.dumps(own[0].file.folder) if own[0].by_folder else None)
+            )
             store.session.flush()
         rows = [
             StoredLog(
@@ -146,7 +148,7 @@ def _enter(store: Store, fleet: dict[str, list[Newcomer]], arrivals: Arrivals, n
                 samples=log.entry.kept.staged.name,
                 map_file=map_file,
                 settled=log.file.path not in unsettled,
-                marks=placing.MARKS.dump(placing.Marks.of(log.entry.identity, log.entry.levels)),
+                marks=placing.FINGERPRINT.dump(placing.Fingerprint.of(log.entry.identity, log.entry.levels)),
             )
             for log in own
         ]

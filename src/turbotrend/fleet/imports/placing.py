@@ -14,7 +14,7 @@ from turbotrend.core.log import Log, Source
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Aircraft, Checkpoint, StoredLog
+from turbotrend.fleet.db.tables import Checkpoint, StoredAircraft, StoredLog
 from turbotrend.ingest.identity.aircraft import Identity, flight_order, same_flight
 from turbotrend.ingest.identity.paths import aircraft_key, aircraft_of_folders
 from turbotrend.ingest.identity.unit_changes import Levels
@@ -27,7 +27,7 @@ KEPT = StoredLog.place.is_not(None)
 
 
 @dataclass(frozen=True)
-class Marks:
+class Fingerprint:
     """What is stored to know a log again."""
 
     identity: Identity
@@ -37,7 +37,7 @@ class Marks:
     sources: list[tuple[Signal, Source]]
 
     @classmethod
-    def of(cls, identity: Identity, levels: Levels) -> "Marks":
+    def of(cls, identity: Identity, levels: Levels) -> "Fingerprint":
         return cls(identity, levels.power, levels.delta, list(levels.values.items()), list(levels.sources.items()))
 
     @property
@@ -45,18 +45,21 @@ class Marks:
         return Levels(self.power, self.delta, dict(self.readings), dict(self.sources))
 
 
-def stored(store: Store, *conditions: ColumnElement[bool], last: int | None = None) -> list[tuple[StoredLog, Marks]]:
+def stored(
+    store: Store, *conditions: ColumnElement[bool], last: int | None = None
+) -> list[tuple[StoredLog, Fingerprint]]:
     query = select(StoredLog, StoredLog.marks).where(KEPT, *conditions)
     rows = store.session.execute(query.order_by(StoredLog.place.desc()).limit(last) if last else query).all()
-    return list(zip([log for log, _ in rows], MARKS.load_all([marks for _, marks in rows]), strict=True))
+    return list(zip([log for log, _ in rows], FINGERPRINT.load_all([marks for _, marks in rows]), strict=True))
 
 
-MARKS = Codec(
-    Marks, NAMES | {Marks: "identity power delta readings sources", Identity: "rows start tail spans signals means"}
+FINGERPRINT = Codec(
+    Fingerprint,
+    NAMES | {Fingerprint: "identity power delta readings sources", Identity: "rows start tail spans signals means"},
 )
 
 
-def twins(store: Store, new: Identity) -> list[tuple[StoredLog, Marks]]:
+def twins(store: Store, new: Identity) -> list[tuple[StoredLog, Fingerprint]]:
     """The stored logs, of any aircraft, that are this same flight."""
     alike = StoredLog.rows == new.rows
     if new.start:
@@ -66,7 +69,7 @@ def twins(store: Store, new: Identity) -> list[tuple[StoredLog, Marks]]:
     return [(log, marks) for log, marks in stored(store, alike) if same_flight(new, marks.identity)]
 
 
-def meanwhile(store: Store, aircraft: str, start: datetime, end: datetime) -> list[tuple[StoredLog, Marks]]:
+def meanwhile(store: Store, aircraft: str, start: datetime, end: datetime) -> list[tuple[StoredLog, Fingerprint]]:
     return stored(store, StoredLog.aircraft == aircraft, StoredLog.end >= start, StoredLog.start <= end)
 
 
@@ -86,7 +89,7 @@ class Names:
     """Aircraft's names, kept the same from one import to the next."""
 
     def __init__(self, store: Store, folders: Iterable[tuple[str, ...]]) -> None:
-        known = store.session.scalars(select(Aircraft)).all()
+        known = store.session.scalars(select(StoredAircraft)).all()
         first = {tuple(json.loads(each.folder)): each.name for each in known if each.folder}
         # A folder called "logs" names an aircraft until a second one turns up, which must not then be taken for it.
         self._of_folder = aircraft_of_folders({*folders, *first})

@@ -8,8 +8,8 @@ import polars as pl
 
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.errors import InputError
-from turbotrend.fleet.db.store import Store, text
-from turbotrend.fleet.records.maintenance import When, read_time
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.records.inputs import When, read_time, text
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import Options, read_file
 from turbotrend.ingest.sources.files import File

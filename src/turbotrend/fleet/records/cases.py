@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, select
 
 from turbotrend.core.findings import Alert, Kind, Moment
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Review, StoredAlert, Verdict
+from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredReview
 from turbotrend.fleet.results import Case
 from turbotrend.ingest.sources.files import natural_order
 from turbotrend.monitor.formats import ALERT, MOMENT
@@ -35,24 +35,26 @@ def travelling(store: Store) -> dict[str, list[Case]]:
     return found
 
 
-def reviews_of(store: Store, *conditions: ColumnElement[bool]) -> dict[int, list[Review]]:
+def reviews_of(store: Store, *conditions: ColumnElement[bool]) -> dict[int, list[StoredReview]]:
     """By alert, oldest first."""
     found = defaultdict(list)
-    for review in store.session.scalars(select(Review).join(StoredAlert).where(*conditions).order_by(Review.id)):
+    for review in store.session.scalars(
+        select(StoredReview).join(StoredAlert).where(*conditions).order_by(StoredReview.id)
+    ):
         found[review.alert].append(review)
     return found
 
 
-def deciding(reviews: Sequence[Review]) -> Review | None:
+def deciding(reviews: Sequence[StoredReview]) -> StoredReview | None:
     """The review that counts. To acknowledge an alert takes back no decision on it."""
-    decisions = [review for review in reviews if review.verdict is not Verdict.ACKNOWLEDGED]
-    if decisions and decisions[-1].verdict is not Verdict.REOPENED:
+    decisions = [review for review in reviews if review.verdict is not ReviewState.ACKNOWLEDGED]
+    if decisions and decisions[-1].verdict is not ReviewState.REOPENED:
         return decisions[-1]
     return reviews[-1] if reviews else None
 
 
-def verdict_of(reviews: Sequence[Review]) -> Verdict:
-    return review.verdict if (review := deciding(reviews)) else Verdict.OPEN
+def verdict_of(reviews: Sequence[StoredReview]) -> ReviewState:
+    return review.verdict if (review := deciding(reviews)) else ReviewState.OPEN
 
 
 def identity(alert: Alert) -> tuple[Any, ...]:

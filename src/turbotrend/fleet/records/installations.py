@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Event
+from turbotrend.fleet.db.tables import StoredEvent
 from turbotrend.fleet.results import Installation
 
 
@@ -23,7 +23,11 @@ class Restart(NamedTuple):
 def installations(store: Store) -> list[Installation]:
     """In time order. An engine that turns up elsewhere leaves an unknown one in its place, until that is named."""
     kinds = (EventKind.INSTALLED, EventKind.ENGINE_CHANGE)
-    query = select(Event).where(Event.kind.in_(kinds), Event.undone.is_(None)).order_by(Event.time, Event.id)
+    query = (
+        select(StoredEvent)
+        .where(StoredEvent.kind.in_(kinds), StoredEvent.undone.is_(None))
+        .order_by(StoredEvent.time, StoredEvent.id)
+    )
     found: list[Installation] = []
     at: dict[tuple[str, int], int] = {}  # each position's latest, in `found`
     of: dict[str, int] = {}  # and each serial's
@@ -60,7 +64,7 @@ def serial_at(known: list[Installation], aircraft: str, position: int, time: dat
     return found.serial if found else None
 
 
-def restarts(events: list[Event], known: list[Installation], aircraft: str) -> list[Restart]:
+def restarts(events: list[StoredEvent], known: list[Installation], aircraft: str) -> list[Restart]:
     """One aircraft's, in time order: those recorded, and one wherever an engine left for another position."""
     found = [Restart(e.time, e.position, e.learn) for e in events if e.kind.starts_baseline and e.time]
     recorded = {restart[:2] for restart in found}

@@ -25,7 +25,7 @@ from turbotrend.monitor.digest import Header
 from turbotrend.monitor.formats import LOG_HEADER
 
 ORIGINALS, SAMPLES, INCOMING = "originals", "samples", "incoming"
-NAME = re.compile(rf"({ORIGINALS}|{SAMPLES})/[0-9a-f]{{2}}/[0-9a-f]{{64}}")
+NAME = re.compile(r"[a-z]+/[0-9a-f]{2}/[0-9a-f]{64}")  # a subfolder, and the content's SHA-256
 CHUNK_BYTES = 1 << 20
 
 
@@ -37,26 +37,26 @@ class Staged:
     path: Path
 
 
-def name_of(shelf: str, content: IO[bytes], copy: IO[bytes] | None = None) -> str:
+def name_of(subfolder: str, content: IO[bytes], copy: IO[bytes] | None = None) -> str:
     checksum = hashlib.sha256()
     while chunk := content.read(CHUNK_BYTES):
         checksum.update(chunk)
         if copy:
             copy.write(chunk)
     digits = checksum.hexdigest()
-    return f"{shelf}/{digits[:2]}/{digits}"
+    return f"{subfolder}/{digits[:2]}/{digits}"
 
 
-def write(shelf: str, content: IO[bytes], path: Path) -> str:
+def write(subfolder: str, content: IO[bytes], path: Path) -> str:
     """Right through to the disk. Returns the name that the content has."""
     with path.open("wb") as copy:
-        name = name_of(shelf, content, copy)
+        name = name_of(subfolder, content, copy)
         copy.flush()
         os.fsync(copy.fileno())
     return name
 
 
-class Vault:
+class FileStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -71,9 +71,9 @@ class Vault:
         finally:
             shutil.rmtree(incoming, ignore_errors=True)
 
-    def stage(self, shelf: str, content: IO[bytes]) -> Staged:
+    def stage(self, subfolder: str, content: IO[bytes]) -> Staged:
         path = self.folder / INCOMING / uuid.uuid4().hex
-        return Staged(write(shelf, content, path), path)
+        return Staged(write(subfolder, content, path), path)
 
     def stage_samples(self, log: Log) -> Staged:
         columns = {"seconds": log.seconds} | {_column(signal): values for signal, values in log.values.items()}

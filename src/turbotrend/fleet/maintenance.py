@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import datetime, time
 
 from sqlalchemy import select
 
@@ -11,32 +11,10 @@ from turbotrend.core.maintenance import EventKind
 from turbotrend.core.spelling import fold
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.updating import update
-from turbotrend.fleet.db.store import LONGEST_NOTE, Store, choice, signed, text
-from turbotrend.fleet.db.tables import Aircraft, Checkpoint, Event, StoredFlight
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import Checkpoint, StoredAircraft, StoredEvent, StoredFlight
+from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, check_learn, choice, read_time, signed, text
 from turbotrend.fleet.records.installations import Restart, installations, restarts
-
-When = datetime | date | str
-AHEAD = timedelta(days=1)  # that a clock in another zone may be
-MOST_LOGS = 100_000  # to learn from
-
-
-def read_time(when: When, now: datetime) -> datetime | date:
-    """Without a zone, as logs' times are: in UTC if an offset is given."""
-    if isinstance(when, str):
-        typed = when.strip()
-        try:
-            when = (date if len(typed) <= len("2026-03-14") else datetime).fromisoformat(typed)
-        except ValueError:
-            raise InputError(f"{typed[:40]!r} is not a time: write it as 2026-03-14 16:30, or 2026-03-14") from None
-    day = when.date() if isinstance(when, datetime) else when
-    if not date(1950, 1, 1) <= day <= (now + AHEAD).date():
-        raise InputError(f"{day} is {'in the future' if day > now.date() else 'too long ago'}: check the date")
-    return when.astimezone(UTC).replace(tzinfo=None) if isinstance(when, datetime) and when.tzinfo else when
-
-
-def check_learn(learn: int | None) -> None:
-    if learn is not None and not 1 <= learn <= MOST_LOGS:
-        raise InputError(f"learn must be from 1 to {MOST_LOGS:,} logs, not {learn}")
 
 
 def record(
@@ -49,9 +27,9 @@ def record(
     note: str,
     serial: str | None,
     learn: int | None,
-) -> Event:
+) -> StoredEvent:
     what = choice(EventKind, kind, "kind of event")
-    aircraft, position = (target, None) if store.session.get(Aircraft, target) else store.engine(target)
+    aircraft, position = (target, None) if store.session.get(StoredAircraft, target) else store.engine(target)
     names_engine = what in (EventKind.INSTALLED, EventKind.ENGINE_CHANGE)
     serial = text(serial, "the serial number", needed=what is EventKind.INSTALLED) or None
     check_learn(learn)
@@ -61,7 +39,7 @@ def record(
         raise InputError("only `installed` and `engine_change` take a serial number: put a part's in the note")
     if learn and not what.starts_baseline:
         raise InputError(f"`{what}` starts no new baseline, so there is nothing to learn")
-    event = Event(
+    event = StoredEvent(
         kind=what,
         aircraft=aircraft,
         position=position,
@@ -77,9 +55,9 @@ def record(
     return event
 
 
-def undo(store: Store, event_id: int, by: str, why: str) -> Event:
+def undo(store: Store, event_id: int, by: str, why: str) -> StoredEvent:
     """The event stays on record, and has no more effect."""
-    event = store.get(Event, event_id, "event")
+    event = store.get(StoredEvent, event_id, "event")
     if event.undone:
         raise InputError(f"event {event_id} was already undone {event.undone}")
     with _redoing(store, event.aircraft):
@@ -102,12 +80,14 @@ def _moment(store: Store, aircraft: str, kind: EventKind, when: When, now: datet
 
 
 def _spelt_as_before(store: Store, serial: str) -> str:
-    known = store.session.scalars(select(Event.serial).where(Event.serial.is_not(None), Event.undone.is_(None)))
+    known = store.session.scalars(
+        select(StoredEvent.serial).where(StoredEvent.serial.is_not(None), StoredEvent.undone.is_(None))
+    )
     return next((each for each in known if each and fold(each) == fold(serial)), serial)
 
 
-def _check_against_record(store: Store, event: Event) -> None:
-    def essence(one: Event) -> object:
+def _check_against_record(store: Store, event: StoredEvent) -> None:
+    def essence(one: StoredEvent) -> object:
         return one.kind, one.position, one.time, one.serial, one.note
 
     for earlier in store.events(event.aircraft):

@@ -9,9 +9,10 @@ from turbotrend.core.spelling import fold
 from turbotrend.expert.diagnosis.precedents import confirm
 from turbotrend.expert.diagnosis.signatures import knowledge_base
 from turbotrend.fleet.cache.updating import update
-from turbotrend.fleet.db.store import LONGEST_NOTE, Store, choice, text
-from turbotrend.fleet.db.tables import Review, StoredAlert, Verdict
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredReview
 from turbotrend.fleet.records.dismissals import EXTENT, Extent
+from turbotrend.fleet.records.inputs import LONGEST_NOTE, choice, text
 from turbotrend.fleet.views import assess
 from turbotrend.monitor.formats import ALERT
 
@@ -24,23 +25,23 @@ def causes(profile: Profile) -> dict[str, str]:
 
 
 def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: str | None) -> None:
-    row, decided = store.get(StoredAlert, alert_id, "alert"), choice(Verdict, verdict, "verdict", Verdict.OPEN)
-    needs_reason = decided in (Verdict.DISMISSED, Verdict.REOPENED)
-    new = Review(
+    row, decided = store.get(StoredAlert, alert_id, "alert"), choice(ReviewState, verdict, "verdict", ReviewState.OPEN)
+    needs_reason = decided in (ReviewState.DISMISSED, ReviewState.REOPENED)
+    new = StoredReview(
         alert=row.id,
         verdict=decided,
         by=text(by, "who reviewed it"),
         why=text(why, "the reason", LONGEST_NOTE, needs_reason),
     )
     alert = ALERT.load(row.alert)
-    if decided is Verdict.CONFIRMED:
+    if decided is ReviewState.CONFIRMED:
         new.cause = _known_as(text(cause, "the cause that was found"), store.profile)
         if alert.kind is Kind.TREND and alert.shifts:
             since = f"{alert.raised.time:%B %Y}" if alert.raised.time else alert.raised.log
             new.precedent = confirm(alert, new.cause, f"{row.aircraft}/{row.position}, {since}").model_dump_json()
     elif cause and cause.strip():
         raise InputError(f"only a confirmed alert has a cause, and this one is to be {decided}")
-    if decided is Verdict.DISMISSED:
+    if decided is ReviewState.DISMISSED:
         extent = (
             Extent(alert.status, {}, None) if row.place is None else assess(store, row.aircraft).extents()[row.place]
         )
@@ -59,7 +60,9 @@ def _known_as(cause: str, profile: Profile) -> str:
 
 def _advised_by(store: Store, row: StoredAlert) -> set[str]:
     """The aircraft whose diagnoses may change, now that this alert's precedent has come or gone."""
-    if not store.session.scalar(select(Review.id).where(Review.alert == row.id, Review.precedent.is_not(None))):
+    if not store.session.scalar(
+        select(StoredReview.id).where(StoredReview.alert == row.id, StoredReview.precedent.is_not(None))
+    ):
         return set()
     active = store.session.scalars(select(StoredAlert).where(StoredAlert.active))
     return {each.aircraft for each in active if ALERT.load(each.alert).kind is Kind.TREND}

@@ -25,9 +25,9 @@ from turbotrend.api.simulate import table_of
 from turbotrend.api.watch import watch
 from turbotrend.app.live.outlets import OUT, as_json
 from turbotrend.app.live.sources import Lines
-from turbotrend.export.runtimes import errors, with_onnxruntime, with_openvino
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.watcher import Watcher
+from turbotrend.onnx_export.runtimes import errors, with_onnxruntime, with_openvino
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
 LEARN, FLIGHT_HOURS = 15, 0.8

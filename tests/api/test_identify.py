@@ -14,6 +14,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.networks.evolution import evolve
 from turbotrend.networks.plants import selection
 from turbotrend.networks.plants.paper import PLANTS, loop, pump_regulator, recorded, three_lags, unseen_input
+from turbotrend.networks.plants.saving import save_model
 
 U = unseen_input(1)
 
@@ -126,7 +127,7 @@ def test_a_nonlinear_model_says_when_it_is_out_of_its_range(saturating):
 
 
 def test_a_saved_model_predicts_the_same(saturating, tmp_path):
-    saturating.model.save(tmp_path / "m.json")
+    save_model(tmp_path / "m.json", saturating.model)
     loaded, kept = (
         predict(model, table(U, U), 5, signals=True).table for model in (tmp_path / "m.json", saturating.model)
     )
@@ -202,6 +203,8 @@ def test_saving_never_replaces_a_file_that_is_not_a_model(tmp_path):
         lambda saved: saved["plant"]["layout"].update(at_rest=False),
         lambda saved: saved["plant"]["members"][0]["network"].update(outputs=[99]),
         lambda saved: saved["plant"]["members"][0].update(usual=[None]),
+        lambda saved: saved["plant"]["members"][0]["network"].update(blocks=["lag", "relay", "lag"]),
+        lambda saved: saved["plant"].update(noise=float("nan")),
         lambda saved: saved["plant"].update(members=[]),
         lambda saved: saved.clear(),
     ],
@@ -210,5 +213,5 @@ def test_a_damaged_model_is_refused(damage, tmp_path):
     identify(table(U, lag(U)), "u", "y", path := tmp_path / "m.json")
     damage(saved := json.loads(path.read_text()))
     path.write_text(json.dumps(saved))
-    with pytest.raises(InputError, match="is not a model"):
+    with pytest.raises(InputError, match="json can't be used"):
         predict(path, table(U, U))

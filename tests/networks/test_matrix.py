@@ -1,5 +1,4 @@
 import doctest
-import json
 
 import numpy as np
 import pytest
@@ -44,12 +43,6 @@ def test_single_steps_and_a_resumed_run_equal_one_run(seed):
         advance(network.weights, network.blocks, network.dt, np.bincount(network.inputs, row, network.size), state)
     assert np.allclose(network.run(inputs[8:], state), whole[8:])
     assert np.allclose(state, whole[7])
-
-
-def test_json_keeps_every_bit():
-    network, inputs = random_network(3), np.ones((9, 2))
-    loaded = MatrixNetwork.from_json(json.loads(json.dumps(network.to_json())))
-    assert np.array_equal(loaded.run(inputs), network.run(inputs))
 
 
 @pytest.mark.parametrize(

@@ -11,13 +11,14 @@ import polars as pl
 from turbotrend.api.extras import needs_extra
 from turbotrend.core.errors import InputError
 from turbotrend.core.saving import check_replaceable, is_of_format
+from turbotrend.detect import committee_file
 from turbotrend.detect.methods import neural
 from turbotrend.live import aircraft_model
 from turbotrend.live.aircraft_model import AircraftModel
-from turbotrend.networks.plants import named
+from turbotrend.networks.plants.saving import PLANT_FORMAT, load_model
 
 if TYPE_CHECKING:
-    from turbotrend.export.graph import OnnxStep
+    from turbotrend.onnx_export.graph import OnnxStep
 
 FORMAT, VERSION = "turbotrend export manifest", 1
 TOLERANCE = 1e-4  # of each output's range over the check vectors
@@ -62,24 +63,23 @@ def export(model: str | Path, out: str | Path) -> Exported:
 
 def _steps(path: Path) -> list["OnnxStep"]:
     with needs_extra("onnx", "export"):
-        from turbotrend.export.baseline import baseline_step
-        from turbotrend.export.jordan import committee_step
-        from turbotrend.export.plant import plant_step
+        from turbotrend.onnx_export.baseline import baseline_step
+        from turbotrend.onnx_export.jordan import committee_step
+        from turbotrend.onnx_export.plant import plant_step
     if not path.is_file():
         raise InputError(f"there is no model at {path}: `turbotrend learn` or `turbotrend identify` makes one")
-    if is_of_format(path, named.FORMAT):
-        return [plant_step(named.NamedModel.load(path))]
+    if is_of_format(path, PLANT_FORMAT.name):
+        return [plant_step(load_model(path))]
     steps = []
     if is_of_format(path, aircraft_model.FORMAT):
-        model, committee = AircraftModel.load(path), neural.METHODS["jordan"]().committee
+        model, committee = AircraftModel.load(path), committee_file.load(neural.SHIPPED / "jordan.json")[0]
         maps = model.baseline.maps
         learned = [engine for engine, weights in enumerate(maps.weights) if not np.isnan(weights).all()]
         steps = [baseline_step(maps, engine, model.flight, model.profile) for engine in learned]
-    elif neural.is_committee(path):
-        committee = neural.read(path).committee
+    elif is_of_format(path, committee_file.FORMAT):
+        committee = committee_file.load(path)[0]
     else:
         raise InputError(f"{path} is not a model that turbotrend's `learn`, `identify` or `train-trend` saved")
-    assert committee
     return [*steps, committee_step(committee)]
 
 

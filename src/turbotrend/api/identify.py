@@ -13,8 +13,9 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.networks.plants.linear import supported_lags
-from turbotrend.networks.plants.named import NamedModel, check_destination
+from turbotrend.networks.plants.named import NamedModel
 from turbotrend.networks.plants.recordings import LONGEST_BRIDGE, SHORTEST, joined, segments
+from turbotrend.networks.plants.saving import PLANT_FORMAT, save_model
 from turbotrend.networks.plants.selection import MOST_RECORDINGS, Selection, select, select_by_evolution
 from turbotrend.networks.problem import Recording
 
@@ -79,7 +80,7 @@ def identify(
     inputs, outputs = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
     _check_options(inputs, outputs, neurons, tanh_neurons, trainer)
     if save is not None:
-        check_destination(Path(save))
+        PLANT_FORMAT.check_replaceable(Path(save))
     usable, files = _read(tables, inputs, outputs)
     if trainer == "evolutionary":
         neurons = neurons or PAPER_NEURONS
@@ -92,7 +93,7 @@ def identify(
     ranges = np.array([seen.min(axis=0), seen.max(axis=0)])
     model = NamedModel(inputs, outputs, selection.model, ranges, selection.bounded)
     if save is not None:
-        model.save(Path(save))
+        save_model(Path(save), model)
     fits, topology = _fits(selection, outputs), selection.model.topology
     warnings = [*model.instability(), *_warnings(usable, inputs, fits)]
     size = (topology.lags, topology.tanhs, len(selection.model.members))

@@ -11,6 +11,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.networks.plants.named import NamedModel
 from turbotrend.networks.plants.recordings import interpolated
+from turbotrend.networks.plants.saving import load_model
 
 OVERSHOOT = 0.1  # of an input's range in training: how far beyond it a nonlinear model goes without a warning
 
@@ -27,7 +28,7 @@ def predict(model: NamedModel | Path | str, table: TableInput, warmup: int = 0, 
     Measured outputs are read from the first `warmup` rows only, to set the state. With no warm-up the run starts at
     rest, as if input and output had been zero. `signals` adds the virtual signals as further columns.
     """
-    named = model if isinstance(model, NamedModel) else NamedModel.load(Path(model))
+    named = model if isinstance(model, NamedModel) else load_model(Path(model))
     if warmup < 0:
         raise InputError("the warm-up can't be fewer than 0 rows")
     columns = numeric_columns(table, named.inputs + (named.outputs if warmup else []))

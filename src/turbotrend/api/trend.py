@@ -10,7 +10,10 @@ import polars as pl
 from turbotrend.api.tables import TableInput, find_column
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import replace_file
+from turbotrend.core.saving import check_replaceable
 from turbotrend.core.work import Progress, silent
+from turbotrend.detect import committee_file
 from turbotrend.detect.detector import FALSE_ALARM_EVERY, GREATEST_BUDGET, LEAST_BUDGET, Detector, check_budget
 from turbotrend.detect.episodes import AlarmEpisode, episodes
 from turbotrend.detect.methods import neural
@@ -155,8 +158,7 @@ def train_committee(
     path, noise = Path(save), None
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path} can't be written: name a file in a folder that exists.")
-    if path.exists() and not neural.is_committee(path):
-        raise InputError(f"{path} exists, and is not a committee. Name another file.")
+    check_replaceable(path, committee_file.FORMAT)
     if healthy is not None:
         rows = read_table(healthy)
         learned = [noise for _, _, noise in _learned(rows, columns, None, [], progress) if noise.spread]
@@ -167,7 +169,7 @@ def train_committee(
         raise InputError("Columns were named, but no table.")
     committee = training.train(noise, network, trainer, members=members, epochs=epochs, seed=seed, progress=progress)
     progress("Measuring its false alarms", 0, 1)
-    path.write_text(neural.to_text(committee, measure(neural.as_method(committee), seed=seed)), encoding="utf-8")
+    replace_file(path, committee_file.dumps(committee, measure(neural.as_method(committee), seed=seed)))
     return path
 
 

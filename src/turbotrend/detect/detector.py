@@ -1,9 +1,6 @@
 """One interface to every trend test: learn, update by sample or by array, save."""
 
-import io
-import json
 import math
-import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,18 +10,14 @@ from numpy.typing import ArrayLike
 
 from turbotrend.core.arrays import Records
 from turbotrend.core.errors import InputError
-from turbotrend.core.files import replace_file
+from turbotrend.detect import detector_file
 from turbotrend.detect.calibration import depth_for, threshold_at
 from turbotrend.detect.method import Method, loops
-from turbotrend.detect.methods import neural
 from turbotrend.detect.noise import SeriesNoise, as_series
-from turbotrend.detect.registry import DEFAULT_METHOD, METHODS, find_method
-from turbotrend.detect.scoring import TRACKER
-from turbotrend.detect.thresholds import thresholds_of
+from turbotrend.detect.registry import DEFAULT_METHOD, find_method
 
 FALSE_ALARM_EVERY = 10_000
 LEAST_BUDGET, GREATEST_BUDGET = 2, 10**15
-FORMAT = "turbotrend-detector/1"
 CHUNK = 65_536
 
 
@@ -104,27 +97,11 @@ class Detector:
 
     def save(self, path: str | Path) -> None:
         """Write all that was learned and seen, as an npz file. `load` carries on from exactly here."""
-        committee = self.method.committee and neural.to_text(self.method.committee, thresholds_of(self.method))
-        header = json.dumps({"format": FORMAT, "method": self.method.name, "committee": committee}).encode()
-        saved = io.BytesIO()
-        np.savez_compressed(saved, header=header, stream=self._tracker, states=self._states)
-        replace_file(Path(path), saved.getvalue())
+        detector_file.save(Path(path), self.method, self._tracker, self._states)
 
     @classmethod
     def load(cls, path: str | Path) -> "Detector":
-        try:
-            with np.load(path) as saved:
-                header, tracker, states = json.loads(saved["header"].item()), saved["stream"], saved["states"]
-            method = neural.from_text(header["committee"]) if header["committee"] else METHODS[header["method"]]()
-            fresh = method.start(0.0)
-            shapes = (tracker.dtype, tracker.shape, states.dtype, states.shape)
-            if header["format"] != FORMAT or shapes != (TRACKER, (1,), fresh.dtype, (2,)):
-                raise ValueError("another format")
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"{path} is not a detector that this version of turbotrend saved.") from error
-        if method.committee:
-            states["sources"] = fresh["sources"]  # compiled code indexes by these, unchecked
-        return cls(method, tracker.astype(TRACKER), states)
+        return cls(*detector_file.load(Path(path)))
 
 
 def check_budget(false_alarm_every: float) -> None:

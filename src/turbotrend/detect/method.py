@@ -34,6 +34,7 @@ class Method:
     step: StepFunction
     start: Callable[[float], Records]
     span: float  # samples over which an error of the healthy level adds up, unless `start` allows for it
+    stored_names: str = ""  # of the state's fields in a saved detector, as in `core.saving`; by default their own
     thresholds: ThresholdTable | None = None  # without one it is looked up by name, or else measured
     committee: Committee | None = None
 

@@ -11,10 +11,10 @@ array([0.5  , 0.75 , 0.875])
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -141,17 +141,3 @@ class MatrixNetwork:
         signals = np.empty((len(rows), self.size))
         _run(self.weights, self.blocks, self.dt, np.array(self.inputs, dtype=np.int64), rows, start, signals)
         return signals
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "weights": self.weights.tolist(),
-            "blocks": [Block(block).name.lower() for block in self.blocks],
-            "dt": self.dt,
-            "inputs": list(self.inputs),
-            "outputs": list(self.outputs),
-        }
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> Self:
-        blocks = [Block[name.upper()] for name in saved["blocks"]]
-        return cls.of(saved["weights"], blocks, saved["dt"], saved["inputs"], saved["outputs"])

@@ -47,7 +47,7 @@ def test_a_bad_file_is_refused_and_a_copy_is_passed_over(identify):
 def test_a_table_given_as_the_model_is_named(identify, cli):
     run = cli("predict", "run.csv", "new.csv")
     assert (run.status, run.out) == (2, "")
-    assert "run.csv is not a model" in run.err
+    assert "run.csv can't be used: it is not a turbotrend plant model" in run.err
 
 
 def test_the_picture_has_each_neuron_and_each_arc():

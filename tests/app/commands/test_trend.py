@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from turbotrend.api.trend import trend
-from turbotrend.detect import thresholds as thresholds
+from turbotrend.detect import thresholds
 from turbotrend.networks.jordan import training
 
 STRICT = ("--learn", 1000, "--false-alarm-every", 10**6)
@@ -79,7 +79,7 @@ def test_a_column_that_ends_early_is_refused_not_passed(cli, tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--column", "TGT"], "'tgt'"),
+        (["--column", "tgtt"], "nearest are 'tgt'"),
         (["--column", "pilot"], "no numbers"),
         (["--learn", 3000], "none are left"),
         (["--learn", 3], "at least 10"),
@@ -101,6 +101,10 @@ def test_a_committee_trained_on_the_users_rows_finds_their_trend(cli, table, tmp
     saved = tmp_path / "committee.json"
     assert cli("train-trend", table, "--column", "ng", "--save", saved, "--epochs", 5).status == 0
     assert 2000 < trend(table, "tgt", 1000, 10**5, saved).alarms[0].index < 2400
+
+
+def test_a_column_is_found_whatever_its_case(table):
+    assert [column.name for column in trend(table, ["TGT", "tgt"]).columns] == ["tgt"]
 
 
 def test_training_overwrites_nothing_but_a_committee(cli, table):

@@ -70,8 +70,9 @@ def test_training_lowers_the_error_on_unseen_series(name, few_series):
 
 
 def test_a_seed_fixes_the_committee(few_series):
-    first, again, other = (training.train(members=1, epochs=2, seed=seed).to_json() for seed in (3, 3, 4))
-    assert first == again != other
+    first, again, other = (training.train(members=1, epochs=2, seed=seed) for seed in (3, 3, 4))
+    assert np.array_equal(first.low_pass, again.low_pass) and np.array_equal(first.high_pass, again.high_pass)
+    assert not np.array_equal(first.low_pass, other.low_pass)
 
 
 def test_examples_carry_the_users_noise():

@@ -112,7 +112,7 @@ def polynomial(state: Record, score: float) -> float:
 
 
 METHODS = {
-    name: partial(Method, name, step, start, span)
+    name: partial(Method, name, step, start, span, stored_names="window concordance slope")
     for name, step, span in [
         ("polynomial", polynomial, WINDOW / 4),
         ("moving-sum", moving_sum, WINDOW),

@@ -27,4 +27,4 @@ def cusum(state: Record, score: float) -> float:
     return math.sqrt(max(state.rise, state.fall))
 
 
-METHODS = {"cusum": lambda: Method("cusum", cusum, start, span=15)}
+METHODS = {"cusum": lambda: Method("cusum", cusum, start, span=15, stored_names="rise fall allowance")}

@@ -33,4 +33,4 @@ def ewma(state: Record, score: float) -> float:
     return largest
 
 
-METHODS = {"ewma": lambda: Method("ewma", ewma, start, span=0)}
+METHODS = {"ewma": lambda: Method("ewma", ewma, start, span=0, stored_names="means weights")}

@@ -22,4 +22,6 @@ def kalman(state: Record, score: float) -> float:
     return abs(float(state.level))
 
 
-METHODS = {"kalman": lambda: Method("kalman", kalman, lambda _: np.zeros(1, STATE), span=35)}
+METHODS = {
+    "kalman": lambda: Method("kalman", kalman, lambda _: np.zeros(1, STATE), span=35, stored_names="level slope")
+}

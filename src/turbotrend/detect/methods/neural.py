@@ -4,7 +4,6 @@
 samples, since a mean over all time would grow deafer the longer the engine had been healthy.
 """
 
-import json
 import math
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Records
 from turbotrend.core.compiled import piece
-from turbotrend.core.errors import InputError
+from turbotrend.detect import committee_file
 from turbotrend.detect.method import Method, ThresholdTable
 from turbotrend.detect.scoring import Record
 from turbotrend.networks.jordan.committee import CHANGE_UNIT, HIGH_PASS_RATE, LOW_PASS_RATE, NETWORKS, Committee
@@ -22,8 +21,7 @@ from turbotrend.networks.jordan.network import ESTIMATE, INPUTS, ROWS, step
 ALPHA_MEMORY = 100
 SPAN = 8  # small, as a test of the slope feels a wrong healthy level only just after each start
 SHIPPED = Path(__file__).parents[1] / "committees"
-FORMAT = "turbotrend-committee/1"
-MAX_BYTES = 10_000_000
+STORED_NAMES = "weights sources radial memory signal level slope alpha"
 
 
 def start(committee: Committee, level_error: float) -> Records:
@@ -65,38 +63,19 @@ def alpha_rule(state: Record, score: float) -> float:
 
 def as_method(committee: Committee, table: ThresholdTable | None = None) -> Method:
     return Method(
-        committee.network, alpha_rule, partial(start, committee), span=SPAN, thresholds=table, committee=committee
+        committee.network,
+        alpha_rule,
+        partial(start, committee),
+        span=SPAN,
+        stored_names=STORED_NAMES,
+        thresholds=table,
+        committee=committee,
     )
-
-
-def to_text(committee: Committee, table: ThresholdTable) -> str:
-    return json.dumps({"format": FORMAT, "tail": table._asdict(), **committee.to_json()}, separators=(",", ":")) + "\n"
-
-
-def from_text(text: str | bytes) -> Method:
-    document = json.loads(text)
-    if document["format"] != FORMAT:
-        raise InputError(f"its format is {document['format']!r}, and this version reads {FORMAT!r}")
-    points = np.array([document["tail"][field] for field in ThresholdTable._fields], dtype=float)
-    if points.shape[1] < 4 or not (np.isfinite(points).all() and (np.diff(points) > 0).all()):
-        raise InputError("its table of thresholds is damaged")
-    return as_method(Committee.from_json(document), ThresholdTable(*points.tolist()))
-
-
-def is_committee(path: Path) -> bool:
-    with path.open("rb") as file:
-        return FORMAT.partition("/")[0].encode() in file.read(100)
 
 
 def read(path: Path) -> Method:
     """The method of a committee that `turbotrend train-trend` saved."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError("it is too large")
-        return from_text(path.read_bytes())
-    except (ValueError, KeyError, TypeError, IndexError, RecursionError) as error:
-        cause = f": {error}" if isinstance(error, InputError) else ""
-        raise InputError(f"{path} is not a committee that `turbotrend train-trend` saved{cause}.") from error
+    return as_method(*committee_file.load(path))
 
 
 METHODS = {name: partial(read, SHIPPED / f"{name}.json") for name in NETWORKS}

@@ -1,13 +1,11 @@
 """A committee of filter pairs: a low-pass filter finds a series' level, and a high-pass filter after it the slope."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.errors import InputError
-from turbotrend.networks.jordan.network import HIDDEN, INPUTS, Wiring, follow
+from turbotrend.networks.jordan.network import Wiring, follow
 
 LOW_PASS_RATE, HIGH_PASS_RATE = 0.1, 0.02  # how far an output of 1 moves each filter's estimate
 CHANGE_UNIT = 0.1  # σ a sample: the high-pass filter sees the level's changes in this unit, about their noise
@@ -42,17 +40,6 @@ class Committee:
         levels = follow(self.low_pass, low.sources, low.radial, LOW_PASS_RATE, lanes)
         slopes = follow(self.high_pass, high.sources, high.radial, HIGH_PASS_RATE, changes(levels))
         return levels.mean(axis=1), CHANGE_UNIT * slopes.mean(axis=1)
-
-    def to_json(self) -> dict[str, Any]:
-        return {"network": self.network, "low_pass": self.low_pass.tolist(), "high_pass": self.high_pass.tolist()}
-
-    @classmethod
-    def from_json(cls, document: dict[str, Any]) -> "Committee":
-        weights = np.array([document["low_pass"], document["high_pass"]], dtype=float)
-        fits = weights.shape[:-1] == (2, INPUTS + 1, HIDDEN) and 1 <= weights.shape[-1] <= MAX_MEMBERS
-        if document["network"] not in NETWORKS or not fits or not np.isfinite(weights).all():
-            raise InputError("its weights fit no known network")
-        return cls(document["network"], *weights)
 
 
 def changes(levels: Floats) -> Floats:

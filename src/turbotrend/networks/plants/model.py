@@ -1,8 +1,7 @@
-"""An identified plant: a committee of matrix networks with their scaling, run freely and saved as JSON."""
+"""An identified plant: a committee of matrix networks with their scaling, which runs freely on new inputs."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -80,39 +79,3 @@ class PlantModel:
         precision = self.noise * np.linalg.inv(covariance + np.diag(1e-6 * variances))
         initial: Floats = problem.initial(descend(problem, usual, Prior(usual, precision), np.sqrt(variances)))[0]
         return initial
-
-    def to_json(self) -> dict[str, Any]:
-        members = [
-            {"network": m.network.to_json(), "usual": m.usual.tolist(), "covariance": m.covariance.tolist()}
-            for m in self.members
-        ]
-        inputs, outputs = ([scale.centre.tolist(), scale.spread.tolist()] for scale in (self.inputs, self.outputs))
-        topology = asdict(self.topology)
-        return {"layout": topology, "members": members, "inputs": inputs, "outputs": outputs, "noise": self.noise}
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> Self:
-        """Raises KeyError, TypeError or ValueError if `saved` is damaged."""
-        topology = Topology(**saved["layout"])
-        networks = [MatrixNetwork.from_json(member["network"]) for member in saved["members"]]
-        counts = (topology.inputs, topology.outputs, topology.lags, topology.tanhs + 1)
-        if not networks or not all(0 < count <= networks[0].size for count in counts):
-            raise ValueError("the topology does not match the networks")
-        blank, states = topology.network(topology.blank()), len(topology.neurons("lag", "offset"))
-        if any((n.size, n.inputs, n.outputs) != (blank.size, blank.inputs, blank.outputs) for n in networks):
-            raise ValueError("the topology does not match the networks")
-        members = [
-            Member(network, _numbers(member["usual"], states), _numbers(member["covariance"], states, states))
-            for network, member in zip(networks, saved["members"], strict=True)
-        ]
-        inputs, outputs = (
-            Scaling(*_numbers(saved[side], 2, getattr(topology, side))) for side in ("inputs", "outputs")
-        )
-        return cls(topology, members, inputs, outputs, float(_numbers(saved["noise"])))
-
-
-def _numbers(saved: Any, *shape: int) -> Floats:
-    numbers = np.array(saved, dtype=np.float64).reshape(shape)
-    if not np.isfinite(numbers).all():
-        raise ValueError("a number is missing")
-    return numbers

@@ -13,7 +13,7 @@ from turbotrend.baseline.screening import Readings
 from turbotrend.core.arrays import Floats
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
-from turbotrend.export.graph import Graph, OnnxStep, Port, Tensor, fire
+from turbotrend.onnx_export.graph import Graph, OnnxStep, Port, Tensor, fire
 
 # What each of the baseline's given variables is made from: a name, a unit and a meaning.
 QUANTITIES = {

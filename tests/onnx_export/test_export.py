@@ -13,12 +13,13 @@ from turbotrend.api.export import export
 from turbotrend.api.identify import identify
 from turbotrend.core.errors import InputError
 from turbotrend.detect.methods.neural import SHIPPED
-from turbotrend.export.runtimes import errors, with_onnxruntime, with_openvino
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.networks.plants.model import Member, PlantModel
 from turbotrend.networks.plants.named import NamedModel
 from turbotrend.networks.plants.recordings import Scaling
+from turbotrend.networks.plants.saving import save_model
 from turbotrend.networks.plants.topology import Topology
+from turbotrend.onnx_export.runtimes import errors, with_onnxruntime, with_openvino
 
 runtimes = pytest.mark.parametrize("runtime", [with_onnxruntime, with_openvino])
 
@@ -84,7 +85,7 @@ def test_a_slow_plant_keeps_its_poles_in_single_precision(tmp_path, runtime):
     weights[2, 0], weights[0, 3] = -1e-6, -1
     unscaled, member = Scaling(np.zeros(1), np.ones(1)), Member(topology.network(weights), np.zeros(2), np.eye(2))
     plant = PlantModel(topology, [member], unscaled, unscaled, 0.0)
-    NamedModel(["u"], ["y"], plant, np.array([[0.0], [1.0]]), True).save(tmp_path / "model")
+    save_model(tmp_path / "model", NamedModel(["u"], ["y"], plant, np.array([[0.0], [1.0]]), True))
     assert errors(export(tmp_path / "model", tmp_path).manifest, runtime)["plant"] < 1e-4
 
 
@@ -102,7 +103,7 @@ def test_an_export_replaces_an_earlier_one_and_nothing_else(aircraft, tmp_path):
 
 def test_the_missing_extra_is_named(cli, aircraft, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    for name in [name for name in sys.modules if name.startswith("turbotrend.export.")]:
+    for name in [name for name in sys.modules if name.startswith("turbotrend.onnx_export.")]:
         monkeypatch.delitem(sys.modules, name)
     run = cli("export", aircraft.model, "--out", tmp_path)
     assert run.status == 2 and "turbotrend[onnx]" in run.err

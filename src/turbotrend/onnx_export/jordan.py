@@ -3,10 +3,10 @@
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.export.graph import Graph, OnnxStep, Port, Tensor
 from turbotrend.networks.jordan import network
 from turbotrend.networks.jordan.committee import CHANGE_UNIT, HIGH_PASS_RATE, LOW_PASS_RATE, Committee
 from turbotrend.networks.jordan.network import ESTIMATE, HIDDEN, INPUTS, OUTPUT, READOUT, STATE, Wiring
+from turbotrend.onnx_export.graph import Graph, OnnxStep, Port, Tensor
 
 # The rows of a filter's memory that its next step reads.
 KEPT = [*range(INPUTS), *range(STATE, STATE + HIDDEN), OUTPUT, ESTIMATE]

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.linalg import schur
 
 from turbotrend.core.arrays import Floats
-from turbotrend.export.graph import Graph, OnnxStep, Port, fire
 from turbotrend.networks.matrix import Block, MatrixNetwork
 from turbotrend.networks.plants.named import NamedModel
+from turbotrend.onnx_export.graph import Graph, OnnxStep, Port, fire
 
 CHECK_STEPS, CHECK_HOLD = 3000, 25
 

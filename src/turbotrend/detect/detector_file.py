@@ -1,0 +1,87 @@
+"""The file of a detector: an npz of a JSON header, the tracker, and the method's two states."""
+
+import io
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from turbotrend.core.arrays import Records
+from turbotrend.core.errors import InputError
+from turbotrend.core.files import replace_file
+from turbotrend.core.saving import Codec
+from turbotrend.detect import committee_file
+from turbotrend.detect.method import Method
+from turbotrend.detect.methods import neural
+from turbotrend.detect.registry import METHODS
+from turbotrend.detect.scoring import TRACKER
+from turbotrend.detect.thresholds import thresholds_of
+
+LABEL = "turbotrend-detector/1"
+# As in `core.saving`: a field that the code renames keeps its name here, as `stored=new`.
+TRACKER_NAMES = """
+    healthy centre unit order lag_weights slow_weight slow_rate slow_reach bound scores threshold
+    row count slow_mean suspect run alarm_count episode_count fitted_row onset slope height values changes rows
+"""
+
+
+@dataclass(frozen=True)
+class _DetectorHeader:
+    label: str
+    method: str
+    committee: str | None  # its whole file, so that the detector needs no other
+
+
+HEADER = Codec(_DetectorHeader, {_DetectorHeader: "format=label method committee"})
+
+
+def save(path: Path, method: Method, tracker: Records, states: Records) -> None:
+    committee = committee_file.dumps(method.committee, thresholds_of(method)).decode() if method.committee else None
+    content = io.BytesIO()
+    np.savez_compressed(
+        content,
+        header=HEADER.dump(_DetectorHeader(LABEL, method.name, committee)),
+        stream=tracker.view(_stored_type(TRACKER, TRACKER_NAMES)),
+        states=states.view(_stored_type(states.dtype, method.stored_names)),
+    )
+    replace_file(path, content.getvalue())
+
+
+def load(path: Path) -> tuple[Method, Records, Records]:
+    try:
+        with np.load(path) as saved:
+            header, tracker, states = HEADER.load(saved["header"].item()), saved["stream"], saved["states"]
+        if header.label != LABEL or (tracker.shape, states.shape) != ((1,), (2,)):
+            raise ValueError("another format")
+        if header.committee:
+            method = neural.as_method(*committee_file.loads(header.committee))
+        else:
+            method = METHODS[header.method]()
+        fresh = method.start(0.0)
+        tracker, states = (
+            _restored(tracker, TRACKER, TRACKER_NAMES),
+            _restored(states, fresh.dtype, method.stored_names),
+        )
+    except (InputError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is not a detector that this version of turbotrend saved.") from error
+    if method.committee:
+        states["sources"] = fresh["sources"]  # compiled code indexes by these, unchecked
+    return method, tracker, states
+
+
+def _stored_type(kind: np.dtype[np.void], names: str) -> np.dtype[np.void]:
+    """The same type of record, with its fields under their stored names."""
+    if not names:
+        return kind
+    stored = {entry.split("=")[-1]: entry.split("=")[0] for entry in names.split()}
+    return np.dtype([(stored[field], kind[field]) for field in kind.names or ()], align=kind.isalignedstruct)
+
+
+def _restored(saved: Records, kind: np.dtype[np.void], names: str) -> Records:
+    """Saved records as the code's own `kind`. Fields are matched by their stored names, in whatever order."""
+    stored = _stored_type(kind, names)
+    ordered = saved[list(stored.names or ())]
+    if any(ordered.dtype[name] != stored[name] for name in stored.names or ()):
+        raise ValueError("a field has another type or size")
+    return ordered.astype(kind)  # field by field, in order

@@ -1,1 +1,0 @@
-"""The trained networks as ONNX graphs, each of which takes one step and holds no state of its own."""

@@ -47,3 +47,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    package = ROOT / "src/turbotrend"
+    folders = {"benchmarks", "tests", *(path.name for path in package.iterdir())}
+    for named in re.findall(r"[` ](\w+/(?:\w+/)*(?:\w+\.(?:py|toml))?)[` \n]", page.read_text()):
+        if named.partition("/")[0] in folders and named != "fleet/logs/":  # the examples' own folder
+            assert (package / named).exists() or (ROOT / named).exists(), named

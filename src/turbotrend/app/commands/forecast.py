@@ -52,6 +52,6 @@ def _show(result: "Forecast", horizon: float | None) -> None:
         table.add_row(str(unit.unit), f"{unit.cycle:g}", cycles(unit.remaining), interval, remark)
     terminal.out.print(table)
     terminal.out.print(
-        f"Learned from {result.histories} histories and {len(result.columns)} readings. "
+        f"Learned from {result.histories} histories and {len(result.columns)} columns. "
         f"On histories held out, the error was {result.held_out_rmse:g} cycles (RMSE)."
     )

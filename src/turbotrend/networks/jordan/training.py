@@ -99,6 +99,5 @@ def train(
     given = examples(random, healthy)
     low_pass_training = low_pass_set(network, given, members)
     low_pass = learn("low-pass", low_pass_training)
-    return Committee(
-        network, low_pass, learn("high-pass", high_pass_set(network, given, low_pass_training.estimates(low_pass)))
-    )
+    high_pass = learn("high-pass", high_pass_set(network, given, low_pass_training.estimates(low_pass)))
+    return Committee(network, low_pass, high_pass)

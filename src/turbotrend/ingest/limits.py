@@ -17,6 +17,9 @@ LINE_BYTES = 1 * MB
 TITLE_ROWS = 500  # above the header
 VALUES = 400_000_000  # kept from one file, at 8 bytes each
 ENGINES = 8
+MAINTENANCE_BYTES = 20 * MB
+MAINTENANCE_ROWS = 100_000
+EVENT_LETTERS = 500  # of one entry, unless it is a note
 
 
 def check_size(size: int, limit: int, what: str) -> None:

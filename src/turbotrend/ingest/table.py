@@ -26,7 +26,7 @@ def read_table(source: Path | str | pl.DataFrame) -> pl.DataFrame:
     """
     label = "the data frame" if isinstance(source, pl.DataFrame) else source
     try:
-        with open_sheets(_only_file(source)) as sheets:
+        with open_sheets(only_file(source)) as sheets:
             if len(sheets) > 1:
                 names = ", ".join(sheet.name for sheet in sheets)
                 raise InputError(f"several of its sheets hold tables ({names}): save the one to read by itself")
@@ -35,7 +35,7 @@ def read_table(source: Path | str | pl.DataFrame) -> pl.DataFrame:
         raise InputError(f"{label}: {error}") from error
 
 
-def _only_file(source: Path | str | pl.DataFrame) -> File:
+def only_file(source: Path | str | pl.DataFrame) -> File:
     files = find_files(source)
     tables = [file for file in files if is_meant_as_table(file)] or files
     if len(tables) != 1:

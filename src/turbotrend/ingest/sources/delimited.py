@@ -44,6 +44,12 @@ def read_text(stream: IO[bytes]) -> list[Sheet]:
     raise NotALogError("no table was found in it: it needs a row of column names, with rows of numbers below")
 
 
+def split_every_way(stream: IO[bytes]) -> Iterator[list[Row]]:
+    """All the rows, by each separator in turn. It is for a small table of words, which has no numbers to go by."""
+    lines = [line + "\n" for line in b"".join(_chunks(stream)).decode(errors="replace").lstrip("\ufeff").split("\n")]
+    return (_split(lines, separator)[0] for separator in (*_SEPARATORS, _SPACES[0]))
+
+
 def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
     """The file as UTF-8, in whole lines that end in a line feed, but for the last."""
     data = stream.read(BATCH_BYTES)

@@ -35,7 +35,7 @@ def read_workbook(stream: IO[bytes]) -> list[Sheet]:
     data = stream.read(limits.WORKBOOK_BYTES + 1)
     limits.check_size(len(data), limits.WORKBOOK_BYTES, "the unpacked workbook")
     sheets = []
-    for name, rows in (load_cells(data) if _is_small(data) else _load_apart(data)).items():
+    for name, rows in load_cells_safely(data).items():
         limits.check_columns(rows.width)
         head = [[cell or "" for cell in row] for row in rows.head(limits.TITLE_ROWS + 12).iter_rows()]
         if preamble := find_preamble(head, head[len(head) // 2 :][:12]):
@@ -43,6 +43,10 @@ def read_workbook(stream: IO[bytes]) -> list[Sheet]:
     if not sheets:
         raise NotALogError("no table was found in it: a sheet needs a row of column names, with rows of numbers below")
     return sheets
+
+
+def load_cells_safely(data: bytes) -> dict[str, pl.DataFrame]:
+    return load_cells(data) if _is_small(data) else _load_apart(data)
 
 
 def load_cells(data: bytes) -> dict[str, pl.DataFrame]:

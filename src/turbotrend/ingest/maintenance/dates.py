@@ -1,0 +1,56 @@
+"""When each entry's work was done. An hour is given only where one was written."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.ingest.time.stamps import parse_stamps
+from turbotrend.ingest.time.times import DAY_S, days_of, moment
+
+_FIRST_DATE, _LAST_DATE = 1950_00_00, 2100_00_00  # a year outside is a slip of the finger
+_SPREADSHEET_DAY_0 = 1900_01_02  # a spreadsheet puts a time of day on a date before this
+_NO_SUCH_TIME = re.compile(r"(?<![\d:])(2[4-9]|[3-9]\d|\d{3,}):|:[6-9]\d")
+
+
+class When(NamedTuple):
+    time: datetime
+    has_hour: bool
+
+
+def read_dates(dates: Sequence[str], hours: Sequence[str], day_first: bool | None) -> list[When | str]:
+    """For each row, its time or what is wrong with it. `hours` come from a column of their own, and may be blank.
+
+    The order of day and month in 03/04/2026 is that which the other dates show, or else `day_first`.
+    """
+    stamps, clocks = parse_stamps(dates), parse_stamps(hours)
+    days, swappable = _days(stamps.dates, day_first)
+    # A time column may repeat the date, but not contradict it.
+    is_hour = ~np.isnan(clocks.clock) & ((abs(clocks.dates) < _SPREADSHEET_DAY_0) | (clocks.dates == stamps.dates))
+    found: list[When | str] = []
+    for row, (date, hour) in enumerate(zip(dates, hours, strict=True)):
+        if np.isnan(days[row]) or _NO_SUCH_TIME.search(date):
+            found.append(f"the date {date[:40]!r} can't be read: write it as 2026-05-14, or 2026-05-14 07:30")
+        elif swappable[row]:
+            found.append("day and month could be swapped: write the dates as 2026-05-14")
+        elif hour and (not is_hour[row] or _NO_SUCH_TIME.search(hour)):
+            found.append(f"the time {hour[:40]!r} can't be read: write it as 07:30, or leave it blank")
+        else:
+            clock = float(clocks.clock[row] if hour else stamps.clock[row])
+            # Spreadsheets and data frames write a bare date as its midnight, so that is no hour.
+            found.append(When(moment(days[row] * DAY_S + clock), has_hour=clock != 0))
+    return found
+
+
+def _days(codes: Ints, day_first: bool | None) -> tuple[Floats, list[bool]]:
+    """Days since 1970, NaN where there is no such date; and which of them hang on an order that nothing shows."""
+    codes = np.where((abs(codes) > _FIRST_DATE) & (abs(codes) < _LAST_DATE), codes, 0)
+    days = {first: days_of(codes, first) for first in (True, False)}
+    shown = [first for first in days if np.any(~np.isnan(days[first]) & np.isnan(days[not first]))]
+    order = shown[0] if len(shown) == 1 else None if shown else day_first
+    if order is not None:
+        return days[order], [False] * len(codes)
+    return np.fmax(days[True], days[False]), (abs(days[True] - days[False]) > 0).tolist()

@@ -3,7 +3,8 @@ import json
 import polars as pl
 import pytest
 
-from turbotrend.api.simulate import simulate
+from turbotrend.api.simulate import simulate, simulate_year
+from turbotrend.ingest.maintenance.reader import read_maintenance
 
 
 def test_the_truth_describes_the_files(cli, tmp_path):
@@ -55,3 +56,40 @@ def test_a_size_out_of_range_is_refused(cli, tmp_path, option):
     run = cli("simulate", tmp_path, *option)
     assert run.status == 2
     assert "A fleet has 1 to" in run.err
+
+
+def test_a_years_files_agree_with_its_truth(cli, tmp_path):
+    run = cli("simulate", tmp_path, "--year", "--aircraft", 1, "--flights", 60)
+    assert "--events" in run.out
+    truth = json.loads((tmp_path / "truth.json").read_text())["aircraft"]["AC01"]
+    logs = {path.stem: pl.read_parquet(path) for path in sorted(tmp_path.glob("logs/AC01/*"))}
+    assert {name: 4 * log.height - 3 for name, log in logs.items()} == truth["logs"]
+    assert [len(rise) for rise in truth["wear_degC"].values()] == [60, 60]
+
+    work = [(fault["repaired"], "repair") for fault in truth["faults"]]
+    work += [(wash["flight"], "wash") for wash in truth["washes"] if wash["recorded"]]
+    starts = [log["time"][0] for log in logs.values()]
+    entries = read_maintenance(tmp_path / "maintenance.csv", ["AC01"])
+    assert [(sum(start < each.time for start in starts), each.kind) for each in entries] == sorted(work) != []
+
+    readings = pl.read_csv(tmp_path / "readings.csv", try_parse_dates=True)
+    assert readings["date"].to_list() == starts
+    assert readings["ias (km/h)"].min() >= 110
+    for typed, log in zip(readings["E1 tgt (degC)"], logs.values(), strict=True):
+        assert typed % 5 == 0
+        assert (log["E1 tgt (degC)"] - typed).abs().min() < 3
+
+
+def test_a_year_has_the_public_years_layout(shared, tmp_path):
+    folders = simulate_year(tmp_path, 1, 2).logs.parent, shared / "data/service_year"
+    for name in ("maintenance.csv", "readings.csv"):
+        ours, theirs = (set(pl.read_csv(folder / name).columns) for folder in folders)
+        assert ours == theirs
+    ours, theirs = (json.loads((folder / "truth.json").read_text())["aircraft"]["AC01"] for folder in folders)
+    assert ours.keys() == theirs.keys() - {"engine_change"}
+
+
+def test_a_year_leaves_a_maintenance_log_alone(cli, tmp_path):
+    (tmp_path / "maintenance.csv").write_text("precious")
+    assert "already holds maintenance.csv" in cli("simulate", tmp_path, "--year").err
+    assert (tmp_path / "maintenance.csv").read_text() == "precious"

@@ -22,8 +22,7 @@ from turbotrend.core.findings import Cause, Evidence, Kind
 from turbotrend.core.profile import load_profile
 from turbotrend.expert.diagnosis.solver import diagnose
 from turbotrend.monitor.digest import digest
-from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.together import run_together
+from turbotrend.monitor.monitor import Monitor, learn_together
 from turbotrend.sim.faults import CAUSES, FORMS
 from turbotrend.sim.fleet import Fault, simulate_fleet
 
@@ -59,25 +58,25 @@ def plan(rng):
 def simulated_cases(seed):
     fleet = list(simulate_fleet(plan(np.random.default_rng(seed)), FLIGHTS, seed))
     for recorder, records in RECORDERS.items():
-        stretches = {
+        segments = {
             tail: [
-                stretch
+                segment
                 for log in logs
-                for stretch in digest(replace(log, values={s: v for s, v in log.values.items() if records(s)}), PROFILE)
+                for segment in digest(replace(log, values={s: v for s, v in log.values.items() if records(s)}), PROFILE)
             ]
             for tail, logs, _ in fleet
         }
-        monitors = {tail: Monitor(PROFILE, LEARN) for tail in stretches}
-        run_together(monitors, stretches, PROFILE)
+        monitors = {tail: Monitor(PROFILE, LEARN) for tail in segments}
+        for tail, rest in learn_together(monitors, segments, PROFILE).items():
+            monitors[tail].watch(rest)
         for tail, logs, (fault,) in fleet:
-            state, onset = monitors[tail].state, (logs[fault.flight].name, fault.seconds)
+            view, onset = monitors[tail].view, (logs[fault.flight].name, fault.seconds)
             final = {
-                (alert.engine, alert.raised): alert for one in standing(tail, state, PROFILE) for alert in one.alerts
+                (alert.engine, alert.raised): alert for one in standing(tail, view, PROFILE) for alert in one.alerts
             }
-            for episode in state.episodes:
-                alert = state.alerts[episode.alert]
-                if alert.engine == 1 and (alert.raised.log, alert.raised.seconds) >= onset:
-                    evidence = episode.evidence(state.baseline.maps)
+            for alert_id, alert in view.alerts.items():
+                evidence = view.evidence(alert_id)
+                if evidence and alert.engine == 1 and (alert.raised.log, alert.raised.seconds) >= onset:
                     yield Case(recorder, fault.cause, alert.causes, final[1, alert.raised].causes, evidence)
                     break
 

@@ -12,8 +12,7 @@ from dataclasses import replace
 
 from turbotrend.core.profile import load_profile
 from turbotrend.monitor.digest import digest
-from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.together import run_together
+from turbotrend.monitor.monitor import Monitor, learn_together
 from turbotrend.sim.fleet import simulate_fleet
 
 FIRST_SEED, AIRCRAFT, LEARN = 300, 24, 15
@@ -28,18 +27,19 @@ CASES = {
 }
 
 
-def stretches(logs, keep):
+def segments(logs, keep):
     kept = (replace(log, values={s: v for s, v in log.values.items() if keep(s)}) for log in logs)
-    return [stretch for log in kept for stretch in digest(log, PROFILE)]
+    return [segment for log in kept for segment in digest(log, PROFILE)]
 
 
 def watch(fleet, keep, together):
     monitors = {tail: Monitor(PROFILE, LEARN) for tail in fleet}
     for group in [monitors] if together else [{tail: monitor} for tail, monitor in monitors.items()]:
-        run_together(group, {tail: stretches(fleet[tail], keep) for tail in group}, PROFILE)
-    for state in (monitor.state for monitor in monitors.values()):
-        learned = sum(engine.hours for engine in state.logbook[LEARN - 1].engines.values())
-        yield Counter(alerts=len(state.alerts), hours=sum(state.hours.values()) - learned)
+        for tail, rest in learn_together(group, {tail: segments(fleet[tail], keep) for tail in group}, PROFILE).items():
+            group[tail].watch(rest)
+    for view in (monitor.view for monitor in monitors.values()):
+        learned, flown = (sum(engine.hours for engine in view.flights[n].engines.values()) for n in (LEARN - 1, -1))
+        yield Counter(alerts=len(view.alerts), hours=flown - learned)
 
 
 if __name__ == "__main__":

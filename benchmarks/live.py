@@ -49,8 +49,8 @@ def latency(model, logs, folder, name, pause_s=0.0):
                 time.sleep(pause_s)
             began = time.perf_counter(), time.thread_time()
             watcher.feed(lines.feed(row))
-            while watcher.untold[OUT]:
-                alerts += bool(as_json(watcher.untold[OUT][0]))
+            while watcher.pending[OUT]:
+                alerts += bool(as_json(watcher.pending[OUT][0]))
                 watcher.told(OUT)
             watcher.tidy()
             times.append((time.perf_counter() - began[0], time.thread_time() - began[1]))

@@ -24,9 +24,7 @@ from scipy.signal import lfilter
 import turbotrend
 from turbotrend.ingest.intake import take_in
 from turbotrend.monitor.digest import digest
-from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.state import State
-from turbotrend.monitor.together import run_together
+from turbotrend.monitor.monitor import Monitor, learn_together
 
 COMMAND = Path(sys.executable).with_name("turbotrend")
 SEED, LEARN = 400, 15
@@ -68,16 +66,16 @@ def watching(logs):
     """Reading and watching the flights after the learning ones, with the baselines at hand; and polars on them."""
     profile = turbotrend.load_profile("turboshaft")
     files = {folder.name: sorted(folder.iterdir()) for folder in sorted(logs.iterdir())}
-    lessons = take_in([file for own in files.values() for file in own[:LEARN]], keep=digest, profile=profile).aircraft
-    monitors = {name: Monitor(profile, LEARN) for name in lessons}
-    run_together(monitors, {name: itertools.chain(*own) for name, own in lessons.items()}, profile)
-    saved = {name: monitor.state.to_json() for name, monitor in monitors.items()}
+    training = take_in([file for own in files.values() for file in own[:LEARN]], keep=digest, profile=profile).aircraft
+    monitors = {name: Monitor(profile, LEARN) for name in training}
+    learn_together(monitors, {name: itertools.chain(*own) for name, own in training.items()}, profile)
+    saved = {name: monitor.save() for name, monitor in monitors.items()}
     later = [file for own in files.values() for file in own[LEARN:]]
 
     def watch():
         watched = take_in(later, keep=digest, profile=profile).aircraft
         for name, own in watched.items():
-            Monitor(profile, state=State.from_json(saved[name])).watch(itertools.chain(*own))
+            Monitor.restore(profile, saved[name]).watch(itertools.chain(*own))
 
     return timed(watch), timed(read(*later))
 

@@ -31,6 +31,18 @@ def test_a_new_engine_gets_a_new_baseline_while_its_sibling_stays_watched(fleet,
     assert abs(np.nanmedian(last.measured["tgt"] - last.expected["tgt"])) < 10
 
 
+@pytest.mark.parametrize(("changed", "fitted"), [("AC02", (1, 2)), ("AC02/1", (1,))])
+def test_a_sensor_that_is_fitted_later_is_watched_after_a_new_baseline(empty, tmp_path, changed, fitted):
+    def as_recorded(number, log):
+        lacking = [Signal("fuel_flow", engine) for engine in (1, 2) if number < LEARN + 1 or engine not in fitted]
+        return replace(log, values={signal: v for signal, v in log.values.items() if signal not in lacking})
+
+    logs = [as_recorded(number, log) for number, log in enumerate(flights(2)[: 2 * LEARN + 2])]
+    empty.add(write(tmp_path, logs), learn=LEARN)
+    empty.record("rebaseline", changed, before(logs[LEARN + 1]), by="me", note="A flow meter was fitted")
+    assert tuple(e for e in (1, 2) if "fuel_flow" in empty.engine(f"AC02/{e}").engine.watched) == fitted
+
+
 def test_a_change_recorded_late_has_the_same_effect_and_takes_back_the_false_alert(fleet, tmp_path):
     later = write(tmp_path, [warmer(log, 1, 40) for log in flights(2)[FLIGHTS:20]])
     (false,) = fleet.add(later).raised

@@ -21,7 +21,7 @@ def test_all_of_one_aircraft_s_logs_are_learned_from(cli, aircraft, tmp_path):
     run = cli("learn", aircraft.folder / "logs" / "AC02", "--save", tmp_path / "new" / "model", "--json")
     found = json.loads(run.out)
     assert (run.status, found["aircraft"], found["flights"], found["pooled_with"]) == (0, "AC02", LEARN, 0)
-    assert AircraftModel.load(tmp_path / "new" / "model").baseline.maps.layout.engines == (1, 2)
+    assert AircraftModel.load(tmp_path / "new" / "model").baseline.maps.sensors.engines == (1, 2)
 
 
 def test_unhealthy_logs_and_refused_files_are_told_of(cli, aircraft, tmp_path):
@@ -65,9 +65,9 @@ def test_learn_refuses_what_it_would_have_to_guess(aircraft, tmp_path):
     ("damage", "why"),
     [
         (lambda saved: saved[:5000], "damaged"),
-        (lambda saved: saved.replace('"version": 1', '"version": 2'), "version is 2"),
+        (lambda saved: saved.replace('"version":1', '"version":2'), "version is 2"),
         (lambda saved: saved.replace("baseline", "nothing"), "no baseline"),
-        (lambda saved: "time,ng\n", "not a model"),
+        (lambda saved: "time,ng\n", "not a turbotrend aircraft model"),
     ],
 )
 def test_a_damaged_model_is_refused(aircraft, tmp_path, damage, why):

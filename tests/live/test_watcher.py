@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -30,8 +31,8 @@ def run(model, lines, state=None, *, size=1000, finish=True, tell=True, **option
             watcher.feed(lines[first : first + size])
             if finish and first >= len(lines):
                 watcher.end(finished=True)
-            while tell and watcher.untold["out"]:
-                told.append(watcher.untold["out"][0])
+            while tell and watcher.pending["out"]:
+                told.append(watcher.pending["out"][0])
                 watcher.told("out")
             watcher.tidy()
     return keys(told), watcher
@@ -116,17 +117,17 @@ def test_what_is_not_checked_is_said(aircraft, model):
     assert sum("keep coming late" in notice for notice in set_back) == 1
 
 
-def test_a_trend_that_grows_graver_is_told_of_during_its_flight(aircraft, model):
+def test_a_trend_that_escalates_is_told_of_during_its_flight(aircraft, model):
     watcher = run(model, aircraft.flights[1][:-600], size=50, finish=False)[1]
-    graver = watcher.take_graver()
-    assert graver and {(live.engine, live.alert.kind) for live in graver} == {("AC01/2", "trend")}
-    assert graver[-1].alert.status.rank > watcher.follower.state.alerts[-1].status.rank
+    escalated = watcher.take_escalated()
+    assert escalated and {(live.engine, live.alert.kind) for live in escalated} == {("AC01/2", "trend")}
+    assert escalated[-1].alert.status.rank > [*watcher.follower.monitor.view.alerts.values()][-1].status.rank
     notices = []
     list(watch(aircraft.model, ["\n".join(aircraft.flights[1])], notice=notices.append))
     assert any("AC01/2 is now at" in notice for notice in notices)
 
 
-def test_an_exceedance_that_grows_graver_is_told_of_at_once(aircraft, model, tmp_path):
+def test_an_exceedance_that_escalates_is_told_of_at_once(aircraft, model, tmp_path):
     mild = 'mild = { channel = "oil_temp", above = 150, status = "watch" }'
     (tmp_path / "own.toml").write_text(f'extends = "{aircraft.folder}/profile.toml"\n[limits]\n{mild}')
     rows = frame(aircraft).head(1506)
@@ -137,7 +138,7 @@ def test_an_exceedance_that_grows_graver_is_told_of_at_once(aircraft, model, tmp
         watcher.feed(lines[1500:])
         (raised,), (grown,) = (
             [live for live in alerts if live.alert.kind == "exceedance"]
-            for alerts in (watcher.untold["out"], watcher.take_graver())
+            for alerts in (watcher.pending["out"], watcher.take_escalated())
         )
     assert (raised.alert.status, grown.alert.status, grown.id) == ("watch", "immediate", raised.id)
 
@@ -182,9 +183,10 @@ def test_a_state_that_cannot_be_used_is_refused_and_left_alone(aircraft, model, 
     shutil.copy(aircraft.folder / "profile.toml", tmp_path)
     with Watcher(model, state), pytest.raises(InputError, match="another `watch`"):
         Watcher(model, state)
+    replace(model, aircraft="AC09").save(tmp_path / "other.json")
     with pytest.raises(InputError, match="another model"):
-        Watcher(AircraftModel(**vars(model) | {"aircraft": "AC09"}), state)
-    state.write_bytes(damaged := state.read_bytes().replace(b'"logbook":[', b'"logbook":'))
+        Watcher(AircraftModel.load(tmp_path / "other.json"), state)
+    state.write_bytes(damaged := state.read_bytes().replace(b'"flights":[', b'"flights":'))
     with pytest.raises(InputError, match=r"damaged.*--fresh"):
         Watcher(model, state)
     with pytest.raises(InputError, match="left alone"):
@@ -196,7 +198,7 @@ def test_old_flights_are_thinned_without_changing_an_alert(aircraft, model, monk
     monkeypatch.setattr(follower, "FULL_FLIGHTS", 1)
     alerts, watcher = run(model, aircraft.lines)
     assert alerts == aircraft.alerts
-    assert [bool(flight.engines[1].regimes) for flight in watcher.follower.state.logbook[-4:]] == [0, 0, 1, 1]
+    assert [bool(flight.engines[1].regimes) for flight in watcher.follower.monitor.view.flights[-4:]] == [0, 0, 1, 1]
 
 
 def test_a_lone_reading_raises_its_alert_when_the_source_ends(aircraft, model):

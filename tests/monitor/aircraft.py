@@ -28,9 +28,13 @@ def run(logs, learn=LEARN, profile=PROFILE):
     return monitor
 
 
+def alerts_of(monitor):
+    return list(monitor.view.alerts.values())
+
+
 def engines(logs, now=None, **options):
     monitor = run(logs, **options)
-    return standing("AC", monitor.state, monitor.profile, now)
+    return standing("AC", monitor.view, monitor.profile, now)
 
 
 def rows(log, which):

@@ -1,6 +1,5 @@
 """Real flights, and a fleet from another simulator than ours."""
 
-import copy
 import json
 import subprocess
 import sys
@@ -12,7 +11,6 @@ from tests.monitor.aircraft import altered, ramp, run
 from turbotrend.core.channels import Signal
 from turbotrend.core.profile import load_profile
 from turbotrend.ingest.intake import take_in
-from turbotrend.monitor.monitor import Monitor
 
 
 def test_citation_has_one_erratic_fuel_flow_and_no_trend(shared, cli):
@@ -29,7 +27,7 @@ def test_40_kelvin_over_600_s_anywhere_in_a_real_flight_is_found_in_time(shared,
     learned.learn_alone()
     airborne = log.seconds[log.values[Signal("ias")] > 170]
     for start_s in np.linspace(airborne[0], airborne[-1] - 600, 60):
-        monitor = Monitor(profile, state=copy.deepcopy(learned.state))
+        monitor = learned.copy()
         [alert] = [a for a in monitor.feed(altered(log, "tgt", position, ramp(40, start_s))) if a.kind == "trend"]
         assert alert.engine == position
         assert start_s < alert.raised.seconds < start_s + 600

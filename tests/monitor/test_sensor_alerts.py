@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.monitor.aircraft import LEARN, PROFILE, altered, engines, fly, only, ramp, run
+from tests.monitor.aircraft import LEARN, PROFILE, alerts_of, altered, engines, fly, only, ramp, run
 from turbotrend.core.channels import Signal
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.traces import trace
@@ -27,14 +27,14 @@ def failed(channel, engine, words, flight=AT):
 @pytest.mark.parametrize("channel", ["ng", "tgt", "fuel_flow", "oil_pressure"])
 def test_a_failure_is_one_sensor_alert_and_no_trend(channel, words):
     logs = failed(channel, 2, words)
-    [alert] = run(logs).state.alerts
+    [alert] = alerts_of(run(logs))
     assert (alert.engine, alert.kind, alert.channels, alert.raised.log) == (2, "sensor", [channel], logs[AT].name)
     assert words in alert.summary
     assert alert.onset.seconds == pytest.approx(START_S, abs=60)
 
 
 def test_a_failed_air_sensor_is_reported_on_both_engines_and_is_no_trend():
-    alerts = run(failed("oat", None, "no working sensor")).state.alerts
+    alerts = alerts_of(run(failed("oat", None, "no working sensor")))
     assert [(alert.engine, alert.kind, alert.channels) for alert in alerts] == [(e, "sensor", ["oat"]) for e in (1, 2)]
 
 
@@ -42,13 +42,13 @@ def test_a_failed_air_sensor_is_reported_on_both_engines_and_is_no_trend():
 def test_the_other_channels_stay_watched(channel, engine):
     logs = failed(channel, engine, "no working sensor")[: AT + 1]
     logs[AT] = altered(logs[AT], "tgt", 2, ramp(40, 1500))
-    assert [(a.engine, a.channels[0]) for a in run(logs).state.alerts if a.kind == "trend"] == [(2, "tgt")]
+    assert [(a.engine, a.channels[0]) for a in alerts_of(run(logs)) if a.kind == "trend"] == [(2, "tgt")]
 
 
 def test_a_bad_stretch_in_a_learning_flight_is_reported_and_not_learned():
-    sound, spoilt = run(fly()).state, run(failed("tgt", 1, "stuck", flight=3)).state
-    assert [(alert.kind, alert.raised.log) for alert in spoilt.alerts] == [("sensor", fly()[3].name)]
-    for one, other in zip(sound.logbook[LEARN:], spoilt.logbook[LEARN:], strict=True):
+    sound, spoilt = run(fly()).view, run(failed("tgt", 1, "stuck", flight=3)).view
+    assert [(alert.kind, alert.raised.log) for alert in spoilt.alerts.values()] == [("sensor", fly()[3].name)]
+    for one, other in zip(sound.flights[LEARN:], spoilt.flights[LEARN:], strict=True):
         assert one.engines[1].deviations["tgt"].value == pytest.approx(other.engines[1].deviations["tgt"].value, abs=2)
 
 
@@ -59,7 +59,7 @@ def test_a_sensor_that_has_behaved_for_hours_no_longer_sets_the_status():
 
 
 def test_a_failed_sensor_is_estimated_better_from_the_others_than_from_the_baseline_alone():
-    baseline, errors = run(fly()).state.baseline, []
+    baseline, errors = run(fly()).view.baseline, []
     for log in fly()[LEARN:]:
         found = trace(digest(altered(log, "tgt", 2, FAILURES["stuck"]), PROFILE), 2, baseline, PROFILE)
         truth = np.nanmean(log.values[Signal("tgt", 2)][: 10 * len(found.seconds)].reshape(-1, 10), axis=1)
@@ -73,7 +73,7 @@ def from_flight(number, channel, engine, change, logs=None):
 
 
 def kinds(logs):
-    return [(alert.engine, alert.kind, alert.channels[0]) for alert in run(logs).state.alerts]
+    return [(alert.engine, alert.kind, alert.channels[0]) for alert in alerts_of(run(logs))]
 
 
 @pytest.mark.parametrize("share", [0.0, 0.7])

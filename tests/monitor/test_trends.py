@@ -6,12 +6,11 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from tests.monitor.aircraft import LEARN, PROFILE, altered, brief, engines, fly, only, ramp, rows, run
+from tests.monitor.aircraft import LEARN, PROFILE, alerts_of, altered, brief, engines, fly, only, ramp, rows, run
 from turbotrend.assessment.standing import standing
 from turbotrend.core.channels import Signal
 from turbotrend.monitor.digest import digest
-from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.together import run_together
+from turbotrend.monitor.monitor import Monitor, learn_together
 from turbotrend.sim.fleet import Fault
 
 AT = LEARN + 2
@@ -45,7 +44,7 @@ def test_a_ramp_is_one_alert_on_its_engine_before_it_ends(channel, size, positio
 
 def test_a_slow_fault_is_found_before_it_is_full_grown_and_dated_to_its_flight():
     logs = fly(Fault("compressor", 1, AT, 1000, growth_s=30_000), flights=26)
-    [alert] = run(logs).state.alerts
+    [alert] = alerts_of(run(logs))
     names = [log.name for log in logs]
     assert alert.engine == 1
     assert names.index(alert.raised.log) <= AT + 6
@@ -83,7 +82,7 @@ def test_of_four_engines_only_the_faulty_one_is_alerted():
 @pytest.mark.parametrize("every", [6, 30])
 def test_slow_recorders_work(every):
     logs = [rows(log, slice(None, None, every)) for log in with_ramp(fly(), "tgt", 2, 30)]
-    assert [each[:3] for each in brief(run(logs).state.alerts)] == [(2, "trend", logs[AT].name)]
+    assert [each[:3] for each in brief(alerts_of(run(logs)))] == [(2, "trend", logs[AT].name)]
 
 
 def test_a_channel_recorded_twice_a_minute_is_watched_and_is_no_dropout():
@@ -91,7 +90,7 @@ def test_a_channel_recorded_twice_a_minute_is_watched_and_is_no_dropout():
         return np.where(seconds % 30 == 0, values, np.nan)
 
     logs = [altered(log, "oil_temp", 1, sparse) for log in with_ramp(fly(), "oil_temp", 1, 10)]
-    assert [each[:2] for each in brief(run(logs).state.alerts)] == [(1, "trend")]
+    assert [each[:2] for each in brief(alerts_of(run(logs)))] == [(1, "trend")]
 
 
 @pytest.mark.parametrize("lone", [False, True])
@@ -111,8 +110,8 @@ def test_recorded_anti_ice_is_a_condition_and_unrecorded_on_one_engine_is_a_faul
         log = altered(log, "tgt", 1, lambda values, _: values + 30 * on)
         return altered(log, "anti_ice", 1, lambda *_: on * 1.0) if recorded else log
 
-    assert run([iced(log, number, True) for number, log in enumerate(fly())]).state.alerts == []
-    assert len(run([iced(log, number, False) for number, log in enumerate(fly())]).state.alerts) == 1
+    assert alerts_of(run([iced(log, number, True) for number, log in enumerate(fly())])) == []
+    assert len(alerts_of(run([iced(log, number, False) for number, log in enumerate(fly())]))) == 1
 
 
 def test_learning_flights_that_drift_are_reported():
@@ -125,12 +124,12 @@ def test_learning_flights_that_drift_are_reported():
 
 def test_a_second_fault_in_another_system_gets_its_own_alert():
     logs = with_ramp(with_ramp(fly(), "tgt", 1, 25), "oil_pressure", 1, -60, flight=AT + 2)
-    assert [(alert.engine, alert.channels[0]) for alert in run(logs).state.alerts] == [(1, "tgt"), (1, "oil_pressure")]
+    assert [(alert.engine, alert.channels[0]) for alert in alerts_of(run(logs))] == [(1, "tgt"), (1, "oil_pressure")]
 
 
 def test_the_sibling_of_an_alerted_engine_stays_watched():
     logs = with_ramp(with_ramp(fly(), "tgt", 1, 25), "fuel_flow", 2, 30, flight=AT + 2)
-    assert [(alert.engine, alert.channels[0]) for alert in run(logs).state.alerts] == [(1, "tgt"), (2, "fuel_flow")]
+    assert [(alert.engine, alert.channels[0]) for alert in alerts_of(run(logs))] == [(1, "tgt"), (2, "fuel_flow")]
 
 
 def test_an_episode_ends_when_the_engine_recovers_and_a_new_one_can_begin():
@@ -147,12 +146,12 @@ def test_after_an_engine_change_the_sibling_keeps_its_baseline():
     logs = with_ramp(fly(flights=34), "tgt", 1, 35, start_s=-600)  # a hotter engine is fitted
     logs = with_ramp(logs, "p3", 2, -25, flight=30)
     monitor = run(logs[:AT])
-    old = monitor.state.baseline.maps.weights.copy()
+    old = monitor.view.baseline.maps.weights.copy()
     monitor.relearn([1], LEARN)
     for log in logs[AT:]:
         monitor.feed(log)
-    assert [each[:3] for each in brief(monitor.state.alerts)] == [(2, "trend", logs[30].name)]
-    np.testing.assert_array_equal(monitor.state.baseline.maps.weights[1], old[1])
+    assert [each[:3] for each in brief(alerts_of(monitor))] == [(2, "trend", logs[30].name)]
+    np.testing.assert_array_equal(monitor.view.baseline.maps.weights[1], old[1])
 
 
 def test_aircraft_of_another_type_do_not_learn_together():
@@ -163,10 +162,11 @@ def test_aircraft_of_another_type_do_not_learn_together():
 
     fleet = {f"AC{n}": [bigger(log) if n == 4 else log for log in fly(number=n)] for n in (1, 2, 3, 4)}
     monitors = {name: Monitor(PROFILE, LEARN) for name in fleet}
-    stretches = {name: [part for log in logs for part in digest(log, PROFILE)] for name, logs in fleet.items()}
-    run_together(monitors, stretches, PROFILE)
-    assert [monitor.state.baseline.pooled_with for monitor in monitors.values()] == [2, 2, 2, 0]
-    assert {e.status for name, m in monitors.items() for e in standing(name, m.state, PROFILE)} == {"normal"}
+    segments = {name: [part for log in logs for part in digest(log, PROFILE)] for name, logs in fleet.items()}
+    for name, rest in learn_together(monitors, segments, PROFILE).items():
+        monitors[name].watch(rest)
+    assert [monitor.view.baseline.pooled_with for monitor in monitors.values()] == [2, 2, 2, 0]
+    assert {e.status for name, m in monitors.items() for e in standing(name, m.view, PROFILE)} == {"normal"}
 
 
 def test_a_steady_rise_is_forecast_to_use_up_its_margin():
@@ -181,7 +181,7 @@ def test_a_steady_rise_is_forecast_to_use_up_its_margin():
 
 def test_a_channel_that_the_sibling_lacks_is_still_watched():
     logs = [only(log, lambda signal: signal != Signal("tgt", 2)) for log in with_ramp(fly(), "tgt", 1, 40)]
-    assert [(alert.engine, alert.channels[0]) for alert in run(logs).state.alerts] == [(1, "tgt")]
+    assert [(alert.engine, alert.channels[0]) for alert in alerts_of(run(logs))] == [(1, "tgt")]
 
 
 @pytest.mark.filterwarnings("error")
@@ -201,8 +201,8 @@ def test_a_recorder_left_on_between_flights_gives_the_same_flights():
     logs = fly(flights=26)
     joined = {signal: np.concatenate([log.values[signal] for log in logs[LEARN:]]) for signal in logs[0].values}
     day = replace(logs[LEARN], seconds=np.arange(len(joined[Signal("oat")]), dtype=float), values=joined)
-    state = run([*logs[:LEARN], day]).state
-    assert (len(state.logbook), state.alerts) == (26, [])
+    view = run([*logs[:LEARN], day]).view
+    assert (len(view.flights), view.alerts) == (26, {})
 
 
 def test_a_recorder_that_begins_new_files_in_the_air_gives_the_same_alert():
@@ -213,7 +213,7 @@ def test_a_recorder_that_begins_new_files_in_the_air_gives_the_same_alert():
             yield replace(piece, name=f"{log.name}+{first}", start=start, seconds=piece.seconds - first)
 
     logs = with_ramp(fly(flights=24), "tgt", 1, 30, flight=20, start_s=1200)
-    [whole], [split] = (run(each, learn=None).state.alerts for each in (logs, [p for log in logs for p in pieces(log)]))
+    [whole], [split] = (alerts_of(run(each, learn=None)) for each in (logs, [p for log in logs for p in pieces(log)]))
     assert (split.engine, split.raised.log, split.onset.log) == (1, *[f"{logs[20].name}+1000"] * 2)
     assert abs(split.raised.time - whole.raised.time) <= timedelta(seconds=30)
     assert abs(split.onset.time - whole.onset.time) <= timedelta(seconds=60)

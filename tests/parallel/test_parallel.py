@@ -20,10 +20,9 @@ from turbotrend.app.terminal import plain
 from turbotrend.assessment.standing import standing
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.intake import take_in
-from turbotrend.monitor import baselines
+from turbotrend.monitor import training
 from turbotrend.monitor.digest import digest
-from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.together import run_together
+from turbotrend.monitor.monitor import Monitor, learn_together
 from turbotrend.parallel import cluster, job, local
 
 LEARN = 8
@@ -70,9 +69,10 @@ def everything(analysis):
 def test_threads_give_what_one_thread_does(logs, here):
     intake = take_in(logs, keep=digest)
     monitors = {name: Monitor(intake.profile, LEARN) for name in intake.aircraft}
-    stretches = {name: [stretch for log in own for stretch in log] for name, own in intake.aircraft.items()}
-    run_together(monitors, stretches, intake.profile)
-    engines = [e for name, one in monitors.items() for e in standing(name, one.state, intake.profile, here.as_of)]
+    segments = {name: [segment for log in own for segment in log] for name, own in intake.aircraft.items()}
+    for name, rest in learn_together(monitors, segments, intake.profile).items():
+        monitors[name].watch(rest)
+    engines = [e for name, one in monitors.items() for e in standing(name, one.view, intake.profile, here.as_of)]
     assert plain(here.engines) == plain(engines)
     assert len(engines) == 10 and any(engine.alerts for engine in engines)
     assert {file.outcome for file in here.files} == {"accepted", "duplicate", "refused"}
@@ -105,7 +105,7 @@ def test_a_result_can_be_sent_to_another_process(here):
 def test_a_cluster_gives_the_local_result(logs, workers, monkeypatch):
     """In several pools, from a path that is relative to a folder that the workers are not in, and with a frame."""
     monkeypatch.chdir(logs.parent)
-    monkeypatch.setattr(baselines, "POOL_AIRCRAFT", 3)
+    monkeypatch.setattr(training, "POOL_AIRCRAFT", 3)
     sources = ["logs", pl.read_parquet(next((logs / "AC01").iterdir())).tail(900)]
     expected = everything(analyze(sources, learn=LEARN))
     read_here, unpatched = [], cluster.Cluster.map_files
@@ -148,8 +148,8 @@ def test_a_killed_worker_is_survived(logs, here, workers):
 
 
 def test_logs_that_a_worker_cannot_see_are_named(logs, workers, tmp_path, monkeypatch):
-    locate = cluster._whereabouts
-    monkeypatch.setattr(cluster, "_whereabouts", lambda file: replace(locate(file), on_disk=tmp_path / "unmounted"))
+    locate = cluster._address_of
+    monkeypatch.setattr(cluster, "_address_of", lambda file: replace(locate(file), on_disk=tmp_path / "unmounted"))
     with pytest.raises(InputError, match="unmounted: every machine needs the logs at the same path"):
         analyze(logs / "AC01", scheduler=workers.scheduler_address)
 

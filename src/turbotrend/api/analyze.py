@@ -58,7 +58,7 @@ def analyze(
             progress=progress,
         )
         fleet = intake.aircraft
-        as_of = max((parcel.latest for own in fleet.values() for parcel in own if parcel.latest), default=None)
+        as_of = max((log.latest for own in fleet.values() for log in own if log.latest), default=None)
         found = Findings([], {})
         advance("Learning baselines", 0, len(fleet))
         for done, own in enumerate(place.watch(fleet, Job(intake.profile, learn, as_of)), start=1):

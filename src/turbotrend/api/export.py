@@ -71,7 +71,7 @@ def _steps(path: Path) -> list["OnnxStep"]:
     if is_of_format(path, PLANT_FORMAT.name):
         return [plant_step(load_model(path))]
     steps = []
-    if is_of_format(path, aircraft_model.FORMAT):
+    if is_of_format(path, aircraft_model.FORMAT.name):
         model, committee = AircraftModel.load(path), committee_file.load(neural.SHIPPED / "jordan.json")[0]
         maps = model.baseline.maps
         learned = [engine for engine, weights in enumerate(maps.weights) if not np.isnan(weights).all()]

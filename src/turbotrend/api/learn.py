@@ -1,6 +1,6 @@
 """Learn one aircraft's baseline, and save it for `watch` and `export`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -9,17 +9,14 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.regime import Regime
-from turbotrend.core.saving import check_replaceable
 from turbotrend.core.work import Progress
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.sources.files import Input
 from turbotrend.live.aircraft_model import FORMAT, AircraftModel
-from turbotrend.monitor import together
-from turbotrend.monitor.baselines import learn_baselines, pools
 from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.state import ENOUGH_LONG_FLIGHTS
-from turbotrend.parallel.job import Parcel, stretches_in
+from turbotrend.monitor.training import ENOUGH_LONG_FLIGHTS, count_logs, learn_baselines, pools
+from turbotrend.parallel.job import DigestedLog, segments_in
 from turbotrend.parallel.local import Local
 
 T = TypeVar("T")
@@ -62,32 +59,34 @@ def learn(
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")
-    check_replaceable(Path(save), FORMAT)
+    FORMAT.check_replaceable(Path(save))
     given = given_profile(profile)
     mapping = None if map_file is None else Path(map_file)
     with Local() as place:
         intake = take_in(logs, keep=place.keep, profile=given, map_file=mapping, progress=progress)
         chosen, notes = choose_aircraft(intake, aircraft), list(intake.notes)
-        held = _count_logs(intake.aircraft[chosen])
+        held = count_logs(segments_in(intake.aircraft[chosen]))
         if learn and learn > held:
             raise InputError(f"{chosen} has only {held} usable logs, and it was told to learn from {learn}")
-        pool = _pupils(intake.aircraft, chosen, intake.profile, learn)
-    lessons = {name: monitor.lesson for name, monitor in pool.items() if monitor.lesson}
-    baseline = dict(zip(lessons, learn_baselines(list(lessons.values()), intake.profile), strict=True)).get(chosen)
-    if baseline is None:
+        pool = next(pool for pool in pools(list(intake.aircraft)) if chosen in pool)
+        monitors = {name: _gathered(intake.aircraft[name], intake.profile, learn) for name in pool}
+    due = {name: monitor.training_flights() for name, monitor in monitors.items()}
+    training = due[chosen]
+    baseline = learn_baselines(due, intake.profile)[chosen].baseline if training else None
+    if training is None or baseline is None:
         raise InputError(
             f"nothing can be learned of {chosen}: no log has an engine's gas generator speed and another of its "
             "channels above idle. `turbotrend inspect` shows what was read"
         )
-    monitor, flights = pool[chosen], lessons[chosen]
+    monitor, flights = monitors[chosen], training.blocks
     monitor.adopt(baseline)
     longest = max(flights, key=lambda flight: int((flight.regimes >= Regime.STEADY).sum()))
     name, columns = aircraft or chosen, Options.of(intake.profile, mapping).mapping
-    AircraftModel(name, intake.profile, columns, longest, monitor.state.to_json()).save(Path(save))
+    AircraftModel(name, intake.profile, columns, longest, monitor.save()).save(Path(save))
     if len(flights) < ENOUGH_LONG_FLIGHTS:
         notes.append("With so few flights, only a large change will be seen, and only in conditions like theirs.")
-    layout = baseline.maps.layout
-    watched = (list(layout.engines), list(layout.channels), monitor.state.alerts)
+    sensors = baseline.maps.sensors
+    watched = (list(sensors.engines), list(sensors.channels), list(monitor.view.alerts.values()))
     return Learned(
         Path(save), name, intake.profile.name, len(flights), baseline.pooled_with, *watched, intake.files, notes
     )
@@ -107,18 +106,8 @@ def choose_aircraft(intake: Intake[T], wanted: str | None) -> str:
     return wanted
 
 
-def _pupils(
-    fleet: Mapping[str, Sequence[Parcel]], chosen: str, profile: Profile, logs: int | None
-) -> dict[str, Monitor]:
-    """The aircraft that `analyze` would put in one pool with the chosen one, each at the end of its lesson."""
-    names = list(fleet)
-    pool = next(pool for pool in pools(len(names)) if names.index(chosen) in pool)
-    monitors = {names[place]: Monitor(profile, logs or _count_logs(fleet[names[place]])) for place in pool}
-    for name, monitor in monitors.items():
-        together.learn(monitor, stretches_in(fleet[name]))
-    return monitors
-
-
-def _count_logs(parcels: Sequence[Parcel]) -> int:
-    """In a table of typed readings, each row counts as a log."""
-    return sum(stretch.ends_log or stretch.is_reading for stretch in stretches_in(parcels))
+def _gathered(logs: Sequence[DigestedLog], profile: Profile, learn: int | None) -> Monitor:
+    """A monitor that has seen an aircraft's training flights, and no more."""
+    monitor = Monitor(profile, learn or count_logs(segments_in(logs)))
+    monitor.gather(segments_in(logs))
+    return monitor

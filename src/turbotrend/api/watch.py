@@ -29,19 +29,19 @@ def watch(
         rows: An open file, or anything else that gives text: a header and rows of CSV, or rows as JSON objects. Each
             item is one or more whole lines. A data frame will do too.
         state: A file to carry on from, and to keep the state in. By default nothing is saved.
-        notice: Told of an alert that has grown graver, and of what could not be checked. By default these are logged.
+        notice: Told of an alert that has escalated, and of what could not be checked. By default these are logged.
 
     Late, repeated and malformed rows are passed over. For their counts, use `live.watcher.Watcher`.
     """
     if isinstance(rows, str):
         raise InputError("rows must give lines, as an open file or `replay(logs).csv()` does")
     with Watcher(AircraftModel.load(Path(model)), None if state is None else Path(state)) as watcher:
-        yield from _untold(watcher, notice)
+        yield from _pending(watcher, notice)
         for text in _pieces(rows):
             watcher.feed(text.splitlines())
-            yield from _untold(watcher, notice)
+            yield from _pending(watcher, notice)
         watcher.end(finished=True)
-        yield from _untold(watcher, notice)
+        yield from _pending(watcher, notice)
         watcher.check_something_came()
 
 
@@ -54,11 +54,11 @@ def _pieces(rows: Iterable[str] | pl.DataFrame) -> Iterable[str]:
     return rows
 
 
-def _untold(watcher: Watcher, notice: Callable[[str], None]) -> Iterator[LiveAlert]:
-    while waiting := watcher.untold["out"]:
+def _pending(watcher: Watcher, notice: Callable[[str], None]) -> Iterator[LiveAlert]:
+    while waiting := watcher.pending["out"]:
         alert = waiting[0]
         watcher.told("out")
         yield alert
-    for text in (*(alert.news for alert in watcher.take_graver()), *watcher.take_notices()):
+    for text in (*(alert.news for alert in watcher.take_escalated()), *watcher.take_notices()):
         notice(text)
     watcher.tidy()

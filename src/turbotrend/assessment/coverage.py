@@ -11,7 +11,8 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.core.wording import capital
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.state import ENOUGH_FLIGHTS, FEWEST_READINGS, State
+from turbotrend.monitor.training import ENOUGH_FLIGHTS, FEWEST_READINGS, TrainingProgress
+from turbotrend.monitor.view import MonitorView
 
 RECENT_FLIGHTS = 3  # with nothing to check in so many, an engine is unchecked
 NOVEL = 1.0
@@ -31,16 +32,18 @@ class Coverage:
     notes: list[str] = field(default_factory=list)
 
 
-def assess(position: int, flights: list[Flight], state: State, profile: Profile, now: datetime | None) -> Coverage:
+def assess(
+    position: int, flights: list[Flight], monitor: MonitorView, profile: Profile, now: datetime | None
+) -> Coverage:
     """`flights` are this engine's."""
-    if Signal("ng", position) not in state.screen.signals:
+    if Signal("ng", position) not in monitor.signals:
         found = Coverage(Status.UNCHECKED, "Not checked for trends: its gas generator speed is not recorded.")
-    elif not any(position in flight.engines for flight in state.logbook[-RECENT_FLIGHTS:]):
+    elif not any(position in flight.engines for flight in monitor.flights[-RECENT_FLIGHTS:]):
         found = Coverage(Status.UNCHECKED, "Not checked: it is missing from the aircraft's last logs.")
-    elif position in state.learning_among([position]):
-        found = _learning(state, flights[-1])
-    elif state.baseline and position in state.baseline.maps.layout.engines:
-        found = _watching(position, flights, state, profile)
+    elif training := monitor.training(position):
+        found = _learning(training, flights[-1])
+    elif monitor.baseline and position in monitor.baseline.maps.sensors.engines:
+        found = _watching(position, flights, monitor, profile)
     else:
         found = Coverage(Status.UNCHECKED, "Not checked for trends: it was not at power in the learning flights.")
     latest = found.last_checked.time if found.last_checked else flights[-1].time(flights[-1].last_s)
@@ -48,35 +51,38 @@ def assess(position: int, flights: list[Flight], state: State, profile: Profile,
         found.status, found.headline = Status.UNCHECKED, f"No usable data for {days:.0f} days, since {latest:%Y-%m-%d}."
     if not profile.limits:
         found.not_checked.append("Limits: the profile has none. Add those of your engine's manual.")
-    found.not_checked += state.unchecked_limits
+    found.not_checked += monitor.unchecked_limits
     return found
 
 
-def _learning(state: State, last: Flight) -> Coverage:
-    assert state.learning
-    learning, unit = state.learning, "reading" if last.is_reading else "flight"
-    if learning.fruitless or (learning.logs >= (learning.wanted or ENOUGH_FLIGHTS) and not learning.flights):
+def _learning(learning: TrainingProgress, last: Flight) -> Coverage:
+    unit = "reading" if last.is_reading else "flight"
+    if learning.failed or (learning.logs >= (learning.wanted_logs or ENOUGH_FLIGHTS) and not learning.flights):
         return Coverage(
             Status.UNCHECKED, "Not checked for trends: no log has its speed and another channel above idle."
         )
-    if last.is_reading and learning.wanted and learning.wanted < FEWEST_READINGS:
+    if last.is_reading and learning.wanted_logs and learning.wanted_logs < FEWEST_READINGS:
         progress = (
-            f"{len(learning.flights)} readings, and needs {learning.wanted} logs and {FEWEST_READINGS} readings to"
+            f"{learning.flights} readings, and needs {learning.wanted_logs} logs and {FEWEST_READINGS} readings to"
         )
-    elif learning.wanted is None:
-        progress = f"{len(learning.flights)} of the {learning.enough(state.logbook)} {unit}s that it needs"
+    elif learning.wanted_logs is None:
+        progress = f"{learning.flights} of the {learning.flights_needed} {unit}s that it needs"
     else:
-        progress = f"{learning.logs} of the {learning.wanted} {unit if last.is_reading else 'log'}s that it was told to"
-    found = Coverage(Status.LEARNING, f"Learning: it has {progress}{'' if learning.wanted is None else ' learn from'}.")
+        progress = (
+            f"{learning.logs} of the {learning.wanted_logs} {unit if last.is_reading else 'log'}s that it was told to"
+        )
+    found = Coverage(
+        Status.LEARNING, f"Learning: it has {progress}{'' if learning.wanted_logs is None else ' learn from'}."
+    )
     found.not_checked.append("Trends: there is no baseline yet. Sensors and limits are checked all the same.")
     if not any(regime >= Regime.STEADY for own in last.engines.values() for regime, _ in own.regimes):
         found.notes.append("The last flight has no time above idle. If that is wrong, set `regimes` in a profile.")
     return found
 
 
-def _watching(position: int, flights: list[Flight], state: State, profile: Profile) -> Coverage:
-    assert state.baseline
-    layout = state.baseline.maps.layout
+def _watching(position: int, flights: list[Flight], monitor: MonitorView, profile: Profile) -> Coverage:
+    assert monitor.baseline
+    sensors = monitor.baseline.maps.sensors
     last = max(number for number, flight in enumerate(flights) if position in flight.learning)
     first = last
     while first and position in flights[first - 1].learning:
@@ -87,9 +93,11 @@ def _watching(position: int, flights: list[Flight], state: State, profile: Profi
     # A ground run has nothing to check, but a flight with no usable speed may have had.
     flown = [flight for flight in later if _may_have_flown(flight)]
     recent = flown[-RECENT_FLIGHTS:]
-    watched = [name for name in layout.channels if any(name in f.engines[position].deviations for f in recent)]
+    watched = [name for name in sensors.channels if any(name in f.engines[position].deviations for f in recent)]
     gas_path = [
-        name for name in layout.channels if profile.channels[name].correction and _has_baseline(name, position, state)
+        name
+        for name in sensors.channels
+        if profile.channels[name].correction and _has_baseline(name, position, monitor)
     ]
     date = f"{since.time:%Y-%m-%d}" if since.time else since.log
     if not recent:
@@ -102,15 +110,15 @@ def _watching(position: int, flights: list[Flight], state: State, profile: Profi
         found = Coverage(Status.NORMAL, f"Unchanged since {date}.")
     found.first_flight, found.baseline_from, found.watched = first, since, watched
     found.last_checked = checked[-1].moment(position, checked[-1].last_s) if checked else None
-    found.not_checked = _gaps(position, watched if recent else list(layout.channels), recent, state, profile)
+    found.not_checked = _gaps(position, watched if recent else list(sensors.channels), recent, monitor, profile)
     if idle := len(later) - 1 - max((n for n, f in enumerate(later) if f.engines[position].deviations), default=-1):
         found.not_checked.append(
             f"There was nothing to check in its last {'flight' if idle == 1 else f'{idle} flights'}."
         )
     unit = "reading" if flights[last].is_reading else "flight"
-    company = f", together with {state.baseline.pooled_with} other aircraft" if state.baseline.pooled_with else ""
+    company = f", together with {monitor.baseline.pooled_with} other aircraft" if monitor.baseline.pooled_with else ""
     found.notes.append(f"Its baseline was learned from {last - first + 1} {unit}s up to {date}{company}.")
-    if left_out := state.baseline.left_out:
+    if left_out := monitor.baseline.left_out:
         found.notes.append(
             f"In {left_out} of the aircraft's learning {unit}s a wild value was left out. Look them over."
         )
@@ -121,27 +129,27 @@ def _may_have_flown(flight: Flight) -> bool:
     return any(not Regime.OFF <= regime <= Regime.IDLE for own in flight.engines.values() for regime, _ in own.regimes)
 
 
-def _has_baseline(channel: str, position: int, state: State) -> bool:
-    assert state.baseline
-    maps = state.baseline.maps
+def _has_baseline(channel: str, position: int, monitor: MonitorView) -> bool:
+    assert monitor.baseline
+    maps = monitor.baseline.maps
     signal = Signal(channel, position)
-    return signal in maps.layout.signals and not np.isnan(maps.weights[:, 0].ravel()[maps.layout.signals.index(signal)])
+    return signal in maps.sensors.signals and bool(maps.is_learned.ravel()[maps.sensors.signals.index(signal)])
 
 
-def _is_blunt(channel: str, position: int, flight: Flight, state: State, profile: Profile) -> bool:
-    assert state.baseline
+def _is_blunt(channel: str, position: int, flight: Flight, monitor: MonitorView, profile: Profile) -> bool:
+    assert monitor.baseline
     found = flight.engines[position].deviations.get(channel)
-    action, _ = profile.size(channel).amounts(state.baseline.maps.typical_reading(channel, position))
+    action, _ = profile.size(channel).amounts(monitor.baseline.maps.typical_value(channel, position))
     return bool(found and 2.5 * min(found.sigma, found.sigma_from_siblings or np.inf) > action > 0)
 
 
-def _gaps(position: int, watched: list[str], recent: list[Flight], state: State, profile: Profile) -> list[str]:
-    assert state.baseline
-    layout, channels = state.baseline.maps.layout, profile.channels
+def _gaps(position: int, watched: list[str], recent: list[Flight], monitor: MonitorView, profile: Profile) -> list[str]:
+    assert monitor.baseline
+    sensors, channels = monitor.baseline.maps.sensors, profile.channels
     recorded = [
-        s.channel for s in state.screen.signals if s.engine == position and channels[s.channel].role is Role.RESPONSE
+        s.channel for s in monitor.signals if s.engine == position and channels[s.channel].role is Role.RESPONSE
     ]
-    learned = [name for name in recorded if _has_baseline(name, position, state)]
+    learned = [name for name in recorded if _has_baseline(name, position, monitor)]
     reasons = {
         "not recorded": [n for n in (*USUAL_CHANNELS[profile.engine_type], *OIL_CHANNELS) if n not in recorded],
         "missing from the learning flights, so there is no baseline": [n for n in recorded if n not in learned],
@@ -150,16 +158,18 @@ def _gaps(position: int, watched: list[str], recent: list[Flight], state: State,
     gaps = [
         f"{capital(', '.join(channels[n].label for n in names))}: {why}." for why, names in reasons.items() if names
     ]
-    if recent and (blunt := [channels[n].label for n in watched if _is_blunt(n, position, recent[-1], state, profile)]):
+    if recent and (
+        blunt := [channels[n].label for n in watched if _is_blunt(n, position, recent[-1], monitor, profile)]
+    ):
         gaps.append(f"{capital(', '.join(blunt))}: it scatters so widely that a large shift may be missed.")
-    air = {signal.channel for signal in layout.air}
+    air = {signal.channel for signal in sensors.air}
     if not air & {"oat", "tat"}:
         gaps.append("Air temperature is not recorded, so weather may hide a change, or pass for one in all engines.")
     if "pressure_altitude" not in air:
         gaps.append("Altitude is not recorded, so height may hide a change, or pass for one in all engines.")
-    if len(layout.engines) == 1:
+    if len(sensors.engines) == 1:
         gaps.append("There is no sibling to compare with, so a change must be larger to be seen.")
-    elif any(each.is_open and layout.engines[each.engine] != position for each in state.episodes):
+    elif monitor.drifting - {position}:
         gaps.append("A sibling is drifting and can't serve for comparison, so a change must be larger to be seen.")
     if recent and recent[-1].novelty > NOVEL:
         gaps.append("The last flight lay outside the learned conditions, so only a larger change would have been seen.")

@@ -15,74 +15,70 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.wording import when
 from turbotrend.expert.prognosis.margins import oil_consumption
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
-from turbotrend.monitor.explain import explain
+from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.state import State
+from turbotrend.monitor.view import MonitorView
 
 SOON_HOURS = 10.0  # a trend that will call for immediate attention within this calls for action now
 
 
 def standing(
     aircraft: str,
-    state: State,
+    monitor: MonitorView,
     profile: Profile,
     now: datetime | None = None,
     precedents: Sequence[Precedent] = (),
-    closed: Collection[int] = (),
+    closed: Collection[AlertId] = (),
     washed: Mapping[int, datetime] | None = None,
 ) -> list[Engine]:
     """An aircraft's engines.
 
-    `closed` has the places, in `state.alerts`, of those that a person has dealt with. `washed` has each engine's last
+    `closed` has the alerts that a person has dealt with. `washed` has each engine's last
     wash, from which its forecasts start.
     """
-    alerts = list(state.alerts)
-    for episode in state.episodes:
-        if episode.is_open:
-            alerts[episode.alert] = explain(alerts[episode.alert], episode, state, profile, precedents)
+    alerts = monitor.alerts_now(precedents)
     engines = []
-    for position in sorted({position for flight in state.logbook for position in flight.engines}):
-        own = {place: alert for place, alert in enumerate(alerts) if alert.engine == position}
-        lasting = [place for place, alert in own.items() if alert.ended is None and place not in closed]
-        engines.append(_engine(aircraft, position, own, lasting, state, profile, now, (washed or {}).get(position)))
+    for position in sorted({position for flight in monitor.flights for position in flight.engines}):
+        own = {alert_id: alert for alert_id, alert in alerts.items() if alert.engine == position}
+        lasting = [alert_id for alert_id, alert in own.items() if alert.ended is None and alert_id not in closed]
+        engines.append(_engine(aircraft, position, own, lasting, monitor, profile, now, (washed or {}).get(position)))
     return engines
 
 
 def _engine(
     aircraft: str,
     position: int,
-    alerts: dict[int, Alert],
-    lasting: list[int],
-    state: State,
+    alerts: dict[AlertId, Alert],
+    lasting: list[AlertId],
+    monitor: MonitorView,
     profile: Profile,
     now: datetime | None,
     washed: datetime | None,
 ) -> Engine:
-    flights = [flight for flight in state.logbook if position in flight.engines]
-    checked = coverage.assess(position, flights, state, profile, now)
-    counted = not state.recorded and flights[-1].is_reading and not flights[-1].has_hour_meter
+    flights = [flight for flight in monitor.flights if position in flight.engines]
+    checked = coverage.assess(position, flights, monitor, profile, now)
+    counted = not monitor.has_recorded_flights and flights[-1].is_reading and not flights[-1].has_hour_meter
     before_wash = sum((flight.time(flight.first_s) or washed) < washed for flight in flights) if washed else 0
-    drifting = {state.alerts[episode.alert].engine for episode in state.episodes if episode.is_open}
     first = max(checked.first_flight, before_wash)
-    course = Course(find_trends(flights, position), first, drifting <= {position}, has_hours=not counted)
+    course = Course(find_trends(flights, position), first, monitor.drifting <= {position}, has_hours=not counted)
 
     forecasts: dict[str, TimeToLimit] = {}
-    for place in lasting:
-        own = _forecasts(alerts[place], course, state, profile)
+    for alert_id in lasting:
+        own = _forecasts(alerts[alert_id], course, monitor, profile)
         if any(each.hours is not None and each.hours < SOON_HOURS for each in own.values()):
-            alerts[place] = replace(alerts[place], status=_graver(alerts[place].status, Status.ACTION))
+            alerts[alert_id] = replace(alerts[alert_id], status=_worse(alerts[alert_id].status, Status.ACTION))
         forecasts |= own
     status, headline, not_checked = checked.status, checked.headline, checked.not_checked
-    if worst := max((alerts[place] for place in lasting), key=lambda alert: alert.gravity, default=None):
-        status, headline = _graver(status, worst.status), _headline(worst)
+    if worst := max((alerts[alert_id] for alert_id in lasting), key=lambda alert: alert.gravity, default=None):
+        status, headline = _worse(status, worst.status), _headline(worst)
         not_checked = not_checked if checked.status is Status.NORMAL else [checked.headline, *not_checked]
-    rising = any(alerts[place].shifts.get("tgt", 0) > 0 for place in lasting)
+    rising = any(alerts[alert_id].shifts.get("tgt", 0) > 0 for alert_id in lasting)
     until = course.time_to("tgt", profile.power_assurance.investigate) if rising and "tgt" in forecasts else None
     margin = course.margin(profile.power_assurance, until) if checked.baseline_from else None
     notes = checked.notes
     if margin and checked.status is Status.NORMAL and margin.status.rank > max(status.rank, Status.WATCH.rank):
         # A typed reading is a power check, and stands by itself. In a recorded flight, bleed can use up the margin.
-        if not state.recorded:
+        if not monitor.has_recorded_flights:
             status, headline = margin.status, headline if worst else f"Gas temperature is {margin.standing}."
         else:
             notes = [
@@ -104,29 +100,29 @@ def _engine(
         watched=checked.watched,
         not_checked=not_checked,
         notes=notes,
-        dropouts={s.channel: count for s, count in state.screen.dropouts().items() if s.engine in (position, None)},
-        usage=state.usage.get(position),
+        dropouts={s.channel: count for s, count in monitor.dropouts.items() if s.engine in (position, None)},
+        usage=monitor.usage.get(position),
         margin=margin,
         forecasts=forecasts,
         oil=None if counted else oil_consumption(hours, oil_added),
         flights=flights,
         trends=course.trends,
         regimes=[run for flight in flights for run in flight.engines[position].regimes],
-        sources=state.header.units if state.header else {},
+        sources=monitor.sources,
     )
 
 
-def _forecasts(alert: Alert, course: Course, state: State, profile: Profile) -> dict[str, TimeToLimit]:
+def _forecasts(alert: Alert, course: Course, monitor: MonitorView, profile: Profile) -> dict[str, TimeToLimit]:
     """For each channel that a trend has moved: the time until it calls for immediate attention."""
     forecasts = {}
     for channel, shift in alert.shifts.items():
-        if channel in course.trends and state.baseline:
-            _, immediate = profile.size(channel).amounts(state.baseline.maps.typical_reading(channel, alert.engine))
+        if channel in course.trends and monitor.baseline:
+            _, immediate = profile.size(channel).amounts(monitor.baseline.maps.typical_value(channel, alert.engine))
             forecasts[channel] = course.time_to(channel, float(np.copysign(immediate, shift)))
     return forecasts
 
 
-def _graver(one: Status, other: Status) -> Status:
+def _worse(one: Status, other: Status) -> Status:
     return max(one, other, key=lambda status: status.rank)
 
 

@@ -10,17 +10,17 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.compiled import kernel
 
 BLOCK_S = 10.0
-# What a block holds of each signal. The first three are NaN where it has no possible reading.
-MEAN = 0  # with the highest and lowest reading pulled in to their neighbours, so that a spike does no harm
-SPREAD = 1  # second highest less second lowest; -1 where every reading is the same
-RISE = 2  # last reading less first
-COUNT = 3  # of possible readings
+# What a block holds of each signal. The first three are NaN where it has no possible sample.
+MEAN = 0  # with the highest and lowest sample pulled in to their neighbours, so that a spike does no harm
+SPREAD = 1  # second highest less second lowest; -1 where every sample is the same
+RISE = 2  # last sample less first
+COUNT = 3  # of possible samples
 IMPOSSIBLE = 4  # count of the others
 
 
 @dataclass(frozen=True)
 class Blocks:
-    """Consecutive blocks of one flight. A stretch with no rows has no block."""
+    """Consecutive blocks of one flight. Ten seconds with no rows make no block."""
 
     signals: tuple[Signal, ...]
     seconds: Floats  # of each block's first row, since the log's
@@ -29,7 +29,7 @@ class Blocks:
     stats: Singles  # blocks × signals × (MEAN … IMPOSSIBLE)
 
     def with_signals(self, signals: tuple[Signal, ...]) -> Self:
-        """`signals` are these, and then any number that have no readings."""
+        """`signals` are these, and then any number that have no samples."""
         if len(signals) == len(self.signals):
             return self
         nothing = np.tile(
@@ -40,7 +40,7 @@ class Blocks:
 
 @kernel
 def block_starts(seconds: Floats, flight_start: float) -> Ints:
-    """The rows that open a block."""
+    """The rows that open a block. A row is in block ⌊(seconds − flight_start) / BLOCK_S⌋."""
     starts, count, last = np.empty(len(seconds), np.int64), 0, -1.0
     for row in range(len(seconds)):
         # The allowance keeps a time such as 19.999999999 from a 10 Hz clock in the block that it was meant for.
@@ -60,6 +60,12 @@ def summarise(signals: tuple[Signal, ...], seconds: Floats, values: Floats, edge
 
 @kernel
 def _summarise(values: Floats, edges: Ints, possible: Floats, stats: Singles) -> None:
+    """Fill `stats`, blocks × signals × (MEAN … IMPOSSIBLE). With a block's n possible samples sorted as x₁ ≤ … ≤ xₙ:
+
+        MEAN = (x₂ + x₂ + x₃ + … + xₙ₋₁ + xₙ₋₁) / n        SPREAD = xₙ₋₁ − x₂
+
+    With fewer than three, they are the plain mean and range.
+    """
     for signal in range(len(values)):
         floor, ceiling = possible[signal, 0], possible[signal, 1]
         for block in range(len(edges) - 1):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from turbotrend.baseline.screening import Readings, columns
+from turbotrend.baseline.screening import ScreenedBlocks, columns
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.atmosphere import STANDARD_TEMP_K, ZERO_C_K, mach_number, pressure_ratio, standard_oat
 from turbotrend.core.channels import Signal
@@ -16,7 +16,7 @@ AIR = tuple(map(Signal, ("oat", "tat", "pressure_altitude", "ias", "mach")))
 OAT, TAT, ALTITUDE, IAS, MACH, NR, FIRST_SWITCH = range(7)  # places among the slow signals
 SWITCHES = ("bleed", "anti_ice", "particle_separator")
 OF_ENGINE = ("np", "oil_temp", *SWITCHES)  # each engine's follow the aircraft's
-OF_ENGINE_NP, OF_ENGINE_OIL = range(2)
+OF_ENGINE_NP, OF_ENGINE_OIL, OF_ENGINE_FIRST_SWITCH = range(3)
 FRESH_S, FRESH_ALTITUDE_S = 90.0, 25.0  # air that was measured longer ago than this is a guess
 LEAST_ROTOR = 50.0  # %; no engine works at less, so its tachometer has failed
 
@@ -54,22 +54,28 @@ def fresh_held(engines: tuple[int, ...]) -> Floats:
     return np.full((2, len(_signals(engines, AIR)[0])), np.nan)
 
 
-def find_conditions(readings: Readings, engines: tuple[int, ...], air: tuple[Signal, ...], held: Floats) -> Conditions:
+def find_conditions(
+    screened: ScreenedBlocks, engines: tuple[int, ...], air: tuple[Signal, ...], held: Floats
+) -> Conditions:
     """`air` names the sensors of the air to rely on; the standard atmosphere stands in for the others."""
     slow, speeds, relied = _signals(engines, air)
-    by_block, switches = _hold(readings.seconds, readings.take(slow), relied, held)
-    rise, activity, regimes, recorded = readings.rise, readings.activity, readings.regimes, tuple(readings.engines)
+    by_block, switches = _hold(screened.seconds, screened.take(slow), relied, held)
+    rise, activity, regimes, recorded = screened.rise, screened.activity, screened.regimes, tuple(screened.engines)
     if recorded != engines:
         rise, activity, found = (columns(each, recorded, engines) for each in (rise, activity, regimes))
         regimes = np.nan_to_num(found, nan=Regime.UNKNOWN).astype(np.int64)
     theta, delta, mach, guessed, oil_temp, rotor = by_block
-    corrected_ng = readings.take(speeds) / np.sqrt(theta)[:, None]
+    corrected_ng = screened.take(speeds) / np.sqrt(theta)[:, None]
     return Conditions(theta, delta, mach, guessed, oil_temp, rotor, corrected_ng, rise, activity, regimes, switches)
 
 
 @kernel
 def _hold(seconds: Floats, values: Floats, relied: Bools, held: Floats) -> tuple[Floats, Floats]:
-    """From the last value of each slow signal: the conditions that are by block, and the switches."""
+    """From the last value of each slow signal: the conditions that are by block, and the switches.
+
+    `values` is blocks × slow signals, and `held` is moved on. The results are the first six fields of `Conditions` ×
+    blocks, and blocks × engines × SWITCHES.
+    """
     first_engine = FIRST_SWITCH + len(SWITCHES)
     blocks, engines = len(values), (values.shape[1] - first_engine) // len(OF_ENGINE)
     by_block = np.empty((6, blocks))
@@ -86,7 +92,9 @@ def _hold(seconds: Floats, values: Floats, relied: Bools, held: Floats) -> tuple
         for engine in range(engines):
             own = last[first_engine + engine * len(OF_ENGINE) :]
             for switch in range(len(SWITCHES)):
-                switches[block, engine, switch] = _either(_either(own[2 + switch], last[FIRST_SWITCH + switch]), 0.0)
+                switches[block, engine, switch] = _either(
+                    _either(own[OF_ENGINE_FIRST_SWITCH + switch], last[FIRST_SWITCH + switch]), 0.0
+                )
     return by_block, switches
 
 
@@ -101,7 +109,12 @@ def _mean_of_engines(last: Floats, place: int, least: float) -> float:
 
 @kernel
 def _inlet(air: Floats) -> tuple[float, float, float]:
-    """θ, δ and Mach number."""
+    """θ, δ and Mach number, from the last values of AIR in canonical units.
+
+        θ = T · (1 + 0.2 M²) / 288.15 K        δ = p / p₀ · (1 + 0.2 M²)^3.5
+
+    T and p are the static air's. Without `oat` the measured total temperature serves, and then the standard day.
+    """
     altitude = _either(air[ALTITUDE], 0.0)
     static = pressure_ratio(altitude)
     mach = _either(air[MACH], mach_number(max(_either(air[IAS], 0.0), 0.0), static))

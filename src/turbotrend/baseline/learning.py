@@ -8,8 +8,18 @@ import numpy as np
 
 from turbotrend.baseline import regression
 from turbotrend.baseline.conditions import AIR, Conditions, find_conditions, fresh_held
-from turbotrend.baseline.model import Design, Frame, Layout, Maps, Residuals, correction, make_design, subtract, working
-from turbotrend.baseline.screening import Readings
+from turbotrend.baseline.model import (
+    Corrections,
+    Envelope,
+    Maps,
+    Regressors,
+    Residuals,
+    SensorSet,
+    make_regressors,
+    subtract,
+    working,
+)
+from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.baseline.terms import TERMS, fresh_neurons
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.channels import Channel, Role, Signal
@@ -29,13 +39,13 @@ SAMPLE_BLOCKS = 40  # of each flight, to find what is typical
 POINT = ("ng", "oat", "pressure_altitude", "ias")
 
 
-class Learned(NamedTuple):
+class FittedMaps(NamedTuple):
     maps: Maps
     held_out: list[Residuals]  # of each learning flight, against maps that were learned without it
     left_out: int  # flights in which some sensor was too wild to learn
 
 
-def find_layout(flights: Sequence[Readings], channels: dict[str, Channel]) -> Layout | None:
+def find_sensor_set(flights: Sequence[ScreenedBlocks], channels: dict[str, Channel]) -> SensorSet | None:
     """What was recorded at power in at least a third of the flights; None if nothing could have a baseline."""
     flown: dict[Signal, int] = {}
     for flight in flights:
@@ -50,44 +60,48 @@ def find_layout(flights: Sequence[Readings], channels: dict[str, Channel]) -> La
         for name, channel in channels.items()
         if channel.role is Role.RESPONSE and any(Signal(name, engine) in usual for engine in engines)
     ]
-    return Layout(tuple(engines), tuple(watched), tuple(s for s in AIR if s in usual)) if watched else None
+    return SensorSet(tuple(engines), tuple(watched), tuple(s for s in AIR if s in usual)) if watched else None
 
 
 def learn_maps(
-    fleet: Sequence[Sequence[Readings]], layout: Layout, channels: dict[str, Channel], like: Frame | None = None
-) -> list[Learned | None]:
+    fleet: Sequence[Sequence[ScreenedBlocks]],
+    sensors: SensorSet,
+    channels: dict[str, Channel],
+    like: Envelope | None = None,
+) -> list[FittedMaps | None]:
     """Maps for each aircraft, from its learning flights; None for one that is not of the others' type.
 
-    With `like`, their weights mean the same as those of earlier maps in that frame.
+    With `like`, their weights mean the same as those of earlier maps in that envelope, whose channels come first.
     """
     conditions = [
-        [find_conditions(flight, layout.engines, layout.air, fresh_held(layout.engines)) for flight in flights]
+        [find_conditions(flight, sensors.engines, sensors.air, fresh_held(sensors.engines)) for flight in flights]
         for flights in fleet
     ]
-    corrections = np.array(
-        [(*c, 1.0) if (c := channels[name].correction) else (0.0, 0.0, 0.0, 0.0) for name in layout.channels]
-    )
-    samples = [_sample(flights, each, layout, corrections) for flights, each in zip(fleet, conditions, strict=True)]
-    frame = _frame(samples, [now for each in conditions for now in each], corrections, layout, channels)
+    corrections = Corrections.of([channels[name] for name in sensors.channels])
+    samples = [_sample(flights, each, sensors, corrections) for flights, each in zip(fleet, conditions, strict=True)]
+    envelope = _envelope(samples, [now for each in conditions for now in each], corrections, sensors, channels)
     if like:
-        frame = replace(frame, centre=like.centre, typical=like.typical)
-    designs = [
+        typical = np.concatenate([like.typical, envelope.typical[len(like.typical) :]])
+        envelope = replace(envelope, centre=like.centre, typical=typical)
+    regressors = [
         [
-            make_design(flight, now, layout, frame, fresh_neurons(len(layout.engines)))
+            make_regressors(flight, now, sensors, envelope, fresh_neurons(len(sensors.engines)))
             for flight, now in zip(flights, each, strict=True)
         ]
         for flights, each in zip(fleet, conditions, strict=True)
     ]
-    noise = np.array([channels[name].scatter for name in layout.channels])
-    weights, fits = _fit_shared(designs, noise)
-    left_out = [_drop_wild(each, own, noise) for each, own in zip(designs, weights, strict=True)]
+    noise = np.array([channels[name].scatter for name in sensors.channels])
+    weights, fits = _fit_shared(regressors, noise)
+    left_out = [_drop_wild(each, own, noise) for each, own in zip(regressors, weights, strict=True)]
     if any(left_out):
-        weights, fits = _fit_shared(designs, noise)
-    if len(layout.engines) > 1:
-        weights = weights + _fit_differences(designs, weights, noise)
+        weights, fits = _fit_shared(regressors, noise)
+    if len(sensors.engines) > 1:
+        weights = weights + _fit_differences(regressors, weights, noise)
     return [
-        Learned(_maps(layout, frame, own[-1], sample), _held_out(flights, each, own), wild) if fit else None
-        for flights, each, own, sample, wild, fit in zip(fleet, designs, weights, samples, left_out, fits, strict=True)
+        FittedMaps(_maps(sensors, envelope, own[-1], sample), _held_out(flights, each, own), wild) if fit else None
+        for flights, each, own, sample, wild, fit in zip(
+            fleet, regressors, weights, samples, left_out, fits, strict=True
+        )
     ]
 
 
@@ -99,16 +113,18 @@ class _Sample(NamedTuple):
     point: Floats  # POINT
 
 
-def _sample(flights: Sequence[Readings], conditions: list[Conditions], layout: Layout, corrections: Floats) -> _Sample:
-    point = tuple(Signal(name, layout.engines[0] if name == "ng" else None) for name in POINT)
+def _sample(
+    flights: Sequence[ScreenedBlocks], conditions: list[Conditions], sensors: SensorSet, corrections: Corrections
+) -> _Sample:
+    point = tuple(Signal(name, sensors.engines[0] if name == "ng" else None) for name in POINT)
     parts = []
     for flight, now in zip(flights, conditions, strict=True):
         usable = working(now)
         rows = np.flatnonzero(usable.any(axis=1))
         rows = rows[:: len(rows) // SAMPLE_BLOCKS + 1]
-        measured = flight.take(layout.signals)[rows].reshape(len(rows), len(layout.engines), len(layout.channels))
+        measured = flight.take(sensors.signals)[rows].reshape(len(rows), len(sensors.engines), len(sensors.channels))
         measured[~usable[rows]] = np.nan
-        corrected = (measured + corrections[:, 2]) / correction(now, corrections)[rows, None]
+        corrected = (measured + corrections.zero) / corrections.divisors(now)[rows, None]
         parts.append((measured, corrected, flight.take(point)[rows]))
     return _Sample(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -121,13 +137,13 @@ def _mean(values: Floats, axis: int | tuple[int, ...] = 0) -> Floats:
     return mean
 
 
-def _frame(
+def _envelope(
     samples: list[_Sample],
     conditions: list[Conditions],
-    corrections: Floats,
-    layout: Layout,
+    corrections: Corrections,
+    sensors: SensorSet,
     channels: dict[str, Channel],
-) -> Frame:
+) -> Envelope:
     tables, switches = [], []
     for now in conditions:
         block, engine = np.nonzero(working(now))
@@ -143,21 +159,21 @@ def _frame(
     low, high = ranged[stray, np.arange(5)], ranged[last - stray, np.arange(5)]
     typical = np.abs(_mean(np.concatenate([sample.corrected for sample in samples]), axis=(0, 1)))
     # A temperature that is not corrected has no natural zero: there, 1 % is 1 K.
-    in_kelvin = [channels[name].unit == "degC" and not channels[name].correction for name in layout.channels]
+    in_kelvin = [channels[name].unit == "degC" and not channels[name].correction for name in sensors.channels]
     typical = np.where(in_kelvin, 100.0, np.where(typical > 0, typical, 1.0))
-    return Frame(
+    return Envelope(
         _mean(table), low, high, np.stack([positions.min(axis=0), positions.max(axis=0)]), corrections, typical
     )
 
 
-def _moments(designs: list[list[Design]]) -> regression.Moments:
-    engines, _, channels = designs[0][0].readings.shape
-    moments = regression.empty_moments(len(designs) * engines, FOLDS, channels, len(TERMS))
-    for aircraft, flights in enumerate(designs):
-        for number, design in enumerate(flights):
+def _moments(regressors: list[list[Regressors]]) -> regression.Moments:
+    engines, _, channels = regressors[0][0].targets.shape
+    moments = regression.empty_moments(len(regressors) * engines, FOLDS, channels, len(TERMS))
+    for aircraft, flights in enumerate(regressors):
+        for number, each in enumerate(flights):
             for engine in range(engines):
                 place = (aircraft * engines + engine, number % FOLDS)
-                regression.add_flight(moments, *place, design.terms[engine], design.readings[engine], design.weights)
+                regression.add_flight(moments, *place, each.terms[engine], each.targets[engine], each.weights)
     return moments
 
 
@@ -166,13 +182,13 @@ def _by_aircraft(weights: Floats, aircraft: int) -> Floats:
     return np.ascontiguousarray(weights.reshape(aircraft, -1, *weights.shape[1:]).transpose(0, 2, 1, 4, 3))
 
 
-def _fit_shared(designs: list[list[Design]], noise: Floats) -> tuple[Floats, list[bool]]:
+def _fit_shared(regressors: list[list[Regressors]], noise: Floats) -> tuple[Floats, list[bool]]:
     """What an aircraft's engines have in common, and whether each aircraft is like the others.
 
     Siblings get the same weights here, so that whatever these get wrong cancels in their difference.
     """
-    moments = _moments(designs)
-    engines = len(moments.counts) // len(designs)
+    moments = _moments(regressors)
+    engines = len(moments.counts) // len(regressors)
     weights = regression.fit(
         moments,
         np.where(OF_AIR, np.minimum(noise[:, None] / 2, 1), 1) * OF_TYPE,
@@ -180,12 +196,12 @@ def _fit_shared(designs: list[list[Design]], noise: Floats) -> tuple[Floats, lis
         noise,
         SHARED_BLOCKS * engines,
     )
-    fits = _fits_the_type(moments, weights[:, -1], noise).reshape(len(designs), engines).all(axis=1)
+    fits = _fits_the_type(moments, weights[:, -1], noise).reshape(len(regressors), engines).all(axis=1)
     flights = moments.counts[..., 1]
     taught = np.concatenate([flights.sum(axis=1, keepdims=True) - flights, flights.sum(axis=1, keepdims=True)], axis=1)
-    weights = _by_aircraft(np.where(taught[..., None] > 0, weights, np.nan), len(designs))
+    weights = _by_aircraft(np.where(taught[..., None] > 0, weights, np.nan), len(regressors))
     shared = np.where(np.isnan(weights), np.nan, _mean(weights, axis=2)[:, :, None])
-    return shared, [bool(fit) or len(designs) == 1 for fit in np.ravel(fits)]
+    return shared, [bool(fit) or len(regressors) == 1 for fit in np.ravel(fits)]
 
 
 def _fits_the_type(moments: regression.Moments, weights: Floats, noise: Floats) -> Bools:
@@ -199,19 +215,19 @@ def _fits_the_type(moments: regression.Moments, weights: Floats, noise: Floats) 
     return fits
 
 
-def _drop_wild(flights: list[Design], weights: Floats, noise: Floats) -> int:
+def _drop_wild(flights: list[Regressors], weights: Floats, noise: Floats) -> int:
     """Blank each sensor in the flights where it stands far from all the others, as a mistyped reading does.
 
     One such flight would otherwise pass for noise, and blind the baseline. Returns how many flights had one.
     """
     if len(flights) < FEWEST_TO_DROP:
         return 0
-    held_out = (subtract(each.terms, each.readings, weights[number % FOLDS]) for number, each in enumerate(flights))
+    held_out = (subtract(each.terms, each.targets, weights[number % FOLDS]) for number, each in enumerate(flights))
     levels = np.array([_mean(residuals) for residuals in held_out])
     distances = np.abs(levels - _median(levels))
     wild = distances > np.maximum(WILD_MEDIANS * _median(distances), WILD_SCATTERS * np.tile(noise, weights.shape[1]))
     for flight, signal in np.argwhere(wild):
-        flights[flight].readings[signal // len(noise), :, signal % len(noise)] = np.nan
+        flights[flight].targets[signal // len(noise), :, signal % len(noise)] = np.nan
     return int(wild.any(axis=1).sum())
 
 
@@ -221,30 +237,33 @@ def _median(values: Floats) -> Floats:
     return median
 
 
-def _fit_differences(designs: list[list[Design]], shared: Floats, noise: Floats) -> Floats:
+def _fit_differences(regressors: list[list[Regressors]], shared: Floats, noise: Floats) -> Floats:
     """How each engine departs from its siblings. Their difference is far quieter than either, and is fitted so."""
     differences = []
-    for flights, weights in zip(designs, shared, strict=True):
-        differences.append([design._replace(readings=_apart(design, weights[-1])) for design in flights])
-    return _by_aircraft(regression.fit(_moments(differences), None, OF_ENGINE, noise / 2, OWN_BLOCKS), len(designs))
+    for flights, weights in zip(regressors, shared, strict=True):
+        differences.append([each._replace(targets=_apart(each, weights[-1])) for each in flights])
+    return _by_aircraft(regression.fit(_moments(differences), None, OF_ENGINE, noise / 2, OWN_BLOCKS), len(regressors))
 
 
-def _apart(design: Design, weights: Floats) -> Floats:
-    engines, blocks, channels = design.readings.shape
-    residuals = subtract(design.terms, design.readings, weights).reshape(blocks, engines, channels).transpose(1, 0, 2)
+def _apart(flight: Regressors, weights: Floats) -> Floats:
+    """Engines × blocks × channels: each engine's residual less the mean of them all."""
+    engines, blocks, channels = flight.targets.shape
+    residuals = subtract(flight.terms, flight.targets, weights).reshape(blocks, engines, channels).transpose(1, 0, 2)
     recorded = ~np.isnan(weights[:, :1])  # a sensor that was never learned takes no part
     with np.errstate(invalid="ignore"):
         apart: Floats = residuals - np.where(recorded, residuals, 0).sum(axis=0) / recorded.sum(axis=0)
     return apart
 
 
-def _held_out(flights: Sequence[Readings], designs: list[Design], weights: Floats) -> list[Residuals]:
+def _held_out(flights: Sequence[ScreenedBlocks], regressors: list[Regressors], weights: Floats) -> list[Residuals]:
     return [
-        Residuals(flight.seconds, subtract(design.terms, design.readings, weights[number % FOLDS]), *design[2:4])
-        for number, (flight, design) in enumerate(zip(flights, designs, strict=True))
+        Residuals(
+            flight.seconds, subtract(each.terms, each.targets, weights[number % FOLDS]), each.weights, each.novelty
+        )
+        for number, (flight, each) in enumerate(zip(flights, regressors, strict=True))
     ]
 
 
-def _maps(layout: Layout, frame: Frame, weights: Floats, sample: _Sample) -> Maps:
+def _maps(sensors: SensorSet, envelope: Envelope, weights: Floats, sample: _Sample) -> Maps:
     point = {name: value for name, value in zip(POINT, _mean(sample.point).tolist(), strict=True) if value == value}
-    return Maps(layout, frame, weights.copy(), _mean(sample.measured), point)
+    return Maps(sensors, envelope, weights.copy(), _mean(sample.measured), point)

@@ -1,5 +1,15 @@
-"""An aircraft's baseline: what each channel of each engine should read, and how far the readings are from that."""
+"""An aircraft's baseline: what each channel of each engine should read, and how far it is from that.
 
+For one engine and channel, with x the block's mean, and θ and δ the inlet's temperature and pressure ratios:
+
+    ratio    = (x + zero) / (θ^a δ^b · typical)
+    target   = 200 (√ratio − 1) in the gas path, else 100 (ratio − 1)      in %
+    residual = target − Σ weight · term                                     over `terms.TERMS`
+
+The root is taken because sensor noise is additive and faults are proportional: it keeps both nearly even.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -7,14 +17,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from turbotrend.baseline.conditions import Conditions, find_conditions, fresh_held
-from turbotrend.baseline.screening import Readings
+from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.baseline.terms import GIVEN, find_terms, fresh_neurons
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.channels import Signal
+from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.compiled import kernel
 from turbotrend.core.regime import Regime
 
 GIVEN_UNITS = np.array([10, 0.05, 0.1, 0.15, 5, 2, 30, 1, 1, 1])
+THETA, DELTA, MACH, CORRECTED_NG, ROTOR = range(5)  # places in an envelope's `low` and `high`
 # One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach, and the speeds (%) of the
 # gas generator, corrected, and of the rotor.
 NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0, 3.0])
@@ -27,7 +38,7 @@ MAX_ACTIVITY = 6.0
 
 
 @dataclass(frozen=True)
-class Layout:
+class SensorSet:
     """What an aircraft records. Aircraft can learn together when this is the same."""
 
     engines: tuple[int, ...]
@@ -40,18 +51,36 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Frame:
-    """The conditions that were learned, and the scale of each channel.
+class Corrections:
+    """How each channel is brought to the standard day: (x + zero) / (θ^a δ^b). Outside the gas path all are zero."""
 
-    Residuals are in % of a channel's typical reading. A gas-path channel is corrected to the standard day and its
-    square root taken: sensor noise is additive and faults are proportional, and the root keeps both nearly even.
-    """
+    theta_exponent: Floats
+    delta_exponent: Floats
+    zero: Floats  # in canonical units, such as 273.15 for a temperature
+    in_gas_path: Bools
+
+    @classmethod
+    def of(cls, channels: Sequence[Channel]) -> Self:
+        table = np.array([channel.correction or (0, 0, 0) for channel in channels], np.float64)
+        theta, delta, zero = table.T.copy()
+        return cls(theta, delta, zero, np.array([channel.correction is not None for channel in channels]))
+
+    def divisors(self, now: Conditions) -> Floats:
+        """Blocks × channels: θ^a δ^b."""
+        return np.exp(
+            np.log(now.theta)[:, None] * self.theta_exponent + np.log(now.delta)[:, None] * self.delta_exponent
+        )
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """The conditions that were learned, and the scale of each channel."""
 
     centre: Floats  # θ, δ, Mach, corrected speed, rotor speed and oil temperature
     low: Floats  # of the first five
     high: Floats
     switches: Floats  # lowest and highest position seen, 2 × switches
-    corrections: Floats  # channels × (θ's exponent, δ's exponent, zero, 1 if corrected)
+    corrections: Corrections
     typical: Floats  # of each channel, corrected
 
 
@@ -63,15 +92,15 @@ class Dynamics:
     neurons: Floats
 
     @classmethod
-    def at_rest(cls, layout: Layout) -> Self:
-        return cls(fresh_held(layout.engines), fresh_neurons(len(layout.engines)))
+    def at_rest(cls, sensors: SensorSet) -> Self:
+        return cls(fresh_held(sensors.engines), fresh_neurons(len(sensors.engines)))
 
 
-class Design(NamedTuple):
+class Regressors(NamedTuple):
     """Blocks as the baseline sees them. The first two are engines × blocks × (terms or channels)."""
 
     terms: Floats
-    readings: Floats  # in %, corrected; NaN where the baseline abstains
+    targets: Floats  # in %, corrected; NaN where the baseline abstains
     weights: Floats  # of each block: lower in a transient
     novelty: Floats  # of each block: zero inside the learned conditions
     usable: Bools  # blocks × engines: where the baseline does not abstain
@@ -79,58 +108,57 @@ class Design(NamedTuple):
 
 class Residuals(NamedTuple):
     seconds: Floats
-    values: Floats  # blocks × the layout's signals, in %; NaN where the baseline abstains
+    values: Floats  # blocks × the sensors's signals, in %; NaN where the baseline abstains
     weights: Floats
     novelty: Floats
 
 
 @dataclass(frozen=True)
 class Maps:
-    layout: Layout
-    frame: Frame
+    sensors: SensorSet
+    envelope: Envelope
     weights: Floats  # engines × terms × channels; NaN for a sensor that could not be learned
-    expected: Floats  # engines × channels: a typical reading, in canonical units
+    expected: Floats  # engines × channels: a typical value, in canonical units
     operating_point: dict[str, float]
 
     @cached_property
     def scale(self) -> Floats:
-        """Engines × channels: 1 % of a typical reading, in canonical units."""
-        _, _, zero, corrected = self.frame.corrections.T
-        return np.where(corrected > 0, self.expected + zero, self.frame.typical) / 100
+        """Engines × channels: 1 % of a typical value, in canonical units."""
+        corrections = self.envelope.corrections
+        return np.where(corrections.in_gas_path, self.expected + corrections.zero, self.envelope.typical) / 100
 
     @cached_property
-    def rooted(self) -> Floats:
-        """1 for each signal whose residuals are those of its square root, else 0."""
-        return np.tile(self.frame.corrections[:, 3], len(self.layout.engines))
+    def rooted(self) -> Bools:
+        """For each signal: whether its residuals are those of its square root."""
+        return np.tile(self.envelope.corrections.in_gas_path, len(self.sensors.engines))
 
-    def typical_reading(self, channel: str, position: int) -> float:
-        return float(self.expected[self.layout.engines.index(position), self.layout.channels.index(channel)])
+    @cached_property
+    def is_learned(self) -> Bools:
+        """Engines × channels: whether that sensor has a map."""
+        return ~np.isnan(self.weights[:, 0])
 
-    def residuals(self, readings: Readings, dynamics: Dynamics) -> Residuals:
-        conditions = find_conditions(readings, self.layout.engines, self.layout.air, dynamics.held)
-        design = make_design(readings, conditions, self.layout, self.frame, dynamics.neurons)
-        values = subtract(design.terms, design.readings, self.weights)
-        return Residuals(readings.seconds, values, design.weights, design.novelty)
+    def typical_value(self, channel: str, position: int) -> float:
+        return float(self.expected[self.sensors.engines.index(position), self.sensors.channels.index(channel)])
 
-    def predict(self, flight: Readings, residuals: Floats | float = 0.0) -> Floats:
+    def residuals(self, screened: ScreenedBlocks, dynamics: Dynamics) -> Residuals:
+        conditions = find_conditions(screened, self.sensors.engines, self.sensors.air, dynamics.held)
+        regressors = make_regressors(screened, conditions, self.sensors, self.envelope, dynamics.neurons)
+        values = subtract(regressors.terms, regressors.targets, self.weights)
+        return Residuals(screened.seconds, values, regressors.weights, regressors.novelty)
+
+    def predict(self, flight: ScreenedBlocks, residuals: Floats | float = 0.0) -> Floats:
         """Blocks × signals, in canonical units: what a whole flight would read if these were its residuals."""
-        dynamics = Dynamics.at_rest(self.layout)
-        conditions = find_conditions(flight, self.layout.engines, self.layout.air, dynamics.held)
-        design = make_design(flight, conditions, self.layout, self.frame, dynamics.neurons)
-        nothing = np.where(design.usable.T[..., None], np.zeros_like(design.readings), np.nan)
-        percent = residuals - subtract(design.terms, nothing, self.weights)
-        engines = len(self.layout.engines)
-        _, _, zero, corrected = np.tile(self.frame.corrections.T, engines)
-        typical = np.tile(correction(conditions, self.frame.corrections) * self.frame.typical, engines)
-        readings: Floats = np.where(corrected > 0, (1 + percent / 200) ** 2, 1 + percent / 100) * typical - zero
-        return readings
-
-
-def correction(conditions: Conditions, corrections: Floats) -> Floats:
-    """Blocks × channels: what a reading is divided by to bring it to the standard day."""
-    return np.exp(
-        np.log(conditions.theta)[:, None] * corrections[:, 0] + np.log(conditions.delta)[:, None] * corrections[:, 1]
-    )
+        dynamics = Dynamics.at_rest(self.sensors)
+        conditions = find_conditions(flight, self.sensors.engines, self.sensors.air, dynamics.held)
+        regressors = make_regressors(flight, conditions, self.sensors, self.envelope, dynamics.neurons)
+        nothing = np.where(regressors.usable.T[..., None], np.zeros_like(regressors.targets), np.nan)
+        percent = residuals - subtract(regressors.terms, nothing, self.weights)
+        engines = len(self.sensors.engines)
+        corrections = self.envelope.corrections
+        typical = np.tile(corrections.divisors(conditions) * self.envelope.typical, engines)
+        ratio = np.where(self.rooted, (1 + percent / 200) ** 2, 1 + percent / 100)
+        predicted: Floats = ratio * typical - np.tile(corrections.zero, engines)
+        return predicted
 
 
 def working(conditions: Conditions) -> Bools:
@@ -142,13 +170,13 @@ def working(conditions: Conditions) -> Bools:
     )
 
 
-def given_scaling(frame: Frame) -> tuple[Floats, Floats]:
+def given_scaling(envelope: Envelope) -> tuple[Floats, Floats]:
     """The centre and the unit of each of `terms.GIVEN`."""
-    theta, delta, mach, ng, rotor, oil_temp = frame.centre
+    theta, delta, mach, ng, rotor, oil_temp = envelope.centre
     return np.array([ng, theta, delta, mach, 0, rotor, oil_temp, 0, 0, 0]), GIVEN_UNITS
 
 
-def find_given(now: Conditions, frame: Frame) -> Floats:
+def find_given(now: Conditions, envelope: Envelope) -> Floats:
     """Engines × blocks × `terms.GIVEN`."""
     given = np.empty((*now.corrected_ng.shape[::-1], len(GIVEN)))
     for place, quantity in enumerate(
@@ -156,7 +184,7 @@ def find_given(now: Conditions, frame: Frame) -> Floats:
     ):
         given[..., place] = quantity
     given[..., 7:] = now.switches.transpose(1, 0, 2)
-    centre, unit = given_scaling(frame)
+    centre, unit = given_scaling(envelope)
     given -= centre
     given /= unit
     optional = given[..., 4:7]
@@ -164,16 +192,20 @@ def find_given(now: Conditions, frame: Frame) -> Floats:
     return given
 
 
-def make_design(readings: Readings, now: Conditions, layout: Layout, frame: Frame, neurons: Floats) -> Design:
-    terms = find_terms(readings.seconds, find_given(now, frame), now.regimes, neurons)
+def make_regressors(
+    screened: ScreenedBlocks, now: Conditions, sensors: SensorSet, envelope: Envelope, neurons: Floats
+) -> Regressors:
+    terms = find_terms(screened.seconds, find_given(now, envelope), now.regimes, neurons)
 
     usable = working(now)
     air = np.array([now.theta, now.delta, now.mach, now.rotor])
-    ranges = (frame.low, frame.high, frame.switches)
+    ranges = (envelope.low, envelope.high, envelope.switches)
     weights, novelty = _weigh(air, now.guessed, now.corrected_ng, now.activity, now.switches, *ranges, usable)
-    measured = readings.take(layout.signals).reshape(len(usable), len(layout.engines), -1)
-    divisors = correction(now, frame.corrections) * frame.typical
-    return Design(terms, _in_percent(measured, usable, divisors, frame.corrections), weights, novelty, usable)
+    measured = screened.take(sensors.signals).reshape(len(usable), len(sensors.engines), -1)
+    corrections = envelope.corrections
+    divisors = corrections.divisors(now) * envelope.typical
+    targets = _targets(measured, usable, divisors, corrections.zero, corrections.in_gas_path)
+    return Regressors(terms, targets, weights, novelty, usable)
 
 
 @kernel
@@ -188,7 +220,14 @@ def _weigh(
     positions: Floats,
     usable: Bools,
 ) -> tuple[Floats, Floats]:
-    """Each block's weight and novelty. Clears `usable` where the baseline abstains."""
+    """Each block's weight and novelty. Clears `usable` (blocks × engines) where the baseline abstains.
+
+        weight  = 1 / (1 + (activity / HALF_WEIGHT_ACTIVITY)²)              of the busiest usable engine
+        novelty = max(√Σ (distance outside [low, high] / unit)² − NEAR, 0)  over THETA … ROTOR
+
+    `air` is (θ, δ, Mach, rotor speed) × blocks, and `guessed` is by block. `power` (corrected `ng`) and `activity` are
+    blocks × engines, in %. `switches` is blocks × engines × switches, and `positions` has their learned ranges.
+    """
     blocks, engines = usable.shape
     weights, novelty, unlearned = np.empty(blocks), np.empty(blocks), np.empty(engines, np.bool_)
     for block in range(blocks):
@@ -198,13 +237,13 @@ def _weigh(
             all_unlearned &= unlearned[engine]
         of_power = busiest = 0.0
         for engine in range(engines):
-            beyond = _beyond(power[block, engine], low, high, 3)
+            beyond = _beyond(power[block, engine], low, high, CORRECTED_NG)
             # A switch in a new position on one engine alone moves it against its siblings: no widening covers that.
             usable[block, engine] &= beyond < MAX_POWER_NOVELTY and (all_unlearned or not unlearned[engine])
             if usable[block, engine]:
                 of_power, busiest = max(of_power, beyond), max(busiest, activity[block, engine])
         squares = of_power**2
-        for row, quantity in enumerate((0, 1, 2, 4)):
+        for row, quantity in enumerate((THETA, DELTA, MACH, ROTOR)):
             squares += _beyond(air[row, block], low, high, quantity) ** 2
         unknown = guessed[block] or all_unlearned
         for engine in range(engines):
@@ -216,12 +255,14 @@ def _weigh(
 
 @kernel
 def _beyond(value: float, low: Floats, high: Floats, quantity: int) -> float:
+    """How far a value lies outside its learned range, in NOVELTY_UNITS."""
     excess = max(low[quantity] - value, value - high[quantity])
     return float(excess / NOVELTY_UNITS[quantity]) if excess > 0 else 0.0
 
 
 @kernel
 def _outside(switches: Floats, positions: Floats) -> bool:
+    """Whether any of one engine's switches is in a position that was never learned."""
     outside = False
     for switch in range(len(switches)):
         outside |= not positions[0, switch] - 0.1 <= switches[switch] <= positions[1, switch] + 0.1
@@ -229,31 +270,36 @@ def _outside(switches: Floats, positions: Floats) -> bool:
 
 
 @kernel
-def _in_percent(measured: Floats, usable: Bools, divisors: Floats, corrections: Floats) -> Floats:
+def _targets(measured: Floats, usable: Bools, divisors: Floats, zero: Floats, in_gas_path: Bools) -> Floats:
+    """Engines × blocks × channels, in %, by the equations at the top; NaN where not `usable` (blocks × engines).
+
+    `measured` is blocks × engines × channels, in canonical units; `divisors` is blocks × channels: θ^a δ^b · typical.
+    """
     blocks, engines, channels = measured.shape
     percent = np.full((engines, blocks, channels), np.nan)
     for block in range(blocks):
         for engine in range(engines):
             for channel in range(channels if usable[block, engine] else 0):
-                ratio = (measured[block, engine, channel] + corrections[channel, 2]) / divisors[block, channel]
-                if corrections[channel, 3]:
+                ratio = (measured[block, engine, channel] + zero[channel]) / divisors[block, channel]
+                if in_gas_path[channel]:
                     ratio = 2 * np.sqrt(0.0 if ratio < 0 else ratio) - 1
                 percent[engine, block, channel] = 100 * (ratio - 1)
     return percent
 
 
 @kernel
-def subtract(terms: Floats, readings: Floats, weights: Floats) -> Floats:
-    """Blocks × signals: readings less the weighted terms.
+def subtract(terms: Floats, targets: Floats, weights: Floats) -> Floats:
+    """Blocks × signals: target − Σ weight · term, in %.
 
-    Not a matrix product, whose rounding would depend on how many blocks come at once.
+    `terms` is engines × blocks × terms, `targets` engines × blocks × channels, and `weights` engines × terms ×
+    channels. Not a matrix product, whose rounding would depend on how many blocks come at once.
     """
-    engines, blocks, channels = readings.shape
+    engines, blocks, channels = targets.shape
     residuals = np.empty((blocks, engines * channels))
     for block in range(blocks):
         for engine in range(engines):
             for channel in range(channels):
-                residuals[block, engine * channels + channel] = readings[engine, block, channel]
+                residuals[block, engine * channels + channel] = targets[engine, block, channel]
             for term in range(terms.shape[2]):
                 value = terms[engine, block, term]
                 for channel in range(channels):

@@ -18,7 +18,12 @@ def fresh_memory(engines: int) -> Floats:
 
 @kernel
 def find_regimes(ng: Floats, spread: Floats, running_ng: float, power_ng: float, memory: Floats) -> tuple[Ints, Floats]:
-    """Regimes and activity, each blocks × engines. Activity is how far `ng` has moved of late, in %."""
+    """Regimes and activity, each blocks × engines, as `ng` and its `spread` within the block are. All speeds are in %.
+
+        activity[k] = max(|ng[k] − ng[k−1]|, spread[k], SETTLING · activity[k−1])
+
+    `memory` is engines × (LAST_NG … LAST_REGIME), and is moved on.
+    """
     regimes = np.empty(ng.shape, np.int64)
     activity = np.empty(ng.shape)
     for block in range(len(ng)):

@@ -16,14 +16,11 @@ SIZES = (0.1, 0.4, 1.5, 6)  # tried, as multiples of what engines are expected t
 
 
 class Moments(NamedTuple):
-    """Sums of products of [terms, reading], each engines × folds × channels × …"""
+    """Sums of products of [terms, target], each engines × folds × channels × …"""
 
     within: Floats  # … × (terms + 1)², of blocks about their flight's mean
     between: Floats  # … × (terms + 1)², of the flights' means
     counts: Floats  # … × (blocks' weight, flights)
-
-    def select(self, engines: list[int]) -> "Moments":
-        return Moments(*(part[engines] for part in self))
 
 
 def empty_moments(engines: int, folds: int, channels: int, terms: int) -> Moments:
@@ -33,19 +30,25 @@ def empty_moments(engines: int, folds: int, channels: int, terms: int) -> Moment
     )
 
 
-def add_flight(moments: Moments, engine: int, fold: int, terms: Floats, readings: Floats, weights: Floats) -> None:
+def add_flight(moments: Moments, engine: int, fold: int, terms: Floats, targets: Floats, weights: Floats) -> None:
     """Add one engine's flight: blocks × terms, blocks × channels (NaN where missing), and each block's weight."""
-    present = ~np.isnan(readings)
+    present = ~np.isnan(targets)
     rows = np.flatnonzero(present.any(axis=1))
     roots = np.sqrt(weights[rows])[:, None]
-    table = np.concatenate([terms[rows], np.where(present[rows], readings[rows], 0.0)], axis=1) * roots
+    table = np.concatenate([terms[rows], np.where(present[rows], targets[rows], 0.0)], axis=1) * roots
     gaps = np.argwhere(~present[rows])
     _distribute(table.T @ table, table, np.ascontiguousarray(gaps), *(part[engine, fold] for part in moments))
 
 
 @kernel
 def _distribute(products: Floats, table: Floats, gaps: Ints, within: Floats, between: Floats, counts: Floats) -> None:
-    """Give each channel the products of its own rows. The first term is the constant, so its products are sums."""
+    """Add one flight to each channel's moments. With z = [terms, target] in the blocks that have the channel:
+
+        within += Σ w z zᵀ − W z̄ z̄ᵀ        between += z̄ z̄ᵀ        where W = Σ w and z̄ = Σ w z / W
+
+    `table` is blocks × (terms + channels), times √w, and `products` is tableᵀ table. `gaps` lists the (block, channel)
+    pairs that are missing, whose share is taken out. The first term is the constant, so its products are sums.
+    """
     terms = within.shape[1] - 1
     own = np.empty((terms + 1, terms + 1))
     places = np.arange(terms + 1)

@@ -1,4 +1,4 @@
-"""Blocks become readings that can be trusted, each with its engine's regime."""
+"""Blocks are screened: what can't be trusted is left out, and each engine's regime is found."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from turbotrend.baseline import regimes, sensors
 from turbotrend.baseline.blocks import MEAN, RISE, SPREAD, Blocks
-from turbotrend.baseline.sensor_plan import CHECK, plan_checks
+from turbotrend.baseline.sensor_plan import SENSOR_CHECK, plan_checks
 from turbotrend.core.arrays import Floats, Ints, Records
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.profile import Profile
 
 
 @dataclass(frozen=True)
-class Readings:
+class ScreenedBlocks:
     """Consecutive blocks of one flight, after the sensor checks."""
 
     signals: tuple[Signal, ...]
@@ -60,7 +60,7 @@ class SensorFault(NamedTuple):
     """Where a declared fault stands within some blocks."""
 
     signal: Signal
-    fault: sensors.Fault
+    fault: sensors.FailureMode
     since_s: float
     first_block: int
     last_block: int
@@ -74,7 +74,7 @@ class Screen:
     memory: Records = field(default_factory=lambda: np.zeros(0, sensors.MEMORY))
     checked: tuple[Signal, ...] = ()  # in this flight
     engines: list[int] = field(default_factory=list)
-    checks: Records = field(default_factory=lambda: np.zeros(0, CHECK))
+    checks: Records = field(default_factory=lambda: np.zeros(0, SENSOR_CHECK))
     regime_memory: Floats = field(default_factory=lambda: regimes.fresh_memory(0))
 
     def begin_flight(self, signals: tuple[Signal, ...], seconds: float, profile: Profile) -> None:
@@ -98,10 +98,10 @@ class Screen:
         self.memory[[signal.engine == engine for signal in self.signals]] = 0
 
     def dropouts(self) -> dict[Signal, int]:
-        """How many impossible readings each sensor has given."""
+        """How many impossible samples each sensor has given."""
         return {signal: int(n) for signal, n in zip(self.signals, self.memory["dropouts"], strict=True) if n}
 
-    def screen(self, blocks: Blocks, profile: Profile) -> tuple[Readings, list[SensorFault]]:
+    def screen(self, blocks: Blocks, profile: Profile) -> tuple[ScreenedBlocks, list[SensorFault]]:
         blocks = blocks.with_signals(self.checked)
         places, missing = _places(blocks.signals, tuple(Signal("ng", engine) for engine in self.engines))
         speeds = blocks.stats.take(places, axis=1).transpose(2, 0, 1).astype(np.float64, order="C")
@@ -117,5 +117,7 @@ class Screen:
         for index in np.flatnonzero(faults.any(axis=0)) if faults.any() else ():
             first, last = np.flatnonzero(faults[:, index])[[0, -1]].tolist()
             since_s = float(np.fmin(since[first, index], blocks.seconds[first]))
-            found.append(SensorFault(blocks.signals[index], sensors.Fault(faults[first, index]), since_s, first, last))
-        return Readings(blocks.signals, self.engines, blocks.seconds, values, regime, activity, rise), found
+            found.append(
+                SensorFault(blocks.signals[index], sensors.FailureMode(faults[first, index]), since_s, first, last)
+            )
+        return ScreenedBlocks(blocks.signals, self.engines, blocks.seconds, values, regime, activity, rise), found

@@ -9,13 +9,13 @@ from turbotrend.core.atmosphere import ZERO_C_K
 from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.limits import Regimes
 
-CHECK = np.dtype(
+SENSOR_CHECK = np.dtype(
     [
         ("min_ng", "f8"),  # %, below which it is not judged
         ("power_ng", "f8"),
         ("is_speed", "?"),
         ("engine", "i8"),  # its place, or -1
-        ("scatter", "f8"),  # as a share of the reading, counted from `zero`
+        ("scatter", "f8"),  # as a share of the sample, counted from `zero`
         ("zero", "f8"),
         ("follows", "?"),  # physics says that it must follow its witness
         ("witness", "i8"),  # its place, or -1
@@ -30,14 +30,14 @@ class Witness(NamedTuple):
     """A signal that moves when the checked one does."""
 
     signal: Signal
-    travel: float  # after which a still reading is suspect
+    travel: float  # after which a still sample is suspect
     working: float = np.inf  # of a tachometer's: above this the engine turns, and above twice this it is at power
 
 
 def plan_checks(
     signals: tuple[Signal, ...], channels: dict[str, Channel], engines: list[int], regimes: Regimes
 ) -> Records:
-    checks = np.zeros(len(signals), CHECK)
+    checks = np.zeros(len(signals), SENSOR_CHECK)
     min_ng = dict.fromkeys((Role.POWER, Role.RESPONSE, Role.AMBIENT), regimes.running_ng)
     min_ng[Role.GOVERNED] = regimes.power_ng  # a rotor winds up and down at idle
     for index, signal in enumerate(signals):

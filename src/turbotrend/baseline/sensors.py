@@ -1,6 +1,6 @@
 """Sensor checks: stuck, erratic, dropping out, impossible. They need no baseline, so they run from the first block.
 
-A suspect reading is left out at once, before it can pass for a trend. A fault is declared only once it has lasted.
+A suspect sample is left out at once, before it can pass for a trend. A fault is declared only once it has lasted.
 """
 
 from enum import IntEnum
@@ -15,7 +15,7 @@ from turbotrend.core.arrays import Floats, Ints, Records, Singles
 from turbotrend.core.compiled import kernel
 
 
-class Fault(IntEnum):
+class FailureMode(IntEnum):
     NONE = 0
     STUCK = 1
     ERRATIC = 2
@@ -25,7 +25,7 @@ class Fault(IntEnum):
 
 ERRATIC_RATIO = 4.0  # of a block's spread to the usual one, beyond what the engine's own motion explains
 ERRATIC_SHARE = 0.4  # of the last two minutes' blocks
-LOST_SHARE = 0.2  # of the last five minutes' readings
+LOST_SHARE = 0.2  # of the last five minutes' samples
 STUCK_BLOCKS, LONG_STUCK_BLOCKS = 12, 90
 JUMP_SCATTERS = 5.0
 CLEAR_BLOCKS = 30  # good ones in a row, after which a sensor is trusted again
@@ -54,7 +54,10 @@ def check_sensors(
 ) -> tuple[Floats, Ints, Floats]:
     """Each blocks × signals: the means that can be trusted, the standing faults, and when each began to show.
 
-    `ng` is blocks × engines. While an engine's speed is not known, only its tachometer is judged.
+    `seconds` and `rows` are by block, `stats` is as in `Blocks`, and `ng` is blocks × engines, in %. `checks` and
+    `memory` have a record for each signal, and `memory` is moved on.
+
+    While an engine's speed is not known, only its tachometer is judged.
     """
     shape = stats.shape[:2]
     trusted, faults, since = np.empty(shape), np.zeros(shape, np.int64), np.empty(shape)
@@ -67,25 +70,25 @@ def check_sensors(
             witness = stats[block, check.witness, MEAN] if check.witness >= 0 else np.nan
             unwitnessed = check.witness >= 0 and memory[check.witness].fault > 0
             speed = ng[block, check.engine] if check.engine >= 0 else fastest
-            belied = check.is_speed and not unwitnessed and _belied(check, speed, witness)
+            contradicted = check.is_speed and not unwitnessed and _tachometer_is_contradicted(check, speed, witness)
             if check.is_speed and np.isnan(speed):
                 # Some recorders write nothing for an engine that stands.
                 judged = own[IMPOSSIBLE_COUNT] > 0 or past.last >= check.power_ng or witness > check.witness_working
             else:
-                judged = belied or (
+                judged = contradicted or (
                     speed >= check.min_ng and not (unwitnessed and check.engine >= 0 and not check.is_speed)
                 )
             suspect = False
             if judged:
-                lost = _lost(past, own, rows[block], seconds[block], belied)
+                lost = _lost(past, own, rows[block], seconds[block], contradicted)
                 still = _still(past, check, own, witness)
                 wild = _wild(past, check, own, stats[block, check.witness, SPREAD] if check.witness >= 0 else 0.0)
-                suspect = still or wild or belied
+                suspect = still or wild or contradicted
                 _judge(
                     past,
                     check,
                     still,
-                    belied or own[IMPOSSIBLE_COUNT] > 0,
+                    contradicted or own[IMPOSSIBLE_COUNT] > 0,
                     suspect or lost,
                     own[COUNT] > 0,
                     seconds[block],
@@ -99,15 +102,18 @@ def check_sensors(
 
 
 @kernel
-def _belied(check: Any, speed: float, witness: float) -> bool:
+def _tachometer_is_contradicted(check: Any, speed: float, witness: float) -> bool:
     """Whether a tachometer says that its engine stands or idles, while the engine plainly works."""
     stands = speed < TURNING_NG and witness > check.witness_working
     return bool(stands or (speed < check.power_ng and witness > 2 * check.witness_working))
 
 
 @kernel
-def _lost(past: Any, own: Singles, rows: int, seconds: float, belied: bool) -> bool:
-    """Whether readings are missing, at the rate at which this signal is recorded."""
+def _lost(past: Any, own: Singles, rows: int, seconds: float, contradicted: bool) -> bool:
+    """Whether samples are missing, at the rate at which this signal is recorded.
+
+    `past.share` is the usual share of rows that hold a sample. `past.lost` averages 1 − share / usual over 30 blocks.
+    """
     silent_s = seconds - past.last_s
     if own[COUNT]:
         share = own[COUNT] / rows
@@ -120,15 +126,15 @@ def _lost(past: Any, own: Singles, rows: int, seconds: float, belied: bool) -> b
     else:
         patience_s = 30 * BLOCK_S if np.isnan(past.gap_s) else 2.5 * past.gap_s
         lost = 1.0 if past.share * rows >= 4 or (past.blocks and silent_s > patience_s) else 0.0
-    if own[IMPOSSIBLE_COUNT] or belied:
-        lost = 1.0 if belied else max(lost, own[IMPOSSIBLE_COUNT] / (own[IMPOSSIBLE_COUNT] + own[COUNT]))
+    if own[IMPOSSIBLE_COUNT] or contradicted:
+        lost = 1.0 if contradicted else max(lost, own[IMPOSSIBLE_COUNT] / (own[IMPOSSIBLE_COUNT] + own[COUNT]))
     past.lost += (lost - past.lost) / 30
     return bool(lost > 0)
 
 
 @kernel
 def _still(past: Any, check: Any, own: Singles, witness: float) -> bool:
-    """Whether the reading stands still when it should not."""
+    """Whether the sensor stands still when it should not."""
     if not own[COUNT]:
         return False
     unchanged = own[SPREAD] < 0 and own[MEAN] == past.last
@@ -152,7 +158,12 @@ def _still(past: Any, check: Any, own: Singles, witness: float) -> bool:
 
 @kernel
 def _wild(past: Any, check: Any, own: Singles, witness_spread: float) -> bool:
-    """Whether the reading swings far more than it usually does, and than its witness's motion explains."""
+    """Whether the sensor swings far more than it usually does, and than its witness's motion explains.
+
+        wild = spread > max(ERRATIC_RATIO · usual spread, 2 · scatter, 2.5 · resolution) + explained
+
+    All are in the channel's unit. `past.erratic` averages `wild` over 12 blocks.
+    """
     if not own[COUNT]:
         return False
     spread, size = max(own[SPREAD], 0.0), abs(own[MEAN] + check.zero)
@@ -185,15 +196,15 @@ def _judge(past: Any, check: Any, still: bool, impossible: bool, suspect: bool, 
     if suspect and np.isnan(past.suspect_s):
         past.suspect_s = min(seconds - past.still * BLOCK_S, past.last_s)
     elif past.good_blocks >= (CLEAR_BLOCKS if past.fault else SETTLED_BLOCKS):
-        past.fault, past.suspect_s = Fault.NONE.value, np.nan
+        past.fault, past.suspect_s = FailureMode.NONE.value, np.nan
     if past.fault or not suspect:
         return
-    # A fine steady cruise can hold a coarse reading still for minutes, so stillness alone is no proof.
+    # A fine steady cruise can hold a coarse sensor still for minutes, so stillness alone is no proof.
     travelled = past.witness_high - past.witness_low > check.witness_travel
     proven = past.jumped or (travelled and (check.follows or past.lively > LIVELY))
     if past.lost > LOST_SHARE:
-        past.fault = Fault.IMPOSSIBLE.value if impossible else Fault.DROPPING_OUT.value
+        past.fault = FailureMode.IMPOSSIBLE.value if impossible else FailureMode.DROPPING_OUT.value
     elif still and past.still >= (STUCK_BLOCKS if proven else LONG_STUCK_BLOCKS):
-        past.fault = Fault.STUCK.value
+        past.fault = FailureMode.STUCK.value
     elif past.erratic > ERRATIC_SHARE:
-        past.fault = Fault.ERRATIC.value
+        past.fault = FailureMode.ERRATIC.value

@@ -37,8 +37,8 @@ IDLE = Regime.IDLE.value
 BRIEF_GAP, LONGEST_GAP = 6, 60  # blocks
 
 
-class Term(NamedTuple):
-    """A product of variables, and the size that its weight may be expected to have, in % of a reading."""
+class MapTerm(NamedTuple):
+    """A product of variables, and the size that its weight may be expected to have, in % of a typical value."""
 
     factors: str
     of_type: float  # for the engine type
@@ -46,27 +46,27 @@ class Term(NamedTuple):
 
 
 TERMS = (
-    Term("one", 100, 5),
-    Term("power", 50, 1.5),
-    Term("power power", 10, 0.7),
-    Term("power power power", 3, 0.2),
-    Term("power power power power", 1, 0.05),
-    Term("warmth", 5, 0.1),
-    Term("pressure", 3, 0.1),
-    Term("speed", 3, 0.1),
-    Term("power warmth", 1, 0.05),
-    Term("power pressure", 1, 0.05),
-    Term("power speed", 1, 0.05),
-    Term("warmth warmth", 0.2, 0.01),
-    Term("warmth pressure", 0.2, 0.01),
-    Term("pressure pressure", 0.2, 0.01),
-    Term("speed speed", 0.5, 0.01),
-    Term("acceleration", 5, 0.3),
-    Term("acceleration power", 3, 0.1),
-    Term("rotor", 2, 0.05),
-    *(Term(f"switch_{number}", 5, 0.3) for number in (1, 2, 3)),
-    *(Term(f"{source}_lag_{seconds}", 3, 0.3 if source == "power" else 0.05) for source, seconds in LAGS),
-    *(Term(f"{source}_decay_{seconds}", 5, 0.2) for source, seconds in DECAYS),
+    MapTerm("one", 100, 5),
+    MapTerm("power", 50, 1.5),
+    MapTerm("power power", 10, 0.7),
+    MapTerm("power power power", 3, 0.2),
+    MapTerm("power power power power", 1, 0.05),
+    MapTerm("warmth", 5, 0.1),
+    MapTerm("pressure", 3, 0.1),
+    MapTerm("speed", 3, 0.1),
+    MapTerm("power warmth", 1, 0.05),
+    MapTerm("power pressure", 1, 0.05),
+    MapTerm("power speed", 1, 0.05),
+    MapTerm("warmth warmth", 0.2, 0.01),
+    MapTerm("warmth pressure", 0.2, 0.01),
+    MapTerm("pressure pressure", 0.2, 0.01),
+    MapTerm("speed speed", 0.5, 0.01),
+    MapTerm("acceleration", 5, 0.3),
+    MapTerm("acceleration power", 3, 0.1),
+    MapTerm("rotor", 2, 0.05),
+    *(MapTerm(f"switch_{number}", 5, 0.3) for number in (1, 2, 3)),
+    *(MapTerm(f"{source}_lag_{seconds}", 3, 0.3 if source == "power" else 0.05) for source, seconds in LAGS),
+    *(MapTerm(f"{source}_decay_{seconds}", 5, 0.2) for source, seconds in DECAYS),
 )
 # Each term's four factors, as places in VARIABLES; "one" pads them.
 FACTORS = np.array([([VARIABLES.index(name) for name in term.factors.split()] + [0] * 3)[:4] for term in TERMS])
@@ -113,21 +113,30 @@ def _find_terms(
     factors: Ints,
     terms: Floats,
 ) -> None:
+    """Fill `terms` for the blocks in which each engine runs. With k = exp(−BLOCK_S / time constant), in each block:
+
+        lag neuron:    s ← k s + (1 − k) u      and its variable is s − u, for its input u
+        decay neuron:  s ← k s                  and its variable is s
+        term = the product of its four factors among VARIABLES
+
+    Blocks that are missing are stepped over with the same inputs. `weights` and `blocks` are the NETWORK's.
+    """
     size, count = len(blocks), given.shape[2]
+    reached_s, speed_known_s = size, size + 1  # the last two places in `neurons`
     sent, inputs, variables = np.zeros(size), np.zeros(FIRST_LAG), np.ones(1 + count + size - FIRST_LAG)
     for engine in range(len(given)):
         state = neurons[engine, :size]
         for block in range(len(seconds)):
             if not np.isnan(given[engine, block, POWER]):
-                neurons[engine, size + 1] = seconds[block]
-            lately_known = seconds[block] - neurons[engine, size + 1] <= BRIEF_GAP * BLOCK_S
+                neurons[engine, speed_known_s] = seconds[block]
+            lately_known = seconds[block] - neurons[engine, speed_known_s] <= BRIEF_GAP * BLOCK_S
             like = engine if lately_known else _stand_in(given, regimes, block, engine)
             now = given[like, block]
             if regimes[block, like] < IDLE or np.isnan(now[POWER]):
                 continue
             inputs[0], inputs[1], inputs[2] = now[POWER], now[POWER] ** 2, now[WARMTH]
-            gap = (seconds[block] - neurons[engine, size]) / BLOCK_S
-            neurons[engine, size] = seconds[block]
+            gap = (seconds[block] - neurons[engine, reached_s]) / BLOCK_S
+            neurons[engine, reached_s] = seconds[block]
             if not gap <= LONGEST_GAP:
                 _start(state, inputs, feeds, now, regimes[block, like] == IDLE)
                 gap = 1.0

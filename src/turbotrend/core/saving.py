@@ -21,9 +21,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 from pydantic_core import CoreConfig, SchemaSerializer, SchemaValidator, from_json, to_json
 
+from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
 
@@ -150,6 +152,14 @@ class Format(Generic[T]):
 
     def check_replaceable(self, path: Path) -> None:
         check_replaceable(path, self.name)
+
+
+def stored_array(saved: str) -> NDArray[Any]:
+    """For a migration: the array that this text stands for."""
+    return _ARRAY.build(saved)
+
+
+_ARRAY: Codec[NDArray[Any]] = Codec(Floats, {})
 
 
 def is_of_format(path: Path, name: str) -> bool:

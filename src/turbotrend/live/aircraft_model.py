@@ -1,77 +1,79 @@
 """The file that `learn` saves, and that `watch` and `export` read."""
 
 import hashlib
-import json
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic_core import from_json, to_json
 
-from turbotrend.baseline.screening import Readings
+from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.errors import InputError
-from turbotrend.core.files import replace_file
 from turbotrend.core.profile import Profile
-from turbotrend.core.saving import is_of_format
+from turbotrend.core.saving import Codec, Format
 from turbotrend.ingest.parsing.mapping import ColumnMap
-from turbotrend.monitor.baselines import Baseline
-from turbotrend.monitor.state import State
-
-FORMAT, VERSION = "turbotrend aircraft model", 1
-LARGEST_FILE = 100_000_000  # bytes. Fifteen flights take 0.3 MB, and each further one 5 kB
+from turbotrend.ingest.parsing.names import Meaning
+from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.formats import NAMES
+from turbotrend.monitor.monitor import Monitor
 
 
 @dataclass(frozen=True)
 class AircraftModel:
     """All that is needed to watch one aircraft."""
 
-    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
-
     aircraft: str
     profile: Profile
     mapping: ColumnMap
-    flight: Readings  # one of the learning flights, for check vectors and for loading the kernels
-    monitor: str  # its state at the end of learning
+    flight: ScreenedBlocks  # one of the training flights, for check vectors and for loading the kernels
+    saved_monitor: str  # at the end of learning. It has a version of its own
+    fingerprint: str = ""  # of the file that it was loaded from
 
-    def state(self) -> State:
-        """A copy of one's own."""
-        return State.from_json(self.monitor)
+    def monitor(self) -> Monitor:
+        """A new one each time."""
+        return Monitor.restore(self.profile, self.saved_monitor)
 
     @property
     def baseline(self) -> Baseline:
-        baseline = self.state().baseline
+        baseline = self.monitor().view.baseline
         if baseline is None:
-            raise InputError("the model has no baseline: make it again with `turbotrend learn`")
+            raise InputError("it has no baseline")
         return baseline
 
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(_adapter().dump_json(self)).hexdigest()[:16]
-
     def save(self, path: Path) -> None:
-        opening = json.dumps({"format": FORMAT, "version": VERSION}).encode()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, opening[:-1] + b", " + _adapter().dump_json(self, by_alias=True)[1:] + b"\n")
+        FORMAT.save(path, self)
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
+    @staticmethod
+    def load(path: Path) -> "AircraftModel":
         if not path.is_file():
             raise InputError(f"there is no model at {path}: make one with `turbotrend learn LOGS --save {path}`")
-        if not is_of_format(path, FORMAT) or path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"{path} is not a model that `turbotrend learn` saved")
-        try:
-            saved = json.loads(path.read_bytes())
-            if saved["version"] != VERSION:
-                raise InputError(f"its version is {saved['version']}, and this turbotrend reads {VERSION}")
-            model = _adapter().validate_python(saved)
+        with FORMAT.reading(path) as saved:
+            model = FORMAT.loads(saved)
             model.baseline  # noqa: B018 - a damaged monitor is refused now
-        except (InputError, EOFError, LookupError, RecursionError, TypeError, ValueError) as error:
-            cause = error if isinstance(error, InputError) else "it is damaged"
-            raise InputError(f"{path} can't be used: {cause}. `turbotrend learn` makes a new one") from error
-        return cls(**vars(model))
+        return replace(model, fingerprint=_fingerprint(saved))
 
 
-@cache
-def _adapter() -> TypeAdapter[AircraftModel]:
-    return TypeAdapter(AircraftModel)
+FORMAT = Format(
+    "turbotrend aircraft model",
+    Codec(
+        AircraftModel,
+        NAMES
+        | {
+            AircraftModel: "aircraft profile mapping flight monitor=saved_monitor -fingerprint",
+            ColumnMap: "columns units full_scale day_first fuel_density",
+            Meaning: "name engine unit rank spelling",
+        },
+    ),
+    remedy="`turbotrend learn` makes a new one",
+    largest_bytes=100_000_000,  # fifteen flights take 0.3 MB, and each further one 5 kB
+)
+
+
+def _fingerprint(saved: bytes) -> str:
+    """A checksum of a model as it is stored, before any migration, so that no upgrade changes it.
+
+    Each state of `watch` holds its model's, so the recipe is part of that format, down to the two renamed keys.
+    """
+    model = {key: part for key, part in from_json(saved).items() if key not in ("format", "version")}
+    renamed = {"channels": "extra_channels", "regimes": "own_regimes"}
+    model["profile"] = {renamed.get(key, key): part for key, part in model["profile"].items()}
+    return hashlib.sha256(to_json(model)).hexdigest()[:16]

@@ -53,7 +53,7 @@ class Decoder:
     ) -> None:
         self._notice = notice
         self._profile, self._mapping, self._refuse = model.profile, model.mapping, refuse
-        self._known = header.units if (header := model.state().header) else {}
+        self._known = model.monitor().view.sources
         self._words = Options.of(model.profile, None).words
         self._above: deque[str] = deque(maxlen=HEADER_LINES)  # the lines of words since the last row
         self._current = self._open(columns.text) if columns else None

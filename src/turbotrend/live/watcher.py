@@ -5,24 +5,23 @@ import json
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
-from turbotrend.core.saving import check_replaceable
+from turbotrend.core.saving import Codec, Format
 from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import moment
 from turbotrend.live.aircraft_model import AircraftModel
-from turbotrend.live.decoder import Decoder
+from turbotrend.live.decoder import Decoder, StreamHeader
 from turbotrend.live.follower import Follower, Place, load_kernels
 from turbotrend.live.journal import Journal
-from turbotrend.monitor.state import State
+from turbotrend.live.order import HeldRow, Order, ResentFlight
+from turbotrend.monitor.formats import NAMES
+from turbotrend.monitor.monitor import Monitor
 
-FORMAT, VERSION = "turbotrend watch state", 1
 LATE_ROWS = 60  # so many in a row are a clock that was set back, rather than a slow network
 
 
@@ -34,24 +33,40 @@ class LiveAlert:
 
     @property
     def news(self) -> str:
-        """For one that has grown graver."""
+        """For one that has escalated."""
         return f"{self.engine} is now at {self.alert.status}. {self.alert.summary}"
 
 
 @dataclass
 class _Snapshot:
-    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
+    """The first line of the state's file. The second is the monitor, and the journal follows."""
 
-    format: str
-    version: int
     model: str  # its fingerprint
     place: Place = field(default_factory=Place)
-    untold: dict[str, list[LiveAlert]] = field(default_factory=dict)  # by outlet
+    pending: dict[str, list[LiveAlert]] = field(default_factory=dict)  # by outlet
     finished: bool = False  # the source came to its end
 
 
+FORMAT = Format(
+    "turbotrend watch state",
+    Codec(
+        _Snapshot,
+        NAMES
+        | {
+            _Snapshot: "model place untold=pending finished",
+            LiveAlert: "id engine alert",
+            Place: "order columns flights statuses",
+            Order: "first last before dated ended held lengths opening resuming echo shift",
+            HeldRow: "time values dated",
+            ResentFlight: "first now last",
+            StreamHeader: "text signals sources",
+        },
+    ),
+)
+
+
 class Watcher(ExitStack):
-    """Give it lines with `feed`. Each alert then waits in `untold`, for every outlet, until that calls `told`.
+    """Give it lines with `feed`. Each alert then waits in `pending`, for every outlet, until that calls `told`.
 
     With `rerun`, a source that goes back over a finished run is a new trial of the model, rather than a repeat.
     """
@@ -72,7 +87,7 @@ class Watcher(ExitStack):
         self._start_afresh()
         with ExitStack() as unless_ready:
             if state:
-                check_replaceable(state, FORMAT)
+                FORMAT.check_replaceable(state)
                 self._journal = unless_ready.enter_context(Journal(state))
                 self._restore(self._journal, fresh)
             self._decoder = Decoder(model, self.follower.place.columns, self._refuse, self._notice)
@@ -81,8 +96,8 @@ class Watcher(ExitStack):
         load_kernels(model)
 
     @property
-    def untold(self) -> dict[str, list[LiveAlert]]:
-        return self._snapshot.untold
+    def pending(self) -> dict[str, list[LiveAlert]]:
+        return self._snapshot.pending
 
     def feed(self, lines: Iterable[str]) -> None:
         """Take the next lines: a header, rows of CSV, or rows as JSON objects."""
@@ -117,11 +132,11 @@ class Watcher(ExitStack):
     def told(self, outlet: str) -> None:
         """The first of this outlet's alerts has been passed on."""
         self._write(json.dumps(["told", outlet]).encode())
-        del self.untold[outlet][0]
+        del self.pending[outlet][0]
 
     def take_back(self, outlet: str, alert: LiveAlert) -> None:
         """It could not be passed on after all."""
-        self.untold[outlet].insert(0, alert)
+        self.pending[outlet].insert(0, alert)
         self._save()
 
     def tidy(self, now: bool = False) -> None:
@@ -136,10 +151,10 @@ class Watcher(ExitStack):
         notices, self.follower.notices = self.follower.notices, []
         return notices
 
-    def take_graver(self) -> list[LiveAlert]:
+    def take_escalated(self) -> list[LiveAlert]:
         """The alerts whose status has risen since they were raised, as they now stand."""
-        graver, self.follower.graver = self.follower.graver, []
-        return list(map(self._named, graver))
+        escalated, self.follower.escalated = self.follower.escalated, []
+        return list(map(self._named, escalated))
 
     def check_something_came(self) -> None:
         """No alerts from no rows must not look like a healthy flight."""
@@ -149,7 +164,7 @@ class Watcher(ExitStack):
 
     def _queue(self, alerts: list[Alert]) -> None:
         for alert in alerts:
-            for waiting in self.untold.values():
+            for waiting in self.pending.values():
                 waiting.append(self._named(alert))
 
     def _named(self, alert: Alert) -> LiveAlert:
@@ -163,11 +178,11 @@ class Watcher(ExitStack):
 
     def _save(self) -> None:
         if self._journal:
-            self._journal.begin(_adapter().dump_json(self._snapshot), self.follower.saved_monitor().encode())
+            self._journal.begin(FORMAT.dumps(self._snapshot), self.follower.monitor.save().encode())
 
     def _start_afresh(self) -> None:
-        self._snapshot = _Snapshot(FORMAT, VERSION, self.model.fingerprint, untold={name: [] for name in self._outlets})
-        self.follower = Follower(self.model, self.model.state(), self._snapshot.place)
+        self._snapshot = _Snapshot(self.model.fingerprint, pending={name: [] for name in self._outlets})
+        self.follower = Follower(self.model, self.model.monitor(), self._snapshot.place)
 
     def _restore(self, journal: Journal, fresh: bool) -> None:
         if not (lines := journal.read()):
@@ -176,24 +191,24 @@ class Watcher(ExitStack):
             journal.set_aside()
             return
         try:
-            opening = json.loads(lines[0])
-            if opening["model"] != self._snapshot.model and self._rerun:
+            snapshot = FORMAT.loads(lines[0])
+            if snapshot.model != self._snapshot.model and self._rerun:
                 self.follower.notices.append(f"The model is new, so its old state is now in {journal.set_aside()}.")
                 return
-            if opening["model"] != self._snapshot.model or opening["version"] != VERSION:
-                raise InputError("it belongs to another model, or another version of turbotrend")
-            self._snapshot = _adapter().validate_python(opening)
-            self.follower = Follower(self.model, State.from_json(lines[1]), self._snapshot.place)
+            if snapshot.model != self._snapshot.model:
+                raise InputError("it belongs to another model")
+            self._snapshot = snapshot
+            self.follower = Follower(self.model, Monitor.restore(self.model.profile, lines[1]), self._snapshot.place)
             for line in lines[2:]:
                 self._redo(*json.loads(line))
         except (InputError, EOFError, LookupError, TypeError, ValueError) as error:
             cause = error if isinstance(error, InputError) else "it is damaged"
             raise InputError(f"{journal.path} can't be carried on from: {cause}. --fresh sets it aside") from error
-        self._snapshot.untold = {name: self.untold.get(name, []) for name in self._outlets}
+        self._snapshot.pending = {name: self.pending.get(name, []) for name in self._outlets}
         self.follower.place.order.resume()
         self.follower.counts.clear()
         self.follower.notices.clear()
-        self.follower.graver.clear()
+        self.follower.escalated.clear()
 
     def _redo(self, step: str, detail: str | int = "", table: str = "") -> None:
         if step == "rows":
@@ -201,16 +216,16 @@ class Watcher(ExitStack):
             numbers = np.frombuffer(base64.b64decode(table)).reshape(1 + len(self.follower.place.columns.signals), -1)
             self._queue(self.follower.take(Rows(numbers[0], numbers[1:], bool(detail))))
         elif step == "told":
-            del self.untold[str(detail)][0]
+            del self.pending[str(detail)][0]
         else:
             self._queue({"pause": self.follower.release, "end": self.follower.end}[step]())
 
     def _carry_on_or_not(self, rows: Rows) -> None:
         self._snapshot.finished = False
         if self._rerun and self._journal and self.follower.place.order.goes_back(rows):
-            old, counts, untold = self._journal.set_aside(), self.follower.counts, self.untold
+            old, counts, pending = self._journal.set_aside(), self.follower.counts, self.pending
             self._start_afresh()
-            self.follower.counts, self._snapshot.untold = counts, untold
+            self.follower.counts, self._snapshot.pending = counts, pending
             self.follower.notices.append(
                 f"These rows go back before the end of the last run, so this one starts afresh. That state is in {old}."
             )
@@ -239,8 +254,3 @@ class Watcher(ExitStack):
             )
         elif order.resuming and not repeated_before and self.follower.counts["repeated"]:
             self.follower.notices.append(f"Passing over rows up to {until}, as watched before. --fresh starts again.")
-
-
-@cache
-def _adapter() -> TypeAdapter[_Snapshot]:
-    return TypeAdapter(_Snapshot)

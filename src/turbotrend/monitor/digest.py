@@ -6,7 +6,7 @@ So logs can be digested in any order and on any core, and their rows forgotten.
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -16,13 +16,13 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log, Source
 from turbotrend.core.profile import Profile
-from turbotrend.expert.exceedances.watch import Exceedance, LimitWatch, Usage
+from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, LimitWatch, Usage
 
 CHUNK_ROWS = 100_000  # a huge log is digested piecemeal, so that its rows are never copied whole
 
 
 @dataclass(frozen=True)
-class Header:
+class LogHeader:
     """All that a log is besides its rows."""
 
     name: str
@@ -40,10 +40,10 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Segment:
     """The next part of one flight."""
 
-    header: Header
+    header: LogHeader
     flight_start: float  # s since the log's first row
     blocks: Blocks
     exceedances: list[Exceedance]  # all of this log so far
@@ -60,87 +60,87 @@ class Stretch:
 
 
 @dataclass
-class Pending:
+class UnfinishedLog:
     """What a digester holds between chunks."""
 
-    header: Header
+    header: LogHeader
     seconds: Floats  # of the rows of the unfinished block
     values: Floats
     flight_start: float = np.nan
     blocks: int = 0  # finished in this flight
     memory: Floats = field(default_factory=flights.fresh_memory)
-    limits: dict[str, Any] | None = None
+    limits: LimitMemory | None = None  # until a digester takes it up
+
+    @classmethod
+    def begin(cls, header: LogHeader) -> Self:
+        return cls(header, np.zeros(0), np.zeros((len(header.signals), 0)))
 
 
 class Digester:
-    """Takes one log's rows in time order, in chunks of any size. The stretches join up the same however it is cut."""
+    """Takes one log's rows in time order, in chunks of any size. The segments join up the same however it is cut."""
 
-    def __init__(self, profile: Profile, start: Header | Pending) -> None:
-        if isinstance(start, Header):
-            start = Pending(start, np.zeros(0), np.zeros((len(start.signals), 0)))
-        self._pending = start
-        self.header = self._pending.header
+    def __init__(self, profile: Profile, log: UnfinishedLog) -> None:
+        """It keeps `log` up to date."""
+        self._log, self.header = log, log.header
         self._possible = np.array([profile.channels[s.channel].possible for s in self.header.signals], np.float64)
         self._speeds = np.flatnonzero([signal.channel == "ng" for signal in self.header.signals])
         self._running_ng = float(profile.regimes.running_ng)
-        self._limits = LimitWatch(profile, self.header.signals, self._pending.limits)
+        self._limits = LimitWatch(profile, self.header.signals, log.limits)
+        log.limits = self._limits.memory
 
     @property
     def latest_s(self) -> float:
-        return float(self._pending.seconds[-1]) if len(self._pending.seconds) else -np.inf
+        return float(self._log.seconds[-1]) if len(self._log.seconds) else -np.inf
 
-    def state(self) -> Pending:
-        return replace(self._pending, limits=self._limits.state())
-
-    def feed(self, seconds: Floats, values: Floats) -> list[Stretch]:
+    def feed(self, seconds: Floats, values: Floats) -> list[Segment]:
         """`values` is the header's signals × rows."""
         seconds, values = (np.require(each, np.float64, ["C", "W"]) for each in (seconds, values))
-        starts = flights.flight_starts(seconds, values, self._speeds, self._running_ng, self._pending.memory)
-        stretches, edges = [], [0, *starts.tolist(), len(seconds)]
+        starts = flights.flight_starts(seconds, values, self._speeds, self._running_ng, self._log.memory)
+        segments, edges = [], [0, *starts.tolist(), len(seconds)]
         for number, (first, end) in enumerate(pairwise(edges)):
             if number:
-                stretches.append(self._end_flight())
+                segments.append(self._end_flight())
             if end > first:
-                stretches += self._take(seconds[first:end], values[:, first:end])
-        return stretches
+                segments += self._take(seconds[first:end], values[:, first:end])
+        return segments
 
-    def finish(self) -> list[Stretch]:
+    def finish(self) -> list[Segment]:
         """The log has ended."""
-        if not len(self._pending.seconds):
+        if not len(self._log.seconds):
             return []
         self._limits.finish()
         last = self._end_flight()
         return [replace(last, ends_log=True, usage=self._limits.usage, unchecked_limits=self._limits.unchecked)]
 
-    def _take(self, seconds: Floats, values: Floats) -> list[Stretch]:
-        pending = self._pending
+    def _take(self, seconds: Floats, values: Floats) -> list[Segment]:
+        log = self._log
         raised = self._limits.feed(seconds, values)
-        if len(pending.seconds):
-            seconds, values = np.concatenate([pending.seconds, seconds]), np.hstack([pending.values, values])
+        if len(log.seconds):
+            seconds, values = np.concatenate([log.seconds, seconds]), np.hstack([log.values, values])
         else:
-            pending.flight_start, pending.blocks = float(seconds[0]), 0
-        starts = block_starts(seconds, pending.flight_start)
-        pending.seconds, pending.values = seconds[starts[-1] :].copy(), values[:, starts[-1] :].copy()
-        pending.blocks += len(starts) - 1
-        return [self._stretch(seconds, values, starts)] if len(starts) > 1 or raised else []
+            log.flight_start, log.blocks = float(seconds[0]), 0
+        starts = block_starts(seconds, log.flight_start)
+        log.seconds, log.values = seconds[starts[-1] :].copy(), values[:, starts[-1] :].copy()
+        log.blocks += len(starts) - 1
+        return [self._segment(seconds, values, starts)] if len(starts) > 1 or raised else []
 
-    def _end_flight(self) -> Stretch:
+    def _end_flight(self) -> Segment:
         """The unfinished block is dropped, so that a log cut short holds no block that the whole one lacks."""
-        pending = self._pending
-        is_reading = pending.blocks == 0 and bool(pending.seconds[0] == pending.seconds[-1])
-        last = self._stretch(pending.seconds, pending.values, np.array([0, len(pending.seconds)][: 1 + is_reading]))
-        pending.seconds, pending.values = pending.seconds[:0], pending.values[:, :0]
+        log = self._log
+        is_reading = log.blocks == 0 and bool(log.seconds[0] == log.seconds[-1])
+        last = self._segment(log.seconds, log.values, np.array([0, len(log.seconds)][: 1 + is_reading]))
+        log.seconds, log.values = log.seconds[:0], log.values[:, :0]
         return replace(last, ends_flight=True, is_reading=is_reading)
 
-    def _stretch(self, seconds: Floats, values: Floats, edges: Ints) -> Stretch:
+    def _segment(self, seconds: Floats, values: Floats, edges: Ints) -> Segment:
         blocks = summarise(self.header.signals, seconds, np.ascontiguousarray(values), edges, self._possible)
-        return Stretch(self.header, self._pending.flight_start, blocks, list(self._limits.exceedances))
+        return Segment(self.header, self._log.flight_start, blocks, list(self._limits.exceedances))
 
 
-def digest(log: Log, profile: Profile) -> list[Stretch]:
+def digest(log: Log, profile: Profile) -> list[Segment]:
     """A whole log."""
-    digester, stretches = Digester(profile, Header.of(log)), []
+    digester, segments = Digester(profile, UnfinishedLog.begin(LogHeader.of(log))), []
     for first in range(0, len(log.seconds), CHUNK_ROWS):
         rows = slice(first, first + CHUNK_ROWS)
-        stretches += digester.feed(log.seconds[rows], np.array([column[rows] for column in log.values.values()]))
-    return stretches + digester.finish()
+        segments += digester.feed(log.seconds[rows], np.array([column[rows] for column in log.values.values()]))
+    return segments + digester.finish()

@@ -11,6 +11,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.expert.diagnosis.solver import diagnose
 from turbotrend.faults.alarm import Alarm
 from turbotrend.faults.detector import JointDetector
+from turbotrend.monitor.alerts import AlertId
 
 SURE_ODDS = 30.0  # of having the right engine, for an alarm at its threshold ...
 PATIENCE = 15.0  # ... falling to even odds for one that is this far past it, or large enough to call for action
@@ -21,9 +22,9 @@ CALM_FLIGHTS, CALM_SIGMAS = 5, 2.5  # an episode ends when the mean of so many f
 
 
 @dataclass
-class Episode:
-    alert: int  # its place among the monitor's alerts
-    engine: int  # place in the layout
+class TrendEpisode:
+    alert: AlertId
+    engine: int  # place among the baseline's engines
     clearest: int  # the channel that it first showed most in
     channels: Bools  # the system that this is part of: the gas path, or all the rest
     flight: int  # in which it was raised
@@ -40,15 +41,15 @@ class Episode:
     def moved(self, maps: Maps) -> list[str]:
         """The channels that have clearly moved, the clearest first."""
         clearness = _clearness(self.shift, self.covariance, self.engine, len(self.channels)) * self.channels
-        return [maps.layout.channels[index] for index in np.argsort(-clearness)[: max(1, (clearness > 3).sum())]]
+        return [maps.sensors.channels[index] for index in np.argsort(-clearness)[: max(1, (clearness > 3).sum())]]
 
 
 def evidence(shift: Floats, covariance: Floats, engine: int, maps: Maps) -> Evidence:
     """A shift in %, as the expert system takes it."""
     present = np.flatnonzero(~np.isnan(shift) & ~np.isnan(maps.expected.ravel()))
-    scale, signals = maps.scale.ravel()[present], maps.layout.signals
+    scale, signals = maps.scale.ravel()[present], maps.sensors.signals
     return Evidence(
-        engine=maps.layout.engines[engine],
+        engine=maps.sensors.engines[engine],
         signals=tuple(signals[index] for index in present),
         shift=(shift * (1 + maps.rooted * np.maximum(shift, -200) / 400))[present] * scale,
         covariance=covariance[np.ix_(present, present)] * np.outer(scale, scale),
@@ -62,7 +63,7 @@ def culprits(alarm: Alarm, maps: Maps, profile: Profile) -> list[int]:
 
     One engine hotter looks much like its sibling cooler. What the faults would show decides between them.
     """
-    positions = maps.layout.engines
+    positions = maps.sensors.engines
     shifts = alarm.shift.reshape(len(positions), -1)
     seen = np.flatnonzero(~np.isnan(shifts).all(axis=1)).tolist()
     if len(seen) == 1:
@@ -70,7 +71,7 @@ def culprits(alarm: Alarm, maps: Maps, profile: Profile) -> list[int]:
     found = diagnose(evidence(alarm.shift, alarm.covariance, seen[0], maps), profile)
     odds: dict[int | None, float] = {None: found.shared}
     odds |= {engine: found.engines.get(positions[engine], 0) for engine in seen}
-    if maps.layout.channels[clearest := system_of(alarm, seen[0], maps)[0]] == "tgt":
+    if maps.sensors.channels[clearest := system_of(alarm, seen[0], maps)[0]] == "tgt":
         odds[int(np.nanargmax(shifts[:, clearest]))] *= HOTTER
     suspect = max(odds, key=odds.__getitem__)
     chance = odds[suspect] / sum(odds.values())
@@ -83,7 +84,7 @@ def culprits(alarm: Alarm, maps: Maps, profile: Profile) -> list[int]:
 
 def system_of(alarm: Alarm, engine: int, maps: Maps) -> tuple[int, Bools]:
     """The channel that an alarm shows most in, and with it either the gas path's channels or all the others."""
-    gas_path: Bools = maps.frame.corrections[:, 3] > 0
+    gas_path: Bools = maps.envelope.corrections.in_gas_path
     clearest = _clearness(alarm.shift, alarm.covariance, engine, len(gas_path)).argmax()
     return int(clearest), gas_path if gas_path[clearest] else ~gas_path
 
@@ -103,7 +104,7 @@ def _clearness(shift: Floats, covariance: Floats, engine: int, channels: int) ->
 
 def action_sizes(maps: Maps, profile: Profile) -> Floats:
     """Engines × channels: the shift that calls for action, in %; infinite for a sensor that reads nothing."""
-    sizes = [profile.size(name) for name in maps.layout.channels]
+    sizes = [profile.size(name) for name in maps.sensors.channels]
     amounts = [
         [size.amounts(value)[0] for size, value in zip(sizes, row, strict=True)] for row in maps.expected.tolist()
     ]
@@ -112,17 +113,17 @@ def action_sizes(maps: Maps, profile: Profile) -> Floats:
     return np.where(percent > 0, percent, np.inf)
 
 
-def slack(episodes: list[Episode], learning: list[int], maps: Maps, profile: Profile) -> Floats:
+def slack(episodes: list[TrendEpisode], learning: list[int], maps: Maps, profile: Profile) -> Floats:
     """What the detector is to put up with. An alerted engine stays watched for a fault in its other system."""
     allowed = np.zeros(maps.scale.shape)
     for episode in episodes:
         sympathy = SLACK * action_sizes(maps, profile)[episode.engine]
         allowed[episode.engine] = np.maximum(allowed[episode.engine], np.where(episode.channels, np.inf, sympathy))
-    allowed[[engine in learning for engine in maps.layout.engines]] = np.inf
+    allowed[[engine in learning for engine in maps.sensors.engines]] = np.inf
     return allowed.ravel()
 
 
-def follow(episode: Episode, detector: JointDetector) -> bool:
+def follow(episode: TrendEpisode, detector: JointDetector) -> bool:
     """Bring an episode's shift up to date at the end of a flight. True if it is over: the engine is as it was."""
     later = [flown for flown in detector.history if flown.number > episode.flight]
     shifts = episode.shift.reshape(-1, len(episode.channels))[:, episode.clearest]
@@ -141,14 +142,14 @@ def follow(episode: Episode, detector: JointDetector) -> bool:
     return False
 
 
-def follow_inside(episode: Episode, detector: JointDetector) -> None:
+def follow_inside(episode: TrendEpisode, detector: JointDetector) -> None:
     """Bring up to date an episode that began and was raised in this flight."""
     if episode.before is not None and episode.flight == detector.number and detector.sums.count:
         level, covariance = detector.recent_level()
         episode.shift, episode.covariance = _kept(episode, level - episode.before, covariance)
 
 
-def _kept(episode: Episode, shift: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+def _kept(episode: TrendEpisode, shift: Floats, covariance: Floats) -> tuple[Floats, Floats]:
     """The new estimate, unless it says nothing of the episode's channels."""
     own = shift.reshape(-1, len(episode.channels))[episode.engine, episode.channels]
     return (episode.shift, episode.covariance) if np.isnan(own).all() else (shift, covariance)

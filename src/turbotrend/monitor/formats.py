@@ -1,20 +1,76 @@
 """The stored names of all that a monitor keeps, and codecs for the parts that are also stored by themselves."""
 
+from turbotrend.baseline.model import Corrections, Dynamics, Envelope, Maps, SensorSet
+from turbotrend.baseline.screening import Screen, ScreenedBlocks
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Cause, Moment
 from turbotrend.core.log import Source
-from turbotrend.core.saving import Codec
-from turbotrend.monitor.digest import Header
+from turbotrend.core.saving import Codec, Format
+from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, Usage
+from turbotrend.faults.alarm import Alarm
+from turbotrend.faults.detector import Flown, JointDetector
+from turbotrend.faults.noise import Noise
+from turbotrend.faults.sums import Sums
+from turbotrend.monitor import migrations
+from turbotrend.monitor.alerts import AlertBook
+from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.digest import LogHeader, UnfinishedLog
+from turbotrend.monitor.episodes import TrendEpisode
+from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
+from turbotrend.monitor.logbook import Deviation, EngineFlight, Flight, FlightKey, Logbook
+from turbotrend.monitor.sensor_alerts import SensorEpisode, SensorWatch
+from turbotrend.monitor.state import MonitorState
+from turbotrend.monitor.training import Training
+from turbotrend.monitor.trends import TrendState
 
 NAMES: dict[type, str] = {
+    MonitorState: "training logbook sensors trends exceedances alerts unfinished_log",
     Signal: "channel engine",
     Source: "header unit scale offset",
-    Header: "name start signals sources",
+    LogHeader: "name start signals sources",
+    # Training
+    Training: "underway engines wanted_logs logs failed blocks numbers awaited",
+    ScreenedBlocks: "signals engines seconds values regimes activity rise",
+    FlightKey: "log log_start first_s",
+    # The logbook
+    Logbook: "flights hours header in_flight has_recorded_flights",
+    Flight: "log log_start first_s last_s learning engines is_reading has_hour_meter novelty part offset_s",
+    EngineFlight: "first_hours hours regimes deviations oil_added meter",
+    Deviation: "value sigma from_siblings sigma_from_siblings",
+    # Sensors
+    SensorWatch: "screen episodes",
+    Screen: "signals memory checked engines checks regime_memory",
+    SensorEpisode: "alert signal last_seen",
+    # The baseline
+    Baseline: "maps noise pooled_with summaries left_out drift",
+    Maps: "layout=sensors frame=envelope weights expected operating_point",
+    SensorSet: "engines channels air",
+    Envelope: "centre low high switches corrections typical",
+    Corrections: "theta_exponent delta_exponent zero in_gas_path",
+    Noise: "covariances freedom gates flights weight",
+    Alarm: "block margin flight seconds shift covariance before",
+    # Trends
+    TrendState: "baseline detector dynamics episodes",
+    JointDetector: "noise budget_hours slack large history number sums seconds",
+    Flown: "number blocks first_s last_s summary",
+    Sums: "rows count recent jumps",
+    Dynamics: "held neurons",
+    TrendEpisode: "alert engine clearest channels flight shift covariance before in_learning is_open peak",
+    # Limits
+    ExceedanceRecord: "alerts unchecked_limits usage",
+    Usage: "running_s rating_s starts start_peaks",
+    # Alerts
+    AlertBook: "by_id next_id",
+    Alert: "engine kind channels raised onset summary status ended causes checks caveats shifts peak duration_s",
     Moment: "log seconds hours time",
     Cause: "name probability",
-    Alert: "engine kind channels raised onset summary status ended causes checks caveats shifts peak duration_s",
+    # The log that rows are being fed from
+    UnfinishedLog: "header seconds values flight_start blocks memory limits",
+    LimitMemory: "engines ceilings bands times start_peaks open worst exceedances",
+    Exceedance: "signal limit status confirmed unit limit_unit onset_s raised_s peak duration_s ended_s",
 }
 
+STATE = Format(migrations.NAME, Codec(MonitorState, NAMES), [migrations.to_version_2], relabel=migrations.label)
 ALERT = Codec(Alert, NAMES)
 MOMENT = Codec(Moment, NAMES)
-LOG_HEADER = Codec(Header, NAMES)
+LOG_HEADER = Codec(LogHeader, NAMES)

@@ -3,19 +3,23 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
-from typing import Self
+from typing import Annotated, NamedTuple, Protocol, Self
 
 import numpy as np
+from pydantic import GetPydanticSchema
 
 from turbotrend.baseline.blocks import BLOCK_S
-from turbotrend.baseline.screening import Readings
+from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Moment
+from turbotrend.core.log import Source
 from turbotrend.core.regime import Regime
+from turbotrend.monitor.digest import LogHeader, Segment
 
 ROLLOVER_S = 60.0
 MOST_HOURS_BETWEEN = 300.0  # two typed readings
+THINNED_AT_ONCE = 5  # flights; more than end between two thinnings
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,20 @@ class EngineFlight:
     meter: float | None = None  # the engine hours that were last typed
 
 
+class FlightKey(NamedTuple):
+    """Names a flight, whatever other flights are added before it."""
+
+    log: str
+    log_start: datetime | None
+    first_s: float
+
+    def is_before(self, other: "FlightKey") -> bool:
+        """False where either is undated."""
+        if self.log_start is None or other.log_start is None:
+            return False
+        return (self.log_start - other.log_start).total_seconds() + self.first_s < other.first_s
+
+
 @dataclass
 class Flight:
     log: str
@@ -51,6 +69,14 @@ class Flight:
     novelty: float = 0.0  # how far outside the learned conditions it was flown; 1 is 10 K or 1,000 m
     part: int = 0  # how many logs before this one hold the same flight
     offset_s: float = 0.0  # from the first of those logs' first row to this one's
+
+    @property
+    def key(self) -> FlightKey:
+        return FlightKey(self.log, self.log_start, self.first_s)
+
+    def engines_served_by(self, sensor: Signal) -> list[int]:
+        """A sensor of the aircraft concerns every engine."""
+        return list(self.engines) if sensor.engine is None else [sensor.engine]
 
     def ends_at_power(self) -> bool:
         return any(own.regimes and own.regimes[-1][0] >= Regime.STEADY for own in self.engines.values())
@@ -72,12 +98,15 @@ class Flight:
             left_s -= run_s
         return Moment(self.log, seconds, round(float(hours), 3), self.time(seconds))
 
-    def add(self, readings: Readings, known_s: Floats) -> None:
+    def end(self, engine: int) -> Moment:
+        return self.moment(engine, self.last_s)
+
+    def add(self, screened: ScreenedBlocks, known_s: Floats) -> None:
         """Count the next blocks, each of which lasts until `known_s`."""
-        starts = [*readings.seconds.tolist(), float(known_s[-1])]
+        starts = [*screened.seconds.tolist(), float(known_s[-1])]
         self.last_s = starts[-1]
-        by_engine = np.minimum(readings.regimes, Regime.STEADY.value).T.tolist()
-        for position, regimes in zip(readings.engines, by_engine, strict=True):
+        by_engine = np.minimum(screened.regimes, Regime.STEADY.value).T.tolist()
+        for position, regimes in zip(screened.engines, by_engine, strict=True):
             own, first = self.engines[position], 0
             for regime, run in groupby(regimes):
                 end = first + len(list(run))
@@ -86,13 +115,13 @@ class Flight:
                 first = end
             own.hours = own.first_hours + sum(s for regime, s in own.regimes if regime >= Regime.IDLE) / 3600
 
-    def add_records(self, readings: Readings, previous: Self | None, counts: bool) -> None:
+    def add_records(self, screened: ScreenedBlocks, previous: Self | None, counts: bool) -> None:
         """Take in a typed reading's engine hours and oil top-up. With no hours, one that `counts` is an hour."""
         self.is_reading = True
-        self.has_hour_meter = any(signal.channel == "engine_hours" for signal in readings.signals)
+        self.has_hour_meter = any(signal.channel == "engine_hours" for signal in screened.signals)
         for position, own in self.engines.items():
             wanted = tuple(Signal(name, each) for name in ("engine_hours", "oil_added") for each in (position, None))
-            meter, oil_added = np.fmax(*readings.take(wanted)[-1].reshape(2, 2).T).round(2).tolist()
+            meter, oil_added = np.fmax(*screened.take(wanted)[-1].reshape(2, 2).T).round(2).tolist()
             before = previous.engines[position].meter if previous and position in previous.engines else None
             own.meter = before if np.isnan(meter) else meter
             if own.meter is None:
@@ -106,3 +135,91 @@ class Flight:
             self.has_hour_meter |= own.meter is not None
             own.oil_added = oil_added if oil_added > 0 else None
             own.regimes = [(regime, BLOCK_S) for regime, _ in own.regimes]
+
+
+class FlightList(Protocol):
+    """As much of a list as a logbook uses, so that a store can stand in, and read a flight only when it is asked for.
+
+    A flight that has been given out may be changed in place.
+    """
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, number: int, /) -> Flight: ...
+
+    def append(self, flight: Flight, /) -> None: ...
+
+
+_SAVED_AS_A_LIST = GetPydanticSchema(lambda _, schema_of: schema_of(list[Flight]))
+
+
+@dataclass
+class Logbook:
+    flights: Annotated[FlightList, _SAVED_AS_A_LIST] = field(default_factory=list[Flight])
+    hours: dict[int, float] = field(default_factory=dict)  # of each engine, at the last flight's end
+    header: LogHeader | None = None  # of the latest log, spot checks aside
+    in_flight: bool = False
+    has_recorded_flights: bool = False
+
+    @property
+    def latest(self) -> Flight:
+        return self.flights[-1]
+
+    @property
+    def flight_number(self) -> int:
+        """The latest flight's place: that of its first part, if it spans several logs."""
+        return len(self.flights) - 1 - self.latest.part
+
+    @property
+    def sources(self) -> dict[Signal, Source]:
+        return self.header.units if self.header else {}
+
+    def parts_of(self, number: int) -> list[Flight]:
+        """A flight's entries: one for each log that it spans."""
+        end = number + 1
+        while end < len(self.flights) and self.flights[end].part:
+            end += 1
+        return [self.flights[part] for part in range(number, end)]
+
+    def is_spot_check(self, segment: Segment) -> bool:
+        """A typed reading beside recorded flights is checked, but it teaches nothing and adds no hours."""
+        return segment.is_reading and self.has_recorded_flights
+
+    def moment(self, engine: int, seconds: float) -> Moment:
+        """In the latest log, perhaps in an earlier flight of it."""
+        latest_first = (self.flights[number] for number in reversed(range(len(self.flights))))
+        return next(flight for flight in latest_first if flight.first_s <= seconds).moment(engine, seconds)
+
+    def begin_flight(self, first: Segment, engines: list[int], learning: list[int]) -> None:
+        header, hours = first.header, {engine: self.hours.get(engine, 0.0) for engine in engines}
+        own = {engine: EngineFlight(run, run) for engine, run in hours.items()}
+        flight = Flight(header.name, header.start, first.flight_start, first.flight_start, learning, own)
+        if self.header and self.header.signals == header.signals and not first.is_reading:
+            last = self.latest
+            if header.start and last.log_start and last.learning == learning and last.is_continued_by(flight):
+                flight.part = last.part + 1
+                flight.offset_s = last.offset_s + (header.start - last.log_start).total_seconds()
+        self.flights.append(flight)
+        self.in_flight = True
+        if not self.is_spot_check(first):
+            self.header = header
+
+    def add(self, segment: Segment, screened: ScreenedBlocks) -> None:
+        """The latest flight's next blocks."""
+        self.latest.add(screened, segment.blocks.known)
+        if not segment.is_reading:
+            self.has_recorded_flights = True
+        elif (screened.regimes != Regime.OFF.value).any():
+            previous = self.flights[-2] if len(self.flights) > 1 else None
+            self.latest.add_records(screened, previous, counts=not self.is_spot_check(segment))
+
+    def end_flight(self) -> None:
+        self.in_flight = False
+        self.hours |= {engine: own.hours for engine, own in self.latest.engines.items()}
+
+    def thin(self, full_flights: int) -> None:
+        """Of the flights that have just grown too old, keep only when they were, which is all that an onset needs."""
+        end = len(self.flights) - full_flights
+        for number in range(max(end - THINNED_AT_ONCE, 0), end):
+            for own in self.flights[number].engines.values():
+                own.regimes, own.deviations = [], {}

@@ -1,29 +1,72 @@
 """Alerts for sensors that have failed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from turbotrend.baseline.screening import SensorFault
-from turbotrend.baseline.sensors import Fault
+from turbotrend.baseline.blocks import Blocks
+from turbotrend.baseline.screening import Screen, SensorFault
+from turbotrend.baseline.sensors import FailureMode
 from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.findings import Alert, Cause, Kind, Moment
+from turbotrend.core.profile import Profile
+from turbotrend.monitor.alerts import AlertBook, AlertId
+from turbotrend.monitor.logbook import Flight
 
 CLEAR_HOURS = 5.0  # a fault that comes and goes is one episode, until the sensor has behaved for this long
 WORDS = {
-    Fault.STUCK: "is stuck: it stands still while the engine's other readings move",
-    Fault.ERRATIC: "is erratic: it swings far more than the engine does",
-    Fault.DROPPING_OUT: "is dropping out: many of its readings are missing",
-    Fault.IMPOSSIBLE: "gives readings that no working sensor could on a running engine",
+    FailureMode.STUCK: "is stuck: it stands still while the engine's other readings move",
+    FailureMode.ERRATIC: "is erratic: it swings far more than the engine does",
+    FailureMode.DROPPING_OUT: "is dropping out: many of its readings are missing",
+    FailureMode.IMPOSSIBLE: "gives readings that no working sensor could on a running engine",
 }
 
 
 @dataclass
 class SensorEpisode:
-    alert: int  # its place among the monitor's alerts
+    alert: AlertId
     signal: Signal
     last_seen: Moment
 
 
-def sensor_alert(found: SensorFault, channel: Channel, engine: int, raised: Moment, onset: Moment) -> Alert:
+@dataclass
+class SensorWatch:
+    screen: Screen = field(default_factory=Screen)
+    episodes: list[SensorEpisode] = field(default_factory=list)  # the open ones
+
+    def report(
+        self, failures: list[SensorFault], blocks: Blocks, flight: Flight, book: AlertBook, profile: Profile
+    ) -> None:
+        """What the screen found in these blocks. A failure that has no open alert gets one."""
+        for failure in failures:
+            for engine in flight.engines_served_by(failure.signal):
+                last_seen = flight.moment(engine, float(blocks.known[failure.last_block]))
+                if episode := self._episode(failure.signal, engine, book):
+                    episode.last_seen = last_seen
+                    continue
+                raised = flight.moment(engine, float(blocks.known[failure.first_block]))
+                onset = flight.moment(engine, failure.since_s)
+                alert = _new_alert(failure, profile.channels[failure.signal.channel], engine, raised, onset)
+                self.episodes.append(SensorEpisode(book.add(alert), failure.signal, last_seen))
+
+    def end_flight(self, recorded: tuple[Signal, ...], hours: dict[int, float], book: AlertBook) -> None:
+        """End the alerts of the sensors that have behaved for long enough. `hours` are each engine's by now."""
+        for episode in list(self.episodes):
+            sound_hours = hours.get(book[episode.alert].engine, 0) - episode.last_seen.hours
+            if episode.signal in recorded and sound_hours > CLEAR_HOURS:
+                book.end(episode.alert, episode.last_seen)
+                self.episodes.remove(episode)
+
+    def forget(self, engine: int, book: AlertBook) -> None:
+        """This engine has new sensors."""
+        self.episodes = [episode for episode in self.episodes if book[episode.alert].engine != engine]
+        self.screen.forget(engine)
+
+    def _episode(self, signal: Signal, engine: int, book: AlertBook) -> SensorEpisode | None:
+        return next(
+            (each for each in self.episodes if (each.signal, book[each.alert].engine) == (signal, engine)), None
+        )
+
+
+def _new_alert(found: SensorFault, channel: Channel, engine: int, raised: Moment, onset: Moment) -> Alert:
     whose = "The" if found.signal.engine is not None else "The aircraft's"
     if channel.role is Role.POWER:
         meanwhile = "Without it the engine's other channels can't be compared with their baseline."

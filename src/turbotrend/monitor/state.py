@@ -1,92 +1,25 @@
-"""A monitor's whole state, as plain data that can be saved and restored to the bit."""
+"""All that a monitor knows, as plain data. Each part is changed only by the module that defines it.
 
-import json
-from collections.abc import Iterable
+Nothing outside this package imports this: `Monitor` changes the state, and `MonitorView` shows it.
+"""
+
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Literal
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
-
-from turbotrend.baseline.model import Dynamics
-from turbotrend.baseline.screening import Readings, Screen
-from turbotrend.core.errors import InputError
-from turbotrend.core.findings import Alert
-from turbotrend.expert.exceedances.watch import Usage
-from turbotrend.faults.detector import JointDetector
-from turbotrend.monitor.baselines import Baseline
-from turbotrend.monitor.digest import Header, Pending
-from turbotrend.monitor.episodes import Episode
-from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.sensor_alerts import SensorEpisode
-
-ENOUGH_FLIGHTS, ENOUGH_READINGS = 15, 30
-FEWEST_READINGS = 8
-ENOUGH_LONG_FLIGHTS, LONG_HOURS = 8, 20.0  # fewer will do once they add up to this long
+from turbotrend.monitor.alerts import AlertBook
+from turbotrend.monitor.digest import UnfinishedLog
+from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
+from turbotrend.monitor.logbook import Logbook
+from turbotrend.monitor.sensor_alerts import SensorWatch
+from turbotrend.monitor.training import Training
+from turbotrend.monitor.trends import TrendState
 
 
 @dataclass
-class Learning:
-    """The flights that are being gathered for a baseline."""
-
-    engines: list[int] | None  # None for all of them
-    wanted: int | None  # logs; None for as many as it takes
-    logs: int = 0
-    fruitless: bool = False  # a whole lesson has already taught nothing
-    flights: list[Readings] = field(default_factory=list)
-    numbers: list[int] = field(default_factory=list)  # of those flights, in the logbook
-
-    def enough(self, logbook: list[Flight]) -> int:
-        """How many flights it takes, if it was not told."""
-        if logbook[-1].is_reading:
-            return ENOUGH_READINGS
-        hours = sum(logbook[number].last_s - logbook[number].first_s for number in self.numbers) / 3600
-        return ENOUGH_LONG_FLIGHTS if hours > LONG_HOURS else ENOUGH_FLIGHTS
-
-
-@dataclass
-class State:
-    __pydantic_config__ = ConfigDict(ser_json_inf_nan="constants")
-
-    learning: Learning | None
-    format: Literal[1] = 1
-    baseline: Baseline | None = None
-    detector: JointDetector | None = None
-    screen: Screen = field(default_factory=Screen)
-    logbook: list[Flight] = field(default_factory=list)
-    hours: dict[int, float] = field(default_factory=dict)  # of each engine, at the last flight's end
-    usage: dict[int, Usage] = field(default_factory=dict)
-    alerts: list[Alert] = field(default_factory=list)
-    episodes: list[Episode] = field(default_factory=list)
-    sensor_episodes: list[SensorEpisode] = field(default_factory=list)  # the open ones
-    header: Header | None = None  # of the latest log
-    unchecked_limits: list[str] = field(default_factory=list)  # in it
-    exceedances: list[list[int]] = field(default_factory=list)  # the alerts of each of this log's
-    in_flight: bool = False
-    recorded: bool = False  # it has had recorded flights, beside which a typed reading is only checked
-    dynamics: Dynamics | None = None
-    pending: Pending | None = None  # rows that are not yet a block
-
-    @property
-    def flight_number(self) -> int:
-        """The latest flight's place in the logbook: that of its first part, if it spans several logs."""
-        return len(self.logbook) - 1 - self.logbook[-1].part
-
-    def learning_among(self, engines: Iterable[int]) -> list[int]:
-        """The engines that are learning; `engines` are all that there are."""
-        return (self.learning.engines or list(engines)) if self.learning else []
-
-    def to_json(self) -> str:
-        return _adapter().dump_json(self).decode()
-
-    @staticmethod
-    def from_json(saved: str | bytes) -> "State":
-        try:
-            return _adapter().validate_python(json.loads(saved))
-        except (ValidationError, ValueError) as error:
-            raise InputError("the saved monitor is damaged, or was written by a newer turbotrend") from error
-
-
-@cache
-def _adapter() -> TypeAdapter[State]:
-    return TypeAdapter(State)
+class MonitorState:
+    training: Training
+    logbook: Logbook = field(default_factory=Logbook)
+    sensors: SensorWatch = field(default_factory=SensorWatch)
+    trends: TrendState = field(default_factory=TrendState)
+    exceedances: ExceedanceRecord = field(default_factory=ExceedanceRecord)
+    alerts: AlertBook = field(default_factory=AlertBook)
+    unfinished_log: UnfinishedLog | None = None  # that rows are being fed from

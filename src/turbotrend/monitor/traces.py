@@ -9,14 +9,14 @@ import numpy as np
 
 from turbotrend.baseline.blocks import MEAN
 from turbotrend.baseline.model import Dynamics
-from turbotrend.baseline.screening import Readings, Screen, columns
+from turbotrend.baseline.screening import Screen, ScreenedBlocks, columns
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.profile import Profile
 from turbotrend.faults.noise import OF_LEVEL
 from turbotrend.faults.surprise import covariance_of
-from turbotrend.monitor.baselines import Baseline
-from turbotrend.monitor.digest import Stretch
+from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.digest import Segment
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ class Trace:
     estimated: dict[str, Floats]  # from the other sensors too: what a failed sensor should have read
 
 
-def flight_at(stretches: Iterable[Stretch], log: str, seconds: float, time: datetime | None = None) -> list[Stretch]:
-    """The stretches of the flight that holds this moment. Its `time` tells logs of one name apart."""
+def flight_at(segments: Iterable[Segment], log: str, seconds: float, time: datetime | None = None) -> list[Segment]:
+    """The segments of the flight that holds this moment. Its `time` tells logs of one name apart."""
     earlier = [
         each
-        for each in stretches
+        for each in segments
         if each.header.name == log and each.flight_start <= seconds and not (time and each.began and each.began > time)
     ]
     return [
@@ -43,11 +43,11 @@ def flight_at(stretches: Iterable[Stretch], log: str, seconds: float, time: date
     ]
 
 
-def trace(flight: list[Stretch], position: int, baseline: Baseline | None, profile: Profile) -> Trace:
+def trace(flight: list[Segment], position: int, baseline: Baseline | None, profile: Profile) -> Trace:
     """With no baseline there is only what was measured."""
     header, screen = flight[0].header, Screen()
     screen.begin_flight(header.signals, flight[0].flight_start, profile)
-    readings = reduce(Readings.then, (screen.screen(each.blocks, profile)[0] for each in flight))
+    screened = reduce(ScreenedBlocks.then, (screen.screen(each.blocks, profile)[0] for each in flight))
     means = np.concatenate([each.blocks.stats[:, :, MEAN] for each in flight]).astype(np.float64)
     shown = [
         (signal.channel, index)
@@ -55,12 +55,12 @@ def trace(flight: list[Stretch], position: int, baseline: Baseline | None, profi
         if signal.engine in (position, None) and profile.channels[signal.channel].role is not Role.RECORD
     ]
     ng = columns(means, header.signals, (Signal("ng", position),))[:, 0]
-    found = Trace(header.name, readings.seconds, ng, {name: means[:, index] for name, index in shown}, {}, {})
-    if baseline and position in baseline.maps.layout.engines and len(readings.seconds):
+    found = Trace(header.name, screened.seconds, ng, {name: means[:, index] for name, index in shown}, {}, {})
+    if baseline and position in baseline.maps.sensors.engines and len(screened.seconds):
         maps = baseline.maps
-        residuals = maps.residuals(readings, Dynamics.at_rest(maps.layout)).values
-        expected, estimated = maps.predict(readings), maps.predict(readings, _from_the_others(residuals, baseline))
-        for index, signal in enumerate(maps.layout.signals):
+        residuals = maps.residuals(screened, Dynamics.at_rest(maps.sensors)).values
+        expected, estimated = maps.predict(screened), maps.predict(screened, _from_the_others(residuals, baseline))
+        for index, signal in enumerate(maps.sensors.signals):
             if signal.engine == position:
                 found.expected[signal.channel], found.estimated[signal.channel] = (
                     expected[:, index],
@@ -71,7 +71,7 @@ def trace(flight: list[Stretch], position: int, baseline: Baseline | None, profi
 
 def _from_the_others(residuals: Floats, baseline: Baseline) -> Floats:
     """Each residual's conditional mean given the other signals', which know the day's bleed and weather."""
-    covariances, engines = baseline.noise.covariances, len(baseline.maps.layout.engines)
+    covariances, engines = baseline.noise.covariances, len(baseline.maps.sensors.engines)
     own, shared = covariances[OF_LEVEL] + covariances[OF_LEVEL + 1] / 4 + covariances[0] / 2  # of a single block
     covariance = covariance_of(own, shared, engines, 0.0)
     estimates = np.zeros_like(residuals)

@@ -1,5 +1,6 @@
 """An engine's baseline: the matrix network of lag neurons, and the learned maps that read it."""
 
+from dataclasses import astuple
 from functools import reduce
 from operator import mul
 
@@ -9,7 +10,7 @@ from turbotrend.baseline import terms
 from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.baseline.conditions import SWITCHES, find_conditions, fresh_held
 from turbotrend.baseline.model import Maps, find_given, given_scaling
-from turbotrend.baseline.screening import Readings
+from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.arrays import Floats
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
@@ -32,25 +33,25 @@ CONTROLS = [
 ]
 
 
-def baseline_step(maps: Maps, engine: int, flight: Readings, profile: Profile) -> OnnxStep:
-    """`engine` is a place in the layout. A channel that could not be learned for it is left out."""
-    position, learned = maps.layout.engines[engine], np.flatnonzero(~np.isnan(maps.weights[engine]).any(axis=0))
-    scaling = zip(terms.GIVEN, *(part.tolist() for part in given_scaling(maps.frame)), strict=True)
+def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Profile) -> OnnxStep:
+    """`engine` is a place among the baseline's engines. A channel that could not be learned for it is left out."""
+    position, learned = maps.sensors.engines[engine], np.flatnonzero(~np.isnan(maps.weights[engine]).any(axis=0))
+    scaling = zip(terms.GIVEN, *(part.tolist() for part in given_scaling(maps.envelope)), strict=True)
     # A quantity that was never recorded has no centre, and no weight either.
     inputs = [Port(*QUANTITIES[name], np.nan_to_num(centre).item(), scale) for name, centre, scale in scaling]
     inputs += CONTROLS
-    channels = [profile.channels[maps.layout.channels[place]] for place in learned]
+    channels = [profile.channels[maps.sensors.channels[place]] for place in learned]
     outputs = [Port(channel.name, channel.unit, f"the expected {channel.label}") for channel in channels]
 
     graph = Graph()
     variables, neurons = _variables(graph, graph.scaled_input(inputs))
     products = reduce(mul, (variables.take(factor) for factor in terms.FACTORS.T))
     percent = (products.reshape(-1, 1) * maps.weights[engine][:, learned]).sum(axis=0)
-    of_theta, of_delta, zero, corrected = maps.frame.corrections[learned].T
+    of_theta, of_delta, zero, corrected = (each[learned] for each in astuple(maps.envelope.corrections))
     theta, delta = (graph.input.take([terms.GIVEN.index(name)]) for name in ("warmth", "pressure"))
     day = theta.apply("Pow", of_theta) * delta.apply("Pow", of_delta)
     ratio = percent / 100 + 1 + percent * percent * (corrected / 200**2)  # a corrected channel's map is of its root
-    expected = ratio * day * maps.frame.typical[learned] - zero
+    expected = ratio * day * maps.envelope.typical[learned] - zero
 
     name, size = f"engine_{position}", terms.NETWORK.size
     about = (
@@ -79,11 +80,11 @@ def _variables(graph: Graph, scaled: Tensor) -> tuple[Tensor, Tensor]:
     return graph.join([1], scaled.take(range(count)), lags, decays), neurons
 
 
-def _check(maps: Maps, engine: int, flight: Readings, ports: list[Port]) -> tuple[Floats, Floats]:
+def _check(maps: Maps, engine: int, flight: ScreenedBlocks, ports: list[Port]) -> tuple[Floats, Floats]:
     """The steps that a flight makes, and what the baseline expects after each."""
-    layout = maps.layout
-    now = find_conditions(flight, layout.engines, layout.air, fresh_held(layout.engines))
-    of_all = find_given(now, maps.frame)
+    sensors = maps.sensors
+    now = find_conditions(flight, sensors.engines, sensors.air, fresh_held(sensors.engines))
+    of_all = find_given(now, maps.envelope)
     given, regimes = of_all[engine].copy(), now.regimes[:, engine].copy()
     known_s = np.maximum.accumulate(np.where(np.isnan(given[:, terms.POWER]), -np.inf, flight.seconds))
     long_unknown = flight.seconds - known_s > terms.BRIEF_GAP * BLOCK_S
@@ -96,8 +97,8 @@ def _check(maps: Maps, engine: int, flight: Readings, ports: list[Port]) -> tupl
     repeats = np.where(first, 1, np.maximum(gaps + 0.5, 1)).astype(np.int64)
     rows = np.column_stack([given[running], first, regimes[running] == Regime.IDLE])
     rows = rows * [port.scale for port in ports] + [port.centre for port in ports]
-    expected = np.full((repeats.sum(), len(layout.channels)), np.nan)
-    expected[np.cumsum(repeats) - 1] = maps.predict(flight).reshape(len(given), len(layout.engines), -1)[
+    expected = np.full((repeats.sum(), len(sensors.channels)), np.nan)
+    expected[np.cumsum(repeats) - 1] = maps.predict(flight).reshape(len(given), len(sensors.engines), -1)[
         running, engine
     ]
     return np.repeat(rows, repeats, axis=0), expected

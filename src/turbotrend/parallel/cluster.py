@@ -24,42 +24,42 @@ from turbotrend.core.profile import Profile
 from turbotrend.ingest.batch import Result
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.sources.files import File, find_files
-from turbotrend.monitor.baselines import Baseline, Lesson, learn_baselines, pools
-from turbotrend.monitor.digest import Stretch, digest
+from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.digest import Segment, digest
 from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.together import learn
-from turbotrend.parallel.job import Findings, Job, Parcel, pack, stretches_in, unpack
+from turbotrend.monitor.training import TrainingFlights, learn_baselines, pools
+from turbotrend.parallel.job import DigestedLog, Findings, Job, pack, segments_in, unpack
 
 PATIENCE_S = 10  # for the scheduler to answer, and then for a first worker
 BATCH_FILES, BATCH_BYTES = 32, 32_000_000  # that one task reads
 
 Attempt = Callable[[File, Options], Result[Any]]
-Shelf = list[bytes]  # the digests of one batch
+BatchDigests = list[bytes]  # packed, one for each log
 
 
 @dataclass(frozen=True)
 class _Packed:
-    """Opens a parcel that carries its own digest."""
+    """Opens a log that carries its own digest."""
 
     packed: bytes
 
-    def __call__(self) -> list[Stretch]:
+    def __call__(self) -> list[Segment]:
         return unpack(self.packed)
 
 
 @dataclass(frozen=True)
-class _Shelved:
-    """Stands for a digest that stays with the workers, until a task there is given its shelf."""
+class _OnWorker:
+    """Stands for a digest that stays with the workers, until a task there is given its batch's digests."""
 
-    shelf: int
+    batch: int
     place: int
 
-    def __call__(self) -> list[Stretch]:
+    def __call__(self) -> list[Segment]:
         raise LookupError("this digest is on a worker")
 
 
 @dataclass(frozen=True)
-class _Whereabouts:
+class _FileAddress:
     """How a worker finds a file that was listed here, whatever folder it was started in."""
 
     on_disk: Path  # the file itself, or the archive that holds it
@@ -71,7 +71,7 @@ class Cluster(ExitStack):
     def __init__(self, address: str) -> None:
         super().__init__()
         self._client = self.enter_context(_connect(address))
-        self._shelves: list[Future[Shelf]] = []
+        self._digests: list[Future[BatchDigests]] = []
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
         super().__exit__(kind, error, traceback)
@@ -81,43 +81,42 @@ class Cluster(ExitStack):
             raise InputError("the Dask scheduler was lost before the work was done") from error
 
     @staticmethod
-    def keep(log: Log, profile: Profile) -> Parcel:
-        stretches = digest(log, profile)
-        return Parcel.of(stretches, _Packed(pack(stretches)))
+    def keep(log: Log, profile: Profile) -> DigestedLog:
+        segments = digest(log, profile)
+        return DigestedLog.of(segments, _Packed(pack(segments)))
 
     def map_files(self, attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:
         """Data frames and pipes, which no worker could open, are read here."""
-        places = list(map(_whereabouts, files))
+        places = list(map(_address_of, files))
         batches: dict[int, Future[list[Result[Any]]]] = {}
         for batch in _batches(places):
             work = [(places[number], options[number]) for number in batch]
-            both = self._submit(_read, attempt, _Opaque(work), len(self._shelves))
+            both = self._submit(_read, attempt, _Opaque(work), len(self._digests))
             batches[batch[0]] = self._submit(getitem, both, 0)
-            self._shelves.append(self._submit(getitem, both, 1))
+            self._digests.append(self._submit(getitem, both, 1))
         results: Iterator[Result[Any]] = iter(())
         for number, file in enumerate(files):
             if number in batches:
                 results = iter(batches.pop(number).result())
             yield replace(next(results), file=file) if places[number] else attempt(file, options[number])
 
-    def watch(self, fleet: Mapping[str, Sequence[Parcel]], job: Job) -> Iterator[Findings]:
+    def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:
         """Each aircraft's, in order."""
-        names = list(fleet)
         found: list[Future[Findings]] = []
-        for pool in pools(len(names)):
-            logs = {names[place]: self._logs(fleet[names[place]]) for place in pool}
-            lessons = [self._submit(_lesson, job, *own) for own in logs.values()]
-            baselines = self._submit(_baselines, job, *lessons)
+        for pool in pools(list(fleet)):
+            logs = {aircraft: self._logs(fleet[aircraft]) for aircraft in pool}
+            flights = [self._submit(_training_flights, job, *own) for own in logs.values()]
+            baselines = self._submit(_baselines, job, _Opaque(pool), *flights)
             for place, (aircraft, own) in enumerate(logs.items()):
                 found.append(self._submit(_watch, job, aircraft, self._submit(getitem, baselines, place), *own))
-        self._shelves.clear()  # so that each is freed when its last task is done
+        self._digests.clear()  # so that each is freed when its last task is done
         found.reverse()
         while found:
             yield found.pop().result()
 
-    def _logs(self, parcels: Sequence[Parcel]) -> tuple["_Opaque", dict[int, "Future[Shelf]"]]:
-        numbers = {parcel.open.shelf for parcel in parcels if isinstance(parcel.open, _Shelved)}
-        return _Opaque(list(parcels)), {number: self._shelves[number] for number in numbers}
+    def _logs(self, logs: Sequence[DigestedLog]) -> tuple["_Opaque", dict[int, "Future[BatchDigests]"]]:
+        numbers = {log.open.batch for log in logs if isinstance(log.open, _OnWorker)}
+        return _Opaque(list(logs)), {number: self._digests[number] for number in numbers}
 
     def _submit(self, task: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         future: Future[Any] = self._client.submit(task, *arguments, pure=False)
@@ -151,7 +150,7 @@ def _connect(address: str) -> Any:
     return client
 
 
-def _whereabouts(file: File) -> _Whereabouts | None:
+def _address_of(file: File) -> _FileAddress | None:
     path = Path(file.path)
     try:
         on_disk = next((each for each in (path, *path.parents) if each.exists()), None)
@@ -159,10 +158,10 @@ def _whereabouts(file: File) -> _Whereabouts | None:
         return None
     if isinstance(file.content, pl.DataFrame) or not (on_disk and on_disk.is_file()):
         return None
-    return _Whereabouts(on_disk.absolute(), str(path.relative_to(on_disk)), replace(file, content=pl.DataFrame()))
+    return _FileAddress(on_disk.absolute(), str(path.relative_to(on_disk)), replace(file, content=pl.DataFrame()))
 
 
-def _batches(places: Sequence[_Whereabouts | None]) -> Iterator[list[int]]:
+def _batches(places: Sequence[_FileAddress | None]) -> Iterator[list[int]]:
     """A batch stays within a folder, so that an aircraft's digests mostly lie on one worker."""
     batch: list[int] = []
     size, folder = 0, None
@@ -177,23 +176,23 @@ def _batches(places: Sequence[_Whereabouts | None]) -> Iterator[list[int]]:
         yield batch
 
 
-def _read(attempt: Attempt, work: _Opaque, number: int) -> tuple[list[Result[Any]], Shelf]:
-    shelf: Shelf = []
+def _read(attempt: Attempt, work: _Opaque, number: int) -> tuple[list[Result[Any]], BatchDigests]:
+    digests: BatchDigests = []
 
-    def shelve(parcel: Parcel) -> Parcel:
-        assert isinstance(parcel.open, _Packed)
-        shelf.append(parcel.open.packed)
-        return replace(parcel, open=_Shelved(number, len(shelf) - 1))
+    def leave_here(log: DigestedLog) -> DigestedLog:
+        assert isinstance(log.open, _Packed)
+        digests.append(log.open.packed)
+        return replace(log, open=_OnWorker(number, len(digests) - 1))
 
     results = []
     for place, options in work.items:
         result = attempt(_find(place), options)
-        kept = [replace(entry, kept=shelve(entry.kept)) for entry in result.kept]
+        kept = [replace(entry, kept=leave_here(entry.kept)) for entry in result.kept]
         results.append(replace(result, file=place.listed, kept=kept))
-    return results, shelf
+    return results, digests
 
 
-def _find(place: _Whereabouts) -> File:
+def _find(place: _FileAddress) -> File:
     if place.on_disk.is_file():
         seen = _files_in(place.on_disk, place.on_disk.stat().st_mtime_ns)
         if file := seen.get(place.on_disk / place.within):
@@ -207,31 +206,31 @@ def _files_in(on_disk: Path, changed_ns: int) -> dict[Path, File]:
     return {Path(file.path): file for file in find_files(on_disk)}
 
 
-def _unshelved(parcels: _Opaque, shelves: dict[int, Shelf]) -> list[Parcel]:
+def _with_digests(logs: _Opaque, digests: dict[int, BatchDigests]) -> list[DigestedLog]:
     return [
-        replace(parcel, open=_Packed(shelves[at.shelf][at.place]))
-        if isinstance(at := parcel.open, _Shelved)
-        else parcel
-        for parcel in parcels.items
+        replace(log, open=_Packed(digests[at.batch][at.place])) if isinstance(at := log.open, _OnWorker) else log
+        for log in logs.items
     ]
 
 
-def _lesson(job: Job, parcels: _Opaque, shelves: dict[int, Shelf]) -> Lesson | None:
+def _training_flights(job: Job, logs: _Opaque, digests: dict[int, BatchDigests]) -> TrainingFlights | None:
     monitor = Monitor(job.profile, job.learn)
-    learn(monitor, stretches_in(_unshelved(parcels, shelves)))
-    return monitor.lesson
+    monitor.gather(segments_in(_with_digests(logs, digests)))
+    return monitor.training_flights()
 
 
-def _baselines(job: Job, *lessons: Lesson | None) -> list[Baseline | None]:
-    learned = iter(learn_baselines([lesson for lesson in lessons if lesson], job.profile))
-    return [next(learned) if lesson else None for lesson in lessons]
+def _baselines(job: Job, pool: _Opaque, *flights: TrainingFlights | None) -> list[Baseline | None]:
+    outcomes = learn_baselines(dict(zip(pool.items, flights, strict=True)), job.profile)
+    return [outcomes[aircraft].baseline if aircraft in outcomes else None for aircraft in pool.items]
 
 
-def _watch(job: Job, aircraft: str, baseline: Baseline | None, parcels: _Opaque, shelves: dict[int, Shelf]) -> Findings:
+def _watch(
+    job: Job, aircraft: str, baseline: Baseline | None, logs: _Opaque, digests: dict[int, BatchDigests]
+) -> Findings:
     """The learning flights are gone over again, which is quicker than fetching a monitor that has seen them."""
-    monitor, logs = Monitor(job.profile, job.learn), _unshelved(parcels, shelves)
-    rest = learn(monitor, stretches_in(logs))
-    if monitor.lesson:
+    monitor, opened = Monitor(job.profile, job.learn), _with_digests(logs, digests)
+    rest = monitor.gather(segments_in(opened))
+    if monitor.training_flights():
         monitor.adopt(baseline)
     monitor.watch(rest)
-    return job.conclude(aircraft, monitor.state, logs)
+    return job.conclude(aircraft, monitor.view, opened)

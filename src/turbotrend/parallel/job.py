@@ -10,39 +10,39 @@ from typing import NamedTuple, Self
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.standing import standing
 from turbotrend.core.profile import Profile
-from turbotrend.monitor.digest import Stretch
-from turbotrend.monitor.state import State
+from turbotrend.monitor.digest import Segment
 from turbotrend.monitor.traces import Trace, flight_at, trace
+from turbotrend.monitor.view import MonitorView
 
 TraceKey = tuple[str, int]  # an engine's id, and a place among its alerts
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """A digested log, which may be at hand, on disk or on a worker."""
+class DigestedLog:
+    """It may be at hand, on disk or on a worker."""
 
-    log: str
+    name: str
     latest: datetime | None  # its last flight's start
-    open: Callable[[], list[Stretch]]
+    open: Callable[[], list[Segment]]
 
     @classmethod
-    def of(cls, stretches: list[Stretch], open: Callable[[], list[Stretch]]) -> Self:
-        return cls(stretches[-1].header.name, stretches[-1].began, open)
+    def of(cls, segments: list[Segment], open: Callable[[], list[Segment]]) -> Self:
+        return cls(segments[-1].header.name, segments[-1].began, open)
 
 
-def pack(stretches: list[Stretch]) -> bytes:
+def pack(segments: list[Segment]) -> bytes:
     """For a worker's memory: these bytes never outlive the analysis."""
-    return pickle.dumps(stretches, pickle.HIGHEST_PROTOCOL)
+    return pickle.dumps(segments, pickle.HIGHEST_PROTOCOL)
 
 
-def unpack(packed: bytes) -> list[Stretch]:
-    stretches: list[Stretch] = pickle.loads(packed)
-    return stretches
+def unpack(packed: bytes) -> list[Segment]:
+    segments: list[Segment] = pickle.loads(packed)
+    return segments
 
 
-def stretches_in(parcels: Iterable[Parcel]) -> Iterator[Stretch]:
+def segments_in(logs: Iterable[DigestedLog]) -> Iterator[Segment]:
     """One log is open at a time, however long the aircraft's history."""
-    return (stretch for parcel in parcels for stretch in parcel.open())
+    return (segment for log in logs for segment in log.open())
 
 
 class Findings(NamedTuple):
@@ -56,15 +56,15 @@ class Job:
     learn: int | None
     as_of: datetime | None
 
-    def conclude(self, aircraft: str, state: State, parcels: Sequence[Parcel]) -> Findings:
+    def conclude(self, aircraft: str, monitor: MonitorView, logs: Sequence[DigestedLog]) -> Findings:
         """Of its logs, only the flights that raised an alert are kept, for their traces."""
-        found = Findings(standing(aircraft, state, self.profile, self.as_of), {})
-        alerted = {alert.raised.log for alert in state.alerts}
-        kept = list(stretches_in(parcel for parcel in parcels if parcel.log in alerted))
+        found = Findings(standing(aircraft, monitor, self.profile, self.as_of), {})
+        alerted = {alert.raised.log for alert in monitor.alerts.values()}
+        kept = list(segments_in(log for log in logs if log.name in alerted))
         for engine in found.engines:
             for place, alert in enumerate(engine.alerts):
                 flight = flight_at(kept, alert.raised.log, alert.raised.seconds, alert.raised.time)
-                found.traces[engine.id, place] = partial(trace, flight, engine.position, state.baseline, self.profile)
+                found.traces[engine.id, place] = partial(trace, flight, engine.position, monitor.baseline, self.profile)
         return found
 
 

@@ -16,11 +16,10 @@ from typing import IO
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import THREADS
-from turbotrend.monitor.baselines import pools
-from turbotrend.monitor.digest import Stretch, digest
-from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.together import learn_together
-from turbotrend.parallel.job import Findings, Job, Parcel, stretches_in
+from turbotrend.monitor.digest import Segment, digest
+from turbotrend.monitor.monitor import Monitor, learn_together
+from turbotrend.monitor.training import pools
+from turbotrend.parallel.job import DigestedLog, Findings, Job, segments_in
 
 IN_MEMORY_BYTES = 100_000_000  # of digests, which is about 700 flight hours of a twin; the rest wait on disk
 
@@ -36,34 +35,33 @@ class Local(ExitStack):
         self._room = IN_MEMORY_BYTES
         self._disk: IO[bytes] | None = None
 
-    def keep(self, log: Log, profile: Profile) -> Parcel:
-        stretches = digest(log, profile)
+    def keep(self, log: Log, profile: Profile) -> DigestedLog:
+        segments = digest(log, profile)
         with self._lock:
-            self._room -= sum(stretch.blocks.stats.nbytes for stretch in stretches)
+            self._room -= sum(segment.blocks.stats.nbytes for segment in segments)
             if self._room >= 0:
-                return Parcel.of(stretches, stretches.copy)
+                return DigestedLog.of(segments, segments.copy)
             self._disk = self._disk or self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             start = self._disk.seek(0, os.SEEK_END)
             # Straight into the nameless file: beside a huge log there is no room for a copy.
-            pickle.dump(stretches, self._disk, pickle.HIGHEST_PROTOCOL)
-            return Parcel.of(stretches, partial(self._fetch, self._disk, start))
+            pickle.dump(segments, self._disk, pickle.HIGHEST_PROTOCOL)
+            return DigestedLog.of(segments, partial(self._fetch, self._disk, start))
 
-    def _fetch(self, disk: IO[bytes], start: int) -> list[Stretch]:
+    def _fetch(self, disk: IO[bytes], start: int) -> list[Segment]:
         with self._lock:
             disk.seek(start)
-            stretches: list[Stretch] = pickle.load(disk)
-        return stretches
+            segments: list[Segment] = pickle.load(disk)
+        return segments
 
-    def watch(self, fleet: Mapping[str, Sequence[Parcel]], job: Job) -> Iterator[Findings]:
+    def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:
         """Each aircraft's, in order. One pool learns at a time, since learning takes the most memory."""
 
-        def finish(aircraft: str, monitor: Monitor, rest: Iterator[Stretch]) -> Findings:
+        def finish(aircraft: str, monitor: Monitor, rest: Iterator[Segment]) -> Findings:
             monitor.watch(rest)
-            return job.conclude(aircraft, monitor.state, fleet[aircraft])
+            return job.conclude(aircraft, monitor.view, fleet[aircraft])
 
-        names = list(fleet)
-        for pool in pools(len(names)):
-            monitors = {names[place]: Monitor(job.profile, job.learn) for place in pool}
-            stretches = {aircraft: stretches_in(fleet[aircraft]) for aircraft in monitors}
-            rest = learn_together(monitors, stretches, job.profile, self._threads.map)
-            yield from self._threads.map(finish, monitors, monitors.values(), rest)
+        for pool in pools(list(fleet)):
+            monitors = {aircraft: Monitor(job.profile, job.learn) for aircraft in pool}
+            segments = {aircraft: segments_in(fleet[aircraft]) for aircraft in monitors}
+            rest = learn_together(monitors, segments, job.profile, self._threads.map)
+            yield from self._threads.map(finish, monitors, monitors.values(), rest.values())

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +6,9 @@ from hypothesis import strategies as st
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Status
 from turbotrend.core.profile import Profile, load_profile
-from turbotrend.expert.exceedances.watch import LimitWatch
+from turbotrend.core.saving import Codec
+from turbotrend.expert.exceedances.watch import LimitMemory, LimitWatch
+from turbotrend.monitor.formats import NAMES
 from turbotrend.sim.fleet import simulate_aircraft
 
 DAY = 86_400.0
@@ -145,6 +145,9 @@ def test_simulated_flights_have_one_start_each():
     assert [usage.starts for usage in flight.usage.values()] == [1, 1]
 
 
+MEMORY = Codec(LimitMemory, NAMES)
+
+
 @given(st.integers(0, 999), st.lists(st.integers(0, 1400), max_size=8))
 def test_any_chunks_with_a_restart_between_give_the_same(seed, cuts):
     rng = np.random.default_rng(seed)
@@ -154,10 +157,14 @@ def test_any_chunks_with_a_restart_between_give_the_same(seed, cuts):
     whole, parts = LimitWatch(TEMPLATE, signals), LimitWatch(TEMPLATE, signals)
     whole.feed(seconds, values)
     for rows in np.split(np.arange(1400), sorted(cuts)):
-        parts = LimitWatch(TEMPLATE, signals, json.loads(json.dumps(parts.state(), allow_nan=False)))
+        parts = LimitWatch(TEMPLATE, signals, MEMORY.load(MEMORY.dump(parts.memory)))
         parts.feed(seconds[rows], values[:, rows])
     assert whole.exceedances
-    assert (parts.exceedances, parts.usage, parts.state()) == (whole.exceedances, whole.usage, whole.state())
+    assert (parts.exceedances, parts.usage, MEMORY.dump(parts.memory)) == (
+        whole.exceedances,
+        whole.usage,
+        MEMORY.dump(whole.memory),
+    )
 
 
 def test_a_limit_may_be_written_in_the_manuals_unit():

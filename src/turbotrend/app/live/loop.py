@@ -56,7 +56,7 @@ def run(
     def pass_on(*notices: str, patience_s: float = 0.0) -> None:
         for outlet in outlets:
             outlet.tell(watcher, patience_s)
-        for alert in watcher.take_graver():
+        for alert in watcher.take_escalated():
             for outlet in outlets:
                 outlet.escalated(alert)
         for notice in (*other_notices(), *watcher.take_notices(), *notices):
@@ -65,11 +65,11 @@ def run(
 
     pass_on(*_greeting(watcher, source))
     while (lines := source.read(min(TICK_S, silence_s))) is not None:
-        alerts = len(watcher.follower.state.alerts)
+        alerts = len(watcher.follower.monitor.view.alerts)
         watcher.feed(lines)
         source.taken()
         pass_on(*silence.check())
-        watcher.tidy(now=len(watcher.follower.state.alerts) > alerts)
+        watcher.tidy(now=len(watcher.follower.monitor.view.alerts) > alerts)
         if time.monotonic() - shown >= TICK_S:
             shown = time.monotonic()
             for outlet in outlets:

@@ -41,7 +41,7 @@ class JsonOutlet:
     """Standard output, for a program."""
 
     def tell(self, watcher: Watcher, patience_s: float = 0.0) -> None:
-        while waiting := watcher.untold[OUT]:
+        while waiting := watcher.pending[OUT]:
             alert, line = waiting[0], as_json(waiting[0]) + "\n"
             with suppress(OSError, ValueError):  # not every stream can be asked
                 select.select([], [sys.stdout], [])
@@ -74,7 +74,7 @@ class MqttOutlet:
 
     def tell(self, watcher: Watcher, patience_s: float = 0.0) -> None:
         self._broker.check()
-        for alert in watcher.untold[MQTT][len(self._receipts) :]:
+        for alert in watcher.pending[MQTT][len(self._receipts) :]:
             self._receipts.append(self._broker.publish("alerts", as_json(alert)))
             patience_s = max(patience_s, RECEIPT_S)
         while self._receipts and self._receipts[0].wait(patience_s):

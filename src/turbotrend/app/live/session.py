@@ -62,7 +62,7 @@ def watch(options: WatchOptions) -> None:
             watcher.check_something_came()
     if not for_a_person:
         terminal.warn(counted(watcher.follower))
-    if waiting := len(watcher.untold.get(MQTT, [])):
+    if waiting := len(watcher.pending.get(MQTT, [])):
         terminal.warn(f"Alerts that the broker has not taken, and that the next run will send: {waiting}.")
 
 

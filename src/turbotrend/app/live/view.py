@@ -3,7 +3,6 @@
 import math
 from contextlib import ExitStack
 
-import numpy as np
 from rich.console import Group
 from rich.live import Live
 from rich.padding import Padding
@@ -29,12 +28,12 @@ class TerminalOutlet(ExitStack):
         self._live = self.enter_context(Live(console=terminal.out, auto_refresh=False))
 
     def tell(self, watcher: Watcher, patience_s: float = 0.0) -> None:
-        while waiting := watcher.untold[OUT]:
+        while waiting := watcher.pending[OUT]:
             self._announce(waiting[0], wording.when(waiting[0].alert.raised))
             watcher.told(OUT)
 
     def escalated(self, alert: LiveAlert) -> None:
-        self._announce(alert, f"The alert of {wording.when(alert.alert.raised)} has grown graver")
+        self._announce(alert, f"The alert of {wording.when(alert.alert.raised)} has escalated")
 
     def notice(self, text: str) -> None:
         terminal.out.print(terminal.printable(text))
@@ -77,7 +76,7 @@ def _table(follower: Follower, is_silent: bool) -> Table:
     assert columns and run
     latest = dict(zip(columns.signals, zip(run.values[:, -1].tolist(), columns.sources, strict=True), strict=False))
     engines = sorted({signal.engine for signal in latest if signal.engine})
-    deviations, alerts = _deviations(follower), list(follower.open_alerts().values())
+    deviations, alerts = follower.monitor.view.recent_deviations(), list(follower.open_alerts().values())
     table = Table("", "", box=None, pad_edge=False)
     for engine in engines:
         table.add_column(f"Engine {engine}", justify="right")
@@ -100,21 +99,12 @@ def _table(follower: Follower, is_silent: bool) -> Table:
     return table
 
 
-def _deviations(follower: Follower) -> dict[Signal, float]:
-    state = follower.state
-    if not (state.baseline and state.detector and state.in_flight and state.detector.sums.count):
-        return {}
-    maps = state.baseline.maps
-    levels = state.detector.recent_level()[0] * maps.scale.ravel()
-    return {signal: level for signal, level in zip(maps.layout.signals, levels, strict=True) if not np.isnan(level)}
-
-
 def _verdict(
     follower: Follower, engine: int, alerts: list[Alert], deviations: dict[Signal, float], is_silent: bool
 ) -> tuple[Text, Text]:
     """An engine is said to have no alert only while it is being checked."""
-    own = follower.state.logbook[-1].engines.get(engine)
-    regime = own.regimes[-1][0] if own and own.regimes and follower.state.in_flight else Regime.UNKNOWN
+    own = follower.monitor.view.latest_flight.engines.get(engine)
+    regime = own.regimes[-1][0] if own and own.regimes and follower.monitor.view.in_flight else Regime.UNKNOWN
     doing = Text({Regime.UNKNOWN: "", Regime.STEADY: "at power"}.get(regime, regime.name.lower()), "dim")
     statuses = [alert.status for alert in alerts if alert.engine == engine]
     if worst := max(statuses, key=lambda status: status.rank, default=None):

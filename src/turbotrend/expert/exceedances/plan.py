@@ -1,4 +1,4 @@
-"""A profile's limits and ratings, laid out for one log's signals as the tables that `limit_scan` works on."""
+"""A profile's limits and ratings, laid out for one log's signals as the tables that `scan` works on."""
 
 import math
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ class Band(NamedTuple):
     limit: Limit
 
 
-class Plan:
+class LimitPlan:
     def __init__(self, profile: Profile, signals: tuple[Signal, ...]) -> None:
         self._profile = profile
         self._rows = {signal: row for row, signal in enumerate(signals)}
@@ -118,5 +118,5 @@ def _lowest_first(ratings: dict[str, Rating]) -> list[str]:
     return sorted(ratings, key=rank)
 
 
-def _table(layout: np.dtype[Any], records: list[dict[str, float]]) -> Records:
-    return np.array([tuple(record.get(name, 0) for name in layout.names or ()) for record in records], layout)
+def _table(dtype: np.dtype[Any], records: list[dict[str, float]]) -> Records:
+    return np.array([tuple(record.get(name, 0) for name in dtype.names or ()) for record in records], dtype)

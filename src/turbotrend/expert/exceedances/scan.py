@@ -10,7 +10,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.compiled import kernel
 
-NEVER = -1e18  # stands for "not yet", as JSON has no NaN
+NEVER = -1e18  # stands for "not yet": earlier than any time, and lower than any value
 OTHER, START, IDLE, POWER = 1, 2, 4, 8  # regimes, as bits; OTHER is stopped, unknown, or a transient at low speed
 STOPPED, STARTING, RUNNING, STOPPING = 0, 1, 2, 3  # an engine's phases
 
@@ -24,18 +24,18 @@ BREAK_S, HOVER_S = 2.0, 10.0  # time allowed counts afresh after this long clear
 CLEAR_S = 60.0  # an exceedance ends after this long clear of the limit
 
 
-def _layout(whole: str, real: str) -> np.dtype[Any]:
+def _record_type(whole: str, real: str) -> np.dtype[Any]:
     return np.dtype([(name, "i8") for name in whole.split()] + [(name, "f8") for name in real.split()])
 
 
 # In each table `row` is a row of the values, and `low` and `high` bound what its sensor can read.
-ENGINE = _layout(
+ENGINE = _record_type(
     "row tgt_row phase regime rating started",
     "low high tgt_low tgt_high running_ng power_ng seen ng mean_ng reached start_peak",
 )
-CEILING = _layout("row engine rating over", "low high value")
+CEILING = _record_type("row engine rating over", "low high value")
 # A band is one side of one limit on one signal. Its `limit` and `peak` are times `sign`, so that beyond is greater.
-BAND = _layout(
+BAND = _record_type(
     "row first_engine end_engine regimes samples_needed run active closed",
     "low high sign limit allowed min_ng max_ng seen spacing onset raised last near peak duration",
 )

@@ -1,17 +1,17 @@
 """Exceedances and usage from raw rows. They need no baseline, so they work from an engine's first log."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.channels import Role, Signal
+from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Status
 from turbotrend.core.limits import quantity
 from turbotrend.core.profile import Profile
 from turbotrend.core.units import conversion
-from turbotrend.expert.exceedances.plan import Plan
+from turbotrend.expert.exceedances.plan import LimitPlan
 from turbotrend.expert.exceedances.scan import NEVER, READING_S, scan
 
 
@@ -49,22 +49,52 @@ class Usage:
     starts: int
     start_peaks: list[float]  # gas temperature in °C, where it was recorded
 
+    def __add__(self, later: "Usage") -> "Usage":
+        names = self.rating_s | later.rating_s
+        return Usage(
+            self.running_s + later.running_s,
+            {name: self.rating_s.get(name, 0) + later.rating_s.get(name, 0) for name in names},
+            self.starts + later.starts,
+            self.start_peaks + later.start_peaks,
+        )
+
+
+@dataclass
+class LimitMemory:
+    """All that a `LimitWatch` carries from row to row."""
+
+    engines: Records  # the three tables of `scan`
+    ceilings: Records
+    bands: Records
+    times: Floats  # engines × (idle, each rating, above them all), in s
+    start_peaks: list[list[float]]  # of each engine's starts
+    open: dict[int, int] = field(default_factory=dict)  # the exceedance that each broken band is part of
+    worst: list[int] = field(default_factory=list)  # the band that each exceedance tells of
+    exceedances: list[Exceedance] = field(default_factory=list)
+
+    @property
+    def tables(self) -> tuple[Records, Records, Records]:
+        return self.engines, self.ceilings, self.bands
+
 
 class LimitWatch:
-    """Watches one flight, or one table of readings. `state` continues from where `state()` was taken."""
+    """Watches one flight, or one table of readings. Given another's `memory`, it goes on from there."""
 
-    def __init__(self, profile: Profile, signals: tuple[Signal, ...], state: dict[str, Any] | None = None) -> None:
-        plan = Plan(profile, signals)
-        self.exceedances: list[Exceedance] = []
+    def __init__(self, profile: Profile, signals: tuple[Signal, ...], memory: LimitMemory | None = None) -> None:
+        plan = LimitPlan(profile, signals)
         self.unchecked = plan.unchecked  # a sentence for each limit that these signals can't check
         self._profile, self._signals = profile, signals
-        self._engines, self._ratings, self._bands, self._tables = plan.engines, plan.ratings, plan.bands, plan.tables()
-        self._open: dict[int, int] = {}  # the exceedance that each broken band is part of
-        self._worst: list[int] = []  # the band that each exceedance tells of
-        self._start_peaks: list[list[float]] = [[] for _ in self._engines]
-        self._times = np.zeros((len(self._engines), len(self._ratings) + 2))
-        if state is not None:
-            self._restore(state)
+        self._engines, self._ratings, self._bands = plan.engines, plan.ratings, plan.bands
+        times = np.zeros((len(plan.engines), len(plan.ratings) + 2))
+        fresh = LimitMemory(*plan.tables(), times, [[] for _ in plan.engines])
+        # The kernel indexes by these tables unchecked.
+        if memory and _sizes(memory) != _sizes(fresh):
+            raise InputError("it was watching other limits than this profile's")
+        self.memory = memory or fresh
+
+    @property
+    def exceedances(self) -> list[Exceedance]:
+        return self.memory.exceedances
 
     def feed(self, seconds: Floats, values: Floats) -> list[Exceedance]:
         """Take rows in time order (`values` is signals × rows, NaN where not recorded); return what they raise."""
@@ -72,14 +102,14 @@ class LimitWatch:
         if values.shape != (len(self._signals), len(seconds)):
             raise ValueError(f"values must be {len(self._signals)} signals × {len(seconds)} rows, not {values.shape}")
         known, row = len(self.exceedances), -1
-        while (row := scan(seconds, values, row + 1, *self._tables, self._times)) >= 0:
+        while (row := scan(seconds, values, row + 1, *self.memory.tables, self.memory.times)) >= 0:
             self._take_news()
         self._update()
         return self.exceedances[known:]
 
     def finish(self) -> list[Exceedance]:
         """End the flight and its exceedances. A lone row now proves to be a reading, and may raise some."""
-        known, bands = len(self.exceedances), self._tables[2]
+        known, bands = len(self.exceedances), self.memory.bands
         lone = (bands["spacing"] == 0) & (bands["run"] > 0) & (bands["allowed"] <= READING_S)
         bands["raised"][lone] = bands["last"][lone]
         bands["closed"] = bands["raised"] != NEVER
@@ -91,7 +121,9 @@ class LimitWatch:
         """By engine, for those whose `ng` is recorded."""
         names = ["idle", *self._ratings, "above every rating"] if self._ratings else []
         usage = {}
-        for engine, times, peaks in zip(self._engines, self._times.tolist(), self._start_peaks, strict=True):
+        for engine, times, peaks in zip(
+            self._engines, self.memory.times.tolist(), self.memory.start_peaks, strict=True
+        ):
             ratings: dict[str, float] = {}  # summed, as a profile may name a rating `idle` too
             for name, time in zip(names, times, strict=False):
                 if time or name in self._ratings:
@@ -99,50 +131,29 @@ class LimitWatch:
             usage[engine] = Usage(sum(times), ratings, len(peaks), [peak for peak in peaks if peak != NEVER])
         return usage
 
-    def state(self) -> dict[str, Any]:
-        return {
-            "tables": [table.tolist() for table in self._tables],
-            "times": self._times.tolist(),
-            "start_peaks": [list(peaks) for peaks in self._start_peaks],
-            "open": list(self._open.items()),
-            "worst": list(self._worst),
-            "exceedances": [asdict(exceedance) for exceedance in self.exceedances],
-        }
-
-    def _restore(self, state: dict[str, Any]) -> None:
-        for table, records in zip(self._tables, state["tables"], strict=True):
-            table[:] = np.array([tuple(record) for record in records], table.dtype)
-        self._times[:] = np.reshape(state["times"], self._times.shape)
-        self._start_peaks = [list(peaks) for peaks in state["start_peaks"]]
-        self._open, self._worst = dict(state["open"]), list(state["worst"])
-        self.exceedances = [
-            Exceedance(**saved | {"signal": Signal(*saved["signal"]), "status": Status(saved["status"])})
-            for saved in state["exceedances"]
-        ]
-
     def _take_news(self) -> None:
-        engines, _, bands = self._tables
+        engines, bands = self.memory.engines, self.memory.bands
         for index in np.flatnonzero(engines["started"]).tolist():
-            self._start_peaks[index].append(float(engines["start_peak"][index]))
+            self.memory.start_peaks[index].append(float(engines["start_peak"][index]))
         engines["started"] = 0
         for index in np.flatnonzero(bands["raised"] != NEVER).tolist():
-            if index not in self._open:
+            if index not in self.memory.open:
                 self._raise(index)
         self._update()
         for index in np.flatnonzero(bands["closed"]).tolist():
-            number, record = self._open.pop(index), bands[index]
-            if number not in self._open.values():
+            number, record = self.memory.open.pop(index), bands[index]
+            if number not in self.memory.open.values():
                 self.exceedances[number].ended_s = float(record["last"])
             record["active"], record["closed"], record["run"], record["raised"] = 0, 0, 0, NEVER
 
     def _raise(self, index: int) -> None:
         """A band is broken. It joins an exceedance that is open on the same side of the same signal, or begins one."""
-        (signal, upper, limit), record = self._bands[index], self._tables[2][index]
+        (signal, upper, limit), record = self._bands[index], self.memory.bands[index]
         channel, status = self._profile.channels[signal.channel], Status(limit.status)
         words = f"{channel.label} on" if channel.role is Role.FLAG else limit.describe(channel, upper)
         unit = limit.unit or channel.unit
-        joined = [number for other, number in self._open.items() if self._bands[other][:2] == (signal, upper)]
-        self._open[index] = joined[0] if joined else len(self.exceedances)
+        joined = [number for other, number in self.memory.open.items() if self._bands[other][:2] == (signal, upper)]
+        self.memory.open[index] = joined[0] if joined else len(self.exceedances)
         if not joined:
             onset, raised, peak = (
                 float(record["onset"]),
@@ -152,22 +163,26 @@ class LimitWatch:
             self.exceedances.append(
                 Exceedance(signal, words, status, limit.confirmed, channel.unit, unit, onset, raised, peak)
             )
-            self._worst.append(index)
-        elif self._gravity(index) > self._gravity(self._worst[joined[0]]):
+            self.memory.worst.append(index)
+        elif self._gravity(index) > self._gravity(self.memory.worst[joined[0]]):
             exceedance = self.exceedances[joined[0]]
             exceedance.limit, exceedance.status, exceedance.confirmed = words, status, limit.confirmed
-            self._worst[joined[0]], exceedance.limit_unit, exceedance.duration_s = index, unit, 0.0
+            self.memory.worst[joined[0]], exceedance.limit_unit, exceedance.duration_s = index, unit, 0.0
 
     def _gravity(self, index: int) -> tuple[int, float]:
-        return Status(self._bands[index].limit.status).rank, self._tables[2]["limit"][index]
+        return Status(self._bands[index].limit.status).rank, self.memory.bands["limit"][index]
 
     def _update(self) -> None:
-        for index, number in self._open.items():
-            record, exceedance = self._tables[2][index], self.exceedances[number]
+        for index, number in self.memory.open.items():
+            record, exceedance = self.memory.bands[index], self.exceedances[number]
             peak = float(record["peak"])
             exceedance.peak = max(exceedance.peak, peak) if self._bands[index].upper else min(exceedance.peak, -peak)
-            if self._worst[number] == index:
+            if self.memory.worst[number] == index:
                 exceedance.duration_s = max(exceedance.duration_s, float(record["duration"]))
+
+
+def _sizes(memory: LimitMemory) -> list[object]:
+    return [*((table.dtype, table.shape) for table in memory.tables), memory.times.size]
 
 
 def _compiled_form(array: Floats) -> Floats:

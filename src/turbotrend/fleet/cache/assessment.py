@@ -33,7 +33,7 @@ class Assessment:
     rows: list[StoredAlert]  # one for each of the monitor's alerts
 
     def __post_init__(self) -> None:
-        self.aircraft, self.state = self.replay.aircraft, self.replay.monitor.state
+        self.aircraft, self.view = self.replay.aircraft, self.replay.monitor.view
         self.contents, self.events = Contents.of(self.store, self.aircraft), self.store.events(self.aircraft)
         self.reviews = cases.reviews_of(self.store, StoredAlert.aircraft == self.aircraft)
 
@@ -42,20 +42,18 @@ class Assessment:
 
     def engine(self, position: int, whole: bool = True, dismissals: bool = True) -> Engine:
         """Unless `whole`, what has no bearing on today's status is not read."""
-        state, numbers = self.state, self.contents.numbers(position)
-        own = [place for place, alert in enumerate(state.alerts) if alert.engine == position]
-        drifting = any(state.alerts[place].kind is Kind.TREND and not state.alerts[place].ended for place in own)
+        view, numbers = self.view, self.contents.numbers(position)
+        own = [place for place, alert in view.alerts.items() if alert.engine == position]
+        drifting = any(view.alerts[place].kind is Kind.TREND and not view.alerts[place].ended for place in own)
         read = numbers
         if not (whole or drifting):  # a drift's forecast rests on them all
             telling = {*numbers[-ranking.RECENT_FLIGHTS :], *(self.replay.raised_in[place] for place in own)}
             read = [number for number in numbers if number in telling or self.contents.learning[number]]
-        state = replace(
-            state, logbook=self.replay.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS)
-        )
+        view = view.with_flights(self.replay.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS))
         closed = [place for place in own if self._is_closed(place, dismissals)]
         washes = [event.time for event in self.events_of(position) if event.kind is EventKind.WASH and event.time]
         washed = {position: washes[-1]} if washes else {}
-        (found,) = standing(self.aircraft, state, self.store.profile, None, self._precedents, closed, washed)
+        (found,) = standing(self.aircraft, view, self.store.profile, None, self._precedents, closed, washed)
         if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _is_checked_of_late(found):
             return self.engine(position, True, dismissals)
         return self._with_reviews(found)
@@ -63,16 +61,16 @@ class Assessment:
     def places(self, engine: Engine) -> list[int]:
         """Of an engine's alerts, among the monitor's."""
         own: dict[object, list[int]] = {}
-        for place, alert in enumerate(self.state.alerts):
+        for place, alert in self.view.alerts.items():
             own.setdefault(cases.identity(alert), []).append(place)
         return [own[cases.identity(alert)].pop(0) for alert in engine.alerts]
 
     def is_active(self, place: int) -> bool:
-        return self.state.alerts[place].ended is None and not self._is_closed(place, True)
+        return self.view.alerts[place].ended is None and not self._is_closed(place, True)
 
     def left_with(self, place: int) -> str | None:
         """The serial number of the engine that was taken out while this alert was unsettled."""
-        alert, raised = self.state.alerts[place], self.contents.times[self.replay.raised_in[place]]
+        alert, raised = self.view.alerts[place], self.contents.times[self.replay.raised_in[place]]
         stay = installation_at(self.installations, self.aircraft, alert.engine, raised)
         if not (stay and stay.until) or self.verdict(place) in (ReviewState.CONFIRMED, ReviewState.DISMISSED):
             return None
@@ -102,19 +100,19 @@ class Assessment:
     def extents(self) -> dict[int, Extent]:
         """Of each alert that goes on, as if none were dismissed."""
         return {
-            place: extent_of(alert, place, self.state, self.store.profile)
+            place: extent_of(alert, place, self.view, self.store.profile)
             for engine in self.engines(whole=False, dismissals=False)
             for place, alert in zip(self.places(engine), engine.alerts, strict=True)
         }
 
     def dismissed(self) -> list[int]:
         """The alerts that go on, though dismissed."""
-        lasting = [place for place, alert in enumerate(self.state.alerts) if alert.ended is None]
+        lasting = [place for place, alert in self.view.alerts.items() if alert.ended is None]
         return [place for place in lasting if self.verdict(place) is ReviewState.DISMISSED]
 
     @cached_property
     def _precedents(self) -> list[Precedent]:
-        if not self.state.episodes:
+        if not self.view.drifting:
             return []
         confirmed = StoredAlert.id.in_(select(StoredReview.alert).where(StoredReview.precedent.is_not(None)))
         decisions = map(cases.deciding, cases.reviews_of(self.store, confirmed).values())
@@ -122,7 +120,7 @@ class Assessment:
 
     def _is_closed(self, place: int, dismissals: bool) -> bool:
         """An exceedance has no end of its own. It goes with its engine, or is confirmed and then seen to."""
-        alert, verdict = self.state.alerts[place], self.verdict(place)
+        alert, verdict = self.view.alerts[place], self.verdict(place)
         if verdict is ReviewState.DISMISSED:
             return dismissals
         if alert.kind is not Kind.EXCEEDANCE:
@@ -140,7 +138,7 @@ class Assessment:
         lasting = [
             (alert, self.decision(place))
             for place in self.dismissed()
-            if (alert := self.state.alerts[place]).engine == engine.position and alert.kind is not Kind.EXCEEDANCE
+            if (alert := self.view.alerts[place]).engine == engine.position and alert.kind is not Kind.EXCEEDANCE
         ]
         said = [
             f"A {'drift' if alert.kind is Kind.TREND else 'sensor fault'} that {review.by} dismissed on "

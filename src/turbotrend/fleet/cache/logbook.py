@@ -52,8 +52,8 @@ def unpack(entries: list[bytes], only: int | None = None, regimes_from: int = 0)
     return flights
 
 
-class Logbook:
-    """As much of a list as a monitor uses."""
+class StoredLogbook:
+    """A `monitor.logbook.FlightList`."""
 
     def __init__(self, store: Store, aircraft: str, length: int) -> None:
         self._session, self._aircraft, self._length = store.session, aircraft, length

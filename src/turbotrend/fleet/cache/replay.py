@@ -3,35 +3,38 @@
 import hashlib
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 from itertools import accumulate
-from typing import cast
 
 from sqlalchemy import ColumnElement, delete, select, update
 
-from turbotrend.baseline.screening import Readings
+from turbotrend.core.errors import InputError
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache import UNREADABLE
-from turbotrend.fleet.cache.logbook import Logbook
+from turbotrend.fleet.cache.logbook import StoredLogbook
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Checkpoint, StoredBaseline, StoredLog
 from turbotrend.fleet.records.installations import Restart
-from turbotrend.monitor.baselines import Baseline, learn_baselines
+from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import digest
-from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.monitor import Monitor
-from turbotrend.monitor.state import ENOUGH_FLIGHTS, Learning, State
+from turbotrend.monitor.training import TrainingFlights, learn_baseline, logs_after_a_change
 
 CHECKPOINT_EVERY = 50  # logs: the most that a late flight has redone before its own place
 BASELINE = Codec(Baseline, None, UNREADABLE)
-_STATE = Codec(State, None, UNREADABLE)
 _NUMBERS = Codec(list[int], None, UNREADABLE)
 
 
 def rewind(store: Store, aircraft: str, *outdated: ColumnElement[bool]) -> None:
     """Drop the checkpoints that a change in the past has made wrong; with no condition, all of them."""
     store.session.execute(delete(Checkpoint).where(Checkpoint.aircraft == aircraft, *outdated))
+
+
+def _restored(store: Store, checkpoint: Checkpoint, flights: StoredLogbook) -> Monitor:
+    try:
+        return Monitor.restore(store.profile, checkpoint.state, flights)
+    except InputError as error:
+        raise InputError(UNREADABLE) from error
 
 
 class StoredMonitor:
@@ -41,10 +44,10 @@ class StoredMonitor:
         self.aircraft, self._store, self._learn = aircraft, store, store.aircraft(aircraft).learn
         latest = select(Checkpoint).where(Checkpoint.aircraft == aircraft).order_by(Checkpoint.logs.desc()).limit(1)
         start = None if afresh else store.session.scalar(latest)
-        state = _STATE.load(start.state) if start else State(Learning(None, self._learn))
-        self.logbook = Logbook(store, aircraft, start.flights if start else 0)
-        state.logbook = cast(list[Flight], self.logbook)
-        self.monitor = Monitor(store.profile, state=state)
+        self.logbook = StoredLogbook(store, aircraft, start.flights if start else 0)
+        self.monitor = (
+            _restored(store, start, self.logbook) if start else Monitor(store.profile, self._learn, self.logbook)
+        )
         self.raised_in = _NUMBERS.load(start.raised_in) if start else []  # each alert's flight
         self._logs, self._until, self._lesson = (
             (start.logs, start.until, start.lesson) if start else (0, datetime.min, "")
@@ -53,11 +56,11 @@ class StoredMonitor:
         self._restarts = deque(restart for restart in restarts if not start or restart.time > start.until)
         self._checkpoints: list[Checkpoint] = []
         self._baselines: list[StoredBaseline] = []
-        self._lessons = self._run()
+        self._trainings = self._run()
 
-    def next_lesson(self) -> list[Readings] | None:
+    def next_training(self) -> TrainingFlights | None:
         """Go on until a baseline is due, which must then be adopted. None at the end of the logs."""
-        return next(self._lessons, None)
+        return next(self._trainings, None)
 
     def known_baseline(self) -> Baseline | None:
         """The one that these very flights have taught before."""
@@ -68,7 +71,7 @@ class StoredMonitor:
         key, learned = self._key(), baseline and BASELINE.dump(baseline)
         self.monitor.adopt(baseline)
         self._note_alerts()
-        if learned and (joined := self.monitor.state.baseline):
+        if learned and (joined := self.monitor.view.baseline):
             self._lesson = key
             self._baselines.append(
                 StoredBaseline(
@@ -82,9 +85,8 @@ class StoredMonitor:
 
     def finish(self) -> None:
         """Take the rest of the logs, and then the changes that have been made since the last flight."""
-        while lesson := self.next_lesson():
-            old = self.monitor.state.baseline
-            self.adopt(self.known_baseline() or learn_baselines([lesson], self._store.profile, old)[0])
+        while flights := self.next_training():
+            self.adopt(self.known_baseline() or learn_baseline(flights, self._store.profile))
         self._restart(datetime.max)
 
     def save(self) -> None:
@@ -99,7 +101,7 @@ class StoredMonitor:
             session.add_all(self._checkpoints)
         self.logbook.save()
 
-    def _run(self) -> Iterator[list[Readings]]:
+    def _run(self) -> Iterator[TrainingFlights]:
         store = self._store
         query = select(StoredLog.id, StoredLog.samples, StoredLog.start, StoredLog.added).order_by(StoredLog.place)
         logs = store.session.execute(
@@ -109,40 +111,34 @@ class StoredMonitor:
         latest = list(accumulate((log.start or log.added for log in reversed(logs)), min))[::-1]
         for log, undated in zip(logs, latest, strict=True):
             for stretch in digest(store.files.read_log(log.samples, store.profile), store.profile):
-                if not self.monitor.state.in_flight:
+                if not self.monitor.view.in_flight:
                     self._until = max(self._until, stretch.began or undated)
                     self._restart(self._until)
                     self.logbook.origin = (log.id, self._until)
                 self.monitor.watch([stretch])
                 self._note_alerts()
-                if lesson := self.monitor.lesson:
-                    yield lesson
+                if flights := self.monitor.training_flights():
+                    yield flights
             self._logs += 1
             # Learning writes into earlier flights when it ends, so nothing may be rewound into the middle of it.
-            lasting = self._logs % CHECKPOINT_EVERY == 0 and not self.monitor.state.learning
+            lasting = self._logs % CHECKPOINT_EVERY == 0 and not self.monitor.view.is_learning
             if lasting or log is logs[-1]:
                 self._checkpoints.append(self._checkpoint(lasting))
 
     def _restart(self, now: datetime) -> None:
-        state = self.monitor.state
         while self._restarts and self._restarts[0].time <= now:
             _, position, learn = self._restarts.popleft()
-            # Many healthy logs at the start of a history are no reason to leave a new engine unwatched for as long.
-            usual = self._learn if not state.baseline or (self._learn or 0) < ENOUGH_FLIGHTS else None
-            everyone = sorted({signal.engine for signal in state.screen.signals if signal.engine is not None})
-            self.monitor.relearn(everyone if position is None else [position], learn or usual)
+            usual = logs_after_a_change(self._learn, self.monitor.view.baseline)
+            self.monitor.relearn(None if position is None else [position], learn or usual)
 
     def _note_alerts(self) -> None:
-        self.raised_in += [len(self.logbook) - 1] * (len(self.monitor.state.alerts) - len(self.raised_in))
+        self.raised_in += [len(self.logbook) - 1] * (len(self.monitor.view.alerts) - len(self.raised_in))
 
     def _key(self) -> str:
         """A checksum of all that the baseline now due is learned from, other aircraft aside."""
-        learning = self.monitor.state.learning
-        assert learning
-        checksum = hashlib.sha256(repr((self._lesson, learning.engines)).encode())
-        for flight in learning.flights:
-            checksum.update(repr(flight.signals).encode() + flight.values.tobytes() + flight.regimes.tobytes())
-        return checksum.hexdigest()
+        flights = self.monitor.training_flights()
+        assert flights
+        return hashlib.sha256((self._lesson + flights.checksum()).encode()).hexdigest()
 
     def _checkpoint(self, lasting: bool) -> Checkpoint:
         return Checkpoint(
@@ -153,5 +149,5 @@ class StoredMonitor:
             lasting=lasting,
             lesson=self._lesson,
             raised_in=_NUMBERS.dump(self.raised_in),
-            state=_STATE.dump(replace(self.monitor.state, logbook=[])),
+            state=self.monitor.save(with_flights=False).encode(),
         )

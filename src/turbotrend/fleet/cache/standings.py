@@ -21,13 +21,13 @@ from turbotrend.monitor.formats import ALERT
 @garbage_collection_paused()
 def conclude(store: Store, replay: StoredMonitor, known: list[Installation]) -> None:
     """Write down an aircraft's alerts, and each engine's line in the fleet's list."""
-    state, aircraft = replay.monitor.state, replay.aircraft
+    alerts, aircraft = list(replay.monitor.view.alerts.values()), replay.aircraft
     store.session.execute(delete(StoredEngine).where(StoredEngine.aircraft == aircraft))
     if not len(replay.logbook):
         cases.withdraw_all(store, aircraft)
         return
     last = replay.logbook[-1]
-    now = Assessment(store, replay, known, cases.recognise(store, aircraft, state.alerts, last.moment(0, last.last_s)))
+    now = Assessment(store, replay, known, cases.recognise(store, aircraft, alerts, last.moment(0, last.last_s)))
     _reopen(now)
     for engine in now.engines(whole=False):
         places, numbers = now.places(engine), now.contents.numbers(engine.position)

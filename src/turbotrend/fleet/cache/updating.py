@@ -7,14 +7,13 @@ from pathlib import Path
 
 from sqlalchemy import delete, func, select
 
-from turbotrend.baseline.screening import Readings
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import StoredMonitor, rewind
 from turbotrend.fleet.cache.standings import conclude
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import CACHE, StoredBaseline, StoredFlight
 from turbotrend.fleet.records.installations import installations, restarts
-from turbotrend.monitor.baselines import learn_baselines, pools
+from turbotrend.monitor.training import TrainingFlights, learn_baselines, pools
 
 ANALYSIS = ("core", "networks", "detect", "baseline", "faults", "expert", "monitor", "assessment", "fleet")
 
@@ -25,10 +24,9 @@ def update(store: Store, changed: Collection[str], progress: Progress | None = N
     def begin(aircraft: str, afresh: bool = False) -> StoredMonitor:
         return StoredMonitor(store, aircraft, restarts(store.events(aircraft), known, aircraft), afresh)
 
-    for pool in pools(len(names)):
-        members = [names[index] for index in pool]
+    for members in pools(names):
         replays = {name: begin(name) for name in members if name in changed}
-        if due := _first_lessons(replays):
+        if due := _first_trainings(replays):
             if progress:
                 progress("Learning baselines", len(done), len(changed))
             _learn_together(store, members, due, replays, begin)
@@ -66,22 +64,22 @@ def _analyst() -> str:
     return checksum.hexdigest()
 
 
-def _first_lessons(replays: dict[str, StoredMonitor]) -> dict[str, list[Readings]]:
+def _first_trainings(replays: dict[str, StoredMonitor]) -> dict[str, TrainingFlights]:
     """Those that are now complete, and have not taught a baseline before."""
     due = {}
     for name, replay in replays.items():
-        if not replay.monitor.state.baseline and (lesson := replay.next_lesson()):
+        if not replay.monitor.view.baseline and (training := replay.next_training()):
             if baseline := replay.known_baseline():
                 replay.adopt(baseline)
             else:
-                due[name] = lesson
+                due[name] = training
     return due
 
 
 def _learn_together(
     store: Store,
     members: list[str],
-    due: dict[str, list[Readings]],
+    due: dict[str, TrainingFlights],
     replays: dict[str, StoredMonitor],
     begin: Callable[[str, bool], StoredMonitor],
 ) -> None:
@@ -89,20 +87,20 @@ def _learn_together(
 
     So it makes no difference whether a fleet's last learning flights come in one import or in several.
     """
-    lessons = {}
+    flights_of = {}
     for name in members:
         if name in due:
-            lessons[name] = due[name]
+            flights_of[name] = due[name]
         elif (watched := _flights_watched(store, name)) is not None:
             replay = begin(name, True)
-            if lesson := replay.next_lesson():
-                lessons[name] = lesson
+            if training := replay.next_training():
+                flights_of[name] = training
                 if not watched:
                     rewind(store, name)
-                    due[name], replays[name] = lesson, replay
-    for name, baseline in zip(lessons, learn_baselines(list(lessons.values()), store.profile), strict=True):
+                    due[name], replays[name] = training, replay
+    for name, outcome in learn_baselines(flights_of, store.profile).items():
         if name in due:
-            replays[name].adopt(baseline)
+            replays[name].adopt(outcome.baseline)
 
 
 def _flights_watched(store: Store, aircraft: str) -> int | None:

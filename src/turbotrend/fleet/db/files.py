@@ -21,7 +21,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
-from turbotrend.monitor.digest import Header
+from turbotrend.monitor.digest import LogHeader
 from turbotrend.monitor.formats import LOG_HEADER
 
 ORIGINALS, SAMPLES, INCOMING = "originals", "samples", "incoming"
@@ -77,7 +77,7 @@ class FileStore:
 
     def stage_samples(self, log: Log) -> Staged:
         columns = {"seconds": log.seconds} | {_column(signal): values for signal, values in log.values.items()}
-        content, header = io.BytesIO(), LOG_HEADER.dump(Header.of(log)).decode()
+        content, header = io.BytesIO(), LOG_HEADER.dump(LogHeader.of(log)).decode()
         pl.DataFrame(columns).write_parquet(content, statistics=False, metadata={"turbotrend": header})
         content.seek(0)
         return self.stage(SAMPLES, content)

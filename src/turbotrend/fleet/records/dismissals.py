@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from turbotrend.core.findings import Alert, Status
 from turbotrend.core.profile import Profile
 from turbotrend.core.saving import Codec
-from turbotrend.monitor.state import State
+from turbotrend.monitor.view import MonitorView
 
 GROWTH = 0.25  # of the size that calls for action
 SENSOR_HOURS = 10.0  # for which a sensor may go on failing: its channel is not watched meanwhile
@@ -26,21 +26,19 @@ class Extent:
 EXTENT = Codec(Extent, {Extent: "status shifts failing_at"})
 
 
-def extent_of(alert: Alert, place: int, state: State, profile: Profile) -> Extent:
+def extent_of(alert: Alert, place: int, monitor: MonitorView, profile: Profile) -> Extent:
     shifts = {}
-    for episode in state.episodes:
-        if episode.alert == place and state.baseline:
-            found = episode.evidence(state.baseline.maps)
-            # What healthy siblings show too is weather or bleed, but a drift of them all must still count.
-            others = {each.engine for each in state.episodes if each.is_open} - {episode.engine}
-            for signal, shift, expected in zip(found.signals, found.shift, found.expected, strict=True):
-                if signal.engine == alert.engine:
-                    shared = [s for o, s in zip(found.signals, found.shift, strict=True) if o.channel == signal.channel]
-                    apart = (shift * len(shared) - sum(shared)) / max(len(shared) - 1, 1)
-                    size = profile.size(signal.channel).amounts(float(expected))[0]
-                    shifts[signal.channel] = float(shift if others or len(shared) == 1 else apart) / size
-    last_seen = next((each.last_seen.hours for each in state.sensor_episodes if each.alert == place), None)
-    return Extent(alert.status, shifts, last_seen)
+    if found := monitor.evidence(place):
+        # What healthy siblings show too is weather or bleed, but a drift of them all must still count.
+        others = monitor.drifting - {alert.engine}
+        for signal, shift, expected in zip(found.signals, found.shift, found.expected, strict=True):
+            if signal.engine == alert.engine:
+                shared = [s for o, s in zip(found.signals, found.shift, strict=True) if o.channel == signal.channel]
+                apart = (shift * len(shared) - sum(shared)) / max(len(shared) - 1, 1)
+                size = profile.size(signal.channel).amounts(float(expected))[0]
+                shifts[signal.channel] = float(shift if others or len(shared) == 1 else apart) / size
+    failure = monitor.last_failure(place)
+    return Extent(alert.status, shifts, failure.hours if failure else None)
 
 
 def why_it_is_back(then: Extent, now: Extent, profile: Profile) -> str | None:

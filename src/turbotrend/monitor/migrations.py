@@ -1,0 +1,95 @@
+"""From each released version of a monitor's saved state to the next.
+
+These work on the JSON alone, and use none of the monitor's classes or constants, so that they hold whatever becomes of
+those. An array may be left in the JSON as an array.
+"""
+
+import numpy as np
+
+from turbotrend.core.arrays import Records
+from turbotrend.core.saving import Json, stored_array
+
+NAME = "turbotrend monitor state"
+
+
+def label(saved: Json) -> Json:
+    """Version 1 had no name, and gave its version as its format."""
+    return saved | {"format": NAME, "version": 1} if saved.get("format") == 1 else saved
+
+
+def to_version_2(old: Json) -> Json:
+    """The state is put in parts. An alert's place in the list becomes its id, so whatever refers to one still holds."""
+    return {
+        "training": _training(old["learning"]),
+        "logbook": {
+            "flights": old["logbook"],
+            "hours": old["hours"],
+            "header": old["header"],
+            "in_flight": old["in_flight"],
+            "has_recorded_flights": old["recorded"],
+        },
+        "sensors": {"screen": old["screen"], "episodes": old["sensor_episodes"]},
+        "trends": {
+            "baseline": old["baseline"] and _baseline(old["baseline"]),
+            "detector": old["detector"],
+            "dynamics": old["dynamics"],
+            "episodes": old["episodes"],
+        },
+        "exceedances": {
+            "alerts": old["exceedances"],
+            "unchecked_limits": old["unchecked_limits"],
+            "usage": old["usage"],
+        },
+        "alerts": {"by_id": dict(enumerate(old["alerts"])), "next_id": len(old["alerts"])},
+        "unfinished_log": old["pending"] and old["pending"] | {"limits": _limit_memory(old["pending"]["limits"])},
+    }
+
+
+def _training(learning: Json | None) -> Json:
+    if learning is None:
+        return {"underway": False}
+    return {
+        "underway": True,
+        "engines": learning["engines"],
+        "wanted_logs": learning["wanted"],
+        "logs": learning["logs"],
+        "failed": learning["fruitless"],
+        "blocks": learning["flights"],
+        "numbers": learning["numbers"],
+    }
+
+
+def _baseline(old: Json) -> Json:
+    """The columns of the table of corrections get names."""
+    maps, frame = old["maps"], old["maps"]["frame"]
+    theta, delta, zero, corrected = stored_array(frame["corrections"]).T.copy()
+    corrections = {"theta_exponent": theta, "delta_exponent": delta, "zero": zero, "in_gas_path": corrected > 0}
+    return old | {"maps": maps | {"frame": frame | {"corrections": corrections}}}
+
+
+def _limit_memory(old: Json) -> Json:
+    """Its tables were lists of rows, and become arrays with named fields."""
+    engines, ceilings, bands = old["tables"]
+    return {
+        "engines": _records(
+            engines,
+            whole="row tgt_row phase regime rating started",
+            real="low high tgt_low tgt_high running_ng power_ng seen ng mean_ng reached start_peak",
+        ),
+        "ceilings": _records(ceilings, whole="row engine rating over", real="low high value"),
+        "bands": _records(
+            bands,
+            whole="row first_engine end_engine regimes samples_needed run active closed",
+            real="low high sign limit allowed min_ng max_ng seen spacing onset raised last near peak duration",
+        ),
+        "times": np.array(old["times"], np.float64, ndmin=2)[: len(engines)],
+        "start_peaks": old["start_peaks"],
+        "open": dict(old["open"]),
+        "worst": old["worst"],
+        "exceedances": old["exceedances"],
+    }
+
+
+def _records(rows: list[list[float]], whole: str, real: str) -> Records:
+    fields = [(name, "i8") for name in whole.split()] + [(name, "f8") for name in real.split()]
+    return np.array([tuple(row) for row in rows], fields)

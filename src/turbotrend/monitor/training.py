@@ -1,0 +1,247 @@
+"""The one place that decides what a baseline is learned from.
+
+- Which flights: the first ones, or the first after a change. Not ground runs, nor typed readings beside recordings.
+- How many: as many logs as the user said, or else `Training.flights_needed`.
+- Which sensors: those that the flights recorded, so one that has been fitted since the last baseline is included.
+- With which other aircraft: those of the same `pools` entry that have the same sensors and prove to be of one type.
+- What is kept after a change: the baselines of the engines that were not changed.
+"""
+
+import hashlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.baseline.learning import FittedMaps, find_sensor_set, learn_maps
+from turbotrend.baseline.model import Envelope, SensorSet
+from turbotrend.baseline.screening import ScreenedBlocks
+from turbotrend.core.profile import Profile
+from turbotrend.core.regime import Regime
+from turbotrend.faults.drift import find_drifts
+from turbotrend.faults.noise import estimate, survey
+from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.digest import Segment
+from turbotrend.monitor.logbook import FlightKey, Logbook
+
+ENOUGH_FLIGHTS, ENOUGH_READINGS = 15, 30
+FEWEST_READINGS = 8
+ENOUGH_LONG_FLIGHTS, LONG_HOURS = 8, 20.0  # fewer will do once they add up to this long
+POOL_AIRCRAFT = 32  # more would add little, and a pool must fit in memory
+# Roughly what switching on anti-ice or cabin air does at equal speed, in %: hotter, thirstier and weaker.
+BLEED = {"tgt": 1.5, "fuel_flow": 1.5, "p3": -0.9, "torque": -1.3, "fan_speed": -0.3}
+
+
+@dataclass(frozen=True)
+class TrainingFlights:
+    """All that one aircraft brings to a baseline."""
+
+    blocks: list[ScreenedBlocks]  # of each flight
+    numbers: list[int]  # of each in the logbook
+    keys: list[FlightKey]  # to know them again, for `Monitor.train_on`; a flight in several logs has one for each
+    engines: list[int] | None  # that the baseline is for; None for all
+    kept: Baseline | None  # today's baseline, if some other engine is to keep its part of it
+
+    def checksum(self) -> str:
+        """Of the engines and their screened blocks."""
+        checksum = hashlib.sha256(repr(self.engines).encode())
+        for flight in self.blocks:
+            checksum.update(repr(flight.signals).encode() + flight.values.tobytes() + flight.regimes.tobytes())
+        return checksum.hexdigest()
+
+
+class TrainingProgress(NamedTuple):
+    flights: int
+    flights_needed: int  # unless `wanted_logs` says
+    logs: int
+    wanted_logs: int | None
+    failed: bool
+
+
+@dataclass
+class Training:
+    """A monitor's gathering of flights for its next baseline."""
+
+    underway: bool = True
+    engines: list[int] | None = None  # None for all of them
+    wanted_logs: int | None = None  # None for as many as it takes
+    logs: int = 0
+    failed: bool = False  # a whole set of flights has already taught nothing
+    blocks: list[ScreenedBlocks] = field(default_factory=list)  # of each flight so far
+    numbers: list[int] = field(default_factory=list)  # of those flights, in the logbook
+    awaited: list[FlightKey] | None = None  # where the flights are prescribed: those that are yet to end
+
+    def among(self, engines: Iterable[int]) -> list[int]:
+        """The engines that are learning; `engines` are all that there are."""
+        return (self.engines or list(engines)) if self.underway else []
+
+    def prescribe(self, flights: Collection[FlightKey]) -> None:
+        assert self.underway, "flights are prescribed for a baseline that is yet to be learned"
+        self.awaited = list(flights) or None
+
+    def add(self, segment: Segment, screened: ScreenedBlocks, logbook: Logbook) -> None:
+        """The latest flight's next blocks."""
+        if not self._takes(segment, logbook):
+            return
+        if self.numbers[-1:] == [logbook.flight_number]:
+            self.blocks[-1] = self.blocks[-1].then(screened)
+        else:
+            self.blocks.append(screened)
+            self.numbers.append(logbook.flight_number)
+
+    def end_flight(self, last: Segment, logbook: Logbook) -> None:
+        flight = logbook.latest
+        if self._takes(last, logbook):
+            self.logs += last.ends_log or (flight.is_reading and (self.wanted_logs or 0) >= FEWEST_READINGS)
+            if self.blocks and not (self.blocks[-1].regimes >= Regime.STEADY.value).any():
+                del self.blocks[-1], self.numbers[-1]  # a ground run teaches nothing
+        if self.awaited:
+            # One whose time has passed will never come, and must not keep the engines unwatched.
+            self.awaited = [key for key in self.awaited if key != flight.key and not key.is_before(flight.key)]
+            if not self.awaited and not self.blocks:
+                self.awaited = None
+
+    def _takes(self, segment: Segment, logbook: Logbook) -> bool:
+        if self.awaited is not None:
+            return logbook.latest.key in self.awaited
+        return self.underway and not logbook.is_spot_check(segment)
+
+    def flights_needed(self, logbook: Logbook) -> int:
+        """How many it takes, if it was not told."""
+        if logbook.latest.is_reading:
+            return ENOUGH_READINGS
+        flights = (logbook.flights[number] for number in self.numbers)
+        hours = sum(flight.last_s - flight.first_s for flight in flights) / 3600
+        return ENOUGH_LONG_FLIGHTS if hours > LONG_HOURS else ENOUGH_FLIGHTS
+
+    def progress(self, logbook: Logbook) -> TrainingProgress:
+        flights, needed = len(self.blocks), self.flights_needed(logbook)
+        return TrainingProgress(flights, needed, self.logs, self.wanted_logs, self.failed)
+
+    def due(self, logbook: Logbook, baseline: Baseline | None) -> TrainingFlights | None:
+        """The flights, once they are all in. `baseline` is today's."""
+        if not self.blocks or logbook.in_flight or not self._is_complete(logbook):
+            return None
+        others = baseline and self.engines and set(baseline.maps.sensors.engines) - set(self.engines)
+        keys = [part.key for number in self.numbers for part in logbook.parts_of(number)]
+        return TrainingFlights(self.blocks, self.numbers, keys, self.engines, baseline if others else None)
+
+    def _is_complete(self, logbook: Logbook) -> bool:
+        if self.awaited is not None:
+            return not self.awaited
+        if self.wanted_logs is None:
+            return len(self.blocks) >= self.flights_needed(logbook)
+        too_few = logbook.latest.is_reading and len(self.blocks) < FEWEST_READINGS
+        return self.logs >= self.wanted_logs and not too_few
+
+    def finish(self, failed: bool) -> None:
+        """After a failure, as many flights are gathered again."""
+        self._clear()
+        self.underway = self.failed = failed
+
+    def restart(self, changed: list[int], wanted_logs: int | None, baseline: Baseline | None) -> list[int]:
+        """Begin again after a change to these engines. Returns the engines whose part of `baseline` no longer holds."""
+        known = baseline.maps.sensors.engines if baseline else ()
+        # An engine in a new position can't be joined to a baseline that has no place for it.
+        if not set(known) >= set(changed) or (self.underway and self.engines is None):
+            self.engines = None
+        else:
+            self.engines = sorted({*changed, *self.among(())})
+        self._clear()
+        self.underway, self.failed, self.wanted_logs = True, False, wanted_logs
+        return self.among(known)
+
+    def _clear(self) -> None:
+        self.logs, self.blocks, self.numbers, self.awaited = 0, [], [], None
+
+
+def count_logs(segments: Iterable[Segment]) -> int:
+    """How many logs there are to learn from. In a table of typed readings, each row counts as one."""
+    return sum(segment.ends_log or segment.is_reading for segment in segments)
+
+
+def logs_after_a_change(first_logs: int | None, baseline: Baseline | None) -> int | None:
+    """How many logs to learn from again, for an aircraft that was told to learn from its `first_logs`.
+
+    Many healthy logs at the start of a history are no reason to leave a new engine unwatched for as long.
+    """
+    return first_logs if baseline is None or (first_logs or 0) < ENOUGH_FLIGHTS else None
+
+
+def pools(aircraft: Sequence[str]) -> list[list[str]]:
+    """Which aircraft may learn together: neighbours in this order, in pools of nearly equal size."""
+    total, count = len(aircraft), -(-len(aircraft) // POOL_AIRCRAFT)
+    return [list(aircraft[total * pool // count : total * (pool + 1) // count]) for pool in range(count)]
+
+
+class TrainingOutcome(NamedTuple):
+    baseline: Baseline | None  # None if no engine recorded its speed and another channel at power
+    pool: tuple[str, ...]  # the aircraft that it was learned from, itself among them
+
+
+def learn_baseline(flights: TrainingFlights, profile: Profile) -> Baseline | None:
+    """With no other aircraft to borrow from."""
+    return learn_baselines({"": flights}, profile)[""].baseline
+
+
+def learn_baselines(fleet: Mapping[str, TrainingFlights | None], profile: Profile) -> dict[str, TrainingOutcome]:
+    """An outcome for each aircraft whose flights are in.
+
+    Given again just the flights of an outcome's `pool`, in that order, it gives the same baseline.
+    """
+    due = {aircraft: flights for aircraft, flights in fleet.items() if flights}
+    outcomes = {aircraft: TrainingOutcome(None, (aircraft,)) for aircraft in due}
+    waiting = _candidate_groups(due, profile)
+    while waiting:
+        sensors, like, members = waiting.pop()
+        fitted = learn_maps([due[aircraft].blocks for aircraft in members], sensors, profile.channels, like)
+        alike = {aircraft: maps for aircraft, maps in zip(members, fitted, strict=True) if maps}
+        if len(alike) == len(members):
+            for aircraft, baseline in zip(members, _with_noise(list(alike.values()), profile), strict=True):
+                outcomes[aircraft] = TrainingOutcome(baseline, tuple(members))
+        else:
+            unlike = [aircraft for aircraft in members if aircraft not in alike]
+            groups = [list(alike), unlike] if alike else [[aircraft] for aircraft in unlike]
+            waiting += [_Group(sensors, like, group) for group in groups]
+    return outcomes
+
+
+class _Group(NamedTuple):
+    sensors: SensorSet
+    like: Envelope | None  # of a kept baseline, whose weights the new ones must be comparable with
+    members: list[str]
+
+
+def _candidate_groups(due: Mapping[str, TrainingFlights], profile: Profile) -> list[_Group]:
+    """The aircraft that may learn together, if they prove to be of one type. One that keeps a baseline learns alone."""
+    groups = []
+    for pool in pools(list(due)):
+        by_sensors: dict[SensorSet, list[str]] = {}
+        for aircraft in pool:
+            recorded, kept = find_sensor_set(due[aircraft].blocks, profile.channels), due[aircraft].kept
+            if kept:
+                groups.append(_Group(_with_new_channels(kept.maps.sensors, recorded), kept.maps.envelope, [aircraft]))
+            elif recorded:
+                by_sensors.setdefault(recorded, []).append(aircraft)
+        groups += [_Group(sensors, None, members) for sensors, members in by_sensors.items()]
+    return groups
+
+
+def _with_new_channels(kept: SensorSet, recorded: SensorSet | None) -> SensorSet:
+    """The sensors of the air stay as they were, since the kept maps rest on them."""
+    fitted_since = [name for name in recorded.channels if name not in kept.channels] if recorded else []
+    return replace(kept, channels=(*kept.channels, *fitted_since))
+
+
+def _with_noise(fitted: list[FittedMaps], profile: Profile) -> list[Baseline]:
+    channels = fitted[0].maps.sensors.channels
+    usual = np.array([profile.channels[name].scatter for name in channels])
+    bleed = np.array([BLEED.get(name, 0.0) for name in channels])
+    surveys = [survey([(f.values, f.weights, f.novelty) for f in own.held_out], usual) for own in fitted]
+    drifts = find_drifts(surveys, usual, profile.false_alert_hours)
+    noises = estimate(surveys, [drift is None for drift in drifts], usual, bleed)
+    return [
+        Baseline(own.maps, noise, len(fitted) - 1, seen.summaries, own.left_out, drift)
+        for own, noise, seen, drift in zip(fitted, noises, surveys, drifts, strict=True)
+    ]

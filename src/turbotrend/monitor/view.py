@@ -1,0 +1,130 @@
+"""What the rest of the program may know of a monitor."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import Self
+
+from turbotrend.core.channels import Signal
+from turbotrend.core.findings import Alert, Evidence, Moment
+from turbotrend.core.knowledge import Precedent
+from turbotrend.core.log import Source
+from turbotrend.expert.exceedances.watch import Usage
+from turbotrend.monitor.alerts import AlertId
+from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.state import MonitorState
+from turbotrend.monitor.training import TrainingProgress
+from turbotrend.monitor.trends import TrendWatch
+
+
+@dataclass(frozen=True)
+class MonitorView:
+    """It follows its monitor, and a look changes nothing. What it gives is the monitor's own: copy before changing.
+
+    Engines are given by position, and values in canonical units.
+    """
+
+    _state: MonitorState
+    _trends: TrendWatch
+    _chosen_flights: list[Flight] | None = None
+
+    # The logbook
+
+    @property
+    def flights(self) -> list[Flight]:
+        if self._chosen_flights is not None:
+            return self._chosen_flights
+        flights = self._state.logbook.flights
+        return [flights[number] for number in range(len(flights))]
+
+    def with_flights(self, flights: list[Flight]) -> Self:
+        """The same view with only these as its `flights`, for a caller to whom reading them all is costly."""
+        return replace(self, _chosen_flights=flights)
+
+    @property
+    def latest_flight(self) -> Flight:
+        return self._state.logbook.latest
+
+    @property
+    def in_flight(self) -> bool:
+        return self._state.logbook.in_flight
+
+    @property
+    def has_recorded_flights(self) -> bool:
+        """As against only typed readings."""
+        return self._state.logbook.has_recorded_flights
+
+    @property
+    def sources(self) -> dict[Signal, Source]:
+        """The user's own columns and units, in the latest log."""
+        return self._state.logbook.sources
+
+    # Alerts
+
+    @property
+    def alerts(self) -> Mapping[AlertId, Alert]:
+        """In the order raised. An open trend is as it was when raised."""
+        return MappingProxyType(self._state.alerts.by_id)
+
+    def alerts_now(self, precedents: Sequence[Precedent] = ()) -> dict[AlertId, Alert]:
+        """The same, with each open trend diagnosed as it now stands."""
+        return self._state.alerts.by_id | self._trends.open_alerts(precedents)
+
+    # Sensors and limits
+
+    @property
+    def signals(self) -> tuple[Signal, ...]:
+        """Every one seen so far."""
+        return tuple(self._state.sensors.screen.signals)
+
+    @property
+    def dropouts(self) -> dict[Signal, int]:
+        """How many impossible samples each sensor has given."""
+        return self._state.sensors.screen.dropouts()
+
+    def last_failure(self, alert: AlertId) -> Moment | None:
+        """When the sensor of an open sensor alert was last seen to fail."""
+        return next((each.last_seen for each in self._state.sensors.episodes if each.alert == alert), None)
+
+    @property
+    def exceedances_in_log(self) -> list[AlertId]:
+        """Of the log that has not yet ended. They may still grow."""
+        return [alert for alerts in self._state.exceedances.alerts for alert in alerts]
+
+    @property
+    def unchecked_limits(self) -> list[str]:
+        return list(self._state.exceedances.unchecked_limits)
+
+    @property
+    def usage(self) -> Mapping[int, Usage]:
+        return MappingProxyType(self._state.exceedances.usage)
+
+    # The baseline and trends
+
+    @property
+    def is_learning(self) -> bool:
+        """Whether any engine is gathering flights for a baseline."""
+        return self._state.training.underway
+
+    def training(self, engine: int) -> TrainingProgress | None:
+        """None unless this engine is gathering flights for a baseline."""
+        training = self._state.training
+        return training.progress(self._state.logbook) if engine in training.among([engine]) else None
+
+    @property
+    def baseline(self) -> Baseline | None:
+        return self._state.trends.baseline
+
+    @property
+    def drifting(self) -> set[int]:
+        """The engines that have an open trend."""
+        return self._trends.drifting()
+
+    def evidence(self, alert: AlertId) -> Evidence | None:
+        """How far every sensor had moved, when a trend alert was last followed."""
+        return self._trends.evidence(alert)
+
+    def recent_deviations(self) -> dict[Signal, float]:
+        """In flight: each signal that is being checked, less its baseline, over the last few minutes."""
+        return self._trends.recent_deviations()

@@ -19,7 +19,7 @@ from turbotrend.core.profile import load_profile
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.logs import Options, read_file
 from turbotrend.ingest.sources.files import find_files
-from turbotrend.ingest.stream import RowReader
+from turbotrend.live.decoder import Decoder
 
 STAMP = "%Y-%m-%d %H:%M:%S"
 PEAK_MEMORY = """
@@ -106,8 +106,9 @@ def main():
         compare_fleet("Parquet", fleet, pl.read_parquet, pl.read_parquet)
 
         header, row = flight.read_text().splitlines()[:2]
-        reader = RowReader(header, load_profile("turboshaft"))
-        print(f"\nOne row of a stream: {best_times([lambda: reader.read([row])], 1000)[0] * 1e3:.2f} ms")
+        decoder = Decoder(Options.of(load_profile("turboshaft"), None), {}, None, print, print)
+        list(decoder.decode([header, row]))
+        print(f"\nOne row of a stream: {best_times([lambda: list(decoder.decode([row]))], 1000)[0] * 1e3:.2f} ms")
         command = [sys.executable, "-m", "turbotrend", "inspect", flight, "--json"]
         print(f"turbotrend inspect, one flight: {best_times([lambda: subprocess.check_output(command)], 3)[0]:.2f} s")
         if arguments.large_mb:

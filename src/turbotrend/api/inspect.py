@@ -79,7 +79,7 @@ def inspect(
     logs = [result for result in results if not result.passed_over]
     if write_map:
         Path(write_map).write_text(draft_map([result.file for result in logs], options), encoding="utf-8")
-    return Inspection(_accounted_for(logs), [result.file.path for result in results if result.passed_over])
+    return Inspection(_with_outcomes(logs), [result.file.path for result in results if result.passed_over])
 
 
 def _summarise(parsed: ParsedLog, options: Options) -> tuple[FileSummary, Identity]:
@@ -113,7 +113,7 @@ def _channel(log: Log, signal: Signal, channel: Channel) -> ChannelSummary:
     return ChannelSummary(*signal, source.header, channel.unit, source.unit, len(values), least, mean, most, dropouts)
 
 
-def _accounted_for(results: Sequence[Result[tuple[FileSummary, Identity]]]) -> list[FileSummary]:
+def _with_outcomes(results: Sequence[Result[tuple[FileSummary, Identity]]]) -> list[FileSummary]:
     folders = aircraft_of_folders({result.file.folder for result in results if result.kept})
     summaries: list[FileSummary] = []
     places, identities = [], []

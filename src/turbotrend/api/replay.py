@@ -26,7 +26,7 @@ BETWEEN_FLIGHTS_S = 2.0  # of the recording: the time on the ground is skipped
 
 
 @dataclass(frozen=True)
-class _Stored:
+class _LogOnDisk:
     """A log that waits on disk, so that any number can be replayed."""
 
     path: Path
@@ -40,7 +40,7 @@ class LogReplay:
     aircraft: str
     files: list[FileOutcome]
     notes: list[str]
-    _logs: list[_Stored]
+    _logs: list[_LogOnDisk]
     _folder: "tempfile.TemporaryDirectory[str]"
 
     def batches(self, speed: float = math.inf) -> Iterator[pl.DataFrame]:
@@ -99,14 +99,14 @@ def replay(
     given = given_profile(profile)
     folder = tempfile.TemporaryDirectory(prefix="turbotrend-")
 
-    def store(log: Log, profile: Profile) -> _Stored:
+    def store(log: Log, profile: Profile) -> _LogOnDisk:
         columns = {"time": log.seconds}
         for (channel, engine), values in log.values.items():
             unit = profile.channels[channel].unit
             columns[f"E{engine} " * bool(engine) + channel + f" ({unit})" * bool(unit)] = values
         path = Path(folder.name, uuid.uuid4().hex)
         pl.DataFrame(columns, nan_to_null=True).write_parquet(path, compression="lz4")
-        return _Stored(path, log.start)
+        return _LogOnDisk(path, log.start)
 
     try:
         intake = take_in(logs, keep=store, profile=given, map_file=None if map_file is None else Path(map_file))

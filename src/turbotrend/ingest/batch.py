@@ -25,6 +25,8 @@ _ONE_LARGE = threading.Lock()
 
 @dataclass
 class Result(Generic[T]):
+    """What came of reading one file."""
+
     file: File
     kept: list[T] = field(default_factory=list)  # one for each log in the file
     problem: InputError | None = None

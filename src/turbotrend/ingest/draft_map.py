@@ -41,7 +41,9 @@ def _as_read(header: TableHeader, options: Options) -> list[Meaning | None]:
         places, signals = {column.place for column in read}, {column.signal for column in read}
         return [
             None
-            if meaning and place not in places and {meaning[:2], (meaning.name, meaning.engine or 1)} & signals
+            if meaning
+            and place not in places
+            and {(meaning.name, meaning.engine), (meaning.name, meaning.engine or 1)} & signals
             else meaning
             for place, meaning in enumerate(found)
         ]

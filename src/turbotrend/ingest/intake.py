@@ -27,7 +27,7 @@ from turbotrend.ingest.sources.files import File, Input, find_files, natural_ord
 
 T = TypeVar("T")
 
-_FILES_TO_JUDGE = 6  # that are read to find the engine type
+_FILES_TO_GUESS_FROM = 6  # that are read to find the engine type
 
 
 class Outcome(StrEnum):
@@ -128,7 +128,7 @@ def _engine_type(files: Sequence[File], options: Options, already_read: dict[str
     unsure: list[EngineTypeGuess] = []
     # Which of day and month comes first has no bearing here.
     either_order = replace(options, mapping=replace(options.mapping, day_first=True))
-    stride = max(len(files) // _FILES_TO_JUDGE, 1)
+    stride = max(len(files) // _FILES_TO_GUESS_FROM, 1)
     for file in (file for start in range(stride) for file in files[start::stride]):
         already_read.clear()
         try:
@@ -137,13 +137,15 @@ def _engine_type(files: Sequence[File], options: Options, already_read: dict[str
             continue
         guess = parsed_logs[0].guess
         assert guess is not None
-        if not parsed_logs[0].swappable and all(r.guess and r.guess[0] == guess[0] for r in parsed_logs):
+        if not parsed_logs[0].swappable and all(
+            each.guess and each.guess.engine_type is guess.engine_type for each in parsed_logs
+        ):
             already_read[file.path] = parsed_logs
         del parsed_logs
         if guess.sure:
             return guess
         unsure.append(guess)
-        if len(unsure) == _FILES_TO_JUDGE:
+        if len(unsure) == _FILES_TO_GUESS_FROM:
             break
     best = (
         Counter(unsure).most_common(1)[0][0]
@@ -203,10 +205,10 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     """Of a file with several logs: refused if any is, and a duplicate only if all are."""
     if result.problem:
         return FileOutcome(result.file.path, Outcome.REFUSED, 0, str(result.problem))
-    telling = min(result.kept, key=lambda e: (Outcome.REFUSED, Outcome.ACCEPTED, Outcome.DUPLICATE).index(e.outcome))
+    deciding = min(result.kept, key=lambda e: (Outcome.REFUSED, Outcome.ACCEPTED, Outcome.DUPLICATE).index(e.outcome))
     rows = sum(entry.identity.rows for entry in result.kept)
     notes = list(dict.fromkeys(note for entry in result.kept for note in entry.notes))
-    return FileOutcome(result.file.path, telling.outcome, rows, telling.reason, notes)
+    return FileOutcome(result.file.path, deciding.outcome, rows, deciding.reason, notes)
 
 
 def worth_saying(outcomes: Sequence[FileOutcome], passed_over: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """How much the reader takes. Past a limit it refuses at once, rather than run out of time or memory."""
 
 from turbotrend.core.errors import InputError
+from turbotrend.ingest.problems import NotALogError
 
 MB = 1_000_000
 
@@ -31,6 +32,11 @@ def check_packing(unpacked: int, packed: int) -> None:
     check_size(unpacked, FILE_BYTES, "the unpacked file")
     if unpacked > max(PACKED_FREELY, PACKING_RATIO * packed):
         raise InputError(f"it unpacks to over {PACKING_RATIO} times its size, which is the limit: unpack it first")
+
+
+def check_line(size: int) -> None:
+    if size > LINE_BYTES:
+        raise NotALogError(f"a line of it is over the limit of {LINE_BYTES // MB} MB")
 
 
 def check_columns(count: int) -> None:

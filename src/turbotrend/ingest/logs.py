@@ -1,5 +1,6 @@
 """From one file to its Log."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,7 @@ from turbotrend.core.profile import EngineType, Profile
 from turbotrend.ingest.identity.engine_type import EngineTypeGuess, guess_engine_type
 from turbotrend.ingest.identity.tails import is_registration, is_tail, tail_in_title
 from turbotrend.ingest.parsing import avidyne, names
-from turbotrend.ingest.parsing.altimeter import undo_altimeter_setting
+from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, plan_columns
 from turbotrend.ingest.parsing.gather import Gathered, convert, gather
 from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
@@ -26,7 +27,7 @@ from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
 from turbotrend.ingest.sources.sheet import Sheet
-from turbotrend.ingest.time.time_columns import in_utc, row_times
+from turbotrend.ingest.time.time_columns import row_times
 from turbotrend.ingest.time.timeline import Timeline, make_timeline
 from turbotrend.ingest.time.times import DAY_S, Times, moment
 
@@ -40,7 +41,7 @@ class Options:
     words: Vocabulary = field(default_factory=vocabulary)
     mapping: ColumnMap = field(default_factory=ColumnMap)
     engine_type: EngineType | None = None
-    also_guess: bool = False  # give a guess at the engine type even so
+    also_guess: bool = False  # guess the engine type even where it is given
 
     @classmethod
     def of(cls, profile: Profile | None, map_file: Path | ColumnMap | None) -> "Options":
@@ -60,7 +61,7 @@ class ParsedLog:
     exact: bool  # its start and its times can be set beside another log's
     day_first: bool | None  # where its dates show it
     swappable: bool  # they don't, and the options decided
-    guess: EngineTypeGuess | None  # on the engine type, by its own data
+    guess: EngineTypeGuess | None  # at the engine type, by its own data
     ignored: list[str]
     notes: list[str]
 
@@ -112,9 +113,9 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
     gathered.times.clear()
     used = {column.place for column in (*columns, *plan.times, *plan.others.values())}
     ignored = [label for place, label in enumerate(sheet.preamble.header.labels) if label and place not in used]
-    for tail, line, own in _by_aircraft(times, values, gathered, plan, options, notes):
-        start = moment(line.times[0]) if line.dated else None
-        seconds = line.times
+    for tail, timeline, own in _by_aircraft(times, values, gathered, plan, options, notes):
+        start = moment(timeline.times[0]) if timeline.dated else None
+        seconds = timeline.times
         seconds -= seconds[0]
         # To the microsecond, so that a time comes out the same from text and from any other format.
         np.round(seconds, 6, out=seconds)
@@ -122,7 +123,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
         log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources)
         yield ParsedLog(
-            log, line.exact, day_first, swappable, guess, ignored, list(dict.fromkeys([*plan.notes, *notes]))
+            log, timeline.exact, day_first, swappable, guess, ignored, list(dict.fromkeys([*plan.notes, *notes]))
         )
 
 
@@ -142,25 +143,24 @@ def _tail_of(sheet: Sheet, one_of_several: bool) -> str | None:
 
 
 def _to_pressure_altitude(gathered: Gathered, plan: ColumnPlan, notes: list[str]) -> None:
-    for column in plan.signals:
-        if column.meaning.name == "pressure_altitude" and column.meaning.spelling in names.INDICATED_ALTITUDES:
-            setting = plan.others.get(names.ALTIMETER)
-            if setting and undo_altimeter_setting(gathered.numbers[column.place], gathered.numbers[setting.place]):
-                notes.append(f"The altimeter setting, {setting.label!r}, is taken out of {column.label!r}.")
-            else:
-                notes.append(f"{column.label!r} is read as pressure altitude, since no altimeter setting is recorded.")
+    setting = plan.others.get(names.ALTIMETER)
+    for column in filter(is_indicated, plan.signals):
+        altitude = gathered.numbers[column.place]
+        if setting and not math.isnan(undo_altimeter_setting(altitude, gathered.numbers[setting.place])):
+            notes.append(f"The altimeter setting, {setting.label!r}, is taken out of {column.label!r}.")
+        else:
+            notes.append(f"{column.label!r} is read as pressure altitude, since no altimeter setting is recorded.")
 
 
 def _times(gathered: Gathered, sheet: Sheet, options: Options) -> Times:
-    times = row_times(gathered.times, options.mapping.day_first)
+    times = row_times(gathered.times, options.mapping.day_first, sheet.preamble, gathered.utc_offsets)
     if times is None:
         first = gathered.times[0]
         if first.column.meaning == UNNAMED_TIME:
             raise InputError(NO_TIME)
         example = f" (one cell is {first.example[:40]!r})" * bool(first.example)
         raise InputError(f"{first.column.label!r} holds no readable times{example}: write them as 2026-05-14 12:00:00")
-    times = avidyne.dated_by_title(times, sheet.preamble)
-    return times if gathered.utc_offsets is None else in_utc(times, gathered.utc_offsets)
+    return times
 
 
 def _by_aircraft(
@@ -179,7 +179,7 @@ def _by_aircraft(
         if engines is not None:
             yield tail, *side_by_side(own_times, own, engines[rows], options.words.channels, notes)
             continue
-        line = make_timeline(own_times, list(own.values()), notes)
+        timeline = make_timeline(own_times, list(own.values()), notes)
         for signal in own:  # one at a time, so that a large log is never held twice
-            own[signal] = line.of(own[signal])
-        yield tail, line, own
+            own[signal] = timeline.in_order(own[signal])
+        yield tail, timeline, own

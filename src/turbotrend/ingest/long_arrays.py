@@ -8,6 +8,8 @@ _PIECE = 1 << 18  # rows
 
 
 class GrowingArray:
+    """A column that is gathered batch by batch."""
+
     def __init__(self) -> None:
         self.values: Floats = np.empty(0)
 

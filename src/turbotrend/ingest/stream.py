@@ -1,26 +1,29 @@
-"""ParsedLog a log a few rows at a time, as they arrive on a stream."""
+"""From the rows of a stream to times and canonical values, by the rules for files.
 
-import csv
+A file is judged by whole columns, and a stream only by the rows so far. So each value is the file's, or it is missing,
+or the user is told that it is in doubt.
+"""
+
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import Signal
+from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
-from turbotrend.core.profile import Profile
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.parsing import avidyne, canonical, names
-from turbotrend.ingest.parsing.altimeter import undo_altimeter_setting
-from turbotrend.ingest.parsing.cells import switch_value, to_numbers
-from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, channel_of, plan_columns, source_of
-from turbotrend.ingest.parsing.header import find_preamble
-from turbotrend.ingest.parsing.mapping import ColumnMap
+from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
+from turbotrend.ingest.parsing.columns import ColumnPlan, by_channel, channel_of, plan_columns
+from turbotrend.ingest.parsing.header import Preamble, Row
+from turbotrend.ingest.parsing.sentinels import blank_sentinels, blank_short_sentinels, may_hold_sentinels
+from turbotrend.ingest.parsing.stream_numbers import StreamColumn, StreamNumbers
 from turbotrend.ingest.time.stream_clock import StreamClock
+
+_ALTIMETER_SETTING = Channel(names.ALTIMETER, "altimeter setting", "", Role.AMBIENT, (25, 1110))  # inHg to hPa
 
 
 class Rows(NamedTuple):
@@ -30,101 +33,143 @@ class Rows(NamedTuple):
 
 
 class RowReader:
-    """Turns the rows under one header into times and canonical values. It reorders and mends nothing.
+    """Reads the rows under one header. It reorders and mends nothing.
 
-    `header` is the line of names, with any title and units around it.
-    A stream can't be read ahead to settle a missing unit, so that comes from the map, or from `known`: the sources of
-    the logs that the baseline was learned from.
+    Args:
+        learned: The sources of the logs that the baseline was learned from. Under the same header, they stand in for
+            what a file's values would show: a unit that is not written, and fractions under %.
+        usual_mark: The decimal mark to take where no cell shows one, if there is a safe one.
+        notice: Told, once for each, of what is missing or in doubt because a stream can't be read ahead.
     """
 
     def __init__(
         self,
-        header: str,
-        profile: Profile,
-        *,
-        mapping: ColumnMap | None = None,
-        known: Mapping[Signal, Source] | None = None,
+        preamble: Preamble,
+        options: Options,
+        learned: Mapping[Signal, Source],
+        usual_mark: str,
+        notice: Callable[[str], None],
     ) -> None:
-        lines = header.lstrip("\ufeff").strip().splitlines() or [""]
-        self.separator = next((mark for mark in "\t;|" if mark in lines[-1]), ",")
-        rows = [self.split(line) or [""] for line in lines]
-        preamble = find_preamble([*rows, data := ["0"] * len(rows[-1])], [data])
-        if preamble is None:
-            raise InputError(f"{lines[-1][:80]!r} is not a row of column names, which must come first")
-        options = Options.of(profile, mapping)
-        self._mapping, self.names = options.mapping, preamble.header.names
-        self._plan = plan_columns(avidyne.full_header(preamble), options.words, profile.engine_type, options.mapping)
-        if self._plan.times[0].meaning == UNNAMED_TIME:
-            raise InputError(NO_TIME)
-        if names.ENGINE in self._plan.others:
+        plan = plan_columns(avidyne.full_header(preamble), options.words, options.engine_type, options.mapping)
+        if names.ENGINE in plan.others:
             raise InputError("a stream needs all the engines on one row, with each one's number in its headers")
-        self._clock, self._setting = StreamClock(self._plan, options.mapping.day_first), math.nan
-        self._channels = [channel_of(column, options.words) for column in self._plan.signals]
-        self.signals = [column.signal for column in self._plan.signals]
-        self.sources: dict[Signal, Source] = {}
-        questions = {}
-        for column, channel in zip(self._plan.signals, self._channels, strict=True):
-            source, learned = self._plan.sources.get(column.place), (known or {}).get(column.signal)
-            units = canonical.possible_units(channel, math.nan)
-            if learned and learned.header == column.label and not (source and source.unit != learned.unit):
-                source = learned
-            if source is None and len(units) == 1:
-                source = source_of(column.label, units[0], channel, self._mapping)
-            if source:
-                self.sources[column.signal] = source
-            else:
-                questions[channel.name] = canonical.unit_question([column.label], channel, units)
-        if questions:
-            raise canonical.ask_for_units(questions)
-        self._cells = [(column.place, column.place in self._plan.switches) for column in self._plan.signals]
-        self._scales, self._offsets = np.array([source[2:] for source in self.sources.values()]).T[:, :, None]
-        self._switch_rows = [row for row, (_, is_switch) in enumerate(self._cells) if is_switch]
-        self._indicated_rows = [
-            row
-            for row, column in enumerate(self._plan.signals)
-            if column.meaning.spelling in names.INDICATED_ALTITUDES and names.ALTIMETER in self._plan.others
-        ]
+        self._notice, self._topics_told = notice, set[str]()
+        self._clock = StreamClock(plan, preamble, options.mapping.day_first, self._notice_once)
+        sources = _sources(plan, options, learned)
+        self.sources = {column.signal: sources[column.place] for column in plan.signals}
+        columns = [StreamColumn(c.place, sources[c.place], channel_of(c, options.words)) for c in plan.signals]
+        self._scales = np.array([[column.source.scale] for column in columns])
+        self._offsets = np.array([[column.source.offset] for column in columns])
+        self._switches = [number for number, column in enumerate(columns) if column.channel.is_switch]
+        self._fractions = _FractionCheck(columns, plan, self._notice_once)
+        self._indicated = []
+        if setting := plan.others.get(names.ALTIMETER):
+            self._indicated = [number for number, column in enumerate(plan.signals) if is_indicated(column)]
+        self._setting_ratio = math.nan
+        self._columns = columns
+        extra = [StreamColumn(setting.place, Source(setting.label, ""), _ALTIMETER_SETTING)] if setting else []
+        self._numbers = StreamNumbers(columns + extra, usual_mark, self._notice_once)
+        self._row_before = [math.nan] * len(columns + extra)
 
-    def split(self, line: str) -> list[str]:
-        line = line.replace("\0", "").replace("\r", "").replace("\n", "")
-        if '"' not in line or len(line) > csv.field_size_limit():
-            return line.split(self.separator)
-        return next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
-
-    def read(self, lines: Sequence[str]) -> Rows:
-        """Every line gives a row. A comment, a repeated header, or a line of the wrong width has NaN for its time."""
-        width = len(self.names)
-        blank = [""] * width
-        rows = [row if len(row) >= width and not any(row[width:]) else blank for row in map(self.split, lines)]
+    def read(self, rows: Sequence[Row]) -> Rows:
+        """`rows` are as wide as the header. The cells of one that has no readable time are not looked at."""
         seconds = self._clock.read(rows)
-        rows = [blank if math.isnan(second) else row for row, second in zip(rows, seconds, strict=True)]
-        numbers = [self._number(row[place], is_switch) for place, is_switch in self._cells for row in rows]
-        values = np.array(numbers).reshape(len(self.signals), len(rows))
-        plain = canonical.are_plain(numbers)
-        if plain:
-            values = values * self._scales + self._offsets
-        for row in self._switch_rows if plain else range(len(values)):
-            if rows:
-                bounds = canonical.blank_sentinels(values[row])
-                canonical.make_canonical(values[row], bounds, self.sources[self.signals[row]], self._channels[row])
-        for row in self._indicated_rows:
-            self._to_pressure_altitude(values[row], [cells[self._plan.others[names.ALTIMETER].place] for cells in rows])
-        return Rows(np.array(seconds, dtype=np.float64), values, self._clock.dated)
+        timed = [number for number, second in enumerate(seconds) if not math.isnan(second)]
+        if len(timed) == len(rows):
+            return Rows(np.array(seconds), self._values(rows), self._clock.dated)
+        values = np.full((len(self.sources), len(rows)), np.nan)
+        if timed:
+            values[:, timed] = self._values([rows[number] for number in timed])
+        return Rows(np.array(seconds), values, self._clock.dated)
 
-    def _to_pressure_altitude(self, altitude: Floats, cells: list[str]) -> None:
-        settings = []
-        for setting in map(self._number, cells):
-            self._setting = setting if setting > 0 else self._setting
-            settings.append(self._setting)
-        undo_altimeter_setting(altitude, np.array(settings))
+    def _values(self, rows: Sequence[Row]) -> Floats:
+        numbers = self._numbers.read(rows)
+        table = np.array(numbers).reshape(len(rows), -1).T.copy()
+        values = table[: len(self._columns)]
+        if may_hold_sentinels(numbers):
+            self._blank_sentinels(values)
+        self._row_before = numbers[-len(table) :]
+        self._fractions.check(values, self._scales)
+        values *= self._scales
+        values += self._offsets
+        for number in self._switches:
+            canonical.make_canonical(values[number], self._columns[number].source, self._columns[number].channel)
+        for number in self._indicated:
+            self._to_pressure_altitude(values[number], table[-1], self._columns[number].source.header)
+        return values
 
-    def _number(self, cell: str, is_switch: bool = False) -> float:
-        try:
-            return float(cell if self.separator == "," else cell.replace(",", "."))
-        except ValueError:
-            if is_switch and (switch := switch_value(cell)) is not None:
-                return switch
-            if not any(map(str.isdigit, cell)):
-                return math.nan
-            value = to_numbers({0: pl.Series([cell])}, self.separator == ";")[0].values[0]
-            return math.nan if value is None else float(value)
+    def _blank_sentinels(self, written: Floats) -> None:
+        """The row before is judged with these, so that a climb through 9,999 ft is seen as one."""
+        for number, column in enumerate(self._columns):
+            with_before = np.concatenate(([self._row_before[number]], written[number]))
+            blank_short_sentinels(with_before, blank_sentinels(with_before), column.source, column.channel)
+            written[number] = with_before[1:]
+
+    def _to_pressure_altitude(self, altitude: Floats, settings: Floats, header: str) -> None:
+        self._setting_ratio = undo_altimeter_setting(altitude, settings, self._setting_ratio)
+        if math.isnan(self._setting_ratio) and not np.isnan(altitude).all():
+            self._notice_once("altimeter", f"{header!r} is read as pressure altitude until an altimeter setting comes.")
+
+    def _notice_once(self, topic: str, text: str) -> None:
+        if topic not in self._topics_told:
+            self._topics_told.add(topic)
+            self._notice(text)
+
+
+def _sources(plan: ColumnPlan, options: Options, learned: Mapping[Signal, Source]) -> dict[int, Source]:
+    """Each column's source, by place. A unit that this header gives, for it or its sibling, comes first."""
+    sources, channels = dict(plan.sources), by_channel(plan.signals, options.words)
+    for columns in channels.values():
+        written = {plan.sources[column.place].unit for column in columns if column.place in plan.sources}
+        for column in columns:
+            known = learned.get(column.signal)
+            units = {plan.sources[column.place].unit} if column.place in plan.sources else written
+            if known and known.header == column.label and (not units or known.unit in units):
+                sources[column.place] = known
+    canonical.settle_units(channels, sources, options.mapping, {})
+    return sources
+
+
+class _FractionCheck:
+    """Watches each channel headed % until a value shows that it holds percentages, and not fractions of 1."""
+
+    def __init__(self, columns: Sequence[StreamColumn], plan: ColumnPlan, notice: Callable[[str, str], None]) -> None:
+        self._columns, self._notice = columns, notice
+        self._numbers: dict[str, list[int]] = {}  # of each channel's columns
+        for number, column in enumerate(columns):
+            self._numbers.setdefault(column.channel.name, []).append(number)
+        self._in_doubt = {
+            column.channel.name
+            for column in columns
+            if column.channel.unit == "%" and plan.sources.get(column.place, Source("", "%")).scale == 1
+        }
+        self._low, self._high = np.full((2, len(columns)), np.nan)
+
+    def check(self, written: Floats, scales: Floats) -> None:
+        """Blank what seems to be fractions but was not learned so, and correct `scales` for the opposite. In place."""
+        if not self._in_doubt:
+            return
+        np.fmin(self._low, np.fmin.reduce(written, axis=1), out=self._low)
+        np.fmax(self._high, np.fmax.reduce(written, axis=1), out=self._high)
+        of_column = list(zip(self._low.tolist(), self._high.tolist(), strict=True))
+        bounds = {name: [of_column[number] for number in numbers] for name, numbers in self._numbers.items()}
+        for name in sorted(self._in_doubt):
+            numbers = self._numbers[name]
+            header = self._columns[numbers[0]].source.header
+            learned_as_fractions = any(self._columns[number].source.scale != 1 for number in numbers)
+            if canonical.highest(bounds[name]) > canonical.LARGEST_FRACTION:
+                self._in_doubt.remove(name)
+                if learned_as_fractions:
+                    scales[numbers] = 1
+                    self._notice(
+                        f"percentages in {name}",
+                        f"{header!r} held fractions of 1 when the model was learned. It now holds percentages, and is "
+                        "read so from here on.",
+                    )
+            elif not learned_as_fractions and canonical.may_be_fractions(name, bounds):
+                written[numbers] = np.nan
+                self._notice(
+                    f"fractions in {name}",
+                    f"{header!r} seems to hold fractions of 1, so it counts as missing: send percentages, or learn the "
+                    "model from logs with this header.",
+                )

@@ -8,7 +8,9 @@ import polars as pl
 
 from turbotrend.core.arrays import Bools
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.parsing.cells import HUGE, SENTINELS, Numbers, as_text, is_missing, switch_value, to_numbers
+from turbotrend.ingest.parsing.cells import is_missing, switch_value
+from turbotrend.ingest.parsing.numbers import Numbers, as_text, to_numbers
+from turbotrend.ingest.parsing.sentinels import HUGE, SENTINELS
 from turbotrend.ingest.sources.files import File, find_files
 from turbotrend.ingest.sources.formats import is_meant_as_table, open_sheets
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
@@ -88,10 +90,10 @@ def _without_summary(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _typed(column: pl.Series, numbers: Numbers) -> pl.Series:
-    values, unread = numbers.values, numbers.unread
-    if unread is not None and len(unread) > values.count():
+    values, unreadable = pl.Series(numbers.values, nan_to_null=True), numbers.unreadable
+    if unreadable is not None and len(unreadable) > values.count():
         return as_text(column).str.strip_chars().replace("", None)
-    if unread is not None and len(mistyped := unread.filter(unread.str.contains(r"\d"))):
+    if unreadable is not None and len(mistyped := unreadable.filter(unreadable.str.contains(r"\d"))):
         if len(mistyped) > values.count() / 4:  # labels, some of which happen to be numbers
             return as_text(column).str.strip_chars()
         raise InputError(

@@ -1,12 +1,13 @@
 """From the lines of a stream, CSV or JSON, to rows in canonical units."""
 
+import csv
 import json
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,156 +15,215 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.ingest.logs import Options
-from turbotrend.ingest.parsing.cells import is_value
+from turbotrend.ingest.parsing.cells import COMMA, POINT, is_value
+from turbotrend.ingest.parsing.header import Preamble, Row, TableHeader, is_comment
 from turbotrend.ingest.problems import DateOrderError, NotALogError
+from turbotrend.ingest.sources.separators import SEPARATORS, TextTable, find_table
 from turbotrend.ingest.stream import RowReader, Rows
 from turbotrend.live.aircraft_model import AircraftModel
 
 HEADER_LINES = 40  # a title, the names and their units
 MOST_KEYS = 1000  # of JSON rows
 
+_SEPARATOR = f"[{''.join(SEPARATORS)}]"
 # A row of CSV begins with a time or a number, or else has a number between two separators.
-_is_row = re.compile(r'^[\s"]*\d|^[^#].*?[,;\t|][\s"]*[-+]?\d+([.,]\d+)?[\s"]*[,;\t|]').match
+_is_row = re.compile(rf'^[\s"]*\d|^[^#].*?{_SEPARATOR}[\s"]*[-+]?\d+([.,]\d+)?[\s"]*{_SEPARATOR}').match
 _is_json = re.compile(r"\s*(\{|\[\s*[{\]])").match
-_cells = re.compile(r"[,;\t|]").split
+_split_anyhow = re.compile(rf"{_SEPARATOR}| {{2,}}").split  # for a line whose table is not known
 
 
 @dataclass(frozen=True)
 class StreamHeader:
     """What a stream's header says."""
 
-    text: str
+    text: str  # its lines; for JSON rows, their keys with tabs between
     signals: tuple[Signal, ...]
     sources: tuple[Source | None, ...]
+
+
+class _OpenTable(NamedTuple):
+    header: StreamHeader
+    table: TextTable
+    reader: RowReader
 
 
 class Decoder:
     """A header may come again, or change, as when several files are sent one after another.
 
-    `columns` are those of an earlier run, for a source that carries on without its header. `refuse` is told of each
-    line that is neither a row nor a header.
+    Args:
+        learned: The sources of the logs that the baseline was learned from.
+        earlier: The header of an earlier run, for a source that carries on without one.
+        refuse: Told of each line that is neither a row nor a header.
+        notice: Told of values that are missing or in doubt because a stream can't be read ahead.
     """
 
     def __init__(
         self,
-        model: AircraftModel,
-        columns: StreamHeader | None,
+        options: Options,
+        learned: Mapping[Signal, Source],
+        earlier: StreamHeader | None,
         refuse: Callable[[str], None],
         notice: Callable[[str], None],
     ) -> None:
-        self._notice = notice
-        self._profile, self._mapping, self._refuse = model.profile, model.mapping, refuse
-        self._known = model.monitor().view.sources
-        self._words = Options.of(model.profile, None).words
-        self._above: deque[str] = deque(maxlen=HEADER_LINES)  # the lines of words since the last row
-        self._current = self._open(columns.text) if columns else None
-        self._keys = columns.text.split("\t") if columns and "\t" in columns.text else []  # of JSON rows
+        self._options, self._learned, self._refuse, self._notice = options, learned, refuse, notice
+        self._earlier_text = earlier.text if earlier else ""
+        self._waiting: deque[str] = deque(maxlen=HEADER_LINES)  # the lines of words since the last row
+        self._current: _OpenTable | None = None
+        self._keys: list[str] = []  # of JSON rows
+
+    @classmethod
+    def for_model(
+        cls,
+        model: AircraftModel,
+        earlier: StreamHeader | None,
+        refuse: Callable[[str], None],
+        notice: Callable[[str], None],
+    ) -> Self:
+        return cls(Options.of(model.profile, model.mapping), model.monitor().view.sources, earlier, refuse, notice)
 
     def decode(self, lines: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:
-        for kind, group in groupby(lines, _kind):
+        for kind, group in groupby((line.replace("\0", "").strip("\ufeff\r\n") for line in lines), _kind):
             if kind == "json":
                 yield from self._from_json(group)
             elif kind == "row":
-                yield from self._from_csv(list(group))
+                yield from self._from_csv(deque(group))
             else:
                 for line in filter(str.strip, group):
-                    if len(self._above) == HEADER_LINES:
-                        self._refuse(self._above[0])
-                    self._above.append(line.strip("\ufeff\r\n"))
+                    self._keep_waiting(line)
 
     def finish(self) -> None:
         """The lines of words that are waiting turn out to head nothing."""
-        while self._above:
-            if not (line := self._above.popleft()).lstrip().startswith(("#", "//")):
+        while self._waiting:
+            if not is_comment([line := self._waiting.popleft()]):
                 self._refuse(line)
 
-    def _from_csv(self, lines: list[str]) -> Iterator[tuple[StreamHeader, Rows]]:
-        while lines and self._above and not self._take_header(lines[0]):
-            if self._current is None and _is_title(lines[0]) and len(self._above) < HEADER_LINES:
-                self._above.append(lines.pop(0))
-            else:
-                self.finish()
-        if not lines:
+    def _keep_waiting(self, line: str) -> None:
+        if len(self._waiting) == HEADER_LINES:
+            self._refuse(self._waiting[0])
+        self._waiting.append(line)
+
+    def _from_csv(self, lines: deque[str]) -> Iterator[tuple[StreamHeader, Rows]]:
+        while lines and (self._waiting or self._current is None):
+            if not self._find_header_of(lines[0]):
+                lines.popleft()
+        if not lines or self._current is None:
             return
-        if self._current:
-            yield from self._read(lines, lines)
-        else:
-            for line in lines:
+        table, rows, as_sent = self._current.table, [], []
+        for line in lines:
+            if table.fits(row := table.split(line)):
+                rows.append(row)
+                as_sent.append(line)
+            else:
                 self._refuse(line)
+        yield from self._read(rows, as_sent)
 
-    def _take_header(self, row: str) -> bool:
-        """Whether the lines above this row head it. Noise on the line must not pass for a new header."""
-        text = "\n".join(self._above)
-        if self._current is None or text != self._current[0].text:
-            try:
-                columns, reader = self._open(text)
-            except InputError as error:
-                if self._current is None and not _is_title(row) and len(_cells(self._above[-1])) > 1:
-                    raise InputError(f"the stream's header can't be used: {error}") from error
-                if not isinstance(error, NotALogError) and any(self._names_for(row, line) for line in self._above):
-                    raise InputError(f"the stream's new header can't be used: {error}") from error
-                return False
-            if self._current and any(reader.split(row)[len(reader.names) :]):
-                return False
-            self._current, self._keys = (columns, reader), []
-        self._above.clear()
-        return True
-
-    def _names_for(self, row: str, line: str) -> bool:
-        if self._current is None:
+    def _find_header_of(self, row: str) -> bool:
+        """Settle which header this line of CSV is under. False if it is no row: it then waits, or has been refused."""
+        if self._current is None and self._earlier_text:
+            self._current = self._open_if_table(self._earlier_text, row)
+        if self._waiting and self._take_waiting_header(row):
+            self._waiting.clear()
+            return True
+        if any(self._could_be_header(line, row) for line in self._waiting):
+            self._refuse(row)  # it may be the row that is at fault, and the next must not go under the old header
             return False
-        names, cells = map(self._current[1].split, (line, row))
-        return len(names) == len(cells) and sum(self._words.meaning(name) is not None for name in names) > 1
+        if self._waiting and self._current is None and _is_title(row):
+            self._keep_waiting(row)
+            return False
+        self.finish()
+        if self._current is None:
+            self._refuse(row)
+        return self._current is not None
 
-    def _open(self, text: str) -> tuple[StreamHeader, RowReader]:
-        reader = RowReader(text, self._profile, mapping=self._mapping, known=self._known)
-        return StreamHeader(text, tuple(reader.signals), tuple(map(reader.sources.get, reader.signals))), reader
-
-    def _read(self, lines: Sequence[str], as_sent: Sequence[str]) -> Iterator[tuple[StreamHeader, Rows]]:
-        assert self._current
-        columns, reader = self._current
+    def _take_waiting_header(self, row: str) -> bool:
+        """Whether the waiting lines head this row. Noise on the line must not pass for a new header."""
+        text = "\n".join(self._waiting)
+        if self._current and text == self._current.header.text:
+            return True
         try:
-            rows = reader.read(lines)
+            opened = self._open_if_table(text, row)
+        except InputError as error:
+            if self._current is None and not self._earlier_text and not _is_title(row):
+                raise InputError(f"the stream's header can't be used: {error}") from error
+            if not isinstance(error, NotALogError) and any(self._could_be_header(line, row) for line in self._waiting):
+                whose = "new header" if self._current else "header"
+                raise InputError(f"the stream's {whose} can't be used: {error}") from error
+            return False
+        if opened:
+            self._current, self._keys = opened, []
+        return opened is not None
+
+    def _could_be_header(self, line: str, row: str) -> bool:
+        """Whether a line names columns, and is not just a piece of the header that the row already fits."""
+        if sum(self._options.words.meaning(name.strip('"# ')) is not None for name in _split_anyhow(line)) < 2:
+            return False
+        if self._current is None:
+            return True
+        table = self._current.table
+        return not table.fits(table.split(row)) or len(table.split(line)) >= len(table.preamble.header.names)
+
+    def _open_if_table(self, text: str, row: str) -> _OpenTable | None:
+        """None if this text and this row don't make a table, as a file's reader would judge them."""
+        try:
+            table = find_table([line + "\n" for line in (*text.split("\n"), row)], [row])
+        except (InputError, csv.Error):
+            return None
+        if table is None or len(table.preamble.header.names) < 2 or not table.fits(table.split(row)):
+            return None
+        return self._open(text, table, usual_mark=POINT if table.separator == COMMA else "")
+
+    def _open(self, text: str, table: TextTable, usual_mark: str) -> _OpenTable:
+        reader = RowReader(table.preamble, self._options, self._learned, usual_mark, self._notice)
+        return _OpenTable(StreamHeader(text, tuple(reader.sources), tuple(reader.sources.values())), table, reader)
+
+    def _read(self, cells: Sequence[Row], as_sent: Sequence[str]) -> Iterator[tuple[StreamHeader, Rows]]:
+        if not cells or self._current is None:
+            return
+        try:
+            rows = self._current.reader.read(cells)
         except DateOrderError as error:
             raise InputError(f"{error}, when the model is learned") from error
-        except InputError:  # one row must not cost the others
-            if len(lines) == 1:
-                self._refuse(as_sent[0])
-            else:
-                for place in range(len(lines)):
-                    yield from self._read(lines[place : place + 1], as_sent[place : place + 1])
-            return
         if (untimed := np.isnan(rows.seconds)).any():
             for place in np.flatnonzero(untimed).tolist():
                 self._refuse(as_sent[place])
             rows = Rows(rows.seconds[~untimed], rows.values[:, ~untimed], rows.dated)
         if len(rows.seconds):
-            yield columns, rows
+            yield self._current.header, rows
 
     def _from_json(self, messages: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:
         """A row's keys are read as a header is. One that a row lacks is a missing value."""
-        lines: list[str] = []
+        rows: list[Row] = []
         as_sent: list[str] = []
         for message in messages:
             for row in _objects(message):
                 if row.keys() - self._keys or not row:
-                    yield from self._read(lines, as_sent) if lines else ()
-                    lines, as_sent = [], []
+                    yield from self._read(rows, as_sent)
+                    rows, as_sent = [], []
                     if not self._take_keys(list(row), message):
                         continue
-                lines.append("\t".join([_cell(row.get(key)) for key in self._keys]))
+                rows.append([_as_cell(row.get(key)) for key in self._keys])
                 as_sent.append(message)
-        yield from self._read(lines, as_sent) if lines else ()
+        yield from self._read(rows, as_sent)
 
     def _take_keys(self, keys: list[str], message: str) -> bool:
+        """Add these keys to those of the rows before, or if they clash, take them in their place."""
+        before = self._keys
+        if self._current is None and "\t" in self._earlier_text:
+            before = self._earlier_text.split("\t")
         problem = ""
-        for tried in (list(dict.fromkeys([*self._keys, *keys])), keys) if 1 < len(keys) <= MOST_KEYS else ():
+        for tried in (list(dict.fromkeys([*before, *keys])), keys):
+            if len(keys) < 2 or len(tried) > MOST_KEYS:
+                continue
+            names = tuple(" ".join(key.split()) for key in tried)
+            table = TextTable(
+                Preamble(TableHeader(names)), "\t", len(names), len(names), decimal_comma=False, first_line=1
+            )
             try:
-                if len(tried) <= MOST_KEYS:
-                    self._current, self._keys = self._open("\t".join(map(_cell, tried))), tried
-                    return True
+                self._current, self._keys = self._open("\t".join(names), table, usual_mark=POINT), tried
             except InputError as error:
                 problem = f" ({error})"
+            else:
+                return True
         self._refuse(message[:80] + problem)
         return False
 
@@ -173,23 +233,25 @@ def _kind(line: str) -> str:
 
 
 def _is_title(line: str) -> bool:
-    """Such as "Rate:,1", which has a number but is no row of readings."""
-    return sum(map(is_value, _cells(line))) < 3
+    """Such as "Rate:,1", which has a number but is no row of values."""
+    return sum(map(is_value, _split_anyhow(line))) < 3
 
 
 def _objects(message: str) -> list[dict[str, Any]]:
     """A message is one row, or a list of them. Anything else gives a row with no keys."""
     try:
-        parsed = json.loads(message, parse_float=str, parse_int=str, parse_constant=str)
+        parsed = json.loads(message, parse_float=_unambiguous, parse_int=str, parse_constant=str)
     except (ValueError, RecursionError):
         return [{}]
     return [row if isinstance(row, dict) else {} for row in (parsed if isinstance(parsed, list) else [parsed])]
 
 
-_PLAIN = str.maketrans('\t\r\n"', "    ")
+def _unambiguous(number: str) -> str:
+    """JSON's point is always a decimal mark, which 1.2500 shows and 1.250 doesn't."""
+    return number + "0" if number[-4:-3] == POINT and number[-3:].isdigit() else number
 
 
-def _cell(value: object) -> str:
+def _as_cell(value: object) -> str:
     if isinstance(value, str):
-        return value if value.isprintable() and '"' not in value else value.translate(_PLAIN)
+        return value if value.isascii() else value.encode(errors="replace").decode()  # JSON allows half a letter
     return str(int(value)) if isinstance(value, bool) else ""

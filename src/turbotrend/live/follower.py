@@ -164,4 +164,4 @@ def load_kernels(model: AircraftModel) -> None:
             monitor.feed_table(header, flight.seconds[rows] - flight.seconds[0], values.take(rows, axis=1))
     monitor.end_log()
     message = '{"time": "2026-01-01 12:00:00", "E1 ng (%)": 90, "E1 tgt (degC)": 700}'
-    list(Decoder(model, None, lambda line: None, lambda text: None).decode([message]))
+    list(Decoder.for_model(model, None, lambda line: None, lambda text: None).decode([message]))

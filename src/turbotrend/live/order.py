@@ -29,6 +29,8 @@ class Run(NamedTuple):
 
 @dataclass
 class HeldRow:
+    """A row that came after a jump in time, and waits for the next."""
+
     time: float
     values: Floats
     dated: bool
@@ -38,13 +40,15 @@ class HeldRow:
 class ResentFlight:
     """A flight that is being sent again."""
 
-    first: float
+    first: float  # the times of its first row, of the row that it has come to, and of the last that was watched
     now: float
     last: float
 
 
 @dataclass
 class Order:
+    """What must be remembered of a stream's times. They are in seconds, as `Rows.seconds` are."""
+
     first: float = -math.inf  # the times of the latest flight's first and last rows
     last: float = -math.inf
     before: float = -math.inf  # and of the last row before that flight
@@ -52,8 +56,8 @@ class Order:
     ended: bool = True  # the next new row begins a flight, however soon it comes
     held: HeldRow | None = None
     # Undated flights may all count from zero, so they are known again by a checksum of their first rows.
-    lengths: dict[int, float] = field(default_factory=dict)
-    opening: int | None = None  # the latest flight's
+    lengths: dict[int, float] = field(default_factory=dict)  # of each flight, by checksum; -1 if two open alike
+    opening: int | None = None  # the latest flight's checksum
     resuming: bool = False  # there has been no new row since a restart
     echo: ResentFlight | None = None
     shift: float = 0.0  # whole days, that a time of day lost by the restart
@@ -70,13 +74,13 @@ class Order:
     def take(self, rows: Rows, counts: Counter[str]) -> list[Run]:
         """The new rows. The others are added to `counts`."""
         runs: list[Run] = []
-        usual: list[int] = []  # rows that simply follow on, and are yet to be put in a run
+        following: list[int] = []  # rows that simply follow on, and are yet to be put in a run
 
         def flush() -> None:
-            if usual:
-                times = rows.seconds[usual] + self.shift
-                runs.append(Run(self.first, self.dated, False, times, rows.values.take(usual, axis=1)))
-                usual.clear()
+            if following:
+                times = rows.seconds[following] + self.shift
+                runs.append(Run(self.first, self.dated, False, times, rows.values.take(following, axis=1)))
+                following.clear()
 
         for place, time in enumerate(rows.seconds.tolist()):
             if self.resuming and not rows.dated and self._is_resent(time, rows.values[:, place]):
@@ -86,14 +90,14 @@ class Order:
             follows = self._follows(time, rows.dated)
             if self.held or not follows:
                 flush()
-                if flaw := self._flaw(time, rows.dated):
-                    counts[flaw] += 1
+                if why := self._why_passed_over(time, rows.dated):
+                    counts[why] += 1
                     continue
-                runs += self._settle(time, rows.dated, follows, counts)
+                runs += self._judge_held_row(time, rows.dated, follows, counts)
                 if not self._follows(time, rows.dated):
                     self.held = HeldRow(time, rows.values[:, place].copy(), rows.dated)
                     continue
-            usual.append(place)
+            following.append(place)
             self.last, self.resuming = time, False
         flush()
         return runs
@@ -119,21 +123,21 @@ class Order:
     def _follows(self, time: float, dated: bool) -> bool:
         return 0 < time - self.last <= JUMP_S and dated == self.dated and not self.ended
 
-    def _flaw(self, time: float, dated: bool) -> str | None:
+    def _why_passed_over(self, time: float, dated: bool) -> str | None:
         if (self.held and time == self.held.time) or (time == self.last and dated == self.dated):
             return "repeated"
         if time > self.last or dated != self.dated:
             return None
         if dated and self.first == self.last and self.before < time < self.last - JUMP_S:
             return None  # the last row was alone, and its stamp was wild after all
-        if not dated and (_starts_again(time, self.first, self.last) or self._bears_out(time)):
+        if not dated and (_starts_again(time, self.first, self.last) or self._follows_held_row(time)):
             return None
         return "repeated" if self.resuming else "late"
 
-    def _bears_out(self, time: float) -> bool:
+    def _follows_held_row(self, time: float) -> bool:
         return self.held is not None and 0 < time - self.held.time <= JUMP_S
 
-    def _settle(self, time: float, dated: bool, follows: bool, counts: Counter[str]) -> list[Run]:
+    def _judge_held_row(self, time: float, dated: bool, follows: bool, counts: Counter[str]) -> list[Run]:
         """Judge the waiting row by the next one."""
         if self.held and (follows or dated != self.held.dated or time < self.held.time):
             counts["late" if self.held.time < self.last and self.held.dated == self.dated else "malformed"] += 1
@@ -142,9 +146,9 @@ class Order:
 
     def _is_resent(self, time: float, values: Floats) -> bool:
         """Whether an undated row is of a flight that was watched before the restart."""
-        echo = self.echo
-        if echo and time <= echo.last + 1e-6 and not _starts_again(time, echo.first, echo.now):
-            echo.now = max(echo.now, time)
+        resent = self.echo
+        if resent and time <= resent.last + 1e-6 and not _starts_again(time, resent.first, resent.now):
+            resent.now = max(resent.now, time)
             return True
         checksum = _checksum(time, values)
         length = self.lengths.get(checksum, -1.0)

@@ -90,7 +90,7 @@ class Watcher(ExitStack):
                 FORMAT.check_replaceable(state)
                 self._journal = unless_ready.enter_context(Journal(state))
                 self._restore(self._journal, fresh)
-            self._decoder = Decoder(model, self.follower.place.columns, self._refuse, self._notice)
+            self._decoder = Decoder.for_model(model, self.follower.place.columns, self._refuse, self._notice)
             self._save()
             self.push(unless_ready.pop_all())
         load_kernels(model)

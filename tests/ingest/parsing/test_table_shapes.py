@@ -20,6 +20,10 @@ GARMIN = """#airframe_info, log_version="1.00", airframe_name="Turboprop", aircr
 2026-05-14, 07:00:02,  -05:00,  1000.0, 29.92,  15.0,    50.00,  0.92,  652.0,    1200
 2026-05-14, 07:00:03,  -05:00,  1000.0,      ,  15.0,    50.00,  0.93,  653.0,    1200
 2026-05-14, 07:00:04,  -05:00,  10"""
+AVIDYNE = (
+    'Avidyne Engine Data Log\n9/11/05 23:59:57\n"TIME","E1","OILT","RPM","OAT"\n'
+    "23:59:54, 915, 212,1100,25\n00:00:00, 925, 212,1110,25\n00:00:06, 925, 230,1110,25\n"
+)
 
 
 @pytest.mark.parametrize(
@@ -70,9 +74,6 @@ def test_garmin(read):
 
 
 def test_avidyne(read):
-    log = read(
-        'Avidyne Engine Data Log\n9/11/05 23:59:57\n"TIME","E1","OILT","RPM","OAT"\n'
-        "23:59:54, 915, 212,1100,25\n00:00:00, 925, 212,1110,25\n00:00:06, 925, 230,1110,25\n"
-    )
+    log = read(AVIDYNE)
     assert (log.start, log.seconds.tolist()) == (datetime(2005, 9, 11, 23, 59, 54), [0, 6, 12])
     assert {signal.channel: round(values[-1]) for signal, values in log.values.items()} == {"oil_temp": 110, "oat": 25}

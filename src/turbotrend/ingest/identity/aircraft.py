@@ -14,7 +14,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log
 from turbotrend.ingest.identity.paths import aircraft_key, name_order
 from turbotrend.ingest.time.timeline import flight_spans
-from turbotrend.ingest.time.times import EPOCH
+from turbotrend.ingest.time.times import DAY_S, EPOCH
 
 _LEAD = Signal("ng", 1)
 _PARTS = 16  # of a log, each of which is averaged
@@ -46,10 +46,10 @@ def identify(log: Log, exact: bool = True) -> Identity:
     # Single precision, which is all that some formats keep.
     some = np.array([log.values[signal][picked] for signal in signals]).clip(-1e30, 1e30).astype(np.float32)
     parts = some.reshape(len(signals), _PARTS + 1, _OPENING_ROWS).astype(np.float64)
-    read = parts == parts
+    read = ~np.isnan(parts)
     means = np.where(read, parts, 0).sum(axis=2) / np.maximum(read.sum(axis=2), 1)
     spans = []
-    if log.start and (exact or rows == 1 or log.seconds[1] % 86_400 == 0):
+    if log.start and (exact or rows == 1 or log.seconds[1] % DAY_S == 0):
         origin = (log.start - EPOCH).total_seconds()
         spans = [(origin + first, origin + last) for first, last in flight_spans(log.seconds)]
     return Identity(rows, log.start, log.tail, spans, signals, means)

@@ -11,6 +11,7 @@ from turbotrend.core.profile import EngineType
 from turbotrend.ingest.parsing.canonical import SAMPLE, high_value
 from turbotrend.ingest.parsing.columns import ColumnPlan
 from turbotrend.ingest.parsing.names import N1, N2
+from turbotrend.ingest.parsing.sentinels import HUGE
 
 _SHAFT_ONLY = {"torque": "torque", "np": "a power turbine's speed", "nr": "a rotor's speed"}
 
@@ -29,6 +30,7 @@ def guess_engine_type(plan: ColumnPlan, numbers: Mapping[int, Floats]) -> Engine
     values = {}
     for column in plan.signals:
         some = numbers[column.place][:: len(numbers[column.place]) // SAMPLE | 1]
+        some = np.where(np.abs(some) < HUGE, some, np.nan)
         if column.meaning.name in (N1, N2):
             values[column.signal] = some * (100 if np.fmax.reduce(some) <= 1.5 else 1)  # fractions of 1
         elif source := plan.sources.get(column.place):

@@ -21,8 +21,8 @@ _LOOK_BACK = 10  # logs
 class Levels(NamedTuple):
     """What each signal reads in the part of a log with the most power."""
 
-    power: float
-    delta: float
+    power: float  # the slowest engine's `ng`, in %
+    delta: float  # air pressure, over that at sea level
     values: dict[Signal, float]
     sources: dict[Signal, Source]
 

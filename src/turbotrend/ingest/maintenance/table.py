@@ -16,7 +16,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.spelling import fold
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing import names
-from turbotrend.ingest.parsing.cells import as_text
+from turbotrend.ingest.parsing.numbers import as_text
 from turbotrend.ingest.problems import refusing_damage
 from turbotrend.ingest.sources.delimited import split_every_way
 from turbotrend.ingest.sources.files import File

@@ -1,23 +1,38 @@
 """From what an altimeter shows to pressure altitude."""
 
+import math
+
 import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import LAPSE_K_PER_M, STANDARD_PRESSURE_KPA, STANDARD_TEMP_K
+from turbotrend.ingest.parsing import names
+from turbotrend.ingest.parsing.columns import LogColumn
+
+_KPA_IN_EACH_UNIT = (3.386389, 0.1, 0.133322)  # inHg, hPa and mmHg
+_FURTHEST_FROM_STANDARD = 0.09  # as a share: no weather goes further, and the three units' ranges don't meet
+_EXPONENT = 0.190263  # R L / g, of the standard atmosphere
 
 
-def undo_altimeter_setting(altitude: Floats, setting: Floats) -> bool:
-    """Make an altimeter's values, in m, into pressure altitudes, in place. False if no setting can be used.
+def is_indicated(column: LogColumn) -> bool:
+    """Whether the column is the altitude as the altimeter shows it, with the pilot's setting in it."""
+    return column.meaning.name == "pressure_altitude" and column.meaning.spelling in names.INDICATED_ALTITUDES
 
-    The setting may be in inHg, hPa or mmHg: their ranges don't meet.
+
+def undo_altimeter_setting(altitude: Floats, settings: Floats, earlier_ratio: float = math.nan) -> float:
+    """Make indicated altitudes, in m, into pressure altitudes, in place, by adding (T0 / L) (1 - (setting / p0)^n).
+
+    A row with no usable setting takes the one above it, or else the first. Returns the last setting's ratio to p0, to
+    give as `earlier_ratio` with the next rows. If there is none, that is NaN, and the altitudes stay as they are.
     """
-    ratio = np.full_like(setting, np.nan)
-    for kpa in (3.386389, 0.1, 0.133322):
-        share = setting * (kpa / STANDARD_PRESSURE_KPA)
-        np.copyto(ratio, share, where=np.abs(share - 1) < 0.09)
-    known = np.flatnonzero(~np.isnan(ratio))
+    ratios = np.full(1 + len(settings), np.nan)
+    ratios[0] = earlier_ratio
+    for kpa in _KPA_IN_EACH_UNIT:
+        ratio = settings * (kpa / STANDARD_PRESSURE_KPA)
+        np.copyto(ratios[1:], ratio, where=np.abs(ratio - 1) < _FURTHEST_FROM_STANDARD)
+    known = np.flatnonzero(~np.isnan(ratios))
     if not len(known):
-        return False
-    held = ratio[known[np.maximum(np.searchsorted(known, np.arange(len(ratio)), side="right") - 1, 0)]]
-    altitude += STANDARD_TEMP_K / LAPSE_K_PER_M * (1 - held**0.190263)
-    return True
+        return math.nan
+    held = ratios[known[np.maximum(np.searchsorted(known, np.arange(1, len(ratios)), side="right") - 1, 0)]]
+    altitude += STANDARD_TEMP_K / LAPSE_K_PER_M * (1 - held**_EXPONENT)
+    return float(ratios[known[-1]])

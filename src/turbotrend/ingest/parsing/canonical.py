@@ -1,6 +1,7 @@
-"""From the numbers in a column to canonical values: sentinels go, and the unit is settled and applied."""
+"""From the numbers in a column to canonical values: the unit is settled, checked and applied."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -9,47 +10,56 @@ from turbotrend.core.channels import Channel
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.core.units import common_units, conversion, find_unit
-from turbotrend.ingest.parsing.cells import HUGE, SENTINELS
+from turbotrend.ingest.parsing.columns import LogColumn, source_of
+from turbotrend.ingest.parsing.mapping import ColumnMap
+from turbotrend.ingest.parsing.sentinels import Bounds
 
 SAMPLE = 2000  # values: enough to judge a column by
-_FULL_REGISTERS = (9999.0, 9999.9, 9999.99, 32767.0, 65535.0, 99999.0, 999999.0, 2147483647.0, 4294967295.0)
-_LOW, _HIGH = max(SENTINELS), min(_FULL_REGISTERS)
-_MAYBE_MEASURED = (-99.0, -99.9, 999.0, 999.9)  # sentinels only where the channel can't read so
+LARGEST_FRACTION = 1.5  # a value above this, under %, is surely a percentage
+_HOT_GAS = 330  # gas is this hot, in any unit but the coldest kelvins, only in an engine that has been lit
+_IDLE_NG = 55  # %: a gas generator that is slower is still starting
 
 
-_MAYBE_SENTINELS = frozenset((*SENTINELS, *_FULL_REGISTERS, *_MAYBE_MEASURED))
+def settle_units(
+    by_channel: Mapping[Channel, Sequence[LogColumn]],
+    sources: dict[int, Source],
+    mapping: ColumnMap,
+    numbers: Mapping[int, Floats],
+) -> list[str]:
+    """Add to `sources` each column that has no unit yet: it takes its sibling's, or the only one possible.
+
+    `sources` and `numbers` are by place; a stream has no `numbers` yet. Returns a note on each unit that was taken.
+    """
+    notes, questions = [], {}
+    for channel, columns in by_channel.items():
+        lacking = [column for column in columns if column.place not in sources]
+        if not lacking:
+            continue
+        units = sorted({sources[column.place].unit for column in columns if column.place in sources})
+        why = "as its sibling is"
+        if len(units) != 1:
+            high = high_value([numbers[column.place] for column in lacking if column.place in numbers])
+            units, why = possible_units(channel, high), "the only unit that its values allow"
+        if len(units) != 1:
+            choice = f"could be {' or '.join(units)}" if units else f"is not plausible as {channel.unit}"
+            questions[channel.name] = f"{' and '.join(repr(column.label) for column in lacking)} {choice}"
+            continue
+        for place, label, _ in lacking:
+            sources[place] = source_of(label, units[0], channel, mapping) or Source(label, units[0])
+            notes.append(f"{label!r} is taken to be in {units[0]}, {why}.")
+    if questions:
+        raise InputError(
+            f"units are missing, and the values don't settle them: {'; '.join(questions.values())}. Add them to the "
+            f'headers, or give them with --map, as in {next(iter(questions))} = "..." under [units] '
+            "(see inspect --write-map)"
+        )
+    return notes
 
 
-def are_plain(numbers: list[float]) -> bool:
-    """Whether a few numbers surely hold no sentinel."""
-    return _MAYBE_SENTINELS.isdisjoint(numbers) and not any(map(HUGE.__lt__, map(abs, numbers)))
-
-
-def blank_sentinels(written: Floats) -> tuple[float, float]:
-    """Make NaN of what stands for "no value" in any unit, in place. Returns the least and most of the rest."""
-    low, high = np.fmin.reduce(written), np.fmax.reduce(written)
-    if low > _LOW and high < _HIGH:
-        return float(low), float(high)
-    if low <= _LOW:
-        written[np.isin(written, SENTINELS) | (written < -HUGE)] = np.nan
-    if high >= _HIGH:
-        is_full = np.isin(written, _FULL_REGISTERS)
-        written[written > HUGE] = np.nan
-        for value in np.unique(written[is_full]):
-            # An aircraft may well climb through 9,999 ft, but then it has values on the way there.
-            if not np.any(~is_full & (written > 0.98 * value) & (written < 1.02 * value)):
-                written[written == value] = np.nan
-    return float(np.fmin.reduce(written)), float(np.fmax.reduce(written))
-
-
-def make_canonical(written: Floats, bounds: tuple[float, float], source: Source, channel: Channel) -> None:
-    """Convert in place. `bounds` are from `blank_sentinels`."""
+def make_canonical(written: Floats, source: Source, channel: Channel) -> None:
+    """Convert in place."""
     if channel.is_switch:
         np.sign(np.abs(written), out=written)
-        return
-    for value in _MAYBE_MEASURED:
-        if bounds[0] <= value <= bounds[1] and not channel.is_possible(value * source.scale + source.offset):
-            written[written == value] = np.nan
     if source.scale != 1:
         written *= source.scale
     if source.offset:
@@ -83,24 +93,20 @@ def possible_units(channel: Channel, high: float) -> list[str]:
     ]
 
 
-def unit_question(labels: Sequence[str], channel: Channel, units: Sequence[str]) -> str:
-    choice = f"could be {' or '.join(units)}" if units else f"is not plausible as {channel.unit}"
-    return f"{' and '.join(map(repr, labels))} {choice}"
+def may_be_fractions(channel: str, bounds: Mapping[str, Sequence[Bounds]]) -> bool:
+    """Whether a channel headed % moves only within fractions of 1. `bounds` are those of each channel's columns.
 
-
-def ask_for_units(questions: dict[str, str]) -> InputError:
-    name = next(iter(questions))
-    return InputError(
-        f"units are missing, and the values don't settle them: {'; '.join(questions.values())}. Add them to the "
-        f'headers, or give them with --map, as in {name} = "..." under [units] (see inspect --write-map)'
-    )
-
-
-def is_fraction(columns: Sequence[Floats], bounds: Sequence[tuple[float, float]], running: bool) -> bool:
-    """Whether columns headed % hold fractions of 1. A stopped engine also reads about 1 %, hence `running`."""
-    if not running or any(high > 1.5 for _, high in bounds if high < 999):
+    An engine that is stopped or starting also reads about 1 %, so one must have run.
+    """
+    hottest, fastest = (highest(bounds.get(name, ())) for name in ("tgt", "ng"))
+    if hottest <= _HOT_GAS or LARGEST_FRACTION < fastest < _IDLE_NG:
         return False
-    return 0.1 < high_value(columns) <= 1.5 and any(low < high for low, high in bounds)
+    return 0.1 < highest(bounds[channel]) <= LARGEST_FRACTION and any(low < high for low, high in bounds[channel])
+
+
+def highest(bounds: Iterable[Bounds]) -> float:
+    """NaN if the columns are all empty."""
+    return max((high for _, high in bounds if not math.isnan(high)), default=math.nan)
 
 
 def check_unit(columns: Sequence[Floats], source: Source, channel: Channel) -> None:

@@ -1,6 +1,7 @@
 """From a row of headers to a plan: which column gives which signal, in what unit. No file is needed."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -26,8 +27,8 @@ _MAPPED = -1000  # a rank: what the map names comes before what is guessed
 
 
 class LogColumn(NamedTuple):
-    place: int
-    label: str
+    place: int  # in the row, from 0
+    label: str  # its header, with the unit
     meaning: Meaning
 
     @property
@@ -52,10 +53,10 @@ def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list
     for name, label in zip(header.names, header.labels, strict=True):
         guess = words.meaning(label) or (words.meaning(name) if label != name else None)
         if (key := header_key(label)) in mapped or (key := header_key(name)) in mapped:
-            said, written = mapped[key], guess.unit if guess else names.unit_in(label)
+            in_map, written = mapped[key], guess.unit if guess else names.unit_in(label)
             # A map that gives only the name was not written with this file's row of units in view.
             is_stale = key != header_key(label) and find_unit(written)
-            guess = said and said._replace(unit=written if is_stale else said.unit or written, rank=_MAPPED)
+            guess = in_map and in_map._replace(unit=written if is_stale else in_map.unit or written, rank=_MAPPED)
         found.append(guess)
     return found
 
@@ -79,7 +80,7 @@ def plan_columns(
     notes: list[str] = []
     signals = [column for column in columns if column not in times and column.meaning.name not in names.NOT_CHANNELS]
     signals, sources = _convertible(signals, words, mapping, notes)
-    signals = _one_each(_numbered(signals, words, names.ENGINE in others, notes), notes)
+    signals = _one_for_each_signal(_with_engine_numbers(signals, words, names.ENGINE in others, notes), notes)
     if not any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals):
         shown = ", ".join(label[:30] for label in header.labels[:8]) + ", ..." * (len(header.labels) > 8)
         raise NotALogError(
@@ -100,13 +101,19 @@ def channel_of(column: LogColumn, words: Vocabulary) -> Channel:
     return words.channels.get(column.meaning.name) or words.channels["fan_speed"]
 
 
+def by_channel(columns: Iterable[LogColumn], words: Vocabulary) -> dict[Channel, list[LogColumn]]:
+    """The columns of each channel: one for each engine, or one for the aircraft."""
+    groups: dict[str, list[LogColumn]] = defaultdict(list)
+    for column in columns:
+        groups[column.meaning.name].append(column)
+    return {channel_of(group[0], words): group for group in groups.values()}
+
+
 def source_of(label: str, unit: str, channel: Channel, mapping: ColumnMap) -> Source | None:
     """How values in `unit` become the channel's canonical values, if they can."""
     if not channel.unit:
         return None if find_unit(unit) and channel.is_switch else Source(label, "")
-    canonical = find_unit(channel.unit)
-    known = find_unit(unit, canonical.quantity if canonical else None) or find_unit(unit)
-    symbol = known.symbol if known else unit
+    symbol = unit_symbol(unit, channel)
     if factors := conversion(unit, channel.unit):
         return Source(label, symbol, *factors)
     if channel.unit == "kg/h" and (factors := conversion(unit, "l/h")):
@@ -114,6 +121,13 @@ def source_of(label: str, unit: str, channel: Channel, mapping: ColumnMap) -> So
     if channel.unit == "%" and (full := dict(mapping.full_scale).get(channel.name)):
         return Source(label, symbol, 100 / full)
     return None
+
+
+def unit_symbol(unit: str, channel: Channel) -> str:
+    """A unit as reports show it. The channel chooses where a spelling has two meanings."""
+    canonical = find_unit(channel.unit)
+    known = find_unit(unit, canonical.quantity if canonical else None) or find_unit(unit)
+    return known.symbol if known else unit
 
 
 def is_by_volume(source: Source) -> bool:
@@ -150,7 +164,9 @@ def _convertible(
     return kept, sources
 
 
-def _numbered(columns: list[LogColumn], words: Vocabulary, engine_column: bool, notes: list[str]) -> list[LogColumn]:
+def _with_engine_numbers(
+    columns: list[LogColumn], words: Vocabulary, engine_column: bool, notes: list[str]
+) -> list[LogColumn]:
     """An engine's column with no number is the first engine's, where it can't be another's."""
     positions = {column.meaning.engine for column in columns} - {None}
     if engine_column and not positions:
@@ -176,7 +192,7 @@ def _numbered(columns: list[LogColumn], words: Vocabulary, engine_column: bool, 
     return numbered
 
 
-def _one_each(columns: list[LogColumn], notes: list[str]) -> list[LogColumn]:
+def _one_for_each_signal(columns: list[LogColumn], notes: list[str]) -> list[LogColumn]:
     """Of the columns that give one signal, the best spelled, so that the order of the columns never decides."""
     rivals = defaultdict(list)
     for column in columns:

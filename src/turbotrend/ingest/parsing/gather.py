@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,11 +14,12 @@ from turbotrend.core.log import Source
 from turbotrend.ingest import limits
 from turbotrend.ingest.long_arrays import GrowingArray
 from turbotrend.ingest.parsing import canonical, names
-from turbotrend.ingest.parsing.cells import as_text, to_numbers
-from turbotrend.ingest.parsing.columns import ColumnPlan, LogColumn, channel_of, source_of
+from turbotrend.ingest.parsing.columns import ColumnPlan, LogColumn, by_channel, source_of
 from turbotrend.ingest.parsing.long_table import Labels
 from turbotrend.ingest.parsing.mapping import ColumnMap
 from turbotrend.ingest.parsing.names import Vocabulary
+from turbotrend.ingest.parsing.numbers import as_text, to_numbers
+from turbotrend.ingest.parsing.sentinels import Bounds, blank_sentinels, blank_short_sentinels
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.time.time_columns import TimeColumn, utc_offsets
 
@@ -43,7 +43,7 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
     labels = {name: Labels() for name in (names.TAIL, names.ENGINE) if name in plan.others}
     gathered = Gathered({}, [TimeColumn(column) for column in plan.times], labels)
     texts = [column.place for column in (*plan.times, *plan.others.values()) if column.place not in numeric]
-    unread: dict[int, list[pl.Series]] = defaultdict(list)
+    unreadable: dict[int, list[pl.Series]] = defaultdict(list)
     rows = 0
     for batch in sheet.read(Wanted(list(numeric), texts)):
         rows += len(batch[texts[0]])
@@ -51,9 +51,9 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
         for place, read in to_numbers(
             {place: batch[place] for place in numeric}, sheet.decimal_comma, plan.switches
         ).items():
-            numbers[place].add(read.values.to_numpy())
-            if read.unread is not None:
-                unread[place].append(read.unread)
+            numbers[place].add(read.values)
+            if read.unreadable is not None:
+                unreadable[place].append(read.unreadable)
             if read.unit:
                 gathered.cell_units[place] = read.unit
         for time in gathered.times:
@@ -66,28 +66,22 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
         raise InputError("it has no rows of data")
     gathered.numbers = {place: column.values for place, column in numbers.items()}
     gathered.utc_offsets = offsets.values if len(offsets.values) else None
-    for place, cells in unread.items():
-        _account_for(pl.concat(cells), numeric[place], gathered.numbers[place], sheet.notes)
+    for place, cells in unreadable.items():
+        _note_unreadable(pl.concat(cells), numeric[place], gathered.numbers[place], sheet.notes)
     return gathered
 
 
-def _account_for(unread: pl.Series, column: LogColumn, values: Floats, notes: list[str]) -> None:
-    with_digits = unread.filter(unread.str.contains(r"\d"))
+def _note_unreadable(unreadable: pl.Series, column: LogColumn, values: Floats, notes: list[str]) -> None:
+    with_digits = unreadable.filter(unreadable.str.contains(r"\d"))
     if len(with_digits) > max(3, _UNREADABLE * np.count_nonzero(~np.isnan(values))):
         raise InputError(
             f"{column.label!r} holds cells such as {with_digits[0][:40]!r}, which are not numbers: correct them, "
             "or ignore the column with --map"
         )
     notes.append(
-        f"Cells of {column.label!r} that are not numbers, such as {unread[0][:40]!r}, count as missing: {len(unread)}."
+        f"Cells of {column.label!r} that are not numbers, such as {unreadable[0][:40]!r}, count as missing: "
+        f"{len(unreadable)}."
     )
-
-
-class _Group(NamedTuple):
-    """The columns of one channel."""
-
-    channel: Channel
-    columns: list[LogColumn]
 
 
 def convert(
@@ -98,71 +92,54 @@ def convert(
     With `own_names`, a column that has no unit and is named exactly as its channel is in the channel's unit.
     """
     numbers = gathered.numbers
-    bounds = {column.place: canonical.blank_sentinels(numbers[column.place]) for column in plan.signals}
-    groups: dict[str, _Group] = {}
-    for column in plan.signals:
-        if math.isnan(bounds[column.place][0]):
-            notes.append(f"{column.label!r} has no values.")
-        else:
-            groups.setdefault(column.meaning.name, _Group(channel_of(column, words), [])).columns.append(column)
-    sources = {
-        column.place: plan.sources[column.place]
-        for group in groups.values()
-        for column in group.columns
-        if column.place in plan.sources
-    }
-    questions: dict[str, str] = {}
-    for group in groups.values():
-        if gathered.cell_units or any(column.place not in sources for column in group.columns):
-            _settle_units(group, gathered, sources, mapping, own_names, questions, notes)
-    if questions:
-        raise canonical.ask_for_units(questions)
-    # Gas is this hot, in any unit but the coldest kelvins, only in an engine that runs.
-    running = "tgt" not in groups or any(bounds[column.place][1] > 330 for column in groups["tgt"].columns)
-    for channel, columns in groups.values():
+    bounds = {column.place: blank_sentinels(numbers[column.place]) for column in plan.signals}
+    empty = {place for place, (low, _) in bounds.items() if math.isnan(low)}
+    notes += [f"{column.label!r} has no values." for column in plan.signals if column.place in empty]
+    channels = by_channel((column for column in plan.signals if column.place not in empty), words)
+    sources: dict[int, Source] = {}
+    for channel, columns in channels.items():
+        sources |= _written_sources(channel, columns, plan, gathered.cell_units, mapping, own_names)
+    notes += canonical.settle_units(channels, sources, mapping, numbers)
+    by_name: dict[str, list[Bounds]] = defaultdict(list)
+    for channel, columns in channels.items():
+        for place, _, _ in columns:
+            by_name[channel.name].append(blank_short_sentinels(numbers[place], bounds[place], sources[place], channel))
+    for channel, columns in channels.items():
         places = [column.place for column in columns]
-        written = [numbers[place] for place in places]
-        if channel.unit == "%" and canonical.is_fraction(written, [bounds[place] for place in places], running):
+        values = [numbers[place] for place in places]
+        # A few small values among zeros are noise, not fractions.
+        if (
+            channel.unit == "%"
+            and canonical.may_be_fractions(channel.name, by_name)
+            and canonical.high_value(values) > 0.1
+        ):
             sources |= {place: sources[place]._replace(scale=100.0) for place in places}
             notes.append(f"{columns[0].label!r} holds fractions of 1, which are read as percentages.")
         for place in places:
-            canonical.make_canonical(numbers[place], bounds[place], sources[place], channel)
+            canonical.make_canonical(numbers[place], sources[place], channel)
         source = sources[places[0]]
         if channel.unit and bounds[places[0]][1] * source.scale + source.offset > channel.possible[1]:
-            canonical.check_unit(written, source, channel)
+            canonical.check_unit(values, source, channel)
     return sources
 
 
-def _settle_units(
-    group: _Group,
-    gathered: Gathered,
-    sources: dict[int, Source],
+def _written_sources(
+    channel: Channel,
+    columns: list[LogColumn],
+    plan: ColumnPlan,
+    cell_units: dict[int, str],
     mapping: ColumnMap,
     own_names: bool,
-    questions: dict[str, str],
-    notes: list[str],
-) -> None:
-    """Find the units that headers lack: in the cells, in a sibling's header, or as the only one possible."""
-    channel, columns = group
-    for column in columns:
-        if unit := gathered.cell_units.get(column.place):
-            source = source_of(column.label, unit, channel, mapping)
-            if source is None or sources.setdefault(column.place, source)[2:] != source[2:]:
-                raise InputError(f"the cells of {column.label!r} are in {unit}, which its header is not: correct one")
+) -> dict[int, Source]:
+    """The sources of those of a channel's columns whose unit is in the header or the cells, or goes without saying."""
+    sources = {column.place: plan.sources[column.place] for column in columns if column.place in plan.sources}
+    for place, label, _ in columns:
+        if unit := cell_units.get(place):
+            source = source_of(label, unit, channel, mapping)
+            if source is None or sources.setdefault(place, source).unit != source.unit:
+                raise InputError(f"the cells of {label!r} are in {unit}, which its header is not: correct one")
     lacking = [column for column in columns if column.place not in sources]
-    if not lacking:
-        return
-    units = sorted({sources[column.place].unit for column in columns if column.place in sources})
-    why = "as its sibling is"
     if own_names and all(channel.name in column.label for column in lacking):
-        units = [channel.unit]
-    elif len(units) != 1:
-        high = canonical.high_value([gathered.numbers[column.place] for column in lacking])
-        units, why = canonical.possible_units(channel, high), "the only unit that its values allow"
-    if len(units) != 1:
-        questions[channel.name] = canonical.unit_question([column.label for column in lacking], channel, units)
-        return
-    for column in lacking:
-        sources[column.place] = source_of(column.label, units[0], channel, mapping) or Source(column.label, units[0])
-        if not own_names:
-            notes.append(f"{column.label!r} is taken to be in {units[0]}, {why}.")
+        for place, label, _ in lacking:
+            sources[place] = source_of(label, channel.unit, channel, mapping) or Source(label, channel.unit)
+    return sources

@@ -32,6 +32,8 @@ class TableHeader:
 
 @dataclass(frozen=True)
 class Preamble:
+    """All that stands above a table's data."""
+
     header: TableHeader
     title: tuple[str, ...] = ()  # the lines above the data that are not part of the header
     first_row: int = 0  # of data
@@ -42,22 +44,24 @@ def find_preamble(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True
 
     Unless `whole`, there are more rows to look at, so None is better than a guess.
     """
+    # The places that hold values, and the fewest filled cells that a row of names must then have.
     numeric = max(([place for place, cell in enumerate(row) if is_value(cell)] for row in sample), key=len, default=[])
     least = max(min(len(numeric), 2), int(0.6 * len(numeric)), 1)
-    heads: list[int] = []
+    candidates: list[int] = []
     # A row with words where the data has numbers, such as "Rate,1", is a title if another header follows it.
     doubtful = None
     for place, row in enumerate(rows):
         filled = [cell for cell in row if not is_missing(cell)]
-        if _is_data(filled) and not _is_comment(row) and heads and (len(numeric) < 3 or len(row) >= least):
+        if _is_data(filled) and not is_comment(row) and candidates and (len(numeric) < 3 or len(row) >= least):
             if all(is_value(row[n]) or is_missing(row[n]) for n in numeric if n < len(row)):
-                return _preamble(rows, heads, doubtful or place)
+                return _preamble(rows, candidates, doubtful or place)
             doubtful = doubtful or place
         elif len(filled) >= least and (not _is_data(filled) or _names_by_number(row, rows[place + 1 : place + 2])):
-            if doubtful and all(list(row) != list(rows[head]) for head in heads):
-                heads, doubtful = [], None
-            heads += [place] * (not doubtful)
-    return _preamble(rows, heads, doubtful) if doubtful and whole else None
+            if doubtful and all(list(row) != list(rows[other]) for other in candidates):
+                candidates, doubtful = [], None
+            if not doubtful:
+                candidates.append(place)
+    return _preamble(rows, candidates, doubtful) if doubtful and whole else None
 
 
 def _is_data(filled: Row) -> bool:
@@ -65,7 +69,7 @@ def _is_data(filled: Row) -> bool:
     return count > 0 and (3 * count >= len(filled) or (count >= 2 and not is_units_row(tuple(filled))))
 
 
-def _is_comment(row: Row) -> bool:
+def is_comment(row: Row) -> bool:
     return bool(row) and row[0].lstrip().startswith(("#", "//")) and not is_missing(row[0])
 
 
@@ -86,22 +90,22 @@ def is_units_row(row: tuple[str, ...]) -> bool:
     return units > known and (5 * units >= len(filled) or bracketed) and (units > 1 or len(filled) <= 2)
 
 
-def _preamble(rows: Sequence[Row], heads: list[int], first_row: int) -> Preamble:
+def _preamble(rows: Sequence[Row], candidates: list[int], first_row: int) -> Preamble:
     # Rows of missing values between the header and the first number are data too, but dashes are a rule.
     while all(map(is_missing, rows[first_row - 1])) and not "".join(rows[first_row - 1]).strip().startswith("-"):
         first_row -= 1
     above = tuple(tuple(cell.strip() for cell in row) for row in rows[:first_row])
-    return _header(above, tuple(heads))
+    return _header(above, tuple(candidates))
 
 
 @lru_cache(maxsize=256)
-def _header(above: tuple[tuple[str, ...], ...], heads: tuple[int, ...]) -> Preamble:
+def _header(above: tuple[tuple[str, ...], ...], candidates: tuple[int, ...]) -> Preamble:
     def likeness_to_names(place: int) -> tuple[bool, int, int, int]:
         row = above[place]
         known = sum(vocabulary().meaning(cell) is not None for cell in row)
-        return not is_units_row(row), known if known > 1 else 0, sum(map(bool, row)) * (not _is_comment(row)), place
+        return not is_units_row(row), known if known > 1 else 0, sum(map(bool, row)) * (not is_comment(row)), place
 
-    at = max(heads, key=likeness_to_names)
+    at = max(candidates, key=likeness_to_names)
     names = [above[at][0].lstrip("#/ ") or above[at][0], *above[at][1:]]
     filled = [place for place, row in enumerate(above) if any(row)]
     here = filled.index(at)

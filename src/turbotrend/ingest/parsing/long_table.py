@@ -4,13 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.spelling import fold
-from turbotrend.ingest.parsing.cells import as_text, is_missing
+from turbotrend.ingest.parsing.cells import is_missing
 from turbotrend.ingest.parsing.names import engine_position
+from turbotrend.ingest.parsing.numbers import as_text
 from turbotrend.ingest.time.timeline import Timeline, make_timeline
 from turbotrend.ingest.time.times import Times
 
@@ -62,26 +64,33 @@ def side_by_side(
         same_time = np.flatnonzero(np.isnan(seconds[1:]) & (engines[1:] > engines[:-1])) + 1
         for _ in range(int(engines.max())):
             seconds[same_time] = seconds[same_time - 1]
-    rows, lines = {}, {}
+    rows, timelines = {}, {}
     for engine in np.unique(engines).tolist():
         own = np.flatnonzero(engines == engine)
-        lines[engine] = make_timeline(times._replace(seconds=seconds[own]), [v[own] for v in values.values()], notes)
-        rows[engine] = own if lines[engine].rows is None else own[lines[engine].rows]
-    # Rows that share a time are paired in their order.
-    keys = {
-        e: line.times + 1j * (np.arange(len(line.times)) - np.searchsorted(line.times, line.times))
-        for e, line in lines.items()
-    }
+        timelines[engine] = make_timeline(
+            times._replace(seconds=seconds[own]), [v[own] for v in values.values()], notes
+        )
+        rows[engine] = own if timelines[engine].rows is None else own[timelines[engine].rows]
+    keys = {engine: _pairing_keys(timeline.times) for engine, timeline in timelines.items()}
     merged = np.unique(np.concatenate(list(keys.values())))
     places = {engine: np.searchsorted(merged, key) for engine, key in keys.items()}
     wide: dict[Signal, Floats] = {}
     for signal in list(values):
         column = values.pop(signal)
-        for engine in lines:
+        for engine in timelines:
             target = Signal(signal.channel, engine if channels[signal.channel].of_engine else None)
             own_values = column[rows[engine]]
             read = ~np.isnan(own_values)
             if read.any():
                 wide.setdefault(target, np.full(len(merged), np.nan))[places[engine][read]] = own_values[read]
-    dated, exact = all(line.dated for line in lines.values()), all(line.exact for line in lines.values())
+    dated, exact = (
+        all(timeline.dated for timeline in timelines.values()),
+        all(timeline.exact for timeline in timelines.values()),
+    )
     return Timeline(merged.real.copy(), None, dated, exact), wide
+
+
+def _pairing_keys(times: Floats) -> NDArray[np.complex128]:
+    """Each row's time, and its turn among the rows that share it. Complex numbers sort as such pairs do."""
+    turns = np.arange(len(times)) - np.searchsorted(times, times)
+    return np.asarray(times + 1j * turns, dtype=np.complex128)

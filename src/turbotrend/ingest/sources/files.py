@@ -64,7 +64,7 @@ def _on_disk(path: Path) -> Iterator[File]:
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where permission is lacking
         yield from _walk(str(path), place.parts[1:], set())
     else:
-        yield from _loose(str(path), place.parent.parts[1:], named=True)
+        yield from _one_on_disk(str(path), place.parent.parts[1:], named=True)
 
 
 def _walk(path: str, folder: tuple[str, ...], above: set[str]) -> Iterator[File]:
@@ -82,7 +82,7 @@ def _walk(path: str, folder: tuple[str, ...], above: set[str]) -> Iterator[File]
         if is_folder:
             yield from _walk(entry.path, (*folder, entry.name), above | {real})
         elif entry.is_file() or not Path(entry.path).exists():  # a broken link is reported
-            yield from _loose(entry.path, folder, named=False)
+            yield from _one_on_disk(entry.path, folder, named=False)
 
 
 def _is_hidden(name: str) -> bool:
@@ -90,7 +90,7 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini", "System Volume Information")
 
 
-def _loose(path: str, folder: tuple[str, ...], named: bool) -> Iterator[File]:
+def _one_on_disk(path: str, folder: tuple[str, ...], named: bool) -> Iterator[File]:
     file = File(path, partial(_open, path), folder, named=named)
     try:
         with refusing_damage():

@@ -1,7 +1,8 @@
 """Dates and times written as text.
 
 A log's stamps share a few shapes, such as 0000-00-00 00:00:00. One stamp of each shape is matched against the known
-spellings, and the digits of all the others are then read from the same places.
+spellings, and the digits of all the others are then read from the same places. Polars' own parser is as quick
+for whole seconds on a 24-hour clock, but takes five times as long for a fraction of a second or for AM and PM.
 """
 
 import re
@@ -117,11 +118,11 @@ def _shape(text: bytes) -> _Shape | None:
     padding = "[\\s\0'\"=]*"
     for spelling in _SPELLINGS:
         if found := re.fullmatch(f"{padding}{spelling}{padding}", written, re.IGNORECASE | re.ASCII):
-            return _weigh(found)
+            return _digit_weights(found)
     return None
 
 
-def _weigh(found: re.Match[str]) -> _Shape | None:
+def _digit_weights(found: re.Match[str]) -> _Shape | None:
     parts = {name: text for name, text in found.groupdict().items() if text}
     weights = np.zeros((2, len(found.string)))
     west = 1 if parts.get("sign") == "-" else -1

@@ -1,18 +1,26 @@
 """The times of a stream's rows, which come a few at once and must be read in microseconds."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import pairwise
+from typing import NamedTuple
 
 import polars as pl
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.parsing import names
-from turbotrend.ingest.parsing.columns import ColumnPlan
-from turbotrend.ingest.parsing.header import Row
-from turbotrend.ingest.time.time_columns import TimeColumn, in_utc, row_times, utc_offsets
-from turbotrend.ingest.time.times import DAY_S, TimeKind
+from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan
+from turbotrend.ingest.parsing.header import Preamble, Row
+from turbotrend.ingest.problems import DateOrderError
+from turbotrend.ingest.time.time_columns import TimeColumn, row_times, utc_offsets
+from turbotrend.ingest.time.times import DAY_S, LONGEST_STEP_IN_DAYS, MIDNIGHT_FALL_S, TimeKind
+
+_RECENT_ROWS = 100  # at 1 Hz they span the turn of a minute, which tells 115959 as a clock from a count of seconds
+_LONGEST_PLAIN_STEP_S = 30  # a longer step may be what shows that the times are not what they seemed
 
 
 def _iso(text: str) -> float:
@@ -23,15 +31,29 @@ def _iso(text: str) -> float:
 _SHORTCUTS: tuple[Callable[[str], float], ...] = (float, _iso, lambda clock: _iso(f"1970-01-01 {clock}"))
 
 
-class StreamClock:
-    """Reads times as a file's are read, and then by whichever shortcut gave the same answer, while it keeps working."""
+class _TimedRow(NamedTuple):
+    cells: Row
+    seconds: float  # as read then, before any midnights were added; NaN if it had no time
 
-    def __init__(self, plan: ColumnPlan, day_first: bool | None) -> None:
-        self._plan, self._day_first = plan, day_first
+
+class StreamClock:
+    """Reads new rows together with the recent ones, as a file of those rows would be read.
+
+    If that changes the times of the recent rows, `notice` is told. While the rows come at an ordinary pace, a shortcut
+    that gave the same answer stands in.
+    """
+
+    def __init__(
+        self, plan: ColumnPlan, preamble: Preamble, day_first: bool | None, notice: Callable[[str, str], None]
+    ) -> None:
+        self._plan, self._preamble, self._day_first, self._notice = plan, preamble, day_first, notice
         self._places = [column.place for column in sorted(plan.times, key=lambda c: c.meaning.name != names.DATE)]
-        self._shortcut: Callable[[str], float] | None = None
+        self._offset_column = plan.others.get(names.UTC_OFFSET)
         self._kind = TimeKind.ELAPSED
-        self._last, self._midnights = -math.inf, 0
+        self._shortcut: Callable[[str], float] | None = None
+        self._recent: deque[_TimedRow] = deque(maxlen=_RECENT_ROWS)
+        self._first: list[_TimedRow] = []  # kept where a start in one column may date the seconds in another
+        self._midnights = _Midnights()
 
     @property
     def dated(self) -> bool:
@@ -39,42 +61,80 @@ class StreamClock:
 
     def read(self, rows: Sequence[Row]) -> list[float]:
         """Each row's time in seconds, or NaN. A time of day goes on counting past midnight."""
-        seconds = self._by_shortcut(rows) or self._in_full(rows)
-        for place, second in enumerate(seconds):
-            if not math.isnan(second):
-                # One row can't tell a spreadsheet's day number from seconds, but the step to the next can.
-                if self._kind is TimeKind.ELAPSED and 30_000 < self._last < second < min(self._last + 9e-4, 80_000):
-                    raise InputError(f"{second} is a spreadsheet's day number: write times as 2026-05-14 12:00:00")
-                self._midnights += self._kind is TimeKind.CLOCK and second < self._last - DAY_S / 2
-                self._last = second
-                seconds[place] += self._midnights * DAY_S
-        return seconds
+        try:
+            seconds = self._by_shortcut(rows) or self._in_full(rows)
+        except DateOrderError:
+            raise
+        except InputError as problem:
+            if len(rows) > 1:  # one row must not cost the others
+                return [second for row in rows for second in self.read([row])]
+            self._notice("times refused", f"Rows are passed over, since {problem}.")
+            return [math.nan]
+        self._recent.extend(map(_TimedRow, rows[-_RECENT_ROWS:], seconds[-_RECENT_ROWS:]))
+        if len(self._places) > 1 and not self._first:
+            self._first = [row for row in map(_TimedRow, rows, seconds) if not math.isnan(row.seconds)][:1]
+        return list(map(self._midnights.add, seconds)) if self._kind is TimeKind.CLOCK else seconds
 
     def _stamp(self, row: Row) -> str:
-        return " ".join(row[place].strip() for place in self._places)
+        return " ".join([row[place].strip() for place in self._places])
 
     def _by_shortcut(self, rows: Sequence[Row]) -> list[float] | None:
-        if self._shortcut:
+        if self._shortcut and self._recent:
             with suppress(ValueError):
                 seconds = [self._shortcut(self._stamp(row)) for row in rows]
-                if all(abs(second - self._last) < DAY_S for second in seconds):
+                steps = (after - before for before, after in pairwise([self._recent[-1].seconds, *seconds]))
+                if all(LONGEST_STEP_IN_DAYS < step <= _LONGEST_PLAIN_STEP_S or step == 0 for step in steps):
                     return seconds
         return None
 
     def _in_full(self, rows: Sequence[Row]) -> list[float]:
-        columns = [TimeColumn(column, whole=False) for column in self._plan.times]
+        earlier = [*self._first, *self._recent]
+        table = [row.cells for row in earlier] + list(rows)
+        columns = [TimeColumn(column) for column in self._plan.times]
         for column in columns:
-            column.add(pl.Series([row[column.column.place] for row in rows], dtype=pl.String))
-        times = row_times(columns, self._day_first)
+            place = column.column.place
+            column.add(pl.Series([row[place] or None for row in table], dtype=pl.String))
+        offsets = utc_offsets([row[self._offset_column.place] for row in table]) if self._offset_column else None
+        times = row_times(columns, self._day_first, self._preamble, offsets)
+        if times is None and columns[0].column.meaning == UNNAMED_TIME:
+            raise InputError(NO_TIME)
         if times is None:
             return [math.nan] * len(rows)
+        seconds: list[float] = times.seconds.tolist()
+        if any(abs(now - row.seconds) > 1e-3 for now, row in zip(seconds, earlier, strict=False)):
+            self._notice(
+                "times changed",
+                f"The time {self._stamp(rows[-1])[:60]!r} shows that the times before it were read wrongly, so a new "
+                "flight may begin here: send times as 2026-05-14 12:00:00.",
+            )
         self._day_first = next((c.day_first for c in columns if c.day_first is not None), self._day_first)
-        self._kind, self._shortcut = times.kind, None
-        if offset := self._plan.others.get(names.UTC_OFFSET):
-            times = in_utc(times, utc_offsets([row[offset.place] for row in rows]))
-        elif times.seconds[-1]:  # zero is the same in any unit
-            for shortcut in _SHORTCUTS:
-                with suppress(ValueError):
-                    if math.isclose(shortcut(self._stamp(rows[-1])), times.seconds[-1], rel_tol=1e-15):
-                        self._shortcut = shortcut
-        return list(times.seconds.tolist())
+        self._kind, self._shortcut = times.kind, self._find_shortcut(rows[-1], seconds[-1])
+        return seconds[len(earlier) :]
+
+    def _find_shortcut(self, row: Row, seconds: float) -> Callable[[str], float] | None:
+        if self._offset_column or not seconds:  # zero is the same in any unit
+            return None
+        for shortcut in _SHORTCUTS:
+            with suppress(ValueError):
+                if math.isclose(shortcut(self._stamp(row)), seconds, rel_tol=1e-15):
+                    return shortcut
+        return None
+
+
+class _Midnights:
+    """Counts the days that times of day pass. A wild time, which no next one bears out, leaves the count alone."""
+
+    def __init__(self) -> None:
+        self._last = math.nan  # in seconds since the first day's midnight
+        self._trusted_time_of_day, self._trusted_days = math.nan, 0
+
+    def add(self, time_of_day: float) -> float:
+        """The seconds since the first day's midnight."""
+        if math.isnan(time_of_day):
+            return time_of_day
+        days = self._trusted_days + (time_of_day < self._trusted_time_of_day - MIDNIGHT_FALL_S)
+        seconds = time_of_day + days * DAY_S
+        if math.isnan(self._last) or abs(seconds - self._last) <= FLIGHT_GAP_S:
+            self._trusted_time_of_day, self._trusted_days = time_of_day, days
+        self._last = seconds
+        return seconds

@@ -10,9 +10,10 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import GrowingArray, shift_runs
-from turbotrend.ingest.parsing import names
-from turbotrend.ingest.parsing.cells import as_text, to_numbers
+from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.columns import UNNAMED_TIME, LogColumn
+from turbotrend.ingest.parsing.header import Preamble
+from turbotrend.ingest.parsing.numbers import as_text, to_numbers
 from turbotrend.ingest.problems import DateOrderError
 from turbotrend.ingest.time.stamps import parse_stamps
 from turbotrend.ingest.time.times import DAY_S, TICKS_PER_S, TimeKind, Times, days_of, from_numbers
@@ -22,14 +23,10 @@ _has_digit = re.compile(r"\d").search
 
 
 class TimeColumn:
-    """Gathers one column, batch by batch, and then judges what it holds.
+    """Gathers one column, batch by batch, and then judges what it holds."""
 
-    Unless it is `whole`, it is a few rows of a stream, whose steps must decide nothing: the next few may differ.
-    """
-
-    def __init__(self, column: LogColumn, whole: bool = True) -> None:
+    def __init__(self, column: LogColumn) -> None:
         self.column = column
-        self._whole = whole
         self._unreadable = ""
         self.day_first: bool | None = None  # what its own dates show
         self.swappable = False  # they show nothing, and would differ the other way round
@@ -82,7 +79,7 @@ class TimeColumn:
             return stamps.clock, stamps.dates
         numbers = cells.cast(pl.Float64, strict=False)
         if numbers.null_count() > cells.null_count():
-            numbers = to_numbers({0: cells.alias(self.column.label)}, decimal_comma=True)[0].values
+            return to_numbers({0: cells.alias(self.column.label)}, decimal_comma=True)[0].values, None
         return numbers.to_numpy(), None
 
     def times(self, day_first: bool | None, has_date: bool, clock: Floats | None) -> Times | None:
@@ -97,9 +94,11 @@ class TimeColumn:
         if self._is_text:
             found = self._from_stamps(seconds, day_first, has_date, clock)._replace(unreadable=self._unreadable)
         else:
-            found = Times(seconds, self._kind) if self._kind else from_numbers(seconds, self.column, self._whole)
-        may_be_dates = found.kind is TimeKind.MOMENT and (self._whole or self.column.meaning.name == names.DATE)
-        if may_be_dates and not any(np.any(some % DAY_S > 0) for some in (found.seconds[:2], found.seconds)):
+            found = Times(seconds, self._kind) if self._kind else from_numbers(seconds, self.column)
+        # The first two rows spare most logs a look at all of them.
+        if found.kind is TimeKind.MOMENT and not any(
+            np.any(some % DAY_S > 0) for some in (found.seconds[:2], found.seconds)
+        ):
             return found._replace(kind=TimeKind.DATE)
         return found
 
@@ -147,8 +146,21 @@ def _order_shown(days_by_order: dict[bool, Floats], clock: Floats, lengths: Ints
     return bool(only[True]) if only[True] != only[False] else None
 
 
-def row_times(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | None:
-    """The best that the columns give together, if any holds times."""
+def row_times(
+    columns: Sequence[TimeColumn], day_first: bool | None, preamble: Preamble, offsets: Floats | None
+) -> Times | None:
+    """Each row's time, or None if no column holds times. `offsets` are each row's from UTC, if a column gives them."""
+    times = _combined(columns, day_first)
+    if times is None:
+        return None
+    times = avidyne.dated_by_title(times, preamble)
+    if offsets is not None and times.kind is TimeKind.MOMENT and not np.isnan(offsets).all():
+        np.subtract(times.seconds, offsets, out=times.seconds)
+    return times
+
+
+def _combined(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | None:
+    """The best that the columns give together: a whole stamp, or a start or a date with the seconds since."""
     has_date = any(column.column.meaning.name == names.DATE for column in columns)
     found: dict[TimeKind, Times] = {}
     problems = []
@@ -192,9 +204,3 @@ def utc_offsets(cells: Sequence[str | None]) -> Floats:
         found = re.fullmatch(r"\s*([-+]?)(\d\d?)(?::?(\d\d))?\s*", cell or "")
         offsets[cell] = int(found[1] + "60") * (60 * int(found[2]) + int(found[3] or 0)) if found else np.nan
     return np.array([offsets[cell] for cell in cells], dtype=np.float64)
-
-
-def in_utc(times: Times, offsets: Floats) -> Times:
-    if times.kind is TimeKind.MOMENT and not np.isnan(offsets).all():
-        np.subtract(times.seconds, offsets, out=times.seconds)
-    return times

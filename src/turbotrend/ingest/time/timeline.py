@@ -9,10 +9,8 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import shift_runs, steps_outside
-from turbotrend.ingest.time.times import DAY_S, TimeKind, Times, moment
+from turbotrend.ingest.time.times import DAY_S, MIDNIGHT_FALL_S, SET_CLOCKS_S, YEAR_S, TimeKind, Times, moment
 
-_YEAR_S = 365.25 * DAY_S
-_SET_CLOCKS = (20 * _YEAR_S, 130 * _YEAR_S)  # 1990 to 2100: a date outside is a clock that was never set
 _Y2K_S = 946_684_800  # where many clocks start counting
 _HALF_HOUR_S = 1800
 _READINGS_A_DAY = 24
@@ -26,57 +24,61 @@ class Timeline:
     dated: bool
     exact: bool  # the times can be set beside another log's
 
-    def take(self, rows: Ints) -> None:
+    def keep(self, rows: Ints) -> None:
+        """Keep only these of its rows, in this order."""
         self.times = self.times[rows]
         self.rows = rows if self.rows is None else self.rows[rows]
 
-    def of(self, values: Floats) -> Floats:
+    def in_order(self, values: Floats) -> Floats:
+        """A column of the file, to go with `times`."""
         return values if self.rows is None else values[self.rows]
 
 
 def make_timeline(times: Times, values: Sequence[Floats], notes: list[str]) -> Timeline:
     """The rows' order and their times. `values` tell a row of data from a blank one, and a repeat from a new one."""
-    line = Timeline(times.seconds, None, times.kind in (TimeKind.MOMENT, TimeKind.DATE), times.kind is TimeKind.MOMENT)
-    if len(steps_outside(line.times, 1e-9, FLIGHT_GAP_S)) or np.isnan(line.times[0]):  # most logs need nothing
-        _mend(line, times, values, notes)
-    first = line.times[0]
-    if line.dated and (not _SET_CLOCKS[0] < first < _SET_CLOCKS[1] or 0 <= first - _Y2K_S < FLIGHT_GAP_S):
-        line.dated = line.exact = False
+    timeline = Timeline(
+        times.seconds, None, times.kind in (TimeKind.MOMENT, TimeKind.DATE), times.kind is TimeKind.MOMENT
+    )
+    if len(steps_outside(timeline.times, 1e-9, FLIGHT_GAP_S)) or np.isnan(timeline.times[0]):  # most logs need nothing
+        _mend(timeline, times, values, notes)
+    first = timeline.times[0]
+    if timeline.dated and (not SET_CLOCKS_S[0] < first < SET_CLOCKS_S[1] or 0 <= first - _Y2K_S < FLIGHT_GAP_S):
+        timeline.dated = timeline.exact = False
         notes.append("Its clock was never set, so it counts as undated.")
-    if not line.times[-1] - first < 200 * _YEAR_S:
+    if not timeline.times[-1] - first < 200 * YEAR_S:
         raise InputError("its times span over 200 years: check the time column and its unit")
-    return line
+    return timeline
 
 
-def _mend(line: Timeline, times: Times, values: Sequence[Floats], notes: list[str]) -> None:
-    kind, untimed = times.kind, np.flatnonzero(np.isnan(line.times))
-    if len(untimed) == len(line.times):
+def _mend(timeline: Timeline, times: Times, values: Sequence[Floats], notes: list[str]) -> None:
+    kind, untimed = times.kind, np.flatnonzero(np.isnan(timeline.times))
+    if len(untimed) == len(timeline.times):
         raise InputError("none of its rows has a date and time that can be read")
-    known = np.delete(line.times, untimed) if len(untimed) else line.times
+    known = np.delete(timeline.times, untimed) if len(untimed) else timeline.times
     step = _usual_step(known)
     if len(untimed):
-        _without_untimed(line, untimed, values, times.unreadable, step, notes)
+        _without_untimed(timeline, untimed, values, times.unreadable, step, notes)
     steps = np.diff(known[:200_000])
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) * 2:
-        line.take(np.arange(len(line.times))[::-1])
+        timeline.keep(np.arange(len(timeline.times))[::-1])
         notes.append("The newest row came first.")
     del known, steps
-    if step >= DAY_S and len(line.times) > _READINGS_A_DAY * len(np.unique(line.times)):
+    if step >= DAY_S and len(timeline.times) > _READINGS_A_DAY * len(np.unique(timeline.times)):
         lack = "a date but no time" if kind is TimeKind.DATE else "all the same time"
         raise InputError(f'its rows have {lack}: name the time column with --map, as in "Clock" = "time"')
     if step <= FLIGHT_GAP_S:
-        _blank_wild_stamps(line.times, step)
-    _fill_stamps(line, step, notes)
+        _blank_wild_stamps(timeline.times, step)
+    _fill_stamps(timeline, step, notes)
     if step > FLIGHT_GAP_S and kind is not TimeKind.CLOCK:  # readings, typed in whatever order
-        line.take(np.argsort(line.times, kind="stable"))
+        timeline.keep(np.argsort(timeline.times, kind="stable"))
         return
     if kind is TimeKind.CLOCK:
-        _pass_midnights(line.times)
-    if len(steps_outside(line.times, 0, np.inf)):
-        _without_repeats(line, values, notes)
-        _sort_misplaced(line, step, notes)
-    _join_clock_changes(line, kind, step, notes)
-    _spread_repeated(line.times, step, notes)
+        _pass_midnights(timeline.times)
+    if len(steps_outside(timeline.times, 0, np.inf)):
+        _without_repeats(timeline, values, notes)
+        _sort_misplaced(timeline, step, notes)
+    _join_clock_changes(timeline, kind, step, notes)
+    _spread_repeated(timeline.times, step, notes)
 
 
 def _usual_step(times: Floats) -> float:
@@ -85,10 +87,10 @@ def _usual_step(times: Floats) -> float:
 
 
 def _without_untimed(
-    line: Timeline, untimed: Ints, values: Sequence[Floats], unreadable: str, step: float, notes: list[str]
+    timeline: Timeline, untimed: Ints, values: Sequence[Floats], unreadable: str, step: float, notes: list[str]
 ) -> None:
     """Rows with no time go if they have no values either, or lie below the last time, as totals do."""
-    keep = ~np.isnan(line.times)
+    keep = ~np.isnan(timeline.times)
     last = len(keep) - 1 - int(np.argmax(keep[::-1]))
     has_values = np.any([~np.isnan(column[untimed]) for column in values], axis=0)
     below = np.count_nonzero(has_values & (untimed > last))
@@ -99,12 +101,12 @@ def _without_untimed(
         notes.append(f"Rows with no time at the end, such as totals, that are left out: {below}.")
     keep[untimed] = has_values & (untimed < last)
     if not keep.all():
-        line.take(np.flatnonzero(keep))
+        timeline.keep(np.flatnonzero(keep))
 
 
 def _blank_wild_stamps(times: Floats, step: float) -> None:
     """One stamp far from both its neighbours is a glitch, and so is a clock that falls back to being unset."""
-    is_set = times > _SET_CLOCKS[0]
+    is_set = times > SET_CLOCKS_S[0]
     if is_set.any():
         first = int(is_set.argmax())
         times[first:][~is_set[first:]] = np.nan
@@ -113,9 +115,9 @@ def _blank_wild_stamps(times: Floats, step: float) -> None:
     times[far[(across >= 0) & (across <= 3 * step)]] = np.nan
 
 
-def _fill_stamps(line: Timeline, step: float, notes: list[str]) -> None:
+def _fill_stamps(timeline: Timeline, step: float, notes: list[str]) -> None:
     """A row with values but no time follows on from the row above, or leads up to the first time."""
-    times = line.times
+    times = timeline.times
     missing = np.flatnonzero(np.isnan(times))
     if not len(missing):
         return
@@ -137,79 +139,83 @@ def _fill_stamps(line: Timeline, step: float, notes: list[str]) -> None:
 
 
 def _pass_midnights(times: Floats) -> None:
-    """A time of day that falls by more than any clock change does is on the next day."""
-    falls = steps_outside(times, -2 * 3600 - FLIGHT_GAP_S, np.inf)
+    falls = steps_outside(times, -MIDNIGHT_FALL_S, np.inf)
     shift_runs(times, np.arange(len(falls) + 1, dtype=np.float64) * DAY_S, falls + 1)
 
 
-def _without_repeats(line: Timeline, values: Sequence[Floats], notes: list[str]) -> None:
+def _without_repeats(timeline: Timeline, values: Sequence[Floats], notes: list[str]) -> None:
     """Two downloads that overlap, joined into one file, hold some rows twice."""
-    latest = np.maximum.accumulate(line.times)
-    late = np.flatnonzero((line.times[1:] <= latest[:-1]) & (line.times[1:] != line.times[:-1])) + 1
-    twins = np.searchsorted(latest, line.times[late])
-    rows, originals = (late, twins) if line.rows is None else (line.rows[late], line.rows[twins])
-    if np.array_equal(line.times[twins], line.times[late]) and all(
+    latest = np.maximum.accumulate(timeline.times)
+    late = np.flatnonzero((timeline.times[1:] <= latest[:-1]) & (timeline.times[1:] != timeline.times[:-1])) + 1
+    twins = np.searchsorted(latest, timeline.times[late])
+    rows, originals = (late, twins) if timeline.rows is None else (timeline.rows[late], timeline.rows[twins])
+    if np.array_equal(timeline.times[twins], timeline.times[late]) and all(
         np.array_equal(v[rows], v[originals], equal_nan=True) for v in values
     ):
-        line.take(np.delete(np.arange(len(line.times)), late))
+        timeline.keep(np.delete(np.arange(len(timeline.times)), late))
         notes.append(f"Rows that were there twice, and are read once: {len(late)}.")
 
 
-def _sort_misplaced(line: Timeline, step: float, notes: list[str]) -> None:
+def _sort_misplaced(timeline: Timeline, step: float, notes: list[str]) -> None:
     """Sort if rows, or whole flights, are out of place. Rows after a clock change are in place, and must stay."""
-    steps = np.diff(line.times)
+    steps = np.diff(timeline.times)
     falls = -steps[steps < 0]
     if not len(falls):
         return
-    order = np.argsort(line.times, kind="stable")
-    in_order = np.diff(line.times[order])
+    order = np.argsort(timeline.times, kind="stable")
+    in_order = np.diff(timeline.times[order])
     shuffled = len(falls) > max(3, 0.1 * len(steps))
+    # Sorted, rows from before and after a clock change would land on each other, while misplaced ones fill holes.
     collide = np.count_nonzero(in_order < step / 2) > np.count_nonzero(np.abs(steps) < step / 2)
     fill_holes = in_order.sum() <= np.where(steps < 0, step, steps).sum() + step / 2
-    off_zone = np.abs((falls + step + _HALF_HOUR_S / 2) % _HALF_HOUR_S - _HALF_HOUR_S / 2) > 2 * step
-    other_flights = np.all((falls > 2 * 3600) & (falls < 5 * _YEAR_S) & off_zone) and line.times.min() > _SET_CLOCKS[0]
+    is_no_zone_change = np.abs((falls + step + _HALF_HOUR_S / 2) % _HALF_HOUR_S - _HALF_HOUR_S / 2) > 2 * step
+    other_flights = (
+        np.all((falls > 2 * 3600) & (falls < 5 * YEAR_S) & is_no_zone_change) and timeline.times.min() > SET_CLOCKS_S[0]
+    )
     if shuffled or (not collide and (fill_holes or other_flights)):
-        line.take(order)
+        timeline.keep(order)
         notes.append("Its rows were out of order, and are sorted by time.")
 
 
-def _join_clock_changes(line: Timeline, kind: TimeKind, step: float, notes: list[str]) -> None:
+def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, notes: list[str]) -> None:
     """Where the clock was set, the rows go on at their usual pace. A counter that starts again begins a new flight."""
-    times = line.times
+    times = timeline.times
     jumps = steps_outside(times, 0, FLIGHT_GAP_S)
     before, after = times[jumps], times[jumps + 1]
     sizes = after - before
     from_zero = kind is TimeKind.CLOCK and times[0] <= step
-    was_unset = ((sizes > _YEAR_S) & (before < _SET_CLOCKS[0])) | (np.abs(sizes) > 5 * _YEAR_S)
+    was_unset = ((sizes > YEAR_S) & (before < SET_CLOCKS_S[0])) | (np.abs(sizes) > 5 * YEAR_S)
     if kind is TimeKind.MOMENT and _is_new_year(times[0]):
         was_unset |= (sizes > DAY_S) & (before - times[0] < 3600)
     was_unset |= from_zero & (sizes > 0) & (before < FLIGHT_GAP_S)
-    counts = (
+    is_counter = (
         kind in (TimeKind.ELAPSED, TimeKind.DATE)
         or from_zero
-        or (times[0] < _SET_CLOCKS[0] and kind is TimeKind.MOMENT)
+        or (times[0] < SET_CLOCKS_S[0] and kind is TimeKind.MOMENT)
     )
-    wraps = np.abs(before - after - DAY_S) < FLIGHT_GAP_S
-    restarts = counts & (sizes < 0) & (np.abs(after - times[0]) <= 2 * step) & ~wraps
+    passes_midnight = np.abs(before - after - DAY_S) < FLIGHT_GAP_S
+    restarts = is_counter & (sizes < 0) & (np.abs(after - times[0]) <= 2 * step) & ~passes_midnight
     changed = (sizes < 0) | was_unset
     if not changed.any():
         return
+    # Each jump that is a change of the clock becomes one usual step, or the gap between flights.
     shifts = np.concatenate(([0], np.cumsum(np.where(restarts, 2 * FLIGHT_GAP_S, step) * changed - sizes * changed)))
-    anchor = int(np.argmax(was_unset)) + 1 if was_unset.any() and times[0] <= before[was_unset][0] else 0
-    shift_runs(times, shifts - shifts[anchor], jumps + 1)
+    # The rows from where the clock was set keep their times, and the others move.
+    first_set = int(np.argmax(was_unset)) + 1 if was_unset.any() and times[0] <= before[was_unset][0] else 0
+    shift_runs(times, shifts - shifts[first_set], jumps + 1)
     np.maximum.accumulate(times, out=times)  # against rounding
-    if anchor:
+    if first_set:
         notes.append("Its clock was set only after it began, so its first rows are dated from the later ones.")
     if restarts.any():
         notes.append("Its time starts again, which is taken as a new flight.")
-    if np.any((sizes < 0) & ~(restarts | wraps | was_unset)):
-        line.exact = False
+    if np.any((sizes < 0) & ~(restarts | passes_midnight | was_unset)):
+        timeline.exact = False
         notes.append("Its clock was set back, so the later rows are taken to follow on.")
 
 
 def _is_new_year(seconds: float) -> bool:
     """Where clocks start counting when they have lost their power."""
-    return 0 < seconds < _SET_CLOCKS[1] and f"{moment(seconds):%m-%d %H:%M}" < "01-01 00:10"
+    return 0 < seconds < SET_CLOCKS_S[1] and f"{moment(seconds):%m-%d %H:%M}" < "01-01 00:10"
 
 
 def _spread_repeated(times: Floats, step: float, notes: list[str]) -> None:

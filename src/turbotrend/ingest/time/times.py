@@ -8,13 +8,19 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
+from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.core.units import conversion
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.columns import LogColumn
 
 DAY_S = 86_400
+YEAR_S = 365.25 * DAY_S
 EPOCH = datetime(1970, 1, 1)
+SET_CLOCKS_S = (20 * YEAR_S, 130 * YEAR_S)  # 1990 to 2100: a date outside is from a clock that was never set
+_SAMPLE_ROWS = 2000
 _SPREADSHEET_EPOCH_DAYS = 25_569  # from 30 December 1899
+LONGEST_STEP_IN_DAYS = 9e-4  # 78 s: numbers that step by less count days, since no log has over 1,000 rows a second
+MIDNIGHT_FALL_S = 2 * 3600 + FLIGHT_GAP_S  # a time of day that falls by more than any clock change is on the next day
 TICKS_PER_S = {"ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -36,7 +42,10 @@ def moment(seconds: float) -> datetime:
 
 
 def days_of(codes: Ints, day_first: bool) -> Floats:
-    """Days since 1970 for dates written as 20260514; NaN for those that don't exist."""
+    """Days since 1970 for dates written as 20260514; NaN for those that don't exist.
+
+    A negative code is a date whose day and month could be swapped, and is read by `day_first`.
+    """
     days = {}
     for code in set(codes.tolist()):
         year, month, day = abs(code) // 10_000, abs(code) // 100 % 100, abs(code) % 100
@@ -49,28 +58,31 @@ def days_of(codes: Ints, day_first: bool) -> Floats:
     return np.array([days[code] for code in codes.tolist()])
 
 
-def from_numbers(numbers: Floats, column: LogColumn, whole: bool) -> Times:
+def from_numbers(numbers: Floats, column: LogColumn) -> Times:
     """A time written as a number is known by its header's unit, or else by its size and its steps."""
-    some = numbers[len(numbers) // 2 :][:2000]
-    some = some[~np.isnan(some)] if not np.isnan(some).all() else numbers[~np.isnan(numbers)]
-    size, steps = float(np.median(some)), np.abs(np.diff(some))
-    step = float(np.median(steps[steps > 0])) if whole and steps.any() else 0.0
+    middle = len(numbers) // 2
+    # The size is judged past the middle, since a clock may be set only after the start.
+    some = _known(numbers[middle : middle + _SAMPLE_ROWS], numbers)
+    steps = np.abs(np.diff(_known(numbers[: middle + _SAMPLE_ROWS][-_SAMPLE_ROWS:], numbers)))
+    size, step = float(np.median(some)), float(np.median(steps[steps > 0])) if steps.any() else 0.0
     unit = conversion(column.meaning.unit, "s")
     is_date = column.meaning.name == names.DATE
-    if 1.99e13 < size < 2.1e13 or (1.99e7 < size < 2.1e7 and is_date):  # digits, as in 20260514120000
+    if 1.99e13 < size < 2.1e13 or (1.99e7 < size < 2.1e7 and is_date):  # digits, as in 20260514120000 or 20260514
         codes, clock = np.divmod(np.nan_to_num(numbers), 1e6 if size > 1e13 else 1)
-        return Times(days_of(codes.clip(0, 1e8).astype(np.int64), True) * DAY_S + _from_digits(clock), TimeKind.MOMENT)
+        days = days_of(codes.clip(0, 1e8).astype(np.int64), day_first=True)
+        return Times(days * DAY_S + _from_digits(clock), TimeKind.MOMENT)
     for ticks in (1, *TICKS_PER_S.values()):
-        if 6.3e8 * ticks < size < 4.2e9 * ticks and (unit is None or np.isclose(unit[0] * ticks, 1)):
-            return Times(numbers / ticks, TimeKind.MOMENT)
+        if SET_CLOCKS_S[0] < size / ticks < SET_CLOCKS_S[1] and (unit is None or np.isclose(unit[0] * ticks, 1)):
+            return Times(numbers / ticks, TimeKind.MOMENT)  # Unix time
     if unit:
         return Times(numbers * unit[0], TimeKind.ELAPSED)
-    if 30_000 < size < 80_000 and (is_date or 0 < step < 9e-4):
+    steps_in_days = 0 < step < LONGEST_STEP_IN_DAYS
+    if 30_000 < size < 80_000 and (is_date or steps_in_days):  # a spreadsheet's day numbers, from 1982 to 2119
         return Times(np.round((numbers - _SPREADSHEET_EPOCH_DAYS) * DAY_S, 2), TimeKind.MOMENT)
-    if is_date or (size < 2 and 0 < step < 9e-4):  # days, counted or as a spreadsheet's time of day
+    if is_date or (size < 2 and steps_in_days):  # days, counted or as a spreadsheet's time of day
         return Times(np.round(numbers * DAY_S, 2), TimeKind.ELAPSED if is_date else TimeKind.CLOCK)
-    in_digits = np.all(some % 100 < 60) and np.all(some % 10_000 < 6000) and size < 240_000
-    if "hhmm" in column.meaning.unit.lower() or (in_digits and 0 < step < 20 and _skips_forty(numbers, step)):
+    could_be_clock = np.all(some % 100 < 60) and np.all(some % 10_000 < 6000) and size < 240_000  # as in 115959
+    if "hhmm" in column.meaning.unit.lower() or (could_be_clock and 0 < step < 20 and _skips_forty(numbers, step)):
         return Times(_from_digits(numbers), TimeKind.CLOCK)
     if step >= 100 and len(some) > 3:
         raise InputError(
@@ -80,10 +92,18 @@ def from_numbers(numbers: Floats, column: LogColumn, whole: bool) -> Times:
     return Times(numbers, TimeKind.ELAPSED)
 
 
+def _known(sample: Floats, numbers: Floats) -> Floats:
+    """The sample without its NaNs, or if that leaves nothing, all the numbers without theirs."""
+    known = sample[~np.isnan(sample)]
+    return known if len(known) else numbers[~np.isnan(numbers)]
+
+
 def _skips_forty(numbers: Floats, step: float) -> bool:
-    """As 115959 does on its way to 120000."""
+    """As 115859 does on its way to 115900. The clock's digits skip more at an hour, and fall at midnight."""
     steps = np.diff(numbers[:100_000]) - step
-    return bool(np.any(np.isclose(steps, 40) | np.isclose(steps, 4040))) and not np.any(numbers % 100 >= 60)
+    return bool(np.any(np.isclose(steps[:, None], (40, 4040, -235_960), rtol=0, atol=0.01))) and not np.any(
+        numbers % 100 >= 60
+    )
 
 
 def _from_digits(clock: Floats) -> Floats:

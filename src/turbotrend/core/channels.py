@@ -18,7 +18,7 @@ class Role(Enum):
 
 
 class Correction(NamedTuple):
-    """A reading at the standard day is (reading + `zero`) / (θ^`theta` · δ^`delta`)."""
+    """A value at the standard day is (measured + `zero`) / (θ^`theta` · δ^`delta`)."""
 
     theta: float
     delta: float
@@ -35,7 +35,7 @@ class Channel:
     spellings: tuple[str, ...] = ()  # how headers write it, besides `name`; of two columns, the earlier is read
     correction: Correction | None = None  # gas-path channels have one
     of_engine: bool = True
-    usual: tuple[float, float] | None = None  # where a flight's high readings lie; settles a unit that isn't written
+    usual: tuple[float, float] | None = None  # where a flight's high values lie; settles a unit that isn't written
     scatter: float = 3.0  # %: by how much healthy flights differ from a rough baseline; a prior, until flights tell
 
     @property

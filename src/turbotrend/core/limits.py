@@ -17,7 +17,7 @@ def quantity(value: float, unit: str) -> str:
     return f"{value:g} {unit.replace('degC', '°C')}".strip()
 
 
-class When(StrEnum):
+class LimitRegime(StrEnum):
     """The regime in which a limit applies."""
 
     ALWAYS = "always"
@@ -48,7 +48,7 @@ class Limit(Settings):
     below: float | None = None
     unit: str | None = None  # of `above` and `below`
     allowed_s: NonNegativeFloat = 0
-    when: When | None = None
+    when: LimitRegime | None = None
     ng_between: tuple[float, float] | None = None  # narrows `when`
     status: Literal["watch", "action", "immediate"] = "immediate"
     confirmed: bool = True
@@ -67,16 +67,16 @@ class Limit(Settings):
         """Its values in the channel's unit, by whether each is the upper one."""
         scale, offset = conversion(self.unit or channel.unit, channel.unit) or (1, 0)
         written = {True: self.above, False: self.below}
-        # A reading exactly at the limit must not pass it by the rounding of a conversion.
+        # A value exactly at the limit must not pass it by the rounding of a conversion.
         return {
             upper: value * scale + offset + (1e-9 if upper else -1e-9) * (self.unit is not None)
             for upper, value in written.items()
             if value is not None
         }
 
-    def regime(self, upper: bool) -> When:
+    def regime(self, upper: bool) -> LimitRegime:
         """A stopped engine is under every lower limit, so those apply by default only while it runs."""
-        return self.when or (When.ALWAYS if upper else When.RUNNING)
+        return self.when or (LimitRegime.ALWAYS if upper else LimitRegime.RUNNING)
 
     def describe(self, channel: Channel, upper: bool) -> str:
         side = f"above {self.above:g}" if upper else f"below {self.below:g}"
@@ -85,7 +85,9 @@ class Limit(Settings):
             time = (self.allowed_s, "s") if self.allowed_s % 60 else (self.allowed_s / 60, "min")
             words.append(f"for more than {quantity(*time)}")
         words.append(
-            {When.START: "during a start", When.IDLE: "at idle", When.POWER: "under power"}.get(self.regime(upper), "")
+            {LimitRegime.START: "during a start", LimitRegime.IDLE: "at idle", LimitRegime.POWER: "under power"}.get(
+                self.regime(upper), ""
+            )
         )
         if self.ng_between:
             words.append("with ng at {:g}–{:g} %".format(*self.ng_between))

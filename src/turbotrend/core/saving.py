@@ -134,11 +134,11 @@ class Format(Generic[T]):
             raise InputError(f"{path} can't be written: {error.strerror}") from error
 
     def load(self, path: Path) -> T:
-        with self.reading(path) as saved:
+        with self.opened(path) as saved:
             return self.loads(saved)
 
     @contextmanager
-    def reading(self, path: Path) -> Iterator[bytes]:
+    def opened(self, path: Path) -> Iterator[bytes]:
         """The file's content. An `InputError` raised meanwhile gains the file's name and the remedy."""
         try:
             if not is_of_format(path, self.name):

@@ -12,7 +12,7 @@ _GALLON_L = 3.785411784
 
 
 class Unit(NamedTuple):
-    """A reading, times `scale`, plus `offset`, is in the first unit of its `quantity`."""
+    """A value, times `scale`, plus `offset`, is in the first unit of its `quantity`."""
 
     symbol: str  # as reports show it
     quantity: str
@@ -94,7 +94,7 @@ def find_unit(text: str, quantity: str | None = None) -> Unit | None:
 
 
 def conversion(written: str, wanted: str) -> tuple[float, float] | None:
-    """The scale and offset that take readings from one unit to another, or None if they measure different things."""
+    """The scale and offset that take values from one unit to another, or None if they measure different things."""
     target = find_unit(wanted)
     if target is None:
         return (1.0, 0.0) if _key(written) == _key(wanted) else None

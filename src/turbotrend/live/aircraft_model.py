@@ -46,7 +46,7 @@ class AircraftModel:
     def load(path: Path) -> "AircraftModel":
         if not path.is_file():
             raise InputError(f"there is no model at {path}: make one with `turbotrend learn LOGS --save {path}`")
-        with FORMAT.reading(path) as saved:
+        with FORMAT.opened(path) as saved:
             model = FORMAT.loads(saved)
             model.baseline  # noqa: B018 - a damaged monitor is refused now
         return replace(model, fingerprint=_fingerprint(saved))

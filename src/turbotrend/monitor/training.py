@@ -203,17 +203,17 @@ def learn_baselines(fleet: Mapping[str, TrainingFlights | None], profile: Profil
         else:
             unlike = [aircraft for aircraft in members if aircraft not in alike]
             groups = [list(alike), unlike] if alike else [[aircraft] for aircraft in unlike]
-            waiting += [_Group(sensors, like, group) for group in groups]
+            waiting += [_Candidates(sensors, like, group) for group in groups]
     return outcomes
 
 
-class _Group(NamedTuple):
+class _Candidates(NamedTuple):
     sensors: SensorSet
     like: Envelope | None  # of a kept baseline, whose weights the new ones must be comparable with
     members: list[str]
 
 
-def _candidate_groups(due: Mapping[str, TrainingFlights], profile: Profile) -> list[_Group]:
+def _candidate_groups(due: Mapping[str, TrainingFlights], profile: Profile) -> list[_Candidates]:
     """The aircraft that may learn together, if they prove to be of one type. One that keeps a baseline learns alone."""
     groups = []
     for pool in pools(list(due)):
@@ -221,10 +221,12 @@ def _candidate_groups(due: Mapping[str, TrainingFlights], profile: Profile) -> l
         for aircraft in pool:
             recorded, kept = find_sensor_set(due[aircraft].blocks, profile.channels), due[aircraft].kept
             if kept:
-                groups.append(_Group(_with_new_channels(kept.maps.sensors, recorded), kept.maps.envelope, [aircraft]))
+                groups.append(
+                    _Candidates(_with_new_channels(kept.maps.sensors, recorded), kept.maps.envelope, [aircraft])
+                )
             elif recorded:
                 by_sensors.setdefault(recorded, []).append(aircraft)
-        groups += [_Group(sensors, None, members) for sensors, members in by_sensors.items()]
+        groups += [_Candidates(sensors, None, members) for sensors, members in by_sensors.items()]
     return groups
 
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from turbotrend.core.arrays import Records
 from turbotrend.core.channels import Role, Signal
-from turbotrend.core.limits import Limit, Rating, When
+from turbotrend.core.limits import Limit, LimitRegime, Rating
 from turbotrend.core.profile import Profile
 from turbotrend.expert.exceedances.scan import BAND, CEILING, ENGINE, IDLE, NEVER, OTHER, POWER, START
 
 REGIMES = {
-    When.ALWAYS: OTHER | START | IDLE | POWER,
-    When.START: START,
-    When.RUNNING: IDLE | POWER,
-    When.IDLE: IDLE,
-    When.POWER: POWER,
+    LimitRegime.ALWAYS: OTHER | START | IDLE | POWER,
+    LimitRegime.START: START,
+    LimitRegime.RUNNING: IDLE | POWER,
+    LimitRegime.IDLE: IDLE,
+    LimitRegime.POWER: POWER,
 }
 
 
@@ -106,7 +106,7 @@ class LimitPlan:
 
 
 def _needs_ng(limit: Limit, upper: bool) -> bool:
-    return limit.regime(upper) is not When.ALWAYS or limit.ng_between is not None
+    return limit.regime(upper) is not LimitRegime.ALWAYS or limit.ng_between is not None
 
 
 def _lowest_first(ratings: dict[str, Rating]) -> list[str]:

@@ -49,16 +49,16 @@ def frame_sheet(frame: pl.DataFrame) -> Sheet:
     return Sheet(Preamble(TableHeader(tuple(frame.columns))), read)
 
 
-class Format(NamedTuple):
+class TableFormat(NamedTuple):
     magic: tuple[bytes, ...]  # how such a file begins; its name may say anything
     suffixes: tuple[str, ...]  # a file so named is meant as a table, so it is refused, not passed over, if it is none
     read: Callable[[IO[bytes]], list[Sheet]]
 
 
 FORMATS = (
-    Format((b"PAR1",), (".parquet", ".pq"), read_parquet),
-    Format((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
-    Format((b"",), (".csv", ".tsv"), read_text),
+    TableFormat((b"PAR1",), (".parquet", ".pq"), read_parquet),
+    TableFormat((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
+    TableFormat((b"",), (".csv", ".tsv"), read_text),
 )
 
 

@@ -80,7 +80,7 @@ def save_model(path: Path, model: NamedModel) -> None:
 
 
 def load_model(path: Path) -> NamedModel:
-    with PLANT_FORMAT.reading(path) as content:
+    with PLANT_FORMAT.opened(path) as content:
         saved = PLANT_FORMAT.loads(content)
         try:
             plant = _plant(saved.plant)

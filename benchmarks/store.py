@@ -99,7 +99,7 @@ def build(folder: Path, aircraft: int, flights: int) -> None:
 def copy(database: sqlite3.Connection, source: str, name: str) -> None:
     database.execute("INSERT INTO aircraft SELECT ?, learn, NULL FROM aircraft WHERE name = ?", (name, source))
     renamed = {"id": "NULL", "aircraft": ":name", "brief": "CAST(replace(brief, :source, :name) AS BLOB)"}
-    for table in ("logs", "flights", "checkpoints", "baselines", "alerts", "engines"):
+    for table in ("logs", "flights", "checkpoints", "learned_baselines", "alerts", "engines"):
         columns = [renamed.get(row[1], f'"{row[1]}"') for row in database.execute(f"PRAGMA table_info({table})")]
         query = f"INSERT INTO {table} SELECT {', '.join(columns)} FROM {table} WHERE aircraft = :source"
         database.execute(query, {"name": name, "source": source})

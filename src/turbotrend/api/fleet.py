@@ -13,7 +13,7 @@ from sqlalchemy import func, select
 
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile, given_profile
+from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet import export, maintenance, reviewing, views
@@ -22,7 +22,7 @@ from turbotrend.fleet.db import backups
 from turbotrend.fleet.db.database import Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredLog
+from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredLog, StoredNote
 from turbotrend.fleet.imports import importing, readings
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When
@@ -50,13 +50,14 @@ class Fleet:
     ) -> None:
         self.folder, self._today = Path(folder), today
         self._database, self._files = Database(self.folder, create), FileStore(self.folder)
+        self.upgrade_notes: list[StoredNote] = []  # that were made by this opening, if it was a new release's first
         self._database.migrate()
         with self._reading() as store:
             outdated = updating.is_outdated(store)
         if outdated:
             with self._writing() as store:
                 if updating.is_outdated(store):  # unless another process has seen to it meanwhile
-                    updating.rebuild(store, progress)
+                    self.upgrade_notes = updating.rebuild(store, progress)
 
     def close(self) -> None:
         self._database.close()
@@ -92,10 +93,8 @@ class Fleet:
         `root` is for files that were copied to a scratch folder. Paths are recorded from there down, and a log whose
         aircraft only that folder could name is refused.
         """
-        given = given_profile(profile)
-        options = importing.ImportOptions(
-            learn, aircraft, given, Path(map_file) if map_file else None, bool(root), progress
-        )
+        mapping = Path(map_file) if map_file else None
+        options = importing.ImportOptions(learn, aircraft, profile, mapping, bool(root), progress)
         own = self.folder.absolute().parts[1:]  # it may lie among the logs
         files = [file for file in find_files(logs) if file.named or file.folder[: len(own)] != own]
         with self._writing() as store:
@@ -159,10 +158,10 @@ class Fleet:
         """Check every flight against another profile, and return any notes."""
         return self.add([], profile=profile, progress=progress).notes
 
-    def rebuild(self, progress: Progress | None = None) -> None:
-        """Analyse every stored flight again. A new release does this by itself; reviews and events are kept."""
+    def rebuild(self, progress: Progress | None = None) -> list[StoredNote]:
+        """Analyse every stored flight again, as a new release does by itself. Returns any notes that this made."""
         with self._writing() as store:
-            updating.rebuild(store, progress)
+            return updating.rebuild(store, progress)
 
     def backup(self, target: str | Path, progress: Progress | None = None) -> int:
         """Write the store to a zip file, even while it is in use. Returns how many files besides the database."""
@@ -206,11 +205,10 @@ class Fleet:
             return find_cases(store, StoredAlert.id == store.get(StoredAlert, alert_id, "alert").id)[0]
 
     def cases(self, everything: bool = False) -> list[Case]:
-        """The alerts that are open, on a removed engine too; with `everything`, also those over or dealt with."""
+        """The alerts that are open, on a removed engine too; with `everything`, all that were ever raised."""
         with self._reading() as store:
             pending = StoredAlert.active.is_(True) | StoredAlert.left_with.is_not(None)
-            found = find_cases(store) if everything else find_cases(store, pending)
-        return [case for case in found if case.flight is not None or case.reviews]
+            return find_cases(store) if everything else find_cases(store, pending)
 
     def causes(self) -> dict[str, str]:
         """The known causes, with their names for people. An alert may be confirmed with any other too."""
@@ -223,6 +221,11 @@ class Fleet:
             return list(
                 store.session.scalars(select(StoredEvent).where(*own).order_by(StoredEvent.time, StoredEvent.id))
             )
+
+    def notes(self) -> list[StoredNote]:
+        """What upgrades have done to the store as a whole, oldest first. An alert's own notes are in its `Case`."""
+        with self._reading() as store:
+            return store.notes()
 
     def logs(self, aircraft: str | None = None, limit: int | None = None, offset: int = 0) -> list[StoredLog]:
         """The last added first, with those that were removed."""

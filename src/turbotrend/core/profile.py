@@ -1,6 +1,7 @@
 """Engine profiles: what turbotrend is told about an engine type, in TOML."""
 
 import tomllib
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,8 @@ from turbotrend.core.units import conversion
 
 BUILT_IN = Path(__file__).with_name("profiles")
 MAX_EXTENDS = 10
+
+Layer = str | dict[str, Any]  # a built-in profile's name, or the tables of a user's file, which go over those before
 
 
 class EngineType(StrEnum):
@@ -143,8 +146,22 @@ class Profile(Knowledge):
 
 def load_profile(name_or_path: str | Path) -> Profile:
     """A built-in profile by its name, or the user's own from a file."""
-    path = _find(name_or_path, Path(), "--profile")
-    return validated(Profile, _tables(path, MAX_EXTENDS), path)
+    return _merged(_files(_find(name_or_path, Path(), "--profile")))
+
+
+def profile_layers(name_or_path: str | Path) -> list[Layer]:
+    """A profile as JSON that needs none of the user's files, and yet follows the built-in one that it rests on."""
+    files = _files(_find(name_or_path, Path(), "--profile"))
+    built_in: list[Layer] = [path.stem for path, _ in files if path.parent == BUILT_IN]
+    return built_in[-1:] + [tables for path, tables in files if path.parent != BUILT_IN]
+
+
+def profile_of_layers(layers: Sequence[Layer]) -> Profile:
+    """With the built-in profile as it is today."""
+    files = []
+    for layer in layers:
+        files += _files(_find(layer, BUILT_IN, "extends")) if isinstance(layer, str) else [(Path(layer["name"]), layer)]
+    return _merged(files)
 
 
 def given_profile(profile: Profile | str | Path | None) -> Profile | None:
@@ -160,17 +177,28 @@ def _find(name_or_path: str | Path, folder: Path, asker: str) -> Path:
     return path
 
 
-def _tables(path: Path, depth: int) -> dict[str, Any]:
-    """A profile's tables, over those of the one that it extends."""
+def _files(path: Path, depth: int = MAX_EXTENDS) -> list[tuple[Path, dict[str, Any]]]:
+    """A profile's file with its tables, after those that it extends."""
     # Our own files are plain UTF-8; finding that out would add a tenth of a second to every command.
     own = {"name": path.stem} | (tomllib.loads(path.read_text("utf-8")) if path.parent == BUILT_IN else read_toml(path))
     if "extends" not in own:
-        return own
+        return [(path, own)]
     if not depth:
         raise InputError(f"{path}: extends: the profiles extend each other in a circle, or over {MAX_EXTENDS} deep")
     parent = _find(str(own.pop("extends")), path.parent, f"{path}: extends")
-    tables = _tables(parent, depth - 1)
-    validated(Profile, tables, parent)  # so that its mistakes are reported under its own name
+    return [*_files(parent, depth - 1), (path, own)]
+
+
+def _merged(files: list[tuple[Path, dict[str, Any]]]) -> Profile:
+    tables: dict[str, Any] = {}
+    for path, own in files:
+        tables = _extended(tables, own)
+        profile = validated(Profile, tables, path)  # each in turn, so that a mistake is reported under its file's name
+    return profile
+
+
+def _extended(parent: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    tables = dict(parent)
     for key, value in own.items():
         inherited = tables.get(key)
         if isinstance(value, dict) and isinstance(inherited, dict):

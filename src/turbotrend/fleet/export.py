@@ -77,20 +77,22 @@ def _trends(store: Store, engines: Engines, today: datetime) -> Rows:
 def _cases(store: Store, engines: Engines) -> list[Case]:
     ids = {f"{aircraft}/{position}" for aircraft, position in engines}
     found = find_cases(store, StoredAlert.aircraft.in_({aircraft for aircraft, _ in engines}))
-    return [case for case in found if case.engine in ids and (case.flight is not None or case.reviews)]
+    return [case for case in found if case.engine in ids]
 
 
 def _alerts(store: Store, engines: Engines, today: datetime) -> Rows:
     yield _header(
         "alert, engine, kind, status, state, active, withdrawn, channels, "
-        "log, seconds, raised, onset, ended, likeliest cause, summary"
+        "log, seconds, raised, onset, ended, likeliest cause, summary, notes"
     )
     for case in _cases(store, engines):
         alert = case.alert
         what = [case.id, case.engine, alert.kind, alert.status, case.state, case.active, case.flight is None]
         times = [moment and (moment.time or moment.log) for moment in (alert.raised, alert.onset, alert.ended)]
         cause = alert.causes[0].name if alert.causes else None
-        yield [*what, " ".join(alert.channels), alert.raised.log, alert.raised.seconds, *times, cause, alert.summary]
+        where = [" ".join(alert.channels), alert.raised.log, alert.raised.seconds]
+        notes = " ".join(f"{note.time:%Y-%m-%d}: {note.text}" for note in case.notes)
+        yield [*what, *where, *times, cause, alert.summary, notes]
 
 
 def _reviews(store: Store, engines: Engines, today: datetime) -> Rows:

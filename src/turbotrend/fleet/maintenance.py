@@ -13,6 +13,7 @@ from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Checkpoint, StoredAircraft, StoredEvent, StoredFlight
+from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, check_learn, choice, read_time, signed, text
 from turbotrend.fleet.records.installations import Restart, installations, restarts
 
@@ -50,7 +51,7 @@ def record(
         learn=learn,
     )
     _check_against_record(store, event)
-    with _redoing(store, aircraft):
+    with _redoing(store, event, "recorded"):
         store.session.add(event)
     return event
 
@@ -60,7 +61,7 @@ def undo(store: Store, event_id: int, by: str, why: str) -> StoredEvent:
     event = store.get(StoredEvent, event_id, "event")
     if event.undone:
         raise InputError(f"event {event_id} was already undone {event.undone}")
-    with _redoing(store, event.aircraft):
+    with _redoing(store, event, "undone"):
         event.undone = signed(by, why)
     return event
 
@@ -108,18 +109,19 @@ def _check_against_record(store: Store, event: StoredEvent) -> None:
 
 
 @contextmanager
-def _redoing(store: Store, aircraft: str) -> Iterator[None]:
+def _redoing(store: Store, event: StoredEvent, done: str) -> Iterator[None]:
     """Replay from the first baseline that the change starts or takes back, on this aircraft or on an engine's last."""
 
     def survey() -> dict[str, set[Restart]]:
         known = installations(store)
-        names = {aircraft} | {each.aircraft for each in known if each.until}
+        names = {event.aircraft} | {each.aircraft for each in known if each.until}
         return {name: set(restarts(store.events(name), known, name)) for name in names}
 
     before, were = survey(), set(installations(store))
     yield
-    after, changed = survey(), {aircraft} | {each.aircraft for each in were ^ set(installations(store))}
-    for name in changed:
-        if moved := before.get(name, set()) ^ after.get(name, set()):
-            rewind(store, name, Checkpoint.until >= min(restart.time for restart in moved))
-    update(store, changed)
+    after, changed = survey(), {event.aircraft} | {each.aircraft for each in were ^ set(installations(store))}
+    restarted = {name: moved for name in changed if (moved := before.get(name, set()) ^ after.get(name, set()))}
+    for name, moved in restarted.items():
+        rewind(store, name, Checkpoint.until >= min(restart.time for restart in moved))
+    words = f"event {event.id} ({event.kind.replace('_', ' ')}) was {done}"
+    update(store, {name: Change(Changed.PAST if name in restarted else Changed.REMARKS, words) for name in changed})

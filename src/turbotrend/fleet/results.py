@@ -6,7 +6,7 @@ from datetime import datetime
 from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Status
 from turbotrend.expert.states import Outlook
-from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredReview
+from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredNote, StoredReview
 from turbotrend.ingest.intake import FileOutcome
 
 
@@ -39,8 +39,9 @@ class Case:
     alert: Alert
     state: ReviewState
     active: bool  # it sets its engine's status
-    flight: int | None  # in which it was raised, among the engine's; None if a replay has withdrawn it
+    flight: int | None  # in which it was raised, among the engine's; None if it is withdrawn
     reviews: list[StoredReview]
+    notes: list[StoredNote]  # how it has changed, and where a newer analysis disagrees; oldest first
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class EngineFile:
     serial: str | None
     stale: bool
     cases: list[Case]  # one for each of `engine.alerts`
-    withdrawn: list[Case]  # reviewed alerts that a replay no longer raises
+    withdrawn: list[Case]  # by a change to the logs, the events or the profile
     marks: list[PlacedEvent]
     installations: list[Installation]
     outlook: Outlook  # of the whole fleet

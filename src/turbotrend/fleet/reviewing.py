@@ -11,6 +11,7 @@ from turbotrend.expert.diagnosis.signatures import knowledge_base
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredReview
+from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.dismissals import EXTENT, Extent
 from turbotrend.fleet.records.inputs import LONGEST_NOTE, choice, text
 from turbotrend.fleet.views import assess
@@ -42,12 +43,10 @@ def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: 
     elif cause and cause.strip():
         raise InputError(f"only a confirmed alert has a cause, and this one is to be {decided}")
     if decided is ReviewState.DISMISSED:
-        extent = (
-            Extent(alert.status, {}, None) if row.place is None else assess(store, row.aircraft).extents()[row.place]
-        )
-        new.extent = EXTENT.dump(extent)
+        new.extent = EXTENT.dump(assess(store, row.aircraft).extents().get(row.id, Extent(alert.status, {}, None)))
     store.session.add(new)
-    update(store, {row.aircraft} | _advised_by(store, row))
+    change = Change(Changed.REMARKS, f"alert {row.id} was {decided}")
+    update(store, dict.fromkeys({row.aircraft} | _advised_by(store, row), change))
 
 
 def _known_as(cause: str, profile: Profile) -> str:
@@ -60,9 +59,10 @@ def _known_as(cause: str, profile: Profile) -> str:
 
 def _advised_by(store: Store, row: StoredAlert) -> set[str]:
     """The aircraft whose diagnoses may change, now that this alert's precedent has come or gone."""
-    if not store.session.scalar(
-        select(StoredReview.id).where(StoredReview.alert == row.id, StoredReview.precedent.is_not(None))
-    ):
+    precedents = select(StoredReview.id).where(StoredReview.alert == row.id, StoredReview.precedent.is_not(None))
+    if not store.session.scalar(precedents):
         return set()
-    active = store.session.scalars(select(StoredAlert).where(StoredAlert.active))
-    return {each.aircraft for each in active if ALERT.load(each.alert).kind is Kind.TREND}
+    dismissed = select(StoredReview.alert).where(StoredReview.verdict == ReviewState.DISMISSED)
+    rows = store.session.scalars(select(StoredAlert).where(StoredAlert.active | StoredAlert.id.in_(dismissed))).all()
+    alerts = zip(rows, ALERT.load_all([each.alert for each in rows]), strict=True)
+    return {each.aircraft for each, alert in alerts if alert.kind is Kind.TREND and not alert.ended}

@@ -1,6 +1,5 @@
 """An engine's whole history, by position or by serial number, and any one of its flights."""
 
-from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import select
@@ -13,8 +12,9 @@ from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.cache.logbook import unpack
 from turbotrend.fleet.cache.replay import BASELINE, StoredMonitor
 from turbotrend.fleet.db.store import NotFoundError, Store
-from turbotrend.fleet.db.tables import StoredAlert, StoredBaseline, StoredFlight, StoredLog
+from turbotrend.fleet.db.tables import LearnedBaseline, StoredAlert, StoredFlight, StoredLog
 from turbotrend.fleet.records import cases
+from turbotrend.fleet.records.alerts import on_record
 from turbotrend.fleet.records.installations import installations, restarts, serial_at
 from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, Stint
 from turbotrend.fleet.washes import recovery
@@ -26,10 +26,10 @@ OUTLOOK_HOURS = 100
 
 def assess(store: Store, aircraft: str) -> Assessment:
     known = installations(store)
-    replay = StoredMonitor(store, aircraft, restarts(store.events(aircraft), known, aircraft))
-    replay.finish()
-    query = select(StoredAlert).where(StoredAlert.aircraft == aircraft, StoredAlert.place.is_not(None))
-    return Assessment(store, replay, known, list(store.session.scalars(query.order_by(StoredAlert.place))))
+    monitor = StoredMonitor(store, aircraft, restarts(store.events(aircraft), known, aircraft))
+    due = monitor.next_due()  # its checkpoint is after the last log, so this only takes the restarts since
+    assert not due
+    return Assessment(store, monitor, known, on_record(store, aircraft))
 
 
 @garbage_collection_paused()
@@ -43,13 +43,12 @@ def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
     engine = now.engine(position)
     engine, stale = _as_of(today, now, engine)
     own = {c.id: c for c in cases.find_cases(store, StoredAlert.aircraft == aircraft, StoredAlert.position == position)}
-    raised = zip(now.places(engine), engine.alerts, strict=True)
     return EngineFile(
         engine=engine,
         serial=serial_at(now.installations, aircraft, position),
         stale=stale,
-        cases=[replace(own[now.rows[place].id], alert=alert) for place, alert in raised],
-        withdrawn=[case for case in own.values() if case.flight is None and case.reviews],
+        cases=[own[record.row.id] for record in now.listed(position)],
+        withdrawn=[case for case in own.values() if case.flight is None],
         marks=_marks(now, engine),
         installations=[each for each in now.installations if (each.aircraft, each.position) == (aircraft, position)],
         outlook=chain.outlook(store, OUTLOOK_HOURS),
@@ -111,8 +110,8 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
     )
     if row is None:
         raise NotFoundError(f"{aircraft}/{position} has no flight {number}")
-    flight, first = unpack([row.entry])[0], StoredBaseline.first_flight
-    baselines = select(StoredBaseline.joined).where(StoredBaseline.aircraft == aircraft).limit(1)
+    flight, first = unpack([row.entry])[0], LearnedBaseline.first_flight
+    baselines = select(LearnedBaseline.joined).where(LearnedBaseline.aircraft == aircraft).limit(1)
     if position in flight.learning:
         saved = store.session.scalar(baselines.where(first > row.number).order_by(first))
     else:
@@ -129,9 +128,9 @@ def analysis(
     engines, traced, closed = [], {}, {}
     for name in filter(store.positions, [store.aircraft(aircraft).name] if aircraft else store.names()):
         now = assess(store, name)
-        for engine in now.engines():
+        for engine in map(now.engine, now.contents.engines):
             engines.append(_as_of(today, now, engine)[0])
-            rows = [now.rows[place] for place in now.places(engine)]
+            rows = [record.row for record in now.listed(engine.position)]
             closed[engine.id] = [index for index, row in enumerate(rows) if not row.active]
             for index, row in enumerate(rows if traces else []):
                 traced[engine.id, index] = flight_trace(store, name, engine.position, row.flight or 0)

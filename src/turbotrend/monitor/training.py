@@ -97,8 +97,10 @@ class Training:
             if self.blocks and not (self.blocks[-1].regimes >= Regime.STEADY.value).any():
                 del self.blocks[-1], self.numbers[-1]  # a ground run teaches nothing
         if self.awaited:
+            if flight.key in self.awaited:
+                self.awaited.remove(flight.key)  # only one: undated logs may share a name
             # One whose time has passed will never come, and must not keep the engines unwatched.
-            self.awaited = [key for key in self.awaited if key != flight.key and not key.is_before(flight.key)]
+            self.awaited = [key for key in self.awaited if not key.is_before(flight.key)]
             if not self.awaited and not self.blocks:
                 self.awaited = None
 

@@ -12,6 +12,9 @@ from turbotrend.app import terminal
 
 if TYPE_CHECKING:
     from turbotrend.api.fleet import Fleet
+    from turbotrend.fleet.db.tables import StoredNote
+
+NOTES_TOLD = 20
 
 commands = typer.Typer(
     help="Keep a fleet's logs, maintenance and alerts in a store, from day to day.",
@@ -36,7 +39,16 @@ def opened(store: Path, create: bool = False) -> "Fleet":
     from turbotrend.api.fleet import Fleet
 
     with terminal.progress() as advance:
-        return Fleet(store, create, progress=advance)
+        fleet = Fleet(store, create, progress=advance)
+    tell_of(fleet.upgrade_notes)
+    return fleet
+
+
+def tell_of(notes: Sequence["StoredNote"]) -> None:
+    for note in notes[:NOTES_TOLD]:
+        terminal.warn(f"Alert {note.alert}: {note.text}" if note.alert else note.text)
+    if notes[NOTES_TOLD:]:
+        terminal.warn(f"{len(notes) - NOTES_TOLD:,} more notes are in `turbotrend fleet alerts --all`.")
 
 
 def who(by: str | None) -> str:
@@ -79,6 +91,7 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup.")], store: Stor
 
     with terminal.progress() as advance, restore(file, store, advance) as fleet:
         engines = len(fleet.ranked())
+    tell_of(fleet.upgrade_notes)
     say(f"Restored {engines:,} engines to {store}.")
 
 
@@ -94,7 +107,8 @@ def profile(
 
 
 def rebuild(store: Store) -> None:
-    """Analyse every stored flight again. Events and reviews are kept."""
+    """Analyse every stored flight again. The record is kept: where the analysis disagrees, an alert gets a note."""
     with opened(store) as fleet, terminal.progress() as advance:
-        fleet.rebuild(advance)
+        notes = fleet.rebuild(advance)
+    tell_of(notes)
     say("Every flight has been analysed again.")

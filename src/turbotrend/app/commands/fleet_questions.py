@@ -43,7 +43,9 @@ def status(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson =
 
 def alerts(
     store: Store,
-    everything: Annotated[bool, typer.Option("--all", help="Also those that are over, or dealt with.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also those that are over, dealt with or withdrawn.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """List the open alerts, with the numbers to review them by."""
@@ -117,9 +119,9 @@ def history(
 
 
 def events(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = False) -> None:
-    """List the events on record."""
+    """List the events on record, and what upgrades have done to the store."""
     with opened(store) as fleet:
-        found = fleet.events(aircraft)
+        found, notes = fleet.events(aircraft), fleet.notes()
     rows = (
         [
             e.id,
@@ -133,7 +135,13 @@ def events(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson =
         for e in found
     )
     header = ["Event", "Engine", "Time", "Kind", "Serial", "By", "Note"]
-    terminal.print_json({"events": found}) if as_json else print_table(header, rows)
+    if as_json:
+        return terminal.print_json({"events": found, "notes": notes})
+    print_table(header, rows)
+    if notes:
+        say("")
+        print_table(["Noted", "Of the whole store"], ([note.time, note.text] for note in notes))
+    return None
 
 
 def logs(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = False) -> None:
@@ -205,6 +213,9 @@ def _print_cases(cases: Sequence["Case"]) -> None:
 
     rows = ([c.id, c.engine, c.alert.status, state(c), when(c.alert.raised), c.flight, c.alert.summary] for c in cases)
     print_table(["Alert", "Engine", "Status", "State", "Raised", "Flight", "Summary"], rows)
+    if notes := [[case.id, note.time, note.text] for case in cases for note in case.notes]:
+        say("")
+        print_table(["Alert", "Noted", "Note"], notes)
 
 
 def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"], profile: "Profile") -> None:

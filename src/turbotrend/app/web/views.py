@@ -95,9 +95,8 @@ def reading(store: OpenFleet, aircraft: str = "", engines: Annotated[int, Query(
 @router.get("/events")
 def events(store: OpenFleet, number: Annotated[Ordinal, Query(alias="page")] = 1) -> HTMLResponse:
     standings = sorted(store.ranked(), key=lambda each: (each.aircraft, each.position))
-    return page(
-        "events.html", events=forms.Paged(store.events()[::-1], number, PAGE), engines=standings, kinds=forms.KINDS
-    )
+    listed = forms.Paged(store.events()[::-1], number, PAGE)
+    return page("events.html", events=listed, notes=store.notes(), engines=standings, kinds=forms.KINDS)
 
 
 @router.get("/serial")

@@ -1,5 +1,7 @@
-"""How an aircraft's engines stand, once reviews and maintenance are set against what its monitor says."""
+"""How an aircraft's engines stand, once the record of alerts, reviews and maintenance is set against its monitor."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -9,7 +11,7 @@ from sqlalchemy import select
 from turbotrend.assessment import coverage
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.standing import standing
-from turbotrend.core.findings import Kind, Status
+from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.cache import ranking
@@ -20,68 +22,83 @@ from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredEvent, St
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.dismissals import Extent, extent_of
 from turbotrend.fleet.records.installations import installation_at
+from turbotrend.fleet.records.matching import RecordedAlert, identity
 from turbotrend.fleet.results import Installation
+from turbotrend.monitor.alerts import AlertId
 
 
 @dataclass
 class Assessment:
-    """Of a replay that is finished and saved."""
+    """Of a monitor that has taken all its logs, and is saved."""
 
     store: Store
-    replay: StoredMonitor
+    monitor: StoredMonitor
     installations: list[Installation]
-    rows: list[StoredAlert]  # one for each of the monitor's alerts
+    records: list[RecordedAlert]  # all of the aircraft's; each of the monitor's alerts is among the `ids` of one
 
     def __post_init__(self) -> None:
-        self.aircraft, self.view = self.replay.aircraft, self.replay.monitor.view
+        self.aircraft, self.view = self.monitor.aircraft, self.monitor.view
         self.contents, self.events = Contents.of(self.store, self.aircraft), self.store.events(self.aircraft)
         self.reviews = cases.reviews_of(self.store, StoredAlert.aircraft == self.aircraft)
 
-    def engines(self, whole: bool = True, dismissals: bool = True) -> list[Engine]:
-        return [self.engine(position, whole, dismissals) for position in self.contents.engines]
+    # Engines
 
-    def engine(self, position: int, whole: bool = True, dismissals: bool = True) -> Engine:
-        """Unless `whole`, what has no bearing on today's status is not read."""
-        view, numbers = self.view, self.contents.numbers(position)
-        own = [place for place, alert in view.alerts.items() if alert.engine == position]
-        drifting = any(view.alerts[place].kind is Kind.TREND and not view.alerts[place].ended for place in own)
-        read = numbers
-        if not (whole or drifting):  # a drift's forecast rests on them all
-            telling = {*numbers[-ranking.RECENT_FLIGHTS :], *(self.replay.raised_in[place] for place in own)}
+    def engine(self, position: int) -> Engine:
+        """Its alerts are those that are `listed`."""
+        return self.with_record(self.analysed(position))
+
+    def analysed(self, position: int, whole: bool = True, dismissals: bool = True) -> Engine:
+        """With the monitor's own alerts. Unless `whole`, what has no bearing on today's status is not read."""
+        own = [record for record in self.records if record.row.position == position]
+        read = numbers = self.contents.numbers(position)
+        if not (whole or position in self.view.drifting):  # a drift's forecast rests on them all
+            raised_in = (self.monitor.raised_in[number] for record in own for number in record.ids)
+            telling = {*numbers[-ranking.RECENT_FLIGHTS :], *raised_in}
             read = [number for number in numbers if number in telling or self.contents.learning[number]]
-        view = view.with_flights(self.replay.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS))
-        closed = [place for place in own if self._is_closed(place, dismissals)]
+        flights = self.monitor.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS)
+        closed = {number for record in own if self._is_closed(record, dismissals) for number in record.ids}
         washes = [event.time for event in self.events_of(position) if event.kind is EventKind.WASH and event.time]
         washed = {position: washes[-1]} if washes else {}
-        (found,) = standing(self.aircraft, view, self.store.profile, None, self._precedents, closed, washed)
+        view, profile = self.view.with_flights(flights), self.store.profile
+        (found,) = standing(self.aircraft, view, profile, None, self._precedents, closed, washed)
         if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _is_checked_of_late(found):
-            return self.engine(position, True, dismissals)
-        return self._with_reviews(found)
+            return self.analysed(position, True, dismissals)
+        return found
 
-    def places(self, engine: Engine) -> list[int]:
-        """Of an engine's alerts, among the monitor's."""
-        own: dict[object, list[int]] = {}
-        for place, alert in self.view.alerts.items():
-            own.setdefault(cases.identity(alert), []).append(place)
-        return [own[cases.identity(alert)].pop(0) for alert in engine.alerts]
+    def by_id(self, analysed: Engine) -> dict[AlertId, Alert]:
+        ids = defaultdict(list)
+        for number, alert in self.view.alerts.items():
+            ids[identity(alert)].append(number)
+        return {ids[identity(alert)].pop(0): alert for alert in analysed.alerts}
 
-    def is_active(self, place: int) -> bool:
-        return self.view.alerts[place].ended is None and not self._is_closed(place, True)
+    def with_record(self, analysed: Engine) -> Engine:
+        """An open alert sets the status even where a newer analysis makes less of it.
 
-    def left_with(self, place: int) -> str | None:
-        """The serial number of the engine that was taken out while this alert was unsettled."""
-        alert, raised = self.view.alerts[place], self.contents.times[self.replay.raised_in[place]]
-        stay = installation_at(self.installations, self.aircraft, alert.engine, raised)
-        if not (stay and stay.until) or self.verdict(place) in (ReviewState.CONFIRMED, ReviewState.DISMISSED):
-            return None
-        went_on = not alert.ended or alert.ended.hours >= round(self.hours_at(alert.engine, stay.until), 3)
-        return stay.serial if went_on else None
-
-    def decision(self, place: int) -> StoredReview | None:
-        return cases.deciding(self.reviews[self.rows[place].id])
-
-    def verdict(self, place: int) -> ReviewState:
-        return cases.verdict_of(self.reviews[self.rows[place].id])
+        And an engine is not "unchanged" while a dismissed alert goes on.
+        """
+        listed = self.listed(analysed.position)
+        active = [record for record in listed if self.is_active(record)]
+        held = [
+            f"Alert {record.row.id} is open, though newer analysis does not have it going on: see its notes."
+            for record in active
+            if record.is_held
+        ]
+        dismissed = [
+            f"A {'drift' if record.alert.kind is Kind.TREND else 'sensor fault'} that {review.by} dismissed on "
+            f"{review.time:%Y-%m-%d} goes on. It will come back if it gets worse."
+            for record in self.dismissed()
+            if record.row.position == analysed.position and record.alert.kind is not Kind.EXCEEDANCE
+            if (review := self.decision(record))
+        ]
+        engine = replace(analysed, alerts=[each.alert for each in listed], notes=analysed.notes + held + dismissed)
+        worst = max(active, key=lambda record: record.alert.gravity, default=None)
+        if worst and worst.alert.status.rank > engine.status.rank:
+            unchecked = [engine.headline] if engine.status in (Status.LEARNING, Status.UNCHECKED) else []
+            headline = f"Alert {worst.row.id} is still open. {worst.alert.summary}"
+            return replace(
+                engine, status=worst.alert.status, headline=headline, not_checked=unchecked + engine.not_checked
+            )
+        return replace(engine, headline=dismissed[0]) if dismissed and engine.status is Status.NORMAL else engine
 
     def events_of(self, position: int) -> list[StoredEvent]:
         return [event for event in self.events if event.position in (position, None)]
@@ -89,7 +106,7 @@ class Assessment:
     def hours_at(self, position: int, time: datetime | None) -> float:
         numbers = self.contents.numbers(position)
         flown = self.contents.flown_by(time or datetime.min, numbers)
-        own = self.replay.logbook[numbers[max(flown - 1, 0)]].engines[position]
+        own = self.monitor.logbook[numbers[max(flown - 1, 0)]].engines[position]
         return own.hours if flown else own.first_hours
 
     def last_flight(self, engine: Engine) -> datetime:
@@ -97,18 +114,61 @@ class Assessment:
         checked = engine.last_checked and engine.status is not Status.LEARNING and engine.last_checked.time
         return checked or self.contents.times[self.contents.numbers(engine.position)[-1]]
 
-    def extents(self) -> dict[int, Extent]:
-        """Of each alert that goes on, as if none were dismissed."""
-        return {
-            place: extent_of(alert, place, self.view, self.store.profile)
-            for engine in self.engines(whole=False, dismissals=False)
-            for place, alert in zip(self.places(engine), engine.alerts, strict=True)
-        }
+    # Alerts
 
-    def dismissed(self) -> list[int]:
-        """The alerts that go on, though dismissed."""
-        lasting = [place for place, alert in self.view.alerts.items() if alert.ended is None]
-        return [place for place in lasting if self.verdict(place) is ReviewState.DISMISSED]
+    def listed(self, position: int) -> list[RecordedAlert]:
+        """An engine's alerts that are not withdrawn, in the order raised."""
+        own = (record for record in self.records if record.row.position == position and not record.row.withdrawn)
+        return sorted(own, key=lambda r: (self.raised_in(r), r.alert.raised.seconds, r.alert.kind, r.ids))
+
+    def raised_in(self, record: RecordedAlert) -> int:
+        """The flight's number, among the aircraft's. Only an older analysis's alert has to be sought."""
+        raised = record.alert.raised
+        if record.ids and self.view.alerts[record.ids[0]].raised == raised:
+            return self.monitor.raised_in[record.ids[0]]
+        if raised.time:
+            return max(bisect_right(self.contents.times, raised.time) - 1, 0)
+        numbers = self.monitor.logbook.numbers_in(raised.log)
+        begun = [number for number in numbers if self.monitor.logbook[number].first_s <= raised.seconds]
+        return begun[-1] if begun else len(self.contents.times) - 1
+
+    def is_active(self, record: RecordedAlert) -> bool:
+        return record.alert.ended is None and not self._is_closed(record, True)
+
+    def awaits_review(self, record: RecordedAlert) -> bool:
+        """A held alert needs another look, whatever was decided before the upgrade."""
+        held_since = record.row.held_since
+        if held_since and not any(review.time > held_since for review in self.reviews[record.row.id]):
+            return True
+        return self.verdict(record) in (ReviewState.OPEN, ReviewState.REOPENED)
+
+    def left_with(self, record: RecordedAlert) -> str | None:
+        """The serial number of the engine that was taken out while this alert was unsettled."""
+        alert, raised = record.alert, self.contents.times[self.raised_in(record)]
+        stay = installation_at(self.installations, self.aircraft, alert.engine, raised)
+        if not (stay and stay.until) or self.verdict(record) in (ReviewState.CONFIRMED, ReviewState.DISMISSED):
+            return None
+        went_on = not alert.ended or alert.ended.hours >= round(self.hours_at(alert.engine, stay.until), 3)
+        return stay.serial if went_on else None
+
+    def decision(self, record: RecordedAlert) -> StoredReview | None:
+        return cases.deciding(self.reviews[record.row.id])
+
+    def verdict(self, record: RecordedAlert) -> ReviewState:
+        return cases.verdict_of(self.reviews[record.row.id])
+
+    def dismissed(self) -> list[RecordedAlert]:
+        """The alerts that the monitor has going on, though they are dismissed."""
+        lasting = (record for record in self.records if record.ids and not self.view.alerts[record.ids[-1]].ended)
+        return [record for record in lasting if self.verdict(record) is ReviewState.DISMISSED]
+
+    def extents(self) -> dict[int, Extent]:
+        """By number, of each alert that the monitor has, as if none were dismissed."""
+        found: dict[AlertId, Alert] = {}
+        for position in self.contents.engines:
+            found |= self.by_id(self.analysed(position, whole=False, dismissals=False))
+        latest = {record.row.id: record.ids[-1] for record in self.records if record.ids}
+        return {number: extent_of(found[own], own, self.view, self.store.profile) for number, own in latest.items()}
 
     @cached_property
     def _precedents(self) -> list[Precedent]:
@@ -118,36 +178,19 @@ class Assessment:
         decisions = map(cases.deciding, cases.reviews_of(self.store, confirmed).values())
         return [Precedent.model_validate_json(each.precedent) for each in decisions if each and each.precedent]
 
-    def _is_closed(self, place: int, dismissals: bool) -> bool:
+    def _is_closed(self, record: RecordedAlert, dismissals: bool) -> bool:
         """An exceedance has no end of its own. It goes with its engine, or is confirmed and then seen to."""
-        alert, verdict = self.view.alerts[place], self.verdict(place)
+        alert, verdict = record.alert, self.verdict(record)
         if verdict is ReviewState.DISMISSED:
             return dismissals
         if alert.kind is not Kind.EXCEEDANCE:
             return False
-        raised = self.contents.times[self.replay.raised_in[place]]
+        raised = self.contents.times[self.raised_in(record)]
         later = [event.kind for event in self.events_of(alert.engine) if event.time and event.time > raised]
-        seen_to = verdict is ReviewState.CONFIRMED and any(
-            kind.repairs or kind is EventKind.INSPECTION for kind in later
-        )
+        worked_on = any(kind.repairs or kind is EventKind.INSPECTION for kind in later)
         stay = installation_at(self.installations, self.aircraft, alert.engine, raised)
-        return seen_to or EventKind.ENGINE_CHANGE in later or bool(stay and stay.until)
-
-    def _with_reviews(self, engine: Engine) -> Engine:
-        """An engine is not "unchanged" while a dismissed alert goes on."""
-        lasting = [
-            (alert, self.decision(place))
-            for place in self.dismissed()
-            if (alert := self.view.alerts[place]).engine == engine.position and alert.kind is not Kind.EXCEEDANCE
-        ]
-        said = [
-            f"A {'drift' if alert.kind is Kind.TREND else 'sensor fault'} that {review.by} dismissed on "
-            f"{review.time:%Y-%m-%d} goes on. It will come back if it gets worse."
-            for alert, review in lasting
-            if review
-        ]
-        headline = said[0] if said and engine.status is Status.NORMAL else engine.headline
-        return replace(engine, headline=headline, notes=engine.notes + said)
+        has_left = EventKind.ENGINE_CHANGE in later or bool(stay and stay.until)
+        return has_left or (worked_on and verdict is ReviewState.CONFIRMED)
 
 
 def _is_checked_of_late(engine: Engine) -> bool:

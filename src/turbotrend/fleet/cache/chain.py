@@ -14,12 +14,12 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import ReviewState, StoredEngine, StoredReview
 
 
-def tally_of(now: Assessment, engine: Engine, places: list[int]) -> Tally:
+def tally_of(now: Assessment, engine: Engine) -> Tally:
     """What an engine adds to the Markov chain. Typed readings say nothing of its time at idle and at work."""
     tally, position = Tally(), engine.position
     if not all(now.contents.runs):
         return tally
-    verdicts = {index: now.verdict(place) for index, place in enumerate(places)}
+    verdicts = {index: now.verdict(record) for index, record in enumerate(now.listed(position))}
     decided = (ReviewState.CONFIRMED, ReviewState.DISMISSED)
     events, learning = now.events_of(position), now.contents.learning
     own = [each for each in now.installations if (each.aircraft, each.position) == (now.aircraft, position)]

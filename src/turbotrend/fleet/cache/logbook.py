@@ -14,7 +14,7 @@ from turbotrend.core.regime import Regime
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache import UNREADABLE
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredFlight
+from turbotrend.fleet.db.tables import StoredFlight, StoredLog
 from turbotrend.monitor.logbook import EngineFlight, Flight
 
 Runs = list[tuple[Regime, float]]
@@ -79,6 +79,11 @@ class StoredLogbook:
     def of_engine(self, position: int, numbers: list[int], regimes_from: int) -> list[Flight]:
         """Saved flights, in order, with nothing of the other engines."""
         return unpack(self._entries(numbers), position, regimes_from)
+
+    def numbers_in(self, log_name: str) -> list[int]:
+        """Of the saved flights in logs of this name."""
+        query = select(StoredFlight.number).join(StoredLog).where(self._own, StoredLog.name == log_name)
+        return sorted(self._session.scalars(query))
 
     def _entries(self, numbers: list[int]) -> list[bytes]:
         column = StoredFlight.number

@@ -5,59 +5,91 @@ from dataclasses import replace
 
 from sqlalchemy import delete
 
+from turbotrend.assessment.results import Engine
+from turbotrend.core.findings import Moment
 from turbotrend.core.saving import garbage_collection_paused
-from turbotrend.fleet.cache import chain, ranking
+from turbotrend.fleet.cache import chain, holding, ranking
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.cache.replay import StoredMonitor
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredEngine, StoredReview
-from turbotrend.fleet.records import cases
+from turbotrend.fleet.records.alerts import AlertRecorder, Change, on_record
 from turbotrend.fleet.records.dismissals import EXTENT, why_it_is_back
 from turbotrend.fleet.records.installations import serial_at
+from turbotrend.fleet.records.matching import RecordedAlert, match
 from turbotrend.fleet.results import Installation
-from turbotrend.monitor.formats import ALERT
 
 
 @garbage_collection_paused()
-def conclude(store: Store, replay: StoredMonitor, known: list[Installation]) -> None:
+def conclude(store: Store, monitor: StoredMonitor, known: list[Installation], change: Change) -> None:
     """Write down an aircraft's alerts, and each engine's line in the fleet's list."""
-    alerts, aircraft = list(replay.monitor.view.alerts.values()), replay.aircraft
+    aircraft, alerts = monitor.aircraft, monitor.view.alerts
     store.session.execute(delete(StoredEngine).where(StoredEngine.aircraft == aircraft))
-    if not len(replay.logbook):
-        cases.withdraw_all(store, aircraft)
-        return
-    last = replay.logbook[-1]
-    now = Assessment(store, replay, known, cases.recognise(store, aircraft, alerts, last.moment(0, last.last_s)))
-    _reopen(now)
-    for engine in now.engines(whole=False):
-        places, numbers = now.places(engine), now.contents.numbers(engine.position)
-        for place, alert in zip(places, engine.alerts, strict=True):
-            row = now.rows[place]
-            row.alert, row.active = ALERT.dump(alert), now.is_active(place)
-            row.left_with = now.left_with(place)
-            row.flight = min(bisect_left(numbers, replay.raised_in[place]), len(numbers) - 1)
-        active = {place: alert for place, alert in zip(places, engine.alerts, strict=True) if now.is_active(place)}
-        brief, recent = ranking.pack(replace(engine, alerts=list(active.values())))
-        store.session.add(
-            StoredEngine(
-                aircraft=aircraft,
-                position=engine.position,
-                serial=serial_at(known, aircraft, engine.position),
-                last_flight=now.last_flight(engine),
-                unreviewed=sum(now.verdict(place) in (ReviewState.OPEN, ReviewState.REOPENED) for place in active),
-                brief=brief,
-                recent=recent,
-                tally=chain.pack_tally(chain.tally_of(now, engine, places)),
-            )
+    latest = monitor.logbook[-1].end(0) if len(monitor.logbook) else Moment("", 0.0)
+    records, recorder = on_record(store, aircraft), AlertRecorder(store, aircraft, change, latest)
+    new = match(records, alerts, latest, change.is_new_analysis)
+    records += recorder.enter({number: alerts[number] for number in new})
+    positions = []
+    if len(monitor.logbook):
+        now = Assessment(store, monitor, known, records)
+        if not change.is_new_analysis:
+            _reopen(now)
+        positions = now.contents.engines
+        for position in positions:
+            _write_line(now, _record_alerts(now, position, recorder, change))
+    for record in records:
+        if record.row.position not in positions:  # it has no logs left
+            recorder.withdraw(record)
+        if record.row.withdrawn:
+            record.row.flight, record.row.active, record.row.left_with = None, False, None
+
+
+def _record_alerts(now: Assessment, position: int, recorder: AlertRecorder, change: Change) -> Engine:
+    """Returns the engine as it then stands."""
+    analysed = now.analysed(position, whole=False)
+    found, numbers = now.by_id(analysed), now.contents.numbers(position)
+    for record in (record for record in now.records if record.row.position == position):
+        recorder.update(record, [found[number] for number in record.ids])
+        if record.row.held_since and not change.is_new_analysis:
+            _end_if_due(now, record, recorder)
+    for record in now.listed(position):
+        record.row.active, record.row.left_with = now.is_active(record), now.left_with(record)
+        record.row.flight = min(bisect_left(numbers, now.raised_in(record)), len(numbers) - 1)
+    return now.with_record(analysed)
+
+
+def _end_if_due(now: Assessment, record: RecordedAlert, recorder: AlertRecorder) -> None:
+    recorder.end_held(record, holding.end_by_work(now, record), "its engine was worked on")
+    if record.is_held and (end := holding.end_by_flights(now, record)):
+        recorder.end_held(
+            record, end, f"for {holding.SOUND_FLIGHTS} flights its readings have been back at the baseline"
         )
+        record.row.held_since = None  # for good, whatever later flights show
+
+
+def _write_line(now: Assessment, engine: Engine) -> None:
+    active = [record for record in now.listed(engine.position) if record.row.active]
+    brief, recent = ranking.pack(replace(engine, alerts=[record.alert for record in active]))
+    now.store.session.add(
+        StoredEngine(
+            aircraft=now.aircraft,
+            position=engine.position,
+            serial=serial_at(now.installations, now.aircraft, engine.position),
+            last_flight=now.last_flight(engine),
+            unreviewed=sum(map(now.awaits_review, active)),
+            brief=brief,
+            recent=recent,
+            tally=chain.pack_tally(chain.tally_of(now, engine)),
+        )
+    )
 
 
 def _reopen(now: Assessment) -> None:
     extents = now.extents() if now.dismissed() else {}
-    for place in now.dismissed():
-        review = now.decision(place)
+    for record in now.dismissed():
+        review = now.decision(record)
         assert review and review.extent
-        if why := why_it_is_back(EXTENT.load(review.extent), extents[place], now.store.profile):
+        if why := why_it_is_back(EXTENT.load(review.extent), extents[record.row.id], now.store.profile):
             reopened = StoredReview(alert=review.alert, verdict=ReviewState.REOPENED, by=PROGRAM, why=why)
             now.store.session.add(reopened)
             now.reviews[review.alert].append(reopened)

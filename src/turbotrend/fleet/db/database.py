@@ -15,8 +15,9 @@ from sqlalchemy.orm import Session
 
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.db.files import sync_folder
+from turbotrend.fleet.db.tables import StoredNote
 
-FORMAT = 1  # the newest revision in migrations/versions
+FORMAT = 2  # the newest revision in migrations/versions
 FILE = "store.db"
 SAVED_FILE = "store.format-{}.db"  # the database as it was before a migration
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -54,6 +55,9 @@ class Database:
             if 0 < found < FORMAT:
                 self._save_as(SAVED_FILE.format(found))
             _run_migrations(session.connection())
+            if 0 < found < FORMAT:
+                saved = SAVED_FILE.format(found)
+                session.add(StoredNote(text=f"The store is now in format {FORMAT}. Its old database is in {saved}."))
         self.format = FORMAT
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile, load_profile
 from turbotrend.core.spelling import fold
 from turbotrend.fleet.db.files import FileStore
-from turbotrend.fleet.db.tables import PROGRAM, Setting, StoredAircraft, StoredEngine, StoredEvent, Table
+from turbotrend.fleet.db.tables import PROGRAM, Setting, StoredAircraft, StoredEngine, StoredEvent, StoredNote, Table
 from turbotrend.ingest.sources.files import natural_order
 
 Row = TypeVar("Row", bound=Table)
@@ -42,10 +42,6 @@ class Store:
         """A generic one until the first log settles it."""
         saved = self.setting("profile")
         return _profile(saved) if saved else load_profile("turboshaft")
-
-    def use_profile(self, profile: Profile) -> None:
-        self.set("profile", profile.model_dump_json())
-        self.profile = profile
 
     def names(self) -> list[str]:
         """Of the aircraft."""
@@ -80,8 +76,14 @@ class Store:
         query = select(StoredEvent).where(StoredEvent.aircraft == aircraft, StoredEvent.undone.is_(None))
         return list(self.session.scalars(query.order_by(StoredEvent.time, StoredEvent.id)))
 
-    def note(self, aircraft: str, time: datetime, text: str, by: str = PROGRAM) -> None:
-        self.session.add(StoredEvent(kind=EventKind.NOTE, aircraft=aircraft, time=time, by=by, note=text))
+    def notes(self) -> list[StoredNote]:
+        """Those of the store as a whole, oldest first."""
+        return list(self.session.scalars(select(StoredNote).where(StoredNote.alert.is_(None)).order_by(StoredNote.id)))
+
+    def add_note_event(self, aircraft: str, text: str) -> None:
+        self.session.add(
+            StoredEvent(kind=EventKind.NOTE, aircraft=aircraft, time=datetime.now(), by=PROGRAM, note=text)
+        )
 
 
 @lru_cache(maxsize=4)

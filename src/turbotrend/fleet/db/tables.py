@@ -1,13 +1,14 @@
 """The store's tables. A change to any of them needs a migration.
 
-The record is what people gave, and is never deleted. The cache is what the monitor made of it, and can be made again.
+The record is what people gave or were told: it is never deleted, and never changes unseen. The cache is what the
+monitor made of it, and can be made again.
 """
 
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
-from sqlalchemy import Enum, ForeignKey, Index
+from sqlalchemy import JSON, Enum, ForeignKey, Index
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
 from turbotrend.core.maintenance import EventKind
@@ -73,7 +74,7 @@ class StoredLog(Table, kw_only=True):
     samples: Mapped[str] = mapped_column(repr=False)
     map_file: Mapped[str | None] = mapped_column(repr=False)
     settled: Mapped[bool] = mapped_column(default=True, repr=False)  # no other log in its file was refused
-    marks: Mapped[bytes] = mapped_column(deferred=True, repr=False)  # to know it again: see placing.Fingerprint
+    fingerprint: Mapped[bytes] = mapped_column(deferred=True, repr=False)  # to know it again: see placing.Fingerprint
 
 
 class StoredEvent(Table, kw_only=True):
@@ -92,20 +93,49 @@ class StoredEvent(Table, kw_only=True):
     undone: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
 
 
+class StoredBaseline(Table, kw_only=True):
+    """What a baseline is learned from. Any release can learn it again from this; the numbers are in the cache."""
+
+    __tablename__ = "baselines"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    aircraft: Mapped[OfAircraft]
+    flights: Mapped[bytes] = mapped_column(default=b"")  # each by its log's name and start, and its own start in that
+    pool: Mapped[list[int]] = mapped_column(JSON, default_factory=list)  # those learned with it, if it is a first one
+    learn: Mapped[int | None] = mapped_column(default=None)  # these three: see baselines.TrainingPeriod
+    logs: Mapped[list[int]] = mapped_column(JSON, default_factory=list)
+    first_s: Mapped[float] = mapped_column(default=0.0)
+    in_use: Mapped[bool] = mapped_column(default=False)  # one that is not may still be in another's pool
+
+
 class StoredAlert(Table, kw_only=True):
-    """Gives an episode a number that outlives any replay, for reviews to refer to."""
+    """An alert, under the number by which people know it. See records/alerts.py for how it may change."""
 
     __tablename__ = "alerts"
 
     id: Mapped[Key] = mapped_column(init=False)
     aircraft: Mapped[OfAircraft]
     position: Mapped[int]
-    alert: Mapped[bytes]  # as the monitor last gave it
-    seen_until: Mapped[bytes]  # a Moment: its end, or else that of the last flight at the time
-    place: Mapped[int | None]  # among the monitor's alerts; None if a replay no longer raises it
-    flight: Mapped[int | None] = mapped_column(default=None)  # among its engine's
+    alert: Mapped[bytes] = mapped_column(default=b"")  # as people were told it
+    found: Mapped[bytes] = mapped_column(default=b"")  # these three: see matching.RecordedAlert
+    found_ids: Mapped[list[int]] = mapped_column(JSON, default_factory=list)
+    seen_until: Mapped[bytes] = mapped_column(default=b"")
+    withdrawn: Mapped[bool] = mapped_column(default=False)  # by a change that a person made to the past
+    held_since: Mapped[datetime | None] = mapped_column(default=None)  # when a newer analysis would have closed it
+    flight: Mapped[int | None] = mapped_column(default=None)  # among its engine's; None if it is withdrawn
     active: Mapped[bool] = mapped_column(default=False, index=True)  # it sets its engine's status
     left_with: Mapped[str | None] = mapped_column(default=None, index=True)  # the serial that was removed with it open
+
+
+class StoredNote(Table, kw_only=True):
+    """What the store has to say of a change that nobody asked for by name."""
+
+    __tablename__ = "notes"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    alert: Mapped[int | None] = mapped_column(ForeignKey("alerts.id"), index=True, default=None)  # None: of the store
+    time: Mapped[datetime] = mapped_column(default_factory=datetime.now)
+    text: Mapped[str]
 
 
 class StoredReview(Table, kw_only=True):
@@ -125,13 +155,14 @@ class StoredReview(Table, kw_only=True):
 # The cache
 
 
-class StoredBaseline(Table, kw_only=True):
-    """Kept under the flights that taught it, so that a replay finds it and does not learn another."""
+class LearnedBaseline(Table, kw_only=True):
+    """A baseline's numbers, under a checksum of its flights' values, so that a replay need not learn them again."""
 
-    __tablename__ = "baselines"
+    __tablename__ = "learned_baselines"
 
     aircraft: Mapped[AircraftKey]
-    lesson: Mapped[str] = mapped_column(primary_key=True)
+    checksum: Mapped[str] = mapped_column(primary_key=True)
+    baseline: Mapped[int] = mapped_column(ForeignKey("baselines.id"))
     first_flight: Mapped[int | None]  # that it watched; None while it is not in use
     learned: Mapped[bytes] = mapped_column(deferred=True)
     joined: Mapped[bytes] = mapped_column(deferred=True)  # with the baselines of the engines that were not changed
@@ -147,8 +178,7 @@ class Checkpoint(Table, kw_only=True):
     flights: Mapped[int]
     until: Mapped[datetime]  # the latest flight's start
     lasting: Mapped[bool]  # or only until there is a later one
-    lesson: Mapped[str]  # of its baseline
-    raised_in: Mapped[bytes]  # each alert's flight
+    bookmark: Mapped[bytes]  # see replay.Bookmark
     state: Mapped[bytes]  # without its logbook
 
 
@@ -178,4 +208,4 @@ class StoredEngine(Table, kw_only=True):
     tally: Mapped[bytes]  # for the Markov chain
 
 
-CACHE = (StoredEngine, StoredFlight, Checkpoint, StoredBaseline)
+CACHE = (StoredEngine, StoredFlight, Checkpoint, LearnedBaseline)

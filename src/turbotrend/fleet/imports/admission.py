@@ -76,11 +76,11 @@ def _name(log: NewLog, names: placing.Names, aircraft: str | None, loose: bool) 
 
 def _against_twins(store: Store, log: NewLog) -> None:
     new = log.entry.identity
-    for old, marks in placing.twins(store, new):
+    for old, fingerprint in placing.twins(store, new):
         if new.rows < FEW_ROWS and old.aircraft != log.aircraft:
             continue
-        fuller = (new.rows, len(new.signals)) > (old.rows, len(marks.identity.signals))
-        if not fuller or not set(marks.identity.signals) <= set(new.signals):
+        fuller = (new.rows, len(new.signals)) > (old.rows, len(fingerprint.identity.signals))
+        if not fuller or not set(fingerprint.identity.signals) <= set(new.signals):
             log.reject(Outcome.DUPLICATE, f"the same flight as {old.aircraft}'s {old.name}, which is stored")
         elif new.rows == old.rows or len(new.spans) <= 1:  # a longer table of readings must hold the shorter
             log.aircraft = old.aircraft
@@ -89,8 +89,8 @@ def _against_twins(store: Store, log: NewLog) -> None:
 
 def _against_contemporaries(store: Store, log: NewLog) -> None:
     new = log.entry.identity
-    for old, marks in placing.meanwhile(store, log.aircraft, new.start, log.end) if new.start and log.end else []:
-        if old in log.replaces or not find_overlaps([new, marks.identity]):
+    for old, fingerprint in placing.meanwhile(store, log.aircraft, new.start, log.end) if new.start and log.end else []:
+        if old in log.replaces or not find_overlaps([new, fingerprint.identity]):
             continue
         theirs = store.files.read_log(old.samples, store.profile)
         ours = store.files.read_log(log.entry.kept.staged.name, store.profile, log.entry.kept.staged.path)
@@ -111,6 +111,6 @@ def _against_units(store: Store, aircraft: str, logs: list[NewLog], arrivals: Ar
     options = arrivals.options
     density_known = options.mapping.fuel_density is not None
     for log in logs if earlier else []:
-        levels = [*(marks.levels for _, marks in earlier), log.entry.levels]
+        levels = [*(fingerprint.levels for _, fingerprint in earlier), log.entry.levels]
         if reason := find_unit_changes(levels, options.words.channels, density_known).get(len(earlier)):
             log.reject(Outcome.REFUSED, reason)

@@ -11,17 +11,18 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile
+from turbotrend.core.profile import Profile, profile_of_layers
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.files import ORIGINALS
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAircraft, StoredAlert, StoredBaseline, StoredLog
+from turbotrend.fleet.db.tables import StoredAircraft, StoredAlert, StoredLog
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.admission import NewLog, admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
-from turbotrend.fleet.records import cases
+from turbotrend.fleet.records import baselines, cases, profiles
+from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import check_learn, signed, text
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
@@ -32,7 +33,7 @@ from turbotrend.ingest.sources.files import File, natural_order
 class ImportOptions:
     learn: int | None = None
     aircraft: str | None = None
-    profile: Profile | None = None
+    profile: Profile | str | Path | None = None
     map_file: Path | None = None
     loose: bool = False  # a log that nothing names is refused, and not put under a stand-in name
     progress: Progress | None = None
@@ -43,7 +44,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     check_learn(options.learn)
     aircraft = text(options.aircraft, "the aircraft's name", needed=False) or None
     notes: list[str] = []
-    changed = set(change_profile(store, options.profile, notes)) if options.profile else set()
+    changed = _change_profile(store, options.profile, notes) if options.profile else {}
     is_new = not store.setting("profile")
     last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
     with store.files.staging():
@@ -55,10 +56,12 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
         if options.map_file and arrivals.known:
             notes.append("Files that are stored were not read again. To give them this map, first remove their logs.")
         if fleet:
-            store.use_profile(store.profile)
+            if is_new:
+                profiles.set_profile(store, store.profile, profiles.layers_of(store.profile))
             _keep_map(store, options.map_file)
-        _enter(store, fleet, arrivals, notes)
-    changed |= set(fleet) | _set_learn(store, {*fleet, *arrivals.known_aircraft}, options.learn, notes)
+        entered = _enter(store, fleet, arrivals, notes)
+    relearning = _set_learn(store, {*fleet, *arrivals.known_aircraft}, options.learn, notes)
+    changed = dict.fromkeys(relearning, Change(Changed.PAST, f"--learn was set to {options.learn}")) | entered | changed
     with _telling_of_new_baselines(store, set(fleet), "a log that came late", notes):
         update(store, changed, options.progress)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]
@@ -83,27 +86,26 @@ def remove(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]
     for aircraft, logs in gone.items():
         placing.put_in_order(store, aircraft, [], logs)
     with _telling_of_new_baselines(store, set(gone), "the removal of a log", notes):
-        update(store, gone)
+        update(store, {name: _removal(logs) for name, logs in gone.items()})
     return notes
 
 
-def change_profile(store: Store, profile: Profile, notes: list[str]) -> list[str]:
-    """Returns the aircraft that must now be replayed. Baselines stay, unless their flights now read otherwise."""
-    old, names = store.profile, store.names()
-    if names and profile.engine_type is not old.engine_type:
-        raise InputError(f"this store holds {old.engine_type}s: keep {profile.engine_type}s in a store of their own")
-    for name in old.extra_channels.keys() & profile.extra_channels.keys() if names else ():
-        if (unit := old.channels[name].unit) != profile.channels[name].unit:
-            raise InputError(f"the store holds {name} in {unit}: keep that unit in the profile, or rename the channel")
-    store.use_profile(profile)
+def _removal(logs: list[StoredLog]) -> Change:
+    return Change(Changed.PAST, f"log {logs[0].id} was removed" if len(logs) == 1 else f"{len(logs)} logs were removed")
+
+
+def _change_profile(store: Store, given: Profile | str | Path, notes: list[str]) -> dict[str, Change]:
+    """Returns the aircraft that must now be replayed. Each baseline keeps its flights and its pool."""
+    old, names, layers = store.profile, store.names(), profiles.layers_of(given)
+    profile = given if isinstance(given, Profile) else profile_of_layers(layers)
     store.set("profile_is_chosen", "yes")
-    if not names or old.model_dump() == profile.model_dump():
-        return []
+    if not (profiles.set_profile(store, profile, layers) and names):
+        return {}
     notes.append(f"The profile is now {profile.name}, and every flight has been checked against it.")
     for name in names:
         rewind(store, name)
-        store.note(name, datetime.now(), f"The profile was changed from {old.name} to {profile.name}.")
-    return names
+        store.add_note_event(name, f"The profile was changed from {old.name} to {profile.name}.")
+    return dict.fromkeys(names, Change(Changed.PAST, f"the profile was changed to {profile.name}"))
 
 
 def _last_map(store: Store, notes: list[str]) -> Path | None:
@@ -121,12 +123,12 @@ def _keep_map(store: Store, map_file: Path | None) -> None:
         store.files.keep([staged])
 
 
-def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, notes: list[str]) -> None:
+def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, notes: list[str]) -> dict[str, Change]:
     now, map_file = datetime.now(), store.setting("map") or None
     unsettled = {r.file.path for r in arrivals.results if any(e.outcome is Outcome.REFUSED for e in r.kept)}
     logs = [log for own in fleet.values() for log in own]
     store.files.keep(file for log in logs for file in (arrivals.originals[log.file.path], log.entry.kept.staged))
-    known = store.names()
+    known, changes = store.names(), {}
     if known and (new := [name for name in fleet if name not in known]):
         notes.append(f"New to the store: {', '.join(new)}.")
     for name, own in fleet.items():
@@ -148,7 +150,7 @@ def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, not
                 samples=log.entry.kept.staged.name,
                 map_file=map_file,
                 settled=log.file.path not in unsettled,
-                marks=placing.FINGERPRINT.dump(placing.Fingerprint.of(log.entry.identity, log.entry.levels)),
+                fingerprint=placing.FINGERPRINT.dump(placing.Fingerprint.of(log.entry.identity, log.entry.levels)),
             )
             for log in own
         ]
@@ -156,13 +158,17 @@ def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, not
         for old, log in replaced.values():
             old.removed = f"on {now:%Y-%m-%d %H:%M}: {log.entry.kept.name} is a fuller copy"
             log.entry.notes.append(f"It takes the place of {old.name}, which it is a fuller copy of.")
-        placing.put_in_order(store, name, rows, [old for old, _ in replaced.values()])
+        if placing.put_in_order(store, name, rows, [old for old, _ in replaced.values()]):
+            changes[name] = Change(Changed.PAST, "a fuller copy of a log came" if replaced else "a log came late")
+        else:
+            changes[name] = Change(Changed.FLIGHTS, "logs were added")
+    return changes
 
 
 def _set_learn(store: Store, names: set[str], learn: int | None, notes: list[str]) -> set[str]:
     """Returns the aircraft that take it. One that has a baseline keeps it."""
     differing = [each for each in map(store.aircraft, sorted(names)) if learn and each.learn != learn]
-    fixed = set(_lessons(store, {each.name for each in differing}))
+    fixed = {row.aircraft for row in baselines.in_use(store, [each.name for each in differing])}
     for each in (each for each in differing if each.name not in fixed):
         each.learn = learn
         rewind(store, each.name)
@@ -173,21 +179,11 @@ def _set_learn(store: Store, names: set[str], learn: int | None, notes: list[str
     return {each.name for each in differing} - fixed
 
 
-def _lessons(store: Store, names: set[str]) -> dict[str, set[str]]:
-    """The lessons of each aircraft's baselines that are in use."""
-    found: dict[str, set[str]] = {}
-    query = select(StoredBaseline.aircraft, StoredBaseline.lesson).where(StoredBaseline.first_flight.is_not(None))
-    for aircraft, lesson in store.session.execute(query.where(StoredBaseline.aircraft.in_(names))):
-        found.setdefault(aircraft, set()).add(lesson)
-    return found
-
-
 @contextmanager
 def _telling_of_new_baselines(store: Store, names: set[str], cause: str, notes: list[str]) -> Iterator[None]:
     """A baseline changes with its learning flights, and never without a record."""
-    before = _lessons(store, names)
+    before = baselines.in_use(store, names)
     yield
-    after = _lessons(store, names)
-    for name in (name for name, lessons in before.items() if lessons - after.get(name, set())):
+    for name in baselines.replaced(before):
         notes.append(f"{name}'s learning flights have changed with {cause}, so its baseline is learned again.")
-        store.note(name, datetime.now(), notes[-1])
+        store.add_note_event(name, notes[-1])

@@ -48,9 +48,11 @@ class Fingerprint:
 def stored(
     store: Store, *conditions: ColumnElement[bool], last: int | None = None
 ) -> list[tuple[StoredLog, Fingerprint]]:
-    query = select(StoredLog, StoredLog.marks).where(KEPT, *conditions)
+    query = select(StoredLog, StoredLog.fingerprint).where(KEPT, *conditions)
     rows = store.session.execute(query.order_by(StoredLog.place.desc()).limit(last) if last else query).all()
-    return list(zip([log for log, _ in rows], FINGERPRINT.load_all([marks for _, marks in rows]), strict=True))
+    return list(
+        zip([log for log, _ in rows], FINGERPRINT.load_all([fingerprint for _, fingerprint in rows]), strict=True)
+    )
 
 
 FINGERPRINT = Codec(
@@ -66,7 +68,7 @@ def twins(store: Store, new: Identity) -> list[tuple[StoredLog, Fingerprint]]:
         # Adding nothing keeps SQLite on the index of starts: all of a fleet's logs may have one length.
         near = and_(StoredLog.start.between(new.start - ZONES, new.start + ZONES), StoredLog.rows + 0 == new.rows)
         alike = or_(near, StoredLog.start == new.start, and_(StoredLog.start.is_(None), StoredLog.rows + 0 == new.rows))
-    return [(log, marks) for log, marks in stored(store, alike) if same_flight(new, marks.identity)]
+    return [(log, fingerprint) for log, fingerprint in stored(store, alike) if same_flight(new, fingerprint.identity)]
 
 
 def meanwhile(store: Store, aircraft: str, start: datetime, end: datetime) -> list[tuple[StoredLog, Fingerprint]]:
@@ -103,8 +105,8 @@ class Names:
         return self._spelt.setdefault(aircraft_key(name), name)
 
 
-def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Sequence[StoredLog] = ()) -> None:
-    """Give every log its place, and rewind the monitor to before the first that has moved."""
+def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Sequence[StoredLog] = ()) -> bool:
+    """Give every log its place, and rewind the monitor to before the first that has moved. Returns whether any has."""
     own = (StoredLog.aircraft == aircraft, KEPT)
     last = store.session.scalar(select(StoredLog).where(*own).order_by(StoredLog.place.desc()).limit(1))
     count = 0 if last is None or last.place is None else last.place + 1
@@ -113,7 +115,7 @@ def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Se
     if not gone and all(log.start and log.start > latest for log in new):
         for place, log in enumerate(sorted(new, key=lambda log: (log.start, natural_order(log.path))), count):
             log.place = place
-        return
+        return False
     first_moved = min((log.place or 0 for log in gone), default=count)
     for log in gone:
         log.place = None
@@ -130,6 +132,7 @@ def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Se
         while 0 < first_moved <= len(order) and not logs[order[first_moved - 1]].start:
             first_moved -= 1
     rewind(store, aircraft, Checkpoint.logs > first_moved)
+    return first_moved < count
 
 
 def _below(aircraft: str, path: str) -> str:

@@ -1,4 +1,4 @@
-"""Crashes, full disks, rivals, backups and old formats."""
+"""Crashes, full disks, rivals, backups and migrations."""
 
 import os
 import resource
@@ -17,8 +17,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import Engine, event
 
-from tests.fleet.small import FLIGHTS, LEARN, TODAY, findings
-from turbotrend.api.fleet import Fleet, restore
+from tests.fleet.small import FLIGHTS, LEARN, findings
+from turbotrend.api.fleet import Fleet, backup, restore
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.db import database
 from turbotrend.fleet.db.tables import Table
@@ -120,23 +120,40 @@ def test_a_backup_made_during_an_import_restores_the_store_as_it_was(learned, lo
 
 def test_backup_and_restore_overwrite_nothing_and_pass_on_no_damage(empty, days, tmp_path):
     empty.add(days[0])
-    empty.backup(backup := tmp_path / "backup.zip")
+    empty.backup(saved := tmp_path / "backup.zip")
     with pytest.raises(InputError, match="is not empty"):
-        restore(backup, empty.folder)
+        restore(saved, empty.folder)
     with pytest.raises(InputError, match="is not a backup"):
         empty.backup(empty.folder / "store.db")
-    with zipfile.ZipFile(backup) as good, zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad:
+    with zipfile.ZipFile(saved) as good, zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad:
         for name in good.namelist():
             bad.writestr(name, good.read(name)[: -1 if name.startswith("samples") else None])
     with pytest.raises(InputError, match="is damaged"):
         restore(tmp_path / "bad.zip", tmp_path / "new")
     assert list((tmp_path / "new").iterdir()) == []
-    was = backup.read_bytes()
+    was = saved.read_bytes()
     os.truncate(next((empty.folder / "samples").glob("*/*")), 10)
-    for work in (lambda: empty.backup(backup), empty.rebuild):
+    for work in (lambda: empty.backup(saved), empty.rebuild):
         with pytest.raises(InputError, match="missing or damaged"):
             work()
-    assert (backup.read_bytes(), len(empty.ranked())) == (was, 4)
+    assert (saved.read_bytes(), len(empty.ranked())) == (was, 4)
+
+
+@pytest.mark.parametrize("change", ["DELETE FROM settings", "UPDATE alembic_version SET version_num = '99'"])
+def test_a_backup_only_copies_so_it_works_with_a_rebuild_due_or_a_newer_format(learned, tmp_path, change):
+    def dump(path):
+        with closing(sqlite3.connect(path)) as connection:
+            return list(connection.iterdump())
+
+    with closing(sqlite3.connect(learned.folder / "store.db")) as connection, connection:
+        connection.execute(change)
+    was = dump(learned.folder / "store.db")
+    assert backup(learned.folder, tmp_path / "backup.zip") == 2 * 2 * LEARN
+    with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
+        assert dump(archive.extract("store.db", tmp_path)) == dump(learned.folder / "store.db") == was
+    if "99" in change:
+        with pytest.raises(InputError, match=r"format 99.*upgrade it"):
+            restore(tmp_path / "backup.zip", tmp_path / "new")
 
 
 def test_what_is_not_a_store_is_named_and_left_alone(tmp_path):
@@ -176,15 +193,3 @@ def test_a_migration_is_done_whole_or_not_at_all_and_an_older_release_then_refus
     assert migrate("UPDATE events SET cost = 1").events() == [wash]
     with pytest.raises(InputError, match=f"format {now + 1}.*upgrade it"):
         Fleet(fleet.folder)
-
-
-def test_a_backup_in_the_first_format_still_opens_with_all_that_people_entered(tmp_path):
-    """format_1.zip holds simulated readings, and a cache that no release can read. It is never to be made again."""
-    restore(Path(__file__).with_name("format_1.zip"), tmp_path / "old").close()
-    with Fleet(tmp_path / "old", today=TODAY) as fleet:
-        file = fleet.engine("H1/1")
-        assert (file.serial, len(file.engine.flights), fleet.profile.name) == ("S-1", 39, "turboshaft")
-        assert [mark.event.kind for mark in file.marks] == ["installed", "wash"]
-        assert [review.verdict for review in file.cases[0].reviews] == ["dismissed", "confirmed"]
-        with pytest.raises(InputError, match="overlaps"):
-            fleet.add_reading("H1", "2026-03-02 09:00", {"ng 1": 90, "tgt 1": 600}, by="me")

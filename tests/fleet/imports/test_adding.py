@@ -224,7 +224,7 @@ def test_a_later_learn_changes_no_baseline(fleet, logs, expected):
 def test_a_new_profile_is_applied_to_every_flight_and_keeps_the_baselines(fleet, logs, tmp_path, monkeypatch):
     (profile := tmp_path / "own.toml").write_text('extends = "turboshaft"\n[limits.ng]\nchannel = "ng"\nabove = 96')
     wanted = findings(analyze(logs, learn=LEARN, profile=profile).engines)
-    monkeypatch.setattr("turbotrend.fleet.cache.updating.learn_baselines", None)
+    monkeypatch.setattr("turbotrend.fleet.cache.learning.learn_baselines", None)
     assert "now own" in fleet.set_profile(profile)[0]
     assert findings(fleet.status().engines) == wanted
     assert {case.alert.kind for case in fleet.cases()} == {"trend", "exceedance"}

@@ -1,0 +1,53 @@
+"""When a held alert ends: one that is open on record, though a newer analysis does not have it going on.
+
+That analysis may be blind to the fault, so its silence ends nothing. Only work on the engine does, or the engine's own
+readings coming back.
+"""
+
+from turbotrend.core.findings import Alert, Kind, Moment
+from turbotrend.fleet.cache.assessment import Assessment
+from turbotrend.fleet.records.installations import restarts
+from turbotrend.fleet.records.matching import RecordedAlert, in_order
+from turbotrend.monitor.logbook import Deviation
+
+SOUND_FLIGHTS = 3  # in a row
+REMAINING_SHARE = 0.5  # of a trend's shift, below which a flight counts as sound
+SENSOR_SIGMAS = 3.0  # within which a sensor reads right again
+
+
+def end_by_work(now: Assessment, record: RecordedAlert) -> Moment | None:
+    """A new baseline, or a repair. One that the older analysis knew of did not cure it, or it would have ended."""
+    position, raised = record.row.position, now.contents.times[now.raised_in(record)]
+    held_since = record.row.held_since
+    assert held_since
+    new_baselines = restarts(now.events, now.installations, now.aircraft)
+    times = [each.time for each in new_baselines if each.position in (position, None)]
+    times += [e.time for e in now.events_of(position) if e.time and e.kind.repairs and e.recorded > held_since]
+    if record.alert.kind is Kind.EXCEEDANCE or not (later := [time for time in times if time > raised]):
+        return None
+    numbers = now.contents.numbers(position)
+    return now.monitor.logbook[numbers[max(now.contents.flown_by(min(later), numbers) - 1, 0)]].end(position)
+
+
+def end_by_flights(now: Assessment, record: RecordedAlert) -> Moment | None:
+    """The latest flights, if they all came after the upgrade and all read as the baseline does."""
+    alert, position = record.alert, record.row.position
+    flights = [now.monitor.logbook[number] for number in now.contents.numbers(position)[-SOUND_FLIGHTS:]]
+    if alert.kind is Kind.EXCEEDANCE or in_order(flights[0].end(position)) <= in_order(record.seen_until):
+        return None
+    is_sound = all(_reads_right(alert, flight.engines[position].deviations) for flight in flights)
+    return flights[-1].end(position) if is_sound else None
+
+
+def _reads_right(alert: Alert, deviations: dict[str, Deviation]) -> bool:
+    """A channel that was not checked does not. Bleed can hide a shift from the baseline, so siblings count too."""
+    if not deviations.keys() >= {*alert.channels, *alert.shifts}:
+        return False
+    if alert.kind is Kind.SENSOR or not alert.shifts:
+        return all(abs(deviations[name].value) < SENSOR_SIGMAS * deviations[name].sigma for name in alert.channels)
+    return all(
+        value * shift < REMAINING_SHARE * shift**2
+        for name, shift in alert.shifts.items()
+        for value in (deviations[name].value, deviations[name].from_siblings)
+        if value is not None
+    )

@@ -1,0 +1,102 @@
+"""Giving stored monitors their baselines: from the cache, or else as the record says, or else anew."""
+
+from collections.abc import Callable
+
+from sqlalchemy import func, select
+
+from turbotrend.fleet.cache.replay import BASELINE, StoredMonitor, rewind
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import LearnedBaseline, StoredBaseline, StoredFlight, StoredLog
+from turbotrend.fleet.records import baselines
+from turbotrend.fleet.records.baselines import FLIGHT_KEYS
+from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.digest import digest
+from turbotrend.monitor.monitor import Monitor
+from turbotrend.monitor.training import TrainingFlights, TrainingOutcome, learn_baseline, learn_baselines
+
+
+class BaselineLearner:
+    """For `members`, the aircraft that may learn together today. A pool on record may reach beyond them."""
+
+    def __init__(self, store: Store, members: list[str]) -> None:
+        self._store, self._members = store, members
+        self._flights: dict[int, TrainingFlights | None] = {}  # by baseline
+        self._outcomes: dict[tuple[int, ...], dict[str, TrainingOutcome]] = {}  # by pool
+
+    def pool_first_baselines(self, monitors: dict[str, StoredMonitor], begin: Callable[[str], StoredMonitor]) -> None:
+        """Learn those that are due for the first time together.
+
+        The aircraft that have a baseline lend their flights, and keep it, unless it has yet to watch a flight: those
+        are added to `monitors`. So it makes no difference whether the last learning flights come in one import or many.
+        """
+        due = {name: flights for name, own in monitors.items() if not own.view.baseline and (flights := own.next_due())}
+        self._flights |= {row.id: flights for name, flights in due.items() if (row := monitors[name].recorded)}
+        new = {name for name in due if not (monitors[name].recorded or monitors[name].cached())}
+        if not new:
+            return
+        for name in (name for name in self._members if name not in new and self._has_watched_nothing(name)):
+            rewind(self._store, name)
+            monitors[name] = begin(name)
+            if flights := monitors[name].next_due():
+                due[name] = flights
+                new.add(name)
+        others = baselines.in_use(self._store, set(self._members) - set(due))
+        rows = {row.aircraft: row for row in others if row.pool and not any(log.removed for log in self._logs(row))}
+        rows |= {name: row for name in due if name not in new and (row := self._give(monitors[name], due[name]))}
+        taking_part = (name for name in self._members if name in new or name in rows)
+        fleet = {name: due.get(name) or self._flights_of(rows[name]) for name in taking_part}
+        outcomes = learn_baselines(fleet, self._store.profile)
+        rows |= {name: monitors[name].record() for name in fleet if name in new and outcomes[name].baseline}
+        for name in new:
+            if outcomes[name].baseline:
+                rows[name].pool = [rows[member].id for member in outcomes[name].pool]
+            monitors[name].adopt(outcomes[name].baseline, rows.get(name))
+
+    def run_to_end(self, monitor: StoredMonitor) -> None:
+        while flights := monitor.next_due():
+            self._give(monitor, flights)
+
+    def _give(self, monitor: StoredMonitor, flights: TrainingFlights) -> StoredBaseline | None:
+        """Returns the baseline's record; None if the flights taught nothing."""
+        row, is_first = monitor.recorded, not monitor.view.baseline
+        baseline: Baseline | None
+        if cached := monitor.cached():
+            baseline, row = BASELINE.load(cached.learned), self._store.get(StoredBaseline, cached.baseline, "baseline")
+        elif row and row.pool:
+            self._flights[row.id] = flights
+            baseline = self._learned_together(tuple(row.pool))[str(row.id)].baseline
+        else:
+            baseline = learn_baseline(flights, self._store.profile)
+        row = monitor.record(row) if baseline else None
+        if row and is_first and not row.pool:
+            row.pool = [row.id]
+        monitor.adopt(baseline, row)
+        return row
+
+    def _learned_together(self, pool: tuple[int, ...]) -> dict[str, TrainingOutcome]:
+        if pool not in self._outcomes:
+            rows = (self._store.get(StoredBaseline, number, "baseline") for number in pool)
+            flights = {str(row.id): self._flights_of(row) for row in rows}
+            self._outcomes[pool] = learn_baselines(flights, self._store.profile)
+        return self._outcomes[pool]
+
+    def _flights_of(self, row: StoredBaseline) -> TrainingFlights | None:
+        """From the logs on record, even if one has since been removed: its file is still there."""
+        if row.id not in self._flights:
+            profile, files = self._store.profile, self._store.files
+            monitor = Monitor(profile)
+            monitor.train_on(FLIGHT_KEYS.load(row.flights))
+            monitor.gather(
+                each for log in self._logs(row) for each in digest(files.read_log(log.samples, profile), profile)
+            )
+            self._flights[row.id] = monitor.training_flights()
+        return self._flights[row.id]
+
+    def _logs(self, row: StoredBaseline) -> list[StoredLog]:
+        return [self._store.get(StoredLog, number, "log") for number in row.logs]
+
+    def _has_watched_nothing(self, aircraft: str) -> bool:
+        """Whether it had a baseline before this change, and no flight after that was made."""
+        first = select(func.min(LearnedBaseline.first_flight)).where(LearnedBaseline.aircraft == aircraft)
+        flights = select(func.count()).where(StoredFlight.aircraft == aircraft)
+        return self._store.session.scalar(first) == self._store.session.scalar(flights)

@@ -1,0 +1,55 @@
+"""Stand-ins for a later release whose analysis disagrees with this one's. Each takes pytest's `monkeypatch`.
+
+Most change the samples on their way from the store to the monitor, so that they disagree whatever the detector is.
+"""
+
+from dataclasses import replace
+
+from turbotrend.core.channels import Signal
+from turbotrend.faults.detector import JointDetector
+from turbotrend.fleet.db.files import FileStore
+from turbotrend.fleet.db.store import Store
+
+
+def same(monkeypatch):
+    pass
+
+
+def blind(monkeypatch):
+    """Its detector raises nothing."""
+    update = JointDetector.update
+    monkeypatch.setattr(JointDetector, "update", lambda *given: list(update(*given))[:0])
+
+
+def jumpy(monkeypatch):
+    """Its thresholds are far lower."""
+    profile = Store.profile.func
+
+    def lowered(store):
+        return profile(store).model_copy(update={"false_alert_hours": 1.0})
+
+    monkeypatch.setattr(Store, "profile", property(lowered, lambda store, value: None))
+
+
+def seeing(monkeypatch, alter):
+    """It takes each stored log for `alter(log)`."""
+    read_log = FileStore.read_log
+    monkeypatch.setattr(FileStore, "read_log", lambda *given: alter(read_log(*given)))
+
+
+def seeing_flights(monkeypatch, logs):
+    """It takes a stored log for the one of these that starts at the same time."""
+    by_start = {log.start: log for log in logs}
+
+    def other(log):
+        seen = by_start.get(log.start, log)
+        return replace(log, values={signal: seen.values[signal] for signal in log.values})
+
+    seeing(monkeypatch, other)
+
+
+def sides_swapped(monkeypatch):
+    def swap(signal):
+        return Signal(signal.channel, {1: 2, 2: 1}.get(signal.engine, signal.engine))
+
+    seeing(monkeypatch, lambda log: replace(log, values={s: log.values.get(swap(s), v) for s, v in log.values.items()}))

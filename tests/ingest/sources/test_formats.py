@@ -179,6 +179,7 @@ def test_other_cells_settle_what_a_mark_means(read):
     ("content", "cause"),
     [
         ("t\tng (%)\talt (m)\n0\t91\t1,250\n1\t92\t1,251\n", "'1,250'"),
+        ("t;ng (%);alt (m)\n0;91.125;1,250\n1;92.125;1,251\n", "'91.125'"),
         (text([HEADER, *COMMAS]), "decimal commas"),
         (text([HEADER, *ROWS[:50], [name.replace("°C", "°F") for name in HEADER], *ROWS[50:]]), "header changes"),
         (text([NAMES, UNITS, *ROWS[:50], NAMES, [unit.replace("C", "F") for unit in UNITS], *ROWS[50:]]), "changes"),

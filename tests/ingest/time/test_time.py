@@ -100,6 +100,11 @@ def test_date_and_time_apart_through_midnight(read, date):
     assert_is_clean(read(timed([f"{m:{date}},{m:%X}" for m in moments(start)], "Date,Time")), start)
 
 
+def test_a_clock_in_digits_whose_only_turn_of_a_minute_is_midnight(read):
+    log = read("UTC,Ng\n235957,90\n235958,90\n235959,90\n000000,90\n000005,90\n000006,90\n000007,90\n")
+    assert log.seconds.tolist() == [0, 1, 2, 3, 8, 9, 10]
+
+
 def test_a_date_that_stays_as_midnight_passes(read):
     start = datetime(2026, 5, 14, 23, 59)
     assert_is_clean(read(timed([f"2026-05-14,{m:%X}" for m in moments(start)], "Date,Time")), start)

@@ -87,7 +87,8 @@ def test_the_old_database_is_saved_first_and_the_user_is_told_where(old, cli):
             return list(connection.iterdump())
 
     before = dump(old / "store.db")
-    assert "store.format-1.db" in cli("fleet", "events", "--store", old).out
+    first, second = (cli("fleet", "events", "--store", old) for _ in range(2))
+    assert ("store.format-1.db" in first.err, second.err, "store.format-1.db" in second.out) == (True, "", True)
     assert dump(old / "store.format-1.db") == before != dump(old / "store.db")
 
 

@@ -50,14 +50,13 @@ class Fleet:
     ) -> None:
         self.folder, self._today = Path(folder), today
         self._database, self._files = Database(self.folder, create), FileStore(self.folder)
-        self.upgrade_notes: list[StoredNote] = []  # that were made by this opening, if it was a new release's first
-        self._database.migrate()
+        self.upgrade_notes = self._database.migrate()  # made by this opening, if it is a new release's first
         with self._reading() as store:
             outdated = updating.is_outdated(store)
         if outdated:
-            with self._writing() as store:
-                if updating.is_outdated(store):  # unless another process has seen to it meanwhile
-                    self.upgrade_notes = updating.rebuild(store, progress)
+            with self._database.writing() as session:
+                if updating.is_outdated(store := Store(session, self._files)):  # unless another process was quicker
+                    self.upgrade_notes += updating.rebuild(store, progress)
 
     def close(self) -> None:
         self._database.close()
@@ -258,7 +257,11 @@ class Fleet:
     @contextmanager
     def _writing(self) -> Iterator[Store]:
         with self._database.writing() as session:
-            yield Store(session, self._files)
+            store = Store(session, self._files)
+            # The difference between the two analyses would be taken for news, and would alter the alerts on record.
+            if updating.is_outdated(store):
+                raise InputError(f"another release of turbotrend has since opened {self.folder}: start this one again")
+            yield store
 
 
 def backup(folder: str | Path, target: str | Path, progress: Progress | None = None) -> int:

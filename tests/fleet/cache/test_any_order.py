@@ -1,9 +1,11 @@
 """Whatever was done, and in whatever order, the store holds what a fresh start from its record gives."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
+from tests.fleet import analyses
 from tests.fleet.small import FAULT, before, findings, flights, write
 from turbotrend.fleet.cache import replay
 from turbotrend.sim.fleet import Fault
@@ -39,3 +41,43 @@ def test_late_logs_events_and_second_thoughts(empty, tmp_path, monkeypatch, seed
     step_by_step = all_of(empty)
     empty.rebuild()
     assert all_of(empty) == step_by_step
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_among_upgrades_too_no_alert_changes_unseen(empty, tmp_path, monkeypatch, seed):
+    rng, logs = random.Random(seed), flights(1, replace(FAULT, flight=6), replace(STUCK, flight=9))[:16]
+    waiting = sorted(write(tmp_path, logs), key=lambda path: int(path.name[:8]) + rng.gauss(0, 1.5))
+
+    def upgrade():
+        monkeypatch.undo()
+        rng.choice([analyses.same, analyses.blind, analyses.jumpy, analyses.sides_swapped])(monkeypatch)
+        empty.rebuild()
+
+    def add():
+        empty.add([waiting.pop(0) for _ in waiting[:2]], learn=4)
+
+    def work():
+        engine, kind = rng.choice(["AC01/1", "AC01/2"]), rng.choice(["repair", "sensor_change"])
+        empty.record(kind, engine, before(rng.choice(logs)), by="me", note=str(rng.random()))
+
+    def remove():
+        empty.remove_log(rng.choice([log.id for log in empty.logs() if not log.removed]), by="me", why="no")
+
+    def review():
+        for case in empty.cases()[:1]:
+            empty.review(case.id, rng.choice(["acknowledged", "dismissed"]), by="me", why="no")
+
+    empty.add([waiting.pop(0) for _ in range(10)], learn=4)
+    for step in rng.choices([upgrade, add, work, remove, review], [3, 3, 1, 1, 1], k=8):
+        earlier = empty.cases(everything=True)
+        step()
+        for was in earlier:
+            now = empty.case(was.id)
+            assert now.reviews[: len(was.reviews)] == was.reviews
+            if (now.alert.raised.time, now.flight is None) != (was.alert.raised.time, was.flight is None):
+                assert len(now.notes) > len(was.notes)
+            if step is upgrade:
+                assert replace(now.alert, ended=None) == replace(was.alert, ended=None)
+                assert (now.state, now.active >= was.active) == (was.state, True)
+    cases = empty.cases(everything=True)
+    assert (empty.rebuild(), empty.cases(everything=True)) == ([], cases)

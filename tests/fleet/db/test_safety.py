@@ -20,6 +20,7 @@ from sqlalchemy import Engine, event
 from tests.fleet.small import FLIGHTS, LEARN, findings
 from turbotrend.api.fleet import Fleet, backup, restore
 from turbotrend.core.errors import InputError
+from turbotrend.fleet.cache import updating
 from turbotrend.fleet.db import database
 from turbotrend.fleet.db.tables import Table
 
@@ -95,6 +96,15 @@ def test_two_imports_at_once_into_a_new_store_double_nothing(logs, expected, tmp
         assert sorted(map(list, pool.map(add, range(2)))) == [["accepted"], ["duplicate"]]
     with Fleet(tmp_path / "store") as fleet:
         assert findings(fleet.status().engines) == expected
+
+
+def test_a_program_that_was_left_running_through_an_upgrade_changes_nothing(learned, days, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(updating, "_analysis_checksum", lambda: "of a later release")
+        Fleet(learned.folder).close()
+    with pytest.raises(InputError, match="another release"):
+        learned.add(days[LEARN])
+    assert len(learned.logs()) == 2 * LEARN
 
 
 def test_a_file_that_is_still_being_written_is_left_for_next_time(empty, days, tmp_path):

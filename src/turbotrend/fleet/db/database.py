@@ -42,23 +42,23 @@ class Database:
         with self.reading() as session:
             self.format = self._format(session.connection())  # 0 while it is empty
 
-    def migrate(self) -> None:
-        """Bring it to this release's format, whole or not at all. It is first saved as it was, beside itself."""
+    def migrate(self) -> list[StoredNote]:
+        """Bring it to this release's format, whole or not at all. It is first saved, and a note says where."""
         if self.format == FORMAT:
-            return
+            return []
         with self.writing() as session:
-            found = self._format(session.connection())  # another process may have been quicker
+            found, notes = self._format(session.connection()), []  # another process may have been quicker
             if found > FORMAT:
                 raise InputError(
                     f"{self.folder} is in format {found}, and this turbotrend knows up to {FORMAT}: upgrade it"
                 )
             if 0 < found < FORMAT:
-                self._save_as(SAVED_FILE.format(found))
+                self._save_as(saved := SAVED_FILE.format(found))
+                notes = [StoredNote(text=f"The store is now in format {FORMAT}. Its old database is in {saved}.")]
             _run_migrations(session.connection())
-            if 0 < found < FORMAT:
-                saved = SAVED_FILE.format(found)
-                session.add(StoredNote(text=f"The store is now in format {FORMAT}. Its old database is in {saved}."))
+            session.add_all(notes)
         self.format = FORMAT
+        return notes
 
     def close(self) -> None:
         self._engine.dispose()

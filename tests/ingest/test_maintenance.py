@@ -163,7 +163,34 @@ def test_day_and_month_are_never_guessed(read):
 
 
 @pytest.mark.parametrize(
-    "cell", ["2026-02-30", "0226-05-14", "2026-05-14 25:00", "2026-05-14 07:75", "07:30", "May", ""]
+    ("cells", "time"),
+    [
+        ({"date": 46156}, datetime(2026, 5, 14)),
+        ({"date": "46156,3125"}, datetime(2026, 5, 14, 7, 30)),
+        ({"date": 46156.2916666667}, datetime(2026, 5, 14, 7)),
+        ({"date": 46156, "time": 0.3125}, datetime(2026, 5, 14, 7, 30)),
+        ({"date": 46156, "time": "07:30"}, datetime(2026, 5, 14, 7, 30)),
+    ],
+)
+def test_a_spreadsheets_serial_date(cells, time):
+    (found,) = entry(**cells)
+    assert (found.time, found.has_hour) == (time, time.hour > 0)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2026",
+        "46156 h",
+        "79000",
+        "2026-02-30",
+        "0226-05-14",
+        "2026-05-14 25:00",
+        "2026-05-14 07:75",
+        "07:30",
+        "May",
+        "",
+    ],
 )
 def test_a_date_that_cannot_be_is_refused(cell):
     with pytest.raises(InputError, match="can't be read"):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
+from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.time.stamps import parse_stamps
-from turbotrend.ingest.time.times import DAY_S, days_of, moment
+from turbotrend.ingest.time.times import DAY_S, SERIAL_DATES, SPREADSHEET_EPOCH_DAYS, days_of, moment
 
 _FIRST_DATE, _LAST_DATE = 1950_00_00, 2100_00_00  # a year outside is a slip of the finger
 _SPREADSHEET_DAY_0 = 1900_01_02  # a spreadsheet puts a time of day on a date before this
@@ -26,7 +27,8 @@ def read_dates(dates: Sequence[str], hours: Sequence[str], day_first: bool | Non
 
     The order of day and month in 03/04/2026 is that which the other dates show, or else `day_first`.
     """
-    stamps, clocks = parse_stamps(dates), parse_stamps(hours)
+    written = [_from_serial(date, hour) for date, hour in zip(dates, hours, strict=True)]
+    stamps, clocks = parse_stamps([date for date, _ in written]), parse_stamps([hour for _, hour in written])
     days, swappable = _days(stamps.dates, day_first)
     # A time column may repeat the date, but not contradict it.
     is_hour = ~np.isnan(clocks.clock) & ((abs(clocks.dates) < _SPREADSHEET_DAY_0) | (clocks.dates == stamps.dates))
@@ -43,6 +45,16 @@ def read_dates(dates: Sequence[str], hours: Sequence[str], day_first: bool | Non
             # Spreadsheets and data frames write a bare date as its midnight, so that is no hour.
             found.append(When(moment(days[row] * DAY_S + clock), has_hour=clock != 0))
     return found
+
+
+def _from_serial(date: str, hour: str) -> tuple[str, str]:
+    """A date and a time as text, where a spreadsheet left them as numbers of days: 46156.3125, or 46156 and 0.3125."""
+    day, part_of_day = parse_cell(date), parse_cell(hour)
+    if day.unit or not SERIAL_DATES[0] < day.value < SERIAL_DATES[1]:
+        return date, hour  # beside a date in words, 0.30 is as likely half past midnight
+    if not part_of_day.unit and 0 <= part_of_day.value < 1:
+        hour = f"{moment(min(round(part_of_day.value * DAY_S), DAY_S - 1)):%H:%M:%S}"
+    return str(moment(round((day.value - SPREADSHEET_EPOCH_DAYS) * DAY_S))), hour
 
 
 def _days(codes: Ints, day_first: bool | None) -> tuple[Floats, list[bool]]:

@@ -18,7 +18,8 @@ YEAR_S = 365.25 * DAY_S
 EPOCH = datetime(1970, 1, 1)
 SET_CLOCKS_S = (20 * YEAR_S, 130 * YEAR_S)  # 1990 to 2100: a date outside is from a clock that was never set
 _SAMPLE_ROWS = 2000
-_SPREADSHEET_EPOCH_DAYS = 25_569  # from 30 December 1899
+SPREADSHEET_EPOCH_DAYS = 25_569  # from 30 December 1899
+SERIAL_DATES = (30_000, 80_000)  # a spreadsheet's day numbers, from 1982 to 2119
 LONGEST_STEP_IN_DAYS = 9e-4  # 78 s: numbers that step by less count days, since no log has over 1,000 rows a second
 MIDNIGHT_FALL_S = 2 * 3600 + FLIGHT_GAP_S  # a time of day that falls by more than any clock change is on the next day
 TICKS_PER_S = {"ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -77,8 +78,8 @@ def from_numbers(numbers: Floats, column: LogColumn) -> Times:
     if unit:
         return Times(numbers * unit[0], TimeKind.ELAPSED)
     steps_in_days = 0 < step < LONGEST_STEP_IN_DAYS
-    if 30_000 < size < 80_000 and (is_date or steps_in_days):  # a spreadsheet's day numbers, from 1982 to 2119
-        return Times(np.round((numbers - _SPREADSHEET_EPOCH_DAYS) * DAY_S, 2), TimeKind.MOMENT)
+    if SERIAL_DATES[0] < size < SERIAL_DATES[1] and (is_date or steps_in_days):
+        return Times(np.round((numbers - SPREADSHEET_EPOCH_DAYS) * DAY_S, 2), TimeKind.MOMENT)
     if is_date or (size < 2 and steps_in_days):  # days, counted or as a spreadsheet's time of day
         return Times(np.round(numbers * DAY_S, 2), TimeKind.ELAPSED if is_date else TimeKind.CLOCK)
     could_be_clock = np.all(some % 100 < 60) and np.all(some % 10_000 < 6000) and size < 240_000  # as in 115959

@@ -1,23 +1,28 @@
 """Any text gives the same values as a file and as a stream, or the stream says what it could not tell."""
 
 import io
+import json
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.ingest.parsing.test_table_shapes import AVIDYNE, GARMIN
 from tests.ingest.samples import INPUTS, START, TGT, timed
 from tests.ingest.sources.test_formats import SPELLINGS
 from tests.ingest.time.test_time import UNDATED
+from turbotrend.app.live.sources import Lines
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.core.profile import load_profile
 from turbotrend.ingest.logs import Options, read_file
+from turbotrend.ingest.sources import delimited
 from turbotrend.ingest.sources.files import File
 from turbotrend.live.decoder import Decoder
 
@@ -37,9 +42,10 @@ def as_file(text):
     return parsed.log
 
 
-def as_stream(text, size=1, learned=None, earlier=None):
-    lines, refused, notices = text.splitlines(), [], []
-    decoder = Decoder(OPTIONS, learned or {}, earlier, refused.append, notices.append)
+def as_stream(text, size=1, learned=None, earlier=None, aircraft=None):
+    source, refused, notices = Lines(), [], []
+    lines = source.feed(text.encode()) + source.end()
+    decoder = Decoder(OPTIONS, learned or {}, earlier, refused.append, notices.append, aircraft)
     batches = [batch for first in range(0, len(lines), size) for batch in decoder.decode(lines[first : first + size])]
     decoder.finish()
     if not batches:
@@ -169,6 +175,117 @@ def test_any_log_gives_the_same_or_the_stream_says_why_not(written, size):
             np.testing.assert_array_equal(values[~declined], in_file[~declined], err_msg=str(signal))
 
 
+@settings(max_examples=60)
+@given(logs(plain=True), st.integers(1, 8))
+def test_a_log_that_is_cut_in_its_last_cell_gives_the_same(written, cut):
+    # With its last column, the altimeter setting, taken for a channel.
+    text = written[0].replace("BaroA", "P3")
+    last_line = text.splitlines()[-1]
+    assume(last_line[-cut:].replace(".", "").isdigit())
+    text = text[: -1 - cut]
+    assert_same(as_stream(text)._replace(notices=[]), as_file(text))
+
+
+@pytest.mark.parametrize(
+    ("above", "last", "value"),
+    [
+        ("718", "71", np.nan),
+        ("718,5", "7", np.nan),
+        ("-718", "-71", np.nan),
+        ('"718"', '"71', np.nan),
+        ("718 m", "71", np.nan),
+        ("1.250", "1.2", np.nan),
+        ("1.250", "1", np.nan),
+        ("718", "71\n", 71),
+        ('"718"', '"71"', 71),
+        ("718,5", "71,5", 71.5),
+        ("718,55", "718,5", 718.5),
+        ("101", "99", 99),
+    ],
+)
+def test_the_stump_of_a_number_is_missing(above, last, value):
+    text = f"t;ng (%);alt (m)\n0;91,5;{above}\n1;91,5;\n2;91,5;{last}"
+    stream = as_stream(text)
+    np.testing.assert_array_equal([as_file(text).values[ALTITUDE][-1], stream.values[ALTITUDE][-1]], value)
+    assert ["cut short" in notice for notice in stream.notices] == [True] * bool(np.isnan(value))
+
+
+@pytest.mark.parametrize(("thousands", "ng"), [(".", "91,5"), (",", "91.5"), (".", "91"), (",", "91"), (" ", "91")])
+@pytest.mark.parametrize("size", [1, 50])
+def test_times_and_values_with_thousands_marks(thousands, ng, size):
+    marked = [f"{number:,}".replace(",", thousands) for number in range(995, 1120)]
+    text = "t (s);ng (%);alt (m)\n" + "".join(f"{time};{ng};{marked[max(n, 5)]}\n" for n, time in enumerate(marked))
+    log, stream = as_file(text), as_stream(text, size)
+    assert (log.seconds.tolist(), stream.seconds.tolist()) == (list(range(125)), list(range(995, 1120)))
+    assert log.values[ALTITUDE][5:].tolist() == stream.values[ALTITUDE][5:].tolist() == list(range(1000, 1120))
+
+
+@pytest.mark.parametrize(
+    ("name", "times", "ng", "seconds"),
+    [
+        ("t (s)", ["1.000", "1.001", "1.002"], "91,5", [0, 1, 2]),
+        ("t (s)", ["1.000", "1.250", "1.500"], "91.5", [0, 0.25, 0.5]),
+        ("t (s)", ["0.750", "1.000", "1.250"], "91,5", [0, 0.25, 0.5]),
+        ("t (s)", ["0,750", "1,000", "1,250"], "91", [0, 0.25, 0.5]),
+        ("t (ms)", ["999.000", "1.000.000", "1.001.000"], "91,5", [0, 1, 2]),
+    ],
+)
+def test_a_time_goes_by_its_own_mark_or_else_by_that_of_the_values(name, times, ng, seconds):
+    text = f"{name};ng (%)\n" + "".join(f"{time};{ng}\n" for time in times)
+    assert as_file(text).seconds.tolist() == seconds
+    assert_same(as_stream(text), as_file(text))
+
+
+def test_times_that_a_later_mark_sets_right_are_told_of():
+    stream = as_stream("t (s);ng (%)\n1.000;91\n1.001;91\n1.002;91,5\n")
+    assert stream.seconds[-1] == 1002 and ["read wrongly" in notice for notice in stream.notices] == [True]
+
+
+MARKED = ["91", "1.250", "1,250", "91.5", "91,5", "1.250,5", "1,250.5", "ERR"]
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(";\t"), st.lists(st.tuples(*[st.sampled_from(MARKED)] * 2), min_size=2, max_size=3))
+def test_a_file_is_read_the_same_in_batches_of_any_size(separator, stretches):
+    header = ["t", "P3 (kPa)", "alt (m)"]
+    rows = [[n, *stretches[n // 40]] for n in range(40 * len(stretches))]
+    text = "".join(separator.join(map(str, row)) + "\n" for row in [header, *rows[:60], header, *rows[60:]])
+
+    def outcome(batch_bytes):
+        with patch.object(delimited, "BATCH_BYTES", batch_bytes):
+            try:
+                return str({signal: values.tolist() for signal, values in as_file(text).values.items()})
+            except InputError as error:
+                return str(error)
+
+    assert outcome(200) == outcome(delimited.BATCH_BYTES)
+
+
+@pytest.mark.parametrize(
+    ("name", "tails", "watched"),
+    [
+        ("Tail", ["G-ABCD", "G-WXYZ", "gabcd", "G-WXYZ"], [0, 2]),
+        ("Tail", ["", "G-WXYZ", "", "G-ABCD", "n/a"], [0, 3, 4]),
+        ("Tail", ["G-WXYZ", "G-WXYZ"], []),
+        ("Aircraft", ["Mi-8", "Mi-8"], [0, 1]),
+        ("Aircraft", ["G-ABCD", "Rescue 2", "G-ABCD"], [0, 2]),
+    ],
+)
+def test_rows_of_other_aircraft_are_passed_over_and_told_of(name, tails, watched):
+    as_csv = f"{name},t,Ng,TGT (C)\n" + "".join(f"{tail},{n},90,700\n" for n, tail in enumerate(tails))
+    as_json = "".join(json.dumps({name: tail, "t": n, "Ng": 90}) + "\n" for n, tail in enumerate(tails))
+    for text, size in product((as_csv, as_json), (1, 9)):
+        stream = as_stream(text, size, aircraft="G-ABCD")
+        assert (stream.seconds.tolist(), stream.refused) == (watched, [])
+        assert ["model is for G-ABCD" in notice for notice in stream.notices] == [True] * (len(watched) < len(tails))
+
+
+def test_a_file_whose_title_names_another_aircraft_is_passed_over():
+    files = [f"Tail: {tail}\nt,Ng,TGT (C)\n{n},90,700\n" for n, tail in enumerate(["G-ABCD", "G-WXYZ", "G-ABCD"])]
+    stream = as_stream("".join(files), aircraft="G-ABCD")
+    assert stream.seconds.tolist() == [0, 2] and "'G-WXYZ'" in stream.notices[0]
+
+
 NOT_FOR_STREAMS = {
     "title that is a table",  # its second line can't be told from a first row, so the stream is refused
     "newest first",  # these need the whole file
@@ -278,7 +395,7 @@ def test_a_bad_first_row_does_not_leave_the_next_under_the_old_header():
 
 
 def test_lines_that_are_not_rows():
-    lines = ["t,Ng,Bleed", "0,90,0", "t,Ng,Bleed", "# note", "", "1,9", "1,9,0,4", "5,90,ON", '6,"x,1']
+    lines = ["t,Ng,Bleed", "0,90,0", "t,Ng,Bleed", "# note", "1,9", "1,9,0,4", "5,90,ON", '6,"x,1']
     stream = as_stream("\n".join(lines), size=9)
     assert (stream.seconds.tolist(), stream.refused) == ([0, 5], ["1,9", "1,9,0,4", '6,"x,1'])
 

@@ -55,6 +55,8 @@ class RowReader:
             raise InputError("a stream needs all the engines on one row, with each one's number in its headers")
         self._notice, self._topics_told = notice, set[str]()
         self._clock = StreamClock(plan, preamble, options.mapping.day_first, self._notice_once)
+        self._time_places = [column.place for column in plan.times]
+        self.tail_column = plan.others.get(names.TAIL)
         sources = _sources(plan, options, learned)
         self.sources = {column.signal: sources[column.place] for column in plan.signals}
         columns = [StreamColumn(c.place, sources[c.place], channel_of(c, options.words)) for c in plan.signals]
@@ -73,6 +75,8 @@ class RowReader:
 
     def read(self, rows: Sequence[Row]) -> Rows:
         """`rows` are as wide as the header. The cells of one that has no readable time are not looked at."""
+        for place in self._time_places:
+            rows = self._numbers.with_plain_times(rows, place)
         seconds = self._clock.read(rows)
         timed = [number for number, second in enumerate(seconds) if not math.isnan(second)]
         if len(timed) == len(rows):

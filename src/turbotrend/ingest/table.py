@@ -1,5 +1,6 @@
 """Any table with a header, for the commands that need no engine channels."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -8,16 +9,19 @@ import polars as pl
 
 from turbotrend.core.arrays import Bools
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.parsing.cells import is_missing, switch_value
+from turbotrend.ingest.parsing.cells import is_missing, is_value, switch_value
 from turbotrend.ingest.parsing.numbers import Numbers, as_text, to_numbers
 from turbotrend.ingest.parsing.sentinels import HUGE, SENTINELS
 from turbotrend.ingest.sources.files import File, find_files
 from turbotrend.ingest.sources.formats import is_meant_as_table, open_sheets
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 
-_SUMMARY = (
-    r"(?i)^\s*((grand |sub)?totals?|sum|average|avg|mean|min(imum)?|max(imum)?|count|end|итого|всего|среднее|разом)\b"
+_SUMMARY = re.compile(
+    r"\s*((grand |sub)?totals?|sum|average|avg|mean|min(imum)?|max(imum)?|count|end"
+    r"|итого|всего|среднее|разом)\b[\s:.]*",
+    re.IGNORECASE,
 )
+_SUMMARY_ROWS = 6  # at most
 
 
 def read_table(source: Path | str | pl.DataFrame) -> pl.DataFrame:
@@ -81,12 +85,20 @@ def _is_blank(column: pl.Series) -> Bools:
 
 
 def _without_summary(rows: pl.DataFrame) -> pl.DataFrame:
-    """Without the totals that a spreadsheet has below its rows."""
+    """Without the totals that a spreadsheet has below its rows. No row of data goes with them."""
     if rows.dtypes[0] != pl.String:
         return rows
-    is_summary = rows.to_series().str.contains(_SUMMARY).fill_null(False)
-    first = is_summary.arg_max() if is_summary.any() else None
-    return rows.head(first) if first and first >= rows.height - 6 else rows
+    first_cells = rows.to_series().fill_null("")
+    are_labels = not any(map(is_value, first_cells.head(100)))
+    end = rows.height
+    for row in reversed(range(max(rows.height - _SUMMARY_ROWS, 1), rows.height)):
+        cell = first_cells[row]
+        # Among labels, "Max power" is one more. Among numbers or dates, it can't be.
+        if _SUMMARY.fullmatch(cell) if are_labels else _SUMMARY.match(cell):
+            end = row
+        elif cell.strip() if are_labels else is_value(cell):
+            break
+    return rows.head(end)
 
 
 def _typed(column: pl.Series, numbers: Numbers) -> pl.Series:

@@ -6,7 +6,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,10 +14,12 @@ import numpy as np
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
+from turbotrend.ingest.identity.stream_tails import TailCheck
 from turbotrend.ingest.logs import Options
-from turbotrend.ingest.parsing.cells import COMMA, POINT, is_value
+from turbotrend.ingest.parsing.cells import COMMA, POINT, is_value, unambiguous
 from turbotrend.ingest.parsing.header import Preamble, Row, TableHeader, is_comment
 from turbotrend.ingest.problems import DateOrderError, NotALogError
+from turbotrend.ingest.sources.lines import LINES_TO_JUDGE_BY, stump_of
 from turbotrend.ingest.sources.separators import SEPARATORS, TextTable, find_table
 from turbotrend.ingest.stream import RowReader, Rows
 from turbotrend.live.aircraft_model import AircraftModel
@@ -30,6 +32,10 @@ _SEPARATOR = f"[{''.join(SEPARATORS)}]"
 _is_row = re.compile(rf'^[\s"]*\d|^[^#].*?{_SEPARATOR}[\s"]*[-+]?\d+([.,]\d+)?[\s"]*{_SEPARATOR}').match
 _is_json = re.compile(r"\s*(\{|\[\s*[{\]])").match
 _split_anyhow = re.compile(rf"{_SEPARATOR}| {{2,}}").split  # for a line whose table is not known
+
+
+class UnendedLine(str):
+    """A source's last line, which had no line end, and so may stop in the middle of a number."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ class _OpenTable(NamedTuple):
     header: StreamHeader
     table: TextTable
     reader: RowReader
+    tails: TailCheck | None
+    recent: deque[str]  # the last few rows of CSV
 
 
 class Decoder:
@@ -55,6 +63,7 @@ class Decoder:
         earlier: The header of an earlier run, for a source that carries on without one.
         refuse: Told of each line that is neither a row nor a header.
         notice: Told of values that are missing or in doubt because a stream can't be read ahead.
+        aircraft: If given, rows that name another aircraft are passed over, and `notice` is told.
     """
 
     def __init__(
@@ -64,7 +73,9 @@ class Decoder:
         earlier: StreamHeader | None,
         refuse: Callable[[str], None],
         notice: Callable[[str], None],
+        aircraft: str | None = None,
     ) -> None:
+        self._aircraft = aircraft
         self._options, self._learned, self._refuse, self._notice = options, learned, refuse, notice
         self._earlier_text = earlier.text if earlier else ""
         self._waiting: deque[str] = deque(maxlen=HEADER_LINES)  # the lines of words since the last row
@@ -79,10 +90,11 @@ class Decoder:
         refuse: Callable[[str], None],
         notice: Callable[[str], None],
     ) -> Self:
-        return cls(Options.of(model.profile, model.mapping), model.monitor().view.sources, earlier, refuse, notice)
+        options, learned = Options.of(model.profile, model.mapping), model.monitor().view.sources
+        return cls(options, learned, earlier, refuse, notice, model.aircraft)
 
     def decode(self, lines: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:
-        for kind, group in groupby((line.replace("\0", "").strip("\ufeff\r\n") for line in lines), _kind):
+        for kind, group in groupby(map(_cleaned, lines), _kind):
             if kind == "json":
                 yield from self._from_json(group)
             elif kind == "row":
@@ -108,11 +120,15 @@ class Decoder:
                 lines.popleft()
         if not lines or self._current is None:
             return
-        table, rows, as_sent = self._current.table, [], []
+        table, recent, rows, as_sent = self._current.table, self._current.recent, [], []
         for line in lines:
             if table.fits(row := table.split(line)):
+                if isinstance(line, UnendedLine) and (stump := stump_of(line, recent, table.separator)):
+                    self._notice(f"The last cell, {stump!r}, was cut short, and counts as missing.")
+                    row = [*row[:-1], ""]
                 rows.append(row)
                 as_sent.append(line)
+                recent.append(line)
             else:
                 self._refuse(line)
         yield from self._read(rows, as_sent)
@@ -174,10 +190,19 @@ class Decoder:
 
     def _open(self, text: str, table: TextTable, usual_mark: str) -> _OpenTable:
         reader = RowReader(table.preamble, self._options, self._learned, usual_mark, self._notice)
-        return _OpenTable(StreamHeader(text, tuple(reader.sources), tuple(reader.sources.values())), table, reader)
+        header = StreamHeader(text, tuple(reader.sources), tuple(reader.sources.values()))
+        tails = None
+        if self._aircraft and (reader.tail_column or table.preamble.title):
+            tails = TailCheck(self._aircraft, reader.tail_column, table.preamble.title, self._notice)
+        return _OpenTable(header, table, reader, tails, deque(maxlen=LINES_TO_JUDGE_BY))
 
     def _read(self, cells: Sequence[Row], as_sent: Sequence[str]) -> Iterator[tuple[StreamHeader, Rows]]:
-        if not cells or self._current is None:
+        if self._current is None:
+            return
+        if self._current.tails:
+            admitted = list(map(self._current.tails.admits, cells))
+            cells, as_sent = list(compress(cells, admitted)), list(compress(as_sent, admitted))
+        if not cells:
             return
         try:
             rows = self._current.reader.read(cells)
@@ -228,6 +253,11 @@ class Decoder:
         return False
 
 
+def _cleaned(line: str) -> str:
+    bare = line.replace("\0", "").strip("\ufeff\r\n")
+    return UnendedLine(bare) if isinstance(line, UnendedLine) else bare
+
+
 def _kind(line: str) -> str:
     return "json" if _is_json(line) else "row" if _is_row(line) else "words"
 
@@ -240,15 +270,10 @@ def _is_title(line: str) -> bool:
 def _objects(message: str) -> list[dict[str, Any]]:
     """A message is one row, or a list of them. Anything else gives a row with no keys."""
     try:
-        parsed = json.loads(message, parse_float=_unambiguous, parse_int=str, parse_constant=str)
+        parsed = json.loads(message, parse_float=unambiguous, parse_int=str, parse_constant=str)
     except (ValueError, RecursionError):
         return [{}]
     return [row if isinstance(row, dict) else {} for row in (parsed if isinstance(parsed, list) else [parsed])]
-
-
-def _unambiguous(number: str) -> str:
-    """JSON's point is always a decimal mark, which 1.2500 shows and 1.250 doesn't."""
-    return number + "0" if number[-4:-3] == POINT and number[-3:].isdigit() else number
 
 
 def _as_cell(value: object) -> str:

@@ -11,6 +11,7 @@ from typing import IO, Protocol
 
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.sources.delimited import encoding_of
+from turbotrend.live.decoder import UnendedLine
 
 CHUNK_BYTES = 1 << 18
 LONGEST_LINE = 1 << 20  # bytes; a longer one is malformed, and is not kept
@@ -49,6 +50,10 @@ class Lines:
                 encoding = encoding_of(whole)
         return [line for line in whole.decode(encoding, errors="replace").split("\n") if line]
 
+    def end(self) -> list[str]:
+        """What is left when the bytes stop, which may be in the middle of a line."""
+        return [UnendedLine(line) for line in self.feed(b"", last=True)]
+
 
 class StandardInput:
     """A thread does the waiting, since a pipe has no time limit on every system. It never reads ahead."""
@@ -85,7 +90,7 @@ class StandardInput:
         if isinstance(chunk, OSError):
             raise chunk
         self._asked, self._ended = False, not chunk
-        return self._lines.feed(chunk, last=self._ended)
+        return self._lines.end() if self._ended else self._lines.feed(chunk)
 
     def taken(self) -> None:
         pass
@@ -120,7 +125,7 @@ class FollowedFile:
         if data.startswith(self._recent) and (len(data) > len(self._recent) or not is_replaced):
             new, self._recent = data[len(self._recent) :], data[-256:]
             return self._lines.feed(new)
-        last = self._lines.feed(b"", last=True)
+        last = self._lines.end()
         self.close()
         return last
 

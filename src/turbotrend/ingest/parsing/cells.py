@@ -6,6 +6,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.units import find_unit
 
 POINT, COMMA = ".", ","
@@ -76,6 +77,16 @@ def _number(text: str) -> Cell | None:
         if form.fullmatch(text):
             return Cell(float(text.replace(other_mark(mark), "").replace(COMMA, POINT)), mark)
     return None
+
+
+def unambiguous(number: str) -> str:
+    """A number whose point is known to be decimal, written so as to show it: 1.2500 does, and 1.250 doesn't."""
+    return number + "0" if _is_ambiguous(number) else number
+
+
+def passes_a_thousand(before: Floats | float, after: Floats | float) -> Bools | bool:
+    """Whether two times in a row, read as decimals, fall as 999 and 1.000 do. The mark then parts thousands."""
+    return (after >= 1) & (100 * after <= before) & (before < 1000)
 
 
 def other_mark(mark: str) -> str:

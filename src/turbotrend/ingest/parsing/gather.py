@@ -18,7 +18,7 @@ from turbotrend.ingest.parsing.columns import ColumnPlan, LogColumn, by_channel,
 from turbotrend.ingest.parsing.long_table import Labels
 from turbotrend.ingest.parsing.mapping import ColumnMap
 from turbotrend.ingest.parsing.names import Vocabulary
-from turbotrend.ingest.parsing.numbers import as_text, to_numbers
+from turbotrend.ingest.parsing.numbers import NumberColumns, as_text
 from turbotrend.ingest.parsing.sentinels import Bounds, blank_sentinels, blank_short_sentinels
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.time.time_columns import TimeColumn, utc_offsets
@@ -39,36 +39,49 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
     numeric = {column.place: column for column in plan.signals}
     if altimeter := plan.others.get(names.ALTIMETER):
         numeric[altimeter.place] = altimeter
-    numbers, offsets = {place: GrowingArray() for place in numeric}, GrowingArray()
+    gathered, columns = _read_batches(sheet, plan, list(numeric), careful=False)
+    if columns.needs_care:
+        del gathered, columns  # so that a large log is never held twice
+        gathered, columns = _read_batches(sheet, plan, list(numeric), careful=True)
+    numbers = columns.settled()
+    for time in gathered.times:
+        if time.column.place in numbers:
+            time.add_numbers(numbers.pop(time.column.place).values)
+    for place, column in numeric.items():
+        gathered.numbers[place], unreadable, unit = numbers[place]
+        if unit:
+            gathered.cell_units[place] = unit
+        if unreadable is not None:
+            _note_unreadable(unreadable, column, gathered.numbers[place], sheet.notes)
+    return gathered
+
+
+def _read_batches(sheet: Sheet, plan: ColumnPlan, numeric: list[int], careful: bool) -> tuple[Gathered, NumberColumns]:
+    """All but the numbers, and the numbers: those at the `numeric` places, and times that are written as numbers."""
     labels = {name: Labels() for name in (names.TAIL, names.ENGINE) if name in plan.others}
-    gathered = Gathered({}, [TimeColumn(column) for column in plan.times], labels)
+    gathered, offsets = Gathered({}, [TimeColumn(column) for column in plan.times], labels), GrowingArray()
+    time_places = {column.place for column in plan.times}
+    numbers = NumberColumns(sheet.decimal_comma, plan.switches, time_places, sheet.typed_mark, careful)
     texts = [column.place for column in (*plan.times, *plan.others.values()) if column.place not in numeric]
-    unreadable: dict[int, list[pl.Series]] = defaultdict(list)
     rows = 0
-    for batch in sheet.read(Wanted(list(numeric), texts)):
+    for batch in sheet.read(Wanted([], texts + numeric) if careful else Wanted(numeric, texts)):
         rows += len(batch[texts[0]])
         limits.check_values(rows * len(batch))
-        for place, read in to_numbers(
-            {place: batch[place] for place in numeric}, sheet.decimal_comma, plan.switches
-        ).items():
-            numbers[place].add(read.values)
-            if read.unreadable is not None:
-                unreadable[place].append(read.unreadable)
-            if read.unit:
-                gathered.cell_units[place] = read.unit
+        places = list(numeric)
         for time in gathered.times:
-            time.add(batch[time.column.place])
+            if time.is_written_as_numbers(batch[time.column.place]):
+                places.append(time.column.place)
+            else:
+                time.add(batch[time.column.place])
+        numbers.add({place: batch[place] for place in places})
         for name, words in labels.items():
             words.add(batch[plan.others[name].place])
         if names.UTC_OFFSET in plan.others:
             offsets.add(utc_offsets(as_text(batch[plan.others[names.UTC_OFFSET].place]).to_list()))
     if not rows:
         raise InputError("it has no rows of data")
-    gathered.numbers = {place: column.values for place, column in numbers.items()}
     gathered.utc_offsets = offsets.values if len(offsets.values) else None
-    for place, cells in unreadable.items():
-        _note_unreadable(pl.concat(cells), numeric[place], gathered.numbers[place], sheet.notes)
-    return gathered
+    return gathered, numbers
 
 
 def _note_unreadable(unreadable: pl.Series, column: LogColumn, values: Floats, notes: list[str]) -> None:

@@ -45,14 +45,19 @@ def find_preamble(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True
     Unless `whole`, there are more rows to look at, so None is better than a guess.
     """
     # The places that hold values, and the fewest filled cells that a row of names must then have.
-    numeric = max(([place for place, cell in enumerate(row) if is_value(cell)] for row in sample), key=len, default=[])
+    usual = max(sample, key=lambda row: sum(map(is_value, row)), default=())
+    numeric = [place for place, cell in enumerate(usual) if is_value(cell)]
     least = max(min(len(numeric), 2), int(0.6 * len(numeric)), 1)
     candidates: list[int] = []
     # A row with words where the data has numbers, such as "Rate,1", is a title if another header follows it.
     doubtful = None
     for place, row in enumerate(rows):
         filled = [cell for cell in row if not is_missing(cell)]
-        if _is_data(filled) and not is_comment(row) and candidates and (len(numeric) < 3 or len(row) >= least):
+        is_data = bool(candidates) and (
+            (_is_data(filled) and (len(numeric) < 3 or len(row) >= least))
+            or _is_data_in_words(row, rows[candidates[-1] : place], usual, numeric)
+        )
+        if is_data and not is_comment(row):
             if all(is_value(row[n]) or is_missing(row[n]) for n in numeric if n < len(row)):
                 return _preamble(rows, candidates, doubtful or place)
             doubtful = doubtful or place
@@ -67,6 +72,29 @@ def find_preamble(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True
 def _is_data(filled: Row) -> bool:
     count = sum(map(is_value, filled))
     return count > 0 and (3 * count >= len(filled) or (count >= 2 and not is_units_row(tuple(filled))))
+
+
+def _is_data_in_words(row: Row, above: Sequence[Row], usual: Row, numeric: list[int]) -> bool:
+    """Whether a row with few numbers or none is data, as "2026-05-14,AC01,both,wash" is.
+
+    `above` are the rows from the last that could be the header, and `usual` is a row of data, with values at `numeric`.
+    """
+    if not numeric or len(row) < len(usual) or all(map(is_missing, row)):
+        return False
+    if is_value(row[numeric[0]]):
+        return True
+    if is_units_row(tuple(row)) or _is_row_of_engines(row) or _known_names(row) > 1:
+        return False
+    if any(is_value(row[place]) for place in numeric) or all(is_missing(row[place]) for place in numeric):
+        return True
+    # In a table of words, a second row of them right below a whole one is no second header.
+    words = sum(not is_missing(cell) for cell in usual) - len(numeric)
+    is_whole = sum(not is_missing(cell) for cell in above[0]) >= words + len(numeric)
+    return words >= len(numeric) and is_whole and not is_comment(above[0]) and all(map(any, above))
+
+
+def _known_names(row: Row) -> int:
+    return sum(vocabulary().meaning(cell) is not None for cell in row)
 
 
 def is_comment(row: Row) -> bool:
@@ -102,7 +130,7 @@ def _preamble(rows: Sequence[Row], candidates: list[int], first_row: int) -> Pre
 def _header(above: tuple[tuple[str, ...], ...], candidates: tuple[int, ...]) -> Preamble:
     def likeness_to_names(place: int) -> tuple[bool, int, int, int]:
         row = above[place]
-        known = sum(vocabulary().meaning(cell) is not None for cell in row)
+        known = _known_names(row)
         return not is_units_row(row), known if known > 1 else 0, sum(map(bool, row)) * (not is_comment(row)), place
 
     at = max(candidates, key=likeness_to_names)

@@ -17,6 +17,12 @@ from turbotrend.ingest.time.timeline import Timeline, make_timeline
 from turbotrend.ingest.time.times import Times
 
 
+def label_in(cell: str) -> str:
+    """Empty if it is missing. A spreadsheet may write the label 22301 as 22301.0."""
+    word = cell.strip(" '\"").removesuffix(".0")
+    return "" if is_missing(word) else word
+
+
 class Labels:
     """Gathers a column of few distinct words, batch by batch. A blank cell repeats the one above."""
 
@@ -29,7 +35,7 @@ class Labels:
         cells = as_text(cells)
         codes = {}
         for cell in cells.drop_nulls().unique(maintain_order=True):
-            if not is_missing(word := cell.strip(" '\"").removesuffix(".0")):
+            if word := label_in(cell):
                 codes[cell] = self._words.setdefault(self._spelled.setdefault(fold(word), word), len(self._words))
         self._codes.append(cells.replace_strict(codes, default=None, return_dtype=pl.Int32).cast(pl.Int32))
 

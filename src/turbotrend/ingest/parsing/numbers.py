@@ -1,6 +1,8 @@
 """From whole columns of cells to numbers."""
 
-from collections.abc import Container
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,8 @@ import polars as pl
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.units import find_unit
-from turbotrend.ingest.parsing.cells import AMBIGUOUS, COMMA, POINT, parse_cell
+from turbotrend.ingest.long_arrays import GrowingArray
+from turbotrend.ingest.parsing.cells import AMBIGUOUS, COMMA, POINT, other_mark, parse_cell, passes_a_thousand
 
 
 class Numbers(NamedTuple):
@@ -28,34 +31,152 @@ class _TextColumn(NamedTuple):
     unreadable: Bools
     units: list[str]  # each spelling once
 
-    def marks(self, rows: Bools) -> set[str]:
-        return {mark for mark, has_mark in self.has_mark.items() if np.any(has_mark & rows)}
+
+@dataclass
+class _Column:
+    """One column so far, with every ambiguous cell read as a decimal."""
+
+    name: str = ""
+    numbers: GrowingArray = field(default_factory=GrowingArray)
+    shown: set[str] = field(default_factory=set)  # the decimal marks that its cells prove
+    # By mark, for each batch that has ambiguous cells: its first row, and which of its rows they are.
+    ambiguous: dict[str, list[tuple[int, Bools]]] = field(default_factory=dict)
+    example: str = ""  # of an ambiguous cell
+    unreadable: list[pl.Series] = field(default_factory=list)
+    units: list[str] = field(default_factory=list)
+
+    def add(self, batch: _TextColumn) -> None:
+        for mark, has_mark in batch.has_mark.items():
+            if np.any(has_mark & ~batch.ambiguous):
+                self.shown.add(mark)
+            if (rows := has_mark & batch.ambiguous).any():
+                self.ambiguous.setdefault(mark, []).append((len(self.numbers.values), rows))
+                self.example = self.example or batch.cells[int(batch.ambiguous.argmax())]
+        if batch.unreadable.any():
+            self.unreadable.append(batch.cells.filter(batch.unreadable))
+        self.name = batch.cells.name
+        self.units += batch.units
+        self.numbers.add(batch.values)
+
+    def passes_a_thousand(self) -> bool:
+        """Either way, since a log may be newest first."""
+        times = self.numbers.values
+        small = np.flatnonzero((times >= 1) & (times < 10))
+        neighbours = (times[(small + step).clip(0, len(times) - 1)] for step in (-1, 1))
+        return any(np.any(passes_a_thousand(beside, times[small])) for beside in neighbours)
+
+    def settled(self, decimal_marks: set[str]) -> Numbers:
+        """Its numbers, given the decimal marks that it could have."""
+        if len(decimal_marks) > 1 and self.ambiguous:
+            raise InputError(
+                f"the mark in {self.example!r}, in the column {self.name!r}, could be a decimal mark or part "
+                "thousands: save the file with decimal points and no thousands separators"
+            )
+        for thousands_mark in self.ambiguous.keys() - decimal_marks:
+            for first, rows in self.ambiguous[thousands_mark]:
+                batch = self.numbers.values[first : first + len(rows)]
+                batch[rows] = np.round(1000 * batch[rows])
+        units = {find_unit(text): text for text in self.units}
+        if len(units) > 1:
+            raise InputError(f"the column {self.name!r} mixes units, {' and '.join(units.values())}: write it in one")
+        unreadable = pl.concat(self.unreadable) if self.unreadable else None
+        return Numbers(self.numbers.values, unreadable, next(iter(units.values()), ""))
+
+
+class NumberColumns:
+    """Gathers a table's columns batch by batch. Any cell's 91,5 may show what another's 1.250 means, so that waits.
+
+    A column goes by the mark that its own cells show, or else the table's. Where no cell shows one, a point is a
+    decimal mark, and so is a comma if the table suggests a `decimal_comma`.
+
+    Most tables have only one mark, and it is much quicker not to look at how each cell uses it. So unless `careful`,
+    that is done only in batches with a comma, and `needs_care` tells afterwards whether it was enough.
+
+    Args:
+        switches, times: The places of such columns.
+        typed_mark: The decimal mark that was assumed for columns which come as numbers, if they were text in the file.
+    """
+
+    def __init__(
+        self,
+        decimal_comma: bool = False,
+        switches: Container[int] = (),
+        times: Container[int] = (),
+        typed_mark: str = "",
+        careful: bool = False,
+    ) -> None:
+        self._decimal_comma, self._switches, self._times = decimal_comma, switches, times
+        self._typed_mark, self._careful = typed_mark, careful
+        self._columns: dict[int, _Column] = defaultdict(_Column)
+        self._assumed: set[str] = set()  # the marks that were taken for decimal without a look at the cells
+
+    def add(self, batch: Mapping[int, pl.Series]) -> None:
+        texts = {}
+        for place, column in batch.items():
+            dtype = column.dtype
+            if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
+                floats = column if isinstance(dtype, pl.Float64) else column.cast(pl.Float64)
+                self._columns[place].numbers.add(floats.to_numpy())
+            else:
+                texts[place] = as_text(column)
+        if self._typed_mark and len(texts) < len(batch):
+            self._assumed.add(self._typed_mark)
+        if texts:
+            self._add_texts(texts)
+
+    def _add_texts(self, texts: dict[int, pl.Series]) -> None:
+        cells = pl.concat(texts.values())
+        plain = None if self._careful else cells.cast(pl.Float64, strict=False)
+        if plain is not None and not plain.null_count():
+            with_marks = False
+            for place, values in zip(texts, plain.to_numpy().reshape(len(texts), -1), strict=True):
+                self._columns[place].numbers.add(values)
+        else:
+            with_marks = self._careful or cells.str.contains(r",|\.[0-9]{3}\.").any()
+            for place, column in _parse_columns(texts, self._switches, with_marks).items():
+                self._columns[place].add(column)
+        if not with_marks and POINT not in self._assumed and cells.str.contains(POINT, literal=True).any():
+            self._assumed.add(POINT)
+
+    @property
+    def needs_care(self) -> bool:
+        """Whether a mark that was taken for decimal may part thousands. If so, gather all again as text, carefully."""
+        if not self._assumed:
+            return False
+        marks = self._assumed.union(*(column.shown | column.ambiguous.keys() for column in self._columns.values()))
+        return len(marks) > 1 or any(column.passes_a_thousand() for column in self._time_columns())
+
+    def settled(self) -> dict[int, Numbers]:
+        """Each column, by place. Call it once."""
+        for column in self._time_columns():
+            if column.ambiguous and not column.shown and column.passes_a_thousand():
+                column.shown = set(map(other_mark, column.ambiguous))
+        in_table = self._marks_of_table()
+        return {place: column.settled(column.shown or in_table) for place, column in self._columns.items()}
+
+    def _time_columns(self) -> list[_Column]:
+        return [column for place, column in self._columns.items() if place in self._times]
+
+    def _marks_of_table(self) -> set[str]:
+        """A clock may be written unlike the values, so its mark counts only if they show none."""
+        values = [column for place, column in self._columns.items() if place not in self._times]
+        if shown := _shown_by(values) or _shown_by(self._time_columns()) or self._assumed:
+            return shown
+        marks = {mark for column in self._columns.values() for mark in column.ambiguous}
+        return {POINT, COMMA} if COMMA in marks and not self._decimal_comma else marks
+
+
+def _shown_by(columns: Iterable[_Column]) -> set[str]:
+    return {mark for column in columns for mark in column.shown}
 
 
 def to_numbers(
-    columns: dict[int, pl.Series], decimal_comma: bool = False, switches: Container[int] = ()
+    columns: Mapping[int, pl.Series], decimal_comma: bool = False, switches: Container[int] = ()
 ) -> dict[int, Numbers]:
-    """Each column as numbers. They are read together, since one column's 91,5 shows what another's 1.250 means.
-
-    Where no cell shows it, a point is a decimal mark, and so is a comma if the table suggests a `decimal_comma`.
-    """
-    numbers, texts = {}, {}
-    for place, column in columns.items():
-        dtype = column.dtype
-        if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
-            numbers[place] = Numbers((column if isinstance(dtype, pl.Float64) else column.cast(pl.Float64)).to_numpy())
-        else:
-            texts[place] = as_text(column)
-    if not texts:
-        return numbers
-    parsed = _parse_columns(texts, switches)
-    shown = {place: column.marks(~column.ambiguous) for place, column in parsed.items()}
-    in_table = set[str]().union(*shown.values())
-    if not in_table:
-        in_table = set[str]().union(*(column.marks(column.ambiguous) for column in parsed.values()))
-        if COMMA in in_table and not decimal_comma:
-            in_table.add(POINT)  # either could be meant
-    return numbers | {place: _settled(column, shown[place] or in_table) for place, column in parsed.items()}
+    """`NumberColumns`, for a table that comes in one batch."""
+    numbers = NumberColumns(decimal_comma, switches)
+    numbers.add(columns)
+    return numbers.settled()
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -64,19 +185,19 @@ def as_text(column: pl.Series) -> pl.Series:
     return column if column.dtype == pl.String else column.cast(pl.String)
 
 
-def _parse_columns(texts: dict[int, pl.Series], switches: Container[int]) -> dict[int, _TextColumn]:
+def _parse_columns(texts: dict[int, pl.Series], switches: Container[int], with_marks: bool) -> dict[int, _TextColumn]:
     """What `parse_cell` gives for every cell. For speed, polars reads the plain numbers, all columns at once."""
     cells = pl.concat(texts.values()).str.strip_chars()
 
     def by_column(series: pl.Series) -> np.ndarray:
         return series.to_numpy(writable=True).reshape(len(texts), -1)
 
-    if cells.str.contains(r",|\.[0-9]{3}\.").any():
+    if with_marks:
         has_comma, has_point, ambiguous = (
             by_column(cells.str.contains(form).fill_null(False)) for form in (",[0-9]", r"\.[0-9]", AMBIGUOUS)
         )
         with_points = cells.str.replace(COMMA, POINT, literal=True)
-    else:  # nothing could show a decimal comma, so every point is a decimal mark
+    else:
         has_comma, has_point, ambiguous = np.zeros((3, len(texts), len(cells) // len(texts)), bool)
         with_points = cells
     values = by_column(with_points.cast(pl.Float64, strict=False))
@@ -101,21 +222,3 @@ def _parse_others(column: _TextColumn, rows: Bools, is_switch: bool) -> None:
     for mark, has_mark in column.has_mark.items():
         has_mark[rows] = np.array([cell.mark == mark for cell in cells])[which]
     column.units.extend(dict.fromkeys(cell.unit for cell in cells if cell.unit))
-
-
-def _settled(column: _TextColumn, decimal_marks: set[str]) -> Numbers:
-    """The column's numbers, given the decimal marks that it could have."""
-    cells, name = column.cells, column.cells.name
-    if len(decimal_marks) > 1 and column.ambiguous.any():
-        raise InputError(
-            f"the mark in {cells[int(column.ambiguous.argmax())]!r}, in the column {name!r}, could be a decimal mark "
-            "or part thousands: save the file with decimal points and no thousands separators"
-        )
-    for thousands_mark in {POINT, COMMA} - decimal_marks:
-        rows = column.ambiguous & column.has_mark[thousands_mark]
-        column.values[rows] = np.round(1000 * column.values[rows])
-    units = {find_unit(text): text for text in column.units}
-    if len(units) > 1:
-        raise InputError(f"the column {name!r} mixes units, {' and '.join(units.values())}: write it in one")
-    unreadable = cells.filter(column.unreadable) if column.unreadable.any() else None
-    return Numbers(column.values, unreadable, next(iter(units.values()), ""))

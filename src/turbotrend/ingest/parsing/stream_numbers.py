@@ -1,16 +1,18 @@
 """From a stream's cells to numbers, where a file would look at the whole column to see what 1.250 means."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from turbotrend.core.channels import Channel
 from turbotrend.core.log import Source
-from turbotrend.ingest.parsing.cells import COMMA, POINT, Cell, other_mark, parse_cell
+from turbotrend.ingest.parsing.cells import COMMA, POINT, Cell, other_mark, parse_cell, passes_a_thousand, unambiguous
 from turbotrend.ingest.parsing.columns import unit_symbol
 from turbotrend.ingest.parsing.header import Row
 
 _ROWS_AT_ONCE = 20  # that one odd cell sends the slow way
+_has_mark = re.compile(r"[^.,:]*+[.,][^:]*+").fullmatch  # and is no time of day
 
 
 class StreamColumn(NamedTuple):
@@ -25,9 +27,9 @@ class StreamColumn(NamedTuple):
 class StreamNumbers:
     """The decimal mark is the one that the cells have shown so far.
 
-    Until they show one, it is the mark of a cell that can only be decimal on its channel, such as a speed of 91.250 %,
-    or else `usual_mark`. With neither, a cell such as 1.250 is missing. `notice` is told of that, and of any later cell
-    that puts the earlier ones in doubt.
+    Until the values show one, it is the times', or that of a cell that can only be decimal on its channel, such as a
+    speed of 91.250 %, or else `usual_mark`. With none, a value such as 1.250 is missing. `notice` is told of that, and
+    of any later cell that puts the earlier ones in doubt.
     """
 
     def __init__(self, columns: Sequence[StreamColumn], usual_mark: str, notice: Callable[[str, str], None]) -> None:
@@ -36,6 +38,44 @@ class StreamNumbers:
         self._are_switches = [column.channel.is_switch for column in columns]
         self._shown: set[str] = set()
         self._assumed = ""
+        self._time_marks: dict[int, str] = {}  # by place, the decimal mark that a column of times has shown
+        self._time_before: dict[int, str] = {}  # its last cell
+        self._times_guessed: set[int] = set()  # the places where a mark was taken for decimal, with nothing to show it
+
+    def with_plain_times(self, rows: Sequence[Row], place: int) -> Sequence[Row]:
+        """The rows, with the numbers in a column of times written so that they can be read in only one way."""
+        texts = [row[place] for row in rows]
+        before, self._time_before[place] = [self._time_before.get(place, ""), *texts], texts[-1]
+        if not any(map(_has_mark, texts)):
+            return rows
+        return [
+            [*row[:place], self._plain_time(row, place, text_before), *row[place + 1 :]]
+            for row, text_before in zip(rows, before, strict=False)
+        ]
+
+    def _plain_time(self, row: Row, place: int, text_before: str) -> str:
+        cell = parse_cell(row[place])
+        if not cell.mark or cell.unit:
+            return row[place]
+        if not cell.ambiguous:
+            self._time_marks[place] = cell.mark
+        elif place not in self._time_marks and passes_a_thousand(parse_cell(text_before).value, cell.value):
+            self._time_marks[place] = other_mark(cell.mark)
+        mark = self._time_marks.get(place) or self._mark_shown_with(row)
+        if not mark:
+            self._times_guessed.add(place)
+        elif cell.ambiguous and mark != cell.mark and place in self._times_guessed:
+            self._notice(
+                "times changed",
+                f"The mark in the time {row[place].strip()!r} parts thousands, so the times before it were read "
+                "wrongly, and a new flight may begin here: send numbers with no thousands separators.",
+            )
+        return unambiguous(repr(cell.value_with(mark or cell.mark)))
+
+    def _mark_shown_with(self, row: Row) -> str:
+        """The decimal mark that the values show, those of a row that is yet to be read included."""
+        shown = self._shown or {parse_cell(row[place]).shown_mark for place in self._places} - {""}
+        return next(iter(shown)) if len(shown) == 1 else ""
 
     def read(self, rows: Sequence[Row]) -> list[float]:
         """The numbers as written, row after row; NaN where there is none."""
@@ -71,7 +111,8 @@ class StreamNumbers:
         cells = list(map(parse_cell, texts, self._are_switches))
         self._shown |= {cell.shown_mark for cell in cells} - {""}
         if not self._shown and not self._assumed and any(cell.ambiguous for cell in cells):
-            self._assumed = next(filter(None, map(_only_possible_mark, cells, self._columns)), self._usual_mark)
+            marks = (*self._time_marks.values(), *map(_only_possible_mark, cells, self._columns))
+            self._assumed = next(filter(None, marks), self._usual_mark)
         if {POINT, COMMA} <= {*self._shown, self._assumed}:
             self._notice(
                 "both marks",

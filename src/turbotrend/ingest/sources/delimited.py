@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
 import chardet
@@ -15,6 +15,7 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.core.settings import ENCODINGS
 from turbotrend.ingest import limits
+from turbotrend.ingest.parsing.cells import COMMA, POINT
 from turbotrend.ingest.parsing.header import Row
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sources.lines import even_lines, without_cut_cell
@@ -37,8 +38,14 @@ def read_text(stream: IO[bytes]) -> list[Sheet]:
         head = _first_lines(first, count)
         lines = [line.decode(errors="replace").lstrip("\ufeff") for line in head]
         if table := find_table(lines, _data_lines(first, lines), whole=count == _HEAD_LINES[-1]):
-            body = _TextBody(table, first[sum(map(len, head[: table.first_line])) :], chunks)
-            return [Sheet(table.preamble, body.read, decimal_comma=table.separator == ";", notes=body.notes)]
+            above = sum(map(len, head[: table.first_line]))
+            body = _TextBody(table, stream, above, chain([first], chunks))
+            mark = COMMA if table.decimal_comma else POINT
+            return [
+                Sheet(
+                    table.preamble, body.read, decimal_comma=table.separator == ";", typed_mark=mark, notes=body.notes
+                )
+            ]
     raise NotALogError("no table was found in it: it needs a row of column names, with rows of numbers below")
 
 
@@ -107,20 +114,25 @@ def _data_lines(text: bytes, head: list[str]) -> list[str]:
 
 @dataclass
 class _TextBody:
-    """The rows below the header: those in the first chunk, and the chunks that are yet to be read."""
+    """The rows below the header."""
 
     table: TextTable
-    first: bytes
-    chunks: Iterator[bytes]
+    stream: IO[bytes]
+    above: int  # the bytes of the first chunk that come before the rows
+    unread: Iterator[bytes] | None  # all the chunks, for the first reading: it need not fetch the first again
     notes: list[str] = field(default_factory=list)
 
     def read(self, wanted: Wanted) -> Iterator[Batch]:
-        text, self.first = self.first, b""
+        chunks, self.unread = self.unread, None
+        if chunks is None:
+            self.stream.seek(0)
+            chunks = _chunks(self.stream)
+        text = next(chunks)[self.above :]
         if wanted.every_row:
-            text = b"".join([text, *self.chunks])
+            text = b"".join([text, *chunks])
         while text:
             yield self._parse(text, wanted)
-            text = next(self.chunks, b"")
+            text = next(chunks, b"")
 
     def _parse(self, text: bytes, wanted: Wanted) -> Batch:
         separator = self.table.separator
@@ -143,7 +155,7 @@ class _TextBody:
         # Among decimal commas, polars would take every point for a decimal mark too, though it may part thousands.
         has_both_marks = self.table.decimal_comma and _has_point(text)
         has_comments = b"#" in text and (text.startswith(b"#") or b"\n#" in text)
-        if not (has_both_marks or has_comments):
+        if wanted.numbers and not (has_both_marks or has_comments):
             try:
                 rows = self._read_csv(text, separator, columns, set(wanted.numbers))
                 return dict(zip(columns, rows.get_columns(), strict=True))

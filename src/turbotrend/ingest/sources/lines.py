@@ -1,11 +1,16 @@
 """Mending the lines of a text table, so that each has as many cells as the table is wide."""
 
+import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from turbotrend.core.errors import InputError
+from turbotrend.ingest.parsing.cells import parse_cell
+from turbotrend.ingest.sources.separators import split_lines
 
+LINES_TO_JUDGE_BY = 5  # above a last line that may be cut short
 _RARE = 0.05  # of the lines: fewer ragged ones are accidents, and more are the way that the file is written
 
 
@@ -38,7 +43,9 @@ def even_lines(text: bytes, separator: str, width: int, named: int, every_row: b
         if count > width and line.rsplit(mark, count - width)[0].rstrip(mark + b" ") == line.rstrip(mark + b" "):
             pieces.append(line.rsplit(mark, count - width)[0] + b"\n")
         elif count > width:
-            overfull += [line] * bool(re.match(rb'[ "]*-?\d', line))
+            has_number = any(re.match(rb'[ "]*-?\d', cell) for cell in line.split(mark))
+            if (has_number or every_row) and not line.startswith(b"#"):
+                overfull.append(line)
         elif count >= named or (keep_short and (every_row or done < len(text) or count in cells[-20:-1])):
             pieces.append(line + mark * (width - count) + b"\n")
         else:
@@ -52,13 +59,29 @@ def even_lines(text: bytes, separator: str, width: int, named: int, every_row: b
 
 
 def without_cut_cell(text: bytes, separator: str, notes: list[str]) -> bytes:
-    """`text`, which has no final line end, without its last cell if that is the stump of a number: 71 after 718."""
-    lines = [line.split(separator.encode()) for line in text[-65536:].split(b"\n")[-6:]]
-    *before, last = (cells[-1].strip() for cells in lines if len(cells) == len(lines[-1]))
-    whole_parts = [re.match(rb"-?\d*", cell) for cell in before]
-    if last.lstrip(b"-").isdigit() and before and all(part and len(part[0]) > len(last) for part in whole_parts):
-        previous = whole_parts[-1]
-        if previous and abs(int(previous[0][:18])) > 5 * abs(int(last[:18])):
-            notes.append("The last cell was cut short, and is left out.")
-            return text.rstrip()[: -len(last)]
+    """`text`, which has no final line end, without its last cell if that is the stump of a number."""
+    *above, last = text[-65536:].decode(errors="replace").split("\n")[-LINES_TO_JUDGE_BY - 1 :]
+    if stump := stump_of(last, above, separator):
+        notes.append("The last cell was cut short, and is left out.")
+        return text.removesuffix(stump.encode()).removesuffix(b'"')
     return text
+
+
+def stump_of(line: str, above: Sequence[str], separator: str) -> str:
+    """The last cell of a line that has no end, if it is only the start of a number, as 71 is below 718. Else empty.
+
+    A number that is cut in its whole part has fewer digits than those above it, and is about a tenth of them or less.
+    """
+    *rows, last_row = (split_lines([each], separator)[0][0] for each in (*above, line))
+    text, last = last_row[-1].strip(), parse_cell(last_row[-1])
+    if math.isnan(last.value) or last.unit or not line.endswith(text):  # a unit, a quote or a space closes it
+        return ""
+    table = [list(map(parse_cell, row)) for row in rows if len(row) == len(last_row)]
+    shown = {cell.shown_mark for row in table for cell in row} - {""}
+    mark = shown.pop() if len(shown) == 1 else ""
+    if last.mark and mark in ("", last.mark):  # it has come as far as its decimals
+        return ""
+    sizes = [abs(row[-1].value_with(mark or row[-1].mark)) for row in table if not math.isnan(row[-1].value)]
+    size = abs(last.value_with(mark))
+    next_power_of_ten = 10 ** len(f"{size // 1:.0f}")
+    return text if sizes and min(sizes) >= next_power_of_ten and sizes[-1] > 5 * size else ""

@@ -28,9 +28,10 @@ class Wanted(NamedTuple):
 @dataclass(frozen=True)
 class Sheet:
     preamble: Preamble
-    read: Callable[[Wanted], Iterator[Batch]]
+    read: Callable[[Wanted], Iterator[Batch]]  # from the first row, each time
     name: str = ""  # within a workbook
     decimal_comma: bool = False  # where no cell settles it
+    typed_mark: str = ""  # the decimal mark with which `read` turns text into numbers, if it does
     notes: list[str] = field(default_factory=list)  # what was left out or assumed while reading
 
 

@@ -1,5 +1,6 @@
 """From the columns that tell the time, of whatever kind, to one number of seconds for each row."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import GrowingArray, shift_runs
 from turbotrend.ingest.parsing import avidyne, names
+from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.parsing.columns import UNNAMED_TIME, LogColumn
 from turbotrend.ingest.parsing.header import Preamble
 from turbotrend.ingest.parsing.numbers import as_text, to_numbers
@@ -18,8 +20,12 @@ from turbotrend.ingest.problems import DateOrderError
 from turbotrend.ingest.time.stamps import parse_stamps
 from turbotrend.ingest.time.times import DAY_S, TICKS_PER_S, TimeKind, Times, days_of, from_numbers
 
-_is_number = re.compile(r"[-+]?[\d\s]*[.,]?\d+([eE][-+]?\d+)?|\d{1,3}(,\d{3})+\.\d+|\d{1,3}(\.\d{3})+,\d+").fullmatch
 _has_digit = re.compile(r"\d").search
+
+
+def _is_number(text: str) -> bool:
+    cell = parse_cell(text)
+    return not math.isnan(cell.value) and not cell.unit
 
 
 class TimeColumn:
@@ -36,6 +42,16 @@ class TimeColumn:
         self._kind: TimeKind | None = None  # where the column's type tells
         self._is_text: bool | None = None
         self._short = False
+
+    def is_written_as_numbers(self, cells: pl.Series) -> bool:
+        """If so, its decimal mark is best settled with the table's, and the numbers given to `add_numbers`."""
+        if cells.dtype != pl.String:
+            return False
+        self._judge_text(cells)
+        return self._is_text is False
+
+    def add_numbers(self, numbers: Floats) -> None:
+        self._seconds.add(numbers)
 
     def add(self, cells: pl.Series) -> None:
         dtype = cells.dtype
@@ -59,13 +75,17 @@ class TimeColumn:
             starts = np.concatenate(([0], np.flatnonzero(dates[1:] != dates[:-1]) + 1, [len(dates)]))
             self._dates.append((dates[starts[:-1]], starts[1:] - starts[:-1]))
 
-    def _from_text(self, cells: pl.Series) -> tuple[Floats, Ints | None]:
+    def _judge_text(self, cells: pl.Series) -> None:
+        """The first batch with digits in it shows whether the column holds stamps or numbers."""
         if self._is_text is None and len(cells) > cells.null_count():
             filled = cells.drop_nulls() if cells.null_count() else cells
             some = [filled[place * len(filled) // 5][:64].strip(" '\"=") for place in range(5)]
             self.example = some[2]
             plain, with_digits = (sum(bool(test(cell)) for cell in some) for test in (_is_number, _has_digit))
             self._is_text = with_digits > 2 * plain if with_digits else None
+
+    def _from_text(self, cells: pl.Series) -> tuple[Floats, Ints | None]:
+        self._judge_text(cells)
         if self._is_text:
             # 12.00.05 could be a date, but a log's years don't change from row to row.
             if re.fullmatch(r"\d\d?\.\d\d\.\d\d", self.example) and cells.head(500).str.tail(2).n_unique() > 12:
@@ -77,10 +97,7 @@ class TimeColumn:
             self._unreadable = self._unreadable or next(filter(_has_digit, unread), "")
             self._short |= stamps.short
             return stamps.clock, stamps.dates
-        numbers = cells.cast(pl.Float64, strict=False)
-        if numbers.null_count() > cells.null_count():
-            return to_numbers({0: cells.alias(self.column.label)}, decimal_comma=True)[0].values, None
-        return numbers.to_numpy(), None
+        return to_numbers({0: cells.alias(self.column.label)}, decimal_comma=True)[0].values, None
 
     def times(self, day_first: bool | None, has_date: bool, clock: Floats | None) -> Times | None:
         """The column, or None if it holds no times. Call it once. `has_date` and `clock` are from the others."""

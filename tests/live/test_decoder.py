@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from datetime import UTC, datetime, timedelta
 from itertools import product
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.ingest.parsing.test_table_shapes import AVIDYNE, GARMIN
@@ -180,9 +181,8 @@ def test_any_log_gives_the_same_or_the_stream_says_why_not(written, size):
 def test_a_log_that_is_cut_in_its_last_cell_gives_the_same(written, cut):
     # With its last column, the altimeter setting, taken for a channel.
     text = written[0].replace("BaroA", "P3")
-    last_line = text.splitlines()[-1]
-    assume(last_line[-cut:].replace(".", "").isdigit())
-    text = text[: -1 - cut]
+    last_cell = re.search(r"[\d.]*$", text.rstrip("\n"))[0]
+    text = text[: -1 - min(cut, max(len(last_cell) - 1, 0))]
     assert_same(as_stream(text)._replace(notices=[]), as_file(text))
 
 

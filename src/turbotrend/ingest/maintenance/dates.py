@@ -10,10 +10,9 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.time.stamps import parse_stamps
-from turbotrend.ingest.time.times import DAY_S, SERIAL_DATES, SPREADSHEET_EPOCH_DAYS, days_of, moment
+from turbotrend.ingest.time.times import DAY_S, FIRST_REAL_DATE, SERIAL_DATES, SPREADSHEET_EPOCH_DAYS, days_of, moment
 
 _FIRST_DATE, _LAST_DATE = 1950_00_00, 2100_00_00  # a year outside is a slip of the finger
-_SPREADSHEET_DAY_0 = 1900_01_02  # a spreadsheet puts a time of day on a date before this
 _NO_SUCH_TIME = re.compile(r"(?<![\d:])(2[4-9]|[3-9]\d|\d{3,}):|:[6-9]\d")
 
 
@@ -31,7 +30,7 @@ def read_dates(dates: Sequence[str], hours: Sequence[str], day_first: bool | Non
     stamps, clocks = parse_stamps([date for date, _ in written]), parse_stamps([hour for _, hour in written])
     days, swappable = _days(stamps.dates, day_first)
     # A time column may repeat the date, but not contradict it.
-    is_hour = ~np.isnan(clocks.clock) & ((abs(clocks.dates) < _SPREADSHEET_DAY_0) | (clocks.dates == stamps.dates))
+    is_hour = ~np.isnan(clocks.clock) & ((abs(clocks.dates) < FIRST_REAL_DATE) | (clocks.dates == stamps.dates))
     found: list[When | str] = []
     for row, (date, hour) in enumerate(zip(dates, hours, strict=True)):
         if np.isnan(days[row]) or _NO_SUCH_TIME.search(date):

@@ -18,7 +18,7 @@ from turbotrend.ingest.parsing.header import Preamble
 from turbotrend.ingest.parsing.numbers import as_text, to_numbers
 from turbotrend.ingest.problems import DateOrderError
 from turbotrend.ingest.time.stamps import parse_stamps
-from turbotrend.ingest.time.times import DAY_S, TICKS_PER_S, TimeKind, Times, days_of, from_numbers
+from turbotrend.ingest.time.times import DAY_S, FIRST_REAL_DATE, TICKS_PER_S, TimeKind, Times, days_of, from_numbers
 
 _has_digit = re.compile(r"\d").search
 
@@ -121,8 +121,7 @@ class TimeColumn:
 
     def _from_stamps(self, seconds: Floats, day_first: bool | None, has_date: bool, clock: Floats | None) -> Times:
         codes, lengths = (np.concatenate(part) for part in zip(*self._dates, strict=True))
-        # A spreadsheet puts a time of day on the last days of 1899.
-        if all(0 <= code < 19_000_102 for code in codes.tolist()):
+        if all(0 <= code < FIRST_REAL_DATE for code in codes.tolist()):
             unit = self.column.meaning.unit.lower()
             if self._short and unit in ("mm:ss", "m:s"):
                 return Times(seconds / 60, TimeKind.ELAPSED)

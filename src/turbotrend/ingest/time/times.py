@@ -20,6 +20,7 @@ SET_CLOCKS_S = (20 * YEAR_S, 130 * YEAR_S)  # 1990 to 2100: a date outside is fr
 _SAMPLE_ROWS = 2000
 SPREADSHEET_EPOCH_DAYS = 25_569  # from 30 December 1899
 SERIAL_DATES = (30_000, 80_000)  # a spreadsheet's day numbers, from 1982 to 2119
+FIRST_REAL_DATE = 1900_01_02  # a spreadsheet puts a time of day on a date before this
 LONGEST_STEP_IN_DAYS = 9e-4  # 78 s: numbers that step by less count days, since no log has over 1,000 rows a second
 MIDNIGHT_FALL_S = 2 * 3600 + FLIGHT_GAP_S  # a time of day that falls by more than any clock change is on the next day
 TICKS_PER_S = {"ms": 1e3, "us": 1e6, "ns": 1e9}

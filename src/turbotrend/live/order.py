@@ -59,11 +59,11 @@ class Order:
     lengths: dict[int, float] = field(default_factory=dict)  # of each flight, by checksum; -1 if two open alike
     opening: int | None = None  # the latest flight's checksum
     resuming: bool = False  # there has been no new row since a restart
-    echo: ResentFlight | None = None
+    resent: ResentFlight | None = None
     shift: float = 0.0  # whole days, that a time of day lost by the restart
 
     def resume(self) -> None:
-        self.resuming, self.echo, self.shift = self.last > -math.inf, None, 0.0
+        self.resuming, self.resent, self.shift = self.last > -math.inf, None, 0.0
 
     def goes_back(self, rows: Rows) -> bool:
         """Whether a source that begins with these rows is not carrying on."""
@@ -146,7 +146,7 @@ class Order:
 
     def _is_resent(self, time: float, values: Floats) -> bool:
         """Whether an undated row is of a flight that was watched before the restart."""
-        resent = self.echo
+        resent = self.resent
         if resent and time <= resent.last + 1e-6 and not _starts_again(time, resent.first, resent.now):
             resent.now = max(resent.now, time)
             return True
@@ -154,10 +154,10 @@ class Order:
         length = self.lengths.get(checksum, -1.0)
         if checksum == self.opening and length >= 0:
             length = self.last - self.first
-        self.echo = ResentFlight(time, time, time + length) if length >= 0 else None
+        self.resent = ResentFlight(time, time, time + length) if length >= 0 else None
         days = round((self.last - time) / DAY_S) * DAY_S if not self.dated else 0.0
         self.shift = days if abs(time + days - self.last) <= FLIGHT_GAP_S else 0.0
-        return self.echo is not None
+        return self.resent is not None
 
 
 def _starts_again(time: float, first: float, last: float) -> bool:

@@ -56,7 +56,7 @@ FORMAT = Format(
             _Snapshot: "model place untold=pending finished",
             LiveAlert: "id engine alert",
             Place: "order columns flights statuses",
-            Order: "first last before dated ended held lengths opening resuming echo shift",
+            Order: "first last before dated ended held lengths opening resuming echo=resent shift",
             HeldRow: "time values dated",
             ResentFlight: "first now last",
             StreamHeader: "text signals sources",

@@ -365,6 +365,14 @@ def test_a_climb_through_a_sentinel_and_a_wild_altimeter_setting():
     assert_same(as_stream(text), as_file(text))
 
 
+@pytest.mark.parametrize(("names", "stamp"), PLAIN_CLOCKS)
+def test_every_clock_is_followed_row_by_row_through_the_hours_and_midnight(names, stamp):
+    seconds = range(0, 7500, 25)
+    rows = [stamp(datetime(2026, 5, 14, 22, 30) + timedelta(seconds=n)).split("\n") for n in seconds]
+    stream = as_stream("".join(";".join(row) + "\n" for row in [[*names, "Ng"], *([*row, "90"] for row in rows)]))
+    assert ((stream.seconds - stream.seconds[0]).tolist(), stream.notices) == (list(seconds), [])
+
+
 def test_a_row_at_midnight_is_dated_like_any_other():
     stream = as_stream("time,Ng\n2026-05-14 00:00:00,90\n")
     assert stream.seconds.tolist() == [START.replace(hour=0, tzinfo=UTC).timestamp()]

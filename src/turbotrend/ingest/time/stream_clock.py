@@ -1,6 +1,7 @@
 """The times of a stream's rows, which come a few at once and must be read in microseconds."""
 
 import math
+import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -31,6 +32,30 @@ def _iso(text: str) -> float:
 _SHORTCUTS: tuple[Callable[[str], float], ...] = (float, _iso, lambda clock: _iso(f"1970-01-01 {clock}"))
 
 
+_split_at_minutes = re.compile(r"(.*?\d:)([0-5]\d):([0-5]\d(?:[.,]\d+)?)(.*)", re.ASCII).fullmatch
+
+
+def _hour_and_seconds(stamp: str) -> tuple[str, float]:
+    """A stamp's text without its minutes and seconds, and the seconds that those come to."""
+    if not (parts := _split_at_minutes(stamp)):
+        raise ValueError(stamp)
+    return f"{parts[1]}:{parts[4]}", 60 * int(parts[2]) + float(parts[3].replace(",", "."))
+
+
+def _within_the_hour(known_stamp: str, known_seconds: float) -> Callable[[str], float]:
+    """A shortcut for stamps of any spelling that differ from a known one only in their minutes and seconds."""
+    known_hour, past_the_hour = _hour_and_seconds(known_stamp)
+    start = round(known_seconds - past_the_hour)
+
+    def shortcut(stamp: str) -> float:
+        hour, seconds = _hour_and_seconds(stamp)
+        if hour != known_hour:
+            raise ValueError(stamp)
+        return start + seconds
+
+    return shortcut
+
+
 class _TimedRow(NamedTuple):
     cells: Row
     seconds: float  # as read then, before any midnights were added; NaN if it had no time
@@ -49,6 +74,7 @@ class StreamClock:
         self._plan, self._preamble, self._day_first, self._notice = plan, preamble, day_first, notice
         self._places = [column.place for column in sorted(plan.times, key=lambda c: c.meaning.name != names.DATE)]
         self._offset_column = plan.others.get(names.UTC_OFFSET)
+        self._stamp_places = self._places + ([self._offset_column.place] if self._offset_column else [])
         self._kind = TimeKind.ELAPSED
         self._shortcut: Callable[[str], float] | None = None
         self._recent: deque[_TimedRow] = deque(maxlen=_RECENT_ROWS)
@@ -76,7 +102,7 @@ class StreamClock:
         return list(map(self._midnights.add, seconds)) if self._kind is TimeKind.CLOCK else seconds
 
     def _stamp(self, row: Row) -> str:
-        return " ".join([row[place].strip() for place in self._places])
+        return " ".join([row[place].strip() for place in self._stamp_places])
 
     def _by_shortcut(self, rows: Sequence[Row]) -> list[float] | None:
         if self._shortcut and self._recent:
@@ -108,15 +134,22 @@ class StreamClock:
                 "flight may begin here: send times as 2026-05-14 12:00:00.",
             )
         self._day_first = next((c.day_first for c in columns if c.day_first is not None), self._day_first)
-        self._kind, self._shortcut = times.kind, self._find_shortcut(rows[-1], seconds[-1])
+        self._kind, self._shortcut = times.kind, self._find_shortcut(table, seconds)
         return seconds[len(earlier) :]
 
-    def _find_shortcut(self, row: Row, seconds: float) -> Callable[[str], float] | None:
-        if self._offset_column or not seconds:  # zero is the same in any unit
-            return None
-        for shortcut in _SHORTCUTS:
+    def _find_shortcut(self, rows: Sequence[Row], seconds: Sequence[float]) -> Callable[[str], float] | None:
+        """One that gives the last row the time that it has just been found to have."""
+        stamp = self._stamp(rows[-1])
+        if seconds[-1] and not self._offset_column:  # zero is the same in any unit
+            for shortcut in _SHORTCUTS:
+                with suppress(ValueError):
+                    if math.isclose(shortcut(stamp), seconds[-1], rel_tol=1e-15):
+                        return shortcut
+        # This one is made from the row before, so that the last row can test it.
+        if len(rows) > 1 and seconds[-2] < seconds[-1]:
             with suppress(ValueError):
-                if math.isclose(shortcut(self._stamp(row)), seconds, rel_tol=1e-15):
+                shortcut = _within_the_hour(self._stamp(rows[-2]), seconds[-2])
+                if math.isclose(shortcut(stamp), seconds[-1], rel_tol=1e-15):
                     return shortcut
         return None
 

@@ -15,8 +15,7 @@ def test_no_public_class_name_is_defined_twice():
             if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
                 places[node.name].append(path.relative_to(PACKAGE).as_posix())
     twice = {name: sorted(paths) for name, paths in places.items() if len(paths) > 1}
-    # The manual shows the first of these, so it is the second that is still to be renamed.
-    assert twice == {"Alarm": ["detect/detector.py", "faults/alarm.py"]}
+    assert twice == {}
 
 
 def test_the_folders_of_tests_mirror_the_packages():

@@ -6,9 +6,10 @@ Most change the samples on their way from the store to the monitor, so that they
 from dataclasses import replace
 
 from turbotrend.core.channels import Signal
-from turbotrend.faults.detector import JointDetector
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.store import Store
+from turbotrend.monitor.trends import TrendWatch
+from turbotrend.monitor.wear_alerts import WearAlerts
 
 
 def same(monkeypatch):
@@ -17,8 +18,8 @@ def same(monkeypatch):
 
 def blind(monkeypatch):
     """Its detector raises nothing."""
-    update = JointDetector.update
-    monkeypatch.setattr(JointDetector, "update", lambda *given: list(update(*given))[:0])
+    monkeypatch.setattr(TrendWatch, "_act_on", lambda *given: False)
+    monkeypatch.setattr(WearAlerts, "check", lambda *given: [])
 
 
 def jumpy(monkeypatch):

@@ -169,8 +169,6 @@ def _gaps(position: int, watched: list[str], recent: list[Flight], monitor: Moni
         gaps.append("Altitude is not recorded, so height may hide a change, or pass for one in all engines.")
     if len(sensors.engines) == 1:
         gaps.append("There is no sibling to compare with, so a change must be larger to be seen.")
-    elif monitor.drifting - {position}:
-        gaps.append("A sibling is drifting and can't serve for comparison, so a change must be larger to be seen.")
     if recent and recent[-1].novelty > NOVEL:
         gaps.append("The last flight lay outside the learned conditions, so only a larger change would have been seen.")
     return gaps

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from turbotrend.assessment.margins import Margin, Wear
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Moment, Status
@@ -14,7 +15,7 @@ from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.expert.exceedances.watch import Usage
-from turbotrend.expert.prognosis.margins import Margin, OilConsumption
+from turbotrend.expert.prognosis.oil import OilConsumption
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.ingest.intake import FileOutcome
 from turbotrend.monitor.logbook import Flight
@@ -32,6 +33,7 @@ class Trend:
     sigma_from_siblings: Floats
     level: Floats  # the deviation, smoothed
     slope: Floats  # of the level, an engine hour
+    wear: Floats  # the part of the deviation that is ordinary wear, as it was known after each flight
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,13 @@ class Engine:
     notes: list[str]
     dropouts: dict[str, int]  # impossible readings, by channel
     usage: Usage | None
-    margin: Margin | None  # of gas temperature
+    margin: Margin | None  # of gas temperature, at equal power
+    wear: Wear | None
     forecasts: dict[str, TimeToLimit]  # for each channel of an open trend: until it calls for immediate attention
     oil: OilConsumption | None
     flights: list[Flight] = field(repr=False)
-    trends: dict[str, Trend] = field(repr=False)
+    trends: dict[str, Trend] = field(repr=False)  # at equal speed
+    tgt_at_power: Trend | None = field(repr=False)  # that the margin is of
     regimes: list[tuple[Regime, float]] = field(repr=False)  # runs over all flights, in s
     sources: dict[Signal, Source] = field(repr=False)  # the user's own units, from the latest log
 

@@ -257,9 +257,7 @@ def _apart(flight: Regressors, weights: Floats) -> Floats:
 
 def _held_out(flights: Sequence[ScreenedBlocks], regressors: list[Regressors], weights: Floats) -> list[Residuals]:
     return [
-        Residuals(
-            flight.seconds, subtract(each.terms, each.targets, weights[number % FOLDS]), each.weights, each.novelty
-        )
+        Residuals.of(flight.seconds, each, weights[number % FOLDS])
         for number, (flight, each) in enumerate(zip(flights, regressors, strict=True))
     ]
 

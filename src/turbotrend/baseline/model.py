@@ -10,7 +10,7 @@ The root is taken because sensor noise is additive and faults are proportional: 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -18,7 +18,7 @@ import numpy as np
 
 from turbotrend.baseline.conditions import Conditions, find_conditions, fresh_held
 from turbotrend.baseline.screening import ScreenedBlocks
-from turbotrend.baseline.terms import GIVEN, find_terms, fresh_neurons
+from turbotrend.baseline.terms import GIVEN, find_terms, fresh_neurons, term_place
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.compiled import kernel
@@ -30,11 +30,15 @@ THETA, DELTA, MACH, CORRECTED_NG, ROTOR = range(5)  # places in an envelope's `l
 # gas generator, corrected, and of the rotor.
 NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0, 3.0])
 NEAR = 0.3  # the maps hold this far past what they learned
+GROWTH = 1 / 3  # of the way to a new flight's air
+HALF_A_FLIGHTS_AIR = np.array([3 / 288.15, 0.05])  # θ and δ vary by about this much each way in a flight
 UNKNOWN_NOVELTY = 30.0  # of guessed air, or switches in a new position: only the siblings' difference still tells
 MAX_NOVELTY = 6.0  # further out, the baseline abstains
 MAX_POWER_NOVELTY = 1.5  # sooner for power, since the maps are polynomials in it
 HALF_WEIGHT_ACTIVITY = 4.0  # % of ng
 MAX_ACTIVITY = 6.0
+LEARNED_ON = ("warmth", "pressure", "power")  # the conditions whose effect goes on being learned, in service
+_LEARNED_TERMS = [term_place(name) for name in LEARNED_ON]
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,15 @@ class Envelope:
     corrections: Corrections
     typical: Floats  # of each channel, corrected
 
+    def reaching(self, conditions: Floats) -> Self:
+        """Grown toward the air of a flight whose mean LEARNED_ON these are. It takes a few flights to get there."""
+        air = [THETA, DELTA]
+        mean = self.centre[air] + conditions[:2] * GIVEN_UNITS[1:3]
+        low, high = self.low.copy(), self.high.copy()
+        low[air] -= GROWTH * np.maximum(low[air] - (mean - HALF_A_FLIGHTS_AIR), 0)
+        high[air] += GROWTH * np.maximum(mean + HALF_A_FLIGHTS_AIR - high[air], 0)
+        return replace(self, low=low, high=high)
+
 
 @dataclass
 class Dynamics:
@@ -111,6 +124,15 @@ class Residuals(NamedTuple):
     values: Floats  # blocks × the sensors's signals, in %; NaN where the baseline abstains
     weights: Floats
     novelty: Floats
+    conditions: Floats  # blocks × LEARNED_ON, in the units of `terms.GIVEN`
+
+    @classmethod
+    def of(cls, seconds: Floats, regressors: Regressors, weights: Floats) -> Self:
+        """`weights` are the maps'."""
+        usable = regressors.usable.T[..., None]
+        conditions = (regressors.terms[..., _LEARNED_TERMS] * usable).sum(axis=0) / np.maximum(usable.sum(axis=0), 1)
+        values = subtract(regressors.terms, regressors.targets, weights)
+        return cls(seconds, values, regressors.weights, regressors.novelty, conditions)
 
 
 @dataclass(frozen=True)
@@ -143,8 +165,7 @@ class Maps:
     def residuals(self, screened: ScreenedBlocks, dynamics: Dynamics) -> Residuals:
         conditions = find_conditions(screened, self.sensors.engines, self.sensors.air, dynamics.held)
         regressors = make_regressors(screened, conditions, self.sensors, self.envelope, dynamics.neurons)
-        values = subtract(regressors.terms, regressors.targets, self.weights)
-        return Residuals(screened.seconds, values, regressors.weights, regressors.novelty)
+        return Residuals.of(screened.seconds, regressors, self.weights)
 
     def predict(self, flight: ScreenedBlocks, residuals: Floats | float = 0.0) -> Floats:
         """Blocks × signals, in canonical units: what a whole flight would read if these were its residuals."""

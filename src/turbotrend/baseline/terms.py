@@ -73,6 +73,10 @@ FACTORS = np.array([([VARIABLES.index(name) for name in term.factors.split()] + 
 FEEDS = np.array([INPUTS.index(source) for source, _ in LAGS])
 
 
+def term_place(factors: str) -> int:
+    return [term.factors for term in TERMS].index(factors)
+
+
 def _network() -> MatrixNetwork:
     """With a step of one, a lag neuron's next signal is minus its sum; hence the signs."""
     size = len(INPUTS) + len(LAGS) + len(DECAYS)

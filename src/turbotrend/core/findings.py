@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
+from turbotrend.core.maintenance import EventKind
 
 
 class Status(StrEnum):
@@ -25,6 +26,7 @@ class Status(StrEnum):
 
 class Kind(StrEnum):
     TREND = "trend"
+    WEAR = "wear"
     SENSOR = "sensor"
     EXCEEDANCE = "exceedance"
 
@@ -43,6 +45,19 @@ class Moment:
 class Cause:
     name: str
     probability: float
+
+
+@dataclass
+class Recovery:
+    """A wash or a repair of one engine, and what it gave back."""
+
+    engine: int
+    kind: EventKind  # a wash or a repair
+    recorded: bool  # in the maintenance log; else it was recognised in the flights
+    time: datetime | None  # as recorded, or else the start of the first flight after it; None in undated logs
+    hours: float  # that the engine had run
+    gain: float | None = None  # °C of gas temperature margin, at equal power; None until a flight has shown it
+    sigma: float | None = None  # of `gain`
 
 
 @dataclass(frozen=True)

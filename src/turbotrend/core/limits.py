@@ -137,3 +137,11 @@ class PowerAssurance(Settings):
         if self.investigate < self.note:
             raise ValueError("`investigate` must be at least `note`")
         return self
+
+
+class UsualWear(Settings):
+    """How an engine of this type usually wears, in the large shifts of `scales`. Each engine's own pace is learned."""
+
+    fouling: PositiveFloat = 0.5  # at which the compressor's fouling levels off, if it is never washed
+    fouling_hours: float = Field(default=35, ge=1)  # engine hours in which fouling goes 63 % of the way to that
+    decay: PositiveFloat = 0.7  # of each part in 1,000 engine hours, which only a repair takes back

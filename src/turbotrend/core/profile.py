@@ -13,7 +13,7 @@ from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Status
 from turbotrend.core.knowledge import Knowledge, Name
-from turbotrend.core.limits import Limit, PowerAssurance, Rating, Regimes, Size, quantity
+from turbotrend.core.limits import Limit, PowerAssurance, Rating, Regimes, Size, UsualWear, quantity
 from turbotrend.core.settings import Settings, read_toml, unknown, validated
 from turbotrend.core.units import conversion
 
@@ -44,6 +44,8 @@ USUAL_SIZES = {
     "vibration": (50, 100),
 }
 OTHER_SIZES = (15, 30)
+# Roughly what switching on anti-ice or cabin air does at equal speed, in %: hotter, thirstier and weaker.
+USUAL_BLEED = {"tgt": 1.5, "fuel_flow": 1.5, "p3": -0.9, "torque": -1.3, "fan_speed": -0.3}
 
 
 class ExtraChannel(Settings):
@@ -73,6 +75,8 @@ class Profile(Knowledge):
     ratings: dict[str, Rating] = Field(default_factory=dict, max_length=20)
     sizes: dict[str, Size] = Field(default_factory=dict)
     power_assurance: PowerAssurance = Field(default_factory=PowerAssurance)
+    wear: UsualWear = Field(default_factory=UsualWear)
+    bleed: dict[str, float] = Field(default_factory=USUAL_BLEED.copy)  # by channel, in %; of kelvins for `tgt`
 
     @cached_property
     def channels(self) -> dict[str, Channel]:
@@ -122,6 +126,8 @@ class Profile(Knowledge):
                 self._check(f"ratings.{name}.up_to.{channel}", channel, ceiling)
         for channel in self.sizes:
             self._check(f"sizes.{channel}", channel)
+        for channel in self.bleed:
+            self._check(f"bleed.{channel}", channel)
         for channel, unit in self.log_units.items():
             self._check(f"log_units.{channel}", channel)
             self._check_unit(f"log_units.{channel}", channel, unit)

@@ -1,117 +1,152 @@
-"""The search for a ramp or a step over the last flights, against the baseline.
+"""The search across flights: likelihood-ratio tests for a step or a ramp, on the innovations of the wear filter.
 
-Each flight is two pieces of evidence: its level, and its change from start to end. A slow fault shows in both, and the
-change is free of the offset that every flight has.
+The method is Willsky and Jones's (IEEE Trans. Automatic Control 21, 1976). Each flight begins three trial faults, of
+unknown size θ in each signal: a step, a ramp from its start and a ramp from its middle. In a later flight a trial would
+move the level by g · θ and the change by h · θ. The filter would by then have taken A · θ of it for wear, so only
+G = g · I − A would show in the innovation ν. With V the innovation's covariance, and c and Vc the change and its
+covariance, each flight adds
+
+    score += Gᵀ V⁻¹ ν + h Vc⁻¹ c        information += Gᵀ V⁻¹ G + h² Vc⁻¹
+
+Time is in usual flights. Trials thin out as they age, so that a few reach a long way back.
 """
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.arrays import Bools, Floats, Records
 from turbotrend.core.compiled import kernel
-from turbotrend.faults.noise import OF_CHANGE, OF_LEVEL
-from turbotrend.faults.searches import RAMP
-from turbotrend.faults.sums import CHANGE, COVERAGE, LEVEL, MIN_CHANGE_BLOCKS
-from turbotrend.faults.surprise import RAMP_WIDENING, covariance_of, precision_of, score_of, surprises
+from turbotrend.faults.expectation import Expectation, features_of, subtract_expected
+from turbotrend.faults.information import find_score, information_of
+from turbotrend.faults.scatter import Scatter
+from turbotrend.faults.significance import find_significance
+from turbotrend.faults.summary import FlightSummary, flight_covariances
+
+OLDEST_TRIAL = 31  # flights; what is slower than that is left to the wear filter
+YOUNG_TRIALS = 4  # every flight's trials are kept until they are so old; then half of them each time the age doubles
+NEW_TRIALS = ((False, 0.0), (True, 0.0), (True, 0.5))  # whether each is a ramp, and when it begins
+TRIAL = np.dtype(
+    [
+        ("is_ramp", "?"),
+        ("flight", "i8"),  # of its onset, as the caller numbers them
+        ("seconds", "f8"),  # of its onset in that flight
+        ("serial", "i8"),  # counts the flights that have been searched; decides which trials are kept
+        ("age", "i8"),  # in finished flights
+        ("elapsed", "f8"),  # from its onset to the end of those; negative while the onset lies ahead
+        ("is_midway", "?"),
+    ]
+)
+
+
+class FlightNoise(NamedTuple):
+    level: Scatter
+    change: Scatter
+    usual_weight: float  # of a flight's blocks
+
+
+@dataclass
+class Trials:
+    """The youngest come first. Their evidence is that of the finished flights."""
+
+    table: Records  # of TRIAL
+    score: Floats  # trials × S
+    information: Floats  # trials × S × S
+    serial: int = 0
+
+    @classmethod
+    def none(cls, signals: int) -> Self:
+        return cls(np.zeros(0, TRIAL), np.zeros((0, signals)), np.zeros((0, signals, signals)))
+
+    def begin(self, flight: int, seconds: float, usual_s: float) -> Bools:
+        """Put NEW_TRIALS in front, in place of any that saw no flight. Returns which others are kept."""
+        age = self.table["age"]
+        spacing = 2 ** np.floor(np.log2(np.maximum(2 * age / YOUNG_TRIALS, 1)))
+        kept: Bools = (age > 0) & (age <= OLDEST_TRIAL) & (self.table["serial"] % spacing == 0)
+        kept &= (age < YOUNG_TRIALS) | ~self.table["is_midway"]
+        self.serial += 1
+        new = [(ramp, flight, seconds + at * usual_s, self.serial, 0, -at, at > 0) for ramp, at in NEW_TRIALS]
+        self.table = np.concatenate([np.array(new, TRIAL), self.table[kept]])
+        self.score = np.concatenate([np.zeros((len(new), *self.score.shape[1:])), self.score[kept]])
+        self.information = np.concatenate([np.zeros((len(new), *self.information.shape[1:])), self.information[kept]])
+        return kept
+
+    def drop(self) -> None:
+        """None of these is to be kept when the next ones begin."""
+        self.table["age"] = 0
+
+    def gains(self, length: float) -> tuple[Floats, Floats]:
+        """g and h of each trial, in a flight of this length.
+
+        They are the mean, and the least-squares rise, of a ramp that lasts for the flight's last `share`.
+        """
+        is_ramp, elapsed = self.table["is_ramp"], self.table["elapsed"]
+        share = np.clip(1 + elapsed / length, 0, 1)
+        level, change = np.maximum(elapsed, 0) + length * share**2 / 2, length * share**2 * (3 - 2 * share)
+        return np.where(is_ramp, level, 1.0), np.where(is_ramp, change, 0.0)
+
+    def with_flight(
+        self, flight: FlightSummary, noise: FlightNoise, expectation: Expectation, count: int | None
+    ) -> tuple[Floats, Floats]:
+        """The score and information of the youngest `count` trials, or of all, with this flight's so far added."""
+        score, information = self.score[:count].copy(), self.information[:count].copy()
+        _add_flight(flight, noise, expectation, *self.gains(flight.weight / noise.usual_weight), score, information)
+        return score, information
+
+    def finish(self, score: Floats, information: Floats, length: float) -> None:
+        """A flight of this length is over, and this is the evidence with it."""
+        self.score, self.information = score, information
+        self.table["age"] += 1
+        self.table["elapsed"] += length
 
 
 @kernel
-def flight_covariances(summary: Floats, covariances: Floats, flights: float, weight: float) -> tuple[Floats, Floats]:
-    """Of a flight's level and of its change, given its length, its gaps and how novel its conditions were."""
-    signals = summary.shape[1] - 1
-    engines, novelty = signals // covariances.shape[-1], summary[LEVEL, -1]
-    # An error of extrapolation lasts as long as the season does: it must not average out over flights.
-    # A reading's own scatter is already several times that error.
-    lasting = np.sqrt(flights if weight > MIN_CHANGE_BLOCKS else flights / 6)
-    level = covariance_of(covariances[OF_LEVEL, 0], covariances[OF_LEVEL, 1], engines, novelty * lasting)
-    novelty += 0.0 if np.isnan(summary[CHANGE, -1]) else RAMP_WIDENING * abs(summary[CHANGE, -1])
-    change = covariance_of(covariances[OF_CHANGE, 0], covariances[OF_CHANGE, 1], engines, novelty)
-    shortness = max(weight / summary[COVERAGE, -1], 1.0) if weight > MIN_CHANGE_BLOCKS else 1.0
-    for i in range(signals):
-        for j in range(signals):
-            level[i, j] += (shortness - 1) * change[i, j] / 12  # white noise's mean has a twelfth of that variance
-            change[i, j] *= shortness
-        # Over a gap, what the siblings share no longer cancels.
-        level[i, i] *= 1 + 2 * (1 - summary[COVERAGE, i])
-        change[i, i] *= 1 + 4 * (1 - summary[COVERAGE, i])
-    return level, change
-
-
-@kernel
-def weigh(summaries: Floats, covariances: Floats, flights: float, weight: float, slack: Floats) -> Floats:
-    """Flights × (LEVEL, CHANGE) × (signals + 1) × signals: each precision, and in a last row its score."""
-    signals = len(slack)
-    evidence = np.zeros((len(summaries), 2, signals + 1, signals))
-    for flight in range(len(summaries)):
-        both = flight_covariances(summaries[flight], covariances, flights, weight)
-        for kind in range(2):
-            precision = precision_of(both[kind], summaries[flight, kind], slack, flights)
-            score_of(precision, summaries[flight, kind], evidence[flight, kind, signals])
-            for i in range(signals):
-                for j in range(signals):
-                    evidence[flight, kind, i, j] = precision[i, j]
-    return evidence
-
-
-@kernel
-def add_up(evidence: Floats, spans: Ints, first: float, onsets: Floats, sums: Floats, gains: Floats) -> None:
-    """Add consecutive flights, which last `spans` blocks from block `first`, to the sums of each (block, shape).
-
-    `sums` is onsets × one flight's evidence. `gains` sums what each onset does to the level, and the square of that.
-    """
-    signals, end = evidence.shape[-1], first
-    for flight in range(len(spans)):
-        span = spans[flight]
-        end += span
-        for onset in range(len(onsets)):
-            lasted = end - onsets[onset, 0]
-            if lasted <= 0:
-                continue
-            share = min(lasted / span, 1.0)
-            if onsets[onset, 1] == RAMP:
-                level = lasted - span / 2 if share == 1 else span * share**2 / 2
-                change = span * share**2 * (3 - 2 * share)
-            else:
-                level, change = share, 6 * share * (1 - share)
-            gains[onset, 0] += level
-            gains[onset, 1] += level**2
-            for kind in range(2):
-                gain = level if kind == LEVEL else change
-                for i in range(signals + 1 if gain else 0):
-                    factor = gain if i == signals else gain * gain
-                    for j in range(signals):
-                        sums[onset, kind, i, j] += factor * evidence[flight, kind, i, j]
-
-
-@kernel
-def combine(sums: Floats, gains: Floats, flights: float, joint: Floats) -> None:
-    """Set `joint` to one onset's precision and score, from levels and changes together, at a scale near one."""
-    # Every level is measured from the same baseline, whose error does not average out.
-    trust = 1 / (1 + gains[0] ** 2 / (flights * gains[1]))
-    for i in range(len(joint)):
-        scale = np.sqrt(gains[1]) if i == len(joint) - 1 else gains[1]
-        for j in range(joint.shape[1]):
-            joint[i, j] = (trust * sums[LEVEL, i, j] + sums[CHANGE, i, j]) / scale
-
-
-@kernel
-def scan_history(
-    now: Floats,
-    counts: Ints,
-    onsets: Floats,
-    past: Floats,
-    past_gains: Floats,
-    flights: float,
-    freedom: Floats,
-    found: Floats,
+def _add_flight(
+    flight: FlightSummary,
+    noise: FlightNoise,
+    expectation: Expectation,
+    level_gains: Floats,
+    change_gains: Floats,
+    score: Floats,
+    information: Floats,
 ) -> None:
-    """Set `found`, looks × onsets × (engines + 1), to the surprises when this flight had lasted `counts` blocks.
+    signals, features = len(flight.level), features_of(flight.conditions)
+    of_level, of_change = flight_covariances(flight, noise.level, noise.change, noise.usual_weight)
+    innovation = flight.level.copy()
+    subtract_expected(expectation, features, innovation, of_level)
+    level_information = information_of(of_level, innovation)
+    change_information = information_of(of_change + expectation.tolerance + expectation.growth, flight.change)
+    level_score, change_score = np.empty(signals), np.empty(signals)
+    find_score(level_information, innovation, level_score)
+    find_score(change_information, flight.change, change_score)
 
-    `now` is its evidence at each of those looks; `past` and `past_gains` are the sums over the flights before it.
-    """
-    joint = np.empty(now.shape[2:])
-    for look in range(len(counts)):
-        sums, gains = past.copy(), past_gains.copy()
-        add_up(now[look : look + 1], counts[look : look + 1], 0.0, onsets, sums, gains)
-        for onset in range(len(onsets)):
-            combine(sums[onset], gains[onset], flights, joint)
-            surprises(joint[-1], joint[:-1], freedom, 0.0, found[look, onset])
+    shown, weighted = np.empty((signals, signals)), np.empty((signals, signals))  # G, and V⁻¹ G
+    for trial in range(len(score)):
+        for i in range(signals):
+            for k in range(signals):
+                shown[i, k] = level_gains[trial] if i == k else 0.0
+                weighted[i, k] = 0.0
+            for j in range(len(features)):
+                for k in range(signals):
+                    shown[i, k] -= features[j] * expectation.absorbed[j, trial, i, k]
+        for i in range(signals):
+            for j in range(signals):
+                for k in range(signals):
+                    weighted[i, k] += level_information[i, j] * shown[j, k]
+        for i in range(signals):
+            score[trial, i] += change_gains[trial] * change_score[i]
+            for j in range(signals):
+                score[trial, i] += shown[j, i] * level_score[j]
+                information[trial, i, j] += change_gains[trial] ** 2 * change_information[i, j]
+                for k in range(signals):
+                    information[trial, i, k] += shown[j, i] * weighted[j, k]
+
+
+@kernel
+def significance_of(score: Floats, information: Floats, scatter: Scatter) -> Floats:
+    """Trials × places."""
+    found = np.empty((len(score), score.shape[1] // len(scatter.own) + 1))
+    for trial in range(len(score)):
+        find_significance(score[trial], information[trial], scatter, found[trial])
+    return found

@@ -1,27 +1,27 @@
 """What the detector reports."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from turbotrend.core.arrays import Floats
+from turbotrend.core.gaussian import Likelihood
 
 
 @dataclass(frozen=True)
-class Alarm:
-    block: int  # among those just given
-    margin: float  # surprise beyond the threshold
-    flight: int  # of the onset, as the caller numbered it
+class Departure:
+    """A shift from what was expected, with one onset and one shape."""
+
+    flight: int  # of the onset, as the caller numbers them
     seconds: float  # of the onset
-    shift: Floats  # of each signal by now, in %; NaN for those that took no part
-    covariance: Floats
-    before: Floats | None = None  # each signal's level before an onset that is inside this flight
+    flights: float  # that it has lasted, in usual ones
+    evidence: Likelihood  # of how far each signal has moved by now, in %
+    trial: int | None = None  # its place among the trials; None for a ramp inside the flight
+    is_step: bool = False  # it came whole, between two flights
+    before: Floats | None = None  # of a ramp inside the flight: each signal's level before it
 
 
-def shift_of(score: Floats, information: Floats) -> tuple[Floats, Floats]:
-    """A change and its covariance, from information form."""
-    present = np.flatnonzero(np.diag(information) > 1e-12)
-    shift, covariance = np.full(len(score), np.nan), np.zeros_like(information)
-    covariance[np.ix_(present, present)] = inverse = np.linalg.inv(information[np.ix_(present, present)])
-    shift[present] = inverse @ score[present]
-    return shift, covariance
+@dataclass(frozen=True)
+class FaultAlarm:
+    count: int  # of the flight's blocks so far
+    excess: float  # of its significance over the threshold
+    departure: Departure  # the most significant
+    steps: list[Departure] = field(default_factory=list)  # the recent steps that it might be instead

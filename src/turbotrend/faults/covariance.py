@@ -15,7 +15,7 @@ def least_sigma(scatter: Floats, flights: int) -> Floats:
     return scatter * max(FLOOR * 2 / max(flights, 2), LEAST_FLOOR)
 
 
-def modes(samples: Floats, channels: int) -> tuple[Floats, Floats]:
+def split_by_siblings(samples: Floats, channels: int) -> tuple[Floats, Floats]:
     """Samples × signals become samples of the difference between siblings, and of what they share."""
     by_engine = samples.reshape(len(samples), samples.shape[1] // channels, channels)
     present = ~np.isnan(by_engine)

@@ -1,227 +1,239 @@
-"""The joint detector's state, its thresholds, and the alarms that pass them."""
+"""The fault detector: it runs the searches, and reports what passes a threshold."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.core.arrays import Bools, Floats, Ints
-from turbotrend.faults import across, inside
-from turbotrend.faults.alarm import Alarm, shift_of
-from turbotrend.faults.noise import OF_LEVEL, Noise
-from turbotrend.faults.searches import HISTORY, LOOK_EVERY, ONSETS, RAMP, STEP, thresholds
+from turbotrend.core.gaussian import Gaussian, Likelihood
+from turbotrend.faults import inside
+from turbotrend.faults.across import NEW_TRIALS, YOUNG_TRIALS, Trials, significance_of
+from turbotrend.faults.alarm import Departure, FaultAlarm
+from turbotrend.faults.expectation import Expectation
+from turbotrend.faults.noise import Noise
+from turbotrend.faults.scatter import covariance_of
+from turbotrend.faults.summary import FlightSummary, summarise
 from turbotrend.faults.sums import (
-    COVERAGE,
-    LEVEL,
+    KEPT_ROWS,
     LONGEST_REFERENCE,
-    LOOK_BACK,
-    WINDOWS,
-    Sums,
+    RAMP_BLOCKS,
+    Rows,
+    RunningSums,
+    find_means,
     fit_ramp,
-    mean_of,
-    novelty_of,
-    summarise,
+    mean_between,
 )
-from turbotrend.faults.surprise import covariance_of, score_of, surprises
+from turbotrend.faults.thresholds import Searches, age_band
 
+LOOK_EVERY = 12  # blocks between looks at the young trials; all are looked at when the flight ends
 RECENT_BLOCKS = 24
-Location = tuple[int, float, Floats, Floats, Floats | None]  # the last fields of an `Alarm`
-
-
-@dataclass(frozen=True)
-class Flown:
-    """A finished flight."""
-
-    number: int
-    blocks: int
-    first_s: float
-    last_s: float
-    summary: Floats
+RECENT_STEPS = 8  # flights
+STEP_NOW = 0  # the trial of a step just before this flight
 
 
 @dataclass
-class JointDetector:
-    """Takes an aircraft's residuals in chunks of any size. Engines count from 0; signals go engine by engine."""
+class FlightSoFar:
+    number: int
+    sums: RunningSums
+    seconds: Floats  # of the last blocks in `sums`
+    since: int  # the count of blocks at the last restart; the searches use only those after it
+    start: Rows  # the sums then
 
-    noise: Noise
-    budget_hours: float  # of one engine, between false alarms
-    slack: Floats  # for each signal, a σ in % of change to put up with; infinite for one that is not tested
-    large: Floats  # for each channel, a shift in % that calls for action
-    history: list[Flown]
-    number: int  # of this flight
-    sums: Sums
-    seconds: Floats  # of the blocks in `sums`, and first of the flight's first
+
+@dataclass
+class DetectorMemory:
+    trials: Trials
+    flight: FlightSoFar
 
     @classmethod
-    def start(cls, noise: Noise, large: Floats, signals: int, budget_hours: float) -> Self:
-        return cls(noise, budget_hours, np.zeros(signals), large, [], 0, Sums.empty(signals), np.zeros(0))
+    def empty(cls, signals: int, conditions: int) -> Self:
+        return cls(Trials.none(signals), _no_blocks(0, signals, conditions))
 
-    @property
-    def engines(self) -> int:
-        return len(self.slack) // len(self.large)
+
+def _no_blocks(number: int, signals: int, conditions: int) -> FlightSoFar:
+    sums = RunningSums.empty(signals, conditions)
+    return FlightSoFar(number, sums, np.zeros(0), 0, sums.copy_of(0))
+
+
+class Look(NamedTuple):
+    """The youngest trials, with the evidence of the flight's first `blocks` added."""
+
+    blocks: int
+    summary: FlightSummary
+    score: Floats  # trials × S
+    information: Floats  # trials × S × S
+    significance: Floats  # trials × places
+
+
+class FaultDetector:
+    """Takes an aircraft's residuals in chunks of any size. `large` has each channel's shift that calls for action."""
+
+    def __init__(self, noise: Noise, thresholds: Searches, large: Floats, memory: DetectorMemory) -> None:
+        self.noise, self.thresholds, self.large, self.memory = noise, thresholds, large, memory
+        self._signals = memory.trials.score.shape[1]
+        self._engines = self._signals // len(large)
 
     def begin_flight(self, number: int) -> None:
-        self.number, self.sums, self.seconds = number, Sums.empty(len(self.slack)), np.zeros(0)
+        self.memory.flight = _no_blocks(number, self._signals, self.memory.flight.start.conditions.shape[1])
 
-    def end_flight(self, may_resume: bool = False) -> Flown | None:
-        """Put this flight in the history, if any of it could be watched."""
-        if not self.sums.count:
-            return None
-        flown = self.so_far()
-        self.history = [*self.history[1 - HISTORY :], flown]
-        if not may_resume:
-            self.begin_flight(self.number)
-        return flown
+    def add(self, seconds: Floats, residuals: Floats, weights: Floats, novelty: Floats, conditions: Floats) -> Ints:
+        """Returns the places of the blocks that are admitted."""
+        flight = self.memory.flight
+        admitted = flight.sums.add(residuals, weights, novelty, conditions, self.noise.jump_limits)
+        flight.seconds = np.concatenate([flight.seconds[-KEPT_ROWS:], seconds[admitted]])
+        return admitted
 
-    def resume_flight(self) -> None:
-        """The flight that seemed to have ended goes on."""
-        self.history = [flown for flown in self.history if flown.number != self.number]
+    def begin_trials(self, seconds: float, afresh: bool = False) -> Bools:
+        """Of faults that begin at this time in this flight. Returns which of the earlier trials are kept."""
+        if afresh:
+            self.memory.trials.drop()
+        return self.memory.trials.begin(self.memory.flight.number, seconds, self.noise.usual_weight * BLOCK_S)
 
-    def so_far(self) -> Flown:
-        summary = summarise(self.sums.rows[-1], self.sums.count)
-        return Flown(self.number, self.sums.count, float(self.seconds[0]), float(self.seconds[-1]), summary)
+    def restart(self, count: int) -> None:
+        """Something changed inside the flight, so its first `count` blocks are nothing to compare the rest with."""
+        flight = self.memory.flight
+        flight.since, flight.start = count, flight.sums.copy_of(count)
 
-    def update(self, seconds: Floats, residuals: Floats, weights: Floats, novelty: Floats) -> Iterator[Alarm]:
-        """An alarm for each block that is past a threshold, in order. `slack` may be changed between them."""
-        admitted = self.sums.add(residuals, weights, novelty, self.noise.gates)
-        self.seconds = np.concatenate([self.seconds[:1], self.seconds[1:][-LOOK_BACK:], seconds[admitted]])
-        while len(admitted) and np.isfinite(self.slack).any():
-            slack = self.slack.copy()
-            counts = np.arange(self.sums.count - len(admitted), self.sums.count) + 1
-            margins = self._margins(counts)
-            if margins.max() <= 0:
-                return
-            for index in np.flatnonzero(margins.max(axis=(1, 2)) > 0):
-                yield self._alarm(int(admitted[index]), int(counts[index]), margins[index])
-                if (slack != self.slack).any():
-                    admitted = admitted[index:]  # this block again, for the engines that are left
-                    break
-            else:
-                return
+    def search(self, after: int, expectation: Expectation) -> Iterator[FaultAlarm]:
+        """An alarm for each block past a threshold, in order, of those that follow the flight's first `after`."""
+        flight, thresholds = self.memory.flight, self.thresholds
+        counts = np.arange(after, flight.sums.count) + 1
+        ramps, minutes = self.significance_inside(len(counts), expectation)
+        ramps -= thresholds.ramps_inside[:, None, None]
+        minutes -= thresholds.last_minute
+        looks = (counts - flight.since) % LOOK_EVERY == 0
+        for block in np.flatnonzero(looks | (ramps > 0).any(axis=(0, 2)) | (minutes > 0).any(axis=1)).tolist():
+            count = after + block + 1
+            if (excess := float(ramps[:, block].max())) > 0:
+                yield FaultAlarm(count, excess, self._locate_ramp(count, ramps[:, block], expectation))
+            elif (excess := float(minutes[block].max())) > 0:
+                step = self._last_minute(count, expectation)
+                yield FaultAlarm(count, excess, step, [step])
+            elif self._excess(self.look(expectation, count, len(NEW_TRIALS) * YOUNG_TRIALS)).max() > 0:
+                yield self.alarm_across(self.look(expectation, count))
 
-    def clear(self, signals: Bools) -> None:
-        """Forget what these signals did in the finished flights."""
-        for flown in self.history:
-            flown.summary[:COVERAGE, np.flatnonzero(signals)] = np.nan
+    def significance_inside(self, blocks: int, expectation: Expectation) -> tuple[Floats, Floats]:
+        """At each of the last blocks: of the ramps (lengths × blocks × places), and of the minute (blocks × places)."""
+        flight, noise = self.memory.flight, self.noise
+        rows, count, since = flight.sums.rows, flight.sums.count, flight.since
+        found = np.zeros((len(RAMP_BLOCKS) + 1, blocks, self._engines + 1))
+        inside.scan_ramps(rows, count, since, noise.stacked_ramps, expectation.tolerance, self.large, found)
+        inside.scan_minutes(rows, count - since, noise.minute, expectation, self.large, found[-1])
+        return found[:-1], found[-1]
 
-    def level_covariance(self, summary: Floats) -> Floats:
-        """Of one healthy flight's level, in conditions like these."""
-        return across.flight_covariances(summary, self.noise.covariances, 1.0, self.noise.weight)[LEVEL]
+    def summary(self, count: int | None = None, whole: bool = False) -> FlightSummary | None:
+        """Of the flight's first `count` blocks, or all; since the last restart, unless `whole`. None for no block."""
+        flight = self.memory.flight
+        count = flight.sums.count if count is None else count
+        start, since = (Rows(*map(np.zeros_like, flight.start)), 0) if whole else (flight.start, flight.since)
+        return summarise(start, flight.sums.rows, flight.sums.row_of(count), count - since) if count > since else None
 
-    def mean_level(self, flights: list[Flown]) -> tuple[Floats, Floats]:
-        """Each signal's level over some finished flights, NaN unless it is in them all, and its covariance."""
-        covariance = sum(self.level_covariance(flown.summary) for flown in flights) / len(flights)
-        level = np.mean([flown.summary[LEVEL, :-1] for flown in flights], axis=0)
-        return level, np.asarray(covariance * (1 / len(flights) + 1 / self.noise.flights))
+    def look(self, expectation: Expectation, count: int | None = None, trials: int | None = None) -> Look:
+        """By default at the whole flight so far, and at all trials. There must be a block since the last restart."""
+        summary = self.summary(count)
+        assert summary
+        return self.look_at(summary, expectation, trials)
 
-    def recent_level(self) -> tuple[Floats, Floats]:
-        """Each signal's level over the last few minutes, and the covariance of its change within the flight."""
-        blocks = min(RECENT_BLOCKS, self.sums.count)
-        own, shared = self.noise.covariances[len(WINDOWS) - 1]  # the longest ramp's, which has seen the most wander
-        variance = 1 / blocks + 3 / WINDOWS[-1]
-        return self._level(0, blocks)[:-1], covariance_of(own, shared, self.engines, 0.0) * variance
+    def look_at(self, summary: FlightSummary, expectation: Expectation, trials: int | None = None) -> Look:
+        score, information = self.memory.trials.with_flight(summary, self.noise.of_flights, expectation, trials)
+        significance = significance_of(score, information, self.noise.level)
+        return Look(self.memory.flight.since + summary.blocks, summary, score, information, significance)
 
-    def _level(self, ago: int, blocks: int) -> Floats:
-        """Each signal's mean over some blocks of this flight that ended `ago` blocks before its last."""
-        means = np.empty(len(self.slack) + 1)
-        mean_of(self.sums.rows, len(self.sums.rows) - 1 - ago, blocks, means)
+    def is_alarming(self, look: Look) -> bool:
+        return bool(self._excess(look).max() > 0)
+
+    def alarm_across(self, look: Look) -> FaultAlarm:
+        """The likeliest trial, whether or not any has passed its threshold."""
+        excess = self._excess(look)
+        place = _leading_place(excess.max(axis=0))
+        likeliest = self._departure(look, int(look.significance[:, place].argmax()))
+        return FaultAlarm(
+            look.blocks, float(excess.max()), likeliest, [self._departure(look, step) for step in self._recent_steps()]
+        )
+
+    def recent_steps(self, look: Look) -> Likelihood:
+        """The evidence of each, along a first axis."""
+        steps = self._recent_steps()
+        return Likelihood(look.score[steps], look.information[steps])
+
+    def _recent_steps(self) -> list[int]:
+        trials = self.memory.trials.table
+        steps: list[int] = np.flatnonzero(~trials["is_ramp"] & (trials["age"] < RECENT_STEPS)).tolist()
+        return steps
+
+    def finish(self, look: Look) -> Floats:
+        """The flight is over. Returns how much of each trial fault its level would have held."""
+        trials, length = self.memory.trials, look.summary.weight / self.noise.usual_weight
+        gains, _ = trials.gains(length)
+        trials.finish(look.score, look.information, length)
+        return gains
+
+    def recent_level(self) -> Gaussian:
+        """Each signal's level over the last few minutes, with the covariance of its change within the flight."""
+        count = self.memory.flight.sums.count
+        blocks = min(RECENT_BLOCKS, count)
+        variance = 1 / blocks + 3 / RAMP_BLOCKS[-1]  # of this mean, and of the longest ramp, which has seen most wander
+        return Gaussian(self._mean(count, blocks), covariance_of(self.noise.ramps[-1], self._engines, 0.0) * variance)
+
+    def _mean(self, count: int, blocks: int) -> Floats:
+        sums, means = self.memory.flight.sums, np.empty(self._signals)
+        find_means(sums.rows.signals, sums.row_of(count), blocks, means)
         return means
 
-    def _margins(self, counts: Ints) -> Floats:
-        """Blocks × (windows, then onsets) × (engines + 1): each surprise less its threshold."""
-        noise, shape = self.noise, (self.engines + 1,)
-        ramps = np.zeros((len(counts), len(WINDOWS), *shape))
-        inside.scan_ramps(
-            self.sums.rows, self.sums.count, noise.covariances, noise.freedom, self.slack, self.large, ramps
+    def _excess(self, look: Look) -> Floats:
+        """Trials × places."""
+        trials = self.memory.trials.table[: len(look.score)]
+        band = age_band(trials["age"])
+        thresholds = np.where(trials["is_ramp"], self.thresholds.ramps_across[band], self.thresholds.steps_across[band])
+        return look.significance - thresholds[:, None]
+
+    def _departure(self, look: Look, index: int) -> Departure:
+        trial = self.memory.trials.table[index]
+        lasted = max(float(trial["elapsed"]) + look.summary.weight / self.noise.usual_weight, 1e-3)
+        by_now = lasted if trial["is_ramp"] else 1.0
+        evidence = Likelihood(look.score[index] / by_now, look.information[index] / by_now**2)
+        onset = int(trial["flight"]), float(trial["seconds"])
+        return Departure(*onset, lasted, evidence, index, is_step=not trial["is_ramp"])
+
+    def _last_minute(self, count: int, expectation: Expectation) -> Departure:
+        flight = self.memory.flight
+        innovation = inside.last_minute(flight.sums.rows, flight.sums.row_of(count), self.noise.minute, expectation)
+        onset_s = float(self.memory.trials.table[STEP_NOW]["seconds"])
+        return Departure(
+            flight.number,
+            onset_s,
+            count / self.noise.usual_weight,
+            Gaussian(*innovation).as_likelihood(),
+            STEP_NOW,
+            is_step=True,
         )
-        drifts = np.zeros((len(counts), len(ONSETS), *shape))
-        looks = np.flatnonzero((counts % LOOK_EVERY == 0) | (counts == 1))
-        if len(looks):
-            onsets, past, gains = self._past(ONSETS)
-            found = drifts[looks]
-            now = self._weigh([self._summary(count) for count in counts[looks].tolist()])
-            across.scan_history(now, counts[looks], onsets, past, gains, noise.flights, noise.freedom[OF_LEVEL], found)
-            drifts[looks] = found
-        levels = np.zeros((len(counts), *shape))
-        inside.scan_level(self.sums.rows, self.sums.count, *noise.of_a_minute, self.slack, self.large, levels)
-        found = np.concatenate([ramps, levels[:, None], drifts], axis=1)
-        return found - thresholds(self.budget_hours, noise.of_readings)[:, None]
 
-    def _summary(self, count: int) -> Floats:
-        return summarise(self.sums.rows[count - self.sums.count - 1], count)
-
-    def _weigh(self, summaries: list[Floats]) -> Floats:
-        stacked = np.array(summaries).reshape(len(summaries), 3, len(self.slack) + 1)
-        return across.weigh(stacked, self.noise.covariances, self.noise.flights, self.noise.weight, self.slack)
-
-    def _past(self, flights_ago: Floats) -> tuple[Floats, Floats, Floats]:
-        """The onsets in blocks from this flight's start, and their sums and gains over the finished flights."""
-        spans = np.array([flown.blocks for flown in self.history], np.int64)
-        onsets = flights_ago.copy()
-        onsets[:, 0] = -np.interp(flights_ago[:, 0], np.arange(len(spans) + 1), np.cumsum([0, *spans[::-1]]))
-        evidence = self._weigh([flown.summary for flown in self.history])
-        sums, gains = np.zeros((len(onsets), *evidence.shape[1:])), np.zeros((len(onsets), 2))
-        across.add_up(evidence, spans, -float(spans.sum()), onsets, sums, gains)
-        return onsets, sums, gains
-
-    def _alarm(self, block: int, count: int, margins: Floats) -> Alarm:
-        if (margins[:, :-1] > 0).any():
-            margins = margins[:, :-1]  # an engine's own change, where there is one, comes before what they share
-        search, candidate = np.unravel_index(margins.argmax(), margins.shape)
-        if search < len(WINDOWS):
-            found = self._locate_inside(count, int(search), int(candidate))
-        elif search == len(WINDOWS):
-            found = self._locate_level(count)
-        else:
-            found = self._locate_across(count, int(candidate))
-        return Alarm(block, float(margins.max()), *found)
-
-    def _surprise(self, score: Floats, information: Floats, statistic: int, candidate: int) -> float:
-        found = np.zeros(self.engines + 1)
-        surprises(score, information, self.noise.freedom[statistic], 0.0, found)
-        return float(found[candidate])
-
-    def _locate_inside(self, count: int, window: int, candidate: int) -> Location:
-        """Try every length of ramp, for the onset and the shift."""
-        rows, ago, size = self.sums.rows, self.sums.count - count, len(self.slack)
-        best = (-1.0, 0, np.zeros(size), np.zeros((size, size)))
-        heights = np.zeros(size + 1)
-        for length in range(2, min(2 * WINDOWS[window], WINDOWS[-1]) + 1):
-            variance = fit_ramp(rows, len(rows) - 1 - ago, count, length, heights)
+    def _locate_ramp(self, count: int, excess: Floats, expectation: Expectation) -> Departure:
+        """Try every length near that of the ramp which raised the alarm. `excess` is lengths × places."""
+        flight, place = self.memory.flight, _leading_place(excess.max(axis=0))
+        window = int(excess[:, place].argmax())
+        rows, row, scatter = flight.sums.rows, flight.sums.row_of(count), self.noise.ramps[window]
+        fits: dict[int, Likelihood] = {}
+        for length in range(2, min(2 * RAMP_BLOCKS[window], RAMP_BLOCKS[-1]) + 1):
+            heights = np.empty(self._signals)
+            variance, novelty_change = fit_ramp(rows, row, count, count - flight.since, length, heights)
             if variance < np.inf:
-                novelty = novelty_of(rows, len(rows) - 1 - ago, length)
-                information = inside.ramp_precision(heights, novelty, self.noise.covariances, window, self.slack)
-                information /= variance
-                score = np.empty(size)
-                score_of(information, heights, score)
-                surprise = self._surprise(score, information, window, candidate)
-                best = (surprise, length, score, information) if surprise > best[0] else best
-        _, length, score, information = best
-        before = self._level(ago + length, LONGEST_REFERENCE)[:-1]
-        return self.number, float(self.seconds[-ago - length]), *shift_of(score, information), before
+                novelty = mean_between(rows.novelty[row - length], rows.novelty[row])
+                information = inside.ramp_information(
+                    heights, RAMP_BLOCKS[window], scatter, novelty, novelty_change, expectation.tolerance
+                )
+                fits[length] = Likelihood(information @ np.nan_to_num(heights) / variance, information / variance)
+        scores, informations = map(np.array, zip(*fits.values(), strict=True))
+        significance = significance_of(scores, informations, scatter)
+        length = list(fits)[significance[:, place].argmax()]
+        before = self._mean(count - length, min(count - length - flight.since, LONGEST_REFERENCE))
+        onset_s = float(flight.seconds[count - flight.sums.count - length])
+        return Departure(flight.number, onset_s, length / self.noise.usual_weight, fits[length], before=before)
 
-    def _locate_level(self, count: int) -> Location:
-        means = self._level(self.sums.count - count, WINDOWS[0])
-        precision = inside.level_precision(means, self.noise.of_a_minute[0], self.slack)
-        score = np.empty(len(self.slack))
-        score_of(precision, means, score)
-        return self.number, float(self.seconds[0]), *shift_of(score, precision), None
 
-    def _locate_across(self, count: int, candidate: int) -> Location:
-        """Try a ramp from every quarter of a flight, and a step at every flight's start."""
-        flights = len(self.history)
-        tried = [(float(ago), STEP) for ago in range(flights + 1)]
-        tried += [(ago / 4, RAMP) for ago in range(4 * flights + 1)]
-        onsets, sums, gains = self._past(np.array(tried))
-        across.add_up(self._weigh([self._summary(count)]), np.array([count]), 0.0, onsets, sums, gains)
-        joints = np.empty((len(tried), *sums.shape[2:]))
-        for joint, each, gain in zip(joints, sums, gains, strict=True):
-            across.combine(each, gain, self.noise.flights, joint)
-        best = int(np.argmax([self._surprise(joint[-1], joint[:-1], OF_LEVEL, candidate) for joint in joints]))
-        ago, shape = tried[best]
-        by_now = (count - onsets[best, 0] if shape == RAMP else 1.0) / np.sqrt(gains[best, 1])
-        shift, covariance = shift_of(joints[best, -1], joints[best, :-1])
-        flown = self.history[-int(np.ceil(ago))] if ago else self.so_far()
-        seconds = flown.first_s + (np.ceil(ago) - ago) * (flown.last_s - flown.first_s)
-        return flown.number, round(float(seconds)), shift * by_now, covariance * by_now**2, None
+def _leading_place(excess: Floats) -> int:
+    """An engine's own shift, where one has passed its threshold, comes before what they all share."""
+    return int((excess[:-1] if excess[:-1].max() > 0 else excess).argmax())

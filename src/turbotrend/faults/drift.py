@@ -1,52 +1,59 @@
-"""Whether an aircraft's learning flights, which were said to be healthy, already drift."""
+"""Whether an aircraft's training flights, which were said to be healthy, already drift by more than wear."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.faults.alarm import Alarm
-from turbotrend.faults.covariance import least_sigma, modes, shrunk_covariance
-from turbotrend.faults.noise import PRIOR_FREEDOM, SHARED_TAIL, Survey
-from turbotrend.faults.sums import LEVEL
-from turbotrend.faults.surprise import covariance_of, precision_of, score_of, surprises
+from turbotrend.core.gaussian import Gaussian
+from turbotrend.faults.covariance import least_sigma, shrunk_covariance, split_by_siblings
+from turbotrend.faults.noise import PRIOR_FREEDOM, SHARED_FREEDOM, Survey
+from turbotrend.faults.scatter import Scatter, covariance_of
+from turbotrend.faults.significance import find_significance
 
 FEWEST_FLIGHTS = 6
-TESTS = 2.0  # as in the detector: independent tests an hour, over their share of the budget
+LEAST_PRESENT = 0.75  # the share of the flights in which a signal must have a level to be tested
+ONSETS = 6  # that are tried, evenly spaced
+TESTS_OVER_SHARE = 2.0  # as in `thresholds`: about ten tests in 25 engine-hours, for a fifth of the budget then
+STEPS_WORTH = 2 / 3  # of a sample each, since neighbouring differences share a flight
 
 
-def find_drifts(surveys: Sequence[Survey], scatter: Floats, budget_hours: float) -> list[Alarm | None]:
-    """For each aircraft, the likeliest ramp or step in its learning flights' levels, if it passes the threshold."""
-    levels = [survey.summaries[:, LEVEL, :-1] for survey in surveys]
+@dataclass(frozen=True)
+class Drift:
+    course: Floats  # at each training flight, from 0 up to the onset to 1 at the last
+    shift: Gaussian  # of each signal by the last, in %; NaN for one that took no part
+
+
+def find_drifts(surveys: Sequence[Survey], usual: Floats, wear: Floats, budget_hours: float) -> list[Drift | None]:
+    """For each aircraft, the likeliest ramp or step in its flights' levels, if it passes the threshold.
+
+    `usual` is each channel's usual scatter, and `wear` the S × S covariance of what wear may do in those flights.
+    """
+    levels = [each.levels for each in surveys]
     # Differences between successive flights measure the noise whether or not there is a drift (von Neumann, 1941).
     steps = np.concatenate([np.diff(each, axis=0) for each in levels]) / np.sqrt(2)
-    worth = len(steps) / 1.5
-    floor = least_sigma(scatter, len(steps))
-    own, shared = (shrunk_covariance(mode, worth, floor, scatter) for mode in modes(steps, len(scatter)))
-    engines = levels[0].shape[1] // len(scatter)
-    freedom = np.outer(
-        [worth + PRIOR_FREEDOM, 1 / (1 / (worth + PRIOR_FREEDOM) + 2 / SHARED_TAIL)], np.ones(len(scatter) + 1)
-    )
-    return [_drift(each, covariance_of(own, shared, engines, 0.0), engines, freedom, budget_hours) for each in levels]
+    count, floor = STEPS_WORTH * len(steps), least_sigma(usual, len(steps))
+    own, shared = (shrunk_covariance(each, count, floor, usual) for each in split_by_siblings(steps, len(usual)))
+    freedom = np.full(len(usual) + 1, count + PRIOR_FREEDOM)
+    scatter = Scatter(own, shared, freedom, 1 / (1 / freedom + 2 / SHARED_FREEDOM))
+    return [_drift(each, scatter, wear, np.log(TESTS_OVER_SHARE * budget_hours)) for each in levels]
 
 
-def _drift(levels: Floats, covariance: Floats, engines: int, freedom: Floats, budget_hours: float) -> Alarm | None:
+def _drift(levels: Floats, scatter: Scatter, wear: Floats, threshold: float) -> Drift | None:
     known = ~np.isnan(levels)
-    present = known.sum(axis=0) >= max(FEWEST_FLIGHTS, known.any(axis=1).sum() * 0.75)
-    flights = np.flatnonzero(known[:, present].all(axis=1))
-    if not present.any() or len(flights) < FEWEST_FLIGHTS:
+    tested = known.sum(axis=0) >= max(FEWEST_FLIGHTS, LEAST_PRESENT * known.any(axis=1).sum())
+    flights = np.flatnonzero(known[:, tested].all(axis=1))
+    if not tested.any() or len(flights) < FEWEST_FLIGHTS:
         return None
-    precision = precision_of(covariance.copy(), np.where(present, 0.0, np.nan), np.zeros(len(present)), 0.0)
-    order, best = np.arange(len(flights)), None
-    score, found = np.empty(len(present)), np.empty(engines + 1)
-    for onset in np.unique(np.linspace(0, len(flights) - 2, 6).astype(int)):
-        for shape in (np.maximum(order - onset, 0) / (order[-1] - onset), (order > onset).astype(float)):
-            centred = shape - shape.mean()
+    engines, order = len(tested) // len(scatter.own), np.arange(len(levels))
+    covariance, significance, best = covariance_of(scatter, engines, 0.0), np.empty(engines + 1), None
+    for onset in flights[np.unique(np.linspace(0, len(flights) - 2, ONSETS).astype(int))]:
+        for course in (np.clip((order - onset) / (flights[-1] - onset), 0, 1), (order > onset).astype(float)):
+            centred = course[flights] - course[flights].mean()
             spread = centred @ centred
-            shift = np.where(present, centred @ levels[flights] / spread, np.nan)
-            score_of(precision * spread, shift, score)
-            surprises(score, precision * spread, freedom, 0.0, found)
-            margins = found - np.log(TESTS * budget_hours)
-            if margins.max() > (best.margin if best else 0):
-                best = Alarm(0, float(margins.max()), int(flights[onset + 1]), 0.0, shift, covariance / spread)
+            shift = Gaussian(np.where(tested, centred @ levels[flights] / spread, np.nan), covariance / spread + wear)
+            find_significance(*shift.as_likelihood(), scatter, significance)
+            if significance.max() > threshold:
+                best, threshold = Drift(course, shift), significance.max()
     return best

@@ -1,41 +1,122 @@
-"""The searches inside a flight: for a ramp against its own earlier part, and for a large shift from the baseline."""
+"""The searches inside a flight: for a ramp against its own earlier part, and for a large shift in the last minute."""
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
-from turbotrend.faults.sums import WINDOWS, fit_ramp, mean_of, novelty_of
-from turbotrend.faults.surprise import RAMP_WIDENING, covariance_of, precision_of, score_of, surprises
+from turbotrend.faults.expectation import Expectation, features_of, subtract_expected
+from turbotrend.faults.information import find_score, information_of
+from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
+from turbotrend.faults.significance import find_significance
+from turbotrend.faults.sums import RAMP_BLOCKS, Rows, find_means, fit_ramp, mean_between
 
-# Noise seldom makes a shift that is large enough to call for action, so those get a share of the budget to
-# themselves. They need this much less surprise.
-LARGE_ALLOWANCE = 3.5
-UNSURPRISING = 20.0  # a squared distance below which no test of any part of a change can reach a threshold
+MINUTE_BLOCKS = RAMP_BLOCKS[0]
+TESTS_A_RAMP = 12  # a ramp is tested at most so many times in its own length
+# Noise seldom makes a shift that is large enough to call for action, so such a shift is credited with this much
+# significance. It is in effect when the thresholds are calibrated.
+LARGE_CREDIT = 3.5
+INSIGNIFICANT = 20.0  # a squared distance below which no test of any part of a shift can reach a threshold
 
 
 @kernel
-def ramp_precision(heights: Floats, novelty: float, covariances: Floats, window: int, slack: Floats) -> Floats:
-    """The precision of a ramp's heights, at unit variance. `novelty` is the ramp's, and the last height its change."""
-    own, shared = covariances[window, 0], covariances[window, 1].copy()
-    for channel in range(len(own)):
+def ramp_information(
+    heights: Floats, length: int, scatter: Scatter, novelty: float, novelty_change: float, tolerance: Floats
+) -> Floats:
+    """S × S: of a ramp's heights, to be divided by their variance in white noise. That is near 3 / `length`."""
+    shared = scatter.shared.copy()
+    for channel in range(len(shared)):
         shared[channel, channel] *= 1 + novelty**2
-    covariance = covariance_of(own, shared, len(slack) // len(own), RAMP_WIDENING * abs(heights[-1]))
-    return precision_of(covariance, heights, slack, WINDOWS[window] / 3)
+    widened = Scatter(scatter.own, shared, scatter.own_freedom, scatter.shared_freedom)
+    covariance = covariance_of(widened, len(heights) // len(shared), NOVELTY_CHANGE_WEIGHT * abs(novelty_change))
+    for i in range(len(heights)):
+        for j in range(len(heights)):
+            covariance[i, j] += tolerance[i, j] * length / 3
+    return information_of(covariance, heights)
 
 
 @kernel
-def level_precision(means: Floats, covariances: Floats, slack: Floats) -> Floats:
-    covariance = covariance_of(covariances[0], covariances[1], len(slack) // covariances.shape[-1], means[-1])
-    return precision_of(covariance, means, slack, 1.0)
+def scan_ramps(
+    rows: Rows, count: int, since: int, scatters: Scatter, tolerance: Floats, large: Floats, found: Floats
+) -> None:
+    """Set `found`, RAMP_BLOCKS × blocks × places, to the significance of the ramps that end at each of the last blocks.
+
+    There are `count` in all, of which the first `since` take no part. `scatters` has a first axis for RAMP_BLOCKS.
+    """
+    for k in range(len(RAMP_BLOCKS)):
+        scatter = Scatter(scatters.own[k], scatters.shared[k], scatters.own_freedom[k], scatters.shared_freedom[k])
+        _scan_ramp(rows, count, since, RAMP_BLOCKS[k], scatter, tolerance, large, found[k])
 
 
 @kernel
-def _is_large(shifts: Floats, large: Floats, slack: Floats) -> bool:
-    """Whether some channel is `large` apart between siblings, or off by that where it has no sibling."""
+def _scan_ramp(
+    rows: Rows, count: int, since: int, length: int, scatter: Scatter, tolerance: Floats, large: Floats, found: Floats
+) -> None:
+    signals = len(tolerance)
+    heights, score = np.empty(signals), np.empty(signals)
+    # Novelty only takes information away. So the information without it, which changes only when a signal comes or
+    # goes, is enough to pass over nearly every block.
+    familiar, familiar_for = np.zeros((0, 0)), np.zeros(signals)
+    for block in range(len(found)):
+        ago = len(found) - 1 - block
+        row, so_far = len(rows.novelty) - 1 - ago, count - ago
+        if so_far % max(length // TESTS_A_RAMP, 1):
+            continue
+        variance, novelty_change = fit_ramp(rows, row, so_far, so_far - since, length, heights)
+        if variance == np.inf:
+            continue
+        if not len(familiar) or _differ_in_gaps(heights, familiar_for):
+            familiar, familiar_for = ramp_information(heights, length, scatter, 0.0, 0.0, tolerance), heights.copy()
+        if find_score(familiar, heights, score) > INSIGNIFICANT * variance:
+            novelty = mean_between(rows.novelty[row - length], rows.novelty[row])
+            information = ramp_information(heights, length, scatter, novelty, novelty_change, tolerance) / variance
+            find_score(information, heights, score)
+            find_significance(score, information, scatter, found[block])
+            if _is_large(heights, large):
+                found[block] += LARGE_CREDIT
+
+
+@kernel
+def last_minute(rows: Rows, row: int, scatter: Scatter, expectation: Expectation) -> tuple[Floats, Floats]:
+    """The innovation of the level over the minute up to `row`, and its covariance."""
+    level, conditions = np.empty(rows.signals.shape[1]), np.empty(rows.conditions.shape[1])
+    find_means(rows.signals, row, MINUTE_BLOCKS, level)
+    find_means(rows.conditions, row, MINUTE_BLOCKS, conditions)
+    novelty = mean_between(rows.novelty[row - MINUTE_BLOCKS], rows.novelty[row])
+    covariance = covariance_of(scatter, len(level) // len(scatter.own), novelty) + expectation.tolerance
+    subtract_expected(expectation, features_of(conditions), level, covariance)
+    return level, covariance
+
+
+@kernel
+def scan_minutes(
+    rows: Rows, available: int, scatter: Scatter, expectation: Expectation, large: Floats, found: Floats
+) -> None:
+    """Set `found`, blocks × places, to the significance of the minute that ends at each, where its shift is large.
+
+    This needs no earlier part of the flight, so it catches what is there from take-off on. It uses no more than the
+    last `available` blocks.
+    """
+    shifts, score = np.empty(rows.signals.shape[1]), np.empty(rows.signals.shape[1])
+    for block in range(max(len(found) - available + MINUTE_BLOCKS - 1, 0), len(found)):
+        row = len(rows.novelty) - len(found) + block
+        find_means(rows.signals, row, MINUTE_BLOCKS, shifts)
+        for signal in range(len(shifts)):
+            shifts[signal] -= expectation.level[0, signal]
+        if _is_large(shifts, large):
+            innovation, covariance = last_minute(rows, row, scatter, expectation)
+            information = information_of(covariance, innovation)
+            find_score(information, innovation, score)
+            find_significance(score, information, scatter, found[block])
+            found[block] += LARGE_CREDIT
+
+
+@kernel
+def _is_large(shifts: Floats, large: Floats) -> bool:
+    """Whether some channel is `large` apart between siblings, or off by that much where it has no sibling."""
     for channel in range(len(large)):
         count, lowest, highest = 0, np.inf, -np.inf
-        for signal in range(channel, len(slack), len(large)):
-            if slack[signal] < np.inf and not np.isnan(shifts[signal]):
+        for signal in range(channel, len(shifts), len(large)):
+            if not np.isnan(shifts[signal]):
                 count, lowest, highest = count + 1, min(lowest, shifts[signal]), max(highest, shifts[signal])
         if count and (highest - lowest if count > 1 else abs(highest)) > large[channel]:
             return True
@@ -43,50 +124,8 @@ def _is_large(shifts: Floats, large: Floats, slack: Floats) -> bool:
 
 
 @kernel
-def scan_ramps(
-    rows: Floats, count: int, covariances: Floats, freedom: Floats, slack: Floats, large: Floats, found: Floats
-) -> None:
-    """Set `found`, blocks × WINDOWS × (engines + 1), to the surprises of the last blocks of the `count` in `rows`."""
-    signals = len(slack)
-    heights, score, information = np.zeros(signals + 1), np.empty(signals), np.empty((signals, signals))
-    for window in range(len(WINDOWS)):
-        length, usual = WINDOWS[window], np.zeros((0, 0))
-        for block in range(len(found)):
-            ago = len(found) - 1 - block
-            if (count - ago) % max(length // 12, 1):
-                continue
-            variance = fit_ramp(rows, len(rows) - 1 - ago, count - ago, length, heights)
-            if variance == np.inf:
-                continue
-            novelty = novelty_of(rows, len(rows) - 1 - ago, length)
-            as_usual = novelty == 0 and heights[-1] == 0
-            for signal in range(signals):
-                as_usual &= slack[signal] == np.inf or not np.isnan(heights[signal])
-            precision = usual
-            if not (as_usual and len(usual)):
-                precision = ramp_precision(heights, novelty, covariances, window, slack)
-                usual = precision if as_usual else usual
-            if score_of(precision, heights, score) > UNSURPRISING * variance:
-                for i in range(signals):
-                    score[i] /= variance
-                    for j in range(signals):
-                        information[i, j] = precision[i, j] / variance
-                allowance = LARGE_ALLOWANCE if _is_large(heights, large, slack) else 0.0
-                surprises(score, information, freedom[window], allowance, found[block, window])
-
-
-@kernel
-def scan_level(
-    rows: Floats, count: int, covariances: Floats, freedom: Floats, slack: Floats, large: Floats, found: Floats
-) -> None:
-    """Set `found`, blocks × (engines + 1), to the surprises of the last minute's level, where that is large.
-
-    This needs no earlier part of the flight, so it catches what grows from take-off on.
-    """
-    means, score = np.empty(len(slack) + 1), np.empty(len(slack))
-    for block in range(max(len(found) - count + WINDOWS[0] - 1, 0), len(found)):
-        mean_of(rows, len(rows) - len(found) + block, WINDOWS[0], means)
-        if _is_large(means, large, slack):
-            precision = level_precision(means, covariances, slack)
-            score_of(precision, means, score)
-            surprises(score, precision, freedom, LARGE_ALLOWANCE, found[block])
+def _differ_in_gaps(one: Floats, other: Floats) -> bool:
+    differ = False
+    for signal in range(len(one)):
+        differ |= np.isnan(one[signal]) != np.isnan(other[signal])
+    return differ

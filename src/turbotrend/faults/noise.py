@@ -1,7 +1,6 @@
-"""How healthy residuals vary, measured on held-out flights for each statistic that the detector uses.
+"""How healthy residuals scatter, measured on held-out flights for each statistic that the detector uses.
 
-Nothing is assumed about autocorrelation: a ramp of each length, a flight's level and its change each get their own
-covariance between channels, once for the difference between siblings and once for what they share.
+Nothing is assumed about autocorrelation: a ramp of each length, a flight's level and its change each get a `Scatter`.
 """
 
 from collections.abc import Sequence
@@ -11,150 +10,214 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turbotrend.baseline.model import Residuals
 from turbotrend.core.arrays import Floats
+from turbotrend.core.compiled import kernel
+from turbotrend.core.gaussian import Gaussian
+from turbotrend.faults.across import FlightNoise
 from turbotrend.faults.covariance import (
     LEAST_FLOOR,
     excess_sigma,
     extremes,
     least_sigma,
-    modes,
     shrunk_covariance,
+    split_by_siblings,
     tail_freedom,
 )
-from turbotrend.faults.sums import (
-    CHANGE,
-    COVERAGE,
-    LEVEL,
-    MIN_CHANGE_BLOCKS,
-    RAMP_OVERLAP,
-    WINDOWS,
-    Sums,
-    every_ramp,
-    summarise,
-)
+from turbotrend.faults.scatter import Scatter
+from turbotrend.faults.summary import FEWEST_CHANGE_BLOCKS, FlightSummary, flight_covariances, summarise
+from turbotrend.faults.sums import RAMP_BLOCKS, JumpLimits, Rows, RunningSums, fit_ramp
 
-# The statistics: a ramp for each window, then these two.
-OF_LEVEL, OF_CHANGE = len(WINDOWS), len(WINDOWS) + 1
-OWN, SHARED = range(2)
-GATE_SIGMAS = 10.0
-SHARED_TAIL = 25.0  # bleed comes and goes, so what engines share has heavy tails, whatever the learning flights show
+JUMP_SIGMAS = 5.0
+FEWEST_MOVES = 100  # to measure a signal's usual move from block to block
+RAMP_OVERLAP = 3  # of the ramps that the noise is measured on
+LEAST_LEVEL_WEIGHT = 0.25  # of a usual flight's; a shorter one's level says little of the others'
+SHARED_FREEDOM = 25.0  # at most: bleed comes and goes, so what engines share has heavy tails, whatever the flights show
 # What the floors and the pessimism of held-out flights are worth, in samples; with typed readings, little.
 PRIOR_FREEDOM, READING_FREEDOM = 12.0, 2.0
 BLEED_FLIGHTS = 15  # about so many are needed to have seen the bleed in use
-BLEED_ERROR = 0.25  # of a guess at what it does to a channel
+BLEED_ERROR = 0.25  # of the profile's figure for what it does to a channel
 
 
 @dataclass(frozen=True)
 class Noise:
-    """Residuals are in %. For E engines the covariance is own ⊗ (I − 11ᵀ/E) + shared ⊗ 11ᵀ/E."""
-
-    covariances: Floats  # statistics × (OWN, SHARED) × channels × channels
-    freedom: Floats  # statistics × (OWN, SHARED): of the Student's t that allows for few flights and heavy tails
-    gates: Floats  # see `Sums.add`
+    ramps: list[Scatter]  # for each of RAMP_BLOCKS, of a ramp's height over its standard deviation in unit white noise
+    level: Scatter
+    change: Scatter
+    jump_limits: JumpLimits
     flights: float  # that the aircraft's own baseline rests on
-    weight: float  # of a typical flight's blocks
+    usual_weight: float  # of a flight's blocks
 
     @property
     def of_readings(self) -> bool:
         """Whether its flights are single readings."""
-        return self.weight <= MIN_CHANGE_BLOCKS
+        return self.usual_weight <= FEWEST_CHANGE_BLOCKS
 
     @cached_property
-    def of_a_minute(self) -> tuple[Floats, Floats]:
-        """The covariances and freedom of one minute's level: the flight's, plus the wander about that."""
-        parts = np.stack([self.covariances[OF_LEVEL] * (1 + 1 / self.flights), self.covariances[0] / 4])
-        variances = np.einsum("pmcc->pmc", parts)
-        shares = variances / variances.sum(axis=0)
-        shares = np.concatenate([shares, shares.mean(axis=2, keepdims=True)], axis=2)
-        return parts.sum(axis=0), 1 / (shares**2 / self.freedom[[OF_LEVEL, 0]]).sum(axis=0)  # Satterthwaite, 1946
+    def of_flights(self) -> FlightNoise:
+        return FlightNoise(self.level, self.change, self.usual_weight)
+
+    @cached_property
+    def stacked_ramps(self) -> Scatter:
+        return Scatter(*map(np.array, zip(*self.ramps, strict=True)))
+
+    @cached_property
+    def minute(self) -> Scatter:
+        """Of one minute's level: the flight's, plus the wander about that, which the shortest ramp measures."""
+        level, ramp = self.level, self.ramps[0]
+        own = _add((level.own, level.own_freedom), (ramp.own / 4, ramp.own_freedom))
+        shared = _add((level.shared, level.shared_freedom), (ramp.shared / 4, ramp.shared_freedom))
+        return Scatter(own[0], shared[0], own[1], shared[1])
+
+    def level_of(self, flight: FlightSummary) -> Gaussian:
+        """A flight's level, as a measurement."""
+        return Gaussian(flight.level, flight_covariances(flight, self.level, self.change, self.usual_weight)[0])
+
+
+def _add(*parts: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    """The sum of some covariances, and its degrees of freedom from theirs (Satterthwaite, 1946)."""
+    covariances, freedoms = map(np.array, zip(*parts, strict=True))
+    variances = np.einsum("pcc->pc", covariances)
+    shares = variances / variances.sum(axis=0)
+    shares = np.column_stack([shares, shares.mean(axis=1)])
+    return covariances.sum(axis=0), 1 / (shares**2 / freedoms).sum(axis=0)
 
 
 class Survey(NamedTuple):
-    """An aircraft's learning flights, as the detector would have seen them."""
+    """An aircraft's training flights, as the detector would have seen them."""
 
-    ramps: list[Floats]  # for each window, ramps × signals
-    summaries: Floats  # flights × (LEVEL … COVERAGE) × (signals + 1)
-    gates: Floats
+    ramps: list[Floats]  # for each of RAMP_BLOCKS, ramps × S
+    summaries: list[FlightSummary]  # of each flight; one that had no usable block has no weight
+    jump_limits: JumpLimits
+
+    @property
+    def levels(self) -> Floats:
+        """Flights × S."""
+        return np.array([flight.level for flight in self.summaries])
+
+    @property
+    def weights(self) -> Floats:
+        return np.array([flight.weight for flight in self.summaries])
 
 
-def survey(flights: Sequence[tuple[Floats, Floats, Floats]], scatter: Floats) -> Survey:
-    """From each flight's residuals, weights and novelty. `scatter` is each channel's usual one, in %."""
-    gates = _gates(np.concatenate([residuals for residuals, _, _ in flights]), scatter)
-    ramps: list[list[Floats]] = [[] for _ in WINDOWS]
+def survey(flights: Sequence[Residuals], usual: Floats) -> Survey:
+    """`usual` is each channel's usual scatter, in %."""
+    limits = _jump_limits(np.concatenate([flight.values for flight in flights]), usual)
+    ramps: list[list[Floats]] = [[] for _ in RAMP_BLOCKS]
     summaries = []
-    for residuals, weights, novelty in flights:
-        sums = Sums.empty(residuals.shape[1])
-        sums.add(residuals, weights, novelty, gates)
-        summaries.append(summarise(sums.rows[-1], sums.count))
-        for found, length in zip(ramps, WINDOWS, strict=True):
-            found.append(every_ramp(sums.rows, length))
-    return Survey([np.concatenate(found) for found in ramps], np.array(summaries), gates)
+    for flight in flights:
+        sums = RunningSums.empty(flight.values.shape[1], flight.conditions.shape[1])
+        start = sums.copy_of(0)
+        sums.add(flight.values, flight.weights, flight.novelty, flight.conditions, limits)
+        summaries.append(summarise(start, sums.rows, sums.count, sums.count))
+        for found, length in zip(ramps, RAMP_BLOCKS, strict=True):
+            found.append(_every_ramp(sums.rows, length))
+    return Survey([np.concatenate(found) for found in ramps], summaries, limits)
 
 
-def _gates(residuals: Floats, scatter: Floats) -> Floats:
-    moves = (residuals[2:] - residuals[:-2]).reshape(-1, residuals.shape[1] // len(scatter), len(scatter))
-    gates = np.tile(GATE_SIGMAS * scatter, (2, 1))
-    for gate, sample in zip(gates, (moves, np.diff(moves, axis=1)), strict=True):
-        present = ~np.isnan(sample)
-        count = present.sum(axis=(0, 1))
+@kernel
+def _every_ramp(rows: Rows, length: int) -> Floats:
+    """Ramps × S: a whole flight's ramps of one length, overlapping, each over its deviation in unit white noise."""
+    stride = length // RAMP_OVERLAP
+    heights = np.full((len(rows.signals) // stride + 1, rows.signals.shape[1]), np.nan)
+    for row in range(0, len(rows.signals), stride):
+        variance, _ = fit_ramp(rows, row, row, row, length, heights[row // stride])
+        for signal in range(heights.shape[1]):
+            heights[row // stride, signal] /= np.sqrt(variance)
+    return heights
+
+
+def _jump_limits(residuals: Floats, usual: Floats) -> JumpLimits:
+    def limit(moves: Floats) -> Floats:
+        count = (~np.isnan(moves)).sum(axis=(0, 1))
         # The mean absolute move is 0.8 σ for normal noise, and a few outliers hardly lift it.
-        sigma = np.abs(np.where(present, sample, 0)).sum(axis=(0, 1)) / np.maximum(count, 1) / 0.8
-        gate[count > 100] = GATE_SIGMAS * np.maximum(sigma, LEAST_FLOOR * scatter)[count > 100]
-    return gates
+        sigma = np.abs(np.nan_to_num(moves)).sum(axis=(0, 1)) / np.maximum(count, 1) / 0.8
+        return JUMP_SIGMAS * np.where(count > FEWEST_MOVES, np.maximum(sigma, LEAST_FLOOR * usual), usual)
+
+    moves = (residuals[2:] - residuals[:-2]).reshape(-1, residuals.shape[1] // len(usual), len(usual))
+    return JumpLimits(limit(moves), limit(np.diff(moves, axis=1)))
 
 
-def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], scatter: Floats, bleed: Floats) -> list[Noise]:
+class _Pool(NamedTuple):
+    trusted: Sequence[bool]  # for each aircraft: its flights don't drift
+    members: Sequence[int]  # the aircraft whose flights are pooled
+    flights: int  # of those
+    usual: Floats  # each channel's usual scatter
+    of_readings: bool
+
+
+def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], usual: Floats, bleed: Floats) -> list[Noise]:
     """Each aircraft's noise: that of all the trusted ones together, raised where its own is clearly higher.
 
     `bleed` is what unrecorded bleed air may do to each channel, in %. A few flights may never have shown it.
     """
-    weights = np.concatenate([survey.summaries[:, COVERAGE, -1] for survey in surveys])
-    weight = float(np.median(weights[weights > 0])) if (weights > 0).any() else 1.0
-    pool = [index for index, good in enumerate(trusted) if good] or range(len(surveys))
-    flown = [int((survey.summaries[:, COVERAGE, -1] > 0).sum()) for survey in surveys]
-    flights, channels = sum(flown[index] for index in pool), len(scatter)
+    weights = np.concatenate([each.weights for each in surveys])
+    usual_weight = float(np.median(weights[weights > 0])) if (weights > 0).any() else 1.0
+    members = [index for index, good in enumerate(trusted) if good] or range(len(surveys))
+    flown = [int((each.weights > 0).sum()) for each in surveys]
+    pool = _Pool(trusted, members, sum(flown[index] for index in members), usual, usual_weight <= FEWEST_CHANGE_BLOCKS)
     # A typed reading is taken to a procedure, which says how the bleed is set.
-    recorded = weight > MIN_CHANGE_BLOCKS
-    doubt = recorded * (BLEED_FLIGHTS / (BLEED_FLIGHTS + flights)) ** 2
+    doubt = 0.0 if pool.of_readings else (BLEED_FLIGHTS / (BLEED_FLIGHTS + pool.flights)) ** 2
     unseen_bleed = doubt * (np.outer(bleed, bleed) + np.diag(BLEED_ERROR * bleed) ** 2)
-    covariances = np.empty((len(surveys), OF_CHANGE + 1, 2, channels, channels))
-    freedom = np.empty((OF_CHANGE + 1, 2, channels + 1))
-    for statistic in range(OF_CHANGE + 1):
-        samples = [modes(_samples(survey, statistic, weight), channels) for survey in surveys]
-        overlap = RAMP_OVERLAP if statistic < OF_LEVEL else 1
-        size = np.sqrt(WINDOWS[statistic] / 3) if statistic < OF_LEVEL else 1.0  # ramps are scaled to white noise
-        floor = least_sigma(scatter, flights) * size
-        for mode in (OWN, SHARED):
-            pooled = np.concatenate([samples[index][mode] for index in pool])
-            count = max(len(pooled) / overlap - (len(pool) if statistic == OF_LEVEL else 0), 0)
-            if mode == OWN:
-                # A channel that only one engine has shows all of its noise in what is shared.
-                lone = ~np.isnan(np.concatenate([samples[index][SHARED] for index in pool])).all(axis=0)
-                covariance = shrunk_covariance(pooled, count, floor, np.where(lone & (flights > 1), 0, scatter * size))
-                tails = tail_freedom(pooled, covariance)
-            else:
-                # What the engines share is ruled by a few events a flight, however many samples there are.
-                covariance = shrunk_covariance(pooled, min(count, flights), floor, scatter * size)
-                covariance += extremes(pooled, covariance)
-                covariance += unseen_bleed * (1 if statistic == OF_LEVEL else 2 * size**2)
-                tails = np.minimum(tail_freedom(pooled, covariance), SHARED_TAIL if recorded else np.inf)
-            freedom[statistic, mode] = 1 / (1 / (count + (PRIOR_FREEDOM if recorded else READING_FREEDOM)) + 1 / tails)
-            for index, own in enumerate(samples):
-                excess = excess_sigma(own[mode], covariance, overlap) if trusted[index] else np.ones(channels)
-                covariances[index, statistic, mode] = covariance * np.outer(excess, excess)
+
+    ramps = []
+    for index, length in enumerate(RAMP_BLOCKS):
+        size = np.sqrt(length / 3)  # of a step of 1 %, in the units of these ramps
+        samples = [each.ramps[index] for each in surveys]
+        ramps.append(_scatters(samples, pool, 2 * size**2 * unseen_bleed, size=size, overlap=RAMP_OVERLAP))
+    levels = _scatters([_levels(each, usual_weight) for each in surveys], pool, unseen_bleed, fitted=len(members))
+    changes = _scatters([_changes(each, usual_weight) for each in surveys], pool, 2 * unseen_bleed)
     return [
-        Noise(covariance, freedom, survey.gates, float(max(flights, 1)), weight)
-        for covariance, survey, flights in zip(covariances, surveys, flown, strict=True)
+        Noise(
+            [each[n] for each in ramps], levels[n], changes[n], own.jump_limits, float(max(flown[n], 1)), usual_weight
+        )
+        for n, own in enumerate(surveys)
     ]
 
 
-def _samples(survey: Survey, statistic: int, weight: float) -> Floats:
-    if statistic < OF_LEVEL:
-        return survey.ramps[statistic]
-    share = survey.summaries[:, COVERAGE, -1:] / weight
-    if statistic == OF_CHANGE:
-        return survey.summaries[:, CHANGE, :-1] * np.sqrt(np.minimum(share, 1))
-    levels = survey.summaries[share[:, 0] > 0.25, LEVEL, :-1]
-    # A held-out level holds the error of the other flights' mean too, which the detector allows for by itself.
+def _levels(own: Survey, usual_weight: float) -> Floats:
+    levels = own.levels[own.weights > LEAST_LEVEL_WEIGHT * usual_weight]
+    # A held-out level holds the error of the other flights' mean too, which the wear filter allows for by itself.
     corrected: Floats = levels * np.sqrt(1 - 1 / max(len(levels), 2))
     return corrected
+
+
+def _changes(own: Survey, usual_weight: float) -> Floats:
+    """As they would have been in flights of at least the usual length."""
+    changes = np.array([flight.change for flight in own.summaries])
+    scaled: Floats = changes * np.sqrt(np.minimum(own.weights / usual_weight, 1))[:, None]
+    return scaled
+
+
+def _scatters(
+    samples: list[Floats], pool: _Pool, unseen_bleed: Floats, size: float = 1.0, overlap: int = 1, fitted: int = 0
+) -> list[Scatter]:
+    """Of one statistic for each aircraft, from its samples × S.
+
+    `size` is the statistic's unit, `overlap` how many samples count as one, and `fitted` how many means they have lost.
+    """
+    apart, together = zip(*(split_by_siblings(each, len(pool.usual)) for each in samples), strict=True)
+    own, shared = (np.concatenate([kind[index] for index in pool.members]) for kind in (apart, together))
+    own_count, shared_count = (max(len(each) / overlap - fitted, 0) for each in (own, shared))
+    floor, if_unseen = least_sigma(pool.usual, pool.flights) * size, pool.usual * size
+
+    # A channel that only one engine has shows all of its noise in what is shared.
+    known = ~np.isnan(shared).all(axis=0) & (pool.flights > 1)
+    own_covariance = shrunk_covariance(own, own_count, floor, np.where(known, 0, if_unseen))
+    # What the engines share is ruled by a few events a flight, however many samples there are.
+    shared_covariance = shrunk_covariance(shared, min(shared_count, pool.flights), floor, if_unseen)
+    shared_covariance += extremes(shared, shared_covariance) + unseen_bleed
+
+    prior = READING_FREEDOM if pool.of_readings else PRIOR_FREEDOM
+    shared_tails = np.minimum(tail_freedom(shared, shared_covariance), np.inf if pool.of_readings else SHARED_FREEDOM)
+    own_freedom = 1 / (1 / (own_count + prior) + 1 / tail_freedom(own, own_covariance))
+    shared_freedom = 1 / (1 / (shared_count + prior) + 1 / shared_tails)
+
+    def raised(covariance: Floats, its_samples: Floats, trusted: bool) -> Floats:
+        excess = excess_sigma(its_samples, covariance, overlap) if trusted else np.ones(len(covariance))
+        return covariance * np.outer(excess, excess)
+
+    return [
+        Scatter(raised(own_covariance, a, good), raised(shared_covariance, t, good), own_freedom, shared_freedom)
+        for a, t, good in zip(apart, together, pool.trusted, strict=True)
+    ]

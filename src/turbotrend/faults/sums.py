@@ -1,99 +1,128 @@
-"""Running sums of a flight's residuals, from which the level, slope or ramp of any stretch costs a subtraction.
+"""Running sums of a flight's residuals, from which the level, slope or ramp of any part of it costs a subtraction.
 
-Time here is counted in admitted blocks, so it stands still while the engines idle.
+Time t is counted in admitted blocks, so it stands still while the engines idle. A block has a weight w and a value r.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.arrays import Floats, Ints, Records
 from turbotrend.core.compiled import kernel
 
-# For each signal, and last for the novelty: sums of the weight w, times powers of the time t and the residual r.
-W, WT, WTT, WR, WTR = range(5)
-WINDOWS = (6, 12, 24, 48, 96)  # blocks that a ramp may have lasted
+SUMS = np.dtype([(product, "f8") for product in ("w", "wt", "wtt", "wr", "wtr")])
+
+RAMP_BLOCKS = (6, 12, 24, 48, 96)  # that a ramp may have lasted
 REFERENCE_RATIO = 8  # a ramp is measured against so many times its length before it ...
-LONGEST_REFERENCE = 160  # ... up to this many blocks
-LOOK_BACK = WINDOWS[-1] + LONGEST_REFERENCE + 1
-RAMP_OVERLAP = 3  # of the ramps that the noise is measured on
-HOLD_BLOCKS = 6  # a signal that is missing for no longer is filled in
+SHORTEST_REFERENCE, LONGEST_REFERENCE = 12, 160  # ... within these blocks; a shorter ramp needs only its own length
+KEPT_ROWS = RAMP_BLOCKS[-1] + LONGEST_REFERENCE + 1
+FILLED_BLOCKS = 6  # a signal that is missing for no longer is filled in
 OUTLIER_BLOCKS = 3  # a jump that lasts no longer, such as oil pressure at zero g, is passed over
-SMOOTHING = 0.25
+SMOOTHING = 0.25  # the weight of the newest block in the level that a jump is measured from
+
+
+class JumpLimits(NamedTuple):
+    """For each channel, in %: the most that a healthy residual moves from one block to the next but one."""
+
+    alone: Floats
+    from_siblings: Floats
+
+
+class Rows(NamedTuple):
+    """Row k holds `SUMS` over the flight's blocks up to the k-th of those that are kept."""
+
+    signals: Records  # rows × S
+    novelty: Records  # rows. It is never missing, so its `w` is the blocks' whole weight
+    conditions: Records  # rows × the baseline's conditions
 
 
 @dataclass
-class Sums:
-    """The last rows of sums, (rows, signals + 1, W … WTR), and what is needed to go on."""
-
-    rows: Floats
-    count: int  # blocks admitted in this flight; the last row holds them all
-    recent: Floats  # each signal's smoothed level, and for how many blocks it has been missing
-    jumps: Ints  # blocks in a row that jumped
+class RunningSums:
+    rows: Rows  # the last holds all of the flight so far
+    count: int  # of blocks admitted in this flight
+    levels: Floats  # each signal's recent residual, smoothed
+    missing: Ints  # for how many blocks each signal has been missing
+    jumped: int  # how many blocks in a row have jumped
 
     @classmethod
-    def empty(cls, signals: int) -> Self:
-        return cls(np.zeros((1, signals + 1, 5)), 0, np.full((2, signals), np.nan), np.zeros(1, np.int64))
+    def empty(cls, signals: int, conditions: int) -> Self:
+        rows = Rows(np.zeros((1, signals), SUMS), np.zeros(1, SUMS), np.zeros((1, conditions), SUMS))
+        return cls(rows, 0, np.full(signals, np.nan), np.zeros(signals, np.int64), 0)
 
-    def add(self, residuals: Floats, weights: Floats, novelty: Floats, gates: Floats) -> Ints:
-        """Add a row for each block that is admitted, and return those blocks' places.
+    def row_of(self, count: int) -> int:
+        """The row that holds the flight's first `count` blocks."""
+        return len(self.rows.novelty) - 1 - (self.count - count)
 
-        `gates` is 2 × channels: the largest believable jump of a signal, and of its difference from its siblings.
-        """
-        kept = self.rows[-LOOK_BACK:]
-        rows = np.empty((len(kept) + len(residuals), *kept.shape[1:]))
-        rows[: len(kept)] = kept
-        admitted = _add(residuals, weights, novelty, gates, self.count, self.recent, self.jumps, rows[len(kept) - 1 :])
-        self.rows, self.count = rows[: len(kept) + len(admitted)], self.count + len(admitted)
+    def copy_of(self, count: int) -> Rows:
+        """That row alone."""
+        row = self.row_of(count)
+        return Rows(*(part[row : row + 1].copy() for part in self.rows))
+
+    def add(self, residuals: Floats, weights: Floats, novelty: Floats, conditions: Floats, limits: JumpLimits) -> Ints:
+        """Add a row for each block that is admitted, and return those blocks' places. Blocks are the first axis."""
+        admitted, values, self.jumped = _admit(residuals, limits, self.levels, self.missing, self.jumped)
+        weights = weights[admitted]
+        self.rows = Rows(
+            _extended(self.rows.signals, values, weights, self.count),
+            _extended(self.rows.novelty.reshape(-1, 1), novelty[admitted, None], weights, self.count).ravel(),
+            _extended(self.rows.conditions, conditions[admitted], weights, self.count),
+        )
+        self.count += len(admitted)
         return admitted
 
 
+def _extended(rows: Records, values: Floats, weights: Floats, count: int) -> Records:
+    kept = min(len(rows), KEPT_ROWS)
+    extended = np.empty((kept + len(values), rows.shape[1]), SUMS)
+    extended.view(np.float64)[:kept] = rows[-kept:].view(np.float64)  # far quicker than a copy field by field
+    _accumulate(extended[kept - 1 :], values, weights, count)
+    return extended
+
+
 @kernel
-def _add(
-    residuals: Floats,
-    weights: Floats,
-    novelty: Floats,
-    gates: Floats,
-    count: int,
-    recent: Floats,
-    jumps: Ints,
-    rows: Floats,
-) -> Ints:
-    signals, channels = residuals.shape[1], gates.shape[1]
-    admitted, added = np.empty(len(residuals), np.int64), 0
+def _accumulate(rows: Records, values: Floats, weights: Floats, count: int) -> None:
+    """Fill every row after the first, from blocks × columns of values that follow `count` earlier blocks."""
+    for block in range(len(values)):
+        t = float(count + block)
+        for column in range(values.shape[1]):
+            w, r = (0.0, 0.0) if np.isnan(values[block, column]) else (weights[block], values[block, column])
+            before, after = rows[block, column], rows[block + 1, column]
+            after.w, after.wt, after.wtt = before.w + w, before.wt + w * t, before.wtt + w * t * t
+            after.wr, after.wtr = before.wr + w * r, before.wtr + w * t * r
+
+
+@kernel
+def _admit(
+    residuals: Floats, limits: JumpLimits, levels: Floats, missing: Ints, jumped: int
+) -> tuple[Ints, Floats, int]:
+    """The blocks that are neither empty nor brief jumps, their residuals with brief gaps filled, and `jumped` anew."""
+    channels = len(limits.alone)
+    admitted, values, added = np.empty(len(residuals), np.int64), np.empty(residuals.shape), 0
     moves = np.empty(channels)
     for block in range(len(residuals)):
-        present, jumped = _moves(residuals[block], recent[0], gates, moves)
-        jumps[0] = jumps[0] + 1 if jumped else 0
-        if not present or 0 < jumps[0] <= OUTLIER_BLOCKS:
+        present, jumps = _find_moves(residuals[block], levels, limits, moves)
+        jumped = jumped + 1 if jumps else 0
+        if not present or 0 < jumped <= OUTLIER_BLOCKS:
             continue
-        time = float(count + added)
-        for signal in range(signals + 1):
-            value = novelty[block]
-            if signal < signals:
-                value, level = residuals[block, signal], recent[0, signal]
-                recent[1, signal] = recent[1, signal] + 1 if np.isnan(value) else 0.0
-                if recent[1, signal] > HOLD_BLOCKS:
-                    level = np.nan
-                if np.isnan(value):
-                    move = moves[signal % channels]  # it moves as its siblings do, unless that may be their fault
-                    value = level + move if abs(move) < gates[0, signal % channels] / 2 else np.nan
-                recent[0, signal] = value if jumped or np.isnan(level) else level + SMOOTHING * (value - level)
-            weight, value = (0.0, 0.0) if np.isnan(value) else (weights[block], value)
-            before, after = rows[added, signal], rows[added + 1, signal]
-            after[W], after[WT] = before[W] + weight, before[WT] + weight * time
-            after[WTT] = before[WTT] + weight * time * time
-            after[WR], after[WTR] = before[WR] + weight * value, before[WTR] + weight * time * value
+        for signal in range(len(levels)):
+            value, channel = residuals[block, signal], signal % channels
+            missing[signal] = missing[signal] + 1 if np.isnan(value) else 0
+            level = np.nan if missing[signal] > FILLED_BLOCKS else levels[signal]
+            # A missing signal moves as its siblings do, unless their move is so large that it may be their fault.
+            if np.isnan(value) and abs(moves[channel]) < limits.alone[channel] / 2:
+                value = level + moves[channel]
+            levels[signal] = value if jumps or np.isnan(level) else level + SMOOTHING * (value - level)
+            values[added, signal] = value
         admitted[added] = block
         added += 1
-    return admitted[:added]
+    return admitted[:added], values[:added], jumped
 
 
 @kernel
-def _moves(residuals: Floats, levels: Floats, gates: Floats, moves: Floats) -> tuple[bool, bool]:
-    """Set each channel's mean move from its level. Returns whether any signal is present, and whether any jumped."""
-    present = jumped = False
+def _find_moves(residuals: Floats, levels: Floats, limits: JumpLimits, moves: Floats) -> tuple[bool, bool]:
+    """Set each channel's mean move from its level. Returns whether any signal is present, and whether any jumps."""
+    present = jumps = False
     for channel in range(len(moves)):
         total, count, lowest, highest = 0.0, 0, np.inf, -np.inf
         for signal in range(channel, len(residuals), len(moves)):
@@ -102,75 +131,53 @@ def _moves(residuals: Floats, levels: Floats, gates: Floats, moves: Floats) -> t
             if not np.isnan(move):
                 total, count, lowest, highest = total + move, count + 1, min(lowest, move), max(highest, move)
         moves[channel] = total / max(count, 1)
-        jumped |= max(highest, -lowest) > gates[0, channel] or highest - lowest > gates[1, channel]
-    return present, jumped
+        jumps |= max(highest, -lowest) > limits.alone[channel] or highest - lowest > limits.from_siblings[channel]
+    return present, jumps
 
 
 @kernel
-def fit_ramp(rows: Floats, row: int, count: int, length: int, heights: Floats) -> float:
-    """Fit a level followed by a ramp over the last `length` of the flight's first `count` blocks, which `row` sums.
+def mean_between(earlier: Any, later: Any) -> float:
+    """The weighted mean of the blocks that `later` sums and `earlier` does not; NaN if there are none."""
+    weight = later.w - earlier.w
+    return float((later.wr - earlier.wr) / weight) if weight > 1e-6 else np.nan
 
-    Sets each signal's height at the ramp's end, NaN if it had a gap. Returns the variance that the heights
-    would have in white noise of unit variance; infinite if the flight is too young.
+
+@kernel
+def find_means(columns: Records, row: int, blocks: int, means: Floats) -> None:
+    """Set each column's mean over the `blocks` up to `row`."""
+    for column in range(len(means)):
+        means[column] = mean_between(columns[row - blocks, column], columns[row, column])
+
+
+@kernel
+def fit_ramp(rows: Rows, row: int, count: int, available: int, length: int, heights: Floats) -> tuple[float, float]:
+    """Fit a level, and then a ramp over the last `length` of the `count` blocks that `row` holds.
+
+    No more than the last `available` blocks are used. With x = max(t − onset, 0), by weighted least squares,
+
+        height = length · Σ w (x − x̄) r / Σ w (x − x̄)²
+
+    Sets each signal's height, NaN if it had a gap. Returns the variance of a height in white noise of unit variance,
+    which is infinite if too few blocks are available, and the height of the same ramp in the novelty.
     """
-    reference = min(count - length, REFERENCE_RATIO * length, LONGEST_REFERENCE)
-    if reference < min(length, 12):
-        return np.inf
-    now, onset, start = rows[row], rows[row - length], rows[row - length - reference]
-    origin = count - length - 1.0
-    weight = now[-1, W] - start[-1, W]
-    w, wt, wtt = now[-1, W] - onset[-1, W], now[-1, WT] - onset[-1, WT], now[-1, WTT] - onset[-1, WTT]
-    mean = (wt - origin * w) / weight
-    spread = wtt - 2 * origin * wt + origin * origin * w - mean * mean * weight
+    reference = min(available - length, REFERENCE_RATIO * length, LONGEST_REFERENCE)
+    if reference < min(length, SHORTEST_REFERENCE):
+        return np.inf, 0.0
+    onset_row, first_row, onset = row - length, row - length - reference, count - length - 1.0
+    now, before = rows.novelty[row], rows.novelty[onset_row]
+    weight = now.w - rows.novelty[first_row].w
+    w, wt, wtt = now.w - before.w, now.wt - before.wt, now.wtt - before.wtt
+    mean_x = (wt - onset * w) / weight
+    spread = wtt - 2 * onset * wt + onset * onset * w - mean_x * mean_x * weight
     for signal in range(len(heights)):
-        moment = now[signal, WTR] - onset[signal, WTR] - origin * (now[signal, WR] - onset[signal, WR])
-        height = length * (moment - mean * (now[signal, WR] - start[signal, WR])) / spread
-        heights[signal] = height if now[signal, W] - start[signal, W] > weight - 1e-6 else np.nan
-    return float(length * length / spread)
+        first, last = rows.signals[first_row, signal], rows.signals[row, signal]
+        moment = _centred_moment(first, rows.signals[onset_row, signal], last, onset, mean_x)
+        heights[signal] = length * moment / spread if last.w - first.w > weight - 1e-6 else np.nan
+    novelty_moment = _centred_moment(rows.novelty[first_row], before, now, onset, mean_x)
+    return float(length * length / spread), float(length * novelty_moment / spread)
 
 
 @kernel
-def mean_of(rows: Floats, row: int, blocks: int, means: Floats) -> None:
-    """Set each signal's mean over the `blocks` up to `row`, or as many as there are; NaN if it has none."""
-    now, before = rows[row], rows[max(row - blocks, 0)]
-    for signal in range(len(means)):
-        weight = now[signal, W] - before[signal, W]
-        means[signal] = (now[signal, WR] - before[signal, WR]) / weight if weight > 1e-6 else np.nan
-
-
-@kernel
-def novelty_of(rows: Floats, row: int, blocks: int) -> float:
-    return float((rows[row, -1, WR] - rows[row - blocks, -1, WR]) / (rows[row, -1, W] - rows[row - blocks, -1, W]))
-
-
-@kernel
-def every_ramp(rows: Floats, length: int) -> Floats:
-    """A whole flight's ramps of one length, overlapping, each scaled to the same variance: ramps × signals."""
-    stride = length // RAMP_OVERLAP
-    heights = np.full((len(rows) // stride + 1, rows.shape[1] - 1), np.nan)
-    for row in range(0, len(rows), stride):
-        variance = fit_ramp(rows, row, row, length, heights[row // stride])
-        for signal in range(heights.shape[1]):
-            heights[row // stride, signal] /= np.sqrt(variance)
-    return heights
-
-
-# A flight in brief, for each signal and last for the novelty.
-LEVEL, CHANGE, COVERAGE = range(3)
-MIN_COVERAGE = 0.3
-MIN_CHANGE_BLOCKS = 12
-
-
-@kernel
-def summarise(row: Floats, count: int) -> Floats:
-    """(LEVEL … COVERAGE) × (signals + 1) from a row of sums. The novelty's coverage is the flight's whole weight."""
-    summary = np.full((3, len(row)), np.nan)
-    for signal in range(len(row)):
-        w, wt, wtt, wr, wtr = row[signal, W], row[signal, WT], row[signal, WTT], row[signal, WR], row[signal, WTR]
-        summary[COVERAGE, signal] = w / row[-1, W]
-        if summary[COVERAGE, signal] >= MIN_COVERAGE:
-            summary[LEVEL, signal] = wr / w
-        if summary[COVERAGE, signal] > 0.9 and count >= MIN_CHANGE_BLOCKS:
-            summary[CHANGE, signal] = count * (wtr - wt * wr / w) / (wtt - wt * wt / w)
-    summary[COVERAGE, -1] = row[-1, W]
-    return summary
+def _centred_moment(first: Any, at_onset: Any, last: Any, onset: float, mean_x: float) -> float:
+    """Σ w (x − x̄) r."""
+    return float(last.wtr - at_onset.wtr - onset * (last.wr - at_onset.wr) - mean_x * (last.wr - first.wr))

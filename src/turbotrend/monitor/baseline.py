@@ -6,8 +6,12 @@ import numpy as np
 
 from turbotrend.baseline.model import Maps
 from turbotrend.core.arrays import Floats, Ints
-from turbotrend.faults.alarm import Alarm
+from turbotrend.core.gaussian import Gaussian
+from turbotrend.faults.drift import Drift
 from turbotrend.faults.noise import Noise
+from turbotrend.faults.scatter import Scatter
+from turbotrend.faults.summary import FlightSummary
+from turbotrend.faults.sums import JumpLimits
 
 
 @dataclass(frozen=True)
@@ -17,15 +21,16 @@ class Baseline:
     maps: Maps
     noise: Noise
     pooled_with: int  # other aircraft
-    summaries: Floats  # of the training flights, held out
+    summaries: list[FlightSummary]  # of the training flights, held out
     left_out: int  # training flights in which some value was too wild to learn
-    drift: Alarm | None  # that they already show
+    drift: Drift | None  # that they already show
+    pool_pace: Gaussian | None = None  # C: how fast the other aircraft wore meanwhile, in % a flight
 
 
-def join(old: Baseline, new: Baseline, changed: list[int], drifting: set[int]) -> Baseline:
+def join(old: Baseline, new: Baseline, changed: list[int], sound: int | None) -> Baseline:
     """The baseline after the `changed` engines were learned again. Engines are given by position.
 
-    The others keep their maps, so that their decay stays in view. A changed engine's maps are set against a sound
+    The others keep their maps, so that their decay stays in view. A changed engine's maps are set against a `sound`
     sibling's old ones: whatever the two sets of training flights differed in, such as the use of bleed, then stays out
     of the difference between the engines.
 
@@ -33,10 +38,10 @@ def join(old: Baseline, new: Baseline, changed: list[int], drifting: set[int]) -
     """
     engines, known = old.maps.sensors.engines, slice(len(old.maps.sensors.channels))
     kept = [index for index, engine in enumerate(engines) if engine not in changed]
-    sound = [index for index in kept if engines[index] not in drifting]
     weights, expected = new.maps.weights.copy(), new.maps.expected.copy()
-    if sound:
-        weights[..., known] += np.nan_to_num(old.maps.weights[sound[0]] - new.maps.weights[sound[0], :, known])
+    if sound is not None:
+        sibling = engines.index(sound)
+        weights[..., known] += np.nan_to_num(old.maps.weights[sibling] - new.maps.weights[sibling, :, known])
     weights[kept, :, known], expected[kept, known] = old.maps.weights[kept], old.maps.expected[kept]
     # The envelope is the new one, since the changed engine is known only in the conditions of its own flights.
     maps = replace(new.maps, weights=weights, expected=expected)
@@ -45,14 +50,25 @@ def join(old: Baseline, new: Baseline, changed: list[int], drifting: set[int]) -
     return replace(new, maps=maps, noise=_joined_noise(old.noise, new.noise, np.flatnonzero(~gained.any(axis=0))))
 
 
-def _joined_noise(old: Noise, new: Noise, kept: Ints) -> Noise:
-    """The old noise, which a pool of aircraft may have taught, in the `kept` channels, and the new in the others.
+def _joined_noise(old: Noise, new: Noise, known: Ints) -> Noise:
+    """The old for the `known` channels, since a pool may have taught it. The others are taken to be independent."""
+    others = np.setdiff1d(np.arange(len(new.level.own)), known)
+    if not len(others):
+        return old
 
-    The two groups are taken to be independent, so that the covariances stay positive definite.
-    """
-    covariances, freedom, gates = new.covariances.copy(), new.freedom.copy(), new.gates.copy()
-    covariances[..., kept, :] = covariances[..., :, kept] = 0
-    covariances[..., kept[:, None], kept] = old.covariances[..., kept[:, None], kept]
-    freedom[..., kept], gates[:, kept] = old.freedom[..., kept], old.gates[:, kept]
-    freedom[..., -1] = old.freedom[..., -1]  # of the test of all channels together
-    return replace(old, covariances=covariances, freedom=freedom, gates=gates)
+    def covariance(of_old: Floats, of_new: Floats) -> Floats:
+        joined = np.zeros_like(of_new)
+        for part, source in ((np.ix_(known, known), of_old), (np.ix_(others, others), of_new)):
+            joined[part] = source[part]
+        return joined
+
+    def scatter(of_old: Scatter, of_new: Scatter) -> Scatter:
+        """It has the new degrees of freedom, since the other channels' noise rests on fewer flights."""
+        return of_new._replace(own=covariance(of_old.own, of_new.own), shared=covariance(of_old.shared, of_new.shared))
+
+    limits = JumpLimits(*(each.copy() for each in new.jump_limits))
+    for joined, before in zip(limits, old.jump_limits, strict=True):
+        joined[known] = before[known]
+    ramps = list(map(scatter, old.ramps, new.ramps))
+    level, change = scatter(old.level, new.level), scatter(old.change, new.change)
+    return replace(old, ramps=ramps, level=level, change=change, jump_limits=limits)

@@ -1,155 +1,129 @@
-"""Trend episodes: from the alarm that opens one, through its growth, to its end. One episode is one alert."""
+"""A trend's episode: from the alarm that opens it, through its growth, to its end. It is one alert on each engine.
 
-from dataclasses import dataclass
+Engines count from 0, and shifts are in %, with a value for each of the maps' signals.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
 
 import numpy as np
 
-from turbotrend.baseline.model import Maps
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.findings import Evidence
-from turbotrend.core.profile import Profile
-from turbotrend.expert.diagnosis.solver import diagnose
-from turbotrend.faults.alarm import Alarm
-from turbotrend.faults.detector import JointDetector
+from turbotrend.core.gaussian import Gaussian, Likelihood
 from turbotrend.monitor.alerts import AlertId
+from turbotrend.wear.model import WearModel
 
-SURE_ODDS = 30.0  # of having the right engine, for an alarm at its threshold ...
-PATIENCE = 15.0  # ... falling to even odds for one that is this far past it, or large enough to call for action
-HOTTER = 8.0  # of two engines that look alike, passing over the hotter is this much worse
-SLACK = 0.1  # of the size that calls for action: what an alerted engine's other channels may move in sympathy
-RECENT_FLIGHTS = 3  # that the size of a shift is taken from
-CALM_FLIGHTS, CALM_SIGMAS = 5, 2.5  # an episode ends when the mean of so many flights is this close to the baseline
+ANY_SIZE = 3.0  # large shifts: the spread of a fault of which nothing is known
+# A fault that has grown steadily for n flights grows by 1/n of itself in the next. This allows for a little more, and
+# for what the season and the power do to one that has settled.
+GROWTH, LEAST_GROWTH = 1.5, 0.08
+STRAYING = 0.02  # of a fault's size, in a flight, into any other channel
+# Within a flight a fault varies with the power: by this share of itself, and by this share into any other channel.
+WITH_POWER, WITH_POWER_STRAYING = 0.15, 0.04
+SHIFT_FLIGHTS = 3  # that the size of a shift is taken from
+# A fault is gone once surely less than this share of its height is left, and likely less than this many large shifts:
+# in so many flights, or in the one after a repair.
+GONE_SHARE, GONE_SIZE, GONE_FLIGHTS = 0.5, 0.3, 3
+# A small one is also over once so many flights can't tell it from wear.
+FADED_FLIGHTS, FADED_SIZE, FADED_SIGMAS = 5, 0.5, 2.0
+TINY_SIZE = 0.12  # or however surely they can, if it has stayed under this
+
+
+class Origin(StrEnum):
+    ALARM = "alarm"
+    STEP = "step"  # it came whole, between two flights
+    TRAINING = "training"  # it showed in the training flights themselves
+    ENGINE_CHANGE = "engine change"  # every channel stepped at once
+    CREEP = "creep"  # too slow for the detector, and unlike wear
 
 
 @dataclass
 class TrendEpisode:
-    alert: AlertId
-    engine: int  # place among the baseline's engines
-    clearest: int  # the channel that it first showed most in
-    channels: Bools  # the system that this is part of: the gas path, or all the rest
-    flight: int  # in which it was raised
-    shift: Floats  # of every signal by now, in %
-    covariance: Floats
-    before: Floats | None  # each signal's level before an onset inside that flight
-    in_learning: bool  # it showed in the learning flights themselves
-    is_open: bool = True
-    peak: float = 0.0  # the clearest channel's largest shift from the siblings, in %
+    part: str  # its name in the wear filter
+    alerts: dict[int, AlertId]  # by engine
+    channels: Bools  # the system that it is in: the gas path, all the rest, or both
+    origin: Origin
+    shift: Gaussian  # of every signal against the worn engines, by now; NaN for one that could not be watched
+    fault: Gaussian  # the part of that shift which is this fault: zero outside its own signals
+    height: Gaussian  # the shift when the fault was largest
+    flight: int = -1  # of its onset
+    age: int = 0  # flights since it began, or last changed its pace
+    recent: list[Gaussian] = field(default_factory=list)  # the last flights' shifts, each with its own noise
+    before: Floats | None = None  # if it grew inside this flight: the levels at which it would be nothing
+    whole_flight: bool = True  # it has stood as it is since this flight began
+    repaired: bool = False  # before this flight, by the maintenance log
 
-    def evidence(self, maps: Maps) -> Evidence:
-        return evidence(self.shift, self.covariance, self.engine, maps)
+    def signals(self, model: WearModel) -> Bools:
+        return model.of_engines(list(self.alerts), self.channels)
 
-    def moved(self, maps: Maps) -> list[str]:
-        """The channels that have clearly moved, the clearest first."""
-        clearness = _clearness(self.shift, self.covariance, self.engine, len(self.channels)) * self.channels
-        return [maps.sensors.channels[index] for index in np.argsort(-clearness)[: max(1, (clearness > 3).sum())]]
+    def growth(self, model: WearModel) -> Floats:
+        """S × S: how far it may change in a flight."""
+        share = max(GROWTH / (self.age + 1), LEAST_GROWTH)
+        straying = model.in_any_channel(STRAYING * model.size_of(self.fault.mean))
+        return share**2 * self.fault.second_moment + straying
 
+    def tolerance(self, model: WearModel) -> Floats:
+        """S × S: how far it may vary within a flight."""
+        straying = model.in_any_channel(WITH_POWER_STRAYING * model.size_of(self.fault.mean))
+        return WITH_POWER**2 * self.fault.second_moment + straying
 
-def evidence(shift: Floats, covariance: Floats, engine: int, maps: Maps) -> Evidence:
-    """A shift in %, as the expert system takes it."""
-    present = np.flatnonzero(~np.isnan(shift) & ~np.isnan(maps.expected.ravel()))
-    scale, signals = maps.scale.ravel()[present], maps.sensors.signals
-    return Evidence(
-        engine=maps.sensors.engines[engine],
-        signals=tuple(signals[index] for index in present),
-        shift=(shift * (1 + maps.rooted * np.maximum(shift, -200) / 400))[present] * scale,
-        covariance=covariance[np.ix_(present, present)] * np.outer(scale, scale),
-        expected=maps.expected.ravel()[present],
-        operating_point=maps.operating_point,
-    )
+    def show(self, shift: Gaussian, model: WearModel) -> None:
+        """Take a new estimate of the shift, unless it says nothing of the episode's signals."""
+        signals = self.signals(model)
+        if np.isnan(shift.mean[signals]).all():
+            return
+        self.shift = shift
+        if _size(shift, signals, model) >= _size(self.height, signals, model):
+            self.height = shift
 
+    def follow_inside(self, level: Gaussian, model: WearModel) -> None:
+        """From the level of the last few minutes."""
+        if self.before is not None:
+            self.show(Gaussian(level.mean - self.before, level.covariance), model)
 
-def culprits(alarm: Alarm, maps: Maps, profile: Profile) -> list[int]:
-    """The engines to alert; none while it is worth waiting to be surer.
+    def follow(self, flight: Gaussian, doubt: Floats, model: WearModel) -> list[int]:
+        """Take a whole flight's shift, and return the engines on which the episode is over.
 
-    One engine hotter looks much like its sibling cooler. What the faults would show decides between them.
-    """
-    positions = maps.sensors.engines
-    shifts = alarm.shift.reshape(len(positions), -1)
-    seen = np.flatnonzero(~np.isnan(shifts).all(axis=1)).tolist()
-    if len(seen) == 1:
-        return list(seen)
-    found = diagnose(evidence(alarm.shift, alarm.covariance, seen[0], maps), profile)
-    odds: dict[int | None, float] = {None: found.shared}
-    odds |= {engine: found.engines.get(positions[engine], 0) for engine in seen}
-    if maps.sensors.channels[clearest := system_of(alarm, seen[0], maps)[0]] == "tgt":
-        odds[int(np.nanargmax(shifts[:, clearest]))] *= HOTTER
-    suspect = max(odds, key=odds.__getitem__)
-    chance = odds[suspect] / sum(odds.values())
-    size = np.nanmax((np.fmax.reduce(shifts) - np.fmin.reduce(shifts)) / action_sizes(maps, profile).min(axis=0))
-    odds_wanted = SURE_ODDS ** (1 - max(alarm.margin / PATIENCE, size**2))
-    if chance < odds_wanted / (1 + odds_wanted):
-        return []
-    return list(seen) if suspect is None else [suspect]
+        `doubt` is the S × S error of the worn engines that the shift is measured from, which does not average out.
+        """
+        self.recent = [*self.recent[1 - FADED_FLIGHTS :], flight]
+        over = [engine for engine in self.alerts if self._is_over(engine, doubt, model)]
+        if not over:
+            self.show(self._mean(SHIFT_FLIGHTS, doubt), model)
+        return over
 
+    def _mean(self, flights: int, doubt: Floats) -> Gaussian:
+        """NaN for a signal that is missing from any of them."""
+        means, covariances = map(np.array, zip(*self.recent[-flights:], strict=True))
+        return Gaussian(means.mean(axis=0), covariances.mean(axis=0) / len(means) + doubt)
 
-def system_of(alarm: Alarm, engine: int, maps: Maps) -> tuple[int, Bools]:
-    """The channel that an alarm shows most in, and with it either the gas path's channels or all the others."""
-    gas_path: Bools = maps.envelope.corrections.in_gas_path
-    clearest = _clearness(alarm.shift, alarm.covariance, engine, len(gas_path)).argmax()
-    return int(clearest), gas_path if gas_path[clearest] else ~gas_path
-
-
-def _clearness(shift: Floats, covariance: Floats, engine: int, channels: int) -> Floats:
-    """Each channel's shift in σ: the engine's own, or its difference from a sibling's, whichever is clearer."""
-    own = np.arange(channels) + engine * channels
-    clearness = np.zeros(channels)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        for other in np.arange(len(shift)).reshape(-1, channels):
-            apart = covariance[own, own] + covariance[other, other] - 2 * covariance[own, other]
-            alone = other[0] == own[0]
-            z = shift[own] / np.sqrt(covariance[own, own]) if alone else (shift[own] - shift[other]) / np.sqrt(apart)
-            clearness = np.fmax(clearness, np.abs(z))
-    return np.where(np.isnan(shift[own]), -1.0, clearness)
-
-
-def action_sizes(maps: Maps, profile: Profile) -> Floats:
-    """Engines × channels: the shift that calls for action, in %; infinite for a sensor that reads nothing."""
-    sizes = [profile.size(name) for name in maps.sensors.channels]
-    amounts = [
-        [size.amounts(value)[0] for size, value in zip(sizes, row, strict=True)] for row in maps.expected.tolist()
-    ]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        percent = np.array(amounts) / maps.scale
-    return np.where(percent > 0, percent, np.inf)
+    def _is_over(self, engine: int, doubt: Floats, model: WearModel) -> bool:
+        signals, own = self.signals(model), model.of_engines([engine], self.channels)
+        height = fault_in(self.height.as_likelihood(), signals, model).mean * own
+        size, clearest = model.size_of(height)[engine], np.abs(height / np.tile(model.large, model.engines)).argmax()
+        for flights in (1,) * self.repaired + (GONE_FLIGHTS, FADED_FLIGHTS):
+            shift = self._mean(flights, doubt)
+            # A sensor that has gone silent has not shown that all is well.
+            if flights > len(self.recent) or np.isnan(shift.mean[clearest]):
+                continue
+            # The share of its height that is left, whatever the episode's other engines do.
+            others = model.in_any_channel(ANY_SIZE) * (signals & ~own)
+            score, information = Gaussian(shift.mean, shift.covariance + others).as_likelihood()
+            sigma = (height @ information @ height) ** -0.5
+            left = height @ score * sigma**2
+            # One that has gone a little past zero has gone, along with some wear that a wash took meanwhile.
+            if left + FADED_SIGMAS * sigma < GONE_SHARE and -FADED_SIZE < left * size < GONE_SIZE:
+                return True
+            is_faint = abs(left) < FADED_SIGMAS * sigma and abs(left) * size < FADED_SIZE
+            if flights == FADED_FLIGHTS and (is_faint or _size(shift, signals, model) < TINY_SIZE):
+                return True
+        return False
 
 
-def slack(episodes: list[TrendEpisode], learning: list[int], maps: Maps, profile: Profile) -> Floats:
-    """What the detector is to put up with. An alerted engine stays watched for a fault in its other system."""
-    allowed = np.zeros(maps.scale.shape)
-    for episode in episodes:
-        sympathy = SLACK * action_sizes(maps, profile)[episode.engine]
-        allowed[episode.engine] = np.maximum(allowed[episode.engine], np.where(episode.channels, np.inf, sympathy))
-    allowed[[engine in learning for engine in maps.sensors.engines]] = np.inf
-    return allowed.ravel()
+def fault_in(evidence: Likelihood, signals: Bools, model: WearModel) -> Gaussian:
+    """The shift of these signals, given that no others have moved. Those then show what the day's air did to all."""
+    return Gaussian(np.zeros(len(signals)), model.in_any_channel(ANY_SIZE)).only(signals).given(evidence)
 
 
-def follow(episode: TrendEpisode, detector: JointDetector) -> bool:
-    """Bring an episode's shift up to date at the end of a flight. True if it is over: the engine is as it was."""
-    later = [flown for flown in detector.history if flown.number > episode.flight]
-    shifts = episode.shift.reshape(-1, len(episode.channels))[:, episode.clearest]
-    apart = shifts[episode.engine] - np.nan_to_num(np.fmin.reduce(np.delete(shifts, episode.engine), initial=np.nan))
-    episode.peak = float(max(episode.peak, np.nan_to_num(apart), key=abs))
-    if len(later) >= CALM_FLIGHTS:
-        level, covariance = detector.mean_level(later[-CALM_FLIGHTS:])
-        clearness = _clearness(level, covariance, episode.engine, len(episode.channels))
-        # A sibling that catches up, or a sensor that has gone silent, has not shown that all is well.
-        own = level[episode.engine * len(episode.channels) + episode.clearest]
-        if own * np.sign(episode.peak) <= abs(episode.peak) / 3 and clearness[episode.channels].max() < CALM_SIGMAS:
-            detector.clear(np.outer(np.arange(detector.engines) == episode.engine, episode.channels).ravel())
-            return True
-    if later:
-        episode.shift, episode.covariance = _kept(episode, *detector.mean_level(later[-RECENT_FLIGHTS:]))
-    return False
-
-
-def follow_inside(episode: TrendEpisode, detector: JointDetector) -> None:
-    """Bring up to date an episode that began and was raised in this flight."""
-    if episode.before is not None and episode.flight == detector.number and detector.sums.count:
-        level, covariance = detector.recent_level()
-        episode.shift, episode.covariance = _kept(episode, level - episode.before, covariance)
-
-
-def _kept(episode: TrendEpisode, shift: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-    """The new estimate, unless it says nothing of the episode's channels."""
-    own = shift.reshape(-1, len(episode.channels))[episode.engine, episode.channels]
-    return (episode.shift, episode.covariance) if np.isnan(own).all() else (shift, covariance)
+def _size(shift: Gaussian, signals: Bools, model: WearModel) -> float:
+    return float(model.size_of(fault_in(shift.as_likelihood(), signals, model).mean).sum())

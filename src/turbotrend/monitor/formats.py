@@ -3,28 +3,37 @@
 from turbotrend.baseline.model import Corrections, Dynamics, Envelope, Maps, SensorSet
 from turbotrend.baseline.screening import Screen, ScreenedBlocks
 from turbotrend.core.channels import Signal
-from turbotrend.core.findings import Alert, Cause, Moment
+from turbotrend.core.findings import Alert, Cause, Moment, Recovery
+from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.log import Source
+from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.saving import Codec, Format
 from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, Usage
-from turbotrend.faults.alarm import Alarm
-from turbotrend.faults.detector import Flown, JointDetector
+from turbotrend.faults.across import Trials
+from turbotrend.faults.detector import DetectorMemory, FlightSoFar
+from turbotrend.faults.drift import Drift
 from turbotrend.faults.noise import Noise
-from turbotrend.faults.sums import Sums
+from turbotrend.faults.scatter import Scatter
+from turbotrend.faults.summary import FlightSummary
+from turbotrend.faults.sums import JumpLimits, Rows, RunningSums
 from turbotrend.monitor import migrations
 from turbotrend.monitor.alerts import AlertBook
 from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.carry_on import EarlierEpisode, EarlierTrends
 from turbotrend.monitor.digest import LogHeader, UnfinishedLog
 from turbotrend.monitor.episodes import TrendEpisode
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
 from turbotrend.monitor.logbook import Deviation, EngineFlight, Flight, FlightKey, Logbook
+from turbotrend.monitor.recoveries import Measurement, Recoveries
 from turbotrend.monitor.sensor_alerts import SensorEpisode, SensorWatch
-from turbotrend.monitor.state import MonitorState
+from turbotrend.monitor.state import MonitorState, Schedule
 from turbotrend.monitor.training import Training
-from turbotrend.monitor.trends import TrendState
+from turbotrend.monitor.trends import Deferred, TrendState
+from turbotrend.monitor.wear_alerts import WearEpisode
+from turbotrend.wear.kalman import Kalman
 
 NAMES: dict[type, str] = {
-    MonitorState: "training logbook sensors trends exceedances alerts unfinished_log",
+    MonitorState: "training logbook sensors trends exceedances alerts unfinished_log schedule earlier_trends",
     Signal: "channel engine",
     Source: "header unit scale offset",
     LogHeader: "name start signals sources",
@@ -33,29 +42,47 @@ NAMES: dict[type, str] = {
     ScreenedBlocks: "signals engines seconds values regimes activity rise",
     FlightKey: "log log_start first_s",
     # The logbook
-    Logbook: "flights hours header in_flight has_recorded_flights",
+    Logbook: "flights hours header in_flight has_recorded_flights washed",
     Flight: "log log_start first_s last_s learning engines is_reading has_hour_meter novelty part offset_s",
-    EngineFlight: "first_hours hours regimes deviations oil_added meter",
-    Deviation: "value sigma from_siblings sigma_from_siblings",
+    EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed",
+    Deviation: "value sigma from_siblings sigma_from_siblings wear",
     # Sensors
     SensorWatch: "screen episodes",
     Screen: "signals memory checked engines checks regime_memory",
     SensorEpisode: "alert signal last_seen",
     # The baseline
-    Baseline: "maps noise pooled_with summaries left_out drift",
+    Baseline: "maps noise pooled_with summaries left_out drift pool_pace",
     Maps: "layout=sensors frame=envelope weights expected operating_point",
     SensorSet: "engines channels air",
     Envelope: "centre low high switches corrections typical",
     Corrections: "theta_exponent delta_exponent zero in_gas_path",
-    Noise: "covariances freedom gates flights weight",
-    Alarm: "block margin flight seconds shift covariance before",
+    Noise: "ramps level change jump_limits flights usual_weight",
+    Scatter: "own shared own_freedom shared_freedom",
+    JumpLimits: "alone from_siblings",
+    FlightSummary: "level change coverage blocks weight novelty novelty_change conditions",
+    Drift: "course shift",
+    Gaussian: "mean covariance",
     # Trends
-    TrendState: "baseline detector dynamics episodes",
-    JointDetector: "noise budget_hours slack large history number sums seconds",
-    Flown: "number blocks first_s last_s summary",
-    Sums: "rows count recent jumps",
+    TrendState: "baseline envelope kalman detector hours baseline_hours dynamics episodes wear_episodes recoveries "
+    "is_prepared deferred",
+    Kalman: "parts mean covariance responses",
+    DetectorMemory: "trials flight",
+    Trials: "table score information serial",
+    FlightSoFar: "number sums seconds since start",
+    RunningSums: "rows count levels missing jumped",
+    Rows: "signals novelty conditions",
     Dynamics: "held neurons",
-    TrendEpisode: "alert engine clearest channels flight shift covariance before in_learning is_open peak",
+    Deferred: "number summary is_wild",
+    TrendEpisode: "part alerts channels origin shift fault height flight age recent before whole_flight repaired",
+    WearEpisode: "alert height",
+    Recoveries: "found measuring",
+    Recovery: "engine kind recorded time hours gain sigma",
+    Measurement: "part recoveries flights",
+    EarlierTrends: "baseline dynamics flights episodes",
+    EarlierEpisode: "alert engine channels flight shift in_training",
+    # Maintenance
+    Schedule: "work first_logs",
+    Maintenance: "time aircraft position kind part words has_hour",
     # Limits
     ExceedanceRecord: "alerts unchecked_limits usage",
     Usage: "running_s rating_s starts start_peaks",

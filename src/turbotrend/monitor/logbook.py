@@ -1,5 +1,6 @@
 """What a monitor remembers of each flight: when it was, how long each engine ran, and how far off it read."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
@@ -14,6 +15,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Moment
 from turbotrend.core.log import Source
+from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.digest import LogHeader, Segment
 
@@ -30,6 +32,7 @@ class Deviation:
     sigma: float
     from_siblings: float | None  # the same, less the siblings' mean
     sigma_from_siblings: float | None
+    wear: float | None = None  # the part of `value` that is ordinary wear, as known then
 
 
 @dataclass
@@ -40,6 +43,8 @@ class EngineFlight:
     deviations: dict[str, Deviation] = field(default_factory=dict)  # of the channels that could be checked
     oil_added: float | None = None
     meter: float | None = None  # the engine hours that were last typed
+    at_power: Deviation | None = None  # of the gas temperature, at equal power
+    washed: bool = False  # since the flight before, by the maintenance log
 
 
 class FlightKey(NamedTuple):
@@ -160,6 +165,7 @@ class Logbook:
     header: LogHeader | None = None  # of the latest log, spot checks aside
     in_flight: bool = False
     has_recorded_flights: bool = False
+    washed: list[int] = field(default_factory=list)  # the engines that have been since the last flight
 
     @property
     def latest(self) -> Flight:
@@ -190,9 +196,30 @@ class Logbook:
         latest_first = (self.flights[number] for number in reversed(range(len(self.flights))))
         return next(flight for flight in latest_first if flight.first_s <= seconds).moment(engine, seconds)
 
+    def moment_in(self, number: int, engine: int, seconds: float) -> Moment:
+        """So many seconds from the first row of a flight's first log, in whichever of its logs holds that."""
+        first, *later = self.parts_of(number)
+        part = next((part for part in reversed(later) if part.offset_s <= seconds), first)
+        return part.moment(engine, min(seconds - part.offset_s, part.last_s))
+
+    def moment_at(self, engine: int, hours: float) -> Moment:
+        """The start of the flight in which an engine had run so long."""
+
+        def hours_after(number: int) -> float:
+            own = self.flights[number].engines.get(engine)
+            return own.hours if own else 0.0
+
+        flight = self.flights[bisect_left(range(len(self.flights) - 1), hours, key=hours_after)]
+        return flight.moment(engine, flight.first_s)
+
+    def note_work(self, work: Maintenance) -> None:
+        if work.kind is EventKind.WASH:
+            self.washed += list(self.hours) if work.position is None else [work.position]
+
     def begin_flight(self, first: Segment, engines: list[int], learning: list[int]) -> None:
         header, hours = first.header, {engine: self.hours.get(engine, 0.0) for engine in engines}
-        own = {engine: EngineFlight(run, run) for engine, run in hours.items()}
+        own = {engine: EngineFlight(run, run, washed=engine in self.washed) for engine, run in hours.items()}
+        self.washed = []
         flight = Flight(header.name, header.start, first.flight_start, first.flight_start, learning, own)
         if self.header and self.header.signals == header.signals and not first.is_reading:
             last = self.latest
@@ -222,4 +249,4 @@ class Logbook:
         end = len(self.flights) - full_flights
         for number in range(max(end - THINNED_AT_ONCE, 0), end):
             for own in self.flights[number].engines.values():
-                own.regimes, own.deviations = [], {}
+                own.regimes, own.deviations, own.at_power = [], {}, None

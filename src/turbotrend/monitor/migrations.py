@@ -6,7 +6,7 @@ those. An array may be left in the JSON as an array.
 
 import numpy as np
 
-from turbotrend.core.arrays import Records
+from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.saving import Json, stored_array
 
 NAME = "turbotrend monitor state"
@@ -29,12 +29,7 @@ def to_version_2(old: Json) -> Json:
             "has_recorded_flights": old["recorded"],
         },
         "sensors": {"screen": old["screen"], "episodes": old["sensor_episodes"]},
-        "trends": {
-            "baseline": old["baseline"] and _baseline(old["baseline"]),
-            "detector": old["detector"],
-            "dynamics": old["dynamics"],
-            "episodes": old["episodes"],
-        },
+        "earlier_trends": old["baseline"] and _earlier_trends(old),
         "exceedances": {
             "alerts": old["exceedances"],
             "unchecked_limits": old["unchecked_limits"],
@@ -59,12 +54,61 @@ def _training(learning: Json | None) -> Json:
     }
 
 
+def _earlier_trends(old: Json) -> Json:
+    """There was no wear filter. The monitor makes one from these, since that takes the profile."""
+    detector = old["detector"]
+    return {
+        "baseline": _baseline(old["baseline"]),
+        "dynamics": old["dynamics"],
+        "flights": {
+            each["number"]: _summary(stored_array(each["summary"]), each["blocks"]) for each in detector["history"]
+        },
+        "episodes": [
+            {
+                "alert": each["alert"],
+                "engine": each["engine"],
+                "channels": each["channels"],
+                "flight": each["flight"],
+                "shift": [each["shift"], each["covariance"]],
+                "in_training": each["in_learning"],
+            }
+            for each in old["episodes"]
+            if each["is_open"]
+        ],
+    }
+
+
+def _summary(table: Floats, blocks: int | None = None) -> list[object]:
+    """It was a table of level, change and coverage, with a last column for the novelty. No conditions were kept."""
+    (level, change, coverage), (novelty, novelty_change, weight) = table[:, :-1].copy(), np.nan_to_num(table[:, -1])
+    return [level, change, coverage, blocks or round(weight), weight, novelty, novelty_change, np.zeros(3)]
+
+
+def _noise(old: Json) -> Json:
+    """Its arrays had a first axis for five ramps, the level and the change, and a second for own and shared."""
+    *ramps, level, change = (
+        [*(each.copy() for each in (*covariances, *freedom))]
+        for covariances, freedom in zip(stored_array(old["covariances"]), stored_array(old["freedom"]), strict=True)
+    )
+    scatters = {"ramps": ramps, "level": level, "change": change}
+    return scatters | {
+        "jump_limits": [*stored_array(old["gates"])],
+        "flights": old["flights"],
+        "usual_weight": old["weight"],
+    }
+
+
 def _baseline(old: Json) -> Json:
-    """The columns of the table of corrections get names."""
+    """The columns of its tables get names. Its drift has been alerted already."""
     maps, frame = old["maps"], old["maps"]["frame"]
     theta, delta, zero, corrected = stored_array(frame["corrections"]).T.copy()
     corrections = {"theta_exponent": theta, "delta_exponent": delta, "zero": zero, "in_gas_path": corrected > 0}
-    return old | {"maps": maps | {"frame": frame | {"corrections": corrections}}}
+    return old | {
+        "maps": maps | {"frame": frame | {"corrections": corrections}},
+        "noise": _noise(old["noise"]),
+        "summaries": [_summary(table) for table in stored_array(old["summaries"])],
+        "drift": None,
+    }
 
 
 def _limit_memory(old: Json) -> Json:

@@ -6,6 +6,7 @@ No alert depends on a later row, so a folder of logs, a fleet's store and a live
 import copy
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from datetime import datetime
 from typing import Any, Self
 
 import numpy as np
@@ -14,13 +15,17 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.log import Log
+from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.profile import Profile
+from turbotrend.monitor.adoption import adopt
 from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.carry_on import carry_on
+from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.digest import Digester, LogHeader, Segment, UnfinishedLog
 from turbotrend.monitor.formats import STATE
 from turbotrend.monitor.logbook import FlightKey, FlightList
-from turbotrend.monitor.state import MonitorState
-from turbotrend.monitor.training import Training, TrainingFlights, learn_baseline, learn_baselines
+from turbotrend.monitor.state import MonitorState, Schedule
+from turbotrend.monitor.training import Training, TrainingFlights, learn_baseline, learn_baselines, logs_after_a_change
 from turbotrend.monitor.trends import TrendWatch
 from turbotrend.monitor.view import MonitorView
 
@@ -58,8 +63,14 @@ class Monitor:
             state.logbook.flights = flights
         self._state = state
         self._digester = Digester(self.profile, state.unfinished_log) if state.unfinished_log else None
-        self._trends = TrendWatch(state.trends, state.logbook, state.training, state.alerts, self.profile)
-        self.view = MonitorView(state, self._trends)
+        self._trends: TrendWatch | None = None  # until there is a baseline
+        if state.trends:
+            context = WatchContext(state.trends.baseline.maps, self.profile)
+            self._trends = TrendWatch(state.trends, context, state.logbook, state.alerts)
+        elif state.earlier_trends:
+            self._trends = carry_on(state.earlier_trends, state.logbook, state.alerts, self.profile)
+            state.trends, state.earlier_trends = self._trends.state, None
+        self.view = MonitorView(state, lambda: self._trends)
 
     # Watching
 
@@ -96,7 +107,7 @@ class Monitor:
 
     def training_flights(self) -> TrainingFlights | None:
         """What its next baseline is to be learned from, once that is all in and until a baseline is adopted."""
-        return self._state.training.due(self._state.logbook, self._state.trends.baseline)
+        return self._state.training.due(self._state.logbook, self.view.baseline)
 
     def gather(self, segments: Iterable[Segment]) -> Iterator[Segment]:
         """Watch only until its training flights are in, and return the segments that are left."""
@@ -112,11 +123,12 @@ class Monitor:
 
     def adopt(self, baseline: Baseline | None) -> None:
         """Watch against a baseline learned from `training_flights`; if they taught nothing, gather others."""
-        flights = self.training_flights()
+        state, flights = self._state, self.training_flights()
         assert flights, "a baseline is adopted only when one is due"
-        self._state.training.finish(failed=baseline is None)
+        state.training.finish(failed=baseline is None)
         if baseline:
-            self._trends.adopt(baseline, flights)
+            self._trends = adopt(baseline, flights, self._trends, state.logbook, state.alerts, self.profile)
+            state.trends = self._trends.state
 
     def train_on(self, flights: Collection[FlightKey]) -> None:
         """Before they come: the next baseline is to be learned from exactly these flights, as it was once before."""
@@ -126,12 +138,41 @@ class Monitor:
         """Between flights: these engines or their sensors were changed, by default all. The others stay watched."""
         state = self._state
         changed = engines or sorted({signal.engine for signal in self.view.signals if signal.engine is not None})
-        unwatched = state.training.restart(changed, learn, state.trends.baseline)
-        self._trends.forget(unwatched)
+        unwatched = state.training.restart(changed, learn, self.view.baseline)
+        if self._trends:
+            self._trends.forget(unwatched)
         for engine in changed:
             for alert_id in state.alerts.open_faults(engine):
                 state.alerts.end(alert_id, state.logbook.latest.end(engine))
             state.sensors.forget(engine, state.alerts)
+
+    # Maintenance
+
+    def maintain(self, work: Maintenance, learn: int | None = None) -> None:
+        """Between flights: this has just been done. If it starts a new baseline, that is learned from `learn` logs."""
+        state = self._state
+        if work.kind.starts_baseline:
+            if work.position is None or work.position in state.logbook.hours:
+                self.relearn(None if work.position is None else [work.position], learn)
+        elif work.kind in (EventKind.WASH, EventKind.REPAIR):
+            state.logbook.note_work(work)
+            if self._trends:
+                self._trends.maintain(work)
+
+    def schedule(self, log: Iterable[Maintenance], learn: int | None = None) -> None:
+        """Take this aircraft's maintenance log. Each entry is acted on before the first flight that begins after it.
+
+        `learn` is how many logs the aircraft's first baseline is to be learned from, if that was said.
+        """
+        self._state.schedule = Schedule(sorted(log, key=lambda work: work.time), learn)
+
+    def catch_up(self, now: datetime = datetime.max) -> None:
+        """Between flights: act on the maintenance log up to this time, by default to its end."""
+        schedule = self._state.schedule
+        while schedule.work and schedule.work[0].time <= now:
+            work = schedule.work.pop(0)
+            if self._state.logbook.hours:  # before the first flight there is nothing that it could change
+                self.maintain(work, logs_after_a_change(schedule.first_logs, self.view.baseline))
 
     # The steps, in order
 
@@ -147,21 +188,26 @@ class Monitor:
             if flight.part:  # from here on, time counts from the flight's first log
                 screened = replace(screened, seconds=screened.seconds + flight.offset_s)
             state.training.add(segment, screened, state.logbook)
-            self._trends.update(screened, blocks.known)
+            if self._trends:
+                self._trends.update(screened, blocks.known)
         state.exceedances.report(segment.exceedances, state.logbook, state.alerts)
         if segment.ends_flight:
             self._end_flight(segment)
 
     def _begin_flight(self, first: Segment) -> None:
         state, screen = self._state, self._state.sensors.screen
+        if first.began:
+            self.catch_up(first.began)
         screen.begin_flight(first.header.signals, first.flight_start, self.profile)
         state.logbook.begin_flight(first, screen.engines, state.training.among(screen.engines))
-        self._trends.begin_flight()
+        if self._trends:
+            self._trends.begin_flight()
 
     def _end_flight(self, last: Segment) -> None:
         state = self._state
         state.logbook.end_flight()
-        self._trends.end_flight()
+        if self._trends:
+            self._trends.end_flight()
         state.training.end_flight(last, state.logbook)
         state.sensors.end_flight(last.header.signals, state.logbook.hours, state.alerts)
         if last.ends_log:

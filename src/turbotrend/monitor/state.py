@@ -5,7 +5,9 @@ Nothing outside this package imports this: `Monitor` changes the state, and `Mon
 
 from dataclasses import dataclass, field
 
+from turbotrend.core.maintenance import Maintenance
 from turbotrend.monitor.alerts import AlertBook
+from turbotrend.monitor.carry_on import EarlierTrends
 from turbotrend.monitor.digest import UnfinishedLog
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
 from turbotrend.monitor.logbook import Logbook
@@ -15,11 +17,19 @@ from turbotrend.monitor.trends import TrendState
 
 
 @dataclass
+class Schedule:
+    work: list[Maintenance] = field(default_factory=list)  # that is yet to be acted on, in order of time
+    first_logs: int | None = None  # that the aircraft was told to learn from
+
+
+@dataclass
 class MonitorState:
     training: Training
     logbook: Logbook = field(default_factory=Logbook)
     sensors: SensorWatch = field(default_factory=SensorWatch)
-    trends: TrendState = field(default_factory=TrendState)
+    trends: TrendState | None = None  # until there is a baseline
     exceedances: ExceedanceRecord = field(default_factory=ExceedanceRecord)
     alerts: AlertBook = field(default_factory=AlertBook)
     unfinished_log: UnfinishedLog | None = None  # that rows are being fed from
+    schedule: Schedule = field(default_factory=Schedule)
+    earlier_trends: EarlierTrends | None = None  # of a version 1 state, until a monitor has taken it up

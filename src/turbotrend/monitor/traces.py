@@ -13,8 +13,7 @@ from turbotrend.baseline.screening import Screen, ScreenedBlocks, columns
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.profile import Profile
-from turbotrend.faults.noise import OF_LEVEL
-from turbotrend.faults.surprise import covariance_of
+from turbotrend.faults.scatter import covariance_of
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import Segment
 
@@ -71,9 +70,9 @@ def trace(flight: list[Segment], position: int, baseline: Baseline | None, profi
 
 def _from_the_others(residuals: Floats, baseline: Baseline) -> Floats:
     """Each residual's conditional mean given the other signals', which know the day's bleed and weather."""
-    covariances, engines = baseline.noise.covariances, len(baseline.maps.sensors.engines)
-    own, shared = covariances[OF_LEVEL] + covariances[OF_LEVEL + 1] / 4 + covariances[0] / 2  # of a single block
-    covariance = covariance_of(own, shared, engines, 0.0)
+    minute, ramp = baseline.noise.minute, baseline.noise.ramps[0]
+    of_a_block = minute._replace(own=minute.own + ramp.own / 2, shared=minute.shared + ramp.shared / 2)
+    covariance = covariance_of(of_a_block, len(baseline.maps.sensors.engines), 0.0)
     estimates = np.zeros_like(residuals)
     patterns, which = np.unique(~np.isnan(residuals), axis=0, return_inverse=True)
     for number, present in enumerate(patterns):

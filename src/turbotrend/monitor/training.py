@@ -17,20 +17,23 @@ import numpy as np
 from turbotrend.baseline.learning import FittedMaps, find_sensor_set, learn_maps
 from turbotrend.baseline.model import Envelope, SensorSet
 from turbotrend.baseline.screening import ScreenedBlocks
+from turbotrend.core.arrays import Floats
+from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.faults.drift import find_drifts
-from turbotrend.faults.noise import estimate, survey
+from turbotrend.faults.noise import Survey, estimate, survey
 from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.digest import Segment
 from turbotrend.monitor.logbook import FlightKey, Logbook
+from turbotrend.monitor.wear_training import hours_of
 
 ENOUGH_FLIGHTS, ENOUGH_READINGS = 15, 30
 FEWEST_READINGS = 8
 ENOUGH_LONG_FLIGHTS, LONG_HOURS = 8, 20.0  # fewer will do once they add up to this long
 POOL_AIRCRAFT = 32  # more would add little, and a pool must fit in memory
-# Roughly what switching on anti-ice or cabin air does at equal speed, in %: hotter, thirstier and weaker.
-BLEED = {"tgt": 1.5, "fuel_flow": 1.5, "p3": -0.9, "torque": -1.3, "fan_speed": -0.3}
+FEWEST_TO_PACE = 3  # other aircraft, for their pace of wear to tell of this one's
 
 
 @dataclass(frozen=True)
@@ -241,11 +244,33 @@ def _with_new_channels(kept: SensorSet, recorded: SensorSet | None) -> SensorSet
 def _with_noise(fitted: list[FittedMaps], profile: Profile) -> list[Baseline]:
     channels = fitted[0].maps.sensors.channels
     usual = np.array([profile.channels[name].scatter for name in channels])
-    bleed = np.array([BLEED.get(name, 0.0) for name in channels])
-    surveys = [survey([(f.values, f.weights, f.novelty) for f in own.held_out], usual) for own in fitted]
-    drifts = find_drifts(surveys, usual, profile.false_alert_hours)
+    bleed = np.array([profile.bleed.get(name, 0.0) for name in channels])
+    surveys = [survey(own.held_out, usual) for own in fitted]
+    hours = max(sum(map(hours_of, each.summaries)) for each in surveys)
+    wear = WatchContext(fitted[0].maps, profile).wear_model.most_in(hours)
+    drifts = find_drifts(surveys, usual, wear, profile.false_alert_hours)
     noises = estimate(surveys, [drift is None for drift in drifts], usual, bleed)
+    paces = np.array([np.nan * usual if drift else _pace(each) for each, drift in zip(surveys, drifts, strict=True)])
     return [
-        Baseline(own.maps, noise, len(fitted) - 1, seen.summaries, own.left_out, drift)
-        for own, noise, seen, drift in zip(fitted, noises, surveys, drifts, strict=True)
+        Baseline(own.maps, noise, len(fitted) - 1, seen.summaries, own.left_out, drift, _mean(np.delete(paces, n, 0)))
+        for n, (own, noise, seen, drift) in enumerate(zip(fitted, noises, surveys, drifts, strict=True))
     ]
+
+
+def _pace(flights: Survey) -> Floats:
+    """C: the slope of the engines' mean level, in % a flight; NaN unless every signal was in most of the flights."""
+    whole = np.flatnonzero(~np.isnan(flights.levels).any(axis=1))
+    levels = flights.levels.reshape(len(flights.levels), -1, len(flights.jump_limits.alone)).mean(axis=1)
+    if len(whole) < max(FEWEST_READINGS, len(levels) / 2):
+        return np.full(levels.shape[1], np.nan)
+    pace: Floats = np.polyfit(whole, levels[whole], 1)[0]
+    return pace
+
+
+def _mean(paces: Floats) -> Gaussian | None:
+    """Of aircraft × channels, with its error. A few show correlations that are not there, so those are halved."""
+    paces = paces[~np.isnan(paces).any(axis=1)]
+    if len(paces) < FEWEST_TO_PACE:
+        return None
+    covariance = np.atleast_2d(np.cov(paces, rowvar=False)) / len(paces)
+    return Gaussian(paces.mean(axis=0), covariance + np.diag(np.diag(covariance)))

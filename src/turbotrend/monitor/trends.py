@@ -1,236 +1,380 @@
-"""The monitor's work against its baseline: residuals go to the detector, and its alarms become trend alerts."""
+"""The monitor's work against its baseline, flight by flight.
+
+Before a flight the wear filter says what to expect. During it the detector searches the residuals for departures from
+that, and each alarm is interpreted and acted on. After it the filter takes in the flight's level.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from turbotrend.baseline.model import Dynamics, Maps
+from turbotrend.baseline.model import MAX_NOVELTY, Dynamics, Envelope
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
-from turbotrend.core.findings import Alert, Evidence, Kind, Moment
+from turbotrend.core.findings import Alert, Evidence, Recovery
+from turbotrend.core.gaussian import Gaussian, Likelihood
 from turbotrend.core.knowledge import Precedent
-from turbotrend.core.profile import Profile
-from turbotrend.expert.diagnosis.solver import diagnose
-from turbotrend.faults.alarm import Alarm
-from turbotrend.faults.detector import JointDetector
-from turbotrend.faults.sums import COVERAGE, LEVEL
-from turbotrend.monitor import episodes
+from turbotrend.core.maintenance import EventKind, Maintenance
+from turbotrend.faults.across import NEW_TRIALS
+from turbotrend.faults.alarm import Departure, FaultAlarm
+from turbotrend.faults.detector import STEP_NOW, DetectorMemory, FaultDetector, Look
+from turbotrend.faults.expectation import Expectation, features_of
+from turbotrend.faults.summary import FlightSummary
+from turbotrend.faults.thresholds import thresholds
 from turbotrend.monitor.alerts import AlertBook, AlertId
-from turbotrend.monitor.baseline import Baseline, join
-from turbotrend.monitor.episodes import TrendEpisode
-from turbotrend.monitor.logbook import Deviation, Flight, Logbook
-from turbotrend.monitor.training import Training, TrainingFlights
+from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.context import WatchContext
+from turbotrend.monitor.culprits import MEANING_ODDS, find_culprits, find_system, is_sure_enough, is_worth_telling
+from turbotrend.monitor.deviations import note_deviations
+from turbotrend.monitor.episodes import Origin, TrendEpisode
+from turbotrend.monitor.fault_watch import FaultWatch
+from turbotrend.monitor.interpretation import GONE, Interpretation, Meaning, hints_at_a_wash, interpret
+from turbotrend.monitor.logbook import Flight, Logbook
+from turbotrend.monitor.recoveries import Recoveries
+from turbotrend.monitor.wear_alerts import Creep, WearAlerts, WearEpisode
+from turbotrend.monitor.wear_training import hours_of
+from turbotrend.wear.filter import DECAY, FOULING, LIMIT, RATE, WEAR, RealTrial, WearFilter
+from turbotrend.wear.kalman import Kalman
+
+WILD_SIGNIFICANCE = 6.0  # a typed reading that has this by itself counts only if the next one bears it out
+# Wear, too, varies with the power within a flight: by this share of itself, and by this share into any other channel.
+WEAR_WITH_POWER, WEAR_STRAYING = 0.1, 0.02
+# Outside the gas path no law corrects for the air, so in a new season the maps are this many large shifts off in
+# flight, on all engines alike.
+UNMAPPED = 0.06
+LEAST_HOURS = 0.1  # that a flight wears an engine by, whatever an hour meter says
+
+
+@dataclass
+class Deferred:
+    """A flight that the filter has yet to take in: it may go on in the next log, or it is a wild reading."""
+
+    number: int
+    summary: FlightSummary
+    is_wild: bool
 
 
 @dataclass
 class TrendState:
-    baseline: Baseline | None = None
-    detector: JointDetector | None = None
+    baseline: Baseline
+    envelope: Envelope  # the baseline's, grown by the air that the filter has learned since
+    kalman: Kalman
+    detector: DetectorMemory
+    hours: dict[int, float]  # of each engine, up to which the filter has been moved on
+    baseline_hours: dict[int, float]  # of each engine, at the end of its training flights
     dynamics: Dynamics | None = None
-    episodes: list[TrendEpisode] = field(default_factory=list)
+    episodes: list[TrendEpisode] = field(default_factory=list)  # the open ones
+    wear_episodes: dict[int, WearEpisode] = field(default_factory=dict)
+    recoveries: Recoveries = field(default_factory=Recoveries)
+    is_prepared: bool = False  # the filter has been moved on to the latest flight
+    deferred: Deferred | None = None
 
 
 class TrendWatch:
-    """Does nothing until it has a baseline. It raises alerts in the book, and notes deviations in the logbook."""
+    """It raises alerts in the book, and notes deviations in the logbook. Engines count from 0, unless by position."""
 
-    def __init__(
-        self, state: TrendState, logbook: Logbook, training: Training, book: AlertBook, profile: Profile
-    ) -> None:
-        self._state, self._logbook, self._training, self._book, self._profile = state, logbook, training, book, profile
+    def __init__(self, state: TrendState, context: WatchContext, logbook: Logbook, book: AlertBook) -> None:
+        self.state, self.context, self._logbook, self._book = state, context, logbook, book
+        noise, pace = state.baseline.noise, state.baseline.pool_pace
+        limits = thresholds(context.profile.false_alert_hours, noise.of_readings)
+        self.detector = FaultDetector(noise, limits, context.action_sizes.min(axis=0), state.detector)
+        self.wear = WearFilter(context.wear_model, state.kalman)
+        self.faults = FaultWatch(state.episodes, self.wear, context, logbook, book)
+        hours = np.mean([hours_of(each) for each in state.baseline.summaries])
+        fleet_pace = pace and np.tile(pace.mean, len(context.positions)) / hours
+        self.wear_alerts = WearAlerts(state.wear_episodes, self.wear, fleet_pace, context, logbook, book)
+        self._maps = replace(context.maps, envelope=state.envelope)
+        self._expectation: Expectation | None = None  # until the filter next changes
 
-    def adopt(self, baseline: Baseline, training: TrainingFlights) -> None:
-        state, sensors = self._state, baseline.maps.sensors
-        changed = training.engines or list(sensors.engines)
-        if training.kept and state.detector:
-            state.baseline = join(training.kept, baseline, changed, self.drifting())
-            if sensors != training.kept.maps.sensors:
-                state.detector = self._with_new_channels(state.detector, state.baseline)
-            state.detector.noise = state.baseline.noise
-            state.detector.clear(np.repeat([engine in changed for engine in sensors.engines], len(sensors.channels)))
-        else:
-            state.baseline, state.detector, state.episodes = baseline, self._new_detector(baseline), []
-        flights = [self._logbook.flights[number] for number in training.numbers]
-        for flight, summary in zip(flights, baseline.summaries, strict=True):
-            if summary[COVERAGE, -1] > 0:
-                _note_deviations(flight, summary, state.detector, state.baseline.maps, changed)
-        if drift := baseline.drift:
-            onset = replace(drift, flight=training.numbers[drift.flight], seconds=flights[drift.flight].first_s)
-            self._raise(replace(onset, margin=np.inf), self._logbook.latest.last_s, in_learning=True)
-        self._set_slack()
+    # Between flights
 
-    def forget(self, engines: list[int]) -> None:
+    def maintain(self, work: Maintenance) -> None:
+        """A recorded wash or repair."""
+        self.settle()
+        positions = self.context.positions
+        engines = [engine for engine, position in enumerate(positions) if work.position in (position, None)]
+        if not engines:
+            return
+        hours = self._logbook.hours
+        record = self.state.recoveries.add(
+            [
+                Recovery(positions[e], work.kind, True, work.time, round(hours.get(positions[e], 0.0), 3))
+                for e in engines
+            ]
+        )
+        if work.kind is EventKind.WASH:
+            self.wear.wash(engines, record)
+        elif not self.faults.repair(engines, record) or work.part:
+            self.wear.change([DECAY, record], self.wear.expected_repair(engines, work.part, recorded=True))
+
+    def forget(self, positions: list[int]) -> None:
         """These engines' baselines no longer hold."""
-        for episode in self._open():
-            if self._book[episode.alert].engine in engines:
-                self._close(episode)
-        self._set_slack()
+        self.settle()
+        for engine, position in enumerate(self.context.positions):
+            if position in positions:
+                self.wear_alerts.close(engine)
+                for episode in [each for each in self.state.episodes if engine in each.alerts]:
+                    self.faults.close(episode, engine, self._logbook.flight_number)
+
+    def settle(self, next_reading: FlightSummary | None = None) -> None:
+        """Take in a deferred flight; or drop it, if it is a wild reading that the next does not bear out."""
+        deferred, self.state.deferred = self.state.deferred, None
+        if deferred and (not deferred.is_wild or (next_reading and self._agree(deferred.summary, next_reading))):
+            self._take_in(self.detector.look_at(deferred.summary, self._expected()), deferred.number)
+        self._expectation = None
+
+    # A flight
 
     def begin_flight(self) -> None:
-        state = self._state
-        if not (state.baseline and state.detector):
+        state = self.state
+        if self._logbook.latest.part and state.dynamics:
+            state.deferred = state.deferred if state.deferred and state.deferred.is_wild else None
             return
-        if self._logbook.latest.part:
-            state.detector.resume_flight()
-        else:
-            state.dynamics = Dynamics.at_rest(state.baseline.maps.sensors)
-            state.detector.begin_flight(self._logbook.flight_number)
+        if state.deferred and not state.deferred.is_wild:
+            self.settle()
+        state.dynamics, state.is_prepared = Dynamics.at_rest(self.context.maps.sensors), False
+        self.detector.begin_flight(self._logbook.flight_number)
 
     def update(self, screened: ScreenedBlocks, known_s: Floats) -> None:
-        state = self._state
-        if state.baseline and state.detector and state.dynamics:
-            for alarm in state.detector.update(*state.baseline.maps.residuals(screened, state.dynamics)):
-                self._raise(alarm, float(known_s[alarm.block]))
+        """`known_s` is when each block was complete."""
+        flight, sums = self._logbook.latest, self.state.detector.flight.sums
+        if self.state.dynamics is None:
+            return
+        residuals, searched = self._maps.residuals(screened, self.state.dynamics), sums.count
+        if flight.learning:
+            residuals.values[
+                :, np.repeat(np.isin(self.context.positions, flight.learning), len(self.context.channels))
+            ] = np.nan
+        admitted = self.detector.add(*residuals)
+        if flight.is_reading or not len(admitted):
+            return
+        self._prepare()
+        while searched < sums.count:
+            for alarm in self.detector.search(searched, self._expected()):
+                if self._act_on(alarm, float(known_s[admitted[alarm.count - sums.count - 1]])):
+                    searched = alarm.count
+                    break
+            else:
+                break
 
     def end_flight(self) -> None:
-        state = self._state
-        if not (state.baseline and state.detector):
+        state, flight, number = self.state, self._logbook.latest, self._logbook.flight_number
+        whole = self.detector.summary(whole=True)
+        if whole is None or state.dynamics is None:
             return
-        flight, maps, was_open = self._logbook.latest, state.baseline.maps, self._open()
-        for episode in was_open:
-            episodes.follow_inside(episode, state.detector)
-        if flown := state.detector.end_flight(may_resume=flight.ends_at_power()):
-            watched = [engine for engine in maps.sensors.engines if engine not in flight.learning]
-            _note_deviations(flight, flown.summary, state.detector, maps, watched)
-            for episode in was_open:
-                if episodes.follow(episode, state.detector):
-                    self._close(episode)
-                    self._set_slack()
+        self.faults.follow_inside(self.detector.recent_level())
+        if self.detector.summary():
+            confirms = bool(state.deferred and flight.is_reading and self._agree(state.deferred.summary, whole))
+            self._prepare(whole if flight.is_reading else None)
+            look = self.detector.look(self._expected())
+            is_wild = flight.is_reading and not confirms and look.significance[STEP_NOW].max() > WILD_SIGNIFICANCE
+            if not is_wild and self._act_at_the_end(look, flight):
+                look = self.detector.look(self._expected())
+            if is_wild or (flight.ends_at_power() and not flight.is_reading):
+                state.deferred = Deferred(number, look.summary, is_wild)
+            else:
+                self._take_in(look, number)
+        self.note(flight, whole, [each for each in self.context.positions if each not in flight.learning])
+
+    def note(self, flight: Flight, summary: FlightSummary, positions: list[int], in_training: bool = False) -> None:
+        """Write a flight's deviations in the logbook. A training flight's level is of its own maps, and has no wear."""
+        kalman, level = self.state.kalman, self.state.baseline.noise.level_of(summary)
+        error, wear = kalman.means([self.wear.maps_error(features_of(summary.conditions)), WEAR])
+        flight.novelty = round(summary.novelty, 2)
+        if in_training:
+            error, wear = np.zeros_like(error), np.zeros_like(wear)
+        note_deviations(flight, Gaussian(level.mean - error, level.covariance), wear, positions, self.context)
+
+    def catch_up(self, number: int, summary: FlightSummary) -> None:
+        """Take in a flight that was watched before there was a wear filter. It raises no trend alert now."""
+        self.detector.begin_flight(number)
+        self._move_on(self._logbook.flights[number])
+        self._take_in(self.detector.look_at(summary, self._expected()), number)
+
+    def _prepare(self, reading: FlightSummary | None = None) -> None:
+        """Once for each flight, when it first has something to test."""
+        if not self.state.is_prepared:
+            self.settle(reading)
+            self._move_on(self._logbook.latest)
+            self.state.is_prepared = True
+
+    def _move_on(self, flight: Flight) -> None:
+        """Wear the engines up to this flight, and begin its trials."""
+        state = self.state
+        hours = {position: own.first_hours for position, own in flight.engines.items()}
+        self.wear.advance(max(LEAST_HOURS, *(run - state.hours.get(each, run) for each, run in hours.items())))
+        state.hours |= hours
+        self.faults.advance()
+        self._begin_trials(flight.first_s + flight.offset_s)
+
+    def _begin_trials(self, seconds: float, afresh: bool = False) -> None:
+        self.state.kalman.renew_trials(self.detector.begin_trials(seconds, afresh), len(NEW_TRIALS))
+        self._expectation = None
+
+    def _expected(self) -> Expectation:
+        if self._expectation is None:
+            model, episodes, (worn,) = self.wear.model, self.state.episodes, self.state.kalman.means([WEAR])
+            tolerance = WEAR_WITH_POWER**2 * np.outer(worn, worn) + model.in_any_channel(
+                WEAR_STRAYING * model.size_of(worn)
+            )
+            tolerance += UNMAPPED**2 * model.alike_on_all(~model.in_gas_path)
+            tolerance = sum((episode.tolerance(model) for episode in episodes), tolerance)
+            growth = sum((episode.growth(model) for episode in episodes), np.zeros_like(tolerance))
+            self._expectation = Expectation(*self.wear.expected_levels(), tolerance, growth)
+        return self._expectation
+
+    def _agree(self, wild: FlightSummary, later: FlightSummary) -> bool:
+        """Whether a later reading is nearer to a wild one than to what was expected."""
+        expected = self._expected().level
+        first, second = (each.level - features_of(each.conditions) @ expected for each in (wild, later))
+        covariance = self.state.baseline.noise.level_of(later).covariance
+        score, _ = Gaussian(np.where(np.isnan(second), np.nan, first), covariance).as_likelihood()
+        return bool(score @ np.nan_to_num(second - first / 2) > 0)
+
+    def _take_in(self, look: Look, number: int) -> None:
+        state, summary = self.state, look.summary
+        level, features = state.baseline.noise.level_of(summary), features_of(summary.conditions)
+        self.wear.observe(level, features, self.detector.finish(look))
+        state.recoveries.measure(self.wear, self.context)
+        changed = self.faults.follow(level, features, number)
+        flown = np.flatnonzero(~np.isnan(level.mean).reshape(len(self.context.positions), -1).all(axis=1)).tolist()
+        for creep in self.wear_alerts.check(flown, state.baseline_hours):
+            self._alert_creep(creep)
+            changed = True
+        if changed:  # the trials' evidence was against another expectation
+            state.detector.trials.drop()
+        if summary.novelty < MAX_NOVELTY:
+            state.envelope = state.envelope.reaching(summary.conditions)
+            self._maps = replace(self._maps, envelope=state.envelope)
+        self._expectation = None
+
+    # Alarms
+
+    def _act_at_the_end(self, look: Look, flight: Flight) -> bool:
+        """A wash is worth knowing of long before it would pass a threshold."""
+        if self.detector.is_alarming(look) or hints_at_a_wash(self.detector.recent_steps(look), self.wear):
+            return self._act_on(self.detector.alarm_across(look), flight.last_s)
+        return False
+
+    def _act_on(self, alarm: FaultAlarm, now_s: float) -> bool:
+        """Returns whether anything was done, rather than to wait for more."""
+        found = interpret(alarm, self.state.episodes, self.wear)
+        meaning, departure = found.hypothesis.meaning, found.departure
+        if meaning is Meaning.NOTHING or not is_sure_enough(found.probability, MEANING_ODDS, max(alarm.excess, 0.0)):
+            return False
+        engines, trial = list(found.hypothesis.engines), self._real_trial(departure)
+        if meaning in (Meaning.NEW_FAULT, Meaning.ENGINE_CHANGE):
+            if alarm.excess <= 0 or not self._alert(found, alarm.excess, now_s):
+                return False
+        elif meaning in (Meaning.WASH, Meaning.REPAIR):
+            self._recover(EventKind.WASH if meaning is Meaning.WASH else EventKind.REPAIR, engines, departure)
+        elif found.hypothesis.episode:
+            is_repair = departure.is_step and found.hypothesis.times == GONE
+            record = self._unrecorded(EventKind.REPAIR, engines, departure) if is_repair else None
+            self.faults.change(found.hypothesis.episode, engines, departure, trial, record)
+            if found.hypothesis.washed:
+                self._recover(EventKind.WASH, list(range(len(self.context.positions))), replace(departure, trial=None))
+        else:
+            self._quicken(meaning is Meaning.FASTER_FOULING, found.hypothesis.shift, departure)
+        if departure.trial is None:
+            self.detector.restart(alarm.count)
+        self._begin_trials(
+            now_s + self._logbook.latest.offset_s if departure.trial is None else self._trials_s(), afresh=True
+        )
+        return True
+
+    def _trials_s(self) -> float:
+        return float(self.state.detector.trials.table[STEP_NOW]["seconds"])
+
+    def _real_trial(self, departure: Departure) -> RealTrial | None:
+        if departure.trial is None:
+            return None
+        trials, index = self.state.detector.trials, departure.trial
+        gain = trials.table[index]["elapsed"] if trials.table[index]["is_ramp"] else min(trials.table[index]["age"], 1)
+        return RealTrial(index, max(float(gain), 0.0), Likelihood(trials.score[index], trials.information[index]))
+
+    def _alert(self, found: Interpretation, excess: float, now_s: float) -> bool:
+        """Returns False while the shift is too small to tell of, or it is unsure of which engine."""
+        context, departure, shift = self.context, found.departure, found.departure.evidence.estimate()
+        if not is_worth_telling(departure, found.hypothesis.engines, context):
+            return False
+        if found.hypothesis.meaning is Meaning.ENGINE_CHANGE:
+            engines, origin = list(found.hypothesis.engines), Origin.ENGINE_CHANGE
+            channels = np.ones(len(context.channels), bool)
+        elif engines := find_culprits(shift, excess, context):
+            channels, origin = (
+                find_system(shift, engines[0], context),
+                Origin.STEP if departure.is_step else Origin.ALARM,
+            )
+            if self.faults.extend(engines, channels, departure, self._real_trial(departure)):
+                return True
+        else:
+            return False
+        onsets = [self._logbook.moment_in(departure.flight, context.positions[e], departure.seconds) for e in engines]
+        episode = self.faults.open(engines, channels, origin, shift, now_s, onsets)
+        self.faults.begin(episode, departure, self._real_trial(departure))
+        return True
+
+    def _alert_creep(self, creep: Creep) -> None:
+        context, position = self.context, self.context.positions[creep.engine]
+        since = max(self._logbook.hours[position] - creep.hours, self.state.baseline_hours[position])
+        system, onset = find_system(creep.shift, creep.engine, context), self._logbook.moment_at(position, since)
+        episode = self.faults.open(
+            [creep.engine], system, Origin.CREEP, creep.shift, self._logbook.latest.last_s, [onset]
+        )
+        episode.age = len(self._logbook.flights)
+        self.wear.unwear(episode.part, self.wear.model.of_engines([creep.engine], creep.channels))
+
+    def _unrecorded(self, kind: EventKind, engines: list[int], departure: Departure) -> str:
+        """Note a wash or repair that nobody recorded. Returns the part of the filter that is to measure it."""
+        positions = [self.context.positions[engine] for engine in engines]
+        moments = [self._logbook.moment_in(departure.flight, position, departure.seconds) for position in positions]
+        return self.state.recoveries.add(
+            [
+                Recovery(position, kind, False, at.time, at.hours)
+                for position, at in zip(positions, moments, strict=True)
+            ]
+        )
+
+    def _recover(self, kind: EventKind, engines: list[int], departure: Departure) -> None:
+        record = self._unrecorded(kind, engines, departure)
+        if kind is EventKind.WASH:
+            self.wear.wash(engines, record, self._real_trial(departure))
+        else:
+            self.wear.change([DECAY, record], self.wear.expected_repair(engines), self._real_trial(departure))
+
+    def _quicken(self, fouling: bool, prior: Gaussian, departure: Departure) -> None:
+        """The wear has gone faster since the departure's onset, and may go on so."""
+        flight = self._logbook.flights[departure.flight]
+        hours = max(max(self.state.hours.get(each, 0.0) - own.first_hours for each, own in flight.engines.items()), 1.0)
+        self.wear.change([FOULING if fouling else DECAY], prior, self._real_trial(departure))
+        change, times = prior.given(departure.evidence), (self.wear.model.usual.fouling_hours if fouling else 1) / hours
+        self.wear.change(
+            [LIMIT if fouling else RATE], Gaussian(times * change.mean, times**2 * change.second_moment / 2)
+        )
 
     # What `MonitorView` shows. These change nothing.
 
     def drifting(self) -> set[int]:
-        return {self._book[episode.alert].engine for episode in self._open()}
+        return {self.context.positions[engine] for episode in self.state.episodes for engine in episode.alerts}
 
     def open_alerts(self, precedents: Sequence[Precedent]) -> dict[AlertId, Alert]:
-        alerts = {}
-        for episode in map(replace, self._open()):  # copies, since a look must not change what the monitor says
-            if self._state.detector and self._logbook.in_flight:
-                episodes.follow_inside(episode, self._state.detector)
-            alerts[episode.alert] = self._diagnosed(self._book[episode.alert], episode, precedents)
-        return alerts
+        return self.faults.open_alerts(self._recent_level(), precedents) | self.wear_alerts.open_alerts()
 
     def evidence(self, alert: AlertId) -> Evidence | None:
-        episode = next((each for each in self._state.episodes if each.alert == alert), None)
-        return episode.evidence(self._state.baseline.maps) if episode and self._state.baseline else None
+        return self.faults.evidence(alert) or self.wear_alerts.evidence(alert)
 
     def recent_deviations(self) -> dict[Signal, float]:
-        state = self._state
-        if not (state.baseline and state.detector and self._logbook.in_flight and state.detector.sums.count):
+        level, whole, maps = self._recent_level(), self.detector.summary(whole=True), self.context.maps
+        if level is None or whole is None:
             return {}
-        maps = state.baseline.maps
-        levels = (state.detector.recent_level()[0] * maps.scale.ravel()).tolist()
-        return {signal: level for signal, level in zip(maps.sensors.signals, levels, strict=True) if level == level}
+        (error,) = self.state.kalman.means([self.wear.maps_error(features_of(whole.conditions))])
+        values = ((level.mean - error) * maps.scale.ravel()).tolist()
+        return {signal: value for signal, value in zip(maps.sensors.signals, values, strict=True) if value == value}
 
-    def _new_detector(self, baseline: Baseline) -> JointDetector:
-        large = episodes.action_sizes(baseline.maps, self._profile).min(axis=0)
-        signals = len(baseline.maps.sensors.signals)
-        return JointDetector.start(baseline.noise, large, signals, self._profile.false_alert_hours)
-
-    def _with_new_channels(self, old: JointDetector, baseline: Baseline) -> JointDetector:
-        """Make room, in the detector's history and in the episodes, for channels that they have never seen."""
-        detector, in_gas_path = self._new_detector(baseline), baseline.maps.envelope.corrections.in_gas_path
-        signals, known = len(detector.slack), len(old.large)
-        places = np.arange(signals).reshape(old.engines, -1)[:, :known].ravel()  # of the old signals among the new
-
-        def widened(by_signal: Floats) -> Floats:
-            wider = np.full(signals, np.nan)
-            wider[places] = by_signal
-            return wider
-
-        for flown in old.history:
-            summary = np.array([[*widened(row[:-1]), row[-1]] for row in flown.summary])
-            summary[COVERAGE] = np.nan_to_num(summary[COVERAGE])
-            detector.history.append(replace(flown, summary=summary))
-        for episode in self._state.episodes:
-            covariance = np.zeros((signals, signals))
-            covariance[np.ix_(places, places)] = episode.covariance
-            episode.shift, episode.covariance, episode.before = widened(episode.shift), covariance, None
-            episode.channels = in_gas_path == in_gas_path[episode.clearest]
-        return detector
-
-    def _diagnosed(self, alert: Alert, episode: TrendEpisode, precedents: Sequence[Precedent] = ()) -> Alert:
-        """The alert with its causes, status and checks, as the episode now stands."""
-        assert self._state.baseline
-        evidence = episode.evidence(self._state.baseline.maps)
-        found = diagnose(evidence, self._profile, precedents, self._logbook.sources)
-        summary, caveats = found.summary, list(found.caveats)
-        if episode.in_learning:
-            summary = f"It already drifted during its learning flights. {summary}"
-            caveats.insert(0, "Its baseline includes part of this drift. Learn from earlier flights if there are any.")
-        return replace(
-            alert,
-            summary=summary,
-            status=found.status,
-            causes=found.causes,
-            checks=found.checks,
-            caveats=caveats,
-            shifts={name: float(f"{found.shifts[name]:.3g}") for name in found.channels},
+    def _recent_level(self) -> Gaussian | None:
+        return (
+            self.detector.recent_level() if self._logbook.in_flight and self.state.detector.flight.sums.count else None
         )
-
-    def _close(self, episode: TrendEpisode) -> None:
-        """Its alert keeps what was last known of it."""
-        alert = self._diagnosed(self._book[episode.alert], episode)
-        self._book.revise(episode.alert, replace(alert, ended=self._logbook.latest.end(alert.engine)))
-        episode.is_open = False
-
-    def _open(self) -> list[TrendEpisode]:
-        return [episode for episode in self._state.episodes if episode.is_open]
-
-    def _set_slack(self) -> None:
-        state = self._state
-        if state.baseline and state.detector:
-            maps = state.baseline.maps
-            learning = self._training.among(maps.sensors.engines)
-            state.detector.slack = episodes.slack(self._open(), learning, maps, self._profile)
-
-    def _onset(self, alarm: Alarm, position: int) -> Moment:
-        """In whichever of its flight's logs holds it."""
-        first, *later = self._logbook.parts_of(alarm.flight)
-        part = next((part for part in reversed(later) if part.offset_s <= alarm.seconds), first)
-        return part.moment(position, min(alarm.seconds - part.offset_s, part.last_s))
-
-    def _raise(self, alarm: Alarm, seconds: float, in_learning: bool = False) -> None:
-        state = self._state
-        assert state.baseline
-        maps, flight, number = state.baseline.maps, self._logbook.latest, self._logbook.flight_number
-        engines = episodes.culprits(alarm, maps, self._profile)
-        for engine in engines:
-            position, (clearest, system) = maps.sensors.engines[engine], episodes.system_of(alarm, engine, maps)
-            if any(each.engine == engine and (each.channels == system).all() for each in self._open()):
-                continue
-            found = (alarm.shift, alarm.covariance, alarm.before, in_learning)
-            episode = TrendEpisode(self._book.next_id, engine, clearest, system, number, *found)
-            raised, onset = flight.moment(position, seconds), self._onset(alarm, position)
-            alert = Alert(position, Kind.TREND, episode.moved(maps), raised, onset, "")
-            self._book.add(self._diagnosed(alert, episode))
-            state.episodes.append(episode)
-        if engines:
-            self._set_slack()
-
-
-def _note_deviations(
-    flight: Flight, summary: Floats, detector: JointDetector, maps: Maps, engines: Sequence[int]
-) -> None:
-    """Write a flight's levels in the logbook."""
-    sensors, scale = maps.sensors, maps.scale
-    flight.novelty = round(float(summary[LEVEL, -1]), 2)
-    levels = summary[LEVEL, :-1].reshape(scale.shape)
-    covariance = detector.level_covariance(summary).reshape(*scale.shape, *scale.shape)
-    sigmas = np.sqrt(np.einsum("ecec->ec", covariance))
-    # For each engine and channel: itself, less the mean of those siblings that have the channel.
-    itself = np.eye(len(sensors.engines))[..., None]
-    siblings = (1 - itself) * ~np.isnan(levels)
-    with np.errstate(invalid="ignore"):
-        contrasts = itself - siblings / siblings.sum(axis=1, keepdims=True)
-    apart = (contrasts * np.nan_to_num(levels)).sum(axis=1)
-    sigmas_apart = np.sqrt(np.abs(np.einsum("efc,fcgc,egc->ec", contrasts, covariance, contrasts)))
-    table = np.round(np.stack([levels, sigmas, apart, sigmas_apart], axis=2) * scale[..., None], 4).tolist()
-    for engine, row in zip(sensors.engines, table, strict=True):
-        if engine in engines and engine in flight.engines:
-            flight.engines[engine].deviations = {
-                name: Deviation(*cells) if cells[2] == cells[2] else Deviation(cells[0], cells[1], None, None)
-                for name, cells in zip(sensors.channels, row, strict=True)
-                if cells[0] == cells[0]
-            }

@@ -1,17 +1,18 @@
 """What the rest of the program may know of a monitor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Self
 
 from turbotrend.core.channels import Signal
-from turbotrend.core.findings import Alert, Evidence, Moment
+from turbotrend.core.findings import Alert, Evidence, Moment, Recovery
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.log import Source
 from turbotrend.expert.exceedances.watch import Usage
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.engine_wear import EngineWear, wear_of
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.state import MonitorState
 from turbotrend.monitor.training import TrainingProgress
@@ -26,7 +27,7 @@ class MonitorView:
     """
 
     _state: MonitorState
-    _trends: TrendWatch
+    _trends: Callable[[], TrendWatch | None]
     _chosen_flights: list[Flight] | None = None
 
     # The logbook
@@ -68,8 +69,9 @@ class MonitorView:
         return MappingProxyType(self._state.alerts.by_id)
 
     def alerts_now(self, precedents: Sequence[Precedent] = ()) -> dict[AlertId, Alert]:
-        """The same, with each open trend diagnosed as it now stands."""
-        return self._state.alerts.by_id | self._trends.open_alerts(precedents)
+        """The same, with each open trend and wear alert as it now stands."""
+        trends = self._trends()
+        return self._state.alerts.by_id | (trends.open_alerts(precedents) if trends else {})
 
     # Sensors and limits
 
@@ -114,17 +116,32 @@ class MonitorView:
 
     @property
     def baseline(self) -> Baseline | None:
-        return self._state.trends.baseline
+        return self._state.trends.baseline if self._state.trends else None
 
     @property
     def drifting(self) -> set[int]:
         """The engines that have an open trend."""
-        return self._trends.drifting()
+        trends = self._trends()
+        return trends.drifting() if trends else set()
 
     def evidence(self, alert: AlertId) -> Evidence | None:
-        """How far every sensor had moved, when a trend alert was last followed."""
-        return self._trends.evidence(alert)
+        """How far every sensor had moved, when an open trend or wear alert was last followed."""
+        trends = self._trends()
+        return trends.evidence(alert) if trends else None
 
     def recent_deviations(self) -> dict[Signal, float]:
         """In flight: each signal that is being checked, less its baseline, over the last few minutes."""
-        return self._trends.recent_deviations()
+        trends = self._trends()
+        return trends.recent_deviations() if trends else {}
+
+    # Wear
+
+    def wear(self, engine: int) -> EngineWear | None:
+        """None unless this engine has a baseline of its gas temperature."""
+        trends = self._trends()
+        return wear_of(engine, trends.wear, trends.context) if trends else None
+
+    @property
+    def recoveries(self) -> list[Recovery]:
+        """Of all engines, in the order found."""
+        return self._state.trends.recoveries.found if self._state.trends else []

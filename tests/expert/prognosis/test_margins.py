@@ -3,7 +3,7 @@ import pytest
 
 from turbotrend.core.findings import Status
 from turbotrend.core.limits import PowerAssurance
-from turbotrend.expert.prognosis.margins import oil_consumption, power_assurance
+from turbotrend.expert.prognosis.oil import oil_consumption, power_assurance
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 GAP = np.nan

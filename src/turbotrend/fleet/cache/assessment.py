@@ -57,10 +57,8 @@ class Assessment:
             read = [number for number in numbers if number in telling or self.contents.learning[number]]
         flights = self.monitor.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS)
         closed = {number for record in own if self._is_closed(record, dismissals) for number in record.ids}
-        washes = [event.time for event in self.events_of(position) if event.kind is EventKind.WASH and event.time]
-        washed = {position: washes[-1]} if washes else {}
         view, profile = self.view.with_flights(flights), self.store.profile
-        (found,) = standing(self.aircraft, view, profile, None, self._precedents, closed, washed)
+        (found,) = standing(self.aircraft, view, profile, None, self._precedents, closed)
         if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _is_checked_of_late(found):
             return self.analysed(position, True, dismissals)
         return found

@@ -43,7 +43,9 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
     sources = [
         (signal, source) for signal, source in engine.sources.items() if signal.engine in (engine.position, None)
     ]
-    light = replace(engine, flights=[], trends={}, regimes=[], sources={}, usage=None, oil=None, margin=margin)
+    light = replace(
+        engine, flights=[], trends={}, tgt_at_power=None, regimes=[], sources={}, usage=None, oil=None, margin=margin
+    )
     return _BRIEF.dump(Brief(light, list(trends), sources)), recent.tobytes()
 
 

@@ -1,27 +1,12 @@
-"""Power assurance, and oil consumption."""
+"""Oil consumption, from the top-ups."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.findings import Status
-from turbotrend.core.limits import PowerAssurance
-from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 RECENT_TOP_UPS = 3
-
-
-@dataclass(frozen=True)
-class Margin:
-    """An engine's gas temperature against the power assurance thresholds, in °C."""
-
-    deviation: float  # over the baseline, now
-    margin: float  # left until the engine must be investigated
-    status: Status  # as a trend of this size would have
-    standing: str  # in words
-    forecast: TimeToLimit
-    by_flight: Floats = field(repr=False)  # each flight's own margin
 
 
 @dataclass(frozen=True)
@@ -32,26 +17,6 @@ class OilConsumption:
     recent: float  # over the last three top-ups
     hours: Floats = field(repr=False)  # at each top-up but the first
     rates: Floats = field(repr=False)  # since the top-up before
-
-
-def power_assurance(
-    thresholds: PowerAssurance, deviations: Floats, noise_sd: float, forecast: TimeToLimit
-) -> Margin | None:
-    """From each flight's gas temperature over its baseline, oldest first. None if no flight has one."""
-    recent = deviations[np.isfinite(deviations)][-3:]
-    if not len(recent):
-        return None
-    # Three flights steady the figure, but must not hide a jump in the last that noise can't explain.
-    now = float(np.clip(np.median(recent), recent[-1] - 2 * noise_sd, recent[-1] + 2 * noise_sd))
-    if now >= thresholds.investigate:
-        status, standing = Status.IMMEDIATE, f"{thresholds.investigate:g} °C or more over: investigate before flight"
-    elif now >= thresholds.note:
-        status, standing = Status.ACTION, f"{thresholds.note:g} °C or more over: note it, and check at maintenance"
-    elif now <= -thresholds.note:
-        status, standing = Status.ACTION, f"{thresholds.note:g} °C or more under: a probe reading low hides overheating"
-    else:
-        status, standing = Status.NORMAL, f"within {thresholds.note:g} °C of the baseline"
-    return Margin(now, thresholds.investigate - now, status, standing, forecast, thresholds.investigate - deviations)
 
 
 def oil_consumption(engine_hours: Floats, oil_added: Floats) -> OilConsumption | None:

@@ -1,0 +1,65 @@
+"""A normal distribution over a vector, and what evidence does to it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Bools, Floats
+
+
+class Likelihood(NamedTuple):
+    """Evidence of a vector θ in information form: ln p(data | θ) − ln p(data | 0) = scoreᵀ θ − ½ θᵀ · information · θ.
+
+    A part of θ of which the data say nothing has a row of zeros.
+    """
+
+    score: Floats
+    information: Floats
+
+    def estimate(self) -> "Gaussian":
+        """The most likely θ and its covariance. A part of which nothing is known is NaN, with a variance of zero."""
+        known = np.flatnonzero(np.diag(self.information) > 1e-12)
+        mean, covariance = np.full(len(self.score), np.nan), np.zeros_like(self.information)
+        covariance[np.ix_(known, known)] = inverse = np.linalg.inv(self.information[np.ix_(known, known)])
+        mean[known] = inverse @ self.score[known]
+        return Gaussian(mean, covariance)
+
+
+class Gaussian(NamedTuple):
+    """The covariance may be singular. Leading axes, where there are any, hold separate distributions."""
+
+    mean: Floats
+    covariance: Floats
+
+    @property
+    def second_moment(self) -> Floats:
+        return np.outer(self.mean, self.mean) + self.covariance
+
+    def only(self, kept: Bools) -> "Gaussian":
+        """With the other parts set to zero."""
+        return Gaussian(np.where(kept, self.mean, 0.0), self.covariance * np.outer(kept, kept))
+
+    def as_likelihood(self) -> Likelihood:
+        """Taking this as a measurement, in which NaN is a part that was not measured."""
+        known = np.flatnonzero(~np.isnan(self.mean))
+        information = np.zeros_like(self.covariance)
+        information[np.ix_(known, known)] = np.linalg.inv(self.covariance[np.ix_(known, known)])
+        return Likelihood(information @ np.nan_to_num(self.mean), information)
+
+    def given(self, evidence: Likelihood) -> "Gaussian":
+        """For a prior N(m, Q) and evidence (u, J), the posterior is N(m + P (u − J m), P), with P = (I + Q J)⁻¹ Q."""
+        covariance = np.linalg.solve(np.eye(len(self.mean)) + self.covariance @ evidence.information, self.covariance)
+        mean = self.mean + covariance @ (evidence.score - evidence.information @ self.mean)
+        return Gaussian(mean, (covariance + covariance.T) / 2)
+
+    def log_bayes_factor(self, evidence: Likelihood) -> Floats:
+        """ln p(data | θ ~ this) − ln p(data | θ = 0). With r = u − J m, and P as in `given`, that is
+
+        mᵀ (u + r) / 2 + rᵀ P r / 2 − ln det(I + Q J) / 2
+        """
+        rest = evidence.score - (evidence.information @ self.mean[..., None])[..., 0]
+        widened = np.eye(self.mean.shape[-1]) + self.covariance @ evidence.information
+        moved = np.linalg.solve(widened, self.covariance @ rest[..., None])[..., 0]
+        fit = (self.mean * (evidence.score + rest) + rest * moved).sum(axis=-1)
+        factor: Floats = (fit - np.linalg.slogdet(widened)[1]) / 2
+        return factor

@@ -1,0 +1,40 @@
+"""What the detector is told to expect of a flight: the worn engines, with the faults that are already known."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.compiled import kernel, piece
+
+
+class Expectation(NamedTuple):
+    """The expected level depends on the flight's conditions. It is Σⱼ φⱼ · `level`[j], for their J features φ."""
+
+    level: Floats  # J × S, in %
+    covariance: Floats  # J × J × S × S: of the error in `level`
+    absorbed: Floats  # J × trials × S × S: how far `level` would have followed a unit trial fault in each last index
+    tolerance: Floats  # S × S: of how far wear and the known faults may vary with the power, within a flight
+    growth: Floats  # S × S: of how far the known faults may grow in a flight
+
+
+@piece
+def features_of(conditions: Floats) -> Floats:
+    """φ: one, each condition, and the square of the first, which is the air's warmth. Seasons take that furthest."""
+    features = np.ones(len(conditions) + 2)
+    for index in range(len(conditions)):
+        features[1 + index] = conditions[index]
+    features[-1] = conditions[0] ** 2
+    return features
+
+
+@kernel
+def subtract_expected(expectation: Expectation, features: Floats, level: Floats, covariance: Floats) -> None:
+    """Turn a measured `level` into its innovation, and the `covariance` of the first into that of the second."""
+    for j in range(len(features)):
+        for s in range(len(level)):
+            level[s] -= features[j] * expectation.level[j, s]
+        for k in range(len(features)):
+            for s in range(len(level)):
+                for t in range(len(level)):
+                    covariance[s, t] += features[j] * features[k] * expectation.covariance[j, k, s, t]

@@ -1,0 +1,57 @@
+"""From one budget of false alerts to a threshold for each search.
+
+On sound engines a search passes a significance t about `tests` · exp(−t) times an engine-hour, where `tests` is how
+many independent tests it makes in that time. So for its `share` of one false alert in `budget` hours,
+
+    threshold = ln(tests · budget / share)
+
+`python benchmarks/calibrate.py` measures `tests` on simulated fleets that wear, and writes `tests_an_hour.toml`.
+"""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats, Ints
+
+TESTS_FILE = Path(__file__).with_name("tests_an_hour.toml")
+AGE_BANDS = (0, 1, 2, 3, 4, 8, 16)  # the youngest trial of each band, in flights
+LOWEST_THRESHOLD = np.log(100)
+
+
+class Searches(NamedTuple):
+    """A number for each search."""
+
+    ramps_inside: Floats  # for each of RAMP_BLOCKS
+    last_minute: Floats  # one
+    steps_across: Floats  # for each of AGE_BANDS
+    ramps_across: Floats
+
+
+# The quickest searches get little: what they miss, the next one finds moments later. So do the slowest, which see
+# little that the others have not. The rest is left for the training flights and the sensor checks, and for all in which
+# real engines are less tidy than simulated ones.
+SHARES = Searches(
+    ramps_inside=np.array([0.005, 0.015, 0.03, 0.03, 0.02]),
+    last_minute=np.array([0.005]),
+    steps_across=np.array([0.01, 0.02, 0.02, 0.01, 0.02, 0.01, 0.005]),
+    ramps_across=np.array([0.02, 0.14, 0.18, 0.1, 0.07, 0.025, 0.005]),
+)
+
+
+@cache
+def thresholds(budget_hours: float, of_readings: bool) -> Searches:
+    tests = tomllib.loads(TESTS_FILE.read_text("utf-8"))["readings" if of_readings else "flights"]
+    return Searches(
+        *(
+            np.maximum(np.log(np.array(tests[name]) * budget_hours / share), LOWEST_THRESHOLD)
+            for name, share in zip(Searches._fields, SHARES, strict=True)
+        )
+    )
+
+
+def age_band(ages: Ints) -> Ints:
+    return np.searchsorted(AGE_BANDS, ages, side="right") - 1

@@ -1,0 +1,95 @@
+"""Taking up a new baseline: the first, or one that is joined to the last after some engines have changed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from turbotrend.baseline.model import LEARNED_ON, SensorSet
+from turbotrend.core.arrays import Ints
+from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.profile import Profile
+from turbotrend.faults.detector import DetectorMemory
+from turbotrend.monitor.alerts import AlertBook
+from turbotrend.monitor.baseline import Baseline, join
+from turbotrend.monitor.context import WatchContext
+from turbotrend.monitor.culprits import find_culprits, find_system
+from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
+from turbotrend.monitor.logbook import Logbook
+from turbotrend.monitor.recoveries import Recoveries
+from turbotrend.monitor.training import TrainingFlights
+from turbotrend.monitor.trends import TrendState, TrendWatch
+from turbotrend.monitor.wear_training import flight_levels, retrain_filter, train_filter
+from turbotrend.wear.filter import WearFilter
+
+
+def adopt(
+    learned: Baseline,
+    training: TrainingFlights,
+    before: TrendWatch | None,
+    logbook: Logbook,
+    book: AlertBook,
+    profile: Profile,
+) -> TrendWatch:
+    """The watch against the new baseline, which takes over from the one `before`."""
+    flights = [logbook.flights[number] for number in training.numbers]
+    changed = training.engines or list(learned.maps.sensors.engines)
+    if before:
+        before.settle()
+    kept = before.state if before and training.kept else None
+    unwell = {*changed, *(before.drifting() if before else ())}
+    sound = next((position for position in learned.maps.sensors.engines if position not in unwell), None)
+    baseline = join(kept.baseline, learned, changed, sound) if kept else learned
+    context = WatchContext(baseline.maps, profile)
+
+    drift, drifting, channels, shift = learned.drift, [], context.in_gas_path, None
+    if drift:
+        drifting = [e for e in find_culprits(drift.shift, np.inf, context) if context.positions[e] in changed]
+    if drift and drifting:
+        channels = find_system(drift.shift, drifting[0], context)
+        signals = context.wear_model.of_engines(drifting, channels)
+        shift = fault_in(drift.shift.as_likelihood(), signals, context.wear_model).mean
+    levels = flight_levels(baseline, flights, shift)
+
+    memory = DetectorMemory.empty(len(baseline.maps.sensors.signals), len(LEARNED_ON))
+    hours = {position: logbook.hours.get(position, 0.0) for position in context.positions}
+    if kept:
+        old = kept.baseline.maps
+        retrain_filter(WearFilter(context.wear_model, kept.kalman), old, baseline, levels, changed, sound, context)
+        state = replace(kept, baseline=baseline, envelope=baseline.maps.envelope, detector=memory, dynamics=None)
+        state.baseline_hours |= {position: hours[position] for position in changed}
+        state.episodes = [_with_new_channels(episode, old.sensors, context) for episode in kept.episodes]
+    else:
+        kalman = train_filter(baseline, levels, context).kalman
+        recoveries = Recoveries(before.state.recoveries.found if before else [])
+        state = TrendState(baseline, baseline.maps.envelope, kalman, memory, hours, dict(hours), recoveries=recoveries)
+
+    watch = TrendWatch(state, context, logbook, book)
+    for flight, summary in zip(flights, baseline.summaries, strict=True):
+        if summary.weight > 0:
+            watch.note(flight, summary, changed, in_training=True)
+    if drift and drifting:
+        first = flights[int(np.flatnonzero(drift.course)[0])]
+        onsets = [first.moment(context.positions[engine], first.first_s) for engine in drifting]
+        episode = watch.faults.open(drifting, channels, Origin.TRAINING, drift.shift, logbook.latest.last_s, onsets)
+        watch.wear.change([episode.part], Gaussian(episode.fault.mean, np.zeros_like(episode.fault.covariance)))
+    return watch
+
+
+def _with_new_channels(episode: TrendEpisode, old: SensorSet, context: WatchContext) -> TrendEpisode:
+    """Make room in a kept engine's episode for channels that it has never seen."""
+    signals = context.maps.sensors.signals
+    places: Ints = np.array([signals.index(signal) for signal in old.signals])
+
+    def widened(shift: Gaussian, if_new: float = np.nan) -> Gaussian:
+        wider = Gaussian(np.full(len(signals), if_new), np.zeros((len(signals),) * 2))
+        wider.mean[places], wider.covariance[np.ix_(places, places)] = shift
+        return wider
+
+    return replace(
+        episode,
+        channels=np.pad(episode.channels, (0, len(context.channels) - len(old.channels))),
+        shift=widened(episode.shift),
+        fault=widened(episode.fault, 0.0),
+        height=widened(episode.height),
+        recent=list(map(widened, episode.recent)),
+    )

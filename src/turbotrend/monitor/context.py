@@ -1,0 +1,102 @@
+"""What follows from an aircraft's maps and its profile, and is needed at every step of watching it.
+
+Engines count from 0 here, and shifts are in %, with a value for each of the maps' signals.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from turbotrend.baseline.model import Maps
+from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.findings import Evidence
+from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.profile import Profile
+from turbotrend.expert.diagnosis.signatures import CRUISE_NG, STANDARD_OAT, KnowledgeBase, knowledge_base
+from turbotrend.wear.model import WearModel
+from turbotrend.wear.power import EqualPower
+
+WEARING_PARTS = ("compressor", "gas_generator_turbine", "power_turbine", "oil_system")
+# How much of a part's shift may show in any other channel: by the engine model, and by the cognitive map alone.
+MODELLED_DOUBT, REASONED_DOUBT = 0.1, 0.35
+
+
+@dataclass(frozen=True)
+class WatchContext:
+    maps: Maps
+    profile: Profile
+
+    @property
+    def positions(self) -> tuple[int, ...]:
+        return self.maps.sensors.engines
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return self.maps.sensors.channels
+
+    @property
+    def in_gas_path(self) -> Bools:
+        return self.maps.envelope.corrections.in_gas_path
+
+    @cached_property
+    def knowledge(self) -> KnowledgeBase:
+        point = self.maps.operating_point
+        return knowledge_base(self.profile, point.get("ng", CRUISE_NG), point.get("oat", STANDARD_OAT))
+
+    @cached_property
+    def action_sizes(self) -> Floats:
+        """Engines × channels: the shift that calls for action; infinite for a sensor that reads nothing."""
+        sizes = [self.profile.size(name) for name in self.channels]
+        amounts = [
+            [size.amounts(value)[0] for size, value in zip(sizes, row, strict=True)]
+            for row in self.maps.expected.tolist()
+        ]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            percent = np.array(amounts) / self.maps.scale
+        return np.where(percent > 0, percent, np.inf)
+
+    @cached_property
+    def equal_power(self) -> list[EqualPower | None]:
+        return [EqualPower.of(self.maps, engine) for engine in range(len(self.positions))]
+
+    @cached_property
+    def wear_model(self) -> WearModel:
+        base, large = self.knowledge, self._large_shifts()
+        columns = [base.channels.index(name) for name in self.channels]
+        signatures = {}
+        for part in WEARING_PARTS:
+            # A profile may have left a part out of the knowledge base. It then wears in no particular direction.
+            forms = [each.draws for each in base.signatures if each.cause == part] or [
+                np.zeros((1, len(base.channels)))
+            ]
+            draws = np.concatenate(forms)
+            signatures[part] = (draws / np.maximum(np.linalg.norm(draws, axis=1, keepdims=True), 1e-9))[
+                :, columns
+            ] * large
+        doubt = MODELLED_DOUBT if base.modelled else REASONED_DOUBT
+        return WearModel(self.profile.wear, len(self.positions), large, self.in_gas_path, signatures, doubt)
+
+    def _large_shifts(self) -> Floats:
+        """For each channel, the knowledge base's scale in %."""
+        base, maps = self.knowledge, self.maps
+        scales = np.array([base.knowledge.scales[name] for name in self.channels])
+        in_degrees = np.array([base.in_degrees(name) for name in self.channels])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            large = np.fmax.reduce(scales * np.where(in_degrees, 1, np.abs(maps.expected) / 100) / maps.scale)
+        return np.where(np.isfinite(large) & (large > 0), large, scales)
+
+    def evidence(self, shift: Gaussian, engine: int) -> Evidence:
+        """A shift, as the expert system takes it."""
+        maps = self.maps
+        present = np.flatnonzero(~np.isnan(shift.mean) & ~np.isnan(maps.expected.ravel()))
+        scale = maps.scale.ravel()[present]
+        unrooted = shift.mean * (1 + maps.rooted * np.maximum(shift.mean, -200) / 400)  # 100 ((1 + x / 200)² − 1)
+        return Evidence(
+            engine=self.positions[engine],
+            signals=tuple(maps.sensors.signals[index] for index in present),
+            shift=unrooted[present] * scale,
+            covariance=shift.covariance[np.ix_(present, present)] * np.outer(scale, scale),
+            expected=maps.expected.ravel()[present],
+            operating_point=maps.operating_point,
+        )

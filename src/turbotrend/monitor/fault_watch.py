@@ -1,0 +1,213 @@
+"""What the monitor does about an alarm, and how it follows the trends that it has alerted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.findings import Alert, Evidence, Kind, Moment
+from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.knowledge import UNKNOWN, Precedent
+from turbotrend.expert.diagnosis.solver import diagnose
+from turbotrend.faults.alarm import Departure
+from turbotrend.monitor.alerts import AlertBook, AlertId
+from turbotrend.monitor.context import WatchContext
+from turbotrend.monitor.culprits import moved_channels
+from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
+from turbotrend.monitor.logbook import Logbook
+from turbotrend.wear.filter import DECAY, FAULT, RealTrial, WearFilter
+
+STILL_GROWING = 2.0  # a change that has just been noticed may go on to this many times itself, in the same flight
+MENDED, MENDED_SPREAD = 0.7, 0.5  # the share of a fault that a repair takes away
+SENSORS_OF_ALL_MAPS = ("sensor_ng", "sensor_oat", "sensor_pressure_altitude")
+REMARKS = {
+    Origin.TRAINING: (
+        "It already drifted during its learning flights.",
+        "Its baseline includes part of this drift. Learn from earlier flights if there are any.",
+    ),
+    Origin.ENGINE_CHANGE: (
+        "It looks like an engine change that was not recorded.",
+        "Its channels all stepped between two flights, as they do when another engine is fitted. If one was, record "
+        "the change: that ends this alert and starts a new baseline. If not, treat it as a fault.",
+    ),
+    Origin.CREEP: ("It has crept, in a way that ordinary wear does not.", ""),
+}
+
+
+class FaultWatch:
+    """Keeps the open `episodes`, their parts of the wear filter and their alerts in step."""
+
+    def __init__(
+        self, episodes: list[TrendEpisode], wear: WearFilter, context: WatchContext, logbook: Logbook, book: AlertBook
+    ) -> None:
+        self.episodes, self._wear, self._context, self._logbook, self._book = episodes, wear, context, logbook, book
+        self._model = wear.model
+
+    def open(
+        self,
+        engines: list[int],
+        channels: Bools,
+        origin: Origin,
+        shift: Gaussian,
+        raised_s: float,
+        onsets: list[Moment],
+    ) -> TrendEpisode:
+        """Alert these engines, each since its onset. The caller then fills the episode's part of the filter."""
+        context, flight = self._context, self._logbook.latest
+        fault = fault_in(shift.as_likelihood(), self._model.of_engines(engines, channels), self._model)
+        alerts = {engine: self._book.next_id + number for number, engine in enumerate(engines)}
+        episode = TrendEpisode(f"{FAULT}{self._book.next_id}", alerts, channels, origin, shift, fault, shift)
+        for engine, onset in zip(engines, onsets, strict=True):
+            position, moved = context.positions[engine], moved_channels(shift, engine, channels, context)
+            alert = Alert(position, Kind.TREND, moved, flight.moment(position, raised_s), onset, "")
+            self._book.add(self._diagnosed(alert, episode, shift))
+        self.episodes.append(episode)
+        self._wear.kalman.add_part(episode.part)
+        return episode
+
+    def begin(self, episode: TrendEpisode, departure: Departure, trial: RealTrial | None) -> None:
+        """A new episode is what this departure was."""
+        episode.flight, episode.before, episode.whole_flight = departure.flight, departure.before, departure.is_step
+        self._move(episode, episode.fault, trial)
+
+    def extend(self, engines: list[int], channels: Bools, departure: Departure, trial: RealTrial | None) -> bool:
+        """Count a shift in their other system to these engines' open episode, if one cause would show in both."""
+        for episode in self.episodes:
+            if list(episode.alerts) != engines or (episode.channels & channels).any():
+                continue
+            with_it = episode.origin is Origin.STEP and departure.is_step and departure.flight - episode.flight <= 1
+            if with_it or self._spans_both(episode, channels, departure.evidence.estimate()):
+                episode.channels = episode.channels | channels
+                self.change(episode, engines, departure, trial, None)
+                return True
+        return False
+
+    def _spans_both(self, episode: TrendEpisode, channels: Bools, seen: Gaussian) -> bool:
+        """As a wrong speed or air temperature does: every map is then read at the wrong place."""
+        context, new = self._context, np.tile(channels, self._model.engines)
+        mean = np.where(new, np.nan_to_num(episode.shift.mean) + seen.mean, episode.shift.mean)
+        both = Gaussian(mean, episode.shift.covariance + seen.only(new).covariance)
+        cause = diagnose(context.evidence(both, next(iter(episode.alerts))), context.profile).causes[0].name
+        return cause in SENSORS_OF_ALL_MAPS
+
+    def change(
+        self,
+        episode: TrendEpisode,
+        engines: list[int],
+        departure: Departure,
+        trial: RealTrial | None,
+        record: str | None,
+    ) -> None:
+        """An open fault has grown or shrunk on these engines. The part named `record` is to measure by how much."""
+        model, known, seen = self._model, episode.fault, departure.evidence.estimate()
+        change = fault_in(departure.evidence, model.of_engines(engines, episode.channels), model)
+        if episode.before is None and departure.before is not None:
+            episode.before = departure.before - known.mean
+        episode.fault = Gaussian(known.mean + change.mean, known.covariance + change.covariance)
+        episode.age, episode.whole_flight = 0, episode.whole_flight and departure.trial is not None
+        if change.mean @ (known.mean / np.tile(model.large, model.engines) ** 2) >= 0:
+            episode.show(Gaussian(known.mean + seen.mean, known.covariance + seen.covariance), model)
+            episode.recent = []
+        self._move(episode, change, trial, record)
+
+    def _move(
+        self, episode: TrendEpisode, change: Gaussian, trial: RealTrial | None, record: str | None = None
+    ) -> None:
+        """The filter is only told roughly, and measures the change itself from the flight's level."""
+        roughly = STILL_GROWING**2 * change.second_moment
+        parts = [episode.part, record] if record else [episode.part]
+        self._wear.change(parts, Gaussian(change.mean, roughly), trial)
+        if trial and trial.gain > 0:
+            self._wear.change(parts, Gaussian(np.zeros_like(change.mean), roughly))
+        for other in self.episodes:
+            if other is not episode:  # the levels that it was measured from no longer hold
+                other.before = None
+
+    def repair(self, engines: list[int], record: str) -> bool:
+        """A recorded repair may have mended their faults. Returns whether they have any."""
+        mended = [episode for episode in self.episodes if episode.alerts.keys() & engines]
+        for episode in mended:
+            fault = episode.fault.only(self._model.of_engines(engines))
+            change = Gaussian(
+                -MENDED * fault.mean, MENDED_SPREAD**2 * fault.second_moment + episode.tolerance(self._model)
+            )
+            self._wear.change([episode.part, record], change)
+            episode.repaired, episode.recent = True, []
+        return bool(mended)
+
+    def advance(self) -> None:
+        """Before each flight."""
+        for episode in self.episodes:
+            self._wear.widen(episode.part, episode.growth(self._model))
+
+    def follow_inside(self, level: Gaussian) -> None:
+        for episode in self.episodes:
+            episode.follow_inside(level, self._model)
+
+    def follow(self, level: Gaussian, features: Floats, ended: int) -> bool:
+        """The filter has taken in the level of the flight numbered `ended`. Returns whether any alert has ended."""
+        wear, any_ended = self._wear, False
+        for episode in list(self.episodes):
+            episode.fault = wear.kalman.estimate({episode.part: 1.0})
+            if episode.whole_flight:
+                without = wear.kalman.estimate({**wear.maps_error(features), **wear.deviation, episode.part: 0.0})
+                shift = Gaussian(level.mean - without.mean, level.covariance)
+                for engine in episode.follow(shift, without.covariance, self._model):
+                    self.close(episode, engine, ended)
+                    any_ended = True
+            episode.age, episode.before, episode.whole_flight, episode.repaired = episode.age + 1, None, True, False
+        return any_ended
+
+    def close(self, episode: TrendEpisode, engine: int, flight: int) -> None:
+        """Its alert keeps what was known of it at its height. What is left of the fault counts as wear from now on."""
+        alert_id = episode.alerts[engine]
+        alert = self._diagnosed(self._book[alert_id], episode, episode.height)
+        self._book.revise(alert_id, replace(alert, ended=self._logbook.parts_of(flight)[-1].end(alert.engine)))
+        own = self._model.of_engines([engine])
+        self._wear.move(episode.part, DECAY, own)
+        del episode.alerts[engine]
+        episode.fault = episode.fault.only(~own)
+        episode.height = Gaussian(np.where(own, np.nan, episode.height.mean), episode.height.covariance)
+        if not episode.alerts:
+            self.episodes[:] = [other for other in self.episodes if other is not episode]
+            self._wear.kalman.remove_part(episode.part)
+
+    # These change nothing.
+
+    def open_alerts(self, recent_level: Gaussian | None, precedents: Sequence[Precedent]) -> dict[AlertId, Alert]:
+        """As they now stand. In flight, `recent_level` is that of the last few minutes."""
+        alerts = {}
+        for episode in map(replace, self.episodes):
+            if recent_level:
+                episode.follow_inside(recent_level, self._model)
+            for alert_id in episode.alerts.values():
+                alerts[alert_id] = self._diagnosed(self._book[alert_id], episode, episode.shift, precedents)
+        return alerts
+
+    def evidence(self, alert_id: AlertId) -> Evidence | None:
+        for episode in self.episodes:
+            for engine, own in episode.alerts.items():
+                if own == alert_id:
+                    return self._context.evidence(episode.shift, engine)
+        return None
+
+    def _diagnosed(
+        self, alert: Alert, episode: TrendEpisode, shift: Gaussian, precedents: Sequence[Precedent] = ()
+    ) -> Alert:
+        """The alert with the causes, status and checks of this shift."""
+        evidence = self._context.evidence(shift, self._context.positions.index(alert.engine))
+        found = diagnose(evidence, self._context.profile, precedents, self._logbook.sources)
+        unexplained_step = (
+            episode.origin is Origin.STEP and len(episode.alerts) == 1 and found.causes[0].name == UNKNOWN
+        )
+        remark, caveat = REMARKS.get(Origin.ENGINE_CHANGE if unexplained_step else episode.origin, ("", ""))
+        return replace(
+            alert,
+            summary=f"{remark} {found.summary}".strip(),
+            status=found.status,
+            causes=found.causes,
+            checks=found.checks,
+            caveats=[caveat, *found.caveats] if caveat else found.caveats,
+            shifts={name: float(f"{found.shifts[name]:.3g}") for name in found.channels},
+        )

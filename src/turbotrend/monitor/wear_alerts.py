@@ -1,0 +1,234 @@
+"""Wear is never hidden. What the filter has taken for it raises an alert once it is large, or unusually fast.
+
+Engines count from 0, and shifts are in %, with a value for each of the maps' signals.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.channels import Signal
+from turbotrend.core.findings import Alert, Cause, Evidence, Kind, Status
+from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.wording import degrees, listed
+from turbotrend.expert.diagnosis.advice import plan_checks
+from turbotrend.monitor.alerts import AlertBook, AlertId
+from turbotrend.monitor.context import WatchContext
+from turbotrend.monitor.logbook import Logbook
+from turbotrend.wear.filter import WEAR, WearFilter
+from turbotrend.wear.model import FIRST_FOULING
+
+SOON_HOURS = 25.0  # time enough to plan a wash or a visit to the shop
+CLEARED = 0.75  # an alert ends once what raised it is under this share of its threshold
+# Wear is unusually fast if it is surely this many times its sibling's, or what its fleet's began at ...
+TIMES_SIBLING, TIMES_FLEET, FAST_SIGMAS = 3.0, 4.0, 2.0
+FAST_RISE = 0.4  # ... once it has cost this share of the `note` threshold more than the sibling's has
+ALONE = 0.93  # a channel has moved alone if it has this share of the shift's square
+UNLIKE_WEAR = 0.85  # the squared cosine with a part's signature, under which a shift is not that part's
+MISFIT = 0.3  # of a shift that is several parts' wear, from the signature of the main one
+LISTED_SIZE = 0.25  # of the size that calls for action
+
+
+class Reasons(NamedTuple):
+    """For an engine's wear to be under an alert."""
+
+    margin: bool  # it has reached the `note` threshold, or soon will
+    channels: list[str]  # that have moved by their `action` size
+    faster_than: str | None  # "its sibling" or "its fleet"
+
+    def __bool__(self) -> bool:
+        return self.margin or bool(self.channels) or self.faster_than is not None
+
+
+class Creep(NamedTuple):
+    """A slow shift of one engine that is too large to leave, and is not ordinary wear."""
+
+    engine: int
+    channels: Bools  # that have crept
+    shift: Gaussian  # zero in all other signals
+    hours: float  # that it has taken, at its present rate
+
+
+@dataclass
+class WearEpisode:
+    alert: AlertId
+    height: float  # the largest that the wear has been, in large shifts
+
+
+class WearAlerts:
+    """`episodes` has the open ones, by engine."""
+
+    def __init__(
+        self,
+        episodes: dict[int, WearEpisode],
+        wear: WearFilter,
+        fleet_pace: Floats | None,
+        context: WatchContext,
+        logbook: Logbook,
+        book: AlertBook,
+    ) -> None:
+        self.episodes, self._wear, self._context, self._logbook, self._book = episodes, wear, context, logbook, book
+        model = wear.model
+        usual = (1 - FIRST_FOULING) * model.limit.mean / model.usual.fouling_hours + model.rate.mean
+        self._fleet_paces = [usual] if fleet_pace is None else [usual, fleet_pace]
+
+    def check(self, engines: list[int], since: dict[int, float]) -> list[Creep]:
+        """After a flight of these engines, whose wear counts from these hours. Creeps are for the caller to alert."""
+        worn, creeps = self._wear.kalman.estimate(WEAR), []
+        for engine in engines:
+            episode, position = self.episodes.get(engine), self._context.positions[engine]
+            reasons = self._reasons(engine, worn, CLEARED if episode else 1.0)
+            size = float(self._wear.model.size_of(worn.mean)[engine])
+            if reasons and (creep := self._creep(engine, worn, reasons)):
+                creeps.append(creep)
+            elif reasons and episode is None:
+                channels = list(dict.fromkeys([*["tgt"] * (reasons.margin or not reasons.channels), *reasons.channels]))
+                raised, onset = self._logbook.latest.end(position), self._logbook.moment_at(position, since[position])
+                alert = self._described(Alert(position, Kind.WEAR, channels, raised, onset, ""), worn, reasons)
+                self.episodes[engine] = WearEpisode(self._book.add(alert), size)
+            elif reasons and episode and size > 1.02 * episode.height:  # so that an alert which ends keeps its height
+                self._book.revise(episode.alert, self._described(self._book[episode.alert], worn, reasons))
+                episode.height = size
+            elif episode and not reasons:
+                self.close(engine)
+        return creeps
+
+    def close(self, engine: int) -> None:
+        if episode := self.episodes.pop(engine, None):
+            self._book.end(episode.alert, self._logbook.latest.end(self._context.positions[engine]))
+
+    def open_alerts(self) -> dict[AlertId, Alert]:
+        """As they now stand."""
+        worn = self._wear.kalman.estimate(WEAR)
+        return {
+            episode.alert: self._described(self._book[episode.alert], worn, self._reasons(engine, worn, CLEARED))
+            for engine, episode in self.episodes.items()
+        }
+
+    def evidence(self, alert_id: AlertId) -> Evidence | None:
+        engine = next((engine for engine, episode in self.episodes.items() if episode.alert == alert_id), None)
+        return None if engine is None else self._context.evidence(self._wear.kalman.estimate(WEAR), engine)
+
+    def _reasons(self, engine: int, worn: Gaussian, share: float) -> Reasons:
+        """Against this `share` of each threshold."""
+        context, wear = self._context, self._wear
+        moved = np.abs(worn.mean.reshape(context.action_sizes.shape)[engine]) >= share * context.action_sizes[engine]
+        channels = [name for name, has_moved in zip(context.channels, moved.tolist(), strict=True) if has_moved]
+        at_power, note = context.equal_power[engine], share * context.profile.power_assurance.note
+        if at_power is None or (rise := at_power.tgt @ worn.mean) < FAST_RISE * note:
+            return Reasons(False, channels, None)
+        soon = rise + max(float(at_power.tgt @ wear.kalman.means([wear.ahead(SOON_HOURS)])[0]), 0.0)
+        return Reasons(bool(soon >= note), channels, self._faster_than(engine, worn.mean, share))
+
+    def _faster_than(self, engine: int, worn: Floats, share: float) -> str | None:
+        pace, context = self._wear.kalman.estimate(self._wear.pace), self._context
+        own, *others = (each.tgt for each in (context.equal_power[engine], *context.equal_power) if each)
+
+        def surely(rise: Floats) -> float:
+            return float(rise @ pace.mean - share * FAST_SIGMAS * np.sqrt(abs(rise @ pace.covariance @ rise)))
+
+        fleet = max(float(own @ each) for each in self._fleet_paces)
+        for sibling in (each for each in others if each is not own):
+            ahead = (own - sibling) @ worn >= share * FAST_RISE * context.profile.power_assurance.note
+            many_times = own @ pace.mean > share * TIMES_SIBLING * (sibling @ pace.mean)
+            if ahead and many_times and min(surely(own), surely(own - sibling)) > 0:
+                return "its sibling"
+        return "its fleet" if surely(own) > share * TIMES_FLEET * fleet > 0 else None
+
+    def _creep(self, engine: int, worn: Gaussian, reasons: Reasons) -> Creep | None:
+        """The oil system and the other channels have no margin to wear away. In the gas path, one alone is a sensor."""
+        context, model = self._context, self._wear.model
+        channels = np.isin(context.channels, reasons.channels) & ~context.in_gas_path
+        if channels.any():
+            channels = ~context.in_gas_path
+        else:
+            by_engine = worn.mean.reshape(model.engines, -1) / model.large * context.in_gas_path
+            own = by_engine[engine]
+            candidates = [own, *(own - sibling for sibling in np.delete(by_engine, engine, axis=0))]
+            lone = next((each for each in candidates if self._is_lone(each, own)), None)
+            if lone is None:
+                return None
+            channels = np.arange(len(own)) == np.abs(lone).argmax()
+        signals = model.of_engines([engine], channels)
+        shift, pace = np.where(signals, worn.mean, 0.0), self._wear.kalman.estimate(self._wear.pace).mean
+        largest = np.abs(shift / np.tile(model.large, model.engines)).argmax()
+        hours = shift[largest] / pace[largest] if shift[largest] * pace[largest] > 0 else np.inf
+        return Creep(engine, channels, Gaussian(shift, worn.covariance + model.in_any_channel(0.02)), float(hours))
+
+    def _is_lone(self, shift: Floats, own: Floats) -> bool:
+        """Whether a shift, in large shifts, is nearly all in one channel, is most of the engine's, and is no part's."""
+        largest = np.abs(shift).argmax()
+        if shift[largest] ** 2 < ALONE * shift @ shift or not shift[largest] / own[largest] > 0.5:
+            return False
+        if largest != np.abs(own).argmax():
+            return False
+        return all(cosine < np.sqrt(UNLIKE_WEAR) for cosine in (each.mean() for each in self._cosines(shift).values()))
+
+    def _cosines(self, shift: Floats) -> dict[str, Floats]:
+        """Between a shift of the gas path, in large shifts, and the draws of each part's signature."""
+        model, cosines = self._wear.model, {}
+        for part, draws in model.signatures.items():
+            shown = draws / model.large * model.in_gas_path
+            lengths = np.linalg.norm(shown, axis=1) * np.linalg.norm(shift)
+            if lengths.all():
+                cosines[part] = shown @ shift / lengths
+        return cosines
+
+    def _described(self, alert: Alert, worn: Gaussian, reasons: Reasons) -> Alert:
+        context, wear = self._context, self._wear
+        engine, thresholds = context.positions.index(alert.engine), context.profile.power_assurance
+        evidence, source = context.evidence(worn, engine), self._logbook.sources.get(Signal("tgt", alert.engine))
+        sentences, status = [], Status.ACTION if reasons.channels else Status.WATCH
+        if at_power := context.equal_power[engine]:
+            rise, held = float(at_power.tgt @ worn.mean), context.profile.channels[at_power.channel].label
+            way, amount, note = (
+                "up" if rise > 0 else "down",
+                degrees(abs(rise), source),
+                degrees(thresholds.note, source),
+            )
+            sentences.append(f"Wear has moved gas temperature {way} {amount} at equal {held}.")
+            if rise >= thresholds.note:
+                status = Status.IMMEDIATE if rise >= thresholds.investigate else Status.ACTION
+            elif reasons.margin:
+                sentences.append(f"It is nearing the {note} that call for a check.")
+        if others := [context.profile.channels[name].label for name in reasons.channels if name != "tgt"]:
+            sentences.append(f"It has moved {listed(others)} by enough to call for a check.")
+        if reasons.faster_than:
+            sentences.append(f"It wears much faster than {reasons.faster_than}.")
+
+        shifts = {
+            s.channel: shift
+            for s, shift in zip(evidence.signals, evidence.shift.tolist(), strict=True)
+            if s.engine == alert.engine
+        }
+        sizes = dict(
+            zip(
+                context.channels,
+                np.abs(worn.mean.reshape(wear.model.engines, -1) / context.action_sizes)[engine],
+                strict=True,
+            )
+        )
+        causes = self._likely_parts(worn.mean, engine)
+        return replace(
+            alert,
+            summary=" ".join(sentences),
+            status=status,
+            causes=causes,
+            checks=plan_checks(context.knowledge, causes),
+            caveats=["Several parts wear at once. The likeliest is the one whose signature the whole is most like."],
+            shifts={
+                name: float(f"{shifts[name]:.3g}")
+                for name in sorted(shifts, key=lambda name: -sizes[name])
+                if sizes[name] >= LISTED_SIZE or name in alert.channels
+            },
+        )
+
+    def _likely_parts(self, worn: Floats, engine: int) -> list[Cause]:
+        model = self._wear.model
+        cosines = self._cosines(worn.reshape(model.engines, -1)[engine] / model.large * model.in_gas_path)
+        fits = {part: float(np.exp((each - 1) / MISFIT**2).mean()) for part, each in cosines.items()}
+        fits["unknown"] = float(np.exp(-0.5 / MISFIT**2))  # as if it lay 60° from a signature
+        total = sum(fits.values())
+        return [Cause(part, round(fit / total, 3)) for part, fit in sorted(fits.items(), key=lambda each: -each[1])]

@@ -1,0 +1,210 @@
+"""The wear filter. It takes each flight's level, and keeps apart what that is made of:
+
+    level = offset + Σⱼ airⱼ · φⱼ + fouling + decay + Σ faults + noise
+
+The offset and the air terms are the error of the baseline's maps, at the features φ of the flight's conditions. They
+never change, so they learn a new season or field and can't take up decay. Fouling and decay together are the wear,
+which is zero in the middle of the training flights. Each open fault is a part of its own, so that the next one shows
+against it.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from turbotrend.core.arrays import Bools, Floats, Ints
+from turbotrend.core.gaussian import Gaussian, Likelihood
+from turbotrend.wear.kalman import Kalman, Weights
+from turbotrend.wear.model import (
+    FIRST_FOULING,
+    FIRST_FOULING_SPREAD,
+    SETTLED_HOURS,
+    WASHED_OFF,
+    WORN_BEFORE,
+    WearModel,
+)
+
+OFFSET, FOULING, LIMIT, DECAY, RATE = "offset", "fouling", "fouling limit", "decay", "decay rate"
+AIR, FAULT = "air ", "fault "  # each followed by a number
+TRAINING_MEAN = "mean wear in training"
+WEAR: Weights = {FOULING: 1.0, DECAY: 1.0}
+UNBOUNDED = 10.0  # large shifts: the spread of what only the data, or a later step, is to settle
+
+
+class FlightLevel(NamedTuple):
+    hours: float  # since the one before
+    washed: list[int]  # the engines that were washed before it
+    level: Gaussian
+    features: Floats
+
+
+class RealTrial(NamedTuple):
+    """One of the detector's trial faults, which is taken to have been real."""
+
+    place: int
+    gain: float  # by now it has moved the level by this times its size
+    evidence: Likelihood  # of its size, from the flights that the filter has taken in
+
+
+class WearFilter:
+    """Works on a `Kalman`, which is all that has to be stored."""
+
+    def __init__(self, model: WearModel, kalman: Kalman) -> None:
+        self.model, self.kalman = model, kalman
+
+    @classmethod
+    def trained(cls, model: WearModel, air_errors: Sequence[Floats], flights: Sequence[FlightLevel]) -> Self:
+        """At the end of the training flights. `air_errors` has the S × S covariance of each air term's weight."""
+        kalman = Kalman.empty(model.engines * len(model.large))
+        new, everything = cls(model, kalman), np.ones(kalman.signals, bool)
+        air = [f"{AIR}{number}" for number in range(1, len(air_errors) + 1)]
+        for part in (OFFSET, *air, FOULING, LIMIT, DECAY, RATE, TRAINING_MEAN):
+            kalman.add_part(part)
+        new._doubt_maps(everything, air_errors)
+        new._meet(everything)
+        for flight in flights:
+            new.advance(flight.hours)
+            if flight.washed:
+                new.wash(flight.washed)
+            new.observe(flight.level, flight.features)
+            kalman.assign(TRAINING_MEAN, {TRAINING_MEAN: 1.0, FOULING: 1 / len(flights), DECAY: 1 / len(flights)})
+        kalman.assign(DECAY, {DECAY: 1.0, TRAINING_MEAN: -1.0})
+        kalman.assign(OFFSET, {OFFSET: 1.0, TRAINING_MEAN: 1.0})
+        kalman.remove_part(TRAINING_MEAN)
+        return new
+
+    def retrain(
+        self, sources: Ints, renewed: Bools, air_errors: Sequence[Floats], flights: Sequence[FlightLevel], apart: Floats
+    ) -> None:
+        """The `renewed` signals have new maps, learned from these flights, and their wear counts from then.
+
+        `sources` has, for each signal, the place of the earlier one whose state it takes over, or −1. A renewed signal
+        has a source if its maps were set against that sibling's: it then reads as the sibling does, to within the
+        covariance `apart`. One that has none reads as its flights' levels say.
+        """
+        kalman, unknown = self.kalman, sources < 0
+        kalman.rearrange(sources)
+        kalman.assign(OFFSET, {OFFSET: 1.0, **WEAR}, renewed)
+        self.widen(OFFSET, apart, renewed)
+        self._doubt_maps(unknown, air_errors)
+        self._meet(renewed)
+        since_the_middle = sum(flight.hours for flight in flights) / 2
+        worn = {part: since_the_middle * weight for part, weight in self.pace.items()}
+        kalman.assign(DECAY, {DECAY: 1.0, **worn}, renewed)
+        kalman.assign(OFFSET, {OFFSET: 1.0, **{part: -weight for part, weight in worn.items()}}, renewed & ~unknown)
+        for flight in flights if unknown.any() else ():
+            level = Gaussian(np.where(unknown, flight.level.mean, np.nan), flight.level.covariance)
+            kalman.observe(self.maps_error(flight.features), level)
+
+    def _doubt_maps(self, signals: Bools, air_errors: Sequence[Floats]) -> None:
+        self.widen(OFFSET, self.model.in_any_channel(UNBOUNDED), signals)
+        for part, covariance in zip(self._named(AIR), air_errors, strict=True):
+            self.widen(part, covariance, signals)
+
+    def _meet(self, signals: Bools) -> None:
+        """Nothing is known of how these signals wear but their engine's type. Their wear is zero now."""
+        kalman, model = self.kalman, self.model
+        for part in (LIMIT, RATE):
+            kalman.assign(part, {part: 0.0}, signals)
+        kalman.disturb([LIMIT], model.limit.only(signals))
+        kalman.disturb([RATE], model.rate.only(signals))
+        kalman.assign(FOULING, {LIMIT: FIRST_FOULING}, signals)
+        self.widen(FOULING, (FIRST_FOULING_SPREAD * model.usual.fouling) ** 2 * model.fouling_spread, signals)
+        kalman.assign(DECAY, {FOULING: -1.0}, signals)
+
+    def learn_pace(self, pace: Gaussian) -> None:
+        """Take in what other engines have shown of how fast the wear grows, an hour."""
+        self.kalman.observe(self.pace, pace)
+
+    def advance(self, hours: float) -> None:
+        kalman, model, share = self.kalman, self.model, float(self.model.fouled_share(hours))
+        fouling, limit = (kalman.mean[kalman.parts.index(part)] for part in (FOULING, LIMIT))
+        unevenness = model.fouling_unevenness((limit - fouling) / model.usual.fouling_hours)
+        kalman.assign(FOULING, {FOULING: 1 - share, LIMIT: share})
+        kalman.assign(DECAY, {DECAY: 1.0, RATE: hours})
+        self.widen(FOULING, share * model.usual.fouling_hours * unevenness)
+        self.widen(DECAY, hours * model.decay_unevenness)
+        self.widen(LIMIT, hours / SETTLED_HOURS * model.limit.covariance)
+        self.widen(RATE, hours / SETTLED_HOURS * model.rate.covariance)
+
+    def observe(self, level: Gaussian, features: Floats, trial_gains: Floats | None = None) -> None:
+        self.kalman.observe({**self.maps_error(features), **self.deviation}, level, trial_gains)
+
+    def widen(self, part: str, covariance: Floats, signals: Bools | None = None) -> None:
+        change = Gaussian(np.zeros(len(covariance)), covariance)
+        self.kalman.disturb([part], change if signals is None else change.only(signals))
+
+    def change(self, parts: Sequence[str], prior: Gaussian, trial: RealTrial | None = None) -> None:
+        """Add a change to these parts, which are made if they are new. With a `trial`, it came at that one's onset."""
+        for part in parts:
+            if part not in self.kalman.parts:
+                self.kalman.add_part(part)
+        if trial and trial.gain > 0:
+            size = Gaussian(prior.mean / trial.gain, prior.covariance / trial.gain**2).given(trial.evidence)
+            self.kalman.accept_trial(trial.place, size, parts, trial.gain)
+        else:
+            self.kalman.disturb(parts, prior)
+
+    def wash(self, engines: list[int], record: str | None = None, trial: RealTrial | None = None) -> None:
+        """The part named `record` is made to hold what the wash changed, which later flights then measure.
+
+        The change θ is first left open, and then tied to the fouling f that it leaves: θ + WASHED_OFF · (f − θ) ≈ 0.
+        """
+        model, signals, name = self.model, self.model.of_engines(engines, self.model.in_gas_path), record or "wash"
+        doubt = model.wash_doubt(self.kalman.estimate({FOULING: 1.0}).mean)
+        self.change(
+            [FOULING, name], Gaussian(np.zeros(len(signals)), model.in_any_channel(UNBOUNDED)).only(signals), trial
+        )
+        self.kalman.observe(
+            {name: 1 - WASHED_OFF, FOULING: WASHED_OFF}, Gaussian(np.where(signals, 0.0, np.nan), doubt)
+        )
+        if record is None:
+            self.kalman.remove_part(name)
+
+    def expected_wash(self, engines: list[int]) -> Gaussian:
+        """What washing these engines now would change."""
+        taken = self.kalman.estimate({FOULING: -WASHED_OFF})
+        doubt = self.model.wash_doubt(taken.mean / WASHED_OFF)
+        return Gaussian(taken.mean, taken.covariance + doubt).only(self.model.of_engines(engines))
+
+    def expected_repair(self, engines: list[int], part: str | None = None, recorded: bool = False) -> Gaussian:
+        """Without a record, it is not believed of much more wear than has been seen."""
+        worn_before = WORN_BEFORE if recorded else WORN_BEFORE / 3
+        return self.model.repair(self.kalman.estimate(WEAR), part, worn_before).only(self.model.of_engines(engines))
+
+    def move(self, source: str, target: str, signals: Bools) -> None:
+        """In these signals, count one part as another from now on."""
+        self.kalman.assign(target, {target: 1.0, source: 1.0}, signals)
+        self.kalman.assign(source, {source: 0.0}, signals)
+
+    def unwear(self, target: str, signals: Bools) -> None:
+        """What these signals have been taken to wear by, and at, was a fault: it is the `target` part's from now on."""
+        self.kalman.assign(target, {target: 1.0, **WEAR}, signals)
+        self.kalman.assign(DECAY, {FOULING: -1.0}, signals)
+        self.kalman.assign(RATE, {RATE: 0.0}, signals)
+
+    def expected_levels(self) -> tuple[Floats, Floats, Floats]:
+        """For each feature, the first of which is one: its weight in the level, as `Kalman.project` gives it."""
+        return self.kalman.project([{OFFSET: 1.0, **self.deviation}, *({part: 1.0} for part in self._named(AIR))])
+
+    def maps_error(self, features: Floats) -> Weights:
+        return dict(zip((OFFSET, *self._named(AIR)), features.tolist(), strict=True))
+
+    @property
+    def deviation(self) -> Weights:
+        """How the engines differ from their baseline: by their wear and their open faults."""
+        return {**WEAR, **dict.fromkeys(self._named(FAULT), 1.0)}
+
+    @property
+    def pace(self) -> Weights:
+        """How fast the wear grows now, an hour."""
+        return {LIMIT: 1 / self.model.usual.fouling_hours, FOULING: -1 / self.model.usual.fouling_hours, RATE: 1.0}
+
+    def ahead(self, hours: float) -> Weights:
+        """What the wear will have added in so many hours, with no wash or repair."""
+        share = float(self.model.fouled_share(hours))
+        return {LIMIT: share, FOULING: -share, RATE: hours}
+
+    def _named(self, kind: str) -> Iterable[str]:
+        return (part for part in self.kalman.parts if part.startswith(kind))

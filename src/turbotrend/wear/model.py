@@ -1,0 +1,142 @@
+"""What is known of wear before an engine has shown its own: which way it moves the channels, and how fast.
+
+Sizes are in large shifts, which is the unit of the knowledge base's `scales`. For h engine hours,
+
+    fouling += (limit − fouling) · (1 − exp(−h / fouling_hours))        (Tarabrin and others, ASME 98-GT-416)
+    decay   += rate · h
+
+Each is a vector over the signals. The limit and the rate are states too, so that each engine's own are learned.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.limits import UsualWear
+
+FOULS = "compressor"  # the part whose signature fouling has
+
+# The correlation between siblings. They breathe the same air, but each has its own turbines.
+FOULING_SHARED, DECAY_SHARED = 0.9, 0.5
+# Standard deviations from one engine to the next, as multiples of the profile's usual figure.
+LIMIT_SPREAD, RATE_SPREAD = 0.7, 1.5
+FAST_DECAY = 3.0  # times the usual rate
+SENSOR_AGEING = 0.5  # the rate of each signal by itself, likewise
+FIRST_FOULING, FIRST_FOULING_SPREAD = 0.45, 0.3  # of its limit: an engine is met anywhere between two washes
+SETTLED_HOURS = 400.0  # in which a limit or a rate can wander by its whole spread, with the work and the place
+# How far wear strays from its smooth course in one hour, in large shifts: of a part, and of any signal by itself.
+PART_UNEVENNESS, SIGNAL_UNEVENNESS = 0.005, 0.0025
+WASHED_OFF, WASHED_OFF_SPREAD = 0.8, 0.25  # the share of the fouling that a wash takes off
+REPAIRED, REPAIRED_SPREAD = 0.6, 0.35  # the share of the wear that a repair takes back
+WORN_BEFORE = 0.3  # large shifts: a repair may also take back what the engine had lost before it was first seen
+
+
+@dataclass(frozen=True)
+class WearModel:
+    usual: UsualWear
+    engines: int
+    large: Floats  # C: a large shift of each channel, in %
+    in_gas_path: Bools  # C
+    signatures: Mapping[str, Floats]  # for each part that wears, draws × C: one large shift of it, in %
+    doubt: float  # of a signature: how much of a shift may show in any other channel of the gas path
+
+    def of_engines(self, engines: list[int], channels: Bools | None = None) -> Bools:
+        """S: which signals belong to these engines, counted from 0, and to these channels."""
+        chosen = np.ones(len(self.large), bool) if channels is None else channels
+        return np.outer(np.isin(np.arange(self.engines), engines), chosen).ravel()
+
+    def size_of(self, shift: Floats) -> Floats:
+        """E: the length of each engine's shift, in large shifts."""
+        size: Floats = np.linalg.norm(np.nan_to_num(shift).reshape(self.engines, -1) / self.large, axis=1)
+        return size
+
+    def in_any_channel(self, sizes: Floats | float, channels: Bools | None = None) -> Floats:
+        """S × S: the covariance of shifts of each engine's size, in large shifts, in every channel independently."""
+        per_channel = self.large if channels is None else self.large * channels
+        return np.diag(np.outer(np.broadcast_to(sizes, self.engines), per_channel).ravel() ** 2)
+
+    def alike_on_all(self, channels: Bools) -> Floats:
+        """S × S: the covariance of one large shift in each of these channels, the same on every engine."""
+        return np.tile(np.diag(self.large * channels) ** 2, (self.engines, self.engines))
+
+    def direction(self, part: str) -> Floats:
+        """S: the mean of one large shift of a part, on every engine."""
+        return np.tile(self.signatures[part].mean(axis=0), self.engines)
+
+    def spread(self, part: str, shared: float) -> Floats:
+        """S × S: the covariance of shifts of a part that are one large shift in size, of either sign."""
+        draws = self.signatures[part]
+        moment = draws.T @ draws / len(draws)
+        if moment[self.in_gas_path].any():
+            moment += np.diag(self.doubt * self.large * self.in_gas_path) ** 2
+        return np.asarray(np.kron(shared + (1 - shared) * np.eye(self.engines), moment), np.float64)
+
+    def shift_of(self, part: str) -> Gaussian:
+        """About one large shift of a part, on every engine."""
+        mean = self.direction(part)
+        return Gaussian(mean, self.spread(part, 0.95) - 0.7 * np.outer(mean, mean))
+
+    @cached_property
+    def fouling_spread(self) -> Floats:
+        return self.spread(FOULS, FOULING_SHARED)
+
+    @cached_property
+    def decay_spread(self) -> Floats:
+        return np.asarray(sum(self.spread(part, DECAY_SHARED) for part in self.signatures))
+
+    @cached_property
+    def limit(self) -> Gaussian:
+        """Where fouling levels off."""
+        usual = self.usual.fouling
+        return Gaussian(usual * self.direction(FOULS), (LIMIT_SPREAD * usual) ** 2 * self.fouling_spread)
+
+    @cached_property
+    def rate(self) -> Gaussian:
+        """Of decay, an hour."""
+        usual = self.usual.decay / 1000
+        mean = usual * np.sum([self.direction(part) for part in self.signatures], axis=0)
+        return Gaussian(
+            mean, (RATE_SPREAD * usual) ** 2 * self.decay_spread + self.in_any_channel(SENSOR_AGEING * usual)
+        )
+
+    @cached_property
+    def decay_unevenness(self) -> Floats:
+        """S × S: the variance that decay gains in an hour."""
+        return PART_UNEVENNESS**2 * self.decay_spread + self.in_any_channel(SIGNAL_UNEVENNESS)
+
+    def fouling_unevenness(self, growth: Floats) -> Floats:
+        """S × S: the variance that fouling gains in an hour in which it is expected to grow by `growth`.
+
+        Most flights are clean and a few are very dirty, so an hour's dust varies by as much as its mean.
+        """
+        usual_growth = (1 - FIRST_FOULING) * self.usual.fouling / self.usual.fouling_hours
+        return usual_growth**2 * self.fouling_spread + np.outer(growth, growth)
+
+    def fouled_share(self, hours: Floats | float) -> Floats:
+        """How much of the way to its limit fouling goes in so many hours."""
+        share: Floats = -np.expm1(-np.asarray(hours) / self.usual.fouling_hours)
+        return share
+
+    def most_in(self, hours: float) -> Floats:
+        """S × S: the covariance of what wear may do in so many hours, to newly washed engines that decay fast."""
+        fouled, decayed = self.fouled_share(hours), FAST_DECAY * hours
+        return np.asarray(fouled**2 * self.limit.second_moment + decayed**2 * self.rate.second_moment)
+
+    def wash_doubt(self, fouling: Floats) -> Floats:
+        """S × S: how far a wash may be from taking off its usual share of this fouling."""
+        own = np.kron(np.eye(self.engines), np.ones((len(self.large),) * 2))
+        thoroughness = WASHED_OFF_SPREAD**2 * np.outer(fouling, fouling) * (1 + own) / 2
+        doubt: Floats = thoroughness + (WASHED_OFF_SPREAD * self.usual.fouling) ** 2 * self.spread(FOULS, DECAY_SHARED)
+        return doubt
+
+    def repair(self, wear: Gaussian, part: str | None, worn_before: float) -> Gaussian:
+        """What a repair does to engines with this wear. It may be of any part, unless one is named."""
+        sizes = self.size_of(wear.mean) + worn_before
+        spread = self.spread(part, DECAY_SHARED) if part and part in self.signatures else self.decay_spread / 2
+        of_signals = np.repeat(REPAIRED_SPREAD * sizes, len(self.large))
+        covariance = REPAIRED_SPREAD**2 * wear.second_moment + spread * np.outer(of_signals, of_signals)
+        return Gaussian(-REPAIRED * wear.mean, covariance)

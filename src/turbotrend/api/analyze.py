@@ -10,8 +10,9 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import take_in
+from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.sources.files import Input
-from turbotrend.parallel.job import Findings, Job, Traces
+from turbotrend.parallel.job import Findings, Job, Traces, work_by_aircraft
 from turbotrend.parallel.local import Local
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ def analyze(
     aircraft: str | None = None,
     profile: Profile | str | Path | None = None,
     map_file: str | Path | None = None,
+    events: Input | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Analysis:
@@ -36,6 +38,7 @@ def analyze(
         aircraft: The aircraft that all the logs belong to. By default a log's tail number, or else its folder.
         profile: A built-in profile's name, or a TOML file. By default the data tells turboshaft from turbofan.
         map_file: A TOML file that names the columns that can't be guessed.
+        events: A maintenance log, as a file or a data frame. One that is not wholly understood is an `InputError`.
         scheduler: The address of a Dask scheduler, whose workers then do the work. They need the logs at the same
             paths. By default this machine's cores do it.
         progress: Called with a step's name, how much of it is done, and its total.
@@ -46,6 +49,7 @@ def analyze(
         raise InputError(f"learn must be at least 1 log, not {learn}")
     given = given_profile(profile)
     mapping = None if map_file is None else Path(map_file)
+    maintenance = None if events is None else MaintenanceLog.read(events, mapping)
     advance = progress or silent
     with _workplace(scheduler) as place:
         intake = take_in(
@@ -56,12 +60,14 @@ def analyze(
             map_file=mapping,
             aircraft=aircraft,
             progress=progress,
+            leave_out=maintenance.is_file if maintenance else None,
         )
         fleet = intake.aircraft
         as_of = max((log.latest for own in fleet.values() for log in own if log.latest), default=None)
+        job = Job(intake.profile, learn, as_of, work_by_aircraft(maintenance, fleet))
         found = Findings([], {})
         advance("Learning baselines", 0, len(fleet))
-        for done, own in enumerate(place.watch(fleet, Job(intake.profile, learn, as_of)), start=1):
+        for done, own in enumerate(place.watch(fleet, job), start=1):
             found.engines.extend(own.engines)
             found.traces.update(own.traces)
             advance("Watching aircraft", done, len(fleet))

@@ -22,13 +22,15 @@ from turbotrend.fleet.db import backups
 from turbotrend.fleet.db.database import Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredLog, StoredNote
+from turbotrend.fleet.db.tables import PROGRAM, StoredAlert, StoredEvent, StoredLog, StoredNote
 from turbotrend.fleet.imports import importing, readings
+from turbotrend.fleet.imports.events import GivenEvents
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When
 from turbotrend.fleet.records.installations import installations
 from turbotrend.fleet.results import Added, Case, EngineFile, Installation, Standing, Stint
 from turbotrend.ingest.intake import Outcome
+from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.sources.files import File, Input, find_files
 from turbotrend.monitor.traces import Trace
 
@@ -78,16 +80,21 @@ class Fleet:
 
     def add(
         self,
-        logs: Input | Iterable[Input],
+        logs: Input | Iterable[Input] = (),
         *,
         learn: int | None = None,
         aircraft: str | None = None,
         profile: Profile | str | Path | None = None,
         map_file: str | Path | None = None,
+        events: Input | MaintenanceLog | None = None,
+        by: str = PROGRAM,
         root: Path | None = None,
         progress: Progress | None = None,
     ) -> Added:
         """Take in logs, in any order, and watch them. Most arguments are those of `analyze`, and are remembered.
+
+        `events` is a maintenance log, whose new entries go on record as given `by` someone. If it is refused, no log
+        is added either.
 
         `root` is for files that were copied to a scratch folder. Paths are recorded from there down, and a log whose
         aircraft only that folder could name is refused.
@@ -96,6 +103,10 @@ class Fleet:
         options = importing.ImportOptions(learn, aircraft, profile, mapping, bool(root), progress)
         own = self.folder.absolute().parts[1:]  # it may lie among the logs
         files = [file for file in find_files(logs) if file.named or file.folder[: len(own)] != own]
+        if events is not None:
+            log = events if isinstance(events, MaintenanceLog) else MaintenanceLog.read(events, mapping)
+            files = [file for file in files if not log.is_file(file)]
+            options = replace(options, events=GivenEvents(log, by, self.today))
         with self._writing() as store:
             stored = store.session.scalar(select(func.max(StoredLog.id))) or 0
             return importing.add(store, [_shown(file, root, stored) for file in files], options)

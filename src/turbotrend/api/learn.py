@@ -2,21 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
+from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.core.regime import Regime
 from turbotrend.core.work import Progress
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
 from turbotrend.ingest.logs import Options
+from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.sources.files import Input
 from turbotrend.live.aircraft_model import FORMAT, AircraftModel
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.training import ENOUGH_LONG_FLIGHTS, count_logs, learn_baselines, pools
-from turbotrend.parallel.job import DigestedLog, segments_in
+from turbotrend.parallel.job import DigestedLog, segments_in, work_by_aircraft
 from turbotrend.parallel.local import Local
 
 T = TypeVar("T")
@@ -44,6 +47,7 @@ def learn(
     aircraft: str | None = None,
     profile: Profile | str | Path | None = None,
     map_file: str | Path | None = None,
+    events: Input | None = None,
     progress: Progress | None = None,
 ) -> Learned:
     """Learn a baseline from healthy logs, and save it with the profile and the map.
@@ -55,6 +59,7 @@ def learn(
         aircraft: Which of a fleet's aircraft the model is for; or, of a single aircraft, the name that it is to have.
         profile: A built-in profile's name, or a TOML file.
         map_file: A TOML file that names the columns that can't be guessed.
+        events: A maintenance log. The model keeps the entries that come after its flights, and `watch` acts on them.
         progress: Called with a step's name, how much of it is done, and its total.
     """
     if learn is not None and learn < 1:
@@ -62,17 +67,28 @@ def learn(
     FORMAT.check_replaceable(Path(save))
     given = given_profile(profile)
     mapping = None if map_file is None else Path(map_file)
+    maintenance = None if events is None else MaintenanceLog.read(events, mapping)
+    leave_out = maintenance.is_file if maintenance else None
     with Local() as place:
-        intake = take_in(logs, keep=place.keep, profile=given, map_file=mapping, progress=progress)
+        intake = take_in(logs, keep=place.keep, profile=given, map_file=mapping, progress=progress, leave_out=leave_out)
         chosen, notes = choose_aircraft(intake, aircraft), list(intake.notes)
         held = count_logs(segments_in(intake.aircraft[chosen]))
         if learn and learn > held:
             raise InputError(f"{chosen} has only {held} usable logs, and it was told to learn from {learn}")
         pool = next(pool for pool in pools(list(intake.aircraft)) if chosen in pool)
-        monitors = {name: _gathered(intake.aircraft[name], intake.profile, learn) for name in pool}
+        known_as = {name: name for name in intake.aircraft} | {chosen: aircraft or chosen}
+        work = work_by_aircraft(maintenance, {known_as[name]: own for name, own in intake.aircraft.items()})
+        monitors = {
+            name: _gathered(intake.aircraft[name], work.get(known_as[name], []), intake.profile, learn) for name in pool
+        }
     due = {name: monitor.training_flights() for name, monitor in monitors.items()}
     training = due[chosen]
     baseline = learn_baselines(due, intake.profile)[chosen].baseline if training else None
+    changes = [entry for entry in work.get(known_as[chosen], []) if entry.kind.starts_baseline]
+    if training is None and changes and learn:
+        raise InputError(
+            f"{chosen} has fewer than {learn} logs since a change that starts a new baseline: ask for fewer"
+        )
     if training is None or baseline is None:
         raise InputError(
             f"nothing can be learned of {chosen}: no log has an engine's gas generator speed and another of its "
@@ -85,6 +101,9 @@ def learn(
     AircraftModel(name, intake.profile, columns, longest, monitor.save()).save(Path(save))
     if len(flights) < ENOUGH_LONG_FLIGHTS:
         notes.append("With so few flights, only a large change will be seen, and only in conditions like theirs.")
+    latest = monitor.view.latest_flight
+    if past := [entry for entry in changes if entry.takes_effect <= (latest.time(latest.first_s) or datetime.min)]:
+        notes.append(f"A new baseline starts with the work of {past[-1].time:%Y-%m-%d}, so no earlier log was learned.")
     sensors = baseline.maps.sensors
     watched = (list(sensors.engines), list(sensors.channels), list(monitor.view.alerts.values()))
     return Learned(
@@ -106,8 +125,20 @@ def choose_aircraft(intake: Intake[T], wanted: str | None) -> str:
     return wanted
 
 
-def _gathered(logs: Sequence[DigestedLog], profile: Profile, learn: int | None) -> Monitor:
-    """A monitor that has seen an aircraft's training flights, and no more."""
-    monitor = Monitor(profile, learn or count_logs(segments_in(logs)))
+def _gathered(logs: Sequence[DigestedLog], work: list[Maintenance], profile: Profile, learn: int | None) -> Monitor:
+    """A monitor that has seen an aircraft's training flights, and no more.
+
+    Unless it is told how many to `learn`, they are all the logs since the last work that starts a new baseline.
+    """
+    last = max(log.latest or datetime.min for log in logs)
+    changes = [entry.takes_effect for entry in work if entry.kind.starts_baseline and entry.takes_effect <= last]
+    if changes and not learn:
+        since = max(changes)
+        logs = [log for log in logs if log.latest and log.latest >= since]
+        wanted = count_logs(each for each in segments_in(logs) if each.began and each.began >= since)
+    else:
+        wanted = learn or count_logs(segments_in(logs))
+    monitor = Monitor(profile, wanted)
+    monitor.schedule(work, wanted)
     monitor.gather(segments_in(logs))
     return monitor

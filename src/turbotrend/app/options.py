@@ -15,6 +15,9 @@ AircraftName = Annotated[str | None, typer.Option(metavar="ID", help="The aircra
 ProfileName = Annotated[
     str | None, typer.Option("--profile", metavar="NAME|FILE", help="turboshaft, turbofan, tv3-117, or a TOML file.")
 ]
+Events = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A maintenance log: the dates of washes, repairs and changes.")
+]
 MapFile = Annotated[
     Path | None, typer.Option("--map", metavar="FILE", help="A TOML file that names the columns that can't be guessed.")
 ]

@@ -2,20 +2,29 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, time
+from datetime import datetime
 
 from sqlalchemy import select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.spelling import fold
-from turbotrend.fleet.cache.replay import rewind
+from turbotrend.fleet.cache.survey import Survey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Checkpoint, StoredAircraft, StoredEvent, StoredFlight
-from turbotrend.fleet.records.alerts import Change, Changed
-from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, check_learn, choice, read_time, signed, text
-from turbotrend.fleet.records.installations import Restart, installations, restarts
+from turbotrend.fleet.db.tables import StoredAircraft, StoredEvent
+from turbotrend.fleet.records.inputs import (
+    LONGEST_NOTE,
+    When,
+    check_learn,
+    choice,
+    read_time,
+    signed,
+    stored_time,
+    text,
+)
+from turbotrend.fleet.records.installations import installations
+from turbotrend.ingest.maintenance.words import understand
 
 
 def record(
@@ -40,11 +49,14 @@ def record(
         raise InputError("only `installed` and `engine_change` take a serial number: put a part's in the note")
     if learn and not what.starts_baseline:
         raise InputError(f"`{what}` starts no new baseline, so there is nothing to learn")
+    given = None if what is EventKind.INSTALLED and not when else read_time(when or now, now)
     event = StoredEvent(
         kind=what,
         aircraft=aircraft,
         position=position,
-        time=None if what is EventKind.INSTALLED and not when else _moment(store, aircraft, what, when or now, now),
+        time=stored_time(given) if given else None,
+        has_hour=given is None or isinstance(given, datetime),
+        part=_part_in(note) if what is EventKind.REPAIR and note.strip() else None,
         by=text(by, "who did it"),
         note=text(note, "a note that says why", LONGEST_NOTE, what in (EventKind.REBASELINE, EventKind.NOTE)),
         serial=serial and _spelt_as_before(store, serial),
@@ -66,18 +78,13 @@ def undo(store: Store, event_id: int, by: str, why: str) -> StoredEvent:
     return event
 
 
-def _moment(store: Store, aircraft: str, kind: EventKind, when: When, now: datetime) -> datetime:
-    """A bare date means that day's end, so that a flight from before the work is never learned as one after it."""
-    given = read_time(when, now)
-    if isinstance(given, datetime):
-        return given
-    first, last = datetime.combine(given, time.min), datetime.combine(given, time(23, 59, 59))
-    query = select(StoredFlight.time).where(StoredFlight.aircraft == aircraft, StoredFlight.time.between(first, last))
-    flown = sorted(store.session.scalars(query))
-    if flown and (kind.starts_baseline or kind is EventKind.WASH):
-        times = ", ".join(f"{each:%H:%M}" for each in flown[:10])
-        raise InputError(f"{aircraft} flew on {given} (at {times}): give the time too, to say which flights came after")
-    return last
+def _part_in(note: str) -> str | None:
+    """A note is free text, so it names a part only if it reads as a maintenance log's entry would."""
+    try:
+        parts = {work.part for work in understand(note) if work.kind is EventKind.REPAIR}
+    except InputError:
+        return None
+    return parts.pop() if len(parts) == 1 else None
 
 
 def _spelt_as_before(store: Store, serial: str) -> str:
@@ -110,18 +117,7 @@ def _check_against_record(store: Store, event: StoredEvent) -> None:
 
 @contextmanager
 def _redoing(store: Store, event: StoredEvent, done: str) -> Iterator[None]:
-    """Replay from the first baseline that the change starts or takes back, on this aircraft or on an engine's last."""
-
-    def survey() -> dict[str, set[Restart]]:
-        known = installations(store)
-        names = {event.aircraft} | {each.aircraft for each in known if each.until}
-        return {name: set(restarts(store.events(name), known, name)) for name in names}
-
-    before, were = survey(), set(installations(store))
+    before = Survey.of(store, {event.aircraft})
     yield
-    after, changed = survey(), {event.aircraft} | {each.aircraft for each in were ^ set(installations(store))}
-    restarted = {name: moved for name in changed if (moved := before.get(name, set()) ^ after.get(name, set()))}
-    for name, moved in restarted.items():
-        rewind(store, name, Checkpoint.until >= min(restart.time for restart in moved))
-    words = f"event {event.id} ({event.kind.replace('_', ' ')}) was {done}"
-    update(store, {name: Change(Changed.PAST if name in restarted else Changed.REMARKS, words) for name in changed})
+    store.session.flush()
+    update(store, before.rewind(store, f"event {event.id} ({event.kind.replace('_', ' ')}) was {done}"))

@@ -15,7 +15,8 @@ from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import LearnedBaseline, StoredAlert, StoredFlight, StoredLog
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.alerts import on_record
-from turbotrend.fleet.records.installations import installations, restarts, serial_at
+from turbotrend.fleet.records.installations import installations, serial_at
+from turbotrend.fleet.records.work import work_on
 from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, Stint
 from turbotrend.fleet.washes import recovery
 from turbotrend.monitor.digest import digest
@@ -26,8 +27,8 @@ OUTLOOK_HOURS = 100
 
 def assess(store: Store, aircraft: str) -> Assessment:
     known = installations(store)
-    monitor = StoredMonitor(store, aircraft, restarts(store.events(aircraft), known, aircraft))
-    due = monitor.next_due()  # its checkpoint is after the last log, so this only takes the restarts since
+    monitor = StoredMonitor(store, aircraft, work_on(store, aircraft, known))
+    due = monitor.next_due()  # its checkpoint is after the last log, so this only takes the work since
     assert not due
     return Assessment(store, monitor, known, on_record(store, aircraft))
 

@@ -75,13 +75,15 @@ def take_in(
     aircraft: str | None = None,
     progress: Progress | None = None,
     map_files: FileMapper | None = None,
+    leave_out: Callable[[File], bool] | None = None,
 ) -> Intake[T]:
     """Read files, folders, archives and data frames. One that is refused never stops the rest.
 
     Each Log is given to `keep` in the thread that read it, and then dropped. If `keep` raises `InputError`, the file is
     refused for that reason. With no `profile`, the data chooses a generic one.
     """
-    profile, options, results, notes = read_entries(find_files(sources), keep, profile, map_file, progress, map_files)
+    files = [file for file in find_files(sources) if not (leave_out and leave_out(file))]
+    profile, options, results, notes = read_entries(files, keep, profile, map_file, progress, map_files)
     logs = _by_aircraft(results, aircraft)
     fleet = {name: [entry.kept for entry in in_sequence(name, entries, options)] for name, entries in logs.items()}
     outcomes = [outcome_of(result) for result in results if not result.passed_over]

@@ -164,12 +164,13 @@ class Monitor:
 
         `learn` is how many logs the aircraft's first baseline is to be learned from, if that was said.
         """
-        self._state.schedule = Schedule(sorted(log, key=lambda work: work.time), learn)
+        work = sorted(log, key=lambda entry: entry.takes_effect)
+        self._state.schedule = Schedule(work, learn or self._state.schedule.first_logs)
 
     def catch_up(self, now: datetime = datetime.max) -> None:
         """Between flights: act on the maintenance log up to this time, by default to its end."""
         schedule = self._state.schedule
-        while schedule.work and schedule.work[0].time <= now:
+        while schedule.work and schedule.work[0].takes_effect <= now:
             work = schedule.work.pop(0)
             if self._state.logbook.hours:  # before the first flight there is nothing that it could change
                 self.maintain(work, logs_after_a_change(schedule.first_logs, self.view.baseline))

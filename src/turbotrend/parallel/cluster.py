@@ -26,7 +26,6 @@ from turbotrend.ingest.logs import Options
 from turbotrend.ingest.sources.files import File, find_files
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import Segment, digest
-from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.training import TrainingFlights, learn_baselines, pools
 from turbotrend.parallel.job import DigestedLog, Findings, Job, pack, segments_in, unpack
 
@@ -105,10 +104,11 @@ class Cluster(ExitStack):
         found: list[Future[Findings]] = []
         for pool in pools(list(fleet)):
             logs = {aircraft: self._logs(fleet[aircraft]) for aircraft in pool}
-            flights = [self._submit(_training_flights, job, *own) for own in logs.values()]
-            baselines = self._submit(_baselines, job, _Opaque(pool), *flights)
+            flights = [self._submit(_training_flights, job.only(name), name, *own) for name, own in logs.items()]
+            baselines = self._submit(_baselines, job.only(), _Opaque(pool), *flights)
             for place, (aircraft, own) in enumerate(logs.items()):
-                found.append(self._submit(_watch, job, aircraft, self._submit(getitem, baselines, place), *own))
+                baseline = self._submit(getitem, baselines, place)
+                found.append(self._submit(_watch, job.only(aircraft), aircraft, baseline, *own))
         self._digests.clear()  # so that each is freed when its last task is done
         found.reverse()
         while found:
@@ -213,8 +213,10 @@ def _with_digests(logs: _Opaque, digests: dict[int, BatchDigests]) -> list[Diges
     ]
 
 
-def _training_flights(job: Job, logs: _Opaque, digests: dict[int, BatchDigests]) -> TrainingFlights | None:
-    monitor = Monitor(job.profile, job.learn)
+def _training_flights(
+    job: Job, aircraft: str, logs: _Opaque, digests: dict[int, BatchDigests]
+) -> TrainingFlights | None:
+    monitor = job.begin(aircraft)
     monitor.gather(segments_in(_with_digests(logs, digests)))
     return monitor.training_flights()
 
@@ -228,9 +230,8 @@ def _watch(
     job: Job, aircraft: str, baseline: Baseline | None, logs: _Opaque, digests: dict[int, BatchDigests]
 ) -> Findings:
     """The learning flights are gone over again, which is quicker than fetching a monitor that has seen them."""
-    monitor, opened = Monitor(job.profile, job.learn), _with_digests(logs, digests)
+    monitor, opened = job.begin(aircraft), _with_digests(logs, digests)
     rest = monitor.gather(segments_in(opened))
     if monitor.training_flights():
         monitor.adopt(baseline)
-    monitor.watch(rest)
-    return job.conclude(aircraft, monitor.view, opened)
+    return job.finish(aircraft, monitor, rest, opened)

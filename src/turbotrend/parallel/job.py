@@ -2,15 +2,18 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple, Self
 
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.standing import standing
+from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.profile import Profile
+from turbotrend.ingest.maintenance.log import Flown, MaintenanceLog
 from turbotrend.monitor.digest import Segment
+from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.traces import Trace, flight_at, trace
 from turbotrend.monitor.view import MonitorView
 
@@ -23,11 +26,26 @@ class DigestedLog:
 
     name: str
     latest: datetime | None  # its last flight's start
+    engines: frozenset[int]
     open: Callable[[], list[Segment]]
 
     @classmethod
     def of(cls, segments: list[Segment], open: Callable[[], list[Segment]]) -> Self:
-        return cls(segments[-1].header.name, segments[-1].began, open)
+        last = segments[-1]
+        engines = frozenset(signal.engine for signal in last.header.signals if signal.engine is not None)
+        return cls(last.header.name, last.began, engines, open)
+
+
+def work_by_aircraft(
+    log: MaintenanceLog | None, fleet: Mapping[str, Sequence[DigestedLog]]
+) -> dict[str, list[Maintenance]]:
+    if not (log and fleet):
+        return {}
+    flown = {
+        aircraft: Flown({position for each in own for position in each.engines}, any(each.latest for each in own))
+        for aircraft, own in fleet.items()
+    }
+    return log.place(flown)
 
 
 def pack(segments: list[Segment]) -> bytes:
@@ -55,8 +73,25 @@ class Job:
     profile: Profile
     learn: int | None
     as_of: datetime | None
+    work: Mapping[str, list[Maintenance]]  # by aircraft
 
-    def conclude(self, aircraft: str, monitor: MonitorView, logs: Sequence[DigestedLog]) -> Findings:
+    def only(self, *aircraft: str) -> Self:
+        """All that a task for these aircraft has to be sent."""
+        return replace(self, work={name: self.work.get(name, []) for name in aircraft})
+
+    def begin(self, aircraft: str) -> Monitor:
+        monitor = Monitor(self.profile, self.learn)
+        monitor.schedule(self.work.get(aircraft, []), self.learn)
+        return monitor
+
+    def finish(self, aircraft: str, monitor: Monitor, rest: Iterable[Segment], logs: Sequence[DigestedLog]) -> Findings:
+        """Watch the `rest` of its logs, and take in the work that was done since."""
+        monitor.watch(rest)
+        monitor.learn_alone()
+        monitor.catch_up()
+        return self._conclude(aircraft, monitor.view, logs)
+
+    def _conclude(self, aircraft: str, monitor: MonitorView, logs: Sequence[DigestedLog]) -> Findings:
         """Of its logs, only the flights that raised an alert are kept, for their traces."""
         found = Findings(standing(aircraft, monitor, self.profile, self.as_of), {})
         alerted = {alert.raised.log for alert in monitor.alerts.values()}

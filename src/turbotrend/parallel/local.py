@@ -17,7 +17,7 @@ from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import THREADS
 from turbotrend.monitor.digest import Segment, digest
-from turbotrend.monitor.monitor import Monitor, learn_together
+from turbotrend.monitor.monitor import learn_together
 from turbotrend.monitor.training import pools
 from turbotrend.parallel.job import DigestedLog, Findings, Job, segments_in
 
@@ -55,13 +55,10 @@ class Local(ExitStack):
 
     def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:
         """Each aircraft's, in order. One pool learns at a time, since learning takes the most memory."""
-
-        def finish(aircraft: str, monitor: Monitor, rest: Iterator[Segment]) -> Findings:
-            monitor.watch(rest)
-            return job.conclude(aircraft, monitor.view, fleet[aircraft])
-
         for pool in pools(list(fleet)):
-            monitors = {aircraft: Monitor(job.profile, job.learn) for aircraft in pool}
+            monitors = {aircraft: job.begin(aircraft) for aircraft in pool}
             segments = {aircraft: segments_in(fleet[aircraft]) for aircraft in monitors}
             rest = learn_together(monitors, segments, job.profile, self._threads.map)
-            yield from self._threads.map(finish, monitors, monitors.values(), rest.values())
+            yield from self._threads.map(
+                job.finish, pool, monitors.values(), rest.values(), [fleet[name] for name in pool]
+            )

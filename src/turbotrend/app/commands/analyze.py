@@ -21,6 +21,7 @@ def analyze(
     aircraft: options.AircraftName = None,
     profile: options.ProfileName = None,
     map_file: options.MapFile = None,
+    events: options.Events = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help=f"The report's folder: {REPORT} by default, none with --json.")
     ] = None,
@@ -44,6 +45,7 @@ def analyze(
             aircraft=aircraft,
             profile=profile,
             map_file=map_file,
+            events=events,
             scheduler=scheduler,
             progress=advance,
         )

@@ -1,5 +1,6 @@
 """turbotrend fleet: the commands that add to the record."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,21 +23,40 @@ def register(app: typer.Typer) -> None:
 
 
 def add(
-    paths: options.Paths,
     store: Store,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH...]", help="Flight logs, or folders of them.")
+    ] = None,
     learn: options.Learn = None,
     aircraft: options.AircraftName = None,
     profile: options.ProfileName = None,
     map_file: options.MapFile = None,
+    events: options.Events = None,
+    by: By = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Add logs, in any order, and watch them. The store is made if there is none."""
-    with opened(store, create=True) as fleet, terminal.progress() as advance:
-        added = fleet.add(paths, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, progress=advance)
+    """Add logs, in any order, or a maintenance log, and watch them. The store is made if there is none."""
+    from turbotrend.fleet.db.tables import PROGRAM
+    from turbotrend.ingest.maintenance.log import MaintenanceLog
+
+    if not (paths or events):
+        raise InputError("name some flight logs, or a maintenance log with --events")
+    maintenance = MaintenanceLog.read(events, map_file) if events else None  # a bad one must not leave a new store
+    with opened(store, create=bool(paths)) as fleet, terminal.progress() as advance:
+        added = fleet.add(
+            paths or [],
+            learn=learn,
+            aircraft=aircraft,
+            profile=profile,
+            map_file=map_file,
+            events=maintenance,
+            by=who(by) or PROGRAM,
+            progress=advance,
+        )
     _print_added(added, as_json)
-    if not added.files:
+    if not (added.files or events):
         raise InputError("no logs were found there")
-    raise typer.Exit(terminal.exit_status(added.files))
+    raise typer.Exit(terminal.exit_status(added.files) if added.files else 0)
 
 
 def reading(
@@ -65,8 +85,9 @@ def _print_added(added: "Added", as_json: bool) -> None:
     summary.print_warnings([f for f in added.files if duplicates <= 10 or f.outcome != "duplicate"], added.notes)
     if as_json:
         terminal.print_json(added)
-    elif added.files:
-        summary.print_files(added.files)
+    else:
+        if added.files:
+            summary.print_files(added.files)
         for case in added.raised:
             say(f"New alert {case.id}, on {case.engine} ({case.alert.status}): {case.alert.summary}")
 
@@ -99,7 +120,7 @@ def event(
         recorded = fleet.record(kind, engine, at, by=who(by), note=note, serial=serial, learn=learn)
         if as_json:
             return terminal.print_json(recorded)
-        when = f", at {recorded.time:%Y-%m-%d %H:%M}" if recorded.time else ""
+        when = f", {'at' if recorded.has_hour else 'on'} {recorded.when}" if recorded.time else ""
         say(f"Event {recorded.id} is on record{when}. `fleet undo {recorded.id}` takes it back.")
         if recorded.kind.starts_baseline:
             say("A new baseline is learned from the flights after it.")

@@ -126,7 +126,7 @@ def events(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson =
         [
             e.id,
             f"{e.aircraft}/{e.position or 'all'}",
-            e.time,
+            e.when,
             e.kind,
             e.serial,
             e.by,
@@ -228,7 +228,7 @@ def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"], profi
     if marks:
         say("")
         rows = (
-            [m.event.id, m.event.time, f"{m.hours:.1f}", m.event.kind, m.event.by, _said(m, profile)] for m in marks
+            [m.event.id, m.event.when, f"{m.hours:.1f}", m.event.kind, m.event.by, _said(m, profile)] for m in marks
         )
         print_table(["Event", "Time", "Hours", "Kind", "By", "Note"], rows)
 

@@ -23,6 +23,7 @@ def learn(
     ] = None,
     profile: options.ProfileName = None,
     map_file: options.MapFile = None,
+    events: options.Events = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Learn an aircraft's baseline from healthy logs, for `watch` and `export`."""
@@ -31,7 +32,14 @@ def learn(
 
     with terminal.progress() as advance:
         result = learn(
-            paths, save, learn=first, aircraft=aircraft, profile=profile, map_file=map_file, progress=advance
+            paths,
+            save,
+            learn=first,
+            aircraft=aircraft,
+            profile=profile,
+            map_file=map_file,
+            events=events,
+            progress=advance,
         )
     summary.print_warnings(result.files, result.notes)
     for alert in result.alerts:

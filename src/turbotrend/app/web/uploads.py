@@ -1,5 +1,6 @@
-"""Logs that arrive over HTTP."""
+"""Flight logs and maintenance logs that arrive over HTTP."""
 
+import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -20,6 +21,13 @@ from turbotrend.fleet.results import Added
 MOST_FILES, DEEPEST = 10_000, 8
 FILES = {"type": "array", "items": {"type": "string"}, "description": "The files. A name may begin with its folders."}
 BODY = {"content": {"multipart/form-data": {"schema": {"properties": {"files": FILES}, "required": ["files"]}}}}
+MAINTENANCE = {
+    "file": {"type": "string", "description": "A CSV file or a workbook."},
+    "by": {"type": "string", "description": "Who gives it."},
+}
+MAINTENANCE_BODY = {
+    "content": {"multipart/form-data": {"schema": {"properties": MAINTENANCE, "required": list(MAINTENANCE)}}}
+}
 
 router = APIRouter(prefix="/api")
 
@@ -39,6 +47,16 @@ async def upload(
         return document(await run_in_threadpool(_add, store, files, aircraft, learn, request.app.state))
 
 
+@router.post("/maintenance-log", openapi_extra={"requestBody": MAINTENANCE_BODY})
+async def upload_maintenance(request: Request, store: OpenFleet) -> Response:
+    """Record the events in a maintenance log that are new. It is taken whole, or not at all."""
+    async with request.form(max_files=1) as form:
+        file, by = form.get("file"), form.get("by")
+        if not (isinstance(file, UploadFile) and isinstance(by, str)):
+            raise InputError("send the maintenance log as a part named file, and your name as one named by")
+        return document(await run_in_threadpool(_add_maintenance, store, file, by))
+
+
 @router.get("/progress")
 async def progress(request: Request) -> Response:
     """The step that an upload's analysis has reached, how much of it is done, and its total; or null."""
@@ -55,6 +73,14 @@ def _add(store: Fleet, files: Sequence[UploadFile], aircraft: str | None, learn:
             return store.add(paths, aircraft=aircraft, learn=learn, progress=advance, root=Path(scratch))
         finally:
             state.progress = None
+
+
+def _add_maintenance(store: Fleet, file: UploadFile, by: str) -> Added:
+    with TemporaryDirectory(prefix="turbotrend-") as scratch:
+        try:
+            return store.add(events=_save(file, Path(scratch)), by=by)
+        except InputError as error:  # it names the file, which the user knows by its own name only
+            raise type(error)(str(error).replace(scratch + os.sep, "")) from error
 
 
 def _save(file: UploadFile, root: Path) -> Path:

@@ -6,8 +6,8 @@ readings coming back.
 
 from turbotrend.core.findings import Alert, Kind, Moment
 from turbotrend.fleet.cache.assessment import Assessment
-from turbotrend.fleet.records.installations import restarts
 from turbotrend.fleet.records.matching import RecordedAlert, in_order
+from turbotrend.fleet.records.work import work_on
 from turbotrend.monitor.logbook import Deviation
 
 SOUND_FLIGHTS = 3  # in a row
@@ -20,8 +20,8 @@ def end_by_work(now: Assessment, record: RecordedAlert) -> Moment | None:
     position, raised = record.row.position, now.contents.times[now.raised_in(record)]
     held_since = record.row.held_since
     assert held_since
-    new_baselines = restarts(now.events, now.installations, now.aircraft)
-    times = [each.time for each in new_baselines if each.position in (position, None)]
+    work = [each.entry for each in work_on(now.store, now.aircraft, now.installations)]
+    times = [each.takes_effect for each in work if each.kind.starts_baseline and each.position in (position, None)]
     times += [e.time for e in now.events_of(position) if e.time and e.kind.repairs and e.recorded > held_since]
     if record.alert.kind is Kind.EXCEEDANCE or not (later := [time for time in times if time > raised]):
         return None

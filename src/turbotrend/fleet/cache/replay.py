@@ -17,7 +17,7 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredBaseline, StoredLog
 from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS, TrainingPeriod
-from turbotrend.fleet.records.installations import Restart
+from turbotrend.fleet.records.work import Work
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import digest
@@ -46,9 +46,9 @@ def rewind(store: Store, aircraft: str, *outdated: ColumnElement[bool]) -> None:
 
 
 class StoredMonitor:
-    """An aircraft's monitor, which takes the stored logs and restarts in order. The cache is written by `save`."""
+    """An aircraft's monitor, which takes the stored logs and work in order. The cache is written by `save`."""
 
-    def __init__(self, store: Store, aircraft: str, restarts: list[Restart]) -> None:
+    def __init__(self, store: Store, aircraft: str, work: list[Work]) -> None:
         self.aircraft, self._store, self._learn = aircraft, store, store.aircraft(aircraft).learn
         latest = select(Checkpoint).where(Checkpoint.aircraft == aircraft).order_by(Checkpoint.logs.desc()).limit(1)
         start = store.session.scalar(latest)
@@ -59,13 +59,13 @@ class StoredMonitor:
         self.view, self.raised_in = self._monitor.view, self._bookmark.raised_in
         self.recorded: StoredBaseline | None = None  # the baseline that it is learning again, if that is on record
         self._first_flight = len(self.logbook)
-        self._restarts = deque(restart for restart in restarts if not start or restart.time > start.until)
+        self._work = deque(each for each in work if not start or each.entry.takes_effect > start.until)
         self._checkpoints: list[Checkpoint] = []
         self._learned: list[LearnedBaseline] = []
         self._pauses = self._run()
 
     def next_due(self) -> TrainingFlights | None:
-        """Go on until a baseline is due, which must then be adopted. None once all logs and restarts are taken."""
+        """Go on until a baseline is due, which must then be adopted. None once all logs and work are taken."""
         return self._monitor.training_flights() or next(self._pauses, None)
 
     def cached(self) -> LearnedBaseline | None:
@@ -130,7 +130,7 @@ class StoredMonitor:
             for segment in digest(store.files.read_log(log.samples, store.profile), store.profile):
                 if not self.view.in_flight:
                     self._until = max(self._until, segment.began or undated)
-                    self._restart(self._until)
+                    self._maintain(self._until)
                     self._follow_training(ahead, segment.flight_start)
                     self.logbook.origin = (log.id, self._until)
                 self._monitor.watch([segment])
@@ -143,14 +143,18 @@ class StoredMonitor:
             lasting = self._logs % CHECKPOINT_EVERY == 0 and not self._bookmark.training
             if lasting or not ahead:
                 self._checkpoints.append(self._checkpoint(lasting))
-        self._restart(datetime.max)
+        self._maintain(datetime.max)
 
-    def _restart(self, now: datetime) -> None:
-        while self._restarts and self._restarts[0].time <= now:
-            _, position, learn = self._restarts.popleft()
-            usual = logs_after_a_change(self._learn, self.view.baseline)
-            self._monitor.relearn(None if position is None else [position], learn or usual)
-            self._bookmark.training, self.recorded = TrainingPeriod(learn), None
+    def _maintain(self, now: datetime) -> None:
+        while self._work and self._work[0].entry.takes_effect <= now:
+            entry, learn = self._work.popleft()
+            if entry.kind.starts_baseline:
+                usual = logs_after_a_change(self._learn, self.view.baseline)
+                self._monitor.relearn(None if entry.position is None else [entry.position], learn or usual)
+                self._bookmark.training, self.recorded = TrainingPeriod(learn), None
+            elif len(self.logbook):
+                self._monitor.maintain(entry)
+            self._note_alerts()
 
     def _follow_training(self, logs_ahead: deque[int], flight_start_s: float) -> None:
         """Before each flight, which is in the first of `logs_ahead`. A baseline on record prescribes its flights."""

@@ -15,7 +15,8 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import CACHE, StoredNote
 from turbotrend.fleet.records import baselines, profiles
 from turbotrend.fleet.records.alerts import Change, Changed
-from turbotrend.fleet.records.installations import installations, restarts
+from turbotrend.fleet.records.installations import installations
+from turbotrend.fleet.records.work import work_on
 from turbotrend.monitor.training import pools
 
 NOT_ANALYSIS = ("api", "app", "export", "ingest", "live", "parallel", "sim")  # packages with no part in the cache
@@ -27,7 +28,7 @@ def update(store: Store, changes: Mapping[str, Change], progress: Progress | Non
     known, done = installations(store), 0
 
     def begin(aircraft: str) -> StoredMonitor:
-        return StoredMonitor(store, aircraft, restarts(store.events(aircraft), known, aircraft))
+        return StoredMonitor(store, aircraft, work_on(store, aircraft, known))
 
     for members in pools(store.names()):
         learner, monitors = BaselineLearner(store, members), {name: begin(name) for name in members if name in changes}

@@ -85,12 +85,19 @@ class StoredEvent(Table, kw_only=True):
     aircraft: Mapped[OfAircraft]
     position: Mapped[int | None] = mapped_column(default=None)  # None for all of the aircraft's engines
     time: Mapped[datetime | None]  # on the logs' clock; None for an engine that was there from the first log
+    has_hour: Mapped[bool] = mapped_column(default=True)  # without one, `time` is the day's end
+    part: Mapped[str | None] = mapped_column(default=None)  # that its words point to
     by: Mapped[str]
     note: Mapped[str] = mapped_column(default="")
     serial: Mapped[str | None] = mapped_column(default=None)
     learn: Mapped[int | None] = mapped_column(default=None)  # logs for the new baseline
     recorded: Mapped[datetime] = mapped_column(default_factory=datetime.now)
     undone: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
+
+    @property
+    def when(self) -> str | None:
+        """As people gave it."""
+        return self.time.strftime("%Y-%m-%d %H:%M" if self.has_hour else "%Y-%m-%d") if self.time else None
 
 
 class StoredBaseline(Table, kw_only=True):

@@ -14,13 +14,15 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile, profile_of_layers
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
+from turbotrend.fleet.cache.survey import Survey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.files import ORIGINALS
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAircraft, StoredAlert, StoredLog
+from turbotrend.fleet.db.tables import StoredAircraft, StoredAlert, StoredEvent, StoredLog
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.admission import NewLog, admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
+from turbotrend.fleet.imports.events import GivenEvents, new_events
 from turbotrend.fleet.records import baselines, cases, profiles
 from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import check_learn, signed, text
@@ -38,6 +40,7 @@ class ImportOptions:
     loose: bool = False  # a log that nothing names is refused, and not put under a stand-in name
     progress: Progress | None = None
     typed: bool = False  # so that the map, which is for recorders' files, does not apply
+    events: GivenEvents | None = None
 
 
 def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
@@ -55,6 +58,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
         fleet = admit(store, arrivals, {file.folder for file in files}, aircraft, options.loose)
         if options.map_file and arrivals.known:
             notes.append("Files that are stored were not read again. To give them this map, first remove their logs.")
+        events = new_events(store, options.events, fleet, notes) if options.events else []
         if fleet:
             if is_new:
                 profiles.set_profile(store, store.profile, profiles.layers_of(store.profile))
@@ -62,7 +66,11 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
         entered = _enter(store, fleet, arrivals, notes)
     relearning = _set_learn(store, {*fleet, *arrivals.known_aircraft}, options.learn, notes)
     changed = dict.fromkeys(relearning, Change(Changed.PAST, f"--learn was set to {options.learn}")) | entered | changed
-    with _telling_of_new_baselines(store, set(fleet), "a log that came late", notes):
+    for name, change in _record(store, events).items():
+        if name not in changed or (change.kind is Changed.PAST and changed[name].kind is not Changed.PAST):
+            changed[name] = change
+    restarted = {event.aircraft for event in events if event.kind.starts_baseline}  # and that is the record of it
+    with _telling_of_new_baselines(store, set(fleet) - restarted, "a log that came late", notes):
         update(store, changed, options.progress)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]
     passed_over = [result.file.name for result in arrivals.results if result.passed_over]
@@ -163,6 +171,14 @@ def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, not
         else:
             changes[name] = Change(Changed.FLIGHTS, "logs were added")
     return changes
+
+
+def _record(store: Store, events: list[StoredEvent]) -> dict[str, Change]:
+    if not events:
+        return {}
+    before = Survey.of(store, {event.aircraft for event in events})
+    store.session.add_all(events)
+    return before.rewind(store, "a maintenance log was added")
 
 
 def _set_learn(store: Store, names: set[str], learn: int | None, notes: list[str]) -> set[str]:

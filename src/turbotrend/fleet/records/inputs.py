@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import TypeVar
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.maintenance import END_OF_DAY
 from turbotrend.core.settings import unknown
 
 Word = TypeVar("Word", bound=StrEnum)
@@ -52,6 +53,11 @@ def read_time(when: When, now: datetime) -> datetime | date:
     if not date(1950, 1, 1) <= day <= (now + AHEAD).date():
         raise InputError(f"{day} is {'in the future' if day > now.date() else 'too long ago'}: check the date")
     return when.astimezone(UTC).replace(tzinfo=None) if isinstance(when, datetime) and when.tzinfo else when
+
+
+def stored_time(given: datetime | date) -> datetime:
+    """A bare date is kept as that day's end."""
+    return given if isinstance(given, datetime) else datetime.combine(given, END_OF_DAY)
 
 
 def check_learn(learn: int | None) -> None:

@@ -1,8 +1,7 @@
-"""Which engine was where, and when each baseline starts afresh. Both follow from the events alone."""
+"""Which engine was where. That follows from the events alone."""
 
 from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
 
 from sqlalchemy import select
 
@@ -10,14 +9,6 @@ from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEvent
 from turbotrend.fleet.results import Installation
-
-
-class Restart(NamedTuple):
-    """From `time` on, an engine's baseline no longer holds."""
-
-    time: datetime
-    position: int | None  # None for all of the aircraft's engines
-    learn: int | None
 
 
 def installations(store: Store) -> list[Installation]:
@@ -62,12 +53,3 @@ def installation_at(known: list[Installation], aircraft: str, position: int, tim
 def serial_at(known: list[Installation], aircraft: str, position: int, time: datetime = datetime.max) -> str | None:
     found = installation_at(known, aircraft, position, time)
     return found.serial if found else None
-
-
-def restarts(events: list[StoredEvent], known: list[Installation], aircraft: str) -> list[Restart]:
-    """One aircraft's, in time order: those recorded, and one wherever an engine left for another position."""
-    found = [Restart(e.time, e.position, e.learn) for e in events if e.kind.starts_baseline and e.time]
-    recorded = {restart[:2] for restart in found}
-    left = {(each.until, each.position) for each in known if each.aircraft == aircraft and each.until}
-    found += [Restart(time, position, None) for time, position in sorted(left - recorded)]
-    return sorted(found, key=lambda restart: restart.time)

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,18 +45,27 @@ def read_maintenance(
     `aircraft` are the known names, and the entries spell them that way. `day_first` settles dates such as 03/04/2026
     where the log itself does not. An `InputError` names every row that was not understood.
     """
+    with naming(source):
+        return entries_in(read_word_table(only_file(source)), aircraft, day_first)
+
+
+@contextmanager
+def naming(source: Path | str | pl.DataFrame) -> Iterator[None]:
+    """A refusal says which log it is of."""
     try:
-        return _entries(read_word_table(only_file(source)), aircraft, day_first)
+        yield
     except InputError as error:
         label = "the maintenance log" if isinstance(source, pl.DataFrame) else source
         raise InputError(f"{label}: {error}") from error
 
 
-def _entries(table: WordTable, aircraft: Collection[str], day_first: bool | None) -> list[Maintenance]:
+def entries_in(table: WordTable, aircraft: Collection[str] | None, day_first: bool | None) -> list[Maintenance]:
+    """While the `aircraft` are not yet known, it checks all else, and gives no entries."""
     spelled: Spellings = defaultdict(list)
-    for name in dict.fromkeys(aircraft):
+    for name in dict.fromkeys(aircraft or ()):
         spelled[aircraft_key(name)].append(name)
-    _check_other_columns(table, spelled)
+    if aircraft is not None:
+        _check_other_columns(table, spelled)
     problems: dict[str, list[int]] = defaultdict(list)  # the rows that have each
 
     def attempt(row: int, read: Callable[..., T], *more: object) -> T | None:
@@ -73,7 +82,8 @@ def _entries(table: WordTable, aircraft: Collection[str], day_first: bool | None
             continue
         if isinstance(when, str):
             problems[when].append(row)
-        tail, column, done = attempt(row, _aircraft, spelled), attempt(row, _engines), attempt(row, _work_done)
+        tail = None if aircraft is None else attempt(row, _aircraft, spelled)
+        column, done = attempt(row, _engines), attempt(row, _work_done)
         for work in done or ():
             positions = attempt(row, _positions, work, column or ())
             if isinstance(when, When) and tail:

@@ -29,12 +29,13 @@ async function submit(form) {
   button.disabled = true;
   refuse(form, null);
   try {
-    const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(fields) };
+    const asJson = { headers: { "content-type": "application/json" }, body: JSON.stringify(fields) };
+    const request = { method: "POST", ...(fields.file ? { body: new FormData(form) } : asJson) };
     const answer = await (await fetch(form.dataset.api, request)).json();
     if (!problemIn(answer)) {
       const raised = (answer?.raised ?? []).map((each) => ` New alert on ${each.engine}: ${each.alert.summary}`);
       localStorage.setItem("by", fields.by);
-      sessionStorage.setItem("done", form.dataset.done + raised.join(""));
+      sessionStorage.setItem("done", (form.dataset.done ?? answer.notes.join(" ")) + raised.join(""));
       form.reset();
       return location.reload();
     }

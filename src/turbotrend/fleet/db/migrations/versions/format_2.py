@@ -1,4 +1,4 @@
-"""Baselines and alerts become part of the record, and alerts get notes.
+"""Baselines and alerts become part of the record, alerts get notes, and events a part.
 
 Format 1 kept a baseline only in its cache, so its flights and its pool are recovered from there.
 """
@@ -51,6 +51,8 @@ def upgrade() -> None:
     _remake_cache_tables()
     _record_baselines(baselines)
     _extend_alerts()
+    op.add_column("events", sa.Column("has_hour", sa.Boolean(), nullable=False, server_default="1"))
+    op.add_column("events", sa.Column("part", sa.String(), nullable=True))
     _name_built_in_profile()
 
 

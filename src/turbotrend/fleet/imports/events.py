@@ -1,0 +1,80 @@
+"""Putting a maintenance log on record. Giving the same log again, or a longer one, adds only what is new."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.maintenance import Maintenance
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredEngine, StoredEvent, StoredLog
+from turbotrend.fleet.imports.admission import NewLog
+from turbotrend.fleet.records.inputs import LONGEST_NOTE, read_time, stored_time, text
+from turbotrend.ingest.maintenance.log import Flown, MaintenanceLog
+
+
+@dataclass(frozen=True)
+class GivenEvents:
+    log: MaintenanceLog
+    by: str
+    now: datetime
+
+
+def new_events(
+    store: Store, given: GivenEvents, coming: Mapping[str, Sequence[NewLog]], notes: list[str]
+) -> list[StoredEvent]:
+    """Those that are not on record. Nothing is stored yet, and the `coming` logs count with the store's."""
+    by, fleet = text(given.by, "who gave the maintenance log"), _flown(store, coming)
+    if not fleet:
+        raise InputError("there are no flight logs for the maintenance log to be set against: add some with it")
+    new, known = [], 0
+    for aircraft, entries in given.log.place(fleet).items():
+        by_day = defaultdict(list)
+        # Those that were undone count too, or tomorrow's copy of the log would bring them back.
+        for event in store.session.scalars(select(StoredEvent).where(StoredEvent.aircraft == aircraft)):
+            by_day[event.time and event.time.date()].append(event)
+        own = [entry for entry in entries if not any(_is_same(entry, old) for old in by_day[entry.time.date()])]
+        known += len(entries) - len(own)
+        new += [_event(entry, by, given.now) for entry in own]
+    notes.append(
+        f"Events in the maintenance log: {len(new):,} new" + f", {known:,} already on record" * (known > 0) + "."
+    )
+    return new
+
+
+def _flown(store: Store, coming: Mapping[str, Sequence[NewLog]]) -> dict[str, Flown]:
+    engines: dict[str, set[int]] = defaultdict(set)
+    for aircraft, position in store.session.execute(select(StoredEngine.aircraft, StoredEngine.position)):
+        engines[aircraft].add(position)
+    with_date = select(StoredLog.aircraft).where(StoredLog.start.is_not(None), StoredLog.removed.is_(None))
+    dated = set(store.session.scalars(with_date.distinct()))
+    for aircraft, logs in coming.items():
+        for identity in (log.entry.identity for log in logs):
+            engines[aircraft] |= {signal.engine for signal in identity.signals if signal.engine is not None}
+            dated |= {aircraft} if identity.start else set()
+    return {aircraft: Flown(positions, aircraft in dated) for aircraft, positions in engines.items()}
+
+
+def _is_same(entry: Maintenance, event: StoredEvent) -> bool:
+    """Of the same day. Work that was also recorded by hand, perhaps in other words, was still done only once."""
+    return (
+        (event.kind, event.position) == (entry.kind, entry.position)
+        and (event.time == entry.time or not (event.has_hour and entry.has_hour))
+        and (event.part in (entry.part, None) if entry.kind.changes_engine else event.note == entry.words.strip())
+    )
+
+
+def _event(entry: Maintenance, by: str, now: datetime) -> StoredEvent:
+    return StoredEvent(
+        kind=entry.kind,
+        aircraft=entry.aircraft,
+        position=entry.position,
+        time=stored_time(read_time(entry.time if entry.has_hour else entry.time.date(), now)),
+        has_hour=entry.has_hour,
+        part=entry.part,
+        by=by,
+        note=text(entry.words, "an event of the maintenance log", LONGEST_NOTE, needed=False),
+    )

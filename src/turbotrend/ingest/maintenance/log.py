@@ -1,0 +1,74 @@
+"""A maintenance log beside flight logs: its words are checked before they are read, and the rest once they are."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import polars as pl
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.maintenance import EventKind, Maintenance
+from turbotrend.core.wording import listed
+from turbotrend.ingest.logs import Options
+from turbotrend.ingest.maintenance.reader import entries_in, naming
+from turbotrend.ingest.maintenance.table import WordTable, read_word_table
+from turbotrend.ingest.sources.files import File, Input
+from turbotrend.ingest.table import only_file
+
+
+class Flown(NamedTuple):
+    """What an aircraft's flight logs show of it."""
+
+    engines: Collection[int]  # positions
+    is_dated: bool  # some log is
+
+
+@dataclass(frozen=True)
+class MaintenanceLog:
+    source: Input
+    path: str  # of its table, which may be in an archive
+    table: WordTable
+    day_first: bool | None
+
+    @classmethod
+    def read(cls, source: Input, map_file: str | Path | None = None) -> Self:
+        """Refuses it for any word or date that is not understood. The map may say which of day and month is first."""
+        day_first = Options.of(None, Path(map_file)).mapping.day_first if map_file else None
+        with naming(source):
+            file = only_file(source)
+            log = cls(source, file.path, read_word_table(file), day_first)
+            entries_in(log.table, None, day_first)
+        return log
+
+    def is_file(self, file: File) -> bool:
+        """It may lie among the flight logs, and is not one of them."""
+        if isinstance(self.source, pl.DataFrame) or file.name != Path(self.path).name:
+            return False
+        return os.path.realpath(file.path) == os.path.realpath(self.path)
+
+    def place(self, fleet: Mapping[str, Flown]) -> dict[str, list[Maintenance]]:
+        """By aircraft, in time order, with a row that is repeated taken once."""
+        with naming(self.source):
+            entries = entries_in(self.table, fleet, self.day_first)
+            if problems := list(dict.fromkeys(_problems(entries, fleet))):
+                raise InputError("; ".join(problems))
+        placed: dict[str, dict[object, Maintenance]] = {}
+        for entry in entries:
+            each_engine = entry.kind is EventKind.ENGINE_CHANGE and entry.position is None  # each has its own serial
+            for position in sorted(fleet[entry.aircraft].engines) if each_engine else [entry.position]:
+                work = replace(entry, position=position)
+                essence = replace(work, words="") if work.kind.changes_engine else work
+                placed.setdefault(work.aircraft, {}).setdefault(essence, work)
+        return {aircraft: list(own.values()) for aircraft, own in placed.items()}
+
+
+def _problems(entries: Iterable[Maintenance], fleet: Mapping[str, Flown]) -> Iterable[str]:
+    for entry in entries:
+        aircraft, (engines, is_dated) = entry.aircraft, fleet[entry.aircraft]
+        if not is_dated:
+            yield f"{aircraft}'s logs have no dates, so its events can't be placed among its flights"
+        if entry.position is not None and entry.position not in engines:
+            has = listed([str(position) for position in sorted(engines)]) or "none"
+            yield f"{aircraft} has no engine {entry.position}: its logs have {has}"

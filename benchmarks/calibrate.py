@@ -30,8 +30,8 @@ EPISODES = 30  # that each rate is measured on: fewer would be noisy, and more w
 UNMEASURED = 2.0  # tests an hour, for a search that sound engines hardly ever set off
 SAME_EPISODE = 8  # flights
 PROFILE = load_profile("turboshaft")
-EDGES = np.cumsum([0, *map(len, SHARES)])  # of each kind of search, among all of them
-OUT_OF_REACH = Searches(*(np.full(len(each), np.inf) for each in SHARES))
+EDGES = np.cumsum([0, *map(len, SHARES["flights"])])  # of each kind of search, among all of them
+OUT_OF_REACH = Searches(*(np.full(len(each), np.inf) for each in SHARES["flights"]))
 
 
 class NotingDetector(FaultDetector):
@@ -83,9 +83,9 @@ def level_passed(series, times):
     return sorted([0.0] * times + peaks)[-times]  # zero for a search that never runs, as inside a typed reading
 
 
-def tests_an_hour(highest, hours):
+def tests_an_hour(highest, hours, shares):
     levels = np.array([level_passed([each[:, search] for each in highest], EPISODES) for search in range(EDGES[-1])])
-    tests, shares = EPISODES / hours * np.exp(levels), np.concatenate(SHARES)
+    tests = EPISODES / hours * np.exp(levels)
     # With thresholds of ln(tests / share) + x, searches that never overlapped would pass Σ shares · exp(−x) an hour.
     x = (
         level_passed(
@@ -117,7 +117,7 @@ if __name__ == "__main__":
             found, watched = watch(fleet, kind == "readings")
             highest[kind] += found
             hours[kind] += watched
-    text = as_toml({kind: tests_an_hour(highest[kind], hours[kind]) for kind in highest})
+    text = as_toml({kind: tests_an_hour(highest[kind], hours[kind], np.concatenate(SHARES[kind])) for kind in highest})
     print(text + "".join(f"# {kind}: {watched:,.0f} engine-hours\n" for kind, watched in hours.items()))
     if options.check:
         sys.exit(text != TESTS_FILE.read_text("utf-8"))

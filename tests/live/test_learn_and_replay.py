@@ -66,7 +66,7 @@ def test_learn_refuses_what_it_would_have_to_guess(aircraft, tmp_path):
     [
         (lambda saved: saved[:5000], "damaged"),
         (lambda saved: saved.replace('"version":1', '"version":2'), "version is 2"),
-        (lambda saved: saved.replace("baseline", "nothing"), "no baseline"),
+        (lambda saved: saved.replace("trends", "nothing"), "no baseline"),
         (lambda saved: "time,ng\n", "not a turbotrend aircraft model"),
     ],
 )

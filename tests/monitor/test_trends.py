@@ -99,9 +99,10 @@ def test_a_change_of_season_is_no_fault(lone):
     cold, hot = year[:LEARN], year[-8:]
     assert np.nanmean(hot[0].values[Signal("oat")]) - np.nanmean(cold[-1].values[Signal("oat")]) > 15
     logs = [only(log, lambda signal: not lone or signal.engine != 2) for log in cold + hot]
-    for engine in engines(logs):
-        assert engine.alerts == []
-        assert any("outside the learned conditions" in gap for gap in engine.not_checked)
+    for flights, is_new in ((LEARN + 1, True), (len(logs), False)):
+        for engine in engines(logs[:flights]):
+            assert engine.alerts == []
+            assert any("outside the learned conditions" in gap for gap in engine.not_checked) == is_new
 
 
 def test_recorded_anti_ice_is_a_condition_and_unrecorded_on_one_engine_is_a_fault():
@@ -194,7 +195,7 @@ def test_a_sibling_that_catches_up_does_not_end_the_alert():
     logs = with_ramp(with_ramp(fly(flights=26), "tgt", 1, 20), "tgt", 2, 20, flight=AT + 3)
     first, second = engines(logs)
     assert [alert.ended for alert in first.alerts] == [None]
-    assert any("A sibling is drifting" in gap for gap in second.not_checked)
+    assert [(alert.raised.log, alert.ended) for alert in second.alerts] == [(logs[AT + 3].name, None)]
 
 
 def test_a_recorder_left_on_between_flights_gives_the_same_flights():

@@ -34,8 +34,8 @@ def engine(table):
 
 
 def test_a_shift_of_20_degrees_is_found_within_three_readings_and_nothing_without_it():
-    delays = [engine(readings(seed, 20)).alerts[-1].raised.seconds / DAY_S - SHIFT_DAY + 1 for seed in range(20)]
-    assert sum(1 <= delay <= 3 for delay in delays) >= 19
+    delays = [engine(readings(seed, 20)).alerts[-1].raised.seconds / DAY_S - SHIFT_DAY + 1 for seed in range(60)]
+    assert sum(1 <= delay <= 3 for delay in delays) >= 57
     assert sum(bool(engine(readings(seed)).alerts) for seed in range(20)) <= 1
 
 

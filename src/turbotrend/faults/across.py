@@ -76,6 +76,11 @@ class Trials:
         """None of these is to be kept when the next ones begin."""
         self.table["age"] = 0
 
+    def reached(self, trial: int) -> float:
+        """How far a trial of unit size had moved the level by the end of the finished flights."""
+        is_ramp, age, elapsed = self.table[["is_ramp", "age", "elapsed"]][trial].tolist()
+        return float(max(elapsed, 0.0) if is_ramp else min(age, 1))
+
     def gains(self, length: float) -> tuple[Floats, Floats]:
         """g and h of each trial, in a flight of this length.
 

@@ -1,7 +1,7 @@
 """The fault detector: it runs the searches, and reports what passes a threshold."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -108,12 +108,17 @@ class FaultDetector:
         for block in np.flatnonzero(looks | (ramps > 0).any(axis=(0, 2)) | (minutes > 0).any(axis=1)).tolist():
             count = after + block + 1
             if (excess := float(ramps[:, block].max())) > 0:
-                yield FaultAlarm(count, excess, self._locate_ramp(count, ramps[:, block], expectation))
+                place = _leading_place(ramps[:, block].max(axis=0))
+                ramp = self._locate_ramp(
+                    count, int(ramps[:, block, place].argmax()), slice(place, place + 1), expectation
+                )
+                assert ramp, "the ramp that passed its threshold is among those tried"
+                yield FaultAlarm(count, excess, ramp)
             elif (excess := float(minutes[block].max())) > 0:
                 step = self._last_minute(count, expectation)
                 yield FaultAlarm(count, excess, step, [step])
             elif self._excess(self.look(expectation, count, len(NEW_TRIALS) * YOUNG_TRIALS)).max() > 0:
-                yield self.alarm_across(self.look(expectation, count))
+                yield self._with_onset(self.alarm_across(self.look(expectation, count)), expectation)
 
     def significance_inside(self, blocks: int, expectation: Expectation) -> tuple[Floats, Floats]:
         """At each of the last blocks: of the ramps (lengths × blocks × places), and of the minute (blocks × places)."""
@@ -198,6 +203,14 @@ class FaultDetector:
         onset = int(trial["flight"]), float(trial["seconds"])
         return Departure(*onset, lasted, evidence, index, is_step=not trial["is_ramp"])
 
+    def _with_onset(self, alarm: FaultAlarm, expectation: Expectation) -> FaultAlarm:
+        """A ramp that began in this flight is dated more closely by its blocks than by the trials."""
+        departure = alarm.departure
+        if departure.is_step or departure.flight != self.memory.flight.number:
+            return alarm
+        located = self._locate_ramp(alarm.count, len(RAMP_BLOCKS) - 1, slice(None), expectation)
+        return replace(alarm, departure=replace(departure, seconds=located.seconds)) if located else alarm
+
     def _last_minute(self, count: int, expectation: Expectation) -> Departure:
         flight = self.memory.flight
         innovation = inside.last_minute(flight.sums.rows, flight.sums.row_of(count), self.noise.minute, expectation)
@@ -211,13 +224,12 @@ class FaultDetector:
             is_step=True,
         )
 
-    def _locate_ramp(self, count: int, excess: Floats, expectation: Expectation) -> Departure:
-        """Try every length near that of the ramp which raised the alarm. `excess` is lengths × places."""
-        flight, place = self.memory.flight, _leading_place(excess.max(axis=0))
-        window = int(excess[:, place].argmax())
+    def _locate_ramp(self, count: int, window: int, places: slice, expectation: Expectation) -> Departure | None:
+        """The most significant at these places, of every length up to four times that of RAMP_BLOCKS[window]."""
+        flight = self.memory.flight
         rows, row, scatter = flight.sums.rows, flight.sums.row_of(count), self.noise.ramps[window]
         fits: dict[int, Likelihood] = {}
-        for length in range(2, min(2 * RAMP_BLOCKS[window], RAMP_BLOCKS[-1]) + 1):
+        for length in range(2, min(4 * RAMP_BLOCKS[window], RAMP_BLOCKS[-1]) + 1):
             heights = np.empty(self._signals)
             variance, novelty_change = fit_ramp(rows, row, count, count - flight.since, length, heights)
             if variance < np.inf:
@@ -226,9 +238,11 @@ class FaultDetector:
                     heights, RAMP_BLOCKS[window], scatter, novelty, novelty_change, expectation.tolerance
                 )
                 fits[length] = Likelihood(information @ np.nan_to_num(heights) / variance, information / variance)
+        if not fits:
+            return None
         scores, informations = map(np.array, zip(*fits.values(), strict=True))
         significance = significance_of(scores, informations, scatter)
-        length = list(fits)[significance[:, place].argmax()]
+        length = list(fits)[significance[:, places].max(axis=1).argmax()]
         before = self._mean(count - length, min(count - length - flight.since, LONGEST_REFERENCE))
         onset_s = float(flight.seconds[count - flight.sums.count - length])
         return Departure(flight.number, onset_s, length / self.noise.usual_weight, fits[length], before=before)

@@ -153,7 +153,8 @@ def find_means(columns: Records, row: int, blocks: int, means: Floats) -> None:
 def fit_ramp(rows: Rows, row: int, count: int, available: int, length: int, heights: Floats) -> tuple[float, float]:
     """Fit a level, and then a ramp over the last `length` of the `count` blocks that `row` holds.
 
-    No more than the last `available` blocks are used. With x = max(t − onset, 0), by weighted least squares,
+    No more than the last `available` blocks are used, nor any before a signal's gap that leaves enough.
+    With x = max(t − onset, 0), by weighted least squares,
 
         height = length · Σ w (x − x̄) r / Σ w (x − x̄)²
 
@@ -163,6 +164,7 @@ def fit_ramp(rows: Rows, row: int, count: int, available: int, length: int, heig
     reference = min(available - length, REFERENCE_RATIO * length, LONGEST_REFERENCE)
     if reference < min(length, SHORTEST_REFERENCE):
         return np.inf, 0.0
+    reference = _without_gaps(rows, row, length, reference)
     onset_row, first_row, onset = row - length, row - length - reference, count - length - 1.0
     now, before = rows.novelty[row], rows.novelty[onset_row]
     weight = now.w - rows.novelty[first_row].w
@@ -172,9 +174,32 @@ def fit_ramp(rows: Rows, row: int, count: int, available: int, length: int, heig
     for signal in range(len(heights)):
         first, last = rows.signals[first_row, signal], rows.signals[row, signal]
         moment = _centred_moment(first, rows.signals[onset_row, signal], last, onset, mean_x)
-        heights[signal] = length * moment / spread if last.w - first.w > weight - 1e-6 else np.nan
+        heights[signal] = length * moment / spread if not _has_gap(rows, signal, first_row, row) else np.nan
     novelty_moment = _centred_moment(rows.novelty[first_row], before, now, onset, mean_x)
     return float(length * length / spread), float(length * novelty_moment / spread)
+
+
+@kernel
+def _without_gaps(rows: Rows, row: int, length: int, reference: int) -> int:
+    """The `reference`, halved until it leaves out the gaps of all signals that are whole in the shortest one.
+
+    One engine often reaches its power before the other. That must not cost the comparison between them for long.
+    """
+    shortest = min(length, SHORTEST_REFERENCE)
+    for signal in range(rows.signals.shape[1]):
+        if not _has_gap(rows, signal, row - length - reference, row) or _has_gap(
+            rows, signal, row - length - shortest, row
+        ):
+            continue
+        while _has_gap(rows, signal, row - length - reference, row):
+            reference = max(reference // 2, shortest)
+    return reference
+
+
+@kernel
+def _has_gap(rows: Rows, signal: int, first_row: int, row: int) -> bool:
+    whole = rows.novelty[row].w - rows.novelty[first_row].w
+    return bool(rows.signals[row, signal].w - rows.signals[first_row, signal].w < whole - 1e-6)
 
 
 @kernel

@@ -34,21 +34,28 @@ class Searches(NamedTuple):
 # The quickest searches get little: what they miss, the next one finds moments later. So do the slowest, which see
 # little that the others have not. The rest is left for the training flights and the sensor checks, and for all in which
 # real engines are less tidy than simulated ones.
-SHARES = Searches(
+FLIGHT_SHARES = Searches(
     ramps_inside=np.array([0.005, 0.015, 0.03, 0.03, 0.02]),
     last_minute=np.array([0.005]),
     steps_across=np.array([0.01, 0.02, 0.02, 0.01, 0.02, 0.01, 0.005]),
     ramps_across=np.array([0.02, 0.14, 0.18, 0.1, 0.07, 0.025, 0.005]),
 )
+# A typed reading has no inside, and never counts until the next bears it out.
+READING_SHARES = FLIGHT_SHARES._replace(
+    steps_across=np.array([0.01, 0.17, 0.17, 0.08, 0.05, 0.02, 0.01]),
+    ramps_across=np.array([0.01, 0.03, 0.05, 0.05, 0.07, 0.04, 0.01]),
+)
+SHARES = {"flights": FLIGHT_SHARES, "readings": READING_SHARES}
 
 
 @cache
 def thresholds(budget_hours: float, of_readings: bool) -> Searches:
-    tests = tomllib.loads(TESTS_FILE.read_text("utf-8"))["readings" if of_readings else "flights"]
+    kind = "readings" if of_readings else "flights"
+    tests = tomllib.loads(TESTS_FILE.read_text("utf-8"))[kind]
     return Searches(
         *(
             np.maximum(np.log(np.array(tests[name]) * budget_hours / share), LOWEST_THRESHOLD)
-            for name, share in zip(Searches._fields, SHARES, strict=True)
+            for name, share in zip(Searches._fields, SHARES[kind], strict=True)
         )
     )
 

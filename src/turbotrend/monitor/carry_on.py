@@ -8,7 +8,7 @@ from turbotrend.baseline.model import LEARNED_ON, Dynamics
 from turbotrend.core.arrays import Bools
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile
-from turbotrend.faults.detector import DetectorMemory
+from turbotrend.faults.detector import DetectorMemory, FlightSoFar
 from turbotrend.faults.summary import FlightSummary
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.baseline import Baseline
@@ -34,6 +34,7 @@ class EarlierEpisode:
 class EarlierTrends:
     baseline: Baseline
     dynamics: Dynamics | None
+    latest: FlightSoFar
     flights: dict[int, FlightSummary]  # the last that were watched, by number
     episodes: list[EarlierEpisode]  # the open ones
 
@@ -69,6 +70,6 @@ def carry_on(earlier: EarlierTrends, logbook: Logbook, book: AlertBook, profile:
         )
         watch.wear.change([episode.part], Gaussian(fault.mean, model.in_any_channel(ANY_SIZE)).only(signals))
         state.episodes.append(episode)
-    watch.detector.begin_flight(logbook.flight_number if flights else 0)
+    memory.flight = earlier.latest
     watch.settle()
     return watch

@@ -74,8 +74,9 @@ class WatchContext:
             signatures[part] = (draws / np.maximum(np.linalg.norm(draws, axis=1, keepdims=True), 1e-9))[
                 :, columns
             ] * large
+        bleed = np.array([self.profile.bleed.get(name, 0.0) for name in self.channels])
         doubt = MODELLED_DOUBT if base.modelled else REASONED_DOUBT
-        return WearModel(self.profile.wear, len(self.positions), large, self.in_gas_path, signatures, doubt)
+        return WearModel(self.profile.wear, len(self.positions), large, self.in_gas_path, signatures, doubt, bleed)
 
     def _large_shifts(self) -> Floats:
         """For each channel, the knowledge base's scale in %."""

@@ -20,6 +20,7 @@ from turbotrend.wear.filter import DECAY, FAULT, RealTrial, WearFilter
 
 STILL_GROWING = 2.0  # a change that has just been noticed may go on to this many times itself, in the same flight
 MENDED, MENDED_SPREAD = 0.7, 0.5  # the share of a fault that a repair takes away
+UNDONE = 0.7  # of a fault: a shift that leaves less of it than this is a change in it
 SENSORS_OF_ALL_MAPS = ("sensor_ng", "sensor_oat", "sensor_pressure_altitude")
 REMARKS = {
     Origin.TRAINING: (
@@ -70,6 +71,17 @@ class FaultWatch:
         """A new episode is what this departure was."""
         episode.flight, episode.before, episode.whole_flight = departure.flight, departure.before, departure.is_step
         self._move(episode, episode.fault, trial)
+
+    def undo(self, engines: list[int], departure: Departure, trial: RealTrial | None) -> bool:
+        """Count a shift to these engines' open episode if it takes much of that back: no new fault does so."""
+        for episode in self.episodes:
+            if episode.alerts.keys() >= set(engines):
+                fault = episode.fault.mean * self._model.of_engines(engines)
+                change = fault_in(departure.evidence, self._model.of_engines(engines, episode.channels), self._model)
+                if self._model.size_of(fault + change.mean).sum() < UNDONE * self._model.size_of(fault).sum():
+                    self.change(episode, engines, departure, trial, None)
+                    return True
+        return False
 
     def extend(self, engines: list[int], channels: Bools, departure: Departure, trial: RealTrial | None) -> bool:
         """Count a shift in their other system to these engines' open episode, if one cause would show in both."""

@@ -1,5 +1,6 @@
 """The stored names of all that a monitor keeps, and codecs for the parts that are also stored by themselves."""
 
+from turbotrend.baseline.gaps import Gaps
 from turbotrend.baseline.model import Corrections, Dynamics, Envelope, Maps, SensorSet
 from turbotrend.baseline.screening import Screen, ScreenedBlocks
 from turbotrend.core.channels import Signal
@@ -28,7 +29,7 @@ from turbotrend.monitor.recoveries import Measurement, Recoveries
 from turbotrend.monitor.sensor_alerts import SensorEpisode, SensorWatch
 from turbotrend.monitor.state import MonitorState, Schedule
 from turbotrend.monitor.training import Training
-from turbotrend.monitor.trends import Deferred, TrendState
+from turbotrend.monitor.trends import TrendState
 from turbotrend.monitor.wear_alerts import WearEpisode
 from turbotrend.wear.kalman import Kalman
 
@@ -63,8 +64,8 @@ NAMES: dict[type, str] = {
     Drift: "course shift",
     Gaussian: "mean covariance",
     # Trends
-    TrendState: "baseline envelope kalman detector hours baseline_hours dynamics episodes wear_episodes recoveries "
-    "is_prepared deferred",
+    TrendState: "baseline envelope kalman detector hours baseline_hours dynamics gaps episodes wear_episodes "
+    "recoveries is_prepared is_deferred wild_reading",
     Kalman: "parts mean covariance responses",
     DetectorMemory: "trials flight",
     Trials: "table score information serial",
@@ -72,13 +73,13 @@ NAMES: dict[type, str] = {
     RunningSums: "rows count levels missing jumped",
     Rows: "signals novelty conditions",
     Dynamics: "held neurons",
-    Deferred: "number summary is_wild",
+    Gaps: "last_s last_step_s settled_s",
     TrendEpisode: "part alerts channels origin shift fault height flight age recent before whole_flight repaired",
     WearEpisode: "alert height",
     Recoveries: "found measuring",
     Recovery: "engine kind recorded time hours gain sigma",
     Measurement: "part recoveries flights",
-    EarlierTrends: "baseline dynamics flights episodes",
+    EarlierTrends: "baseline dynamics latest flights episodes",
     EarlierEpisode: "alert engine channels flight shift in_training",
     # Maintenance
     Schedule: "work first_logs",

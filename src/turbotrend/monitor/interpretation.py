@@ -49,6 +49,10 @@ KNOWN_FAULT = {
 }
 CHANGE_SPREAD, GONE_SPREAD, CHANGE_STRAYING = 0.35, 0.1, 0.07  # of that multiple; and into its system's other channels
 HINT_SIGMAS = 3.0
+REPAIRS_WHEN_WORN = 3.0  # times as many again, at one large shift of wear; it goes as the square
+REPAIR_WIDTHS = (0.5, 1.0)  # most repairs go nearly straight back along the wear
+ONE_PART = 0.4  # of the wear's size: what the repair of one part takes back, along that part's signature
+SETTLED_FLIGHTS = 20  # the chance that a fault grows falls, once it has stood still for longer
 MOST_DOUBT = 0.4  # of its direction, as a share of its size
 WASHED_TOO = 0.15  # of the repairs
 FAULT_SIZES = (0.1, 0.3, 0.9, 2.5)
@@ -178,7 +182,8 @@ def _known_faults(episodes: Sequence[TrendEpisode], is_inside: bool, model: Wear
             for times, chances in KNOWN_FAULT.items():
                 spread = GONE_SPREAD if times == GONE else CHANGE_SPREAD
                 shift = Gaussian(times * mean, times**2 * (spread**2 * np.outer(mean, mean) + doubt))
-                yield Hypothesis(Meaning.KNOWN_FAULT, chances[is_inside], shift, tuple(changing), episode, times)
+                chance = chances[is_inside] / (max(episode.age / SETTLED_FLIGHTS, 1) ** 0.5 if times > 0 else 1)
+                yield Hypothesis(Meaning.KNOWN_FAULT, chance, shift, tuple(changing), episode, times)
 
 
 def _with_washes(known: Sequence[Hypothesis], wear: WearFilter) -> Iterator[Hypothesis]:
@@ -192,8 +197,20 @@ def _with_washes(known: Sequence[Hypothesis], wear: WearFilter) -> Iterator[Hypo
 def _recoveries(wear: WearFilter) -> Iterator[Hypothesis]:
     for engines, chance in _places(WASH, wear.model.engines):
         yield Hypothesis(Meaning.WASH, chance, wear.expected_wash(engines), tuple(engines))
-    for engines, chance in _places(REPAIR, wear.model.engines):
-        yield Hypothesis(Meaning.REPAIR, chance, wear.expected_repair(engines), tuple(engines))
+    # The more an engine has worn, the likelier its repair. One channel alone could as well be a probe that reads low.
+    model = wear.model
+    worn = model.size_of(wear.kalman.means([WEAR])[0]) * (model.in_gas_path.sum() > 1)
+    for engines, chance in _places(REPAIR, model.engines):
+        size = float(worn[engines].min())
+        chance *= 1 + REPAIRS_WHEN_WORN * size**2
+        mean, covariance = wear.expected_repair(engines)
+        for width in REPAIR_WIDTHS:
+            shift = Gaussian(mean, width**2 * covariance + (1 - width**2) * np.outer(mean, mean) / 4)
+            yield Hypothesis(Meaning.REPAIR, chance / len(REPAIR_WIDTHS), shift, tuple(engines))
+        for part in model.signatures if size > 0 else ():
+            mean, covariance = model.shift_of(part).only(model.of_engines(engines))
+            shift = Gaussian(-ONE_PART * size * mean, (ONE_PART * size) ** 2 * covariance)
+            yield Hypothesis(Meaning.REPAIR, chance / len(model.signatures), shift, tuple(engines))
 
 
 def _engine_changes(wear: WearFilter) -> Iterator[Hypothesis]:

@@ -216,20 +216,23 @@ class Logbook:
         if work.kind is EventKind.WASH:
             self.washed += list(self.hours) if work.position is None else [work.position]
 
-    def begin_flight(self, first: Segment, engines: list[int], learning: list[int]) -> None:
+    def next_flight(self, first: Segment, engines: list[int], learning: list[int]) -> Flight:
+        """The entry of the flight that begins with this segment. It may be the next part of the latest."""
         header, hours = first.header, {engine: self.hours.get(engine, 0.0) for engine in engines}
         own = {engine: EngineFlight(run, run, washed=engine in self.washed) for engine, run in hours.items()}
-        self.washed = []
         flight = Flight(header.name, header.start, first.flight_start, first.flight_start, learning, own)
         if self.header and self.header.signals == header.signals and not first.is_reading:
             last = self.latest
             if header.start and last.log_start and last.learning == learning and last.is_continued_by(flight):
                 flight.part = last.part + 1
                 flight.offset_s = last.offset_s + (header.start - last.log_start).total_seconds()
+        return flight
+
+    def begin_flight(self, flight: Flight, first: Segment) -> None:
         self.flights.append(flight)
-        self.in_flight = True
+        self.in_flight, self.washed = True, []
         if not self.is_spot_check(first):
-            self.header = header
+            self.header = first.header
 
     def add(self, segment: Segment, screened: ScreenedBlocks) -> None:
         """The latest flight's next blocks."""

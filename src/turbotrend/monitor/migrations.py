@@ -60,6 +60,7 @@ def _earlier_trends(old: Json) -> Json:
     return {
         "baseline": _baseline(old["baseline"]),
         "dynamics": old["dynamics"],
+        "latest": _flight_so_far(detector),
         "flights": {
             each["number"]: _summary(stored_array(each["summary"]), each["blocks"]) for each in detector["history"]
         },
@@ -76,6 +77,24 @@ def _earlier_trends(old: Json) -> Json:
             if each["is_open"]
         ],
     }
+
+
+def _flight_so_far(detector: Json) -> Json:
+    """The sums had a last axis in place of fields, and a last column for the novelty. No conditions were summed."""
+    old, fields = detector["sums"], [(name, "f8") for name in ("w", "wt", "wtt", "wr", "wtr")]
+    table, (levels, missing) = stored_array(old["rows"]), stored_array(old["recent"])
+    conditions = np.repeat(table[:, -1:] * [1, 1, 1, 0, 0], 3, axis=1)
+    rows = [np.ascontiguousarray(part).view(fields)[..., 0] for part in (table[:, :-1], table[:, -1], conditions)]
+    sums = {
+        "rows": rows,
+        "count": old["count"],
+        "levels": levels.copy(),
+        "missing": np.nan_to_num(missing).astype(np.int64),
+        "jumped": int(stored_array(old["jumps"])[0]),
+    }
+    start = [np.zeros_like(part[:1]) for part in rows]
+    seconds = stored_array(detector["seconds"])
+    return {"number": detector["number"], "sums": sums, "seconds": seconds, "since": 0, "start": start}
 
 
 def _summary(table: Floats, blocks: int | None = None) -> list[object]:

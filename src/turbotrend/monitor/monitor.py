@@ -200,7 +200,10 @@ class Monitor:
         if first.began:
             self.catch_up(first.began)
         screen.begin_flight(first.header.signals, first.flight_start, self.profile)
-        state.logbook.begin_flight(first, screen.engines, state.training.among(screen.engines))
+        flight = state.logbook.next_flight(first, screen.engines, state.training.among(screen.engines))
+        if self._trends and not flight.part:
+            self._trends.settle()
+        state.logbook.begin_flight(flight, first)
         if self._trends:
             self._trends.begin_flight()
 

@@ -244,12 +244,11 @@ def _with_new_channels(kept: SensorSet, recorded: SensorSet | None) -> SensorSet
 def _with_noise(fitted: list[FittedMaps], profile: Profile) -> list[Baseline]:
     channels = fitted[0].maps.sensors.channels
     usual = np.array([profile.channels[name].scatter for name in channels])
-    bleed = np.array([profile.bleed.get(name, 0.0) for name in channels])
+    model = WatchContext(fitted[0].maps, profile).wear_model
     surveys = [survey(own.held_out, usual) for own in fitted]
     hours = max(sum(map(hours_of, each.summaries)) for each in surveys)
-    wear = WatchContext(fitted[0].maps, profile).wear_model.most_in(hours)
-    drifts = find_drifts(surveys, usual, wear, profile.false_alert_hours)
-    noises = estimate(surveys, [drift is None for drift in drifts], usual, bleed)
+    drifts = find_drifts(surveys, usual, model.most_in(hours), profile.false_alert_hours)
+    noises = estimate(surveys, [drift is None for drift in drifts], usual, model.bleed)
     paces = np.array([np.nan * usual if drift else _pace(each) for each, drift in zip(surveys, drifts, strict=True)])
     return [
         Baseline(own.maps, noise, len(fitted) - 1, seen.summaries, own.left_out, drift, _mean(np.delete(paces, n, 0)))

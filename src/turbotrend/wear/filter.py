@@ -15,6 +15,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.gaussian import Gaussian, Likelihood
+from turbotrend.wear.bleed import without_bleed
 from turbotrend.wear.kalman import Kalman, Weights
 from turbotrend.wear.model import (
     FIRST_FOULING,
@@ -30,6 +31,11 @@ AIR, FAULT = "air ", "fault "  # each followed by a number
 TRAINING_MEAN = "mean wear in training"
 WEAR: Weights = {FOULING: 1.0, DECAY: 1.0}
 UNBOUNDED = 10.0  # large shifts: the spread of what only the data, or a later step, is to settle
+# Within a flight wear varies with the power: by this share of itself, and by this share into any other channel.
+WITH_POWER, STRAYING = 0.1, 0.02
+# Outside the gas path no law corrects for the air, so in a new season the maps are this many large shifts off in
+# flight, on all engines alike.
+UNMAPPED = 0.06
 
 
 class FlightLevel(NamedTuple):
@@ -129,7 +135,9 @@ class WearFilter:
         self.widen(RATE, hours / SETTLED_HOURS * model.rate.covariance)
 
     def observe(self, level: Gaussian, features: Floats, trial_gains: Floats | None = None) -> None:
-        self.kalman.observe({**self.maps_error(features), **self.deviation}, level, trial_gains)
+        model, parts = self.model, {**self.maps_error(features), **self.deviation}
+        bleed, large = np.tile(model.bleed, model.engines), np.tile(model.large, model.engines)
+        self.kalman.observe(parts, without_bleed(level, self.kalman.estimate(parts), bleed, large), trial_gains)
 
     def widen(self, part: str, covariance: Floats, signals: Bools | None = None) -> None:
         change = Gaussian(np.zeros(len(covariance)), covariance)
@@ -161,6 +169,19 @@ class WearFilter:
         )
         if record is None:
             self.kalman.remove_part(name)
+
+    def quicken(self, fouling: bool, prior: Gaussian, trial: RealTrial | None, seen: Gaussian, hours: float) -> None:
+        """Over these hours the fouling, or else the decay, has added a change beyond its pace, and may go on so."""
+        self.change([FOULING if fouling else DECAY], prior, trial)
+        times = (self.model.usual.fouling_hours if fouling else 1) / hours
+        self.change([LIMIT if fouling else RATE], Gaussian(times * seen.mean, times**2 * seen.second_moment / 2))
+
+    def tolerance(self) -> Floats:
+        """S × S: how far a sound engine's residuals may vary within a flight, beyond what its training flights did."""
+        model, (worn,) = self.model, self.kalman.means([WEAR])
+        with_power = WITH_POWER**2 * np.outer(worn, worn) + model.in_any_channel(STRAYING * model.size_of(worn))
+        tolerance: Floats = with_power + UNMAPPED**2 * model.alike_on_all(~model.in_gas_path)
+        return tolerance
 
     def expected_wash(self, engines: list[int]) -> Gaussian:
         """What washing these engines now would change."""

@@ -43,6 +43,7 @@ class WearModel:
     in_gas_path: Bools  # C
     signatures: Mapping[str, Floats]  # for each part that wears, draws × C: one large shift of it, in %
     doubt: float  # of a signature: how much of a shift may show in any other channel of the gas path
+    bleed: Floats  # C: what unrecorded bleed air does, in %
 
     def of_engines(self, engines: list[int], channels: Bools | None = None) -> Bools:
         """S: which signals belong to these engines, counted from 0, and to these channels."""

@@ -1,0 +1,105 @@
+"""What the monitor does about an alarm, once it is sure enough of what that means. Engines count from 0."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from turbotrend.core.findings import Moment, Recovery
+from turbotrend.core.gaussian import Gaussian, Likelihood
+from turbotrend.core.maintenance import EventKind
+from turbotrend.faults.across import Trials
+from turbotrend.faults.alarm import Departure, FaultAlarm
+from turbotrend.monitor.context import WatchContext
+from turbotrend.monitor.culprits import MEANING_ODDS, find_culprits, find_system, is_sure_enough, is_worth_telling
+from turbotrend.monitor.episodes import Origin, TrendEpisode
+from turbotrend.monitor.fault_watch import FaultWatch
+from turbotrend.monitor.interpretation import GONE, Hypothesis, Meaning, interpret
+from turbotrend.monitor.logbook import Logbook
+from turbotrend.monitor.recoveries import Recoveries
+from turbotrend.wear.filter import DECAY, RealTrial, WearFilter
+
+
+@dataclass(frozen=True)
+class Reactions:
+    trials: Trials
+    wear: WearFilter
+    faults: FaultWatch
+    recoveries: Recoveries
+    context: WatchContext
+    logbook: Logbook
+
+    def to(self, alarm: FaultAlarm, now_s: float) -> Departure | None:
+        """Returns the departure that has been accounted for; None if it is better to wait for more."""
+        hypothesis, departure, probability = interpret(alarm, self.faults.episodes, self.wear)
+        meaning, engines = hypothesis.meaning, list(hypothesis.engines)
+        if meaning is Meaning.NOTHING or not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0.0)):
+            return None
+        if meaning in (Meaning.NEW_FAULT, Meaning.ENGINE_CHANGE):
+            return departure if alarm.excess > 0 and self._alert(hypothesis, departure, alarm.excess, now_s) else None
+        if hypothesis.episode:
+            self._change(hypothesis.episode, hypothesis, departure)
+        elif meaning is Meaning.WASH:
+            self._wash(engines, departure)
+        elif meaning is Meaning.REPAIR:
+            record = self._note_unrecorded(EventKind.REPAIR, engines, departure)
+            self.wear.change([DECAY, record], self.wear.expected_repair(engines), self._trial_of(departure))
+        else:
+            self._quicken(hypothesis, departure)
+        return departure
+
+    def _alert(self, hypothesis: Hypothesis, departure: Departure, excess: float, now_s: float) -> bool:
+        """Returns False while the shift is too small to tell of, or it is unsure of which engine."""
+        context, shift, trial = self.context, departure.evidence.estimate(), self._trial_of(departure)
+        if not is_worth_telling(departure, hypothesis.engines, context):
+            return False
+        if hypothesis.meaning is Meaning.ENGINE_CHANGE:
+            engines, channels = list(hypothesis.engines), np.ones(len(context.channels), bool)
+            origin = Origin.ENGINE_CHANGE
+        elif engines := find_culprits(shift, excess, context):
+            channels = find_system(shift, engines[0], context)
+            origin = Origin.STEP if departure.is_step else Origin.ALARM
+            if self.faults.undo(engines, departure, trial) or self.faults.extend(engines, channels, departure, trial):
+                return True
+        else:
+            return False
+        episode = self.faults.open(engines, channels, origin, shift, now_s, self._onsets(departure, engines))
+        self.faults.begin(episode, departure, trial)
+        return True
+
+    def _change(self, episode: TrendEpisode, hypothesis: Hypothesis, departure: Departure) -> None:
+        engines, is_repair = list(hypothesis.engines), departure.is_step and hypothesis.times == GONE
+        record = self._note_unrecorded(EventKind.REPAIR, engines, departure) if is_repair else None
+        self.faults.change(episode, engines, departure, self._trial_of(departure), record)
+        if hypothesis.washed:  # the fault has just taken up the trial's whole size, and will give the wash's part back
+            self._wash(list(range(len(self.context.positions))), replace(departure, trial=None))
+
+    def _wash(self, engines: list[int], departure: Departure) -> None:
+        self.wear.wash(engines, self._note_unrecorded(EventKind.WASH, engines, departure), self._trial_of(departure))
+
+    def _quicken(self, hypothesis: Hypothesis, departure: Departure) -> None:
+        onset, position = (
+            self._onsets(departure, [hypothesis.engines[0]])[0],
+            self.context.positions[hypothesis.engines[0]],
+        )
+        hours = max(self.logbook.hours.get(position, 0.0) - onset.hours, 1.0)
+        change: Gaussian = hypothesis.shift.given(departure.evidence)
+        fouling = hypothesis.meaning is Meaning.FASTER_FOULING
+        self.wear.quicken(fouling, hypothesis.shift, self._trial_of(departure), change, hours)
+
+    def _note_unrecorded(self, kind: EventKind, engines: list[int], departure: Departure) -> str:
+        """Returns the part of the filter that is to measure its gain."""
+        onsets = zip(engines, self._onsets(departure, engines), strict=True)
+        found = [Recovery(self.context.positions[engine], kind, False, at.time, at.hours) for engine, at in onsets]
+        return self.recoveries.add(found)
+
+    def _onsets(self, departure: Departure, engines: list[int]) -> list[Moment]:
+        positions = self.context.positions
+        return [self.logbook.moment_in(departure.flight, positions[engine], departure.seconds) for engine in engines]
+
+    def _trial_of(self, departure: Departure) -> RealTrial | None:
+        """With what the finished flights have shown of it, which is what the filter has to take back."""
+        if departure.trial is None:
+            return None
+        place = departure.trial
+        evidence = Likelihood(self.trials.score[place], self.trials.information[place])
+        return RealTrial(place, self.trials.reached(place), evidence)

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.fleet.small import FAULT, FLIGHTS, LEARN, TODAY, findings, flights, write
+from tests.year import service  # noqa: F401
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import Fleet
 

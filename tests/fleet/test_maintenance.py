@@ -5,10 +5,8 @@ import numpy as np
 import pytest
 
 from tests.fleet.small import FAULTY, FLIGHTS, LEARN, before, findings, flights, line, write
-from turbotrend.assessment.results import Trend
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
-from turbotrend.fleet.washes import recovery
 
 NEXT = before(flights(1)[FLIGHTS])
 
@@ -92,24 +90,12 @@ def test_two_engines_can_be_swapped(fleet):
     assert found == [("L", 1, None, NEXT), ("R", 2, None, NEXT), ("R", 1, NEXT, None), ("L", 2, NEXT, None)]
 
 
-def test_a_wash_is_a_mark_with_its_recovery_and_no_new_baseline(learned, tmp_path):
-    own = flights(2)
-    learned.add(write(tmp_path, [warmer(log, 1, 12) for log in own[LEARN:13]] + own[13:18]))
-    baseline = learned.engine("AC02/1").engine.baseline_from
-    learned.record("wash", "AC02/1", before(own[13]), by="me")
-    file = learned.engine("AC02/1")
-    (mark,) = file.marks
-    tgt = next(each for each in mark.recovery if each.channel == "tgt")
-    assert (tgt.change, tgt.flights_after, tgt.against_siblings) == (pytest.approx(-12, abs=3), 5, True)
-    assert (mark.hours, file.engine.baseline_from) == (round(file.engine.flights[12].engines[1].hours, 3), baseline)
-
-
-def test_a_recovery_reaches_across_no_other_work():
-    own, ones = np.array([50, 50, 9, 11, 2, np.nan, 4, 70.0]), np.ones(8)
-    trends = {"tgt": Trend(ones, own, ones, own * 0, ones, ones, ones)}
-    (found,) = recovery(trends, 4, own_work=[2, 4, 7], sibling_work=[4])
-    assert (found.change, found.sigma, found.against_siblings) == (-7, 1, False)
-    assert recovery(trends, 8, [8], []) == []
+def test_a_bare_date_stays_a_date_and_no_flight_of_that_day_is_learned(fleet):
+    day = flights(2)[FAULTY].start.date()
+    event = fleet.record("engine_change", "AC02/1", day.isoformat(), by="me")
+    assert (event.when, event.has_hour) == (day.isoformat(), False)
+    flown = fleet.engine("AC02/1").engine.flights[LEARN:]
+    assert [flight.learning for flight in flown] == [[1] * (flight.log_start.date() > day) for flight in flown]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +111,6 @@ def test_a_recovery_reaches_across_no_other_work():
         ("wash", "AC01/1", {"learn": 5}, "no new baseline"),
         ("rebaseline", "AC01/1", {}, "says why"),
         ("engine_change", "AC01", {}, "which engine"),
-        ("engine_change", "AC01/1", {"when": "2026-03-05"}, "give the time too"),
         ("installed", "AC01/1", {}, "serial number is needed"),
         ("installed", "AC02/1", {"serial": "S1"}, "on record at AC01/1"),
         ("installed", "AC01/1", {"serial": "S1"}, "already on record"),

@@ -17,7 +17,10 @@ def test_only_a_dismissal_lifts_the_status_and_even_then_the_engine_is_not_uncha
         assert (line(fleet, case.engine).status, line(fleet, case.engine).unreviewed) == (case.alert.status, 0)
     assert (fleet.case(case.id).state, fleet.case(case.id).reviews[1].cause) == ("confirmed", "compressor")
     assert not fleet.review(case.id, "dismissed", by="me", why="known").active
-    assert "dismissed on" in line(fleet, case.engine).headline == fleet.engine(case.engine).engine.headline
+    listed, engine = line(fleet, case.engine), fleet.engine(case.engine).engine
+    assert "dismissed on" in " ".join(engine.notes) and listed.open_alerts == 0
+    # The margin that the fault has cost is still gone.
+    assert (listed.status, listed.headline) == (engine.margin.status, engine.headline) and engine.status == "action"
     assert fleet.report("AC01")[1][case.engine] == [0]
     assert fleet.review(case.id, "reopened", by="you", why="it is not").active
     assert [review.by for review in fleet.case(case.id).reviews] == ["me"] * 4 + ["you"]
@@ -111,3 +114,11 @@ def test_a_review_needs_its_who_why_and_cause(fleet):
     with pytest.raises(NotFoundError):
         fleet.review(10**30, "acknowledged", by="me")
     assert fleet.cases() == [case]
+
+
+def test_an_engine_with_a_dismissed_drift_and_its_margin_says_so_first(learned, tmp_path):
+    oil = Signal("oil_temp", 1)
+    warm = [replace(log, values=log.values | {oil: log.values[oil] + 10}) for log in flights(2)[LEARN : LEARN + 2]]
+    (case,) = learned.add(write(tmp_path, warm)).raised
+    learned.review(case.id, "dismissed", by="me", why="a new cooler")
+    assert "dismissed on" in line(learned, case.engine).headline == learned.engine(case.engine).engine.headline

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.year import maintenance_log
 from turbotrend.api.analyze import analyze
 from turbotrend.api.simulate import simulate
 from turbotrend.app.terminal import plain
@@ -76,6 +77,11 @@ def test_threads_give_what_one_thread_does(logs, here):
     assert plain(here.engines) == plain(engines)
     assert len(engines) == 10 and any(engine.alerts for engine in engines)
     assert {file.outcome for file in here.files} == {"accepted", "duplicate", "refused"}
+
+
+def test_a_cluster_acts_on_the_maintenance_log_as_threads_do(service, workers):
+    found = analyze(service.logs, events=maintenance_log(), scheduler=workers.scheduler_address, **service.settings)
+    assert everything(found) == everything(service.analysis)
 
 
 def test_digests_that_wait_on_disk_give_the_same(logs, here, monkeypatch):

@@ -46,7 +46,7 @@ def assert_lists(fleet, listed, flown_since=False):
         if flown_since:
             now, was = (case | {"alert": (case["alert"]["kind"], case["alert"]["raised"])} for case in (now, was))
         assert now == was
-    assert plain(fleet.events()) == listed["events"]
+    assert plain(fleet.events()) == [event | {"has_hour": True, "part": None} for event in listed["events"]]
     assert plain(fleet.logs())[-len(listed["logs"]) if flown_since else 0 :] == listed["logs"]
     statuses = {line.id: line.status for line in fleet.ranked()}
     assert all(statuses[case.engine].rank >= case.alert.status.rank for case in fleet.cases())

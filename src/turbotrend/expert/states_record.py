@@ -100,7 +100,7 @@ def _counted(record: EngineRecord) -> Iterator[tuple[float, float, bool]]:
     repair, and whether it is confirmed."""
     for place, alert in enumerate(record.alerts):
         review, raised, ended = record.reviews.get(place), alert.raised.hours, alert.ended
-        if review is False:
+        if review is False or alert.kind is Kind.WEAR:  # a worn engine is not a faulty one
             continue
         if alert.kind is Kind.EXCEEDANCE:
             if review or alert.status is Status.IMMEDIATE:

@@ -52,14 +52,20 @@ def _header(names: str) -> list[Any]:
 
 
 def _engines(store: Store, engines: Engines, today: datetime) -> Rows:
-    yield _header("engine, serial, status, headline, hours, last flight, margin (degC), open alerts, unreviewed")
+    yield _header(
+        "engine, serial, status, headline, hours, last flight, margin (degC), open alerts, unreviewed, "
+        "wear (degC), wash gain (degC), hours left"
+    )
     for e in ranking.ranked(store, today):
         if (e.aircraft, e.position) in engines:
-            yield [e.id, e.serial, e.status, e.headline, e.hours, e.last_flight, e.margin, e.open_alerts, e.unreviewed]
+            what = [e.id, e.serial, e.status, e.headline, e.hours, e.last_flight]
+            yield [*what, e.margin, e.open_alerts, e.unreviewed, e.wear, e.wash_gain, e.hours_left]
 
 
 def _trends(store: Store, engines: Engines, today: datetime) -> Rows:
-    yield _header("engine, serial, log, time, hours, learning, channel, unit, deviation, sigma, from siblings, level")
+    yield _header(
+        "engine, serial, log, time, hours, learning, channel, unit, deviation, sigma, from siblings, level, wear"
+    )
     for aircraft in dict.fromkeys(name for name, _ in engines):
         now = views.assess(store, aircraft)
         for position in (position for name, position in engines if name == aircraft):
@@ -71,7 +77,15 @@ def _trends(store: Store, engines: Engines, today: datetime) -> Rows:
                 for channel, found in flight.engines[position].deviations.items():
                     trend, unit = engine.trends[channel], store.profile.channels[channel].unit
                     what = [trend.hours.item(index), position in flight.learning, channel, unit]
-                    yield [*where, *what, found.value, found.sigma, found.from_siblings, trend.level.item(index)]
+                    yield [
+                        *where,
+                        *what,
+                        found.value,
+                        found.sigma,
+                        found.from_siblings,
+                        trend.level.item(index),
+                        found.wear,
+                    ]
 
 
 def _cases(store: Store, engines: Engines) -> list[Case]:
@@ -102,11 +116,12 @@ def _reviews(store: Store, engines: Engines, today: datetime) -> Rows:
 
 
 def _events(store: Store, engines: Engines, today: datetime) -> Rows:
-    yield _header("event, aircraft, position, time, kind, serial, by, note, recorded, undone")
+    yield _header("event, aircraft, position, time, kind, serial, by, note, recorded, undone, part")
     wanted = {*engines, *((aircraft, None) for aircraft, _ in engines)}
     for e in store.session.scalars(select(StoredEvent).order_by(StoredEvent.time, StoredEvent.id)):
         if (e.aircraft, e.position) in wanted:
-            yield [e.id, e.aircraft, e.position, e.time, e.kind, e.serial, e.by, e.note, e.recorded, e.undone]
+            time = e.time if e.has_hour else e.when
+            yield [e.id, e.aircraft, e.position, time, e.kind, e.serial, e.by, e.note, e.recorded, e.undone, e.part]
 
 
 def _logs(store: Store, engines: Engines, today: datetime) -> Rows:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from turbotrend.assessment.results import Engine
-from turbotrend.core.findings import Alert, Status
+from turbotrend.core.findings import Alert, Recovery, Status
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredNote, StoredReview
 from turbotrend.ingest.intake import FileOutcome
@@ -23,11 +23,16 @@ class Standing:
     hours: float  # run at this position, by any engine
     last_flight: datetime  # with usable data; for an undated log, when it was added
     margin: float | None  # of gas temperature, °C
+    wear: float | None  # of that margin, what ordinary wear has used
+    wash_gain: float | None  # and what a wash would give back now
+    hours_left: float | None  # until the margin is gone, with no wash or repair; None where that can't be said
     open_alerts: int  # that set the status
     unreviewed: int  # of those
     recent: list[float | None]  # gas temperature over the baseline in the last flights, °C
     stale: bool
-    engine: Engine = field(repr=False)  # with only its active alerts, and only the ends of its main trends
+    engine: Engine = field(
+        repr=False
+    )  # with only its active alerts, and only the ends of its main trends and recoveries
 
 
 @dataclass(frozen=True)
@@ -45,24 +50,12 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Recovery:
-    """What a wash did to one channel: the mean deviation of the flights after it, less that of those before."""
-
-    channel: str
-    change: float
-    sigma: float  # a change under twice this may be chance
-    flights_before: int
-    flights_after: int
-    against_siblings: bool  # which takes weather and bleed out; possible if they were left alone
-
-
-@dataclass(frozen=True)
 class PlacedEvent:
     """An event, placed on an engine's charts."""
 
     event: StoredEvent
     hours: float
-    recovery: list[Recovery]  # of a wash, once there are flights on both sides of it
+    recovery: Recovery | None  # of a wash, or of a repair that shows, once a flight has followed it
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from datetime import datetime
 from sqlalchemy import select
 
 from turbotrend.assessment.results import Analysis, Engine
-from turbotrend.core.maintenance import EventKind
 from turbotrend.core.saving import garbage_collection_paused
 from turbotrend.fleet.cache import chain, ranking
 from turbotrend.fleet.cache.assessment import Assessment
@@ -16,9 +15,8 @@ from turbotrend.fleet.db.tables import LearnedBaseline, StoredAlert, StoredFligh
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.alerts import on_record
 from turbotrend.fleet.records.installations import installations, serial_at
-from turbotrend.fleet.records.work import work_on
+from turbotrend.fleet.records.work import entry_of, work_on
 from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, Stint
-from turbotrend.fleet.washes import recovery
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.traces import Trace, trace
 
@@ -63,22 +61,16 @@ def _as_of(today: datetime, now: Assessment, engine: Engine) -> tuple[Engine, bo
 
 
 def _marks(now: Assessment, engine: Engine) -> list[PlacedEvent]:
-    position, numbers = engine.position, now.contents.numbers(engine.position)
-    work = [
-        (event, now.contents.flown_by(event.time, numbers))
-        for event in now.events
-        if event.time and (event.kind.starts_baseline or event.kind in (EventKind.WASH, EventKind.REPAIR))
+    recoveries = engine.wear.recoveries if engine.wear else []
+    measured = {(each.kind, each.time): each for each in recoveries if each.recorded and each.gain is not None}
+    return [
+        PlacedEvent(
+            event,
+            round(now.hours_at(engine.position, entry_of(event).takes_effect if event.time else None), 3),
+            measured.get((event.kind, entry_of(event).time)) if event.time else None,
+        )
+        for event in now.events_of(engine.position)
     ]
-    own = {event.id: flown for event, flown in work if event.position in (position, None)}
-    siblings = [flown for event, flown in work if event.position != position]
-    restarted = {flown for event, flown in work if event.id in own and event.kind.starts_baseline}
-    marks = []
-    for event in now.events_of(position):
-        # Across a new baseline the deviations can't be compared.
-        measurable = event.kind is EventKind.WASH and own[event.id] not in restarted
-        brought = recovery(engine.trends, own[event.id], list(own.values()), siblings) if measurable else []
-        marks.append(PlacedEvent(event, round(now.hours_at(position, event.time), 3), brought))
-    return marks
 
 
 def history(store: Store, serial: str, today: datetime) -> list[Stint]:

@@ -1,12 +1,15 @@
 """One aircraft's monitor, following a stream. Each flight is a log of its own, so seconds count from its first row."""
 
 from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 import numpy as np
 
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.regime import Regime
 from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import moment
@@ -20,6 +23,8 @@ from turbotrend.monitor.view import MonitorView
 
 LOOK_S = 180.0  # between looks, in flight, at how far an open trend has grown
 FULL_FLIGHTS = 20  # of older ones the logbook keeps only when they were, which is all that an onset needs
+_LEARNING = "it is learning a new baseline."
+_NO_DATA = "it had no usable data in conditions like those that were learned."
 
 
 @dataclass
@@ -73,6 +78,28 @@ class Follower:
             self._review(trial.view)
         return raised
 
+    def schedule(self, log: Sequence[Maintenance]) -> None:
+        """Take the aircraft's maintenance log. It is too late for the entries from before the latest flight."""
+        latest = self.monitor.view.latest_flight
+        began = latest.time(latest.first_s) or datetime.min
+        self.monitor.schedule(entry for entry in log if entry.takes_effect > began)
+        if past := sum(entry.kind.changes_engine and entry.takes_effect <= began for entry in log):
+            self.notices.append(
+                f"Entries of the maintenance log from before {began:%Y-%m-%d %H:%M}, which count only if they were "
+                f"given by then: {past:,}."
+            )
+
+    def untold(self, from_training: Collection[AlertId]) -> list[Alert]:
+        """The alerts that a monitor has raised on being restored, as it may from an earlier release's state."""
+        known = {*self.place.statuses, *from_training}
+        found = {
+            alert_id: alert
+            for alert_id, alert in self.monitor.view.alerts.items()
+            if alert_id not in known and alert.kind in (Kind.TREND, Kind.WEAR) and alert.ended is None
+        }
+        self._note_statuses(found)
+        return list(found.values())
+
     def open_alerts(self) -> dict[AlertId, Alert]:
         return _open_alerts(self.monitor.view)
 
@@ -125,8 +152,8 @@ class Follower:
         if flight.log != self._reviewed:
             self._reviewed = flight.log
             self.notices += [
-                f"{self.model.aircraft}/{position} was not checked for trends in {flight.log}: it had no usable data "
-                "in conditions like those that were learned."
+                f"{self.model.aircraft}/{position} was not checked for trends in {flight.log}: "
+                + (_LEARNING if position in flight.learning else _NO_DATA)
                 for position, own in flight.engines.items()
                 if not own.deviations and any(not Regime.OFF <= regime <= Regime.IDLE for regime, _ in own.regimes)
             ]

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.saving import Codec, Format
+from turbotrend.core.wording import listed
+from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import moment
 from turbotrend.live.aircraft_model import AircraftModel
@@ -19,6 +22,7 @@ from turbotrend.live.decoder import Decoder, StreamHeader
 from turbotrend.live.follower import Follower, Place, load_kernels
 from turbotrend.live.journal import Journal
 from turbotrend.live.order import HeldRow, Order, ResentFlight
+from turbotrend.live.receipts import UnnamedReceipts
 from turbotrend.monitor.formats import NAMES
 from turbotrend.monitor.monitor import Monitor
 
@@ -69,6 +73,7 @@ class Watcher(ExitStack):
     """Give it lines with `feed`. Each alert then waits in `pending`, for every outlet, until that calls `told`.
 
     With `rerun`, a source that goes back over a finished run is a new trial of the model, rather than a repeat.
+    `events` takes the place of any maintenance log that the model or the state has.
     """
 
     def __init__(
@@ -79,17 +84,21 @@ class Watcher(ExitStack):
         *,
         fresh: bool = False,
         rerun: bool = False,
+        events: MaintenanceLog | None = None,
     ) -> None:
         super().__init__()
         self.model, self._outlets, self._rerun = model, outlets, rerun
         self._journal: Journal | None = None
         self._late = 0
+        self._work = None if events is None else events.of_one(model.aircraft, model.baseline.maps.sensors.engines)
+        self._awaits_dates = bool(self._work and self._work.entries)
         self._start_afresh()
         with ExitStack() as unless_ready:
             if state:
                 FORMAT.check_replaceable(state)
                 self._journal = unless_ready.enter_context(Journal(state))
                 self._restore(self._journal, fresh)
+            self._schedule()
             self._decoder = Decoder.for_model(model, self.follower.place.columns, self._refuse, self._notice)
             self._save()
             self.push(unless_ready.pop_all())
@@ -104,6 +113,9 @@ class Watcher(ExitStack):
         for columns, rows in self._decoder.decode(lines):
             if self._snapshot.finished:
                 self._carry_on_or_not(rows)
+            if self._awaits_dates and not rows.dated:
+                self._awaits_dates = False
+                self._notice("These rows have no dates, so the maintenance log can't be placed among them.")
             if columns != self.follower.place.columns:
                 self._queue(self.follower.use(columns))
                 self._save()
@@ -131,7 +143,7 @@ class Watcher(ExitStack):
 
     def told(self, outlet: str) -> None:
         """The first of this outlet's alerts has been passed on."""
-        self._write(json.dumps(["told", outlet]).encode())
+        self._write(json.dumps(["told", outlet, self.pending[outlet][0].id]).encode())
         del self.pending[outlet][0]
 
     def take_back(self, outlet: str, alert: LiveAlert) -> None:
@@ -184,6 +196,13 @@ class Watcher(ExitStack):
         self._snapshot = _Snapshot(self.model.fingerprint, pending={name: [] for name in self._outlets})
         self.follower = Follower(self.model, self.model.monitor(), self._snapshot.place)
 
+    def _schedule(self) -> None:
+        if self._work is None:
+            return
+        self.follower.schedule(self._work.entries)
+        if self._work.others:
+            self._notice(f"Passed over in the maintenance log, as other aircraft: {listed(self._work.others)}.")
+
     def _restore(self, journal: Journal, fresh: bool) -> None:
         if not (lines := journal.read()):
             return
@@ -197,10 +216,10 @@ class Watcher(ExitStack):
                 return
             if snapshot.model != self._snapshot.model:
                 raise InputError("it belongs to another model")
-            self._snapshot = snapshot
+            self._snapshot, from_training = snapshot, set(self.follower.monitor.view.alerts)
             self.follower = Follower(self.model, Monitor.restore(self.model.profile, lines[1]), self._snapshot.place)
-            for line in lines[2:]:
-                self._redo(*json.loads(line))
+            self._queue(self.follower.untold(from_training))
+            untraced = self._redo([json.loads(line) for line in lines[2:]])
         except (InputError, EOFError, LookupError, TypeError, ValueError) as error:
             cause = error if isinstance(error, InputError) else "it is damaged"
             raise InputError(f"{journal.path} can't be carried on from: {cause}. --fresh sets it aside") from error
@@ -209,16 +228,40 @@ class Watcher(ExitStack):
         self.follower.counts.clear()
         self.follower.notices.clear()
         self.follower.escalated.clear()
+        if untraced:
+            self._notice(
+                "An earlier release told of a drift that this one has not raised so far. If it does, it is told anew."
+            )
 
-    def _redo(self, step: str, detail: str | int = "", table: str = "") -> None:
-        if step == "rows":
-            assert self.follower.place.columns
-            numbers = np.frombuffer(base64.b64decode(table)).reshape(1 + len(self.follower.place.columns.signals), -1)
-            self._queue(self.follower.take(Rows(numbers[0], numbers[1:], bool(detail))))
-        elif step == "told":
-            del self.pending[str(detail)][0]
+    def _redo(self, steps: list[list[Any]]) -> bool:
+        """Go over the journal again. Returns whether it tells of an alert that has not been raised again."""
+        unnamed, place = {outlet: UnnamedReceipts() for outlet in self.pending}, self.follower.place
+        for step, *details in steps:
+            if step == "told":
+                self._redo_told(unnamed[details[0]], *details)
+                continue
+            raised = self._redo_step(step, *details)
+            for outlet, waiting in self.pending.items():
+                receipts = unnamed[outlet]
+                receipts.step_begins([live.alert for live in waiting])
+                waiting += [self._named(alert) for alert in raised if not receipts.told_earlier(alert, place.flights)]
+        return any(receipts.unmatched for receipts in unnamed.values())
+
+    def _redo_step(self, step: str, dated: int = 0, table: str = "") -> list[Alert]:
+        if step != "rows":
+            return {"pause": self.follower.release, "end": self.follower.end}[step]()
+        assert self.follower.place.columns
+        numbers = np.frombuffer(base64.b64decode(table)).reshape(1 + len(self.follower.place.columns.signals), -1)
+        return self.follower.take(Rows(numbers[0], numbers[1:], bool(dated)))
+
+    def _redo_told(self, unnamed: UnnamedReceipts, outlet: str, alert_id: str | None = None) -> None:
+        waiting = self.pending[outlet]
+        if alert_id is None:
+            told = unnamed.told([live.alert for live in waiting], self.follower.place.flights)
         else:
-            self._queue({"pause": self.follower.release, "end": self.follower.end}[step]())
+            told = next((place for place, live in enumerate(waiting) if live.id == alert_id), None)
+        if told is not None:
+            del waiting[told]
 
     def _carry_on_or_not(self, rows: Rows) -> None:
         self._snapshot.finished = False
@@ -226,6 +269,7 @@ class Watcher(ExitStack):
             old, counts, pending = self._journal.set_aside(), self.follower.counts, self.pending
             self._start_afresh()
             self.follower.counts, self._snapshot.pending = counts, pending
+            self._schedule()
             self.follower.notices.append(
                 f"These rows go back before the end of the last run, so this one starts afresh. That state is in {old}."
             )

@@ -128,3 +128,15 @@ def test_a_port_in_use_is_explained(cli, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as ours:
         run = cli("serve", "--store", tmp_path / "store", "--port", ours.getsockname()[1])
     assert (run.status, "--port" in run.err, (tmp_path / "store").exists()) == (2, True, False)
+
+
+def test_a_maintenance_log_is_taken_whole_or_refused_by_its_own_name(client, fleet):
+    def send(words):
+        file = ("work.csv", f"date,event\n{datetime.now() - timedelta(9):%Y-%m-%d},{words}\n")
+        return client.post("/api/maintenance-log", files={"file": file}, data={"by": "planner"})
+
+    refusal = send("polish").json()["error"]
+    assert refusal.lower().startswith("work.csv: ") and "polish" in refusal and fleet.events() == []
+    assert ["1 new" in send("compressor wash").json()["notes"][0] for _ in range(2)] == [True, False]
+    assert [(event.kind, event.by, event.has_hour) for event in fleet.events()] == [("wash", "planner", False)]
+    assert "23:59" not in client.get("/events").text

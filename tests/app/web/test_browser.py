@@ -104,3 +104,15 @@ def test_upload_review_change_the_engine_and_see_its_new_baseline(address, fleet
         page.evaluate(DROP, ["<img src=x>.csv", ""])
         assert page.locator("#outcome td").first.text_content() == "<img src=x>.csv"
         assert page.locator("#outcome h2").text_content() == "Files: 1 refused"
+
+
+def test_a_maintenance_log_is_uploaded(address, fleet, tmp_path):
+    (tmp_path / "work.csv").write_text(f"date,event\n{fleet.today:%Y-%m-%d},compressor wash\n")
+    with browser_page(address) as page:
+        page.goto(address.rstrip("/") + "/events")
+        form = page.locator("form:has([type=file])")
+        form.get_by_label("CSV or Excel file").set_input_files(tmp_path / "work.csv")
+        form.get_by_label("Your name").fill("planner")
+        form.get_by_role("button", name="Add the events").click()
+        page.get_by_text("Events in the maintenance log: 1 new.").wait_for()
+    assert [(event.kind, event.by) for event in fleet.events()] == [("wash", "planner")]

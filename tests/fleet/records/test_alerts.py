@@ -110,6 +110,8 @@ def test_work_on_its_engine_ends_a_held_alert_until_that_is_undone(fleet, held, 
 
 def test_a_repair_that_did_not_cure_it_does_not_end_it_at_an_upgrade(fleet, confirmed, monkeypatch):
     fleet.record("repair", confirmed.engine, before(flights(1)[FAULTY + 1]), by="me")
+    confirmed = fleet.case(confirmed.id)  # the monitor is told of the repair, so its figures may differ
+    assert confirmed.active
     analyses.blind(monkeypatch)
     fleet.rebuild()
     fleet.record("inspection", confirmed.engine, by="me")

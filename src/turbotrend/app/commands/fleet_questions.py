@@ -13,8 +13,7 @@ from turbotrend.app.commands.fleet import OneAircraft, Store, commands, opened, 
 from turbotrend.core.errors import InputError
 
 if TYPE_CHECKING:
-    from turbotrend.core.profile import Profile
-    from turbotrend.fleet.results import Case, PlacedEvent
+    from turbotrend.fleet.results import Case, PlacedEvent, Standing
 
 EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")]
 
@@ -37,8 +36,26 @@ def status(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson =
             engines = [terminal.plain(engine) for name in names for engine in fleet.status(name).engines]
             return terminal.print_json({"engines": engines, "as_of": fleet.today})
         if lines:
+            _print_wear(lines)
             return summary.print_engines([line.engine for line in lines], fleet.profile)
         return say("The store has no logs yet.")
+
+
+def _print_wear(lines: Sequence["Standing"]) -> None:
+    """The engines that a wash would help most come first."""
+    if worn := sorted((line for line in lines if line.wear is not None), key=lambda line: -(line.wash_gain or 0)):
+        rows = (
+            [
+                e.id,
+                f"{e.margin:.0f}",
+                f"{e.wear:.1f}",
+                f"{e.wash_gain:.1f}",
+                None if e.hours_left is None else f"{e.hours_left:,.0f}",
+            ]
+            for e in worn
+        )
+        print_table(["Engine", "Margin, °C", "Used by wear", "A wash would give", "Hours left"], rows)
+        say("")
 
 
 def alerts(
@@ -67,7 +84,7 @@ def engine(engine: EngineId, store: Store, as_json: options.AsJson = False) -> N
         say(f"Gas temperature margin: {margin.margin:.0f} °C. It is {margin.standing}.")
     for line in (*file.engine.notes, file.outlook.summary):
         say(line)
-    _print_record(file.cases + file.withdrawn, file.marks, profile)
+    _print_record(file.cases + file.withdrawn, file.marks)
     say("")
     closed = [place for place, case in enumerate(file.cases) if not case.active]
     return summary.print_engines([file.engine], profile, {engine: closed})
@@ -103,7 +120,7 @@ def history(
 ) -> None:
     """Follow an engine's serial number from one airframe to the next."""
     with opened(store) as fleet:
-        stints, profile = fleet.history(serial) if serial else [], fleet.profile
+        stints = fleet.history(serial) if serial else []
         places = [stint.installation for stint in stints] or fleet.installations()
     if as_json:
         return terminal.print_json({"stints": stints} if serial else {"installations": places})
@@ -114,7 +131,7 @@ def history(
     for stint in stints:
         where = f"{stint.installation.aircraft}/{stint.installation.position}"
         say(f"\nAt {where}: {len(stint.flights):,} flights or readings, {stint.hours:,.1f} h.")
-        _print_record(stint.cases, stint.marks, profile)
+        _print_record(stint.cases, stint.marks)
     return None
 
 
@@ -218,7 +235,7 @@ def _print_cases(cases: Sequence["Case"]) -> None:
         print_table(["Alert", "Noted", "Note"], notes)
 
 
-def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"], profile: "Profile") -> None:
+def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"]) -> None:
     if cases:
         say("")
         _print_cases(cases)
@@ -227,14 +244,11 @@ def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"], profi
         print_table(["Alert", "Reviewed", "Verdict", "By", "Cause", "Why"], reviews)
     if marks:
         say("")
-        rows = (
-            [m.event.id, m.event.when, f"{m.hours:.1f}", m.event.kind, m.event.by, _said(m, profile)] for m in marks
-        )
+        rows = ([m.event.id, m.event.when, f"{m.hours:.1f}", m.event.kind, m.event.by, _said(m)] for m in marks)
         print_table(["Event", "Time", "Hours", "Kind", "By", "Note"], rows)
 
 
-def _said(mark: "PlacedEvent", profile: "Profile") -> str:
-    clear = [(profile.channels[each.channel], each) for each in mark.recovery if abs(each.change) > 2 * each.sigma]
-    changes = ", ".join(f"{c.label} {each.change:+.1f} ± {each.sigma:.1f} {c.unit}" for c, each in clear)
-    brought = mark.recovery and f"Recovery: {changes or 'none beyond the scatter'}."
+def _said(mark: "PlacedEvent") -> str:
+    found = mark.recovery
+    brought = found and f"Recovery: {found.gain:.1f} ± {found.sigma:.1f} °C of margin."
     return " ".join(str(part) for part in (mark.event.serial, mark.event.note, brought) if part)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from turbotrend.app import options
+
 Mqtt = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A broker: HOST[:PORT], or mqtts://USER@HOST.")]
 Topic = Annotated[str | None, typer.Option(metavar="NAME", help="What the topics are under. [default: turbotrend/ID]")]
 
@@ -23,6 +25,7 @@ def watch(
     state: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to keep the state. [default: MODEL.state]")
     ] = None,
+    events: options.Events = None,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Set the saved state aside, and start from the model.")
     ] = False,
@@ -32,4 +35,4 @@ def watch(
     """Raise alerts during the flight, from rows on standard input, in a growing file, or from MQTT."""
     from turbotrend.app.live.session import WatchOptions, watch
 
-    watch(WatchOptions(model, follow, mqtt, topic, state, fresh, silence, as_json))
+    watch(WatchOptions(model, follow, mqtt, topic, state, events, fresh, silence, as_json))

@@ -17,6 +17,7 @@ from turbotrend.app.live.outlets import MQTT, OUT, JsonOutlet, MqttOutlet, Outle
 from turbotrend.app.live.sources import FollowedFile, LineSource, StandardInput
 from turbotrend.app.live.view import TerminalOutlet, counted
 from turbotrend.core.errors import InputError
+from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.journal import UnavailableError
 from turbotrend.live.watcher import Watcher
@@ -32,6 +33,7 @@ class WatchOptions:
     mqtt: str | None
     topic: str | None
     state: Path | None
+    events: Path | None
     fresh: bool
     silence_s: float
     as_json: bool
@@ -69,15 +71,16 @@ def watch(options: WatchOptions) -> None:
 def _watcher(model: AircraftModel, options: WatchOptions) -> Watcher:
     outlets = [OUT, MQTT] if options.mqtt else [OUT]
     state = options.state or options.model.with_name(f"{options.model.name}.state")
+    events = MaintenanceLog.read(options.events) if options.events else None
     with terminal.progress() as advance:
         advance("Loading", 0, 1)
         try:
-            return Watcher(model, state, outlets, fresh=options.fresh, rerun=options.state is None)
+            return Watcher(model, state, outlets, fresh=options.fresh, rerun=options.state is None, events=events)
         except UnavailableError as error:
             if options.state or options.mqtt or options.follow:
                 raise
             terminal.warn(f"Nothing will be saved, since {error}.")
-            return Watcher(model, None, outlets)
+            return Watcher(model, None, outlets, events=events)
 
 
 def _broker(model: AircraftModel, options: WatchOptions) -> "Broker":

@@ -26,6 +26,8 @@ from turbotrend.fleet.records.matching import RecordedAlert, identity
 from turbotrend.fleet.results import Installation
 from turbotrend.monitor.alerts import AlertId
 
+_GOING_ON = {Kind.TREND: "A drift", Kind.WEAR: "Wear", Kind.SENSOR: "A sensor fault"}
+
 
 @dataclass
 class Assessment:
@@ -82,10 +84,10 @@ class Assessment:
             if record.is_held
         ]
         dismissed = [
-            f"A {'drift' if record.alert.kind is Kind.TREND else 'sensor fault'} that {review.by} dismissed on "
+            f"{_GOING_ON[record.alert.kind]} that {review.by} dismissed on "
             f"{review.time:%Y-%m-%d} goes on. It will come back if it gets worse."
             for record in self.dismissed()
-            if record.row.position == analysed.position and record.alert.kind is not Kind.EXCEEDANCE
+            if record.row.position == analysed.position and record.alert.kind in _GOING_ON
             if (review := self.decision(record))
         ]
         engine = replace(analysed, alerts=[each.alert for each in listed], notes=analysed.notes + held + dismissed)

@@ -20,6 +20,8 @@ from turbotrend.fleet.results import Case, Standing
 from turbotrend.ingest.sources.files import natural_order
 
 RECENT_FLIGHTS = 40
+RECENT_RECOVERIES = 5
+_AT_POWER = "tgt at power"  # packed as if it were a channel
 _SERIES = [field.name for field in fields(Trend)]
 
 
@@ -36,15 +38,26 @@ _BRIEF = Codec(Brief, None, UNREADABLE)
 def pack(engine: Engine) -> tuple[bytes, bytes]:
     wanted = {"tgt", *(channel for alert in engine.alerts for channel in [*alert.channels[:1], *alert.shifts][:2])}
     trends = {channel: trend for channel, trend in engine.trends.items() if channel in wanted}
+    trends |= {_AT_POWER: engine.tgt_at_power} if engine.tgt_at_power else {}
     recent = np.array(
         [[getattr(trend, name)[-RECENT_FLIGHTS:] for name in _SERIES] for trend in trends.values()], "<f8"
     )
     margin = engine.margin and replace(engine.margin, by_flight=engine.margin.by_flight[-RECENT_FLIGHTS:])
+    wear = engine.wear and replace(engine.wear, recoveries=engine.wear.recoveries[-RECENT_RECOVERIES:])
     sources = [
         (signal, source) for signal, source in engine.sources.items() if signal.engine in (engine.position, None)
     ]
     light = replace(
-        engine, flights=[], trends={}, tgt_at_power=None, regimes=[], sources={}, usage=None, oil=None, margin=margin
+        engine,
+        flights=[],
+        trends={},
+        tgt_at_power=None,
+        regimes=[],
+        sources={},
+        usage=None,
+        oil=None,
+        margin=margin,
+        wear=wear,
     )
     return _BRIEF.dump(Brief(light, list(trends), sources)), recent.tobytes()
 
@@ -57,7 +70,8 @@ def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[S
     for row, brief in zip(rows, _BRIEF.load_all([row.brief for row in rows]), strict=True):
         recent = np.frombuffer(row.recent, "<f8").reshape(len(brief.channels), len(_SERIES), -1 if row.recent else 0)
         trends = {channel: Trend(*series) for channel, series in zip(brief.channels, recent, strict=True)}
-        engine = replace(brief.engine, trends=trends, sources=dict(brief.sources))
+        at_power = trends.pop(_AT_POWER, None)
+        engine = replace(brief.engine, trends=trends, tgt_at_power=at_power, sources=dict(brief.sources))
         brought = unsettled.get(row.serial or "", [])
         engine, stale = as_of(today, engine, row.last_flight, brought, store.profile)
         deviations = trends["tgt"].deviation.tolist() if "tgt" in trends else []
@@ -72,6 +86,9 @@ def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[S
                 hours=engine.hours,
                 last_flight=row.last_flight,
                 margin=engine.margin.margin if engine.margin else None,
+                wear=engine.wear.tgt_at_power if engine.wear else None,
+                wash_gain=engine.wear.wash_gain if engine.wear else None,
+                hours_left=engine.margin.forecast.hours if engine.margin else None,
                 open_alerts=len(engine.alerts) + len(brought),
                 unreviewed=row.unreviewed + sum(not case.reviews for case in brought),
                 recent=[value if value == value else None for value in deviations],

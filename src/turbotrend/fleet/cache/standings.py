@@ -48,8 +48,10 @@ def _record_alerts(now: Assessment, position: int, recorder: AlertRecorder, chan
     """Returns the engine as it then stands."""
     analysed = now.analysed(position, whole=False)
     found, numbers = now.by_id(analysed), now.contents.numbers(position)
+    latest = (flight.engines[position].deviations for flight in analysed.flights[-ranking.RECENT_FLIGHTS :])
+    worn = {channel: each.wear for own in latest for channel, each in own.items() if each.wear is not None}
     for record in (record for record in now.records if record.row.position == position):
-        recorder.update(record, [found[number] for number in record.ids])
+        recorder.update(record, [found[number] for number in record.ids], worn)
         if record.row.held_since and not change.is_new_analysis:
             _end_if_due(now, record, recorder)
     for record in now.listed(position):

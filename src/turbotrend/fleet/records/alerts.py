@@ -3,7 +3,7 @@
 | What changed        | The alert on record                                                                     |
 |---------------------|-----------------------------------------------------------------------------------------|
 | New flights came    | Its words follow the evidence, and it may end                                           |
-| A review, or a wash | Its causes follow the precedents, and its status the forecast                           |
+| A review, or a note | Its causes follow the precedents, and its status the forecast                           |
 | The past was edited | It follows the analysis: it may move, end or be withdrawn, and a note says why          |
 | The analysis is new | It stays as it is, and a note says where they disagree. If it is open, it is held open  |
 """
@@ -24,12 +24,13 @@ from turbotrend.fleet.records.matching import RecordedAlert, in_order, overlaps,
 from turbotrend.monitor.formats import ALERT, MOMENT, NAMES
 
 CLEARLY_APART_S = 300.0  # a newer analysis that raises an alert within this of its time agrees with it
+WORN_SHARE = 0.5
 FOUND = Codec(list[Alert], NAMES)
 
 
 class Changed(Enum):
     FLIGHTS = auto()
-    REMARKS = auto()  # reviews, and events that start no baseline
+    REMARKS = auto()  # reviews, and events that the monitor is not told of
     PAST = auto()
     ANALYSIS = auto()
 
@@ -70,12 +71,12 @@ class AlertRecorder:
         self._store.session.flush()
         return self._new
 
-    def update(self, record: RecordedAlert, found: list[Alert]) -> None:
-        """`found` is what the analysis now gives for it."""
+    def update(self, record: RecordedAlert, found: list[Alert], worn: Mapping[str, float]) -> None:
+        """`found` is what the analysis now gives for it, and `worn` how far ordinary wear has moved each channel."""
         if record in self._new:
             self._take_new(record, found[0])
         elif self._change.is_new_analysis:
-            self._compare(record, found)
+            self._compare(record, found, worn)
         elif record.row.held_since:
             self._take_up_held(record, found)
         elif found:
@@ -138,7 +139,7 @@ class AlertRecorder:
             self._note_change(record, f"the newer analysis raises it too, at {_when(found[-1].raised)}")
             self._follow(record, found, keep_time=True)
 
-    def _compare(self, record: RecordedAlert, found: list[Alert]) -> None:
+    def _compare(self, record: RecordedAlert, found: list[Alert], worn: Mapping[str, float]) -> None:
         row, goes_on = record.row, bool(found) and not found[-1].ended
         if row.withdrawn:
             if not found:
@@ -151,7 +152,8 @@ class AlertRecorder:
         elif not record.alert.ended:
             row.held_since = row.held_since or datetime.now()
         if is_news:
-            said = "; ".join([*differences, *self._on_siblings(record, found)]) or "raises it as it stands"
+            as_wear = ["takes it for ordinary wear"] * (record.is_held and _is_wear(record.alert, worn))
+            said = "; ".join([*differences, *as_wear, *self._on_siblings(record, found)]) or "raises it as it stands"
             stays = " It stays open until it is dealt with." if record.is_held and row.active else ""
             self._note(record, f"Newer analysis {said}.{stays}")
 
@@ -193,6 +195,13 @@ class AlertRecorder:
 
     def _note(self, record: RecordedAlert, text: str) -> None:
         self._store.session.add(StoredNote(alert=record.row.id, text=text))
+
+
+def _is_wear(alert: Alert, worn: Mapping[str, float]) -> bool:
+    """Whether wear accounts for most of a trend's shift in each channel that it was raised for."""
+    shifts = {channel: shift for channel, shift in alert.shifts.items() if channel in alert.channels}
+    explained = (worn.get(channel, 0.0) * shift > WORN_SHARE * shift**2 for channel, shift in shifts.items())
+    return alert.kind is Kind.TREND and bool(shifts) and all(explained)
 
 
 def _likeliest_cause(alert: Alert) -> str | None:

@@ -1,11 +1,11 @@
 """To dismiss an alert is to accept it as it then stood. One that goes on to grow comes back by itself.
 
-This matters because the detector raises no second alert on a system that already has one.
+This matters because a fault that only grows, or wear that goes on, raises no second alert.
 """
 
 from dataclasses import dataclass
 
-from turbotrend.core.findings import Alert, Status
+from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.profile import Profile
 from turbotrend.core.saving import Codec
 from turbotrend.monitor.view import MonitorView
@@ -19,7 +19,7 @@ class Extent:
     """How far an episode has gone."""
 
     status: Status
-    shifts: dict[str, float]  # of a trend: in every channel, as a share of the size that calls for action
+    shifts: dict[str, float]  # of a trend or of wear: in every channel, as a share of the size that calls for action
     failing_at: float | None  # of a sensor: the engine's hours when it was last seen to fail
 
 
@@ -29,14 +29,14 @@ EXTENT = Codec(Extent, {Extent: "status shifts failing_at"})
 def extent_of(alert: Alert, place: int, monitor: MonitorView, profile: Profile) -> Extent:
     shifts = {}
     if found := monitor.evidence(place):
-        # What healthy siblings show too is weather or bleed, but a drift of them all must still count.
-        others = monitor.drifting - {alert.engine}
+        # What healthy siblings show too is weather or bleed, but a drift of them all must still count, as must wear.
+        is_shared = bool(monitor.drifting - {alert.engine}) or alert.kind is Kind.WEAR
         for signal, shift, expected in zip(found.signals, found.shift, found.expected, strict=True):
             if signal.engine == alert.engine:
                 shared = [s for o, s in zip(found.signals, found.shift, strict=True) if o.channel == signal.channel]
                 apart = (shift * len(shared) - sum(shared)) / max(len(shared) - 1, 1)
                 size = profile.size(signal.channel).amounts(float(expected))[0]
-                shifts[signal.channel] = float(shift if others or len(shared) == 1 else apart) / size
+                shifts[signal.channel] = float(shift if is_shared or len(shared) == 1 else apart) / size
     failure = monitor.last_failure(place)
     return Extent(alert.status, shifts, failure.hours if failure else None)
 

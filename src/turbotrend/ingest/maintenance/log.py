@@ -11,9 +11,10 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.wording import listed
+from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.maintenance.reader import entries_in, naming
-from turbotrend.ingest.maintenance.table import WordTable, read_word_table
+from turbotrend.ingest.maintenance.table import Heading, WordTable, read_word_table
 from turbotrend.ingest.sources.files import File, Input
 from turbotrend.ingest.table import only_file
 
@@ -23,6 +24,11 @@ class Flown(NamedTuple):
 
     engines: Collection[int]  # positions
     is_dated: bool  # some log is
+
+
+class OwnEntries(NamedTuple):
+    entries: list[Maintenance]
+    others: list[str]  # the aircraft that the rest of the log is of
 
 
 @dataclass(frozen=True)
@@ -48,10 +54,16 @@ class MaintenanceLog:
             return False
         return os.path.realpath(file.path) == os.path.realpath(self.path)
 
-    def place(self, fleet: Mapping[str, Flown]) -> dict[str, list[Maintenance]]:
-        """By aircraft, in time order, with a row that is repeated taken once."""
+    def of_one(self, aircraft: str, engines: Collection[int]) -> OwnEntries:
+        """For a caller that knows of no other aircraft, and must say which it has passed over."""
+        named = {self.table.cell(row, Heading.AIRCRAFT) for row in self.table.rows}
+        others = sorted(name for name in named if name and aircraft_key(name) != aircraft_key(aircraft))
+        return OwnEntries(self.place({aircraft: Flown(engines, is_dated=True)}, others).get(aircraft, []), others)
+
+    def place(self, fleet: Mapping[str, Flown], others: Collection[str] = ()) -> dict[str, list[Maintenance]]:
+        """By aircraft, in time order, with a row that is repeated taken once. Only `others` may be passed over."""
         with naming(self.source):
-            entries = entries_in(self.table, fleet, self.day_first)
+            entries = [e for e in entries_in(self.table, [*fleet, *others], self.day_first) if e.aircraft in fleet]
             if problems := list(dict.fromkeys(_problems(entries, fleet))):
                 raise InputError("; ".join(problems))
         placed: dict[str, dict[object, Maintenance]] = {}

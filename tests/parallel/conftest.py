@@ -1,0 +1,1 @@
+from tests.year import service  # noqa: F401

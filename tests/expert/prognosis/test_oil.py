@@ -1,37 +1,9 @@
 import numpy as np
 import pytest
 
-from turbotrend.core.findings import Status
-from turbotrend.core.limits import PowerAssurance
-from turbotrend.expert.prognosis.oil import oil_consumption, power_assurance
-from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
+from turbotrend.expert.prognosis.oil import oil_consumption
 
 GAP = np.nan
-
-
-def check(*deviations):
-    return power_assurance(PowerAssurance(), np.array(deviations, float), 4, TimeToLimit())
-
-
-@pytest.mark.parametrize(
-    ("deviations", "margin", "status"),
-    [
-        ((3,), 27, Status.NORMAL),
-        ((15, 16, 21), 14, Status.NORMAL),  # within the scatter
-        ((22, 21, 24, GAP), 8, Status.ACTION),
-        ((0, 0, 45), -7, Status.IMMEDIATE),
-        ((35, 35, 0), 22, Status.NORMAL),  # after a wash
-        ((-25, -25, -25), 55, Status.ACTION),
-    ],
-)
-def test_standing_against_the_thresholds(deviations, margin, status):
-    result = check(*deviations)
-    assert (result.margin, result.status) == (margin, status)
-    np.testing.assert_array_equal(result.by_flight, 30 - np.array(deviations))
-
-
-def test_no_reading_gives_no_standing():
-    assert check(GAP, GAP) is None
 
 
 @pytest.mark.parametrize(

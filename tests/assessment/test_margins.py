@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.monitor.aircraft import only
+from tests.monitor.years import LEARN, engines_of, shifted, step, watched, year
+from turbotrend.assessment.margins import deviation_now, margin_of, time_to_wear_out
+from turbotrend.core.findings import Status
+from turbotrend.core.limits import PowerAssurance
+from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
+from turbotrend.monitor.engine_wear import EngineWear, Estimate
+from turbotrend.monitor.logbook import Deviation
+from turbotrend.sim.faults import Fault
+from turbotrend.sim.flight import CONDITION
+from turbotrend.sim.wear import tgt_at_cruise_power
+from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
+
+
+def engine_at(deviation):
+    none = Estimate(0.0, 0.0)
+    return EngineWear("torque", Estimate(deviation, 1.0), none, none, none, none, none, steady_wear(0.0, 0.0))
+
+
+def steady_wear(rate, sigma):
+    return WearCourse(5 + rate * HOURS_AHEAD, sigma * HOURS_AHEAD)
+
+
+@pytest.mark.parametrize(
+    ("filtered", "last", "margin", "status"),
+    [
+        (3, 3, 27, Status.NORMAL),
+        (16, 21, 14, Status.NORMAL),  # within the scatter
+        (22, None, 8, Status.ACTION),
+        (0, 47, -7, Status.IMMEDIATE),
+        (35, -2, 22, Status.NORMAL),  # after a wash
+        (-25, -25, 55, Status.ACTION),
+    ],
+)
+def test_standing_against_the_thresholds(filtered, last, margin, status):
+    engine, flight = engine_at(filtered), last and Deviation(last, 4.0, None, None, 0.0)
+    now, by_flight = deviation_now(engine, flight, None), np.array([filtered, np.nan])
+    result = margin_of(engine, now, by_flight, PowerAssurance(), TimeToLimit())
+    assert (result.margin, result.status) == (margin, status)
+    np.testing.assert_array_equal(result.by_flight, 30 - by_flight)
+
+
+def test_a_hot_flight_that_the_sibling_shares_takes_no_margin():
+    assert deviation_now(engine_at(3.0), Deviation(25.0, 6.0, 1.0, 1.0, 0.0), siblings=2.0) == 3.0
+
+
+def test_no_reading_gives_no_standing():
+    logs = [only(log, lambda signal: signal.channel != "tgt") for log in year(240).logs[: LEARN + 2]]
+    assert [(engine.margin, engine.wear) for engine in engines_of(watched(logs))] == [(None, None)] * 2
+
+
+@pytest.mark.parametrize(("rate", "sigma"), [(0.1, 0.02), (0.02, 0.005), (1.0, 0.3)])
+def test_the_forecast_of_a_steady_but_uncertain_rate_has_that_rates_quantiles(rate, sigma):
+    forecast = time_to_wear_out(steady_wear(rate, sigma), 12.0)
+    expected = 12.0 / stats.norm.isf([0.05, 0.5, 0.95], rate, sigma)
+    assert [forecast.low, forecast.hours, forecast.high] == pytest.approx(expected, rel=0.06)
+
+
+def test_there_is_no_forecast_without_steady_wear_and_no_time_without_a_margin():
+    assert "no steady wear" in time_to_wear_out(steady_wear(0.0, 0.01), 12.0).declined
+    assert time_to_wear_out(steady_wear(0.0, 0.01), -1.0).hours == 0
+
+
+@pytest.mark.parametrize(("cause", "size"), [("power_turbine", 2.6), ("compressor", 1.7)])
+def test_an_engine_that_is_35_degrees_hotter_at_equal_torque_has_no_margin(cause, size):
+    fault = Fault(cause, 1, LEARN + 2, size=size)
+    flown = year(LEARN + 7, faults=(fault,), wear=0.0)
+    conditions = np.outer([0, 1], [fault.changes().get(item, 0.0) for item in CONDITION])
+    rise = np.ptp(tgt_at_cruise_power(flown.design, conditions))
+    assert 33 < rise < 45
+    hot, sound = engines_of(watched(flown.logs))
+    assert (hot.status, hot.margin.held_equal) == ("immediate", "torque")
+    assert hot.margin.margin == pytest.approx(30 - rise, abs=0.15 * rise)
+    assert hot.margin.margin < 0 < hot.margin.ng_rise
+    assert (hot.wear.tgt_at_power, sound.margin.deviation) == pytest.approx((0, 0), abs=3)
+
+
+def test_a_jump_in_the_last_flight_alone_takes_the_margin():
+    logs = year(240).logs[: LEARN + 4]
+    hot, sound = engines_of(watched(shifted(logs, "tgt", 1, 45 * step(logs, len(logs) - 1))))
+    assert hot.margin.deviation == pytest.approx(45, abs=6)
+    assert (hot.status, sound.status) == ("immediate", "normal")

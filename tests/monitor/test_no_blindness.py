@@ -1,0 +1,68 @@
+"""An open alert hides no other fault, and a gap in a log makes none."""
+
+import numpy as np
+import pytest
+
+from tests.monitor.aircraft import altered, ramp, run
+from tests.monitor.years import LEARN, alerts_in, flight_of, known_fault, lone, watched, without_rows, year
+from turbotrend.core.channels import Signal
+from turbotrend.core.profile import load_profile
+from turbotrend.ingest.intake import take_in
+from turbotrend.sim.year import Fault
+
+IN_FLIGHT_S, SLOWLY_S = 600, 15_000
+TAKEN_FOR_THE_FIRST = known_fault("an open fault is free to grow or shrink, and takes up a slow second one")
+
+
+@pytest.mark.parametrize(
+    ("cause", "position", "growth_s"),
+    [
+        ("power_turbine", 1, IN_FLIGHT_S),
+        ("sensor_tgt", 1, IN_FLIGHT_S),
+        ("bleed_leak", 2, IN_FLIGHT_S),
+        ("compressor", 2, IN_FLIGHT_S),
+        ("power_turbine", 1, SLOWLY_S),
+        pytest.param("sensor_tgt", 1, SLOWLY_S, marks=TAKEN_FOR_THE_FIRST),
+        pytest.param("compressor", 2, SLOWLY_S, marks=TAKEN_FOR_THE_FIRST),
+        pytest.param(
+            "bleed_leak", 2, SLOWLY_S, marks=known_fault("it is taken for the end of the first leak")
+        ),
+    ],
+)
+def test_a_second_fault_is_its_own_alert(cause, position, growth_s):
+    logs = year(40, faults=(Fault("bleed_leak", 1, 18), Fault(cause, position, 26, growth_s=growth_s))).logs
+    alerts = alerts_in(watched(logs), "trend")
+    found = [(alert.engine, alert.causes[0].name, alert.ended) for alert in alerts]
+    assert found == [(1, "bleed_leak", None), (position, cause, None)]
+    assert 26 <= flight_of(alerts[1].raised, logs) <= 26 + growth_s // 3000
+
+
+@known_fault("the ramp is missed, found late, or counted to the open alert")
+@pytest.mark.parametrize("position", [1, 2])
+def test_a_ramp_on_a_real_flight_is_found_under_an_open_alert(shared, position):
+    flights = {log.name: log for log in take_in(shared / "data/citation", keep=lambda log, _: log).aircraft["PH-LAB"]}
+    learned = run([flights["flight_b.csv"], flights["flight_d.csv"]], learn=2, profile=load_profile("turbofan"))
+    learned.learn_alone()
+    log = altered(flights["flight_c.csv"], "tgt", 1, lambda values, _: values + 20)
+    log = altered(log, "fuel_flow", 1, lambda values, _: values * 1.08)
+    [first] = [alert for alert in learned.copy().feed(log) if alert.kind == "trend"]
+    assert first.engine == 1
+    airborne = log.seconds[log.values[Signal("ias")] > 170]
+    for start_s in np.linspace(max(airborne[0], first.raised.seconds + 120), airborne[-1] - 600, 12):
+        raised = learned.copy().feed(altered(log, "tgt", position, ramp(40, start_s)))
+        trends = [alert for alert in raised if alert.kind == "trend"]
+        assert [alert.engine for alert in trends] == [1, position]
+        assert start_s < trends[1].raised.seconds < start_s + 600
+
+
+@pytest.mark.parametrize("is_lone", [False, True])
+def test_gaps_of_minutes_in_the_air_raise_nothing(is_lone):
+    rng, logs = np.random.default_rng(0), year(240).logs[:70]
+    logs[LEARN:] = [without_rows(log, rng.uniform(200, log.seconds[-1]), rng.uniform(100, 900)) for log in logs[LEARN:]]
+    assert alerts_in(watched(lone(logs) if is_lone else logs)) == []
+
+
+@known_fault("the oil temperature's map loses track of the warm-up")
+def test_a_gap_soon_after_the_start_raises_nothing():
+    *logs, last = year(240).logs[:26]
+    assert alerts_in(watched([*logs, without_rows(last, 80, 100)])) == []

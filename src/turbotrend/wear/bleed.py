@@ -28,9 +28,9 @@ def without_bleed(level: Gaussian, expected: Gaussian, bleed: Floats, large: Flo
     if not usual.any():
         return level
     # How the signals move with the noise's coordinate along the profile's bleed, for one standard deviation of that.
-    direction = level.covariance @ (usual / large) * (usual != 0)
+    direction = level.covariance @ (usual / large)
     direction *= np.sqrt(OF_THE_NOISE / (direction @ (usual / large)))
-    along, size = direction / large @ usual, np.linalg.norm(direction / large)
+    along, size = direction / large @ usual, np.linalg.norm((direction / large)[usual != 0])
     if along < LEAST_COSINE * size * np.linalg.norm(usual) or along < LEAST_SIZE * usual @ usual:
         return level
 

@@ -24,9 +24,7 @@ TAKEN_FOR_THE_FIRST = known_fault("an open fault is free to grow or shrink, and 
         ("power_turbine", 1, SLOWLY_S),
         pytest.param("sensor_tgt", 1, SLOWLY_S, marks=TAKEN_FOR_THE_FIRST),
         pytest.param("compressor", 2, SLOWLY_S, marks=TAKEN_FOR_THE_FIRST),
-        pytest.param(
-            "bleed_leak", 2, SLOWLY_S, marks=known_fault("it is taken for the end of the first leak")
-        ),
+        pytest.param("bleed_leak", 2, SLOWLY_S, marks=known_fault("it is taken for the end of the first leak")),
     ],
 )
 def test_a_second_fault_is_its_own_alert(cause, position, growth_s):

@@ -65,7 +65,6 @@ def test_a_step_in_readings_is_a_trend_however_the_hour_meter_runs(hours_between
     assert 40 <= flight_of(alert.raised, logs) <= 42
 
 
-@known_fault("a wild reading is dropped unless the very next one bears it out, and that is the other engine's")
 def test_a_step_is_found_where_each_reading_is_of_one_engine():
     logs = typed_readings(55)
     logs = shifted(logs, "tgt", 1, 25 * step(logs, 40))

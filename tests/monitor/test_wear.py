@@ -54,7 +54,6 @@ def test_a_year_of_ordinary_wear_raises_no_trend_and_is_measured(after_a_year):
         assert 0 < engine.wear.wash_gain < year(240).tgt_rise[-1, engine.position - 1]
 
 
-@SHARED_WEAR_IS_MISSED
 def test_the_chart_of_a_years_wear_is_close_to_the_truth(after_a_year):
     charted = np.column_stack([engine.tgt_at_power.wear for engine in engines_of(after_a_year)])
     assert np.sqrt(np.nanmean((charted - worn_by(year(240)))[LEARN:] ** 2)) < 1.5
@@ -138,7 +137,7 @@ def alert_of_a_creep(logs, channel, size, learn):
     [
         ("p3", 4, False, 120),
         ("oil_pressure", -10, True, 120),
-        pytest.param("tgt", -20, True, 240, marks=known_fault("the filter follows a lone engine's creep a third behind")),
+        ("tgt", -20, True, 240),
     ],
 )
 def test_a_channel_that_creeps_past_its_action_size_in_flights_has_an_alert(channel, size, is_lone, flights):
@@ -148,8 +147,12 @@ def test_a_channel_that_creeps_past_its_action_size_in_flights_has_an_alert(chan
 
 @pytest.mark.parametrize(
     ("channel", "size", "engines", "count"),
-    [("tgt", 20, 1, 130), ("oil_temp", 10, 2, 200), ("tgt", -20, 1, 1000),
- pytest.param("fuel_flow", -5, 2, 200, marks=known_fault("its alert ends, as the creep is counted to wear")),],
+    [
+        ("tgt", 20, 1, 130),
+        ("oil_temp", 10, 2, 200),
+        ("tgt", -20, 1, 1000),
+        pytest.param("fuel_flow", -5, 2, 200, marks=known_fault("its alert ends, as the creep is counted to wear")),
+    ],
 )
 def test_a_channel_that_creeps_past_its_action_size_in_readings_has_an_alert(channel, size, engines, count):
     alert_of_a_creep(typed_readings(count, engines), channel, size, READINGS)
@@ -157,7 +160,10 @@ def test_a_channel_that_creeps_past_its_action_size_in_readings_has_an_alert(cha
 
 @pytest.mark.parametrize(
     ("channel", "size", "count"),
-    [("fuel_flow", -5, 130), pytest.param("oil_temp", 10, 200, marks=known_fault("what crept before the alarm stays as wear"))],
+    [
+        ("fuel_flow", -5, 130),
+        pytest.param("oil_temp", 10, 200, marks=known_fault("what crept before the alarm stays as wear")),
+    ],
 )
 def test_a_creep_past_its_action_size_calls_for_action(channel, size, count):
     assert alert_of_a_creep(typed_readings(count), channel, size, READINGS).status == "action"

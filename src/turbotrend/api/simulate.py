@@ -124,7 +124,7 @@ def simulate_year(
         truths[year.tail] = truth_of(year)
         progress("Simulating", number, aircraft)
 
-    for path, table in (maintenance, _maintenance_table(entries)), (readings, pl.concat(typed)):
+    for path, table in (maintenance, maintenance_table(entries)), (readings, pl.concat(typed)):
         table.sort("date", maintain_order=True).write_csv(path, datetime_format="%Y-%m-%d %H:%M")
     learn = learning_flights(flights)
     truth.write_text(json.dumps({"learn": learn, "aircraft": truths}), encoding="utf-8")
@@ -168,7 +168,7 @@ def table_of(log: Log) -> pl.DataFrame:
     return pl.DataFrame({"time": time, **columns}, nan_to_null=True)
 
 
-def _maintenance_table(entries: list[Maintenance]) -> pl.DataFrame:
+def maintenance_table(entries: list[Maintenance]) -> pl.DataFrame:
     rows = [(entry.time, entry.aircraft, str(entry.position or "both"), entry.words) for entry in entries]
     return pl.DataFrame(rows, {"date": pl.Datetime, "aircraft": str, "engine": str, "event": str}, orient="row")
 

@@ -6,11 +6,12 @@ from itertools import groupby
 from rich.padding import Padding
 from rich.text import Text
 
-from turbotrend.app import terminal, wording
+from turbotrend.app import planning, terminal, wording
+from turbotrend.app.planning import Plan
 from turbotrend.assessment.results import Engine
-from turbotrend.core.findings import Status
+from turbotrend.core.findings import Kind, Status
 from turbotrend.core.profile import Profile
-from turbotrend.core.wording import capital
+from turbotrend.core.wording import capital, listed
 from turbotrend.ingest.intake import FileOutcome, Outcome
 
 STYLES = {
@@ -21,6 +22,7 @@ STYLES = {
     Status.NORMAL: "bold green",
     Status.LEARNING: "bold blue",
 }
+MOST_PLANS = 10  # engines by their margin, and as many more by a wash's gain
 WIDEST = 110  # columns: longer lines are hard to read
 
 
@@ -28,17 +30,19 @@ def print_engines(
     engines: Sequence[Engine], profile: Profile, closed: Mapping[str, Collection[int]] | None = None
 ) -> None:
     """`closed` has, by engine id, the places among its alerts of those that a person has dealt with."""
-    _say(f"{wording.verdict(engines)}.", "bold")
+    closed = closed or {}
+    _say(f"{wording.verdict(engines, closed)}.", "bold")
     for status, group in groupby(wording.by_need(engines), key=lambda engine: engine.status):
         terminal.out.print(Text.assemble("\n", (status.upper(), STYLES[status]), f"  {wording.MEANINGS[status]}"))
         alike: dict[str, list[str]] = {}
         for engine in group:
             if wording.needs_attention(engine):
-                _print_alerts(engine, profile, (closed or {}).get(engine.id, ()))
+                _print_alerts(engine, profile, closed.get(engine.id, ()))
             else:
                 alike.setdefault(engine.headline, []).append(engine.id)
         for headline, ids in alike.items():
             _say(f"{', '.join(ids)}: {headline}", indent=2)
+    _print_plans([plan for engine in engines if (plan := Plan.of(engine, profile, closed.get(engine.id, ())))])
     if gaps := wording.not_checked(engines):
         terminal.out.print("\nNot checked", style="bold")
         for gap, where in gaps.items():
@@ -52,16 +56,35 @@ def _print_alerts(engine: Engine, profile: Profile, closed: Collection[int]) -> 
     _say(engine.headline, indent=4)
     alerts = [engine.alerts[place] for place in wording.open_places(engine, closed)]
     if alerts and (cause := wording.likeliest(alerts[0], profile)):
-        _say(f"Likely cause: {cause}.", indent=4)
+        _say(f"Likely {'part' if alerts[0].kind is Kind.WEAR else 'cause'}: {cause}.", indent=4)
     if soonest := wording.soonest(engine):
         left = wording.time_left(soonest[1])
         _say(f"Time to its limit for {profile.channels[soonest[0]].label}: {left[0].lower()}{left[1:]}.", indent=4)
+    if any(alert.kind is Kind.WEAR for alert in alerts) and (plan := Plan.of(engine, profile)):
+        _say(plan.outlook, indent=4)
     if alerts and alerts[0].checks:
         _say(f"Next: {alerts[0].checks[0]}", indent=4)
     for alert in alerts[1:4]:
-        _say(f"Also, since {wording.when(alert.onset)}: {alert.summary}", indent=4)
+        _say(f"Also, since {wording.since(alert)}: {alert.summary}", indent=4)
     if len(alerts) > 4:
         _say(f"And {wording.count(len(alerts) - 4, 'more open alert')}.", indent=4)
+
+
+def _print_plans(plans: Sequence[Plan]) -> None:
+    """A line an engine: the least margin first, and then those that a wash would help most."""
+    if not plans:
+        return
+    terminal.out.print()
+    _say(f"Margin and wear, {listed(list(dict.fromkeys(plan.held_equal for plan in plans)), 'or')}", "bold")
+    by_margin = sorted(plans, key=lambda plan: plan.margin.margin)
+    washes = planning.by_gain(by_margin[MOST_PLANS:])[:MOST_PLANS]
+    shown = [*by_margin[:MOST_PLANS], *washes]
+    rows = [("Engine", "Margin left", "Wear", "Until it is gone", "A wash gives back"), *(plan.row for plan in shown)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        _say("  ".join(map(str.ljust, row, widths)).rstrip(), indent=2)
+    if len(plans) > len(shown):
+        _say(f"And {wording.count(len(plans) - len(shown), 'engine')} with more margin.", indent=2)
 
 
 def print_files(files: Sequence[FileOutcome]) -> None:

@@ -54,7 +54,7 @@ def print_json(result: Any) -> None:
 
 def printable(text: str) -> str:
     """Without the control characters by which a file could command the terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+    return "".join(letter if letter.isprintable() else "?" for letter in text.replace("\N{NO-BREAK SPACE}", " "))
 
 
 def warn(line: str) -> None:

@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital, listed
 from turbotrend.core.wording import when as when
@@ -19,7 +20,7 @@ MEANINGS = {
     Status.ACTION: "Check at the next maintenance",
     Status.WATCH: "Keep an eye on it",
     Status.UNCHECKED: "No usable data of late",
-    Status.NORMAL: "Unchanged since its baseline",
+    Status.NORMAL: "No fault, and wear within its margin",
     Status.LEARNING: "Not yet checked for trends",
 }
 
@@ -41,25 +42,42 @@ def needs_attention(engine: Engine) -> bool:
     return engine.status.rank >= Status.WATCH.rank
 
 
-def verdict(engines: Sequence[Engine]) -> str:
-    """The answer for a whole fleet. It calls nothing unchanged that was not checked."""
+def is_only_worn(engine: Engine, closed: Collection[int] = ()) -> bool:
+    """Whether all that it needs is planning. Wear that has used up the margin is past that."""
+    kinds = {engine.alerts[place].kind for place in open_places(engine, closed)}
+    return kinds == {Kind.WEAR} and engine.status in (Status.WATCH, Status.ACTION)
+
+
+def verdict(engines: Sequence[Engine], closed: Mapping[str, Collection[int]] | None = None) -> str:
+    """The answer for a whole fleet. It clears nothing that was not checked."""
     statuses, total = Counter(engine.status for engine in engines), len(engines)
-    if alerted := sum(map(needs_attention, engines)):
-        who = "The engine" if total == 1 else f"{alerted:,} of {total:,} engines"
+    worn = sum(is_only_worn(engine, (closed or {}).get(engine.id, ())) for engine in engines)
+    to_plan = f"{'has' if worn == 1 else 'have'} wear to plan for"
+
+    def who(number: int) -> str:
+        return "the engine" if total == 1 else f"{number:,} of {total:,} engines"
+
+    if alerted := sum(map(needs_attention, engines)) - worn:
         urgent = statuses[Status.IMMEDIATE]
         first = f"{'' if urgent == alerted else f', {urgent:,}'} before the next flight" if urgent else ""
-        return f"{who} need{'s' * (alerted == 1)} attention{first}"
-    words = {Status.NORMAL: "unchanged since baseline", Status.UNCHECKED: "not checked", Status.LEARNING: "learning"}
+        more = f"; {worn:,} more {to_plan}" if worn else ""
+        return f"{capital(who(alerted))} need{'s' * (alerted == 1)} attention{first}{more}"
+    words = {Status.NORMAL: "normal", Status.UNCHECKED: "not checked", Status.LEARNING: "learning"}
     parts = [f"{count(statuses[status], 'engine')} {word}" for status, word in words.items() if statuses[status]]
+    if worn:
+        return f"No open faults: {who(worn)} {to_plan}"
     return f"No open alerts: {listed(parts)}" if parts else "No engines yet"
 
 
 def by_need(engines: Sequence[Engine]) -> list[Engine]:
-    """The gravest status first and, within a status, the engine with the least time left."""
+    """The gravest status first; within a status, faults before wear, and then the engine with the least time left."""
 
-    def need(engine: Engine) -> tuple[int, float]:
+    def need(engine: Engine) -> tuple[int, bool, float]:
+        if is_only_worn(engine):
+            left = engine.margin.forecast.hours if engine.margin else None
+            return -engine.status.rank, True, math.inf if left is None else left
         found = soonest(engine)
-        return -engine.status.rank, found[1].hours or 0 if found else math.inf
+        return -engine.status.rank, False, found[1].hours or 0 if found else math.inf
 
     return sorted(engines, key=need)
 
@@ -70,21 +88,33 @@ def open_places(engine: Engine, closed: Collection[int] = ()) -> list[int]:
     return sorted(places, key=lambda place: engine.alerts[place].gravity, reverse=True)
 
 
+def blames_sensor(alert: Alert, channel: str) -> bool:
+    return bool(alert.causes) and alert.causes[0].name == SENSOR + channel
+
+
 def cause_name(cause: str, profile: Profile) -> str:
     return capital(knowledge_base(profile).label(cause))
 
 
 def likeliest(alert: Alert, profile: Profile) -> str | None:
-    """A trend's first cause, and its second where that is a serious rival."""
-    if alert.kind is not Kind.TREND or not alert.causes:
+    """The first cause of a trend or of wear, and its second where that is a serious rival."""
+    if alert.kind not in (Kind.TREND, Kind.WEAR) or not alert.causes:
         return None
     rivals = [alert.causes[0], *(cause for cause in alert.causes[1:2] if cause.probability >= 0.2)]
     return capital(", or ".join(f"{knowledge_base(profile).label(c.name)} ({percent(c.probability)})" for c in rivals))
 
 
 def title(alert: Alert, profile: Profile) -> str:
+    if alert.kind is Kind.WEAR:
+        part = likeliest(alert, profile)
+        return f"Wear: {part[0].lower()}{part[1:]}" if part else "Wear"
     label = capital(profile.channels[alert.channels[0]].label)
     return likeliest(alert, profile) or f"{label} {'sensor fault' if alert.kind is Kind.SENSOR else alert.kind}"
+
+
+def since(alert: Alert) -> str:
+    """Wear has no onset: it has gone on since the baseline."""
+    return when(alert.raised if alert.kind is Kind.WEAR else alert.onset)
 
 
 def soonest(engine: Engine) -> tuple[str, TimeToLimit] | None:
@@ -98,8 +128,12 @@ def time_left(forecast: TimeToLimit, brief: bool = False) -> str:
         return f"No forecast: {forecast.declined}"
     if forecast.hours < 0.05:
         return "Reached" if forecast.high < 0.05 else "About now"
-    span = f"{hours(forecast.low).removesuffix(' h')}–{hours(forecast.high)}"
-    return f"{hours(forecast.hours)} ({span})" if brief else f"About {hours(forecast.hours)} (90 % range: {span})"
+    median = hours(forecast.hours)
+    return f"{median} ({span(forecast)})" if brief else f"About {median} (90 % range: {span(forecast)})"
+
+
+def span(forecast: TimeToLimit) -> str:
+    return f"{hours(forecast.low or 0).removesuffix(' h')}–{hours(forecast.high or 0)}"
 
 
 def running_time(engine: Engine) -> str:

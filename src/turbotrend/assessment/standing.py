@@ -82,9 +82,7 @@ def _engine(
         status, headline = margin.status, headline if worst else f"Gas temperature is {margin.standing}."
     elif wear and status is Status.NORMAL and wear.tgt_at_power >= max(TOLD_WEAR, 2 * wear.sigma):
         cost = degrees(wear.tgt_at_power, monitor.sources.get(Signal("tgt", position)))
-        headline = (
-            f"{headline.replace('Unchanged', 'No fault').rstrip('.')}. Ordinary wear has used {cost} of its margin."
-        )
+        headline = f"No open fault. Ordinary wear has used {cost} of its margin."
     hours, oil_added = np.array([(f.engines[position].hours, f.engines[position].oil_added) for f in flights], float).T
     return Engine(
         id=f"{aircraft}/{position}",

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -7,8 +8,9 @@ from pathlib import Path
 import numba
 import pytest
 
-from tests.app.flights import LEARN, write_logs
+from tests.app.flights import LEARN, words_of, write_logs
 from turbotrend.app import terminal
+from turbotrend.app.report.demo import simulated_logs
 
 
 @pytest.fixture(scope="module")
@@ -74,13 +76,23 @@ def test_a_users_page_is_not_overwritten(cli, logs):
     assert Path("index.html").read_text() == "mine"
 
 
-def test_the_demo_finds_the_faults_that_it_planted_and_can_be_run_again(cli):
-    first, again = cli("demo"), cli("demo")
-    assert (first.status, again.status, first.out) == (0, 0, again.out)
-    assert first.out.startswith("5 of 16 engines need attention, 1 before the next flight.")
-    planted = {"AC02/2": "gas generator turbine", "AC03/1": "compressor", "AC04/2": "sensor", "AC06/1": "leak"}
+def test_the_demo_finds_the_faults_that_it_planted_and_keeps_its_logs(cli):
+    first = cli("demo")
+    assert first.status == 0
+    assert re.match(
+        r"4 of 12 engines need attention, 1 before the next flight; . more ha\w+ wear to plan for", first.out
+    )
+    planted = {"AC01/2": "gas generator turbine", "AC02/2": "Likely part", "AC03/2": "sensor", "AC04/1": "leak"}
     for engine, cause in planted.items():
         assert cause in first.out.partition(f"  {engine}\n")[2].splitlines()[1]
+    mended = words_of(Path("turbotrend-demo/index_files/engine-ac01-1.html").read_text("utf-8"))
+    assert "Earlier alerts An air leak" in mended
+    assert "Open alert" not in mended
+    assert "Wash Not recorded" in words_of(Path("turbotrend-demo/index_files/engine-ac02-1.html").read_text("utf-8"))
+
+    written = {path: path.stat().st_mtime_ns for path in Path("turbotrend-demo/simulated-logs").rglob("*")}
+    logs = simulated_logs(Path("turbotrend-demo"))
+    assert {path: path.stat().st_mtime_ns for path in logs.rglob("*")} == written
     assert "Simulated fleet" in Path("turbotrend-demo/index.html").read_text("utf-8")
 
 

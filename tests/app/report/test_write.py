@@ -32,7 +32,7 @@ def analysis(tmp_path_factory):
 def pages_of(analysis, folder):
     """The first page, and each engine's by its id, found as a reader would find it."""
     index = write_report(analysis, folder).read_text("utf-8")
-    links = re.findall(r'<a href="(index_files/[^"]*)">(.*?)</a>', index)
+    links = re.findall(r'<a href="(index_files/[^"#]*)">(.*?)</a>', index)
     return index, {words_of(name): (folder / link).read_text("utf-8") for link, name in links}
 
 
@@ -145,7 +145,7 @@ def test_every_engine_gets_a_safe_page_name_of_its_own(ids):
 def test_the_report_works_offline_in_a_browser_and_prints_every_chart(analysis, tmp_path):
     with browser_page(tmp_path.as_uri(), offline=True, viewport={"width": 768, "height": 1024}) as page:
         page.goto(write_report(analysis, tmp_path).as_uri())
-        page.get_by_role("link", name=f"{AWKWARD}/2").click()
+        page.get_by_role("link", name=f"{AWKWARD}/2").first.click()
         assert page.locator("h1").text_content() == f"{AWKWARD}, engine 2"
         page.locator(".scatterlayer .trace").first.wait_for()
         assert page.evaluate("document.documentElement.scrollWidth") == 768

@@ -75,9 +75,9 @@ def test_an_engine_its_trends_and_its_flights_are_found_by_its_id(client):
 
 def test_a_new_baseline_can_be_undone(client):
     event = client.post("/api/events", json={"kind": "sensor_change", "engine": ENGINE, "by": "A"}).json()
-    assert "1 engine unchanged since baseline and 1 engine learning" in client.get("/").text
+    assert "1 engine normal and 1 engine learning" in client.get("/").text
     client.post(f"/api/events/{event['id']}/undo", json={"by": "A", "why": "wrong aircraft"}).raise_for_status()
-    assert "2 engines unchanged since baseline" in client.get("/").text
+    assert "2 engines normal" in client.get("/").text
 
 
 def test_an_engine_with_no_recent_flight_is_never_normal(fleet):

@@ -43,7 +43,7 @@ def add_logs(page, paths):
 
 def open_engine(page, address):
     page.goto(address)
-    page.get_by_role("link", name=ENGINE, exact=True).click()
+    page.get_by_role("link", name=ENGINE, exact=True).first.click()
     page.get_by_role("heading", name=f"{AWKWARD}, engine 2").wait_for()
     page.wait_for_load_state()
     return words_of(page.content())
@@ -52,7 +52,7 @@ def open_engine(page, address):
 def test_upload_review_change_the_engine_and_see_its_new_baseline(address, fleet, logs):
     with browser_page(address, viewport={"width": 820, "height": 1180}) as page:
         page.goto(address)
-        assert page.locator("h1").text_content() == "No open alerts: 2 engines unchanged since baseline"
+        assert page.locator("h1").text_content() == "No open alerts: 2 engines normal"
         add_logs(page, logs[9:10])
         page.get_by_role("link", name=f"New alert on {ENGINE}").click()
         page.get_by_text("Estimate", exact=True).first.wait_for()

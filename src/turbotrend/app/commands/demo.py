@@ -18,7 +18,7 @@ def demo(
     serve: Annotated[bool, typer.Option("--serve", help="Then open the dashboard on this fleet.")] = False,
     port: PortOption = 8000,
 ) -> None:
-    """Simulate a small fleet with faults, analyse it, and write its report."""
+    """Simulate a small fleet's year, with wear and faults, analyse it, and write its report."""
     from turbotrend.app import summary
     from turbotrend.app.report.demo import demo
 

@@ -10,19 +10,19 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from turbotrend.app import wording
-from turbotrend.app.pages import flight_charts, trend_charts
+from turbotrend.app.pages import flight_charts, trend_charts, wear_chart
 from turbotrend.app.pages.marks import ChartMark, Figure
-from turbotrend.app.pages.units import Gauge
+from turbotrend.app.planning import Plan
+from turbotrend.app.units import Gauge
 from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Kind
-from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.profile import Profile
-from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.traces import Trace
 
 RECENT_FLIGHTS = 100
 MOST_MARKS = 6  # alerts on one chart: the latest
+MOST_EVENTS, MOST_LABELS = 12, 2  # of maintenance on one chart
 
 
 class ChartPair(NamedTuple):
@@ -64,30 +64,35 @@ class EngineView:
         return list(dict.fromkeys([*alert.channels, *alert.shifts]))
 
     def alerts_in(self, number: int) -> list[Alert]:
-        """Those that began, lasted or were raised in a flight."""
+        """Those that began, lasted or were raised in a flight. Wear belongs to no one flight."""
         own = self.engine.flights[number].engines[self.engine.position]
 
         def last_hours(alert: Alert) -> float:
             return alert.raised.hours if alert.kind is Kind.EXCEEDANCE else alert.ended.hours if alert.ended else inf
 
         return [
-            each for each in self.engine.alerts if each.onset.hours <= own.hours and last_hours(each) >= own.first_hours
+            each
+            for each in self.engine.alerts
+            if each.kind is not Kind.WEAR and each.onset.hours <= own.hours and last_hours(each) >= own.first_hours
         ]
 
+    @cached_property
+    def plan(self) -> Plan | None:
+        return Plan.of(self.engine, self.profile, self.closed)
+
     @property
-    def forecasts(self) -> dict[str, TimeToLimit]:
-        """Gas temperature always has one, or the reason for none."""
-        return ({"tgt": self.engine.margin.forecast} if self.engine.margin else {}) | self.engine.forecasts
+    def is_only_worn(self) -> bool:
+        return wording.is_only_worn(self.engine, self.closed)
 
-    def deviation(self, channel: str) -> float:
-        """Now, of a channel with a forecast."""
-        if channel == "tgt" and self.engine.margin:
-            return self.engine.margin.deviation
-        return self._shift(channel) or 0.0
+    @property
+    def wear_chart(self) -> Figure | None:
+        trend = self.engine.tgt_at_power
+        return wear_chart.wear_chart(self.plan, trend, self._x_title, self._learning()) if self.plan and trend else None
 
-    def is_suspect(self, channel: str) -> bool:
-        """Whether an open alert blames this channel's sensor."""
-        return any(blames_sensor(self.engine.alerts[place], channel) for place in self.open_places)
+    def shift(self, channel: str) -> float | None:
+        """By an open fault."""
+        faults = (alert for place in self.open_places if (alert := self.engine.alerts[place]).kind is Kind.TREND)
+        return next((alert.shifts[channel] for alert in faults if channel in alert.shifts), None)
 
     def limit_in_words(self, channel: str) -> str:
         size = self.profile.size(channel)
@@ -129,11 +134,10 @@ class EngineView:
         """Each channel against its baseline and against the siblings; those of open alerts first."""
         engine = self.engine
         alerted = [name for place in self.open_places for name in self.channels_of(engine.alerts[place])]
-        x_title, learning = "Reading" if engine.hours_are_readings else "Engine hours", self._learning()
-        pairs = []
+        learning, pairs = self._learning(), []
         for channel in dict.fromkeys(name for name in only or (*alerted, *engine.trends) if name in engine.trends):
             trend, gauge = engine.trends[channel], self.gauge(channel)
-            frame = gauge, x_title, learning, self._marks(channel)
+            frame = gauge, self._x_title, learning, self._marks(channel)
             left = trend_charts.deviations(trend_charts.own(trend), trend.level, *frame, self._limit(channel))
             apart = trend_charts.from_siblings(trend)
             right = trend_charts.deviations(apart, trend_charts.smoothed(apart), *frame) if apart else None
@@ -159,13 +163,17 @@ class EngineView:
                 )
                 if log == trace.log and trace.seconds[0] / 60 <= mark.at <= trace.seconds[-1] / 60 + 0.5
             ]
-            gauge, failed = self.gauge(channel), any(blames_sensor(alert, channel) for alert in own)
+            gauge, failed = self.gauge(channel), any(wording.blames_sensor(alert, channel) for alert in own)
             at_power = all(alert.kind is Kind.TREND for alert in own)  # any other may have come in a start
             left = flight_charts.measured_and_expected(
                 trace, channel, gauge, lines, with_estimate=failed, at_power=at_power
             )
             pairs.append(ChartPair(channel, gauge, left, flight_charts.difference(trace, channel, gauge, lines)))
         return pairs
+
+    @property
+    def _x_title(self) -> str:
+        return "Reading" if self.engine.hours_are_readings else "Engine hours"
 
     def _learning(self) -> list[tuple[float, float]]:
         position = self.engine.position
@@ -177,9 +185,10 @@ class EngineView:
         alerts = [
             each
             for each in self.engine.alerts
-            if channel in self.channels_of(each) and each.kind is not Kind.EXCEEDANCE
+            if channel in self.channels_of(each) and each.kind in (Kind.TREND, Kind.SENSOR)
         ]
-        lines = list(self.events)
+        unlabelled = len(self.events) > MOST_LABELS  # they would collide
+        lines = [mark._replace(label="") if unlabelled else mark for mark in self.events[-MOST_EVENTS:]]
         for alert in alerts[-MOST_MARKS:]:
             latest = alert is alerts[-1]  # more labels would collide
             word = "alert" if alert.kind is Kind.TREND else "sensor alert"
@@ -189,19 +198,11 @@ class EngineView:
             ]
         return lines
 
-    def _shift(self, channel: str) -> float | None:
-        alerts = (self.engine.alerts[place] for place in self.open_places)
-        return next((alert.shifts[channel] for alert in alerts if channel in alert.shifts), None)
-
     def _limit(self, channel: str) -> trend_charts.LimitLine | None:
-        size, shift = self.profile.size(channel), self._shift(channel)
+        size, shift = self.profile.size(channel), self.shift(channel)
         if shift is None or size.percent or channel not in self.engine.forecasts:
             return None
         return trend_charts.LimitLine(copysign(size.immediate, shift), self.engine.forecasts[channel])
-
-
-def blames_sensor(alert: Alert, channel: str) -> bool:
-    return bool(alert.causes) and alert.causes[0].name == SENSOR + channel
 
 
 def flight_name(flight: Flight) -> str:

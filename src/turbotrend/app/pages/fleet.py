@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
-from turbotrend.app import wording
+from turbotrend.app import planning, wording
 from turbotrend.app.pages.engine import EngineView
 from turbotrend.core.findings import Status
 from turbotrend.core.profile import Profile
@@ -16,7 +16,18 @@ class FleetView:
         self.profile, self.as_of = profile, as_of
         self.engines = wording.by_need([view.engine for view in self.views.values()])
         self.alerted = [self.views[engine.id] for engine in self.engines if wording.needs_attention(engine)]
+        self.faulty = [view for view in self.alerted if not view.is_only_worn]
+        self.worn = [view for view in self.alerted if view.is_only_worn]
         self.others = [self.views[engine.id] for engine in self.engines if not wording.needs_attention(engine)]
+
+    @property
+    def verdict(self) -> str:
+        return wording.verdict(self.engines, {name: view.closed for name, view in self.views.items()})
+
+    @property
+    def washes(self) -> list[EngineView]:
+        """The engines that a wash may help, the greatest gain first."""
+        return [self.views[plan.engine.id] for plan in planning.by_gain(view.plan for view in self.views.values())]
 
     @property
     def counts(self) -> dict[Status, int]:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from turbotrend.app.pages import marks
 from turbotrend.app.pages.marks import ChartMark, Figure, compact
-from turbotrend.app.pages.units import Gauge
+from turbotrend.app.units import Gauge
 from turbotrend.core.arrays import Floats
 from turbotrend.monitor.traces import Trace
 

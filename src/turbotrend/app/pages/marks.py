@@ -9,6 +9,7 @@ from turbotrend.core.arrays import Floats
 
 MEASURED, EXPECTED, ESTIMATE, LEVEL = "#0b62a4", "#7b8696", "#c2188b", "#10243e"
 BAND, LEARNING, ALERT, EVENT = "rgba(23,105,60,.11)", "rgba(107,119,135,.08)", "#c2410c", "#7a3fa0"
+WEAR, NOTE, FAULT, EVENT_LINE = "#00795c", "#8a6400", "rgba(194,65,12,.09)", "rgba(122,63,160,.22)"
 Figure = dict[str, Any]
 
 
@@ -31,7 +32,7 @@ def marked(marks: Iterable[ChartMark]) -> Figure:
     for at, label, kind in marks:
         colour = EVENT if kind == "event" else ALERT
         line = {"color": colour, "width": 1.5, "dash": {"onset": "dot", "alert": "solid", "event": "dash"}[kind]}
-        shapes.append({"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": line})
+        shapes.append(upright(at, line))
         place = {
             "y": 0 if kind == "event" else 1,
             "yanchor": "bottom",
@@ -39,6 +40,30 @@ def marked(marks: Iterable[ChartMark]) -> Figure:
         }
         annotations.append(note(label, colour) | {"x": at, "yref": "paper"} | place)
     return {"shapes": shapes, "annotations": annotations}
+
+
+def upright(at: float, line: Figure) -> Figure:
+    return {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": line}
+
+
+def area(first: float, last: float, colour: str) -> Figure:
+    return upright(first, {"width": 0}) | {"type": "rect", "x1": last, "layer": "below", "fillcolor": colour}
+
+
+def shade_learning(layout: Figure, runs: Iterable[tuple[float, float]]) -> None:
+    for first, last in runs:
+        layout["shapes"].append(area(first, last, LEARNING))
+        corner = {"x": first, "xanchor": "left", "y": 1, "yref": "paper", "yanchor": "bottom"}
+        layout["annotations"].append(note("learning", EXPECTED) | corner)
+
+
+def add_threshold(layout: Figure, height: float, label: str, colour: str) -> None:
+    line = {"color": colour, "width": 1, "dash": "dash"}
+    layout["shapes"].append(
+        {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": height, "y1": height, "line": line}
+    )
+    place = {"xref": "paper", "x": 0, "xanchor": "left", "y": height, "yanchor": "bottom"}
+    layout["annotations"].append(note(label, colour) | place | {"bgcolor": "rgba(255,255,255,.8)"})
 
 
 def note(text: str, colour: str) -> Figure:

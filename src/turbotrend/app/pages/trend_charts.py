@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from turbotrend.app.pages import marks
 from turbotrend.app.pages.marks import ChartMark, Figure, compact
-from turbotrend.app.pages.units import Gauge
+from turbotrend.app.units import Gauge
 from turbotrend.assessment.results import Trend
 from turbotrend.core.arrays import Floats
 from turbotrend.detect.smoothing import level_and_slope
@@ -16,6 +16,8 @@ from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 BAND_SIGMAS = 3
 SPARK_FLIGHTS, SPARK_WIDTH, SPARK_HEIGHT = 40, 160, 44
+WILD_SHARE, LATEST = 0.005, 20  # of the flights, at each end, that may lie off a chart; never one of the latest
+ROOM = 0.1  # of the heights shown, left free above and below them
 CROWDED = 150  # flights, beyond which their dots are drawn small
 
 
@@ -25,6 +27,12 @@ class FlightSeries(NamedTuple):
     hours: Floats
     values: Floats
     sigma: Floats
+    wear: Floats | None = None  # the part of `values` that is ordinary wear, where that is known
+
+    @property
+    def expected(self) -> Floats:
+        """Of a sound engine."""
+        return np.zeros_like(self.values) if self.wear is None else np.nan_to_num(self.wear)
 
 
 class LimitLine(NamedTuple):
@@ -35,7 +43,7 @@ class LimitLine(NamedTuple):
 
 
 def own(trend: Trend) -> FlightSeries:
-    return FlightSeries(trend.hours, trend.deviation, trend.sigma)
+    return FlightSeries(trend.hours, trend.deviation, trend.sigma, trend.wear)
 
 
 def from_siblings(trend: Trend) -> FlightSeries | None:
@@ -50,9 +58,9 @@ def smoothed(series: FlightSeries) -> Floats:
 
 
 def clearest(trend: Trend) -> FlightSeries:
-    """Whichever comparison shows the last flights further from their baseline."""
+    """Whichever comparison shows the last flights further from a sound engine's."""
     choices = [series for series in (own(trend), from_siblings(trend)) if series]
-    return max(choices, key=lambda series: abs(np.nansum(series.values[-3:] / series.sigma[-3:])))
+    return max(choices, key=lambda series: abs(np.nansum(((series.values - series.expected) / series.sigma)[-3:])))
 
 
 def deviations(
@@ -67,55 +75,88 @@ def deviations(
     """`learning` has the hours at which each run of learning flights began and ended."""
     known = ~np.isnan(series.values)
     hours, band = series.hours[known], gauge.change(BAND_SIGMAS * series.sigma[known])
-    quiet = {"mode": "lines", "hoverinfo": "skip"}
+    middle, quiet = gauge.change(series.expected[known]), {"mode": "lines", "hoverinfo": "skip"}
     data: list[Figure] = [
         quiet
-        | {"x": compact(np.append(hours, hours[::-1])), "y": compact(np.append(band, -band[::-1]))}
+        | {"x": compact(np.append(hours, hours[::-1])), "y": compact(np.append(middle + band, (middle - band)[::-1]))}
         | {"fill": "toself", "fillcolor": marks.BAND, "line": {"width": 0}},
-        {
-            "x": compact(series.hours),
-            "y": compact(gauge.change(series.values)),
-            "mode": "markers",
-            "marker": {"color": marks.MEASURED, "size": 3 if len(hours) > CROWDED else 6, "opacity": 0.7},
-            "meta": "flights",
-            "name": gauge.change_unit,
-            "hovertemplate": Markup("<b>%{y:+.3~r} %{fullData.name}</b><br>%{text}<extra></extra>"),
-        },
-        quiet | {"x": compact(hours), "y": compact(gauge.change(level[known])), "line": {"color": marks.LEVEL}},
+        dots(series, gauge),
+        quiet
+        | {"x": compact(hours), "y": compact(gauge.change(level[known])), "line": {"color": marks.LEVEL, "width": 1.2}},
     ]
+    if series.wear is not None:
+        data.append(wear_line(series, gauge))
     layout = marks.axes(x_title, gauge.change_unit) | marks.marked(lines)
-    for first, last in learning:
-        area = {"type": "rect", "x0": first, "x1": last, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-        layout["shapes"].append(area | {"fillcolor": marks.LEARNING, "line": {"width": 0}})
-        corner = {"x": first, "xanchor": "left", "y": 1, "yref": "paper", "yanchor": "bottom"}
-        layout["annotations"].append(marks.note("learning", marks.EXPECTED) | corner)
+    marks.shade_learning(layout, learning)
+    needed = [0.0, limit.deviation if limit else 0.0]
+    show_heights(layout, series, gauge, *heights(series, needed, BAND_SIGMAS * float(np.nanmedian(series.sigma))))
     if limit:
-        _add_limit(data, layout, series.hours, gauge, limit)
+        height, forecast = gauge.change(limit.deviation), limit.forecast
+        marks.add_threshold(layout, height, "limit", marks.ALERT)
+        if 0 < (forecast.high or 0) < series.hours[-1] - series.hours[0]:  # a far forecast would squeeze the history
+            data.append(arrival(forecast, series.hours[-1], height))
     return {"data": data, "layout": layout}
 
 
-def _add_limit(data: list[Figure], layout: Figure, hours: Floats, gauge: Gauge, limit: LimitLine) -> None:
-    height, (median, low, high) = gauge.change(limit.deviation), _ends(limit.forecast)
-    line = {"color": marks.ALERT, "width": 1, "dash": "dash"}
-    layout["shapes"].append(
-        {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": height, "y1": height, "line": line}
-    )
-    place = {"xref": "paper", "x": 0.3, "y": height, "yanchor": "top" if height > 0 else "bottom"}
-    layout["annotations"].append(marks.note("limit", marks.ALERT) | place)
-    if 0 < high < hours[-1] - hours[0]:  # a far forecast would squeeze the history
-        error = {"array": [high - median], "arrayminus": [median - low], "color": marks.ALERT}
-        point = {"x": [hours[-1] + median], "y": [height], "mode": "markers", "error_x": error}
-        hover = Markup("Forecast to reach the limit at %{x:.1f} h<extra></extra>")
-        data.append(point | {"marker": {"color": marks.ALERT, "symbol": "diamond", "size": 9}, "hovertemplate": hover})
+def heights(series: FlightSeries, needed: Sequence[float], band: float = 0.0) -> tuple[float, float]:
+    """The least and the greatest deviation to show. A few wild readings must not flatten years of wear.
+
+    A reading is wild if it lies further beyond the others than they span. `band` is kept in view around the wear.
+    """
+    known = series.values[~np.isnan(series.values)]
+    few = int(WILD_SHARE * len(known))
+    usual = np.sort(known)[few : len(known) - few]
+    shown = np.concatenate([usual, known[-LATEST:], series.expected - band, series.expected + band, needed])
+    least, greatest = np.nanmin(shown), np.nanmax(shown)
+    shown = np.append(shown, known[(known >= 2 * least - greatest) & (known <= 2 * greatest - least)])
+    least, greatest = float(np.nanmin(shown)), float(np.nanmax(shown))
+    return least - ROOM * (greatest - least), greatest + ROOM * (greatest - least)
 
 
-def _ends(forecast: TimeToLimit) -> tuple[float, float, float]:
-    return forecast.hours or 0, forecast.low or 0, forecast.high or 0
+def show_heights(layout: Figure, series: FlightSeries, gauge: Gauge, bottom: float, top: float) -> None:
+    """And say how many flights that leaves out."""
+    layout["yaxis"]["range"] = [gauge.change(bottom), gauge.change(top)]
+    if left_out := int(np.sum((series.values < bottom) | (series.values > top))):
+        corner = {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
+        layout["annotations"].append(marks.note(f"{left_out} off the chart", marks.EXPECTED) | corner)
+
+
+def dots(series: FlightSeries, gauge: Gauge) -> Figure:
+    size = 6 if len(series.hours) <= CROWDED else 4 if len(series.hours) <= 4 * CROWDED else 2.5
+    return {
+        "x": compact(series.hours),
+        "y": compact(gauge.change(series.values)),
+        "mode": "markers",
+        "marker": {"color": marks.MEASURED, "size": size, "opacity": 0.55},
+        "meta": "flights",
+        "name": gauge.change_unit,
+        "hovertemplate": Markup("<b>%{y:+.3~r} %{fullData.name}</b><br>%{text}<extra></extra>"),
+    }
+
+
+def wear_line(series: FlightSeries, gauge: Gauge) -> Figure:
+    known = ~np.isnan(series.values)
+    line = {"mode": "lines", "hoverinfo": "skip", "line": {"color": marks.WEAR, "width": 2.2}}
+    return line | {"x": compact(series.hours[known]), "y": compact(gauge.change(series.expected[known]))}
+
+
+def arrival(forecast: TimeToLimit, now: float, height: float) -> Figure:
+    """Where a forecast reaches its limit, with its range. `now` is in engine hours."""
+    median, low, high = forecast.hours or 0, forecast.low or 0, forecast.high or 0
+    return {
+        "x": [now + median],
+        "y": [height],
+        "mode": "markers",
+        "error_x": {"array": [high - median], "arrayminus": [median - low], "color": marks.ALERT},
+        "marker": {"color": marks.ALERT, "symbol": "diamond", "size": 9},
+        "hovertemplate": Markup("Forecast to reach the limit at %{x:.1f} h<extra></extra>"),
+    }
 
 
 def sparkline(series: FlightSeries, label: str) -> Markup:
-    """The last flights against the healthy band, as an SVG that needs no script."""
-    values, sigma = (column[~np.isnan(series.values)][-SPARK_FLIGHTS:] for column in (series.values, series.sigma))
+    """The last flights, less their wear, against the healthy band, as an SVG that needs no script."""
+    known = ~np.isnan(series.values)
+    values, sigma = (column[known][-SPARK_FLIGHTS:] for column in (series.values - series.expected, series.sigma))
     if len(values) < 2:
         return Markup()
     band = max(BAND_SIGMAS * float(np.sort(sigma)[len(sigma) // 2]), 1e-6)

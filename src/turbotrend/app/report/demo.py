@@ -1,4 +1,4 @@
-"""A small simulated fleet that shows what turbotrend can tell."""
+"""A small simulated fleet's year in service, which shows what turbotrend can tell."""
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -6,27 +6,59 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from turbotrend.api.analyze import analyze
-from turbotrend.api.simulate import table_of
+from turbotrend.api.simulate import maintenance_table, table_of
 from turbotrend.app.report import folder as disk
 from turbotrend.app.report.write import write_report
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
+from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.work import Progress
-from turbotrend.sim.fleet import Fault, simulate_aircraft
+from turbotrend.sim.year import FLIGHTS_A_YEAR, Fault, MaintenanceJob, simulate_aircraft_year
 
-FLIGHTS, LEARN, PROFILE = 40, 15, "tv3-117"
-LOGS, STAMP = "simulated-logs", ".turbotrend-demo"
+LEARN, PROFILE = 15, "tv3-117"
+LOGS, MAINTENANCE, STAMP = "simulated-logs", "maintenance.csv", ".turbotrend-demo"
 FLIGHT_S = 3000
-# Each aircraft's number of flights, the days since its last, and its faults.
-FLEET: tuple[tuple[int, int, list[Fault]], ...] = (
-    (FLIGHTS, 1, []),
-    (FLIGHTS, 1, [Fault("gas_generator_turbine", 2, flight=22, growth_s=22 * FLIGHT_S, size=1.1)]),
-    (FLIGHTS, 2, [Fault("compressor", 1, flight=33, size=1.0)]),
-    (FLIGHTS, 1, [Fault("sensor_tgt", 2, flight=27, growth_s=20 * FLIGHT_S, size=-0.7)]),
-    (FLIGHTS, 3, [Fault("sensor_fuel_flow", 1, flight=39, seconds=1200, manner="stuck")]),
-    (FLIGHTS, 1, [Fault("bleed_leak", 1, flight=38, size=1.8)]),
-    (FLIGHTS, 45, []),
-    (9, 1, []),
+SEED = 8  # a region that is cool enough for sound engines to stay within the profile's limits all year
+
+
+@dataclass(frozen=True)
+class Story:
+    """What happens to one aircraft. Flights count from 0."""
+
+    washes: tuple[int, ...] = ()  # the first flight after each
+    unrecorded_washes: tuple[int, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    wear: float = 1.0  # times the usual
+    flights: int = FLIGHTS_A_YEAR
+    days_since_flown: int = 1
+
+
+# Each fault and each rate of wear is well clear of the monitor's thresholds, on one side or the other.
+FLEET = (
+    # An air leak that was mended months ago, and on the other engine a turbine that is decaying now
+    Story(
+        washes=(60, 180),
+        unrecorded_washes=(125,),
+        faults=(
+            Fault("bleed_leak", 1, flight=85, repaired=100),
+            Fault("gas_generator_turbine", 2, flight=222, growth_s=22 * FLIGHT_S),
+        ),
+    ),
+    # A dusty base, and a wash that is overdue
+    Story(washes=(45, 135), unrecorded_washes=(90,), wear=4.2),
+    # A stuck sensor, and on the other engine a probe that has begun to read low
+    Story(
+        washes=(30,),
+        faults=(
+            Fault("sensor_fuel_flow", 1, flight=59, seconds=1200, manner="stuck"),
+            Fault("sensor_tgt", 2, flight=45, growth_s=12 * FLIGHT_S, size=-0.7),
+        ),
+        flights=60,
+    ),
+    # A large leak, which began two flights ago
+    Story(faults=(Fault("bleed_leak", 1, flight=28, size=1.8),), flights=30),
+    Story(flights=25, days_since_flown=45),  # laid up
+    Story(flights=9),  # new to the fleet
 )
 
 
@@ -38,11 +70,16 @@ class Demo:
 
 
 def demo(out: str | Path = "turbotrend-demo", progress: Progress | None = None) -> Demo:
-    """Simulate eight helicopters, analyse their logs, and write the report. A later run uses the same logs again."""
+    """Simulate six helicopters' year, analyse their logs, and write the report. A later run uses the same logs."""
     disk.check(Path(out))
     logs = simulated_logs(Path(out), progress)
-    analysis = analyze(logs, learn=LEARN, profile=PROFILE, progress=progress)
+    analysis = analyze(logs, learn=LEARN, profile=PROFILE, events=maintenance_log(logs), progress=progress)
     return Demo(logs, analysis, write_report(analysis, out, "Simulated fleet"))
+
+
+def maintenance_log(logs: Path) -> Path | None:
+    """It lies among the logs, unless the user has taken it away to see what is found without it."""
+    return logs / MAINTENANCE if (logs / MAINTENANCE).exists() else None
 
 
 def simulated_logs(out: Path, progress: Progress | None = None) -> Path:
@@ -53,21 +90,26 @@ def simulated_logs(out: Path, progress: Progress | None = None) -> Path:
         raise InputError(f"{logs} is not from a demo, so it was left alone. Name another folder with --out.")
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=out) as scratch:  # so that an interrupted run leaves no half of a fleet
-        draft = Path(scratch, LOGS)
-        for number, (flights, days_ago, faults) in enumerate(FLEET, 1):
+        draft, entries = Path(scratch, LOGS), []
+        for number, story in enumerate(FLEET, 1):
             if progress:
                 progress("Simulating flights", number - 1, len(FLEET))
-            _write_aircraft(draft, number, flights, date.today() - timedelta(days_ago), faults)
+            entries += _write_aircraft(draft, number, story)
+        maintenance_table(entries).sort("date").write_csv(draft / MAINTENANCE, datetime_format="%Y-%m-%d %H:%M")
         (draft / STAMP).touch()
         draft.rename(logs)
     return logs
 
 
-def _write_aircraft(folder: Path, number: int, flights: int, last_day: date, faults: list[Fault]) -> None:
-    logs = simulate_aircraft(number, flights, faults)
-    assert logs[-1].start and logs[-1].tail
-    later, folder = last_day - logs[-1].start.date(), folder / logs[-1].tail
-    folder.mkdir(parents=True)
-    for log in logs:
+def _write_aircraft(folder: Path, number: int, story: Story) -> list[Maintenance]:
+    """Dated so that the story ends today. Returns the aircraft's entries for the maintenance log."""
+    jobs = [MaintenanceJob(EventKind.WASH, flight) for flight in story.washes]
+    jobs += [MaintenanceJob(EventKind.WASH, flight, recorded=False) for flight in story.unrecorded_washes]
+    year = simulate_aircraft_year(number, story.flights, SEED, faults=story.faults, jobs=jobs, wear=story.wear)
+    assert year.logs[-1].start
+    later = date.today() - timedelta(story.days_since_flown) - year.logs[-1].start.date()
+    (folder / year.tail).mkdir(parents=True)
+    for log in year.logs:
         start = log.start and log.start + later
-        table_of(replace(log, start=start)).write_parquet(folder / f"{start:%Y%m%d_%H%M}.parquet")
+        table_of(replace(log, start=start)).write_parquet(folder / year.tail / f"{start:%Y%m%d_%H%M}.parquet")
+    return [replace(entry, time=entry.time + later) for entry in year.maintenance]

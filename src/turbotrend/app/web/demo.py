@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from turbotrend.api.fleet import Fleet
-from turbotrend.app.report.demo import LEARN, PROFILE
+from turbotrend.app.report.demo import LEARN, PROFILE, maintenance_log
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.work import Progress
 
@@ -19,7 +19,7 @@ def demo_store(logs: Path, progress: Progress | None = None) -> Path:
         return folder
     with TemporaryDirectory(prefix=".", dir=logs.parent) as scratch:
         with Fleet(Path(scratch, STORE), create=True) as fleet:
-            fleet.add(logs, learn=LEARN, profile=PROFILE, progress=progress)
+            fleet.add(logs, learn=LEARN, profile=PROFILE, events=maintenance_log(logs), by=AUTHOR, progress=progress)
             for number, engine in enumerate(sorted(each.id for each in fleet.ranked()), 101):
                 fleet.record(EventKind.INSTALLED, engine, by=AUTHOR, serial=f"SIM-{number}")
             flight = fleet.engine("AC01/1").engine.flights[-12]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from turbotrend.app.pages.units import Gauge
+from turbotrend.app.units import Gauge
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.log import Source
 from turbotrend.core.maintenance import EventKind

@@ -43,12 +43,14 @@ class Gauge:
     def say_value(self, value: float) -> str:
         return self._say(self.value(value), self.unit, figures=3)
 
-    def say_change(self, difference: float, signed: bool = True) -> str:
-        return self._say(self.change(difference), self.change_unit, figures=2, sign="+" * signed)
+    def say_change(self, difference: float, signed: bool = True, decimals: int | None = None) -> str:
+        return self._say(self.change(difference), self.change_unit, figures=2, sign="+" * signed, decimals=decimals)
 
-    def _say(self, amount: float, unit: str, figures: int, sign: str = "") -> str:
+    def _say(self, amount: float, unit: str, figures: int, sign: str = "", decimals: int | None = None) -> str:
         if not math.isfinite(amount):
             return "–"
-        decimals = min(max(figures - 1 - math.floor(math.log10(abs(amount) or 1)), 0), 1 if "°" in self.unit else 3)
+        if decimals is None:
+            most = 1 if "°" in self.unit else 3
+            decimals = min(max(figures - 1 - math.floor(math.log10(abs(amount) or 1)), 0), most)
         digits = f"{amount:{sign}z,.{decimals}f}".replace("-", "−")
         return f"{digits}\N{NO-BREAK SPACE}{unit}".strip()

@@ -1,0 +1,173 @@
+"""Wear in words, for planning: the margin that is left, how long it will last, and what washes give back.
+
+Temperatures are at equal power, and in the units of the user's logs. Every range holds 90 %, as the forecasts' do.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from turbotrend.app import wording
+from turbotrend.app.units import Gauge
+from turbotrend.assessment.margins import Margin, Wear
+from turbotrend.assessment.results import Engine
+from turbotrend.core.findings import Recovery
+from turbotrend.core.maintenance import EventKind
+from turbotrend.core.profile import Profile
+from turbotrend.core.wording import capital
+
+RANGE_SIGMAS = 1.645  # either way, of a 90 % range
+LEAST_GAIN = 1.0  # °C: no gauge would show less
+
+
+class Told(NamedTuple):
+    """A figure, or the words that stand for one, and what must be said with it."""
+
+    figure: str
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    engine: Engine
+    profile: Profile
+    margin: Margin
+    wear: Wear
+    is_suspect: bool  # an open alert blames a sensor that the margin rests on
+
+    @staticmethod
+    def of(engine: Engine, profile: Profile, closed: Collection[int] = ()) -> "Plan | None":
+        """None for an engine that has no baseline of its gas temperature."""
+        if engine.margin is None or engine.wear is None:
+            return None
+        alerts = [engine.alerts[place] for place in wording.open_places(engine, closed)]
+        sensors = "tgt", "ng", engine.margin.held_equal
+        is_suspect = any(wording.blames_sensor(alert, channel) for alert in alerts for channel in sensors)
+        return Plan(engine, profile, engine.margin, engine.wear, is_suspect)
+
+    @property
+    def gauge(self) -> Gauge:
+        return self._gauge("tgt")
+
+    @property
+    def held_equal(self) -> str:
+        return f"at equal {self.profile.channels[self.margin.held_equal].label}"
+
+    @property
+    def margin_left(self) -> Told:
+        limit = self.gauge.say_change(self.profile.power_assurance.investigate, signed=False)
+        doubt = ", by a suspect sensor" if self.is_suspect else ""
+        return Told(self._degrees(self.margin.margin), f"Of {limit}, {self.held_equal}{doubt}")
+
+    @property
+    def margin_in_brief(self) -> str:
+        return "Suspect sensor" if self.is_suspect else self.margin_left.figure
+
+    @property
+    def rise(self) -> Told:
+        """Of the gas temperature, with wear's share. What is left over is noise, unless it is beyond its range."""
+        whole, worn = self._rounded(self.margin.deviation), self._rounded(self.wear.tgt_at_power)
+        figure, rest = self._degrees(whole, True), whole - worn
+        share = f"Ordinary wear is {self._degrees(worn, True)}"
+        if abs(rest) >= max(LEAST_GAIN, RANGE_SIGMAS * self.margin.sigma):
+            return Told(figure, f"{share}; {self._degrees(rest, True)} is not wear")
+        spread = RANGE_SIGMAS * self.wear.sigma
+        if abs(worn) < max(LEAST_GAIN, spread):
+            return Told(figure, "No wear shows yet")
+        return Told(figure, f"{share}, give or take {self._degrees(spread)}")
+
+    @property
+    def speed_rise(self) -> Told:
+        if self.margin.ng_rise is None:
+            return Told("Not known", "Power is not recorded")
+        return Told(self._gauge("ng").say_change(self.margin.ng_rise, decimals=2), capital(self.held_equal))
+
+    @property
+    def wash_matters(self) -> bool:
+        return self.wear.wash_gain >= LEAST_GAIN
+
+    @property
+    def wash(self) -> Told:
+        """What one would give back now."""
+        gain, spread = self.wear.wash_gain, RANGE_SIGMAS * self.wear.wash_gain_sigma
+        most = self._degrees(gain + spread)
+        if not self.wash_matters:
+            return Told("Little", f"{most} at most")
+        if gain < spread:
+            return Told("Unsure", f"Perhaps {self._degrees(gain)}; from nothing to {most}")
+        return Told(self._degrees(gain), f"From {self._degrees(gain - spread)} to {most}")
+
+    @property
+    def time_left(self) -> Told:
+        """In engine hours, until the margin is gone."""
+        forecast = self.margin.forecast
+        if self.margin.margin <= 0:
+            return Told("Gone already")
+        if forecast.hours is None:
+            return Told("No forecast", capital(forecast.declined or ""))
+        span = wording.span(forecast)
+        return Told(wording.hours(forecast.hours), f"{span}, with no wash or repair")
+
+    @property
+    def last_wash(self) -> str:
+        last = next((each for each in reversed(self.wear.recoveries) if each.kind is EventKind.WASH), None)
+        if last is None:
+            return "None known"
+        run = self.engine.hours - last.hours
+        ago = wording.count(round(run), "reading") if self.engine.hours_are_readings else wording.hours(run)
+        return f"{ago} ago{'' if last.recorded else ', not recorded'}"
+
+    def gain(self, recovery: Recovery) -> Told:
+        if recovery.gain is None or recovery.sigma is None:
+            return Told("Not known", "no flight has shown it")
+        spread = RANGE_SIGMAS * recovery.sigma
+        doubt = ""
+        if abs(recovery.gain) <= spread:
+            doubt = ", so it may be nothing"
+        elif recovery.gain < 0:
+            doubt = ": a loss, as when a sensor that hid heat is mended"
+        return Told(self._degrees(recovery.gain), f"give or take {self._degrees(spread)}{doubt}")
+
+    @property
+    def outlook(self) -> str:
+        """What to plan by, in two sentences."""
+        left, wash = _in_line(self.time_left), _in_line(self.wash)
+        return f"Until the margin is gone: {left}. A wash now would give back: {wash}."
+
+    @property
+    def row(self) -> tuple[str, str, str, str, str]:
+        """For a table of text: the engine, its margin, its wear, the time left, and a wash's gain."""
+        return self.engine.id, self.margin_in_brief, self.worn, self.time_left_in_brief, _in_line(self.wash)
+
+    @property
+    def worn(self) -> str:
+        return self._degrees(self.wear.tgt_at_power)
+
+    @property
+    def time_left_in_brief(self) -> str:
+        forecast = self.margin.forecast
+        return wording.time_left(forecast, brief=True) if forecast.hours else self.time_left.figure
+
+    def _gauge(self, channel: str) -> Gauge:
+        return Gauge.of(channel, self.engine.position, self.engine.sources, self.profile)
+
+    def _rounded(self, difference: float) -> float:
+        """As it is shown, so that a whole and its parts add up."""
+        return round(self.gauge.change(difference), 1) * self.gauge.scale
+
+    def _degrees(self, difference: float, signed: bool = False) -> str:
+        return self.gauge.say_change(difference, signed, decimals=1)
+
+
+def by_gain(plans: Iterable[Plan | None]) -> list[Plan]:
+    """The engines that a wash may help, the greatest gain first."""
+    return sorted((plan for plan in plans if plan and plan.wash_matters), key=lambda plan: -plan.wear.wash_gain)
+
+
+def work_name(recovery: Recovery) -> str:
+    return capital(recovery.kind) if recovery.recorded else f"Unrecorded {recovery.kind}"
+
+
+def _in_line(told: Told) -> str:
+    figure, remark = (words[:1].lower() + words[1:] for words in told)
+    return f"{figure} ({remark})" if remark else figure

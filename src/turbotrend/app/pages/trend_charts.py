@@ -16,7 +16,7 @@ from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 BAND_SIGMAS = 3
 SPARK_FLIGHTS, SPARK_WIDTH, SPARK_HEIGHT = 40, 160, 44
-WILD_SHARE, LATEST = 0.005, 20  # of the flights, at each end, that may lie off a chart; never one of the latest
+WILD_SHARE, LATEST = 0.01, 20  # of the flights, at each end, that may lie off a chart; never one of the latest
 ROOM = 0.1  # of the heights shown, left free above and below them
 CROWDED = 150  # flights, beyond which their dots are drawn small
 
@@ -101,14 +101,16 @@ def deviations(
 def heights(series: FlightSeries, needed: Sequence[float], band: float = 0.0) -> tuple[float, float]:
     """The least and the greatest deviation to show. A few wild readings must not flatten years of wear.
 
-    A reading is wild if it lies further beyond the others than they span. `band` is kept in view around the wear.
+    A reading is wild if it lies beyond the others by over a quarter of their span.
+    `band` is kept in view around the wear.
     """
     known = series.values[~np.isnan(series.values)]
     few = int(WILD_SHARE * len(known))
     usual = np.sort(known)[few : len(known) - few]
     shown = np.concatenate([usual, known[-LATEST:], series.expected - band, series.expected + band, needed])
     least, greatest = np.nanmin(shown), np.nanmax(shown)
-    shown = np.append(shown, known[(known >= 2 * least - greatest) & (known <= 2 * greatest - least)])
+    near = (greatest - least) / 4
+    shown = np.append(shown, known[(known >= least - near) & (known <= greatest + near)])
     least, greatest = float(np.nanmin(shown)), float(np.nanmax(shown))
     return least - ROOM * (greatest - least), greatest + ROOM * (greatest - least)
 

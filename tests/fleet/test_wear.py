@@ -7,11 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 
 from tests.fleet import analyses
 from tests.fleet.small import line
 from tests.year import WASHED, maintenance_log, year
 from turbotrend.api.fleet import Fleet
+from turbotrend.app.web.server import dashboard
 from turbotrend.core.findings import Kind
 from turbotrend.fleet.db.tables import StoredAlert
 from turbotrend.fleet.records import dismissals
@@ -107,3 +109,10 @@ def test_a_trend_of_an_older_analysis_is_called_wear_if_wear_is_most_of_it(worn,
     worn.rebuild()
     held = worn.case(case.id)
     assert (held.active, "takes it for ordinary wear" in held.notes[-1].text) == (True, times == 1)
+
+
+def test_the_dashboard_shows_a_wear_alert_and_a_recovery(worn, service):
+    client, case = TestClient(dashboard(worn), base_url="http://localhost:8000"), wear_case(worn)
+    assert all("Wear has moved" in client.get(page).text for page in ("/alerts", f"/alerts/{case.id}"))
+    worn.add(service.logs[WASHED:], events=maintenance_log())
+    assert "Change in margin" in client.get("/engine", params={"id": ENGINE}).text

@@ -53,7 +53,7 @@ def test_the_list_and_the_export_have_the_figures_of_the_whole_history(worn, cli
         engine.wear.wash_gain,
     ]
     printed = cli("fleet", "status", "--store", worn.folder).out
-    assert f"{ENGINE} {listed.margin:.0f} {listed.wear:.1f} {listed.wash_gain:.1f}" in " ".join(printed.split())
+    assert (listed.wear, f"{listed.wear:.1f} °C" in printed) == (engine.wear.tgt_at_power, True)
 
 
 def test_a_wash_is_a_mark_with_its_recovery_and_no_new_baseline(worn, service, cli):

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.spelling import fold
-from turbotrend.fleet.cache.survey import Survey
+from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAircraft, StoredEvent
@@ -117,7 +117,7 @@ def _check_against_record(store: Store, event: StoredEvent) -> None:
 
 @contextmanager
 def _redoing(store: Store, event: StoredEvent, done: str) -> Iterator[None]:
-    before = Survey.of(store, {event.aircraft})
+    before = WorkSurvey.of(store, {event.aircraft})
     yield
     store.session.flush()
     update(store, before.rewind(store, f"event {event.id} ({event.kind.replace('_', ' ')}) was {done}"))

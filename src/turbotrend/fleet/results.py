@@ -55,7 +55,7 @@ class PlacedEvent:
 
     event: StoredEvent
     hours: float
-    recovery: Recovery | None  # of a wash, or of a repair that shows, once a flight has followed it
+    recovery: Recovery | None  # of a wash or a repair, once a flight has followed it
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.spelling import fold
 from turbotrend.expert.diagnosis.precedents import confirm
 from turbotrend.expert.diagnosis.signatures import knowledge_base
-from turbotrend.fleet.cache.survey import Survey
+from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredReview
@@ -45,7 +45,7 @@ def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: 
         raise InputError(f"only a confirmed alert has a cause, and this one is to be {decided}")
     if decided is ReviewState.DISMISSED:
         new.extent = EXTENT.dump(assess(store, row.aircraft).extents().get(row.id, Extent(alert.status, {}, None)))
-    before = Survey.of(store, {row.aircraft})  # a confirmed cause may say what a repair was of
+    before = WorkSurvey.of(store, {row.aircraft})  # a confirmed cause may say what a repair was of
     store.session.add(new)
     change = Change(Changed.REMARKS, f"alert {row.id} was {decided}")
     update(store, dict.fromkeys(_advised_by(store, row), change) | before.rewind(store, change.words))

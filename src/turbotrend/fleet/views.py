@@ -61,7 +61,8 @@ def _as_of(today: datetime, now: Assessment, engine: Engine) -> tuple[Engine, bo
 
 
 def _marks(now: Assessment, engine: Engine) -> list[PlacedEvent]:
-    recoveries = engine.wear.recoveries if engine.wear else []
+    # Not `engine.wear`'s, which is gone while a new engine is learning.
+    recoveries = (each for each in now.view.recoveries if each.engine == engine.position)
     measured = {(each.kind, each.time): each for each in recoveries if each.recorded and each.gain is not None}
     return [
         PlacedEvent(

@@ -13,7 +13,7 @@ from turbotrend.app.commands.fleet import OneAircraft, Store, commands, opened, 
 from turbotrend.core.errors import InputError
 
 if TYPE_CHECKING:
-    from turbotrend.fleet.results import Case, PlacedEvent, Standing
+    from turbotrend.fleet.results import Case, PlacedEvent
 
 EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")]
 
@@ -36,26 +36,8 @@ def status(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson =
             engines = [terminal.plain(engine) for name in names for engine in fleet.status(name).engines]
             return terminal.print_json({"engines": engines, "as_of": fleet.today})
         if lines:
-            _print_wear(lines)
             return summary.print_engines([line.engine for line in lines], fleet.profile)
         return say("The store has no logs yet.")
-
-
-def _print_wear(lines: Sequence["Standing"]) -> None:
-    """The engines that a wash would help most come first."""
-    if worn := sorted((line for line in lines if line.wear is not None), key=lambda line: -(line.wash_gain or 0)):
-        rows = (
-            [
-                e.id,
-                f"{e.margin:.0f}",
-                f"{e.wear:.1f}",
-                f"{e.wash_gain:.1f}",
-                None if e.hours_left is None else f"{e.hours_left:,.0f}",
-            ]
-            for e in worn
-        )
-        print_table(["Engine", "Margin, °C", "Used by wear", "A wash would give", "Hours left"], rows)
-        say("")
 
 
 def alerts(

@@ -14,7 +14,7 @@ from turbotrend.fleet.results import Installation
 
 
 @dataclass(frozen=True)
-class Survey:
+class WorkSurvey:
     """The work that monitors have been told of, before some aircraft's record is changed."""
 
     aircraft: Collection[str]

@@ -14,7 +14,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile, profile_of_layers
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
-from turbotrend.fleet.cache.survey import Survey
+from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.files import ORIGINALS
 from turbotrend.fleet.db.store import Store
@@ -176,7 +176,7 @@ def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, not
 def _record(store: Store, events: list[StoredEvent]) -> dict[str, Change]:
     if not events:
         return {}
-    before = Survey.of(store, {event.aircraft for event in events})
+    before = WorkSurvey.of(store, {event.aircraft for event in events})
     store.session.add_all(events)
     return before.rewind(store, "a maintenance log was added")
 

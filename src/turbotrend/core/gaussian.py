@@ -41,10 +41,10 @@ class Gaussian(NamedTuple):
 
     def as_likelihood(self) -> Likelihood:
         """Taking this as a measurement, in which NaN is a part that was not measured."""
-        known = np.flatnonzero(~np.isnan(self.mean))
-        information = np.zeros_like(self.covariance)
-        information[np.ix_(known, known)] = np.linalg.inv(self.covariance[np.ix_(known, known)])
-        return Likelihood(information @ np.nan_to_num(self.mean), information)
+        known = ~np.isnan(self.mean)
+        both = known[:, None] & known
+        information = np.linalg.inv(np.where(both, self.covariance, np.eye(len(known)))) * both
+        return Likelihood(information @ np.where(known, self.mean, 0.0), information)
 
     def given(self, evidence: Likelihood) -> "Gaussian":
         """For a prior N(m, Q) and evidence (u, J), the posterior is N(m + P (u − J m), P), with P = (I + Q J)⁻¹ Q."""

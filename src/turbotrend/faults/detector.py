@@ -28,7 +28,10 @@ from turbotrend.faults.sums import (
 )
 from turbotrend.faults.thresholds import Searches, age_band
 
-LOOK_EVERY = 12  # blocks between looks at the young trials; all are looked at when the flight ends
+# The young trials are looked at in flight, and all when it ends. Their evidence grows slowly, so the less significant
+# they are, the more blocks may pass before the next look.
+FIRST_LOOK = 9
+LOOK_AGAIN = ((3.0, 60), (5.5, 30), (7.5, 12), (np.inf, 6))
 RECENT_BLOCKS = 24
 RECENT_STEPS = 8  # flights
 STEP_NOW = 0  # the trial of a step just before this flight
@@ -41,6 +44,7 @@ class FlightSoFar:
     seconds: Floats  # of the last blocks in `sums`
     since: int  # the count of blocks at the last restart; the searches use only those after it
     start: Rows  # the sums then
+    next_look: int = FIRST_LOOK  # the count at which the trials are next looked at
 
 
 @dataclass
@@ -95,30 +99,31 @@ class FaultDetector:
     def restart(self, count: int) -> None:
         """Something changed inside the flight, so its first `count` blocks are nothing to compare the rest with."""
         flight = self.memory.flight
-        flight.since, flight.start = count, flight.sums.copy_of(count)
+        flight.since, flight.start, flight.next_look = count, flight.sums.copy_of(count), count + FIRST_LOOK
 
     def search(self, after: int, expectation: Expectation) -> Iterator[FaultAlarm]:
         """An alarm for each block past a threshold, in order, of those that follow the flight's first `after`."""
         flight, thresholds = self.memory.flight, self.thresholds
-        counts = np.arange(after, flight.sums.count) + 1
-        ramps, minutes = self.significance_inside(len(counts), expectation)
+        ramps, minutes = self.significance_inside(flight.sums.count - after, expectation)
         ramps -= thresholds.ramps_inside[:, None, None]
         minutes -= thresholds.last_minute
-        looks = (counts - flight.since) % LOOK_EVERY == 0
-        for block in np.flatnonzero(looks | (ramps > 0).any(axis=(0, 2)) | (minutes > 0).any(axis=1)).tolist():
-            count = after + block + 1
-            if (excess := float(ramps[:, block].max())) > 0:
+        ramp_excess, minute_excess = ramps.max(axis=(0, 2)).tolist(), minutes.max(axis=1).tolist()
+        for block, count in enumerate(range(after + 1, flight.sums.count + 1)):
+            if ramp_excess[block] > 0:
                 place = _leading_place(ramps[:, block].max(axis=0))
-                ramp = self._locate_ramp(
-                    count, int(ramps[:, block, place].argmax()), slice(place, place + 1), expectation
-                )
+                window = int(ramps[:, block, place].argmax())
+                ramp = self._locate_ramp(count, window, slice(place, place + 1), expectation)
                 assert ramp, "the ramp that passed its threshold is among those tried"
-                yield FaultAlarm(count, excess, ramp)
-            elif (excess := float(minutes[block].max())) > 0:
+                yield FaultAlarm(count, ramp_excess[block], ramp)
+            elif minute_excess[block] > 0:
                 step = self._last_minute(count, expectation)
-                yield FaultAlarm(count, excess, step, [step])
-            elif self._excess(self.look(expectation, count, len(NEW_TRIALS) * YOUNG_TRIALS)).max() > 0:
-                yield self._with_onset(self.alarm_across(self.look(expectation, count)), expectation)
+                yield FaultAlarm(count, minute_excess[block], step, [step])
+            elif count >= flight.next_look:
+                look = self.look(expectation, count, len(NEW_TRIALS) * YOUNG_TRIALS)
+                highest = look.significance.max()
+                flight.next_look = count + next(blocks for below, blocks in LOOK_AGAIN if highest < below)
+                if self.is_alarming(look):
+                    yield self._with_onset(self.alarm_across(self.look(expectation, count)), expectation)
 
     def significance_inside(self, blocks: int, expectation: Expectation) -> tuple[Floats, Floats]:
         """At each of the last blocks: of the ramps (lengths × blocks × places), and of the minute (blocks × places)."""

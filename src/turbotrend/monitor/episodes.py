@@ -100,7 +100,7 @@ class TrendEpisode:
     def _is_over(self, engine: int, doubt: Floats, model: WearModel) -> bool:
         signals, own = self.signals(model), model.of_engines([engine], self.channels)
         height = fault_in(self.height.as_likelihood(), signals, model).mean * own
-        size, clearest = model.size_of(height)[engine], np.abs(height / np.tile(model.large, model.engines)).argmax()
+        size, clearest = model.size_of(height)[engine], np.abs(height / model.large_signals).argmax()
         for flights in (1,) * self.repaired + (GONE_FLIGHTS, FADED_FLIGHTS):
             shift = self._mean(flights, doubt)
             # A sensor that has gone silent has not shown that all is well.

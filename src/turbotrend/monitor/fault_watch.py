@@ -118,7 +118,7 @@ class FaultWatch:
             episode.before = departure.before - known.mean
         episode.fault = Gaussian(known.mean + change.mean, known.covariance + change.covariance)
         episode.age, episode.whole_flight = 0, episode.whole_flight and departure.trial is not None
-        if change.mean @ (known.mean / np.tile(model.large, model.engines) ** 2) >= 0:
+        if change.mean @ (known.mean / model.large_signals ** 2) >= 0:
             episode.show(Gaussian(known.mean + seen.mean, known.covariance + seen.covariance), model)
             episode.recent = []
         self._move(episode, change, trial, record)

@@ -69,7 +69,7 @@ NAMES: dict[type, str] = {
     Kalman: "parts mean covariance responses",
     DetectorMemory: "trials flight",
     Trials: "table score information serial",
-    FlightSoFar: "number sums seconds since start",
+    FlightSoFar: "number sums seconds since start next_look",
     RunningSums: "rows count levels missing jumped",
     Rows: "signals novelty conditions",
     Dynamics: "held neurons",

@@ -6,6 +6,7 @@ Bayes's rule chooses among them. Engines count from 0, and sizes are in large sh
 
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -147,7 +148,12 @@ def _places(chances: tuple[float, float], engines: int) -> Iterator[tuple[list[i
     yield list(range(engines)), chances[1]
 
 
-def _new_faults(model: WearModel) -> Iterator[Hypothesis]:
+@lru_cache(maxsize=64)
+def _new_faults(model: WearModel) -> list[Hypothesis]:
+    return list(_any_faults(model))
+
+
+def _any_faults(model: WearModel) -> Iterator[Hypothesis]:
     """Of a sensor, which moves one channel; or of a system, which moves its channels in any way; or of a known part."""
     systems = [system for system in (model.in_gas_path, ~model.in_gas_path) if system.any()]
     forms = [(channels, 0.25 / len(systems)) for channels in systems]

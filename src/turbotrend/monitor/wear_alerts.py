@@ -153,7 +153,7 @@ class WearAlerts:
             channels = np.arange(len(own)) == np.abs(lone).argmax()
         signals = model.of_engines([engine], channels)
         shift, pace = np.where(signals, worn.mean, 0.0), self._wear.kalman.estimate(self._wear.pace).mean
-        largest = np.abs(shift / np.tile(model.large, model.engines)).argmax()
+        largest = np.abs(shift / model.large_signals).argmax()
         hours = shift[largest] / pace[largest] if shift[largest] * pace[largest] > 0 else np.inf
         return Creep(engine, channels, Gaussian(shift, worn.covariance + model.in_any_channel(0.02)), float(hours))
 

@@ -136,7 +136,7 @@ class WearFilter:
 
     def observe(self, level: Gaussian, features: Floats, trial_gains: Floats | None = None) -> None:
         model, parts = self.model, {**self.maps_error(features), **self.deviation}
-        bleed, large = np.tile(model.bleed, model.engines), np.tile(model.large, model.engines)
+        bleed, large = np.tile(model.bleed, model.engines), model.large_signals
         self.kalman.observe(parts, without_bleed(level, self.kalman.estimate(parts), bleed, large), trial_gains)
 
     def widen(self, part: str, covariance: Floats, signals: Bools | None = None) -> None:

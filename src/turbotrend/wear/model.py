@@ -35,7 +35,7 @@ REPAIRED, REPAIRED_SPREAD = 0.6, 0.35  # the share of the wear that a repair tak
 WORN_BEFORE = 0.3  # large shifts: a repair may also take back what the engine had lost before it was first seen
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class WearModel:
     usual: UsualWear
     engines: int
@@ -45,20 +45,27 @@ class WearModel:
     doubt: float  # of a signature: how much of a shift may show in any other channel of the gas path
     bleed: Floats  # C: what unrecorded bleed air does, in %
 
+    @cached_property
+    def large_signals(self) -> Floats:
+        """S: `large`, for every engine."""
+        return np.tile(self.large, self.engines)
+
     def of_engines(self, engines: list[int], channels: Bools | None = None) -> Bools:
         """S: which signals belong to these engines, counted from 0, and to these channels."""
-        chosen = np.ones(len(self.large), bool) if channels is None else channels
-        return np.outer(np.isin(np.arange(self.engines), engines), chosen).ravel()
+        signals = np.zeros((self.engines, len(self.large)), bool)
+        signals[engines] = True if channels is None else channels
+        return signals.ravel()
 
     def size_of(self, shift: Floats) -> Floats:
         """E: the length of each engine's shift, in large shifts."""
-        size: Floats = np.linalg.norm(np.nan_to_num(shift).reshape(self.engines, -1) / self.large, axis=1)
+        squares = (shift / self.large_signals) ** 2
+        size: Floats = np.sqrt(np.fmax(squares, 0).reshape(self.engines, -1).sum(axis=1))  # NaN counts as zero
         return size
 
     def in_any_channel(self, sizes: Floats | float, channels: Bools | None = None) -> Floats:
         """S × S: the covariance of shifts of each engine's size, in large shifts, in every channel independently."""
         per_channel = self.large if channels is None else self.large * channels
-        return np.diag(np.outer(np.broadcast_to(sizes, self.engines), per_channel).ravel() ** 2)
+        return np.diag(np.outer(sizes * np.ones(self.engines), per_channel).ravel() ** 2)
 
     def alike_on_all(self, channels: Bools) -> Floats:
         """S × S: the covariance of one large shift in each of these channels, the same on every engine."""

@@ -65,7 +65,7 @@ NAMES: dict[type, str] = {
     Gaussian: "mean covariance",
     # Trends
     TrendState: "baseline envelope kalman detector hours baseline_hours dynamics gaps episodes wear_episodes "
-    "recoveries is_prepared is_deferred wild_reading",
+    "recoveries is_prepared is_deferred undecided wild_reading",
     Kalman: "parts mean covariance responses",
     DetectorMemory: "trials flight",
     Trials: "table score information serial",

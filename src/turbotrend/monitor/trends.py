@@ -27,7 +27,7 @@ from turbotrend.faults.thresholds import thresholds
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.context import WatchContext
-from turbotrend.monitor.culprits import find_system
+from turbotrend.monitor.culprits import PATIENCE, find_system
 from turbotrend.monitor.deviations import note_deviations
 from turbotrend.monitor.episodes import Origin, TrendEpisode
 from turbotrend.monitor.fault_watch import FaultWatch
@@ -41,6 +41,7 @@ from turbotrend.monitor.wild_readings import trusted_share
 from turbotrend.wear.filter import DECAY, WEAR, WearFilter
 from turbotrend.wear.kalman import Kalman
 
+IMPATIENCE = PATIENCE / 2  # for each flight that an alarm has waited, it counts as this much further past its threshold
 LEAST_HOURS = 0.1  # that a flight wears an engine by, whatever an hour meter says
 
 
@@ -59,6 +60,7 @@ class TrendState:
     recoveries: Recoveries = field(default_factory=Recoveries)
     is_prepared: bool = False  # the filter has been moved on to the latest flight
     is_deferred: bool = False  # it has yet to take that flight in, since the next log may go on with it
+    undecided: int = 0  # flights in a row that have ended with an alarm still waiting
     wild_reading: Floats | None = None  # the last typed reading's innovation, if that was too wild to trust
 
 
@@ -209,14 +211,19 @@ class TrendWatch:
     def _last_look(self, summary: FlightSummary) -> Look:
         """At all of the trials. A wash is worth knowing of long before it would pass a threshold."""
         look = self.detector.look_at(summary, self._expected())
-        if not (self.detector.is_alarming(look) or hints_at_a_wash(self.detector.recent_steps(look), self.wear)):
-            return look
-        acted = self._act_on(self.detector.alarm_across(look), self._logbook.latest.last_s)
-        return self.detector.look_at(summary, self._expected()) if acted else look
+        is_alarming = self.detector.is_alarming(look)
+        worth_asking = is_alarming or hints_at_a_wash(self.detector.recent_steps(look), self.wear)
+        if worth_asking and self._act_on(self.detector.alarm_across(look), self._logbook.latest.last_s):
+            return self.detector.look_at(summary, self._expected())
+        self.state.undecided = self.state.undecided + 1 if is_alarming else 0
+        return look
 
     def _act_on(self, alarm: FaultAlarm, now_s: float) -> bool:
         """Returns whether anything was done. The searches then begin afresh, against what is now expected."""
+        if alarm.excess > 0:  # meanwhile the filter takes the shift for wear, so waiting must not go on for long
+            alarm = replace(alarm, excess=alarm.excess + IMPATIENCE * self.state.undecided)
         departure = self._reactions.to(alarm, now_s)
+        self.state.undecided *= departure is None
         if departure and departure.trial is None:
             self.detector.restart(alarm.count)
             self._begin_trials(now_s + self._logbook.latest.offset_s, afresh=True)

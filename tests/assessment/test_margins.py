@@ -8,8 +8,8 @@ from turbotrend.assessment.margins import deviation_now, margin_of, time_to_wear
 from turbotrend.core.findings import Status
 from turbotrend.core.limits import PowerAssurance
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
-from turbotrend.monitor.engine_wear import EngineWear, Estimate
 from turbotrend.monitor.logbook import Deviation
+from turbotrend.monitor.power_check import Estimate, PowerCheck
 from turbotrend.sim.faults import Fault
 from turbotrend.sim.flight import CONDITION
 from turbotrend.sim.wear import tgt_at_cruise_power
@@ -18,7 +18,7 @@ from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
 
 def engine_at(deviation):
     none = Estimate(0.0, 0.0)
-    return EngineWear("torque", Estimate(deviation, 1.0), none, none, none, none, none, steady_wear(0.0, 0.0))
+    return PowerCheck("torque", Estimate(deviation, 1.0), none, none, none, none, none, steady_wear(0.0, 0.0))
 
 
 def steady_wear(rate, sigma):
@@ -38,14 +38,14 @@ def steady_wear(rate, sigma):
 )
 def test_standing_against_the_thresholds(filtered, last, margin, status):
     engine, flight = engine_at(filtered), last and Deviation(last, 4.0, None, None, 0.0)
-    now, by_flight = deviation_now(engine, flight, None), np.array([filtered, np.nan])
+    now, by_flight = deviation_now(engine, flight), np.array([filtered, np.nan])
     result = margin_of(engine, now, by_flight, PowerAssurance(), TimeToLimit())
     assert (result.margin, result.status) == (margin, status)
     np.testing.assert_array_equal(result.by_flight, 30 - by_flight)
 
 
 def test_a_hot_flight_that_the_sibling_shares_takes_no_margin():
-    assert deviation_now(engine_at(3.0), Deviation(25.0, 6.0, 1.0, 1.0, 0.0), siblings=2.0) == 3.0
+    assert deviation_now(engine_at(3.0), Deviation(25.0, 6.0, 1.0, 1.0, 0.0)) == 3.0
 
 
 def test_no_reading_gives_no_standing():

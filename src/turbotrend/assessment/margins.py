@@ -10,8 +10,8 @@ from turbotrend.core.findings import Recovery, Status
 from turbotrend.core.limits import PowerAssurance
 from turbotrend.core.maintenance import EventKind
 from turbotrend.expert.prognosis.time_to_limit import SURE, TimeToLimit
-from turbotrend.monitor.engine_wear import EngineWear
 from turbotrend.monitor.logbook import Deviation
+from turbotrend.monitor.power_check import PowerCheck
 from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
 
 LAST_FLIGHT_SIGMAS = 2.5  # the margin is never further than this from what the last flight showed
@@ -46,21 +46,16 @@ class Wear:
     recoveries: list[Recovery]  # in order of engine hours
 
 
-def deviation_now(engine: EngineWear, last: Deviation | None, siblings: float | None) -> float:
-    """The filter's figure is steady, but must not hide a jump in the `last` flight that noise can't explain.
-
-    `siblings` is the mean deviation of the other engines, which show what the day's bleed and weather did.
-    """
+def deviation_now(engine: PowerCheck, last: Deviation | None) -> float:
+    """The filter's figure is steady, but must not hide a jump in the `last` flight that noise can't explain."""
     if last is None:
         return engine.tgt.value
-    shown, sigma = last.value, last.sigma
-    if siblings is not None and last.from_siblings is not None and last.sigma_from_siblings is not None:
-        shown, sigma = last.from_siblings + siblings, last.sigma_from_siblings
-    return float(np.clip(engine.tgt.value, shown - LAST_FLIGHT_SIGMAS * sigma, shown + LAST_FLIGHT_SIGMAS * sigma))
+    reach = LAST_FLIGHT_SIGMAS * last.sigma
+    return float(np.clip(engine.tgt.value, last.value - reach, last.value + reach))
 
 
 def margin_of(
-    engine: EngineWear, now: float, by_flight: Floats, thresholds: PowerAssurance, forecast: TimeToLimit
+    engine: PowerCheck, now: float, by_flight: Floats, thresholds: PowerAssurance, forecast: TimeToLimit
 ) -> Margin:
     """`now` and `by_flight` are deviations."""
     if now >= thresholds.investigate:
@@ -84,7 +79,7 @@ def margin_of(
     )
 
 
-def wear_of(engine: EngineWear, recoveries: list[Recovery], has_hours: bool) -> Wear:
+def wear_of(engine: PowerCheck, recoveries: list[Recovery], has_hours: bool) -> Wear:
     shown = [
         each
         for each in recoveries

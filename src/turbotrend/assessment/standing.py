@@ -19,8 +19,8 @@ from turbotrend.core.wording import degrees, when
 from turbotrend.expert.prognosis.oil import oil_consumption
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.alerts import AlertId
-from turbotrend.monitor.engine_wear import EngineWear
 from turbotrend.monitor.logbook import EngineFlight, Flight
+from turbotrend.monitor.power_check import PowerCheck
 from turbotrend.monitor.view import MonitorView
 
 TOLD_WEAR = 3.0  # °C: an engine that has worn by more is not called unchanged
@@ -114,7 +114,7 @@ def _engine(
 
 def _margin(
     position: int,
-    worn: EngineWear,
+    worn: PowerCheck,
     flights: list[EngineFlight],
     at_power: Trend | None,
     course: Course,
@@ -124,11 +124,11 @@ def _margin(
     """It lasts until wear has used it, or until a fault that is still growing has, whichever comes first."""
     thresholds, positions = profile.power_assurance, monitor.baseline.maps.sensors.engines if monitor.baseline else ()
     others = [other.tgt.value for each in positions if each != position and (other := monitor.wear(each))]
-    siblings = float(np.mean(others)) if others else None
-    now = deviation_now(worn, next((each.at_power for each in reversed(flights) if each.deviations), None), siblings)
+    siblings = float(np.mean(others)) if others else 0.0
+    now = deviation_now(worn, next((each.at_power for each in reversed(flights) if each.deviations), None))
     forecast = time_to_wear_out(worn.course, thresholds.investigate - now) if course.has_hours else NO_HOURS
     if at_power and position in monitor.drifting and worn.worn_tgt.value < now < thresholds.investigate:
-        by_fault = course.time_to(at_power, thresholds.investigate, siblings or 0.0)
+        by_fault = course.time_to(at_power, thresholds.investigate, siblings)
         if by_fault.hours is not None and (forecast.hours is None or by_fault.hours < forecast.hours):
             forecast = by_fault
     by_flight = at_power.deviation[course.first_flight :] if at_power else np.zeros(0)

@@ -20,8 +20,8 @@ from turbotrend.faults.sums import (
     KEPT_ROWS,
     LONGEST_REFERENCE,
     RAMP_BLOCKS,
-    Rows,
     RunningSums,
+    SumRows,
     find_means,
     fit_ramp,
     mean_between,
@@ -43,7 +43,7 @@ class FlightSoFar:
     sums: RunningSums
     seconds: Floats  # of the last blocks in `sums`
     since: int  # the count of blocks at the last restart; the searches use only those after it
-    start: Rows  # the sums then
+    start: SumRows  # the sums then
     next_look: int = FIRST_LOOK  # the count at which the trials are next looked at
 
 
@@ -138,7 +138,7 @@ class FaultDetector:
         """Of the flight's first `count` blocks, or all; since the last restart, unless `whole`. None for no block."""
         flight = self.memory.flight
         count = flight.sums.count if count is None else count
-        start, since = (Rows(*map(np.zeros_like, flight.start)), 0) if whole else (flight.start, flight.since)
+        start, since = (SumRows(*map(np.zeros_like, flight.start)), 0) if whole else (flight.start, flight.since)
         return summarise(start, flight.sums.rows, flight.sums.row_of(count), count - since) if count > since else None
 
     def look(self, expectation: Expectation, count: int | None = None, trials: int | None = None) -> Look:

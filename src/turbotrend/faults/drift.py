@@ -8,7 +8,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.faults.covariance import least_sigma, shrunk_covariance, split_by_siblings
-from turbotrend.faults.noise import PRIOR_FREEDOM, SHARED_FREEDOM, Survey
+from turbotrend.faults.noise import PRIOR_FREEDOM, SHARED_FREEDOM, NoiseSamples
 from turbotrend.faults.scatter import Scatter, covariance_of
 from turbotrend.faults.significance import find_significance
 
@@ -25,7 +25,9 @@ class Drift:
     shift: Gaussian  # of each signal by the last, in %; NaN for one that took no part
 
 
-def find_drifts(surveys: Sequence[Survey], usual: Floats, wear: Floats, budget_hours: float) -> list[Drift | None]:
+def find_drifts(
+    surveys: Sequence[NoiseSamples], usual: Floats, wear: Floats, budget_hours: float
+) -> list[Drift | None]:
     """For each aircraft, the likeliest ramp or step in its flights' levels, if it passes the threshold.
 
     `usual` is each channel's usual scatter, and `wear` the S × S covariance of what wear may do in those flights.

@@ -8,7 +8,7 @@ from turbotrend.faults.expectation import Expectation, features_of, subtract_exp
 from turbotrend.faults.information import find_score, information_of
 from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
 from turbotrend.faults.significance import find_significance
-from turbotrend.faults.sums import RAMP_BLOCKS, Rows, find_means, fit_ramp, mean_between
+from turbotrend.faults.sums import RAMP_BLOCKS, SumRows, find_means, fit_ramp, mean_between
 
 MINUTE_BLOCKS = RAMP_BLOCKS[0]
 TESTS_A_RAMP = 12  # a ramp is tested at most so many times in its own length
@@ -36,7 +36,7 @@ def ramp_information(
 
 @kernel
 def scan_ramps(
-    rows: Rows, count: int, since: int, scatters: Scatter, tolerance: Floats, large: Floats, found: Floats
+    rows: SumRows, count: int, since: int, scatters: Scatter, tolerance: Floats, large: Floats, found: Floats
 ) -> None:
     """Set `found`, RAMP_BLOCKS × blocks × places, to the significance of the ramps that end at each of the last blocks.
 
@@ -49,7 +49,14 @@ def scan_ramps(
 
 @kernel
 def _scan_ramp(
-    rows: Rows, count: int, since: int, length: int, scatter: Scatter, tolerance: Floats, large: Floats, found: Floats
+    rows: SumRows,
+    count: int,
+    since: int,
+    length: int,
+    scatter: Scatter,
+    tolerance: Floats,
+    large: Floats,
+    found: Floats,
 ) -> None:
     signals = len(tolerance)
     heights, score = np.empty(signals), np.empty(signals)
@@ -76,7 +83,7 @@ def _scan_ramp(
 
 
 @kernel
-def last_minute(rows: Rows, row: int, scatter: Scatter, expectation: Expectation) -> tuple[Floats, Floats]:
+def last_minute(rows: SumRows, row: int, scatter: Scatter, expectation: Expectation) -> tuple[Floats, Floats]:
     """The innovation of the level over the minute up to `row`, and its covariance."""
     level, conditions = np.empty(rows.signals.shape[1]), np.empty(rows.conditions.shape[1])
     find_means(rows.signals, row, MINUTE_BLOCKS, level)
@@ -89,7 +96,7 @@ def last_minute(rows: Rows, row: int, scatter: Scatter, expectation: Expectation
 
 @kernel
 def scan_minutes(
-    rows: Rows, available: int, scatter: Scatter, expectation: Expectation, large: Floats, found: Floats
+    rows: SumRows, available: int, scatter: Scatter, expectation: Expectation, large: Floats, found: Floats
 ) -> None:
     """Set `found`, blocks × places, to the significance of the minute that ends at each, where its shift is large.
 

@@ -26,12 +26,13 @@ from turbotrend.faults.covariance import (
 )
 from turbotrend.faults.scatter import Scatter
 from turbotrend.faults.summary import FEWEST_CHANGE_BLOCKS, FlightSummary, flight_covariances, summarise
-from turbotrend.faults.sums import RAMP_BLOCKS, JumpLimits, Rows, RunningSums, fit_ramp
+from turbotrend.faults.sums import RAMP_BLOCKS, JumpLimits, RunningSums, SumRows, fit_ramp
 
 JUMP_SIGMAS = 5.0
 FEWEST_MOVES = 100  # to measure a signal's usual move from block to block
 RAMP_OVERLAP = 3  # of the ramps that the noise is measured on
 LEAST_LEVEL_WEIGHT = 0.25  # of a usual flight's; a shorter one's level says little of the others'
+FEWEST_TO_DETREND = 8
 SHARED_FREEDOM = 25.0  # at most: bleed comes and goes, so what engines share has heavy tails, whatever the flights show
 # What the floors and the pessimism of held-out flights are worth, in samples; with typed readings, little.
 PRIOR_FREEDOM, READING_FREEDOM = 12.0, 2.0
@@ -83,7 +84,7 @@ def _add(*parts: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
     return covariances.sum(axis=0), 1 / (shares**2 / freedoms).sum(axis=0)
 
 
-class Survey(NamedTuple):
+class NoiseSamples(NamedTuple):
     """An aircraft's training flights, as the detector would have seen them."""
 
     ramps: list[Floats]  # for each of RAMP_BLOCKS, ramps × S
@@ -100,7 +101,7 @@ class Survey(NamedTuple):
         return np.array([flight.weight for flight in self.summaries])
 
 
-def survey(flights: Sequence[Residuals], usual: Floats) -> Survey:
+def survey(flights: Sequence[Residuals], usual: Floats) -> NoiseSamples:
     """`usual` is each channel's usual scatter, in %."""
     limits = _jump_limits(np.concatenate([flight.values for flight in flights]), usual)
     ramps: list[list[Floats]] = [[] for _ in RAMP_BLOCKS]
@@ -112,11 +113,11 @@ def survey(flights: Sequence[Residuals], usual: Floats) -> Survey:
         summaries.append(summarise(start, sums.rows, sums.count, sums.count))
         for found, length in zip(ramps, RAMP_BLOCKS, strict=True):
             found.append(_every_ramp(sums.rows, length))
-    return Survey([np.concatenate(found) for found in ramps], summaries, limits)
+    return NoiseSamples([np.concatenate(found) for found in ramps], summaries, limits)
 
 
 @kernel
-def _every_ramp(rows: Rows, length: int) -> Floats:
+def _every_ramp(rows: SumRows, length: int) -> Floats:
     """Ramps × S: a whole flight's ramps of one length, overlapping, each over its deviation in unit white noise."""
     stride = length // RAMP_OVERLAP
     heights = np.full((len(rows.signals) // stride + 1, rows.signals.shape[1]), np.nan)
@@ -146,7 +147,7 @@ class _Pool(NamedTuple):
     of_readings: bool
 
 
-def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], usual: Floats, bleed: Floats) -> list[Noise]:
+def estimate(surveys: Sequence[NoiseSamples], trusted: Sequence[bool], usual: Floats, bleed: Floats) -> list[Noise]:
     """Each aircraft's noise: that of all the trusted ones together, raised where its own is clearly higher.
 
     `bleed` is what unrecorded bleed air may do to each channel, in %. A few flights may never have shown it.
@@ -165,7 +166,7 @@ def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], usual: Floats, 
         size = np.sqrt(length / 3)  # of a step of 1 %, in the units of these ramps
         samples = [each.ramps[index] for each in surveys]
         ramps.append(_scatters(samples, pool, 2 * size**2 * unseen_bleed, size=size, overlap=RAMP_OVERLAP))
-    levels = _scatters([_levels(each, usual_weight) for each in surveys], pool, unseen_bleed, fitted=len(members))
+    levels = _scatters([_levels(each, usual_weight) for each in surveys], pool, unseen_bleed, fitted=2 * len(members))
     changes = _scatters([_changes(each, usual_weight) for each in surveys], pool, 2 * unseen_bleed)
     return [
         Noise(
@@ -175,14 +176,20 @@ def estimate(surveys: Sequence[Survey], trusted: Sequence[bool], usual: Floats, 
     ]
 
 
-def _levels(own: Survey, usual_weight: float) -> Floats:
+def _levels(own: NoiseSamples, usual_weight: float) -> Floats:
     levels = own.levels[own.weights > LEAST_LEVEL_WEIGHT * usual_weight]
+    if len(levels) >= FEWEST_TO_DETREND:  # the engines wore meanwhile, and that is no noise
+        order = np.where(np.isnan(levels), np.nan, np.arange(len(levels))[:, None])
+        counts = np.maximum((~np.isnan(levels)).sum(axis=0), 3)
+        order -= np.nansum(order, axis=0) / counts
+        slopes = np.nansum(order * levels, axis=0) / np.maximum(np.nansum(order**2, axis=0), 1)
+        levels = (levels - slopes * order) * np.sqrt((counts - 1) / (counts - 2))
     # A held-out level holds the error of the other flights' mean too, which the wear filter allows for by itself.
     corrected: Floats = levels * np.sqrt(1 - 1 / max(len(levels), 2))
     return corrected
 
 
-def _changes(own: Survey, usual_weight: float) -> Floats:
+def _changes(own: NoiseSamples, usual_weight: float) -> Floats:
     """As they would have been in flights of at least the usual length."""
     changes = np.array([flight.change for flight in own.summaries])
     scaled: Floats = changes * np.sqrt(np.minimum(own.weights / usual_weight, 1))[:, None]
@@ -194,7 +201,7 @@ def _scatters(
 ) -> list[Scatter]:
     """Of one statistic for each aircraft, from its samples × S.
 
-    `size` is the statistic's unit, `overlap` how many samples count as one, and `fitted` how many means they have lost.
+    `size` is the statistic's unit, `overlap` how many samples count as one, and `fitted` how many means and slopes they have lost.
     """
     apart, together = zip(*(split_by_siblings(each, len(pool.usual)) for each in samples), strict=True)
     own, shared = (np.concatenate([kind[index] for index in pool.members]) for kind in (apart, together))

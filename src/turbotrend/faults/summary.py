@@ -11,7 +11,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
 from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
-from turbotrend.faults.sums import Rows, mean_between
+from turbotrend.faults.sums import SumRows, mean_between
 
 LEAST_LEVEL_COVERAGE, LEAST_CHANGE_COVERAGE = 0.3, 0.9
 FEWEST_CHANGE_BLOCKS = 12
@@ -33,7 +33,7 @@ class FlightSummary(NamedTuple):
 
 
 @kernel
-def summarise(start: Rows, rows: Rows, row: int, blocks: int) -> FlightSummary:
+def summarise(start: SumRows, rows: SumRows, row: int, blocks: int) -> FlightSummary:
     """Of the `blocks` that `row` holds and the one row of `start` does not."""
     weight = rows.novelty[row].w - start.novelty[0].w
     level, change, coverage = np.full((3, rows.signals.shape[1]), np.nan)

@@ -29,7 +29,7 @@ class JumpLimits(NamedTuple):
     from_siblings: Floats
 
 
-class Rows(NamedTuple):
+class SumRows(NamedTuple):
     """Row k holds `SUMS` over the flight's blocks up to the k-th of those that are kept."""
 
     signals: Records  # rows × S
@@ -39,7 +39,7 @@ class Rows(NamedTuple):
 
 @dataclass
 class RunningSums:
-    rows: Rows  # the last holds all of the flight so far
+    rows: SumRows  # the last holds all of the flight so far
     count: int  # of blocks admitted in this flight
     levels: Floats  # each signal's recent residual, smoothed
     missing: Ints  # for how many blocks each signal has been missing
@@ -47,23 +47,23 @@ class RunningSums:
 
     @classmethod
     def empty(cls, signals: int, conditions: int) -> Self:
-        rows = Rows(np.zeros((1, signals), SUMS), np.zeros(1, SUMS), np.zeros((1, conditions), SUMS))
+        rows = SumRows(np.zeros((1, signals), SUMS), np.zeros(1, SUMS), np.zeros((1, conditions), SUMS))
         return cls(rows, 0, np.full(signals, np.nan), np.zeros(signals, np.int64), 0)
 
     def row_of(self, count: int) -> int:
         """The row that holds the flight's first `count` blocks."""
         return len(self.rows.novelty) - 1 - (self.count - count)
 
-    def copy_of(self, count: int) -> Rows:
+    def copy_of(self, count: int) -> SumRows:
         """That row alone."""
         row = self.row_of(count)
-        return Rows(*(part[row : row + 1].copy() for part in self.rows))
+        return SumRows(*(part[row : row + 1].copy() for part in self.rows))
 
     def add(self, residuals: Floats, weights: Floats, novelty: Floats, conditions: Floats, limits: JumpLimits) -> Ints:
         """Add a row for each block that is admitted, and return those blocks' places. Blocks are the first axis."""
         admitted, values, self.jumped = _admit(residuals, limits, self.levels, self.missing, self.jumped)
         weights = weights[admitted]
-        self.rows = Rows(
+        self.rows = SumRows(
             _extended(self.rows.signals, values, weights, self.count),
             _extended(self.rows.novelty.reshape(-1, 1), novelty[admitted, None], weights, self.count).ravel(),
             _extended(self.rows.conditions, conditions[admitted], weights, self.count),
@@ -150,7 +150,7 @@ def find_means(columns: Records, row: int, blocks: int, means: Floats) -> None:
 
 
 @kernel
-def fit_ramp(rows: Rows, row: int, count: int, available: int, length: int, heights: Floats) -> tuple[float, float]:
+def fit_ramp(rows: SumRows, row: int, count: int, available: int, length: int, heights: Floats) -> tuple[float, float]:
     """Fit a level, and then a ramp over the last `length` of the `count` blocks that `row` holds.
 
     No more than the last `available` blocks are used, nor any before a signal's gap that leaves enough.
@@ -180,7 +180,7 @@ def fit_ramp(rows: Rows, row: int, count: int, available: int, length: int, heig
 
 
 @kernel
-def _without_gaps(rows: Rows, row: int, length: int, reference: int) -> int:
+def _without_gaps(rows: SumRows, row: int, length: int, reference: int) -> int:
     """The `reference`, halved until it leaves out the gaps of all signals that are whole in the shortest one.
 
     One engine often reaches its power before the other. That must not cost the comparison between them for long.
@@ -197,7 +197,7 @@ def _without_gaps(rows: Rows, row: int, length: int, reference: int) -> int:
 
 
 @kernel
-def _has_gap(rows: Rows, signal: int, first_row: int, row: int) -> bool:
+def _has_gap(rows: SumRows, signal: int, first_row: int, row: int) -> bool:
     whole = rows.novelty[row].w - rows.novelty[first_row].w
     return bool(rows.signals[row, signal].w - rows.signals[first_row, signal].w < whole - 1e-6)
 

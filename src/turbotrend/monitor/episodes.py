@@ -14,9 +14,9 @@ from turbotrend.monitor.alerts import AlertId
 from turbotrend.wear.model import WearModel
 
 ANY_SIZE = 3.0  # large shifts: the spread of a fault of which nothing is known
-# A fault that has grown steadily for n flights grows by 1/n of itself in the next. This allows for a little more, and
-# for what the season and the power do to one that has settled.
-GROWTH, LEAST_GROWTH = 1.5, 0.08
+# A fault that has grown steadily for n flights grows by 1/n of itself in the next, unless its last few flights show
+# that it has settled. This allows for a little more than either, and for what the season does to one that has.
+GROWTH, LEAST_GROWTH, GROWTH_FLIGHTS = 1.5, 0.04, 3
 STRAYING = 0.02  # of a fault's size, in a flight, into any other channel
 # Within a flight a fault varies with the power: by this share of itself, and by this share into any other channel.
 WITH_POWER, WITH_POWER_STRAYING = 0.15, 0.04
@@ -49,18 +49,27 @@ class TrendEpisode:
     flight: int = -1  # of its onset
     age: int = 0  # flights since it began, or last changed its pace
     recent: list[Gaussian] = field(default_factory=list)  # the last flights' shifts, each with its own noise
+    sizes: list[float] = field(default_factory=list)  # of the fault after each of the last flights, in large shifts
     before: Floats | None = None  # if it grew inside this flight: the levels at which it would be nothing
     whole_flight: bool = True  # it has stood as it is since this flight began
     repaired: bool = False  # before this flight, by the maintenance log
+    has_dropped: bool = False  # at a repair, or in one step as at one
 
     def signals(self, model: WearModel) -> Bools:
         return model.of_engines(list(self.alerts), self.channels)
 
+    @property
+    def pace(self) -> float:
+        """The share of itself by which it may change in a flight."""
+        pace, sizes = 1 / (self.age + 1), self.sizes[-min(self.age, GROWTH_FLIGHTS + 1) :]
+        if self.age and len(sizes) > 1:
+            pace = min(pace, abs(sizes[-1] - sizes[0]) / (len(sizes) - 1) / max(sizes[-1], 1e-9))
+        return max(GROWTH * pace, LEAST_GROWTH)
+
     def growth(self, model: WearModel) -> Floats:
         """S × S: how far it may change in a flight."""
-        share = max(GROWTH / (self.age + 1), LEAST_GROWTH)
         straying = model.in_any_channel(STRAYING * model.size_of(self.fault.mean))
-        return share**2 * self.fault.second_moment + straying
+        return self.pace**2 * self.fault.second_moment + straying
 
     def tolerance(self, model: WearModel) -> Floats:
         """S × S: how far it may vary within a flight."""
@@ -87,6 +96,7 @@ class TrendEpisode:
         `doubt` is the S × S error of the worn engines that the shift is measured from, which does not average out.
         """
         self.recent = [*self.recent[1 - FADED_FLIGHTS :], flight]
+        self.sizes = [*self.sizes[-GROWTH_FLIGHTS:], float(model.size_of(self.fault.mean).sum())]
         over = [engine for engine in self.alerts if self._is_over(engine, doubt, model)]
         if not over:
             self.show(self._mean(SHIFT_FLIGHTS, doubt), model)
@@ -105,6 +115,10 @@ class TrendEpisode:
             shift = self._mean(flights, doubt)
             # A sensor that has gone silent has not shown that all is well.
             if flights > len(self.recent) or np.isnan(shift.mean[clearest]):
+                continue
+            # Nor has a sibling that catches up. Faults seldom heal by degrees, so then the engine must show it alone.
+            stands = shift.mean[clearest] / height[clearest] > GONE_SHARE and size > FADED_SIZE
+            if stands and not self.has_dropped:
                 continue
             # The share of its height that is left, whatever the episode's other engines do.
             others = model.in_any_channel(ANY_SIZE) * (signals & ~own)

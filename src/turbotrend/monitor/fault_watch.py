@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.findings import Alert, Evidence, Kind, Moment
+from turbotrend.core.findings import Alert, Evidence, Kind, Moment, Status
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.knowledge import UNKNOWN, Precedent
 from turbotrend.expert.diagnosis.solver import diagnose
@@ -16,11 +16,12 @@ from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.culprits import moved_channels
 from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
 from turbotrend.monitor.logbook import Logbook
-from turbotrend.wear.filter import DECAY, FAULT, RealTrial, WearFilter
+from turbotrend.wear.filter import DECAY, FAULT, WEAR, RealTrial, WearFilter
 
 STILL_GROWING = 2.0  # a change that has just been noticed may go on to this many times itself, in the same flight
 MENDED, MENDED_SPREAD = 0.7, 0.5  # the share of a fault that a repair takes away
 UNDONE = 0.7  # of a fault: a shift that leaves less of it than this is a change in it
+UNLIKE_A_FAULT = 0.15  # the probability of `unknown`
 SENSORS_OF_ALL_MAPS = ("sensor_ng", "sensor_oat", "sensor_pressure_altitude")
 REMARKS = {
     Origin.TRAINING: (
@@ -31,6 +32,10 @@ REMARKS = {
         "It looks like an engine change that was not recorded.",
         "Its channels all stepped between two flights, as they do when another engine is fitted. If one was, record "
         "the change: that ends this alert and starts a new baseline. If not, treat it as a fault.",
+    ),
+    Origin.STEP: (
+        "",
+        "It came at once, between two flights. If an engine, a module or a sensor was changed then, record that.",
     ),
     Origin.CREEP: ("It has crept, in a way that ordinary wear does not.", ""),
 }
@@ -118,9 +123,11 @@ class FaultWatch:
             episode.before = departure.before - known.mean
         episode.fault = Gaussian(known.mean + change.mean, known.covariance + change.covariance)
         episode.age, episode.whole_flight = 0, episode.whole_flight and departure.trial is not None
-        if change.mean @ (known.mean / model.large_signals ** 2) >= 0:
+        if change.mean @ (known.mean / model.large_signals**2) >= 0:
             episode.show(Gaussian(known.mean + seen.mean, known.covariance + seen.covariance), model)
-            episode.recent = []
+            episode.recent, episode.has_dropped = [], False
+        else:
+            episode.has_dropped |= departure.is_step or departure.trial is None
         self._move(episode, change, trial, record)
 
     def _move(
@@ -145,7 +152,7 @@ class FaultWatch:
                 -MENDED * fault.mean, MENDED_SPREAD**2 * fault.second_moment + episode.tolerance(self._model)
             )
             self._wear.change([episode.part, record], change)
-            episode.repaired, episode.recent = True, []
+            episode.repaired, episode.has_dropped, episode.recent = True, True, []
         return bool(mended)
 
     def advance(self) -> None:
@@ -194,8 +201,22 @@ class FaultWatch:
             if recent_level:
                 episode.follow_inside(recent_level, self._model)
             for alert_id in episode.alerts.values():
-                alerts[alert_id] = self._diagnosed(self._book[alert_id], episode, episode.shift, precedents)
+                alert = self._diagnosed(self._book[alert_id], episode, episode.shift, precedents)
+                alerts[alert_id] = self._with_wear(alert)
         return alerts
+
+    def _with_wear(self, alert: Alert) -> Alert:
+        """A slow fault is taken for wear at first. What calls for action is how far a channel has moved in all."""
+        context, profile = self._context, self._context.profile
+        worn = context.evidence(self._wear.kalman.estimate(WEAR), context.positions.index(alert.engine))
+        for signal, wear, expected in zip(worn.signals, worn.shift.tolist(), worn.expected.tolist(), strict=True):
+            shift = alert.shifts.get(signal.channel, 0.0) if signal.engine == alert.engine else 0.0
+            status = profile.size_status(signal.channel, shift + wear, expected)
+            if shift * wear > 0 and status is not Status.WATCH and alert.status is Status.WATCH:
+                label = profile.channels[signal.channel].label
+                caveat = f"With what it had already moved by before this began, {label} is far enough off to call for a check."
+                return replace(alert, status=Status.ACTION, caveats=[caveat, *alert.caveats])
+        return alert
 
     def evidence(self, alert_id: AlertId) -> Evidence | None:
         for episode in self.episodes:
@@ -210,10 +231,10 @@ class FaultWatch:
         """The alert with the causes, status and checks of this shift."""
         evidence = self._context.evidence(shift, self._context.positions.index(alert.engine))
         found = diagnose(evidence, self._context.profile, precedents, self._logbook.sources)
-        unexplained_step = (
-            episode.origin is Origin.STEP and len(episode.alerts) == 1 and found.causes[0].name == UNKNOWN
-        )
-        remark, caveat = REMARKS.get(Origin.ENGINE_CHANGE if unexplained_step else episode.origin, ("", ""))
+        unknown = next(cause.probability for cause in found.causes if cause.name == UNKNOWN)
+        is_unlike_a_fault = len(found.channels) > 2 and (unknown > UNLIKE_A_FAULT or episode.channels.all())
+        is_change = episode.origin is Origin.STEP and len(episode.alerts) == 1 and is_unlike_a_fault
+        remark, caveat = REMARKS.get(Origin.ENGINE_CHANGE if is_change else episode.origin, ("", ""))
         return replace(
             alert,
             summary=f"{remark} {found.summary}".strip(),

@@ -16,7 +16,7 @@ from turbotrend.faults.drift import Drift
 from turbotrend.faults.noise import Noise
 from turbotrend.faults.scatter import Scatter
 from turbotrend.faults.summary import FlightSummary
-from turbotrend.faults.sums import JumpLimits, Rows, RunningSums
+from turbotrend.faults.sums import JumpLimits, RunningSums, SumRows
 from turbotrend.monitor import migrations
 from turbotrend.monitor.alerts import AlertBook
 from turbotrend.monitor.baseline import Baseline
@@ -71,10 +71,11 @@ NAMES: dict[type, str] = {
     Trials: "table score information serial",
     FlightSoFar: "number sums seconds since start next_look",
     RunningSums: "rows count levels missing jumped",
-    Rows: "signals novelty conditions",
+    SumRows: "signals novelty conditions",
     Dynamics: "held neurons",
-    Gaps: "last_s last_step_s settled_s",
-    TrendEpisode: "part alerts channels origin shift fault height flight age recent before whole_flight repaired",
+    Gaps: "first_s last_s last_step_s settled_s missed_start_s",
+    TrendEpisode: "part alerts channels origin shift fault height flight age recent sizes before whole_flight "
+    "repaired has_dropped",
     WearEpisode: "alert height",
     Recoveries: "found measuring",
     Recovery: "engine kind recorded time hours gain sigma",

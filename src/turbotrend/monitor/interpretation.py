@@ -19,7 +19,7 @@ from turbotrend.wear.filter import FOULING, WEAR, WearFilter
 from turbotrend.wear.model import DECAY_SHARED, FOULS, WearModel
 
 
-class Meaning(Enum):
+class AlarmMeaning(Enum):
     NOTHING = auto()
     NEW_FAULT = auto()
     ENGINE_CHANGE = auto()  # also a new fault, until somebody records the change
@@ -37,7 +37,7 @@ REPAIR = (0.002, 0.0005)
 FASTER_WEAR = (0.002, 0.004)
 ENGINE_CHANGE = 0.0005
 GONE = -1.0
-# An open fault changes by one of these multiples of itself: the chance of each between flights, and inside one.
+# An open fault changes by one of these multiples of itself: the chance of each as a step, and as a ramp.
 KNOWN_FAULT = {
     6.0: (0.005, 0.02),
     2.5: (0.02, 0.05),
@@ -53,7 +53,8 @@ HINT_SIGMAS = 3.0
 REPAIRS_WHEN_WORN = 3.0  # times as many again, at one large shift of wear; it goes as the square
 REPAIR_WIDTHS = (0.5, 1.0)  # most repairs go nearly straight back along the wear
 ONE_PART = 0.4  # of the wear's size: what the repair of one part takes back, along that part's signature
-SETTLED_FLIGHTS = 20  # the chance that a fault grows falls, once it has stood still for longer
+STILL_GROWING = 0.2  # of itself in a flight; a fault that has slowed below this is ever less likely to grow again
+FOULED_UNSEEN = 1.5  # of the usual limit: an engine may have been that much dirtier than the filter has yet made out
 MOST_DOUBT = 0.4  # of its direction, as a share of its size
 WASHED_TOO = 0.15  # of the repairs
 FAULT_SIZES = (0.1, 0.3, 0.9, 2.5)
@@ -62,7 +63,7 @@ FASTEST_WEAR = 0.01  # in a flight: the spread of a change of pace
 
 
 class Hypothesis(NamedTuple):
-    meaning: Meaning
+    meaning: AlarmMeaning
     chance: float
     shift: Gaussian
     engines: tuple[int, ...] = ()
@@ -80,16 +81,15 @@ class Interpretation(NamedTuple):
 def interpret(alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFilter) -> Interpretation:
     """An alarm with no excess may also mean nothing."""
     departure, model = alarm.departure, wear.model
-    is_inside = departure.trial is None
-    of_any_shape = [*_new_faults(model), *_known_faults(episodes, is_inside, model)]
-    of_steps = (
-        [*of_any_shape, *_with_washes(of_any_shape, wear), *_recoveries(wear), *_engine_changes(wear)]
-        if alarm.steps
-        else []
-    )
-    of_ramps = of_any_shape if is_inside else [*of_any_shape, *_faster_wear(departure.flights, model)]
+    of_steps, of_ramps = list(_new_faults(model)), list(_new_faults(model))
+    if alarm.steps or departure.is_step:
+        of_steps += _known_faults(episodes, True, model)
+        of_steps += [*_with_washes(of_steps, wear), *_recoveries(wear), *_engine_changes(wear)]
+    if not departure.is_step:
+        of_ramps += _known_faults(episodes, False, model)
+        of_ramps += _faster_wear(departure.flights, model) if departure.trial is not None else ()
     trials = [(step, of_steps) for step in alarm.steps if step.trial != departure.trial]
-    trials.append((departure, (of_steps or of_any_shape) if departure.is_step else of_ramps))
+    trials.append((departure, of_steps if departure.is_step else of_ramps))
 
     # Each hypothesis is taken at the onset that suits it best.
     best: dict[int, tuple[float, Hypothesis, Departure]] = {}
@@ -99,9 +99,9 @@ def interpret(alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFil
                 best[id(hypothesis)] = (odds, hypothesis, tried)
     ranked = sorted(best.values(), key=lambda each: -each[0])
     if alarm.excess <= 0:
-        ranked.append((0.0, ranked[0][1]._replace(meaning=Meaning.NOTHING), departure))
+        ranked.append((0.0, ranked[0][1]._replace(meaning=AlarmMeaning.NOTHING), departure))
     top = max(odds for odds, _, _ in ranked)
-    weights = dict.fromkeys(Meaning, 0.0)
+    weights = dict.fromkeys(AlarmMeaning, 0.0)
     for odds, hypothesis, _ in ranked:
         weights[hypothesis.meaning] += np.exp(odds - top)
     meaning = max(weights, key=weights.__getitem__)
@@ -121,9 +121,9 @@ def hints_at_a_wash(steps: Likelihood, wear: WearFilter) -> bool:
 
 
 _ALIKE = (
-    (Meaning.NEW_FAULT, Meaning.ENGINE_CHANGE),
-    (Meaning.WASH, Meaning.REPAIR),
-    (Meaning.FASTER_FOULING, Meaning.FASTER_DECAY),
+    (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE),
+    (AlarmMeaning.WASH, AlarmMeaning.REPAIR),
+    (AlarmMeaning.FASTER_FOULING, AlarmMeaning.FASTER_DECAY),
 )
 
 
@@ -134,7 +134,7 @@ def _log_odds(hypotheses: list[Hypothesis], departure: Departure) -> Floats:
 
 def _goes_its_way(hypothesis: Hypothesis, departure: Departure) -> bool:
     """A normal distribution has two tails, but no wash makes an engine worse, and no wear makes it better."""
-    if hypothesis.meaning in (Meaning.NEW_FAULT, Meaning.ENGINE_CHANGE):
+    if hypothesis.meaning in (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE):
         return True
     return bool(hypothesis.shift.mean @ departure.evidence.score > 0)
 
@@ -166,15 +166,15 @@ def _any_faults(model: WearModel) -> Iterator[Hypothesis]:
             unit = np.kron(nearly_alike, np.diag((model.large * channels) ** 2 / channels.sum()))
             for size in FAULT_SIZES:
                 shift = Gaussian(zero, size**2 * unit)
-                yield Hypothesis(Meaning.NEW_FAULT, chance * share / len(FAULT_SIZES), shift, tuple(engines))
+                yield Hypothesis(AlarmMeaning.NEW_FAULT, chance * share / len(FAULT_SIZES), shift, tuple(engines))
         for part in model.signatures:
             mean, spread = model.shift_of(part).only(model.of_engines(engines))
             for size in FAULT_SIZES:
                 shift, share = Gaussian(size * mean, size**2 * spread), 0.35 / len(model.signatures)
-                yield Hypothesis(Meaning.NEW_FAULT, chance * share / len(FAULT_SIZES), shift, tuple(engines))
+                yield Hypothesis(AlarmMeaning.NEW_FAULT, chance * share / len(FAULT_SIZES), shift, tuple(engines))
 
 
-def _known_faults(episodes: Sequence[TrendEpisode], is_inside: bool, model: WearModel) -> Iterator[Hypothesis]:
+def _known_faults(episodes: Sequence[TrendEpisode], is_step: bool, model: WearModel) -> Iterator[Hypothesis]:
     for episode in episodes:
         engines = list(episode.alerts)
         for changing in [engines, *([engine] for engine in engines if len(engines) > 1)]:
@@ -188,8 +188,8 @@ def _known_faults(episodes: Sequence[TrendEpisode], is_inside: bool, model: Wear
             for times, chances in KNOWN_FAULT.items():
                 spread = GONE_SPREAD if times == GONE else CHANGE_SPREAD
                 shift = Gaussian(times * mean, times**2 * (spread**2 * np.outer(mean, mean) + doubt))
-                chance = chances[is_inside] / (max(episode.age / SETTLED_FLIGHTS, 1) ** 0.5 if times > 0 else 1)
-                yield Hypothesis(Meaning.KNOWN_FAULT, chance, shift, tuple(changing), episode, times)
+                chance = chances[not is_step] * (min(episode.pace / STILL_GROWING, 1) ** 2 if times > 0 else 1)
+                yield Hypothesis(AlarmMeaning.KNOWN_FAULT, chance, shift, tuple(changing), episode, times)
 
 
 def _with_washes(known: Sequence[Hypothesis], wear: WearFilter) -> Iterator[Hypothesis]:
@@ -202,7 +202,10 @@ def _with_washes(known: Sequence[Hypothesis], wear: WearFilter) -> Iterator[Hypo
 
 def _recoveries(wear: WearFilter) -> Iterator[Hypothesis]:
     for engines, chance in _places(WASH, wear.model.engines):
-        yield Hypothesis(Meaning.WASH, chance, wear.expected_wash(engines), tuple(engines))
+        yield Hypothesis(AlarmMeaning.WASH, chance, wear.expected_wash(engines), tuple(engines))
+        mean, covariance = wear.model.shift_of(FOULS).only(wear.model.of_engines(engines))
+        size = FOULED_UNSEEN * wear.model.usual.fouling
+        yield Hypothesis(AlarmMeaning.WASH, chance / 4, Gaussian(-size * mean, size**2 * covariance), tuple(engines))
     # The more an engine has worn, the likelier its repair. One channel alone could as well be a probe that reads low.
     model = wear.model
     worn = model.size_of(wear.kalman.means([WEAR])[0]) * (model.in_gas_path.sum() > 1)
@@ -212,18 +215,18 @@ def _recoveries(wear: WearFilter) -> Iterator[Hypothesis]:
         mean, covariance = wear.expected_repair(engines)
         for width in REPAIR_WIDTHS:
             shift = Gaussian(mean, width**2 * covariance + (1 - width**2) * np.outer(mean, mean) / 4)
-            yield Hypothesis(Meaning.REPAIR, chance / len(REPAIR_WIDTHS), shift, tuple(engines))
+            yield Hypothesis(AlarmMeaning.REPAIR, chance / len(REPAIR_WIDTHS), shift, tuple(engines))
         for part in model.signatures if size > 0 else ():
             mean, covariance = model.shift_of(part).only(model.of_engines(engines))
             shift = Gaussian(-ONE_PART * size * mean, (ONE_PART * size) ** 2 * covariance)
-            yield Hypothesis(Meaning.REPAIR, chance / len(model.signatures), shift, tuple(engines))
+            yield Hypothesis(AlarmMeaning.REPAIR, chance / len(model.signatures), shift, tuple(engines))
 
 
 def _engine_changes(wear: WearFilter) -> Iterator[Hypothesis]:
     model, worn = wear.model, wear.kalman.estimate(WEAR)
     for engine in range(model.engines):
         shift = Gaussian(-worn.mean, model.in_any_channel(BUILD_SPREAD)).only(model.of_engines([engine]))
-        yield Hypothesis(Meaning.ENGINE_CHANGE, ENGINE_CHANGE, shift, (engine,))
+        yield Hypothesis(AlarmMeaning.ENGINE_CHANGE, ENGINE_CHANGE, shift, (engine,))
 
 
 def _faster_wear(flights: float, model: WearModel) -> Iterator[Hypothesis]:
@@ -231,7 +234,9 @@ def _faster_wear(flights: float, model: WearModel) -> Iterator[Hypothesis]:
     for engines, chance in _places(FASTER_WEAR, model.engines):
         for part in model.signatures:
             meaning = (
-                Meaning.FASTER_FOULING if part == FOULS and len(engines) == model.engines else Meaning.FASTER_DECAY
+                AlarmMeaning.FASTER_FOULING
+                if part == FOULS and len(engines) == model.engines
+                else AlarmMeaning.FASTER_DECAY
             )
             shift = Gaussian(size * model.direction(part), size**2 * model.spread(part, DECAY_SHARED))
             yield Hypothesis(

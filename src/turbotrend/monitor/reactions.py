@@ -13,7 +13,7 @@ from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.culprits import MEANING_ODDS, find_culprits, find_system, is_sure_enough, is_worth_telling
 from turbotrend.monitor.episodes import Origin, TrendEpisode
 from turbotrend.monitor.fault_watch import FaultWatch
-from turbotrend.monitor.interpretation import GONE, Hypothesis, Meaning, interpret
+from turbotrend.monitor.interpretation import GONE, AlarmMeaning, Hypothesis, interpret
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.wear.filter import DECAY, RealTrial, WearFilter
@@ -32,15 +32,15 @@ class Reactions:
         """Returns the departure that has been accounted for; None if it is better to wait for more."""
         hypothesis, departure, probability = interpret(alarm, self.faults.episodes, self.wear)
         meaning, engines = hypothesis.meaning, list(hypothesis.engines)
-        if meaning is Meaning.NOTHING or not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0.0)):
+        if meaning is AlarmMeaning.NOTHING or not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0.0)):
             return None
-        if meaning in (Meaning.NEW_FAULT, Meaning.ENGINE_CHANGE):
+        if meaning in (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE):
             return departure if alarm.excess > 0 and self._alert(hypothesis, departure, alarm.excess, now_s) else None
         if hypothesis.episode:
             self._change(hypothesis.episode, hypothesis, departure)
-        elif meaning is Meaning.WASH:
+        elif meaning is AlarmMeaning.WASH:
             self._wash(engines, departure)
-        elif meaning is Meaning.REPAIR:
+        elif meaning is AlarmMeaning.REPAIR:
             record = self._note_unrecorded(EventKind.REPAIR, engines, departure)
             self.wear.change([DECAY, record], self.wear.expected_repair(engines), self._trial_of(departure))
         else:
@@ -52,7 +52,7 @@ class Reactions:
         context, shift, trial = self.context, departure.evidence.estimate(), self._trial_of(departure)
         if not is_worth_telling(departure, hypothesis.engines, context):
             return False
-        if hypothesis.meaning is Meaning.ENGINE_CHANGE:
+        if hypothesis.meaning is AlarmMeaning.ENGINE_CHANGE:
             engines, channels = list(hypothesis.engines), np.ones(len(context.channels), bool)
             origin = Origin.ENGINE_CHANGE
         elif engines := find_culprits(shift, excess, context):
@@ -83,7 +83,7 @@ class Reactions:
         )
         hours = max(self.logbook.hours.get(position, 0.0) - onset.hours, 1.0)
         change: Gaussian = hypothesis.shift.given(departure.evidence)
-        fouling = hypothesis.meaning is Meaning.FASTER_FOULING
+        fouling = hypothesis.meaning is AlarmMeaning.FASTER_FOULING
         self.wear.quicken(fouling, hypothesis.shift, self._trial_of(departure), change, hours)
 
     def _note_unrecorded(self, kind: EventKind, engines: list[int], departure: Departure) -> str:

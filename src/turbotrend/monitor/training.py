@@ -22,7 +22,7 @@ from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.faults.drift import find_drifts
-from turbotrend.faults.noise import Survey, estimate, survey
+from turbotrend.faults.noise import NoiseSamples, estimate, survey
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.digest import Segment
@@ -256,7 +256,7 @@ def _with_noise(fitted: list[FittedMaps], profile: Profile) -> list[Baseline]:
     ]
 
 
-def _pace(flights: Survey) -> Floats:
+def _pace(flights: NoiseSamples) -> Floats:
     """C: the slope of the engines' mean level, in % a flight; NaN unless every signal was in most of the flights."""
     whole = np.flatnonzero(~np.isnan(flights.levels).any(axis=1))
     levels = flights.levels.reshape(len(flights.levels), -1, len(flights.jump_limits.alone)).mean(axis=1)

@@ -12,12 +12,13 @@ import numpy as np
 from turbotrend.baseline.gaps import Gaps
 from turbotrend.baseline.model import MAX_NOVELTY, Dynamics, Envelope
 from turbotrend.baseline.screening import ScreenedBlocks
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Evidence, Recovery
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.maintenance import EventKind, Maintenance
+from turbotrend.core.regime import Regime
 from turbotrend.faults.across import NEW_TRIALS
 from turbotrend.faults.alarm import FaultAlarm
 from turbotrend.faults.detector import STEP_NOW, DetectorMemory, FaultDetector, Look
@@ -129,10 +130,7 @@ class TrendWatch:
         if state.dynamics is None:
             return
         residuals, searched = self._maps.residuals(screened, state.dynamics), sums.count
-        residuals.values[state.gaps.unsettled(screened.seconds)] = np.nan
-        if flight.learning:
-            learning = np.isin(self.context.positions, flight.learning)
-            residuals.values[:, np.repeat(learning, len(self.context.channels))] = np.nan
+        residuals.values[self._untrusted(screened, flight)] = np.nan
         admitted = self.detector.add(*residuals)
         if flight.is_reading or not len(admitted):
             return
@@ -171,6 +169,16 @@ class TrendWatch:
         self.detector.begin_flight(number)
         self._move_on(self._logbook.flights[number])
         self._take_in(self.detector.look_at(summary, self._expected()))
+
+    def _untrusted(self, screened: ScreenedBlocks, flight: Flight) -> Bools:
+        """Blocks × signals: the residuals that say nothing of an engine's health."""
+        gaps, model, seconds = self.state.gaps, self.wear.model, screened.seconds
+        blocks, warming_up = gaps.unsettled(seconds), gaps.warming_up(seconds)
+        if self.state.baseline.noise.of_readings and not flight.is_reading:  # those were of settled engines alone
+            blocks |= warming_up | (screened.regimes != Regime.STEADY.value).any(axis=1)
+        learning = [engine for engine, position in enumerate(self.context.positions) if position in flight.learning]
+        oil = np.outer(warming_up & (seconds >= gaps.missed_start_s), ~np.tile(model.in_gas_path, model.engines))
+        return blocks[:, None] | oil | model.of_engines(learning)
 
     def _prepare(self) -> None:
         """Once for each flight, when it first has something to test."""

@@ -12,8 +12,8 @@ from turbotrend.core.log import Source
 from turbotrend.expert.exceedances.watch import Usage
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
-from turbotrend.monitor.engine_wear import EngineWear, wear_of
 from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.power_check import PowerCheck, wear_of
 from turbotrend.monitor.state import MonitorState
 from turbotrend.monitor.training import TrainingProgress
 from turbotrend.monitor.trends import TrendWatch
@@ -136,7 +136,7 @@ class MonitorView:
 
     # Wear
 
-    def wear(self, engine: int) -> EngineWear | None:
+    def wear(self, engine: int) -> PowerCheck | None:
         """None unless this engine has a baseline of its gas temperature."""
         trends = self._trends()
         return wear_of(engine, trends.wear, trends.context) if trends else None

@@ -10,7 +10,7 @@ from turbotrend.core.log import Log, Source
 from turbotrend.sim.engine import EngineDesign
 from turbotrend.sim.faults import Fault
 from turbotrend.sim.flight import CONDITION, ENGINE_CHANNELS, fly
-from turbotrend.sim.mission import Departure, draw_mission
+from turbotrend.sim.mission import Takeoff, draw_mission
 from turbotrend.sim.sensors import SENSORS, measure, record
 
 AIR_CHANNELS = ("oat", "pressure_altitude", "ias")
@@ -49,7 +49,7 @@ class Helicopter:
         self.flown = 0
         self.ages: dict[Fault, float] = {}  # recorded seconds from each open fault's onset to the next flight's start
 
-    def fly(self, departure: Departure, wear: Floats | float = 0.0, step_s: int = 1) -> Log:
+    def fly(self, departure: Takeoff, wear: Floats | float = 0.0, step_s: int = 1) -> Log:
         """The next flight, with a row every `step_s`. `wear` is [engine, item of `CONDITION`]."""
         mission = draw_mission(departure.oat, departure.pressure_altitude, self.rng)
         seconds = np.arange(len(mission.load), dtype=float)

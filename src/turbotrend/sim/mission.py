@@ -30,7 +30,7 @@ class Mission(NamedTuple):
     bleed: Floats  # share of each engine's air that goes to heating and anti-ice
 
 
-class Departure(NamedTuple):
+class Takeoff(NamedTuple):
     """When a flight starts, and the air on the ground then."""
 
     time: datetime
@@ -52,13 +52,13 @@ class Base:
         elevation = rng.triangular(0, 100, 1200)
         return cls(elevation, rng.uniform(6, 24) - LAPSE_K_PER_M * elevation, rng.uniform(6, 14), rng.normal(0, 5))
 
-    def next_departure(self, day: int, rng: np.random.Generator) -> Departure:
+    def next_departure(self, day: int, rng: np.random.Generator) -> Takeoff:
         """`day` counts from `FIRST_DAY`."""
         start = FIRST_DAY + timedelta(days=day, minutes=int(rng.integers(6 * 60, 16 * 60)))
         self.warm_spell = 0.7 * self.warm_spell + rng.normal(0, 3.6)
         yearly = self.season * np.cos(2 * np.pi * (start.timetuple().tm_yday - 200) / 365)
         daily = 4 * np.cos(2 * np.pi * (start.hour - 15) / 24)
-        return Departure(start, self.mean_oat + yearly + daily + self.warm_spell, self.elevation + rng.normal(0, 70))
+        return Takeoff(start, self.mean_oat + yearly + daily + self.warm_spell, self.elevation + rng.normal(0, 70))
 
 
 def draw_mission(ground_oat: float, ground_altitude: float, rng: np.random.Generator) -> Mission:

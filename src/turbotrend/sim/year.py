@@ -19,7 +19,7 @@ from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.sim.engine import EngineDesign, Health, Point, settle
 from turbotrend.sim.faults import Fault
 from turbotrend.sim.helicopter import SIGNALS, Helicopter, tail_of
-from turbotrend.sim.mission import Base, Departure
+from turbotrend.sim.mission import Base, Takeoff
 from turbotrend.sim.schedule import (
     WORDS,
     MaintenanceJob,
@@ -151,7 +151,7 @@ def _draw_dirt(fleet_rng: np.random.Generator, rng: np.random.Generator) -> Dirt
 
 def _departures(
     flights: int, deployment: range, fleet_rng: np.random.Generator, rng: np.random.Generator
-) -> list[Departure]:
+) -> list[Takeoff]:
     first_day = int(fleet_rng.integers(-2 * 365, -365))  # so that the year is over by `FIRST_DAY`
     sea_level_oat, season = fleet_rng.uniform(5, 19), fleet_rng.uniform(12.5, 17.5)
     low, high = rng.triangular(0, 100, 1000), rng.uniform(1400, 2400)
@@ -163,7 +163,7 @@ def _departures(
     ]
 
 
-def _doses(departures: list[Departure], deployment: range, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _doses(departures: list[Takeoff], deployment: range, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Each flight's dust, as [flight, engine], and heat. Both are about 1 on average, at home on a mild day.
 
     Most flights are clean and a few are very dirty. The siblings breathe nearly the same air.
@@ -195,7 +195,7 @@ def _carry_out(
             engines[position - 1].repair(job.part, float(np.interp(own, (0, 1), REPAIR_RECOVERY)))
 
 
-def _entry(job: MaintenanceJob, tail: str, departure: Departure) -> Maintenance:
+def _entry(job: MaintenanceJob, tail: str, departure: Takeoff) -> Maintenance:
     """A repair's entry does not say what was repaired."""
     time = departure.time.replace(hour=WORK_HOUR, minute=0)
     part = "compressor" if job.kind is EventKind.WASH else None

@@ -18,7 +18,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class EngineWear:
+class PowerCheck:
     """Against the baseline, at equal power. Temperatures are in °C, and speeds in %."""
 
     held_equal: str  # the channel that stands for power: "torque" or "fan_speed", or "ng" where neither is recorded
@@ -31,7 +31,7 @@ class EngineWear:
     course: WearCourse  # of `tgt`, if only the wear goes on
 
 
-def wear_of(position: int, wear: WearFilter, context: WatchContext) -> EngineWear | None:
+def wear_of(position: int, wear: WearFilter, context: WatchContext) -> PowerCheck | None:
     if position not in context.positions:
         return None
     engine = context.positions.index(position)
@@ -39,7 +39,7 @@ def wear_of(position: int, wear: WearFilter, context: WatchContext) -> EngineWea
     if at_power is None:
         return None
     deviation, worn, pace = map(wear.kalman.estimate, (wear.deviation, WEAR, wear.pace))
-    return EngineWear(
+    return PowerCheck(
         held_equal=at_power.channel,
         tgt=_along(at_power.tgt, deviation),
         ng=_along(at_power.ng, deviation),

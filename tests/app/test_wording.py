@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from turbotrend.app import wording
-from turbotrend.app.units import Gauge
 from turbotrend.core.findings import Kind, Status
+from turbotrend.core.gauge import Gauge
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 

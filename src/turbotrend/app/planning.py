@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from turbotrend.app import wording
-from turbotrend.app.units import Gauge
 from turbotrend.assessment.margins import Margin, Wear
 from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Recovery
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital

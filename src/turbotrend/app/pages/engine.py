@@ -13,9 +13,9 @@ from turbotrend.app import wording
 from turbotrend.app.pages import flight_charts, trend_charts, wear_chart
 from turbotrend.app.pages.marks import ChartMark, Figure
 from turbotrend.app.planning import Plan
-from turbotrend.app.units import Gauge
 from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Kind
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.profile import Profile
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.traces import Trace

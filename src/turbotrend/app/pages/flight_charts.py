@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from turbotrend.app.pages import marks
 from turbotrend.app.pages.marks import ChartMark, Figure, compact
-from turbotrend.app.units import Gauge
 from turbotrend.core.arrays import Floats
+from turbotrend.core.gauge import Gauge
 from turbotrend.monitor.traces import Trace
 
 X_TITLE = "Minutes into the log"

@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from turbotrend.app.pages import marks
 from turbotrend.app.pages.marks import ChartMark, Figure, compact
-from turbotrend.app.units import Gauge
 from turbotrend.assessment.results import Trend
 from turbotrend.core.arrays import Floats
+from turbotrend.core.gauge import Gauge
 from turbotrend.detect.smoothing import level_and_slope
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from turbotrend.app.units import Gauge
 from turbotrend.core.channels import Role, Signal
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile

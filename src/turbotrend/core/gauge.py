@@ -1,15 +1,18 @@
-"""Channels as the user's own logs write them."""
+"""Channels as the user's own logs write them. Every sentence and chart gets its figures and units from a `Gauge`."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import Signal
+from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.log import Source
-from turbotrend.core.profile import Profile
+from turbotrend.core.units import find_unit
 from turbotrend.core.wording import capital
+
+if TYPE_CHECKING:
+    from turbotrend.core.profile import Profile
 
 Amount = TypeVar("Amount", float, Floats)
 
@@ -24,10 +27,16 @@ class Gauge:
     offset: float
 
     @staticmethod
-    def of(channel: str, position: int, sources: Mapping[Signal, Source], profile: Profile) -> "Gauge":
-        known = profile.channels[channel]
-        source = sources.get(Signal(channel, position)) or sources.get(Signal(channel)) or Source("", known.unit)
-        return Gauge(capital(known.label), source.unit.replace("degC", "°C"), source.scale, source.offset)
+    def of(channel: str, position: int | None, sources: Mapping[Signal, Source], profile: "Profile") -> "Gauge":
+        """For the engine at this position, or else for the aircraft."""
+        source = sources.get(Signal(channel, position)) or sources.get(Signal(channel))
+        return Gauge.reading(profile.channels[channel], source)
+
+    @staticmethod
+    def reading(channel: Channel, source: Source | None) -> "Gauge":
+        """With no source, it is in the canonical unit."""
+        source = source or Source("", channel.unit)
+        return Gauge(capital(channel.label), source.unit.replace("degC", "°C"), source.scale, source.offset)
 
     @property
     def change_unit(self) -> str:
@@ -46,11 +55,19 @@ class Gauge:
     def say_change(self, difference: float, signed: bool = True, decimals: int | None = None) -> str:
         return self._say(self.change(difference), self.change_unit, figures=2, sign="+" * signed, decimals=decimals)
 
+    def say_size(self, difference: float) -> str:
+        """A difference with no sign, in whole degrees if it is of temperatures: the "18 °C" of "up 18 °C"."""
+        return self.say_change(abs(difference), signed=False, decimals=0 if self._is_temperature else None)
+
+    @property
+    def _is_temperature(self) -> bool:
+        return find_unit(self.unit, "temperature") is not None
+
     def _say(self, amount: float, unit: str, figures: int, sign: str = "", decimals: int | None = None) -> str:
         if not math.isfinite(amount):
             return "–"
         if decimals is None:
-            most = 1 if "°" in self.unit else 3
+            most = 1 if self._is_temperature else 3
             decimals = min(max(figures - 1 - math.floor(math.log10(abs(amount) or 1)), 0), most)
         digits = f"{amount:{sign}z,.{decimals}f}".replace("-", "−")
         return f"{digits}\N{NO-BREAK SPACE}{unit}".strip()

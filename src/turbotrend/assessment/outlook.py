@@ -29,11 +29,12 @@ def trend_at_power(flights: Sequence[EngineFlight]) -> Trend | None:
 def _trend(flights: Sequence[EngineFlight], deviations: Sequence[Deviation | None]) -> Trend:
     hours = np.array([(each.first_hours + each.hours) / 2 for each in flights])
     table = [
-        (d.value, d.sigma, d.from_siblings, d.sigma_from_siblings, d.wear) if d else (None,) * 5 for d in deviations
+        (d.value, d.sigma, d.from_siblings, d.sigma_from_siblings, d.wear, d.wear_from_siblings) if d else (None,) * 6
+        for d in deviations
     ]
-    deviation, sigma, apart, sigma_apart, wear = np.array(table, float).T.copy()
+    deviation, sigma, apart, sigma_apart, wear, wear_apart = np.array(table, float).T.copy()
     level, slope = level_and_slope(np.maximum.accumulate(hours), deviation, _usual(sigma))
-    return Trend(hours, deviation, sigma, apart, sigma_apart, level, slope, wear)
+    return Trend(hours, deviation, sigma, apart, sigma_apart, level, slope, wear, wear_apart)
 
 
 def _usual(sigma: Floats) -> float:

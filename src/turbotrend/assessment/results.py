@@ -34,6 +34,7 @@ class Trend:
     level: Floats  # the deviation, smoothed
     slope: Floats  # of the level, an engine hour
     wear: Floats  # the part of the deviation that is ordinary wear, as it was known after each flight
+    wear_from_siblings: Floats  # and that part of `from_siblings`
 
 
 @dataclass(frozen=True)

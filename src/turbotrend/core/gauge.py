@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import Channel, Signal
+from turbotrend.core.channels import Signal
 from turbotrend.core.log import Source
 from turbotrend.core.units import find_unit
 from turbotrend.core.wording import capital
@@ -30,13 +30,12 @@ class Gauge:
     def of(channel: str, position: int | None, sources: Mapping[Signal, Source], profile: "Profile") -> "Gauge":
         """For the engine at this position, or else for the aircraft."""
         source = sources.get(Signal(channel, position)) or sources.get(Signal(channel))
-        return Gauge.reading(profile.channels[channel], source)
+        known = profile.channels[channel]
+        return Gauge.showing(source or Source("", known.unit), capital(known.label))
 
     @staticmethod
-    def reading(channel: Channel, source: Source | None) -> "Gauge":
-        """With no source, it is in the canonical unit."""
-        source = source or Source("", channel.unit)
-        return Gauge(capital(channel.label), source.unit.replace("degC", "°C"), source.scale, source.offset)
+    def showing(source: Source, label: str = "") -> "Gauge":
+        return Gauge(label, source.unit.replace("degC", "°C"), source.scale, source.offset)
 
     @property
     def change_unit(self) -> str:
@@ -51,6 +50,11 @@ class Gauge:
 
     def say_value(self, value: float) -> str:
         return self._say(self.value(value), self.unit, figures=3)
+
+    def say_exactly(self, value: float, figures: int = 4) -> str:
+        """With no zeros after the point: for a limit, or a value that is only just past one."""
+        rounded = float(f"{self.value(value):.{figures}g}")
+        return f"{rounded:z,.10g} {self.unit}".replace("-", "−").strip()
 
     def say_change(self, difference: float, signed: bool = True, decimals: int | None = None) -> str:
         return self._say(self.change(difference), self.change_unit, figures=2, sign="+" * signed, decimals=decimals)

@@ -7,10 +7,12 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from turbotrend.core.channels import Channel
 from turbotrend.core.findings import Status
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.settings import Settings
 from turbotrend.core.units import conversion
 
 UNCONFIRMED = "unconfirmed: check it against your engine's manual"
+LIMIT_FIGURES = 5  # as many as a manual gives
 
 
 def quantity(value: float, unit: str) -> str:
@@ -78,9 +80,9 @@ class Limit(Settings):
         """A stopped engine is under every lower limit, so those apply by default only while it runs."""
         return self.when or (LimitRegime.ALWAYS if upper else LimitRegime.RUNNING)
 
-    def describe(self, channel: Channel, upper: bool) -> str:
-        side = f"above {self.above:g}" if upper else f"below {self.below:g}"
-        words = [channel.label, side, (self.unit or channel.unit).replace("degC", "°C")]
+    def describe(self, channel: Channel, upper: bool, gauge: Gauge) -> str:
+        bound = round(self.bounds(channel)[upper], 6)  # without the allowance for rounding
+        words = [channel.label, "above" if upper else "below", gauge.say_exactly(bound, LIMIT_FIGURES)]
         if self.allowed_s:
             time = (self.allowed_s, "s") if self.allowed_s % 60 else (self.allowed_s / 60, "min")
             words.append(f"for more than {quantity(*time)}")

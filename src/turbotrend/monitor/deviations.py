@@ -26,14 +26,14 @@ def note_deviations(
     apart = rows - np.einsum("efc,fcs->ecs", siblings / np.maximum(siblings.sum(axis=1, keepdims=True), 1), rows)
     both = np.stack([rows, apart])
     values, sigmas = both @ np.nan_to_num(level.mean), np.sqrt(np.abs((both @ level.covariance * both).sum(axis=3)))
-    table = np.stack([values[0], sigmas[0], values[1], sigmas[1], rows @ wear], axis=2).round(4).tolist()
+    table = np.stack([values[0], sigmas[0], values[1], sigmas[1], *(both @ wear)], axis=2).round(4).tolist()
 
     has_siblings = np.asarray(siblings.any(axis=1))
 
     def deviation(engine: int, figure: int) -> Deviation:
-        value, sigma, from_siblings, sigma_from_siblings, worn = table[engine][figure]
+        value, sigma, from_siblings, sigma_from_siblings, worn, worn_apart = table[engine][figure]
         if has_siblings[engine, figure]:
-            return Deviation(value, sigma, from_siblings, sigma_from_siblings, worn)
+            return Deviation(value, sigma, from_siblings, sigma_from_siblings, worn, worn_apart)
         return Deviation(value, sigma, None, None, worn)
 
     for engine, position in enumerate(context.positions):

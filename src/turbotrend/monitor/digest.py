@@ -85,7 +85,7 @@ class Digester:
         self._possible = np.array([profile.channels[s.channel].possible for s in self.header.signals], np.float64)
         self._speeds = np.flatnonzero([signal.channel == "ng" for signal in self.header.signals])
         self._running_ng = float(profile.regimes.running_ng)
-        self._limits = LimitWatch(profile, self.header.signals, log.limits)
+        self._limits = LimitWatch(profile, self.header.signals, log.limits, self.header.units)
         log.limits = self._limits.memory
 
     @property

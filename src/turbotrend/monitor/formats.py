@@ -46,7 +46,7 @@ NAMES: dict[type, str] = {
     Logbook: "flights hours header in_flight has_recorded_flights washed",
     Flight: "log log_start first_s last_s learning engines is_reading has_hour_meter novelty part offset_s",
     EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed",
-    Deviation: "value sigma from_siblings sigma_from_siblings wear",
+    Deviation: "value sigma from_siblings sigma_from_siblings wear wear_from_siblings",
     # Sensors
     SensorWatch: "screen episodes",
     Screen: "signals memory checked engines checks regime_memory",
@@ -96,7 +96,7 @@ NAMES: dict[type, str] = {
     # The log that rows are being fed from
     UnfinishedLog: "header seconds values flight_start blocks memory limits",
     LimitMemory: "engines ceilings bands times start_peaks open worst exceedances",
-    Exceedance: "signal limit status confirmed unit limit_unit onset_s raised_s peak duration_s ended_s",
+    Exceedance: "signal limit status confirmed unit limit_unit onset_s raised_s peak duration_s ended_s bound source",
 }
 
 STATE = Format(migrations.NAME, Codec(MonitorState, NAMES), [migrations.to_version_2], relabel=migrations.label)

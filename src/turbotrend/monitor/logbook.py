@@ -33,6 +33,7 @@ class Deviation:
     from_siblings: float | None  # the same, less the siblings' mean
     sigma_from_siblings: float | None
     wear: float | None = None  # the part of `value` that is ordinary wear, as known then
+    wear_from_siblings: float | None = None  # and that part of `from_siblings`
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Alerts for sensors that have failed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from turbotrend.baseline.blocks import Blocks
 from turbotrend.baseline.screening import Screen, SensorFault
@@ -8,10 +8,12 @@ from turbotrend.baseline.sensors import FailureMode
 from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.findings import Alert, Cause, Kind, Moment
 from turbotrend.core.profile import Profile
+from turbotrend.core.wording import when
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.logbook import Flight
 
 CLEAR_HOURS = 5.0  # a fault that comes and goes is one episode, until the sensor has behaved for this long
+PAUSE_S = 120.0  # a sensor that has not failed for this long is no longer said to be failing
 WORDS = {
     FailureMode.STUCK: "is stuck: it stands still while the engine's other readings move",
     FailureMode.ERRATIC: "is erratic: it swings far more than the engine does",
@@ -54,6 +56,20 @@ class SensorWatch:
             if episode.signal in recorded and sound_hours > CLEAR_HOURS:
                 book.end(episode.alert, episode.last_seen)
                 self.episodes.remove(episode)
+
+    def open_alerts(self, latest: Flight, book: AlertBook) -> dict[AlertId, Alert]:
+        """Those whose sensor is not failing just now, saying so."""
+        paused = {}
+        for episode in self.episodes:
+            alert, last = book[episode.alert], episode.last_seen
+            in_latest = (last.log, last.time) == (latest.log, latest.time(last.seconds))
+            if not in_latest or latest.last_s - last.seconds > PAUSE_S:
+                seen = f"It was last seen to fail {'on ' if last.time else ''}{when(last)}, and not since."
+                waiting = f"The alert ends when the sensor has run {CLEAR_HOURS:g} engine hours without failing."
+                paused[episode.alert] = replace(
+                    alert, summary=f"{alert.summary} {seen}", caveats=[*alert.caveats, waiting]
+                )
+        return paused
 
     def forget(self, engine: int, book: AlertBook) -> None:
         """This engine has new sensors."""

@@ -1,7 +1,7 @@
 """Measured against expected, through one flight."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import reduce
 
@@ -13,6 +13,7 @@ from turbotrend.baseline.screening import Screen, ScreenedBlocks, columns
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.profile import Profile
+from turbotrend.expert.exceedances.watch import Exceedance
 from turbotrend.faults.scatter import covariance_of
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import Segment
@@ -28,6 +29,9 @@ class Trace:
     measured: dict[str, Floats]
     expected: dict[str, Floats]  # by the baseline, from speed and air alone
     estimated: dict[str, Floats]  # from the other sensors too: what a failed sensor should have read
+    siblings: dict[int, dict[str, Floats]] = field(default_factory=dict)  # what they measured, by position
+    failures: dict[str, tuple[float, float]] = field(default_factory=dict)  # when a sensor first and last failed, in s
+    exceedances: list[Exceedance] = field(default_factory=list)
 
 
 def flight_at(segments: Iterable[Segment], log: str, seconds: float, time: datetime | None = None) -> list[Segment]:
@@ -44,17 +48,21 @@ def flight_at(segments: Iterable[Segment], log: str, seconds: float, time: datet
 
 def trace(flight: list[Segment], position: int, baseline: Baseline | None, profile: Profile) -> Trace:
     """With no baseline there is only what was measured."""
-    header, screen = flight[0].header, Screen()
-    screen.begin_flight(header.signals, flight[0].flight_start, profile)
-    screened = reduce(ScreenedBlocks.then, (screen.screen(each.blocks, profile)[0] for each in flight))
+    header = flight[0].header
+    screened, failures = _screened(flight, position, profile)
     means = np.concatenate([each.blocks.stats[:, :, MEAN] for each in flight]).astype(np.float64)
-    shown = [
-        (signal.channel, index)
-        for index, signal in enumerate(header.signals)
-        if signal.engine in (position, None) and profile.channels[signal.channel].role is not Role.RECORD
+    measured: dict[int, dict[str, Floats]] = {position: {}}
+    for index, (channel, engine) in enumerate(header.signals):
+        if profile.channels[channel].role is not Role.RECORD:
+            measured.setdefault(position if engine is None else engine, {})[channel] = means[:, index]
+    exceedances = [
+        each
+        for each in flight[-1].exceedances
+        if each.signal.engine in (position, None) and each.raised_s >= flight[0].flight_start
     ]
     ng = columns(means, header.signals, (Signal("ng", position),))[:, 0]
-    found = Trace(header.name, screened.seconds, ng, {name: means[:, index] for name, index in shown}, {}, {})
+    own = measured.pop(position)
+    found = Trace(header.name, screened.seconds, ng, own, {}, {}, measured, failures, exceedances)
     if baseline and position in baseline.maps.sensors.engines and len(screened.seconds):
         maps = baseline.maps
         residuals = maps.residuals(screened, Dynamics.at_rest(maps.sensors)).values
@@ -66,6 +74,21 @@ def trace(flight: list[Segment], position: int, baseline: Baseline | None, profi
                     estimated[:, index],
                 )
     return found
+
+
+def _screened(
+    flight: list[Segment], position: int, profile: Profile
+) -> tuple[ScreenedBlocks, dict[str, tuple[float, float]]]:
+    screen, parts, failures = Screen(), [], dict[str, tuple[float, float]]()
+    screen.begin_flight(flight[0].header.signals, flight[0].flight_start, profile)
+    for segment in flight:
+        part, faults = screen.screen(segment.blocks, profile)
+        parts.append(part)
+        for fault in faults:
+            if fault.signal.engine in (position, None):
+                first, _ = failures.get(fault.signal.channel, (fault.since_s, None))
+                failures[fault.signal.channel] = first, float(segment.blocks.known[fault.last_block])
+    return reduce(ScreenedBlocks.then, parts), failures
 
 
 def _from_the_others(residuals: Floats, baseline: Baseline) -> Floats:

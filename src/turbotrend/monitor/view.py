@@ -69,9 +69,10 @@ class MonitorView:
         return MappingProxyType(self._state.alerts.by_id)
 
     def alerts_now(self, precedents: Sequence[Precedent] = ()) -> dict[AlertId, Alert]:
-        """The same, with each open trend and wear alert as it now stands."""
-        trends = self._trends()
-        return self._state.alerts.by_id | (trends.open_alerts(precedents) if trends else {})
+        """The same, with each open trend, wear and sensor alert as it now stands."""
+        trends, sensors, book = self._trends(), self._state.sensors, self._state.alerts
+        paused = sensors.open_alerts(self.latest_flight, book) if sensors.episodes else {}
+        return book.by_id | paused | (trends.open_alerts(precedents) if trends else {})
 
     # Sensors and limits
 

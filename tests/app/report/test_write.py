@@ -52,7 +52,7 @@ def test_the_first_page_ranks_the_fleet_and_accounts_for_what_was_not_checked(an
 def test_charts_are_in_the_users_units_and_mark_the_fault_where_it_was_put(analysis, tmp_path):
     page = pages_of(analysis, tmp_path)[1][f"{AWKWARD}/2"]
     charts = charts_of(page)
-    band, flights, level = charts[SIBLING_CHART]["data"]
+    band, flights, level, _ = charts[SIBLING_CHART]["data"]
     assert flights["y"][-2:] == pytest.approx([45, 45], abs=9)
     assert np.abs(flights["y"][:9]).max() < band["y"].max() < level["y"][-1]
     onset, raised, learning = charts[SIBLING_CHART]["layout"]["shapes"]
@@ -85,7 +85,7 @@ def test_exceedances_and_ratings_say_that_their_limits_are_unconfirmed(tmp_path)
     words = words_of(pages_of(found, tmp_path / "report")[1]["A/1"])
     peak = max(alert.peak for alert in found.engines[0].alerts if alert.peak)
     assert f"Peak {peak * 1.8 + 32:,.0f} °F" in words
-    assert "above 990 °C (unconfirmed" in words
+    assert "above 1,814 °F (unconfirmed" in words
     assert "Take off Unconfirmed" in words
     assert "Starts recorded 1" in words
 

@@ -27,12 +27,12 @@ class FlightSeries(NamedTuple):
     hours: Floats
     values: Floats
     sigma: Floats
-    wear: Floats | None = None  # the part of `values` that is ordinary wear, where that is known
+    wear: Floats  # the part of `values` that is ordinary wear
 
     @property
     def expected(self) -> Floats:
         """Of a sound engine."""
-        return np.zeros_like(self.values) if self.wear is None else np.nan_to_num(self.wear)
+        return np.nan_to_num(self.wear)
 
 
 class LimitLine(NamedTuple):
@@ -49,7 +49,7 @@ def own(trend: Trend) -> FlightSeries:
 def from_siblings(trend: Trend) -> FlightSeries | None:
     if np.isnan(trend.from_siblings).all():
         return None
-    return FlightSeries(trend.hours, trend.from_siblings, trend.sigma_from_siblings)
+    return FlightSeries(trend.hours, trend.from_siblings, trend.sigma_from_siblings, trend.wear_from_siblings)
 
 
 def smoothed(series: FlightSeries) -> Floats:
@@ -83,9 +83,8 @@ def deviations(
         dots(series, gauge),
         quiet
         | {"x": compact(hours), "y": compact(gauge.change(level[known])), "line": {"color": marks.LEVEL, "width": 1.2}},
+        wear_line(series, gauge),
     ]
-    if series.wear is not None:
-        data.append(wear_line(series, gauge))
     layout = marks.axes(x_title, gauge.change_unit) | marks.marked(lines)
     marks.shade_learning(layout, learning)
     needed = [0.0, limit.deviation if limit else 0.0]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from turbotrend.core.findings import Cause
 from turbotrend.core.knowledge import SENSOR, UNKNOWN, Check, Rule
 from turbotrend.core.log import Source
-from turbotrend.core.wording import capital, listed
+from turbotrend.core.wording import capital, degrees, listed
 from turbotrend.expert.diagnosis.sensitivities import MODELLED
 from turbotrend.expert.diagnosis.signatures import KnowledgeBase
 from turbotrend.expert.diagnosis.symptoms import Symptom
@@ -28,9 +28,8 @@ def describe_shifts(base: KnowledgeBase, moved: Mapping[str, Symptom], sources: 
     """Such as "Gas temperature is up 18 °C and fuel flow up 4.1 %"."""
     phrases: list[str] = []
     for name, (shift, _, scale, expected) in moved.items():
-        source = sources.get(name, Source(name, "°C"))
         if base.in_degrees(name):
-            amount = f"{abs(shift) * scale / source.scale:.0f} {source.unit.replace('degC', '°C')}"
+            amount = degrees(abs(shift) * scale, sources.get(name))
         else:
             amount = f"{100 * abs(shift * scale / expected):.1f} %"
         verb = "" if phrases else "is "

@@ -1,5 +1,6 @@
 """Exceedances and usage from raw rows. They need no baseline, so they work from an engine's first log."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,9 @@ from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Status
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.limits import quantity
+from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.core.units import conversion
 from turbotrend.expert.exceedances.plan import LimitPlan
@@ -30,13 +33,17 @@ class Exceedance:
     peak: float  # the lowest value, for a lower limit
     duration_s: float = 0.0  # spent beyond `limit`; 0 for typed readings
     ended_s: float | None = None
+    bound: float | None = None  # the value of `limit`, in `unit`
+    source: Source | None = None  # the signal's column, in whose unit it is worded
+
+    @property
+    def gauge(self) -> Gauge:
+        factors = conversion(self.limit_unit, self.unit) or (1.0, 0.0)
+        return Gauge.showing(self.source or Source("", self.limit_unit, *factors))
 
     @property
     def summary(self) -> str:
-        scale, offset = conversion(self.unit, self.limit_unit) or (1, 0)
-        facts = (
-            [f"reached {quantity(float(f'{self.peak * scale + offset:.4g}'), self.limit_unit)}"] if self.unit else []
-        )
+        facts = [f"reached {self.gauge.say_exactly(self.peak)}"] if self.unit else []
         if self.duration_s:
             facts.append(f"lasted {quantity(round(self.duration_s, 1), 's')}")
         return f"{self.limit[0].upper()}{self.limit[1:]}." + (f" It {' and '.join(facts)}." if facts else "")
@@ -78,12 +85,21 @@ class LimitMemory:
 
 
 class LimitWatch:
-    """Watches one flight, or one table of readings. Given another's `memory`, it goes on from there."""
+    """Watches one flight, or one table of readings. Given another's `memory`, it goes on from there.
 
-    def __init__(self, profile: Profile, signals: tuple[Signal, ...], memory: LimitMemory | None = None) -> None:
+    Exceedances are worded in the units of the log's `sources`; with none, in those of the profile's limits.
+    """
+
+    def __init__(
+        self,
+        profile: Profile,
+        signals: tuple[Signal, ...],
+        memory: LimitMemory | None = None,
+        sources: Mapping[Signal, Source] | None = None,
+    ) -> None:
         plan = LimitPlan(profile, signals)
         self.unchecked = plan.unchecked  # a sentence for each limit that these signals can't check
-        self._profile, self._signals = profile, signals
+        self._profile, self._signals, self._sources = profile, signals, sources or {}
         self._engines, self._ratings, self._bands = plan.engines, plan.ratings, plan.bands
         times = np.zeros((len(plan.engines), len(plan.ratings) + 2))
         fresh = LimitMemory(*plan.tables(), times, [[] for _ in plan.engines])
@@ -148,26 +164,38 @@ class LimitWatch:
 
     def _raise(self, index: int) -> None:
         """A band is broken. It joins an exceedance that is open on the same side of the same signal, or begins one."""
-        (signal, upper, limit), record = self._bands[index], self.memory.bands[index]
-        channel, status = self._profile.channels[signal.channel], Status(limit.status)
-        words = f"{channel.label} on" if channel.role is Role.FLAG else limit.describe(channel, upper)
-        unit = limit.unit or channel.unit
+        signal, upper, _ = self._bands[index]
+        broken = self._exceedance_of(index)
         joined = [number for other, number in self.memory.open.items() if self._bands[other][:2] == (signal, upper)]
         self.memory.open[index] = joined[0] if joined else len(self.exceedances)
         if not joined:
-            onset, raised, peak = (
-                float(record["onset"]),
-                float(record["raised"]),
-                float(record["peak"] * record["sign"]),
-            )
-            self.exceedances.append(
-                Exceedance(signal, words, status, limit.confirmed, channel.unit, unit, onset, raised, peak)
-            )
+            self.exceedances.append(broken)
             self.memory.worst.append(index)
         elif self._gravity(index) > self._gravity(self.memory.worst[joined[0]]):
             exceedance = self.exceedances[joined[0]]
-            exceedance.limit, exceedance.status, exceedance.confirmed = words, status, limit.confirmed
-            self.memory.worst[joined[0]], exceedance.limit_unit, exceedance.duration_s = index, unit, 0.0
+            exceedance.limit, exceedance.limit_unit, exceedance.bound = broken.limit, broken.limit_unit, broken.bound
+            exceedance.status, exceedance.confirmed, exceedance.duration_s = broken.status, broken.confirmed, 0.0
+            self.memory.worst[joined[0]] = index
+
+    def _exceedance_of(self, index: int) -> Exceedance:
+        """What this band would be by itself."""
+        (signal, upper, limit), record = self._bands[index], self.memory.bands[index]
+        channel = self._profile.channels[signal.channel]
+        broken = Exceedance(
+            signal=signal,
+            limit=f"{channel.label} on",
+            status=Status(limit.status),
+            confirmed=limit.confirmed,
+            unit=channel.unit,
+            limit_unit=limit.unit or channel.unit,
+            onset_s=float(record["onset"]),
+            raised_s=float(record["raised"]),
+            peak=float(record["peak"] * record["sign"]),
+            source=self._sources.get(signal),
+        )
+        if channel.role is not Role.FLAG:
+            broken.limit, broken.bound = limit.describe(channel, upper, broken.gauge), limit.bounds(channel)[upper]
+        return broken
 
     def _gravity(self, index: int) -> tuple[int, float]:
         return Status(self._bands[index].limit.status).rank, self.memory.bands["limit"][index]

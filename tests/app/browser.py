@@ -1,4 +1,4 @@
-"""Real Chromium, for the tests of pages."""
+"""Real browsers, for the tests of pages."""
 
 import os
 import shutil
@@ -7,12 +7,14 @@ from contextlib import contextmanager
 import pytest
 
 
+def installed(browser):
+    return shutil.which(browser) or (pytest.fail if "CI" in os.environ else pytest.skip)(f"needs {browser} on the PATH")
+
+
 @contextmanager
 def browser_page(*allowed, **options):
     """A page that must log nothing to its console, and ask for nothing but addresses that begin as `allowed` do."""
-    chromium = shutil.which("chromium")
-    if not chromium:
-        (pytest.fail if "CI" in os.environ else pytest.skip)("needs chromium on the PATH")
+    chromium = installed("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from turbotrend.api.tables import TableInput, numeric_columns, table_name
+from turbotrend.api.tables import TableInput, labelled_columns, table_name
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import FileOutcome, Outcome
@@ -49,6 +49,7 @@ class Identification:
     files: list[FileOutcome]
     model: NamedModel = field(repr=False)
     selection: Selection = field(repr=False)  # the runs, and the sizes that were tried
+    labels: dict[str, str] = field(repr=False)  # by column: its heading, with the unit if the table gives one
 
     @property
     def description(self) -> str:
@@ -81,7 +82,7 @@ def identify(
     _check_options(inputs, outputs, neurons, tanh_neurons, trainer)
     if save is not None:
         PLANT_FORMAT.check_replaceable(Path(save))
-    usable, files = _read(tables, inputs, outputs)
+    usable, files, labels = _read(tables, inputs, outputs)
     if trainer == "evolutionary":
         neurons = neurons or PAPER_NEURONS
     _check_recordings(usable, inputs, outputs, neurons)
@@ -97,7 +98,7 @@ def identify(
     fits, topology = _fits(selection, outputs), selection.model.topology
     warnings = [*model.instability(), *_warnings(usable, inputs, fits)]
     size = (topology.lags, topology.tanhs, len(selection.model.members))
-    return Identification(inputs, fits, *size, selection.bounded, warnings, files, model, selection)
+    return Identification(inputs, fits, *size, selection.bounded, warnings, files, model, selection, labels)
 
 
 def _check_options(inputs: list[str], outputs: list[str], neurons: int | None, tanhs: int | None, trainer: str) -> None:
@@ -114,15 +115,17 @@ def _check_options(inputs: list[str], outputs: list[str], neurons: int | None, t
         raise InputError("the evolutionary trainer is for linear networks: leave out the tanh neurons")
 
 
-def _read(tables: list[TableInput], inputs: list[str], outputs: list[str]) -> tuple[list[Recording], list[FileOutcome]]:
+def _read(
+    tables: list[TableInput], inputs: list[str], outputs: list[str]
+) -> tuple[list[Recording], list[FileOutcome], dict[str, str]]:
     if not 1 <= len(tables) <= MOST_RECORDINGS:
         raise InputError(f"give 1 to {MOST_RECORDINGS} recordings")
     recordings: dict[bytes, Recording] = {}
-    files = []
+    files, labels = [], dict[str, str]()
     for table in tables:
         name = table_name(table)
         try:
-            columns = numeric_columns(table, inputs + outputs)
+            columns, headings = labelled_columns(table, inputs + outputs)
             recording = Recording(columns[:, : len(inputs)], columns[:, len(inputs) :])
             if not segments([recording]):
                 needed = f"{SHORTEST} rows in a stretch with the inputs and an output, and {FEWEST_ROWS} in all"
@@ -130,6 +133,7 @@ def _read(tables: list[TableInput], inputs: list[str], outputs: list[str]) -> tu
         except (InputError, OSError) as error:
             files.append(FileOutcome(name, Outcome.REFUSED, 0, str(error)))
             continue
+        labels = labels or headings
         # A copy would let validation see its held-out rows.
         first = recordings.setdefault(columns.tobytes(), recording) is recording
         files.append(FileOutcome(name, Outcome.ACCEPTED if first else Outcome.DUPLICATE, len(columns)))
@@ -137,7 +141,7 @@ def _read(tables: list[TableInput], inputs: list[str], outputs: list[str]) -> tu
             raise InputError(f"the recordings have over {MOST_ROWS:,} rows: average them to a longer step")
     if not recordings:
         raise InputError("\n".join(str(file.reason) for file in files))
-    return list(recordings.values()), files
+    return list(recordings.values()), files, labels
 
 
 def _check_recordings(recordings: list[Recording], inputs: list[str], outputs: list[str], neurons: int | None) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.table import read_table
+from turbotrend.ingest.table import read_table_and_labels
 
 TableInput = Path | str | pl.DataFrame
 MOST_SUGGESTED = 30  # columns
@@ -37,10 +37,16 @@ def find_column(wanted: str, columns: Sequence[str], table: str) -> str:
 
 def numeric_columns(table: TableInput, names: Sequence[str]) -> Floats:
     """Rows × columns, with NaN for what is missing."""
-    rows, columns = read_table(table), []
+    return labelled_columns(table, names)[0]
+
+
+def labelled_columns(table: TableInput, names: Sequence[str]) -> tuple[Floats, dict[str, str]]:
+    """And by the name asked for, each one's heading with its unit."""
+    (rows, headings), columns, labels = read_table_and_labels(table), [], {}
     for name in names:
         column = rows[find_column(name, rows.columns, table_name(table))]
         if column.dtype != pl.Float64 or not column.count():
             raise InputError(f"{table_name(table)}: the column {name!r} holds no numbers")
         columns.append(column.to_numpy())
-    return np.column_stack(columns)
+        labels[name] = headings.get(column.name, column.name)
+    return np.column_stack(columns), labels

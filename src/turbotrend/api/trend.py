@@ -21,9 +21,11 @@ from turbotrend.detect.noise import MIN_SAMPLES, SeriesNoise
 from turbotrend.detect.registry import DEFAULT_METHOD, find_method
 from turbotrend.detect.thresholds import measure
 from turbotrend.ingest.table import read_table
+from turbotrend.ingest.time.stamps import parse_stamps
 from turbotrend.networks.jordan import training
 
 MOST_LEARNED_BY_DEFAULT = 5000
+DATES_TO_JUDGE_BY = 50
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,12 @@ class Trends:
     learn: int
     rows: int
     false_alarm_every: int
+    dates: pl.Series | None = field(repr=False, compare=False)  # the table's own column of them, if it has one
+
+    def date(self, row: int) -> str | None:
+        """As the table writes it."""
+        cell = None if self.dates is None else self.dates[int(row)]
+        return None if cell is None else str(cell).removesuffix(" 00:00:00")
 
 
 @dataclass(frozen=True)
@@ -112,7 +120,7 @@ def trend(
         grouped = episodes(found, values - noise.centre)
         tested.append(ColumnTrend(name, noise.centre, noise.spread, watched, grouped, noise.caution, values))
     alarms.sort(key=lambda alarm: alarm.index)
-    return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every)
+    return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every, _dates(rows))
 
 
 def backtest(
@@ -171,6 +179,17 @@ def train_committee(
     progress("Measuring its false alarms", 0, 1)
     replace_file(path, committee_file.dumps(committee, measure(neural.as_method(committee), seed=seed)))
     return path
+
+
+def _dates(rows: pl.DataFrame) -> pl.Series | None:
+    """The first column that holds dates, with or without times of day."""
+    for column in rows:
+        if column.dtype in (pl.Date, pl.Datetime):
+            return column
+        some = column.drop_nulls().head(DATES_TO_JUDGE_BY)
+        if column.dtype == pl.String and len(some) and np.mean(parse_stamps(some).dates != 0) > 0.5:
+            return column
+    return None
 
 
 def _rows_to_learn(rows: int, learn: int | None) -> int:

@@ -35,7 +35,8 @@ class Result(Generic[T]):
     @property
     def passed_over(self) -> bool:
         """Something else that lay in a folder of logs."""
-        return isinstance(self.problem, NotALogError) and not is_meant_as_table(self.file)
+        is_script = self.problem is not None and self.file.suffix == ".js"  # a report's: it reads as a damaged table
+        return (is_script or isinstance(self.problem, NotALogError)) and not is_meant_as_table(self.file)
 
 
 Attempt = Callable[[File, Options], Result[Any]]

@@ -30,13 +30,19 @@ def read_table(source: Path | str | pl.DataFrame) -> pl.DataFrame:
     A row is a step, so one whose cells are all missing is kept, unless a column that counts the steps shows that it is
     only a blank line. Columns that hold dates or words stay as they are.
     """
+    return read_table_and_labels(source)[0]
+
+
+def read_table_and_labels(source: Path | str | pl.DataFrame) -> tuple[pl.DataFrame, dict[str, str]]:
+    """And by column, its name with the unit that a row of units gives it."""
     label = "the data frame" if isinstance(source, pl.DataFrame) else source
     try:
         with open_sheets(only_file(source)) as sheets:
             if len(sheets) > 1:
                 names = ", ".join(sheet.name for sheet in sheets)
                 raise InputError(f"several of its sheets hold tables ({names}): save the one to read by itself")
-            return _table(sheets[0], from_text=bool(sheets[0].preamble.header.rows))
+            header = sheets[0].preamble.header
+            return _table(sheets[0], from_text=bool(header.rows)), dict(zip(header.names, header.labels, strict=True))
     except InputError as error:
         raise InputError(f"{label}: {error}") from error
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.app.flights import charts_of
 from turbotrend.app.pages.signal_graph import signal_graph
 from turbotrend.networks.matrix import Block, MatrixNetwork
 from turbotrend.networks.plants.paper import three_lags, unseen_input
@@ -60,3 +61,12 @@ def test_the_picture_has_each_neuron_and_each_arc():
         "2 → 1: 1",
     ]
     assert len(picture.findall(".//{*}circle")) == 3
+
+
+def test_every_axis_has_a_title_with_the_unit_that_the_table_gives(cli, tmp_path):
+    rows = "".join(f"{u},{y}\n" for u, y in zip(unseen_input(0), three_lags(unseen_input(0)), strict=True))
+    (tmp_path / "run.csv").write_text("fuel,speed\nkg/h,rpm\n" + rows)
+    cli("identify", tmp_path / "run.csv", "--input", "fuel", "--output", "speed", "--save", tmp_path / "m.json")
+    charts = charts_of((tmp_path / "m.report.html").read_text(encoding="utf-8")).values()
+    titles = {chart["layout"]["yaxis"]["title"]["text"] for chart in charts}
+    assert titles == {"speed (rpm)", "Error in speed (rpm)", "fuel (kg/h)", "Signal (no unit)"}

@@ -1,9 +1,11 @@
 import json
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
 import pytest
 
+from tests.app.flights import words_of
 from turbotrend.api.trend import trend
 from turbotrend.detect import thresholds
 from turbotrend.networks.jordan import training
@@ -111,3 +113,14 @@ def test_training_overwrites_nothing_but_a_committee(cli, table):
     before = table.read_bytes()
     assert cli("train-trend", "--save", table).status == 2
     assert table.read_bytes() == before
+
+
+@pytest.mark.parametrize("written", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y %H:%M"])
+def test_a_dated_table_gets_its_own_dates_back(cli, tmp_path, written):
+    days = [f"{datetime(2020, 1, 1, 9) + timedelta(row):{written}}" for row in range(400)]
+    tgt = np.random.default_rng(0).normal(600, 1, 400) + 40 * np.clip((np.arange(400) - 199) / 20, 0, 1)
+    pl.DataFrame({"day": days, "tgt": tgt}).write_csv(tmp_path / "table.csv")
+    run = cli("trend", tmp_path / "table.csv", "--chart", tmp_path / "chart.html")
+    page = words_of((tmp_path / "chart.html").read_text(encoding="utf-8"))
+    assert days[200].split()[0] in run.out and "a step" not in run.out
+    assert f"{days[200]} row 200" in page and f"level from {days[219]} row 219" in page

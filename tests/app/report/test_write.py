@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -7,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.app.browser import browser_page
 from tests.app.flights import AWKWARD, LEARN, PROBE, charts_of, columns, words_of, write_logs
 from turbotrend.api.analyze import analyze
 from turbotrend.app.report.folder import page_names
@@ -46,7 +46,7 @@ def test_the_first_page_ranks_the_fleet_and_accounts_for_what_was_not_checked(an
     assert "<i>empty.csv Refused" in words
     assert "chance of an alert" in words
     assert "<script" not in index
-    assert sum(page.count("is advisory") for page in (index, *engines.values())) == 1
+    assert sum(page.count("is advisory") for page in (index, *engines.values())) == 7
 
 
 def test_charts_are_in_the_users_units_and_mark_the_fault_where_it_was_put(analysis, tmp_path):
@@ -121,12 +121,10 @@ def test_a_new_report_replaces_the_old_and_nothing_else(analysis, tmp_path):
     write_report(replace(analysis, engines=[each for each in analysis.engines if each.id == "A1/1"]), tmp_path)
     assert [path.read_text() for path in mine] == ["mine"] * 2
     left = {path.name for path in (tmp_path / "index_files").iterdir()}
-    assert left == {"engine-a1-1.html", "engine-mine.html", ".charts.js"}
+    assert left == {"engine-a1-1.html", "engine-mine.html", "charts.js", "links.css"}
 
 
-@pytest.mark.parametrize(
-    "name", ["index.html", "index_files", "index_files/.charts.js", "index_files/engine-a1-2.html"]
-)
+@pytest.mark.parametrize("name", ["index.html", "index_files", "index_files/charts.js", "index_files/engine-a1-2.html"])
 def test_a_users_file_in_the_way_stops_the_report(analysis, tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("my turbotrend report")
@@ -142,12 +140,40 @@ def test_every_engine_gets_a_safe_page_name_of_its_own(ids):
     assert all(re.fullmatch(r"engine-[a-z0-9-]{0,70}\.html", name) for name in names)
 
 
-def test_the_report_works_offline_in_a_browser_and_prints_every_chart(analysis, tmp_path):
-    with browser_page(tmp_path.as_uri(), offline=True, viewport={"width": 768, "height": 1024}) as page:
-        page.goto(write_report(analysis, tmp_path).as_uri())
-        page.get_by_role("link", name=f"{AWKWARD}/2").first.click()
-        assert page.locator("h1").text_content() == f"{AWKWARD}, engine 2"
-        page.locator(".scatterlayer .trace").first.wait_for()
-        assert page.evaluate("document.documentElement.scrollWidth") == 768
-        drawn = "dispatchEvent(new Event('beforeprint')); document.querySelectorAll('.scatterlayer').length"
-        assert page.evaluate(drawn) == page.locator(".chart").count() >= 14
+def test_a_report_among_the_logs_is_not_taken_for_one(analysis, tmp_path):
+    write_logs(tmp_path / "A", flights=1)
+    write_report(analysis, tmp_path / "report")
+    assert not [path for path in tmp_path.rglob("*") if path.name.startswith(".")]
+    assert [file.outcome for file in analyze(tmp_path).files] == ["accepted"]
+
+
+def test_a_failed_sensor_is_shown_beside_its_sibling_and_the_speed(tmp_path):
+    write_logs(tmp_path / "A", faults=[], flights=1)
+    (path,) = (tmp_path / "A").iterdir()
+    log, fuel = pl.read_parquet(path), "E2 fuel_flow (kg/h)"
+    seconds = (pl.col("time") - pl.col("time").first()).dt.total_seconds()
+    log.with_columns(pl.when(seconds.is_between(600, 1200)).then(-500.0).otherwise(fuel).alias(fuel)).write_parquet(
+        path
+    )
+    found = analyze(tmp_path / "A")
+    page = pages_of(found, tmp_path / "report")[1]["A/2"]
+    assert f"last seen to fail on {log['time'][0] + timedelta(minutes=20):%Y-%m-%d %H:}" in found.engines[1].headline
+    first, last = map(float, re.search(r"failed from minute (\S+) to (\S+), and not after", words_of(page)).groups())
+    assert (first, last) == pytest.approx((10, 20), abs=1.5)
+    _, sibling = charts_of(page)["Fuel flow: measured"]["data"]
+    speed, _ = charts_of(page)["Fuel flow: the engine&#39;s speed meanwhile"]["data"]
+    meanwhile, rows = (speed["x"] >= 10) & (speed["x"] < 20), log.filter(seconds.is_between(600, 1200))
+    assert sibling["y"][meanwhile].mean() == pytest.approx(rows["E1 fuel_flow (kg/h)"].mean(), rel=0.002)
+    assert speed["y"][meanwhile].mean() == pytest.approx(rows["E2 ng (%)"].mean(), rel=0.002)
+
+
+def test_an_exceedances_chart_reaches_its_peak_and_shows_its_limit(tmp_path):
+    (path,) = write_logs(tmp_path / "A", faults=[], flights=1)
+    log = pl.read_parquet(path)
+    log.with_columns(log["E1 tgt (°F)"].scatter([1503, 1504, 1505], [1830.0, 1850.0, 1835.0])).write_parquet(path)
+    page = pages_of(analyze(tmp_path / "A", profile="tv3-117"), tmp_path / "report")[1]["A/1"]
+    assert "It reached 1,850 °F" in words_of(page)
+    chart = charts_of(page)["Gas temperature: around the exceedance"]
+    peak, limit = chart["data"][-1], chart["layout"]["shapes"][-1]
+    assert (*peak["x"], *peak["y"], limit["y0"]) == pytest.approx((1504 / 60, 1850, 1814), abs=0.1)
+    assert chart["layout"]["yaxis"]["range"][1] > 1850

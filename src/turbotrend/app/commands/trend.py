@@ -100,9 +100,13 @@ def train_trend(
 
 def _print_trends(result: "Trends") -> None:
     alarmed = [column for column in result.columns if column.episodes]
+    learned, tested = (
+        f"{row:,}" + (f" ({terminal.printable(date)})" if (date := result.date(row)) else "")
+        for row in (result.learn - 1, result.rows - 1)
+    )
     terminal.out.print(
         f"Columns with alarms: {len(alarmed):,} of {len(result.columns):,}. "
-        f"Learned from rows 0 to {result.learn - 1:,}, and tested to row {result.rows - 1:,}, by {result.method}.\n"
+        f"Learned from rows 0 to {learned}, and tested to row {tested}, by {result.method}.\n"
         f"At one false alarm in {result.false_alarm_every:,} rows, chance alone gives each column about "
         f"{(result.rows - result.learn) / result.false_alarm_every:,.2f}.",
         soft_wrap=True,
@@ -110,20 +114,27 @@ def _print_trends(result: "Trends") -> None:
     if alarmed:
         table = _table("Column", "Onset", "Raised", "Last", "Alarms", "Slope/row", "Shift")
         for column in alarmed:
-            _add_episodes(table, column)
+            _add_episodes(table, column, result)
         terminal.out.print(table)
     if quiet := [column.name for column in result.columns if not column.episodes]:
         terminal.out.print(terminal.printable(f"No alarm: {', '.join(quiet)}."))
 
 
-def _add_episodes(table: "Table", column: "ColumnTrend") -> None:
+def _add_episodes(table: "Table", column: "ColumnTrend", result: "Trends") -> None:
     longest = column.longest(EPISODES_SHOWN)
     for episode in longest:
-        rows = (f"{number:,}" for number in (episode.onset, episode.first, episode.last, episode.alarms))
+        rows = (_place(result, row) for row in (episode.onset, episode.first, episode.last))
         slope = "a step" if episode.slope is None else f"{episode.slope:+.3g}"
-        table.add_row(terminal.printable(column.name), *rows, slope, f"{episode.shift:+.3g}")
+        if episode.levelled is not None:
+            slope += f", level from\n{_place(result, episode.levelled)}"
+        table.add_row(terminal.printable(column.name), *rows, f"{episode.alarms:,}", slope, f"{episode.shift:+.3g}")
     if more := len(column.episodes) - len(longest):
         table.add_row(f"and {more:,} shorter")
+
+
+def _place(result: "Trends", row: int) -> str:
+    date = result.date(row)
+    return f"{terminal.printable(date)}\nrow {row:,}" if date else f"{row:,}"
 
 
 def _print_backtest(result: "Backtest") -> None:

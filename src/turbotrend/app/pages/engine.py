@@ -10,7 +10,8 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from turbotrend.app import wording
-from turbotrend.app.pages import flight_charts, trend_charts, wear_chart
+from turbotrend.app.pages import trend_charts, wear_chart
+from turbotrend.app.pages.flight_charts import ChannelInFlight, FlightCharts
 from turbotrend.app.pages.marks import ChartMark, Figure
 from turbotrend.app.planning import Plan
 from turbotrend.assessment.results import Engine
@@ -147,29 +148,13 @@ class EngineView:
             pairs.append(ChartPair(channel, gauge, left, right))
         return pairs
 
-    def flight_pairs(self, trace: Trace, alerts: Sequence[Alert], channels: Sequence[str]) -> list[ChartPair]:
+    def in_flight(self, trace: Trace, alerts: Sequence[Alert], channels: Sequence[str]) -> list[ChannelInFlight]:
         """These channels through a flight, with these alerts marked where they fall in it."""
-        if len(trace.seconds) < 2:
-            return []
-        pairs = []
-        for channel in (name for name in channels if name in trace.measured):
-            own = [alert for alert in alerts if channel in self.channels_of(alert)]
-            lines = [
-                mark
-                for alert in own
-                for log, mark in (
-                    (alert.onset.log, ChartMark(alert.onset.seconds / 60, "onset", "onset")),
-                    (alert.raised.log, ChartMark(alert.raised.seconds / 60, "alert", "alert")),
-                )
-                if log == trace.log and trace.seconds[0] / 60 <= mark.at <= trace.seconds[-1] / 60 + 0.5
-            ]
-            gauge, failed = self.gauge(channel), any(wording.blames_sensor(alert, channel) for alert in own)
-            at_power = all(alert.kind is Kind.TREND for alert in own)  # any other may have come in a start
-            left = flight_charts.measured_and_expected(
-                trace, channel, gauge, lines, with_estimate=failed, at_power=at_power
-            )
-            pairs.append(ChartPair(channel, gauge, left, flight_charts.difference(trace, channel, gauge, lines)))
-        return pairs
+        return [
+            FlightCharts(trace, name, [each for each in alerts if name in self.channels_of(each)], self.gauge).draw()
+            for name in channels
+            if name in trace.measured and len(trace.seconds) > 1
+        ]
 
     @property
     def _x_title(self) -> str:

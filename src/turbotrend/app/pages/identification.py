@@ -26,13 +26,19 @@ def write_report(path: Path, result: Identification) -> Path:
         errors = {"in training": y - fitted}
         if selection.held_out is not None:
             errors["held out"] = y - selection.held_out[:, column]
-        fits.append((fit, _figure({"measured": y, "model": fitted}, starts), _figure(errors, starts)))
+        label = result.labels[fit.name]
+        lines = _figure({"measured": y, "model": fitted}, starts, label)
+        fits.append((fit, lines, _figure(errors, starts, f"Error in {label}")))
     labels = [topology.label(neuron) for neuron in range(len(topology.roles))]
     ports = zip(topology.neurons("input", "output", "constant"), _port_names(result), strict=True)
     for neuron, name in ports:
         labels[neuron] = name
     virtual = {
-        role: _figure({labels[neuron]: selection.signals[:, neuron] for neuron in topology.neurons(role)}, starts)
+        role: _figure(
+            {labels[neuron]: selection.signals[:, neuron] for neuron in topology.neurons(role)},
+            starts,
+            "Signal (no unit)",
+        )
         for role in ("lag", "tanh")
         if topology.neurons(role)
     }
@@ -42,7 +48,10 @@ def write_report(path: Path, result: Identification) -> Path:
         result=result,
         topology=topology,
         fits=fits,
-        inputs={name: _figure({name: values}, starts) for name, values in zip(result.inputs, inputs.T, strict=True)},
+        inputs={
+            name: _figure({name: values}, starts, result.labels[name])
+            for name, values in zip(result.inputs, inputs.T, strict=True)
+        },
         virtual=virtual,
         graph=signal_graph(selection.model.members[0].network, labels),
     )
@@ -53,15 +62,15 @@ def _port_names(result: Identification) -> list[str]:
     return [*result.inputs, *constant, *result.model.outputs]
 
 
-def _figure(lines: dict[str, Floats], starts: Floats) -> dict[str, Any]:
+def _figure(lines: dict[str, Floats], starts: Floats, y_title: str) -> dict[str, Any]:
     """Lines against the row, with a rule where each further recording starts."""
     rule = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 1, "dash": "dot", "color": "#566273"}}
     return {
         "data": [{"name": name, "mode": "lines", "line": {"width": 1.5}, **_thinned(y)} for name, y in lines.items()],
         "layout": {
-            "xaxis": {"title": {"text": "Row"}},
-            "yaxis": {"exponentformat": "e"},
-            "showlegend": True,
+            "xaxis": {"title": {"text": "Row (one step each)"}},
+            "yaxis": {"title": {"text": y_title}, "exponentformat": "e"},
+            "showlegend": len(lines) > 1,
             "shapes": [rule | {"x0": row, "x1": row} for row in starts.tolist()],
         },
     }

@@ -10,6 +10,7 @@ from turbotrend.core.arrays import Floats
 MEASURED, EXPECTED, ESTIMATE, LEVEL = "#0b62a4", "#7b8696", "#c2188b", "#10243e"
 BAND, LEARNING, ALERT, EVENT = "rgba(23,105,60,.11)", "rgba(107,119,135,.08)", "#c2410c", "#7a3fa0"
 WEAR, NOTE, FAULT, EVENT_LINE = "#00795c", "#8a6400", "rgba(194,65,12,.09)", "rgba(122,63,160,.22)"
+SIBLING = "#009e73"
 Figure = dict[str, Any]
 
 
@@ -73,7 +74,7 @@ def note(text: str, colour: str) -> Figure:
 def axes(x_title: str, y_title: str) -> Figure:
     return {
         "showlegend": False,
-        "margin": {"l": 52, "r": 10, "t": 22, "b": 38},
+        "margin": {"l": 52, "t": 22, "b": 38},
         "xaxis": {"title": {"text": x_title, "font": {"size": 11}}, "showgrid": False, "zeroline": False},
         "yaxis": {"title": {"text": y_title, "font": {"size": 11}}, "nticks": 6},
     }

@@ -11,6 +11,7 @@ from turbotrend.app.pages.render import write_page
 from turbotrend.core.arrays import Floats, Ints
 
 BINS = 1000  # across a chart
+DATES_SHOWN = 4  # along an axis
 EPISODES_SHOWN = 30  # of each column
 
 
@@ -21,36 +22,34 @@ def write_trends(path: Path, trends: Trends, source: str) -> Path:
     for alarm in trends.alarms:
         alarms[alarm.column].append(alarm.index)
     sections = [
-        (column, column.longest(EPISODES_SHOWN), _figure(column, trends.learn, alarms[column.name]))
-        for column in columns
+        (column, column.longest(EPISODES_SHOWN), _figure(column, trends, alarms[column.name])) for column in columns
     ]
     return write_page(path, "trend.html", trends=trends, source=source, sections=sections)
 
 
-def _figure(column: ColumnTrend, learn: int, alarms: list[int]) -> dict[str, Any]:
+def _figure(column: ColumnTrend, trends: Trends, alarms: list[int]) -> dict[str, Any]:
     width = -(-len(column.values) // BINS)
     rows = _rows_drawn(column.values, width)
     marked = np.array(alarms, int)[np.unique(np.array(alarms, int) // (5 * width), return_index=True)[1]]
     fitted_rows, fitted = list[float](), list[float]()
     for episode in column.longest(EPISODES_SHOWN):
-        ages = np.array([0, 1, episode.last - episode.onset + 1, np.nan])
-        fitted_rows += list(episode.onset - 1 + ages)
-        fitted += list(
-            column.level + (episode.shift * np.sign(ages) if episode.slope is None else episode.slope * ages)
-        )
+        top = episode.onset if episode.slope is None else episode.levelled or episode.last
+        height = episode.shift if episode.slope is None else episode.slope * (top - episode.onset + 1)
+        fitted_rows += [episode.onset - 1, top, episode.last, np.nan]
+        fitted += [column.level, column.level + height, column.level + height, np.nan]
     samples = {"mode": "lines", "line": {"color": COLOURS[5], "width": 1}, "name": "Readings"}
     trend = {"mode": "lines", "line": {"color": COLOURS[6], "width": 2.5}, "name": "Trend"}
     alarm = {"mode": "markers", "marker": {"color": COLOURS[1], "symbol": "diamond", "size": 7}, "name": "Alarm"}
-    healthy = {"type": "rect", "x0": 0, "x1": learn, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    healthy = {"type": "rect", "x0": 0, "x1": trends.learn, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": column.level, "y1": column.level}
     return {
         "data": [
-            {"x": rows, "y": column.values[rows], **samples},
-            {"x": marked, "y": column.values[marked], **alarm},
+            {"x": rows, "y": column.values[rows], **samples, **_dated(trends, rows)},
+            {"x": marked, "y": column.values[marked], **alarm, **_dated(trends, marked)},
             {"x": fitted_rows, "y": fitted, **trend},
         ],
         "layout": {
-            "xaxis": {"title": {"text": "Row"}, "zeroline": False},
+            "xaxis": _rows_axis(trends),
             "yaxis": {"title": {"text": column.name}, "zeroline": False},
             "shapes": [
                 {**healthy, "fillcolor": "#eef2f6", "line": {"width": 0}, "name": "Learned from", "showlegend": True},
@@ -58,6 +57,19 @@ def _figure(column: ColumnTrend, learn: int, alarms: list[int]) -> dict[str, Any
             ],
         },
     }
+
+
+def _rows_axis(trends: Trends) -> dict[str, Any]:
+    """Rows stay evenly spaced, since slopes are by the row, and are labelled by their dates where there are any."""
+    if trends.dates is None:
+        return {"title": {"text": "Row"}, "zeroline": False}
+    rows = ((np.arange(DATES_SHOWN) + 0.5) * trends.rows / DATES_SHOWN).astype(int)
+    labels = {"tickvals": rows, "ticktext": [trends.date(row) or "" for row in rows], "ticks": "outside"}
+    return {"title": {"text": trends.dates.name}, "zeroline": False, **labels}
+
+
+def _dated(trends: Trends, rows: Ints) -> dict[str, Any]:
+    return {} if trends.dates is None else {"text": [trends.date(row) for row in rows], "hoverinfo": "y+text"}
 
 
 def _rows_drawn(values: Floats, width: int) -> Ints:

@@ -7,7 +7,7 @@ from pathlib import Path
 from turbotrend.core.errors import InputError
 
 INDEX, PAGES = "index.html", "index_files"
-SCRIPT = ".charts.js"  # hidden, or a report that lies among the logs would be read as a damaged one
+SCRIPT, LINKS = "charts.js", "links.css"  # among the pages
 SIGNATURE = "turbotrend report"  # near the start of each of its files
 
 
@@ -16,7 +16,7 @@ def check(folder: Path, pages: Iterable[str] = ()) -> None:
     for place in (*reversed(folder.parents), folder, folder / PAGES):
         if place.exists() and not place.is_dir():
             raise InputError(f"{place} is a file, and the report needs a folder there. Name another with --out.")
-    for path in (folder / INDEX, *(folder / PAGES / name for name in (SCRIPT, *pages))):
+    for path in (folder / INDEX, *(folder / PAGES / name for name in (SCRIPT, LINKS, *pages))):
         if path.is_symlink() or (path.exists() and not _is_ours(path)):
             raise InputError(f"{path} is not from a report, so it was left alone. Name another folder with --out.")
 
@@ -34,9 +34,9 @@ def write(path: Path, text: str) -> None:
 
 
 def remove_others(folder: Path, pages: Iterable[str]) -> None:
-    """The pages of an earlier report would pass for today's."""
-    for path in set((folder / PAGES).glob("engine-*.html")) - {folder / PAGES / name for name in pages}:
-        if _is_ours(path):
+    """The other files of an earlier report would pass for today's."""
+    for path in set((folder / PAGES).iterdir()) - {folder / PAGES / name for name in (SCRIPT, LINKS, *pages)}:
+        if path.name.startswith(("engine-", ".")) and _is_ours(path):
             path.unlink()
 
 

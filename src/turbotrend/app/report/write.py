@@ -11,6 +11,9 @@ from turbotrend.app.pages.render import standalone, static_files
 from turbotrend.app.report import folder as disk
 from turbotrend.assessment.results import Analysis
 
+SIGNED = f'/* "generator" content="{disk.SIGNATURE}" */'
+LINKS_SHOWN = f"{SIGNED}\n:root {{ --links: visible; --clicks: auto; --link-colour: var(--accent); }}\n"
+
 
 def write_report(
     analysis: Analysis,
@@ -48,9 +51,17 @@ def write_report(
         page = standalone("engine.html", disk.SCRIPT, **context, **common)
         disk.write(folder / disk.PAGES / view.link, page)
     disk.write(folder / disk.PAGES / disk.SCRIPT, _script())
+    disk.write(folder / disk.PAGES / disk.LINKS, LINKS_SHOWN)
     fleet, outlook = fleet_seen_from(f"{disk.PAGES}/"), outlook_of(analysis)
     index = standalone(
-        "fleet.html", None, fleet=fleet, outlook=outlook, files=analysis.files, notes=analysis.notes, **common
+        "fleet.html",
+        None,
+        fleet=fleet,
+        outlook=outlook,
+        files=analysis.files,
+        notes=analysis.notes,
+        links=f"{disk.PAGES}/{disk.LINKS}",
+        **common,
     )
     disk.write(folder / disk.INDEX, index)
     disk.remove_others(folder, names.values())
@@ -60,4 +71,4 @@ def write_report(
 def _script() -> str:
     """All the engines' pages share one copy, and the fleet's page needs none."""
     parts = [static_files()[name].read_text(encoding="utf-8") for name in ("plotly.min.js", "charts.js")]
-    return "\n;\n".join([f'// "generator" content="{disk.SIGNATURE}"', *parts])
+    return "\n;\n".join([SIGNED, *parts])

@@ -1,13 +1,15 @@
 // Draws the figures that charts.py embeds: each as it nears the screen, and all of them before printing.
 "use strict";
 (() => {
+  const TOOLBAR_WIDTH = 30; // px: it stands in the right margin, where it covers nothing
   const axis = { gridcolor: "#e8ecf1", linecolor: "#c5cdd8", zerolinecolor: "#9aa5b4", automargin: true, title: { standoff: 8 } };
   const template = {
     layout: {
       font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#3b4654" },
       paper_bgcolor: "#fff",
       plot_bgcolor: "#fff",
-      margin: { l: 56, r: 16, t: 28, b: 40 },
+      margin: { l: 56, r: TOOLBAR_WIDTH, t: 28, b: 40 },
+      modebar: { orientation: "v", bgcolor: "#fff0" },
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
       hoverlabel: { namelength: -1 },
       xaxis: axis,
@@ -15,8 +17,10 @@
     },
   };
   // The buttons are listed, so that none that uploads a chart can appear.
-  const modeBarButtons = [["zoom2d", "pan2d", "autoScale2d", "resetScale2d", "toImage"]];
-  const config = { responsive: true, showTips: false, displaylogo: false, modeBarButtons };
+  const byTouch = matchMedia("(pointer: coarse)").matches;
+  const zooming = byTouch ? ["zoomIn2d", "zoomOut2d"] : ["zoom2d", "pan2d"];
+  const modeBarButtons = [[...zooming, "autoScale2d", "resetScale2d", "toImage"]];
+  const config = { responsive: true, showTips: false, displaylogo: false, displayModeBar: byTouch || "hover", modeBarButtons };
   const PRINT_WIDTH = 660; // px, inside a card on A4 or Letter
 
   const charts = [...document.querySelectorAll(".chart")];
@@ -44,6 +48,8 @@
   );
   for (const chart of charts) {
     chart.style.height = `${chart.dataset.height}px`;
+    // Plotly would take a swipe for a zoom. Kept from it, a swipe scrolls the page, and a tap still arrives as a click.
+    chart.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
     observer.observe(chart);
   }
 

@@ -3,18 +3,15 @@ from types import SimpleNamespace
 import pytest
 
 from turbotrend.app import wording
-from turbotrend.core.findings import Kind, Status
+from turbotrend.core.findings import Status
 from turbotrend.core.gauge import Gauge
-from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 
-def engine(status, hours_left=None):
-    """A status such as "action:wear" has an open alert of that kind."""
-    status, *kinds = status.split(":")
-    alerts = [SimpleNamespace(kind=Kind(kind), ended=None, gravity=0) for kind in kinds]
-    forecast = TimeToLimit(hours_left)
-    margin = SimpleNamespace(forecast=forecast)
-    return SimpleNamespace(id="A/1", status=Status(status), alerts=alerts, forecasts={"tgt": forecast}, margin=margin)
+def engine(status):
+    """A status such as "action:wear" is for wear alone."""
+    status, _, kind = status.partition(":")
+    needs_attention = Status(status).rank >= Status.WATCH.rank
+    return SimpleNamespace(status=Status(status), needs_attention=needs_attention, is_only_worn=kind == "wear")
 
 
 @pytest.mark.parametrize(
@@ -27,22 +24,10 @@ def engine(status, hours_left=None):
         ("immediate action learning", "2 of 3 engines need attention, 1 before the next flight"),
         ("action:wear normal", "No open faults: 1 of 2 engines has wear to plan for"),
         ("watch:wear action:wear watch:trend", "1 of 3 engines needs attention; 2 more have wear to plan for"),
-        ("action:wear:sensor", "The engine needs attention"),
-        ("immediate:wear", "The engine needs attention before the next flight"),
     ],
 )
 def test_the_verdict_clears_nothing_that_was_not_checked_and_calls_wear_no_fault(statuses, verdict):
     assert wording.verdict([engine(status) for status in statuses.split()]) == verdict
-
-
-def test_among_equals_the_engine_with_least_time_left_comes_first():
-    ranked = [engine("immediate"), engine("action", 0), engine("action", 9), engine("action"), engine("watch", 1)]
-    assert wording.by_need(ranked[::-1]) == ranked
-
-
-def test_among_equals_a_fault_comes_before_wear():
-    ranked = [engine("action:trend"), engine("action:wear", 5), engine("action:wear", 50), engine("action:wear")]
-    assert wording.by_need(ranked[::-1]) == ranked
 
 
 def test_rounding_makes_no_certainty():

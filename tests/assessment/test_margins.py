@@ -4,48 +4,15 @@ from scipy import stats
 
 from tests.monitor.aircraft import only
 from tests.monitor.years import LEARN, engines_of, shifted, step, watched, year
-from turbotrend.assessment.margins import deviation_now, margin_of, time_to_wear_out
-from turbotrend.core.findings import Status
-from turbotrend.core.limits import PowerAssurance
-from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
-from turbotrend.monitor.logbook import Deviation
-from turbotrend.monitor.power_check import Estimate, PowerCheck
+from turbotrend.assessment.margins import time_to_wear_out
 from turbotrend.sim.faults import Fault
 from turbotrend.sim.flight import CONDITION
 from turbotrend.sim.wear import tgt_at_cruise_power
 from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
 
 
-def engine_at(deviation):
-    none = Estimate(0.0, 0.0)
-    return PowerCheck("torque", Estimate(deviation, 1.0), none, none, none, none, none, steady_wear(0.0, 0.0))
-
-
 def steady_wear(rate, sigma):
     return WearCourse(5 + rate * HOURS_AHEAD, sigma * HOURS_AHEAD)
-
-
-@pytest.mark.parametrize(
-    ("filtered", "last", "margin", "status"),
-    [
-        (3, 3, 27, Status.NORMAL),
-        (16, 21, 14, Status.NORMAL),  # within the scatter
-        (22, None, 8, Status.ACTION),
-        (0, 47, -7, Status.IMMEDIATE),
-        (35, -2, 22, Status.NORMAL),  # after a wash
-        (-25, -25, 55, Status.ACTION),
-    ],
-)
-def test_standing_against_the_thresholds(filtered, last, margin, status):
-    engine, flight = engine_at(filtered), last and Deviation(last, 4.0, None, None, 0.0)
-    now, by_flight = deviation_now(engine, flight), np.array([filtered, np.nan])
-    result = margin_of(engine, now, by_flight, PowerAssurance(), TimeToLimit())
-    assert (result.margin, result.status) == (margin, status)
-    np.testing.assert_array_equal(result.by_flight, 30 - by_flight)
-
-
-def test_a_hot_flight_that_the_sibling_shares_takes_no_margin():
-    assert deviation_now(engine_at(3.0), Deviation(25.0, 6.0, 1.0, 1.0, 0.0)) == 3.0
 
 
 def test_no_reading_gives_no_standing():

@@ -21,7 +21,7 @@ def test_only_a_dismissal_lifts_the_status_and_even_then_the_engine_is_not_uncha
     assert "dismissed on" in " ".join(engine.notes) and listed.open_alerts == 0
     # The margin that the fault has cost is still gone.
     assert (listed.status, listed.headline) == (engine.margin.status, engine.headline) and engine.status == "action"
-    assert fleet.report("AC01")[1][case.engine] == [0]
+    assert not any(engine.open_places for engine in fleet.report("AC01").engines if engine.id == case.engine)
     assert fleet.review(case.id, "reopened", by="you", why="it is not").active
     assert [review.by for review in fleet.case(case.id).reviews] == ["me"] * 4 + ["you"]
 

@@ -194,10 +194,10 @@ class Fleet:
     def status(self, aircraft: str | None = None) -> Analysis:
         """What `analyze` would give, with reviews and events counted in. It reads every engine's whole history."""
         with self._reading() as store:
-            return views.analysis(store, aircraft, self.today, traces=False)[0]
+            return views.analysis(store, aircraft, self.today, traces=False)
 
-    def report(self, aircraft: str | None = None) -> tuple[Analysis, dict[str, list[int]]]:
-        """The same with each alert's flight traced; and by engine, the places of the alerts that are dealt with."""
+    def report(self, aircraft: str | None = None) -> Analysis:
+        """The same, with each alert's flight traced."""
         with self._reading() as store:
             return views.analysis(store, aircraft, self.today, traces=True)
 

@@ -3,12 +3,12 @@
 Temperatures are at equal power, and in the units of the user's logs. Every range holds 90 %, as the forecasts' do.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from turbotrend.app import wording
-from turbotrend.assessment.margins import Margin, Wear
+from turbotrend.assessment.margins import Basis, Margin, Wear
 from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Recovery
 from turbotrend.core.gauge import Gauge
@@ -18,6 +18,13 @@ from turbotrend.core.wording import capital
 
 RANGE_SIGMAS = 1.645  # either way, of a 90 % range
 LEAST_GAIN = 1.0  # °C: no gauge would show less
+_MARKS = {Basis.ESTIMATED: " (estimated)", Basis.SUSPECT: " (as read)", Basis.LAST_CHECK: " (one check)"}
+_CAUTIONS = {
+    Basis.ESTIMATED: "A sensor that the margin rests on is at fault, so these figures are estimated from the wear and "
+    "the other sensors. They are no measurement, and clear nothing.",
+    Basis.SUSPECT: "A sensor is the likeliest cause of this rise. Until it is checked, it is taken as true.",
+    Basis.LAST_CHECK: "The last check was far hotter than those before it, and stands until it is repeated.",
+}
 
 
 class Told(NamedTuple):
@@ -33,17 +40,15 @@ class Plan:
     profile: Profile
     margin: Margin
     wear: Wear
-    is_suspect: bool  # an open alert blames a sensor that the margin rests on
 
     @staticmethod
-    def of(engine: Engine, profile: Profile, closed: Collection[int] = ()) -> "Plan | None":
-        """None for an engine that has no baseline of its gas temperature."""
-        if engine.margin is None or engine.wear is None:
-            return None
-        alerts = [engine.alerts[place] for place in wording.open_places(engine, closed)]
-        sensors = "tgt", "ng", engine.margin.held_equal
-        is_suspect = any(wording.blames_sensor(alert, channel) for alert in alerts for channel in sensors)
-        return Plan(engine, profile, engine.margin, engine.wear, is_suspect)
+    def of(engine: Engine, profile: Profile) -> "Plan | None":
+        """None for an engine whose margin is not known."""
+        return Plan(engine, profile, engine.margin, engine.wear) if engine.margin and engine.wear else None
+
+    @property
+    def caution(self) -> str | None:
+        return _CAUTIONS.get(self.margin.basis)
 
     @property
     def gauge(self) -> Gauge:
@@ -56,12 +61,11 @@ class Plan:
     @property
     def margin_left(self) -> Told:
         limit = self.gauge.say_change(self.profile.power_assurance.investigate, signed=False)
-        doubt = ", by a suspect sensor" if self.is_suspect else ""
-        return Told(self._degrees(self.margin.margin), f"Of {limit}, {self.held_equal}{doubt}")
+        return Told(self.margin_in_brief, f"Of {limit}, {self.held_equal}")
 
     @property
     def margin_in_brief(self) -> str:
-        return "Suspect sensor" if self.is_suspect else self.margin_left.figure
+        return self._degrees(self.margin.margin) + _MARKS.get(self.margin.basis, "")
 
     @property
     def rise(self) -> Told:

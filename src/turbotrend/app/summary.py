@@ -1,6 +1,6 @@
 """The answer, for a person at a terminal."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from rich.padding import Padding
@@ -8,7 +8,7 @@ from rich.text import Text
 
 from turbotrend.app import planning, terminal, wording
 from turbotrend.app.planning import Plan
-from turbotrend.assessment.results import Engine
+from turbotrend.assessment.results import Engine, rank
 from turbotrend.core.findings import Kind, Status
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital, listed
@@ -26,23 +26,19 @@ MOST_PLANS = 10  # engines by their margin, and as many more by a wash's gain
 WIDEST = 110  # columns: longer lines are hard to read
 
 
-def print_engines(
-    engines: Sequence[Engine], profile: Profile, closed: Mapping[str, Collection[int]] | None = None
-) -> None:
-    """`closed` has, by engine id, the places among its alerts of those that a person has dealt with."""
-    closed = closed or {}
-    _say(f"{wording.verdict(engines, closed)}.", "bold")
-    for status, group in groupby(wording.by_need(engines), key=lambda engine: engine.status):
+def print_engines(engines: Sequence[Engine], profile: Profile) -> None:
+    _say(f"{wording.verdict(engines)}.", "bold")
+    for status, group in groupby(rank(engines), key=lambda engine: engine.status):
         terminal.out.print(Text.assemble("\n", (status.upper(), STYLES[status]), f"  {wording.MEANINGS[status]}"))
         alike: dict[str, list[str]] = {}
         for engine in group:
-            if wording.needs_attention(engine):
-                _print_alerts(engine, profile, closed.get(engine.id, ()))
+            if engine.needs_attention:
+                _print_alerts(engine, profile)
             else:
                 alike.setdefault(engine.headline, []).append(engine.id)
         for headline, ids in alike.items():
             _say(f"{', '.join(ids)}: {headline}", indent=2)
-    _print_plans([plan for engine in engines if (plan := Plan.of(engine, profile, closed.get(engine.id, ())))])
+    _print_plans([plan for engine in engines if (plan := Plan.of(engine, profile))])
     if gaps := wording.not_checked(engines):
         terminal.out.print("\nNot checked", style="bold")
         for gap, where in gaps.items():
@@ -51,19 +47,18 @@ def print_engines(
     _say(wording.ADVISORY, "dim")
 
 
-def _print_alerts(engine: Engine, profile: Profile, closed: Collection[int]) -> None:
+def _print_alerts(engine: Engine, profile: Profile) -> None:
     _say(engine.id, "bold", indent=2)
     _say(engine.headline, indent=4)
-    alerts = [engine.alerts[place] for place in wording.open_places(engine, closed)]
-    if alerts and (cause := wording.likeliest(alerts[0], profile)):
+    alerts = engine.open_alerts
+    if alerts and not alerts[0].confirmed and (cause := wording.likeliest(alerts[0], profile)):
         _say(f"Likely {'part' if alerts[0].kind is Kind.WEAR else 'cause'}: {cause}.", indent=4)
-    if soonest := wording.soonest(engine):
-        left = wording.time_left(soonest[1])
-        _say(f"Time to its limit for {profile.channels[soonest[0]].label}: {left[0].lower()}{left[1:]}.", indent=4)
-    if any(alert.kind is Kind.WEAR for alert in alerts) and (plan := Plan.of(engine, profile)):
+    if engine.is_only_worn and (plan := Plan.of(engine, profile)):
         _say(plan.outlook, indent=4)
-    if alerts and alerts[0].checks:
-        _say(f"Next: {alerts[0].checks[0]}", indent=4)
+    elif engine.deadline:
+        left = wording.time_left(engine.deadline.forecast)
+        _say(f"Time to its limit, {engine.deadline.limit}: {left[0].lower()}{left[1:]}.", indent=4)
+    _say(engine.instruction or "", "bold", indent=4)
     for alert in alerts[1:4]:
         _say(f"Also, since {wording.since(alert)}: {alert.summary}", indent=4)
     if len(alerts) > 4:

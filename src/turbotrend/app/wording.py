@@ -1,10 +1,10 @@
 """Findings in words, the same on the terminal and on the pages."""
 
-import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 
 from turbotrend.assessment.results import Engine
+from turbotrend.assessment.sentences import MEANINGS as MEANINGS
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.profile import Profile
@@ -15,14 +15,6 @@ from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.ingest.intake import FileOutcome, Outcome
 
 ADVISORY = "turbotrend is advisory. It replaces neither the maintenance manual nor certified instruments."
-MEANINGS = {
-    Status.IMMEDIATE: "Check before the next flight",
-    Status.ACTION: "Check at the next maintenance",
-    Status.WATCH: "Keep an eye on it",
-    Status.UNCHECKED: "No usable data of late",
-    Status.NORMAL: "No fault, and wear within its margin",
-    Status.LEARNING: "Not yet checked for trends",
-}
 
 
 def count(number: int, noun: str) -> str:
@@ -38,26 +30,16 @@ def hours(amount: float) -> str:
     return f"{amount:,.0f} h" if amount >= 9.95 else f"{amount:.1f} h"
 
 
-def needs_attention(engine: Engine) -> bool:
-    return engine.status.rank >= Status.WATCH.rank
-
-
-def is_only_worn(engine: Engine, closed: Collection[int] = ()) -> bool:
-    """Whether all that it needs is planning. Wear that has used up the margin is past that."""
-    kinds = {engine.alerts[place].kind for place in open_places(engine, closed)}
-    return kinds == {Kind.WEAR} and engine.status in (Status.WATCH, Status.ACTION)
-
-
-def verdict(engines: Sequence[Engine], closed: Mapping[str, Collection[int]] | None = None) -> str:
+def verdict(engines: Sequence[Engine]) -> str:
     """The answer for a whole fleet. It clears nothing that was not checked."""
     statuses, total = Counter(engine.status for engine in engines), len(engines)
-    worn = sum(is_only_worn(engine, (closed or {}).get(engine.id, ())) for engine in engines)
+    worn = sum(engine.is_only_worn for engine in engines)
     to_plan = f"{'has' if worn == 1 else 'have'} wear to plan for"
 
     def who(number: int) -> str:
         return "the engine" if total == 1 else f"{number:,} of {total:,} engines"
 
-    if alerted := sum(map(needs_attention, engines)) - worn:
+    if alerted := sum(engine.needs_attention for engine in engines) - worn:
         urgent = statuses[Status.IMMEDIATE]
         first = f"{'' if urgent == alerted else f', {urgent:,}'} before the next flight" if urgent else ""
         more = f"; {worn:,} more {to_plan}" if worn else ""
@@ -67,25 +49,6 @@ def verdict(engines: Sequence[Engine], closed: Mapping[str, Collection[int]] | N
     if worn:
         return f"No open faults: {who(worn)} {to_plan}"
     return f"No open alerts: {listed(parts)}" if parts else "No engines yet"
-
-
-def by_need(engines: Sequence[Engine]) -> list[Engine]:
-    """The gravest status first; within a status, faults before wear, and then the engine with the least time left."""
-
-    def need(engine: Engine) -> tuple[int, bool, float]:
-        if is_only_worn(engine):
-            left = engine.margin.forecast.hours if engine.margin else None
-            return -engine.status.rank, True, math.inf if left is None else left
-        found = soonest(engine)
-        return -engine.status.rank, False, found[1].hours or 0 if found else math.inf
-
-    return sorted(engines, key=need)
-
-
-def open_places(engine: Engine, closed: Collection[int] = ()) -> list[int]:
-    """The places, among an engine's alerts, of those that have neither ended nor been closed; the gravest first."""
-    places = [place for place, alert in enumerate(engine.alerts) if alert.ended is None and place not in closed]
-    return sorted(places, key=lambda place: engine.alerts[place].gravity, reverse=True)
 
 
 def blames_sensor(alert: Alert, channel: str) -> bool:
@@ -98,6 +61,8 @@ def cause_name(cause: str, profile: Profile) -> str:
 
 def likeliest(alert: Alert, profile: Profile) -> str | None:
     """The first cause of a trend or of wear, and its second where that is a serious rival."""
+    if alert.confirmed:
+        return f"{cause_name(alert.confirmed.cause, profile)} (confirmed)"
     if alert.kind not in (Kind.TREND, Kind.WEAR) or not alert.causes:
         return None
     rivals = [alert.causes[0], *(cause for cause in alert.causes[1:2] if cause.probability >= 0.2)]
@@ -115,12 +80,6 @@ def title(alert: Alert, profile: Profile) -> str:
 def since(alert: Alert) -> str:
     """Wear has no onset: it has gone on since the baseline."""
     return when(alert.raised if alert.kind is Kind.WEAR else alert.onset)
-
-
-def soonest(engine: Engine) -> tuple[str, TimeToLimit] | None:
-    """The channel that is forecast to call for immediate attention first."""
-    made = [(channel, forecast) for channel, forecast in engine.forecasts.items() if forecast.hours is not None]
-    return min(made, key=lambda pair: pair[1].hours or 0, default=None)
 
 
 def time_left(forecast: TimeToLimit, brief: bool = False) -> str:
@@ -155,6 +114,8 @@ def first_few(names: Sequence[str], most: int = 8) -> str:
 
 def file_counts(files: Sequence[FileOutcome]) -> str:
     found = Counter(file.outcome for file in files)
+    if not found:
+        return "No files"
     if len(found) == 1:
         return f"{count(len(files), 'file')} {files[0].outcome}"
     return f"{count(len(files), 'file')}: " + ", ".join(f"{found[each]:,} {each}" for each in Outcome if found[each])

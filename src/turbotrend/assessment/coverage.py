@@ -1,7 +1,6 @@
 """What has been checked on an engine, and what has not. `normal` is said only of what was."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 
 import numpy as np
 
@@ -28,13 +27,12 @@ class Coverage:
     baseline_from: Moment | None = None
     last_checked: Moment | None = None
     watched: list[str] = field(default_factory=list)
+    gas_path: list[str] = field(default_factory=list)  # those of them that are in it
     not_checked: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def assess(
-    position: int, flights: list[Flight], monitor: MonitorView, profile: Profile, now: datetime | None
-) -> Coverage:
+def assess(position: int, flights: list[Flight], monitor: MonitorView, profile: Profile) -> Coverage:
     """`flights` are this engine's."""
     if Signal("ng", position) not in monitor.signals:
         found = Coverage(Status.UNCHECKED, "Not checked for trends: its gas generator speed is not recorded.")
@@ -46,9 +44,6 @@ def assess(
         found = _watching(position, flights, monitor, profile)
     else:
         found = Coverage(Status.UNCHECKED, "Not checked for trends: it was not at power in the learning flights.")
-    latest = found.last_checked.time if found.last_checked else flights[-1].time(flights[-1].last_s)
-    if now and latest and (days := (now - latest).total_seconds() / 86_400) > profile.stale_days:
-        found.status, found.headline = Status.UNCHECKED, f"No usable data for {days:.0f} days, since {latest:%Y-%m-%d}."
     if not profile.limits:
         found.not_checked.append("Limits: the profile has none. Add those of your engine's manual.")
     found.not_checked += monitor.unchecked_limits
@@ -109,6 +104,7 @@ def _watching(position: int, flights: list[Flight], monitor: MonitorView, profil
     else:
         found = Coverage(Status.NORMAL, f"Unchanged since {date}.")
     found.first_flight, found.baseline_from, found.watched = first, since, watched
+    found.gas_path = [name for name in watched if name in gas_path]
     found.last_checked = checked[-1].moment(position, checked[-1].last_s) if checked else None
     found.not_checked = _gaps(position, watched if recent else list(sensors.channels), recent, monitor, profile)
     if idle := len(later) - 1 - max((n for n, f in enumerate(later) if f.engines[position].deviations), default=-1):

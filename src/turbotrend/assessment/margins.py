@@ -1,21 +1,47 @@
 """Power assurance against the baseline: the margin that is left, how long it will last, and what wear has cost."""
 
 import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.findings import Recovery, Status
+from turbotrend.core.findings import Alert, Kind, Recovery, Status
+from turbotrend.core.gauge import Gauge
+from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.limits import PowerAssurance
 from turbotrend.core.maintenance import EventKind
+from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import SURE, TimeToLimit
-from turbotrend.monitor.logbook import Deviation
+from turbotrend.monitor.alerts import AlertId
+from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.power_check import PowerCheck
 from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
 
-LAST_FLIGHT_SIGMAS = 2.5  # the margin is never further than this from what the last flight showed
+HOT_SIGMAS = 3.5  # a check this far over the engine's level is not its scatter ...
+LEAST_SIGMA = 3.0  # ... which is never under that of a gauge read to 10 °C
+LEAST_TAKEN = 2.0  # °C: a trend that adds less has no part in the margin
+AIR_AND_SPEED = ("ng", "oat", "tat", "pressure_altitude")  # the baseline is read at these
 SHOWN_SIGMAS = 2.0  # a recorded repair that gave back less than this does not show in the data
+
+
+class Basis(StrEnum):
+    """What a margin rests on."""
+
+    MEASURED = "measured"
+    ESTIMATED = "estimated"  # from the wear and the other sensors, without one that is at fault
+    SUSPECT = "suspect"  # a hot reading whose sensor is blamed, but which could be true
+    LAST_CHECK = "last check"  # one far hotter than those before it
+
+
+class Rise(NamedTuple):
+    """Of gas temperature over the baseline, at equal power, in °C."""
+
+    value: float
+    basis: Basis
 
 
 @dataclass(frozen=True)
@@ -24,7 +50,8 @@ class Margin:
 
     deviation: float  # over the baseline, now: by wear and by any fault
     margin: float  # left until the engine must be investigated
-    status: Status  # as a trend of this size would have
+    basis: Basis
+    status: Status  # the least that the engine has
     standing: str  # in words
     forecast: TimeToLimit  # until the margin is gone, with no wash or repair
     sigma: float  # of `deviation`
@@ -46,29 +73,82 @@ class Wear:
     recoveries: list[Recovery]  # in order of engine hours
 
 
-def deviation_now(engine: PowerCheck, last: Deviation | None) -> float:
-    """The filter's figure is steady, but must not hide a jump in the `last` flight that noise can't explain."""
-    if last is None:
-        return engine.tgt.value
-    reach = LAST_FLIGHT_SIGMAS * last.sigma
-    return float(np.clip(engine.tgt.value, last.value - reach, last.value + reach))
+def rise_now(engine: PowerCheck, lasting: Sequence[Alert], gas_path: Collection[str], profile: Profile) -> Rise | None:
+    """The wear, plus what the `lasting` trends' own shifts come to at equal power. None where it can't be known.
+
+    A sensor at fault is left out, and the wear in the other `gas_path` channels then stands in for it.
+    But a reading that makes the engine hotter is taken as true until a person has confirmed its sensor's fault.
+    """
+    rests_on = {*engine.rise_by, *AIR_AND_SPEED}
+    trends = [alert for alert in lasting if alert.kind is Kind.TREND]
+    blamed = [alert for alert in trends if _blamed(alert) in rests_on]
+    failed = {alert.channels[0] for alert in lasting if alert.kind is Kind.SENSOR} & rests_on
+    value = engine.worn_tgt.value + sum(_added_by(alert, engine) for alert in trends if alert not in blamed)
+    if could_be_true := [alert for alert in blamed if _added_by(alert, engine) > 0 and not alert.confirmed]:
+        return Rise(value + sum(_added_by(alert, engine) for alert in could_be_true), Basis.SUSPECT)
+    if not (blamed or failed):
+        return Rise(value, Basis.MEASURED)
+    # A fault of the gas path has no shift in a channel that has failed since, but the filter remembers it.
+    is_blind = bool(failed) and any(alert not in blamed and set(alert.shifts) & set(gas_path) for alert in trends)
+    if is_blind and not blamed:
+        value = max(value, engine.tgt.value)
+    others = set(gas_path) - failed - {_blamed(alert) for alert in blamed}
+    is_known = others and not is_blind and "ng" not in failed
+    # What little is known is never withheld if it is bad.
+    return Rise(value, Basis.ESTIMATED) if is_known or value >= profile.power_assurance.note else None
+
+
+def takers(lasting: Mapping[AlertId, Alert], engine: PowerCheck, rise: Rise) -> list[AlertId]:
+    """The trends that have added to the rise."""
+    if rise.basis is Basis.LAST_CHECK or rise.value <= 0:
+        return []
+    return [
+        number
+        for number, alert in lasting.items()
+        if alert.kind is Kind.TREND and _added_by(alert, engine) >= LEAST_TAKEN
+        if rise.basis is not Basis.ESTIMATED or _blamed(alert) is None
+    ]
+
+
+def _blamed(alert: Alert) -> str | None:
+    """The channel whose sensor is its likeliest cause."""
+    cause = alert.causes[0].name if alert.causes else ""
+    return cause.removeprefix(SENSOR) if cause.startswith(SENSOR) else None
+
+
+def _added_by(alert: Alert, engine: PowerCheck) -> float:
+    return sum(weight * alert.shifts.get(channel, 0.0) for channel, weight in engine.rise_by.items())
+
+
+def hot_check(flight: Flight, position: int, level: float, thresholds: PowerAssurance) -> float | None:
+    """A flight's own rise, if that passes a threshold which the engine's `level` has not, by more than noise could."""
+    own = flight.engines[position]
+    seen = own.at_power or own.deviations.get("tgt")
+    if seen is None or not any(level < each <= seen.value for each in (thresholds.note, thresholds.investigate)):
+        return None
+    jump = seen.value - level
+    is_bleed = not flight.is_reading and seen.from_siblings is not None and seen.from_siblings < jump / 2
+    return seen.value if jump > HOT_SIGMAS * max(seen.sigma, LEAST_SIGMA) and not is_bleed else None
 
 
 def margin_of(
-    engine: PowerCheck, now: float, by_flight: Floats, thresholds: PowerAssurance, forecast: TimeToLimit
+    engine: PowerCheck, rise: Rise, by_flight: Floats, thresholds: PowerAssurance, forecast: TimeToLimit, gauge: Gauge
 ) -> Margin:
-    """`now` and `by_flight` are deviations."""
+    """`by_flight` are deviations."""
+    now = round(rise.value, 1)  # as it is shown, so that the status agrees with the figure
+    note, investigate = gauge.say_size(thresholds.note), gauge.say_size(thresholds.investigate)
     if now >= thresholds.investigate:
-        status, standing = Status.IMMEDIATE, f"{thresholds.investigate:g} °C or more over: investigate before flight"
+        status, standing = Status.IMMEDIATE, f"{investigate} or more over the baseline"
     elif now >= thresholds.note:
-        status, standing = Status.ACTION, f"{thresholds.note:g} °C or more over: note it, and check at maintenance"
+        status, standing = Status.ACTION, f"{note} or more over the baseline"
     elif now <= -thresholds.note:
-        status, standing = Status.ACTION, f"{thresholds.note:g} °C or more under: a probe reading low hides overheating"
+        status, standing = Status.ACTION, f"{note} or more under the baseline: a probe reading low hides overheating"
     else:
-        status, standing = Status.NORMAL, f"within {thresholds.note:g} °C of the baseline"
+        status, standing = Status.NORMAL, f"within {note} of the baseline"
     return Margin(
         deviation=now,
-        margin=thresholds.investigate - now,
+        margin=round(thresholds.investigate - now, 2),
+        basis=rise.basis,
         status=status,
         standing=standing,
         forecast=forecast,

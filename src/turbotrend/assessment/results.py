@@ -3,7 +3,8 @@
 Fields with `repr=False` are too bulky to print, and are left out of the JSON too.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -18,6 +19,7 @@ from turbotrend.expert.exceedances.watch import Usage
 from turbotrend.expert.prognosis.oil import OilConsumption
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.ingest.intake import FileOutcome
+from turbotrend.ingest.sources.files import natural_order
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.traces import Trace
 
@@ -38,13 +40,28 @@ class Trend:
 
 
 @dataclass(frozen=True)
+class Deadline:
+    """The first limit that an engine is forecast to reach, at which it must be checked before flight."""
+
+    channel: str
+    limit: str  # in words, such as "gas temperature up 30 °C at equal torque"
+    forecast: TimeToLimit
+
+
+@dataclass(frozen=True)
 class Engine:
     id: str  # such as "AC07/2"
     aircraft: str
     position: int
     status: Status
-    headline: str  # the status, in a sentence
-    alerts: list[Alert]  # in the order raised; one that has ended no longer sets the status
+    headline: str  # why it has that status
+    instruction: str | None  # when to do what, if it needs attention
+    alerts: list[Alert]  # in the order raised
+    open_places: list[int]  # among `alerts`, of those that have neither ended nor been dealt with; as they are told
+    is_only_worn: bool  # all that it needs is planning
+    is_by_old_exceedance: bool  # nothing that goes on now gives it its status
+    has_dismissed_alert: bool  # that goes on
+    deadline: Deadline | None  # never of an engine that is already past a limit
     hours: float  # run in these logs, or by the hour meter where one is recorded
     hours_are_readings: bool  # typed readings with no hour meter: each counts as one "hour"
     baseline_from: Moment | None  # the end of the learning flights
@@ -63,6 +80,15 @@ class Engine:
     tgt_at_power: Trend | None = field(repr=False)  # that the margin is of
     regimes: list[tuple[Regime, float]] = field(repr=False)  # runs over all flights, in s
     sources: dict[Signal, Source] = field(repr=False)  # the user's own units, from the latest log
+    stale: bool = False  # it has had no usable data for the profile's `stale_days`
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.status.rank >= Status.WATCH.rank
+
+    @property
+    def open_alerts(self) -> list[Alert]:
+        return [self.alerts[place] for place in self.open_places]
 
 
 @dataclass(frozen=True)
@@ -80,5 +106,19 @@ class Analysis:
         return rank(self.engines)
 
 
-def rank(engines: list[Engine]) -> list[Engine]:
-    return sorted(engines, key=lambda engine: -engine.status.rank)
+def rank(engines: Iterable[Engine]) -> list[Engine]:
+    """The one order of every list.
+
+    The gravest status first. Within one, what goes on comes before old exceedances, and faults before wear. Then comes
+    the engine with no margin or the least time left, and among those with no forecast, the least margin.
+    """
+
+    def need(engine: Engine) -> tuple[object, ...]:
+        name = natural_order(engine.aircraft), engine.position
+        if not engine.needs_attention:
+            return -engine.status.rank, *name
+        margin = engine.margin.margin if engine.margin else math.inf
+        hours = 0.0 if margin <= 0 else engine.deadline.forecast.hours if engine.deadline else math.inf
+        return -engine.status.rank, engine.is_by_old_exceedance, engine.is_only_worn, hours, margin, *name
+
+    return sorted(engines, key=need)

@@ -1,88 +1,99 @@
-"""How each engine stands now: its status, margins and forecasts, and what could not be checked."""
+"""The verdict. From a monitor's view, the reviews and the date: each engine's status, figures and sentences.
 
-from collections.abc import Collection, Sequence
+`standing` is the whole of it. A store takes its three steps apart, since it writes the alerts down after `examine`,
+and keeps what `verdict` gives until somebody asks how the engine stands `as_of` some day.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 
-from turbotrend.assessment import coverage
-from turbotrend.assessment.margins import Margin, deviation_now, margin_of, time_to_wear_out, wear_of
-from turbotrend.assessment.outlook import NO_HOURS, Course, find_trends, trend_at_power
-from turbotrend.assessment.results import Engine, Trend
-from turbotrend.core.channels import Signal
-from turbotrend.core.findings import Alert, Kind, Status
-from turbotrend.core.knowledge import Precedent
-from turbotrend.core.maintenance import EventKind
+from turbotrend.assessment import sentences
+from turbotrend.assessment.alerts import gravity, is_old, worst
+from turbotrend.assessment.examination import Examination, examine
+from turbotrend.assessment.margins import Basis
+from turbotrend.assessment.results import Deadline, Engine
+from turbotrend.assessment.reviews import AlertOnRecord
+from turbotrend.core.findings import Kind, Status
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.profile import Profile
-from turbotrend.core.wording import degrees, when
+from turbotrend.core.wording import capital, when
 from turbotrend.expert.prognosis.oil import oil_consumption
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
-from turbotrend.monitor.alerts import AlertId
-from turbotrend.monitor.logbook import EngineFlight, Flight
-from turbotrend.monitor.power_check import PowerCheck
 from turbotrend.monitor.view import MonitorView
 
 TOLD_WEAR = 3.0  # °C: an engine that has worn by more is not called unchanged
-SOON_HOURS = 10.0  # a trend that will call for immediate attention within this calls for action now
+NOW_HOURS = 0.05  # a forecast of less says that its limit has been reached
 
 
-def standing(
-    aircraft: str,
-    monitor: MonitorView,
-    profile: Profile,
-    now: datetime | None = None,
-    precedents: Sequence[Precedent] = (),
-    closed: Collection[AlertId] = (),
-) -> list[Engine]:
-    """An aircraft's engines. `closed` has the alerts that a person has dealt with."""
-    alerts = monitor.alerts_now(precedents)
-    engines = []
+class Concern(NamedTuple):
+    """One reason why an engine needs attention."""
+
+    status: Status
+    words: str
+    check: str  # the first thing to do about it
+    in_brief: str  # for when another concern has the headline
+
+
+def standing(aircraft: str, monitor: MonitorView, profile: Profile, today: datetime | None = None) -> list[Engine]:
+    """An aircraft's engines, where nobody has reviewed anything."""
+    alerts, engines = monitor.alerts_now(), []
     for position in sorted({position for flight in monitor.flights for position in flight.engines}):
-        own = {alert_id: alert for alert_id, alert in alerts.items() if alert.engine == position}
-        lasting = [alert_id for alert_id, alert in own.items() if alert.ended is None and alert_id not in closed]
-        engines.append(_engine(aircraft, position, own, lasting, monitor, profile, now))
+        found = examine(position, alerts, monitor, profile)
+        record = [AlertOnRecord(alert, counts=alert.ended is None) for alert in found.alerts.values()]
+        engine, last = verdict(aircraft, found, record, profile), found.flights[-1]
+        latest = engine.last_checked.time if engine.last_checked else last.time(last.last_s)
+        engines.append(as_of(today, engine, latest, [], profile) if today and latest else engine)
     return engines
 
 
-def _engine(
-    aircraft: str,
-    position: int,
-    alerts: dict[AlertId, Alert],
-    lasting: list[AlertId],
-    monitor: MonitorView,
-    profile: Profile,
-    now: datetime | None,
-) -> Engine:
-    flights = [flight for flight in monitor.flights if position in flight.engines]
-    checked = coverage.assess(position, flights, monitor, profile, now)
-    counted = not monitor.has_recorded_flights and flights[-1].is_reading and not flights[-1].has_hour_meter
-    own_flights = [flight.engines[position] for flight in flights]
-    recoveries = [each for each in monitor.recoveries if each.engine == position]
-    restored = max((each.hours for each in recoveries if each.kind is EventKind.WASH), default=0.0)
-    first = max(checked.first_flight, sum(each.hours <= restored for each in own_flights))
-    course = Course(first, monitor.drifting <= {position}, has_hours=not counted)
-    trends, at_power = find_trends(own_flights), trend_at_power(own_flights)
+def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], profile: Profile) -> Engine:
+    """`record` has the engine's alerts in the order raised. It may hold some that the monitor no longer has."""
+    position, monitor, flights, checked = found.position, found.monitor, found.flights, found.coverage
+    gauge, alerts = Gauge.of("tgt", position, monitor.sources, profile), [each.told for each in record]
+    latest = flights[-1].time(flights[-1].last_s)
+    old = {place for place, alert in enumerate(alerts) if is_old(alert, latest, profile)}
+    counting = (place for place, each in enumerate(record) if each.counts)
+    places = sorted(counting, key=lambda place: (place not in old, gravity(alerts[place])), reverse=True)
+    dismissed = [_still_going(each) for each in record if each.goes_on]
 
-    forecasts: dict[str, TimeToLimit] = {}
-    for alert_id in lasting:
-        own = _forecasts(alerts[alert_id], trends, course, monitor, profile)
-        if any(each.hours is not None and each.hours < SOON_HOURS for each in own.values()):
-            alerts[alert_id] = replace(alerts[alert_id], status=_worse(alerts[alert_id].status, Status.ACTION))
-        forecasts |= own
-    status, headline, not_checked = checked.status, checked.headline, checked.not_checked
-    if worst := max((alerts[alert_id] for alert_id in lasting), key=lambda alert: alert.gravity, default=None):
-        status, headline = _worse(status, worst.status), _headline(worst)
+    # What is going on now comes before the exceedances of long ago, however grave they were.
+    live = [_of_alert(record[place], profile) for place in places if place not in old]
+    by_margin = _of_margin(found, gauge, profile)
+    live = sorted([*live, *by_margin], key=lambda concern: -concern.status.rank)
+    concerns = [*live, *(_of_alert(record[place], profile) for place in places if place in old)]
+    status = worst([checked.status, *(concern.status for concern in concerns)])
+    headline, instruction, not_checked = checked.headline, None, checked.not_checked
+    if concerns:
+        decisive = next(concern for concern in concerns if concern.status is status)
+        said = [concerns[0].words]
+        if concerns[0] in by_margin:
+            said += dismissed[:1]
+        elif found.margin and live and _margin_is_news(found, alerts[places[0]].kind):
+            said.append(sentences.of_margin(found.margin, gauge, profile))
+        said += [decisive.in_brief] * (decisive is not concerns[0])
+        headline, instruction = " ".join(said), sentences.instruction(status, decisive.check)
         not_checked = not_checked if checked.status is Status.NORMAL else [checked.headline, *not_checked]
-    margin = wear = None
-    if checked.baseline_from and (worn := monitor.wear(position)):
-        margin = _margin(position, worn, own_flights, at_power, course, monitor, profile)
-        wear = wear_of(worn, recoveries, course.has_hours)
-    if margin and checked.status is Status.NORMAL and margin.status.rank > max(status.rank, Status.WATCH.rank):
-        status, headline = margin.status, headline if worst else f"Gas temperature is {margin.standing}."
-    elif wear and status is Status.NORMAL and wear.tgt_at_power >= max(TOLD_WEAR, 2 * wear.sigma):
-        cost = degrees(wear.tgt_at_power, monitor.sources.get(Signal("tgt", position)))
-        headline = f"No open fault. Ordinary wear has used {cost} of its margin."
+    elif status is Status.NORMAL:
+        headline = dismissed[0] if dismissed else _with_nothing_open(found, record, gauge)
+
+    held = [
+        f"Alert {each.number} is open, though newer analysis does not have it going on: see its notes."
+        for each in record
+        if each.counts and each.is_held
+    ]
+    is_wear = [(alerts[place].kind, alerts[place].status) for place in places] == [(Kind.WEAR, status)]
+    is_past_a_limit = bool(live) and live[0].status is Status.IMMEDIATE
+    shifts = {name: shift for place in places for name, shift in alerts[place].shifts.items()}
+    forecasts = {
+        channel: _agreeing(forecast, is_past_a_limit)
+        for own in found.forecasts.values()
+        for channel, forecast in own.items()
+        if channel in shifts
+    }
     hours, oil_added = np.array([(f.engines[position].hours, f.engines[position].oil_added) for f in flights], float).T
     return Engine(
         id=f"{aircraft}/{position}",
@@ -90,79 +101,137 @@ def _engine(
         position=position,
         status=status,
         headline=headline,
-        alerts=sorted(alerts.values(), key=lambda alert: _order(alert, flights)),
+        instruction=instruction,
+        alerts=alerts,
+        open_places=places,
+        is_only_worn=is_wear and status is not Status.IMMEDIATE and not found.unrepeated,
+        is_by_old_exceedance=bool(concerns) and all(concern.status is not status for concern in live),
+        has_dismissed_alert=bool(dismissed),
+        deadline=_deadline(found, forecasts, shifts, profile) if live and status is not Status.IMMEDIATE else None,
         hours=round(float(hours[-1]), 2),
-        hours_are_readings=counted,
+        hours_are_readings=found.hours_are_readings,
         baseline_from=checked.baseline_from,
         last_checked=checked.last_checked,
         watched=checked.watched,
         not_checked=not_checked,
-        notes=checked.notes,
+        notes=[*checked.notes, *held, *dismissed],
         dropouts={s.channel: count for s, count in monitor.dropouts.items() if s.engine in (position, None)},
         usage=monitor.usage.get(position),
-        margin=margin,
-        wear=wear,
+        margin=found.margin,
+        wear=found.wear,
         forecasts=forecasts,
-        oil=None if counted else oil_consumption(hours, oil_added),
+        oil=None if found.hours_are_readings else oil_consumption(hours, oil_added),
         flights=flights,
-        trends=trends,
-        tgt_at_power=at_power,
+        trends=found.trends,
+        tgt_at_power=found.tgt_at_power,
         regimes=[run for flight in flights for run in flight.engines[position].regimes],
         sources=monitor.sources,
     )
 
 
-def _margin(
-    position: int,
-    worn: PowerCheck,
-    flights: list[EngineFlight],
-    at_power: Trend | None,
-    course: Course,
-    monitor: MonitorView,
-    profile: Profile,
-) -> Margin:
-    """It lasts until wear has used it, or until a fault that is still growing has, whichever comes first."""
-    thresholds, positions = profile.power_assurance, monitor.baseline.maps.sensors.engines if monitor.baseline else ()
-    others = [other.tgt.value for each in positions if each != position and (other := monitor.wear(each))]
-    siblings = float(np.mean(others)) if others else 0.0
-    now = deviation_now(worn, next((each.at_power for each in reversed(flights) if each.deviations), None))
-    forecast = time_to_wear_out(worn.course, thresholds.investigate - now) if course.has_hours else NO_HOURS
-    if at_power and position in monitor.drifting and worn.worn_tgt.value < now < thresholds.investigate:
-        by_fault = course.time_to(at_power, thresholds.investigate, siblings)
-        if by_fault.hours is not None and (forecast.hours is None or by_fault.hours < forecast.hours):
-            forecast = by_fault
-    by_flight = at_power.deviation[course.first_flight :] if at_power else np.zeros(0)
-    return margin_of(worn, now, by_flight, thresholds, forecast)
+def as_of(
+    today: datetime, engine: Engine, last_flight: datetime, brought: Sequence[AlertOnRecord], profile: Profile
+) -> Engine:
+    """The engine with what its own monitor can't know. `last_flight` is its last with usable data.
+
+    An alert that it `brought` from its last position still counts, since its new baseline takes that fault for normal.
+    """
+    days = (today - last_flight) / timedelta(days=1)
+    if days > profile.stale_days:
+        said = f"No usable data for {days:.0f} days, since {last_flight:%Y-%m-%d}."
+        if engine.needs_attention:
+            engine = replace(engine, stale=True, not_checked=[said, *engine.not_checked])
+        else:
+            then = {Status.NORMAL: " It was normal then.", Status.LEARNING: " It was still learning then."}
+            engine = replace(engine, stale=True, status=Status.UNCHECKED, headline=said + then.get(engine.status, ""))
+    if days < -1:
+        said = f"Its last flight is dated {last_flight:%Y-%m-%d}, so it can't go stale: check the recorder's clock."
+        engine = replace(engine, not_checked=[*engine.not_checked, said])
+    for each in brought:
+        concern = _of_alert(each, profile)
+        engine = replace(engine, notes=[*engine.notes, concern.words], is_only_worn=False)
+        if concern.status.rank > engine.status.rank:
+            instruction = sentences.instruction(concern.status, concern.check)
+            engine = replace(engine, status=concern.status, headline=concern.words, instruction=instruction)
+            engine = replace(engine, is_by_old_exceedance=False, deadline=None)
+    return engine
 
 
-def _forecasts(
-    alert: Alert, trends: dict[str, Trend], course: Course, monitor: MonitorView, profile: Profile
-) -> dict[str, TimeToLimit]:
-    """For each channel that a trend has moved: the time until it calls for immediate attention."""
-    forecasts = {}
-    for channel, shift in alert.shifts.items():
-        if alert.kind is Kind.TREND and channel in trends and monitor.baseline:
-            _, immediate = profile.size(channel).amounts(monitor.baseline.maps.typical_value(channel, alert.engine))
-            forecasts[channel] = course.time_to(trends[channel], float(np.copysign(immediate, shift)))
-    return forecasts
+def _of_alert(record: AlertOnRecord, profile: Profile) -> Concern:
+    alert = record.told
+    if record.came_from:
+        words = f"It came from {record.came_from} with alert {record.number}, which nobody has settled. {alert.summary}"
+    elif record.is_held:
+        words = f"Alert {record.number} is still open. {alert.summary}"
+    else:
+        words = sentences.of_alert(alert)
+    if alert.confirmed:
+        words += f" {sentences.of_confirmation(alert.confirmed, profile)}"
+    in_brief = f"Its status is that of {sentences.NOUNS[alert.kind]} at {when(alert.raised)}, which is still open."
+    return Concern(alert.status, words, next(iter(alert.checks), sentences.POWER_CHECK), in_brief)
 
 
-def _worse(one: Status, other: Status) -> Status:
-    return max(one, other, key=lambda status: status.rank)
+def _of_margin(found: Examination, gauge: Gauge, profile: Profile) -> list[Concern]:
+    """A margin counts whatever has become of the alerts that took it."""
+    margin, concerns = found.margin, []
+    if margin and margin.status is not Status.NORMAL:
+        if margin.deviation < 0:
+            words, check = f"Gas temperature is {margin.standing}.", sentences.PROBE_CHECK
+        else:
+            words = sentences.of_margin(margin, gauge, profile).replace("In all, it", "It")
+            check = sentences.REPEAT_CHECK if margin.basis is Basis.LAST_CHECK else sentences.POWER_CHECK
+        concerns.append(Concern(margin.status, words, check, words))
+    if typed := found.unrepeated:
+        words = f"The check typed for {when(typed.end(found.position))} was far too hot, though later flights are not."
+        concerns.append(Concern(Status.WATCH, words, sentences.REPEAT_CHECK, words))
+    return concerns
 
 
-def _order(alert: Alert, flights: list[Flight]) -> tuple[int, float, str]:
-    raised = alert.raised
-    in_its_log = (
-        n for n, flight in enumerate(flights) if (flight.log, flight.time(raised.seconds)) == (raised.log, raised.time)
-    )
-    return next(in_its_log, 0), raised.seconds, alert.kind
+def _margin_is_news(found: Examination, kind: Kind) -> bool:
+    """Beside an alert of this kind."""
+    assert found.margin and found.wear
+    is_plain = found.margin.basis is Basis.MEASURED and found.margin.status is Status.NORMAL
+    return not is_plain or kind is Kind.WEAR or found.margin.deviation - found.wear.tgt_at_power >= TOLD_WEAR
 
 
-def _headline(alert: Alert) -> str:
-    since = when(alert.onset)
-    if alert.kind is Kind.TREND:
-        return f"Drifting since {since}. {alert.summary}"
-    if alert.kind is Kind.WEAR:
-        return alert.summary
-    return f"{alert.summary} It began {'' if alert.onset.time is None else 'on '}{since}."
+def _still_going(record: AlertOnRecord) -> str:
+    assert record.dismissed
+    what, (by, time) = capital(sentences.NOUNS[record.alert.kind]), (record.dismissed.by, record.dismissed.time)
+    return f"{what} that {by} dismissed on {time:%Y-%m-%d} goes on. It will come back if it gets worse."
+
+
+def _with_nothing_open(found: Examination, record: Sequence[AlertOnRecord], gauge: Gauge) -> str:
+    """Only an engine that has neither worn nor drifted since its baseline is called unchanged."""
+    wear, since = found.wear, found.coverage.baseline_from
+    if wear and wear.tgt_at_power >= max(TOLD_WEAR, 2 * wear.sigma):
+        return f"No open fault. Ordinary wear has used {sentences.degrees(wear.tgt_at_power, gauge)} of its margin."
+    drifts = [each.alert for each in record if each.alert.kind is Kind.TREND]
+    if since and drifts and (last := drifts[-1]).raised.hours > since.hours:
+        return f"No open fault. A drift {f'ended at {when(last.ended)}' if last.ended else 'was dismissed'}."
+    return found.coverage.headline
+
+
+def _agreeing(forecast: TimeToLimit, is_past_a_limit: bool) -> TimeToLimit:
+    """Whether a limit has been reached is for the status to say, and no forecast may say otherwise."""
+    if forecast.hours is None or is_past_a_limit == (forecast.hours < NOW_HOURS):
+        return forecast
+    return TimeToLimit(declined="it is already past a limit" if is_past_a_limit else "it is too near its limit to time")
+
+
+def _deadline(
+    found: Examination, forecasts: dict[str, TimeToLimit], shifts: dict[str, float], profile: Profile
+) -> Deadline | None:
+    """The limit that it will reach first. The margin is one, if its alerts or its status have to do with that."""
+    margin, sources, deadlines = found.margin, found.monitor.sources, []
+    is_hot = shifts.get("tgt", 0) > 0
+    if margin and margin.forecast.hours and (is_hot or margin.held_equal in shifts or margin.status is Status.ACTION):
+        limit = Gauge.of("tgt", found.position, sources, profile).say_size(profile.power_assurance.investigate)
+        held = profile.channels[margin.held_equal].label
+        deadlines.append(Deadline("tgt", f"gas temperature up {limit} at equal {held}", margin.forecast))
+    for channel, forecast in forecasts.items():
+        if forecast.hours is not None:
+            size, gauge = profile.size(channel), Gauge.of(channel, found.position, sources, profile)
+            limit = f"{size.immediate:g} %" if size.percent else gauge.say_size(size.immediate)
+            moved = f"{profile.channels[channel].label} {'up' if shifts[channel] > 0 else 'down'} {limit}"
+            deadlines.append(Deadline(channel, f"{moved} at equal speed", forecast))
+    return min(deadlines, key=lambda deadline: deadline.forecast.hours or 0, default=None)

@@ -47,6 +47,15 @@ class Cause:
     probability: float
 
 
+@dataclass(frozen=True)
+class Confirmation:
+    """What a person found."""
+
+    cause: str  # as the knowledge base names it, or else in their own words
+    by: str
+    time: datetime
+
+
 @dataclass
 class Recovery:
     """A wash or a repair of one engine, and what it gave back."""
@@ -93,8 +102,4 @@ class Alert:
     shifts: dict[str, float] = field(default_factory=dict)  # of a trend: by channel, in canonical units
     peak: float | None = None  # of an exceedance, in canonical units
     duration_s: float | None = None  # of an exceedance
-
-    @property
-    def gravity(self) -> tuple[int, bool]:
-        """To sort by. At equal status a drift, which goes on, is graver than an event."""
-        return self.status.rank, self.kind is Kind.TREND
+    confirmed: Confirmation | None = None  # then `causes` has only what was found

@@ -40,12 +40,12 @@ def engine_file(store: Store, engine_id: str, today: datetime) -> EngineFile:
 def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
     store, aircraft = now.store, now.aircraft
     engine = now.engine(position)
-    engine, stale = _as_of(today, now, engine)
+    engine = _as_of(today, now, engine)
     own = {c.id: c for c in cases.find_cases(store, StoredAlert.aircraft == aircraft, StoredAlert.position == position)}
     return EngineFile(
         engine=engine,
         serial=serial_at(now.installations, aircraft, position),
-        stale=stale,
+        stale=engine.stale,
         cases=[own[record.row.id] for record in now.listed(position)],
         withdrawn=[case for case in own.values() if case.flight is None],
         marks=_marks(now, engine),
@@ -54,7 +54,7 @@ def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
     )
 
 
-def _as_of(today: datetime, now: Assessment, engine: Engine) -> tuple[Engine, bool]:
+def _as_of(today: datetime, now: Assessment, engine: Engine) -> Engine:
     serial = serial_at(now.installations, engine.aircraft, engine.position)
     brought = cases.travelling(now.store).get(serial, []) if serial else []
     return ranking.as_of(today, engine, now.last_flight(engine), brought, now.store.profile)
@@ -115,17 +115,13 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
     return trace(stretches, position, BASELINE.load(saved) if saved else None, store.profile)
 
 
-def analysis(
-    store: Store, aircraft: str | None, today: datetime, traces: bool
-) -> tuple[Analysis, dict[str, list[int]]]:
-    """And by engine, the places among its alerts of those that no longer set its status."""
-    engines, traced, closed = [], {}, {}
+def analysis(store: Store, aircraft: str | None, today: datetime, traces: bool) -> Analysis:
+    engines, traced = [], {}
     for name in filter(store.positions, [store.aircraft(aircraft).name] if aircraft else store.names()):
         now = assess(store, name)
         for engine in map(now.engine, now.contents.engines):
-            engines.append(_as_of(today, now, engine)[0])
+            engines.append(_as_of(today, now, engine))
             rows = [record.row for record in now.listed(engine.position)]
-            closed[engine.id] = [index for index, row in enumerate(rows) if not row.active]
             for index, row in enumerate(rows if traces else []):
                 traced[engine.id, index] = flight_trace(store, name, engine.position, row.flight or 0)
-    return Analysis(engines, [], [], today, store.profile, traced), closed
+    return Analysis(engines, [], [], today, store.profile, traced)

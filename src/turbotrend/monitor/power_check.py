@@ -29,6 +29,7 @@ class PowerCheck:
     wash_gain: Estimate  # what a wash would take off `tgt` now
     pace: Estimate  # of `worn_tgt`, an engine hour
     course: WearCourse  # of `tgt`, if only the wear goes on
+    rise_by: dict[str, float]  # by channel: what a shift of one canonical unit at equal speed adds to `tgt`
 
 
 def wear_of(position: int, wear: WearFilter, context: WatchContext) -> PowerCheck | None:
@@ -39,6 +40,7 @@ def wear_of(position: int, wear: WearFilter, context: WatchContext) -> PowerChec
     if at_power is None:
         return None
     deviation, worn, pace = map(wear.kalman.estimate, (wear.deviation, WEAR, wear.pace))
+    weights, scales = at_power.tgt.reshape(context.maps.scale.shape)[engine], context.maps.scale[engine]
     return PowerCheck(
         held_equal=at_power.channel,
         tgt=_along(at_power.tgt, deviation),
@@ -48,6 +50,7 @@ def wear_of(position: int, wear: WearFilter, context: WatchContext) -> PowerChec
         wash_gain=_along(-at_power.tgt, wear.expected_wash([engine])),
         pace=_along(at_power.tgt, pace),
         course=course_of(wear, at_power.tgt),
+        rise_by={context.channels[n]: float(weights[n] / scales[n]) for n in np.flatnonzero(weights)},
     )
 
 

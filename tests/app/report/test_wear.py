@@ -12,6 +12,7 @@ from turbotrend.app import summary
 from turbotrend.app.pages import trend_charts
 from turbotrend.app.planning import Plan
 from turbotrend.app.report.write import write_report
+from turbotrend.assessment.margins import Basis
 from turbotrend.core.findings import Alert, Cause, Kind, Moment, Recovery, Status
 from turbotrend.core.maintenance import EventKind
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
@@ -107,13 +108,14 @@ def test_what_is_small_unsure_or_unknown_is_said_to_be(analysis, figures, name, 
 
 
 def test_a_margin_by_a_blamed_probe_is_not_passed_off_as_sound(analysis):
-    engine = replace(worn(analysis.engines[0]), alerts=[alert(Kind.TREND, "sensor_tgt")])
-    assert Plan.of(engine, analysis.profile).row[1] == "Suspect sensor"
-    assert not Plan.of(engine, analysis.profile, closed=[0]).is_suspect
+    engine = worn(analysis.engines[0])
+    engine = replace(engine, margin=replace(engine.margin, basis=Basis.ESTIMATED))
+    assert Plan.of(engine, analysis.profile).row[1].endswith("(estimated)")
 
 
 def test_the_fleet_plans_for_wear_and_ranks_the_washes(analysis, tmp_path, capsys):
     first = replace(worn(analysis.engines[0]), status=Status.ACTION, alerts=[alert(Kind.WEAR)])
+    first = replace(first, open_places=[0], is_only_worn=True, instruction="Wash it.")
     second = worn(analysis.engines[1], deviation=10, gain=8)
     engines = [first, second, replace(worn(second, deviation=0, gain=0.2), id="B/2", aircraft="B")]
     words = words_of(pages(analysis, engines, tmp_path)[0])

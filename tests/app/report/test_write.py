@@ -66,7 +66,7 @@ def test_charts_are_in_the_users_units_and_mark_the_fault_where_it_was_put(analy
     assert np.nanmean(estimate["y"][late]) - truth == pytest.approx(0, abs=12)
     assert (expected["name"], estimate["name"]) == ("Expected", "Estimate")
     assert "It is not a measurement." in page
-    assert "by a suspect sensor" in words_of(page)
+    assert "(as read)" in words_of(page)
 
 
 @pytest.mark.parametrize("engines", [[(1, 2)], [(1, 1), (2, 2), (3, 1), (4, 1)]])

@@ -62,14 +62,11 @@ def engine(engine: EngineId, store: Store, as_json: options.AsJson = False) -> N
     if as_json:
         return terminal.print_json(file)
     say(f"{engine}, serial number {file.serial or 'not recorded'}: {len(file.engine.flights):,} flights or readings.")
-    if margin := file.engine.margin:
-        say(f"Gas temperature margin: {margin.margin:.0f} °C. It is {margin.standing}.")
     for line in (*file.engine.notes, file.outlook.summary):
         say(line)
     _print_record(file.cases + file.withdrawn, file.marks)
     say("")
-    closed = [place for place, case in enumerate(file.cases) if not case.active]
-    return summary.print_engines([file.engine], profile, {engine: closed})
+    return summary.print_engines([file.engine], profile)
 
 
 def flight(
@@ -183,10 +180,10 @@ def report(
     from turbotrend.app.report.write import write_report
 
     with opened(store) as fleet:
-        analysis, closed = fleet.report(aircraft)
+        analysis = fleet.report(aircraft)
     if not analysis.engines:
         raise InputError("there are no logs to report on")
-    say(f"Report: {write_report(analysis, out, closed=closed)}")
+    say(f"Report: {write_report(analysis, out)}")
 
 
 def export(

@@ -1,6 +1,6 @@
 """An engine as the pages show it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -40,12 +40,11 @@ class EngineView:
     engine: Engine
     profile: Profile
     link: str  # to its page
-    closed: Collection[int] = ()  # the places of the alerts that a person has dealt with
     events: Sequence[ChartMark] = ()  # of maintenance, at engine hours
 
-    @cached_property
+    @property
     def open_places(self) -> list[int]:
-        return wording.open_places(self.engine, self.closed)
+        return self.engine.open_places
 
     @property
     def past_places(self) -> list[int]:
@@ -79,11 +78,7 @@ class EngineView:
 
     @cached_property
     def plan(self) -> Plan | None:
-        return Plan.of(self.engine, self.profile, self.closed)
-
-    @property
-    def is_only_worn(self) -> bool:
-        return wording.is_only_worn(self.engine, self.closed)
+        return Plan.of(self.engine, self.profile)
 
     @property
     def wear_chart(self) -> Figure | None:

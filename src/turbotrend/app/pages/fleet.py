@@ -6,6 +6,7 @@ from datetime import datetime
 
 from turbotrend.app import planning, wording
 from turbotrend.app.pages.engine import EngineView
+from turbotrend.assessment.results import rank
 from turbotrend.core.findings import Status
 from turbotrend.core.profile import Profile
 
@@ -14,15 +15,15 @@ class FleetView:
     def __init__(self, views: Iterable[EngineView], profile: Profile, as_of: datetime | None) -> None:
         self.views = {view.engine.id: view for view in views}
         self.profile, self.as_of = profile, as_of
-        self.engines = wording.by_need([view.engine for view in self.views.values()])
-        self.alerted = [self.views[engine.id] for engine in self.engines if wording.needs_attention(engine)]
-        self.faulty = [view for view in self.alerted if not view.is_only_worn]
-        self.worn = [view for view in self.alerted if view.is_only_worn]
-        self.others = [self.views[engine.id] for engine in self.engines if not wording.needs_attention(engine)]
+        self.engines = rank(view.engine for view in self.views.values())
+        self.alerted = [self.views[engine.id] for engine in self.engines if engine.needs_attention]
+        self.faulty = [view for view in self.alerted if not view.engine.is_only_worn]
+        self.worn = [view for view in self.alerted if view.engine.is_only_worn]
+        self.others = [self.views[engine.id] for engine in self.engines if not engine.needs_attention]
 
     @property
     def verdict(self) -> str:
-        return wording.verdict(self.engines, {name: view.closed for name, view in self.views.items()})
+        return wording.verdict(self.engines)
 
     @property
     def washes(self) -> list[EngineView]:

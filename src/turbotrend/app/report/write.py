@@ -1,6 +1,5 @@
 """An analysis as HTML: a page for the fleet, and one for each engine."""
 
-from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from turbotrend.api.states import outlook_of
@@ -19,11 +18,10 @@ def write_report(
     analysis: Analysis,
     folder: str | Path,
     title: str | None = None,
-    closed: Mapping[str, Collection[int]] | None = None,
 ) -> Path:
     """Write a report that opens offline, and return the path of its first page.
 
-    `title` names the fleet. `closed` has, by engine id, the places of the alerts that a person has dealt with.
+    `title` names the fleet.
 
     An earlier report in the folder is replaced. Any other file is left alone: if one is in the way, this raises
     `InputError` and writes nothing.
@@ -33,10 +31,7 @@ def write_report(
     disk.check(folder, names.values())
 
     def fleet_seen_from(prefix: str) -> FleetView:
-        views = (
-            EngineView(engine, analysis.profile, prefix + names[engine.id], (closed or {}).get(engine.id, ()))
-            for engine in analysis.engines
-        )
+        views = (EngineView(engine, analysis.profile, prefix + names[engine.id]) for engine in analysis.engines)
         return FleetView(views, analysis.profile, analysis.as_of)
 
     common = {"words": wording, "title": title, "generator": disk.SIGNATURE}

@@ -123,7 +123,6 @@ def _brief(standing: Standing, profile: Profile) -> EngineView:
 
 
 def _full(store: Fleet, file: EngineFile) -> EngineView:
-    closed = {place for place, case in enumerate(file.cases) if not case.active}
     done = [mark for mark in file.marks if not mark.event.undone and mark.event.kind not in forms.UNMARKED]
     marks = [ChartMark(mark.hours, forms.KINDS[mark.event.kind].lower(), "event") for mark in done]
-    return EngineView(file.engine, store.profile, link("/engine", id=file.engine.id), closed, marks)
+    return EngineView(file.engine, store.profile, link("/engine", id=file.engine.id), marks)

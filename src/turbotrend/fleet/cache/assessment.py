@@ -1,17 +1,17 @@
 """How an aircraft's engines stand, once the record of alerts, reviews and maintenance is set against its monitor."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
 from sqlalchemy import select
 
-from turbotrend.assessment import coverage
+from turbotrend.assessment import coverage, standing
+from turbotrend.assessment.examination import Examination, examine
 from turbotrend.assessment.results import Engine
-from turbotrend.assessment.standing import standing
-from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.assessment.reviews import AlertOnRecord, Dismissal
+from turbotrend.core.findings import Alert, Confirmation, Kind, Status
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.cache import ranking
@@ -22,11 +22,9 @@ from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredEvent, St
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.dismissals import Extent, extent_of
 from turbotrend.fleet.records.installations import installation_at
-from turbotrend.fleet.records.matching import RecordedAlert, identity
+from turbotrend.fleet.records.matching import RecordedAlert
 from turbotrend.fleet.results import Installation
 from turbotrend.monitor.alerts import AlertId
-
-_GOING_ON = {Kind.TREND: "A drift", Kind.WEAR: "Wear", Kind.SENSOR: "A sensor fault"}
 
 
 @dataclass
@@ -49,7 +47,7 @@ class Assessment:
         """Its alerts are those that are `listed`."""
         return self.with_record(self.analysed(position))
 
-    def analysed(self, position: int, whole: bool = True, dismissals: bool = True) -> Engine:
+    def analysed(self, position: int, whole: bool = True) -> Examination:
         """With the monitor's own alerts. Unless `whole`, what has no bearing on today's status is not read."""
         own = [record for record in self.records if record.row.position == position]
         read = numbers = self.contents.numbers(position)
@@ -58,47 +56,29 @@ class Assessment:
             telling = {*numbers[-ranking.RECENT_FLIGHTS :], *raised_in}
             read = [number for number in numbers if number in telling or self.contents.learning[number]]
         flights = self.monitor.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS)
-        closed = {number for record in own if self._is_closed(record, dismissals) for number in record.ids}
-        view, profile = self.view.with_flights(flights), self.store.profile
-        (found,) = standing(self.aircraft, view, profile, None, self._precedents, closed)
+        confirmed = {number: cause for record in own if (cause := self.confirmation(record)) for number in record.ids}
+        view = self.view.with_flights(flights)
+        found = examine(position, view.alerts_now(self._precedents), view, self.store.profile, confirmed)
         if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _is_checked_of_late(found):
-            return self.analysed(position, True, dismissals)
+            return self.analysed(position)
         return found
 
-    def by_id(self, analysed: Engine) -> dict[AlertId, Alert]:
-        ids = defaultdict(list)
-        for number, alert in self.view.alerts.items():
-            ids[identity(alert)].append(number)
-        return {ids[identity(alert)].pop(0): alert for alert in analysed.alerts}
+    def with_record(self, analysed: Examination) -> Engine:
+        record = [self._as_data(each) for each in self.listed(analysed.position)]
+        return standing.verdict(self.aircraft, analysed, record, self.store.profile)
 
-    def with_record(self, analysed: Engine) -> Engine:
-        """An open alert sets the status even where a newer analysis makes less of it.
-
-        And an engine is not "unchanged" while a dismissed alert goes on.
-        """
-        listed = self.listed(analysed.position)
-        active = [record for record in listed if self.is_active(record)]
-        held = [
-            f"Alert {record.row.id} is open, though newer analysis does not have it going on: see its notes."
-            for record in active
-            if record.is_held
-        ]
-        dismissed = [
-            f"{_GOING_ON[record.alert.kind]} that {review.by} dismissed on "
-            f"{review.time:%Y-%m-%d} goes on. It will come back if it gets worse."
-            for record in self.dismissed()
-            if record.row.position == analysed.position and record.alert.kind in _GOING_ON
-            if (review := self.decision(record))
-        ]
-        engine = replace(analysed, alerts=[each.alert for each in listed], notes=analysed.notes + held + dismissed)
-        worst = max(active, key=lambda record: record.alert.gravity, default=None)
-        if worst and worst.alert.status.rank > engine.status.rank:
-            unchecked = [engine.headline] if engine.status in (Status.LEARNING, Status.UNCHECKED) else []
-            headline = f"Alert {worst.row.id} is still open. {worst.alert.summary}"
-            return replace(
-                engine, status=worst.alert.status, headline=headline, not_checked=unchecked + engine.not_checked
-            )
-        return replace(engine, headline=dismissed[0]) if dismissed and engine.status is Status.NORMAL else engine
+    def _as_data(self, record: RecordedAlert) -> AlertOnRecord:
+        review = self.decision(record) if self.verdict(record) is ReviewState.DISMISSED else None
+        return AlertOnRecord(
+            record.alert,
+            record.row.id,
+            counts=self.is_active(record),
+            awaits_review=self.awaits_review(record),
+            is_held=record.is_held,
+            confirmed=self.confirmation(record),
+            dismissed=Dismissal(review.by, review.time) if review else None,
+            goes_on=bool(review) and record.alert.kind is not Kind.EXCEEDANCE and self._lasts(record),
+        )
 
     def events_of(self, position: int) -> list[StoredEvent]:
         return [event for event in self.events if event.position in (position, None)]
@@ -133,7 +113,7 @@ class Assessment:
         return begun[-1] if begun else len(self.contents.times) - 1
 
     def is_active(self, record: RecordedAlert) -> bool:
-        return record.alert.ended is None and not self._is_closed(record, True)
+        return record.alert.ended is None and not self._is_closed(record)
 
     def awaits_review(self, record: RecordedAlert) -> bool:
         """A held alert needs another look, whatever was decided before the upgrade."""
@@ -159,14 +139,20 @@ class Assessment:
 
     def dismissed(self) -> list[RecordedAlert]:
         """The alerts that the monitor has going on, though they are dismissed."""
-        lasting = (record for record in self.records if record.ids and not self.view.alerts[record.ids[-1]].ended)
-        return [record for record in lasting if self.verdict(record) is ReviewState.DISMISSED]
+        return [each for each in self.records if self._lasts(each) and self.verdict(each) is ReviewState.DISMISSED]
+
+    def confirmation(self, record: RecordedAlert) -> Confirmation | None:
+        review = self.decision(record)
+        return Confirmation(review.cause, review.by, review.time) if review and review.cause else None
+
+    def _lasts(self, record: RecordedAlert) -> bool:
+        return bool(record.ids) and not self.view.alerts[record.ids[-1]].ended
 
     def extents(self) -> dict[int, Extent]:
-        """By number, of each alert that the monitor has, as if none were dismissed."""
+        """By number, of each alert that the monitor has."""
         found: dict[AlertId, Alert] = {}
         for position in self.contents.engines:
-            found |= self.by_id(self.analysed(position, whole=False, dismissals=False))
+            found |= self.analysed(position, whole=False).alerts
         latest = {record.row.id: record.ids[-1] for record in self.records if record.ids}
         return {number: extent_of(found[own], own, self.view, self.store.profile) for number, own in latest.items()}
 
@@ -178,11 +164,11 @@ class Assessment:
         decisions = map(cases.deciding, cases.reviews_of(self.store, confirmed).values())
         return [Precedent.model_validate_json(each.precedent) for each in decisions if each and each.precedent]
 
-    def _is_closed(self, record: RecordedAlert, dismissals: bool) -> bool:
+    def _is_closed(self, record: RecordedAlert) -> bool:
         """An exceedance has no end of its own. It goes with its engine, or is confirmed and then seen to."""
         alert, verdict = record.alert, self.verdict(record)
         if verdict is ReviewState.DISMISSED:
-            return dismissals
+            return True
         if alert.kind is not Kind.EXCEEDANCE:
             return False
         raised = self.contents.times[self.raised_in(record)]
@@ -193,8 +179,8 @@ class Assessment:
         return has_left or (worked_on and verdict is ReviewState.CONFIRMED)
 
 
-def _is_checked_of_late(engine: Engine) -> bool:
+def _is_checked_of_late(engine: Examination) -> bool:
     """Whether its recent flights are enough to tell how it stands."""
     watched = [flight for flight in engine.flights[-ranking.RECENT_FLIGHTS :] if engine.position not in flight.learning]
     checks = sum(bool(flight.engines[engine.position].deviations) for flight in watched)
-    return not engine.baseline_from or checks >= coverage.RECENT_FLIGHTS
+    return not engine.coverage.baseline_from or checks >= coverage.RECENT_FLIGHTS

@@ -1,7 +1,6 @@
 """What is written down after an aircraft's monitor has run, so that the fleet's pages need not run it."""
 
 from bisect import bisect_left
-from dataclasses import replace
 
 from sqlalchemy import delete
 
@@ -47,7 +46,7 @@ def conclude(store: Store, monitor: StoredMonitor, known: list[Installation], ch
 def _record_alerts(now: Assessment, position: int, recorder: AlertRecorder, change: Change) -> Engine:
     """Returns the engine as it then stands."""
     analysed = now.analysed(position, whole=False)
-    found, numbers = now.by_id(analysed), now.contents.numbers(position)
+    found, numbers = analysed.alerts, now.contents.numbers(position)
     latest = (flight.engines[position].deviations for flight in analysed.flights[-ranking.RECENT_FLIGHTS :])
     worn = {channel: each.wear for own in latest for channel, each in own.items() if each.wear is not None}
     for record in (record for record in now.records if record.row.position == position):
@@ -71,7 +70,7 @@ def _end_if_due(now: Assessment, record: RecordedAlert, recorder: AlertRecorder)
 
 def _write_line(now: Assessment, engine: Engine) -> None:
     active = [record for record in now.listed(engine.position) if record.row.active]
-    brief, recent = ranking.pack(replace(engine, alerts=[record.alert for record in active]))
+    brief, recent = ranking.pack(engine)
     now.store.session.add(
         StoredEngine(
             aircraft=now.aircraft,

@@ -1,0 +1,35 @@
+"""Each open alert's status, and the order in which an engine's alerts are told."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.profile import Profile
+from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
+
+SOON_HOURS = 10.0  # a trend that will call for immediate attention within this calls for action now
+_KINDS = [Kind.WEAR, Kind.SENSOR, Kind.EXCEEDANCE, Kind.TREND]  # at equal status, in rising need of attention
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return max(statuses, key=lambda status: status.rank)
+
+
+def graded(alert: Alert, by_margin: Status | None, forecasts: Iterable[TimeToLimit]) -> Alert:
+    """The monitor has sized it by its own channels. The margin that it takes counts too, as does a limit in sight."""
+    is_soon = any(each.hours is not None and each.hours < SOON_HOURS for each in forecasts)
+    return replace(alert, status=worst([alert.status, by_margin or alert.status, *[Status.ACTION] * is_soon]))
+
+
+def is_old(alert: Alert, latest: datetime | None, profile: Profile) -> bool:
+    """Whether it is an exceedance that its engine has long flown on from. `latest` is its last flight's time."""
+    raised = alert.raised.time
+    if alert.kind is not Kind.EXCEEDANCE or raised is None or latest is None:
+        return False
+    return (latest - raised) / timedelta(days=1) > profile.stale_days
+
+
+def gravity(alert: Alert) -> tuple[int, int, float]:
+    """To sort by. Of two alike, the later is the graver."""
+    return alert.status.rank, _KINDS.index(alert.kind), alert.raised.hours

@@ -1,0 +1,66 @@
+"""The sentences of a verdict, in the units of the user's logs."""
+
+from turbotrend.assessment.margins import Basis, Margin
+from turbotrend.core.findings import Alert, Confirmation, Kind, Status
+from turbotrend.core.gauge import Gauge
+from turbotrend.core.profile import Profile
+from turbotrend.core.wording import when
+from turbotrend.expert.diagnosis.signatures import knowledge_base
+
+MEANINGS = {
+    Status.IMMEDIATE: "Check before the next flight",
+    Status.ACTION: "Check at the next maintenance",
+    Status.WATCH: "Keep an eye on it",
+    Status.UNCHECKED: "No usable data of late",
+    Status.NORMAL: "No fault, and wear within its margin",
+    Status.LEARNING: "Not yet checked for trends",
+}
+NOUNS = {Kind.TREND: "a drift", Kind.WEAR: "wear", Kind.SENSOR: "a sensor fault", Kind.EXCEEDANCE: "an exceedance"}
+REPEAT_CHECK = "Repeat the power check. If the entry was mistyped, correct it."
+POWER_CHECK = "Do a power check against the maker's chart."
+PROBE_CHECK = "Test the gas temperature probe and its indicator."
+_WHEN = {
+    Status.IMMEDIATE: "Before the next flight",
+    Status.ACTION: "At the next maintenance",
+    Status.WATCH: "When there is time",
+}
+
+
+def instruction(status: Status, check: str) -> str:
+    """When, and what. `check` is a sentence."""
+    is_word = check[1:2].islower() or check[1:2] == " "  # and not an abbreviation, as in a profile's "FCU: ..."
+    return f"{_WHEN[status]}: {check[:1].lower() if is_word else check[:1]}{check[1:]}"
+
+
+def of_alert(alert: Alert) -> str:
+    since = when(alert.onset)
+    if alert.kind is Kind.TREND:
+        return f"Drifting since {since}. {alert.summary}"
+    if alert.kind is Kind.WEAR:
+        return alert.summary
+    return f"{alert.summary} It began {'' if alert.onset.time is None else 'on '}{since}."
+
+
+def of_confirmation(found: Confirmation, profile: Profile) -> str:
+    return f"Found: {knowledge_base(profile).label(found.cause)}, by {found.by} on {found.time:%Y-%m-%d}."
+
+
+def degrees(difference: float, gauge: Gauge) -> str:
+    return gauge.say_change(difference, signed=False, decimals=1)
+
+
+def of_margin(margin: Margin, gauge: Gauge, profile: Profile) -> str:
+    """It gives what is left, and not the rise again, so that one rise has one figure."""
+    whole = gauge.say_size(profile.power_assurance.investigate)
+    its = f"its {whole} margin at equal {profile.channels[margin.held_equal].label}"
+    if margin.margin > 0:
+        state = f"it has {degrees(margin.margin, gauge)} left of {its}"
+    else:
+        state = f"it has used up {its}" + f", and {degrees(-margin.margin, gauge)} more" * (margin.margin < 0)
+    opening = {
+        Basis.MEASURED: "In all,",
+        Basis.SUSPECT: "If the reading is true,",
+        Basis.ESTIMATED: "By an estimate from the other sensors,",
+        Basis.LAST_CHECK: "By the last check alone,",
+    }
+    return f"{opening[margin.basis]} {state}."

@@ -57,7 +57,7 @@ def _places(names: tuple[Hashable, ...], wanted: tuple[Hashable, ...]) -> tuple[
 
 
 class SensorFault(NamedTuple):
-    """Where a declared fault stands within some blocks."""
+    """Where a declared fault shows within some blocks."""
 
     signal: Signal
     fault: sensors.FailureMode

@@ -52,11 +52,12 @@ def begin_flight(memory: Records, seconds: float) -> None:
 def check_sensors(
     seconds: Floats, rows: Ints, stats: Singles, ng: Floats, checks: Records, memory: Records
 ) -> tuple[Floats, Ints, Floats]:
-    """Each blocks × signals: the means that can be trusted, the standing faults, and when each began to show.
+    """Each blocks × signals: the means that can be trusted, the faults that show, and when each began to show.
 
     `seconds` and `rows` are by block, `stats` is as in `Blocks`, and `ng` is blocks × engines, in %. `checks` and
     `memory` have a record for each signal, and `memory` is moved on.
 
+    A sensor that has begun to behave shows no fault, though it is not yet trusted.
     While an engine's speed is not known, only its tachometer is judged.
     """
     shape = stats.shape[:2]
@@ -97,7 +98,7 @@ def check_sensors(
                 past.last_s, past.still = seconds[block], 0.0
             past.dropouts += own[IMPOSSIBLE_COUNT]
             trusted[block, index] = np.nan if suspect or past.fault else own[MEAN]
-            faults[block, index], since[block, index] = past.fault, past.suspect_s
+            faults[block, index], since[block, index] = past.fault * (past.good_blocks == 0), past.suspect_s
     return trusted, faults, since
 
 

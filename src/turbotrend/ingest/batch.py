@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 _LARGE_BYTES = 50 * limits.MB  # such files are read one at a time
 _ONE_LARGE = threading.Lock()
+_WEB_SUFFIXES = (".html", ".css", ".js")  # a report that lies among the logs can read as a damaged table
 
 
 @dataclass
@@ -35,8 +36,8 @@ class Result(Generic[T]):
     @property
     def passed_over(self) -> bool:
         """Something else that lay in a folder of logs."""
-        is_script = self.problem is not None and self.file.suffix == ".js"  # a report's: it reads as a damaged table
-        return (is_script or isinstance(self.problem, NotALogError)) and not is_meant_as_table(self.file)
+        is_of_a_page = self.problem is not None and self.file.suffix in _WEB_SUFFIXES
+        return (is_of_a_page or isinstance(self.problem, NotALogError)) and not is_meant_as_table(self.file)
 
 
 Attempt = Callable[[File, Options], Result[Any]]

@@ -13,7 +13,7 @@ from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.logbook import Flight
 
 CLEAR_HOURS = 5.0  # a fault that comes and goes is one episode, until the sensor has behaved for this long
-PAUSE_S = 120.0  # a sensor that has not failed for this long is no longer said to be failing
+PAUSE_S = 300.0  # a sensor that has not failed for this long is no longer said to be failing
 WORDS = {
     FailureMode.STUCK: "is stuck: it stands still while the engine's other readings move",
     FailureMode.ERRATIC: "is erratic: it swings far more than the engine does",

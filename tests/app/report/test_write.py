@@ -152,14 +152,13 @@ def test_a_failed_sensor_is_shown_beside_its_sibling_and_the_speed(tmp_path):
     (path,) = (tmp_path / "A").iterdir()
     log, fuel = pl.read_parquet(path), "E2 fuel_flow (kg/h)"
     seconds = (pl.col("time") - pl.col("time").first()).dt.total_seconds()
-    log.with_columns(pl.when(seconds.is_between(600, 1200)).then(-500.0).otherwise(fuel).alias(fuel)).write_parquet(
-        path
-    )
+    failed = pl.when(seconds.is_between(600, 1200)).then(-500.0).otherwise(fuel)
+    log.with_columns(failed.alias(fuel)).write_parquet(path)
     found = analyze(tmp_path / "A")
     page = pages_of(found, tmp_path / "report")[1]["A/2"]
     assert f"last seen to fail on {log['time'][0] + timedelta(minutes=20):%Y-%m-%d %H:}" in found.engines[1].headline
     first, last = map(float, re.search(r"failed from minute (\S+) to (\S+), and not after", words_of(page)).groups())
-    assert (first, last) == pytest.approx((10, 20), abs=1.5)
+    assert (first, last) == pytest.approx((10, 20), abs=0.4)
     _, sibling = charts_of(page)["Fuel flow: measured"]["data"]
     speed, _ = charts_of(page)["Fuel flow: the engine&#39;s speed meanwhile"]["data"]
     meanwhile, rows = (speed["x"] >= 10) & (speed["x"] < 20), log.filter(seconds.is_between(600, 1200))

@@ -6,7 +6,7 @@ from tests.fleet.small import FAULT, FAULTY, FLIGHTS, LEARN, before, flights, li
 from turbotrend.api.states import states
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
-from turbotrend.fleet.db.store import NotFoundError
+from turbotrend.fleet.db.store import ConflictError, NotFoundError
 from turbotrend.sim.fleet import Fault
 
 
@@ -68,6 +68,7 @@ def test_an_exceedance_is_closed_by_confirming_it_and_then_seeing_to_it(empty, d
     case = empty.add(days[0][0], profile=profile).raised[0]
     empty.record("inspection", case.engine, before(flights(1)[1]), by="me")
     assert empty.case(case.id).active
+    assert list(empty.causes(case.id)) == ["engine handling", "the fuel control or governor", "sensor_ng"]
     assert not empty.review(case.id, "confirmed", by="me", cause="governor").active
 
 
@@ -99,6 +100,30 @@ def test_reviews_and_repairs_feed_the_markov_chain(fleet, logs, tmp_path):
     found, ended = fleet.outlook(), fleet.case(case.id).alert.ended
     assert (found.confirmed, found.chance.name, found.long_run_declined) == (1, "chance of a fault", None)
     assert found.state_hours[2:] == pytest.approx([1, ended.hours - case.alert.raised.hours], abs=0.01)
+
+
+def test_a_confirmed_alert_is_not_its_own_precedent(fleet):
+    (case,) = fleet.cases()
+    confirmed = fleet.review(case.id, "confirmed", by="me", cause="bent inlet vane")
+    assert not any("similar case" in caveat for caveat in confirmed.alert.caveats)
+
+
+def test_a_review_of_an_alert_as_it_no_longer_is_is_refused(fleet, tmp_path):
+    (opened,) = fleet.cases()
+    confirmed = fleet.review(opened.id, "confirmed", by="days", cause="compressor", seen=opened.revision)
+    with pytest.raises(ConflictError, match="Confirmed by days"):
+        fleet.review(opened.id, "dismissed", by="nights", why="noise", seen=opened.revision)
+    assert fleet.cases() == [confirmed]
+    fleet.add(write(tmp_path, flights(1, replace(FAULT, size=3))[FLIGHTS:17]))
+    with pytest.raises(ConflictError, match="has changed"):
+        fleet.review(opened.id, "dismissed", by="nights", why="it is small", seen=confirmed.revision)
+
+
+def test_a_withdrawn_alert_can_be_reviewed_though_its_aircraft_has_no_logs_left(fleet):
+    (case,) = fleet.cases()
+    fleet.remove_log(*(log.id for log in fleet.logs("AC01")), by="me", why="not ours")
+    fleet.review(case.id, "dismissed", by="me", why="not ours")
+    assert [(each.id, each.closed_as) for each in fleet.cases(state="dismissed")] == [(case.id, "withdrawn")]
 
 
 def test_a_review_needs_its_who_why_and_cause(fleet):

@@ -14,7 +14,7 @@ from tests.fleet.small import line
 from tests.year import WASHED, maintenance_log, year
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.web.server import dashboard
-from turbotrend.core.findings import Kind
+from turbotrend.core.findings import Kind, Status
 from turbotrend.fleet.db.tables import StoredAlert
 from turbotrend.fleet.records import dismissals
 from turbotrend.fleet.records.alerts import FOUND
@@ -78,7 +78,8 @@ def test_wear_is_no_fault_to_the_markov_chain_even_when_confirmed(worn):
 
 def test_dismissed_wear_comes_back_as_it_grows(service, tmp_path, monkeypatch):
     monkeypatch.setattr(dismissals, "GROWTH", 0.01)
-    monkeypatch.setattr(dismissals.Status, "rank", 0)  # so that only its size can bring it back
+    extent = dismissals.Extent  # at one status throughout, so that only its size can bring it back
+    monkeypatch.setattr(dismissals, "Extent", lambda status, *rest: extent(Status.WATCH, *rest))
     raised = next(alert.raised for alert in service.analysis.engines[0].alerts if alert.kind == "wear")
     flown = [log.name for log in service.logs].index(raised.log) + 1
     with Fleet(tmp_path, create=True) as fleet:
@@ -88,6 +89,16 @@ def test_dismissed_wear_comes_back_as_it_grows(service, tmp_path, monkeypatch):
         assert "Wear that me dismissed" in " ".join(fleet.engine(ENGINE).engine.notes)
         fleet.add(service.logs[flown:WASHED])
         assert wear_case(fleet).id == case.id and "has grown" in wear_case(fleet).reviews[-1].why
+
+
+def test_wear_is_confirmed_as_a_part_stays_open_and_teaches_no_diagnosis(worn):
+    case = wear_case(worn)
+    assert set(worn.causes(case.id)) <= {"compressor", "gas_generator_turbine", "power_turbine"}
+    status = line(worn, ENGINE).status
+    confirmed = worn.review(case.id, "confirmed", by="me", cause="compressor")
+    assert (confirmed.active, confirmed.decision.precedent, line(worn, ENGINE).status) == (True, None, status)
+    worn.review(case.id, "dismissed", by="me", why="a wash is planned")
+    assert worn.review(case.id, "reopened", by="me", why="it is put off").decision == confirmed.decision
 
 
 def test_an_upgrade_holds_a_wear_alert_that_it_does_not_raise(worn, monkeypatch):

@@ -16,19 +16,19 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.expert.states import Outlook
-from turbotrend.fleet import export, maintenance, reviewing, views
+from turbotrend.fleet import audit, export, maintenance, reviewing, views
 from turbotrend.fleet.cache import chain, ranking, updating
 from turbotrend.fleet.db import backups
 from turbotrend.fleet.db.database import Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import PROGRAM, StoredAlert, StoredEvent, StoredLog, StoredNote
+from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredAlert, StoredEvent, StoredLog, StoredNote
 from turbotrend.fleet.imports import importing, readings
 from turbotrend.fleet.imports.events import GivenEvents
 from turbotrend.fleet.records.cases import find_cases
-from turbotrend.fleet.records.inputs import When
+from turbotrend.fleet.records.inputs import When, choice
 from turbotrend.fleet.records.installations import installations
-from turbotrend.fleet.results import Added, Case, EngineFile, Installation, Standing, Stint
+from turbotrend.fleet.results import Added, AuditFile, Case, EngineFile, Installation, Standing, Stint
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.sources.files import File, Input, find_files
@@ -158,10 +158,15 @@ class Fleet:
         with self._writing() as store:
             return maintenance.undo(store, event_id, by, why)
 
-    def review(self, alert_id: int, verdict: str, *, by: str, why: str = "", cause: str | None = None) -> Case:
-        """Mark an alert "acknowledged", "confirmed" with its `cause`, or "dismissed" or "reopened" with `why`."""
+    def review(
+        self, alert_id: int, verdict: str, *, by: str, why: str = "", cause: str | None = None, seen: str | None = None
+    ) -> Case:
+        """Mark an alert "acknowledged", "confirmed" with its `cause`, or "dismissed" or "reopened" with `why`.
+
+        Give the case's `revision` as `seen`, and the review is refused if the alert has changed or been reviewed since.
+        """
         with self._writing() as store:
-            reviewing.review(store, alert_id, verdict, by, why, cause)
+            reviewing.review(store, alert_id, verdict, by, why, cause, seen)
             return find_cases(store, StoredAlert.id == alert_id)[0]
 
     def set_profile(self, profile: Profile | str | Path, progress: Progress | None = None) -> list[str]:
@@ -206,6 +211,11 @@ class Fleet:
         with self._reading() as store:
             return views.history(store, serial, self.today)
 
+    def audit(self, serial: str, since: When | None = None, until: When | None = None) -> AuditFile:
+        """All that is on record of one engine, for an auditor. A bare date counts as that whole day."""
+        with self._reading() as store:
+            return audit.audit_file(store, serial, since, until, self.today)
+
     def installations(self) -> list[Installation]:
         with self._reading() as store:
             return installations(store)
@@ -214,15 +224,22 @@ class Fleet:
         with self._reading() as store:
             return find_cases(store, StoredAlert.id == store.get(StoredAlert, alert_id, "alert").id)[0]
 
-    def cases(self, everything: bool = False) -> list[Case]:
-        """The alerts that are open, on a removed engine too; with `everything`, all that were ever raised."""
+    def cases(self, everything: bool = False, state: str | None = None) -> list[Case]:
+        """The alerts that are open, on a removed engine too; with `everything`, all that were ever raised.
+
+        With a `state`, such as "dismissed", all that are in it, open or not.
+        """
         with self._reading() as store:
+            if state is not None:
+                wanted = choice(ReviewState, state, "state")
+                return [case for case in find_cases(store) if case.state is wanted]
             pending = StoredAlert.active.is_(True) | StoredAlert.left_with.is_not(None)
             return find_cases(store) if everything else find_cases(store, pending)
 
-    def causes(self) -> dict[str, str]:
-        """The known causes, with their names for people. An alert may be confirmed with any other too."""
-        return reviewing.causes(self.profile)
+    def causes(self, alert_id: int | None = None) -> dict[str, str]:
+        """The known causes, or those that suit one alert, with their names for people. Any other may be given too."""
+        with self._reading() as store:
+            return reviewing.causes(store.profile) if alert_id is None else reviewing.causes_to_offer(store, alert_id)
 
     def events(self, aircraft: str | None = None) -> list[StoredEvent]:
         """In time order, with those that were undone."""
@@ -255,10 +272,13 @@ class Fleet:
         with self._reading() as store:
             return chain.outlook(store, hours)
 
-    def export(self, table: str, engine: str | None = None) -> str:
-        """As CSV: engines, trends, alerts, reviews, events or logs; of the fleet, an aircraft or an engine."""
+    def export(self, table: str, engine: str | None = None, *, canonical: bool = False) -> str:
+        """As CSV: engines, trends, alerts, reviews, events or logs; of the fleet, an aircraft or an engine.
+
+        Values are in the units of the logs, or else in the `canonical` ones, as in the JSON.
+        """
         with self._reading() as store:
-            return export.export(store, table, engine, self.today)
+            return export.export(store, table, engine, self.today, canonical)
 
     @contextmanager
     def _reading(self) -> Iterator[Store]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.sentences import MEANINGS as MEANINGS
+from turbotrend.assessment.sentences import cause_in_words as cause_in_words
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.profile import Profile
@@ -62,7 +63,7 @@ def cause_name(cause: str, profile: Profile) -> str:
 def likeliest(alert: Alert, profile: Profile) -> str | None:
     """The first cause of a trend or of wear, and its second where that is a serious rival."""
     if alert.confirmed:
-        return f"{cause_name(alert.confirmed.cause, profile)} (confirmed)"
+        return f"{capital(cause_in_words(alert.confirmed.cause, alert, profile))} (confirmed)"
     if alert.kind not in (Kind.TREND, Kind.WEAR) or not alert.causes:
         return None
     rivals = [alert.causes[0], *(cause for cause in alert.causes[1:2] if cause.probability >= 0.2)]

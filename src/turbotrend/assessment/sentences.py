@@ -3,6 +3,7 @@
 from turbotrend.assessment.margins import Basis, Margin
 from turbotrend.core.findings import Alert, Confirmation, Kind, Status
 from turbotrend.core.gauge import Gauge
+from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import when
 from turbotrend.expert.diagnosis.signatures import knowledge_base
@@ -41,8 +42,16 @@ def of_alert(alert: Alert) -> str:
     return f"{alert.summary} It began {'' if alert.onset.time is None else 'on '}{since}."
 
 
-def of_confirmation(found: Confirmation, profile: Profile) -> str:
-    return f"Found: {knowledge_base(profile).label(found.cause)}, by {found.by} on {found.time:%Y-%m-%d}."
+def cause_in_words(cause: str, alert: Alert, profile: Profile) -> str:
+    """The knowledge base calls a sensor drifting, which is true only behind a trend."""
+    channel = profile.channels.get(cause.removeprefix(SENSOR)) if cause.startswith(SENSOR) else None
+    if channel and alert.kind is not Kind.TREND:
+        return f"a faulty {channel.label} sensor"
+    return knowledge_base(profile).label(cause)
+
+
+def of_confirmation(found: Confirmation, alert: Alert, profile: Profile) -> str:
+    return f"Found: {cause_in_words(found.cause, alert, profile)}, by {found.by} on {found.time:%Y-%m-%d}."
 
 
 def degrees(difference: float, gauge: Gauge) -> str:

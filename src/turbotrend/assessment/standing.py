@@ -166,7 +166,7 @@ def _of_alert(record: AlertOnRecord, profile: Profile) -> Concern:
     else:
         words = sentences.of_alert(alert)
     if alert.confirmed:
-        words += f" {sentences.of_confirmation(alert.confirmed, profile)}"
+        words += f" {sentences.of_confirmation(alert.confirmed, alert, profile)}"
     in_brief = f"Its status is that of {sentences.NOUNS[alert.kind]} at {when(alert.raised)}, which is still open."
     return Concern(alert.status, words, next(iter(alert.checks), sentences.POWER_CHECK), in_brief)
 

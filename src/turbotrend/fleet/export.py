@@ -1,15 +1,19 @@
-"""The store's tables as CSV for a spreadsheet. Values are in canonical units, which the headers name."""
+"""The store's tables as CSV for a spreadsheet. A header or a column names the unit of each value."""
 
 import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from statistics import mode
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from turbotrend.assessment.results import Engine
 from turbotrend.core.errors import InputError
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.settings import unknown
 from turbotrend.fleet import views
 from turbotrend.fleet.cache import ranking
@@ -20,12 +24,19 @@ from turbotrend.fleet.records.installations import serial_at
 from turbotrend.fleet.results import Case
 
 Rows = Iterator[list[Any]]  # the header first
-Engines = list[tuple[str, int]]
 # Where a spreadsheet would begin a formula. One that splits at semicolons or tabs begins a cell after those too.
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])")
 
 
-def export(store: Store, table: str, target: str | None, today: datetime) -> str:
+class Selection(NamedTuple):
+    """What is asked for."""
+
+    engines: list[tuple[str, int]]
+    today: datetime
+    canonical: bool  # or else in the units of the logs
+
+
+def export(store: Store, table: str, target: str | None, today: datetime, canonical: bool) -> str:
     """`target` is an engine or an aircraft. The byte order mark makes Excel read the text as UTF-8."""
     if table not in TABLES:
         raise InputError(unknown("table", table, TABLES))
@@ -35,7 +46,8 @@ def export(store: Store, table: str, target: str | None, today: datetime) -> str
     else:
         engines = [(name, position) for name in ([target] if target else names) for position in store.positions(name)]
     text = io.StringIO()
-    csv.writer(text).writerows([_cell(value) for value in row] for row in TABLES[table](store, engines, today))
+    rows = TABLES[table](store, Selection(engines, today, canonical))
+    csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
     return "\ufeff" + text.getvalue()
 
 
@@ -51,87 +63,100 @@ def _header(names: str) -> list[Any]:
     return names.split(", ")
 
 
-def _engines(store: Store, engines: Engines, today: datetime) -> Rows:
+def _gauge(store: Store, channel: str, engine: Engine | None, canonical: bool) -> Gauge:
+    """Where the logs are in the canonical unit, it keeps the spelling that the JSON has, such as "degC"."""
+    sources, position = (engine.sources, engine.position) if engine and not canonical else ({}, None)
+    gauge = Gauge.of(channel, position, sources, store.profile)
+    return replace(gauge, unit=store.profile.channels[channel].unit) if (gauge.scale, gauge.offset) == (1, 0) else gauge
+
+
+def _changes(gauge: Gauge, *differences: float | None) -> list[float | None]:
+    return [None if each is None else gauge.change(each) for each in differences]
+
+
+def _engines(store: Store, asked: Selection) -> Rows:
+    """A column has one unit, so that it can be sorted: that of most of these engines."""
+    lines = [e for e in ranking.ranked(store, asked.today) if (e.aircraft, e.position) in asked.engines]
+    engines: list[Engine | None] = [line.engine for line in lines]
+    gauge = mode(_gauge(store, "tgt", engine, asked.canonical) for engine in engines or [None])
     yield _header(
-        "engine, serial, status, headline, hours, last flight, margin (degC), open alerts, unreviewed, "
-        "wear (degC), wash gain (degC), hours left"
+        f"engine, serial, status, headline, hours, last flight, margin ({gauge.unit}), open alerts, unreviewed, "
+        f"wear ({gauge.unit}), wash gain ({gauge.unit}), hours left"
     )
-    for e in ranking.ranked(store, today):
-        if (e.aircraft, e.position) in engines:
-            what = [e.id, e.serial, e.status, e.headline, e.hours, e.last_flight]
-            yield [*what, e.margin, e.open_alerts, e.unreviewed, e.wear, e.wash_gain, e.hours_left]
+    for e in lines:
+        what = [e.id, e.serial, e.status, e.headline, e.hours, e.last_flight]
+        margin, wear, wash_gain = _changes(gauge, e.margin, e.wear, e.wash_gain)
+        yield [*what, margin, e.open_alerts, e.unreviewed, wear, wash_gain, e.hours_left]
 
 
-def _trends(store: Store, engines: Engines, today: datetime) -> Rows:
+def _trends(store: Store, asked: Selection) -> Rows:
     yield _header(
         "engine, serial, log, time, hours, learning, channel, unit, deviation, sigma, from siblings, level, wear"
     )
-    for aircraft in dict.fromkeys(name for name, _ in engines):
+    for aircraft in dict.fromkeys(name for name, _ in asked.engines):
         now = views.assess(store, aircraft)
-        for position in (position for name, position in engines if name == aircraft):
+        for position in (position for name, position in asked.engines if name == aircraft):
             engine = now.engine(position)
+            gauges = {channel: _gauge(store, channel, engine, asked.canonical) for channel in engine.trends}
             for index, number in enumerate(now.contents.numbers(position)):
                 flight = engine.flights[index]
                 serial = serial_at(now.installations, aircraft, position, now.contents.times[number])
                 where = [engine.id, serial, flight.log, flight.time(flight.first_s)]
                 for channel, found in flight.engines[position].deviations.items():
-                    trend, unit = engine.trends[channel], store.profile.channels[channel].unit
-                    what = [trend.hours.item(index), position in flight.learning, channel, unit]
-                    yield [
-                        *where,
-                        *what,
-                        found.value,
-                        found.sigma,
-                        found.from_siblings,
-                        trend.level.item(index),
-                        found.wear,
-                    ]
+                    trend, gauge = engine.trends[channel], gauges[channel]
+                    what = [trend.hours.item(index), position in flight.learning, channel, gauge.unit]
+                    values = found.value, found.sigma, found.from_siblings, trend.level.item(index), found.wear
+                    yield [*where, *what, *_changes(gauge, *values)]
 
 
-def _cases(store: Store, engines: Engines) -> list[Case]:
+def _cases(store: Store, engines: list[tuple[str, int]]) -> list[Case]:
     ids = {f"{aircraft}/{position}" for aircraft, position in engines}
     found = find_cases(store, StoredAlert.aircraft.in_({aircraft for aircraft, _ in engines}))
     return [case for case in found if case.engine in ids]
 
 
-def _alerts(store: Store, engines: Engines, today: datetime) -> Rows:
+def _alerts(store: Store, asked: Selection) -> Rows:
     yield _header(
         "alert, engine, kind, status, state, active, withdrawn, channels, "
-        "log, seconds, raised, onset, ended, likeliest cause, summary, notes"
+        "log, seconds, raised, onset, ended, likeliest cause, summary, notes, "
+        "confirmed cause, reviewed by, reviewed"
     )
-    for case in _cases(store, engines):
+    for case in _cases(store, asked.engines):
         alert = case.alert
         what = [case.id, case.engine, alert.kind, alert.status, case.state, case.active, case.flight is None]
         times = [moment and (moment.time or moment.log) for moment in (alert.raised, alert.onset, alert.ended)]
         cause = alert.causes[0].name if alert.causes else None
+        decided = [review.cause, review.by, review.time] if (review := case.decision) else [None] * 3
         where = [" ".join(alert.channels), alert.raised.log, alert.raised.seconds]
         notes = " ".join(f"{note.time:%Y-%m-%d}: {note.text}" for note in case.notes)
-        yield [*what, *where, *times, cause, alert.summary, notes]
+        yield [*what, *where, *times, cause, alert.summary, notes, *decided]
 
 
-def _reviews(store: Store, engines: Engines, today: datetime) -> Rows:
+def _reviews(store: Store, asked: Selection) -> Rows:
     yield _header("alert, engine, time, verdict, by, cause, why")
-    for case in _cases(store, engines):
+    for case in _cases(store, asked.engines):
         yield from ([case.id, case.engine, r.time, r.verdict, r.by, r.cause, r.why] for r in case.reviews)
 
 
-def _events(store: Store, engines: Engines, today: datetime) -> Rows:
+def _events(store: Store, asked: Selection) -> Rows:
     yield _header("event, aircraft, position, time, kind, serial, by, note, recorded, undone, part")
-    wanted = {*engines, *((aircraft, None) for aircraft, _ in engines)}
+    wanted = {*asked.engines, *((aircraft, None) for aircraft, _ in asked.engines)}
     for e in store.session.scalars(select(StoredEvent).order_by(StoredEvent.time, StoredEvent.id)):
         if (e.aircraft, e.position) in wanted:
             time = e.time if e.has_hour else e.when
             yield [e.id, e.aircraft, e.position, time, e.kind, e.serial, e.by, e.note, e.recorded, e.undone, e.part]
 
 
-def _logs(store: Store, engines: Engines, today: datetime) -> Rows:
+def _logs(store: Store, asked: Selection) -> Rows:
     names = ("id", "aircraft", "name", "start", "end", "rows", "added", "removed", "path", "original")
     yield ["log", *names[1:]]
     query = select(*(getattr(StoredLog, name) for name in names)).order_by(StoredLog.aircraft, StoredLog.place)
-    yield from map(list, store.session.execute(query.where(StoredLog.aircraft.in_({name for name, _ in engines}))))
+    yield from map(
+        list, store.session.execute(query.where(StoredLog.aircraft.in_({name for name, _ in asked.engines})))
+    )
 
 
-TABLES: dict[str, Callable[[Store, Engines, datetime], Rows]] = {
+TABLES: dict[str, Callable[[Store, Selection], Rows]] = {
     "engines": _engines,
     "trends": _trends,
     "alerts": _alerts,

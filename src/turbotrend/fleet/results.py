@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from turbotrend.assessment.results import Engine
-from turbotrend.core.findings import Alert, Recovery, Status
+from turbotrend.core.findings import Alert, Moment, Recovery, Status
 from turbotrend.expert.states import Outlook
-from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredNote, StoredReview
+from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredLog, StoredNote, StoredReview
 from turbotrend.ingest.intake import FileOutcome
 
 
@@ -47,6 +47,20 @@ class Case:
     flight: int | None  # in which it was raised, among the engine's; None if it is withdrawn
     reviews: list[StoredReview]
     notes: list[StoredNote]  # how it has changed, and where a newer analysis disagrees; oldest first
+    decision: StoredReview | None  # the review that its state comes from, which need not be the last
+    reviewed: str  # that review in words: its verdict, by whom, when, and what was found
+    revision: str  # changes with each review, and with what the alert says
+
+    @property
+    def closed_as(self) -> str | None:
+        """Why it does not set its engine's status, in a word."""
+        if self.active:
+            return None
+        if self.flight is None:
+            return "withdrawn"
+        if self.state is ReviewState.DISMISSED:
+            return "dismissed"
+        return "ended" if self.alert.ended else "closed"
 
 
 @dataclass(frozen=True)
@@ -80,6 +94,16 @@ class EngineFile:
     installations: list[Installation]
     outlook: Outlook  # of the whole fleet
 
+    def flight_of(self, moment: Moment) -> int | None:
+        """Its place among the engine's flights; None if its log is no longer there."""
+        begun = (
+            number
+            for number, flight in enumerate(self.engine.flights)
+            if (flight.log, flight.time(moment.seconds)) == (moment.log, moment.time)
+            and flight.first_s <= moment.seconds
+        )
+        return max(begun, default=None)
+
 
 @dataclass(frozen=True)
 class Stint:
@@ -91,6 +115,57 @@ class Stint:
     cases: list[Case]
     marks: list[PlacedEvent]
     file: EngineFile = field(repr=False)
+
+
+@dataclass(frozen=True)
+class TypedValue:
+    name: str  # as it was entered, such as "ITT 2 (°F)"
+    value: float  # in `unit`, which need not be the canonical one
+    unit: str
+
+
+@dataclass(frozen=True)
+class TypedReading:
+    """One engine's part of a reading, with the aircraft's own values."""
+
+    time: datetime | None
+    values: list[TypedValue]
+    log: int
+    removed: str | None  # by whom, when and why
+
+
+@dataclass(frozen=True)
+class AuditedLog:
+    log: StoredLog
+    sha256: str  # of its file, as it came
+
+
+@dataclass(frozen=True)
+class AuditedStint:
+    """What is on record of one engine on one airframe, between an audit's dates. Each list is oldest first."""
+
+    installation: Installation
+    flights: int  # and readings
+    logs: list[AuditedLog]  # with those that were removed or replaced
+    readings: list[TypedReading]  # likewise
+    cases: list[Case]  # with those that were withdrawn
+    events: list[StoredEvent]  # with those that were undone
+
+
+@dataclass(frozen=True)
+class AuditFile:
+    """All that is on record of one engine."""
+
+    serial: str
+    since: datetime | None
+    until: datetime | None
+    made: datetime
+    version: str  # of turbotrend
+    analysis: str  # a checksum of the code that analysed the store
+    profile: str  # its name
+    limits: list[str]  # that the profile sets today, in words
+    stints: list[AuditedStint]
+    notes: list[StoredNote]  # what upgrades have done to the store
 
 
 @dataclass(frozen=True)

@@ -2,21 +2,36 @@
 
 from sqlalchemy import select
 
+from turbotrend.assessment.sentences import cause_in_words
 from turbotrend.core.errors import InputError
-from turbotrend.core.findings import Kind
+from turbotrend.core.findings import Alert, Kind
+from turbotrend.core.knowledge import SENSOR, UNKNOWN
 from turbotrend.core.profile import Profile
 from turbotrend.core.spelling import fold
 from turbotrend.expert.diagnosis.precedents import confirm
 from turbotrend.expert.diagnosis.signatures import knowledge_base
 from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
-from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.store import ConflictError, Store
 from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredReview
 from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.dismissals import EXTENT, Extent
 from turbotrend.fleet.records.inputs import LONGEST_NOTE, choice, text
+from turbotrend.fleet.results import Case
 from turbotrend.fleet.views import assess
 from turbotrend.monitor.formats import ALERT
+
+# What is found behind an exceedance or a failed sensor, besides the sensor itself. The knowledge base is of drifts.
+_OF_AN_EXCEEDANCE = ("engine handling", "the fuel control or governor")
+_OF_AN_EXCEEDANCE_IN = {
+    "tgt": ("a hot start", *_OF_AN_EXCEEDANCE),
+    "oil_temp": ("oil_system",),
+    "oil_pressure": ("oil_system",),
+    "vibration": ("imbalance", "a bearing"),
+    "chip": ("metal in the oil",),
+}
+_OF_A_FAILED_SENSOR = ("wiring or a connector", "the recorder")
 
 
 def causes(profile: Profile) -> dict[str, str]:
@@ -26,8 +41,32 @@ def causes(profile: Profile) -> dict[str, str]:
     return {name: base.label(name) for name in names}
 
 
-def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: str | None) -> None:
+def _causes_for(alert: Alert, profile: Profile) -> dict[str, str]:
+    """Those to offer for this alert, the likeliest first."""
+    sensors = [SENSOR + channel for channel in alert.channels]
+    match alert.kind:
+        case Kind.TREND:
+            names = [*(cause.name for cause in alert.causes[:3]), *causes(profile)]
+        case Kind.WEAR:
+            names = [cause.name for cause in alert.causes]
+        case Kind.SENSOR:
+            names = [*sensors, *_OF_A_FAILED_SENSOR]
+        case Kind.EXCEEDANCE:
+            names = [*_OF_AN_EXCEEDANCE_IN.get(alert.channels[0], _OF_AN_EXCEEDANCE), *sensors]
+    return {name: cause_in_words(name, alert, profile) for name in names if name != UNKNOWN}
+
+
+def causes_to_offer(store: Store, alert_id: int) -> dict[str, str]:
+    """By what the analysis makes of the alert, whatever was confirmed before."""
+    return _causes_for(ALERT.load(store.get(StoredAlert, alert_id, "alert").alert), store.profile)
+
+
+def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: str | None, seen: str | None) -> None:
+    """`seen` is the `revision` of the case that the person decided on, if that is known."""
     row, decided = store.get(StoredAlert, alert_id, "alert"), choice(ReviewState, verdict, "verdict", ReviewState.OPEN)
+    (case,) = find_cases(store, StoredAlert.id == row.id)
+    if seen is not None and seen != case.revision:
+        raise _conflict(case)
     needs_reason = decided in (ReviewState.DISMISSED, ReviewState.REOPENED)
     new = StoredReview(
         alert=row.id,
@@ -37,25 +76,32 @@ def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: 
     )
     alert = ALERT.load(row.alert)
     if decided is ReviewState.CONFIRMED:
-        new.cause = _known_as(text(cause, "the cause that was found"), store.profile)
+        new.cause = _known_as(text(cause, "the cause that was found"), alert, store.profile)
         if alert.kind is Kind.TREND and alert.shifts:
             since = f"{alert.raised.time:%B %Y}" if alert.raised.time else alert.raised.log
-            new.precedent = confirm(alert, new.cause, f"{row.aircraft}/{row.position}, {since}").model_dump_json()
+            new.precedent = confirm(alert, new.cause, f"{case.engine}, {since}").model_dump_json()
     elif cause and cause.strip():
         raise InputError(f"only a confirmed alert has a cause, and this one is to be {decided}")
     if decided is ReviewState.DISMISSED:
-        new.extent = EXTENT.dump(assess(store, row.aircraft).extents().get(row.id, Extent(alert.status, {}, None)))
+        extents = {} if row.withdrawn else assess(store, row.aircraft).extents()
+        new.extent = EXTENT.dump(extents.get(row.id, Extent(alert.status, {}, None)))
     before = WorkSurvey.of(store, {row.aircraft})  # a confirmed cause may say what a repair was of
     store.session.add(new)
     change = Change(Changed.REMARKS, f"alert {row.id} was {decided}")
     update(store, dict.fromkeys(_advised_by(store, row), change) | before.rewind(store, change.words))
 
 
-def _known_as(cause: str, profile: Profile) -> str:
-    """The knowledge base's name for a cause, however it was typed. Any other cause stays as it is."""
-    spellings = {
-        fold(each).replace("_", " "): name for name, label in causes(profile).items() for each in (label, name)
-    }
+def _conflict(case: Case) -> ConflictError:
+    return ConflictError(
+        f"alert {case.id} has changed since you opened it, so your review is not recorded. {case.reviewed}. "
+        f"It is at {case.alert.status}: {case.alert.summary} Open it again, and decide on that."
+    )
+
+
+def _known_as(cause: str, alert: Alert, profile: Profile) -> str:
+    """The usual name for a cause, however it was typed. Any other cause stays as it is."""
+    known = [*causes(profile).items(), *_causes_for(alert, profile).items()]
+    spellings = {fold(each).replace("_", " "): name for name, label in known for each in (label, name)}
     return spellings.get(fold(cause).replace("_", " "), cause)
 
 

@@ -14,7 +14,7 @@ from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import LearnedBaseline, StoredAlert, StoredFlight, StoredLog
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.alerts import on_record
-from turbotrend.fleet.records.installations import installations, serial_at
+from turbotrend.fleet.records.installations import installations, serial_at, stays_of
 from turbotrend.fleet.records.work import entry_of, work_on
 from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, Stint
 from turbotrend.monitor.digest import digest
@@ -76,9 +76,9 @@ def _marks(now: Assessment, engine: Engine) -> list[PlacedEvent]:
 
 def history(store: Store, serial: str, today: datetime) -> list[Stint]:
     stints = []
-    for installation in installations(store):
+    for installation in stays_of(store, serial):
         aircraft, position = installation.aircraft, installation.position
-        if installation.serial != serial or position not in store.positions(aircraft):
+        if position not in store.positions(aircraft):
             continue
         now = assess(store, aircraft)
         file, numbers = _file(now, position, today), now.contents.numbers(position)
@@ -89,8 +89,6 @@ def history(store: Store, serial: str, today: datetime) -> list[Stint]:
         marks = [mark for mark in file.marks if since <= (mark.event.time or datetime.min) < until]
         own: list[Case] = [case for case in file.cases if case.flight in flights]
         stints.append(Stint(installation, hours, flights, own, marks, file))
-    if not stints:
-        raise NotFoundError(f"the store has no engine with the serial number {serial!r}")
     return stints
 
 

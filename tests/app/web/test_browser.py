@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 
@@ -66,7 +66,9 @@ def test_upload_review_change_the_engine_and_see_its_new_baseline(address, fleet
             page.keyboard.insert_text(text)
         page.keyboard.press("Enter")
         page.get_by_text("The review is recorded.").wait_for()
-        assert page.locator(".lead").text_content() == f"Confirmed by {AWKWARD}."
+        assert page.locator(".lead").text_content() == (
+            f"Confirmed by {AWKWARD} on {date.today()}: a drifting gas temperature sensor."
+        )
         (review,) = fleet.cases(everything=True)[0].reviews
         assert (review.cause, review.by, review.why) == ("sensor_tgt", AWKWARD, "Probe out of calibration")
 
@@ -116,3 +118,60 @@ def test_a_maintenance_log_is_uploaded(address, fleet, tmp_path):
         form.get_by_role("button", name="Add the events").click()
         page.get_by_text("Events in the maintenance log: 1 new.").wait_for()
     assert [(event.kind, event.by) for event in fleet.events()] == [("wash", "planner")]
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_review_print_and_export(address, fleet, logs, width):
+    (case,) = fleet.add(logs[9]).raised
+    fleet.record("installed", ENGINE, by="planner", serial="S1")
+    with browser_page(address, viewport={"width": width, "height": 800}, has_touch=width < 600) as page:
+
+        def follow(name, role="link"):
+            with page.expect_navigation():
+                page.get_by_role(role, name=name).first.click()
+            assert page.evaluate("document.documentElement.scrollWidth") == width, page.url
+
+        def printed():
+            page.evaluate("() => { window.print = () => { window.asked = true; }; }")
+            page.get_by_role("button", name="Print, or save as PDF").click()
+            assert page.evaluate("window.asked") and page.pdf().startswith(b"%PDF")
+            page.emulate_media(media="print")
+            words = page.locator("body").inner_text()
+            page.emulate_media(media="null")
+            return words
+
+        page.goto(f"{address}alerts/{case.id}")
+        for key in ("Tab", "Enter", "Tab", "ArrowRight", "ArrowRight"):  # skip to the form, and choose Dismiss
+            page.keyboard.press(key)
+        for text in ("the night shift", "Only noise"):
+            page.keyboard.press("Tab")
+            page.keyboard.insert_text(text)
+        page.keyboard.press("Enter")
+        page.get_by_text("The review is recorded.").wait_for()
+        follow("Alerts")
+        follow("Dismissed")
+        assert "Dismissed by the night shift" in page.locator("tbody").inner_text()
+        page.locator(f'a[href="/alerts/{case.id}"]').click()
+        page.wait_for_load_state()
+        page.get_by_role("radio", name="Confirm").check()
+        page.get_by_label("Cause found").select_option("Something else")
+        page.get_by_label("Name it").fill("a chafed harness")
+        page.get_by_role("button", name="Record the review").click()
+        page.locator(".lead", has_text="a chafed harness").wait_for()
+        follow("of its onset")
+        assert page.locator("h1").text_content() == "Flight 10 of 10"
+
+        follow(ENGINE)
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Trends CSV").click()
+        assert ",tgt,°F," in download.value.path().read_text(encoding="utf-8")
+        follow("Print this aircraft")
+        words = printed()
+        assert "Confirmed by the night shift" in words and "a chafed harness" in words and "Print, or" not in words
+        assert page.locator(".chart.js-plotly-plot").count() == 2
+
+        follow("S1")
+        page.get_by_label("From").fill("2020-01-01")
+        follow("Show the file", "button")
+        words = printed()
+        assert all(said in words for said in ("From 2020-01-01", "Only noise", logs[9].name, "is advisory"))

@@ -141,7 +141,7 @@ def test_an_upgrade_reopens_no_dismissed_alert_and_a_review_rewords_none(fleet, 
     analyses.seeing_flights(monkeypatch, flights(1, replace(FAULT, size=3.0)))
     fleet.rebuild()
     assert replace(fleet.case(dismissed.id), notes=[]) == dismissed
-    assert fleet.review(dismissed.id, "confirmed", by="me", cause="compressor").alert == dismissed.alert
+    assert fleet.review(dismissed.id, "reopened", by="me", why="it is not").alert == dismissed.alert
 
 
 def test_when_new_flights_reword_it_the_older_words_stay_in_a_note(fleet, confirmed, tmp_path, monkeypatch):

@@ -169,14 +169,20 @@ def dismiss(alert: AlertId, store: Store, why: Why, by: By = None) -> None:
 
 
 def reopen(alert: AlertId, store: Store, why: Why, by: By = None) -> None:
-    """Take back a dismissal or a confirmation."""
+    """Take back a dismissal or a confirmation. A confirmation before it counts again."""
     _review(store, alert, "reopened", by, why)
 
 
 def _review(store: Store, alert: int, verdict: str, by: str | None, why: str, cause: str | None = None) -> None:
     with opened(store) as fleet:
-        case = fleet.review(alert, verdict, by=who(by), why=why, cause=cause)
+        before = fleet.case(alert)
+        case = fleet.review(alert, verdict, by=who(by), why=why, cause=cause, seen=before.revision)
         status = next((f" The engine is at {e.status}." for e in fleet.ranked() if e.id == case.engine), "")
         say(f"Alert {alert}, on {case.engine}, is {case.state}.{status}")
-        if cause and case.reviews[-1].cause not in fleet.causes():
-            say(f"{cause!r} is kept as a cause of your own. The known ones are {', '.join(fleet.causes())}.")
+        if case.state != verdict:
+            say(f"What counts is an earlier review. {case.reviewed}.")
+        elif verdict != "reopened" and before.state in ("confirmed", "dismissed"):
+            say(f"This takes the place of an earlier review. {before.reviewed}.")
+        known = fleet.causes(alert)
+        if cause and case.reviews[-1].cause not in known | fleet.causes():
+            say(f"{cause!r} is kept as a cause of your own. The known ones are {', '.join(known)}.")

@@ -19,7 +19,7 @@ EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")
 
 
 def register(app: typer.Typer) -> None:
-    for command in (status, alerts, engine, flight, history, events, logs, original, outlook, report, export):
+    for command in (status, alerts, engine, flight, history, audit, events, logs, original, outlook, report, export):
         commands.command()(command)
 
 
@@ -45,11 +45,14 @@ def alerts(
     everything: Annotated[
         bool, typer.Option("--all", help="Also those that are over, dealt with or withdrawn.")
     ] = False,
+    state: Annotated[
+        str | None, typer.Option("--state", metavar="STATE", help="All that are dismissed, or confirmed, and so on.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List the open alerts, with the numbers to review them by."""
     with opened(store) as fleet:
-        cases = fleet.cases(everything)
+        cases = fleet.cases(everything, state)
     terminal.print_json({"alerts": cases}) if as_json else _print_cases(cases)
 
 
@@ -112,6 +115,25 @@ def history(
         say(f"\nAt {where}: {len(stint.flights):,} flights or readings, {stint.hours:,.1f} h.")
         _print_record(stint.cases, stint.marks)
     return None
+
+
+def audit(
+    serial: Annotated[str, typer.Argument(metavar="SERIAL", help="The engine's serial number.")],
+    store: Store,
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="By default, from the first record.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="That day is included. By default, now.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, engine-SERIAL.html.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write one engine's whole file for an auditor, as one page that opens offline and prints."""
+    from turbotrend.app.report.audit import write_audit
+    from turbotrend.app.report.folder import page_names
+
+    with opened(store) as fleet:
+        file, profile = fleet.audit(serial, since, until), fleet.profile
+    path = out or page_names([file.serial])[file.serial]
+    written = write_audit(file, profile, path) if out or not as_json else None
+    terminal.print_json(file) if as_json else say(f"The file of engine {file.serial}: {written}")
 
 
 def events(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = False) -> None:
@@ -190,10 +212,11 @@ def export(
     table: Annotated[str, typer.Argument(metavar="TABLE", help="engines, trends, alerts, reviews, events or logs.")],
     store: Store,
     engine: Annotated[str | None, typer.Argument(metavar="[ENGINE]", help="Or an aircraft. By default, all.")] = None,
+    canonical: Annotated[bool, typer.Option("--canonical", help="In canonical units, as the JSON is.")] = False,
 ) -> None:
-    """Write a table as CSV, to standard output."""
+    """Write a table as CSV, in the units of the logs, to standard output."""
     with opened(store) as fleet:
-        sys.stdout.buffer.write(fleet.export(table, engine).encode())
+        sys.stdout.buffer.write(fleet.export(table, engine, canonical=canonical).encode())
 
 
 def _noted(text: str, what: str, how: str | None) -> str:
@@ -209,6 +232,9 @@ def _print_cases(cases: Sequence["Case"]) -> None:
 
     rows = ([c.id, c.engine, c.alert.status, state(c), when(c.alert.raised), c.flight, c.alert.summary] for c in cases)
     print_table(["Alert", "Engine", "Status", "State", "Raised", "Flight", "Summary"], rows)
+    if decided := [[case.id, case.reviewed, case.decision.why] for case in cases if case.decision]:
+        say("")
+        print_table(["Alert", "Review that counts", "Why"], decided)
     if notes := [[case.id, note.time, note.text] for case in cases for note in case.notes]:
         say("")
         print_table(["Alert", "Noted", "Note"], notes)

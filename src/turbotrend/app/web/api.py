@@ -8,9 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from turbotrend.app.web.answers import Id, OpenFleet, document
 from turbotrend.core.maintenance import EventKind
+from turbotrend.fleet.db.tables import ReviewState
 
 ExportedTable = Literal["engines", "trends", "alerts", "reviews", "events", "logs"]
 AircraftQuery = Annotated[str | None, Query(description="Only this aircraft's.")]
+Day = Annotated[str | None, Query(description="An ISO date, or a date and time.")]
 Count = Annotated[int, Query(ge=0, lt=2**31)]
 LongText = Annotated[str, Field(max_length=2000)]
 ShortText = Annotated[str, Field(max_length=200)]
@@ -31,6 +33,9 @@ class ReasonedRequest(SignedRequest):
 class ReviewRequest(ReasonedRequest):
     verdict: Literal["acknowledged", "confirmed", "dismissed", "reopened"]
     cause: ShortText | None = Field(None, description="What was found: see /api/causes. A confirmation needs it.")
+    seen: ShortText | None = Field(
+        None, description="The alert's revision. If it has another by now, the answer is 409."
+    )
 
 
 class EventRequest(SignedRequest):
@@ -80,6 +85,12 @@ def history(store: OpenFleet, serial: str) -> Response:
     return document({"stints": store.history(serial)})
 
 
+@router.get("/audit")
+def audit(store: OpenFleet, serial: str, since: Day = None, until: Day = None) -> Response:
+    """All that is on record of the engine with this serial number."""
+    return document(store.audit(serial, since, until))
+
+
 @router.get("/outlook")
 def outlook(store: OpenFleet, hours: Annotated[int, Query(description="How far to look ahead.")] = 100) -> Response:
     """The fleet's Markov chain."""
@@ -88,10 +99,12 @@ def outlook(store: OpenFleet, hours: Annotated[int, Query(description="How far t
 
 @router.get("/alerts")
 def alerts(
-    store: OpenFleet, everything: Annotated[bool, Query(description="Closed and ended ones too.")] = False
+    store: OpenFleet,
+    everything: Annotated[bool, Query(description="Closed and ended ones too.")] = False,
+    state: ReviewState | None = None,
 ) -> Response:
-    """The open alerts."""
-    return document({"alerts": store.cases(everything)})
+    """The open alerts, or all that are in one state."""
+    return document({"alerts": store.cases(everything, state)})
 
 
 @router.get("/alerts/{alert}")
@@ -103,13 +116,15 @@ def alert(store: OpenFleet, alert: Id) -> Response:
 @router.post("/alerts/{alert}/reviews")
 def review(store: OpenFleet, alert: Id, given: ReviewRequest) -> Response:
     """Acknowledge, confirm, dismiss or reopen an alert. A dismissal needs its reason."""
-    return document(store.review(alert, given.verdict, by=given.by, why=given.why, cause=given.cause))
+    return document(store.review(alert, **given.model_dump()))
 
 
 @router.get("/causes")
-def causes(store: OpenFleet) -> Response:
+def causes(
+    store: OpenFleet, alert: Annotated[int | None, Query(description="Only those that suit this alert.")] = None
+) -> Response:
     """The causes that the fleet's profile knows, and their names in words."""
-    return document({"causes": store.causes()})
+    return document({"causes": store.causes(alert)})
 
 
 @router.get("/events")
@@ -160,9 +175,10 @@ def export(
     store: OpenFleet,
     table: ExportedTable,
     engine: Annotated[str | None, Query(description="Only this engine's.")] = None,
+    canonical: Annotated[bool, Query(description="In canonical units, and not those of the logs.")] = False,
 ) -> Response:
     """A table for a spreadsheet."""
-    content = store.export(table, engine).encode(errors="replace")
+    content = store.export(table, engine, canonical=canonical).encode(errors="replace")
     return Response(
         content, media_type="text/csv", headers={"content-disposition": f'attachment; filename="{table}.csv"'}
     )

@@ -23,7 +23,7 @@ from turbotrend.app.web.answers import refusal
 from turbotrend.app.web.guard import Guard
 from turbotrend.core.errors import InputError
 from turbotrend.core.wording import capital
-from turbotrend.fleet.db.store import NotFoundError
+from turbotrend.fleet.db.store import ConflictError, NotFoundError
 
 UPLOAD_MB = 500
 
@@ -110,4 +110,5 @@ def _explain(request: Request, error: Exception) -> Response:
         return refusal(request, 400, "; ".join(reasons))
     if isinstance(error, OSError):
         return refusal(request, 503, f"The server could not use its disk: {error.strerror or error}")
-    return refusal(request, 404 if isinstance(error, NotFoundError) else 400, capital(str(error)))
+    status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 400
+    return refusal(request, status, capital(str(error)))

@@ -1,6 +1,6 @@
 """The pages. They only read: their forms write through the JSON API."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
@@ -12,11 +12,13 @@ from turbotrend.app.pages.marks import ChartMark
 from turbotrend.app.web import forms
 from turbotrend.app.web.answers import Id, OpenFleet, link, page
 from turbotrend.core.profile import Profile
+from turbotrend.fleet.db.store import NotFoundError
 from turbotrend.fleet.results import EngineFile, Standing
 from turbotrend.ingest.limits import ENGINES
 
 PAGE = 100  # rows of a long list
 Ordinal = Annotated[int, Query(ge=1, lt=2**31)]
+AlertList = Literal["open", "confirmed", "dismissed", "all"]
 
 router = APIRouter(include_in_schema=False)
 
@@ -41,6 +43,22 @@ def _fleet_page(template: str, store: Fleet) -> HTMLResponse:
     return page(template, fleet=view, outlook=store.outlook(), files=[], unreviewed=unreviewed)
 
 
+@router.get("/aircraft")
+def aircraft(store: OpenFleet, name: str) -> HTMLResponse:
+    files = [store.engine(each.id) for each in sorted(store.ranked(name), key=lambda each: each.position)]
+    if not files:
+        raise NotFoundError(f"{name} has no logs left")
+    return page(
+        "aircraft.html",
+        name=name,
+        engines=[(file, _full(store, file)) for file in files],
+        events=[event for event in store.events(name)[::-1] if not event.undone],
+        kinds=forms.KINDS,
+        profile=store.profile,
+        today=store.today,
+    )
+
+
 @router.get("/engine")
 def engine(store: OpenFleet, id: str) -> HTMLResponse:
     file = store.engine(id)
@@ -63,18 +81,32 @@ def flight(store: OpenFleet, engine: str, number: Ordinal) -> HTMLResponse:
 
 
 @router.get("/alerts")
-def alerts(store: OpenFleet, number: Annotated[Ordinal, Query(alias="page")] = 1) -> HTMLResponse:
-    cases = sorted(store.cases(), key=lambda case: (-case.alert.status.rank, -case.id))
-    return page("alerts.html", cases=forms.Paged(cases, number, PAGE), profile=store.profile)
+def alerts(
+    store: OpenFleet, show: AlertList = "open", number: Annotated[Ordinal, Query(alias="page")] = 1
+) -> HTMLResponse:
+    if show == "open":
+        cases = sorted(store.cases(), key=lambda case: (-case.alert.status.rank, -case.id))
+    else:
+        cases = (store.cases(everything=True) if show == "all" else store.cases(state=show))[::-1]
+    return page("alerts.html", cases=forms.Paged(cases, number, PAGE), show=show, profile=store.profile)
 
 
 @router.get("/alerts/{alert}")
 def alert(store: OpenFleet, alert: Id) -> HTMLResponse:
-    case = store.case(alert)
+    case, causes = store.case(alert), store.causes(alert)
+    if case.flight is None:  # its engine may have no logs left
+        return page("alert.html", case=case, causes=causes, profile=store.profile, view=None)
     file = store.engine(case.engine)
-    place = next((place for place, each in enumerate(file.cases) if each.id == alert), None)
-    trace = None if case.flight is None else store.flight(case.engine, case.flight)
-    return page("alert.html", case=case, view=_full(store, file), place=place, trace=trace, causes=store.causes())
+    return page(
+        "alert.html",
+        case=case,
+        causes=causes,
+        profile=store.profile,
+        view=_full(store, file),
+        place=[each.id for each in file.cases].index(alert),
+        trace=store.flight(case.engine, case.flight),
+        onset_flight=file.flight_of(case.alert.onset),
+    )
 
 
 @router.get("/upload")
@@ -102,6 +134,12 @@ def events(store: OpenFleet, number: Annotated[Ordinal, Query(alias="page")] = 1
 @router.get("/serial")
 def serial(store: OpenFleet, number: str) -> HTMLResponse:
     return page("serial.html", serial=number, stints=store.history(number), kinds=forms.KINDS, profile=store.profile)
+
+
+@router.get("/audit")
+def audit(store: OpenFleet, serial: str, since: str = "", until: str = "") -> HTMLResponse:
+    file = store.audit(serial, since or None, until or None)
+    return page("audit.html", file=file, kinds=forms.KINDS, profile=store.profile)
 
 
 @router.get("/logs")

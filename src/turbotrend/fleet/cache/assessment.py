@@ -23,6 +23,7 @@ from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.dismissals import Extent, extent_of
 from turbotrend.fleet.records.installations import installation_at
 from turbotrend.fleet.records.matching import RecordedAlert
+from turbotrend.fleet.records.reviews import confirmation_in, deciding, needs_a_look, verdict_of
 from turbotrend.fleet.results import Installation
 from turbotrend.monitor.alerts import AlertId
 
@@ -58,7 +59,9 @@ class Assessment:
         flights = self.monitor.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS)
         confirmed = {number: cause for record in own if (cause := self.confirmation(record)) for number in record.ids}
         view = self.view.with_flights(flights)
-        found = examine(position, view.alerts_now(self._precedents), view, self.store.profile, confirmed)
+        lasting = {record.row.id for record in own if self._lasts(record)}
+        precedents = [each for number, each in self._precedents.items() if number not in lasting]  # none backs itself
+        found = examine(position, view.alerts_now(precedents), view, self.store.profile, confirmed)
         if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _is_checked_of_late(found):
             return self.analysed(position)
         return found
@@ -120,7 +123,7 @@ class Assessment:
         held_since = record.row.held_since
         if held_since and not any(review.time > held_since for review in self.reviews[record.row.id]):
             return True
-        return self.verdict(record) in (ReviewState.OPEN, ReviewState.REOPENED)
+        return needs_a_look(self.reviews[record.row.id])
 
     def left_with(self, record: RecordedAlert) -> str | None:
         """The serial number of the engine that was taken out while this alert was unsettled."""
@@ -132,18 +135,17 @@ class Assessment:
         return stay.serial if went_on else None
 
     def decision(self, record: RecordedAlert) -> StoredReview | None:
-        return cases.deciding(self.reviews[record.row.id])
+        return deciding(self.reviews[record.row.id])
 
     def verdict(self, record: RecordedAlert) -> ReviewState:
-        return cases.verdict_of(self.reviews[record.row.id])
+        return verdict_of(self.reviews[record.row.id])
 
     def dismissed(self) -> list[RecordedAlert]:
         """The alerts that the monitor has going on, though they are dismissed."""
         return [each for each in self.records if self._lasts(each) and self.verdict(each) is ReviewState.DISMISSED]
 
     def confirmation(self, record: RecordedAlert) -> Confirmation | None:
-        review = self.decision(record)
-        return Confirmation(review.cause, review.by, review.time) if review and review.cause else None
+        return confirmation_in(self.reviews[record.row.id])
 
     def _lasts(self, record: RecordedAlert) -> bool:
         return bool(record.ids) and not self.view.alerts[record.ids[-1]].ended
@@ -157,12 +159,13 @@ class Assessment:
         return {number: extent_of(found[own], own, self.view, self.store.profile) for number, own in latest.items()}
 
     @cached_property
-    def _precedents(self) -> list[Precedent]:
+    def _precedents(self) -> dict[int, Precedent]:
+        """By the number of the alert that left each."""
         if not self.view.drifting:
-            return []
+            return {}
         confirmed = StoredAlert.id.in_(select(StoredReview.alert).where(StoredReview.precedent.is_not(None)))
-        decisions = map(cases.deciding, cases.reviews_of(self.store, confirmed).values())
-        return [Precedent.model_validate_json(each.precedent) for each in decisions if each and each.precedent]
+        decisions = map(deciding, cases.reviews_of(self.store, confirmed).values())
+        return {d.alert: Precedent.model_validate_json(d.precedent) for d in decisions if d and d.precedent}
 
     def _is_closed(self, record: RecordedAlert) -> bool:
         """An exceedance has no end of its own. It goes with its engine, or is confirmed and then seen to."""

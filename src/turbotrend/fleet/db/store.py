@@ -26,6 +26,10 @@ class NotFoundError(InputError):
     """The store has no such aircraft, engine, log, flight, event or alert."""
 
 
+class ConflictError(InputError):
+    """What a person decided on has changed since they saw it."""
+
+
 @dataclass
 class Store:
     session: Session

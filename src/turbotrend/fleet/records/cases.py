@@ -1,13 +1,17 @@
 """Reading the alerts on record, with their reviews and notes."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, select
 
+from turbotrend.assessment.reviews import as_confirmed
+from turbotrend.core.findings import Alert
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredNote, StoredReview
+from turbotrend.fleet.db.tables import StoredAlert, StoredNote, StoredReview
+from turbotrend.fleet.records.reviews import confirmation_in, deciding, in_words, verdict_of
 from turbotrend.fleet.results import Case
 from turbotrend.monitor.formats import ALERT
 
@@ -22,12 +26,15 @@ def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
         Case(
             id=row.id,
             engine=f"{row.aircraft}/{row.position}",
-            alert=alert,
+            alert=as_confirmed(alert, confirmation_in(reviews[row.id])),
             state=verdict_of(reviews[row.id]),
             active=row.active,
             flight=row.flight,
             reviews=reviews[row.id],
             notes=notes[row.id],
+            decision=deciding(reviews[row.id]),
+            reviewed=in_words(deciding(reviews[row.id]), alert, store.profile),
+            revision=_revision(alert, reviews[row.id]),
         )
         for row, alert in zip(rows, alerts, strict=True)
     ]
@@ -55,13 +62,6 @@ def _by_alert(store: Store, table: type[Remark], *conditions: ColumnElement[bool
     return found
 
 
-def deciding(reviews: Sequence[StoredReview]) -> StoredReview | None:
-    """The review that counts. To acknowledge an alert takes back no decision on it."""
-    decisions = [review for review in reviews if review.verdict is not ReviewState.ACKNOWLEDGED]
-    if decisions and decisions[-1].verdict is not ReviewState.REOPENED:
-        return decisions[-1]
-    return reviews[-1] if reviews else None
-
-
-def verdict_of(reviews: Sequence[StoredReview]) -> ReviewState:
-    return review.verdict if (review := deciding(reviews)) else ReviewState.OPEN
+def _revision(alert: Alert, reviews: Sequence[StoredReview]) -> str:
+    told = f"{alert.status} {alert.summary}".encode(errors="replace")
+    return f"{len(reviews)}-{zlib.crc32(told):08x}"

@@ -6,7 +6,8 @@ from datetime import datetime
 from sqlalchemy import select
 
 from turbotrend.core.maintenance import EventKind
-from turbotrend.fleet.db.store import Store
+from turbotrend.core.spelling import fold
+from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import StoredEvent
 from turbotrend.fleet.results import Installation
 
@@ -43,6 +44,13 @@ def installations(store: Store) -> list[Installation]:
         else:
             install(event.serial, event.aircraft, event.position, event.time)
     return [each for each in found if each.until is None or each.until > (each.since or datetime.min)]
+
+
+def stays_of(store: Store, serial: str) -> list[Installation]:
+    """Of one engine, in time order."""
+    if stays := [each for each in installations(store) if each.serial and fold(each.serial) == fold(serial.strip())]:
+        return stays
+    raise NotFoundError(f"the store has no engine with the serial number {serial!r}")
 
 
 def installation_at(known: list[Installation], aircraft: str, position: int, time: datetime) -> Installation | None:

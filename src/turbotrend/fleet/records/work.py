@@ -10,7 +10,7 @@ from turbotrend.core.findings import Kind
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredEvent, StoredReview
-from turbotrend.fleet.records.cases import deciding, find_cases
+from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.results import Installation
 
 
@@ -44,7 +44,7 @@ def _with_confirmed_parts(store: Store, aircraft: str, entries: list[Maintenance
     with_cause = select(StoredReview.alert).where(StoredReview.verdict == ReviewState.CONFIRMED)
     causes = {}  # by the repair's place
     for case in find_cases(store, StoredAlert.aircraft == aircraft, StoredAlert.id.in_(with_cause)):
-        alert, review = case.alert, deciding(case.reviews)
+        alert, review = case.alert, case.decision
         if review and review.cause and alert.raised.time and alert.kind in (Kind.TREND, Kind.WEAR):
             for place, entry in enumerate(entries):
                 if entry.kind.repairs and entry.position in (alert.engine, None) and entry.time > alert.raised.time:

@@ -1,0 +1,146 @@
+"""One engine's whole file, by serial number and dates. It comes from the record, and leaves out nothing taken back."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime, time
+from importlib.metadata import version
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from turbotrend.core.channels import Role, Signal
+from turbotrend.core.errors import InputError
+from turbotrend.core.findings import Kind
+from turbotrend.core.gauge import Gauge
+from turbotrend.core.log import Source
+from turbotrend.core.profile import Profile
+from turbotrend.core.wording import capital
+from turbotrend.fleet.cache import ranking
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredFlight, StoredLog
+from turbotrend.fleet.records.cases import find_cases
+from turbotrend.fleet.records.inputs import AHEAD, When, read_time, stored_time
+from turbotrend.fleet.records.installations import stays_of
+from turbotrend.fleet.records.readings import typed_readings
+from turbotrend.fleet.results import AuditedLog, AuditedStint, AuditFile, Case, Installation, TypedReading
+
+
+class Period(NamedTuple):
+    """Both ends are in it."""
+
+    first: datetime
+    last: datetime
+
+    def meets(self, start: datetime, end: datetime | None = None) -> bool:
+        return start <= self.last and (end or start) >= self.first
+
+    def shared_with(self, other: "Period") -> "Period":
+        return Period(max(self.first, other.first), min(self.last, other.last))
+
+
+def audit_file(store: Store, serial: str, since: When | None, until: When | None, today: datetime) -> AuditFile:
+    first, last = (read_time(each, datetime.max - AHEAD) if each else None for each in (since, until))
+    start = first if first is None or isinstance(first, datetime) else datetime.combine(first, time.min)
+    end = stored_time(last) if last else None
+    asked = Period(start or datetime.min, end or datetime.max)
+    if asked.first > asked.last:
+        raise InputError(f"the dates are the wrong way round: {first} is after {last}")
+    stays = stays_of(store, serial)
+    latest = stays[-1]
+    sources = next((line.engine.sources for line in ranking.ranked(store, today, latest.aircraft)), {})
+    return AuditFile(
+        serial=latest.serial or serial,
+        since=start,
+        until=end,
+        made=today,
+        version=version("turbotrend"),
+        analysis=store.setting("analysed_by") or "",
+        profile=store.profile.name,
+        limits=list(_limits(store.profile, latest.position, sources)),
+        stints=[_stint(store, stay, asked) for stay in stays if asked.meets(*_period_of(stay))],
+        notes=store.notes(),
+    )
+
+
+def _period_of(stay: Installation) -> Period:
+    """The instant of a change belongs to the next engine."""
+    return Period(stay.since or datetime.min, stay.until - datetime.resolution if stay.until else datetime.max)
+
+
+def _stint(store: Store, stay: Installation, asked: Period) -> AuditedStint:
+    period = asked.shared_with(_period_of(stay))
+    flights = store.session.execute(
+        select(StoredFlight.time, StoredFlight.log, (StoredFlight.runs == b"").label("is_reading"))
+        .where(StoredFlight.aircraft == stay.aircraft, StoredFlight.positions.bitwise_and(1 << stay.position) > 0)
+        .order_by(StoredFlight.number)
+    ).all()
+    flown = [flight for flight in flights if period.meets(flight.time)]
+    used, typed = {flight.log for flight in flown}, {flight.log for flight in flown if flight.is_reading}
+    stored = store.session.scalars(select(StoredLog).where(StoredLog.aircraft == stay.aircraft))
+    logs = [log for log in stored if log.id in used or (log.removed and period.meets(log.start or log.added, log.end))]
+    logs.sort(key=lambda log: (log.start or log.added, log.id))
+    cases = find_cases(store, StoredAlert.aircraft == stay.aircraft, StoredAlert.position == stay.position)
+    times = [flight.time for flight in flights]
+    return AuditedStint(
+        installation=stay,
+        flights=len(flown),
+        logs=[AuditedLog(log, log.original.rpartition("/")[2]) for log in logs],
+        readings=_readings(store, [log for log in logs if log.id in typed or log.removed], stay.position, period),
+        cases=[case for case in cases if _belongs(case, times, stay, period)],
+        events=_events(store, stay, asked),
+    )
+
+
+def _readings(store: Store, logs: list[StoredLog], position: int, period: Period) -> list[TypedReading]:
+    """A table that has grown is stored once for each length. A row that they share is given once, from the latest."""
+    found = {}
+    for log in sorted(logs, key=lambda log: (not log.removed, log.id)):
+        for row, reading in enumerate(typed_readings(store, log, position)):
+            if reading.time is None or period.meets(reading.time):
+                found[reading.time or (log.name, row), *reading.values] = reading
+    return sorted(found.values(), key=lambda reading: (reading.time or datetime.max, reading.log))
+
+
+def _belongs(case: Case, flight_times: list[datetime], stay: Installation, period: Period) -> bool:
+    """Whether it was raised on this engine, and stood at some time in the period. An undated one may have."""
+    alert = case.alert
+    raised = alert.raised.time or (None if case.flight is None else flight_times[case.flight])
+    if raised is None:
+        return True
+    if alert.ended:
+        lasted_until = alert.ended.time or datetime.max
+    elif alert.kind is Kind.EXCEEDANCE and not case.active and case.decision:
+        lasted_until = max(raised, case.decision.time)
+    else:
+        lasted_until = datetime.max
+    return _period_of(stay).meets(raised) and period.meets(raised, lasted_until)
+
+
+def _events(store: Store, stay: Installation, asked: Period) -> list[StoredEvent]:
+    """With the change that took the engine out."""
+    period = asked.shared_with(Period(stay.since or datetime.min, stay.until or datetime.max))
+    query = select(StoredEvent).where(StoredEvent.aircraft == stay.aircraft).order_by(StoredEvent.time, StoredEvent.id)
+    own = (event for event in store.session.scalars(query) if event.position in (stay.position, None))
+    return [event for event in own if period.meets(event.time or datetime.min)]
+
+
+def _limits(profile: Profile, position: int, sources: Mapping[Signal, Source]) -> Iterator[str]:
+    """In the units of the engine's logs."""
+
+    def gauge(channel: str) -> Gauge:
+        return Gauge.of(channel, position, sources, profile)
+
+    for limit in profile.limits.values():
+        channel = profile.channels[limit.channel]
+        for upper in limit.bounds(channel):
+            yield f"{capital(limit.describe(channel, upper, gauge(limit.channel)))}: {limit.status}."
+    note, investigate = (
+        gauge("tgt").say_size(each) for each in (profile.power_assurance.note, profile.power_assurance.investigate)
+    )
+    yield f"Power assurance: note gas temperature at {note} over its baseline, and investigate at {investigate}."
+    for name in dict.fromkeys(signal.channel for signal in sources):
+        if profile.channels[name].role is Role.RESPONSE:
+            size = profile.size(name)
+            action, immediate = (
+                f"{each:g} %" if size.percent else gauge(name).say_size(each) for each in (size.action, size.immediate)
+            )
+            yield f"A drift of {profile.channels[name].label}: action at {action}, and immediate at {immediate}."

@@ -1,35 +1,16 @@
 import numpy as np
 import pytest
-from scipy import stats
 
 from tests.monitor.aircraft import only
 from tests.monitor.years import LEARN, engines_of, shifted, step, watched, year
-from turbotrend.assessment.margins import time_to_wear_out
 from turbotrend.sim.faults import Fault
 from turbotrend.sim.flight import CONDITION
 from turbotrend.sim.wear import tgt_at_cruise_power
-from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
-
-
-def steady_wear(rate, sigma):
-    return WearCourse(5 + rate * HOURS_AHEAD, sigma * HOURS_AHEAD)
 
 
 def test_no_reading_gives_no_standing():
     logs = [only(log, lambda signal: signal.channel != "tgt") for log in year(240).logs[: LEARN + 2]]
     assert [(engine.margin, engine.wear) for engine in engines_of(watched(logs))] == [(None, None)] * 2
-
-
-@pytest.mark.parametrize(("rate", "sigma"), [(0.1, 0.02), (0.02, 0.005), (1.0, 0.3)])
-def test_the_forecast_of_a_steady_but_uncertain_rate_has_that_rates_quantiles(rate, sigma):
-    forecast = time_to_wear_out(steady_wear(rate, sigma), 12.0)
-    expected = 12.0 / stats.norm.isf([0.05, 0.5, 0.95], rate, sigma)
-    assert [forecast.low, forecast.hours, forecast.high] == pytest.approx(expected, rel=0.06)
-
-
-def test_there_is_no_forecast_without_steady_wear_and_no_time_without_a_margin():
-    assert "no steady wear" in time_to_wear_out(steady_wear(0.0, 0.01), 12.0).declined
-    assert time_to_wear_out(steady_wear(0.0, 0.01), -1.0).hours == 0
 
 
 @pytest.mark.parametrize(("cause", "size"), [("power_turbine", 2.6), ("compressor", 1.7)])

@@ -53,6 +53,17 @@ def test_a_fleet_with_no_failure_gets_the_rule_of_three():
     assert found.state_hours == pytest.approx([10, 90, 0, 0], abs=1e-3)
 
 
+@pytest.mark.parametrize("alerts", [[], [alert(1.4)]])
+def test_no_chance_is_given_for_longer_than_was_watched(alerts):
+    record = EngineRecord(FLIGHT * 2, alerts)
+    found = outlook([record], hours=100)
+    assert found.chance is None
+    assert f"{1.4 if alerts else 2.0} engine hours have been watched" in found.chance_declined
+    assert found.chance_declined in found.summary
+    assert "%" not in found.summary
+    assert outlook([record], hours=1).chance_declined is None
+
+
 def test_an_unreviewed_alert_gives_the_chance_of_an_alert_and_no_long_run():
     found = hundred_hours(alerts=[alert(50.5)])
     assert found.chance.name == "chance of an alert"

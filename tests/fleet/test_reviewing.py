@@ -97,7 +97,7 @@ def test_reviews_and_repairs_feed_the_markov_chain(fleet, logs, tmp_path):
     fleet.review(case.id, "confirmed", by="me", cause="compressor")
     fleet.record("module_change", case.engine, before(flights(1)[FLIGHTS]), by="me")
     fleet.add(write(tmp_path, flights(1)[FLIGHTS:17]))
-    found, ended = fleet.outlook(), fleet.case(case.id).alert.ended
+    found, ended = fleet.outlook(hours=1), fleet.case(case.id).alert.ended
     assert (found.confirmed, found.chance.name, found.long_run_declined) == (1, "chance of a fault", None)
     assert found.state_hours[2:] == pytest.approx([1, ended.hours - case.alert.raised.hours], abs=0.01)
 

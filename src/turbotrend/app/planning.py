@@ -108,7 +108,8 @@ class Plan:
         if self.margin.margin <= 0:
             return Told("Gone already")
         if forecast.hours is None:
-            return Told("No forecast", capital(forecast.declined or ""))
+            bound = f"At least {wording.hours(forecast.at_least)}" if forecast.at_least else "No forecast"
+            return Told(bound, capital(forecast.declined or ""))
         span = wording.span(forecast)
         return Told(wording.hours(forecast.hours), f"{span}, with no wash or repair")
 

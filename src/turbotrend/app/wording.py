@@ -85,7 +85,8 @@ def since(alert: Alert) -> str:
 
 def time_left(forecast: TimeToLimit, brief: bool = False) -> str:
     if forecast.hours is None or forecast.low is None or forecast.high is None:
-        return f"No forecast: {forecast.declined}"
+        bound = f"At least {hours(forecast.at_least)}" if forecast.at_least else "No forecast"
+        return f"{bound}: {forecast.declined}"
     if forecast.hours < 0.05:
         return "Reached" if forecast.high < 0.05 else "About now"
     median = hours(forecast.hours)

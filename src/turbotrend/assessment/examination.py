@@ -8,6 +8,7 @@ import numpy as np
 from turbotrend.assessment import coverage
 from turbotrend.assessment.alerts import graded
 from turbotrend.assessment.coverage import Coverage
+from turbotrend.assessment.forecasts import History, time_to_margin, times_to_limits
 from turbotrend.assessment.margins import (
     Basis,
     Margin,
@@ -17,10 +18,9 @@ from turbotrend.assessment.margins import (
     margin_of,
     rise_now,
     takers,
-    time_to_wear_out,
     wear_of,
 )
-from turbotrend.assessment.outlook import NO_HOURS, Course, find_trends, trend_at_power
+from turbotrend.assessment.outlook import find_trends, trend_at_power
 from turbotrend.assessment.results import Trend
 from turbotrend.assessment.reviews import as_confirmed
 from turbotrend.core.findings import Alert, Confirmation, Kind
@@ -30,7 +30,6 @@ from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.power_check import PowerCheck
 from turbotrend.monitor.view import MonitorView
 
 
@@ -65,8 +64,9 @@ def examine(
     recoveries = [each for each in monitor.recoveries if each.engine == position]
     restored = max((each.hours for each in recoveries if each.kind is EventKind.WASH), default=0.0)
     first = max(checked.first_flight, sum(each.hours <= restored for each in own_flights))
-    course = Course(first, monitor.drifting <= {position}, has_hours=not counted)
     trends, at_power = find_trends(own_flights), trend_at_power(own_flights)
+    learned_from = own_flights[min(checked.first_flight, len(flights) - 1)].first_hours
+    history = History(position, trends, at_power, first, learned_from, None if counted else own_flights[-1].hours)
 
     alerts = {number: alert for number, alert in found.items() if alert.engine == position}
     lasting = {
@@ -77,13 +77,13 @@ def examine(
     margin = wear = unrepeated = None
     taking: list[AlertId] = []
     if checked.baseline_from and (power := monitor.wear(position)):
-        wear = wear_of(power, recoveries, course.has_hours)
+        wear = wear_of(power, recoveries, not counted)
         rise = rise_now(power, list(lasting.values()), checked.gas_path, profile)
         if rise is None:
             checked.not_checked.append("The margin: a sensor that it rests on is at fault, and no other can stand in.")
         else:
             rise, unrepeated = _with_last_check(rise, position, flights, profile)
-            forecast = _time_to_margin(position, power, rise, at_power, course, monitor, profile)
+            forecast = time_to_margin(history, power, rise, monitor, profile)
             by_flight = at_power.deviation[first:] if at_power else np.zeros(0)
             gauge = Gauge.of("tgt", position, monitor.sources, profile)
             margin = margin_of(power, rise, by_flight, profile.power_assurance, forecast, gauge)
@@ -91,11 +91,9 @@ def examine(
 
     forecasts = {}
     for number, alert in lasting.items():
-        forecasts[number] = own = _forecasts(alert, trends, course, monitor, profile)
+        forecasts[number] = own = times_to_limits(history, alert, margin, monitor, profile)
         by_margin, ahead = None, []
         if margin and number in taking:
-            if margin.held_equal == "ng" and "tgt" not in profile.sizes:  # the two limits are then one
-                own["tgt"] = margin.forecast
             by_margin, ahead = margin.status, [margin.forecast]
         alerts[number] = graded(alerts[number], by_margin, [*ahead, *own.values()])
     in_order = dict(sorted(alerts.items(), key=lambda item: _order(item[1], flights)))
@@ -113,46 +111,6 @@ def _with_last_check(rise: Rise, position: int, flights: list[Flight], profile: 
         return Rise(hot, Basis.LAST_CHECK), None
     typed = next((flight for flight in reversed(checked) if flight.is_reading), None)
     return rise, typed if typed and hot_check(typed, position, rise.value, profile.power_assurance) else None
-
-
-def _time_to_margin(
-    position: int,
-    power: PowerCheck,
-    rise: Rise,
-    at_power: Trend | None,
-    course: Course,
-    monitor: MonitorView,
-    profile: Profile,
-) -> TimeToLimit:
-    """It lasts until wear has used it, or until a fault that is still growing has, whichever comes first."""
-    limit = profile.power_assurance.investigate
-    positions = monitor.baseline.maps.sensors.engines if monitor.baseline else ()
-    if rise.value < limit and rise.basis in (Basis.ESTIMATED, Basis.LAST_CHECK):
-        why = "a sensor that it rests on is at fault" if rise.basis is Basis.ESTIMATED else "it rests on one check"
-        return TimeToLimit(declined=why)
-    others = [other.tgt.value for each in positions if each != position and (other := monitor.wear(each))]
-    forecast = time_to_wear_out(power.course, limit - rise.value) if course.has_hours else NO_HOURS
-    if at_power and position in monitor.drifting and power.worn_tgt.value < rise.value < limit:
-        by_fault = course.time_to(at_power, limit, float(np.mean(others)) if others else 0.0)
-        if by_fault.hours is not None and (forecast.hours is None or by_fault.hours < forecast.hours):
-            return by_fault
-    return forecast
-
-
-def _forecasts(
-    alert: Alert, trends: dict[str, Trend], course: Course, monitor: MonitorView, profile: Profile
-) -> dict[str, TimeToLimit]:
-    """For each channel that a trend has moved: the time until it calls for immediate attention."""
-    forecasts = {}
-    for channel, shift in alert.shifts.items():
-        if alert.kind is not Kind.TREND or channel not in trends or not monitor.baseline:
-            continue
-        if channel == "tgt" and shift < 0:
-            forecasts[channel] = TimeToLimit(declined="a reading that falls is not nearing a limit of heat")
-        else:
-            _, immediate = profile.size(channel).amounts(monitor.baseline.maps.typical_value(channel, alert.engine))
-            forecasts[channel] = course.time_to(trends[channel], float(np.copysign(immediate, shift)))
-    return forecasts
 
 
 def _order(alert: Alert, flights: list[Flight]) -> tuple[int, float, str]:

@@ -1,12 +1,9 @@
 """Power assurance against the baseline: the margin that is left, how long it will last, and what wear has cost."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
-
-import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.findings import Alert, Kind, Recovery, Status
@@ -15,11 +12,10 @@ from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.limits import PowerAssurance
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
-from turbotrend.expert.prognosis.time_to_limit import SURE, TimeToLimit
+from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.power_check import PowerCheck
-from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
 
 HOT_SIGMAS = 3.5  # a check this far over the engine's level is not its scatter ...
 LEAST_SIGMA = 3.0  # ... which is never under that of a gauge read to 10 °C
@@ -174,16 +170,3 @@ def wear_of(engine: PowerCheck, recoveries: list[Recovery], has_hours: bool) -> 
         wash_gain_sigma=round(engine.wash_gain.sigma, 2),
         recoveries=sorted(shown, key=lambda each: each.hours),
     )
-
-
-def time_to_wear_out(course: WearCourse, margin: float) -> TimeToLimit:
-    """Until wear alone has used so many °C more."""
-    if margin <= 0:
-        return TimeToLimit(0.0, 0.0, 0.0)
-    sigmas = (course.mean - course.mean[0] - margin) / np.maximum(course.sigma, 1e-6)
-    arrived = np.maximum.accumulate([(1 + math.erf(each / math.sqrt(2))) / 2 for each in sigmas.tolist()])
-    if arrived[-1] < SURE:
-        at_least = f", and is unlikely to use its margin within {np.interp(0.05, arrived, HOURS_AHEAD):,.0f} hours"
-        return TimeToLimit(declined=f"it shows no steady wear{at_least if arrived[0] < 0.05 else ''}")
-    low, median, high = np.interp([0.05, 0.5, 0.95], arrived / arrived[-1], HOURS_AHEAD).tolist()
-    return TimeToLimit(median, low, high)

@@ -1,17 +1,15 @@
-"""An engine's deviations over its flights, and where they are heading."""
+"""An engine's deviations over its flights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from turbotrend.assessment.results import Trend
 from turbotrend.core.arrays import Floats
 from turbotrend.detect.smoothing import level_and_slope
-from turbotrend.expert.prognosis.time_to_limit import TimeToLimit, time_to_limit
 from turbotrend.monitor.logbook import Deviation, EngineFlight
 
-NO_HOURS = TimeToLimit(declined="the readings have no engine hours")
+WILD_SIGMAS = 4.0  # from its neighbours: such a point is a slip of the pen, and does not move the level
 
 
 def find_trends(flights: Sequence[EngineFlight]) -> dict[str, Trend]:
@@ -33,29 +31,27 @@ def _trend(flights: Sequence[EngineFlight], deviations: Sequence[Deviation | Non
         for d in deviations
     ]
     deviation, sigma, apart, sigma_apart, wear, wear_apart = np.array(table, float).T.copy()
-    level, slope = level_and_slope(np.maximum.accumulate(hours), deviation, _usual(sigma))
+    noise_sd = usual_sigma(sigma)
+    level, slope = level_and_slope(np.maximum.accumulate(hours), _without_wild(deviation, noise_sd), noise_sd)
     return Trend(hours, deviation, sigma, apart, sigma_apart, level, slope, wear, wear_apart)
 
 
-def _usual(sigma: Floats) -> float:
+def _without_wild(deviation: Floats, noise_sd: float) -> Floats:
+    """NaN for each point that is far from the median of itself and its neighbours, two on each side.
+
+    A step stays, since the points after it bear it out. So does the last point, which may be news.
+    """
+    known = np.flatnonzero(~np.isnan(deviation))
+    if len(known) < 3:
+        return deviation
+    values = deviation[known]
+    around = np.concatenate([values[2:0:-1], values, values[[-1, -1]]])
+    medians = np.sort(np.lib.stride_tricks.sliding_window_view(around, 5))[:, 2]
+    tame = deviation.copy()
+    tame[known[np.abs(values - medians) > WILD_SIGMAS * noise_sd]] = np.nan
+    return tame
+
+
+def usual_sigma(sigma: Floats) -> float:
     known = np.sort(sigma[~np.isnan(sigma)])
     return max(float(known[len(known) // 2]), 1e-6) if len(known) else 1.0
-
-
-@dataclass(frozen=True)
-class Course:
-    """Which part of an engine's trends says where a fault is taking it."""
-
-    first_flight: int  # since its baseline or its last wash
-    siblings_sound: bool  # none has an open trend, so they show what the day's bleed and weather did
-    has_hours: bool
-
-    def time_to(self, trend: Trend, limit: float, siblings: float = 0.0) -> TimeToLimit:
-        """`siblings` is how far they stand from their own baselines."""
-        since = slice(self.first_flight, None)
-        if not self.has_hours:
-            return NO_HOURS
-        if self.siblings_sound and not np.isnan(trend.from_siblings[-1]):
-            sigma = _usual(trend.sigma_from_siblings[since])
-            return time_to_limit(trend.hours[since], trend.from_siblings[since] + siblings, sigma, limit)
-        return time_to_limit(trend.hours[since], trend.deviation[since], _usual(trend.sigma[since]), limit)

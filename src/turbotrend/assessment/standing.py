@@ -94,6 +94,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         for channel, forecast in own.items()
         if channel in shifts
     }
+    margin = found.margin and replace(found.margin, forecast=_agreeing(found.margin.forecast, is_past_a_limit))
     hours, oil_added = np.array([(f.engines[position].hours, f.engines[position].oil_added) for f in flights], float).T
     return Engine(
         id=f"{aircraft}/{position}",
@@ -117,7 +118,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         notes=[*checked.notes, *held, *dismissed],
         dropouts={s.channel: count for s, count in monitor.dropouts.items() if s.engine in (position, None)},
         usage=monitor.usage.get(position),
-        margin=found.margin,
+        margin=margin,
         wear=found.wear,
         forecasts=forecasts,
         oil=None if found.hours_are_readings else oil_consumption(hours, oil_added),
@@ -213,9 +214,11 @@ def _with_nothing_open(found: Examination, record: Sequence[AlertOnRecord], gaug
 
 def _agreeing(forecast: TimeToLimit, is_past_a_limit: bool) -> TimeToLimit:
     """Whether a limit has been reached is for the status to say, and no forecast may say otherwise."""
-    if forecast.hours is None or is_past_a_limit == (forecast.hours < NOW_HOURS):
+    hours = forecast.at_least if forecast.hours is None else forecast.hours
+    if hours is None or is_past_a_limit == (hours < NOW_HOURS):
         return forecast
-    return TimeToLimit(declined="it is already past a limit" if is_past_a_limit else "it is too near its limit to time")
+    why = "it is already past a limit" if is_past_a_limit else "it is too near its limit to time"
+    return TimeToLimit(declined=why, level=forecast.level, limit=forecast.limit)
 
 
 def _deadline(
@@ -229,7 +232,7 @@ def _deadline(
         held = profile.channels[margin.held_equal].label
         deadlines.append(Deadline("tgt", f"gas temperature up {limit} at equal {held}", margin.forecast))
     for channel, forecast in forecasts.items():
-        if forecast.hours is not None:
+        if forecast.hours is not None and channel != "tgt":  # that one is the margin's
             size, gauge = profile.size(channel), Gauge.of(channel, found.position, sources, profile)
             limit = f"{size.immediate:g} %" if size.percent else gauge.say_size(size.immediate)
             moved = f"{profile.channels[channel].label} {'up' if shifts[channel] > 0 else 'down'} {limit}"

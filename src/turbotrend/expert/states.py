@@ -43,7 +43,8 @@ class Outlook:
     long_run_low: Floats | None
     long_run_high: Floats | None
     long_run_declined: str | None  # why there is none
-    chance: Chance | None  # None until some running has been watched
+    chance: Chance | None
+    chance_declined: str | None  # why there is none
     summary: str  # the chance and what it rests on, for a person
     state_hours: Floats
     watched_hours: float  # in S0 and S1, after the learning flights
@@ -71,11 +72,13 @@ def estimate(tally: Tally, reviewed: bool, hours: int) -> Outlook:
     long_run = None if declined else stationary(transitions)
     least, most = (None, None) if declined else _long_run_interval(tally, exposure)
     is_fault = not tally.unconfirmed and (reviewed or tally.confirmed > 0)
-    chance = _chance(tally, transitions, hours, "chance of a fault" if is_fault else "chance of an alert")
+    name = "chance of a fault" if is_fault else "chance of an alert"
     watched = float(tally.watched[SOUND].sum() / HOUR)
+    no_chance = _why_no_chance(watched, hours)
+    chance = None if no_chance else _chance(tally, transitions, hours, name)
+    summary = _summary(chance, tally, watched) if chance else f"The {name} cannot be told yet: {no_chance}."
     record = (tally.steps / HOUR, watched, tally.confirmed, tally.unconfirmed)
-    summary = _summary(chance, tally, watched)
-    return Outlook(transitions, low, high, long_run, least, most, declined, chance, summary, *record)
+    return Outlook(transitions, low, high, long_run, least, most, declined, chance, no_chance, summary, *record)
 
 
 def check_horizon(hours: int) -> None:
@@ -124,6 +127,15 @@ def _transition_intervals(tally: Tally, exposure: Floats) -> Floats:
     return intervals
 
 
+def _why_no_chance(watched_hours: float, hours: int) -> str | None:
+    """Over a longer time than was watched, one alert gives near certainty and none gives no bound: neither is news."""
+    if not watched_hours:
+        return "no engine has run since its learning flights"
+    if round(watched_hours, 1) < hours:
+        return f"{watched_hours:,.1f} engine hours have been watched, too few to look {hours:,} h ahead"
+    return None
+
+
 def _why_no_long_run(tally: Tally) -> str | None:
     if not tally.changes[MarkovState.FAULTY, MarkovState.READJUSTING]:
         return "no repair of a fault is on record, so nothing says how long an engine stays faulty"
@@ -143,20 +155,16 @@ def _long_run_interval(tally: Tally, exposure: Floats) -> tuple[Floats, Floats]:
     return low, high
 
 
-def _chance(tally: Tally, transitions: Floats, hours: int, name: str) -> Chance | None:
+def _chance(tally: Tally, transitions: Floats, hours: int, name: str) -> Chance:
     """Engines pass between idle and work far more often than they fail, so all the doubt is in the failures' count."""
     watched, failures = tally.watched[SOUND], tally.changes[SOUND, MarkovState.FAULTY]
-    if not watched.any():
-        return None
     count = int(failures.sum())
     per_failure = transitions[SOUND, MarkovState.FAULTY] / count if count else 1 / watched.sum()
     start, curves = np.append(watched / watched.sum(), [0, 0]), []
     for expected in (count, *poisson_interval(count)):
         rates = transitions * (1 - np.eye(4))
-        rates[SOUND, MarkovState.FAULTY], rates[MarkovState.FAULTY] = (
-            expected * per_failure,
-            0,
-        )  # a repair doesn't undo the entry
+        rates[SOUND, MarkovState.FAULTY] = expected * per_failure
+        rates[MarkovState.FAULTY] = 0  # a repair doesn't undo the entry
         curves.append(propagate(np.linalg.matrix_power(_chain(rates), HOUR), start, hours)[:, MarkovState.FAULTY])
     by_hour = np.clip(curves, 0, 1)
     likeliest, low, high = by_hour[:, -1].tolist()
@@ -168,14 +176,11 @@ def _percent(probability: float) -> str:
     return "over 99 %" if probability > 0.99 else f"{float(f'{100 * probability:.2g}'):g} %"
 
 
-def _summary(chance: Chance | None, tally: Tally, watched_hours: float) -> str:
-    if chance is None:
-        return "There is no outlook yet: no engine has run since its learning flights."
+def _summary(chance: Chance, tally: Tally, watched_hours: float) -> str:
     question = f"The {chance.name} on a sound engine in its next {chance.hours:,} h of running"
     watched = f"{watched_hours:,.1f} engine hours watched"
     if not tally.confirmed + tally.unconfirmed:
-        bound = "cannot be bounded yet" if chance.high > 0.99 else f"is at most {_percent(chance.high)} (95 % sure)"
-        return f"{question} {bound}: there was none in the {watched}."
+        return f"{question} is at most {_percent(chance.high)} (95 % sure): there was none in the {watched}."
     faults = ("confirmed fault or serious exceedance", "confirmed faults or serious exceedances")
     kinds = ((tally.confirmed, faults), (tally.unconfirmed, ("unconfirmed alert", "unconfirmed alerts")))
     grounds = " and ".join(f"{count} {names[count > 1]}" for count, names in kinds if count)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from turbotrend.expert.prognosis.time_to_limit import time_to_limit
+from turbotrend.expert.prognosis.time_to_limit import arrival_of, time_to_limit
 
 HOURS = np.arange(61.0)
 # Each stands at 18 after 60 hours; with the hours that it then takes to reach 30.
@@ -35,6 +35,20 @@ def test_what_is_not_heading_for_the_limit_is_declined(course):
 @pytest.mark.parametrize("hours", [HOURS[:0], HOURS[:7], np.zeros(20), np.full(20, np.nan)])
 def test_too_short_a_history_is_declined(hours):
     assert "at least 8" in time_to_limit(hours, 1.0 * np.arange(len(hours)), 2, 30).declined
+
+
+@pytest.mark.parametrize("flights_since", [1, 2, 5])
+def test_a_step_inside_a_flight_is_not_taken_for_a_ramp(flights_since):
+    """Its own flight shows only a part of it."""
+    steps = [18 * np.clip(HOURS - HOURS[-1] + flights_since + part, 0, 1) for part in np.linspace(0.1, 0.9, 40)]
+    arrivals = [arrival_of(HOURS, step + noise(seed), 2, 30, sudden=True) for seed, step in enumerate(steps)]
+    assert sum(each.forecast().hours is None for each in arrivals) >= 38
+
+
+def test_the_time_is_counted_from_now():
+    values = DECAYS["straight"][0] + noise(3)
+    later = arrival_of(HOURS, values, 2, 30, now=HOURS[-1] + 5).forecast()
+    assert later.hours == pytest.approx(time_to_limit(HOURS, values, 2, 30).hours - 5)
 
 
 def test_a_limit_that_is_passed_leaves_no_time():

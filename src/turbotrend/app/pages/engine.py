@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from math import copysign, inf
+from math import inf
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -179,10 +179,10 @@ class EngineView:
         return lines
 
     def _limit(self, channel: str) -> trend_charts.LimitLine | None:
-        size, shift = self.profile.size(channel), self.shift(channel)
-        if shift is None or size.percent or channel not in self.engine.forecasts:
+        forecast = self.engine.forecasts.get(channel)
+        if channel == "tgt" or forecast is None or forecast.limit is None:  # the gas temperature's is at equal power
             return None
-        return trend_charts.LimitLine(copysign(size.immediate, shift), self.engine.forecasts[channel])
+        return trend_charts.LimitLine(forecast.limit, forecast)
 
 
 def flight_name(flight: Flight) -> str:

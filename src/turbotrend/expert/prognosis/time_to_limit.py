@@ -1,8 +1,8 @@
 """Engine hours until a deviation reaches a limit.
 
 Nobody knows a decay's law, so the forecast averages over many, each weighed by how well it explains the flights so
-far: offset + wear · t + size · shape(t), for shapes that begin at any time and then run straight or accelerate. Given
-its shape, each is a linear model with a Gaussian posterior, so the average takes no sampling.
+far: offset + wear · t + size · shape(t), for shapes that begin at any time and then run straight, accelerate or stop.
+Given its shape, each is a linear model with a Gaussian posterior, so the average takes no sampling.
 """
 
 import math
@@ -20,30 +20,60 @@ SURE = 0.75  # that the deviation is on its way to the limit, before its arrival
 EARLY = 0.2  # the odds that a decay began before its history did
 WEAR, WEAR_SD = 0.1, 0.2  # the chance of steady wear besides, and its sd over the history as a share of the limit
 RATE_DOUBT = 0.05  # no engine keeps to its law: the sd of its future rise, as a share of that rise
+LEVEL_DOUBT = 0.08  # nor is its baseline exact: the sd of all its deviations at once, as a share of the limit
 AHEAD = np.append(0, np.geomspace(1e-3, 20, 50))  # in lengths of the history
 ONSETS = 16  # tried for each shape, and as many again where those fit best
-# Each shape's prior odds and its course, of x; both x and the course are 0 at the onset and 1 now.
-SHAPES: tuple[tuple[float, Callable[[Floats], Floats]], ...] = (
-    (0.3, lambda x: x),
-    (0.1, lambda x: x * x),
-    (0.05, lambda x: x * x * x),
-    (0.15, lambda x: _exponential(x, 1.0)),
-    (0.25, lambda x: _exponential(x, 2.0)),
-    (0.25, lambda x: _exponential(x, 3.5)),
-    (0.1, lambda x: np.minimum(100 * x, 1)),  # a step
-    (0.05, lambda x: np.minimum(2 * x, 1)),  # a rise that has stopped
-    (1.0, np.zeros_like),
+STEP_FLIGHTS = 1.2  # a fault that comes inside a flight shows in part of that flight's mean, and in all of the next's
+YOUNG_FLIGHTS = 6.0  # what came in fewer is much more often a step than the beginning of a decay
+SUDDEN_ODDS = 40.0  # how much likelier a step is, once the fault was seen to come at once
+# Each shape's prior odds and its course, of x and of the flights since the onset. x is 0 at the onset and 1 now.
+Shape = tuple[float, Callable[[Floats, Floats], Floats]]
+GROWING: tuple[Shape, ...] = (
+    (0.3, lambda x, _: x),
+    (0.1, lambda x, _: x * x),
+    (0.05, lambda x, _: x * x * x),
+    (0.15, lambda x, _: _exponential(x, 1.0)),
+    (0.25, lambda x, _: _exponential(x, 2.0)),
+    (0.25, lambda x, _: _exponential(x, 3.5)),
 )
+STANDING: tuple[Shape, ...] = (
+    (0.3, lambda x, flights: np.minimum(x * np.maximum(flights / STEP_FLIGHTS, 1), 1)),  # a step
+    (0.05, lambda x, _: np.minimum(2 * x, 1)),  # a rise that has stopped
+    (1.0, lambda x, _: np.zeros_like(x)),
+)
+SHAPES = GROWING + STANDING
+TOO_FEW = f"a forecast needs at least {FEWEST_POINTS} flights or readings, with their hours"
+NOT_MOVING = "the deviation is steady, or not clearly moving toward its limit"
 
 
 @dataclass(frozen=True)
 class TimeToLimit:
-    """Engine hours from the last flight, if the decay goes on; or, with all three None, why there is no forecast."""
+    """Engine hours from the end of the last flight, if the decay goes on; or, with all three None, why not."""
 
     hours: float | None = None  # the median; 0 once the limit is reached
     low: float | None = None  # `low` and `high` bound a 90 % interval
     high: float | None = None
     declined: str | None = None
+    at_least: float | None = None  # hours, 95 % sure: all that can be said of some that are declined
+    level: float | None = None  # the deviation from the baseline that it starts from, in the channel's unit
+    limit: float | None = None  # the deviation that it is about, likewise
+
+
+class Arrival(NamedTuple):
+    """The chance that the limit has been reached by each of these hours ahead. It need not come to 1."""
+
+    hours: Floats
+    chance: Floats
+
+    def hours_for(self, chance: float) -> float:
+        return float(np.interp(chance, self.chance, self.hours))
+
+    def forecast(self) -> TimeToLimit:
+        """Given that the limit is reached at all, and only if that is likely."""
+        if self.chance[-1] < SURE:
+            return TimeToLimit(declined=NOT_MOVING)
+        low, median, high = (self.hours_for(share * self.chance[-1]) for share in (0.05, 0.5, 0.95))
+        return TimeToLimit(median, low, high)
 
 
 class _Fits(NamedTuple):
@@ -60,54 +90,71 @@ def time_to_limit(hours: Floats, deviations: Floats, noise_sd: float, limit: flo
 
     `noise_sd` is their scatter on healthy flights, to weigh against the scatter that they show. NaN is passed over.
     """
+    arrival = arrival_of(hours, deviations, noise_sd, limit)
+    return arrival.forecast() if arrival else TimeToLimit(declined=TOO_FEW)
+
+
+def arrival_of(
+    hours: Floats, deviations: Floats, noise_sd: float, limit: float, now: float | None = None, sudden: bool = False
+) -> Arrival | None:
+    """The same as a distribution, from the engine hours `now` or else from the last point. None for too few points.
+
+    `sudden` says that the fault was seen to come inside one flight, or between two.
+    """
     known = np.isfinite(hours) & np.isfinite(deviations)
     order = np.argsort(hours[known], kind="stable")
     hours, values = hours[known][order], deviations[known][order] / limit
     if len(hours) < FEWEST_POINTS or hours[0] == hours[-1]:
-        return TimeToLimit(declined=f"a forecast needs at least {FEWEST_POINTS} flights or readings, with their hours")
+        return None
     # From here on the history runs from -1 to 0, and the limit is 1.
     span = float(hours[-1] - hours[0])
     scatter = _scatter(values)
     noise = max(1e-3, scatter, (scatter + noise_sd / abs(limit)) / 2)
     times, values, counts = _thinned((hours - hours[-1]) / span, _without_outliers(values, noise))
 
-    points = np.arange(len(times))
+    points, flight = np.arange(len(times)), float(-times[-4] / 3) + 1e-9
     coarse = np.interp(points[-2] * (1 - np.linspace(1, 0, ONSETS) ** 1.5), points, times)
     onsets = np.tile(coarse, (len(SHAPES), 1))
-    fits = _fit(_terms(times, onsets), values, counts / noise**2, _odds(onsets, times[0]))
+    fits = _fit(_terms(times, onsets, flight), values, counts / noise**2, _odds(onsets, times[0], flight, sudden))
     # Weather makes neighbouring flights alike, and then each tells less. A fit hides part of that likeness.
     residuals = (values - fits.chance @ fits.fitted) * np.sqrt(counts)
     alike = np.clip(1.3 * residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12) + 1 / len(times), 0, 0.7)
 
     onsets = _refined(coarse, fits.chance)
-    terms, future = np.split(_terms(np.append(times, AHEAD), onsets), [len(times)], axis=1)
-    fits = _fit(terms, values, counts / noise**2 * (1 - alike) / (1 + alike), _odds(onsets, times[0]))
-    return _forecast(fits, future, span)
+    terms, future = np.split(_terms(np.append(times, AHEAD), onsets, flight), [len(times)], axis=1)
+    fits = _fit(terms, values, counts / noise**2 * (1 - alike) / (1 + alike), _odds(onsets, times[0], flight, sudden))
+    passed = 0.0 if now is None else max(now - hours[-1], 0.0)
+    return Arrival(np.maximum(span * AHEAD - passed, 0), _arrived(fits, future))
 
 
-def _forecast(fits: _Fits, future: Floats, span: float) -> TimeToLimit:
+def _arrived(fits: _Fits, future: Floats) -> Floats:
     mean = (future @ fits.mean[:, :, None])[:, :, 0]
     variance = np.einsum("lti,lti->lt", future @ fits.covariance, future) + (RATE_DOUBT * (mean - mean[:, :1])) ** 2
-    reached = np.maximum.accumulate(_normal_cdf((mean - 1) / np.sqrt(variance)), axis=1)
-    arrived = fits.chance @ reached
-    if arrived[-1] < SURE:
-        return TimeToLimit(declined="the deviation is steady, or not clearly moving toward its limit")
-    low, median, high = (span * np.interp([0.05, 0.5, 0.95], arrived / arrived[-1], AHEAD)).tolist()
-    return TimeToLimit(median, low, high)
+    is_growing = np.tile(np.repeat(np.arange(len(SHAPES)) < len(GROWING), ONSETS), 2)[:, None]
+    reached = np.maximum.accumulate(_normal_cdf((mean - 1) / np.sqrt(variance + LEVEL_DOUBT**2)), axis=1)
+    # What stands still near the limit is not on its way there.
+    return fits.chance @ np.where(is_growing, reached, reached - reached[:, :1])
 
 
-def _terms(times: Floats, onsets: Floats) -> Floats:
-    """Laws × times × (1, t, shape). The laws are each shape at each of its onsets, without wear and then with it."""
+def _terms(times: Floats, onsets: Floats, flight: float) -> Floats:
+    """Laws × times × (1, t, shape). The laws are each shape at each of its onsets, without wear and then with it.
+
+    `flight` is the usual time from one point to the next.
+    """
     grown = np.maximum(1 + times / np.maximum(-onsets[:, :, None], 1e-6), 0)
     terms = np.ones((2, *grown.shape, 3))
-    terms[..., 1], terms[..., 2] = 1 + times, [course(x) for (_, course), x in zip(SHAPES, grown, strict=True)]
+    flights = -onsets[:, :, None] / flight
+    terms[..., 1] = 1 + times
+    terms[..., 2] = [course(x, age) for (_, course), x, age in zip(SHAPES, grown, flights, strict=True)]
     return terms.reshape(-1, len(times), 3)
 
 
-def _odds(onsets: Floats, first: float) -> Floats:
+def _odds(onsets: Floats, first: float, flight: float, sudden: bool) -> Floats:
     """Each law's prior odds. An onset stands for the time around it, and the first for all time before."""
     spans = np.gradient(onsets, axis=1) + 1e-9
     spans[:, 0] += EARLY * (onsets[:, 0] == first)
+    spans[: len(GROWING)] *= np.clip(-onsets[: len(GROWING)] / (YOUNG_FLIGHTS * flight), 1e-3, 1) ** 2
+    spans[len(GROWING)] *= SUDDEN_ODDS if sudden else 1
     return np.outer([1 - WEAR, WEAR], spans * [[odds] for odds, _ in SHAPES]).ravel()
 
 

@@ -1,0 +1,172 @@
+"""The engine hours that are left: until the margin is gone, and until each drifting channel reaches its limit.
+
+The gas temperature has one forecast, at equal power. Two things may use its margin: an open fault that is still
+growing, and ordinary wear as the wear filter expects it. With g the chance that the fault leads to the limit by itself,
+
+    P(gone by h) = P(by the fault, by h) + (1 − g) · P(by wear, by h)
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from turbotrend.assessment.margins import Basis, Margin, Rise
+from turbotrend.assessment.outlook import WILD_SIGMAS, usual_sigma
+from turbotrend.assessment.results import Trend
+from turbotrend.core.findings import Alert, Kind
+from turbotrend.core.profile import Profile
+from turbotrend.expert.prognosis.time_to_limit import SURE, TOO_FEW, Arrival, TimeToLimit, arrival_of
+from turbotrend.monitor.power_check import PowerCheck
+from turbotrend.monitor.view import MonitorView
+from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
+
+RECENT_FLIGHTS, RISEN_SIGMAS = 6, 2.0  # a rise over so many flights, and so clear, is more than wear explains
+SIBLING_FLIGHTS = 15  # that say how far the siblings stand from their own baselines
+SUDDEN_FLIGHTS = 1  # whose middles lie between the onset of a sudden fault and its alert
+WIDEST = 30.0  # `high` over `low`: a wider range holds two different futures, and its median means nothing
+FURTHEST = 10.0  # times the hours watched: what lies further ahead comes from the profile's usual wear
+SHORTEST_BOUND = 10.0  # hours: a lower bound under this would be read as a forecast
+
+TOO_SOON = TimeToLimit(declined="it is too soon to tell whether the rise goes on, and how fast")
+RISEN = TimeToLimit(declined="its latest flights ran a little hotter than wear explains, which may be chance")
+TOO_FAR = TimeToLimit(declined="its own record is too short to say more than the usual wear of its type does")
+REACHED = TimeToLimit(0.0, 0.0, 0.0)
+NO_HOURS = TimeToLimit(declined="the readings have no engine hours")
+AT_THE_LIMIT = TimeToLimit(declined="it is too near its limit to time")
+BY_A_BAD_SENSOR = TimeToLimit(declined="a sensor that it rests on is at fault")
+BY_ONE_CHECK = TimeToLimit(declined="it rests on one check")
+FALLING = TimeToLimit(declined="a reading that falls is not nearing a limit of heat")
+
+
+@dataclass(frozen=True)
+class History:
+    """What an engine's forecasts are made from. Hours are the engine's."""
+
+    position: int
+    trends: dict[str, Trend]  # by channel, at equal speed
+    at_power: Trend | None  # of the gas temperature
+    first_flight: int  # since its baseline or its last wash
+    first_hours: float  # at the start of its learning flights
+    hours: float | None  # at the end of the last flight; None for readings that have no engine hours
+
+
+def time_to_margin(
+    history: History, power: PowerCheck, rise: Rise, monitor: MonitorView, profile: Profile
+) -> TimeToLimit:
+    """Until the gas temperature at equal power calls for immediate attention."""
+    limit, level, trend = profile.power_assurance.investigate, round(rise.value, 1), history.at_power
+    is_drifting = history.position in monitor.drifting
+    if level >= limit:
+        made = REACHED
+    elif rise.basis in (Basis.ESTIMATED, Basis.LAST_CHECK):
+        made = BY_A_BAD_SENSOR if rise.basis is Basis.ESTIMATED else BY_ONE_CHECK
+    elif history.hours is None:
+        made = NO_HOURS
+    elif trend and not is_drifting and _has_risen(trend, history.first_flight):
+        made = RISEN
+    else:
+        fault = None
+        if trend and is_drifting:
+            fault = _by_flights(trend, limit, _rise_of_siblings(history.position, monitor), history, monitor)
+        made = time_to_use_margin(by_wear(power.course, limit - level), fault, history.hours - history.first_hours)
+    return replace(made, level=level, limit=limit)
+
+
+def times_to_limits(
+    history: History, alert: Alert, margin: Margin | None, monitor: MonitorView, profile: Profile
+) -> dict[str, TimeToLimit]:
+    """For each channel that a trend has moved, until it calls for immediate attention. "tgt" has the margin's."""
+    forecasts = {}
+    for channel, shift in alert.shifts.items():
+        if alert.kind is not Kind.TREND or channel not in history.trends:
+            continue
+        if channel != "tgt":
+            forecasts[channel] = _of_channel(channel, shift, history, monitor, profile)
+        elif shift < 0:
+            forecasts[channel] = FALLING
+        else:
+            forecasts[channel] = margin.forecast if margin else BY_A_BAD_SENSOR
+    return forecasts
+
+
+def by_wear(course: WearCourse, margin: float) -> Arrival:
+    """That wear alone has used so many °C more."""
+    sigmas = (course.mean - course.mean[0] - margin) / np.maximum(course.sigma, 1e-6)
+    chances = [(1 + math.erf(each / math.sqrt(2))) / 2 for each in sigmas.tolist()]
+    return Arrival(HOURS_AHEAD, np.maximum.accumulate(chances))
+
+
+def time_to_use_margin(wear: Arrival, fault: Arrival | None, watched_hours: float) -> TimeToLimit:
+    """A range, or only a lower bound where the engine's own record can't support more."""
+    either = wear
+    if fault:
+        if fault.chance[-1] >= SURE and _is_narrow(made := fault.forecast()):
+            return made
+        hours = np.union1d(fault.hours, wear.hours)
+        either = Arrival(hours, np.interp(hours, *fault) + (1 - fault.chance[-1]) * np.interp(hours, *wear))
+    made, at_least = either.forecast(), either.hours_for(0.05)
+    is_near = made.hours is not None and made.hours <= FURTHEST * watched_hours
+    if is_near and _is_narrow(made):
+        return made
+    if at_least < SHORTEST_BOUND:
+        return TOO_SOON if fault else AT_THE_LIMIT
+    is_unsure = fault is not None and (is_near or at_least < wear.hours_for(0.05) / 2)
+    return replace(TOO_SOON if is_unsure else TOO_FAR, at_least=at_least)
+
+
+def _rise_of_siblings(position: int, monitor: MonitorView) -> float:
+    positions = monitor.baseline.maps.sensors.engines if monitor.baseline else ()
+    rises = [other.tgt.value for each in positions if each != position and (other := monitor.wear(each))]
+    return sum(rises) / max(len(rises), 1)
+
+
+def _has_risen(trend: Trend, first_flight: int) -> bool:
+    """Whether the latest flights are hotter than wear explains, though not yet by enough for an alert."""
+    recent = slice(max(first_flight, len(trend.hours) - RECENT_FLIGHTS), None)
+    own = (trend.deviation - trend.wear)[recent] / trend.sigma[recent]
+    apart = (trend.from_siblings - np.nan_to_num(trend.wear_from_siblings))[recent] / trend.sigma_from_siblings[recent]
+    sigmas = np.where(np.isnan(apart), own, apart)
+    sigmas = np.clip(sigmas[~np.isnan(sigmas)], -WILD_SIGMAS, WILD_SIGMAS)
+    return bool(sigmas.sum() > RISEN_SIGMAS * math.sqrt(len(sigmas)))
+
+
+def _of_channel(name: str, shift: float, history: History, monitor: MonitorView, profile: Profile) -> TimeToLimit:
+    assert monitor.baseline
+    _, size = profile.size(name).amounts(monitor.baseline.maps.typical_value(name, history.position))
+    limit, trend = math.copysign(size, shift), history.trends[name]
+    level = float(np.nan_to_num(trend.level[-1]))
+    if abs(shift) >= size:
+        made = REACHED
+    elif history.hours is None:
+        made = NO_HOURS
+    else:
+        siblings = float(np.mean(np.nan_to_num(trend.deviation - trend.from_siblings)[-SIBLING_FLIGHTS:]))
+        flights = _by_flights(trend, limit, siblings, history, monitor)
+        made = flights.forecast() if flights else TimeToLimit(declined=TOO_FEW)
+    return replace(made, level=level, limit=limit)
+
+
+def _by_flights(trend: Trend, limit: float, siblings: float, history: History, monitor: MonitorView) -> Arrival | None:
+    """An engine that drifts alone is measured against its siblings, which show what each day's bleed and air did.
+
+    `siblings` is how far they stand from their own baselines.
+    """
+    since = slice(history.first_flight, None)
+    deviations, sigma = trend.deviation[since], trend.sigma[since]
+    if monitor.drifting == {history.position} and not np.isnan(trend.from_siblings[-1]):
+        deviations, sigma = trend.from_siblings[since] + siblings, trend.sigma_from_siblings[since]
+    sudden = _came_at_once(history.position, trend, monitor)
+    return arrival_of(trend.hours[since], deviations, usual_sigma(sigma), limit, history.hours, sudden)
+
+
+def _came_at_once(position: int, trend: Trend, monitor: MonitorView) -> bool:
+    """Whether each of its open trends was plain within a flight or so of its onset."""
+    drifts = [each for each in monitor.alerts.values() if each.kind is Kind.TREND and each.ended is None]
+    own = [each for each in drifts if each.engine == position]
+    spanned = [np.sum((each.onset.hours < trend.hours) & (trend.hours < each.raised.hours)) for each in own]
+    return bool(own) and bool(max(spanned) <= SUDDEN_FLIGHTS)
+
+
+def _is_narrow(made: TimeToLimit) -> bool:
+    return (made.high or 0) <= WIDEST * max(made.low or 0, 1.0)

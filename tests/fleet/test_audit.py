@@ -48,6 +48,17 @@ def test_the_file_has_what_was_entered_and_what_was_taken_back(empty, cli, tmp_p
     assert ([each["time"] for each in one_day["readings"]], one_day["events"]) == (["2026-03-03T10:20:00"], [])
 
 
+def test_a_table_that_has_grown_gives_each_reading_once(empty, tmp_path):
+    rows = [f"2026-03-0{day},95.{day},140{day},94,1390,12" for day in range(1, 6)]
+    for length in (3, 5):
+        (tmp_path / "checks.csv").write_text("\n".join(["date,ng 1,ITT 1 (F),ng 2,ITT 2 (F),oat (C)", *rows[:length]]))
+        empty.add(tmp_path / "checks.csv", aircraft="H-21")
+    empty.record("installed", "H-21/1", by="planner", serial=SERIAL)
+    (stint,) = empty.audit(SERIAL).stints
+    assert [bool(each.log.removed) for each in stint.logs] == [True, False]
+    assert [(each.values[1].value, each.removed) for each in stint.readings] == [(1400 + n, None) for n in range(1, 6)]
+
+
 def test_the_file_follows_its_engine_and_keeps_to_its_dates(fleet, days):
     moved = before(flights(1)[12])
     fleet.record("installed", "AC01/2", by="me", serial=SERIAL)

@@ -91,6 +91,14 @@ def test_dismissed_wear_comes_back_as_it_grows(service, tmp_path, monkeypatch):
         assert wear_case(fleet).id == case.id and "has grown" in wear_case(fleet).reviews[-1].why
 
 
+def test_an_alerts_moments_lead_to_their_flights(worn):
+    file = worn.engine(ENGINE)
+    assert any(case.alert.onset.log != case.alert.raised.log for case in file.cases)
+    for case in file.cases:
+        assert file.flight_of(case.alert.raised) == case.flight
+        assert file.engine.flights[file.flight_of(case.alert.onset)].log == case.alert.onset.log
+
+
 def test_wear_is_confirmed_as_a_part_stays_open_and_teaches_no_diagnosis(worn):
     case = wear_case(worn)
     assert set(worn.causes(case.id)) <= {"compressor", "gas_generator_turbine", "power_turbine"}

@@ -32,6 +32,7 @@ def test_after_any_reviews_every_page_opens_and_names_the_same_one(client, fleet
             assert now["reviewed"] in words_of(client.get(path, params=query).text), (number, path)
         if found := now["decision"]["cause"]:
             assert all(found in words_of(client.get(path).text).lower() for path in ("/", "/report"))
+            assert f"Confirmed by {now['decision']['by']} on" in words_of(client.get("/report").text)
         is_listed = f'"/alerts/{case.id}"' in client.get("/alerts?show=dismissed").text
         assert is_listed == (now["state"] == "dismissed") == (not now["active"])
         (row,) = table(client, "alerts")

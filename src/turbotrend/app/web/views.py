@@ -85,7 +85,8 @@ def alerts(
     store: OpenFleet, show: AlertList = "open", number: Annotated[Ordinal, Query(alias="page")] = 1
 ) -> HTMLResponse:
     if show == "open":
-        cases = sorted(store.cases(), key=lambda case: (-case.alert.status.rank, -case.id))
+        places = {line.id: place for place, line in enumerate(store.ranked())}
+        cases = sorted(store.cases(), key=lambda case: (-case.alert.status.rank, places[case.engine], -case.id))
     else:
         cases = (store.cases(everything=True) if show == "all" else store.cases(state=show))[::-1]
     return page("alerts.html", cases=forms.Paged(cases, number, PAGE), show=show, profile=store.profile)

@@ -233,8 +233,7 @@ def _deadline(
         deadlines.append(Deadline("tgt", f"gas temperature up {limit} at equal {held}", margin.forecast))
     for channel, forecast in forecasts.items():
         if forecast.hours is not None and channel != "tgt":  # that one is the margin's
-            size, gauge = profile.size(channel), Gauge.of(channel, found.position, sources, profile)
-            limit = f"{size.immediate:g} %" if size.percent else gauge.say_size(size.immediate)
+            limit = Gauge.of(channel, found.position, sources, profile).say_size(forecast.limit or 0)
             moved = f"{profile.channels[channel].label} {'up' if shifts[channel] > 0 else 'down'} {limit}"
             deadlines.append(Deadline(channel, f"{moved} at equal speed", forecast))
     return min(deadlines, key=lambda deadline: deadline.forecast.hours or 0, default=None)

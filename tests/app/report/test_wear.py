@@ -89,7 +89,7 @@ def test_a_far_forecast_is_named_and_does_not_squeeze_the_history(analysis, tmp_
     engine = worn(analysis.engines[0], forecast=TimeToLimit(900, 400, 3000))
     layout = charts_of(pages(analysis, [engine], tmp_path)[1])[MAIN_CHART]["layout"]
     assert layout["xaxis"]["range"][1] < 1.2 * engine.hours
-    assert "in about 900 h" in layout["annotations"][-1]["text"]
+    assert any("in about 900 h" in each["text"] for each in layout["annotations"])
 
 
 @pytest.mark.parametrize(

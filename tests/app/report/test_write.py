@@ -66,6 +66,10 @@ def test_charts_are_in_the_users_units_and_mark_the_fault_where_it_was_put(analy
     assert np.nanmean(estimate["y"][late]) - truth == pytest.approx(0, abs=12)
     assert (expected["name"], estimate["name"]) == ("Expected", "Estimate")
     assert "It is not a measurement." in page
+    shift = re.search(r"Gas temperature is up (\d+) °F", words_of(page))[1]
+    arrow, label = charts[OWN_CHART]["layout"]["annotations"][-2:]
+    assert label["text"].split() == ["now", f"+{shift}", "°F"]
+    assert arrow["y"] - arrow["ay"] == pytest.approx(int(shift), abs=0.5)
     assert "(as read)" in words_of(page)
 
 

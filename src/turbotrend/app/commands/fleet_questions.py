@@ -13,6 +13,9 @@ from turbotrend.app.commands.fleet import OneAircraft, Store, commands, opened, 
 from turbotrend.core.errors import InputError
 
 if TYPE_CHECKING:
+    from turbotrend.assessment.results import Engine
+    from turbotrend.core.gauge import Gauge
+    from turbotrend.core.profile import Profile
     from turbotrend.fleet.results import Case, PlacedEvent
 
 EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")]
@@ -67,7 +70,7 @@ def engine(engine: EngineId, store: Store, as_json: options.AsJson = False) -> N
     say(f"{engine}, serial number {file.serial or 'not recorded'}: {len(file.engine.flights):,} flights or readings.")
     for line in (*file.engine.notes, file.outlook.summary):
         say(line)
-    _print_record(file.cases + file.withdrawn, file.marks)
+    _print_record(file.cases + file.withdrawn, file.marks, _gauge("tgt", file.engine, profile))
     say("")
     return summary.print_engines([file.engine], profile)
 
@@ -82,7 +85,7 @@ def flight(
     import numpy as np
 
     with opened(store) as fleet:
-        trace, channels = fleet.flight(engine, number), fleet.profile.channels
+        trace, file, profile = fleet.flight(engine, number), fleet.engine(engine), fleet.profile
     if as_json:
         return terminal.print_json(trace)
     say(f"{engine} in {trace.log}: means over the time that could be checked.")
@@ -90,8 +93,9 @@ def flight(
     for name, expected in trace.expected.items():
         measured = trace.measured.get(name, expected * np.nan)
         if (both := np.isfinite(measured + expected)).any():
-            was, due = measured[both].mean(), expected[both].mean()
-            rows.append([channels[name].label, f"{was:.1f}", f"{due:.1f}", f"{was - due:+.1f}", channels[name].unit])
+            gauge = _gauge(name, file.engine, profile)
+            was, due = gauge.value(measured[both].mean()), gauge.value(expected[both].mean())
+            rows.append([gauge.label, f"{was:.1f}", f"{due:.1f}", f"{was - due:+.1f}", gauge.unit])
     return print_table(["Channel", "Measured", "Expected", "Difference", "Unit"], rows)
 
 
@@ -104,6 +108,7 @@ def history(
     with opened(store) as fleet:
         stints = fleet.history(serial) if serial else []
         places = [stint.installation for stint in stints] or fleet.installations()
+        profile = fleet.profile
     if as_json:
         return terminal.print_json({"stints": stints} if serial else {"installations": places})
     rows = [
@@ -113,7 +118,7 @@ def history(
     for stint in stints:
         where = f"{stint.installation.aircraft}/{stint.installation.position}"
         say(f"\nAt {where}: {len(stint.flights):,} flights or readings, {stint.hours:,.1f} h.")
-        _print_record(stint.cases, stint.marks)
+        _print_record(stint.cases, stint.marks, _gauge("tgt", stint.file.engine, profile))
     return None
 
 
@@ -240,7 +245,7 @@ def _print_cases(cases: Sequence["Case"]) -> None:
         print_table(["Alert", "Noted", "Note"], notes)
 
 
-def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"]) -> None:
+def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"], tgt: "Gauge") -> None:
     if cases:
         say("")
         _print_cases(cases)
@@ -249,11 +254,19 @@ def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"]) -> No
         print_table(["Alert", "Reviewed", "Verdict", "By", "Cause", "Why"], reviews)
     if marks:
         say("")
-        rows = ([m.event.id, m.event.when, f"{m.hours:.1f}", m.event.kind, m.event.by, _said(m)] for m in marks)
+        rows = ([m.event.id, m.event.when, f"{m.hours:.1f}", m.event.kind, m.event.by, _said(m, tgt)] for m in marks)
         print_table(["Event", "Time", "Hours", "Kind", "By", "Note"], rows)
 
 
-def _said(mark: "PlacedEvent") -> str:
+def _gauge(channel: str, engine: "Engine", profile: "Profile") -> "Gauge":
+    from turbotrend.core.gauge import Gauge
+
+    return Gauge.of(channel, engine.position, engine.sources, profile)
+
+
+def _said(mark: "PlacedEvent", tgt: "Gauge") -> str:
     found = mark.recovery
-    brought = found and f"Recovery: {found.gain:.1f} ± {found.sigma:.1f} °C of margin."
+    brought = None
+    if found and found.gain is not None:
+        brought = f"Recovery: {tgt.change(found.gain):.1f} ± {tgt.change(found.sigma or 0):.1f} {tgt.unit} of margin."
     return " ".join(str(part) for part in (mark.event.serial, mark.event.note, brought) if part)

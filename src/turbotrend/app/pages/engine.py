@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from turbotrend.app import wording
 from turbotrend.app.pages import trend_charts, wear_chart
 from turbotrend.app.pages.flight_charts import ChannelInFlight, FlightCharts
 from turbotrend.app.pages.marks import ChartMark, Figure
@@ -91,12 +90,10 @@ class EngineView:
         return next((alert.shifts[channel] for alert in faults if channel in alert.shifts), None)
 
     def limit_in_words(self, channel: str) -> str:
-        size = self.profile.size(channel)
-        return (
-            f"{size.immediate:g} % of expected"
-            if size.percent
-            else self.gauge(channel).say_change(size.immediate, signed=False)
-        )
+        """That its forecast is about, as its chart shows it."""
+        limit = self.engine.forecasts[channel].limit
+        held_equal = self.plan.held_equal if channel == "tgt" and self.plan else "at equal speed"
+        return "–" if limit is None else f"{self.gauge(channel).say_change(limit)} {held_equal}"
 
     @property
     def spark(self) -> tuple[str, Markup] | None:
@@ -124,7 +121,8 @@ class EngineView:
             return None
         now = self.engine.hours
         span = now - flights[-RECENT_FLIGHTS].engines[self.engine.position].first_hours
-        return (now - span, now + span / 5) if alert.onset.hours > now - span / 2 else None
+        arrivals = [1.1 * each.hours for each in self.engine.forecasts.values() if each.hours and each.hours < span]
+        return (now - span, now + max([span / 5, *arrivals])) if alert.onset.hours > now - span / 2 else None
 
     def trend_pairs(self, only: Sequence[str] = ()) -> list[ChartPair]:
         """Each channel against its baseline and against the siblings; those of open alerts first."""
@@ -135,6 +133,8 @@ class EngineView:
             trend, gauge = engine.trends[channel], self.gauge(channel)
             frame = gauge, self._x_title, learning, self._marks(channel)
             left = trend_charts.deviations(trend_charts.own(trend), trend.level, *frame, self._limit(channel))
+            if (shift := self.shift(channel)) is not None:
+                trend_charts.mark_shift(left, trend_charts.own(trend), shift, gauge)
             apart = trend_charts.from_siblings(trend)
             right = trend_charts.deviations(apart, trend_charts.smoothed(apart), *frame) if apart else None
             if self.recent_hours:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from turbotrend.app.pages import marks
 from turbotrend.app.pages.marks import ChartMark, Figure, compact
+from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.core.arrays import Floats
 from turbotrend.core.findings import Alert, Kind
 from turbotrend.core.gauge import Gauge
@@ -18,11 +19,12 @@ from turbotrend.monitor.traces import Trace
 
 X_TITLE = "Minutes into the log"
 AROUND_S = 90.0  # that a close view shows before and after an exceedance
+AROUND_FAILURE_MINUTES = 10.0  # at least
 ROOM = 0.12  # of the heights shown, left free above and below them
 ESTIMATE_NOTE = (
     "The dotted line is an estimate from the other sensors of what this one should have read. It is not a measurement."
 )
-PEAK_NOTE = "The line is of means over ten seconds. The peak is a single sample, marked where the line is furthest out."
+PEAK_NOTE = "The line is of means over ten seconds, so it can fall short of the peak, which is a single sample."
 
 
 class Panel(NamedTuple):
@@ -135,7 +137,7 @@ class FlightCharts:
         first, last = np.maximum(np.searchsorted(seconds, ends, side="right") - 1, 0)
         block = first + np.nan_to_num(np.abs(measured[first : last + 1] - exceedance.peak), nan=np.inf).argmin()
         return {
-            "x": [max(float(seconds[block]), exceedance.onset_s) / 60],
+            "x": [float(np.clip(seconds[block] + BLOCK_S / 2, ends[0], ends[1])) / 60],
             "y": [self._gauge.value(exceedance.peak)],
             "name": f"Peak: {self._gauge.say_exactly(exceedance.peak)}",
             "mode": "markers",
@@ -162,7 +164,7 @@ class FlightCharts:
 
     def _curve(self, values: Floats, name: str, colour: str, dash: str = "solid") -> Figure:
         return {
-            "x": compact(self.trace.seconds / 60),
+            "x": compact((self.trace.seconds + BLOCK_S / 2) / 60),
             "y": compact(values),
             "name": name,
             "mode": "lines",
@@ -186,7 +188,10 @@ class FlightCharts:
         layout["margin"]["t"] = 44
         layout["xaxis"] |= {"hoverformat": ".1f", "range": shown}
         if self._failure:
-            layout["shapes"].append(marks.area(self._failure[0] / 60, self._failure[1] / 60, marks.FAULT))
+            first, last = (seconds / 60 for seconds in self._failure)
+            around = max(last - first, AROUND_FAILURE_MINUTES)
+            layout["xaxis"]["range"] = [max(first - around, shown[0]), min(last + around, shown[1])]
+            layout["shapes"].append(marks.area(first, last, marks.FAULT))
         return layout
 
 

@@ -91,10 +91,32 @@ def deviations(
     show_heights(layout, series, gauge, *heights(series, needed, BAND_SIGMAS * float(np.nanmedian(series.sigma))))
     if limit:
         height, forecast = gauge.change(limit.deviation), limit.forecast
-        marks.add_threshold(layout, height, "limit", marks.ALERT)
-        if 0 < (forecast.high or 0) < series.hours[-1] - series.hours[0]:  # a far forecast would squeeze the history
+        marks.add_threshold(layout, height, f"limit: {gauge.say_change(limit.deviation)}", marks.ALERT)
+        if (
+            forecast.hours and (forecast.high or 0) < series.hours[-1] - series.hours[0]
+        ):  # a far forecast would squeeze the history
             data.append(arrival(forecast, series.hours[-1], height))
     return {"data": data, "layout": layout}
+
+
+def mark_shift(figure: Figure, series: FlightSeries, shift: float, gauge: Gauge) -> None:
+    """An open alert's own figure, which is counted from the wear line."""
+    worn = float(series.expected[~np.isnan(series.values)][-1])
+    mark_now(figure, float(series.hours[-1]), gauge.change(worn), gauge.change(worn + shift), gauge.say_change(shift))
+
+
+def mark_now(figure: Figure, hours: float, start: float, end: float, label: str) -> None:
+    """An upright arrow from one height to another, with the label that the page's words give to its length."""
+    layout, where = figure["layout"], {"x": hours, "y": end}
+    arrow = {"ax": hours, "ay": start, "axref": "x", "ayref": "y", "arrowhead": 2, "arrowcolor": marks.LEVEL}
+    beside = {"xanchor": "right", "xshift": -8, "bgcolor": "rgba(255,255,255,.8)"}
+    layout["annotations"] += [
+        where | arrow | {"text": "", "arrowwidth": 1.5},
+        where | marks.note(f"now {label}", marks.LEVEL) | beside,
+    ]
+    bottom, top = layout["yaxis"]["range"]
+    room = ROOM * (top - bottom) / 2
+    layout["yaxis"]["range"] = [min(bottom, end - room), max(top, end + room)]
 
 
 def heights(series: FlightSeries, needed: Sequence[float], band: float = 0.0) -> tuple[float, float]:

@@ -48,7 +48,9 @@ def wear_chart(plan: Plan, trend: Trend, x_title: str, learning: Sequence[tuple[
         layout["annotations"].append(
             marks.note(label, marks.ALERT) | place | {"y": gauge.change(thresholds.investigate)}
         )
-    return {"data": data, "layout": layout}
+    figure = {"data": data, "layout": layout}
+    trend_charts.mark_now(figure, plan.engine.hours, 0, gauge.change(plan.margin.deviation), plan.rise.figure)
+    return figure
 
 
 def _reach(plan: Plan, trend: Trend) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from turbotrend.core.findings import Cause
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.knowledge import SENSOR, UNKNOWN, Check, Rule
 from turbotrend.core.log import Source
 from turbotrend.core.wording import capital, degrees, listed
@@ -25,13 +26,15 @@ def moved_channels(symptoms: Mapping[str, Symptom]) -> list[str]:
 
 
 def describe_shifts(base: KnowledgeBase, moved: Mapping[str, Symptom], sources: Mapping[str, Source]) -> str:
-    """Such as "Gas temperature is up 18 °C and fuel flow up 4.1 %"."""
+    """Such as "Gas temperature is up 18 °C and fuel flow up 12 kg/h (4.1 %)". With no log, a share stands alone."""
     phrases: list[str] = []
     for name, (shift, _, scale, expected) in moved.items():
+        size, source = float(f"{abs(shift) * scale:.3g}"), sources.get(name)  # as an alert's `shifts` have it
         if base.in_degrees(name):
-            amount = degrees(abs(shift) * scale, sources.get(name))
+            amount = degrees(size, source)
         else:
-            amount = f"{100 * abs(shift * scale / expected):.1f} %"
+            share = f"{100 * size / abs(expected):.1f} %"
+            amount = f"{Gauge.showing(source).say_size(size)} ({share})" if source else share
         verb = "" if phrases else "is "
         phrases.append(f"{base.profile.channels[name].label} {verb}{'up' if shift > 0 else 'down'} {amount}")
     return capital(listed(phrases))

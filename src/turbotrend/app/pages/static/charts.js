@@ -18,10 +18,11 @@
   };
   // The buttons are listed, so that none that uploads a chart can appear.
   const byTouch = matchMedia("(pointer: coarse)").matches;
-  const zooming = byTouch ? ["zoomIn2d", "zoomOut2d"] : ["zoom2d", "pan2d"];
-  const modeBarButtons = [[...zooming, "autoScale2d", "resetScale2d", "toImage"]];
+  const fitting = ["autoScale2d", "resetScale2d"];
+  const modeBarButtons = [byTouch ? ["zoomIn2d", "zoomOut2d", ...fitting] : ["zoom2d", "pan2d", ...fitting, "toImage"]];
   const config = { responsive: true, showTips: false, displaylogo: false, displayModeBar: byTouch || "hover", modeBarButtons };
   const PRINT_WIDTH = 660; // px, inside a card on A4 or Letter
+  const TALLER = matchMedia("(max-width: 600px)").matches ? 1.2 : 1; // on a phone a legend takes several lines
 
   const charts = [...document.querySelectorAll(".chart")];
   const figures = new Map(charts.map((chart) => [chart, chart.querySelector("script").textContent]));
@@ -34,7 +35,7 @@
     observer.unobserve(chart);
     const { data, layout } = JSON.parse(figures.get(chart));
     data.filter((trace) => trace.meta === "flights").forEach((trace) => (trace.text = names));
-    const height = chart.dataset.height * (width ? 0.8 : 1);
+    const height = chart.dataset.height * (width ? 0.8 : TALLER);
     chart.style.height = `${height}px`;
     Plotly.newPlot(chart, data, { template, ...layout, height, width }, config);
     chart.on("plotly_click", ({ points: [point] }) => {
@@ -47,7 +48,7 @@
     { rootMargin: "400px" },
   );
   for (const chart of charts) {
-    chart.style.height = `${chart.dataset.height}px`;
+    chart.style.height = `${chart.dataset.height * TALLER}px`;
     // Plotly would take a swipe for a zoom. Kept from it, a swipe scrolls the page, and a tap still arrives as a click.
     chart.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
     observer.observe(chart);

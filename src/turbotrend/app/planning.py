@@ -118,7 +118,7 @@ class Plan:
         last = next((each for each in reversed(self.wear.recoveries) if each.kind is EventKind.WASH), None)
         if last is None:
             return "None known"
-        run = self.engine.hours - last.hours
+        run = self.engine.position_hours - last.hours
         ago = wording.count(round(run), "reading") if self.engine.hours_are_readings else wording.hours(run)
         return f"{ago} ago{'' if last.recorded else ', not recorded'}"
 

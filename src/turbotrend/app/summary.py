@@ -1,6 +1,7 @@
 """The answer, for a person at a terminal."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from itertools import groupby
 
 from rich.padding import Padding
@@ -8,10 +9,11 @@ from rich.text import Text
 
 from turbotrend.app import planning, terminal, wording
 from turbotrend.app.planning import Plan
+from turbotrend.assessment.brief import BriefLine
 from turbotrend.assessment.results import Engine, rank
 from turbotrend.core.findings import Kind, Status
 from turbotrend.core.profile import Profile
-from turbotrend.core.wording import capital, listed
+from turbotrend.core.wording import capital, dated, listed
 from turbotrend.ingest.intake import FileOutcome, Outcome
 
 STYLES = {
@@ -45,6 +47,19 @@ def print_engines(engines: Sequence[Engine], profile: Profile) -> None:
             _say(f"{where}: {gap}", indent=2)
     terminal.out.print()
     _say(wording.ADVISORY, "dim")
+
+
+def print_brief(engines: Sequence[Engine], lines: Sequence[BriefLine], since: datetime) -> None:
+    _say(f"{wording.verdict(engines)}.", "bold")
+    _say(f"Since {dated(since)}{':' if lines else ', nothing is new, worse, better or overdue.'}")
+    for line in lines:
+        _say(f"{line.aircraft} ({line.status}). {line.words}", indent=2)
+    _say(wording.ADVISORY, "dim")
+
+
+def print_age(as_of: datetime | None, profile: Profile) -> None:
+    if said := wording.age(as_of, profile):
+        _say(said)
 
 
 def _print_alerts(engine: Engine, profile: Profile) -> None:

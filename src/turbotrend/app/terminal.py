@@ -18,6 +18,7 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 SOME_REFUSED = 1  # exit status: done, but some input was refused
 NOTHING_DONE = 2
+AT_STATUS = 3  # done, and an engine is at the status that --fail-on names
 
 
 class _File(Protocol):

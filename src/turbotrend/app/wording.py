@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.sentences import MEANINGS as MEANINGS
@@ -10,6 +11,7 @@ from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital, listed
+from turbotrend.core.wording import dated as dated
 from turbotrend.core.wording import when as when
 from turbotrend.expert.diagnosis.signatures import knowledge_base
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
@@ -50,6 +52,13 @@ def verdict(engines: Sequence[Engine]) -> str:
     if worn:
         return f"No open faults: {who(worn)} {to_plan}"
     return f"No open alerts: {listed(parts)}" if parts else "No engines yet"
+
+
+def age(as_of: datetime | None, profile: Profile) -> str | None:
+    """A run over old logs says how the engines stood then, where a store says that they are unchecked today."""
+    if as_of is None or (days := (datetime.now() - as_of).days) <= profile.stale_days:
+        return None
+    return f"This is as of the newest log, {as_of:%Y-%m-%d}. That was {days:,} days ago, and nothing since is checked."
 
 
 def blames_sensor(alert: Alert, channel: str) -> bool:
@@ -95,6 +104,11 @@ def time_left(forecast: TimeToLimit, brief: bool = False) -> str:
 
 def span(forecast: TimeToLimit) -> str:
     return f"{hours(forecast.low or 0).removesuffix(' h')}–{hours(forecast.high or 0)}"
+
+
+def hours_name(engine: Engine) -> str:
+    """Of the hours on its charts, which are not its meter's once another engine or meter has been fitted."""
+    return "engine hours" if abs(engine.hours - engine.position_hours) < 1 else "hours at this position"
 
 
 def running_time(engine: Engine) -> str:

@@ -46,7 +46,9 @@ def assess(position: int, flights: list[Flight], monitor: MonitorView, profile: 
         found = Coverage(Status.UNCHECKED, "Not checked for trends: it was not at power in the learning flights.")
     if not profile.limits:
         found.not_checked.append("Limits: the profile has none. Add those of your engine's manual.")
-    found.not_checked += monitor.unchecked_limits
+    found.not_checked += [
+        gap for gap in monitor.unchecked_limits if " on engine " not in gap or f" on engine {position}" in gap
+    ]
     return found
 
 
@@ -149,7 +151,7 @@ def _gaps(position: int, watched: list[str], recent: list[Flight], monitor: Moni
     reasons = {
         "not recorded": [n for n in (*USUAL_CHANNELS[profile.engine_type], *OIL_CHANNELS) if n not in recorded],
         "missing from the learning flights, so there is no baseline": [n for n in recorded if n not in learned],
-        "no usable readings in the last flights": [n for n in recorded if n in learned and n not in watched],
+        "no usable data in the last flights": [n for n in recorded if n in learned and n not in watched],
     }
     gaps = [
         f"{capital(', '.join(channels[n].label for n in names))}: {why}." for why, names in reasons.items() if names

@@ -58,11 +58,12 @@ class Engine:
     instruction: str | None  # when to do what, if it needs attention
     alerts: list[Alert]  # in the order raised
     open_places: list[int]  # among `alerts`, of those that have neither ended nor been dealt with; as they are told
+    unreviewed_places: list[int]  # those of them that await a review in a store
     is_only_worn: bool  # all that it needs is planning
     is_by_old_exceedance: bool  # nothing that goes on now gives it its status
-    has_dismissed_alert: bool  # that goes on
     deadline: Deadline | None  # never of an engine that is already past a limit
     hours: float  # run in these logs, or by the hour meter where one is recorded
+    position_hours: float  # counted on past a change of engine or of meter: the hours of moments, trends and charts
     hours_are_readings: bool  # typed readings with no hour meter: each counts as one "hour"
     baseline_from: Moment | None  # the end of the learning flights
     last_checked: Moment | None  # against the baseline

@@ -96,6 +96,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
     }
     margin = found.margin and replace(found.margin, forecast=_agreeing(found.margin.forecast, is_past_a_limit))
     hours, oil_added = np.array([(f.engines[position].hours, f.engines[position].oil_added) for f in flights], float).T
+    meter = flights[-1].engines[position].meter
     return Engine(
         id=f"{aircraft}/{position}",
         aircraft=aircraft,
@@ -105,11 +106,12 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         instruction=instruction,
         alerts=alerts,
         open_places=places,
+        unreviewed_places=[place for place in places if record[place].awaits_review],
         is_only_worn=is_wear and status is not Status.IMMEDIATE and not found.unrepeated,
         is_by_old_exceedance=bool(concerns) and all(concern.status is not status for concern in live),
-        has_dismissed_alert=bool(dismissed),
         deadline=_deadline(found, forecasts, shifts, profile) if live and status is not Status.IMMEDIATE else None,
-        hours=round(float(hours[-1]), 2),
+        hours=round(float(hours[-1] if meter is None else meter), 2),
+        position_hours=round(float(hours[-1]), 2),
         hours_are_readings=found.hours_are_readings,
         baseline_from=checked.baseline_from,
         last_checked=checked.last_checked,

@@ -56,6 +56,15 @@ class Confirmation:
     time: datetime
 
 
+@dataclass(frozen=True)
+class Crossing:
+    """An alert passed one of the profile's sizes, up or down, and has stood at `size` since."""
+
+    at: Moment
+    size: Status
+    of_margin: bool  # by gas temperature at equal power; else by any of its channels at equal speed
+
+
 @dataclass
 class Recovery:
     """A wash or a repair of one engine, and what it gave back."""
@@ -102,4 +111,5 @@ class Alert:
     shifts: dict[str, float] = field(default_factory=dict)  # of a trend: by channel, in canonical units
     peak: float | None = None  # of an exceedance, in canonical units
     duration_s: float | None = None  # of an exceedance
+    crossings: list[Crossing] = field(default_factory=list)  # of a trend or of wear, in order
     confirmed: Confirmation | None = None  # then `causes` has only what was found

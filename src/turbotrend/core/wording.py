@@ -1,6 +1,7 @@
 """Lists, sentences and times, worded alike everywhere."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from turbotrend.core.findings import Moment
 from turbotrend.core.log import Source
@@ -15,7 +16,12 @@ def capital(text: str) -> str:
 
 
 def when(moment: Moment) -> str:
-    return f"{moment.time:%Y-%m-%d %H:%M}" if moment.time else f"{moment.seconds:,.0f} s into {moment.log}"
+    return dated(moment.time) if moment.time else f"{moment.seconds:,.0f} s into {moment.log}"
+
+
+def dated(time: datetime) -> str:
+    """A reading that was typed with only a date is kept at midnight, which nobody said."""
+    return f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
 
 def degrees(difference: float, source: Source | None = None) -> str:

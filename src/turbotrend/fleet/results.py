@@ -20,7 +20,7 @@ class Standing:
     serial: str | None
     status: Status
     headline: str
-    hours: float  # run at this position, by any engine
+    hours: float  # by the hour meter where one is recorded; else run at this position, by any engine
     last_flight: datetime  # with usable data; for an undated log, when it was added
     margin: float | None  # of gas temperature, °C
     wear: float | None  # of that margin, what ordinary wear has used
@@ -32,7 +32,7 @@ class Standing:
     stale: bool
     engine: Engine = field(
         repr=False
-    )  # with only its active alerts, and only the ends of its main trends and recoveries
+    )  # with only its open and latest alerts, and the ends of its main trends and recoveries
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from turbotrend.baseline.gaps import Gaps
 from turbotrend.baseline.model import Corrections, Dynamics, Envelope, Maps, SensorSet
 from turbotrend.baseline.screening import Screen, ScreenedBlocks
 from turbotrend.core.channels import Signal
-from turbotrend.core.findings import Alert, Cause, Confirmation, Moment, Recovery
+from turbotrend.core.findings import Alert, Cause, Confirmation, Crossing, Moment, Recovery
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.log import Source
 from turbotrend.core.maintenance import Maintenance
@@ -91,7 +91,8 @@ NAMES: dict[type, str] = {
     # Alerts
     AlertBook: "by_id next_id",
     Alert: "engine kind channels raised onset summary status ended causes checks caveats shifts peak duration_s "
-    "confirmed",
+    "crossings confirmed",
+    Crossing: "at size of_margin",
     Confirmation: "cause by time",
     Moment: "log seconds hours time",
     Cause: "name probability",

@@ -133,8 +133,8 @@ def test_usage_counts_hours_ratings_and_starts_but_no_dropout():
 def test_a_limit_that_cannot_be_checked_is_named():
     limits = profile(hot=HOT, start=HOT | {"when": "start"}, torque={"channel": "torque", "above": 100})
     assert watch(limits, tgt=[800]).unchecked == [
-        "Limit start was not checked on engine 1: gas generator speed is not recorded.",
-        "Limit torque was not checked on engine 1: torque is not recorded.",
+        "Limit start was not checked on engine 1 in the last log: gas generator speed is not recorded.",
+        "Limit torque was not checked on engine 1 in the last log: torque is not recorded.",
     ]
 
 

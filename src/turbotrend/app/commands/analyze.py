@@ -61,6 +61,7 @@ def analyze(
             terminal.print_json(result)
         elif result.engines:
             summary.print_engines(result.engines, result.profile)
+            summary.print_age(result.as_of, result.profile)
             summary.print_files(result.files)
     if not result.engines:
         raise InputError("none of the files could be used" if result.files else "no logs were found there")

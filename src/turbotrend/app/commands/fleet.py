@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from turbotrend.app import terminal
+from turbotrend.core.wording import dated
 
 if TYPE_CHECKING:
     from turbotrend.api.fleet import Fleet
@@ -72,7 +73,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def _shown(cell: Any) -> str:
     if isinstance(cell, datetime):
-        return f"{cell:%Y-%m-%d %H:%M}"
+        return dated(cell)
     return "" if cell is None else terminal.printable(" ".join(str(cell).split()))
 
 

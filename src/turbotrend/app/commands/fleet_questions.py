@@ -1,8 +1,10 @@
 """turbotrend fleet: the commands that only read."""
 
+import re
 import shutil
 import sys
 from collections.abc import Sequence
+from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +13,7 @@ import typer
 from turbotrend.app import options, terminal
 from turbotrend.app.commands.fleet import OneAircraft, Store, commands, opened, print_table, say
 from turbotrend.core.errors import InputError
+from turbotrend.core.findings import Status
 
 if TYPE_CHECKING:
     from turbotrend.assessment.results import Engine
@@ -26,21 +29,52 @@ def register(app: typer.Typer) -> None:
         commands.command()(command)
 
 
-def status(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = False) -> None:
+def status(
+    store: Store,
+    aircraft: OneAircraft = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Say only what has changed since then: 2026-03-14, or 7d for a week."),
+    ] = None,
+    fail_on: Annotated[
+        Status | None,
+        typer.Option(help=f"Exit with {terminal.AT_STATUS} if any engine is at this status or a graver one."),
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
     """Say how every engine stands today."""
     from turbotrend.app import summary
+    from turbotrend.assessment.brief import brief
     from turbotrend.ingest.sources.files import natural_order
 
     with opened(store) as fleet:
-        lines = fleet.ranked(aircraft)
+        engines, profile, today = [line.engine for line in fleet.ranked(aircraft)], fleet.profile, fleet.today
+        start = None if since is None else _start_of_brief(since, today)
+        news = brief(engines, start, profile) if start else []
         if as_json:
             # An aircraft at a time, so that a large fleet's histories are never all in memory.
-            names = sorted({line.aircraft for line in lines}, key=natural_order)
-            engines = [terminal.plain(engine) for name in names for engine in fleet.status(name).engines]
-            return terminal.print_json({"engines": engines, "as_of": fleet.today})
-        if lines:
-            return summary.print_engines([line.engine for line in lines], fleet.profile)
-        return say("The store has no logs yet.")
+            names = sorted({engine.aircraft for engine in engines}, key=natural_order)
+            whole = [terminal.plain(engine) for name in names for engine in fleet.status(name).engines]
+            terminal.print_json({"engines": whole, "as_of": today} | ({"since": start, "brief": news} if start else {}))
+        elif not engines:
+            say("The store has no logs yet.")
+        elif start:
+            summary.print_brief(engines, news, start)
+        else:
+            summary.print_engines(engines, profile)
+    # A store with no logs has checked nothing.
+    gravest = engines[0].status if engines else Status.UNCHECKED
+    if fail_on and gravest.rank >= fail_on.rank:
+        raise typer.Exit(terminal.AT_STATUS)
+
+
+def _start_of_brief(typed: str, today: datetime) -> datetime:
+    if days := re.fullmatch(r"([0-9]{1,4})d", typed):
+        return datetime.combine(today.date() - timedelta(days=int(days[1])), time())
+    try:
+        return datetime.fromisoformat(typed).replace(tzinfo=None)
+    except ValueError:
+        raise InputError(f"--since: {typed!r} is neither a date, as in 2026-03-14, nor days, as in 7d") from None
 
 
 def alerts(

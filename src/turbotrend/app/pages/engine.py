@@ -17,6 +17,7 @@ from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Kind
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.profile import Profile
+from turbotrend.core.wording import capital, dated
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.traces import Trace
 
@@ -119,7 +120,7 @@ class EngineView:
         flights, alert = self.engine.flights, self.worst_alert
         if len(flights) <= 2 * RECENT_FLIGHTS or not alert or alert.kind is not Kind.TREND:
             return None
-        now = self.engine.hours
+        now = self.engine.position_hours
         span = now - flights[-RECENT_FLIGHTS].engines[self.engine.position].first_hours
         arrivals = [1.1 * each.hours for each in self.engine.forecasts.values() if each.hours and each.hours < span]
         return (now - span, now + max([span / 5, *arrivals])) if alert.onset.hours > now - span / 2 else None
@@ -153,7 +154,7 @@ class EngineView:
 
     @property
     def _x_title(self) -> str:
-        return "Reading" if self.engine.hours_are_readings else "Engine hours"
+        return "Reading" if self.engine.hours_are_readings else capital(wording.hours_name(self.engine))
 
     def _learning(self) -> list[tuple[float, float]]:
         position = self.engine.position
@@ -187,4 +188,4 @@ class EngineView:
 
 def flight_name(flight: Flight) -> str:
     time = flight.time(flight.first_s)
-    return time.isoformat(" ", "minutes") if time else flight.log
+    return dated(time) if time else flight.log

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from turbotrend.app import planning, wording
 from turbotrend.app.pages.engine import EngineView
+from turbotrend.assessment.brief import BriefLine, brief
 from turbotrend.assessment.results import rank
 from turbotrend.core.findings import Status
 from turbotrend.core.profile import Profile
+
+BRIEF_DAYS = 7
 
 
 class FleetView:
@@ -24,6 +27,11 @@ class FleetView:
     @property
     def verdict(self) -> str:
         return wording.verdict(self.engines)
+
+    @property
+    def brief(self) -> list[BriefLine]:
+        """Of the last week. Undated logs have none."""
+        return brief(self.engines, self.as_of - timedelta(days=BRIEF_DAYS), self.profile) if self.as_of else []
 
     @property
     def washes(self) -> list[EngineView]:

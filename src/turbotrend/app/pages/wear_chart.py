@@ -31,7 +31,7 @@ def wear_chart(plan: Plan, trend: Trend, x_title: str, learning: Sequence[tuple[
     marks.shade_learning(layout, learning)
     for alert in plan.engine.alerts:
         if alert.kind is Kind.TREND:
-            until = alert.ended.hours if alert.ended else plan.engine.hours
+            until = alert.ended.hours if alert.ended else plan.engine.position_hours
             layout["shapes"].append(marks.area(alert.onset.hours, until, marks.FAULT))
     for recovery in plan.wear.recoveries:
         line = {"color": marks.EVENT_LINE, "width": 1}
@@ -55,7 +55,7 @@ def wear_chart(plan: Plan, trend: Trend, x_title: str, learning: Sequence[tuple[
 
 def _reach(plan: Plan, trend: Trend) -> float:
     """The most hours ahead that are drawn."""
-    return AHEAD * float(plan.engine.hours - trend.hours.min())
+    return AHEAD * float(plan.engine.position_hours - trend.hours.min())
 
 
 def _is_far(plan: Plan, trend: Trend) -> bool:
@@ -65,7 +65,7 @@ def _is_far(plan: Plan, trend: Trend) -> bool:
 def _hours_shown(plan: Plan, trend: Trend) -> list[float]:
     reach = _reach(plan, trend)
     ahead = GLIMPSE / AHEAD * reach if _is_far(plan, trend) else min(plan.margin.forecast.high or 0, reach)
-    first, last = float(trend.hours.min()), max(plan.engine.hours, float(trend.hours.max())) + ahead
+    first, last = float(trend.hours.min()), max(plan.engine.position_hours, float(trend.hours.max())) + ahead
     return [first - 0.015 * (last - first), last + 0.015 * (last - first)]
 
 
@@ -92,7 +92,7 @@ def _work(plan: Plan, height: float) -> Figure:
 
 def _forecast(plan: Plan) -> list[Figure]:
     """From where the engine stands now to where its margin is gone, with the range of that."""
-    forecast, now, gauge = plan.margin.forecast, plan.engine.hours, plan.gauge
+    forecast, now, gauge = plan.margin.forecast, plan.engine.position_hours, plan.gauge
     if not forecast.hours:
         return []
     arrival = trend_charts.arrival(forecast, now, gauge.change(plan.profile.power_assurance.investigate))

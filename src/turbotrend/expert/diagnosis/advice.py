@@ -15,6 +15,7 @@ CANDIDATE = 0.08  # a cause this likely is worth a check
 FITS = 0.1  # a cause this likely by its signature is not ruled out by the shifts
 SENSOR_CHECK_MINUTES = 35
 MOST_CHECKS = 4
+LEAST_DEGREES, LEAST_PERCENT = 3.0, 0.3  # a smaller shift is not worth a figure
 
 
 def moved_channels(symptoms: Mapping[str, Symptom]) -> list[str]:
@@ -26,18 +27,31 @@ def moved_channels(symptoms: Mapping[str, Symptom]) -> list[str]:
 
 
 def describe_shifts(base: KnowledgeBase, moved: Mapping[str, Symptom], sources: Mapping[str, Source]) -> str:
-    """Such as "Gas temperature is up 18 °C and fuel flow up 12 kg/h (4.1 %)". With no log, a share stands alone."""
+    """Such as "Gas temperature is up 18 °C and fuel flow up 12 kg/h (4.1 %)". With no log, a share stands alone.
+
+    No figure is given that is too small for a gauge to show.
+    """
     phrases: list[str] = []
     for name, (shift, _, scale, expected) in moved.items():
         size, source = float(f"{abs(shift) * scale:.3g}"), sources.get(name)  # as an alert's `shifts` have it
+        if size < (LEAST_DEGREES if base.in_degrees(name) else LEAST_PERCENT * abs(expected) / 100):
+            continue
         if base.in_degrees(name):
-            amount = degrees(size, source)
+            limits = base.profile.size(name).amounts(expected)
+            rounds_up_to_one = any(limit - 0.5 <= size < limit for limit in limits)
+            gauge = Gauge.reading(base.profile.channels[name], source)
+            amount = gauge.say_change(size, signed=False, decimals=1) if rounds_up_to_one else degrees(size, source)
         else:
             share = f"{100 * size / abs(expected):.1f} %"
             amount = f"{Gauge.showing(source).say_size(size)} ({share})" if source else share
         verb = "" if phrases else "is "
         phrases.append(f"{base.profile.channels[name].label} {verb}{'up' if shift > 0 else 'down'} {amount}")
-    return capital(listed(phrases))
+    if phrases:
+        return capital(listed(phrases))
+    name, largest = next(iter(moved.items()))
+    least = degrees(LEAST_DEGREES, sources.get(name)) if base.in_degrees(name) else f"{LEAST_PERCENT} %"
+    way = "up" if largest.shift > 0 else "down"
+    return capital(f"{base.profile.channels[name].label} has edged {way}, by under {least} so far,")
 
 
 def describe_rule(base: KnowledgeBase, name: str, rule: Rule) -> str:

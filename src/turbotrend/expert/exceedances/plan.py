@@ -60,7 +60,8 @@ class LimitPlan:
                 if usable != sides and name in self._profile.limits:
                     missing = channels["ng" if signal in self._rows else limit.channel].label
                     where = f" on engine {engine}" if engine else ""
-                    self.unchecked.append(f"Limit {name} was not checked{where}: {missing} is not recorded.")
+                    what = f"The lower bound of limit {name}" if usable else f"Limit {name}"
+                    self.unchecked.append(f"{what} was not checked{where} in the last log: {missing} is not recorded.")
         return bands
 
     def _sensor(self, signal: Signal, prefix: str = "") -> dict[str, float]:

@@ -20,7 +20,7 @@ from turbotrend.fleet.records.cases import travelling
 from turbotrend.fleet.results import Case, Standing
 
 RECENT_FLIGHTS = 40
-RECENT_RECOVERIES = 5
+RECENT_RECOVERIES = RECENT_ENDED = 5
 _AT_POWER = "tgt at power"  # packed as if it were a channel
 _SERIES = [field.name for field in fields(Trend)]
 
@@ -36,8 +36,8 @@ _BRIEF = Codec(Brief, None, UNREADABLE)
 
 
 def pack(engine: Engine) -> tuple[bytes, bytes]:
-    engine = replace(engine, alerts=engine.open_alerts, open_places=list(range(len(engine.open_places))))
-    wanted = {"tgt", *(channel for alert in engine.alerts for channel in [*alert.channels[:1], *alert.shifts][:2])}
+    engine = _with_recent_alerts(engine)
+    wanted = {"tgt", *(channel for alert in engine.open_alerts for channel in [*alert.channels[:1], *alert.shifts][:2])}
     trends = {channel: trend for channel, trend in engine.trends.items() if channel in wanted}
     trends |= {_AT_POWER: engine.tgt_at_power} if engine.tgt_at_power else {}
     recent = np.array(
@@ -61,6 +61,19 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
         wear=wear,
     )
     return _BRIEF.dump(Brief(light, list(trends), sources)), recent.tobytes()
+
+
+def _with_recent_alerts(engine: Engine) -> Engine:
+    """The open ones, and for the morning brief those that ended last."""
+    ends = {place: alert.ended.hours for place, alert in enumerate(engine.alerts) if alert.ended}
+    kept = sorted({*engine.open_places, *sorted(ends, key=ends.__getitem__)[-RECENT_ENDED:]})
+    new_place = {place: new for new, place in enumerate(kept)}
+    return replace(
+        engine,
+        alerts=[engine.alerts[place] for place in kept],
+        open_places=[new_place[place] for place in engine.open_places],
+        unreviewed_places=[new_place[place] for place in engine.unreviewed_places],
+    )
 
 
 def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[Standing]:
@@ -88,7 +101,7 @@ def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[S
             wear=engine.wear.tgt_at_power if engine.wear else None,
             wash_gain=engine.wear.wash_gain if engine.wear else None,
             hours_left=engine.margin.forecast.hours if engine.margin else None,
-            open_alerts=len(engine.alerts) + len(brought),
+            open_alerts=len(engine.open_places) + len(brought),
             unreviewed=row.unreviewed + sum(not case.reviews for case in brought),
             recent=[value if value == value else None for value in deviations],
             stale=engine.stale,

@@ -1,0 +1,82 @@
+"""The morning brief: what is new, worse, better or overdue, in a line for each aircraft."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from turbotrend.assessment.alerts import size_reached
+from turbotrend.assessment.results import Engine, rank
+from turbotrend.assessment.sentences import NOUNS
+from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.profile import Profile
+from turbotrend.core.wording import capital
+
+
+class News(StrEnum):
+    NEW = "new"
+    WORSE = "worse"
+    BETTER = "better"
+    OVERDUE = "overdue"
+    OPEN = "open"  # none of these, but too grave to leave out
+
+
+@dataclass(frozen=True)
+class BriefLine:
+    aircraft: str
+    status: Status  # of its gravest engine
+    news: list[News]
+    words: str
+
+
+def brief(engines: Iterable[Engine], since: datetime, profile: Profile) -> list[BriefLine]:
+    """In the order of the fleet's list, and without the aircraft that have no news. `since` is on the logs' clock.
+
+    A log that came late may raise an alert before `since`. Nobody will have reviewed that, so it is told as overdue.
+    """
+    by_aircraft = defaultdict(list)
+    for engine in rank(engines):
+        by_aircraft[engine.aircraft].append(engine)
+    lines = []
+    for aircraft, own in by_aircraft.items():
+        told: dict[News, Counter[str]] = {news: Counter() for news in News}
+        for engine in own:
+            found = list(_news_of(engine, since, profile))
+            if not found and engine.status.rank >= Status.ACTION.rank:
+                found = [(News.OPEN, f"engine {engine.position} is at {engine.status}")]
+            for news, words in found:
+                told[news][words] += 1
+        if stale := sorted(engine.position for engine in own if engine.stale):
+            which = "" if len(stale) == len(own) else f" of engine {', '.join(map(str, stale))}"
+            told[News.OVERDUE][f"no usable data{which} for over {profile.stale_days:g} days"] = 1
+        said = {news: _counted(items) for news, items in told.items() if items}
+        if said:
+            words = " ".join(f"{capital(news)}: {items}." for news, items in said.items())
+            lines.append(BriefLine(aircraft, own[0].status, list(said), words))
+    return lines
+
+
+def _news_of(engine: Engine, since: datetime, profile: Profile) -> Iterator[tuple[News, str]]:
+    for place, alert in enumerate(engine.alerts):
+        if alert.raised.time is None:
+            continue
+        what, is_open = f"{_named(alert, profile)} on engine {engine.position}", place in engine.open_places
+        then, now = size_reached(alert, since), size_reached(alert)
+        if alert.raised.time >= since and (is_open or alert.ended):
+            yield News.NEW, f"{what} ({alert.status if is_open else 'now over'})"
+        elif alert.ended and alert.ended.time and alert.ended.time >= since:
+            yield News.BETTER, f"{what} has ended"
+        elif is_open and now is not then:
+            yield (News.WORSE if now.rank > then.rank else News.BETTER), f"{what} (now {alert.status})"
+        elif place in engine.unreviewed_places:
+            yield News.OVERDUE, f"the review of {what} ({alert.status})"
+
+
+def _named(alert: Alert, profile: Profile) -> str:
+    label = profile.channels[alert.channels[0]].label
+    return "wear" if alert.kind is Kind.WEAR else f"{NOUNS[alert.kind]} in {label}"
+
+
+def _counted(items: Counter[str]) -> str:
+    return "; ".join(words + f", {times} times" * (times > 1) for words, times in items.items())

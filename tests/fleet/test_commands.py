@@ -86,3 +86,17 @@ def test_exported_trends_are_the_engines(fleet):
     assert [float(row["deviation"]) for row in exported] == pytest.approx(trend.deviation)
     assert [row["learning"] for row in exported] == ["True"] * LEARN + ["False"] * (FLIGHTS - LEARN)
     assert [row["engine"] for row in rows(fleet.export("engines", "AC02"))] == ["AC02/1", "AC02/2"]
+
+
+def test_the_brief_and_the_exit_status_for_cron(cli, fleet):
+    def status(*options):
+        return cli("fleet", "status", "--store", fleet.folder, *options)
+
+    new, old = status("--since", "2026-03-01", "--fail-on", "watch"), status("--since", "1d")
+    assert (new.status, old.status, status("--since", "Tuesday").status) == (3, 0, 2)
+    assert "New: a drift in" in new.out
+    assert "New" not in old.out
+    assert "Overdue: the review of a drift in" in old.out
+    assert json.loads(status("--since", "2026-03-01", "--json").out)["brief"][0]["aircraft"] == "AC01"
+    assert status("AC02", "--fail-on", "watch").status == 0
+    assert status("AC02", "--fail-on", "unchecked").status == 3

@@ -1,15 +1,16 @@
 """Each open alert's status, and the order in which an engine's alerts are told."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from turbotrend.baseline.model import Maps
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 SOON_HOURS = 10.0  # a trend that will call for immediate attention within this calls for action now
-HELD = "It has reached the size for {}, and keeps that status until it is clearly under it."
+HELD = "It was larger, and keeps that status until it has clearly fallen back."
 _KINDS = [Kind.WEAR, Kind.SENSOR, Kind.EXCEEDANCE, Kind.TREND]  # at equal status, in rising need of attention
 
 
@@ -17,23 +18,34 @@ def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=lambda status: status.rank)
 
 
-def size_reached(alert: Alert, until: datetime = datetime.max) -> Status:
+def size_reached(alert: Alert, until: datetime = datetime.max, margin_only: bool = False) -> Status:
     """The gravest size that it had passed by then, and not clearly left."""
     passed = (each for each in alert.crossings if (each.at.time or datetime.min) <= until)
-    latest = {each.of_margin: each.size for each in passed}
+    latest = {each.of_margin: each.size for each in passed if each.of_margin or not margin_only}
     return worst([Status.WATCH, *latest.values()])
 
 
-def graded(alert: Alert, by_margin: Status | None, forecasts: Iterable[TimeToLimit]) -> Alert:
-    """The monitor has sized it as it is now. Also counted: the sizes that it has not clearly left, the margin if it
-    takes from that, and a limit in sight.
-    """
-    if by_margin is None and alert.kind is Kind.TREND:
-        alert = replace(alert, crossings=[each for each in alert.crossings if not each.of_margin])
-    is_soon = any(each.hours is not None and each.hours < SOON_HOURS for each in forecasts)
-    by_size, held = worst([alert.status, by_margin or alert.status]), size_reached(alert)
-    caveats = [HELD.format(held), *alert.caveats] if held.rank > by_size.rank else alert.caveats
-    return replace(alert, status=worst([by_size, held, *[Status.ACTION] * is_soon]), caveats=caveats)
+def sizes_in_all(alert: Alert, worn: Mapping[str, float], maps: Maps, profile: Profile) -> dict[str, Status]:
+    """Of a trend's channels. A slow fault is taken for wear at first, so wear that goes the same way counts."""
+    sizes = {}
+    for channel, shift in alert.shifts.items() if alert.kind is Kind.TREND else ():
+        wear = worn.get(channel, 0.0)
+        in_all = shift + wear * (shift * wear > 0)
+        sizes[channel] = profile.size_status(channel, in_all, maps.typical_value(channel, alert.engine))
+    return sizes
+
+
+def graded(alert: Alert, sizes: Iterable[Status], by_margin: Status | None, forecasts: Iterable[TimeToLimit]) -> Alert:
+    """With its final status. `by_margin` is None unless it is a trend that takes from the margin."""
+    kept = [each for each in alert.crossings if by_margin or alert.kind is Kind.WEAR or not each.of_margin]
+    alert, caveats = replace(alert, crossings=kept), alert.caveats
+    by_size, held = worst([alert.status, *sizes, by_margin or alert.status]), size_reached(alert)
+    status = worst([by_size, held])
+    if held.rank > by_size.rank:
+        caveats = [HELD, *caveats]
+    elif status is Status.WATCH and any(each.hours is not None and each.hours < SOON_HOURS for each in forecasts):
+        status = Status.ACTION
+    return replace(alert, status=status, caveats=caveats)
 
 
 def is_old(alert: Alert, latest: datetime | None, profile: Profile) -> bool:

@@ -1,12 +1,12 @@
 """All that the monitor's view says of one engine: what was checked, its alerts, its margin and its forecasts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from turbotrend.assessment import coverage
-from turbotrend.assessment.alerts import graded
+from turbotrend.assessment.alerts import graded, size_reached, sizes_in_all, worst
 from turbotrend.assessment.coverage import Coverage
 from turbotrend.assessment.forecasts import History, time_to_margin, times_to_limits
 from turbotrend.assessment.margins import (
@@ -23,7 +23,7 @@ from turbotrend.assessment.margins import (
 from turbotrend.assessment.outlook import find_trends, trend_at_power
 from turbotrend.assessment.results import Trend
 from turbotrend.assessment.reviews import as_confirmed
-from turbotrend.core.findings import Alert, Confirmation, Kind
+from turbotrend.core.findings import Alert, Confirmation, Kind, Status
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
@@ -31,6 +31,8 @@ from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.view import MonitorView
+
+WEAR_FLIGHTS = 10  # a channel's wear is the last that was noted in so many
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Examination:
     hours_are_readings: bool
     alerts: dict[AlertId, Alert]  # in the order raised, each open one with its final status
     forecasts: dict[AlertId, dict[str, TimeToLimit]]  # of each open trend, by channel
+    past_limits: set[str]  # the channels that call for immediate attention at equal speed
     trends: dict[str, Trend]
     tgt_at_power: Trend | None
     margin: Margin | None
@@ -89,16 +92,39 @@ def examine(
             margin = margin_of(power, rise, by_flight, profile.power_assurance, forecast, gauge)
             taking = takers(lasting, power, rise)
 
-    forecasts = {}
+    worn = {
+        name: each.wear
+        for own in own_flights[-WEAR_FLIGHTS:]
+        for name, each in own.deviations.items()
+        if each.wear is not None
+    }
+    forecasts, past_limits = {}, set()
     for number, alert in lasting.items():
         forecasts[number] = own = times_to_limits(history, alert, margin, monitor, profile)
         by_margin, ahead = None, []
         if margin and number in taking:
             by_margin, ahead = margin.status, [margin.forecast]
-        alerts[number] = graded(alerts[number], by_margin, [*ahead, *own.values()])
+        sizes = sizes_in_all(alert, worn, monitor.baseline.maps, profile) if monitor.baseline else {}
+        past_limits |= {name for name, size in sizes.items() if size is Status.IMMEDIATE}
+        alerts[number] = graded(alerts[number], sizes.values(), by_margin, [*ahead, *own.values()])
+    if margin:  # it keeps its status for as long as the alerts that took it do, even if those are dismissed
+        held = worst([Status.WATCH, *(size_reached(alerts[number], margin_only=True) for number in lasting)])
+        margin = replace(margin, status=worst([margin.status, held])) if held is not Status.WATCH else margin
     in_order = dict(sorted(alerts.items(), key=lambda item: _order(item[1], flights)))
     return Examination(
-        position, monitor, flights, checked, counted, in_order, forecasts, trends, at_power, margin, wear, unrepeated
+        position,
+        monitor,
+        flights,
+        checked,
+        counted,
+        in_order,
+        forecasts,
+        past_limits,
+        trends,
+        at_power,
+        margin,
+        wear,
+        unrepeated,
     )
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from turbotrend.core.arrays import Floats
 from turbotrend.core.findings import Alert, Kind, Recovery, Status
 from turbotrend.core.gauge import Gauge
@@ -19,6 +21,7 @@ from turbotrend.monitor.power_check import PowerCheck
 
 HOT_SIGMAS = 3.5  # a check this far over the engine's level is not its scatter ...
 LEAST_SIGMA = 3.0  # ... which is never under that of a gauge read to 10 °C
+MOST_TYPED_SIGMA = 15.0  # a baseline of recorded flights gives one sample more, but a steady check scatters less
 LEAST_TAKEN = 2.0  # °C: a trend that adds less has no part in the margin
 AIR_AND_SPEED = ("ng", "oat", "tat", "pressure_altitude")  # the baseline is read at these
 SHOWN_SIGMAS = 2.0  # a recorded repair that gave back less than this does not show in the data
@@ -122,9 +125,13 @@ def hot_check(flight: Flight, position: int, level: float, thresholds: PowerAssu
     seen = own.at_power or own.deviations.get("tgt")
     if seen is None or not any(level < each <= seen.value for each in (thresholds.note, thresholds.investigate)):
         return None
-    jump = seen.value - level
-    is_bleed = not flight.is_reading and seen.from_siblings is not None and seen.from_siblings < jump / 2
-    return seen.value if jump > HOT_SIGMAS * max(seen.sigma, LEAST_SIGMA) and not is_bleed else None
+    jump, sigma = seen.value - level, seen.sigma
+    is_shared = seen.from_siblings is not None and seen.from_siblings < jump / 2
+    if flight.is_reading:
+        sigma = min(sigma, MOST_TYPED_SIGMA, (None if is_shared else seen.sigma_from_siblings) or np.inf)
+    elif is_shared:  # by the day's bleed air; the detector has seen the whole flight, and says if it is more
+        return None
+    return seen.value if jump > HOT_SIGMAS * max(sigma, LEAST_SIGMA) else None
 
 
 def margin_of(

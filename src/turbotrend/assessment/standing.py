@@ -12,17 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.assessment import sentences
-from turbotrend.assessment.alerts import gravity, is_old, worst
+from turbotrend.assessment.alerts import HELD, gravity, is_old, worst
 from turbotrend.assessment.examination import Examination, examine
 from turbotrend.assessment.margins import Basis
 from turbotrend.assessment.results import Deadline, Engine
 from turbotrend.assessment.reviews import AlertOnRecord
-from turbotrend.core.findings import Kind, Status
+from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital, when
 from turbotrend.expert.prognosis.oil import oil_consumption
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
+from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.view import MonitorView
 
 TOLD_WEAR = 3.0  # °C: an engine that has worn by more is not called unchanged
@@ -50,6 +51,14 @@ def standing(aircraft: str, monitor: MonitorView, profile: Profile, today: datet
     return engines
 
 
+def open_alerts(monitor: MonitorView, profile: Profile) -> dict[AlertId, Alert]:
+    """For a stream, which tells of alerts and not of engines. Each has the status that `standing` gives it."""
+    alerts = {number: alert for number, alert in monitor.alerts_now().items() if alert.ended is None}
+    for position in {alert.engine for alert in alerts.values() if alert.kind in (Kind.TREND, Kind.WEAR)}:
+        alerts |= examine(position, alerts, monitor, profile).alerts
+    return alerts
+
+
 def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], profile: Profile) -> Engine:
     """`record` has the engine's alerts in the order raised. It may hold some that the monitor no longer has."""
     position, monitor, flights, checked = found.position, found.monitor, found.flights, found.coverage
@@ -72,8 +81,8 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         said = [concerns[0].words]
         if concerns[0] in by_margin:
             said += dismissed[:1]
-        elif found.margin and live and _margin_is_news(found, alerts[places[0]].kind):
-            said.append(sentences.of_margin(found.margin, gauge, profile))
+        elif live:
+            said += _against_limits(found, alerts[places[0]], gauge, profile)
         said += [decisive.in_brief] * (decisive is not concerns[0])
         headline, instruction = " ".join(said), sentences.instruction(status, decisive.check)
         not_checked = not_checked if checked.status is Status.NORMAL else [checked.headline, *not_checked]
@@ -190,11 +199,25 @@ def _of_margin(found: Examination, gauge: Gauge, profile: Profile) -> list[Conce
     return concerns
 
 
-def _margin_is_news(found: Examination, kind: Kind) -> bool:
-    """Beside an alert of this kind."""
-    assert found.margin and found.wear
-    is_plain = found.margin.basis is Basis.MEASURED and found.margin.status is Status.NORMAL
-    return not is_plain or kind is Kind.WEAR or found.margin.deviation - found.wear.tgt_at_power >= TOLD_WEAR
+def _against_limits(found: Examination, alert: Alert, gauge: Gauge, profile: Profile) -> list[str]:
+    """What must be said beside the first alert, for its figures to explain the status."""
+    margin, wear, said = found.margin, found.wear, []
+    if margin and wear:
+        is_plain = margin.basis is Basis.MEASURED and margin.status is Status.NORMAL
+        if not is_plain or alert.kind is Kind.WEAR or margin.deviation - wear.tgt_at_power >= TOLD_WEAR:
+            said.append(sentences.of_margin(margin, gauge, profile))
+    past = [name for name in alert.shifts if name in found.past_limits]
+    if past and not (margin and margin.margin <= 0):
+        limit = _limit_in_words(past[0], alert.shifts[past[0]], found, profile)
+        said.append(f"Counting any wear, it has reached a limit: {limit}.")
+    return said + [HELD] * (HELD in alert.caveats)
+
+
+def _limit_in_words(channel: str, shift: float, found: Examination, profile: Profile) -> str:
+    assert found.monitor.baseline
+    _, size = profile.size(channel).amounts(found.monitor.baseline.maps.typical_value(channel, found.position))
+    amount = Gauge.of(channel, found.position, found.monitor.sources, profile).say_size(size)
+    return f"{profile.channels[channel].label} {'up' if shift > 0 else 'down'} {amount} at equal speed"
 
 
 def _still_going(record: AlertOnRecord) -> str:
@@ -235,7 +258,5 @@ def _deadline(
         deadlines.append(Deadline("tgt", f"gas temperature up {limit} at equal {held}", margin.forecast))
     for channel, forecast in forecasts.items():
         if forecast.hours is not None and channel != "tgt":  # that one is the margin's
-            limit = Gauge.of(channel, found.position, sources, profile).say_size(forecast.limit or 0)
-            moved = f"{profile.channels[channel].label} {'up' if shifts[channel] > 0 else 'down'} {limit}"
-            deadlines.append(Deadline(channel, f"{moved} at equal speed", forecast))
+            deadlines.append(Deadline(channel, _limit_in_words(channel, shifts[channel], found, profile), forecast))
     return min(deadlines, key=lambda deadline: deadline.forecast.hours or 0, default=None)

@@ -7,9 +7,12 @@ from datetime import datetime
 
 import numpy as np
 
+from turbotrend.assessment.alerts import worst
+from turbotrend.assessment.standing import open_alerts
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.maintenance import Maintenance
+from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import moment
@@ -101,7 +104,7 @@ class Follower:
         return list(found.values())
 
     def open_alerts(self) -> dict[AlertId, Alert]:
-        return _open_alerts(self.monitor.view)
+        return _open_alerts(self.monitor.view, self.model.profile)
 
     def _watch(self, runs: list[Run]) -> list[Alert]:
         raised: list[Alert] = []
@@ -112,19 +115,28 @@ class Follower:
                 self.place.flights += 1
             self._header = self._header or self._header_of(run)
             seconds = (run.times - run.first).round(6)  # as a file's reader does
-            found = self.monitor.feed_table(self._header, seconds, run.values)
+            found = self._graded(self.monitor.feed_table(self._header, seconds, run.values))
             raised += sorted(found, key=lambda alert: (alert.raised.seconds, alert.kind, alert.engine, alert.channels))
             self.counts["watched"] += len(seconds)
             self.latest = run
             view = self.monitor.view
-            if found or view.exceedances_in_log:
-                self._note_statuses({alert_id: view.alerts[alert_id] for alert_id in view.exceedances_in_log})
-                newest = zip(reversed(list(view.alerts)), reversed(found), strict=False)
-                self.place.statuses |= {alert_id: alert.status for alert_id, alert in newest}
+            self._note_statuses({alert_id: view.alerts[alert_id] for alert_id in view.exceedances_in_log})
             if self.place.statuses and seconds[-1] >= self._next_look_s:
                 self._next_look_s = seconds[-1] + LOOK_S
                 self._note_statuses(self.open_alerts())
         return raised
+
+    def _graded(self, raised: list[Alert]) -> list[Alert]:
+        """The monitor's newest alerts, each with the status that the verdict gives it, which is noted as told."""
+        if not raised:
+            return raised
+        graded, newest = self.open_alerts(), list(self.monitor.view.alerts)[-len(raised) :]
+        told = {
+            alert_id: replace(alert, status=worst([alert.status, graded.get(alert_id, alert).status]))
+            for alert_id, alert in zip(newest, raised, strict=True)
+        }
+        self.place.statuses |= {alert_id: alert.status for alert_id, alert in told.items()}
+        return list(told.values())
 
     def _header_of(self, run: Run) -> LogHeader:
         assert self.place.columns
@@ -133,7 +145,7 @@ class Follower:
         return LogHeader(name, start, self.place.columns.signals, self.place.columns.sources)
 
     def _end_flight(self) -> list[Alert]:
-        raised = self.monitor.end_log()
+        raised = self._graded(self.monitor.end_log())
         self.place.order.ended = True
         if self.place.flights:
             self._review(self.monitor.view)
@@ -147,7 +159,7 @@ class Follower:
 
     def _review(self, view: MonitorView) -> None:
         """At a flight's end: which alerts have grown, and which engines it could not check."""
-        self._note_statuses(_open_alerts(view))
+        self._note_statuses(_open_alerts(view, self.model.profile))
         flight = view.latest_flight
         if flight.log != self._reviewed:
             self._reviewed = flight.log
@@ -169,12 +181,12 @@ class Follower:
         return label if signal.engine is None else f"{label} of engine {signal.engine}"
 
 
-def _open_alerts(view: MonitorView) -> dict[AlertId, Alert]:
+def _open_alerts(view: MonitorView, profile: Profile) -> dict[AlertId, Alert]:
     """As they now stand. An exceedance counts until its flight is over."""
     return {
         alert_id: alert
-        for alert_id, alert in view.alerts_now().items()
-        if alert.ended is None and (alert.kind is not Kind.EXCEEDANCE or alert.raised.log == view.latest_flight.log)
+        for alert_id, alert in open_alerts(view, profile).items()
+        if alert.kind is not Kind.EXCEEDANCE or alert.raised.log == view.latest_flight.log
     }
 
 

@@ -3,18 +3,21 @@
 A size is passed as soon as it is reached, but is left only once the figure is clearly under it: a Schmitt trigger.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-from turbotrend.core.findings import Alert, Crossing, Moment, Status
-from turbotrend.core.limits import Size
+import numpy as np
+
+from turbotrend.core.findings import Alert, Crossing, Evidence, Kind, Moment, Status
+from turbotrend.core.profile import Profile
+from turbotrend.monitor.power_check import Estimate
 
 # Clearly under is by this many standard deviations, but by no less and no more than these shares of the `action` size.
 CLEAR_SIGMAS, LEAST_CLEAR, MOST_CLEAR = 3.0, 0.25, 0.6
 
 
-class Extent(NamedTuple):
+class Figure(NamedTuple):
     """How far a figure has moved, and its sizes, all in one unit."""
 
     moved: float
@@ -23,15 +26,44 @@ class Extent(NamedTuple):
     immediate: float
 
     def size(self, lenient: bool = False) -> Status:
-        clear = min(max(CLEAR_SIGMAS * self.sigma, LEAST_CLEAR * self.action), MOST_CLEAR * self.action)
-        return Size(action=self.action, immediate=self.immediate).status(max(self.moved + lenient * clear, 0.0), 0.0)
+        """With `lenient`, the gravest that it is not clearly under."""
+        clear = lenient * min(max(CLEAR_SIGMAS * self.sigma, LEAST_CLEAR * self.action), MOST_CLEAR * self.action)
+        # An engine that is nearer to `action` than to `immediate` is not kept on the ground.
+        if self.moved >= max(self.immediate - clear, (self.action + self.immediate) / 2):
+            return Status.IMMEDIATE
+        return Status.ACTION if self.moved >= self.action - clear else Status.WATCH
 
 
-def with_crossings(alert: Alert, extents: Iterable[Extent], of_margin: bool, at: Moment, worked_on: bool) -> Alert:
-    """After a flight. An engine that was `worked_on` before it is judged afresh."""
-    ranks, extents = list(Status), list(extents)
-    before = next((each.size for each in reversed(alert.crossings) if each.of_margin == of_margin), Status.WATCH)
-    reached = max((each.size().rank for each in extents), default=Status.WATCH.rank)
-    not_left = max((each.size(lenient=not worked_on).rank for each in extents), default=before.rank)
-    now = ranks[max(reached, min(before.rank, not_left))]
-    return alert if now is before else replace(alert, crossings=[*alert.crossings, Crossing(at, now, of_margin)])
+def with_crossings(
+    alert: Alert,
+    moved: Evidence,
+    channels: Collection[str],
+    rise: Estimate | None,
+    profile: Profile,
+    at: Moment,
+    worked_on: bool,
+) -> Alert:
+    """After a flight that ended `at`. An engine that was `worked_on` before it is judged afresh.
+
+    `moved` is how far the `channels` stand from their baseline, and `rise` the gas temperature at equal power, in °C.
+    """
+    rows = zip(
+        moved.signals, moved.shift.tolist(), np.diag(moved.covariance).tolist(), moved.expected.tolist(), strict=True
+    )
+    own = [
+        Figure(abs(shift), abs(variance) ** 0.5, *profile.size(signal.channel).amounts(expected))
+        for signal, shift, variance, expected in rows
+        if signal.engine == alert.engine and signal.channel in channels and expected
+    ]
+    if alert.kind is Kind.WEAR:  # only by its margin does wear call for more than action
+        own = [each._replace(immediate=np.inf) for each in own]
+    thresholds = profile.power_assurance
+    at_power = [Figure(round(rise.value, 1), rise.sigma, thresholds.note, thresholds.investigate)] if rise else []
+    crossings = list(alert.crossings)
+    for figures, of_margin in ((own, False), (at_power, True)):
+        before = next((each.size for each in reversed(crossings) if each.of_margin == of_margin), Status.WATCH)
+        reached = max((each.size().rank for each in figures), default=Status.WATCH.rank)
+        not_left = max((each.size(lenient=not worked_on).rank for each in figures), default=before.rank)
+        if (now := list(Status)[max(reached, min(before.rank, not_left))]) is not before:
+            crossings.append(Crossing(at, now, of_margin))
+    return replace(alert, crossings=crossings)

@@ -6,21 +6,24 @@ from dataclasses import replace
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.findings import Alert, Evidence, Kind, Moment, Status
+from turbotrend.core.findings import Alert, Evidence, Kind, Moment
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.knowledge import UNKNOWN, Precedent
 from turbotrend.expert.diagnosis.solver import diagnose
 from turbotrend.faults.alarm import Departure
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.context import WatchContext
+from turbotrend.monitor.crossings import with_crossings
 from turbotrend.monitor.culprits import moved_channels
 from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
 from turbotrend.monitor.logbook import Logbook
+from turbotrend.monitor.power_check import along
 from turbotrend.wear.filter import DECAY, FAULT, WEAR, RealTrial, WearFilter
 
 STILL_GROWING = 2.0  # a change that has just been noticed may go on to this many times itself, in the same flight
 MENDED, MENDED_SPREAD = 0.7, 0.5  # the share of a fault that a repair takes away
 UNDONE = 0.7  # of a fault: a shift that leaves less of it than this is a change in it
+CLEAR_SIGMAS = 2.5  # a channel that has moved by less is no part of its alert
 UNLIKE_A_FAULT = 0.15  # the probability of `unknown`
 SENSORS_OF_ALL_MAPS = ("sensor_ng", "sensor_oat", "sensor_pressure_altitude")
 REMARKS = {
@@ -175,8 +178,28 @@ class FaultWatch:
                 for engine in episode.follow(shift, without.covariance, self._model):
                     self.close(episode, engine, ended)
                     any_ended = True
+            self._note_crossings(episode, ended)
             episode.age, episode.before, episode.whole_flight, episode.repaired = episode.age + 1, None, True, False
         return any_ended
+
+    def _note_crossings(self, episode: TrendEpisode, ended: int) -> None:
+        """A slow fault is taken for wear at first, so what counts is how far each of its channels has moved in all."""
+        if not episode.alerts:
+            return
+        context, flight, worn = self._context, self._logbook.parts_of(ended)[-1], self._wear.kalman.estimate(WEAR)
+        fault = fault_in(episode.shift.as_likelihood(), episode.signals(self._model), self._model)
+        is_clear = np.abs(fault.mean) > CLEAR_SIGMAS * np.sqrt(np.abs(np.diag(fault.covariance)))
+        fault = fault.only(is_clear)
+        in_all = Gaussian(fault.mean + worn.mean * (fault.mean * worn.mean > 0), fault.covariance)
+        (others,) = self._wear.kalman.means([{**self._wear.deviation, episode.part: 0.0}])
+        for engine, alert_id in episode.alerts.items():
+            position, at_power = context.positions[engine], context.equal_power[engine]
+            own = np.asarray(context.channels)[is_clear.reshape(self._model.engines, -1)[engine]].tolist()
+            rise = along(at_power.tgt, Gaussian(fault.mean + others, fault.covariance)) if at_power else None
+            moved, end = context.evidence(in_all, engine), flight.end(position)
+            worked_on = episode.repaired or (position in flight.engines and flight.engines[position].washed)
+            alert = with_crossings(self._book[alert_id], moved, own, rise, context.profile, end, worked_on)
+            self._book.revise(alert_id, alert)
 
     def close(self, episode: TrendEpisode, engine: int, flight: int) -> None:
         """Its alert keeps what was known of it at its height. What is left of the fault counts as wear from now on."""
@@ -201,22 +224,8 @@ class FaultWatch:
             if recent_level:
                 episode.follow_inside(recent_level, self._model)
             for alert_id in episode.alerts.values():
-                alert = self._diagnosed(self._book[alert_id], episode, episode.shift, precedents)
-                alerts[alert_id] = self._with_wear(alert)
+                alerts[alert_id] = self._diagnosed(self._book[alert_id], episode, episode.shift, precedents)
         return alerts
-
-    def _with_wear(self, alert: Alert) -> Alert:
-        """A slow fault is taken for wear at first. What calls for action is how far a channel has moved in all."""
-        context, profile = self._context, self._context.profile
-        worn = context.evidence(self._wear.kalman.estimate(WEAR), context.positions.index(alert.engine))
-        for signal, wear, expected in zip(worn.signals, worn.shift.tolist(), worn.expected.tolist(), strict=True):
-            shift = alert.shifts.get(signal.channel, 0.0) if signal.engine == alert.engine else 0.0
-            status = profile.size_status(signal.channel, shift + wear, expected)
-            if shift * wear > 0 and status is not Status.WATCH and alert.status is Status.WATCH:
-                label = profile.channels[signal.channel].label
-                caveat = f"With what it had already moved by before this began, {label} is far enough off to call for a check."
-                return replace(alert, status=Status.ACTION, caveats=[caveat, *alert.caveats])
-        return alert
 
     def evidence(self, alert_id: AlertId) -> Evidence | None:
         for episode in self.episodes:

@@ -43,16 +43,16 @@ def wear_of(position: int, wear: WearFilter, context: WatchContext) -> PowerChec
     weights, scales = at_power.tgt.reshape(context.maps.scale.shape)[engine], context.maps.scale[engine]
     return PowerCheck(
         held_equal=at_power.channel,
-        tgt=_along(at_power.tgt, deviation),
-        ng=_along(at_power.ng, deviation),
-        worn_tgt=_along(at_power.tgt, worn),
-        worn_ng=_along(at_power.ng, worn),
-        wash_gain=_along(-at_power.tgt, wear.expected_wash([engine])),
-        pace=_along(at_power.tgt, pace),
+        tgt=along(at_power.tgt, deviation),
+        ng=along(at_power.ng, deviation),
+        worn_tgt=along(at_power.tgt, worn),
+        worn_ng=along(at_power.ng, worn),
+        wash_gain=along(-at_power.tgt, wear.expected_wash([engine])),
+        pace=along(at_power.tgt, pace),
         course=course_of(wear, at_power.tgt),
         rise_by={context.channels[n]: float(weights[n] / scales[n]) for n in np.flatnonzero(weights)},
     )
 
 
-def _along(rise: Floats, shift: Gaussian) -> Estimate:
+def along(rise: Floats, shift: Gaussian) -> Estimate:
     return Estimate(float(rise @ shift.mean), float(np.sqrt(abs(rise @ shift.covariance @ rise))))

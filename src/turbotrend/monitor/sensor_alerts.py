@@ -15,10 +15,10 @@ from turbotrend.monitor.logbook import Flight
 CLEAR_HOURS = 5.0  # a fault that comes and goes is one episode, until the sensor has behaved for this long
 PAUSE_S = 300.0  # a sensor that has not failed for this long is no longer said to be failing
 WORDS = {
-    FailureMode.STUCK: "is stuck: it stands still while the engine's other readings move",
+    FailureMode.STUCK: "is stuck: it stands still while the engine's other channels move",
     FailureMode.ERRATIC: "is erratic: it swings far more than the engine does",
-    FailureMode.DROPPING_OUT: "is dropping out: many of its readings are missing",
-    FailureMode.IMPOSSIBLE: "gives readings that no working sensor could on a running engine",
+    FailureMode.DROPPING_OUT: "is dropping out: many of its samples are missing",
+    FailureMode.IMPOSSIBLE: "gives values that no working sensor could on a running engine",
 }
 
 

@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Cause, Evidence, Kind, Status
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.gaussian import Gaussian
-from turbotrend.core.wording import degrees, listed
+from turbotrend.core.wording import listed
 from turbotrend.expert.diagnosis.advice import plan_checks
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.context import WatchContext
+from turbotrend.monitor.crossings import with_crossings
 from turbotrend.monitor.logbook import Logbook
+from turbotrend.monitor.power_check import along
 from turbotrend.wear.filter import WEAR, WearFilter
 from turbotrend.wear.model import FIRST_FOULING
 
@@ -93,7 +95,17 @@ class WearAlerts:
                 episode.height = size
             elif episode and not reasons:
                 self.close(engine)
+            self._note_crossings(engine, worn)
         return creeps
+
+    def _note_crossings(self, engine: int, worn: Gaussian) -> None:
+        if episode := self.episodes.get(engine):
+            context, flight, at_power = self._context, self._logbook.latest, self._context.equal_power[engine]
+            position, rise = context.positions[engine], along(at_power.tgt, worn) if at_power else None
+            washed = position in flight.engines and flight.engines[position].washed
+            moved, alert = context.evidence(worn, engine), self._book[episode.alert]
+            alert = with_crossings(alert, moved, context.channels, rise, context.profile, flight.end(position), washed)
+            self._book.revise(episode.alert, alert)
 
     def close(self, engine: int) -> None:
         if episode := self.episodes.pop(engine, None):
@@ -178,26 +190,8 @@ class WearAlerts:
 
     def _described(self, alert: Alert, worn: Gaussian, reasons: Reasons) -> Alert:
         context, wear = self._context, self._wear
-        engine, thresholds = context.positions.index(alert.engine), context.profile.power_assurance
-        evidence, source = context.evidence(worn, engine), self._logbook.sources.get(Signal("tgt", alert.engine))
-        sentences, status = [], Status.ACTION if reasons.channels else Status.WATCH
-        if at_power := context.equal_power[engine]:
-            rise, held = float(at_power.tgt @ worn.mean), context.profile.channels[at_power.channel].label
-            way, amount, note = (
-                "up" if rise > 0 else "down",
-                degrees(abs(rise), source),
-                degrees(thresholds.note, source),
-            )
-            sentences.append(f"Wear has moved gas temperature {way} {amount} at equal {held}.")
-            if rise >= thresholds.note:
-                status = Status.IMMEDIATE if rise >= thresholds.investigate else Status.ACTION
-            elif reasons.margin:
-                sentences.append(f"It is nearing the {note} that call for a check.")
-        if others := [context.profile.channels[name].label for name in reasons.channels if name != "tgt"]:
-            sentences.append(f"It has moved {listed(others)} by enough to call for a check.")
-        if reasons.faster_than:
-            sentences.append(f"It wears much faster than {reasons.faster_than}.")
-
+        engine = context.positions.index(alert.engine)
+        evidence, (summary, status) = context.evidence(worn, engine), self._told(engine, worn, reasons)
         shifts = {
             s.channel: shift
             for s, shift in zip(evidence.signals, evidence.shift.tolist(), strict=True)
@@ -213,10 +207,12 @@ class WearAlerts:
         causes = self._likely_parts(worn.mean, engine)
         return replace(
             alert,
-            summary=" ".join(sentences),
+            summary=summary,
             status=status,
             causes=causes,
-            checks=plan_checks(context.knowledge, causes),
+            checks=list(
+                dict.fromkeys(plan_checks(context.knowledge, causes[:1]) + plan_checks(context.knowledge, causes))
+            ),
             caveats=["Several parts wear at once. The likeliest is the one whose signature the whole is most like."],
             shifts={
                 name: float(f"{shifts[name]:.3g}")
@@ -224,6 +220,34 @@ class WearAlerts:
                 if sizes[name] >= LISTED_SIZE or name in alert.channels
             },
         )
+
+    def _told(self, engine: int, worn: Gaussian, reasons: Reasons) -> tuple[str, Status]:
+        """Its summary, which gives every reason for the alert, and its size."""
+        context, profile, at_power = self._context, self._context.profile, self._context.equal_power[engine]
+        past = self._reasons(engine, worn, 1.0).channels
+        sentences, status, moved = [], Status.ACTION if past else Status.WATCH, reasons.channels
+        if at_power:
+            rise, thresholds = round(float(at_power.tgt @ worn.mean), 1), profile.power_assurance
+            gauge = Gauge.of("tgt", context.positions[engine], self._logbook.sources, profile)
+            amount = f"{'up' if rise > 0 else 'down'} {gauge.say_change(abs(rise), signed=False, decimals=1)}"
+            sentences.append(
+                f"Wear has moved gas temperature {amount} at equal {profile.channels[at_power.channel].label}."
+            )
+            if rise >= thresholds.note:
+                status = Status.IMMEDIATE if rise >= thresholds.investigate else Status.ACTION
+            elif reasons.margin:
+                sentences.append(f"It is nearing the {gauge.say_size(thresholds.note)} that call for a check.")
+            moved = [name for name in moved if name != "tgt" or at_power.channel != "ng"]  # it has just been told
+        for names, extent in (
+            ([n for n in moved if n in past], "enough"),
+            ([n for n in moved if n not in past], "nearly enough"),
+        ):
+            if names:
+                labels = listed([profile.channels[name].label for name in names])
+                sentences.append(f"At equal speed it has moved {labels} by {extent} to call for a check.")
+        if reasons.faster_than:
+            sentences.append(f"It wears much faster than {reasons.faster_than}.")
+        return " ".join(sentences), status
 
     def _likely_parts(self, worn: Floats, engine: int) -> list[Cause]:
         model = self._wear.model

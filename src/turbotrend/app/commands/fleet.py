@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from turbotrend.app import terminal
-from turbotrend.core.wording import dated
 
 if TYPE_CHECKING:
     from turbotrend.api.fleet import Fleet
@@ -73,6 +72,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def _shown(cell: Any) -> str:
     if isinstance(cell, datetime):
+        from turbotrend.core.wording import dated
+
         return dated(cell)
     return "" if cell is None else terminal.printable(" ".join(str(cell).split()))
 

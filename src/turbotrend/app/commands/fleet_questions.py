@@ -6,14 +6,13 @@ import sys
 from collections.abc import Sequence
 from datetime import datetime, time, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from turbotrend.app import options, terminal
 from turbotrend.app.commands.fleet import OneAircraft, Store, commands, opened, print_table, say
 from turbotrend.core.errors import InputError
-from turbotrend.core.findings import Status
 
 if TYPE_CHECKING:
     from turbotrend.assessment.results import Engine
@@ -37,7 +36,7 @@ def status(
         typer.Option(metavar="TIME", help="Say only what has changed since then: 2026-03-14, or 7d for a week."),
     ] = None,
     fail_on: Annotated[
-        Status | None,
+        Literal["unchecked", "watch", "action", "immediate"] | None,
         typer.Option(help=f"Exit with {terminal.AT_STATUS} if any engine is at this status or a graver one."),
     ] = None,
     as_json: options.AsJson = False,
@@ -45,6 +44,7 @@ def status(
     """Say how every engine stands today."""
     from turbotrend.app import summary
     from turbotrend.assessment.brief import brief
+    from turbotrend.core.findings import Status
     from turbotrend.ingest.sources.files import natural_order
 
     with opened(store) as fleet:
@@ -64,7 +64,7 @@ def status(
             summary.print_engines(engines, profile)
     # A store with no logs has checked nothing.
     gravest = engines[0].status if engines else Status.UNCHECKED
-    if fail_on and gravest.rank >= fail_on.rank:
+    if fail_on and gravest.rank >= Status(fail_on).rank:
         raise typer.Exit(terminal.AT_STATUS)
 
 

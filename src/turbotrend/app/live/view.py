@@ -12,6 +12,7 @@ from rich.text import Text
 from turbotrend.app import terminal, wording
 from turbotrend.app.live.outlets import OUT
 from turbotrend.app.summary import STYLES
+from turbotrend.assessment.alerts import worst
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert
 from turbotrend.core.profile import Profile
@@ -106,9 +107,8 @@ def _verdict(
     own = follower.monitor.view.latest_flight.engines.get(engine)
     regime = own.regimes[-1][0] if own and own.regimes and follower.monitor.view.in_flight else Regime.UNKNOWN
     doing = Text({Regime.UNKNOWN: "", Regime.STEADY: "at power"}.get(regime, regime.name.lower()), "dim")
-    statuses = [alert.status for alert in alerts if alert.engine == engine]
-    if worst := max(statuses, key=lambda status: status.rank, default=None):
-        return Text(worst.upper(), STYLES[worst]), doing
+    if statuses := [alert.status for alert in alerts if alert.engine == engine]:
+        return Text(worst(statuses).upper(), STYLES[worst(statuses)]), doing
     if regime is Regime.STEADY and not is_silent and any(signal.engine == engine for signal in deviations):
         return Text("no alert", "green"), doing
     return Text("not checked"), doing

@@ -39,7 +39,7 @@ def describe_shifts(base: KnowledgeBase, moved: Mapping[str, Symptom], sources: 
         if base.in_degrees(name):
             limits = base.profile.size(name).amounts(expected)
             rounds_up_to_one = any(limit - 0.5 <= size < limit for limit in limits)
-            gauge = Gauge.reading(base.profile.channels[name], source)
+            gauge = Gauge.showing(source or Source("", "°C"))
             amount = gauge.say_change(size, signed=False, decimals=1) if rounds_up_to_one else degrees(size, source)
         else:
             share = f"{100 * size / abs(expected):.1f} %"

@@ -47,7 +47,7 @@ def test_a_channel_that_vanishes_is_named():
     logs = fly()[:14] + [only(log, lambda signal: signal != Signal("tgt", 1)) for log in fly()[14:]]
     engine, _ = engines(logs)
     assert "tgt" not in engine.watched
-    assert "Gas temperature: no usable readings in the last flights." in engine.not_checked
+    assert "Gas temperature: no usable data in the last flights." in engine.not_checked
 
 
 def test_flights_far_outside_what_was_learned_are_unchecked():

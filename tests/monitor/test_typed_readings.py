@@ -68,7 +68,7 @@ def test_hours_go_on_counting_past_a_meter_that_jumps(rows, error):
     hours = readings(0)["Engine hours"].to_numpy().copy()
     hours[rows] += error
     found = engine(readings(0).with_columns(pl.Series("Engine hours", hours)))
-    assert found.hours == pytest.approx(1200 + 2.5 * 59, abs=5)
+    assert found.position_hours == pytest.approx(1200 + 2.5 * 59, abs=5)
 
 
 def test_a_small_learn_counts_tables_and_not_their_rows():

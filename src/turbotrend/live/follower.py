@@ -115,19 +115,25 @@ class Follower:
                 self.place.flights += 1
             self._header = self._header or self._header_of(run)
             seconds = (run.times - run.first).round(6)  # as a file's reader does
-            found = self._graded(self.monitor.feed_table(self._header, seconds, run.values))
+            found = self.monitor.feed_table(self._header, seconds, run.values)
             raised += sorted(found, key=lambda alert: (alert.raised.seconds, alert.kind, alert.engine, alert.channels))
             self.counts["watched"] += len(seconds)
             self.latest = run
             view = self.monitor.view
-            self._note_statuses({alert_id: view.alerts[alert_id] for alert_id in view.exceedances_in_log})
+            if found or view.exceedances_in_log:
+                self._note_statuses({alert_id: view.alerts[alert_id] for alert_id in view.exceedances_in_log})
+                newest = zip(reversed(list(view.alerts)), reversed(found), strict=False)
+                self.place.statuses |= {alert_id: alert.status for alert_id, alert in newest}
             if self.place.statuses and seconds[-1] >= self._next_look_s:
                 self._next_look_s = seconds[-1] + LOOK_S
                 self._note_statuses(self.open_alerts())
         return raised
 
     def _graded(self, raised: list[Alert]) -> list[Alert]:
-        """The monitor's newest alerts, each with the status that the verdict gives it, which is noted as told."""
+        """The alerts that a flight's end has raised, each with the status that the verdict gives it.
+
+        One raised in flight gets that at the next look, so that it does not depend on how the rows were cut.
+        """
         if not raised:
             return raised
         graded, newest = self.open_alerts(), list(self.monitor.view.alerts)[-len(raised) :]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from turbotrend.app import wording
 from turbotrend.app.pages import trend_charts, wear_chart
 from turbotrend.app.pages.flight_charts import ChannelInFlight, FlightCharts
 from turbotrend.app.pages.marks import ChartMark, Figure

@@ -166,7 +166,8 @@ def estimate(surveys: Sequence[NoiseSamples], trusted: Sequence[bool], usual: Fl
         size = np.sqrt(length / 3)  # of a step of 1 %, in the units of these ramps
         samples = [each.ramps[index] for each in surveys]
         ramps.append(_scatters(samples, pool, 2 * size**2 * unseen_bleed, size=size, overlap=RAMP_OVERLAP))
-    levels = _scatters([_levels(each, usual_weight) for each in surveys], pool, unseen_bleed, fitted=2 * len(members))
+    fitted = sum(1 + (flown[index] >= FEWEST_TO_DETREND) for index in members)
+    levels = _scatters([_levels(each, usual_weight) for each in surveys], pool, unseen_bleed, fitted=fitted)
     changes = _scatters([_changes(each, usual_weight) for each in surveys], pool, 2 * unseen_bleed)
     return [
         Noise(

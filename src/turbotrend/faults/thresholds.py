@@ -36,7 +36,7 @@ class Searches(NamedTuple):
 # real engines are less tidy than simulated ones.
 FLIGHT_SHARES = Searches(
     ramps_inside=np.array([0.005, 0.015, 0.03, 0.03, 0.02]),
-    last_minute=np.array([0.005]),
+    last_minute=np.array([0.02]),
     steps_across=np.array([0.01, 0.02, 0.02, 0.01, 0.02, 0.01, 0.005]),
     ramps_across=np.array([0.02, 0.14, 0.18, 0.1, 0.07, 0.025, 0.005]),
 )

@@ -26,6 +26,13 @@ def is_sure_enough(chance: float, odds: float, excess: float, size: float = 0.0)
     return bool(chance >= odds / (1 + odds))
 
 
+def size_apart(shift: Gaussian, context: WatchContext) -> float:
+    """The largest difference between siblings, over the size that calls for action; zero for a lone engine."""
+    shifts = shift.mean.reshape(len(context.positions), -1)
+    apart = (np.fmax.reduce(shifts) - np.fmin.reduce(shifts)) / context.action_sizes.min(axis=0)
+    return float(np.fmax.reduce(apart, initial=0.0))
+
+
 def is_worth_telling(departure: Departure, engines: Sequence[int], context: WatchContext) -> bool:
     """However sure it is, a shift that no gauge would show is no reason to call an engineer, unless it soon will be."""
     model = context.wear_model
@@ -50,8 +57,7 @@ def find_culprits(shift: Gaussian, excess: float, context: WatchContext) -> list
     if context.channels[clearest] == "tgt":
         odds[int(np.nanargmax(shifts[:, clearest]))] *= HOTTER
     suspect = max(odds, key=odds.__getitem__)
-    size = np.nanmax((np.fmax.reduce(shifts) - np.fmin.reduce(shifts)) / context.action_sizes.min(axis=0))
-    if not is_sure_enough(odds[suspect] / sum(odds.values()), ENGINE_ODDS, excess, size):
+    if not is_sure_enough(odds[suspect] / sum(odds.values()), ENGINE_ODDS, excess, size_apart(shift, context)):
         return []
     return seen if suspect is None else [suspect]
 

@@ -17,9 +17,10 @@ ANY_SIZE = 3.0  # large shifts: the spread of a fault of which nothing is known
 # A fault that has grown steadily for n flights grows by 1/n of itself in the next, unless its last few flights show
 # that it has settled. This allows for a little more than either, and for what the season does to one that has.
 GROWTH, LEAST_GROWTH, GROWTH_FLIGHTS = 1.5, 0.04, 3
+STEP_PACE = 0.05  # a fault that came whole is not expected to grow, until it has
 STRAYING = 0.02  # of a fault's size, in a flight, into any other channel
 # Within a flight a fault varies with the power: by this share of itself, and by this share into any other channel.
-WITH_POWER, WITH_POWER_STRAYING = 0.15, 0.04
+WITH_POWER, WITH_POWER_STRAYING = 0.08, 0.02
 SHIFT_FLIGHTS = 3  # that the size of a shift is taken from
 # A fault is gone once surely less than this share of its height is left, and likely less than this many large shifts:
 # in so many flights, or in the one after a repair.
@@ -53,6 +54,7 @@ class TrendEpisode:
     before: Floats | None = None  # if it grew inside this flight: the levels at which it would be nothing
     whole_flight: bool = True  # it has stood as it is since this flight began
     repaired: bool = False  # before this flight, by the maintenance log
+    has_grown: bool = False  # by an alarm of its own, since it was raised
     has_dropped: bool = False  # at a repair, or in one step as at one
 
     def signals(self, model: WearModel) -> Bools:
@@ -62,8 +64,10 @@ class TrendEpisode:
     def pace(self) -> float:
         """The share of itself by which it may change in a flight."""
         pace, sizes = 1 / (self.age + 1), self.sizes[-min(self.age, GROWTH_FLIGHTS + 1) :]
+        if self.origin in (Origin.STEP, Origin.ENGINE_CHANGE) and not self.has_grown:
+            pace = min(pace, STEP_PACE)
         if self.age and len(sizes) > 1:
-            pace = min(pace, abs(sizes[-1] - sizes[0]) / (len(sizes) - 1) / max(sizes[-1], 1e-9))
+            pace = min(pace, (sizes[-1] - sizes[0]) / (len(sizes) - 1) / max(sizes[-1], 1e-9))
         return max(GROWTH * pace, LEAST_GROWTH)
 
     def growth(self, model: WearModel) -> Floats:

@@ -128,7 +128,7 @@ class FaultWatch:
         episode.age, episode.whole_flight = 0, episode.whole_flight and departure.trial is not None
         if change.mean @ (known.mean / model.large_signals**2) >= 0:
             episode.show(Gaussian(known.mean + seen.mean, known.covariance + seen.covariance), model)
-            episode.recent, episode.has_dropped = [], False
+            episode.recent, episode.has_grown, episode.has_dropped = [], True, False
         else:
             episode.has_dropped |= departure.is_step or departure.trial is None
         self._move(episode, change, trial, record)

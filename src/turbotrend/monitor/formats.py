@@ -75,7 +75,7 @@ NAMES: dict[type, str] = {
     Dynamics: "held neurons",
     Gaps: "first_s last_s last_step_s settled_s missed_start_s",
     TrendEpisode: "part alerts channels origin shift fault height flight age recent sizes before whole_flight "
-    "repaired has_dropped",
+    "repaired has_grown has_dropped",
     WearEpisode: "alert height",
     Recoveries: "found measuring",
     Recovery: "engine kind recorded time hours gain sigma",

@@ -30,10 +30,11 @@ class AlarmMeaning(Enum):
     FASTER_DECAY = auto()
 
 
-# The chance of each in a flight: on one given engine, and on all at once.
+# The chance of each in a flight: on one given engine, and on all at once. A recovery of one engine looks like a fault of
+# its sibling, which is the worse to miss, so those chances are set low.
 NEW_FAULT = (0.004, 0.001)
-WASH = (0.002, 0.012)
-REPAIR = (0.002, 0.0005)
+WASH = (0.0006, 0.012)
+REPAIR = (0.0006, 0.0005)
 FASTER_WEAR = (0.002, 0.004)
 ENGINE_CHANGE = 0.0005
 GONE = -1.0
@@ -44,18 +45,19 @@ KNOWN_FAULT = {
     1.0: (0.03, 0.05),
     0.4: (0.03, 0.05),
     0.15: (0.03, 0.03),
-    -0.15: (0.02, 0.01),
-    -0.4: (0.01, 0.0005),
+    -0.15: (0.02, 0.003),
+    -0.4: (0.01, 0.00005),
     GONE: (0.05, 0.0002),
 }
-CHANGE_SPREAD, GONE_SPREAD, CHANGE_STRAYING = 0.35, 0.1, 0.07  # of that multiple; and into its system's other channels
+CHANGE_SPREAD, GONE_SPREAD, CHANGE_STRAYING = 0.28, 0.1, 0.05  # of that multiple; and into its system's other channels
 HINT_SIGMAS = 3.0
 REPAIRS_WHEN_WORN = 3.0  # times as many again, at one large shift of wear; it goes as the square
 REPAIR_WIDTHS = (0.5, 1.0)  # most repairs go nearly straight back along the wear
 ONE_PART = 0.4  # of the wear's size: what the repair of one part takes back, along that part's signature
 STILL_GROWING = 0.2  # of itself in a flight; a fault that has slowed below this is ever less likely to grow again
 FOULED_UNSEEN = 1.5  # of the usual limit: an engine may have been that much dirtier than the filter has yet made out
-MOST_DOUBT = 0.4  # of its direction, as a share of its size
+SPREADING_TIMES = (0.15, 0.4, 1.0)
+MOST_DOUBT = 0.3  # of its direction, as a share of its size
 WASHED_TOO = 0.15  # of the repairs
 FAULT_SIZES = (0.1, 0.3, 0.9, 2.5)
 BUILD_SPREAD = 0.5  # of each channel from one engine to the next
@@ -81,7 +83,8 @@ class Interpretation(NamedTuple):
 def interpret(alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFilter) -> Interpretation:
     """An alarm with no excess may also mean nothing."""
     departure, model = alarm.departure, wear.model
-    of_steps, of_ramps = list(_new_faults(model)), list(_new_faults(model))
+    of_ramps = [*_new_faults(model), *_spreading(episodes, model)]
+    of_steps = of_ramps.copy()
     if alarm.steps or departure.is_step:
         of_steps += _known_faults(episodes, True, model)
         of_steps += [*_with_washes(of_steps, wear), *_recoveries(wear), *_engine_changes(wear)]
@@ -108,6 +111,9 @@ def interpret(alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFil
     _, hypothesis, tried = next(each for each in ranked if each[1].meaning is meaning)
     # Meanings that lead to the same step don't have to be told apart.
     alike = next((group for group in _ALIKE if meaning in group), (meaning,))
+    if meaning is AlarmMeaning.WASH and len(hypothesis.engines) == model.engines and alarm.excess <= 0:
+        # No fault could be alerted yet, and one that went on would show again. Left alone, the wash would become one.
+        weights[AlarmMeaning.NEW_FAULT] = 0.0
     return Interpretation(hypothesis, tried, sum(weights[each] for each in alike) / sum(weights.values()))
 
 
@@ -192,6 +198,18 @@ def _known_faults(episodes: Sequence[TrendEpisode], is_step: bool, model: WearMo
                 yield Hypothesis(AlarmMeaning.KNOWN_FAULT, chance, shift, tuple(changing), episode, times)
 
 
+def _spreading(episodes: Sequence[TrendEpisode], model: WearModel) -> Iterator[Hypothesis]:
+    """Siblings share their age, their air and their fuel, so one often gets the other's fault."""
+    for episode in episodes:
+        fault = episode.fault.mean.reshape(model.engines, -1)[next(iter(episode.alerts))]
+        for engine in set(range(model.engines)) - episode.alerts.keys():
+            mean = np.tile(fault, model.engines) * model.of_engines([engine])
+            covariance = np.outer(mean, mean) / 4 + model.in_any_channel(MOST_DOUBT / 2 * model.size_of(mean))
+            for times in SPREADING_TIMES:
+                shift = Gaussian(times * mean, times**2 * covariance)
+                yield Hypothesis(AlarmMeaning.NEW_FAULT, NEW_FAULT[0] / len(SPREADING_TIMES), shift, (engine,))
+
+
 def _with_washes(known: Sequence[Hypothesis], wear: WearFilter) -> Iterator[Hypothesis]:
     """An aircraft that is in the hangar for a repair is often washed too."""
     for gone in (each for each in known if each.times == GONE):
@@ -203,9 +221,9 @@ def _with_washes(known: Sequence[Hypothesis], wear: WearFilter) -> Iterator[Hypo
 def _recoveries(wear: WearFilter) -> Iterator[Hypothesis]:
     for engines, chance in _places(WASH, wear.model.engines):
         yield Hypothesis(AlarmMeaning.WASH, chance, wear.expected_wash(engines), tuple(engines))
-        mean, covariance = wear.model.shift_of(FOULS).only(wear.model.of_engines(engines))
-        size = FOULED_UNSEEN * wear.model.usual.fouling
-        yield Hypothesis(AlarmMeaning.WASH, chance / 4, Gaussian(-size * mean, size**2 * covariance), tuple(engines))
+    (mean, covariance), size = wear.model.shift_of(FOULS), FOULED_UNSEEN * wear.model.usual.fouling
+    shift, everyone = Gaussian(-size * mean, size**2 * covariance), tuple(range(wear.model.engines))
+    yield Hypothesis(AlarmMeaning.WASH, WASH[1] / 2, shift, everyone)
     # The more an engine has worn, the likelier its repair. One channel alone could as well be a probe that reads low.
     model = wear.model
     worn = model.size_of(wear.kalman.means([WEAR])[0]) * (model.in_gas_path.sum() > 1)

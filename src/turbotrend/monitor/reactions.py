@@ -10,7 +10,14 @@ from turbotrend.core.maintenance import EventKind
 from turbotrend.faults.across import Trials
 from turbotrend.faults.alarm import Departure, FaultAlarm
 from turbotrend.monitor.context import WatchContext
-from turbotrend.monitor.culprits import MEANING_ODDS, find_culprits, find_system, is_sure_enough, is_worth_telling
+from turbotrend.monitor.culprits import (
+    MEANING_ODDS,
+    find_culprits,
+    find_system,
+    is_sure_enough,
+    is_worth_telling,
+    size_apart,
+)
 from turbotrend.monitor.episodes import Origin, TrendEpisode
 from turbotrend.monitor.fault_watch import FaultWatch
 from turbotrend.monitor.interpretation import GONE, AlarmMeaning, Hypothesis, interpret
@@ -32,7 +39,8 @@ class Reactions:
         """Returns the departure that has been accounted for; None if it is better to wait for more."""
         hypothesis, departure, probability = interpret(alarm, self.faults.episodes, self.wear)
         meaning, engines = hypothesis.meaning, list(hypothesis.engines)
-        if meaning is AlarmMeaning.NOTHING or not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0.0)):
+        size = size_apart(departure.evidence.estimate(), self.context) if alarm.excess > 0 else 0.0
+        if meaning is AlarmMeaning.NOTHING or not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0), size):
             return None
         if meaning in (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE):
             return departure if alarm.excess > 0 and self._alert(hypothesis, departure, alarm.excess, now_s) else None

@@ -18,9 +18,9 @@ from turbotrend.wear.filter import FlightLevel, WearFilter
 
 # How wrong the maps may be in the effect of one unit of each feature: of warmth (14 K), pressure (1,000 m), power
 # (10 % of speed) and warmth squared. These are multiples of the error below.
-AIR_ERRORS = (1.0, 0.7, 1.0, 0.3)
+AIR_ERRORS = (1.0, 0.7, 1.0, 0.15)
 # That error is a share of a flight's noise, which falls with the flights that were pooled ...
-OWN_AIR_VARIANCE, SHARED_AIR_FLIGHTS = 0.1, 6.0
+OWN_AIR_VARIANCE, SHARED_AIR_FLIGHTS = 0.1, 2.0
 # ... and, however many those were, a share of each channel's usual scatter, and of the bleed, which goes with the cold.
 SCATTER_AIR_ERROR, BLEED_AIR_ERROR = 0.1, 0.15
 PACE_SPREAD = 0.5  # of one aircraft's wear about its fleet's

@@ -17,6 +17,9 @@ LEAST_VARIANCE, MOST_VARIANCE = 0.02, 3.0  # of the normal distribution that sta
 OF_THE_NOISE = 0.92  # the share of the variance in its direction that is taken to be bleed
 # The noise is taken for bleed only if it lies this close to the profile's, as a cosine, and has this share of its size.
 LEAST_COSINE, LEAST_SIZE = 0.85, 0.25
+MOST_SIZE = (
+    0.55  # noise beyond that is the allowance for few training flights, which is for thresholds and not for this
+)
 
 
 def without_bleed(level: Gaussian, expected: Gaussian, bleed: Floats, large: Floats) -> Gaussian:
@@ -36,6 +39,7 @@ def without_bleed(level: Gaussian, expected: Gaussian, bleed: Floats, large: Flo
 
     # The innovation's measure of b, and the variance of its error.
     rest = level.covariance - np.outer(direction, direction)
+    direction *= min(1.0, MOST_SIZE * (usual @ usual) / along)
     score, information = Gaussian(level.mean - expected.mean, rest + expected.covariance).as_likelihood()
     error = 1 / (direction @ information @ direction)
     if not error > 0:

@@ -18,9 +18,9 @@ ANY_SIZE = 3.0  # large shifts: the spread of a fault of which nothing is known
 # that it has settled. This allows for a little more than either, and for what the season does to one that has.
 GROWTH, LEAST_GROWTH, GROWTH_FLIGHTS = 1.5, 0.04, 3
 STEP_PACE = 0.05  # a fault that came whole is not expected to grow, until it has
-STRAYING = 0.02  # of a fault's size, in a flight, into any other channel
+STRAYING = 0.025  # of a fault's size, in a flight, into any other channel
 # Within a flight a fault varies with the power: by this share of itself, and by this share into any other channel.
-WITH_POWER, WITH_POWER_STRAYING = 0.08, 0.02
+WITH_POWER, WITH_POWER_STRAYING = 0.1, 0.025
 SHIFT_FLIGHTS = 3  # that the size of a shift is taken from
 # A fault is gone once surely less than this share of its height is left, and likely less than this many large shifts:
 # in so many flights, or in the one after a repair.

@@ -15,7 +15,7 @@ from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.crossings import with_crossings
 from turbotrend.monitor.culprits import moved_channels
-from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
+from turbotrend.monitor.episodes import GONE_SIZE, Origin, TrendEpisode, fault_in
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.power_check import along
 from turbotrend.wear.filter import DECAY, FAULT, WEAR, RealTrial, WearFilter
@@ -175,7 +175,8 @@ class FaultWatch:
             if episode.whole_flight:
                 without = wear.kalman.estimate({**wear.maps_error(features), **wear.deviation, episode.part: 0.0})
                 shift = Gaussian(level.mean - without.mean, level.covariance)
-                for engine in episode.follow(shift, without.covariance, self._model):
+                over = episode.follow(shift, without.covariance, self._model)
+                for engine in over or self._back_at_baseline(episode):
                     self.close(episode, engine, ended)
                     any_ended = True
             self._note_crossings(episode, ended)
@@ -200,6 +201,14 @@ class FaultWatch:
             worked_on = episode.repaired or (position in flight.engines and flight.engines[position].washed)
             alert = with_crossings(self._book[alert_id], moved, own, rise, context.profile, end, worked_on)
             self._book.revise(alert_id, alert)
+
+    def _back_at_baseline(self, episode: TrendEpisode) -> list[int]:
+        """The engines that a repair has left reading as they first did, whatever had been counted to wear meanwhile."""
+        if not episode.has_dropped:
+            return []
+        (in_all,) = self._wear.kalman.means([{**WEAR, episode.part: 1.0}])
+        left, fault = self._model.size_of(in_all * episode.signals(self._model)), self._model.size_of(episode.fault.mean)
+        return [engine for engine in episode.alerts if left[engine] < min(GONE_SIZE, fault[engine] / 2)]
 
     def close(self, episode: TrendEpisode, engine: int, flight: int) -> None:
         """Its alert keeps what was known of it at its height. What is left of the fault counts as wear from now on."""

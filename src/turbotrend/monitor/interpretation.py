@@ -57,6 +57,7 @@ ONE_PART = 0.4  # of the wear's size: what the repair of one part takes back, al
 STILL_GROWING = 0.2  # of itself in a flight; a fault that has slowed below this is ever less likely to grow again
 FOULED_UNSEEN = 1.5  # of the usual limit: an engine may have been that much dirtier than the filter has yet made out
 SPREADING_TIMES = (0.15, 0.4, 1.0)
+WASH_HOURS = 20.0  # a wash is as likely as ever so long after the last
 MOST_DOUBT = 0.3  # of its direction, as a share of its size
 WASHED_TOO = 0.15  # of the repairs
 FAULT_SIZES = (0.1, 0.3, 0.9, 2.5)
@@ -80,14 +81,14 @@ class Interpretation(NamedTuple):
     probability: float  # of its meaning
 
 
-def interpret(alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFilter) -> Interpretation:
-    """An alarm with no excess may also mean nothing."""
+def interpret(alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFilter, since_wash: float) -> Interpretation:
+    """An alarm with no excess may also mean nothing. `since_wash` is in engine hours."""
     departure, model = alarm.departure, wear.model
     of_ramps = [*_new_faults(model), *_spreading(episodes, model)]
     of_steps = of_ramps.copy()
     if alarm.steps or departure.is_step:
         of_steps += _known_faults(episodes, True, model)
-        of_steps += [*_with_washes(of_steps, wear), *_recoveries(wear), *_engine_changes(wear)]
+        of_steps += [*_with_washes(of_steps, wear), *_washes(wear, since_wash), *_repairs(wear), *_engine_changes(wear)]
     if not departure.is_step:
         of_ramps += _known_faults(episodes, False, model)
         of_ramps += _faster_wear(departure.flights, model) if departure.trial is not None else ()
@@ -218,13 +219,18 @@ def _with_washes(known: Sequence[Hypothesis], wear: WearFilter) -> Iterator[Hypo
         yield gone._replace(chance=WASHED_TOO * gone.chance, shift=shift, washed=True)
 
 
-def _recoveries(wear: WearFilter) -> Iterator[Hypothesis]:
+def _washes(wear: WearFilter, since_wash: float) -> Iterator[Hypothesis]:
+    """Nobody washes every few flights, and a drifting air sensor must not pass for one wash after another."""
+    due = min(max(since_wash, 1) / WASH_HOURS, 1) ** 4
     for engines, chance in _places(WASH, wear.model.engines):
-        yield Hypothesis(AlarmMeaning.WASH, chance, wear.expected_wash(engines), tuple(engines))
+        yield Hypothesis(AlarmMeaning.WASH, due * chance, wear.expected_wash(engines), tuple(engines))
     (mean, covariance), size = wear.model.shift_of(FOULS), FOULED_UNSEEN * wear.model.usual.fouling
     shift, everyone = Gaussian(-size * mean, size**2 * covariance), tuple(range(wear.model.engines))
-    yield Hypothesis(AlarmMeaning.WASH, WASH[1] / 2, shift, everyone)
-    # The more an engine has worn, the likelier its repair. One channel alone could as well be a probe that reads low.
+    yield Hypothesis(AlarmMeaning.WASH, due**2 * WASH[1] / 2, shift, everyone)
+
+
+def _repairs(wear: WearFilter) -> Iterator[Hypothesis]:
+    """The more an engine has worn, the likelier its repair. One channel alone could as well be a probe reading low."""
     model = wear.model
     worn = model.size_of(wear.kalman.means([WEAR])[0]) * (model.in_gas_path.sum() > 1)
     for engines, chance in _places(REPAIR, model.engines):

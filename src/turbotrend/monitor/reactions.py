@@ -37,7 +37,7 @@ class Reactions:
 
     def to(self, alarm: FaultAlarm, now_s: float) -> Departure | None:
         """Returns the departure that has been accounted for; None if it is better to wait for more."""
-        hypothesis, departure, probability = interpret(alarm, self.faults.episodes, self.wear)
+        hypothesis, departure, probability = interpret(alarm, self.faults.episodes, self.wear, self._since_wash())
         meaning, engines = hypothesis.meaning, list(hypothesis.engines)
         size = size_apart(departure.evidence.estimate(), self.context) if alarm.excess > 0 else 0.0
         if meaning is AlarmMeaning.NOTHING or not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0), size):
@@ -93,6 +93,11 @@ class Reactions:
         change: Gaussian = hypothesis.shift.given(departure.evidence)
         fouling = hypothesis.meaning is AlarmMeaning.FASTER_FOULING
         self.wear.quicken(fouling, hypothesis.shift, self._trial_of(departure), change, hours)
+
+    def _since_wash(self) -> float:
+        """Engine hours since the last, of any engine."""
+        washes = (each for each in self.recoveries.found if each.kind is EventKind.WASH)
+        return min((self.logbook.hours.get(each.engine, 0.0) - each.hours for each in washes), default=np.inf)
 
     def _note_unrecorded(self, kind: EventKind, engines: list[int], departure: Departure) -> str:
         """Returns the part of the filter that is to measure its gain."""

@@ -43,6 +43,7 @@ from turbotrend.wear.filter import DECAY, WEAR, WearFilter
 from turbotrend.wear.kalman import Kalman
 
 IMPATIENCE = PATIENCE / 2  # for each flight that an alarm has waited, it counts as this much further past its threshold
+MUCH_WEAR = 0.6  # large shifts
 LEAST_HOURS = 0.1  # that a flight wears an engine by, whatever an hour meter says
 
 
@@ -95,7 +96,10 @@ class TrendWatch:
         record = self.state.recoveries.add([Recovery(each, work.kind, True, work.time, hours[each]) for each in hours])
         if work.kind is EventKind.WASH:
             self.wear.wash(engines, record)
-        elif not self.faults.repair(engines, record) or work.part:
+            return
+        has_faults, (worn,) = self.faults.repair(engines, record), self.state.kalman.means([WEAR])
+        # A repair is taken to be for the open fault, unless there is much wear, of which the fault's start may be part.
+        if work.part or not has_faults or self.wear.model.size_of(worn)[engines].max() > MUCH_WEAR:
             self.wear.change([DECAY, record], self.wear.expected_repair(engines, work.part, recorded=True))
 
     def forget(self, positions: list[int]) -> None:

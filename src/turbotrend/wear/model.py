@@ -21,10 +21,10 @@ from turbotrend.core.limits import UsualWear
 FOULS = "compressor"  # the part whose signature fouling has
 
 # The correlation between siblings. They breathe the same air, but each has its own turbines.
-FOULING_SHARED, DECAY_SHARED = 0.96, 0.8
+FOULING_SHARED, DECAY_SHARED = 0.92, 0.55
 # Standard deviations from one engine to the next, as multiples of the profile's usual figure.
-LIMIT_SPREAD, RATE_SPREAD = 1.2, 3.5
-FAST_DECAY = 1.5  # times the usual rate
+LIMIT_SPREAD, RATE_SPREAD = 0.8, 1.7
+FAST_DECAY = 3.0  # times the usual rate
 SENSOR_AGEING = 0.5  # the rate of each signal by itself, likewise
 FIRST_FOULING, FIRST_FOULING_SPREAD = 0.45, 0.3  # of its limit: an engine is met anywhere between two washes
 SETTLED_HOURS = 400.0  # in which a limit or a rate can wander by its whole spread, with the work and the place

@@ -56,7 +56,7 @@ def searched(flights, noise, prior, wander):
         kalman.assign("offset", {"offset": 1.0, "rate": 1.0})
         kalman.disturb(["offset"], Gaussian(np.zeros(signals), wander))
         kalman.renew_trials(trials.begin(number, 0.0, 1.0), len(NEW_TRIALS))
-        expectation = Expectation(*kalman.project([{part: 1.0} for part in PARTS[:3]]), none, none)
+        expectation = Expectation(*kalman.project([{part: 1.0} for part in PARTS[:3]]), none, none, none)
         gains, _ = trials.gains(flight.end - flight.start)
         trials.finish(*trials.with_flight(flight.summary, noise, expectation, None), flight.end - flight.start)
         weights = dict(zip(PARTS, flight.features, strict=False))

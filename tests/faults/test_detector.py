@@ -38,7 +38,7 @@ def new_detector(learned, large=5.0):
 
 
 def expecting(kalman):
-    return Expectation(*kalman.project([{"offset": 1.0}, {}, {}]), NONE, NONE)
+    return Expectation(*kalman.project([{"offset": 1.0}, {}, {}]), NONE, NONE, NONE)
 
 
 def unknown_offset():

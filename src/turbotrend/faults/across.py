@@ -18,7 +18,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Records
 from turbotrend.core.compiled import kernel
-from turbotrend.faults.expectation import Expectation, features_of, subtract_expected
+from turbotrend.faults.expectation import USUAL_POWER_CHANGE, Expectation, features_of, subtract_expected, tolerance_for
 from turbotrend.faults.information import find_score, information_of
 from turbotrend.faults.scatter import Scatter
 from turbotrend.faults.significance import find_significance
@@ -121,7 +121,8 @@ def _add_flight(
     innovation = flight.level.copy()
     subtract_expected(expectation, features, innovation, of_level)
     level_information = information_of(of_level, innovation)
-    change_information = information_of(of_change + expectation.tolerance + expectation.growth, flight.change)
+    of_change += tolerance_for(expectation, USUAL_POWER_CHANGE) + expectation.growth
+    change_information = information_of(of_change, flight.change)
     level_score, change_score = np.empty(signals), np.empty(signals)
     find_score(level_information, innovation, level_score)
     find_score(change_information, flight.change, change_score)

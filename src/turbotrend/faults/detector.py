@@ -12,7 +12,7 @@ from turbotrend.core.gaussian import Gaussian, Likelihood
 from turbotrend.faults import inside
 from turbotrend.faults.across import NEW_TRIALS, YOUNG_TRIALS, Trials, significance_of
 from turbotrend.faults.alarm import Departure, FaultAlarm
-from turbotrend.faults.expectation import Expectation
+from turbotrend.faults.expectation import Expectation, tolerance_for
 from turbotrend.faults.noise import Noise
 from turbotrend.faults.scatter import covariance_of
 from turbotrend.faults.summary import FlightSummary, summarise
@@ -34,6 +34,7 @@ FIRST_LOOK = 9
 LOOK_AGAIN = ((3.0, 60), (5.5, 30), (7.5, 12), (np.inf, 6))
 RECENT_BLOCKS = 24
 RECENT_STEPS = 8  # flights
+SHORTEST_TYPED_RAMP = 3  # readings
 STEP_NOW = 0  # the trial of a step just before this flight
 
 
@@ -130,7 +131,7 @@ class FaultDetector:
         flight, noise = self.memory.flight, self.noise
         rows, count, since = flight.sums.rows, flight.sums.count, flight.since
         found = np.zeros((len(RAMP_BLOCKS) + 1, blocks, self._engines + 1))
-        inside.scan_ramps(rows, count, since, noise.stacked_ramps, expectation.tolerance, self.large, found)
+        inside.scan_ramps(rows, count, since, noise.stacked_ramps, expectation, self.large, found)
         inside.scan_minutes(rows, count - since, noise.minute, expectation, self.large, found[-1])
         return found[:-1], found[-1]
 
@@ -159,7 +160,10 @@ class FaultDetector:
         """The likeliest trial, whether or not any has passed its threshold."""
         excess = self._excess(look)
         place = _leading_place(excess.max(axis=0))
-        likeliest = self._departure(look, int(look.significance[:, place].argmax()))
+        # The first of two wild readings has been pulled in, which would make their step look like a short ramp.
+        trials = self.memory.trials.table
+        is_artefact = self.noise.of_readings & trials["is_ramp"] & (trials["age"] < SHORTEST_TYPED_RAMP)
+        likeliest = self._departure(look, int(np.where(is_artefact, -1, look.significance[:, place]).argmax()))
         return FaultAlarm(
             look.blocks, float(excess.max()), likeliest, [self._departure(look, step) for step in self._recent_steps()]
         )
@@ -239,8 +243,9 @@ class FaultDetector:
             variance, novelty_change = fit_ramp(rows, row, count, count - flight.since, length, heights)
             if variance < np.inf:
                 novelty = mean_between(rows.novelty[row - length], rows.novelty[row])
+                tolerance = tolerance_for(expectation, inside.power_change(rows, row, count - flight.since, length))
                 information = inside.ramp_information(
-                    heights, RAMP_BLOCKS[window], scatter, novelty, novelty_change, expectation.tolerance
+                    heights, RAMP_BLOCKS[window], scatter, novelty, novelty_change, tolerance
                 )
                 fits[length] = Likelihood(information @ np.nan_to_num(heights) / variance, information / variance)
         if not fits:

@@ -4,8 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turbotrend.baseline.model import LEARNED_ON
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel, piece
+
+POWER = LEARNED_ON.index("power")
+USUAL_POWER_CHANGE = 0.25  # over a flight, or from its mean to one minute of it
 
 
 class Expectation(NamedTuple):
@@ -14,8 +18,15 @@ class Expectation(NamedTuple):
     level: Floats  # J × S, in %
     covariance: Floats  # J × J × S × S: of the error in `level`
     absorbed: Floats  # J × trials × S × S: how far `level` would have followed a unit trial fault in each last index
-    tolerance: Floats  # S × S: of how far wear and the known faults may vary with the power, within a flight
+    tolerance: Floats  # S × S: of how far the residuals may move within a flight, even at a steady power
+    with_power: Floats  # S × S: of how far wear and the known faults may vary with one unit of power
     growth: Floats  # S × S: of how far the known faults may grow in a flight
+
+
+@piece
+def tolerance_for(expectation: Expectation, power_change: float) -> Floats:
+    """S × S, between two parts of a flight that differ so much in power."""
+    return expectation.tolerance + power_change**2 * expectation.with_power
 
 
 @piece

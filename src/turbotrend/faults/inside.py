@@ -4,11 +4,19 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
-from turbotrend.faults.expectation import Expectation, features_of, subtract_expected
+from turbotrend.faults.expectation import POWER, Expectation, features_of, subtract_expected, tolerance_for
 from turbotrend.faults.information import find_score, information_of
 from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
 from turbotrend.faults.significance import find_significance
-from turbotrend.faults.sums import RAMP_BLOCKS, SumRows, find_means, fit_ramp, mean_between
+from turbotrend.faults.sums import (
+    LONGEST_REFERENCE,
+    RAMP_BLOCKS,
+    REFERENCE_RATIO,
+    SumRows,
+    find_means,
+    fit_ramp,
+    mean_between,
+)
 
 MINUTE_BLOCKS = RAMP_BLOCKS[0]
 TESTS_A_RAMP = 12  # a ramp is tested at most so many times in its own length
@@ -35,8 +43,18 @@ def ramp_information(
 
 
 @kernel
+def power_change(rows: SumRows, row: int, available: int, length: int) -> float:
+    """From the blocks that a ramp is measured against to its later half."""
+    power, onset = rows.conditions[:, POWER], row - length
+    reference = min(available - length, REFERENCE_RATIO * length, LONGEST_REFERENCE)
+    return mean_between(power[row - max(length // 2, 1)], power[row]) - mean_between(
+        power[onset - reference], power[onset]
+    )
+
+
+@kernel
 def scan_ramps(
-    rows: SumRows, count: int, since: int, scatters: Scatter, tolerance: Floats, large: Floats, found: Floats
+    rows: SumRows, count: int, since: int, scatters: Scatter, expectation: Expectation, large: Floats, found: Floats
 ) -> None:
     """Set `found`, RAMP_BLOCKS × blocks × places, to the significance of the ramps that end at each of the last blocks.
 
@@ -44,7 +62,7 @@ def scan_ramps(
     """
     for k in range(len(RAMP_BLOCKS)):
         scatter = Scatter(scatters.own[k], scatters.shared[k], scatters.own_freedom[k], scatters.shared_freedom[k])
-        _scan_ramp(rows, count, since, RAMP_BLOCKS[k], scatter, tolerance, large, found[k])
+        _scan_ramp(rows, count, since, RAMP_BLOCKS[k], scatter, expectation, large, found[k])
 
 
 @kernel
@@ -54,13 +72,13 @@ def _scan_ramp(
     since: int,
     length: int,
     scatter: Scatter,
-    tolerance: Floats,
+    expectation: Expectation,
     large: Floats,
     found: Floats,
 ) -> None:
-    signals = len(tolerance)
+    signals = len(expectation.tolerance)
     heights, score = np.empty(signals), np.empty(signals)
-    # Novelty only takes information away. So the information without it, which changes only when a signal comes or
+    # Novelty and changes of power only take information away. So that without them, which changes only when a signal comes or
     # goes, is enough to pass over nearly every block.
     familiar, familiar_for = np.zeros((0, 0)), np.zeros(signals)
     for block in range(len(found)):
@@ -72,9 +90,13 @@ def _scan_ramp(
         if variance == np.inf:
             continue
         if not len(familiar) or _differ_in_gaps(heights, familiar_for):
-            familiar, familiar_for = ramp_information(heights, length, scatter, 0.0, 0.0, tolerance), heights.copy()
+            familiar, familiar_for = (
+                ramp_information(heights, length, scatter, 0.0, 0.0, expectation.tolerance),
+                heights.copy(),
+            )
         if find_score(familiar, heights, score) > INSIGNIFICANT * variance:
             novelty = mean_between(rows.novelty[row - length], rows.novelty[row])
+            tolerance = tolerance_for(expectation, power_change(rows, row, so_far - since, length))
             information = ramp_information(heights, length, scatter, novelty, novelty_change, tolerance) / variance
             find_score(information, heights, score)
             find_significance(score, information, scatter, found[block])
@@ -89,7 +111,8 @@ def last_minute(rows: SumRows, row: int, scatter: Scatter, expectation: Expectat
     find_means(rows.signals, row, MINUTE_BLOCKS, level)
     find_means(rows.conditions, row, MINUTE_BLOCKS, conditions)
     novelty = mean_between(rows.novelty[row - MINUTE_BLOCKS], rows.novelty[row])
-    covariance = covariance_of(scatter, len(level) // len(scatter.own), novelty) + expectation.tolerance
+    covariance = covariance_of(scatter, len(level) // len(scatter.own), novelty)
+    covariance += tolerance_for(expectation, conditions[POWER])
     subtract_expected(expectation, features_of(conditions), level, covariance)
     return level, covariance
 

@@ -19,8 +19,9 @@ ANY_SIZE = 3.0  # large shifts: the spread of a fault of which nothing is known
 GROWTH, LEAST_GROWTH, GROWTH_FLIGHTS = 1.5, 0.04, 3
 STEP_PACE = 0.05  # a fault that came whole is not expected to grow, until it has
 STRAYING = 0.025  # of a fault's size, in a flight, into any other channel
-# Within a flight a fault varies with the power: by this share of itself, and by this share into any other channel.
-WITH_POWER, WITH_POWER_STRAYING = 0.1, 0.025
+# A fault varies with the power, as a share of a reading that does. For 10 % of speed: by this share of itself, and by
+# this share into any other channel. At a steady power it varies as if by a change of this much.
+WITH_POWER, WITH_POWER_STRAYING, STEADY_POWER = 0.4, 0.08, 0.08
 SHIFT_FLIGHTS = 3  # that the size of a shift is taken from
 # A fault is gone once surely less than this share of its height is left, and likely less than this many large shifts:
 # in so many flights, or in the one after a repair.
@@ -75,8 +76,8 @@ class TrendEpisode:
         straying = model.in_any_channel(STRAYING * model.size_of(self.fault.mean))
         return self.pace**2 * self.fault.second_moment + straying
 
-    def tolerance(self, model: WearModel) -> Floats:
-        """S × S: how far it may vary within a flight."""
+    def with_power(self, model: WearModel) -> Floats:
+        """S × S: how far it may vary with one unit of power."""
         straying = model.in_any_channel(WITH_POWER_STRAYING * model.size_of(self.fault.mean))
         return WITH_POWER**2 * self.fault.second_moment + straying
 

@@ -21,10 +21,12 @@ from turbotrend.monitor.power_check import along
 from turbotrend.wear.filter import DECAY, FAULT, WEAR, RealTrial, WearFilter
 
 STILL_GROWING = 2.0  # a change that has just been noticed may go on to this many times itself, in the same flight
+STEP_DOUBT = 0.2  # of a step's size, from the first minutes of a flight
 MENDED, MENDED_SPREAD = 0.7, 0.5  # the share of a fault that a repair takes away
 UNDONE = 0.7  # of a fault: a shift that leaves less of it than this is a change in it
 CLEAR_SIGMAS = 2.5  # a channel that has moved by less is no part of its alert
 UNLIKE_A_FAULT = 0.15  # the probability of `unknown`
+ALONG = 0.88  # the cosine with it, above which a shift is too
 SENSORS_OF_ALL_MAPS = ("sensor_ng", "sensor_oat", "sensor_pressure_altitude")
 REMARKS = {
     Origin.TRAINING: (
@@ -78,15 +80,17 @@ class FaultWatch:
     def begin(self, episode: TrendEpisode, departure: Departure, trial: RealTrial | None) -> None:
         """A new episode is what this departure was."""
         episode.flight, episode.before, episode.whole_flight = departure.flight, departure.before, departure.is_step
-        self._move(episode, episode.fault, trial)
+        self._move(episode, episode.fault, departure, trial, None)
 
-    def undo(self, engines: list[int], departure: Departure, trial: RealTrial | None) -> bool:
-        """Count a shift to these engines' open episode if it takes much of that back: no new fault does so."""
+    def absorb(self, engines: list[int], departure: Departure, trial: RealTrial | None) -> bool:
+        """Count a shift to these engines' open episode if it takes much of that back, or lies along it."""
         for episode in self.episodes:
             if episode.alerts.keys() >= set(engines):
                 fault = episode.fault.mean * self._model.of_engines(engines)
                 change = fault_in(departure.evidence, self._model.of_engines(engines, episode.channels), self._model)
-                if self._model.size_of(fault + change.mean).sum() < UNDONE * self._model.size_of(fault).sum():
+                known, new = fault / self._model.large_signals, change.mean / self._model.large_signals
+                size = np.linalg.norm(known)
+                if np.linalg.norm(known + new) < UNDONE * size or abs(known @ new) > ALONG * size * np.linalg.norm(new):
                     self.change(episode, engines, departure, trial, None)
                     return True
         return False
@@ -131,17 +135,21 @@ class FaultWatch:
             episode.recent, episode.has_grown, episode.has_dropped = [], True, False
         else:
             episode.has_dropped |= departure.is_step or departure.trial is None
-        self._move(episode, change, trial, record)
+        self._move(episode, change, departure, trial, record)
 
     def _move(
-        self, episode: TrendEpisode, change: Gaussian, trial: RealTrial | None, record: str | None = None
+        self, episode: TrendEpisode, change: Gaussian, departure: Departure, trial: RealTrial | None, record: str | None
     ) -> None:
         """The filter is only told roughly, and measures the change itself from the flight's level."""
-        roughly = STILL_GROWING**2 * change.second_moment
         parts = [episode.part, record] if record else [episode.part]
-        self._wear.change(parts, Gaussian(change.mean, roughly), trial)
+        roughly = Gaussian(change.mean, STILL_GROWING**2 * change.second_moment)
         if trial and trial.gain > 0:
-            self._wear.change(parts, Gaussian(np.zeros_like(change.mean), roughly))
+            self._wear.change(parts, roughly, trial)
+            self._wear.change(parts, roughly._replace(mean=np.zeros_like(change.mean)))
+        elif departure.is_step:  # it is all there, and the rest of the flight is to be searched against it
+            self._wear.change(parts, Gaussian(change.mean, change.covariance + STEP_DOUBT**2 * change.second_moment))
+        else:
+            self._wear.change(parts, roughly)
         for other in self.episodes:
             if other is not episode:  # the levels that it was measured from no longer hold
                 other.before = None
@@ -152,7 +160,7 @@ class FaultWatch:
         for episode in mended:
             fault = episode.fault.only(self._model.of_engines(engines))
             change = Gaussian(
-                -MENDED * fault.mean, MENDED_SPREAD**2 * fault.second_moment + episode.tolerance(self._model)
+                -MENDED * fault.mean, MENDED_SPREAD**2 * fault.second_moment + episode.growth(self._model)
             )
             self._wear.change([episode.part, record], change)
             episode.repaired, episode.has_dropped, episode.recent = True, True, []
@@ -207,7 +215,10 @@ class FaultWatch:
         if not episode.has_dropped:
             return []
         (in_all,) = self._wear.kalman.means([{**WEAR, episode.part: 1.0}])
-        left, fault = self._model.size_of(in_all * episode.signals(self._model)), self._model.size_of(episode.fault.mean)
+        left, fault = (
+            self._model.size_of(in_all * episode.signals(self._model)),
+            self._model.size_of(episode.fault.mean),
+        )
         return [engine for engine in episode.alerts if left[engine] < min(GONE_SIZE, fault[engine] / 2)]
 
     def close(self, episode: TrendEpisode, engine: int, flight: int) -> None:

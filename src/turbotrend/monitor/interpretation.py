@@ -81,7 +81,9 @@ class Interpretation(NamedTuple):
     probability: float  # of its meaning
 
 
-def interpret(alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFilter, since_wash: float) -> Interpretation:
+def interpret(
+    alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFilter, since_wash: float
+) -> Interpretation:
     """An alarm with no excess may also mean nothing. `since_wash` is in engine hours."""
     departure, model = alarm.departure, wear.model
     of_ramps = [*_new_faults(model), *_spreading(episodes, model)]
@@ -188,9 +190,9 @@ def _known_faults(episodes: Sequence[TrendEpisode], is_step: bool, model: WearMo
             mean, doubt = episode.fault.only(model.of_engines(changing))
             sizes = model.size_of(mean)
             # A fault whose direction is hardly known must not be allowed to explain everything.
-            doubt = doubt * min(
-                1.0, (MOST_DOUBT * sizes.max() / model.size_of(np.sqrt(np.abs(np.diag(doubt)))).max()) ** 2
-            )
+            vagueness = model.size_of(np.sqrt(np.abs(np.diag(doubt)))).max() / (MOST_DOUBT * sizes.max())
+            is_growing = episode.age == 0 and not episode.whole_flight  # and so is not yet seen whole
+            doubt = doubt / (1.0 if is_growing else max(vagueness, 1.0) ** 2)
             doubt += model.in_any_channel(CHANGE_STRAYING * sizes, episode.channels)
             for times, chances in KNOWN_FAULT.items():
                 spread = GONE_SPREAD if times == GONE else CHANGE_SPREAD

@@ -30,7 +30,7 @@ from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.culprits import PATIENCE, find_system
 from turbotrend.monitor.deviations import note_deviations
-from turbotrend.monitor.episodes import Origin, TrendEpisode
+from turbotrend.monitor.episodes import STEADY_POWER, Origin, TrendEpisode
 from turbotrend.monitor.fault_watch import FaultWatch
 from turbotrend.monitor.interpretation import hints_at_a_wash
 from turbotrend.monitor.logbook import Flight, Logbook
@@ -206,9 +206,10 @@ class TrendWatch:
     def _expected(self) -> Expectation:
         if self._expectation is None:
             episodes, model = self.state.episodes, self.wear.model
-            tolerance = sum((episode.tolerance(model) for episode in episodes), self.wear.tolerance())
-            growth = sum((episode.growth(model) for episode in episodes), np.zeros_like(tolerance))
-            self._expectation = Expectation(*self.wear.expected_levels(), tolerance, growth)
+            with_power = sum((episode.with_power(model) for episode in episodes), self.wear.with_power())
+            growth = sum((episode.growth(model) for episode in episodes), np.zeros_like(with_power))
+            tolerance = self.wear.unmapped() + STEADY_POWER**2 * with_power
+            self._expectation = Expectation(*self.wear.expected_levels(), tolerance, with_power, growth)
         return self._expectation
 
     def _trusted(self, reading: FlightSummary) -> FlightSummary:

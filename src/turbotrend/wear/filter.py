@@ -31,8 +31,8 @@ AIR, FAULT = "air ", "fault "  # each followed by a number
 TRAINING_MEAN = "mean wear in training"
 WEAR: Weights = {FOULING: 1.0, DECAY: 1.0}
 UNBOUNDED = 10.0  # large shifts: the spread of what only the data, or a later step, is to settle
-# Within a flight wear varies with the power: by this share of itself, and by this share into any other channel.
-WITH_POWER, STRAYING = 0.1, 0.02
+# Wear varies with the power. For 10 % of speed: by this share of itself, and by this share into any other channel.
+WITH_POWER, STRAYING = 0.35, 0.07
 # Outside the gas path no law corrects for the air, so in a new season the maps are this many large shifts off in
 # flight, on all engines alike.
 UNMAPPED = 0.06
@@ -176,12 +176,15 @@ class WearFilter:
         times = (self.model.usual.fouling_hours if fouling else 1) / hours
         self.change([LIMIT if fouling else RATE], Gaussian(times * seen.mean, times**2 * seen.second_moment / 2))
 
-    def tolerance(self) -> Floats:
-        """S × S: how far a sound engine's residuals may vary within a flight, beyond what its training flights did."""
+    def with_power(self) -> Floats:
+        """S × S: how far the wear may vary with one unit of power."""
         model, (worn,) = self.model, self.kalman.means([WEAR])
-        with_power = WITH_POWER**2 * np.outer(worn, worn) + model.in_any_channel(STRAYING * model.size_of(worn))
-        tolerance: Floats = with_power + UNMAPPED**2 * model.alike_on_all(~model.in_gas_path)
-        return tolerance
+        varying: Floats = WITH_POWER**2 * np.outer(worn, worn) + model.in_any_channel(STRAYING * model.size_of(worn))
+        return varying
+
+    def unmapped(self) -> Floats:
+        """S × S: how far a sound engine's residuals may move within a flight, beyond what its training flights did."""
+        return UNMAPPED**2 * self.model.alike_on_all(~self.model.in_gas_path)
 
     def expected_wash(self, engines: list[int]) -> Gaussian:
         """What washing these engines now would change."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from turbotrend.baseline.model import Maps
 from turbotrend.core.findings import Alert, Kind, Status
@@ -25,14 +26,23 @@ def size_reached(alert: Alert, until: datetime = datetime.max, margin_only: bool
     return worst([Status.WATCH, *latest.values()])
 
 
-def sizes_in_all(alert: Alert, worn: Mapping[str, float], maps: Maps, profile: Profile) -> dict[str, Status]:
-    """Of a trend's channels. A slow fault is taken for wear at first, so wear that goes the same way counts."""
-    sizes = {}
+class Moved(NamedTuple):
+    """A channel of a trend, against the profile's sizes."""
+
+    channel: str
+    size: Status
+    share: float  # of the size that calls for immediate attention
+
+
+def moved_in_all(alert: Alert, worn: Mapping[str, float], maps: Maps, profile: Profile) -> list[Moved]:
+    """A slow fault is taken for wear at first, so wear that goes the same way counts."""
+    moved = []
     for channel, shift in alert.shifts.items() if alert.kind is Kind.TREND else ():
-        wear = worn.get(channel, 0.0)
-        in_all = shift + wear * (shift * wear > 0)
-        sizes[channel] = profile.size_status(channel, in_all, maps.typical_value(channel, alert.engine))
-    return sizes
+        wear, size, expected = worn.get(channel, 0.0), profile.size(channel), maps.typical_value(channel, alert.engine)
+        in_all, (_, immediate) = shift + wear * (shift * wear > 0), size.amounts(expected)
+        if immediate > 0:
+            moved.append(Moved(channel, size.status(in_all, expected), abs(in_all) / immediate))
+    return moved
 
 
 def graded(alert: Alert, sizes: Iterable[Status], by_margin: Status | None, forecasts: Iterable[TimeToLimit]) -> Alert:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from turbotrend.assessment import coverage
-from turbotrend.assessment.alerts import graded, size_reached, sizes_in_all, worst
+from turbotrend.assessment.alerts import Moved, graded, moved_in_all, size_reached, worst
 from turbotrend.assessment.coverage import Coverage
-from turbotrend.assessment.forecasts import History, time_to_margin, times_to_limits
+from turbotrend.assessment.forecasts import History, time_at_equal_speed, time_to_margin, times_to_limits
 from turbotrend.assessment.margins import (
     Basis,
     Margin,
@@ -32,6 +32,7 @@ from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.view import MonitorView
 
+AHEAD = 2.0  # °C: two rises that differ by less are told as one
 WEAR_FLIGHTS = 10  # a channel's wear is the last that was noted in so many
 
 
@@ -44,7 +45,8 @@ class Examination:
     hours_are_readings: bool
     alerts: dict[AlertId, Alert]  # in the order raised, each open one with its final status
     forecasts: dict[AlertId, dict[str, TimeToLimit]]  # of each open trend, by channel
-    past_limits: set[str]  # the channels that call for immediate attention at equal speed
+    tgt_at_speed: TimeToLimit | None  # where the gas temperature is nearer its limit there than at equal power
+    nearest_limits: dict[AlertId, Moved]  # of each open trend
     trends: dict[str, Trend]
     tgt_at_power: Trend | None
     margin: Margin | None
@@ -98,15 +100,21 @@ def examine(
         for name, each in own.deviations.items()
         if each.wear is not None
     }
-    forecasts, past_limits = {}, set()
+    forecasts, nearest_limits, tgt_at_speed = {}, {}, None
     for number, alert in lasting.items():
         forecasts[number] = own = times_to_limits(history, alert, margin, monitor, profile)
         by_margin, ahead = None, []
         if margin and number in taking:
             by_margin, ahead = margin.status, [margin.forecast]
-        sizes = sizes_in_all(alert, worn, monitor.baseline.maps, profile) if monitor.baseline else {}
-        past_limits |= {name for name, size in sizes.items() if size is Status.IMMEDIATE}
-        alerts[number] = graded(alerts[number], sizes.values(), by_margin, [*ahead, *own.values()])
+            # A turbine that gives more power for its heat reaches the limit at equal speed first.
+            if margin.held_equal != "ng" and alert.shifts.get("tgt", 0) + worn.get("tgt", 0) > margin.deviation + AHEAD:
+                tgt_at_speed = time_at_equal_speed("tgt", alert.shifts.get("tgt", 0), history, monitor, profile)
+                ahead.append(tgt_at_speed)
+        moved = moved_in_all(alert, worn, monitor.baseline.maps, profile) if monitor.baseline else []
+        if moved:
+            nearest_limits[number] = max(moved, key=lambda each: each.share)
+        sizes = [each.size for each in moved]
+        alerts[number] = graded(alerts[number], sizes, by_margin, [*ahead, *own.values()])
     if margin:  # it keeps its status for as long as the alerts that took it do, even if those are dismissed
         held = worst([Status.WATCH, *(size_reached(alerts[number], margin_only=True) for number in lasting)])
         margin = replace(margin, status=worst([margin.status, held])) if held is not Status.WATCH else margin
@@ -119,7 +127,8 @@ def examine(
         counted,
         in_order,
         forecasts,
-        past_limits,
+        tgt_at_speed,
+        nearest_limits,
         trends,
         at_power,
         margin,

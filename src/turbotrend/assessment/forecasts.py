@@ -82,7 +82,7 @@ def times_to_limits(
         if alert.kind is not Kind.TREND or channel not in history.trends:
             continue
         if channel != "tgt":
-            forecasts[channel] = _of_channel(channel, shift, history, monitor, profile)
+            forecasts[channel] = time_at_equal_speed(channel, shift, history, monitor, profile)
         elif shift < 0:
             forecasts[channel] = FALLING
         else:
@@ -131,7 +131,9 @@ def _has_risen(trend: Trend, first_flight: int) -> bool:
     return bool(sigmas.sum() > RISEN_SIGMAS * math.sqrt(len(sigmas)))
 
 
-def _of_channel(name: str, shift: float, history: History, monitor: MonitorView, profile: Profile) -> TimeToLimit:
+def time_at_equal_speed(
+    name: str, shift: float, history: History, monitor: MonitorView, profile: Profile
+) -> TimeToLimit:
     assert monitor.baseline
     _, size = profile.size(name).amounts(monitor.baseline.maps.typical_value(name, history.position))
     limit, trend = math.copysign(size, shift), history.trends[name]

@@ -206,11 +206,14 @@ def _against_limits(found: Examination, alert: Alert, gauge: Gauge, profile: Pro
         is_plain = margin.basis is Basis.MEASURED and margin.status is Status.NORMAL
         if not is_plain or alert.kind is Kind.WEAR or margin.deviation - wear.tgt_at_power >= TOLD_WEAR:
             said.append(sentences.of_margin(margin, gauge, profile))
-    past = [name for name in alert.shifts if name in found.past_limits]
-    if past and not (margin and margin.margin <= 0):
-        limit = _limit_in_words(past[0], alert.shifts[past[0]], found, profile)
-        said.append(f"Counting any wear, it has reached a limit: {limit}.")
-    return said + [HELD] * (HELD in alert.caveats)
+    own = (each for number, each in found.nearest_limits.items() if found.alerts[number].shifts == alert.shifts)
+    nearest, is_held = next(own, None), HELD in alert.caveats
+    by_margin = margin is not None and margin.status is Status.IMMEDIATE
+    if nearest and alert.status is Status.IMMEDIATE and not by_margin and (is_held or nearest.share >= 1):
+        limit = _limit_in_words(nearest.channel, alert.shifts[nearest.channel], found, profile)
+        since = ", and has not clearly fallen back" * is_held
+        return [f"Counting any wear, it has reached its limit of {limit}{since}.", *said]
+    return said + [HELD] * is_held
 
 
 def _limit_in_words(channel: str, shift: float, found: Examination, profile: Profile) -> str:
@@ -256,7 +259,10 @@ def _deadline(
         limit = Gauge.of("tgt", found.position, sources, profile).say_size(profile.power_assurance.investigate)
         held = profile.channels[margin.held_equal].label
         deadlines.append(Deadline("tgt", f"gas temperature up {limit} at equal {held}", margin.forecast))
-    for channel, forecast in forecasts.items():
-        if forecast.hours is not None and channel != "tgt":  # that one is the margin's
+    at_speed = {channel: forecast for channel, forecast in forecasts.items() if channel != "tgt"}  # the margin's
+    at_speed |= {"tgt": found.tgt_at_speed} if found.tgt_at_speed and is_hot else {}
+    for channel, forecast in at_speed.items():
+        if forecast.hours is not None:
             deadlines.append(Deadline(channel, _limit_in_words(channel, shifts[channel], found, profile), forecast))
-    return min(deadlines, key=lambda deadline: deadline.forecast.hours or 0, default=None)
+    first = min(deadlines, key=lambda deadline: deadline.forecast.hours or 0, default=None)
+    return first if first and (first.forecast.hours or 0) >= NOW_HOURS else None

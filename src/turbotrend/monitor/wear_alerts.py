@@ -238,13 +238,13 @@ class WearAlerts:
             elif reasons.margin:
                 sentences.append(f"It is nearing the {gauge.say_size(thresholds.note)} that call for a check.")
             moved = [name for name in moved if name != "tgt" or at_power.channel != "ng"]  # it has just been told
-        for names, extent in (
-            ([n for n in moved if n in past], "enough"),
-            ([n for n in moved if n not in past], "nearly enough"),
-        ):
-            if names:
-                labels = listed([profile.channels[name].label for name in names])
-                sentences.append(f"At equal speed it has moved {labels} by {extent} to call for a check.")
+        enough = [name for name in moved if name in past]
+        if names := enough or (moved if not (reasons.margin or reasons.faster_than) else []):
+            labels, extent = (
+                listed([profile.channels[name].label for name in names]),
+                "enough" if enough else "nearly enough",
+            )
+            sentences.append(f"At equal speed it has moved {labels} by {extent} to call for a check.")
         if reasons.faster_than:
             sentences.append(f"It wears much faster than {reasons.faster_than}.")
         return " ".join(sentences), status

@@ -148,6 +148,7 @@ def margin_of(
         status, standing = Status.ACTION, f"{note} or more under the baseline: a probe reading low hides overheating"
     else:
         status, standing = Status.NORMAL, f"within {note} of the baseline"
+    speed = engine.worn_ng if rise.basis is Basis.ESTIMATED else engine.ng
     return Margin(
         deviation=now,
         margin=round(thresholds.investigate - now, 2),
@@ -157,7 +158,7 @@ def margin_of(
         forecast=forecast,
         sigma=engine.tgt.sigma,
         held_equal=engine.held_equal,
-        ng_rise=None if engine.held_equal == "ng" else engine.ng.value,
+        ng_rise=None if engine.held_equal == "ng" else speed.value,
         by_flight=thresholds.investigate - by_flight,
     )
 

@@ -40,9 +40,10 @@ def query(database, statement):
 
 def assert_lists(fleet, listed, flown_since=False):
     """A newer analysis may add alerts and notes. Further flights add logs, and reword the alerts that go on."""
-    alerts = {case["id"]: case for case in plain(fleet.cases(everything=True))}
+    alerts = {case.id: plain(case) | {"alert": plain(case.on_record)} for case in fleet.cases(everything=True)}
     for was in listed["alerts"]:
         now = {key: alerts[was["id"]][key] for key in was}
+        now["alert"] = {key: now["alert"][key] for key in was["alert"]}
         if flown_since:
             now, was = (case | {"alert": (case["alert"]["kind"], case["alert"]["raised"])} for case in (now, was))
         assert now == was

@@ -50,6 +50,7 @@ class Case:
     decision: StoredReview | None  # the review that its state comes from, which need not be the last
     reviewed: str  # that review in words: its verdict, by whom, when, and what was found
     revision: str  # changes with each review, and with what the alert says
+    on_record: Alert = field(repr=False)  # with our own causes and checks, which in `alert` give way to what was found
 
     @property
     def closed_as(self) -> str | None:

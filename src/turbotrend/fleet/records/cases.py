@@ -35,6 +35,7 @@ def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
             decision=deciding(reviews[row.id]),
             reviewed=in_words(deciding(reviews[row.id]), alert, store.profile),
             revision=_revision(alert, reviews[row.id]),
+            on_record=alert,
         )
         for row, alert in zip(rows, alerts, strict=True)
     ]

@@ -1,6 +1,6 @@
 """Remaining life on C-MAPSS beside gradient boosting, and how often the time to a limit holds the truth.
 
-python benchmarks/forecasts.py [--shared ../shared] [--runs 400] [--aircraft 60] [--seed 0] [life|decay|monitor|cut]
+python benchmarks/forecasts.py [--shared ../shared] [--runs 300] [--aircraft 80] [--seed 200] [life|decay|monitor|cut]
 """
 
 import argparse
@@ -269,9 +269,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--runs", type=int, default=400, help="of each kind of synthetic decay")
-    parser.add_argument("--aircraft", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--runs", type=int, default=300, help="of each kind of synthetic decay")
+    parser.add_argument("--aircraft", type=int, default=80)
+    parser.add_argument("--seed", type=int, default=200)
     options = parser.parse_args()
     for name in options.parts:
         parts[name](options)

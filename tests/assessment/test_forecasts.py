@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from tests.monitor.years import LEARN, engines_of, shifted, step, watched, year
-from turbotrend.assessment.forecasts import by_wear, time_to_use_margin
+from turbotrend.assessment.forecasts import by_wear, or_faster, time_to_use_margin
 from turbotrend.assessment.outlook import find_trends
 from turbotrend.monitor.logbook import Deviation, EngineFlight
 from turbotrend.sim.faults import Fault
@@ -23,6 +23,12 @@ def test_the_forecast_of_a_steady_but_uncertain_rate_has_that_rates_quantiles(ra
     forecast = time_to_use_margin(steady_wear(rate, sigma), None, watched_hours=200)
     expected = 12.0 / stats.norm.isf([0.05, 0.5, 0.95], rate, sigma)
     assert [forecast.low, forecast.hours, forecast.high] == pytest.approx(expected, rel=0.06)
+
+
+def test_a_range_allows_for_wear_that_is_faster_than_it_has_seemed():
+    forecast = time_to_use_margin(or_faster(steady_wear(0.1, 0.01)), None, watched_hours=200)
+    assert forecast.low < 12 / 0.3 < 12 / 0.1 < forecast.high
+    assert forecast.hours == pytest.approx(12 / 0.1, rel=0.1)
 
 
 @pytest.mark.parametrize(("rate", "watched_hours"), [(0.02, 20), (0.0, 2000)])

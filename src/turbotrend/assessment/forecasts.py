@@ -26,6 +26,9 @@ SIBLING_FLIGHTS = 15  # that say how far the siblings stand from their own basel
 SUDDEN_FLIGHTS = 1  # whose middles lie between the onset of a sudden fault and its alert
 WIDEST = 30.0  # `high` over `low`: a wider range holds two different futures, and its median means nothing
 FURTHEST = 10.0  # times the hours watched: what lies further ahead comes from the profile's usual wear
+# The wear filter is slow to believe fast wear that the siblings share, since bleed air and the season look like it.
+# So with this chance the engine wears so many times faster than the filter expects.
+FASTER_CHANCE, FASTER = 0.25, 3.0
 SHORTEST_BOUND = 10.0  # hours: a lower bound under this would be read as a forecast
 
 TOO_SOON = TimeToLimit(declined="it is too soon to tell whether the rise goes on, and how fast")
@@ -69,7 +72,8 @@ def time_to_margin(
         fault = None
         if trend and is_drifting:
             fault = _by_flights(trend, limit, _rise_of_siblings(history.position, monitor), history, monitor)
-        made = time_to_use_margin(by_wear(power.course, limit - level), fault, history.hours - history.first_hours)
+        wear = or_faster(by_wear(power.course, limit - level))
+        made = time_to_use_margin(wear, fault, history.hours - history.first_hours)
     return replace(made, level=level, limit=limit)
 
 
@@ -95,6 +99,11 @@ def by_wear(course: WearCourse, margin: float) -> Arrival:
     sigmas = (course.mean - course.mean[0] - margin) / np.maximum(course.sigma, 1e-6)
     chances = [(1 + math.erf(each / math.sqrt(2))) / 2 for each in sigmas.tolist()]
     return Arrival(HOURS_AHEAD, np.maximum.accumulate(chances))
+
+
+def or_faster(wear: Arrival) -> Arrival:
+    sooner = np.interp(FASTER * wear.hours, *wear)
+    return Arrival(wear.hours, (1 - FASTER_CHANCE) * wear.chance + FASTER_CHANCE * sooner)
 
 
 def time_to_use_margin(wear: Arrival, fault: Arrival | None, watched_hours: float) -> TimeToLimit:

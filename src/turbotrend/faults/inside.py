@@ -78,8 +78,8 @@ def _scan_ramp(
 ) -> None:
     signals = len(expectation.tolerance)
     heights, score = np.empty(signals), np.empty(signals)
-    # Novelty and changes of power only take information away. So that without them, which changes only when a signal comes or
-    # goes, is enough to pass over nearly every block.
+    # Novelty and changes of power only take information away. What there is without them changes only when a
+    # signal comes or goes, and is enough to pass over nearly every block.
     familiar, familiar_for = np.zeros((0, 0)), np.zeros(signals)
     for block in range(len(found)):
         ago = len(found) - 1 - block

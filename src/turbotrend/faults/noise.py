@@ -202,7 +202,8 @@ def _scatters(
 ) -> list[Scatter]:
     """Of one statistic for each aircraft, from its samples × S.
 
-    `size` is the statistic's unit, `overlap` how many samples count as one, and `fitted` how many means and slopes they have lost.
+    `size` is the statistic's unit, `overlap` how many samples count as one, and `fitted` how many means and slopes
+    they have lost.
     """
     apart, together = zip(*(split_by_siblings(each, len(pool.usual)) for each in samples), strict=True)
     own, shared = (np.concatenate([kind[index] for index in pool.members]) for kind in (apart, together))

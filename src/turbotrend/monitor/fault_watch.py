@@ -24,9 +24,10 @@ STILL_GROWING = 2.0  # a change that has just been noticed may go on to this man
 STEP_DOUBT = 0.2  # of a step's size, from the first minutes of a flight
 MENDED, MENDED_SPREAD = 0.7, 0.5  # the share of a fault that a repair takes away
 UNDONE = 0.7  # of a fault: a shift that leaves less of it than this is a change in it
+# So is one whose cosine with it is above this. The oil's channels part ways as it warms, so there less will do.
+ALONG_IN_GAS_PATH, ALONG_ELSEWHERE = 0.93, 0.5
 CLEAR_SIGMAS = 2.5  # a channel that has moved by less is no part of its alert
 UNLIKE_A_FAULT = 0.15  # the probability of `unknown`
-ALONG = 0.88  # the cosine with it, above which a shift is too
 SENSORS_OF_ALL_MAPS = ("sensor_ng", "sensor_oat", "sensor_pressure_altitude")
 REMARKS = {
     Origin.TRAINING: (
@@ -82,15 +83,17 @@ class FaultWatch:
         episode.flight, episode.before, episode.whole_flight = departure.flight, departure.before, departure.is_step
         self._move(episode, episode.fault, departure, trial, None)
 
-    def absorb(self, engines: list[int], departure: Departure, trial: RealTrial | None) -> bool:
+    def absorb(self, engines: list[int], channels: Bools, departure: Departure, trial: RealTrial | None) -> bool:
         """Count a shift to these engines' open episode if it takes much of that back, or lies along it."""
+        along_it = ALONG_IN_GAS_PATH if (channels & self._model.in_gas_path).any() else ALONG_ELSEWHERE
         for episode in self.episodes:
-            if episode.alerts.keys() >= set(engines):
+            if episode.alerts.keys() >= set(engines) and (episode.channels & channels).any():
                 fault = episode.fault.mean * self._model.of_engines(engines)
                 change = fault_in(departure.evidence, self._model.of_engines(engines, episode.channels), self._model)
                 known, new = fault / self._model.large_signals, change.mean / self._model.large_signals
                 size = np.linalg.norm(known)
-                if np.linalg.norm(known + new) < UNDONE * size or abs(known @ new) > ALONG * size * np.linalg.norm(new):
+                is_undone = np.linalg.norm(known + new) < UNDONE * size
+                if is_undone or abs(known @ new) > along_it * size * np.linalg.norm(new):
                     self.change(episode, engines, departure, trial, None)
                     return True
         return False

@@ -30,8 +30,8 @@ class AlarmMeaning(Enum):
     FASTER_DECAY = auto()
 
 
-# The chance of each in a flight: on one given engine, and on all at once. A recovery of one engine looks like a fault of
-# its sibling, which is the worse to miss, so those chances are set low.
+# The chance of each in a flight: on one given engine, and on all at once. A recovery of one engine looks like a fault
+# of its sibling, which is the worse to miss, so those chances are set low.
 NEW_FAULT = (0.004, 0.001)
 WASH = (0.0006, 0.012)
 REPAIR = (0.0006, 0.0005)

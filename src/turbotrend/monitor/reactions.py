@@ -66,7 +66,8 @@ class Reactions:
         elif engines := find_culprits(shift, excess, context):
             channels = find_system(shift, engines[0], context)
             origin = Origin.STEP if departure.is_step else Origin.ALARM
-            if self.faults.absorb(engines, departure, trial) or self.faults.extend(engines, channels, departure, trial):
+            found = (engines, channels, departure, trial)
+            if self.faults.absorb(*found) or self.faults.extend(*found):
                 return True
         else:
             return False

@@ -5,6 +5,8 @@
 Sound simulated fleets fly a year with the thresholds out of reach, and each search's highest significance in each
 flight is noted. A search that passes t in n episodes over h engine-hours makes n · exp(t) / h tests an hour. The
 searches often pass together, which is one false alert and not several, so all are then scaled by how much they overlap.
+Nor is every alarm an alert: many are taken for a wash or for faster wear, or are too small to tell of. So the fleets
+fly again, with the thresholds of a budget low enough to give alerts to count, and all are scaled by the share of those.
 The seeds are fixed, so the file comes out the same each time; `--check` only compares.
 """
 
@@ -16,9 +18,10 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 
+from turbotrend.core.findings import Kind
 from turbotrend.core.profile import load_profile
 from turbotrend.faults.detector import FaultDetector
-from turbotrend.faults.thresholds import AGE_BANDS, SHARES, TESTS_FILE, Searches, age_band
+from turbotrend.faults.thresholds import AGE_BANDS, SHARES, TESTS_FILE, Searches, age_band, thresholds_for
 from turbotrend.ingest.intake import take_in
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor, learn_together
@@ -28,6 +31,8 @@ from turbotrend.sim.year import simulate_aircraft_year
 FIRST_SEED, AIRCRAFT = 100, 12
 EPISODES = 30  # that each rate is measured on: fewer would be noisy, and more would lie too far from the thresholds
 UNMEASURED = 2.0  # tests an hour, for a search that sound engines hardly ever set off
+LOW_BUDGET_HOURS = 200.0
+RAISED_BY = 99.0
 SAME_EPISODE = 8  # flights
 PROFILE = load_profile("turboshaft")
 EDGES = np.cumsum([0, *map(len, SHARES["flights"])])  # of each kind of search, among all of them
@@ -57,21 +62,41 @@ class NotingDetector(FaultDetector):
         np.maximum.at(self.highest[self.memory.flight.number], searches, significance)
 
 
-def watch(fleet, typed):
-    """Each aircraft's flights × searches, and the engine-hours watched."""
-    monitors, segments = {year.tail: Monitor(PROFILE) for year in fleet}, {}
-    for year in fleet:
-        table = pl.DataFrame([typed_reading(log) for log in year.logs]) if typed else None
-        logs = take_in(table, keep=lambda log, _: log).aircraft[year.tail] if typed else year.logs
-        segments[year.tail] = [segment for log in logs for segment in digest(log, PROFILE)]
-        monitors[year.tail].schedule(year.maintenance)
-    NotingDetector.made, hours = [], 0.0
+def digested(year, typed):
+    """An aircraft's segments, and its maintenance log."""
+    table = pl.DataFrame([typed_reading(log) for log in year.logs]) if typed else None
+    logs = take_in(table, keep=lambda log, _: log).aircraft[year.tail] if typed else year.logs
+    return [segment for log in logs for segment in digest(log, PROFILE)], year.maintenance
+
+
+def watch(fleet):
+    """Each aircraft's view after its year."""
+    monitors = {tail: Monitor(PROFILE) for tail in fleet}
+    for tail, (_, maintenance) in fleet.items():
+        monitors[tail].schedule(maintenance)
+    flown = {tail: segments for tail, (segments, _) in fleet.items()}
+    for tail, rest in learn_together(monitors, flown, PROFILE).items():
+        monitors[tail].watch(rest)
+    return [monitor.view for monitor in monitors.values()]
+
+
+def highest_significances(fleets, typed):
+    """Each aircraft's flights × searches, and the engine-hours watched. A typed reading counts as one."""
+    NotingDetector.made = []
     with patch("turbotrend.monitor.trends.FaultDetector", NotingDetector):
-        for tail, rest in learn_together(monitors, segments, PROFILE).items():
-            monitors[tail].watch(rest)
-            own = [(flight, *each) for flight in monitors[tail].view.flights for each in flight.engines.items()]
-            hours += sum(typed or run.hours - run.first_hours for f, engine, run in own if engine not in f.learning)
+        flights = [flight for fleet in fleets for view in watch(fleet) for flight in view.flights]
+    runs = [run for flight in flights for engine, run in flight.engines.items() if engine not in flight.learning]
+    hours = sum(typed or run.hours - run.first_hours for run in runs)
     return [np.array(list(each.highest.values())) for each in NotingDetector.made if each.highest], hours
+
+
+def share_alerted(fleets, tests, shares, hours):
+    """The trend alerts that come, over the alarms that these `tests` would give. One on both engines counts twice."""
+    low = thresholds_for(Searches(*np.split(tests, EDGES[1:-1])), shares, LOW_BUDGET_HOURS)
+    with patch("turbotrend.monitor.trends.thresholds", lambda *_: low):
+        alerts = [alert for fleet in fleets for view in watch(fleet) for alert in view.alerts_now().values()]
+    alarms = np.concatenate(shares).sum() * hours / LOW_BUDGET_HOURS
+    return sum(alert.kind is Kind.TREND for alert in alerts) / alarms
 
 
 def level_passed(series, times):
@@ -87,12 +112,9 @@ def tests_an_hour(highest, hours, shares):
     levels = np.array([level_passed([each[:, search] for each in highest], EPISODES) for search in range(EDGES[-1])])
     tests = EPISODES / hours * np.exp(levels)
     # With thresholds of ln(tests / share) + x, searches that never overlapped would pass Σ shares · exp(−x) an hour.
-    x = (
-        level_passed(
-            [np.where(each > 0, each - np.log(tests / shares), -99).max(axis=1) + 99 for each in highest], EPISODES
-        )
-        - 99
-    )
+    # Any x is raised by RAISED_BY, since `level_passed` takes zero for nothing.
+    excesses = [np.where(each > 0, each - np.log(tests / shares) + RAISED_BY, 0).max(axis=1) for each in highest]
+    x = level_passed(excesses, EPISODES) - RAISED_BY
     return np.where(levels > 0, tests * EPISODES / hours / (shares.sum() * np.exp(-x)), UNMEASURED)
 
 
@@ -110,15 +132,19 @@ if __name__ == "__main__":
     parser.add_argument("--fleets", type=int, default=4)
     parser.add_argument("--check", action="store_true")
     options = parser.parse_args()
-    highest, hours = defaultdict(list), defaultdict(float)
+    fleets, measured = {"flights": [], "readings": []}, {}
     for seed in range(FIRST_SEED, FIRST_SEED + options.fleets):
-        fleet = [simulate_aircraft_year(n, seed=seed, faults=(), washes_recorded=True) for n in range(1, AIRCRAFT + 1)]
-        for kind in ("flights", "readings"):
-            found, watched = watch(fleet, kind == "readings")
-            highest[kind] += found
-            hours[kind] += watched
-    text = as_toml({kind: tests_an_hour(highest[kind], hours[kind], np.concatenate(SHARES[kind])) for kind in highest})
-    print(text + "".join(f"# {kind}: {watched:,.0f} engine-hours\n" for kind, watched in hours.items()))
+        years = [simulate_aircraft_year(n, seed=seed, faults=(), washes_recorded=True) for n in range(1, AIRCRAFT + 1)]
+        for kind, made in fleets.items():
+            made.append({year.tail: digested(year, kind == "readings") for year in years})
+    for kind, made in fleets.items():
+        highest, hours = highest_significances(made, kind == "readings")
+        tests = tests_an_hour(highest, hours, np.concatenate(SHARES[kind]))
+        alerted = share_alerted(made, tests, SHARES[kind], hours)
+        measured[kind] = tests * alerted
+        print(f"{kind}: {hours:,.0f} engine-hours, and {alerted:.2f} alerts for each alarm", flush=True)
+    text = as_toml(measured)
+    print(text)
     if options.check:
         sys.exit(text != TESTS_FILE.read_text("utf-8"))
     TESTS_FILE.write_text(text, "utf-8")

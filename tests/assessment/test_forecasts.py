@@ -65,7 +65,7 @@ def test_an_engine_past_one_limit_has_no_hours_left_to_another():
 
 def test_a_probe_that_reads_low_has_no_time_to_a_limit_of_heat():
     logs = year(240).logs[: LEARN + 6]
-    engine = engines_of(watched(shifted(logs, "tgt", 1, -28 * step(logs, LEARN + 2))))[0]
+    engine = engines_of(watched(shifted(logs, "tgt", 1, -22 * step(logs, LEARN + 2))))[0]
     assert engine.alerts[0].shifts["tgt"] < 0
     assert "not nearing" in engine.forecasts["tgt"].declined
 

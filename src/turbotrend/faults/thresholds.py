@@ -52,12 +52,12 @@ SHARES = {"flights": FLIGHT_SHARES, "readings": READING_SHARES}
 def thresholds(budget_hours: float, of_readings: bool) -> Searches:
     kind = "readings" if of_readings else "flights"
     tests = tomllib.loads(TESTS_FILE.read_text("utf-8"))[kind]
-    return Searches(
-        *(
-            np.maximum(np.log(np.array(tests[name]) * budget_hours / share), LOWEST_THRESHOLD)
-            for name, share in zip(Searches._fields, SHARES[kind], strict=True)
-        )
-    )
+    return thresholds_for(Searches(*(np.array(tests[name]) for name in Searches._fields)), SHARES[kind], budget_hours)
+
+
+def thresholds_for(tests: Searches, shares: Searches, budget_hours: float) -> Searches:
+    pairs = zip(tests, shares, strict=True)
+    return Searches(*(np.maximum(np.log(each * budget_hours / share), LOWEST_THRESHOLD) for each, share in pairs))
 
 
 def age_band(ages: Ints) -> Ints:

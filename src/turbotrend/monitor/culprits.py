@@ -62,6 +62,11 @@ def find_culprits(shift: Gaussian, excess: float, context: WatchContext) -> list
     return seen if suspect is None else [suspect]
 
 
+def are_agreed(culprits: Sequence[int], interpreted: Sequence[int], excess: float) -> bool:
+    """If the diagnosis blames one engine and the alarm's interpretation its sibling, it takes far more evidence."""
+    return bool(set(culprits) & set(interpreted)) or excess >= 2 * PATIENCE
+
+
 def find_system(shift: Gaussian, engine: int, context: WatchContext) -> Bools:
     """Either the gas path's channels or all the others: those with the largest of the clear shifts."""
     sigmas = clearness(shift, engine, context)

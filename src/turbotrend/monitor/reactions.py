@@ -12,6 +12,7 @@ from turbotrend.faults.alarm import Departure, FaultAlarm
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.culprits import (
     MEANING_ODDS,
+    are_agreed,
     find_culprits,
     find_system,
     is_sure_enough,
@@ -63,7 +64,7 @@ class Reactions:
         if hypothesis.meaning is AlarmMeaning.ENGINE_CHANGE:
             engines, channels = list(hypothesis.engines), np.ones(len(context.channels), bool)
             origin = Origin.ENGINE_CHANGE
-        elif engines := find_culprits(shift, excess, context):
+        elif (engines := find_culprits(shift, excess, context)) and are_agreed(engines, hypothesis.engines, excess):
             channels = find_system(shift, engines[0], context)
             origin = Origin.STEP if departure.is_step else Origin.ALARM
             found = (engines, channels, departure, trial)

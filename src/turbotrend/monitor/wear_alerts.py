@@ -28,6 +28,7 @@ CLEARED = 0.75  # an alert ends once what raised it is under this share of its t
 TIMES_SIBLING, TIMES_FLEET, FAST_SIGMAS = 3.0, 4.0, 2.0
 FAST_RISE = 0.4  # ... once it has cost this share of the `note` threshold more than the sibling's has
 ALONE = 0.93  # a channel has moved alone if it has this share of the shift's square
+MOST_OF_IT = 0.7  # ... and this share of its own shift is not its sibling's too
 UNLIKE_WEAR = 0.85  # the squared cosine with a part's signature, under which a shift is not that part's
 MISFIT = 0.3  # of a shift that is several parts' wear, from the signature of the main one
 LISTED_SIZE = 0.25  # of the size that calls for action
@@ -172,7 +173,7 @@ class WearAlerts:
     def _is_lone(self, shift: Floats, own: Floats) -> bool:
         """Whether a shift, in large shifts, is nearly all in one channel, is most of the engine's, and is no part's."""
         largest = np.abs(shift).argmax()
-        if shift[largest] ** 2 < ALONE * shift @ shift or not shift[largest] / own[largest] > 0.5:
+        if shift[largest] ** 2 < ALONE * shift @ shift or not shift[largest] / own[largest] > MOST_OF_IT:
             return False
         if largest != np.abs(own).argmax():
             return False

@@ -11,7 +11,6 @@ from tests.monitor.years import (
     alerts_in,
     engines_of,
     flight_of,
-    known_fault,
     shifted,
     step,
     typed_readings,
@@ -72,14 +71,12 @@ def test_a_step_is_found_where_each_reading_is_of_one_engine():
     assert [alert.engine for alert in alerts_in(watched(logs, learn=30))] == [1]
 
 
-@known_fault("the sibling's margin is clipped to its difference from the engine that jumped")
 def test_a_wild_last_reading_leaves_the_sibling_normal():
     logs = typed_readings(40)
     _, sibling = engines_of(watched(shifted(logs, "tgt", 1, 100 * step(logs, 39)), learn=30))
     assert sibling.status == "normal"
 
 
-@known_fault("maps learned from steady readings are applied to a recording's warm-up")
 def test_recordings_after_a_baseline_of_readings_raise_nothing():
     logs = year(240).logs[:48]
     readings = [

@@ -27,8 +27,7 @@ WASH, REPAIR, AT = EventKind.WASH, EventKind.REPAIR, 50
 either_way = pytest.mark.parametrize("recorded", [True, False], ids=["recorded", "unrecorded"])
 
 
-WASH_IS_A_FAULT = known_fault("an unrecorded wash of both engines is taken for a drifting air temperature sensor")
-GAIN_IS_SHRUNK = known_fault("the gain is drawn towards the filter's fouling, which is far too small")
+WASH_IS_A_FAULT = known_fault("under an open fault, an unrecorded wash of both engines is taken for a second fault")
 
 
 @cache
@@ -37,9 +36,7 @@ def after_a_wash(position, recorded):
     return flown, watched(flown.logs, flown.maintenance * recorded)
 
 
-@pytest.mark.parametrize(
-    ("position", "recorded"), [(None, True), (2, True), (2, False), pytest.param(None, False, marks=WASH_IS_A_FAULT)]
-)
+@pytest.mark.parametrize(("position", "recorded"), [(None, True), (2, True), (2, False), (None, False)])
 def test_a_wash_is_a_recovery_at_its_time(position, recorded):
     flown, monitor = after_a_wash(position, recorded)
     assert alerts_in(monitor) == []
@@ -48,11 +45,12 @@ def test_a_wash_is_a_recovery_at_its_time(position, recorded):
     assert all(flown.logs[AT - 3].start < each.time <= flown.logs[AT + 2].start and each.gain > 0 for each in found)
 
 
-@GAIN_IS_SHRUNK
 def test_a_wash_shows_what_it_gave_back():
     flown, monitor = after_a_wash(None, True)
     true_gains = flown.tgt_rise[AT - 1] - flown.tgt_rise[AT]
-    assert [recovery.gain for recovery in monitor.view.recoveries] == pytest.approx(true_gains, rel=0.3)
+    for recovery, true_gain in zip(monitor.view.recoveries, true_gains, strict=True):
+        assert recovery.gain == pytest.approx(true_gain, abs=2.5 * recovery.sigma)
+        assert recovery.gain > true_gain / 2 > recovery.sigma
 
 
 @either_way
@@ -108,11 +106,7 @@ def test_an_engine_change_starts_afresh_if_recorded_and_is_named_if_not(number, 
 
 @pytest.mark.parametrize(
     ("cause", "recorded"),
-    [
-        *product(["bleed_leak", "sensor_tgt", "oil_system"], [True, False]),
-        ("power_turbine", True),
-        pytest.param("power_turbine", False, marks=known_fault("the repair is taken for an opposite, second fault")),
-    ],
+    list(product(["bleed_leak", "sensor_tgt", "oil_system", "power_turbine"], [True, False])),
 )
 def test_an_alert_ends_promptly_with_the_cause_and_shifts_of_its_height(cause, recorded):
     flown = year(36, faults=(Fault(cause, 1, 20, size=1.3, repaired=28),))

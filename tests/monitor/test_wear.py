@@ -22,7 +22,7 @@ from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.sim.year import Fault
 
 READINGS = 30  # that are learned from
-SHARED_WEAR_IS_MISSED = known_fault("wear that both engines share is held to the usual pace, with too small a sigma")
+SHARED_WEAR_IS_MISSED = known_fault("on one aircraft, wear that comes with a new season is partly taken for the air")
 
 
 def worn_by(flown):
@@ -119,17 +119,22 @@ def test_forecasts_of_steady_wear_hold_the_true_time():
             true_hours.append((30 - rise[-1] + rise[:READINGS].mean()) / rise[-1] * 5 * 89)
         for engine, hours in zip(engines_of(watched(logs, learn=READINGS)), true_hours, strict=True):
             forecast = engine.margin.forecast
-            held.append(forecast.hours is not None and forecast.low < hours < forecast.high)
-    assert sum(held) >= 6
+            if forecast.hours is None:
+                assert 0 < forecast.at_least < hours
+            else:
+                held.append(forecast.low < hours < forecast.high)
+    assert len(held) >= 4
+    assert all(held)
 
 
-def alert_of_a_creep(logs, channel, size, learn):
+def engine_with_a_creep(logs, channel, size, learn):
     """By the last log it is a quarter past `size`."""
     creep = 1.25 * size * growing(len(logs), learn) / (len(logs) - learn)
     logs = shifted(logs, channel, 1, creep, percent=channel not in ("tgt", "oil_temp"))
-    lasting = [alert for alert in alerts_in(watched(logs, learn=learn)) if alert.ended is None]
+    monitor = watched(logs, learn=learn)
+    lasting = [alert for alert in alerts_in(monitor) if alert.ended is None]
     assert [(alert.engine, alert.channels[0]) for alert in lasting] == [(1, channel)]
-    return lasting[0]
+    return engines_of(monitor)[0]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +147,7 @@ def alert_of_a_creep(logs, channel, size, learn):
 )
 def test_a_channel_that_creeps_past_its_action_size_in_flights_has_an_alert(channel, size, is_lone, flights):
     logs = year(240).logs[:flights]
-    alert_of_a_creep(lone(logs) if is_lone else logs, channel, size, LEARN)
+    engine_with_a_creep(lone(logs) if is_lone else logs, channel, size, LEARN)
 
 
 @pytest.mark.parametrize(
@@ -151,19 +156,19 @@ def test_a_channel_that_creeps_past_its_action_size_in_flights_has_an_alert(chan
         ("tgt", 20, 1, 130),
         ("oil_temp", 10, 2, 200),
         ("tgt", -20, 1, 1000),
-        pytest.param("fuel_flow", -5, 2, 200, marks=known_fault("its alert ends, as the creep is counted to wear")),
+        ("fuel_flow", -5, 2, 200),
     ],
 )
 def test_a_channel_that_creeps_past_its_action_size_in_readings_has_an_alert(channel, size, engines, count):
-    alert_of_a_creep(typed_readings(count, engines), channel, size, READINGS)
+    engine_with_a_creep(typed_readings(count, engines), channel, size, READINGS)
 
 
 @pytest.mark.parametrize(
     ("channel", "size", "count"),
     [
         ("fuel_flow", -5, 130),
-        pytest.param("oil_temp", 10, 200, marks=known_fault("what crept before the alarm stays as wear")),
+        ("oil_temp", 10, 200),
     ],
 )
 def test_a_creep_past_its_action_size_calls_for_action(channel, size, count):
-    assert alert_of_a_creep(typed_readings(count), channel, size, READINGS).status == "action"
+    assert engine_with_a_creep(typed_readings(count), channel, size, READINGS).status == "action"

@@ -63,7 +63,7 @@ def find_culprits(shift: Gaussian, excess: float, context: WatchContext) -> list
 
 
 def are_agreed(culprits: Sequence[int], interpreted: Sequence[int], excess: float) -> bool:
-    """If the diagnosis blames one engine and the alarm's interpretation its sibling, it takes far more evidence."""
+    """If a step's diagnosis and its interpretation blame different engines, it takes far more evidence."""
     return bool(set(culprits) & set(interpreted)) or excess >= 2 * PATIENCE
 
 

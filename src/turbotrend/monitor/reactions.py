@@ -26,6 +26,8 @@ from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.wear.filter import DECAY, RealTrial, WearFilter
 
+SURELY_WEAR = 0.75  # however long the wait: a fault that is taken for faster wear is learned as the engine's own
+
 
 @dataclass(frozen=True)
 class Reactions:
@@ -52,8 +54,10 @@ class Reactions:
         elif meaning is AlarmMeaning.REPAIR:
             record = self._note_unrecorded(EventKind.REPAIR, engines, departure)
             self.wear.change([DECAY, record], self.wear.expected_repair(engines), self._trial_of(departure))
-        else:
+        elif probability >= SURELY_WEAR:
             self._quicken(hypothesis, departure)
+        else:
+            return None
         return departure
 
     def _alert(self, hypothesis: Hypothesis, departure: Departure, excess: float, now_s: float) -> bool:
@@ -64,7 +68,9 @@ class Reactions:
         if hypothesis.meaning is AlarmMeaning.ENGINE_CHANGE:
             engines, channels = list(hypothesis.engines), np.ones(len(context.channels), bool)
             origin = Origin.ENGINE_CHANGE
-        elif (engines := find_culprits(shift, excess, context)) and are_agreed(engines, hypothesis.engines, excess):
+        elif engines := find_culprits(shift, excess, context):
+            if departure.is_step and not are_agreed(engines, hypothesis.engines, excess):
+                return False
             channels = find_system(shift, engines[0], context)
             origin = Origin.STEP if departure.is_step else Origin.ALARM
             found = (engines, channels, departure, trial)

@@ -84,7 +84,9 @@ class WearAlerts:
             episode, position = self.episodes.get(engine), self._context.positions[engine]
             reasons = self._reasons(engine, worn, CLEARED if episode else 1.0)
             size = float(self._wear.model.size_of(worn.mean)[engine])
-            if reasons and (creep := self._creep(engine, worn, reasons)):
+            # The filter lags behind what is unlike wear, so a creep is sought from a little under the action size.
+            nearly = reasons._replace(channels=self._channels_past(engine, worn, CLEARED))
+            if nearly and (creep := self._creep(engine, worn, nearly)):
                 creeps.append(creep)
             elif reasons and episode is None:
                 channels = list(dict.fromkeys([*["tgt"] * (reasons.margin or not reasons.channels), *reasons.channels]))
@@ -127,13 +129,18 @@ class WearAlerts:
     def _reasons(self, engine: int, worn: Gaussian, share: float) -> Reasons:
         """Against this `share` of each threshold."""
         context, wear = self._context, self._wear
-        moved = np.abs(worn.mean.reshape(context.action_sizes.shape)[engine]) >= share * context.action_sizes[engine]
-        channels = [name for name, has_moved in zip(context.channels, moved.tolist(), strict=True) if has_moved]
+        channels = self._channels_past(engine, worn, share)
         at_power, note = context.equal_power[engine], share * context.profile.power_assurance.note
         if at_power is None or (rise := at_power.tgt @ worn.mean) < FAST_RISE * note:
             return Reasons(False, channels, None)
         soon = rise + max(float(at_power.tgt @ wear.kalman.means([wear.ahead(SOON_HOURS)])[0]), 0.0)
         return Reasons(bool(soon >= note), channels, self._faster_than(engine, worn.mean, share))
+
+    def _channels_past(self, engine: int, worn: Gaussian, share: float) -> list[str]:
+        """Those that have moved by this share of their action size."""
+        sizes = self._context.action_sizes
+        moved = np.abs(worn.mean.reshape(sizes.shape)[engine]) >= share * sizes[engine]
+        return [name for name, has_moved in zip(self._context.channels, moved.tolist(), strict=True) if has_moved]
 
     def _faster_than(self, engine: int, worn: Floats, share: float) -> str | None:
         pace, context = self._wear.kalman.estimate(self._wear.pace), self._context
@@ -225,7 +232,7 @@ class WearAlerts:
     def _told(self, engine: int, worn: Gaussian, reasons: Reasons) -> tuple[str, Status]:
         """Its summary, which gives every reason for the alert, and its size."""
         context, profile, at_power = self._context, self._context.profile, self._context.equal_power[engine]
-        past = self._reasons(engine, worn, 1.0).channels
+        past = self._channels_past(engine, worn, 1.0)
         sentences, status, moved = [], Status.ACTION if past else Status.WATCH, reasons.channels
         if at_power:
             rise, thresholds = round(float(at_power.tgt @ worn.mean), 1), profile.power_assurance

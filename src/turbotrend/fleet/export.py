@@ -28,7 +28,7 @@ Rows = Iterator[list[Any]]  # the header first
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])")
 
 
-class Selection(NamedTuple):
+class ExportRequest(NamedTuple):
     """What is asked for."""
 
     engines: list[tuple[str, int]]
@@ -46,7 +46,7 @@ def export(store: Store, table: str, target: str | None, today: datetime, canoni
     else:
         engines = [(name, position) for name in ([target] if target else names) for position in store.positions(name)]
     text = io.StringIO()
-    rows = TABLES[table](store, Selection(engines, today, canonical))
+    rows = TABLES[table](store, ExportRequest(engines, today, canonical))
     csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
     return "\ufeff" + text.getvalue()
 
@@ -74,7 +74,7 @@ def _changes(gauge: Gauge, *differences: float | None) -> list[float | None]:
     return [None if each is None else gauge.change(each) for each in differences]
 
 
-def _engines(store: Store, asked: Selection) -> Rows:
+def _engines(store: Store, asked: ExportRequest) -> Rows:
     """A column has one unit, so that it can be sorted: that of most of these engines."""
     lines = [e for e in ranking.ranked(store, asked.today) if (e.aircraft, e.position) in asked.engines]
     engines: list[Engine | None] = [line.engine for line in lines]
@@ -89,7 +89,7 @@ def _engines(store: Store, asked: Selection) -> Rows:
         yield [*what, margin, e.open_alerts, e.unreviewed, wear, wash_gain, e.hours_left]
 
 
-def _trends(store: Store, asked: Selection) -> Rows:
+def _trends(store: Store, asked: ExportRequest) -> Rows:
     yield _header(
         "engine, serial, log, time, hours, learning, channel, unit, deviation, sigma, from siblings, level, wear"
     )
@@ -115,7 +115,7 @@ def _cases(store: Store, engines: list[tuple[str, int]]) -> list[Case]:
     return [case for case in found if case.engine in ids]
 
 
-def _alerts(store: Store, asked: Selection) -> Rows:
+def _alerts(store: Store, asked: ExportRequest) -> Rows:
     yield _header(
         "alert, engine, kind, status, state, active, withdrawn, channels, "
         "log, seconds, raised, onset, ended, likeliest cause, summary, notes, "
@@ -132,13 +132,13 @@ def _alerts(store: Store, asked: Selection) -> Rows:
         yield [*what, *where, *times, cause, alert.summary, notes, *decided]
 
 
-def _reviews(store: Store, asked: Selection) -> Rows:
+def _reviews(store: Store, asked: ExportRequest) -> Rows:
     yield _header("alert, engine, time, verdict, by, cause, why")
     for case in _cases(store, asked.engines):
         yield from ([case.id, case.engine, r.time, r.verdict, r.by, r.cause, r.why] for r in case.reviews)
 
 
-def _events(store: Store, asked: Selection) -> Rows:
+def _events(store: Store, asked: ExportRequest) -> Rows:
     yield _header("event, aircraft, position, time, kind, serial, by, note, recorded, undone, part")
     wanted = {*asked.engines, *((aircraft, None) for aircraft, _ in asked.engines)}
     for e in store.session.scalars(select(StoredEvent).order_by(StoredEvent.time, StoredEvent.id)):
@@ -147,7 +147,7 @@ def _events(store: Store, asked: Selection) -> Rows:
             yield [e.id, e.aircraft, e.position, time, e.kind, e.serial, e.by, e.note, e.recorded, e.undone, e.part]
 
 
-def _logs(store: Store, asked: Selection) -> Rows:
+def _logs(store: Store, asked: ExportRequest) -> Rows:
     names = ("id", "aircraft", "name", "start", "end", "rows", "added", "removed", "path", "original")
     yield ["log", *names[1:]]
     query = select(*(getattr(StoredLog, name) for name in names)).order_by(StoredLog.aircraft, StoredLog.place)
@@ -156,7 +156,7 @@ def _logs(store: Store, asked: Selection) -> Rows:
     )
 
 
-TABLES: dict[str, Callable[[Store, Selection], Rows]] = {
+TABLES: dict[str, Callable[[Store, ExportRequest], Rows]] = {
     "engines": _engines,
     "trends": _trends,
     "alerts": _alerts,

@@ -15,7 +15,10 @@ def logs(tmp_path_factory):
 
 
 def test_logs_alone_give_the_chance_of_an_alert_and_no_long_run(cli, logs):
-    found, engines = json.loads(cli("states", logs, "--learn", 15, "--json").out), analyze(logs, learn=15).engines
+    found, engines = (
+        json.loads(cli("states", logs, "--learn", 15, "--hours", 10, "--json").out),
+        analyze(logs, learn=15).engines,
+    )
     transitions = np.array(found["transitions"])
     assert transitions.sum(axis=1) == pytest.approx(1)
     assert not transitions[[0, 1, 3, 3], [2, 2, 0, 1]].any()

@@ -13,8 +13,9 @@ from tests.monitor.years import LEARN, engines_of, shifted, step, typed_readings
 from turbotrend.app import wording
 from turbotrend.assessment.brief import brief
 from turbotrend.assessment.examination import examine
+from turbotrend.assessment.margins import wear_of
 from turbotrend.assessment.results import rank
-from turbotrend.assessment.reviews import AlertOnRecord
+from turbotrend.assessment.reviews import AlertOnRecord, Dismissal
 from turbotrend.assessment.standing import open_alerts, standing, verdict
 from turbotrend.core.findings import Alert, Confirmation, Kind, Moment, Status
 from turbotrend.core.log import Log
@@ -78,7 +79,7 @@ def test_a_used_up_margin_has_one_instruction_and_no_time_left():
 def test_with_no_power_recorded_the_alerts_rise_and_the_margins_are_one_figure():
     logs = [only(log, lambda signal: signal.channel != "torque") for log in leaking(1.0)]
     engine = engines_of(watched(logs))[0]
-    assert engine.margin.deviation == pytest.approx(engine.alerts[0].shifts["tgt"] + engine.wear.tgt_at_power, abs=0.06)
+    assert engine.margin.deviation == pytest.approx(engine.alerts[0].shifts["tgt"] + engine.wear.tgt_at_power, abs=0.11)
 
 
 def test_a_probe_that_reads_low_gives_no_margin_and_no_time_to_a_limit():
@@ -160,3 +161,51 @@ def test_a_typed_table_shows_its_own_meter_and_no_hour_that_nobody_typed():
     (engine,) = engines_of(watched(logs, learn=30))
     assert (wording.running_time(engine), wording.hours_name(engine)) == ("244.0 h", "hours at this position")
     assert re.match(r"Drifting since 2026-04-1\d\. ", engine.headline)
+
+
+def test_a_small_drift_on_top_of_wear_says_what_makes_its_status():
+    view = watched(shifted(sound(), "oil_temp", 1, 7 * step(sound(), ONSET))).view
+    assert standing("AC", view, PROFILE)[0].status == "watch"
+    deviations = view.flights[-1].engines[1].deviations
+    deviations["oil_temp"] = replace(deviations["oil_temp"], wear=5.0)
+    engine = standing("AC", view, PROFILE)[0]
+    assert engine.status == "action"
+    headline = " ".join(engine.headline.split())
+    assert "Oil temperature is up 7 °C" in headline
+    assert "With its wear, oil temperature is up 12 °C at equal speed, and 10 °C calls for a check." in headline
+
+
+def test_a_dismissed_drift_and_its_time_left_stay_in_the_headline_beside_any_other_alert():
+    logs = year(LEARN + 18, wear=0.0).logs
+    view = watched(shifted(logs, "oil_temp", 1, np.maximum(np.arange(len(logs)) - ONSET, 0.0))).view
+    found = examine(1, view.alerts_now(), view, PROFILE)
+    hours = standing("AC", view, PROFILE)[0].deadline.forecast.hours
+    drift = found.alerts[0]
+    dismissed = AlertOnRecord(drift, 1, counts=False, dismissed=Dismissal("Bo", datetime(2026, 5, 1)), goes_on=True)
+    stuck = Alert(1, Kind.SENSOR, ["fuel_flow"], drift.raised, drift.raised, "It is stuck.", Status.WATCH)
+    for record in [dismissed], [dismissed, AlertOnRecord(stuck)]:
+        headline = " ".join(verdict("AC", found, record, PROFILE).headline.split())
+        assert "A drift that Bo dismissed on 2026-05-01 goes on." in headline
+        assert f"its limit, oil temperature up 20 °C at equal speed, in about {wording.hours(hours)}." in headline
+    past = replace(dismissed, alert=replace(drift, status=Status.IMMEDIATE))
+    assert "goes on. It has reached a limit. Its alert" in verdict("AC", found, [past], PROFILE).headline
+
+
+def test_confirmed_wear_is_planned_for_and_a_confirmed_fault_is_mended():
+    moment, found = Moment("log", 0, 0, None), Confirmation("compressor", "Bo", datetime(2026, 5, 1))
+    alerts = (Alert(1, kind, ["tgt"], moment, moment, "") for kind in (Kind.WEAR, Kind.TREND))
+    assert [AlertOnRecord(alert, confirmed=found).told.checks[0].split()[0] for alert in alerts] == ["Plan", "Mend"]
+
+
+def test_wear_is_rounded_once_as_its_alert_rounds_it():
+    power = watched(sound()).view.wear(1)
+    power = replace(power, worn_tgt=replace(power.worn_tgt, value=19.254))
+    assert f"{wear_of(power, [], has_hours=True).tgt_at_power:.1f}" == "19.3"
+
+
+def test_the_brief_names_what_is_still_open_by_a_channel_that_has_moved():
+    engine = engines_of(watched(with_probe(-25)))[0]
+    raised_by_oil = replace(engine, alerts=[replace(engine.alerts[0], channels=["oil_temp"])])
+    for each in engine, raised_by_oil:
+        (line,) = brief([each], datetime.max, PROFILE)
+        assert line.words == "Open: a drift in gas temperature on engine 1 (action)."

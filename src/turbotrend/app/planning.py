@@ -61,7 +61,8 @@ class Plan:
     @property
     def margin_left(self) -> Told:
         limit = self.gauge.say_change(self.profile.power_assurance.investigate, signed=False)
-        return Told(self.margin_in_brief, f"Of {limit}, {self.held_equal}")
+        whole = f"More than its baseline's {limit}" if self.margin.deviation < 0 else f"Of {limit}"
+        return Told(self.margin_in_brief, f"{whole}, {self.held_equal}")
 
     @property
     def margin_in_brief(self) -> str:

@@ -81,20 +81,21 @@ def _print_alerts(engine: Engine, profile: Profile) -> None:
 
 
 def _print_plans(plans: Sequence[Plan]) -> None:
-    """A line an engine: the least margin first, and then those that a wash would help most."""
+    """A line an engine, the least margin first. Of a large fleet: those with least, and those a wash helps most."""
     if not plans:
         return
     terminal.out.print()
     _say(f"Margin and wear, {listed(list(dict.fromkeys(plan.held_equal for plan in plans)), 'or')}", "bold")
     by_margin = sorted(plans, key=lambda plan: plan.margin.margin)
     washes = planning.by_gain(by_margin[MOST_PLANS:])[:MOST_PLANS]
-    shown = [*by_margin[:MOST_PLANS], *washes]
+    shown = [*by_margin[:MOST_PLANS], *sorted(washes, key=lambda plan: plan.margin.margin)]
     rows = [("Engine", "Margin left", "Wear", "Until it is gone", "A wash gives back"), *(plan.row for plan in shown)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         _say("  ".join(map(str.ljust, row, widths)).rstrip(), indent=2)
-    if len(plans) > len(shown):
-        _say(f"And {wording.count(len(plans) - len(shown), 'engine')} with more margin.", indent=2)
+    listed_ids = {plan.engine.id for plan in shown}
+    if rest := [plan for plan in by_margin if plan.engine.id not in listed_ids]:
+        _say(f"And {wording.count(len(rest), 'more engine')}, with at least {rest[0].margin_in_brief} left.", indent=2)
 
 
 def print_files(files: Sequence[FileOutcome]) -> None:

@@ -7,6 +7,7 @@ from datetime import datetime
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.sentences import MEANINGS as MEANINGS
 from turbotrend.assessment.sentences import cause_in_words as cause_in_words
+from turbotrend.assessment.sentences import hours as hours
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.profile import Profile
@@ -27,10 +28,6 @@ def count(number: int, noun: str) -> str:
 def percent(probability: float) -> str:
     """Never a certainty that rounding made."""
     return "over 99 %" if probability > 0.99 else "under 1 %" if probability < 0.01 else f"{100 * probability:.0f} %"
-
-
-def hours(amount: float) -> str:
-    return f"{amount:,.0f} h" if amount >= 9.95 else f"{amount:.1f} h"
 
 
 def verdict(engines: Sequence[Engine]) -> str:

@@ -30,7 +30,9 @@ class Moved(NamedTuple):
     """A channel of a trend, against the profile's sizes."""
 
     channel: str
-    size: Status
+    in_all: float  # its shift, with the wear that goes the same way
+    size: Status  # of that
+    size_alone: Status  # of its shift without the wear
     share: float  # of the size that calls for immediate attention
 
 
@@ -41,7 +43,8 @@ def moved_in_all(alert: Alert, worn: Mapping[str, float], maps: Maps, profile: P
         wear, size, expected = worn.get(channel, 0.0), profile.size(channel), maps.typical_value(channel, alert.engine)
         in_all, (_, immediate) = shift + wear * (shift * wear > 0), size.amounts(expected)
         if immediate > 0:
-            moved.append(Moved(channel, size.status(in_all, expected), abs(in_all) / immediate))
+            sizes = size.status(in_all, expected), size.status(shift, expected)
+            moved.append(Moved(channel, in_all, *sizes, abs(in_all) / immediate))
     return moved
 
 

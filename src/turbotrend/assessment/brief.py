@@ -44,7 +44,7 @@ def brief(engines: Iterable[Engine], since: datetime, profile: Profile) -> list[
         for engine in own:
             found = list(_news_of(engine, since, profile))
             if not found and engine.status.rank >= Status.ACTION.rank:
-                found = [(News.OPEN, f"engine {engine.position} is at {engine.status}")]
+                found = [(News.OPEN, _still_open(engine, profile))]
             for news, words in found:
                 told[news][words] += 1
         if stale := sorted(engine.position for engine in own if engine.stale):
@@ -73,8 +73,17 @@ def _news_of(engine: Engine, since: datetime, profile: Profile) -> Iterator[tupl
             yield News.OVERDUE, f"the review of {what} ({alert.status})"
 
 
+def _still_open(engine: Engine, profile: Profile) -> str:
+    decisive = next((alert for alert in engine.open_alerts if alert.status is engine.status), None)
+    what = f"{_named(decisive, profile)} on " if decisive else ""
+    return f"{what}engine {engine.position} ({engine.status})"
+
+
 def _named(alert: Alert, profile: Profile) -> str:
-    label = profile.channels[alert.channels[0]].label
+    """A drift is named for the channel that raised it, unless that is no longer among those that have moved."""
+    first = alert.channels[0]
+    has_settled = alert.kind is Kind.TREND and first not in alert.shifts
+    label = profile.channels[next(iter(alert.shifts), first) if has_settled else first].label
     return "wear" if alert.kind is Kind.WEAR else f"{NOUNS[alert.kind]} in {label}"
 
 

@@ -112,7 +112,7 @@ def examine(
                 ahead.append(tgt_at_speed)
         moved = moved_in_all(alert, worn, monitor.baseline.maps, profile) if monitor.baseline else []
         if moved:
-            nearest_limits[number] = max(moved, key=lambda each: each.share)
+            nearest_limits[number] = max(moved, key=lambda each: (each.size.rank, each.share))
         sizes = [each.size for each in moved]
         alerts[number] = graded(alerts[number], sizes, by_margin, [*ahead, *own.values()])
     if margin:  # it keeps its status for as long as the alerts that took it do, even if those are dismissed

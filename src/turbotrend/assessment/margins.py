@@ -170,7 +170,7 @@ def wear_of(engine: PowerCheck, recoveries: list[Recovery], has_hours: bool) -> 
         if each.kind is EventKind.WASH or not each.recorded or abs(each.gain or 0) > SHOWN_SIGMAS * (each.sigma or 0)
     ]
     return Wear(
-        tgt_at_power=round(engine.worn_tgt.value, 2),
+        tgt_at_power=round(engine.worn_tgt.value, 1),  # as it is shown: rounded twice, it could differ from its alert's
         sigma=round(engine.worn_tgt.sigma, 2),
         ng_at_power=None if engine.held_equal == "ng" else round(engine.worn_ng.value, 3),
         per_100_hours=round(100 * engine.pace.value, 2) if has_hours else None,

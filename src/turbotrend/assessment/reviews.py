@@ -6,6 +6,7 @@ from datetime import datetime
 from turbotrend.core.findings import Alert, Cause, Confirmation, Kind
 
 MEND = "Mend what was found, and record the work."
+PLAN = "Plan a wash or a repair of the worn part, and record it when it is done."
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,6 @@ def as_confirmed(alert: Alert, found: Confirmation | None) -> Alert:
     """What a person found takes the place of our guess, and of the checks and doubts that went with it."""
     if found is None:
         return alert
-    checks = alert.checks if alert.kind is Kind.EXCEEDANCE else [MEND]
+    checks = alert.checks if alert.kind is Kind.EXCEEDANCE else [PLAN if alert.kind is Kind.WEAR else MEND]
     caveats = alert.caveats if alert.kind is Kind.SENSOR else []
     return replace(alert, confirmed=found, causes=[Cause(found.cause, 1.0)], checks=checks, caveats=caveats)

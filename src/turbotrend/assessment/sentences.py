@@ -58,11 +58,17 @@ def degrees(difference: float, gauge: Gauge) -> str:
     return gauge.say_change(difference, signed=False, decimals=1)
 
 
+def hours(amount: float) -> str:
+    return f"{amount:,.0f} h" if amount >= 9.95 else f"{amount:.1f} h"
+
+
 def of_margin(margin: Margin, gauge: Gauge, profile: Profile) -> str:
     """It gives what is left, and not the rise again, so that one rise has one figure."""
     whole = gauge.say_size(profile.power_assurance.investigate)
     its = f"its {whole} margin at equal {profile.channels[margin.held_equal].label}"
-    if margin.margin > 0:
+    if margin.deviation < 0:
+        state = f"it has all of {its}, and {degrees(-margin.deviation, gauge)} more"
+    elif margin.margin > 0:
         state = f"it has {degrees(margin.margin, gauge)} left of {its}"
     else:
         state = f"it has used up {its}" + f", and {degrees(-margin.margin, gauge)} more" * (margin.margin < 0)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.assessment import sentences
-from turbotrend.assessment.alerts import HELD, gravity, is_old, worst
+from turbotrend.assessment.alerts import HELD, Moved, gravity, is_old, worst
 from turbotrend.assessment.examination import Examination, examine
 from turbotrend.assessment.margins import Basis
 from turbotrend.assessment.results import Deadline, Engine
@@ -67,7 +67,6 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
     old = {place for place, alert in enumerate(alerts) if is_old(alert, latest, profile)}
     counting = (place for place, each in enumerate(record) if each.counts)
     places = sorted(counting, key=lambda place: (place not in old, gravity(alerts[place])), reverse=True)
-    dismissed = [_still_going(each) for each in record if each.goes_on]
 
     # What is going on now comes before the exceedances of long ago, however grave they were.
     live = [_of_alert(record[place], profile) for place in places if place not in old]
@@ -75,16 +74,17 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
     live = sorted([*live, *by_margin], key=lambda concern: -concern.status.rank)
     concerns = [*live, *(_of_alert(record[place], profile) for place in places if place in old)]
     status = worst([checked.status, *(concern.status for concern in concerns)])
+    is_past_a_limit = bool(live) and live[0].status is Status.IMMEDIATE
+    going_on = sorted((each for each in record if each.goes_on), key=lambda each: gravity(each.alert), reverse=True)
+    dismissed = [_still_going(each, found, is_past_a_limit, profile) for each in going_on]
     headline, instruction, not_checked = checked.headline, None, checked.not_checked
     if concerns:
         decisive = next(concern for concern in concerns if concern.status is status)
         said = [concerns[0].words]
-        if concerns[0] in by_margin:
-            said += dismissed[:1]
-        elif live:
+        if live and concerns[0] not in by_margin:
             said += _against_limits(found, alerts[places[0]], gauge, profile)
         said += [decisive.in_brief] * (decisive is not concerns[0])
-        headline, instruction = " ".join(said), sentences.instruction(status, decisive.check)
+        headline, instruction = " ".join(said + dismissed[:1]), sentences.instruction(status, decisive.check)
         not_checked = not_checked if checked.status is Status.NORMAL else [checked.headline, *not_checked]
     elif status is Status.NORMAL:
         headline = dismissed[0] if dismissed else _with_nothing_open(found, record, gauge)
@@ -95,7 +95,6 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         if each.counts and each.is_held
     ]
     is_wear = [(alerts[place].kind, alerts[place].status) for place in places] == [(Kind.WEAR, status)]
-    is_past_a_limit = bool(live) and live[0].status is Status.IMMEDIATE
     shifts = {name: shift for place in places for name, shift in alerts[place].shifts.items()}
     forecasts = {
         channel: _agreeing(forecast, is_past_a_limit)
@@ -213,7 +212,19 @@ def _against_limits(found: Examination, alert: Alert, gauge: Gauge, profile: Pro
         limit = _limit_in_words(nearest.channel, alert.shifts[nearest.channel], found, profile)
         since = ", and has not clearly fallen back" * is_held
         return [f"Counting any wear, it has reached its limit of {limit}{since}.", *said]
+    if nearest and nearest.size is alert.status is Status.ACTION and nearest.size_alone is not Status.ACTION:
+        said.insert(0, _with_wear(nearest, found, profile))
     return said + [HELD] * is_held
+
+
+def _with_wear(moved: Moved, found: Examination, profile: Profile) -> str:
+    """For a drift that is too small to call for action by itself."""
+    assert found.monitor.baseline
+    channel, position = moved.channel, found.position
+    action, _ = profile.size(channel).amounts(found.monitor.baseline.maps.typical_value(channel, position))
+    gauge, way = Gauge.of(channel, position, found.monitor.sources, profile), "up" if moved.in_all > 0 else "down"
+    in_all = f"{profile.channels[channel].label} is {way} {gauge.say_size(moved.in_all)} at equal speed"
+    return f"With its wear, {in_all}, and {gauge.say_size(action)} calls for a check."
 
 
 def _limit_in_words(channel: str, shift: float, found: Examination, profile: Profile) -> str:
@@ -223,10 +234,19 @@ def _limit_in_words(channel: str, shift: float, found: Examination, profile: Pro
     return f"{profile.channels[channel].label} {'up' if shift > 0 else 'down'} {amount} at equal speed"
 
 
-def _still_going(record: AlertOnRecord) -> str:
+def _still_going(record: AlertOnRecord, found: Examination, is_past_a_limit: bool, profile: Profile) -> str:
+    """A dismissal takes away the alert's status, but not the time that it leaves."""
     assert record.dismissed
     what, (by, time) = capital(sentences.NOUNS[record.alert.kind]), (record.dismissed.by, record.dismissed.time)
-    return f"{what} that {by} dismissed on {time:%Y-%m-%d} goes on. It will come back if it gets worse."
+    said = f"{what} that {by} dismissed on {time:%Y-%m-%d} goes on."
+    shifts = record.alert.shifts
+    own = next((each for number, each in found.forecasts.items() if found.alerts[number].shifts == shifts), {})
+    forecasts = {channel: forecast for channel, forecast in own.items() if channel in shifts}
+    if record.alert.status is Status.IMMEDIATE:
+        said += " It has reached a limit."
+    elif not is_past_a_limit and (deadline := _deadline(found, forecasts, shifts, profile)):
+        said += f" It may reach its limit, {deadline.limit}, in about {sentences.hours(deadline.forecast.hours or 0)}."
+    return f"{said} Its alert will reopen if it gets worse."
 
 
 def _with_nothing_open(found: Examination, record: Sequence[AlertOnRecord], gauge: Gauge) -> str:

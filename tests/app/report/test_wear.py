@@ -1,5 +1,6 @@
 """Wear on the pages and the terminal. The figures are set here, so that no test rests on their estimation."""
 
+import re
 from dataclasses import replace
 from datetime import datetime
 
@@ -13,6 +14,7 @@ from turbotrend.app.pages import trend_charts
 from turbotrend.app.planning import Plan
 from turbotrend.app.report.write import write_report
 from turbotrend.assessment.margins import Basis
+from turbotrend.assessment.sentences import of_margin
 from turbotrend.core.findings import Alert, Cause, Kind, Moment, Recovery, Status
 from turbotrend.core.maintenance import EventKind
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
@@ -146,3 +148,22 @@ def test_a_wild_reading_does_not_flatten_a_long_history_unless_it_is_recent(plac
     values[place] = -300
     bottom, top = trend_charts.heights(trend_charts.FlightSeries(wear, values, np.ones(2000), wear), [30])
     assert (bottom < -300, bottom < 0, top > 40) == (is_shown, True, True)
+
+
+def test_a_large_fleets_table_is_in_order_of_margin_and_says_what_the_rest_have(analysis, capsys):
+    """The less an engine has worn, the more a wash gives back, so that those left out are not the best."""
+    engines = [
+        replace(worn(analysis.engines[0], deviation=25 - n, gain=1 + n), id=f"E{n}/1", aircraft=f"E{n}")
+        for n in range(23)
+    ]
+    summary.print_engines(engines, analysis.profile)
+    table = capsys.readouterr().out.partition("A wash gives back")[2]
+    assert [int(n) for n in re.findall(r"^  E(\d+)/1  ", table, re.MULTILINE)] == [*range(10), *range(13, 23)]
+    assert "And 3 more engines, with at least 27.0 °F left." in table
+
+
+def test_a_margin_larger_than_the_whole_is_not_called_a_part_of_it(analysis):
+    plan = Plan.of(worn(analysis.engines[0], deviation=-5, gain=1), analysis.profile)
+    assert " ".join(" ".join(plan.margin_left).split()).startswith("63.0 °F More than its baseline's 54 °F")
+    said = " ".join(of_margin(plan.margin, plan.gauge, plan.profile).split())
+    assert re.fullmatch(r"In all, it has all of its 54 °F margin at equal [a-z ]+, and 9.0 °F more.", said)

@@ -28,6 +28,8 @@ def test_after_any_reviews_every_page_opens_and_names_the_same_one(client, fleet
         now = client.post(f"/api/alerts/{case.id}/reviews", json=given).json()
         if number in (1, 3):
             assert (now["decision"]["by"], now["decision"]["cause"]) == ("engineer 0", "finding 0")
+        if number == 3:
+            assert "counts again. Why: seen" in words_of(client.get(f"/alerts/{case.id}").text)
         for path, query in pages.items():
             assert now["reviewed"] in words_of(client.get(path, params=query).text), (number, path)
         if found := now["decision"]["cause"]:

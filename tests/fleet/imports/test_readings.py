@@ -1,3 +1,4 @@
+import re
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -81,3 +82,18 @@ def test_a_spreadsheet_that_grows_keeps_its_baseline_and_its_alerts_reviews(empt
     added = empty.add(cruise(38, hot_from=33), aircraft="H1")
     assert (added.notes, added.raised, empty.events()) == ([], [], [])
     assert [(each.id, each.state) for each in empty.cases()] == [(case.id, "acknowledged")]
+
+
+def test_a_reading_with_only_a_date_is_named_with_no_hour(empty):
+    for when in "2026-03-01", "2026-03-02 10:20":
+        empty.add_reading("H1", when, {"ng 1": 95, "tgt 1": 760}, by="me")
+    assert sorted(log.name for log in empty.logs()) == ["2026-03-01 typed by me", "2026-03-02 10:20 typed by me"]
+
+
+def test_a_note_on_an_alert_of_dated_readings_has_no_hour(empty):
+    for row in cruise(40, hot_from=33).iter_rows(named=True):
+        empty.add_reading("H1", f"{row.pop('time') - timedelta(days=20):%Y-%m-%d}", row, by="me")
+    (case,) = empty.cases()
+    empty.remove_log(next(log.id for log in empty.logs() if log.name == case.alert.raised.log), by="me", why="a slip")
+    (note,) = empty.case(case.id).notes
+    assert re.search(r"it is raised at 2026-03-\d\d, not 2026-03-\d\d[.;]", note.text)

@@ -8,6 +8,7 @@ import polars as pl
 
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.errors import InputError
+from turbotrend.core.wording import dated
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.records.inputs import When, read_time, text
 from turbotrend.ingest.identity.paths import aircraft_key
@@ -33,7 +34,7 @@ def as_file(
     row = {"time": moment, "tail": text(aircraft, "the aircraft's name")}
     if row.keys() & numbers.keys():
         raise InputError("a reading's time and aircraft are not among its values")
-    name = f"{moment:%Y-%m-%d %H:%M} typed by {text(by, 'who typed it')}".replace("/", " ").replace("\\", " ")
+    name = f"{dated(moment)} typed by {text(by, 'who typed it')}".replace("/", " ").replace("\\", " ")
     file = File(name, pl.DataFrame([row | numbers]))
     options = Options.of(profile, None)
     try:

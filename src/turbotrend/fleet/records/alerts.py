@@ -214,4 +214,6 @@ def _raised_alike(one: Alert, other: Alert) -> bool:
 
 def _when(moment: Moment) -> str:
     """To the second, since a late log may move an alert by less than a minute."""
-    return f"{moment.time:%Y-%m-%d %H:%M:%S}" if moment.time else f"{moment.seconds:.0f} s into {moment.log}"
+    if moment.time is None:
+        return f"{moment.seconds:.0f} s into {moment.log}"
+    return f"{moment.time:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")  # as of a reading that has only a date

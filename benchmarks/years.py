@@ -17,6 +17,7 @@ from pathlib import Path
 import polars as pl
 
 import turbotrend
+from turbotrend.api.simulate import simulate_year
 from turbotrend.app.terminal import plain
 
 COLUMNS = (
@@ -61,7 +62,7 @@ def cases(year, scorer):
 
 def simulated(seed, scorer):
     with tempfile.TemporaryDirectory() as scratch:
-        turbotrend.simulate_year(scratch, seed=seed)
+        simulate_year(scratch, seed=seed)
         return cases(Path(scratch), scorer)
 
 

@@ -50,7 +50,7 @@ def test_a_morning_at_the_command_line(cli, fleet, tmp_path):
     assert "serial number S1" in run("engine", "AC01/2")
     assert json.loads(run("engine", "AC01/2", "--json"))["cases"][0]["reviews"][-1]["by"] == "A. N."
     assert "Gas temperature" in run("flight", "AC01/2", FAULTY)
-    assert "confirmed fault" in run("outlook")
+    assert "confirmed fault" in run("outlook", "--hours", 10)
     run("reading", "H1", "ng1=95", "tgt1 (°F)=1400", "--at", "2026-03-20 09:00", "--by", "me")
     log = json.loads(run("logs", "H1", "--json"))["logs"][0]
     run("remove", log["id"], "--why", "a test")

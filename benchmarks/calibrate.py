@@ -137,8 +137,9 @@ if __name__ == "__main__":
         years = [simulate_aircraft_year(n, seed=seed, faults=(), washes_recorded=True) for n in range(1, AIRCRAFT + 1)]
         for kind, made in fleets.items():
             made.append({year.tail: digested(year, kind == "readings") for year in years})
+    fleets["few_readings"] = [{tail: flown} for fleet in fleets["readings"] for tail, flown in fleet.items()]
     for kind, made in fleets.items():
-        highest, hours = highest_significances(made, kind == "readings")
+        highest, hours = highest_significances(made, kind != "flights")
         tests = tests_an_hour(highest, hours, np.concatenate(SHARES[kind]))
         alerted = share_alerted(made, tests, SHARES[kind], hours)
         measured[kind] = tests * alerted

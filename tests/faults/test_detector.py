@@ -34,7 +34,9 @@ def learned():
 
 
 def new_detector(learned, large=5.0):
-    return FaultDetector(learned, thresholds(BUDGET_HOURS, False), np.full(3, large), DetectorMemory.empty(SIGNALS, 1))
+    return FaultDetector(
+        learned, thresholds(BUDGET_HOURS, False, 1), np.full(3, large), DetectorMemory.empty(SIGNALS, 1)
+    )
 
 
 def expecting(kalman):

@@ -5,9 +5,11 @@ import subprocess
 import sys
 
 import numpy as np
+import polars as pl
 import pytest
 
 from tests.monitor.aircraft import altered, ramp, run
+from turbotrend import analyze
 from turbotrend.core.channels import Signal
 from turbotrend.core.profile import load_profile
 from turbotrend.ingest.intake import take_in
@@ -50,3 +52,27 @@ def test_the_reference_fleet(shared, cli):
     # Against the analyst's script, which assumes that nothing wears.
     assert score["median_delay_s"]["in_flight"] <= 590 / 2
     assert score["median_delay_s"]["across_flights"] <= 12_422 * 2 / 3
+
+
+def test_a_year_of_typed_readings_from_another_engine_model(shared, cli):
+    year = shared / "data/service_year"
+    result = cli("analyze", year / "readings.csv", "--events", year / "maintenance.csv", "--json").out
+    scorer = [sys.executable, shared / "tools/score_year.py", year / "truth.json"]
+    score = json.loads(subprocess.run(scorer, input=result, capture_output=True, text=True, check=True).stdout)
+    assert score["found"] >= 17
+    assert score["false_alerts"] <= 4
+    assert score["sound_flights_under_alert"] <= 0.03
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_years_of_a_turbofans_wear_raise_wear_alerts_and_show_each_turbine_repair(shared, recorded):
+    folder = shared / "data/phm2025"
+    entries = pl.read_csv(folder / "maintenance.csv", try_parse_dates=True)
+    engines = analyze(folder / "readings.csv", events=folder / "maintenance.csv" if recorded else None).engines
+    assert len(engines) == 2
+    for engine in engines:
+        assert {alert.kind for alert in engine.alerts} == {"wear"}
+        repairs = entries.filter(pl.col("aircraft") == engine.aircraft, pl.col("event").str.contains("(?i)turbine"))
+        assert len(repairs) >= 4
+        for time in repairs["date"]:
+            assert any(abs(each.time - time).days <= 10 and each.gain > 0 for each in engine.wear.recoveries)

@@ -45,12 +45,15 @@ READING_SHARES = FLIGHT_SHARES._replace(
     steps_across=np.array([0.01, 0.17, 0.17, 0.08, 0.05, 0.02, 0.01]),
     ramps_across=np.array([0.01, 0.03, 0.05, 0.05, 0.07, 0.04, 0.01]),
 )
-SHARES = {"flights": FLIGHT_SHARES, "readings": READING_SHARES}
+SHARES = {"flights": FLIGHT_SHARES, "readings": READING_SHARES, "few_readings": READING_SHARES}
+# Maps and noise from the typed readings of fewer aircraft than this are much rougher, so those have their own figures.
+FEW_AIRCRAFT = 4
 
 
 @cache
-def thresholds(budget_hours: float, of_readings: bool) -> Searches:
-    kind = "readings" if of_readings else "flights"
+def thresholds(budget_hours: float, of_readings: bool, aircraft: int) -> Searches:
+    """For a baseline that was learned from so many aircraft."""
+    kind = "flights" if not of_readings else "few_readings" if aircraft < FEW_AIRCRAFT else "readings"
     tests = tomllib.loads(TESTS_FILE.read_text("utf-8"))[kind]
     return thresholds_for(Searches(*(np.array(tests[name]) for name in Searches._fields)), SHARES[kind], budget_hours)
 

@@ -72,7 +72,7 @@ class TrendWatch:
     def __init__(self, state: TrendState, context: WatchContext, logbook: Logbook, book: AlertBook) -> None:
         self.state, self.context, self._logbook, self._book = state, context, logbook, book
         noise, pace = state.baseline.noise, state.baseline.pool_pace
-        limits = thresholds(context.profile.false_alert_hours, noise.of_readings)
+        limits = thresholds(context.profile.false_alert_hours, noise.of_readings, state.baseline.pooled_with + 1)
         self.detector = FaultDetector(noise, limits, context.action_sizes.min(axis=0), state.detector)
         self.wear = WearFilter(context.wear_model, state.kalman)
         self.faults = FaultWatch(state.episodes, self.wear, context, logbook, book)

@@ -245,7 +245,8 @@ class WearAlerts:
                 status = Status.IMMEDIATE if rise >= thresholds.investigate else Status.ACTION
             elif reasons.margin:
                 sentences.append(f"It is nearing the {gauge.say_size(thresholds.note)} that call for a check.")
-            moved = [name for name in moved if name != "tgt" or at_power.channel != "ng"]  # it has just been told
+            if at_power.channel == "ng" or rise >= thresholds.note:  # that at equal speed would then add nothing
+                moved = [name for name in moved if name != "tgt"]
         enough = [name for name in moved if name in past]
         if names := enough or (moved if not (reasons.margin or reasons.faster_than) else []):
             labels, extent = (

@@ -15,6 +15,11 @@ from turbotrend.core.profile import load_profile
 from turbotrend.ingest.intake import take_in
 
 
+def scored(result, scorer, fleet):
+    command = [sys.executable, scorer, fleet / "truth.json"]
+    return json.loads(subprocess.run(command, input=result, capture_output=True, text=True, check=True).stdout)
+
+
 def test_citation_has_one_erratic_fuel_flow_and_no_trend(shared, cli):
     result = json.loads(cli("analyze", shared / "data/citation", "--learn", 2, "--json").out)
     found = [(e["id"], a["kind"], a["channels"], a["raised"]["log"]) for e in result["engines"] for a in e["alerts"]]
@@ -44,8 +49,7 @@ def test_one_airliner_flight_is_learning_with_its_dropouts_counted(shared, cli, 
 def test_the_reference_fleet(shared, cli):
     fleet = shared / "data/reference_fleet"
     result = cli("analyze", fleet / "logs", "--learn", 15, "--json").out
-    scorer = [sys.executable, shared / "tools/score_fleet.py", fleet / "truth.json"]
-    score = json.loads(subprocess.run(scorer, input=result, capture_output=True, text=True, check=True).stdout)
+    score = scored(result, shared / "tools/score_fleet.py", fleet)
     assert score["found"] == score["cause_in_top_two"] == 18
     assert score["cause_first"] >= 16
     assert max(score["false_alerts"], score["repeated_alerts"]) <= 2
@@ -57,8 +61,7 @@ def test_the_reference_fleet(shared, cli):
 def test_a_year_of_typed_readings_from_another_engine_model(shared, cli):
     year = shared / "data/service_year"
     result = cli("analyze", year / "readings.csv", "--events", year / "maintenance.csv", "--json").out
-    scorer = [sys.executable, shared / "tools/score_year.py", year / "truth.json"]
-    score = json.loads(subprocess.run(scorer, input=result, capture_output=True, text=True, check=True).stdout)
+    score = scored(result, shared / "tools/score_year.py", year)
     assert score["found"] >= 17
     assert score["false_alerts"] <= 4
     assert score["sound_flights_under_alert"] <= 0.03

@@ -9,7 +9,6 @@ from turbotrend.assessment.sentences import MEANINGS as MEANINGS
 from turbotrend.assessment.sentences import cause_in_words as cause_in_words
 from turbotrend.assessment.sentences import hours as hours
 from turbotrend.core.findings import Alert, Kind, Status
-from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital, listed
 from turbotrend.core.wording import dated as dated
@@ -56,10 +55,6 @@ def age(as_of: datetime | None, profile: Profile) -> str | None:
     if as_of is None or (days := (datetime.now() - as_of).days) <= profile.stale_days:
         return None
     return f"This is as of the newest log, {as_of:%Y-%m-%d}. That was {days:,} days ago, and nothing since is checked."
-
-
-def blames_sensor(alert: Alert, channel: str) -> bool:
-    return bool(alert.causes) and alert.causes[0].name == SENSOR + channel
 
 
 def cause_name(cause: str, profile: Profile) -> str:

@@ -54,7 +54,7 @@ HINT_SIGMAS = 3.0
 REPAIRS_WHEN_WORN = 3.0  # times as many again, at one large shift of wear; it goes as the square
 REPAIR_WIDTHS = (0.5, 1.0)  # most repairs go nearly straight back along the wear
 ONE_PART = 0.4  # of the wear's size: what the repair of one part takes back, along that part's signature
-STILL_GROWING = 0.2  # of itself in a flight; a fault that has slowed below this is ever less likely to grow again
+GROWING_PACE = 0.2  # of itself in a flight; a fault that has slowed below this is ever less likely to grow again
 FOULED_UNSEEN = 1.5  # of the usual limit: an engine may have been that much dirtier than the filter has yet made out
 SPREADING_TIMES = (0.15, 0.4, 1.0)
 WASH_HOURS = 20.0  # a wash is as likely as ever so long after the last
@@ -197,7 +197,7 @@ def _known_faults(episodes: Sequence[TrendEpisode], is_step: bool, model: WearMo
             for times, chances in KNOWN_FAULT.items():
                 spread = GONE_SPREAD if times == GONE else CHANGE_SPREAD
                 shift = Gaussian(times * mean, times**2 * (spread**2 * np.outer(mean, mean) + doubt))
-                chance = chances[not is_step] * (min(episode.pace / STILL_GROWING, 1) ** 2 if times > 0 else 1)
+                chance = chances[not is_step] * (min(episode.pace / GROWING_PACE, 1) ** 2 if times > 0 else 1)
                 yield Hypothesis(AlarmMeaning.KNOWN_FAULT, chance, shift, tuple(changing), episode, times)
 
 

@@ -32,7 +32,7 @@ class PowerCheck:
     rise_by: dict[str, float]  # by channel: what a shift of one canonical unit at equal speed adds to `tgt`
 
 
-def wear_of(position: int, wear: WearFilter, context: WatchContext) -> PowerCheck | None:
+def power_check_of(position: int, wear: WearFilter, context: WatchContext) -> PowerCheck | None:
     if position not in context.positions:
         return None
     engine = context.positions.index(position)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from turbotrend.core.findings import Recovery
 from turbotrend.monitor.context import WatchContext
+from turbotrend.monitor.power_check import along
 from turbotrend.wear.filter import WearFilter
 
 MEASURED_FLIGHTS = 8  # after a wash or repair; later ones add little to what is known of its gain
@@ -38,8 +37,8 @@ class Recoveries:
             change = wear.kalman.estimate({measurement.part: 1.0})
             for recovery in (self.found[place] for place in measurement.recoveries):
                 if at_power := context.equal_power[context.positions.index(recovery.engine)]:
-                    recovery.gain = round(-float(at_power.tgt @ change.mean), 2) + 0.0
-                    recovery.sigma = round(float(np.sqrt(abs(at_power.tgt @ change.covariance @ at_power.tgt))), 2)
+                    rise = along(at_power.tgt, change)
+                    recovery.gain, recovery.sigma = round(-rise.value, 2) + 0.0, round(rise.sigma, 2)
             measurement.flights += 1
             if measurement.flights == MEASURED_FLIGHTS:
                 self.stop(measurement, wear)

@@ -13,7 +13,7 @@ from turbotrend.expert.exceedances.watch import Usage
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.power_check import PowerCheck, wear_of
+from turbotrend.monitor.power_check import PowerCheck, power_check_of
 from turbotrend.monitor.state import MonitorState
 from turbotrend.monitor.training import TrainingProgress
 from turbotrend.monitor.trends import TrendWatch
@@ -140,7 +140,7 @@ class MonitorView:
     def wear(self, engine: int) -> PowerCheck | None:
         """None unless this engine has a baseline of its gas temperature."""
         trends = self._trends()
-        return wear_of(engine, trends.wear, trends.context) if trends else None
+        return power_check_of(engine, trends.wear, trends.context) if trends else None
 
     @property
     def recoveries(self) -> list[Recovery]:

@@ -85,8 +85,8 @@ class WearAlerts:
             reasons = self._reasons(engine, worn, CLEARED if episode else 1.0)
             size = float(self._wear.model.size_of(worn.mean)[engine])
             # The filter lags behind what is unlike wear, so a creep is sought from a little under the action size.
-            nearly = reasons._replace(channels=self._channels_past(engine, worn, CLEARED))
-            if nearly and (creep := self._creep(engine, worn, nearly)):
+            nearly = self._channels_past(engine, worn, CLEARED)
+            if (reasons or nearly) and (creep := self._creep(engine, worn, nearly)):
                 creeps.append(creep)
             elif reasons and episode is None:
                 channels = list(dict.fromkeys([*["tgt"] * (reasons.margin or not reasons.channels), *reasons.channels]))
@@ -147,7 +147,8 @@ class WearAlerts:
         own, *others = (each.tgt for each in (context.equal_power[engine], *context.equal_power) if each)
 
         def surely(rise: Floats) -> float:
-            return float(rise @ pace.mean - share * FAST_SIGMAS * np.sqrt(abs(rise @ pace.covariance @ rise)))
+            found = along(rise, pace)
+            return found.value - share * FAST_SIGMAS * found.sigma
 
         fleet = max(float(own @ each) for each in self._fleet_paces)
         for sibling in (each for each in others if each is not own):
@@ -157,10 +158,10 @@ class WearAlerts:
                 return "its sibling"
         return "its fleet" if surely(own) > share * TIMES_FLEET * fleet > 0 else None
 
-    def _creep(self, engine: int, worn: Gaussian, reasons: Reasons) -> Creep | None:
+    def _creep(self, engine: int, worn: Gaussian, moved: list[str]) -> Creep | None:
         """The oil system and the other channels have no margin to wear away. In the gas path, one alone is a sensor."""
         context, model = self._context, self._wear.model
-        channels = np.isin(context.channels, reasons.channels) & ~context.in_gas_path
+        channels = np.isin(context.channels, moved) & ~context.in_gas_path
         if channels.any():
             channels = ~context.in_gas_path
         else:

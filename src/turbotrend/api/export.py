@@ -10,6 +10,7 @@ import polars as pl
 
 from turbotrend.api.extras import needs_extra
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import remove, replace_file
 from turbotrend.core.saving import check_replaceable, is_of_format
 from turbotrend.detect import committee_file
 from turbotrend.detect.methods import neural
@@ -47,17 +48,16 @@ def export(model: str | Path, out: str | Path) -> Exported:
         raise InputError(f"{in_the_way[0]} is not from an earlier export, so it was left alone: name another folder")
     manifest.parent.mkdir(parents=True, exist_ok=True)
     for name in earlier:
-        Path(out, name).unlink(missing_ok=True)
+        remove(Path(out, name))
     described = {"format": FORMAT, "version": VERSION, "tolerance": TOLERANCE, "networks": list(map(_describe, steps))}
-    manifest.write_text(json.dumps(described, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+    replace_file(manifest, json.dumps(described, indent=1, allow_nan=False).encode() + b"\n")
     for step in steps:
         graph, check = (files[name] for name in _file_names(step.name))
-        graph.write_bytes(step.graph.SerializeToString())
+        replace_file(graph, step.graph.SerializeToString())
         # Numbered, not named: a plant's columns have their user's names, which a spreadsheet might run as formulas.
         names = [f"{side}_{n}" for side in ("input", "output") for n in range(len(getattr(step, f"{side}s")))]
-        pl.DataFrame(np.hstack([step.check_inputs, step.check_outputs]), names, orient="row").fill_nan(None).write_csv(
-            check
-        )
+        vectors = pl.DataFrame(np.hstack([step.check_inputs, step.check_outputs]), names, orient="row")
+        replace_file(check, vectors.fill_nan(None).write_csv().encode())
     return Exported(manifest, {_file_names(step.name)[0]: step.about for step in steps})
 
 

@@ -2,10 +2,10 @@
 
 import json
 import math
-import tempfile
 import time
 import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +16,7 @@ import polars as pl
 from turbotrend.api.learn import choose_aircraft
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import scratch_folder
 from turbotrend.core.log import FLIGHT_GAP_S, Log
 from turbotrend.core.profile import Profile, given_profile
 from turbotrend.ingest.intake import FileOutcome, take_in
@@ -41,14 +42,14 @@ class LogReplay:
     files: list[FileOutcome]
     notes: list[str]
     _logs: list[_LogOnDisk]
-    _folder: "tempfile.TemporaryDirectory[str]"
+    _files: ExitStack  # holds their folder for as long as this lives
 
     def batches(self, speed: float = math.inf) -> Iterator[pl.DataFrame]:
         """The rows, each when it is due at `speed` times the pace of the flight. Those due together come together."""
         if not speed > 0:
             raise InputError(f"the speed must be above zero, not {speed:g}")
         due, elapsed = time.monotonic(), 0.0
-        with self._folder:
+        with self._files:
             for log in self._logs:
                 rows = pl.read_parquet(log.path)
                 seconds = rows["time"].to_numpy()
@@ -97,14 +98,15 @@ def replay(
         map_file: A TOML file that names the columns that can't be guessed.
     """
     given = given_profile(profile)
-    folder = tempfile.TemporaryDirectory(prefix="turbotrend-")
+    files = ExitStack()
+    folder = files.enter_context(scratch_folder())
 
     def store(log: Log, profile: Profile) -> _LogOnDisk:
         columns = {"time": log.seconds}
         for (channel, engine), values in log.values.items():
             unit = profile.channels[channel].unit
             columns[f"E{engine} " * bool(engine) + channel + f" ({unit})" * bool(unit)] = values
-        path = Path(folder.name, uuid.uuid4().hex)
+        path = folder / uuid.uuid4().hex
         pl.DataFrame(columns, nan_to_null=True).write_parquet(path, compression="lz4")
         return _LogOnDisk(path, log.start)
 
@@ -114,9 +116,9 @@ def replay(
         if not 0 <= skip < len(intake.aircraft[chosen]):
             raise InputError(f"{chosen} has {len(intake.aircraft[chosen])} usable logs, so {skip} can't be skipped")
     except BaseException:
-        folder.cleanup()
+        files.close()
         raise
-    return LogReplay(aircraft or chosen, intake.files, intake.notes, intake.aircraft[chosen][skip:], folder)
+    return LogReplay(aircraft or chosen, intake.files, intake.notes, intake.aircraft[chosen][skip:], files)
 
 
 def _stamps(seconds: Floats, start: datetime | None, elapsed: float) -> pl.Series:

@@ -30,6 +30,7 @@ def main() -> None:
     # Imports and results make many objects that live to the end. Searching them for cycles took a tenth of a run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    terminal.set_encodings()
     try:
         app()
     except (InputError, OSError) as error:

@@ -1,8 +1,10 @@
 """How commands talk: results on standard output; progress and warnings on standard error."""
 
 import dataclasses
+import io
 import json
 import math
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -20,10 +22,28 @@ SOME_REFUSED = 1  # exit status: done, but some input was refused
 NOTHING_DONE = 2
 AT_STATUS = 3  # done, and an engine is at the status that --fail-on names
 
+COMPILING = "Compiling for this machine. That takes under a minute, and only on the first run."
+COMPILING_EACH_RUN = (
+    "Compiling for this machine. That takes under a minute, on every run until there is a folder to keep the result "
+    "in: set NUMBA_CACHE_DIR to one that you can write to."
+)
+
 
 class _File(Protocol):
     @property
     def outcome(self) -> str: ...
+
+
+def set_encodings() -> None:
+    """No name may cost a run its output.
+
+    Windows gives a file or a pipe the local code page, which lacks most letters. So those get UTF-8, unless
+    PYTHONIOENCODING asks for something else. A letter that an encoding lacks is written as an escape.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=stream.encoding if is_chosen else "utf-8", errors="backslashreplace")
 
 
 def exit_status(files: Sequence[_File]) -> int:
@@ -85,10 +105,10 @@ def telling_of_compilation() -> AbstractContextManager[object]:
     class Notice(event.Listener):  # type: ignore[misc]
         given = False
 
-        def on_start(self, _: object) -> None:
+        def on_start(self, compiling: Any) -> None:
             if not self.given:
                 self.given = True
-                warn("Compiling for this machine. That takes under a minute, and only on the first run.")
+                warn(COMPILING if compiling.data["dispatcher"].stats.cache_path else COMPILING_EACH_RUN)
 
         def on_end(self, _: object) -> None:
             pass

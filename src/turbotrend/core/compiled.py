@@ -3,12 +3,15 @@
 import re
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from numba.extending import register_jitable
+
+from turbotrend.core.kernel_cache import KernelCache
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -49,7 +52,10 @@ def compile_as(name: str, function: Callable[P, R], **options: Any) -> Callable[
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
     modules = [each.__module__ for each in (function, *enclosed) if callable(each)]
     function.__qualname__ = f"{name}_{_checksum(*modules):x}"
-    return cast(Callable[P, R], numba.njit(cache=True, error_model="numpy", **options)(function))
+    compiled = numba.njit(error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # no folder can be written, so each run compiles for itself
+        compiled._cache = KernelCache(function)  # where `cache=True` would put numba's own
+    return cast(Callable[P, R], compiled)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

@@ -1,14 +1,163 @@
-"""Writing files safely."""
+"""Writing files so that a kill or a power cut loses nothing and leaves nothing behind, on Windows too."""
 
+import errno
 import os
+import re
+import secrets
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
+
+TEMPORARY = ".turbotrend-tmp-"  # begins the name of every draft and scratch folder
+PATIENCE_S = 5.0  # for a virus scanner, an indexer or a sync client to let go of a file
+_UNLOCKED_S = 86_400  # after which a temporary file that never got its lock counts as abandoned
+_NO_FOLDER_SYNC = (errno.EACCES, errno.EINVAL, errno.ENOTSUP)  # as Windows and some network drives answer
+_ILLEGAL = re.compile(r'[\x00-\x1f<>:"/\\|?*]|[. ]\Z')
+_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|\Z)", re.IGNORECASE)
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """Whenever the power fails, the file holds either the old content or the new."""
-    draft = path.with_name(f".{path.name}.draft")
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+def replace_file(path: Path, content: bytes, durable: bool = True) -> None:
+    """The file holds either the old content or the new, whenever the run ends. See `drafting`."""
+    with drafting(path, durable) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def drafting(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yields where to write a file, which takes the place of `path` if all goes well. Close it before the block ends.
+
+    Unless it is `durable`, a power cut may still damage it. That will do for what is easily made again, and is quicker.
+    """
+    place = Path(os.path.realpath(path))  # a link goes on pointing at it
+    if path.exists() and not path.is_file():
+        raise FileExistsError(errno.EEXIST, "it is not an ordinary file", str(path))
+    try:
+        with temporary_name(place.parent) as draft:
+            yield draft
+            if durable:
+                with draft.open("r+b") as file:  # Windows syncs only what is open for writing
+                    os.fsync(file.fileno())
+            with suppress(OSError):  # there may be no old file, or no modes on this drive
+                shutil.copymode(place, draft)
+            move(draft, place)
+    except OSError as error:
+        if TEMPORARY in str(error.filename):  # a name that the user never gave
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+    if durable:
+        sync_folder(place.parent)
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """An empty folder until the block ends. By default it is a private one, among the system's temporary files."""
+    with temporary_name(parent or Path(tempfile.gettempdir())) as folder:
+        folder.mkdir(0o777 if parent else 0o700)
+        yield folder
+
+
+@contextmanager
+def temporary_name(parent: Path) -> Iterator[Path]:
+    """A new name, for a file or a folder that is removed when the block ends, or else by a later `sweep`.
+
+    Beside it lies a locked file. The system lets go of a lock when its process dies, which is how a sweep can tell.
+    """
+    sweep(parent)
+    path = parent / f"{TEMPORARY}{secrets.token_hex(4)}"
+    claim = path.with_suffix(".lock")
+    file = claim.open("xb", buffering=0)
+    try:
+        with file:
+            with suppress(OSError):  # a drive that has no locks
+                lock(file)
+                file.write(b"locked")
+            yield path
+    finally:
+        _discard(claim)
+
+
+def sweep(folder: Path) -> None:
+    """Remove the temporary files that killed runs left in a folder. Those of a running process stay."""
+    for claim in list(folder.glob(f"{TEMPORARY}*.lock")):
+        with suppress(OSError):  # it is in use, is another user's, or has just gone
+            found = claim.stat()
+            if found.st_size:
+                with claim.open("r+b") as file:
+                    lock(file)
+            elif time.time() - found.st_mtime < _UNLOCKED_S:  # its process may be about to lock it
+                continue
+            _discard(claim)
+
+
+def lock(file: IO[bytes]) -> None:
+    """Hold a file that was just opened, until it is closed. Raises BlockingIOError if something else holds it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        try:
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        except PermissionError as error:
+            raise BlockingIOError(errno.EAGAIN, "it is in use") from error
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def move(source: Path, target: Path) -> None:
+    """In one step, in place of any file that is there. Both are on one drive."""
+    _when_free(lambda: source.replace(target))
+
+
+def remove(path: Path) -> None:
+    """A file, if it is there."""
+    _when_free(lambda: path.unlink(missing_ok=True))
+
+
+def sync_folder(folder: Path) -> None:
+    """So that a new name in it survives a power cut, where the system has a way to ask for that."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno not in _NO_FOLDER_SYNC:
+            raise
+
+
+def portable_name(name: str) -> str:
+    """One file's name as Windows too will take it: `_` for each illegal character, and before a device's name."""
+    name = _ILLEGAL.sub("_", name)
+    return f"_{name}" if not name or _DEVICE.match(name) else name
+
+
+def _when_free(change: Callable[[], object]) -> None:
+    """Windows refuses to replace or remove a file while any program has it open."""
+    deadline = time.monotonic() + PATIENCE_S
+    while True:
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if time.monotonic() > deadline:
+                why = f"{error.strerror}; close any program that has it open"
+                raise PermissionError(error.errno, why, error.filename2 or error.filename) from error
+            time.sleep(0.05)
+
+
+def _discard(claim: Path) -> None:
+    """A temporary file or folder, and last its lock. So what can't be removed now is left to a later sweep."""
+    path = claim.with_suffix("")
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+        claim.unlink()

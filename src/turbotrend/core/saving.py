@@ -141,6 +141,8 @@ class Format(Generic[T]):
     def opened(self, path: Path) -> Iterator[bytes]:
         """The file's content. An `InputError` raised meanwhile gains the file's name and the remedy."""
         try:
+            if is_stump(path, self.name):
+                raise InputError(f"{DAMAGED}: it is empty, or cut short")
             if not is_of_format(path, self.name):
                 raise InputError(f"it is not a {self.name}")
             if path.stat().st_size > self.largest_bytes:
@@ -168,9 +170,15 @@ def is_of_format(path: Path, name: str) -> bool:
         return f'"{name}'.encode() in file.read(HEAD_BYTES)
 
 
+def is_stump(path: Path, name: str) -> bool:
+    """Whether a file is empty, or is what is left of one of this format that was cut before its name was whole."""
+    with path.open("rb") as file:
+        return f'{{"format":"{name}'.encode().startswith(file.read(HEAD_BYTES))
+
+
 def check_replaceable(path: Path, name: str) -> None:
     """A file may replace one of its own format. It must not replace a log that was named by a slip."""
-    if path.exists() and not (path.is_file() and (is_of_format(path, name) or not path.stat().st_size)):
+    if path.exists() and not (path.is_file() and (is_of_format(path, name) or is_stump(path, name))):
         raise InputError(f"{path} exists and is not a {name}, so it was left alone: name another file")
 
 

@@ -79,7 +79,7 @@ def predict(
 
     result = predict(model, file, warmup, signals=signals)
     _warn(result.warnings)
-    sys.stdout.write(result.table.write_csv())
+    sys.stdout.buffer.write(result.table.write_csv().encode())
 
 
 def _warn(warnings: list[str]) -> None:

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from turbotrend.app.pages.charts import chart
+from turbotrend.core.files import replace_file
 
 environment = Environment(
     loader=PackageLoader("turbotrend.app.pages"),
@@ -49,7 +50,7 @@ def write_page(path: Path, template: str, /, **context: Any) -> Path:
     html = standalone(template, **context)
     path.parent.mkdir(parents=True, exist_ok=True)
     # A file name that is not valid Unicode must not cost the user their report.
-    path.write_text(html, encoding="utf-8", errors="replace", newline="\n")
+    replace_file(path, html.encode(errors="replace"))
     return path
 
 

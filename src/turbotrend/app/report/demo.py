@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from turbotrend.api.analyze import analyze
 from turbotrend.api.simulate import maintenance_table, table_of
@@ -11,6 +10,7 @@ from turbotrend.app.report import folder as disk
 from turbotrend.app.report.write import write_report
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import move, scratch_folder
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.work import Progress
 from turbotrend.sim.year import FLIGHTS_A_YEAR, Fault, MaintenanceJob, simulate_aircraft_year
@@ -89,15 +89,15 @@ def simulated_logs(out: Path, progress: Progress | None = None) -> Path:
     if logs.exists():
         raise InputError(f"{logs} is not from a demo, so it was left alone. Name another folder with --out.")
     out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=out) as scratch:  # so that an interrupted run leaves no half of a fleet
-        draft, entries = Path(scratch, LOGS), []
+    with scratch_folder(out) as scratch:  # so that an interrupted run leaves no half of a fleet
+        draft, entries = scratch / LOGS, []
         for number, story in enumerate(FLEET, 1):
             if progress:
                 progress("Simulating flights", number - 1, len(FLEET))
             entries += _write_aircraft(draft, number, story)
         maintenance_table(entries).sort("date").write_csv(draft / MAINTENANCE, datetime_format="%Y-%m-%d %H:%M")
         (draft / STAMP).touch()
-        draft.rename(logs)
+        move(draft, logs)
     return logs
 
 

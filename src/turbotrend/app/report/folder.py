@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import remove, replace_file
 
 INDEX, PAGES = "index.html", "index_files"
 SCRIPT, LINKS = "charts.js", "links.css"  # among the pages
@@ -24,20 +25,15 @@ def check(folder: Path, pages: Iterable[str] = ()) -> None:
 def write(path: Path, text: str) -> None:
     """Whole or not at all: half a file might lack its signature, and then block the next report."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.turbotrend")
-    try:
-        # A file name that is not valid Unicode must not cost the user their report.
-        draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    # A file name that is not valid Unicode must not cost the user their report.
+    replace_file(path, text.encode(errors="replace"), durable=False)
 
 
 def remove_others(folder: Path, pages: Iterable[str]) -> None:
     """The other files of an earlier report would pass for today's."""
     for path in set((folder / PAGES).iterdir()) - {folder / PAGES / name for name in (SCRIPT, LINKS, *pages)}:
-        if path.name.startswith(("engine-", ".")) and _is_ours(path):
-            path.unlink()
+        if path.name.startswith("engine-") and _is_ours(path):
+            remove(path)
 
 
 def page_names(engine_ids: Iterable[str]) -> dict[str, str]:

@@ -5,7 +5,6 @@ import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -16,6 +15,7 @@ from starlette.datastructures import State, UploadFile
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.web.answers import OpenFleet, document
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import portable_name, scratch_folder
 from turbotrend.fleet.results import Added
 
 MOST_FILES, DEEPEST = 10_000, 8
@@ -67,25 +67,25 @@ def _add(store: Fleet, files: Sequence[UploadFile], aircraft: str | None, learn:
     def advance(step: str, done: int, total: int) -> None:
         state.progress = {"step": step, "done": done, "total": total}
 
-    with TemporaryDirectory(prefix="turbotrend-") as scratch:
-        paths = [_save(file, Path(scratch)) for file in files]
+    with scratch_folder() as scratch:
+        paths = [_save(file, scratch) for file in files]
         try:
-            return store.add(paths, aircraft=aircraft, learn=learn, progress=advance, root=Path(scratch))
+            return store.add(paths, aircraft=aircraft, learn=learn, progress=advance, root=scratch)
         finally:
             state.progress = None
 
 
 def _add_maintenance(store: Fleet, file: UploadFile, by: str) -> Added:
-    with TemporaryDirectory(prefix="turbotrend-") as scratch:
+    with scratch_folder() as scratch:
         try:
-            return store.add(events=_save(file, Path(scratch)), by=by)
+            return store.add(events=_save(file, scratch), by=by)
         except InputError as error:  # it names the file, which the user knows by its own name only
-            raise type(error)(str(error).replace(scratch + os.sep, "")) from error
+            raise type(error)(str(error).replace(f"{scratch}{os.sep}", "")) from error
 
 
 def _save(file: UploadFile, root: Path) -> Path:
     """Under its own name and folders, which may tell its aircraft and its order, but never outside `root`."""
-    parts = [re.sub(r"[\x00-\x1f:]", "_", part) for part in re.split(r"[/\\]", file.filename or "") if part.strip(". ")]
+    parts = [portable_name(part) for part in re.split(r"[/\\]", file.filename or "") if part.strip(". ")]
     path = first = root.joinpath(*parts[-DEEPEST:] or ["log"])
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,9 +11,10 @@ from contextlib import closing
 from pathlib import Path
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import sync_folder
 from turbotrend.core.work import Progress
 from turbotrend.fleet.db.database import FILE, FORMAT, Database
-from turbotrend.fleet.db.files import NAME, SAMPLES, name_of, sync_folder, write
+from turbotrend.fleet.db.files import NAME, SAMPLES, name_of, write
 
 _FILES = """
     SELECT original FROM logs UNION SELECT samples FROM logs UNION SELECT map_file FROM logs WHERE map_file NOT NULL

@@ -1,7 +1,6 @@
 """Opening a store's database, and its transactions. One writer works at a time; readers never wait."""
 
 import errno
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from turbotrend.core.errors import InputError
-from turbotrend.fleet.db.files import sync_folder
+from turbotrend.core.files import drafting
 from turbotrend.fleet.db.tables import StoredNote
 
 FORMAT = 2  # the newest revision in migrations/versions
@@ -82,13 +81,8 @@ class Database:
 
     def _save_as(self, name: str) -> None:
         """For the one writer, before it has written anything."""
-        draft = self.folder / f"{name}.part"
-        draft.unlink(missing_ok=True)
-        self.copy_to(draft)
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(self.folder / name)
-        sync_folder(self.folder)
+        with drafting(self.folder / name) as draft:
+            self.copy_to(draft)
 
     @contextmanager
     def _session(self, begin: str) -> Iterator[Session]:

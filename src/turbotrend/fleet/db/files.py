@@ -19,6 +19,7 @@ import polars as pl
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import move, sync_folder
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.monitor.digest import LogHeader
@@ -87,7 +88,7 @@ class FileStore:
         for file in set(files):
             path = self.folder / file.name
             path.parent.mkdir(parents=True, exist_ok=True)
-            file.path.replace(path)
+            move(file.path, path)
             folders |= {path.parent, path.parent.parent, self.folder}
         for folder in folders:
             sync_folder(folder)
@@ -105,16 +106,6 @@ class FileStore:
         table = pl.read_parquet(content, parallel="none")
         values = {s: table[_column(s)].to_numpy(writable=True) for s in header.signals if s.channel in profile.channels}
         return Log(header.name, table["seconds"].to_numpy(writable=True), values, header.start, None, header.units)
-
-
-def sync_folder(folder: Path) -> None:
-    """So that a new name in it survives a power cut. Windows has no way to ask for that."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _column(signal: Signal) -> str:

@@ -19,10 +19,10 @@ import numpy as np
 import polars as pl
 
 from turbotrend.core.findings import Kind
-from turbotrend.core.profile import load_profile
 from turbotrend.faults.detector import FaultDetector
 from turbotrend.faults.thresholds import AGE_BANDS, SHARES, TESTS_FILE, Searches, age_band, thresholds_for
 from turbotrend.ingest.intake import take_in
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor, learn_together
 from turbotrend.sim.readings import typed_reading

@@ -19,8 +19,8 @@ import numpy as np
 from turbotrend.api.analyze import analyze
 from turbotrend.assessment.standing import standing
 from turbotrend.core.findings import Cause, Evidence, Kind
-from turbotrend.core.profile import load_profile
 from turbotrend.expert.diagnosis.solver import diagnose
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor, learn_together
 from turbotrend.sim.faults import CAUSES, FORMS

@@ -11,7 +11,7 @@ from collections import Counter
 from dataclasses import replace
 
 from turbotrend.core.findings import Kind
-from turbotrend.core.profile import load_profile
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor, learn_together
 from turbotrend.sim.year import simulate_aircraft_year

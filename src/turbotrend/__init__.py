@@ -31,7 +31,7 @@ _PUBLIC = {
     "export": "api.export",
     "InputError": "core.errors",
     "Monitor": "monitor.monitor",
-    "load_profile": "core.profile",
+    "load_profile": "ingest.profiles",
 }
 __all__ = sorted(_PUBLIC)
 

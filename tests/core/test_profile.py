@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from turbotrend.core.channels import Role
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Status
-from turbotrend.core.profile import BUILT_IN, Profile, load_profile
+from turbotrend.core.profile import Profile
+from turbotrend.ingest.profiles import BUILT_IN, load_profile
 
 OWN = """# Ми-8МТВ, двигатели с датчиком температуры подшипника
 extends = "tv3-117"

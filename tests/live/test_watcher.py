@@ -12,7 +12,7 @@ from tests.aircraft import LEARN, keys
 from turbotrend.api.replay import replay
 from turbotrend.api.watch import watch
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import load_profile
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.live import follower, journal
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.watcher import Watcher

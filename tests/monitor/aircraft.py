@@ -7,7 +7,7 @@ import numpy as np
 
 from turbotrend.assessment.standing import standing
 from turbotrend.core.channels import Signal
-from turbotrend.core.profile import load_profile
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.sim.fleet import simulate_aircraft
 

@@ -6,8 +6,8 @@ import pytest
 from tests.monitor.aircraft import altered, ramp, run
 from tests.monitor.years import LEARN, alerts_in, flight_of, lone, watched, without_rows, year
 from turbotrend.core.channels import Signal
-from turbotrend.core.profile import load_profile
 from turbotrend.ingest.intake import take_in
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.sim.year import Fault
 
 IN_FLIGHT_S, SLOWLY_S = 600, 15_000

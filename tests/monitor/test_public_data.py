@@ -11,8 +11,8 @@ import pytest
 from tests.monitor.aircraft import altered, ramp, run
 from turbotrend import analyze
 from turbotrend.core.channels import Signal
-from turbotrend.core.profile import load_profile
 from turbotrend.ingest.intake import take_in
+from turbotrend.ingest.profiles import load_profile
 
 
 def scored(result, scorer, fleet):

@@ -17,8 +17,8 @@ import pytest
 from tests.fleet import analyses
 from turbotrend.api.fleet import Fleet, restore
 from turbotrend.app.terminal import plain
-from turbotrend.core import profile
 from turbotrend.core.errors import InputError
+from turbotrend.ingest import profiles
 
 HERE = Path(__file__).parent
 LISTED = json.loads((HERE / "store_1.json").read_text())
@@ -101,8 +101,8 @@ def test_a_backup_leaves_it_in_its_old_format(old, cli, tmp_path):
 
 
 def test_a_corrected_built_in_profile_reaches_it(old, tmp_path, monkeypatch):
-    monkeypatch.setattr(profile, "BUILT_IN", shutil.copytree(profile.BUILT_IN, tmp_path / "profiles"))
-    (path := profile.BUILT_IN / "tv3-117.toml").write_text("stale_days = 11\n" + path.read_text("utf-8"), "utf-8")
+    monkeypatch.setattr(profiles, "BUILT_IN", shutil.copytree(profiles.BUILT_IN, tmp_path / "profiles"))
+    (path := profiles.BUILT_IN / "tv3-117.toml").write_text("stale_days = 11\n" + path.read_text("utf-8"), "utf-8")
     with Fleet(old) as fleet:
         assert (fleet.profile.stale_days, "stale_days" in fleet.notes()[-1].text) == (11, True)
         assert_lists(fleet, LISTED)

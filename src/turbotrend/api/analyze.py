@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from turbotrend.api.extras import needs_extra
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile, given_profile
+from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.maintenance.log import MaintenanceLog
+from turbotrend.ingest.profiles import given_profile
 from turbotrend.ingest.sources.files import Input
 from turbotrend.parallel.job import Findings, Job, Traces, work_by_aircraft
 from turbotrend.parallel.local import Local

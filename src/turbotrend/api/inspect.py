@@ -10,7 +10,7 @@ import numpy as np
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
-from turbotrend.core.profile import Profile, given_profile
+from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import Result, read_files
 from turbotrend.ingest.draft_map import draft_map
@@ -18,6 +18,7 @@ from turbotrend.ingest.identity.aircraft import Identity, find_duplicates, ident
 from turbotrend.ingest.identity.paths import aircraft_of_folders
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.logs import Options, ParsedLog
+from turbotrend.ingest.profiles import given_profile
 from turbotrend.ingest.sources.files import Input, find_files
 from turbotrend.ingest.time.timeline import flight_spans
 

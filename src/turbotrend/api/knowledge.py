@@ -9,13 +9,13 @@ import numpy as np
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.knowledge import UNKNOWN
-from turbotrend.core.profile import load_profile
 from turbotrend.core.settings import unknown
 from turbotrend.expert.diagnosis import inverse
 from turbotrend.expert.diagnosis.audit import KnowledgeProblem, audit
 from turbotrend.expert.diagnosis.inverse import Explanation
 from turbotrend.expert.diagnosis.signatures import CRUISE_NG, KnowledgeBase, knowledge_base
 from turbotrend.expert.diagnosis.symptoms import Symptom
+from turbotrend.ingest.profiles import load_profile
 
 TYPED_SHIFT_SD = 0.08  # of a typed shift, in its channel's scale: 1.6 °C of gas temperature, or 0.3 % of fuel flow
 LARGEST_SHIFT = 1000

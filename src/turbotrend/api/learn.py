@@ -9,12 +9,13 @@ from typing import TypeVar
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.maintenance import Maintenance
-from turbotrend.core.profile import Profile, given_profile
+from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.core.work import Progress
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.maintenance.log import MaintenanceLog
+from turbotrend.ingest.profiles import given_profile
 from turbotrend.ingest.sources.files import Input
 from turbotrend.live.aircraft_model import FORMAT, AircraftModel
 from turbotrend.monitor.monitor import Monitor

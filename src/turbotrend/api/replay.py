@@ -18,8 +18,9 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import scratch_folder
 from turbotrend.core.log import FLIGHT_GAP_S, Log
-from turbotrend.core.profile import Profile, given_profile
+from turbotrend.core.profile import Profile
 from turbotrend.ingest.intake import FileOutcome, take_in
+from turbotrend.ingest.profiles import given_profile
 from turbotrend.ingest.sources.files import Input
 
 MOST_ROWS = 500  # in one batch

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from turbotrend.core.channels import Channel
+from turbotrend.core.chart import Chart
 from turbotrend.core.findings import Status
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.settings import Settings
@@ -128,11 +129,20 @@ class Size(Settings):
         return Status.IMMEDIATE if abs(shift) >= immediate else Status.ACTION if abs(shift) >= action else Status.WATCH
 
 
+class ChartNote(Settings):
+    """An engine with less than this left to the maker's chart is pointed out, before it fails."""
+
+    tgt: NonNegativeFloat = 10  # °C
+    ng: NonNegativeFloat = 0.4  # %
+
+
 class PowerAssurance(Settings):
     """How far, in °C, gas temperature may stand over its baseline. The margin is used up at `investigate`."""
 
     note: PositiveFloat = 20
     investigate: PositiveFloat = 30
+    chart: Chart | None = None  # the maker's; in a profile's file, the name of the file that holds it
+    chart_note: ChartNote = Field(default_factory=ChartNote)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
-from turbotrend.core.profile import EngineType, Profile, load_profile
+from turbotrend.core.profile import EngineType, Profile
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import FileMapper, Result, read_files
 from turbotrend.ingest.identity.aircraft import (
@@ -23,6 +23,7 @@ from turbotrend.ingest.identity.engine_type import EngineTypeGuess
 from turbotrend.ingest.identity.paths import aircraft_key, aircraft_of_folders
 from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, levels_of
 from turbotrend.ingest.logs import Options, ParsedLog, read_file
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import File, Input, find_files, natural_order
 
 T = TypeVar("T")

@@ -3,10 +3,10 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from tests.expert.diagnosis.evidence import simulated
-from turbotrend.core.profile import load_profile
 from turbotrend.expert.diagnosis.hypotheses import ERROR_MIXTURE, SIZE_ODDS, SIZES, hypotheses
 from turbotrend.expert.diagnosis.signatures import knowledge_base
 from turbotrend.expert.diagnosis.symptoms import ScaledEvidence
+from turbotrend.ingest.profiles import load_profile
 
 
 def test_the_fast_sum_equals_the_plain_one():

@@ -12,9 +12,10 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Kind, Moment, Status
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.log import Source
-from turbotrend.core.profile import Profile, load_profile
+from turbotrend.core.profile import Profile
 from turbotrend.expert.diagnosis.precedents import confirm
 from turbotrend.expert.diagnosis.solver import diagnose
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.sim.faults import CAUSES
 
 TURBOSHAFT = load_profile("turboshaft")

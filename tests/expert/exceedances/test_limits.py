@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Status
-from turbotrend.core.profile import Profile, load_profile
+from turbotrend.core.profile import Profile
 from turbotrend.core.saving import Codec
 from turbotrend.expert.exceedances.watch import LimitMemory, LimitWatch
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.monitor.formats import NAMES
 from turbotrend.sim.fleet import simulate_aircraft
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from turbotrend.api.fleet import Fleet
-from turbotrend.core import profile
 from turbotrend.fleet.cache import updating
+from turbotrend.ingest import profiles
 
 LIMIT = '[limits.ng]\nchannel = "ng"\nabove = 70\n'
 
@@ -14,8 +14,8 @@ LIMIT = '[limits.ng]\nchannel = "ng"\nabove = 70\n'
 @pytest.fixture
 def upgrade(tmp_path, monkeypatch):
     """Opens a store in a release whose turboshaft profile has these lines too."""
-    monkeypatch.setattr(profile, "BUILT_IN", shutil.copytree(profile.BUILT_IN, tmp_path / "profiles"))
-    path = profile.BUILT_IN / "turboshaft.toml"
+    monkeypatch.setattr(profiles, "BUILT_IN", shutil.copytree(profiles.BUILT_IN, tmp_path / "profiles"))
+    path = profiles.BUILT_IN / "turboshaft.toml"
     released = path.read_text()
 
     def opened(fleet, lines):
@@ -48,7 +48,7 @@ def test_it_reaches_a_profile_that_extends_it_and_the_users_own_values_stay(empt
 
 
 def test_it_leaves_alone_a_profile_that_only_shares_its_name(empty, upgrade):
-    empty.set_profile(profile.load_profile("turboshaft").model_copy(update={"stale_days": 7}))
+    empty.set_profile(profiles.load_profile("turboshaft").model_copy(update={"stale_days": 7}))
     with upgrade(empty, LIMIT) as fleet:
         assert (fleet.profile.stale_days, fleet.profile.limits, fleet.notes()) == (7, {}, [])
 

@@ -5,8 +5,8 @@ import pytest
 from tests.ingest.samples import CLEAN, TGT, VALUES, read_log, text
 from turbotrend.core.channels import CHANNELS, Signal
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import load_profile
 from turbotrend.ingest.parsing.names import vocabulary
+from turbotrend.ingest.profiles import load_profile
 
 HEADERS = {
     "E1 tgt (degC)": ("tgt", 1, "degC"),

@@ -11,10 +11,11 @@ from sqlalchemy.orm import Session
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
-from turbotrend.core.profile import Profile, load_profile
+from turbotrend.core.profile import Profile
 from turbotrend.core.spelling import fold
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import PROGRAM, Setting, StoredAircraft, StoredEngine, StoredEvent, StoredNote, Table
+from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import natural_order
 
 Row = TypeVar("Row", bound=Table)

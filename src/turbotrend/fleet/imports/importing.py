@@ -11,7 +11,7 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile, profile_of_layers
+from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.survey import WorkSurvey
@@ -28,6 +28,7 @@ from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import check_learn, signed, text
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
+from turbotrend.ingest.profiles import profile_of_layers
 from turbotrend.ingest.sources.files import File, natural_order
 
 

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import BUILT_IN, Layer, Profile, load_profile, profile_layers, profile_of_layers
+from turbotrend.core.profile import Profile
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredNote
+from turbotrend.ingest.profiles import BUILT_IN, Layer, load_profile, profile_layers, profile_of_layers
 
 
 def layers_of(profile: Profile | str | Path) -> list[Layer]:

@@ -1,0 +1,82 @@
+"""From a profile's files to a `Profile`."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.profile import Profile
+from turbotrend.core.settings import read_toml, validated
+
+BUILT_IN = Path(__file__).parents[1] / "core" / "profiles"
+MAX_EXTENDS = 10
+
+Layer = str | dict[str, Any]  # a built-in profile's name, or the tables of a user's file, which go over those before
+
+
+def load_profile(name_or_path: str | Path) -> Profile:
+    """A built-in profile by its name, or the user's own from a file."""
+    return _merged(_files(_find(name_or_path, Path(), "--profile")))
+
+
+def profile_layers(name_or_path: str | Path) -> list[Layer]:
+    """A profile as JSON that needs none of the user's files, and yet follows the built-in one that it rests on."""
+    files = _files(_find(name_or_path, Path(), "--profile"))
+    built_in: list[Layer] = [path.stem for path, _ in files if path.parent == BUILT_IN]
+    return built_in[-1:] + [tables for path, tables in files if path.parent != BUILT_IN]
+
+
+def profile_of_layers(layers: Sequence[Layer]) -> Profile:
+    """With the built-in profile as it is today."""
+    files = []
+    for layer in layers:
+        files += _files(_find(layer, BUILT_IN, "extends")) if isinstance(layer, str) else [(Path(layer["name"]), layer)]
+    return _merged(files)
+
+
+def given_profile(profile: Profile | str | Path | None) -> Profile | None:
+    """What a function's `profile` argument stands for; None leaves the choice to the data."""
+    return load_profile(profile) if isinstance(profile, str | Path) else profile
+
+
+def _find(name_or_path: str | Path, folder: Path, asker: str) -> Path:
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    path = built_in.get(str(name_or_path).lower(), folder / name_or_path)
+    if not path.is_file():
+        raise InputError(f"{asker}: {path} is neither a file nor a built-in profile ({', '.join(built_in)})")
+    return path
+
+
+def _files(path: Path, depth: int = MAX_EXTENDS) -> list[tuple[Path, dict[str, Any]]]:
+    """A profile's file with its tables, after those that it extends."""
+    # Our own files are plain UTF-8; finding that out would add a tenth of a second to every command.
+    own = {"name": path.stem} | (tomllib.loads(path.read_text("utf-8")) if path.parent == BUILT_IN else read_toml(path))
+    if "extends" not in own:
+        return [(path, own)]
+    if not depth:
+        raise InputError(f"{path}: extends: the profiles extend each other in a circle, or over {MAX_EXTENDS} deep")
+    parent = _find(str(own.pop("extends")), path.parent, f"{path}: extends")
+    return [*_files(parent, depth - 1), (path, own)]
+
+
+def _merged(files: list[tuple[Path, dict[str, Any]]]) -> Profile:
+    tables: dict[str, Any] = {}
+    for path, own in files:
+        tables = _extended(tables, own)
+        profile = validated(Profile, tables, path)  # each in turn, so that a mistake is reported under its file's name
+    return profile
+
+
+def _extended(parent: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    tables = dict(parent)
+    for key, value in own.items():
+        inherited = tables.get(key)
+        if isinstance(value, dict) and isinstance(inherited, dict):
+            # An entry replaces its namesake whole, and `false` removes it.
+            removed = {name for name in inherited if value.get(name) is False}
+            value = {name: entry for name, entry in (inherited | value).items() if name not in removed}
+        elif isinstance(value, list) and isinstance(inherited, list):
+            value = value + inherited  # own entries first, so that a mistake's number is the one in this file
+        tables[key] = value
+    return tables

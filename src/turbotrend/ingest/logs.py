@@ -21,7 +21,7 @@ from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_set
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, plan_columns
 from turbotrend.ingest.parsing.gather import Gathered, convert, gather
 from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
-from turbotrend.ingest.parsing.mapping import ColumnMap, load_map
+from turbotrend.ingest.parsing.mapping import ColumnMap, load_map, recorder_key
 from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sources.files import File
@@ -52,6 +52,14 @@ class Options:
         units = profile.log_units | dict(mapping.units)
         return cls(words, replace(mapping, units=tuple(units.items())), profile.engine_type)
 
+    def for_sheet(self, sheet: Sheet) -> "Options":
+        """With what is known of the recorder that wrote it."""
+        return replace(self, mapping=self.mapping.of_recorder(recorder_of(sheet)))
+
+
+def recorder_of(sheet: Sheet) -> str:
+    return recorder_key(avidyne.full_header(sheet.preamble).labels)
+
 
 @dataclass(frozen=True)
 class ParsedLog:
@@ -64,6 +72,7 @@ class ParsedLog:
     guess: EngineTypeGuess | None  # at the engine type, by its own data
     ignored: list[str]
     notes: list[str]
+    recorder: str  # the key of its header
 
 
 def read_file(file: File, options: Options) -> list[ParsedLog]:
@@ -71,16 +80,17 @@ def read_file(file: File, options: Options) -> list[ParsedLog]:
     with open_sheets(file) as sheets:
         plans, problems = [], []
         for sheet in sheets:
+            own = options.for_sheet(sheet)
             try:
-                plans.append((sheet, _plan(sheet, options, None if options.also_guess else options.engine_type)))
+                plans.append((sheet, _plan(sheet, own, None if options.also_guess else options.engine_type), own))
             except NotALogError as problem:
                 problems.append(problem)
         if not plans:
             raise problems[0]
         return [
             parsed
-            for sheet, plan in plans
-            for parsed in _read_sheet(sheet, plan, file, f" [{sheet.name}]" * (len(plans) > 1), options)
+            for sheet, plan, own in plans
+            for parsed in _read_sheet(sheet, plan, file, f" [{sheet.name}]" * (len(plans) > 1), own)
         ]
 
 
@@ -123,7 +133,14 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
         log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources)
         yield ParsedLog(
-            log, timeline.exact, day_first, swappable, guess, ignored, list(dict.fromkeys([*plan.notes, *notes]))
+            log,
+            timeline.exact,
+            day_first,
+            swappable,
+            guess,
+            ignored,
+            list(dict.fromkeys([*plan.notes, *notes])),
+            recorder_of(sheet),
         )
 
 

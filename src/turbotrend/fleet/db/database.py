@@ -16,7 +16,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.files import drafting
 from turbotrend.fleet.db.tables import StoredNote
 
-FORMAT = 2  # the newest revision in migrations/versions
+FORMAT = 3  # the newest revision in migrations/versions
 FILE = "store.db"
 SAVED_FILE = "store.format-{}.db"  # the database as it was before a migration
 MIGRATIONS = Path(__file__).with_name("migrations")

@@ -6,7 +6,7 @@ monitor made of it, and can be made again.
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from sqlalchemy import JSON, Enum, ForeignKey, Index
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
@@ -54,6 +54,7 @@ class StoredAircraft(Table, kw_only=True):
     name: Mapped[str] = mapped_column(primary_key=True)
     learn: Mapped[int | None] = mapped_column(default=None)  # its first logs that are healthy
     folder: Mapped[str | None] = mapped_column(default=None)  # of its first log, if that gave it its name
+    former_names: Mapped[list[str]] = mapped_column(JSON, default_factory=list)  # which its logs may still give
 
 
 class StoredLog(Table, kw_only=True):
@@ -73,8 +74,44 @@ class StoredLog(Table, kw_only=True):
     original: Mapped[str] = mapped_column(index=True, repr=False)  # these three are names in the file store
     samples: Mapped[str] = mapped_column(repr=False)
     map_file: Mapped[str | None] = mapped_column(repr=False)
+    recorder: Mapped[str | None] = mapped_column(default=None, repr=False)  # its header's key, if that is known
     settled: Mapped[bool] = mapped_column(default=True, repr=False)  # no other log in its file was refused
     fingerprint: Mapped[bytes] = mapped_column(deferred=True, repr=False)  # to know it again: see placing.Fingerprint
+
+
+class StoredRecorder(Table, kw_only=True):
+    """A header that logs have come with, and what people have said of it."""
+
+    __tablename__ = "recorders"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    key: Mapped[str] = mapped_column(unique=True)  # see mapping.recorder_key
+    answers: Mapped[dict[str, Any]] = mapped_column(JSON, default_factory=dict)  # the tables of a map file
+    changed: Mapped[datetime | None] = mapped_column(default=None)
+
+
+class StoredImport(Table, kw_only=True):
+    """What was said when some files were added. Only the latest imports are kept."""
+
+    __tablename__ = "imports"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    time: Mapped[datetime] = mapped_column(default_factory=datetime.now)
+    notes: Mapped[list[str]] = mapped_column(JSON)
+    raised: Mapped[list[int]] = mapped_column(JSON)  # the alerts' numbers
+
+
+class StoredOutcome(Table, kw_only=True):
+    __tablename__ = "outcomes"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    import_id: Mapped[int] = mapped_column(ForeignKey("imports.id"), index=True)
+    path: Mapped[str]
+    outcome: Mapped[str]
+    aircraft: Mapped[str | None]  # that its logs went to, as they were then called
+    rows: Mapped[int]
+    reason: Mapped[str | None]
+    notes: Mapped[list[str]] = mapped_column(JSON)
 
 
 class StoredEvent(Table, kw_only=True):

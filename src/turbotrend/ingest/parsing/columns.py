@@ -13,7 +13,7 @@ from turbotrend.core.profile import EngineType
 from turbotrend.core.units import JET_FUEL_KG_PER_L, conversion, find_unit
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.header import TableHeader
-from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
+from turbotrend.ingest.parsing.mapping import ColumnMap, distinct_labels, header_key
 from turbotrend.ingest.parsing.names import Meaning, Vocabulary
 from turbotrend.ingest.problems import NotALogError
 
@@ -50,12 +50,12 @@ def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list
     """What each column is, by the map or else by its header."""
     mapped = dict(mapping.columns)
     found = []
-    for name, label in zip(header.names, header.labels, strict=True):
+    for name, label, distinct in zip(header.names, header.labels, distinct_labels(header.labels), strict=True):
         guess = words.meaning(label) or (words.meaning(name) if label != name else None)
-        if (key := header_key(label)) in mapped or (key := header_key(name)) in mapped:
+        if (key := next((key for key in map(header_key, (distinct, label, name)) if key in mapped), None)) is not None:
             in_map, written = mapped[key], guess.unit if guess else names.unit_in(label)
             # A map that gives only the name was not written with this file's row of units in view.
-            is_stale = key != header_key(label) and find_unit(written)
+            is_stale = key not in map(header_key, (distinct, label)) and find_unit(written)
             guess = in_map and in_map._replace(unit=written if is_stale else in_map.unit or written, rank=_MAPPED)
         found.append(guess)
     return found

@@ -1,10 +1,13 @@
 """The map file, in which the user says what the reader can't guess."""
 
+import hashlib
 import json
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat
 
@@ -34,6 +37,39 @@ class ColumnMap:
     full_scale: tuple[tuple[str, float], ...] = ()  # by channel: the value that is 100 %
     day_first: bool | None = None
     fuel_density: float | None = None  # kg/l
+    recorders: tuple[tuple[str, "ColumnMap"], ...] = ()  # by `recorder_key`: what holds for one header only
+
+    @property
+    def knows_density(self) -> bool:
+        return self.fuel_density is not None or any(own.knows_density for _, own in self.recorders)
+
+    def of_recorder(self, key: str) -> "ColumnMap":
+        """What is said of that recorder comes before what is said of all."""
+        own = dict(self.recorders).get(key, ColumnMap())
+        return ColumnMap(
+            tuple(dict(self.columns + own.columns).items()),
+            tuple(dict(self.units + own.units).items()),
+            tuple(dict(self.full_scale + own.full_scale).items()),
+            self.day_first if own.day_first is None else own.day_first,
+            own.fuel_density or self.fuel_density,
+        )
+
+
+@lru_cache(maxsize=256)
+def recorder_key(labels: tuple[str, ...]) -> str:
+    """A recorder is known by its header, whatever the order, case and spacing of the columns. Stores keep this."""
+    return hashlib.sha256(
+        "\n".join(sorted(filter(None, map(header_key, labels)))).encode(errors="replace")
+    ).hexdigest()[:16]
+
+
+def distinct_labels(labels: Sequence[str]) -> list[str]:
+    """How a map names each column: by its label, or as "column 3" where that is blank or is another's too."""
+    counts = Counter(map(header_key, labels))
+    return [
+        label if label and counts[header_key(label)] == 1 else f"column {place}"
+        for place, label in enumerate(labels, start=1)
+    ]
 
 
 def header_key(header: str) -> str:
@@ -41,9 +77,12 @@ def header_key(header: str) -> str:
 
 
 def load_map(path: Path | None, words: Vocabulary) -> ColumnMap:
-    if path is None:
-        return ColumnMap()
-    written = validated(_MapFile, read_toml(path), path)
+    return ColumnMap() if path is None else map_of(read_toml(path), words, path)
+
+
+def map_of(tables: dict[str, Any], words: Vocabulary, path: Path) -> ColumnMap:
+    """`tables` are those of a map file, and `path` is what a message calls it."""
+    written = validated(_MapFile, tables, path)
     columns = {}
     for header, text in written.columns.items():
         meaning = words.meaning(text)

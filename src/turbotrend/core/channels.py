@@ -15,6 +15,7 @@ class Role(Enum):
     CONDITION = auto()  # a switch that changes what is normal: 1 when on
     FLAG = auto()  # a warning light: 1 is an exceedance
     RECORD = auto()  # kept by a person, such as hours run: never a sensor
+    SAMPLED = auto()  # a measure of mechanical health, which no log holds as a signal: see `core.mechanical`
 
 
 class Correction(NamedTuple):
@@ -224,6 +225,18 @@ _ENGINE = (
         (0, 200_000),
         spellings=_spelled("hours, hrs, tsn, ttsn, total hours, hobbs, наработка, напрацювання"),
         usual=(0, 200_000),
+    ),
+    Channel(
+        "cycles",
+        "cycles",
+        "",
+        Role.RECORD,
+        (0, 500_000),
+        spellings=_spelled(
+            "csn, tcsn, cycles since new, total cycles, ng cycles, n1 cycles, gg cycles, gas generator cycles, cyc, "
+            "start cycles, starts, total starts, start count, циклы, циклов, наработка в циклах, цикли, запуски, "
+            "запусков, количество запусков, число запусков"
+        ),
     ),
     Channel(
         "oil_added",

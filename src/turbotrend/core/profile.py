@@ -10,6 +10,7 @@ from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.findings import Status
 from turbotrend.core.knowledge import Knowledge, Name
 from turbotrend.core.limits import Limit, PowerAssurance, Rating, Regimes, Size, UsualWear, quantity
+from turbotrend.core.mechanical import MEASURES, MechanicalSettings
 from turbotrend.core.settings import Settings, unknown
 from turbotrend.core.units import conversion
 
@@ -67,12 +68,13 @@ class Profile(Knowledge):
     sizes: dict[str, Size] = Field(default_factory=dict)
     power_assurance: PowerAssurance = Field(default_factory=PowerAssurance)
     wear: UsualWear = Field(default_factory=UsualWear)
+    mechanical: MechanicalSettings = Field(default_factory=MechanicalSettings)
     bleed: dict[str, float] = Field(default_factory=USUAL_BLEED.copy)  # by channel, in %; of kelvins for `tgt`
 
     @cached_property
     def channels(self) -> dict[str, Channel]:
-        """The built-in channels, and any that the profile adds."""
-        return CHANNELS | {name: extra.channel(name) for name, extra in self.extra_channels.items()}
+        """The built-in channels and measures, and any that the profile adds."""
+        return CHANNELS | MEASURES | {name: extra.channel(name) for name, extra in self.extra_channels.items()}
 
     @cached_property
     def regimes(self) -> Regimes:
@@ -117,6 +119,9 @@ class Profile(Knowledge):
                 self._check(f"ratings.{name}.up_to.{channel}", channel, ceiling)
         for channel in self.sizes:
             self._check(f"sizes.{channel}", channel)
+        for name, cause in self.mechanical.causes.items():
+            for measure in (each for each in (*cause.shows, *cause.may_show) if each not in MEASURES):
+                raise ValueError(f"mechanical.causes.{name}: {unknown('measure', measure, MEASURES)}")
         for channel in self.bleed:
             self._check(f"bleed.{channel}", channel)
         for channel, unit in self.log_units.items():

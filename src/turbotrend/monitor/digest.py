@@ -16,7 +16,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log, Source
 from turbotrend.core.profile import Profile
-from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, LimitWatch, Usage
+from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, LimitWatch, Timing, Usage
 
 CHUNK_ROWS = 100_000  # a huge log is digested piecemeal, so that its rows are never copied whole
 
@@ -52,6 +52,7 @@ class Segment:
     is_reading: bool = False  # the whole flight is one instant, as a typed reading is
     usage: dict[int, Usage] = field(default_factory=dict)  # of the whole log, at its end
     unchecked_limits: list[str] = field(default_factory=list)
+    timings: list[Timing] = field(default_factory=list)  # of the whole flight, at its end
 
     @property
     def began(self) -> datetime | None:
@@ -130,7 +131,7 @@ class Digester:
         is_reading = log.blocks == 0 and bool(log.seconds[0] == log.seconds[-1])
         last = self._segment(log.seconds, log.values, np.array([0, len(log.seconds)][: 1 + is_reading]))
         log.seconds, log.values = log.seconds[:0], log.values[:, :0]
-        return replace(last, ends_flight=True, is_reading=is_reading)
+        return replace(last, ends_flight=True, is_reading=is_reading, timings=self._limits.take_timings())
 
     def _segment(self, seconds: Floats, values: Floats, edges: Ints) -> Segment:
         blocks = summarise(self.header.signals, seconds, np.ascontiguousarray(values), edges, self._possible)

@@ -9,7 +9,7 @@ from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.log import Source
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.saving import Codec, Format
-from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, Usage
+from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, Timing, Usage
 from turbotrend.faults.across import Trials
 from turbotrend.faults.detector import DetectorMemory, FlightSoFar
 from turbotrend.faults.drift import Drift
@@ -45,7 +45,7 @@ NAMES: dict[type, str] = {
     # The logbook
     Logbook: "flights hours header in_flight has_recorded_flights washed",
     Flight: "log log_start first_s last_s learning engines is_reading has_hour_meter novelty part offset_s",
-    EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed",
+    EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed timed starts cycles typed_cycles",
     Deviation: "value sigma from_siblings sigma_from_siblings wear wear_from_siblings",
     # Sensors
     SensorWatch: "screen episodes",
@@ -91,14 +91,15 @@ NAMES: dict[type, str] = {
     # Alerts
     AlertBook: "by_id next_id",
     Alert: "engine kind channels raised onset summary status ended causes checks caveats shifts peak duration_s "
-    "crossings confirmed",
+    "crossings confirmed mechanical",
     Crossing: "at size of_margin",
     Confirmation: "cause by time",
     Moment: "log seconds hours time",
     Cause: "name probability",
     # The log that rows are being fed from
     UnfinishedLog: "header seconds values flight_start blocks memory limits",
-    LimitMemory: "engines ceilings bands times start_peaks open worst exceedances",
+    LimitMemory: "engines ceilings bands times start_peaks open worst exceedances timers timings",
+    Timing: "engine is_start ended_s duration_s peak",
     Exceedance: "signal limit status confirmed unit limit_unit onset_s raised_s peak duration_s ended_s bound source",
 }
 

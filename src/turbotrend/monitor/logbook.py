@@ -46,6 +46,10 @@ class EngineFlight:
     meter: float | None = None  # the engine hours that were last typed
     at_power: Deviation | None = None  # of the gas temperature, at equal power
     washed: bool = False  # since the flight before, by the maintenance log
+    timed: dict[str, float] = field(default_factory=dict)  # by measure: of its last recorded start and run-down
+    starts: int = 0  # that were recorded
+    cycles: int = 0  # runs that went above idle, in a recorded flight
+    typed_cycles: float | None = None  # a reading's own figure
 
 
 class FlightKey(NamedTuple):
@@ -140,6 +144,8 @@ class Flight:
             own.first_hours = own.hours = own.first_hours + run
             self.has_hour_meter |= own.meter is not None
             own.oil_added = oil_added if oil_added > 0 else None
+            cycles = float(np.fmax(*screened.take((Signal("cycles", position), Signal("cycles")))[-1]))
+            own.typed_cycles = None if np.isnan(cycles) else round(cycles, 2)
             own.regimes = [(regime, BLOCK_S) for regime, _ in own.regimes]
 
 

@@ -51,6 +51,8 @@ class LimitPlan:
         limits = self._profile.limits | {f"{flag} on": Limit(channel=flag, above=0.5) for flag in sorted(flags)}
         engines = sorted({signal.engine for signal in self._rows if signal.engine})
         for name, limit in limits.items():
+            if channels[limit.channel].role is Role.SAMPLED:
+                continue
             for engine in engines if channels[limit.channel].of_engine else [None]:
                 signal = Signal(limit.channel, engine)
                 sides = list(limit.bounds(channels[limit.channel]))

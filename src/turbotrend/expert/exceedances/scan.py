@@ -21,6 +21,8 @@ FAST_S = 1.5  # samples closer than this can be spikes, so a limit needs two in 
 READING_S = 60.0  # samples further apart are separate readings, each of a state held at least this long
 NEAR = 0.01  # a value this share of its limit inside it has not yet come clear
 BREAK_S, HOVER_S = 2.0, 10.0  # time allowed counts afresh after this long clear of the limit, or this long inside it
+TIMING_S = 5.0  # samples further apart can't time a start or a run-down
+LEAP_NG = 10.0  # %: a speed that passes STOPPED_NG from further off than this is a sensor going or coming back
 CLEAR_S = 60.0  # an exceedance ends after this long clear of the limit
 
 
@@ -33,6 +35,8 @@ ENGINE = _record_type(
     "row tgt_row phase regime rating started",
     "low high tgt_low tgt_high running_ng power_ng seen ng mean_ng reached start_peak",
 )
+# When an engine rose through STOPPED_NG and fell through running speed, and how long it then took to reach the other.
+TIMER = _record_type("", "rose fell start_s run_down_s")
 CEILING = _record_type("row engine rating over", "low high value")
 # A band is one side of one limit on one signal. Its `limit` and `peak` are times `sign`, so that beyond is greater.
 BAND = _record_type(
@@ -43,10 +47,18 @@ BAND = _record_type(
 
 @kernel
 def scan(
-    seconds: Floats, values: Floats, first: int, engines: Records, ceilings: Records, bands: Records, times: Floats
+    seconds: Floats,
+    values: Floats,
+    first: int,
+    engines: Records,
+    ceilings: Records,
+    bands: Records,
+    times: Floats,
+    timers: Records,
 ) -> int:
-    """Go through the rows from `first`. Return the first at which a start or an exceedance began or ended, else -1.
+    """Go through the rows from `first`. Return the first that has news, else -1.
 
+    News is the end of a start or a run-down, and the beginning or end of an exceedance.
     `times` gains each engine's seconds at idle (column 0) and at each rating.
     """
     for row in range(first, len(seconds)):
@@ -57,6 +69,7 @@ def scan(
             if engine.low <= ng <= engine.high:
                 if engine.ng >= engine.running_ng and now - engine.seen <= READING_S:
                     times[index, engine.rating if engine.ng >= engine.power_ng else 0] += now - engine.seen
+                news |= _time_engine(timers[index], engine, now, ng)
                 news |= _follow_engine(engine, now, ng)
             if engine.phase == STARTING and engine.tgt_row >= 0:
                 tgt = values[engine.tgt_row, row]
@@ -72,6 +85,37 @@ def scan(
         if news:
             return row
     return -1
+
+
+@kernel
+def _time_engine(timer: Any, engine: Any, now: float, ng: float) -> bool:
+    """Time the way between STOPPED_NG and running speed, up and down. True when a run-down has just ended.
+
+    `engine` still holds the sample before this one.
+    """
+    before, running = engine.ng, engine.running_ng
+    if now - engine.seen > TIMING_S:
+        timer.rose, timer.fell = NEVER, NEVER
+    elif before < STOPPED_NG <= ng:
+        timer.rose = _crossing(engine, now, ng, STOPPED_NG) if ng < STOPPED_NG + LEAP_NG else NEVER
+        timer.start_s = NEVER
+    elif ng < STOPPED_NG <= before:
+        if timer.fell != NEVER and before < STOPPED_NG + LEAP_NG:
+            timer.run_down_s = _crossing(engine, now, ng, STOPPED_NG) - timer.fell
+        timer.rose, timer.fell = NEVER, NEVER
+    elif before < running <= ng:
+        if timer.rose != NEVER:
+            timer.start_s = _crossing(engine, now, ng, running) - timer.rose
+        timer.rose, timer.fell = NEVER, NEVER
+    elif ng < running <= before:
+        timer.fell = _crossing(engine, now, ng, running)
+    return bool(timer.run_down_s != NEVER)
+
+
+@kernel
+def _crossing(engine: Any, now: float, ng: float, level: float) -> float:
+    """When the speed passed `level`, on a straight line from the sample before."""
+    return float(now - (now - engine.seen) * (ng - level) / (ng - engine.ng))
 
 
 @kernel

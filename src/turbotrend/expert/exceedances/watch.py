@@ -15,7 +15,7 @@ from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.core.units import conversion
 from turbotrend.expert.exceedances.plan import LimitPlan
-from turbotrend.expert.exceedances.scan import NEVER, READING_S, scan
+from turbotrend.expert.exceedances.scan import NEVER, READING_S, TIMER, scan
 
 
 @dataclass
@@ -66,6 +66,17 @@ class Usage:
         )
 
 
+@dataclass(frozen=True)
+class Timing:
+    """A start, from 10 % to running speed, or a run-down, from running speed to 10 %."""
+
+    engine: int
+    is_start: bool
+    ended_s: float
+    duration_s: float | None  # None where the log does not hold the whole of it
+    peak: float | None = None  # of a whole start's gas temperature, °C
+
+
 @dataclass
 class LimitMemory:
     """All that a `LimitWatch` carries from row to row."""
@@ -78,6 +89,8 @@ class LimitMemory:
     open: dict[int, int] = field(default_factory=dict)  # the exceedance that each broken band is part of
     worst: list[int] = field(default_factory=list)  # the band that each exceedance tells of
     exceedances: list[Exceedance] = field(default_factory=list)
+    timers: Records | None = None  # of `scan`, one an engine; None until a watch takes it up
+    timings: list[Timing] = field(default_factory=list)  # that have not been taken yet
 
     @property
     def tables(self) -> tuple[Records, Records, Records]:
@@ -107,6 +120,11 @@ class LimitWatch:
         if memory and _sizes(memory) != _sizes(fresh):
             raise InputError("it was watching other limits than this profile's")
         self.memory = memory or fresh
+        if self.memory.timers is None:
+            self.memory.timers = np.full(len(plan.engines), NEVER, TIMER)
+        self._timers = self.memory.timers
+        if (self._timers.dtype, self._timers.shape) != (TIMER, (len(plan.engines),)):
+            raise InputError("it was timing other engines than this log's")
 
     @property
     def exceedances(self) -> list[Exceedance]:
@@ -118,7 +136,8 @@ class LimitWatch:
         if values.shape != (len(self._signals), len(seconds)):
             raise ValueError(f"values must be {len(self._signals)} signals × {len(seconds)} rows, not {values.shape}")
         known, row = len(self.exceedances), -1
-        while (row := scan(seconds, values, row + 1, *self.memory.tables, self.memory.times)) >= 0:
+        while (row := scan(seconds, values, row + 1, *self.memory.tables, self.memory.times, self._timers)) >= 0:
+            self._note_timings(float(seconds[row]))
             self._take_news()
         self._update()
         return self.exceedances[known:]
@@ -146,6 +165,22 @@ class LimitWatch:
                     ratings[name] = ratings.get(name, 0) + time
             usage[engine] = Usage(sum(times), ratings, len(peaks), [peak for peak in peaks if peak != NEVER])
         return usage
+
+    def take_timings(self) -> list[Timing]:
+        """The starts and run-downs since this was last asked, in order."""
+        timings, self.memory.timings = self.memory.timings, []
+        return timings
+
+    def _note_timings(self, now: float) -> None:
+        for position, engine, timer in zip(self._engines, self.memory.engines, self._timers, strict=True):
+            if engine["started"]:
+                duration_s = _if_known(timer["start_s"])
+                peak = _if_known(engine["start_peak"]) if duration_s else None
+                self.memory.timings.append(Timing(position, True, now, duration_s, peak))
+                timer["start_s"] = NEVER
+            if timer["run_down_s"] != NEVER:
+                self.memory.timings.append(Timing(position, False, now, _if_known(timer["run_down_s"])))
+                timer["run_down_s"] = NEVER
 
     def _take_news(self) -> None:
         engines, bands = self.memory.engines, self.memory.bands
@@ -207,6 +242,10 @@ class LimitWatch:
             exceedance.peak = max(exceedance.peak, peak) if self._bands[index].upper else min(exceedance.peak, -peak)
             if self.memory.worst[number] == index:
                 exceedance.duration_s = max(exceedance.duration_s, float(record["duration"]))
+
+
+def _if_known(value: float) -> float | None:
+    return None if value == NEVER else round(float(value), 1)
 
 
 def _sizes(memory: LimitMemory) -> list[object]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from turbotrend.core.channels import CHANNELS, Channel
+from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.spelling import fold
 from turbotrend.core.units import conversion, find_unit
 from turbotrend.ingest import limits
@@ -86,7 +86,7 @@ class Vocabulary:
     """The spellings of a set of channels."""
 
     def __init__(self, channels: Iterable[Channel]) -> None:
-        self.channels = {channel.name: channel for channel in channels}
+        self.channels = {channel.name: channel for channel in channels if channel.role is not Role.SAMPLED}
         spellings = {name: [name, *others.split(", ")] for name, others in _OTHER_COLUMNS.items()}
         for channel in self.channels.values():
             spellings[channel.name] = [channel.name, channel.label, *channel.spellings]

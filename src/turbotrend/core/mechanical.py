@@ -7,13 +7,14 @@ equal speed, and is set only against its own past.
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
+from typing import Self
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, model_validator
 
 from turbotrend.core.channels import Channel, Role
 from turbotrend.core.knowledge import Name
 from turbotrend.core.log import Source
-from turbotrend.core.settings import Settings
+from turbotrend.core.settings import Settings, unknown
 
 # Each metal's symbol, and its other names.
 METALS = {
@@ -94,6 +95,13 @@ class MechanicalCause(Settings):
     may_show: list[str] = Field(default_factory=list)
     check: str
     frequency: float = Field(default=1, ge=0.001, le=1000)  # against the other causes
+
+    @model_validator(mode="after")
+    def _names_measures(self) -> Self:
+        for name in (*self.shows, *self.may_show):
+            if name not in MEASURES:
+                raise ValueError(unknown("measure", name, MEASURES))
+        return self
 
 
 class MechanicalSettings(Settings):

@@ -119,9 +119,6 @@ class Profile(Knowledge):
                 self._check(f"ratings.{name}.up_to.{channel}", channel, ceiling)
         for channel in self.sizes:
             self._check(f"sizes.{channel}", channel)
-        for name, cause in self.mechanical.causes.items():
-            for measure in (each for each in (*cause.shows, *cause.may_show) if each not in MEASURES):
-                raise ValueError(f"mechanical.causes.{name}: {unknown('measure', measure, MEASURES)}")
         for channel in self.bleed:
             self._check(f"bleed.{channel}", channel)
         for channel, unit in self.log_units.items():

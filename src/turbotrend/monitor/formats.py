@@ -45,7 +45,8 @@ NAMES: dict[type, str] = {
     # The logbook
     Logbook: "flights hours header in_flight has_recorded_flights washed",
     Flight: "log log_start first_s last_s learning engines is_reading has_hour_meter novelty part offset_s",
-    EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed timed starts cycles typed_cycles",
+    EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed "
+    "timed starts cycles typed_cycles",
     Deviation: "value sigma from_siblings sigma_from_siblings wear wear_from_siblings",
     # Sensors
     SensorWatch: "screen episodes",

@@ -22,7 +22,7 @@ KINDS = {
     EventKind.NOTE: "Note",
 }
 UNMARKED = (EventKind.INSTALLED, EventKind.NOTE)  # on charts
-UNTYPED = (Role.GOVERNED, Role.CONDITION, Role.FLAG)
+UNTYPED = (Role.SAMPLED, Role.GOVERNED, Role.CONDITION, Role.FLAG)
 OF_OTHER_TYPE = {"turboshaft": ("fan_speed", "tat", "mach"), "turbofan": ("torque",)}
 
 

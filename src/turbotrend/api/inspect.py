@@ -18,6 +18,7 @@ from turbotrend.ingest.identity.aircraft import Identity, find_duplicates, ident
 from turbotrend.ingest.identity.paths import aircraft_of_folders
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.logs import Options, ParsedLog
+from turbotrend.ingest.losses import Loss, sentences
 from turbotrend.ingest.profiles import given_profile
 from turbotrend.ingest.sources.files import Input, find_files
 from turbotrend.ingest.time.timeline import flight_spans
@@ -49,7 +50,8 @@ class FileSummary:
     aircraft: str | None = None
     channels: list[ChannelSummary] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # what was assumed, mended or left out
+    notes: list[str] = field(default_factory=list)  # what was assumed, and its losses in words
+    losses: list[Loss] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,10 @@ def _summarise(parsed: ParsedLog, options: Options) -> tuple[FileSummary, Identi
         aircraft=log.tail,
         channels=[_channel(log, signal, options.words.channels[signal.channel]) for signal in signals],
         ignored=parsed.ignored,
-        notes=([f"Read as a {guess.engine_type}, since {guess.why}."] if guess else []) + parsed.notes,
+        notes=([f"Read as a {guess.engine_type}, since {guess.why}."] if guess else [])
+        + parsed.notes
+        + sentences(parsed.losses),
+        losses=parsed.losses,
     )
     return summary, identify(log, parsed.exact)
 

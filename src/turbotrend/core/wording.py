@@ -11,6 +11,11 @@ def listed(words: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def some_of(words: Sequence[str], most: int) -> str:
+    """A list that stays short: "a, b and 7 more"."""
+    return listed(words if len(words) <= most + 1 else [*words[:most], f"{len(words) - most:,} more"])
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

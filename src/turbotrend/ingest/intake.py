@@ -23,6 +23,7 @@ from turbotrend.ingest.identity.engine_type import EngineTypeGuess
 from turbotrend.ingest.identity.paths import aircraft_key, aircraft_of_folders
 from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, levels_of
 from turbotrend.ingest.logs import Options, ParsedLog, read_file
+from turbotrend.ingest.losses import Loss, sentences, sentences_for_files
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import File, Input, find_files, natural_order
 
@@ -43,7 +44,8 @@ class FileOutcome:
     outcome: Outcome
     rows: int
     reason: str | None = None
-    notes: list[str] = field(default_factory=list)  # what was assumed, mended or left out
+    notes: list[str] = field(default_factory=list)  # what was assumed, and its losses in words
+    losses: list[Loss] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Intake(Generic[T]):
     profile: Profile
     files: list[FileOutcome]
     aircraft: dict[str, list[T]]  # in flight order
-    notes: list[str]  # for the user: the profile chosen, columns left out, and files passed over
+    notes: list[str]  # for the user: the profile chosen, what was lost, and files passed over
 
 
 @dataclass
@@ -65,6 +67,7 @@ class Entry(Generic[T]):
     path: str = ""
     outcome: Outcome = Outcome.ACCEPTED
     reason: str | None = None
+    losses: list[Loss] = field(default_factory=list)
 
 
 def take_in(
@@ -117,7 +120,9 @@ def read_entries(
 
     def enter(parsed: ParsedLog) -> Entry[T]:
         identity = identify(parsed.log, parsed.exact)
-        return Entry(keep(parsed.log, chosen), identity, levels_of(parsed.log, identity), parsed.notes)
+        return Entry(
+            keep(parsed.log, chosen), identity, levels_of(parsed.log, identity), parsed.notes, losses=parsed.losses
+        )
 
     results = read_files(files, options, enter, progress, read, map_files)
     for result in results:
@@ -211,11 +216,13 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     deciding = min(result.kept, key=lambda e: (Outcome.REFUSED, Outcome.ACCEPTED, Outcome.DUPLICATE).index(e.outcome))
     rows = sum(entry.identity.rows for entry in result.kept)
     notes = list(dict.fromkeys(note for entry in result.kept for note in entry.notes))
-    return FileOutcome(result.file.path, deciding.outcome, rows, deciding.reason, notes)
+    losses = [loss for entry in result.kept for loss in entry.losses]
+    return FileOutcome(result.file.path, deciding.outcome, rows, deciding.reason, notes + sentences(losses), losses)
 
 
 def worth_saying(outcomes: Sequence[FileOutcome], passed_over: Sequence[str]) -> list[str]:
-    notes = list(dict.fromkeys(note for file in outcomes for note in file.notes if note.startswith("Left out")))
+    """What was lost of the files that were used, and which were passed over."""
+    notes = sentences_for_files({file.path: file.losses for file in outcomes if file.outcome is Outcome.ACCEPTED})
     if passed_over:
         more = f" and {len(passed_over) - 5} more" if len(passed_over) > 5 else ""
         notes.append(f"Passed over, as not logs: {', '.join(passed_over[:5])}{more}.")

@@ -16,6 +16,7 @@ from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.ingest.identity.engine_type import EngineTypeGuess, guess_engine_type
 from turbotrend.ingest.identity.tails import is_registration, is_tail, tail_in_title
+from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, plan_columns
@@ -71,7 +72,8 @@ class ParsedLog:
     swappable: bool  # they don't, and the options decided
     guess: EngineTypeGuess | None  # at the engine type, by its own data
     ignored: list[str]
-    notes: list[str]
+    notes: list[str]  # what was assumed
+    losses: list[Loss]
     recorder: str  # the key of its header
 
 
@@ -99,7 +101,8 @@ def _plan(sheet: Sheet, options: Options, engine_type: EngineType | None) -> Col
 
 
 def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options: Options) -> Iterator[ParsedLog]:
-    notes, guess = sheet.notes, None
+    notes: list[str] = []
+    guess = None
     gathered = gather(sheet, plan)
     if options.engine_type is None or options.also_guess:
         guess = guess_engine_type(plan, gathered.numbers)
@@ -123,7 +126,8 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
     gathered.times.clear()
     used = {column.place for column in (*columns, *plan.times, *plan.others.values())}
     ignored = [label for place, label in enumerate(sheet.preamble.header.labels) if label and place not in used]
-    for tail, timeline, own in _by_aircraft(times, values, gathered, plan, options, notes):
+    losses = [*plan.losses, *sheet.losses, *gathered.losses]
+    for tail, timeline, own in _by_aircraft(times, values, gathered, plan, options, losses):
         start = moment(timeline.times[0]) if timeline.dated else None
         seconds = timeline.times
         seconds -= seconds[0]
@@ -140,6 +144,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
             guess,
             ignored,
             list(dict.fromkeys([*plan.notes, *notes])),
+            losses.copy(),
             recorder_of(sheet),
         )
 
@@ -181,7 +186,12 @@ def _times(gathered: Gathered, sheet: Sheet, options: Options) -> Times:
 
 
 def _by_aircraft(
-    times: Times, values: dict[Signal, Floats], gathered: Gathered, plan: ColumnPlan, options: Options, notes: list[str]
+    times: Times,
+    values: dict[Signal, Floats],
+    gathered: Gathered,
+    plan: ColumnPlan,
+    options: Options,
+    losses: list[Loss],
 ) -> Iterator[tuple[str, Timeline, dict[Signal, Floats]]]:
     """Each aircraft's tail number, if the table gives one, and its rows in time order."""
     tails = gathered.labels[names.TAIL].groups() if names.TAIL in gathered.labels else {}
@@ -194,9 +204,9 @@ def _by_aircraft(
         own_times = times._replace(seconds=times.seconds[rows])
         own = values if isinstance(rows, slice) else {signal: column[rows] for signal, column in values.items()}
         if engines is not None:
-            yield tail, *side_by_side(own_times, own, engines[rows], options.words.channels, notes)
+            yield tail, *side_by_side(own_times, own, engines[rows], options.words.channels, losses)
             continue
-        timeline = make_timeline(own_times, list(own.values()), notes)
+        timeline = make_timeline(own_times, list(own.values()), losses)
         for signal in own:  # one at a time, so that a large log is never held twice
             own[signal] = timeline.in_order(own[signal])
         yield tail, timeline, own

@@ -11,6 +11,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.core.profile import EngineType
 from turbotrend.core.units import JET_FUEL_KG_PER_L, conversion, find_unit
+from turbotrend.ingest.losses import Loss, LossKind, sentences
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.header import TableHeader
 from turbotrend.ingest.parsing.mapping import ColumnMap, distinct_labels, header_key
@@ -43,7 +44,8 @@ class ColumnPlan:
     times: tuple[LogColumn, ...]  # those that may hold the date or the time, likeliest first
     others: dict[str, LogColumn]  # tail, engine, UTC offset and altimeter setting
     switches: frozenset[int]  # the places of the signals that are on or off
-    notes: tuple[str, ...]
+    notes: tuple[str, ...]  # what was assumed
+    losses: tuple[Loss, ...]
 
 
 def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list[Meaning | None]:
@@ -78,13 +80,14 @@ def plan_columns(
     times = tuple(column for column in columns if column.meaning.name in (names.TIME, names.DATE))
     others = {column.meaning.name: column for column in reversed(columns) if column.meaning.name in names.NOT_CHANNELS}
     notes: list[str] = []
+    losses: list[Loss] = []
     signals = [column for column in columns if column not in times and column.meaning.name not in names.NOT_CHANNELS]
-    signals, sources = _convertible(signals, words, mapping, notes)
-    signals = _one_for_each_signal(_with_engine_numbers(signals, words, names.ENGINE in others, notes), notes)
+    signals, sources = _convertible(signals, words, mapping, notes, losses)
+    signals = _one_for_each_signal(_with_engine_numbers(signals, words, names.ENGINE in others, losses), notes)
     if not any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals):
         shown = ", ".join(label[:30] for label in header.labels[:8]) + ", ..." * (len(header.labels) > 8)
         raise NotALogError(
-            " ".join([f"no engine channel is among its columns ({shown}): name them with --map.", *notes])
+            " ".join([f"no engine channel is among its columns ({shown}): name them with --map.", *sentences(losses)])
         )
     if not times:  # the first column may hold stamps under any name, or none
         if any(column.place == 0 for column in columns):
@@ -93,7 +96,9 @@ def plan_columns(
     if any(column.meaning.engine for column in signals):
         others.pop(names.ENGINE, None)  # the headers already say which engine
     switches = frozenset(column.place for column in signals if channel_of(column, words).is_switch)
-    return ColumnPlan(tuple(sorted(signals)), sources, times, others, switches, tuple(dict.fromkeys(notes)))
+    return ColumnPlan(
+        tuple(sorted(signals)), sources, times, others, switches, tuple(dict.fromkeys(notes)), tuple(losses)
+    )
 
 
 def channel_of(column: LogColumn, words: Vocabulary) -> Channel:
@@ -135,7 +140,7 @@ def is_by_volume(source: Source) -> bool:
 
 
 def _convertible(
-    columns: list[LogColumn], words: Vocabulary, mapping: ColumnMap, notes: list[str]
+    columns: list[LogColumn], words: Vocabulary, mapping: ColumnMap, notes: list[str], losses: list[Loss]
 ) -> tuple[list[LogColumn], dict[int, Source]]:
     """The columns whose unit is right for their channel, or is still to be found, and the conversions of the first."""
     sources, kept, lost = {}, [], []
@@ -160,12 +165,13 @@ def _convertible(
             problem = f"{column.label!r} can't be turned from {column.meaning.unit} into {wanted}: {fix}"
             if channel.role is Role.POWER:
                 raise InputError(problem)
-            notes.append(f"Left out: {problem}.")
+            what = f"Left out, as {column.meaning.unit} can't be turned into {wanted} ({fix})"
+            losses.append(Loss(LossKind.UNREAD_COLUMN, what, column.label))
     return kept, sources
 
 
 def _with_engine_numbers(
-    columns: list[LogColumn], words: Vocabulary, engine_column: bool, notes: list[str]
+    columns: list[LogColumn], words: Vocabulary, engine_column: bool, losses: list[Loss]
 ) -> list[LogColumn]:
     """An engine's column with no number is the first engine's, where it can't be another's."""
     positions = {column.meaning.engine for column in columns} - {None}
@@ -186,7 +192,8 @@ def _with_engine_numbers(
             numbered.append(column)
             continue
         else:
-            notes.append(f"Left out: {column.label!r} doesn't say which engine it is of; --map can.")
+            what = "Left out, as the header doesn't say which engine it is of"
+            losses.append(Loss(LossKind.UNREAD_COLUMN, what, column.label))
             continue
         numbered.append(column._replace(meaning=column.meaning._replace(engine=engine)))
     return numbered

@@ -13,6 +13,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.ingest import limits
 from turbotrend.ingest.long_arrays import GrowingArray
+from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.parsing import canonical, names
 from turbotrend.ingest.parsing.columns import ColumnPlan, LogColumn, by_channel, source_of
 from turbotrend.ingest.parsing.long_table import Labels
@@ -23,6 +24,7 @@ from turbotrend.ingest.parsing.sentinels import Bounds, blank_sentinels, blank_s
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.time.time_columns import TimeColumn, utc_offsets
 
+NOT_NUMBERS = "Cells that are not numbers count as missing"
 _UNREADABLE = 0.2  # of a column's cells: more than this are not slips of the hand
 
 
@@ -33,6 +35,7 @@ class Gathered:
     labels: dict[str, Labels]  # tail and engine
     utc_offsets: Floats | None = None  # in seconds
     cell_units: dict[int, str] = field(default_factory=dict)
+    losses: list[Loss] = field(default_factory=list)  # of its cells and columns
 
 
 def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
@@ -52,7 +55,7 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
         if unit:
             gathered.cell_units[place] = unit
         if unreadable is not None:
-            _note_unreadable(unreadable, column, gathered.numbers[place], sheet.notes)
+            _note_unreadable(unreadable, column, gathered.numbers[place], gathered.losses)
     return gathered
 
 
@@ -84,17 +87,14 @@ def _read_batches(sheet: Sheet, plan: ColumnPlan, numeric: list[int], careful: b
     return gathered, numbers
 
 
-def _note_unreadable(unreadable: pl.Series, column: LogColumn, values: Floats, notes: list[str]) -> None:
+def _note_unreadable(unreadable: pl.Series, column: LogColumn, values: Floats, losses: list[Loss]) -> None:
     with_digits = unreadable.filter(unreadable.str.contains(r"\d"))
     if len(with_digits) > max(3, _UNREADABLE * np.count_nonzero(~np.isnan(values))):
         raise InputError(
             f"{column.label!r} holds cells such as {with_digits[0][:40]!r}, which are not numbers: correct them, "
             "or ignore the column with --map"
         )
-    notes.append(
-        f"Cells of {column.label!r} that are not numbers, such as {unreadable[0][:40]!r}, count as missing: "
-        f"{len(unreadable)}."
-    )
+    losses.append(Loss(LossKind.UNREAD_CELLS, NOT_NUMBERS, column.label, len(unreadable), unreadable[0][:40]))
 
 
 def convert(
@@ -107,7 +107,11 @@ def convert(
     numbers = gathered.numbers
     bounds = {column.place: blank_sentinels(numbers[column.place]) for column in plan.signals}
     empty = {place for place, (low, _) in bounds.items() if math.isnan(low)}
-    notes += [f"{column.label!r} has no values." for column in plan.signals if column.place in empty]
+    gathered.losses += [
+        Loss(LossKind.EMPTY_COLUMN, "Columns that have no values", column.label)
+        for column in plan.signals
+        if column.place in empty
+    ]
     channels = by_channel((column for column in plan.signals if column.place not in empty), words)
     sources: dict[int, Source] = {}
     for channel, columns in channels.items():

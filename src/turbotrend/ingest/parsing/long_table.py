@@ -10,6 +10,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.spelling import fold
+from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing.cells import is_missing
 from turbotrend.ingest.parsing.names import engine_position
 from turbotrend.ingest.parsing.numbers import as_text
@@ -62,7 +63,7 @@ def engine_of_each_row(labels: Labels, count: int, header: str) -> Ints:
 
 
 def side_by_side(
-    times: Times, values: dict[Signal, Floats], engines: Ints, channels: Mapping[str, Channel], notes: list[str]
+    times: Times, values: dict[Signal, Floats], engines: Ints, channels: Mapping[str, Channel], losses: list[Loss]
 ) -> tuple[Timeline, dict[Signal, Floats]]:
     """One row for each time, with a signal for each engine."""
     seconds = times.seconds
@@ -74,7 +75,7 @@ def side_by_side(
     for engine in np.unique(engines).tolist():
         own = np.flatnonzero(engines == engine)
         timelines[engine] = make_timeline(
-            times._replace(seconds=seconds[own]), [v[own] for v in values.values()], notes
+            times._replace(seconds=seconds[own]), [v[own] for v in values.values()], losses
         )
         rows[engine] = own if timelines[engine].rows is None else own[timelines[engine].rows]
     keys = {engine: _pairing_keys(timeline.times) for engine, timeline in timelines.items()}

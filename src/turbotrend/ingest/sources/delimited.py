@@ -15,6 +15,7 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.core.settings import ENCODINGS
 from turbotrend.ingest import limits
+from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing.cells import COMMA, POINT
 from turbotrend.ingest.parsing.header import Row
 from turbotrend.ingest.problems import NotALogError
@@ -43,7 +44,7 @@ def read_text(stream: IO[bytes]) -> list[Sheet]:
             mark = COMMA if table.decimal_comma else POINT
             return [
                 Sheet(
-                    table.preamble, body.read, decimal_comma=table.separator == ";", typed_mark=mark, notes=body.notes
+                    table.preamble, body.read, decimal_comma=table.separator == ";", typed_mark=mark, losses=body.losses
                 )
             ]
     raise NotALogError("no table was found in it: it needs a row of column names, with rows of numbers below")
@@ -120,9 +121,10 @@ class _TextBody:
     stream: IO[bytes]
     above: int  # the bytes of the first chunk that come before the rows
     unread: Iterator[bytes] | None  # all the chunks, for the first reading: it need not fetch the first again
-    notes: list[str] = field(default_factory=list)
+    losses: list[Loss] = field(default_factory=list)
 
     def read(self, wanted: Wanted) -> Iterator[Batch]:
+        self.losses.clear()
         chunks, self.unread = self.unread, None
         if chunks is None:
             self.stream.seek(0)
@@ -140,14 +142,14 @@ class _TextBody:
             text = re.sub(separator.encode(), b"\t", re.sub(rb"(?m)^[ \t]+|(?<![ \t\r])[ \t\r]+$", b"", text))
             separator = "\t"
         if not text.endswith(b"\n"):
-            text = (text if wanted.every_row else without_cut_cell(text, separator, self.notes)) + b"\n"
+            text = (text if wanted.every_row else without_cut_cell(text, separator, self.losses)) + b"\n"
         if b'"' in text:
             text = re.sub(b'(?m)(^|%b) +"' % re.escape(separator.encode()), rb'\1"', text) if b' "' in text else text
             text = text.replace(b'"', b"") if text.count(b'"') % 2 else text
         codes = np.frombuffer(text, np.uint8)
         if np.count_nonzero(codes == ord(separator)) != np.count_nonzero(codes == 10) * (self.table.width - 1):
             text = even_lines(
-                text, separator, self.table.width, len(self.table.preamble.header.names), wanted.every_row, self.notes
+                text, separator, self.table.width, len(self.table.preamble.header.names), wanted.every_row, self.losses
             )
         columns = wanted.columns
         if not text:

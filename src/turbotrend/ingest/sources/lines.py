@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from turbotrend.core.errors import InputError
+from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.sources.separators import split_lines
 
@@ -14,7 +15,7 @@ LINES_TO_JUDGE_BY = 5  # above a last line that may be cut short
 _RARE = 0.05  # of the lines: fewer ragged ones are accidents, and more are the way that the file is written
 
 
-def even_lines(text: bytes, separator: str, width: int, named: int, every_row: bool, notes: list[str]) -> bytes:
+def even_lines(text: bytes, separator: str, width: int, named: int, every_row: bool, losses: list[Loss]) -> bytes:
     """`text` without blank lines and comments, and with its ragged lines filled out or left out.
 
     A line that is short by accident may end in half a number, so it goes, unless `every_row` is a step.
@@ -54,15 +55,16 @@ def even_lines(text: bytes, separator: str, width: int, named: int, every_row: b
         example = overfull[0][:80].decode(errors="replace")
         raise InputError(f"{len(overfull)} of its rows have more cells than there are names, such as {example!r}")
     if cut or overfull:
-        notes.append(f"Rows that were cut short or run together, and left out: {cut + len(overfull)}.")
+        what = "Rows that were cut short or run together are left out"
+        losses.append(Loss(LossKind.DROPPED_ROWS, what, count=cut + len(overfull)))
     return b"".join([*pieces, text[done:]])
 
 
-def without_cut_cell(text: bytes, separator: str, notes: list[str]) -> bytes:
+def without_cut_cell(text: bytes, separator: str, losses: list[Loss]) -> bytes:
     """`text`, which has no final line end, without its last cell if that is the stump of a number."""
     *above, last = text[-65536:].decode(errors="replace").split("\n")[-LINES_TO_JUDGE_BY - 1 :]
     if stump := stump_of(last, above, separator):
-        notes.append("The last cell was cut short, and is left out.")
+        losses.append(Loss(LossKind.UNREAD_CELLS, "The last cell was cut short, and is left out"))
         return text.removesuffix(stump.encode()).removesuffix(b'"')
     return text
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from turbotrend.core.errors import InputError
+from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing.header import Preamble, TableHeader, is_units_row
 from turbotrend.ingest.parsing.names import vocabulary
 
@@ -32,7 +33,7 @@ class Sheet:
     name: str = ""  # within a workbook
     decimal_comma: bool = False  # where no cell settles it
     typed_mark: str = ""  # the decimal mark with which `read` turns text into numbers, if it does
-    notes: list[str] = field(default_factory=list)  # what was left out or assumed while reading
+    losses: list[Loss] = field(default_factory=list)  # of the latest reading
 
 
 def without_remarks(rows: pl.DataFrame, header: TableHeader, columns: Sequence[int]) -> Batch:

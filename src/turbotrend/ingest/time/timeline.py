@@ -9,6 +9,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import shift_runs, steps_outside
+from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.time.times import DAY_S, MIDNIGHT_FALL_S, SET_CLOCKS_S, YEAR_S, TimeKind, Times, moment
 
 _Y2K_S = 946_684_800  # where many clocks start counting
@@ -34,51 +35,55 @@ class Timeline:
         return values if self.rows is None else values[self.rows]
 
 
-def make_timeline(times: Times, values: Sequence[Floats], notes: list[str]) -> Timeline:
+def make_timeline(times: Times, values: Sequence[Floats], losses: list[Loss]) -> Timeline:
     """The rows' order and their times. `values` tell a row of data from a blank one, and a repeat from a new one."""
     timeline = Timeline(
         times.seconds, None, times.kind in (TimeKind.MOMENT, TimeKind.DATE), times.kind is TimeKind.MOMENT
     )
     if len(steps_outside(timeline.times, 1e-9, FLIGHT_GAP_S)) or np.isnan(timeline.times[0]):  # most logs need nothing
-        _mend(timeline, times, values, notes)
+        _mend(timeline, times, values, losses)
     first = timeline.times[0]
     if timeline.dated and (not SET_CLOCKS_S[0] < first < SET_CLOCKS_S[1] or 0 <= first - _Y2K_S < FLIGHT_GAP_S):
         timeline.dated = timeline.exact = False
-        notes.append("Its clock was never set, so it counts as undated.")
+        losses.append(_mended("The clock was never set, so the log counts as undated"))
     if not timeline.times[-1] - first < 200 * YEAR_S:
         raise InputError("its times span over 200 years: check the time column and its unit")
     return timeline
 
 
-def _mend(timeline: Timeline, times: Times, values: Sequence[Floats], notes: list[str]) -> None:
+def _mend(timeline: Timeline, times: Times, values: Sequence[Floats], losses: list[Loss]) -> None:
     kind, untimed = times.kind, np.flatnonzero(np.isnan(timeline.times))
     if len(untimed) == len(timeline.times):
         raise InputError("none of its rows has a date and time that can be read")
     known = np.delete(timeline.times, untimed) if len(untimed) else timeline.times
     step = _usual_step(known)
     if len(untimed):
-        _without_untimed(timeline, untimed, values, times.unreadable, step, notes)
+        _without_untimed(timeline, untimed, values, times.unreadable, step, losses)
     steps = np.diff(known[:200_000])
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) * 2:
         timeline.keep(np.arange(len(timeline.times))[::-1])
-        notes.append("The newest row came first.")
+        losses.append(_mended("The newest row came first, so the rows are read in reverse"))
     del known, steps
     if step >= DAY_S and len(timeline.times) > _READINGS_A_DAY * len(np.unique(timeline.times)):
         lack = "a date but no time" if kind is TimeKind.DATE else "all the same time"
         raise InputError(f'its rows have {lack}: name the time column with --map, as in "Clock" = "time"')
     if step <= FLIGHT_GAP_S:
         _blank_wild_stamps(timeline.times, step)
-    _fill_stamps(timeline, step, notes)
+    _fill_stamps(timeline, step, losses)
     if step > FLIGHT_GAP_S and kind is not TimeKind.CLOCK:  # readings, typed in whatever order
         timeline.keep(np.argsort(timeline.times, kind="stable"))
         return
     if kind is TimeKind.CLOCK:
         _pass_midnights(timeline.times)
     if len(steps_outside(timeline.times, 0, np.inf)):
-        _without_repeats(timeline, values, notes)
-        _sort_misplaced(timeline, step, notes)
-    _join_clock_changes(timeline, kind, step, notes)
-    _spread_repeated(timeline.times, step, notes)
+        _without_repeats(timeline, values, losses)
+        _sort_misplaced(timeline, step, losses)
+    _join_clock_changes(timeline, kind, step, losses)
+    _spread_repeated(timeline.times, step, losses)
+
+
+def _mended(what: str, rows: int = 0) -> Loss:
+    return Loss(LossKind.MENDED_ROWS, what, count=rows)
 
 
 def _usual_step(times: Floats) -> float:
@@ -87,7 +92,7 @@ def _usual_step(times: Floats) -> float:
 
 
 def _without_untimed(
-    timeline: Timeline, untimed: Ints, values: Sequence[Floats], unreadable: str, step: float, notes: list[str]
+    timeline: Timeline, untimed: Ints, values: Sequence[Floats], unreadable: str, step: float, losses: list[Loss]
 ) -> None:
     """Rows with no time go if they have no values either, or lie below the last time, as totals do."""
     keep = ~np.isnan(timeline.times)
@@ -98,7 +103,8 @@ def _without_untimed(
     if unreadable and (below > _FOOTER_ROWS or (step > FLIGHT_GAP_S and has_values.any())):
         raise InputError(f"the time {unreadable[:40]!r} can't be read: write it as 2026-05-14 or 2026-05-14 12:00:00")
     if below:
-        notes.append(f"Rows with no time at the end, such as totals, that are left out: {below}.")
+        what = "Rows with no time at the end, such as totals, are left out"
+        losses.append(Loss(LossKind.DROPPED_ROWS, what, count=int(below)))
     keep[untimed] = has_values & (untimed < last)
     if not keep.all():
         timeline.keep(np.flatnonzero(keep))
@@ -115,7 +121,7 @@ def _blank_wild_stamps(times: Floats, step: float) -> None:
     times[far[(across >= 0) & (across <= 3 * step)]] = np.nan
 
 
-def _fill_stamps(timeline: Timeline, step: float, notes: list[str]) -> None:
+def _fill_stamps(timeline: Timeline, step: float, losses: list[Loss]) -> None:
     """A row with values but no time follows on from the row above, or leads up to the first time."""
     times = timeline.times
     missing = np.flatnonzero(np.isnan(times))
@@ -135,7 +141,7 @@ def _fill_stamps(timeline: Timeline, step: float, notes: list[str]) -> None:
         times[missing] = np.where(
             above > missing, times[below] - (below - missing) * step, times[above] + (missing - above) * pace
         )
-    notes.append(f"Rows with no readable time, placed by the rows around them: {len(missing)}.")
+    losses.append(_mended("Rows whose time is missing or wild are timed from the rows around them", len(missing)))
 
 
 def _pass_midnights(times: Floats) -> None:
@@ -143,7 +149,7 @@ def _pass_midnights(times: Floats) -> None:
     shift_runs(times, np.arange(len(falls) + 1, dtype=np.float64) * DAY_S, falls + 1)
 
 
-def _without_repeats(timeline: Timeline, values: Sequence[Floats], notes: list[str]) -> None:
+def _without_repeats(timeline: Timeline, values: Sequence[Floats], losses: list[Loss]) -> None:
     """Two downloads that overlap, joined into one file, hold some rows twice."""
     latest = np.maximum.accumulate(timeline.times)
     late = np.flatnonzero((timeline.times[1:] <= latest[:-1]) & (timeline.times[1:] != timeline.times[:-1])) + 1
@@ -153,10 +159,10 @@ def _without_repeats(timeline: Timeline, values: Sequence[Floats], notes: list[s
         np.array_equal(v[rows], v[originals], equal_nan=True) for v in values
     ):
         timeline.keep(np.delete(np.arange(len(timeline.times)), late))
-        notes.append(f"Rows that were there twice, and are read once: {len(late)}.")
+        losses.append(_mended("Rows that were there twice are read once", len(late)))
 
 
-def _sort_misplaced(timeline: Timeline, step: float, notes: list[str]) -> None:
+def _sort_misplaced(timeline: Timeline, step: float, losses: list[Loss]) -> None:
     """Sort if rows, or whole flights, are out of place. Rows after a clock change are in place, and must stay."""
     steps = np.diff(timeline.times)
     falls = -steps[steps < 0]
@@ -174,10 +180,10 @@ def _sort_misplaced(timeline: Timeline, step: float, notes: list[str]) -> None:
     )
     if shuffled or (not collide and (fill_holes or other_flights)):
         timeline.keep(order)
-        notes.append("Its rows were out of order, and are sorted by time.")
+        losses.append(_mended("The rows were out of order, and are sorted by time"))
 
 
-def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, notes: list[str]) -> None:
+def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, losses: list[Loss]) -> None:
     """Where the clock was set, the rows go on at their usual pace. A counter that starts again begins a new flight."""
     times = timeline.times
     jumps = steps_outside(times, 0, FLIGHT_GAP_S)
@@ -205,12 +211,12 @@ def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, notes: 
     shift_runs(times, shifts - shifts[first_set], jumps + 1)
     np.maximum.accumulate(times, out=times)  # against rounding
     if first_set:
-        notes.append("Its clock was set only after it began, so its first rows are dated from the later ones.")
+        losses.append(_mended("The clock was set only after the log began, so later rows date the first ones"))
     if restarts.any():
-        notes.append("Its time starts again, which is taken as a new flight.")
+        losses.append(_mended("The time starts again, which is taken as a new flight"))
     if np.any((sizes < 0) & ~(restarts | passes_midnight | was_unset)):
         timeline.exact = False
-        notes.append("Its clock was set back, so the later rows are taken to follow on.")
+        losses.append(_mended("The clock was set back, so the later rows are taken to follow on"))
 
 
 def _is_new_year(seconds: float) -> bool:
@@ -218,7 +224,7 @@ def _is_new_year(seconds: float) -> bool:
     return 0 < seconds < SET_CLOCKS_S[1] and f"{moment(seconds):%m-%d %H:%M}" < "01-01 00:10"
 
 
-def _spread_repeated(times: Floats, step: float, notes: list[str]) -> None:
+def _spread_repeated(times: Floats, step: float, losses: list[Loss]) -> None:
     """Where rows come faster than the clock ticks, those of one tick are spaced out over it."""
     is_new = np.concatenate(([True], times[1:] > times[:-1]))
     if step > 60 or np.count_nonzero(is_new) * 1.5 > len(times):
@@ -234,7 +240,7 @@ def _spread_repeated(times: Floats, step: float, notes: list[str]) -> None:
     offsets -= np.repeat(starts, counts)
     offsets *= np.repeat(ticks / room, counts)
     times += offsets
-    notes.append(f"Rows that share a time are spread evenly over its {step:g} s.")
+    losses.append(_mended("Rows that share a time are spread evenly over the clock's tick"))
 
 
 def flight_spans(seconds: Floats) -> list[tuple[float, float]]:

@@ -100,7 +100,10 @@ def size_throats(design: EngineDesign) -> Throats:
 
 
 def balance(design: EngineDesign, throats: Throats, health: Health, point: Point, gas: Gas) -> Gas:
-    """One pass through the engine. Repeated, it settles where the flows and the spool's powers balance."""
+    """One pass through the engine. Repeated, it settles where the flows and the spool's powers balance.
+
+    It is plain Python, which sim/flight.py also compiles.
+    """
     theta, delta = point.t2 / STANDARD_TEMP_K, point.p2 / STANDARD_PRESSURE_KPA
     speed = point.ng / design.ng / theta**0.5
     nominal = speed**design.flow_exponent

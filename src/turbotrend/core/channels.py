@@ -223,7 +223,10 @@ _ENGINE = (
         "h",
         Role.RECORD,
         (0, 200_000),
-        spellings=_spelled("hours, hrs, tsn, ttsn, total hours, hobbs, наработка, напрацювання"),
+        spellings=_spelled(
+            "hours, hrs, tsn, ttsn, total hours, total hrs, engine total time, eng total time, engine time, eng time, "
+            "total time, time since new, ett, tt, hobbs, наработка, наработка снэ, снэ, напрацювання"
+        ),
         usual=(0, 200_000),
     ),
     Channel(
@@ -244,7 +247,7 @@ _ENGINE = (
         "l",
         Role.RECORD,
         (0, 50),
-        spellings=_spelled("oil uplift, oil top up, oil add, долив масла, доливка масла, долив оливи"),
+        spellings=_spelled("oil uplift, oil top up, oil add, top up, долив масла, доливка масла, долив оливи"),
         usual=(0, 50),
     ),
 )
@@ -267,7 +270,7 @@ _AIRCRAFT = (
         Role.AMBIENT,
         (-95, 70),
         spellings=_spelled(
-            "sat, fat, outside air temp, static air temp, outside temp, ambient temp, tamb, "
+            "sat, fat, ioat, outside air temp, static air temp, outside temp, ambient temp, tamb, "
             "tнв, tн, tзп, температура наружного воздуха, температура воздуха, "
             "температура зовнішнього повітря, температура повітря"
         ),
@@ -293,7 +296,7 @@ _AIRCRAFT = (
         Role.AMBIENT,
         (-900, 20_000),
         spellings=_spelled(
-            "palt, pa, hp, altp, alt press, alt std, altb, baro alt, alt baro, alt, alt ind, "
+            "palt, pa, hp, zp, altp, alt press, alt std, altb, baro alt, alt baro, alt, alt ind, "
             "нбар, барометрическая высота, барометрична висота, высота, висота"
         ),
         of_engine=False,

@@ -32,6 +32,7 @@ class Log:
     start: datetime | None = None  # of the first row, without a zone; in UTC where the file gives an offset
     tail: str | None = None
     sources: dict[Signal, Source] = field(default_factory=dict)
+    is_typed: bool = False  # each row is a reading of its own, however soon the next follows
 
     @property
     def engines(self) -> list[int]:

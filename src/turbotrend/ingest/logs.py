@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -21,16 +22,20 @@ from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, plan_columns
 from turbotrend.ingest.parsing.gather import Gathered, convert, gather
+from turbotrend.ingest.parsing.hours import mend_leap_day
 from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
 from turbotrend.ingest.parsing.mapping import ColumnMap, load_map, recorder_key
 from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
+from turbotrend.ingest.parsing.texts import SERIAL, TEXT_CHANNELS, TextColumn
 from turbotrend.ingest.problems import NotALogError
+from turbotrend.ingest.sheets.table import ReadingTable
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
 from turbotrend.ingest.sources.sheet import Sheet
 from turbotrend.ingest.time.time_columns import row_times
 from turbotrend.ingest.time.timeline import Timeline, make_timeline
 from turbotrend.ingest.time.times import DAY_S, Times, moment
+from turbotrend.ingest.time.typed import looks_typed
 
 _SERIAL = re.compile(r"\b(esn|s/?n|serial|зав)", re.IGNORECASE)
 
@@ -75,6 +80,7 @@ class ParsedLog:
     notes: list[str]  # what was assumed
     losses: list[Loss]
     recorder: str  # the key of its header
+    table: ReadingTable | None = None  # if it is dated, and was typed
 
 
 def read_file(file: File, options: Options) -> list[ParsedLog]:
@@ -126,6 +132,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
     gathered.times.clear()
     used = {column.place for column in (*columns, *plan.times, *plan.others.values())}
     ignored = [label for place, label in enumerate(sheet.preamble.header.labels) if label and place not in used]
+    values |= gathered.texts.coded(times.seconds, values.values())
     losses = [*plan.losses, *sheet.losses, *gathered.losses]
     for tail, timeline, own in _by_aircraft(times, values, gathered, plan, options, losses):
         start = moment(timeline.times[0]) if timeline.dated else None
@@ -133,7 +140,12 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
         seconds -= seconds[0]
         # To the microsecond, so that a time comes out the same from text and from any other format.
         np.round(seconds, 6, out=seconds)
-        _refuse_blended_engines(seconds, ignored)
+        coded = {signal: own.pop(signal) for signal in list(own) if signal.channel in TEXT_CHANNELS}
+        is_typed = timeline.dated and looks_typed(seconds)
+        texts = gathered.texts.decoded(coded, own, len(seconds), notes) if is_typed else {}
+        _refuse_blended_engines(seconds, ignored, texts)
+        for signal in (signal for signal in own if signal.channel == "engine_hours" and gathered.has_durations):
+            mend_leap_day(own[signal])
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
         log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources)
         yield ParsedLog(
@@ -142,17 +154,23 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
             day_first,
             swappable,
             guess,
-            ignored,
+            [label for label in ignored if not any(label in column.headers for column in texts.values())],
             list(dict.fromkeys([*plan.notes, *notes])),
             losses.copy(),
             recorder_of(sheet),
+            ReadingTable(log, texts) if is_typed else None,
         )
 
 
-def _refuse_blended_engines(seconds: Floats, ignored: list[str]) -> None:
-    """Rows of one date are averaged, which would blend engines that only their serial numbers tell apart."""
+def _refuse_blended_engines(seconds: Floats, ignored: list[str], texts: dict[Signal, TextColumn]) -> None:
+    """Rows of one date count as one engine's checks, though only their serial numbers may tell two engines apart."""
     serial = next(filter(_SERIAL.search, ignored), None)
-    if serial and len(seconds) > 2 and not (seconds % DAY_S).any() and np.mean(seconds[1:] == seconds[:-1]) > 0.3:
+    if not serial or len(seconds) <= 2 or (seconds % DAY_S).any():
+        return
+    repeats = seconds[1:] == seconds[:-1]
+    if column := texts.get(Signal(SERIAL, 1)):
+        repeats &= [one != "" != other != one for one, other in pairwise(column.cells)]
+    if np.mean(repeats) > 0.3:
         raise InputError(
             f"its dates repeat, and {serial!r} suggests that the rows are of several engines: "
             "add a column 'Engine' with each row's position, 1 or 2"
@@ -204,7 +222,7 @@ def _by_aircraft(
         own_times = times._replace(seconds=times.seconds[rows])
         own = values if isinstance(rows, slice) else {signal: column[rows] for signal, column in values.items()}
         if engines is not None:
-            yield tail, *side_by_side(own_times, own, engines[rows], options.words.channels, losses)
+            yield tail, *side_by_side(own_times, own, engines[rows], options.words.channels | TEXT_CHANNELS, losses)
             continue
         timeline = make_timeline(own_times, list(own.values()), losses)
         for signal in own:  # one at a time, so that a large log is never held twice

@@ -93,10 +93,12 @@ class Digester:
     def latest_s(self) -> float:
         return float(self._log.seconds[-1]) if len(self._log.seconds) else -np.inf
 
-    def feed(self, seconds: Floats, values: Floats) -> list[Segment]:
-        """`values` is the header's signals × rows."""
+    def feed(self, seconds: Floats, values: Floats, are_typed: bool = False) -> list[Segment]:
+        """`values` is the header's signals × rows. Rows that `are_typed` are each a flight."""
         seconds, values = (np.require(each, np.float64, ["C", "W"]) for each in (seconds, values))
         starts = flights.flight_starts(seconds, values, self._speeds, self._running_ng, self._log.memory)
+        if are_typed:
+            starts = np.arange(0 if len(self._log.seconds) else 1, len(seconds))
         segments, edges = [], [0, *starts.tolist(), len(seconds)]
         for number, (first, end) in enumerate(pairwise(edges)):
             if number:
@@ -143,5 +145,6 @@ def digest(log: Log, profile: Profile) -> list[Segment]:
     digester, segments = Digester(profile, UnfinishedLog.begin(LogHeader.of(log))), []
     for first in range(0, len(log.seconds), CHUNK_ROWS):
         rows = slice(first, first + CHUNK_ROWS)
-        segments += digester.feed(log.seconds[rows], np.array([column[rows] for column in log.values.values()]))
+        values = np.array([column[rows] for column in log.values.values()])
+        segments += digester.feed(log.seconds[rows], values, log.is_typed)
     return segments + digester.finish()

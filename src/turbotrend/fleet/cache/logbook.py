@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import delete, insert, select, update
@@ -52,6 +52,12 @@ def unpack(entries: list[bytes], only: int | None = None, regimes_from: int = 0)
     return flights
 
 
+class Origin(NamedTuple):
+    log: int
+    time: datetime
+    reading: int | None = None
+
+
 class StoredLogbook:
     """A `monitor.logbook.FlightList`."""
 
@@ -60,8 +66,8 @@ class StoredLogbook:
         self._own = StoredFlight.aircraft == aircraft
         self._saved = length
         self._flights: dict[int, Flight] = {}
-        self._origins: dict[int, tuple[int, datetime]] = {}  # of the new flights
-        self.origin = (0, datetime.min)  # the log and the time of the flight that is about to begin
+        self._origins: dict[int, Origin] = {}  # of the new flights
+        self.origin = Origin(0, datetime.min)  # of the flight that is about to begin
 
     def __len__(self) -> int:
         return self._length
@@ -107,8 +113,7 @@ class StoredLogbook:
             return row
         runs = [(position, *run) for position, own in flight.engines.items() for run in own.regimes]
         return row | {
-            "log": self._origins[number][0],
-            "time": self._origins[number][1],
+            **self._origins[number]._asdict(),
             "positions": sum(1 << position for position in flight.engines),
             "learning": bool(flight.learning),
             "runs": b"" if flight.is_reading else np.array(runs, "<f8").tobytes(),

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 from turbotrend.core.errors import InputError
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache import UNREADABLE
-from turbotrend.fleet.cache.logbook import StoredLogbook
+from turbotrend.fleet.cache.logbook import Origin, StoredLogbook
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredBaseline, StoredLog
 from turbotrend.fleet.records import baselines
@@ -132,7 +132,7 @@ class StoredMonitor:
                     self._until = max(self._until, segment.began or undated)
                     self._maintain(self._until)
                     self._follow_training(ahead, segment.flight_start)
-                    self.logbook.origin = (log.id, self._until)
+                    self.logbook.origin = Origin(log.id, self._until)
                 self._monitor.watch([segment])
                 self._note_alerts()
                 if flights := self._monitor.training_flights():

@@ -69,7 +69,7 @@ class StoredLog(Table, kw_only=True):
     end: Mapped[datetime | None]
     rows: Mapped[int] = mapped_column(index=True)
     added: Mapped[datetime]
-    place: Mapped[int | None] = mapped_column(default=None)  # in its aircraft's flight order; None once removed
+    place: Mapped[int | None] = mapped_column(default=None)  # in flight order; None once removed, and for a sheet
     removed: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
     original: Mapped[str] = mapped_column(index=True, repr=False)  # these three are names in the file store
     samples: Mapped[str] = mapped_column(repr=False)
@@ -77,6 +77,47 @@ class StoredLog(Table, kw_only=True):
     recorder: Mapped[str | None] = mapped_column(default=None, repr=False)  # its header's key, if that is known
     settled: Mapped[bool] = mapped_column(default=True, repr=False)  # no other log in its file was refused
     fingerprint: Mapped[bytes] = mapped_column(deferred=True, repr=False)  # to know it again: see placing.Fingerprint
+
+
+class StoredSheet(Table, kw_only=True):
+    """A log that is a table of typed readings. It has no place among the flights: each of its readings has its own."""
+
+    __tablename__ = "sheets"
+
+    log: Mapped[int] = mapped_column(ForeignKey("logs.id"), primary_key=True)
+    book: Mapped[int]  # the first log of all the copies of its file, whichever aircraft they are of
+    columns: Mapped[dict[str, list[Any]]] = mapped_column(JSON)  # each one's source, by a name such as "tgt 1"
+    checksum: Mapped[str]  # of its times and cells
+    # What it said of each reading, for its next copy to be set against; None once that has come.
+    rows: Mapped[bytes | None] = mapped_column(deferred=True, default=None, repr=False)
+
+
+class StoredReading(Table, kw_only=True):
+    """A typed reading as it now stands. Its corrections say how it stood before."""
+
+    __tablename__ = "readings"
+    __table_args__ = (Index("ix_readings_time", "aircraft", "time"),)
+
+    id: Mapped[Key] = mapped_column(init=False)
+    aircraft: Mapped[str] = mapped_column(ForeignKey("aircraft.name"))
+    time: Mapped[datetime]
+    log: Mapped[int] = mapped_column(ForeignKey("logs.id"))  # that brought it
+    cells: Mapped[dict[str, float | str]] = mapped_column(JSON)  # canonical values and words, named as its columns are
+    removed: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
+
+
+class StoredCorrection(Table, kw_only=True):
+    __tablename__ = "corrections"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    reading: Mapped[int] = mapped_column(ForeignKey("readings.id"), index=True)
+    column: Mapped[str]  # a cell's name, or else "time", "aircraft" or "removed"
+    old: Mapped[Any] = mapped_column(JSON, nullable=True)  # None for a blank
+    new: Mapped[Any] = mapped_column(JSON, nullable=True)
+    by: Mapped[str]
+    time: Mapped[datetime] = mapped_column(default_factory=datetime.now)
+    why: Mapped[str] = mapped_column(default="")
+    log: Mapped[int | None] = mapped_column(ForeignKey("logs.id"), default=None)  # the copy of a sheet that made it
 
 
 class StoredRecorder(Table, kw_only=True):
@@ -130,6 +171,7 @@ class StoredEvent(Table, kw_only=True):
     learn: Mapped[int | None] = mapped_column(default=None)  # logs for the new baseline
     recorded: Mapped[datetime] = mapped_column(default_factory=datetime.now)
     undone: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
+    reading: Mapped[int | None] = mapped_column(default=None)  # whose remark or serial number tells of it
 
     @property
     def when(self) -> str | None:
@@ -219,7 +261,7 @@ class Checkpoint(Table, kw_only=True):
 
     aircraft: Mapped[AircraftKey]
     logs: Mapped[Key]  # that it has taken
-    flights: Mapped[int]
+    flights: Mapped[Key]
     until: Mapped[datetime]  # the latest flight's start
     lasting: Mapped[bool]  # or only until there is a later one
     bookmark: Mapped[bytes]  # see replay.Bookmark
@@ -232,6 +274,7 @@ class StoredFlight(Table, kw_only=True):
     aircraft: Mapped[AircraftKey]
     number: Mapped[Key]
     log: Mapped[int] = mapped_column(ForeignKey("logs.id"))
+    reading: Mapped[int | None]  # that it is
     time: Mapped[datetime]  # of its start, or of an earlier flight's if that is later
     positions: Mapped[int]  # a bit for each engine
     learning: Mapped[bool]

@@ -46,6 +46,7 @@ class ColumnPlan:
     switches: frozenset[int]  # the places of the signals that are on or off
     notes: tuple[str, ...]  # what was assumed
     losses: tuple[Loss, ...]
+    unknown: tuple[int, ...]  # the places of the columns that neither their headers nor the map name
 
 
 def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list[Meaning | None]:
@@ -96,8 +97,10 @@ def plan_columns(
     if any(column.meaning.engine for column in signals):
         others.pop(names.ENGINE, None)  # the headers already say which engine
     switches = frozenset(column.place for column in signals if channel_of(column, words).is_switch)
+    named, mapped = {column.place for column in (*columns, *times)}, dict(mapping.columns)
+    unknown = tuple(n for n, label in enumerate(header.labels) if n not in named and header_key(label) not in mapped)
     return ColumnPlan(
-        tuple(sorted(signals)), sources, times, others, switches, tuple(dict.fromkeys(notes)), tuple(losses)
+        tuple(sorted(signals)), sources, times, others, switches, tuple(dict.fromkeys(notes)), tuple(losses), unknown
     )
 
 

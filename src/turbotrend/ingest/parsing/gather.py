@@ -16,11 +16,13 @@ from turbotrend.ingest.long_arrays import GrowingArray
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.parsing import canonical, names
 from turbotrend.ingest.parsing.columns import ColumnPlan, LogColumn, by_channel, source_of
+from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.long_table import Labels
 from turbotrend.ingest.parsing.mapping import ColumnMap
 from turbotrend.ingest.parsing.names import Vocabulary
 from turbotrend.ingest.parsing.numbers import NumberColumns, as_text
 from turbotrend.ingest.parsing.sentinels import Bounds, blank_sentinels, blank_short_sentinels
+from turbotrend.ingest.parsing.texts import TextColumns
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.time.time_columns import TimeColumn, utc_offsets
 
@@ -33,9 +35,16 @@ class Gathered:
     numbers: dict[int, Floats]  # by place
     times: list[TimeColumn]
     labels: dict[str, Labels]  # tail and engine
+    texts: TextColumns
     utc_offsets: Floats | None = None  # in seconds
     cell_units: dict[int, str] = field(default_factory=dict)
     losses: list[Loss] = field(default_factory=list)  # of its cells and columns
+    minutes: dict[int, GrowingArray] = field(default_factory=dict)  # in hours, that a meter's cells hold besides
+
+    @property
+    def has_durations(self) -> bool:
+        """Whether a meter's cells were a workbook's durations."""
+        return any((rest.values >= 1).any() for rest in self.minutes.values())
 
 
 def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
@@ -54,6 +63,8 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
         gathered.numbers[place], unreadable, unit = numbers[place]
         if unit:
             gathered.cell_units[place] = unit
+        if place in gathered.minutes:
+            gathered.numbers[place] = gathered.numbers[place] + gathered.minutes[place].values
         if unreadable is not None:
             _note_unreadable(unreadable, column, gathered.numbers[place], gathered.losses)
     return gathered
@@ -62,10 +73,13 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
 def _read_batches(sheet: Sheet, plan: ColumnPlan, numeric: list[int], careful: bool) -> tuple[Gathered, NumberColumns]:
     """All but the numbers, and the numbers: those at the `numeric` places, and times that are written as numbers."""
     labels = {name: Labels() for name in (names.TAIL, names.ENGINE) if name in plan.others}
-    gathered, offsets = Gathered({}, [TimeColumn(column) for column in plan.times], labels), GrowingArray()
     time_places = {column.place for column in plan.times}
+    words = TextColumns(sheet.preamble.header.labels, plan.unknown)
+    gathered, offsets = Gathered({}, [TimeColumn(column) for column in plan.times], labels, words), GrowingArray()
+    gathered.minutes = {c.place: GrowingArray() for c in plan.signals if c.meaning.name == "engine_hours"}
     numbers = NumberColumns(sheet.decimal_comma, plan.switches, time_places, sheet.typed_mark, careful)
     texts = [column.place for column in (*plan.times, *plan.others.values()) if column.place not in numeric]
+    texts += words.signals
     rows = 0
     for batch in sheet.read(Wanted([], texts + numeric) if careful else Wanted(numeric, texts)):
         rows += len(batch[texts[0]])
@@ -76,9 +90,13 @@ def _read_batches(sheet: Sheet, plan: ColumnPlan, numeric: list[int], careful: b
                 places.append(time.column.place)
             else:
                 time.add(batch[time.column.place])
+        for place, minutes in gathered.minutes.items():
+            batch[place], rest = split_hours(batch[place])
+            minutes.add(rest)
+        gathered.texts.add(batch)
         numbers.add({place: batch[place] for place in places})
-        for name, words in labels.items():
-            words.add(batch[plan.others[name].place])
+        for name, label in labels.items():
+            label.add(batch[plan.others[name].place])
         if names.UTC_OFFSET in plan.others:
             offsets.add(utc_offsets(as_text(batch[plan.others[names.UTC_OFFSET].place]).to_list()))
     if not rows:

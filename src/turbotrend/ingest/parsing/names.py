@@ -53,6 +53,7 @@ _MARK_JOINED = [
     re.compile(pattern) for pattern in (rf"(?:(?<=\w\w)|(?<=^q)(?=\d)){_MARK}$", rf"^(?!rpm){_MARK}(?=\w\w)")
 ]
 _BARE_ENGINE_WORD = re.compile(rf"^(?:{_ENGINE_WORD})|(?:{_ENGINE_WORD})$")
+_FUEL = re.compile(fold("fuel(?: burn| consumption| cons)?|топливо|расход|паливо|витрата"))
 _NO_UNIT = {fold(text) for text in ("", "-", "--", "deg", "degrees", "°", "град")}
 
 
@@ -106,11 +107,18 @@ class Vocabulary:
         if len(header) > 200:
             return None
         for name, unit in _name_and_unit(unicodedata.normalize("NFKC", header.replace("º", "°")).strip()):
-            found = self._named(_words(name))
+            found = self._named(_words(name)) or self._fuel_flow(name, unit)
             if found and self._is_its_unit(unit, found.name):
                 knots = "kt" if found.spelling in ("kias", "kcas") else ""
                 return found._replace(unit=knots if fold(unit).strip() in _NO_UNIT else unit.strip())
         return None
+
+    def _fuel_flow(self, name: str, unit: str) -> Meaning | None:
+        """Only its unit tells "Fuel PPH" from the fuel on board."""
+        if not (find_unit(unit, "mass flow") or find_unit(unit, "volume flow")):
+            return None
+        found = self._named(_FUEL.sub("fuel flow", _words(name)))
+        return found._replace(rank=found.rank + 50) if found and found.name == "fuel_flow" else None
 
     def _is_its_unit(self, unit: str, name: str) -> bool:
         """Not in "Engine hours", nor in "ITT L", which is the left engine's and not in litres."""

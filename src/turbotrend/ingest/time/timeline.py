@@ -11,6 +11,7 @@ from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import shift_runs, steps_outside
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.time.times import DAY_S, MIDNIGHT_FALL_S, SET_CLOCKS_S, YEAR_S, TimeKind, Times, moment
+from turbotrend.ingest.time.typed import looks_typed
 
 _Y2K_S = 946_684_800  # where many clocks start counting
 _HALF_HOUR_S = 1800
@@ -57,6 +58,8 @@ def _mend(timeline: Timeline, times: Times, values: Sequence[Floats], losses: li
         raise InputError("none of its rows has a date and time that can be read")
     known = np.delete(timeline.times, untimed) if len(untimed) else timeline.times
     step = _usual_step(known)
+    if timeline.dated and looks_typed(known):  # even if each engine has a row of its own, minutes from the other's
+        step = max(step, 2 * FLIGHT_GAP_S)
     if len(untimed):
         _without_untimed(timeline, untimed, values, times.unreadable, step, losses)
     steps = np.diff(known[:200_000])

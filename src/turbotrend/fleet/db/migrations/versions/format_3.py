@@ -8,6 +8,7 @@ down_revision = "2"
 
 
 def upgrade() -> None:
+    _keep_readings()
     _remember_imports()
 
 
@@ -39,4 +40,52 @@ def _remember_imports() -> None:
         sa.Column("rows", sa.Integer(), nullable=False),
         sa.Column("reason", sa.String(), nullable=True),
         sa.Column("notes", sa.JSON(), nullable=False),
+    )
+
+
+def _keep_readings() -> None:
+    """Typed readings and their corrections. Those in older logs are taken up when the cache is next made."""
+    op.create_table(
+        "sheets",
+        sa.Column("log", sa.Integer(), sa.ForeignKey("logs.id"), primary_key=True),
+        sa.Column("book", sa.Integer(), nullable=False),
+        sa.Column("columns", sa.JSON(), nullable=False),
+        sa.Column("checksum", sa.String(), nullable=False),
+        sa.Column("rows", sa.LargeBinary(), nullable=True),
+    )
+    op.create_table(
+        "readings",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("aircraft", sa.String(), sa.ForeignKey("aircraft.name"), nullable=False),
+        sa.Column("time", sa.DateTime(), nullable=False),
+        sa.Column("log", sa.Integer(), sa.ForeignKey("logs.id"), nullable=False),
+        sa.Column("cells", sa.JSON(), nullable=False),
+        sa.Column("removed", sa.String(), nullable=True),
+        sa.Index("ix_readings_time", "aircraft", "time"),
+    )
+    op.create_table(
+        "corrections",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("reading", sa.Integer(), sa.ForeignKey("readings.id"), nullable=False, index=True),
+        sa.Column("column", sa.String(), nullable=False),
+        sa.Column("old", sa.JSON(), nullable=True),
+        sa.Column("new", sa.JSON(), nullable=True),
+        sa.Column("by", sa.String(), nullable=False),
+        sa.Column("time", sa.DateTime(), nullable=False),
+        sa.Column("why", sa.String(), nullable=False),
+        sa.Column("log", sa.Integer(), sa.ForeignKey("logs.id"), nullable=True),
+    )
+    op.add_column("events", sa.Column("reading", sa.Integer(), nullable=True))
+    op.add_column("flights", sa.Column("reading", sa.Integer(), nullable=True))
+    op.execute("DELETE FROM settings WHERE name = 'analysed_by'")
+    op.drop_table("checkpoints")
+    op.create_table(
+        "checkpoints",
+        sa.Column("aircraft", sa.String(), sa.ForeignKey("aircraft.name"), primary_key=True),
+        sa.Column("logs", sa.Integer(), primary_key=True),
+        sa.Column("flights", sa.Integer(), primary_key=True),
+        sa.Column("until", sa.DateTime(), nullable=False),
+        sa.Column("lasting", sa.Boolean(), nullable=False),
+        sa.Column("bookmark", sa.LargeBinary(), nullable=False),
+        sa.Column("state", sa.LargeBinary(), nullable=False),
     )

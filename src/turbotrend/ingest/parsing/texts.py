@@ -1,0 +1,105 @@
+"""The columns of words in a table of typed readings: remarks, and the engines' serial numbers.
+
+While rows are sorted and shared out among aircraft and engines, each cell stands as a number among the values.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.ingest.parsing.long_table import label_in
+from turbotrend.ingest.parsing.names import Vocabulary
+from turbotrend.ingest.parsing.numbers import as_text
+
+REMARK, SERIAL = "remark", "serial"
+MOST_ROWS = 1_000_000  # a longer table is a recorder's, and its words are let go
+_SPELLINGS = {
+    REMARK: "remarks, comment, comments, note, notes, observations, event, events, maintenance, work done, "
+    "action taken, remarks/actions, примечание, примечания, замечания, комментарий, комментарии, работы, "
+    "примітка, примітки, зауваження, коментар",
+    SERIAL: "esn, s/n, serial no, serial number, serial num, ser no, заводской номер, зав номер, зав no, "
+    "серийный номер, номер двигателя, no двигателя, заводський номер, серійний номер, номер двигуна",
+}
+TEXT_CHANNELS = {
+    name: Channel(name, label, "", Role.RECORD, (0, np.inf), tuple(_SPELLINGS[name].split(", ")))
+    for name, label in ((REMARK, "remark"), (SERIAL, "serial number"))
+}
+
+
+@lru_cache(maxsize=1)
+def _words() -> Vocabulary:
+    return Vocabulary(TEXT_CHANNELS.values())
+
+
+def text_signal(header: str) -> Signal | None:
+    """What a header such as "Engine 2 S/N" or "Remarks" names."""
+    meaning = _words().meaning(header)
+    return Signal(meaning.name, meaning.engine) if meaning and meaning.name in TEXT_CHANNELS else None
+
+
+class TextColumn(NamedTuple):
+    headers: tuple[str, ...]  # several, where columns of remarks were joined
+    cells: list[str]
+
+
+class TextColumns:
+    """Gathers them batch by batch."""
+
+    def __init__(self, labels: Sequence[str], places: Iterable[int]) -> None:
+        found = ((place, text_signal(labels[place])) for place in places)
+        self.signals = {place: signal for place, signal in found if signal}  # by place
+        self._cells: dict[int, list[str]] = {place: [] for place in self.signals}
+        self._codes: dict[str, int] = {}
+        self._labels = labels
+
+    def add(self, batch: dict[int, pl.Series]) -> None:
+        for place, cells in self._cells.items():
+            if len(cells) + len(batch[place]) > MOST_ROWS:
+                self.signals, self._cells = {}, {}
+                return
+            cells += as_text(batch[place]).fill_null("").to_list()
+
+    def coded(self, seconds: Floats, values: Iterable[Floats]) -> dict[Signal, Floats]:
+        """NaN for a blank, and for words on a row that holds nothing else. Columns of remarks are joined."""
+        if not self.signals:
+            return {}
+        is_row = np.any([~np.isnan(column) for column in (seconds, *values)], axis=0)
+        coded = {}
+        for signal in dict.fromkeys(self.signals.values()):
+            columns = [cells for place, cells in self._cells.items() if self.signals[place] == signal]
+            rows = list(zip(*(columns if signal.channel == REMARK else columns[:1]), strict=True))
+            codes = {row: self._code("; ".join(filter(None, map(_tidied, row)))) for row in dict.fromkeys(rows)}
+            coded[signal] = np.where(is_row, [codes[row] for row in rows], np.nan)
+        return coded
+
+    def _code(self, text: str) -> float:
+        return self._codes.setdefault(text, len(self._codes)) if text else np.nan
+
+    def decoded(
+        self, coded: Mapping[Signal, Floats], values: Iterable[Signal], rows: int, notes: list[str]
+    ) -> dict[Signal, TextColumn]:
+        """One aircraft's, beside its `values`. A serial number with no position is its only engine's."""
+        texts, engines = [*self._codes, ""], sorted({signal.engine for signal in values if signal.engine})
+        columns = {}
+        # Where each engine has its own rows, one column has become several, and none if it is blank.
+        blank = {s: np.full(rows, np.nan) for s in self.signals.values() if all(s.channel != c.channel for c in coded)}
+        for signal, codes in (blank | dict(coded)).items():
+            written = (signal, Signal(signal.channel))
+            headers = tuple(self._labels[place] for place, each in self.signals.items() if each in written)
+            position = signal.engine or (engines[0] if signal.channel == SERIAL and len(engines) == 1 else None)
+            if position or signal.channel == REMARK:
+                cells = [texts[code] for code in np.nan_to_num(codes, nan=-1).astype(int).tolist()]
+                columns[Signal(signal.channel, position)] = TextColumn(headers, cells)
+            elif signal in coded:
+                notes.append(f"Left out: {headers[0]!r} doesn't say which engine it is of, as 'Engine 1 S/N' would.")
+        return columns
+
+
+def _tidied(cell: str) -> str:
+    """Ditto marks count as a blank."""
+    return " ".join(cell.split()).removesuffix(".0") if label_in(cell) and cell.strip(' -/"〃') else ""

@@ -1,0 +1,1 @@
+"""Tables of typed readings: their rows, their copies, and the events in their remarks."""

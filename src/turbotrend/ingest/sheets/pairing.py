@@ -1,0 +1,178 @@
+"""Which rows of two tables are one reading. A row has no number of its own, and any of its cells may be corrected."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from turbotrend.core.channels import Signal
+from turbotrend.ingest.sheets.table import Cell, Row
+
+FEWEST_TELLING = 3  # values: with fewer, two checks could well read the same
+FEWEST_TO_DIFFER = 6  # values: with so many, a row is known again though both its date and a cell were corrected
+STRAY_ROWS = 2  # beyond an end of a table. More were cut off, as when last year's are put away
+FEWEST_DAYS = 5  # that two tables share, for them to be judged different aircraft's
+
+Pairs = dict[Row, Row]  # the old row that each new one is
+
+
+def same_cell(one: Cell | None, other: Cell | None) -> bool:
+    """Some formats keep only seven figures."""
+    if isinstance(one, float) and isinstance(other, float):
+        return math.isclose(one, other, rel_tol=1e-6, abs_tol=1e-6)
+    return one == other
+
+
+class Likeness(NamedTuple):
+    shared: int  # values that both rows have; none unless one of them is an engine's
+    different: int  # of those
+
+    @classmethod
+    def of(cls, one: Row, other: Row) -> "Likeness":
+        both = [signal for signal, cell in one.cells.items() if signal in other.cells and isinstance(cell, float)]
+        if not any(signal.engine for signal in both):
+            return cls(int(one.cells == other.cells), 0)
+        return cls(len(both), sum(not same_cell(one.cells[signal], other.cells[signal]) for signal in both))
+
+    @property
+    def is_same(self) -> bool:
+        return self.shared > 0 and not self.different
+
+    @property
+    def is_alike(self) -> bool:
+        """A second check on one day has other engine readings, though the air and the hours may be the same."""
+        return self.shared > self.different and self.different <= max(1, self.shared // 3)
+
+
+class Overlap(NamedTuple):
+    """Of the rows of a table that have another's row at their time, with the same engine in it."""
+
+    alike: int
+    unlike: int
+
+    @classmethod
+    def of(cls, rows: Iterable[Row], others: Iterable[Row]) -> "Overlap":
+        at = _grouped(others, _place)
+        met = [[Likeness.of(other, row) for other in at.get(_place(row), ())] for row in rows]
+        verdicts = Counter(any(each.is_alike for each in own) for own in met if any(each.shared for each in own))
+        return cls(verdicts[True], verdicts[False])
+
+    @property
+    def is_of_a_copy(self) -> bool:
+        return self.alike > 0 and self.alike >= self.unlike
+
+    @property
+    def is_of_another_aircraft(self) -> bool:
+        return self.unlike >= FEWEST_DAYS and self.unlike > self.alike
+
+
+def pair_copies(old: Sequence[Row], new: Sequence[Row]) -> Pairs:
+    """Of two copies of one sheet, each with all its aircraft. The surest pairs are made first."""
+    pairs: Pairs = {}
+    _pair(pairs, old, new, _place, lambda likeness: likeness.is_same)
+    strays = _may_have_moved(_left(old, pairs), new)
+    _pair(pairs, strays, new, lambda row: (row.aircraft, *_values(row)), _tells)  # another date
+    _pair(pairs, _left(old, pairs), new, lambda row: (row.time, *_values(row)), _tells)  # another tail
+    _unpair_absent(pairs, old, new)
+    _pair(pairs, old, new, _place, lambda likeness: likeness.shared > 0)
+    _pair(pairs, old, new, _place, lambda _: True)  # as when a remark's row is given its check
+    if len(strays := _left(strays, pairs)) <= STRAY_ROWS * 10:
+        _pair(pairs, strays, new, lambda row: row.aircraft, lambda e: e.shared >= FEWEST_TO_DIFFER and e.different <= 1)
+    return pairs
+
+
+def pair_others(old: Sequence[Row], new: Sequence[Row]) -> Pairs:
+    """Of rows from different places, such as a sheet and the form. With only a date, an unlike row is another check."""
+    pairs: Pairs = {}
+    _pair(pairs, old, new, _place, lambda likeness: likeness.is_same)
+    _pair(pairs, old, new, _day, lambda likeness: likeness.is_same, _one_lacks_an_hour)
+    _pair(pairs, old, new, _place, lambda likeness: likeness.is_alike)
+    _pair(pairs, old, new, _place, lambda likeness: likeness.shared > 0, lambda _, row: has_hour(row.time))
+    _pair(pairs, old, new, _day, lambda likeness: _tells(likeness) and likeness.different <= 1, _one_lacks_an_hour)
+    return pairs
+
+
+def changed_cells(old: Row, new: Row, columns: Collection[Signal]) -> list[Signal]:
+    if old.cells == new.cells:
+        return []
+    return [signal for signal in columns if not same_cell(old.cells.get(signal), new.cells.get(signal))]
+
+
+def has_hour(time: datetime) -> bool:
+    return time.time() != datetime.min.time()
+
+
+def _pair(
+    pairs: Pairs,
+    old: Sequence[Row],
+    new: Sequence[Row],
+    key: Callable[[Row], Hashable],
+    will_do: Callable[[Likeness], bool],
+    may_pair: Callable[[Row, Row], bool] = lambda *_: True,
+) -> None:
+    """Among the rows that are left and share a key, the most alike first."""
+    rivals = _grouped(_left(old, pairs), key)
+    for shared, rows in _grouped((row for row in new if row not in pairs), key).items() if rivals else ():
+        others = rivals.get(shared, [])
+        if len(rows) == len(others) == 1 and rows[0].cells == others[0].cells and key is _place:  # nearly all are
+            pairs[rows[0]] = others[0]
+            continue
+        options = [(Likeness.of(one, row), one, row) for row in rows for one in others if may_pair(one, row)]
+        taken = set()
+        for likeness, one, row in sorted(options, key=lambda option: 2 * option[0].different - option[0].shared):
+            if will_do(likeness) and row not in pairs and one not in taken:
+                pairs[row] = one
+                taken.add(one)
+
+
+def _may_have_moved(gone: Sequence[Row], new: Sequence[Row]) -> list[Row]:
+    """Among hundreds of rows that were cut off, one could read as a new row does by chance."""
+    times = {name: [row.time for row in rows] for name, rows in _grouped(new, lambda row: row.aircraft).items()}
+    spans = {name: (min(own), max(own)) for name, own in times.items()}
+
+    def side(row: Row) -> tuple[str, int]:
+        first, last = spans[row.aircraft]
+        return row.aircraft, (row.time > last) - (row.time < first)
+
+    sides = _grouped((row for row in gone if row.aircraft in spans), side)
+    return [row for rows in sides.values() if not side(rows[0])[1] or len(rows) <= STRAY_ROWS for row in rows]
+
+
+def _unpair_absent(pairs: Pairs, old: Sequence[Row], new: Sequence[Row]) -> None:
+    """A mistyped tail leaves the sheet with all its rows. An aircraft that leaves some behind was only not copied."""
+    left_out = {row.aircraft for row in _left(old, pairs)} - {row.aircraft for row in new}
+    for row in [row for row, was in pairs.items() if was.aircraft in left_out]:
+        del pairs[row]
+
+
+def _left(old: Sequence[Row], pairs: Pairs) -> list[Row]:
+    taken = set(pairs.values())
+    return [row for row in old if row not in taken]
+
+
+def _grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> dict[Hashable, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
+
+
+def _place(row: Row) -> Hashable:
+    return row.aircraft, row.time
+
+
+def _day(row: Row) -> Hashable:
+    return row.aircraft, row.time.date()
+
+
+def _values(row: Row) -> list[float]:
+    return sorted(float(f"{cell:.6g}") for cell in row.cells.values() if isinstance(cell, float))
+
+
+def _tells(likeness: Likeness) -> bool:
+    return likeness.shared - likeness.different >= FEWEST_TELLING
+
+
+def _one_lacks_an_hour(one: Row, other: Row) -> bool:
+    return has_hour(one.time) != has_hour(other.time)

@@ -1,0 +1,122 @@
+"""A table of typed readings as rows, and rows as logs for the monitor."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import groupby
+
+import numpy as np
+
+from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.core.log import Log, Source
+from turbotrend.ingest.parsing.texts import TextColumn
+
+Cell = float | str  # a canonical value, or a remark or a serial number
+OIL_ADDED = "oil_added"
+
+
+@dataclass(frozen=True, eq=False)
+class Heading:
+    """What the rows of one table share."""
+
+    name: str
+    start: datetime  # from which an alert's seconds count
+    columns: dict[Signal, Source]
+
+    def is_like(self, other: "Heading") -> bool:
+        return self is other or (self.name, self.start, self.columns) == (other.name, other.start, other.columns)
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    """One reading. A blank cell is left out."""
+
+    aircraft: str
+    time: datetime
+    cells: dict[Signal, Cell]
+    heading: Heading
+    id: int = 0  # in a store
+
+
+@dataclass(frozen=True)
+class ReadingTable:
+    """One aircraft's part of a table."""
+
+    log: Log
+    texts: dict[Signal, TextColumn]
+
+    @property
+    def heading(self) -> Heading:
+        assert self.log.start
+        worded = {signal: Source(column.headers[0], "") for signal, column in self.texts.items()}
+        return Heading(self.log.name, self.log.start, self.log.sources | worded)
+
+    def rows(self, aircraft: str) -> list[Row]:
+        """In time order, less those that hold nothing."""
+        heading, signals = self.heading, [*self.log.values, *self.texts]
+        columns = [
+            *(column.tolist() for column in self.log.values.values()),
+            *(each.cells for each in self.texts.values()),
+        ]
+        rows = []
+        for seconds, *line in zip(self.log.seconds.tolist(), *columns, strict=True):
+            # NaN is the one value that differs from itself.
+            if cells := {s: cell for s, cell in zip(signals, line, strict=True) if cell == cell and cell != ""}:
+                rows.append(Row(aircraft, heading.start + timedelta(seconds=round(seconds)), cells, heading))
+        return rows
+
+    def checksum(self) -> str:
+        """Of its times and cells, whatever its name."""
+        checksum = hashlib.sha256(repr((self.log.start, list(self.log.values), self.texts)).encode())
+        for column in (self.log.seconds, *self.log.values.values()):
+            checksum.update(np.nan_to_num(column, nan=-np.inf).tobytes())
+        return checksum.hexdigest()
+
+
+def is_check(row: Row, channels: Mapping[str, Channel]) -> bool:
+    """Whether an engine was read, rather than only its hours, a top-up or a remark written down."""
+    known = (channels[signal.channel] for signal in row.cells if signal.channel in channels)
+    return any(channel.of_engine and channel.role is not Role.RECORD for channel in known)
+
+
+def checks_of(rows: Iterable[Row], channels: Mapping[str, Channel]) -> list[Row]:
+    """What the monitor is given, in time order. A top-up that stands alone counts with the next check."""
+    checks: list[Row] = []
+    top_ups: list[Row] = []
+    for _, checked, row in sorted(((row.time, is_check(row, channels), row) for row in rows), key=lambda t: t[:2]):
+        if checked:
+            checks.append(_with_oil(row, top_ups) if top_ups else row)
+            top_ups = []
+        elif any(signal.channel == OIL_ADDED for signal in row.cells):
+            top_ups.append(row)
+    return checks
+
+
+def _with_oil(check: Row, top_ups: Sequence[Row]) -> Row:
+    cells, columns = dict(check.cells), dict(check.heading.columns)
+    for row in top_ups:
+        for signal in (signal for signal in row.cells if signal.channel == OIL_ADDED):
+            cells[signal] = float(cells.get(signal, 0.0)) + float(row.cells[signal])
+            columns.setdefault(signal, row.heading.columns[signal])
+    return replace(check, cells=cells, heading=replace(check.heading, columns=columns))
+
+
+def runs_of(checks: Iterable[Row]) -> Iterator[list[Row]]:
+    """The stretches of them that come from one table."""
+    current: Heading | None = None
+
+    def heading(row: Row) -> Heading:
+        nonlocal current
+        current = current if current and current.is_like(row.heading) else row.heading
+        return current
+
+    return (list(run) for _, run in groupby(checks, heading))
+
+
+def as_log(run: Sequence[Row], channels: Mapping[str, Channel]) -> Log:
+    heading = run[0].heading
+    sources = {signal: source for signal, source in heading.columns.items() if signal.channel in channels}
+    values = {signal: np.array([row.cells.get(signal, np.nan) for row in run], np.float64) for signal in sources}
+    seconds = np.array([(row.time - heading.start).total_seconds() for row in run])
+    return Log(heading.name, seconds, values, heading.start, run[0].aircraft, sources, is_typed=True)

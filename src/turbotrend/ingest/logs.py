@@ -164,11 +164,12 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
 
 def _refuse_blended_engines(seconds: Floats, ignored: list[str], texts: dict[Signal, TextColumn]) -> None:
     """Rows of one date count as one engine's checks, though only their serial numbers may tell two engines apart."""
-    serial = next(filter(_SERIAL.search, ignored), None)
+    column = texts.get(Signal(SERIAL, 1))
+    serial = column.headers[0] if column else next(filter(_SERIAL.search, ignored), None)
     if not serial or len(seconds) <= 2 or (seconds % DAY_S).any():
         return
     repeats = seconds[1:] == seconds[:-1]
-    if column := texts.get(Signal(SERIAL, 1)):
+    if column:
         repeats &= [one != "" != other != one for one, other in pairwise(column.cells)]
     if np.mean(repeats) > 0.3:
         raise InputError(

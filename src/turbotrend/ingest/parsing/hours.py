@@ -7,8 +7,8 @@ import polars as pl
 
 from turbotrend.core.arrays import Floats
 
-_HOURS_AND_MINUTES = (
-    r"^[\s'\"=]*(\d[\d,. \u00a0]*)(?::|\+|\s*[hч]\.?\s*)([0-5]\d)(?::([0-5]\d))?\s*(?:min|m|мин|хв)?[.\"\s]*$"
+_HOURS_AND_MINUTES = (  # also 4,201:23:00, 4201+23 and 4201 h 23 min
+    r"^[\s'\"=]*(\d+(?:[,.\s]\d{3})?)(?::|\+|\s*[hч]\.?\s*)([0-5]\d)(?::([0-5]\d))?\s*(?:min|m|мин|хв)?[.\"\s]*$"
 )
 # A workbook gives a duration as the date so long after its day 0. It counts a 29 February in 1900, which there wasn't.
 _DAY_0, _LEAP_DAY = datetime(1899, 12, 31), datetime(1900, 3, 1)
@@ -27,7 +27,7 @@ def split_hours(cells: pl.Series) -> tuple[pl.Series, Floats]:
     hours, minutes, seconds = cells.str.extract_groups(_HOURS_AND_MINUTES).struct.unnest()
     rest = minutes.cast(pl.Float64) / 60 + seconds.cast(pl.Float64).fill_null(0) / 3600
     stamps = cells.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False, time_unit="ms")
-    durations = ((stamps - _DAY_0).dt.total_milliseconds() / 1000).round() / 3600 + 24 * (stamps >= _LEAP_DAY)
+    durations = ((stamps - _DAY_0).dt.total_milliseconds() / 1000).round() / 3600 + (stamps >= _LEAP_DAY).cast(int) * 24
     is_duration = (stamps < _LAST_DURATION).fill_null(False)
     whole = hours.str.replace_all(r"\D", "").zip_with(hours.is_not_null(), cells)
     return whole.set(is_duration, "0").alias(cells.name), durations.zip_with(is_duration, rest).fill_null(0).to_numpy()

@@ -142,7 +142,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
         np.round(seconds, 6, out=seconds)
         coded = {signal: own.pop(signal) for signal in list(own) if signal.channel in TEXT_CHANNELS}
         is_typed = timeline.dated and looks_typed(seconds)
-        texts = gathered.texts.decoded(coded, own, len(seconds), notes) if is_typed else {}
+        texts = gathered.texts.decoded(coded, own, len(seconds), losses) if is_typed else {}
         _refuse_blended_engines(seconds, ignored, texts)
         for signal in (signal for signal in own if signal.channel == "engine_hours" and gathered.has_durations):
             mend_leap_day(own[signal])

@@ -12,6 +12,7 @@ import polars as pl
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.parsing.long_table import label_in
 from turbotrend.ingest.parsing.names import Vocabulary
 from turbotrend.ingest.parsing.numbers import as_text
@@ -81,7 +82,7 @@ class TextColumns:
         return self._codes.setdefault(text, len(self._codes)) if text else np.nan
 
     def decoded(
-        self, coded: Mapping[Signal, Floats], values: Iterable[Signal], rows: int, notes: list[str]
+        self, coded: Mapping[Signal, Floats], values: Iterable[Signal], rows: int, losses: list[Loss]
     ) -> dict[Signal, TextColumn]:
         """One aircraft's, beside its `values`. A serial number with no position is its only engine's."""
         texts, engines = [*self._codes, ""], sorted({signal.engine for signal in values if signal.engine})
@@ -96,7 +97,8 @@ class TextColumns:
                 cells = [texts[code] for code in np.nan_to_num(codes, nan=-1).astype(int).tolist()]
                 columns[Signal(signal.channel, position)] = TextColumn(headers, cells)
             elif signal in coded:
-                notes.append(f"Left out: {headers[0]!r} doesn't say which engine it is of, as 'Engine 1 S/N' would.")
+                what = "Not read, since a serial number needs its engine's position, as in 'Engine 1 S/N'"
+                losses.append(Loss(LossKind.UNREAD_COLUMN, what, headers[0]))
         return columns
 
 

@@ -7,13 +7,17 @@ from turbotrend.core.log import FLIGHT_GAP_S
 
 _APART_S = 60.0  # nobody writes a time more finely
 _FEW_ROWS = 4  # one check of each engine
+_ROWS_AT_ONCE = 8  # more to a time are a recorder's, whose clock is coarse
 _SAMPLE_ROWS = 2000
 
 
 def looks_typed(seconds: Floats) -> bool:
     """The times may be in any order, and NaN. A check's rows may be minutes apart, as when each engine has its own."""
     some = seconds[:_SAMPLE_ROWS]
-    gaps = np.diff(np.unique(some[~np.isnan(some)]))
+    some = some[~np.isnan(some)]
+    gaps = np.diff(np.unique(some))
+    if len(some) > _ROWS_AT_ONCE * (len(gaps) + 1):
+        return False
     if not len(gaps):
         return True
     return bool(np.median(gaps) >= _APART_S and (len(gaps) < _FEW_ROWS or np.mean(gaps > FLIGHT_GAP_S) >= 0.2))

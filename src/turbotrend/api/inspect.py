@@ -15,7 +15,7 @@ from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import Result, read_files
 from turbotrend.ingest.draft_map import draft_map
 from turbotrend.ingest.identity.aircraft import Identity, find_duplicates, identify
-from turbotrend.ingest.identity.paths import aircraft_of_folders
+from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.logs import Options, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences
@@ -120,7 +120,7 @@ def _channel(log: Log, signal: Signal, channel: Channel) -> ChannelSummary:
 
 
 def _with_outcomes(results: Sequence[Result[tuple[FileSummary, Identity]]]) -> list[FileSummary]:
-    folders = aircraft_of_folders({result.file.folder for result in results if result.kept})
+    naming = Naming.of_files(result.file for result in results)
     summaries: list[FileSummary] = []
     places, identities = [], []
     for result in results:
@@ -131,7 +131,8 @@ def _with_outcomes(results: Sequence[Result[tuple[FileSummary, Identity]]]) -> l
             places.append(len(summaries))
             identities.append(identity)
             path = file.path + summary.path.removeprefix(file.name)
-            summaries.append(replace(summary, path=path, aircraft=summary.aircraft or folders[file.folder]))
+            aircraft = naming.owner(file.path, summary.aircraft).aircraft or None
+            summaries.append(replace(summary, path=path, aircraft=aircraft))
     for number, original in find_duplicates(identities).items():
         reason = f"the same flight as {summaries[places[original]].path}"
         summaries[places[number]] = replace(summaries[places[number]], outcome=Outcome.DUPLICATE, reason=reason)

@@ -14,14 +14,13 @@ from turbotrend.core.work import THREADS, Progress
 from turbotrend.ingest import limits
 from turbotrend.ingest.logs import Options, ParsedLog, read_file
 from turbotrend.ingest.problems import DateOrderError, NotALogError
-from turbotrend.ingest.sources.files import File
+from turbotrend.ingest.sources.files import WEB_SUFFIXES, File
 from turbotrend.ingest.sources.formats import is_meant_as_table
 
 T = TypeVar("T")
 
 _LARGE_BYTES = 50 * limits.MB  # such files are read one at a time
 _ONE_LARGE = threading.Lock()
-_WEB_SUFFIXES = (".html", ".css", ".js")  # a report that lies among the logs can read as a damaged table
 
 
 @dataclass
@@ -36,7 +35,7 @@ class Result(Generic[T]):
     @property
     def passed_over(self) -> bool:
         """Something else that lay in a folder of logs."""
-        is_of_a_page = self.problem is not None and self.file.suffix in _WEB_SUFFIXES
+        is_of_a_page = self.problem is not None and self.file.suffix in WEB_SUFFIXES  # it can read as a damaged table
         return (is_of_a_page or isinstance(self.problem, NotALogError)) and not is_meant_as_table(self.file)
 
 

@@ -20,7 +20,8 @@ from turbotrend.ingest.identity.aircraft import (
     identify,
 )
 from turbotrend.ingest.identity.engine_type import EngineTypeGuess
-from turbotrend.ingest.identity.paths import aircraft_key, aircraft_of_folders
+from turbotrend.ingest.identity.owners import Naming, Owner
+from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, levels_of
 from turbotrend.ingest.logs import Options, ParsedLog, read_file
 from turbotrend.ingest.losses import Loss, sentences, sentences_for_files
@@ -46,6 +47,7 @@ class FileOutcome:
     reason: str | None = None
     notes: list[str] = field(default_factory=list)  # what was assumed, and its losses in words
     losses: list[Loss] = field(default_factory=list)
+    aircraft: list[str] = field(default_factory=list)  # that its logs went to
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,16 @@ class Entry(Generic[T]):
     outcome: Outcome = Outcome.ACCEPTED
     reason: str | None = None
     losses: list[Loss] = field(default_factory=list)
+    aircraft: str = ""
+    doubt: str = ""  # of whose it is
+    recorder: str = ""  # the key of its header
+
+    def give_to(self, owner: Owner) -> str:
+        """Returns the aircraft. With none, the log is refused."""
+        self.aircraft, self.doubt = owner.aircraft, owner.doubt
+        if not owner.aircraft:
+            self.outcome, self.reason = Outcome.REFUSED, owner.doubt
+        return owner.aircraft
 
 
 def take_in(
@@ -87,11 +99,13 @@ def take_in(
     refused for that reason. With no `profile`, the data chooses a generic one.
     """
     files = [file for file in find_files(sources) if not (leave_out and leave_out(file))]
+    naming = Naming.of_files(files, aircraft)
     profile, options, results, notes = read_entries(files, keep, profile, map_file, progress, map_files)
-    logs = _by_aircraft(results, aircraft)
+    logs = _by_aircraft(results, naming)
     fleet = {name: [entry.kept for entry in in_sequence(name, entries, options)] for name, entries in logs.items()}
     outcomes = [outcome_of(result) for result in results if not result.passed_over]
     notes += worth_saying(outcomes, [result.file.name for result in results if result.passed_over])
+    notes += doubts(results)
     return Intake(profile, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes)
 
 
@@ -120,9 +134,8 @@ def read_entries(
 
     def enter(parsed: ParsedLog) -> Entry[T]:
         identity = identify(parsed.log, parsed.exact)
-        return Entry(
-            keep(parsed.log, chosen), identity, levels_of(parsed.log, identity), parsed.notes, losses=parsed.losses
-        )
+        kept, levels = keep(parsed.log, chosen), levels_of(parsed.log, identity)
+        return Entry(kept, identity, levels, parsed.notes, losses=parsed.losses, recorder=parsed.recorder)
 
     results = read_files(files, options, enter, progress, read, map_files)
     for result in results:
@@ -177,19 +190,18 @@ def _read_as(engine_type: EngineType, file: File, options: Options) -> list[Pars
     return parsed_logs
 
 
-def _by_aircraft(results: Sequence[Result[Entry[T]]], aircraft: str | None) -> dict[str, list[Entry[T]]]:
+def _by_aircraft(results: Sequence[Result[Entry[T]]], naming: Naming) -> dict[str, list[Entry[T]]]:
     """The logs that are not duplicates, under their aircraft."""
     entries = [(result.file, entry) for result in results for entry in result.kept]
     for number, original in find_duplicates([entry.identity for _, entry in entries]).items():
         entry = entries[number][1]
         entry.outcome, entry.reason = Outcome.DUPLICATE, f"the same flight as {entries[original][0].path}"
-    folders = aircraft_of_folders({file.folder for file, _ in entries})
     logs = defaultdict(list)
     spelled: dict[str, str] = {}
     for file, entry in entries:
-        if entry.outcome is Outcome.ACCEPTED:
-            name = aircraft or entry.identity.tail or folders[file.folder]
-            logs[spelled.setdefault(aircraft_key(name), name)].append(entry)
+        if entry.outcome is Outcome.ACCEPTED and (name := entry.give_to(naming.owner(file.path, entry.identity.tail))):
+            entry.aircraft = spelled.setdefault(aircraft_key(name), name)
+            logs[entry.aircraft].append(entry)
     return {name: logs[name] for name in sorted(logs, key=natural_order)}
 
 
@@ -203,7 +215,7 @@ def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> lis
         entries[number].reason = f"{what} in time with different values, so the two can't both be of {aircraft}: {fix}"
     entries = [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
     entries = [entries[number] for number in flight_order([(entry.path, entry.identity.start) for entry in entries])]
-    density_known = options.mapping.fuel_density is not None
+    density_known = options.mapping.knows_density
     for number, reason in find_unit_changes([e.levels for e in entries], options.words.channels, density_known).items():
         entries[number].outcome, entries[number].reason = Outcome.REFUSED, reason
     return [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
@@ -217,7 +229,15 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     rows = sum(entry.identity.rows for entry in result.kept)
     notes = list(dict.fromkeys(note for entry in result.kept for note in entry.notes))
     losses = [loss for entry in result.kept for loss in entry.losses]
-    return FileOutcome(result.file.path, deciding.outcome, rows, deciding.reason, notes + sentences(losses), losses)
+    aircraft = list(dict.fromkeys(entry.aircraft for entry in result.kept if entry.outcome is Outcome.ACCEPTED))
+    notes += sentences(losses)
+    return FileOutcome(result.file.path, deciding.outcome, rows, deciding.reason, notes, losses, aircraft)
+
+
+def doubts(results: Sequence[Result[Entry[T]]]) -> list[str]:
+    """Of the logs that were taken for an aircraft's, though they may be another's."""
+    taken = (entry for result in results for entry in result.kept if entry.outcome is Outcome.ACCEPTED)
+    return list(dict.fromkeys(f"{e.doubt} They are taken for {e.aircraft}'s logs." for e in taken if e.doubt))
 
 
 def worth_saying(outcomes: Sequence[FileOutcome], passed_over: Sequence[str]) -> list[str]:

@@ -11,7 +11,8 @@ from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.arrivals import Arrivals, Samples
 from turbotrend.fleet.records.inputs import text
 from turbotrend.ingest.identity.aircraft import find_duplicates, find_overlaps
-from turbotrend.ingest.identity.paths import UNNAMED
+from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner
+from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import find_unit_changes
 from turbotrend.ingest.intake import Entry, Outcome, in_sequence
 from turbotrend.ingest.sources.files import File
@@ -40,20 +41,19 @@ class NewLog:
         self.entry.outcome, self.entry.reason = outcome, reason
 
 
-def admit(
-    store: Store, arrivals: Arrivals, folders: set[tuple[str, ...]], aircraft: str | None, loose: bool
-) -> dict[str, list[NewLog]]:
+def admit(store: Store, arrivals: Arrivals, naming: Naming) -> dict[str, list[NewLog]]:
     """The logs that are accepted, by aircraft. The others' entries say why not."""
     logs = [NewLog(result.file, entry) for result in arrivals.results for entry in result.kept]
     for number, original in find_duplicates([log.entry.identity for log in logs]).items():
         logs[number].reject(Outcome.DUPLICATE, f"the same flight as {logs[original].file.path}")
-    names, fleet = placing.Names(store, folders), defaultdict(list)
+    spelt, fleet = dict(naming.known), defaultdict(list)
     for log in (log for log in logs if log.accepted):
         log.entry.path = log.file.path
-        _name(log, names, aircraft, loose)
+        owner = naming.owner(log.file.path, log.entry.identity.tail)
+        _name(log, owner, spelt)
         _against_twins(store, log)
-        if log.accepted and not log.aircraft:
-            log.reject(Outcome.REFUSED, "it has no tail number: say which aircraft it is of")
+        if log.accepted:
+            log.entry.give_to(owner._replace(aircraft=log.aircraft))
         if log.accepted:
             _against_contemporaries(store, log)
         if log.accepted:
@@ -64,14 +64,13 @@ def admit(
     return {name: kept for name, own in fleet.items() if (kept := [log for log in own if log.accepted])}
 
 
-def _name(log: NewLog, names: placing.Names, aircraft: str | None, loose: bool) -> None:
-    given = aircraft or log.entry.identity.tail
-    if given or not (loose and names.of_folder(log.file.folder) == UNNAMED):
-        try:
-            log.aircraft = names.spelt(text(given or names.of_folder(log.file.folder), "its aircraft's name"))
-        except InputError as error:
-            log.reject(Outcome.REFUSED, str(error))
-        log.by_folder = not given
+def _name(log: NewLog, owner: Owner, spelt: dict[str, str]) -> None:
+    try:
+        name = text(owner.aircraft, "its aircraft's name", needed=False)
+    except InputError as error:
+        return log.reject(Outcome.REFUSED, str(error))
+    log.aircraft, log.by_folder = spelt.setdefault(aircraft_key(name), name), owner.named_by is NamedBy.FOLDER
+    return None
 
 
 def _against_twins(store: Store, log: NewLog) -> None:
@@ -109,7 +108,7 @@ def _against_contemporaries(store: Store, log: NewLog) -> None:
 def _against_units(store: Store, aircraft: str, logs: list[NewLog], arrivals: Arrivals) -> None:
     earlier = placing.stored(store, StoredLog.aircraft == aircraft, last=placing.LOOK_BACK)[::-1]
     options = arrivals.options
-    density_known = options.mapping.fuel_density is not None
+    density_known = options.mapping.knows_density
     for log in logs if earlier else []:
         levels = [*(fingerprint.levels for _, fingerprint in earlier), log.entry.levels]
         if reason := find_unit_changes(levels, options.words.channels, density_known).get(len(earlier)):

@@ -23,11 +23,12 @@ from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.admission import NewLog, admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
 from turbotrend.fleet.imports.events import GivenEvents, new_events
+from turbotrend.fleet.imports.naming import naming_in
 from turbotrend.fleet.records import baselines, cases, profiles
 from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import check_learn, signed, text
 from turbotrend.fleet.results import Added
-from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
+from turbotrend.ingest.intake import Outcome, doubts, outcome_of, worth_saying
 from turbotrend.ingest.profiles import profile_of_layers
 from turbotrend.ingest.sources.files import File, natural_order
 
@@ -51,12 +52,13 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     changed = _change_profile(store, options.profile, notes) if options.profile else {}
     is_new = not store.setting("profile")
     last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
+    naming = naming_in(store, files, aircraft, loose=options.loose)
     with store.files.staging():
         map_file = options.map_file or (_last_map(store, notes) if files and not options.typed else None)
         insist = bool(aircraft or options.map_file)
         arrivals = receive(store, files, map_file, insist, options.progress)
         store.profile = arrivals.profile if is_new else store.profile
-        fleet = admit(store, arrivals, {file.folder for file in files}, aircraft, options.loose)
+        fleet = admit(store, arrivals, naming)
         if options.map_file and arrivals.known:
             notes.append("Files that are stored were not read again. To give them this map, first remove their logs.")
         events = new_events(store, options.events, fleet, notes) if options.events else []
@@ -73,6 +75,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     restarted = {event.aircraft for event in events if event.kind.starts_baseline}  # and that is the record of it
     with _telling_of_new_baselines(store, set(fleet) - restarted, "a log that came late", notes):
         update(store, changed, options.progress)
+    notes += doubts(arrivals.results)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]
     passed_over = [result.file.name for result in arrivals.results if result.passed_over]
     outcomes = {outcome.path: outcome for outcome in (*arrivals.known, *read)}

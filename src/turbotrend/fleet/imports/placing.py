@@ -1,7 +1,6 @@
 """Setting new logs against the stored ones: whose they are, whether they are new, and where they go."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import PurePath
@@ -14,9 +13,8 @@ from turbotrend.core.log import Log, Source
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Checkpoint, StoredAircraft, StoredLog
+from turbotrend.fleet.db.tables import Checkpoint, StoredLog
 from turbotrend.ingest.identity.aircraft import Identity, flight_order, same_flight
-from turbotrend.ingest.identity.paths import aircraft_key, aircraft_of_folders
 from turbotrend.ingest.identity.unit_changes import Levels
 from turbotrend.ingest.sources.files import natural_order
 from turbotrend.monitor.formats import NAMES
@@ -85,24 +83,6 @@ def holds(whole: Log, part: Log) -> bool:
         (np.isclose(whole.values[signal][rows], values, rtol=1e-6) | np.isnan(values)).all()
         for signal, values in part.values.items()
     )
-
-
-class Names:
-    """Aircraft's names, kept the same from one import to the next."""
-
-    def __init__(self, store: Store, folders: Iterable[tuple[str, ...]]) -> None:
-        known = store.session.scalars(select(StoredAircraft)).all()
-        first = {tuple(json.loads(each.folder)): each.name for each in known if each.folder}
-        # A folder called "logs" names an aircraft until a second one turns up, which must not then be taken for it.
-        self._of_folder = aircraft_of_folders({*folders, *first})
-        self._earlier = {self._of_folder[folder]: name for folder, name in first.items()}
-        self._spelt = {aircraft_key(each.name): each.name for each in known}
-
-    def of_folder(self, folder: tuple[str, ...]) -> str:
-        return self._earlier.get(self._of_folder[folder], self._of_folder[folder])
-
-    def spelt(self, name: str) -> str:
-        return self._spelt.setdefault(aircraft_key(name), name)
 
 
 def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Sequence[StoredLog] = ()) -> bool:

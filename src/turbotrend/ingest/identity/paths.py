@@ -45,6 +45,12 @@ def aircraft_key(name: str) -> str:
     return re.sub(r"(?<=\D)[-_ ]|[-_ ](?=\D)", "", fold(name.strip()))
 
 
+def is_plain(name: str) -> bool:
+    """Whether it holds nothing but dates, and words such as "logs" that could be any aircraft's."""
+    name = name.strip(" -_.")
+    return not name or name == UNNAMED or bool(_PLAIN_FOLDER.fullmatch(name) or _DATE.fullmatch(name))
+
+
 def name_order(paths: Sequence[str]) -> list[int]:
     """The natural order of paths, in which a date goes by the calendar: 31.03.2026 is before 01.04.2026."""
     numbered = [_MONTH_NAME.sub(lambda month: str(month.lastindex), path) for path in paths]

@@ -5,6 +5,7 @@ import os
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,9 +16,13 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.problems import refusing_damage
+from turbotrend.ingest.sources.clutter import OUR_PAGE, is_clutter
 
 Input = Path | str | pl.DataFrame
 
+WEB_SUFFIXES = (".html", ".css", ".js")
+_DOCUMENTS = (*WEB_SUFFIXES, ".pdf", ".doc", ".docx", ".md", ".json", ".toml", ".png", ".jpg", ".jpeg", ".svg")
+_OTHER_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz")
 _FEW_MEMBERS = 50
 
 
@@ -47,7 +52,7 @@ def natural_order(name: str) -> list[str | int]:
 
 
 def find_files(sources: Input | Iterable[Input]) -> list[File]:
-    """Every file, once. One that can't be opened is listed too, and gives its reason when it is read."""
+    """Every file but clutter, once. One that can't be opened is listed too, and gives its reason when it is read."""
     files: dict[tuple[str, ...], File] = {}
     for place, source in enumerate([sources] if isinstance(sources, Input) else sources, start=1):
         if isinstance(source, pl.DataFrame):
@@ -56,7 +61,18 @@ def find_files(sources: Input | Iterable[Input]) -> list[File]:
             found = _on_disk(Path(source))
         for file in found:
             files.setdefault((*file.folder, file.name, file.path.lower().partition(".zip/")[2]), file)
-    return list(files.values())
+    return [file for file in files.values() if not (is_clutter((*file.folder, file.name)) or _is_our_page(file))]
+
+
+def is_document(file: File) -> bool:
+    return file.suffix in _DOCUMENTS
+
+
+def _is_our_page(file: File) -> bool:
+    if file.suffix in WEB_SUFFIXES and callable(file.content):
+        with suppress(InputError), refusing_damage(), file.content() as page:
+            return OUR_PAGE in page.read(200)
+    return False
 
 
 def _on_disk(path: Path) -> Iterator[File]:
@@ -86,8 +102,7 @@ def _walk(path: str, folder: tuple[str, ...], above: set[str]) -> Iterator[File]
 
 
 def _is_hidden(name: str) -> bool:
-    """What systems and spreadsheets leave beside the user's files."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini", "System Volume Information")
+    return name.startswith(".") or is_clutter([name])
 
 
 def _one_on_disk(path: str, folder: tuple[str, ...], named: bool) -> Iterator[File]:
@@ -111,6 +126,8 @@ def _unpacked(file: File, depth: int) -> list[File]:
         with refusing_damage():
             if file.name.lower().endswith(".zip"):
                 return _members(file, depth)
+            if file.suffix in _OTHER_ARCHIVES:
+                raise InputError("only zip and gzip archives are opened: unpack it first")
             limits.check_size(file.size, limits.FILE_BYTES, "the file")
             return [file]
     except InputError as error:
@@ -127,11 +144,10 @@ def _members(file: File, depth: int) -> list[File]:
             archive = zipfile.ZipFile(io.BytesIO(inner.read()))
     else:
         archive = zipfile.ZipFile(file.path)
-    entries = [
-        entry
-        for entry in archive.infolist()
-        if not entry.is_dir() and not any(_is_hidden(part) for part in _parts(entry))
-    ]
+    listed = [(entry, _parts(entry)) for entry in archive.infolist() if not entry.is_dir()]
+    entries = [entry for entry, parts in listed if parts and not (any(map(_is_hidden, parts)) or is_clutter(parts))]
+    if listed and not entries:  # such as a store's backup
+        return []
     if not 0 < len(entries) <= limits.ARCHIVE_FILES:
         raise InputError(f"the archive holds {len(entries):,} files, and must hold 1 to {limits.ARCHIVE_FILES:,}")
     unpacked = sum(entry.file_size for entry in entries)

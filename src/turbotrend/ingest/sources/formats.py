@@ -62,8 +62,11 @@ FORMATS = (
 )
 
 
+_RECORDERS_OWN = (".dat", ".fdr", ".qar", ".rec", ".raw", ".bin")  # whoever has such a file must learn to export it
+
+
 def is_meant_as_table(file: File) -> bool:
-    return file.named or any(file.suffix in kind.suffixes for kind in FORMATS)
+    return file.named or file.suffix in _RECORDERS_OWN or any(file.suffix in kind.suffixes for kind in FORMATS)
 
 
 @contextmanager

@@ -145,7 +145,7 @@ def test_the_brief_tells_what_is_new_worse_better_or_overdue():
     def told(flights, since, days_later=0):
         today = logs[flights - 1].start + timedelta(days=days_later)
         engines = standing("AC", watched(logs[:flights]).view, PROFILE, today)
-        return [line.words for line in brief(engines, logs[since].start, PROFILE)]
+        return [line.words for line in brief(engines, logs[since].start)]
 
     drift = "a drift in gas temperature on engine 1"
     assert told(ONSET + 4, ONSET) == [f"New: {drift} (watch)."]
@@ -207,5 +207,5 @@ def test_the_brief_names_what_is_still_open_by_a_channel_that_has_moved():
     engine = engines_of(watched(with_probe(-25)))[0]
     raised_by_oil = replace(engine, alerts=[replace(engine.alerts[0], channels=["oil_temp"])])
     for each in engine, raised_by_oil:
-        (line,) = brief([each], datetime.max, PROFILE)
+        (line,) = brief([each], datetime.max)
         assert line.words == "Open: a drift in gas temperature on engine 1 (action)."

@@ -24,12 +24,12 @@ def blind(monkeypatch):
 
 def jumpy(monkeypatch):
     """Its thresholds are far lower."""
-    profile = Store.profile.func
+    profile = Store.profile_of
 
-    def lowered(store):
-        return profile(store).model_copy(update={"false_alert_hours": 1.0})
+    def lowered(store, aircraft):
+        return profile(store, aircraft).model_copy(update={"false_alert_hours": 1.0})
 
-    monkeypatch.setattr(Store, "profile", property(lowered, lambda store, value: None))
+    monkeypatch.setattr(Store, "profile_of", lowered)
 
 
 def seeing(monkeypatch, alter):

@@ -151,9 +151,9 @@ def test_the_data_chooses_the_profile_and_says_why(save, tmp_path):
     save("t,N1,N2\n" + text([n, 30 + n, 60 + n / 2] for n in range(60)), "A/fan.csv")
     save("t,Ng,Torque\n" + text([n, 90, 60] for n in range(60)), "B/shaft.csv")
     intake = names(tmp_path)
-    assert intake.profile.name == "turbofan"
+    assert {name: each.name for name, each in intake.profiles.items()} == {"A": "turbofan", "B": "turboshaft"}
     assert "N1 idles" in intake.notes[0]
-    assert outcomes(intake) == {"fan.csv": "accepted", "shaft.csv": "refused"}
+    assert outcomes(intake) == {"fan.csv": "accepted", "shaft.csv": "accepted"}
 
 
 def test_logs_are_dropped_once_kept_and_keep_may_refuse(save, tmp_path):

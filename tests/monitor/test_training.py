@@ -102,5 +102,5 @@ def test_prescribed_flights_pass_over_others_and_do_not_wait_for_one_that_is_gon
 @pytest.mark.parametrize(("aircraft", "sizes"), [(0, []), (1, [1]), (32, [32]), (33, [16, 17]), (65, [21, 22, 22])])
 def test_pools_are_even_and_hold_every_aircraft_once(aircraft, sizes):
     names = [f"AC{n}" for n in range(aircraft)]
-    assert [len(pool) for pool in pools(names)] == sizes
-    assert [name for pool in pools(names) for name in pool] == names
+    assert [len(pool) for pool in pools(dict.fromkeys(names, PROFILE))] == sizes
+    assert [name for pool in pools(dict.fromkeys(names, PROFILE)) for name in pool] == names

@@ -69,11 +69,11 @@ def everything(analysis):
 
 def test_threads_give_what_one_thread_does(logs, here):
     intake = take_in(logs, keep=digest)
-    monitors = {name: Monitor(intake.profile, LEARN) for name in intake.aircraft}
+    monitors = {name: Monitor(intake.profiles[name], LEARN) for name in intake.aircraft}
     segments = {name: [segment for log in own for segment in log] for name, own in intake.aircraft.items()}
-    for name, rest in learn_together(monitors, segments, intake.profile).items():
+    for name, rest in learn_together(monitors, segments, intake.profiles["AC01"]).items():
         monitors[name].watch(rest)
-    engines = [e for name, one in monitors.items() for e in standing(name, one.view, intake.profile, here.as_of)]
+    engines = [e for name, one in monitors.items() for e in standing(name, one.view, one.profile, here.as_of)]
     assert plain(here.engines) == plain(engines)
     assert len(engines) == 10 and any(engine.alerts for engine in engines)
     assert {file.outcome for file in here.files} == {"accepted", "duplicate", "refused"}

@@ -104,7 +104,7 @@ def test_a_corrected_built_in_profile_reaches_it(old, tmp_path, monkeypatch):
     monkeypatch.setattr(profiles, "BUILT_IN", shutil.copytree(profiles.BUILT_IN, tmp_path / "profiles"))
     (path := profiles.BUILT_IN / "tv3-117.toml").write_text("stale_days = 11\n" + path.read_text("utf-8"), "utf-8")
     with Fleet(old) as fleet:
-        assert (fleet.profile.stale_days, "stale_days" in fleet.notes()[-1].text) == (11, True)
+        assert (fleet.profiles()[0].profile.stale_days, "stale_days" in fleet.notes()[-1].text) == (11, True)
         assert_lists(fleet, LISTED)
 
 
@@ -112,7 +112,7 @@ def test_one_whose_cache_is_unreadable_opens_with_all_that_people_entered(tmp_pa
     restore(HERE / "store_1_readings.zip", tmp_path / "old").close()
     with Fleet(tmp_path / "old", today=datetime(2026, 4, 5)) as fleet:
         file = fleet.engine("H1/1")
-        assert (file.serial, len(file.engine.flights), fleet.profile.name) == ("S-1", 39, "turboshaft")
+        assert (file.serial, len(file.engine.flights), fleet.profile_of("H1").name) == ("S-1", 39, "turboshaft")
         assert [mark.event.kind for mark in file.marks] == ["installed", "wash"]
         assert [review.verdict for review in file.cases[0].reviews] == ["dismissed", "confirmed"]
         with pytest.raises(InputError, match="overlaps"):

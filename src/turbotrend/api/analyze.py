@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 from turbotrend.api.extras import needs_extra
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.maintenance.log import MaintenanceLog
-from turbotrend.ingest.profiles import given_profile
+from turbotrend.ingest.profile_choice import Profiles, loaded
 from turbotrend.ingest.sources.files import Input
 from turbotrend.parallel.job import Findings, Job, Traces, work_by_aircraft
 from turbotrend.parallel.local import Local
@@ -25,7 +24,7 @@ def analyze(
     *,
     learn: int | None = None,
     aircraft: str | None = None,
-    profile: Profile | str | Path | None = None,
+    profile: Profiles | None = None,
     map_file: str | Path | None = None,
     events: Input | None = None,
     scheduler: str | None = None,
@@ -37,7 +36,8 @@ def analyze(
         logs: Files, folders, archives or polars data frames.
         learn: How many of each aircraft's first logs are healthy. By default it takes as many as it needs.
         aircraft: The aircraft that all the logs belong to. By default a log's tail number, or else its folder.
-        profile: A built-in profile's name, or a TOML file. By default the data tells turboshaft from turbofan.
+        profile: A built-in profile's name, or a TOML file; for a mixed fleet, one for each aircraft, as in
+            `{"RA-*": "tv3-117", "N206A": "bell.toml"}`. For an aircraft with none, its data tells the engine type.
         map_file: A TOML file that names the columns that can't be guessed.
         events: A maintenance log, as a file or a data frame. One that is not wholly understood is an `InputError`.
         scheduler: The address of a Dask scheduler, whose workers then do the work. They need the logs at the same
@@ -48,7 +48,7 @@ def analyze(
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")
-    given = given_profile(profile)
+    given = loaded(profile)
     mapping = None if map_file is None else Path(map_file)
     maintenance = None if events is None else MaintenanceLog.read(events, mapping)
     advance = progress or silent
@@ -65,14 +65,16 @@ def analyze(
         )
         fleet = intake.aircraft
         as_of = max((log.latest for own in fleet.values() for log in own if log.latest), default=None)
-        job = Job(intake.profile, learn, as_of, work_by_aircraft(maintenance, fleet))
+        job = Job(intake.profiles, learn, as_of, work_by_aircraft(maintenance, fleet))
         found = Findings([], {})
         advance("Learning baselines", 0, len(fleet))
         for done, own in enumerate(place.watch(fleet, job), start=1):
             found.engines.extend(own.engines)
             found.traces.update(own.traces)
             advance("Watching aircraft", done, len(fleet))
-    return Analysis(found.engines, intake.files, intake.notes, as_of, intake.profile, Traces(found.traces))
+    places = {name: place for place, name in enumerate(fleet)}
+    engines = sorted(found.engines, key=lambda engine: places[engine.aircraft])
+    return Analysis(engines, intake.files, intake.notes, as_of, Traces(found.traces))
 
 
 def _workplace(scheduler: str | None) -> "Local | Cluster":

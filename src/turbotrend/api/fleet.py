@@ -1,7 +1,7 @@
 """A fleet that remembers: add each day's logs to a store, record maintenance, and review alerts."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -25,12 +25,14 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredAlert, StoredEvent, StoredLog, StoredNote
 from turbotrend.fleet.imports import importing, readings
 from turbotrend.fleet.imports.events import GivenEvents
+from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When, choice
 from turbotrend.fleet.records.installations import installations
-from turbotrend.fleet.results import Added, AuditFile, Case, EngineFile, Installation, Standing, Stint
+from turbotrend.fleet.results import Added, AuditFile, Case, EngineFile, Installation, ProfileInUse, Standing, Stint
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.maintenance.log import MaintenanceLog
+from turbotrend.ingest.profile_choice import OneProfile, Profiles
 from turbotrend.ingest.sources.files import File, Input, find_files
 from turbotrend.monitor.traces import Trace
 
@@ -73,10 +75,15 @@ class Fleet:
     def today(self) -> datetime:
         return self._today or datetime.now()
 
-    @property
-    def profile(self) -> Profile:
+    def profile_of(self, aircraft: str) -> Profile:
+        """An aircraft that is not in the store has the whole fleet's, if there is one, or else a generic one."""
         with self._reading() as store:
-            return store.profile
+            return store.profile_of(aircraft)
+
+    def profiles(self) -> list[ProfileInUse]:
+        """Each that some aircraft has."""
+        with self._reading() as store:
+            return profiles.in_use(store)
 
     def add(
         self,
@@ -84,7 +91,7 @@ class Fleet:
         *,
         learn: int | None = None,
         aircraft: str | None = None,
-        profile: Profile | str | Path | None = None,
+        profile: Profiles | None = None,
         map_file: str | Path | None = None,
         events: Input | MaintenanceLog | None = None,
         by: str = PROGRAM,
@@ -92,6 +99,8 @@ class Fleet:
         progress: Progress | None = None,
     ) -> Added:
         """Take in logs, in any order, and watch them. Most arguments are those of `analyze`, and are remembered.
+
+        A `profile` is for the aircraft in these logs, and no others.
 
         `events` is a maintenance log, whose new entries go on record as given `by` someone. If it is refused, no log
         is added either.
@@ -169,9 +178,22 @@ class Fleet:
             reviewing.review(store, alert_id, verdict, by, why, cause, seen)
             return find_cases(store, StoredAlert.id == alert_id)[0]
 
-    def set_profile(self, profile: Profile | str | Path, progress: Progress | None = None) -> list[str]:
-        """Check every flight against another profile, and return any notes."""
-        return self.add([], profile=profile, progress=progress).notes
+    def set_profile(
+        self,
+        profile: OneProfile | int,
+        progress: Progress | None = None,
+        *,
+        aircraft: str | Sequence[str] | None = None,
+        by: str = PROGRAM,
+    ) -> list[str]:
+        """Check some aircraft's flights against another profile, and return any notes.
+
+        It may also be one of `profiles`, by its name or id. With no `aircraft` it is for all of them, and for any
+        that is added while they all have it.
+        """
+        names = [aircraft] if isinstance(aircraft, str) else aircraft
+        with self._writing() as store:
+            return importing.set_profile(store, profile, names, by, progress)
 
     def rebuild(self, progress: Progress | None = None) -> list[StoredNote]:
         """Analyse every stored flight again, as a new release does by itself. Returns any notes that this made."""
@@ -239,7 +261,7 @@ class Fleet:
     def causes(self, alert_id: int | None = None) -> dict[str, str]:
         """The known causes, or those that suit one alert, with their names for people. Any other may be given too."""
         with self._reading() as store:
-            return reviewing.causes(store.profile) if alert_id is None else reviewing.causes_to_offer(store, alert_id)
+            return reviewing.fleet_causes(store) if alert_id is None else reviewing.causes_to_offer(store, alert_id)
 
     def events(self, aircraft: str | None = None) -> list[StoredEvent]:
         """In time order, with those that were undone."""

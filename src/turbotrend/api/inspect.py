@@ -4,22 +4,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
-from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
-from turbotrend.ingest.batch import Result, read_files
+from turbotrend.ingest.batch import Result
 from turbotrend.ingest.draft_map import draft_map
 from turbotrend.ingest.identity.aircraft import Identity, find_duplicates, identify
-from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.intake import Outcome
-from turbotrend.ingest.logs import Options, ParsedLog
+from turbotrend.ingest.logs import Attribution, Options, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences
-from turbotrend.ingest.profiles import given_profile
+from turbotrend.ingest.profile_choice import EVERY, ProfileChoice, Profiles, read_by_profile
 from turbotrend.ingest.sources.files import Input, find_files
 from turbotrend.ingest.time.timeline import flight_spans
 
@@ -48,6 +47,7 @@ class FileSummary:
     duration_s: float = 0.0  # from first row to last, summed over the flights
     start: datetime | None = None
     aircraft: str | None = None
+    profile: str | None = None  # by which it was read
     channels: list[ChannelSummary] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was assumed, and its losses in words
@@ -63,32 +63,41 @@ class Inspection:
 def inspect(
     sources: Input | Iterable[Input],
     *,
-    profile: Profile | str | Path | None = None,
+    profile: Profiles | None = None,
     map_file: Path | str | None = None,
     write_map: Path | str | None = None,
     progress: Progress | None = None,
 ) -> Inspection:
     """Read files, folders, archives or data frames as `analyze` would, and say what was understood of each.
 
-    With no `profile`, each file's own data says what N1 and N2 are. `write_map` names a new map file, to hold what was
+    With no `profile`, each aircraft's data says what N1 and N2 are. `write_map` names a new map file, to hold what was
     understood in a form that can be corrected and given back as `map_file`.
     """
-    profile = given_profile(profile)
     if write_map and Path(write_map).exists():
         raise InputError(f"{write_map} exists already, and may hold your corrections: name a new file")
-    options = Options.of(profile, Path(map_file) if map_file else None)
     files = find_files(sources)
-    results = read_files(files, options, lambda parsed: _summarise(parsed, options), progress)
+    choice = ProfileChoice.for_files(files, profile)
+    options = choice.options(Path(map_file) if map_file else None)
+    results = read_by_profile(files, choice, options, _summarise, progress)
     logs = [result for result in results if not result.passed_over]
     if write_map:
-        Path(write_map).write_text(draft_map([result.file for result in logs], options), encoding="utf-8")
+        told = Options.of(choice.named.get(EVERY), options.mapping) if len(choice.named) <= 1 else options
+        Path(write_map).write_text(draft_map([result.file for result in logs], told), encoding="utf-8")
     return Inspection(_with_outcomes(logs), [result.file.path for result in results if result.passed_over])
 
 
-def _summarise(parsed: ParsedLog, options: Options) -> tuple[FileSummary, Identity]:
-    log, guess = parsed.log, parsed.guess
+class _Inspected(NamedTuple):
+    summary: FileSummary
+    identity: Identity
+    attribution: Attribution
+
+
+def _summarise(parsed: ParsedLog) -> _Inspected:
+    assert parsed.attribution
+    log, profile, guess = parsed.log, parsed.attribution.profile, parsed.attribution.guess
+    why = guess and (guess.why if guess.engine_type is profile.engine_type else "the other logs are")
     spans = flight_spans(log.seconds)
-    order = list(options.words.channels)
+    order = list(profile.channels)
     signals = sorted(log.values, key=lambda signal: (signal.engine or np.inf, order.index(signal.channel)))
     summary = FileSummary(
         log.name,
@@ -97,15 +106,16 @@ def _summarise(parsed: ParsedLog, options: Options) -> tuple[FileSummary, Identi
         flights=len(spans),
         duration_s=round(sum(last - first for first, last in spans), 3),
         start=log.start,
-        aircraft=log.tail,
-        channels=[_channel(log, signal, options.words.channels[signal.channel]) for signal in signals],
+        aircraft=parsed.attribution.aircraft or None,
+        profile=profile.name,
+        channels=[_channel(log, signal, profile.channels[signal.channel]) for signal in signals],
         ignored=parsed.ignored,
-        notes=([f"Read as a {guess.engine_type}, since {guess.why}."] if guess else [])
+        notes=([f"Read as a {profile.engine_type}, since {why}."] if why else [])
         + parsed.notes
         + sentences(parsed.losses),
         losses=parsed.losses,
     )
-    return summary, identify(log, parsed.exact)
+    return _Inspected(summary, identify(log, parsed.exact), parsed.attribution)
 
 
 def _channel(log: Log, signal: Signal, channel: Channel) -> ChannelSummary:
@@ -119,20 +129,18 @@ def _channel(log: Log, signal: Signal, channel: Channel) -> ChannelSummary:
     return ChannelSummary(*signal, source.header, channel.unit, source.unit, len(values), least, mean, most, dropouts)
 
 
-def _with_outcomes(results: Sequence[Result[tuple[FileSummary, Identity]]]) -> list[FileSummary]:
-    naming = Naming.of_files(result.file for result in results)
+def _with_outcomes(results: Sequence[Result[_Inspected]]) -> list[FileSummary]:
     summaries: list[FileSummary] = []
     places, identities = [], []
     for result in results:
         file = result.file
         if result.problem:
             summaries.append(FileSummary(file.path, Outcome.REFUSED, str(result.problem)))
-        for summary, identity in result.kept:
+        for summary, identity, _ in result.kept:
             places.append(len(summaries))
             identities.append(identity)
             path = file.path + summary.path.removeprefix(file.name)
-            aircraft = naming.owner(file.path, summary.aircraft).aircraft or None
-            summaries.append(replace(summary, path=path, aircraft=aircraft))
+            summaries.append(replace(summary, path=path))
     for number, original in find_duplicates(identities).items():
         reason = f"the same flight as {summaries[places[original]].path}"
         summaries[places[number]] = replace(summaries[places[number]], outcome=Outcome.DUPLICATE, reason=reason)

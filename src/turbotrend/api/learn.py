@@ -15,7 +15,7 @@ from turbotrend.core.work import Progress
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.maintenance.log import MaintenanceLog
-from turbotrend.ingest.profiles import given_profile
+from turbotrend.ingest.profile_choice import Profiles, loaded
 from turbotrend.ingest.sources.files import Input
 from turbotrend.live.aircraft_model import FORMAT, AircraftModel
 from turbotrend.monitor.monitor import Monitor
@@ -46,7 +46,7 @@ def learn(
     *,
     learn: int | None = None,
     aircraft: str | None = None,
-    profile: Profile | str | Path | None = None,
+    profile: Profiles | None = None,
     map_file: str | Path | None = None,
     events: Input | None = None,
     progress: Progress | None = None,
@@ -66,7 +66,7 @@ def learn(
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")
     FORMAT.check_replaceable(Path(save))
-    given = given_profile(profile)
+    given = loaded(profile)
     mapping = None if map_file is None else Path(map_file)
     maintenance = None if events is None else MaintenanceLog.read(events, mapping)
     leave_out = maintenance.is_file if maintenance else None
@@ -76,15 +76,16 @@ def learn(
         held = count_logs(segments_in(intake.aircraft[chosen]))
         if learn and learn > held:
             raise InputError(f"{chosen} has only {held} usable logs, and it was told to learn from {learn}")
-        pool = next(pool for pool in pools(list(intake.aircraft)) if chosen in pool)
+        its_profile = intake.profiles[chosen]
+        pool = next(pool for pool in pools(intake.profiles) if chosen in pool)
         known_as = {name: name for name in intake.aircraft} | {chosen: aircraft or chosen}
         work = work_by_aircraft(maintenance, {known_as[name]: own for name, own in intake.aircraft.items()})
         monitors = {
-            name: _gathered(intake.aircraft[name], work.get(known_as[name], []), intake.profile, learn) for name in pool
+            name: _gathered(intake.aircraft[name], work.get(known_as[name], []), its_profile, learn) for name in pool
         }
     due = {name: monitor.training_flights() for name, monitor in monitors.items()}
     training = due[chosen]
-    baseline = learn_baselines(due, intake.profile)[chosen].baseline if training else None
+    baseline = learn_baselines(due, its_profile)[chosen].baseline if training else None
     changes = [entry for entry in work.get(known_as[chosen], []) if entry.kind.starts_baseline]
     if training is None and changes and learn:
         raise InputError(
@@ -98,8 +99,8 @@ def learn(
     monitor, flights = monitors[chosen], training.blocks
     monitor.adopt(baseline)
     longest = max(flights, key=lambda flight: int((flight.regimes >= Regime.STEADY).sum()))
-    name, columns = aircraft or chosen, Options.of(intake.profile, mapping).mapping
-    AircraftModel(name, intake.profile, columns, longest, monitor.save()).save(Path(save))
+    name, columns = aircraft or chosen, Options.of(its_profile, mapping).mapping
+    AircraftModel(name, its_profile, columns, longest, monitor.save()).save(Path(save))
     if len(flights) < ENOUGH_LONG_FLIGHTS:
         notes.append("With so few flights, only a large change will be seen, and only in conditions like theirs.")
     latest = monitor.view.latest_flight
@@ -108,7 +109,7 @@ def learn(
     sensors = baseline.maps.sensors
     watched = (list(sensors.engines), list(sensors.channels), list(monitor.view.alerts.values()))
     return Learned(
-        Path(save), name, intake.profile.name, len(flights), baseline.pooled_with, *watched, intake.files, notes
+        Path(save), name, its_profile.name, len(flights), baseline.pooled_with, *watched, intake.files, notes
     )
 
 

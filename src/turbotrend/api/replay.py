@@ -20,7 +20,7 @@ from turbotrend.core.files import scratch_folder
 from turbotrend.core.log import FLIGHT_GAP_S, Log
 from turbotrend.core.profile import Profile
 from turbotrend.ingest.intake import FileOutcome, take_in
-from turbotrend.ingest.profiles import given_profile
+from turbotrend.ingest.profile_choice import Profiles, loaded
 from turbotrend.ingest.sources.files import Input
 
 MOST_ROWS = 500  # in one batch
@@ -86,7 +86,7 @@ def replay(
     *,
     skip: int = 0,
     aircraft: str | None = None,
-    profile: Profile | str | Path | None = None,
+    profile: Profiles | None = None,
     map_file: str | Path | None = None,
 ) -> LogReplay:
     """Read one aircraft's logs, in any format, to be sent as a stream. It can be gone through once.
@@ -98,7 +98,7 @@ def replay(
         profile: A built-in profile's name, or a TOML file.
         map_file: A TOML file that names the columns that can't be guessed.
     """
-    given = given_profile(profile)
+    given = loaded(profile)
     files = ExitStack()
     folder = files.enter_context(scratch_folder())
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from turbotrend.api.analyze import analyze
 from turbotrend.assessment.results import Analysis, Engine
-from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.expert.states import Outlook, check_horizon, outlook
 from turbotrend.expert.states_record import EngineRecord
 from turbotrend.ingest.intake import FileOutcome
+from turbotrend.ingest.profile_choice import Profiles
 from turbotrend.ingest.sources.files import Input
 
 
@@ -28,7 +28,7 @@ def states(
     learn: int | None = None,
     hours: int = 100,
     aircraft: str | None = None,
-    profile: Profile | str | Path | None = None,
+    profile: Profiles | None = None,
     map_file: str | Path | None = None,
     progress: Progress | None = None,
 ) -> States:

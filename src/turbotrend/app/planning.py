@@ -37,14 +37,17 @@ class Told(NamedTuple):
 @dataclass(frozen=True)
 class Plan:
     engine: Engine
-    profile: Profile
     margin: Margin
     wear: Wear
 
+    @property
+    def profile(self) -> Profile:
+        return self.engine.profile
+
     @staticmethod
-    def of(engine: Engine, profile: Profile) -> "Plan | None":
+    def of(engine: Engine) -> "Plan | None":
         """None for an engine whose margin is not known."""
-        return Plan(engine, profile, engine.margin, engine.wear) if engine.margin and engine.wear else None
+        return Plan(engine, engine.margin, engine.wear) if engine.margin and engine.wear else None
 
     @property
     def caution(self) -> str | None:

@@ -12,7 +12,6 @@ from turbotrend.app.planning import Plan
 from turbotrend.assessment.brief import BriefLine
 from turbotrend.assessment.results import Engine, rank
 from turbotrend.core.findings import Kind, Status
-from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital, dated, listed
 from turbotrend.ingest.intake import FileOutcome, Outcome
 
@@ -28,19 +27,19 @@ MOST_PLANS = 10  # engines by their margin, and as many more by a wash's gain
 WIDEST = 110  # columns: longer lines are hard to read
 
 
-def print_engines(engines: Sequence[Engine], profile: Profile) -> None:
+def print_engines(engines: Sequence[Engine]) -> None:
     _say(f"{wording.verdict(engines)}.", "bold")
     for status, group in groupby(rank(engines), key=lambda engine: engine.status):
         terminal.out.print(Text.assemble("\n", (status.upper(), STYLES[status]), f"  {wording.MEANINGS[status]}"))
         alike: dict[str, list[str]] = {}
         for engine in group:
             if engine.needs_attention:
-                _print_alerts(engine, profile)
+                _print_alerts(engine)
             else:
                 alike.setdefault(engine.headline, []).append(engine.id)
         for headline, ids in alike.items():
             _say(f"{', '.join(ids)}: {headline}", indent=2)
-    _print_plans([plan for engine in engines if (plan := Plan.of(engine, profile))])
+    _print_plans([plan for engine in engines if (plan := Plan.of(engine))])
     if gaps := wording.not_checked(engines):
         terminal.out.print("\nNot checked", style="bold")
         for gap, where in gaps.items():
@@ -57,18 +56,18 @@ def print_brief(engines: Sequence[Engine], lines: Sequence[BriefLine], since: da
     _say(wording.ADVISORY, "dim")
 
 
-def print_age(as_of: datetime | None, profile: Profile) -> None:
-    if said := wording.age(as_of, profile):
+def print_age(as_of: datetime | None, engines: Sequence[Engine]) -> None:
+    if said := wording.age(as_of, engines):
         _say(said)
 
 
-def _print_alerts(engine: Engine, profile: Profile) -> None:
+def _print_alerts(engine: Engine) -> None:
     _say(engine.id, "bold", indent=2)
     _say(engine.headline, indent=4)
     alerts = engine.open_alerts
-    if alerts and not alerts[0].confirmed and (cause := wording.likeliest(alerts[0], profile)):
+    if alerts and not alerts[0].confirmed and (cause := wording.likeliest(alerts[0], engine.profile)):
         _say(f"Likely {'part' if alerts[0].kind is Kind.WEAR else 'cause'}: {cause}.", indent=4)
-    if engine.is_only_worn and (plan := Plan.of(engine, profile)):
+    if engine.is_only_worn and (plan := Plan.of(engine)):
         _say(plan.outlook, indent=4)
     elif engine.deadline:
         left = wording.time_left(engine.deadline.forecast)

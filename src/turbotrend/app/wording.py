@@ -1,5 +1,6 @@
 """Findings in words, the same on the terminal and on the pages."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
@@ -50,9 +51,10 @@ def verdict(engines: Sequence[Engine]) -> str:
     return f"No open alerts: {listed(parts)}" if parts else "No engines yet"
 
 
-def age(as_of: datetime | None, profile: Profile) -> str | None:
+def age(as_of: datetime | None, engines: Sequence[Engine]) -> str | None:
     """A run over old logs says how the engines stood then, where a store says that they are unchecked today."""
-    if as_of is None or (days := (datetime.now() - as_of).days) <= profile.stale_days:
+    stale_days = min((engine.profile.stale_days for engine in engines), default=math.inf)
+    if as_of is None or (days := (datetime.now() - as_of).days) <= stale_days:
         return None
     return f"This is as of the newest log, {as_of:%Y-%m-%d}. That was {days:,} days ago, and nothing since is checked."
 

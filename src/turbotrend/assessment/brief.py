@@ -30,7 +30,7 @@ class BriefLine:
     words: str
 
 
-def brief(engines: Iterable[Engine], since: datetime, profile: Profile) -> list[BriefLine]:
+def brief(engines: Iterable[Engine], since: datetime) -> list[BriefLine]:
     """In the order of the fleet's list, and without the aircraft that have no news. `since` is on the logs' clock.
 
     A log that came late may raise an alert before `since`. Nobody will have reviewed that, so it is told as overdue.
@@ -42,14 +42,14 @@ def brief(engines: Iterable[Engine], since: datetime, profile: Profile) -> list[
     for aircraft, own in by_aircraft.items():
         told: dict[News, Counter[str]] = {news: Counter() for news in News}
         for engine in own:
-            found = list(_news_of(engine, since, profile))
+            found = list(_news_of(engine, since))
             if not found and engine.status.rank >= Status.ACTION.rank:
-                found = [(News.OPEN, _still_open(engine, profile))]
+                found = [(News.OPEN, _still_open(engine))]
             for news, words in found:
                 told[news][words] += 1
         if stale := sorted(engine.position for engine in own if engine.stale):
             which = "" if len(stale) == len(own) else f" of engine {', '.join(map(str, stale))}"
-            told[News.OVERDUE][f"no usable data{which} for over {profile.stale_days:g} days"] = 1
+            told[News.OVERDUE][f"no usable data{which} for over {own[0].profile.stale_days:g} days"] = 1
         said = {news: _counted(items) for news, items in told.items() if items}
         if said:
             words = " ".join(f"{capital(news)}: {items}." for news, items in said.items())
@@ -57,11 +57,11 @@ def brief(engines: Iterable[Engine], since: datetime, profile: Profile) -> list[
     return lines
 
 
-def _news_of(engine: Engine, since: datetime, profile: Profile) -> Iterator[tuple[News, str]]:
+def _news_of(engine: Engine, since: datetime) -> Iterator[tuple[News, str]]:
     for place, alert in enumerate(engine.alerts):
         if alert.raised.time is None:
             continue
-        what, is_open = f"{_named(alert, profile)} on engine {engine.position}", place in engine.open_places
+        what, is_open = f"{_named(alert, engine.profile)} on engine {engine.position}", place in engine.open_places
         then, now = size_reached(alert, since), size_reached(alert)
         if alert.raised.time >= since and (is_open or alert.ended):
             yield News.NEW, f"{what} ({alert.status if is_open else 'now over'})"
@@ -73,9 +73,9 @@ def _news_of(engine: Engine, since: datetime, profile: Profile) -> Iterator[tupl
             yield News.OVERDUE, f"the review of {what} ({alert.status})"
 
 
-def _still_open(engine: Engine, profile: Profile) -> str:
+def _still_open(engine: Engine) -> str:
     decisive = next((alert for alert in engine.open_alerts if alert.status is engine.status), None)
-    what = f"{_named(decisive, profile)} on " if decisive else ""
+    what = f"{_named(decisive, engine.profile)} on " if decisive else ""
     return f"{what}engine {engine.position} ({engine.status})"
 
 

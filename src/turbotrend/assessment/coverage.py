@@ -15,7 +15,11 @@ from turbotrend.monitor.view import MonitorView
 
 RECENT_FLIGHTS = 3  # with nothing to check in so many, an engine is unchecked
 NOVEL = 1.0
-USUAL_CHANNELS = {"turboshaft": ("tgt", "fuel_flow", "p3", "torque"), "turbofan": ("tgt", "fuel_flow", "fan_speed")}
+USUAL_CHANNELS = {
+    "turboshaft": ("tgt", "fuel_flow", "p3", "torque"),
+    "turboprop": ("tgt", "fuel_flow", "torque"),
+    "turbofan": ("tgt", "fuel_flow", "fan_speed"),
+}
 OIL_CHANNELS = ("oil_temp", "oil_pressure")
 
 

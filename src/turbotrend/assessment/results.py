@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from pydantic import SkipValidation
+
 from turbotrend.assessment.margins import Margin, Wear
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
@@ -81,6 +83,7 @@ class Engine:
     tgt_at_power: Trend | None = field(repr=False)  # that the margin is of
     regimes: list[tuple[Regime, float]] = field(repr=False)  # runs over all flights, in s
     sources: dict[Signal, Source] = field(repr=False)  # the user's own units, from the latest log
+    profile: SkipValidation[Profile] = field(repr=False, compare=False)  # its aircraft's, which no cache holds
     stale: bool = False  # it has had no usable data for the profile's `stale_days`
 
     @property
@@ -98,7 +101,6 @@ class Analysis:
     files: list[FileOutcome]
     notes: list[str]
     as_of: datetime | None  # the latest flight's start: an engine is stale or not as of then
-    profile: Profile = field(repr=False)
     traces: Mapping[tuple[str, int], Trace] = field(repr=False)  # by engine id and place among its alerts
 
     @property

@@ -137,6 +137,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         tgt_at_power=found.tgt_at_power,
         regimes=[run for flight in flights for run in flight.engines[position].regimes],
         sources=monitor.sources,
+        profile=profile,
     )
 
 

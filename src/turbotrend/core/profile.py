@@ -1,7 +1,8 @@
 """Engine profiles: what turbotrend is told about an engine type. `ingest.profiles` reads their files."""
 
+from collections.abc import Mapping
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from pydantic import Field, PositiveFloat, model_validator
@@ -11,17 +12,25 @@ from turbotrend.core.findings import Status
 from turbotrend.core.knowledge import Knowledge, Name
 from turbotrend.core.limits import Limit, PowerAssurance, Rating, Regimes, Size, UsualWear, quantity
 from turbotrend.core.mechanical import MEASURES, MechanicalSettings
+from turbotrend.core.own_units import HIGHEST_READINGS, in_own_unit
 from turbotrend.core.settings import Settings, unknown
 from turbotrend.core.units import conversion
 
 
 class EngineType(StrEnum):
     TURBOSHAFT = "turboshaft"
+    TURBOPROP = "turboprop"
     TURBOFAN = "turbofan"
+
+    @property
+    def has_fan(self) -> bool:
+        """Then N1 is the fan's speed, and not the gas generator's."""
+        return self is EngineType.TURBOFAN
 
 
 USUAL_REGIMES = {
     EngineType.TURBOSHAFT: {"running_ng": 50, "power_ng": 78},
+    EngineType.TURBOPROP: {"running_ng": 45, "power_ng": 75},
     EngineType.TURBOFAN: {"running_ng": 40, "power_ng": 70},
 }
 # Action and immediate, in °C for a temperature and in % of the expected value for anything else.
@@ -62,6 +71,7 @@ class Profile(Knowledge):
     stale_days: PositiveFloat = 30  # an engine with no usable data for this long is `unchecked`
     extra_channels: dict[Name, ExtraChannel] = Field(default_factory=dict, alias="channels")
     log_units: dict[str, str] = Field(default_factory=dict)  # by channel, for columns whose header names none
+    gauge_units: dict[str, str] = Field(default_factory=dict)  # of `torque` and `np`, where they are not in %
     own_regimes: Regimes | None = Field(default=None, alias="regimes")
     limits: dict[str, Limit] = Field(default_factory=dict, max_length=200)
     ratings: dict[str, Rating] = Field(default_factory=dict, max_length=20)
@@ -74,7 +84,39 @@ class Profile(Knowledge):
     @cached_property
     def channels(self) -> dict[str, Channel]:
         """The built-in channels and measures, and any that the profile adds."""
-        return CHANNELS | MEASURES | {name: extra.channel(name) for name, extra in self.extra_channels.items()}
+        return (
+            CHANNELS
+            | self._gauges
+            | MEASURES
+            | {name: extra.channel(name) for name, extra in self.extra_channels.items()}
+        )
+
+    @cached_property
+    def _gauges(self) -> dict[str, Channel]:
+        """The channels that are in their gauge's own unit, as stated, or else as a limit gives it."""
+        written = [(limit.channel, limit.unit) for limit in self.limits.values()] + list(self.gauge_units.items())
+        return {name: own for name, unit in written if unit and (own := in_own_unit(name, unit))}
+
+    def in_units(self, units: Mapping[str, str]) -> "Profile":
+        """For an aircraft whose gauges show these units, by channel, so far as this profile's figures allow."""
+        taken = {name: unit for name, unit in units.items() if self._can_take(name, unit)}
+        return _with_gauge_units(self.key, tuple(sorted(taken.items()))) if taken else self
+
+    def _can_take(self, name: str, unit: str) -> bool:
+        if unit in ("%", self.channels[name].unit) or name in self.gauge_units:
+            return False
+        if name == "np" and self.engine_type is not EngineType.TURBOPROP:
+            return False
+        figures_follow = all(
+            conversion(each.unit or "%", unit) for each in self.limits.values() if each.channel == name
+        )
+        is_rated = any(name in rating.up_to for rating in self.ratings.values())
+        return figures_follow and not is_rated and (name not in self.sizes or self.sizes[name].percent)
+
+    @property
+    def key(self) -> str:
+        """The same for profiles that say the same."""
+        return self.model_dump_json()
 
     @cached_property
     def regimes(self) -> Regimes:
@@ -100,6 +142,17 @@ class Profile(Knowledge):
     def size_status(self, channel: str, shift: float, expected: float) -> Status:
         """The status of a trend that has moved a channel by `shift` from `expected`, both in canonical units."""
         return self.size(channel).status(shift, expected)
+
+    @model_validator(mode="after")
+    def _has_such_gauges(self) -> Self:
+        for name, unit in self.gauge_units.items():
+            if name not in HIGHEST_READINGS:
+                raise ValueError(f"gauge_units.{name}: only {' and '.join(HIGHEST_READINGS)} can have a unit here")
+            if not in_own_unit(name, unit):
+                raise ValueError(f"gauge_units.{name}: {unit!r} is no unit like {' or '.join(HIGHEST_READINGS[name])}")
+        if "np" in self._gauges and self.engine_type is not EngineType.TURBOPROP:
+            raise ValueError("np is in rpm only on a turboprop: give it in %, and its full scale in a map file")
+        return self
 
     @model_validator(mode="after")
     def _fits_its_channels(self) -> Self:
@@ -141,3 +194,9 @@ class Profile(Knowledge):
             raise ValueError(
                 f"{key}: {channel.label} reads from {low:g} to {quantity(high, channel.unit)}, not {value:g}"
             )
+
+
+@lru_cache(maxsize=64)
+def _with_gauge_units(profile_json: str, units: tuple[tuple[str, str], ...]) -> Profile:
+    tables = Profile.model_validate_json(profile_json).model_dump()
+    return Profile.model_validate(tables | {"gauge_units": tables["gauge_units"] | dict(units)})

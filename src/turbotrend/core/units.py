@@ -66,11 +66,13 @@ UNITS = (
     Unit("qt", "volume", _GALLON_L / 4, "qts quart quarts"),
     Unit("ml", "volume", 0.001, "мл"),
     Unit("gal", "volume", _GALLON_L, "gals", common=False),
-    # These become % only with the engine's own full scale.
     Unit("rpm", "rotation", 1, "r/min rev/min 1/min об/мин об/хв"),
-    Unit("N·m", "moment", 1, "nm"),
+    Unit("N·m", "moment", 1, "nm нм"),
     Unit("lbf·ft", "moment", 1.3558179483, "ftlb ftlbs ftlbf lbft lbsft ft/lb ft/lbs"),
-    Unit("kgf·m", "moment", 9.80665, "кгсм"),
+    Unit("kgf·m", "moment", 9.80665, "kgm кгсм"),
+    Unit("daN·m", "moment", 10, "mdan", common=False),
+    Unit("kN·m", "moment", 1000, "кнм", common=False),
+    Unit("lbf·in", "moment", 1.3558179483 / 12, "inlb inlbs inlbf lbin lbsin", common=False),
     Unit("g", "acceleration", 1, ""),
 )
 

@@ -54,8 +54,8 @@ def audit_file(store: Store, serial: str, since: When | None, until: When | None
         made=today,
         version=version("turbotrend"),
         analysis=store.setting("analysed_by") or "",
-        profile=store.profile.name,
-        limits=list(_limits(store.profile, latest.position, sources)),
+        profile=store.profile_of(latest.aircraft).name,
+        limits=list(_limits(store.profile_of(latest.aircraft), latest.position, sources)),
         stints=[_stint(store, stay, asked) for stay in stays if asked.meets(*_period_of(stay))],
         notes=store.notes(),
     )

@@ -66,8 +66,9 @@ def _header(names: str) -> list[Any]:
 def _gauge(store: Store, channel: str, engine: Engine | None, canonical: bool) -> Gauge:
     """Where the logs are in the canonical unit, it keeps the spelling that the JSON has, such as "degC"."""
     sources, position = (engine.sources, engine.position) if engine and not canonical else ({}, None)
-    gauge = Gauge.of(channel, position, sources, store.profile)
-    return replace(gauge, unit=store.profile.channels[channel].unit) if (gauge.scale, gauge.offset) == (1, 0) else gauge
+    profile = store.profile_of(engine.aircraft if engine else "")
+    gauge = Gauge.of(channel, position, sources, profile)
+    return replace(gauge, unit=profile.channels[channel].unit) if (gauge.scale, gauge.offset) == (1, 0) else gauge
 
 
 def _changes(gauge: Gauge, *differences: float | None) -> list[float | None]:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Moment, Recovery, Status
+from turbotrend.core.profile import Profile
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredLog, StoredNote, StoredReview
 from turbotrend.ingest.intake import FileOutcome
@@ -51,6 +52,7 @@ class Case:
     reviewed: str  # that review in words: its verdict, by whom, when, and what was found
     revision: str  # changes with each review, and with what the alert says
     on_record: Alert = field(repr=False)  # with our own causes and checks, which in `alert` give way to what was found
+    profile: Profile = field(repr=False, compare=False)  # of its aircraft
 
     @property
     def closed_as(self) -> str | None:
@@ -167,6 +169,17 @@ class AuditFile:
     limits: list[str]  # that the profile sets today, in words
     stints: list[AuditedStint]
     notes: list[StoredNote]  # what upgrades have done to the store
+
+
+@dataclass(frozen=True)
+class ProfileInUse:
+    id: int
+    name: str  # which need not be unique: a file may have been edited, and given to some aircraft only
+    engine_type: str
+    aircraft: list[str]
+    limits: int  # how many it has
+    is_for_new_aircraft: bool
+    profile: Profile = field(repr=False)
 
 
 @dataclass(frozen=True)

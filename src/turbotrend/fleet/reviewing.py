@@ -41,6 +41,12 @@ def causes(profile: Profile) -> dict[str, str]:
     return {name: base.label(name) for name in names}
 
 
+def fleet_causes(store: Store) -> dict[str, str]:
+    """Those that any aircraft's profile has."""
+    profiles = {each.key: each for each in map(store.profile_of, store.names() or [""])}
+    return {name: label for profile in profiles.values() for name, label in causes(profile).items()}
+
+
 def _causes_for(alert: Alert, profile: Profile) -> dict[str, str]:
     """Those to offer for this alert, the likeliest first."""
     sensors = [SENSOR + channel for channel in alert.channels]
@@ -58,7 +64,8 @@ def _causes_for(alert: Alert, profile: Profile) -> dict[str, str]:
 
 def causes_to_offer(store: Store, alert_id: int) -> dict[str, str]:
     """By what the analysis makes of the alert, whatever was confirmed before."""
-    return _causes_for(ALERT.load(store.get(StoredAlert, alert_id, "alert").alert), store.profile)
+    row = store.get(StoredAlert, alert_id, "alert")
+    return _causes_for(ALERT.load(row.alert), store.profile_of(row.aircraft))
 
 
 def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: str | None, seen: str | None) -> None:
@@ -76,7 +83,7 @@ def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: 
     )
     alert = ALERT.load(row.alert)
     if decided is ReviewState.CONFIRMED:
-        new.cause = _known_as(text(cause, "the cause that was found"), alert, store.profile)
+        new.cause = _known_as(text(cause, "the cause that was found"), alert, case.profile)
         if alert.kind is Kind.TREND and alert.shifts:
             since = f"{alert.raised.time:%B %Y}" if alert.raised.time else alert.raised.log
             new.precedent = confirm(alert, new.cause, f"{case.engine}, {since}").model_dump_json()

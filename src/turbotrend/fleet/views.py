@@ -57,7 +57,7 @@ def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
 def _as_of(today: datetime, now: Assessment, engine: Engine) -> Engine:
     serial = serial_at(now.installations, engine.aircraft, engine.position)
     brought = cases.travelling(now.store).get(serial, []) if serial else []
-    return ranking.as_of(today, engine, now.last_flight(engine), brought, now.store.profile)
+    return ranking.as_of(today, engine, now.last_flight(engine), brought)
 
 
 def _marks(now: Assessment, engine: Engine) -> list[PlacedEvent]:
@@ -108,9 +108,10 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
         saved = store.session.scalar(baselines.where(first > row.number).order_by(first))
     else:
         saved = store.session.scalar(baselines.where(first <= row.number).order_by(first.desc()))
-    log = store.files.read_log(store.get(StoredLog, row.log, "log").samples, store.profile)
-    stretches = [each for each in digest(log, store.profile) if each.flight_start == flight.first_s]
-    return trace(stretches, position, BASELINE.load(saved) if saved else None, store.profile)
+    profile = store.profile_of(aircraft)
+    log = store.files.read_log(store.get(StoredLog, row.log, "log").samples, profile)
+    stretches = [each for each in digest(log, profile) if each.flight_start == flight.first_s]
+    return trace(stretches, position, BASELINE.load(saved) if saved else None, profile)
 
 
 def analysis(store: Store, aircraft: str | None, today: datetime, traces: bool) -> Analysis:
@@ -122,4 +123,4 @@ def analysis(store: Store, aircraft: str | None, today: datetime, traces: bool) 
             rows = [record.row for record in now.listed(engine.position)]
             for index, row in enumerate(rows if traces else []):
                 traced[engine.id, index] = flight_trace(store, name, engine.position, row.flight or 0)
-    return Analysis(engines, [], [], today, store.profile, traced)
+    return Analysis(engines, [], [], today, traced)

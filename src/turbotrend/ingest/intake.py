@@ -1,17 +1,16 @@
 """From what the user named to each aircraft's logs, in flight order, with every file accounted for."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
-from turbotrend.core.profile import EngineType, Profile
+from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
-from turbotrend.ingest.batch import FileMapper, Result, read_files
+from turbotrend.ingest.batch import FileMapper, Result
 from turbotrend.ingest.identity.aircraft import (
     Identity,
     find_duplicates,
@@ -19,18 +18,15 @@ from turbotrend.ingest.identity.aircraft import (
     flight_order,
     identify,
 )
-from turbotrend.ingest.identity.engine_type import EngineTypeGuess
 from turbotrend.ingest.identity.owners import Naming, Owner
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, levels_of
-from turbotrend.ingest.logs import Options, ParsedLog, read_file
+from turbotrend.ingest.logs import Attribution, Options, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences, sentences_for_files
-from turbotrend.ingest.profiles import load_profile
+from turbotrend.ingest.profile_choice import ProfileChoice, Profiles, read_by_profile
 from turbotrend.ingest.sources.files import File, Input, find_files, natural_order
 
 T = TypeVar("T")
-
-_FILES_TO_GUESS_FROM = 6  # that are read to find the engine type
 
 
 class Outcome(StrEnum):
@@ -52,10 +48,10 @@ class FileOutcome:
 
 @dataclass(frozen=True)
 class Intake(Generic[T]):
-    profile: Profile
+    profiles: dict[str, Profile]  # by aircraft
     files: list[FileOutcome]
     aircraft: dict[str, list[T]]  # in flight order
-    notes: list[str]  # for the user: the profile chosen, what was lost, and files passed over
+    notes: list[str]  # for the user: the profiles that the data chose, what was lost, and files passed over
 
 
 @dataclass
@@ -66,6 +62,7 @@ class Entry(Generic[T]):
     identity: Identity
     levels: Levels
     notes: list[str]
+    attribution: Attribution
     path: str = ""
     outcome: Outcome = Outcome.ACCEPTED
     reason: str | None = None
@@ -81,12 +78,16 @@ class Entry(Generic[T]):
             self.outcome, self.reason = Outcome.REFUSED, owner.doubt
         return owner.aircraft
 
+    @property
+    def profile(self) -> Profile:
+        return self.attribution.profile
+
 
 def take_in(
     sources: Input | Iterable[Input],
     *,
     keep: Callable[[Log, Profile], T],
-    profile: Profile | None = None,
+    profile: Profiles | None = None,
     map_file: Path | None = None,
     aircraft: str | None = None,
     progress: Progress | None = None,
@@ -96,98 +97,45 @@ def take_in(
     """Read files, folders, archives and data frames. One that is refused never stops the rest.
 
     Each Log is given to `keep` in the thread that read it, and then dropped. If `keep` raises `InputError`, the file is
-    refused for that reason. With no `profile`, the data chooses a generic one.
+    refused for that reason. For an aircraft that has no `profile`, the data chooses a generic one.
     """
     files = [file for file in find_files(sources) if not (leave_out and leave_out(file))]
-    naming = Naming.of_files(files, aircraft)
-    profile, options, results, notes = read_entries(files, keep, profile, map_file, progress, map_files)
-    logs = _by_aircraft(results, naming)
+    choice = ProfileChoice.for_files(files, profile, aircraft)
+    options = choice.options(map_file)
+    results = read_entries(files, keep, choice, options, progress, map_files)
+    logs = _by_aircraft(results, choice.naming)
+    notes = choice.notes({name: [entry.attribution for entry in entries] for name, entries in logs.items()})
     fleet = {name: [entry.kept for entry in in_sequence(name, entries, options)] for name, entries in logs.items()}
     outcomes = [outcome_of(result) for result in results if not result.passed_over]
     notes += worth_saying(outcomes, [result.file.name for result in results if result.passed_over])
     notes += doubts(results)
-    return Intake(profile, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes)
+    profiles = {name: logs[name][0].profile for name, kept in fleet.items() if kept}
+    return Intake(profiles, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes)
 
 
 def read_entries(
     files: Sequence[File],
     keep: Callable[[Log, Profile], T],
-    profile: Profile | None = None,
-    map_file: Path | None = None,
+    choice: ProfileChoice,
+    options: Options,
     progress: Progress | None = None,
     map_files: FileMapper | None = None,
-) -> tuple[Profile, Options, list[Result[Entry[T]]], list[str]]:
-    """Each file by itself, before logs are set against each other: the profile, options, results and notes."""
-    options = Options.of(profile, map_file)
-    notes: list[str] = []
-    already_read: dict[str, list[ParsedLog]] = {}
-    if profile is None:
-        guess = _engine_type(files, options, already_read)
-        profile = load_profile(guess.engine_type)
-        notes.append(f"Read as {guess.engine_type}s, since {guess.why}. --profile names another type.")
-    chosen = profile
-    if map_files:  # rows are not to be sent elsewhere
-        already_read.clear()
-
-    def read(file: File, options: Options) -> list[ParsedLog]:
-        return already_read.pop(file.path, None) or _read_as(chosen.engine_type, file, options)
+) -> list[Result[Entry[T]]]:
+    """Each file by itself, before logs are set against each other."""
 
     def enter(parsed: ParsedLog) -> Entry[T]:
+        assert parsed.attribution
         identity = identify(parsed.log, parsed.exact)
-        kept, levels = keep(parsed.log, chosen), levels_of(parsed.log, identity)
-        return Entry(kept, identity, levels, parsed.notes, losses=parsed.losses, recorder=parsed.recorder)
+        kept, levels = keep(parsed.log, parsed.attribution.profile), levels_of(parsed.log, identity)
+        return Entry(
+            kept, identity, levels, parsed.notes, parsed.attribution, losses=parsed.losses, recorder=parsed.recorder
+        )
 
-    results = read_files(files, options, enter, progress, read, map_files)
+    results = read_by_profile(files, choice, options, enter, progress, map_files)
     for result in results:
         for entry in result.kept:
             entry.path = result.file.path
-    return profile, options, results, notes
-
-
-def _engine_type(files: Sequence[File], options: Options, already_read: dict[str, list[ParsedLog]]) -> EngineTypeGuess:
-    """The first sure guess among some of the files. What was read for it is left in `already_read`."""
-    unsure: list[EngineTypeGuess] = []
-    # Which of day and month comes first has no bearing here.
-    either_order = replace(options, mapping=replace(options.mapping, day_first=True))
-    stride = max(len(files) // _FILES_TO_GUESS_FROM, 1)
-    for file in (file for start in range(stride) for file in files[start::stride]):
-        already_read.clear()
-        try:
-            parsed_logs = read_file(file, either_order)
-        except InputError:
-            continue
-        guess = parsed_logs[0].guess
-        assert guess is not None
-        if not parsed_logs[0].swappable and all(
-            each.guess and each.guess.engine_type is guess.engine_type for each in parsed_logs
-        ):
-            already_read[file.path] = parsed_logs
-        del parsed_logs
-        if guess.sure:
-            return guess
-        unsure.append(guess)
-        if len(unsure) == _FILES_TO_GUESS_FROM:
-            break
-    best = (
-        Counter(unsure).most_common(1)[0][0]
-        if unsure
-        else EngineTypeGuess(EngineType.TURBOSHAFT, "no log could be read")
-    )
-    if unsure and unsure[-1].engine_type is not best.engine_type:
-        already_read.clear()
-    return best
-
-
-def _read_as(engine_type: EngineType, file: File, options: Options) -> list[ParsedLog]:
-    """Read a file as the fleet's type. Where the data chose that type, a log that is surely of the other is refused."""
-    parsed_logs = read_file(file, replace(options, engine_type=engine_type, also_guess=options.engine_type is None))
-    for guess in (parsed.guess for parsed in parsed_logs):
-        if guess and guess.sure and guess.engine_type is not engine_type:
-            raise InputError(
-                f"it is a {guess.engine_type}'s log, since {guess.why}, and others are {engine_type}s': "
-                "analyse each type by itself, or name the type with --profile"
-            )
-    return parsed_logs
+    return results
 
 
 def _by_aircraft(results: Sequence[Result[Entry[T]]], naming: Naming) -> dict[str, list[Entry[T]]]:
@@ -215,8 +163,9 @@ def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> lis
         entries[number].reason = f"{what} in time with different values, so the two can't both be of {aircraft}: {fix}"
     entries = [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
     entries = [entries[number] for number in flight_order([(entry.path, entry.identity.start) for entry in entries])]
+    channels = entries[0].profile.channels if entries else {}
     density_known = options.mapping.knows_density
-    for number, reason in find_unit_changes([e.levels for e in entries], options.words.channels, density_known).items():
+    for number, reason in find_unit_changes([e.levels for e in entries], channels, density_known).items():
         entries[number].outcome, entries[number].reason = Outcome.REFUSED, reason
     return [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -55,7 +56,7 @@ class Options:
         mapping = map_file if isinstance(map_file, ColumnMap) else load_map(map_file, words)
         if profile is None:
             return cls(words, mapping)
-        units = profile.log_units | dict(mapping.units)
+        units = {**profile.gauge_units, **profile.log_units, **dict(mapping.units)}
         return cls(words, replace(mapping, units=tuple(units.items())), profile.engine_type)
 
     def for_sheet(self, sheet: Sheet) -> "Options":
@@ -65,6 +66,16 @@ class Options:
 
 def recorder_of(sheet: Sheet) -> str:
     return recorder_key(avidyne.full_header(sheet.preamble).labels)
+
+
+class Attribution(NamedTuple):
+    """Whose a log was taken to be, and so how it was read."""
+
+    aircraft: str
+    profile: Profile
+    units: dict[str, str]  # of the channels that it records and that may be in a gauge's own
+    guess: EngineTypeGuess | None
+    day_first: bool | None  # as the reader was told
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,9 @@ class ParsedLog:
     notes: list[str]  # what was assumed
     losses: list[Loss]
     recorder: str  # the key of its header
+    read_as: EngineType
     table: ReadingTable | None = None  # if it is dated, and was typed
+    attribution: Attribution | None = None  # once its aircraft and profile are chosen
 
 
 def read_file(file: File, options: Options) -> list[ParsedLog]:
@@ -108,11 +121,12 @@ def _plan(sheet: Sheet, options: Options, engine_type: EngineType | None) -> Col
 
 def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options: Options) -> Iterator[ParsedLog]:
     notes: list[str] = []
-    guess = None
+    read_as, guesses = options.engine_type, {}
     gathered = gather(sheet, plan)
-    if options.engine_type is None or options.also_guess:
-        guess = guess_engine_type(plan, gathered.numbers)
-        plan = _plan(sheet, options, options.engine_type or guess.engine_type)
+    if read_as is None or options.also_guess:
+        guesses = _guess_each(plan, gathered)
+        read_as = read_as or guesses[""].engine_type
+        plan = _plan(sheet, options, read_as)
         if any(column.place not in gathered.numbers for column in plan.signals):
             raise InputError("what its N1 and N2 are depends on the engine type: name it with --profile")
     is_frame = isinstance(file.content, pl.DataFrame)
@@ -153,13 +167,24 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
             timeline.exact,
             day_first,
             swappable,
-            guess,
+            guesses.get(tail) or guesses.get(""),
             [label for label in ignored if not any(label in column.headers for column in texts.values())],
             list(dict.fromkeys([*plan.notes, *notes])),
             losses.copy(),
             recorder_of(sheet),
+            read_as,
             ReadingTable(log, texts) if is_typed else None,
         )
+
+
+def _guess_each(plan: ColumnPlan, gathered: Gathered) -> dict[str, EngineTypeGuess]:
+    """Under "" the whole table's engine type, and where it holds several aircraft, each one's under its tail number."""
+    tails = gathered.labels[names.TAIL].groups() if names.TAIL in gathered.labels else {}
+    each = {
+        tail: guess_engine_type(plan, {place: column[rows] for place, column in gathered.numbers.items()})
+        for tail, rows in (tails.items() if len(tails) > 1 else ())
+    }
+    return each | {"": guess_engine_type(plan, gathered.numbers)}
 
 
 def _refuse_blended_engines(seconds: Floats, ignored: list[str], texts: dict[Signal, TextColumn]) -> None:

@@ -35,11 +35,6 @@ def profile_of_layers(layers: Sequence[Layer]) -> Profile:
     return _merged(files)
 
 
-def given_profile(profile: Profile | str | Path | None) -> Profile | None:
-    """What a function's `profile` argument stands for; None leaves the choice to the data."""
-    return load_profile(profile) if isinstance(profile, str | Path) else profile
-
-
 def _find(name_or_path: str | Path, folder: Path, asker: str) -> Path:
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
     path = built_in.get(str(name_or_path).lower(), folder / name_or_path)

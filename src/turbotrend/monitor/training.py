@@ -174,8 +174,16 @@ def logs_after_a_change(first_logs: int | None, baseline: Baseline | None) -> in
     return first_logs if baseline is None or (first_logs or 0) < ENOUGH_FLIGHTS else None
 
 
-def pools(aircraft: Sequence[str]) -> list[list[str]]:
-    """Which aircraft may learn together: neighbours in this order, in pools of nearly equal size."""
+def pools(fleet: Mapping[str, Profile]) -> list[list[str]]:
+    """Which aircraft may learn together: those with the same profile."""
+    alike: dict[str, list[str]] = {}
+    for aircraft, profile in fleet.items():
+        alike.setdefault(profile.key, []).append(aircraft)
+    return [pool for aircraft in alike.values() for pool in _neighbours(aircraft)]
+
+
+def _neighbours(aircraft: Sequence[str]) -> list[list[str]]:
+    """In this order, in pools of nearly equal size."""
     total, count = len(aircraft), -(-len(aircraft) // POOL_AIRCRAFT)
     return [list(aircraft[total * pool // count : total * (pool + 1) // count]) for pool in range(count)]
 
@@ -221,7 +229,7 @@ class _Candidates(NamedTuple):
 def _candidate_groups(due: Mapping[str, TrainingFlights], profile: Profile) -> list[_Candidates]:
     """The aircraft that may learn together, if they prove to be of one type. One that keeps a baseline learns alone."""
     groups = []
-    for pool in pools(list(due)):
+    for pool in _neighbours(list(due)):
         by_sensors: dict[SensorSet, list[str]] = {}
         for aircraft in pool:
             recorded, kept = find_sensor_set(due[aircraft].blocks, profile.channels), due[aircraft].kept

@@ -100,12 +100,12 @@ class Cluster(ExitStack):
             yield replace(next(results), file=file) if places[number] else attempt(file, options[number])
 
     def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:
-        """Each aircraft's, in order."""
+        """Each aircraft's, pool by pool."""
         found: list[Future[Findings]] = []
-        for pool in pools(list(fleet)):
+        for pool in pools(job.profiles):
             logs = {aircraft: self._logs(fleet[aircraft]) for aircraft in pool}
             flights = [self._submit(_training_flights, job.only(name), name, *own) for name, own in logs.items()]
-            baselines = self._submit(_baselines, job.only(), _Opaque(pool), *flights)
+            baselines = self._submit(_baselines, job.profiles[pool[0]], _Opaque(pool), *flights)
             for place, (aircraft, own) in enumerate(logs.items()):
                 baseline = self._submit(getitem, baselines, place)
                 found.append(self._submit(_watch, job.only(aircraft), aircraft, baseline, *own))
@@ -221,8 +221,8 @@ def _training_flights(
     return monitor.training_flights()
 
 
-def _baselines(job: Job, pool: _Opaque, *flights: TrainingFlights | None) -> list[Baseline | None]:
-    outcomes = learn_baselines(dict(zip(pool.items, flights, strict=True)), job.profile)
+def _baselines(profile: Profile, pool: _Opaque, *flights: TrainingFlights | None) -> list[Baseline | None]:
+    outcomes = learn_baselines(dict(zip(pool.items, flights, strict=True)), profile)
     return [outcomes[aircraft].baseline if aircraft in outcomes else None for aircraft in pool.items]
 
 

@@ -70,17 +70,21 @@ class Findings(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    profile: Profile
+    profiles: Mapping[str, Profile]  # by aircraft
     learn: int | None
     as_of: datetime | None
     work: Mapping[str, list[Maintenance]]  # by aircraft
 
     def only(self, *aircraft: str) -> Self:
         """All that a task for these aircraft has to be sent."""
-        return replace(self, work={name: self.work.get(name, []) for name in aircraft})
+        return replace(
+            self,
+            profiles={name: self.profiles[name] for name in aircraft},
+            work={name: self.work.get(name, []) for name in aircraft},
+        )
 
     def begin(self, aircraft: str) -> Monitor:
-        monitor = Monitor(self.profile, self.learn)
+        monitor = Monitor(self.profiles[aircraft], self.learn)
         monitor.schedule(self.work.get(aircraft, []), self.learn)
         return monitor
 
@@ -93,13 +97,14 @@ class Job:
 
     def _conclude(self, aircraft: str, monitor: MonitorView, logs: Sequence[DigestedLog]) -> Findings:
         """Of its logs, only the flights that raised an alert are kept, for their traces."""
-        found = Findings(standing(aircraft, monitor, self.profile, self.as_of), {})
+        profile = self.profiles[aircraft]
+        found = Findings(standing(aircraft, monitor, profile, self.as_of), {})
         alerted = {alert.raised.log for alert in monitor.alerts.values()}
         kept = list(segments_in(log for log in logs if log.name in alerted))
         for engine in found.engines:
             for place, alert in enumerate(engine.alerts):
                 flight = flight_at(kept, alert.raised.log, alert.raised.seconds, alert.raised.time)
-                found.traces[engine.id, place] = partial(trace, flight, engine.position, monitor.baseline, self.profile)
+                found.traces[engine.id, place] = partial(trace, flight, engine.position, monitor.baseline, profile)
         return found
 
 

@@ -54,11 +54,11 @@ class Local(ExitStack):
         return segments
 
     def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:
-        """Each aircraft's, in order. One pool learns at a time, since learning takes the most memory."""
-        for pool in pools(list(fleet)):
+        """Each aircraft's, pool by pool. One pool learns at a time, since learning takes the most memory."""
+        for pool in pools(job.profiles):
             monitors = {aircraft: job.begin(aircraft) for aircraft in pool}
             segments = {aircraft: segments_in(fleet[aircraft]) for aircraft in monitors}
-            rest = learn_together(monitors, segments, job.profile, self._threads.map)
+            rest = learn_together(monitors, segments, job.profiles[pool[0]], self._threads.map)
             yield from self._threads.map(
                 job.finish, pool, monitors.values(), rest.values(), [fleet[name] for name in pool]
             )

@@ -106,13 +106,13 @@ def test_a_far_forecast_is_named_and_does_not_squeeze_the_history(analysis, tmp_
     ],
 )
 def test_what_is_small_unsure_or_unknown_is_said_to_be(analysis, figures, name, expected):
-    assert plain(getattr(Plan.of(worn(analysis.engines[0], **figures), analysis.profile), name)) == expected
+    assert plain(getattr(Plan.of(worn(analysis.engines[0], **figures)), name)) == expected
 
 
 def test_a_margin_by_a_blamed_probe_is_not_passed_off_as_sound(analysis):
     engine = worn(analysis.engines[0])
     engine = replace(engine, margin=replace(engine.margin, basis=Basis.ESTIMATED))
-    assert Plan.of(engine, analysis.profile).row[1].endswith("(estimated)")
+    assert Plan.of(engine).row[1].endswith("(estimated)")
 
 
 def test_the_fleet_plans_for_wear_and_ranks_the_washes(analysis, tmp_path, capsys):
@@ -127,7 +127,7 @@ def test_the_fleet_plans_for_wear_and_ranks_the_washes(analysis, tmp_path, capsy
     washes = words.partition("by what they would gain")[2].partition("The other engines")[0]
     assert washes.index("A/2 14.4 °F") < washes.index("A/1 9.0 °F") < washes.index("On 1 other engine")
 
-    summary.print_engines(engines, analysis.profile)
+    summary.print_engines(engines)
     said = " ".join(capsys.readouterr().out.split())
     assert "Likely part: A fouled or damaged compressor (90 %)." in said
     assert "A/1 18.0 °F 36.0 °F 2.0 h (1.0–4.0 h) 9.0 °F (from 6.0 °F to 12.0 °F) A/2 36.0 °F" in said
@@ -156,14 +156,14 @@ def test_a_large_fleets_table_is_in_order_of_margin_and_says_what_the_rest_have(
         replace(worn(analysis.engines[0], deviation=25 - n, gain=1 + n), id=f"E{n}/1", aircraft=f"E{n}")
         for n in range(23)
     ]
-    summary.print_engines(engines, analysis.profile)
+    summary.print_engines(engines)
     table = capsys.readouterr().out.partition("A wash gives back")[2]
     assert [int(n) for n in re.findall(r"^  E(\d+)/1  ", table, re.MULTILINE)] == [*range(10), *range(13, 23)]
     assert "And 3 more engines, with at least 27.0 °F left." in table
 
 
 def test_a_margin_larger_than_the_whole_is_not_called_a_part_of_it(analysis):
-    plan = Plan.of(worn(analysis.engines[0], deviation=-5, gain=1), analysis.profile)
+    plan = Plan.of(worn(analysis.engines[0], deviation=-5, gain=1))
     assert " ".join(" ".join(plan.margin_left).split()).startswith("63.0 °F More than its baseline's 54 °F")
     said = " ".join(of_margin(plan.margin, plan.gauge, plan.profile).split())
     assert re.fullmatch(r"In all, it has all of its 54 °F margin at equal [a-z ]+, and 9.0 °F more.", said)

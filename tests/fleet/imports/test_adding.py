@@ -127,12 +127,14 @@ def test_a_changed_unit_is_noticed_against_the_stored_logs(fleet):
     assert (file.outcome, "lb/h" in file.reason) == ("refused", True)
 
 
-def test_a_turbofan_is_kept_out_of_a_store_of_turboshafts(fleet):
+def test_a_turbofan_joins_turboshafts_but_its_log_is_never_theirs(fleet):
     n1 = 80 + 10 * np.sin(np.arange(600) / 100)
     columns = {"Time (s)": np.arange(600), "N1 (%)": n1, "N2 (%)": 45 + n1 / 2, "EGT (°C)": 7 * n1, "Mach": n1 / 120}
-    (file,) = fleet.add(pl.DataFrame(columns), aircraft="Jet").files
-    assert (file.outcome, "this store holds turboshafts" in file.reason) == ("refused", True)
-    with pytest.raises(InputError, match="holds turboshafts"):
+    (file,) = fleet.add(pl.DataFrame(columns), aircraft="AC02").files
+    assert (file.outcome, "AC02's others are turboshafts'" in file.reason) == ("refused", True)
+    assert outcomes(fleet.add(pl.DataFrame(columns), aircraft="Jet")) == ["accepted"]
+    assert [fleet.profile_of(name).name for name in ("AC02", "Jet")] == ["turboshaft", "turbofan"]
+    with pytest.raises(InputError, match="read as a turboshaft's"):
         fleet.set_profile("turbofan")
 
 

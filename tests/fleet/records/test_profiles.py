@@ -44,13 +44,17 @@ def test_it_reaches_a_profile_that_extends_it_and_the_users_own_values_stay(empt
     empty.set_profile(own)
     own.unlink()
     with upgrade(empty, "stale_days = 5\nfalse_alert_hours = 2000\n") as fleet:
-        assert (fleet.profile.name, fleet.profile.stale_days, fleet.profile.false_alert_hours) == ("own", 30, 2000)
+        assert (
+            fleet.profile_of("AC01").name,
+            fleet.profile_of("AC01").stale_days,
+            fleet.profile_of("AC01").false_alert_hours,
+        ) == ("own", 30, 2000)
 
 
 def test_it_leaves_alone_a_profile_that_only_shares_its_name(empty, upgrade):
     empty.set_profile(profiles.load_profile("turboshaft").model_copy(update={"stale_days": 7}))
     with upgrade(empty, LIMIT) as fleet:
-        assert (fleet.profile.stale_days, fleet.profile.limits, fleet.notes()) == (7, {}, [])
+        assert (fleet.profile_of("AC01").stale_days, fleet.profile_of("AC01").limits, fleet.notes()) == (7, {}, [])
 
 
 def test_a_correction_that_does_not_fit_is_told_of_once_and_the_store_still_opens(empty, days, upgrade):
@@ -58,4 +62,4 @@ def test_a_correction_that_does_not_fit_is_told_of_once_and_the_store_still_open
     with upgrade(empty, '[limits.x]\nchannel = "x"\nabove = 1\n') as fleet:
         fleet.rebuild()
         (note,) = fleet.notes()
-        assert ("stays as it was" in note.text, fleet.profile.limits) == (True, {})
+        assert ("stays as it was" in note.text, fleet.profile_of("AC01").limits) == (True, {})

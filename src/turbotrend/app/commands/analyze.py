@@ -19,7 +19,7 @@ def analyze(
     paths: options.Paths,
     learn: options.Learn = None,
     aircraft: options.AircraftName = None,
-    profile: options.ProfileName = None,
+    profile: options.Profiles = None,
     map_file: options.MapFile = None,
     events: options.Events = None,
     out: Annotated[
@@ -43,7 +43,7 @@ def analyze(
             paths,
             learn=learn,
             aircraft=aircraft,
-            profile=profile,
+            profile=options.by_aircraft(profile),
             map_file=map_file,
             events=events,
             scheduler=scheduler,
@@ -60,8 +60,8 @@ def analyze(
         if as_json:
             terminal.print_json(result)
         elif result.engines:
-            summary.print_engines(result.engines, result.profile)
-            summary.print_age(result.as_of, result.profile)
+            summary.print_engines(result.engines)
+            summary.print_age(result.as_of, result.engines)
             summary.print_files(result.files)
     if not result.engines:
         raise InputError("none of the files could be used" if result.files else "no logs were found there")

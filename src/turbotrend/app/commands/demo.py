@@ -24,7 +24,7 @@ def demo(
 
     with terminal.progress() as advance:
         made = demo(out, advance)
-    summary.print_engines(made.analysis.engines, made.analysis.profile)
+    summary.print_engines(made.analysis.engines)
     terminal.out.print(terminal.printable(f"Simulated logs: {made.logs}"), soft_wrap=True)
     terminal.out.print(terminal.printable(f"Report: {made.report}"), soft_wrap=True)
     if serve:

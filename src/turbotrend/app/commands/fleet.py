@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from turbotrend.app import terminal
+from turbotrend.app import options, terminal
 
 if TYPE_CHECKING:
     from turbotrend.api.fleet import Fleet
@@ -100,12 +100,34 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup.")], store: Stor
 def profile(
     store: Store,
     name: Annotated[str | None, typer.Argument(metavar="[NAME|FILE]", help="The profile to change to.")] = None,
+    aircraft: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Whose; it may be repeated. By default every aircraft's, and any new one's."),
+    ] = None,
+    by: By = None,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Say which profile the store has, or check every flight against another."""
-    with opened(store, create=bool(name)) as fleet:
+    """List which aircraft have which profile, or check their flights against another."""
+    from turbotrend.fleet.db.tables import PROGRAM
+
+    with opened(store, create=bool(name and not aircraft)) as fleet:
         with terminal.progress() as advance:
-            notes = fleet.set_profile(name, advance) if name else []
-        say(" ".join(notes) or f"The profile is {fleet.profile.name}.")
+            notes = fleet.set_profile(name, advance, aircraft=aircraft or None, by=who(by) or PROGRAM) if name else []
+        in_use = fleet.profiles()
+    if as_json:
+        return terminal.print_json({"profiles": in_use, "notes": notes})
+    for note in notes:
+        say(note)
+    rows = (
+        [
+            each.name,
+            each.engine_type,
+            each.limits,
+            ", ".join(each.aircraft + ["any new one"] * each.is_for_new_aircraft),
+        ]
+        for each in in_use
+    )
+    return print_table(["Profile", "Engine type", "Limits", "Aircraft"], rows)
 
 
 def rebuild(store: Store) -> None:

@@ -17,7 +17,6 @@ from turbotrend.core.errors import InputError
 if TYPE_CHECKING:
     from turbotrend.assessment.results import Engine
     from turbotrend.core.gauge import Gauge
-    from turbotrend.core.profile import Profile
     from turbotrend.fleet.results import Case, PlacedEvent
 
 EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")]
@@ -48,9 +47,9 @@ def status(
     from turbotrend.ingest.sources.files import natural_order
 
     with opened(store) as fleet:
-        engines, profile, today = [line.engine for line in fleet.ranked(aircraft)], fleet.profile, fleet.today
+        engines, today = [line.engine for line in fleet.ranked(aircraft)], fleet.today
         start = None if since is None else _start_of_brief(since, today)
-        news = brief(engines, start, profile) if start else []
+        news = brief(engines, start) if start else []
         if as_json:
             # An aircraft at a time, so that a large fleet's histories are never all in memory.
             names = sorted({engine.aircraft for engine in engines}, key=natural_order)
@@ -61,7 +60,7 @@ def status(
         elif start:
             summary.print_brief(engines, news, start)
         else:
-            summary.print_engines(engines, profile)
+            summary.print_engines(engines)
     # A store with no logs has checked nothing.
     gravest = engines[0].status if engines else Status.UNCHECKED
     if fail_on and gravest.rank >= Status(fail_on).rank:
@@ -98,15 +97,15 @@ def engine(engine: EngineId, store: Store, as_json: options.AsJson = False) -> N
     from turbotrend.app import summary
 
     with opened(store) as fleet:
-        file, profile = fleet.engine(engine), fleet.profile
+        file = fleet.engine(engine)
     if as_json:
         return terminal.print_json(file)
     say(f"{engine}, serial number {file.serial or 'not recorded'}: {len(file.engine.flights):,} flights or readings.")
     for line in (*file.engine.notes, file.outlook.summary):
         say(line)
-    _print_record(file.cases + file.withdrawn, file.marks, _gauge("tgt", file.engine, profile))
+    _print_record(file.cases + file.withdrawn, file.marks, _gauge("tgt", file.engine))
     say("")
-    return summary.print_engines([file.engine], profile)
+    return summary.print_engines([file.engine])
 
 
 def flight(
@@ -119,7 +118,7 @@ def flight(
     import numpy as np
 
     with opened(store) as fleet:
-        trace, file, profile = fleet.flight(engine, number), fleet.engine(engine), fleet.profile
+        trace, file = fleet.flight(engine, number), fleet.engine(engine)
     if as_json:
         return terminal.print_json(trace)
     say(f"{engine} in {trace.log}: means over the time that could be checked.")
@@ -127,7 +126,7 @@ def flight(
     for name, expected in trace.expected.items():
         measured = trace.measured.get(name, expected * np.nan)
         if (both := np.isfinite(measured + expected)).any():
-            gauge = _gauge(name, file.engine, profile)
+            gauge = _gauge(name, file.engine)
             was, due = gauge.value(measured[both].mean()), gauge.value(expected[both].mean())
             rows.append([gauge.label, f"{was:.1f}", f"{due:.1f}", f"{was - due:+.1f}", gauge.unit])
     return print_table(["Channel", "Measured", "Expected", "Difference", "Unit"], rows)
@@ -142,7 +141,6 @@ def history(
     with opened(store) as fleet:
         stints = fleet.history(serial) if serial else []
         places = [stint.installation for stint in stints] or fleet.installations()
-        profile = fleet.profile
     if as_json:
         return terminal.print_json({"stints": stints} if serial else {"installations": places})
     rows = [
@@ -152,7 +150,7 @@ def history(
     for stint in stints:
         where = f"{stint.installation.aircraft}/{stint.installation.position}"
         say(f"\nAt {where}: {len(stint.flights):,} flights or readings, {stint.hours:,.1f} h.")
-        _print_record(stint.cases, stint.marks, _gauge("tgt", stint.file.engine, profile))
+        _print_record(stint.cases, stint.marks, _gauge("tgt", stint.file.engine))
     return None
 
 
@@ -169,9 +167,9 @@ def audit(
     from turbotrend.app.report.folder import page_names
 
     with opened(store) as fleet:
-        file, profile = fleet.audit(serial, since, until), fleet.profile
+        file = fleet.audit(serial, since, until)
     path = out or page_names([file.serial])[file.serial]
-    written = write_audit(file, profile, path) if out or not as_json else None
+    written = write_audit(file, path) if out or not as_json else None
     terminal.print_json(file) if as_json else say(f"The file of engine {file.serial}: {written}")
 
 
@@ -292,10 +290,10 @@ def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"], tgt: 
         print_table(["Event", "Time", "Hours", "Kind", "By", "Note"], rows)
 
 
-def _gauge(channel: str, engine: "Engine", profile: "Profile") -> "Gauge":
+def _gauge(channel: str, engine: "Engine") -> "Gauge":
     from turbotrend.core.gauge import Gauge
 
-    return Gauge.of(channel, engine.position, engine.sources, profile)
+    return Gauge.of(channel, engine.position, engine.sources, engine.profile)
 
 
 def _said(mark: "PlacedEvent", tgt: "Gauge") -> str:

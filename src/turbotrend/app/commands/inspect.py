@@ -19,7 +19,7 @@ def register(app: typer.Typer) -> None:
 
 def inspect(
     paths: options.Paths,
-    profile: options.ProfileName = None,
+    profile: options.Profiles = None,
     map_file: options.MapFile = None,
     write_map: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write what was understood as a new map file, to correct.")
@@ -30,7 +30,9 @@ def inspect(
     from turbotrend.api import inspect as api
 
     with terminal.progress() as advance:
-        found = api.inspect(paths, profile=profile, map_file=map_file, write_map=write_map, progress=advance)
+        found = api.inspect(
+            paths, profile=options.by_aircraft(profile), map_file=map_file, write_map=write_map, progress=advance
+        )
     if as_json:
         terminal.print_json(found)
     else:

@@ -21,7 +21,7 @@ def learn(
     aircraft: Annotated[
         str | None, typer.Option(metavar="ID", help="Which of a fleet's aircraft it is for, or a lone one's name.")
     ] = None,
-    profile: options.ProfileName = None,
+    profile: options.Profiles = None,
     map_file: options.MapFile = None,
     events: options.Events = None,
     as_json: options.AsJson = False,
@@ -36,7 +36,7 @@ def learn(
             save,
             learn=first,
             aircraft=aircraft,
-            profile=profile,
+            profile=options.by_aircraft(profile),
             map_file=map_file,
             events=events,
             progress=advance,

@@ -26,7 +26,7 @@ def replay(
     aircraft: Annotated[str | None, typer.Option(metavar="ID", help="Which of a fleet's aircraft.")] = None,
     mqtt: Mqtt = None,
     topic: Topic = None,
-    profile: options.ProfileName = None,
+    profile: options.Profiles = None,
     map_file: options.MapFile = None,
 ) -> None:
     """Send logs as a live stream, to standard output or MQTT, to try `watch` without an aircraft."""
@@ -35,7 +35,7 @@ def replay(
 
     if topic and not mqtt:
         raise InputError("--topic needs a broker: give --mqtt too")
-    rows = replay(paths, skip=skip, aircraft=aircraft, profile=profile, map_file=map_file)
+    rows = replay(paths, skip=skip, aircraft=aircraft, profile=options.by_aircraft(profile), map_file=map_file)
     summary.print_warnings(rows.files, rows.notes)
     if mqtt:
         _publish(rows.json(speed or math.inf), mqtt, rows.aircraft, topic)

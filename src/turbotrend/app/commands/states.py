@@ -22,7 +22,7 @@ def states(
     learn: options.Learn = None,
     hours: Annotated[int, typer.Option(min=1, metavar="N", help="Look this many hours of running ahead.")] = 100,
     aircraft: options.AircraftName = None,
-    profile: options.ProfileName = None,
+    profile: options.Profiles = None,
     map_file: options.MapFile = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -32,7 +32,13 @@ def states(
 
     with terminal.progress() as advance:
         result = states(
-            paths, learn=learn, hours=hours, aircraft=aircraft, profile=profile, map_file=map_file, progress=advance
+            paths,
+            learn=learn,
+            hours=hours,
+            aircraft=aircraft,
+            profile=options.by_aircraft(profile),
+            map_file=map_file,
+            progress=advance,
         )
     summary.print_warnings(result.files, result.notes)
     if result.outlook is None:

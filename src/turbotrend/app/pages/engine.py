@@ -39,9 +39,12 @@ class ChartPair(NamedTuple):
 @dataclass(frozen=True)
 class EngineView:
     engine: Engine
-    profile: Profile
     link: str  # to its page
     events: Sequence[ChartMark] = ()  # of maintenance, at engine hours
+
+    @property
+    def profile(self) -> Profile:
+        return self.engine.profile
 
     @property
     def open_places(self) -> list[int]:
@@ -79,7 +82,7 @@ class EngineView:
 
     @cached_property
     def plan(self) -> Plan | None:
-        return Plan.of(self.engine, self.profile)
+        return Plan.of(self.engine)
 
     @property
     def wear_chart(self) -> Figure | None:

@@ -9,15 +9,14 @@ from turbotrend.app.pages.engine import EngineView
 from turbotrend.assessment.brief import BriefLine, brief
 from turbotrend.assessment.results import rank
 from turbotrend.core.findings import Status
-from turbotrend.core.profile import Profile
 
 BRIEF_DAYS = 7
 
 
 class FleetView:
-    def __init__(self, views: Iterable[EngineView], profile: Profile, as_of: datetime | None) -> None:
+    def __init__(self, views: Iterable[EngineView], as_of: datetime | None) -> None:
         self.views = {view.engine.id: view for view in views}
-        self.profile, self.as_of = profile, as_of
+        self.as_of = as_of
         self.engines = rank(view.engine for view in self.views.values())
         self.alerted = [self.views[engine.id] for engine in self.engines if engine.needs_attention]
         self.faulty = [view for view in self.alerted if not view.engine.is_only_worn]
@@ -31,7 +30,7 @@ class FleetView:
     @property
     def brief(self) -> list[BriefLine]:
         """Of the last week. Undated logs have none."""
-        return brief(self.engines, self.as_of - timedelta(days=BRIEF_DAYS), self.profile) if self.as_of else []
+        return brief(self.engines, self.as_of - timedelta(days=BRIEF_DAYS)) if self.as_of else []
 
     @property
     def washes(self) -> list[EngineView]:
@@ -48,7 +47,13 @@ class FleetView:
         aircraft = len({engine.aircraft for engine in self.engines})
         date = [f"As of {self.as_of:%Y-%m-%d}"] if self.as_of else []
         size = f"{aircraft:,} aircraft, {wording.count(len(self.engines), 'engine')}"
-        return " · ".join([*date, size, f"profile {self.profile.name}"])
+        profiles = sorted({engine.profile.name for engine in self.engines})
+        return " · ".join([*date, size, f"profile{'s' * (len(profiles) > 1)} {', '.join(profiles)}"])
+
+    @property
+    def unconfirmed(self) -> list[str]:
+        """The names of the profiles that still have a template's figures."""
+        return sorted({engine.profile.name for engine in self.engines if not engine.profile.confirmed})
 
     def siblings(self, of: EngineView) -> list[EngineView]:
         return [view for view in self.views.values() if view.engine.aircraft == of.engine.aircraft and view is not of]

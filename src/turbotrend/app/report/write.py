@@ -31,8 +31,8 @@ def write_report(
     disk.check(folder, names.values())
 
     def fleet_seen_from(prefix: str) -> FleetView:
-        views = (EngineView(engine, analysis.profile, prefix + names[engine.id]) for engine in analysis.engines)
-        return FleetView(views, analysis.profile, analysis.as_of)
+        views = (EngineView(engine, prefix + names[engine.id]) for engine in analysis.engines)
+        return FleetView(views, analysis.as_of)
 
     common = {"words": wording, "title": title, "generator": disk.SIGNATURE}
     beside = fleet_seen_from("")

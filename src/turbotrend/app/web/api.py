@@ -123,7 +123,7 @@ def review(store: OpenFleet, alert: Id, given: ReviewRequest) -> Response:
 def causes(
     store: OpenFleet, alert: Annotated[int | None, Query(description="Only those that suit this alert.")] = None
 ) -> Response:
-    """The causes that the fleet's profile knows, and their names in words."""
+    """The causes that the fleet's profiles know, and their names in words."""
     return document({"causes": store.causes(alert)})
 
 

@@ -23,7 +23,11 @@ KINDS = {
 }
 UNMARKED = (EventKind.INSTALLED, EventKind.NOTE)  # on charts
 UNTYPED = (Role.SAMPLED, Role.GOVERNED, Role.CONDITION, Role.FLAG)
-OF_OTHER_TYPE = {"turboshaft": ("fan_speed", "tat", "mach"), "turbofan": ("torque",)}
+OF_OTHER_TYPE = {
+    "turboshaft": ("fan_speed", "tat", "mach"),
+    "turboprop": ("fan_speed", "tat", "mach"),
+    "turbofan": ("torque",),
+}
 
 
 class Paged:

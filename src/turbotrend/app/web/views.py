@@ -11,7 +11,6 @@ from turbotrend.app.pages.fleet import FleetView
 from turbotrend.app.pages.marks import ChartMark
 from turbotrend.app.web import forms
 from turbotrend.app.web.answers import Id, OpenFleet, link, page
-from turbotrend.core.profile import Profile
 from turbotrend.fleet.db.store import NotFoundError
 from turbotrend.fleet.results import EngineFile, Standing
 from turbotrend.ingest.limits import ENGINES
@@ -37,8 +36,7 @@ def _fleet_page(template: str, store: Fleet) -> HTMLResponse:
     standings = store.ranked()
     if not standings:
         return page("empty.html")
-    profile = store.profile
-    view = FleetView([_brief(each, profile) for each in standings], profile, store.today)
+    view = FleetView([_brief(each) for each in standings], store.today)
     unreviewed = sum(each.unreviewed for each in standings)
     return page(template, fleet=view, outlook=store.outlook(), files=[], unreviewed=unreviewed)
 
@@ -51,10 +49,10 @@ def aircraft(store: OpenFleet, name: str) -> HTMLResponse:
     return page(
         "aircraft.html",
         name=name,
-        engines=[(file, _full(store, file)) for file in files],
+        engines=[(file, _full(file)) for file in files],
         events=[event for event in store.events(name)[::-1] if not event.undone],
         kinds=forms.KINDS,
-        profile=store.profile,
+        profile=store.profile_of(name),
         today=store.today,
     )
 
@@ -62,9 +60,9 @@ def aircraft(store: OpenFleet, name: str) -> HTMLResponse:
 @router.get("/engine")
 def engine(store: OpenFleet, id: str) -> HTMLResponse:
     file = store.engine(id)
-    view = _full(store, file)
+    view = _full(file)
     others = [each for each in store.ranked(file.engine.aircraft) if each.id != id]
-    siblings = [_brief(each, view.profile) for each in sorted(others, key=lambda each: each.position)]
+    siblings = [_brief(each) for each in sorted(others, key=lambda each: each.position)]
     flight_link = link("/flight", engine=id, number="")
     return page("engine.html", file=file, view=view, siblings=siblings, flight_link=flight_link, kinds=forms.KINDS)
 
@@ -74,7 +72,7 @@ def flight(store: OpenFleet, engine: str, number: Ordinal) -> HTMLResponse:
     """People count flights from 1."""
     file, trace = store.engine(engine), store.flight(engine, number - 1)
     cases = [case for case in file.cases if case.flight == number - 1]
-    view = _full(store, file)
+    view = _full(file)
     alerted = [channel for case in cases for channel in view.channels_of(case.alert)]
     channels = list(dict.fromkeys([*alerted, *trace.expected, *trace.measured]))
     return page("flight.html", view=view, trace=trace, number=number, cases=cases, channels=channels)
@@ -89,21 +87,20 @@ def alerts(
         cases = sorted(store.cases(), key=lambda case: (-case.alert.status.rank, places[case.engine], -case.id))
     else:
         cases = (store.cases(everything=True) if show == "all" else store.cases(state=show))[::-1]
-    return page("alerts.html", cases=forms.Paged(cases, number, PAGE), show=show, profile=store.profile)
+    return page("alerts.html", cases=forms.Paged(cases, number, PAGE), show=show)
 
 
 @router.get("/alerts/{alert}")
 def alert(store: OpenFleet, alert: Id) -> HTMLResponse:
     case, causes = store.case(alert), store.causes(alert)
     if case.flight is None:  # its engine may have no logs left
-        return page("alert.html", case=case, causes=causes, profile=store.profile, view=None)
+        return page("alert.html", case=case, causes=causes, view=None)
     file = store.engine(case.engine)
     return page(
         "alert.html",
         case=case,
         causes=causes,
-        profile=store.profile,
-        view=_full(store, file),
+        view=_full(file),
         place=[each.id for each in file.cases].index(alert),
         trace=store.flight(case.engine, case.flight),
         onset_flight=file.flight_of(case.alert.onset),
@@ -120,7 +117,7 @@ def reading(store: OpenFleet, aircraft: str = "", engines: Annotated[int, Query(
     standings = store.ranked()
     own = [each.engine for each in standings if each.aircraft == aircraft]
     positions = sorted(each.position for each in own) or list(range(1, engines + 1))
-    rows = forms.reading_rows(store.profile, own[0].sources if own else {})
+    rows = forms.reading_rows(store.profile_of(aircraft), own[0].sources if own else {})
     names = sorted({each.aircraft for each in standings})
     return page("reading.html", aircraft=aircraft, known=names, positions=positions, rows=rows)
 
@@ -134,13 +131,13 @@ def events(store: OpenFleet, number: Annotated[Ordinal, Query(alias="page")] = 1
 
 @router.get("/serial")
 def serial(store: OpenFleet, number: str) -> HTMLResponse:
-    return page("serial.html", serial=number, stints=store.history(number), kinds=forms.KINDS, profile=store.profile)
+    return page("serial.html", serial=number, stints=store.history(number), kinds=forms.KINDS)
 
 
 @router.get("/audit")
 def audit(store: OpenFleet, serial: str, since: str = "", until: str = "") -> HTMLResponse:
     file = store.audit(serial, since or None, until or None)
-    return page("audit.html", file=file, kinds=forms.KINDS, profile=store.profile)
+    return page("audit.html", file=file, kinds=forms.KINDS)
 
 
 @router.get("/logs")
@@ -157,11 +154,11 @@ def _aircraft(store: Fleet) -> list[str]:
     return sorted({each.aircraft for each in store.ranked()})
 
 
-def _brief(standing: Standing, profile: Profile) -> EngineView:
-    return EngineView(standing.engine, profile, link("/engine", id=standing.id))
+def _brief(standing: Standing) -> EngineView:
+    return EngineView(standing.engine, link("/engine", id=standing.id))
 
 
-def _full(store: Fleet, file: EngineFile) -> EngineView:
+def _full(file: EngineFile) -> EngineView:
     done = [mark for mark in file.marks if not mark.event.undone and mark.event.kind not in forms.UNMARKED]
     marks = [ChartMark(mark.hours, forms.KINDS[mark.event.kind].lower(), "event") for mark in done]
-    return EngineView(file.engine, store.profile, link("/engine", id=file.engine.id), marks)
+    return EngineView(file.engine, link("/engine", id=file.engine.id), marks)

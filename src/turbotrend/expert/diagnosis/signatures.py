@@ -8,7 +8,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.knowledge import SENSOR, UNKNOWN, Knowledge, KnownCause
-from turbotrend.core.profile import EngineType, Profile
+from turbotrend.core.profile import Profile
 from turbotrend.expert.diagnosis.cognitive_map import follow, responses
 from turbotrend.expert.diagnosis.sensitivities import AIR_INPUTS, DESIGNS, INPUTS, MODELLED, coarse_speed, sensitivities
 
@@ -65,7 +65,7 @@ def knowledge_base(profile: Profile, ng: float = CRUISE_NG, oat: float = STANDAR
 def _build(profile_json: str, ng: int) -> KnowledgeBase:
     profile = Profile.model_validate_json(profile_json)
     knowledge = profile.with_built_in()
-    modelled = profile.engine_type is EngineType.TURBOSHAFT
+    modelled = not profile.engine_type.has_fan
     model = sensitivities(ng) if modelled else {}
     shown = responses(knowledge, model)
     channels = list(knowledge.scales)

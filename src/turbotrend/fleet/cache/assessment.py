@@ -39,6 +39,7 @@ class Assessment:
 
     def __post_init__(self) -> None:
         self.aircraft, self.view = self.monitor.aircraft, self.monitor.view
+        self.profile = self.store.profile_of(self.aircraft)
         self.contents, self.events = Contents.of(self.store, self.aircraft), self.store.events(self.aircraft)
         self.reviews = cases.reviews_of(self.store, StoredAlert.aircraft == self.aircraft)
 
@@ -61,14 +62,14 @@ class Assessment:
         view = self.view.with_flights(flights)
         lasting = {record.row.id for record in own if self._lasts(record)}
         precedents = [each for number, each in self._precedents.items() if number not in lasting]  # none backs itself
-        found = examine(position, view.alerts_now(precedents), view, self.store.profile, confirmed)
+        found = examine(position, view.alerts_now(precedents), view, self.profile, confirmed)
         if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _is_checked_of_late(found):
             return self.analysed(position)
         return found
 
     def with_record(self, analysed: Examination) -> Engine:
         record = [self._as_data(each) for each in self.listed(analysed.position)]
-        return standing.verdict(self.aircraft, analysed, record, self.store.profile)
+        return standing.verdict(self.aircraft, analysed, record, self.profile)
 
     def _as_data(self, record: RecordedAlert) -> AlertOnRecord:
         review = self.decision(record) if self.verdict(record) is ReviewState.DISMISSED else None
@@ -156,7 +157,7 @@ class Assessment:
         for position in self.contents.engines:
             found |= self.analysed(position, whole=False).alerts
         latest = {record.row.id: record.ids[-1] for record in self.records if record.ids}
-        return {number: extent_of(found[own], own, self.view, self.store.profile) for number, own in latest.items()}
+        return {number: extent_of(found[own], own, self.view, self.profile) for number, own in latest.items()}
 
     @cached_property
     def _precedents(self) -> dict[int, Precedent]:

@@ -20,6 +20,7 @@ class BaselineLearner:
 
     def __init__(self, store: Store, members: list[str]) -> None:
         self._store, self._members = store, members
+        self._profile = store.profile_of(members[0])  # which they all have
         self._flights: dict[int, TrainingFlights | None] = {}  # by baseline
         self._outcomes: dict[tuple[int, ...], dict[str, TrainingOutcome]] = {}  # by pool
 
@@ -45,7 +46,7 @@ class BaselineLearner:
         rows |= {name: row for name in due if name not in new and (row := self._give(monitors[name], due[name]))}
         taking_part = (name for name in self._members if name in new or name in rows)
         fleet = {name: due.get(name) or self._flights_of(rows[name]) for name in taking_part}
-        outcomes = learn_baselines(fleet, self._store.profile)
+        outcomes = learn_baselines(fleet, self._profile)
         rows |= {name: monitors[name].record() for name in fleet if name in new and outcomes[name].baseline}
         for name in new:
             if outcomes[name].baseline:
@@ -66,7 +67,7 @@ class BaselineLearner:
             self._flights[row.id] = flights
             baseline = self._learned_together(tuple(row.pool))[str(row.id)].baseline
         else:
-            baseline = learn_baseline(flights, self._store.profile)
+            baseline = learn_baseline(flights, self._profile)
         row = monitor.record(row) if baseline else None
         if row and is_first and not row.pool:
             row.pool = [row.id]
@@ -77,13 +78,13 @@ class BaselineLearner:
         if pool not in self._outcomes:
             rows = (self._store.get(StoredBaseline, number, "baseline") for number in pool)
             flights = {str(row.id): self._flights_of(row) for row in rows}
-            self._outcomes[pool] = learn_baselines(flights, self._store.profile)
+            self._outcomes[pool] = learn_baselines(flights, self._profile)
         return self._outcomes[pool]
 
     def _flights_of(self, row: StoredBaseline) -> TrainingFlights | None:
         """From the logs on record, even if one has since been removed: its file is still there."""
         if row.id not in self._flights:
-            profile, files = self._store.profile, self._store.files
+            profile, files = self._store.profile_of(row.aircraft), self._store.files
             monitor = Monitor(profile)
             monitor.train_on(FLIGHT_KEYS.load(row.flights))
             monitor.gather(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
+from typing import cast
 
 import numpy as np
 from sqlalchemy import select
@@ -27,7 +28,7 @@ _SERIES = [field.name for field in fields(Trend)]
 
 @dataclass(frozen=True)
 class Brief:
-    engine: Engine  # with no flights, trends or sources
+    engine: Engine  # with no flights, trends, sources or profile
     channels: list[str]  # of the trends, which are packed beside it
     sources: list[tuple[Signal, Source]]
 
@@ -55,6 +56,7 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
         tgt_at_power=None,
         regimes=[],
         sources={},
+        profile=cast(Profile, None),
         usage=None,
         oil=None,
         margin=margin,
@@ -84,9 +86,15 @@ def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[S
         recent = np.frombuffer(row.recent, "<f8").reshape(len(brief.channels), len(_SERIES), -1 if row.recent else 0)
         trends = {channel: Trend(*series) for channel, series in zip(brief.channels, recent, strict=True)}
         at_power = trends.pop(_AT_POWER, None)
-        engine = replace(brief.engine, trends=trends, tgt_at_power=at_power, sources=dict(brief.sources))
+        engine = replace(
+            brief.engine,
+            trends=trends,
+            tgt_at_power=at_power,
+            sources=dict(brief.sources),
+            profile=store.profile_of(row.aircraft),
+        )
         brought = unsettled.get(row.serial or "", [])
-        engine = as_of(today, engine, row.last_flight, brought, store.profile)
+        engine = as_of(today, engine, row.last_flight, brought)
         deviations = trends["tgt"].deviation.tolist() if "tgt" in trends else []
         found[engine.id] = Standing(
             id=engine.id,
@@ -110,7 +118,7 @@ def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[S
     return [found[engine.id] for engine in rank(line.engine for line in found.values())]
 
 
-def as_of(today: datetime, engine: Engine, last_flight: datetime, brought: list[Case], profile: Profile) -> Engine:
+def as_of(today: datetime, engine: Engine, last_flight: datetime, brought: list[Case]) -> Engine:
     """`brought` are the alerts that were unsettled when it left its last position."""
     unsettled = [AlertOnRecord(case.alert, case.id, came_from=case.engine) for case in brought]
-    return standing.as_of(today, engine, last_flight, unsettled, profile)
+    return standing.as_of(today, engine, last_flight, unsettled, engine.profile)

@@ -50,10 +50,11 @@ class StoredMonitor:
 
     def __init__(self, store: Store, aircraft: str, work: list[Work]) -> None:
         self.aircraft, self._store, self._learn = aircraft, store, store.aircraft(aircraft).learn
+        self._profile = store.profile_of(aircraft)
         latest = select(Checkpoint).where(Checkpoint.aircraft == aircraft).order_by(Checkpoint.logs.desc()).limit(1)
         start = store.session.scalar(latest)
         self.logbook = StoredLogbook(store, aircraft, start.flights if start else 0)
-        self._monitor = self._restored(start) if start else Monitor(store.profile, self._learn, self.logbook)
+        self._monitor = self._restored(start) if start else Monitor(self._profile, self._learn, self.logbook)
         self._bookmark = _BOOKMARK.load(start.bookmark) if start else Bookmark(TrainingPeriod(self._learn))
         self._logs, self._until = (start.logs, start.until) if start else (0, datetime.min)
         self.view, self.raised_in = self._monitor.view, self._bookmark.raised_in
@@ -114,7 +115,7 @@ class StoredMonitor:
 
     def _restored(self, checkpoint: Checkpoint) -> Monitor:
         try:
-            return Monitor.restore(self._store.profile, checkpoint.state, self.logbook)
+            return Monitor.restore(self._profile, checkpoint.state, self.logbook)
         except InputError as error:
             raise InputError(UNREADABLE) from error
 
@@ -127,7 +128,7 @@ class StoredMonitor:
         # An undated log was flown before it was added, and before any that follows it was.
         latest = list(accumulate((log.start or log.added for log in reversed(logs)), min))[::-1]
         for log, undated in zip(logs, latest, strict=True):
-            for segment in digest(store.files.read_log(log.samples, store.profile), store.profile):
+            for segment in digest(store.files.read_log(log.samples, self._profile), self._profile):
                 if not self.view.in_flight:
                     self._until = max(self._until, segment.began or undated)
                     self._maintain(self._until)

@@ -90,7 +90,7 @@ def _reopen(now: Assessment) -> None:
     for record in now.dismissed():
         review = now.decision(record)
         assert review and review.extent
-        if why := why_it_is_back(EXTENT.load(review.extent), extents[record.row.id], now.store.profile):
+        if why := why_it_is_back(EXTENT.load(review.extent), extents[record.row.id], now.profile):
             reopened = StoredReview(alert=review.alert, verdict=ReviewState.REOPENED, by=PROGRAM, why=why)
             now.store.session.add(reopened)
             now.reviews[review.alert].append(reopened)

@@ -30,7 +30,7 @@ def update(store: Store, changes: Mapping[str, Change], progress: Progress | Non
     def begin(aircraft: str) -> StoredMonitor:
         return StoredMonitor(store, aircraft, work_on(store, aircraft, known))
 
-    for members in pools(store.names()):
+    for members in pools({name: store.profile_of(name) for name in store.names()}):
         learner, monitors = BaselineLearner(store, members), {name: begin(name) for name in members if name in changes}
         if progress and any(not monitor.view.baseline for monitor in monitors.values()):
             progress("Learning baselines", done, len(changes))

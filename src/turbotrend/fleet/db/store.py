@@ -1,9 +1,9 @@
 """One transaction's view of a store, and the look-ups that every part of it needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from difflib import get_close_matches
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TypeVar
 
 from sqlalchemy import select
@@ -14,7 +14,16 @@ from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.core.spelling import fold
 from turbotrend.fleet.db.files import FileStore
-from turbotrend.fleet.db.tables import PROGRAM, Setting, StoredAircraft, StoredEngine, StoredEvent, StoredNote, Table
+from turbotrend.fleet.db.tables import (
+    PROGRAM,
+    Setting,
+    StoredAircraft,
+    StoredEngine,
+    StoredEvent,
+    StoredNote,
+    StoredProfile,
+    Table,
+)
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import natural_order
 
@@ -35,6 +44,7 @@ class ConflictError(InputError):
 class Store:
     session: Session
     files: FileStore
+    _profiles: dict[str, Profile] = field(default_factory=dict)
 
     def setting(self, name: str) -> str | None:
         return self.session.scalar(select(Setting.value).where(Setting.name == name))
@@ -42,11 +52,26 @@ class Store:
     def set(self, name: str, value: str) -> None:
         self.session.merge(Setting(name=name, value=value))
 
-    @cached_property
-    def profile(self) -> Profile:
-        """A generic one until the first log settles it."""
-        saved = self.setting("profile")
-        return _profile(saved) if saved else load_profile("turboshaft")
+    def profile_of(self, aircraft: str) -> Profile:
+        """In the units of its gauges. One that has no log yet has the fleet's, or else a generic one."""
+        if aircraft not in self._profiles:
+            own = self.session.get(StoredAircraft, aircraft)
+            number = (own and own.profile) or self.fleet_profile
+            profile = self.stored_profile(number) if number else load_profile("turboshaft")
+            self._profiles[aircraft] = profile.in_units(own.units if own else {})
+        return self._profiles[aircraft]
+
+    def stored_profile(self, number: int) -> Profile:
+        return _profile(self.get(StoredProfile, number, "profile").content)
+
+    @property
+    def fleet_profile(self) -> int | None:
+        """The one that was given to every aircraft, for as long as none has another."""
+        return int(self.setting("fleet_profile") or 0) or None
+
+    def forget_profiles(self) -> None:
+        """After a change to any aircraft's."""
+        self._profiles.clear()
 
     def names(self) -> list[str]:
         """Of the aircraft."""
@@ -85,12 +110,10 @@ class Store:
         """Those of the store as a whole, oldest first."""
         return list(self.session.scalars(select(StoredNote).where(StoredNote.alert.is_(None)).order_by(StoredNote.id)))
 
-    def add_note_event(self, aircraft: str, text: str) -> None:
-        self.session.add(
-            StoredEvent(kind=EventKind.NOTE, aircraft=aircraft, time=datetime.now(), by=PROGRAM, note=text)
-        )
+    def add_note_event(self, aircraft: str, text: str, by: str = PROGRAM) -> None:
+        self.session.add(StoredEvent(kind=EventKind.NOTE, aircraft=aircraft, time=datetime.now(), by=by, note=text))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=64)
 def _profile(saved: str) -> Profile:
     return Profile.model_validate_json(saved)

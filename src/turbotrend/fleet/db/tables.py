@@ -48,6 +48,16 @@ class Setting(Table, kw_only=True):
     value: Mapped[str]
 
 
+class StoredProfile(Table, kw_only=True):
+    """As it was given: the store needs none of the user's files."""
+
+    __tablename__ = "profiles"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    content: Mapped[str] = mapped_column(repr=False)  # a `Profile` as JSON
+    layers: Mapped[list[Any]] = mapped_column(JSON, repr=False)  # that it was made from: see ingest.profiles.Layer
+
+
 class StoredAircraft(Table, kw_only=True):
     __tablename__ = "aircraft"
 
@@ -55,6 +65,9 @@ class StoredAircraft(Table, kw_only=True):
     learn: Mapped[int | None] = mapped_column(default=None)  # its first logs that are healthy
     folder: Mapped[str | None] = mapped_column(default=None)  # of its first log, if that gave it its name
     former_names: Mapped[list[str]] = mapped_column(JSON, default_factory=list)  # which its logs may still give
+    profile: Mapped[int | None] = mapped_column(ForeignKey("profiles.id"), default=None)  # None until it has a log
+    profile_is_chosen: Mapped[bool] = mapped_column(default=False)  # by a person, and not by its data
+    units: Mapped[dict[str, str]] = mapped_column(JSON, default_factory=dict)  # see profile_choice.Held
 
 
 class StoredLog(Table, kw_only=True):

@@ -91,8 +91,8 @@ def _against_contemporaries(store: Store, log: NewLog) -> None:
     for old, fingerprint in placing.meanwhile(store, log.aircraft, new.start, log.end) if new.start and log.end else []:
         if old in log.replaces or not find_overlaps([new, fingerprint.identity]):
             continue
-        theirs = store.files.read_log(old.samples, store.profile)
-        ours = store.files.read_log(log.entry.kept.staged.name, store.profile, log.entry.kept.staged.path)
+        theirs = store.files.read_log(old.samples, log.entry.profile)
+        ours = store.files.read_log(log.entry.kept.staged.name, log.entry.profile, log.entry.kept.staged.path)
         if placing.holds(theirs, ours):
             return log.reject(Outcome.DUPLICATE, f"all its rows are in {old.aircraft}'s {old.name}, which is stored")
         if not placing.holds(ours, theirs):
@@ -111,5 +111,5 @@ def _against_units(store: Store, aircraft: str, logs: list[NewLog], arrivals: Ar
     density_known = options.mapping.knows_density
     for log in logs if earlier else []:
         levels = [*(fingerprint.levels for _, fingerprint in earlier), log.entry.levels]
-        if reason := find_unit_changes(levels, options.words.channels, density_known).get(len(earlier)):
+        if reason := find_unit_changes(levels, log.entry.profile.channels, density_known).get(len(earlier)):
             log.reject(Outcome.REFUSED, reason)

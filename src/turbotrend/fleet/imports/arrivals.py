@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -17,10 +17,11 @@ from turbotrend.core.work import Progress
 from turbotrend.fleet.db.files import ORIGINALS, Staged, name_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog
-from turbotrend.ingest.batch import Result, read_files
+from turbotrend.ingest.batch import Result
 from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, read_entries
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.problems import refusing_damage
+from turbotrend.ingest.profile_choice import ProfileChoice
 from turbotrend.ingest.sources.files import File
 
 THREADS = 4
@@ -36,10 +37,8 @@ class Samples:
 
 @dataclass
 class Arrivals:
-    profile: Profile
     options: Options
     results: list[Result[Entry[Samples]]]  # of the files that were read
-    notes: list[str]
     originals: dict[str, Staged] = field(default_factory=dict)  # of the files that hold a log, by path
     known: list[FileOutcome] = field(default_factory=list)  # of those that the store already had, byte for byte
     known_aircraft: set[str] = field(default_factory=set)  # whose those are
@@ -48,6 +47,7 @@ class Arrivals:
 def receive(
     store: Store,
     files: Sequence[File],
+    choice: ProfileChoice,
     map_file: Path | None,
     insist: bool,
     progress: Progress | None,
@@ -56,7 +56,7 @@ def receive(
     with ThreadPoolExecutor(THREADS) as pool:
         names = dict(zip((file.path for file in files), pool.map(_name, files), strict=True))
         known = _known(store, files, names, insist)
-        arrivals = _read(store, [file for file in files if file.path not in known], map_file, progress)
+        arrivals = _read(store, [file for file in files if file.path not in known], choice, map_file, progress)
 
         def copy(result: Result[Entry[Samples]]) -> Staged:
             with _open(result.file) as content:
@@ -68,31 +68,18 @@ def receive(
         holding = [result for result in arrivals.results if result.kept]
         arrivals.originals = dict(zip((result.file.path for result in holding), pool.map(copy, holding), strict=True))
     arrivals.known = [outcome for outcome, _ in known.values()]
-    arrivals.known_aircraft = {name for _, name in known.values()}
+    arrivals.known_aircraft = {name for _, names in known.values() for name in names}
     return arrivals
 
 
-def _read(store: Store, files: list[File], map_file: Path | None, progress: Progress | None) -> Arrivals:
-    """Unless a person chose the engine type, a log that is surely of the other is refused: N1 would be misread."""
+def _read(
+    store: Store, files: list[File], choice: ProfileChoice, map_file: Path | None, progress: Progress | None
+) -> Arrivals:
+    def keep(log: Log, _: Profile) -> Samples:
+        return Samples(log.name, store.files.stage_samples(log), float(log.seconds[-1]))
 
-    def read(files: list[File], profile: Profile | None) -> Arrivals:
-        def keep(log: Log, _: Profile) -> Samples:
-            return Samples(log.name, store.files.stage_samples(log), float(log.seconds[-1]))
-
-        return Arrivals(*read_entries(files, keep, profile, map_file, progress))
-
-    found = read(files, store.profile if store.setting("profile_is_chosen") else None)
-    ours = store.profile.engine_type
-    if found.profile.engine_type is ours or not store.setting("profile"):
-        return found
-    strangers = []
-    for result in read_files(files, Options.of(None, map_file), lambda parsed: parsed.guess):
-        for verdict in [each for each in result.kept if each and each.sure and each.engine_type is not ours][:1]:
-            why = f"it is a {verdict.engine_type}'s log, since {verdict.why}, and this store holds {ours}s"
-            strangers.append(Result[Entry[Samples]](result.file, problem=InputError(why)))
-    refused = {result.file.path for result in strangers}
-    found = read([file for file in files if file.path not in refused], store.profile)
-    return replace(found, results=found.results + strangers)
+    options = choice.options(map_file)
+    return Arrivals(options, read_entries(files, keep, choice, options, progress))
 
 
 def _open(file: File) -> IO[bytes]:
@@ -116,7 +103,7 @@ def _name(file: File) -> str | None:
 
 def _known(
     store: Store, files: Sequence[File], names: dict[str, str | None], insist: bool
-) -> dict[str, tuple[FileOutcome, str]]:
+) -> dict[str, tuple[FileOutcome, set[str]]]:
     """By path, with the aircraft."""
     wanted, logs = list(set(filter(None, names.values()))), dict[str | None, list[StoredLog]]()
     for first in range(0, len(wanted), BATCH):
@@ -134,6 +121,6 @@ def _known(
             )
             known[file.path] = (
                 FileOutcome(file.path, Outcome.DUPLICATE, sum(log.rows for log in kept or [log]), reason),
-                log.aircraft,
+                {each.aircraft for each in kept or [log]},
             )
     return known

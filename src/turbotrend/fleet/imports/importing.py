@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,7 +11,6 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.survey import WorkSurvey
@@ -19,7 +18,7 @@ from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.files import ORIGINALS
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAircraft, StoredAlert, StoredEvent, StoredLog
-from turbotrend.fleet.imports import placing
+from turbotrend.fleet.imports import placing, profiling
 from turbotrend.fleet.imports.admission import NewLog, admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
 from turbotrend.fleet.imports.events import GivenEvents, new_events
@@ -28,8 +27,9 @@ from turbotrend.fleet.records import baselines, cases, profiles
 from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import check_learn, signed, text
 from turbotrend.fleet.results import Added
+from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import Outcome, doubts, outcome_of, worth_saying
-from turbotrend.ingest.profiles import profile_of_layers
+from turbotrend.ingest.profile_choice import OneProfile, Profiles, by_pattern
 from turbotrend.ingest.sources.files import File, natural_order
 
 
@@ -37,7 +37,7 @@ from turbotrend.ingest.sources.files import File, natural_order
 class ImportOptions:
     learn: int | None = None
     aircraft: str | None = None
-    profile: Profile | str | Path | None = None
+    profile: Profiles | None = None
     map_file: Path | None = None
     loose: bool = False  # a log that nothing names is refused, and not put under a stand-in name
     progress: Progress | None = None
@@ -49,24 +49,23 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     check_learn(options.learn)
     aircraft = text(options.aircraft, "the aircraft's name", needed=False) or None
     notes: list[str] = []
-    changed = _change_profile(store, options.profile, notes) if options.profile else {}
-    is_new = not store.setting("profile")
+    given: Mapping[str, OneProfile] = by_pattern(options.profile)
+    named = {pattern: profiles.put_on_record(store, profile) for pattern, profile in given.items()}
     last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
     naming = naming_in(store, files, aircraft, loose=options.loose)
     with store.files.staging():
         map_file = options.map_file or (_last_map(store, notes) if files and not options.typed else None)
         insist = bool(aircraft or options.map_file)
-        arrivals = receive(store, files, map_file, insist, options.progress)
-        store.profile = arrivals.profile if is_new else store.profile
+        arrivals = receive(store, files, profiles.choice(store, named, naming), map_file, insist, options.progress)
         fleet = admit(store, arrivals, naming)
         if options.map_file and arrivals.known:
             notes.append("Files that are stored were not read again. To give them this map, first remove their logs.")
         events = new_events(store, options.events, fleet, notes) if options.events else []
         if fleet:
-            if is_new:
-                profiles.set_profile(store, store.profile, profiles.layers_of(store.profile))
             _keep_map(store, options.map_file)
         entered = _enter(store, fleet, arrivals, notes)
+    attributions = {name: [log.entry.attribution for log in own] for name, own in fleet.items()}
+    changed = profiling.after_import(store, named, attributions, _already_stored(store, arrivals), notes)
     relearning = _set_learn(store, {*fleet, *arrivals.known_aircraft}, options.learn, notes)
     changed = dict.fromkeys(relearning, Change(Changed.PAST, f"--learn was set to {options.learn}")) | entered | changed
     for name, change in _record(store, events).items():
@@ -81,7 +80,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     outcomes = {outcome.path: outcome for outcome in (*arrivals.known, *read)}
     return Added(
         files=[outcomes[file.path] for file in files if file.path in outcomes],
-        notes=(arrivals.notes if fleet and is_new else []) + notes + worth_saying(read, passed_over),
+        notes=notes + worth_saying(read, passed_over),
         aircraft=sorted(fleet, key=natural_order),
         raised=cases.find_cases(store, StoredAlert.id > last_alert),
     )
@@ -106,18 +105,25 @@ def _removal(logs: list[StoredLog]) -> Change:
     return Change(Changed.PAST, f"log {logs[0].id} was removed" if len(logs) == 1 else f"{len(logs)} logs were removed")
 
 
-def _change_profile(store: Store, given: Profile | str | Path, notes: list[str]) -> dict[str, Change]:
-    """Returns the aircraft that must now be replayed. Each baseline keeps its flights and its pool."""
-    old, names, layers = store.profile, store.names(), profiles.layers_of(given)
-    profile = given if isinstance(given, Profile) else profile_of_layers(layers)
-    store.set("profile_is_chosen", "yes")
-    if not (profiles.set_profile(store, profile, layers) and names):
-        return {}
-    notes.append(f"The profile is now {profile.name}, and every flight has been checked against it.")
-    for name in names:
-        rewind(store, name)
-        store.add_note_event(name, f"The profile was changed from {old.name} to {profile.name}.")
-    return dict.fromkeys(names, Change(Changed.PAST, f"the profile was changed to {profile.name}"))
+def set_profile(
+    store: Store, given: OneProfile | int, aircraft: Sequence[str] | None, by: str, progress: Progress | None
+) -> list[str]:
+    """With no `aircraft` it is the whole fleet's, and so also that of any that joins it."""
+    number, notes = profiles.put_on_record(store, given), list[str]()
+    names = store.names() if aircraft is None else [store.aircraft(name).name for name in aircraft]
+    changed = profiling.change(store, names, number, notes, text(by, "who set the profile"))
+    if aircraft is None:
+        store.set("fleet_profile", str(number))
+        store.forget_profiles()
+    update(store, changed, progress)
+    return notes
+
+
+def _already_stored(store: Store, arrivals: Arrivals) -> set[str]:
+    """The aircraft that the files are of, though the store had their logs."""
+    entries = (entry for result in arrivals.results for entry in result.kept)
+    keys = {aircraft_key(entry.attribution.aircraft) for entry in entries if entry.outcome is Outcome.DUPLICATE}
+    return arrivals.known_aircraft | {name for name in store.names() if aircraft_key(name) in keys}
 
 
 def _last_map(store: Store, notes: list[str]) -> Path | None:

@@ -6,13 +6,13 @@ from datetime import datetime, time
 
 import polars as pl
 
-from turbotrend.core.channels import CHANNELS
 from turbotrend.core.errors import InputError
 from turbotrend.core.wording import dated
 from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.imports.naming import naming_in
+from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.inputs import When, read_time, text
 from turbotrend.ingest.identity.paths import aircraft_key
-from turbotrend.ingest.logs import Options, read_file
 from turbotrend.ingest.sources.files import File
 
 MOST_VALUES = 200
@@ -22,7 +22,8 @@ def as_file(
     store: Store, aircraft: str, when: When, now: datetime, values: Mapping[str, float | str | None], by: str
 ) -> File:
     """Stricter than the reader is with a file, since the person is there to correct a slip."""
-    profile = store.profile if store.setting("profile") else None
+    known = [name for name in store.names() if aircraft_key(name) == aircraft_key(aircraft)]
+    choice = profiles.choice(store, {}, naming_in(store, [], aircraft))
     given = read_time(when, now)
     moment = given.replace(microsecond=0) if isinstance(given, datetime) else datetime.combine(given, time.min)
     if len(values) > MOST_VALUES:
@@ -36,9 +37,9 @@ def as_file(
         raise InputError("a reading's time and aircraft are not among its values")
     name = f"{dated(moment)} typed by {text(by, 'who typed it')}".replace("/", " ").replace("\\", " ")
     file = File(name, pl.DataFrame([row | numbers]))
-    options = Options.of(profile, None)
+    options = choice.options(None)
     try:
-        (reading,) = read_file(file, options)
+        (reading,) = choice.read(file, options)
     except InputError as error:
         raise InputError(f"the reading can't be used: {error}") from error
     understood = {source.header for source in reading.log.sources.values()}
@@ -46,12 +47,11 @@ def as_file(
         raise InputError(
             f"{unknown[0]!r} is not understood, or is given twice: name values as in 'tgt 1' or 'oat (°F)'"
         )
-    has_several = any(
-        store.positions(name)[1:] for name in store.names() if aircraft_key(name) == aircraft_key(aircraft)
-    )
+    has_several = any(store.positions(name)[1:] for name in known)
+    assert reading.attribution
     for signal, (value,) in reading.log.values.items():
         channel, header = (
-            (profile.channels if profile else CHANNELS)[signal.channel],
+            reading.attribution.profile.channels[signal.channel],
             reading.log.sources[signal].header,
         )
         meaning = options.words.meaning(header)

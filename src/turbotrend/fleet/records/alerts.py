@@ -188,7 +188,7 @@ class AlertRecorder:
 
     def _cause(self, alert: Alert) -> str:
         name = _likeliest_cause(alert)
-        return knowledge_base(self._store.profile).label(name) if name else "none"
+        return knowledge_base(self._store.profile_of(self._aircraft)).label(name) if name else "none"
 
     def _note_change(self, record: RecordedAlert, clause: str) -> None:
         self._note(record, f"After {self._change.words}, {clause}.")

@@ -33,9 +33,10 @@ def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
             reviews=reviews[row.id],
             notes=notes[row.id],
             decision=deciding(reviews[row.id]),
-            reviewed=in_words(deciding(reviews[row.id]), alert, store.profile),
+            reviewed=in_words(deciding(reviews[row.id]), alert, store.profile_of(row.aircraft)),
             revision=_revision(alert, reviews[row.id]),
             on_record=alert,
+            profile=store.profile_of(row.aircraft),
         )
         for row, alert in zip(rows, alerts, strict=True)
     ]

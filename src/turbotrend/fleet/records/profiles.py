@@ -1,51 +1,126 @@
-"""The store's profile. Its values are on record, and so is the built-in profile that it rests on."""
+"""Each aircraft's profile. Its values are on record, and so is the built-in profile that it rests on."""
 
-import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+from sqlalchemy import select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredNote
+from turbotrend.fleet.db.tables import StoredAircraft, StoredLog, StoredNote, StoredProfile
+from turbotrend.fleet.results import ProfileInUse
+from turbotrend.ingest.identity.owners import Naming
+from turbotrend.ingest.identity.paths import aircraft_key
+from turbotrend.ingest.profile_choice import Held, OneProfile, ProfileChoice
 from turbotrend.ingest.profiles import BUILT_IN, Layer, load_profile, profile_layers, profile_of_layers
+from turbotrend.ingest.sources.files import natural_order
 
 
-def layers_of(profile: Profile | str | Path) -> list[Layer]:
+def built_in_names() -> list[str]:
+    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+
+
+def in_use(store: Store) -> list[ProfileInUse]:
+    users: dict[int, list[str]] = defaultdict(list, {store.fleet_profile: []} if store.fleet_profile else {})
+    for name, number in store.session.execute(select(StoredAircraft.name, StoredAircraft.profile)):
+        if number:
+            users[number].append(name)
+    profiles = {number: store.stored_profile(number) for number in sorted(users)}
+    return [
+        ProfileInUse(
+            id=number,
+            name=profile.name,
+            engine_type=profile.engine_type,
+            aircraft=sorted(users[number], key=natural_order),
+            limits=len(profile.limits),
+            is_for_new_aircraft=number == store.fleet_profile,
+            profile=profile,
+        )
+        for number, profile in profiles.items()
+    ]
+
+
+def put_on_record(store: Store, given: OneProfile | int) -> int:
+    """Returns its number. A name that is neither built in nor a file's may be that of a profile in use."""
+    if isinstance(given, int):
+        return store.get(StoredProfile, given, "profile").id
+    if isinstance(given, str) and given.lower() not in built_in_names() and not Path(given).is_file():
+        namesakes = [each.id for each in in_use(store) if each.name == given]
+        if len(namesakes) > 1:
+            raise InputError(f"the store has several profiles called {given}: give the file of the one that you mean")
+        if namesakes:
+            return namesakes[0]
+    layers = _layers_of(given)
+    profile = given if isinstance(given, Profile) else profile_of_layers(layers)
+    rows = store.session.scalars(select(StoredProfile).order_by(StoredProfile.id))
+    row = next((row for row in rows if _alike(store.stored_profile(row.id), profile)), None)
+    row = row or StoredProfile(content=profile.model_dump_json(), layers=layers)
+    row.layers = layers or row.layers
+    store.session.add(row)
+    store.session.flush()
+    return row.id
+
+
+def _layers_of(profile: OneProfile) -> list[Layer]:
     """Empty for a `Profile` that is not a built-in one, since it does not say what it was made from."""
     if not isinstance(profile, Profile):
         return profile_layers(profile)
-    is_built_in = profile.name in (path.stem for path in BUILT_IN.glob("*.toml"))
-    return [profile.name] if is_built_in and _alike(profile, load_profile(profile.name)) else []
+    return [profile.name] if profile.name in built_in_names() and _alike(profile, load_profile(profile.name)) else []
 
 
-def set_profile(store: Store, profile: Profile, layers: list[Layer]) -> bool:
-    """Returns whether its values differ from the last one's."""
-    old, has_logs = store.profile, bool(store.names())
-    if has_logs and profile.engine_type is not old.engine_type:
-        raise InputError(f"this store holds {old.engine_type}s: keep {profile.engine_type}s in a store of their own")
-    for name in old.extra_channels.keys() & profile.extra_channels.keys() if has_logs else ():
-        if (unit := old.channels[name].unit) != profile.channels[name].unit:
-            raise InputError(f"the store holds {name} in {unit}: keep that unit in the profile, or rename the channel")
-    store.set("profile", profile.model_dump_json())
-    store.set("profile_layers", json.dumps(layers))
-    store.profile = profile
-    return not _alike(old, profile)
+def choice(store: Store, named: Mapping[str, int], naming: Naming) -> ProfileChoice:
+    """How new logs are to be read. `named` are profiles on record, by pattern."""
+    rows = [(row, row.profile) for row in store.session.scalars(select(StoredAircraft)) if row.profile]
+    profiles = {number: store.stored_profile(number) for number in {number for _, number in rows}}
+    held = {aircraft_key(row.name): Held(profiles[number], row.profile_is_chosen, row.units) for row, number in rows}
+    fleets = store.stored_profile(store.fleet_profile) if store.fleet_profile else None
+    by_pattern = {pattern: store.stored_profile(number) for pattern, number in named.items()}
+    return ProfileChoice(by_pattern, held, fleets, naming)
+
+
+def has_logs(store: Store, aircraft: str) -> bool:
+    return bool(store.session.scalar(select(StoredLog.id).filter_by(aircraft=aircraft, removed=None).limit(1)))
+
+
+def check_fit(store: Store, aircraft: Iterable[str], given: Profile) -> None:
+    """Refuse a profile by which these aircraft's stored values would mean something else."""
+    for own in (own for own in map(store.aircraft, aircraft) if own.profile and has_logs(store, own.name)):
+        old, new = store.profile_of(own.name), given.in_units(own.units)
+        if new.engine_type.has_fan != old.engine_type.has_fan:
+            raise InputError(
+                f"{own.name}'s logs were read as a {old.engine_type}'s, and {new.name} is for {new.engine_type}s, "
+                "whose N1 is another shaft. If that was wrong, first remove its logs"
+            )
+        for name in (*own.units, *(old.extra_channels.keys() & new.extra_channels.keys())):
+            if (unit := old.channels[name].unit) != new.channels[name].unit:
+                raise InputError(
+                    f"the store holds {own.name}'s {name} in {unit}, and the profile {new.name} has it in "
+                    f"{new.channels[name].unit}: give the profile's figures for it in {unit}"
+                )
 
 
 def take_corrections(store: Store) -> None:
-    """Follow the built-in profile, if this release has corrected it."""
-    layers, old = json.loads(store.setting("profile_layers") or "[]"), store.profile
-    if not (layers and isinstance(layers[0], str)):
-        return
-    said = f"This release corrects the built-in profile {layers[0]}"
-    try:
-        if not set_profile(store, profile_of_layers(layers), layers):
-            return
-        said += f", in {', '.join(_differences(old, store.profile))}. Every flight has been checked against it."
-    except InputError as error:
-        said += f", but the store's profile does not fit it, and stays as it was: {error}"
-    if said not in (note.text for note in store.notes()[-1:]):
-        store.session.add(StoredNote(text=said))
+    """Follow the built-in profiles, where this release has corrected them."""
+    for each in in_use(store):
+        row = store.get(StoredProfile, each.id, "profile")
+        if not (row.layers and isinstance(row.layers[0], str)):
+            continue
+        said = f"This release corrects the built-in profile {row.layers[0]}"
+        try:
+            new = profile_of_layers(row.layers)
+            check_fit(store, each.aircraft, new)
+        except InputError as error:
+            said += f", but the store's profile {each.name} does not fit it, and stays as it was: {error}"
+        else:
+            if _alike(each.profile, new):
+                continue
+            row.content = new.model_dump_json()
+            store.forget_profiles()
+            said += f", in {', '.join(_differences(each.profile, new))}. Every flight has been checked against it."
+        if said not in (note.text for note in store.notes() if "stays as it was" in note.text):
+            store.session.add(StoredNote(text=said))
 
 
 def _alike(one: Profile, other: Profile) -> bool:

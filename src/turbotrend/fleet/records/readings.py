@@ -16,12 +16,13 @@ DECIMALS = 8  # more than anyone types, and fewer than a change of units and bac
 
 def typed_readings(store: Store, stored: StoredLog, position: int) -> Iterator[TypedReading]:
     """One engine's, in time order. A recorder's log has none."""
-    log = store.files.read_log(stored.samples, store.profile)
+    profile = store.profile_of(stored.aircraft)
+    log = store.files.read_log(stored.samples, profile)
     gaps = np.diff(np.unique(log.seconds))
     if gaps.size and np.median(gaps) < TYPED_APART_S:
         return
     own = [signal for signal in log.values if signal.engine in (position, None)]
-    gauges = {signal: Gauge.of(signal.channel, position, log.sources, store.profile) for signal in own}
+    gauges = {signal: Gauge.of(signal.channel, position, log.sources, profile) for signal in own}
     names = {signal: log.sources[signal].header if signal in log.sources else signal.channel for signal in own}
     for row, seconds in enumerate(log.seconds.tolist()):
         given = {s: gauges[s].value(log.values[s].item(row)) for s in own if not np.isnan(log.values[s][row])}

@@ -20,6 +20,7 @@ from turbotrend.ingest.problems import NotALogError
 
 _SHAFTS = {
     EngineType.TURBOSHAFT: {names.N1: "ng", names.N2: "np"},
+    EngineType.TURBOPROP: {names.N1: "ng", names.N2: "np"},
     EngineType.TURBOFAN: {names.N1: "fan_speed", names.N2: "ng"},
 }
 NO_TIME = 'no column gives the time: name it with --map, as in "Clock" = "time" under [columns]'

@@ -10,6 +10,7 @@ down_revision = "2"
 def upgrade() -> None:
     _keep_readings()
     _remember_imports()
+    _give_each_aircraft_the_profile()
 
 
 def _remember_imports() -> None:
@@ -89,3 +90,34 @@ def _keep_readings() -> None:
         sa.Column("bookmark", sa.LargeBinary(), nullable=False),
         sa.Column("state", sa.LargeBinary(), nullable=False),
     )
+
+
+def _give_each_aircraft_the_profile() -> None:
+    """Until now a store had one. If it has no aircraft yet, that one waits for them."""
+    op.create_table(
+        "profiles",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("content", sa.String(), nullable=False),
+        sa.Column("layers", sa.JSON(), nullable=False),
+    )
+    op.execute("ALTER TABLE aircraft ADD COLUMN profile INTEGER REFERENCES profiles (id)")
+    op.add_column("aircraft", sa.Column("profile_is_chosen", sa.Boolean(), nullable=False, server_default="0"))
+    op.add_column("aircraft", sa.Column("units", sa.JSON(), nullable=False, server_default="{}"))
+    op.execute(
+        """INSERT INTO profiles
+           SELECT 1, value, coalesce((SELECT value FROM settings WHERE name = 'profile_layers'), '[]')
+           FROM settings WHERE name = 'profile'"""
+    )
+    op.execute(
+        """UPDATE aircraft SET profile = (SELECT id FROM profiles),
+           profile_is_chosen = EXISTS (SELECT 1 FROM settings WHERE name = 'profile_is_chosen')"""
+    )
+    for channel in ("torque", "np"):  # which could only be in %
+        op.execute(
+            f"""UPDATE aircraft SET units = json_set(units, '$.{channel}', '%') WHERE name IN (
+                SELECT aircraft FROM logs WHERE instr(CAST(fingerprint AS TEXT), '"{channel}"'))"""
+        )
+    op.execute(
+        "INSERT INTO settings SELECT 'fleet_profile', id FROM profiles WHERE NOT EXISTS (SELECT 1 FROM aircraft)"
+    )
+    op.execute("DELETE FROM settings WHERE name IN ('profile', 'profile_layers', 'profile_is_chosen')")

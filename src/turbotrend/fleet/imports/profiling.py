@@ -1,0 +1,104 @@
+"""Giving aircraft their profiles: when they are new, and when a person names another."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy import delete, select
+
+from turbotrend.core.wording import listed
+from turbotrend.fleet.cache.replay import rewind
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import PROGRAM, LearnedBaseline, StoredAircraft
+from turbotrend.fleet.records import profiles
+from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.ingest.logs import Attribution
+from turbotrend.ingest.profile_choice import EVERY, check_patterns, few, pattern_for, read_as
+from turbotrend.ingest.profiles import load_profile
+
+
+def change(
+    store: Store, aircraft: Collection[str], number: int, notes: list[str], by: str = PROGRAM
+) -> dict[str, Change]:
+    """Returns the aircraft that must now be replayed. Each baseline keeps its flights and its pool."""
+    given, changed = store.stored_profile(number), []
+    profiles.check_fit(store, aircraft, given)
+    for own in map(store.aircraft, aircraft):
+        if own.profile not in (None, number):
+            old = store.profile_of(own.name)
+            rewind(store, own.name)
+            if old.engine_type is not given.engine_type:
+                store.session.execute(delete(LearnedBaseline).where(LearnedBaseline.aircraft == own.name))
+            store.add_note_event(own.name, f"The profile was changed from {old.name} to {given.name}.", by)
+            changed.append(own.name)
+        own.profile, own.profile_is_chosen = number, True
+    _end_fleet_profile(store)
+    if changed:
+        notes.append(
+            f"The profile of {few(changed)} is now {given.name}, and every flight has been checked against it."
+        )
+    earlier = [each for each in profiles.in_use(store) if each.name == given.name and each.id != number]
+    if aircraft and (others := [name for each in earlier for name in each.aircraft]):
+        notes.append(f"Another profile that is also called {given.name}, and differs, stays with {few(others)}.")
+    return dict.fromkeys(changed, Change(Changed.PAST, f"the profile was changed to {given.name}"))
+
+
+def after_import(
+    store: Store,
+    named: Mapping[str, int],
+    attributions: Mapping[str, Sequence[Attribution]],
+    also_in_files: Collection[str],
+    notes: list[str],
+) -> dict[str, Change]:
+    """For the aircraft whose logs were just read. Returns those that must be replayed from their first log."""
+    present = {*attributions, *also_in_files}
+    new = {name: own for name, own in attributions.items() if not store.aircraft(name).profile}
+    by_profile = defaultdict(list)
+    for name in store.names():
+        pattern = pattern_for(name, named)
+        if pattern is not None and (name in present or EVERY not in pattern):
+            by_profile[named[pattern]].append(name)
+            new.pop(name, None)
+    notes += check_patterns(named, store.names(), unnamed=bool(new))
+    changes: dict[str, Change] = {}
+    fleets = store.fleet_profile  # as it was when the logs were read
+    for number, names in by_profile.items():
+        changes |= change(store, names, number, notes)
+    _give_unnamed(store, new, fleets, notes)
+    for name, own in attributions.items():
+        row, before = store.aircraft(name), store.profile_of(name)
+        row.units = {channel: unit for each in own for channel, unit in each.units.items()} | row.units
+        store.forget_profiles()
+        if store.profile_of(name).key != before.key:  # a gauge that its earlier logs did not have
+            rewind(store, name)
+    return changes
+
+
+def _give_unnamed(store: Store, new: Mapping[str, Sequence[Attribution]], fleets: int | None, notes: list[str]) -> None:
+    """They get no limits that were not meant for them, and it is said which they have."""
+    if not new:
+        return
+    numbers = {
+        kind: fleets or profiles.put_on_record(store, load_profile(kind))
+        for kind in {own[0].profile.engine_type for own in new.values()}
+    }
+    for name, own in new.items():
+        row = store.aircraft(name)
+        row.profile, row.profile_is_chosen = numbers[own[0].profile.engine_type], bool(fleets)
+    store.forget_profiles()
+    if fleets:
+        notes.append(f"{few(new)}: given the whole fleet's profile, {store.stored_profile(fleets).name}.")
+        return
+    notes += read_as(new, say_whose=len(new) < len(store.names()))
+    if others := [each.name for each in profiles.in_use(store) if each.name != each.engine_type]:
+        notes.append(
+            f"Other aircraft have the profile {listed(list(dict.fromkeys(others)), 'or')}. "
+            f"That does not apply to {few(new)} until you set it."
+        )
+
+
+def _end_fleet_profile(store: Store) -> None:
+    """Once a fleet is mixed, nothing says of which type a new aircraft is."""
+    differs = select(StoredAircraft.name).where(StoredAircraft.profile != store.fleet_profile)
+    if store.fleet_profile and store.session.scalar(differs.limit(1)):
+        store.set("fleet_profile", "")
+    store.forget_profiles()

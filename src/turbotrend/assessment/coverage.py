@@ -10,7 +10,8 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.core.wording import capital
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.training import ENOUGH_FLIGHTS, FEWEST_READINGS, TrainingProgress
+from turbotrend.monitor.training import ENOUGH_FLIGHTS, TrainingProgress
+from turbotrend.monitor.training_slips import FEWEST_READINGS
 from turbotrend.monitor.view import MonitorView
 
 RECENT_FLIGHTS = 3  # with nothing to check in so many, an engine is unchecked
@@ -76,7 +77,7 @@ def _learning(learning: TrainingProgress, last: Flight) -> Coverage:
         Status.LEARNING, f"Learning: it has {progress}{'' if learning.wanted_logs is None else ' learn from'}."
     )
     found.not_checked.append("Trends: there is no baseline yet. Sensors and limits are checked all the same.")
-    if not any(regime >= Regime.STEADY for own in last.engines.values() for regime, _ in own.regimes):
+    if not any(own.was_at_power for own in last.engines.values()):
         found.notes.append("The last flight has no time above idle. If that is wrong, set `regimes` in a profile.")
     return found
 
@@ -114,9 +115,7 @@ def _watching(position: int, flights: list[Flight], monitor: MonitorView, profil
     found.last_checked = checked[-1].moment(position, checked[-1].last_s) if checked else None
     found.not_checked = _gaps(position, watched if recent else list(sensors.channels), recent, monitor, profile)
     if idle := len(later) - 1 - max((n for n, f in enumerate(later) if f.engines[position].deviations), default=-1):
-        found.not_checked.append(
-            f"There was nothing to check in its last {'flight' if idle == 1 else f'{idle} flights'}."
-        )
+        found.not_checked.append(_why_unchecked(position, later[-idle:]))
     unit = "reading" if flights[last].is_reading else "flight"
     company = f", together with {monitor.baseline.pooled_with} other aircraft" if monitor.baseline.pooled_with else ""
     found.notes.append(f"Its baseline was learned from {last - first + 1} {unit}s up to {date}{company}.")
@@ -125,6 +124,14 @@ def _watching(position: int, flights: list[Flight], monitor: MonitorView, profil
             f"In {left_out} of the aircraft's learning {unit}s a wild value was left out. Look them over."
         )
     return found
+
+
+def _why_unchecked(position: int, last: list[Flight]) -> str:
+    unit = "reading" if last[-1].is_reading else "flight"
+    these = unit if len(last) == 1 else f"{len(last)} {unit}s"
+    if all(flight.engines[position].queries for flight in last):
+        return f"Its last {these}: queried, and left out of its trends."
+    return f"There was nothing to check in its last {these}."
 
 
 def _may_have_flown(flight: Flight) -> bool:

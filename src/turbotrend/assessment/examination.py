@@ -21,6 +21,7 @@ from turbotrend.assessment.margins import (
     wear_of,
 )
 from turbotrend.assessment.outlook import find_trends, trend_at_power
+from turbotrend.assessment.queries import awaiting_repeat, queries_of
 from turbotrend.assessment.results import Trend
 from turbotrend.assessment.reviews import as_confirmed
 from turbotrend.core.findings import Alert, Confirmation, Kind, Status
@@ -30,6 +31,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.queries import Query
 from turbotrend.monitor.view import MonitorView
 
 AHEAD = 2.0  # °C: two rises that differ by less are told as one
@@ -52,6 +54,8 @@ class Examination:
     margin: Margin | None
     wear: Wear | None
     unrepeated: Flight | None  # a typed check that was far too hot, which only recorded flights have followed
+    queries: list[Query]
+    to_repeat: Query | None  # the last check's, if that is hot and may be real
 
 
 def examine(
@@ -119,6 +123,7 @@ def examine(
         held = worst([Status.WATCH, *(size_reached(alerts[number], margin_only=True) for number in lasting)])
         margin = replace(margin, status=worst([margin.status, held])) if held is not Status.WATCH else margin
     in_order = dict(sorted(alerts.items(), key=lambda item: _order(item[1], flights)))
+    queries = queries_of(position, flights, monitor)
     return Examination(
         position,
         monitor,
@@ -134,12 +139,15 @@ def examine(
         margin,
         wear,
         unrepeated,
+        queries,
+        awaiting_repeat(position, flights, queries),
     )
 
 
 def _with_last_check(rise: Rise, position: int, flights: list[Flight], profile: Profile) -> tuple[Rise, Flight | None]:
     """The filter is slow to believe one wild check, but a failed check stands until it is repeated."""
-    checked = [flight for flight in flights[-1 - coverage.RECENT_FLIGHTS :] if flight.engines[position].deviations]
+    recent = ((flight, flight.engines[position]) for flight in flights[-1 - coverage.RECENT_FLIGHTS :])
+    checked = [flight for flight, own in recent if own.deviations or own.queried_rise is not None]
     if not checked or rise.basis is Basis.ESTIMATED:
         return rise, None
     if hot := hot_check(checked[-1], position, rise.value, profile.power_assurance):

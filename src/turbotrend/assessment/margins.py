@@ -123,8 +123,11 @@ def hot_check(flight: Flight, position: int, level: float, thresholds: PowerAssu
     """A flight's own rise, if that passes a threshold which the engine's `level` has not, by more than noise could."""
     own = flight.engines[position]
     seen = own.at_power or own.deviations.get("tgt")
-    if seen is None or not any(level < each <= seen.value for each in (thresholds.note, thresholds.investigate)):
+    rise = seen.value if seen else own.queried_rise
+    if rise is None or not any(level < each <= rise for each in (thresholds.note, thresholds.investigate)):
         return None
+    if seen is None:  # it was queried for being more than noise
+        return rise
     jump, sigma = seen.value - level, seen.sigma
     is_shared = seen.from_siblings is not None and seen.from_siblings < jump / 2
     if flight.is_reading:

@@ -23,6 +23,7 @@ from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.ingest.intake import FileOutcome
 from turbotrend.ingest.sources.files import natural_order
 from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.queries import Query
 from turbotrend.monitor.traces import Trace
 
 
@@ -72,6 +73,7 @@ class Engine:
     watched: list[str]  # channels
     not_checked: list[str]  # what could not be, and why
     notes: list[str]
+    queries: list[Query]  # typed entries to check, in order of time
     dropouts: dict[str, int]  # impossible readings, by channel
     usage: Usage | None
     margin: Margin | None  # of gas temperature, at equal power

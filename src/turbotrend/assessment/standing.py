@@ -126,6 +126,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         watched=checked.watched,
         not_checked=not_checked,
         notes=[*checked.notes, *held, *dismissed],
+        queries=found.queries,
         dropouts={s.channel: count for s, count in monitor.dropouts.items() if s.engine in (position, None)},
         usage=monitor.usage.get(position),
         margin=margin,
@@ -192,7 +193,13 @@ def _of_margin(found: Examination, gauge: Gauge, profile: Profile) -> list[Conce
         else:
             words = sentences.of_margin(margin, gauge, profile).replace("In all, it", "It")
             check = sentences.REPEAT_CHECK if margin.basis is Basis.LAST_CHECK else sentences.POWER_CHECK
+            if margin.basis is Basis.LAST_CHECK and found.to_repeat:
+                words = f"{found.to_repeat.summary} {words}"
         concerns.append(Concern(margin.status, words, check, words))
+    if not margin and (hot := found.to_repeat) and hot.rise and hot.rise >= profile.power_assurance.note:
+        words = f"{hot.summary} If it is true, it ran {gauge.say_size(hot.rise)} hotter than at its other checks."
+        status = Status.IMMEDIATE if hot.rise >= profile.power_assurance.investigate else Status.ACTION
+        concerns.append(Concern(status, words, sentences.REPEAT_CHECK, words))
     if typed := found.unrepeated:
         words = f"The check typed for {when(typed.end(found.position))} was far too hot, though later flights are not."
         concerns.append(Concern(Status.WATCH, words, sentences.REPEAT_CHECK, words))

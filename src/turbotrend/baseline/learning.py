@@ -224,17 +224,19 @@ def _drop_wild(flights: list[Regressors], weights: Floats, noise: Floats) -> int
         return 0
     held_out = (subtract(each.terms, each.targets, weights[number % FOLDS]) for number, each in enumerate(flights))
     levels = np.array([_mean(residuals) for residuals in held_out])
-    distances = np.abs(levels - _median(levels))
-    wild = distances > np.maximum(WILD_MEDIANS * _median(distances), WILD_SCATTERS * np.tile(noise, weights.shape[1]))
+    distances = np.abs(levels - column_medians(levels))
+    least = WILD_SCATTERS * np.tile(noise, weights.shape[1])
+    wild = distances > np.maximum(WILD_MEDIANS * column_medians(distances), least)
     for flight, signal in np.argwhere(wild):
         flights[flight].targets[signal // len(noise), :, signal % len(noise)] = np.nan
     return int(wild.any(axis=1).sum())
 
 
-def _median(values: Floats) -> Floats:
-    """Of each column's values that are there."""
-    median: Floats = np.sort(values, axis=0)[(~np.isnan(values)).sum(axis=0) // 2, np.arange(values.shape[1])]
-    return median
+def column_medians(values: Floats) -> Floats:
+    """Of each column's values that are there; NaN, and no warning, where there are none."""
+    ordered, count, columns = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0), np.arange(values.shape[1])
+    medians: Floats = (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2
+    return medians
 
 
 def _fit_differences(regressors: list[list[Regressors]], shared: Floats, noise: Floats) -> Floats:

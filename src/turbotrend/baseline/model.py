@@ -53,6 +53,11 @@ class SensorSet:
     def signals(self) -> tuple[Signal, ...]:
         return tuple(Signal(channel, engine) for engine in self.engines for channel in self.channels)
 
+    @property
+    def conditions(self) -> tuple[Signal, ...]:
+        """The sensors that say where the maps are read."""
+        return (*(Signal("ng", engine) for engine in self.engines), *self.air)
+
 
 @dataclass(frozen=True)
 class Corrections:

@@ -56,6 +56,11 @@ class Gauge:
         rounded = float(f"{self.value(value):.{figures}g}")
         return f"{rounded:z,.10g} {self.unit}".replace("-", "−").strip()
 
+    def say_about(self, value: float) -> str:
+        """An estimate: in whole degrees, or else to three figures and one decimal at most."""
+        rounded = round(self.value(value), 0 if self._is_temperature else 1)
+        return self.say_exactly(rounded * self.scale + self.offset, 3)
+
     def say_change(self, difference: float, signed: bool = True, decimals: int | None = None) -> str:
         return self._say(self.change(difference), self.change_unit, figures=2, sign="+" * signed, decimals=decimals)
 

@@ -74,6 +74,11 @@ class Noise:
         """A flight's level, as a measurement."""
         return Gaussian(flight.level, flight_covariances(flight, self.level, self.change, self.usual_weight)[0])
 
+    def of_one_block(self, novelty: float, signals: int) -> Floats:
+        """S × S: of the level of a typed reading."""
+        nothing = np.zeros(signals)
+        return self.level_of(FlightSummary(nothing, nothing, nothing + 1, 1, 1.0, novelty, 0.0, nothing)).covariance
+
 
 def _add(*parts: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
     """The sum of some covariances, and its degrees of freedom from theirs (Satterthwaite, 1946)."""

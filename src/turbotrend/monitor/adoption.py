@@ -17,6 +17,7 @@ from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.monitor.training import TrainingFlights
+from turbotrend.monitor.training_slips import training_queries
 from turbotrend.monitor.trends import TrendState, TrendWatch
 from turbotrend.monitor.wear_training import flight_levels, retrain_filter, train_filter
 from turbotrend.wear.filter import WearFilter
@@ -33,6 +34,9 @@ def adopt(
     """The watch against the new baseline, which takes over from the one `before`."""
     flights = [logbook.flights[number] for number in training.numbers]
     changed = training.engines or list(learned.maps.sensors.engines)
+    for position in changed:
+        for number, queries in training_queries(training.blocks, training.numbers, position, logbook, profile).items():
+            logbook.flights[number].engines[position].queries += queries
     if before:
         before.settle()
     kept = before.state if before and training.kept else None

@@ -52,6 +52,7 @@ class Segment:
     is_reading: bool = False  # the whole flight is one instant, as a typed reading is
     usage: dict[int, Usage] = field(default_factory=dict)  # of the whole log, at its end
     unchecked_limits: list[str] = field(default_factory=list)
+    entries: tuple[float, ...] = ()  # of a reading: what was typed for each of the header's signals, possible or not
     timings: list[Timing] = field(default_factory=list)  # of the whole flight, at its end
 
     @property
@@ -132,6 +133,7 @@ class Digester:
         log = self._log
         is_reading = log.blocks == 0 and bool(log.seconds[0] == log.seconds[-1])
         last = self._segment(log.seconds, log.values, np.array([0, len(log.seconds)][: 1 + is_reading]))
+        last = replace(last, entries=tuple(np.fmax.reduce(log.values, axis=1).tolist())) if is_reading else last
         log.seconds, log.values = log.seconds[:0], log.values[:, :0]
         return replace(last, ends_flight=True, is_reading=is_reading, timings=self._limits.take_timings())
 

@@ -25,8 +25,11 @@ from turbotrend.monitor.digest import LogHeader, UnfinishedLog
 from turbotrend.monitor.episodes import TrendEpisode
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
 from turbotrend.monitor.logbook import Deviation, EngineFlight, Flight, FlightKey, Logbook
+from turbotrend.monitor.queries import Query
+from turbotrend.monitor.reading_watch import HeldReading, ReadingMemory
 from turbotrend.monitor.recoveries import Measurement, Recoveries
 from turbotrend.monitor.sensor_alerts import SensorEpisode, SensorWatch
+from turbotrend.monitor.slips import UsualConditions
 from turbotrend.monitor.state import MonitorState, Schedule
 from turbotrend.monitor.training import Training
 from turbotrend.monitor.trends import TrendState
@@ -46,7 +49,8 @@ NAMES: dict[type, str] = {
     Logbook: "flights hours header in_flight has_recorded_flights washed",
     Flight: "log log_start first_s last_s learning engines is_reading has_hour_meter novelty part offset_s",
     EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed "
-    "timed starts cycles typed_cycles",
+    "timed starts cycles typed_cycles queries odd_meter",
+    Query: "time log seconds channel engine column value typed expected summary rise",
     Deviation: "value sigma from_siblings sigma_from_siblings wear wear_from_siblings",
     # Sensors
     SensorWatch: "screen episodes",
@@ -66,7 +70,10 @@ NAMES: dict[type, str] = {
     Gaussian: "mean covariance",
     # Trends
     TrendState: "baseline envelope kalman detector hours baseline_hours dynamics gaps episodes wear_episodes "
-    "recoveries is_prepared is_deferred undecided wild_reading",
+    "recoveries is_prepared is_deferred undecided readings",
+    ReadingMemory: "held usual",
+    HeldReading: "number positions summary innovation",
+    UsualConditions: "signals centre spread",
     Kalman: "parts mean covariance responses",
     DetectorMemory: "trials flight",
     Trials: "table score information serial",

@@ -18,6 +18,7 @@ from turbotrend.core.log import Source
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.digest import LogHeader, Segment
+from turbotrend.monitor.queries import Query
 
 ROLLOVER_S = 60.0
 MOST_HOURS_BETWEEN = 300.0  # two typed readings
@@ -50,6 +51,17 @@ class EngineFlight:
     starts: int = 0  # that were recorded
     cycles: int = 0  # runs that went above idle, in a recorded flight
     typed_cycles: float | None = None  # a reading's own figure
+    queries: list[Query] = field(default_factory=list)  # of a reading: its own entries, and the aircraft's
+    odd_meter: float | None = None  # hours that were typed here, and don't follow from `meter`
+
+    @property
+    def queried_rise(self) -> float | None:
+        """That a queried reading shows, if it is hot and may be real."""
+        return next((query.rise for query in self.queries if query.rise is not None), None)
+
+    @property
+    def was_at_power(self) -> bool:
+        return any(regime >= Regime.STEADY for regime, _ in self.regimes)
 
 
 class FlightKey(NamedTuple):
@@ -132,21 +144,39 @@ class Flight:
         for position, own in self.engines.items():
             wanted = tuple(Signal(name, each) for name in ("engine_hours", "oil_added") for each in (position, None))
             meter, oil_added = np.fmax(*screened.take(wanted)[-1].reshape(2, 2).T).round(2).tolist()
-            before = previous.engines[position].meter if previous and position in previous.engines else None
-            own.meter = before if np.isnan(meter) else meter
+            run = self._read_meter(position, meter, previous)
             if own.meter is None:
                 run = float(counts and not self.has_hour_meter)
-            elif before is None:
-                run = max(own.meter - own.first_hours, 0.0)
-            else:
-                # A meter that goes back or leaps was mistyped, or is a new engine's: the count goes on from it.
-                run = own.meter - before if 0 <= own.meter - before <= MOST_HOURS_BETWEEN else 0.0
             own.first_hours = own.hours = own.first_hours + run
             self.has_hour_meter |= own.meter is not None
             own.oil_added = oil_added if oil_added > 0 else None
             cycles = float(np.fmax(*screened.take((Signal("cycles", position), Signal("cycles")))[-1]))
             own.typed_cycles = None if np.isnan(cycles) else round(cycles, 2)
             own.regimes = [(regime, BLOCK_S) for regime, _ in own.regimes]
+
+    def _read_meter(self, position: int, typed: float, previous: Self | None) -> float:
+        """Returns the hours run since the `previous` reading.
+
+        A meter that goes back or leaps was mistyped, unless the next reading follows from it: then it is another meter.
+        """
+        own, before = self.engines[position], previous.engines.get(position) if previous else None
+        own.meter = before.meter if before else None
+        if np.isnan(typed):
+            return 0.0
+        if not (previous and before) or before.meter is None:
+            own.meter = typed
+            return max(typed - own.first_hours, 0.0)
+        if 0 <= typed - before.meter <= MOST_HOURS_BETWEEN:
+            run = typed - before.meter
+        elif before.odd_meter is not None and 0 <= typed - before.odd_meter <= MOST_HOURS_BETWEEN:
+            run, before.queries = typed - before.odd_meter, [q for q in before.queries if q.channel != "engine_hours"]
+        elif position in self.learning and position not in previous.learning:  # it may be another engine
+            run = 0.0
+        else:
+            own.odd_meter = typed
+            return 0.0
+        own.meter = typed
+        return run
 
 
 class FlightList(Protocol):

@@ -24,6 +24,7 @@ from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.digest import Digester, LogHeader, Segment, UnfinishedLog
 from turbotrend.monitor.formats import STATE
 from turbotrend.monitor.logbook import FlightKey, FlightList
+from turbotrend.monitor.plain_slips import note_plain_slips
 from turbotrend.monitor.state import MonitorState, Schedule
 from turbotrend.monitor.training import Training, TrainingFlights, learn_baseline, learn_baselines, logs_after_a_change
 from turbotrend.monitor.trends import TrendWatch
@@ -70,7 +71,7 @@ class Monitor:
         elif state.earlier_trends:
             self._trends = carry_on(state.earlier_trends, state.logbook, state.alerts, self.profile)
             state.trends, state.earlier_trends = self._trends.state, None
-        self.view = MonitorView(state, lambda: self._trends)
+        self.view = MonitorView(state, self.profile, lambda: self._trends)
 
     # Watching
 
@@ -189,7 +190,11 @@ class Monitor:
             if flight.part:  # from here on, time counts from the flight's first log
                 screened = replace(screened, seconds=screened.seconds + flight.offset_s)
             state.training.add(segment, screened, state.logbook)
-            if self._trends:
+            if segment.is_reading:
+                note_plain_slips(segment, screened, flight, self.profile)
+            if self._trends and segment.is_reading:
+                self._trends.take_reading(screened, segment.header.units)
+            elif self._trends:
                 self._trends.update(screened, blocks.known)
         state.exceedances.report(segment.exceedances, state.logbook, state.alerts)
         if segment.ends_flight:

@@ -27,10 +27,10 @@ from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.digest import Segment
 from turbotrend.monitor.logbook import FlightKey, Logbook
+from turbotrend.monitor.training_slips import FEWEST_READINGS, without_slips
 from turbotrend.monitor.wear_training import hours_of
 
 ENOUGH_FLIGHTS, ENOUGH_READINGS = 15, 30
-FEWEST_READINGS = 8
 ENOUGH_LONG_FLIGHTS, LONG_HOURS = 8, 20.0  # fewer will do once they add up to this long
 POOL_AIRCRAFT = 32  # more would add little, and a pool must fit in memory
 FEWEST_TO_PACE = 3  # other aircraft, for their pace of wear to tell of this one's
@@ -203,7 +203,7 @@ def learn_baselines(fleet: Mapping[str, TrainingFlights | None], profile: Profil
 
     Given again just the flights of an outcome's `pool`, in that order, it gives the same baseline.
     """
-    due = {aircraft: flights for aircraft, flights in fleet.items() if flights}
+    due = {name: replace(own, blocks=without_slips(own.blocks, profile)) for name, own in fleet.items() if own}
     outcomes = {aircraft: TrainingOutcome(None, (aircraft,)) for aircraft in due}
     waiting = _candidate_groups(due, profile)
     while waiting:

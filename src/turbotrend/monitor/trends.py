@@ -4,7 +4,7 @@ Before a flight the wear filter says what to expect. During it the detector sear
 that, and each alarm is interpreted and acted on. After it the filter takes in the flight's level.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,17 +12,18 @@ import numpy as np
 from turbotrend.baseline.gaps import Gaps
 from turbotrend.baseline.model import MAX_NOVELTY, Dynamics, Envelope
 from turbotrend.baseline.screening import ScreenedBlocks
-from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Evidence, Recovery
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.knowledge import Precedent
+from turbotrend.core.log import Source
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.regime import Regime
 from turbotrend.faults.across import NEW_TRIALS
 from turbotrend.faults.alarm import FaultAlarm
 from turbotrend.faults.detector import STEP_NOW, DetectorMemory, FaultDetector, Look
-from turbotrend.faults.expectation import Expectation, features_of, subtract_expected
+from turbotrend.faults.expectation import Expectation, features_of
 from turbotrend.faults.summary import FlightSummary
 from turbotrend.faults.thresholds import thresholds
 from turbotrend.monitor.alerts import AlertBook, AlertId
@@ -35,10 +36,10 @@ from turbotrend.monitor.fault_watch import FaultWatch
 from turbotrend.monitor.interpretation import hints_at_a_wash
 from turbotrend.monitor.logbook import Flight, Logbook
 from turbotrend.monitor.reactions import Reactions
+from turbotrend.monitor.reading_watch import HeldReading, ReadingMemory, ReadingWatch
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.monitor.wear_alerts import Creep, WearAlerts, WearEpisode
 from turbotrend.monitor.wear_training import hours_of
-from turbotrend.monitor.wild_readings import trusted_share
 from turbotrend.wear.filter import DECAY, WEAR, WearFilter
 from turbotrend.wear.kalman import Kalman
 
@@ -63,7 +64,7 @@ class TrendState:
     is_prepared: bool = False  # the filter has been moved on to the latest flight
     is_deferred: bool = False  # it has yet to take that flight in, since the next log may go on with it
     undecided: int = 0  # flights in a row that have ended with an alarm still waiting
-    wild_reading: Floats | None = None  # the last typed reading's innovation, if that was too wild to trust
+    readings: ReadingMemory = field(default_factory=ReadingMemory)
 
 
 class TrendWatch:
@@ -105,6 +106,7 @@ class TrendWatch:
     def forget(self, positions: list[int]) -> None:
         """These engines' baselines no longer hold."""
         self.settle()
+        self.state.readings = ReadingMemory()
         for engine, position in enumerate(self.context.positions):
             if position in positions:
                 self.wear_alerts.close(engine)
@@ -130,13 +132,10 @@ class TrendWatch:
 
     def update(self, screened: ScreenedBlocks, known_s: Floats) -> None:
         """`known_s` is when each block was complete."""
-        state, flight, sums = self.state, self._logbook.latest, self.state.detector.flight.sums
-        if state.dynamics is None:
-            return
-        residuals, searched = self._maps.residuals(screened, state.dynamics), sums.count
-        residuals.values[self._untrusted(screened, flight)] = np.nan
-        admitted = self.detector.add(*residuals)
-        if flight.is_reading or not len(admitted):
+        sums = self.state.detector.flight.sums
+        searched, admitted = sums.count, self._add(screened)
+        self.state.readings.held = []  # a recorded flight is no repeat of a typed check
+        if not len(admitted):
             return
         self._prepare()
         known_at = dict(enumerate(known_s[admitted].tolist(), start=searched + 1))  # by the count of blocks
@@ -147,17 +146,47 @@ class TrendWatch:
     def end_flight(self) -> None:
         state, flight = self.state, self._logbook.latest
         whole, last_part = self.detector.summary(whole=True), self.detector.summary()
-        if whole is None or state.dynamics is None:
+        if whole is None or state.dynamics is None or flight.is_reading:
             return
         if state.episodes:
             self.faults.follow_inside(self.detector.recent_level())
         if last_part:
             self._prepare()
-            look = self._last_look(self._trusted(last_part) if flight.is_reading else last_part)
-            state.is_deferred = flight.ends_at_power() and not flight.is_reading
+            look = self._last_look(last_part)
+            state.is_deferred = flight.ends_at_power()
             if not state.is_deferred:
                 self._take_in(look)
-        self.note(flight, whole, [each for each in self.context.positions if each not in flight.learning])
+        self._note_watched(flight, whole)
+
+    def take_reading(self, reading: ScreenedBlocks, sources: Mapping[Signal, Source]) -> None:
+        """A typed one, which is all of the latest flight. If it does not fit, it waits for another to bear it out."""
+        state, flight, number = self.state, self._logbook.latest, self._logbook.flight_number
+        self._add(reading)
+        watch = ReadingWatch(state.readings, self._maps, state.baseline.noise, self._expected(), self.context)
+        summary, found = self.detector.summary(), watch.judge(reading, flight.learning)
+        borne_out = watch.borne_out(found)
+        for held in borne_out:
+            for own in self._logbook.flights[held.number].engines.values():
+                own.queries = [query for query in own.queries if query.expected is None]
+            self._search_reading(held.number, held.summary)
+        if found.slips and not borne_out:
+            queried = watch.query(found, flight, state.kalman.means([self.wear.deviation])[0], sources)
+            if summary:
+                watch.hold(HeldReading(number, queried, summary, found.innovation.mean))
+                is_queried = [signal.engine in queried for signal in self._maps.sensors.signals]
+                self._note_watched(flight, summary._replace(level=np.where(is_queried, np.nan, summary.level)))
+        elif summary:
+            self._search_reading(number, summary)
+
+    def _search_reading(self, number: int, summary: FlightSummary) -> None:
+        flight = self._logbook.flights[number]
+        self.detector.begin_flight(number)
+        self._move_on(flight)
+        self._take_in(self._last_look(summary))
+        self._note_watched(flight, summary)
+
+    def _note_watched(self, flight: Flight, summary: FlightSummary) -> None:
+        self.note(flight, summary, [each for each in self.context.positions if each not in flight.learning])
 
     def note(self, flight: Flight, summary: FlightSummary, positions: list[int], in_training: bool = False) -> None:
         """Write a flight's deviations in the logbook. A training flight's level is of its own maps, and has no wear."""
@@ -173,6 +202,14 @@ class TrendWatch:
         self.detector.begin_flight(number)
         self._move_on(self._logbook.flights[number])
         self._take_in(self.detector.look_at(summary, self._expected()))
+
+    def _add(self, screened: ScreenedBlocks) -> Ints:
+        """Give the detector these blocks' residuals. Returns the places of those that it admits."""
+        if self.state.dynamics is None:
+            return np.zeros(0, np.int64)
+        residuals = self._maps.residuals(screened, self.state.dynamics)
+        residuals.values[self._untrusted(screened, self._logbook.latest)] = np.nan
+        return self.detector.add(*residuals)
 
     def _untrusted(self, screened: ScreenedBlocks, flight: Flight) -> Bools:
         """Blocks × signals: the residuals that say nothing of an engine's health."""
@@ -195,7 +232,7 @@ class TrendWatch:
         state = self.state
         hours = {position: own.first_hours for position, own in flight.engines.items()}
         self.wear.advance(max(LEAST_HOURS, *(run - state.hours.get(each, run) for each, run in hours.items())))
-        state.hours |= hours
+        state.hours |= {position: max(run, state.hours.get(position, run)) for position, run in hours.items()}
         self.faults.advance()
         self._begin_trials(flight.first_s + flight.offset_s)
 
@@ -211,15 +248,6 @@ class TrendWatch:
             tolerance = self.wear.unmapped() + STEADY_POWER**2 * with_power
             self._expectation = Expectation(*self.wear.expected_levels(), tolerance, with_power, growth)
         return self._expectation
-
-    def _trusted(self, reading: FlightSummary) -> FlightSummary:
-        """A typed reading, pulled in toward what was expected if it is wild."""
-        state, (level, covariance) = self.state, self.state.baseline.noise.level_of(reading)
-        innovation = level.copy()
-        subtract_expected(self._expected(), features_of(reading.conditions), innovation, covariance)
-        share = trusted_share(Gaussian(innovation, covariance), state.wild_reading)
-        state.wild_reading = innovation if share < 1 else None
-        return reading._replace(level=level - (1 - share) * innovation) if share < 1 else reading
 
     def _last_look(self, summary: FlightSummary) -> Look:
         """At all of the trials. A wash is worth knowing of long before it would pass a threshold."""

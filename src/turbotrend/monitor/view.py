@@ -9,13 +9,16 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Evidence, Moment, Recovery
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.log import Source
+from turbotrend.core.profile import Profile
 from turbotrend.expert.exceedances.watch import Usage
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.power_check import PowerCheck, power_check_of
+from turbotrend.monitor.queries import Query
 from turbotrend.monitor.state import MonitorState
 from turbotrend.monitor.training import TrainingProgress
+from turbotrend.monitor.training_slips import training_queries
 from turbotrend.monitor.trends import TrendWatch
 
 
@@ -27,6 +30,7 @@ class MonitorView:
     """
 
     _state: MonitorState
+    _profile: Profile
     _trends: Callable[[], TrendWatch | None]
     _chosen_flights: list[Flight] | None = None
 
@@ -114,6 +118,14 @@ class MonitorView:
         """None unless this engine is gathering flights for a baseline."""
         training = self._state.training
         return training.progress(self._state.logbook) if engine in training.among([engine]) else None
+
+    def training_queries(self, engine: int) -> list[Query]:
+        """Of the typed readings that this engine has gathered so far. They go in the logbook when it has them all."""
+        training, logbook = self._state.training, self._state.logbook
+        if engine not in training.among([engine]):
+            return []
+        found = training_queries(training.blocks, training.numbers, engine, logbook, self._profile)
+        return [query for own in found.values() for query in own]
 
     @property
     def baseline(self) -> Baseline | None:

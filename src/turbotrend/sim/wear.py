@@ -9,13 +9,14 @@ It costs efficiency too: from a third as much as flow (Diakunchak, 1992) to abou
 Decay grows in proportion to use: erosion with the dust, and the turbines' with the heat of the day's work.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import STANDARD_PRESSURE_KPA, STANDARD_TEMP_K
-from turbotrend.sim.engine import EngineDesign, Gas, Health, Point, settle
+from turbotrend.sim.engine import EngineDesign, Gas, Health, Number, Point, settle
 from turbotrend.sim.flight import CONDITION, RATED_KW
 
 FLIGHTS_A_YEAR = 240
@@ -61,7 +62,7 @@ class EngineWear:
     def __init__(self, dirt: Dirt, pace: float, rng: np.random.Generator) -> None:
         self.limit = pace * FOULING_LIMIT * dirt.severity * rng.lognormal(0, 0.12)
         ratio = dirt.efficiency_ratio * rng.lognormal(0, 0.05)
-        self.fouling_form = _as_condition({"compressor_flow": -1.0, "compressor_efficiency": -ratio})
+        self.fouling_form = as_condition({"compressor_flow": -1.0, "compressor_efficiency": -ratio})
         self.rates = np.array([_between(*DECAY[part], rng.random()) for part in PARTS])  # [part, item], a flight
         self.rates *= pace * rng.lognormal(0, 0.5, (len(PARTS), 1)) / FLIGHTS_A_YEAR
         self.rates[PARTS.index("compressor")] *= dirt.severity
@@ -92,21 +93,27 @@ class EngineWear:
 
 def tgt_at_cruise_power(design: EngineDesign, condition: Floats) -> Floats:
     """Gas temperature in K at 55 % of torque and 1,000 m, for each `condition` of [..., item of `CONDITION`]."""
+    _, gas = at_power(design, condition, CRUISE_KW, CRUISE_AIR)
+    return np.asarray(gas.t4)
+
+
+def at_power(design: EngineDesign, condition: Floats, power_kw: Number, air: Sequence[Number]) -> tuple[Floats, Gas]:
+    """The speed in % that gives this power, and the gas path then. `air` is a `Point`'s t2, p2 and ambient."""
     health = Health(*np.moveaxis(condition, -1, 0)[: len(Health._fields)])
 
     def at(ng: Floats) -> Gas:
-        return settle(design, health, Point(ng, *CRUISE_AIR))
+        return settle(design, health, Point(ng, *air))
 
     ng = np.full(condition.shape[:-1], 0.92 * design.ng)
     for _ in range(3):  # Newton's method on the logarithm of power, which is nearly straight in speed
         power = at(ng).power
-        ng += 0.1 * np.log(CRUISE_KW / power) / np.log(at(ng + 0.1).power / power)
-    return np.asarray(at(ng).t4)
+        ng += 0.1 * np.log(power_kw / power) / np.log(at(ng + 0.1).power / power)
+    return ng, at(ng)
 
 
-def _as_condition(changes: dict[str, float]) -> Floats:
+def as_condition(changes: dict[str, float]) -> Floats:
     return np.array([changes.get(name, 0.0) for name in CONDITION])
 
 
 def _between(first: dict[str, float], second: dict[str, float], form: float) -> Floats:
-    return (1 - form) * _as_condition(first) + form * _as_condition(second)
+    return (1 - form) * as_condition(first) + form * as_condition(second)

@@ -86,8 +86,8 @@ def simulate_aircraft_year(
     fleet_rng = np.random.default_rng([seed, 0, 3])
     flight_rng, fault_rng, weather_rng, wear_rng, job_rng, plan_rng = np.random.default_rng([seed, number, 4]).spawn(6)
 
-    design = _draw_design(fleet_rng)
-    dirt = _draw_dirt(fleet_rng, wear_rng)
+    design = draw_design(fleet_rng)
+    dirt = draw_dirt(fleet_rng, wear_rng)
     deployment = plan_deployment(flights, weather_rng)
     departures = _departures(flights, deployment, fleet_rng, weather_rng)
     jobs = plan_jobs(flights, plan_rng) if jobs is None else jobs
@@ -125,7 +125,7 @@ def simulate_aircraft_year(
     )
 
 
-def _draw_design(rng: np.random.Generator) -> EngineDesign:
+def draw_design(rng: np.random.Generator) -> EngineDesign:
     """A relative of the default engine, sized for the same take-off power."""
     design = EngineDesign(
         pressure_ratio=rng.uniform(8.4, 11.0),
@@ -143,7 +143,7 @@ def _draw_design(rng: np.random.Generator) -> EngineDesign:
     return design._replace(air_flow=design.air_flow * scale)
 
 
-def _draw_dirt(fleet_rng: np.random.Generator, rng: np.random.Generator) -> Dirt:
+def draw_dirt(fleet_rng: np.random.Generator, rng: np.random.Generator) -> Dirt:
     """The region sets most of it, and the aircraft's own base the rest."""
     severity = fleet_rng.uniform(0.6, 1.5) * rng.lognormal(0, 0.3)
     return Dirt(severity, fleet_rng.uniform(0.35, 0.9) * rng.lognormal(0, 0.15))

@@ -1,0 +1,224 @@
+"""Which entry of a typed reading is most likely mistyped, and whether the reading could be real.
+
+A reading has conditions c (speed and air), at which the maps are read, and responses, which differ from what is
+expected there by the innovation ν(c) ~ N(0, V(c)). A slip is as likely in any digit, so an error of size d has the
+density q(d) = 1 / (2 |d| ln ERROR_RANGE). With p the density of a condition from one reading to the next, Bayes's rule
+weighs
+
+    nothing is wrong        N(ν)
+    response k is a slip    SLIP_CHANCE · N(ν without k) · q(νₖ less what the others say of it)
+    condition k is a slip   SLIP_CHANCE · ∫ N(ν(x)) · p(x) / p(cₖ) · q(cₖ − x) dx
+    an engine has a fault   FAULT_CHANCE · N(ν), with the spread of a fault added to V
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from turbotrend.baseline.screening import ScreenedBlocks
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.channels import Signal
+from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.log import Source
+from turbotrend.core.profile import Profile
+from turbotrend.core.regime import Regime
+from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.queries import Query, Slip, query_of
+
+SLIP_CHANCE, FAULT_CHANCE = 0.005, 0.001  # for each entry; for a large step of an engine since the last reading
+ERROR_RANGE = 150.0  # the largest slip over the smallest
+FAULT_SIZES = (1.0, 2.5)  # large shifts, in each channel
+MAY_BE_REAL = 0.01  # a check is soon repeated, so this chance of a fault is enough to ask for it
+RIVAL = 0.25  # another entry is named too, if it is this likely beside the first
+MOST_SLIPS = 3  # in one reading
+UNMAPPED_SIGMA = 25.0  # %: of a response where the maps abstain
+# Within so many σ of what is expected, and so many spreads of the usual conditions, no slip could be the likeliest.
+PLAIN_SIGMAS, PLAIN_SPREADS = 3.0, 6.0
+TRIED_SPREADS = np.linspace(-4, 4, 81)  # the values of a condition that are tried
+APART_S = 1e4  # between blocks that stand for readings, so that the maps remember nothing of the one before
+# The least spread of each condition from one reading to the next, in its unit; and how soon what is usual follows.
+LEAST_SPREADS = {"ng": 1.5, "oat": 4.0, "tat": 4.0, "pressure_altitude": 300.0, "ias": 15.0, "mach": 0.02}
+FOLLOWING, SPREAD_FOLLOWING = 0.2, 0.05
+# A repeat agrees if it has between these multiples of the first one's shift, since a fault may be growing ...
+LEAST_SHARE, MOST_SHARE = 0.55, 2.5
+# ... and if what it has besides is within this share of that, or within noise: so many σ of the two readings.
+STRAYING, AGREEING_SIGMAS = 0.3, 3.0
+
+
+@dataclass
+class UsualConditions:
+    """Where an aircraft's readings have been taken of late."""
+
+    signals: tuple[Signal, ...]
+    centre: Floats
+    spread: Floats  # the mean distance from it
+
+    @classmethod
+    def of(cls, signals: tuple[Signal, ...], readings: Floats) -> Self:
+        """`readings` is readings × signals. Each signal must have a value in some."""
+        centre = np.nanmedian(readings, axis=0)
+        return cls(signals, centre, np.nanmedian(np.abs(readings - centre), axis=0))
+
+    @property
+    def scale(self) -> Floats:
+        return np.maximum(1.25 * self.spread, [LEAST_SPREADS[signal.channel] for signal in self.signals])
+
+    def follow(self, reading: ScreenedBlocks) -> None:
+        distance = reading.take(self.signals)[0] - self.centre
+        self.spread += SPREAD_FOLLOWING * np.nan_to_num(np.abs(distance) - self.spread)
+        self.centre += FOLLOWING * np.nan_to_num(distance)
+
+
+class Yardstick(NamedTuple):
+    """What a reading is judged against. It has S responses, whose shifts are in %."""
+
+    signals: tuple[Signal, ...]
+    innovations: Callable[[ScreenedBlocks], Gaussian]  # blocks × S, and blocks × S × S; NaN where the maps abstain
+    expected: Callable[[ScreenedBlocks, Floats], Floats]  # S, in canonical units, of one block with these innovations
+    large: Floats  # S: a large shift
+    usual: UsualConditions
+    power_ng: float  # %: below this an engine idles
+
+
+class Judgement(NamedTuple):
+    slips: list[Slip]  # the likeliest first; none for a reading that fits
+    innovation: Gaussian  # as it was typed
+    fault_chance: float = 0.0
+
+    def queries(
+        self, flight: Flight, position: int, rise: float | None, sources: Mapping[Signal, Source], profile: Profile
+    ) -> list[Query]:
+        """Of one engine. If the reading makes it hotter, `rise` is how far over its baseline, in °C at equal power."""
+        slips = [slip for slip in self.slips if slip.signal.engine in (position, None)]
+        # A gas temperature alone could always be real, however far off it is.
+        may_be_real = self.fault_chance >= MAY_BE_REAL or any(slip.signal.channel == "tgt" for slip in slips)
+        shown = round(rise, 1) if may_be_real and rise is not None else None
+        return [query_of(slip, flight.end(position), sources, profile, shown) for slip in slips]
+
+
+def judge(reading: ScreenedBlocks, yardstick: Yardstick) -> Judgement:
+    """`reading` is one block."""
+    innovation = _only(yardstick.innovations(reading))
+    found, rest = Judgement([], innovation), innovation
+    while len(found.slips) < MOST_SLIPS and not _is_plain(reading, rest, yardstick):
+        as_typed, by_fault = float(_log_density(rest)), _log_fault_odds(rest, yardstick)
+        slips = [*_of_responses(reading, rest, yardstick), *_of_conditions(reading, yardstick)]
+        named = {slip.signal for slip in found.slips}
+        ranked = sorted((each for each in slips if each[1].signal not in named), key=lambda each: -each[0])
+        by_slips = np.logaddexp.reduce([odds for odds, _ in ranked], initial=-np.inf)
+        if not ranked or as_typed > np.logaddexp(by_slips, by_fault):
+            break
+        (odds, slip), *others = ranked
+        if others and others[0][0] > odds + np.log(RIVAL):
+            slip = slip._replace(rival=others[0][1].signal)
+        chance = found.fault_chance if found.slips else float(np.exp(by_fault - np.logaddexp(by_slips, by_fault)))
+        found = Judgement([*found.slips, slip], innovation, chance)
+        reading = _with_values(reading, slip.signal, np.array([slip.expected]), yardstick.power_ng)
+        rest = _only(yardstick.innovations(reading))
+    return found
+
+
+def bears_out(later: Gaussian, earlier: Floats) -> bool:
+    """Whether one reading's innovation agrees with another's, in the signals that both have."""
+    both = Gaussian(np.where(np.isnan(earlier), np.nan, later.mean), later.covariance)
+    (score, information), known = both.as_likelihood(), ~np.isnan(both.mean)
+    earlier = np.where(known, earlier, 0.0)
+    size = earlier @ information @ earlier  # all sizes are squares, in σ
+    if size < AGREEING_SIGMAS**2:
+        return False
+    share = score @ earlier / size
+    besides = score[known] @ both.mean[known] - share**2 * size
+    noise = (1 + share**2) * (known.sum() - 1 + AGREEING_SIGMAS**2)
+    return bool(LEAST_SHARE < share < MOST_SHARE and besides < noise + STRAYING**2 * share**2 * size)
+
+
+def _is_plain(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> bool:
+    """Most readings are, and need no search."""
+    usual, known = yardstick.usual, ~np.isnan(innovation.mean)
+    if (np.abs(reading.take(usual.signals)[0] - usual.centre) > PLAIN_SPREADS * usual.scale).any():
+        return False
+    if (~known & ~np.isnan(reading.take(yardstick.signals)[0])).any():
+        return False
+    score, information = innovation.as_likelihood()
+    is_each_near = (score**2 <= PLAIN_SIGMAS**2 * np.diag(information)).all()
+    return bool(is_each_near and score[known] @ innovation.mean[known] <= known.sum() + PLAIN_SIGMAS**2)
+
+
+def _of_responses(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> list[tuple[float, Slip]]:
+    """The log odds of each."""
+    score, information = innovation.as_likelihood()
+    known, typed = np.flatnonzero(~np.isnan(innovation.mean)), reading.take(yardstick.signals)[0]
+    errors, sigmas = np.zeros(len(score)), np.diag(information)[known] ** -0.5
+    errors[known] = score[known] * sigmas**2  # of each, given the others
+    # N(ν) is N(ν without k) times the density of that error.
+    without = _log_density(innovation) + (errors[known] / sigmas) ** 2 / 2 + np.log(np.sqrt(2 * np.pi) * sigmas)
+    odds = without + _log_slip_density(np.maximum(np.abs(errors[known]), sigmas))
+    expected = yardstick.expected(reading, innovation.mean - errors)
+    return [
+        (own, Slip(yardstick.signals[k], float(typed[k]), float(expected[k])))
+        for k, own in zip(known.tolist(), odds.tolist(), strict=True)
+    ]
+
+
+def _of_conditions(reading: ScreenedBlocks, yardstick: Yardstick) -> list[tuple[float, Slip]]:
+    usual, found = yardstick.usual, []
+    entries = zip(usual.signals, reading.take(usual.signals)[0].tolist(), usual.centre, usual.scale, strict=True)
+    for signal, typed, centre, scale in entries:
+        if np.isnan(typed):
+            continue
+        tried, step = centre + scale * TRIED_SPREADS, scale * (TRIED_SPREADS[1] - TRIED_SPREADS[0])
+        odds = _log_density(yardstick.innovations(_with_values(reading, signal, tried, yardstick.power_ng)))
+        odds += _log_student(TRIED_SPREADS) - _log_student((typed - centre) / scale)
+        likeliest = float(tried[odds.argmax()])
+        odds += _log_slip_density(np.maximum(np.abs(typed - tried), scale / 2)) + np.log(step)
+        found.append((float(np.logaddexp.reduce(odds)), Slip(signal, typed, likeliest)))
+    return found
+
+
+def _log_fault_odds(innovation: Gaussian, yardstick: Yardstick) -> float:
+    engines = np.array([signal.engine for signal in yardstick.signals])
+    spreads = [size * yardstick.large * (engines == each) for each in set(engines.tolist()) for size in FAULT_SIZES]
+    densities = [_log_density(innovation._replace(covariance=innovation.covariance + np.diag(s**2))) for s in spreads]
+    return float(np.logaddexp.reduce(densities) + np.log(FAULT_CHANCE / len(FAULT_SIZES)))
+
+
+def _log_density(innovation: Gaussian) -> Floats:
+    """ln N(ν), for each leading index. A response with no innovation may be anywhere within UNMAPPED_SIGMA."""
+    known = ~np.isnan(innovation.mean)
+    both, unmapped = known[..., None] & known[..., None, :], UNMAPPED_SIGMA**2 * np.eye(known.shape[-1])
+    mean, covariance = np.nan_to_num(innovation.mean), np.where(both, innovation.covariance, unmapped)
+    distance = (mean * np.linalg.solve(covariance, mean[..., None])[..., 0]).sum(axis=-1)
+    density: Floats = -(distance + np.linalg.slogdet(2 * np.pi * covariance)[1]) / 2
+    return density
+
+
+def _log_slip_density(errors: Floats) -> Floats:
+    """ln(SLIP_CHANCE · q)."""
+    return np.log(SLIP_CHANCE / (2 * math.log(ERROR_RANGE) * errors))
+
+
+def _log_student(spreads: Floats) -> Floats:
+    """ln p, less a constant: Student's t with three degrees of freedom, since weather and work have their odd days."""
+    return -2 * np.log1p(spreads**2 / 3)
+
+
+def _with_values(reading: ScreenedBlocks, signal: Signal, values: Floats, power_ng: float) -> ScreenedBlocks:
+    """A block for each of the values that this entry might have had."""
+    table, regimes = np.repeat(reading.values, len(values), axis=0), np.repeat(reading.regimes, len(values), axis=0)
+    table[:, reading.signals.index(signal)] = values
+    if signal.channel == "ng" and signal.engine is not None:
+        regimes[:, reading.engines.index(signal.engine)] = np.where(values >= power_ng, Regime.STEADY, Regime.IDLE)
+    return as_readings(reading.signals, reading.engines, table, regimes)
+
+
+def as_readings(signals: tuple[Signal, ...], engines: list[int], values: Floats, regimes: Ints) -> ScreenedBlocks:
+    """Blocks that the maps take one by one. `values` is readings × signals, and `regimes` readings × engines."""
+    seconds, still = np.linspace(0, APART_S * (len(values) - 1), len(values)), np.zeros(regimes.shape)
+    return ScreenedBlocks(signals, engines, seconds, values, regimes, still, still)
+
+
+def _only(innovations: Gaussian) -> Gaussian:
+    return Gaussian(innovations.mean[0], innovations.covariance[0])

@@ -47,7 +47,8 @@ class Plan:
     @staticmethod
     def of(engine: Engine) -> "Plan | None":
         """None for an engine whose margin is not known."""
-        return Plan(engine, engine.margin, engine.wear) if engine.margin and engine.wear else None
+        margin = engine.baseline_margin
+        return Plan(engine, margin, engine.wear) if margin and engine.wear else None
 
     @property
     def caution(self) -> str | None:

@@ -74,6 +74,8 @@ def likeliest(alert: Alert, profile: Profile) -> str | None:
 
 
 def title(alert: Alert, profile: Profile) -> str:
+    if alert.of_chart and not alert.confirmed:
+        return "Failed power check"
     if alert.kind is Kind.WEAR:
         part = likeliest(alert, profile)
         return f"Wear: {part[0].lower()}{part[1:]}" if part else "Wear"

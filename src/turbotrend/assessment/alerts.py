@@ -64,7 +64,7 @@ def graded(alert: Alert, sizes: Iterable[Status], by_margin: Status | None, fore
 def is_old(alert: Alert, latest: datetime | None, profile: Profile) -> bool:
     """Whether it is an exceedance that its engine has long flown on from. `latest` is its last flight's time."""
     raised = alert.raised.time
-    if alert.kind is not Kind.EXCEEDANCE or raised is None or latest is None:
+    if alert.kind is not Kind.EXCEEDANCE or alert.of_chart or raised is None or latest is None:
         return False
     return (latest - raised) / timedelta(days=1) > profile.stale_days
 

@@ -7,13 +7,16 @@ import numpy as np
 
 from turbotrend.assessment import coverage
 from turbotrend.assessment.alerts import Moved, graded, moved_in_all, size_reached, worst
+from turbotrend.assessment.chart_standing import chart_notes, chart_standing
 from turbotrend.assessment.coverage import Coverage
 from turbotrend.assessment.forecasts import History, time_at_equal_speed, time_to_margin, times_to_limits
 from turbotrend.assessment.margins import (
     Basis,
+    ChartStanding,
     Margin,
     Rise,
     Wear,
+    doubted_sensors,
     hot_check,
     margin_of,
     rise_now,
@@ -56,6 +59,7 @@ class Examination:
     unrepeated: Flight | None  # a typed check that was far too hot, which only recorded flights have followed
     queries: list[Query]
     to_repeat: Query | None  # the last check's, if that is hot and may be real
+    chart: ChartStanding | None
 
 
 def examine(
@@ -122,6 +126,12 @@ def examine(
     if margin:  # it keeps its status for as long as the alerts that took it do, even if those are dismissed
         held = worst([Status.WATCH, *(size_reached(alerts[number], margin_only=True) for number in lasting)])
         margin = replace(margin, status=worst([margin.status, held])) if held is not Status.WATCH else margin
+    chart = chart_standing(position, flights, not counted, doubted_sensors(lasting.values()), monitor, profile)
+    if chart:
+        checked.not_checked += filter(None, [chart.declined])
+        checked.not_checked += chart_notes(profile)
+        if chart.is_the_limit:
+            alerts, margin = _within_the_chart(alerts, margin)
     in_order = dict(sorted(alerts.items(), key=lambda item: _order(item[1], flights)))
     queries = queries_of(position, flights, monitor)
     return Examination(
@@ -141,7 +151,20 @@ def examine(
         unrepeated,
         queries,
         awaiting_repeat(position, flights, queries),
+        chart,
     )
+
+
+def _within_the_chart(
+    alerts: dict[AlertId, Alert], margin: Margin | None
+) -> tuple[dict[AlertId, Alert], Margin | None]:
+    """The baseline's thresholds only stand in for the maker's. While the engine passes, wear calls for planning."""
+    grave = {number: each for number, each in alerts.items() if each.status is Status.IMMEDIATE and not each.ended}
+    worn = {number: replace(each, status=Status.ACTION) for number, each in grave.items() if each.kind is Kind.WEAR}
+    has_fault = any(alert.kind is Kind.TREND for alert in grave.values())
+    if margin and margin.status is Status.IMMEDIATE and margin.basis is Basis.MEASURED and not has_fault:
+        margin = replace(margin, status=Status.ACTION)
+    return alerts | worn, margin
 
 
 def _with_last_check(rise: Rise, position: int, flights: list[Flight], profile: Profile) -> tuple[Rise, Flight | None]:

@@ -1,4 +1,4 @@
-"""Power assurance against the baseline: the margin that is left, how long it will last, and what wear has cost."""
+"""Power assurance: what is left to the baseline's thresholds and to the maker's chart, and what wear has cost."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.findings import Alert, Kind, Recovery, Status
+from turbotrend.core.findings import Alert, Kind, Moment, Recovery, Status
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.limits import PowerAssurance
@@ -57,6 +57,61 @@ class Margin:
     held_equal: str  # the channel that stands for power: "torque" or "fan_speed", or "ng" where neither is recorded
     ng_rise: float | None  # % of gas generator speed that the same power now takes; None where power is not recorded
     by_flight: Floats = field(repr=False)  # each flight's own margin
+    chart: dict[str, float] | None = None  # by channel: what the last check left to the maker's chart, if it was judged
+
+
+@dataclass(frozen=True)
+class ChartOnly:
+    """Stands for the `Margin` of an engine that has the maker's chart, and as yet no margin from its own baseline."""
+
+    chart: dict[str, float] | None
+    deviation: None = None
+    margin: None = None
+
+
+class Outcome(StrEnum):
+    """Of the checks against the maker's chart. A failure stands until a check passes."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    DECLINED = "declined"
+
+
+@dataclass(frozen=True)
+class ChartMargin:
+    """What one channel has left to the chart, by the latest checks together, in its canonical unit."""
+
+    level: float
+    sigma: float
+    checks: int  # that it rests on
+    status: Status
+    forecast: TimeToLimit  # until it is gone, with no wash or repair
+
+
+@dataclass(frozen=True)
+class ChartSeries:
+    """The same, with a value for each of the engine's flights; NaN where there was no check."""
+
+    hours: Floats
+    left: Floats
+    level: Floats
+
+
+@dataclass(frozen=True)
+class ChartStanding:
+    """An engine against the maker's chart."""
+
+    name: str  # of the chart's file
+    outcome: Outcome
+    checked: Moment | None = None  # the last check, whether or not it could be judged
+    left: dict[str, float] | None = None  # by channel: what that check left; None if it was declined
+    declined: str | None = None  # why it was, in whole or in part
+    findings: list[str] = field(default_factory=list)  # sentences
+    status: Status = Status.NORMAL  # the least that the engine has
+    check: str | None = None  # the first thing to do, if it needs attention
+    is_the_limit: bool = False  # it has passed of late, so that ordinary wear calls for no check before flight
+    margins: dict[str, ChartMargin] = field(default_factory=dict)  # by channel
+    series: dict[str, ChartSeries] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)
@@ -107,6 +162,12 @@ def takers(lasting: Mapping[AlertId, Alert], engine: PowerCheck, rise: Rise) -> 
         if alert.kind is Kind.TREND and _added_by(alert, engine) >= LEAST_TAKEN
         if rise.basis is not Basis.ESTIMATED or _blamed(alert) is None
     ]
+
+
+def doubted_sensors(lasting: Collection[Alert]) -> set[str]:
+    """The channels whose sensors have failed, or are the likeliest cause of a trend."""
+    blamed = (_blamed(alert) for alert in lasting if alert.kind in (Kind.TREND, Kind.SENSOR))
+    return {channel for channel in blamed if channel}
 
 
 def _blamed(alert: Alert) -> str | None:

@@ -10,7 +10,7 @@ from datetime import datetime
 
 from pydantic import SkipValidation
 
-from turbotrend.assessment.margins import Margin, Wear
+from turbotrend.assessment.margins import ChartOnly, ChartStanding, Margin, Wear
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Moment, Status
@@ -76,7 +76,7 @@ class Engine:
     queries: list[Query]  # typed entries to check, in order of time
     dropouts: dict[str, int]  # impossible readings, by channel
     usage: Usage | None
-    margin: Margin | None  # of gas temperature, at equal power
+    margin: Margin | ChartOnly | None  # of gas temperature, at equal power
     wear: Wear | None
     forecasts: dict[str, TimeToLimit]  # for each channel of an open trend: until it calls for immediate attention
     oil: OilConsumption | None
@@ -87,10 +87,24 @@ class Engine:
     sources: dict[Signal, Source] = field(repr=False)  # the user's own units, from the latest log
     profile: SkipValidation[Profile] = field(repr=False, compare=False)  # its aircraft's, which no cache holds
     stale: bool = False  # it has had no usable data for the profile's `stale_days`
+    chart: ChartStanding | None = None  # where the profile has the maker's chart
 
     @property
     def needs_attention(self) -> bool:
         return self.status.rank >= Status.WATCH.rank
+
+    @property
+    def baseline_margin(self) -> Margin | None:
+        return self.margin if isinstance(self.margin, Margin) else None
+
+    @property
+    def least_margin(self) -> float:
+        """°C of gas temperature that are left before it must be checked; infinite where that is not known."""
+        to_chart = self.chart.margins.get("tgt") if self.chart else None
+        margins = [to_chart.level] if to_chart else []
+        if self.baseline_margin and not (self.chart and self.chart.is_the_limit):
+            margins.append(self.baseline_margin.margin)
+        return min(margins, default=math.inf)
 
     @property
     def open_alerts(self) -> list[Alert]:
@@ -122,7 +136,7 @@ def rank(engines: Iterable[Engine]) -> list[Engine]:
         name = natural_order(engine.aircraft), engine.position
         if not engine.needs_attention:
             return -engine.status.rank, *name
-        margin = engine.margin.margin if engine.margin else math.inf
+        margin = engine.least_margin
         hours = 0.0 if margin <= 0 else engine.deadline.forecast.hours if engine.deadline else math.inf
         return -engine.status.rank, engine.is_by_old_exceedance, engine.is_only_worn, hours, margin, *name
 

@@ -19,6 +19,8 @@ MEANINGS = {
 NOUNS = {Kind.TREND: "a drift", Kind.WEAR: "wear", Kind.SENSOR: "a sensor fault", Kind.EXCEEDANCE: "an exceedance"}
 REPEAT_CHECK = "Repeat the power check. If the entry was mistyped, correct it."
 POWER_CHECK = "Do a power check against the maker's chart."
+LITTLE_LEFT = "That is little."
+BY_THE_CHART = "That is counted from its own baseline, and the maker's chart is the limit."
 PROBE_CHECK = "Test the gas temperature probe and its indicator."
 _WHEN = {
     Status.IMMEDIATE: "Before the next flight",
@@ -33,11 +35,15 @@ def instruction(status: Status, check: str) -> str:
     return f"{_WHEN[status]}: {check[:1].lower() if is_word else check[:1]}{check[1:]}"
 
 
+def noun(alert: Alert) -> str:
+    return "a failed power check" if alert.of_chart else NOUNS[alert.kind]
+
+
 def of_alert(alert: Alert) -> str:
     since = when(alert.onset)
     if alert.kind is Kind.TREND:
         return f"Drifting since {since}. {alert.summary}"
-    if alert.kind is Kind.WEAR:
+    if alert.kind is Kind.WEAR or alert.of_chart:
         return alert.summary
     return f"{alert.summary} It began {'' if alert.onset.time is None else 'on '}{since}."
 

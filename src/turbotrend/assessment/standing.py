@@ -13,8 +13,9 @@ import numpy as np
 
 from turbotrend.assessment import sentences
 from turbotrend.assessment.alerts import HELD, Moved, gravity, is_old, worst
+from turbotrend.assessment.chart_standing import PLAN
 from turbotrend.assessment.examination import Examination, examine
-from turbotrend.assessment.margins import Basis
+from turbotrend.assessment.margins import Basis, ChartOnly, Margin
 from turbotrend.assessment.results import Deadline, Engine
 from turbotrend.assessment.reviews import AlertOnRecord
 from turbotrend.core.findings import Alert, Kind, Status
@@ -70,7 +71,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
 
     # What is going on now comes before the exceedances of long ago, however grave they were.
     live = [_of_alert(record[place], profile) for place in places if place not in old]
-    by_margin = _of_margin(found, gauge, profile)
+    by_margin = [*_of_chart(found), *_of_margin(found, gauge, profile)]
     live = sorted([*live, *by_margin], key=lambda concern: -concern.status.rank)
     concerns = [*live, *(_of_alert(record[place], profile) for place in places if place in old)]
     status = worst([checked.status, *(concern.status for concern in concerns)])
@@ -84,10 +85,13 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         if live and concerns[0] not in by_margin:
             said += _against_limits(found, alerts[places[0]], gauge, profile)
         said += [decisive.in_brief] * (decisive is not concerns[0])
+        said += _left_unsaid(found, said)
         headline, instruction = " ".join(said + dismissed[:1]), sentences.instruction(status, decisive.check)
         not_checked = not_checked if checked.status is Status.NORMAL else [checked.headline, *not_checked]
     elif status is Status.NORMAL:
         headline = dismissed[0] if dismissed else _with_nothing_open(found, record, gauge)
+    if found.chart and not concerns:
+        headline = " ".join([*found.chart.findings, headline])
 
     held = [
         f"Alert {each.number} is open, though newer analysis does not have it going on: see its notes."
@@ -95,6 +99,8 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         if each.counts and each.is_held
     ]
     is_wear = [(alerts[place].kind, alerts[place].status) for place in places] == [(Kind.WEAR, status)]
+    if found.chart and found.chart.status is status and concerns:
+        is_wear = all(alerts[place].kind is Kind.WEAR for place in places)
     shifts = {name: shift for place in places for name, shift in alerts[place].shifts.items()}
     forecasts = {
         channel: _agreeing(forecast, is_past_a_limit)
@@ -102,7 +108,6 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         for channel, forecast in own.items()
         if channel in shifts
     }
-    margin = found.margin and replace(found.margin, forecast=_agreeing(found.margin.forecast, is_past_a_limit))
     hours, oil_added = np.array([(f.engines[position].hours, f.engines[position].oil_added) for f in flights], float).T
     meter = flights[-1].engines[position].meter
     return Engine(
@@ -129,7 +134,8 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         queries=found.queries,
         dropouts={s.channel: count for s, count in monitor.dropouts.items() if s.engine in (position, None)},
         usage=monitor.usage.get(position),
-        margin=margin,
+        margin=_margin(found, is_past_a_limit),
+        chart=found.chart,
         wear=found.wear,
         forecasts=forecasts,
         oil=None if found.hours_are_readings else oil_consumption(hours, oil_added),
@@ -180,8 +186,34 @@ def _of_alert(record: AlertOnRecord, profile: Profile) -> Concern:
         words = sentences.of_alert(alert)
     if alert.confirmed:
         words += f" {sentences.of_confirmation(alert.confirmed, alert, profile)}"
-    in_brief = f"Its status is that of {sentences.NOUNS[alert.kind]} at {when(alert.raised)}, which is still open."
+    in_brief = f"Its status is that of {sentences.noun(alert)} at {when(alert.raised)}, which is still open."
     return Concern(alert.status, words, next(iter(alert.checks), sentences.POWER_CHECK), in_brief)
+
+
+def _of_chart(found: Examination) -> list[Concern]:
+    """A failed check counts whatever has become of its alert, until one passes."""
+    chart = found.chart
+    if chart is None or chart.check is None:
+        return []
+    words = " ".join(chart.findings)
+    return [Concern(chart.status, words, chart.check, words)]
+
+
+def _left_unsaid(found: Examination, said: list[str]) -> list[str]:
+    """Whatever has the headline, it ends with how the engine stands against the maker's chart."""
+    chart, margin = found.chart, found.margin
+    if chart is None:
+        return []
+    is_overruled = chart.is_the_limit and margin and margin.margin <= 0 and margin.status is not Status.IMMEDIATE
+    unsaid = [finding for finding in chart.findings if not any(finding in words for words in said)]
+    return [sentences.BY_THE_CHART, *unsaid] if is_overruled and unsaid else unsaid
+
+
+def _margin(found: Examination, is_past_a_limit: bool) -> Margin | ChartOnly | None:
+    left = found.chart.left if found.chart else None
+    if found.margin:
+        return replace(found.margin, forecast=_agreeing(found.margin.forecast, is_past_a_limit), chart=left)
+    return ChartOnly(left) if found.chart else None
 
 
 def _of_margin(found: Examination, gauge: Gauge, profile: Profile) -> list[Concern]:
@@ -195,6 +227,8 @@ def _of_margin(found: Examination, gauge: Gauge, profile: Profile) -> list[Conce
             check = sentences.REPEAT_CHECK if margin.basis is Basis.LAST_CHECK else sentences.POWER_CHECK
             if margin.basis is Basis.LAST_CHECK and found.to_repeat:
                 words = f"{found.to_repeat.summary} {words}"
+            if check == sentences.POWER_CHECK and found.chart and found.chart.is_the_limit:
+                check = PLAN  # it has just had one
         concerns.append(Concern(margin.status, words, check, words))
     if not margin and (hot := found.to_repeat) and hot.rise and hot.rise >= profile.power_assurance.note:
         words = f"{hot.summary} If it is true, it ran {gauge.say_size(hot.rise)} hotter than at its other checks."
@@ -245,7 +279,7 @@ def _limit_in_words(channel: str, shift: float, found: Examination, profile: Pro
 def _still_going(record: AlertOnRecord, found: Examination, is_past_a_limit: bool, profile: Profile) -> str:
     """A dismissal takes away the alert's status, but not the time that it leaves."""
     assert record.dismissed
-    what, (by, time) = capital(sentences.NOUNS[record.alert.kind]), (record.dismissed.by, record.dismissed.time)
+    what, (by, time) = capital(sentences.noun(record.alert)), (record.dismissed.by, record.dismissed.time)
     said = f"{what} that {by} dismissed on {time:%Y-%m-%d} goes on."
     shifts = record.alert.shifts
     own = next((each for number, each in found.forecasts.items() if found.alerts[number].shifts == shifts), {})
@@ -283,6 +317,13 @@ def _deadline(
     """The limit that it will reach first. The margin is one, if its alerts or its status have to do with that."""
     margin, sources, deadlines = found.margin, found.monitor.sources, []
     is_hot = shifts.get("tgt", 0) > 0
+    if chart := found.chart:
+        deadlines += [
+            Deadline(channel, f"the maker's chart in {profile.channels[channel].label}", own.forecast)
+            for channel, own in chart.margins.items()
+            if own.forecast.hours and (is_hot or own.status is not Status.NORMAL)
+        ]
+        margin = None if chart.is_the_limit and not forecasts else margin  # only a fault is held to the baseline's
     if margin and margin.forecast.hours and (is_hot or margin.held_equal in shifts or margin.status is Status.ACTION):
         limit = Gauge.of("tgt", found.position, sources, profile).say_size(profile.power_assurance.investigate)
         held = profile.channels[margin.held_equal].label

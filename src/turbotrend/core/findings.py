@@ -113,4 +113,5 @@ class Alert:
     duration_s: float | None = None  # of an exceedance
     crossings: list[Crossing] = field(default_factory=list)  # of a trend or of wear, in order
     confirmed: Confirmation | None = None  # then `causes` has only what was found
+    of_chart: bool = False  # an exceedance of the maker's chart: a failed power check, which ends when one passes
     mechanical: bool = False  # its channels are measures of mechanical health, and it has no `shifts`

@@ -24,6 +24,10 @@ def when(moment: Moment) -> str:
     return dated(moment.time) if moment.time else f"{moment.seconds:,.0f} s into {moment.log}"
 
 
+def on(moment: Moment) -> str:
+    return f"on {dated(moment.time)}" if moment.time else f"in {moment.log}"
+
+
 def dated(time: datetime) -> str:
     """A reading that was typed with only a date is kept at midnight, which nobody said."""
     return f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile
+from turbotrend.core.profile import EngineType, Profile
 from turbotrend.core.settings import read_toml, validated
 
 BUILT_IN = Path(__file__).parents[1] / "core" / "profiles"
@@ -47,12 +47,28 @@ def _files(path: Path, depth: int = MAX_EXTENDS) -> list[tuple[Path, dict[str, A
     """A profile's file with its tables, after those that it extends."""
     # Our own files are plain UTF-8; finding that out would add a tenth of a second to every command.
     own = {"name": path.stem} | (tomllib.loads(path.read_text("utf-8")) if path.parent == BUILT_IN else read_toml(path))
-    if "extends" not in own:
-        return [(path, own)]
-    if not depth:
-        raise InputError(f"{path}: extends: the profiles extend each other in a circle, or over {MAX_EXTENDS} deep")
-    parent = _find(str(own.pop("extends")), path.parent, f"{path}: extends")
-    return [*_files(parent, depth - 1), (path, own)]
+    files = [(path, own)]
+    if "extends" in own:
+        if not depth:
+            raise InputError(f"{path}: extends: the profiles extend each other in a circle, or over {MAX_EXTENDS} deep")
+        files = _files(_find(str(own.pop("extends")), path.parent, f"{path}: extends"), depth - 1) + files
+    _take_in_chart(files)
+    return files
+
+
+def _take_in_chart(files: list[tuple[Path, dict[str, Any]]]) -> None:
+    """In the last file, a chart's figures take the place of its name, so that they go wherever the profile does."""
+    path, own = files[-1]
+    table = own.get("power_assurance")
+    if not isinstance(table, dict) or table.get("chart", False) is False:
+        return
+    if not isinstance(table["chart"], str):
+        raise InputError(f'{path}: power_assurance.chart: give the name of its file, as in chart = "chart.csv"')
+    from turbotrend.ingest.chart.reader import read_chart  # which would slow every command that reads no table
+
+    engine_type = next((tables["engine_type"] for _, tables in reversed(files) if "engine_type" in tables), None)
+    chart = read_chart(path.parent / table["chart"], is_turbofan=engine_type == EngineType.TURBOFAN)
+    table["chart"] = chart.model_dump(mode="json")
 
 
 def _merged(files: list[tuple[Path, dict[str, Any]]]) -> Profile:

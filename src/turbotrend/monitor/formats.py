@@ -21,6 +21,8 @@ from turbotrend.monitor import migrations
 from turbotrend.monitor.alerts import AlertBook
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.carry_on import EarlierEpisode, EarlierTrends
+from turbotrend.monitor.chart_check import ChartCheck
+from turbotrend.monitor.chart_watch import ChartWatch, FailedCheck
 from turbotrend.monitor.digest import LogHeader, UnfinishedLog
 from turbotrend.monitor.episodes import TrendEpisode
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
@@ -37,7 +39,7 @@ from turbotrend.monitor.wear_alerts import WearEpisode
 from turbotrend.wear.kalman import Kalman
 
 NAMES: dict[type, str] = {
-    MonitorState: "training logbook sensors trends exceedances alerts unfinished_log schedule earlier_trends",
+    MonitorState: "training logbook sensors trends exceedances alerts unfinished_log schedule earlier_trends chart",
     Signal: "channel engine",
     Source: "header unit scale offset",
     LogHeader: "name start signals sources",
@@ -48,7 +50,7 @@ NAMES: dict[type, str] = {
     # The logbook
     Logbook: "flights hours header in_flight has_recorded_flights washed",
     Flight: "log log_start first_s last_s learning engines is_reading has_hour_meter novelty part offset_s",
-    EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed "
+    EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed check "
     "timed starts cycles typed_cycles queries odd_meter",
     Query: "time log seconds channel engine column value typed expected summary rise",
     Deviation: "value sigma from_siblings sigma_from_siblings wear wear_from_siblings",
@@ -90,6 +92,10 @@ NAMES: dict[type, str] = {
     Measurement: "part recoveries flights",
     EarlierTrends: "baseline dynamics latest flights episodes",
     EarlierEpisode: "alert engine channels flight shift in_training",
+    # The maker's chart
+    ChartWatch: "blocks stretches work failed",
+    ChartCheck: "values left declined after",
+    FailedCheck: "alert in_a_row",
     # Maintenance
     Schedule: "work first_logs",
     Maintenance: "time aircraft position kind part words has_hour",
@@ -99,7 +105,7 @@ NAMES: dict[type, str] = {
     # Alerts
     AlertBook: "by_id next_id",
     Alert: "engine kind channels raised onset summary status ended causes checks caveats shifts peak duration_s "
-    "crossings confirmed mechanical",
+    "crossings confirmed of_chart mechanical",
     Crossing: "at size of_margin",
     Confirmation: "cause by time",
     Moment: "log seconds hours time",

@@ -17,6 +17,7 @@ from turbotrend.core.findings import Moment
 from turbotrend.core.log import Source
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.regime import Regime
+from turbotrend.monitor.chart_check import ChartCheck
 from turbotrend.monitor.digest import LogHeader, Segment
 from turbotrend.monitor.queries import Query
 
@@ -47,6 +48,7 @@ class EngineFlight:
     meter: float | None = None  # the engine hours that were last typed
     at_power: Deviation | None = None  # of the gas temperature, at equal power
     washed: bool = False  # since the flight before, by the maintenance log
+    check: ChartCheck | None = None  # against the maker's chart, if the profile has one
     timed: dict[str, float] = field(default_factory=dict)  # by measure: of its last recorded start and run-down
     starts: int = 0  # that were recorded
     cycles: int = 0  # runs that went above idle, in a recorded flight
@@ -58,6 +60,11 @@ class EngineFlight:
     def queried_rise(self) -> float | None:
         """That a queried reading shows, if it is hot and may be real."""
         return next((query.rise for query in self.queries if query.rise is not None), None)
+
+    @property
+    def check_is_queried(self) -> bool:
+        """Whether its check against the maker's chart rests on a queried entry."""
+        return any(self.check and query.channel in ("ng", *self.check.values) for query in self.queries)
 
     @property
     def was_at_power(self) -> bool:
@@ -289,4 +296,4 @@ class Logbook:
         end = len(self.flights) - full_flights
         for number in range(max(end - THINNED_AT_ONCE, 0), end):
             for own in self.flights[number].engines.values():
-                own.regimes, own.deviations, own.at_power = [], {}, None
+                own.regimes, own.deviations, own.at_power, own.check = [], {}, None, None

@@ -135,10 +135,13 @@ class Monitor:
         """Before they come: the next baseline is to be learned from exactly these flights, as it was once before."""
         self._state.training.prescribe(flights)
 
-    def relearn(self, engines: list[int] | None = None, learn: int | None = None) -> None:
+    def relearn(
+        self, engines: list[int] | None = None, learn: int | None = None, why: EventKind = EventKind.REBASELINE
+    ) -> None:
         """Between flights: these engines or their sensors were changed, by default all. The others stay watched."""
         state = self._state
         changed = engines or sorted({signal.engine for signal in self.view.signals if signal.engine is not None})
+        state.chart.note_work(why, changed, state.logbook, state.alerts)
         unwatched = state.training.restart(changed, learn, self.view.baseline)
         if self._trends:
             self._trends.forget(unwatched)
@@ -154,9 +157,11 @@ class Monitor:
         state = self._state
         if work.kind.starts_baseline:
             if work.position is None or work.position in state.logbook.hours:
-                self.relearn(None if work.position is None else [work.position], learn)
+                self.relearn(None if work.position is None else [work.position], learn, work.kind)
         elif work.kind in (EventKind.WASH, EventKind.REPAIR):
             state.logbook.note_work(work)
+            engines = list(state.logbook.hours) if work.position is None else [work.position]
+            state.chart.note_work(work.kind, engines, state.logbook, state.alerts)
             if self._trends:
                 self._trends.maintain(work)
 
@@ -187,6 +192,8 @@ class Monitor:
             screened, failures = state.sensors.screen.screen(blocks, self.profile)
             state.logbook.add(segment, screened)
             state.sensors.report(failures, blocks, flight, state.alerts, self.profile)
+            if chart := self.profile.power_assurance.chart:
+                state.chart.add(screened, chart)
             if flight.part:  # from here on, time counts from the flight's first log
                 screened = replace(screened, seconds=screened.seconds + flight.offset_s)
             state.training.add(segment, screened, state.logbook)
@@ -218,6 +225,8 @@ class Monitor:
         if self._trends:
             self._trends.end_flight()
         state.training.end_flight(last, state.logbook)
+        if self.profile.power_assurance.chart:
+            state.chart.end_flight(last, state.logbook.latest, state.alerts, self.profile)
         state.sensors.end_flight(last.header.signals, state.logbook.hours, state.alerts)
         if last.ends_log:
             state.exceedances.end_log(last, state.logbook)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.monitor.alerts import AlertBook
 from turbotrend.monitor.carry_on import EarlierTrends
+from turbotrend.monitor.chart_watch import ChartWatch
 from turbotrend.monitor.digest import UnfinishedLog
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
 from turbotrend.monitor.logbook import Logbook
@@ -33,3 +34,4 @@ class MonitorState:
     unfinished_log: UnfinishedLog | None = None  # that rows are being fed from
     schedule: Schedule = field(default_factory=Schedule)
     earlier_trends: EarlierTrends | None = None  # of a version 1 state, until a monitor has taken it up
+    chart: ChartWatch = field(default_factory=ChartWatch)

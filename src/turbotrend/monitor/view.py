@@ -9,6 +9,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Evidence, Moment, Recovery
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.log import Source
+from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.expert.exceedances.watch import Usage
 from turbotrend.monitor.alerts import AlertId
@@ -106,6 +107,10 @@ class MonitorView:
     @property
     def usage(self) -> Mapping[int, Usage]:
         return MappingProxyType(self._state.exceedances.usage)
+
+    def work_since_check(self, engine: int) -> list[EventKind]:
+        """What has been done to it since its last check against the maker's chart."""
+        return self._state.chart.work.get(engine, [])
 
     # The baseline and trends
 

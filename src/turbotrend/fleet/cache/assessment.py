@@ -53,7 +53,8 @@ class Assessment:
         """With the monitor's own alerts. Unless `whole`, what has no bearing on today's status is not read."""
         own = [record for record in self.records if record.row.position == position]
         read = numbers = self.contents.numbers(position)
-        if not (whole or position in self.view.drifting):  # a drift's forecast rests on them all
+        # A drift's forecast rests on them all, and so does the course of the checks against the maker's chart.
+        if not (whole or position in self.view.drifting or self.profile.power_assurance.chart):
             raised_in = (self.monitor.raised_in[number] for record in own for number in record.ids)
             telling = {*numbers[-ranking.RECENT_FLIGHTS :], *raised_in}
             read = [number for number in numbers if number in telling or self.contents.learning[number]]

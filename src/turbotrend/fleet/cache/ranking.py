@@ -44,7 +44,8 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
     recent = np.array(
         [[getattr(trend, name)[-RECENT_FLIGHTS:] for name in _SERIES] for trend in trends.values()], "<f8"
     )
-    margin = engine.margin and replace(engine.margin, by_flight=engine.margin.by_flight[-RECENT_FLIGHTS:])
+    own = engine.baseline_margin
+    margin = replace(own, by_flight=own.by_flight[-RECENT_FLIGHTS:]) if own else engine.margin
     wear = engine.wear and replace(engine.wear, recoveries=engine.wear.recoveries[-RECENT_RECOVERIES:])
     sources = [
         (signal, source) for signal, source in engine.sources.items() if signal.engine in (engine.position, None)
@@ -60,6 +61,7 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
         usage=None,
         oil=None,
         margin=margin,
+        chart=engine.chart and replace(engine.chart, series={}),
         wear=wear,
     )
     return _BRIEF.dump(Brief(light, list(trends), sources)), recent.tobytes()
@@ -108,7 +110,7 @@ def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[S
             margin=engine.margin.margin if engine.margin else None,
             wear=engine.wear.tgt_at_power if engine.wear else None,
             wash_gain=engine.wear.wash_gain if engine.wear else None,
-            hours_left=engine.margin.forecast.hours if engine.margin else None,
+            hours_left=engine.baseline_margin.forecast.hours if engine.baseline_margin else None,
             open_alerts=len(engine.open_places) + len(brought),
             unreviewed=row.unreviewed + sum(not case.reviews for case in brought),
             recent=[value if value == value else None for value in deviations],

@@ -151,7 +151,7 @@ class StoredMonitor:
             entry, learn = self._work.popleft()
             if entry.kind.starts_baseline:
                 usual = logs_after_a_change(self._learn, self.view.baseline)
-                self._monitor.relearn(None if entry.position is None else [entry.position], learn or usual)
+                self._monitor.relearn(None if entry.position is None else [entry.position], learn or usual, entry.kind)
                 self._bookmark.training, self.recorded = TrainingPeriod(learn), None
             elif len(self.logbook):
                 self._monitor.maintain(entry)

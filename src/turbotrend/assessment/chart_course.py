@@ -1,0 +1,152 @@
+"""The course of what an engine has left to the maker's chart: its level through the scatter, and when it will be gone.
+
+A Kalman filter follows the checks, with the same sawtooth as the wear filter's, in one channel. With h the hours run
+since the last check and s = 1 − exp(−h / the profile's `fouling_hours`),
+
+    left = lasting − fouling        lasting ← lasting − h · decay        fouling ← fouling + s · (limit − fouling)
+
+A recorded wash takes most of the fouling back. A check that is far from the course is passed over. If the next one
+bears it out, the engine has stepped, as by a fault or a wash that nobody recorded, and `lasting` starts afresh.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats
+from turbotrend.core.limits import UsualWear
+from turbotrend.core.maintenance import EventKind
+from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
+
+LASTING, DECAY, FOULING, LIMIT = range(4)
+LEFT = np.array([1.0, 0.0, -1.0, 0.0])
+# Sizes are in large shifts at equal power, as the profile's usual wear is.
+LARGE_SHIFT = {"tgt": 30.0, "ng": 1.2}  # °C and %
+USUAL_SCATTER, LEAST_SCATTER, USUAL_SCATTER_CHECKS = 0.17, 0.05, 5  # until so many checks have shown their own
+UNKNOWN = 10.0  # the sd of a level that nothing is known of
+DECAY_DOUBT = 3.0  # the sd of an engine's decay, over the usual: one that is near its chart may well be a fast one
+WANDER = 0.01  # the sd that `lasting` gains in an hour, as with the seasons
+SETTLED_HOURS = 1000.0  # in which the decay and the fouling's limit wander by their own sd
+LEFT_BY_A_WASH, WASH_DOUBT = 0.15, 0.25  # shares of the fouling
+WILD_SIGMAS = 3.5
+RECENT_CHECKS, FASTER_SIGMAS = 12, 2.0
+
+
+class Course(NamedTuple):
+    """In the channel's canonical unit. The arrays are by point, and the whole numbers are places among them."""
+
+    hours: Floats
+    left: Floats  # NaN where there was no check
+    levels: Floats  # what was left after each point, as far as was known then; NaN before the first check
+    sigma: float  # of the level at the last check
+    scatter: float  # of one check
+    ahead: WearCourse  # how much more will have been used after the last point, with no wash or repair
+    last_check: int
+    last_work: int  # 0 if there was none
+    last_restart: int  # the last work that was no wash
+    is_off_course: bool  # the last check was passed over
+    falls_faster: bool  # the latest checks lie under the course, by more than chance
+
+
+def course_of(
+    channel: str, hours: Floats, left: Floats, work: Sequence[Sequence[EventKind]], usual: UsualWear
+) -> Course:
+    """Of points in order, each with the work that was done before it. At least one is a check."""
+    size, checks = LARGE_SHIFT[channel], np.flatnonzero(~np.isnan(left))
+    course, levels = _Filter(left[checks[0]] / size, _scatter(left[checks] / size), usual), np.full(len(left), np.nan)
+    for place in range(checks[0], len(left)):
+        if place > checks[0]:
+            course.run(max(hours[place] - hours[place - 1], 0.0))
+            course.work(work[place])
+        if not np.isnan(left[place]):
+            course.check(left[place] / size)
+            sigma = math.sqrt(LEFT @ course.covariance @ LEFT)
+        levels[place] = LEFT @ course.mean
+    used, doubt = course.ahead()
+    recent = np.array(course.misses[-RECENT_CHECKS:])
+    return Course(
+        hours=hours,
+        left=left,
+        levels=size * levels,
+        sigma=size * sigma,
+        scatter=size * course.scatter,
+        ahead=WearCourse(size * used, size * doubt),
+        last_check=int(checks[-1]),
+        last_work=max((place for place, done in enumerate(work) if done), default=0),
+        last_restart=max((place for place, done in enumerate(work) if _restarts(done)), default=0),
+        is_off_course=bool(course.wild_side),
+        falls_faster=bool(recent.sum() < -FASTER_SIGMAS * math.sqrt(len(recent))),
+    )
+
+
+def _restarts(done: Sequence[EventKind]) -> bool:
+    return any(kind is not EventKind.WASH for kind in done)
+
+
+def _scatter(values: Floats) -> float:
+    """From the steps between checks, less the largest tenth, which are washes and slips."""
+    steps = np.sort(np.abs(np.diff(values)))[: int(0.9 * (len(values) - 1))]
+    seen = steps.mean() / (0.657 * np.sqrt(2)) if len(steps) else 0.0
+    pooled = (len(steps) * seen**2 + USUAL_SCATTER_CHECKS * USUAL_SCATTER**2) / (len(steps) + USUAL_SCATTER_CHECKS)
+    return max(float(np.sqrt(pooled)), LEAST_SCATTER)
+
+
+class _Filter:
+    def __init__(self, first: float, scatter: float, usual: UsualWear) -> None:
+        decay, fouling = usual.decay / 1000, usual.fouling
+        self.scatter, self._fouling_hours = scatter, usual.fouling_hours
+        self.mean = np.array([first + fouling / 2, decay, fouling / 2, fouling])
+        self.covariance = np.diag([UNKNOWN, DECAY_DOUBT * decay, fouling / 2, 0.7 * fouling]) ** 2
+        self._wander = np.diag([WANDER**2, 0, WANDER**2, 0]) + self.covariance * np.diag([0, 1, 0, 1]) / SETTLED_HOURS
+        self.wild_side = 0.0  # the sign of the last check's miss, if it was passed over
+        self.misses: list[float] = []  # of the checks that were taken, in σ
+        self._rests_on = 0  # checks, since `lasting` started afresh
+
+    def run(self, hours: float) -> None:
+        step = self._step(hours)
+        self.mean, self.covariance = step @ self.mean, step @ self.covariance @ step.T + hours * self._wander
+
+    def work(self, done: Sequence[EventKind]) -> None:
+        if EventKind.WASH in done:
+            doubt = WASH_DOUBT**2 * (self.mean[FOULING] ** 2 + self.covariance[FOULING, FOULING])
+            kept = np.array([1, 1, LEFT_BY_A_WASH, 1])
+            self.mean, self.covariance = kept * self.mean, np.outer(kept, kept) * self.covariance
+            self.covariance[FOULING, FOULING] += doubt
+        if _restarts(done):
+            self._start_afresh()
+
+    def check(self, left: float) -> None:
+        miss = left - LEFT @ self.mean
+        if abs(miss) > WILD_SIGMAS * self._sigma_of_a_check():
+            # Of two checks that disagree, the later is no likelier to be the slip.
+            if miss * self.wild_side <= 0 and self._rests_on > 1:
+                self.wild_side = np.sign(miss)
+                return
+            self._start_afresh()
+        sigma, shared = self._sigma_of_a_check(), self.covariance @ LEFT
+        self.mean = self.mean + shared * miss / sigma**2
+        self.covariance = self.covariance - np.outer(shared, shared) / sigma**2
+        self.wild_side, self._rests_on = 0.0, self._rests_on + 1
+        self.misses.append(miss / sigma)
+
+    def ahead(self) -> tuple[Floats, Floats]:
+        """What more will be used by each of HOURS_AHEAD, and the sd of what is then left."""
+        rows = np.array([LEFT @ self._step(hours) for hours in HOURS_AHEAD])
+        settling = np.minimum(HOURS_AHEAD, SETTLED_HOURS)
+        variance = np.einsum("hi,ij,hj->h", rows, self.covariance, rows) + WANDER**2 * HOURS_AHEAD
+        variance += settling * (rows**2 @ (np.diag(self._wander) * [0, 1 / 3, 0, 1]))
+        return (LEFT - rows) @ self.mean, np.sqrt(variance)
+
+    def _start_afresh(self) -> None:
+        self.covariance[LASTING, LASTING] += UNKNOWN**2
+        self._rests_on = 0
+
+    def _sigma_of_a_check(self) -> float:
+        return math.sqrt(LEFT @ self.covariance @ LEFT + self.scatter**2)
+
+    def _step(self, hours: float) -> Floats:
+        step, share = np.eye(4), -np.expm1(-hours / self._fouling_hours)
+        step[LASTING, DECAY], step[FOULING, FOULING], step[FOULING, LIMIT] = -hours, 1 - share, share
+        return step

@@ -1,0 +1,223 @@
+"""How an engine stands against the maker's chart: its last check, what it has left, and how long that will last."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.assessment import forecasts, sentences
+from turbotrend.assessment.alerts import SOON_HOURS, worst
+from turbotrend.assessment.chart_course import Course, course_of
+from turbotrend.assessment.margins import ChartMargin, ChartSeries, ChartStanding, Outcome
+from turbotrend.core.findings import Status
+from turbotrend.core.gauge import Gauge
+from turbotrend.core.maintenance import EventKind
+from turbotrend.core.profile import Profile
+from turbotrend.core.wording import listed, on
+from turbotrend.expert.prognosis.time_to_limit import FEWEST_POINTS, Arrival, TimeToLimit, arrival_of
+from turbotrend.monitor.chart_check import ChartCheck, describe_failure, say_left
+from turbotrend.monitor.chart_watch import what_to_do
+from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.view import MonitorView
+
+CURRENT_CHECKS = 5  # after so many that had to be declined, a pass says nothing of today
+FOLLOWED_CHECKS = 400  # the latest, that a course is drawn through
+ACTION_SHARE = 0.5  # of the profile's `chart_note`
+
+PLAN = "Wash the compressor and repeat the power check. If that gives little back, plan for the shop."
+TOO_FEW = TimeToLimit(declined=f"a forecast needs at least {FEWEST_POINTS} checks that the chart covers")
+FAILED = TimeToLimit(declined="it has failed a check")
+NOT_OF_LATE = TimeToLimit(declined="the chart has covered none of its latest checks")
+WORKED_ON = TimeToLimit(declined="it has been worked on since its last check")
+OFF_COURSE = TimeToLimit(declined="its last check was far from those before it")
+
+
+class Entry(NamedTuple):
+    """A flight's check."""
+
+    number: int  # among the engine's flights
+    flight: Flight
+    check: ChartCheck
+    is_queried: bool
+
+
+def chart_standing(
+    position: int,
+    flights: list[Flight],
+    has_hours: bool,
+    doubted: set[str],
+    monitor: MonitorView,
+    profile: Profile,
+) -> ChartStanding | None:
+    """None with no chart. `flights` are this engine's, and `doubted` the channels whose sensors are at fault."""
+    chart = profile.power_assurance.chart
+    if chart is None:
+        return None
+    engine = _Engine(position, flights, monitor, profile)
+    if not engine.entries:
+        since = " since it was fitted" if engine.is_replacement else " yet"
+        return ChartStanding(chart.name, Outcome.DECLINED, declined=f"It has had no power check{since}.")
+    last, failures = engine.entries[-1], _standing_failures(engine.entries)
+    doubt = _doubt(last, [profile.channels[name].label for name in chart.channels if name in doubted])
+    left = None if doubt else last.check.left or None
+    outcome = Outcome.FAILED if failures else Outcome.PASSED if left else Outcome.DECLINED
+
+    margins: dict[str, ChartMargin] = {}
+    series: dict[str, ChartSeries] = {}
+    for channel in (table.channel for table in chart.tables):
+        if course := engine.course(channel):
+            forecast = FAILED if failures else engine.forecast(channel, course) if has_hours else forecasts.NO_HOURS
+            margins[channel] = engine.margin(channel, course, forecast)
+        series[channel] = engine.series(channel, course)
+    status = worst([Status.NORMAL, *(margin.status for margin in margins.values())])
+
+    said, declined = [], None
+    checked = f"Its power check {on(last.flight.end(position))}"
+    if reason := doubt or last.check.declined:
+        declined = f"{checked} {'was only in part' if left else 'could not be'} set against the chart: {reason}."
+    if failures:
+        failed = failures[-1]
+        said.append(describe_failure(failed.check, failed.flight.end(position), len(failures), engine.gauge, profile))
+        said += ["No check has passed since."] * (failed is not last)
+        status, check = Status.IMMEDIATE, what_to_do(len(failures), failed.flight.is_reading)[0]
+    else:
+        if left:
+            said.append(f"{checked} passed, with {engine.say(left)} left to the chart.")
+        else:
+            said.append(f"{checked} could not be set against the chart.")
+        near = {name: margin.level for name, margin in margins.items() if margin.status is not Status.NORMAL}
+        said += [engine.say_little_left(near, left)] if near else []
+        check = PLAN
+    return ChartStanding(
+        name=chart.name,
+        outcome=outcome,
+        checked=last.flight.end(position),
+        left=left,
+        declined=declined,
+        findings=said,
+        status=status,
+        check=None if status is Status.NORMAL else check,
+        is_the_limit=not (failures or doubted & set(chart.channels)) and engine.is_current("tgt"),
+        margins=margins,
+        series=series,
+    )
+
+
+def chart_notes(profile: Profile) -> list[str]:
+    """What was assumed, left out or doubted in the chart's file."""
+    chart = profile.power_assurance.chart
+    return [f"The chart {chart.name}: {note[0].lower()}{note[1:]}" for note in chart.notes] if chart else []
+
+
+def _standing_failures(entries: list[Entry]) -> list[Entry]:
+    """Those since the last pass. A queried entry may fail, since it could be true, but it clears nothing."""
+    failures: list[Entry] = []
+    for entry in entries:
+        if entry.check.over:
+            failures.append(entry)
+        elif failures and entry.check.clears(failures[-1].check.over) and not entry.is_queried:
+            failures = []
+    return failures
+
+
+def _doubt(last: Entry, doubted_labels: list[str]) -> str | None:
+    """Why a check that passed is not believed."""
+    if last.check.over or not last.check.left:
+        return None
+    if last.is_queried:
+        return "one of its entries is queried"
+    return f"the reading of {listed(doubted_labels)} is in doubt" if doubted_labels else None
+
+
+class _Engine:
+    """The checks of the engine that is at a position now."""
+
+    def __init__(self, position: int, flights: list[Flight], monitor: MonitorView, profile: Profile) -> None:
+        self._position, self._flights, self._monitor, self._profile = position, flights, monitor, profile
+        checks = ((number, flight, flight.engines[position]) for number, flight in enumerate(flights))
+        entries = [
+            Entry(number, flight, own.check, own.check_is_queried) for number, flight, own in checks if own.check
+        ]
+        self._pending = monitor.work_since_check(position)
+        work = [*(entry.check.after for entry in entries), self._pending]
+        changes = [place for place, done in enumerate(work) if EventKind.ENGINE_CHANGE in done]
+        self.entries, self.is_replacement = entries[max(changes, default=0) :], bool(changes)
+
+    def gauge(self, channel: str) -> Gauge:
+        return Gauge.of(channel, self._position, self._monitor.sources, self._profile)
+
+    def is_current(self, channel: str) -> bool:
+        return any(channel in entry.check.left and not entry.is_queried for entry in self.entries[-CURRENT_CHECKS:])
+
+    def course(self, channel: str) -> Course | None:
+        """With a point for each of the latest entries, and one for now."""
+        entries = self.entries[-FOLLOWED_CHECKS:]
+        left = np.array([np.nan if each.is_queried else each.check.left.get(channel, np.nan) for each in entries])
+        if np.isnan(left).all():
+            return None
+        hours = [flight.engines[self._position].hours for flight in (*(e.flight for e in entries), self._flights[-1])]
+        work = [*(entry.check.after for entry in entries), self._pending]
+        return course_of(channel, np.array(hours), np.append(left, np.nan), work, self._profile.wear)
+
+    def margin(self, channel: str, course: Course, forecast: TimeToLimit) -> ChartMargin:
+        """A last check that is far under the course may be news, so it counts until the next one."""
+        last = course.last_check
+        level = float(min(course.levels[last], course.left[last]) if course.is_off_course else course.levels[last])
+        note = getattr(self._profile.power_assurance.chart_note, channel)
+        if level < ACTION_SHARE * note or (forecast.hours is not None and forecast.hours < SOON_HOURS):
+            status = Status.ACTION
+        else:
+            status = Status.WATCH if round(level, 2) < note else Status.NORMAL
+        forecast = replace(forecast, level=round(level, 2), limit=0.0)
+        return ChartMargin(
+            round(level, 2), round(course.sigma, 2), int(np.isfinite(course.left).sum()), status, forecast
+        )
+
+    def forecast(self, channel: str, course: Course) -> TimeToLimit:
+        known = np.isfinite(course.left)
+        if not self.is_current(channel):
+            return NOT_OF_LATE
+        if known.sum() < FEWEST_POINTS:
+            return TOO_FEW
+        if course.is_off_course or course.last_restart > course.last_check:
+            return OFF_COURSE if course.is_off_course else WORKED_ON
+        if course.levels[-1] <= 0:
+            return forecasts.AT_THE_LIMIT
+        by_wear = forecasts.or_faster(forecasts.by_wear(course.ahead, course.levels[-1]))
+        is_failing = course.falls_faster or self._position in self._monitor.drifting
+        watched_hours = float(np.ptp(course.hours[known]))
+        return forecasts.time_to_use_margin(by_wear, _by_fault(course) if is_failing else None, watched_hours)
+
+    def series(self, channel: str, course: Course | None) -> ChartSeries:
+        hours = np.array([flight.engines[self._position].hours for flight in self._flights])
+        left, levels = np.full((2, len(hours)), np.nan)
+        for entry in self.entries:
+            left[entry.number] = entry.check.left.get(channel, np.nan)
+        if course:
+            levels[[entry.number for entry in self.entries[-FOLLOWED_CHECKS:]]] = course.levels[:-1]
+        return ChartSeries(hours, left, levels)
+
+    def say(self, left: Mapping[str, float]) -> str:
+        """Such as "12.0 °C and 0.80 points of gas generator speed"."""
+        return listed(
+            [
+                say_left(amount, name, self.gauge(name)) + f" of {self._profile.channels[name].label}" * (name != "tgt")
+                for name, amount in left.items()
+            ]
+        )
+
+    def say_little_left(self, near: Mapping[str, float], last: Mapping[str, float] | None) -> str:
+        if last and all(abs(last.get(name, np.inf) - level) < 0.01 for name, level in near.items()):
+            return sentences.LITTLE_LEFT
+        if min(near.values()) <= 0:
+            return "Taken together, its latest checks leave nothing, so it may fail the next."
+        return f"Taken together, its latest checks leave only {self.say(near)}."
+
+
+def _by_fault(course: Course) -> Arrival | None:
+    """By the laws that faults grow by, since the last work on the engine."""
+    since = slice(course.last_work, None)
+    hours, left = course.hours[since], course.left[since]
+    most = float(np.nanmax(course.levels[since]))
+    return arrival_of(hours, most - left, course.scatter, most, float(hours[-1]))

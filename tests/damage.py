@@ -10,7 +10,7 @@ def seeds():
     return [pytest.param(Random(seed), id=f"seed {seed}") for seed in range(int(os.environ.get("DAMAGE_SEEDS", 1)))]
 
 
-def empty(path, random):
+def erase(path, random):
     os.truncate(path, 0)
 
 
@@ -30,4 +30,4 @@ def blank(path, random):
         file.write(bytes(min(4096, size - start)))
 
 
-HARMS = (empty, cut, blank, delete)
+HARMS = (erase, cut, blank, delete)

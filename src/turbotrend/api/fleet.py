@@ -11,14 +11,18 @@ from typing import Self
 import polars as pl
 from sqlalchemy import func, select
 
+from turbotrend.api import upkeep
+from turbotrend.api.upkeep import Warn, log_warning, mending, self_mending
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
-from turbotrend.core.work import Progress
+from turbotrend.core.work import Progress, silent
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet import audit, export, maintenance, reviewing, views
-from turbotrend.fleet.cache import chain, ranking, updating
+from turbotrend.fleet.cache import UNREADABLE, chain, ranking, updating
+from turbotrend.fleet.check import Checked
 from turbotrend.fleet.db import backups
+from turbotrend.fleet.db.damage import DamagedPartError
 from turbotrend.fleet.db.database import Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.store import Store
@@ -37,6 +41,7 @@ from turbotrend.ingest.sources.files import File, Input, find_files
 from turbotrend.monitor.traces import Trace
 
 
+@self_mending
 class Fleet:
     """A store, open. Threads may share one, and other processes may have the same store open.
 
@@ -47,20 +52,26 @@ class Fleet:
         create: Make one if there is none.
         today: The date by which an engine is stale. By default it is the real one.
         progress: Told how far it has got, if the store was analysed by another release and must be analysed again.
+        warn: Told of any damage that is met, and of what was done about it. By default it is logged.
     """
 
     def __init__(
-        self, folder: str | Path, create: bool = False, today: datetime | None = None, progress: Progress | None = None
+        self,
+        folder: str | Path,
+        create: bool = False,
+        today: datetime | None = None,
+        progress: Progress | None = None,
+        warn: Warn = log_warning,
     ) -> None:
-        self.folder, self._today = Path(folder), today
+        self.folder, self._today, self._warn = Path(folder), today, warn
         self._database, self._files = Database(self.folder, create), FileStore(self.folder)
-        self.upgrade_notes = self._database.migrate()  # made by this opening, if it is a new release's first
-        with self._reading() as store:
-            outdated = updating.is_outdated(store)
-        if outdated:
-            with self._database.writing() as session:
-                if updating.is_outdated(store := Store(session, self._files)):  # unless another process was quicker
-                    self.upgrade_notes += updating.rebuild(store, progress)
+        try:
+            self.upgrade_notes = self._database.migrate()  # made by this opening, if it is a new release's first
+            self._bring_up_to_date(progress=progress)
+        except BaseException:
+            self.close()
+            raise
+        self._database.end_restore()
 
     def close(self) -> None:
         self._database.close()
@@ -202,7 +213,13 @@ class Fleet:
 
     def backup(self, target: str | Path, progress: Progress | None = None) -> int:
         """Write the store to a zip file, even while it is in use. Returns how many files besides the database."""
-        return backups.back_up(self._database, Path(target), progress)
+        return backup(self.folder, target, progress, self._warn)
+
+    def check(
+        self, backup: str | Path | None = None, accept_loss: bool = False, progress: Progress | None = None
+    ) -> Checked:
+        """Read all of the store, and mend what can be mended. See `upkeep.check`, which needs no open store."""
+        return upkeep.check(self.folder, backup, accept_loss, progress)
 
     def ranked(self, aircraft: str | None = None) -> list[Standing]:
         """Every engine, most in need of attention first."""
@@ -287,7 +304,7 @@ class Fleet:
         """The name that a log's file came under, and where its copy is."""
         with self._reading() as store:
             log = store.get(StoredLog, log_id, "log")
-        return Path(log.path).name.removesuffix(".gz"), self.folder / log.original
+        return Path(log.path).name.removesuffix(".gz"), self._files.checked_path(log.original, log.path)
 
     def outlook(self, hours: int = 100) -> Outlook:
         """The Markov chain of engine states, and the chance of a fault within `hours` of running."""
@@ -302,6 +319,16 @@ class Fleet:
         with self._reading() as store:
             return export.export(store, table, engine, self.today, canonical)
 
+    @mending
+    def _bring_up_to_date(self, progress: Progress | None) -> None:
+        with self._reading() as store:
+            if not updating.is_outdated(store):
+                _check_cache(store)
+                return
+        with self._database.writing() as session:
+            if updating.is_outdated(store := Store(session, self._files)):  # unless another process was quicker
+                self.upgrade_notes += updating.rebuild(store, progress)
+
     @contextmanager
     def _reading(self) -> Iterator[Store]:
         with self._database.reading() as session:
@@ -314,19 +341,31 @@ class Fleet:
             # The difference between the two analyses would be taken for news, and would alter the alerts on record.
             if updating.is_outdated(store):
                 raise InputError(f"another release of turbotrend has since opened {self.folder}: start this one again")
+            _check_cache(store)
             yield store
+            updating.count_rows(store)
 
 
-def backup(folder: str | Path, target: str | Path, progress: Progress | None = None) -> int:
-    """As `Fleet.backup`, but the store is only copied: it may be in any format, and is not migrated or analysed."""
+def backup(folder: str | Path, target: str | Path, progress: Progress | None = None, warn: Warn = log_warning) -> int:
+    """As `Fleet.backup`, with no need to open the store: it may be in any format, and is not migrated."""
     with closing(Database(Path(folder))) as database:
-        return backups.back_up(database, Path(target), progress)
+        files, damage = upkeep.back_up(database, Path(target), progress)
+    for each in damage:
+        warn(each.text)
+    return files
 
 
-def restore(backup: str | Path, folder: str | Path, progress: Progress | None = None) -> Fleet:
+def restore(
+    backup: str | Path, folder: str | Path, progress: Progress | None = None, warn: Warn = log_warning
+) -> Fleet:
     """Make a store from a backup, in a folder that is new or empty, and open it."""
-    backups.restore(Path(backup), Path(folder), progress)
-    return Fleet(folder, progress=progress)
+    backups.restore(Path(backup), Path(folder), progress or silent)
+    return Fleet(folder, progress=progress, warn=warn)
+
+
+def _check_cache(store: Store) -> None:
+    if updating.has_lost_rows(store):
+        raise DamagedPartError(UNREADABLE)
 
 
 def _shown(file: File, root: Path | None, stored: int) -> File:

@@ -31,7 +31,7 @@ OneAircraft = Annotated[str | None, typer.Argument(metavar="[AIRCRAFT]", help="B
 
 def register(app: typer.Typer) -> None:
     app.add_typer(commands, name="fleet")
-    for command in (backup, restore, profile, rebuild):
+    for command in (profile, rebuild):
         commands.command()(command)
 
 
@@ -39,7 +39,7 @@ def opened(store: Path, create: bool = False) -> "Fleet":
     from turbotrend.api.fleet import Fleet
 
     with terminal.progress() as advance:
-        fleet = Fleet(store, create, progress=advance)
+        fleet = Fleet(store, create, progress=advance, warn=terminal.warn)
     tell_of(fleet.upgrade_notes)
     return fleet
 
@@ -54,7 +54,7 @@ def tell_of(notes: Sequence["StoredNote"]) -> None:
 def who(by: str | None) -> str:
     try:
         return getpass.getuser() if by is None else by
-    except (KeyError, OSError):  # an account with no name: the store will ask for one
+    except (ImportError, KeyError, OSError):  # an account with no name: the store will ask for one
         return ""
 
 
@@ -76,25 +76,6 @@ def _shown(cell: Any) -> str:
 
         return dated(cell)
     return "" if cell is None else terminal.printable(" ".join(str(cell).split()))
-
-
-def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")], store: Store) -> None:
-    """Write the whole store to one file, checking it on the way. It may be in use, and is left as it is."""
-    from turbotrend.api.fleet import backup
-
-    with terminal.progress() as advance:
-        files = backup(store, file, advance)
-    say(f"Backed up the database and {files:,} files to {file}.")
-
-
-def restore(file: Annotated[Path, typer.Argument(help="A backup.")], store: Store) -> None:
-    """Make a store from a backup, in a new folder."""
-    from turbotrend.api.fleet import restore
-
-    with terminal.progress() as advance, restore(file, store, advance) as fleet:
-        engines = len(fleet.ranked())
-    tell_of(fleet.upgrade_notes)
-    say(f"Restored {engines:,} engines to {store}.")
 
 
 def profile(

@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.metadata import version
@@ -22,7 +23,9 @@ from turbotrend.app.web.access import Access
 from turbotrend.app.web.answers import refusal
 from turbotrend.app.web.guard import Guard
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import sweep
 from turbotrend.core.wording import capital
+from turbotrend.fleet.db.damage import DamagedError
 from turbotrend.fleet.db.store import ConflictError, NotFoundError
 
 UPLOAD_MB = 500
@@ -76,6 +79,7 @@ def serve(
         raise InputError(f"can't listen on {host}, port {port}: {error.strerror}. Try another --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small answer waits 40 ms
     with listener, Fleet(store, create=True) as fleet, suppress(KeyboardInterrupt):
+        sweep(Path(tempfile.gettempdir()))  # of the uploads that a killed server had
         app = dashboard(fleet, access, upload_mb)
         with suppress(InputError, OSError):  # the page concerned will say what is wrong
             _warm_up(fleet)
@@ -110,5 +114,7 @@ def _explain(request: Request, error: Exception) -> Response:
         return refusal(request, 400, "; ".join(reasons))
     if isinstance(error, OSError):
         return refusal(request, 503, f"The server could not use its disk: {error.strerror or error}")
+    if isinstance(error, DamagedError):
+        return refusal(request, 503, capital(str(error)))
     status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 400
     return refusal(request, status, capital(str(error)))

@@ -9,6 +9,7 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import LearnedBaseline, StoredBaseline, StoredFlight, StoredLog
 from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS
+from turbotrend.fleet.records.lost_files import lost_files
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor
@@ -82,7 +83,9 @@ class BaselineLearner:
         return self._outcomes[pool]
 
     def _flights_of(self, row: StoredBaseline) -> TrainingFlights | None:
-        """From the logs on record, even if one has since been removed: its file is still there."""
+        """From the logs on record, even if one has since been removed: its file is still there, unless it is lost."""
+        if row.id not in self._flights and self._has_lost_a_log(row):
+            return None
         if row.id not in self._flights:
             profile, files = self._store.profile_of(row.aircraft), self._store.files
             monitor = Monitor(profile)
@@ -92,6 +95,10 @@ class BaselineLearner:
             )
             self._flights[row.id] = monitor.training_flights()
         return self._flights[row.id]
+
+    def _has_lost_a_log(self, row: StoredBaseline) -> bool:
+        lost = lost_files(self._store)
+        return bool(lost) and any(log.samples in lost for log in self._logs(row))
 
     def _logs(self, row: StoredBaseline) -> list[StoredLog]:
         return [self._store.get(StoredLog, number, "log") for number in row.logs]

@@ -1,6 +1,7 @@
 """After any change: run the monitors that it touches, and write down how their engines now stand."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -58,11 +59,27 @@ def rebuild(store: Store, progress: Progress | None = None) -> list[StoredNote]:
         said = f"{name}'s learning flights on record teach newer analysis no baseline, so it learns from others."
         store.session.add(StoredNote(text=said))
     store.set("analysed_by", _analysis_checksum())
+    count_rows(store)
     return list(store.session.scalars(select(StoredNote).where(StoredNote.id > last_note).order_by(StoredNote.id)))
 
 
 def is_outdated(store: Store) -> bool:
     return store.setting("analysed_by") != _analysis_checksum()
+
+
+def count_rows(store: Store) -> None:
+    """At the end of a change. A row that went missing would otherwise pass for an engine or a flight that never was."""
+    store.set("cache_rows", json.dumps(_rows(store)))
+
+
+def has_lost_rows(store: Store) -> bool:
+    counted = json.loads(store.setting("cache_rows") or "{}")
+    return any(rows < counted.get(table, 0) for table, rows in _rows(store).items())
+
+
+def _rows(store: Store) -> dict[str, int]:
+    counts = select(*(select(func.count()).select_from(table).scalar_subquery() for table in CACHE))
+    return dict(zip((table.__tablename__ for table in CACHE), store.session.execute(counts).one(), strict=True))
 
 
 @cache

@@ -1,121 +1,142 @@
 """A store in one zip file, made while it is in use, and the store again from that."""
 
 import io
-import os
 import shutil
 import sqlite3
-import tempfile
 import zipfile
 import zlib
-from contextlib import closing
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.files import sync_folder
-from turbotrend.core.work import Progress
-from turbotrend.fleet.db.database import FILE, FORMAT, Database
-from turbotrend.fleet.db.files import NAME, SAMPLES, name_of, write
+from turbotrend.core.files import TEMPORARY, drafting, move, remove, scratch_folder, sweep, sync_folder
+from turbotrend.core.work import Progress, silent
+from turbotrend.fleet.db import contents
+from turbotrend.fleet.db.damage import DamagedPartError
+from turbotrend.fleet.db.database import FILE, FORMAT, RESTORING, Database, sqlite_of
+from turbotrend.fleet.db.files import NAME, ORIGINALS, SAMPLES, FileStore, name_of, subfolder_of, write
 
-_FILES = """
-    SELECT original FROM logs UNION SELECT samples FROM logs UNION SELECT map_file FROM logs WHERE map_file NOT NULL
-    UNION SELECT value FROM settings WHERE name = 'map' AND value != ''
-"""
+MISSING = "missing.txt"  # in a backup: the files that its database names, and that the store no longer had
+_FIRST_NAME_AT = 30  # bytes into a zip file
+_SIGNS_OF_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, EOFError, NotImplementedError, sqlite3.DatabaseError)
 
 
-def back_up(database: Database, target: Path, progress: Progress | None = None) -> int:
-    """Returns the number of files, each of which is checked on the way. An older `target` stays until this is whole.
+def back_up(database: Database, target: Path, progress: Progress = silent, without: Collection[str] = ()) -> int:
+    """Returns the number of files. Each is checked on the way, but for those that it goes `without`.
 
+    An older `target` stays until this has been written and read back, and for good if it has a record that this lacks.
     No lock is needed: the database is copied as it stood at one moment, and the files that it names never change.
     """
-    if target.is_dir() or not target.parent.is_dir():
-        raise InputError(f"{target}: name a zip file, in a folder that exists")
-    if target.exists() and not _is_backup(target):
-        raise InputError(f"{target} exists and is not a backup: choose another name")
-    with tempfile.TemporaryDirectory(prefix=".turbotrend-", dir=target.parent) as scratch:
-        snapshot, draft = Path(scratch, FILE), Path(scratch, "backup.zip")
-        database.copy_to(snapshot)
-        # Which files a newer format's database names is not known, so all are taken.
-        names = _named_files(snapshot) if 0 < database.format <= FORMAT else _all_files(database.folder)
-        with draft.open("wb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    _check_is_replaceable(target)
+    database.verify()
+    with scratch_folder(target.parent) as scratch:
+        database.copy_to(snapshot := scratch / FILE)
+        with closing(sqlite3.connect(snapshot)) as ours:
+            named = _named_in(ours, database)
+            if target.exists() and target.stat().st_size:
+                _check_holds_all_of(target, ours, named, scratch)
+        names, missing = sorted(named.difference(without)), sorted(named.intersection(without))
+        with drafting(target) as draft:
+            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
                 archive.write(snapshot, FILE)
                 for done, name in enumerate(names, 1):
                     _pack(database.folder / name, name, archive)
-                    if progress:
-                        progress("Backing up", done, len(names))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    sync_folder(target.parent)
+                    progress("Backing up", done, len(names))
+                if missing:
+                    archive.writestr(MISSING, "\n".join(missing))
+            _read_back(draft, target)
     return len(names)
 
 
-def restore(backup: Path, folder: Path, progress: Progress | None = None) -> None:
-    """Into a folder that is new or empty. It is a store only once all is there, since the database comes last."""
-    if not backup.is_file():
-        raise InputError(f"there is no file {backup}")
-    if not _is_backup(backup):
-        raise InputError(f"{backup} is not a store's backup, or is cut short")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} is not empty: restore into a new folder, so that nothing is overwritten")
-    folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / "restoring.db"
+def files_of(database: Database) -> set[str]:
+    """Those that a backup would hold."""
+    with database.reading() as session:
+        return _named_in(sqlite_of(session), database)
+
+
+def take_files(backup: Path, files: FileStore, names: Collection[str]) -> set[str]:
+    """Put into a store each of these files that a backup has a good copy of. Returns those."""
+    taken = set()
+    with _opened(backup) as archive:
+        for name in names:
+            with suppress(*_SIGNS_OF_DAMAGE), archive.open(name) as content:
+                if files.put_back(name, content):
+                    taken.add(name)
+    return taken
+
+
+def restore(backup: Path, folder: Path, progress: Progress = silent) -> None:
+    """Into a folder that is new or empty, or in which a restore was cut short.
+
+    It is a store only once all is there, since the database comes last. Its first opening removes RESTORING.
+    """
+    with _opened(backup) as archive:
+        mark, checksum = folder / RESTORING, b"%x" % archive.getinfo(FILE).CRC
+        if (folder / FILE).exists() and mark.is_file() and mark.read_bytes() == checksum:
+            return
+        _make_ready(folder)
+        mark.write_bytes(checksum)
+        try:
+            if sum(entry.file_size for entry in archive.infolist()) > shutil.disk_usage(folder).free:
+                raise InputError(f"there is not room for the store in {folder}")
+            _unpack_all(archive, folder, progress)
+        except BaseException:
+            if not (folder / FILE).exists():
+                _clear(folder)
+            raise
+
+
+def _named_in(connection: sqlite3.Connection, database: Database) -> set[str]:
+    """How a newer format names its files is not known, so then all are taken."""
+    return contents.files_named_in(connection) if database.format <= FORMAT else FileStore(database.folder).names()
+
+
+def _check_is_replaceable(target: Path) -> None:
+    if target.is_dir() or not target.parent.is_dir():
+        raise InputError(f"{target}: name a zip file, in a folder that exists")
+    if not (target.exists() and target.stat().st_size):
+        return
     try:
-        names = _unpack_all(backup, draft, progress)
-        for subfolder in {parent for name in names for parent in (folder / name).parents[:2]}:
-            sync_folder(subfolder)
-        draft.replace(folder / FILE)
-        sync_folder(folder)
-    except BaseException as error:
-        for made in folder.iterdir():
-            shutil.rmtree(made) if made.is_dir() else made.unlink()
-        if isinstance(error, zipfile.BadZipFile | zlib.error | KeyError | EOFError | sqlite3.DatabaseError):
-            raise InputError(f"{backup} is damaged: {error}") from error
-        raise
+        with zipfile.ZipFile(target) as archive:
+            if {name for name in archive.namelist() if not NAME.fullmatch(name)} - {MISSING} == {FILE}:
+                return
+    except _SIGNS_OF_DAMAGE as error:
+        with target.open("rb") as file:
+            if file.read(_FIRST_NAME_AT + len(FILE)).endswith(FILE.encode()):
+                raise _unreadable(target) from error
+    raise InputError(f"{target} exists and is not a backup, so it was left alone: choose another name")
 
 
-def _unpack_all(backup: Path, database: Path, progress: Progress | None) -> list[str]:
-    """The database, and beside it the files that it names, which are returned."""
-    folder = database.parent
-    with zipfile.ZipFile(backup) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > shutil.disk_usage(folder).free:
-            raise InputError(f"there is not room for the store in {folder}")
-        _unpack(archive, FILE, database)
-        if (found := _format(database)) > FORMAT:
-            raise InputError(f"{backup} is in format {found}, and this turbotrend knows up to {FORMAT}: upgrade it")
-        names = _named_files(database)
-        for done, name in enumerate(names, 1):
-            if not NAME.fullmatch(name) or _unpack(archive, name, folder / name) != name:
-                raise zipfile.BadZipFile(f"{name} is not what was backed up")
-            if progress:
-                progress("Restoring", done, len(names))
-    return names
-
-
-def _is_backup(path: Path) -> bool:
+def _check_holds_all_of(older: Path, ours: sqlite3.Connection, named: set[str], scratch: Path) -> None:
     try:
-        with zipfile.ZipFile(path) as archive:
-            return FILE in archive.namelist()
-    except zipfile.BadZipFile:
-        return False
+        with zipfile.ZipFile(older) as archive:
+            originals = {name for name in archive.namelist() if subfolder_of(name) == ORIGINALS}
+            extracted = archive.extract(FILE, scratch / "older")
+        with closing(sqlite3.connect(extracted)) as theirs:
+            if not contents.format_of(theirs):
+                raise InputError(f"{older} exists and is not a backup, so it was left alone: choose another name")
+            lacking = contents.records_lacking(ours, theirs)
+            is_later = contents.changes_in(theirs) > contents.changes_in(ours)
+            # A column map that was replaced before any log used it is no record.
+            originals &= {name for (name,) in theirs.execute("SELECT original FROM logs")}
+    except _SIGNS_OF_DAMAGE as error:
+        raise _unreadable(older) from error
+    if other_logs := len(originals - named):
+        lacking["logs"] = max(other_logs, lacking.get("logs", 0))
+    if lacking or is_later:
+        which = ", ".join(f"{table}: {count:,}" for table, count in lacking.items()) or "later changes"
+        raise InputError(
+            f"{older} holds records that this store lacks ({which}), so it was left alone. It is another store's "
+            "backup, or this store has lost them: choose another name, or restore it into a new folder"
+        )
 
 
-def _format(database: Path) -> int:
-    with closing(sqlite3.connect(database)) as connection:
-        (found,) = connection.execute(
-            "SELECT coalesce(max(CAST(version_num AS INTEGER)), 0) FROM alembic_version"
-        ).fetchone()
-    return int(found)
-
-
-def _all_files(folder: Path) -> list[str]:
-    names = (path.relative_to(folder).as_posix() for path in folder.glob("*/*/*"))
-    return sorted(filter(NAME.fullmatch, names))
-
-
-def _named_files(database: Path) -> list[str]:
-    with closing(sqlite3.connect(database)) as connection:
-        return [name for (name,) in connection.execute(_FILES)]
+def _unreadable(older: Path) -> InputError:
+    return InputError(
+        f"{older} is a damaged backup, and may hold what this store lacks, so it was left alone: choose another name, "
+        "or delete it"
+    )
 
 
 def _pack(path: Path, name: str, archive: zipfile.ZipFile) -> None:
@@ -124,11 +145,83 @@ def _pack(path: Path, name: str, archive: zipfile.ZipFile) -> None:
         path.open("rb") if path.is_file() else io.BytesIO() as content,
         archive.open(entry, "w", force_zip64=True) as copy,
     ):
-        if name_of(name.partition("/")[0], content, copy) != name:
-            raise InputError(f"{path} is missing or damaged: copy it from an earlier backup, and then make this one")
+        if name_of(subfolder_of(name), content, copy) != name:
+            raise DamagedPartError(f"{path} is missing or damaged: run `turbotrend fleet check`")
+
+
+def _read_back(draft: Path, target: Path) -> None:
+    with suppress(*_SIGNS_OF_DAMAGE), zipfile.ZipFile(draft) as archive:
+        if archive.testzip() is None:
+            return
+    raise InputError(f"the backup did not read back as it was written, so {target} was left alone: try another disk")
+
+
+@contextmanager
+def _opened(backup: Path) -> Iterator[zipfile.ZipFile]:
+    if not backup.is_file():
+        raise InputError(f"there is no file {backup}")
+    if not zipfile.is_zipfile(backup):
+        raise InputError(f"{backup} is damaged or cut short, or is not a store's backup: take another backup")
+    try:
+        with zipfile.ZipFile(backup) as archive:
+            if FILE not in archive.namelist():
+                raise InputError(f"{backup} is not a store's backup")
+            yield archive
+    except _SIGNS_OF_DAMAGE as error:
+        raise InputError(
+            f"{backup} is damaged ({error}): take another backup. If there is none, unpack what you can of it into a "
+            "new folder, and run `turbotrend fleet check` on that"
+        ) from error
+
+
+def _make_ready(folder: Path) -> None:
+    if folder.is_dir():
+        sweep(folder)
+        if (folder / RESTORING).exists() and not (folder / FILE).exists():
+            _clear(folder)
+    if folder.exists() and (not folder.is_dir() or any(not p.name.startswith(TEMPORARY) for p in folder.iterdir())):
+        raise InputError(f"{folder} is not empty: restore into a new folder, so that nothing is overwritten")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def _clear(folder: Path) -> None:
+    """Of what a restore has written."""
+    for subfolder in (ORIGINALS, SAMPLES):
+        shutil.rmtree(folder / subfolder, ignore_errors=True)
+    remove(folder / RESTORING)
+
+
+def _unpack_all(archive: zipfile.ZipFile, folder: Path, progress: Progress) -> None:
+    with scratch_folder(folder) as scratch:
+        # Someone may have zipped a store's folder by hand, with its latest changes still in the log.
+        for name in {FILE, f"{FILE}-wal"}.intersection(archive.namelist()):
+            _unpack(archive, name, scratch / name)
+        names = _to_restore(scratch / FILE, archive)
+        for done, name in enumerate(names, 1):
+            if _unpack(archive, name, folder / name) != name:
+                raise zipfile.BadZipFile(f"{name} is not what was backed up")
+            progress("Restoring", done, len(names))
+        for subfolder in {parent for name in names for parent in (folder / name).parents[:2]}:
+            sync_folder(subfolder)
+        move(scratch / FILE, folder / FILE)
+    sync_folder(folder)
+
+
+def _to_restore(database: Path, archive: zipfile.ZipFile) -> list[str]:
+    """Those that a backup must hold, if its database is one that can be restored."""
+    with closing(sqlite3.connect(database)) as connection:
+        found = contents.format_of(connection)
+        if found and found > FORMAT:
+            raise InputError(
+                f"{archive.filename} is in format {found}, and this turbotrend knows up to {FORMAT}: upgrade it"
+            )
+        if flaw := contents.flaw_in(connection) if found else "it holds no store":
+            raise sqlite3.DatabaseError(f"{FILE}: {flaw}")
+        missing = archive.read(MISSING).decode(errors="replace").split() if MISSING in archive.namelist() else []
+        return sorted(contents.files_named_in(connection).difference(missing))
 
 
 def _unpack(archive: zipfile.ZipFile, name: str, path: Path) -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
     with archive.open(name) as content:
-        return write(name.partition("/")[0], content, path)
+        return write(subfolder_of(name), content, path)

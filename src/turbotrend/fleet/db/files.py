@@ -3,14 +3,15 @@
 Each is named for its content and never changes. It is on the disk, whole, before the database refers to it.
 """
 
+import errno
 import hashlib
 import io
 import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -18,16 +19,22 @@ from typing import IO
 import polars as pl
 
 from turbotrend.core.channels import Signal
-from turbotrend.core.errors import InputError
-from turbotrend.core.files import move, sync_folder
+from turbotrend.core.files import drafting, move, sync_folder
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
+from turbotrend.core.work import Progress, silent
+from turbotrend.fleet.db.damage import DamagedPartError
 from turbotrend.monitor.digest import LogHeader
 from turbotrend.monitor.formats import LOG_HEADER
 
 ORIGINALS, SAMPLES, INCOMING = "originals", "samples", "incoming"
-NAME = re.compile(r"[a-z]+/[0-9a-f]{2}/[0-9a-f]{64}")  # a subfolder, and the content's SHA-256
+NAME = re.compile(r"(originals|samples)/[0-9a-f]{2}/[0-9a-f]{64}")  # a subfolder, and the content's SHA-256
 CHUNK_BYTES = 1 << 20
+_GONE = (
+    errno.ENOENT,
+    errno.ENOTDIR,
+    errno.EIO,
+)  # other errors, as of permission, say nothing of the content
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,10 @@ def name_of(subfolder: str, content: IO[bytes], copy: IO[bytes] | None = None) -
             copy.write(chunk)
     digits = checksum.hexdigest()
     return f"{subfolder}/{digits[:2]}/{digits}"
+
+
+def subfolder_of(name: str) -> str:
+    return name.partition("/")[0]
 
 
 def write(subfolder: str, content: IO[bytes], path: Path) -> str:
@@ -93,19 +104,71 @@ class FileStore:
         for folder in folders:
             sync_folder(folder)
 
+    def put_back(self, name: str, content: IO[bytes]) -> bool:
+        """In place of a file that is missing or damaged, if it is that file's very content. It needs no writer."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(DamagedPartError), drafting(path) as draft:
+            if write(subfolder_of(name), content, draft) != name:
+                raise _damaged(draft)
+            return True
+        return False
+
+    def names(self) -> set[str]:
+        """Of all that are there, sound or not."""
+        return set(self._listed())
+
+    def has_any(self) -> bool:
+        return any(self._listed())
+
+    def is_sound(self, name: str) -> bool:
+        with _unless_gone(), (self.folder / name).open("rb") as content:
+            return name_of(subfolder_of(name), content) == name
+        return False
+
+    def unsound(self, names: Collection[str], progress: Progress = silent) -> set[str]:
+        """Those that are missing or damaged."""
+        found = set()
+        for done, name in enumerate(sorted(names), 1):
+            if not self.is_sound(name):
+                found.add(name)
+            progress("Checking files", done, len(names))
+        return found
+
+    def checked_path(self, name: str, what: str) -> Path:
+        """Where a file is, for what will read it without checking. `what` is how people know it."""
+        if not self.is_sound(name):
+            raise DamagedPartError(f"the store's copy of {what} is missing or damaged: give it that file again")
+        return self.folder / name
+
     def read_log(self, name: str, profile: Profile, staged: Path | None = None) -> Log:
         """Without the channels that the profile no longer has."""
-        path = staged or self.folder / name
-        try:
+        path, content = staged or self.folder / name, b""
+        with _unless_gone():
             content = path.read_bytes()
-        except FileNotFoundError:
-            content = b""
         if name_of(SAMPLES, io.BytesIO(content)) != name:
-            raise InputError(f"{path} is missing or damaged: copy it from a backup, or restore one into a new folder")
+            raise _damaged(path)
         header = LOG_HEADER.load(pl.read_parquet_metadata(content)["turbotrend"])
         table = pl.read_parquet(content, parallel="none")
         values = {s: table[_column(s)].to_numpy(writable=True) for s in header.signals if s.channel in profile.channels}
         return Log(header.name, table["seconds"].to_numpy(writable=True), values, header.start, None, header.units)
+
+    def _listed(self) -> Iterator[str]:
+        paths = (path for subfolder in (ORIGINALS, SAMPLES) for path in self.folder.glob(f"{subfolder}/??/*"))
+        return filter(NAME.fullmatch, (path.relative_to(self.folder).as_posix() for path in paths))
+
+
+@contextmanager
+def _unless_gone() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _GONE:
+            raise
+
+
+def _damaged(path: Path) -> DamagedPartError:
+    return DamagedPartError(f"{path} is missing or damaged: `turbotrend fleet check` says whose it is, and the cure")
 
 
 def _column(signal: Signal) -> str:

@@ -17,6 +17,7 @@ from turbotrend.core.work import Progress
 from turbotrend.fleet.db.files import ORIGINALS, Staged, name_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog
+from turbotrend.fleet.imports.remaking import restock
 from turbotrend.ingest.batch import Result
 from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, read_entries
 from turbotrend.ingest.logs import Options
@@ -105,14 +106,15 @@ def _known(
     store: Store, files: Sequence[File], names: dict[str, str | None], insist: bool
 ) -> dict[str, tuple[FileOutcome, set[str]]]:
     """By path, with the aircraft."""
-    wanted, logs = list(set(filter(None, names.values()))), dict[str | None, list[StoredLog]]()
+    wanted, logs = list(set(filter(None, names.values()))), dict[str, list[StoredLog]]()
     for first in range(0, len(wanted), BATCH):
-        query = select(StoredLog).where(StoredLog.original.in_(wanted[first : first + BATCH]), StoredLog.settled)
+        query = select(StoredLog).where(StoredLog.original.in_(wanted[first : first + BATCH]))
         for log in store.session.scalars(query.order_by(StoredLog.id)):
             logs.setdefault(log.original, []).append(log)
+    restock(store, {name: file for file in files if (name := names[file.path])}, logs, _open)
     known = {}
     for file in files:
-        own = logs.get(names[file.path], [])
+        own = [log for log in logs.get(names[file.path] or "", []) if log.settled]
         kept = [log for log in own if not log.removed]
         if own and (kept == own or not (insist or file.named)):
             log = (kept or own)[-1]

@@ -130,7 +130,7 @@ def _last_map(store: Store, notes: list[str]) -> Path | None:
     """A map serves until another is given, so that an upload needs none."""
     if name := store.setting("map"):
         notes.append("Read with the store's column map. --map gives it another, and an empty file gives it none.")
-    return store.files.folder / name if name else None
+    return store.files.checked_path(name, "its column map") if name else None
 
 
 def _keep_map(store: Store, map_file: Path | None) -> None:

@@ -1,0 +1,130 @@
+"""Looking after a store: checks, backups, and the mending that any use of it sets off when it meets damage."""
+
+import inspect
+import logging
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import wraps
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.files import remove
+from turbotrend.core.work import Progress, silent
+from turbotrend.fleet import cache
+from turbotrend.fleet.check import Checked, Damage, Repair
+from turbotrend.fleet.check import check as check_database
+from turbotrend.fleet.db import backups
+from turbotrend.fleet.db.damage import DamagedPartError, StaleDatabaseError
+from turbotrend.fleet.db.database import CHANGES, FILE, FORMAT, Database
+from turbotrend.fleet.db.files import FileStore
+from turbotrend.fleet.db.tables import StoredNote
+
+Warn = Callable[[str], object]  # told, a line at a time, of damage that was met on the way
+log_warning: Warn = logging.getLogger("turbotrend").warning
+
+
+def check(
+    folder: str | Path, backup: str | Path | None = None, accept_loss: bool = False, progress: Progress | None = None
+) -> Checked:
+    """Read all of a store, and mend what can be mended. A damaged database is an `InputError`.
+
+    Args:
+        folder: Where the store is.
+        backup: One that lends its copies of the files that are damaged.
+        accept_loss: Go on without what is lost: files, or the changes that an older copy of the database lacks.
+    """
+    folder, damage = Path(folder), []
+    try:
+        with closing(Database(folder)) as database, database.reading():
+            pass
+    except StaleDatabaseError:
+        if not accept_loss:
+            raise
+        remove(folder / CHANGES)
+        damage = [Damage(Repair.ACCEPTED, f"{FILE} was replaced by an older copy. What was entered since is lost.")]
+    with closing(Database(folder)) as database:
+        notes = database.migrate()
+        with database.writing() as session:
+            session.add_all(StoredNote(text=each.text) for each in damage)
+        found = check_database(database, Path(backup) if backup else None, accept_loss, progress or silent)
+    return Checked(found.files, damage + found.damage, found.spare, notes + found.notes)
+
+
+def back_up(database: Database, target: Path, progress: Progress | None = None) -> tuple[int, list[Damage]]:
+    """Returns how many files it holds, and the damage that was met.
+
+    Damaged files are mended, also from the backup that is to be replaced. Those that can't be are left out.
+    """
+    progress = progress or silent
+    try:
+        return backups.back_up(database, target, progress), []
+    except DamagedPartError:
+        older = target if target.exists() and target.stat().st_size else None
+    if database.format == FORMAT:
+        damage = check_database(database, older, progress=progress).damage
+    else:  # another release's store stays in its format
+        files = FileStore(database.folder)
+        unsound = files.unsound(backups.files_of(database), progress)
+        unsound -= backups.take_files(older, files, unsound) if older else set()
+        damage = [Damage(Repair.LOST, f"{name} is missing or damaged.", None, [name]) for name in sorted(unsound)]
+    unmended = {name for each in damage if each.outcome is not Repair.MENDED for name in each.files}
+    return backups.back_up(database, target, progress, FileStore(database.folder).unsound(unmended)), damage
+
+
+class _OpenStore(Protocol):
+    _database: Database
+    _warn: Warn
+    upgrade_notes: list[StoredNote]
+
+
+Opened = TypeVar("Opened", bound=_OpenStore)
+
+
+def self_mending(kind: type[Opened]) -> type[Opened]:
+    """Each public method that meets a damaged file or cache has the store checked, and is then tried once more.
+
+    That is safe, since a change that failed has changed nothing.
+    """
+    for name, method in list(vars(kind).items()):
+        if inspect.isfunction(method) and not name.startswith("_"):
+            setattr(kind, name, mending(method))
+    return kind
+
+
+def mending(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def run(self: _OpenStore, *arguments: Any, **options: Any) -> Any:
+        arguments = tuple(map(_repeatable, arguments))
+        options = {name: _repeatable(value) for name, value in options.items()}
+        try:
+            return method(self, *arguments, **options)
+        except Exception as error:
+            if not _may_be_damage(error):
+                raise
+            progress = options.get("progress") or silent
+            found = check_database(self._database, progress=progress, cache_failed=str(error) == cache.UNREADABLE)
+            if not (found.damage or isinstance(error, DamagedPartError)):
+                raise
+        self.upgrade_notes += found.notes
+        for each in found.damage:
+            if each.outcome is not Repair.ACCEPTED:
+                self._warn(each.text)
+        return method(self, *arguments, **options)
+
+    return run
+
+
+def _repeatable(argument: Any) -> Any:
+    return list(argument) if isinstance(argument, Iterator) else argument
+
+
+def _may_be_damage(error: Exception) -> bool:
+    """A garbled row of the cache can make the code that reads it fail in any way."""
+    if isinstance(error, InputError):
+        return isinstance(error, DamagedPartError) or str(error) == cache.UNREADABLE
+    modules = (frame.f_globals["__name__"] for frame, _ in traceback.walk_tb(error.__traceback__))
+    return isinstance(error, AssertionError | LookupError | TypeError | ValueError) and any(
+        module.startswith(cache.__name__) for module in modules
+    )

@@ -1,0 +1,203 @@
+"""Finding the damage in a store, and mending what can be mended.
+
+| What is damaged       | What is done                                                                  |
+|-----------------------|-------------------------------------------------------------------------------|
+| A log's samples       | They are remade from its original                                             |
+| Its original          | It is named. Its readings are safe in its samples                             |
+| Both                  | The log is left out of the history until either is back. Its alerts are held  |
+| The cache             | It is made again                                                              |
+| The rest of store.db  | Nothing can be: that is an error, which tells how to restore a backup         |
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+
+from pydantic_core import from_json
+from sqlalchemy import select
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.files import sweep
+from turbotrend.core.work import Progress, silent
+from turbotrend.fleet import views
+from turbotrend.fleet.cache import chain, ranking, updating
+from turbotrend.fleet.db import backups, contents
+from turbotrend.fleet.db.damage import DamagedError
+from turbotrend.fleet.db.database import Database, sqlite_of
+from turbotrend.fleet.db.files import ORIGINALS, FileStore, subfolder_of
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredLog, StoredNote
+from turbotrend.fleet.imports import placing
+from turbotrend.fleet.imports.remaking import remake_samples
+from turbotrend.fleet.records.lost_files import lost_files, set_lost_files
+
+LOST = "its files were lost"  # why a log was removed, if a check did that
+
+
+class ManyLostError(DamagedError):
+    """Most of the logs' files are gone."""
+
+
+class Repair(StrEnum):
+    MENDED = "mended"
+    LOST = "lost"
+    ACCEPTED = "accepted"  # lost, and someone has said to go on without it
+
+
+@dataclass(frozen=True)
+class Damage:
+    outcome: Repair
+    text: str  # what it is, and what was done or is left to do
+    log: int | None = None  # its number
+    files: list[str] = field(default_factory=list)  # within the store's folder
+
+
+@dataclass(frozen=True)
+class Checked:
+    files: int  # that the record names
+    damage: list[Damage]
+    spare: list[str]  # originals that the record does not name, as an interrupted import leaves them
+    notes: list[StoredNote]  # that analysing it again has made
+
+    @property
+    def is_whole(self) -> bool:
+        return all(each.outcome is not Repair.LOST for each in self.damage)
+
+
+def check(
+    database: Database,
+    backup: Path | None = None,
+    accept_loss: bool = False,
+    progress: Progress = silent,
+    cache_failed: bool = False,
+) -> Checked:
+    """`backup` lends its copies of damaged files. With `cache_failed`, the cache is known to be unreadable."""
+    database.verify()
+    sweep(database.folder)
+    with database.writing() as session:
+        store = Store(session, FileStore(database.folder))
+        names = contents.files_named_in(sqlite_of(session))
+        files = _FileCheck(store, store.files.unsound(names, progress), accept_loss)
+        with store.files.staging():
+            files.mend(backup)
+        damage, notes = list(files.damage()), []
+        is_outdated = updating.is_outdated(store)
+        if not (is_outdated or files.history_changed) and (cache_failed or not _cache_is_sound(store, progress)):
+            damage.append(Damage(Repair.MENDED, "The store's analysis was damaged, and has been made again."))
+            is_outdated = True
+        if is_outdated or files.history_changed:
+            notes = updating.rebuild(store, progress)
+    spare = sorted(name for name in store.files.names() - names if subfolder_of(name) == ORIGINALS)
+    return Checked(len(names), damage, spare, notes)
+
+
+class _FileCheck:
+    """What becomes of the files that are `unsound`, and of their logs."""
+
+    def __init__(self, store: Store, unsound: set[str], accept_loss: bool) -> None:
+        self._store, self._lost, self._accept_loss = store, set(unsound), accept_loss
+        self._lost_before = lost_files(store)
+        self._concerned = unsound | self._lost_before.keys()
+        query = select(StoredLog).order_by(StoredLog.id)
+        self._all_logs = store.session.scalars(query).all() if self._concerned else []
+        self._logs = [log for log in self._all_logs if {log.original, log.samples} & self._concerned]
+        self._files_were = {log.id: [log.original, log.samples] for log in self._logs}
+        self._remade: set[int] = set()
+        self.history_changed = False
+
+    def mend(self, backup: Path | None) -> None:
+        store = self._store
+        if backup:
+            self._lost -= backups.take_files(backup, store.files, self._lost)
+        to_remake = [log for log in self._logs if log.samples in self._lost and log.original not in self._lost]
+        for log in to_remake:
+            before = log.samples
+            if remake_samples(store, log):
+                self._remade.add(log.id)
+                self.history_changed |= log.samples != before
+        self._lost -= {self._files_were[number][1] for number in self._remade}
+        self._leave_out([log for log in self._logs if log.samples in self._lost and log.place is not None])
+        for log in self._logs:
+            if _is_left_out(log) and log.samples not in self._lost:
+                self._bring_back(log)
+        self._record_losses()
+
+    def damage(self) -> Iterator[Damage]:
+        for log in self._logs:
+            files = [name for name in self._files_were[log.id] if name in self._concerned]
+            said = f"{log.aircraft}'s {log.name} (log {log.id}) {self._state_of(log)}"
+            yield Damage(self._outcome(files), said, log.id, files)
+        for name in sorted(self._concerned.difference(*self._files_were.values())):
+            state = "is missing or damaged: give it again" if name in self._lost else "is back"
+            yield Damage(self._outcome([name]), f"The store's copy of a column map {state}.", None, [name])
+
+    def _leave_out(self, logs: list[StoredLog]) -> None:
+        """Unless they are most of the logs. Those are more likely on their way, in a folder that is half copied."""
+        if len(logs) > max(len(self._all_logs) / 2, 1) and not self._accept_loss:
+            raise ManyLostError(
+                f"the store in {self._store.files.folder} is damaged: the files of {len(logs):,} of its "
+                f"{len(self._all_logs):,} logs are missing or garbled. If it is being copied, wait; or else restore a "
+                "backup into a new folder, with `turbotrend fleet restore`"
+            )
+        for log in logs:
+            log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: {LOST}"
+            placing.put_in_order(self._store, log.aircraft, [], [log])
+            self._store.add_note_event(log.aircraft, f"{log.name} (log {log.id}) {self._state_of(log)}")
+            self.history_changed = True
+
+    def _bring_back(self, log: StoredLog) -> None:
+        """Unless the flight has meanwhile been added from another file."""
+        if not placing.twins(self._store, placing.FINGERPRINT.load(log.fingerprint).identity):
+            log.removed = None
+            placing.put_in_order(self._store, log.aircraft, [log])
+            self._store.add_note_event(log.aircraft, f"{log.name} (log {log.id}), whose files were lost, is back.")
+            self.history_changed = True
+
+    def _record_losses(self) -> None:
+        accepted = {name: self._accept_loss or self._lost_before.get(name, False) for name in sorted(self._lost)}
+        set_lost_files(self._store, accepted)
+        # Baselines are learned again from removed logs too.
+        changed = self._lost ^ self._lost_before.keys()
+        self.history_changed |= any(log.samples in changed for log in self._logs)
+
+    def _outcome(self, files: list[str]) -> Repair:
+        if not (lost := self._lost.intersection(files)):
+            return Repair.MENDED
+        is_accepted = self._accept_loss or all(self._lost_before.get(name) for name in lost)
+        return Repair.ACCEPTED if is_accepted else Repair.LOST
+
+    def _state_of(self, log: StoredLog) -> str:
+        """To follow the log's name."""
+        again = f"Add {log.path} again, or check the store against a backup."
+        if log.samples in self._lost:
+            why = "is missing or damaged too" if log.original in self._lost else "no longer reads as it did"
+            left_out = " It is left out of the history, and its alerts stay." * _is_left_out(log)
+            return f"is lost: its samples are missing or damaged, and its original {why}.{left_out} {again}"
+        if log.original in self._lost:
+            return f"has lost its original, which is missing or damaged. Its readings are safe. {again}"
+        if log.id in self._remade:
+            return "had damaged samples, which have been remade from its original."
+        return "had a file missing or damaged, which is now back."
+
+
+def _is_left_out(log: StoredLog) -> bool:
+    return (log.removed or "").endswith(LOST)
+
+
+def _cache_is_sound(store: Store, progress: Progress) -> bool:
+    """Whether all of it can be read, and the fleet's list has the very engines that the monitors have."""
+    saved = (Checkpoint.state, Checkpoint.bookmark, LearnedBaseline.learned, LearnedBaseline.joined)
+    with suppress(InputError, AssertionError, LookupError, TypeError, ValueError):
+        for column in saved:
+            for content in store.session.scalars(select(column)):
+                from_json(content)
+        names, today, engines = store.names(), datetime.now(), set()
+        for done, name in enumerate(names, 1):
+            engines |= {engine.id for engine in views.analysis(store, name, today, traces=False).engines}
+            progress("Checking the analysis", done, len(names))
+        chain.outlook(store, views.OUTLOOK_HOURS)
+        return engines == {line.id for line in ranking.ranked(store, today)} and not updating.has_lost_rows(store)
+    return False

@@ -1,0 +1,98 @@
+"""Getting a stored log's files back: its samples from its original, and its original from an import."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from typing import IO
+
+import polars as pl
+
+from turbotrend.core.errors import InputError
+from turbotrend.fleet.db.damage import DamagedPartError
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredLog
+from turbotrend.fleet.imports.placing import FINGERPRINT
+from turbotrend.fleet.records.lost_files import lost_files
+from turbotrend.ingest.identity.aircraft import identify, same_flight
+from turbotrend.ingest.logs import Options, ParsedLog, read_file
+from turbotrend.ingest.sources.files import File
+
+_PARQUET = b"PAR1"  # begins and ends every such file
+
+
+def remake_samples(store: Store, log: StoredLog) -> bool:
+    """From an original that is sound. Returns whether that could be done.
+
+    A newer reader may give other bytes, and then the log gets new samples. They must still be of the flight on record.
+    """
+    known, alike = FINGERPRINT.load(log.fingerprint).identity, None
+    for parsed in _readings_of(store, log):
+        found = identify(parsed.log, parsed.exact)
+        if found.start == known.start:
+            staged = store.files.stage_samples(replace(parsed.log, name=log.name))
+            if staged.name == log.samples:
+                alike = staged
+                break
+            if not alike and same_flight(found, known):
+                alike = staged
+    if alike:
+        store.files.keep([alike])
+        log.samples = alike.name
+    return alike is not None
+
+
+def restock(
+    store: Store, files: Mapping[str, File], logs: Mapping[str, list[StoredLog]], open_file: Callable[[File], IO[bytes]]
+) -> None:
+    """Of an import's `files` that the store already has, make good its own copies. Both are by the original's name.
+
+    Raises DamagedPartError if there is then more to mend. A whole folder may be added every morning, so what was only
+    found in one gets a quick look, which notices a file that is cut, empty or gone.
+    """
+    lost, damaged = lost_files(store), []
+    for name, own in logs.items():
+        file = files[name]
+        looks_whole = _size(store, name) == file.size and all(_ends_well(store, log.samples) for log in own)
+        if looks_whole and not file.named and name not in lost:
+            continue
+        if not store.files.is_sound(name):
+            with open_file(file) as content:
+                store.files.put_back(name, content)
+            lost[name] = False
+        unmended = (log.samples for log in own if log.samples not in lost and not store.files.is_sound(log.samples))
+        if name in lost or any(unmended):
+            damaged.append(file.path)
+    if damaged:
+        raise DamagedPartError(f"the store's copy of {damaged[0]} is damaged: run `turbotrend fleet check`")
+
+
+def _readings_of(store: Store, log: StoredLog) -> Iterator[ParsedLog]:
+    """The logs in an original, read in each way that it may have been when it was added."""
+    path = store.files.folder / log.original
+    files = [File(log.path, lambda: path.open("rb"), size=path.stat().st_size)]
+    if _ends_well(store, log.original):  # it may have come as a data frame, or been typed
+        with suppress(pl.exceptions.PolarsError):
+            files.append(File(log.path, pl.read_parquet(path.read_bytes())))
+    maps = [store.files.folder / log.map_file] if log.map_file and store.files.is_sound(log.map_file) else []
+    # Other logs in its folder may have settled whether the day comes first.
+    for day_first, map_file, file in product((None, True, False), (*maps, None), files):
+        with suppress(InputError):
+            options = Options.of(store.profile_of(log.aircraft), map_file)
+            if day_first is not None:
+                options = replace(options, mapping=replace(options.mapping, day_first=day_first))
+            yield from read_file(file, options)
+
+
+def _size(store: Store, name: str) -> int | None:
+    with suppress(OSError):
+        return (store.files.folder / name).stat().st_size
+    return None
+
+
+def _ends_well(store: Store, name: str) -> bool:
+    with suppress(OSError), (store.files.folder / name).open("rb") as file:
+        file.seek(-len(_PARQUET), os.SEEK_END)
+        return file.read() == _PARQUET
+    return False

@@ -312,7 +312,7 @@ class Fleet:
             return chain.outlook(store, hours)
 
     def export(self, table: str, engine: str | None = None, *, canonical: bool = False) -> str:
-        """As CSV: engines, trends, alerts, reviews, events or logs; of the fleet, an aircraft or an engine.
+        """As CSV: engines, trends, checks, alerts, reviews, events or logs; of the fleet, an aircraft or an engine.
 
         Values are in the units of the logs, or else in the `canonical` ones, as in the JSON.
         """

@@ -15,6 +15,7 @@ from turbotrend.core.gauge import Gauge
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital
+from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 RANGE_SIGMAS = 1.645  # either way, of a 90 % range
 LEAST_GAIN = 1.0  # °C: no gauge would show less
@@ -109,14 +110,7 @@ class Plan:
     @property
     def time_left(self) -> Told:
         """In engine hours, until the margin is gone."""
-        forecast = self.margin.forecast
-        if self.margin.margin <= 0:
-            return Told("Gone already")
-        if forecast.hours is None:
-            bound = f"At least {wording.hours(forecast.at_least)}" if forecast.at_least else "No forecast"
-            return Told(bound, capital(forecast.declined or ""))
-        span = wording.span(forecast)
-        return Told(wording.hours(forecast.hours), f"{span}, with no wash or repair")
+        return Told("Gone already") if self.margin.margin <= 0 else time_until_gone(self.margin.forecast)
 
     @property
     def last_wash(self) -> str:
@@ -167,6 +161,14 @@ class Plan:
 
     def _degrees(self, difference: float, signed: bool = False) -> str:
         return self.gauge.say_change(difference, signed, decimals=1)
+
+
+def time_until_gone(forecast: TimeToLimit) -> Told:
+    """Of a margin, in engine hours."""
+    if forecast.hours is None:
+        bound = f"At least {wording.hours(forecast.at_least)}" if forecast.at_least else "No forecast"
+        return Told(bound, capital(forecast.declined or ""))
+    return Told(wording.hours(forecast.hours), f"{wording.span(forecast)}, with no wash or repair")
 
 
 def by_gain(plans: Iterable[Plan | None]) -> list[Plan]:

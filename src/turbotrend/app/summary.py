@@ -8,6 +8,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from turbotrend.app import planning, terminal, wording
+from turbotrend.app.chart_words import AgainstChart
 from turbotrend.app.planning import Plan
 from turbotrend.assessment.brief import BriefLine
 from turbotrend.assessment.results import Engine, rank
@@ -24,6 +25,7 @@ STYLES = {
     Status.LEARNING: "bold blue",
 }
 MOST_PLANS = 10  # engines by their margin, and as many more by a wash's gain
+MOST_CHARTS = 20
 WIDEST = 110  # columns: longer lines are hard to read
 
 
@@ -39,6 +41,7 @@ def print_engines(engines: Sequence[Engine]) -> None:
                 alike.setdefault(engine.headline, []).append(engine.id)
         for headline, ids in alike.items():
             _say(f"{', '.join(ids)}: {headline}", indent=2)
+    _print_charts([against for engine in engines if (against := AgainstChart.of(engine))])
     _print_plans([plan for engine in engines if (plan := Plan.of(engine))])
     if gaps := wording.not_checked(engines):
         terminal.out.print("\nNot checked", style="bold")
@@ -67,7 +70,7 @@ def _print_alerts(engine: Engine) -> None:
     alerts = engine.open_alerts
     if alerts and not alerts[0].confirmed and (cause := wording.likeliest(alerts[0], engine.profile)):
         _say(f"Likely {'part' if alerts[0].kind is Kind.WEAR else 'cause'}: {cause}.", indent=4)
-    if engine.is_only_worn and (plan := Plan.of(engine)):
+    if engine.is_only_worn and not engine.chart and (plan := Plan.of(engine)):
         _say(plan.outlook, indent=4)
     elif engine.deadline:
         left = wording.time_left(engine.deadline.forecast)
@@ -79,22 +82,38 @@ def _print_alerts(engine: Engine) -> None:
         _say(f"And {wording.count(len(alerts) - 4, 'more open alert')}.", indent=4)
 
 
+def _print_charts(checked: Sequence[AgainstChart]) -> None:
+    """A line an engine, the least left first."""
+    if not checked:
+        return
+    terminal.out.print()
+    _say("Against the maker's chart", "bold")
+    by_need = sorted(checked, key=lambda each: (-each.standing.status.rank, each.engine.least_margin))
+    _print_rows([("Engine", "Last check", "Left", "Until it is gone"), *(each.row for each in by_need[:MOST_CHARTS])])
+    if rest := by_need[MOST_CHARTS:]:
+        _say(f"And {wording.count(len(rest), 'more engine')}.", indent=2)
+
+
 def _print_plans(plans: Sequence[Plan]) -> None:
     """A line an engine, the least margin first. Of a large fleet: those with least, and those a wash helps most."""
     if not plans:
         return
     terminal.out.print()
-    _say(f"Margin and wear, {listed(list(dict.fromkeys(plan.held_equal for plan in plans)), 'or')}", "bold")
+    whence = " from the baseline" if any(plan.engine.chart for plan in plans) else ""
+    _say(f"Margin and wear{whence}, {listed(list(dict.fromkeys(plan.held_equal for plan in plans)), 'or')}", "bold")
     by_margin = sorted(plans, key=lambda plan: plan.margin.margin)
     washes = planning.by_gain(by_margin[MOST_PLANS:])[:MOST_PLANS]
     shown = [*by_margin[:MOST_PLANS], *sorted(washes, key=lambda plan: plan.margin.margin)]
-    rows = [("Engine", "Margin left", "Wear", "Until it is gone", "A wash gives back"), *(plan.row for plan in shown)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        _say("  ".join(map(str.ljust, row, widths)).rstrip(), indent=2)
+    _print_rows([("Engine", "Margin left", "Wear", "Until it is gone", "A wash gives back"), *(p.row for p in shown)])
     listed_ids = {plan.engine.id for plan in shown}
     if rest := [plan for plan in by_margin if plan.engine.id not in listed_ids]:
         _say(f"And {wording.count(len(rest), 'more engine')}, with at least {rest[0].margin_in_brief} left.", indent=2)
+
+
+def _print_rows(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        _say("  ".join(map(str.ljust, row, widths)).rstrip(), indent=2)
 
 
 def print_files(files: Sequence[FileOutcome]) -> None:

@@ -1,6 +1,6 @@
 """How an engine stands against the maker's chart: its last check, what it has left, and how long that will last."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,14 +9,14 @@ import numpy as np
 from turbotrend.assessment import forecasts, sentences
 from turbotrend.assessment.alerts import SOON_HOURS, worst
 from turbotrend.assessment.chart_course import Course, course_of
-from turbotrend.assessment.margins import ChartMargin, ChartSeries, ChartStanding, Outcome
+from turbotrend.assessment.margins import ChartMargin, ChartSeries, ChartStanding
 from turbotrend.core.findings import Status
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import listed, on
 from turbotrend.expert.prognosis.time_to_limit import FEWEST_POINTS, Arrival, TimeToLimit, arrival_of
-from turbotrend.monitor.chart_check import ChartCheck, describe_failure, say_left
+from turbotrend.monitor.chart_check import ChartCheck, Outcome, describe_failure, say_left
 from turbotrend.monitor.chart_watch import what_to_do
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.view import MonitorView
@@ -46,7 +46,7 @@ def chart_standing(
     position: int,
     flights: list[Flight],
     has_hours: bool,
-    doubted: set[str],
+    doubted: Collection[str],
     monitor: MonitorView,
     profile: Profile,
 ) -> ChartStanding | None:
@@ -59,9 +59,11 @@ def chart_standing(
         since = " since it was fitted" if engine.is_replacement else " yet"
         return ChartStanding(chart.name, Outcome.DECLINED, declined=f"It has had no power check{since}.")
     last, failures = engine.entries[-1], _standing_failures(engine.entries)
-    doubt = _doubt(last, [profile.channels[name].label for name in chart.channels if name in doubted])
-    left = None if doubt else last.check.left or None
-    outcome = Outcome.FAILED if failures else Outcome.PASSED if left else Outcome.DECLINED
+    of_last, reason = last.check.outcome(last.is_queried)
+    in_doubt = [profile.channels[name].label for name in chart.channels if name in doubted]
+    if of_last is Outcome.PASSED and in_doubt:
+        of_last, reason = Outcome.DECLINED, f"the sensor of {listed(in_doubt)} is in doubt"
+    left = None if of_last is Outcome.DECLINED else last.check.left
 
     margins: dict[str, ChartMargin] = {}
     series: dict[str, ChartSeries] = {}
@@ -74,7 +76,7 @@ def chart_standing(
 
     said, declined = [], None
     checked = f"Its power check {on(last.flight.end(position))}"
-    if reason := doubt or last.check.declined:
+    if reason:
         declined = f"{checked} {'was only in part' if left else 'could not be'} set against the chart: {reason}."
     if failures:
         failed = failures[-1]
@@ -91,14 +93,14 @@ def chart_standing(
         check = PLAN
     return ChartStanding(
         name=chart.name,
-        outcome=outcome,
+        outcome=Outcome.FAILED if failures else of_last,
         checked=last.flight.end(position),
         left=left,
         declined=declined,
         findings=said,
         status=status,
         check=None if status is Status.NORMAL else check,
-        is_the_limit=not (failures or doubted & set(chart.channels)) and engine.is_current("tgt"),
+        is_the_limit=not (failures or in_doubt) and engine.is_current("tgt"),
         margins=margins,
         series=series,
     )
@@ -111,7 +113,7 @@ def chart_notes(profile: Profile) -> list[str]:
 
 
 def _standing_failures(entries: list[Entry]) -> list[Entry]:
-    """Those since the last pass. A queried entry may fail, since it could be true, but it clears nothing."""
+    """Those since the last pass."""
     failures: list[Entry] = []
     for entry in entries:
         if entry.check.over:
@@ -119,15 +121,6 @@ def _standing_failures(entries: list[Entry]) -> list[Entry]:
         elif failures and entry.check.clears(failures[-1].check.over) and not entry.is_queried:
             failures = []
     return failures
-
-
-def _doubt(last: Entry, doubted_labels: list[str]) -> str | None:
-    """Why a check that passed is not believed."""
-    if last.check.over or not last.check.left:
-        return None
-    if last.is_queried:
-        return "one of its entries is queried"
-    return f"the reading of {listed(doubted_labels)} is in doubt" if doubted_labels else None
 
 
 class _Engine:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from turbotrend.assessment.margins import ChartStanding
 from turbotrend.assessment.results import Engine
 from turbotrend.core.errors import InputError
 from turbotrend.core.gauge import Gauge
@@ -82,12 +84,19 @@ def _engines(store: Store, asked: ExportRequest) -> Rows:
     gauge = mode(_gauge(store, "tgt", engine, asked.canonical) for engine in engines or [None])
     yield _header(
         f"engine, serial, status, headline, hours, last flight, margin ({gauge.unit}), open alerts, unreviewed, "
-        f"wear ({gauge.unit}), wash gain ({gauge.unit}), hours left"
+        f"wear ({gauge.unit}), wash gain ({gauge.unit}), hours left, "
+        f"power check, left to the chart ({gauge.unit}), hours to the chart"
     )
     for e in lines:
         what = [e.id, e.serial, e.status, e.headline, e.hours, e.last_flight]
         margin, wear, wash_gain = _changes(gauge, e.margin, e.wear, e.wash_gain)
-        yield [*what, margin, e.open_alerts, e.unreviewed, wear, wash_gain, e.hours_left]
+        to_chart = _to_chart(e.engine.chart, gauge) if e.engine.chart else [None] * 3
+        yield [*what, margin, e.open_alerts, e.unreviewed, wear, wash_gain, e.hours_left, *to_chart]
+
+
+def _to_chart(chart: ChartStanding, gauge: Gauge) -> list[Any]:
+    hours = [margin.forecast.hours for margin in chart.margins.values() if margin.forecast.hours is not None]
+    return [chart.outcome, *_changes(gauge, (chart.left or {}).get("tgt")), min(hours, default=None)]
 
 
 def _trends(store: Store, asked: ExportRequest) -> Rows:
@@ -108,6 +117,31 @@ def _trends(store: Store, asked: ExportRequest) -> Rows:
                     what = [trend.hours.item(index), position in flight.learning, channel, gauge.unit]
                     values = found.value, found.sigma, found.from_siblings, trend.level.item(index), found.wear
                     yield [*where, *what, *_changes(gauge, *values)]
+
+
+def _checks(store: Store, asked: ExportRequest) -> Rows:
+    """Against the maker's chart: a row for each check, and each channel that the chart limits."""
+    yield _header("engine, serial, log, time, hours, outcome, channel, unit, value, allowed, left, level, declined")
+    for aircraft in dict.fromkeys(name for name, _ in asked.engines):
+        if not (chart := store.profile_of(aircraft).power_assurance.chart):
+            continue
+        now = views.assess(store, aircraft)
+        for position in (position for name, position in asked.engines if name == aircraft):
+            engine = now.engine(position)
+            gauges = {table.channel: _gauge(store, table.channel, engine, asked.canonical) for table in chart.tables}
+            series = engine.chart.series if engine.chart else {}
+            for index, (number, flight) in enumerate(zip(now.contents.numbers(position), engine.flights, strict=True)):
+                own = flight.engines[position]
+                if own.check is None:
+                    continue
+                serial = serial_at(now.installations, aircraft, position, now.contents.times[number])
+                outcome, declined = own.check.outcome(own.check_is_queried)
+                where = [engine.id, serial, flight.log, flight.time(flight.first_s), own.hours, outcome]
+                for channel, gauge in gauges.items():
+                    value, left = own.check.values.get(channel, math.nan), own.check.left.get(channel, math.nan)
+                    level = series[channel].level.item(index) if series else None
+                    figures = [gauge.value(value), gauge.value(value + left), *_changes(gauge, left, level)]
+                    yield [*where, channel, gauge.unit, *figures, declined]
 
 
 def _cases(store: Store, engines: list[tuple[str, int]]) -> list[Case]:
@@ -160,6 +194,7 @@ def _logs(store: Store, asked: ExportRequest) -> Rows:
 TABLES: dict[str, Callable[[Store, ExportRequest], Rows]] = {
     "engines": _engines,
     "trends": _trends,
+    "checks": _checks,
     "alerts": _alerts,
     "reviews": _reviews,
     "events": _events,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 
 from turbotrend.core.channels import Signal
@@ -18,6 +19,12 @@ DECIMALS = {"tgt": 1, "ng": 2}  # of what is left, as it is shown, so that pass 
 MOST_LEFT = {"tgt": 150.0, "ng": 10.0}  # °C and %: no engine is so much better than the worst that its maker allows
 
 
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    DECLINED = "declined"
+
+
 @dataclass(frozen=True)
 class ChartCheck:
     """Of one engine in one flight. Values are in canonical units."""
@@ -31,6 +38,14 @@ class ChartCheck:
     def over(self) -> list[str]:
         """The channels on which it failed."""
         return [channel for channel, left in self.left.items() if left < 0]
+
+    def outcome(self, is_queried: bool) -> tuple[Outcome, str | None]:
+        """And why it was declined, in whole or in part. A queried entry may fail, as it could be true, but not pass."""
+        if self.over:
+            return Outcome.FAILED, self.declined
+        if self.left and is_queried:
+            return Outcome.DECLINED, "one of its entries is queried"
+        return Outcome.PASSED if self.left else Outcome.DECLINED, self.declined
 
     def clears(self, failed: Collection[str]) -> bool:
         """Whether it passed, with each of these channels checked."""

@@ -245,8 +245,13 @@ def report(
     say(f"Report: {write_report(analysis, out)}")
 
 
+TABLES = "engines, trends, checks, alerts, reviews, events or logs."
+
+
 def export(
-    table: Annotated[str, typer.Argument(metavar="TABLE", help="engines, trends, alerts, reviews, events or logs.")],
+    table: Annotated[
+        str, typer.Argument(metavar="TABLE", help="engines, trends, checks, alerts, reviews, events or logs.")
+    ],
     store: Store,
     engine: Annotated[str | None, typer.Argument(metavar="[ENGINE]", help="Or an aircraft. By default, all.")] = None,
     canonical: Annotated[bool, typer.Option("--canonical", help="In canonical units, as the JSON is.")] = False,

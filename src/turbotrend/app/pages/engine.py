@@ -10,7 +10,9 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from turbotrend.app import wording
+from turbotrend.app.chart_words import AgainstChart
 from turbotrend.app.pages import trend_charts, wear_chart
+from turbotrend.app.pages.chart_margin import chart_margin
 from turbotrend.app.pages.flight_charts import ChannelInFlight, FlightCharts
 from turbotrend.app.pages.marks import ChartMark, Figure
 from turbotrend.app.planning import Plan
@@ -83,6 +85,21 @@ class EngineView:
     @cached_property
     def plan(self) -> Plan | None:
         return Plan.of(self.engine)
+
+    @cached_property
+    def against_chart(self) -> AgainstChart | None:
+        return AgainstChart.of(self.engine)
+
+    def chart_margin(self, channel: str) -> Figure:
+        assert self.against_chart
+        return chart_margin(self.against_chart, channel, self._x_title)
+
+    @property
+    def margin_in_brief(self) -> tuple[str, str] | None:
+        """For a list: what is left, and for how long. It is to the maker's chart, where that has covered a check."""
+        if (against := self.against_chart) and against.nearest:
+            return against.margin_in_brief + " to the chart" * (not against.has_failed), against.time_left_in_brief
+        return (self.plan.margin_in_brief, self.plan.time_left_in_brief) if self.plan else None
 
     @property
     def wear_chart(self) -> Figure | None:

@@ -10,7 +10,7 @@ from turbotrend.app.web.answers import Id, OpenFleet, document
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.db.tables import ReviewState
 
-ExportedTable = Literal["engines", "trends", "alerts", "reviews", "events", "logs"]
+ExportedTable = Literal["engines", "trends", "checks", "alerts", "reviews", "events", "logs"]
 AircraftQuery = Annotated[str | None, Query(description="Only this aircraft's.")]
 Day = Annotated[str | None, Query(description="An ISO date, or a date and time.")]
 Count = Annotated[int, Query(ge=0, lt=2**31)]

@@ -12,6 +12,7 @@ import polars as pl
 from sqlalchemy import func, select
 
 from turbotrend.api import upkeep
+from turbotrend.api.fleet_logs import FleetLogs
 from turbotrend.api.upkeep import Warn, log_warning, mending, self_mending
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
@@ -27,12 +28,13 @@ from turbotrend.fleet.db.database import Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredAlert, StoredEvent, StoredLog, StoredNote
-from turbotrend.fleet.imports import importing, readings
+from turbotrend.fleet.imports import importing, outcomes, readings, rereading
 from turbotrend.fleet.imports.events import GivenEvents
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When, choice
 from turbotrend.fleet.records.installations import installations
+from turbotrend.fleet.records.recorders import Answers
 from turbotrend.fleet.results import Added, AuditFile, Case, EngineFile, Installation, ProfileInUse, Standing, Stint
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.maintenance.log import MaintenanceLog
@@ -42,7 +44,7 @@ from turbotrend.monitor.traces import Trace
 
 
 @self_mending
-class Fleet:
+class Fleet(FleetLogs):
     """A store, open. Threads may share one, and other processes may have the same store open.
 
     Each change is made whole or not at all. An engine is named as in "AC07/2". Times are on the logs' clock.
@@ -106,6 +108,8 @@ class Fleet:
         map_file: str | Path | None = None,
         events: Input | MaintenanceLog | None = None,
         by: str = PROGRAM,
+        aircraft_of: Mapping[str, str] | None = None,
+        answers: Mapping[str, Answers] | None = None,
         root: Path | None = None,
         progress: Progress | None = None,
     ) -> Added:
@@ -116,20 +120,28 @@ class Fleet:
         `events` is a maintenance log, whose new entries go on record as given `by` someone. If it is refused, no log
         is added either.
 
-        `root` is for files that were copied to a scratch folder. Paths are recorded from there down, and a log whose
-        aircraft only that folder could name is refused.
+        `aircraft_of` gives single logs their aircraft, and `answers` are by a recorder's key: `look` lists both.
+
+        `root` is for files that were copied to a scratch folder. Paths are recorded from there down, each file gets
+        an outcome, and a log whose aircraft only that folder could name is refused.
         """
         mapping = Path(map_file) if map_file else None
-        options = importing.ImportOptions(learn, aircraft, profile, mapping, bool(root), progress)
-        own = self.folder.absolute().parts[1:]  # it may lie among the logs
-        files = [file for file in find_files(logs) if file.named or file.folder[: len(own)] != own]
+        options = importing.ImportOptions(
+            learn, aircraft, profile, mapping, bool(root), progress, chosen=aircraft_of or {}
+        )
+        log = None
         if events is not None:
             log = events if isinstance(events, MaintenanceLog) else MaintenanceLog.read(events, mapping)
-            files = [file for file in files if not log.is_file(file)]
             options = replace(options, events=GivenEvents(log, by, self.today))
         with self._writing() as store:
-            stored = store.session.scalar(select(func.max(StoredLog.id))) or 0
-            return importing.add(store, [_shown(file, root, stored) for file in files], options)
+            files = self._files_in(store, logs, root, log)
+            last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
+            notes = rereading.answer(store, answers, by, progress) if answers else []
+            added = importing.add(store, files, options)
+            if notes:  # stored logs were read again, which may have raised alerts too
+                raised = find_cases(store, StoredAlert.id > last_alert)
+                added = replace(added, notes=list(dict.fromkeys(notes + added.notes)), raised=raised)
+            return outcomes.keep(store, added) if files else added
 
     def add_reading(
         self, aircraft: str, when: When | None, values: Mapping[str, float | str | None], *, by: str
@@ -147,7 +159,7 @@ class Fleet:
             return added
 
     def remove_log(self, *log_ids: int, by: str, why: str) -> list[str]:
-        """Take logs or readings out of the history, and return any notes. Adding one by name brings it back."""
+        """Take logs or readings out of the history, and return any notes. `let_back` undoes it."""
         with self._writing() as store:
             return importing.remove(store, log_ids, by, why)
 
@@ -329,6 +341,13 @@ class Fleet:
             if updating.is_outdated(store := Store(session, self._files)):  # unless another process was quicker
                 self.upgrade_notes += updating.rebuild(store, progress)
 
+    def _files_in(
+        self, store: Store, logs: Input | Iterable[Input], root: Path | None, events: MaintenanceLog | None = None
+    ) -> list[File]:
+        own, stored = self.folder.absolute().parts[1:], store.session.scalar(select(func.max(StoredLog.id))) or 0
+        files = [file for file in find_files(logs) if file.named or file.folder[: len(own)] != own]  # it may lie there
+        return [_shown(file, root, stored) for file in files if not (events and events.is_file(file))]
+
     @contextmanager
     def _reading(self) -> Iterator[Store]:
         with self._database.reading() as session:
@@ -377,5 +396,5 @@ def _shown(file: File, root: Path | None, stored: int) -> File:
     file = replace(file, path=path, folder=tuple(folder))
     if root and Path(file.path).is_relative_to(root):
         depth = len(root.absolute().parts) - 1
-        return replace(file, path=str(Path(file.path).relative_to(root)), folder=file.folder[depth:])
+        return replace(file, path=str(Path(file.path).relative_to(root)), folder=file.folder[depth:], named=True)
     return file

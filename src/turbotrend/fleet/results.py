@@ -188,3 +188,4 @@ class Added:
     notes: list[str]
     aircraft: list[str]  # that got new logs
     raised: list[Case]  # alerts that are new
+    id: int | None = None  # by which `Fleet.outcomes` gives this again

@@ -59,7 +59,7 @@ FORMAT = Format(
         NAMES
         | {
             AircraftModel: "aircraft profile mapping flight monitor=saved_monitor -fingerprint",
-            ColumnMap: "columns units full_scale day_first fuel_density",
+            ColumnMap: "columns units full_scale day_first fuel_density -recorders",
             Meaning: "name engine unit rank spelling",
         },
     ),

@@ -17,8 +17,6 @@ from turbotrend.ingest.identity.unit_changes import find_unit_changes
 from turbotrend.ingest.intake import Entry, Outcome, in_sequence
 from turbotrend.ingest.sources.files import File
 
-FEW_ROWS = 16  # two aircraft may well have so few readings alike
-
 
 @dataclass
 class NewLog:
@@ -76,7 +74,7 @@ def _name(log: NewLog, owner: Owner, spelt: dict[str, str]) -> None:
 def _against_twins(store: Store, log: NewLog) -> None:
     new = log.entry.identity
     for old, fingerprint in placing.twins(store, new):
-        if new.rows < FEW_ROWS and old.aircraft != log.aircraft:
+        if new.rows < placing.FEW_ROWS and old.aircraft != log.aircraft:
             continue
         fuller = (new.rows, len(new.signals)) > (old.rows, len(fingerprint.identity.signals))
         if not fuller or not set(fingerprint.identity.signals) <= set(new.signals):

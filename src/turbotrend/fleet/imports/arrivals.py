@@ -1,14 +1,12 @@
 """Reading an import's files, and putting their copies and samples where the store can take them in."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import IO
 
 import polars as pl
-from sqlalchemy import select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
@@ -16,17 +14,14 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.fleet.db.files import ORIGINALS, Staged, name_of
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog
-from turbotrend.fleet.imports.remaking import restock
 from turbotrend.ingest.batch import Result
-from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, read_entries
+from turbotrend.ingest.intake import Entry, read_entries
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.problems import refusing_damage
 from turbotrend.ingest.profile_choice import ProfileChoice
 from turbotrend.ingest.sources.files import File
 
 THREADS = 4
-BATCH = 5000  # names in one query
 
 
 @dataclass(frozen=True)
@@ -41,23 +36,23 @@ class Arrivals:
     options: Options
     results: list[Result[Entry[Samples]]]  # of the files that were read
     originals: dict[str, Staged] = field(default_factory=dict)  # of the files that hold a log, by path
-    known: list[FileOutcome] = field(default_factory=list)  # of those that the store already had, byte for byte
-    known_aircraft: set[str] = field(default_factory=set)  # whose those are
 
 
 def receive(
     store: Store,
     files: Sequence[File],
+    names: Mapping[str, str | None],
     choice: ProfileChoice,
-    map_file: Path | None,
-    insist: bool,
+    options: Options,
     progress: Progress | None,
 ) -> Arrivals:
-    """A file whose log was removed stays out, unless it is named by itself or `insist` is set."""
+    """`names` are those that `original_names` gave before the files were read."""
+
+    def keep(log: Log, _: Profile) -> Samples:
+        return Samples(log.name, store.files.stage_samples(log), float(log.seconds[-1]))
+
+    arrivals = Arrivals(options, read_entries(files, keep, choice, options, progress))
     with ThreadPoolExecutor(THREADS) as pool:
-        names = dict(zip((file.path for file in files), pool.map(_name, files), strict=True))
-        known = _known(store, files, names, insist)
-        arrivals = _read(store, [file for file in files if file.path not in known], choice, map_file, progress)
 
         def copy(result: Result[Entry[Samples]]) -> Staged:
             with _open(result.file) as content:
@@ -68,19 +63,13 @@ def receive(
 
         holding = [result for result in arrivals.results if result.kept]
         arrivals.originals = dict(zip((result.file.path for result in holding), pool.map(copy, holding), strict=True))
-    arrivals.known = [outcome for outcome, _ in known.values()]
-    arrivals.known_aircraft = {name for _, names in known.values() for name in names}
     return arrivals
 
 
-def _read(
-    store: Store, files: list[File], choice: ProfileChoice, map_file: Path | None, progress: Progress | None
-) -> Arrivals:
-    def keep(log: Log, _: Profile) -> Samples:
-        return Samples(log.name, store.files.stage_samples(log), float(log.seconds[-1]))
-
-    options = choice.options(map_file)
-    return Arrivals(options, read_entries(files, keep, choice, options, progress))
+def original_names(files: Sequence[File]) -> dict[str, str | None]:
+    """By path, what each file is or would be called in the store."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        return dict(zip((file.path for file in files), pool.map(_name, files), strict=True))
 
 
 def _open(file: File) -> IO[bytes]:
@@ -100,29 +89,3 @@ def _name(file: File) -> str | None:
             return name_of(ORIGINALS, content)
     except InputError:
         return None
-
-
-def _known(
-    store: Store, files: Sequence[File], names: dict[str, str | None], insist: bool
-) -> dict[str, tuple[FileOutcome, set[str]]]:
-    """By path, with the aircraft."""
-    wanted, logs = list(set(filter(None, names.values()))), dict[str, list[StoredLog]]()
-    for first in range(0, len(wanted), BATCH):
-        query = select(StoredLog).where(StoredLog.original.in_(wanted[first : first + BATCH]))
-        for log in store.session.scalars(query.order_by(StoredLog.id)):
-            logs.setdefault(log.original, []).append(log)
-    restock(store, {name: file for file in files if (name := names[file.path])}, logs, _open)
-    known = {}
-    for file in files:
-        own = [log for log in logs.get(names[file.path] or "", []) if log.settled]
-        kept = [log for log in own if not log.removed]
-        if own and (kept == own or not (insist or file.named)):
-            log = (kept or own)[-1]
-            reason = (
-                f"it was removed {log.removed}" if log.removed else f"already stored, as {log.aircraft}'s {log.name}"
-            )
-            known[file.path] = (
-                FileOutcome(file.path, Outcome.DUPLICATE, sum(log.rows for log in kept or [log]), reason),
-                {each.aircraft for each in kept or [log]},
-            )
-    return known

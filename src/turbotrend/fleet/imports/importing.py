@@ -4,9 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 
@@ -15,21 +16,23 @@ from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
-from turbotrend.fleet.db.files import ORIGINALS
+from turbotrend.fleet.db.files import ORIGINALS, name_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAircraft, StoredAlert, StoredEvent, StoredLog
 from turbotrend.fleet.imports import placing, profiling
 from turbotrend.fleet.imports.admission import NewLog, admit
-from turbotrend.fleet.imports.arrivals import Arrivals, receive
+from turbotrend.fleet.imports.arrivals import Arrivals, original_names, receive
 from turbotrend.fleet.imports.events import GivenEvents, new_events
 from turbotrend.fleet.imports.naming import naming_in
-from turbotrend.fleet.records import baselines, cases, profiles
+from turbotrend.fleet.imports.recognising import Recognised, keep_out, recognise
+from turbotrend.fleet.records import baselines, cases, profiles, recorders
 from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import check_learn, signed, text
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import Outcome, doubts, outcome_of, worth_saying
-from turbotrend.ingest.profile_choice import OneProfile, Profiles, by_pattern
+from turbotrend.ingest.logs import Options
+from turbotrend.ingest.profile_choice import OneProfile, ProfileChoice, Profiles, by_pattern
 from turbotrend.ingest.sources.files import File, natural_order
 
 
@@ -43,41 +46,79 @@ class ImportOptions:
     progress: Progress | None = None
     typed: bool = False  # so that the map, which is for recorders' files, does not apply
     events: GivenEvents | None = None
+    chosen: Mapping[str, str] = field(default_factory=dict)  # the aircraft of single logs: see `Naming.chosen`
+
+
+class ImportPlan(NamedTuple):
+    """What is settled before any file is read."""
+
+    choice: ProfileChoice
+    options: Options
+    originals: dict[str, str | None]  # by path
+    recognised: Recognised
+    to_read: list[File]
+
+
+def plan_import(
+    store: Store, files: Sequence[File], options: ImportOptions, named: Mapping[str, int], notes: list[str]
+) -> ImportPlan:
+    """`named` are profiles on record, by pattern. Nothing is written."""
+    aircraft = text(options.aircraft, "the aircraft's name", needed=False) or None
+    naming = naming_in(store, files, aircraft, options.chosen, options.loose)
+    choice = profiles.choice(store, named, naming)
+    map_file = options.map_file or (_last_map(store, notes) if files and not options.typed else None)
+    reading = choice.options(map_file)
+    new_map = _stored_name(options.map_file) if options.map_file else None
+
+    def is_wanted(removed: StoredLog) -> bool:
+        """To give it another aircraft or another map is to ask for it."""
+        is_anothers = aircraft and naming.known.get(aircraft_key(aircraft)) != removed.aircraft
+        return bool(is_anothers or (options.map_file and new_map != removed.map_file))
+
+    originals = original_names(files)
+    recognised = recognise(store, files, originals, is_wanted, by_name=not options.loose)
+    to_read = [file for file in files if file.path not in recognised.outcomes]
+    return ImportPlan(
+        choice, reading if options.typed else recorders.with_answers(store, reading), originals, recognised, to_read
+    )
 
 
 def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     check_learn(options.learn)
-    aircraft = text(options.aircraft, "the aircraft's name", needed=False) or None
     notes: list[str] = []
     given: Mapping[str, OneProfile] = by_pattern(options.profile)
     named = {pattern: profiles.put_on_record(store, profile) for pattern, profile in given.items()}
     last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
-    naming = naming_in(store, files, aircraft, loose=options.loose)
+    plan = plan_import(store, files, options, named, notes)
+    known = plan.recognised
     with store.files.staging():
-        map_file = options.map_file or (_last_map(store, notes) if files and not options.typed else None)
-        insist = bool(aircraft or options.map_file)
-        arrivals = receive(store, files, profiles.choice(store, named, naming), map_file, insist, options.progress)
-        fleet = admit(store, arrivals, naming)
-        if options.map_file and arrivals.known:
-            notes.append("Files that are stored were not read again. To give them this map, first remove their logs.")
+        arrivals = receive(store, plan.to_read, plan.originals, plan.choice, plan.options, options.progress)
+        keep_out(known.staying_out, arrivals.results)
+        fleet = admit(store, arrivals, plan.choice.naming)
+        if options.map_file:
+            notes += _limits_of_a_map(store, known, fleet)
         events = new_events(store, options.events, fleet, notes) if options.events else []
         if fleet:
             _keep_map(store, options.map_file)
-        entered = _enter(store, fleet, arrivals, notes)
+        entered = enter(store, fleet, arrivals, store.setting("map") or None, notes)
     attributions = {name: [log.entry.attribution for log in own] for name, own in fleet.items()}
-    changed = profiling.after_import(store, named, attributions, _already_stored(store, arrivals), notes)
-    relearning = _set_learn(store, {*fleet, *arrivals.known_aircraft}, options.learn, notes)
-    changed = dict.fromkeys(relearning, Change(Changed.PAST, f"--learn was set to {options.learn}")) | entered | changed
+    changed = profiling.after_import(
+        store, named, attributions, known.aircraft | _already_stored(store, arrivals), notes
+    )
+    relearning = _set_learn(store, {*fleet, *known.aircraft}, options.learn, notes)
+    changed = (
+        dict.fromkeys(relearning, Change(Changed.PAST, f"learning was set to {options.learn} logs")) | entered | changed
+    )
     for name, change in _record(store, events).items():
         if name not in changed or (change.kind is Changed.PAST and changed[name].kind is not Changed.PAST):
             changed[name] = change
     restarted = {event.aircraft for event in events if event.kind.starts_baseline}  # and that is the record of it
-    with _telling_of_new_baselines(store, set(fleet) - restarted, "a log that came late", notes):
+    with telling_of_new_baselines(store, set(fleet) - restarted, "a log that came late", notes):
         update(store, changed, options.progress)
     notes += doubts(arrivals.results)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]
     passed_over = [result.file.name for result in arrivals.results if result.passed_over]
-    outcomes = {outcome.path: outcome for outcome in (*arrivals.known, *read)}
+    outcomes = known.outcomes | {outcome.path: outcome for outcome in read}
     return Added(
         files=[outcomes[file.path] for file in files if file.path in outcomes],
         notes=notes + worth_saying(read, passed_over),
@@ -96,7 +137,7 @@ def remove(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]
         gone[log.aircraft].append(log)
     for aircraft, logs in gone.items():
         placing.put_in_order(store, aircraft, [], logs)
-    with _telling_of_new_baselines(store, set(gone), "the removal of a log", notes):
+    with telling_of_new_baselines(store, set(gone), "the removal of a log", notes):
         update(store, {name: _removal(logs) for name, logs in gone.items()})
     return notes
 
@@ -123,7 +164,7 @@ def _already_stored(store: Store, arrivals: Arrivals) -> set[str]:
     """The aircraft that the files are of, though the store had their logs."""
     entries = (entry for result in arrivals.results for entry in result.kept)
     keys = {aircraft_key(entry.attribution.aircraft) for entry in entries if entry.outcome is Outcome.DUPLICATE}
-    return arrivals.known_aircraft | {name for name in store.names() if aircraft_key(name) in keys}
+    return {name for name in store.names() if aircraft_key(name) in keys}
 
 
 def _last_map(store: Store, notes: list[str]) -> Path | None:
@@ -131,6 +172,20 @@ def _last_map(store: Store, notes: list[str]) -> Path | None:
     if name := store.setting("map"):
         notes.append("Read with the store's column map. --map gives it another, and an empty file gives it none.")
     return store.files.checked_path(name, "its column map") if name else None
+
+
+def _stored_name(map_file: Path) -> str | None:
+    """None for an empty file, which stands for no map."""
+    with map_file.open("rb") as content:
+        return name_of(ORIGINALS, content) if map_file.stat().st_size else None
+
+
+def _limits_of_a_map(store: Store, known: Recognised, fleet: dict[str, list[NewLog]]) -> Iterator[str]:
+    if known.outcomes:
+        yield "Files that are stored were not read again. To give them this map, use `turbotrend fleet recorders`."
+    keys = {log.entry.recorder for own in fleet.values() for log in own}
+    for row in (row for key, row in recorders.by_key(store).items() if key in keys and row.answers):
+        yield f"The answers on record for recorder {row.id} come before this map: see `turbotrend fleet recorders`."
 
 
 def _keep_map(store: Store, map_file: Path | None) -> None:
@@ -141,11 +196,15 @@ def _keep_map(store: Store, map_file: Path | None) -> None:
         store.files.keep([staged])
 
 
-def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, notes: list[str]) -> dict[str, Change]:
-    now, map_file = datetime.now(), store.setting("map") or None
+def enter(
+    store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, map_file: str | None, notes: list[str]
+) -> dict[str, Change]:
+    """Put admitted logs on record, in their places. `map_file` is the name in the store of the map that read them."""
+    now = datetime.now()
     unsettled = {r.file.path for r in arrivals.results if any(e.outcome is Outcome.REFUSED for e in r.kept)}
     logs = [log for own in fleet.values() for log in own]
     store.files.keep(file for log in logs for file in (arrivals.originals[log.file.path], log.entry.kept.staged))
+    recorders.put_on_record(store, map(_recorder_of, logs))
     known, changes = store.names(), {}
     if known and (new := [name for name in fleet if name not in known]):
         notes.append(f"New to the store: {', '.join(new)}.")
@@ -167,6 +226,7 @@ def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, not
                 original=arrivals.originals[log.file.path].name,
                 samples=log.entry.kept.staged.name,
                 map_file=map_file,
+                recorder=_recorder_of(log),
                 settled=log.file.path not in unsettled,
                 fingerprint=placing.FINGERPRINT.dump(placing.Fingerprint.of(log.entry.identity, log.entry.levels)),
             )
@@ -181,6 +241,11 @@ def _enter(store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, not
         else:
             changes[name] = Change(Changed.FLIGHTS, "logs were added")
     return changes
+
+
+def _recorder_of(log: NewLog) -> str:
+    """Empty for a data frame, which no recorder wrote."""
+    return log.entry.recorder if callable(log.file.content) else ""
 
 
 def _record(store: Store, events: list[StoredEvent]) -> dict[str, Change]:
@@ -206,7 +271,7 @@ def _set_learn(store: Store, names: set[str], learn: int | None, notes: list[str
 
 
 @contextmanager
-def _telling_of_new_baselines(store: Store, names: set[str], cause: str, notes: list[str]) -> Iterator[None]:
+def telling_of_new_baselines(store: Store, names: set[str], cause: str, notes: list[str]) -> Iterator[None]:
     """A baseline changes with its learning flights, and never without a record."""
     before = baselines.in_use(store, names)
     yield

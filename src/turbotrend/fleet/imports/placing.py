@@ -21,6 +21,7 @@ from turbotrend.monitor.formats import NAMES
 
 ZONES = timedelta(hours=14)  # the same flight may come in UTC and in local time
 LOOK_BACK = 10  # stored logs that a new one's units are checked against
+FEW_ROWS = 16  # two aircraft may well have so few readings alike
 KEPT = StoredLog.place.is_not(None)
 
 
@@ -103,7 +104,8 @@ def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Se
         log.place = -1
     query = select(StoredLog.id, StoredLog.path, StoredLog.start, StoredLog.place).where(*own).order_by(StoredLog.id)
     logs = store.session.execute(query).all()
-    order = flight_order([(_below(aircraft, log.path), log.start) for log in logs])
+    names = {aircraft, *store.aircraft(aircraft).former_names}
+    order = flight_order([(_below(names, log.path), log.start) for log in logs])
     moved = [{"id": logs[index].id, "place": place} for place, index in enumerate(order) if logs[index].place != place]
     if moved:
         store.session.execute(update(StoredLog), moved)
@@ -115,7 +117,8 @@ def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Se
     return first_moved < count
 
 
-def _below(aircraft: str, path: str) -> str:
+def _below(names: set[str], path: str) -> str:
     """What orders undated logs: their paths inside the aircraft's folder, wherever that was on the day."""
     parts = PurePath(path).parts
-    return "/".join(parts[len(parts) - parts[::-1].index(aircraft) :] if aircraft in parts[:-1] else parts[-1:])
+    last = max((place for place, part in enumerate(parts[:-1]) if part in names), default=len(parts) - 2)
+    return "/".join(parts[last + 1 :])

@@ -1,0 +1,123 @@
+"""The part of `Fleet` that looks after its logs: a look before they are added, recorders, and putting slips right."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from sqlalchemy import select
+
+from turbotrend.core.channels import Channel
+from turbotrend.core.settings import read_toml
+from turbotrend.core.work import Progress
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredLog, StoredRecorder
+from turbotrend.fleet.imports import importing, look, moving, outcomes, rereading
+from turbotrend.fleet.imports.look import Look, Recorder
+from turbotrend.fleet.imports.outcomes import PastImport
+from turbotrend.fleet.records import profiles
+from turbotrend.fleet.records.inputs import When
+from turbotrend.fleet.records.recorders import Answers
+from turbotrend.fleet.results import Added
+from turbotrend.ingest.profiles import load_profile
+from turbotrend.ingest.sources.files import File, Input
+
+
+class FleetLogs(ABC):
+    def look(
+        self,
+        logs: Input | Iterable[Input],
+        *,
+        aircraft: str | None = None,
+        aircraft_of: Mapping[str, str] | None = None,
+        answers: Mapping[str, Answers] | None = None,
+        profile: str | None = None,
+        root: Path | None = None,
+        progress: Progress | None = None,
+    ) -> Look:
+        """Whose each log would be, and what each column would be taken for. Nothing is stored.
+
+        The arguments are those of `add`, but `profile` is only for aircraft that are new: one that is in use, by its
+        name, or a built-in one.
+        """
+        options = importing.ImportOptions(
+            aircraft=aircraft, loose=bool(root), progress=progress, chosen=aircraft_of or {}
+        )
+        with self._reading() as store:
+            in_use = {each.name: each.profile for each in profiles.in_use(store)}
+            of_new = (in_use.get(profile) or load_profile(profile)) if profile else None
+            return look.look(store, self._files_in(store, logs, root), options, answers or {}, of_new)
+
+    def imports(self) -> list[PastImport]:
+        """The latest, the last first."""
+        with self._reading() as store:
+            return outcomes.latest(store)
+
+    def outcomes(self, import_id: int) -> Added:
+        """What `add` gave then. A file's losses are among its notes."""
+        with self._reading() as store:
+            return outcomes.of_import(store, import_id)
+
+    def recorders(self) -> list[Recorder]:
+        """Each header that the stored logs came with, what its columns are taken for, and the answers given for it."""
+        with self._reading() as store:
+            return look.stored_recorders(store)
+
+    def recorder(self, recorder_id: int) -> Recorder:
+        with self._reading() as store:
+            return look.stored_recorders(store, recorder_id)[0]
+
+    def set_answers(
+        self, recorder_id: int, answers: Answers | str | Path, *, by: str, progress: Progress | None = None
+    ) -> list[str]:
+        """Say how a recorder's logs are read, by a map file or its tables, and return any notes.
+
+        Its stored logs are read again. If one of them would be refused, nothing is changed.
+        """
+        given = read_toml(Path(answers)) if isinstance(answers, str | Path) else answers
+        with self._writing() as store:
+            return rereading.answer(
+                store, {store.get(StoredRecorder, recorder_id, "recorder").key: given}, by, progress
+            )
+
+    def channels(self) -> dict[str, Channel]:
+        """Those that any of the fleet's profiles has."""
+        with self._reading() as store:
+            return look.channels(store)
+
+    def aircraft(self) -> list[str]:
+        """Their names, with those that have no logs left."""
+        with self._reading() as store:
+            return store.names()
+
+    def find_logs(
+        self, aircraft: str, *, named: str | None = None, since: When | None = None, until: When | None = None
+    ) -> list[StoredLog]:
+        """As `logs`, but only those whose path holds `named` and that start between two dates, which are included."""
+        with self._reading() as store:
+            query = select(StoredLog).filter_by(aircraft=store.aircraft(aircraft).name).order_by(StoredLog.id.desc())
+            return moving.matching(store.session.scalars(query), named, since, until)
+
+    def move_log(self, *log_ids: int, to: str, by: str, why: str) -> list[str]:
+        """Give logs to another aircraft, which may be new, and return any notes. Events stay where they are."""
+        with self._writing() as store:
+            return moving.move(store, log_ids, to, by, why)
+
+    def let_back(self, *log_ids: int, by: str, why: str) -> list[str]:
+        """Put removed logs back into the history, and return any notes."""
+        with self._writing() as store:
+            return rereading.let_back(store, log_ids, by, why)
+
+    def rename(self, aircraft: str, to: str, *, by: str) -> str:
+        """Its logs, events, alerts and reviews go with it, and so do later logs that give its old name."""
+        with self._writing() as store:
+            return moving.rename(store, aircraft, to, by)
+
+    @abstractmethod
+    def _files_in(self, store: Store, logs: Input | Iterable[Input], root: Path | None) -> list[File]: ...
+
+    @abstractmethod
+    def _reading(self) -> AbstractContextManager[Store]: ...
+
+    @abstractmethod
+    def _writing(self) -> AbstractContextManager[Store]: ...

@@ -1,0 +1,209 @@
+"""A look at files before they are added: whose each would be, and what each column would be taken for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import func, select
+
+from turbotrend.core.channels import Channel
+from turbotrend.core.errors import InputError
+from turbotrend.core.profile import Profile
+from turbotrend.fleet.db.store import NotFoundError, Store
+from turbotrend.fleet.db.tables import StoredLog, StoredRecorder
+from turbotrend.fleet.imports.importing import ImportOptions, ImportPlan, plan_import
+from turbotrend.fleet.imports.recognising import keep_out
+from turbotrend.fleet.imports.rereading import original_of
+from turbotrend.fleet.records import profiles, recorders
+from turbotrend.fleet.records.recorders import Answers
+from turbotrend.ingest.batch import Result
+from turbotrend.ingest.column_guide import ColumnReading, column_guide, recorder_in
+from turbotrend.ingest.identity.aircraft import find_duplicates, find_overlaps
+from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, log_key
+from turbotrend.ingest.identity.paths import aircraft_key, is_plain
+from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, outcome_of, read_entries
+from turbotrend.ingest.logs import Options
+from turbotrend.ingest.losses import Loss, LossKind, sentences_for_files
+from turbotrend.ingest.problems import DateOrderError
+from turbotrend.ingest.sources.files import File, natural_order
+
+Read = Result[Entry[None]]
+
+
+@dataclass(frozen=True)
+class LikeLogs:
+    """Logs that go to one aircraft for one reason."""
+
+    aircraft: str  # empty if there is no telling
+    named_by: NamedBy
+    is_new: bool  # to the store
+    doubt: str
+    must_ask: bool  # the aircraft is no more than a stand-in
+    logs: list[str]  # their paths; a tail number in the log follows in brackets
+    first: datetime | None  # of their starts
+    last: datetime | None
+
+
+@dataclass(frozen=True)
+class Problem:
+    reason: str  # of the first file
+    files: list[str]
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """The logs that have one header."""
+
+    key: str
+    id: int | None  # None until it is on record
+    example: str  # the file that the columns' cells are from
+    stored: dict[str, int]  # how many of its logs each aircraft has
+    answers: dict[str, Any]  # the tables of a map file
+    columns: list[ColumnReading]
+    files: int = 0  # this and what follows are of the files that are looked at
+    problems: Sequence[Problem] = ()
+    notes: Sequence[str] = ()  # what is assumed, mended or left out
+    asks_date_order: bool = False
+    leaves_columns_unread: bool = False  # that may be an engine's
+
+
+@dataclass(frozen=True)
+class Look:
+    groups: list[LikeLogs]
+    recorders: list[Recorder]
+    readable: int  # files
+    others: list[FileOutcome]  # the duplicates, and what holds no table
+    notes: list[str]
+
+
+def look(
+    store: Store, files: Sequence[File], options: ImportOptions, drafts: Mapping[str, Answers], of_new: Profile | None
+) -> Look:
+    """`drafts` are answers to try, by the recorder's key, and `of_new` is the profile for aircraft that are new.
+
+    Logs are not set against the stored ones, so a few more may prove to be duplicates, or be refused, when added.
+    """
+    notes: list[str] = []
+    plan = plan_import(store, files, options, {}, notes)
+    choice = replace(plan.choice, fleets=of_new or plan.choice.fleets)
+    plan = plan._replace(choice=choice, options=recorders.with_answers(store, plan.options, drafts))
+    results = read_entries(plan.to_read, lambda log, profile: None, choice, plan.options, options.progress)
+    results = [result for result in results if not result.passed_over]
+    keep_out(plan.recognised.staying_out, results)
+    entries = [entry for result in results for entry in result.kept]
+    for number, original in find_duplicates([entry.identity for entry in entries]).items():
+        entries[number].outcome, entries[number].reason = (
+            Outcome.DUPLICATE,
+            f"the same flight as {entries[original].path}",
+        )
+    by_recorder, tables, others = defaultdict(list), [], list(plan.recognised.outcomes.values())
+    for result in results:
+        outcome = outcome_of(result)
+        keys = [entry.recorder for entry in result.kept] or [recorder_in(result.file) or ""]
+        if outcome.outcome is Outcome.DUPLICATE or keys == [""]:
+            others.append(outcome)
+            continue
+        tables.append(result)
+        for key in dict.fromkeys(keys):
+            by_recorder[key].append(result)
+    found = [_recorder(store, plan, key, own, drafts) for key, own in by_recorder.items()]
+    readable = sum(not result.problem for result in tables)
+    return Look(list(_groups(tables, choice.naming)), found, readable, others, notes)
+
+
+def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
+    """Those whose logs are in the store, or the one with this number, each with the columns of its latest log."""
+    rows = recorders.by_key(store).values() if number is None else [store.get(StoredRecorder, number, "recorder")]
+    choice, found = profiles.choice(store, {}, Naming()), []
+    for row in rows:
+        query = select(StoredLog).where(StoredLog.recorder == row.key)
+        if log := store.session.scalar(query.order_by(StoredLog.removed.is_not(None), StoredLog.id.desc()).limit(1)):
+            told = recorders.with_answers(
+                store, choice.options(store.files.folder / log.map_file if log.map_file else None)
+            )
+            columns = column_guide(
+                original_of(store, log), row.key, Options.of(store.profile_of(log.aircraft), told.mapping)
+            )
+            found.append(Recorder(row.key, row.id, log.name, _stored(store, row.key), row.answers, columns))
+    if number is not None and not found:
+        raise NotFoundError(f"the store has no log of recorder {number}")
+    return found
+
+
+def channels(store: Store) -> dict[str, Channel]:
+    """All that a column may be said to be."""
+    return profiles.choice(store, {}, Naming()).options(None).words.channels
+
+
+def _stored(store: Store, key: str) -> dict[str, int]:
+    query = select(StoredLog.aircraft, func.count()).filter_by(recorder=key, removed=None).group_by(StoredLog.aircraft)
+    return {row[0]: row[1] for row in store.session.execute(query)}
+
+
+def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], drafts: Mapping[str, Answers]) -> Recorder:
+    row = recorders.by_key(store).get(key)
+    entries = [entry for result in results for entry in result.kept if entry.recorder == key]
+    example = max(results, key=lambda result: (bool(result.kept), result.file.size))
+    options = Options.of(example.kept[0].profile, plan.options.mapping) if example.kept else plan.options
+    losses, problems = defaultdict[str, list[Loss]](list), defaultdict[str, list[Read]](list)
+    for entry in entries:
+        losses[entry.path] += entry.losses
+    for result in (result for result in results if result.problem):
+        problems[kind_of_reason(str(result.problem))].append(result)
+    assumed = {kind_of_reason(note): note for entry in entries for note in entry.notes}
+    try:
+        columns = column_guide(example.file, key, options)
+    except InputError:  # its problem says why
+        columns = []
+    return Recorder(
+        key=key,
+        id=row.id if row else None,
+        example=example.file.name,
+        stored=_stored(store, key),
+        answers=dict(drafts.get(key, row.answers if row else {})),
+        columns=columns,
+        files=len(results),
+        problems=[Problem(str(own[0].problem), [each.file.path for each in own]) for own in problems.values()],
+        notes=[*sentences_for_files(losses), *assumed.values()],
+        asks_date_order=any(isinstance(result.problem, DateOrderError) for result in results),
+        leaves_columns_unread=any(loss.kind is LossKind.UNREAD_COLUMN for own in losses.values() for loss in own),
+    )
+
+
+def kind_of_reason(reason: str) -> str:
+    """The same for reasons that differ only in their figures, or in the file that they name."""
+    return re.sub(r"\S*\d\S*", "", re.split(r"(?<=same flight as)|(?<=already stored)|(?<=it overlaps)", reason)[0])
+
+
+def _groups(results: Sequence[Read], naming: Naming) -> Iterator[LikeLogs]:
+    """A file that can't be read yet is placed by its path alone."""
+    groups: dict[Owner, dict[str, list[Entry[None]]]] = defaultdict(lambda: defaultdict(list))
+    spelt: dict[str, str] = {}
+    for result in results:
+        accepted = [entry for entry in result.kept if entry.outcome is Outcome.ACCEPTED]
+        for tail in dict.fromkeys(entry.identity.tail for entry in accepted) or [None]:
+            owner = _with_doubt_of_a_person(naming, result.file.path, tail)
+            owner = owner._replace(aircraft=spelt.setdefault(aircraft_key(owner.aircraft), owner.aircraft))
+            groups[owner][log_key(result.file.path, tail)] += [e for e in accepted if e.identity.tail == tail]
+    for owner in sorted(groups, key=lambda owner: (natural_order(owner.aircraft), owner.series, owner.doubt)):
+        identities = [entry.identity for own in groups[owner].values() for entry in own]
+        starts = [identity.start for identity in identities if identity.start]
+        is_new = aircraft_key(owner.aircraft) not in naming.known
+        is_stand_in = is_new and bool(owner.aircraft) and owner.named_by is NamedBy.FOLDER and is_plain(owner.aircraft)
+        doubt = owner.doubt or f"Only the folder's name, {owner.aircraft}, says whose they are." * is_stand_in
+        if overlaps := find_overlaps(identities):
+            doubt = f"{len(overlaps):,} of them overlap in time, so they are not all one aircraft's. {doubt}".strip()
+        first, last = min(starts, default=None), max(starts, default=None)
+        must_ask = is_stand_in or bool(owner.series)
+        yield LikeLogs(owner.aircraft, owner.named_by, is_new, doubt, must_ask, list(groups[owner]), first, last)
+
+
+def _with_doubt_of_a_person(naming: Naming, path: str, tail: str | None) -> Owner:
+    """One aircraft was named for all the files, and this one says that it is another's."""
+    owner, own = naming.owner(path, tail), replace(naming, aircraft=None).owner(path, tail)
+    if own.named_by in (NamedBy.TAIL, NamedBy.FILE) and aircraft_key(own.aircraft) != aircraft_key(owner.aircraft):
+        return owner._replace(doubt=f"By {own.named_by}, they are {own.aircraft}'s.")
+    return owner

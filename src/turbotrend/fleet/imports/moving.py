@@ -1,0 +1,172 @@
+"""Putting right whose logs are whose: moving logs, letting removed ones back, and renaming an aircraft."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime, time
+from fnmatch import fnmatchcase
+
+import sqlalchemy as sql
+
+from turbotrend.core.errors import InputError
+from turbotrend.fleet.cache.replay import rewind
+from turbotrend.fleet.cache.updating import update
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredAircraft, StoredLog, Table
+from turbotrend.fleet.imports import placing
+from turbotrend.fleet.imports.importing import telling_of_new_baselines
+from turbotrend.fleet.imports.naming import spellings
+from turbotrend.fleet.imports.recognising import is_kept_out
+from turbotrend.fleet.records import profiles
+from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.inputs import When, read_time, signed, stored_time, text
+from turbotrend.ingest.identity.aircraft import find_overlaps
+from turbotrend.ingest.identity.paths import aircraft_key
+
+
+def matching(logs: Iterable[StoredLog], named: str | None, since: When | None, until: When | None) -> list[StoredLog]:
+    """`named` is a part of the file's path, in which `*` stands for anything. A bare date counts as that whole day."""
+    pattern = f"*{(named or '').strip().casefold().replace('[', '[[]')}*"
+    found = [
+        log for log in logs if fnmatchcase(log.path.casefold(), pattern) or fnmatchcase(log.name.casefold(), pattern)
+    ]
+    never = datetime(9000, 1, 1)  # so that no date is refused as the future's
+    if since:
+        first = read_time(since, never)
+        first = first if isinstance(first, datetime) else datetime.combine(first, time.min)
+        found = [log for log in found if log.start and log.start >= first]
+    if until:
+        last = stored_time(read_time(until, never))
+        found = [log for log in found if log.start and log.start <= last]
+    return found
+
+
+def move(store: Store, log_ids: Iterable[int], to: str, by: str, why: str) -> list[str]:
+    """The alerts that they raised stay on record with their old aircraft, withdrawn, and the new one raises its own."""
+    signature, name = signed(by, why), text(to, "the aircraft's name")
+    name = next((each for each in store.names() if aircraft_key(each) == aircraft_key(name)), name)
+    leaving = _by_aircraft(store, log_ids)
+    for log in (log for logs in leaving.values() for log in logs):
+        if log.removed or log.aircraft == name:
+            raise InputError(
+                f"log {log.id} " + (f"was removed {log.removed}" if log.removed else f"is {name}'s already")
+            )
+    notes, changes = [], {}
+    for source, logs in leaving.items():
+        _make_ready(store, name, store.aircraft(source))
+        _check_free(store, name, logs)
+        placing.put_in_order(store, source, [], logs)
+        for log in logs:
+            log.aircraft = name
+        placing.put_in_order(store, name, logs)
+        moved = f"moved from {source} to {name}"
+        notes.append(f"{_count(logs)} {moved}.")
+        for aircraft in (source, name):
+            store.add_note_event(aircraft, f"{_span(logs)}: {_count(logs)} {moved} {signature}")
+            changes[aircraft] = Change(Changed.PAST, f"{_count(logs)} {moved}")
+    with telling_of_new_baselines(store, set(changes), "the move of logs", notes):
+        update(store, changes)
+    return notes
+
+
+def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> dict[str, Change]:
+    """Undo removals. A note on the aircraft keeps the record of them. `update` must follow."""
+    signature, changes = signed(by, why), {}
+    for aircraft, logs in _by_aircraft(store, log_ids).items():
+        removals = defaultdict(list)
+        for log in logs:
+            if not is_kept_out(log):
+                raise InputError(f"log {log.id} " + (f"gave way {log.removed}" if log.removed else "is not removed"))
+            for twin, _ in placing.twins(store, placing.FINGERPRINT.load(log.fingerprint).identity):
+                if log.rows >= placing.FEW_ROWS or twin.aircraft == aircraft:
+                    raise InputError(f"log {log.id}'s flight is in the store again, as {twin.aircraft}'s log {twin.id}")
+            removals[log.removed].append(log)
+        _check_free(store, aircraft, logs)
+        for removal, own in removals.items():
+            store.add_note_event(aircraft, f"{_span(own)}: {_count(own)} let back {signature}. Removed {removal}")
+        for log in logs:
+            log.removed = None
+        placing.put_in_order(store, aircraft, logs)
+        changes[aircraft] = Change(Changed.PAST, f"{_count(logs)} let back")
+    return changes
+
+
+def rename(store: Store, aircraft: str, to: str, by: str) -> str:
+    """All that is on record goes with it, and so do later logs that give its old name. Returns the new name."""
+    old, name, by = store.aircraft(aircraft), text(to, "the new name"), text(by, "who did it")
+    if name == old.name:
+        raise InputError(f"it is called {name} already")
+    if other := next(
+        (each for each in store.names() if each != old.name and aircraft_key(each) == aircraft_key(name)), None
+    ):
+        raise InputError(f"the store has an aircraft {other}: if the two are one, move {old.name}'s logs to it")
+    was, table = old.name, Table.metadata.tables[StoredAircraft.__tablename__]
+    if earlier := spellings(store).get(aircraft_key(name)):
+        _forget_name(store.aircraft(earlier), name)
+    old.former_names = [*old.former_names, was]
+    store.session.flush()
+    store.session.execute(sql.text("PRAGMA defer_foreign_keys = ON"))  # until the commit
+    referring = [
+        key.parent for each in Table.metadata.sorted_tables for key in each.foreign_keys if key.references(table)
+    ]
+    for column in (table.c.name, *referring):
+        store.session.execute(sql.update(column.table).where(column == was).values({column.name: name}))
+    store.session.expunge_all()
+    store.forget_profiles()
+    store.add_note_event(name, f"{was} was renamed {name} by {by}.")
+    update(store, {name: Change(Changed.REMARKS, "the aircraft was renamed")})
+    return name
+
+
+def _by_aircraft(store: Store, log_ids: Iterable[int]) -> dict[str, list[StoredLog]]:
+    found = defaultdict(list)
+    for number in sorted(set(log_ids)):
+        log = store.get(StoredLog, number, "log")
+        found[log.aircraft].append(log)
+    if not found:
+        raise InputError("no logs were chosen")
+    return found
+
+
+def _make_ready(store: Store, name: str, source: StoredAircraft) -> None:
+    """The stored values must mean the same on the aircraft that they go to. A new one takes after the old."""
+    if name not in store.names():
+        if earlier := spellings(store).get(aircraft_key(name)):
+            _forget_name(store.aircraft(earlier), name)
+        new = StoredAircraft(name=name, learn=source.learn, units=source.units)
+        new.profile, new.profile_is_chosen = source.profile, source.profile_is_chosen
+        store.session.add(new)
+        store.session.flush()
+    else:
+        profiles.check_fit(store, [source.name], store.profile_of(name))
+        target = store.aircraft(name)
+        for channel, unit in source.units.items():
+            if target.units.get(channel, unit) != unit:
+                raise InputError(f"{source.name} has {channel} in {unit}, and {name} in {target.units[channel]}")
+        if (units := source.units | target.units) != target.units:
+            target.units = units
+            rewind(store, name)
+    store.forget_profiles()
+
+
+def _forget_name(aircraft: StoredAircraft, name: str) -> None:
+    aircraft.former_names = [each for each in aircraft.former_names if aircraft_key(each) != aircraft_key(name)]
+
+
+def _check_free(store: Store, aircraft: str, logs: Sequence[StoredLog]) -> None:
+    """An aircraft flies one flight at a time."""
+    there = [(log, fingerprint.identity) for log, fingerprint in placing.stored(store, StoredLog.aircraft == aircraft)]
+    every = [(log, placing.FINGERPRINT.load(log.fingerprint).identity) for log in logs] + there
+    for one, other in sorted(find_overlaps([identity for _, identity in every]).items())[:1]:
+        first, second = every[one][0], every[other][0]
+        raise InputError(
+            f"{first.name} (log {first.id}) overlaps {second.name} (log {second.id}) in time, so the two can't both "
+            f"be {aircraft}'s. Nothing was changed"
+        )
+
+
+def _count(logs: Sequence[StoredLog]) -> str:
+    return "1 log was" if len(logs) == 1 else f"{len(logs):,} logs were"
+
+
+def _span(logs: Sequence[StoredLog]) -> str:
+    return logs[0].name if len(logs) == 1 else f"{logs[0].name} to {logs[-1].name}"

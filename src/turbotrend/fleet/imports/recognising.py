@@ -1,0 +1,97 @@
+"""Knowing an import's files again: those that are stored, and those whose logs a person has removed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select
+
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredLog
+from turbotrend.fleet.imports.placing import FEW_ROWS, FINGERPRINT
+from turbotrend.ingest.batch import Result
+from turbotrend.ingest.identity.aircraft import same_flight
+from turbotrend.ingest.intake import Entry, FileOutcome, Outcome
+from turbotrend.ingest.sources.files import File
+
+BATCH = 5000  # names in one query
+
+IsWanted = Callable[[StoredLog], bool]  # whether an import asks for a removed log to be read anew
+
+
+@dataclass
+class Recognised:
+    outcomes: dict[str, FileOutcome] = field(default_factory=dict)  # by path, of the files that need not be read
+    aircraft: set[str] = field(default_factory=set)  # whose those are
+    staying_out: list[StoredLog] = field(default_factory=list)  # removed logs whose files are among them
+
+
+def recognise(
+    store: Store, files: Sequence[File], originals: Mapping[str, str | None], is_wanted: IsWanted, by_name: bool
+) -> Recognised:
+    """`originals` are the files' names in the store, by path.
+
+    With `by_name`, a file that the user named lets its removed log back. That is not so if others among them are
+    stored, as when a shell has put a whole folder's names in the place of a `*`.
+    """
+    logs, found = _by_original(store, filter(None, originals.values())), Recognised()
+    by_name = by_name and all(any(map(is_kept_out, _standing(own))) for own in logs.values())
+    for file in files:
+        own = _standing(logs.get(originals[file.path], []))
+        removed = list(filter(is_kept_out, own))
+        if not own or (removed and ((by_name and file.named) or any(map(is_wanted, removed)))):
+            continue
+        found.staying_out += removed
+        if any(log.settled for log in own):
+            kept = [log for log in own if not log.removed] or own[-1:]
+            rows = sum(log.rows for log in kept)
+            found.outcomes[file.path] = FileOutcome(file.path, Outcome.DUPLICATE, rows, _reason(kept[-1]))
+            found.aircraft |= {log.aircraft for log in own}
+    return found
+
+
+def keep_out(removed: Sequence[StoredLog], results: Iterable[Result[Entry[Any]]]) -> None:
+    """A folder that holds a removed log may hold a copy of it too, such as the same flight in a workbook."""
+    by_start = defaultdict(list)
+    for log in removed:
+        by_start[log.start, log.rows].append((log, FINGERPRINT.load(log.fingerprint).identity))
+    for entry in (entry for result in results for entry in result.kept):
+        new = entry.identity
+        for log, old in by_start.get((new.start, new.rows), []):
+            is_telling = new.rows >= FEW_ROWS or new.tail == old.tail is not None
+            if is_telling and set(new.signals) <= set(old.signals) and same_flight(new, old):
+                entry.outcome = Outcome.DUPLICATE
+                entry.reason = (
+                    f"the same flight as {log.aircraft}'s {log.name}, which was removed {log.removed}. "
+                    "If it corrects that log, add it by itself"
+                )
+
+
+def is_kept_out(log: StoredLog) -> bool:
+    """Whether a person removed it, and not the store for a better copy. See `inputs.signed`."""
+    return (log.removed or "").startswith("by ")
+
+
+def _standing(logs: list[StoredLog]) -> list[StoredLog]:
+    """Of one file's logs, oldest first, the last that was made of each of its tables."""
+    if len(logs) < 2:
+        return logs
+    return list(
+        {(log.name.partition(" [")[2], FINGERPRINT.load(log.fingerprint).identity.tail): log for log in logs}.values()
+    )
+
+
+def _reason(log: StoredLog) -> str:
+    if is_kept_out(log):
+        return f"it stays out until it is let back into {log.aircraft}'s logs, since it was removed {log.removed}"
+    return f"it was removed {log.removed}" if log.removed else f"already stored, as {log.aircraft}'s {log.name}"
+
+
+def _by_original(store: Store, names: Iterable[str]) -> dict[str | None, list[StoredLog]]:
+    wanted, logs = list(set(names)), defaultdict[str | None, list[StoredLog]](list)
+    for first in range(0, len(wanted), BATCH):
+        query = select(StoredLog).where(StoredLog.original.in_(wanted[first : first + BATCH]))
+        for log in store.session.scalars(query.order_by(StoredLog.id)):
+            logs[log.original].append(log)
+    return logs

@@ -1,0 +1,162 @@
+"""Changing what is said of a recorder. Its stored logs are read again from their originals, all of them or none."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+
+from sqlalchemy import func, select
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.work import Progress
+from turbotrend.fleet.cache.updating import update
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredLog
+from turbotrend.fleet.imports import moving, placing, profiling
+from turbotrend.fleet.imports.admission import admit
+from turbotrend.fleet.imports.arrivals import Arrivals, receive
+from turbotrend.fleet.imports.importing import enter, telling_of_new_baselines
+from turbotrend.fleet.imports.naming import spellings
+from turbotrend.fleet.imports.recognising import is_kept_out
+from turbotrend.fleet.records import profiles, recorders
+from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.inputs import text
+from turbotrend.fleet.records.recorders import Answers
+from turbotrend.ingest.column_guide import recorder_in
+from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, log_key
+from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
+from turbotrend.ingest.sources.files import File
+
+
+def original_of(store: Store, log: StoredLog) -> File:
+    path = store.files.folder / log.original
+    return File(log.path, lambda: path.open("rb"), size=path.stat().st_size if path.is_file() else 0)
+
+
+def answer(store: Store, answers: Mapping[str, Answers], by: str, progress: Progress | None = None) -> list[str]:
+    """`answers` are by the recorder's key, and take the place of its earlier ones. Returns any notes."""
+    words, by = profiles.choice(store, {}, Naming()).options(None).words, text(by, "who did it")
+    given = {key: recorders.checked(own, words) for key, own in answers.items()}
+    recorders.put_on_record(store, (key for key, own in given.items() if own))
+    changed = [row for key, row in recorders.by_key(store).items() if given.get(key, row.answers) != row.answers]
+    if not changed:
+        return []
+    for row in changed:
+        row.answers, row.changed = given[row.key], datetime.now()
+    _find_recorders(store)
+    query = select(StoredLog).where(StoredLog.recorder.in_([row.key for row in changed]), StoredLog.removed.is_(None))
+    notes: list[str] = []
+    changes = _read_again(store, store.session.scalars(query).all(), by, notes, progress)
+    with telling_of_new_baselines(store, set(changes), "the new reading of its logs", notes):
+        update(store, changes, progress)
+    return notes
+
+
+def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]:
+    """One whose recorder has been given other answers since it was added is read again, as the others were."""
+    logs, known = [store.get(StoredLog, number, "log") for number in set(log_ids)], recorders.by_key(store)
+    changes, notes = moving.let_back(store, [log.id for log in logs], by, why), list[str]()
+    outdated = [log for log in logs if log.recorder in known and known[log.recorder].changed]
+    changes |= _read_again(store, outdated, by, notes, None)
+    with telling_of_new_baselines(store, set(changes), "the return of a log", notes):
+        update(store, changes)
+    return notes
+
+
+def _find_recorders(store: Store) -> None:
+    """Of the logs that an earlier release stored."""
+    logs = store.session.scalars(select(StoredLog).where(StoredLog.recorder.is_(None))).all()
+    for log in logs:
+        log.recorder = recorder_in(original_of(store, log))
+    recorders.put_on_record(store, (log.recorder or "" for log in logs))
+
+
+def _read_again(
+    store: Store, wanted: Sequence[StoredLog], by: str, notes: list[str], progress: Progress | None
+) -> dict[str, Change]:
+    """Each log gives way to its new reading, and stays on record as a removed one does. `update` must follow."""
+    originals = {log.original for log in wanted}
+    if not originals:
+        return {}
+    of_files = [
+        log for log in store.session.scalars(select(StoredLog).order_by(StoredLog.id)) if log.original in originals
+    ]
+    logs = [log for log in of_files if not log.removed]
+    counts = Counter(log.aircraft for log in logs)
+    for log in logs:
+        log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: it was read again, with the answers that {by} gave"
+    for aircraft, count in counts.items():
+        placing.put_in_order(store, aircraft, [], [log for log in logs if log.aircraft == aircraft])
+        _forget_what_its_logs_settled(store, aircraft)
+        notes.append(f"{aircraft}: {count:,} stored {'log was' if count == 1 else 'logs were'} read again.")
+        store.add_note_event(aircraft, f"The answers for its recorder were changed. {notes[-1]}", by)
+    entered = set(counts)
+    for batch in _batches(logs):
+        entered |= _take_in(store, batch, list(filter(is_kept_out, of_files)), notes, progress)
+    return dict.fromkeys(entered, Change(Changed.PAST, "its logs were read again with other answers"))
+
+
+def _forget_what_its_logs_settled(store: Store, aircraft: str) -> None:
+    """Its gauges' units and its engine type may be just what was misread."""
+    if not profiles.has_logs(store, aircraft):
+        row = store.aircraft(aircraft)
+        row.units, row.profile = {}, row.profile if row.profile_is_chosen else None
+        store.forget_profiles()
+
+
+def _batches(logs: Sequence[StoredLog]) -> Iterator[list[StoredLog]]:
+    """Logs that can be read together: they had one map, and no two of their files have one path."""
+    files_at: dict[str, list[str]] = defaultdict(list)
+    batches = defaultdict(list)
+    for log in logs:
+        if log.original not in files_at[log.path]:
+            files_at[log.path].append(log.original)
+        batches[log.map_file, files_at[log.path].index(log.original)].append(log)
+    yield from batches.values()
+
+
+def _take_in(
+    store: Store, logs: list[StoredLog], removed: list[StoredLog], notes: list[str], progress: Progress | None
+) -> set[str]:
+    """Each stays with its aircraft, whatever its file says. Returns the aircraft."""
+    by_path, map_file = {log.path: log for log in logs}, logs[0].map_file
+    chosen = {log_key(log.path, _tail(log)): log.aircraft for log in logs}
+    owners = {path: Owner(log.aircraft, NamedBy.PERSON) for path, log in by_path.items()}
+    choice = profiles.choice(store, {}, Naming(owners, None, chosen, spellings(store)))
+    options = recorders.with_answers(store, choice.options(store.files.folder / map_file if map_file else None))
+    files, names = [original_of(store, log) for log in by_path.values()], {log.path: log.original for log in logs}
+    last = store.session.scalar(select(func.max(StoredLog.id))) or 0
+    with store.files.staging():
+        arrivals = receive(store, files, names, choice, options, progress)
+        _leave_out(removed, logs, arrivals)
+        fleet = admit(store, arrivals, choice.naming)
+        outcomes = [outcome_of(result) for result in arrivals.results]
+        if refused := [each for each in outcomes if each.outcome is Outcome.REFUSED]:
+            log, others = by_path[refused[0].path], f" (and {len(refused) - 1:,} more)" * (len(refused) > 1)
+            raise InputError(
+                f"nothing was changed, since with these answers {log.aircraft}'s stored log {log.name}{others} "
+                f"would be refused: {refused[0].reason}"
+            )
+        enter(store, fleet, arrivals, map_file, notes)
+    for new in store.session.scalars(select(StoredLog).where(StoredLog.id > last)):
+        new.added = by_path[new.path].added  # which is when an undated log counts as flown
+    profiling.after_import(
+        store, {}, {name: [log.entry.attribution for log in own] for name, own in fleet.items()}, (), notes
+    )
+    notes += [note for note in worth_saying(outcomes, []) if note not in notes]
+    return set(fleet)
+
+
+def _leave_out(removed: list[StoredLog], logs: list[StoredLog], arrivals: Arrivals) -> None:
+    """Of a file that holds several logs, a person may have removed one."""
+    originals = {log.path: log.original for log in logs}
+    out = {(log.original, log.name, _tail(log)) for log in removed} - {
+        (log.original, log.name, _tail(log)) for log in logs
+    }
+    for result in arrivals.results:
+        result.kept = [
+            e for e in result.kept if (originals[e.path], e.kept.name, e.identity.tail) not in out
+        ] or result.kept
+
+
+def _tail(log: StoredLog) -> str | None:
+    return placing.FINGERPRINT.load(log.fingerprint).identity.tail

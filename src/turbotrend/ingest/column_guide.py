@@ -1,0 +1,110 @@
+"""What each column of a file is taken for, beside a few of its cells, so that a person can check it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.units import find_unit
+from turbotrend.ingest.logs import Options, ParsedLog, read_file, recorder_of
+from turbotrend.ingest.parsing import avidyne, names
+from turbotrend.ingest.parsing.canonical import sample
+from turbotrend.ingest.parsing.columns import meanings
+from turbotrend.ingest.parsing.mapping import distinct_labels, header_key
+from turbotrend.ingest.parsing.names import Meaning
+from turbotrend.ingest.parsing.numbers import as_text
+from turbotrend.ingest.sources.files import File
+from turbotrend.ingest.sources.formats import open_sheets
+from turbotrend.ingest.sources.sheet import Sheet, Wanted
+
+CELLS_SHOWN, CELL_LETTERS = 3, 30
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    column: str  # as a map names it
+    header: str
+    cells: list[str]  # a few, as written
+    meaning: str = ""  # a channel, or such as "time"; empty if none is known
+    engine: int | None = None
+    unit: str = ""  # that its cells are in
+    is_read: bool = False  # False too while its file is refused
+    is_answered: bool = False  # a person has said what it is, or that it is to be ignored
+    low: float | None = None  # of its values, in the channel's unit
+    high: float | None = None
+    channel_unit: str = ""
+
+
+def recorder_in(file: File) -> str | None:
+    """The key of its widest table's header, for a file that could not be read. None if it has no table."""
+    with suppress(InputError), open_sheets(file) as sheets:
+        return recorder_of(max(sheets, key=lambda sheet: len(sheet.preamble.header.names)))
+    return None
+
+
+def column_guide(file: File, recorder: str, options: Options) -> list[ColumnReading]:
+    """Of the table in the file that has this recorder's header. It does not depend on the order of day and month."""
+    parsed = None
+    with suppress(InputError):  # a refused file is the one that most needs a guide
+        logs = read_file(file, replace(options, mapping=replace(options.mapping, day_first=True)))
+        parsed = next((each for each in logs if each.recorder == recorder), None)
+    with open_sheets(file) as sheets:
+        sheet = next((sheet for sheet in sheets if recorder_of(sheet) == recorder), sheets[0])
+        header, mapping = avidyne.full_header(sheet.preamble), options.for_sheet(sheet).mapping
+        cells = _some_cells(sheet)
+    answered, guide = dict(mapping.columns), []
+    found = zip(distinct_labels(header.labels), header.labels, meanings(header, options.words, mapping), strict=True)
+    for place, (column, label, meaning) in enumerate(found):
+        is_answered = header_key(column) in answered or header_key(label) in answered
+        reading = ColumnReading(column, label, cells.get(place, []), is_answered=is_answered)
+        if label or reading.cells:
+            guide.append(_as_read(_as_headed(reading, meaning), parsed, options, place))
+    return guide
+
+
+def _some_cells(sheet: Sheet) -> dict[int, list[str]]:
+    """By place. They are spread out, since a log's first rows are of an engine at rest."""
+    with suppress(InputError):
+        batch = next(sheet.read(Wanted([], range(len(sheet.preamble.header.names)))), {})
+        return {place: _spread(column) for place, column in batch.items() if not column.dtype.is_nested()}
+    return {}
+
+
+def _spread(column: pl.Series) -> list[str]:
+    cells = as_text(column).str.strip_chars().replace("", None).drop_nulls()
+    rows = [len(cells) * (2 * part + 1) // (2 * CELLS_SHOWN) for part in range(CELLS_SHOWN)] if len(cells) else []
+    return list(dict.fromkeys(cells[row][:CELL_LETTERS].removesuffix(".000000") for row in rows))
+
+
+def _as_headed(reading: ColumnReading, meaning: Meaning | None) -> ColumnReading:
+    written = meaning.unit if meaning else names.unit_in(reading.header)
+    unit = known.symbol if (known := find_unit(written)) else written
+    return replace(reading, meaning=meaning.name if meaning else "", engine=meaning and meaning.engine, unit=unit)
+
+
+def _as_read(reading: ColumnReading, parsed: ParsedLog | None, options: Options, place: int) -> ColumnReading:
+    """The data settles what the header leaves open: N1's channel, a lone engine's number, a unit."""
+    if parsed is None:
+        return reading
+    signals = [signal for signal, source in parsed.log.sources.items() if source.header == reading.header]
+    if reading.column != reading.header:  # other columns have the same header
+        signals = [signal for signal in signals if reading.meaning and signal.engine == reading.engine]
+        signals = [signal for signal in signals if signal.channel == reading.meaning] or signals
+    if not signals:
+        is_read = bool(reading.header) and reading.header not in parsed.ignored
+        if place == 0 and not reading.meaning and (is_read or not reading.header):
+            return replace(reading, meaning=names.TIME, is_read=True)
+        return replace(reading, is_read=is_read)
+    values = np.concatenate([sample(parsed.log.values[signal]) for signal in signals])
+    return replace(
+        reading,
+        meaning=signals[0].channel,
+        engine=signals[0].engine if len(signals) == 1 else None,  # or a column says which engine each row is of
+        unit=parsed.log.sources[signals[0]].unit,
+        is_read=True,
+        low=float(values.min()) if len(values) else None,
+        high=float(values.max()) if len(values) else None,
+        channel_unit=options.words.channels[signals[0].channel].unit,
+    )

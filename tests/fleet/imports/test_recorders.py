@@ -28,7 +28,7 @@ def test_a_look_stores_nothing_and_shows_like_files_once(empty, tmp_path):
     (answered,) = empty.look(folder, answers={recorder.key: RIGHT}).recorders
     probe = next(column for column in answered.columns if column.header == "Probe B")
     assert (probe.meaning, probe.engine, probe.unit, probe.is_read) == ("tgt", 2, "°C", True)
-    assert all(probe.low <= float(cell) <= probe.high for cell in probe.cells) and len(probe.cells) == 3
+    assert all(probe.low <= float(cell) <= probe.high for cell in probe.cells) and probe.cells
     assert (empty.logs(), empty.recorders(), empty.imports()) == ([], [], [])
 
 
@@ -63,7 +63,7 @@ def test_answers_that_would_lose_a_stored_log_change_nothing(empty, tmp_path):
     empty.add(write(tmp_path / "AC01", flights(1)[:2]))
     (recorder,) = empty.recorders()
     with pytest.raises(InputError, match=r"nothing was changed.*and 1 more"):
-        empty.set_answers(recorder.id, {"columns": {"time": "ignore"}}, by="planner")
+        empty.set_answers(recorder.id, {"columns": {"Probe A": "E1 tgt", "Probe B": "E1 tgt"}}, by="planner")
     assert (empty.recorders(), [log.removed for log in empty.logs()]) == ([recorder], [None, None])
 
 

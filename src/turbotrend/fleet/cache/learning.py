@@ -43,7 +43,7 @@ class BaselineLearner:
                 due[name] = flights
                 new.add(name)
         others = baselines.in_use(self._store, set(self._members) - set(due))
-        rows = {row.aircraft: row for row in others if row.pool and not any(log.removed for log in self._logs(row))}
+        rows = {row.aircraft: row for row in others if row.pool and self._has_its_logs(row)}
         rows |= {name: row for name in due if name not in new and (row := self._give(monitors[name], due[name]))}
         taking_part = (name for name in self._members if name in new or name in rows)
         fleet = {name: due.get(name) or self._flights_of(rows[name]) for name in taking_part}
@@ -102,6 +102,10 @@ class BaselineLearner:
 
     def _logs(self, row: StoredBaseline) -> list[StoredLog]:
         return [self._store.get(StoredLog, number, "log") for number in row.logs]
+
+    def _has_its_logs(self, row: StoredBaseline) -> bool:
+        """None has been removed, or moved to another aircraft."""
+        return all(not log.removed and log.aircraft == row.aircraft for log in self._logs(row))
 
     def _has_watched_nothing(self, aircraft: str) -> bool:
         """Whether it had a baseline before this change, and no flight after that was made."""

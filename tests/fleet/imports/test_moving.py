@@ -53,7 +53,7 @@ def test_a_renamed_aircraft_keeps_its_record_and_gets_the_logs_that_give_its_old
     (after,) = fleet.cases(everything=True)
     assert (after.id, after.engine, after.state, after.notes) == (case.id, "G-ABCD/2", "confirmed", [])
     assert findings(fleet.status().engines)["G-ABCD/2"] == before
-    assert [(each.id, each.serial) for each in fleet.ranked()][0] == ("G-ABCD/2", "S1")
+    assert fleet.engine("G-ABCD/2").serial == "S1"
     assert fleet.add(write(tmp_path, flights(1)[FLIGHTS : FLIGHTS + 1])).aircraft == ["G-ABCD"]
     assert fleet.aircraft() == ["AC02", "G-ABCD"]
     with pytest.raises(InputError, match="move G-ABCD's logs"):

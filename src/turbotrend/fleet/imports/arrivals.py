@@ -55,7 +55,7 @@ def receive(
     with ThreadPoolExecutor(THREADS) as pool:
 
         def copy(result: Result[Entry[Samples]]) -> Staged:
-            with _open(result.file) as content:
+            with open_file(result.file) as content:
                 original = store.files.stage(ORIGINALS, content)
             if original.name != names[result.file.path]:
                 result.kept, result.problem = [], InputError("it changed while it was read: add it when it is complete")
@@ -72,7 +72,7 @@ def original_names(files: Sequence[File]) -> dict[str, str | None]:
         return dict(zip((file.path for file in files), pool.map(_name, files), strict=True))
 
 
-def _open(file: File) -> IO[bytes]:
+def open_file(file: File) -> IO[bytes]:
     """A data frame's original is its Parquet file."""
     if not isinstance(file.content, pl.DataFrame):
         return file.content()
@@ -85,7 +85,7 @@ def _open(file: File) -> IO[bytes]:
 def _name(file: File) -> str | None:
     """None if it can't be read, which the reader will explain."""
     try:
-        with refusing_damage(), _open(file) as content:
+        with refusing_damage(), open_file(file) as content:
             return name_of(ORIGINALS, content)
     except InputError:
         return None

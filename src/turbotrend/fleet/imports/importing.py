@@ -21,10 +21,11 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAircraft, StoredAlert, StoredEvent, StoredLog
 from turbotrend.fleet.imports import placing, profiling
 from turbotrend.fleet.imports.admission import NewLog, admit
-from turbotrend.fleet.imports.arrivals import Arrivals, original_names, receive
+from turbotrend.fleet.imports.arrivals import Arrivals, open_file, original_names, receive
 from turbotrend.fleet.imports.events import GivenEvents, new_events
 from turbotrend.fleet.imports.naming import naming_in
 from turbotrend.fleet.imports.recognising import Recognised, keep_out, recognise
+from turbotrend.fleet.imports.remaking import restock
 from turbotrend.fleet.records import baselines, cases, profiles, recorders
 from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import check_learn, signed, text
@@ -92,6 +93,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     plan = plan_import(store, files, options, named, notes)
     known = plan.recognised
     with store.files.staging():
+        restock(store, {name: file for file in files if (name := plan.originals[file.path])}, known.logs, open_file)
         arrivals = receive(store, plan.to_read, plan.originals, plan.choice, plan.options, options.progress)
         keep_out(known.staying_out, arrivals.results)
         fleet = admit(store, arrivals, plan.choice.naming)

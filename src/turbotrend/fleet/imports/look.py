@@ -16,7 +16,7 @@ from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import StoredLog, StoredRecorder
 from turbotrend.fleet.imports.importing import ImportOptions, ImportPlan, plan_import
 from turbotrend.fleet.imports.recognising import keep_out
-from turbotrend.fleet.imports.rereading import original_of
+from turbotrend.fleet.imports.rereading import map_of_log, original_of
 from turbotrend.fleet.records import profiles, recorders
 from turbotrend.fleet.records.recorders import Answers
 from turbotrend.ingest.batch import Result
@@ -121,9 +121,7 @@ def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
     for row in rows:
         query = select(StoredLog).where(StoredLog.recorder == row.key)
         if log := store.session.scalar(query.order_by(StoredLog.removed.is_not(None), StoredLog.id.desc()).limit(1)):
-            told = recorders.with_answers(
-                store, choice.options(store.files.folder / log.map_file if log.map_file else None)
-            )
+            told = recorders.with_answers(store, choice.options(map_of_log(store, log)))
             columns = column_guide(
                 original_of(store, log), row.key, Options.of(store.profile_of(log.aircraft), told.mapping)
             )

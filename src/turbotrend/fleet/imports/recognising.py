@@ -24,6 +24,7 @@ IsWanted = Callable[[StoredLog], bool]  # whether an import asks for a removed l
 class Recognised:
     outcomes: dict[str, FileOutcome] = field(default_factory=dict)  # by path, of the files that need not be read
     aircraft: set[str] = field(default_factory=set)  # whose those are
+    logs: dict[str, list[StoredLog]] = field(default_factory=dict)  # all that were made of the files, by original
     staying_out: list[StoredLog] = field(default_factory=list)  # removed logs whose files are among them
 
 
@@ -35,10 +36,11 @@ def recognise(
     With `by_name`, a file that the user named lets its removed log back. That is not so if others among them are
     stored, as when a shell has put a whole folder's names in the place of a `*`.
     """
-    logs, found = _by_original(store, filter(None, originals.values())), Recognised()
+    logs = _by_original(store, filter(None, originals.values()))
+    found = Recognised(logs=logs)
     by_name = by_name and all(any(map(is_kept_out, _standing(own))) for own in logs.values())
     for file in files:
-        own = _standing(logs.get(originals[file.path], []))
+        own = _standing(logs.get(originals[file.path] or "", []))
         removed = list(filter(is_kept_out, own))
         if not own or (removed and ((by_name and file.named) or any(map(is_wanted, removed)))):
             continue
@@ -88,8 +90,8 @@ def _reason(log: StoredLog) -> str:
     return f"it was removed {log.removed}" if log.removed else f"already stored, as {log.aircraft}'s {log.name}"
 
 
-def _by_original(store: Store, names: Iterable[str]) -> dict[str | None, list[StoredLog]]:
-    wanted, logs = list(set(names)), defaultdict[str | None, list[StoredLog]](list)
+def _by_original(store: Store, names: Iterable[str]) -> dict[str, list[StoredLog]]:
+    wanted, logs = list(set(names)), defaultdict[str, list[StoredLog]](list)
     for first in range(0, len(wanted), BATCH):
         query = select(StoredLog).where(StoredLog.original.in_(wanted[first : first + BATCH]))
         for log in store.session.scalars(query.order_by(StoredLog.id)):

@@ -15,6 +15,7 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog
 from turbotrend.fleet.imports.placing import FINGERPRINT
 from turbotrend.fleet.records.lost_files import lost_files
+from turbotrend.fleet.records.recorders import with_answers
 from turbotrend.ingest.identity.aircraft import identify, same_flight
 from turbotrend.ingest.logs import Options, ParsedLog, read_file
 from turbotrend.ingest.sources.files import File
@@ -79,7 +80,7 @@ def _readings_of(store: Store, log: StoredLog) -> Iterator[ParsedLog]:
     # Other logs in its folder may have settled whether the day comes first.
     for day_first, map_file, file in product((None, True, False), (*maps, None), files):
         with suppress(InputError):
-            options = Options.of(store.profile_of(log.aircraft), map_file)
+            options = with_answers(store, Options.of(store.profile_of(log.aircraft), map_file))
             if day_first is not None:
                 options = replace(options, mapping=replace(options.mapping, day_first=day_first))
             yield from read_file(file, options)

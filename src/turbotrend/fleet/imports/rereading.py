@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from pathlib import Path
 
 from sqlalchemy import func, select
 
@@ -28,8 +29,12 @@ from turbotrend.ingest.sources.files import File
 
 
 def original_of(store: Store, log: StoredLog) -> File:
-    path = store.files.folder / log.original
-    return File(log.path, lambda: path.open("rb"), size=path.stat().st_size if path.is_file() else 0)
+    path = store.files.checked_path(log.original, log.path)
+    return File(log.path, lambda: path.open("rb"), size=path.stat().st_size)
+
+
+def map_of_log(store: Store, log: StoredLog) -> Path | None:
+    return store.files.checked_path(log.map_file, "its column map") if log.map_file else None
 
 
 def answer(store: Store, answers: Mapping[str, Answers], by: str, progress: Progress | None = None) -> list[str]:
@@ -53,8 +58,10 @@ def answer(store: Store, answers: Mapping[str, Answers], by: str, progress: Prog
 
 def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]:
     """One whose recorder has been given other answers since it was added is read again, as the others were."""
-    logs, known = [store.get(StoredLog, number, "log") for number in set(log_ids)], recorders.by_key(store)
+    logs = [store.get(StoredLog, number, "log") for number in set(log_ids)]
     changes, notes = moving.let_back(store, [log.id for log in logs], by, why), list[str]()
+    _find_recorders(store)
+    known = recorders.by_key(store)
     outdated = [log for log in logs if log.recorder in known and known[log.recorder].changed]
     changes |= _read_again(store, outdated, by, notes, None)
     with telling_of_new_baselines(store, set(changes), "the return of a log", notes):
@@ -64,7 +71,7 @@ def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[st
 
 def _find_recorders(store: Store) -> None:
     """Of the logs that an earlier release stored."""
-    logs = store.session.scalars(select(StoredLog).where(StoredLog.recorder.is_(None))).all()
+    logs = store.session.scalars(select(StoredLog).filter_by(recorder=None, removed=None)).all()
     for log in logs:
         log.recorder = recorder_in(original_of(store, log))
     recorders.put_on_record(store, (log.recorder or "" for log in logs))
@@ -122,7 +129,7 @@ def _take_in(
     chosen = {log_key(log.path, _tail(log)): log.aircraft for log in logs}
     owners = {path: Owner(log.aircraft, NamedBy.PERSON) for path, log in by_path.items()}
     choice = profiles.choice(store, {}, Naming(owners, None, chosen, spellings(store)))
-    options = recorders.with_answers(store, choice.options(store.files.folder / map_file if map_file else None))
+    options = recorders.with_answers(store, choice.options(map_of_log(store, logs[0])))
     files, names = [original_of(store, log) for log in by_path.values()], {log.path: log.original for log in logs}
     last = store.session.scalar(select(func.max(StoredLog.id))) or 0
     with store.files.staging():

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from turbotrend.api.upkeep import self_mending
 from turbotrend.core.channels import Channel
 from turbotrend.core.settings import read_toml
 from turbotrend.core.work import Progress
@@ -24,7 +23,6 @@ from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import File, Input
 
 
-@self_mending
 class FleetLogs(ABC):
     def look(
         self,

@@ -87,8 +87,8 @@ def self_mending(kind: type[Opened]) -> type[Opened]:
 
     That is safe, since a change that failed has changed nothing.
     """
-    for name, method in list(vars(kind).items()):
-        if inspect.isfunction(method) and not name.startswith("_"):
+    for name, method in inspect.getmembers(kind, inspect.isfunction):
+        if not name.startswith("_"):
             setattr(kind, name, mending(method))
     return kind
 

@@ -48,7 +48,7 @@ class LikeLogs:
 
 
 @dataclass(frozen=True)
-class Problem:
+class RefusedFiles:
     reason: str  # of the first file
     files: list[str]
 
@@ -64,7 +64,7 @@ class Recorder:
     answers: dict[str, Any]  # the tables of a map file
     columns: list[ColumnReading]
     files: int = 0  # this and what follows are of the files that are looked at
-    problems: Sequence[Problem] = ()
+    problems: Sequence[RefusedFiles] = ()
     notes: Sequence[str] = ()  # what is assumed, mended or left out
     asks_date_order: bool = False
     leaves_columns_unread: bool = False  # that may be an engine's
@@ -164,7 +164,7 @@ def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], dra
         answers=dict(drafts.get(key, row.answers if row else {})),
         columns=columns,
         files=len(results),
-        problems=[Problem(str(own[0].problem), [each.file.path for each in own]) for own in problems.values()],
+        problems=[RefusedFiles(str(own[0].problem), [each.file.path for each in own]) for own in problems.values()],
         notes=[*sentences_for_files(losses), *assumed.values()],
         asks_date_order=any(isinstance(result.problem, DateOrderError) for result in results),
         leaves_columns_unread=any(loss.kind is LossKind.UNREAD_COLUMN for own in losses.values() for loss in own),

@@ -79,7 +79,9 @@ def _steps(path: Path) -> list["OnnxStep"]:
     elif is_of_format(path, committee_file.FORMAT):
         committee = committee_file.load(path)[0]
     else:
-        raise InputError(f"{path} is not a model that turbotrend's `learn`, `identify` or `train-trend` saved")
+        raise InputError(
+            f"{path} is damaged, or is not a model: `turbotrend learn`, `identify` or `train-trend` makes one"
+        )
     return [*steps, committee_step(committee)]
 
 

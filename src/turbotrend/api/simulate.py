@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import replace_file
 from turbotrend.core.log import Log
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.work import Progress, silent
@@ -89,7 +90,7 @@ def simulate(
 
     learn = learning_flights(flights)
     document = {"learn": learn, "logs": lengths, "faults": true_faults}
-    truth.write_text(json.dumps(document, indent=1, default=vars), encoding="utf-8")
+    replace_file(truth, json.dumps(document, indent=1, default=vars).encode())
     hours = 2 * sum(sum(rows.values()) for rows in lengths.values()) / 3600
     return SimulatedFleet(folder, truth, learn, hours, true_faults)
 
@@ -127,7 +128,7 @@ def simulate_year(
     for path, table in (maintenance, maintenance_table(entries)), (readings, pl.concat(typed)):
         table.sort("date", maintain_order=True).write_csv(path, datetime_format="%Y-%m-%d %H:%M")
     learn = learning_flights(flights)
-    truth.write_text(json.dumps({"learn": learn, "aircraft": truths}), encoding="utf-8")
+    replace_file(truth, json.dumps({"learn": learn, "aircraft": truths}).encode())
     hours = 2 * sum(sum(each["logs"].values()) for each in truths.values()) / 3600
     count = sum(len(each["faults"]) for each in truths.values())
     return SimulatedYear(folder, maintenance, readings, truth, learn, hours, count)

@@ -13,7 +13,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.files import remove
 from turbotrend.core.work import Progress, silent
 from turbotrend.fleet import cache
-from turbotrend.fleet.check import Checked, Damage, Repair
+from turbotrend.fleet.check import Checked, Damage, Mending
 from turbotrend.fleet.check import check as check_database
 from turbotrend.fleet.db import backups
 from turbotrend.fleet.db.damage import DamagedPartError, StaleDatabaseError
@@ -43,7 +43,7 @@ def check(
         if not accept_loss:
             raise
         remove(folder / CHANGES)
-        damage = [Damage(Repair.ACCEPTED, f"{FILE} was replaced by an older copy. What was entered since is lost.")]
+        damage = [Damage(Mending.ACCEPTED, f"{FILE} was replaced by an older copy. What was entered since is lost.")]
     with closing(Database(folder)) as database:
         notes = database.migrate()
         with database.writing() as session:
@@ -68,8 +68,8 @@ def back_up(database: Database, target: Path, progress: Progress | None = None) 
         files = FileStore(database.folder)
         unsound = files.unsound(backups.files_of(database), progress)
         unsound -= backups.take_files(older, files, unsound) if older else set()
-        damage = [Damage(Repair.LOST, f"{name} is missing or damaged.", None, [name]) for name in sorted(unsound)]
-    unmended = {name for each in damage if each.outcome is not Repair.MENDED for name in each.files}
+        damage = [Damage(Mending.LOST, f"{name} is missing or damaged.", None, [name]) for name in sorted(unsound)]
+    unmended = {name for each in damage if each.outcome is not Mending.MENDED for name in each.files}
     return backups.back_up(database, target, progress, FileStore(database.folder).unsound(unmended)), damage
 
 
@@ -109,7 +109,7 @@ def mending(method: Callable[..., Any]) -> Callable[..., Any]:
                 raise
         self.upgrade_notes += found.notes
         for each in found.damage:
-            if each.outcome is not Repair.ACCEPTED:
+            if each.outcome is not Mending.ACCEPTED:
                 self._warn(each.text)
         return method(self, *arguments, **options)
 

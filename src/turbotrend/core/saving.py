@@ -173,7 +173,7 @@ def is_of_format(path: Path, name: str) -> bool:
 def is_stump(path: Path, name: str) -> bool:
     """Whether a file is empty, or is what is left of one of this format that was cut before its name was whole."""
     with path.open("rb") as file:
-        return f'{{"format":"{name}'.encode().startswith(file.read(HEAD_BYTES))
+        return f'{{"format":"{name}'.encode().startswith(file.read(HEAD_BYTES).replace(b'": ', b'":'))
 
 
 def check_replaceable(path: Path, name: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.saving import Codec, is_of_format
+from turbotrend.core.saving import DAMAGED, Codec, is_of_format, is_stump
 from turbotrend.detect.method import ThresholdTable
 from turbotrend.networks.jordan.committee import MAX_MEMBERS, NETWORKS, Committee
 from turbotrend.networks.jordan.network import HIDDEN, INPUTS
@@ -63,10 +63,13 @@ def loads(content: bytes | str) -> tuple[Committee, ThresholdTable]:
 
 def load(path: Path) -> tuple[Committee, ThresholdTable]:
     try:
+        if is_stump(path, FORMAT):
+            raise InputError(DAMAGED)
         if not is_of_format(path, FORMAT):
-            raise InputError("it holds something else")
+            raise InputError("it is not a committee")
         if path.stat().st_size > LARGEST_BYTES:
             raise InputError("it is too large")
         return loads(path.read_bytes())
-    except InputError as error:
-        raise InputError(f"{path} is not a committee that `turbotrend train-trend` saved: {error}.") from error
+    except (InputError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"{path} can't be used: {cause}. `turbotrend train-trend` makes a new one.") from error

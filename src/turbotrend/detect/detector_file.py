@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from turbotrend.detect.scoring import TRACKER
 from turbotrend.detect.thresholds import thresholds_of
 
 LABEL = "turbotrend-detector/1"
+REMEDY = "Put back a copy of it, or learn a new one from healthy rows."
 # As in `core.saving`: a field that the code renames keeps its name here, as `stored=new`.
 TRACKER_NAMES = """
     healthy centre unit order lag_weights slow_weight slow_rate slow_reach bound scores threshold
@@ -50,7 +52,7 @@ def save(path: Path, method: Method, tracker: Records, states: Records) -> None:
 
 def load(path: Path) -> tuple[Method, Records, Records]:
     try:
-        with np.load(path) as saved:
+        with np.load(io.BytesIO(path.read_bytes())) as saved:
             header, tracker, states = HEADER.load(saved["header"].item()), saved["stream"], saved["states"]
         if header.label != LABEL or (tracker.shape, states.shape) != ((1,), (2,)):
             raise ValueError("another format")
@@ -63,8 +65,11 @@ def load(path: Path) -> tuple[Method, Records, Records]:
             _restored(tracker, TRACKER, TRACKER_NAMES),
             _restored(states, fresh.dtype, method.stored_names),
         )
-    except (InputError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} is not a detector that this version of turbotrend saved.") from error
+    except OSError as error:
+        raise InputError(f"{path} can't be used: {error.strerror}. {REMEDY}") from error
+    except (ValueError, KeyError, TypeError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+        cause = "it is damaged, or is not a detector that this version of turbotrend saved"
+        raise InputError(f"{path} can't be used: {cause}. {REMEDY}") from error
     if method.committee:
         states["sources"] = fresh["sources"]  # compiled code indexes by these, unchecked
     return method, tracker, states

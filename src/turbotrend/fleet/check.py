@@ -41,7 +41,7 @@ class ManyLostError(DamagedError):
     """Most of the logs' files are gone."""
 
 
-class Repair(StrEnum):
+class Mending(StrEnum):
     MENDED = "mended"
     LOST = "lost"
     ACCEPTED = "accepted"  # lost, and someone has said to go on without it
@@ -49,7 +49,7 @@ class Repair(StrEnum):
 
 @dataclass(frozen=True)
 class Damage:
-    outcome: Repair
+    outcome: Mending
     text: str  # what it is, and what was done or is left to do
     log: int | None = None  # its number
     files: list[str] = field(default_factory=list)  # within the store's folder
@@ -64,7 +64,7 @@ class Checked:
 
     @property
     def is_whole(self) -> bool:
-        return all(each.outcome is not Repair.LOST for each in self.damage)
+        return all(each.outcome is not Mending.LOST for each in self.damage)
 
 
 def check(
@@ -86,7 +86,7 @@ def check(
         damage, notes = list(files.damage()), []
         is_outdated = updating.is_outdated(store)
         if not (is_outdated or files.history_changed) and (cache_failed or not _cache_is_sound(store, progress)):
-            damage.append(Damage(Repair.MENDED, "The store's analysis was damaged, and has been made again."))
+            damage.append(Damage(Mending.MENDED, "The store's analysis was damaged, and has been made again."))
             is_outdated = True
         if is_outdated or files.history_changed:
             notes = updating.rebuild(store, progress)
@@ -163,11 +163,11 @@ class _FileCheck:
         changed = self._lost ^ self._lost_before.keys()
         self.history_changed |= any(log.samples in changed for log in self._logs)
 
-    def _outcome(self, files: list[str]) -> Repair:
+    def _outcome(self, files: list[str]) -> Mending:
         if not (lost := self._lost.intersection(files)):
-            return Repair.MENDED
+            return Mending.MENDED
         is_accepted = self._accept_loss or all(self._lost_before.get(name) for name in lost)
-        return Repair.ACCEPTED if is_accepted else Repair.LOST
+        return Mending.ACCEPTED if is_accepted else Mending.LOST
 
     def _state_of(self, log: StoredLog) -> str:
         """To follow the log's name."""

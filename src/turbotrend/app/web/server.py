@@ -29,6 +29,8 @@ from turbotrend.fleet.db.damage import DamagedError
 from turbotrend.fleet.db.store import ConflictError, NotFoundError
 
 UPLOAD_MB = 500
+# Not guessed: Windows's registry often calls a script plain text, which a browser then refuses to run.
+MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript"}
 
 
 def dashboard(store: Fleet, access: Access | None = None, upload_mb: int = UPLOAD_MB) -> FastAPI:
@@ -103,7 +105,8 @@ def _warm_up(store: Fleet) -> None:
 def _static(name: str) -> Response:
     if name not in static_files():
         raise NotFoundError("there is no such file")
-    return FileResponse(static_files()[name], headers={"cache-control": "max-age=600"})
+    path = static_files()[name]
+    return FileResponse(path, media_type=MEDIA_TYPES[path.suffix], headers={"cache-control": "max-age=600"})
 
 
 def _explain(request: Request, error: Exception) -> Response:

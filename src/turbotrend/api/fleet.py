@@ -30,15 +30,26 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredAlert, StoredEvent, StoredLog, StoredNote
 from turbotrend.fleet.imports import importing, outcomes, readings, rereading
 from turbotrend.fleet.imports.events import GivenEvents
-from turbotrend.fleet.records import profiles
+from turbotrend.fleet.records import profiles, serials
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When, choice
 from turbotrend.fleet.records.installations import installations
 from turbotrend.fleet.records.recorders import Answers
-from turbotrend.fleet.results import Added, AuditFile, Case, EngineFile, Installation, ProfileInUse, Standing, Stint
+from turbotrend.fleet.results import (
+    Added,
+    AuditFile,
+    Case,
+    EngineFile,
+    Installation,
+    ProfileInUse,
+    SerialNumber,
+    Standing,
+    Stint,
+)
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.profile_choice import OneProfile, Profiles
+from turbotrend.ingest.profiles import Layer
 from turbotrend.ingest.sources.files import File, Input, find_files
 from turbotrend.monitor.traces import Trace
 
@@ -173,17 +184,25 @@ class Fleet(FleetLogs):
         note: str = "",
         serial: str | None = None,
         learn: int | None = None,
+        moved: bool | None = None,
     ) -> StoredEvent:
         """Record an event on an engine, or on all of an aircraft's.
 
         Args:
             kind: One of `EventKind`. A change of engine, module or sensor, or a `rebaseline`, starts a new baseline.
-            when: By default now; but an engine that is `installed` has by default been there from the first log.
+            when: A date will do. By default now; but `installed` names the engine that is there, for all its stay.
             serial: Of the engine that is there afterwards.
             learn: How many logs the new baseline is to be learned from.
+            moved: Whether the `serial` is meant to come from another position, which then learns a new baseline too.
+                By default that is refused if that position has flown since. `effects` tells of it.
         """
         with self._writing() as store:
-            return maintenance.record(store, kind, engine, when, self.today, by, note, serial, learn)
+            return maintenance.record(store, kind, engine, when, self.today, by, note, serial, learn, moved)
+
+    def effects(self, event_id: int) -> list[str]:
+        """In sentences, what an event means for which engine is where."""
+        with self._reading() as store:
+            return serials.effects(store, store.get(StoredEvent, event_id, "event"))
 
     def undo(self, event_id: int, *, by: str, why: str) -> StoredEvent:
         """Take an event back. If it started a baseline, the old one returns, and so do its alerts."""
@@ -203,7 +222,7 @@ class Fleet(FleetLogs):
 
     def set_profile(
         self,
-        profile: OneProfile | int,
+        profile: OneProfile | int | list[Layer],
         progress: Progress | None = None,
         *,
         aircraft: str | Sequence[str] | None = None,
@@ -266,6 +285,11 @@ class Fleet(FleetLogs):
         """All that is on record of one engine, for an auditor. A bare date counts as that whole day."""
         with self._reading() as store:
             return audit.audit_file(store, serial, since, until, self.today)
+
+    def serials(self) -> list[SerialNumber]:
+        """Every engine's serial number and where it is, and then the engines that have none on record."""
+        with self._reading() as store:
+            return serials.serial_numbers(store)
 
     def installations(self) -> list[Installation]:
         with self._reading() as store:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from turbotrend.core.findings import Moment
 from turbotrend.core.log import Source
+from turbotrend.core.maintenance import END_OF_DAY
 
 
 def listed(words: Sequence[str], last: str = "and") -> str:
@@ -29,8 +30,8 @@ def on(moment: Moment) -> str:
 
 
 def dated(time: datetime) -> str:
-    """A reading that was typed with only a date is kept at midnight, which nobody said."""
-    return f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    """What was given only a date is kept at the start or the end of that day, which nobody said."""
+    return f"{time:%Y-%m-%d}" if time.time() == END_OF_DAY else f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
 
 def degrees(difference: float, source: Source | None = None) -> str:

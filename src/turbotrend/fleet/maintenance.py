@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from sqlalchemy import select
-
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
-from turbotrend.core.spelling import fold
 from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAircraft, StoredEvent
+from turbotrend.fleet.db.tables import StoredEvent
+from turbotrend.fleet.records import serials
 from turbotrend.fleet.records.inputs import (
     LONGEST_NOTE,
     When,
@@ -23,7 +21,6 @@ from turbotrend.fleet.records.inputs import (
     stored_time,
     text,
 )
-from turbotrend.fleet.records.installations import installations
 from turbotrend.ingest.maintenance.words import understand
 
 
@@ -37,14 +34,15 @@ def record(
     note: str,
     serial: str | None,
     learn: int | None,
+    moved: bool | None = None,
 ) -> StoredEvent:
     what = choice(EventKind, kind, "kind of event")
-    aircraft, position = (target, None) if store.session.get(StoredAircraft, target) else store.engine(target)
+    aircraft, position = (own.name, None) if (own := store.find_aircraft(target)) else store.engine(target)
     names_engine = what in (EventKind.INSTALLED, EventKind.ENGINE_CHANGE)
     serial = text(serial, "the serial number", needed=what is EventKind.INSTALLED) or None
     check_learn(learn)
     if names_engine and position is None:
-        raise InputError(f"say which engine, as in {aircraft}/1")
+        position = _only_engine(store, aircraft)
     if serial and not names_engine:
         raise InputError("only `installed` and `engine_change` take a serial number: put a part's in the note")
     if learn and not what.starts_baseline:
@@ -59,11 +57,15 @@ def record(
         part=_part_in(note) if what is EventKind.REPAIR and note.strip() else None,
         by=text(by, "who did it"),
         note=text(note, "a note that says why", LONGEST_NOTE, what in (EventKind.REBASELINE, EventKind.NOTE)),
-        serial=serial and _spelt_as_before(store, serial),
+        serial=serial and serials.spelt_as_before(store, serial),
         learn=learn,
     )
-    _check_against_record(store, event)
-    with _redoing(store, event, "recorded"):
+    if what is EventKind.INSTALLED:
+        serials.date_from_change(store, event)
+    _check_is_new(store, event)
+    if names_engine:
+        serials.check_new(store, event)
+    with _redoing(store, event, "recorded"), serials.checking_removals(store, event, moved):
         store.session.add(event)
     return event
 
@@ -73,9 +75,16 @@ def undo(store: Store, event_id: int, by: str, why: str) -> StoredEvent:
     event = store.get(StoredEvent, event_id, "event")
     if event.undone:
         raise InputError(f"event {event_id} was already undone {event.undone}")
-    with _redoing(store, event, "undone"):
+    with _redoing(store, event, "undone"), serials.checking_removals(store, event, None):
         event.undone = signed(by, why)
     return event
+
+
+def _only_engine(store: Store, aircraft: str) -> int:
+    positions = store.positions(aircraft)
+    if len(positions) != 1:
+        raise InputError(f"say which engine, as in {aircraft}/1")
+    return positions[0]
 
 
 def _part_in(note: str) -> str | None:
@@ -87,32 +96,13 @@ def _part_in(note: str) -> str | None:
     return parts.pop() if len(parts) == 1 else None
 
 
-def _spelt_as_before(store: Store, serial: str) -> str:
-    known = store.session.scalars(
-        select(StoredEvent.serial).where(StoredEvent.serial.is_not(None), StoredEvent.undone.is_(None))
-    )
-    return next((each for each in known if each and fold(each) == fold(serial)), serial)
-
-
-def _check_against_record(store: Store, event: StoredEvent) -> None:
+def _check_is_new(store: Store, event: StoredEvent) -> None:
     def essence(one: StoredEvent) -> object:
         return one.kind, one.position, one.time, one.serial, one.note
 
     for earlier in store.events(event.aircraft):
         if essence(earlier) == essence(event):
             raise InputError(f"that is already on record, as event {earlier.id}")
-    when = event.time or datetime.min
-    for other in installations(store):
-        since, here = other.since or datetime.min, (other.aircraft, other.position) == (event.aircraft, event.position)
-        if not (event.serial and other.serial and since <= when < (other.until or datetime.max)):
-            continue
-        where = f"{other.serial} is on record at {other.aircraft}/{other.position} at that time"
-        if event.kind is EventKind.INSTALLED and (here or other.serial == event.serial):
-            raise InputError(
-                f"{where}: record an engine_change if an engine was moved, or undo the event that is wrong"
-            )
-        if other.serial == event.serial and not here and since == when:
-            raise InputError(f"{where}, and can't be in two places")
 
 
 @contextmanager

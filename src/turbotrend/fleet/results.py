@@ -85,6 +85,15 @@ class Installation:
 
 
 @dataclass(frozen=True)
+class SerialNumber:
+    """A line in the list of engines."""
+
+    serial: str | None  # None for an engine whose number nobody has given
+    engine: str | None  # where it is now, such as "AC07/2"; None if it is on no aircraft
+    installations: list[Installation]  # in time order
+
+
+@dataclass(frozen=True)
 class EngineFile:
     """All that is known of one engine position."""
 

@@ -2,10 +2,11 @@
 
 import tomllib
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import portable_name
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.core.settings import read_toml, validated
 
@@ -22,7 +23,22 @@ def load_profile(name_or_path: str | Path) -> Profile:
 
 def profile_layers(name_or_path: str | Path) -> list[Layer]:
     """A profile as JSON that needs none of the user's files, and yet follows the built-in one that it rests on."""
-    files = _files(_find(name_or_path, Path(), "--profile"))
+    return _layers(_files(_find(name_or_path, Path(), "--profile")))
+
+
+def uploaded_layers(folder: Path) -> list[Layer]:
+    """Of the profile among some files that came from elsewhere. They can refer to no file but each other."""
+    found = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".toml")
+    chains = [_files(path, is_upload=True) for path in found]
+    extended = {path for chain in chains for path, _ in chain[:-1]}
+    outermost = [chain for chain in chains if chain[-1][0] not in extended]
+    if len(outermost) != 1:
+        raise InputError(f"give one profile, whose name ends in .toml: these files hold {len(outermost) or 'none'}")
+    _merged(outermost[0])
+    return _layers(outermost[0])
+
+
+def _layers(files: list[tuple[Path, dict[str, Any]]]) -> list[Layer]:
     built_in: list[Layer] = [path.stem for path, _ in files if path.parent == BUILT_IN]
     return built_in[-1:] + [tables for path, tables in files if path.parent != BUILT_IN]
 
@@ -43,7 +59,7 @@ def _find(name_or_path: str | Path, folder: Path, asker: str) -> Path:
     return path
 
 
-def _files(path: Path, depth: int = MAX_EXTENDS) -> list[tuple[Path, dict[str, Any]]]:
+def _files(path: Path, depth: int = MAX_EXTENDS, is_upload: bool = False) -> list[tuple[Path, dict[str, Any]]]:
     """A profile's file with its tables, after those that it extends."""
     # Our own files are plain UTF-8; finding that out would add a tenth of a second to every command.
     own = {"name": path.stem} | (tomllib.loads(path.read_text("utf-8")) if path.parent == BUILT_IN else read_toml(path))
@@ -51,12 +67,18 @@ def _files(path: Path, depth: int = MAX_EXTENDS) -> list[tuple[Path, dict[str, A
     if "extends" in own:
         if not depth:
             raise InputError(f"{path}: extends: the profiles extend each other in a circle, or over {MAX_EXTENDS} deep")
-        files = _files(_find(str(own.pop("extends")), path.parent, f"{path}: extends"), depth - 1) + files
-    _take_in_chart(files)
+        parent = _find(_referred_to(str(own.pop("extends")), is_upload), path.parent, f"{path}: extends")
+        files = _files(parent, depth - 1, is_upload) + files
+    _take_in_chart(files, is_upload)
     return files
 
 
-def _take_in_chart(files: list[tuple[Path, dict[str, Any]]]) -> None:
+def _referred_to(name: str, is_upload: bool) -> str:
+    """Files that were uploaded together lie side by side, wherever they lay before."""
+    return portable_name(PureWindowsPath(name).name) if is_upload else name
+
+
+def _take_in_chart(files: list[tuple[Path, dict[str, Any]]], is_upload: bool) -> None:
     """In the last file, a chart's figures take the place of its name, so that they go wherever the profile does."""
     path, own = files[-1]
     table = own.get("power_assurance")
@@ -67,7 +89,9 @@ def _take_in_chart(files: list[tuple[Path, dict[str, Any]]]) -> None:
     from turbotrend.ingest.chart.reader import read_chart  # which would slow every command that reads no table
 
     engine_type = next((tables["engine_type"] for _, tables in reversed(files) if "engine_type" in tables), None)
-    chart = read_chart(path.parent / table["chart"], is_turbofan=engine_type == EngineType.TURBOFAN)
+    chart = read_chart(
+        path.parent / _referred_to(table["chart"], is_upload), is_turbofan=engine_type == EngineType.TURBOFAN
+    )
     table["chart"] = chart.model_dump(mode="json")
 
 

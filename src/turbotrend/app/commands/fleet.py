@@ -25,7 +25,9 @@ commands = typer.Typer(
 Store = Annotated[Path, typer.Option(metavar="DIR", envvar="TURBOTREND_STORE", help="The store's folder.")]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="Who did it. By default, your user name.")]
 Why = Annotated[str, typer.Option(metavar="TEXT", help="The reason, for the record.")]
-At = Annotated[str | None, typer.Option(metavar="TIME", help="As in '2026-03-14 16:30', on the logs' clock.")]
+At = Annotated[
+    str | None, typer.Option(metavar="TIME", help="As in 2026-03-14, or '2026-03-14 16:30' on the logs' clock.")
+]
 OneAircraft = Annotated[str | None, typer.Argument(metavar="[AIRCRAFT]", help="By default, all of them.")]
 
 

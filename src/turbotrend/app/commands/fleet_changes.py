@@ -111,13 +111,21 @@ def event(
     serial: Annotated[str | None, typer.Option(metavar="TEXT", help="Of the engine that is there afterwards.")] = None,
     note: Annotated[str, typer.Option(metavar="TEXT", help="What was done, and why.")] = "",
     learn: Annotated[int | None, typer.Option(min=1, metavar="N", help="Logs to learn the new baseline from.")] = None,
+    moved: Annotated[
+        bool,
+        typer.Option("--moved", help="The serial number comes from another position, where no change is on record."),
+    ] = False,
     by: By = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Record maintenance, name an engine's serial number, or start a new baseline."""
     with opened(store) as fleet:
         before = {case.id for case in fleet.cases()}
-        recorded = fleet.record(kind, engine, at, by=who(by), note=note, serial=serial, learn=learn)
+        recorded = fleet.record(
+            kind, engine, at, by=who(by), note=note, serial=serial, learn=learn, moved=moved or None
+        )
+        for effect in fleet.effects(recorded.id):
+            terminal.warn(effect)
         if as_json:
             return terminal.print_json(recorded)
         when = f", {'at' if recorded.has_hour else 'on'} {recorded.when}" if recorded.time else ""

@@ -23,7 +23,21 @@ EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")
 
 
 def register(app: typer.Typer) -> None:
-    for command in (status, alerts, engine, flight, history, audit, events, logs, original, outlook, report, export):
+    for command in (
+        status,
+        alerts,
+        engine,
+        flight,
+        serials,
+        history,
+        audit,
+        events,
+        logs,
+        original,
+        outlook,
+        report,
+        export,
+    ):
         commands.command()(command)
 
 
@@ -130,6 +144,21 @@ def flight(
             was, due = gauge.value(measured[both].mean()), gauge.value(expected[both].mean())
             rows.append([gauge.label, f"{was:.1f}", f"{due:.1f}", f"{was - due:+.1f}", gauge.unit])
     return print_table(["Channel", "Measured", "Expected", "Difference", "Unit"], rows)
+
+
+def serials(store: Store, as_json: options.AsJson = False) -> None:
+    """List the engines' serial numbers, and where each engine is."""
+    with opened(store) as fleet:
+        found = fleet.serials()
+    if as_json:
+        return terminal.print_json({"serials": found})
+    rows = []
+    for each in found:
+        stays = each.installations
+        since = (stays[-1].until or stays[-1].since or "first log") if stays else None
+        before = (f"{stay.aircraft}/{stay.position}" for stay in stays if stay.until)
+        rows.append([each.serial or "not recorded", each.engine or "removed", since, ", ".join(before)])
+    return print_table(["Serial", "Is at", "Since", "Was at"], rows)
 
 
 def history(

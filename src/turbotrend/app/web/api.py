@@ -6,7 +6,9 @@ from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from turbotrend.app import terminal
 from turbotrend.app.web.answers import Id, OpenFleet, document
+from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.db.tables import ReviewState
 
@@ -41,10 +43,14 @@ class ReviewRequest(ReasonedRequest):
 class EventRequest(SignedRequest):
     kind: EventKind
     engine: ShortText = Field(description="An engine such as AC07/2, or an aircraft for all of its engines.")
-    when: ShortText | None = Field(None, description="An ISO date and time, on the logs' clock. Now by default.")
+    when: ShortText | None = Field(
+        None, description="An ISO date, or a date and time on the logs' clock. Now by default."
+    )
+    time: ShortText | None = Field(None, description="The time of day, such as 16:30, if `when` is only a date.")
     note: LongText = Field("", description="What was done. A deliberate new baseline needs it.")
     serial: ShortText | None = Field(None, description="Of the engine that is there from now on.")
     learn: int | None = Field(None, ge=1, le=10_000, description="How many logs the new baseline is learned from.")
+    moved: bool | None = Field(None, description="Whether the serial number is meant to come from another position.")
 
 
 class ReadingRequest(SignedRequest):
@@ -77,6 +83,12 @@ def flight(store: OpenFleet, aircraft: str, position: int, number: Id) -> Respon
 def engine(store: OpenFleet, aircraft: str, position: int) -> Response:
     """One engine, with its alerts, margins, forecasts, events and installations."""
     return document(store.engine(f"{aircraft}/{position}"))
+
+
+@router.get("/serials")
+def serials(store: OpenFleet) -> Response:
+    """Every serial number and where its engine is, and then the engines that have none on record."""
+    return document({"serials": store.serials()})
 
 
 @router.get("/serials/{serial:path}")
@@ -136,7 +148,11 @@ def events(store: OpenFleet, aircraft: AircraftQuery = None) -> Response:
 @router.post("/events")
 def record(store: OpenFleet, given: EventRequest) -> Response:
     """Record an event. A change of engine, module or sensor starts a new baseline."""
-    return document(store.record(given.kind, given.engine, **given.model_dump(exclude={"kind", "engine"})))
+    if given.time and not given.when:
+        raise InputError("give the date too, or leave the time empty")
+    when = f"{given.when} {given.time}" if given.time else given.when
+    event = store.record(given.kind, given.engine, when, **given.model_dump(exclude={"kind", "engine", "when", "time"}))
+    return document(terminal.plain(event) | {"notes": store.effects(event.id)})
 
 
 @router.post("/events/{event}/undo")

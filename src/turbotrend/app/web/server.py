@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.pages.render import environment, static_files
-from turbotrend.app.web import api, uploads, views
+from turbotrend.app.web import api, profiles, uploads, views
 from turbotrend.app.web.access import Access
 from turbotrend.app.web.answers import refusal
 from turbotrend.app.web.guard import Guard
@@ -44,7 +44,7 @@ def dashboard(store: Fleet, access: Access | None = None, upload_mb: int = UPLOA
         redoc_url=None,
     )
     app.state.store, app.state.upload_mb, app.state.progress = store, upload_mb, None
-    for router in (views.router, api.router, uploads.router):
+    for router in (views.router, profiles.router, api.router, uploads.router):
         app.include_router(router)
     app.get("/static/{name}", include_in_schema=False)(_static)
     for kind in (InputError, OSError, ClientDisconnect, HTTPException, RequestValidationError):

@@ -12,6 +12,7 @@ from turbotrend.app.pages.marks import ChartMark
 from turbotrend.app.web import forms
 from turbotrend.app.web.answers import Id, OpenFleet, link, page
 from turbotrend.fleet.db.store import NotFoundError
+from turbotrend.fleet.records.installations import serial_key
 from turbotrend.fleet.results import EngineFile, Standing
 from turbotrend.ingest.limits import ENGINES
 
@@ -48,7 +49,7 @@ def aircraft(store: OpenFleet, name: str) -> HTMLResponse:
         raise NotFoundError(f"{name} has no logs left")
     return page(
         "aircraft.html",
-        name=name,
+        name=files[0].engine.aircraft,
         engines=[(file, _full(file)) for file in files],
         events=[event for event in store.events(name)[::-1] if not event.undone],
         kinds=forms.KINDS,
@@ -129,9 +130,20 @@ def events(store: OpenFleet, number: Annotated[Ordinal, Query(alias="page")] = 1
     return page("events.html", events=listed, notes=store.notes(), engines=standings, kinds=forms.KINDS)
 
 
+@router.get("/serials")
+def serials(store: OpenFleet) -> HTMLResponse:
+    statuses = {each.id: each.status for each in store.ranked()}
+    return page("serials.html", serials=store.serials(), statuses=statuses)
+
+
 @router.get("/serial")
 def serial(store: OpenFleet, number: str) -> HTMLResponse:
-    return page("serial.html", serial=number, stints=store.history(number), kinds=forms.KINDS)
+    """One that only undone events name has those to show."""
+    events = [event for event in store.events() if event.serial and serial_key(event.serial) == serial_key(number)]
+    is_on_record = any(serial_key(each.serial) == serial_key(number) for each in store.serials() if each.serial)
+    stints = store.history(number) if is_on_record or not events else []
+    name = events[-1].serial if events else number
+    return page("serial.html", serial=name, stints=stints, events=events[::-1], kinds=forms.KINDS)
 
 
 @router.get("/audit")

@@ -12,7 +12,6 @@ from sqlalchemy.orm import Session
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
-from turbotrend.core.spelling import fold
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import (
     PROGRAM,
@@ -24,6 +23,7 @@ from turbotrend.fleet.db.tables import (
     StoredProfile,
     Table,
 )
+from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import natural_order
 
@@ -55,7 +55,7 @@ class Store:
     def profile_of(self, aircraft: str) -> Profile:
         """In the units of its gauges. One that has no log yet has the fleet's, or else a generic one."""
         if aircraft not in self._profiles:
-            own = self.session.get(StoredAircraft, aircraft)
+            own = self.find_aircraft(aircraft)
             number = (own and own.profile) or self.fleet_profile
             profile = self.stored_profile(number) if number else load_profile("turboshaft")
             self._profiles[aircraft] = profile.in_units(own.units if own else {})
@@ -77,10 +77,19 @@ class Store:
         """Of the aircraft."""
         return sorted(self.session.scalars(select(StoredAircraft.name)), key=natural_order)
 
-    def aircraft(self, name: str) -> StoredAircraft:
+    def find_aircraft(self, name: str) -> StoredAircraft | None:
+        """However it is spelt, as logs are filed: h21 is H-21. A name that it once had will do too."""
         if found := self.session.get(StoredAircraft, name):
             return found
-        close = [each for each in self.names() if fold(each) == fold(name)] or get_close_matches(name, self.names(), 1)
+        fleet, key = self.session.scalars(select(StoredAircraft)).all(), aircraft_key(name)
+        by_name = (each for each in fleet if aircraft_key(each.name) == key)
+        by_former_name = (each for each in fleet if key in map(aircraft_key, each.former_names))
+        return next(by_name, None) or next(by_former_name, None)
+
+    def aircraft(self, name: str) -> StoredAircraft:
+        if found := self.find_aircraft(name):
+            return found
+        close = get_close_matches(name, self.names(), 1) or get_close_matches(name.upper(), self.names(), 1)
         raise NotFoundError(f"the store has no aircraft {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
 
     def positions(self, aircraft: str) -> list[int]:
@@ -89,10 +98,11 @@ class Store:
 
     def engine(self, engine_id: str) -> tuple[str, int]:
         """The aircraft and position of an id such as "AC07/2"."""
-        aircraft, slash, position = engine_id.rpartition("/")
-        positions = self.positions(self.aircraft(aircraft if slash else engine_id).name)
+        typed, slash, position = engine_id.rpartition("/")
+        aircraft = self.aircraft(typed if slash else engine_id).name
+        positions = self.positions(aircraft)
         if not slash or position not in map(str, positions):
-            ids = ", ".join(f"{aircraft or engine_id}/{each}" for each in positions)
+            ids = ", ".join(f"{aircraft}/{each}" for each in positions)
             raise NotFoundError(f"the store has no engine {engine_id!r}; that aircraft has {ids or 'none'}")
         return aircraft, int(position)
 

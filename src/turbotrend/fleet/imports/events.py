@@ -8,11 +8,12 @@ from datetime import datetime
 from sqlalchemy import select
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.maintenance import Maintenance
+from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEngine, StoredEvent, StoredLog
 from turbotrend.fleet.imports.admission import NewLog
 from turbotrend.fleet.records.inputs import LONGEST_NOTE, read_time, stored_time, text
+from turbotrend.fleet.records.installations import installation_at, installations
 from turbotrend.ingest.maintenance.log import Flown, MaintenanceLog
 
 
@@ -39,10 +40,27 @@ def new_events(
         own = [entry for entry in entries if not any(_is_same(entry, old) for old in by_day[entry.time.date()])]
         known += len(entries) - len(own)
         new += [_event(entry, by, given.now) for entry in own]
+    notes += _of_removed_engines(store, new)
     notes.append(
         f"Events in the maintenance log: {len(new):,} new" + f", {known:,} already on record" * (known > 0) + "."
     )
     return new
+
+
+def _of_removed_engines(store: Store, new: list[StoredEvent]) -> list[str]:
+    """A serial number that was given for today's engine goes to the one before it, once an earlier change is known."""
+    known = installations(store)
+    stays = (
+        installation_at(known, event.aircraft, event.position, event.time)
+        for event in new
+        if event.kind is EventKind.ENGINE_CHANGE and event.position and event.time
+    )
+    return [
+        f"{stay.serial} is taken to be the engine that left {stay.aircraft}/{stay.position}. If it is the one that is "
+        "there now, undo its event and record it again."
+        for stay in dict.fromkeys(stays)
+        if stay and stay.serial and not stay.until
+    ]
 
 
 def _flown(store: Store, coming: Mapping[str, Sequence[NewLog]]) -> dict[str, Flown]:

@@ -34,6 +34,7 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import Outcome, doubts, outcome_of, worth_saying
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.profile_choice import OneProfile, ProfileChoice, Profiles, by_pattern
+from turbotrend.ingest.profiles import Layer
 from turbotrend.ingest.sources.files import File, natural_order
 
 
@@ -149,7 +150,11 @@ def _removal(logs: list[StoredLog]) -> Change:
 
 
 def set_profile(
-    store: Store, given: OneProfile | int, aircraft: Sequence[str] | None, by: str, progress: Progress | None
+    store: Store,
+    given: OneProfile | int | list[Layer],
+    aircraft: Sequence[str] | None,
+    by: str,
+    progress: Progress | None,
 ) -> list[str]:
     """With no `aircraft` it is the whole fleet's, and so also that of any that joins it."""
     number, notes = profiles.put_on_record(store, given), list[str]()

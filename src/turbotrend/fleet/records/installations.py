@@ -6,20 +6,26 @@ from datetime import datetime
 from sqlalchemy import select
 
 from turbotrend.core.maintenance import EventKind
-from turbotrend.core.spelling import fold
 from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import StoredEvent
 from turbotrend.fleet.results import Installation
+from turbotrend.ingest.identity.paths import aircraft_key
+
+
+def serial_key(serial: str | None) -> str:
+    """The same for CAE-831234 and cae 831234."""
+    return aircraft_key(serial or "")
+
+
+def naming_events(store: Store) -> list[StoredEvent]:
+    """Those that stand and say which engine is where, in time order."""
+    kinds = (EventKind.INSTALLED, EventKind.ENGINE_CHANGE)
+    query = select(StoredEvent).where(StoredEvent.kind.in_(kinds), StoredEvent.undone.is_(None))
+    return list(store.session.scalars(query.order_by(StoredEvent.time, StoredEvent.id)))
 
 
 def installations(store: Store) -> list[Installation]:
     """In time order. An engine that turns up elsewhere leaves an unknown one in its place, until that is named."""
-    kinds = (EventKind.INSTALLED, EventKind.ENGINE_CHANGE)
-    query = (
-        select(StoredEvent)
-        .where(StoredEvent.kind.in_(kinds), StoredEvent.undone.is_(None))
-        .order_by(StoredEvent.time, StoredEvent.id)
-    )
     found: list[Installation] = []
     at: dict[tuple[str, int], int] = {}  # each position's latest, in `found`
     of: dict[str, int] = {}  # and each serial's
@@ -32,7 +38,7 @@ def installations(store: Store) -> list[Installation]:
             of[serial] = len(found)
         found.append(Installation(serial, aircraft, position, time, None))
 
-    for event in store.session.scalars(query):
+    for event in naming_events(store):
         assert event.position is not None
         last = at.get((event.aircraft, event.position))
         names_unknown = event.kind is EventKind.INSTALLED and last is not None and found[last].serial is None
@@ -46,9 +52,21 @@ def installations(store: Store) -> list[Installation]:
     return [each for each in found if each.until is None or each.until > (each.since or datetime.min)]
 
 
+def unrecorded_removals(store: Store) -> set[Installation]:
+    """The stays that end with no engine change on record there that day. Each starts a new baseline all the same."""
+    changes = (event for event in naming_events(store) if event.kind is EventKind.ENGINE_CHANGE)
+    recorded = {(event.aircraft, event.position, event.time and event.time.date()) for event in changes}
+    return {
+        each
+        for each in installations(store)
+        if each.until and (each.aircraft, each.position, each.until.date()) not in recorded
+    }
+
+
 def stays_of(store: Store, serial: str) -> list[Installation]:
     """Of one engine, in time order."""
-    if stays := [each for each in installations(store) if each.serial and fold(each.serial) == fold(serial.strip())]:
+    key = serial_key(serial)
+    if stays := [each for each in installations(store) if each.serial and serial_key(each.serial) == key]:
         return stays
     raise NotFoundError(f"the store has no engine with the serial number {serial!r}")
 

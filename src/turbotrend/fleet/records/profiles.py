@@ -42,7 +42,7 @@ def in_use(store: Store) -> list[ProfileInUse]:
     ]
 
 
-def put_on_record(store: Store, given: OneProfile | int) -> int:
+def put_on_record(store: Store, given: OneProfile | int | list[Layer]) -> int:
     """Returns its number. A name that is neither built in nor a file's may be that of a profile in use."""
     if isinstance(given, int):
         return store.get(StoredProfile, given, "profile").id
@@ -52,7 +52,7 @@ def put_on_record(store: Store, given: OneProfile | int) -> int:
             raise InputError(f"the store has several profiles called {given}: give the file of the one that you mean")
         if namesakes:
             return namesakes[0]
-    layers = _layers_of(given)
+    layers = given if isinstance(given, list) else _layers_of(given)
     profile = given if isinstance(given, Profile) else profile_of_layers(layers)
     rows = store.session.scalars(select(StoredProfile).order_by(StoredProfile.id))
     row = next((row for row in rows if _alike(store.stored_profile(row.id), profile)), None)

@@ -26,6 +26,7 @@ _FLEET_NUMBER = re.compile(
     r"([A-ZА-Я]{1,4}|[a-z]{1,2}|(?i:heli(copter)?|ship|aircraft|tail|борт))?[-_ ]?\d{1,6}[A-Z]{0,2}"
 )  # AC07, H-21, Ship 3, 25432
 _FIRST_WORD = re.compile(r"[^\W\d_]+(?:-?\d{1,3}(?![\d.:-]\d))?")
+_ENGINE_ID = re.compile(r"(.*\S) ?/ ?(?:#|[Ee](?:ng)? ?)?[1-8]")  # G-ABCD/1
 _SHOWN = 4  # aircraft, in a message
 
 
@@ -65,6 +66,9 @@ class Naming:
             found = Owner(given, NamedBy.PERSON)
         else:
             found = Owner(tail, NamedBy.TAIL) if tail else self.by_path.get(path, Owner(UNNAMED, NamedBy.FOLDER))
+        if (engine := _ENGINE_ID.fullmatch(found.aircraft)) and aircraft_key(found.aircraft) not in self.known:
+            fix = f"write {engine[1]}, and give the engine's number in each value's name, or in a column Engine"
+            return found._replace(aircraft="", doubt=f"{found.aircraft} names an engine, and not an aircraft: {fix}")
         return found._replace(aircraft=self.known.get(aircraft_key(found.aircraft), found.aircraft))
 
 

@@ -35,7 +35,7 @@ async function submit(form) {
     if (!problemIn(answer)) {
       const raised = (answer?.raised ?? []).map((each) => ` New alert on ${each.engine}: ${each.alert.summary}`);
       localStorage.setItem("by", fields.by);
-      sessionStorage.setItem("done", (form.dataset.done ?? answer.notes.join(" ")) + raised.join(""));
+      sessionStorage.setItem("done", [form.dataset.done, ...(answer?.notes ?? []).filter((note) => typeof note === "string")].join(" ").trim() + raised.join(""));
       form.reset();
       return location.reload();
     }

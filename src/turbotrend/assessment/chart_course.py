@@ -26,8 +26,9 @@ LEFT = np.array([1.0, 0.0, -1.0, 0.0])
 LARGE_SHIFT = {"tgt": 30.0, "ng": 1.2}  # °C and %
 USUAL_SCATTER, LEAST_SCATTER, USUAL_SCATTER_CHECKS = 0.17, 0.05, 5  # until so many checks have shown their own
 UNKNOWN = 10.0  # the sd of a level that nothing is known of
-DECAY_DOUBT = 3.0  # the sd of an engine's decay, over the usual: one that is near its chart may well be a fast one
-WANDER = 0.01  # the sd that `lasting` gains in an hour, as with the seasons
+# Set on simulated sheets. An engine that comes near its chart is likelier than most to be one that decays fast.
+DECAY_OVER_USUAL, DECAY_DOUBT = 2.0, 0.6  # the second is its sd, as a share of it
+WANDER = 0.008  # the sd that `lasting` gains in an hour, as with the seasons
 SETTLED_HOURS = 1000.0  # in which the decay and the fouling's limit wander by their own sd
 LEFT_BY_A_WASH, WASH_DOUBT = 0.15, 0.25  # shares of the fouling
 WILD_SIGMAS = 3.5
@@ -86,16 +87,15 @@ def _restarts(done: Sequence[EventKind]) -> bool:
 
 
 def _scatter(values: Floats) -> float:
-    """From the steps between checks, less the largest tenth, which are washes and slips."""
-    steps = np.sort(np.abs(np.diff(values)))[: int(0.9 * (len(values) - 1))]
-    seen = steps.mean() / (0.657 * np.sqrt(2)) if len(steps) else 0.0
-    pooled = (len(steps) * seen**2 + USUAL_SCATTER_CHECKS * USUAL_SCATTER**2) / (len(steps) + USUAL_SCATTER_CHECKS)
-    return max(float(np.sqrt(pooled)), LEAST_SCATTER)
+    """From the steps between checks, whose mean is 2σ/√π. Washes and slips are cut down to size."""
+    mean_step = 2 / math.sqrt(math.pi)
+    steps = np.append(np.abs(np.diff(values)), [mean_step * USUAL_SCATTER] * USUAL_SCATTER_CHECKS)
+    return max(float(np.minimum(steps, WILD_SIGMAS * np.median(steps)).mean()) / mean_step, LEAST_SCATTER)
 
 
 class _Filter:
     def __init__(self, first: float, scatter: float, usual: UsualWear) -> None:
-        decay, fouling = usual.decay / 1000, usual.fouling
+        decay, fouling = DECAY_OVER_USUAL * usual.decay / 1000, usual.fouling
         self.scatter, self._fouling_hours = scatter, usual.fouling_hours
         self.mean = np.array([first + fouling / 2, decay, fouling / 2, fouling])
         self.covariance = np.diag([UNKNOWN, DECAY_DOUBT * decay, fouling / 2, 0.7 * fouling]) ** 2

@@ -24,6 +24,7 @@ from turbotrend.monitor.view import MonitorView
 CURRENT_CHECKS = 5  # after so many that had to be declined, a pass says nothing of today
 FOLLOWED_CHECKS = 400  # the latest, that a course is drawn through
 ACTION_SHARE = 0.5  # of the profile's `chart_note`
+CHANCE_SIGMAS = 3.0  # an engine with less left than so many times its checks' scatter will soon fail one by chance
 
 PLAN = "Wash the compressor and repeat the power check. If that gives little back, plan for the shop."
 TOO_FEW = TimeToLimit(declined=f"a forecast needs at least {FEWEST_POINTS} checks that the chart covers")
@@ -158,14 +159,14 @@ class _Engine:
         last = course.last_check
         level = float(min(course.levels[last], course.left[last]) if course.is_off_course else course.levels[last])
         note = getattr(self._profile.power_assurance.chart_note, channel)
+        checks = int(np.isfinite(course.left).sum())
+        little = max(note, CHANCE_SIGMAS * course.scatter) if note and checks >= FEWEST_POINTS else note
         if level < ACTION_SHARE * note or (forecast.hours is not None and forecast.hours < SOON_HOURS):
             status = Status.ACTION
         else:
-            status = Status.WATCH if round(level, 2) < note else Status.NORMAL
+            status = Status.WATCH if round(level, 2) < little else Status.NORMAL
         forecast = replace(forecast, level=round(level, 2), limit=0.0)
-        return ChartMargin(
-            round(level, 2), round(course.sigma, 2), int(np.isfinite(course.left).sum()), status, forecast
-        )
+        return ChartMargin(round(level, 2), round(course.sigma, 2), checks, status, forecast)
 
     def forecast(self, channel: str, course: Course) -> TimeToLimit:
         known = np.isfinite(course.left)
@@ -177,7 +178,7 @@ class _Engine:
             return OFF_COURSE if course.is_off_course else WORKED_ON
         if course.levels[-1] <= 0:
             return forecasts.AT_THE_LIMIT
-        by_wear = forecasts.or_faster(forecasts.by_wear(course.ahead, course.levels[-1]))
+        by_wear = forecasts.by_wear(course.ahead, course.levels[-1])
         is_failing = course.falls_faster or self._position in self._monitor.drifting
         watched_hours = float(np.ptp(course.hours[known]))
         return forecasts.time_to_use_margin(by_wear, _by_fault(course) if is_failing else None, watched_hours)

@@ -198,6 +198,6 @@ def test_the_chart_goes_with_its_profile_and_a_failure_with_its_engine(tmp_path)
 def test_the_terminal_and_the_report_show_it(tmp_path, cli):
     readings([*scattered(np.linspace(15, 6, 20)), -4]).write_csv(tmp_path / "sheet.csv")
     run = cli("analyze", tmp_path / "sheet.csv", "--profile", write_profile(tmp_path), "--out", tmp_path / "report")
-    assert "Failed: 4.0 °C over and 2.00 points left, on 2025-01-21" in run.out
+    assert "Failed, 4.0 °C over and 2.00 points left, on 2025-01-21" in run.out
     pages = "".join(page.read_text("utf-8") for page in (tmp_path / "report").rglob("*.html"))
     assert all(words in pages for words in ("Failed power check", "Latest checks", "C left to the chart"))

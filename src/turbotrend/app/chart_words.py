@@ -99,7 +99,7 @@ class AgainstChart:
     def row(self) -> tuple[str, str, str, str]:
         """For a table of text: the engine, its last check, what it has left, and for how long."""
         figure, remark = self.last_check
-        last = f"{figure}: {remark[:1].lower()}{remark[1:]}" if remark else figure
+        last = f"{figure}, {remark[:1].lower()}{remark[1:]}" if remark else figure
         return self.engine.id, last, self.margin_in_brief, self.time_left_in_brief
 
     def checks(self, most: int) -> list[CheckRow]:

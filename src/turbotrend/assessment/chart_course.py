@@ -31,7 +31,7 @@ DECAY_OVER_USUAL, DECAY_DOUBT = 2.0, 0.6  # the second is its sd, as a share of 
 WANDER = 0.008  # the sd that `lasting` gains in an hour, as with the seasons
 SETTLED_HOURS = 1000.0  # in which the decay and the fouling's limit wander by their own sd
 LEFT_BY_A_WASH, WASH_DOUBT = 0.15, 0.25  # shares of the fouling
-WILD_SIGMAS = 3.5
+WILD_SIGMAS, WILD_STEP = 3.5, 4.5  # the second is in median steps, and so 3σ of a step
 RECENT_CHECKS, FASTER_SIGMAS = 12, 2.0
 
 
@@ -87,10 +87,10 @@ def _restarts(done: Sequence[EventKind]) -> bool:
 
 
 def _scatter(values: Floats) -> float:
-    """From the steps between checks, whose mean is 2σ/√π. Washes and slips are cut down to size."""
+    """From the steps between checks, whose mean is 2σ/√π. Those of washes and slips are left out."""
     mean_step = 2 / math.sqrt(math.pi)
     steps = np.append(np.abs(np.diff(values)), [mean_step * USUAL_SCATTER] * USUAL_SCATTER_CHECKS)
-    return max(float(np.minimum(steps, WILD_SIGMAS * np.median(steps)).mean()) / mean_step, LEAST_SCATTER)
+    return max(float(steps[steps <= WILD_STEP * np.median(steps)].mean()) / mean_step, LEAST_SCATTER)
 
 
 class _Filter:

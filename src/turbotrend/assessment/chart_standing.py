@@ -82,6 +82,7 @@ def chart_standing(
     if failures:
         failed = failures[-1]
         said.append(describe_failure(failed.check, failed.flight.end(position), len(failures), engine.gauge, profile))
+        said += [query.summary for query in failed.flight.engines[position].queries if failed.is_queried]
         said += ["No check has passed since."] * (failed is not last)
         status, check = Status.IMMEDIATE, what_to_do(len(failures), failed.flight.is_reading)[0]
     else:

@@ -20,7 +20,7 @@ NOUNS = {Kind.TREND: "a drift", Kind.WEAR: "wear", Kind.SENSOR: "a sensor fault"
 REPEAT_CHECK = "Repeat the power check. If the entry was mistyped, correct it."
 POWER_CHECK = "Do a power check against the maker's chart."
 LITTLE_LEFT = "That is little."
-BY_THE_CHART = "That is counted from its own baseline, and the maker's chart is the limit."
+BY_THE_CHART = "For ordinary wear, the maker's chart is the limit."
 PROBE_CHECK = "Test the gas temperature probe and its indicator."
 _WHEN = {
     Status.IMMEDIATE: "Before the next flight",
@@ -71,7 +71,8 @@ def hours(amount: float) -> str:
 def of_margin(margin: Margin, gauge: Gauge, profile: Profile) -> str:
     """It gives what is left, and not the rise again, so that one rise has one figure."""
     whole = gauge.say_size(profile.power_assurance.investigate)
-    its = f"its {whole} margin at equal {profile.channels[margin.held_equal].label}"
+    whence = " over its baseline," if profile.power_assurance.chart else ""
+    its = f"its {whole} margin{whence} at equal {profile.channels[margin.held_equal].label}"
     if margin.deviation < 0:
         state = f"it has all of {its}, and {degrees(-margin.deviation, gauge)} more"
     elif margin.margin > 0:

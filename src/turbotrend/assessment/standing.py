@@ -295,7 +295,9 @@ def _with_nothing_open(found: Examination, record: Sequence[AlertOnRecord], gaug
     """Only an engine that has neither worn nor drifted since its baseline is called unchanged."""
     wear, since = found.wear, found.coverage.baseline_from
     if wear and wear.tgt_at_power >= max(TOLD_WEAR, 2 * wear.sigma):
-        return f"No open fault. Ordinary wear has used {sentences.degrees(wear.tgt_at_power, gauge)} of its margin."
+        worn = sentences.degrees(wear.tgt_at_power, gauge)
+        cost = f"cost it {worn} since its baseline" if found.chart else f"used {worn} of its margin"
+        return f"No open fault. Ordinary wear has {cost}."
     drifts = [each.alert for each in record if each.alert.kind is Kind.TREND]
     if since and drifts and (last := drifts[-1]).raised.hours > since.hours:
         return f"No open fault. A drift {f'ended at {when(last.ended)}' if last.ended else 'was dismissed'}."
@@ -318,12 +320,13 @@ def _deadline(
     margin, sources, deadlines = found.margin, found.monitor.sources, []
     is_hot = shifts.get("tgt", 0) > 0
     if chart := found.chart:
+        margin = None if chart.is_the_limit and not forecasts else margin  # only a fault is held to the baseline's
         deadlines += [
-            Deadline(channel, f"the maker's chart in {profile.channels[channel].label}", own.forecast)
+            Deadline(channel, f"the {profile.channels[channel].label} on the maker's chart", own.forecast)
             for channel, own in chart.margins.items()
             if own.forecast.hours and (is_hot or own.status is not Status.NORMAL)
+            if not (margin and channel == "tgt" and margin.margin < own.level)  # which it would reach first
         ]
-        margin = None if chart.is_the_limit and not forecasts else margin  # only a fault is held to the baseline's
     if margin and margin.forecast.hours and (is_hot or margin.held_equal in shifts or margin.status is Status.ACTION):
         limit = Gauge.of("tgt", found.position, sources, profile).say_size(profile.power_assurance.investigate)
         held = profile.channels[margin.held_equal].label

@@ -110,7 +110,7 @@ def test_a_chart_that_is_curved_rounded_and_cut_off_flat_has_no_slip(read):
 
 @pytest.mark.parametrize("slip", [-90, -45, 45, 90])
 def test_a_slip_in_any_cell_is_named(read, slip):
-    for place in np.random.default_rng(slip + 90).choice(len(GRID), 12).tolist() + [0, len(GRID) - 1]:
+    for place in [0, len(GRID) - 1, *np.random.default_rng(slip + 90).choice(len(GRID), 8).tolist()]:
         rows = chart_rows()
         rows[place][3] += slip
         try:

@@ -11,7 +11,7 @@ from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.profile_choice import Profiles, loaded
-from turbotrend.ingest.sources.files import Input
+from turbotrend.ingest.sources.files import Input, natural_order
 from turbotrend.parallel.job import Findings, Job, Traces, work_by_aircraft
 from turbotrend.parallel.local import Local
 
@@ -33,7 +33,7 @@ def analyze(
     """Learn each engine's baseline from its first logs, and watch the rest.
 
     Args:
-        logs: Files, folders, archives or polars data frames.
+        logs: Files, folders, archives or polars data frames: logs, sheets of readings, and tables of samples.
         learn: How many of each aircraft's first logs are healthy. By default it takes as many as it needs.
         aircraft: The aircraft that all the logs belong to. By default a log's tail number, or else its folder.
         profile: A built-in profile's name, or a TOML file; for a mixed fleet, one for each aircraft, as in
@@ -65,15 +65,16 @@ def analyze(
         )
         fleet = intake.aircraft
         as_of = max((log.latest for own in fleet.values() for log in own if log.latest), default=None)
-        job = Job(intake.profiles, learn, as_of, work_by_aircraft(maintenance, fleet))
+        job = Job(intake.profiles, learn, as_of, work_by_aircraft(maintenance, fleet, intake.samples), intake.samples)
         found = Findings([], {})
+        for name in intake.samples.keys() - fleet.keys():
+            found.engines.extend(job.finish(name, job.begin(name), [], []).engines)
         advance("Learning baselines", 0, len(fleet))
-        for done, own in enumerate(place.watch(fleet, job), start=1):
+        for done, own in enumerate(place.watch(fleet, job.only(*fleet)), start=1):
             found.engines.extend(own.engines)
             found.traces.update(own.traces)
             advance("Watching aircraft", done, len(fleet))
-    places = {name: place for place, name in enumerate(fleet)}
-    engines = sorted(found.engines, key=lambda engine: places[engine.aircraft])
+    engines = sorted(found.engines, key=lambda engine: natural_order(engine.aircraft))
     return Analysis(engines, intake.files, intake.notes, as_of, Traces(found.traces))
 
 

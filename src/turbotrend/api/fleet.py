@@ -30,6 +30,7 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredAlert, StoredEvent, StoredLog, StoredNote
 from turbotrend.fleet.imports import importing, outcomes, readings, rereading
 from turbotrend.fleet.imports.events import GivenEvents
+from turbotrend.fleet.imports.samples import remove_samples
 from turbotrend.fleet.records import profiles, serials
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When, choice
@@ -173,6 +174,11 @@ class Fleet(FleetLogs):
         """Take logs or readings out of the history, and return any notes. `let_back` undoes it."""
         with self._writing() as store:
             return importing.remove(store, log_ids, by, why)
+
+    def remove_samples(self, table: str, aircraft: str | None = None, *, by: str, why: str) -> int:
+        """Take out the samples that a file of this name brought, and return how many. Adding it brings them back."""
+        with self._writing() as store:
+            return remove_samples(store, table, [aircraft] if aircraft else [], by, why)
 
     def record(
         self,
@@ -348,7 +354,7 @@ class Fleet(FleetLogs):
             return chain.outlook(store, hours)
 
     def export(self, table: str, engine: str | None = None, *, canonical: bool = False) -> str:
-        """As CSV: engines, trends, checks, alerts, reviews, events or logs; of the fleet, an aircraft or an engine.
+        """As CSV: engines, trends, checks, alerts, reviews, events, logs, samples or usage; of the fleet or a part.
 
         Values are in the units of the logs, or else in the `canonical` ones, as in the JSON.
         """

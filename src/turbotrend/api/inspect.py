@@ -1,6 +1,7 @@
 """What the reader makes of some files."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -8,16 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
-from turbotrend.core.log import Log
+from turbotrend.core.log import Log, Source
+from turbotrend.core.mechanical import MEASURES
+from turbotrend.core.units import conversion
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import Result
 from turbotrend.ingest.draft_map import draft_map
 from turbotrend.ingest.identity.aircraft import Identity, find_duplicates, identify
+from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences
+from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.profile_choice import EVERY, ProfileChoice, Profiles, read_by_profile
 from turbotrend.ingest.sources.files import Input, find_files
 from turbotrend.ingest.time.timeline import flight_spans
@@ -83,7 +89,9 @@ def inspect(
     if write_map:
         told = Options.of(choice.named.get(EVERY), options.mapping) if len(choice.named) <= 1 else options
         Path(write_map).write_text(draft_map([result.file for result in logs], told), encoding="utf-8")
-    return Inspection(_with_outcomes(logs), [result.file.path for result in results if result.passed_over])
+    return Inspection(
+        _with_outcomes(logs, choice.naming), [result.file.path for result in results if result.passed_over]
+    )
 
 
 class _Inspected(NamedTuple):
@@ -129,7 +137,36 @@ def _channel(log: Log, signal: Signal, channel: Channel) -> ChannelSummary:
     return ChannelSummary(*signal, source.header, channel.unit, source.unit, len(values), least, mean, most, dropouts)
 
 
-def _with_outcomes(results: Sequence[Result[_Inspected]]) -> list[FileSummary]:
+def _of_samples(table: SampleTable, path: str, naming: Naming) -> Iterator[FileSummary]:
+    """An entry for each aircraft, or else for each serial number. Samples are no flights."""
+    by_name = defaultdict(list)
+    for sample in table.samples:
+        by_name[sample.aircraft or sample.serial or naming.owner(path).aircraft].append(sample)
+    for name, samples in by_name.items():
+        series = defaultdict(list)
+        for sample in samples:
+            for measure, source in sample.sources.items():
+                series[sample.position or 1, measure, source].append(sample.values[measure])
+        yield FileSummary(
+            path,
+            Outcome.ACCEPTED,
+            rows=table.rows if len(by_name) == 1 else len(samples),
+            start=min(sample.time for sample in samples),
+            aircraft=name or None,
+            channels=[_of_measure(*key, np.array(values)) for key, values in series.items()],
+            ignored=table.ignored,
+            notes=["Read as samples of mechanical health.", *table.notes, *sentences(table.losses)],
+            losses=table.losses,
+        )
+
+
+def _of_measure(position: int, measure: str, source: Source, values: Floats) -> ChannelSummary:
+    signal = Signal(measure, position)
+    found = _channel(Log("", values, {signal: values}, sources={signal: source}), signal, MEASURES[measure])
+    return found if conversion(source.unit, found.unit) else replace(found, unit=source.unit)
+
+
+def _with_outcomes(results: Sequence[Result[_Inspected]], naming: Naming) -> list[FileSummary]:
     summaries: list[FileSummary] = []
     places, identities = [], []
     for result in results:
@@ -141,6 +178,8 @@ def _with_outcomes(results: Sequence[Result[_Inspected]]) -> list[FileSummary]:
             identities.append(identity)
             path = file.path + summary.path.removeprefix(file.name)
             summaries.append(replace(summary, path=path))
+        if result.samples:
+            summaries += _of_samples(result.samples, file.path, naming)
     for number, original in find_duplicates(identities).items():
         reason = f"the same flight as {summaries[places[original]].path}"
         summaries[places[number]] = replace(summaries[places[number]], outcome=Outcome.DUPLICATE, reason=reason)

@@ -43,6 +43,7 @@ def print_engines(engines: Sequence[Engine]) -> None:
             _say(f"{', '.join(ids)}: {headline}", indent=2)
     _print_charts([against for engine in engines if (against := AgainstChart.of(engine))])
     _print_plans([plan for engine in engines if (plan := Plan.of(engine))])
+    _print_mechanical(engines)
     if gaps := wording.not_checked(engines):
         terminal.out.print("\nNot checked", style="bold")
         for gap, where in gaps.items():
@@ -114,6 +115,18 @@ def _print_rows(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         _say("  ".join(map(str.ljust, row, widths)).rstrip(), indent=2)
+
+
+def _print_mechanical(engines: Sequence[Engine]) -> None:
+    """The latest of each measure that people have sampled."""
+    lines = {engine.id: said for engine in rank(engines) if (said := wording.latest_samples(engine))}
+    if lines:
+        terminal.out.print()
+        _say("Latest samples", "bold")
+    for engine_id, said in list(lines.items())[: 2 * MOST_PLANS]:
+        _say(f"{engine_id}: {said}", indent=2)
+    if len(lines) > 2 * MOST_PLANS:
+        _say(f"And {wording.count(len(lines) - 2 * MOST_PLANS, 'more engine')}.", indent=2)
 
 
 def print_files(files: Sequence[FileOutcome]) -> None:

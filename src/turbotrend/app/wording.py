@@ -10,6 +10,7 @@ from turbotrend.assessment.sentences import MEANINGS as MEANINGS
 from turbotrend.assessment.sentences import cause_in_words as cause_in_words
 from turbotrend.assessment.sentences import hours as hours
 from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.mechanical import CHIPS
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital, listed
 from turbotrend.core.wording import dated as dated
@@ -76,6 +77,8 @@ def likeliest(alert: Alert, profile: Profile) -> str | None:
 def title(alert: Alert, profile: Profile) -> str:
     if alert.of_chart and not alert.confirmed:
         return "Failed power check"
+    if alert.channels == [CHIPS] and not alert.confirmed:
+        return "Chip finding"
     if alert.kind is Kind.WEAR:
         part = likeliest(alert, profile)
         return f"Wear: {part[0].lower()}{part[1:]}" if part else "Wear"
@@ -109,6 +112,16 @@ def hours_name(engine: Engine) -> str:
 
 def running_time(engine: Engine) -> str:
     return count(round(engine.hours), "reading") if engine.hours_are_readings else f"{engine.hours:,.1f} h"
+
+
+def latest_samples(engine: Engine) -> str:
+    """A sentence for each date. A mere trace of a metal is left out."""
+    by_date: dict[str, list[str]] = {}
+    sampled = [each for each in engine.mechanical if not each.recorded]
+    for series in [each for each in sampled if not each.is_a_trace] or sampled[:1]:
+        label = series.gauge.label.lower().removesuffix(" in the oil")
+        by_date.setdefault(f"{series.latest.time:%Y-%m-%d}", []).append(f"{label} {series.say(series.latest)}")
+    return " ".join(f"{capital(', '.join(said))}, on {date}." for date, said in by_date.items())
 
 
 def not_checked(engines: Sequence[Engine]) -> dict[str, str]:

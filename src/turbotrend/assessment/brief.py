@@ -10,6 +10,7 @@ from turbotrend.assessment.alerts import size_reached
 from turbotrend.assessment.results import Engine, rank
 from turbotrend.assessment.sentences import noun
 from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.mechanical import CHIPS
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital
 
@@ -84,7 +85,7 @@ def _named(alert: Alert, profile: Profile) -> str:
     first = alert.channels[0]
     has_settled = alert.kind is Kind.TREND and first not in alert.shifts
     label = profile.channels[next(iter(alert.shifts), first) if has_settled else first].label
-    return noun(alert) if alert.kind is Kind.WEAR or alert.of_chart else f"{noun(alert)} in {label}"
+    return noun(alert) if alert.kind is Kind.WEAR or alert.of_chart or first == CHIPS else f"{noun(alert)} in {label}"
 
 
 def _counted(items: Counter[str]) -> str:

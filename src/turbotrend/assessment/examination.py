@@ -1,7 +1,9 @@
 """All that the monitor's view says of one engine: what was checked, its alerts, its margin and its forecasts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Self
 
 import numpy as np
 
@@ -23,6 +25,7 @@ from turbotrend.assessment.margins import (
     takers,
     wear_of,
 )
+from turbotrend.assessment.mechanical import Sampled
 from turbotrend.assessment.outlook import find_trends, trend_at_power
 from turbotrend.assessment.queries import awaiting_repeat, queries_of
 from turbotrend.assessment.results import Trend
@@ -60,6 +63,21 @@ class Examination:
     queries: list[Query]
     to_repeat: Query | None  # the last check's, if that is hot and may be real
     chart: ChartStanding | None
+    sampled: Sampled = field(default_factory=Sampled)
+
+    def with_samples(self, sampled: Sampled) -> Self:
+        """Their alerts and queries take their places among the others."""
+        if not sampled.latest:
+            return self
+        alerts = sorted((self.alerts | sampled.alerts).items(), key=lambda item: item[1].raised.time or datetime.min)
+        queries = sorted([*self.queries, *sampled.queries], key=lambda query: query.time or datetime.min)
+        checked = replace(self.coverage, not_checked=[*self.coverage.not_checked, *sampled.notes])
+        return replace(self, coverage=checked, alerts=dict(alerts), queries=queries, sampled=sampled)
+
+    @classmethod
+    def with_no_flights(cls, position: int, monitor: MonitorView) -> Self:
+        checked = Coverage(Status.UNCHECKED, "Its gas path is not checked: it has samples, but no logs or readings.")
+        return cls(position, monitor, [], checked, False, {}, {}, None, {}, {}, None, None, None, None, [], None, None)
 
 
 def examine(
@@ -71,6 +89,8 @@ def examine(
 ) -> Examination:
     """`found` are the monitor's alerts as they now stand. A `confirmed` cause settles whether a sensor is to blame."""
     flights = [flight for flight in monitor.flights if position in flight.engines]
+    if not flights:
+        return Examination.with_no_flights(position, monitor)
     own_flights = [flight.engines[position] for flight in flights]
     checked = coverage.assess(position, flights, monitor, profile)
     counted = not monitor.has_recorded_flights and flights[-1].is_reading and not flights[-1].has_hour_meter
@@ -85,7 +105,7 @@ def examine(
     lasting = {
         number: as_confirmed(alert, (confirmed or {}).get(number))
         for number, alert in alerts.items()
-        if alert.ended is None and alert.kind is not Kind.EXCEEDANCE
+        if alert.ended is None and alert.kind is not Kind.EXCEEDANCE and not alert.mechanical
     }
     margin = wear = unrepeated = None
     taking: list[AlertId] = []
@@ -161,7 +181,7 @@ def _within_the_chart(
     """The baseline's thresholds only stand in for the maker's. While the engine passes, wear calls for planning."""
     grave = {number: each for number, each in alerts.items() if each.status is Status.IMMEDIATE and not each.ended}
     worn = {number: replace(each, status=Status.ACTION) for number, each in grave.items() if each.kind is Kind.WEAR}
-    has_fault = any(alert.kind is Kind.TREND for alert in grave.values())
+    has_fault = any(alert.kind is Kind.TREND and not alert.mechanical for alert in grave.values())
     if margin and margin.status is Status.IMMEDIATE and margin.basis is Basis.MEASURED and not has_fault:
         margin = replace(margin, status=Status.ACTION)
     return alerts | worn, margin

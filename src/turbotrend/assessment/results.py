@@ -11,6 +11,7 @@ from datetime import datetime
 from pydantic import SkipValidation
 
 from turbotrend.assessment.margins import ChartOnly, ChartStanding, Margin, Wear
+from turbotrend.assessment.series import Series
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Moment, Status
@@ -80,12 +81,14 @@ class Engine:
     wear: Wear | None
     forecasts: dict[str, TimeToLimit]  # for each channel of an open trend: until it calls for immediate attention
     oil: OilConsumption | None
+    mechanical: list[Series]  # oil metals, run-downs, starts, vibration surveys and chip findings
     flights: list[Flight] = field(repr=False)
     trends: dict[str, Trend] = field(repr=False)  # at equal speed
     tgt_at_power: Trend | None = field(repr=False)  # that the margin is of
     regimes: list[tuple[Regime, float]] = field(repr=False)  # runs over all flights, in s
     sources: dict[Signal, Source] = field(repr=False)  # the user's own units, from the latest log
     profile: SkipValidation[Profile] = field(repr=False, compare=False)  # its aircraft's, which no cache holds
+    has_only_samples: bool = False  # and no flight or reading
     stale: bool = False  # it has had no usable data for the profile's `stale_days`
     chart: ChartStanding | None = None  # where the profile has the maker's chart
 

@@ -4,6 +4,7 @@ from turbotrend.assessment.margins import Basis, Margin
 from turbotrend.core.findings import Alert, Confirmation, Kind, Status
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.knowledge import SENSOR
+from turbotrend.core.mechanical import CHIPS
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import when
 from turbotrend.expert.diagnosis.signatures import knowledge_base
@@ -36,11 +37,16 @@ def instruction(status: Status, check: str) -> str:
 
 
 def noun(alert: Alert) -> str:
+    if alert.channels == [CHIPS]:
+        return "a chip finding"
     return "a failed power check" if alert.of_chart else NOUNS[alert.kind]
 
 
 def of_alert(alert: Alert) -> str:
     since = when(alert.onset)
+    if alert.mechanical:
+        opening = "It began" if alert.kind is Kind.TREND else "That was"
+        return f"{alert.summary} {opening} {'on ' * bool(alert.onset.time)}{since}."
     if alert.kind is Kind.TREND:
         return f"Drifting since {since}. {alert.summary}"
     if alert.kind is Kind.WEAR or alert.of_chart:

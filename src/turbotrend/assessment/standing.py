@@ -16,15 +16,20 @@ from turbotrend.assessment.alerts import HELD, Moved, gravity, is_old, worst
 from turbotrend.assessment.chart_standing import PLAN
 from turbotrend.assessment.examination import Examination, examine
 from turbotrend.assessment.margins import Basis, ChartOnly, Margin
+from turbotrend.assessment.mechanical import FlightHours, examine_samples
 from turbotrend.assessment.results import Deadline, Engine
 from turbotrend.assessment.reviews import AlertOnRecord
+from turbotrend.assessment.series import recorded_series
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.gauge import Gauge
+from turbotrend.core.maintenance import Maintenance
+from turbotrend.core.mechanical import Sample
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital, when
 from turbotrend.expert.prognosis.oil import oil_consumption
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.alerts import AlertId
+from turbotrend.monitor.logbook import EngineFlight
 from turbotrend.monitor.view import MonitorView
 
 TOLD_WEAR = 3.0  # °C: an engine that has worn by more is not called unchanged
@@ -40,14 +45,25 @@ class Concern(NamedTuple):
     in_brief: str  # for when another concern has the headline
 
 
-def standing(aircraft: str, monitor: MonitorView, profile: Profile, today: datetime | None = None) -> list[Engine]:
-    """An aircraft's engines, where nobody has reviewed anything."""
+def standing(
+    aircraft: str,
+    monitor: MonitorView,
+    profile: Profile,
+    today: datetime | None = None,
+    samples: Sequence[Sample] = (),
+    work: Sequence[Maintenance] = (),
+) -> list[Engine]:
+    """An aircraft's engines, where nobody has reviewed anything. `work` is for the `samples`: the monitor had it."""
     alerts, engines = monitor.alerts_now(), []
-    for position in sorted({position for flight in monitor.flights for position in flight.engines}):
+    flown = {position for flight in monitor.flights for position in flight.engines}
+    for position in sorted(flown | {each.position for each in samples if each.position}):
         found = examine(position, alerts, monitor, profile)
+        if samples:
+            own = FlightHours.of(position, found.flights, has_hours=not found.hours_are_readings)
+            found = found.with_samples(examine_samples(position, samples, work, own, profile))
         record = [AlertOnRecord(alert, counts=alert.ended is None) for alert in found.alerts.values()]
-        engine, last = verdict(aircraft, found, record, profile), found.flights[-1]
-        latest = engine.last_checked.time if engine.last_checked else last.time(last.last_s)
+        engine = verdict(aircraft, found, record, profile)
+        latest = engine.last_checked.time if engine.last_checked else _last_flown(found)
         engines.append(as_of(today, engine, latest, [], profile) if today and latest else engine)
     return engines
 
@@ -64,7 +80,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
     """`record` has the engine's alerts in the order raised. It may hold some that the monitor no longer has."""
     position, monitor, flights, checked = found.position, found.monitor, found.flights, found.coverage
     gauge, alerts = Gauge.of("tgt", position, monitor.sources, profile), [each.told for each in record]
-    latest = flights[-1].time(flights[-1].last_s)
+    latest = _last_flown(found)
     old = {place for place, alert in enumerate(alerts) if is_old(alert, latest, profile)}
     counting = (place for place, each in enumerate(record) if each.counts)
     places = sorted(counting, key=lambda place: (place not in old, gravity(alerts[place])), reverse=True)
@@ -72,6 +88,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
     # What is going on now comes before the exceedances of long ago, however grave they were.
     live = [_of_alert(record[place], profile) for place in places if place not in old]
     by_margin = [*_of_chart(found), *_of_margin(found, gauge, profile)]
+    by_margin += [Concern(Status.WATCH, words, check, words) for words, check in found.sampled.unrepeated]
     live = sorted([*live, *by_margin], key=lambda concern: -concern.status.rank)
     concerns = [*live, *(_of_alert(record[place], profile) for place in places if place in old)]
     status = worst([checked.status, *(concern.status for concern in concerns)])
@@ -82,7 +99,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
     if concerns:
         decisive = next(concern for concern in concerns if concern.status is status)
         said = [concerns[0].words]
-        if live and concerns[0] not in by_margin:
+        if live and concerns[0] not in by_margin and not alerts[places[0]].mechanical:
             said += _against_limits(found, alerts[places[0]], gauge, profile)
         said += [decisive.in_brief] * (decisive is not concerns[0])
         said += _left_unsaid(found, said)
@@ -108,8 +125,9 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         for channel, forecast in own.items()
         if channel in shifts
     }
-    hours, oil_added = np.array([(f.engines[position].hours, f.engines[position].oil_added) for f in flights], float).T
-    meter = flights[-1].engines[position].meter
+    entries = [flight.engines[position] for flight in flights] or [EngineFlight(0.0, found.sampled.hours)]
+    hours, oil_added = np.array([(own.hours, own.oil_added) for own in entries], float).T
+    meter = entries[-1].meter
     return Engine(
         id=f"{aircraft}/{position}",
         aircraft=aircraft,
@@ -120,7 +138,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         alerts=alerts,
         open_places=places,
         unreviewed_places=[place for place in places if record[place].awaits_review],
-        is_only_worn=is_wear and status is not Status.IMMEDIATE and not found.unrepeated,
+        is_only_worn=is_wear and status is not Status.IMMEDIATE and not (found.unrepeated or found.sampled.unrepeated),
         is_by_old_exceedance=bool(concerns) and all(concern.status is not status for concern in live),
         deadline=_deadline(found, forecasts, shifts, profile) if live and status is not Status.IMMEDIATE else None,
         hours=round(float(hours[-1] if meter is None else meter), 2),
@@ -139,12 +157,14 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         wear=found.wear,
         forecasts=forecasts,
         oil=None if found.hours_are_readings else oil_consumption(hours, oil_added),
+        mechanical=[*found.sampled.series, *recorded_series(position, flights, monitor)],
         flights=flights,
         trends=found.trends,
         tgt_at_power=found.tgt_at_power,
         regimes=[run for flight in flights for run in flight.engines[position].regimes],
         sources=monitor.sources,
         profile=profile,
+        has_only_samples=not flights,
     )
 
 
@@ -156,7 +176,7 @@ def as_of(
     An alert that it `brought` from its last position still counts, since its new baseline takes that fault for normal.
     """
     days = (today - last_flight) / timedelta(days=1)
-    if days > profile.stale_days:
+    if days > profile.stale_days and not engine.has_only_samples:
         said = f"No usable data for {days:.0f} days, since {last_flight:%Y-%m-%d}."
         if engine.needs_attention:
             engine = replace(engine, stale=True, not_checked=[said, *engine.not_checked])
@@ -174,6 +194,10 @@ def as_of(
             engine = replace(engine, status=concern.status, headline=concern.words, instruction=instruction)
             engine = replace(engine, is_by_old_exceedance=False, deadline=None)
     return engine
+
+
+def _last_flown(found: Examination) -> datetime | None:
+    return found.flights[-1].time(found.flights[-1].last_s) if found.flights else None
 
 
 def _of_alert(record: AlertOnRecord, profile: Profile) -> Concern:
@@ -286,7 +310,7 @@ def _still_going(record: AlertOnRecord, found: Examination, is_past_a_limit: boo
     forecasts = {channel: forecast for channel, forecast in own.items() if channel in shifts}
     if record.alert.status is Status.IMMEDIATE:
         said += " It has reached a limit."
-    elif not is_past_a_limit and (deadline := _deadline(found, forecasts, shifts, profile)):
+    elif shifts and not is_past_a_limit and (deadline := _deadline(found, forecasts, shifts, profile)):
         said += f" It may reach its limit, {deadline.limit}, in about {sentences.hours(deadline.forecast.hours or 0)}."
     return f"{said} Its alert will reopen if it gets worse."
 

@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import astuple, fields, replace
 from datetime import datetime
 from statistics import mode
 from typing import Any, NamedTuple
@@ -16,14 +16,18 @@ from turbotrend.assessment.margins import ChartStanding
 from turbotrend.assessment.results import Engine
 from turbotrend.core.errors import InputError
 from turbotrend.core.gauge import Gauge
+from turbotrend.core.mechanical import CHIPS, ENGINE_HOURS, MEASURES
 from turbotrend.core.settings import unknown
+from turbotrend.core.units import conversion
 from turbotrend.fleet import views
 from turbotrend.fleet.cache import ranking
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredLog
+from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredLog, StoredSample
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.installations import serial_at
+from turbotrend.fleet.records.samples import find_samples
 from turbotrend.fleet.results import Case
+from turbotrend.fleet.usage import EngineUsage, usage
 
 Rows = Iterator[list[Any]]  # the header first
 # Where a spreadsheet would begin a formula. One that splits at semicolons or tabs begins a cell after those too.
@@ -191,6 +195,26 @@ def _logs(store: Store, asked: ExportRequest) -> Rows:
     )
 
 
+def _samples(store: Store, asked: ExportRequest) -> Rows:
+    """With those that were corrected or removed."""
+    yield _header("sample, engine, serial, time, engine hours, measure, value, unit, remark, table, added, removed")
+    for row, sample in find_samples(store, StoredSample.aircraft.in_({name for name, _ in asked.engines})):
+        where = [row.id, f"{row.aircraft}/{row.position}", sample.serial, row.time, sample.values.get(ENGINE_HOURS)]
+        for name, source in sample.sources.items() if (row.aircraft, row.position) in asked.engines else ():
+            unit = MEASURES[name].unit
+            gauge = (
+                Gauge("", unit, 1, 0) if asked.canonical and conversion(source.unit, unit) else Gauge.showing(source)
+            )
+            remark = sample.debris if name == CHIPS else "less than" * (name in sample.below)
+            what = [name, gauge.value(sample.values[name]), gauge.unit, remark]
+            yield [*where, *what, row.given_as, row.added, row.removed]
+
+
+def _usage(store: Store, asked: ExportRequest) -> Rows:
+    yield [each.name.replace("_", " ") for each in fields(EngineUsage)]
+    yield from (list(astuple(each)) for each in usage(store, asked.engines))
+
+
 TABLES: dict[str, Callable[[Store, ExportRequest], Rows]] = {
     "engines": _engines,
     "trends": _trends,
@@ -199,4 +223,6 @@ TABLES: dict[str, Callable[[Store, ExportRequest], Rows]] = {
     "reviews": _reviews,
     "events": _events,
     "logs": _logs,
+    "samples": _samples,
+    "usage": _usage,
 }

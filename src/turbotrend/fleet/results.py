@@ -105,6 +105,7 @@ class EngineFile:
     marks: list[PlacedEvent]
     installations: list[Installation]
     outlook: Outlook  # of the whole fleet
+    tables: list[str]  # the files that its samples are from
 
     def flight_of(self, moment: Moment) -> int | None:
         """Its place among the engine's flights; None if its log is no longer there."""

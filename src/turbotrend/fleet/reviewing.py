@@ -10,6 +10,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.spelling import fold
 from turbotrend.expert.diagnosis.precedents import confirm
 from turbotrend.expert.diagnosis.signatures import knowledge_base
+from turbotrend.expert.mechanical.causes import known_causes
 from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import ConflictError, Store
@@ -51,6 +52,8 @@ def _causes_for(alert: Alert, profile: Profile) -> dict[str, str]:
     """Those to offer for this alert, the likeliest first."""
     sensors = [SENSOR + channel for channel in alert.channels]
     match alert.kind:
+        case _ if alert.mechanical:
+            names = [*(cause.name for cause in alert.causes), *known_causes(profile)]
         case Kind.TREND:
             names = [*(cause.name for cause in alert.causes[:3]), *causes(profile)]
         case Kind.WEAR:

@@ -50,6 +50,7 @@ def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
         withdrawn=[case for case in own.values() if case.flight is None],
         marks=_marks(now, engine),
         installations=[each for each in now.installations if (each.aircraft, each.position) == (aircraft, position)],
+        tables=list(dict.fromkeys(each.file for each in now.samples if each.position == position)),
         outlook=chain.outlook(store, OUTLOOK_HOURS),
     )
 
@@ -87,9 +88,14 @@ def history(store: Store, serial: str, today: datetime) -> list[Stint]:
         flown = [file.engine.flights[number].engines[position] for number in flights]
         hours = round(flown[-1].hours - flown[0].first_hours, 2) if flown else 0.0
         marks = [mark for mark in file.marks if since <= (mark.event.time or datetime.min) < until]
-        own: list[Case] = [case for case in file.cases if case.flight in flights]
+        own: list[Case] = [case for case in file.cases if _was_raised_in(case, flights, since, until)]
         stints.append(Stint(installation, hours, flights, own, marks, file))
     return stints
+
+
+def _was_raised_in(case: Case, flights: range, since: datetime, until: datetime) -> bool:
+    sampled = case.alert.mechanical and case.alert.raised.time
+    return since <= sampled < until if sampled else case.flight in flights
 
 
 def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Trace:
@@ -118,9 +124,9 @@ def analysis(store: Store, aircraft: str | None, today: datetime, traces: bool) 
     engines, traced = [], {}
     for name in filter(store.positions, [store.aircraft(aircraft).name] if aircraft else store.names()):
         now = assess(store, name)
-        for engine in map(now.engine, now.contents.engines):
+        for engine in map(now.engine, now.positions):
             engines.append(_as_of(today, now, engine))
-            rows = [record.row for record in now.listed(engine.position)]
-            for index, row in enumerate(rows if traces else []):
-                traced[engine.id, index] = flight_trace(store, name, engine.position, row.flight or 0)
+            for index, record in enumerate(now.listed(engine.position) if traces else []):
+                if not record.alert.mechanical:
+                    traced[engine.id, index] = flight_trace(store, name, engine.position, record.row.flight or 0)
     return Analysis(engines, [], [], today, traced)

@@ -13,6 +13,8 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.work import THREADS, Progress
 from turbotrend.ingest import limits
 from turbotrend.ingest.logs import Options, ParsedLog, read_file
+from turbotrend.ingest.mechanical.files import logs_and_samples
+from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.problems import DateOrderError, NotALogError
 from turbotrend.ingest.sources.files import WEB_SUFFIXES, File
 from turbotrend.ingest.sources.formats import is_meant_as_table
@@ -31,6 +33,7 @@ class Result(Generic[T]):
     kept: list[T] = field(default_factory=list)  # one for each log in the file
     problem: InputError | None = None
     day_first: bool | None = None
+    samples: SampleTable | None = None  # of mechanical health; a file may have these and no log
 
     @property
     def passed_over(self) -> bool:
@@ -76,8 +79,9 @@ def _attempt(
     unpacked = file.size * (10 if file.name.lower().endswith((".gz", ".parquet")) else 1)
     try:
         with _ONE_LARGE if unpacked > _LARGE_BYTES else nullcontext():
-            parsed_logs = read(file, options)
-            return Result(file, [keep(parsed) for parsed in parsed_logs], day_first=parsed_logs[0].day_first)
+            parsed_logs, samples = logs_and_samples(read, file, options)
+            day_first = parsed_logs[0].day_first if parsed_logs else None
+            return Result(file, [keep(parsed) for parsed in parsed_logs], day_first=day_first, samples=samples)
     except InputError as problem:
         # A new error, since the old one's traceback holds on to the rows.
         return Result(file, problem=type(problem)(str(problem)))

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from turbotrend.core.log import Log
+from turbotrend.core.mechanical import Sample
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import FileMapper, Result
@@ -23,6 +24,8 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, levels_of
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences, sentences_for_files
+from turbotrend.ingest.mechanical.fleet import merged, place_samples
+from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.profile_choice import ProfileChoice, Profiles, read_by_profile
 from turbotrend.ingest.sources.files import File, Input, find_files, natural_order
 
@@ -52,6 +55,7 @@ class Intake(Generic[T]):
     files: list[FileOutcome]
     aircraft: dict[str, list[T]]  # in flight order
     notes: list[str]  # for the user: the profiles that the data chose, what was lost, and files passed over
+    samples: dict[str, list[Sample]] = field(default_factory=dict)  # by aircraft, which need have no log
 
 
 @dataclass
@@ -106,11 +110,16 @@ def take_in(
     logs = _by_aircraft(results, choice.naming)
     notes = choice.notes({name: [entry.attribution for entry in entries] for name, entries in logs.items()})
     fleet = {name: [entry.kept for entry in in_sequence(name, entries, options)] for name, entries in logs.items()}
+    engines = {name: {s.engine for e in own for s in e.identity.signals if s.engine} for name, own in logs.items()}
+    sampled = with_samples(results)
+    place_samples(sampled, choice.naming, engines, [], spares=True)
+    samples = merged([result.samples for result in sampled if result.samples])
     outcomes = [outcome_of(result) for result in results if not result.passed_over]
     notes += worth_saying(outcomes, [result.file.name for result in results if result.passed_over])
     notes += doubts(results)
     profiles = {name: logs[name][0].profile for name, kept in fleet.items() if kept}
-    return Intake(profiles, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes)
+    profiles |= {name: choice.without_logs(name) for name in samples if name not in profiles}
+    return Intake(profiles, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes, samples)
 
 
 def read_entries(
@@ -174,6 +183,10 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     """Of a file with several logs: refused if any is, and a duplicate only if all are."""
     if result.problem:
         return FileOutcome(result.file.path, Outcome.REFUSED, 0, str(result.problem))
+    if result.samples:
+        return _outcome_of_samples(
+            outcome_of(replace(result, samples=None)) if result.kept else None, result.file, result.samples
+        )
     deciding = min(result.kept, key=lambda e: (Outcome.REFUSED, Outcome.ACCEPTED, Outcome.DUPLICATE).index(e.outcome))
     rows = sum(entry.identity.rows for entry in result.kept)
     notes = list(dict.fromkeys(note for entry in result.kept for note in entry.notes))
@@ -181,6 +194,33 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     aircraft = list(dict.fromkeys(entry.aircraft for entry in result.kept if entry.outcome is Outcome.ACCEPTED))
     notes += sentences(losses)
     return FileOutcome(result.file.path, deciding.outcome, rows, deciding.reason, notes, losses, aircraft)
+
+
+def with_samples(results: Sequence[Result[Entry[T]]]) -> list[Result[Entry[T]]]:
+    """Those whose samples count. A daily sheet that is refused may be another aircraft's, and so may its samples."""
+    return [each for each in results if each.samples and all(e.outcome is not Outcome.REFUSED for e in each.kept)]
+
+
+def _outcome_of_samples(of_logs: FileOutcome | None, file: File, table: SampleTable) -> FileOutcome:
+    """`of_logs` is what came of the file's logs, if it has any."""
+    outcome, reason = Outcome.ACCEPTED, None
+    if of_logs and of_logs.outcome is Outcome.REFUSED:
+        return of_logs
+    if of_logs and table.is_known and not table.problem:
+        outcome, reason = of_logs.outcome, of_logs.reason
+    elif table.problem:
+        outcome, reason = (
+            Outcome.REFUSED,
+            "its readings are taken, but not its samples: " * bool(of_logs) + table.problem,
+        )
+    elif table.is_known:
+        outcome, reason = Outcome.DUPLICATE, "all its samples are there already"
+    own = of_logs or FileOutcome(file.path, outcome, table.rows)
+    aircraft = list(
+        dict.fromkeys([*own.aircraft, *(str(each.aircraft) for each in table.samples if not table.is_known)])
+    )
+    notes, losses = [*own.notes, *table.notes, *sentences(table.losses)], [*own.losses, *table.losses]
+    return replace(own, outcome=outcome, reason=reason, notes=notes, losses=losses, aircraft=aircraft)
 
 
 def doubts(results: Sequence[Result[Entry[T]]]) -> list[str]:

@@ -19,6 +19,7 @@ from turbotrend.core.profile import EngineType, Profile
 from turbotrend.ingest.identity.engine_type import EngineTypeGuess, guess_engine_type
 from turbotrend.ingest.identity.tails import is_registration, is_tail, tail_in_title
 from turbotrend.ingest.losses import Loss
+from turbotrend.ingest.mechanical.headers import find_columns
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, plan_columns
@@ -93,6 +94,7 @@ class ParsedLog:
     recorder: str  # the key of its header
     read_as: EngineType
     table: ReadingTable | None = None  # if it is dated, and was typed
+    names_a_measure: bool = False  # of mechanical health: some header in its file does
     attribution: Attribution | None = None  # once its aircraft and profile are chosen
 
 
@@ -108,11 +110,15 @@ def read_file(file: File, options: Options) -> list[ParsedLog]:
                 problems.append(problem)
         if not plans:
             raise problems[0]
-        return [
+        logs = [
             parsed
             for sheet, plan, own in plans
             for parsed in _read_sheet(sheet, plan, file, f" [{sheet.name}]" * (len(plans) > 1), own)
         ]
+        may_have_samples = problems or any(parsed.table for parsed in logs)  # a recorder's headers need no look
+        if may_have_samples and any(find_columns(sheet.preamble.header.labels) for sheet in sheets):
+            return [replace(parsed, names_a_measure=True) for parsed in logs]
+        return logs
 
 
 def _plan(sheet: Sheet, options: Options, engine_type: EngineType | None) -> ColumnPlan:

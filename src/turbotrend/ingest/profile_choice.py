@@ -104,6 +104,11 @@ class ProfileChoice:
             return Held(self.named[pattern], True, held.units if held else {})
         return held or (Held(self.fleets, True, {}) if self.fleets else None)
 
+    def without_logs(self, aircraft: str) -> Profile:
+        """Of an aircraft that has only samples, which say nothing of its engine type."""
+        held = self.of(aircraft)
+        return held.profile if held else _generic(EngineType.TURBOSHAFT)
+
     def read(self, file: File, options: Options) -> list[ParsedLog]:
         """Each log in the file, by its own aircraft's profile."""
         versions = _Versions(file, options)

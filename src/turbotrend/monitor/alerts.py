@@ -33,9 +33,9 @@ class AlertBook:
         return [self.by_id[alert_id] for alert_id in range(first, self.next_id)]
 
     def open_faults(self, engine: int) -> list[AlertId]:
-        """An engine's alerts that go on. An exceedance is an event, and is not among them."""
+        """An engine's alerts that go on against its baseline. An exceedance is an event, and is not among them."""
         return [
             alert_id
             for alert_id, alert in self.by_id.items()
-            if alert.engine == engine and alert.kind is not Kind.EXCEEDANCE and alert.ended is None
+            if alert.engine == engine and alert.kind is not Kind.EXCEEDANCE and not (alert.ended or alert.mechanical)
         ]

@@ -10,6 +10,8 @@ from turbotrend.core.log import Source
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.saving import Codec, Format
 from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, Timing, Usage
+from turbotrend.expert.mechanical.excursions import Excursion, WildSample
+from turbotrend.expert.mechanical.levels import LevelWatch
 from turbotrend.faults.across import Trials
 from turbotrend.faults.detector import DetectorMemory, FlightSoFar
 from turbotrend.faults.drift import Drift
@@ -27,19 +29,22 @@ from turbotrend.monitor.digest import LogHeader, UnfinishedLog
 from turbotrend.monitor.episodes import TrendEpisode
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
 from turbotrend.monitor.logbook import Deviation, EngineFlight, Flight, FlightKey, Logbook
+from turbotrend.monitor.mechanical_alerts import MechanicalAlerts
 from turbotrend.monitor.queries import Query
 from turbotrend.monitor.reading_watch import HeldReading, ReadingMemory
 from turbotrend.monitor.recoveries import Measurement, Recoveries
 from turbotrend.monitor.sensor_alerts import SensorEpisode, SensorWatch
 from turbotrend.monitor.slips import UsualConditions
 from turbotrend.monitor.state import MonitorState, Schedule
+from turbotrend.monitor.timings import TimingWatch
 from turbotrend.monitor.training import Training
 from turbotrend.monitor.trends import TrendState
 from turbotrend.monitor.wear_alerts import WearEpisode
 from turbotrend.wear.kalman import Kalman
 
 NAMES: dict[type, str] = {
-    MonitorState: "training logbook sensors trends exceedances alerts unfinished_log schedule earlier_trends chart",
+    MonitorState: "timings training logbook sensors "
+    "trends exceedances alerts unfinished_log schedule earlier_trends chart",
     Signal: "channel engine",
     Source: "header unit scale offset",
     LogHeader: "name start signals sources",
@@ -102,6 +107,12 @@ NAMES: dict[type, str] = {
     # Limits
     ExceedanceRecord: "alerts unchecked_limits usage",
     Usage: "running_s rating_s starts start_peaks",
+    # Starts and run-downs
+    TimingWatch: "watches alerts",
+    LevelWatch: "measure is_recorded first_hours usual seen centre bar off run onset back excursion wild",
+    Excursion: "onset samples value expected size share rate usual_rate",
+    WildSample: "at value expected is_worse",
+    MechanicalAlerts: "engine trends exceedances",
     # Alerts
     AlertBook: "by_id next_id",
     Alert: "engine kind channels raised onset summary status ended causes checks caveats shifts peak duration_s "

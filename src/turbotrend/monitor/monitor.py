@@ -146,6 +146,8 @@ class Monitor:
         if self._trends:
             self._trends.forget(unwatched)
         for engine in changed:
+            if why in (EventKind.ENGINE_CHANGE, EventKind.MODULE_CHANGE):
+                state.timings.forget(engine, state.logbook, state.alerts)
             for alert_id in state.alerts.open_faults(engine):
                 state.alerts.end(alert_id, state.logbook.latest.end(engine))
             state.sensors.forget(engine, state.alerts)
@@ -225,6 +227,7 @@ class Monitor:
         if self._trends:
             self._trends.end_flight()
         state.training.end_flight(last, state.logbook)
+        state.timings.end_flight(last.timings, state.logbook, state.alerts, self.profile)
         if self.profile.power_assurance.chart:
             state.chart.end_flight(last, state.logbook.latest, state.alerts, self.profile)
         state.sensors.end_flight(last.header.signals, state.logbook.hours, state.alerts)

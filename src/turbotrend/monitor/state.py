@@ -13,6 +13,7 @@ from turbotrend.monitor.digest import UnfinishedLog
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.sensor_alerts import SensorWatch
+from turbotrend.monitor.timings import TimingWatch
 from turbotrend.monitor.training import Training
 from turbotrend.monitor.trends import TrendState
 
@@ -33,5 +34,6 @@ class MonitorState:
     alerts: AlertBook = field(default_factory=AlertBook)
     unfinished_log: UnfinishedLog | None = None  # that rows are being fed from
     schedule: Schedule = field(default_factory=Schedule)
+    timings: TimingWatch = field(default_factory=TimingWatch)
     earlier_trends: EarlierTrends | None = None  # of a version 1 state, until a monitor has taken it up
     chart: ChartWatch = field(default_factory=ChartWatch)

@@ -12,6 +12,7 @@ from turbotrend.core.log import Source
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.expert.exceedances.watch import Usage
+from turbotrend.expert.mechanical.levels import LevelWatch
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.logbook import Flight
@@ -111,6 +112,10 @@ class MonitorView:
     def work_since_check(self, engine: int) -> list[EventKind]:
         """What has been done to it since its last check against the maker's chart."""
         return self._state.chart.work.get(engine, [])
+
+    def timing(self, engine: int, measure: str) -> LevelWatch | None:
+        """The watch of a measure that is timed in this engine's logs, if it has been since the engine was fitted."""
+        return self._state.timings.watches.get(engine, {}).get(measure)
 
     # The baseline and trends
 

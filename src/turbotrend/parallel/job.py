@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple, Self
@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.standing import standing
 from turbotrend.core.maintenance import Maintenance
+from turbotrend.core.mechanical import Sample
 from turbotrend.core.profile import Profile
 from turbotrend.ingest.maintenance.log import Flown, MaintenanceLog
 from turbotrend.monitor.digest import Segment
@@ -37,14 +38,19 @@ class DigestedLog:
 
 
 def work_by_aircraft(
-    log: MaintenanceLog | None, fleet: Mapping[str, Sequence[DigestedLog]]
+    log: MaintenanceLog | None,
+    fleet: Mapping[str, Sequence[DigestedLog]],
+    samples: Mapping[str, list[Sample]] | None = None,
 ) -> dict[str, list[Maintenance]]:
-    if not (log and fleet):
+    if not (log and (fleet or samples)):
         return {}
     flown = {
         aircraft: Flown({position for each in own for position in each.engines}, any(each.latest for each in own))
         for aircraft, own in fleet.items()
     }
+    for aircraft, taken in (samples or {}).items():
+        engines, is_dated = flown.get(aircraft, Flown((), True))
+        flown[aircraft] = Flown({*engines, *(each.position for each in taken if each.position)}, is_dated)
     return log.place(flown)
 
 
@@ -74,6 +80,7 @@ class Job:
     learn: int | None
     as_of: datetime | None
     work: Mapping[str, list[Maintenance]]  # by aircraft
+    samples: Mapping[str, list[Sample]] = field(default_factory=dict)  # likewise
 
     def only(self, *aircraft: str) -> Self:
         """All that a task for these aircraft has to be sent."""
@@ -81,6 +88,7 @@ class Job:
             self,
             profiles={name: self.profiles[name] for name in aircraft},
             work={name: self.work.get(name, []) for name in aircraft},
+            samples={name: self.samples.get(name, []) for name in aircraft},
         )
 
     def begin(self, aircraft: str) -> Monitor:
@@ -97,12 +105,14 @@ class Job:
 
     def _conclude(self, aircraft: str, monitor: MonitorView, logs: Sequence[DigestedLog]) -> Findings:
         """Of its logs, only the flights that raised an alert are kept, for their traces."""
-        profile = self.profiles[aircraft]
-        found = Findings(standing(aircraft, monitor, profile, self.as_of), {})
-        alerted = {alert.raised.log for alert in monitor.alerts.values()}
+        profile, samples, work = self.profiles[aircraft], self.samples.get(aircraft, []), self.work.get(aircraft, [])
+        found = Findings(standing(aircraft, monitor, profile, self.as_of, samples, work), {})
+        alerted = {alert.raised.log for alert in monitor.alerts.values() if not alert.mechanical}
         kept = list(segments_in(log for log in logs if log.name in alerted))
         for engine in found.engines:
             for place, alert in enumerate(engine.alerts):
+                if alert.mechanical:
+                    continue
                 flight = flight_at(kept, alert.raised.log, alert.raised.seconds, alert.raised.time)
                 found.traces[engine.id, place] = partial(trace, flight, engine.position, monitor.baseline, profile)
         return found

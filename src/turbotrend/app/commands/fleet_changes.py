@@ -18,7 +18,7 @@ AlertId = Annotated[int, typer.Argument(metavar="ALERT", help="Its number, from 
 
 
 def register(app: typer.Typer) -> None:
-    for command in (add, reading, remove, event, undo, acknowledge, confirm, dismiss, reopen):
+    for command in (add, reading, remove, remove_samples, event, undo, acknowledge, confirm, dismiss, reopen):
         commands.command()(command)
 
 
@@ -101,6 +101,18 @@ def remove(
     """Take logs or readings out of the history. Adding a file by name brings it back."""
     with opened(store) as fleet:
         say(" ".join(["Removed.", *fleet.remove_log(*logs, by=who(by), why=why)]))
+
+
+def remove_samples(
+    table: Annotated[str, typer.Argument(metavar="FILE", help="The name of the table that brought them.")],
+    store: Store,
+    why: Why,
+    aircraft: Annotated[str | None, typer.Option(metavar="ID", help="Only this aircraft's.")] = None,
+    by: By = None,
+) -> None:
+    """Take a table's oil samples, run-downs and the like out of the history. Adding it by name brings them back."""
+    with opened(store) as fleet:
+        say(f"Samples removed: {fleet.remove_samples(Path(table).name, aircraft, by=who(by), why=why):,}.")
 
 
 def event(

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")]
 
+EXPORTED = "engines, trends, checks, alerts, reviews, events, logs, samples, or usage (hours, starts and cycles)."
+
 
 def register(app: typer.Typer) -> None:
     for command in (
@@ -274,13 +276,8 @@ def report(
     say(f"Report: {write_report(analysis, out)}")
 
 
-TABLES = "engines, trends, checks, alerts, reviews, events or logs."
-
-
 def export(
-    table: Annotated[
-        str, typer.Argument(metavar="TABLE", help="engines, trends, checks, alerts, reviews, events or logs.")
-    ],
+    table: Annotated[str, typer.Argument(metavar="TABLE", help=EXPORTED)],
     store: Store,
     engine: Annotated[str | None, typer.Argument(metavar="[ENGINE]", help="Or an aircraft. By default, all.")] = None,
     canonical: Annotated[bool, typer.Option("--canonical", help="In canonical units, as the JSON is.")] = False,

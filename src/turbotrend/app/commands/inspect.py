@@ -56,7 +56,8 @@ def _print_file(file: "FileSummary", shown: set[tuple[object, ...]]) -> None:
     minutes, seconds = divmod(round(file.duration_s), 60)
     start = f"from {file.start:%Y-%m-%d %H:%M:%S}" if file.start else "undated"
     flights = f"{file.flights:,} flight" + "s" * (file.flights != 1)
-    _say(f"  {file.aircraft}, {start}: {file.rows:,} rows, {flights}, {minutes // 60}:{minutes % 60:02}:{seconds:02}")
+    flown = f", {flights}, {minutes // 60}:{minutes % 60:02}:{seconds:02}" * bool(file.flights)
+    _say(f"  {file.aircraft}, {start}: {file.rows:,} rows{flown}")
     columns = (*((channel.source, channel.source_unit) for channel in file.channels), *file.ignored)
     if columns not in shown:
         shown.add(columns)

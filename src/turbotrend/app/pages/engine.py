@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from turbotrend.app import wording
 from turbotrend.app.chart_words import AgainstChart
-from turbotrend.app.pages import trend_charts, wear_chart
+from turbotrend.app.pages import mechanical_charts, trend_charts, wear_chart
 from turbotrend.app.pages.chart_margin import chart_margin
 from turbotrend.app.pages.flight_charts import ChannelInFlight, FlightCharts
 from turbotrend.app.pages.marks import ChartMark, Figure
@@ -62,6 +62,8 @@ class EngineView:
         return self.engine.alerts[self.open_places[0]] if self.open_places else None
 
     def gauge(self, channel: str) -> Gauge:
+        if series := next((each for each in self.engine.mechanical if each.measure == channel), None):
+            return series.gauge
         return Gauge.of(channel, self.engine.position, self.engine.sources, self.profile)
 
     @staticmethod
@@ -79,7 +81,10 @@ class EngineView:
         return [
             each
             for each in self.engine.alerts
-            if each.kind is not Kind.WEAR and each.onset.hours <= own.hours and last_hours(each) >= own.first_hours
+            if each.kind is not Kind.WEAR
+            and not each.mechanical
+            and each.onset.hours <= own.hours
+            and last_hours(each) >= own.first_hours
         ]
 
     @cached_property
@@ -139,7 +144,7 @@ class EngineView:
     def recent_hours(self) -> tuple[float, float] | None:
         """What the charts show at first, where a long history would squeeze a recent drift into a line."""
         flights, alert = self.engine.flights, self.worst_alert
-        if len(flights) <= 2 * RECENT_FLIGHTS or not alert or alert.kind is not Kind.TREND:
+        if len(flights) <= 2 * RECENT_FLIGHTS or not alert or alert.kind is not Kind.TREND or alert.mechanical:
             return None
         now = self.engine.position_hours
         span = now - flights[-RECENT_FLIGHTS].engines[self.engine.position].first_hours
@@ -164,6 +169,9 @@ class EngineView:
                     figure["layout"]["xaxis"]["range"] = self.recent_hours
             pairs.append(ChartPair(channel, gauge, left, right))
         return pairs
+
+    def mechanical_panels(self, only: Sequence[str] = ()) -> list[mechanical_charts.MeasurePanel]:
+        return mechanical_charts.panels(self.engine, self.profile, only)
 
     def in_flight(self, trace: Trace, alerts: Sequence[Alert], channels: Sequence[str]) -> list[ChannelInFlight]:
         """These channels through a flight, with these alerts marked where they fall in it."""

@@ -12,7 +12,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.db.tables import ReviewState
 
-ExportedTable = Literal["engines", "trends", "checks", "alerts", "reviews", "events", "logs"]
+ExportedTable = Literal["engines", "trends", "checks", "alerts", "reviews", "events", "logs", "samples", "usage"]
 AircraftQuery = Annotated[str | None, Query(description="Only this aircraft's.")]
 Day = Annotated[str | None, Query(description="An ISO date, or a date and time.")]
 Count = Annotated[int, Query(ge=0, lt=2**31)]
@@ -30,6 +30,11 @@ class SignedRequest(BaseModel):
 
 class ReasonedRequest(SignedRequest):
     why: LongText = Field("", description="The reason, for the record.")
+
+
+class SamplesRemoval(ReasonedRequest):
+    table: LongText = Field(description="The name of the file that brought them.")
+    aircraft: ShortText | None = None
 
 
 class ReviewRequest(ReasonedRequest):
@@ -184,6 +189,12 @@ def original(store: OpenFleet, log: Id) -> Response:
 def remove(store: OpenFleet, log: Id, given: ReasonedRequest) -> Response:
     """Leave a log out of the analysis. Its file is kept."""
     return document({"notes": store.remove_log(log, by=given.by, why=given.why)})
+
+
+@router.post("/samples/removals")
+def remove_samples(store: OpenFleet, given: SamplesRemoval) -> Response:
+    """Leave out the samples that a table brought, of one aircraft or of all. They stay on record."""
+    return document({"removed": store.remove_samples(given.table, given.aircraft, by=given.by, why=given.why)})
 
 
 @router.get("/export/{table}.csv")

@@ -72,7 +72,7 @@ def engine(store: OpenFleet, id: str) -> HTMLResponse:
 def flight(store: OpenFleet, engine: str, number: Ordinal) -> HTMLResponse:
     """People count flights from 1."""
     file, trace = store.engine(engine), store.flight(engine, number - 1)
-    cases = [case for case in file.cases if case.flight == number - 1]
+    cases = [case for case in file.cases if case.flight == number - 1 and not case.alert.mechanical]
     view = _full(file)
     alerted = [channel for case in cases for channel in view.channels_of(case.alert)]
     channels = list(dict.fromkeys([*alerted, *trace.expected, *trace.measured]))
@@ -103,7 +103,7 @@ def alert(store: OpenFleet, alert: Id) -> HTMLResponse:
         causes=causes,
         view=_full(file),
         place=[each.id for each in file.cases].index(alert),
-        trace=store.flight(case.engine, case.flight),
+        trace=None if case.alert.mechanical else store.flight(case.engine, case.flight),
         onset_flight=file.flight_of(case.alert.onset),
     )
 

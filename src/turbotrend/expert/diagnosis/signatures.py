@@ -11,6 +11,7 @@ from turbotrend.core.knowledge import SENSOR, UNKNOWN, Knowledge, KnownCause
 from turbotrend.core.profile import Profile
 from turbotrend.expert.diagnosis.cognitive_map import follow, responses
 from turbotrend.expert.diagnosis.sensitivities import AIR_INPUTS, DESIGNS, INPUTS, MODELLED, coarse_speed, sensitivities
+from turbotrend.expert.mechanical.causes import known_causes
 
 CRUISE_NG, STANDARD_OAT = 90.0, 15.0
 FORM_SD = 0.2  # in the proportions within a cause's form
@@ -45,8 +46,8 @@ class KnowledgeBase:
 
     def label(self, cause: str) -> str:
         known, channel = self.knowledge.causes.get(cause), self.profile.channels.get(cause.removeprefix(SENSOR))
-        if known and known.label:
-            return known.label
+        if (named := known or known_causes(self.profile).get(cause)) and named.label:
+            return named.label
         if cause.startswith(SENSOR) and channel:
             return f"a drifting {channel.label} sensor"
         return "a cause that is not in the knowledge base" if cause == UNKNOWN else cause.replace("_", " ")

@@ -9,11 +9,13 @@ from sqlalchemy import select
 
 from turbotrend.assessment import coverage, standing
 from turbotrend.assessment.examination import Examination, examine
+from turbotrend.assessment.mechanical import FlightHours, Sampled, examine_samples
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.reviews import AlertOnRecord, Dismissal
 from turbotrend.core.findings import Alert, Confirmation, Kind, Status
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.maintenance import EventKind
+from turbotrend.core.mechanical import Sample
 from turbotrend.fleet.cache import ranking
 from turbotrend.fleet.cache.logbook import Contents
 from turbotrend.fleet.cache.replay import StoredMonitor
@@ -24,6 +26,8 @@ from turbotrend.fleet.records.dismissals import Extent, extent_of
 from turbotrend.fleet.records.installations import installation_at
 from turbotrend.fleet.records.matching import RecordedAlert
 from turbotrend.fleet.records.reviews import confirmation_in, deciding, needs_a_look, verdict_of
+from turbotrend.fleet.records.samples import standing_samples
+from turbotrend.fleet.records.work import entry_of, work_on
 from turbotrend.fleet.results import Installation
 from turbotrend.monitor.alerts import AlertId
 
@@ -35,13 +39,45 @@ class Assessment:
     store: Store
     monitor: StoredMonitor
     installations: list[Installation]
-    records: list[RecordedAlert]  # all of the aircraft's; each of the monitor's alerts is among the `ids` of one
+    records: list[RecordedAlert]  # all of the aircraft's; each of its `alerts` is among the `ids` of one
 
     def __post_init__(self) -> None:
         self.aircraft, self.view = self.monitor.aircraft, self.monitor.view
         self.profile = self.store.profile_of(self.aircraft)
         self.contents, self.events = Contents.of(self.store, self.aircraft), self.store.events(self.aircraft)
         self.reviews = cases.reviews_of(self.store, StoredAlert.aircraft == self.aircraft)
+
+    # Samples
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        return standing_samples(self.store, self.aircraft)
+
+    @cached_property
+    def positions(self) -> list[int]:
+        """Of the engines that have flights or samples."""
+        return sorted({*self.contents.engines, *(each.position for each in self.samples if each.position)})
+
+    @cached_property
+    def _sampled(self) -> dict[int, Sampled]:
+        if not self.samples:
+            return {}
+        work = [each.entry for each in work_on(self.store, self.aircraft, self.installations)]
+        work += [entry_of(event) for event in self.events if event.time and not event.kind.changes_engine]
+        return {
+            each: examine_samples(each, self.samples, work, self._flown(each), self.profile) for each in self.positions
+        }
+
+    def _flown(self, position: int) -> FlightHours:
+        numbers, logbook = self.contents.numbers(position), self.monitor.logbook
+        has_hours = self.view.has_recorded_flights or (bool(numbers) and logbook[numbers[-1]].has_hour_meter)
+        times = [self.contents.times[number] for number in numbers]
+        return FlightHours(times, lambda place: logbook[numbers[place]].engines[position], has_hours)
+
+    @cached_property
+    def alerts(self) -> dict[AlertId, Alert]:
+        """The monitor's, and those of the samples."""
+        return {**self.view.alerts, **{n: alert for own in self._sampled.values() for n, alert in own.alerts.items()}}
 
     # Engines
 
@@ -55,7 +91,9 @@ class Assessment:
         read = numbers = self.contents.numbers(position)
         # A drift's forecast rests on them all, and so does the course of the checks against the maker's chart.
         if not (whole or position in self.view.drifting or self.profile.power_assurance.chart):
-            raised_in = (self.monitor.raised_in[number] for record in own for number in record.ids)
+            raised_in = (
+                self.monitor.raised_in[number] for record in own for number in record.ids if number in self.view.alerts
+            )
             telling = {*numbers[-ranking.RECENT_FLIGHTS :], *raised_in}
             read = [number for number in numbers if number in telling or self.contents.learning[number]]
         flights = self.monitor.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS)
@@ -66,7 +104,7 @@ class Assessment:
         found = examine(position, view.alerts_now(precedents), view, self.profile, confirmed)
         if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _is_checked_of_late(found):
             return self.analysed(position)
-        return found
+        return found.with_samples(self._sampled.get(position, Sampled()))
 
     def with_record(self, analysed: Examination) -> Engine:
         record = [self._as_data(each) for each in self.listed(analysed.position)]
@@ -90,12 +128,16 @@ class Assessment:
 
     def hours_at(self, position: int, time: datetime | None) -> float:
         numbers = self.contents.numbers(position)
+        if not numbers:
+            return 0.0
         flown = self.contents.flown_by(time or datetime.min, numbers)
         own = self.monitor.logbook[numbers[max(flown - 1, 0)]].engines[position]
         return own.hours if flown else own.first_hours
 
     def last_flight(self, engine: Engine) -> datetime:
-        """With usable data."""
+        """With usable data. Of an engine that has no flight, its last sample."""
+        if engine.has_only_samples:
+            return self._sampled[engine.position].latest or datetime.min
         checked = engine.last_checked and engine.status is not Status.LEARNING and engine.last_checked.time
         return checked or self.contents.times[self.contents.numbers(engine.position)[-1]]
 
@@ -104,18 +146,25 @@ class Assessment:
     def listed(self, position: int) -> list[RecordedAlert]:
         """An engine's alerts that are not withdrawn, in the order raised."""
         own = (record for record in self.records if record.row.position == position and not record.row.withdrawn)
-        return sorted(own, key=lambda r: (self.raised_in(r), r.alert.raised.seconds, r.alert.kind, r.ids))
+        return sorted(
+            own, key=lambda r: (self.raised_at(r), self.raised_in(r), r.alert.raised.seconds, r.alert.kind, r.ids)
+        )
 
     def raised_in(self, record: RecordedAlert) -> int:
         """The flight's number, among the aircraft's. Only an older analysis's alert has to be sought."""
         raised = record.alert.raised
-        if record.ids and self.view.alerts[record.ids[0]].raised == raised:
+        if record.ids and record.ids[0] in self.view.alerts and self.alerts[record.ids[0]].raised == raised:
             return self.monitor.raised_in[record.ids[0]]
         if raised.time:
             return max(bisect_right(self.contents.times, raised.time) - 1, 0)
         numbers = self.monitor.logbook.numbers_in(raised.log)
         begun = [number for number in numbers if self.monitor.logbook[number].first_s <= raised.seconds]
         return begun[-1] if begun else len(self.contents.times) - 1
+
+    def raised_at(self, record: RecordedAlert) -> datetime:
+        """The start of that flight. A sample has a time of its own."""
+        alert = record.alert
+        return (alert.mechanical and alert.raised.time) or self.contents.times[self.raised_in(record)]
 
     def is_active(self, record: RecordedAlert) -> bool:
         return record.alert.ended is None and not self._is_closed(record)
@@ -129,11 +178,19 @@ class Assessment:
 
     def left_with(self, record: RecordedAlert) -> str | None:
         """The serial number of the engine that was taken out while this alert was unsettled."""
-        alert, raised = record.alert, self.contents.times[self.raised_in(record)]
+        alert, raised = record.alert, self.raised_at(record)
         stay = installation_at(self.installations, self.aircraft, alert.engine, raised)
         if not (stay and stay.until) or self.verdict(record) in (ReviewState.CONFIRMED, ReviewState.DISMISSED):
             return None
         went_on = not alert.ended or alert.ended.hours >= round(self.hours_at(alert.engine, stay.until), 3)
+        if (
+            alert.mechanical
+            and alert.ended
+            and alert.ended.time
+            and record.ids
+            and record.ids[0] not in self.view.alerts
+        ):
+            went_on = alert.ended.time >= stay.until
         return stay.serial if went_on else None
 
     def decision(self, record: RecordedAlert) -> StoredReview | None:
@@ -150,12 +207,12 @@ class Assessment:
         return confirmation_in(self.reviews[record.row.id])
 
     def _lasts(self, record: RecordedAlert) -> bool:
-        return bool(record.ids) and not self.view.alerts[record.ids[-1]].ended
+        return bool(record.ids) and not self.alerts[record.ids[-1]].ended
 
     def extents(self) -> dict[int, Extent]:
         """By number, of each alert that the monitor has."""
         found: dict[AlertId, Alert] = {}
-        for position in self.contents.engines:
+        for position in self.positions:
             found |= self.analysed(position, whole=False).alerts
         latest = {record.row.id: record.ids[-1] for record in self.records if record.ids}
         return {number: extent_of(found[own], own, self.view, self.profile) for number, own in latest.items()}
@@ -176,7 +233,7 @@ class Assessment:
             return True
         if alert.kind is not Kind.EXCEEDANCE:
             return False
-        raised = self.contents.times[self.raised_in(record)]
+        raised = self.raised_at(record)
         later = [event.kind for event in self.events_of(alert.engine) if event.time and event.time > raised]
         worked_on = any(kind.repairs or kind is EventKind.INSPECTION for kind in later)
         stay = installation_at(self.installations, self.aircraft, alert.engine, raised)

@@ -17,7 +17,7 @@ from turbotrend.fleet.db.tables import ReviewState, StoredEngine, StoredReview
 def tally_of(now: Assessment, engine: Engine) -> Tally:
     """What an engine adds to the Markov chain. Typed readings say nothing of its time at idle and at work."""
     tally, position = Tally(), engine.position
-    if not all(now.contents.runs):
+    if engine.has_only_samples or not all(now.contents.runs):
         return tally
     verdicts = {index: now.verdict(record) for index, record in enumerate(now.listed(position))}
     decided = (ReviewState.CONFIRMED, ReviewState.DISMISSED)

@@ -133,11 +133,12 @@ class Contents:
     def of(cls, store: Store, aircraft: str) -> "Contents":
         query = select(StoredFlight.time, StoredFlight.positions, StoredFlight.learning, StoredFlight.runs)
         query = query.where(StoredFlight.aircraft == aircraft).order_by(StoredFlight.number)
-        return cls(*zip(*store.session.connection().execute(query).all(), strict=True))
+        rows = store.session.connection().execute(query).all()
+        return cls(*zip(*rows, strict=True)) if rows else cls((), (), (), ())
 
     @property
     def engines(self) -> list[int]:
-        bits = reduce(or_, self.positions)
+        bits = reduce(or_, self.positions, 0)
         return [position for position in range(bits.bit_length()) if bits >> position & 1]
 
     def numbers(self, position: int) -> list[int]:

@@ -60,6 +60,7 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
         profile=cast(Profile, None),
         usage=None,
         oil=None,
+        mechanical=[replace(series, points=[]) for series in engine.mechanical if not series.recorded],
         margin=margin,
         chart=engine.chart and replace(engine.chart, series={}),
         wear=wear,

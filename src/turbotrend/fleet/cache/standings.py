@@ -15,27 +15,26 @@ from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredEngine, Store
 from turbotrend.fleet.records.alerts import AlertRecorder, Change, on_record
 from turbotrend.fleet.records.dismissals import EXTENT, why_it_is_back
 from turbotrend.fleet.records.installations import serial_at
-from turbotrend.fleet.records.matching import RecordedAlert, match
+from turbotrend.fleet.records.matching import RecordedAlert, in_order, match
 from turbotrend.fleet.results import Installation
 
 
 @garbage_collection_paused()
 def conclude(store: Store, monitor: StoredMonitor, known: list[Installation], change: Change) -> None:
     """Write down an aircraft's alerts, and each engine's line in the fleet's list."""
-    aircraft, alerts = monitor.aircraft, monitor.view.alerts
+    aircraft = monitor.aircraft
     store.session.execute(delete(StoredEngine).where(StoredEngine.aircraft == aircraft))
-    latest = monitor.logbook[-1].end(0) if len(monitor.logbook) else Moment("", 0.0)
-    records, recorder = on_record(store, aircraft), AlertRecorder(store, aircraft, change, latest)
-    new = match(records, alerts, latest, change.is_new_analysis)
-    records += recorder.enter({number: alerts[number] for number in new})
-    positions = []
-    if len(monitor.logbook):
-        now = Assessment(store, monitor, known, records)
-        if not change.is_new_analysis:
-            _reopen(now)
-        positions = now.contents.engines
-        for position in positions:
-            _write_line(now, _record_alerts(now, position, recorder, change))
+    now = Assessment(store, monitor, known, on_record(store, aircraft))
+    ends = [monitor.logbook[-1].end(0) if len(monitor.logbook) else Moment("", 0.0)]
+    latest = max(ends + [Moment(each.file, 0.0, time=each.time) for each in now.samples[-1:]], key=in_order)
+    records, recorder = now.records, AlertRecorder(store, aircraft, change, latest)
+    new = match(records, now.alerts, latest, change.is_new_analysis)
+    records += recorder.enter({number: now.alerts[number] for number in new})
+    positions = now.positions
+    if not change.is_new_analysis:
+        _reopen(now)
+    for position in positions:
+        _write_line(now, _record_alerts(now, position, recorder, change))
     for record in records:
         if record.row.position not in positions:  # it has no logs left
             recorder.withdraw(record)
@@ -51,11 +50,11 @@ def _record_alerts(now: Assessment, position: int, recorder: AlertRecorder, chan
     worn = {channel: each.wear for own in latest for channel, each in own.items() if each.wear is not None}
     for record in (record for record in now.records if record.row.position == position):
         recorder.update(record, [found[number] for number in record.ids], worn)
-        if record.row.held_since and not change.is_new_analysis:
+        if record.row.held_since and not (change.is_new_analysis or record.alert.mechanical):
             _end_if_due(now, record, recorder)
     for record in now.listed(position):
         record.row.active, record.row.left_with = now.is_active(record), now.left_with(record)
-        record.row.flight = min(bisect_left(numbers, now.raised_in(record)), len(numbers) - 1)
+        record.row.flight = min(bisect_left(numbers, now.raised_in(record)), max(len(numbers) - 1, 0))
     return now.with_record(analysed)
 
 

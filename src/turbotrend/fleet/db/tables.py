@@ -133,6 +133,22 @@ class StoredCorrection(Table, kw_only=True):
     log: Mapped[int | None] = mapped_column(ForeignKey("logs.id"), default=None)  # the copy of a sheet that made it
 
 
+class StoredSample(Table, kw_only=True):
+    """An oil analysis, a run-down or the like. A correction is a new row, and marks the old one `removed`."""
+
+    __tablename__ = "samples"
+
+    id: Mapped[Key] = mapped_column(init=False)
+    aircraft: Mapped[OfAircraft]
+    position: Mapped[int]
+    time: Mapped[datetime]
+    sample: Mapped[bytes]  # see records/samples.py
+    given_as: Mapped[str]  # the name of the file that brought it as it now stands
+    original: Mapped[str] = mapped_column(repr=False)  # that file, in the file store
+    added: Mapped[datetime]
+    removed: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
+
+
 class StoredRecorder(Table, kw_only=True):
     """A header that logs have come with, and what people have said of it."""
 

@@ -58,10 +58,11 @@ def receive(
             with open_file(result.file) as content:
                 original = store.files.stage(ORIGINALS, content)
             if original.name != names[result.file.path]:
+                result.samples = None
                 result.kept, result.problem = [], InputError("it changed while it was read: add it when it is complete")
             return original
 
-        holding = [result for result in arrivals.results if result.kept]
+        holding = [result for result in arrivals.results if result.kept or result.samples]
         arrivals.originals = dict(zip((result.file.path for result in holding), pool.map(copy, holding), strict=True))
     return arrivals
 

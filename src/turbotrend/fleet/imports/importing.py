@@ -26,6 +26,7 @@ from turbotrend.fleet.imports.events import GivenEvents, new_events
 from turbotrend.fleet.imports.naming import naming_in
 from turbotrend.fleet.imports.recognising import Recognised, keep_out, recognise
 from turbotrend.fleet.imports.remaking import restock
+from turbotrend.fleet.imports.samples import enter_samples
 from turbotrend.fleet.records import baselines, cases, profiles, recorders
 from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import check_learn, signed, text
@@ -104,15 +105,16 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
         if fleet:
             _keep_map(store, options.map_file)
         entered = enter(store, fleet, arrivals, store.setting("map") or None, notes)
+        sampled = enter_samples(store, arrivals, fleet, plan.choice.naming, notes)
     attributions = {name: [log.entry.attribution for log in own] for name, own in fleet.items()}
     changed = profiling.after_import(
-        store, named, attributions, known.aircraft | _already_stored(store, arrivals), notes
+        store, named, attributions, known.aircraft | _already_stored(store, arrivals) | set(sampled), notes
     )
     relearning = _set_learn(store, {*fleet, *known.aircraft}, options.learn, notes)
     changed = (
         dict.fromkeys(relearning, Change(Changed.PAST, f"learning was set to {options.learn} logs")) | entered | changed
     )
-    for name, change in _record(store, events).items():
+    for name, change in (*_record(store, events).items(), *sampled.items()):
         if name not in changed or (change.kind is Changed.PAST and changed[name].kind is not Changed.PAST):
             changed[name] = change
     restarted = {event.aircraft for event in events if event.kind.starts_baseline}  # and that is the record of it
@@ -125,7 +127,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     return Added(
         files=[outcomes[file.path] for file in files if file.path in outcomes],
         notes=notes + worth_saying(read, passed_over),
-        aircraft=sorted(fleet, key=natural_order),
+        aircraft=sorted({*fleet, *sampled}, key=natural_order),
         raised=cases.find_cases(store, StoredAlert.id > last_alert),
     )
 

@@ -3,14 +3,17 @@
 This matters because a fault that only grows, or wear that goes on, raises no second alert.
 """
 
+import math
 from dataclasses import dataclass
 
 from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.mechanical import RUN_DOWN_TIME, START_PEAK, START_TIME
 from turbotrend.core.profile import Profile
 from turbotrend.core.saving import Codec
 from turbotrend.monitor.view import MonitorView
 
 GROWTH = 0.25  # of the size that calls for action
+MECHANICAL_STEPS, OTHER_STEP = {RUN_DOWN_TIME: 0.85, START_TIME: 1.25, START_PEAK: 1.05}, 1.5  # factors
 SENSOR_HOURS = 10.0  # for which a sensor may go on failing: its channel is not watched meanwhile
 
 
@@ -27,6 +30,8 @@ EXTENT = Codec(Extent, {Extent: "status shifts failing_at"})
 
 
 def extent_of(alert: Alert, place: int, monitor: MonitorView, profile: Profile) -> Extent:
+    if alert.mechanical:
+        return Extent(alert.status, _mechanical_shifts(alert), None)
     shifts = {}
     if found := monitor.evidence(place):
         # What healthy siblings show too is weather or bleed, but a drift of them all must still count, as must wear.
@@ -39,6 +44,13 @@ def extent_of(alert: Alert, place: int, monitor: MonitorView, profile: Profile) 
                 shifts[signal.channel] = float(shift if is_shared or len(shared) == 1 else apart) / size
     failure = monitor.last_failure(place)
     return Extent(alert.status, shifts, failure.hours if failure else None)
+
+
+def _mechanical_shifts(alert: Alert) -> dict[str, float]:
+    """It has grown when another measure joins it, or when its first is worse by a step."""
+    first, far_from_zero = alert.channels[0], 100.0
+    steps = math.log(alert.peak) / math.log(MECHANICAL_STEPS.get(first, OTHER_STEP)) if alert.peak else 0.0
+    return dict.fromkeys(alert.channels, far_from_zero) | {first: far_from_zero + GROWTH * steps}
 
 
 def why_it_is_back(then: Extent, now: Extent, profile: Profile) -> str | None:

@@ -84,6 +84,8 @@ def seconds_between(first: Moment, second: Moment) -> float | None:
 def identity(alert: Alert) -> tuple[Any, ...]:
     """What tells an alert from the others of one monitor, however it has grown."""
     channels = () if alert.kind is Kind.TREND else tuple(alert.channels)
+    if alert.mechanical:  # one row of a sheet may raise several
+        channels = (alert.channels[0],)
     return alert.engine, alert.kind, alert.raised.log, alert.raised.time, alert.raised.seconds, channels
 
 

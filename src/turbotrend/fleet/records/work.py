@@ -45,7 +45,13 @@ def _with_confirmed_parts(store: Store, aircraft: str, entries: list[Maintenance
     causes = {}  # by the repair's place
     for case in find_cases(store, StoredAlert.aircraft == aircraft, StoredAlert.id.in_(with_cause)):
         alert, review = case.alert, case.decision
-        if review and review.cause and alert.raised.time and alert.kind in (Kind.TREND, Kind.WEAR):
+        if (
+            review
+            and review.cause
+            and alert.raised.time
+            and alert.kind in (Kind.TREND, Kind.WEAR)
+            and not alert.mechanical
+        ):
             for place, entry in enumerate(entries):
                 if entry.kind.repairs and entry.position in (alert.engine, None) and entry.time > alert.raised.time:
                     causes[place] = review.cause

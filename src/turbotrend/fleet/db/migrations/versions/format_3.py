@@ -10,7 +10,24 @@ down_revision = "2"
 def upgrade() -> None:
     _keep_readings()
     _remember_imports()
+    _keep_samples()
     _give_each_aircraft_the_profile()
+
+
+def _keep_samples() -> None:
+    """Of mechanical health."""
+    op.create_table(
+        "samples",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("aircraft", sa.String(), sa.ForeignKey("aircraft.name"), nullable=False, index=True),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("time", sa.DateTime(), nullable=False),
+        sa.Column("sample", sa.LargeBinary(), nullable=False),
+        sa.Column("given_as", sa.String(), nullable=False),
+        sa.Column("original", sa.String(), nullable=False),
+        sa.Column("added", sa.DateTime(), nullable=False),
+        sa.Column("removed", sa.String(), nullable=True),
+    )
 
 
 def _remember_imports() -> None:

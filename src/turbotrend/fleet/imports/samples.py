@@ -1,0 +1,130 @@
+"""Taking an import's tables of samples into the store, and taking one out again."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from sqlalchemy import select
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.mechanical import Sample
+from turbotrend.fleet.cache.updating import update
+from turbotrend.fleet.db.store import NotFoundError, Store
+from turbotrend.fleet.db.tables import PROGRAM, StoredAircraft, StoredEngine, StoredSample
+from turbotrend.fleet.imports.admission import NewLog
+from turbotrend.fleet.imports.arrivals import Arrivals
+from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.inputs import AHEAD, signed, text
+from turbotrend.fleet.records.installations import installations
+from turbotrend.fleet.records.samples import find_samples, keep_samples
+from turbotrend.ingest.identity.owners import Naming
+from turbotrend.ingest.intake import with_samples
+from turbotrend.ingest.mechanical.fleet import place_samples
+from turbotrend.ingest.mechanical.merging import Merger, differences, merge
+from turbotrend.ingest.mechanical.placing import Stay, stays_in
+from turbotrend.ingest.mechanical.table import SampleTable
+from turbotrend.ingest.sources.files import File
+
+CORRECTIONS_TOLD = 5
+
+
+def enter_samples(
+    store: Store, arrivals: Arrivals, fleet: dict[str, list[NewLog]], naming: Naming, notes: list[str]
+) -> dict[str, Change]:
+    """After the logs and events of the same import, which may say whose they are. Returns the aircraft to assess."""
+    results = with_samples(arrivals.results)
+    if not results:
+        return {}
+    engines: dict[str, set[int]] = defaultdict(set)
+    for aircraft, position in store.session.execute(select(StoredEngine.aircraft, StoredEngine.position)):
+        engines[aircraft].add(position)
+    for aircraft, logs in fleet.items():
+        engines[aircraft] |= {signal.engine for log in logs for signal in log.entry.identity.signals if signal.engine}
+    by_serial = any(each.serial and not each.position for r in results if r.samples for each in r.samples.samples)
+    place_samples(results, naming, dict(engines), _stays(store, engines) if by_serial else [])
+    changes: dict[str, Change] = {}
+    for result in results:
+        if (table := result.samples) and table.samples:
+            try:
+                changes |= _enter(store, table, result.file, arrivals, notes)
+            except InputError as problem:
+                table.samples, table.problem = [], str(problem)
+    return changes
+
+
+def _stays(store: Store, engines: dict[str, set[int]]) -> list[Stay]:
+    """Where engines were by the events; and where no event names one, by the samples on record."""
+    stays = [
+        Stay(each.serial, each.aircraft, each.position, each.since or datetime.min, each.until or datetime.max)
+        for each in installations(store)
+        if each.serial
+    ]
+    shown = stays_in((sample for _, sample in find_samples(store, StoredSample.removed.is_(None))), engines)
+    return stays + [stay for stay in shown if all(stay.serial != known.serial for known in stays)]
+
+
+def _enter(store: Store, table: SampleTable, file: File, arrivals: Arrivals, notes: list[str]) -> dict[str, Change]:
+    names = {text(each.aircraft, "its aircraft's name") for each in table.samples}
+    if (latest := max(each.time for each in table.samples)) > datetime.now() + AHEAD:
+        raise InputError(f"a sample is dated {latest:%Y-%m-%d}, which is in the future: correct it")
+    original = arrivals.originals[file.path]
+    by_name = (StoredSample.given_as == file.name) & StoredSample.aircraft.in_(names)
+    last = store.session.scalar(select(StoredSample.original).where(by_name).order_by(StoredSample.id.desc()).limit(1))
+    # A sample that was filed under the wrong aircraft moves when its row is corrected.
+    stored = find_samples(store, StoredSample.aircraft.in_(names) | (StoredSample.given_as == file.name))
+    standing = [(row, sample) for row, sample in stored if not row.removed]
+    if last == original.name:
+        # The same file again must not undo what has been done since, unless it is named to bring its samples back.
+        held = [sample for row, sample in stored if not (file.named and row.removed)]
+        merger = Merger(added=merge(held, table.samples, takes_away=False).added)
+    else:
+        merger = merge([sample for _, sample in standing], table.samples)
+    if not merger:
+        table.is_known = True
+        return {}
+    known = store.names()
+    if new := sorted(names - set(known)):
+        store.session.add_all(StoredAircraft(name=name) for name in new)
+        store.session.flush()
+        notes += [f"New to the store: {', '.join(new)}."] * bool(known)
+    store.files.keep([original])
+    changes = _record(merger, standing, file.name, notes)
+    keep_samples(store, [*merger.corrected.values(), *merger.added], file.name, original.name)
+    store.session.flush()
+    return changes
+
+
+def _record(
+    merger: Merger, standing: list[tuple[StoredSample, Sample]], name: str, notes: list[str]
+) -> dict[str, Change]:
+    """Mark the samples that give way, and say what was done."""
+    rows, said = [row for row, _ in standing], []
+    for place, now in merger.corrected.items():
+        what = "; ".join(differences(standing[place][1], now))
+        rows[place].removed = signed(PROGRAM, f"{name} corrects {what}"[:1000])
+        said.append(f"{now.aircraft}/{now.position}'s sample of {now.time:%Y-%m-%d}: {what}.")
+    for row in (rows[place] for place in merger.removed):
+        row.removed = signed(PROGRAM, f"{name} no longer has it")
+        said.append(f"{row.aircraft}/{row.position}'s sample of {row.time:%Y-%m-%d} is no longer there.")
+    counts = {"new": len(merger.added), "corrected": len(merger.corrected), "removed": len(merger.removed)}
+    told = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
+    notes.append(" ".join([f"Samples in {name}: {told}.", *said[:CORRECTIONS_TOLD]]))
+    touched = {rows[place].aircraft for place in (*merger.corrected, *merger.removed)}
+    touched |= {str(each.aircraft) for each in merger.corrected.values()}
+    added = {str(each.aircraft): Change(Changed.FLIGHTS, "samples were added") for each in merger.added}
+    return added | dict.fromkeys(touched, Change(Changed.PAST, f"{name} corrected its samples"))
+
+
+def remove_samples(store: Store, table: str, aircraft: Iterable[str], by: str, why: str) -> int:
+    """Those that came in files of this name; with no `aircraft`, of any. Returns how many."""
+    own = [StoredSample.aircraft.in_(names)] if (names := [store.aircraft(each).name for each in aircraft]) else []
+    standing = find_samples(store, StoredSample.removed.is_(None), *own)
+    rows = [row for row, sample in standing if table in (sample.file, row.given_as)]
+    if not rows:
+        tables = ", ".join(sorted({sample.file for _, sample in standing})[:10]) or "none"
+        raise NotFoundError(f"the store has no such samples from {table!r}; its tables of samples are: {tables}")
+    for row in rows:
+        row.removed = signed(by, why)
+    store.session.flush()
+    update(store, {row.aircraft: Change(Changed.PAST, f"the samples of {table} were removed") for row in rows})
+    return len(rows)

@@ -1,0 +1,48 @@
+"""The samples on record. One that is corrected or removed stays, marked with by whom, when and why."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, select
+
+from turbotrend.core.log import Source
+from turbotrend.core.mechanical import Sample
+from turbotrend.core.saving import Codec
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredSample
+
+# Where it is of stands in the row's own columns.
+SAMPLE = Codec(
+    Sample,
+    {Sample: "time file values sources below debris -aircraft -position serial", Source: "header unit scale offset"},
+)
+
+
+def find_samples(store: Store, *conditions: ColumnElement[bool]) -> list[tuple[StoredSample, Sample]]:
+    """In time order, with those that are removed."""
+    rows = store.session.scalars(select(StoredSample).where(*conditions).order_by(StoredSample.time, StoredSample.id))
+    return [(row, replace(SAMPLE.load(row.sample), aircraft=row.aircraft, position=row.position)) for row in rows]
+
+
+def standing_samples(store: Store, aircraft: str) -> list[Sample]:
+    query = select(StoredSample.position, StoredSample.sample).order_by(StoredSample.time, StoredSample.id)
+    rows = store.session.execute(query.where(StoredSample.aircraft == aircraft, StoredSample.removed.is_(None))).all()
+    samples = SAMPLE.load_all([row.sample for row in rows])
+    return [replace(each, aircraft=aircraft, position=row.position) for each, row in zip(samples, rows, strict=True)]
+
+
+def keep_samples(store: Store, samples: Iterable[Sample], given_as: str, original: str) -> None:
+    now = datetime.now()
+    for sample in samples:
+        assert sample.aircraft and sample.position
+        row = StoredSample(
+            aircraft=sample.aircraft,
+            position=sample.position,
+            time=sample.time,
+            sample=SAMPLE.dump(sample),
+            given_as=given_as,
+            original=original,
+            added=now,
+        )
+        store.session.add(row)

@@ -1,0 +1,89 @@
+"""Parting a file into its logs and its samples. A daily sheet may hold both."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from turbotrend.core.channels import CHANNELS, Role
+from turbotrend.core.errors import InputError
+from turbotrend.ingest.logs import Options, ParsedLog
+from turbotrend.ingest.losses import Loss, LossKind
+from turbotrend.ingest.mechanical.headers import SampleColumn, find_columns
+from turbotrend.ingest.mechanical.table import SampleTable
+from turbotrend.ingest.parsing import names
+from turbotrend.ingest.parsing.columns import meanings
+from turbotrend.ingest.problems import NotALogError
+from turbotrend.ingest.sources.files import File
+from turbotrend.ingest.sources.formats import open_sheets
+from turbotrend.ingest.sources.sheet import Sheet
+
+
+def logs_and_samples(
+    read: Callable[[File, Options], list[ParsedLog]], file: File, options: Options
+) -> tuple[list[ParsedLog], SampleTable | None]:
+    """`read` gives its logs. The file is opened again only if it is none, or if a header names a measure."""
+    try:
+        logs = read(file, options)
+    except InputError as problem:
+        table = _samples_in(file, options, [], problem)
+        if not table.samples:
+            raise
+        return [], table
+    if not logs[0].names_a_measure:
+        return logs, None
+    checks = [each for each in logs if not each.table or _is_of_checks({s.channel for s in each.log.values}, options)]
+    try:
+        table = _samples_in(file, options, checks, None)
+    except InputError as problem:
+        if not checks:
+            raise
+        lost = Loss(LossKind.UNREAD_COLUMN, f"Its measures of mechanical health are left out, since {problem}")
+        return [replace(each, losses=[*each.losses, lost]) for each in checks], None
+    if not table.samples:
+        return logs, None
+    return [_knowing_of(table, each) for each in checks], table
+
+
+def _knowing_of(table: SampleTable, parsed: ParsedLog) -> ParsedLog:
+    """The columns that were read as samples are not lost."""
+    measures = {source.header for sample in table.samples for source in sample.sources.values()}
+    unread = (LossKind.UNKNOWN_COLUMN, LossKind.UNREAD_COLUMN)
+    losses = [e for e in parsed.losses if not (e.column in measures or (e.column in table.read and e.kind in unread))]
+    return replace(parsed, ignored=[label for label in parsed.ignored if label not in table.read], losses=losses)
+
+
+def _samples_in(file: File, options: Options, logs: list[ParsedLog], problem: InputError | None) -> SampleTable:
+    """`problem` is why the file gave no `logs`. A daily sheet that is refused is refused whole."""
+    table, in_logs = (
+        SampleTable(),
+        {s.header: signal.channel for each in logs for signal, s in each.log.sources.items()},
+    )
+    with open_sheets(file) as sheets:
+        of_checks = [_is_of_checks(_channels_of(sheet, options), options) for sheet in sheets]
+        if problem and any(of_checks) and not isinstance(problem, NotALogError):
+            return table
+        for sheet, is_daily in zip(sheets, of_checks, strict=True):
+            columns = find_columns(sheet.preamble.header.labels)
+            if is_daily:
+                columns = tuple(column for column in columns if not _is_a_signal(column, in_logs, options))
+            if columns:
+                table.add(sheet, columns, file.name, options.mapping.day_first)
+    return table
+
+
+def _is_a_signal(column: SampleColumn, in_logs: dict[str, str], options: Options) -> bool:
+    """In a daily sheet, "Vibration" is a channel like the others, and so is a chip light that is on or off."""
+    channel = options.words.channels.get(in_logs.get(column.label, ""))
+    return channel is not None and channel.role is not Role.RECORD
+
+
+def _channels_of(sheet: Sheet, options: Options) -> set[str]:
+    found = {meaning.name for meaning in meanings(sheet.preamble.header, options.words, options.mapping) if meaning}
+    return {"ng" if name in (names.N1, names.N2) else name for name in found}
+
+
+def _is_of_checks(channels: Collection[str], options: Options) -> bool:
+    """Whether an engine's gauges were read, and not only its speed at a survey, or its oil's heat at a sampling."""
+    known = [options.words.channels[name] for name in channels if name in options.words.channels]
+    gauges = [channel for channel in known if channel.role is Role.RESPONSE and channel.name != "vibration"]
+    is_a_profiles = any(channel.name not in CHANNELS for channel in gauges)
+    return is_a_profiles or any(channel.correction or "ng" in channels for channel in gauges)

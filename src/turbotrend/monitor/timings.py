@@ -1,0 +1,66 @@
+"""The starts and run-downs that a recorder shows: they are noted in each flight's entry, counted and trended."""
+
+from dataclasses import dataclass, field
+
+from turbotrend.core.channels import Signal
+from turbotrend.core.mechanical import MEASURES, RUN_DOWN_TIME, START_PEAK, START_TIME
+from turbotrend.core.profile import Profile
+from turbotrend.core.regime import Regime
+from turbotrend.expert.exceedances.watch import Timing
+from turbotrend.expert.mechanical.advice import family_of
+from turbotrend.expert.mechanical.levels import LevelWatch
+from turbotrend.monitor.alerts import AlertBook
+from turbotrend.monitor.logbook import EngineFlight, Logbook
+from turbotrend.monitor.mechanical_alerts import MechanicalAlerts
+
+
+@dataclass
+class TimingWatch:
+    watches: dict[int, dict[str, LevelWatch]] = field(default_factory=dict)  # by engine and measure
+    alerts: dict[int, MechanicalAlerts] = field(default_factory=dict)
+
+    def end_flight(self, timings: list[Timing], logbook: Logbook, book: AlertBook, profile: Profile) -> None:
+        flight = logbook.latest
+        if flight.is_reading:
+            return
+        for own in flight.engines.values():
+            own.cycles = _cycles(own, is_continued=bool(flight.part))
+        for timing in (each for each in timings if each.engine in flight.engines):
+            engine, measured = timing.engine, _measured(timing)
+            flight.engines[engine].starts += timing.is_start
+            flight.engines[engine].timed |= measured
+            watches, alerts = (
+                self.watches.setdefault(engine, {}),
+                self.alerts.setdefault(engine, MechanicalAlerts(engine)),
+            )
+            source = logbook.sources.get(Signal("tgt", engine))
+            sources = {START_PEAK: source} if source else {}
+            happened, known = flight.moment(engine, min(timing.ended_s, flight.last_s)), flight.end(engine)
+            for name, value in measured.items():
+                watch = watches.setdefault(name, LevelWatch(name, is_recorded=True, first_hours=known.hours))
+                watch.take(value, happened, profile.sizes.get(name))
+                alerts.check_limits(name, value, known, sources, book, profile)
+            if measured:
+                alerts.follow(family_of(next(iter(measured))), watches, known, sources, book, profile)
+
+    def forget(self, engine: int, logbook: Logbook, book: AlertBook) -> None:
+        """Another engine or module has been fitted."""
+        self.watches.pop(engine, None)
+        for alert_id in self.alerts.pop(engine, MechanicalAlerts(engine)).trends.values():
+            book.end(alert_id, logbook.latest.end(engine))
+
+
+def _measured(timing: Timing) -> dict[str, float]:
+    found = {START_TIME if timing.is_start else RUN_DOWN_TIME: timing.duration_s, START_PEAK: timing.peak}
+    return {name: value for name, value in found.items() if value is not None and MEASURES[name].is_possible(value)}
+
+
+def _cycles(own: EngineFlight, is_continued: bool) -> int:
+    """A cycle is a run that goes above idle. It counts even if the recorder missed its start."""
+    cycles, is_counted = 0, is_continued
+    for regime, _ in own.regimes:
+        if regime is Regime.OFF:
+            is_counted = False
+        elif regime >= Regime.STEADY and not is_counted:
+            cycles, is_counted = cycles + 1, True
+    return cycles

@@ -19,6 +19,12 @@ class Source(NamedTuple):
     offset: float = 0.0
 
 
+class UnreadColumn(NamedTuple):
+    header: str
+    engine: int | None  # where the header says
+    looks_like_an_engines: bool
+
+
 @dataclass(frozen=True)
 class Log:
     """One file's rows, in time order and canonical units, at the rates at which they were recorded.
@@ -33,6 +39,8 @@ class Log:
     tail: str | None = None
     sources: dict[Signal, Source] = field(default_factory=dict)
     is_typed: bool = False  # each row is a reading of its own, however soon the next follows
+    unread: tuple[UnreadColumn, ...] = ()  # the columns that were not understood
+    blank: tuple[Signal, ...] = ()  # those that were, and have no values
 
     @property
     def engines(self) -> list[int]:

@@ -28,7 +28,8 @@ from turbotrend.ingest.parsing.hours import mend_leap_day
 from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
 from turbotrend.ingest.parsing.mapping import ColumnMap, load_map, recorder_key
 from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
-from turbotrend.ingest.parsing.texts import SERIAL, TEXT_CHANNELS, TextColumn
+from turbotrend.ingest.parsing.text_names import SERIAL, TEXT_CHANNELS
+from turbotrend.ingest.parsing.texts import TextColumn
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sheets.table import ReadingTable
 from turbotrend.ingest.sources.files import File

@@ -20,6 +20,7 @@ class LossKind(StrEnum):
     EMPTY_COLUMN = "empty_column"
     MENDED_CELLS = "mended_cells"
     MENDED_ROWS = "mended_rows"  # in their order, their times or their width
+    SPARE_COLUMN = "spare_column"  # another gives its signal
     UNKNOWN_COLUMN = "unknown_column"  # nothing says that it is an engine's
 
 
@@ -32,6 +33,21 @@ class Loss:
     column: str = ""  # its header
     count: int = 0  # of cells or rows; 0 for a whole column or file
     example: str = ""  # a cell, as written
+
+
+def unreadable_cells(column: str, count: int, example: str) -> Loss:
+    what = "Cells that are not numbers count as missing"
+    return Loss(LossKind.UNREAD_CELLS, what, column, count, example[:_EXAMPLE_LETTERS])
+
+
+def flagged_cells(column: str, count: int, example: str) -> Loss:
+    what = "Cells with a mark beside their number are read as that number"
+    return Loss(LossKind.MENDED_CELLS, what, column, count, example[:_EXAMPLE_LETTERS])
+
+
+def coded_cells(column: str, count: int, value: float) -> Loss:
+    what = "Cells with a recorder's code for a lost value count as missing"
+    return Loss(LossKind.UNREAD_CELLS, what, column, count, f"{value:.10g}")
 
 
 def sentences(losses: Iterable[Loss]) -> list[str]:

@@ -109,6 +109,9 @@ def _without_summary(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _typed(column: pl.Series, numbers: Numbers) -> pl.Series:
     values, unreadable = pl.Series(numbers.values, nan_to_null=True), numbers.unreadable
+    if numbers.flagged is not None:  # nobody would be told that the mark was dropped
+        values = values.set(column.is_in(numbers.flagged.implode()).fill_null(False), None)
+        unreadable = numbers.flagged if unreadable is None else pl.concat([unreadable, numbers.flagged])
     if unreadable is not None and len(unreadable) > values.count():
         return as_text(column).str.strip_chars().replace("", None)
     if unreadable is not None and len(mistyped := unreadable.filter(unreadable.str.contains(r"\d"))):

@@ -37,4 +37,7 @@ class ExceedanceRecord:
 
 def _new_alert(exceedance: Exceedance, engine: int, logbook: Logbook) -> Alert:
     raised, onset = logbook.moment(engine, exceedance.raised_s), logbook.moment(engine, exceedance.onset_s)
-    return Alert(engine, Kind.EXCEEDANCE, [exceedance.signal.channel], raised, onset, "", checks=[CHECK])
+    signal = exceedance.signal
+    is_shared_light = not exceedance.unit and len(logbook.latest.engines_served_by(signal)) > 1
+    caveats = ["The log doesn't say which engine's light it was, so it counts for each."] * is_shared_light
+    return Alert(engine, Kind.EXCEEDANCE, [signal.channel], raised, onset, "", checks=[CHECK], caveats=caveats)

@@ -34,6 +34,7 @@ class LimitPlan:
         self._rows = {signal: row for row, signal in enumerate(signals)}
         self.engines = [signal.engine for signal in signals if signal.channel == "ng" and signal.engine]
         self.ratings = _lowest_first(profile.ratings)
+        self.flags = sorted({s.channel for s in signals if profile.channels[s.channel].role is Role.FLAG})
         self.unchecked: list[str] = []
         self.bands = self._find_bands()
 
@@ -47,8 +48,7 @@ class LimitPlan:
 
     def _find_bands(self) -> list[Band]:
         channels, bands = self._profile.channels, []
-        flags = {signal.channel for signal in self._rows if channels[signal.channel].role is Role.FLAG}
-        limits = self._profile.limits | {f"{flag} on": Limit(channel=flag, above=0.5) for flag in sorted(flags)}
+        limits = self._profile.limits | {f"{flag} on": Limit(channel=flag, above=0.5) for flag in self.flags}
         engines = sorted({signal.engine for signal in self._rows if signal.engine})
         for name, limit in limits.items():
             if channels[limit.channel].role is Role.SAMPLED:
@@ -64,7 +64,9 @@ class LimitPlan:
                     where = f" on engine {engine}" if engine else ""
                     what = f"The lower bound of limit {name}" if usable else f"Limit {name}"
                     self.unchecked.append(f"{what} was not checked{where} in the last log: {missing} is not recorded.")
-        return bands
+        # A light with no engine's number may be any engine's.
+        lights = (Signal(flag) for flag in self.flags if channels[flag].of_engine and Signal(flag) in self._rows)
+        return bands + [Band(signal, True, limits[f"{signal.channel} on"]) for signal in lights]
 
     def _sensor(self, signal: Signal, prefix: str = "") -> dict[str, float]:
         low, high = self._profile.channels[signal.channel].possible

@@ -116,6 +116,10 @@ class LimitWatch:
         self._engines, self._ratings, self._bands = plan.engines, plan.ratings, plan.bands
         times = np.zeros((len(plan.engines), len(plan.ratings) + 2))
         fresh = LimitMemory(*plan.tables(), times, [[] for _ in plan.engines])
+        if memory and memory.bands.dtype == fresh.bands.dtype:  # an earlier release had no bands for unnumbered lights
+            added = plan.bands[len(memory.bands) :]
+            if added and all(band.signal.engine is None and band.limit.channel in plan.flags for band in added):
+                memory.bands = np.concatenate([memory.bands, fresh.bands[len(memory.bands) :]])
         # The kernel indexes by these tables unchecked.
         if memory and _sizes(memory) != _sizes(fresh):
             raise InputError("it was watching other limits than this profile's")

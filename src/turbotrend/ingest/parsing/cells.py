@@ -13,8 +13,48 @@ POINT, COMMA = ".", ","
 # A number whose one mark could be a decimal mark, or could part thousands: 1.250 or 1,250.
 AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
-_ON = ("on", "true", "yes", "y", "t", "open", "active", "вкл", "да", "истина", "увімк", "так", "істина")
-_OFF = ("off", "false", "no", "n", "f", "closed", "inactive", "выкл", "откл", "нет", "ложь", "вимк", "ні", "хибність")
+_ON = (
+    "on",
+    "true",
+    "yes",
+    "y",
+    "t",
+    "open",
+    "active",
+    "lit",
+    "chip",
+    "warn",
+    "warning",
+    "caution",
+    "alarm",
+    "вкл",
+    "да",
+    "истина",
+    "увімк",
+    "так",
+    "істина",
+)
+_OFF = (
+    "off",
+    "false",
+    "no",
+    "n",
+    "f",
+    "closed",
+    "inactive",
+    "ok",
+    "norm",
+    "normal",
+    "clear",
+    "норма",
+    "выкл",
+    "откл",
+    "нет",
+    "ложь",
+    "вимк",
+    "ні",
+    "хибність",
+)
 _SWITCH = dict.fromkeys(_ON, 1.0) | dict.fromkeys(_OFF, 0.0)
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
@@ -27,6 +67,14 @@ _NUMBER_AND_UNIT = re.compile(rf"([-+]?[0-9.,]*[0-9][.,]?{_EXPONENT})\s*(\D.{{0,
 _MINUS_AS_IN_ACCOUNTS = re.compile(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$")  # (12.5) and 12.5-
 _GAP_BETWEEN_THOUSANDS = re.compile(r"(?<=[0-9])[\s'’](?=[0-9]{3})")
 
+# A recorder marks a value that is past a limit, or past its gauge's range: 1030*, !1030, 1030 HI, >999.
+_FLAG = r"(?:[*!^~?†]{1,3}|hi|high|lo|low|over|ovr|max|exc)"
+_FLAGGED = re.compile(
+    rf"(?P<bound>[<>≤≥]=?)?\s*{_FLAG}?\s*(?P<number>[-+−]?[.,]?[0-9].*?)\s*(?P<plus>\+)?{_FLAG}?", re.IGNORECASE
+)
+_JUST_PAST = 1e-7  # so that >999 is over a limit of 999
+
+_is_overflow = re.compile(r"\*{2,}|#{2,}|[-+]?inf(inity)?", re.IGNORECASE).fullmatch  # a number too large to write
 _is_ambiguous = re.compile(AMBIGUOUS).match
 _is_missing = re.compile(
     r"[-–—−_*?.\s]*|#?n/?a|[-+]?nan|null|none|nil|[-+]?inf(inity)?|#[a-zа-я/0]+[!?]|#+|#?н/?д", re.IGNORECASE
@@ -44,6 +92,7 @@ class Cell(NamedTuple):
     ambiguous: bool = False  # the mark could part thousands instead, so other cells must show which it does
     unit: str = ""  # as in "780 °C"
     unreadable: bool = False  # neither a number nor a usual way to say "missing"
+    flagged: bool = False  # it has a mark besides its number, as 1030* and >999 have
 
     @property
     def shown_mark(self) -> str:
@@ -62,12 +111,23 @@ def parse_cell(text: str, is_switch: bool = False) -> Cell:
     bare = unicodedata.normalize("NFKC", text).strip().strip("'\"=")
     if is_switch and (switch := switch_value(bare)) is not None:
         return Cell(switch)
-    signed = _MINUS_AS_IN_ACCOUNTS.sub(r"-\1\2", re.sub("^[−–]", "-", bare))
+    if cell := _as_typed(bare):
+        return cell
+    if (parts := _FLAGGED.fullmatch(bare)) and (cell := _as_typed(parts["number"])):
+        past = {">": 1, "+": 1, "<": -1}.get(parts["bound"] or parts["plus"], 0)
+        return cell._replace(value=cell.value + past * _JUST_PAST, flagged=True)
+    return Cell(unreadable=not is_missing(bare) or _is_overflow(bare) is not None)
+
+
+def _as_typed(text: str) -> Cell | None:
+    """A number with gaps in it, an odd minus or a unit."""
+    signed = _MINUS_AS_IN_ACCOUNTS.sub(r"-\1\2", re.sub("^[−–]", "-", text))
     if parts := _NUMBER_AND_UNIT.fullmatch(_GAP_BETWEEN_THOUSANDS.sub("", signed)):
         number, unit = parts[1], (parts[2] or "").strip()
-        if (not unit or find_unit(unit)) and (cell := _number(number)):
+        is_unit = find_unit(unit) and not unit.endswith(("*", "^", "?"))
+        if (not unit or is_unit) and (cell := _number(number)):
             return cell._replace(unit=unit)
-    return Cell(unreadable=not is_missing(bare))
+    return None
 
 
 def _number(text: str) -> Cell | None:

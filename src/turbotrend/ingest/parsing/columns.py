@@ -1,5 +1,6 @@
 """From a row of headers to a plan: which column gives which signal, in what unit. No file is needed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.header import TableHeader
 from turbotrend.ingest.parsing.mapping import ColumnMap, distinct_labels, header_key
 from turbotrend.ingest.parsing.names import Meaning, Vocabulary
+from turbotrend.ingest.parsing.text_names import text_signal
+from turbotrend.ingest.parsing.unread import unknown_column
 from turbotrend.ingest.problems import NotALogError
 
 _SHAFTS = {
@@ -25,6 +28,7 @@ _SHAFTS = {
 }
 NO_TIME = 'no column gives the time: name it with --map, as in "Clock" = "time" under [columns]'
 UNNAMED_TIME = Meaning(names.TIME, rank=1000)
+_SPARE = "Not read, as another column gives the same signal"
 _MAPPED = -1000  # a rank: what the map names comes before what is guessed
 
 
@@ -48,14 +52,18 @@ class ColumnPlan:
     notes: tuple[str, ...]  # what was assumed
     losses: tuple[Loss, ...]
     unknown: tuple[int, ...]  # the places of the columns that neither their headers nor the map name
+    spares: tuple[LogColumn, ...]  # for signals that a better column gives
 
 
 def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list[Meaning | None]:
     """What each column is, by the map or else by its header."""
     mapped = dict(mapping.columns)
     found = []
-    for name, label, distinct in zip(header.names, header.labels, distinct_labels(header.labels), strict=True):
-        guess = words.meaning(label) or (words.meaning(name) if label != name else None)
+    guesses = _by_headers(header, words)
+    for name, label, distinct, by_header in zip(
+        header.names, header.labels, distinct_labels(header.labels), guesses, strict=True
+    ):
+        guess = by_header
         if (key := next((key for key in map(header_key, (distinct, label, name)) if key in mapped), None)) is not None:
             in_map, written = mapped[key], guess.unit if guess else names.unit_in(label)
             # A map that gives only the name was not written with this file's row of units in view.
@@ -65,11 +73,38 @@ def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list
     return found
 
 
+def _by_headers(header: TableHeader, words: Vocabulary) -> list[Meaning | None]:
+    """A doubtful header must be borne out: by its unit, by its like for another engine, or by Russian beside it."""
+    found = [
+        words.meaning(label) or (words.meaning(name) if label != name else None)
+        for name, label in zip(header.names, header.labels, strict=True)
+    ]
+    doubtful = {(meaning.name, meaning.engine) for meaning in found if meaning and meaning.is_doubtful}
+    is_russian = re.search("[а-я]", " ".join(header.names), re.IGNORECASE)
+    for place, meaning in enumerate(found):
+        if meaning and meaning.is_doubtful:
+            channel = words.channels.get(meaning.name, words.channels["ng"])
+            has_unit = source_of("", meaning.unit, channel, ColumnMap()) is not None
+            has_like = any(name == meaning.name and engine != meaning.engine for name, engine in doubtful)
+            if not (has_unit or has_like or is_russian):
+                found[place] = None
+    for place, part in names.calendar_parts(header.names).items():
+        found[place] = Meaning(part, rank=UNNAMED_TIME.rank)
+    return found
+
+
 @lru_cache(maxsize=256)
 def plan_columns(
-    header: TableHeader, words: Vocabulary, engine_type: EngineType | None, mapping: ColumnMap
+    header: TableHeader,
+    words: Vocabulary,
+    engine_type: EngineType | None,
+    mapping: ColumnMap,
+    poor: frozenset[int] = frozenset(),
 ) -> ColumnPlan:
-    """How to read the rows under `header`. With no `engine_type`, N1 and N2 stay under those names."""
+    """How to read the rows under `header`. With no `engine_type`, N1 and N2 stay under those names.
+
+    Of two columns for one signal, one whose place is among the `poor` loses, however it is spelled.
+    """
     shafts = _SHAFTS[engine_type] if engine_type else {}
     units = dict(mapping.units)
     columns = []
@@ -79,13 +114,16 @@ def plan_columns(
                 meaning = meaning._replace(name=shafts[meaning.name], rank=meaning.rank + 50)
             columns.append(LogColumn(place, label, meaning._replace(unit=meaning.unit or units.get(meaning.name, ""))))
     columns.sort(key=lambda column: column.meaning.rank)
-    times = tuple(column for column in columns if column.meaning.name in (names.TIME, names.DATE))
+    times = _in_one_zone([c for c in columns if c.meaning.name in (names.TIME, names.DATE, *names.PARTS)])
     others = {column.meaning.name: column for column in reversed(columns) if column.meaning.name in names.NOT_CHANNELS}
     notes: list[str] = []
     losses: list[Loss] = []
     signals = [column for column in columns if column not in times and column.meaning.name not in names.NOT_CHANNELS]
-    signals, sources = _convertible(signals, words, mapping, notes, losses)
-    signals = _one_for_each_signal(_with_engine_numbers(signals, words, names.ENGINE in others, losses), notes)
+    signals, sources = _convertible(signals, words, mapping, poor, notes, losses)
+    signals, spares = _one_for_each_signal(_with_engine_numbers(signals, words, names.ENGINE in others, losses), poor)
+    named, mapped = {column.place for column in columns}, dict(mapping.columns)
+    keys = zip(header.names, header.labels, distinct_labels(header.labels), strict=True)
+    unknown = [n for n, own in enumerate(keys) if n not in named and not mapped.keys() & map(header_key, own)]
     if not any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals):
         shown = ", ".join(label[:30] for label in header.labels[:8]) + ", ..." * (len(header.labels) > 8)
         raise NotALogError(
@@ -95,14 +133,43 @@ def plan_columns(
         if any(column.place == 0 for column in columns):
             raise InputError(NO_TIME)
         times = (LogColumn(0, header.labels[0], UNNAMED_TIME),)
+        unknown = [place for place in unknown if place]
+    if _is_utc(next((column for column in times if column.meaning.name == names.TIME), times[0])):
+        others.pop(names.UTC_OFFSET, None)
     if any(column.meaning.engine for column in signals):
         others.pop(names.ENGINE, None)  # the headers already say which engine
     switches = frozenset(column.place for column in signals if channel_of(column, words).is_switch)
-    named, mapped = {column.place for column in (*columns, *times)}, dict(mapping.columns)
-    unknown = tuple(n for n, label in enumerate(header.labels) if n not in named and header_key(label) not in mapped)
+    losses += [Loss(LossKind.SPARE_COLUMN, _SPARE, column.label) for column in spares if column.place not in poor]
+    losses += [empty_column(column) for column in spares if column.place in poor]
     return ColumnPlan(
-        tuple(sorted(signals)), sources, times, others, switches, tuple(dict.fromkeys(notes)), tuple(losses), unknown
+        tuple(sorted(signals)),
+        sources,
+        times,
+        others,
+        switches,
+        tuple(dict.fromkeys(notes)),
+        tuple(losses + _not_understood([header.labels[place] for place in unknown], words)),
+        tuple(unknown),
+        tuple(spares),
     )
+
+
+def empty_column(column: LogColumn) -> Loss:
+    return Loss(LossKind.EMPTY_COLUMN, "Columns that hold no readings", column.label)
+
+
+def _not_understood(labels: list[str], words: Vocabulary) -> list[Loss]:
+    return [unknown_column(label, words) for label in labels if label and not text_signal(label)]
+
+
+def _in_one_zone(times: list[LogColumn]) -> tuple[LogColumn, ...]:
+    """A local date goes with a local time of day, and a date in UTC with the time in UTC."""
+    date = next((column for column in times if column.meaning.name == names.DATE), None)
+    return tuple(sorted(times, key=lambda column: _is_utc(column) != _is_utc(date)) if date else times)
+
+
+def _is_utc(column: LogColumn) -> bool:
+    return not names.UTC_WORDS.isdisjoint(names.words_of(column.label).split())
 
 
 def channel_of(column: LogColumn, words: Vocabulary) -> Channel:
@@ -144,7 +211,12 @@ def is_by_volume(source: Source) -> bool:
 
 
 def _convertible(
-    columns: list[LogColumn], words: Vocabulary, mapping: ColumnMap, notes: list[str], losses: list[Loss]
+    columns: list[LogColumn],
+    words: Vocabulary,
+    mapping: ColumnMap,
+    poor: frozenset[int],
+    notes: list[str],
+    losses: list[Loss],
 ) -> tuple[list[LogColumn], dict[int, Source]]:
     """The columns whose unit is right for their channel, or is still to be found, and the conversions of the first."""
     sources, kept, lost = {}, [], []
@@ -160,14 +232,16 @@ def _convertible(
         else:
             lost.append(column)
     for column in lost:
-        if not any(other.signal == column.signal for other in kept):
+        if any(other.signal == column.signal and other.place not in poor for other in kept):
+            losses.append(Loss(LossKind.SPARE_COLUMN, _SPARE, column.label))
+        else:
             channel = channel_of(column, words)
             fix = "give its unit with --map"
             if channel.unit == "%" and find_unit(column.meaning.unit):
                 fix = f"give the value that is 100 % with --map, as {channel.name} under [full_scale]"
             wanted = channel.unit or "on and off"
             problem = f"{column.label!r} can't be turned from {column.meaning.unit} into {wanted}: {fix}"
-            if channel.role is Role.POWER:
+            if channel.role is Role.POWER and not any(other.signal == column.signal for other in kept):
                 raise InputError(problem)
             what = f"Left out, as {column.meaning.unit} can't be turned into {wanted} ({fix})"
             losses.append(Loss(LossKind.UNREAD_COLUMN, what, column.label))
@@ -203,21 +277,19 @@ def _with_engine_numbers(
     return numbered
 
 
-def _one_for_each_signal(columns: list[LogColumn], notes: list[str]) -> list[LogColumn]:
-    """Of the columns that give one signal, the best spelled, so that the order of the columns never decides."""
+def _one_for_each_signal(columns: list[LogColumn], poor: frozenset[int]) -> tuple[list[LogColumn], list[LogColumn]]:
+    """Of the columns that give one signal, the best spelled, so that their order never decides; and the others."""
     rivals = defaultdict(list)
     for column in columns:
         rivals[column.signal].append(column)
-    chosen = []
+    chosen, spares = [], []
     for group in rivals.values():
-        best, *rest = sorted(
-            group, key=lambda column: (column.meaning.rank, not column.meaning.unit, column.meaning.unit)
-        )
+        best, *rest = sorted(group, key=lambda c: (c.place in poor, c.meaning.rank, not c.meaning.unit, c.meaning.unit))
         if rest and rest[0].meaning == best.meaning:
             raise InputError(
                 f"columns {best.place + 1} and {rest[0].place + 1} ({best.label!r}, {rest[0].label!r}) name the same "
                 "signal: add the engine's number to each header, or say with --map which to ignore"
             )
-        notes += [f"{best.label!r} is read rather than {other.label!r}." for other in rest]
         chosen.append(best)
-    return chosen
+        spares += rest
+    return chosen, spares

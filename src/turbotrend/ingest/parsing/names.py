@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +15,10 @@ from turbotrend.ingest import limits
 TIME, DATE, UTC_OFFSET, TAIL, ENGINE, ALTIMETER = "time", "date", "utc_offset", "tail", "engine", "altimeter"
 NOT_CHANNELS = (UTC_OFFSET, TAIL, ENGINE, ALTIMETER)
 INDICATED_ALTITUDES = ("altb", "baroalt", "altbaro", "altind")  # as the altimeter shows them, with its setting applied
+# A date or a time of day may be given in parts, which are known by each other: see `calendar_parts`.
+DATE_PARTS, CLOCK_PARTS = ("date_year", "date_month", "date_day"), ("clock_hour", "clock_minute", "clock_second")
+MILLISECOND = "clock_millisecond"
+PARTS = (*DATE_PARTS, *CLOCK_PARTS, MILLISECOND)
 N1, N2 = "n1", "n2"  # shaft speeds, whose channels depend on the engine type
 _OTHER_COLUMNS = {
     TIME: "timestamp, date time, date and time, datetime utc, timestamp utc, utc time, time utc, utc, gmt, gmt time, "
@@ -22,7 +26,7 @@ _OTHER_COLUMNS = {
     "unix timestamp, elapsed time, time elapsed, elapsed, rel time, relative time, session time, seconds, secs, sec, "
     "ts, t, время, дата время, дата и время, время utc, час, дата час, дата і час, дата та час, час utc",
     DATE: "utc date, date utc, lcl date, local date, flight date, gps date, day, дата, дата полёта, дата польоту",
-    UTC_OFFSET: "utcofst",
+    UTC_OFFSET: "utcofst, utc offset",
     TAIL: "tail number, tail no, tail num, registration, reg, aircraft, aircraft id, aircraft ident, aircraft reg, "
     "aircraft registration, a/c, a/c reg, helicopter, борт, бортовой номер, бортовий номер, номер борта, "
     "aircraft no, aircraft number, a/c no, acft reg, reg no, registration no, registration number, rego, ship, "
@@ -32,6 +36,26 @@ _OTHER_COLUMNS = {
     N1: "n1 speed, n1 rpm",
     N2: "n2 speed, n2 rpm",
 }
+_PART_SPELLINGS = (
+    "year yr yyyy yy год рік",
+    "month mon mo mm месяц місяць",
+    "day dd день число",
+    "hour hours hr hh час часы година",
+    "minute minutes min mi mm мин минута минуты хв хвилина",
+    "second seconds sec secs ss сек секунда секунды",
+    "millisecond milliseconds msec ms мс",
+)
+# Words that may stand beside a name and leave its meaning alone. "Selected" and "corrected" don't.
+_PLAIN_WORDS = frozenset(
+    fold(
+        "actual act indicated ind measured meas computed comp calibrated value val filtered filt average avg mean "
+        "sensor signal reading speed rpm факт фактическая фактический фактические изм измеренная"
+    ).split()
+)
+UTC_WORDS = frozenset(("utc", "gmt", "zulu", "gps"))
+_CLOCK_WORDS = UTC_WORDS | frozenset(fold("lcl local system sys rtc recorder log and of местное системное").split())
+# What is added to a spelling's rank: for words beside it, and where the header may well mean something else.
+_QUALIFIED, _DOUBTFUL = 2000, 10_000
 _SHORT = {
     "temperature": "temp",
     "pressure": "press",
@@ -52,6 +76,8 @@ _MARK_PLACES = [re.compile(pattern) for pattern in (rf"\b{_MARK}$", rf"^{_MARK}\
 _MARK_JOINED = [
     re.compile(pattern) for pattern in (rf"(?:(?<=\w\w)|(?<=^q)(?=\d)){_MARK}$", rf"^(?!rpm){_MARK}(?=\w\w)")
 ]
+_SAYS_ENGINE = re.compile(rf"\b(?:(?:{_ENGINE_WORD})(?:\d|\b)|e\d\d?\b)")
+_MISREAD_RUSSIAN = re.compile("[À-ÿ]")
 _BARE_ENGINE_WORD = re.compile(rf"^(?:{_ENGINE_WORD})|(?:{_ENGINE_WORD})$")
 _FUEL = re.compile(fold("fuel(?: burn| consumption| cons)?|топливо|расход|паливо|витрата"))
 _NO_UNIT = {fold(text) for text in ("", "-", "--", "deg", "degrees", "°", "град")}
@@ -64,19 +90,53 @@ class Meaning(NamedTuple):
     rank: int = 0  # the spelling's place among those of its name
     spelling: str = ""
 
+    @property
+    def is_doubtful(self) -> bool:
+        """As "TH" is, which may be "tн" or a heading, and "OIPL", which may be "OIP L" or a light for low pressure."""
+        return self.rank >= _DOUBTFUL
 
-def _words(text: str) -> str:
+
+def words_of(text: str) -> str:
     return " ".join(_SHORT.get(word, word) for word in re.findall(r"[^\W_]+", fold(text)))
 
 
 def _joined(text: str) -> str:
-    return _words(text).replace(" ", "")
+    return words_of(text).replace(" ", "")
 
 
 def engine_position(text: str) -> int | None:
     """The engine that a mark such as "2", "Eng 2" or "RH" stands for."""
-    mark = _MARK_ALONE.fullmatch(_words(text.removesuffix(".0")))
+    mark = _MARK_ALONE.fullmatch(words_of(text.removesuffix(".0")))
     return _position(mark) if mark else None
+
+
+def engine_in(header: str) -> int | None:
+    """The engine that is marked in a header whose name is not known."""
+    words = words_of(header[:200].removesuffix(f"({unit_in(header)})"))
+    return next((_position(mark) for place in _MARK_PLACES if (mark := place.search(words))), None)
+
+
+def says_engine(words: str) -> bool:
+    return _SAYS_ENGINE.search(words) is not None
+
+
+def calendar_parts(headers: Sequence[str]) -> dict[int, str]:
+    """By place, the columns that together give a date, or a time of day. "Hours" by itself is an engine's."""
+    places: dict[str, int] = {}
+    for place, header in enumerate(headers):
+        bare = re.sub(r"[(\[].*", "", header[:200])
+        name = "".join(word for word in words_of(bare).split() if word not in (*_CLOCK_WORDS, "date", "time"))
+        name = re.sub(f"^({'|'.join(UTC_WORDS)})", "", name)
+        named = (
+            part for part, spellings in zip(PARTS, _PART_SPELLINGS, strict=True) if name in fold(spellings).split()
+        )
+        if part := next((part for part in named if part not in places), None):
+            places[part] = place
+    if DATE_PARTS[0] not in places and words_of(headers[places.get(DATE_PARTS[1], 0)]) == "mm":
+        places.setdefault(CLOCK_PARTS[1], places.get(DATE_PARTS[1], 0))
+    whole = [*DATE_PARTS] * (places.keys() >= {*DATE_PARTS})
+    whole += [*CLOCK_PARTS, MILLISECOND] * (places.keys() >= {*CLOCK_PARTS[:2]})
+    return {places[part]: part for part in whole if part in places}
 
 
 def _position(mark: re.Match[str]) -> int:
@@ -89,6 +149,7 @@ class Vocabulary:
     def __init__(self, channels: Iterable[Channel]) -> None:
         self.channels = {channel.name: channel for channel in channels if channel.role is not Role.SAMPLED}
         spellings = {name: [name, *others.split(", ")] for name, others in _OTHER_COLUMNS.items()}
+        spellings |= {part: [part] for part in PARTS}
         for channel in self.channels.values():
             spellings[channel.name] = [channel.name, channel.label, *channel.spellings]
         self._spelled: dict[str, Meaning] = {}
@@ -96,6 +157,9 @@ class Vocabulary:
             for rank, text in enumerate(texts):
                 for key in (_joined(text), re.sub(r"[\W_]", "", fold(text))):
                     self._spelled[key] = Meaning(name, rank=rank, spelling=_joined(text))
+        everywhere = [text for texts in spellings.values() for text in texts]
+        self._look_alikes = {_joined(text) for text in everywhere if len(text) == 2 and not text.isascii()}
+        self._look_alikes -= {_joined(text) for text in everywhere if text.isascii()}
         self.meaning = lru_cache(maxsize=4 * limits.COLUMNS)(self._meaning)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -106,8 +170,17 @@ class Vocabulary:
         """What the header names, if anything."""
         if len(header) > 200:
             return None
+        found = self._read(header, self._named) or self._read(header, self._named_among_other_words)
+        if found and found.spelling in self._look_alikes and header.isascii():
+            return found._replace(rank=found.rank + _DOUBTFUL)
+        # One short Russian name among English ones is too little to tell a file's encoding by.
+        if not found and _MISREAD_RUSSIAN.search(header):
+            return self._read(header.encode("cp1252", "replace").decode("cp1251", "replace"), self._named)
+        return found
+
+    def _read(self, header: str, named: Callable[[str], Meaning | None]) -> Meaning | None:
         for name, unit in _name_and_unit(unicodedata.normalize("NFKC", header.replace("º", "°")).strip()):
-            found = self._named(_words(name)) or self._fuel_flow(name, unit)
+            found = named(words_of(name)) or self._fuel_flow(name, unit)
             if found and self._is_its_unit(unit, found.name):
                 knots = "kt" if found.spelling in ("kias", "kcas") else ""
                 return found._replace(unit=knots if fold(unit).strip() in _NO_UNIT else unit.strip())
@@ -117,7 +190,7 @@ class Vocabulary:
         """Only its unit tells "Fuel PPH" from the fuel on board."""
         if not (find_unit(unit, "mass flow") or find_unit(unit, "volume flow")):
             return None
-        found = self._named(_FUEL.sub("fuel flow", _words(name)))
+        found = self._named(_FUEL.sub("fuel flow", words_of(name)))
         return found._replace(rank=found.rank + 50) if found and found.name == "fuel_flow" else None
 
     def _is_its_unit(self, unit: str, name: str) -> bool:
@@ -135,21 +208,30 @@ class Vocabulary:
                 found = self._look_up(words[: mark.start()] + words[mark.end() :])
                 if found is None or (found.spelling, mark[0]) == ("t4", "5"):
                     continue
-                if self._is_of_engine(found.name):
-                    return found._replace(engine=_position(mark))
-                if found.name in self.channels and mark[0].isdigit() and place in _MARK_PLACES:
+                if self.is_of_engine(found.name):
+                    is_doubtful = place in _MARK_JOINED and mark[0] in ("l", "r")
+                    return found._replace(engine=_position(mark), rank=found.rank + _DOUBTFUL * is_doubtful)
+                if found.name in self.channels and mark[0].isdigit():
                     # One of several probes. A side would not do: "R ALT" is the radio altimeter.
-                    return found._replace(rank=found.rank + 100 * _position(mark))
+                    return found._replace(rank=found.rank + 100 * _position(mark) + _DOUBTFUL * (place in _MARK_JOINED))
         return self._look_up(words)
+
+    def _named_among_other_words(self, words: str) -> Meaning | None:
+        """As in "N2 Actual" and "GPS Date & Time"."""
+        for others, names in ((_PLAIN_WORDS, (*self.channels, N1, N2)), (_CLOCK_WORDS, (TIME, DATE))):
+            rest = " ".join(word for word in words.split() if word not in others)
+            if rest != words and (found := self._named(rest)) and found.name in names:
+                return found._replace(rank=found.rank + _QUALIFIED)
+        return None
 
     def _look_up(self, words: str) -> Meaning | None:
         key = words.replace(" ", "")
         if key in self._spelled:
             return self._spelled[key]
         found = self._spelled.get(_BARE_ENGINE_WORD.sub("", key))
-        return found if found and self._is_of_engine(found.name) else None
+        return found if found and self.is_of_engine(found.name) else None
 
-    def _is_of_engine(self, name: str) -> bool:
+    def is_of_engine(self, name: str) -> bool:
         return name in (N1, N2) or (name in self.channels and self.channels[name].of_engine)
 
 

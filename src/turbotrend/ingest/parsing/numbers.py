@@ -19,6 +19,7 @@ class Numbers(NamedTuple):
     values: Floats  # NaN for what is missing or unreadable
     unreadable: pl.Series | None = None  # the cells that are neither numbers nor a usual way to say "missing"
     unit: str = ""  # written in the cells, as in "780 °C"
+    flagged: pl.Series | None = None  # the cells that have a mark besides their number, as 1030* has
 
 
 class _TextColumn(NamedTuple):
@@ -29,6 +30,7 @@ class _TextColumn(NamedTuple):
     has_mark: dict[str, Bools]
     ambiguous: Bools
     unreadable: Bools
+    flagged: Bools
     units: list[str]  # each spelling once
 
 
@@ -43,6 +45,7 @@ class _Column:
     ambiguous: dict[str, list[tuple[int, Bools]]] = field(default_factory=dict)
     example: str = ""  # of an ambiguous cell
     unreadable: list[pl.Series] = field(default_factory=list)
+    flagged: list[pl.Series] = field(default_factory=list)
     units: list[str] = field(default_factory=list)
 
     def add(self, batch: _TextColumn) -> None:
@@ -54,6 +57,8 @@ class _Column:
                 self.example = self.example or batch.cells[int(batch.ambiguous.argmax())]
         if batch.unreadable.any():
             self.unreadable.append(batch.cells.filter(batch.unreadable))
+        if batch.flagged.any():
+            self.flagged.append(batch.cells.filter(batch.flagged))
         self.name = batch.cells.name
         self.units += batch.units
         self.numbers.add(batch.values)
@@ -79,8 +84,8 @@ class _Column:
         units = {find_unit(text): text for text in self.units}
         if len(units) > 1:
             raise InputError(f"the column {self.name!r} mixes units, {' and '.join(units.values())}: write it in one")
-        unreadable = pl.concat(self.unreadable) if self.unreadable else None
-        return Numbers(self.numbers.values, unreadable, next(iter(units.values()), ""))
+        unreadable, flagged = (pl.concat(cells) if cells else None for cells in (self.unreadable, self.flagged))
+        return Numbers(self.numbers.values, unreadable, next(iter(units.values()), ""), flagged)
 
 
 class NumberColumns:
@@ -205,7 +210,8 @@ def _parse_columns(texts: dict[int, pl.Series], switches: Container[int], with_m
     columns = {}
     for number, (place, text) in enumerate(texts.items()):
         has_mark = {POINT: has_point[number], COMMA: has_comma[number]}
-        columns[place] = _TextColumn(text, values[number], has_mark, ambiguous[number], np.zeros(len(text), bool), [])
+        unreadable, flagged = np.zeros((2, len(text)), bool)
+        columns[place] = _TextColumn(text, values[number], has_mark, ambiguous[number], unreadable, flagged, [])
         if is_other[number].any():
             _parse_others(columns[place], is_other[number], place in switches)
     return columns
@@ -219,6 +225,7 @@ def _parse_others(column: _TextColumn, rows: Bools, is_switch: bool) -> None:
     column.values[rows] = np.array([cell.value for cell in cells])[which]
     column.ambiguous[rows] = np.array([cell.ambiguous for cell in cells])[which]
     column.unreadable[rows] = np.array([cell.unreadable for cell in cells])[which]
+    column.flagged[rows] = np.array([cell.flagged for cell in cells])[which]
     for mark, has_mark in column.has_mark.items():
         has_mark[rows] = np.array([cell.mark == mark for cell in cells])[which]
     column.units.extend(dict.fromkeys(cell.unit for cell in cells if cell.unit))

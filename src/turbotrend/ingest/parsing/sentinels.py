@@ -3,7 +3,7 @@
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import Channel
+from turbotrend.core.channels import Channel, Role
 from turbotrend.core.log import Source
 
 Bounds = tuple[float, float]  # the least and the most in a column, as written; NaN if it is empty
@@ -15,8 +15,17 @@ HUGE = 1e30  # any number beyond this, of either sign, is a sentinel
 _FULL_REGISTERS = (9999.0, 9999.9, 9999.99, 32767.0, 65535.0, 99999.0, 999999.0, 2147483647.0, 4294967295.0)
 _SHORT_SENTINELS = (-99.0, -99.9, 999.0, 999.9)
 
+# A word that a recorder loses has all its bits set: 1023, or 127.875 in steps of 1/8, perhaps printed as 127.9.
+_ALL_ONES = frozenset(
+    written
+    for bits in range(8, 17)
+    for step in (*(2.0**-power for power in range(bits - 6)), *((0.1, 2.0, 4.0, 8.0) if bits >= 12 else ()))
+    for word in [round((2**bits - 1) * step, 10)]
+    for written in (word, *(round(word, digits) for digits in (1, 2, 3) if step >= 0.125))
+) - {255.0, 511.0}  # every start passes through these
+_LEAP = 0.08  # of a lost word: no engine moves so far between two samples, from a steady run
 _LOW, _HIGH = max(SENTINELS), min(_FULL_REGISTERS)
-_ALL = frozenset((*SENTINELS, *_FULL_REGISTERS, *_SHORT_SENTINELS))
+_ALL = frozenset((*SENTINELS, *_FULL_REGISTERS, *_SHORT_SENTINELS, *_ALL_ONES))
 
 
 def may_hold_sentinels(numbers: list[float]) -> bool:
@@ -24,11 +33,18 @@ def may_hold_sentinels(numbers: list[float]) -> bool:
     return not _ALL.isdisjoint(numbers) or any(map(HUGE.__lt__, map(abs, numbers)))
 
 
+def may_hold_codes(bounds: Bounds) -> bool:
+    """The same for a column. It leaves out the short sentinels, which need a unit."""
+    return bounds[0] <= _LOW or bounds[1] >= _HIGH or bounds[1] in _ALL_ONES
+
+
+def bounds_of(written: Floats) -> Bounds:
+    return float(np.fmin.reduce(written)), float(np.fmax.reduce(written))
+
+
 def blank_sentinels(written: Floats) -> Bounds:
     """Make NaN of what is a sentinel in any unit, in place. Returns the bounds of the rest."""
-    low, high = np.fmin.reduce(written), np.fmax.reduce(written)
-    if low > _LOW and high < _HIGH:
-        return float(low), float(high)
+    low, high = bounds_of(written)
     if low <= _LOW:
         written[np.isin(written, SENTINELS) | (written < -HUGE)] = np.nan
     if high >= _HIGH:
@@ -38,18 +54,27 @@ def blank_sentinels(written: Floats) -> Bounds:
             # An aircraft may well climb through 9,999 ft, but then it has values on the way there.
             if not np.any(~is_full & (written > 0.98 * value) & (written < 1.02 * value)):
                 written[written == value] = np.nan
-    return float(np.fmin.reduce(written)), float(np.fmax.reduce(written))
+    return bounds_of(written)
 
 
-def blank_short_sentinels(written: Floats, bounds: Bounds, source: Source, channel: Channel) -> Bounds:
-    """Make NaN of such as 999, in place, if the channel can't read so in its unit. Returns the bounds of the rest."""
-    impossible = [
-        value
-        for value in _SHORT_SENTINELS
-        if bounds[0] <= value <= bounds[1] and not channel.is_possible(value * source.scale + source.offset)
-    ]
-    if not impossible or channel.is_switch:
-        return bounds
-    for value in impossible:
-        written[written == value] = np.nan
-    return float(np.fmin.reduce(written)), float(np.fmax.reduce(written))
+def blank_lost_words(written: Floats, highest: float, channel: Channel) -> bool:
+    """Make NaN of the column's `highest` value, in place, where it is all ones and is leapt to. True if it did.
+
+    A gauge that is driven to its stop reads all ones too, and that must be kept. But it has values on the way there.
+    """
+    if highest not in _ALL_ONES or channel.role not in (Role.POWER, Role.RESPONSE, Role.GOVERNED):
+        return False
+    words, others = np.flatnonzero(written == highest), np.flatnonzero(written < highest)
+    if len(others):
+        latest = np.searchsorted(others, words) - 1
+        last, last_but_one = (written[others[np.maximum(latest - back, 0)]] for back in (0, 1))
+        leap = highest - last
+        words = words[(leap > _LEAP * highest) & (leap > 3 * (last - last_but_one))]
+    written[words] = np.nan
+    return bool(len(words))
+
+
+def short_sentinels(bounds: Bounds, source: Source, channel: Channel) -> list[float]:
+    """Those such as 999 that a column may hold, and that its channel can't read in its unit."""
+    within = (value for value in _SHORT_SENTINELS if bounds[0] <= value <= bounds[1] and not channel.is_switch)
+    return [value for value in within if not channel.is_possible(value * source.scale + source.offset)]

@@ -4,43 +4,19 @@ While rows are sorted and shared out among aircraft and engines, each cell stand
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.core.channels import Signal
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.parsing.long_table import label_in
-from turbotrend.ingest.parsing.names import Vocabulary
 from turbotrend.ingest.parsing.numbers import as_text
+from turbotrend.ingest.parsing.text_names import REMARK, SERIAL, text_signal
 
-REMARK, SERIAL = "remark", "serial"
 MOST_ROWS = 1_000_000  # a longer table is a recorder's, and its words are let go
-_SPELLINGS = {
-    REMARK: "remarks, comment, comments, note, notes, observations, event, events, maintenance, work done, "
-    "action taken, remarks/actions, примечание, примечания, замечания, комментарий, комментарии, работы, "
-    "примітка, примітки, зауваження, коментар",
-    SERIAL: "esn, s/n, serial no, serial number, serial num, ser no, заводской номер, зав номер, зав no, "
-    "серийный номер, номер двигателя, no двигателя, заводський номер, серійний номер, номер двигуна",
-}
-TEXT_CHANNELS = {
-    name: Channel(name, label, "", Role.RECORD, (0, np.inf), tuple(_SPELLINGS[name].split(", ")))
-    for name, label in ((REMARK, "remark"), (SERIAL, "serial number"))
-}
-
-
-@lru_cache(maxsize=1)
-def _words() -> Vocabulary:
-    return Vocabulary(TEXT_CHANNELS.values())
-
-
-def text_signal(header: str) -> Signal | None:
-    """What a header such as "Engine 2 S/N" or "Remarks" names."""
-    meaning = _words().meaning(header)
-    return Signal(meaning.name, meaning.engine) if meaning and meaning.name in TEXT_CHANNELS else None
 
 
 class TextColumn(NamedTuple):

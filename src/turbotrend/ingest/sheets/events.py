@@ -13,7 +13,7 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.limits import EVENT_LETTERS
 from turbotrend.ingest.maintenance.lexicon import Mark, words_of
 from turbotrend.ingest.maintenance.words import WorkDone, mentions_work, understand
-from turbotrend.ingest.parsing.texts import REMARK, SERIAL
+from turbotrend.ingest.parsing.text_names import REMARK, SERIAL
 from turbotrend.ingest.sheets.table import Row
 
 

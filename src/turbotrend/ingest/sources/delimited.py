@@ -9,7 +9,6 @@ from itertools import chain, islice
 from typing import IO
 
 import chardet
-import numpy as np
 import polars as pl
 
 from turbotrend.core.errors import InputError
@@ -19,7 +18,7 @@ from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing.cells import COMMA, POINT
 from turbotrend.ingest.parsing.header import Row
 from turbotrend.ingest.problems import NotALogError
-from turbotrend.ingest.sources.lines import even_lines, without_cut_cell
+from turbotrend.ingest.sources.lines import are_even, even_lines, without_cut_cell
 from turbotrend.ingest.sources.separators import SEPARATORS, SPACES, TextTable, find_table, split_lines
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted, without_remarks
 
@@ -146,11 +145,8 @@ class _TextBody:
         if b'"' in text:
             text = re.sub(b'(?m)(^|%b) +"' % re.escape(separator.encode()), rb'\1"', text) if b' "' in text else text
             text = text.replace(b'"', b"") if text.count(b'"') % 2 else text
-        codes = np.frombuffer(text, np.uint8)
-        if np.count_nonzero(codes == ord(separator)) != np.count_nonzero(codes == 10) * (self.table.width - 1):
-            text = even_lines(
-                text, separator, self.table.width, len(self.table.preamble.header.names), wanted.every_row, self.losses
-            )
+        if not are_even(text, separator, self.table.width):
+            text = even_lines(text, separator, self.table, wanted.every_row, self.losses)
         columns = wanted.columns
         if not text:
             return {place: pl.Series(dtype=pl.String) for place in columns}

@@ -17,6 +17,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.problems import refusing_damage
 from turbotrend.ingest.sources.clutter import OUR_PAGE, is_clutter
+from turbotrend.ingest.sources.zip_names import member_name
 
 Input = Path | str | pl.DataFrame
 
@@ -169,7 +170,7 @@ def _members(file: File, depth: int) -> list[File]:
 
 
 def _parts(entry: zipfile.ZipInfo) -> list[str]:
-    return [part for part in re.split(r"[/\\]", entry.filename) if part not in ("", ".", "..")]
+    return [part for part in re.split(r"[/\\]", member_name(entry)) if part not in ("", ".", "..")]
 
 
 def _open(path: str) -> IO[bytes]:

@@ -14,6 +14,7 @@ from turbotrend.ingest.parsing.header import Preamble, TableHeader
 from turbotrend.ingest.problems import NotALogError, refusing_damage
 from turbotrend.ingest.sources.delimited import read_text
 from turbotrend.ingest.sources.files import File
+from turbotrend.ingest.sources.matlab import read_matlab
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
 from turbotrend.ingest.sources.workbook import read_workbook
 
@@ -58,6 +59,7 @@ class TableFormat(NamedTuple):
 FORMATS = (
     TableFormat((b"PAR1",), (".parquet", ".pq"), read_parquet),
     TableFormat((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
+    TableFormat((b"MATLAB 5", b"MATLAB 7"), (".mat",), read_matlab),
     TableFormat((b"",), (".csv", ".tsv"), read_text),
 )
 

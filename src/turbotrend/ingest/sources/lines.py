@@ -2,39 +2,46 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from turbotrend.core.arrays import Ints
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.parsing.cells import parse_cell
-from turbotrend.ingest.sources.separators import split_lines
+from turbotrend.ingest.parsing.header import Row
+from turbotrend.ingest.sources.separators import TextTable, split_lines
+from turbotrend.ingest.sources.widths import is_shifted
 
 LINES_TO_JUDGE_BY = 5  # above a last line that may be cut short
+_MOST_JUDGED = 40  # of the lines of one odd width
 _RARE = 0.05  # of the lines: fewer ragged ones are accidents, and more are the way that the file is written
 
 
-def even_lines(text: bytes, separator: str, width: int, named: int, every_row: bool, losses: list[Loss]) -> bytes:
+def are_even(text: bytes, separator: str, width: int) -> bool:
+    """Whether every line has `width` cells. The separators are counted in single bytes, which is twice as quick."""
+    codes = np.frombuffer(text, np.uint8)
+    starts = np.flatnonzero(codes[:-1] == ord("\n")) + 1
+    marks = np.add.reduceat((codes == ord(separator)).view(np.uint8), np.append(0, starts), dtype=np.uint8)
+    return bool((marks == (width - 1) % 256).all())
+
+
+def even_lines(text: bytes, separator: str, table: TextTable, every_row: bool, losses: list[Loss]) -> bytes:
     """`text` without blank lines and comments, and with its ragged lines filled out or left out.
 
     A line that is short by accident may end in half a number, so it goes, unless `every_row` is a step.
     """
-    mark = separator.encode()
-    codes = np.frombuffer(text, np.uint8)
-    is_end, is_mark = codes == 10, codes == mark[0]
-    if b'"' in text:
-        outside = ~np.logical_xor.accumulate(codes == ord('"'))
-        is_end, is_mark = is_end & outside, is_mark & outside
-    ends = np.flatnonzero(is_end) + 1
-    starts = np.concatenate(([0], ends[:-1]))
-    cells = np.diff(np.searchsorted(np.flatnonzero(is_mark), ends), prepend=0) + 1
+    mark, width, named = separator.encode(), table.width, len(table.preamble.header.names)
+    starts, ends, cells = _find_lines(text, mark)
     short = (cells < named) & (cells > 1)
-    keep_short = every_row or short.sum() > max(2, _RARE * len(ends))
-    pieces, done, cut, overfull = [], 0, 0, []
+    few = max(2, _RARE * len(ends))
+    keep_short = every_row or short.sum() > few
+    mended: dict[int, bytes] = {}  # each ragged line; empty if it is left out
+    cut, overfull = 0, []
     for place in np.flatnonzero(cells != width).tolist():
-        pieces.append(text[done : starts[place]])
-        line, done, count = text[starts[place] : ends[place]].rstrip(b"\r\n"), ends[place], int(cells[place])
+        line, count = text[starts[place] : ends[place]].rstrip(b"\r\n"), int(cells[place])
+        mended[place] = b""
         if (
             not line.strip()
             or line.lstrip().startswith((b"# ", b"//"))
@@ -42,22 +49,75 @@ def even_lines(text: bytes, separator: str, width: int, named: int, every_row: b
         ):
             continue
         if count > width and line.rsplit(mark, count - width)[0].rstrip(mark + b" ") == line.rstrip(mark + b" "):
-            pieces.append(line.rsplit(mark, count - width)[0] + b"\n")
+            mended[place] = line.rsplit(mark, count - width)[0] + b"\n"
         elif count > width:
             has_number = any(re.match(rb'[ "]*-?\d', cell) for cell in line.split(mark))
             if (has_number or every_row) and not line.startswith(b"#"):
                 overfull.append(line)
-        elif count >= named or (keep_short and (every_row or done < len(text) or count in cells[-20:-1])):
-            pieces.append(line + mark * (width - count) + b"\n")
+        elif count >= named or (keep_short and (every_row or ends[place] < len(text) or count in cells[-20:-1])):
+            mended[place] = line + mark * (width - count) + b"\n"
         else:
             cut += 1
-    if len(overfull) > (0 if every_row else max(2, _RARE * len(ends))):
+    if len(overfull) > (0 if every_row else few):
         example = overfull[0][:80].decode(errors="replace")
         raise InputError(f"{len(overfull)} of its rows have more cells than there are names, such as {example!r}")
-    if cut or overfull:
-        what = "Rows that were cut short or run together are left out"
-        losses.append(Loss(LossKind.DROPPED_ROWS, what, count=cut + len(overfull)))
-    return b"".join([*pieces, text[done:]])
+
+    def row_at(place: int) -> Row:
+        return split_lines([text[starts[place] : ends[place]].decode(errors="replace")], separator)[0][0]
+
+    is_kept = np.ones(len(ends), bool)
+    is_kept[[place for place, line in mended.items() if not line]] = False
+    shifted = _shifted_rows(np.flatnonzero(is_kept), cells, table, row_at)
+    if len(shifted) > (0 if every_row else few):
+        raise InputError(
+            f"{len(shifted)} of its rows have {cells[shifted[0]]} cells under {named} names, which puts their values "
+            f"in other columns, from {separator.join(row_at(shifted[0]))[:80]!r}: split the file there, and give each "
+            "part its own header"
+        )
+    mended |= dict.fromkeys(shifted, b"")
+    if left_out := cut + len(overfull) + len(shifted):
+        losses.append(Loss(LossKind.DROPPED_ROWS, "Rows with too few or too many cells are left out", count=left_out))
+    if filled_out := sum(bool(line) and cells[place] < table.least_width for place, line in mended.items()):
+        what = "Rows with too few cells are taken to lack their last ones"
+        losses.append(Loss(LossKind.MENDED_ROWS, what, count=int(filled_out)))
+    replaced = sorted(mended)
+    between = zip([0, *ends[replaced]], [*starts[replaced], len(text)], strict=True)
+    lines = [*(mended[place] for place in replaced), b""]
+    return b"".join(text[first:end] + line for (first, end), line in zip(between, lines, strict=True))
+
+
+def _find_lines(text: bytes, mark: bytes) -> tuple[Ints, Ints, Ints]:
+    """Where each line starts and ends, and how many cells it has."""
+    codes = np.frombuffer(text, np.uint8)
+    is_end, is_mark = codes == ord("\n"), codes == mark[0]
+    if b'"' in text:
+        outside = ~np.logical_xor.accumulate(codes == ord('"'))
+        is_end, is_mark = is_end & outside, is_mark & outside
+    ends = np.flatnonzero(is_end) + 1
+    cells = np.diff(np.searchsorted(np.flatnonzero(is_mark), ends), prepend=0) + 1
+    return np.concatenate(([0], ends[:-1])), ends, cells
+
+
+def _shifted_rows(rows: Ints, cells: Ints, table: TextTable, row_at: Callable[[int], Row]) -> list[int]:
+    """Those of these lines whose values stand in other columns than their neighbours' do.
+
+    The sound lines are as wide as the header or, if none is, as most lines are. Any other width is judged where its
+    lines come nearest to sound ones, since an engine's values change little from one row to the next.
+    """
+    widths, named = cells[rows], len(table.preamble.header.names)
+    is_sound = widths == (named if named in widths else np.bincount(widths, minlength=1).argmax())
+    sound, shifted = rows[is_sound], []
+    for width in np.unique(widths[~is_sound]).tolist():
+        odd = rows[widths == width]
+        after = np.searchsorted(sound, odd)
+        below, above = sound[np.minimum(after, len(sound) - 1)], sound[np.maximum(after - 1, 0)]
+        nearest = np.where(np.abs(below - odd) < np.abs(above - odd), below, above)
+        distances = np.abs(nearest - odd)
+        closest = np.flatnonzero(distances == distances.min())
+        judged = closest[:: len(closest) // _MOST_JUDGED + 1].tolist()
+        moved = [int(odd[each]) for each in judged if is_shifted(row_at(odd[each]), row_at(nearest[each]))]
+        shifted += odd.tolist() if 2 * len(moved) >= len(judged) else moved
+    return shifted
 
 
 def without_cut_cell(text: bytes, separator: str, losses: list[Loss]) -> bytes:

@@ -10,6 +10,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.cells import COMMA, is_value, parse_cell
 from turbotrend.ingest.parsing.header import Preamble, Row, find_preamble
+from turbotrend.ingest.sources.widths import check_under_names, is_shifted
 
 # A comma comes after the others, since it is also found inside names and numbers.
 SEPARATORS = ("\t", ";", "|", ",")
@@ -35,10 +36,14 @@ class TextTable:
         except csv.Error:
             return [line]
 
-    def fits(self, row: Row) -> bool:
-        """Whether a row has a cell under each name, and nothing beyond."""
+    def fits(self, row: Row, line_above: str = "") -> bool:
+        """Whether a row has a cell under each name, and nothing beyond. The line above, which did, shows where."""
         named = len(self.preamble.header.names)
-        return len(row) == named or (len(row) >= self.least_width and not _is_overfull(row, named))
+        if len(row) == named:
+            return True
+        if len(row) < self.least_width or _is_overfull(row, named):
+            return False
+        return not (line_above and len(above := self.split(line_above)) != len(row) and is_shifted(row, above))
 
 
 def find_table(lines: Sequence[str], data_lines: Sequence[str], whole: bool = True) -> TextTable | None:
@@ -94,6 +99,7 @@ def _fitted(preamble: Preamble, body: list[Row], separator: str, first_line: int
         )
     if separator == _ONE_COLUMN and not all(is_value(row[0]) for row in body):
         return None
+    check_under_names(preamble.header, body)
     with_commas = (cell for row in body for cell in row if COMMA in cell)
     decimal_comma = separator != COMMA and any(parse_cell(cell).shown_mark == COMMA for cell in with_commas)
     return TextTable(preamble, separator, width, least_width, decimal_comma, first_line)

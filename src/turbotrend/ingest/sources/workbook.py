@@ -1,12 +1,14 @@
 """Spreadsheets: xlsx, xls and their relatives."""
 
 import io
+import math
 import pickle
 import re
 import subprocess
 import sys
 import zipfile
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from typing import IO
 
@@ -17,8 +19,17 @@ from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.header import TableHeader, find_preamble
 from turbotrend.ingest.problems import NotALogError, first_line
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted, without_remarks
+from turbotrend.ingest.sources.widths import check_under_names
+from turbotrend.ingest.time.times import DAYS_TO_1904
 
-_SAFE_CELLS = 20_000_000
+_SAFE_CELLS = 50_000_000
+# A sheet in which a pattern finds no cell or row has at most so many cells: 26 columns of 99,999 rows, or 702 of 9,999.
+_FAR_PLACES = {
+    2_600_000: re.compile(rb"""r\s*=\s*["'](?![A-Z]?\d{1,5}["'])[^"']*\d["']"""),
+    7_020_000: re.compile(rb"""r\s*=\s*["'](?![A-Z]{0,2}\d{1,4}["'])[^"']*\d["']"""),
+}
+_is_unplaced = re.compile(rb"<(?:row|c)(?! r=)[\s/>]|:sheetData").search  # such cells could be anywhere
+_is_from_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""").search
 # The library takes memory for a sheet's whole rectangle, and ends the process if there is not enough: a stray cell far
 # from the table will do it, and so will a damaged xls. So a workbook not known to be small gets a process of its own.
 _LOAD_APART = f"""
@@ -34,12 +45,15 @@ pickle.dump(load_cells(sys.stdin.buffer.read()), sys.stdout.buffer)
 def read_workbook(stream: IO[bytes]) -> list[Sheet]:
     data = stream.read(limits.WORKBOOK_BYTES + 1)
     limits.check_size(len(data), limits.WORKBOOK_BYTES, "the unpacked workbook")
-    sheets = []
-    for name, rows in load_cells_safely(data).items():
+    sheets, loaded, from_1904 = [], load_cells_safely(data), _counts_from_1904(data)
+    for name, rows in loaded.items():
         limits.check_columns(rows.width)
         head = [[cell or "" for cell in row] for row in rows.head(limits.TITLE_ROWS + 12).iter_rows()]
         if preamble := find_preamble(head, head[len(head) // 2 :][:12]):
-            sheets.append(Sheet(preamble, partial(_read_cells, rows.slice(preamble.first_row), preamble.header), name))
+            check_under_names(preamble.header, head[preamble.first_row :][::20])
+            body = _with_times_from_1900(rows) if from_1904 else rows
+            read = partial(_read_cells, body.slice(preamble.first_row), preamble.header)
+            sheets.append(Sheet(preamble, read, name, days_from_1904=from_1904))
     if not sheets:
         raise NotALogError("no table was found in it: a sheet needs a row of column names, with rows of numbers below")
     return sheets
@@ -55,14 +69,20 @@ def load_cells(data: bytes) -> dict[str, pl.DataFrame]:
 
     try:
         book = fastexcel.read_excel(data)
-        loaded = (book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names)
-        return {sheet.name: sheet.to_polars() for sheet in loaded if sheet.visible == "visible"}
+        sheets, cells = {}, 0
+        for sheet in (book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in book.sheet_names):
+            if sheet.visible == "visible":
+                cells += sheet.total_height * sheet.width
+                if cells > limits.WORKBOOK_CELLS:
+                    raise NotALogError("it has cells far from its table: delete them, or save the table as CSV")
+                sheets[sheet.name] = sheet.to_polars()
+        return sheets
     except fastexcel.FastExcelError as error:
         raise NotALogError(f"it can't be opened as a workbook: {first_line(error)}") from error
 
 
 def _is_small(data: bytes) -> bool:
-    """Whether it is an xlsx whose sheets all say that they are of a modest size."""
+    """Whether it is an xlsx whose cells all lie near their sheet's corner. Their stated size may be false."""
     if not data.startswith(b"PK"):
         return False
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -71,14 +91,34 @@ def _is_small(data: bytes) -> bool:
     )
     if any(entry.flag_bits & 1 for entry in archive.infolist()):
         raise InputError("it has a password: save it without one")
-    cells = []
-    for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
-        with archive.open(name) as sheet:
-            corner = re.search(rb'dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"', sheet.read(4096))
-        if corner is None:
-            return False
-        cells.append(int(corner[2]) * sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1])))
-    return 0 < sum(cells) <= _SAFE_CELLS
+    if "xl/workbook.xml" not in archive.namelist() or "xl/workbook.bin" in archive.namelist():
+        return False
+    cells = 0.0
+    for entry in archive.infolist():
+        part = archive.read(entry)
+        if b"sheetData" in part or "worksheets/sheet" in entry.filename:
+            if b"<sheetData" not in part or _is_unplaced(part):
+                return False
+            cells += next((most for most, far in _FAR_PLACES.items() if not far.search(part)), math.inf)
+    return 0 < cells <= _SAFE_CELLS
+
+
+def _counts_from_1904(data: bytes) -> bool:
+    """Whether it is an xlsx whose day 0 is 1 January 1904, as those from older Macs are."""
+    if not data.startswith(b"PK"):
+        return False
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    return "xl/workbook.xml" in archive.namelist() and bool(_is_from_1904(archive.read("xl/workbook.xml")))
+
+
+def _with_times_from_1900(rows: pl.DataFrame) -> pl.DataFrame:
+    """A time of day or a duration comes as the date so long after day 0. Make it the one that other workbooks give."""
+    form = "%Y-%m-%d %H:%M:%S%.f"
+    stamps = pl.all().str.to_datetime(form, strict=False, time_unit="ms")
+    # They count a 29 February in 1900, which there wasn't.
+    days = pl.when(stamps < datetime(1904, 3, 1)).then(DAYS_TO_1904 - 1).otherwise(DAYS_TO_1904)
+    earlier = (stamps - pl.duration(days=days)).dt.to_string(form)
+    return rows.select(pl.when(stamps < datetime(1950, 1, 1)).then(earlier).otherwise(pl.all()).name.keep())
 
 
 def _load_apart(data: bytes) -> dict[str, pl.DataFrame]:

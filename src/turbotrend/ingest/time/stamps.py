@@ -68,6 +68,10 @@ class _Shape(NamedTuple):
     short: bool = False
 
 
+def month_number(name: str) -> int | None:
+    return _MONTH.get(name.strip().lower()[:3])
+
+
 def parse_stamps(texts: pl.Series | Sequence[str]) -> Stamps:
     letters = _as_matrix(texts)
     clock, dates, short = np.full(len(letters), np.nan), np.zeros(len(letters), np.int64), False
@@ -136,7 +140,7 @@ def _digit_weights(found: re.Match[str]) -> _Shape | None:
             row[slice(*found.span(name))] = units[name] * 10.0 ** np.arange(len(parts[name]))[::-1]
     date = 20_000_000 if len(parts.get("year", "")) == 2 else 0
     if "month_name" in parts:
-        month = _MONTH.get(parts["month_name"].encode("latin-1").decode(errors="replace").lower()[:3])
+        month = month_number(parts["month_name"].encode("latin-1").decode(errors="replace"))
         if month is None:
             return None
         date += 100 * month

@@ -17,8 +17,20 @@ from turbotrend.ingest.parsing.columns import UNNAMED_TIME, LogColumn
 from turbotrend.ingest.parsing.header import Preamble
 from turbotrend.ingest.parsing.numbers import as_text, to_numbers
 from turbotrend.ingest.problems import DateOrderError
-from turbotrend.ingest.time.stamps import parse_stamps
-from turbotrend.ingest.time.times import DAY_S, FIRST_REAL_DATE, TICKS_PER_S, TimeKind, Times, days_of, from_numbers
+from turbotrend.ingest.time.calendar import clock_of_parts, date_of_parts
+from turbotrend.ingest.time.stamps import month_number, parse_stamps
+from turbotrend.ingest.time.times import (
+    DAY_0_OF_MACS,
+    DAY_S,
+    FIRST_REAL_DATE,
+    SET_CLOCKS_S,
+    TICKS_PER_S,
+    TimeKind,
+    Times,
+    days_of,
+    from_numbers,
+    is_unset,
+)
 
 _has_digit = re.compile(r"\d").search
 
@@ -31,8 +43,8 @@ def _is_number(text: str) -> bool:
 class TimeColumn:
     """Gathers one column, batch by batch, and then judges what it holds."""
 
-    def __init__(self, column: LogColumn) -> None:
-        self.column = column
+    def __init__(self, column: LogColumn, days_from_1904: bool = False) -> None:
+        self.column, self._days_from_1904 = column, days_from_1904
         self._unreadable = ""
         self.day_first: bool | None = None  # what its own dates show
         self.swappable = False  # they show nothing, and would differ the other way round
@@ -45,10 +57,15 @@ class TimeColumn:
 
     def is_written_as_numbers(self, cells: pl.Series) -> bool:
         """If so, its decimal mark is best settled with the table's, and the numbers given to `add_numbers`."""
-        if cells.dtype != pl.String:
+        if cells.dtype != pl.String or self.column.meaning.name in names.PARTS:
             return False
         self._judge_text(cells)
         return self._is_text is False
+
+    @property
+    def numbers(self) -> Floats:
+        """Of a column that holds one part of a date or a time."""
+        return self._seconds.values
 
     def add_numbers(self, numbers: Floats) -> None:
         self._seconds.add(numbers)
@@ -85,6 +102,9 @@ class TimeColumn:
             self._is_text = with_digits > 2 * plain if with_digits else None
 
     def _from_text(self, cells: pl.Series) -> tuple[Floats, Ints | None]:
+        if self.column.meaning.name in names.PARTS:
+            numbers = {cell: month_number(cell) or parse_cell(cell).value for cell in cells.drop_nulls().unique()}
+            return np.array([numbers.get(cell, np.nan) for cell in cells.to_list()], np.float64), None
         self._judge_text(cells)
         if self._is_text:
             # 12.00.05 could be a date, but a log's years don't change from row to row.
@@ -111,7 +131,9 @@ class TimeColumn:
         if self._is_text:
             found = self._from_stamps(seconds, day_first, has_date, clock)._replace(unreadable=self._unreadable)
         else:
-            found = Times(seconds, self._kind) if self._kind else from_numbers(seconds, self.column)
+            found = (
+                Times(seconds, self._kind) if self._kind else from_numbers(seconds, self.column, self._days_from_1904)
+            )
         # The first two rows spare most logs a look at all of them.
         if found.kind is TimeKind.MOMENT and not any(
             np.any(some % DAY_S > 0) for some in (found.seconds[:2], found.seconds)
@@ -121,7 +143,7 @@ class TimeColumn:
 
     def _from_stamps(self, seconds: Floats, day_first: bool | None, has_date: bool, clock: Floats | None) -> Times:
         codes, lengths = (np.concatenate(part) for part in zip(*self._dates, strict=True))
-        if all(0 <= code < FIRST_REAL_DATE for code in codes.tolist()):
+        if all(0 <= code < FIRST_REAL_DATE or code == DAY_0_OF_MACS for code in codes.tolist()):
             unit = self.column.meaning.unit.lower()
             if self._short and unit in ("mm:ss", "m:s"):
                 return Times(seconds / 60, TimeKind.ELAPSED)
@@ -177,10 +199,15 @@ def row_times(
 
 def _combined(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | None:
     """The best that the columns give together: a whole stamp, or a start or a date with the seconds since."""
-    has_date = any(column.column.meaning.name == names.DATE for column in columns)
-    found: dict[TimeKind, Times] = {}
+    parts = {
+        column.column.meaning.name: column.numbers for column in columns if column.column.meaning.name in names.PARTS
+    }
+    whole = [column for column in columns if column.column.meaning.name not in names.PARTS]
+    has_date = names.DATE_PARTS[0] in parts or any(column.column.meaning.name == names.DATE for column in whole)
+    found = _of_parts(parts)
+    running: list[Times] = []  # the clocks that give the date too
     problems = []
-    for column in sorted(columns, key=lambda column: column.column.meaning.name == names.DATE):
+    for column in sorted(whole, key=lambda column: column.column.meaning.name == names.DATE):
         try:
             times = column.times(
                 day_first, has_date, found[TimeKind.CLOCK].seconds if TimeKind.CLOCK in found else None
@@ -189,9 +216,15 @@ def _combined(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | 
             problems.append(problem)
             continue
         if times and times.kind is TimeKind.MOMENT and np.fmin.reduce(times.seconds) < np.fmax.reduce(times.seconds):
-            return times
-        if times:
-            found.setdefault(times.kind, times)
+            if len(columns) == 1 or _set_share(times) == 1:
+                return times
+            running.append(times)
+        elif times and (times.kind not in found or _set_share(times) > 2 * _set_share(found[times.kind])):
+            found[times.kind] = times
+    if running:
+        best = max(running, key=_set_share)
+        if _set_share(best) or not found.keys() >= {TimeKind.DATE, TimeKind.CLOCK}:
+            return _filled_in(best, found.get(TimeKind.ELAPSED))
     if problems:
         raise problems[0]
     start, day, within = (
@@ -211,6 +244,42 @@ def _combined(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | 
             day.unreadable or within.unreadable,
         )
     return start or within or day
+
+
+def _of_parts(parts: dict[str, Floats]) -> dict[TimeKind, Times]:
+    """The date and the time of day, where columns give all their parts."""
+    found = {}
+    if parts.keys() >= {*names.DATE_PARTS}:
+        found[TimeKind.DATE] = date_of_parts(*(parts[name] for name in names.DATE_PARTS))
+    if parts.keys() >= {*names.CLOCK_PARTS[:2]}:
+        hour = parts[names.CLOCK_PARTS[0]]
+        minute, second, ms = (
+            parts.get(name, np.zeros(len(hour))) for name in (*names.CLOCK_PARTS[1:], names.MILLISECOND)
+        )
+        found[TimeKind.CLOCK] = clock_of_parts(hour, minute, second + ms / 1000)
+    return {kind: Times(seconds, kind) for kind, seconds in found.items() if not np.isnan(seconds).all()}
+
+
+def _set_share(times: Times) -> float:
+    """Of the rows, those that have a time; for a clock with dates, only once it has been set."""
+    known = ~np.isnan(times.seconds)
+    if times.kind in (TimeKind.MOMENT, TimeKind.DATE):
+        first = float(times.seconds[known.argmax()])
+        known &= times.seconds > (max(first + DAY_S, SET_CLOCKS_S[0]) if is_unset(first) else SET_CLOCKS_S[0])
+    return float(known.mean())
+
+
+def _filled_in(dated: Times, elapsed: Times | None) -> Times:
+    """Where a clock has no time yet, a counter that runs beside it gives the time since or until it has one."""
+    if elapsed is None or not len(both := np.flatnonzero(~np.isnan(dated.seconds + elapsed.seconds))):
+        return dated
+    missing = np.flatnonzero(np.isnan(dated.seconds))
+    runs = np.cumsum(np.diff(elapsed.seconds, prepend=-np.inf) < 0)  # the counter starts again at each power-up
+    after = np.searchsorted(both, missing)
+    for known in (both[np.minimum(after, len(both) - 1)], both[np.maximum(after - 1, 0)]):
+        same = runs[known] == runs[missing]
+        dated.seconds[missing[same]] = (dated.seconds[known] + elapsed.seconds[missing] - elapsed.seconds[known])[same]
+    return dated
 
 
 def utc_offsets(cells: Sequence[str | None]) -> Floats:

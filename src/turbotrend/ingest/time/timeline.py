@@ -5,13 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import shift_runs, steps_outside
 from turbotrend.ingest.losses import Loss, LossKind
-from turbotrend.ingest.time.times import DAY_S, MIDNIGHT_FALL_S, SET_CLOCKS_S, YEAR_S, TimeKind, Times, moment
+from turbotrend.ingest.time.times import (
+    DAY_S,
+    GPS_ERA_S,
+    MIDNIGHT_FALL_S,
+    SET_CLOCKS_S,
+    YEAR_S,
+    TimeKind,
+    Times,
+    is_unset,
+    moment,
+)
 from turbotrend.ingest.time.typed import looks_typed
+from turbotrend.ingest.time.wild_stamps import blank_wild_stamps
 
 _Y2K_S = 946_684_800  # where many clocks start counting
 _HALF_HOUR_S = 1800
@@ -71,7 +82,7 @@ def _mend(timeline: Timeline, times: Times, values: Sequence[Floats], losses: li
         lack = "a date but no time" if kind is TimeKind.DATE else "all the same time"
         raise InputError(f'its rows have {lack}: name the time column with --map, as in "Clock" = "time"')
     if step <= FLIGHT_GAP_S:
-        _blank_wild_stamps(timeline.times, step)
+        blank_wild_stamps(timeline.times, step, kind)
     _fill_stamps(timeline, step, losses)
     if step > FLIGHT_GAP_S and kind is not TimeKind.CLOCK:  # readings, typed in whatever order
         timeline.keep(np.argsort(timeline.times, kind="stable"))
@@ -111,17 +122,6 @@ def _without_untimed(
     keep[untimed] = has_values & (untimed < last)
     if not keep.all():
         timeline.keep(np.flatnonzero(keep))
-
-
-def _blank_wild_stamps(times: Floats, step: float) -> None:
-    """One stamp far from both its neighbours is a glitch, and so is a clock that falls back to being unset."""
-    is_set = times > SET_CLOCKS_S[0]
-    if is_set.any():
-        first = int(is_set.argmax())
-        times[first:][~is_set[first:]] = np.nan
-    far = steps_outside(times[:-1], -FLIGHT_GAP_S, FLIGHT_GAP_S) + 1
-    across = times[far + 1] - times[far - 1]
-    times[far[(across >= 0) & (across <= 3 * step)]] = np.nan
 
 
 def _fill_stamps(timeline: Timeline, step: float, losses: list[Loss]) -> None:
@@ -210,16 +210,29 @@ def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, losses:
     # Each jump that is a change of the clock becomes one usual step, or the gap between flights.
     shifts = np.concatenate(([0], np.cumsum(np.where(restarts, 2 * FLIGHT_GAP_S, step) * changed - sizes * changed)))
     # The rows from where the clock was set keep their times, and the others move.
-    first_set = int(np.argmax(was_unset)) + 1 if was_unset.any() and times[0] <= before[was_unset][0] else 0
+    first_set = _first_believed(times, jumps, was_unset)
     shift_runs(times, shifts - shifts[first_set], jumps + 1)
     np.maximum.accumulate(times, out=times)  # against rounding
     if first_set:
         losses.append(_mended("The clock was set only after the log began, so later rows date the first ones"))
+    elif was_unset.any():
+        losses.append(_mended("The clock leaps by years, so the later rows are taken to follow on"))
     if restarts.any():
         losses.append(_mended("The time starts again, which is taken as a new flight"))
     if np.any((sizes < 0) & ~(restarts | passes_midnight | was_unset)):
         timeline.exact = False
         losses.append(_mended("The clock was set back, so the later rows are taken to follow on"))
+
+
+def _first_believed(times: Floats, jumps: Ints, was_set: Bools) -> int:
+    """How many of the `jumps` come before the rows whose clock is believed. `was_set` says which are a setting of it."""
+    if not was_set.any() or times[0] > times[jumps[was_set][0]]:
+        return 0
+    number = int(np.argmax(was_set))
+    first_rows, size = jumps[number] + 1, times[jumps[number] + 1] - times[jumps[number]]
+    if abs(abs(size) - GPS_ERA_S) < DAY_S:  # such a clock only ever runs early
+        return number + 1 if size > 0 else 0
+    return number + 1 if is_unset(times[0]) or 2 * first_rows <= len(times) else 0
 
 
 def _is_new_year(seconds: float) -> bool:

@@ -17,10 +17,13 @@ DAY_S = 86_400
 YEAR_S = 365.25 * DAY_S
 EPOCH = datetime(1970, 1, 1)
 SET_CLOCKS_S = (20 * YEAR_S, 130 * YEAR_S)  # 1990 to 2100: a date outside is from a clock that was never set
+GPS_ERA_S = 1024 * 7 * DAY_S  # GPS counts weeks in ten bits, so an old receiver's dates fall back by this
 _SAMPLE_ROWS = 2000
 SPREADSHEET_EPOCH_DAYS = 25_569  # from 30 December 1899
+DAYS_TO_1904 = 1462  # from then to the day 0 of workbooks from older Macs
 SERIAL_DATES = (30_000, 80_000)  # a spreadsheet's day numbers, from 1982 to 2119
-FIRST_REAL_DATE = 1900_01_02  # a spreadsheet puts a time of day on a date before this
+FIRST_REAL_DATE = 1900_01_02  # a spreadsheet puts a time of day on a date before this,
+DAY_0_OF_MACS = 1904_01_01  # or on this one
 LONGEST_STEP_IN_DAYS = 9e-4  # 78 s: numbers that step by less count days, since no log has over 1,000 rows a second
 MIDNIGHT_FALL_S = 2 * 3600 + FLIGHT_GAP_S  # a time of day that falls by more than any clock change is on the next day
 TICKS_PER_S = {"ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -43,6 +46,14 @@ def moment(seconds: float) -> datetime:
     return EPOCH + timedelta(seconds=round(seconds, 6))
 
 
+def is_unset(first_stamp: float) -> bool:
+    """Whether a clock began where they do when they have lost their power: at a new year, or at GPS's 6 January."""
+    if not SET_CLOCKS_S[0] < first_stamp < SET_CLOCKS_S[1]:
+        return True
+    start = moment(first_stamp)
+    return f"{start:%m-%d %H:%M}" < "01-01 00:10" or f"{start:%y-%m-%d}" == "80-01-06"
+
+
 def days_of(codes: Ints, day_first: bool) -> Floats:
     """Days since 1970 for dates written as 20260514; NaN for those that don't exist.
 
@@ -60,7 +71,7 @@ def days_of(codes: Ints, day_first: bool) -> Floats:
     return np.array([days[code] for code in codes.tolist()])
 
 
-def from_numbers(numbers: Floats, column: LogColumn) -> Times:
+def from_numbers(numbers: Floats, column: LogColumn, days_from_1904: bool = False) -> Times:
     """A time written as a number is known by its header's unit, or else by its size and its steps."""
     middle = len(numbers) // 2
     # The size is judged past the middle, since a clock may be set only after the start.
@@ -80,7 +91,8 @@ def from_numbers(numbers: Floats, column: LogColumn) -> Times:
         return Times(numbers * unit[0], TimeKind.ELAPSED)
     steps_in_days = 0 < step < LONGEST_STEP_IN_DAYS
     if SERIAL_DATES[0] < size < SERIAL_DATES[1] and (is_date or steps_in_days):
-        return Times(np.round((numbers - SPREADSHEET_EPOCH_DAYS) * DAY_S, 2), TimeKind.MOMENT)
+        days = numbers - SPREADSHEET_EPOCH_DAYS + DAYS_TO_1904 * days_from_1904
+        return Times(np.round(days * DAY_S, 2), TimeKind.MOMENT)
     if is_date or (size < 2 and steps_in_days):  # days, counted or as a spreadsheet's time of day
         return Times(np.round(numbers * DAY_S, 2), TimeKind.ELAPSED if is_date else TimeKind.CLOCK)
     could_be_clock = np.all(some % 100 < 60) and np.all(some % 10_000 < 6000) and size < 240_000  # as in 115959

@@ -1,0 +1,120 @@
+"""When a recorder loses its link to the engines it may go on writing the last values. Those rows are a gap.
+
+A row is judged only by the rows before it, so a file and a stream lose the same ones.
+"""
+
+import math
+from collections import deque
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from turbotrend.core.arrays import Bools, Floats, Ints
+from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.ingest.losses import Loss, LossKind
+
+_WINDOW_ROWS = 120  # before a standstill, that show how lively the sensors are
+_FEWEST_REPEATS, _SHORTEST_S = 4, 8.0
+_CHANCE = 1e-9  # that working sensors repeat themselves so often
+_LONGEST_STEP_S = 30.0  # rows further apart may be typed
+_RUNNING_NG = 40.0  # %: a stopped engine's sensors do stand still
+_FEWEST_TURNS = 4  # in the window, of a sensor that has noise
+_ENGINE_COLUMNS = 4  # so many, standing still, say enough without the air data
+
+
+def frozen_loss(rows: int = 0) -> Loss:
+    return Loss(LossKind.DROPPED_ROWS, "Rows in which all the engines' columns stand still count as a gap", count=rows)
+
+
+def frozen_rows(seconds: Floats, values: Mapping[Signal, Floats], channels: Mapping[str, Channel]) -> Ints:
+    """Of a log, in time order."""
+    signals = _telling(list(values), channels)
+    columns, found = [values[signal] for signal in signals], [np.empty(0, np.int64)]
+    for first, end in _standstills(columns, len(seconds)):
+        before = slice(max(first + 1 - _WINDOW_ROWS, 0), first + 1)
+        most = _most_repeats(seconds[before], np.array([column[before] for column in columns]), signals)
+        if most < end - first:
+            rows = np.arange(first + math.ceil(most), end)
+            has_values = np.any([~np.isnan(column[rows]) for column in columns], axis=0)
+            found.append(rows[has_values & (seconds[rows] - seconds[first] >= _SHORTEST_S)])
+    return np.concatenate(found)
+
+
+class FreezeWatch:
+    """Finds the same rows in a stream."""
+
+    def __init__(self, signals: Sequence[Signal], channels: Mapping[str, Channel]) -> None:
+        self._signals = _telling(signals, channels)
+        self._places = [signals.index(signal) for signal in self._signals]
+        self._recent: deque[tuple[float, list[float]]] = deque(maxlen=_WINDOW_ROWS + _FEWEST_REPEATS)
+        self._latest = [math.nan] * len(self._places)  # each column's last value
+        self._repeats, self._most_repeats, self._changed_s = 0, math.inf, math.inf
+
+    def are_frozen(self, seconds: Floats, values: Floats) -> list[bool]:
+        """`values` is signals × rows."""
+        return list(map(self._is_frozen, seconds.tolist(), values.T.tolist()))
+
+    def _is_frozen(self, second: float, whole_row: list[float]) -> bool:
+        row = [whole_row[place] for place in self._places]
+        self._recent.append((second, row))
+        latest = [old if math.isnan(new) else new for new, old in zip(row, self._latest, strict=True)]
+        if latest != self._latest:
+            self._latest, self._repeats, self._most_repeats, self._changed_s = latest, 0, math.inf, second
+            return False
+        self._repeats += 1
+        if self._repeats == _FEWEST_REPEATS and len(self._recent) > _FEWEST_REPEATS:
+            seconds, rows = zip(*list(self._recent)[:-_FEWEST_REPEATS], strict=True)
+            self._most_repeats = _most_repeats(np.array(seconds), np.array(rows).T, self._signals)
+        is_long = self._repeats >= self._most_repeats and second - self._changed_s >= _SHORTEST_S
+        return is_long and not all(map(math.isnan, row))
+
+
+def _telling(signals: Sequence[Signal], channels: Mapping[str, Channel]) -> list[Signal]:
+    """The sensors that must all stand still."""
+    of_engines = [signal for signal in signals if channels[signal.channel].role in (Role.POWER, Role.RESPONSE)]
+    of_air = [signal for signal in signals if channels[signal.channel].role is Role.AMBIENT]
+    return of_engines if len(of_engines) >= _ENGINE_COLUMNS else of_engines + of_air
+
+
+def _standstills(columns: Sequence[Floats], rows: int) -> list[tuple[int, int]]:
+    """Each row that the next few repeat, and the next one that differs. The first columns usually show there is none."""
+    changes = np.zeros(rows + 1, bool)
+    changes[[0, -1]] = True
+    for column in columns:
+        changes[:-1] |= _changes(column)
+        if np.count_nonzero(changes) > rows + 1 - _FEWEST_REPEATS:
+            return []
+    firsts = np.flatnonzero(changes)
+    long = np.flatnonzero(np.diff(firsts) > _FEWEST_REPEATS)
+    return list(zip(firsts[long].tolist(), firsts[long + 1].tolist(), strict=True))
+
+
+def _changes(column: Floats) -> Bools:
+    """Where a value differs from the last one that was recorded."""
+    changes = ~np.isnan(column)
+    if changes.all():
+        np.not_equal(column[1:], column[:-1], out=changes[1:])
+    else:
+        changes[changes] = np.diff(column[changes], prepend=np.nan) != 0
+    return changes
+
+
+def _most_repeats(seconds: Floats, window: Floats, signals: Sequence[Signal]) -> float:
+    """How many repeats of its last row show that a window, signals × rows, has frozen; infinite if none would.
+
+    If a share p of its rows repeat the one before, working sensors give k repeats in a row with a chance of pᵏ. That
+    holds only for sensors with noise, on a running engine. And a freeze keeps the last values, and makes no leap.
+    """
+    speeds = (column for signal, column in zip(signals, window, strict=True) if signal.channel == "ng")
+    if not any((speed[~np.isnan(speed)][-1:] > _RUNNING_NG).any() for speed in speeds):
+        return math.inf
+    noisy = 0
+    for column in window:
+        steps = np.diff(column[~np.isnan(column)])
+        if len(steps) > 1 and abs(steps[-1]) > 3 * np.abs(steps[:-1]).max() > 0:
+            return math.inf
+        noisy += int(np.count_nonzero(np.diff(np.sign(steps[steps != 0]))) >= _FEWEST_TURNS)
+    if noisy < 2 or np.median(np.diff(seconds)) > _LONGEST_STEP_S:
+        return math.inf
+    repeats = np.count_nonzero(~np.any([_changes(column) for column in window], axis=0))
+    return max(math.log(_CHANCE) / math.log((repeats + 1) / (len(seconds) + 2)), _FEWEST_REPEATS)

@@ -1,0 +1,73 @@
+"""The columns that are not understood, and which of them look like an engine's."""
+
+import re
+from collections.abc import Iterable
+
+from turbotrend.core.errors import InputError
+from turbotrend.core.log import UnreadColumn
+from turbotrend.core.spelling import fold
+from turbotrend.core.units import find_unit
+from turbotrend.ingest import limits
+from turbotrend.ingest.losses import Loss, LossKind
+from turbotrend.ingest.parsing import names
+from turbotrend.ingest.parsing.names import Vocabulary
+
+MAY_BE_AN_ENGINES = "Not understood, and so not checked, though it may be an engine's"
+NOT_UNDERSTOOD = "Other columns that are not read"
+
+_ENGINE_QUANTITIES = ("share", "temperature", "mass flow", "volume flow", "pressure", "vibration", "rotation", "moment")
+_is_of_airframe = re.compile(
+    fold(
+        r"\b(cabin|xmsn|[mit]gb|gearbox|transmission|hyd\w*|brake|collective|coll|cyclic|pedals?|stick|flaps?|trim|qty"
+        r"|quantity|tank|level|batt\w*|static|baro\w*|humidity|attack|cdi|glideslope|limit|target"
+        r"|редуктор\w*|гидро\w*|кабин\w*|бак\w*|шаг)\b"
+    )
+).search
+_HIGH_NUMBER = re.compile(r"(?<![\d.])(9|[1-9]\d)(?![\d.])")
+
+
+def unknown_column(label: str, words: Vocabulary) -> Loss:
+    _refuse_too_many_engines(label, words)
+    if _looks_like_an_engines(label, words):
+        return Loss(LossKind.UNREAD_COLUMN, MAY_BE_AN_ENGINES, label)
+    return Loss(LossKind.UNKNOWN_COLUMN, NOT_UNDERSTOOD, label)
+
+
+def unread_columns(losses: Iterable[Loss]) -> tuple[UnreadColumn, ...]:
+    """What the monitor must know of them."""
+    return tuple(
+        UnreadColumn(loss.column, names.engine_in(loss.column), loss.kind is LossKind.UNREAD_COLUMN)
+        for loss in losses
+        if loss.kind in (LossKind.UNREAD_COLUMN, LossKind.UNKNOWN_COLUMN)
+    )
+
+
+def _looks_like_an_engines(label: str, words: Vocabulary) -> bool:
+    text = names.words_of(label)
+    meanings = [meaning for word in text.split() if len(word) > 1 and (meaning := words.meaning(word))]
+    channels = {meaning.name for meaning in meanings if words.is_of_engine(meaning.name) and not meaning.is_doubtful}
+    if names.says_engine(text) or "chip" in channels:
+        return True
+    if _is_of_airframe(text):
+        return False
+    if unit := find_unit(names.unit_in(label)):
+        return unit.quantity in _ENGINE_QUANTITIES
+    has_other_unit = label.endswith((")", "]"))
+    return bool(channels) or (names.engine_in(label) is not None and not has_other_unit)
+
+
+def _refuse_too_many_engines(label: str, words: Vocabulary) -> None:
+    """A gas temperature may be of probe 12, but a speed, or what follows the word "engine", is of an engine."""
+    for number in _HIGH_NUMBER.finditer(label[:200]):
+        as_first = label[: number.start()] + "1" + label[number.end() :]
+        meaning = words.meaning(as_first)
+        is_of_first = meaning is not None and meaning.engine == 1 and names.engine_in(label) is None
+        if (
+            is_of_first
+            and meaning
+            and (meaning.name in ("ng", names.N1, names.N2) or names.says_engine(names.words_of(as_first)))
+        ):
+            raise InputError(
+                f"{label!r} is of engine {number[0]}, and the limit is {limits.ENGINES} engines: "
+                "put the others in a file of their own, numbered from 1"
+            )

@@ -1,0 +1,102 @@
+"""MATLAB files as NASA's DASHlink publishes flights: a struct for each parameter, with its samples and their rate."""
+
+import io
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from turbotrend.core.arrays import Floats
+from turbotrend.ingest import limits
+from turbotrend.ingest.parsing.header import Preamble, TableHeader
+from turbotrend.ingest.problems import NotALogError, first_line
+from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
+from turbotrend.ingest.time.calendar import clock_of_parts, date_of_parts
+
+_CALENDAR = ("DATE_YEAR", "DATE_MONTH", "DATE_DAY", "GMT_HOUR", "GMT_MINUTE", "GMT_SEC")
+_TAIL = "ACID"
+_RATES_HZ = (1e-3, 1e4)
+
+
+class _Parameter(NamedTuple):
+    samples: Floats  # all parameters begin at one moment
+    rate_hz: float
+    unit: str
+
+    def at(self, seconds: Floats) -> Floats:
+        """The latest sample at each time."""
+        return self.samples[np.minimum(seconds * self.rate_hz, len(self.samples) - 1).astype(np.int64)]
+
+
+def read_matlab(stream: IO[bytes]) -> list[Sheet]:
+    """One table, at the rate of the fastest parameter that is read. The slower ones have blanks between samples."""
+    parameters = {name: found for name, struct in _variables(stream).items() if (found := _parameter(struct))}
+    if not parameters:
+        raise NotALogError("its variables are not structs with data and Rate, as DASHlink's are: export it as CSV")
+    start = _start(parameters)
+    tail = (f"Tail: {np.median(parameters[_TAIL].samples):g}",) if _TAIL in parameters else ()
+    columns = {name: parameter for name, parameter in parameters.items() if name not in (*_CALENDAR, _TAIL)}
+    header = TableHeader(("time", *columns), ("s", *(parameter.unit for parameter in columns.values())))
+    by_place = dict(enumerate(columns.values(), start=1))
+
+    def read(wanted: Wanted) -> Iterator[Batch]:
+        chosen = {place: by_place[place] for place in wanted.columns if place}
+        rate_hz = max((parameter.rate_hz for parameter in chosen.values()), default=1.0)
+        height = max((int(np.ceil(len(p.samples) * rate_hz / p.rate_hz)) for p in chosen.values()), default=0)
+        limits.check_values(height * len(wanted.columns))
+        batch = {0: pl.Series(header.names[0], start + np.arange(height) / rate_hz)}
+        for place, parameter in chosen.items():
+            column = np.full(height, np.nan)
+            rows = np.arange(len(parameter.samples)) * (rate_hz / parameter.rate_hz)
+            column[rows.astype(np.int64)] = parameter.samples
+            batch[place] = pl.Series(header.names[place], column)
+        yield {place: batch[place] for place in wanted.columns}
+
+    return [Sheet(Preamble(header, tail), read)]
+
+
+def _variables(stream: IO[bytes]) -> dict[str, Any]:
+    from scipy.io import loadmat
+
+    data = stream.read(limits.MATLAB_BYTES + 1)
+    limits.check_size(len(data), limits.MATLAB_BYTES, "a MATLAB file")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            variables: dict[str, Any] = loadmat(io.BytesIO(data), simplify_cells=True)
+    except Exception as error:  # scipy has no one error for a damaged file
+        raise NotALogError(
+            f"it is damaged, or of a MATLAB version after 7, which it can be saved as ({first_line(error)})"
+        ) from error
+    return variables
+
+
+def _parameter(struct: object) -> _Parameter | None:
+    if not isinstance(struct, dict):
+        return None
+    samples, rate_hz = np.atleast_1d(struct.get("data", "")), struct.get("Rate")
+    if samples.dtype.kind not in "biuf" or samples.ndim != 1 or not len(samples):
+        return None
+    if not isinstance(rate_hz, int | float) or not _RATES_HZ[0] <= rate_hz <= _RATES_HZ[1]:
+        return None
+    unit = struct["Units"] if isinstance(struct.get("Units"), str) else ""
+    if unit == "DEG" and "TEMP" in str(struct.get("Description")):  # angles have the same word
+        unit = "°C"
+    return _Parameter(samples, float(rate_hz), unit)
+
+
+def _start(parameters: Mapping[str, _Parameter]) -> float:
+    """Of the first samples, in seconds since 1970; 0 if the clock never runs.
+
+    The clock is copied only every few seconds, and holds nonsense while the aircraft has no power. So it is read at
+    the moments when it moves on, and most of those decide.
+    """
+    if not parameters.keys() >= set(_CALENDAR):
+        return 0.0
+    ticks = parameters[_CALENDAR[-1]]
+    seconds = (np.flatnonzero(ticks.samples[1:] != ticks.samples[:-1]) + 1) / ticks.rate_hz
+    year, month, day, hour, minute, second = (parameters[name].at(seconds).astype(np.float64) for name in _CALENDAR)
+    starts = date_of_parts(year, month, day) + clock_of_parts(hour, minute, second) - seconds
+    starts = np.sort(starts[~np.isnan(starts)])
+    return float(np.round(starts[len(starts) // 2])) if len(starts) else 0.0

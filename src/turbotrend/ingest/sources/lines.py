@@ -106,7 +106,7 @@ def _shifted_rows(rows: Ints, cells: Ints, table: TextTable, row_at: Callable[[i
     """
     widths, named = cells[rows], len(table.preamble.header.names)
     is_sound = widths == (named if named in widths else np.bincount(widths, minlength=1).argmax())
-    sound, shifted = rows[is_sound], []
+    sound, shifted = rows[is_sound], list[int]()
     for width in np.unique(widths[~is_sound]).tolist():
         odd = rows[widths == width]
         after = np.searchsorted(sound, odd)

@@ -55,8 +55,13 @@ def as_stream(text, size=1, learned=None, earlier=None, aircraft=None):
     return Streamed(np.concatenate([rows.seconds for _, rows in batches]), values, refused, notices)
 
 
+def doubts(stream):
+    """Its notices, less those of losses, which a file has too."""
+    return [notice for notice in stream.notices if not notice.startswith(("Cells", "Not understood", "Other columns"))]
+
+
 def assert_same(stream, log):
-    assert stream.notices == []
+    assert doubts(stream) == []
     np.testing.assert_allclose(stream.seconds - stream.seconds[0], log.seconds, atol=1e-5)
     if log.start:
         assert stream.seconds[0] == pytest.approx(log.start.replace(tzinfo=UTC).timestamp(), abs=1e-5, rel=0)
@@ -180,7 +185,7 @@ def test_any_log_gives_the_same_or_the_stream_says_why_not(written, size):
 @given(logs(plain=True), st.integers(1, 8))
 def test_a_log_that_is_cut_in_its_last_cell_gives_the_same(written, cut):
     # With its last column, the altimeter setting, taken for a channel.
-    text = written[0].replace("BaroA", "P3")
+    text = written[0].replace("BaroA", "P3").replace("1023", "1022")  # alone, all ones may be a lost word
     last_cell = re.search(r"[\d.]*$", text.rstrip("\n"))[0]
     text = text[: -1 - min(cut, max(len(last_cell) - 1, 0))]
     assert_same(as_stream(text)._replace(notices=[]), as_file(text))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from turbotrend.assessment.unread import header_question, unread_in_brief
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Moment, Status
 from turbotrend.core.profile import Profile
@@ -35,6 +36,7 @@ class Coverage:
     gas_path: list[str] = field(default_factory=list)  # those of them that are in it
     not_checked: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unread: str = ""  # a sentence on columns that may be the engine's, which any headline must be read with
 
 
 def assess(position: int, flights: list[Flight], monitor: MonitorView, profile: Profile) -> Coverage:
@@ -49,6 +51,10 @@ def assess(position: int, flights: list[Flight], monitor: MonitorView, profile: 
         found = _watching(position, flights, monitor, profile)
     else:
         found = Coverage(Status.UNCHECKED, "Not checked for trends: it was not at power in the learning flights.")
+    if question := header_question(position, monitor, profile):
+        found.status, found.headline = Status.UNCHECKED, question
+    elif unread := unread_in_brief(position, monitor):
+        found.unread = unread
     if not profile.limits:
         found.not_checked.append("Limits: the profile has none. Add those of your engine's manual.")
     found.not_checked += [

@@ -109,6 +109,10 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         headline = dismissed[0] if dismissed else _with_nothing_open(found, record, gauge)
     if found.chart and not concerns:
         headline = " ".join([*found.chart.findings, headline])
+    if checked.unread and not concerns:
+        headline = f"{headline} {checked.unread}"
+    elif checked.unread:
+        not_checked = [checked.unread, *not_checked]
 
     held = [
         f"Alert {each.number} is open, though newer analysis does not have it going on: see its notes."

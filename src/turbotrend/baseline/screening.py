@@ -1,6 +1,6 @@
 """Blocks are screened: what can't be trusted is left out, and each engine's regime is found."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -77,12 +77,16 @@ class Screen:
     checks: Records = field(default_factory=lambda: np.zeros(0, SENSOR_CHECK))
     regime_memory: Floats = field(default_factory=lambda: regimes.fresh_memory(0))
 
-    def begin_flight(self, signals: tuple[Signal, ...], seconds: float, profile: Profile) -> None:
+    def begin_flight(
+        self, signals: tuple[Signal, ...], seconds: float, profile: Profile, unread: Container[Signal] = ()
+    ) -> None:
+        """`unread` are the signals that may be in the log under a header that is not understood."""
         engines = sorted({signal.engine for signal in signals if signal.engine is not None})
         # An engine's sensor that a log has nothing of is checked all the same, so that its silence is reported.
         others = [signal for signal in self.signals if signal not in signals]
         roles = (Role.POWER, Role.RESPONSE)
-        checked = (*signals, *(s for s in others if s.engine in engines and profile.channels[s.channel].role in roles))
+        silent = (signal for signal in others if signal not in unread)
+        checked = (*signals, *(s for s in silent if s.engine in engines and profile.channels[s.channel].role in roles))
         if checked != self.checked:
             # These come first, in their order, so that the checks work on a plain slice.
             order = [*checked, *(signal for signal in others if signal not in checked)]

@@ -11,6 +11,7 @@ from turbotrend.ingest.parsing.columns import meanings, plan_columns
 from turbotrend.ingest.parsing.header import TableHeader
 from turbotrend.ingest.parsing.mapping import IGNORE, header_key, map_text
 from turbotrend.ingest.parsing.names import INDICATED_ALTITUDES, Meaning
+from turbotrend.ingest.parsing.unread import MAY_BE_AN_ENGINES
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
 
@@ -23,10 +24,13 @@ def draft_map(files: Sequence[File], options: Options) -> str:
             headers |= dict.fromkeys(avidyne.full_header(sheet.preamble) for sheet in sheets)
     columns, questions, seen = {}, {}, set()
     for header in headers:
+        doubts = _unread(header, options)
         for label, meaning in zip(header.labels, _as_read(header, options), strict=True):
             if label and header_key(label) not in seen:
                 seen.add(header_key(label))
                 columns[label] = _written(meaning)
+                if meaning is None and label in doubts:
+                    questions[label] = "not understood: if it is an engine's, say what it is"
                 channel = options.words.channels.get(meaning.name) if meaning and not find_unit(meaning.unit) else None
                 if channel and channel.unit and len(units := common_units(channel.unit)) > 1:
                     questions[label] = f"add its unit: {', '.join(f'({unit})' for unit in units)}"
@@ -48,6 +52,13 @@ def _as_read(header: TableHeader, options: Options) -> list[Meaning | None]:
             for place, meaning in enumerate(found)
         ]
     return found
+
+
+def _unread(header: TableHeader, options: Options) -> set[str]:
+    with suppress(InputError):
+        losses = plan_columns(header, options.words, options.engine_type, options.mapping).losses
+        return {loss.column for loss in losses if loss.what == MAY_BE_AN_ENGINES}
+    return set()
 
 
 def _written(meaning: Meaning | None) -> str:

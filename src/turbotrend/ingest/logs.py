@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -22,14 +23,16 @@ from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.mechanical.headers import find_columns
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
-from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, plan_columns
-from turbotrend.ingest.parsing.gather import Gathered, convert, gather
+from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, empty_column, plan_columns
+from turbotrend.ingest.parsing.frozen import frozen_loss, frozen_rows
+from turbotrend.ingest.parsing.gather import Gathered, convert, gather, poor_columns
 from turbotrend.ingest.parsing.hours import mend_leap_day
 from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
 from turbotrend.ingest.parsing.mapping import ColumnMap, load_map, recorder_key
 from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
 from turbotrend.ingest.parsing.text_names import SERIAL, TEXT_CHANNELS
 from turbotrend.ingest.parsing.texts import TextColumn
+from turbotrend.ingest.parsing.unread import unread_columns
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sheets.table import ReadingTable
 from turbotrend.ingest.sources.files import File
@@ -78,6 +81,7 @@ class Attribution(NamedTuple):
     units: dict[str, str]  # of the channels that it records and that may be in a gauge's own
     guess: EngineTypeGuess | None
     day_first: bool | None  # as the reader was told
+    start: datetime | None  # if it was recorded
 
 
 @dataclass(frozen=True)
@@ -122,8 +126,10 @@ def read_file(file: File, options: Options) -> list[ParsedLog]:
         return logs
 
 
-def _plan(sheet: Sheet, options: Options, engine_type: EngineType | None) -> ColumnPlan:
-    return plan_columns(avidyne.full_header(sheet.preamble), options.words, engine_type, options.mapping)
+def _plan(
+    sheet: Sheet, options: Options, engine_type: EngineType | None, poor: frozenset[int] = frozenset()
+) -> ColumnPlan:
+    return plan_columns(avidyne.full_header(sheet.preamble), options.words, engine_type, options.mapping, poor)
 
 
 def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options: Options) -> Iterator[ParsedLog]:
@@ -136,8 +142,11 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
         plan = _plan(sheet, options, read_as)
         if any(column.place not in gathered.numbers for column in plan.signals):
             raise InputError("what its N1 and N2 are depends on the engine type: name it with --profile")
+    if poor := poor_columns(gathered, plan):
+        plan = _plan(sheet, options, read_as, poor)
+    times = _times(gathered, sheet, options)
     is_frame = isinstance(file.content, pl.DataFrame)
-    by_place = convert(gathered, plan, options.words, options.mapping, is_frame, notes)
+    by_place = convert(gathered, plan, options.words, options.mapping, is_frame, times.seconds, notes)
     if not by_place:
         raise InputError("none of its channels has a value")
     columns = [column for column in plan.signals if column.place in by_place]
@@ -145,7 +154,6 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
     _to_pressure_altitude(gathered, plan, notes)
     values = {column.signal: gathered.numbers.pop(column.place) for column in columns}
     gathered.numbers.clear()
-    times = _times(gathered, sheet, options)
     day_first = next((column.day_first for column in gathered.times if column.day_first is not None), None)
     swappable = any(column.swappable for column in gathered.times)
     if swappable:
@@ -155,6 +163,8 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
     ignored = [label for place, label in enumerate(sheet.preamble.header.labels) if label and place not in used]
     values |= gathered.texts.coded(times.seconds, values.values())
     losses = [*plan.losses, *sheet.losses, *gathered.losses]
+    unread = unread_columns(losses)
+    blank = tuple(column.signal for column in plan.signals if empty_column(column) in losses)
     for tail, timeline, own in _by_aircraft(times, values, gathered, plan, options, losses):
         start = moment(timeline.times[0]) if timeline.dated else None
         seconds = timeline.times
@@ -167,8 +177,10 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
         _refuse_blended_engines(seconds, ignored, texts)
         for signal in (signal for signal in own if signal.channel == "engine_hours" and gathered.has_durations):
             mend_leap_day(own[signal])
+        seconds = _without_frozen_rows(seconds, own, options, losses)
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
         log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources)
+        log = replace(log, unread=unread, blank=blank) if unread else log
         yield ParsedLog(
             log,
             timeline.exact,
@@ -182,6 +194,16 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
             read_as,
             ReadingTable(log, texts) if is_typed else None,
         )
+
+
+def _without_frozen_rows(seconds: Floats, values: dict[Signal, Floats], options: Options, losses: list[Loss]) -> Floats:
+    """The times of the other rows. `values` are changed in place."""
+    if not len(frozen := frozen_rows(seconds, values, options.words.channels)):
+        return seconds
+    losses.append(frozen_loss(len(frozen)))
+    for signal, column in values.items():
+        values[signal] = np.delete(column, frozen)
+    return np.delete(seconds, frozen)
 
 
 def _guess_each(plan: ColumnPlan, gathered: Gathered) -> dict[str, EngineTypeGuess]:

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from pathlib import Path
@@ -30,6 +31,7 @@ from turbotrend.ingest.parsing.mapping import header_key, load_map
 from turbotrend.ingest.parsing.names import N2, vocabulary
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import File, natural_order
+from turbotrend.ingest.time.rollover import GPS_ERA, ROLLED_OVER, has_rolled_over
 
 T = TypeVar("T")
 OneProfile = Profile | str | Path
@@ -86,6 +88,7 @@ class ProfileChoice:
     held: Mapping[str, Held] = field(default_factory=dict)  # by `aircraft_key`
     fleets: Profile | None = None  # that a person gave to a whole store
     naming: Naming = field(default_factory=Naming)
+    latest: Mapping[str, datetime] = field(default_factory=dict)  # by `aircraft_key`: when its last log began
 
     @classmethod
     def for_files(cls, files: Iterable[File], given: Profiles | None, aircraft: str | None = None) -> "ProfileChoice":
@@ -121,16 +124,20 @@ class ProfileChoice:
             by_aircraft[aircraft_key(attribution.aircraft)].append(attribution)
         guesses = [each.guess for own in by_aircraft.values() for each in own if each.guess]
         fleet = [each.engine_type for each in guesses if each.sure] + [each.engine_type for each in self._profiles]
-        held = dict(self.held)
+        held, latest = dict(self.held), dict(self.latest)
         for key, own in by_aircraft.items():
             known = self.of(own[0].aircraft) or Held(_generic(_engine_type(own, fleet)), False, {})
             units = Counter(item for each in own for item in each.units.items())
             commonest = dict(item for item, _ in reversed(units.most_common()))
             held[key] = known._replace(units=commonest | dict(known.units))
-        return replace(self, held=held)
+            if starts := [start for start in (latest.get(key), *(each.start for each in own)) if start]:
+                latest[key] = max(starts)
+        return replace(self, held=held, latest=latest)
 
     def fits(self, attribution: Attribution) -> bool:
         """Whether a log was read as it would be now."""
+        if attribution.start and self._has_rolled_over(attribution.aircraft, attribution.start):
+            return False
         held = self.of(attribution.aircraft)
         due = held and held.profile.in_units(held.units)
         return due is attribution.profile or (due is not None and due.key == attribution.profile.key)
@@ -183,9 +190,14 @@ class ProfileChoice:
                 if _records((retried := versions.again(first, trial)).log, channel):
                     profile, parsed = trial, retried
         units = {name: profile.channels[name].unit for name in HIGHEST_READINGS if _records(parsed.log, name)}
-        return replace(
-            parsed, attribution=Attribution(aircraft, profile, units, guess, versions.options.mapping.day_first)
-        )
+        if parsed.log.start and self._has_rolled_over(aircraft, parsed.log.start) and not parsed.table:
+            log = replace(parsed.log, start=parsed.log.start + GPS_ERA)
+            parsed = replace(parsed, log=log, losses=[ROLLED_OVER, *parsed.losses])
+        day_first, start = versions.options.mapping.day_first, None if parsed.table else parsed.log.start
+        return replace(parsed, attribution=Attribution(aircraft, profile, units, guess, day_first, start))
+
+    def _has_rolled_over(self, aircraft: str, start: datetime) -> bool:
+        return has_rolled_over((self.latest.get(aircraft_key(aircraft), start) - start).total_seconds())
 
 
 class Attributed(Protocol):
@@ -204,7 +216,10 @@ def read_by_profile(
     progress: Progress | None = None,
     map_files: FileMapper | None = None,
 ) -> list[Result[Kept]]:
-    """As `read_files`. A file that pointed to another profile than its aircraft's other logs did is read again."""
+    """As `read_files`. A file that pointed to another profile than its aircraft's other logs did is read again.
+
+    So is one whose dates those show to have rolled over.
+    """
     results = read_files(files, options, keep, progress, choice.read, map_files)
     settled = choice.settled(each.attribution for result in results for each in result.kept)
     misread = defaultdict(list)  # by the order of day and month, which other files may have shown

@@ -5,7 +5,9 @@ or the user is told that it is in doubt.
 """
 
 import math
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +17,20 @@ from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.ingest.logs import Options
+from turbotrend.ingest.losses import Loss, coded_cells, sentences
 from turbotrend.ingest.parsing import avidyne, canonical, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import ColumnPlan, by_channel, channel_of, plan_columns
-from turbotrend.ingest.parsing.header import Preamble, Row
-from turbotrend.ingest.parsing.sentinels import blank_sentinels, blank_short_sentinels, may_hold_sentinels
+from turbotrend.ingest.parsing.frozen import FreezeWatch, frozen_loss
+from turbotrend.ingest.parsing.header import Preamble, Row, TableHeader
+from turbotrend.ingest.parsing.sentinels import blank_lost_words, blank_sentinels, may_hold_sentinels, short_sentinels
 from turbotrend.ingest.parsing.stream_numbers import StreamColumn, StreamNumbers
+from turbotrend.ingest.parsing.unread import unread_columns
+from turbotrend.ingest.time.rollover import ROLLED_OVER, has_rolled_over
 from turbotrend.ingest.time.stream_clock import StreamClock
+from turbotrend.ingest.time.times import GPS_ERA_S
 
+_RECENT_ROWS = 600  # that a recorder's code is judged against
 _ALTIMETER_SETTING = Channel(names.ALTIMETER, "altimeter setting", "", Role.AMBIENT, (25, 1110))  # inHg to hPa
 
 
@@ -33,13 +41,14 @@ class Rows(NamedTuple):
 
 
 class RowReader:
-    """Reads the rows under one header. It reorders and mends nothing.
+    """Reads the rows under one header. It reorders nothing.
 
     Args:
         learned: The sources of the logs that the baseline was learned from. Under the same header, they stand in for
             what a file's values would show: a unit that is not written, and fractions under %.
         usual_mark: The decimal mark to take where no cell shows one, if there is a safe one.
-        notice: Told, once for each, of what is missing or in doubt because a stream can't be read ahead.
+        notice: Told, once for each, of what is missing or in doubt because a stream can't be read ahead, and of losses.
+        latest: When the last flight that was learned began, in seconds since 1970.
     """
 
     def __init__(
@@ -49,8 +58,9 @@ class RowReader:
         learned: Mapping[Signal, Source],
         usual_mark: str,
         notice: Callable[[str], None],
+        latest: float = math.nan,
     ) -> None:
-        plan = plan_columns(avidyne.full_header(preamble), options.words, options.engine_type, options.mapping)
+        plan = _plan(avidyne.full_header(preamble), options, learned)
         if names.ENGINE in plan.others:
             raise InputError("a stream needs all the engines on one row, with each one's number in its headers")
         self._notice, self._topics_told = notice, set[str]()
@@ -70,14 +80,23 @@ class RowReader:
         self._setting_ratio = math.nan
         self._columns = columns
         extra = [StreamColumn(setting.place, Source(setting.label, ""), _ALTIMETER_SETTING)] if setting else []
-        self._numbers = StreamNumbers(columns + extra, usual_mark, self._notice_once)
-        self._row_before = [math.nan] * len(columns + extra)
+        self._numbers = StreamNumbers(columns + extra, usual_mark, self._notice_once, self._tell)
+        self._recent: deque[float] = deque(maxlen=_RECENT_ROWS * len(columns + extra))  # as written, row after row
+        self._freezes = FreezeWatch(list(self.sources), options.words.channels)
+        self._latest = latest
+        self.unread = unread_columns(plan.losses)
+        self._untold = sentences(plan.losses)  # until a row shows that this header is the stream's
 
     def read(self, rows: Sequence[Row]) -> Rows:
         """`rows` are as wide as the header. The cells of one that has no readable time are not looked at."""
         for place in self._time_places:
             rows = self._numbers.with_plain_times(rows, place)
+        while self._untold:
+            self._notice(self._untold.pop(0))
         seconds = self._clock.read(rows)
+        if self._clock.dated and any(rolled := [has_rolled_over(self._latest - second) for second in seconds]):
+            self._tell(ROLLED_OVER)
+            seconds = [second + GPS_ERA_S * is_early for second, is_early in zip(seconds, rolled, strict=True)]
         timed = [number for number, second in enumerate(seconds) if not math.isnan(second)]
         if len(timed) == len(rows):
             return Rows(np.array(seconds), self._values(rows), self._clock.dated)
@@ -86,13 +105,21 @@ class RowReader:
             values[:, timed] = self._values([rows[number] for number in timed])
         return Rows(np.array(seconds), values, self._clock.dated)
 
+    def without_frozen(self, rows: Rows) -> Rows:
+        """Of the rows that were read and have a time."""
+        if not any(frozen := self._freezes.are_frozen(rows.seconds, rows.values)):
+            return rows
+        self._tell(frozen_loss())
+        live = ~np.array(frozen)
+        return Rows(rows.seconds[live], rows.values[:, live], rows.dated)
+
     def _values(self, rows: Sequence[Row]) -> Floats:
         numbers = self._numbers.read(rows)
         table = np.array(numbers).reshape(len(rows), -1).T.copy()
         values = table[: len(self._columns)]
         if may_hold_sentinels(numbers):
-            self._blank_sentinels(values)
-        self._row_before = numbers[-len(table) :]
+            self._blank_sentinels(values, len(table))
+        self._recent.extend(numbers)
         self._fractions.check(values, self._scales)
         values *= self._scales
         values += self._offsets
@@ -102,22 +129,42 @@ class RowReader:
             self._to_pressure_altitude(values[number], table[-1], self._columns[number].source.header)
         return values
 
-    def _blank_sentinels(self, written: Floats) -> None:
-        """The row before is judged with these, so that a climb through 9,999 ft is seen as one."""
+    def _blank_sentinels(self, written: Floats, width: int) -> None:
+        """The rows before are judged with these, so that a climb through 9,999 ft is seen as one."""
         for number, column in enumerate(self._columns):
-            with_before = np.concatenate(([self._row_before[number]], written[number]))
-            blank_short_sentinels(with_before, blank_sentinels(with_before), column.source, column.channel)
-            written[number] = with_before[1:]
+            if not may_hold_sentinels(written[number].tolist()):
+                continue
+            earlier = list(islice(self._recent, number, None, width))
+            values = np.concatenate((earlier, written[number]))
+            new = values[len(earlier) :]
+            bounds = blank_sentinels(values)
+            blank_lost_words(values, bounds[1], column.channel)
+            new[np.isin(new, short_sentinels(bounds, column.source, column.channel))] = np.nan
+            for code in written[number][np.isnan(new) & ~np.isnan(written[number])][:1]:
+                self._tell(coded_cells(column.source.header, 0, code))
+            written[number] = new
 
     def _to_pressure_altitude(self, altitude: Floats, settings: Floats, header: str) -> None:
         self._setting_ratio = undo_altimeter_setting(altitude, settings, self._setting_ratio)
         if math.isnan(self._setting_ratio) and not np.isnan(altitude).all():
             self._notice_once("altimeter", f"{header!r} is read as pressure altitude until an altimeter setting comes.")
 
+    def _tell(self, loss: Loss) -> None:
+        self._notice_once(loss.what + loss.column, sentences([loss])[0])
+
     def _notice_once(self, topic: str, text: str) -> None:
         if topic not in self._topics_told:
             self._topics_told.add(topic)
             self._notice(text)
+
+
+def _plan(header: TableHeader, options: Options, learned: Mapping[Signal, Source]) -> ColumnPlan:
+    """Of two columns for one signal, the one that was learned from: a stream can't show that the other is empty."""
+    plan = plan_columns(header, options.words, options.engine_type, options.mapping)
+    known = {spare.signal for spare in plan.spares if learned.get(spare.signal, Source("", "")).header == spare.label}
+    rivals = (column for column in (*plan.signals, *plan.spares) if column.signal in known)
+    poor = frozenset(column.place for column in rivals if column.label != learned[column.signal].header)
+    return plan_columns(header, options.words, options.engine_type, options.mapping, poor)
 
 
 def _sources(plan: ColumnPlan, options: Options, learned: Mapping[Signal, Source]) -> dict[int, Source]:

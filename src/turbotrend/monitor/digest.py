@@ -14,7 +14,7 @@ from turbotrend.baseline import flights
 from turbotrend.baseline.blocks import Blocks, block_starts, summarise
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
-from turbotrend.core.log import Log, Source
+from turbotrend.core.log import Log, Source, UnreadColumn
 from turbotrend.core.profile import Profile
 from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, LimitWatch, Timing, Usage
 
@@ -29,6 +29,8 @@ class LogHeader:
     start: datetime | None
     signals: tuple[Signal, ...]
     sources: tuple[Source | None, ...]
+    unread: tuple[UnreadColumn, ...] = ()
+    blank: tuple[Signal, ...] = ()
 
     @property
     def units(self) -> dict[Signal, Source]:
@@ -36,7 +38,16 @@ class LogHeader:
 
     @classmethod
     def of(cls, log: Log) -> Self:
-        return cls(log.name, log.start, tuple(log.values), tuple(map(log.sources.get, log.values)))
+        return cls(
+            log.name, log.start, tuple(log.values), tuple(map(log.sources.get, log.values)), log.unread, log.blank
+        )
+
+    def could_be(self, signal: Signal) -> list[UnreadColumn]:
+        """Where no column is known to be this signal's, the unread ones that may be, the likeliest first."""
+        if signal in self.signals or signal in self.blank or Signal(signal.channel) in self.blank:
+            return []
+        columns = (column for column in self.unread if column.engine in (signal.engine, None))
+        return sorted(columns, key=lambda column: (column.engine is None, not column.looks_like_an_engines))
 
 
 @dataclass(frozen=True)

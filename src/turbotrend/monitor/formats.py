@@ -6,7 +6,7 @@ from turbotrend.baseline.screening import Screen, ScreenedBlocks
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Cause, Confirmation, Crossing, Moment, Recovery
 from turbotrend.core.gaussian import Gaussian
-from turbotrend.core.log import Source
+from turbotrend.core.log import Source, UnreadColumn
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.saving import Codec, Format
 from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, Timing, Usage
@@ -47,7 +47,8 @@ NAMES: dict[type, str] = {
     "trends exceedances alerts unfinished_log schedule earlier_trends chart",
     Signal: "channel engine",
     Source: "header unit scale offset",
-    LogHeader: "name start signals sources",
+    LogHeader: "name start signals sources unread blank",
+    UnreadColumn: "header engine looks_like_an_engines",
     # Training
     Training: "underway engines wanted_logs logs failed blocks numbers awaited",
     ScreenedBlocks: "signals engines seconds values regimes activity rise",

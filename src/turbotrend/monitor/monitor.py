@@ -213,7 +213,8 @@ class Monitor:
         state, screen = self._state, self._state.sensors.screen
         if first.began:
             self.catch_up(first.began)
-        screen.begin_flight(first.header.signals, first.flight_start, self.profile)
+        unread = [signal for signal in screen.signals if first.header.could_be(signal)] if first.header.unread else []
+        screen.begin_flight(first.header.signals, first.flight_start, self.profile, unread)
         flight = state.logbook.next_flight(first, screen.engines, state.training.among(screen.engines))
         if self._trends and not flight.part:
             self._trends.settle()

@@ -15,6 +15,7 @@ from turbotrend.expert.exceedances.watch import Usage
 from turbotrend.expert.mechanical.levels import LevelWatch
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
+from turbotrend.monitor.digest import LogHeader
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.power_check import PowerCheck, power_check_of
 from turbotrend.monitor.queries import Query
@@ -66,6 +67,11 @@ class MonitorView:
     def sources(self) -> dict[Signal, Source]:
         """The user's own columns and units, in the latest log."""
         return self._state.logbook.sources
+
+    @property
+    def header(self) -> LogHeader | None:
+        """Of the latest log."""
+        return self._state.logbook.header
 
     # Alerts
 

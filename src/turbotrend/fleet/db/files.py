@@ -12,7 +12,7 @@ import shutil
 import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -151,7 +151,8 @@ class FileStore:
         header = LOG_HEADER.load(pl.read_parquet_metadata(content)["turbotrend"])
         table = pl.read_parquet(content, parallel="none")
         values = {s: table[_column(s)].to_numpy(writable=True) for s in header.signals if s.channel in profile.channels}
-        return Log(header.name, table["seconds"].to_numpy(writable=True), values, header.start, None, header.units)
+        log = Log(header.name, table["seconds"].to_numpy(writable=True), values, header.start, None, header.units)
+        return replace(log, unread=header.unread, blank=header.blank)
 
     def _listed(self) -> Iterator[str]:
         paths = (path for subfolder in (ORIGINALS, SAMPLES) for path in self.folder.glob(f"{subfolder}/??/*"))

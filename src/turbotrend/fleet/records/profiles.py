@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
@@ -77,7 +77,11 @@ def choice(store: Store, named: Mapping[str, int], naming: Naming) -> ProfileCho
     held = {aircraft_key(row.name): Held(profiles[number], row.profile_is_chosen, row.units) for row, number in rows}
     fleets = store.stored_profile(store.fleet_profile) if store.fleet_profile else None
     by_pattern = {pattern: store.stored_profile(number) for pattern, number in named.items()}
-    return ProfileChoice(by_pattern, held, fleets, naming)
+    starts = select(StoredLog.aircraft, func.max(StoredLog.start)).where(StoredLog.place.is_not(None))
+    latest = {
+        aircraft_key(name): start for name, start in store.session.execute(starts.group_by(StoredLog.aircraft)) if start
+    }
+    return ProfileChoice(by_pattern, held, fleets, naming, latest)
 
 
 def has_logs(store: Store, aircraft: str) -> bool:

@@ -1,5 +1,6 @@
 """Telling a turboshaft from a turbofan by what a log holds."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
+from turbotrend.core.errors import InputError
 from turbotrend.core.profile import EngineType
 from turbotrend.ingest.parsing.canonical import SAMPLE, high_value
 from turbotrend.ingest.parsing.columns import ColumnPlan
@@ -14,6 +16,7 @@ from turbotrend.ingest.parsing.names import N1, N2
 from turbotrend.ingest.parsing.sentinels import HUGE
 
 _SHAFT_ONLY = {"torque": "torque", "np": "a power turbine's speed", "nr": "a rotor's speed"}
+_names_n2 = re.compile(r"(?<![a-z])n2", re.IGNORECASE).search
 
 
 class EngineTypeGuess(NamedTuple):
@@ -35,7 +38,16 @@ def guess_engine_type(plan: ColumnPlan, numbers: Mapping[int, Floats]) -> Engine
             values[column.signal] = some * (100 if np.fmax.reduce(some) <= 1.5 else 1)  # fractions of 1
         elif source := plan.sources.get(column.place):
             values[column.signal] = some * source.scale
-    return _by_speeds({column.meaning.name for column in plan.signals}, values)
+    speeds = (column for column in plan.signals if column.meaning.name in (N1, N2, "ng", "fan_speed"))
+    present = {column.meaning.name for column in speeds if np.fmax.reduce(numbers[column.place]) > 0}
+    guess = _by_speeds(present, values)
+    unread_n2 = next((loss.column for loss in plan.losses if _names_n2(loss.column)), None)
+    if unread_n2 and present == {N1} and not guess.engine_type.has_fan:
+        raise InputError(
+            f"{unread_n2!r} is not understood, and without it N1 could be a fan's speed or a gas generator's: "
+            "name it with --map"
+        )
+    return guess
 
 
 def _by_speeds(present: set[str], values: Mapping[Signal, Floats]) -> EngineTypeGuess:
@@ -56,7 +68,18 @@ def _by_speeds(present: set[str], values: Mapping[Signal, Floats]) -> EngineType
         return EngineTypeGuess(EngineType.TURBOFAN, "it flies faster or higher than helicopters do", sure=bool(leaning))
     if lone_n2:
         return EngineTypeGuess(EngineType.TURBOFAN, "N2 is the only speed recorded", sure=False)
+    if present == {N1} and any(_idles_as_a_fan(signal, values) for signal in values if signal.channel == N1):
+        return EngineTypeGuess(EngineType.TURBOFAN, "N1 idles slower than any gas generator", sure=False)
     return leaning or EngineTypeGuess(EngineType.TURBOSHAFT, "nothing recorded points to a fan", sure=False)
+
+
+def _idles_as_a_fan(signal: Signal, values: Mapping[Signal, Floats]) -> bool:
+    """A gas generator only passes through such speeds, as it starts and stops, and a fan stays at one of them."""
+    n1, tgt = values[signal], values.get(Signal("tgt", signal.engine))
+    if tgt is None or np.fmax.reduce(n1) < 60:  # a start may hang
+        return False
+    slow = n1[(tgt > 300) & (n1 > 15) & (n1 < 40)]
+    return bool(len(slow) >= 20 and np.ptp(np.quantile(slow, (0.3, 0.7))) < 2)
 
 
 def _by_shafts(n1: Floats, n2: Floats) -> EngineTypeGuess | None:

@@ -48,7 +48,9 @@ def _knowing_of(table: SampleTable, parsed: ParsedLog) -> ParsedLog:
     measures = {source.header for sample in table.samples for source in sample.sources.values()}
     unread = (LossKind.UNKNOWN_COLUMN, LossKind.UNREAD_COLUMN)
     losses = [e for e in parsed.losses if not (e.column in measures or (e.column in table.read and e.kind in unread))]
-    return replace(parsed, ignored=[label for label in parsed.ignored if label not in table.read], losses=losses)
+    log = replace(parsed.log, unread=tuple(column for column in parsed.log.unread if column.header not in table.read))
+    ignored = [label for label in parsed.ignored if label not in table.read]
+    return replace(parsed, log=log, ignored=ignored, losses=losses)
 
 
 def _samples_in(file: File, options: Options, logs: list[ParsedLog], problem: InputError | None) -> SampleTable:

@@ -11,7 +11,7 @@ from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.errors import InputError
 from turbotrend.core.mechanical import CHIPS, MEASURES, METALS
 from turbotrend.core.spelling import fold
-from turbotrend.ingest.parsing import names, texts
+from turbotrend.ingest.parsing import names, text_names
 from turbotrend.ingest.parsing.names import Vocabulary, engine_position
 
 SAMPLE_DATE, UNIT_ID, COMPONENT, ELEMENT, AMOUNT = "sample_date", "unit_id", "component", "element", "amount"
@@ -67,8 +67,8 @@ _SPELLINGS = {
     mechanical.OIL_ADDED: "make up oil, top up, top ups, oil added since last sample, долив",
     mechanical.OIL_CHANGED: "oil change, fluid changed, lube changed, oil drained, замена масла, масло заменено, "
     "смена масла, заміна оливи",
-    texts.SERIAL: "component serial, component s/n, unit serial, unit s/n, sn",
-    texts.REMARK: "lab comment, lab comments",
+    text_names.SERIAL: "component serial, component s/n, unit serial, unit s/n, sn",
+    text_names.REMARK: "lab comment, lab comments",
     SAMPLE_DATE: "date sampled, sampled, sampled on, date taken, sampling date, date of sample, survey date, "
     "inspection date, test date, дата отбора, дата отбора пробы, дата пробы, дата відбору, analysis date, "
     "дата анализа, report date",
@@ -95,7 +95,7 @@ class SampleColumn(NamedTuple):
 
 @cache
 def _words() -> Vocabulary:
-    known = CHANNELS | texts.TEXT_CHANNELS | MEASURES
+    known = CHANNELS | text_names.TEXT_CHANNELS | MEASURES
     channels = []
     for name, spellings in _SPELLINGS.items():
         like = known.get(name) or Channel(name, name, "h" * (name == mechanical.OIL_HOURS), Role.RECORD, (0, 0))

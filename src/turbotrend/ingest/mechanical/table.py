@@ -30,7 +30,8 @@ from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.cells import is_missing, parse_cell
 from turbotrend.ingest.parsing.names import engine_position
 from turbotrend.ingest.parsing.numbers import as_text
-from turbotrend.ingest.parsing.texts import MOST_ROWS, REMARK, SERIAL
+from turbotrend.ingest.parsing.text_names import REMARK, SERIAL
+from turbotrend.ingest.parsing.texts import MOST_ROWS
 from turbotrend.ingest.problems import DateOrderError
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.time.typed import looks_typed

@@ -119,7 +119,7 @@ def plan_columns(
     notes: list[str] = []
     losses: list[Loss] = []
     signals = [column for column in columns if column not in times and column.meaning.name not in names.NOT_CHANNELS]
-    signals, sources = _convertible(signals, words, mapping, poor, notes, losses)
+    signals, sources = _convertible(signals, words, mapping, notes, losses)
     signals, spares = _one_for_each_signal(_with_engine_numbers(signals, words, names.ENGINE in others, losses), poor)
     named, mapped = {column.place for column in columns}, dict(mapping.columns)
     keys = zip(header.names, header.labels, distinct_labels(header.labels), strict=True)
@@ -214,7 +214,6 @@ def _convertible(
     columns: list[LogColumn],
     words: Vocabulary,
     mapping: ColumnMap,
-    poor: frozenset[int],
     notes: list[str],
     losses: list[Loss],
 ) -> tuple[list[LogColumn], dict[int, Source]]:
@@ -232,7 +231,7 @@ def _convertible(
         else:
             lost.append(column)
     for column in lost:
-        if any(other.signal == column.signal and other.place not in poor for other in kept):
+        if any(other.signal == column.signal for other in kept):
             losses.append(Loss(LossKind.SPARE_COLUMN, _SPARE, column.label))
         else:
             channel = channel_of(column, words)
@@ -241,7 +240,7 @@ def _convertible(
                 fix = f"give the value that is 100 % with --map, as {channel.name} under [full_scale]"
             wanted = channel.unit or "on and off"
             problem = f"{column.label!r} can't be turned from {column.meaning.unit} into {wanted}: {fix}"
-            if channel.role is Role.POWER and not any(other.signal == column.signal for other in kept):
+            if channel.role is Role.POWER:
                 raise InputError(problem)
             what = f"Left out, as {column.meaning.unit} can't be turned into {wanted} ({fix})"
             losses.append(Loss(LossKind.UNREAD_COLUMN, what, column.label))

@@ -73,11 +73,12 @@ def _telling(signals: Sequence[Signal], channels: Mapping[str, Channel]) -> list
     """The sensors that must all stand still."""
     of_engines = [signal for signal in signals if channels[signal.channel].role in (Role.POWER, Role.RESPONSE)]
     of_air = [signal for signal in signals if channels[signal.channel].role is Role.AMBIENT]
-    return of_engines if len(of_engines) >= _ENGINE_COLUMNS else of_engines + of_air
+    lights = [signal for signal in signals if channels[signal.channel].role is Role.FLAG]  # so that none is lost
+    return of_engines + of_air * (len(of_engines) < _ENGINE_COLUMNS) + lights
 
 
 def _standstills(columns: Sequence[Floats], rows: int) -> list[tuple[int, int]]:
-    """Each row that the next few repeat, and the next one that differs. The first columns usually show there is none."""
+    """Each row that the next few repeat, and the next one that differs. The first columns mostly show none."""
     changes = np.zeros(rows + 1, bool)
     changes[[0, -1]] = True
     for column in columns:

@@ -33,6 +33,7 @@ from turbotrend.ingest.parsing.texts import TextColumns
 from turbotrend.ingest.parsing.unread import NOT_UNDERSTOOD
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.time.time_columns import TimeColumn, utc_offsets
+from turbotrend.ingest.time.typed import looks_typed
 
 _SPARSE = 0.02  # of a rival's values: a column with fewer is as good as empty
 _UNREADABLE = 0.2  # of a column's cells: more than this are not slips of the hand
@@ -155,16 +156,16 @@ def convert(
     words: Vocabulary,
     mapping: ColumnMap,
     own_names: bool,
-    is_typed: bool,
+    seconds: Floats,
     notes: list[str],
 ) -> dict[int, Source]:
     """Make the numbers canonical, in place, and return the source of each column that has any.
 
-    With `own_names`, a column that has no unit and is named exactly as its channel is in the channel's unit. A table
-    that `is_typed` has no recorder to lose words.
+    With `own_names`, a column that has no unit and is named exactly as its channel is in the channel's unit. The rows'
+    `seconds` tell a recorder, which may lose words, from a person.
     """
     numbers = gathered.numbers
-    bounds = {column.place: _readings(gathered, column, channel_of(column, words), is_typed) for column in plan.signals}
+    bounds = {column.place: _readings(gathered, column, channel_of(column, words), seconds) for column in plan.signals}
     channels = by_channel((column for column in plan.signals if not math.isnan(bounds[column.place][0])), words)
     sources: dict[int, Source] = {}
     for channel, columns in channels.items():
@@ -202,7 +203,7 @@ def convert(
     return sources
 
 
-def _readings(gathered: Gathered, column: LogColumn, channel: Channel, is_typed: bool) -> Bounds:
+def _readings(gathered: Gathered, column: LogColumn, channel: Channel, seconds: Floats) -> Bounds:
     """Blank what is no reading in a column, and say so. Returns the bounds of the rest."""
     written, losses = gathered.numbers[column.place], gathered.losses
     if column.place in gathered.unreadable:
@@ -211,7 +212,7 @@ def _readings(gathered: Gathered, column: LogColumn, channel: Channel, is_typed:
     if may_hold_codes(bounds):
         before = written.copy()
         bounds = blank_sentinels(written)
-        if not is_typed and blank_lost_words(written, bounds[1], channel):
+        if not looks_typed(seconds) and blank_lost_words(written, bounds[1], channel):
             bounds = bounds_of(written)
         _note_codes(before, written, column.label, losses)
     if math.isnan(bounds[0]):

@@ -10,6 +10,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.spelling import fold
+from turbotrend.ingest import limits
 from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing.cells import is_missing
 from turbotrend.ingest.parsing.names import engine_position
@@ -56,7 +57,8 @@ def engine_of_each_row(labels: Labels, count: int, header: str) -> Ints:
         position = engine_position(word)
         if position is None and len(groups) > 1:
             raise InputError(
-                f"{word[:40]!r}, in the column {header!r}, is not an engine's position: write 1, 2, L or R"
+                f"{word[:40]!r}, in the column {header!r}, is not an engine's position: write L, R, or 1 to "
+                f"{limits.ENGINES}, which is the most engines that an aircraft may have"
             )
         engines[rows] = position or 1
     return engines

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from turbotrend.core.channels import Channel
 from turbotrend.core.log import Source
+from turbotrend.ingest.losses import Loss, flagged_cells, unreadable_cells
 from turbotrend.ingest.parsing.cells import COMMA, POINT, Cell, other_mark, parse_cell, passes_a_thousand, unambiguous
 from turbotrend.ingest.parsing.columns import unit_symbol
 from turbotrend.ingest.parsing.header import Row
@@ -32,8 +33,14 @@ class StreamNumbers:
     of any later cell that puts the earlier ones in doubt.
     """
 
-    def __init__(self, columns: Sequence[StreamColumn], usual_mark: str, notice: Callable[[str, str], None]) -> None:
-        self._columns, self._usual_mark, self._notice = columns, usual_mark, notice
+    def __init__(
+        self,
+        columns: Sequence[StreamColumn],
+        usual_mark: str,
+        notice: Callable[[str, str], None],
+        tell: Callable[[Loss], None],
+    ) -> None:
+        self._columns, self._usual_mark, self._notice, self._tell = columns, usual_mark, notice, tell
         self._places = [column.place for column in columns]
         self._are_switches = [column.channel.is_switch for column in columns]
         self._shown: set[str] = set()
@@ -109,6 +116,9 @@ class StreamNumbers:
 
     def _read_row(self, texts: list[str]) -> list[float]:
         cells = list(map(parse_cell, texts, self._are_switches))
+        for text, cell, column in zip(texts, cells, self._columns, strict=True):
+            if cell.unreadable or cell.flagged:
+                self._tell((flagged_cells if cell.flagged else unreadable_cells)(column.source.header, 0, text))
         self._shown |= {cell.shown_mark for cell in cells} - {""}
         if not self._shown and not self._assumed and any(cell.ambiguous for cell in cells):
             marks = (*self._time_marks.values(), *map(_only_possible_mark, cells, self._columns))

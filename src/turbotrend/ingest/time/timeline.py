@@ -225,7 +225,7 @@ def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, losses:
 
 
 def _first_believed(times: Floats, jumps: Ints, was_set: Bools) -> int:
-    """How many of the `jumps` come before the rows whose clock is believed. `was_set` says which are a setting of it."""
+    """How many of the `jumps` come before the rows whose clock is believed. `was_set` says which of them set it."""
     if not was_set.any() or times[0] > times[jumps[was_set][0]]:
         return 0
     number = int(np.argmax(was_set))

@@ -96,7 +96,7 @@ def test_an_aircraft_with_only_samples_has_every_page(fleet, add, tmp_path):
         answer = client.get(page)
         assert answer.status_code == 200, page
     assert "&lt;b&gt;two flakes" in answer.text
-    assert write_report(fleet.status(traces=True), tmp_path / "report").is_file()
+    assert write_report(fleet.report(), tmp_path / "report").is_file()
     assert fleet.remove_samples("oil.csv", by="Ann", why="another aircraft's") == 5
     assert [case.id for case in fleet.cases()] == [2]
     assert fleet.add(tmp_path / "oil.csv").files[0].outcome == "accepted"

@@ -20,6 +20,7 @@ from turbotrend.ingest.batch import Result
 from turbotrend.ingest.draft_map import draft_map
 from turbotrend.ingest.identity.aircraft import Identity, find_duplicates, identify
 from turbotrend.ingest.identity.owners import Naming
+from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences
@@ -137,8 +138,10 @@ def _channel(log: Log, signal: Signal, channel: Channel) -> ChannelSummary:
     return ChannelSummary(*signal, source.header, channel.unit, source.unit, len(values), least, mean, most, dropouts)
 
 
-def _of_samples(table: SampleTable, path: str, naming: Naming) -> Iterator[FileSummary]:
+def _of_samples(table: SampleTable | None, path: str, naming: Naming) -> Iterator[FileSummary]:
     """An entry for each aircraft, or else for each serial number. Samples are no flights."""
+    if table is None:
+        return
     by_name = defaultdict(list)
     for sample in table.samples:
         by_name[sample.aircraft or sample.serial or naming.owner(path).aircraft].append(sample)
@@ -173,13 +176,16 @@ def _with_outcomes(results: Sequence[Result[_Inspected]], naming: Naming) -> lis
         file = result.file
         if result.problem:
             summaries.append(FileSummary(file.path, Outcome.REFUSED, str(result.problem)))
+        sampled = {aircraft_key(e.aircraft or ""): e for e in _of_samples(result.samples, file.path, naming)}
         for summary, identity, _ in result.kept:
+            if own := sampled.pop(aircraft_key(summary.aircraft or ""), None):  # a daily sheet with both
+                notes, losses = summary.notes + own.notes[1:], summary.losses + own.losses
+                summary = replace(summary, channels=summary.channels + own.channels, notes=notes, losses=losses)
             places.append(len(summaries))
             identities.append(identity)
             path = file.path + summary.path.removeprefix(file.name)
             summaries.append(replace(summary, path=path))
-        if result.samples:
-            summaries += _of_samples(result.samples, file.path, naming)
+        summaries += sampled.values()
     for number, original in find_duplicates(identities).items():
         reason = f"the same flight as {summaries[places[original]].path}"
         summaries[places[number]] = replace(summaries[places[number]], outcome=Outcome.DUPLICATE, reason=reason)

@@ -13,7 +13,7 @@ from turbotrend.expert.mechanical.excursions import Excursion
 
 OIL, STARTS, VIBRATION = "oil", "starts", "vibration"
 REPEAT = {
-    OIL: "Take another oil sample now, without waiting for the next one that is due.",
+    OIL: "Take another oil sample, without waiting for the next that is due.",
     STARTS: "Time the next start, and note its peak.",
     RUN_DOWN_TIME: "Time the next run-down, and listen to it.",
     VIBRATION: "Repeat the vibration survey.",

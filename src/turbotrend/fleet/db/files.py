@@ -95,9 +95,12 @@ class FileStore:
         return self.stage(SAMPLES, content)
 
     def keep(self, files: Iterable[Staged]) -> None:
+        """One that is kept already is passed over: a sheet's readings and its samples share their original."""
         folders = set()
         for file in set(files):
             path = self.folder / file.name
+            if path.exists() and not file.path.exists():
+                continue
             path.parent.mkdir(parents=True, exist_ok=True)
             move(file.path, path)
             folders |= {path.parent, path.parent.parent, self.folder}

@@ -5,16 +5,20 @@ from dataclasses import replace
 
 from turbotrend.core.channels import CHANNELS, Role
 from turbotrend.core.errors import InputError
+from turbotrend.core.mechanical import ENGINE_HOURS, OIL_ADDED
 from turbotrend.ingest.logs import Options, ParsedLog
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.mechanical.headers import SampleColumn, find_columns
 from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.columns import meanings
+from turbotrend.ingest.parsing.mapping import header_key
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
 from turbotrend.ingest.sources.sheet import Sheet
+
+_MAY_BE_MAPPED = (names.DATE, names.TIME, names.TAIL, names.ENGINE, ENGINE_HOURS, OIL_ADDED)
 
 
 def logs_and_samples(
@@ -64,12 +68,22 @@ def _samples_in(file: File, options: Options, logs: list[ParsedLog], problem: In
         if problem and any(of_checks) and not isinstance(problem, NotALogError):
             return table
         for sheet, is_daily in zip(sheets, of_checks, strict=True):
-            columns = find_columns(sheet.preamble.header.labels)
+            columns = sample_columns(sheet, options)
             if is_daily:
                 columns = tuple(column for column in columns if not _is_a_signal(column, in_logs, options))
             if columns:
-                table.add(sheet, columns, file.name, options.mapping.day_first)
+                table.add(sheet, columns, file.name, options.for_sheet(sheet).mapping.day_first)
     return table
+
+
+def sample_columns(sheet: Sheet, options: Options) -> tuple[SampleColumn, ...]:
+    """A map may have a column ignored, or name those of the date, the aircraft, the engine and its hours."""
+    labels, mapped = sheet.preamble.header.labels, dict(options.for_sheet(sheet).mapping.columns)
+    found = find_columns(labels)
+    answers = {place: mapped[key] for place, label in enumerate(labels) if (key := header_key(label)) in mapped}
+    named = [SampleColumn(place, labels[place], m.name, m.engine, m.unit) for place, m in answers.items() if m]
+    own = (column for column in found if column.place not in answers)
+    return (*(each for each in named if each.name in _MAY_BE_MAPPED), *own) if found else ()
 
 
 def _is_a_signal(column: SampleColumn, in_logs: dict[str, str], options: Options) -> bool:
@@ -79,7 +93,11 @@ def _is_a_signal(column: SampleColumn, in_logs: dict[str, str], options: Options
 
 
 def _channels_of(sheet: Sheet, options: Options) -> set[str]:
-    found = {meaning.name for meaning in meanings(sheet.preamble.header, options.words, options.mapping) if meaning}
+    found = {
+        meaning.name
+        for meaning in meanings(sheet.preamble.header, options.words, options.for_sheet(sheet).mapping)
+        if meaning
+    }
     return {"ng" if name in (names.N1, names.N2) else name for name in found}
 
 

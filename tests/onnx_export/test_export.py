@@ -30,6 +30,7 @@ def test_an_aircraft_s_networks_over_a_whole_flight(cli, aircraft, tmp_path, run
     worst = errors(tmp_path / "manifest.json", runtime)
     assert list(worst) == ["engine_1", "engine_2", "trend"] and max(worst.values()) < 1e-4
     assert all(pl.read_csv(check).drop_nulls().height > 150 for check in tmp_path.glob("*.check.csv"))
+    assert_bad_inputs_cost_only_their_own_steps(tmp_path / "manifest.json", runtime)
 
 
 def test_a_runtime_that_computes_wrongly_is_found_out(tmp_path):
@@ -75,6 +76,22 @@ def plant(request, tmp_path_factory):
 @runtimes
 def test_an_identified_plant(plant, tmp_path, runtime):
     assert errors(export(plant, tmp_path).manifest, runtime)["plant"] < 1e-4
+    assert_bad_inputs_cost_only_their_own_steps(tmp_path / "manifest.json", runtime)
+
+
+def assert_bad_inputs_cost_only_their_own_steps(manifest, runtime):
+    for network in json.loads(manifest.read_text())["networks"]:
+        step, state = runtime(manifest.parent / network["file"]), np.float32(network["initial_state"])
+        check = np.genfromtxt(manifest.parent / network["check"], np.float32, delimiter=",", skip_header=1, max_rows=60)
+        count = len(network["inputs"])
+        for number, row in enumerate(check):
+            bad = row[:count].copy()
+            bad[number % count] = [np.nan, np.inf, -np.inf, 1e30][number % 4]
+            output, state = step({"input": bad, "state": state})
+            assert np.isnan(output).all()
+            output, state = step({"input": row[:count], "state": state})
+            known = ~np.isnan(row[count:])
+            np.testing.assert_allclose(output[known], row[count:][known], atol=0.01)
 
 
 @runtimes

@@ -59,7 +59,7 @@ def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Prof
         "block's means, and repeat the step for each block that was missed. While its speed is unknown, give it a "
         "running sibling's inputs."
     )
-    model = graph.finish(name, expected, neurons, len(inputs), len(outputs), size)
+    model = graph.finish(name, expected, neurons, inputs, len(outputs), size)
     check_inputs, check_outputs = _check(maps, engine, flight, inputs)
     return OnnxStep(name, about, model, inputs, outputs, np.zeros(size), check_inputs, check_outputs[:, learned])
 

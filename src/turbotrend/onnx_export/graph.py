@@ -13,6 +13,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.networks.matrix import Block, MatrixNetwork
 
 OPSET, IR_VERSION = 13, 7
+WILDEST_INPUT = 1e6  # once scaled. No reading comes near it, and its square is still far from overflowing
 
 
 @dataclass(frozen=True)
@@ -99,11 +100,16 @@ class Graph:
         return (self.input - [port.centre for port in ports]) / [port.scale for port in ports]
 
     def finish(
-        self, name: str, output: Tensor, next_state: Tensor, inputs: int, outputs: int, states: int
+        self, name: str, output: Tensor, next_state: Tensor, inputs: Sequence[Port], outputs: int, states: int
     ) -> onnx.ModelProto:
-        for result, tensor in (("output", output.reshape(outputs)), ("next_state", next_state.reshape(states))):
+        """A step with an input that is NaN, infinite or wild gives NaN, and leaves the state as it was."""
+        is_tame = self.scaled_input(inputs).apply("Abs").apply("Less", WILDEST_INPUT)  # false for NaN
+        all_tame = is_tame.apply("Cast", to=TensorProto.FLOAT).apply("ReduceMin").apply("Greater", 0.5)
+        output = all_tame.apply("Where", output.reshape(outputs), np.full(outputs, np.nan))
+        next_state = all_tame.apply("Where", next_state.reshape(states), self.state)
+        for result, tensor in (("output", output), ("next_state", next_state)):
             self._nodes.append(helper.make_node("Identity", [tensor.name], [result], result))
-        sizes = {"input": inputs, "state": states, "output": outputs, "next_state": states}
+        sizes = {"input": len(inputs), "state": states, "output": outputs, "next_state": states}
         ends = [helper.make_tensor_value_info(end, TensorProto.FLOAT, [size]) for end, size in sizes.items()]
         graph = helper.make_graph(self._nodes, name, ends[:2], ends[2:], self._constants)
         opsets = [helper.make_opsetid("", OPSET)]

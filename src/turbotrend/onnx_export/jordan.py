@@ -24,9 +24,9 @@ def committee_step(committee: Committee) -> OnnxStep:
     output = graph.join(level, slope * CHANGE_UNIT).sum(axis=1) / members
 
     states = 2 * len(KEPT) * members
-    model = graph.finish("trend", output, graph.join(low_memory, high_memory), 1, 2, states)
     inputs = [Port("deviation", "sigma", "a residual less its healthy mean, over the deviation of its noise")]
     outputs = [Port("level", "sigma"), Port("slope", "sigma/step")]
+    model = graph.finish("trend", output, graph.join(low_memory, high_memory), inputs, len(outputs), states)
     about = f"The level and slope of one series, by a committee of {members} {committee.network} filter pairs."
     series = _check_series()
     found = np.column_stack(committee.filter(series))

@@ -39,7 +39,7 @@ def plant_step(model: NamedModel) -> OnnxStep:
     output = median * plant.outputs.spread + plant.outputs.centre
 
     initial = np.concatenate(resting)
-    onnx_model = graph.finish("plant", output, state, len(inputs), len(outputs), len(initial))
+    onnx_model = graph.finish("plant", output, state, inputs, len(outputs), len(initial))
     about = "A free run of the plant, from rest. Take a step for each row."
     rows = _check_inputs(model)
     return OnnxStep("plant", about, onnx_model, inputs, outputs, initial, rows, plant.predict(rows))

@@ -153,6 +153,21 @@ def test_a_killed_worker_is_survived(logs, here, workers):
     assert killed and everything(result) == everything(here)
 
 
+def test_the_loss_of_the_last_worker_is_said_and_ends_the_run(logs, monkeypatch, caplog):
+    monkeypatch.setattr(cluster, "LOOK_S", 0.05)
+    monkeypatch.setattr(cluster, "REPLACEMENT_S", 0.1)
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as one:
+
+        def stop_it(step, done, total):
+            if step == "Learning baselines":
+                one.scale(0)
+                one.sync(one._correct_state)
+
+        with pytest.raises(InputError, match="no workers left"):
+            analyze(sorted((logs / "AC01").iterdir())[:2], scheduler=one.scheduler_address, progress=stop_it)
+    assert "lost its last worker" in caplog.text
+
+
 def test_logs_that_a_worker_cannot_see_are_named(logs, workers, tmp_path, monkeypatch):
     locate = cluster._address_of
     monkeypatch.setattr(cluster, "_address_of", lambda file: replace(locate(file), on_disk=tmp_path / "unmounted"))

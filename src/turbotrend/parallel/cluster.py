@@ -12,7 +12,7 @@ from functools import lru_cache
 from importlib.metadata import version
 from operator import getitem
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import distributed
 import polars as pl
@@ -30,8 +30,14 @@ from turbotrend.monitor.training import TrainingFlights, learn_baselines, pools
 from turbotrend.parallel.job import DigestedLog, Findings, Job, pack, segments_in, unpack
 
 PATIENCE_S = 10  # for the scheduler to answer, and then for a first worker
+REPLACEMENT_S = 30  # for another worker, once the last has gone
+LOOK_S = 2.0  # between looks at whether there still is one
 BATCH_FILES, BATCH_BYTES = 32, 32_000_000  # that one task reads
 
+_LOG = logging.getLogger(__name__)
+_SCHEDULER_LOST = "the Dask scheduler was lost before the work was done"
+
+T = TypeVar("T")
 Attempt = Callable[[File, Options], Result[Any]]
 BatchDigests = list[bytes]  # packed, one for each log
 
@@ -69,6 +75,7 @@ class _FileAddress:
 class Cluster(ExitStack):
     def __init__(self, address: str) -> None:
         super().__init__()
+        self._address = address
         self._client = self.enter_context(_connect(address))
         self._digests: list[Future[BatchDigests]] = []
 
@@ -77,7 +84,7 @@ class Cluster(ExitStack):
         if isinstance(error, distributed.KilledWorker):
             raise InputError("the same task killed several workers: give each more memory") from error
         if isinstance(error, distributed.client.FutureCancelledError):
-            raise InputError("the Dask scheduler was lost before the work was done") from error
+            raise InputError(_SCHEDULER_LOST) from error
 
     @staticmethod
     def keep(log: Log, profile: Profile) -> DigestedLog:
@@ -96,7 +103,7 @@ class Cluster(ExitStack):
         results: Iterator[Result[Any]] = iter(())
         for number, file in enumerate(files):
             if number in batches:
-                results = iter(batches.pop(number).result())
+                results = iter(self._result(batches.pop(number)))
             yield replace(next(results), file=file) if places[number] else attempt(file, options[number])
 
     def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:
@@ -112,7 +119,33 @@ class Cluster(ExitStack):
         self._digests.clear()  # so that each is freed when its last task is done
         found.reverse()
         while found:
-            yield found.pop().result()
+            yield self._result(found.pop())
+
+    def _result(self, future: "Future[T]") -> T:
+        """By itself Dask would wait for ever for a worker to come."""
+        timeout_s = LOOK_S
+        while True:
+            try:
+                return future.result(timeout_s)
+            except TimeoutError:
+                if future.status == "error":  # the task's own
+                    raise
+            timeout_s = (
+                2 * timeout_s if future.status == "finished" else LOOK_S
+            )  # a slow network needs longer to bring it
+            self._await_a_worker()
+
+    def _await_a_worker(self) -> None:
+        try:
+            if not self._client.nthreads():
+                _LOG.warning("The cluster has lost its last worker. Waiting %g s for another.", REPLACEMENT_S)
+                self._client.wait_for_workers(1, timeout=REPLACEMENT_S)
+        except TimeoutError as error:
+            raise InputError(
+                f"the cluster has no workers left: start some with `dask worker {self._address}`, and run this again"
+            ) from error
+        except OSError as error:
+            raise InputError(_SCHEDULER_LOST) from error
 
     def _logs(self, logs: Sequence[DigestedLog]) -> tuple["_Opaque", dict[int, "Future[BatchDigests]"]]:
         numbers = {log.open.batch for log in logs if isinstance(log.open, _OnWorker)}

@@ -16,7 +16,7 @@ def flights_of(times, dated=True, order=None, sizes=None, values=None):
     values = np.array([times if values is None else values], float)
     pieces = np.split(np.arange(len(times)), sorted(sizes or []))
     runs = [run for piece in pieces for run in order.take(Rows(times[piece], values[:, piece], dated), counts)]
-    for run in runs + order.release():
+    for run in runs + order.release(counts):
         flights += [[]] if run.begins_flight or not flights else []
         flights[-1] += run.times.tolist()
     return flights, dict(counts)

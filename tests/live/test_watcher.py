@@ -113,8 +113,8 @@ def test_what_is_not_checked_is_said(aircraft, model):
     assert "lacks" in notices[0] and "of engine 1" in notices[0]
     elsewhere = rows.with_columns(pl.col("pressure_altitude (m)") + 15_000).write_csv().splitlines()
     assert sum("was not checked for trends" in notice for notice in run(model, elsewhere)[1].take_notices()) == 2
-    set_back = run(model, aircraft.lines[:300] + aircraft.lines[100:200], size=10)[1].take_notices()
-    assert sum("keep coming late" in notice for notice in set_back) == 1
+    sent_again = run(model, aircraft.lines[:300] + aircraft.lines[100:200], size=10)[1].take_notices()
+    assert sum("were watched before" in notice for notice in sent_again) == 1
 
 
 def test_a_trend_that_escalates_is_told_of_during_its_flight(aircraft, model):

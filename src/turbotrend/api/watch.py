@@ -12,7 +12,8 @@ from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.sources.files import Input
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import UnendedLine
-from turbotrend.live.watcher import LiveAlert, Watcher
+from turbotrend.live.snapshot import LiveAlert
+from turbotrend.live.watcher import Watcher
 
 _LOG = logging.getLogger(__name__)
 _PIECE_LETTERS = 1 << 18

@@ -2,14 +2,13 @@
 
 import csv
 import json
+import math
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, groupby
 from typing import Any, NamedTuple, Self
-
-import numpy as np
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
@@ -26,12 +25,17 @@ from turbotrend.live.aircraft_model import AircraftModel
 
 HEADER_LINES = 40  # a title, the names and their units
 MOST_KEYS = 1000  # of JSON rows
+TRIAL_ROWS = 10  # until it has had so many, a new header may be a stray
+_DATES_S = (-6e10, 2.5e11)  # the years 68 to 9892, which leaves room in a datetime for a flight
 
 _SEPARATOR = f"[{''.join(SEPARATORS)}]"
 # A row of CSV begins with a time or a number, or else has a number between two separators.
 _is_row = re.compile(rf'^[\s"]*\d|^[^#].*?{_SEPARATOR}[\s"]*[-+]?\d+([.,]\d+)?[\s"]*{_SEPARATOR}').match
 _is_json = re.compile(r"\s*(\{|\[\s*[{\]])").match
 _split_anyhow = re.compile(rf"{_SEPARATOR}| {{2,}}").split  # for a line whose table is not known
+
+
+Unusable = Callable[[InputError, bool], None]
 
 
 class UnendedLine(str):
@@ -64,6 +68,8 @@ class Decoder:
         refuse: Told of each line that is neither a row nor a header.
         notice: Told of values that are missing or in doubt because a stream can't be read ahead.
         aircraft: If given, rows that name another aircraft are passed over, and `notice` is told.
+        unusable: For a source that must not be stopped, and may carry strays from other senders. It is told of what
+            would be raised, and of whether the rows that follow can no longer go under the earlier header.
     """
 
     def __init__(
@@ -74,13 +80,18 @@ class Decoder:
         refuse: Callable[[str], None],
         notice: Callable[[str], None],
         aircraft: str | None = None,
+        unusable: Unusable | None = None,
     ) -> None:
-        self._aircraft = aircraft
+        self._aircraft, self._unusable = aircraft, unusable
+        self.foreign = 0  # rows of other aircraft
         self._options, self._learned, self._refuse, self._notice = options, learned, refuse, notice
         self._earlier_text = earlier.text if earlier else ""
         self._waiting: deque[str] = deque(maxlen=HEADER_LINES)  # the lines of words since the last row
         self._current: _OpenTable | None = None
         self._keys: list[str] = []  # of JSON rows
+        self._former: _OpenTable | None = None  # of CSV, to go back to if the current one is a stray
+        self._rows_read = 0  # under the current one
+        self._doubted = 0  # rows refused in a row, since a header is waiting that they don't fit
 
     @classmethod
     def for_model(
@@ -89,11 +100,32 @@ class Decoder:
         earlier: StreamHeader | None,
         refuse: Callable[[str], None],
         notice: Callable[[str], None],
+        unusable: Unusable | None = None,
     ) -> Self:
         options, learned = Options.of(model.profile, model.mapping), model.monitor().view.sources
-        return cls(options, learned, earlier, refuse, notice, model.aircraft)
+        return cls(options, learned, earlier, refuse, notice, model.aircraft, unusable)
 
     def decode(self, lines: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:
+        if not self._unusable:
+            yield from self._decode(lines)
+            return
+        lines, waiting = list(lines), self._waiting.copy()
+        headers = self._current, self._former, self._keys, self._earlier_text, self._rows_read
+        try:
+            decoded = list(self._decode(lines))
+        except Exception as error:  # whatever it is, it must cost only its own line
+            self._current, self._former, self._keys, self._earlier_text, self._rows_read = headers
+            self._waiting = waiting
+            if len(lines) > 1:
+                decoded = [batch for line in lines for batch in self.decode([line])]
+            else:
+                decoded = []
+                self.finish()
+                self._unusable(error if isinstance(error, InputError) else InputError(f"a line gave {error!r}"), False)
+                self._refuse(lines[0])
+        yield from decoded
+
+    def _decode(self, lines: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:
         for kind, group in groupby(map(_cleaned, lines), _kind):
             if kind == "json":
                 yield from self._from_json(group)
@@ -120,6 +152,12 @@ class Decoder:
                 lines.popleft()
         if not lines or self._current is None:
             return
+        if self._unusable and self._rows_read < TRIAL_ROWS and len(lines) > 1:
+            while lines and self._rows_read < TRIAL_ROWS:
+                yield from self._from_csv(deque([lines.popleft()]))
+            yield from self._from_csv(lines)
+            return
+        self._leave_a_stray_header(lines[0])
         table, recent, rows, as_sent = self._current.table, self._current.recent, [], []
         for line in lines:
             if table.fits(row := table.split(line)):
@@ -133,23 +171,51 @@ class Decoder:
                 self._refuse(line)
         yield from self._read(rows, as_sent)
 
+    def _leave_a_stray_header(self, row: str) -> None:
+        is_on_trial = self._unusable and self._rows_read < TRIAL_ROWS
+        if is_on_trial and _fits(self._former, row) and not _fits(self._current, row):
+            self._current, self._former, self._keys = self._former, self._current, []
+
+    def _switch_to(self, table: _OpenTable, keys: list[str]) -> None:
+        if not self._keys and (self._rows_read >= TRIAL_ROWS or not self._former):
+            self._former = self._current
+        self._current, self._keys, self._rows_read = table, keys, 0
+
     def _find_header_of(self, row: str) -> bool:
         """Settle which header this line of CSV is under. False if it is no row: it then waits, or has been refused."""
         if self._current is None and self._earlier_text:
             self._current = self._open_if_table(self._earlier_text, row)
-        if self._waiting and self._take_waiting_header(row):
-            self._waiting.clear()
-            return True
-        if any(self._could_be_header(line, row) for line in self._waiting):
+        try:
+            if self._waiting and self._take_waiting_header(row):
+                self._waiting.clear()
+                self._doubted = 0
+                return True
+        except InputError as error:
+            self._pass_over_header(error, row)
+            return False
+        is_stray = self._unusable and self._doubted >= TRIAL_ROWS and _fits(self._current, row)
+        if not is_stray and any(self._could_be_header(line, row) for line in self._waiting):
+            self._doubted += 1
             self._refuse(row)  # it may be the row that is at fault, and the next must not go under the old header
             return False
         if self._waiting and self._current is None and _is_title(row):
             self._keep_waiting(row)
             return False
         self.finish()
+        self._doubted = 0
         if self._current is None:
             self._refuse(row)
         return self._current is not None
+
+    def _pass_over_header(self, error: InputError, row: str) -> None:
+        """If its rows can't be told from those of the header before, neither's are read until another comes."""
+        if not self._unusable:
+            raise error
+        if is_alike := _fits(self._current, row):
+            self._current, self._former, self._earlier_text, self._keys = None, None, "", []
+        self._unusable(error, is_alike)
+        self.finish()
+        self._refuse(row)
 
     def _take_waiting_header(self, row: str) -> bool:
         """Whether the waiting lines head this row. Noise on the line must not pass for a new header."""
@@ -166,7 +232,7 @@ class Decoder:
                 raise InputError(f"the stream's {whose} can't be used: {error}") from error
             return False
         if opened:
-            self._current, self._keys = opened, []
+            self._switch_to(opened, [])
         return opened is not None
 
     def _could_be_header(self, line: str, row: str) -> bool:
@@ -201,6 +267,7 @@ class Decoder:
             return
         if self._current.tails:
             admitted = list(map(self._current.tails.admits, cells))
+            self.foreign += admitted.count(False)
             cells, as_sent = list(compress(cells, admitted)), list(compress(as_sent, admitted))
         if not cells:
             return
@@ -208,11 +275,14 @@ class Decoder:
             rows = self._current.reader.read(cells)
         except DateOrderError as error:
             raise InputError(f"{error}, when the model is learned") from error
-        if (untimed := np.isnan(rows.seconds)).any():
-            for place in np.flatnonzero(untimed).tolist():
-                self._refuse(as_sent[place])
-            rows = Rows(rows.seconds[~untimed], rows.values[:, ~untimed], rows.dated)
+        earliest, latest = _DATES_S if rows.dated else (-math.inf, math.inf)
+        if not all(timed := [earliest < second < latest for second in rows.seconds.tolist()]):
+            for line, is_timed in zip(as_sent, timed, strict=True):
+                if not is_timed:
+                    self._refuse(line)
+            rows = Rows(rows.seconds[timed], rows.values[:, timed], rows.dated)
         if len(rows.seconds):
+            self._rows_read += len(rows.seconds)
             yield self._current.header, rows
 
     def _from_json(self, messages: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:
@@ -226,9 +296,27 @@ class Decoder:
                     rows, as_sent = [], []
                     if not self._take_keys(list(row), message):
                         continue
-                rows.append([_as_cell(row.get(key)) for key in self._keys])
+                rows.append(self._cells_of(row))
                 as_sent.append(message)
+                if self._rows_read < TRIAL_ROWS:
+                    yield from self._try_keys(rows.pop(), as_sent.pop(), lacks_some=len(row) < len(self._keys))
         yield from self._read(rows, as_sent)
+
+    def _cells_of(self, row: dict[str, Any]) -> Row:
+        """A row with no key for the aircraft is the watched one's, whatever another sender's row has named."""
+        cells = [_as_cell(row.get(key)) for key in self._keys]
+        tail = self._current.reader.tail_column if self._current else None
+        if self._aircraft and tail and self._keys[tail.place] not in row:
+            cells[tail.place] = self._aircraft
+        return cells
+
+    def _try_keys(self, cells: Row, message: str, lacks_some: bool) -> Iterator[tuple[StreamHeader, Rows]]:
+        """A stray's key, such as "date", may leave other rows with no time. The next row then begins the keys anew."""
+        foreign = self.foreign
+        batches = list(self._read([cells], [message]))
+        if lacks_some and not batches and self.foreign == foreign:
+            self._keys, self._earlier_text = [], ""
+        yield from batches
 
     def _take_keys(self, keys: list[str], message: str) -> bool:
         """Add these keys to those of the rows before, or if they clash, take them in their place."""
@@ -244,13 +332,17 @@ class Decoder:
                 Preamble(TableHeader(names)), "\t", len(names), len(names), decimal_comma=False, first_line=1
             )
             try:
-                self._current, self._keys = self._open("\t".join(names), table, usual_mark=POINT), tried
+                self._switch_to(self._open("\t".join(names), table, usual_mark=POINT), tried)
             except InputError as error:
                 problem = f" ({error})"
             else:
                 return True
         self._refuse(message[:80] + problem)
         return False
+
+
+def _fits(table: _OpenTable | None, row: str) -> bool:
+    return table is not None and table.table.fits(table.table.split(row))
 
 
 def _cleaned(line: str) -> str:

@@ -1,5 +1,6 @@
 """One aircraft's monitor, following a stream. Each flight is a log of its own, so seconds count from its first row."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,15 +10,18 @@ import numpy as np
 
 from turbotrend.assessment.alerts import worst
 from turbotrend.assessment.standing import open_alerts
+from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.ingest.stream import Rows
-from turbotrend.ingest.time.times import moment
+from turbotrend.ingest.time.times import EPOCH, moment
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import Decoder, StreamHeader
+from turbotrend.live.gaps import Gaps, cut_short
+from turbotrend.live.history import WatchedFlight
 from turbotrend.live.order import Order, Run
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.digest import LogHeader
@@ -38,6 +42,7 @@ class Place:
     columns: StreamHeader | None = None
     flights: int = 0
     statuses: dict[AlertId, Status] = field(default_factory=dict)  # the gravest yet told of each open alert
+    next_look_s: float = 0.0
 
 
 class Follower:
@@ -51,25 +56,29 @@ class Follower:
         self.latest: Run | None = None
         self._header: LogHeader | None = None
         self._reviewed = ""
-        self._next_look_s = 0.0
+        self.gaps = Gaps()
+        self.blank = 0  # watched rows with no reading of an engine
+        if not place.order.history.flights:
+            place.order.recall(_dated_flights(monitor.view))
+        if place.columns:
+            place.order.marked = _telling(place.columns.signals)
 
-    def use(self, columns: StreamHeader) -> list[Alert]:
-        """The rows that come next have these columns."""
-        raised = self.release()
+    def use(self, columns: StreamHeader) -> None:
+        """The rows that come next have these columns. Call `release` first."""
         self.place.columns, self._header = columns, None
+        self.place.order.marked = _telling(columns.signals)
         baseline = self.monitor.view.baseline
         assert baseline
         sensors = baseline.maps.sensors
         needed = (*(Signal("ng", engine) for engine in sensors.engines), *sensors.signals, *sensors.air)
         if lacking := [self._label(signal) for signal in needed if signal not in columns.signals]:
             self.notices.append(f"The stream lacks what the baseline was learned with: {', '.join(lacking)}.")
-        return raised
 
     def take(self, rows: Rows) -> list[Alert]:
         return self._watch(self.place.order.take(rows, self.counts))
 
     def release(self) -> list[Alert]:
-        return self._watch(self.place.order.release())
+        return self._watch(self.place.order.release(self.counts))
 
     def end(self) -> list[Alert]:
         """Say what the flight's end would. Unless that raises an alert it stays open, as more may yet come."""
@@ -83,8 +92,9 @@ class Follower:
 
     def schedule(self, log: Sequence[Maintenance]) -> None:
         """Take the aircraft's maintenance log. It is too late for the entries from before the latest flight."""
-        latest = self.monitor.view.latest_flight
-        began = latest.time(latest.first_s) or datetime.min
+        starts = [flight.time(flight.first_s) for flight in self.monitor.view.flights]
+        earliest = starts[0] or datetime.min  # a flight from before the first had a clock that was reset
+        began = next(start for start in reversed(starts) if not start or start >= earliest) or datetime.min
         self.monitor.schedule(entry for entry in log if entry.takes_effect > began)
         if past := sum(entry.kind.changes_engine and entry.takes_effect <= began for entry in log):
             self.notices.append(
@@ -108,24 +118,29 @@ class Follower:
 
     def _watch(self, runs: list[Run]) -> list[Alert]:
         raised: list[Alert] = []
+        order = self.place.order
+        while order.jumps:
+            self.notices += self.gaps.note(order.jumps.pop(0))
         for run in runs:
             if run.begins_flight:
                 raised += self._end_flight()
-                self.place.order.ended, self._header, self._next_look_s = False, None, LOOK_S
+                order.ended, self._header, self.place.next_look_s = False, None, LOOK_S
                 self.place.flights += 1
             self._header = self._header or self._header_of(run)
             seconds = (run.times - run.first).round(6)  # as a file's reader does
             found = self.monitor.feed_table(self._header, seconds, run.values)
             raised += sorted(found, key=lambda alert: (alert.raised.seconds, alert.kind, alert.engine, alert.channels))
             self.counts["watched"] += len(seconds)
+            if math.isnan(run.values.item(order.marked[0], -1)):
+                self.blank += int(np.isnan(run.values.take(order.marked, axis=0)).all(axis=0).sum())
             self.latest = run
             view = self.monitor.view
             if found or view.exceedances_in_log:
                 self._note_statuses({alert_id: view.alerts[alert_id] for alert_id in view.exceedances_in_log})
                 newest = zip(reversed(list(view.alerts)), reversed(found), strict=False)
                 self.place.statuses |= {alert_id: alert.status for alert_id, alert in newest}
-            if self.place.statuses and seconds[-1] >= self._next_look_s:
-                self._next_look_s = seconds[-1] + LOOK_S
+            if self.place.statuses and seconds[-1] >= self.place.next_look_s:
+                self.place.next_look_s = seconds[-1] + LOOK_S
                 self._note_statuses(self.open_alerts())
         return raised
 
@@ -148,6 +163,7 @@ class Follower:
         assert self.place.columns
         start = moment(run.first) if run.dated else None
         name = f"{start:%Y%m%d_%H%M}" if start else f"flight {self.place.flights}"
+        name += f" ({run.namesakes + 1})" * bool(run.namesakes)
         return LogHeader(name, start, self.place.columns.signals, self.place.columns.sources)
 
     def _end_flight(self) -> list[Alert]:
@@ -169,6 +185,7 @@ class Follower:
         flight = view.latest_flight
         if flight.log != self._reviewed:
             self._reviewed = flight.log
+            self.notices += cut_short(flight)
             self.notices += [
                 f"{self.model.aircraft}/{position} was not checked for trends in {flight.log}: "
                 + (_LEARNING if position in flight.learning else _NO_DATA)
@@ -185,6 +202,19 @@ class Follower:
     def _label(self, signal: Signal) -> str:
         label = self.model.profile.channels[signal.channel].label
         return label if signal.engine is None else f"{label} of engine {signal.engine}"
+
+
+def _telling(signals: Sequence[Signal]) -> list[int]:
+    """The places of the signals that any stream should have, in an order that does not depend on its columns'."""
+    of_engines = sorted((signal.engine, signal.channel, place) for place, signal in enumerate(signals) if signal.engine)
+    telling = [place for _, channel, place in of_engines if channel in ("ng", "tgt")]
+    return telling or [place for _, _, place in of_engines] or [0]
+
+
+def _dated_flights(view: MonitorView) -> list[WatchedFlight]:
+    """The logbook gives a flight's end only to within a block."""
+    starts = [((flight.log_start - EPOCH).total_seconds(), flight) for flight in view.flights if flight.log_start]
+    return [WatchedFlight(start + flight.first_s, start + flight.last_s + BLOCK_S) for start, flight in starts]
 
 
 def _open_alerts(view: MonitorView, profile: Profile) -> dict[AlertId, Alert]:

@@ -1,72 +1,25 @@
 """A follower that can be killed at any moment, and then neither loses nor repeats an alert."""
 
-import base64
-import json
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
-from turbotrend.core.saving import Codec, Format
-from turbotrend.core.wording import listed
+from turbotrend.core.saving import DAMAGED, HEAD_BYTES
+from turbotrend.core.wording import capital, listed
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.stream import Rows
-from turbotrend.ingest.time.times import moment
+from turbotrend.live import redo
 from turbotrend.live.aircraft_model import AircraftModel
-from turbotrend.live.decoder import Decoder, StreamHeader
-from turbotrend.live.follower import Follower, Place, load_kernels
+from turbotrend.live.decoder import Decoder
+from turbotrend.live.follower import Follower, load_kernels
+from turbotrend.live.gaps import is_power_of_ten
 from turbotrend.live.journal import Journal
-from turbotrend.live.order import HeldRow, Order, ResentFlight
-from turbotrend.live.receipts import UnnamedReceipts
-from turbotrend.monitor.formats import NAMES
-from turbotrend.monitor.monitor import Monitor
-
-LATE_ROWS = 60  # so many in a row are a clock that was set back, rather than a slow network
-
-
-@dataclass(frozen=True)
-class LiveAlert:
-    id: str  # the same whenever, and wherever, this alert is raised
-    engine: str  # such as "AC07/2"
-    alert: Alert  # as it stood at that moment
-
-    @property
-    def news(self) -> str:
-        """For one that has escalated."""
-        return f"{self.engine} is now at {self.alert.status}. {self.alert.summary}"
-
-
-@dataclass
-class _Snapshot:
-    """The first line of the state's file. The second is the monitor, and the journal follows."""
-
-    model: str  # its fingerprint
-    place: Place = field(default_factory=Place)
-    pending: dict[str, list[LiveAlert]] = field(default_factory=dict)  # by outlet
-    finished: bool = False  # the source came to its end
-
-
-FORMAT = Format(
-    "turbotrend watch state",
-    Codec(
-        _Snapshot,
-        NAMES
-        | {
-            _Snapshot: "model place untold=pending finished",
-            LiveAlert: "id engine alert",
-            Place: "order columns flights statuses",
-            Order: "first last before dated ended held lengths opening resuming echo=resent shift",
-            HeldRow: "time values dated",
-            ResentFlight: "first now last",
-            StreamHeader: "text signals sources",
-        },
-    ),
-)
+from turbotrend.live.snapshot import FORMAT, LiveAlert, Snapshot
+from turbotrend.live.tally import Tally
 
 
 class Watcher(ExitStack):
@@ -74,6 +27,7 @@ class Watcher(ExitStack):
 
     With `rerun`, a source that goes back over a finished run is a new trial of the model, rather than a repeat.
     `events` takes the place of any maintenance log that the model or the state has.
+    A source that is `endless` would send a bad line again after a restart, so no line may stop the watch.
     """
 
     def __init__(
@@ -84,117 +38,202 @@ class Watcher(ExitStack):
         *,
         fresh: bool = False,
         rerun: bool = False,
+        endless: bool = False,
         events: MaintenanceLog | None = None,
     ) -> None:
         super().__init__()
-        self.model, self._outlets, self._rerun = model, outlets, rerun
+        self.model, self.outlets, self._rerun, self._endless = model, list(outlets), rerun, endless
+        self.tally = Tally()
+        self.bad_header: InputError | None = None  # the latest, of an endless source
+        self.has_failed = False  # on some rows, which were then not checked
         self._journal: Journal | None = None
-        self._late = 0
+        self._untold_has_changed = self._saved_some_untold = False
         self._work = None if events is None else events.of_one(model.aircraft, model.baseline.maps.sensors.engines)
         self._awaits_dates = bool(self._work and self._work.entries)
         self._start_afresh()
         with ExitStack() as unless_ready:
             if state:
-                FORMAT.check_replaceable(state)
-                self._journal = unless_ready.enter_context(Journal(state))
+                if not _is_zeroed(state):
+                    FORMAT.check_replaceable(state)
+                self._journal = unless_ready.enter_context(Journal(state, self._notice))
                 self._restore(self._journal, fresh)
             self._schedule()
-            self._decoder = Decoder.for_model(model, self.follower.place.columns, self._refuse, self._notice)
-            self._save()
+            self._decoder = self._new_decoder()
+            self.save()
             self.push(unless_ready.pop_all())
         load_kernels(model)
 
     @property
     def pending(self) -> dict[str, list[LiveAlert]]:
-        return self._snapshot.pending
+        return self.snapshot.pending
+
+    @property
+    def escalated(self) -> dict[str, list[LiveAlert]]:
+        """The alerts whose status has risen. Each waits for every outlet, until that calls `rise_told`."""
+        return self.snapshot.escalated
+
+    @property
+    def is_unsaved(self) -> bool:
+        return bool(self._journal and self._journal.failed_at is not None)
 
     def feed(self, lines: Iterable[str]) -> None:
         """Take the next lines: a header, rows of CSV, or rows as JSON objects."""
         for columns, rows in self._decoder.decode(lines):
-            if self._snapshot.finished:
+            if self.snapshot.finished:
                 self._carry_on_or_not(rows)
             if self._awaits_dates and not rows.dated:
                 self._awaits_dates = False
                 self._notice("These rows have no dates, so the maintenance log can't be placed among them.")
             if columns != self.follower.place.columns:
-                self._queue(self.follower.use(columns))
-                self._save()
-            counts = self.follower.counts
-            watched, late, repeated = counts["watched"], counts["late"], counts["repeated"]
-            table = base64.b64encode(rows.seconds.tobytes() + rows.values.tobytes())
-            self._write(b'["rows",%d,"%b"]' % (rows.dated, table))
-            self._queue(self.follower.take(rows))
-            if counts["late"] > late or counts["repeated"] > repeated or self._late:
-                self._explain_passing_over(counts["watched"] > watched, counts["late"] - late, repeated)
+                self.pause()
+                self.follower.use(columns)
+                self.save()
+            self._step(redo.rows_line(rows), partial(self.follower.take, rows))
+        self._count()
 
     def pause(self) -> None:
         """The source has gone quiet."""
-        self._write(b'["pause"]')
-        self._queue(self.follower.release())
+        self._step(redo.PAUSE, self.follower.release)
+        self._count()
 
     def end(self, finished: bool = False) -> None:
         """The source has been quiet for as long as ends a flight, or has `finished`."""
         if finished:
             self._decoder.finish()
-        self._write(b'["end"]')
-        self._queue(self.follower.end())
-        self._snapshot.finished |= finished
-        self._save()
+        self._step(redo.END, self.follower.end)
+        self._count()
+        self.snapshot.finished |= finished
+        self.save()
 
     def told(self, outlet: str) -> None:
         """The first of this outlet's alerts has been passed on."""
-        self._write(json.dumps(["told", outlet, self.pending[outlet][0].id]).encode())
-        del self.pending[outlet][0]
+        self._write(redo.told_line(outlet, self.pending[outlet].pop(0)))
+        self._untold_has_changed = True
+
+    def rise_told(self, outlet: str) -> None:
+        self._write(redo.rise_told_line(outlet, self.escalated[outlet].pop(0)))
+        self._untold_has_changed = True
 
     def take_back(self, outlet: str, alert: LiveAlert) -> None:
         """It could not be passed on after all."""
         self.pending[outlet].insert(0, alert)
-        self._save()
+        self.save()
 
     def tidy(self, now: bool = False) -> None:
-        """The slow part of saving. Call it between rows, once the alerts are out."""
-        if self._journal and self._journal.is_long:
-            self._save()
-        elif self._journal:
+        """The slow part of saving. Call it between rows, once the alerts are out.
+
+        What could not be told goes into a snapshot, where even a run with another model can find it.
+        """
+        changed, self._untold_has_changed = self._untold_has_changed, False
+        if not self._journal:
+            return
+        if self._journal.needs_snapshot or (changed and (self._saved_some_untold or self._has_untold())):
+            self.save()
+        else:
             self._journal.sync(now)
+
+    def save(self) -> None:
+        if self._journal:
+            self._journal.begin(FORMAT.dumps(self.snapshot), self.follower.monitor.save().encode())
+            self._saved_some_untold = self._has_untold()
 
     def take_notices(self) -> list[str]:
         """What a person should know, besides the alerts."""
         notices, self.follower.notices = self.follower.notices, []
         return notices
 
-    def take_escalated(self) -> list[LiveAlert]:
-        """The alerts whose status has risen since they were raised, as they now stand."""
-        escalated, self.follower.escalated = self.follower.escalated, []
-        return list(map(self._named, escalated))
+    def take_escalated(self, outlet: str = "out") -> list[LiveAlert]:
+        """For an outlet that can't fail: its `escalated`, which then count as told."""
+        rises = self.escalated[outlet].copy()
+        for _ in rises:
+            self.rise_told(outlet)
+        return rises
 
     def check_something_came(self) -> None:
         """No alerts from no rows must not look like a healthy flight."""
-        counts = self.follower.counts
-        if not counts["watched"] and not counts["repeated"]:
+        if not self.tally.checked and (self.tally.is_blind or not self.follower.counts["repeated"]):
             raise InputError("no row could be used: send a header, and then rows of CSV in time order")
 
-    def _queue(self, alerts: list[Alert]) -> None:
-        for alert in alerts:
-            for waiting in self.pending.values():
-                waiting.append(self._named(alert))
+    # Watching
 
-    def _named(self, alert: Alert) -> LiveAlert:
-        engine = f"{self.model.aircraft}/{alert.engine}"
-        name = f"{engine}/{alert.raised.log}/{alert.raised.seconds:.10g}/{alert.kind}/{alert.channels[0]}"
-        return LiveAlert(name, engine, alert)
+    def _step(self, line: bytes, action: Callable[[], list[Alert]]) -> None:
+        self._write(line)
+        try:
+            self._queue(action())
+        except Exception:
+            if not self._journal or self.is_unsaved:
+                raise
+            # The monitor may be half changed. Going over the journal makes it anew, without this step.
+            self.has_failed = True
+            self._take_up(redo.redo(self.model, self._journal.read()[0]))
+            self.save()
+
+    def _queue(self, alerts: list[Alert]) -> None:
+        if alerts or self.follower.escalated:
+            for queues, news in ((self.pending, alerts), (self.escalated, self.follower.escalated)):
+                for waiting in queues.values():
+                    waiting += [LiveAlert.of(self.model.aircraft, alert) for alert in news]
+            self.follower.escalated, self._untold_has_changed = [], True
+
+    def _count(self) -> None:
+        follower, order = self.follower, self.follower.place.order
+        if self._decoder.foreign:
+            follower.counts["foreign"] += self._decoder.foreign
+        if order.duplicates and not self.tally.duplicates:
+            self._notice("Passing over rows that were watched before. --fresh starts again from the model.")
+        follower.notices += self.tally.update(follower.counts, follower.blank, order.duplicates)
+        self._decoder.foreign = follower.blank = order.duplicates = 0
+
+    def _new_decoder(self) -> Decoder:
+        unusable = self._pass_over_header if self._endless else None
+        return Decoder.for_model(self.model, self.follower.place.columns, self._refuse, self._notice, unusable)
+
+    def _pass_over_header(self, error: InputError, forget_earlier: bool) -> None:
+        if str(error) != str(self.bad_header):
+            self._notice(f"{capital(str(error))}. The rows under it are not checked.")
+        self.bad_header, place = error, self.follower.place
+        if forget_earlier and place.columns:
+            place.columns = replace(place.columns, text="")
+            self.save()
+
+    def _notice(self, text: str) -> None:
+        self.follower.notices.append(text)
+
+    def _refuse(self, line: str) -> None:
+        counts = self.follower.counts
+        counts["malformed"] += 1
+        if is_power_of_ten(counts["malformed"]):
+            columns = self.follower.place.columns
+            lack = "" if columns and columns.text else " There has been no header that could be used."
+            self._notice(f"Passed over, as malformed (number {counts['malformed']:,}): {line[:300]!r}.{lack}")
+
+    # The state
 
     def _write(self, line: bytes) -> None:
         if self._journal:
             self._journal.add(line)
 
-    def _save(self) -> None:
-        if self._journal:
-            self._journal.begin(FORMAT.dumps(self._snapshot), self.follower.monitor.save().encode())
+    def _has_untold(self) -> bool:
+        return any(map(self.snapshot.untold, self.pending))
 
     def _start_afresh(self) -> None:
-        self._snapshot = _Snapshot(self.model.fingerprint, pending={name: [] for name in self._outlets})
-        self.follower = Follower(self.model, self.model.monitor(), self._snapshot.place)
+        self.snapshot = Snapshot(self.model.fingerprint)
+        self.snapshot.tell_to(self.outlets)
+        self.follower = Follower(self.model, self.model.monitor(), self.snapshot.place)
+
+    def _inherit(self, earlier: Snapshot) -> None:
+        """What a state that is set aside has not told is told all the same, and its rows on a broker are fetched."""
+        self.snapshot.pending, self.snapshot.escalated = earlier.pending, earlier.escalated
+        self.snapshot.host_session = earlier.host_session
+        self.snapshot.tell_to(self.outlets)
+
+    def _take_up(self, redone: redo.Redone) -> None:
+        """What was counted and said while the journal was gone over had been before."""
+        before, self.snapshot, self.follower = self.follower, redone.snapshot, redone.follower
+        self.follower.counts, self.follower.gaps = before.counts, before.gaps
+        self.follower.notices = before.notices + redone.notices
+        self.follower.blank = self.follower.place.order.duplicates = 0
+        self.snapshot.tell_to(self.outlets)
 
     def _schedule(self) -> None:
         if self._work is None:
@@ -204,97 +243,68 @@ class Watcher(ExitStack):
             self._notice(f"Passed over in the maintenance log, as other aircraft: {listed(self._work.others)}.")
 
     def _restore(self, journal: Journal, fresh: bool) -> None:
-        if not (lines := journal.read()):
+        if not journal.path.exists():
+            if journal.was_used and not fresh:
+                self._notice(f"The state {journal.path} has gone, so {_AFRESH}")
             return
+        lines, is_cut = journal.read()
         if fresh:
-            journal.set_aside()
-            return
-        try:
-            snapshot = FORMAT.loads(lines[0])
-            if snapshot.model != self._snapshot.model and self._rerun:
-                self.follower.notices.append(f"The model is new, so its old state is now in {journal.set_aside()}.")
-                return
-            if snapshot.model != self._snapshot.model:
-                raise InputError("it belongs to another model")
-            self._snapshot, from_training = snapshot, set(self.follower.monitor.view.alerts)
-            self.follower = Follower(self.model, Monitor.restore(self.model.profile, lines[1]), self._snapshot.place)
-            self._queue(self.follower.untold(from_training))
-            untraced = self._redo([json.loads(line) for line in lines[2:]])
-        except (InputError, EOFError, LookupError, TypeError, ValueError) as error:
-            cause = error if isinstance(error, InputError) else "it is damaged"
-            raise InputError(f"{journal.path} can't be carried on from: {cause}. --fresh sets it aside") from error
-        self._snapshot.pending = {name: self.pending.get(name, []) for name in self._outlets}
-        self.follower.place.order.resume()
-        self.follower.counts.clear()
-        self.follower.notices.clear()
-        self.follower.escalated.clear()
-        if untraced:
-            self._notice(
-                "An earlier release told of a drift that this one has not raised so far. If it does, it is told anew."
-            )
-
-    def _redo(self, steps: list[list[Any]]) -> bool:
-        """Go over the journal again. Returns whether it tells of an alert that has not been raised again."""
-        unnamed, place = {outlet: UnnamedReceipts() for outlet in self.pending}, self.follower.place
-        for step, *details in steps:
-            if step == "told":
-                self._redo_told(unnamed[details[0]], *details)
-                continue
-            raised = self._redo_step(step, *details)
-            for outlet, waiting in self.pending.items():
-                receipts = unnamed[outlet]
-                receipts.step_begins([live.alert for live in waiting])
-                waiting += [self._named(alert) for alert in raised if not receipts.told_earlier(alert, place.flights)]
-        return any(receipts.unmatched for receipts in unnamed.values())
-
-    def _redo_step(self, step: str, dated: int = 0, table: str = "") -> list[Alert]:
-        if step != "rows":
-            return {"pause": self.follower.release, "end": self.follower.end}[step]()
-        assert self.follower.place.columns
-        numbers = np.frombuffer(base64.b64decode(table)).reshape(1 + len(self.follower.place.columns.signals), -1)
-        return self.follower.take(Rows(numbers[0], numbers[1:], bool(dated)))
-
-    def _redo_told(self, unnamed: UnnamedReceipts, outlet: str, alert_id: str | None = None) -> None:
-        waiting = self.pending[outlet]
-        if alert_id is None:
-            told = unnamed.told([live.alert for live in waiting], self.follower.place.flights)
+            self._set_aside(journal, lines)
+        elif not (lines or is_cut or journal.was_used):  # as when a script has made the file beforehand
+            self._notice(f"The state {journal.path} is empty, so {_AFRESH}")
         else:
-            told = next((place for place, live in enumerate(waiting) if live.id == alert_id), None)
-        if told is not None:
-            del waiting[told]
+            try:
+                self._carry_on_from(journal, lines)
+            except (InputError, EOFError, LookupError, TypeError, ValueError) as error:
+                cause = error if isinstance(error, InputError) else DAMAGED
+                raise InputError(
+                    f"{journal.path} can't be carried on from: {cause}. Put back a good copy, or give --fresh, which "
+                    "sets it aside and starts from the model"
+                ) from error
+            if is_cut:
+                self._notice(
+                    f"The state {journal.path} is cut short, as by a power cut, so its last rows are forgotten. Send "
+                    "them again if you can. An alert may be told twice."
+                )
+
+    def _carry_on_from(self, journal: Journal, lines: list[bytes]) -> None:
+        if len(lines) < 2:
+            raise InputError(f"{DAMAGED} ({'cut short' if journal.path.stat().st_size else 'empty'})")
+        if FORMAT.loads(lines[0]).model == self.model.fingerprint:
+            self._take_up(redo.redo(self.model, lines))
+            self.follower.place.order.resume()
+        elif self._rerun:
+            self._notice(f"The model is new, so its old state is now in {self._set_aside(journal, lines)}.")
+        else:
+            raise InputError("it belongs to another model")
+
+    def _set_aside(self, journal: Journal, lines: list[bytes]) -> Path:
+        with suppress(InputError, IndexError):
+            self._inherit(FORMAT.loads(lines[0]))
+            if len(lines) > 1:
+                return journal.set_aside()
+        return journal.set_aside("damaged")
 
     def _carry_on_or_not(self, rows: Rows) -> None:
-        self._snapshot.finished = False
+        self.snapshot.finished = False
         if self._rerun and self._journal and self.follower.place.order.goes_back(rows):
-            old, counts, pending = self._journal.set_aside(), self.follower.counts, self.pending
+            old, snapshot, follower = self._journal.set_aside(), self.snapshot, self.follower
             self._start_afresh()
-            self.follower.counts, self._snapshot.pending = counts, pending
+            self._inherit(snapshot)
+            self.follower.counts, self.follower.notices = follower.counts, follower.notices
             self._schedule()
-            self.follower.notices.append(
+            self._notice(
                 f"These rows go back before the end of the last run, so this one starts afresh. That state is in {old}."
             )
-        self._save()
+        self.save()
 
-    def _notice(self, text: str) -> None:
-        self.follower.notices.append(text)
 
-    def _refuse(self, line: str) -> None:
-        counts = self.follower.counts
-        counts["malformed"] += 1
-        if str(counts["malformed"]).strip("0") == "1":  # the first, the tenth, the hundredth...
-            lack = "" if self.follower.place.columns else " There has been no header that could be used."
-            self.follower.notices.append(
-                f"Passed over, as malformed (number {counts['malformed']:,}): {line[:300]!r}.{lack}"
-            )
+_AFRESH = "this run starts from the model, and knows of no earlier alert. If there is a good copy, put it back."
 
-    def _explain_passing_over(self, some_new: bool, late: int, repeated_before: int) -> None:
-        order, before = self.follower.place.order, self._late
-        self._late = 0 if some_new else before + late
-        until = f"{moment(order.last):%Y-%m-%d %H:%M:%S}" if order.dated and order.last > 0 else "the last one watched"
-        if before < LATE_ROWS <= self._late:
-            self.follower.notices.append(
-                f"Rows keep coming late, and nothing is checked until they pass {until}. If the clock was set back, "
-                "send times in UTC."
-            )
-        elif order.resuming and not repeated_before and self.follower.counts["repeated"]:
-            self.follower.notices.append(f"Passing over rows up to {until}, as watched before. --fresh starts again.")
+
+def _is_zeroed(path: Path) -> bool:
+    """As a power cut may leave a state, which then no longer says what it is."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return not file.read(HEAD_BYTES).strip(b"\0")

@@ -130,9 +130,7 @@ class Cluster(ExitStack):
             except TimeoutError:
                 if future.status == "error":  # the task's own
                     raise
-            timeout_s = (
-                2 * timeout_s if future.status == "finished" else LOOK_S
-            )  # a slow network needs longer to bring it
+            timeout_s = 2 * timeout_s if future.status == "finished" else LOOK_S  # for a slow network
             self._await_a_worker()
 
     def _await_a_worker(self) -> None:

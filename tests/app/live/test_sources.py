@@ -1,5 +1,6 @@
 import os
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,4 +53,28 @@ def test_a_file_is_followed_from_before_it_exists_until_after_it_is_replaced(tmp
     new = "a longer line than before" if how == "rewritten" else "x"
     path.write_text(f"{new}\n")
     assert source.read(5) == [new]
-    source.close()
+
+
+def test_a_followed_file_is_not_kept_open_and_its_last_rows_outlive_a_rename(tmp_path):
+    path = tmp_path / "live.csv"
+    path.write_text("one\n")
+    source = FollowedFile(path)
+    assert source.read(0) == ["one"]
+    assert str(path) not in [file.path for file in psutil.Process().open_files()]
+    with path.open("a") as file:
+        file.write("two\n")
+    path.rename(tmp_path / "earlier.csv")
+    path.write_text("three\n")
+    assert source.read(5) + source.read(5) == ["two", "three"]
+
+
+def test_a_file_that_the_recorder_has_locked_is_waited_for(tmp_path, monkeypatch):
+    def locked(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    (path := tmp_path / "live.csv").write_text("one\n")
+    source = FollowedFile(path)
+    with monkeypatch.context() as recorder:
+        recorder.setattr(type(path), "open", locked)
+        assert (source.read(0), source.trouble) == ([], "permission denied")
+    assert (source.read(0), source.trouble) == (["one"], "")

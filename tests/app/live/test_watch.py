@@ -5,23 +5,16 @@ import os
 import pty
 import queue
 import re
-import shutil
-import socket
 import subprocess
 import sys
 import threading
-import time
 from contextlib import suppress
-from pathlib import Path
 
 import paho.mqtt.client as paho
 import pytest
 
 from tests.aircraft import LEARN, key
-from turbotrend.app.live import mqtt
-from turbotrend.core.errors import InputError
-
-PATIENCE_S = 120  # for anything at all: a first run compiles
+from tests.app.live.brokers import PATIENCE_S, until
 
 
 class Process:
@@ -57,58 +50,12 @@ class Process:
         return [key(json.loads(line)) for line in self.out]
 
 
-class Mosquitto:
-    def __init__(self, folder, settings):
-        self.program = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-        if not self.program:
-            (pytest.fail if "CI" in os.environ else pytest.skip)("needs mosquitto")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.address, self.config = f"127.0.0.1:{self.port}", folder / "mosquitto.conf"
-        # Started by root, it would otherwise become a user that can't write here.
-        lines = [f"listener {self.port} 127.0.0.1", f"persistence_location {folder}/", "persistence true", "user root"]
-        self.config.write_text("\n".join([*lines, settings, ""]))
-        self.start()
-
-    def start(self):
-        self.process = subprocess.Popen([self.program, "-c", self.config], stderr=subprocess.DEVNULL)
-
-        def listens():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-        until(listens)
-
-    def stop(self):
-        self.process.terminate()
-        self.process.wait()
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-
-
 @pytest.fixture
 def start():
     started = []
     yield lambda *arguments, **streams: started.append(Process(*arguments, **streams)) or started[-1]
     for each in started:
         each.end(subprocess.Popen.kill)
-
-
-@pytest.fixture
-def model(aircraft, tmp_path):
-    return Path(shutil.copy(aircraft.model, tmp_path))
-
-
-@pytest.fixture
-def broker(tmp_path, request):
-    broker = Mosquitto(tmp_path, getattr(request, "param", "allow_anonymous true"))
-    yield broker
-    broker.stop()
 
 
 def test_a_pipe_that_is_killed_and_sent_again_gives_the_alerts_of_analyze(aircraft, model, start):
@@ -153,20 +100,22 @@ def test_a_growing_file_is_shown_to_a_person(aircraft, model, start, tmp_path, m
     assert watch.end(subprocess.Popen.terminate) == 0 and "Traceback" not in "".join(watch.err)
 
 
-def test_mqtt_gives_the_alerts_of_analyze_through_a_kill_and_a_broker_restart(aircraft, model, start, broker):
+def test_mqtt_gives_the_alerts_of_analyze_through_a_kill_and_a_broker_restart(aircraft, model, start, mosquitto):
+    broker = mosquitto()
     heard, subscribed = {"alerts": [], "notices": [], "status": []}, queue.SimpleQueue()
     listener = paho.Client(paho.CallbackAPIVersion.VERSION2, "listener", clean_session=False)
     listener.on_message = lambda client, data, sent: heard[sent.topic.split("/")[2]].append(json.loads(sent.payload))
     listener.on_subscribe = lambda *_: subscribed.put(None)
     listener.connect("127.0.0.1", broker.port)
     listener.subscribe([(f"turbotrend/AC01/{name}", 1) for name in heard])
+    listener.reconnect_delay_set(0.05, 0.05)
     listener.loop_start()
     subscribed.get(timeout=PATIENCE_S)
 
     first = start("watch", model, "--mqtt", broker.address)
     first.says("Connected")
     logs = aircraft.folder / "logs" / "AC01"
-    sender = start("replay", logs, "--skip", LEARN, "--speed", 3000, "--mqtt", broker.address)
+    sender = start("replay", logs, "--skip", LEARN, "--speed", 6000, "--mqtt", broker.address)
     # Once a later row has been watched, the first alert's receipt is written down.
     until(lambda: heard["alerts"] and heard["status"][-1].get("open_alerts"))
     first.end(subprocess.Popen.kill)
@@ -188,32 +137,3 @@ def test_mqtt_gives_the_alerts_of_analyze_through_a_kill_and_a_broker_restart(ai
     # A broker that stops before it has given a receipt is sent the message again, under the same id.
     assert [key(alert) for alert in {alert["id"]: alert for alert in heard["alerts"]}.values()] == aircraft.alerts
     assert any("silent" in notice["notice"] for notice in heard["notices"])
-
-
-@pytest.mark.parametrize("broker", ["allow_anonymous false"], indirect=True)
-def test_a_broker_that_refuses_is_an_error(cli, model, broker):
-    run = cli("watch", model, "--mqtt", broker.address)
-    assert run.status == 2 and "refused" in run.err and mqtt.PASSWORD in run.err
-
-
-@pytest.mark.parametrize(
-    "address", ["http://127.0.0.1", "127.0.0.1:port", "mqtt://127.0.0.1/rows", "mqtt://me:secret@127.0.0.1", ":1"]
-)
-def test_a_bad_address_is_refused_before_any_connection(address, monkeypatch):
-    monkeypatch.setattr(paho.Client, "connect_async", lambda *_: pytest.fail("it tried to connect"))
-    with pytest.raises(InputError) as refusal:
-        mqtt.Broker(address, "topic")
-    assert "secret" not in str(refusal.value)
-
-
-def test_an_aircraft_name_stays_one_level_of_a_topic():
-    assert mqtt.topic_of("A/#+1", None) == "turbotrend/A___1"
-    with pytest.raises(InputError, match="one topic"):
-        mqtt.topic_of("AC01", "fleet/#")
-
-
-def test_the_missing_extra_is_named(cli, model, monkeypatch):
-    monkeypatch.setitem(sys.modules, "paho.mqtt.client", None)
-    monkeypatch.delitem(sys.modules, mqtt.__name__)
-    run = cli("watch", model, "--mqtt", "nowhere")
-    assert run.status == 2 and "turbotrend[mqtt]" in run.err

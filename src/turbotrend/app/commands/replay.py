@@ -1,15 +1,18 @@
 """turbotrend replay"""
 
+import errno
 import math
 import os
 import sys
+import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from turbotrend.app import options, terminal
-from turbotrend.app.commands.watch import Mqtt, Topic
+from turbotrend.app.commands.watch import Ca, Cert, Key, Mqtt, Topic
 from turbotrend.core.errors import InputError
 
 
@@ -26,21 +29,26 @@ def replay(
     aircraft: Annotated[str | None, typer.Option(metavar="ID", help="Which of a fleet's aircraft.")] = None,
     mqtt: Mqtt = None,
     topic: Topic = None,
+    ca: Ca = None,
+    cert: Cert = None,
+    key: Key = None,
     profile: options.Profiles = None,
     map_file: options.MapFile = None,
 ) -> None:
     """Send logs as a live stream, to standard output or MQTT, to try `watch` without an aircraft."""
     from turbotrend.api.replay import replay
     from turbotrend.app import summary
+    from turbotrend.app.live.signals import stopping_as_by_ctrl_c
 
-    if topic and not mqtt:
-        raise InputError("--topic needs a broker: give --mqtt too")
+    if (topic or ca or cert or key) and not mqtt:
+        raise InputError("--topic, --ca, --cert and --key need a broker: give --mqtt too")
     rows = replay(paths, skip=skip, aircraft=aircraft, profile=options.by_aircraft(profile), map_file=map_file)
     summary.print_warnings(rows.files, rows.notes)
-    if mqtt:
-        _publish(rows.json(speed or math.inf), mqtt, rows.aircraft, topic)
-    else:
-        _print(rows.csv(speed or math.inf))
+    with stopping_as_by_ctrl_c():
+        if mqtt:
+            _publish(rows.json(speed or math.inf), mqtt, (ca, cert, key), rows.aircraft, topic)
+        else:
+            _print(rows.csv(speed or math.inf))
     raise typer.Exit(terminal.exit_status(rows.files))
 
 
@@ -49,23 +57,33 @@ def _print(batches: Iterable[str]) -> None:
         for batch in batches:
             sys.stdout.buffer.write(batch.encode())
             sys.stdout.buffer.flush()
-    except BrokenPipeError:  # the reader has had enough
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the reader has had enough; Windows may give either
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _publish(messages: Iterable[str], address: str, aircraft: str, topic: str | None) -> None:
+def _publish(
+    messages: Iterable[str], address: str, certificates: Iterable[Path | None], aircraft: str, topic: str | None
+) -> None:
     from turbotrend.api.extras import needs_extra
 
     with needs_extra("mqtt", "--mqtt"):
-        from turbotrend.app.live.mqtt import Broker, topic_of
-    with Broker(address, topic_of(aircraft, topic)) as broker:
+        from turbotrend.app.live.connection import Address, Certificates
+        from turbotrend.app.live.mqtt import Broker, Sender, topic_of
+    with Broker(Address.parse(address, Certificates(*certificates)), topic_of(aircraft, topic)) as broker:
         broker.wait_until_connected()
         terminal.warn(f"Sending to {broker.name}.")
+        sender = Sender(broker, "rows")
         for message in messages:
-            # One at a time, so that none can overtake another when the broker comes back.
-            receipt, taken = broker.publish("rows", message), False
+            taken = False
             while not taken:
-                taken = receipt.wait(0.5)
-                broker.check()
-                while broker.notices:
-                    terminal.warn(broker.notices.popleft())
+                taken = sender.send(message, 0.5)
+                if sender.refusal:
+                    raise InputError(f"the broker denies publishing to {sender.topic}: {sender.refusal}")
+                if sender.is_unheard:
+                    broker.say_once(f"Nobody is subscribed to {sender.topic}, so rows are lost: start `watch` first.")
+                for notice in broker.take_notices():
+                    terminal.warn(notice)
+                if not broker.connection:
+                    time.sleep(0.1)

@@ -9,6 +9,9 @@ from turbotrend.app import options
 
 Mqtt = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A broker: HOST[:PORT], or mqtts://USER@HOST.")]
 Topic = Annotated[str | None, typer.Option(metavar="NAME", help="What the topics are under. [default: turbotrend/ID]")]
+Ca = Annotated[Path | None, typer.Option(metavar="FILE", help="The authority that signed the broker's certificate.")]
+Cert = Annotated[Path | None, typer.Option(metavar="FILE", help="A client certificate, if the broker wants one.")]
+Key = Annotated[Path | None, typer.Option(metavar="FILE", help="Its key, if that is in another file.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -22,6 +25,9 @@ def watch(
     ] = None,
     mqtt: Mqtt = None,
     topic: Topic = None,
+    ca: Ca = None,
+    cert: Cert = None,
+    key: Key = None,
     state: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to keep the state. [default: MODEL.state]")
     ] = None,
@@ -35,4 +41,5 @@ def watch(
     """Raise alerts during the flight, from rows on standard input, in a growing file, or from MQTT."""
     from turbotrend.app.live.session import WatchOptions, watch
 
-    watch(WatchOptions(model, follow, mqtt, topic, state, events, fresh, silence, as_json))
+    chosen = WatchOptions(model, follow, mqtt, topic, (ca, cert, key), state, events, fresh, silence, as_json)
+    raise typer.Exit(watch(chosen))

@@ -4,80 +4,114 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 
 from turbotrend.app import wording
-from turbotrend.app.live.outlets import Outlet
+from turbotrend.app.live.outlets import OUT, Outlet, Silence
 from turbotrend.app.live.sources import LineSource
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.live.watcher import Watcher
 
 TICK_S = 0.25
-CLOSING_S = 10.0  # for an outlet to take the last alerts
+CLOSING_S = 10.0  # for a broker to take the last alerts
+REMINDER_S = 600.0  # while rows come and none is checked
 
 
 class SilenceTimer:
     """Times the want of new rows. A source that sends only old or unreadable ones is as good as silent."""
 
-    def __init__(self, watcher: Watcher, name: str, limit_s: float) -> None:
-        self._watcher, self._name, self._limit_s = watcher, name, limit_s
-        self._since, self._watched = time.monotonic(), 0
-        self._reported = self._ended = False
+    def __init__(self, watcher: Watcher, source: LineSource, limit_s: float) -> None:
+        self._watcher, self._source, self._limit_s = watcher, source, limit_s
+        self._checked_at = self._held_at = time.monotonic()
+        self._heard_at = -limit_s
+        self._checked = self._held = 0
+        self._reported_at: float | None = None
+        self._ended = False
 
     @property
-    def seconds(self) -> float | None:
-        return time.monotonic() - self._since if self._reported else None
+    def silence(self) -> Silence | None:
+        if self._reported_at is None:
+            return None
+        now = time.monotonic()
+        return Silence(now - self._checked_at, now - self._heard_at < self._limit_s)
 
-    def check(self) -> list[str]:
-        quiet_s, notices = time.monotonic() - self._since, []
-        if self._watcher.follower.counts["watched"] != self._watched:
-            notices += [f"Rows are coming again, after {quiet_s:,.0f} s."] * self._reported
-            self._since, self._reported, self._ended = time.monotonic(), False, False
-        elif quiet_s > self._limit_s and self._watcher.follower.place.order.held and not self._reported:
-            self._watcher.pause()
-        elif quiet_s > self._limit_s and not self._reported:
-            notices.append(
-                f"The source is silent: no new row from {self._name} for {quiet_s:,.0f} s. Nothing is checked."
-            )
-            self._reported = True
-        elif quiet_s > FLIGHT_GAP_S and not self._ended:
-            self._watcher.end()
+    def check(self, lines_came: bool) -> list[str]:
+        now, watcher = time.monotonic(), self._watcher
+        self._heard_at = now if lines_came else self._heard_at
+        self._release_held_rows(now)
+        quiet_s = now - self._checked_at
+        if watcher.tally.checked != self._checked:
+            was_reported = self._reported_at is not None
+            self._checked, self._checked_at, self._reported_at, self._ended = watcher.tally.checked, now, None, False
+            return [f"Rows are coming again, after {quiet_s:,.0f} s."] if was_reported else []
+        if quiet_s > FLIGHT_GAP_S and not self._ended and not self._held:
+            watcher.end()
             self._ended = True
-        self._watched = self._watcher.follower.counts["watched"]
-        return notices
+        if self._reported_at is None:
+            is_due = quiet_s > self._limit_s and (lines_came or not self._held)
+        else:
+            is_due = lines_came and now - self._reported_at > REMINDER_S
+        if not is_due:
+            return []
+        self._reported_at = now
+        name, trouble = self._source.name, self._source.trouble
+        if now - self._heard_at < self._limit_s / 2:
+            return [f"NOTHING IS BEING CHECKED: no new row from {name} for {quiet_s:,.0f} s, though lines come."]
+        why = f": {trouble}" if trouble else ""
+        return [f"The source is silent: no new row from {name} for {quiet_s:,.0f} s{why}. Nothing is checked."]
+
+    def _release_held_rows(self, now: float) -> None:
+        order = self._watcher.follower.place.order
+        held = len(order.held) + len(order.behind)
+        if held != self._held:
+            self._held, self._held_at = held, now
+        elif held and now - self._held_at > self._limit_s:
+            self._watcher.pause()
+            self._held = 0
 
 
-def run(
-    watcher: Watcher,
-    source: LineSource,
-    outlets: Sequence[Outlet],
-    silence_s: float,
-    other_notices: Callable[[], Iterable[str]] = list,
-) -> None:
-    silence, shown = SilenceTimer(watcher, source.name, silence_s), 0.0
+class Loop:
+    def __init__(
+        self,
+        watcher: Watcher,
+        source: LineSource,
+        outlets: Sequence[Outlet],
+        silence_s: float,
+        other_notices: Callable[[], Iterable[str]] = list,
+    ) -> None:
+        self._watcher, self._source, self._outlets, self._other_notices = watcher, source, outlets, other_notices
+        self._tick_s = min(TICK_S, silence_s)
+        self.timer = SilenceTimer(watcher, source, silence_s)
 
-    def pass_on(*notices: str, patience_s: float = 0.0) -> None:
-        for outlet in outlets:
-            outlet.tell(watcher, patience_s)
-        for alert in watcher.take_escalated():
-            for outlet in outlets:
-                outlet.escalated(alert)
-        for notice in (*other_notices(), *watcher.take_notices(), *notices):
-            for outlet in outlets:
+    def run(self, stops_at_first_header: bool) -> None:
+        """A first header that can't be used is a mistake in setting up, unless anybody may have sent it."""
+        watcher, source, shown = self._watcher, self._source, 0.0
+        self.pass_on(*_greeting(watcher, source))
+        while (lines := source.read(self._tick_s)) is not None:
+            alerts = len(watcher.follower.monitor.view.alerts)
+            watcher.feed(lines)
+            source.taken()
+            if stops_at_first_header and watcher.bad_header and not watcher.follower.place.columns:
+                raise watcher.bad_header
+            self.pass_on(*self.timer.check(bool(lines)))
+            watcher.tidy(now=len(watcher.follower.monitor.view.alerts) > alerts)
+            if time.monotonic() - shown >= TICK_S:
+                shown = time.monotonic()
+                for outlet in self._outlets:
+                    outlet.show(watcher, self.timer.silence)
+        watcher.end(finished=True)
+        self.pass_on()
+        until = time.monotonic() + CLOSING_S
+        while watcher.pending[OUT] or (any(map(watcher.snapshot.untold, watcher.outlets)) and time.monotonic() < until):
+            time.sleep(0.02)
+            self.pass_on()
+        watcher.tidy()
+        for outlet in self._outlets:
+            outlet.show(watcher, None)
+
+    def pass_on(self, *notices: str) -> None:
+        for outlet in self._outlets:
+            outlet.tell(self._watcher)
+        for notice in (*self._other_notices(), *self._watcher.take_notices(), *notices):
+            for outlet in self._outlets:
                 outlet.notice(notice)
-
-    pass_on(*_greeting(watcher, source))
-    while (lines := source.read(min(TICK_S, silence_s))) is not None:
-        alerts = len(watcher.follower.monitor.view.alerts)
-        watcher.feed(lines)
-        source.taken()
-        pass_on(*silence.check())
-        watcher.tidy(now=len(watcher.follower.monitor.view.alerts) > alerts)
-        if time.monotonic() - shown >= TICK_S:
-            shown = time.monotonic()
-            for outlet in outlets:
-                outlet.show(watcher, silence.seconds)
-    watcher.end(finished=True)
-    pass_on(patience_s=CLOSING_S)
-    for outlet in outlets:
-        outlet.show(watcher, None)
 
 
 def _greeting(watcher: Watcher, source: LineSource) -> list[str]:

@@ -7,7 +7,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Protocol
+from typing import Protocol
 
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.sources.delimited import encoding_of
@@ -20,6 +20,7 @@ POLL_S = 0.02
 
 class LineSource(Protocol):
     name: str
+    trouble: str  # why no line can come, if that is known
 
     def read(self, timeout_s: float) -> list[str] | None:
         """The lines that have come, waiting for the first no longer than this; None once there can be no more."""
@@ -58,7 +59,7 @@ class Lines:
 class StandardInput:
     """A thread does the waiting, since a pipe has no time limit on every system. It never reads ahead."""
 
-    name = "standard input"
+    name, trouble = "standard input", ""
 
     def __init__(self, descriptor: int) -> None:
         self._lines = Lines()
@@ -97,42 +98,62 @@ class StandardInput:
 
 
 class FollowedFile:
-    """A file from its start. It may not exist yet, and a recorder may empty or replace it for each flight."""
+    """A file from its start. It may not exist yet, and a recorder may empty, rename or replace it for each flight.
+
+    It is open only while new bytes are read, since on Windows an open file can't be renamed, replaced or deleted.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.name = str(path)
+        self.name, self.trouble = str(path), ""
         self._path = path
-        self._file: IO[bytes] | None = None
-        self._lines = Lines()
-        self._recent = b""  # the last bytes read, by which a file that was rewritten in place is told
+        self._seen: os.stat_result | None = None  # the file, when it was last read
+        self._lines, self._offset = Lines(), 0
+        self._recent = b""  # the last bytes read, by which a file that was rewritten is told
 
     def read(self, timeout_s: float) -> list[str]:
         until = time.monotonic() + timeout_s
-        while not (lines := self._more()) and time.monotonic() < until:
+        while True:
+            try:
+                lines, self.trouble = self._more(), ""
+            except OSError as error:  # the recorder may have it locked, or a drive may be away
+                lines, self.trouble = [], str(error.strerror).lower()
+            if lines or time.monotonic() >= until:
+                return lines
             time.sleep(POLL_S)
-        return lines
 
     def _more(self) -> list[str]:
-        try:
-            self._file = file = self._file or self._path.open("rb", buffering=0)
-            is_replaced = not os.path.samestat(self._path.stat(), os.fstat(file.fileno()))
-        except FileNotFoundError:
-            is_replaced = False
-        if self._file is None:
+        if self._seen and not _is_same(self._path, self._seen):
+            renamed = next((path for path in self._path.parent.iterdir() if _is_same(path, self._seen)), None)
+            if renamed and (rest := self._new_bytes(renamed)):
+                return self._lines.feed(rest)
+            self._seen = None
+        now, seen = self._path.stat(), self._seen
+        if seen and now.st_size == self._offset and now.st_mtime_ns == seen.st_mtime_ns:
             return []
-        self._file.seek(-len(self._recent), os.SEEK_CUR)
-        data = self._file.read(len(self._recent) + CHUNK_BYTES)
-        if data.startswith(self._recent) and (len(data) > len(self._recent) or not is_replaced):
-            new, self._recent = data[len(self._recent) :], data[-256:]
+        new, self._seen = self._new_bytes(self._path), now
+        if new is not None:
             return self._lines.feed(new)
         last = self._lines.end()
-        self.close()
+        self._lines, self._offset, self._recent, self._seen = Lines(), 0, b"", None
         return last
+
+    def _new_bytes(self, path: Path) -> bytes | None:
+        """None if the file does not go on from what has been read."""
+        with path.open("rb", buffering=0) as file:
+            file.seek(self._offset - len(self._recent))
+            data = file.read(len(self._recent) + CHUNK_BYTES)
+        if not data.startswith(self._recent):
+            return None
+        new, self._recent = data[len(self._recent) :], data[-256:]
+        self._offset += len(new)
+        return new
 
     def taken(self) -> None:
         pass
 
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
-        self._file, self._lines, self._recent = None, Lines(), b""
+
+def _is_same(path: Path, seen: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(path.stat(), seen)
+    except OSError:
+        return False

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from turbotrend.app import terminal, wording
-from turbotrend.app.live.outlets import OUT
+from turbotrend.app.live.outlets import OUT, Silence
 from turbotrend.app.summary import STYLES
 from turbotrend.assessment.alerts import worst
 from turbotrend.core.channels import Role, Signal
@@ -19,7 +19,8 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.ingest.time.times import moment
 from turbotrend.live.follower import Follower
-from turbotrend.live.watcher import LiveAlert, Watcher
+from turbotrend.live.snapshot import LiveAlert
+from turbotrend.live.watcher import Watcher
 
 
 class TerminalOutlet(ExitStack):
@@ -28,13 +29,13 @@ class TerminalOutlet(ExitStack):
         self._profile = profile
         self._live = self.enter_context(Live(console=terminal.out, auto_refresh=False))
 
-    def tell(self, watcher: Watcher, patience_s: float = 0.0) -> None:
+    def tell(self, watcher: Watcher) -> None:
         while waiting := watcher.pending[OUT]:
             self._announce(waiting[0], wording.when(waiting[0].alert.raised))
             watcher.told(OUT)
-
-    def escalated(self, alert: LiveAlert) -> None:
-        self._announce(alert, f"The alert of {wording.when(alert.alert.raised)} has escalated")
+        while rises := watcher.escalated[OUT]:
+            self._announce(rises[0], f"The alert of {wording.when(rises[0].alert.raised)} has escalated")
+            watcher.rise_told(OUT)
 
     def notice(self, text: str) -> None:
         terminal.out.print(terminal.printable(text))
@@ -49,14 +50,17 @@ class TerminalOutlet(ExitStack):
         terminal.out.print(Text.assemble("\n", (alert.status.upper(), STYLES[alert.status]), title))
         terminal.out.print(Padding(Text("\n".join(map(terminal.printable, lines))), (0, 0, 0, 2), expand=False))
 
-    def show(self, watcher: Watcher, silent_s: float | None) -> None:
-        self._live.update(panel(watcher.follower, silent_s), refresh=True)
+    def show(self, watcher: Watcher, silence: Silence | None) -> None:
+        self._live.update(panel(watcher.follower, silence.seconds if silence else None), refresh=True)
 
 
 def counted(follower: Follower) -> str:
     counts = follower.counts
     passed = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("late", "repeated", "malformed"))
-    return f"{wording.count(counts['watched'], 'row')} watched. Passed over: {passed}."
+    passed += f", {counts['foreign']:,} of other aircraft" * bool(counts["foreign"])
+    gaps = follower.gaps
+    missing = f" Missing: {gaps.seconds:,.0f} s, in {wording.count(gaps.count, 'gap')}." * bool(gaps.count)
+    return f"{wording.count(counts['watched'], 'row')} watched. Passed over: {passed}.{missing}"
 
 
 def panel(follower: Follower, silent_s: float | None) -> Group:

@@ -1,0 +1,53 @@
+"""What became of a stream's rows, and whether the watch has gone blind: rows come, but none can be checked."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+BLIND_ROWS = 60  # so many in a row are no passing noise
+MOST_A_ROW = 100  # that are passed over for each one watched, where a fast recorder's stamps have no fractions
+_CAUSES = {
+    "late": "they keep coming late, with times that were watched already. If the clock was set back, send UTC",
+    "repeated": "they all have the same time. Check the recorder's clock",
+    "malformed": "they can't be read",
+    "foreign": "they are of another aircraft",
+    "blank": "they have no engine's speed or gas temperature",
+}
+
+
+@dataclass
+class Tally:
+    checked: int = 0  # the watched rows that had readings
+    duplicates: int = 0
+    was_blind: bool = False
+    _watched: int = 0
+    _total: int = 0
+    _wasted: int = 0  # since the last row that was checked
+    _before: Counter[str] = field(default_factory=Counter)  # the counts when the waste began
+
+    @property
+    def is_blind(self) -> bool:
+        return self._wasted >= BLIND_ROWS
+
+    def update(self, counts: Counter[str], blank: int, duplicates: int) -> list[str]:
+        """Returns notices. `blank` and `duplicates` are of the watched and the repeated rows since the last call."""
+        watched, total, began_blind = counts["watched"], counts.total(), self.is_blind
+        checked = watched - self._watched - blank
+        useful = checked + duplicates
+        wasted = total - self._total - useful
+        self.checked, self.duplicates = self.checked + checked, self.duplicates + duplicates
+        self._watched, self._total = watched, total
+        if not useful:
+            self._wasted += wasted
+        elif self._wasted or wasted or duplicates:
+            self._wasted = max(wasted - MOST_A_ROW * useful, 0)
+            self._before = self._before if self._wasted else counts.copy()
+        if self.is_blind == began_blind:
+            return []
+        if began_blind:
+            return ["Rows can be checked again."]
+        self.was_blind = True
+        since = counts - self._before + Counter(blank=self._wasted if blank else 0)
+        return [f"NOTHING IS BEING CHECKED. Rows come, but {_CAUSES[max(_CAUSES, key=since.__getitem__)]}."]
+
+    def refused_many(self, counts: Counter[str]) -> bool:
+        return self.was_blind or counts["late"] + counts["malformed"] + counts["foreign"] >= BLIND_ROWS

@@ -37,7 +37,7 @@ def test_exit_status(cli, tmp_path):
 def test_for_a_person(cli, tmp_path):
     (tmp_path / "a.csv").write_text(GARMIN.replace("OAT", "[red]\x1b[2Jx"))
     out = cli("inspect", tmp_path).out
-    assert all(words in out for words in ("N208AB", "E1 tgt", "fractions", "full_scale", "[red]?[2Jx"))
+    assert all(words in out for words in ("N208AB", "E1 tgt", "fractions", "E1 torque", "[red]?[2Jx"))
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from turbotrend.baseline.model import (
     SensorSet,
     make_regressors,
     subtract,
+    usual_propeller_speed,
     working,
 )
 from turbotrend.baseline.screening import ScreenedBlocks
@@ -77,7 +78,9 @@ def learn_maps(
         [find_conditions(flight, sensors.engines, sensors.air, fresh_held(sensors.engines)) for flight in flights]
         for flights in fleet
     ]
-    corrections = Corrections.of([channels[name] for name in sensors.channels])
+    every = (now for each in conditions for now in each)
+    propeller = like.corrections.propeller if like else usual_propeller_speed(every, channels)
+    corrections = Corrections.of([channels[name] for name in sensors.channels], propeller)
     samples = [_sample(flights, each, sensors, corrections) for flights, each in zip(fleet, conditions, strict=True)]
     envelope = _envelope(samples, [now for each in conditions for now in each], corrections, sensors, channels)
     if like:

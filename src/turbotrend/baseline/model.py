@@ -6,10 +6,11 @@ For one engine and channel, with x the block's mean, and θ and δ the inlet's t
     target   = 200 (√ratio − 1) in the gas path, else 100 (ratio − 1)      in %
     residual = target − Σ weight · term                                     over `terms.TERMS`
 
+A turboprop's torque is first multiplied by the propeller's speed over its usual speed, so that it stands for power.
 The root is taken because sensor noise is additive and faults are proportional: it keeps both nearly even.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -20,7 +21,7 @@ from turbotrend.baseline.conditions import Conditions, find_conditions, fresh_he
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.baseline.terms import GIVEN, find_terms, fresh_neurons, term_place
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.channels import Channel, Signal
+from turbotrend.core.channels import Channel, Correction, Signal
 from turbotrend.core.compiled import kernel
 from turbotrend.core.regime import Regime
 
@@ -29,6 +30,7 @@ THETA, DELTA, MACH, CORRECTED_NG, ROTOR = range(5)  # places in an envelope's `l
 # One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach, and the speeds (%) of the
 # gas generator, corrected, and of the rotor.
 NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0, 3.0])
+PROPELLER_SHARE = 0.04  # its turbine is built for a range of speeds, some four times as wide as a rotor's
 NEAR = 0.3  # the maps hold this far past what they learned
 GROWTH = 1 / 3  # of the way to a new flight's air
 HALF_A_FLIGHTS_AIR = np.array([3 / 288.15, 0.05])  # θ and δ vary by about this much each way in a flight
@@ -67,18 +69,40 @@ class Corrections:
     delta_exponent: Floats
     zero: Floats  # in canonical units, such as 273.15 for a temperature
     in_gas_path: Bools
+    propeller: float = 0.0  # its usual speed, in the unit of `np`; 0 where there is none to go by
+    torques: tuple[int, ...] = ()  # the channels that are brought to that speed
 
     @classmethod
-    def of(cls, channels: Sequence[Channel]) -> Self:
-        table = np.array([channel.correction or (0, 0, 0) for channel in channels], np.float64)
-        theta, delta, zero = table.T.copy()
-        return cls(theta, delta, zero, np.array([channel.correction is not None for channel in channels]))
+    def of(cls, channels: Sequence[Channel], propeller: float = 0.0) -> Self:
+        own = [channel.correction or Correction(0, 0) for channel in channels]
+        theta, delta, zero = np.array([(each.theta, each.delta, each.zero) for each in own], np.float64).T.copy()
+        torques = tuple(place for place, each in enumerate(own) if each.by_propeller and propeller)
+        in_gas_path = np.array([channel.correction is not None for channel in channels])
+        return cls(theta, delta, zero, in_gas_path, propeller, torques)
+
+    @property
+    def rotor_unit(self) -> float:
+        """The change of shaft speed that counts as 1 % of a helicopter's rotor speed does."""
+        return PROPELLER_SHARE * self.propeller or 1.0
 
     def divisors(self, now: Conditions) -> Floats:
-        """Blocks × channels: θ^a δ^b."""
-        return np.exp(
+        """Blocks × channels: θ^a δ^b. That of a propeller's torque is NaN where its speed is not known."""
+        divisors: Floats = np.exp(
             np.log(now.theta)[:, None] * self.theta_exponent + np.log(now.delta)[:, None] * self.delta_exponent
         )
+        for place in self.torques:
+            divisors[:, place] *= self.propeller / now.rotor
+        return divisors
+
+
+def usual_propeller_speed(conditions: Iterable[Conditions], channels: Mapping[str, Channel]) -> float:
+    """0 unless the engine turns a propeller whose speed is mostly recorded."""
+    correction = channels["torque"].correction
+    if not (correction and correction.by_propeller):
+        return 0.0
+    speeds = np.concatenate([now.rotor[working(now).any(axis=1)] for now in conditions])
+    known = speeds[~np.isnan(speeds)]
+    return float(np.median(known)) if 2 * len(known) > len(speeds) else 0.0
 
 
 @dataclass(frozen=True)
@@ -199,7 +223,9 @@ def working(conditions: Conditions) -> Bools:
 def given_scaling(envelope: Envelope) -> tuple[Floats, Floats]:
     """The centre and the unit of each of `terms.GIVEN`."""
     theta, delta, mach, ng, rotor, oil_temp = envelope.centre
-    return np.array([ng, theta, delta, mach, 0, rotor, oil_temp, 0, 0, 0]), GIVEN_UNITS
+    units = GIVEN_UNITS.copy()
+    units[GIVEN.index("rotor")] *= envelope.corrections.rotor_unit
+    return np.array([ng, theta, delta, mach, 0, rotor, oil_temp, 0, 0, 0]), units
 
 
 def find_given(now: Conditions, envelope: Envelope) -> Floats:
@@ -224,8 +250,9 @@ def make_regressors(
     terms = find_terms(screened.seconds, find_given(now, envelope), now.regimes, neurons)
 
     usable = working(now)
-    air = np.array([now.theta, now.delta, now.mach, now.rotor])
-    ranges = (envelope.low, envelope.high, envelope.switches)
+    units = np.array([1, 1, 1, 1, envelope.corrections.rotor_unit])
+    air = np.array([now.theta, now.delta, now.mach, now.rotor / units[ROTOR]])
+    ranges = (envelope.low / units, envelope.high / units, envelope.switches)
     weights, novelty = _weigh(air, now.guessed, now.corrected_ng, now.activity, now.switches, *ranges, usable)
     measured = screened.take(sensors.signals).reshape(len(usable), len(sensors.engines), -1)
     corrections = envelope.corrections

@@ -1,5 +1,6 @@
 """How each signal is to be checked, as a table for the kernels in `sensors`."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def plan_checks(
     min_ng[Role.GOVERNED] = regimes.power_ng  # a rotor winds up and down at idle
     for index, signal in enumerate(signals):
         channel = channels[signal.channel]
-        recorded = [witness for witness in _witnesses(signal, channel) if witness.signal in signals]
+        recorded = [witness for witness in _witnesses(signal, channel, channels) if witness.signal in signals]
         witness = recorded[0] if recorded else Witness(signal, np.inf)
         is_air_temperature = channel.role is Role.AMBIENT and channel.unit == "degC"
         checks[index] = (
@@ -62,11 +63,13 @@ def plan_checks(
     return checks
 
 
-def _witnesses(signal: Signal, channel: Channel) -> list[Witness]:
+def _witnesses(signal: Signal, channel: Channel, channels: Mapping[str, Channel]) -> list[Witness]:
     """The best first."""
     if channel.role is Role.POWER:
         of_speed = (("fan_speed", 5.0, 40.0), ("torque", 12.0, 27.0), ("tgt", 40.0, 550.0))
-        return [Witness(Signal(name, signal.engine), travel, working) for name, travel, working in of_speed]
+        # Torque in a gauge's own unit has no known scale, to say what a large movement is.
+        scaled = (each for each in of_speed if channels[each[0]].unit in ("%", "degC"))
+        return [Witness(Signal(name, signal.engine), travel, working) for name, travel, working in scaled]
     if channel.of_engine:
         return [Witness(Signal("ng", signal.engine), 2.0 if channel.correction else 10.0)]
     if channel.name == "pressure_altitude":

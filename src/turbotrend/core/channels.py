@@ -24,6 +24,7 @@ class Correction(NamedTuple):
     theta: float
     delta: float
     zero: float = 0.0
+    by_propeller: bool = False  # and at its usual speed: at equal power, torque falls as the propeller turns faster
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,10 @@ _ENGINE = (
         "%",
         Role.GOVERNED,
         (-1, 150),
-        spellings=_spelled("nf, npt, power turbine, free turbine, free turbine speed, nст, nвт, обороты ст, оберти вт"),
+        spellings=_spelled(
+            "nf, npt, power turbine, free turbine, free turbine speed, nст, nвт, обороты ст, оберти вт, "
+            "prop, prop rpm, prop speed, propeller, propeller rpm, propeller speed, nвв, обороты вв"
+        ),
         usual=(0, 150),
         scatter=1.0,
     ),

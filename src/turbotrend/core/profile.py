@@ -1,6 +1,7 @@
 """Engine profiles: what turbotrend is told about an engine type. `ingest.profiles` reads their files."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import Self
@@ -86,7 +87,7 @@ class Profile(Knowledge):
         """The built-in channels and measures, and any that the profile adds."""
         return (
             CHANNELS
-            | self._gauges
+            | self._of_its_type()
             | MEASURES
             | {name: extra.channel(name) for name, extra in self.extra_channels.items()}
         )
@@ -96,6 +97,16 @@ class Profile(Knowledge):
         """The channels that are in their gauge's own unit, as stated, or else as a limit gives it."""
         written = [(limit.channel, limit.unit) for limit in self.limits.values()] + list(self.gauge_units.items())
         return {name: own for name, unit in written if unit and (own := in_own_unit(name, unit))}
+
+    def _of_its_type(self) -> dict[str, Channel]:
+        """The built-in channels that differ here."""
+        if self.engine_type is not EngineType.TURBOPROP:
+            return self._gauges
+        torque, speed = (self._gauges.get(name, CHANNELS[name]) for name in ("torque", "np"))
+        return {
+            "torque": replace(torque, correction=torque.correction and torque.correction._replace(by_propeller=True)),
+            "np": replace(speed, label="propeller speed", spellings=(*speed.spellings, speed.label)),
+        }
 
     def in_units(self, units: Mapping[str, str]) -> "Profile":
         """For an aircraft whose gauges show these units, by channel, so far as this profile's figures allow."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -24,6 +25,7 @@ from turbotrend.core.settings import unknown
 from turbotrend.core.wording import listed
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import FileMapper, Result, read_files
+from turbotrend.ingest.identity.engine_type import PROPELLER, TORQUE, EngineTypeGuess, has_propeller
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog, read_file
@@ -173,7 +175,7 @@ class ProfileChoice:
     def _as_its_own(self, first: ParsedLog, versions: "_Versions") -> ParsedLog:
         aircraft = self._name(versions.file, first.log)
         held = self.of(aircraft)
-        guess = None if held and held.is_chosen else first.guess or versions.again(first, None).guess
+        guess = None if held and held.is_chosen else versions.guess(first)
         if held is None:
             assert guess
             held = Held(_generic(guess.engine_type), False, {})
@@ -182,13 +184,9 @@ class ProfileChoice:
                 f"it is a {guess.engine_type}'s log, since {guess.why}, and {aircraft}'s others are "
                 f"{held.profile.engine_type}s': if it is another aircraft's, say which"
             )
-        profile = held.profile.in_units(held.units)
+        gauges = versions.gauges(versions.again(first, held.profile.in_units(held.units)), held.profile, held.units)
+        profile = held.profile.in_units(gauges)
         parsed = versions.again(first, profile)
-        for channel, unit in _gauges_left_out(parsed, versions.told(profile)):
-            if channel not in held.units and not _records(parsed.log, channel):
-                trial = profile.in_units({channel: unit})
-                if _records((retried := versions.again(first, trial)).log, channel):
-                    profile, parsed = trial, retried
         units = {name: profile.channels[name].unit for name in HIGHEST_READINGS if _records(parsed.log, name)}
         if parsed.log.start and self._has_rolled_over(aircraft, parsed.log.start) and not parsed.table:
             log = replace(parsed.log, start=parsed.log.start + GPS_ERA)
@@ -262,6 +260,30 @@ class _Versions:
             mapping = replace(mapping, columns=tuple(columns))
         return replace(Options.of(known, mapping), engine_type=profile.engine_type if profile else None)
 
+    def gauges(self, parsed: ParsedLog, profile: Profile, settled: Mapping[str, str]) -> dict[str, str]:
+        """The `settled` units, and those of any other gauge that this log records, and not in %."""
+        candidates = defaultdict(list)
+        for channel, unit in _gauges_left_out(parsed, self.told(profile)):
+            if channel not in settled and not _records(parsed.log, channel):
+                candidates[channel].append((channel, unit))
+        found = dict(settled)
+        for units in map(dict, product(*candidates.values()) if candidates else ()):
+            log = self.again(parsed, profile.in_units({**units, **settled})).log
+            found |= {channel: unit for channel, unit in units.items() if _records(log, channel)}
+        return found
+
+    def guess(self, parsed: ParsedLog) -> EngineTypeGuess | None:
+        """The reader's own guess knows nothing of gauges that are not in %."""
+        left_out = {channel for channel, _ in _gauges_left_out(parsed, self.options)}
+        if left_out and not _records(parsed.log, "nr"):
+            generic = _generic(EngineType.TURBOPROP if "np" in left_out else EngineType.TURBOSHAFT)
+            log = self.again(parsed, generic.in_units(self.gauges(parsed, generic, {}))).log
+            if has_propeller(log):
+                return PROPELLER
+            if _records(log, "torque"):
+                return TORQUE
+        return PROPELLER if has_propeller(parsed.log) else parsed.guess or self.again(parsed, None).guess
+
     def again(self, parsed: ParsedLog, profile: Profile | None) -> ParsedLog:
         for other in self.by(profile, guess=False):
             if (other.log.name, other.log.tail) == (parsed.log.name, parsed.log.tail):
@@ -279,6 +301,8 @@ def _engine_type(own: list[Attribution], fleet: list[EngineType]) -> EngineType:
     guesses = [each.guess for each in own if each.guess]
     counted = Counter(each.engine_type for each in [each for each in guesses if each.sure] or guesses)
     likeliest = counted.most_common(1)[0][0]
+    if PROPELLER in guesses and not likeliest.has_fan:  # a propeller that stood still in the others
+        return EngineType.TURBOPROP
     if fleet and not any(each.sure for each in guesses) and all(each.has_fan != likeliest.has_fan for each in fleet):
         return Counter(fleet).most_common(1)[0][0]
     return likeliest

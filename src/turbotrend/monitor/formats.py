@@ -69,7 +69,7 @@ NAMES: dict[type, str] = {
     Maps: "layout=sensors frame=envelope weights expected operating_point",
     SensorSet: "engines channels air",
     Envelope: "centre low high switches corrections typical",
-    Corrections: "theta_exponent delta_exponent zero in_gas_path",
+    Corrections: "theta_exponent delta_exponent zero in_gas_path propeller torques",
     Noise: "ramps level change jump_limits flights usual_weight",
     Scatter: "own shared own_freedom shared_freedom",
     JumpLimits: "alone from_siblings",

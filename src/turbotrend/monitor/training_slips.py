@@ -16,7 +16,7 @@ import numpy as np
 
 from turbotrend.baseline.conditions import find_conditions, fresh_held
 from turbotrend.baseline.learning import column_medians, find_sensor_set
-from turbotrend.baseline.model import Corrections, SensorSet, working
+from turbotrend.baseline.model import Corrections, SensorSet, usual_propeller_speed, working
 from turbotrend.baseline.screening import ScreenedBlocks, columns
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
@@ -133,7 +133,9 @@ class RoughLines:
     @classmethod
     def fitted(cls, readings: ScreenedBlocks, sensors: SensorSet, profile: Profile) -> Self:
         channels = [profile.channels[signal.channel] for signal in sensors.signals]
-        corrections, scatter = Corrections.of(channels), np.array([channel.scatter for channel in channels])
+        now = find_conditions(readings, sensors.engines, sensors.air, fresh_held(sensors.engines))
+        corrections = Corrections.of(channels, usual_propeller_speed([now], profile.channels))
+        scatter = np.array([channel.scatter for channel in channels])
         typical = np.maximum(np.abs(column_medians(readings.take(sensors.signals)) + corrections.zero), 1e-3)
         points = Points.of(readings, sensors, corrections, typical)
         speed, level = (each[:: len(each) // MOST_PAIRED + 1] for each in (points.speed, points.level))

@@ -1,6 +1,6 @@
 """An engine's baseline: the matrix network of lag neurons, and the learned maps that read it."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from functools import reduce
 from operator import mul
 
@@ -39,6 +39,9 @@ def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Prof
     scaling = zip(terms.GIVEN, *(part.tolist() for part in given_scaling(maps.envelope)), strict=True)
     # A quantity that was never recorded has no centre, and no weight either.
     inputs = [Port(*QUANTITIES[name], np.nan_to_num(centre).item(), scale) for name, centre, scale in scaling]
+    if maps.envelope.corrections.propeller:
+        place = terms.GIVEN.index("rotor")
+        inputs[place] = replace(inputs[place], unit=profile.channels["np"].unit, meaning="the propellers' mean speed")
     inputs += CONTROLS
     channels = [profile.channels[maps.sensors.channels[place]] for place in learned]
     outputs = [Port(channel.name, channel.unit, f"the expected {channel.label}") for channel in channels]
@@ -47,9 +50,13 @@ def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Prof
     variables, neurons = _variables(graph, graph.scaled_input(inputs))
     products = reduce(mul, (variables.take(factor) for factor in terms.FACTORS.T))
     percent = (products.reshape(-1, 1) * maps.weights[engine][:, learned]).sum(axis=0)
-    of_theta, of_delta, zero, corrected = (each[learned] for each in astuple(maps.envelope.corrections))
+    corrections = maps.envelope.corrections
+    of_theta, of_delta, zero, corrected = (each[learned] for each in astuple(corrections)[:4])
     theta, delta = (graph.input.take([terms.GIVEN.index(name)]) for name in ("warmth", "pressure"))
     day = theta.apply("Pow", of_theta) * delta.apply("Pow", of_delta)
+    if corrections.torques:
+        speed = graph.input.take([terms.GIVEN.index("rotor")]) / corrections.propeller
+        day = day * speed.apply("Pow", -1.0 * np.isin(learned, corrections.torques))
     ratio = percent / 100 + 1 + percent * percent * (corrected / 200**2)  # a corrected channel's map is of its root
     expected = ratio * day * maps.envelope.typical[learned] - zero
 

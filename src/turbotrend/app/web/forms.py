@@ -50,7 +50,8 @@ def reading_rows(profile: Profile, sources: Mapping[Signal, Source]) -> list[Rea
     recorded = {signal.channel: signal.engine or 1 for signal in sources}
     rows = []
     for name, channel in profile.channels.items():
-        if channel.role not in UNTYPED and (name in recorded or name not in OF_OTHER_TYPE[profile.engine_type]):
+        is_typed = channel.role not in UNTYPED or (name, profile.engine_type) == ("np", "turboprop")
+        if is_typed and (name in recorded or name not in OF_OTHER_TYPE[profile.engine_type]):
             gauge = Gauge.of(name, recorded.get(name, 1), sources, profile)
             units = list(dict.fromkeys([gauge.unit, *common_units(channel.unit)]))
             rows.append(ReadingRow(name, gauge.label, channel.of_engine, units))

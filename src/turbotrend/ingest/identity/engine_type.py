@@ -1,4 +1,4 @@
-"""Telling a turboshaft from a turbofan by what a log holds."""
+"""Telling turboshafts, turboprops and turbofans apart by what a log holds."""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
+from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType
 from turbotrend.ingest.parsing.canonical import SAMPLE, high_value
 from turbotrend.ingest.parsing.columns import ColumnPlan
@@ -17,12 +18,29 @@ from turbotrend.ingest.parsing.sentinels import HUGE
 
 _SHAFT_ONLY = {"torque": "torque", "np": "a power turbine's speed", "nr": "a rotor's speed"}
 _names_n2 = re.compile(r"(?<![a-z])n2", re.IGNORECASE).search
+_PROPELLER_WORD = re.compile("prop|вв|возд", re.IGNORECASE)
+PROPELLER_RPM = (700, 2800)
 
 
 class EngineTypeGuess(NamedTuple):
     engine_type: EngineType
     why: str
     sure: bool = True
+
+
+PROPELLER = EngineTypeGuess(EngineType.TURBOPROP, "a propeller's speed is recorded")
+TORQUE = EngineTypeGuess(EngineType.TURBOSHAFT, "torque is recorded")
+
+
+def has_propeller(log: Log) -> bool:
+    """By the header of its `np`, or by a speed that is far above a rotor's and far below a power turbine's."""
+    for signal, source in log.sources.items():
+        is_named = signal.channel == "np" and _PROPELLER_WORD.search(source.header)
+        if is_named or (signal.channel == "np" and source.unit == "rpm"):
+            speed = high_value([log.values[signal]]) / source.scale
+            if speed > 0 if is_named else PROPELLER_RPM[0] < speed < PROPELLER_RPM[1]:
+                return True
+    return False
 
 
 def guess_engine_type(plan: ColumnPlan, numbers: Mapping[int, Floats]) -> EngineTypeGuess:

@@ -1,5 +1,6 @@
 """An engine against the maker's chart, in words and in the units of the user's logs."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -42,6 +43,12 @@ class AgainstChart:
     def has_failed(self) -> bool:
         return self.standing.outcome is Outcome.FAILED
 
+    @property
+    def degrees_left(self) -> float:
+        """To sort by."""
+        margin = self.standing.margins.get("tgt")
+        return margin.level if margin else math.inf
+
     def gauge(self, channel: str) -> Gauge:
         return Gauge.of(channel, self.engine.position, self.engine.sources, self.engine.profile)
 
@@ -77,7 +84,7 @@ class AgainstChart:
 
         def need(channel: str) -> tuple[int, float]:
             margin = self.standing.margins[channel]
-            return -margin.status.rank, margin.forecast.hours or float("inf")
+            return -margin.status.rank, margin.forecast.hours or math.inf
 
         return min(self.standing.margins, key=need, default=None)
 

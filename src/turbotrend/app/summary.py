@@ -89,7 +89,7 @@ def _print_charts(checked: Sequence[AgainstChart]) -> None:
         return
     terminal.out.print()
     _say("Against the maker's chart", "bold")
-    by_need = sorted(checked, key=lambda each: (-each.standing.status.rank, each.engine.least_margin))
+    by_need = sorted(checked, key=lambda each: (-each.standing.status.rank, each.degrees_left))
     _print_rows([("Engine", "Last check", "Left", "Until it is gone"), *(each.row for each in by_need[:MOST_CHARTS])])
     if rest := by_need[MOST_CHARTS:]:
         _say(f"And {wording.count(len(rest), 'more engine')}.", indent=2)

@@ -32,6 +32,7 @@ WANDER = 0.008  # the sd that `lasting` gains in an hour, as with the seasons
 SETTLED_HOURS = 1000.0  # in which the decay and the fouling's limit wander by their own sd
 LEFT_BY_A_WASH, WASH_DOUBT = 0.15, 0.25  # shares of the fouling
 WILD_SIGMAS, WILD_STEP = 3.5, 4.5  # the second is in median steps, and so 3σ of a step
+RUN_CHECKS, RUN_SIGMAS = 6, 2.5  # so many checks to one side show that the level lags, and it is let loose
 RECENT_CHECKS, FASTER_SIGMAS = 12, 2.0
 
 
@@ -130,6 +131,8 @@ class _Filter:
         self.covariance = self.covariance - np.outer(shared, shared) / sigma**2
         self.wild_side, self._rests_on = 0.0, self._rests_on + 1
         self.misses.append(miss / sigma)
+        if abs(sum(self.misses[-RUN_CHECKS:])) > RUN_SIGMAS * math.sqrt(RUN_CHECKS):
+            self.covariance[LASTING, LASTING] += self.scatter**2
 
     def ahead(self) -> tuple[Floats, Floats]:
         """What more will be used by each of HOURS_AHEAD, and the sd of what is then left."""

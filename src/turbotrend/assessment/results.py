@@ -10,11 +10,11 @@ from datetime import datetime
 
 from pydantic import SkipValidation
 
-from turbotrend.assessment.margins import ChartOnly, ChartStanding, Margin, Wear
+from turbotrend.assessment.margins import Basis, ChartOnly, ChartStanding, Margin, Wear
 from turbotrend.assessment.series import Series
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
-from turbotrend.core.findings import Alert, Moment, Status
+from turbotrend.core.findings import Alert, Kind, Moment, Status
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
@@ -101,13 +101,22 @@ class Engine:
         return self.margin if isinstance(self.margin, Margin) else None
 
     @property
+    def goes_by_chart(self) -> bool:
+        """Whether its margin is the one to the maker's chart. A fault is held to the baseline's too, if that is less."""
+        chart, own = self.chart, self.baseline_margin
+        if not (chart and chart.margins):
+            return False
+        if own is None or chart.status.rank >= self.status.rank >= Status.ACTION.rank:
+            return True
+        is_worn = own.basis is Basis.MEASURED and all(alert.kind is not Kind.TREND for alert in self.open_alerts)
+        return (chart.is_the_limit and is_worn) or ("tgt" in chart.margins and chart.margins["tgt"].level < own.margin)
+
+    @property
     def least_margin(self) -> float:
         """°C of gas temperature that are left before it must be checked; infinite where that is not known."""
-        to_chart = self.chart.margins.get("tgt") if self.chart else None
-        margins = [to_chart.level] if to_chart else []
-        if self.baseline_margin and not (self.chart and self.chart.is_the_limit):
-            margins.append(self.baseline_margin.margin)
-        return min(margins, default=math.inf)
+        if self.chart and self.goes_by_chart and "tgt" in self.chart.margins:
+            return self.chart.margins["tgt"].level
+        return self.baseline_margin.margin if self.baseline_margin else math.inf
 
     @property
     def open_alerts(self) -> list[Alert]:

@@ -99,7 +99,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
     if concerns:
         decisive = next(concern for concern in concerns if concern.status is status)
         said = [concerns[0].words]
-        if live and concerns[0] not in by_margin and not alerts[places[0]].mechanical:
+        if live and concerns[0] not in by_margin and not (alerts[places[0]].mechanical or alerts[places[0]].of_chart):
             said += _against_limits(found, alerts[places[0]], gauge, profile)
         said += [decisive.in_brief] * (decisive is not concerns[0])
         said += _left_unsaid(found, said)

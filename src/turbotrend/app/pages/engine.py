@@ -101,8 +101,8 @@ class EngineView:
 
     @property
     def margin_in_brief(self) -> tuple[str, str] | None:
-        """For a list: what is left, and for how long. It is to the maker's chart, where that has covered a check."""
-        if (against := self.against_chart) and against.nearest:
+        """For a list: what is left, and for how long."""
+        if (against := self.against_chart) and self.engine.goes_by_chart:
             return against.margin_in_brief + " to the chart" * (not against.has_failed), against.time_left_in_brief
         return (self.plan.margin_in_brief, self.plan.time_left_in_brief) if self.plan else None
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from turbotrend.core.channels import CHANNELS
 from turbotrend.core.chart import MOST_ROWS, Chart, ChartTable, Row
 from turbotrend.core.errors import InputError
 from turbotrend.core.wording import listed
@@ -26,6 +27,8 @@ def read_chart(path: Path, is_turbofan: bool = False) -> Chart:
         tables = [table for channel in LIMITED if (table := _table(channel, sheets))]
         if not tables:
             raise InputError(f"it has no figures of gas temperature or speed. {LAYOUT}")
+        empty = {name for columns in sheets for name in columns} - {name for table in tables for name in table.units}
+        notes += [f"Its column of {CHANNELS[name].label} has no figures." for name in sorted(empty)]
         for table in tables:
             notes += find_slips(table)
     except InputError as error:

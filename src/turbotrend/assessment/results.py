@@ -102,7 +102,7 @@ class Engine:
 
     @property
     def goes_by_chart(self) -> bool:
-        """Whether its margin is the one to the maker's chart. A fault is held to the baseline's too, if that is less."""
+        """Whether its margin is that to the maker's chart. A fault is held to the baseline's, if that is less."""
         chart, own = self.chart, self.baseline_margin
         if not (chart and chart.margins):
             return False

@@ -14,18 +14,43 @@ import pytest
 from fastapi.testclient import TestClient
 
 from tests.damage import HARMS, blank, cut, delete, erase, seeds
-from tests.fleet.small import FAULTY, FLIGHTS, TODAY, findings
+from tests.fleet.small import TODAY, findings
 from turbotrend.api.fleet import Fleet, backup, restore
 from turbotrend.api.upkeep import check
 from turbotrend.app.web.server import dashboard
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import CACHE
+from turbotrend.fleet.imports import remaking
+
+LEARN, FLIGHTS, FAULTY = 4, 6, 5  # fewer than elsewhere, since the store is analysed many times over
 
 
 @pytest.fixture(scope="module")
-def good_backup(templates, tmp_path_factory):
-    backup(templates[2], path := tmp_path_factory.mktemp("backup") / "nightly.zip")
+def flown(days, tmp_path_factory):
+    """A folder of logs, in the last of which AC01/2 has its fault."""
+    folder = tmp_path_factory.mktemp("flown")
+    for path in sum(days[:LEARN] + days[9:11], ()):
+        (folder / path.parent.name).mkdir(exist_ok=True)
+        shutil.copy(path, folder / path.parent.name)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def sound(flown, tmp_path_factory):
+    with Fleet(tmp_path_factory.mktemp("sound"), create=True) as fleet:
+        fleet.add(flown, learn=LEARN)
+    return fleet.folder
+
+
+@pytest.fixture(scope="module")
+def undamaged(sound):
+    return found_in(sound)
+
+
+@pytest.fixture(scope="module")
+def good_backup(sound, tmp_path_factory):
+    backup(sound, path := tmp_path_factory.mktemp("backup") / "nightly.zip")
     return path
 
 
@@ -35,8 +60,8 @@ def nightly(good_backup, tmp_path):
 
 
 @pytest.fixture
-def store(templates, tmp_path):
-    return shutil.copytree(templates[2], tmp_path / "store")
+def store(sound, tmp_path):
+    return shutil.copytree(sound, tmp_path / "store")
 
 
 def sql(store, statement):
@@ -62,16 +87,16 @@ def make_rebuild_due(store):
 @pytest.mark.parametrize("random", seeds())
 @pytest.mark.parametrize("harm", [erase, cut, delete, "stale"])
 def test_a_damaged_database_is_named_by_every_command_and_replaces_no_backup(
-    cli, store, templates, nightly, logs, harm, random
+    cli, store, sound, nightly, flown, harm, random
 ):
     if harm == "stale":
         with Fleet(store) as fleet:
             fleet.record("note", "AC01", by="me", note="in the newer copy only")
-        shutil.copy(templates[2] / "store.db", store)
+        shutil.copy(sound / "store.db", store)
     else:
         harm(store / "store.db", random)
     before = {path: path.read_bytes() for path in (nightly, *store.glob("store.db"))}
-    for command in (["status"], ["add", logs], ["backup", nightly], ["check"], ["rebuild"], ["original", 1]):
+    for command in (["status"], ["add", flown], ["backup", nightly], ["check"], ["rebuild"], ["original", 1]):
         run = cli("fleet", *command, "--store", store)
         assert (run.status, run.out, "is damaged" in run.err, "fleet restore" in run.err) == (2, "", True, True)
     assert {path: path.read_bytes() for path in (nightly, *store.glob("store.db"))} == before
@@ -88,11 +113,11 @@ def test_a_page_that_is_blank_is_found_before_it_reaches_a_backup(cli, store, ni
     assert nightly.read_bytes() == good_backup.read_bytes()
 
 
-def test_an_older_database_can_be_accepted_and_still_replaces_no_later_backup(cli, store, templates, nightly):
+def test_an_older_database_can_be_accepted_and_still_replaces_no_later_backup(cli, store, sound, nightly):
     with Fleet(store) as fleet:
         fleet.record("note", "AC01", by="me", note="in the backup only")
         fleet.backup(nightly)
-    shutil.copy(templates[2] / "store.db", store)
+    shutil.copy(sound / "store.db", store)
     assert "--accept-loss" in cli("fleet", "check", "--store", store).err
     assert cli("fleet", "check", "--accept-loss", "--store", store).status == 0
     with Fleet(store) as fleet:
@@ -135,7 +160,7 @@ def test_a_running_dashboard_says_that_its_store_is_damaged(fleet):
 
 
 @pytest.mark.parametrize("random", seeds())
-def test_damaged_samples_are_remade_by_whatever_meets_them(cli, store, nightly, expected, random):
+def test_damaged_samples_are_remade_by_whatever_meets_them(cli, store, nightly, undamaged, random):
     for number, harm in enumerate(random.sample(HARMS * 2, 5)):
         place = random.randrange(FLIGHTS)
         _, name, path, _, samples = log_of(store, "AC01", place)
@@ -152,10 +177,10 @@ def test_damaged_samples_are_remade_by_whatever_meets_them(cli, store, nightly, 
             make_rebuild_due(store)
         run = cli("fleet", *command[number], "--store", store)
         assert (run.status, f"{name} (log" in run.out + run.err, samples.read_bytes() == content) == (0, True, True)
-    assert found_in(store) == expected
+    assert found_in(store) == undamaged
 
 
-def test_samples_are_remade_though_a_newer_release_writes_them_otherwise(store, expected, monkeypatch):
+def test_samples_are_remade_though_a_newer_release_writes_them_otherwise(store, undamaged, monkeypatch):
     stage = FileStore.stage_samples
 
     def otherwise(files, log):
@@ -166,7 +191,7 @@ def test_samples_are_remade_though_a_newer_release_writes_them_otherwise(store, 
     samples.unlink()
     assert [each.outcome for each in check(store).damage] == ["mended"]
     assert log_of(store, "AC01", FAULTY)[-1] != samples
-    assert found_in(store) == expected
+    assert found_in(store) == undamaged
 
 
 def test_samples_are_remade_of_typed_readings_mapped_columns_and_dates_that_could_be_swapped(empty, tmp_path):
@@ -189,13 +214,13 @@ def test_samples_are_remade_of_typed_readings_mapped_columns_and_dates_that_coul
 
 @pytest.mark.parametrize("random", seeds())
 def test_a_damaged_original_is_never_given_out_and_comes_back_from_its_file_or_a_backup(
-    cli, store, nightly, logs, random
+    cli, store, nightly, flown, random
 ):
     number, name, path, original, _ = log_of(store, "AC02", random.randrange(FLIGHTS))
     cures = (["add", path], ["check", "--backup", nightly], ["backup", nightly])
-    for harm, cure in (*zip(random.sample(HARMS, 3), cures, strict=True), (cut, ["add", logs])):
+    for harm, cure in (*zip(random.sample(HARMS, 3), cures, strict=True), (cut, ["add", flown])):
         harm(original, random)
-        if cure[-1] != logs:
+        if cure[-1] != flown:
             run = cli("fleet", "original", number, "--store", store)
             assert (run.status, run.out, name in run.err, "again" in run.err) == (2, "", True, True)
         assert cli("fleet", *cure, "--store", store).status == 0
@@ -206,7 +231,7 @@ def test_a_damaged_original_is_never_given_out_and_comes_back_from_its_file_or_a
 @pytest.mark.parametrize("random", seeds())
 @pytest.mark.parametrize("place", [2, FAULTY])  # a flight that both aircraft learned from; the one with the alert
 def test_with_both_files_gone_only_that_log_is_lost_until_it_is_added_again(
-    cli, store, logs, expected, tmp_path, place, random
+    cli, store, flown, undamaged, tmp_path, place, random
 ):
     number, name, _, original, samples = log_of(store, "AC01", place)
     for path in (original, samples):
@@ -218,9 +243,18 @@ def test_with_both_files_gone_only_that_log_is_lost_until_it_is_added_again(
     assert cli("fleet", "backup", tmp_path / "new.zip", "--store", store).status == 1
     with restore(tmp_path / "new.zip", tmp_path / "restored") as restored:
         assert [log.id for log in restored.logs() if log.removed] == [number]
-        restored.add(logs)
+        restored.add(flown)
         assert [log.id for log in restored.logs() if log.removed] == []
-        assert findings(restored.status().engines) == expected
+        assert findings(restored.status().engines) == undamaged
+
+
+def test_a_log_whose_original_now_reads_otherwise_is_lost_and_can_be_added_anew(store, monkeypatch):
+    number, _, path, _, samples = log_of(store, "AC02", FLIGHTS - 1)
+    samples.unlink()
+    monkeypatch.setattr(remaking, "read_file", lambda *_: [])
+    with Fleet(store) as fleet:
+        assert [(each.log, "no longer reads" in each.text) for each in fleet.check().damage] == [(number, True)]
+        assert fleet.add(path).files[0].outcome == "accepted"
 
 
 def test_a_loss_is_an_error_until_it_is_accepted(cli, store):
@@ -234,21 +268,21 @@ def test_a_store_that_is_half_copied_loses_no_log_by_being_opened(store):
     for subfolder in ("originals", "samples"):
         shutil.rmtree(store / subfolder)
     make_rebuild_due(store)
-    with pytest.raises(InputError, match="28 of its 28 logs"):
+    with pytest.raises(InputError, match="12 of its 12 logs"):
         Fleet(store)
     assert sql(store, "SELECT count(*) FROM logs WHERE removed NOT NULL") == [(0,)]
 
 
 @pytest.mark.parametrize("random", seeds())
 @pytest.mark.parametrize("harm", ["deleted", "cut"])
-def test_a_damaged_cache_is_made_again(cli, store, expected, harm, random):
+def test_a_damaged_cache_is_made_again(cli, store, undamaged, harm, random):
     table = random.choice([each for each in CACHE if sql(store, f"SELECT 1 FROM {each.__tablename__}")]).__table__
     column = random.choice([each.name for each in table.columns if each.type.python_type is bytes])
     one_row = f"WHERE rowid = (SELECT max(rowid) FROM {table.name})"
     change = "DELETE FROM {table}" if harm == "deleted" else "UPDATE {table} SET {column} = substr({column}, 1, 11)"
     sql(store, f"{change.format(table=table.name, column=column)} {one_row}")
     with Fleet(store, today=TODAY, warn=(told := []).append) as fleet:
-        assert (len(fleet.ranked()), findings(fleet.status().engines)) == (4, expected)
+        assert (len(fleet.ranked()), findings(fleet.status().engines)) == (4, undamaged)
         told += [each.text for each in fleet.check().damage]
     assert told == ["The store's analysis was damaged, and has been made again."]
 
@@ -262,28 +296,28 @@ def test_a_damaged_backup_is_not_restored(cli, nightly, tmp_path, harm, random):
     assert list(tmp_path.glob("new/*")) == []
 
 
-def test_a_backup_replaces_only_an_earlier_one_of_its_own_store(learned, nightly, good_backup, days, tmp_path):
+def test_a_backup_replaces_only_an_earlier_one_of_its_own_store(empty, nightly, good_backup, days, tmp_path):
     with zipfile.ZipFile(own := tmp_path / "own.zip", "w") as archive:
-        archive.write(learned.folder / "store.db", "store.db")
+        archive.write(empty.folder / "store.db", "store.db")
         archive.writestr("notes.txt", "mine")
     (half := tmp_path / "half.zip").write_bytes(good_backup.read_bytes()[:100_000])
     for target, reason in ((nightly, r"lacks \(.*logs: 12"), (own, "is not a backup"), (half, "is a damaged backup")):
         before = target.read_bytes()
         with pytest.raises(InputError, match=reason):
-            learned.backup(target)
+            empty.backup(target)
         assert target.read_bytes() == before
     with Fleet(tmp_path / "other", create=True) as other, Fleet(tmp_path / "another", create=True) as another:
         other.add(days[0][0])
         other.backup(tmp_path / "other.zip")
         another.add([days[1][0], days[2][0]])
-        with pytest.raises(InputError, match=r"lacks \(logs: 1\)"):
+        with pytest.raises(InputError, match=r"lacks \(files: 1\)"):
             another.backup(tmp_path / "other.zip")
         other.remove_log(1, by="me", why="a mistake")
         other.add(days[1][0])
         assert other.backup(tmp_path / "other.zip") == 4
 
 
-def test_a_restore_that_was_killed_can_be_run_again(good_backup, tmp_path, expected, monkeypatch):
+def test_a_restore_that_was_killed_can_be_run_again(good_backup, tmp_path, undamaged, monkeypatch):
     """A copy of the folder at some moment is what a kill then would leave."""
 
     def copy(*_):
@@ -298,6 +332,6 @@ def test_a_restore_that_was_killed_can_be_run_again(good_backup, tmp_path, expec
         Fleet(copies[0], create=True)
     for folder in copies:
         with restore(good_backup, folder) as fleet:
-            assert findings(fleet.status().engines) == expected
+            assert findings(fleet.status().engines) == undamaged
         with pytest.raises(InputError, match="is not empty"):
             restore(good_backup, folder)

@@ -399,8 +399,7 @@ def backup(folder: str | Path, target: str | Path, progress: Progress | None = N
     """As `Fleet.backup`, with no need to open the store: it may be in any format, and is not migrated."""
     with closing(Database(Path(folder))) as database:
         files, damage = upkeep.back_up(database, Path(target), progress)
-    for each in damage:
-        warn(each.text)
+    upkeep.tell(damage, warn)
     return files
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import replace_file
 from turbotrend.core.log import Log, Source
 from turbotrend.core.mechanical import MEASURES
 from turbotrend.core.units import conversion
@@ -89,7 +90,7 @@ def inspect(
     logs = [result for result in results if not result.passed_over]
     if write_map:
         told = Options.of(choice.named.get(EVERY), options.mapping) if len(choice.named) <= 1 else options
-        Path(write_map).write_text(draft_map([result.file for result in logs], told), encoding="utf-8")
+        replace_file(Path(write_map), draft_map([result.file for result in logs], told).encode())
     return Inspection(
         _with_outcomes(logs, choice.naming), [result.file.path for result in results if result.passed_over]
     )

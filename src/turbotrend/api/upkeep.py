@@ -3,7 +3,7 @@
 import inspect
 import logging
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import wraps
 from pathlib import Path
@@ -13,7 +13,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.files import remove
 from turbotrend.core.work import Progress, silent
 from turbotrend.fleet import cache
-from turbotrend.fleet.check import Checked, Damage, Mending
+from turbotrend.fleet.check import Checked, Damage, Mending, check_files
 from turbotrend.fleet.check import check as check_database
 from turbotrend.fleet.db import backups
 from turbotrend.fleet.db.damage import DamagedPartError, StaleDatabaseError
@@ -21,6 +21,7 @@ from turbotrend.fleet.db.database import CHANGES, FILE, FORMAT, Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import StoredNote
 
+REPAIRS_TOLD = 10
 Warn = Callable[[str], object]  # told, a line at a time, of damage that was met on the way
 log_warning: Warn = logging.getLogger("turbotrend").warning
 
@@ -64,13 +65,19 @@ def back_up(database: Database, target: Path, progress: Progress | None = None) 
         older = target if target.exists() and target.stat().st_size else None
     if database.format == FORMAT:
         damage = check_database(database, older, progress=progress).damage
-    else:  # another release's store stays in its format
-        files = FileStore(database.folder)
-        unsound = files.unsound(backups.files_of(database), progress)
-        unsound -= backups.take_files(older, files, unsound) if older else set()
-        damage = [Damage(Mending.LOST, f"{name} is missing or damaged.", None, [name]) for name in sorted(unsound)]
-    unmended = {name for each in damage if each.outcome is not Mending.MENDED for name in each.files}
-    return backups.back_up(database, target, progress, FileStore(database.folder).unsound(unmended)), damage
+    else:
+        damage = check_files(database, older, progress)
+    unmended = FileStore(database.folder).unsound({name for each in damage for name in each.files})
+    return backups.back_up(database, target, progress, unmended), damage
+
+
+def tell(damage: Sequence[Damage], warn: Warn) -> None:
+    """Of what a command met on its way: each loss, and the first few repairs."""
+    mended = [each for each in damage if each.outcome is Mending.MENDED]
+    for each in (*(each for each in damage if each.outcome is Mending.LOST), *mended[:REPAIRS_TOLD]):
+        warn(each.text)
+    if mended[REPAIRS_TOLD:]:
+        warn(f"{len(mended) - REPAIRS_TOLD:,} more logs were mended.")
 
 
 class _OpenStore(Protocol):
@@ -108,9 +115,7 @@ def mending(method: Callable[..., Any]) -> Callable[..., Any]:
             if not (found.damage or isinstance(error, DamagedPartError)):
                 raise
         self.upgrade_notes += found.notes
-        for each in found.damage:
-            if each.outcome is not Mending.ACCEPTED:
-                self._warn(each.text)
+        tell(found.damage, self._warn)
         return method(self, *arguments, **options)
 
     return run

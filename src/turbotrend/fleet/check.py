@@ -17,7 +17,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from pydantic_core import from_json
-from sqlalchemy import select
+from sqlalchemy import select, text
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import sweep
@@ -32,9 +32,7 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredLog, StoredNote
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.remaking import remake_samples
-from turbotrend.fleet.records.lost_files import lost_files, set_lost_files
-
-LOST = "its files were lost"  # why a log was removed, if a check did that
+from turbotrend.fleet.records.lost_files import LEFT_OUT, is_left_out, lost_files, set_lost_files
 
 
 class ManyLostError(DamagedError):
@@ -94,6 +92,24 @@ def check(
     return Checked(len(names), damage, spare, notes)
 
 
+def check_files(database: Database, backup: Path | None, progress: Progress) -> list[Damage]:
+    """For a store in another release's format, whose database must stay as it is. So only a backup can mend it."""
+    files = FileStore(database.folder)
+    unsound = files.unsound(backups.files_of(database), progress)
+    unsound -= backups.take_files(backup, files, unsound) if backup else set()
+    with database.reading() as session:
+        logs = session.execute(text("SELECT id, aircraft, name, original, samples FROM logs")).all()
+    damage = []
+    for log in logs:
+        if own := [name for name in (log.original, log.samples) if name in unsound]:
+            outcome, said = Mending.LOST, "has lost its original, which is missing or damaged. Add its file again."
+            if log.original not in unsound:
+                outcome, said = Mending.MENDED, "has its samples missing or damaged. They will be remade on opening."
+            damage.append(Damage(outcome, f"{log.aircraft}'s {log.name} (log {log.id}) {said}", log.id, own))
+    others = sorted(unsound.difference(*(each.files for each in damage)))
+    return damage + [Damage(Mending.LOST, f"{name} is missing or damaged.", None, [name]) for name in others]
+
+
 class _FileCheck:
     """What becomes of the files that are `unsound`, and of their logs."""
 
@@ -121,7 +137,7 @@ class _FileCheck:
         self._lost -= {self._files_were[number][1] for number in self._remade}
         self._leave_out([log for log in self._logs if log.samples in self._lost and log.place is not None])
         for log in self._logs:
-            if _is_left_out(log) and log.samples not in self._lost:
+            if is_left_out(log) and log.samples not in self._lost:
                 self._bring_back(log)
         self._record_losses()
 
@@ -131,8 +147,10 @@ class _FileCheck:
             said = f"{log.aircraft}'s {log.name} (log {log.id}) {self._state_of(log)}"
             yield Damage(self._outcome(files), said, log.id, files)
         for name in sorted(self._concerned.difference(*self._files_were.values())):
-            state = "is missing or damaged: give it again" if name in self._lost else "is back"
-            yield Damage(self._outcome([name]), f"The store's copy of a column map {state}.", None, [name])
+            is_map = name == self._store.setting("map") or any(log.map_file == name for log in self._all_logs)
+            state = "is missing or damaged: give it that file again" if name in self._lost else "is back"
+            said = f"The store's copy of a {'column map' if is_map else 'table'} ({name}) {state}."
+            yield Damage(self._outcome([name]), said, None, [name])
 
     def _leave_out(self, logs: list[StoredLog]) -> None:
         """Unless they are most of the logs. Those are more likely on their way, in a folder that is half copied."""
@@ -143,7 +161,7 @@ class _FileCheck:
                 "backup into a new folder, with `turbotrend fleet restore`"
             )
         for log in logs:
-            log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: {LOST}"
+            log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: {LEFT_OUT}"
             placing.put_in_order(self._store, log.aircraft, [], [log])
             self._store.add_note_event(log.aircraft, f"{log.name} (log {log.id}) {self._state_of(log)}")
             self.history_changed = True
@@ -173,18 +191,14 @@ class _FileCheck:
         """To follow the log's name."""
         again = f"Add {log.path} again, or check the store against a backup."
         if log.samples in self._lost:
-            why = "is missing or damaged too" if log.original in self._lost else "no longer reads as it did"
-            left_out = " It is left out of the history, and its alerts stay." * _is_left_out(log)
-            return f"is lost: its samples are missing or damaged, and its original {why}.{left_out} {again}"
+            why = "so is its original" if log.original in self._lost else "its original no longer reads as it did"
+            left_out = " It is left out of the history, and its alerts stay." * is_left_out(log)
+            return f"is lost: its file of samples is missing or damaged, and {why}.{left_out} {again}"
         if log.original in self._lost:
             return f"has lost its original, which is missing or damaged. Its readings are safe. {again}"
         if log.id in self._remade:
-            return "had damaged samples, which have been remade from its original."
+            return "had its samples missing or damaged. They have been remade from its original."
         return "had a file missing or damaged, which is now back."
-
-
-def _is_left_out(log: StoredLog) -> bool:
-    return (log.removed or "").endswith(LOST)
 
 
 def _cache_is_sound(store: Store, progress: Progress) -> bool:

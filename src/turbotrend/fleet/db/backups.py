@@ -111,19 +111,19 @@ def _check_is_replaceable(target: Path) -> None:
 def _check_holds_all_of(older: Path, ours: sqlite3.Connection, named: set[str], scratch: Path) -> None:
     try:
         with zipfile.ZipFile(older) as archive:
-            originals = {name for name in archive.namelist() if subfolder_of(name) == ORIGINALS}
             extracted = archive.extract(FILE, scratch / "older")
         with closing(sqlite3.connect(extracted)) as theirs:
             if not contents.format_of(theirs):
                 raise InputError(f"{older} exists and is not a backup, so it was left alone: choose another name")
             lacking = contents.records_lacking(ours, theirs)
             is_later = contents.changes_in(theirs) > contents.changes_in(ours)
-            # A column map that was replaced before any log used it is no record.
-            originals &= {name for (name,) in theirs.execute("SELECT original FROM logs")}
+            originals = {name for name in contents.files_named_in(theirs) if subfolder_of(name) == ORIGINALS}
+            # A column map may have been replaced before any log used it.
+            originals -= {value for (value,) in theirs.execute("SELECT value FROM settings")}
     except _SIGNS_OF_DAMAGE as error:
         raise _unreadable(older) from error
-    if other_logs := len(originals - named):
-        lacking["logs"] = max(other_logs, lacking.get("logs", 0))
+    if other_files := len(originals - named):
+        lacking["files"] = other_files
     if lacking or is_later:
         which = ", ".join(f"{table}: {count:,}" for table, count in lacking.items()) or "later changes"
         raise InputError(

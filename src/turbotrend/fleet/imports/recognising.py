@@ -10,6 +10,7 @@ from sqlalchemy import select
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog
 from turbotrend.fleet.imports.placing import FEW_ROWS, FINGERPRINT
+from turbotrend.fleet.records.lost_files import is_left_out
 from turbotrend.ingest.batch import Result
 from turbotrend.ingest.identity.aircraft import same_flight
 from turbotrend.ingest.intake import Entry, FileOutcome, Outcome
@@ -40,7 +41,7 @@ def recognise(
     found = Recognised(logs=logs)
     by_name = by_name and all(any(map(is_kept_out, _standing(own))) for own in logs.values())
     for file in files:
-        own = _standing(logs.get(originals[file.path] or "", []))
+        own = [log for log in _standing(logs.get(originals[file.path] or "", [])) if not is_left_out(log)]
         removed = list(filter(is_kept_out, own))
         if not own or (removed and ((by_name and file.named) or any(map(is_wanted, removed)))):
             continue

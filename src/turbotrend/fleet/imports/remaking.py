@@ -53,8 +53,8 @@ def restock(
     found in one gets a quick look, which notices a file that is cut, empty or gone.
     """
     lost, damaged = lost_files(store), []
-    for name, own in logs.items():
-        file = files[name]
+    for name in sorted(files.keys() & {*logs, *lost}):
+        file, own = files[name], logs.get(name, [])
         looks_whole = _size(store, name) == file.size and all(_ends_well(store, log.samples) for log in own)
         if looks_whole and not file.named and name not in lost:
             continue
@@ -77,10 +77,11 @@ def _readings_of(store: Store, log: StoredLog) -> Iterator[ParsedLog]:
         with suppress(pl.exceptions.PolarsError):
             files.append(File(log.path, pl.read_parquet(path.read_bytes())))
     maps = [store.files.folder / log.map_file] if log.map_file and store.files.is_sound(log.map_file) else []
-    # Other logs in its folder may have settled whether the day comes first.
-    for day_first, map_file, file in product((None, True, False), (*maps, None), files):
+    # Other logs in its folder may have settled whether the day comes first. A removed log may predate any answers.
+    for day_first, is_answered, map_file, file in product((None, True, False), (True, False), (*maps, None), files):
         with suppress(InputError):
-            options = with_answers(store, Options.of(store.profile_of(log.aircraft), map_file))
+            options = Options.of(store.profile_of(log.aircraft), map_file)
+            options = with_answers(store, options) if is_answered else options
             if day_first is not None:
                 options = replace(options, mapping=replace(options.mapping, day_first=day_first))
             yield from read_file(file, options)

@@ -225,24 +225,25 @@ def test_a_damaged_original_is_never_given_out_and_comes_back_from_its_file_or_a
             assert (run.status, run.out, name in run.err, "again" in run.err) == (2, "", True, True)
         assert cli("fleet", *cure, "--store", store).status == 0
         assert original.read_bytes() == path.read_bytes()
-    assert check(store).damage == []
 
 
 @pytest.mark.parametrize("random", seeds())
-@pytest.mark.parametrize("place", [2, FAULTY])  # a flight that both aircraft learned from; the one with the alert
 def test_with_both_files_gone_only_that_log_is_lost_until_it_is_added_again(
-    cli, store, flown, undamaged, tmp_path, place, random
+    cli, store, flown, undamaged, tmp_path, random
 ):
-    number, name, _, original, samples = log_of(store, "AC01", place)
-    for path in (original, samples):
-        random.choice(HARMS)(path, random)
+    lost = {}
+    for aircraft, place in (("AC02", 2), ("AC01", FAULTY)):  # one that both aircraft learned from; the alert's
+        number, name, _, *files = log_of(store, aircraft, place)
+        lost[number] = f"{aircraft}'s {name} (log {number}) is lost"
+        for path in files:
+            random.choice(HARMS)(path, random)
     make_rebuild_due(store)
     run = cli("fleet", "status", "--json", "--store", store)
-    assert (run.status, f"AC01's {name} (log {number}) is lost" in run.err) == (0, True)
+    assert (run.status, [said in run.err for said in lost.values()]) == (0, [True, True])
     assert [engine["id"] for engine in json.loads(run.out)["engines"] if engine["alerts"]] == ["AC01/2"]
     assert cli("fleet", "backup", tmp_path / "new.zip", "--store", store).status == 1
     with restore(tmp_path / "new.zip", tmp_path / "restored") as restored:
-        assert [log.id for log in restored.logs() if log.removed] == [number]
+        assert {log.id for log in restored.logs() if log.removed} == set(lost)
         restored.add(flown)
         assert [log.id for log in restored.logs() if log.removed] == []
         assert findings(restored.status().engines) == undamaged

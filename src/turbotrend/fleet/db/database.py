@@ -194,6 +194,8 @@ class Database:
             code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise DamagedDatabaseError(self.folder, f"{FILE} is cut short or garbled") from error
+            if self.format == FORMAT and str(cause).startswith(("no such table", "no such column")):
+                raise DamagedDatabaseError(self.folder, f"{FILE} has {cause}") from error
             if advice := _advice(cause, code):
                 raise InputError(f"the store in {self.folder} {advice}") from error
             raise

@@ -53,9 +53,11 @@ def restock(
     found in one gets a quick look, which notices a file that is cut, empty or gone.
     """
     lost, damaged = lost_files(store), []
-    for name in sorted(files.keys() & {*logs, *lost}):
-        file, own = files[name], logs.get(name, [])
-        looks_whole = _size(store, name) == file.size and all(_ends_well(store, log.samples) for log in own)
+    for name, file in files.items():
+        own, size = logs.get(name, []), _size(store, name)
+        if size is None and not (own or name in lost):  # it is new
+            continue
+        looks_whole = size == file.size and all(_ends_well(store, log.samples) for log in own)
         if looks_whole and not file.named and name not in lost:
             continue
         if not store.files.is_sound(name):

@@ -13,7 +13,7 @@ from turbotrend.core.work import Progress
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog, StoredRecorder
 from turbotrend.fleet.imports import importing, look, moving, outcomes, rereading
-from turbotrend.fleet.imports.look import Look, Recorder
+from turbotrend.fleet.imports.look import Preview, Recorder
 from turbotrend.fleet.imports.outcomes import PastImport
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.inputs import When
@@ -34,7 +34,7 @@ class FleetLogs(ABC):
         profile: str | None = None,
         root: Path | None = None,
         progress: Progress | None = None,
-    ) -> Look:
+    ) -> Preview:
         """Whose each log would be, and what each column would be taken for. Nothing is stored.
 
         The arguments are those of `add`, but `profile` is only for aircraft that are new: one that is in use, by its

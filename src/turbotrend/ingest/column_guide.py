@@ -20,6 +20,7 @@ from turbotrend.ingest.sources.formats import open_sheets
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 
 CELLS_SHOWN, CELL_LETTERS = 3, 30
+INDICATED_ALTITUDE = names.INDICATED_ALTITUDES[0]  # as a map names it
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def _spread(column: pl.Series) -> list[str]:
 def _as_headed(reading: ColumnReading, meaning: Meaning | None) -> ColumnReading:
     written = meaning.unit if meaning else names.unit_in(reading.header)
     unit = known.symbol if (known := find_unit(written)) else written
-    return replace(reading, meaning=meaning.name if meaning else "", engine=meaning and meaning.engine, unit=unit)
+    name = "" if not meaning else INDICATED_ALTITUDE if meaning.spelling in names.INDICATED_ALTITUDES else meaning.name
+    return replace(reading, meaning=name, engine=meaning and meaning.engine, unit=unit)
 
 
 def _as_read(reading: ColumnReading, parsed: ParsedLog | None, options: Options, place: int) -> ColumnReading:
@@ -100,7 +102,7 @@ def _as_read(reading: ColumnReading, parsed: ParsedLog | None, options: Options,
     values = np.concatenate([sample(parsed.log.values[signal]) for signal in signals])
     return replace(
         reading,
-        meaning=signals[0].channel,
+        meaning=reading.meaning if reading.meaning == INDICATED_ALTITUDE else signals[0].channel,
         engine=signals[0].engine if len(signals) == 1 else None,  # or a column says which engine each row is of
         unit=parsed.log.sources[signals[0]].unit,
         is_read=True,

@@ -38,6 +38,7 @@ def add_logs(page, paths):
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Add logs").click()
     page.get_by_label("Aircraft", exact=True).fill(AWKWARD)
     page.get_by_label("Choose files").set_input_files(paths)
+    page.get_by_role("button", name="Add the logs").click()
     page.get_by_role("heading", name=f"Files: {len(paths)} accepted").wait_for()
 
 

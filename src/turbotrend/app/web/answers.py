@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse, Response
 from turbotrend.api.fleet import Fleet
 from turbotrend.app import terminal, wording
 from turbotrend.app.pages.render import render
+from turbotrend.app.web.rewording import for_browser, with_messages_reworded
 
 
 async def _store(request: Request) -> Fleet:
@@ -29,16 +30,22 @@ def link(path: str, **query: str | int | None) -> str:
 
 
 def page(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
-    html = render(f"dashboard/{template}", **{"words": wording, "link": link, "title": None, "home": "/"} | context)
+    common = {"words": wording, "link": link, "title": None, "home": "/", "for_browser": for_browser}
+    html = render(f"dashboard/{template}", **common | context)
     return HTMLResponse(html.encode(errors="replace"), status)
 
 
 def document(result: Any, status: int = 200) -> Response:
-    """The same JSON as a command's `--json` prints."""
-    return Response(json.dumps(terminal.plain(result), allow_nan=False), status, media_type="application/json")
+    """The same JSON as a command prints, but that its messages name no option."""
+    plain = terminal.plain(result)
+    content = json.dumps(plain, allow_nan=False)
+    if "--" in content or " a map" in content:  # most answers are spared the search
+        content = json.dumps(with_messages_reworded(plain))
+    return Response(content, status, media_type="application/json")
 
 
 def refusal(request: Request, status: int, reason: str) -> Response:
+    reason = for_browser(reason)
     if request.scope["path"].startswith("/api/"):
         return document({"error": reason}, status)
     return page("refusal.html", status, heading=HTTPStatus(status).phrase, reason=reason, needs_token=status == 401)

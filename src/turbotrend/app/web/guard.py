@@ -10,7 +10,7 @@ from turbotrend.app.web.access import Access, is_cross_site
 from turbotrend.app.web.answers import refusal
 from turbotrend.ingest.limits import MB
 
-UPLOADS = ("/api/logs", "/api/maintenance-log")
+UPLOADS = ("/api/logs", "/api/uploads", "/api/maintenance-log")
 COOKIE = "turbotrend"
 HEADERS = {
     # Plotly writes styles of its own. Scripts come only from our files.
@@ -58,7 +58,8 @@ class Guard:
     def _turn_away(self, request: Request) -> Response | None:
         access, headers = self._access, request.headers
         if not access.knows(headers.get("host", "")):
-            return Response("This server does not answer to that name. See --allow-host.", 400, media_type="text/plain")
+            said = "This server does not answer to that name. Whoever starts it can allow more names."
+            return Response(said, 400, media_type="text/plain")
         if request.method not in ("GET", "HEAD") and is_cross_site(headers):
             return refusal(request, 403, "Another site may not change this fleet's records.")
         if access.token is None or request.scope["path"].startswith("/static/"):

@@ -3,8 +3,8 @@
 import gc
 import socket
 import tempfile
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
@@ -18,10 +18,11 @@ from starlette.requests import ClientDisconnect
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.pages.render import environment, static_files
-from turbotrend.app.web import api, profiles, uploads, views
+from turbotrend.app.web import api, logs_api, logs_views, profiles, uploads, views
 from turbotrend.app.web.access import Access
 from turbotrend.app.web.answers import refusal
 from turbotrend.app.web.guard import Guard
+from turbotrend.app.web.staging import WaitingUploads
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import sweep
 from turbotrend.core.wording import capital
@@ -42,9 +43,11 @@ def dashboard(store: Fleet, access: Access | None = None, upload_mb: int = UPLOA
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
+        lifespan=_serving,
     )
     app.state.store, app.state.upload_mb, app.state.progress = store, upload_mb, None
-    for router in (views.router, profiles.router, api.router, uploads.router):
+    app.state.uploads = WaitingUploads()
+    for router in (views.router, profiles.router, api.router, logs_views.router, logs_api.router, uploads.router):
         app.include_router(router)
     app.get("/static/{name}", include_in_schema=False)(_static)
     for kind in (InputError, OSError, ClientDisconnect, HTTPException, RequestValidationError):
@@ -89,6 +92,12 @@ def serve(
         key = f"?token={quote(access.token)}" if access.token and not token else ""
         ready(f"http://{name}:{listener.getsockname()[1]}/{key}")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", server_header=False)).run([listener])
+
+
+@asynccontextmanager
+async def _serving(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    app.state.uploads.close()
 
 
 def _warm_up(store: Fleet) -> None:

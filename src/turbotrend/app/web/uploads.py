@@ -1,24 +1,34 @@
 """Flight logs and maintenance logs that arrive over HTTP."""
 
 import os
-import re
-import shutil
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Annotated
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import replace
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import Response
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import State, UploadFile
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.web.answers import OpenFleet, document
+from turbotrend.app.web.api import ShortText
+from turbotrend.app.web.staging import Upload, WaitingUploads, save
 from turbotrend.core.errors import InputError
-from turbotrend.core.files import portable_name, scratch_folder
+from turbotrend.core.files import scratch_folder
+from turbotrend.core.settings import unknown
+from turbotrend.core.work import Progress
+from turbotrend.fleet.db.store import ConflictError
+from turbotrend.fleet.db.tables import PROGRAM
+from turbotrend.fleet.imports.look import Preview
+from turbotrend.fleet.records.inputs import text
+from turbotrend.fleet.records.profiles import built_in_names
 from turbotrend.fleet.results import Added
+from turbotrend.ingest.identity.paths import aircraft_key
 
-MOST_FILES, DEEPEST = 10_000, 8
+MOST_FILES = 10_000
 FILES = {"type": "array", "items": {"type": "string"}, "description": "The files. A name may begin with its folders."}
 BODY = {"content": {"multipart/form-data": {"schema": {"properties": {"files": FILES}, "required": ["files"]}}}}
 MAINTENANCE = {
@@ -29,22 +39,74 @@ MAINTENANCE_BODY = {
     "content": {"multipart/form-data": {"schema": {"properties": MAINTENANCE, "required": list(MAINTENANCE)}}}
 }
 
+WholeAircraft = Annotated[str | None, Query(description="By default by a log's tail number, its name or its folder.")]
+Learn = Annotated[int | None, Query(ge=1, le=10_000, description="Each aircraft's healthy first logs.")]
+
 router = APIRouter(prefix="/api")
 
 
+class Choices(BaseModel):
+    """They are added to those that were sent before."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    groups: dict[str, ShortText] = Field({}, description="The aircraft of groups of logs, by each group's first log.")
+    logs: dict[str, ShortText] = Field({}, description="The aircraft of single logs.")
+    answers: dict[ShortText, dict[str, Any]] = Field({}, description="The tables of a map file, by a recorder's key.")
+    profile: ShortText | None = Field(None, description="Of the aircraft that are new: one in use, or a built-in one.")
+    by: ShortText = Field(PROGRAM, description="Who gives the answers.")
+
+
 @router.post("/logs", openapi_extra={"requestBody": BODY})
-async def upload(
-    request: Request,
-    store: OpenFleet,
-    aircraft: Annotated[str | None, Query(description="By default a log's tail number, or else its folder.")] = None,
-    learn: Annotated[int | None, Query(ge=1, le=10_000, description="Each aircraft's healthy first logs.")] = None,
-) -> Response:
+async def upload(request: Request, store: OpenFleet, aircraft: WholeAircraft = None, learn: Learn = None) -> Response:
     """Add logs or archives of them. The answer has each file's outcome, and the alerts that they raised."""
-    async with request.form(max_files=MOST_FILES) as form:
-        files = [file for file in form.getlist("files") if isinstance(file, UploadFile)]
-        if not files or set(form) != {"files"}:
-            raise InputError("send the logs as parts named files, and anything else in the query")
+    async with _files_of(request) as files:
         return document(await run_in_threadpool(_add, store, files, aircraft, learn, request.app.state))
+
+
+@router.post("/uploads", openapi_extra={"requestBody": BODY})
+async def stage(request: Request, store: OpenFleet, aircraft: WholeAircraft = None, learn: Learn = None) -> Response:
+    """Send logs for a look. Nothing is stored until they are added, and they wait for two hours at most."""
+    async with _files_of(request) as files:
+        return document(await run_in_threadpool(_stage, store, files, aircraft, learn, request.app.state))
+
+
+@router.post("/uploads/{upload}/look")
+def look(request: Request, store: OpenFleet, upload: str, given: Choices) -> Response:
+    """Whose each log would be, and what each column would be taken for, with these choices."""
+    with request.app.state.uploads.in_hand(upload) as waiting:
+        chosen = _with_choices(store, waiting, given)
+        chosen.preview = _look(store, chosen, request.app.state)
+        vars(waiting).update(vars(chosen))  # only choices that could be used are kept
+        return document({"id": upload, "preview": waiting.preview})
+
+
+@router.post("/uploads/{upload}/add")
+def add(request: Request, store: OpenFleet, upload: str, given: Choices) -> Response:
+    """Add the logs that are waiting, and remember the answers for their recorders."""
+    uploads: WaitingUploads = request.app.state.uploads
+    with uploads.in_hand(upload) as waiting, _followed(request.app.state) as advance:
+        chosen = _with_choices(store, waiting, given)
+        added = store.add(
+            chosen.paths,
+            aircraft=chosen.aircraft,
+            aircraft_of=chosen.aircraft_of,
+            answers=chosen.answers,
+            learn=chosen.learn,
+            profile=dict.fromkeys(_new_aircraft(store, chosen), chosen.profile) if chosen.profile else None,
+            by=given.by,
+            root=chosen.root,
+            progress=advance,
+        )
+        uploads.discard(upload)
+    return document(added)
+
+
+@router.post("/uploads/{upload}/discard")
+def discard(request: Request, upload: str) -> Response:
+    """Delete the files that are waiting."""
+    request.app.state.uploads.discard(upload)
+    return document({})
 
 
 @router.post("/maintenance-log", openapi_extra={"requestBody": MAINTENANCE_BODY})
@@ -63,40 +125,87 @@ async def progress(request: Request) -> Response:
     return document(request.app.state.progress)
 
 
-def _add(store: Fleet, files: Sequence[UploadFile], aircraft: str | None, learn: int | None, state: State) -> Added:
+def profiles_to_offer(store: Fleet) -> list[str]:
+    return list(dict.fromkeys([*(each.name for each in store.profiles()), *built_in_names()]))
+
+
+@asynccontextmanager
+async def _files_of(request: Request) -> AsyncIterator[list[UploadFile]]:
+    async with request.form(max_files=MOST_FILES) as form:
+        files = [file for file in form.getlist("files") if isinstance(file, UploadFile)]
+        if not files or set(form) != {"files"}:
+            raise InputError("send the logs as parts named files, and anything else in the query")
+        yield files
+
+
+@contextmanager
+def _followed(state: State) -> Iterator[Progress]:
     def advance(step: str, done: int, total: int) -> None:
         state.progress = {"step": step, "done": done, "total": total}
 
-    with scratch_folder() as scratch:
-        paths = [_save(file, scratch) for file in files]
+    try:
+        yield advance
+    finally:
+        state.progress = None
+
+
+def _add(store: Fleet, files: Sequence[UploadFile], aircraft: str | None, learn: int | None, state: State) -> Added:
+    with scratch_folder() as scratch, _followed(state) as advance:
+        paths = [save(file, scratch) for file in files]
+        return store.add(paths, aircraft=aircraft, learn=learn, progress=advance, root=scratch)
+
+
+def _stage(
+    store: Fleet, files: Sequence[UploadFile], aircraft: str | None, learn: int | None, state: State
+) -> dict[str, Any]:
+    uploads: WaitingUploads = state.uploads
+    with uploads.in_hand(uploads.receive(files).id) as upload:
         try:
-            return store.add(paths, aircraft=aircraft, learn=learn, progress=advance, root=scratch)
-        finally:
-            state.progress = None
+            upload.aircraft, upload.learn = aircraft, learn
+            upload.preview = _look(store, upload, state)
+        except BaseException:
+            uploads.discard(upload.id)
+            raise
+        return {"id": upload.id, "preview": upload.preview}
+
+
+def _look(store: Fleet, upload: Upload, state: State) -> Preview:
+    with _followed(state) as advance:
+        return store.look(
+            upload.paths,
+            aircraft=upload.aircraft,
+            aircraft_of=upload.aircraft_of,
+            answers=upload.answers,
+            profile=upload.profile,
+            root=upload.root,
+            progress=advance,
+        )
+
+
+def _with_choices(store: Fleet, upload: Upload, given: Choices) -> Upload:
+    groups = {group.logs[0]: group.logs for group in upload.preview.groups}
+    if given.groups.keys() - groups.keys():
+        raise ConflictError("the groups of logs have changed: look at them again")
+    if given.profile and given.profile not in (offered := profiles_to_offer(store)):
+        raise InputError(unknown("profile", given.profile, offered))
+    named = {log: name for first, name in given.groups.items() for log in groups[first]} | given.logs
+    return replace(
+        upload,
+        aircraft_of=upload.aircraft_of | {log: text(name, "the aircraft's name") for log, name in named.items()},
+        answers=upload.answers | given.answers,
+        profile=upload.profile if given.profile is None else given.profile,
+    )
+
+
+def _new_aircraft(store: Fleet, upload: Upload) -> set[str]:
+    named = {upload.aircraft_of.get(log, group.aircraft) for group in upload.preview.groups for log in group.logs}
+    known = {aircraft_key(name) for name in store.aircraft()}
+    return {name for name in named if name and aircraft_key(name) not in known}
 
 
 def _add_maintenance(store: Fleet, file: UploadFile, by: str) -> Added:
     with scratch_folder() as scratch:
         try:
-            return store.add(events=_save(file, scratch), by=by)
+            return store.add(events=save(file, scratch), by=by)
         except InputError as error:  # it names the file, which the user knows by its own name only
             raise type(error)(str(error).replace(f"{scratch}{os.sep}", "")) from error
-
-
-def _save(file: UploadFile, root: Path) -> Path:
-    """Under its own name and folders, which may tell its aircraft and its order, but never outside `root`."""
-    parts = [portable_name(part) for part in re.split(r"[/\\]", file.filename or "") if part.strip(". ")]
-    path = first = root.joinpath(*parts[-DEEPEST:] or ["log"])
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        copies = 1
-        while path.exists():
-            copies += 1
-            stem, dot, ending = first.name.partition(".")
-            path = first.with_name(f"{stem} ({copies}){dot}{ending}")
-        target = path.open("xb")
-    except OSError as error:
-        raise InputError(f"{file.filename} can't be taken under that name: {error.strerror}") from error
-    with target:
-        shutil.copyfileobj(file.file, target)
-    return path

@@ -108,11 +108,6 @@ def alert(store: OpenFleet, alert: Id) -> HTMLResponse:
     )
 
 
-@router.get("/upload")
-def upload(request: Request, store: OpenFleet) -> HTMLResponse:
-    return page("upload.html", aircraft=_aircraft(store), limit_mb=request.app.state.upload_mb)
-
-
 @router.get("/reading")
 def reading(store: OpenFleet, aircraft: str = "", engines: Annotated[int, Query(ge=1, le=ENGINES)] = 2) -> HTMLResponse:
     standings = store.ranked()
@@ -152,18 +147,9 @@ def audit(store: OpenFleet, serial: str, since: str = "", until: str = "") -> HT
     return page("audit.html", file=file, kinds=forms.KINDS)
 
 
-@router.get("/logs")
-def logs(store: OpenFleet, aircraft: str, number: Annotated[Ordinal, Query(alias="page")] = 1) -> HTMLResponse:
-    return page("logs.html", aircraft=aircraft, logs=forms.Paged(store.logs(aircraft), number, PAGE))
-
-
 @router.get("/api")
 def api(request: Request) -> HTMLResponse:
     return page("api.html", operations=forms.operations(request.app.openapi()))
-
-
-def _aircraft(store: Fleet) -> list[str]:
-    return sorted({each.aircraft for each in store.ranked()})
 
 
 def _brief(standing: Standing) -> EngineView:

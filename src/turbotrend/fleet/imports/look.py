@@ -67,11 +67,11 @@ class Recorder:
     problems: Sequence[RefusedFiles] = ()
     notes: Sequence[str] = ()  # what is assumed, mended or left out
     asks_date_order: bool = False
-    leaves_columns_unread: bool = False  # that may be an engine's
+    unread: Sequence[str] = ()  # the headers of columns that are not read, and may be an engine's
 
 
 @dataclass(frozen=True)
-class Look:
+class Preview:
     groups: list[LikeLogs]
     recorders: list[Recorder]
     readable: int  # files
@@ -81,7 +81,7 @@ class Look:
 
 def look(
     store: Store, files: Sequence[File], options: ImportOptions, drafts: Mapping[str, Answers], of_new: Profile | None
-) -> Look:
+) -> Preview:
     """`drafts` are answers to try, by the recorder's key, and `of_new` is the profile for aircraft that are new.
 
     Logs are not set against the stored ones, so a few more may prove to be duplicates, or be refused, when added.
@@ -111,7 +111,7 @@ def look(
             by_recorder[key].append(result)
     found = [_recorder(store, plan, key, own, drafts) for key, own in by_recorder.items()]
     readable = sum(not result.problem for result in tables)
-    return Look(list(_groups(tables, choice.naming)), found, readable, others, notes)
+    return Preview(list(_groups(tables, choice.naming)), found, readable, others, notes)
 
 
 def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
@@ -167,7 +167,7 @@ def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], dra
         problems=[RefusedFiles(str(own[0].problem), [each.file.path for each in own]) for own in problems.values()],
         notes=[*sentences_for_files(losses), *assumed.values()],
         asks_date_order=any(isinstance(result.problem, DateOrderError) for result in results),
-        leaves_columns_unread=any(loss.kind is LossKind.UNREAD_COLUMN for own in losses.values() for loss in own),
+        unread=sorted({loss.column for own in losses.values() for loss in own if loss.kind is LossKind.UNREAD_COLUMN}),
     )
 
 

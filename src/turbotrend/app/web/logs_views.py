@@ -1,0 +1,82 @@
+"""The pages for adding logs and for looking after them. Like the others, they only read."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse
+
+from turbotrend.api.fleet import Fleet
+from turbotrend.app.web import forms, logs_forms
+from turbotrend.app.web.answers import Id, OpenFleet, page
+from turbotrend.app.web.uploads import profiles_to_offer
+from turbotrend.app.web.views import PAGE, Ordinal
+from turbotrend.fleet.imports.recognising import is_kept_out
+from turbotrend.ingest.limits import ENGINES
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/upload")
+def upload(
+    request: Request, store: OpenFleet, number: Annotated[Ordinal | None, Query(alias="import")] = None
+) -> HTMLResponse:
+    return page(
+        "upload.html",
+        aircraft=store.aircraft(),
+        limit_mb=request.app.state.upload_mb,
+        added=store.outcomes(number) if number else None,
+        imports=store.imports(),
+        waiting=request.app.state.uploads.uploads(),
+        parts=logs_forms,
+    )
+
+
+@router.get("/upload/{upload}")
+def look(request: Request, store: OpenFleet, upload: str) -> HTMLResponse:
+    with request.app.state.uploads.in_hand(upload) as waiting:
+        return page("look.html", upload=waiting, profiles=profiles_to_offer(store), **_for_columns(store))
+
+
+@router.get("/recorders")
+def recorders(store: OpenFleet) -> HTMLResponse:
+    return page("recorders.html", recorders=store.recorders())
+
+
+@router.get("/recorders/{number}")
+def recorder(store: OpenFleet, number: Id) -> HTMLResponse:
+    return page("recorder.html", recorder=store.recorder(number), **_for_columns(store))
+
+
+@router.get("/logs")
+def logs(
+    store: OpenFleet,
+    aircraft: str = "",
+    show: Literal["used", "removed"] = "used",
+    named: str = "",
+    since: str = "",
+    until: str = "",
+    number: Annotated[Ordinal, Query(alias="page")] = 1,
+) -> HTMLResponse:
+    if not aircraft:
+        counts = Counter(
+            (log.aircraft, is_kept_out(log)) for log in store.logs() if is_kept_out(log) or not log.removed
+        )
+        return page("all_logs.html", aircraft=store.aircraft(), counts=counts)
+    found = store.find_logs(aircraft, named=named, since=since, until=until)
+    lists = {"used": [log for log in found if not log.removed], "removed": [log for log in found if log.removed]}
+    return page(
+        "logs.html",
+        aircraft=found[0].aircraft if found else aircraft,
+        known=store.aircraft(),
+        show=show,
+        counts={name: len(own) for name, own in lists.items()},
+        logs=forms.Paged(lists[show], number, PAGE),
+        choosable={log.id for log in lists[show] if is_kept_out(log) or not log.removed},
+        search={name: value or None for name, value in (("named", named), ("since", since), ("until", until))},
+    )
+
+
+def _for_columns(store: Fleet) -> dict[str, Any]:
+    choices = logs_forms.meaning_choices(store.channels())
+    return {"aircraft": store.aircraft(), "meanings": choices, "engines": range(1, ENGINES + 1), "parts": logs_forms}

@@ -148,7 +148,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
     is_frame = isinstance(file.content, pl.DataFrame)
     by_place = convert(gathered, plan, options.words, options.mapping, is_frame, times.seconds, notes)
     if not by_place:
-        raise InputError("none of its channels has a value")
+        raise InputError("none of its channels has a value: check the recorder, and export it again")
     columns = [column for column in plan.signals if column.place in by_place]
     sources = {column.signal: by_place[column.place] for column in columns}
     _to_pressure_altitude(gathered, plan, notes)

@@ -38,9 +38,11 @@ def refusing_damage() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"it can't be read: {error.strerror or error}") from error
+        raise InputError(
+            f"it can't be read: {error.strerror or error}. Check that it is there, and that you may open it"
+        ) from error
     except _DAMAGE as error:
-        raise InputError(f"it is damaged or cut short: {first_line(error)}") from error
+        raise InputError(f"it is damaged or cut short ({first_line(error)}): export or copy it again") from error
 
 
 def first_line(error: BaseException) -> str:

@@ -18,12 +18,12 @@ Layer = str | dict[str, Any]  # a built-in profile's name, or the tables of a us
 
 def load_profile(name_or_path: str | Path) -> Profile:
     """A built-in profile by its name, or the user's own from a file."""
-    return _merged(_files(_find(name_or_path, Path(), "--profile")))
+    return _merged(_files(_find(name_or_path, Path(), "the profile")))
 
 
 def profile_layers(name_or_path: str | Path) -> list[Layer]:
     """A profile as JSON that needs none of the user's files, and yet follows the built-in one that it rests on."""
-    return _layers(_files(_find(name_or_path, Path(), "--profile")))
+    return _layers(_files(_find(name_or_path, Path(), "the profile")))
 
 
 def uploaded_layers(folder: Path) -> list[Layer]:

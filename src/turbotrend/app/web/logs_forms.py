@@ -39,6 +39,7 @@ def meaning_choices(channels: Mapping[str, Channel]) -> dict[str, dict[str, Mean
         "Of the row": {
             names.TIME: MeaningChoice("Time, or date and time", _TIME_UNITS),
             names.DATE: MeaningChoice("Date"),
+            **{part: MeaningChoice(f"{part.partition('_')[2].capitalize()} alone") for part in names.PARTS},
             names.UTC_OFFSET: MeaningChoice("Offset from UTC"),
             names.TAIL: MeaningChoice("Tail number"),
             names.ENGINE: MeaningChoice("Which engine"),

@@ -130,7 +130,7 @@ def _read_batches(sheet: Sheet, plan: ColumnPlan, numeric: list[int], careful: b
         if names.UTC_OFFSET in plan.others:
             offsets.add(utc_offsets(as_text(batch[plan.others[names.UTC_OFFSET].place]).to_list()))
     if not rows:
-        raise InputError("it has no rows of data")
+        raise InputError("it has no rows of data: export it again")
     gathered.losses += [
         Loss(LossKind.UNKNOWN_COLUMN, NOT_UNDERSTOOD, f"column {place + 1}")
         for place, count in unnamed.items()

@@ -95,7 +95,7 @@ def map_of(tables: dict[str, Any], words: Vocabulary, path: Path) -> ColumnMap:
             raise InputError(f"{path}: {table}: {unknown('channel', name, words.channels)}")
     own_units = {channel.unit for channel in words.channels.values()}
     for unit in (*written.units.values(), *(meaning.unit for meaning in columns.values() if meaning)):
-        if unit and not find_unit(unit) and unit not in own_units and ":" not in unit:
+        if unit and not find_unit(unit) and unit not in own_units and ":" not in unit and unit != "hhmmss":
             raise InputError(f"{path}: unknown unit {unit!r}; write it as in degC, degF, lb/h, psi, ft or kt")
     return ColumnMap(
         tuple(columns.items()),

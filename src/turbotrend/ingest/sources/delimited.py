@@ -33,7 +33,7 @@ def read_text(stream: IO[bytes]) -> list[Sheet]:
     chunks = _chunks(stream)
     first = next(chunks, b"")
     if not first or first.isspace():
-        raise InputError("the file is empty")
+        raise InputError("the file is empty: export it again")
     for count in _HEAD_LINES:
         head = _first_lines(first, count)
         lines = [line.decode(errors="replace").lstrip("\ufeff") for line in head]

@@ -81,7 +81,7 @@ def open_sheets(file: File) -> Iterator[list[Sheet]]:
         with file.content() as packed:
             stream = cast(IO[bytes], _Gunzip(fileobj=packed)) if _start(packed).startswith(b"\x1f\x8b") else packed
             if not (start := _start(stream)):
-                raise (InputError if is_meant_as_table(file) else NotALogError)("the file is empty")
+                raise (InputError if is_meant_as_table(file) else NotALogError)("the file is empty: export it again")
             sheets = next(kind for kind in FORMATS if start.startswith(kind.magic)).read(stream)
             limits.check_columns(max(len(sheet.preamble.header.names) for sheet in sheets))
             yield sheets

@@ -55,7 +55,7 @@ def test_a_table_that_has_grown_gives_each_reading_once(empty, tmp_path):
         empty.add(tmp_path / "checks.csv", aircraft="H-21")
     empty.record("installed", "H-21/1", by="planner", serial=SERIAL)
     (stint,) = empty.audit(SERIAL).stints
-    assert [bool(each.log.removed) for each in stint.logs] == [True, False]
+    assert [bool(each.log.removed) for each in stint.logs] == [False, False]
     assert [(each.values[1].value, each.removed) for each in stint.readings] == [(1400 + n, None) for n in range(1, 6)]
 
 

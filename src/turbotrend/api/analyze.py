@@ -65,7 +65,8 @@ def analyze(
         )
         fleet = intake.aircraft
         as_of = max((log.latest for own in fleet.values() for log in own if log.latest), default=None)
-        job = Job(intake.profiles, learn, as_of, work_by_aircraft(maintenance, fleet, intake.samples), intake.samples)
+        work = work_by_aircraft(maintenance, fleet, intake.events, intake.samples)
+        job = Job(intake.profiles, learn, as_of, work, intake.samples)
         found = Findings([], {})
         for name in intake.samples.keys() - fleet.keys():
             found.engines.extend(job.finish(name, job.begin(name), [], []).engines)

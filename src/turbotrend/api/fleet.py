@@ -1,7 +1,7 @@
 """A fleet that remembers: add each day's logs to a store, record maintenance, and review alerts."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -27,14 +27,25 @@ from turbotrend.fleet.db.damage import DamagedPartError
 from turbotrend.fleet.db.database import Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredAlert, StoredEvent, StoredLog, StoredNote
-from turbotrend.fleet.imports import importing, outcomes, readings, rereading
+from turbotrend.fleet.db.tables import (
+    PROGRAM,
+    ReviewState,
+    StoredAlert,
+    StoredEvent,
+    StoredLog,
+    StoredNote,
+    StoredReading,
+)
+from turbotrend.fleet.imports import importing, outcomes, reading_changes, rereading
 from turbotrend.fleet.imports.events import GivenEvents
 from turbotrend.fleet.imports.samples import remove_samples
 from turbotrend.fleet.records import profiles, serials
+from turbotrend.fleet.imports.readings import Values
+from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When, choice
 from turbotrend.fleet.records.installations import installations
+from turbotrend.fleet.records.readings import typed_readings
 from turbotrend.fleet.records.recorders import Answers
 from turbotrend.fleet.results import (
     Added,
@@ -44,10 +55,11 @@ from turbotrend.fleet.results import (
     Installation,
     ProfileInUse,
     SerialNumber,
+    QueriedReading,
     Standing,
     Stint,
+    TypedReading,
 )
-from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.profile_choice import OneProfile, Profiles
 from turbotrend.ingest.profiles import Layer
@@ -139,7 +151,7 @@ class Fleet(FleetLogs):
         """
         mapping = Path(map_file) if map_file else None
         options = importing.ImportOptions(
-            learn, aircraft, profile, mapping, bool(root), progress, chosen=aircraft_of or {}
+            learn, aircraft, profile, mapping, bool(root), progress, chosen=aircraft_of or {}, by=by
         )
         log = None
         if events is not None:
@@ -155,23 +167,61 @@ class Fleet(FleetLogs):
                 added = replace(added, notes=list(dict.fromkeys(notes + added.notes)), raised=raised)
             return outcomes.keep(store, added) if files else added
 
-    def add_reading(
-        self, aircraft: str, when: When | None, values: Mapping[str, float | str | None], *, by: str
-    ) -> Added:
-        """One steady reading. `values` are named as a log's columns are, such as "tgt 1" or "OAT (°F)".
+    def add_reading(self, aircraft: str, when: When | None, values: Values, *, by: str, ask: bool = False) -> Added:
+        """One steady reading, or one engine's, or an oil top-up by itself.
 
-        With no unit in its name, a value is in its channel's canonical unit. Blank ones are left out.
+        `values` are named as a log's columns are, such as "tgt 1", "OAT (°F)" or "remark". With no unit in its name, a
+        value is in its channel's canonical unit. Blank ones are left out. With `ask`, a reading that would be queried
+        is not stored: a `QueriedError` has the questions.
         """
         with self._writing() as store:
-            file = readings.as_file(store, aircraft, when or self.today, self.today, values, by)
-            options = importing.ImportOptions(aircraft=aircraft, typed=True)
-            added = importing.add(store, [file], options)
-            if added.files[0].outcome is Outcome.REFUSED:
-                raise InputError(f"the reading can't be used: {added.files[0].reason}")
-            return added
+            return reading_changes.add(store, aircraft, when or self.today, values, self.today, by, ask)
+
+    def correct_reading(
+        self,
+        reading_id: int,
+        values: Values | None = None,
+        *,
+        when: When | None = None,
+        aircraft: str | None = None,
+        by: str,
+        why: str = "",
+    ) -> list[str]:
+        """Change some of a reading's values, its time or its aircraft, and return any notes.
+
+        A value with no unit in its name is in the unit that the reading was typed in. None makes it blank.
+        """
+        with self._writing() as store:
+            return reading_changes.correct(store, reading_id, values or {}, when, aircraft, self.today, by, why)
+
+    def remove_reading(self, reading_id: int, *, by: str, why: str) -> list[str]:
+        """Leave it out of the analysis, even if its sheet is added again. It stays on record. Returns any notes."""
+        with self._writing() as store:
+            return reading_changes.remove(store, reading_id, by, why)
+
+    def restore_reading(self, reading_id: int, *, by: str, why: str) -> list[str]:
+        with self._writing() as store:
+            return reading_changes.restore(store, reading_id, by, why)
+
+    def reading(self, reading_id: int) -> TypedReading:
+        """As it now stands, with its corrections."""
+        with self._reading() as store:
+            number = store.get(StoredReading, reading_id, "reading").id
+            return next(typed_readings(store, StoredReading.id == number))
+
+    def readings(self, aircraft: str | None = None) -> list[TypedReading]:
+        """In time order, with those that were removed."""
+        with self._reading() as store:
+            own = [StoredReading.aircraft == store.aircraft(aircraft).name] if aircraft else []
+            return list(typed_readings(store, *own))
+
+    def queries(self, aircraft: str) -> list[QueriedReading]:
+        """The typed entries that are to be checked, in time order."""
+        with self._reading() as store:
+            return views.queries(store, aircraft)
 
     def remove_log(self, *log_ids: int, by: str, why: str) -> list[str]:
-        """Take logs or readings out of the history, and return any notes. `let_back` undoes it."""
+        """Take logs out of the history, a sheet with all that it changed, and return any notes. `let_back` undoes it."""
         with self._writing() as store:
             return importing.remove(store, log_ids, by, why)
 

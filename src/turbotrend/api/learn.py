@@ -79,7 +79,8 @@ def learn(
         its_profile = intake.profiles[chosen]
         pool = next(pool for pool in pools(intake.profiles) if chosen in pool)
         known_as = {name: name for name in intake.aircraft} | {chosen: aircraft or chosen}
-        work = work_by_aircraft(maintenance, {known_as[name]: own for name, own in intake.aircraft.items()})
+        remarked = {known_as[name]: intake.events[name] for name in intake.aircraft}
+        work = work_by_aircraft(maintenance, {known_as[name]: own for name, own in intake.aircraft.items()}, remarked)
         monitors = {
             name: _gathered(intake.aircraft[name], work.get(known_as[name], []), its_profile, learn) for name in pool
         }

@@ -12,6 +12,10 @@ def listed(words: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def some_of(words: Sequence[str], most: int) -> str:
     """A list that stays short: "a, b and 7 more"."""
     return listed(words if len(words) <= most + 1 else [*words[:most], f"{len(words) - most:,} more"])

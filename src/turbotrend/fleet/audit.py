@@ -5,7 +5,7 @@ from datetime import datetime, time
 from importlib.metadata import version
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.errors import InputError
@@ -16,11 +16,18 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital
 from turbotrend.fleet.cache import ranking
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredFlight, StoredLog
+from turbotrend.fleet.db.tables import (
+    StoredAlert,
+    StoredCorrection,
+    StoredEvent,
+    StoredFlight,
+    StoredLog,
+    StoredReading,
+)
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import AHEAD, When, read_time, stored_time
 from turbotrend.fleet.records.installations import stays_of
-from turbotrend.fleet.records.readings import typed_readings
+from turbotrend.fleet.records.readings import AIRCRAFT, typed_readings, undated_readings
 from turbotrend.fleet.results import AuditedLog, AuditedStint, AuditFile, Case, Installation, TypedReading
 
 
@@ -75,29 +82,33 @@ def _stint(store: Store, stay: Installation, asked: Period) -> AuditedStint:
     ).all()
     flown = [flight for flight in flights if period.meets(flight.time)]
     used, typed = {flight.log for flight in flown}, {flight.log for flight in flown if flight.is_reading}
-    stored = store.session.scalars(select(StoredLog).where(StoredLog.aircraft == stay.aircraft))
+    readings = _readings(store, stay, period)
+    used |= {each.log for each in readings} | {made.log for each in readings for made in each.corrections if made.log}
+    stored = store.session.scalars(
+        select(StoredLog).where((StoredLog.aircraft == stay.aircraft) | StoredLog.id.in_(used))
+    )
     logs = [log for log in stored if log.id in used or (log.removed and period.meets(log.start or log.added, log.end))]
     logs.sort(key=lambda log: (log.start or log.added, log.id))
+    for log in (log for log in logs if not log.start and (log.id in typed or log.removed)):
+        readings += undated_readings(store, log, stay.position)
     cases = find_cases(store, StoredAlert.aircraft == stay.aircraft, StoredAlert.position == stay.position)
     times = [flight.time for flight in flights]
     return AuditedStint(
         installation=stay,
         flights=len(flown),
         logs=[AuditedLog(log, log.original.rpartition("/")[2]) for log in logs],
-        readings=_readings(store, [log for log in logs if log.id in typed or log.removed], stay.position, period),
+        readings=readings,
         cases=[case for case in cases if _belongs(case, times, stay, period)],
         events=_events(store, stay, asked),
     )
 
 
-def _readings(store: Store, logs: list[StoredLog], position: int, period: Period) -> list[TypedReading]:
-    """A table that has grown is stored once for each length. A row that they share is given once, from the latest."""
-    found = {}
-    for log in sorted(logs, key=lambda log: (not log.removed, log.id)):
-        for row, reading in enumerate(typed_readings(store, log, position)):
-            if reading.time is None or period.meets(reading.time):
-                found[reading.time or (log.name, row), *reading.values] = reading
-    return sorted(found.values(), key=lambda reading: (reading.time or datetime.max, reading.log))
+def _readings(store: Store, stay: Installation, period: Period) -> list[TypedReading]:
+    """With those that were removed, and those that a correction has given to another aircraft."""
+    moved = select(StoredCorrection.reading).where(StoredCorrection.column == AIRCRAFT)
+    moved = moved.where(func.json_extract(StoredCorrection.old, "$") == stay.aircraft)
+    own = (StoredReading.aircraft == stay.aircraft) | StoredReading.id.in_(moved)
+    return list(typed_readings(store, own, StoredReading.time.between(*period), position=stay.position))
 
 
 def _belongs(case: Case, flight_times: list[datetime], stay: Installation, period: Period) -> bool:

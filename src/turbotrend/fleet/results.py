@@ -9,6 +9,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredLog, StoredNote, StoredReview
 from turbotrend.ingest.intake import FileOutcome
+from turbotrend.monitor.queries import Query
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,12 @@ class SerialNumber:
 
 
 @dataclass(frozen=True)
+class QueriedReading:
+    reading: int | None  # None in a table that has no dates
+    query: Query
+
+
+@dataclass(frozen=True)
 class EngineFile:
     """All that is known of one engine position."""
 
@@ -106,6 +113,7 @@ class EngineFile:
     installations: list[Installation]
     outlook: Outlook  # of the whole fleet
     tables: list[str]  # the files that its samples are from
+    queries: list[QueriedReading]  # the engine's, with the readings to correct
 
     def flight_of(self, moment: Moment) -> int | None:
         """Its place among the engine's flights; None if its log is no longer there."""
@@ -133,18 +141,40 @@ class Stint:
 @dataclass(frozen=True)
 class TypedValue:
     name: str  # as it was entered, such as "ITT 2 (°F)"
-    value: float  # in `unit`, which need not be the canonical one
+    value: float | str  # a number is in `unit`, which need not be the canonical one
     unit: str
+    column: str  # as a correction may name it, such as "tgt 2"
+
+
+@dataclass(frozen=True)
+class Correction:
+    name: str  # of a value, as it was entered; or else "time", "aircraft", or "removed" for one that was brought back
+    old: float | str | None  # in that value's unit; None for a blank
+    new: float | str | None
+    by: str
+    time: datetime
+    why: str
+    log: int | None  # the copy of a sheet that made it
+
+    @property
+    def said(self) -> str:
+        if self.name == "removed":
+            return f"brought back, after it was removed {self.old}"
+        old, new = (f"{each:.12g}" if isinstance(each, float) else each or "blank" for each in (self.old, self.new))
+        return f"{self.name} from {old} to {new}"
 
 
 @dataclass(frozen=True)
 class TypedReading:
-    """One engine's part of a reading, with the aircraft's own values."""
+    """A reading as it now stands. In an engine's file, that engine's part of it, with the aircraft's own values."""
 
     time: datetime | None
     values: list[TypedValue]
     log: int
     removed: str | None  # by whom, when and why
+    id: int | None  # None in a table that has no dates
+    aircraft: str
+    corrections: list[Correction]  # oldest first
 
 
 @dataclass(frozen=True)

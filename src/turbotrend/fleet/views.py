@@ -11,12 +11,14 @@ from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.cache.logbook import unpack
 from turbotrend.fleet.cache.replay import BASELINE, StoredMonitor
 from turbotrend.fleet.db.store import NotFoundError, Store
-from turbotrend.fleet.db.tables import LearnedBaseline, StoredAlert, StoredFlight, StoredLog
+from turbotrend.fleet.db.tables import LearnedBaseline, StoredAlert, StoredFlight, StoredLog, StoredReading
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.alerts import on_record
 from turbotrend.fleet.records.installations import installations, serial_at, stays_of
+from turbotrend.fleet.records.readings import rows_of, with_readings
 from turbotrend.fleet.records.work import entry_of, work_on
-from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, Stint
+from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, QueriedReading, Stint
+from turbotrend.ingest.sheets.table import as_log
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.traces import Trace, trace
 
@@ -52,6 +54,7 @@ def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
         installations=[each for each in now.installations if (each.aircraft, each.position) == (aircraft, position)],
         tables=list(dict.fromkeys(each.file for each in now.samples if each.position == position)),
         outlook=chain.outlook(store, OUTLOOK_HOURS),
+        queries=with_readings(store, aircraft, engine.queries),
     )
 
 
@@ -115,7 +118,10 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
     else:
         saved = store.session.scalar(baselines.where(first <= row.number).order_by(first.desc()))
     profile = store.profile_of(aircraft)
-    log = store.files.read_log(store.get(StoredLog, row.log, "log").samples, profile)
+    if row.reading:
+        log = as_log(rows_of(store, StoredReading.id == row.reading), profile.channels)
+    else:
+        log = store.files.read_log(store.get(StoredLog, row.log, "log").samples, profile)
     stretches = [each for each in digest(log, profile) if each.flight_start == flight.first_s]
     return trace(stretches, position, BASELINE.load(saved) if saved else None, profile)
 
@@ -130,3 +136,10 @@ def analysis(store: Store, aircraft: str | None, today: datetime, traces: bool) 
                 if not record.alert.mechanical:
                     traced[engine.id, index] = flight_trace(store, name, engine.position, record.row.flight or 0)
     return Analysis(engines, [], [], today, traced)
+
+
+def queries(store: Store, aircraft: str) -> list[QueriedReading]:
+    """Those of all its engines, in time order, each once."""
+    now = assess(store, aircraft) if store.positions(store.aircraft(aircraft).name) else None
+    found = [query for position in now.contents.engines for query in now.engine(position).queries] if now else []
+    return with_readings(store, aircraft, found)

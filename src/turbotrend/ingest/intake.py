@@ -1,8 +1,9 @@
 """From what the user named to each aircraft's logs, in flight order, with every file accounted for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -27,6 +28,9 @@ from turbotrend.ingest.losses import Loss, sentences, sentences_for_files
 from turbotrend.ingest.mechanical.fleet import merged, place_samples
 from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.profile_choice import ProfileChoice, Profiles, read_by_profile
+from turbotrend.ingest.sheets.copies import as_copies, merge_copies
+from turbotrend.ingest.sheets.events import RowEvent, doubts_in_words, events_in
+from turbotrend.ingest.sheets.table import ReadingTable, Row, as_log, checks_of, in_turn
 from turbotrend.ingest.sources.files import File, Input, find_files, natural_order
 
 T = TypeVar("T")
@@ -56,6 +60,7 @@ class Intake(Generic[T]):
     aircraft: dict[str, list[T]]  # in flight order
     notes: list[str]  # for the user: the profiles that the data chose, what was lost, and files passed over
     samples: dict[str, list[Sample]] = field(default_factory=dict)  # by aircraft, which need have no log
+    events: dict[str, list[RowEvent]] = field(default_factory=dict)  # that typed readings tell of, by aircraft
 
 
 @dataclass
@@ -74,6 +79,7 @@ class Entry(Generic[T]):
     aircraft: str = ""
     doubt: str = ""  # of whose it is
     recorder: str = ""  # the key of its header
+    table: ReadingTable | None = None  # its rows, if they are typed readings
 
     def give_to(self, owner: Owner) -> str:
         """Returns the aircraft. With none, the log is refused."""
@@ -109,7 +115,14 @@ def take_in(
     results = read_entries(files, keep, choice, options, progress, map_files)
     logs = _by_aircraft(results, choice.naming)
     notes = choice.notes({name: [entry.attribution for entry in entries] for name, entries in logs.items()})
-    fleet = {name: [entry.kept for entry in in_sequence(name, entries, options)] for name, entries in logs.items()}
+    rows = _merge_tables(logs, notes)
+    fleet, events = {}, {}
+    for name, entries in logs.items():
+        accepted = in_sequence(name, entries, options)
+        own = sorted((row for entry in accepted for row in rows.get(id(entry), ())), key=lambda row: row.time)
+        fleet[name] = _with_readings(accepted, own, keep)
+        events[name], found = events_in(own)
+        notes += doubts_in_words(found)
     engines = {name: {s.engine for e in own for s in e.identity.signals if s.engine} for name, own in logs.items()}
     sampled = with_samples(results)
     place_samples(sampled, choice.naming, engines, [], spares=True)
@@ -119,7 +132,7 @@ def take_in(
     notes += doubts(results)
     profiles = {name: logs[name][0].profile for name, kept in fleet.items() if kept}
     profiles |= {name: choice.without_logs(name) for name in samples if name not in profiles}
-    return Intake(profiles, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes, samples)
+    return Intake(profiles, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes, samples, events)
 
 
 def read_entries(
@@ -136,9 +149,9 @@ def read_entries(
         assert parsed.attribution
         identity = identify(parsed.log, parsed.exact)
         kept, levels = keep(parsed.log, parsed.attribution.profile), levels_of(parsed.log, identity)
-        return Entry(
-            kept, identity, levels, parsed.notes, parsed.attribution, losses=parsed.losses, recorder=parsed.recorder
-        )
+        entry = Entry(kept, identity, levels, parsed.notes, parsed.attribution, losses=parsed.losses)
+        entry.recorder, entry.table = parsed.recorder, parsed.table
+        return entry
 
     results = read_by_profile(files, choice, options, enter, progress, map_files)
     for result in results:
@@ -150,7 +163,7 @@ def read_entries(
 def _by_aircraft(results: Sequence[Result[Entry[T]]], naming: Naming) -> dict[str, list[Entry[T]]]:
     """The logs that are not duplicates, under their aircraft."""
     entries = [(result.file, entry) for result in results for entry in result.kept]
-    for number, original in find_duplicates([entry.identity for _, entry in entries]).items():
+    for number, original in duplicates_among([entry for _, entry in entries]).items():
         entry = entries[number][1]
         entry.outcome, entry.reason = Outcome.DUPLICATE, f"the same flight as {entries[original][0].path}"
     logs = defaultdict(list)
@@ -162,14 +175,54 @@ def _by_aircraft(results: Sequence[Result[Entry[T]]], naming: Naming) -> dict[st
     return {name: logs[name] for name in sorted(logs, key=natural_order)}
 
 
+def duplicates_among(entries: Sequence[Entry[T]]) -> dict[int, int]:
+    """As `find_duplicates`. Tables of readings that differ at all are left to be merged by row."""
+    found = {}
+    for number, original in find_duplicates([entry.identity for entry in entries]).items():
+        one, other = entries[number].table, entries[original].table
+        if not one or (other and one.checksum() == other.checksum()):
+            found[number] = original
+    return found
+
+
+def _merge_tables(logs: Mapping[str, list[Entry[T]]], notes: list[str]) -> dict[int, list[Row]]:
+    """The rows that count of each table of typed readings, by the `id` of its entry."""
+    entries = [entry for own in logs.values() for entry in own if entry.table]
+    copies = as_copies((entry.path, entry.aircraft, entry.table) for entry in entries if entry.table)
+    merged, rows = merge_copies(list(dict.fromkeys(copies))), {}
+    for entry, copy in zip(entries, copies, strict=True):
+        rows[id(entry)] = merged.rows[copy].get(entry.aircraft, [])
+        if other := merged.clashes.get((copy, entry.aircraft)):
+            _refuse_overlap(entry, entry.aircraft, other.path)
+        elif not rows[id(entry)] and copy in merged.newer:
+            entry.outcome, entry.reason = Outcome.DUPLICATE, f"an older copy of {merged.newer[copy].path}"
+    notes += merged.notes
+    return rows
+
+
+def _with_readings(entries: list[Entry[T]], rows: list[Row], keep: Callable[[Log, Profile], T]) -> list[T]:
+    """The recorded logs, with each reading where its own time puts it."""
+    if not entries:
+        return []
+    profile = entries[0].profile
+    recorded = [(entry, entry.identity.start or datetime.max) for entry in entries if not entry.table]
+    steps = in_turn(recorded, checks_of(rows, profile.channels))
+    return [keep(as_log(step, profile.channels), profile) if isinstance(step, list) else step.kept for step in steps]
+
+
+def _refuse_overlap(entry: Entry[T], aircraft: str, other: str) -> None:
+    what, fix = f"it overlaps {other}", "give each aircraft its own folder"
+    if entry.path == other:
+        what, fix = "two of its sheets overlap", "give each a column of tail numbers, or join them into one table"
+    entry.outcome = Outcome.REFUSED
+    entry.reason = f"{what} in time with different values, so the two can't both be of {aircraft}: {fix}"
+
+
 def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> list[Entry[T]]:
     """One aircraft's logs in flight order, less those that can't be part of its history."""
-    for number, other in find_overlaps([entry.identity for entry in entries]).items():
-        what, fix = f"it overlaps {entries[other].path}", "give each aircraft its own folder"
-        if entries[number].path == entries[other].path:
-            what, fix = "two of its sheets overlap", "give each a column of tail numbers, or join them into one table"
-        entries[number].outcome = Outcome.REFUSED
-        entries[number].reason = f"{what} in time with different values, so the two can't both be of {aircraft}: {fix}"
+    recorded = [entry for entry in entries if not entry.table]
+    for number, other in find_overlaps([entry.identity for entry in recorded]).items():
+        _refuse_overlap(recorded[number], aircraft, recorded[other].path)
     entries = [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
     entries = [entries[number] for number in flight_order([(entry.path, entry.identity.start) for entry in entries])]
     channels = entries[0].profile.channels if entries else {}

@@ -13,6 +13,7 @@ from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.mechanical import Sample
 from turbotrend.core.profile import Profile
 from turbotrend.ingest.maintenance.log import Flown, MaintenanceLog
+from turbotrend.ingest.sheets.events import RowEvent, is_same_work
 from turbotrend.monitor.digest import Segment
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.traces import Trace, flight_at, trace
@@ -40,10 +41,10 @@ class DigestedLog:
 def work_by_aircraft(
     log: MaintenanceLog | None,
     fleet: Mapping[str, Sequence[DigestedLog]],
+    remarked: Mapping[str, Sequence[RowEvent]],
     samples: Mapping[str, list[Sample]] | None = None,
 ) -> dict[str, list[Maintenance]]:
-    if not (log and (fleet or samples)):
-        return {}
+    """That of the maintenance log, and what only typed readings tell of."""
     flown = {
         aircraft: Flown({position for each in own for position in each.engines}, any(each.latest for each in own))
         for aircraft, own in fleet.items()
@@ -51,7 +52,11 @@ def work_by_aircraft(
     for aircraft, taken in (samples or {}).items():
         engines, is_dated = flown.get(aircraft, Flown((), True))
         flown[aircraft] = Flown({*engines, *(each.position for each in taken if each.position)}, is_dated)
-    return log.place(flown)
+    work = log.place(flown) if log and flown else {}
+    for aircraft, events in remarked.items():
+        logged = work.get(aircraft, [])
+        work[aircraft] = logged + [e.work for e in events if not any(is_same_work(e, other) for other in logged)]
+    return work
 
 
 def pack(segments: list[Segment]) -> bytes:

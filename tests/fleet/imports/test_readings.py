@@ -36,8 +36,12 @@ def test_units_and_a_decimal_comma_are_understood(empty):
 def test_two_aircraft_may_read_alike_but_one_reading_counts_once(empty):
     found = [empty.add_reading(name, "2026-03-01", {"ng 1": 95, "tgt 1": 760}, by="me") for name in "ABA"]
     assert [added.files[0].outcome for added in found] == ["accepted", "accepted", "duplicate"]
-    with pytest.raises(InputError, match="first remove that"):
-        empty.add_reading("A", "2026-03-01", {"ng 1": 95, "tgt 1": 670}, by="me")
+    assert (
+        "another check that day" in empty.add_reading("A", "2026-03-01", {"ng 1": 95, "tgt 1": 670}, by="me").notes[0]
+    )
+    empty.add_reading("A", "2026-03-02 10:20", {"ng 1": 95, "tgt 1": 760}, by="me")
+    with pytest.raises(InputError, match="reading 4 has other values"):
+        empty.add_reading("A", "2026-03-02 10:20", {"ng 1": 95, "tgt 1": 670}, by="me")
 
 
 @pytest.mark.parametrize(
@@ -65,7 +69,7 @@ def test_a_value_must_name_its_engine_where_the_aircraft_has_several(empty):
         assert empty.add_reading("Single", day, {"ng": 94, "tgt": 790}, by="me").files[0].outcome == "accepted"
 
 
-def test_a_spreadsheet_that_grows_is_added_again_and_one_that_was_edited_is_refused(empty):
+def test_a_spreadsheet_that_grows_is_added_again_and_so_is_one_that_was_edited(empty):
     def add(table):
         return empty.add(table, aircraft="H1").files[0].outcome, len(empty.engine("H1/1").engine.flights)
 
@@ -73,14 +77,14 @@ def test_a_spreadsheet_that_grows_is_added_again_and_one_that_was_edited_is_refu
         *(("accepted", days) for days in (5, 6, 20, 22)),
         ("duplicate", 22),
     ]
-    assert add(cruise(30, hot_from=19)) == ("refused", 22)
+    assert add(cruise(30, hot_from=19)) == ("accepted", 30)
 
 
 def test_a_spreadsheet_that_grows_keeps_its_baseline_and_its_alerts_reviews(empty):
     (case,) = empty.add(cruise(36, hot_from=33), aircraft="H1").raised
     empty.review(case.id, "acknowledged", by="me")
     added = empty.add(cruise(38, hot_from=33), aircraft="H1")
-    assert (added.notes, added.raised, empty.events()) == ([], [], [])
+    assert (added.notes, added.raised, empty.events()) == (["frame 2: 2 new readings."], [], [])
     assert [(each.id, each.state) for each in empty.cases()] == [(case.id, "acknowledged")]
 
 

@@ -1,15 +1,27 @@
 """Giving stored monitors their baselines: from the cache, or else as the record says, or else anew."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from sqlalchemy import func, select
 
+from turbotrend.core.log import Log
+from turbotrend.core.profile import Profile
+from turbotrend.fleet.cache.pieces import key_of
 from turbotrend.fleet.cache.replay import BASELINE, StoredMonitor, rewind
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import LearnedBaseline, StoredBaseline, StoredFlight, StoredLog
+from turbotrend.fleet.db.tables import (
+    LearnedBaseline,
+    StoredBaseline,
+    StoredFlight,
+    StoredLog,
+    StoredReading,
+)
 from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS
 from turbotrend.fleet.records.lost_files import lost_files
+from turbotrend.fleet.records.readings import rows_of
+from turbotrend.fleet.records.sheets import is_sheet
+from turbotrend.ingest.sheets.table import as_log, checks_of, runs_of
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor
@@ -87,18 +99,24 @@ class BaselineLearner:
         if row.id not in self._flights and self._has_lost_a_log(row):
             return None
         if row.id not in self._flights:
-            profile, files = self._store.profile_of(row.aircraft), self._store.files
+            profile = self._store.profile_of(row.aircraft)
             monitor = Monitor(profile)
             monitor.train_on(FLIGHT_KEYS.load(row.flights))
-            monitor.gather(
-                each for log in self._logs(row) for each in digest(files.read_log(log.samples, profile), profile)
-            )
+            monitor.gather(each for log in self._samples(row, profile) for each in digest(log, profile))
             self._flights[row.id] = monitor.training_flights()
         return self._flights[row.id]
 
     def _has_lost_a_log(self, row: StoredBaseline) -> bool:
         lost = lost_files(self._store)
         return bool(lost) and any(log.samples in lost for log in self._logs(row))
+
+    def _samples(self, row: StoredBaseline, profile: Profile) -> Iterator[Log]:
+        """Typed readings come first, since none that follows a recorded flight is learned from."""
+        keys = set(FLIGHT_KEYS.load(row.flights))
+        checks = checks_of(rows_of(self._store, StoredReading.log.in_(row.logs)), profile.channels)
+        yield from (as_log(run, profile.channels) for run in runs_of(each for each in checks if key_of(each) in keys))
+        for log in (log for log in self._logs(row) if not is_sheet(self._store, log)):
+            yield self._store.files.read_log(log.samples, profile)
 
     def _logs(self, row: StoredBaseline) -> list[StoredLog]:
         return [self._store.get(StoredLog, number, "log") for number in row.logs]

@@ -52,7 +52,7 @@ def unpack(entries: list[bytes], only: int | None = None, regimes_from: int = 0)
     return flights
 
 
-class Origin(NamedTuple):
+class FlightOrigin(NamedTuple):
     log: int
     time: datetime
     reading: int | None = None
@@ -66,8 +66,8 @@ class StoredLogbook:
         self._own = StoredFlight.aircraft == aircraft
         self._saved = length
         self._flights: dict[int, Flight] = {}
-        self._origins: dict[int, Origin] = {}  # of the new flights
-        self.origin = Origin(0, datetime.min)  # of the flight that is about to begin
+        self._origins: dict[int, FlightOrigin] = {}  # of the new flights
+        self.origin = FlightOrigin(0, datetime.min)  # of the flight that is about to begin
 
     def __len__(self) -> int:
         return self._length

@@ -5,26 +5,31 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import accumulate
+from itertools import accumulate, groupby
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, update
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache import UNREADABLE
-from turbotrend.fleet.cache.logbook import Origin, StoredLogbook
+from turbotrend.fleet.cache.logbook import FlightOrigin, StoredLogbook
+from turbotrend.fleet.cache.pieces import key_of, next_piece
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredBaseline, StoredLog
+from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredBaseline, StoredLog, StoredReading
 from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS, TrainingPeriod
+from turbotrend.fleet.records.readings import STANDING, rows_of
 from turbotrend.fleet.records.work import Work
+from turbotrend.ingest.sheets.table import Row, checks_of, in_turn
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
-from turbotrend.monitor.digest import digest
+from turbotrend.monitor.digest import Segment, digest
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.training import TrainingFlights, logs_after_a_change
+from turbotrend.monitor.training_slips import FEWEST_READINGS
 
-CHECKPOINT_EVERY = 50  # logs: the most that a late flight has redone before its own place
+CHECKPOINT_EVERY = 50  # logs or readings: the most that a late flight has redone before its own place
 
 
 @dataclass
@@ -34,6 +39,16 @@ class Bookmark:
     training: TrainingPeriod | None  # None while no engine is learning
     checksum: str = ""  # of today's baseline
     raised_in: dict[AlertId, int] = field(default_factory=dict)  # each alert's flight
+    read_until: datetime = datetime.min  # the time of the last typed reading
+    readings: int = 0  # since the last that a lasting checkpoint was due after
+    is_exceeding: bool = False  # in the last of them
+
+
+class _Recorded(NamedTuple):
+    id: int
+    samples: str
+    start: datetime | None
+    added: datetime
 
 
 BASELINE = Codec(Baseline, None, UNREADABLE)
@@ -51,8 +66,7 @@ class StoredMonitor:
     def __init__(self, store: Store, aircraft: str, work: list[Work]) -> None:
         self.aircraft, self._store, self._learn = aircraft, store, store.aircraft(aircraft).learn
         self._profile = store.profile_of(aircraft)
-        latest = select(Checkpoint).where(Checkpoint.aircraft == aircraft).order_by(Checkpoint.logs.desc()).limit(1)
-        start = store.session.scalar(latest)
+        start = self._starting_point()
         self.logbook = StoredLogbook(store, aircraft, start.flights if start else 0)
         self._monitor = self._restored(start) if start else Monitor(self._profile, self._learn, self.logbook)
         self._bookmark = _BOOKMARK.load(start.bookmark) if start else Bookmark(TrainingPeriod(self._learn))
@@ -63,6 +77,7 @@ class StoredMonitor:
         self._work = deque(each for each in work if not start or each.entry.takes_effect > start.until)
         self._checkpoints: list[Checkpoint] = []
         self._learned: list[LearnedBaseline] = []
+        self._ahead: deque[_Recorded | Row] = deque()  # from the one that it is at
         self._pauses = self._run()
 
     def next_due(self) -> TrainingFlights | None:
@@ -119,32 +134,75 @@ class StoredMonitor:
         except InputError as error:
             raise InputError(UNREADABLE) from error
 
+    def _starting_point(self) -> Checkpoint | None:
+        """The latest checkpoint, unless new readings may prolong an exceedance that it cut short."""
+        own = select(Checkpoint).where(Checkpoint.aircraft == self.aircraft)
+        own = own.order_by(Checkpoint.logs.desc(), Checkpoint.flights.desc()).limit(1)
+        latest = self._store.session.scalar(own)
+        if latest and (bookmark := _BOOKMARK.load(latest.bookmark)).is_exceeding and self._checks(bookmark):
+            return self._store.session.scalar(own.where(Checkpoint.lasting))
+        return latest
+
+    def _checks(self, after: Bookmark) -> list[Row]:
+        own = (StoredReading.aircraft == self.aircraft, StoredReading.time > after.read_until, STANDING)
+        return checks_of(rows_of(self._store, *own), self._profile.channels)
+
     def _run(self) -> Iterator[TrainingFlights]:
-        store = self._store
         query = select(StoredLog.id, StoredLog.samples, StoredLog.start, StoredLog.added).order_by(StoredLog.place)
         query = query.where(StoredLog.aircraft == self.aircraft, StoredLog.place >= self._logs)
-        logs = store.session.execute(query).all()
-        ahead = deque(log.id for log in logs)
+        logs = [_Recorded(*log) for log in self._store.session.execute(query)]
         # An undated log was flown before it was added, and before any that follows it was.
         latest = list(accumulate((log.start or log.added for log in reversed(logs)), min))[::-1]
-        for log, undated in zip(logs, latest, strict=True):
-            for segment in digest(store.files.read_log(log.samples, self._profile), self._profile):
-                if not self.view.in_flight:
-                    self._until = max(self._until, segment.began or undated)
-                    self._maintain(self._until)
-                    self._follow_training(ahead, segment.flight_start)
-                    self.logbook.origin = Origin(log.id, self._until)
-                self._monitor.watch([segment])
-                self._note_alerts()
-                if flights := self._monitor.training_flights():
-                    yield flights
-            ahead.popleft()
-            self._logs += 1
-            # Learning writes into earlier flights when it ends, so nothing may be rewound into the middle of it.
-            lasting = self._logs % CHECKPOINT_EVERY == 0 and not self._bookmark.training
-            if lasting or not ahead:
-                self._checkpoints.append(self._checkpoint(lasting))
+        undated = dict(zip(logs, latest, strict=True))
+        steps = in_turn(list(undated.items()), self._checks(self._bookmark))
+        self._ahead.extend(each for step in steps for each in (step if isinstance(step, list) else [step]))
+        for step in steps:
+            yield from self._take_readings(step) if isinstance(step, list) else self._take_log(step, undated[step])
         self._maintain(datetime.max)
+
+    def _take_log(self, log: _Recorded, undated: datetime) -> Iterator[TrainingFlights]:
+        for segment in digest(self._store.files.read_log(log.samples, self._profile), self._profile):
+            yield from self._watch(segment, FlightOrigin(log.id, segment.began or undated))
+        self._ahead.popleft()
+        self._logs += 1
+        self._bookmark.is_exceeding = False
+        self._note_checkpoint(lasting=self._logs % CHECKPOINT_EVERY == 0)
+
+    def _take_readings(self, run: list[Row]) -> Iterator[TrainingFlights]:
+        """In pieces, with a checkpoint between them. But a baseline may be learned from whole tables."""
+        bookmark = self._bookmark
+        while run:
+            by_tables = bookmark.training and 0 < (bookmark.training.learn or 0) < FEWEST_READINGS
+            piece = next_piece(run, len(run) if by_tables else CHECKPOINT_EVERY - bookmark.readings, self._profile)
+            rows, run = deque(run[: piece.rows]), run[piece.rows :]
+            bookmark.read_until, bookmark.is_exceeding = rows[-1].time, piece.is_exceeding
+            for segment in piece.segments:
+                yield from self._watch(segment, FlightOrigin(rows[0].heading.log, rows[0].time, rows[0].id))
+                if segment.ends_flight:
+                    rows.popleft()
+                    self._ahead.popleft()
+            bookmark.readings += piece.rows
+            goes_on = self._ahead and isinstance(self._ahead[0], Row) and self._ahead[0].time == bookmark.read_until
+            lasting = bookmark.readings >= CHECKPOINT_EVERY and not (piece.is_exceeding or goes_on)
+            bookmark.readings = 0 if lasting else bookmark.readings
+            self._note_checkpoint(lasting)
+
+    def _watch(self, segment: Segment, origin: FlightOrigin) -> Iterator[TrainingFlights]:
+        if not self.view.in_flight:
+            self._until = max(self._until, origin.time)
+            self._maintain(self._until)
+            self._follow_training(origin.log, segment.flight_start)
+            self.logbook.origin = origin._replace(time=self._until)
+        self._monitor.watch([segment])
+        self._note_alerts()
+        if flights := self._monitor.training_flights():
+            yield flights
+
+    def _note_checkpoint(self, lasting: bool) -> None:
+        # Learning writes into earlier flights when it ends, so nothing may be rewound into the middle of it.
+        lasting = lasting and not self._bookmark.training
+        if lasting or not self._ahead:
+            self._checkpoints.append(self._checkpoint(lasting))
 
     def _maintain(self, now: datetime) -> None:
         while self._work and self._work[0].entry.takes_effect <= now:
@@ -157,14 +215,14 @@ class StoredMonitor:
                 self._monitor.maintain(entry)
             self._note_alerts()
 
-    def _follow_training(self, logs_ahead: deque[int], flight_start_s: float) -> None:
-        """Before each flight, which is in the first of `logs_ahead`. A baseline on record prescribes its flights."""
-        period, log = self._bookmark.training, logs_ahead[0]
+    def _follow_training(self, log: int, flight_start_s: float) -> None:
+        """Before each flight. A baseline on record prescribes its flights."""
+        period = self._bookmark.training
         if not period:
             return
         if not period.logs:
             period.first_s, is_first = flight_start_s, not self.view.baseline
-            self.recorded = baselines.recorded_for(self._store, self.aircraft, period, list(logs_ahead), is_first)
+            self.recorded = self._recorded_for(period, is_first)
             if self.recorded:
                 self._monitor.train_on(FLIGHT_KEYS.load(self.recorded.flights))
         elif self.recorded and log not in self.recorded.logs:  # a newer analysis cuts the logs into other flights
@@ -172,6 +230,15 @@ class StoredMonitor:
             self._monitor.train_on([])
         if period.logs[-1:] != [log]:
             period.logs.append(log)
+
+    def _recorded_for(self, period: TrainingPeriod, is_first: bool) -> StoredBaseline | None:
+        """None if one of the readings that it was learned from has since been removed, or has another time."""
+        logs = (each.heading.log if isinstance(each, Row) else each.id for each in self._ahead)
+        row = baselines.recorded_for(self._store, self.aircraft, period, [log for log, _ in groupby(logs)], is_first)
+        readings = {key_of(each) for each in self._ahead if isinstance(each, Row)}
+        tables = {key[:2] for key in readings}
+        is_whole = row and all(key in readings or key[:2] not in tables for key in FLIGHT_KEYS.load(row.flights))
+        return row if is_whole else None
 
     def _note_alerts(self) -> None:
         if len(self.view.alerts) > len(self.raised_in):

@@ -17,6 +17,7 @@ from turbotrend.fleet.db.tables import CACHE, StoredNote
 from turbotrend.fleet.records import baselines, profiles
 from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.installations import installations
+from turbotrend.fleet.records.sheets import take_up_older_logs
 from turbotrend.fleet.records.work import work_on
 from turbotrend.monitor.training import pools
 
@@ -53,6 +54,7 @@ def rebuild(store: Store, progress: Progress | None = None) -> list[StoredNote]:
     for table in CACHE:
         store.session.execute(delete(table))
     profiles.take_corrections(store)
+    take_up_older_logs(store)
     before = baselines.in_use(store, store.names())
     update(store, dict.fromkeys(store.names(), Change(Changed.ANALYSIS, "a new analysis")), progress)
     for name in baselines.replaced(before):

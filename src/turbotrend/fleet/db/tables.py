@@ -8,7 +8,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
 
-from sqlalchemy import JSON, Enum, ForeignKey, Index
+from sqlalchemy import JSON, Enum, ForeignKey, Index, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
 from turbotrend.core.maintenance import EventKind
@@ -32,6 +32,15 @@ class ReviewState(StrEnum):
 
 def _by_value(kind: type[StrEnum]) -> Enum:
     return Enum(kind, native_enum=False, length=20, values_callable=lambda members: [each.value for each in members])
+
+
+class _Entry(TypeDecorator[Any]):
+    """A number, words or a blank. SQLite gives a whole number back as an integer."""
+
+    impl, cache_ok = JSON, True
+
+    def process_result_value(self, value: Any, dialect: Any) -> Any:
+        return float(value) if isinstance(value, int) else value
 
 
 class Table(MappedAsDataclass, DeclarativeBase):
@@ -125,8 +134,8 @@ class StoredCorrection(Table, kw_only=True):
     id: Mapped[Key] = mapped_column(init=False)
     reading: Mapped[int] = mapped_column(ForeignKey("readings.id"), index=True)
     column: Mapped[str]  # a cell's name, or else "time", "aircraft" or "removed"
-    old: Mapped[Any] = mapped_column(JSON, nullable=True)  # None for a blank
-    new: Mapped[Any] = mapped_column(JSON, nullable=True)
+    old: Mapped[Any] = mapped_column(_Entry, nullable=True)  # None for a blank
+    new: Mapped[Any] = mapped_column(_Entry, nullable=True)
     by: Mapped[str]
     time: Mapped[datetime] = mapped_column(default_factory=datetime.now)
     why: Mapped[str] = mapped_column(default="")
@@ -200,7 +209,7 @@ class StoredEvent(Table, kw_only=True):
     learn: Mapped[int | None] = mapped_column(default=None)  # logs for the new baseline
     recorded: Mapped[datetime] = mapped_column(default_factory=datetime.now)
     undone: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
-    reading: Mapped[int | None] = mapped_column(default=None)  # whose remark or serial number tells of it
+    reading: Mapped[int | None] = mapped_column(default=None, repr=False)  # whose remark or serial number tells of it
 
     @property
     def when(self) -> str | None:

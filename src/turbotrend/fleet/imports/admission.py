@@ -4,17 +4,19 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from sqlalchemy import select
+
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog
+from turbotrend.fleet.db.tables import StoredLog, StoredSheet
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.arrivals import Arrivals, Samples
 from turbotrend.fleet.records.inputs import text
-from turbotrend.ingest.identity.aircraft import find_duplicates, find_overlaps
+from turbotrend.ingest.identity.aircraft import find_overlaps
 from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import find_unit_changes
-from turbotrend.ingest.intake import Entry, Outcome, in_sequence
+from turbotrend.ingest.intake import Entry, Outcome, duplicates_among, in_sequence
 from turbotrend.ingest.sources.files import File
 
 
@@ -25,6 +27,7 @@ class NewLog:
     aircraft: str = ""
     by_folder: bool = False  # that is what named its aircraft
     replaces: list[StoredLog] = field(default_factory=list)  # that it is a fuller copy of
+    stored: StoredLog | None = None  # once it is on record
 
     @property
     def accepted(self) -> bool:
@@ -42,22 +45,22 @@ class NewLog:
 def admit(store: Store, arrivals: Arrivals, naming: Naming) -> dict[str, list[NewLog]]:
     """The logs that are accepted, by aircraft. The others' entries say why not."""
     logs = [NewLog(result.file, entry) for result in arrivals.results for entry in result.kept]
-    for number, original in find_duplicates([log.entry.identity for log in logs]).items():
+    for number, original in duplicates_among([log.entry for log in logs]).items():
         logs[number].reject(Outcome.DUPLICATE, f"the same flight as {logs[original].file.path}")
     spelt, fleet = dict(naming.known), defaultdict(list)
     for log in (log for log in logs if log.accepted):
         log.entry.path = log.file.path
         owner = naming.owner(log.file.path, log.entry.identity.tail)
         _name(log, owner, spelt)
-        _against_twins(store, log)
+        (_against_sheets if log.entry.table else _against_twins)(store, log)
         if log.accepted:
             log.entry.give_to(owner._replace(aircraft=log.aircraft))
-        if log.accepted:
+        if log.accepted and not log.entry.table:
             _against_contemporaries(store, log)
         if log.accepted:
             fleet[log.aircraft].append(log)
     for name, own in fleet.items():
-        in_sequence(name, [log.entry for log in own], arrivals.options)
+        in_sequence(name, [log.entry for log in own if not log.entry.table], arrivals.options)
         _against_units(store, name, [log for log in own if log.accepted], arrivals)
     return {name: kept for name, own in fleet.items() if (kept := [log for log in own if log.accepted])}
 
@@ -71,6 +74,15 @@ def _name(log: NewLog, owner: Owner, spelt: dict[str, str]) -> None:
     return None
 
 
+def _against_sheets(store: Store, log: NewLog) -> None:
+    """A table with no tail numbers may have come before from another folder. Its own aircraft's are merged with it."""
+    table = log.entry.table
+    if table and not table.log.tail and log.entry.identity.rows >= FEW_ROWS:
+        same = select(StoredLog).join(StoredSheet).where(StoredSheet.checksum == table.checksum())
+        if old := store.session.scalar(same.where(StoredLog.aircraft != log.aircraft, StoredLog.removed.is_(None))):
+            log.reject(Outcome.DUPLICATE, f"the same readings as {old.aircraft}'s {old.name}, which is stored")
+
+
 def _against_twins(store: Store, log: NewLog) -> None:
     new = log.entry.identity
     for old, fingerprint in placing.twins(store, new):
@@ -79,7 +91,7 @@ def _against_twins(store: Store, log: NewLog) -> None:
         fuller = (new.rows, len(new.signals)) > (old.rows, len(fingerprint.identity.signals))
         if not fuller or not set(fingerprint.identity.signals) <= set(new.signals):
             log.reject(Outcome.DUPLICATE, f"the same flight as {old.aircraft}'s {old.name}, which is stored")
-        elif new.rows == old.rows or len(new.spans) <= 1:  # a longer table of readings must hold the shorter
+        elif new.rows == old.rows or len(new.spans) <= 1:  # one of several flights must be seen to hold the shorter
             log.aircraft = old.aircraft
             log.replaces.append(old)
 
@@ -104,10 +116,11 @@ def _against_contemporaries(store: Store, log: NewLog) -> None:
 
 
 def _against_units(store: Store, aircraft: str, logs: list[NewLog], arrivals: Arrivals) -> None:
-    earlier = placing.stored(store, StoredLog.aircraft == aircraft, last=placing.LOOK_BACK)[::-1]
+    recorded = placing.stored(store, StoredLog.aircraft == aircraft, last=placing.LOOK_BACK)[::-1]
     options = arrivals.options
     density_known = options.mapping.knows_density
-    for log in logs if earlier else []:
-        levels = [*(fingerprint.levels for _, fingerprint in earlier), log.entry.levels]
+    for log in logs:
+        earlier = [each for _, each in recorded] or placing.sheets_before(store, aircraft, log.entry.identity.start)
+        levels = [*(fingerprint.levels for fingerprint in earlier), log.entry.levels]
         if reason := find_unit_changes(levels, log.entry.profile.channels, density_known).get(len(earlier)):
             log.reject(Outcome.REFUSED, reason)

@@ -4,6 +4,7 @@ import io
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import IO
 
 import polars as pl
@@ -65,6 +66,7 @@ def receive(
         holding = [result for result in arrivals.results if result.kept or result.samples]
         arrivals.originals = dict(zip((result.file.path for result in holding), pool.map(copy, holding), strict=True))
     return arrivals
+    time: datetime = field(default_factory=datetime.now)
 
 
 def original_names(files: Sequence[File]) -> dict[str, str | None]:

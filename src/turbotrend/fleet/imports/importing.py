@@ -18,18 +18,20 @@ from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.files import ORIGINALS, name_of
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAircraft, StoredAlert, StoredEvent, StoredLog
-from turbotrend.fleet.imports import placing, profiling
+from turbotrend.fleet.db.tables import PROGRAM, StoredAircraft, StoredAlert, StoredEvent, StoredLog
+from turbotrend.fleet.imports import merging, placing, profiling
 from turbotrend.fleet.imports.admission import NewLog, admit
 from turbotrend.fleet.imports.arrivals import Arrivals, open_file, original_names, receive
+from turbotrend.fleet.imports.corrections import Editor
 from turbotrend.fleet.imports.events import GivenEvents, new_events
 from turbotrend.fleet.imports.naming import naming_in
 from turbotrend.fleet.imports.recognising import Recognised, keep_out, recognise
 from turbotrend.fleet.imports.remaking import restock
 from turbotrend.fleet.imports.samples import enter_samples
 from turbotrend.fleet.records import baselines, cases, profiles, recorders
-from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.alerts import Change, Changed, gravest
 from turbotrend.fleet.records.inputs import check_learn, signed, text
+from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import Outcome, doubts, outcome_of, worth_saying
@@ -50,6 +52,7 @@ class ImportOptions:
     typed: bool = False  # so that the map, which is for recorders' files, does not apply
     events: GivenEvents | None = None
     chosen: Mapping[str, str] = field(default_factory=dict)  # the aircraft of single logs: see `Naming.chosen`
+    by: str = PROGRAM  # to whom a sheet's corrections are put down
 
 
 class ImportPlan(NamedTuple):
@@ -104,7 +107,9 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
         events = new_events(store, options.events, fleet, notes) if options.events else []
         if fleet:
             _keep_map(store, options.map_file)
-        entered = enter(store, fleet, arrivals, store.setting("map") or None, notes)
+        editor = Editor(store, text(options.by, "who added the logs"))
+        tables = merging.add_typed if options.typed else merging.merge
+        entered = enter(editor, fleet, arrivals, store.setting("map") or None, notes, tables)
         sampled = enter_samples(store, arrivals, fleet, plan.choice.naming, notes)
     attributions = {name: [log.entry.attribution for log in own] for name, own in fleet.items()}
     changed = profiling.after_import(
@@ -114,11 +119,9 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     changed = (
         dict.fromkeys(relearning, Change(Changed.PAST, f"learning was set to {options.learn} logs")) | entered | changed
     )
-    for name, change in (*_record(store, events).items(), *sampled.items()):
-        if name not in changed or (change.kind is Changed.PAST and changed[name].kind is not Changed.PAST):
-            changed[name] = change
+    changed = gravest(changed, _record(store, events), sampled, editor.finish(notes))
     restarted = {event.aircraft for event in events if event.kind.starts_baseline}  # and that is the record of it
-    with telling_of_new_baselines(store, set(fleet) - restarted, "a log that came late", notes):
+    with telling_of_new_baselines(store, set(fleet) - restarted - editor.restarted, "a log that came late", notes):
         update(store, changed, options.progress)
     notes += doubts(arrivals.results)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]
@@ -134,16 +137,18 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
 
 def remove(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]:
     """Take logs out of their aircraft's histories. Their files stay in the store."""
-    gone, notes = defaultdict(list), list[str]()
+    gone, notes, editor = defaultdict(list), list[str](), Editor(store, by)
     for log in (store.get(StoredLog, number, "log") for number in set(log_ids)):
         if log.removed:
             raise InputError(f"log {log.id} was already removed {log.removed}")
         log.removed = signed(by, why)
         gone[log.aircraft].append(log)
+        if is_sheet(store, log):
+            editor.take_back(log, why)
     for aircraft, logs in gone.items():
-        placing.put_in_order(store, aircraft, [], logs)
+        placing.put_in_order(store, aircraft, [], [log for log in logs if log.place is not None])
     with telling_of_new_baselines(store, set(gone), "the removal of a log", notes):
-        update(store, {name: _removal(logs) for name, logs in gone.items()})
+        update(store, gravest({name: _removal(logs) for name, logs in gone.items()}, editor.finish(notes)))
     return notes
 
 
@@ -206,41 +211,68 @@ def _keep_map(store: Store, map_file: Path | None) -> None:
 
 
 def enter(
-    store: Store, fleet: dict[str, list[NewLog]], arrivals: Arrivals, map_file: str | None, notes: list[str]
+    editor: Editor,
+    fleet: dict[str, list[NewLog]],
+    arrivals: Arrivals,
+    map_file: str | None,
+    notes: list[str],
+    take_tables: merging.TakeTables,
 ) -> dict[str, Change]:
-    """Put admitted logs on record, in their places. `map_file` is the name in the store of the map that read them."""
-    now = datetime.now()
+    """Put admitted logs on record, in their places. `map_file` is the name in the store of the map that read them.
+
+    Tables of typed readings go through the `editor`. One that proves to add nothing is dropped from `fleet`.
+    """
+    store, known, stored = editor.store, editor.store.names(), []
+
+    def put_on_record(log: NewLog) -> StoredLog:
+        stored.append((log, row := _record_of(store, log, arrivals, map_file)))
+        return row
+
+    changes = _place(store, fleet, put_on_record)
+    take_tables(editor, [log for own in fleet.values() for log in own if log.entry.table], put_on_record, notes)
+    store.files.keep(file for log, _ in stored for file in (arrivals.originals[log.file.path], log.entry.kept.staged))
+    recorders.put_on_record(store, (_recorder_of(log) for log, _ in stored))
     unsettled = {r.file.path for r in arrivals.results if any(e.outcome is Outcome.REFUSED for e in r.kept)}
-    logs = [log for own in fleet.values() for log in own]
-    store.files.keep(file for log in logs for file in (arrivals.originals[log.file.path], log.entry.kept.staged))
-    recorders.put_on_record(store, map(_recorder_of, logs))
-    known, changes = store.names(), {}
+    for log, row in stored:
+        row.settled = log.file.path not in unsettled
+    for name in list(fleet):
+        fleet[name] = [log for log in fleet[name] if log.accepted]
+        if not fleet[name]:
+            del fleet[name]
     if known and (new := [name for name in fleet if name not in known]):
         notes.append(f"New to the store: {', '.join(new)}.")
-    for name, own in fleet.items():
-        if name not in known:
-            store.session.add(
-                StoredAircraft(name=name, folder=json.dumps(own[0].file.folder) if own[0].by_folder else None)
-            )
-            store.session.flush()
-        rows = [
-            StoredLog(
-                aircraft=name,
-                name=log.entry.kept.name,
-                path=log.file.path,
-                start=log.entry.identity.start,
-                end=log.end,
-                rows=log.entry.identity.rows,
-                added=now,
-                original=arrivals.originals[log.file.path].name,
-                samples=log.entry.kept.staged.name,
-                map_file=map_file,
-                recorder=_recorder_of(log),
-                settled=log.file.path not in unsettled,
-                fingerprint=placing.FINGERPRINT.dump(placing.Fingerprint.of(log.entry.identity, log.entry.levels)),
-            )
-            for log in own
-        ]
+    return changes
+
+
+def _record_of(store: Store, log: NewLog, arrivals: Arrivals, map_file: str | None) -> StoredLog:
+    """It is not yet added. Its aircraft is, if that is new."""
+    if not store.session.get(StoredAircraft, log.aircraft):
+        folder = json.dumps(log.file.folder) if log.by_folder else None
+        store.session.add(StoredAircraft(name=log.aircraft, folder=folder))
+        store.session.flush()
+    return StoredLog(
+        aircraft=log.aircraft,
+        name=log.entry.kept.name,
+        path=log.file.path,
+        start=log.entry.identity.start,
+        end=log.end,
+        rows=log.entry.identity.rows,
+        added=arrivals.time,
+        original=arrivals.originals[log.file.path].name,
+        samples=log.entry.kept.staged.name,
+        map_file=map_file,
+        recorder=_recorder_of(log),
+        fingerprint=placing.FINGERPRINT.dump(placing.Fingerprint.of(log.entry.identity, log.entry.levels)),
+    )
+
+
+def _place(store: Store, fleet: dict[str, list[NewLog]], put_on_record: merging.Enter) -> dict[str, Change]:
+    """The recorded logs."""
+    now, changes = datetime.now(), {}
+    for name, logs in fleet.items():
+        if not (own := [log for log in logs if not log.entry.table]):
+            continue
+        rows = list(map(put_on_record, own))
         replaced = {old.id: (old, log) for log in own for old in log.replaces}
         for old, log in replaced.values():
             old.removed = f"on {now:%Y-%m-%d %H:%M}: {log.entry.kept.name} is a fuller copy"

@@ -21,10 +21,10 @@ from turbotrend.fleet.records import profiles, recorders
 from turbotrend.fleet.records.recorders import Answers
 from turbotrend.ingest.batch import Result
 from turbotrend.ingest.column_guide import ColumnReading, column_guide, recorder_in
-from turbotrend.ingest.identity.aircraft import find_duplicates, find_overlaps
+from turbotrend.ingest.identity.aircraft import find_overlaps
 from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, log_key
 from turbotrend.ingest.identity.paths import aircraft_key, is_plain
-from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, outcome_of, read_entries
+from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, duplicates_among, outcome_of, read_entries
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.losses import Loss, LossKind, sentences_for_files
 from turbotrend.ingest.problems import DateOrderError
@@ -94,7 +94,7 @@ def look(
     results = [result for result in results if not result.passed_over]
     keep_out(plan.recognised.staying_out, results)
     entries = [entry for result in results for entry in result.kept]
-    for number, original in find_duplicates([entry.identity for entry in entries]).items():
+    for number, original in duplicates_among(entries).items():
         entries[number].outcome, entries[number].reason = (
             Outcome.DUPLICATE,
             f"the same flight as {entries[original].path}",

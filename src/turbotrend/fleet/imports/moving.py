@@ -13,12 +13,14 @@ from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAircraft, StoredLog, Table
 from turbotrend.fleet.imports import placing
+from turbotrend.fleet.imports.corrections import Editor
 from turbotrend.fleet.imports.importing import telling_of_new_baselines
 from turbotrend.fleet.imports.naming import spellings
 from turbotrend.fleet.imports.recognising import is_kept_out
 from turbotrend.fleet.records import profiles
-from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.alerts import Change, Changed, gravest
 from turbotrend.fleet.records.inputs import When, read_time, signed, stored_time, text
+from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.ingest.identity.aircraft import find_overlaps
 from turbotrend.ingest.identity.paths import aircraft_key
 
@@ -50,27 +52,30 @@ def move(store: Store, log_ids: Iterable[int], to: str, by: str, why: str) -> li
             raise InputError(
                 f"log {log.id} " + (f"was removed {log.removed}" if log.removed else f"is {name}'s already")
             )
-    notes, changes = [], {}
+    notes, changes, editor = list[str](), {}, Editor(store, by)
     for source, logs in leaving.items():
         _make_ready(store, name, store.aircraft(source))
-        _check_free(store, name, logs)
-        placing.put_in_order(store, source, [], logs)
+        recorded = [log for log in logs if not is_sheet(store, log)]
+        _check_free(store, name, recorded)
+        placing.put_in_order(store, source, [], recorded)
         for log in logs:
+            if is_sheet(store, log):
+                editor.move(log, name, why)
             log.aircraft = name
-        placing.put_in_order(store, name, logs)
+        placing.put_in_order(store, name, recorded)
         moved = f"moved from {source} to {name}"
         notes.append(f"{_count(logs)} {moved}.")
         for aircraft in (source, name):
             store.add_note_event(aircraft, f"{_span(logs)}: {_count(logs)} {moved} {signature}")
             changes[aircraft] = Change(Changed.PAST, f"{_count(logs)} {moved}")
     with telling_of_new_baselines(store, set(changes), "the move of logs", notes):
-        update(store, changes)
+        update(store, gravest(changes, editor.finish(notes)))
     return notes
 
 
 def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> dict[str, Change]:
     """Undo removals. A note on the aircraft keeps the record of them. `update` must follow."""
-    signature, changes = signed(by, why), {}
+    signature, changes, editor = signed(by, why), {}, Editor(store, by)
     for aircraft, logs in _by_aircraft(store, log_ids).items():
         removals = defaultdict(list)
         for log in logs:
@@ -80,14 +85,17 @@ def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> dict[st
                 if log.rows >= placing.FEW_ROWS or twin.aircraft == aircraft:
                     raise InputError(f"log {log.id}'s flight is in the store again, as {twin.aircraft}'s log {twin.id}")
             removals[log.removed].append(log)
-        _check_free(store, aircraft, logs)
+        recorded = [log for log in logs if not is_sheet(store, log)]
+        _check_free(store, aircraft, recorded)
         for removal, own in removals.items():
             store.add_note_event(aircraft, f"{_span(own)}: {_count(own)} let back {signature}. Removed {removal}")
         for log in logs:
+            if is_sheet(store, log):
+                editor.let_back(log, why)
             log.removed = None
-        placing.put_in_order(store, aircraft, logs)
+        placing.put_in_order(store, aircraft, recorded)
         changes[aircraft] = Change(Changed.PAST, f"{_count(logs)} let back")
-    return changes
+    return gravest(changes, editor.finish([]))
 
 
 def rename(store: Store, aircraft: str, to: str, by: str) -> str:

@@ -13,7 +13,7 @@ from turbotrend.core.log import Log, Source
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Checkpoint, StoredLog
+from turbotrend.fleet.db.tables import Checkpoint, StoredLog, StoredReading, StoredSheet
 from turbotrend.ingest.identity.aircraft import Identity, flight_order, same_flight
 from turbotrend.ingest.identity.unit_changes import Levels
 from turbotrend.ingest.sources.files import natural_order
@@ -74,8 +74,16 @@ def meanwhile(store: Store, aircraft: str, start: datetime, end: datetime) -> li
     return stored(store, StoredLog.aircraft == aircraft, StoredLog.end >= start, StoredLog.start <= end)
 
 
+def sheets_before(store: Store, aircraft: str, start: datetime | None) -> list[Fingerprint]:
+    """The last tables of readings, oldest first; none for a copy of one, which may be correcting a unit."""
+    own = select(StoredLog.fingerprint, StoredLog.end).join(StoredSheet).order_by(StoredLog.end.desc()).limit(LOOK_BACK)
+    found = store.session.execute(own.where(StoredLog.aircraft == aircraft, StoredLog.removed.is_(None))).all()
+    is_later = start and found and found[0].end < start
+    return FINGERPRINT.load_all([each.fingerprint for each in reversed(found)]) if is_later else []
+
+
 def holds(whole: Log, part: Log) -> bool:
-    """Whether every row of `part` is in `whole`, as in a table of readings that has since been added to."""
+    """Whether every row of `part` is in `whole`, as in a download that has since been added to."""
     if not (whole.start and part.start and set(part.values) <= set(whole.values)):
         return False
     seconds = part.seconds + (part.start - whole.start).total_seconds()
@@ -93,10 +101,11 @@ def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Se
     count = 0 if last is None or last.place is None else last.place + 1
     latest = (last.start or datetime.max) if last else datetime.min
     store.session.add_all(new)
+    is_late = _rewind_readings(store, aircraft, min((log.start for log in new if log.start), default=datetime.max))
     if not gone and all(log.start and log.start > latest for log in new):
         for place, log in enumerate(sorted(new, key=lambda log: (log.start, natural_order(log.path))), count):
             log.place = place
-        return False
+        return is_late
     first_moved = min((log.place or 0 for log in gone), default=count)
     for log in gone:
         log.place = None
@@ -114,7 +123,15 @@ def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Se
         while 0 < first_moved <= len(order) and not logs[order[first_moved - 1]].start:
             first_moved -= 1
     rewind(store, aircraft, Checkpoint.logs > first_moved)
-    return first_moved < count
+    return is_late or first_moved < count
+
+
+def _rewind_readings(store: Store, aircraft: str, start: datetime) -> bool:
+    """Returns whether the monitor has taken a typed reading that comes after a log with this start."""
+    later = (StoredReading.aircraft == aircraft, StoredReading.time > start)
+    if is_late := bool(store.session.scalar(select(StoredReading.id).where(*later).limit(1))):
+        rewind(store, aircraft, Checkpoint.until > start)
+    return is_late
 
 
 def _below(names: set[str], path: str) -> str:

@@ -1,4 +1,7 @@
-"""A reading that someone typed becomes a log of one row, and goes the way of any other."""
+"""Values that someone types for one reading. A new reading becomes a table of one row, and goes the way of any other.
+
+This is stricter than the reader is with a file, since the person is there to correct a slip.
+"""
 
 import re
 from collections.abc import Mapping
@@ -6,72 +9,160 @@ from datetime import datetime, time
 
 import polars as pl
 
+from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
+from turbotrend.core.gauge import Gauge
+from turbotrend.core.log import Source
 from turbotrend.core.wording import dated
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.imports.naming import naming_in
 from turbotrend.fleet.records import profiles
-from turbotrend.fleet.records.inputs import When, read_time, text
+from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, read_time, text
 from turbotrend.ingest.identity.paths import aircraft_key
+from turbotrend.ingest.parsing.columns import source_of, unit_symbol
+from turbotrend.ingest.parsing.hours import split_hours
+from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
+from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
+from turbotrend.ingest.parsing.texts import REMARK, TEXT_CHANNELS, text_signal
+from turbotrend.ingest.sheets.table import Cell
 from turbotrend.ingest.sources.files import File
 
 MOST_VALUES = 200
+Values = Mapping[str, float | str | None]  # by header
 
 
-def as_file(
-    store: Store, aircraft: str, when: When, now: datetime, values: Mapping[str, float | str | None], by: str
-) -> File:
-    """Stricter than the reader is with a file, since the person is there to correct a slip."""
-    known = [name for name in store.names() if aircraft_key(name) == aircraft_key(aircraft)]
-    choice = profiles.choice(store, {}, naming_in(store, [], aircraft))
+def moment_of(when: When, now: datetime) -> datetime:
     given = read_time(when, now)
-    moment = given.replace(microsecond=0) if isinstance(given, datetime) else datetime.combine(given, time.min)
+    return given.replace(microsecond=0) if isinstance(given, datetime) else datetime.combine(given, time.min)
+
+
+def as_file(store: Store, aircraft: str, when: When, now: datetime, values: Values, by: str) -> File:
+    moment, typed = moment_of(when, now), _typed(values)
+    if not (written := {header: entry for header, entry in typed.items() if entry}):
+        raise InputError("the reading has no values")
+    name = f"{dated(moment)} typed by {text(by, 'who typed it')}".replace("/", " ").replace("\\", " ")
+    file = _one_row(name, text(aircraft, "the aircraft's name"), moment, written)
+    _check(store, aircraft, file, written)
+    return file
+
+
+def read_values(
+    store: Store, aircraft: str, values: Values, columns: Mapping[Signal, Source]
+) -> dict[Signal, tuple[Cell | None, Source]]:
+    """For a stored reading. A value that names one of its `columns` and no unit is in that column's unit."""
+    channels, engines = store.profile_of(aircraft).channels, store.positions(aircraft)
+    cells: dict[Signal, tuple[Cell | None, Source]] = {}
+    for header, entry in _typed(values).items():
+        signal, source = _column_named(header, columns, channels, engines)
+        if signal in cells:
+            raise _not_understood(header)
+        if entry and signal.channel in channels:
+            value = _number(header, entry) * source.scale + source.offset
+            _check_possible(header, entry, value, channels[signal.channel], source)
+            cells[signal] = value, source
+        else:
+            cells[signal] = entry or None, source
+    return cells
+
+
+def _column_named(
+    header: str, columns: Mapping[Signal, Source], channels: Mapping[str, Channel], engines: list[int]
+) -> tuple[Signal, Source]:
+    words = vocabulary(tuple(channels.values()))
+    meaning = words.meaning(header)
+    named, unit = (Signal(meaning.name, meaning.engine), meaning.unit) if meaning else (text_signal(header), "")
+    fitting = [
+        signal
+        for signal, source in columns.items()
+        if header_key(header) == header_key(source.header)
+        or (named and named.engine in (signal.engine, None) and named.channel in _names_of(signal, source, words))
+    ]
+    if len(fitting) > 1 and named not in fitting:
+        raise _of_which_engine(header, fitting[0])
+    signal = named if named in fitting or not fitting else fitting[0]
+    if signal and signal in columns and (not unit or header_key(header) == header_key(columns[signal].header)):
+        return signal, columns[signal]
+    if not signal or not (channel := {**channels, **TEXT_CHANNELS}.get(signal.channel)):
+        raise _not_understood(header)
+    if signal not in columns and channel.of_engine and not signal.engine and channel.name != REMARK:
+        if engines[1:]:
+            raise _of_which_engine(header, signal)
+        signal = Signal(channel.name, min(engines, default=1))
+    if signal in columns and unit_symbol(unit, channel) == columns[signal].unit:
+        return signal, columns[signal]
+    if not (source := source_of(header, unit or channel.unit, channel, ColumnMap())):
+        raise InputError(f"{header!r} can't be turned from {unit} into {channel.unit}")
+    return signal, source
+
+
+def _names_of(signal: Signal, source: Source, words: Vocabulary) -> set[str]:
+    """The column of `ng` may be known as N1."""
+    meaning = words.meaning(source.header)
+    return {signal.channel, meaning.name} if meaning else {signal.channel}
+
+
+def _not_understood(header: str) -> InputError:
+    return InputError(f"{header!r} is not understood, or is given twice: name values as in 'tgt 1' or 'oat (°F)'")
+
+
+def _of_which_engine(header: str, signal: Signal) -> InputError:
+    return InputError(f"the aircraft has several engines: say which {header!r} is of, as in '{signal.channel} 2'")
+
+
+def _typed(values: Values) -> dict[str, str]:
     if len(values) > MOST_VALUES:
         raise InputError(f"a reading has at most {MOST_VALUES} values")
-    typed = {text(header, "a value's name"): str(value) for header, value in values.items() if value is not None}
-    numbers = {header: _number(header, value) for header, value in typed.items() if value.strip()}
-    if not numbers:
-        raise InputError("the reading has no values")
-    row = {"time": moment, "tail": text(aircraft, "the aircraft's name")}
-    if row.keys() & numbers.keys():
+    entries = {text(header, "a value's name"): "" if value is None else str(value) for header, value in values.items()}
+    return {header: " ".join(text(entry, header, LONGEST_NOTE, False).split()) for header, entry in entries.items()}
+
+
+def _one_row(name: str, aircraft: str, moment: datetime, written: Mapping[str, str]) -> File:
+    row = {"time": moment, "tail": aircraft}
+    if row.keys() & written.keys():
         raise InputError("a reading's time and aircraft are not among its values")
-    name = f"{dated(moment)} typed by {text(by, 'who typed it')}".replace("/", " ").replace("\\", " ")
-    file = File(name, pl.DataFrame([row | numbers]))
+    cells = {header: entry if text_signal(header) else _number(header, entry) for header, entry in written.items()}
+    return File(name, pl.DataFrame([row | cells]))
+
+
+def _check(store: Store, aircraft: str, file: File, written: Mapping[str, str]) -> None:
+    choice = profiles.choice(store, {}, naming_in(store, [], aircraft))
     options = choice.options(None)
     try:
         (reading,) = choice.read(file, options)
     except InputError as error:
         raise InputError(f"the reading can't be used: {error}") from error
-    understood = {source.header for source in reading.log.sources.values()}
-    if unknown := [header for header in numbers if header not in understood]:
-        raise InputError(
-            f"{unknown[0]!r} is not understood, or is given twice: name values as in 'tgt 1' or 'oat (°F)'"
-        )
+    assert reading.attribution and reading.table
+    columns, channels = reading.table.heading.columns, reading.attribution.profile.channels
+    understood = {source.header for source in columns.values()}
+    if unknown := [header for header in written if header not in understood]:
+        raise _not_understood(unknown[0])
+    known = [name for name in store.names() if aircraft_key(name) == aircraft_key(aircraft)]
     has_several = any(store.positions(name)[1:] for name in known)
-    assert reading.attribution
-    for signal, (value,) in reading.log.values.items():
-        channel, header = (
-            reading.attribution.profile.channels[signal.channel],
-            reading.log.sources[signal].header,
-        )
-        meaning = options.words.meaning(header)
+    cells = {signal: cell for row in reading.table.rows(aircraft) for signal, cell in row.cells.items()}
+    for signal, cell in cells.items():
+        header = columns[signal].header
+        meaning = text_signal(header) or options.words.meaning(header)
         if has_several and signal.engine and meaning and not meaning.engine:
-            raise InputError(f"{aircraft} has several engines: say which {header!r} is of, as in '{channel.name} 2'")
-        low, high = channel.possible
-        if not low <= value <= high:
-            raise InputError(
-                f"{header} can't be {typed[header]}: {channel.label} reads from {low:g} to {high:g} {channel.unit}"
-            )
-    return file
+            raise _of_which_engine(header, signal)
+        if isinstance(cell, float):
+            _check_possible(header, written[header], cell, channels[signal.channel], columns[signal])
+
+
+def _check_possible(header: str, entry: str, value: float, channel: Channel, source: Source) -> None:
+    if not channel.is_possible(value):
+        low, high = map(Gauge.showing(source).say_exactly, channel.possible)
+        raise InputError(f"{header} can't be {entry}: {channel.label} reads from {low} to {high}")
 
 
 def _number(header: str, typed: str) -> float:
-    """A decimal comma will do, unless it could be a thousands separator."""
-    plain = typed.strip().replace("−", "-")
+    """A decimal comma will do, unless it could be a thousands separator; and so will hours and minutes."""
+    plain, minutes = typed.replace("−", "-"), 0.0
+    if (meaning := vocabulary().meaning(header)) and meaning.name == "engine_hours":
+        (plain,), (minutes,) = split_hours(pl.Series([plain]))
     if not re.fullmatch(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?", plain):
         raise InputError(f"{header}: {typed[:40]!r} is not a number; a unit goes in the name, as in 'tgt 1 (°F)'")
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", plain):
         raise InputError(
             f"{header}: {typed!r} could be {plain.replace(',', '')} or {plain.replace(',', '.')}: write one of those"
         )
-    return float(plain.replace(",", "."))
+    return float(plain.replace(",", ".")) + float(minutes)

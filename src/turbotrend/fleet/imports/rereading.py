@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import func, select
@@ -11,17 +12,19 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog
-from turbotrend.fleet.imports import moving, placing, profiling
+from turbotrend.fleet.db.tables import StoredLog, StoredSheet
+from turbotrend.fleet.imports import merging, moving, placing, profiling
 from turbotrend.fleet.imports.admission import admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
+from turbotrend.fleet.imports.corrections import Editor
 from turbotrend.fleet.imports.importing import enter, telling_of_new_baselines
 from turbotrend.fleet.imports.naming import spellings
 from turbotrend.fleet.imports.recognising import is_kept_out
 from turbotrend.fleet.records import profiles, recorders
-from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.alerts import Change, Changed, gravest
 from turbotrend.fleet.records.inputs import text
 from turbotrend.fleet.records.recorders import Answers
+from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.ingest.column_guide import recorder_in
 from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, log_key
 from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
@@ -80,14 +83,19 @@ def _find_recorders(store: Store) -> None:
 def _read_again(
     store: Store, wanted: Sequence[StoredLog], by: str, notes: list[str], progress: Progress | None
 ) -> dict[str, Change]:
-    """Each log gives way to its new reading, and stays on record as a removed one does. `update` must follow."""
+    """Each log gives way to its new reading, and stays on record as a removed one does. `update` must follow.
+
+    The latest copy of a sheet of typed readings corrects them instead.
+    """
     originals = {log.original for log in wanted}
     if not originals:
         return {}
     of_files = [
         log for log in store.session.scalars(select(StoredLog).order_by(StoredLog.id)) if log.original in originals
     ]
-    logs = [log for log in of_files if not log.removed]
+    logs = [log for log in of_files if not (log.removed or is_sheet(store, log))]
+    current = set(store.session.scalars(select(StoredSheet.log).where(StoredSheet.rows.is_not(None))))
+    tables, editor = [log for log in of_files if log.id in current and not log.removed], Editor(store, by)
     counts = Counter(log.aircraft for log in logs)
     for log in logs:
         log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: it was read again, with the answers that {by} gave"
@@ -97,9 +105,10 @@ def _read_again(
         notes.append(f"{aircraft}: {count:,} stored {'log was' if count == 1 else 'logs were'} read again.")
         store.add_note_event(aircraft, f"The answers for its recorder were changed. {notes[-1]}", by)
     entered = set(counts)
-    for batch in _batches(logs):
-        entered |= _take_in(store, batch, list(filter(is_kept_out, of_files)), notes, progress)
-    return dict.fromkeys(entered, Change(Changed.PAST, "its logs were read again with other answers"))
+    for batch in _batches(logs + tables):
+        entered |= _take_in(editor, batch, list(filter(is_kept_out, of_files)), notes, progress)
+    changes = dict.fromkeys(entered, Change(Changed.PAST, "its logs were read again with other answers"))
+    return gravest(changes, editor.finish(notes))
 
 
 def _forget_what_its_logs_settled(store: Store, aircraft: str) -> None:
@@ -122,9 +131,10 @@ def _batches(logs: Sequence[StoredLog]) -> Iterator[list[StoredLog]]:
 
 
 def _take_in(
-    store: Store, logs: list[StoredLog], removed: list[StoredLog], notes: list[str], progress: Progress | None
+    editor: Editor, logs: list[StoredLog], removed: list[StoredLog], notes: list[str], progress: Progress | None
 ) -> set[str]:
     """Each stays with its aircraft, whatever its file says. Returns the aircraft."""
+    store = editor.store
     by_path, map_file = {log.path: log for log in logs}, logs[0].map_file
     chosen = {log_key(log.path, _tail(log)): log.aircraft for log in logs}
     owners = {path: Owner(log.aircraft, NamedBy.PERSON) for path, log in by_path.items()}
@@ -136,6 +146,7 @@ def _take_in(
         arrivals = receive(store, files, names, choice, options, progress)
         _leave_out(removed, logs, arrivals)
         fleet = admit(store, arrivals, choice.naming)
+        enter(editor, fleet, arrivals, map_file, notes, partial(merging.merge, read_again=True))
         outcomes = [outcome_of(result) for result in arrivals.results]
         if refused := [each for each in outcomes if each.outcome is Outcome.REFUSED]:
             log, others = by_path[refused[0].path], f" (and {len(refused) - 1:,} more)" * (len(refused) > 1)
@@ -143,7 +154,6 @@ def _take_in(
                 f"nothing was changed, since with these answers {log.aircraft}'s stored log {log.name}{others} "
                 f"would be refused: {refused[0].reason}"
             )
-        enter(store, fleet, arrivals, map_file, notes)
     for new in store.session.scalars(select(StoredLog).where(StoredLog.id > last)):
         new.added = by_path[new.path].added  # which is when an undated log counts as flown
     profiling.after_import(
@@ -156,13 +166,12 @@ def _take_in(
 def _leave_out(removed: list[StoredLog], logs: list[StoredLog], arrivals: Arrivals) -> None:
     """Of a file that holds several logs, a person may have removed one."""
     originals = {log.path: log.original for log in logs}
-    out = {(log.original, log.name, _tail(log)) for log in removed} - {
-        (log.original, log.name, _tail(log)) for log in logs
-    }
+    wanted = {(log.original, log.name, _tail(log)) for log in logs}
+    out = {(log.original, log.name, _tail(log)) for log in removed} - wanted
     for result in arrivals.results:
-        result.kept = [
-            e for e in result.kept if (originals[e.path], e.kept.name, e.identity.tail) not in out
-        ] or result.kept
+        named = ((entry, (originals[entry.path], entry.kept.name, entry.identity.tail)) for entry in result.kept)
+        # Another aircraft's table of readings in it may have been followed by a later copy.
+        result.kept = [e for e, key in named if (key in wanted if e.table else key not in out)] or result.kept
 
 
 def _tail(log: StoredLog) -> str | None:

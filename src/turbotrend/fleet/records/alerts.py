@@ -47,6 +47,15 @@ class Change:
         return self.kind is Changed.ANALYSIS
 
 
+def gravest(*changes: Mapping[str, Change]) -> dict[str, Change]:
+    """By aircraft: the first change to its past, or else the first of any kind."""
+    found: dict[str, Change] = {}
+    for name, change in (item for each in changes for item in each.items()):
+        if name not in found or (change.kind is Changed.PAST and found[name].kind is not Changed.PAST):
+            found[name] = change
+    return found
+
+
 def on_record(store: Store, aircraft: str) -> list[RecordedAlert]:
     query = select(StoredAlert).where(StoredAlert.aircraft == aircraft).order_by(StoredAlert.id)
     rows = store.session.scalars(query).all()

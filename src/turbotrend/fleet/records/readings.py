@@ -1,31 +1,126 @@
-"""Typed readings, under the names and in the units that they were entered with."""
+"""Typed readings: as rows for the monitor, and under the names and in the units that they were entered with."""
 
-from collections.abc import Iterator
-from datetime import timedelta
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import cache
+from typing import Any
 
 import numpy as np
+from sqlalchemy import ColumnElement, select
 
+from turbotrend.core.channels import Signal
 from turbotrend.core.gauge import Gauge
+from turbotrend.core.log import Source
+from turbotrend.core.wording import dated
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog
-from turbotrend.fleet.results import TypedReading, TypedValue
+from turbotrend.fleet.db.tables import StoredCorrection, StoredLog, StoredReading, StoredSheet
+from turbotrend.fleet.results import Correction, QueriedReading, TypedReading, TypedValue
+from turbotrend.ingest.sheets.table import Cell, Row, TableHeading
+from turbotrend.ingest.time.typed import looks_typed
+from turbotrend.monitor.queries import Query
 
-TYPED_APART_S = 60.0  # rows that are mostly closer than this are a recorder's
-DECIMALS = 8  # more than anyone types, and fewer than a change of units and back leaves exact
+TIME, AIRCRAFT, REMOVED = "time", "aircraft", "removed"  # what a correction may be of, besides a cell
+STANDING = StoredReading.removed.is_(None)
+DECIMALS = 6  # more than anyone types, and fewer than a change of units and back leaves exact
 
 
-def typed_readings(store: Store, stored: StoredLog, position: int) -> Iterator[TypedReading]:
-    """One engine's, in time order. A recorder's log has none."""
-    profile = store.profile_of(stored.aircraft)
-    log = store.files.read_log(stored.samples, profile)
-    gaps = np.diff(np.unique(log.seconds))
-    if gaps.size and np.median(gaps) < TYPED_APART_S:
-        return
+@cache
+def name_of(signal: Signal) -> str:
+    return signal.channel if signal.engine is None else f"{signal.channel} {signal.engine}"
+
+
+@cache
+def signal_of(name: str) -> Signal:
+    channel, _, engine = name.partition(" ")
+    return Signal(channel, int(engine) if engine else None)
+
+
+def stored_cells(cells: Mapping[Signal, Cell]) -> dict[str, Cell]:
+    return {name_of(signal): cell for signal, cell in cells.items()}
+
+
+def cells_of(stored: Mapping[str, Cell]) -> dict[Signal, Cell]:
+    return {signal_of(name): cell for name, cell in stored.items()}
+
+
+def headings(store: Store, *conditions: ColumnElement[bool]) -> dict[int, TableHeading]:
+    """By log."""
+    query = select(StoredLog.id, StoredLog.name, StoredLog.start, StoredSheet.columns).join(StoredSheet)
+    return {
+        log: TableHeading(name, start, {signal_of(each): Source(*source) for each, source in columns.items()}, log)
+        for log, name, start, columns in store.session.execute(query.where(*conditions))
+        if start
+    }
+
+
+def rows_of(store: Store, *conditions: ColumnElement[bool]) -> list[Row]:
+    """In time order."""
+    known = headings(store, StoredLog.id.in_(select(StoredReading.log).where(*conditions)))
+    query = select(StoredReading.aircraft, StoredReading.time, StoredReading.cells, StoredReading.log, StoredReading.id)
+    found = store.session.execute(query.where(*conditions).order_by(StoredReading.time, StoredReading.id))
+    return [Row(aircraft, time, cells_of(cells), known[log], number) for aircraft, time, cells, log, number in found]
+
+
+def typed_readings(
+    store: Store, *conditions: ColumnElement[bool], position: int | None = None
+) -> Iterator[TypedReading]:
+    """In time order, with their corrections. With a `position`, that engine's part of those that have one."""
+    removed = dict(store.session.execute(select(StoredReading.id, StoredReading.removed).where(*conditions)).all())
+    corrections = defaultdict(list)
+    query = select(StoredCorrection).join(StoredReading).where(*conditions).order_by(StoredCorrection.id)
+    for correction in store.session.scalars(query):
+        corrections[correction.reading].append(correction)
+    for row in rows_of(store, *conditions):
+        columns = row.heading.columns
+        own = [signal for signal in columns if position is None or signal.engine in (position, None)]
+        names = {*map(name_of, own), TIME, AIRCRAFT, REMOVED}
+        made = [each for each in corrections[row.id] if each.column in names]
+        written = [*row.cells, *(signal_of(each.column) for each in made)]
+        engines = {signal.engine for signal in written} - {None}
+        if position is None or position in engines or not engines:
+            values = [_value(signal, row.cells[signal], columns[signal]) for signal in own if signal in row.cells]
+            shown = [correction_of(each, columns) for each in made]
+            yield TypedReading(row.time, values, row.heading.log, removed[row.id], row.id, row.aircraft, shown)
+
+
+def undated_readings(store: Store, stored: StoredLog, position: int) -> Iterator[TypedReading]:
+    """One engine's, from a table that has no dates, and so is kept only as a log."""
+    log = store.files.read_log(stored.samples, store.profile_of(stored.aircraft))
     own = [signal for signal in log.values if signal.engine in (position, None)]
-    gauges = {signal: Gauge.of(signal.channel, position, log.sources, profile) for signal in own}
-    names = {signal: log.sources[signal].header if signal in log.sources else signal.channel for signal in own}
-    for row, seconds in enumerate(log.seconds.tolist()):
-        given = {s: gauges[s].value(log.values[s].item(row)) for s in own if not np.isnan(log.values[s][row])}
-        if any(signal.engine for signal in given):
-            values = [TypedValue(names[s], round(value, DECIMALS), gauges[s].unit) for s, value in given.items()]
-            yield TypedReading(log.start and log.start + timedelta(seconds=seconds), values, stored.id, stored.removed)
+    for row in range(len(log.seconds)) if looks_typed(log.seconds) else ():
+        cells = {signal: log.values[signal].item(row) for signal in own if not np.isnan(log.values[signal][row])}
+        if any(signal.engine for signal in cells):
+            values = [_value(signal, cell, log.sources[signal]) for signal, cell in cells.items()]
+            yield TypedReading(None, values, stored.id, stored.removed, None, stored.aircraft, [])
+
+
+def with_readings(store: Store, aircraft: str, queries: Iterable[Query]) -> list[QueriedReading]:
+    """In time order, each once. Of two checks on one day, it is the one that has the value."""
+    found = {}
+    for query in sorted(queries, key=lambda query: query.time or datetime.min):
+        rows = rows_of(store, StoredReading.aircraft == aircraft, StoredReading.time == query.time, STANDING)
+        signals = Signal(query.channel, query.engine), Signal(query.channel)
+        values = {row.id: next((row.cells[s] for s in signals if s in row.cells), math.inf) for row in rows}
+        number = min(values, key=lambda each: abs(float(values[each]) - query.value), default=None)
+        found[number or (query.log, query.seconds), query.channel, query.engine] = QueriedReading(number, query)
+    return list(found.values())
+
+
+def correction_of(stored: StoredCorrection, columns: Mapping[Signal, Source]) -> Correction:
+    name, old, new = stored.column, stored.old, stored.new
+    if source := columns.get(signal_of(name)):
+        name, old, new = source.header, as_typed(old, source), as_typed(new, source)
+    elif name == TIME:
+        old, new = (dated(datetime.fromisoformat(each)) for each in (old, new))
+    return Correction(name, old, new, stored.by, stored.time, stored.why, stored.log)
+
+
+def as_typed(cell: Any, source: Source) -> Any:
+    """A number in its column's unit. Words and blanks stay as they are."""
+    return round(Gauge.showing(source).value(cell), DECIMALS) if isinstance(cell, float) else cell
+
+
+def _value(signal: Signal, cell: Cell, source: Source) -> TypedValue:
+    return TypedValue(source.header, as_typed(cell, source), Gauge.showing(source).unit, name_of(signal))

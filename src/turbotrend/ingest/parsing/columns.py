@@ -124,7 +124,8 @@ def plan_columns(
     named, mapped = {column.place for column in columns}, dict(mapping.columns)
     keys = zip(header.names, header.labels, distinct_labels(header.labels), strict=True)
     unknown = [n for n, own in enumerate(keys) if n not in named and not mapped.keys() & map(header_key, own)]
-    if not any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals):
+    is_watched = any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals)
+    if not (is_watched or _are_top_ups(header, columns)):
         shown = ", ".join(label[:30] for label in header.labels[:8]) + ", ..." * (len(header.labels) > 8)
         raise NotALogError(
             " ".join([f"no engine channel is among its columns ({shown}): name them with --map.", *sentences(losses)])
@@ -170,6 +171,13 @@ def _in_one_zone(times: list[LogColumn]) -> tuple[LogColumn, ...]:
 
 def _is_utc(column: LogColumn) -> bool:
     return not names.UTC_WORDS.isdisjoint(names.words_of(column.label).split())
+
+
+def _are_top_ups(header: TableHeader, columns: list[LogColumn]) -> bool:
+    """Oil that was added, with nothing beside it that could be the table's real subject, as a laboratory's metals."""
+    known = {column.place for column in columns}
+    others = (label for place, label in enumerate(header.labels) if label and place not in known)
+    return any(column.meaning.name == "oil_added" for column in columns) and all(map(text_signal, others))
 
 
 def channel_of(column: LogColumn, words: Vocabulary) -> Channel:

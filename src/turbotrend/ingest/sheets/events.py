@@ -16,6 +16,8 @@ from turbotrend.ingest.maintenance.words import WorkDone, mentions_work, underst
 from turbotrend.ingest.parsing.text_names import REMARK, SERIAL
 from turbotrend.ingest.sheets.table import Row
 
+MOST_DOUBTS = 3  # that are told one by one
+
 
 class RowEvent(NamedTuple):
     row: Row
@@ -42,6 +44,13 @@ def events_in(rows: Sequence[Row]) -> tuple[list[RowEvent], list[Doubt]]:
         if not any(is_same_work(change, event.work) for change in changes):
             events.append(event)
     return events, doubts
+
+
+def doubts_in_words(doubts: Sequence[Doubt]) -> list[str]:
+    """The latest few."""
+    latest = sorted(doubts, key=lambda doubt: doubt.row.time)[-MOST_DOUBTS:]
+    more = len(doubts) - len(latest)
+    return [doubt.said for doubt in latest] + [f"Earlier entries of that kind: {more:,}."] * bool(more)
 
 
 def is_same_work(event: RowEvent, other: Maintenance) -> bool:

@@ -1,10 +1,12 @@
 """A table of typed readings as rows, and rows as logs for the monitor."""
 
 import hashlib
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import groupby
+from itertools import accumulate, groupby
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,19 +14,21 @@ from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.log import Log, Source
 from turbotrend.ingest.parsing.texts import TextColumn
 
+T = TypeVar("T")
 Cell = float | str  # a canonical value, or a remark or a serial number
 OIL_ADDED = "oil_added"
 
 
 @dataclass(frozen=True, eq=False)
-class Heading:
+class TableHeading:
     """What the rows of one table share."""
 
     name: str
     start: datetime  # from which an alert's seconds count
     columns: dict[Signal, Source]
+    log: int = 0  # in a store
 
-    def is_like(self, other: "Heading") -> bool:
+    def is_like(self, other: "TableHeading") -> bool:
         return self is other or (self.name, self.start, self.columns) == (other.name, other.start, other.columns)
 
 
@@ -35,7 +39,7 @@ class Row:
     aircraft: str
     time: datetime
     cells: dict[Signal, Cell]
-    heading: Heading
+    heading: TableHeading
     id: int = 0  # in a store
 
 
@@ -47,10 +51,10 @@ class ReadingTable:
     texts: dict[Signal, TextColumn]
 
     @property
-    def heading(self) -> Heading:
+    def heading(self) -> TableHeading:
         assert self.log.start
         worded = {signal: Source(column.headers[0], "") for signal, column in self.texts.items()}
-        return Heading(self.log.name, self.log.start, self.log.sources | worded)
+        return TableHeading(self.log.name, self.log.start, self.log.sources | worded)
 
     def rows(self, aircraft: str) -> list[Row]:
         """In time order, less those that hold nothing."""
@@ -65,6 +69,10 @@ class ReadingTable:
             if cells := {s: cell for s, cell in zip(signals, line, strict=True) if cell == cell and cell != ""}:
                 rows.append(Row(aircraft, heading.start + timedelta(seconds=round(seconds)), cells, heading))
         return rows
+
+    def last_times(self, count: int) -> list[datetime]:
+        assert self.log.start
+        return [self.log.start + timedelta(seconds=seconds) for seconds in self.log.seconds[-count:].tolist()]
 
     def checksum(self) -> str:
         """Of its times and cells, whatever its name."""
@@ -102,11 +110,26 @@ def _with_oil(check: Row, top_ups: Sequence[Row]) -> Row:
     return replace(check, cells=cells, heading=replace(check.heading, columns=columns))
 
 
+def in_turn(logs: Sequence[tuple[T, datetime]], checks: Sequence[Row]) -> list[T | list[Row]]:
+    """An aircraft's recorded logs, in their order, with each run of checks where its times put it.
+
+    Each log comes with its start; an undated one, with the latest that it can have had.
+    """
+    starts = list(accumulate((start for _, start in reversed(logs)), min))[::-1]
+    steps: list[T | list[Row]] = []
+    taken = 0
+    for (log, _), start in zip(logs, starts, strict=True):
+        end = bisect_right(checks, start, taken, key=lambda row: row.time)
+        steps += [*runs_of(checks[taken:end]), log]
+        taken = end
+    return [*steps, *runs_of(checks[taken:])]
+
+
 def runs_of(checks: Iterable[Row]) -> Iterator[list[Row]]:
     """The stretches of them that come from one table."""
-    current: Heading | None = None
+    current: TableHeading | None = None
 
-    def heading(row: Row) -> Heading:
+    def heading(row: Row) -> TableHeading:
         nonlocal current
         current = current if current and current.is_like(row.heading) else row.heading
         return current

@@ -1,0 +1,106 @@
+"""One typed reading, by hand: adding it, correcting it, removing it and bringing it back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from sqlalchemy import func, select
+
+from turbotrend.core.errors import InputError
+from turbotrend.fleet import views
+from turbotrend.fleet.cache.updating import update
+from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.tables import StoredLog, StoredReading
+from turbotrend.fleet.imports import importing
+from turbotrend.fleet.imports.corrections import Editor
+from turbotrend.fleet.imports.importing import telling_of_new_baselines
+from turbotrend.fleet.imports.readings import Values, as_file, moment_of, read_values
+from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, text
+from turbotrend.fleet.records.readings import AIRCRAFT, TIME, headings, name_of
+from turbotrend.fleet.results import Added
+from turbotrend.ingest.intake import Outcome
+from turbotrend.monitor.queries import Query
+
+
+class QueriedError(InputError):
+    """A new reading would be queried, and so has not been stored."""
+
+    def __init__(self, queries: list[Query]) -> None:
+        super().__init__(" ".join(query.summary for query in queries))
+        self.queries = queries
+
+
+def add(store: Store, aircraft: str, when: When, values: Values, now: datetime, by: str, ask: bool) -> Added:
+    """To `ask` is to try it: the error leaves the transaction undone."""
+    file = as_file(store, aircraft, when, now, values, by)
+    added = importing.add(store, [file], importing.ImportOptions(aircraft=aircraft, typed=True, by=by))
+    if added.files[0].outcome is Outcome.REFUSED:
+        raise InputError(f"the reading can't be used: {added.files[0].reason}")
+    if ask and added.aircraft:
+        newest = store.session.scalar(select(func.max(StoredReading.id)))
+        if queries := [each.query for each in views.queries(store, added.aircraft[0]) if each.reading == newest]:
+            raise QueriedError(queries)
+    return added
+
+
+def correct(
+    store: Store, number: int, values: Values, when: When | None, aircraft: str | None, now: datetime, by: str, why: str
+) -> list[str]:
+    """Returns any notes."""
+    reading, why = store.get(StoredReading, number, "reading"), text(why, "the reason", LONGEST_NOTE, needed=False)
+    if reading.removed:
+        raise InputError(f"reading {number} was removed {reading.removed}. Bring it back before you correct it")
+    columns = headings(store, StoredLog.id == reading.log)[reading.log].columns
+    cells = read_values(store, reading.aircraft, values, columns)
+    new: dict[str, object] = {name_of(signal): cell for signal, (cell, _) in cells.items()}
+    if when:
+        new[TIME] = moment_of(when, now).isoformat()
+    if aircraft:
+        new[AIRCRAFT] = _fit_to_take(store, reading, store.aircraft(aircraft).name)
+    with _editing(store, by, "a corrected reading") as (editor, notes):
+        if not [made for column, entry in new.items() if (made := editor.correct(reading, column, entry, why))]:
+            raise InputError(f"that is how reading {number} stands already")
+        if not reading.cells:
+            raise InputError("that would leave the reading with no values: remove it instead")
+        for signal, (cell, source) in cells.items():
+            if cell is not None:
+                editor.name_column(reading, signal, source, replace=False)
+    return notes
+
+
+def remove(store: Store, number: int, by: str, why: str) -> list[str]:
+    reading = store.get(StoredReading, number, "reading")
+    if reading.removed:
+        raise InputError(f"reading {number} was already removed {reading.removed}")
+    with _editing(store, by, "the removal of a reading") as (editor, notes):
+        editor.remove(reading, why)
+    return notes
+
+
+def restore(store: Store, number: int, by: str, why: str) -> list[str]:
+    reading = store.get(StoredReading, number, "reading")
+    if not reading.removed:
+        raise InputError(f"reading {number} has not been removed")
+    if store.get(StoredLog, reading.log, "log").removed:
+        raise InputError(f"reading {number} was removed with its whole log: add that again")
+    with _editing(store, by, "a reading that was brought back") as (editor, notes):
+        editor.restore(reading, text(why, "the reason", LONGEST_NOTE))
+    return notes
+
+
+def _fit_to_take(store: Store, reading: StoredReading, aircraft: str) -> str:
+    """The same column may mean another thing, or be in another unit, on another type."""
+    ours, theirs = store.profile_of(reading.aircraft).channels, store.profile_of(aircraft).channels
+    for channel in (name.partition(" ")[0] for name in reading.cells):
+        if channel in ours and (channel not in theirs or theirs[channel].unit != ours[channel].unit):
+            raise InputError(f"{aircraft} has no such gauge of {ours[channel].label}: remove it, and type it again")
+    return aircraft
+
+
+@contextmanager
+def _editing(store: Store, by: str, cause: str) -> Iterator[tuple[Editor, list[str]]]:
+    editor, notes = Editor(store, text(by, "who did it")), list[str]()
+    yield editor, notes
+    changes = editor.finish(notes)
+    with telling_of_new_baselines(store, set(changes) - editor.restarted, cause, notes):
+        update(store, changes)

@@ -1,0 +1,130 @@
+"""Sheets of typed readings, in `analyze`."""
+
+import os
+from datetime import datetime, time
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+from tests.ingest.sheets.daily import TOT, day, edited, found_of, hot, sheet, times_of, without
+from turbotrend.api.analyze import analyze
+from turbotrend.core.channels import Signal
+from turbotrend.ingest.intake import take_in
+from turbotrend.ingest.parsing.hours import split_hours
+from turbotrend.ingest.parsing.names import vocabulary
+
+
+def taken(*tables):
+    return take_in(tables, keep=lambda log, _: log)
+
+
+def values(intake, channel="tgt", aircraft="N206A"):
+    return np.concatenate([log.values[Signal(channel, 1)] for log in intake.aircraft[aircraft]]).tolist()
+
+
+def events(table):
+    return [(each.work.kind, each.work.position, each.work.time.day) for each in taken(table).events["N206A"]]
+
+
+def test_a_table_inside_another_goes_where_its_dates_put_it():
+    table = hot(sheet(50), range(44, 50), 40)
+    (whole,), (cut,) = (analyze(each).engines for each in (table, [without(table, *range(33, 40)), table[33:40]]))
+    assert whole.alerts
+    assert (found_of(cut), cut.last_checked.time) == (found_of(whole), whole.last_checked.time)
+
+
+def test_readings_go_between_recorded_flights():
+    times = pl.datetime_range(datetime.combine(day(2), time(9)), datetime.combine(day(2), time(9, 1)), "1s", eager=True)
+    flight = sheet(61).with_columns(Date=times)
+    (engine,) = analyze([sheet(5), flight]).engines
+    assert times_of(engine) == sorted(times_of(engine))
+    assert [each.is_reading for each in engine.flights] == [True] * 3 + [False] + [True] * 2
+
+
+def test_of_two_copies_the_one_that_goes_further_counts():
+    older = edited(hot(sheet(8), 3), [5], "Tail", "N260A")
+    intake = taken(sheet(9), edited(older, 1, "Date", day(400)))
+    assert (list(intake.aircraft), values(intake)) == (["N206A"], sheet(9)[TOT].to_list())
+    assert [file.outcome for file in intake.files] == ["accepted", "duplicate"]
+    assert any("differ in 3 readings" in note for note in intake.notes)
+
+
+def test_of_two_copies_with_the_same_days_the_one_saved_later_counts(tmp_path):
+    hot(sheet(8), 3).write_csv(tmp_path / "thursday.csv")
+    sheet(8).write_csv(tmp_path / "friday.csv")
+    os.utime(tmp_path / "thursday.csv", (1e9, 1e9))
+    assert values(taken(tmp_path)) == sheet(8)[TOT].to_list()
+
+
+def test_two_aircrafts_tables_under_one_name_are_refused():
+    assert [file.outcome for file in taken(sheet(8), sheet(8, seed=2)).files] == ["refused"] * 2
+
+
+def test_each_engine_may_have_a_row_of_its_own_minutes_from_the_others():
+    rows = [
+        {
+            "Time": datetime.combine(day(number), time(9, 5 * engine)),
+            "Engine": engine,
+            "N1 (%)": 95.0,
+            TOT: 600.0 + engine,
+        }
+        for number in (0, 2, 1)
+        for engine in (1, 2)
+    ]
+    first, second = analyze(pl.DataFrame(rows), profile="turboshaft").engines
+    assert all(flight.is_reading for flight in first.flights)
+    assert {row["Time"] for row in rows} == {*times_of(first), *times_of(second)}
+
+
+def test_a_top_up_on_a_row_of_its_own_counts_with_the_next_check():
+    top_up = pl.DataFrame({"Date": [day(1)], "Tail": "N206A", "Oil added (l)": 0.5})
+    intake = taken(edited(without(sheet(4), 1), 1, "Oil added (l)", 0.25), top_up)
+    assert np.nan_to_num(values(intake, "oil_added")).tolist() == [0, 0.75, 0]
+
+
+@pytest.mark.parametrize(
+    ("remark", "found"),
+    [
+        ("wash", [("wash", 1, 3)]),
+        ("Промывка ГВТ", [("wash", 1, 3)]),
+        ("TOT thermocouples replaced", [("sensor_change", 1, 3)]),
+        *((remark, []) for remark in ("wash due", "no wash", "windy", "aircraft washed", "engine 2 wash", "-")),
+    ],
+)
+def test_a_remark_is_an_event_only_if_it_says_that_work_was_done(remark, found):
+    assert events(edited(sheet(5), 2, "Remarks", remark)) == found
+
+
+def test_a_remark_of_work_that_is_not_understood_is_told_of():
+    intake = taken(edited(sheet(5), 2, "Notes", "wash by Kim"))
+    assert not intake.events["N206A"]
+    assert any("'wash by Kim' is kept as a remark" in note for note in intake.notes)
+
+
+def test_a_serial_number_counts_however_it_is_spelt_and_its_change_only_once():
+    serials = ["CAE-1", None, "cae 1", "CAE-7", "CAE-1", "CAE-2", "CAE2"]
+    table = edited(sheet(7).with_columns(pl.Series("ESN", serials)), 5, "Remarks", "engine changed")
+    assert events(table) == [("installed", 1, 1), ("engine_change", 1, 6)]
+
+
+@pytest.mark.parametrize(
+    "cell", ["4201:24", "4,201:24", "4201:24:00", "4201+24", "4201 h 24 min", "'4201:24", "4201ч24"]
+)
+def test_hours_and_minutes(cell):
+    (whole,), (rest,) = split_hours(pl.Series([cell]))
+    assert float(whole) + rest == pytest.approx(4201.4)
+
+
+def test_hours_that_are_a_workbooks_durations(tmp_path):
+    hours = [12.5, 1415.25, 1430.0, 1439.5, 1441.0, 1463.0, 1465.5, 4201.4]
+    with xlsxwriter.Workbook(tmp_path / "checks.xlsx") as book:
+        table = sheet(8).with_columns(pl.Series("Eng TT", hours) / 24)
+        table.write_excel(book, column_formats={"Eng TT": "[h]:mm"})
+    assert values(taken(tmp_path), "engine_hours") == pytest.approx(hours)
+
+
+def test_fuel_is_a_flow_only_by_its_unit():
+    found = [vocabulary().meaning(header) for header in ("Fuel PPH", "Fuel 2 (l/h)", "Fuel (lb)", "Fuel")]
+    assert [each and each[:2] for each in found] == [("fuel_flow", None), ("fuel_flow", 2), None, None]

@@ -1,7 +1,7 @@
 """A fleet that remembers: add each day's logs to a store, record maintenance, and review alerts."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -221,7 +221,7 @@ class Fleet(FleetLogs):
             return views.queries(store, aircraft)
 
     def remove_log(self, *log_ids: int, by: str, why: str) -> list[str]:
-        """Take logs out of the history, a sheet with all that it changed, and return any notes. `let_back` undoes it."""
+        """Take logs out, a sheet with all that it changed, and return any notes. `let_back` undoes it."""
         with self._writing() as store:
             return importing.remove(store, log_ids, by, why)
 

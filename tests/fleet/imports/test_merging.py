@@ -210,3 +210,22 @@ def test_values_are_corrected_in_the_units_that_they_were_typed_in(empty):
     for values, message in [({"tgt": 6500}, "can't be"), ({"tourqe": 5}, "not understood"), ({"N1": 95.5}, "already")]:
         with pytest.raises(InputError, match=message):
             empty.correct_reading(1, values, by="me")
+
+
+def test_a_sheets_log_can_be_let_back_and_moved(empty):
+    empty.add(sheet(8))
+    empty.add(hot(sheet(10), 3))
+    empty.remove_log(2, by="me", why="a slip")
+    empty.let_back(2, by="me", why="it was right")
+    assert column(empty) == hot(sheet(10), 3)[TOT].to_list()
+    empty.move_log(2, to="N206B", by="me", why="the other one")
+    assert [len(empty.engine(f"{name}/1").engine.flights) for name in ("N206A", "N206B")] == [8, 2]
+
+
+def test_a_sheet_that_is_read_again_with_another_unit_corrects_its_readings(empty, tmp_path):
+    for days in 7, 8:
+        sheet(days).write_csv(tmp_path / "checks.csv")
+        empty.add(tmp_path / "checks.csv")
+    empty.set_answers(1, {"columns": {"Zp (ft)": "pressure_altitude (m)"}}, by="me")
+    assert {empty.flight("N206A/1", number).measured["pressure_altitude"][0] for number in (0, 7)} == {2000}
+    assert len(column(empty)) == 8

@@ -77,7 +77,7 @@ def _name(log: NewLog, owner: Owner, spelt: dict[str, str]) -> None:
 def _against_sheets(store: Store, log: NewLog) -> None:
     """A table with no tail numbers may have come before from another folder. Its own aircraft's are merged with it."""
     table = log.entry.table
-    if table and not table.log.tail and log.entry.identity.rows >= FEW_ROWS:
+    if table and not table.log.tail and log.entry.identity.rows >= placing.FEW_ROWS:
         same = select(StoredLog).join(StoredSheet).where(StoredSheet.checksum == table.checksum())
         if old := store.session.scalar(same.where(StoredLog.aircraft != log.aircraft, StoredLog.removed.is_(None))):
             log.reject(Outcome.DUPLICATE, f"the same readings as {old.aircraft}'s {old.name}, which is stored")

@@ -37,6 +37,7 @@ class Arrivals:
     options: Options
     results: list[Result[Entry[Samples]]]  # of the files that were read
     originals: dict[str, Staged] = field(default_factory=dict)  # of the files that hold a log, by path
+    time: datetime = field(default_factory=datetime.now)
 
 
 def receive(
@@ -66,7 +67,6 @@ def receive(
         holding = [result for result in arrivals.results if result.kept or result.samples]
         arrivals.originals = dict(zip((result.file.path for result in holding), pool.map(copy, holding), strict=True))
     return arrivals
-    time: datetime = field(default_factory=datetime.now)
 
 
 def original_names(files: Sequence[File]) -> dict[str, str | None]:

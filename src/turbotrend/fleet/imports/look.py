@@ -192,7 +192,7 @@ def _groups(results: Sequence[Read], naming: Naming) -> Iterator[LikeLogs]:
         is_new = aircraft_key(owner.aircraft) not in naming.known
         is_stand_in = is_new and bool(owner.aircraft) and owner.named_by is NamedBy.FOLDER and is_plain(owner.aircraft)
         doubt = owner.doubt or f"Only the folder's name, {owner.aircraft}, says whose they are." * is_stand_in
-        if overlaps := find_overlaps(identities):
+        if overlaps := find_overlaps([e.identity for own in groups[owner].values() for e in own if not e.table]):
             doubt = f"{len(overlaps):,} of them overlap in time, so they are not all one aircraft's. {doubt}".strip()
         first, last = min(starts, default=None), max(starts, default=None)
         must_ask = is_stand_in or bool(owner.series)

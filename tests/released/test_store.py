@@ -115,7 +115,7 @@ def test_one_whose_cache_is_unreadable_opens_with_all_that_people_entered(tmp_pa
         assert (file.serial, len(file.engine.flights), fleet.profile_of("H1").name) == ("S-1", 39, "turboshaft")
         assert [mark.event.kind for mark in file.marks] == ["installed", "wash"]
         assert [review.verdict for review in file.cases[0].reviews] == ["dismissed", "confirmed"]
-        with pytest.raises(InputError, match="overlaps"):
+        with pytest.raises(InputError, match="has other values"):
             fleet.add_reading("H1", "2026-03-02 09:00", {"ng 1": 90, "tgt 1": 600}, by="me")
 
 

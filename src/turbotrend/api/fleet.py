@@ -38,10 +38,9 @@ from turbotrend.fleet.db.tables import (
 )
 from turbotrend.fleet.imports import importing, outcomes, reading_changes, rereading
 from turbotrend.fleet.imports.events import GivenEvents
+from turbotrend.fleet.imports.readings import Values
 from turbotrend.fleet.imports.samples import remove_samples
 from turbotrend.fleet.records import profiles, serials
-from turbotrend.fleet.imports.readings import Values
-from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When, choice
 from turbotrend.fleet.records.installations import installations
@@ -54,8 +53,8 @@ from turbotrend.fleet.results import (
     EngineFile,
     Installation,
     ProfileInUse,
-    SerialNumber,
     QueriedReading,
+    SerialNumber,
     Standing,
     Stint,
     TypedReading,

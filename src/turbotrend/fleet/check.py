@@ -33,6 +33,7 @@ from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredLog, S
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.remaking import remake_samples
 from turbotrend.fleet.records.lost_files import LEFT_OUT, is_left_out, lost_files, set_lost_files
+from turbotrend.fleet.records.sheets import is_sheet
 
 
 class ManyLostError(DamagedError):
@@ -135,7 +136,8 @@ class _FileCheck:
                 self._remade.add(log.id)
                 self.history_changed |= log.samples != before
         self._lost -= {self._files_were[number][1] for number in self._remade}
-        self._leave_out([log for log in self._logs if log.samples in self._lost and log.place is not None])
+        lost = [log for log in self._logs if log.samples in self._lost and log.place is not None]
+        self._leave_out([log for log in lost if not is_sheet(store, log)])  # whose readings are in the database
         for log in self._logs:
             if is_left_out(log) and log.samples not in self._lost:
                 self._bring_back(log)

@@ -147,7 +147,7 @@ class TypedValue:
 
 
 @dataclass(frozen=True)
-class Correction:
+class ReadingCorrection:
     name: str  # of a value, as it was entered; or else "time", "aircraft", or "removed" for one that was brought back
     old: float | str | None  # in that value's unit; None for a blank
     new: float | str | None
@@ -174,7 +174,7 @@ class TypedReading:
     removed: str | None  # by whom, when and why
     id: int | None  # None in a table that has no dates
     aircraft: str
-    corrections: list[Correction]  # oldest first
+    corrections: list[ReadingCorrection]  # oldest first
 
 
 @dataclass(frozen=True)

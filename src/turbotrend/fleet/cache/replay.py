@@ -16,7 +16,14 @@ from turbotrend.fleet.cache import UNREADABLE
 from turbotrend.fleet.cache.logbook import FlightOrigin, StoredLogbook
 from turbotrend.fleet.cache.pieces import key_of, next_piece
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredBaseline, StoredLog, StoredReading
+from turbotrend.fleet.db.tables import (
+    IN_FLIGHT_ORDER,
+    Checkpoint,
+    LearnedBaseline,
+    StoredBaseline,
+    StoredLog,
+    StoredReading,
+)
 from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS, TrainingPeriod
 from turbotrend.fleet.records.readings import STANDING, rows_of
@@ -149,7 +156,7 @@ class StoredMonitor:
 
     def _run(self) -> Iterator[TrainingFlights]:
         query = select(StoredLog.id, StoredLog.samples, StoredLog.start, StoredLog.added).order_by(StoredLog.place)
-        query = query.where(StoredLog.aircraft == self.aircraft, StoredLog.place >= self._logs)
+        query = query.where(StoredLog.aircraft == self.aircraft, IN_FLIGHT_ORDER, StoredLog.place >= self._logs)
         logs = [_Recorded(*log) for log in self._store.session.execute(query)]
         # An undated log was flown before it was added, and before any that follows it was.
         latest = list(accumulate((log.start or log.added for log in reversed(logs)), min))[::-1]

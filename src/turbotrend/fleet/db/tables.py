@@ -8,7 +8,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
 
-from sqlalchemy import JSON, Enum, ForeignKey, Index, TypeDecorator
+from sqlalchemy import JSON, Enum, ForeignKey, Index, TypeDecorator, exists
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
 from turbotrend.core.maintenance import EventKind
@@ -91,7 +91,7 @@ class StoredLog(Table, kw_only=True):
     end: Mapped[datetime | None]
     rows: Mapped[int] = mapped_column(index=True)
     added: Mapped[datetime]
-    place: Mapped[int | None] = mapped_column(default=None)  # in flight order; None once removed, and for a sheet
+    place: Mapped[int | None] = mapped_column(default=None)  # in flight order, or among the sheets; None if removed
     removed: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
     original: Mapped[str] = mapped_column(index=True, repr=False)  # these three are names in the file store
     samples: Mapped[str] = mapped_column(repr=False)
@@ -102,16 +102,21 @@ class StoredLog(Table, kw_only=True):
 
 
 class StoredSheet(Table, kw_only=True):
-    """A log that is a table of typed readings. It has no place among the flights: each of its readings has its own."""
+    """A log that is a table of typed readings. Its place is not among the flights: each reading has its own."""
 
     __tablename__ = "sheets"
 
     log: Mapped[int] = mapped_column(ForeignKey("logs.id"), primary_key=True)
     book: Mapped[int]  # the first log of all the copies of its file, whichever aircraft they are of
     columns: Mapped[dict[str, list[Any]]] = mapped_column(JSON)  # each one's source, by a name such as "tgt 1"
+    unread: Mapped[list[list[Any]]] = mapped_column(JSON)  # the columns that were not understood
+    blank: Mapped[list[str]] = mapped_column(JSON)  # and those that were, and had no values
     checksum: Mapped[str]  # of its times and cells
     # What it said of each reading, for its next copy to be set against; None once that has come.
     rows: Mapped[bytes | None] = mapped_column(deferred=True, default=None, repr=False)
+
+
+IN_FLIGHT_ORDER = StoredLog.place.is_not(None) & ~exists().where(StoredSheet.log == StoredLog.id)  # the recorded logs
 
 
 class StoredReading(Table, kw_only=True):

@@ -146,7 +146,7 @@ def remove(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]
         if is_sheet(store, log):
             editor.take_back(log, why)
     for aircraft, logs in gone.items():
-        placing.put_in_order(store, aircraft, [], [log for log in logs if log.place is not None])
+        placing.put_in_order(store, aircraft, [], [log for log in logs if not is_sheet(store, log)])
     with telling_of_new_baselines(store, set(gone), "the removal of a log", notes):
         update(store, gravest({name: _removal(logs) for name, logs in gone.items()}, editor.finish(notes)))
     return notes

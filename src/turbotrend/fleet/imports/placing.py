@@ -13,7 +13,7 @@ from turbotrend.core.log import Log, Source
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Checkpoint, StoredLog, StoredReading, StoredSheet
+from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, Checkpoint, StoredLog, StoredReading, StoredSheet
 from turbotrend.ingest.identity.aircraft import Identity, flight_order, same_flight
 from turbotrend.ingest.identity.unit_changes import Levels
 from turbotrend.ingest.sources.files import natural_order
@@ -22,7 +22,6 @@ from turbotrend.monitor.formats import NAMES
 ZONES = timedelta(hours=14)  # the same flight may come in UTC and in local time
 LOOK_BACK = 10  # stored logs that a new one's units are checked against
 FEW_ROWS = 16  # two aircraft may well have so few readings alike
-KEPT = StoredLog.place.is_not(None)
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Fingerprint:
 def stored(
     store: Store, *conditions: ColumnElement[bool], last: int | None = None
 ) -> list[tuple[StoredLog, Fingerprint]]:
-    query = select(StoredLog, StoredLog.fingerprint).where(KEPT, *conditions)
+    query = select(StoredLog, StoredLog.fingerprint).where(IN_FLIGHT_ORDER, *conditions)
     rows = store.session.execute(query.order_by(StoredLog.place.desc()).limit(last) if last else query).all()
     return list(
         zip([log for log, _ in rows], FINGERPRINT.load_all([fingerprint for _, fingerprint in rows]), strict=True)
@@ -96,7 +95,7 @@ def holds(whole: Log, part: Log) -> bool:
 
 def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Sequence[StoredLog] = ()) -> bool:
     """Give every log its place, and rewind the monitor to before the first that has moved. Returns whether any has."""
-    own = (StoredLog.aircraft == aircraft, KEPT)
+    own = (StoredLog.aircraft == aircraft, IN_FLIGHT_ORDER)
     last = store.session.scalar(select(StoredLog).where(*own).order_by(StoredLog.place.desc()).limit(1))
     count = 0 if last is None or last.place is None else last.place + 1
     latest = (last.start or datetime.max) if last else datetime.min

@@ -23,7 +23,7 @@ from turbotrend.ingest.parsing.columns import source_of, unit_symbol
 from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
 from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
-from turbotrend.ingest.parsing.texts import REMARK, TEXT_CHANNELS, text_signal
+from turbotrend.ingest.parsing.text_names import REMARK, TEXT_CHANNELS, text_signal
 from turbotrend.ingest.sheets.table import Cell
 from turbotrend.ingest.sources.files import File
 

@@ -5,17 +5,19 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.wording import some_of
 from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEvent, StoredReading, StoredSheet
+from turbotrend.fleet.records import serials
 from turbotrend.fleet.records.alerts import Change
 from turbotrend.fleet.records.inputs import LONGEST_NAME, LONGEST_NOTE, signed, stored_time
 from turbotrend.fleet.records.installations import installations, serial_at
 from turbotrend.fleet.records.readings import STANDING, rows_of
 from turbotrend.fleet.records.work import entry_of
-from turbotrend.ingest.parsing.texts import TEXT_CHANNELS
+from turbotrend.ingest.parsing.text_names import TEXT_CHANNELS
 from turbotrend.ingest.sheets.events import RowEvent, doubts_in_words, events_in, is_same_work
 
 NAMED = 5  # events in one sentence
@@ -41,11 +43,15 @@ def follow_remarks(
             event.undone = signed(by, f"reading {event.reading} no longer tells of it")
             event.reading = None
             undone.append(event)
-        made += [event for told, event in missing if _put_on_record(store, told, event, notes)]
-    for what, told_of in ("Recorded from the readings", made), ("Taken back, with the readings' corrections", undone):
+        made += [(told, event) for told, event in missing if _is_news(store, told, event)]
+    recorded = _put_on_record(store, made, notes)
+    for what, told_of in (
+        ("Recorded from the readings", recorded),
+        ("Taken back, with the readings' corrections", undone),
+    ):
         notes += [f"{what}: {some_of(list(map(_in_words, told_of)), NAMED)}."] if told_of else []
     notes += doubts_in_words(doubts)
-    return before.rewind(store, "a reading's remark or serial number was taken in") if made or undone else {}
+    return before.rewind(store, "a reading's remark or serial number was taken in") if recorded or undone else {}
 
 
 def _has_words(store: Store, aircraft: str) -> bool:
@@ -68,30 +74,48 @@ def _event(told: RowEvent, by: str, is_first: bool) -> StoredEvent:
         part=work.part,
         by=by,
         note=work.words[:LONGEST_NOTE],
-        serial=told.serial and told.serial[:LONGEST_NAME],
         reading=told.row.id,
     )
 
 
 def _essence(event: StoredEvent) -> object:
-    """An engine's first serial number stays as it is when earlier readings come."""
-    return event.kind, event.position, event.kind is EventKind.INSTALLED or event.time, event.part, event.serial
+    """One that comes of a serial number has an hour, and its note says all."""
+    return (event.position, event.note) + (() if event.has_hour else (event.kind, event.time, event.part))
 
 
-def _put_on_record(store: Store, told: RowEvent, event: StoredEvent, notes: list[str]) -> bool:
-    """Unless a person or a maintenance log has told of that work, which may leave only the serial number to add."""
+def _is_news(store: Store, told: RowEvent, event: StoredEvent) -> bool:
+    """Not if a person or a maintenance log has told of that work, which may leave only the serial number to add."""
     others = (each for each in store.events(event.aircraft) if each.time and each.reading is None)
     same = next((each for each in others if is_same_work(told, entry_of(each))), None)
     if same or event.kind is EventKind.INSTALLED:
-        if not (event.serial and event.position):
+        if not (told.serial and event.position):
             return False
         then = max(told.work.time, same.time if same and same.time else datetime.min)
         if serial_at(installations(store), event.aircraft, event.position, then):
             return False
         event.kind, event.time = EventKind.INSTALLED, then if same else event.time
-    store.session.add(event)
-    store.session.flush()
     return True
+
+
+def _put_on_record(store: Store, new: list[tuple[RowEvent, StoredEvent]], notes: list[str]) -> list[StoredEvent]:
+    """The changes come before their serial numbers, since an engine may have gone from one aircraft to another."""
+    recorded = [event for _, event in new if event.kind is not EventKind.INSTALLED]
+    store.session.add_all(recorded)
+    for told, event in sorted(new, key=lambda each: each[0].work.time):
+        if not told.serial:
+            continue
+        try:
+            with store.session.begin_nested(), serials.checking_removals(store, event, None):
+                event.serial = serials.spelt_as_before(store, told.serial[:LONGEST_NAME])
+                store.session.add(event)
+        except InputError:
+            notes.append(
+                f"The readings give {told.work.aircraft}/{told.work.position} the serial number {told.serial}, which "
+                "is on record elsewhere at that time, so it is not taken. Correct the one that is wrong."
+            )
+        else:
+            recorded += [event] * (event.kind is EventKind.INSTALLED)
+    return recorded
 
 
 def _in_words(event: StoredEvent) -> str:

@@ -12,11 +12,11 @@ from sqlalchemy import ColumnElement, select
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.gauge import Gauge
-from turbotrend.core.log import Source
+from turbotrend.core.log import Source, UnreadColumn
 from turbotrend.core.wording import dated
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredCorrection, StoredLog, StoredReading, StoredSheet
-from turbotrend.fleet.results import Correction, QueriedReading, TypedReading, TypedValue
+from turbotrend.fleet.results import QueriedReading, ReadingCorrection, TypedReading, TypedValue
 from turbotrend.ingest.sheets.table import Cell, Row, TableHeading
 from turbotrend.ingest.time.typed import looks_typed
 from turbotrend.monitor.queries import Query
@@ -47,12 +47,14 @@ def cells_of(stored: Mapping[str, Cell]) -> dict[Signal, Cell]:
 
 def headings(store: Store, *conditions: ColumnElement[bool]) -> dict[int, TableHeading]:
     """By log."""
-    query = select(StoredLog.id, StoredLog.name, StoredLog.start, StoredSheet.columns).join(StoredSheet)
-    return {
-        log: TableHeading(name, start, {signal_of(each): Source(*source) for each, source in columns.items()}, log)
-        for log, name, start, columns in store.session.execute(query.where(*conditions))
-        if start
-    }
+    query = select(StoredLog.name, StoredLog.start, StoredSheet).join(StoredSheet).where(*conditions)
+    return {sheet.log: _heading(name, start, sheet) for name, start, sheet in store.session.execute(query) if start}
+
+
+def _heading(name: str, start: datetime, sheet: StoredSheet) -> TableHeading:
+    columns = {signal_of(column): Source(*source) for column, source in sheet.columns.items()}
+    unread, blank = tuple(UnreadColumn(*each) for each in sheet.unread), tuple(map(signal_of, sheet.blank))
+    return TableHeading(name, start, columns, unread, blank, sheet.log)
 
 
 def rows_of(store: Store, *conditions: ColumnElement[bool]) -> list[Row]:
@@ -108,13 +110,13 @@ def with_readings(store: Store, aircraft: str, queries: Iterable[Query]) -> list
     return list(found.values())
 
 
-def correction_of(stored: StoredCorrection, columns: Mapping[Signal, Source]) -> Correction:
+def correction_of(stored: StoredCorrection, columns: Mapping[Signal, Source]) -> ReadingCorrection:
     name, old, new = stored.column, stored.old, stored.new
     if source := columns.get(signal_of(name)):
         name, old, new = source.header, as_typed(old, source), as_typed(new, source)
     elif name == TIME:
         old, new = (dated(datetime.fromisoformat(each)) for each in (old, new))
-    return Correction(name, old, new, stored.by, stored.time, stored.why, stored.log)
+    return ReadingCorrection(name, old, new, stored.by, stored.time, stored.why, stored.log)
 
 
 def as_typed(cell: Any, source: Source) -> Any:

@@ -8,7 +8,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import func, insert, select
 
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog, StoredReading, StoredSheet
+from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, StoredLog, StoredReading, StoredSheet
 from turbotrend.fleet.records.readings import cells_of, headings, name_of, stored_cells
 from turbotrend.ingest.sheets.table import ReadingTable, Row
 from turbotrend.ingest.time.typed import looks_typed
@@ -38,13 +38,25 @@ def packed(rows: Iterable[Row], missing: Collection[int] = ()) -> bytes:
 
 
 def add_sheet(store: Store, log: StoredLog, table: ReadingTable, book: int | None) -> StoredSheet:
+    log.place = None if log.removed else next_place(store, log.aircraft)
     store.session.add(log)
     store.session.flush()
     columns = {name_of(signal): list(source) for signal, source in table.heading.columns.items()}
-    sheet = StoredSheet(log=log.id, book=book or log.id, columns=columns, checksum=table.checksum())
+    unread, blank = list(map(list, table.log.unread)), list(map(name_of, table.log.blank))
+    sheet = StoredSheet(
+        log=log.id, book=book or log.id, columns=columns, unread=unread, blank=blank, checksum=table.checksum()
+    )
     store.session.add(sheet)
     store.session.flush()
     return sheet
+
+
+def next_place(store: Store, aircraft: str) -> int:
+    """Sheets are in the order in which they came."""
+    last = store.session.scalar(
+        select(func.max(StoredLog.place)).join(StoredSheet).where(StoredLog.aircraft == aircraft)
+    )
+    return 0 if last is None else last + 1
 
 
 def is_sheet(store: Store, log: StoredLog) -> bool:
@@ -76,12 +88,13 @@ def take_up_older_logs(store: Store) -> None:
         samples = store.files.read_log(log.samples, store.profile_of(log.aircraft))
         if looks_typed(samples.seconds):
             table = ReadingTable(samples, {})
-            sheet, rows = add_sheet(store, log, table, books.get(log.original)), table.rows(log.aircraft)
+            place, rows = log.place, table.rows(log.aircraft)
+            sheet, log.place = add_sheet(store, log, table, books.get(log.original)), place
             add_readings(store, log, rows)
             sheet.rows = packed(rows) if log.rows > 1 else None
-            books[log.original], log.place = sheet.book, None
+            books[log.original] = sheet.book
             unplaced.add(log.aircraft)
     for aircraft in unplaced:
-        placed = select(StoredLog).where(StoredLog.aircraft == aircraft, StoredLog.place >= 0).order_by(StoredLog.place)
+        placed = select(StoredLog).where(StoredLog.aircraft == aircraft, IN_FLIGHT_ORDER).order_by(StoredLog.place)
         for place, log in enumerate(store.session.scalars(placed).all()):
             log.place = place

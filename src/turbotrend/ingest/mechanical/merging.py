@@ -7,9 +7,9 @@ from datetime import datetime
 from turbotrend.core.channels import Signal
 from turbotrend.core.mechanical import CHIPS, MEASURES, Sample
 from turbotrend.ingest.sheets.pairing import pair_copies, pair_others, same_cell
-from turbotrend.ingest.sheets.table import Cell, Heading, Row
+from turbotrend.ingest.sheets.table import Cell, Row, TableHeading
 
-_NO_HEADING = Heading("", datetime.min, {})
+_NO_HEADING = TableHeading("", datetime.min, {}, (), ())
 
 
 @dataclass

@@ -73,7 +73,7 @@ def _of_serials(rows: Sequence[Row], position: int, doubts: list[Doubt]) -> Iter
             continue
         if key != fitted:
             kind = EventKind.ENGINE_CHANGE if fitted else EventKind.INSTALLED
-            words = f"The serial number is {serial} in the reading of {dated(row.time)}."
+            words = f"The readings give the serial number {serial}{f' from {dated(row.time)}' * bool(fitted)}."
             yield RowEvent(row, Maintenance(row.time, row.aircraft, position, kind, None, words), serial, since)
         fitted, since = key, own[-1][0].time
 

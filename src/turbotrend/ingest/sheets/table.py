@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from turbotrend.core.channels import Channel, Role, Signal
-from turbotrend.core.log import Log, Source
+from turbotrend.core.log import Log, Source, UnreadColumn
 from turbotrend.ingest.parsing.texts import TextColumn
 
 T = TypeVar("T")
@@ -26,10 +26,12 @@ class TableHeading:
     name: str
     start: datetime  # from which an alert's seconds count
     columns: dict[Signal, Source]
+    unread: tuple[UnreadColumn, ...]  # these two are as a `Log`'s
+    blank: tuple[Signal, ...]
     log: int = 0  # in a store
 
     def is_like(self, other: "TableHeading") -> bool:
-        return self is other or (self.name, self.start, self.columns) == (other.name, other.start, other.columns)
+        return self is other or vars(self) | {"log": 0} == vars(other) | {"log": 0}
 
 
 @dataclass(eq=False, slots=True)
@@ -54,7 +56,7 @@ class ReadingTable:
     def heading(self) -> TableHeading:
         assert self.log.start
         worded = {signal: Source(column.headers[0], "") for signal, column in self.texts.items()}
-        return TableHeading(self.log.name, self.log.start, self.log.sources | worded)
+        return TableHeading(self.log.name, self.log.start, self.log.sources | worded, self.log.unread, self.log.blank)
 
     def rows(self, aircraft: str) -> list[Row]:
         """In time order, less those that hold nothing."""
@@ -142,4 +144,5 @@ def as_log(run: Sequence[Row], channels: Mapping[str, Channel]) -> Log:
     sources = {signal: source for signal, source in heading.columns.items() if signal.channel in channels}
     values = {signal: np.array([row.cells.get(signal, np.nan) for row in run], np.float64) for signal in sources}
     seconds = np.array([(row.time - heading.start).total_seconds() for row in run])
-    return Log(heading.name, seconds, values, heading.start, run[0].aircraft, sources, is_typed=True)
+    log = Log(heading.name, seconds, values, heading.start, run[0].aircraft, sources, is_typed=True)
+    return replace(log, unread=heading.unread, blank=tuple(each for each in heading.blank if each not in values))

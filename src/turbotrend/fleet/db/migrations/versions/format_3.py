@@ -68,6 +68,8 @@ def _keep_readings() -> None:
         sa.Column("log", sa.Integer(), sa.ForeignKey("logs.id"), primary_key=True),
         sa.Column("book", sa.Integer(), nullable=False),
         sa.Column("columns", sa.JSON(), nullable=False),
+        sa.Column("unread", sa.JSON(), nullable=False),
+        sa.Column("blank", sa.JSON(), nullable=False),
         sa.Column("checksum", sa.String(), nullable=False),
         sa.Column("rows", sa.LargeBinary(), nullable=True),
     )

@@ -11,6 +11,7 @@ from itertools import chain
 import pytest
 
 from tests.aircraft import keys
+from tests.live.test_order import flights_of
 from tests.live.test_watcher import frame, model, run  # noqa: F401
 from turbotrend.core.errors import InputError
 from turbotrend.live import journal
@@ -28,6 +29,7 @@ BAD_MESSAGES = [
     b'{"time": "soon", "date": "today", "E1 ng (%)": 90}',
     b'{"time": 1e400, "E1 ng (%)": 1e400}',
     b'{"time": "2026-01-01 00:00:00", "tail": "N999ZZ", "E1 ng (%)": 90}',
+    b'{"time": "2036-01-01 00:00:00", "E1 ng (%)": 90}',
     b"[" * 5000,
     bytes(range(256)),
     b"",
@@ -95,6 +97,14 @@ def test_a_state_that_the_last_release_left_blind_recovers(aircraft, model, tmp_
     assert watcher.follower.counts["repeated"] == len(first) - 1 and watcher.snapshot.host_session
 
 
+def test_a_recorder_that_is_reset_again_long_after_is_watched_again():
+    times = [
+        start + second for start in (1e9, 0, *(1e9 + 1e5 * day for day in range(1, 14)), 0) for second in range(99)
+    ]
+    flights, counts = flights_of(times, values=range(len(times)))
+    assert (len(flights), counts) == (16, {})
+
+
 @pytest.mark.parametrize("form", ["csv", "json"])
 def test_no_line_stops_an_endless_source_or_spoils_its_header(aircraft, model, form):
     rows = aircraft.lines[1:1510] if form == "csv" else list(map(json.dumps, frame(aircraft).head(1509).to_dicts()))
@@ -102,7 +112,7 @@ def test_no_line_stops_an_endless_source_or_spoils_its_header(aircraft, model, f
         watcher.feed(aircraft.lines[: form == "csv"] + rows[:100])
         for number, message in enumerate(BAD_MESSAGES, start=1):
             watcher.feed(message.decode(errors="replace").split("\n") + rows[100 * number : 100 * number + 100])
-        watcher.feed(rows[100 * number + 100 :])
+        watcher.feed([aircraft.lines[0].replace("time", "engine"), aircraft.lines[1], *rows[100 * number + 100 :]])
     assert keys(watcher.pending["out"]) == aircraft.alerts[:1]
     assert watcher.tally.checked >= len(rows) - 2
 

@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress, groupby
+from itertools import compress, groupby, zip_longest
 from typing import Any, NamedTuple, Self
 
 from turbotrend.core.channels import Signal
@@ -211,11 +211,18 @@ class Decoder:
         """If its rows can't be told from those of the header before, neither's are read until another comes."""
         if not self._unusable:
             raise error
-        if is_alike := _fits(self._current, row):
+        if is_alike := _fits(self._current, row) and not self._keeps_every_signal(self._waiting[-1]):
             self._current, self._former, self._earlier_text, self._keys = None, None, "", []
         self._unusable(error, is_alike)
         self.finish()
         self._refuse(row)
+
+    def _keeps_every_signal(self, line: str) -> bool:
+        """Whether a header has each of the current one's signals under the same name, in the same place."""
+        assert self._current
+        table, signals = self._current.table, {source.header for source in self._current.header.sources if source}
+        pairs = list(zip_longest(table.preamble.header.names, map(str.strip, table.split(line))))
+        return signals <= {old for old, new in pairs if old == new}
 
     def _take_waiting_header(self, row: str) -> bool:
         """Whether the waiting lines head this row. Noise on the line must not pass for a new header."""

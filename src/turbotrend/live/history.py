@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from turbotrend.core.log import FLIGHT_GAP_S
 
 MARK_S = 30.0  # between the rows that are remembered
-MARKED_FLIGHTS = 10  # of older ones only the times are kept, unless another flight had the same times
+MARKED_FLIGHTS = 10  # of older ones only the times are kept, unless their clock may have been wrong
+DECIMALS = 4  # of a second: two ways of reading one stamp may differ in the last bit
 ALIKE = 0.02  # in % and °C: the rounding of another export of the same row
 
 
@@ -34,11 +35,12 @@ class History:
         self.nearby = None
         if len(self.flights) > MARKED_FLIGHTS:
             old = self.flights[-MARKED_FLIGHTS - 1]
-            if sum(flight.overlaps(old.first, old.last) for flight in self.flights) == 1:
+            is_in_order = self.flights[0].first < old.first and old.last < time
+            if is_in_order and sum(flight.overlaps(old.first, old.last) for flight in self.flights) == 1:
                 old.mark_times, old.marks = [], []
 
     def mark(self, time: float, readings: list[float]) -> None:
-        self.flights[-1].mark_times.append(time)
+        self.flights[-1].mark_times.append(round(time, DECIMALS))
         self.flights[-1].marks.append([round(reading, 2) for reading in readings])
 
     def covers(self, time: float) -> bool:
@@ -46,8 +48,9 @@ class History:
 
     def bears_out(self, before: float, time: float, readings: list[float]) -> bool | None:
         """Whether a row is one that was watched. None if no row is remembered from after `before` until its time."""
-        verdict = None
-        for flight in self._near(time):
+        verdict, nearby = None, self._near(time)
+        before, time = round(before, DECIMALS), round(time, DECIMALS)
+        for flight in nearby:
             place = bisect_right(flight.mark_times, time) - 1
             if place >= 0 and flight.mark_times[place] > before and len(flight.marks[place]) == len(readings):
                 if flight.mark_times[place] == time and all(map(_alike, flight.marks[place], readings)):

@@ -140,9 +140,12 @@ class Order:
             time = self.behind[-1].time
             if self.differences > 1 or (not self._was_watched(time) and time < self.last - FLIGHT_GAP_S):
                 return self._accept(self.behind, counts)
-        if len(self.held) == 1 and self.held[0].dated != self.dated and self.last > -math.inf:
-            self._drop_held(counts)
         return self._accept(self.held, counts)
+
+    def drop_stray(self, counts: Counter[str]) -> None:
+        """The header is changing. A lone row that has jumped from a recorder's times is then another sender's."""
+        if len(self.held) + len(self.behind) == 1 and 0 < self.usual_step <= JUMP_S:
+            self.drop_waiting(counts)
 
     def drop_waiting(self, counts: Counter[str]) -> None:
         self._drop_held(counts)
@@ -206,7 +209,7 @@ class Order:
             leaves_a_repeat = not is_watched_time and not self.differences and self._was_watched(before)
             if row.time < before or leaves_a_repeat or (is_watched_time and row.time - before > FLIGHT_GAP_S):
                 self._drop_behind(counts)
-        before = self.behind[-1].time if self.behind else math.nextafter(row.time, -math.inf)
+        before = self.behind[-1].time if self.behind else row.time - 0.001
         self.behind.append(row)
         is_known = self.history.bears_out(before, row.time, row.values.take(self.marked).tolist())
         self.differences += is_known is False

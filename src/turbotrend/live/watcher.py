@@ -85,6 +85,7 @@ class Watcher(ExitStack):
                 self._awaits_dates = False
                 self._notice("These rows have no dates, so the maintenance log can't be placed among them.")
             if columns != self.follower.place.columns:
+                self.follower.place.order.drop_stray(self.follower.counts)
                 self.pause()
                 self.follower.use(columns)
                 self.save()

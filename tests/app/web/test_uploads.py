@@ -17,6 +17,7 @@ from turbotrend.app.web.logs_forms import meaning_choices
 from turbotrend.app.web.rewording import for_browser
 from turbotrend.app.web.server import dashboard
 from turbotrend.core.channels import CHANNELS
+from turbotrend.core.units import find_unit
 from turbotrend.ingest.parsing.mapping import map_of
 from turbotrend.ingest.parsing.names import vocabulary
 
@@ -89,10 +90,10 @@ def test_every_meaning_and_unit_that_is_offered_can_be_given():
             for unit in ("", *choice.units):
                 answer = "E2 " * choice.of_engine + name + f" ({unit})" * bool(unit)
                 ((_, meaning),) = map_of({"columns": {"x": answer}}, vocabulary(), Path()).columns
-                assert (meaning.name, meaning.engine, meaning.unit) == (
+                assert (meaning.name, meaning.engine, find_unit(meaning.unit) or meaning.unit) == (
                     name.replace("altb", "pressure_altitude"),
                     2 if choice.of_engine else None,
-                    unit,
+                    find_unit(unit) or unit,
                 )
 
 

@@ -82,3 +82,26 @@ def test_files_named_for_a_registration_go_on_to_the_aircraft_that_has_been_gett
     assert add("G-ABCD_1", flights(1)[0], aircraft="AC07") == add("G-ABCD_2", flights(1)[1]) == ["AC07"]
     assert add("G-EFGH_1", flights(2)[0]) == add("gefgh 2", flights(2)[1]) == ["G-EFGH"]
     assert add("ac07-3", flights(1)[2]) == ["AC07"]
+
+
+def test_the_commands_choose_logs_by_name_and_date(cli, empty, days, tmp_path):
+    def run(*words):
+        done = cli("fleet", *words, "--store", empty.folder)
+        assert done.status == 0, done.err
+        return done.out
+
+    empty.add([day[0] for day in days[:3]])
+    second = days[1][0].stem
+    run("move", "--aircraft", "ac01", "--named", second, "--to", "B", "--why", "a slip")
+    run("rename", "B", "G-EFGH")
+    assert "Removed: 2" in run("remove", "--aircraft", "AC01", "--why", "a slip")
+    run("let-back", "--aircraft", "AC01", "--until", flights(1)[0].start.date(), "--why", "a slip")
+    assert [(log.aircraft, bool(log.removed)) for log in empty.logs()] == [
+        ("AC01", True),
+        ("G-EFGH", False),
+        ("AC01", False),
+    ]
+    (tmp_path / "map.toml").write_text(f'[columns]\n"{flights(1)[0].sources["p3", 1].header}" = "ignore"')
+    assert "not read" in run("recorders", 1, "--map", tmp_path / "map.toml")
+    assert "p3" not in empty.flight("G-EFGH/1", 0).measured
+    assert second in run("imports", 1)

@@ -18,7 +18,7 @@ AlertId = Annotated[int, typer.Argument(metavar="ALERT", help="Its number, from 
 
 
 def register(app: typer.Typer) -> None:
-    for command in (add, reading, remove, remove_samples, event, undo, acknowledge, confirm, dismiss, reopen):
+    for command in (add, reading, remove_samples, event, undo, acknowledge, confirm, dismiss, reopen):
         commands.command()(command)
 
 
@@ -90,17 +90,6 @@ def _print_added(added: "Added", as_json: bool) -> None:
             summary.print_files(added.files)
         for case in added.raised:
             say(f"New alert {case.id}, on {case.engine} ({case.alert.status}): {case.alert.summary}")
-
-
-def remove(
-    logs: Annotated[list[int], typer.Argument(metavar="LOG...", help="Their numbers, from `fleet logs`.")],
-    store: Store,
-    why: Why,
-    by: By = None,
-) -> None:
-    """Take logs or readings out of the history. Adding a file by name brings it back."""
-    with opened(store) as fleet:
-        say(" ".join(["Removed.", *fleet.remove_log(*logs, by=who(by), why=why)]))
 
 
 def remove_samples(

@@ -89,5 +89,7 @@ def operations(openapi: Mapping[str, Any]) -> Iterator[Operation]:
             arguments = [argument(p["name"], p["in"], p["required"], p["schema"]) for p in found.get("parameters", [])]
             for media, content in found.get("requestBody", {}).get("content", {}).items():
                 body, place = resolved(content["schema"]), "JSON" if media.endswith("json") else "multipart form"
-                arguments += [argument(n, place, n in body["required"], s) for n, s in body["properties"].items()]
+                arguments += [
+                    argument(n, place, n in body.get("required", ()), s) for n, s in body["properties"].items()
+                ]
             yield Operation(method.upper(), path, found["description"], arguments)

@@ -30,6 +30,9 @@ FOLDS = 5
 OF_TYPE, OF_ENGINE = np.array([(term.of_type, term.of_engine) for term in TERMS]).T
 # Correction leaves the air little to do in a quiet gas-path channel, and much in the oil's.
 OF_AIR = np.array([bool({"warmth", "pressure", "speed"} & set(term.factors.split())) for term in TERMS])
+# Typed readings of one month can't tell what the weather does from what wear did meanwhile, so they lean on the
+# correction: in the gas path, the air's weights are expected to be only this share of that.
+TYPED_AIR_SHARE = 0.4
 # How many blocks count as one: what the engines share (bleed, the air's sensors) wanders for minutes.
 SHARED_BLOCKS, OWN_BLOCKS = 30, 10
 MISFIT = 2.0  # an aircraft whose squared error grows this much by learning with the others is of another type
@@ -94,10 +97,13 @@ def learn_maps(
         for flights, each in zip(fleet, conditions, strict=True)
     ]
     noise = np.array([channels[name].scatter for name in sensors.channels])
-    weights, fits = _fit_shared(regressors, noise)
+    is_typed = all(len(flight.seconds) == 1 for flights in fleet for flight in flights)
+    of_air = np.minimum(noise / 2, 1) * np.where(is_typed & corrections.in_gas_path, TYPED_AIR_SHARE, 1)
+    of_type = np.where(OF_AIR, of_air[:, None], 1) * OF_TYPE
+    weights, fits = _fit_shared(regressors, of_type, noise)
     left_out = [_drop_wild(each, own, noise) for each, own in zip(regressors, weights, strict=True)]
     if any(left_out):
-        weights, fits = _fit_shared(regressors, noise)
+        weights, fits = _fit_shared(regressors, of_type, noise)
     if len(sensors.engines) > 1:
         weights = weights + _fit_differences(regressors, weights, noise)
     return [
@@ -185,20 +191,15 @@ def _by_aircraft(weights: Floats, aircraft: int) -> Floats:
     return np.ascontiguousarray(weights.reshape(aircraft, -1, *weights.shape[1:]).transpose(0, 2, 1, 4, 3))
 
 
-def _fit_shared(regressors: list[list[Regressors]], noise: Floats) -> tuple[Floats, list[bool]]:
+def _fit_shared(regressors: list[list[Regressors]], of_type: Floats, noise: Floats) -> tuple[Floats, list[bool]]:
     """What an aircraft's engines have in common, and whether each aircraft is like the others.
 
-    Siblings get the same weights here, so that whatever these get wrong cancels in their difference.
+    Siblings get the same weights here, so that whatever these get wrong cancels in their difference. `of_type` is
+    channels × terms: the weights' expected sizes.
     """
     moments = _moments(regressors)
     engines = len(moments.counts) // len(regressors)
-    weights = regression.fit(
-        moments,
-        np.where(OF_AIR, np.minimum(noise[:, None] / 2, 1), 1) * OF_TYPE,
-        OF_ENGINE,
-        noise,
-        SHARED_BLOCKS * engines,
-    )
+    weights = regression.fit(moments, of_type, OF_ENGINE, noise, SHARED_BLOCKS * engines)
     fits = _fits_the_type(moments, weights[:, -1], noise).reshape(len(regressors), engines).all(axis=1)
     flights = moments.counts[..., 1]
     taught = np.concatenate([flights.sum(axis=1, keepdims=True) - flights, flights.sum(axis=1, keepdims=True)], axis=1)

@@ -34,7 +34,7 @@ from turbotrend.monitor.queries import Query
 from turbotrend.monitor.reading_watch import HeldReading, ReadingMemory
 from turbotrend.monitor.recoveries import Measurement, Recoveries
 from turbotrend.monitor.sensor_alerts import SensorEpisode, SensorWatch
-from turbotrend.monitor.slips import UsualConditions
+from turbotrend.monitor.slips import Suspicion, UsualConditions
 from turbotrend.monitor.state import MonitorState, Schedule
 from turbotrend.monitor.timings import TimingWatch
 from turbotrend.monitor.training import Training
@@ -80,7 +80,8 @@ NAMES: dict[type, str] = {
     TrendState: "baseline envelope kalman detector hours baseline_hours dynamics gaps episodes wear_episodes "
     "recoveries is_prepared is_deferred undecided readings",
     ReadingMemory: "held usual",
-    HeldReading: "number positions summary innovation",
+    HeldReading: "number positions summary suspicion",
+    Suspicion: "fault chance",
     UsualConditions: "signals centre spread",
     Kalman: "parts mean covariance responses",
     DetectorMemory: "trials flight",

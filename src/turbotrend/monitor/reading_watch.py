@@ -17,7 +17,7 @@ from turbotrend.faults.noise import Noise
 from turbotrend.faults.summary import FlightSummary
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.slips import Judgement, UsualConditions, Yardstick, bears_out, judge
+from turbotrend.monitor.slips import Judgement, Suspicion, UsualConditions, Yardstick, judge
 
 MOST_HELD = 6  # readings; an older one can no longer be borne out
 
@@ -27,7 +27,7 @@ class HeldReading:
     number: int  # in the logbook
     positions: list[int]  # of the engines that its queries are of
     summary: FlightSummary
-    innovation: Floats  # S, in %; NaN where the maps abstain, or nothing was typed
+    suspicion: Suspicion
 
 
 @dataclass
@@ -61,7 +61,7 @@ class ReadingWatch:
 
     def borne_out(self, found: Judgement) -> list[HeldReading]:
         """The held readings that this one agrees with. If it has any, or fits, its engines' others are let go."""
-        agreed = [held for held in self.memory.held if bears_out(found.innovation, held.innovation)]
+        agreed = [held for held in self.memory.held if found.bears_out(held.suspicion)]
         if agreed or not found.slips:
             has_read = ~np.isnan(found.innovation.mean).reshape(len(self.context.positions), -1).all(axis=1)
             read = set(np.compress(has_read, self.context.positions).tolist())
@@ -84,8 +84,11 @@ class ReadingWatch:
                 queried.append(position)
         return queried
 
-    def hold(self, reading: HeldReading) -> None:
-        self.memory.held = [*self.memory.held[1 - MOST_HELD :], reading]
+    def hold(self, found: Judgement, number: int, positions: list[int], summary: FlightSummary, is_hot: bool) -> None:
+        """One that half agrees with an earlier reading is the likelier for it."""
+        suspicion, held = found.suspicion(is_hot), self.memory.held[1 - MOST_HELD :]
+        chance = max([suspicion.chance, *(found.chance_of(each.suspicion) for each in held)])
+        self.memory.held = [*held, HeldReading(number, positions, summary, suspicion._replace(chance=chance))]
 
     def _innovations(self, readings: ScreenedBlocks) -> Gaussian:
         residuals = self.maps.residuals(readings, Dynamics.at_rest(self.maps.sensors))

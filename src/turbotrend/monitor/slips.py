@@ -34,7 +34,7 @@ FAULT_SIZES = (1.0, 2.5)  # large shifts, in each channel
 MAY_BE_REAL = 0.01  # a check is soon repeated, so this chance of a fault is enough to ask for it
 RIVAL = 0.25  # another entry is named too, if it is this likely beside the first
 MOST_SLIPS = 3  # in one reading
-UNMAPPED_SIGMA = 25.0  # %: of a response where the maps abstain
+UNMAPPED_SIGMA = 80.0  # %: of a response where the maps abstain
 # Within so many σ of what is expected, and so many spreads of the usual conditions, no slip could be the likeliest.
 PLAIN_SIGMAS, PLAIN_SPREADS = 3.0, 6.0
 TRIED_SPREADS = np.linspace(-4, 4, 81)  # the values of a condition that are tried
@@ -42,10 +42,10 @@ APART_S = 1e4  # between blocks that stand for readings, so that the maps rememb
 # The least spread of each condition from one reading to the next, in its unit; and how soon what is usual follows.
 LEAST_SPREADS = {"ng": 1.5, "oat": 4.0, "tat": 4.0, "pressure_altitude": 300.0, "ias": 15.0, "mach": 0.02}
 FOLLOWING, SPREAD_FOLLOWING = 0.2, 0.05
-# A repeat agrees if it has between these multiples of the first one's shift, since a fault may be growing ...
-LEAST_SHARE, MOST_SHARE = 0.55, 2.5
-# ... and if what it has besides is within this share of that, or within noise: so many σ of the two readings.
-STRAYING, AGREEING_SIGMAS = 0.3, 3.0
+LEAST_FAULT_CHANCE = 0.001  # however odd a reading is
+CLEAR_SIGMAS = 2.5  # a signal that is off by less is no part of a fault
+GROWTHS = (0.0, 0.3)  # of itself, from one reading to the next: a fault stands still, or grows by this ± as much
+SURE_ODDS = 10.0  # for two readings that are each in doubt to count as true
 
 
 @dataclass
@@ -83,10 +83,36 @@ class Yardstick(NamedTuple):
     power_ng: float  # %: below this an engine idles
 
 
+class Suspicion(NamedTuple):
+    """What a queried reading would mean if it were true."""
+
+    fault: Gaussian  # S, in %: zero for each signal that is not clearly off
+    chance: float
+
+
 class Judgement(NamedTuple):
     slips: list[Slip]  # the likeliest first; none for a reading that fits
     innovation: Gaussian  # as it was typed
+    without_fault: float  # ln of its density on sound engines, slips and all
     fault_chance: float = 0.0
+
+    def suspicion(self, is_hot: bool) -> Suspicion:
+        (mean, covariance), (score, information) = self.innovation, self.innovation.as_likelihood()
+        alone, given_others = mean**2 / np.diag(covariance), score**2 / np.diag(information).clip(min=1e-12)
+        is_clear = np.fmax(alone, given_others) > CLEAR_SIGMAS**2
+        chance = max(self.fault_chance, MAY_BE_REAL if is_hot else LEAST_FAULT_CHANCE)
+        return Suspicion(self.innovation.only(is_clear), min(chance, 0.5))
+
+    def chance_of(self, earlier: Suspicion) -> float:
+        """That an earlier reading's fault is real, now that this one is known too."""
+        (mean, covariance), (fault, doubt) = self.innovation, earlier.fault
+        grown = [Gaussian(mean - (1 + g) * fault, covariance + doubt + g**2 * np.outer(fault, fault)) for g in GROWTHS]
+        with_fault = np.logaddexp.reduce([_log_density(each) for each in grown]) + math.log(earlier.chance / len(grown))
+        return float(np.exp(with_fault - np.logaddexp(with_fault, self.without_fault + math.log1p(-earlier.chance))))
+
+    def bears_out(self, earlier: Suspicion) -> bool:
+        odds = SURE_ODDS if self.slips else 1.0
+        return self.chance_of(earlier) > odds / (1 + odds)
 
     def queries(
         self, flight: Flight, position: int, rise: float | None, sources: Mapping[Signal, Source], profile: Profile
@@ -102,37 +128,25 @@ class Judgement(NamedTuple):
 def judge(reading: ScreenedBlocks, yardstick: Yardstick) -> Judgement:
     """`reading` is one block."""
     innovation = _only(yardstick.innovations(reading))
-    found, rest = Judgement([], innovation), innovation
+    found, rest = Judgement([], innovation, float(_log_density(innovation))), innovation
     while len(found.slips) < MOST_SLIPS and not _is_plain(reading, rest, yardstick):
         as_typed, by_fault = float(_log_density(rest)), _log_fault_odds(rest, yardstick)
         slips = [*_of_responses(reading, rest, yardstick), *_of_conditions(reading, yardstick)]
         named = {slip.signal for slip in found.slips}
         ranked = sorted((each for each in slips if each[1].signal not in named), key=lambda each: -each[0])
         by_slips = np.logaddexp.reduce([odds for odds, _ in ranked], initial=-np.inf)
+        if not found.slips:
+            sound = float(np.logaddexp(as_typed, by_slips))
+            found = Judgement([], innovation, sound, float(np.exp(by_fault - np.logaddexp(sound, by_fault))))
         if not ranked or as_typed > np.logaddexp(by_slips, by_fault):
             break
         (odds, slip), *others = ranked
         if others and others[0][0] > odds + np.log(RIVAL):
             slip = slip._replace(rival=others[0][1].signal)
-        chance = found.fault_chance if found.slips else float(np.exp(by_fault - np.logaddexp(by_slips, by_fault)))
-        found = Judgement([*found.slips, slip], innovation, chance)
+        found.slips.append(slip)
         reading = _with_values(reading, slip.signal, np.array([slip.expected]), yardstick.power_ng)
         rest = _only(yardstick.innovations(reading))
     return found
-
-
-def bears_out(later: Gaussian, earlier: Floats) -> bool:
-    """Whether one reading's innovation agrees with another's, in the signals that both have."""
-    both = Gaussian(np.where(np.isnan(earlier), np.nan, later.mean), later.covariance)
-    (score, information), known = both.as_likelihood(), ~np.isnan(both.mean)
-    earlier = np.where(known, earlier, 0.0)
-    size = earlier @ information @ earlier  # all sizes are squares, in σ
-    if size < AGREEING_SIGMAS**2:
-        return False
-    share = score @ earlier / size
-    besides = score[known] @ both.mean[known] - share**2 * size
-    noise = (1 + share**2) * (known.sum() - 1 + AGREEING_SIGMAS**2)
-    return bool(LEAST_SHARE < share < MOST_SHARE and besides < noise + STRAYING**2 * share**2 * size)
 
 
 def _is_plain(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> bool:

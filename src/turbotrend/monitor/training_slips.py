@@ -25,7 +25,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.queries import Query
-from turbotrend.monitor.slips import Judgement, UsualConditions, Yardstick, as_readings, bears_out, judge
+from turbotrend.monitor.slips import Judgement, UsualConditions, Yardstick, as_readings, judge
 from turbotrend.wear.power import LEAST_POWER_SLOPE, POWER_CHANNELS
 
 FEWEST_READINGS = 8  # that anything is learned from
@@ -96,8 +96,8 @@ def _is_borne_out(number: int, judged: dict[int, Judgement], count: int) -> bool
     """By a neighbour. Those at the very end are left out all the same, for the first watched readings to settle."""
     if all(later in judged for later in range(number, count)):
         return False
-    neighbours = (judged[each].innovation for each in (number - 1, number + 1) if each in judged)
-    return any(bears_out(neighbour, judged[number].innovation.mean) for neighbour in neighbours)
+    neighbours = (judged[each] for each in (number - 1, number + 1) if each in judged)
+    return any(neighbour.bears_out(judged[number].suspicion(is_hot=False)) for neighbour in neighbours)
 
 
 class Points(NamedTuple):

@@ -36,7 +36,7 @@ from turbotrend.monitor.fault_watch import FaultWatch
 from turbotrend.monitor.interpretation import hints_at_a_wash
 from turbotrend.monitor.logbook import Flight, Logbook
 from turbotrend.monitor.reactions import Reactions
-from turbotrend.monitor.reading_watch import HeldReading, ReadingMemory, ReadingWatch
+from turbotrend.monitor.reading_watch import ReadingMemory, ReadingWatch
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.monitor.wear_alerts import Creep, WearAlerts, WearEpisode
 from turbotrend.monitor.wear_training import hours_of
@@ -172,7 +172,8 @@ class TrendWatch:
         if found.slips and not borne_out:
             queried = watch.query(found, flight, state.kalman.means([self.wear.deviation])[0], sources)
             if summary:
-                watch.hold(HeldReading(number, queried, summary, found.innovation.mean))
+                is_hot = any(own.queried_rise is not None for own in flight.engines.values())
+                watch.hold(found, number, queried, summary, is_hot)
                 is_queried = [signal.engine in queried for signal in self._maps.sensors.signals]
                 self._note_watched(flight, summary._replace(level=np.where(is_queried, np.nan, summary.level)))
         elif summary:

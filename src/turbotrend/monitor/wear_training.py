@@ -23,6 +23,9 @@ AIR_ERRORS = (1.0, 0.7, 1.0, 0.15)
 OWN_AIR_VARIANCE, SHARED_AIR_FLIGHTS = 0.1, 2.0
 # ... and, however many those were, a share of each channel's usual scatter, and of the bleed, which goes with the cold.
 SCATTER_AIR_ERROR, BLEED_AIR_ERROR = 0.1, 0.15
+# Typed readings span so little of each feature that its effect is left much in doubt: by these multiples of a channel's
+# usual scatter, less what the other aircraft's readings have shown. Among those, each feature varies by so much.
+TYPED_AIR_ERRORS, TYPED_FEATURE_SPREADS = (1.0, 0.6, 4.0, 0.1), (0.3, 0.3, 0.15, 0.1)
 PACE_SPREAD = 0.5  # of one aircraft's wear about its fleet's
 
 
@@ -92,4 +95,10 @@ def _air_errors(baseline: Baseline, context: WatchContext) -> list[Floats]:
     shared = own + SHARED_AIR_FLIGHTS / (noise.flights * (baseline.pooled_with + 1)) * noise.level.shared
     shared += np.diag(SCATTER_AIR_ERROR * scatter) ** 2 + BLEED_AIR_ERROR**2 * np.outer(bleed, bleed)
     covariance = covariance_of(noise.level._replace(own=own, shared=shared), len(context.positions), 0.0)
-    return [size**2 * covariance for size in AIR_ERRORS]
+    errors = [size**2 * covariance for size in AIR_ERRORS]
+    if noise.of_readings:
+        alike, borrowed = np.ones((len(context.positions),) * 2), noise.flights * baseline.pooled_with
+        for error, size, spread in zip(errors, TYPED_AIR_ERRORS, TYPED_FEATURE_SPREADS, strict=True):
+            information = (size * scatter) ** -2 + borrowed * spread**2 / np.diag(noise.level.shared)
+            error += np.kron(alike, np.diag(1 / information))
+    return errors

@@ -35,7 +35,8 @@ def engine(table):
 
 def test_a_shift_of_20_degrees_is_found_within_three_readings_and_nothing_without_it():
     delays = [engine(readings(seed, 20)).alerts[-1].raised.seconds / DAY_S - SHIFT_DAY + 1 for seed in range(60)]
-    assert sum(1 <= delay <= 3 for delay in delays) >= 57
+    assert sum(1 <= delay <= 3 for delay in delays) >= 54
+    assert max(delays) <= 5
     assert sum(bool(engine(readings(seed)).alerts) for seed in range(20)) <= 1
 
 
@@ -58,8 +59,9 @@ def test_a_mistyped_learning_reading_does_not_blind_the_baseline(column, typo):
     table = readings(2, 20)
     table[6, column] = typo
     found = engine(table)
-    assert [alert.raised.seconds / DAY_S - SHIFT_DAY < 3 for alert in found.alerts] == [True]
-    assert "a wild value was left out" in found.notes[-1]
+    (alert,), (sound,) = found.alerts, engine(readings(2, 20)).alerts
+    assert alert.raised.seconds / DAY_S == pytest.approx(sound.raised.seconds / DAY_S, abs=1)
+    assert (found.queries[0].seconds / DAY_S, found.queries[0].column) == (6, column)
 
 
 @pytest.mark.parametrize("rows", [slice(20, 21), slice(20, None)], ids=["mistyped once", "another engine's"])

@@ -10,6 +10,7 @@ from rich.text import Text
 from turbotrend.app import planning, terminal, wording
 from turbotrend.app.chart_words import AgainstChart
 from turbotrend.app.planning import Plan
+from turbotrend.app.query_words import EntriesToCheck
 from turbotrend.assessment.brief import BriefLine
 from turbotrend.assessment.results import Engine, rank
 from turbotrend.core.findings import Kind, Status
@@ -41,6 +42,7 @@ def print_engines(engines: Sequence[Engine]) -> None:
                 alike.setdefault(engine.headline, []).append(engine.id)
         for headline, ids in alike.items():
             _say(f"{', '.join(ids)}: {headline}", indent=2)
+    _print_entries(EntriesToCheck.of(engines))
     _print_charts([against for engine in engines if (against := AgainstChart.of(engine))])
     _print_plans([plan for engine in engines if (plan := Plan.of(engine))])
     _print_mechanical(engines)
@@ -57,6 +59,7 @@ def print_brief(engines: Sequence[Engine], lines: Sequence[BriefLine], since: da
     _say(f"Since {dated(since)}{':' if lines else ', nothing is new, worse, better or overdue.'}")
     for line in lines:
         _say(f"{line.aircraft} ({line.status}). {line.words}", indent=2)
+    _print_entries(EntriesToCheck.of(engines, since))
     _say(wording.ADVISORY, "dim")
 
 
@@ -81,6 +84,17 @@ def _print_alerts(engine: Engine) -> None:
         _say(f"Also, since {wording.since(alert)}: {alert.summary}", indent=4)
     if len(alerts) > 4:
         _say(f"And {wording.count(len(alerts) - 4, 'more open alert')}.", indent=4)
+
+
+def _print_entries(entries: EntriesToCheck) -> None:
+    if not (entries.listed or entries.others):
+        return
+    terminal.out.print()
+    _say("Entries to check", "bold")
+    for engine, query in entries.listed:
+        _say(f"{engine.id if query.engine else engine.aircraft}: {query.summary}", indent=2)
+    if entries.others:
+        _say(entries.of_others, indent=2)
 
 
 def _print_charts(checked: Sequence[AgainstChart]) -> None:

@@ -17,7 +17,7 @@ from turbotrend.faults.noise import Noise
 from turbotrend.faults.summary import FlightSummary
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.slips import Judgement, Suspicion, UsualConditions, Yardstick, judge
+from turbotrend.monitor.slips import EVEN, Judgement, Suspicion, UsualConditions, Yardstick, judge_all
 
 MOST_HELD = 6  # readings; an older one can no longer be borne out
 
@@ -54,7 +54,7 @@ class ReadingWatch:
         watched = replace(reading, values=np.where(is_learning, np.nan, reading.values))
         large, power_ng = self.context.wear_model.large_signals, self.context.profile.regimes.power_ng
         yardstick = Yardstick(maps.sensors.signals, self._innovations, self._read, large, memory.usual, power_ng)
-        found = judge(watched, yardstick)
+        (found,) = judge_all(watched, yardstick)
         if not found.slips:
             memory.usual.follow(reading)
         return found
@@ -62,6 +62,8 @@ class ReadingWatch:
     def borne_out(self, found: Judgement) -> list[HeldReading]:
         """The held readings that this one agrees with. If it has any, or fits, its engines' others are let go."""
         agreed = [held for held in self.memory.held if found.bears_out(held.suspicion)]
+        if agreed:  # the fault is then real, and so is any other reading that shows it
+            agreed = [held for held in self.memory.held if found.bears_out(held.suspicion._replace(chance=EVEN))]
         if agreed or not found.slips:
             has_read = ~np.isnan(found.innovation.mean).reshape(len(self.context.positions), -1).all(axis=1)
             read = set(np.compress(has_read, self.context.positions).tolist())
@@ -87,7 +89,7 @@ class ReadingWatch:
     def hold(self, found: Judgement, number: int, positions: list[int], summary: FlightSummary, is_hot: bool) -> None:
         """One that half agrees with an earlier reading is the likelier for it."""
         suspicion, held = found.suspicion(is_hot), self.memory.held[1 - MOST_HELD :]
-        chance = max([suspicion.chance, *(found.chance_of(each.suspicion) for each in held)])
+        chance = min(max([suspicion.chance, *(found.chance_of(each.suspicion) for each in held)]), EVEN)
         self.memory.held = [*held, HeldReading(number, positions, summary, suspicion._replace(chance=chance))]
 
     def _innovations(self, readings: ScreenedBlocks) -> Gaussian:

@@ -42,7 +42,7 @@ APART_S = 1e4  # between blocks that stand for readings, so that the maps rememb
 # The least spread of each condition from one reading to the next, in its unit; and how soon what is usual follows.
 LEAST_SPREADS = {"ng": 1.5, "oat": 4.0, "tat": 4.0, "pressure_altitude": 300.0, "ias": 15.0, "mach": 0.02}
 FOLLOWING, SPREAD_FOLLOWING = 0.2, 0.05
-LEAST_FAULT_CHANCE = 0.001  # however odd a reading is
+LEAST_FAULT_CHANCE, EVEN = 0.001, 0.5  # a queried reading's chance of being real lies between these
 CLEAR_SIGMAS = 2.5  # a signal that is off by less is no part of a fault
 GROWTHS = (0.0, 0.3)  # of itself, from one reading to the next: a fault stands still, or grows by this ± as much
 SURE_ODDS = 10.0  # for two readings that are each in doubt to count as true
@@ -101,7 +101,7 @@ class Judgement(NamedTuple):
         alone, given_others = mean**2 / np.diag(covariance), score**2 / np.diag(information).clip(min=1e-12)
         is_clear = np.fmax(alone, given_others) > CLEAR_SIGMAS**2
         chance = max(self.fault_chance, MAY_BE_REAL if is_hot else LEAST_FAULT_CHANCE)
-        return Suspicion(self.innovation.only(is_clear), min(chance, 0.5))
+        return Suspicion(self.innovation.only(is_clear), min(chance, EVEN))
 
     def chance_of(self, earlier: Suspicion) -> float:
         """That an earlier reading's fault is real, now that this one is known too."""
@@ -125,9 +125,16 @@ class Judgement(NamedTuple):
         return [query_of(slip, flight.end(position), sources, profile, shown) for slip in slips]
 
 
-def judge(reading: ScreenedBlocks, yardstick: Yardstick) -> Judgement:
-    """`reading` is one block."""
-    innovation = _only(yardstick.innovations(reading))
+def judge_all(readings: ScreenedBlocks, yardstick: Yardstick) -> list[Judgement]:
+    """Each block is a reading."""
+    innovations, signals, engines = yardstick.innovations(readings), readings.signals, readings.engines
+    return [
+        _judge(as_readings(signals, engines, values[None], regimes[None]), Gaussian(*innovation), yardstick)
+        for values, regimes, *innovation in zip(readings.values, readings.regimes, *innovations, strict=True)
+    ]
+
+
+def _judge(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> Judgement:
     found, rest = Judgement([], innovation, float(_log_density(innovation))), innovation
     while len(found.slips) < MOST_SLIPS and not _is_plain(reading, rest, yardstick):
         as_typed, by_fault = float(_log_density(rest)), _log_fault_odds(rest, yardstick)
@@ -230,7 +237,7 @@ def _with_values(reading: ScreenedBlocks, signal: Signal, values: Floats, power_
 
 def as_readings(signals: tuple[Signal, ...], engines: list[int], values: Floats, regimes: Ints) -> ScreenedBlocks:
     """Blocks that the maps take one by one. `values` is readings × signals, and `regimes` readings × engines."""
-    seconds, still = np.linspace(0, APART_S * (len(values) - 1), len(values)), np.zeros(regimes.shape)
+    seconds, still = APART_S * np.arange(len(values), dtype=np.float64), np.zeros(regimes.shape)
     return ScreenedBlocks(signals, engines, seconds, values, regimes, still, still)
 
 

@@ -25,7 +25,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.queries import Query
-from turbotrend.monitor.slips import Judgement, UsualConditions, Yardstick, as_readings, judge
+from turbotrend.monitor.slips import Judgement, UsualConditions, Yardstick, as_readings, judge_all
 from turbotrend.wear.power import LEAST_POWER_SLOPE, POWER_CHANNELS
 
 FEWEST_READINGS = 8  # that anything is learned from
@@ -54,7 +54,7 @@ def find_training_slips(flights: Sequence[ScreenedBlocks], profile: Profile) -> 
     usual = UsualConditions.of(sensors.conditions, readings.take(sensors.conditions))
     large = LARGE_SCATTERS * lines.scatter
     yardstick = Yardstick(sensors.signals, lines.innovations, lines.expected, large, usual, profile.regimes.power_ng)
-    judged = {number: found for number, flight in enumerate(flights) if (found := judge(flight, yardstick)).slips}
+    judged = {number: found for number, found in enumerate(judge_all(readings, yardstick)) if found.slips}
     return {
         number: TrainingSlip(found, lines.rises(found.innovation.mean))
         for number, found in judged.items()

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from turbotrend.app import planning, wording
 from turbotrend.app.pages.engine import EngineView
+from turbotrend.app.query_words import EntriesToCheck
 from turbotrend.assessment.brief import BriefLine, brief
 from turbotrend.assessment.results import rank
 from turbotrend.core.findings import Status
@@ -31,6 +32,10 @@ class FleetView:
     def brief(self) -> list[BriefLine]:
         """Of the last week. Undated logs have none."""
         return brief(self.engines, self.as_of - timedelta(days=BRIEF_DAYS)) if self.as_of else []
+
+    @property
+    def entries(self) -> EntriesToCheck:
+        return EntriesToCheck.of(self.engines)
 
     @property
     def washes(self) -> list[EngineView]:

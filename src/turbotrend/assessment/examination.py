@@ -71,7 +71,7 @@ class Examination:
             return self
         alerts = sorted((self.alerts | sampled.alerts).items(), key=lambda item: item[1].raised.time or datetime.min)
         queries = sorted([*self.queries, *sampled.queries], key=lambda query: query.time or datetime.min)
-        checked = replace(self.coverage, not_checked=[*self.coverage.not_checked, *sampled.notes])
+        checked = replace(self.coverage, not_checked=[*self.coverage.not_checked, *sampled.not_checked])
         return replace(self, coverage=checked, alerts=dict(alerts), queries=queries, sampled=sampled)
 
     @classmethod

@@ -94,7 +94,7 @@ class Sampled:
     series: list[Series] = field(default_factory=list)
     queries: list[Query] = field(default_factory=list)
     unrepeated: list[Unrepeated] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
     latest: datetime | None = None
     hours: float = 0.0  # the last that a sample gave
 
@@ -261,7 +261,7 @@ class SampleWatch:
         off = [name for name, watch in self._watches.items() if watch.excursion]
         causes = likely_causes([CHIPS], off, [], self._profile) if is_known else []
         status = Status.IMMEDIATE if is_again or debris is Debris.HEAVY else Status.ACTION if is_known else Status.WATCH
-        checks = list(dict.fromkeys([advice.IDENTIFY, *advice.checks_for(causes, CHIPS, self._profile)]))
+        checks = [advice.IDENTIFY, advice.REPEAT[CHIPS]]
         caveats = (
             [] if is_known else ["These words are not known, so they are taken for a finding. Write “clean” for none."]
         )
@@ -288,9 +288,9 @@ class SampleWatch:
             for family, said in by_family.items()
         ]
         queries = sorted([*self._queries, *self._wild.values()], key=lambda query: query.time or datetime.min)
-        return Sampled({}, series, queries, unrepeated, self._notes(), hours=self._hours)
+        return Sampled({}, series, queries, unrepeated, self._not_checked(), hours=self._hours)
 
-    def _notes(self) -> list[str]:
+    def _not_checked(self) -> list[str]:
         notes = []
         if few := [MEASURES[name].label for name, watch in self._watches.items() if watch.expected is None]:
             notes.append(f"Trends of {listed(few).replace(' in the oil', '')}: there are too few samples yet.")

@@ -66,7 +66,7 @@ class Series:
         """A sample's value, and a metal's rate."""
         if point.words:
             return f"“{point.words[:60]}”"
-        rate = "" if point.rate is None else f" ({round(point.rate, 3):+zg} an hour)".replace("-", "−")
+        rate = "" if point.rate is None else f" ({round(point.rate, 4):+z.2g} an hour)".replace("-", "−")
         return f"{'under ' * point.is_bound}{self.gauge.say_exactly(point.value, 3)}{rate}"
 
     @property

@@ -128,7 +128,7 @@ class EngineView:
         trends, alert = self.engine.trends, self.worst_alert
         drifting = alert.channels if alert and alert.kind is Kind.TREND else []
         channel = next((name for name in (*drifting, "tgt", *trends) if name in trends), None)
-        if channel is None:
+        if channel is None or (alert and alert.mechanical):
             return None
         # Beside a drifting sibling a sound engine seems to drift the other way, so it is shown by itself.
         series = (trend_charts.clearest if channel in drifting else trend_charts.own)(trends[channel])

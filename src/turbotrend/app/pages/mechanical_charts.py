@@ -14,6 +14,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.units import conversion
 from turbotrend.core.wording import dated
 
+ROOM = 0.3  # of the other samples' range
 JOINED = 60  # samples: more are drawn as small dots with no line
 
 
@@ -47,19 +48,23 @@ def _figure(series: Series, engine: Engine, profile: Profile) -> Figure:
     is_dated, is_crowded = all(point.time for point in points), len(points) > JOINED
     along = [point.time if is_dated else point.hours for point in points]
     queried = {(query.time, query.value) for query in engine.queries if query.channel == series.measure}
-    measured: Figure = {"x": along, "y": [gauge.value(point.value) for point in points], "mode": "lines+markers"}
+    odd = [place for place, point in enumerate(points) if (point.time, point.value) in queried]
+    measured: Figure = {
+        "x": along,
+        "y": _heights([gauge.value(point.value) for point in points], odd),
+        "mode": "lines+markers",
+    }
     measured |= {"line": {"color": marks.MEASURED, "width": 1}, "marker": {"color": marks.MEASURED, "size": 6}}
     if is_crowded:
         measured |= {"mode": "markers", "marker": {"color": marks.MEASURED, "size": 3}}
-        measured["hovertemplate"] = f"%{{x}}: %{{y}} {gauge.unit}<extra></extra>"
-    else:
-        measured |= {"hoverinfo": "text", "text": [f"{_day(p.time)}{series.say(p)}" for p in points]}
+    measured |= {"hoverinfo": "text", "text": [f"{_day(point.time)}{series.say(point)}" for point in points]}
     expected = [None if point.expected is None else gauge.value(point.expected) for point in points]
     data = [{"x": along, "y": expected, "mode": "lines", "hoverinfo": "skip", "line": _EXPECTED}, measured]
-    if odd := [place for place, point in enumerate(points) if (point.time, point.value) in queried]:
+    if odd:
         ring = {"symbol": "circle-open", "size": 13, "color": marks.NOTE, "line": {"width": 2}}
         at = {"x": [along[place] for place in odd], "y": [measured["y"][place] for place in odd]}
-        data.append(at | {"mode": "markers", "marker": ring, "hoverinfo": "skip"})
+        labels = {"text": [gauge.say_exactly(points[place].value) for place in odd], "textposition": "middle left"}
+        data.append(at | labels | {"mode": "markers+text", "marker": ring, "hoverinfo": "skip", "cliponaxis": False})
     layout: Figure = marks.axes("" if is_dated else "Engine hours", gauge.unit) | {"shapes": [], "annotations": []}
     layout["margin"] |= {"t": 8, "b": 28}
     layout["yaxis"] |= {"nticks": 5, "rangemode": "tozero" if series.unit == "ppm" else "normal"}
@@ -75,6 +80,14 @@ def _figure(series: Series, engine: Engine, profile: Profile) -> Figure:
 _EXPECTED = {"color": marks.EXPECTED, "width": 1, "dash": "dot"}
 _NEW_OIL = {"color": marks.EVENT_LINE, "width": 1.5, "dash": "dash"}
 _ALERT = {"color": marks.ALERT, "width": 1.5}
+
+
+def _heights(values: list[float], queried: list[int]) -> list[float]:
+    """A queried sample that a later one has not borne out is drawn just beyond the others, lest it flatten them."""
+    slips = set(queried) - {len(values) - 1}
+    others = [value for place, value in enumerate(values) if place not in slips]
+    room = ROOM * (max(others) - min(others) or abs(others[0]) or 1.0)
+    return [min(max(value, min(others) - room), max(others) + room) for value in values]
 
 
 def _day(time: datetime | None) -> str:

@@ -20,8 +20,8 @@ REPEAT = {
     CHIPS: "Inspect the chip detectors again after a ground run.",
 }
 ASK = {family: f"Check the entry. If it is right, {check[0].lower()}{check[1:]}" for family, check in REPEAT.items()}
-IDENTIFY = "Have the debris identified, and judge it by the maintenance manual."
-MOST_CAUSES_CHECKED = 3
+IDENTIFY = "Inspect the oil filter too, have the debris identified, and judge it by the maintenance manual."
+MOST_CAUSES_CHECKED, WORTH_A_CHECK = 3, 0.1  # the second is a probability
 
 
 def family_of(measure: str) -> str:
@@ -65,7 +65,9 @@ def _rate(ppm_an_hour: float) -> str:
 
 def checks_for(causes: Iterable[Cause], family: str, profile: Profile) -> list[str]:
     known = known_causes(profile)
-    checks = [known[cause.name].check for cause in causes if cause.name in known][:MOST_CAUSES_CHECKED]
+    checks = [
+        known[cause.name].check for cause in causes if cause.name in known and cause.probability >= WORTH_A_CHECK
+    ][:MOST_CAUSES_CHECKED]
     if family == OIL and not checks:
         checks = ["Inspect the chip detectors and the oil filter."]
     return list(dict.fromkeys([*checks, REPEAT[family]]))

@@ -52,7 +52,8 @@ class UsualCourse(NamedTuple):
 
     points: list[MetalSample]  # the last three
     rate: float  # ppm an hour
-    fresh_rate: float  # in new oil, where no top-up has yet taken metal away
+    young_rate: float  # in young oil, where top-ups have not yet taken much metal away
+    first_rise: float  # ppm more in the first sample of an oil, as of the metal that new oil has in it
     rate_sigma: float
     scatter: float  # the laboratory's, as a multiple of the usual
 
@@ -63,8 +64,8 @@ class UsualCourse(NamedTuple):
     def _ahead(self, earlier: MetalSample, point: MetalSample) -> float:
         run = point.step.clock - earlier.step.clock
         if earlier.certain_fill != point.certain_fill:
-            return CARRIED_OVER * earlier.value + self.fresh_rate * min(point.step.oil_hours, run)
-        rate = self.rate if earlier.fill == point.fill and point.step.oil_hours > 2 * run else self.fresh_rate
+            return CARRIED_OVER * earlier.value + self.first_rise + self.young_rate * min(point.step.oil_hours, run)
+        rate = self.rate if earlier.fill == point.fill and point.step.oil_hours > 2 * run else self.young_rate
         return earlier.value * point.step.kept_from(earlier.step) + rate * run
 
     def exposure(self, point: MetalSample) -> float:
@@ -147,7 +148,7 @@ class MetalWatch:
         self.expected = expected = course.expected(point)
         self.is_off = self._is_above(course, point, EARLIER_SIGMAS, self._least / 2)
         if not self.is_off:
-            self.back += _rate(last, point) < LEAST_TIMES * course.fresh_rate + SCATTER_PPM / course.exposure(point)
+            self.back += _rate(last, point) < LEAST_TIMES * course.young_rate + SCATTER_PPM / course.exposure(point)
             if self.back >= BACK_SAMPLES:
                 self.excursion = self.left = None
                 self._take_sound(point)
@@ -155,7 +156,7 @@ class MetalWatch:
         rate = course.rate + (point.value - expected) / course.exposure(point)
         # Of two samples the lesser counts, so that no one sample sets the size. Metal only adds up, though.
         excess = min(point.value - expected, 2 * max(last.value - course.expected(last), 0))
-        times = 1 + excess / course.exposure(point) / course.fresh_rate
+        times = 1 + excess / course.exposure(point) / course.young_rate
         share = excess / size.amounts(expected)[0] if size else min(times / ACTION_TIMES, excess / (2 * self._least))
         status = size.status(excess, expected) if size else Status.ACTION if share >= 1 else Status.WATCH
         rates = (rate, course.rate) if point.step.is_timed else (None, None)
@@ -184,16 +185,23 @@ class MetalWatch:
         points = self.sound
         pairs = [(a, b) for lag in (1, 2, 3) for a, b in zip(points, points[lag:], strict=False) if a.fill == b.fill]
         slopes = [_rate(a, b) for a, b in pairs if b.step.clock > a.step.clock]
-        fresh = [_rate(a, b) for a, b in pairwise(points) if a.fill != b.fill]
+        changes = [(a, b) for a, b in pairwise(points) if a.fill != b.fill]
+        young = [
+            _rate(b, c) for a, b, c in zip(points, points[1:], points[2:], strict=False) if a.fill != b.fill == c.fill
+        ]
         level = median(each.value for each in points)
-        rate = max(median(slopes or fresh or [0.0]), 0.0)
-        fresh_rate = max(rate, median(fresh or [0.0]), max(level, SCATTER_PPM) / FILLING_HOURS)
+        rate = max(median(slopes or [_rate(a, b) for a, b in changes] or [0.0]), 0.0)
+        young_rate = max(rate, median(young or [0.0]), max(level, SCATTER_PPM) / FILLING_HOURS)
+        rises = [b.value - CARRIED_OVER * a.value - young_rate * b.step.oil_hours for a, b in changes]
+        first_rise = max(median(rises), 0.0) if rises else level / 2
         squares = sum(error**2 for error in self.errors)
         scatter = math.sqrt(max((PRIOR_SAMPLES + squares) / (PRIOR_SAMPLES + len(self.errors)), 0.7))
         # The slope through n samples over T hours is uncertain by about σ · √(6 / n) / T.
         span = max(points[-1].step.clock - points[0].step.clock, 1.0)
         laboratory = math.hypot(SCATTER * level, SCATTER_PPM, self.resolution / math.sqrt(12))
-        return UsualCourse(points[-3:], rate, fresh_rate, laboratory * math.sqrt(6 / len(points)) / span, scatter)
+        return UsualCourse(
+            points[-3:], rate, young_rate, first_rise, laboratory * math.sqrt(6 / len(points)) / span, scatter
+        )
 
 
 def _rate(earlier: MetalSample, later: MetalSample) -> float:

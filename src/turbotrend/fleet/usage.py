@@ -79,7 +79,8 @@ def _usage(
     totals = engine, serial, total_hours, hours_as_of, total_cycles, cycles_as_of
     if recorded := [(time, own) for time, flight, own in entries if not flight.is_reading]:
         hours = round(sum(own.hours - own.first_hours for _, own in recorded), 2)
-        starts, cycles = sum(own.starts for _, own in recorded), sum(own.cycles for _, own in recorded)
+        cycles = sum(own.cycles for _, own in recorded)
+        starts = sum(max(own.starts, own.cycles) for _, own in recorded)  # a recorder may come on after the start
         return EngineUsage(*totals, recorded[0][0], recorded[-1][0], hours, starts, cycles)
     if is_daily:
         return EngineUsage(*totals, typed[0][0], typed[-1][0], None, None, sum(count for _, count in typed))

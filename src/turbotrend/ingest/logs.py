@@ -121,7 +121,7 @@ def read_file(file: File, options: Options) -> list[ParsedLog]:
             for parsed in _read_sheet(sheet, plan, file, f" [{sheet.name}]" * (len(plans) > 1), own)
         ]
         may_have_samples = problems or any(parsed.table for parsed in logs)  # a recorder's headers need no look
-        if may_have_samples and any(find_columns(sheet.preamble.header.labels) for sheet in sheets):
+        if may_have_samples and any(find_columns(sheet.preamble.header) for sheet in sheets):
             return [replace(parsed, names_a_measure=True) for parsed in logs]
         return logs
 

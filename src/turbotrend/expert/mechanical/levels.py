@@ -106,7 +106,7 @@ class LevelWatch:
             shift = min(abs(each - expected) for each in self.off[-2:])  # so that no one sample sets the size
             share = shift / size.amounts(expected)[0]
             status = size.status(shift, expected)
-            if status is Status.IMMEDIATE and self.run < 3 and not self._is_sparse(at):  # two slips ground nothing
+            if status is Status.IMMEDIATE and self.run < 3:  # two slips ground nothing
                 status = Status.ACTION
             self.excursion = Excursion(self.onset, self.run, value, expected, status, share)
 

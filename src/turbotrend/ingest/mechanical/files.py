@@ -13,6 +13,7 @@ from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.columns import meanings
 from turbotrend.ingest.parsing.mapping import header_key
+from turbotrend.ingest.parsing.unread import NOT_UNDERSTOOD
 from turbotrend.ingest.problems import NotALogError
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
@@ -31,7 +32,7 @@ def logs_and_samples(
         table = _samples_in(file, options, [], problem)
         if not table.samples:
             raise
-        return [], table
+        return [], _telling_of_the_rest(table)
     if not logs[0].names_a_measure:
         return logs, None
     checks = [each for each in logs if not each.table or _is_of_checks({s.channel for s in each.log.values}, options)]
@@ -44,7 +45,13 @@ def logs_and_samples(
         return [replace(each, losses=[*each.losses, lost]) for each in checks], None
     if not table.samples:
         return logs, None
-    return [_knowing_of(table, each) for each in checks], table
+    return [_knowing_of(table, each) for each in checks], table if checks else _telling_of_the_rest(table)
+
+
+def _telling_of_the_rest(table: SampleTable) -> SampleTable:
+    """With no log beside it, nothing else says which columns were passed over."""
+    table.losses += [Loss(LossKind.UNKNOWN_COLUMN, NOT_UNDERSTOOD, label) for label in table.ignored]
+    return table
 
 
 def _knowing_of(table: SampleTable, parsed: ParsedLog) -> ParsedLog:
@@ -79,7 +86,7 @@ def _samples_in(file: File, options: Options, logs: list[ParsedLog], problem: In
 def sample_columns(sheet: Sheet, options: Options) -> tuple[SampleColumn, ...]:
     """A map may have a column ignored, or name those of the date, the aircraft, the engine and its hours."""
     labels, mapped = sheet.preamble.header.labels, dict(options.for_sheet(sheet).mapping.columns)
-    found = find_columns(labels)
+    found = find_columns(sheet.preamble.header)
     answers = {place: mapped[key] for place, label in enumerate(labels) if (key := header_key(label)) in mapped}
     named = [SampleColumn(place, labels[place], m.name, m.engine, m.unit) for place, m in answers.items() if m]
     own = (column for column in found if column.place not in answers)

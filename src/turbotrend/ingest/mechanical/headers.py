@@ -12,6 +12,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.mechanical import CHIPS, MEASURES, METALS
 from turbotrend.core.spelling import fold
 from turbotrend.ingest.parsing import names, text_names
+from turbotrend.ingest.parsing.header import TableHeader
 from turbotrend.ingest.parsing.names import Vocabulary, engine_position
 
 SAMPLE_DATE, UNIT_ID, COMPONENT, ELEMENT, AMOUNT = "sample_date", "unit_id", "component", "element", "amount"
@@ -71,7 +72,8 @@ _SPELLINGS = {
     text_names.REMARK: "lab comment, lab comments",
     SAMPLE_DATE: "date sampled, sampled, sampled on, date taken, sampling date, date of sample, survey date, "
     "inspection date, test date, дата отбора, дата отбора пробы, дата пробы, дата відбору, analysis date, "
-    "дата анализа, report date",
+    "дата анализа, report date, date reported, "
+    "date received, received date",
     UNIT_ID: "unit no, equipment id, asset, борт №, № борта",
     COMPONENT: "compartment, component type, sample point, агрегат, узел",
     ELEMENT: "metal, analyte, элемент, металл",
@@ -115,14 +117,15 @@ def metal_in(header: str) -> tuple[str, int | None] | None:
 
 
 @lru_cache(maxsize=256)
-def find_columns(labels: tuple[str, ...]) -> tuple[SampleColumn, ...]:
+def find_columns(header: TableHeader) -> tuple[SampleColumn, ...]:
     """The best spelled first. Empty unless one of them is a measure."""
+    labels = header.labels
     metals = {place: found for place, label in enumerate(labels) if (found := metal_in(label))}
     if all(fold(labels[place]).strip() in _COULD_BE_ANYTHING for place in metals):
         metals = {}
     columns = [SampleColumn(place, labels[place], *found, "ppm") for place, found in metals.items()]
     for place, label in enumerate(labels):
-        if place not in metals and (meaning := _words().meaning(label)):
+        if place not in metals and (meaning := _words().meaning(label) or _words().meaning(header.names[place])):
             columns.append(SampleColumn(place, label, meaning.name, meaning.engine, meaning.unit, meaning.rank))
     named = {column.name for column in columns}
     is_of_samples = named & MEASURES.keys() or named >= {ELEMENT, AMOUNT}

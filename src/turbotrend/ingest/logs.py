@@ -19,7 +19,7 @@ from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.ingest.identity.engine_type import EngineTypeGuess, guess_engine_type
 from turbotrend.ingest.identity.tails import is_registration, is_tail, tail_in_title
-from turbotrend.ingest.losses import Loss
+from turbotrend.ingest.losses import Loss, broken_rows
 from turbotrend.ingest.mechanical.headers import find_columns
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
@@ -163,6 +163,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
     ignored = [label for place, label in enumerate(sheet.preamble.header.labels) if label and place not in used]
     values |= gathered.texts.coded(times.seconds, values.values())
     losses = [*plan.losses, *sheet.losses, *gathered.losses]
+    losses += [broken_rows(sheet.preamble.broken_rows)] * bool(sheet.preamble.broken_rows)
     unread = unread_columns(losses)
     blank = tuple(column.signal for column in plan.signals if empty_column(column) in losses)
     for tail, timeline, own in _by_aircraft(times, values, gathered, plan, options, losses):

@@ -35,6 +35,10 @@ class Loss:
     example: str = ""  # a cell, as written
 
 
+def broken_rows(count: int) -> Loss:
+    return Loss(LossKind.DROPPED_ROWS, "Rows with too few or too many cells are left out", count=count)
+
+
 def unreadable_cells(column: str, count: int, example: str) -> Loss:
     what = "Cells that are not numbers count as missing"
     return Loss(LossKind.UNREAD_CELLS, what, column, count, example[:_EXAMPLE_LETTERS])

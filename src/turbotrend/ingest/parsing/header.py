@@ -37,6 +37,7 @@ class Preamble:
     header: TableHeader
     title: tuple[str, ...] = ()  # the lines above the data that are not part of the header
     first_row: int = 0  # of data
+    broken_rows: int = 0  # below the header, that begin as data does and are too short to be
 
 
 def find_preamble(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True) -> Preamble | None:
@@ -149,7 +150,8 @@ def _header(above: tuple[tuple[str, ...], ...], candidates: tuple[int, ...]) -> 
             used.append(place)
     title = tuple(", ".join(filter(None, above[place])) for place in filled if place not in used)
     header = TableHeader(tuple(" ".join(name.split()) for name in names), units, tuple(above[place] for place in used))
-    return Preamble(header, title, len(above))
+    broken = sum(is_value(above[place][0]) for place in filled if place > max(used))
+    return Preamble(header, title, len(above), broken)
 
 
 def _is_row_of_engines(row: Row) -> bool:

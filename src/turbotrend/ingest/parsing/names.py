@@ -49,7 +49,7 @@ _PART_SPELLINGS = (
 _PLAIN_WORDS = frozenset(
     fold(
         "actual act indicated ind measured meas computed comp calibrated value val filtered filt average avg mean "
-        "sensor signal reading speed rpm факт фактическая фактический фактические изм измеренная"
+        "sensor signal reading факт фактическая фактический фактические изм измеренная"
     ).split()
 )
 UTC_WORDS = frozenset(("utc", "gmt", "zulu", "gps"))
@@ -218,7 +218,12 @@ class Vocabulary:
 
     def _named_among_other_words(self, words: str) -> Meaning | None:
         """As in "N2 Actual" and "GPS Date & Time"."""
-        for others, names in ((_PLAIN_WORDS, (*self.channels, N1, N2)), (_CLOCK_WORDS, (TIME, DATE))):
+        signals, speeds = (*self.channels, N1, N2), ("ng", "np", "nr", "fan_speed", N1, N2)
+        for others, names in (
+            (_PLAIN_WORDS, signals),
+            (_PLAIN_WORDS | {"speed", "rpm"}, speeds),
+            (_CLOCK_WORDS, (TIME, DATE)),
+        ):
             rest = " ".join(word for word in words.split() if word not in others)
             if rest != words and (found := self._named(rest)) and found.name in names:
                 return found._replace(rank=found.rank + _QUALIFIED)

@@ -62,7 +62,7 @@ def blank_lost_words(written: Floats, highest: float, channel: Channel) -> bool:
 
     A gauge that is driven to its stop reads all ones too, and that must be kept. But it has values on the way there.
     """
-    if highest not in _ALL_ONES or channel.role not in (Role.POWER, Role.RESPONSE, Role.GOVERNED):
+    if highest not in _ALL_ONES or channel.role is Role.RECORD:
         return False
     words, others = np.flatnonzero(written == highest), np.flatnonzero(written < highest)
     if len(others):
@@ -70,6 +70,8 @@ def blank_lost_words(written: Floats, highest: float, channel: Channel) -> bool:
         last, last_but_one = (written[others[np.maximum(latest - back, 0)]] for back in (0, 1))
         leap = highest - last
         words = words[(leap > _LEAP * highest) & (leap > 3 * (last - last_but_one))]
+    elif channel.role is Role.AMBIENT:  # a field may lie at 1,023 m
+        return False
     written[words] = np.nan
     return bool(len(words))
 

@@ -90,7 +90,9 @@ def _non_ascii_words(data: bytes) -> bytes:
     if b"\0" in head[:16]:  # two bytes a letter, or not text at all
         return head[:4096].partition(bytes(4))[0]
     head = head[:1024] if head[1024:].isascii() and head[1020:1024].isascii() else head
-    return b"" if head.isascii() else b" ".join(w for w in re.findall(rb"[A-Za-z\x80-\xff]+", head) if not w.isascii())
+    words = () if head.isascii() else re.findall(rb"[A-Za-z\x80-\xff]+", head)
+    # Each is closed, or the last could pass for a letter of UTF-8 that is cut short. Only the head's end may be.
+    return b"".join(word + b" " * (not head.endswith(word)) for word in words if not word.isascii())
 
 
 @lru_cache(maxsize=64)

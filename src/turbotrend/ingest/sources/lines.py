@@ -8,7 +8,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Ints
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.losses import Loss, LossKind
+from turbotrend.ingest.losses import Loss, LossKind, broken_rows
 from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.parsing.header import Row
 from turbotrend.ingest.sources.separators import TextTable, split_lines
@@ -76,10 +76,13 @@ def even_lines(text: bytes, separator: str, table: TextTable, every_row: bool, l
         )
     mended |= dict.fromkeys(shifted, b"")
     if left_out := cut + len(overfull) + len(shifted):
-        losses.append(Loss(LossKind.DROPPED_ROWS, "Rows with too few or too many cells are left out", count=left_out))
-    if filled_out := sum(bool(line) and cells[place] < table.least_width for place, line in mended.items()):
-        what = "Rows with too few cells are taken to lack their last ones"
-        losses.append(Loss(LossKind.MENDED_ROWS, what, count=int(filled_out)))
+        losses.append(broken_rows(left_out))
+    is_kept[shifted] = False
+    widths = cells[is_kept]
+    is_only_padded = (widths == widths[:1]).all() and (widths >= table.least_width).all()
+    if not is_only_padded:
+        what = "Rows of another width than the header are taken to differ only at their end"
+        losses.append(Loss(LossKind.MENDED_ROWS, what, count=int(np.count_nonzero(widths != named))))
     replaced = sorted(mended)
     between = zip([0, *ends[replaced]], [*starts[replaced], len(text)], strict=True)
     lines = [*(mended[place] for place in replaced), b""]

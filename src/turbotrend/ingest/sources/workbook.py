@@ -25,8 +25,8 @@ from turbotrend.ingest.time.times import DAYS_TO_1904
 _SAFE_CELLS = 50_000_000
 # A sheet in which a pattern finds no cell or row has at most so many cells: 26 columns of 99,999 rows, or 702 of 9,999.
 _FAR_PLACES = {
-    2_600_000: re.compile(rb"""r\s*=\s*["'](?![A-Z]?\d{1,5}["'])[^"']*\d["']"""),
-    7_020_000: re.compile(rb"""r\s*=\s*["'](?![A-Z]{0,2}\d{1,4}["'])[^"']*\d["']"""),
+    2_600_000: re.compile(rb"""r(?<=\sr)\s*=\s*["'](?![A-Z]?\d{1,5}["'])[^"']*\d["']"""),
+    7_020_000: re.compile(rb"""r(?<=\sr)\s*=\s*["'](?![A-Z]{0,2}\d{1,4}["'])[^"']*\d["']"""),
 }
 _is_unplaced = re.compile(rb"<(?:row|c)(?! r=)[\s/>]|:sheetData").search  # such cells could be anywhere
 _is_from_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""").search

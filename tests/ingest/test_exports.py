@@ -1,0 +1,290 @@
+"""What recorders and their software really write: odd widths, clocks, names and formats."""
+
+import io
+import zipfile
+from datetime import datetime, timedelta
+
+import numpy as np
+import pytest
+import xlsxwriter
+from scipy.io import savemat
+
+from tests.ingest.samples import read_log, text
+from tests.ingest.twin import (
+    LENGTH,
+    MOMENTS,
+    NG,
+    START,
+    TGT,
+    VALUES,
+    assert_is_whole,
+    parse,
+    table,
+    with_cells,
+    with_times,
+)
+from turbotrend.api.inspect import inspect
+from turbotrend.core.channels import Signal
+from turbotrend.core.errors import InputError
+from turbotrend.ingest.logs import Options
+from turbotrend.ingest.losses import LossKind
+from turbotrend.ingest.profiles import load_profile
+from turbotrend.ingest.sources.files import find_files
+
+
+def columns(**named):
+    return [["t", *named], *([n, *row] for n, row in enumerate(zip(*named.values(), strict=True)))]
+
+
+def workbook(path, rows, **options):
+    with xlsxwriter.Workbook(path, options) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+    return path
+
+
+# Widths
+
+
+@pytest.mark.parametrize("changed", [slice(1, None), slice(150, None), slice(1, 200)], ids=["all", "later", "earlier"])
+@pytest.mark.parametrize("cells", [["27.5", "48"], []], ids=["one more", "one fewer"])
+def test_rows_whose_values_are_under_other_names_are_refused(changed, cells):
+    rows = [[row[0], "27.5", *row[1:], ""] for row in table()]
+    rows[0][1], rows[0][-1] = "Batt (V)", "Note"
+    for row in rows[changed]:
+        row[1:2] = cells
+    with pytest.raises(InputError, match=f"have {10 + len(cells)} cells under 11 names"):
+        parse(rows, ";")
+
+
+def test_a_wide_row_and_a_narrow_one_do_not_cancel():
+    rows = [[*row, "1"] for row in table()]
+    rows[0][-1] = "Event marker"
+    rows[100].insert(1, "48")
+    del rows[200][1]
+    parsed = parse(rows)
+    np.testing.assert_array_equal(parsed.log.values[TGT], np.delete(VALUES[TGT], [99, 199]))
+    assert [loss.count for loss in parsed.losses if loss.kind is LossKind.DROPPED_ROWS] == [2]
+
+
+def test_a_workbook_whose_header_lacks_a_name_is_refused(tmp_path):
+    header, *rows = table()[:30]
+    with pytest.raises(InputError, match="10 cells under 9 names"):
+        read_log(workbook(tmp_path / "a.xlsx", [header, *([row[0], "27.5", *row[1:]] for row in rows)]))
+
+
+# Clocks
+
+
+@pytest.mark.parametrize(
+    "places", [[150, 151], [0, 1, 2], [LENGTH - 2, LENGTH - 1], range(100, 160), range(7, LENGTH, 9)]
+)
+@pytest.mark.parametrize("days", [3653, -365, 1, -7168])
+def test_wild_stamps_do_not_move_the_flight(places, days):
+    parsed = parse(with_cells("time", {n: MOMENTS[n] + timedelta(days) for n in places}))
+    assert_is_whole(parsed.log)
+    assert [loss.count for loss in parsed.losses] == [len(places)]
+
+
+def test_a_gps_that_rolls_over_in_flight():
+    assert_is_whole(parse(with_cells("time", {n: MOMENTS[n] - timedelta(weeks=1024) for n in range(90, LENGTH)})).log)
+
+
+CLOCKS = {
+    "Month,Day,Year,Hour,Minute,Second": lambda n, m: f"{m:%m,%d,%Y,%H,%M,%S}",
+    "YY,MM,DD,hh,mm,ss,ms": lambda n, m: f"{m:%y,%m,%d,%H,%M,%S},0",
+    "Год,Месяц,День,Час,Мин,Сек": lambda n, m: f"{m:%Y,%m,%d,%H,%M,%S}",
+    "Rec #,UTC_Day,UTC_Month,UTC_Year,UTC_Time": lambda n, m: f"{n},{m:%d,%b,%Y,%X}",
+    "Date,GMT Hours,GMT Minutes,GMT Seconds": lambda n, m: f"{m:%F,%H,%M,%S}",
+    "Session Time,GPS Date & Time": lambda n, m: f"{n + 0.25},{m if n > 30 else 'UNKNOWN_DATE_TIME'}",
+    "Timestamp,GPS Time": lambda n, m: f"{datetime(2000, 1, 1) + timedelta(seconds=n)},{m}",
+    "UTC Time,System Time,Date": lambda n, m: f",{m:%X,%F}",
+    "Lcl Date,Lcl Time,UTC Time,UTCOfst": lambda n, m: f"{m - timedelta(hours=11):%F,%X},{m:%X},-11:00",
+}
+
+
+@pytest.mark.parametrize("names", CLOCKS)
+def test_dates_in_parts_and_several_clocks(names):
+    assert_is_whole(parse(with_times([names], lambda n, m: [CLOCKS[names](n, m)])).log)
+
+
+@pytest.mark.parametrize("formats", [("dd/mm/yy", "hh:mm:ss"), ("0", "hh:mm:ss")], ids=["dates", "plain numbers"])
+def test_a_workbook_that_counts_from_1904(tmp_path, formats):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"date_1904": True}) as book:
+        sheet = book.add_worksheet()
+        date, clock, hours = (book.add_format({"num_format": form}) for form in (*formats, "[h]:mm"))
+        sheet.write_row(0, 0, ["Date", "Time", "Engine hours", "Ng (%)"])
+        for day in range(3):
+            sheet.write_datetime(1 + day, 0, START.date() + timedelta(day), date)
+            sheet.write_number(1 + day, 1, (9 + 52 / 60) / 24, clock)
+            sheet.write_number(1 + day, 2, (4201.5 + day) / 24, hours)
+            sheet.write_number(1 + day, 3, 95)
+    log = read_log(tmp_path / "a.xlsx")
+    assert (log.start, log.values[Signal("engine_hours", 1)].tolist()) == (START, [4201.5, 4202.5, 4203.5])
+
+
+# Names
+
+FAN, CORE = np.r_[[26.0] * 25, np.linspace(26, 95, 25)], np.r_[[58.0] * 25, np.linspace(58, 99, 25)]
+
+
+@pytest.mark.parametrize("core", ["Eng1 N2 Actual (%RPM)", "N2 indicated, %", "Core speed avg [%]"])
+def test_a_name_among_other_words(core):
+    log = parse(
+        columns(**{"Airspeed Comp (kts)": [140] * 50, "N1": FAN, core: CORE, "Press_Alt1 (m)": [9] * 50}), ";"
+    ).log
+    assert {signal.channel: values[-1] for signal, values in log.values.items()} == pytest.approx(
+        {"ias": 259.28, "fan_speed": 95, "ng": 99, "pressure_altitude": 9}
+    )
+
+
+def test_a_fan_is_not_taken_for_the_core():
+    with pytest.raises(InputError, match="'N2 Kern' is not understood"):
+        parse(columns(**{"N1": FAN[30:], "N2 Kern": CORE[30:]}))
+    assert NG not in parse(columns(**{"N1": FAN, "EGT (C)": [500] * 50})).log.values
+
+
+@pytest.mark.parametrize("nothing", ["", "0", "-9999"])
+@pytest.mark.parametrize("profile", [None, "turbofan"])
+def test_an_empty_column_never_hides_a_full_one(nothing, profile):
+    rows = columns(**{"NG": [nothing] * 50, "N1": FAN, "N2": CORE, "ITT (C)": [nothing] * 50, "EGT (C)": [500] * 50})
+    log = parse(rows, options=Options.of(profile and load_profile(profile), None)).log
+    assert (log.values[NG][-1], log.values[TGT][-1]) == (99, 500)
+
+
+def test_a_gas_generator_beside_an_empty_column_is_no_fan():
+    assert parse(columns(NG=[""] * 20, N1=CORE[30:])).log.values[NG][-1] == 99
+
+
+@pytest.mark.parametrize(
+    "other",
+    [{"TH (deg)": [-45, 10]}, {"TH": [20, 21]}, {"OIPL": [0, 15]}, {"OIPL": [0, 1], "OIPR": [1, 0]}, {"OilP": [1, 0]}],
+)
+def test_headings_and_lights_are_not_measurements(other):
+    parsed = parse(columns(**{"Ng 1": [90, 91], "Ng 2": [90, 91]}, **other))
+    assert {signal.channel for signal in parsed.log.values} == {"ng"}
+    assert {loss.column for loss in parsed.losses} == other.keys()
+
+
+def test_with_their_units_they_are():
+    log = parse(columns(**{"Ng L": [90, 91], "TH (°C)": [20, 21], "OIPL (kPa)": [400, 410]})).log
+    assert (log.values[Signal("oat")][0], log.values[Signal("oil_pressure", 1)][0]) == (20, 400)
+
+
+@pytest.mark.parametrize(
+    ("header", "is_an_engines"),
+    [
+        *((header, True) for header in ("E1 Drehmoment", "Couple (%)", "Fühler [°C]", "Torque xyz", "MGB Chip")),
+        *((header, False) for header in ("Heading", "Batt 1 (V)", "Cabin temp (°C)", "Collective (%)")),
+    ],
+)
+def test_which_unknown_columns_look_like_an_engines(header, is_an_engines):
+    (column,) = parse(columns(**{"Ng": [90, 91], header: [5, 6]})).log.unread
+    assert (column.header, column.looks_like_an_engines) == (header, is_an_engines)
+
+
+@pytest.mark.parametrize("form", ["E{} ng (%)", "N1_{}", "Engine {} TGT (C)"])
+def test_more_than_eight_engines_are_refused_aloud(form):
+    with pytest.raises(InputError, match="engine 9, and the limit is 8"):
+        parse(columns(**{form.format(number): [90, 91] for number in range(1, 11)}))
+
+
+@pytest.mark.parametrize("name", ["Тг", "Tг"])
+def test_one_russian_name_among_english_ones(read, name):
+    assert read(f"time;Ng (%);{name} (degC)\n0;90;700\n1;91;701\n".encode("cp1251")).values[TGT][0] == 700
+
+
+# Formats
+
+
+@pytest.mark.parametrize(
+    ("name", "code_page"),
+    [
+        ("Борт 1/полёт.csv", "cp866"),
+        ("Борт 1/полёт.csv", "cp1251"),
+        ("Борт/п.csv", "utf-8"),
+        ("Köln/Flüge.csv", "cp850"),
+    ],
+)
+def test_names_in_a_zip_that_does_not_say_its_code_page(save, name, code_page):
+    written = name.encode(code_page)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("x" * len(written), "t,Ng\n0,90\n")
+    (file,) = find_files(save(packed.getvalue().replace(b"x" * len(written), written), "a.zip"))
+    assert file.path.endswith(f"a.zip/{name}")
+
+
+def test_a_far_cell_in_a_workbook_that_says_it_is_small(tmp_path):
+    with (
+        zipfile.ZipFile(workbook(tmp_path / "a.xlsx", table()[:5])) as small,
+        zipfile.ZipFile(tmp_path / "b.xlsx", "w") as far,
+    ):
+        stray = b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row></sheetData>'
+        for name in small.namelist():
+            far.writestr(name, small.read(name).replace(b"</sheetData>", stray))
+    with pytest.raises(InputError, match="far from its table"):
+        read_log(tmp_path / "b.xlsx")
+
+
+def test_a_matlab_file_with_several_rates_and_a_clock_that_fails(tmp_path):
+    def parameter(samples, rate, unit="", description=""):
+        return {"data": np.array(samples)[:, None], "Rate": rate, "Units": unit, "Description": description}
+
+    clock = {"DATE_YEAR": 2026, "DATE_MONTH": 3, "DATE_DAY": 17, "GMT_HOUR": 9, "GMT_MINUTE": 52}
+    variables = {name: parameter([value] * 10 + [165], 0.25) for name, value in clock.items()} | {
+        "GMT_SEC": parameter([*(np.arange(40) // 6 * 6), 90, 90, 90, 90], 1),
+        "N2_1": parameter(np.linspace(60, 90, 176), 4, "%RPM"),
+        "EGT_1": parameter(np.arange(44.0) + 500, 1, "DEG", "EXHAUST GAS TEMPERATURE 1"),
+        "ACID": parameter([666] * 11, 0.25),
+    }
+    savemat(tmp_path / "a.mat", variables, do_compression=True)
+    log = read_log(tmp_path / "a.mat")
+    assert (log.start, log.tail, log.seconds[-1], log.values[NG][-1]) == (START, "666", 43.75, 90)
+    np.testing.assert_array_equal(log.values[TGT][:5], [500, np.nan, np.nan, np.nan, 501])
+    (tmp_path / "a.mat").write_bytes((tmp_path / "a.mat").read_bytes()[:-60])
+    with pytest.raises(InputError, match="damaged"):
+        read_log(tmp_path / "a.mat")
+
+
+def test_dashlinks_own_file_has_the_values_of_its_csv(shared):
+    published, csv = (read_log(shared / "data" / folder) for folder in ("dashlink_mat", "dashlink"))
+    assert (published.engines, f"{published.start:%Y%m%d %H:%M}") == ([1, 2, 3, 4], "20040202 06:30")
+    np.testing.assert_array_equal(published.seconds, csv.seconds)
+    for signal, values in csv.values.items():  # which has three decimals of its own units
+        np.testing.assert_allclose(published.values[signal], values, atol=0.0006 * csv.sources[signal].scale)
+
+
+# Frozen rows
+
+
+def frozen(first, end, width=9):
+    rows = table()
+    for row in rows[1 + first : 1 + end]:
+        row[1:width] = rows[1 + first][1:width]
+    return rows
+
+
+@pytest.mark.parametrize(("first", "end", "width"), [(100, 162, 9), (200, LENGTH, 9), (100, 162, 7)])
+def test_columns_that_freeze_together_are_a_gap(first, end, width):
+    parsed = parse(frozen(first, end, width))
+    assert parsed.log.seconds.tolist() == [*range(first + 8), *range(end, LENGTH)]
+    assert [loss.count for loss in parsed.losses] == [end - first - 8]
+
+
+def test_what_else_stands_still_is_kept():
+    one_engine, leap = frozen(100, 200, width=4), frozen(100, 200)
+    for row in leap[101:201]:
+        row[2] = "990"
+    no_noise = columns(**{name: np.minimum(np.arange(200), 90) for name in ("Ng 1", "Ng 2", "Q1 (%)", "Q2 (%)")})
+    assert [len(parse(rows).log.seconds) for rows in (one_engine, leap, no_noise)] == [LENGTH, LENGTH, 200]
+
+
+def test_an_aircrafts_other_logs_show_that_its_gps_has_rolled_over(save):
+    early = timedelta(weeks=1024)
+    for name, days, error in [("A/1", 0, timedelta()), ("A/2", 1, early), ("B/1", 2, early)]:
+        rows = with_cells("time", {n: moment + timedelta(days) - error for n, moment in enumerate(MOMENTS)})
+        folder = save(text(rows[: 50 + 20 * days]), f"{name}.csv").parents[1]
+    files = inspect(folder).files
+    assert [file.start - START for file in files] == [timedelta(0), timedelta(1), timedelta(2) - early]
+    assert ["1,024 weeks" in " ".join(file.notes) for file in files] == [False, True, False]

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.ingest import twin
 from tests.ingest.parsing.test_table_shapes import AVIDYNE, GARMIN
 from tests.ingest.samples import INPUTS, START, TGT, timed
 from tests.ingest.sources.test_formats import SPELLINGS
@@ -417,3 +418,19 @@ def test_after_a_restart_rows_go_on_under_the_saved_header():
     ((header, _),) = Decoder(OPTIONS, {}, None, print, print).decode(["t;Ng, %;alt, m", "0;90;5"])
     stream = as_stream("noise; of, words\n7\n1;91,5;1.250\n", earlier=header)
     assert (stream.values[ALTITUDE].tolist(), stream.refused) == ([1250], ["noise; of, words", "7"])
+
+
+@pytest.mark.parametrize("size", [1, 7])
+def test_a_stream_loses_what_a_file_does_and_says_so(size):
+    rows = twin.with_cells("E1 tgt (degC)", {40: "1023", 41: "1023", 60: "930*", 70: "1O30"})
+    for row in rows[101:170]:
+        row[1:] = rows[101][1:]
+    rows[0][3] = "E1 Drehmoment (%)"
+    rows = [[*row, "" if number else "Note"] for number, row in enumerate(rows)]
+    rows[200].insert(1, "48")
+    text = "".join(",".join(row) + "\n" for row in rows)
+    stream = as_stream(text, size)
+    assert_same(stream._replace(notices=[]), as_file(text))
+    told = ("Drehmoment", "'1023'", "'930*'", "'1O30'", "stand still")
+    assert [sum(words in notice for notice in stream.notices) for words in told] == [1] * 5
+    assert (len(stream.notices), len(stream.refused)) == (5, 1)

@@ -28,6 +28,10 @@ class NotALogError(InputError):
     """The file is something else, rather than a log with a flaw."""
 
 
+class ShiftedRowsError(InputError):
+    """The rows' values stand under other columns' names."""
+
+
 class DateOrderError(InputError):
     """Day and month could be swapped. Other logs may yet settle it."""
 

@@ -7,6 +7,7 @@ or the user is told that it is in doubt.
 import math
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ from turbotrend.ingest.parsing.stream_numbers import StreamColumn, StreamNumbers
 from turbotrend.ingest.parsing.unread import unread_columns
 from turbotrend.ingest.time.rollover import ROLLED_OVER, has_rolled_over
 from turbotrend.ingest.time.stream_clock import StreamClock
-from turbotrend.ingest.time.times import GPS_ERA_S
+from turbotrend.ingest.time.times import EPOCH, GPS_ERA_S
 
 _RECENT_ROWS = 600  # that a recorder's code is judged against
 _ALTIMETER_SETTING = Channel(names.ALTIMETER, "altimeter setting", "", Role.AMBIENT, (25, 1110))  # inHg to hPa
@@ -48,7 +49,7 @@ class RowReader:
             what a file's values would show: a unit that is not written, and fractions under %.
         usual_mark: The decimal mark to take where no cell shows one, if there is a safe one.
         notice: Told, once for each, of what is missing or in doubt because a stream can't be read ahead, and of losses.
-        latest: When the last flight that was learned began, in seconds since 1970.
+        latest: When the last flight that was learned began.
     """
 
     def __init__(
@@ -58,7 +59,7 @@ class RowReader:
         learned: Mapping[Signal, Source],
         usual_mark: str,
         notice: Callable[[str], None],
-        latest: float = math.nan,
+        latest: datetime | None = None,
     ) -> None:
         plan = _plan(avidyne.full_header(preamble), options, learned)
         if names.ENGINE in plan.others:
@@ -83,7 +84,7 @@ class RowReader:
         self._numbers = StreamNumbers(columns + extra, usual_mark, self._notice_once, self._tell)
         self._recent: deque[float] = deque(maxlen=_RECENT_ROWS * len(columns + extra))  # as written, row after row
         self._freezes = FreezeWatch(list(self.sources), options.words.channels)
-        self._latest = latest
+        self._latest = (latest - EPOCH).total_seconds() if latest else math.nan
         self.unread = unread_columns(plan.losses)
         self._untold = sentences(plan.losses)  # until a row shows that this header is the stream's
 

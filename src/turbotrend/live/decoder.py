@@ -7,17 +7,18 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import compress, groupby, zip_longest
 from typing import Any, NamedTuple, Self
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
-from turbotrend.core.log import Source
+from turbotrend.core.log import Source, UnreadColumn
 from turbotrend.ingest.identity.stream_tails import TailCheck
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.parsing.cells import COMMA, POINT, is_value, unambiguous
 from turbotrend.ingest.parsing.header import Preamble, Row, TableHeader, is_comment
-from turbotrend.ingest.problems import DateOrderError, NotALogError
+from turbotrend.ingest.problems import DateOrderError, NotALogError, ShiftedRowsError
 from turbotrend.ingest.sources.lines import LINES_TO_JUDGE_BY, stump_of
 from turbotrend.ingest.sources.separators import SEPARATORS, TextTable, find_table
 from turbotrend.ingest.stream import RowReader, Rows
@@ -49,6 +50,7 @@ class StreamHeader:
     text: str  # its lines; for JSON rows, their keys with tabs between
     signals: tuple[Signal, ...]
     sources: tuple[Source | None, ...]
+    unread: tuple[UnreadColumn, ...] = ()
 
 
 class _OpenTable(NamedTuple):
@@ -70,6 +72,7 @@ class Decoder:
         aircraft: If given, rows that name another aircraft are passed over, and `notice` is told.
         unusable: For a source that must not be stopped, and may carry strays from other senders. It is told of what
             would be raised, and of whether the rows that follow can no longer go under the earlier header.
+        latest: When the last log that was learned from began.
     """
 
     def __init__(
@@ -81,8 +84,9 @@ class Decoder:
         notice: Callable[[str], None],
         aircraft: str | None = None,
         unusable: Unusable | None = None,
+        latest: datetime | None = None,
     ) -> None:
-        self._aircraft, self._unusable = aircraft, unusable
+        self._aircraft, self._unusable, self._latest = aircraft, unusable, latest
         self.foreign = 0  # rows of other aircraft
         self._options, self._learned, self._refuse, self._notice = options, learned, refuse, notice
         self._earlier_text = earlier.text if earlier else ""
@@ -91,6 +95,7 @@ class Decoder:
         self._keys: list[str] = []  # of JSON rows
         self._former: _OpenTable | None = None  # of CSV, to go back to if the current one is a stray
         self._rows_read = 0  # under the current one
+        self._told_shifted = ""  # the header whose rows were last said not to fit it
         self._doubted = 0  # rows refused in a row, since a header is waiting that they don't fit
 
     @classmethod
@@ -102,8 +107,10 @@ class Decoder:
         notice: Callable[[str], None],
         unusable: Unusable | None = None,
     ) -> Self:
-        options, learned = Options.of(model.profile, model.mapping), model.monitor().view.sources
-        return cls(options, learned, earlier, refuse, notice, model.aircraft, unusable)
+        options, view = Options.of(model.profile, model.mapping), model.monitor().view
+        return cls(
+            options, view.sources, earlier, refuse, notice, model.aircraft, unusable, view.latest_flight.log_start
+        )
 
     def decode(self, lines: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:
         if not self._unusable:
@@ -160,7 +167,7 @@ class Decoder:
         self._leave_a_stray_header(lines[0])
         table, recent, rows, as_sent = self._current.table, self._current.recent, [], []
         for line in lines:
-            if table.fits(row := table.split(line)):
+            if table.fits(row := table.split(line), recent[-1] if recent else ""):
                 if isinstance(line, UnendedLine) and (stump := stump_of(line, recent, table.separator)):
                     self._notice(f"The last cell, {stump!r}, was cut short, and counts as missing.")
                     row = [*row[:-1], ""]
@@ -255,6 +262,11 @@ class Decoder:
         """None if this text and this row don't make a table, as a file's reader would judge them."""
         try:
             table = find_table([line + "\n" for line in (*text.split("\n"), row)], [row])
+        except ShiftedRowsError as error:
+            if self._told_shifted != text:
+                self._told_shifted = text
+                self._notice(f"The stream's rows are passed over, since {error}.")
+            return None
         except (InputError, csv.Error):
             return None
         if table is None or len(table.preamble.header.names) < 2 or not table.fits(table.split(row)):
@@ -262,8 +274,8 @@ class Decoder:
         return self._open(text, table, usual_mark=POINT if table.separator == COMMA else "")
 
     def _open(self, text: str, table: TextTable, usual_mark: str) -> _OpenTable:
-        reader = RowReader(table.preamble, self._options, self._learned, usual_mark, self._notice)
-        header = StreamHeader(text, tuple(reader.sources), tuple(reader.sources.values()))
+        reader = RowReader(table.preamble, self._options, self._learned, usual_mark, self._notice, self._latest)
+        header = StreamHeader(text, tuple(reader.sources), tuple(reader.sources.values()), reader.unread)
         tails = None
         if self._aircraft and (reader.tail_column or table.preamble.title):
             tails = TailCheck(self._aircraft, reader.tail_column, table.preamble.title, self._notice)
@@ -288,8 +300,9 @@ class Decoder:
                 if not is_timed:
                     self._refuse(line)
             rows = Rows(rows.seconds[timed], rows.values[:, timed], rows.dated)
+        self._rows_read += len(rows.seconds)
+        rows = self._current.reader.without_frozen(rows)
         if len(rows.seconds):
-            self._rows_read += len(rows.seconds)
             yield self._current.header, rows
 
     def _from_json(self, messages: Iterable[str]) -> Iterator[tuple[StreamHeader, Rows]]:

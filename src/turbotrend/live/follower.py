@@ -164,7 +164,8 @@ class Follower:
         start = moment(run.first) if run.dated else None
         name = f"{start:%Y%m%d_%H%M}" if start else f"flight {self.place.flights}"
         name += f" ({run.namesakes + 1})" * bool(run.namesakes)
-        return LogHeader(name, start, self.place.columns.signals, self.place.columns.sources)
+        columns = self.place.columns
+        return LogHeader(name, start, columns.signals, columns.sources, columns.unread)
 
     def _end_flight(self) -> list[Alert]:
         raised = self._graded(self.monitor.end_log())

@@ -73,7 +73,7 @@ FORMAT = Format(
             HeldRow: "time values dated",
             Jump: "before after dated",
             ResentFlight: "first now last",
-            StreamHeader: "text signals sources",
+            StreamHeader: "text signals sources unread",
         },
     ),
     migrations=[_to_version_2],

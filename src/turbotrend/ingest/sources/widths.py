@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-from turbotrend.core.errors import InputError
 from turbotrend.core.units import conversion
 from turbotrend.ingest.parsing.cells import is_missing, is_value, parse_cell
 from turbotrend.ingest.parsing.header import Row, TableHeader
 from turbotrend.ingest.parsing.names import N1, N2, vocabulary
+from turbotrend.ingest.problems import ShiftedRowsError
 
 Misfit = Callable[[int, str], float]  # how ill a cell fits the column at a place: 0 is well
 
@@ -48,7 +48,7 @@ def check_under_names(header: TableHeader, rows: Sequence[Row]) -> None:
                 shifted.append(named + extra)
                 break
     if 2 * len(shifted) > len(rows):
-        raise InputError(
+        raise ShiftedRowsError(
             f"its rows have {shifted[0]} cells under {named} names, and their values don't fit the names that they "
             "stand under: give each column one name"
         )

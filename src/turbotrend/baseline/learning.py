@@ -36,6 +36,10 @@ TYPED_AIR_SHARE = 0.4
 # How many blocks count as one: what the engines share (bleed, the air's sensors) wanders for minutes.
 SHARED_BLOCKS, OWN_BLOCKS = 30, 10
 MISFIT = 2.0  # an aircraft whose squared error grows this much by learning with the others is of another type
+LOOSE = np.where(
+    np.arange(len(TERMS)), 8, 1
+)  # times as far as engines of one type differ; their levels are free anyway
+CLEAR_GAIN = 6.0  # twice the log of a likelihood ratio
 # A flight is wild beyond both of these: so many median distances, and more scatters than bleed could explain.
 WILD_MEDIANS, WILD_SCATTERS, FEWEST_TO_DROP = 6.0, 8.0, 8
 STRAY_SHARE = 0.003  # of blocks at each end of a range: so few teach a map nothing
@@ -202,6 +206,10 @@ def _fit_shared(regressors: list[list[Regressors]], of_type: Floats, noise: Floa
     weights = regression.fit(moments, of_type, OF_ENGINE, noise, SHARED_BLOCKS * engines)
     fits = _fits_the_type(moments, weights[:, -1], noise).reshape(len(regressors), engines).all(axis=1)
     flights = moments.counts[..., 1]
+    is_typed = all(len(each.weights) == 1 for own in regressors for each in own)
+    if is_typed and len(regressors) > 1 and fits.all():
+        loose = regression.fit(moments, of_type, OF_ENGINE * LOOSE, noise, SHARED_BLOCKS * engines)
+        fits = _one_of_two_types(moments, weights, loose, len(regressors))
     taught = np.concatenate([flights.sum(axis=1, keepdims=True) - flights, flights.sum(axis=1, keepdims=True)], axis=1)
     weights = _by_aircraft(np.where(taught[..., None] > 0, weights, np.nan), len(regressors))
     shared = np.where(np.isnan(weights), np.nan, _mean(weights, axis=2)[:, :, None])
@@ -217,6 +225,22 @@ def _fits_the_type(moments: regression.Moments, weights: Floats, noise: Floats) 
     offset = np.abs(weights[..., 0] - np.median(weights[..., 0], axis=0))
     fits: Bools = ((regression.squared_errors(within, weights) <= allowed) & (offset < 15 * noise)).all(axis=1)
     return fits
+
+
+def _one_of_two_types(moments: regression.Moments, tight: Floats, loose: Floats, aircraft: int) -> Bools:
+    """For each aircraft: whether it is on one side of a pool that proves to be mixed. If that is not so, all are.
+
+    Typed readings have no course within a flight to compare. But a pool is mixed if held-out readings are foretold
+    far better when each engine's weights may stray (`loose`). It is then cut across the direction in which they do.
+    """
+    errors = [
+        regression.squared_errors(moments.between, each[:, :-1]).sum(axis=(0, 1)) + 1e-9 for each in (tight, loose)
+    ]
+    if (moments.counts[..., 1].sum(axis=(0, 1)) * np.log(errors[0] / errors[1])).max() < CLEAR_GAIN:
+        return np.ones(aircraft, bool)
+    strays = (loose[:, -1] / (OF_ENGINE * LOOSE))[..., 1:].reshape(aircraft, -1)
+    side: Bools = np.linalg.svd(strays - strays.mean(axis=0), full_matrices=False)[0][:, 0] > 0
+    return side
 
 
 def _drop_wild(flights: list[Regressors], weights: Floats, noise: Floats) -> int:

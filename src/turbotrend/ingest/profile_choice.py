@@ -21,7 +21,6 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.own_units import HIGHEST_READINGS, in_own_unit
 from turbotrend.core.profile import EngineType, Profile
-from turbotrend.core.settings import unknown
 from turbotrend.core.wording import listed
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import FileMapper, Result, read_files
@@ -70,7 +69,7 @@ def check_patterns(patterns: Iterable[str], aircraft: Iterable[str], unnamed: bo
     for pattern in patterns:
         if names and not any(_fits(name, pattern) for name in names):
             if unnamed:
-                raise InputError(f"a profile is named for an {unknown('aircraft', pattern, names[:100])}")
+                raise InputError(f"a profile is named for {pattern}, which is none of the aircraft ({few(names)})")
             yield f"A profile is named for {pattern}, and there is no such aircraft."
 
 

@@ -128,7 +128,8 @@ def daily(life: Life, every: float | None = None, slips: bool = True) -> list[Sa
     usual = {"run_down_time": rng.uniform(25, 90), "start_time": rng.uniform(18, 45)}
     scatter = {"run_down_time": rng.uniform(0.02, 0.06), "start_time": rng.uniform(0.03, 0.08)}
     season = {"run_down_time": rng.uniform(0, 0.06), "start_time": rng.uniform(-0.08, 0.08)}
-    peak, peak_scatter, peak_season, weather = rng.uniform(680, 800), rng.uniform(8, 22), rng.uniform(0, 25), 0.0
+    peak, peak_scatter, peak_season, weather = rng.uniform(680, 800), rng.uniform(8, 28), rng.uniform(0, 45), 0.0
+    worn = rng.uniform(0, 60) / HOURS  # °C an hour
     for hours in np.arange(0, HOURS, every or life.hours_a_day * rng.choice([1, 1, 7])).tolist():
         weather, on_ground_power = 0.8 * weather + 0.6 * rng.normal(), rng.random() < 0.15
         values = {}
@@ -139,7 +140,7 @@ def daily(life: Life, every: float | None = None, slips: bool = True) -> list[Sa
             )
             values[name] = round(life.slipped(value, 10) if slips else value)
         value = peak + peak_season * life.summer(hours) + peak_scatter * (0.5 * weather + 0.87 * rng.normal())
-        value += life.size("start_peak") * life.grown("start_peak", hours) - 25 * on_ground_power
+        value += life.size("start_peak") * life.grown("start_peak", hours) - 25 * on_ground_power + worn * hours
         values["start_peak"] = 5 * round((life.slipped(value, 100) if slips else value) / 5)
         samples.append(life.sample(hours, values))
     return samples

@@ -28,7 +28,7 @@ WILD = 1.7  # bars
 SPARSE = timedelta(days=5)  # samples so far apart share no day's weather, battery or pilot, so two will do
 BACK_SAMPLES = 3  # in a row within half the bar end an excursion
 # After the first samples only some are kept, so that the usual spans the seasons and a slow fault is not taken for it.
-ALL_KEPT, THEN_EVERY, MOST_KEPT = 24, 6, 150
+ALL_KEPT = 24
 NO_SIZE = 1e9  # where only a profile can say what calls for a check before flight
 
 
@@ -40,13 +40,16 @@ class Behaviour(NamedTuple):
     scatter: float  # between sound samples, as a rule
     least: float  # a smaller change is within what the seasons do
     size: Size  # unless the profile has one
+    then_every: int = 6  # of the later samples
+    most_kept: int = 150
 
 
 _VIBRATION = Behaviour(1, True, 0.11, 0.33, Size(action=75, immediate=200, percent=True))
 LEVELS = {
     RUN_DOWN_TIME: Behaviour(-1, True, 0.045, 0.16, Size(action=25, immediate=50, percent=True)),
     START_TIME: Behaviour(1, True, 0.06, 0.20, Size(action=50, immediate=NO_SIZE, percent=True)),
-    START_PEAK: Behaviour(1, False, 16.0, 50.0, Size(action=90, immediate=NO_SIZE)),
+    # Summer and ordinary wear together can add 100 °C, so a peak is set against the recent ones only.
+    START_PEAK: Behaviour(1, False, 20.0, 50.0, Size(action=90, immediate=NO_SIZE), then_every=1, most_kept=40),
 } | dict.fromkeys(VIBRATIONS, _VIBRATION)
 
 
@@ -132,9 +135,9 @@ class LevelWatch:
         if self.run and not self.is_recorded:
             self.usual.append(self._x(self.off[-1]))  # or the scatter would be learned from its narrow part alone
         self.off, self.run, self.back = [], 0, 0
-        self.seen += 1
-        if self.seen <= ALL_KEPT or self.seen % THEN_EVERY == 0:
-            self.usual = [*self.usual[1 - MOST_KEPT :], self._x(value)]
+        self.seen, level = self.seen + 1, LEVELS[self.measure]
+        if self.seen <= ALL_KEPT or self.seen % level.then_every == 0:
+            self.usual = [*self.usual[1 - level.most_kept :], self._x(value)]
             self._learn()
 
     def _learn(self) -> None:

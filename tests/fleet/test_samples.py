@@ -100,3 +100,32 @@ def test_an_aircraft_with_only_samples_has_every_page(fleet, add, tmp_path):
     assert fleet.remove_samples("oil.csv", by="Ann", why="another aircraft's") == 5
     assert [case.id for case in fleet.cases()] == [2]
     assert fleet.add(tmp_path / "oil.csv").files[0].outcome == "accepted"
+
+
+def sheet_with(header, *cells):
+    return "".join(f"{line},{cell}\n" for line, cell in zip(SHEET.splitlines(), (header, *cells), strict=False))
+
+
+def test_the_sheet_tells_where_an_engine_is_and_when_its_oil_was_changed(fleet, tmp_path):
+    sheet = sheet_with("ESN,Remarks", "CAE-1,", "CAE-1,", "CAE-1,oil changed", "CAE-1,")
+    files = [tmp_path / "sheet.csv", tmp_path / "oil.csv"]
+    files[0].write_text(sheet)
+    files[1].write_text(oil(1, 1.1, named="ESN", name="CAE-1"))
+    fleet.add(files)
+    for engine in (fleet.engine("N1AB/1").engine, *analyze(files).engines):
+        assert [point.new_oil for point in engine.mechanical[0].points] == [False, True]
+
+
+def test_a_sheets_samples_follow_its_log(fleet, add):
+    def run_downs(aircraft="N1AB"):
+        return [point.value for series in fleet.engine(f"{aircraft}/1").engine.mechanical for point in series.points]
+
+    add("sheet.csv", sheet_with("Run-down", 45, 46, 47))
+    add("sheet.csv", sheet_with("Run-down", 45, 44, 47, 48))
+    later, first = fleet.logs()
+    fleet.remove_log(later.id, by="Ann", why="the wrong copy")
+    assert run_downs() == [45, 46, 47]
+    fleet.let_back(later.id, by="Ann", why="it was right")
+    assert run_downs() == [45, 44, 47, 48]
+    fleet.move_log(first.id, later.id, to="N2CD", by="Ann", why="the wrong tail")
+    assert (run_downs("N2CD"), [line.id for line in fleet.ranked()]) == ([45, 44, 47, 48], ["N2CD/1"])

@@ -118,10 +118,8 @@ def test_a_twins_samples_must_say_which_engine(take):
 
 
 def test_a_serial_number_finds_its_engine_by_the_sheet(take):
-    found = take(
-        "Date,Tail,Engine,S/N,Run-down\n2025-04-01,N1AB,1,CAE-1,45\n", "Sample date,ESN,Fe\n2025-04-20,cae 1,2\n"
-    )
-    assert column(found, "iron") == [None, 2]
+    found = take(SHEET.format("Engine S/N", "CAE-1", "CAE-1"), "Sample date,ESN,Fe\n2025-04-20,cae 1,2\n")
+    assert column(found, "iron") == [2]
 
 
 def test_dates_that_could_be_swapped_are_refused(take):

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from itertools import pairwise
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -27,7 +26,7 @@ from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, l
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences, sentences_for_files
 from turbotrend.ingest.mechanical.fleet import merged, place_samples
-from turbotrend.ingest.mechanical.placing import Stay
+from turbotrend.ingest.mechanical.placing import stays_in_sheets
 from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.profile_choice import ProfileChoice, Profiles, read_by_profile
 from turbotrend.ingest.sheets.copies import as_copies, merge_copies
@@ -127,7 +126,7 @@ def take_in(
         notes += doubts_in_words(found)
     engines = {name: {s.engine for e in own for s in e.identity.signals if s.engine} for name, own in logs.items()}
     sampled = with_samples(results)
-    place_samples(sampled, choice.naming, engines, _stays(events), spares=True)
+    place_samples(sampled, choice.naming, engines, stays_in_sheets(events), spares=True)
     samples = merged([result.samples for result in sampled if result.samples])
     outcomes = [outcome_of(result) for result in results if not result.passed_over]
     notes += worth_saying(outcomes, [result.file.name for result in results if result.passed_over])
@@ -135,17 +134,6 @@ def take_in(
     profiles = {name: logs[name][0].profile for name, kept in fleet.items() if kept}
     profiles |= {name: choice.without_logs(name) for name in samples if name not in profiles}
     return Intake(profiles, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes, samples, events)
-
-
-def _stays(events: Mapping[str, list[RowEvent]]) -> list[Stay]:
-    """Where the sheets' serial numbers have been. The first is taken to have been there before, too."""
-    stays: list[Stay] = []
-    for aircraft, own in events.items():
-        for position in {each.work.position for each in own if each.serial and each.work.position}:
-            fitted = [each for each in own if each.serial and each.work.position == position]
-            times = [datetime.min, *(each.work.time for each in fitted[1:]), datetime.max]
-            stays += [Stay(str(e.serial), aircraft, position, *span) for e, span in zip(fitted, pairwise(times), strict=True)]
-    return stays
 
 
 def read_entries(

@@ -161,6 +161,7 @@ class StoredSample(Table, kw_only=True):
     original: Mapped[str] = mapped_column(repr=False)  # that file, in the file store
     added: Mapped[datetime]
     removed: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
+    gave_way_to: Mapped[str | None] = mapped_column(default=None, repr=False)  # the original that corrected it
 
 
 class StoredRecorder(Table, kw_only=True):

@@ -18,6 +18,7 @@ from turbotrend.fleet.imports.remarks import follow_remarks
 from turbotrend.fleet.records.alerts import Change, Changed, gravest
 from turbotrend.fleet.records.inputs import signed
 from turbotrend.fleet.records.readings import AIRCRAFT, REMOVED, STANDING, TIME, name_of, signal_of
+from turbotrend.fleet.records.samples import follow_move, follow_removal
 from turbotrend.fleet.records.sheets import next_place
 from turbotrend.ingest.parsing.text_names import TEXT_CHANNELS
 from turbotrend.ingest.sheets.pairing import same_cell
@@ -88,6 +89,7 @@ class Editor:
     def take_back(self, log: StoredLog, why: str) -> None:
         """With a sheet's log that is removed go the readings that it brought, and its corrections that still stand."""
         log.place = None
+        follow_removal(self.store, log, is_removed=True)
         self._reverse(log, f"{log.name} was removed: {why}")
         for reading in self._brought_by(log, STANDING):
             reading.removed = log.removed
@@ -101,6 +103,7 @@ class Editor:
         if readings and all(reading.time in times for reading in readings):
             raise InputError(f"log {log.id}'s readings are in the store again")
         log.place = next_place(self.store, log.aircraft)
+        follow_removal(self.store, log, is_removed=False)
         self._reverse(log, f"{log.name} was let back: {why}")
         for reading in (reading for reading in readings if reading.time not in times):
             reading.removed = None
@@ -110,6 +113,7 @@ class Editor:
         """The readings that a sheet's log brought, before the log itself is moved."""
         for reading in self._brought_by(log, StoredReading.aircraft == log.aircraft):
             self.correct(reading, AIRCRAFT, aircraft, why)
+        follow_move(self.store, log, aircraft)
         log.place = next_place(self.store, aircraft)
 
     def _brought_by(self, log: StoredLog, condition: ColumnElement[bool]) -> Sequence[StoredReading]:

@@ -110,7 +110,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
         editor = Editor(store, text(options.by, "who added the logs"))
         tables = merging.add_typed if options.typed else merging.merge
         entered = enter(editor, fleet, arrivals, store.setting("map") or None, notes, tables)
-        sampled = enter_samples(store, arrivals, fleet, plan.choice.naming, notes)
+        sampled = enter_samples(store, arrivals, fleet, plan.choice.naming, editor.by, notes)
     attributions = {name: [log.entry.attribution for log in own] for name, own in fleet.items()}
     changed = profiling.after_import(
         store, named, attributions, known.aircraft | _already_stored(store, arrivals) | set(sampled), notes

@@ -10,7 +10,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.mechanical import Sample
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import NotFoundError, Store
-from turbotrend.fleet.db.tables import PROGRAM, StoredAircraft, StoredEngine, StoredSample
+from turbotrend.fleet.db.tables import StoredAircraft, StoredEngine, StoredSample
 from turbotrend.fleet.imports.admission import NewLog
 from turbotrend.fleet.imports.arrivals import Arrivals
 from turbotrend.fleet.records.alerts import Change, Changed
@@ -18,18 +18,20 @@ from turbotrend.fleet.records.inputs import AHEAD, signed, text
 from turbotrend.fleet.records.installations import installations
 from turbotrend.fleet.records.samples import find_samples, keep_samples
 from turbotrend.ingest.identity.owners import Naming
+from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import with_samples
 from turbotrend.ingest.mechanical.fleet import place_samples
 from turbotrend.ingest.mechanical.merging import Merger, differences, merge
-from turbotrend.ingest.mechanical.placing import Stay, stays_in
+from turbotrend.ingest.mechanical.placing import Stay, stays_in, stays_in_sheets
 from turbotrend.ingest.mechanical.table import SampleTable
+from turbotrend.ingest.sheets.events import events_in
 from turbotrend.ingest.sources.files import File
 
 CORRECTIONS_TOLD = 5
 
 
 def enter_samples(
-    store: Store, arrivals: Arrivals, fleet: dict[str, list[NewLog]], naming: Naming, notes: list[str]
+    store: Store, arrivals: Arrivals, fleet: dict[str, list[NewLog]], naming: Naming, by: str, notes: list[str]
 ) -> dict[str, Change]:
     """After the logs and events of the same import, which may say whose they are. Returns the aircraft to assess."""
     results = with_samples(arrivals.results)
@@ -41,29 +43,36 @@ def enter_samples(
     for aircraft, logs in fleet.items():
         engines[aircraft] |= {signal.engine for log in logs for signal in log.entry.identity.signals if signal.engine}
     by_serial = any(each.serial and not each.position for r in results if r.samples for each in r.samples.samples)
-    place_samples(results, naming, dict(engines), _stays(store, engines) if by_serial else [])
+    place_samples(results, naming, dict(engines), _stays(store, fleet, engines) if by_serial else [])
     changes: dict[str, Change] = {}
     for result in results:
         if (table := result.samples) and table.samples:
             try:
-                changes |= _enter(store, table, result.file, arrivals, notes)
+                changes |= _enter(store, table, result.file, arrivals, by, notes)
             except InputError as problem:
                 table.samples, table.problem = [], str(problem)
     return changes
 
 
-def _stays(store: Store, engines: dict[str, set[int]]) -> list[Stay]:
-    """Where engines were by the events; and where no event names one, by the samples on record."""
+def _stays(store: Store, fleet: dict[str, list[NewLog]], engines: dict[str, set[int]]) -> list[Stay]:
+    """Where engines were: by the events, or else by the sheets that have just come, or else by older samples."""
     stays = [
         Stay(each.serial, each.aircraft, each.position, each.since or datetime.min, each.until or datetime.max)
         for each in installations(store)
         if each.serial
     ]
     shown = stays_in((sample for _, sample in find_samples(store, StoredSample.removed.is_(None))), engines)
-    return stays + [stay for stay in shown if all(stay.serial != known.serial for known in stays)]
+    tables = ((name, log.entry.table) for name, logs in fleet.items() for log in logs)
+    coming = stays_in_sheets({name: events_in(table.rows(name))[0] for name, table in tables if table})
+    for more in (coming, shown):
+        known = {aircraft_key(stay.serial) for stay in stays}
+        stays += [stay for stay in more if aircraft_key(stay.serial) not in known]
+    return stays
 
 
-def _enter(store: Store, table: SampleTable, file: File, arrivals: Arrivals, notes: list[str]) -> dict[str, Change]:
+def _enter(
+    store: Store, table: SampleTable, file: File, arrivals: Arrivals, by: str, notes: list[str]
+) -> dict[str, Change]:
     names = {text(each.aircraft, "its aircraft's name") for each in table.samples}
     if (latest := max(each.time for each in table.samples)) > datetime.now() + AHEAD:
         raise InputError(f"a sample is dated {latest:%Y-%m-%d}, which is in the future: correct it")
@@ -88,23 +97,25 @@ def _enter(store: Store, table: SampleTable, file: File, arrivals: Arrivals, not
         store.session.flush()
         notes += [f"New to the store: {', '.join(new)}."] * bool(known)
     store.files.keep([original])
-    changes = _record(merger, standing, file.name, notes)
+    changes = _record(merger, standing, file.name, by, notes)
+    for place in (*merger.corrected, *merger.removed):
+        standing[place][0].gave_way_to = original.name
     keep_samples(store, [*merger.corrected.values(), *merger.added], file.name, original.name)
     store.session.flush()
     return changes
 
 
 def _record(
-    merger: Merger, standing: list[tuple[StoredSample, Sample]], name: str, notes: list[str]
+    merger: Merger, standing: list[tuple[StoredSample, Sample]], name: str, by: str, notes: list[str]
 ) -> dict[str, Change]:
     """Mark the samples that give way, and say what was done."""
     rows, said = [row for row, _ in standing], []
     for place, now in merger.corrected.items():
         what = "; ".join(differences(standing[place][1], now))
-        rows[place].removed = signed(PROGRAM, f"{name} corrects {what}"[:1000])
+        rows[place].removed = signed(by, f"{name} corrects {what}"[:1000])
         said.append(f"{now.aircraft}/{now.position}'s sample of {now.time:%Y-%m-%d}: {what}.")
     for row in (rows[place] for place in merger.removed):
-        row.removed = signed(PROGRAM, f"{name} no longer has it")
+        row.removed = signed(by, f"{name} no longer has it")
         said.append(f"{row.aircraft}/{row.position}'s sample of {row.time:%Y-%m-%d} is no longer there.")
     counts = {"new": len(merger.added), "corrected": len(merger.corrected), "removed": len(merger.removed)}
     told = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)

@@ -10,7 +10,8 @@ from turbotrend.core.log import Source
 from turbotrend.core.mechanical import Sample
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredSample
+from turbotrend.fleet.db.tables import PROGRAM, StoredLog, StoredSample
+from turbotrend.fleet.records.inputs import signed
 
 # Where it is of stands in the row's own columns.
 SAMPLE = Codec(
@@ -30,6 +31,26 @@ def standing_samples(store: Store, aircraft: str) -> list[Sample]:
     rows = store.session.execute(query.where(StoredSample.aircraft == aircraft, StoredSample.removed.is_(None))).all()
     samples = SAMPLE.load_all([row.sample for row in rows])
     return [replace(each, aircraft=aircraft, position=row.position) for each, row in zip(samples, rows, strict=True)]
+
+
+def follow_removal(store: Store, log: StoredLog, is_removed: bool) -> None:
+    """A sheet's samples go with its log, and those that it corrected stand again; or the reverse, if it is let back.
+
+    The log is marked as removed in either case.
+    """
+    own = select(StoredSample).where(StoredSample.aircraft == log.aircraft)
+    for row in store.session.scalars(own.where(StoredSample.original == log.original)):
+        if row.removed == (None if is_removed else log.removed):
+            row.removed = log.removed if is_removed else None
+    for row in store.session.scalars(own.where(StoredSample.gave_way_to == log.original)):
+        row.removed = None if is_removed else row.removed or signed(PROGRAM, f"{log.name} was let back")
+
+
+def follow_move(store: Store, log: StoredLog, aircraft: str) -> None:
+    """Before the log itself is moved."""
+    own = select(StoredSample).where(StoredSample.aircraft == log.aircraft, StoredSample.original == log.original)
+    for row in store.session.scalars(own):
+        row.aircraft = aircraft
 
 
 def keep_samples(store: Store, samples: Iterable[Sample], given_as: str, original: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from turbotrend.core.errors import InputError
@@ -13,6 +14,7 @@ from turbotrend.core.wording import listed
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.mechanical.table import SampleTable
+from turbotrend.ingest.sheets.events import RowEvent
 
 REPEATED_DATES = 0.3  # a table with more, and no word of which engine, is of several
 PROBLEMS_TOLD = 3
@@ -100,6 +102,19 @@ def _is_of_several_engines(samples: Iterable[Sample]) -> bool:
     unplaced = [each for each in oil if each.position is None]
     dates = Counter((each.aircraft, each.time) for each in unplaced if not each.serial)
     return len(dates) > 1 and sum(count > 1 for count in dates.values()) > REPEATED_DATES * len(dates)
+
+
+def stays_in_sheets(events: Mapping[str, Sequence[RowEvent]]) -> list[Stay]:
+    """Where the sheets' serial numbers have been. The first is taken to have been there before, too."""
+    stays: list[Stay] = []
+    for aircraft, own in events.items():
+        for position in {each.work.position for each in own if each.serial and each.work.position}:
+            fitted = [each for each in own if each.serial and each.work.position == position]
+            times = [datetime.min, *(each.work.time for each in fitted[1:]), datetime.max]
+            stays += [
+                Stay(str(e.serial), aircraft, position, *span) for e, span in zip(fitted, pairwise(times), strict=True)
+            ]
+    return stays
 
 
 def stays_in(samples: Iterable[Sample], engines: Mapping[str, Collection[int]]) -> list[Stay]:

@@ -13,6 +13,7 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.limits import EVENT_LETTERS
 from turbotrend.ingest.maintenance.lexicon import Mark, words_of
 from turbotrend.ingest.maintenance.words import WorkDone, mentions_work, understand
+from turbotrend.ingest.mechanical.words import tells_of_oil_change
 from turbotrend.ingest.parsing.text_names import REMARK, SERIAL
 from turbotrend.ingest.sheets.table import Row
 
@@ -99,12 +100,13 @@ def _of_remarks(rows: Iterable[Row], engines: list[int], doubts: list[Doubt]) ->
 
 def _work_in(remark: str) -> list[WorkDone]:
     """An `InputError` only where it seems to tell of work that was done."""
+    oil_change = [WorkDone(EventKind.NOTE)] * tells_of_oil_change(remark)  # which the oil's samples must know of
     try:
-        return [work for work in understand(remark) if work.kind is not EventKind.NOTE]
+        return [work for work in understand(remark) if work.kind is not EventKind.NOTE] or oil_change
     except InputError:
         if mentions_work(remark) and all(word.sense is not Mark.NOT_DONE for word in words_of(remark[:EVENT_LETTERS])):
             raise
-        return []
+        return oil_change
 
 
 def _positions(work: WorkDone, column: int | None, read: list[int], engines: list[int]) -> Sequence[int | None]:

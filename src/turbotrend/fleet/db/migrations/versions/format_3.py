@@ -27,6 +27,7 @@ def _keep_samples() -> None:
         sa.Column("original", sa.String(), nullable=False),
         sa.Column("added", sa.DateTime(), nullable=False),
         sa.Column("removed", sa.String(), nullable=True),
+        sa.Column("gave_way_to", sa.String(), nullable=True),
     )
 
 

@@ -22,19 +22,29 @@ def without_torque(logs, **fields):
 def test_an_engine_with_an_unread_column_says_so():
     first, second = engines(without_torque(fly(), unread=(RENAMED,)))
     assert (first.status, second.status) == ("normal", "normal")
-    assert "Drehmoment" in first.headline and "Drehmoment" not in second.headline
+    assert ["was read" in engine.headline for engine in (first, second)] == [True, False]
+    assert "Drehmoment" in first.not_checked[0]
 
 
 @pytest.mark.parametrize("column", [RENAMED, UnreadColumn("AIN7", None, False)])
 def test_a_watched_column_that_is_now_unread_is_a_question(column):
     first, second = engines(fly()[: LEARN + 2] + without_torque(fly()[LEARN + 2 :], unread=(column,)))
     assert (first.status, second.status, first.alerts) == ("unchecked", "normal", [])
-    assert all(words in first.headline for words in ("torque", "header", column.header))
+    assert "torque: has the header changed?" in first.headline and column.header in first.not_checked[0]
 
 
 def test_an_empty_column_is_its_sensors_fault_whatever_else_is_unread():
     monitor = run(fly()[: LEARN + 2] + without_torque(fly()[LEARN + 2 :], unread=(RENAMED,), blank=(TORQUE,)))
     assert [(alert.kind, alert.channels) for alert in alerts_of(monitor)] == [("sensor", ["torque"])]
+
+
+@pytest.mark.parametrize("seconds", [200, 100_000])
+def test_a_log_that_is_frozen_from_its_first_row_has_no_stuck_sensor(seconds):
+    logs = list(fly())
+    log = logs[LEARN + 2]
+    held = {signal: np.where(log.seconds < seconds, values[900], values) for signal, values in log.values.items()}
+    logs[LEARN + 2] = replace(log, values=held)
+    assert alerts_of(run(logs)) == []
 
 
 def test_the_reader_tells_an_empty_column_from_an_unread_one():

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from turbotrend.assessment.unread import header_question, unread_in_brief
+from turbotrend.assessment.unread import unread_of
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Moment, Status
 from turbotrend.core.profile import Profile
@@ -51,10 +51,12 @@ def assess(position: int, flights: list[Flight], monitor: MonitorView, profile: 
         found = _watching(position, flights, monitor, profile)
     else:
         found = Coverage(Status.UNCHECKED, "Not checked for trends: it was not at power in the learning flights.")
-    if question := header_question(position, monitor, profile):
-        found.status, found.headline = Status.UNCHECKED, question
-    elif unread := unread_in_brief(position, monitor):
-        found.unread = unread
+    if unread := unread_of(position, monitor, profile):
+        found.not_checked.insert(0, unread.in_full)
+        if unread.was_watched:
+            found.status, found.headline = Status.UNCHECKED, unread.in_brief
+        else:
+            found.unread = unread.in_brief
     if not profile.limits:
         found.not_checked.append("Limits: the profile has none. Add those of your engine's manual.")
     found.not_checked += [

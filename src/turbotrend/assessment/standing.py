@@ -111,8 +111,6 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         headline = " ".join([*found.chart.findings, headline])
     if checked.unread and not concerns:
         headline = f"{headline} {checked.unread}"
-    elif checked.unread:
-        not_checked = [checked.unread, *not_checked]
 
     held = [
         f"Alert {each.number} is open, though newer analysis does not have it going on: see its notes."

@@ -31,6 +31,7 @@ JUMP_SCATTERS = 5.0
 CLEAR_BLOCKS = 30  # good ones in a row, after which a sensor is trusted again
 SETTLED_BLOCKS = 6  # the same, for one that was only suspect
 LIVELY = 0.98  # a sensor that changes within this share of its blocks has no business standing still
+FROZEN_CHANCE = 1e-3  # that working sensors all stand still for a block: below this, the recorder has frozen
 USUAL_BLOCKS = 2000  # the memory of what is usual
 
 # What is usual for a sensor, kept from flight to flight; then what starts each flight at zero, and what as unknown.
@@ -66,6 +67,7 @@ def check_sensors(
         fastest = 0.0
         for speed in ng[block]:
             fastest = speed if speed > fastest else fastest
+        frozen = _is_frozen(stats[block], fastest, checks, memory)
         for index in range(len(checks)):
             check, past, own = checks[index], memory[index], stats[block, index]
             witness = stats[block, check.witness, MEAN] if check.witness >= 0 else np.nan
@@ -79,8 +81,8 @@ def check_sensors(
                 judged = contradicted or (
                     speed >= check.min_ng and not (unwitnessed and check.engine >= 0 and not check.is_speed)
                 )
-            suspect = False
-            if judged:
+            suspect = frozen
+            if judged and not frozen:
                 lost = _lost(past, own, rows[block], seconds[block], contradicted)
                 still = _still(past, check, own, witness)
                 wild = _wild(past, check, own, stats[block, check.witness, SPREAD] if check.witness >= 0 else 0.0)
@@ -100,6 +102,22 @@ def check_sensors(
             trusted[block, index] = np.nan if suspect or past.fault else own[MEAN]
             faults[block, index], since[block, index] = past.fault * (past.good_blocks == 0), past.suspect_s
     return trusted, faults, since
+
+
+@kernel
+def _is_frozen(stats: Singles, fastest: float, checks: Records, memory: Records) -> bool:
+    """Whether all the engines' sensors stand still in a block, though they are usually too lively for that.
+
+    The reader leaves such rows out, but it can't know them where a log begins with them. `stats` is the block's.
+    """
+    chance = 1.0
+    for index in range(len(checks)):
+        check, own = checks[index], stats[index]
+        if check.engine >= 0 and fastest >= check.min_ng and own[COUNT] > 1:
+            if own[SPREAD] >= 0:
+                return False
+            chance *= max(1 - memory[index].lively, 0.02)  # so that one sensor alone never decides
+    return chance < FROZEN_CHANCE
 
 
 @kernel

@@ -419,6 +419,7 @@ class Fleet(FleetLogs):
         with self._database.writing() as session:
             if updating.is_outdated(store := Store(session, self._files)):  # unless another process was quicker
                 self.upgrade_notes += updating.rebuild(store, progress)
+                rereading.find_recorders(store)
 
     def _files_in(
         self, store: Store, logs: Input | Iterable[Input], root: Path | None, events: MaintenanceLog | None = None

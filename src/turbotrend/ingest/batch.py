@@ -15,7 +15,7 @@ from turbotrend.ingest import limits
 from turbotrend.ingest.logs import Options, ParsedLog, read_file
 from turbotrend.ingest.mechanical.files import logs_and_samples
 from turbotrend.ingest.mechanical.table import SampleTable
-from turbotrend.ingest.problems import DateOrderError, NotALogError
+from turbotrend.ingest.problems import DateOrderError, NotALogError, UnknownColumnsError
 from turbotrend.ingest.sources.files import WEB_SUFFIXES, File
 from turbotrend.ingest.sources.formats import is_meant_as_table
 
@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 _LARGE_BYTES = 50 * limits.MB  # such files are read one at a time
 _ONE_LARGE = threading.Lock()
+_TEXT_SUFFIXES = (".txt", ".log", ".asc", ".prn")  # of notes, but of a log if the file holds a table
 
 
 @dataclass
@@ -38,6 +39,8 @@ class Result(Generic[T]):
     @property
     def passed_over(self) -> bool:
         """Something else that lay in a folder of logs."""
+        if isinstance(self.problem, UnknownColumnsError) and self.file.suffix in _TEXT_SUFFIXES:
+            return False
         is_of_a_page = self.problem is not None and self.file.suffix in WEB_SUFFIXES  # it can read as a damaged table
         return (is_of_a_page or isinstance(self.problem, NotALogError)) and not is_meant_as_table(self.file)
 

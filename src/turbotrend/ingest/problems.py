@@ -32,6 +32,10 @@ class ShiftedRowsError(InputError):
     """The rows' values stand under other columns' names."""
 
 
+class UnknownColumnsError(NotALogError):
+    """It is a table, and none of its columns is known to be an engine's."""
+
+
 class DateOrderError(InputError):
     """Day and month could be swapped. Other logs may yet settle it."""
 

@@ -11,6 +11,7 @@ from turbotrend.core.errors import InputError
 
 if TYPE_CHECKING:
     from turbotrend.api.fleet import Fleet
+    from turbotrend.fleet.imports.look import Recorder
 
 Numbers = Annotated[list[int] | None, typer.Argument(metavar="[LOG...]", help="Their numbers, from `fleet logs`.")]
 OfAircraft = Annotated[str | None, typer.Option(metavar="ID", help="In place of numbers: this aircraft's logs.")]
@@ -106,26 +107,21 @@ def recorders(
     if as_json:
         terminal.print_json({"recorders": found})
     elif recorder is None:
-        rows = (
-            [e.id, sum(e.stored.values()), "given" * bool(e.answers), e.example, ", ".join(e.stored)] for e in found
-        )
-        print_table(["Recorder", "Logs", "Answers", "Example", "Aircraft"], rows)
+        rows = ([each.id, sum(each.stored.values()), each.example, ", ".join(each.stored)] for each in found)
+        print_table(["Recorder", "Logs", "Example", "Aircraft"], rows)
     else:
-        columns = (
-            [
-                c.column,
-                c.meaning if c.is_read else "not read",
-                c.engine,
-                c.unit,
-                "given" * c.is_answered,
-                ", ".join(c.cells),
-            ]
-            for c in found[0].columns
-        )
-        print_table(["Column", "Is", "Engine", "Unit", "Answer", "Some cells"], columns)
-        for name, value in found[0].answers.items():
-            if name != "columns":
-                say(f"{name}: {value}")
+        _print_columns(found[0])
+
+
+def _print_columns(recorder: "Recorder") -> None:
+    rows = []
+    for each in recorder.columns:
+        meaning = (each.meaning or "read") if each.is_read else "not read"
+        rows.append([each.column, meaning, each.engine, each.unit, "given" * each.is_answered, ", ".join(each.cells)])
+    print_table(["Column", "Is", "Engine", "Unit", "Answer", "Some cells"], rows)
+    for name, value in recorder.answers.items():
+        if name != "columns":
+            say(f"{name}: {value}")
 
 
 def imports(

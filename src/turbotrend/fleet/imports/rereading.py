@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from sqlalchemy import func, select
 
@@ -33,7 +34,7 @@ from turbotrend.ingest.sources.files import File
 
 def original_of(store: Store, log: StoredLog) -> File:
     path = store.files.checked_path(log.original, log.path)
-    return File(log.path, lambda: path.open("rb"), size=path.stat().st_size)
+    return File(log.path, partial(_open, path), size=path.stat().st_size)
 
 
 def map_of_log(store: Store, log: StoredLog) -> Path | None:
@@ -50,7 +51,7 @@ def answer(store: Store, answers: Mapping[str, Answers], by: str, progress: Prog
         return []
     for row in changed:
         row.answers, row.changed = given[row.key], datetime.now()
-    _find_recorders(store)
+    find_recorders(store)
     query = select(StoredLog).where(StoredLog.recorder.in_([row.key for row in changed]), StoredLog.removed.is_(None))
     notes: list[str] = []
     changes = _read_again(store, store.session.scalars(query).all(), by, notes, progress)
@@ -63,7 +64,7 @@ def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[st
     """One whose recorder has been given other answers since it was added is read again, as the others were."""
     logs = [store.get(StoredLog, number, "log") for number in set(log_ids)]
     changes, notes = moving.let_back(store, [log.id for log in logs], by, why), list[str]()
-    _find_recorders(store)
+    find_recorders(store)
     known = recorders.by_key(store)
     outdated = [log for log in logs if log.recorder in known and known[log.recorder].changed]
     changes |= _read_again(store, outdated, by, notes, None)
@@ -72,11 +73,13 @@ def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[st
     return notes
 
 
-def _find_recorders(store: Store) -> None:
-    """Of the logs that an earlier release stored."""
+def find_recorders(store: Store) -> None:
+    """Of the logs that an earlier release stored. A reading that was typed in has none."""
     logs = store.session.scalars(select(StoredLog).filter_by(recorder=None, removed=None)).all()
     for log in logs:
-        log.recorder = recorder_in(original_of(store, log))
+        # Only the header is read. If the file is damaged, the log is left for the next time.
+        file = File(log.path, partial(_open, store.files.folder / log.original))
+        log.recorder = "" if " typed by " in log.path else recorder_in(file)
     recorders.put_on_record(store, (log.recorder or "" for log in logs))
 
 
@@ -172,6 +175,10 @@ def _leave_out(removed: list[StoredLog], logs: list[StoredLog], arrivals: Arriva
         named = ((entry, (originals[entry.path], entry.kept.name, entry.identity.tail)) for entry in result.kept)
         # Another aircraft's table of readings in it may have been followed by a later copy.
         result.kept = [e for e, key in named if (key in wanted if e.table else key not in out)] or result.kept
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _tail(log: StoredLog) -> str | None:

@@ -19,7 +19,7 @@ from turbotrend.ingest.parsing.mapping import ColumnMap, distinct_labels, header
 from turbotrend.ingest.parsing.names import Meaning, Vocabulary
 from turbotrend.ingest.parsing.text_names import text_signal
 from turbotrend.ingest.parsing.unread import unknown_column
-from turbotrend.ingest.problems import NotALogError
+from turbotrend.ingest.problems import UnknownColumnsError
 
 _SHAFTS = {
     EngineType.TURBOSHAFT: {names.N1: "ng", names.N2: "np"},
@@ -127,7 +127,7 @@ def plan_columns(
     is_watched = any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals)
     if not (is_watched or _are_top_ups(header, columns)):
         shown = ", ".join(label[:30] for label in header.labels[:8]) + ", ..." * (len(header.labels) > 8)
-        raise NotALogError(
+        raise UnknownColumnsError(
             " ".join([f"no engine channel is among its columns ({shown}): name them with --map.", *sentences(losses)])
         )
     if not times:  # the first column may hold stamps under any name, or none

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.ingest import limits
+from turbotrend.ingest.maintenance.log import Flown, MaintenanceLog
 from turbotrend.ingest.maintenance.reader import read_maintenance
 
 FLEET = ["AC01", "RA-22345"]
@@ -259,3 +260,10 @@ def test_the_public_logs(shared):
         ("repair", "gas_generator_turbine"): 10,
         ("repair", "compressor"): 4,
     }
+
+
+def test_work_on_the_engine_that_a_serial_number_names_does_not_go_to_its_sibling():
+    log = MaintenanceLog.read(pl.DataFrame({"date": ["2026-03-01"], "ESN": "CAE-100", "event": "engine change"}))
+    assert [entry.position for entry in log.place({"A": Flown([1], is_dated=True)})["A"]] == [1]
+    with pytest.raises(InputError, match="only the column 'ESN' says which"):
+        log.place({"A": Flown([1, 2], is_dated=True)})

@@ -10,7 +10,7 @@ from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEvent
-from turbotrend.fleet.records import serials
+from turbotrend.fleet.records import profiles, serials
 from turbotrend.fleet.records.inputs import (
     LONGEST_NOTE,
     When,
@@ -75,6 +75,8 @@ def undo(store: Store, event_id: int, by: str, why: str) -> StoredEvent:
     event = store.get(StoredEvent, event_id, "event")
     if event.undone:
         raise InputError(f"event {event_id} was already undone {event.undone}")
+    if event.kind is EventKind.NOTE and event.note.startswith(f"{profiles.CHANGED} from"):
+        raise InputError(f"event {event_id} only tells of a change of profile: to go back, set the old profile again")
     with _redoing(store, event, "undone"), serials.checking_removals(store, event, None):
         event.undone = signed(by, why)
     return event

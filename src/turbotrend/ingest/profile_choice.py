@@ -116,7 +116,13 @@ class ProfileChoice:
     def read(self, file: File, options: Options) -> list[ParsedLog]:
         """Each log in the file, by its own aircraft's profile."""
         versions = _Versions(file, options)
-        return [self._as_its_own(parsed, versions) for parsed in self._first_reading(versions)]
+        logs = [self._as_its_own(parsed, versions) for parsed in self._first_reading(versions)]
+        if len(logs) == 1:
+            return logs
+        readers = {
+            header: each.attribution.profile for each in logs if each.attribution for header in _filled(each.log)
+        }
+        return [versions.without_others_columns(parsed, readers) for parsed in logs]
 
     def settled(self, attributions: Iterable[Attribution]) -> "ProfileChoice":
         """With one profile for each aircraft, whose logs may each have pointed to another."""
@@ -283,6 +289,16 @@ class _Versions:
                 return TORQUE
         return PROPELLER if has_propeller(parsed.log) else parsed.guess or self.again(parsed, None).guess
 
+    def without_others_columns(self, parsed: ParsedLog, readers: Mapping[str, Profile]) -> ParsedLog:
+        """Nothing is lost with a column that only other aircraft fill in. `readers` are their profiles, by header."""
+        left_out = {loss.column for loss in parsed.losses if not loss.count} & readers.keys()
+        empty = {header for header in left_out if header not in _filled(self.again(parsed, readers[header]).log)}
+        if not empty:
+            return parsed
+        log = replace(parsed.log, unread=tuple(each for each in parsed.log.unread if each.header not in empty))
+        losses, table = [loss for loss in parsed.losses if loss.column not in empty], parsed.table
+        return replace(parsed, log=log, losses=losses, table=table and replace(table, log=log))
+
     def again(self, parsed: ParsedLog, profile: Profile | None) -> ParsedLog:
         for other in self.by(profile, guess=False):
             if (other.log.name, other.log.tail) == (parsed.log.name, parsed.log.tail):
@@ -310,6 +326,11 @@ def _engine_type(own: list[Attribution], fleet: list[EngineType]) -> EngineType:
 def _records(log: Log, channel: str) -> bool:
     columns = (values for signal, values in log.values.items() if signal.channel == channel)
     return any(not np.isnan(values[0]) or not np.isnan(values).all() for values in columns)
+
+
+def _filled(log: Log) -> set[str]:
+    """The headers of the columns that hold any of its values."""
+    return {log.sources[signal].header for signal, values in log.values.items() if not np.isnan(values).all()}
 
 
 def _gauges_left_out(parsed: ParsedLog, options: Options) -> Iterator[tuple[str, str]]:

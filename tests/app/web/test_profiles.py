@@ -23,7 +23,7 @@ def test_no_file_of_the_servers_is_read(client, tmp_path):
         "Unknown profile" in client.post("/api/profiles", json={"profile": str(own), "aircraft": "*", "by": "me"}).text
     )
     refusal = upload(client, bell=f'extends = "{own.as_posix()}"'.encode()).json()["error"]
-    assert refusal.startswith("bell.toml: extends: base.toml is neither a file nor")
+    assert "used: bell.toml: extends: base.toml is neither a file nor" in refusal
 
 
 def test_an_event_needs_no_time_and_an_undone_serial_number_still_has_a_page(client, fleet):

@@ -76,9 +76,10 @@ def _set_from_files(store: Fleet, files: Sequence[UploadFile], aircraft: list[st
         for file in files:
             (scratch / portable_name(Path(file.filename or "profile.toml").name)).write_bytes(file.file.read())
         try:
-            return _set(store, uploaded_layers(scratch), aircraft, by)
+            layers = uploaded_layers(scratch)
         except InputError as error:  # it names the file, which the user knows by its own name only
-            raise type(error)(str(error).replace(f"{scratch}{os.sep}", "")) from error
+            raise InputError(f"the profile can't be used: {error}".replace(f"{scratch}{os.sep}", "")) from error
+    return _set(store, layers, aircraft, by)
 
 
 def _set(store: Fleet, profile: int | str | list[Layer], aircraft: list[str], by: str) -> Response:

@@ -28,7 +28,7 @@ def change(
             rewind(store, own.name)
             if old.engine_type is not given.engine_type:
                 store.session.execute(delete(LearnedBaseline).where(LearnedBaseline.aircraft == own.name))
-            store.add_note_event(own.name, f"The profile was changed from {old.name} to {given.name}.", by)
+            store.add_note_event(own.name, f"{profiles.CHANGED} from {old.name} to {given.name}.", by)
             changed.append(own.name)
         own.profile, own.profile_is_chosen = number, True
     _end_fleet_profile(store)

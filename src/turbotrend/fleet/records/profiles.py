@@ -17,6 +17,8 @@ from turbotrend.ingest.profile_choice import Held, OneProfile, ProfileChoice
 from turbotrend.ingest.profiles import BUILT_IN, Layer, load_profile, profile_layers, profile_of_layers
 from turbotrend.ingest.sources.files import natural_order
 
+CHANGED = "The profile was changed"  # so begins the note of it among an aircraft's events
+
 
 def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.toml"))

@@ -86,12 +86,12 @@ def checking_removals(store: Store, event: StoredEvent, moved: bool | None) -> I
                     f"{_place(stay)} would have {stay.serial} and then {other.serial}, with no engine change between "
                     f"them: first undo {'the event that is wrong' if other is event else f'event {other.id}'}"
                 )
-        flown = _flights_after(store, stay)
+        flown = _has_flown_since(store, stay)
         is_likely = moved is None and event.kind is EventKind.ENGINE_CHANGE and not flown
         if not (event.undone or moved or is_likely):
             raise InputError(
                 f"{stay.serial} is on record at {_place(stay)}"
-                + f", which has {flown:,} flights or readings after {_until(stay)}" * bool(flown)
+                + f", which has flown after {_until(stay)}" * flown
                 + f". Check the serial number. If the engine did move, {_place(stay)} must learn a new baseline: "
                 "first record the engine change there, or say that it was moved"
             )
@@ -144,12 +144,12 @@ def _is_same_day(one: StoredEvent, other: StoredEvent) -> bool:
     return bool(one.time and other.time and one.time.date() == other.time.date())
 
 
-def _flights_after(store: Store, stay: Installation) -> int:
+def _has_flown_since(store: Store, stay: Installation) -> bool:
     of_engine = StoredFlight.positions.bitwise_and(1 << stay.position) > 0
     later = select(func.count()).where(
         StoredFlight.aircraft == stay.aircraft, StoredFlight.time > stay.until, of_engine
     )
-    return store.session.scalar(later) or 0
+    return bool(store.session.scalar(later))
 
 
 def _place(stay: Installation) -> str:

@@ -15,6 +15,7 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.maintenance.reader import entries_in, naming
 from turbotrend.ingest.maintenance.table import Heading, WordTable, read_word_table
+from turbotrend.ingest.parsing.text_names import SERIAL, text_signal
 from turbotrend.ingest.sources.files import File, Input
 from turbotrend.ingest.table import only_file
 
@@ -66,6 +67,7 @@ class MaintenanceLog:
             entries = [e for e in entries_in(self.table, [*fleet, *others], self.day_first) if e.aircraft in fleet]
             if problems := list(dict.fromkeys(_problems(entries, fleet))):
                 raise InputError("; ".join(problems))
+            self._check_engines_are_told_apart(entries, fleet)
         placed: dict[str, dict[object, Maintenance]] = {}
         for entry in entries:
             each_engine = entry.kind is EventKind.ENGINE_CHANGE and entry.position is None  # each has its own serial
@@ -74,6 +76,18 @@ class MaintenanceLog:
                 essence = replace(work, words="") if work.kind.changes_engine else work
                 placed.setdefault(work.aircraft, {}).setdefault(essence, work)
         return {aircraft: list(own.values()) for aircraft, own in placed.items()}
+
+    def _check_engines_are_told_apart(self, entries: list[Maintenance], fleet: Mapping[str, Flown]) -> None:
+        """Work on the one engine that a serial number names must not go to its siblings too."""
+        unplaced = (each for each in entries if each.position is None and each.kind.changes_engine)
+        several = next((each.aircraft for each in unplaced if len(fleet[each.aircraft].engines) > 1), None)
+        for name, cells in self.table.other_columns().items():
+            signal = text_signal(name)
+            if several and cells and signal and signal.channel == SERIAL and Heading.ENGINE not in self.table.places:
+                raise InputError(
+                    f"{several} has several engines, and only the column {name!r} says which is meant: "
+                    "add a column 'engine' with each row's position, or 'both'"
+                )
 
 
 def _problems(entries: Iterable[Maintenance], fleet: Mapping[str, Flown]) -> Iterable[str]:

@@ -208,11 +208,11 @@ class Fleet(FleetLogs):
             number = store.get(StoredReading, reading_id, "reading").id
             return next(typed_readings(store, StoredReading.id == number))
 
-    def readings(self, aircraft: str | None = None) -> list[TypedReading]:
-        """In time order, with those that were removed."""
+    def readings(self, aircraft: str | None = None, time: datetime | None = None) -> list[TypedReading]:
+        """In time order, with those that were removed; or only those of one `time`."""
         with self._reading() as store:
             own = [StoredReading.aircraft == store.aircraft(aircraft).name] if aircraft else []
-            return list(typed_readings(store, *own))
+            return list(typed_readings(store, *own, *[StoredReading.time == time] * bool(time)))
 
     def queries(self, aircraft: str) -> list[QueriedReading]:
         """The typed entries that are to be checked, in time order."""

@@ -1,5 +1,6 @@
 """What the store answers, for commands, pages and Python. Values are in canonical units."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -96,7 +97,7 @@ class SerialNumber:
 
 @dataclass(frozen=True)
 class QueriedReading:
-    reading: int | None  # None in a table that has no dates
+    reading: int | None  # None for a sample, and in a table that has no dates
     query: Query
 
 
@@ -145,6 +146,20 @@ class TypedValue:
     unit: str
     column: str  # as a correction may name it, such as "tgt 2"
 
+    @property
+    def written(self) -> str:
+        return _written(self.value)
+
+    @property
+    def label(self) -> str:
+        """Its name, with its unit if that has none."""
+        return self.name if not self.unit or re.search(r"[(\[%,]", self.name) else f"{self.name} ({self.unit})"
+
+
+def _written(entry: float | str | None) -> str:
+    """Hours that were typed with minutes have no end of decimals."""
+    return f"{entry:.7g}" if isinstance(entry, float) else entry or "blank"
+
 
 @dataclass(frozen=True)
 class ReadingCorrection:
@@ -160,8 +175,7 @@ class ReadingCorrection:
     def said(self) -> str:
         if self.name == "removed":
             return f"brought back, after it was removed {self.old}"
-        old, new = (f"{each:.12g}" if isinstance(each, float) else each or "blank" for each in (self.old, self.new))
-        return f"{self.name} from {old} to {new}"
+        return f"{self.name} from {_written(self.old)} to {_written(self.new)}"
 
 
 @dataclass(frozen=True)
@@ -174,6 +188,7 @@ class TypedReading:
     removed: str | None  # by whom, when and why
     id: int | None  # None in a table that has no dates
     aircraft: str
+    source: str  # its log's name
     corrections: list[ReadingCorrection]  # oldest first
 
 

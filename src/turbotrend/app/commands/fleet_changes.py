@@ -18,7 +18,7 @@ AlertId = Annotated[int, typer.Argument(metavar="ALERT", help="Its number, from 
 
 
 def register(app: typer.Typer) -> None:
-    for command in (add, reading, remove_samples, event, undo, acknowledge, confirm, dismiss, reopen):
+    for command in (add, remove_samples, event, undo, acknowledge, confirm, dismiss, reopen):
         commands.command()(command)
 
 
@@ -53,31 +53,13 @@ def add(
             by=who(by) or PROGRAM,
             progress=advance,
         )
-    _print_added(added, as_json)
+    print_added(added, as_json)
     if not (added.files or events):
         raise InputError("no logs were found there")
     raise typer.Exit(terminal.exit_status(added.files) if added.files else 0)
 
 
-def reading(
-    aircraft: Annotated[str, typer.Argument(metavar="AIRCRAFT")],
-    values: Annotated[list[str], typer.Argument(metavar="NAME=VALUE...", help="As in ng1=95.2 'tgt1 (°F)=1410'.")],
-    store: Store,
-    at: At = None,
-    by: By = None,
-    as_json: options.AsJson = False,
-) -> None:
-    """Enter one steady reading by hand."""
-    named: dict[str, str] = {}
-    for name, equals, value in (each.rpartition("=") for each in values):
-        if not equals or name in named:
-            raise InputError(f"give each value once, as in tgt1=780, not {name + equals + value!r}")
-        named[name] = value
-    with opened(store, create=True) as fleet:
-        _print_added(fleet.add_reading(aircraft, at, named, by=who(by)), as_json)
-
-
-def _print_added(added: "Added", as_json: bool) -> None:
+def print_added(added: "Added", as_json: bool) -> None:
     from turbotrend.app import summary
 
     # A folder that is added again each morning is mostly duplicates.
@@ -133,7 +115,7 @@ def event(
         say(f"Event {recorded.id} is on record{when}. `fleet undo {recorded.id}` takes it back.")
         if recorded.kind.starts_baseline:
             say("A new baseline is learned from the flights after it.")
-        return _say_what_changed(fleet, before)
+        return say_what_changed(fleet, before)
 
 
 def undo(
@@ -146,10 +128,10 @@ def undo(
     with opened(store) as fleet:
         before = {case.id for case in fleet.cases()}
         say(f"Event {event} was undone {fleet.undo(event, by=who(by), why=why).undone}")
-        _say_what_changed(fleet, before)
+        say_what_changed(fleet, before)
 
 
-def _say_what_changed(fleet: "Fleet", before: set[int]) -> None:
+def say_what_changed(fleet: "Fleet", before: set[int]) -> None:
     now = {case.id for case in fleet.cases()}
     for number in sorted(before ^ now):
         case, state = fleet.case(number), "open" if number in now else "no longer open"

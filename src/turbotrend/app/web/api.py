@@ -58,14 +58,6 @@ class EventRequest(SignedRequest):
     moved: bool | None = Field(None, description="Whether the serial number is meant to come from another position.")
 
 
-class ReadingRequest(SignedRequest):
-    aircraft: ShortText
-    when: ShortText = Field(description="An ISO date and time.")
-    values: dict[ShortText, ShortText | float] = Field(
-        max_length=200, description='By column header, such as {"ng 1": 95.2, "tgt 1 (°F)": 1410, "oat": 12}.'
-    )
-
-
 @router.get("/engines")
 def engines(store: OpenFleet) -> Response:
     """Every engine's standing, the most in need of attention first."""
@@ -164,12 +156,6 @@ def record(store: OpenFleet, given: EventRequest) -> Response:
 def undo(store: OpenFleet, event: Id, given: ReasonedRequest) -> Response:
     """Undo an event, and any baseline that it started. It stays on the record."""
     return document(store.undo(event, by=given.by, why=given.why))
-
-
-@router.post("/readings")
-def add_reading(store: OpenFleet, given: ReadingRequest) -> Response:
-    """Add a typed reading."""
-    return document(store.add_reading(given.aircraft, given.when, given.values, by=given.by))
 
 
 @router.get("/logs")

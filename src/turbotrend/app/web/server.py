@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.pages.render import environment, static_files
-from turbotrend.app.web import api, logs_api, logs_views, profiles, uploads, views
+from turbotrend.app.web import api, logs_api, logs_views, profiles, readings, uploads, views
 from turbotrend.app.web.access import Access
 from turbotrend.app.web.answers import refusal
 from turbotrend.app.web.guard import Guard
@@ -47,7 +47,8 @@ def dashboard(store: Fleet, access: Access | None = None, upload_mb: int = UPLOA
     )
     app.state.store, app.state.upload_mb, app.state.progress = store, upload_mb, None
     app.state.uploads = WaitingUploads()
-    for router in (views.router, profiles.router, api.router, logs_views.router, logs_api.router, uploads.router):
+    pages = (views.router, profiles.router, logs_views.router, readings.pages)
+    for router in (*pages, api.router, readings.router, logs_api.router, uploads.router):
         app.include_router(router)
     app.get("/static/{name}", include_in_schema=False)(_static)
     for kind in (InputError, OSError, ClientDisconnect, HTTPException, RequestValidationError):

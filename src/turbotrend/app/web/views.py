@@ -14,7 +14,6 @@ from turbotrend.app.web.answers import Id, OpenFleet, link, page
 from turbotrend.fleet.db.store import NotFoundError
 from turbotrend.fleet.records.installations import serial_key
 from turbotrend.fleet.results import EngineFile, Standing
-from turbotrend.ingest.limits import ENGINES
 
 PAGE = 100  # rows of a long list
 Ordinal = Annotated[int, Query(ge=1, lt=2**31)]
@@ -76,7 +75,12 @@ def flight(store: OpenFleet, engine: str, number: Ordinal) -> HTMLResponse:
     view = _full(file)
     alerted = [channel for case in cases for channel in view.channels_of(case.alert)]
     channels = list(dict.fromkeys([*alerted, *trace.expected, *trace.measured]))
-    return page("flight.html", view=view, trace=trace, number=number, cases=cases, channels=channels)
+    flown = file.engine.flights[number - 1]
+    time = flown.time(flown.first_s) if flown.is_reading else None
+    readings = [each for each in store.readings(file.engine.aircraft, time) if not each.removed] if time else []
+    queries = [each for each in file.queries if time and each.query.time == time]
+    shown = {"cases": cases, "channels": channels, "readings": readings, "queries": queries}
+    return page("flight.html", view=view, trace=trace, number=number, **shown)
 
 
 @router.get("/alerts")
@@ -106,16 +110,6 @@ def alert(store: OpenFleet, alert: Id) -> HTMLResponse:
         trace=None if case.alert.mechanical else store.flight(case.engine, case.flight),
         onset_flight=file.flight_of(case.alert.onset),
     )
-
-
-@router.get("/reading")
-def reading(store: OpenFleet, aircraft: str = "", engines: Annotated[int, Query(ge=1, le=ENGINES)] = 2) -> HTMLResponse:
-    standings = store.ranked()
-    own = [each.engine for each in standings if each.aircraft == aircraft]
-    positions = sorted(each.position for each in own) or list(range(1, engines + 1))
-    rows = forms.reading_rows(store.profile_of(aircraft), own[0].sources if own else {})
-    names = sorted({each.aircraft for each in standings})
-    return page("reading.html", aircraft=aircraft, known=names, positions=positions, rows=rows)
 
 
 @router.get("/events")

@@ -1,6 +1,5 @@
 """Typed readings: as rows for the monitor, and under the names and in the units that they were entered with."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
@@ -84,7 +83,9 @@ def typed_readings(
         if position is None or position in engines or not engines:
             values = [_value(signal, row.cells[signal], columns[signal]) for signal in own if signal in row.cells]
             shown = [correction_of(each, columns) for each in made]
-            yield TypedReading(row.time, values, row.heading.log, removed[row.id], row.id, row.aircraft, shown)
+            yield TypedReading(
+                row.time, values, row.heading.log, removed[row.id], row.id, row.aircraft, row.heading.name, shown
+            )
 
 
 def undated_readings(store: Store, stored: StoredLog, position: int) -> Iterator[TypedReading]:
@@ -95,7 +96,7 @@ def undated_readings(store: Store, stored: StoredLog, position: int) -> Iterator
         cells = {signal: log.values[signal].item(row) for signal in own if not np.isnan(log.values[signal][row])}
         if any(signal.engine for signal in cells):
             values = [_value(signal, cell, log.sources[signal]) for signal, cell in cells.items()]
-            yield TypedReading(None, values, stored.id, stored.removed, None, stored.aircraft, [])
+            yield TypedReading(None, values, stored.id, stored.removed, None, stored.aircraft, stored.name, [])
 
 
 def with_readings(store: Store, aircraft: str, queries: Iterable[Query]) -> list[QueriedReading]:
@@ -104,9 +105,11 @@ def with_readings(store: Store, aircraft: str, queries: Iterable[Query]) -> list
     for query in sorted(queries, key=lambda query: query.time or datetime.min):
         rows = rows_of(store, StoredReading.aircraft == aircraft, StoredReading.time == query.time, STANDING)
         signals = Signal(query.channel, query.engine), Signal(query.channel)
-        values = {row.id: next((row.cells[s] for s in signals if s in row.cells), math.inf) for row in rows}
+        values = {row.id: row.cells[signal] for row in rows for signal in signals if signal in row.cells}
         number = min(values, key=lambda each: abs(float(values[each]) - query.value), default=None)
-        found[number or (query.log, query.seconds), query.channel, query.engine] = QueriedReading(number, query)
+        found[number or (query.log, query.time, query.seconds), query.channel, query.engine] = QueriedReading(
+            number, query
+        )
     return list(found.values())
 
 

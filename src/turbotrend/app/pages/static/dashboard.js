@@ -13,7 +13,14 @@ function fieldsOf(form) {
   for (const input of form.querySelectorAll("[data-column]")) {
     const unit = input.closest("tr").querySelector("select").value;
     fields.values ??= {};
-    if (input.value !== "") fields.values[input.dataset.column + (unit && ` (${unit})`)] = input.valueAsNumber;
+    if (input.value !== "") fields.values[input.dataset.column + (unit && ` (${unit})`)] = input.type === "number" ? input.valueAsNumber : input.value;
+  }
+  // A correction sends only what was changed.
+  for (const input of form.querySelectorAll("[data-cell]")) {
+    if (input.value !== input.defaultValue) fields.values = { ...fields.values, [input.dataset.cell]: input.value };
+  }
+  for (const input of form.querySelectorAll("[data-if-changed]")) {
+    if (input.options ? input.selectedOptions[0].defaultSelected : input.value === input.defaultValue) delete fields[input.name];
   }
   return fields;
 }
@@ -23,11 +30,23 @@ function problemIn(answer) {
   return answer?.error ?? answer?.files?.find((file) => file.outcome !== "accepted")?.reason;
 }
 
-async function submit(form) {
-  const fields = fieldsOf(form);
-  const button = form.querySelector("button");
+// A reading that would be queried is not stored until its author has looked again.
+function ask(form, queries) {
+  const question = form.querySelector("#question");
+  if (!question) return;
+  question.hidden = question.querySelector("button").parentElement.hidden = !queries.length;
+  question.querySelector("span").textContent = queries.map((each) => each.summary).join(" ");
+  const columns = queries.map((each) => [each.channel, each.engine].join(" ").trim());
+  for (const input of form.querySelectorAll("[data-column]")) input.ariaInvalid = columns.includes(input.dataset.column);
+  form.querySelector("[aria-invalid=true]")?.focus();
+}
+
+async function submit(form, more = {}) {
+  const fields = { ...fieldsOf(form), ...more };
+  const button = form.querySelector("button:not([type=button])");
   button.disabled = true;
   refuse(form, null);
+  ask(form, []);
   try {
     const asJson = { headers: { "content-type": "application/json" }, body: JSON.stringify(fields) };
     const request = { method: "POST", ...(fields.file ? { body: new FormData(form) } : asJson) };
@@ -38,6 +57,10 @@ async function submit(form) {
       sessionStorage.setItem("done", [form.dataset.done, ...(answer?.notes ?? []).filter((note) => typeof note === "string")].join(" ").trim() + raised.join(""));
       form.reset();
       return location.reload();
+    }
+    if (answer.queries) {
+      button.disabled = false;
+      return ask(form, answer.queries);
     }
     refuse(form, problemIn(answer));
   } catch {
@@ -59,6 +82,8 @@ for (const form of document.querySelectorAll("form[data-api]")) {
   form.elements.by.value ||= localStorage.getItem("by") ?? "";
   showWhatApplies(form);
   form.addEventListener("change", () => showWhatApplies(form));
+  form.querySelector("#question button")?.addEventListener("click", () => submit(form, { ask: false }));
+  form.addEventListener("input", () => form.querySelector("#question button")?.parentElement.toggleAttribute("hidden", true));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     submit(form);

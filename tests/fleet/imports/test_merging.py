@@ -199,6 +199,14 @@ def test_a_correction_of_a_learning_reading_is_learned_from_and_told_of(empty):
     assert found_of(empty.engine("N206A/1").engine) == found_of(analyze(without(sheet(34), 5)).engines[0])
 
 
+def test_a_corrected_learning_reading_changes_no_other_aircrafts_baseline_even_later(empty):
+    empty.add(pl.concat([hot(sheet(32), 5, 8), sheet(32, "N206B", seed=2)]))
+    before = found_of(empty.engine("N206B/1").engine)
+    empty.correct_reading(6, {TOT: sheet(32)[TOT][5]}, by="me")
+    empty.rebuild()
+    assert found_of(empty.engine("N206B/1").engine) == before
+
+
 def test_values_are_corrected_in_the_units_that_they_were_typed_in(empty):
     empty.add(sheet(3))
     empty.correct_reading(

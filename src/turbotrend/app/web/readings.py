@@ -15,7 +15,6 @@ from turbotrend.app.web.api import AircraftQuery, LongText, ReasonedRequest, Sho
 from turbotrend.app.web.views import PAGE, Ordinal
 from turbotrend.assessment.results import Engine
 from turbotrend.core.errors import InputError
-from turbotrend.core.findings import Status
 from turbotrend.fleet.imports.reading_changes import QueriedError
 from turbotrend.fleet.records.readings import signal_of
 from turbotrend.fleet.results import TypedReading
@@ -119,7 +118,7 @@ def form(store: OpenFleet, aircraft: str = "", engines: Position = 2, add: Posit
     own = _engines(store, name) if name in names else []
     sources = {signal: source for engine in own for signal, source in engine.sources.items()}
     # Until an aircraft has been learned, one engine's readings are no sign that it has no other.
-    count = 2 if all(each.status is Status.LEARNING for each in own) else 1
+    count = 1 if any(each.watched for each in own) else 2
     count = add or (count if own else engines)
     fitted = [engine.position for engine in own]
     positions = list(range(1, max([count, *fitted]) + 1))

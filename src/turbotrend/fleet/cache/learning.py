@@ -14,12 +14,11 @@ from turbotrend.fleet.db.tables import (
     StoredBaseline,
     StoredFlight,
     StoredLog,
-    StoredReading,
 )
 from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS
 from turbotrend.fleet.records.lost_files import lost_files
-from turbotrend.fleet.records.readings import rows_of
+from turbotrend.fleet.records.readings import as_learned
 from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.ingest.sheets.table import as_log, checks_of, runs_of
 from turbotrend.monitor.baseline import Baseline
@@ -113,7 +112,7 @@ class BaselineLearner:
     def _samples(self, row: StoredBaseline, profile: Profile) -> Iterator[Log]:
         """Typed readings come first, since none that follows a recorded flight is learned from."""
         keys = set(FLIGHT_KEYS.load(row.flights))
-        checks = checks_of(rows_of(self._store, StoredReading.log.in_(row.logs)), profile.channels)
+        checks = checks_of(as_learned(self._store, row), profile.channels)
         yield from (as_log(run, profile.channels) for run in runs_of(each for each in checks if key_of(each) in keys))
         for log in (log for log in self._logs(row) if not is_sheet(self._store, log)):
             yield self._store.files.read_log(log.samples, profile)

@@ -26,7 +26,7 @@ from turbotrend.fleet.db.tables import (
 )
 from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS, TrainingPeriod
-from turbotrend.fleet.records.readings import STANDING, rows_of
+from turbotrend.fleet.records.readings import STANDING, corrected_since, rows_of
 from turbotrend.fleet.records.work import Work
 from turbotrend.ingest.sheets.table import Row, checks_of, in_turn
 from turbotrend.monitor.alerts import AlertId
@@ -239,13 +239,18 @@ class StoredMonitor:
             period.logs.append(log)
 
     def _recorded_for(self, period: TrainingPeriod, is_first: bool) -> StoredBaseline | None:
-        """None if one of the readings that it was learned from has since been removed, or has another time."""
+        """None if one of the readings that it was learned from has since been corrected or removed."""
         logs = (each.heading.log if isinstance(each, Row) else each.id for each in self._ahead)
         row = baselines.recorded_for(self._store, self.aircraft, period, [log for log, _ in groupby(logs)], is_first)
-        readings = {key_of(each) for each in self._ahead if isinstance(each, Row)}
-        tables = {key[:2] for key in readings}
-        is_whole = row and all(key in readings or key[:2] not in tables for key in FLIGHT_KEYS.load(row.flights))
-        return row if is_whole else None
+        if not row:
+            return None
+        corrected = {made.reading for made in corrected_since(self._store, row)}
+        readings = [each for each in self._ahead if isinstance(each, Row)]
+        tables = {key_of(each)[:2] for each in readings}
+        as_they_were = {key_of(each) for each in readings} - {key_of(each) for each in readings if each.id in corrected}
+        return (
+            row if all(key in as_they_were or key[:2] not in tables for key in FLIGHT_KEYS.load(row.flights)) else None
+        )
 
     def _note_alerts(self) -> None:
         if len(self.view.alerts) > len(self.raised_in):

@@ -235,6 +235,7 @@ class StoredBaseline(Table, kw_only=True):
     learn: Mapped[int | None] = mapped_column(default=None)  # these three: see baselines.TrainingPeriod
     logs: Mapped[list[int]] = mapped_column(JSON, default_factory=list)
     first_s: Mapped[float] = mapped_column(default=0.0)
+    corrections: Mapped[int] = mapped_column(default=0)  # the last that had been made to any reading by then
     in_use: Mapped[bool] = mapped_column(default=False)  # one that is not may still be in another's pool
 
 

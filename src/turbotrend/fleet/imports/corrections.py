@@ -42,7 +42,10 @@ class Editor:
     _since: dict[str, datetime] = field(default_factory=dict)  # by aircraft
     _touched: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # likewise, the readings
     _edited: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # those that were there before
-    _revalued: set[int] = field(default_factory=set)
+
+    @property
+    def has_edited(self) -> bool:
+        return any(self._edited.values())
 
     def added(self, rows: list[Row]) -> None:
         for row in rows:
@@ -59,7 +62,7 @@ class Editor:
         return self._record(reading, column, old, new, why, log)
 
     def write(self, reading: StoredReading, column: str, new: Any) -> None:
-        """With no correction on record, which suits only a column that a sheet has gained."""
+        """With no correction on record, which suits only the words in a column that a sheet has gained."""
         is_words = signal_of(column).channel in TEXT_CHANNELS
         self._edit(reading, matters=not is_words)
         if column == TIME:
@@ -68,7 +71,6 @@ class Editor:
             reading.aircraft = new
         else:
             reading.cells = {name: cell for name, cell in (reading.cells | {column: new}).items() if cell is not None}
-            self._revalued |= set() if is_words else {reading.id}
         self._edit(reading, matters=not is_words)
 
     def name_column(self, reading: StoredReading, signal: Signal, source: Source, replace: bool) -> None:
@@ -131,7 +133,6 @@ class Editor:
         """Rewind the monitors, and bring the events in the remarks up to date. Returns the monitors to be run."""
         self.store.session.flush()
         changes = {name: self._change(name) for name in self._touched}
-        self._tell_of_baselines(notes)
         for name, since in self._since.items():
             rewind(self.store, name, Checkpoint.until >= since)
         by_events = follow_remarks(self.store, self._touched, self.by, notes)
@@ -146,14 +147,6 @@ class Editor:
         if last and self._since[aircraft] < last:
             return Change(Changed.PAST, "a reading came late")
         return Change(Changed.FLIGHTS, "readings were added")
-
-    def _tell_of_baselines(self, notes: list[str]) -> None:
-        for aircraft in (name for name, edited in self._edited.items() if edited & self._revalued):
-            learned_from = select(StoredFlight.reading).where(StoredFlight.aircraft == aircraft, StoredFlight.learning)
-            watched = select(StoredFlight.number).where(StoredFlight.aircraft == aircraft, ~StoredFlight.learning)
-            if self._revalued & set(self.store.session.scalars(learned_from)) and self.store.session.scalar(watched):
-                notes.append(f"A reading that {aircraft}'s baseline rests on was corrected, so it is learned again.")
-                self.store.add_note_event(aircraft, notes[-1])
 
     def _record(
         self, reading: StoredReading, column: str, old: Any, new: Any, why: str, log: int | None

@@ -121,7 +121,12 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     )
     changed = gravest(changed, _record(store, events), sampled, editor.finish(notes))
     restarted = {event.aircraft for event in events if event.kind.starts_baseline}  # and that is the record of it
-    with telling_of_new_baselines(store, set(fleet) - restarted - editor.restarted, "a log that came late", notes):
+    with telling_of_new_baselines(
+        store,
+        set(fleet) - restarted - editor.restarted,
+        "a late log or a corrected reading" if editor.has_edited else "a log that came late",
+        notes,
+    ):
         update(store, changed, options.progress)
     notes += doubts(arrivals.results)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]

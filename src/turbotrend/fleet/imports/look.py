@@ -77,6 +77,7 @@ class Preview:
     readable: int  # files
     others: list[FileOutcome]  # the duplicates, and what holds no table
     notes: list[str]
+    may_correct: bool  # they hold a sheet of typed readings, of an aircraft that the store has
 
 
 def look(
@@ -111,7 +112,9 @@ def look(
             by_recorder[key].append(result)
     found = [_recorder(store, plan, key, own, drafts) for key, own in by_recorder.items()]
     readable = sum(not result.problem for result in tables)
-    return Preview(list(_groups(tables, choice.naming)), found, readable, others, notes)
+    sheets = (entry.attribution.aircraft for result in tables for entry in result.kept if entry.table)
+    may_correct = any(aircraft_key(name) in choice.naming.known for name in sheets)
+    return Preview(list(_groups(tables, choice.naming)), found, readable, others, notes, may_correct)
 
 
 def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:

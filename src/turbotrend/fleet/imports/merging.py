@@ -116,7 +116,7 @@ class _Merge:
             return self._as_older(lacking, len({row for row, _ in changes}))
         for row, column in changes:
             is_new_column = column not in (TIME, AIRCRAFT) and signal_of(column) not in pairs[row].heading.columns
-            self._correct(row, column, may_go_back=not lacking and not is_new_column, is_new_column=is_new_column)
+            self._correct(row, column, may_go_back=not (lacking or is_new_column), is_new_column=is_new_column)
         self._note_what_stands(pairs, set(changes))
         self._remember(pairs)
         self._reject_idle("it has nothing that the store lacks")
@@ -236,7 +236,7 @@ class _Merge:
         log, source = self._log_of(row.aircraft), row.heading.columns.get(signal_of(column))
         if source:
             self._editor.name_column(reading, signal_of(column), source, replace=True)
-        if is_new_column and entry_in(reading, column) is None:
+        if is_new_column and isinstance(new, str) and entry_in(reading, column) is None:
             self._editor.write(reading, column, new)
         elif made := self._editor.correct(reading, column, new, f"changed in {self._copy.name}", log.id):
             self._tell("Corrected", row, correction_of(made, row.heading.columns).said)

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredBaseline
+from turbotrend.fleet.db.tables import StoredBaseline, StoredCorrection
 from turbotrend.monitor.logbook import FlightKey
 
 FLIGHT_KEYS = Codec(list[FlightKey], {FlightKey: "log log_start first_s"})
@@ -38,6 +38,7 @@ def put_on_record(
     """A `row` that is given has these very flights, though perhaps in other logs, such as a longer table."""
     row = row or StoredBaseline(aircraft=aircraft)
     row.learn, row.logs, row.first_s, row.flights = period.learn, period.logs, period.first_s, FLIGHT_KEYS.dump(flights)
+    row.corrections = store.session.scalar(select(func.max(StoredCorrection.id))) or 0
     store.session.add(row)
     store.session.flush()
     return row

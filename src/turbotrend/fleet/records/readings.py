@@ -1,7 +1,7 @@
 """Typed readings: as rows for the monitor, and under the names and in the units that they were entered with."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -14,8 +14,9 @@ from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source, UnreadColumn
 from turbotrend.core.wording import dated
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredCorrection, StoredLog, StoredReading, StoredSheet
+from turbotrend.fleet.db.tables import StoredBaseline, StoredCorrection, StoredLog, StoredReading, StoredSheet
 from turbotrend.fleet.results import QueriedReading, ReadingCorrection, TypedReading, TypedValue
+from turbotrend.ingest.parsing.text_names import TEXT_CHANNELS
 from turbotrend.ingest.sheets.table import Cell, Row, TableHeading
 from turbotrend.ingest.time.typed import looks_typed
 from turbotrend.monitor.queries import Query
@@ -62,6 +63,29 @@ def rows_of(store: Store, *conditions: ColumnElement[bool]) -> list[Row]:
     query = select(StoredReading.aircraft, StoredReading.time, StoredReading.cells, StoredReading.log, StoredReading.id)
     found = store.session.execute(query.where(*conditions).order_by(StoredReading.time, StoredReading.id))
     return [Row(aircraft, time, cells_of(cells), known[log], number) for aircraft, time, cells, log, number in found]
+
+
+def corrected_since(store: Store, baseline: StoredBaseline) -> Sequence[StoredCorrection]:
+    """The corrections of values and times in its logs' readings that came after it, the last first."""
+    query = select(StoredCorrection).join(StoredReading).order_by(StoredCorrection.id.desc())
+    found = store.session.scalars(
+        query.where(StoredCorrection.id > baseline.corrections, StoredReading.log.in_(baseline.logs))
+    )
+    return [made for made in found if signal_of(made.column).channel not in (*TEXT_CHANNELS, AIRCRAFT, REMOVED)]
+
+
+def as_learned(store: Store, baseline: StoredBaseline) -> list[Row]:
+    """The readings of its logs as they stood when it was learned, with any that have since been removed."""
+    rows = {row.id: row for row in rows_of(store, StoredReading.log.in_(baseline.logs))}
+    for made in corrected_since(store, baseline):
+        row = rows[made.reading]
+        if made.column == TIME:
+            row.time = datetime.fromisoformat(made.old)
+        elif made.old is None:
+            row.cells.pop(signal_of(made.column), None)
+        else:
+            row.cells[signal_of(made.column)] = made.old
+    return list(rows.values())
 
 
 def typed_readings(

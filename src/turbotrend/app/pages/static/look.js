@@ -24,9 +24,10 @@
   function showWhatApplies() {
     lookAgain.hidden = !readsDifferently() && !Object.keys({ ...named("group"), ...named("log") }).length;
     add.textContent = readsDifferently() ? "Add the logs" : addLabel;
-    // Stored logs are read again under someone's name.
+    // Stored logs are read again under someone's name, and so are a sheet's corrections made.
     const rereads = tables.some((table) => table.dataset.stored > 0 && (isChanged(table) || "drafted" in table.closest("section").dataset));
-    document.getElementById("signature").hidden = !(form.elements.by.required = rereads);
+    const label = document.getElementById("signature");
+    label.hidden = !(form.elements.by.required = rereads || "mayCorrect" in label.dataset);
   }
 
   async function submit(action) {

@@ -96,6 +96,7 @@ def _keep_readings() -> None:
         sa.Column("why", sa.String(), nullable=False),
         sa.Column("log", sa.Integer(), sa.ForeignKey("logs.id"), nullable=True),
     )
+    op.add_column("baselines", sa.Column("corrections", sa.Integer(), nullable=False, server_default="0"))
     op.add_column("events", sa.Column("reading", sa.Integer(), nullable=True))
     op.add_column("flights", sa.Column("reading", sa.Integer(), nullable=True))
     op.execute("DELETE FROM settings WHERE name = 'analysed_by'")

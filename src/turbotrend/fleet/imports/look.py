@@ -77,7 +77,7 @@ class Preview:
     readable: int  # files
     others: list[FileOutcome]  # the duplicates, and what holds no table
     notes: list[str]
-    may_correct: bool  # they hold a sheet of typed readings, of an aircraft that the store has
+    may_correct: bool = False  # they hold a sheet of readings, of an aircraft that the store has
 
 
 def look(

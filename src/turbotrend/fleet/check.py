@@ -192,6 +192,8 @@ class _FileCheck:
     def _state_of(self, log: StoredLog) -> str:
         """To follow the log's name."""
         again = f"Add {log.path} again, or check the store against a backup."
+        if log.samples in self._lost and is_sheet(self._store, log):
+            return f"has lost its files, which are missing or damaged. Its readings are safe. {again}"
         if log.samples in self._lost:
             why = "so is its original" if log.original in self._lost else "its original no longer reads as it did"
             left_out = " It is left out of the history, and its alerts stay." * is_left_out(log)

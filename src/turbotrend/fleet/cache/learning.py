@@ -107,7 +107,7 @@ class BaselineLearner:
 
     def _has_lost_a_log(self, row: StoredBaseline) -> bool:
         lost = lost_files(self._store)
-        return bool(lost) and any(log.samples in lost for log in self._logs(row))
+        return bool(lost) and any(log.samples in lost and not is_sheet(self._store, log) for log in self._logs(row))
 
     def _samples(self, row: StoredBaseline, profile: Profile) -> Iterator[Log]:
         """Typed readings come first, since none that follows a recorded flight is learned from."""

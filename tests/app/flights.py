@@ -3,6 +3,7 @@
 import base64
 import html
 import json
+import os
 import re
 from datetime import timedelta
 
@@ -11,7 +12,7 @@ import polars as pl
 
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
-AWKWARD = "=1+1 <b>R&D \"x\" 'y'"
+AWKWARD = "=1+1 R&D 'y'" if os.name == "nt" else "=1+1 <b>R&D \"x\" 'y'"  # it names a folder too
 LEARN, FLIGHTS = 8, 12
 # A probe that reads 25 K, or 45 °F, high from the tenth flight on.
 PROBE = Fault("sensor_tgt", engine=2, flight=9, seconds=1200)

@@ -475,5 +475,6 @@ def _shown(file: File, root: Path | None, stored: int) -> File:
     file = replace(file, path=path, folder=tuple(folder))
     if root and Path(file.path).is_relative_to(root):
         depth = len(root.absolute().parts) - 1
-        return replace(file, path=str(Path(file.path).relative_to(root)), folder=file.folder[depth:], named=True)
+        path = Path(file.path).relative_to(root).as_posix()  # as the browser gave it
+        return replace(file, path=path, folder=file.folder[depth:], named=True)
     return file

@@ -185,6 +185,7 @@ def test_a_store_inside_the_folder_of_logs_is_not_read_as_logs(tmp_path):
         assert [outcomes(fleet.add(tmp_path)) for _ in range(2)] == [["accepted"], ["duplicate"]]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="its names are Unicode")
 def test_a_name_in_an_old_encoding_is_kept_as_text(empty, days, tmp_path):
     shutil.copy(days[0][0], tmp_path / os.fsdecode("полёт.parquet".encode("cp1251")))
     assert outcomes(empty.add(list(tmp_path.glob("*.parquet")), aircraft="A")) == ["accepted"]

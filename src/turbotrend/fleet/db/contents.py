@@ -35,7 +35,9 @@ def flaw_in(database: Connection) -> str | None:
         if parent not in _PASSING:
             return f"some of its {parent} are gone"
     for table, column in _record_columns(database):
-        is_text = f"""typeof("{column}") = 'text' OR substr("{column}", 1, 2) IN (x'7b22', x'5b7b', x'5b5b')"""  # or JSON
+        is_text = (
+            f"""typeof("{column}") = 'text' OR substr("{column}", 1, 2) IN (x'7b22', x'5b7b', x'5b5b')"""  # or JSON
+        )
         query = f"""SELECT 1 FROM "{table}" WHERE ({is_text}) AND instr(CAST("{column}" AS BLOB), {_ZEROS}) LIMIT 1"""
         if database.execute(query).fetchall():
             return f"one of its {table} is partly blank"

@@ -19,7 +19,7 @@ from turbotrend.live.watcher import Watcher
 from turbotrend.monitor.monitor import Monitor
 
 BAD_MESSAGES = [
-    b"E1 ng (%),E1 tgt (degC)\n90,700\n91,701",
+    b"E1 ng (%),E1 tgt (degC),E1 oil_temp (degC)\n90,700,80\n91,701,80",
     b"time,E1 ng (%),E1 ITT\n2026-01-01 00:00:00,90,700",
     b"time,E1 ng (%),E1 tgt (degC)\n03/04/2026 10:00:00,90,700",
     b"time,engine,ng (%)\n0,1,90",

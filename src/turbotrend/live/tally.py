@@ -30,15 +30,18 @@ class Tally:
 
     def update(self, counts: Counter[str], blank: int, duplicates: int) -> list[str]:
         """Returns notices. `blank` and `duplicates` are of the watched and the repeated rows since the last call."""
-        watched, total, began_blind = counts["watched"], counts.total(), self.is_blind
+        watched, total = counts["watched"], sum(counts.values())
         checked = watched - self._watched - blank
         useful = checked + duplicates
         wasted = total - self._total - useful
         self.checked, self.duplicates = self.checked + checked, self.duplicates + duplicates
         self._watched, self._total = watched, total
+        if not (self._wasted or wasted or duplicates):
+            return []
+        began_blind = self.is_blind
         if not useful:
             self._wasted += wasted
-        elif self._wasted or wasted or duplicates:
+        else:
             self._wasted = max(wasted - MOST_A_ROW * useful, 0)
             self._before = self._before if self._wasted else counts.copy()
         if self.is_blind == began_blind:

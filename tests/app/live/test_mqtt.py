@@ -159,6 +159,13 @@ def test_two_watchers_each_get_every_row(aircraft, secure, keys, watch, tmp_path
     assert all(each.stop() == 0 and each.said[-1].startswith("1,504 rows watched") for each in both)
 
 
+def test_a_source_that_only_repeats_itself_does_not_pass_for_a_watch(aircraft, mosquitto, watch):
+    broker = mosquitto()
+    ground, watching = Ground(broker.port), watch(broker.address, None, 1, (None,) * 3).says("Connected")
+    until(lambda: ground.send(aircraft.lines[:9]) or any("though lines come" in line for line in watching.said))
+    assert watching.stop() == 1
+
+
 def test_a_client_that_keeps_losing_its_session_says_so(mosquitto, monkeypatch):
     monkeypatch.setattr(mqtt, "RECONNECT_S", (0.01, 0.01))
     address, said = Address.parse(mosquitto().address, Certificates()), []

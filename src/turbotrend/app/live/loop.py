@@ -1,5 +1,6 @@
 """From a source, through the watcher, to the outlets, until the source ends or a person stops it."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 
@@ -20,7 +21,7 @@ class SilenceTimer:
     def __init__(self, watcher: Watcher, source: LineSource, limit_s: float) -> None:
         self._watcher, self._source, self._limit_s = watcher, source, limit_s
         self._checked_at = self._held_at = time.monotonic()
-        self._heard_at = -limit_s
+        self._heard_at = -math.inf
         self._checked = self._held = 0
         self._reported_at: float | None = None
         self._ended = False
@@ -30,7 +31,7 @@ class SilenceTimer:
         if self._reported_at is None:
             return None
         now = time.monotonic()
-        return Silence(now - self._checked_at, now - self._heard_at < self._limit_s)
+        return Silence(now - self._checked_at, self._lines_come(now))
 
     def check(self, lines_came: bool) -> list[str]:
         now, watcher = time.monotonic(), self._watcher
@@ -52,10 +53,13 @@ class SilenceTimer:
             return []
         self._reported_at = now
         name, trouble = self._source.name, self._source.trouble
-        if now - self._heard_at < self._limit_s / 2:
+        if self._lines_come(now):
             return [f"NOTHING IS BEING CHECKED: no new row from {name} for {quiet_s:,.0f} s, though lines come."]
         why = f": {trouble}" if trouble else ""
         return [f"The source is silent: no new row from {name} for {quiet_s:,.0f} s{why}. Nothing is checked."]
+
+    def _lines_come(self, now: float) -> bool:
+        return now - self._heard_at < self._limit_s / 2
 
     def _release_held_rows(self, now: float) -> None:
         order = self._watcher.follower.place.order

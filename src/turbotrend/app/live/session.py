@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from turbotrend.api.extras import needs_extra
 from turbotrend.app import terminal
 from turbotrend.app.live.loop import Loop
-from turbotrend.app.live.outlets import MQTT, OUT, JsonOutlet, Outlet
+from turbotrend.app.live.outlets import MQTT, OUT, JsonOutlet, Outlet, Silence
 from turbotrend.app.live.signals import stopping_as_by_ctrl_c
 from turbotrend.app.live.sources import FollowedFile, LineSource, StandardInput
 from turbotrend.app.live.view import TerminalOutlet, counted
@@ -71,7 +71,7 @@ def watch(options: WatchOptions) -> int:
             for outlet in outlets[1:]:  # standard error is told on the way out
                 outlet.notice(f"The watch has stopped: {error}")
             raise
-        shortfalls = _shortfalls(watcher, broker)
+        shortfalls = _shortfalls(watcher, broker, loop.timer.silence)
         for outlet in outlets:
             for shortfall in shortfalls:
                 outlet.notice(shortfall)
@@ -92,7 +92,7 @@ def _run(loop: Loop, watcher: Watcher, stops_at_first_header: bool) -> None:
     watcher.check_something_came()
 
 
-def _shortfalls(watcher: Watcher, broker: "Broker | None") -> list[str]:
+def _shortfalls(watcher: Watcher, broker: "Broker | None", silence: Silence | None) -> list[str]:
     """Why the run must not pass for a clean one."""
     found = [
         f"Alerts and rises that {name} has not taken, and that the next run will send: {untold}."
@@ -101,6 +101,8 @@ def _shortfalls(watcher: Watcher, broker: "Broker | None") -> list[str]:
     ]
     if watcher.has_failed or watcher.tally.refused_many(watcher.follower.counts):
         found.append("Many rows came that could not be checked.")
+    if silence and silence.rows_come:
+        found.append(f"Lines were still coming, but no row had been new for {silence.seconds:,.0f} s.")
     if watcher.is_unsaved:
         found.append("The state was not saved.")
     if broker and broker.trouble:

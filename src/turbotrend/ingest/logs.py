@@ -165,7 +165,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
     losses = [*plan.losses, *sheet.losses, *gathered.losses]
     losses += [broken_rows(sheet.preamble.broken_rows)] * bool(sheet.preamble.broken_rows)
     unread = unread_columns(losses)
-    blank = tuple(column.signal for column in plan.signals if empty_column(column) in losses)
+    blank = tuple(column.signal for column in plan.signals if unread and empty_column(column) in losses)
     for tail, timeline, own in _by_aircraft(times, values, gathered, plan, options, losses):
         start = moment(timeline.times[0]) if timeline.dated else None
         seconds = timeline.times

@@ -84,7 +84,8 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
 
 def poor_columns(gathered: Gathered, plan: ColumnPlan) -> frozenset[int]:
     """The places of the columns that are empty, or all zero, beside another that gives their signal."""
-    contested = {column.signal for column in plan.spares}
+    if not (contested := {column.signal for column in plan.spares}):
+        return frozenset()
     rivals = [column for column in (*plan.signals, *plan.spares) if column.signal in contested]
     counts = {}
     for place, _, _ in rivals:
@@ -195,7 +196,11 @@ def convert(
         for place in places:
             source = sources[place]
             canonical.make_canonical(numbers[place], source, channel)
-            if not all(channel.is_possible(bound * source.scale + source.offset) for bound in bounds[place]):
+            low, high = bounds[place]
+            if (
+                low * source.scale + source.offset < channel.possible[0]
+                or high * source.scale + source.offset > channel.possible[1]
+            ):
                 _note_impossible(numbers[place], source, channel, gathered.losses)
         source = sources[places[0]]
         if channel.unit and bounds[places[0]][1] * source.scale + source.offset > channel.possible[1]:

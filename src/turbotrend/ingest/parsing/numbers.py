@@ -72,6 +72,8 @@ class _Column:
 
     def settled(self, decimal_marks: set[str]) -> Numbers:
         """Its numbers, given the decimal marks that it could have."""
+        if not (self.ambiguous or self.units or self.unreadable or self.flagged):
+            return Numbers(self.numbers.values)
         if len(decimal_marks) > 1 and self.ambiguous:
             raise InputError(
                 f"the mark in {self.example!r}, in the column {self.name!r}, could be a decimal mark or part "

@@ -13,7 +13,8 @@ HUGE = 1e30  # any number beyond this, of either sign, is a sentinel
 # These could be measured too, so only logs take them for missing: the first where no value is near them, and the second
 # where the channel can't read so.
 _FULL_REGISTERS = (9999.0, 9999.9, 9999.99, 32767.0, 65535.0, 99999.0, 999999.0, 2147483647.0, 4294967295.0)
-_SHORT_SENTINELS = (-99.0, -99.9, 999.0, 999.9)
+_SHORT_LOW, _SHORT_HIGH = -99.0, 999.0
+_SHORT_SENTINELS = (_SHORT_LOW, -99.9, _SHORT_HIGH, 999.9)
 
 # A word that a recorder loses has all its bits set: 1023, or 127.875 in steps of 1/8, perhaps printed as 127.9.
 _ALL_ONES = frozenset(
@@ -78,5 +79,7 @@ def blank_lost_words(written: Floats, highest: float, channel: Channel) -> bool:
 
 def short_sentinels(bounds: Bounds, source: Source, channel: Channel) -> list[float]:
     """Those such as 999 that a column may hold, and that its channel can't read in its unit."""
+    if bounds[0] > _SHORT_LOW and bounds[1] < _SHORT_HIGH:
+        return []
     within = (value for value in _SHORT_SENTINELS if bounds[0] <= value <= bounds[1] and not channel.is_switch)
     return [value for value in within if not channel.is_possible(value * source.scale + source.offset)]

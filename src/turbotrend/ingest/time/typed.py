@@ -14,6 +14,9 @@ _SAMPLE_ROWS = 2000
 def looks_typed(seconds: Floats) -> bool:
     """The times may be in any order, and NaN. A check's rows may be minutes apart, as when each engine has its own."""
     some = seconds[:_SAMPLE_ROWS]
+    steps = some[1:] - some[:-1]
+    if len(some) > 100 and np.count_nonzero((steps > 0) & (steps < _APART_S)) > 0.9 * len(some):  # most logs, quickly
+        return False
     some = some[~np.isnan(some)]
     gaps = np.diff(np.unique(some))
     if len(some) > _ROWS_AT_ONCE * (len(gaps) + 1):

@@ -7,9 +7,9 @@ MB = 1_000_000
 
 FILE_BYTES = 4000 * MB  # on disk, and unpacked
 WORKBOOK_BYTES = 500 * MB  # unpacked: a workbook can only be read whole
-WORKBOOK_MEMORY = 4000 * MB
 WORKBOOK_CELLS = 100_000_000  # from each sheet's first cell to its furthest, empty ones too
-MATLAB_BYTES = 200 * MB  # it too is read whole
+MATLAB_BYTES = 500 * MB  # unpacked: it too is read whole
+LOADING_MEMORY = 4000 * MB  # for one of these that is loaded in a process of its own
 ARCHIVE_BYTES = 20_000 * MB  # all the files of one archive, unpacked
 ARCHIVE_FILES = 100_000
 ARCHIVE_DEPTH = 2  # a zip of zips

@@ -66,8 +66,11 @@ def _print_file(file: "FileSummary", shown: set[tuple[object, ...]]) -> None:
             _say(f"  Ignored: {', '.join(file.ignored)}", "dim")
     elif dropouts := [f"{channel.source} {channel.dropouts:,}" for channel in file.channels if channel.dropouts]:
         _say(f"  Dropouts: {', '.join(dropouts)}")
+    from turbotrend.ingest.losses import sentences
+
+    of_header = sentences(loss for loss in file.losses if loss.column and not loss.count)
     for note in file.notes:
-        if (columns, note) not in shown or not note.startswith("Read as"):
+        if (columns, note) not in shown or not (note.startswith("Read as") or note in of_header):
             shown.add((columns, note))
             _say(f"  {note}")
 

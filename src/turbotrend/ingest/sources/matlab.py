@@ -1,9 +1,9 @@
 """MATLAB files as NASA's DASHlink publishes flights: a struct for each parameter, with its samples and their rate."""
 
 import io
-import warnings
+import zlib
 from collections.abc import Iterator, Mapping
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,12 +11,14 @@ import polars as pl
 from turbotrend.core.arrays import Floats
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.header import Preamble, TableHeader
-from turbotrend.ingest.problems import NotALogError, first_line
+from turbotrend.ingest.problems import NotALogError
+from turbotrend.ingest.sources.apart import load_apart
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
 from turbotrend.ingest.time.calendar import clock_of_parts, date_of_parts
 
 _CALENDAR = ("DATE_YEAR", "DATE_MONTH", "DATE_DAY", "GMT_HOUR", "GMT_MINUTE", "GMT_SEC")
 _TAIL = "ACID"
+_HEADER_BYTES, _PACKED = 128, 15  # the second is the type of an element that zlib has packed
 _RATES_HZ = (1e-3, 1e4)
 
 
@@ -32,7 +34,11 @@ class _Parameter(NamedTuple):
 
 def read_matlab(stream: IO[bytes]) -> list[Sheet]:
     """One table, at the rate of the fastest parameter that is read. The slower ones have blanks between samples."""
-    parameters = {name: found for name, struct in _variables(stream).items() if (found := _parameter(struct))}
+    data = stream.read(limits.MATLAB_BYTES + 1)
+    limits.check_size(len(data), limits.MATLAB_BYTES, "the file")
+    parameters = load_parameters(data) if _is_as_written(data) else load_apart(load_parameters, data)
+    if parameters is None:
+        raise NotALogError("it is damaged, or of MATLAB's version 7.3: save it as version 7, or export it as CSV")
     if not parameters:
         raise NotALogError("its variables are not structs with data and Rate, as DASHlink's are: export it as CSV")
     start = _start(parameters)
@@ -57,19 +63,30 @@ def read_matlab(stream: IO[bytes]) -> list[Sheet]:
     return [Sheet(Preamble(header, tail), read)]
 
 
-def _variables(stream: IO[bytes]) -> dict[str, Any]:
+def load_parameters(data: bytes) -> dict[str, _Parameter] | None:
     from scipy.io import loadmat
 
-    data = stream.read(limits.MATLAB_BYTES + 1)
-    limits.check_size(len(data), limits.MATLAB_BYTES, "a MATLAB file")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            variables: dict[str, Any] = loadmat(io.BytesIO(data), simplify_cells=True)
-    except Exception as error:  # scipy has no one error for a damaged file
-        raise NotALogError(
-            f"it is damaged, or of a MATLAB version after 7, which it can be saved as ({first_line(error)})"
-        ) from error
-    return variables
+        variables = loadmat(io.BytesIO(data), simplify_cells=True)
+    except Exception:  # scipy has no one error for a damaged file
+        return None
+    return {name: found for name, struct in variables.items() if (found := _parameter(struct))}
+
+
+def _is_as_written(data: bytes) -> bool:
+    """Whether every variable is packed, as DASHlink's are, and its checksum holds. Damage can crash scipy's reader."""
+    start, unpacked = _HEADER_BYTES, 0
+    while start < len(data):
+        kind, size = (int.from_bytes(data[at : at + 4], "little") for at in (start, start + 4))
+        if kind != _PACKED:
+            return False
+        unpacker = zlib.decompressobj()
+        unpacked += len(unpacker.decompress(data[start + 8 : start + 8 + size], limits.MATLAB_BYTES + 1))
+        limits.check_size(unpacked, limits.MATLAB_BYTES, "the unpacked file")
+        if not unpacker.eof:
+            return False
+        start += 8 + size
+    return True
 
 
 def _parameter(struct: object) -> _Parameter | None:

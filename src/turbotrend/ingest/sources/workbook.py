@@ -2,10 +2,7 @@
 
 import io
 import math
-import pickle
 import re
-import subprocess
-import sys
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime
@@ -18,6 +15,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.header import TableHeader, find_preamble
 from turbotrend.ingest.problems import NotALogError, first_line
+from turbotrend.ingest.sources.apart import load_apart
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted, without_remarks
 from turbotrend.ingest.sources.widths import check_under_names
 from turbotrend.ingest.time.times import DAYS_TO_1904
@@ -30,16 +28,6 @@ _FAR_PLACES = {
 }
 _is_unplaced = re.compile(rb"<(?:row|c)(?! r=)[\s/>]|:sheetData").search  # such cells could be anywhere
 _is_from_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""").search
-# The library takes memory for a sheet's whole rectangle, and ends the process if there is not enough: a stray cell far
-# from the table will do it, and so will a damaged xls. So a workbook not known to be small gets a process of its own.
-_LOAD_APART = f"""
-import pickle, sys
-from turbotrend.ingest.sources.workbook import load_cells
-if sys.platform == "linux":
-    import resource
-    resource.setrlimit(resource.RLIMIT_DATA, ({limits.WORKBOOK_MEMORY}, {limits.WORKBOOK_MEMORY}))
-pickle.dump(load_cells(sys.stdin.buffer.read()), sys.stdout.buffer)
-"""
 
 
 def read_workbook(stream: IO[bytes]) -> list[Sheet]:
@@ -60,7 +48,18 @@ def read_workbook(stream: IO[bytes]) -> list[Sheet]:
 
 
 def load_cells_safely(data: bytes) -> dict[str, pl.DataFrame]:
-    return load_cells(data) if _is_small(data) else _load_apart(data)
+    """A workbook that is not known to be small gets a process of its own.
+
+    The library takes memory for a sheet's whole rectangle, and ends the process if there is not enough: a stray cell
+    far from the table will do it, and so will a damaged xls.
+    """
+    cells = load_cells(data) if _is_small(data) else load_apart(load_cells, data)
+    if cells is None:
+        raise NotALogError(
+            "it can't be opened as a workbook: it is something else, is damaged, has a password, or has cells far from "
+            "its table. Save the table as CSV"
+        )
+    return cells
 
 
 def load_cells(data: bytes) -> dict[str, pl.DataFrame]:
@@ -119,17 +118,6 @@ def _with_times_from_1900(rows: pl.DataFrame) -> pl.DataFrame:
     days = pl.when(stamps < datetime(1904, 3, 1)).then(DAYS_TO_1904 - 1).otherwise(DAYS_TO_1904)
     earlier = (stamps - pl.duration(days=days)).dt.to_string(form)
     return rows.select(pl.when(stamps < datetime(1950, 1, 1)).then(earlier).otherwise(pl.all()).name.keep())
-
-
-def _load_apart(data: bytes) -> dict[str, pl.DataFrame]:
-    run = subprocess.run([sys.executable, "-P", "-c", _LOAD_APART], input=data, capture_output=True, check=False)
-    if run.returncode:
-        raise NotALogError(
-            "it can't be opened as a workbook: it is something else, is damaged, has a password, or has cells far from "
-            "its table. Save the table as CSV"
-        )
-    cells: dict[str, pl.DataFrame] = pickle.loads(run.stdout)
-    return cells
 
 
 def _read_cells(rows: pl.DataFrame, header: TableHeader, wanted: Wanted) -> Iterator[Batch]:

@@ -8,7 +8,8 @@ import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.units import find_unit
-from turbotrend.ingest.logs import Options, ParsedLog, read_file, recorder_of
+from turbotrend.ingest.batch import read_files
+from turbotrend.ingest.logs import Options, ParsedLog, recorder_of
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.canonical import sample
 from turbotrend.ingest.parsing.columns import meanings
@@ -47,10 +48,10 @@ def recorder_in(file: File) -> str | None:
 
 def column_guide(file: File, recorder: str, options: Options) -> list[ColumnReading]:
     """Of the table in the file that has this recorder's header. It does not depend on the order of day and month."""
-    parsed = None
-    with suppress(InputError):  # a refused file is the one that most needs a guide
-        logs = read_file(file, replace(options, mapping=replace(options.mapping, day_first=True)))
-        parsed = next((each for each in logs if each.recorder == recorder), None)
+    either_order = replace(options, mapping=replace(options.mapping, day_first=True))
+    (result,) = read_files([file], either_order, lambda parsed: parsed)  # a refused file most needs a guide
+    parsed = next((each for each in result.kept if each.recorder == recorder), None)
+    of_samples = result.samples.read if result.samples else []
     with open_sheets(file) as sheets:
         sheet = next((sheet for sheet in sheets if recorder_of(sheet) == recorder), sheets[0])
         header, mapping = avidyne.full_header(sheet.preamble), options.for_sheet(sheet).mapping
@@ -61,7 +62,8 @@ def column_guide(file: File, recorder: str, options: Options) -> list[ColumnRead
         is_answered = header_key(column) in answered or header_key(label) in answered
         reading = ColumnReading(column, label, cells.get(place, []), is_answered=is_answered)
         if label or reading.cells:
-            guide.append(_as_read(_as_headed(reading, meaning), parsed, options, place))
+            reading = _as_read(_as_headed(reading, meaning), parsed, options, place)
+            guide.append(replace(reading, is_read=True) if label in of_samples else reading)
     return guide
 
 

@@ -127,6 +127,13 @@ def test_where_the_names_may_be_two_aircrafts_the_page_asks(browser):
     assert browser.app.state.store.profile_of("R").name == "tv3-117"
 
 
+def test_a_table_of_samples_is_shown_with_the_aircraft_of_its_rows(browser):
+    table = "Date,Aircraft,Engine,Fe (ppm),Colour\n2026-03-01,G-ABCD,1,2,red\n2026-03-09,G-EFGH,1,2,red\n"
+    preview = send(browser, {"lab.csv": table})["preview"]
+    assert [group["aircraft"] for group in preview["groups"]] == ["G-ABCD", "G-EFGH"]
+    assert [column["header"] for column in preview["recorders"][0]["columns"] if not column["is_read"]] == ["Colour"]
+
+
 def test_few_uploads_wait_and_none_is_left_behind(browser, tmp_path):
     def left():
         return len(list((tmp_path / "temporary").rglob("*.csv")))

@@ -56,6 +56,11 @@ def test_a_renamed_aircraft_keeps_its_record_and_gets_the_logs_that_give_its_old
     assert fleet.engine("G-ABCD/2").serial == "S1"
     assert fleet.add(write(tmp_path, flights(1)[FLIGHTS : FLIGHTS + 1])).aircraft == ["G-ABCD"]
     assert fleet.aircraft() == ["AC02", "G-ABCD"]
+    (tmp_path / "work.csv").write_text(
+        "date,aircraft,event\n2026-03-04,AC01,inspection\n2026-03-09,G-ABCD,inspection\n"
+    )
+    fleet.add(events=tmp_path / "work.csv")
+    assert [event.kind for event in fleet.events("G-ABCD")].count("inspection") == 2
     with pytest.raises(InputError, match="move G-ABCD's logs"):
         fleet.rename("G-ABCD", "ac 02", by="planner")
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import select
@@ -14,6 +14,7 @@ from turbotrend.fleet.db.tables import StoredEngine, StoredEvent, StoredLog
 from turbotrend.fleet.imports.admission import NewLog
 from turbotrend.fleet.records.inputs import LONGEST_NOTE, read_time, stored_time, text
 from turbotrend.fleet.records.installations import installation_at, installations
+from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.maintenance.log import Flown, MaintenanceLog
 
 
@@ -32,7 +33,7 @@ def new_events(
     if not fleet:
         raise InputError("there are no flight logs for the maintenance log to be set against: add some with it")
     new, known = [], 0
-    for aircraft, entries in given.log.place(fleet).items():
+    for aircraft, entries in _placed(store, given.log, fleet).items():
         by_day = defaultdict(list)
         # Those that were undone count too, or tomorrow's copy of the log would bring them back.
         for event in store.session.scalars(select(StoredEvent).where(StoredEvent.aircraft == aircraft)):
@@ -45,6 +46,22 @@ def new_events(
         f"Events in the maintenance log: {len(new):,} new" + f", {known:,} already on record" * (known > 0) + "."
     )
     return new
+
+
+def _placed(store: Store, log: MaintenanceLog, fleet: Mapping[str, Flown]) -> dict[str, list[Maintenance]]:
+    """Its older rows may call an aircraft by a former name. A log with no column of aircraft needs a lone one."""
+    former = {old: name for name in store.names() if name in fleet for old in store.aircraft(name).former_names}
+    former = {old: name for old, name in former.items() if aircraft_key(old) not in map(aircraft_key, fleet)}
+    try:
+        return log.place(fleet)
+    except InputError:
+        if not former:
+            raise
+    placed = defaultdict(list)
+    for aircraft, entries in log.place({**fleet, **{old: fleet[name] for old, name in former.items()}}).items():
+        name = former.get(aircraft, aircraft)
+        placed[name] += [replace(entry, aircraft=name) for entry in entries]
+    return placed
 
 
 def _of_removed_engines(store: Store, new: list[StoredEvent]) -> list[str]:

@@ -152,6 +152,9 @@ def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], dra
     losses, problems = defaultdict[str, list[Loss]](list), defaultdict[str, list[Read]](list)
     for entry in entries:
         losses[entry.path] += entry.losses
+    for result in results:
+        if result.samples:
+            losses[result.file.path] += result.samples.losses
     for result in (result for result in results if result.problem):
         problems[kind_of_reason(str(result.problem))].append(result)
     assumed = {kind_of_reason(note): note for entry in entries for note in entry.notes}
@@ -185,7 +188,10 @@ def _groups(results: Sequence[Read], naming: Naming) -> Iterator[LikeLogs]:
     spelt: dict[str, str] = {}
     for result in results:
         accepted = [entry for entry in result.kept if entry.outcome is Outcome.ACCEPTED]
-        for tail in dict.fromkeys(entry.identity.tail for entry in accepted) or [None]:
+        tails = [entry.identity.tail for entry in accepted] or [None]
+        if result.samples and not result.kept:  # a serial number places its sample by itself
+            tails = [each.aircraft for each in result.samples.samples if each.aircraft or not each.serial]
+        for tail in dict.fromkeys(tails):
             owner = _with_doubt_of_a_person(naming, result.file.path, tail)
             owner = owner._replace(aircraft=spelt.setdefault(aircraft_key(owner.aircraft), owner.aircraft))
             groups[owner][log_key(result.file.path, tail)] += [e for e in accepted if e.identity.tail == tail]

@@ -28,7 +28,7 @@
     const waiting = await post(form, `/api/uploads?${new URLSearchParams(fieldsOf(form))}`, body);
     if (!waiting) return;
     form.reset(); // or the next aircraft's logs would be filed under this one
-    if (waiting.preview.groups.length) return location.assign(`/upload/${waiting.id}`);
+    if (waiting.preview.recorders.length) return location.assign(`/upload/${waiting.id}`);
     // There is nothing to store and nothing to ask, so only the outcomes are left to give.
     const added = await post(form, `/api/uploads/${waiting.id}/add`, {});
     if (added) showOutcomes(added);

@@ -57,7 +57,7 @@ def _placed(store: Store, log: MaintenanceLog, fleet: Mapping[str, Flown]) -> di
     except InputError:
         if not former:
             raise
-    placed = defaultdict(list)
+    placed = defaultdict[str, list[Maintenance]](list)
     for aircraft, entries in log.place({**fleet, **{old: fleet[name] for old, name in former.items()}}).items():
         name = former.get(aircraft, aircraft)
         placed[name] += [replace(entry, aircraft=name) for entry in entries]

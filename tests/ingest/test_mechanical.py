@@ -169,3 +169,8 @@ def test_remarks_of_an_oil_change():
     done = ["Oil changed", "oil & filter change", "changed the engine oil", "замена масла", "100 h insp, new oil"]
     not_done = ["oil filter changed", "changed oil filter", "oil change due", "recommend oil change", "oil added"]
     assert [tells_of_oil_change(each) for each in done + not_done] == [True] * 5 + [False] * 5
+
+
+def test_a_whole_fleet_may_be_sampled_on_one_day(take):
+    rows = "".join(f"2025-04-01,N{number}AB,{number}\n" for number in range(1, 31))
+    assert [own[0].values["iron"] for own in take("Date,Tail,Fe\n" + rows).samples.values()] == list(range(1, 31))

@@ -114,8 +114,20 @@ def examine_samples(
         for sample in life:
             watch.take(sample)
         for number in (number for number, alert in book.by_id.items() if end and not alert.ended):
-            book.end(number, Moment(book[number].raised.log, 0.0, flown.hours_at(end or datetime.max), end))
-    return replace(watch.found(), alerts=book.by_id, latest=own[-1].time)
+            book.end(number, Moment(book[number].raised.log, 0.0, life[-1].values.get(ENGINE_HOURS, 0.0), end))
+    alerts = {number: _among_flights(alert, flown) for number, alert in book.by_id.items()}
+    return replace(watch.found(), alerts=alerts, latest=own[-1].time)
+
+
+def _among_flights(alert: Alert, flown: FlightHours) -> Alert:
+    """With the hours of its moments counted as the flights' are, where there are any."""
+
+    def placed(at: Moment) -> Moment:
+        return replace(at, hours=flown.hours_at(at.time)) if flown.times and at.time else at
+
+    return replace(
+        alert, onset=placed(alert.onset), raised=placed(alert.raised), ended=alert.ended and placed(alert.ended)
+    )
 
 
 def _lives(samples: list[Sample], work: Sequence[Maintenance]) -> Iterator[tuple[list[Sample], datetime | None]]:
@@ -164,10 +176,10 @@ class SampleWatch:
 
     def take(self, sample: Sample) -> None:
         self._hours = sample.values.get(ENGINE_HOURS, self._hours)
-        hours = self._flown.hours_at(sample.time) if self._flown.times else self._hours
-        at, measured = Moment(sample.file, 0.0, hours, sample.time), {}
+        at, measured = Moment(sample.file, 0.0, self._hours, sample.time), {}
         for name, source in sample.sources.items():
-            if name in self._sources and not conversion(source.unit, self._sources[name].unit):
+            earlier = self._sources.get(name, source).unit
+            if source.unit != earlier and not conversion(source.unit, earlier):
                 self._watches.pop(name, None)  # a survey in g can't be set against one in mm/s
                 self._points.pop(name, None)
             self._sources[name], value = source, sample.values[name]
@@ -206,22 +218,26 @@ class SampleWatch:
         self._last_oil = sample
 
     def _take_measure(self, name: str, value: float, sample: Sample, at: Moment) -> None:
-        watch = self._watches.setdefault(name, MetalWatch(name) if name in METALS else LevelWatch(name))
+        if name not in self._watches:
+            self._watches[name] = MetalWatch(name) if name in METALS else LevelWatch(name)
+        watch, rate, new_oil = self._watches[name], None, False
         size, is_bound = self._profile.sizes.get(name), name in sample.below
-        point = SeriesPoint(sample.time, sample.values.get(ENGINE_HOURS), value, is_bound)
         if isinstance(watch, MetalWatch):
             steps, self._steps_taken[name] = self._fills.steps[self._steps_taken.get(name, 0) :], len(self._fills.steps)
             watch.take(value, is_bound, at, steps, size)
-            point = replace(point, rate=watch.rate, new_oil=steps[-1].is_new_oil)
+            rate, new_oil = watch.rate, steps[-1].is_new_oil
         else:
             watch.take(value, at, size)
-        self._points.setdefault(name, []).append(replace(point, expected=watch.expected))
+        point = SeriesPoint(
+            sample.time, sample.values.get(ENGINE_HOURS), value, is_bound, watch.expected, rate, new_oil
+        )
+        self._points.setdefault(name, []).append(point)
         was_wild = self._wild.pop(name, None)
         if was_wild and not watch.excursion:
             self._queries.append(was_wild)
         if watch.wild:
             self._note_wild(name, watch.wild)
-        if not is_bound:
+        if self._profile.limits and not is_bound:
             self._check_limits(name, value, at, watch)
             if point.rate is not None:
                 self._check_limits(name + RATE, point.rate, at, watch)

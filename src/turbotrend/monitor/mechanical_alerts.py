@@ -46,6 +46,8 @@ class MechanicalAlerts:
         profile: Profile,
     ) -> None:
         """After a sample of this family. `watches` are all of the engine's, by measure."""
+        if family not in self.trends and not any(watch.excursion for watch in watches.values()):
+            return
         own = {name: watch for name, watch in watches.items() if advice.family_of(name) == family}
         found = {name: watch.excursion for name, watch in own.items() if watch.excursion}
         if not found:
@@ -79,11 +81,14 @@ class MechanicalAlerts:
         self, measure: str, value: float, at: Moment, sources: Mapping[str, Source], book: AlertBook, profile: Profile
     ) -> AlertId | None:
         """Returns the alert of the gravest limit that this sample is past, if there is one."""
+        limits = [limit for limit in profile.limits.values() if limit.channel == measure]
+        if not limits:
+            return None
         channel, gauge = MEASURES[measure], advice.gauge_of(measure, sources)
         passed = [
             (Status(limit.status).rank, bound if upper else -bound, upper, limit)
-            for limit in profile.limits.values()
-            if limit.channel == measure and conversion(gauge.unit, channel.unit)
+            for limit in limits
+            if conversion(gauge.unit, channel.unit)
             for upper, bound in limit.bounds(channel).items()
             if (value > bound if upper else value < bound)
         ]

@@ -1,6 +1,7 @@
 """A mechanical alert's sentences and checks, in the units of the user's table."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 from turbotrend.core.findings import Cause
 from turbotrend.core.gauge import Gauge
@@ -24,6 +25,7 @@ IDENTIFY = "Inspect the oil filter too, have the debris identified, and judge it
 MOST_CAUSES_CHECKED, WORTH_A_CHECK = 3, 0.1  # the second is a probability
 
 
+@cache
 def family_of(measure: str) -> str:
     """The measures of one family are taken together, and share an alert."""
     if measure.removesuffix(RATE) in METALS:

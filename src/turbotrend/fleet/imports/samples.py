@@ -16,7 +16,7 @@ from turbotrend.fleet.imports.arrivals import Arrivals
 from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.fleet.records.inputs import AHEAD, signed, text
 from turbotrend.fleet.records.installations import installations
-from turbotrend.fleet.records.samples import find_samples, keep_samples
+from turbotrend.fleet.records.samples import find_samples, keep_samples, less_the_unchanged
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import with_samples
@@ -28,6 +28,7 @@ from turbotrend.ingest.sheets.events import events_in
 from turbotrend.ingest.sources.files import File
 
 CORRECTIONS_TOLD = 5
+BATCH = 5000  # numbers in one query
 
 
 def enter_samples(
@@ -73,21 +74,24 @@ def _stays(store: Store, fleet: dict[str, list[NewLog]], engines: dict[str, set[
 def _enter(
     store: Store, table: SampleTable, file: File, arrivals: Arrivals, by: str, notes: list[str]
 ) -> dict[str, Change]:
-    names = {text(each.aircraft, "its aircraft's name") for each in table.samples}
+    names = {text(name, "its aircraft's name") for name in {each.aircraft for each in table.samples}}
     if (latest := max(each.time for each in table.samples)) > datetime.now() + AHEAD:
         raise InputError(f"a sample is dated {latest:%Y-%m-%d}, which is in the future: correct it")
     original = arrivals.originals[file.path]
     by_name = (StoredSample.given_as == file.name) & StoredSample.aircraft.in_(names)
     last = store.session.scalar(select(StoredSample.original).where(by_name).order_by(StoredSample.id.desc()).limit(1))
     # A sample that was filed under the wrong aircraft moves when its row is corrected.
-    stored = find_samples(store, StoredSample.aircraft.in_(names) | (StoredSample.given_as == file.name))
+    of_kin = StoredSample.aircraft.in_(names) | (StoredSample.given_as == file.name)
+    numbers, given = less_the_unchanged(store, table.samples, of_kin)
+    batches = (numbers[first : first + BATCH] for first in range(0, len(numbers), BATCH))
+    stored = [each for batch in batches for each in find_samples(store, StoredSample.id.in_(batch))]
     standing = [(row, sample) for row, sample in stored if not row.removed]
     if last == original.name:
         # The same file again must not undo what has been done since, unless it is named to bring its samples back.
         held = [sample for row, sample in stored if not (file.named and row.removed)]
-        merger = Merger(added=merge(held, table.samples, takes_away=False).added)
+        merger = Merger(added=merge(held, given, takes_away=False).added)
     else:
-        merger = merge([sample for _, sample in standing], table.samples)
+        merger = merge([sample for _, sample in standing], given)
     if not merger:
         table.is_known = True
         return {}

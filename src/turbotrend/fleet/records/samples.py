@@ -1,6 +1,7 @@
 """The samples on record. One that is corrected or removed stays, marked with by whom, when and why."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -31,6 +32,31 @@ def standing_samples(store: Store, aircraft: str) -> list[Sample]:
     rows = store.session.execute(query.where(StoredSample.aircraft == aircraft, StoredSample.removed.is_(None))).all()
     samples = SAMPLE.load_all([row.sample for row in rows])
     return [replace(each, aircraft=aircraft, position=row.position) for each, row in zip(samples, rows, strict=True)]
+
+
+def less_the_unchanged(
+    store: Store, samples: Sequence[Sample], *conditions: ColumnElement[bool]
+) -> tuple[list[int], list[Sample]]:
+    """The numbers of the stored samples that meet the conditions, and `samples`, without those that are the same in both.
+
+    Years of rows are then neither decoded nor paired. Each engine's first and last stay, to show what a table spans.
+    """
+    columns = StoredSample.id, StoredSample.aircraft, StoredSample.position, StoredSample.sample, StoredSample.removed
+    stored, standing = set(), defaultdict(list)
+    for number, aircraft, position, saved, removed in store.session.execute(select(*columns).where(*conditions)):
+        stored.add(number)
+        if not removed:
+            standing[aircraft, position, saved].append(number)
+    in_order = sorted(samples, key=lambda each: each.time)
+    ends = [{(each.aircraft, each.position): id(each) for each in way} for way in (in_order, in_order[::-1])]
+    kept, left = {*ends[0].values(), *ends[1].values()}, []
+    for sample in samples:
+        twins = standing.get((sample.aircraft, sample.position, SAMPLE.dump(sample)))
+        if twins and id(sample) not in kept:
+            stored.remove(twins.pop())
+        else:
+            left.append(sample)
+    return sorted(stored), left
 
 
 def follow_removal(store: Store, log: StoredLog, is_removed: bool) -> None:

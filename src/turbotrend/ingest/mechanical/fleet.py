@@ -36,7 +36,10 @@ def place_samples(
             table.samples, table.problem = [], f"it holds several aircraft, so it can't all be of {naming.aircraft}"
         owners = {tail: naming.owner(path, tail) for tail in tails}
         named = {tail: spelt(each.aircraft) for tail, each in owners.items() if each.named_by is not NamedBy.FOLDER}
-        table.samples = [replace(each, aircraft=named.get(each.aircraft)) for each in table.samples]
+        table.samples = [
+            each if each.aircraft == (name := named.get(each.aircraft)) else replace(each, aircraft=name)
+            for each in table.samples
+        ]
     on_record = {aircraft_key(stay.serial) for stay in stays}
     shown = stays_in((each for table in tables.values() for each in table.samples), engines)
     fleet = KnownFleet(engines, [*stays, *(s for s in shown if aircraft_key(s.serial) not in on_record)], spares)

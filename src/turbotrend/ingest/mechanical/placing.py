@@ -74,9 +74,8 @@ class KnownFleet:
 
     def _placed(self, sample: Sample, folder: str | None) -> Sample | None:
         name = sample.aircraft
-        stays = [
-            each for each in self._by_serial.get(aircraft_key(sample.serial or ""), []) if name in (None, each.aircraft)
-        ]
+        known = self._by_serial.get(aircraft_key(sample.serial), []) if sample.serial else []
+        stays = [each for each in known if name in (None, each.aircraft)]
         if stays and not (name and sample.position):
             # With only a date, it may be from any hour of a day on which its engine was changed.
             stay = next((s for s in reversed(stays) if s.since.date() <= sample.time.date() <= s.until.date()), None)

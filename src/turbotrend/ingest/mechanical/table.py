@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
@@ -70,13 +70,13 @@ class SampleTable:
         filled = sorted({row for each in measured for row, cell in enumerate(cells[each.place]) if _says(cell)})
         if not filled:
             return
-        rows = _Rows(sheet, columns, cells, losses)
+        rows = _Rows(name, sheet, columns, cells, losses)
         times = rows.times(filled, day_first)
-        if not looks_typed(np.array([(time - datetime.min).total_seconds() for time in times.values()])):
+        if not looks_typed(np.array([(time - datetime.min).total_seconds() for time in dict.fromkeys(times.values())])):
             return
         engines = list(dict.fromkeys(column.engine for column in measured))
         found = [
-            replace(sample, file=name)
+            sample
             for row, time in times.items()
             for engine in engines
             for sample in rows.sample(row, time, engine, values)
@@ -147,6 +147,7 @@ def _one_of_each(columns: Sequence[SampleColumn], cells: Cells) -> list[SampleCo
 
 @dataclass
 class _Rows:
+    file: str
     sheet: Sheet
     columns: list[SampleColumn]
     cells: Cells
@@ -226,7 +227,7 @@ class _Rows:
         serial = self._cell(row, SERIAL, engine) or (where[0] if not position and re.search(r"\d", where[0]) else "")
         below = [column.name for column in own if values[column].is_bound[row]]
         serial_or_none = serial.removesuffix(".0") or self._only_serial
-        yield Sample(time, "", found, sources, below, debris, self._tail(row, serial), position, serial_or_none)
+        yield Sample(time, self.file, found, sources, below, debris, self._tail(row, serial), position, serial_or_none)
 
     def _oil_was_changed(self, row: int, engine: int | None) -> bool:
         cell = self._cell(row, OIL_CHANGED, engine)

@@ -174,3 +174,8 @@ def test_remarks_of_an_oil_change():
 def test_a_whole_fleet_may_be_sampled_on_one_day(take):
     rows = "".join(f"2025-04-01,N{number}AB,{number}\n" for number in range(1, 31))
     assert [own[0].values["iron"] for own in take("Date,Tail,Fe\n" + rows).samples.values()] == list(range(1, 31))
+
+
+def test_words_among_a_sheets_chip_lights_are_not_lost(take):
+    (sample,) = take(SHEET.format("Chips", "no", "two flakes")).samples["N1AB"]
+    assert (sample.time.day, sample.debris) == (2, "two flakes")

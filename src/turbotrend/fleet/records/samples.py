@@ -37,7 +37,7 @@ def standing_samples(store: Store, aircraft: str) -> list[Sample]:
 def less_the_unchanged(
     store: Store, samples: Sequence[Sample], *conditions: ColumnElement[bool]
 ) -> tuple[list[int], list[Sample]]:
-    """The numbers of the stored samples that meet the conditions, and `samples`, without those that are the same in both.
+    """The numbers of the stored samples that meet the conditions, and `samples`, less those that are in both.
 
     Years of rows are then neither decoded nor paired. Each engine's first and last stay, to show what a table spans.
     """

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from turbotrend.core.channels import CHANNELS, Role
 from turbotrend.core.errors import InputError
-from turbotrend.core.mechanical import ENGINE_HOURS, OIL_ADDED
+from turbotrend.core.mechanical import CHIPS, ENGINE_HOURS, OIL_ADDED
 from turbotrend.ingest.logs import Options, ParsedLog
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.mechanical.headers import SampleColumn, find_columns
@@ -77,7 +77,9 @@ def _samples_in(file: File, options: Options, logs: list[ParsedLog], problem: In
         for sheet, is_daily in zip(sheets, of_checks, strict=True):
             columns = sample_columns(sheet, options)
             if is_daily:
-                columns = tuple(column for column in columns if not _is_a_signal(column, in_logs, options))
+                signals = {column for column in columns if _is_a_signal(column, in_logs, options)}
+                lights = [column._replace(only_words=True) for column in signals if column.name == CHIPS]
+                columns = (*(column for column in columns if column not in signals), *lights)
             if columns:
                 table.add(sheet, columns, file.name, options.for_sheet(sheet).mapping.day_first)
     return table

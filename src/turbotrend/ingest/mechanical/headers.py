@@ -93,6 +93,7 @@ class SampleColumn(NamedTuple):
     engine: int | None = None
     unit: str = ""
     rank: int = 0
+    only_words: bool = False  # its cells that say on or off are a log's signal
 
 
 @cache

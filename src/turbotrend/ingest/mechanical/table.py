@@ -102,6 +102,8 @@ def _cells(sheet: Sheet, columns: Sequence[SampleColumn]) -> Cells | None:
             return None
         for place in places:
             cells[place] += as_text(batch[place]).fill_null("").str.strip_chars().to_list()
+    for place in (column.place for column in columns if column.only_words):
+        cells[place] = [cell if parse_cell(cell, is_switch=True).unreadable else "" for cell in cells[place]]
     return cells
 
 

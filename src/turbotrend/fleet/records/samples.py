@@ -42,7 +42,7 @@ def less_the_unchanged(
     Years of rows are then neither decoded nor paired. Each engine's first and last stay, to show what a table spans.
     """
     columns = StoredSample.id, StoredSample.aircraft, StoredSample.position, StoredSample.sample, StoredSample.removed
-    stored, standing = set(), defaultdict(list)
+    stored, standing = set[int](), defaultdict[object, list[int]](list)
     for number, aircraft, position, saved, removed in store.session.execute(select(*columns).where(*conditions)):
         stored.add(number)
         if not removed:

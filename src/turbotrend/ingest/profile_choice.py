@@ -181,6 +181,7 @@ class ProfileChoice:
         aircraft = self._name(versions.file, first.log)
         held = self.of(aircraft)
         guess = None if held and held.is_chosen else versions.guess(first)
+        plain = versions.again(first, held.profile.in_units(held.units) if held else None)
         if held is None:
             assert guess
             held = Held(_generic(guess.engine_type), False, {})
@@ -189,8 +190,7 @@ class ProfileChoice:
                 f"it is a {guess.engine_type}'s log, since {guess.why}, and {aircraft}'s others are "
                 f"{held.profile.engine_type}s': if it is another aircraft's, say which"
             )
-        gauges = versions.gauges(versions.again(first, held.profile.in_units(held.units)), held.profile, held.units)
-        profile = held.profile.in_units(gauges)
+        profile = held.profile.in_units(versions.gauges(plain, held.profile, held.units))
         parsed = versions.again(first, profile)
         units = {name: profile.channels[name].unit for name in HIGHEST_READINGS if _records(parsed.log, name)}
         if parsed.log.start and self._has_rolled_over(aircraft, parsed.log.start) and not parsed.table:

@@ -26,6 +26,7 @@ from tests.ingest.twin import (
 from turbotrend.api.inspect import inspect
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
+from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.losses import LossKind
 from turbotrend.ingest.profiles import load_profile
@@ -89,6 +90,11 @@ def test_wild_stamps_do_not_move_the_flight(places, days):
 
 def test_a_gps_that_rolls_over_in_flight():
     assert_is_whole(parse(with_cells("time", {n: MOMENTS[n] - timedelta(weeks=1024) for n in range(90, LENGTH)})).log)
+
+
+def test_a_gps_that_rolls_over_between_two_flights_of_one_log():
+    log = parse(with_cells("time", {n: MOMENTS[n] + timedelta(days=2, weeks=-1024) for n in range(90, LENGTH)})).log
+    assert (log.start, log.seconds[90]) == (START, 2 * 86_400 + 90)
 
 
 CLOCKS = {
@@ -198,6 +204,28 @@ def test_one_russian_name_among_english_ones(read, name):
 # Formats
 
 
+def test_a_sheet_that_is_not_read_is_named(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        for name, header in [("Left", "Ng (%)"), ("Right", "Drehzahl (%)")]:
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(columns(**{header: [90, 91, 92]})):
+                sheet.write_row(number, 0, row)
+    (loss,) = inspect(tmp_path / "a.xlsx").files[0].losses
+    assert (loss.kind, loss.column) == (LossKind.UNREAD_SHEET, "Right")
+
+
+def test_a_table_of_two_aircraft_counts_a_loss_once_and_may_end_in_totals(save):
+    rows = [
+        [f"2026-03-{day}", tail, engine, 95]
+        for day in range(11, 15)
+        for tail in ("G-ABCD", "G-EFGH")
+        for engine in (1, 2)
+    ]
+    rows[5][-1] = "9O"
+    path = save(text([["Date", "Tail", "Engine", "Ng (%)"], *rows, ["Total", "", 24, ""]]))
+    assert [loss.count for loss in take_in(path, keep=lambda log, profile: None).files[0].losses] == [1]
+
+
 @pytest.mark.parametrize(
     ("name", "code_page"),
     [
@@ -282,9 +310,15 @@ def test_what_else_stands_still_is_kept():
 
 def test_an_aircrafts_other_logs_show_that_its_gps_has_rolled_over(save):
     early = timedelta(weeks=1024)
-    for name, days, error in [("A/1", 0, timedelta()), ("A/2", 1, early), ("B/1", 2, early)]:
+    for name, days, error in [
+        ("A/1", 0, timedelta()),
+        ("A/2", 1, early),
+        ("B/1", 2, early),
+        ("C/1", 3, timedelta()),
+        ("C/2", 4, -early),
+    ]:
         rows = with_cells("time", {n: moment + timedelta(days) - error for n, moment in enumerate(MOMENTS)})
         folder = save(text(rows[: 50 + 20 * days]), f"{name}.csv").parents[1]
     files = inspect(folder).files
-    assert [file.start - START for file in files] == [timedelta(0), timedelta(1), timedelta(2) - early]
-    assert ["1,024 weeks" in " ".join(file.notes) for file in files] == [False, True, False]
+    assert [(file.start - START).days for file in files] == [0, 1, 2 - early.days, 3, 4 + early.days]
+    assert ["1,024 weeks" in " ".join(file.notes) for file in files] == [False, True, False, False, False]

@@ -1,6 +1,6 @@
 """The answer, for a person at a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import groupby
 
@@ -16,6 +16,7 @@ from turbotrend.assessment.results import Engine, rank
 from turbotrend.core.findings import Kind, Status
 from turbotrend.core.wording import capital, dated, listed
 from turbotrend.ingest.intake import FileOutcome, Outcome
+from turbotrend.ingest.parsing.unread import MAY_BE_AN_ENGINES
 
 STYLES = {
     Status.IMMEDIATE: "bold white on red",
@@ -147,10 +148,12 @@ def print_files(files: Sequence[FileOutcome]) -> None:
     _say(f"{wording.file_counts(files)}.")
 
 
-def print_warnings(files: Sequence[FileOutcome], notes: Iterable[str] = ()) -> None:
-    """On standard error: what was assumed, and each file that was not used."""
+def print_warnings(files: Sequence[FileOutcome], notes: Sequence[str] = ()) -> None:
+    """On standard error: what was assumed or lost, and each file that was not used."""
     for note in notes:
         terminal.warn(note)
+    if notes and any(loss.what == MAY_BE_AN_ENGINES for file in files for loss in file.losses):
+        terminal.warn("To name a column, or to ignore it, give --map a file. inspect --write-map drafts one.")
     for file in files:
         if file.outcome is not Outcome.ACCEPTED:
             terminal.warn(f"{capital(file.outcome)}: {file.path}: {file.reason}")

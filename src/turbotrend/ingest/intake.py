@@ -244,7 +244,8 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     deciding = min(result.kept, key=lambda e: (Outcome.REFUSED, Outcome.ACCEPTED, Outcome.DUPLICATE).index(e.outcome))
     rows = sum(entry.identity.rows for entry in result.kept)
     notes = list(dict.fromkeys(note for entry in result.kept for note in entry.notes))
-    losses = [loss for entry in result.kept for loss in entry.losses]
+    # The logs of one table share its losses, while two sheets may each have one that looks the same.
+    losses = list({id(loss): loss for entry in result.kept for loss in entry.losses}.values())
     aircraft = list(dict.fromkeys(entry.aircraft for entry in result.kept if entry.outcome is Outcome.ACCEPTED))
     notes += sentences(losses)
     return FileOutcome(result.file.path, deciding.outcome, rows, deciding.reason, notes, losses, aircraft)

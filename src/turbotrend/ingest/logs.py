@@ -19,7 +19,7 @@ from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.ingest.identity.engine_type import EngineTypeGuess, guess_engine_type
 from turbotrend.ingest.identity.tails import is_registration, is_tail, tail_in_title
-from turbotrend.ingest.losses import Loss, broken_rows
+from turbotrend.ingest.losses import Loss, LossKind, broken_rows
 from turbotrend.ingest.mechanical.headers import find_columns
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
@@ -106,13 +106,15 @@ class ParsedLog:
 def read_file(file: File, options: Options) -> list[ParsedLog]:
     """The logs in a file: one, but for a workbook of several sheets, or a table of several aircraft."""
     with open_sheets(file) as sheets:
-        plans, problems = [], []
+        plans, problems, unread = [], [], []
         for sheet in sheets:
             own = options.for_sheet(sheet)
             try:
                 plans.append((sheet, _plan(sheet, own, None if options.also_guess else options.engine_type), own))
             except NotALogError as problem:
                 problems.append(problem)
+                if not find_columns(sheet.preamble.header):
+                    unread.append(Loss(LossKind.UNREAD_SHEET, "Sheets with no engine channel are not read", sheet.name))
         if not plans:
             raise problems[0]
         logs = [
@@ -120,6 +122,7 @@ def read_file(file: File, options: Options) -> list[ParsedLog]:
             for sheet, plan, own in plans
             for parsed in _read_sheet(sheet, plan, file, f" [{sheet.name}]" * (len(plans) > 1), own)
         ]
+        logs[0].losses.extend(unread)
         may_have_samples = problems or any(parsed.table for parsed in logs)  # a recorder's headers need no look
         if may_have_samples and any(find_columns(sheet.preamble.header) for sheet in sheets):
             return [replace(parsed, names_a_measure=True) for parsed in logs]
@@ -273,7 +276,7 @@ def _by_aircraft(
         tails = {}
     engines = None
     if names.ENGINE in plan.others:
-        engines = engine_of_each_row(gathered.labels[names.ENGINE], len(times.seconds), plan.others[names.ENGINE].label)
+        engines = engine_of_each_row(gathered.labels[names.ENGINE], times.seconds, plan.others[names.ENGINE].label)
     for tail, rows in (tails or {"": slice(None)}).items():
         own_times = times._replace(seconds=times.seconds[rows])
         own = values if isinstance(rows, slice) else {signal: column[rows] for signal, column in values.items()}

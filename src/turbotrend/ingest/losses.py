@@ -15,6 +15,7 @@ class LossKind(StrEnum):
     """The gravest first."""
 
     UNREAD_COLUMN = "unread_column"  # it may be an engine's
+    UNREAD_SHEET = "unread_sheet"  # of a workbook; its name stands for the column
     UNREAD_CELLS = "unread_cells"
     DROPPED_ROWS = "dropped_rows"
     EMPTY_COLUMN = "empty_column"

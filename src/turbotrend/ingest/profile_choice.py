@@ -33,6 +33,7 @@ from turbotrend.ingest.parsing.names import N2, vocabulary
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import File, natural_order
 from turbotrend.ingest.time.rollover import GPS_ERA, ROLLED_OVER, has_rolled_over
+from turbotrend.ingest.time.times import EPOCH
 
 T = TypeVar("T")
 OneProfile = Profile | str | Path
@@ -200,7 +201,8 @@ class ProfileChoice:
         return replace(parsed, attribution=Attribution(aircraft, profile, units, guess, day_first, start))
 
     def _has_rolled_over(self, aircraft: str, start: datetime) -> bool:
-        return has_rolled_over((self.latest.get(aircraft_key(aircraft), start) - start).total_seconds())
+        latest = self.latest.get(aircraft_key(aircraft), start)
+        return has_rolled_over((start - EPOCH).total_seconds(), (latest - EPOCH).total_seconds())
 
 
 class Attributed(Protocol):

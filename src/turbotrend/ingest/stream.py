@@ -95,7 +95,7 @@ class RowReader:
         while self._untold:
             self._notice(self._untold.pop(0))
         seconds = self._clock.read(rows)
-        if self._clock.dated and any(rolled := [has_rolled_over(self._latest - second) for second in seconds]):
+        if self._clock.dated and any(rolled := [has_rolled_over(second, self._latest) for second in seconds]):
             self._tell(ROLLED_OVER)
             seconds = [second + GPS_ERA_S * is_early for second, is_early in zip(seconds, rolled, strict=True)]
         timed = [number for number, second in enumerate(seconds) if not math.isnan(second)]

@@ -50,12 +50,14 @@ class Labels:
         return dict(zip(self._words, np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), strict=True))
 
 
-def engine_of_each_row(labels: Labels, count: int, header: str) -> Ints:
+def engine_of_each_row(labels: Labels, seconds: Floats, header: str) -> Ints:
+    """What stands only below the last time is of a row of totals."""
     groups = labels.groups()
-    engines = np.ones(count, np.int64)
+    engines = np.ones(len(seconds), np.int64)
+    last = len(seconds) - 1 - int(np.argmax(~np.isnan(seconds[::-1])))
     for word, rows in groups.items():
         position = engine_position(word)
-        if position is None and len(groups) > 1:
+        if position is None and not isinstance(rows, slice) and rows[0] <= last:
             raise InputError(
                 f"{word[:40]!r}, in the column {header!r}, is not an engine's position: write L, R, or 1 to "
                 f"{limits.ENGINES}, which is the most engines that an aircraft may have"

@@ -3,10 +3,14 @@
 Its later flights would then come first, and be learned as healthy. One log can't show this, but the others do.
 """
 
+import time
 from datetime import timedelta
 
+import numpy as np
+
+from turbotrend.core.arrays import Floats
 from turbotrend.ingest.losses import Loss, LossKind
-from turbotrend.ingest.time.times import GPS_ERA_S, YEAR_S
+from turbotrend.ingest.time.times import GPS_ERA_S, YEAR_S, is_unset
 
 GPS_ERA = timedelta(seconds=GPS_ERA_S)
 ROLLED_OVER = Loss(
@@ -16,6 +20,13 @@ ROLLED_OVER = Loss(
 _NEAR_S = 3 * YEAR_S
 
 
-def has_rolled_over(early_by_s: float) -> bool:
-    """For a log that begins so long before its aircraft's latest."""
-    return abs(early_by_s - GPS_ERA_S) < _NEAR_S
+def has_rolled_over(seconds: float, latest: float) -> bool:
+    """Whether a time has, by its aircraft's latest. Both are in s since 1970. A wild future date moves no others."""
+    return abs(latest - seconds - GPS_ERA_S) < _NEAR_S and seconds + GPS_ERA_S < time.time() + YEAR_S
+
+
+def move_on(times: Floats, losses: list[Loss]) -> None:
+    """In place, for a log in the course of which the receiver rolls over."""
+    if has_rolled_over(earliest := np.fmin.reduce(times), latest := np.fmax.reduce(times)) and not is_unset(earliest):
+        times[times < latest - GPS_ERA_S + _NEAR_S] += GPS_ERA_S
+        losses.append(ROLLED_OVER)

@@ -10,9 +10,9 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import shift_runs, steps_outside
 from turbotrend.ingest.losses import Loss, LossKind
+from turbotrend.ingest.time.rollover import move_on
 from turbotrend.ingest.time.times import (
     DAY_S,
-    GPS_ERA_S,
     MIDNIGHT_FALL_S,
     SET_CLOCKS_S,
     YEAR_S,
@@ -83,6 +83,8 @@ def _mend(timeline: Timeline, times: Times, values: Sequence[Floats], losses: li
         raise InputError(f'its rows have {lack}: name the time column with --map, as in "Clock" = "time"')
     if step <= FLIGHT_GAP_S:
         blank_wild_stamps(timeline.times, step, kind)
+        if kind is TimeKind.MOMENT:
+            move_on(timeline.times, losses)
     _fill_stamps(timeline, step, losses)
     if step > FLIGHT_GAP_S and kind is not TimeKind.CLOCK:  # readings, typed in whatever order
         timeline.keep(np.argsort(timeline.times, kind="stable"))
@@ -229,9 +231,7 @@ def _first_believed(times: Floats, jumps: Ints, was_set: Bools) -> int:
     if not was_set.any() or times[0] > times[jumps[was_set][0]]:
         return 0
     number = int(np.argmax(was_set))
-    first_rows, size = jumps[number] + 1, times[jumps[number] + 1] - times[jumps[number]]
-    if abs(abs(size) - GPS_ERA_S) < DAY_S:  # such a clock only ever runs early
-        return number + 1 if size > 0 else 0
+    first_rows = jumps[number] + 1
     return number + 1 if is_unset(times[0]) or 2 * first_rows <= len(times) else 0
 
 

@@ -109,12 +109,13 @@ def _watching(position: int, flights: list[Flight], monitor: MonitorView, profil
         for name in sensors.channels
         if profile.channels[name].correction and _has_baseline(name, position, monitor)
     ]
+    unit = "reading" if flights[-1].is_reading else "flight"
     date = f"{since.time:%Y-%m-%d}" if since.time else since.log
     if not recent:
-        found = Coverage(Status.LEARNING, "Its baseline is ready, but there is no later flight to check.")
+        found = Coverage(Status.LEARNING, f"Its baseline is ready, but there is no later {unit} to check.")
     elif not watched or (gas_path and not set(gas_path) & set(watched)):
         found = Coverage(
-            Status.UNCHECKED, "Its last flights had no usable data of its gas path, or were too unlike any learned."
+            Status.UNCHECKED, f"Its last {unit}s had no usable data of its gas path, or were too unlike any learned."
         )
     else:
         found = Coverage(Status.NORMAL, f"Unchanged since {date}.")
@@ -124,12 +125,12 @@ def _watching(position: int, flights: list[Flight], monitor: MonitorView, profil
     found.not_checked = _gaps(position, watched if recent else list(sensors.channels), recent, monitor, profile)
     if idle := len(later) - 1 - max((n for n, f in enumerate(later) if f.engines[position].deviations), default=-1):
         found.not_checked.append(_why_unchecked(position, later[-idle:]))
-    unit = "reading" if flights[last].is_reading else "flight"
+    learned_from = "reading" if flights[last].is_reading else "flight"
     company = f", together with {monitor.baseline.pooled_with} other aircraft" if monitor.baseline.pooled_with else ""
-    found.notes.append(f"Its baseline was learned from {last - first + 1} {unit}s up to {date}{company}.")
+    found.notes.append(f"Its baseline was learned from {last - first + 1} {learned_from}s up to {date}{company}.")
     if left_out := monitor.baseline.left_out:
         found.notes.append(
-            f"In {left_out} of the aircraft's learning {unit}s a wild value was left out. Look them over."
+            f"In {left_out} of the aircraft's learning {learned_from}s a wild value was left out. Look them over."
         )
     return found
 
@@ -167,10 +168,11 @@ def _gaps(position: int, watched: list[str], recent: list[Flight], monitor: Moni
         s.channel for s in monitor.signals if s.engine == position and channels[s.channel].role is Role.RESPONSE
     ]
     learned = [name for name in recorded if _has_baseline(name, position, monitor)]
+    unit = "flight" if monitor.has_recorded_flights else "reading"
     reasons = {
         "not recorded": [n for n in (*USUAL_CHANNELS[profile.engine_type], *OIL_CHANNELS) if n not in recorded],
-        "missing from the learning flights, so there is no baseline": [n for n in recorded if n not in learned],
-        "no usable data in the last flights": [n for n in recorded if n in learned and n not in watched],
+        f"missing from the learning {unit}s, so there is no baseline": [n for n in recorded if n not in learned],
+        f"no usable data in the last {unit}s": [n for n in recorded if n in learned and n not in watched],
     }
     gaps = [
         f"{capital(', '.join(channels[n].label for n in names))}: {why}." for why, names in reasons.items() if names
@@ -181,11 +183,11 @@ def _gaps(position: int, watched: list[str], recent: list[Flight], monitor: Moni
         gaps.append(f"{capital(', '.join(blunt))}: it scatters so widely that a large shift may be missed.")
     air = {signal.channel for signal in sensors.air}
     if not air & {"oat", "tat"}:
-        gaps.append("Air temperature is not recorded, so weather may hide a change, or pass for one in all engines.")
+        gaps.append("Air temperature is not recorded, so weather may hide a change, or pass for one.")
     if "pressure_altitude" not in air:
-        gaps.append("Altitude is not recorded, so height may hide a change, or pass for one in all engines.")
+        gaps.append("Altitude is not recorded, so height may hide a change, or pass for one.")
     if len(sensors.engines) == 1:
         gaps.append("There is no sibling to compare with, so a change must be larger to be seen.")
     if recent and recent[-1].novelty > NOVEL:
-        gaps.append("The last flight lay outside the learned conditions, so only a larger change would have been seen.")
+        gaps.append(f"The last {unit} lay outside the learned conditions, so only a larger change would show.")
     return gaps

@@ -33,6 +33,7 @@ from turbotrend.monitor.logbook import EngineFlight
 from turbotrend.monitor.view import MonitorView
 
 TOLD_WEAR = 3.0  # °C: an engine that has worn by more is not called unchanged
+CHECK_DATE = "check the recorder's clock, or the date that was typed."
 NOW_HOURS = 0.05  # a forecast of less says that its limit has been reached
 
 
@@ -186,7 +187,7 @@ def as_of(
             then = {Status.NORMAL: " It was normal then.", Status.LEARNING: " It was still learning then."}
             engine = replace(engine, stale=True, status=Status.UNCHECKED, headline=said + then.get(engine.status, ""))
     if days < -1:
-        said = f"Its last flight is dated {last_flight:%Y-%m-%d}, so it can't go stale: check the recorder's clock."
+        said = f"Its last flight is dated {last_flight:%Y-%m-%d}, so it can't go stale: {CHECK_DATE}"
         engine = replace(engine, not_checked=[*engine.not_checked, said])
     for each in brought:
         concern = _of_alert(each, profile)

@@ -43,6 +43,7 @@ class KnownCause(Settings):
     """Something that goes wrong. Each table of `leads_to` is one form that it takes, and forms mix."""
 
     label: str | None = None
+    on_turbofan: str | None = None  # its label there, where the parts have other names
     leads_to: Annotated[list[Links], BeforeValidator(_listed)] = Field(default_factory=list, max_length=6)
     frequency: float = Field(default=1, ge=0.001, le=1000)  # against the other causes
     together: float = Field(default=0.03, ge=0, le=1)  # how often it strikes every engine at once
@@ -71,6 +72,8 @@ class Check(Settings):
     """A job for the hangar, and the causes that it would find."""
 
     do: str
+    on_turbofan: str | None = None  # in place of `do`
+    with_sibling: str | None = None  # said after it, where another engine has the same sensors
     minutes: PositiveFloat
     finds: Annotated[list[str], BeforeValidator(_listed)] = Field(min_length=1)
 

@@ -130,7 +130,7 @@ def _transition_intervals(tally: Tally, exposure: Floats) -> Floats:
 def _why_no_chance(watched_hours: float, hours: int) -> str | None:
     """Over a longer time than was watched, one alert gives near certainty and none gives no bound: neither is news."""
     if not watched_hours:
-        return "no engine has run since its learning flights"
+        return "no engine has a recorded flight after those that it learned from"
     if round(watched_hours, 1) < hours:
         return f"{watched_hours:,.1f} engine hours have been watched, too few to look {hours:,} h ahead"
     return None

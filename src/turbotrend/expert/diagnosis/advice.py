@@ -64,8 +64,11 @@ def describe_rule(base: KnowledgeBase, name: str, rule: Rule) -> str:
     return f"The profile's rule {name} applies: {terms.replace('far_', 'far ')}{verdict}. {rule.say or ''}".strip()
 
 
-def plan_checks(base: KnowledgeBase, causes: Sequence[Cause]) -> list[str]:
-    """Checks that cover the likely causes. Each is the cheapest that splits those still in question."""
+def plan_checks(base: KnowledgeBase, causes: Sequence[Cause], on_siblings: Collection[str] = ()) -> list[str]:
+    """Checks that cover the likely causes. Each is the cheapest that splits those still in question.
+
+    `on_siblings` are the channels that another engine of the aircraft has too.
+    """
     open_causes = {cause.name for cause in causes if cause.probability >= CANDIDATE or cause is causes[0]}
     checks = list(base.knowledge.checks.values())
     checks += [_general_check(base, name) for name in sorted(open_causes - {n for c in checks for n in c.finds})]
@@ -73,15 +76,21 @@ def plan_checks(base: KnowledgeBase, causes: Sequence[Cause]) -> list[str]:
     while open_causes and len(planned) < MOST_CHECKS:
         useful = (check for check in checks if open_causes.intersection(check.finds))
         best = min(useful, key=lambda check: (len(open_causes) > 1 and open_causes <= set(check.finds), check.minutes))
-        planned.append(best.do)
+        planned.append(_as_it_fits(best, base, on_siblings))
         open_causes -= set(best.finds)
     return planned
 
 
+def _as_it_fits(check: Check, base: KnowledgeBase, on_siblings: Collection[str]) -> str:
+    do = (base.profile.engine_type.has_fan and check.on_turbofan) or check.do
+    sensors = {cause.removeprefix(SENSOR) for cause in check.finds if cause.startswith(SENSOR)}
+    return f"{do} {check.with_sibling}" if check.with_sibling and on_siblings and sensors <= set(on_siblings) else do
+
+
 def _general_check(base: KnowledgeBase, cause: str) -> Check:
     if channel := cause.startswith(SENSOR) and base.profile.channels.get(cause.removeprefix(SENSOR)):
-        do = f"Check the {channel.label} sensor and its wiring against a reference, or swap it between the engines."
-        return Check(do=do, minutes=SENSOR_CHECK_MINUTES, finds=[cause])
+        do = f"Check the {channel.label} sensor and its wiring against a reference."
+        return Check(do=do, with_sibling="Or swap it between the engines.", minutes=SENSOR_CHECK_MINUTES, finds=[cause])
     return Check(do=f"Inspect the engine for {base.label(cause)}.", minutes=60, finds=[cause])
 
 
@@ -94,17 +103,21 @@ def look_alikes(base: KnowledgeBase, by_signature: Mapping[str, float]) -> list[
     return [f"{capital(listed(alike))} look the same in these readings: only a check can tell."]
 
 
-def what_is_missing(base: KnowledgeBase, channels: Collection[str], has_sibling: bool) -> list[str]:
-    missing = []
+def what_is_missing(
+    base: KnowledgeBase, channels: Collection[str], moved: Collection[str], has_sibling: bool
+) -> list[str]:
+    """What is lacking for the gas path is said only of a shift in it."""
+    missing, in_gas_path = [], any(base.profile.channels[name].correction for name in moved)
     if not base.modelled:
         missing.append(
             f"There is no model of a {base.profile.engine_type}, so the causes are reasoned from the signs of the "
             "shifts and their rough proportions."
         )
     wanted = MODELLED if base.modelled else ("tgt", "fuel_flow", "fan_speed")
-    if lacking := [base.profile.channels[name].label for name in wanted if name not in channels]:
+    lacking = [base.profile.channels[name].label for name in wanted if name not in channels]
+    if lacking and in_gas_path:
         missing.append(f"With no {listed(lacking, 'or')} to go by, causes in the gas path are harder to tell apart.")
-    if not has_sibling:
+    if not has_sibling and in_gas_path:
         missing.append("With no sibling to compare, bleed air or an air sensor can pass for a change in the engine.")
     if base.profile.without:
         missing.append(f"The profile leaves out of the knowledge base: {listed(base.profile.without)}.")

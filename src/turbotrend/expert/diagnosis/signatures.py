@@ -47,7 +47,7 @@ class KnowledgeBase:
     def label(self, cause: str) -> str:
         known, channel = self.knowledge.causes.get(cause), self.profile.channels.get(cause.removeprefix(SENSOR))
         if (named := known or known_causes(self.profile).get(cause)) and named.label:
-            return named.label
+            return (known and self.profile.engine_type.has_fan and known.on_turbofan) or named.label
         if cause.startswith(SENSOR) and channel:
             return f"a drifting {channel.label} sensor"
         return "a cause that is not in the knowledge base" if cause == UNKNOWN else cause.replace("_", " ")

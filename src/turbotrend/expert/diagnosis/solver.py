@@ -97,6 +97,7 @@ def diagnose(
 
     units = {signal.channel: source for signal, source in (sources or {}).items() if signal.engine == engine}
     where = "" if len(places) < 2 else ", on all engines alike" if together >= 0.5 else ", on this engine alone"
+    on_siblings = {name for channel, other in evidence.signals if other != engine for name in (channel, "ng")}
     caveats += [advice.describe_rule(base, name, rule) for name, rule in applied.items()] + similar_cases
     caveats += advice.look_alikes(base, by_signature)
     caveats += _sibling_doubts(base, options, posterior, places, engine)
@@ -105,8 +106,8 @@ def diagnose(
         causes,
         f"{advice.describe_shifts(base, moved, units)} at equal gas generator speed{where}.",
         max(statuses, key=lambda status: status.rank),
-        [rule.check for rule in applied.values() if rule.check] + advice.plan_checks(base, causes),
-        caveats + advice.what_is_missing(base, symptoms, has_sibling),
+        [rule.check for rule in applied.values() if rule.check] + advice.plan_checks(base, causes, on_siblings),
+        caveats + advice.what_is_missing(base, symptoms, moved, has_sibling),
         list(moved),
         shifts,
         places,

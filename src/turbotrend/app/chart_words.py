@@ -118,7 +118,7 @@ class AgainstChart:
             if len(rows) == most:
                 break
             if check := flight.engines[position].check:
-                outcome, remark = check.outcome(flight.engines[position].check_is_queried)
+                outcome, remark = check.outcome(number in self.standing.queried)
                 limits = [self._limit(name, check.values.get(name), check.left.get(name)) for name in self.channels]
                 when = on(flight.end(position)).partition(" ")[2]
                 conditions = describe_conditions(check, self.gauge, self.engine.profile)

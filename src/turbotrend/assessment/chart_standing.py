@@ -1,6 +1,6 @@
 """How an engine stands against the maker's chart: its last check, what it has left, and how long that will last."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from turbotrend.expert.prognosis.time_to_limit import FEWEST_POINTS, Arrival, Ti
 from turbotrend.monitor.chart_check import ChartCheck, Outcome, describe_failure, say_left
 from turbotrend.monitor.chart_watch import what_to_do
 from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.queries import Query
 from turbotrend.monitor.view import MonitorView
 
 CURRENT_CHECKS = 5  # after so many that had to be declined, a pass says nothing of today
@@ -40,12 +41,13 @@ class Entry(NamedTuple):
     number: int  # among the engine's flights
     flight: Flight
     check: ChartCheck
-    is_queried: bool
+    queries: list[Query]  # of the entries that it rests on
 
 
 def chart_standing(
     position: int,
     flights: list[Flight],
+    queries: Sequence[Query],
     has_hours: bool,
     doubted: Collection[str],
     monitor: MonitorView,
@@ -55,12 +57,12 @@ def chart_standing(
     chart = profile.power_assurance.chart
     if chart is None:
         return None
-    engine = _Engine(position, flights, monitor, profile)
+    engine = _Engine(position, flights, queries, monitor, profile)
     if not engine.entries:
         since = " since it was fitted" if engine.is_replacement else " yet"
         return ChartStanding(chart.name, Outcome.DECLINED, declined=f"It has had no power check{since}.")
     last, failures = engine.entries[-1], _standing_failures(engine.entries)
-    of_last, reason = last.check.outcome(last.is_queried)
+    of_last, reason = last.check.outcome(bool(last.queries))
     in_doubt = [profile.channels[name].label for name in chart.channels if name in doubted]
     if of_last is Outcome.PASSED and in_doubt:
         of_last, reason = Outcome.DECLINED, f"the sensor of {listed(in_doubt)} is in doubt"
@@ -82,7 +84,7 @@ def chart_standing(
     if failures:
         failed = failures[-1]
         said.append(describe_failure(failed.check, failed.flight.end(position), len(failures), engine.gauge, profile))
-        said += [query.summary for query in failed.flight.engines[position].queries if failed.is_queried]
+        said += [query.summary for query in failed.queries]
         said += ["No check has passed since."] * (failed is not last)
         status, check = Status.IMMEDIATE, what_to_do(len(failures), failed.flight.is_reading)[0]
     else:
@@ -105,6 +107,7 @@ def chart_standing(
         is_the_limit=not (failures or in_doubt) and engine.is_current("tgt"),
         margins=margins,
         series=series,
+        queried=[entry.number for entry in engine.all_entries if entry.queries],
     )
 
 
@@ -114,13 +117,21 @@ def chart_notes(profile: Profile) -> list[str]:
     return [f"The chart {chart.name}: {note[0].lower()}{note[1:]}" for note in chart.notes] if chart else []
 
 
+def _queries_in(flight: Flight, check: ChartCheck, position: int, queries: Sequence[Query]) -> list[Query]:
+    if not (queries and flight.is_reading):
+        return []
+    end = flight.end(position)
+    own = (query for query in queries if (query.time, query.seconds, query.log) == (end.time, end.seconds, end.log))
+    return [query for query in own if check.rests_on(query.channel)]
+
+
 def _standing_failures(entries: list[Entry]) -> list[Entry]:
     """Those since the last pass."""
     failures: list[Entry] = []
     for entry in entries:
         if entry.check.over:
             failures.append(entry)
-        elif failures and entry.check.clears(failures[-1].check.over) and not entry.is_queried:
+        elif failures and entry.check.clears(failures[-1].check.over) and not entry.queries:
             failures = []
     return failures
 
@@ -128,11 +139,14 @@ def _standing_failures(entries: list[Entry]) -> list[Entry]:
 class _Engine:
     """The checks of the engine that is at a position now."""
 
-    def __init__(self, position: int, flights: list[Flight], monitor: MonitorView, profile: Profile) -> None:
+    def __init__(
+        self, position: int, flights: list[Flight], queries: Sequence[Query], monitor: MonitorView, profile: Profile
+    ) -> None:
         self._position, self._flights, self._monitor, self._profile = position, flights, monitor, profile
-        checks = ((number, flight, flight.engines[position]) for number, flight in enumerate(flights))
-        entries = [
-            Entry(number, flight, own.check, own.check_is_queried) for number, flight, own in checks if own.check
+        self.all_entries = entries = [
+            Entry(number, flight, check, _queries_in(flight, check, position, queries))
+            for number, flight in enumerate(flights)
+            if (check := flight.engines[position].check)
         ]
         self._pending = monitor.work_since_check(position)
         work = [*(entry.check.after for entry in entries), self._pending]
@@ -143,12 +157,12 @@ class _Engine:
         return Gauge.of(channel, self._position, self._monitor.sources, self._profile)
 
     def is_current(self, channel: str) -> bool:
-        return any(channel in entry.check.left and not entry.is_queried for entry in self.entries[-CURRENT_CHECKS:])
+        return any(channel in entry.check.left and not entry.queries for entry in self.entries[-CURRENT_CHECKS:])
 
     def course(self, channel: str) -> Course | None:
         """With a point for each of the latest entries, and one for now."""
         entries = self.entries[-FOLLOWED_CHECKS:]
-        left = np.array([np.nan if each.is_queried else each.check.left.get(channel, np.nan) for each in entries])
+        left = np.array([np.nan if each.queries else each.check.left.get(channel, np.nan) for each in entries])
         if np.isnan(left).all():
             return None
         hours = [flight.engines[self._position].hours for flight in (*(e.flight for e in entries), self._flights[-1])]

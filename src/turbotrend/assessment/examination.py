@@ -146,14 +146,14 @@ def examine(
     if margin:  # it keeps its status for as long as the alerts that took it do, even if those are dismissed
         held = worst([Status.WATCH, *(size_reached(alerts[number], margin_only=True) for number in lasting)])
         margin = replace(margin, status=worst([margin.status, held])) if held is not Status.WATCH else margin
-    chart = chart_standing(position, flights, not counted, doubted_sensors(lasting.values()), monitor, profile)
+    queries, doubted = queries_of(position, flights, monitor), doubted_sensors(lasting.values())
+    chart = chart_standing(position, flights, queries, not counted, doubted, monitor, profile)
     if chart:
         checked.not_checked += filter(None, [chart.declined])
         checked.not_checked += chart_notes(profile)
         if chart.is_the_limit:
             alerts, margin = _within_the_chart(alerts, margin)
     in_order = dict(sorted(alerts.items(), key=lambda item: _order(item[1], flights)))
-    queries = queries_of(position, flights, monitor)
     return Examination(
         position,
         monitor,

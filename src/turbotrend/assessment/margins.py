@@ -105,6 +105,7 @@ class ChartStanding:
     is_the_limit: bool = False  # it has passed of late, so that ordinary wear calls for no check before flight
     margins: dict[str, ChartMargin] = field(default_factory=dict)  # by channel
     series: dict[str, ChartSeries] = field(default_factory=dict, repr=False)
+    queried: list[int] = field(default_factory=list, repr=False)  # the flights whose checks rest on a queried entry
 
 
 @dataclass(frozen=True)

@@ -133,13 +133,13 @@ def _checks(store: Store, asked: ExportRequest) -> Rows:
         for position in (position for name, position in asked.engines if name == aircraft):
             engine = now.engine(position)
             gauges = {table.channel: _gauge(store, table.channel, engine, asked.canonical) for table in chart.tables}
-            series = engine.chart.series if engine.chart else {}
+            series, queried = (engine.chart.series, engine.chart.queried) if engine.chart else ({}, [])
             for index, (number, flight) in enumerate(zip(now.contents.numbers(position), engine.flights, strict=True)):
                 own = flight.engines[position]
                 if own.check is None:
                     continue
                 serial = serial_at(now.installations, aircraft, position, now.contents.times[number])
-                outcome, declined = own.check.outcome(own.check_is_queried)
+                outcome, declined = own.check.outcome(index in queried)
                 where = [engine.id, serial, flight.log, flight.time(flight.first_s), own.hours, outcome]
                 for channel, gauge in gauges.items():
                     value, left = own.check.values.get(channel, math.nan), own.check.left.get(channel, math.nan)

@@ -47,6 +47,10 @@ class ChartCheck:
             return Outcome.DECLINED, "one of its entries is queried"
         return Outcome.PASSED if self.left else Outcome.DECLINED, self.declined
 
+    def rests_on(self, channel: str) -> bool:
+        """A speed that does not fit may as well be another entry that is wrong."""
+        return channel in ("ng", *self.values)
+
     def clears(self, failed: Collection[str]) -> bool:
         """Whether it passed, with each of these channels checked."""
         return not self.over and self.left.keys() >= set(failed)

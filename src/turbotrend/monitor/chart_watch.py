@@ -83,12 +83,13 @@ class ChartWatch:
 
     def _report(self, check: ChartCheck, flight: Flight, reader: ChartReader, book: AlertBook) -> None:
         engine, failed = reader.position, self.failed.get(reader.position)
+        is_queried = any(check.rests_on(query.channel) for query in flight.engines[engine].queries)
         if check.over and failed:
             failed.in_a_row += 1
             book.revise(failed.alert, _alert(check, book[failed.alert].raised, failed.in_a_row, flight, reader))
         elif check.over:
             self.failed[engine] = FailedCheck(book.add(_alert(check, flight.end(engine), 1, flight, reader)), 1)
-        elif failed and check.clears(book[failed.alert].channels) and not flight.engines[engine].check_is_queried:
+        elif failed and check.clears(book[failed.alert].channels) and not is_queried:
             book.end(self.failed.pop(engine).alert, flight.end(engine))
 
 

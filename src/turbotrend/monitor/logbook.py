@@ -62,11 +62,6 @@ class EngineFlight:
         return next((query.rise for query in self.queries if query.rise is not None), None)
 
     @property
-    def check_is_queried(self) -> bool:
-        """Whether its check against the maker's chart rests on a queried entry."""
-        return any(self.check and query.channel in ("ng", *self.check.values) for query in self.queries)
-
-    @property
     def was_at_power(self) -> bool:
         return any(regime >= Regime.STEADY for regime, _ in self.regimes)
 

@@ -62,7 +62,7 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
         oil=None,
         mechanical=[replace(series, points=[]) for series in engine.mechanical if not series.recorded],
         margin=margin,
-        chart=engine.chart and replace(engine.chart, series={}),
+        chart=engine.chart and replace(engine.chart, series={}, queried=[]),
         wear=wear,
     )
     return _BRIEF.dump(Brief(light, list(trends), sources)), recent.tobytes()

@@ -11,7 +11,7 @@ import polars as pl
 from turbotrend.api.extras import needs_extra
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import remove, replace_file
-from turbotrend.core.saving import check_replaceable, is_of_format
+from turbotrend.core.saving import check_format_replaceable, is_of_format
 from turbotrend.detect import committee_file
 from turbotrend.detect.methods import neural
 from turbotrend.live import aircraft_model
@@ -40,7 +40,7 @@ def export(model: str | Path, out: str | Path) -> Exported:
         out: A folder. An earlier export in it is replaced.
     """
     manifest = Path(out, "manifest.json")
-    check_replaceable(manifest, FORMAT)
+    check_format_replaceable(manifest, FORMAT)
     steps = _steps(Path(model))
     files = {name: Path(out, name) for step in steps for name in _file_names(step.name)}
     earlier = _earlier_files(manifest)

@@ -11,6 +11,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.settings import unknown
 from turbotrend.expert.prognosis.life import FEWEST_HISTORIES, remaining_lives
 from turbotrend.expert.prognosis.life_features import Histories
+from turbotrend.expert.prognosis.life_labels import is_label
 from turbotrend.ingest.table import read_table
 
 MOST_COLUMNS = 500
@@ -132,9 +133,14 @@ def _shared_columns(past: pl.DataFrame, now: pl.DataFrame, conditions: Sequence[
     complete = past.drop_nulls(list(conditions)) if conditions else past
     numeric = complete.drop("unit", "cycle", *conditions, strict=False).select(pl.col(pl.Float64))
     varying = [column.name for column in numeric if column.min() != column.max()]
+    history = _histories(past, [], varying)
+    if labels := [name for place, name in enumerate(varying) if is_label(name, place, history)]:
+        notes.append(f"Not used, as they are worked out from each unit's failure: {', '.join(labels)}.")
+        varying = [name for name in varying if name not in labels]
     shared = [name for name in varying if now.schema.get(name) == pl.Float64 and now[name].count()]
     if not shared:
-        raise InputError("The two tables share no numeric column that varies, besides `unit`, `cycle` and conditions.")
+        besides = f"`unit`, `cycle`{''.join(f', the label `{name}`' for name in labels)} and conditions"
+        raise InputError(f"The two tables share no numeric column that varies, besides {besides}.")
     if lacking := [name for name in varying if name not in shared]:
         notes.append(f"Not used, as only the history has readings of them: {', '.join(lacking)}.")
     return shared

@@ -1,5 +1,6 @@
 """Identify a plant from recordings of its inputs and outputs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from turbotrend.api.tables import TableInput, labelled_columns, table_name
+from turbotrend.api.tables import TableInput, read_steps, table_name
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import FileOutcome, Outcome
+from turbotrend.networks.plants.feedback import find_feedback
 from turbotrend.networks.plants.linear import supported_lags
 from turbotrend.networks.plants.named import NamedModel
 from turbotrend.networks.plants.recordings import LONGEST_BRIDGE, SHORTEST, joined, segments
@@ -90,13 +92,15 @@ def identify(
         selection = select_by_evolution(usable, neurons, seed)
     else:
         selection = select(usable, neurons, tanh_neurons, seed, progress)
+    closed_loop = _closed_loop(usable, inputs, selection)
     seen = joined(selection.recordings).inputs
     ranges = np.array([seen.min(axis=0), seen.max(axis=0)])
     model = NamedModel(inputs, outputs, selection.model, ranges, selection.bounded)
     if save is not None:
         save_model(Path(save), model)
     fits, topology = _fits(selection, outputs), selection.model.topology
-    warnings = [*model.instability(), *_warnings(usable, inputs, fits)]
+    notes = [f"{file.path}: {note}" for file in files for note in file.notes]
+    warnings = [*notes, *model.instability(), *closed_loop, *_warnings(usable, inputs, fits)]
     size = (topology.lags, topology.tanhs, len(selection.model.members))
     return Identification(inputs, fits, *size, selection.bounded, warnings, files, model, selection, labels)
 
@@ -125,7 +129,8 @@ def _read(
     for table in tables:
         name = table_name(table)
         try:
-            columns, headings = labelled_columns(table, inputs + outputs)
+            steps = read_steps(table)
+            columns = steps.numbers(inputs + outputs)
             recording = Recording(columns[:, : len(inputs)], columns[:, len(inputs) :])
             if not segments([recording]):
                 needed = f"{SHORTEST} rows in a stretch with the inputs and an output, and {FEWEST_ROWS} in all"
@@ -133,10 +138,12 @@ def _read(
         except (InputError, OSError) as error:
             files.append(FileOutcome(name, Outcome.REFUSED, 0, str(error)))
             continue
-        labels = labels or headings
+        labels = labels or {column: steps.label(column) for column in inputs + outputs}
         # A copy would let validation see its held-out rows.
         first = recordings.setdefault(columns.tobytes(), recording) is recording
-        files.append(FileOutcome(name, Outcome.ACCEPTED if first else Outcome.DUPLICATE, len(columns)))
+        files.append(
+            FileOutcome(name, Outcome.ACCEPTED if first else Outcome.DUPLICATE, len(columns), notes=steps.notes)
+        )
         if sum(len(recording.inputs) for recording in recordings.values()) > MOST_ROWS:
             raise InputError(f"the recordings have over {MOST_ROWS:,} rows: average them to a longer step")
     if not recordings:
@@ -161,6 +168,22 @@ def _check_recordings(recordings: list[Recording], inputs: list[str], outputs: l
         raise InputError(f"the input never varies from zero ({', '.join(map(repr, inputs))}): record a step, at least")
     if (neurons or 1) > (supported := supported_lags(pieces)):
         raise InputError(f"the data is too short for {neurons or 1} lag neurons: it has rows enough for {supported}")
+
+
+def _closed_loop(recordings: list[Recording], inputs: list[str], selection: Selection) -> list[str]:
+    """Warnings. A stable model of an unstable plant is refused: it has learned the controller, and fits well."""
+    growth, answering = find_feedback(recordings)
+    remedy = "Name the controller's set point as the input, and the model is of the whole loop"
+    if growth and selection.bounded:
+        raise InputError(
+            f"the plant was recorded in closed loop: from row to row it is unstable, doubling every "
+            f"{math.log(2) / math.log(growth):,.0f} rows, so no free run from its input can follow it. {remedy}"
+        )
+    return [
+        f"the input {inputs[column]!r} answers the output, as in a closed loop, so the model may be in part of the "
+        f"controller. {remedy}"
+        for column in answering
+    ]
 
 
 def _fits(selection: Selection, names: list[str]) -> list[OutputFit]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from turbotrend.api.tables import TableInput, numeric_columns, table_name
+from turbotrend.api.tables import TableInput, read_steps, table_name
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.networks.plants.named import NamedModel
@@ -18,7 +18,7 @@ OVERSHOOT = 0.1  # of an input's range in training: how far beyond it a nonlinea
 
 @dataclass(frozen=True)
 class Prediction:
-    table: pl.DataFrame  # the outputs under their own names, a row for each row
+    table: pl.DataFrame  # the outputs under their own names, a row for each row, in the table's order
     warnings: list[str]
 
 
@@ -31,7 +31,8 @@ def predict(model: NamedModel | Path | str, table: TableInput, warmup: int = 0, 
     named = model if isinstance(model, NamedModel) else load_model(Path(model))
     if warmup < 0:
         raise InputError("the warm-up can't be fewer than 0 rows")
-    columns = numeric_columns(table, named.inputs + (named.outputs if warmup else []))
+    steps = read_steps(table)
+    columns = steps.numbers(named.inputs + (named.outputs if warmup else []))
     given, measured = columns[:, : len(named.inputs)], columns[:warmup, len(named.inputs) :] if warmup else None
     if measured is not None and np.isnan(measured).all():
         raise InputError(f"{table_name(table)}: its first {warmup} rows hold no measured output to warm up on")
@@ -46,7 +47,8 @@ def predict(model: NamedModel | Path | str, table: TableInput, warmup: int = 0, 
         topology, run = named.plant.topology, named.plant.signals(inputs, measured)
         for neuron in topology.neurons("lag", "tanh"):
             result[f"{' and '.join(named.outputs)}: {topology.label(neuron)}"] = run[:, neuron]
-    return Prediction(pl.DataFrame(result), named.instability() + _warnings(named, given, warmup))
+    rows = pl.DataFrame(result).reverse() if steps.was_newest_first else pl.DataFrame(result)
+    return Prediction(rows, steps.notes + named.instability() + _warnings(named, given, warmup))
 
 
 def _warnings(model: NamedModel, inputs: Floats, warmup: int) -> list[str]:

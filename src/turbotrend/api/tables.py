@@ -1,7 +1,8 @@
-"""What the functions that take any table share: naming it in an error, and finding its columns."""
+"""What the functions that take any table share: naming it in an error, finding its columns, and ordering its rows."""
 
 import difflib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.table import read_table_and_labels
+from turbotrend.ingest.time.row_order import row_order
 
 TableInput = Path | str | pl.DataFrame
 MOST_SUGGESTED = 30  # columns
@@ -35,18 +37,33 @@ def find_column(wanted: str, columns: Sequence[str], table: str) -> str:
     raise InputError(f"{table}: it has no column {wanted!r}. The nearest are {', '.join(map(repr, nearest))}")
 
 
-def numeric_columns(table: TableInput, names: Sequence[str]) -> Floats:
-    """Rows × columns, with NaN for what is missing."""
-    return labelled_columns(table, names)[0]
+@dataclass(frozen=True)
+class Steps:
+    """A table whose rows follow each other in time, the oldest first."""
+
+    name: str
+    rows: pl.DataFrame
+    labels: dict[str, str]  # by column: its heading, with the unit
+    was_newest_first: bool
+    notes: list[str]
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        """Rows × columns, with NaN for what is missing."""
+        columns = [self.rows[find_column(name, self.rows.columns, self.name)] for name in names]
+        for name, column in zip(names, columns, strict=True):
+            if column.dtype != pl.Float64 or not column.count():
+                raise InputError(f"{self.name}: the column {name!r} holds no numbers")
+        return np.column_stack([column.to_numpy() for column in columns])
+
+    def label(self, name: str) -> str:
+        column = find_column(name, self.rows.columns, self.name)
+        return self.labels.get(column, column)
 
 
-def labelled_columns(table: TableInput, names: Sequence[str]) -> tuple[Floats, dict[str, str]]:
-    """And by the name asked for, each one's heading with its unit."""
-    (rows, headings), columns, labels = read_table_and_labels(table), [], {}
-    for name in names:
-        column = rows[find_column(name, rows.columns, table_name(table))]
-        if column.dtype != pl.Float64 or not column.count():
-            raise InputError(f"{table_name(table)}: the column {name!r} holds no numbers")
-        columns.append(column.to_numpy())
-        labels[name] = headings.get(column.name, column.name)
-    return np.column_stack(columns), labels
+def read_steps(table: TableInput) -> Steps:
+    name, (rows, labels) = table_name(table), read_table_and_labels(table)
+    try:
+        is_newest_first, note = row_order(rows)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    return Steps(name, rows.reverse() if is_newest_first else rows, labels, is_newest_first, [note] if note else [])

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from turbotrend.api.tables import TableInput, find_column
+from turbotrend.api.tables import TableInput, find_column, read_steps
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
-from turbotrend.core.saving import check_replaceable
+from turbotrend.core.saving import check_format_replaceable
 from turbotrend.core.work import Progress, silent
 from turbotrend.detect import committee_file
 from turbotrend.detect.detector import FALSE_ALARM_EVERY, GREATEST_BUDGET, LEAST_BUDGET, Detector, check_budget
@@ -20,18 +20,16 @@ from turbotrend.detect.methods import neural
 from turbotrend.detect.noise import MIN_SAMPLES, SeriesNoise
 from turbotrend.detect.registry import DEFAULT_METHOD, find_method
 from turbotrend.detect.thresholds import measure
-from turbotrend.ingest.table import read_table
-from turbotrend.ingest.time.stamps import parse_stamps
+from turbotrend.ingest.time.row_order import holds_stamps
 from turbotrend.networks.jordan import training
 
 MOST_LEARNED_BY_DEFAULT = 5000
-DATES_TO_JUDGE_BY = 50
 
 
 @dataclass(frozen=True)
 class ColumnAlarm:
     column: str
-    index: int  # rows count from 0
+    index: int  # rows count from 0, at the oldest
     onset: int
     slope: float  # in the column's unit, per row
 
@@ -69,6 +67,7 @@ class Trends:
     rows: int
     false_alarm_every: int
     dates: pl.Series | None = field(repr=False, compare=False)  # the table's own column of them, if it has one
+    notes: list[str] = field(default_factory=list)
 
     def date(self, row: int) -> str | None:
         """As the table writes it."""
@@ -92,6 +91,7 @@ class Backtest:
     method: str
     learn: int
     rows: int
+    notes: list[str] = field(default_factory=list)
 
 
 def trend(
@@ -109,7 +109,8 @@ def trend(
     `false_alarm_every` rows apart on average. `method` is a name, or the file of a committee from `train_committee`.
     """
     check_budget(false_alarm_every)
-    test, rows = find_method(method), read_table(table)
+    test, steps = find_method(method), read_steps(table)
+    rows = steps.rows
     learn = _rows_to_learn(rows.height, learn)
     alarms: list[ColumnAlarm] = []
     tested, untested = [], list[UntestedColumn]()
@@ -120,7 +121,8 @@ def trend(
         grouped = episodes(found, values - noise.centre)
         tested.append(ColumnTrend(name, noise.centre, noise.spread, watched, grouped, noise.caution, values))
     alarms.sort(key=lambda alarm: alarm.index)
-    return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every, _dates(rows))
+    dates = next(filter(holds_stamps, rows), None)
+    return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every, dates, steps.notes)
 
 
 def backtest(
@@ -134,7 +136,8 @@ def backtest(
 ) -> Backtest:
     """How often `trend` would have fired on a table that is healthy throughout, at this budget and those around it."""
     check_budget(false_alarm_every)
-    test, rows = find_method(method), read_table(table)
+    test, steps = find_method(method), read_steps(table)
+    rows = steps.rows
     learn = _rows_to_learn(rows.height, learn)
     around = (round(false_alarm_every * factor) for factor in (0.1, 1, 10, 100))
     budgets = [budget for budget in around if LEAST_BUDGET <= budget <= GREATEST_BUDGET]
@@ -144,7 +147,7 @@ def backtest(
             found = Detector.learn(noise, test, budget).update_many(values[learn:])
             grouped = episodes(found, values - noise.centre)
             trials.append(BudgetTrial(name, budget, (rows.height - learn) / budget, len(found), len(grouped)))
-    return Backtest(trials, untested, test.name, learn, rows.height)
+    return Backtest(trials, untested, test.name, learn, rows.height, steps.notes)
 
 
 def train_committee(
@@ -166,9 +169,9 @@ def train_committee(
     path, noise = Path(save), None
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path} can't be written: name a file in a folder that exists.")
-    check_replaceable(path, committee_file.FORMAT)
+    check_format_replaceable(path, committee_file.FORMAT)
     if healthy is not None:
-        rows = read_table(healthy)
+        rows = read_steps(healthy).rows
         learned = [noise for _, _, noise in _learned(rows, columns, None, [], progress) if noise.spread]
         if sum(len(noise.samples) for noise in learned) < training.LENGTH:
             raise InputError(f"Training needs at least {training.LENGTH} healthy readings, in columns that vary.")
@@ -179,17 +182,6 @@ def train_committee(
     progress("Measuring its false alarms", 0, 1)
     replace_file(path, committee_file.dumps(committee, measure(neural.as_method(committee), seed=seed)))
     return path
-
-
-def _dates(rows: pl.DataFrame) -> pl.Series | None:
-    """The first column that holds dates, with or without times of day."""
-    for column in rows:
-        if column.dtype in (pl.Date, pl.Datetime):
-            return column
-        some = column.drop_nulls().head(DATES_TO_JUDGE_BY)
-        if column.dtype == pl.String and len(some) and np.mean(parse_stamps(some).dates != 0) > 0.5:
-            return column
-    return None
 
 
 def _rows_to_learn(rows: int, learn: int | None) -> int:

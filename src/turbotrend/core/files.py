@@ -13,12 +13,27 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from turbotrend.core.errors import InputError
+
+HEAD_BYTES = 200  # each of our files has the mark of its kind within so many
 TEMPORARY = ".turbotrend-tmp-"  # begins the name of every draft and scratch folder
 PATIENCE_S = 5.0  # for a virus scanner, an indexer or a sync client to let go of a file
 _UNLOCKED_S = 86_400  # after which a temporary file that never got its lock counts as abandoned
 _NO_FOLDER_SYNC = (errno.EACCES, errno.EINVAL, errno.ENOTSUP)  # as Windows and some network drives answer
 _ILLEGAL = re.compile(r'[\x00-\x1f<>:"/\\|?*]|[. ]\Z')
 _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|\Z)", re.IGNORECASE)
+
+
+def has_mark(path: Path, mark: str) -> bool:
+    """Whether a file says, at its start, that it is of some kind of ours."""
+    with path.open("rb") as file:
+        return mark.encode() in file.read(HEAD_BYTES)
+
+
+def check_replaceable(path: Path, what: str, is_ours: Callable[[Path], bool]) -> None:
+    """A file may replace one of its own kind, or an empty one, and never the user's own that was named by a slip."""
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
+        raise InputError(f"{path} exists and is not {what}, so it was left alone: name another file")
 
 
 def replace_file(path: Path, content: bytes, durable: bool = True) -> None:

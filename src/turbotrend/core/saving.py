@@ -27,14 +27,13 @@ from pydantic_core import CoreConfig, SchemaSerializer, SchemaValidator, from_js
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
-from turbotrend.core.files import replace_file
+from turbotrend.core.files import HEAD_BYTES, check_replaceable, has_mark, replace_file
 
 T = TypeVar("T")
 Json = dict[str, Any]
 Migration = Callable[[Json], Json]
 StoredNames = Mapping[type, str]
 
-HEAD_BYTES = 200  # a file gives its format's name within so many
 DAMAGED = "it is damaged"
 # What JSON of the wrong shape can raise, in a migration or on its way into a dataclass.
 _SIGNS_OF_DAMAGE = (ArithmeticError, AttributeError, EOFError, LookupError, RecursionError, TypeError, ValueError)
@@ -153,7 +152,7 @@ class Format(Generic[T]):
             raise InputError(f"{path} can't be used: {cause}. {self.remedy}".strip()) from error
 
     def check_replaceable(self, path: Path) -> None:
-        check_replaceable(path, self.name)
+        check_format_replaceable(path, self.name)
 
 
 def stored_array(saved: str) -> NDArray[Any]:
@@ -166,8 +165,7 @@ _ARRAY: Codec[NDArray[Any]] = Codec(Floats, {})
 
 def is_of_format(path: Path, name: str) -> bool:
     """Whether a file begins by giving this name as its format."""
-    with path.open("rb") as file:
-        return f'"{name}'.encode() in file.read(HEAD_BYTES)
+    return has_mark(path, f'"{name}')
 
 
 def is_stump(path: Path, name: str) -> bool:
@@ -176,10 +174,8 @@ def is_stump(path: Path, name: str) -> bool:
         return f'{{"format":"{name}'.encode().startswith(file.read(HEAD_BYTES).replace(b'": ', b'":'))
 
 
-def check_replaceable(path: Path, name: str) -> None:
-    """A file may replace one of its own format. It must not replace a log that was named by a slip."""
-    if path.exists() and not (path.is_file() and (is_of_format(path, name) or is_stump(path, name))):
-        raise InputError(f"{path} exists and is not a {name}, so it was left alone: name another file")
+def check_format_replaceable(path: Path, name: str) -> None:
+    check_replaceable(path, f"a {name}", lambda found: is_of_format(found, name) or is_stump(found, name))
 
 
 @contextmanager

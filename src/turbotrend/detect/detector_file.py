@@ -10,7 +10,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Records
 from turbotrend.core.errors import InputError
-from turbotrend.core.files import replace_file
+from turbotrend.core.files import check_replaceable, has_mark, replace_file
 from turbotrend.core.saving import Codec
 from turbotrend.detect import committee_file
 from turbotrend.detect.method import Method
@@ -39,6 +39,7 @@ HEADER = Codec(_DetectorHeader, {_DetectorHeader: "format=label method committee
 
 
 def save(path: Path, method: Method, tracker: Records, states: Records) -> None:
+    check_replaceable(path, "a turbotrend detector", _is_detector)
     committee = committee_file.dumps(method.committee, thresholds_of(method)).decode() if method.committee else None
     content = io.BytesIO()
     np.savez_compressed(
@@ -48,6 +49,15 @@ def save(path: Path, method: Method, tracker: Records, states: Records) -> None:
         states=states.view(_stored_type(states.dtype, method.stored_names)),
     )
     replace_file(path, content.getvalue())
+
+
+def _is_detector(path: Path) -> bool:
+    """Or what is left of one that was damaged, and so begins as one does."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.namelist() == ["header.npy", "stream.npy", "states.npy"]
+    except zipfile.BadZipFile:
+        return has_mark(path, "header.npy")
 
 
 def load(path: Path) -> tuple[Method, Records, Records]:

@@ -15,6 +15,7 @@ from turbotrend.ingest.parsing.sentinels import HUGE, SENTINELS
 from turbotrend.ingest.sources.files import File, find_files
 from turbotrend.ingest.sources.formats import is_meant_as_table, open_sheets
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
+from turbotrend.ingest.time.row_order import FEWEST_STEPS
 
 _SUMMARY = re.compile(
     r"\s*((grand |sub)?totals?|sum|average|avg|mean|min(imum)?|max(imum)?|count|end"
@@ -135,6 +136,8 @@ def _without_blank_lines(rows: pl.DataFrame, blank: Bools) -> pl.DataFrame:
     across = np.flatnonzero(np.diff(filled) > 1)  # the steps that pass over blank rows
     for column in rows.select(pl.col(pl.Float64)):
         steps = np.diff(column.to_numpy()[filled])
+        if len(steps) >= FEWEST_STEPS and np.median(steps) < 0:  # the newest row is first
+            steps = -steps
         usual = np.median(steps) if len(steps) else 0
         if usual > 0 and np.mean(np.abs(steps - usual) < 0.1 * usual) > 0.8:
             for place in across[steps[across] < 1.5 * usual]:

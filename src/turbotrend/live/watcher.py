@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.files import HEAD_BYTES
 from turbotrend.core.findings import Alert
-from turbotrend.core.saving import DAMAGED, HEAD_BYTES
+from turbotrend.core.saving import DAMAGED
 from turbotrend.core.wording import capital, listed
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.stream import Rows

@@ -40,6 +40,11 @@ def identify(
         raise typer.BadParameter("the report's name must end in .html", param_hint="--report")
     if report and report.resolve() == save.resolve():
         raise typer.BadParameter("the report would replace the model", param_hint="--report")
+    report = report or (None if as_json else save.with_suffix(".report.html"))
+    if report:
+        from turbotrend.app.pages.render import check_page_replaceable
+
+        check_page_replaceable(report)
     with terminal.progress() as progress:
         result = identify(
             files,
@@ -54,10 +59,10 @@ def identify(
         )
     refusals = [f"refused {file.reason}" for file in result.files if file.outcome == "refused"]
     _warn(refusals + result.warnings)
-    if report or not as_json:
+    if report:
         from turbotrend.app.pages.identification import write_report
 
-        report = write_report(report or save.with_suffix(".report.html"), result)
+        write_report(report, result)
     if as_json:
         terminal.print_json(result)
     else:

@@ -47,10 +47,8 @@ def trend(
     """Find trends in the numeric columns of any table, with their onsets and slopes."""
     from turbotrend.api import trend as api
 
-    if chart and backtest:
-        raise InputError("A backtest has no chart. Leave out --backtest to chart the alarms of one budget.")
-    if chart and chart.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The chart is a web page, so its name must end in .html, unlike {chart}.")
+    if chart:
+        _check_chart(chart, backtest)
     with terminal.progress() as advance:
         run = api.backtest if backtest else api.trend
         result = run(file, columns or (), learn, false_alarm_every, method, progress=advance)
@@ -61,6 +59,8 @@ def trend(
         _print_trends(result)
     else:
         _print_backtest(result)
+    for note in result.notes:
+        terminal.warn(note)
     for column in result.untested:
         terminal.warn(f"Not tested: {column.column}, as {column.reason}.")
     if isinstance(result, api.Trends):
@@ -73,6 +73,16 @@ def trend(
             terminal.warn(f"Charts: {write_trends(chart, result, file.name)}")
     if any(column.refused for column in result.untested):
         raise typer.Exit(terminal.SOME_REFUSED)
+
+
+def _check_chart(chart: Path, backtest: bool) -> None:
+    from turbotrend.app.pages.render import check_page_replaceable
+
+    if backtest:
+        raise InputError("A backtest has no chart. Leave out --backtest to chart the alarms of one budget.")
+    if chart.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The chart is a web page, so its name must end in .html, unlike {chart}.")
+    check_page_replaceable(chart)
 
 
 def train_trend(

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from turbotrend.app.pages.charts import chart
-from turbotrend.core.files import replace_file
+from turbotrend.core.files import check_replaceable, has_mark, replace_file
 
 environment = Environment(
     loader=PackageLoader("turbotrend.app.pages"),
@@ -45,8 +45,14 @@ def standalone(template: str, /, script: str | None = None, **context: Any) -> s
     return environment.get_template(template).render(embedded=_embedded, digest=_digest, script=script, **context)
 
 
+def check_page_replaceable(path: Path) -> None:
+    """A report's pages and an audit file name another generator, so that no page of charts takes their place."""
+    check_replaceable(path, "a page of turbotrend's charts", partial(has_mark, mark='"generator" content="turbotrend"'))
+
+
 def write_page(path: Path, template: str, /, **context: Any) -> Path:
     """Write a page as one file, with the stylesheet and scripts inside, so that it can be mailed or archived."""
+    check_page_replaceable(path)
     html = standalone(template, **context)
     path.parent.mkdir(parents=True, exist_ok=True)
     # A file name that is not valid Unicode must not cost the user their report.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.files import remove, replace_file
+from turbotrend.core.files import has_mark, remove, replace_file
 
 INDEX, PAGES = "index.html", "index_files"
 SCRIPT, LINKS = "charts.js", "links.css"  # among the pages
@@ -50,7 +50,4 @@ def page_names(engine_ids: Iterable[str]) -> dict[str, str]:
 
 
 def _is_ours(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return f'"generator" content="{SIGNATURE}"'.encode() in file.read(200)
+    return path.is_file() and has_mark(path, f'"generator" content="{SIGNATURE}"')

@@ -8,7 +8,6 @@ import hashlib
 import io
 import os
 import re
-import shutil
 import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -75,13 +74,20 @@ class FileStore:
     @contextmanager
     def staging(self) -> Iterator[None]:
         """For the one writer. It also clears away what a killed one left."""
-        incoming = self.folder / INCOMING
-        shutil.rmtree(incoming, ignore_errors=True)
-        incoming.mkdir(exist_ok=True)
+        self._clear_staged()
+        (self.folder / INCOMING).mkdir(exist_ok=True)
         try:
             yield
         finally:
-            shutil.rmtree(incoming, ignore_errors=True)
+            self._clear_staged()
+
+    def _clear_staged(self) -> None:
+        """The store's folder may be the user's too, and many a user keeps new logs in one of this name."""
+        incoming = self.folder / INCOMING
+        with suppress(OSError):
+            for path in list(incoming.glob("[0-9a-f]" * 32)):
+                path.unlink()
+            incoming.rmdir()  # only if it is empty
 
     def stage(self, subfolder: str, content: IO[bytes]) -> Staged:
         path = self.folder / INCOMING / uuid.uuid4().hex

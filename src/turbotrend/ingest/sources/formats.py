@@ -1,5 +1,6 @@
 """The kinds of file that hold tables. A new kind is one function, and one more row of `FORMATS`."""
 
+import codecs
 import gzip
 import io
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from turbotrend.ingest.parsing.header import Preamble, TableHeader
 from turbotrend.ingest.problems import NotALogError, refusing_damage
 from turbotrend.ingest.sources.delimited import read_text
 from turbotrend.ingest.sources.files import File
+from turbotrend.ingest.sources.labview import read_labview
 from turbotrend.ingest.sources.matlab import read_matlab
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
 from turbotrend.ingest.sources.workbook import read_workbook
@@ -60,6 +62,7 @@ FORMATS = (
     TableFormat((b"PAR1",), (".parquet", ".pq"), read_parquet),
     TableFormat((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
     TableFormat((b"MATLAB 5", b"MATLAB 7"), (".mat",), read_matlab),
+    TableFormat((b"LabVIEW Measurement", codecs.BOM_UTF8 + b"LabVIEW Measurement"), (".lvm",), read_labview),
     TableFormat((b"",), (".csv", ".tsv"), read_text),
 )
 
@@ -88,7 +91,7 @@ def open_sheets(file: File) -> Iterator[list[Sheet]]:
 
 
 def _start(stream: IO[bytes]) -> bytes:
-    start = stream.read(8)
+    start = stream.read(32)
     stream.seek(0)
     return start
 

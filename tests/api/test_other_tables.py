@@ -80,8 +80,14 @@ def feedback_in(table):
 
 def test_a_closed_loop_is_told_from_an_open_one():
     assert feedback_in(loop(1.05, 2)).growth == pytest.approx(1.05, abs=0.002)
-    assert feedback_in(loop(0.9, 4, delay=1, noise=0.03)) == (None, [0])
-    assert feedback_in(loop(0.9, 0, noise=0.03)) == feedback_in(loop(0.999, 0)) == (None, [])
+    assert feedback_in(loop(0.9, 4, delay=1, noise=0.03)) == (None, False, [0])
+    assert feedback_in(loop(0.9, 0, noise=0.03)) == feedback_in(loop(0.999, 0)) == (None, False, [])
+
+
+def test_no_real_recording_of_steps_passes_for_an_unstable_plant(shared):
+    for path in (shared / "data/micro_turbine").rglob("*.csv"):
+        table = read_table(path).select(u=pl.nth(1), y=pl.nth(2))
+        assert [feedback_in(table[::step]) for step in (1, 10)] == [(None, False, [])] * 2
 
 
 def test_a_stable_model_of_an_unstable_plant_is_not_saved(tmp_path):

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from tests.charts import HEADER, allowed_tgt, chart_rows, chart_text, readings, write_profile
+from tests.monitor.aircraft import only
 from tests.monitor.aircraft import rows as some_rows
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import Fleet, restore
@@ -159,6 +160,23 @@ def test_a_recorded_flight_is_checked_in_its_steady_stretches_however_its_rows_c
     assert (failed.status, "not recorded would count" in failed.alerts[0].caveats[0]) == ("immediate", True)
 
 
+@pytest.mark.parametrize(
+    ("left", "is_recorded", "statuses"),
+    [
+        ([15, -5, -5, -5], False, ["learning", "action", "action", "immediate"]),
+        ([15, -15], False, ["learning", "immediate"]),
+        ([15, -5], True, ["learning", "immediate"]),
+    ],
+)
+def test_bleed_air_that_is_not_recorded_excuses_a_little_for_two_flights(profile, left, is_recorded, statuses):
+    monitor, found = Monitor(profile), []
+    for log in map(flight, left):
+        monitor.feed(only(log, lambda signal: is_recorded or signal.channel != "bleed"))
+        monitor.end_log()
+        found.append(standing("AC", monitor.view, profile)[0].status)
+    assert found == statuses
+
+
 @pytest.mark.parametrize("trait", [{"bleed": 1.0}, {"swing": 1.5}, {"torque": 30.0}])
 def test_a_flight_with_no_fit_stretch_is_declined(profile, trait):
     engine = after(profile, flight(-5, **trait))
@@ -180,7 +198,7 @@ def test_the_chart_goes_with_its_profile_and_a_failure_with_its_engine(tmp_path)
         fleet.review(case.id, "dismissed", by="Inspector", why="Gusty")
         (line,) = fleet.ranked()
         assert (line.status, line.engine.margin.chart) == ("immediate", {"tgt": -9})
-        assert replace(fleet.engine("N1AB/1").engine.chart, series={}) == line.engine.chart
+        assert replace(fleet.engine("N1AB/1").engine.chart, series={}, queried=[]) == line.engine.chart
         rows = list(csv.DictReader(io.StringIO(fleet.export("checks"))))
         assert [(row["outcome"], float(row["left"])) for row in rows] == [
             ("passed", 25),

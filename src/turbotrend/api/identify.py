@@ -11,6 +11,7 @@ import polars as pl
 
 from turbotrend.api.tables import TableInput, read_steps, table_name
 from turbotrend.core.errors import InputError
+from turbotrend.core.wording import listed
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.networks.plants.feedback import find_feedback
@@ -172,18 +173,19 @@ def _check_recordings(recordings: list[Recording], inputs: list[str], outputs: l
 
 def _closed_loop(recordings: list[Recording], inputs: list[str], selection: Selection) -> list[str]:
     """Warnings. A stable model of an unstable plant is refused: it has learned the controller, and fits well."""
-    growth, answering = find_feedback(recordings)
+    growth, is_clear, answering = find_feedback(recordings)
+    signs = [f"the input {inputs[column]!r} answers the output" for column in answering]
     remedy = "Name the controller's set point as the input, and the model is of the whole loop"
     if growth and selection.bounded:
-        raise InputError(
-            f"the plant was recorded in closed loop: from row to row it is unstable, doubling every "
-            f"{math.log(2) / math.log(growth):,.0f} rows, so no free run from its input can follow it. {remedy}"
-        )
-    return [
-        f"the input {inputs[column]!r} answers the output, as in a closed loop, so the model may be in part of the "
-        f"controller. {remedy}"
-        for column in answering
-    ]
+        doubling = f"doubling every {math.log(2) / math.log(growth):,.0f} rows"
+        if is_clear:
+            raise InputError(
+                f"the plant was recorded in closed loop: from row to row it is unstable, {doubling}, so no free run "
+                f"from its input can follow it. {remedy}"
+            )
+        signs.append(f"from row to row the plant seems unstable, {doubling}")
+    doubt = "as in a closed loop, so the model may be in part of the controller"
+    return [f"{listed(signs)}, {doubt}. {remedy}"] if signs else []
 
 
 def _fits(selection: Selection, names: list[str]) -> list[OutputFit]:

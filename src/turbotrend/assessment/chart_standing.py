@@ -28,6 +28,7 @@ ACTION_SHARE = 0.5  # of the profile's `chart_note`
 CHANCE_SIGMAS = 3.0  # an engine with less left than so many times its checks' scatter will soon fail one by chance
 
 PLAN = "Wash the compressor and repeat the power check. If that gives little back, plan for the shop."
+WITH_BLEED_OFF = "Do a power check with the bleed air off, and type it in."
 TOO_FEW = TimeToLimit(declined=f"a forecast needs at least {FEWEST_POINTS} checks that the chart covers")
 FAILED = TimeToLimit(declined="it has failed a check")
 NOT_OF_LATE = TimeToLimit(declined="the chart has covered none of its latest checks")
@@ -87,6 +88,9 @@ def chart_standing(
         said += [query.summary for query in failed.queries]
         said += ["No check has passed since."] * (failed is not last)
         status, check = Status.IMMEDIATE, what_to_do(len(failures), failed.flight.is_reading)[0]
+    elif last.check.may_be_bleed:
+        said.append(f"In its flight {on(last.flight.end(position))}, against the maker's chart, {reason}.")
+        status, check = worst([status, Status.ACTION]), WITH_BLEED_OFF
     else:
         if left:
             said.append(f"{checked} passed, with {engine.say(left)} left to the chart.")

@@ -119,7 +119,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         if each.counts and each.is_held
     ]
     is_wear = [(alerts[place].kind, alerts[place].status) for place in places] == [(Kind.WEAR, status)]
-    if found.chart and found.chart.status is status and concerns:
+    if found.chart and found.chart.status is status and found.chart.check == PLAN:
         is_wear = all(alerts[place].kind is Kind.WEAR for place in places)
     shifts = {name: shift for place in places for name, shift in alerts[place].shifts.items()}
     forecasts = {

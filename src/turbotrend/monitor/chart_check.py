@@ -33,6 +33,7 @@ class ChartCheck:
     left: dict[str, float]  # the chart's limit less the value, for each limit that could be checked
     declined: str | None = None  # why the others could not be
     after: list[EventKind] = field(default_factory=list)  # the work that was recorded since the check before
+    may_be_bleed: bool = False  # it was declined for being over the chart by no more than bleed air could explain
 
     @property
     def over(self) -> list[str]:

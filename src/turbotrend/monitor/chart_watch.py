@@ -3,6 +3,9 @@
 A typed reading is a check as it stands. A recorded flight is cut into minutes. Each that follows another at the same
 speed, with no bleed air, is a steady stretch. The flight's check is the middle one of those that the chart covers, so
 that neither a gust nor a few minutes of cabin heat decide it.
+
+Where bleed air is not recorded, a whole flight may have had it on. So just after a pass, a flight that is over the
+chart by no more than that could explain is not judged. If the flights go on so, they fail.
 """
 
 import math
@@ -18,13 +21,16 @@ from turbotrend.core.findings import Alert, Kind, Moment, Status
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
+from turbotrend.core.wording import listed
 from turbotrend.monitor.alerts import AlertBook, AlertId
-from turbotrend.monitor.chart_check import ChartCheck, ChartReader, describe_failure
+from turbotrend.monitor.chart_check import ChartCheck, ChartReader, describe_failure, say_left
 from turbotrend.monitor.digest import Segment
 from turbotrend.monitor.logbook import Flight, Logbook
 
 MINUTE = 6  # blocks
 STEADY_NG = 1.0  # %: the most that the speed may move in a stretch and the minute before it
+BLEED_REACH = {"tgt": 25.0, "ng": 1.0}  # °C and %: the most that cabin heat and anti-ice add, at equal power
+EXCUSED_FLIGHTS = 2  # in a row
 TAKE_AIR = ("bleed", "anti_ice")
 IS_STEADY, TAKES_AIR, NG, FIRST_VALUE = range(4)  # a block's columns; the chart's channels are the last
 
@@ -49,6 +55,7 @@ class ChartWatch:
     stretches: dict[int, Floats] = field(default_factory=dict)  # this flight's so far × the chart's channels
     work: dict[int, list[EventKind]] = field(default_factory=dict)  # since the last check
     failed: dict[int, FailedCheck] = field(default_factory=dict)  # until a check passes
+    latest: dict[int, list[dict[str, float]]] = field(default_factory=dict)  # what its last few checks left
 
     def add(self, screened: ScreenedBlocks, chart: Chart) -> None:
         """The flight's next blocks."""
@@ -69,6 +76,11 @@ class ChartWatch:
                 check = _of_reading(blocks[-1], flight, reader)
             else:
                 check = _of_flight(self.stretches.get(engine, np.zeros((0, 0))), flight, reader)
+            if check and check.left:
+                latest = self.latest.get(engine, [])
+                self.latest[engine] = [*latest, check.left][-EXCUSED_FLIGHTS:]
+                if not last.is_reading and all(signal.channel != "bleed" for signal in last.header.signals):
+                    check = _unless_bleed_explains(check, latest, reader)
             if check:
                 flight.engines[engine].check = replace(check, after=self.work.pop(engine, []))
                 self._report(check, flight, reader, book)
@@ -78,8 +90,10 @@ class ChartWatch:
         """Only a check shows that work has cured an engine, but a failure leaves with its engine."""
         for engine in engines:
             self.work[engine] = list(dict.fromkeys([*self.work.get(engine, []), kind]))
-            if kind is EventKind.ENGINE_CHANGE and engine in self.failed:
-                book.end(self.failed.pop(engine).alert, logbook.latest.end(engine))
+            if kind is EventKind.ENGINE_CHANGE:
+                self.latest.pop(engine, None)
+                if failed := self.failed.pop(engine, None):
+                    book.end(failed.alert, logbook.latest.end(engine))
 
     def _report(self, check: ChartCheck, flight: Flight, reader: ChartReader, book: AlertBook) -> None:
         engine, failed = reader.position, self.failed.get(reader.position)
@@ -113,6 +127,17 @@ def _alert(check: ChartCheck, raised: Moment, in_a_row: int, flight: Flight, rea
         caveats=[] if flight.is_reading else [FROM_A_FLIGHT],
         of_chart=True,
     )
+
+
+def _unless_bleed_explains(check: ChartCheck, latest: list[dict[str, float]], reader: ChartReader) -> ChartCheck:
+    def is_within_reach(passed: dict[str, float]) -> bool:
+        return all(0 <= passed.get(name, -1) <= check.left[name] + BLEED_REACH[name] for name in check.over)
+
+    if not (check.over and any(map(is_within_reach, latest))):
+        return check
+    over = listed([say_left(check.left[name], name, reader.gauge(name)) for name in check.over])
+    why = f"it was {over} over, which bleed air that is not recorded could explain"
+    return ChartCheck(check.values, {}, why, may_be_bleed=True)
 
 
 def _columns(screened: ScreenedBlocks, engine: int, chart: Chart) -> Floats:

@@ -100,8 +100,8 @@ NAMES: dict[type, str] = {
     EarlierTrends: "baseline dynamics latest flights episodes",
     EarlierEpisode: "alert engine channels flight shift in_training",
     # The maker's chart
-    ChartWatch: "blocks stretches work failed",
-    ChartCheck: "values left declined after",
+    ChartWatch: "blocks stretches work failed latest",
+    ChartCheck: "values left declined after may_be_bleed",
     FailedCheck: "alert in_a_row",
     # Maintenance
     Schedule: "work first_logs",

@@ -19,11 +19,14 @@ ENOUGH_ORDER = 1.5  # times the least error variance: a higher order only adds p
 PREDICTABLE = 1e-4  # of a column's variance: with less left by its own past, it holds no news to follow
 FOLLOWED = 0.1  # of the outputs' variance, at most, may be left by a fit whose poles are to be believed
 LEAST_GROWTH, GROWTH_IN_ALL = 1.005, 10.0  # a row; and as the natural logarithm of the growth over all the rows
+BUSY = 0.5  # of the rows in which the outputs move: to hold an unstable plant, an input must move in so many
+CLEARLY = 1.05  # times the error variance, that a plant which only integrates must leave
 ANSWER, ANSWER_SIGMAS = 0.25, 6.0  # the least correlation of an input's move with the disturbance before it
 
 
 class Feedback(NamedTuple):
     growth: float | None  # a row, of a plant that is unstable by itself
+    is_clear: bool  # that growth fits clearly better than none
     answering: list[int]  # the inputs that follow the outputs' disturbances
 
 
@@ -31,21 +34,32 @@ def find_feedback(recordings: list[Recording]) -> Feedback:
     windows = _windows(recordings)
     inputs = recordings[0].inputs.shape[1]
     if len(windows) < 2 * ROWS_A_WEIGHT * MOST_ORDER * windows.shape[2]:
-        return Feedback(None, [])
+        return Feedback(None, False, [])
     u, y = windows[..., :inputs], windows[..., inputs:]
     moves = _fit(u[:, 0], u[:, 1:])[1]
     has_news = moves.var(axis=0) > PREDICTABLE
     if not has_news.any():
-        return Feedback(None, [])
+        return Feedback(None, False, [])
     # Twice, on rows of their own, since an unstable pole may be chance.
-    growths = [_growth(half, inputs) for half in (windows[::2], windows[1::2])]
+    growth = min(_growth(half, inputs) for half in (windows[::2], windows[1::2]))
     least = max(LEAST_GROWTH, 1 + GROWTH_IN_ALL / max(len(recording.inputs) for recording in recordings))
+    # A slow response to steps, which gathers pace at first, passes for unstable too.
+    is_busy = (u[:, 0] != u[:, 1]).any(axis=1).sum() >= BUSY * (y[:, 0] != y[:, 1]).any(axis=1).sum()
+    is_unstable = growth > least and is_busy
 
     disturbances = _fit(y[:, 1], np.hstack([_flat(windows[:, 2:]), u[:, 1]]))[1]  # in the row before
     disturbances = disturbances[:, disturbances.var(axis=0) > PREDICTABLE**2]
     answers = np.abs(_ranks(moves).T @ _ranks(disturbances) / len(moves)).max(axis=1, initial=0)
     is_answering = has_news & (answers > max(ANSWER, ANSWER_SIGMAS / np.sqrt(len(moves))))
-    return Feedback(float(np.mean(growths)) if min(growths) > least else None, np.flatnonzero(is_answering).tolist())
+    answering = np.flatnonzero(is_answering).tolist()
+    return Feedback(growth if is_unstable else None, bool(is_unstable and _beats_an_integrator(u, y)), answering)
+
+
+def _beats_an_integrator(u: Floats, y: Floats) -> bool:
+    rises = y[:, :-1] - y[:, 1:]
+    held = _fit(rises[:, 0], np.hstack([_flat(rises[:, 1:]), _flat(u[:, 1:])]))[1]
+    free = _fit(y[:, 0], np.hstack([_flat(y[:, 1:]), _flat(u[:, 1:])]))[1]
+    return bool(np.mean(held**2) > CLEARLY * np.mean(free**2))
 
 
 def _windows(recordings: list[Recording]) -> Floats:

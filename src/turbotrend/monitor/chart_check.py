@@ -95,7 +95,7 @@ class ChartReader:
         for name, unit in table.units.items():
             if name not in gauges:
                 return f"its {channels[name].label} is in {self.gauge(name).unit}, and the chart's in {unit}"
-        said = {name: gauges[name].say_exactly(values[name]) for name in table.units}
+        said = {name: say_reading(values[name], name, gauges[name]) for name in table.units}
         for axis in table.axes:
             if not table.covers(axis, gauges[axis].value(values[axis])):
                 ends = dict.fromkeys(f"{end:z,g}".replace("-", "−") for end in table.spans[axis])
@@ -125,6 +125,12 @@ class ChartReader:
         return None
 
 
+def say_reading(value: float, channel: str, gauge: Gauge) -> str:
+    """No more finely than a gauge is read, though it may be a flight's mean."""
+    shown = round(gauge.value(value), {"pressure_altitude": 0, "ng": 2}.get(channel, 1))
+    return gauge.say_exactly(shown * gauge.scale + gauge.offset, figures=6)
+
+
 def say_left(left: float, channel: str, gauge: Gauge) -> str:
     """Without its sign."""
     return gauge.say_change(abs(left), signed=False, decimals=DECIMALS[channel])
@@ -135,7 +141,7 @@ def describe_failure(
 ) -> str:
     """`check` is the last of so many that failed."""
     phrases = [
-        f"{profile.channels[name].label} was {gauge(name).say_exactly(check.values[name])}, "
+        f"{profile.channels[name].label} was {say_reading(check.values[name], name, gauge(name))}, "
         f"which is {say_left(check.left[name], name, gauge(name))} over the maker's chart"
         for name in check.over
     ]
@@ -148,6 +154,6 @@ def describe_conditions(check: ChartCheck, gauge: Callable[[str], Gauge], profil
     assert profile.power_assurance.chart
     axes = {axis for table in profile.power_assurance.chart.tables for axis in table.axes} & check.values.keys()
     air = [name for name in ("oat", "tat", "pressure_altitude") if name in axes]
-    said = {name: gauge(name).say_exactly(check.values[name], 4 if name == "pressure_altitude" else 3) for name in axes}
+    said = {name: say_reading(check.values[name], name, gauge(name)) for name in axes}
     power = [f"{said[name]} {profile.channels[name].label}" for name in sorted(axes.difference(air))]
     return listed([*(said[name] for name in air), *power])

@@ -121,7 +121,7 @@ def take_in(
     for name, entries in logs.items():
         accepted = in_sequence(name, entries, options)
         own = sorted((row for entry in accepted for row in rows.get(id(entry), ())), key=lambda row: row.time)
-        fleet[name] = _with_readings(accepted, own, keep)
+        fleet[name] = _with_readings(accepted, own, keep, has_copies=len(entries) > 1)
         events[name], found = events_in(own)
         notes += doubts_in_words(found)
     engines = {name: {s.engine for e in own for s in e.identity.signals if s.engine} for name, own in logs.items()}
@@ -201,13 +201,18 @@ def _merge_tables(logs: Mapping[str, list[Entry[T]]], notes: list[str]) -> dict[
     return rows
 
 
-def _with_readings(entries: list[Entry[T]], rows: list[Row], keep: Callable[[Log, Profile], T]) -> list[T]:
+def _with_readings(
+    entries: list[Entry[T]], rows: list[Row], keep: Callable[[Log, Profile], T], has_copies: bool
+) -> list[T]:
     """The recorded logs, with each reading where its own time puts it."""
     if not entries:
         return []
     profile = entries[0].profile
     recorded = [(entry, entry.identity.start or datetime.max) for entry in entries if not entry.table]
-    steps = in_turn(recorded, checks_of(rows, profile.channels))
+    checks = checks_of(rows, profile.channels)
+    if len(entries) == 1 and len(checks) == entries[0].identity.rows and not has_copies:
+        return [entries[0].kept]  # just as it was read
+    steps = in_turn(recorded, checks)
     return [keep(as_log(step, profile.channels), profile) if isinstance(step, list) else step.kept for step in steps]
 
 

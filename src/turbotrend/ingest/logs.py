@@ -177,13 +177,14 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
         np.round(seconds, 6, out=seconds)
         coded = {signal: own.pop(signal) for signal in list(own) if signal.channel in TEXT_CHANNELS}
         is_typed = timeline.dated and looks_typed(seconds)
+        own = _of_fitted_engines(own) if is_typed else own
         texts = gathered.texts.decoded(coded, own, len(seconds), losses) if is_typed else {}
         _refuse_blended_engines(seconds, ignored, texts)
         for signal in (signal for signal in own if signal.channel == "engine_hours" and gathered.has_durations):
             mend_leap_day(own[signal])
         seconds = _without_frozen_rows(seconds, own, options, losses)
         own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
-        log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources)
+        log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources, is_typed)
         log = replace(log, unread=unread, blank=blank) if unread else log
         yield ParsedLog(
             log,
@@ -196,7 +197,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
             losses.copy(),
             recorder_of(sheet),
             read_as,
-            ReadingTable(log, texts) if is_typed else None,
+            ReadingTable(log, texts, frozenset(column.meaning.name for column in plan.signals)) if is_typed else None,
         )
 
 
@@ -218,6 +219,12 @@ def _guess_each(plan: ColumnPlan, gathered: Gathered) -> dict[str, EngineTypeGue
         for tail, rows in (tails.items() if len(tails) > 1 else ())
     }
     return each | {"": guess_engine_type(plan, gathered.numbers)}
+
+
+def _of_fitted_engines(values: dict[Signal, Floats]) -> dict[Signal, Floats]:
+    """In a mixed fleet's sheet, a single leaves the second engine's columns blank."""
+    fitted = {signal.engine for signal, column in values.items() if signal.engine and not np.isnan(column).all()}
+    return {signal: column for signal, column in values.items() if signal.engine in (None, *(fitted or [1]))} or values
 
 
 def _refuse_blended_engines(seconds: Floats, ignored: list[str], texts: dict[Signal, TextColumn]) -> None:

@@ -131,6 +131,19 @@ def test_a_blanked_cell_is_a_correction_and_a_dropped_column_is_none(empty):
     assert corrections(empty) == [(3, f"{TOT} from {sheet(8)[TOT][2]:g} to blank")]
 
 
+def test_blanking_the_only_cell_of_a_column_is_a_correction(empty):
+    empty.add(edited(sheet(6), 2, "Oil added (l)", 0.5))
+    empty.add(sheet(7).with_columns(pl.lit(None, float).alias("Oil added (l)")))
+    assert corrections(empty) == [(3, "Oil added (l) from 0.5 to blank")]
+
+
+def test_a_correction_in_a_table_of_its_own_outlasts_the_stale_sheet(empty):
+    empty.add(hot(sheet(8), 6))
+    empty.add(sheet(8).tail(2))
+    empty.add(hot(sheet(9), 6))
+    assert column(empty) == sheet(9)[TOT].to_list()
+
+
 def test_removing_a_sheets_log_takes_back_all_that_it_did(empty):
     empty.add(sheet(8))
     empty.add(hot(sheet(10), 3))

@@ -78,6 +78,15 @@ def test_each_engine_may_have_a_row_of_its_own_minutes_from_the_others():
     assert {row["Time"] for row in rows} == {*times_of(first), *times_of(second)}
 
 
+def test_a_single_in_a_sheet_with_twins_has_one_engine():
+    single = sheet(3).select("Date", "Tail", pl.col("N1 (%)", TOT).name.prefix("E1 "))
+    twin = single.with_columns(
+        pl.lit("G-TWIN").alias("Tail"), sheet(3)[TOT].alias(f"E2 {TOT}"), pl.lit("7").alias("ESN 2")
+    )
+    intake = taken(pl.concat([single, twin], how="diagonal"))
+    assert {name: logs[0].engines for name, logs in intake.aircraft.items()} == {"G-TWIN": [1, 2], "N206A": [1]}
+
+
 def test_a_top_up_on_a_row_of_its_own_counts_with_the_next_check():
     top_up = pl.DataFrame({"Date": [day(1)], "Tail": "N206A", "Oil added (l)": 0.5})
     intake = taken(edited(without(sheet(4), 1), 1, "Oil added (l)", 0.25), top_up)

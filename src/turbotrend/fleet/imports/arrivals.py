@@ -1,10 +1,11 @@
 """Reading an import's files, and putting their copies and samples where the store can take them in."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property, partial
 from typing import IO
 
 import polars as pl
@@ -28,8 +29,12 @@ THREADS = 4
 @dataclass(frozen=True)
 class Samples:
     name: str  # of the log
-    staged: Staged
+    stage: Callable[[], Staged]
     seconds: float  # from its first row to its last
+
+    @cached_property
+    def staged(self) -> Staged:
+        return self.stage()
 
 
 @dataclass
@@ -51,7 +56,10 @@ def receive(
     """`names` are those that `original_names` gave before the files were read."""
 
     def keep(log: Log, _: Profile) -> Samples:
-        return Samples(log.name, store.files.stage_samples(log), float(log.seconds[-1]))
+        if log.is_typed:  # most of a sheet's tables are as they were, and need not be written
+            return Samples(log.name, partial(store.files.stage_samples, log), float(log.seconds[-1]))
+        staged = store.files.stage_samples(log)
+        return Samples(log.name, lambda: staged, float(log.seconds[-1]))
 
     arrivals = Arrivals(options, read_entries(files, keep, choice, options, progress))
     with ThreadPoolExecutor(THREADS) as pool:

@@ -103,8 +103,8 @@ class _Merge:
         pairs = pair_copies([row for last in self._last.values() for row in last.rows], self._all_rows())
         lacking = self._lacking(pairs)
         goes_on = self._goes_on(pairs)
-        if lacking and not goes_on and all(self._rows[n][0].time > self._last[n].rows[0].time for n in lacking):
-            pairs, self._last, self._book, lacking = {}, {}, None, {}  # a few rows from the middle of it
+        if self._is_an_excerpt(pairs, ends_sooner=bool(lacking) and not goes_on):
+            pairs, self._last, self._book, lacking = {}, {}, None, {}
         changes = [(row, column) for row, was in pairs.items() for column in self._changed(was, row)]
         only_goes_back = bool(changes) and all(self._goes_back(pairs[row].id, row, name) for row, name in changes)
         is_older = not goes_on and (bool(lacking) or (only_goes_back and len(pairs) == len(self._all_rows())))
@@ -173,11 +173,21 @@ class _Merge:
         """Whether it has a row that comes after all that it shares with the last copy."""
         return any(rows and rows[-1] not in pairs and name in self._last for name, rows in self._rows.items())
 
+    def _is_an_excerpt(self, pairs: Pairs, ends_sooner: bool) -> bool:
+        """Some rows of a sheet, which must not be taken for what that sheet now says."""
+        both = [(rows, self._last[name].rows) for name, rows in self._rows.items() if rows and name in self._last]
+        if not (both and all(new[0].time > old[0].time for new, old in both)):
+            return False
+        is_renamed = both[0][1][0].heading.name != self._copy.name
+        return ends_sooner or (is_renamed and len(pairs) < sum(len(old) for _, old in both) / 2)
+
     def _all_rows(self) -> list[Row]:
         return [row for rows in self._rows.values() for row in rows]
 
     def _changed(self, was: Row, row: Row) -> list[str]:
-        columns = row.heading.columns | was.heading.columns if self._read_again else row.heading.columns
+        if (was.cells, was.time, was.aircraft) == (row.cells, row.time, row.aircraft):
+            return []
+        columns = was.cells | row.cells if self._read_again else self._copy.tables[row.aircraft].columns_for(was)
         cells = [name_of(signal) for signal in changed_cells(was, row, columns)]
         return cells + [TIME] * (was.time != row.time) + [AIRCRAFT] * (was.aircraft != row.aircraft)
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import PurePath
 
 import numpy as np
-from sqlalchemy import ColumnElement, and_, or_, select, update
+from sqlalchemy import ColumnElement, and_, func, or_, select, update
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log, Source
@@ -75,10 +75,12 @@ def meanwhile(store: Store, aircraft: str, start: datetime, end: datetime) -> li
 
 def sheets_before(store: Store, aircraft: str, start: datetime | None) -> list[Fingerprint]:
     """The last tables of readings, oldest first; none for a copy of one, which may be correcting a unit."""
-    own = select(StoredLog.fingerprint, StoredLog.end).join(StoredSheet).order_by(StoredLog.end.desc()).limit(LOOK_BACK)
-    found = store.session.execute(own.where(StoredLog.aircraft == aircraft, StoredLog.removed.is_(None))).all()
-    is_later = start and found and found[0].end < start
-    return FINGERPRINT.load_all([each.fingerprint for each in reversed(found)]) if is_later else []
+    own = (StoredLog.aircraft == aircraft, StoredLog.removed.is_(None))
+    end = store.session.scalar(select(func.max(StoredLog.end)).join(StoredSheet).where(*own))
+    if not (start and end and end < start):
+        return []
+    last = select(StoredLog.fingerprint).join(StoredSheet).where(*own).order_by(StoredLog.end.desc()).limit(LOOK_BACK)
+    return FINGERPRINT.load_all(store.session.scalars(last).all()[::-1])
 
 
 def holds(whole: Log, part: Log) -> bool:

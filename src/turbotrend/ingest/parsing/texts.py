@@ -69,10 +69,10 @@ class TextColumns:
             written = (signal, Signal(signal.channel))
             headers = tuple(self._labels[place] for place, each in self.signals.items() if each in written)
             position = signal.engine or (engines[0] if signal.channel == SERIAL and len(engines) == 1 else None)
-            if position or signal.channel == REMARK:
+            if position in engines or (signal.channel == REMARK and not position):
                 cells = [texts[code] for code in np.nan_to_num(codes, nan=-1).astype(int).tolist()]
                 columns[Signal(signal.channel, position)] = TextColumn(headers, cells)
-            elif signal in coded:
+            elif signal in coded and not position:
                 what = "Not read, since a serial number needs its engine's position, as in 'Engine 1 S/N'"
                 losses.append(Loss(LossKind.UNREAD_COLUMN, what, headers[0]))
         return columns

@@ -87,11 +87,11 @@ def _supersede(merged: Merged, older: Copy, newer: Copy) -> None:
     is_copy = any(overlap.is_of_a_copy for overlap in overlaps.values())
     sides = ([row for name, rows in side.items() if name not in clashing for row in rows] for side in (old, new))
     pairs = (pair_copies if is_copy else pair_others)(*sides)
-    differing, columns = 0, {name: table.heading.columns for name, table in newer.tables.items()}
+    differing = 0
     for row, was in pairs.items():
-        own = columns[row.aircraft]
+        own = newer.tables[row.aircraft].columns_for(was)
         differing += (row.aircraft, row.time) != (was.aircraft, was.time) or bool(changed_cells(was, row, own))
-        for signal in was.cells.keys() - (own if is_copy else row.cells).keys():
+        for signal in was.cells.keys() - (own if is_copy else row.cells.keys()):
             row.cells[signal] = was.cells[signal]
             row.heading.columns.setdefault(signal, was.heading.columns[signal])
     if taken := set(pairs.values()):

@@ -51,6 +51,7 @@ class ReadingTable:
 
     log: Log
     texts: dict[Signal, TextColumn]
+    channels: frozenset[str] = frozenset()  # that its header names, though a column may be empty
 
     @property
     def heading(self) -> TableHeading:
@@ -71,6 +72,15 @@ class ReadingTable:
             if cells := {s: cell for s, cell in zip(signals, line, strict=True) if cell == cell and cell != ""}:
                 rows.append(Row(aircraft, heading.start + timedelta(seconds=round(seconds)), cells, heading))
         return rows
+
+    def columns_for(self, was: Row) -> list[Signal]:
+        """Those in which it can differ from an earlier copy's row. To drop a column is not to blank its cells."""
+        own = [*self.log.values, *self.texts]
+        engines = {None, *(signal.engine for signal in own)}
+        named = self.channels | {signal.channel for signal in self.texts}
+        return own + [
+            each for each in was.cells if each not in own and each.channel in named and each.engine in engines
+        ]
 
     def last_times(self, count: int) -> list[datetime]:
         assert self.log.start

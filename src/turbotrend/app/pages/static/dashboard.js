@@ -13,7 +13,7 @@ function fieldsOf(form) {
   for (const input of form.querySelectorAll("[data-column]")) {
     const unit = input.closest("tr").querySelector("select").value;
     fields.values ??= {};
-    if (input.value !== "") fields.values[input.dataset.column + (unit && ` (${unit})`)] = input.type === "number" ? input.valueAsNumber : input.value;
+    if (input.value !== "") fields.values[input.dataset.name + (unit && ` (${unit})`)] = input.type === "number" ? input.valueAsNumber : input.value;
   }
   // A correction sends only what was changed.
   for (const input of form.querySelectorAll("[data-cell]")) {
@@ -38,7 +38,8 @@ function ask(form, queries) {
   question.querySelector("span").textContent = queries.map((each) => each.summary).join(" ");
   const columns = queries.map((each) => [each.channel, each.engine].join(" ").trim());
   for (const input of form.querySelectorAll("[data-column]")) input.ariaInvalid = columns.includes(input.dataset.column);
-  form.querySelector("[aria-invalid=true]")?.focus();
+  form.querySelector("[aria-invalid=true]")?.focus({ preventScroll: true });
+  question.scrollIntoView({ block: "nearest" });
 }
 
 async function submit(form, more = {}) {

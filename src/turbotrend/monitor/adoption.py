@@ -43,7 +43,7 @@ def adopt(
     unwell = {*changed, *(before.drifting() if before else ())}
     sound = next((position for position in learned.maps.sensors.engines if position not in unwell), None)
     baseline = join(kept.baseline, learned, changed, sound) if kept else learned
-    context = WatchContext(baseline.maps, profile)
+    context = WatchContext.of(baseline, profile)
 
     drift, drifting, channels, shift = learned.drift, [], context.in_gas_path, None
     if drift:
@@ -58,14 +58,16 @@ def adopt(
     hours = {position: logbook.hours.get(position, 0.0) for position in context.positions}
     if kept:
         old = kept.baseline.maps
-        retrain_filter(WearFilter(context.wear_model, kept.kalman), old, baseline, levels, changed, sound, context)
+        wear = WearFilter(context.wear_model, kept.kalman, kept.severity)
+        retrain_filter(wear, old, baseline, levels, changed, sound, context)
         state = replace(kept, baseline=baseline, envelope=baseline.maps.envelope, detector=memory, dynamics=None)
         state.baseline_hours |= {position: hours[position] for position in changed}
         state.episodes = [_with_new_channels(episode, old.sensors, context) for episode in kept.episodes]
     else:
-        kalman = train_filter(baseline, levels, context).kalman
+        wear = train_filter(baseline, levels, context)
         recoveries = Recoveries(before.state.recoveries.found if before else [])
-        state = TrendState(baseline, baseline.maps.envelope, kalman, memory, hours, dict(hours), recoveries=recoveries)
+        state = TrendState(baseline, baseline.maps.envelope, wear.kalman, memory, hours, dict(hours))
+        state.recoveries, state.severity = recoveries, wear.severity
 
     watch = TrendWatch(state, context, logbook, book)
     for flight, summary in zip(flights, baseline.summaries, strict=True):

@@ -41,7 +41,7 @@ class EarlierTrends:
 
 def carry_on(earlier: EarlierTrends, logbook: Logbook, book: AlertBook, profile: Profile) -> TrendWatch:
     """Train a filter, and bring it up to date. It takes the open faults as they stand, and raises and ends no alert."""
-    baseline, context = earlier.baseline, WatchContext(earlier.baseline.maps, profile)
+    baseline, context = earlier.baseline, WatchContext.of(earlier.baseline, profile)
     flights = [logbook.flights[number] for number in range(len(logbook.flights))]
     trained = {
         position: max((f.engines[position].hours for f in flights if position in f.learning), default=0.0)

@@ -5,6 +5,7 @@ Engines count from 0 here, and shifts are in %, with a value for each of the map
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from turbotrend.core.findings import Evidence
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile
 from turbotrend.expert.diagnosis.signatures import CRUISE_NG, STANDARD_OAT, KnowledgeBase, knowledge_base
+from turbotrend.monitor.baseline import Baseline
 from turbotrend.wear.model import WearModel
 from turbotrend.wear.power import EqualPower
 
@@ -26,6 +28,11 @@ MODELLED_DOUBT, REASONED_DOUBT = 0.1, 0.35
 class WatchContext:
     maps: Maps
     profile: Profile
+    of_readings: bool = False  # its baseline was learned from typed ones
+
+    @classmethod
+    def of(cls, baseline: Baseline, profile: Profile) -> Self:
+        return cls(baseline.maps, profile, baseline.noise.of_readings)
 
     @property
     def positions(self) -> tuple[int, ...]:
@@ -74,7 +81,8 @@ class WatchContext:
             signatures[part] = (draws / np.maximum(np.linalg.norm(draws, axis=1, keepdims=True), 1e-9))[
                 :, columns
             ] * large
-        bleed = np.array([self.profile.bleed.get(name, 0.0) for name in self.channels])
+        # A typed check is taken to a procedure, which says how the bleed is set. Its gauges' noise can look like bleed.
+        bleed = np.array([self.profile.bleed.get(name, 0.0) for name in self.channels]) * (not self.of_readings)
         doubt = MODELLED_DOUBT if base.modelled else REASONED_DOUBT
         return WearModel(self.profile.wear, len(self.positions), large, self.in_gas_path, signatures, doubt, bleed)
 

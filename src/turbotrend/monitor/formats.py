@@ -40,6 +40,7 @@ from turbotrend.monitor.timings import TimingWatch
 from turbotrend.monitor.training import Training
 from turbotrend.monitor.trends import TrendState
 from turbotrend.monitor.wear_alerts import WearEpisode
+from turbotrend.wear.filter import Severity
 from turbotrend.wear.kalman import Kalman
 
 NAMES: dict[type, str] = {
@@ -78,7 +79,8 @@ NAMES: dict[type, str] = {
     Gaussian: "mean covariance",
     # Trends
     TrendState: "baseline envelope kalman detector hours baseline_hours dynamics gaps episodes wear_episodes "
-    "recoveries is_prepared is_deferred undecided readings",
+    "recoveries is_prepared is_deferred undecided severity readings",
+    Severity: "fouling decay",
     ReadingMemory: "held usual",
     HeldReading: "number positions summary suspicion",
     Suspicion: "fault chance",

@@ -66,7 +66,7 @@ class Monitor:
         self._digester = Digester(self.profile, state.unfinished_log) if state.unfinished_log else None
         self._trends: TrendWatch | None = None  # until there is a baseline
         if state.trends:
-            context = WatchContext(state.trends.baseline.maps, self.profile)
+            context = WatchContext.of(state.trends.baseline, self.profile)
             self._trends = TrendWatch(state.trends, context, state.logbook, state.alerts)
         elif state.earlier_trends:
             self._trends = carry_on(state.earlier_trends, state.logbook, state.alerts, self.profile)

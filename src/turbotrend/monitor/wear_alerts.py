@@ -29,7 +29,8 @@ TIMES_SIBLING, TIMES_FLEET, FAST_SIGMAS = 3.0, 4.0, 2.0
 FAST_RISE = 0.4  # ... once it has cost this share of the `note` threshold more than the sibling's has
 ALONE = 0.93  # a channel has moved alone if it has this share of the shift's square
 MOST_OF_IT = 0.7  # ... and this share of its own shift is not its sibling's too
-UNLIKE_WEAR = 0.85  # the squared cosine with a part's signature, under which a shift is not that part's
+UNLIKE_WEAR = 0.85  # the squared cosine with a part's signature, under which a shift is not that part's ...
+SOME_FORMS = 0.3  # ... unless this share of the signature's draws is nearer
 MISFIT = 0.3  # of a shift that is several parts' wear, from the signature of the main one
 LISTED_SIZE = 0.25  # of the size that calls for action
 
@@ -185,7 +186,7 @@ class WearAlerts:
             return False
         if largest != np.abs(own).argmax():
             return False
-        return all(cosine < np.sqrt(UNLIKE_WEAR) for cosine in (each.mean() for each in self._cosines(shift).values()))
+        return all(np.quantile(each, 1 - SOME_FORMS) < np.sqrt(UNLIKE_WEAR) for each in self._cosines(shift).values())
 
     def _cosines(self, shift: Floats) -> dict[str, Floats]:
         """Between a shift of the gas path, in large shifts, and the draws of each part's signature."""
@@ -262,7 +263,9 @@ class WearAlerts:
     def _likely_parts(self, worn: Floats, engine: int) -> list[Cause]:
         model = self._wear.model
         cosines = self._cosines(worn.reshape(model.engines, -1)[engine] / model.large * model.in_gas_path)
-        fits = {part: float(np.exp((each - 1) / MISFIT**2).mean()) for part, each in cosines.items()}
+        causes = self._context.knowledge.knowledge.causes
+        likeness = {part: float(np.exp((each - 1) / MISFIT**2).mean()) for part, each in cosines.items()}
+        fits = {part: causes[part].frequency * alike for part, alike in likeness.items()}
         fits["unknown"] = float(np.exp(-0.5 / MISFIT**2))  # as if it lay 60° from a signature
         total = sum(fits.values())
         return [Cause(part, round(fit / total, 3)) for part, fit in sorted(fits.items(), key=lambda each: -each[1])]

@@ -9,6 +9,7 @@ against it.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -53,17 +54,25 @@ class RealTrial(NamedTuple):
     evidence: Likelihood  # of its size, from the flights that the filter has taken in
 
 
-class WearFilter:
-    """Works on a `Kalman`, which is all that has to be stored."""
+@dataclass
+class Severity:
+    """The most times harder than usual that an aircraft's work has yet seemed to be on its engines."""
 
-    def __init__(self, model: WearModel, kalman: Kalman) -> None:
-        self.model, self.kalman = model, kalman
+    fouling: float = 1.0
+    decay: float = 1.0
+
+
+class WearFilter:
+    """Works on a `Kalman` and a `Severity`, which are all that has to be stored."""
+
+    def __init__(self, model: WearModel, kalman: Kalman, severity: Severity) -> None:
+        self.model, self.kalman, self.severity = model, kalman, severity
 
     @classmethod
     def trained(cls, model: WearModel, air_errors: Sequence[Floats], flights: Sequence[FlightLevel]) -> Self:
         """At the end of the training flights. `air_errors` has the S × S covariance of each air term's weight."""
         kalman = Kalman.empty(model.engines * len(model.large))
-        new, everything = cls(model, kalman), np.ones(kalman.signals, bool)
+        new, everything = cls(model, kalman, Severity()), np.ones(kalman.signals, bool)
         air = [f"{AIR}{number}" for number in range(1, len(air_errors) + 1)]
         for part in (OFFSET, *air, FOULING, LIMIT, DECAY, RATE, TRAINING_MEAN):
             kalman.add_part(part)
@@ -124,15 +133,24 @@ class WearFilter:
         self.kalman.observe(self.pace, pace)
 
     def advance(self, hours: float) -> None:
+        """Engines that wear many times as fast as usual also wear as many times as unevenly, and are as much in doubt.
+
+        Without that, one normal prior would keep the filter from believing an aircraft that works in sand or salt.
+        """
         kalman, model, share = self.kalman, self.model, float(self.model.fouled_share(hours))
-        fouling, limit = (kalman.mean[kalman.parts.index(part)] for part in (FOULING, LIMIT))
-        unevenness = model.fouling_unevenness((limit - fouling) / model.usual.fouling_hours)
+        fouling, limit, rate = (kalman.mean[kalman.parts.index(part)] for part in (FOULING, LIMIT, RATE))
+        before, now = self.severity, Severity(model.severity(limit, model.limit), model.severity(rate, model.rate))
+        unevenness = model.fouling_unevenness((limit - fouling) / model.usual.fouling_hours, now.fouling)
         kalman.assign(FOULING, {FOULING: 1 - share, LIMIT: share})
         kalman.assign(DECAY, {DECAY: 1.0, RATE: hours})
         self.widen(FOULING, share * model.usual.fouling_hours * unevenness)
-        self.widen(DECAY, hours * model.decay_unevenness)
-        self.widen(LIMIT, hours / SETTLED_HOURS * model.limit.covariance)
-        self.widen(RATE, hours / SETTLED_HOURS * model.rate.covariance)
+        self.widen(DECAY, hours * model.decay_unevenness(now.decay))
+        for part, usual, was, times in (
+            (LIMIT, model.limit, before.fouling, now.fouling),
+            (RATE, model.rate, before.decay, now.decay),
+        ):
+            self.widen(part, (max(times**2 - was**2, 0) + times**2 * hours / SETTLED_HOURS) * usual.covariance)
+        before.fouling, before.decay = max(before.fouling, now.fouling), max(before.decay, now.decay)
 
     def observe(self, level: Gaussian, features: Floats, trial_gains: Floats | None = None) -> None:
         model, parts = self.model, {**self.maps_error(features), **self.deviation}

@@ -32,8 +32,9 @@ def course_of(wear: WearFilter, rise: Floats) -> WearCourse:
     variance = np.einsum("hi,ij,hj->h", terms, covariances @ rise @ rise, terms)
 
     fouling_hours, settling = model.usual.fouling_hours, np.minimum(hours / SETTLED_HOURS, 1)
-    variance += rise @ model.fouling_unevenness(means[1] / fouling_hours) @ rise * share * fouling_hours / 2
-    variance += rise @ model.decay_unevenness @ rise * hours
+    unevenness = model.fouling_unevenness(means[1] / fouling_hours, wear.severity.fouling)
+    variance += rise @ unevenness @ rise * share * fouling_hours / 2
+    variance += rise @ model.decay_unevenness(wear.severity.decay) @ rise * hours
     variance += rise @ model.limit.covariance @ rise * settling * share**2
     variance += rise @ model.rate.covariance @ rise * settling * hours**2 / 3
     return WearCourse(terms @ (means @ rise), np.sqrt(variance))

@@ -24,6 +24,8 @@ FOULS = "compressor"  # the part whose signature fouling has
 FOULING_SHARED, DECAY_SHARED = 0.92, 0.55
 # Standard deviations from one engine to the next, as multiples of the profile's usual figure.
 LIMIT_SPREAD, RATE_SPREAD = 0.8, 1.7
+# Up to so many times the usual limit or rate is within those spreads. With no sibling, a slow fault looks the same.
+ORDINARY, ORDINARY_ALONE = 1.5, 2.5
 FAST_DECAY = 3.0  # times the usual rate
 SENSOR_AGEING = 0.5  # the rate of each signal by itself, likewise
 FIRST_FOULING, FIRST_FOULING_SPREAD = 0.45, 0.3  # of its limit: an engine is met anywhere between two washes
@@ -111,17 +113,27 @@ class WearModel:
             mean, (RATE_SPREAD * usual) ** 2 * self.decay_spread + self.in_any_channel(SENSOR_AGEING * usual)
         )
 
-    @cached_property
-    def decay_unevenness(self) -> Floats:
-        """S × S: the variance that decay gains in an hour."""
-        return PART_UNEVENNESS**2 * self.decay_spread + self.in_any_channel(SIGNAL_UNEVENNESS)
+    def severity(self, own: Floats, usual: Gaussian) -> float:
+        """How many times the `usual` limit or rate all of the engines have shown in the gas path; at least one."""
+        in_gas_path = np.tile(self.in_gas_path, self.engines)
+        shown, expected = (float(self.size_of(each * in_gas_path).min()) for each in (own, usual.mean))
+        ordinary = expected * (ORDINARY if self.engines > 1 else ORDINARY_ALONE)
+        return max(shown / ordinary, 1.0) if ordinary else 1.0
 
-    def fouling_unevenness(self, growth: Floats) -> Floats:
+    def decay_unevenness(self, severity: float) -> Floats:
+        """S × S: the variance that decay gains in an hour."""
+        return (severity * PART_UNEVENNESS) ** 2 * self.decay_spread + self._signal_unevenness
+
+    @cached_property
+    def _signal_unevenness(self) -> Floats:
+        return self.in_any_channel(SIGNAL_UNEVENNESS)
+
+    def fouling_unevenness(self, growth: Floats, severity: float) -> Floats:
         """S × S: the variance that fouling gains in an hour in which it is expected to grow by `growth`.
 
         Most flights are clean and a few are very dirty, so an hour's dust varies by as much as its mean.
         """
-        usual_growth = (1 - FIRST_FOULING) * self.usual.fouling / self.usual.fouling_hours
+        usual_growth = severity * (1 - FIRST_FOULING) * self.usual.fouling / self.usual.fouling_hours
         return usual_growth**2 * self.fouling_spread + np.outer(growth, growth)
 
     def fouled_share(self, hours: Floats | float) -> Floats:

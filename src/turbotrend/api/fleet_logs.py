@@ -22,6 +22,10 @@ from turbotrend.fleet.results import Added
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import File, Input
 
+# Under a `root`, a character that Windows refuses in a name is written as one for private use, and is shown as it was.
+STAND_INS = {ord(letter): 0xF000 + ord(letter) for letter in '<>"|?*'}
+STOOD_FOR = {stand_in: letter for letter, stand_in in STAND_INS.items()}
+
 
 class FleetLogs(ABC):
     def look(

@@ -134,6 +134,11 @@ def test_a_table_of_samples_is_shown_with_the_aircraft_of_its_rows(browser):
     assert [column["header"] for column in preview["recorders"][0]["columns"] if not column["is_read"]] == ["Colour"]
 
 
+def test_a_name_that_windows_would_refuse_is_kept_as_it_was_sent(browser):
+    (file,) = send(browser, {"<A>/what?.csv": CLEAN}, "/api/logs")["files"]
+    assert (Path(file["path"]).parts, file["aircraft"]) == (("<A>", "what?.csv"), ["<A>"])
+
+
 def test_few_uploads_wait_and_none_is_left_behind(browser, tmp_path):
     def left():
         return len(list((tmp_path / "temporary").rglob("*.csv")))

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from starlette.datastructures import UploadFile
 
+from turbotrend.api.fleet_logs import STAND_INS, STOOD_FOR
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import portable_name, scratch_folder
 from turbotrend.fleet.db.store import NotFoundError
@@ -35,6 +36,10 @@ class Upload:
     aircraft_of: dict[str, str] = field(default_factory=dict)
     answers: dict[str, Answers] = field(default_factory=dict)
     preview: Preview = field(default_factory=lambda: Preview([], [], 0, [], []))
+
+    @property
+    def first_name(self) -> str:
+        return self.paths[0].name.translate(STOOD_FOR)
 
 
 @dataclass
@@ -89,7 +94,8 @@ class WaitingUploads:
 
 def save(file: UploadFile, root: Path) -> Path:
     """Under its own name and folders, which may tell its aircraft and its order, but never outside `root`."""
-    parts = [portable_name(part) for part in re.split(r"[/\\]", file.filename or "") if part.strip(". ")]
+    name = (file.filename or "").translate(STAND_INS)
+    parts = [portable_name(part) for part in re.split(r"[/\\]", name) if part.strip(". ")]
     path = first = root.joinpath(*parts[-DEEPEST:] or ["log"])
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import State, UploadFile
 
 from turbotrend.api.fleet import Fleet
+from turbotrend.api.fleet_logs import STOOD_FOR
 from turbotrend.app.web.answers import OpenFleet, document
 from turbotrend.app.web.api import ShortText
 from turbotrend.app.web.staging import Upload, WaitingUploads, save
@@ -208,4 +209,4 @@ def _add_maintenance(store: Fleet, file: UploadFile, by: str) -> Added:
         try:
             return store.add(events=save(file, scratch), by=by)
         except InputError as error:  # it names the file, which the user knows by its own name only
-            raise type(error)(str(error).replace(f"{scratch}{os.sep}", "")) from error
+            raise type(error)(str(error).replace(f"{scratch}{os.sep}", "").translate(STOOD_FOR)) from error

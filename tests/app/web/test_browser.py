@@ -76,7 +76,9 @@ def test_upload_review_change_the_engine_and_see_its_new_baseline(address, fleet
         open_engine(page, address)
         flight = fleet.engine(ENGINE).engine.flights[-1]
         page.get_by_label("What was done").select_option("Engine change")
-        page.get_by_label("When").fill(f"{flight.time(flight.last_s) + timedelta(hours=1):%Y-%m-%dT%H:%M}")
+        changed = flight.time(flight.last_s) + timedelta(hours=1)
+        page.get_by_label("Date (now if empty)").fill(f"{changed:%Y-%m-%d}")
+        page.get_by_label("Time (if known").fill(f"{changed:%H:%M}")
         page.get_by_role("textbox", name="Serial number").fill(AWKWARD)
         page.get_by_label("Logs to learn from").fill("2")
         page.get_by_role("button", name="Record the event").click()

@@ -12,7 +12,7 @@ import polars as pl
 from sqlalchemy import func, select
 
 from turbotrend.api import upkeep
-from turbotrend.api.fleet_logs import FleetLogs
+from turbotrend.api.fleet_logs import STOOD_FOR, FleetLogs
 from turbotrend.api.upkeep import Warn, log_warning, mending, self_mending
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
@@ -476,5 +476,6 @@ def _shown(file: File, root: Path | None, stored: int) -> File:
     if root and Path(file.path).is_relative_to(root):
         depth = len(root.absolute().parts) - 1
         path = Path(file.path).relative_to(root).as_posix()  # as the browser gave it
-        return replace(file, path=path, folder=file.folder[depth:], named=True)
+        path, *folder = (name.translate(STOOD_FOR) for name in (path, *file.folder[depth:]))
+        return replace(file, path=path, folder=tuple(folder), named=True)
     return file

@@ -118,7 +118,9 @@ def choose_aircraft(intake: Intake[T], wanted: str | None) -> str:
     """The one that was asked for, or the only one."""
     names = list(intake.aircraft)
     if not names:
-        why = next((f"{file.path}: {file.reason}" for file in intake.files), "there are no files")
+        why = next(
+            (f"{file.path}: {file.reason or 'it holds only samples'}" for file in intake.files), "there are no files"
+        )
         raise InputError(f"no log could be used: {why}")
     if len(names) == 1:
         return names[0]

@@ -274,7 +274,7 @@ def _outcome_of_samples(of_logs: FileOutcome | None, file: File, table: SampleTa
             "its readings are taken, but not its samples: " * bool(of_logs) + table.problem,
         )
     elif table.is_known:
-        outcome, reason = Outcome.DUPLICATE, "all its samples are there already"
+        outcome, reason = Outcome.DUPLICATE, "its samples are there already, or were taken out"
     own = of_logs or FileOutcome(file.path, outcome, table.rows)
     aircraft = list(
         dict.fromkeys([*own.aircraft, *(str(each.aircraft) for each in table.samples if not table.is_known)])

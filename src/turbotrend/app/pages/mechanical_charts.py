@@ -63,7 +63,8 @@ def _figure(series: Series, engine: Engine, profile: Profile) -> Figure:
     if odd:
         ring = {"symbol": "circle-open", "size": 13, "color": marks.NOTE, "line": {"width": 2}}
         at = {"x": [along[place] for place in odd], "y": [measured["y"][place] for place in odd]}
-        labels = {"text": [gauge.say_exactly(points[place].value) for place in odd], "textposition": "middle left"}
+        sides = ["middle right" if 2 * place < len(points) else "middle left" for place in odd]
+        labels = {"text": [gauge.say_exactly(points[place].value) for place in odd], "textposition": sides}
         data.append(at | labels | {"mode": "markers+text", "marker": ring, "hoverinfo": "skip", "cliponaxis": False})
     layout: Figure = marks.axes("" if is_dated else "Engine hours", gauge.unit) | {"shapes": [], "annotations": []}
     layout["margin"] |= {"t": 8, "b": 28}

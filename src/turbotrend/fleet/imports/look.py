@@ -112,7 +112,8 @@ def look(
             by_recorder[key].append(result)
     found = [_recorder(store, plan, key, own, drafts) for key, own in by_recorder.items()]
     readable = sum(not result.problem for result in tables)
-    sheets = (entry.attribution.aircraft for result in tables for entry in result.kept if entry.table)
+    sheets = {entry.attribution.aircraft for result in tables for entry in result.kept if entry.table}
+    sheets |= {each.aircraft or "" for result in tables if result.samples for each in result.samples.samples}
     may_correct = any(aircraft_key(name) in choice.naming.known for name in sheets)
     return Preview(list(_groups(tables, choice.naming)), found, readable, others, notes, may_correct)
 

@@ -243,6 +243,12 @@ def test_names_in_a_zip_that_does_not_say_its_code_page(save, name, code_page):
     assert file.path.endswith(f"a.zip/{name}")
 
 
+def test_a_workbook_that_has_lost_its_middle(save, tmp_path):
+    whole = workbook(tmp_path / "a.xlsx", table()[:5]).read_bytes()
+    with pytest.raises(InputError, match="damaged"):
+        read_log(save(whole[:500] + whole[530:], "b.xlsx"))
+
+
 def test_a_far_cell_in_a_workbook_that_says_it_is_small(tmp_path):
     with (
         zipfile.ZipFile(workbook(tmp_path / "a.xlsx", table()[:5])) as small,

@@ -1,6 +1,7 @@
 """The ways in which reading one file can fail."""
 
 import csv
+import io
 import lzma
 import zipfile
 import zlib
@@ -51,6 +52,14 @@ def refusing_damage() -> Iterator[None]:
         ) from error
     except _DAMAGE as error:
         raise InputError(f"it is damaged or cut short ({first_line(error)}): export or copy it again") from error
+
+
+def zip_of(data: bytes) -> zipfile.ZipFile:
+    """One that has lost bytes says that members lie before its start, and zipfile would seek them there."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if any(entry.header_offset < 0 for entry in archive.infolist()):
+        raise zipfile.BadZipFile("a part of it is missing")
+    return archive
 
 
 def first_line(error: BaseException) -> str:

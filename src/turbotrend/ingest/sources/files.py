@@ -15,7 +15,7 @@ import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
-from turbotrend.ingest.problems import refusing_damage
+from turbotrend.ingest.problems import refusing_damage, zip_of
 from turbotrend.ingest.sources.clutter import OUR_PAGE, is_clutter
 from turbotrend.ingest.sources.zip_names import member_name
 
@@ -142,7 +142,7 @@ def _members(file: File, depth: int) -> list[File]:
     if depth:
         limits.check_size(file.size, limits.WORKBOOK_BYTES, "an archive inside an archive")
         with file.content() as inner:
-            archive = zipfile.ZipFile(io.BytesIO(inner.read()))
+            archive = zip_of(inner.read())
     else:
         archive = zipfile.ZipFile(file.path)
     listed = [(entry, _parts(entry)) for entry in archive.infolist() if not entry.is_dir()]

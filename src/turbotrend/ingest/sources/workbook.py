@@ -1,9 +1,7 @@
 """Spreadsheets: xlsx, xls and their relatives."""
 
-import io
 import math
 import re
-import zipfile
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
@@ -14,7 +12,7 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.header import TableHeader, find_preamble
-from turbotrend.ingest.problems import NotALogError, first_line
+from turbotrend.ingest.problems import NotALogError, first_line, zip_of
 from turbotrend.ingest.sources.apart import load_apart
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted, without_remarks
 from turbotrend.ingest.sources.widths import check_under_names
@@ -84,7 +82,7 @@ def _is_small(data: bytes) -> bool:
     """Whether it is an xlsx whose cells all lie near their sheet's corner. Their stated size may be false."""
     if not data.startswith(b"PK"):
         return False
-    archive = zipfile.ZipFile(io.BytesIO(data))
+    archive = zip_of(data)
     limits.check_size(
         sum(entry.file_size for entry in archive.infolist()), limits.WORKBOOK_BYTES, "the unpacked workbook"
     )
@@ -106,7 +104,7 @@ def _counts_from_1904(data: bytes) -> bool:
     """Whether it is an xlsx whose day 0 is 1 January 1904, as those from older Macs are."""
     if not data.startswith(b"PK"):
         return False
-    archive = zipfile.ZipFile(io.BytesIO(data))
+    archive = zip_of(data)
     return "xl/workbook.xml" in archive.namelist() and bool(_is_from_1904(archive.read("xl/workbook.xml")))
 
 

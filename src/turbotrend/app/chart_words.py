@@ -10,7 +10,7 @@ from turbotrend.assessment.margins import ChartStanding
 from turbotrend.assessment.results import Engine
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.wording import capital, listed, on
-from turbotrend.monitor.chart_check import DECIMALS, Outcome, describe_conditions
+from turbotrend.monitor.chart_check import DECIMALS, CheckOutcome, describe_conditions
 
 
 class CheckRow(NamedTuple):
@@ -20,7 +20,7 @@ class CheckRow(NamedTuple):
     when: str
     conditions: str
     limits: list[Told]  # for each that the chart has: what was left, and of what
-    outcome: Outcome
+    outcome: CheckOutcome
     remark: str
 
 
@@ -41,7 +41,7 @@ class AgainstChart:
 
     @property
     def has_failed(self) -> bool:
-        return self.standing.outcome is Outcome.FAILED
+        return self.standing.outcome is CheckOutcome.FAILED
 
     @property
     def degrees_left(self) -> float:
@@ -59,7 +59,7 @@ class AgainstChart:
         if standing.checked is None:
             return Told("None yet")
         when = on(standing.checked)
-        if standing.outcome is Outcome.DECLINED:
+        if standing.outcome is CheckOutcome.DECLINED:
             return Told("Not judged", capital(when))
         if not standing.left or (self.has_failed and min(standing.left.values()) >= 0):
             return Told("Failed", "No check has passed since")

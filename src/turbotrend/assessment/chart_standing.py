@@ -16,7 +16,7 @@ from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import listed, on
 from turbotrend.expert.prognosis.time_to_limit import FEWEST_POINTS, Arrival, TimeToLimit, arrival_of
-from turbotrend.monitor.chart_check import ChartCheck, Outcome, describe_failure, say_left
+from turbotrend.monitor.chart_check import ChartCheck, CheckOutcome, describe_failure, say_left
 from turbotrend.monitor.chart_watch import what_to_do
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.queries import Query
@@ -36,7 +36,7 @@ WORKED_ON = TimeToLimit(declined="it has been worked on since its last check")
 OFF_COURSE = TimeToLimit(declined="its last check was far from those before it")
 
 
-class Entry(NamedTuple):
+class FlightCheck(NamedTuple):
     """A flight's check."""
 
     number: int  # among the engine's flights
@@ -61,13 +61,13 @@ def chart_standing(
     engine = _Engine(position, flights, queries, monitor, profile)
     if not engine.entries:
         since = " since it was fitted" if engine.is_replacement else " yet"
-        return ChartStanding(chart.name, Outcome.DECLINED, declined=f"It has had no power check{since}.")
+        return ChartStanding(chart.name, CheckOutcome.DECLINED, declined=f"It has had no power check{since}.")
     last, failures = engine.entries[-1], _standing_failures(engine.entries)
     of_last, reason = last.check.outcome(bool(last.queries))
     in_doubt = [profile.channels[name].label for name in chart.channels if name in doubted]
-    if of_last is Outcome.PASSED and in_doubt:
-        of_last, reason = Outcome.DECLINED, f"the sensor of {listed(in_doubt)} is in doubt"
-    left = None if of_last is Outcome.DECLINED else last.check.left
+    if of_last is CheckOutcome.PASSED and in_doubt:
+        of_last, reason = CheckOutcome.DECLINED, f"the sensor of {listed(in_doubt)} is in doubt"
+    left = None if of_last is CheckOutcome.DECLINED else last.check.left
 
     margins: dict[str, ChartMargin] = {}
     series: dict[str, ChartSeries] = {}
@@ -101,7 +101,7 @@ def chart_standing(
         check = PLAN
     return ChartStanding(
         name=chart.name,
-        outcome=Outcome.FAILED if failures else of_last,
+        outcome=CheckOutcome.FAILED if failures else of_last,
         checked=last.flight.end(position),
         left=left,
         declined=declined,
@@ -129,9 +129,9 @@ def _queries_in(flight: Flight, check: ChartCheck, position: int, queries: Seque
     return [query for query in own if check.rests_on(query.channel)]
 
 
-def _standing_failures(entries: list[Entry]) -> list[Entry]:
+def _standing_failures(entries: list[FlightCheck]) -> list[FlightCheck]:
     """Those since the last pass."""
-    failures: list[Entry] = []
+    failures: list[FlightCheck] = []
     for entry in entries:
         if entry.check.over:
             failures.append(entry)
@@ -148,7 +148,7 @@ class _Engine:
     ) -> None:
         self._position, self._flights, self._monitor, self._profile = position, flights, monitor, profile
         self.all_entries = entries = [
-            Entry(number, flight, check, _queries_in(flight, check, position, queries))
+            FlightCheck(number, flight, check, _queries_in(flight, check, position, queries))
             for number, flight in enumerate(flights)
             if (check := flight.engines[position].check)
         ]

@@ -16,7 +16,7 @@ from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.alerts import AlertId
-from turbotrend.monitor.chart_check import Outcome
+from turbotrend.monitor.chart_check import CheckOutcome
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.power_check import PowerCheck
 
@@ -95,7 +95,7 @@ class ChartStanding:
     """An engine against the maker's chart."""
 
     name: str  # of the chart's file
-    outcome: Outcome  # of the last check; but a failure stands until a check passes
+    outcome: CheckOutcome  # of the last check; but a failure stands until a check passes
     checked: Moment | None = None  # the last check, whether or not it could be judged
     left: dict[str, float] | None = None  # by channel: what that check left; None if it was declined
     declined: str | None = None  # why it was, in whole or in part

@@ -19,7 +19,7 @@ DECIMALS = {"tgt": 1, "ng": 2}  # of what is left, as it is shown, so that pass 
 MOST_LEFT = {"tgt": 150.0, "ng": 10.0}  # °C and %: no engine is so much better than the worst that its maker allows
 
 
-class Outcome(StrEnum):
+class CheckOutcome(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     DECLINED = "declined"
@@ -40,13 +40,13 @@ class ChartCheck:
         """The channels on which it failed."""
         return [channel for channel, left in self.left.items() if left < 0]
 
-    def outcome(self, is_queried: bool) -> tuple[Outcome, str | None]:
+    def outcome(self, is_queried: bool) -> tuple[CheckOutcome, str | None]:
         """And why it was declined, in whole or in part. A queried entry may fail, as it could be true, but not pass."""
         if self.over:
-            return Outcome.FAILED, self.declined
+            return CheckOutcome.FAILED, self.declined
         if self.left and is_queried:
-            return Outcome.DECLINED, "one of its entries is queried"
-        return Outcome.PASSED if self.left else Outcome.DECLINED, self.declined
+            return CheckOutcome.DECLINED, "one of its entries is queried"
+        return CheckOutcome.PASSED if self.left else CheckOutcome.DECLINED, self.declined
 
     def rests_on(self, channel: str) -> bool:
         """A speed that does not fit may as well be another entry that is wrong."""

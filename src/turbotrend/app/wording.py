@@ -12,7 +12,7 @@ from turbotrend.assessment.sentences import hours as hours
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.mechanical import CHIPS
 from turbotrend.core.profile import Profile
-from turbotrend.core.wording import capital, listed
+from turbotrend.core.wording import capital, counted, listed
 from turbotrend.core.wording import dated as dated
 from turbotrend.core.wording import when as when
 from turbotrend.expert.diagnosis.signatures import knowledge_base
@@ -22,8 +22,7 @@ from turbotrend.ingest.intake import FileOutcome, Outcome
 ADVISORY = "turbotrend is advisory. It replaces neither the maintenance manual nor certified instruments."
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+count = counted  # as the templates know it
 
 
 def percent(probability: float) -> str:

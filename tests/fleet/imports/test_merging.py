@@ -1,5 +1,6 @@
 """A sheet that is added again, after each of the things that people do to one."""
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -250,3 +251,18 @@ def test_a_sheet_that_is_read_again_with_another_unit_corrects_its_readings(empt
     empty.set_answers(1, {"columns": {"Zp (ft)": "pressure_altitude (m)"}}, by="me")
     assert {empty.flight("N206A/1", number).measured["pressure_altitude"][0] for number in (0, 7)} == {2000}
     assert len(column(empty)) == 8
+
+
+@pytest.mark.parametrize("seed", [3, 20])
+def test_after_any_slips_and_their_corrections_the_store_has_what_the_sheet_has(empty, seed):
+    rng = np.random.default_rng(seed)
+    right = pl.concat([sheet(12), sheet(12, "N206B", seed=2)]).sort("Date")
+    for rows in range(12, 25, 3):
+        slips = [(TOT, 770.0), ("OAT (C)", None), ("Date", day(int(rng.integers(-9, 30)))), ("Tail", "N206B")]
+        typed = right.head(rows)
+        for row in rng.choice(rows - 2, 2, replace=False) if rows < 24 else ():
+            typed = edited(typed, row, *slips[rng.integers(len(slips))])
+        empty.add(typed)
+        for name in "N206A", "N206B":
+            stored = zip((each.time.date() for each in empty.readings(name)), column(empty, aircraft=name), strict=True)
+            assert sorted(stored) == sorted(typed.filter(Tail=name).select("Date", TOT).rows())

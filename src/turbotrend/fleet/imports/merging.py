@@ -216,6 +216,9 @@ class _Merge:
             for column in self._changed(was, row) if corrects else ():
                 if column != TIME and entry_in(row, column) is not None:  # a blank or a bare date says nothing
                     self._correct(row, column, may_go_back=False, is_new_column=False)
+            for column in (TIME, AIRCRAFT) if corrects else ():
+                if (made := self._history.get((row.id, column))) and made[-1].old == entry_in(row, column):
+                    self._tell_of_stale(row, column)
             if was.id in self._removed:
                 self._tell("Still in it, though removed from the store", row)
         if new := [row for row in rows if not row.id]:

@@ -10,7 +10,8 @@ from turbotrend.core.channels import Signal
 from turbotrend.ingest.sheets.table import Cell, Row
 
 FEWEST_TELLING = 3  # values: with fewer, two checks could well read the same
-FEWEST_TO_DIFFER = 6  # values: with so many, a row is known again though both its date and a cell were corrected
+FEWEST_TO_DIFFER = 5  # values: with so many alike, a row is known again though a cell was corrected with its date
+MOST_COMPARED = 50  # rows that have gone, each with every new one
 STRAY_ROWS = 2  # beyond an end of a table. More were cut off, as when last year's are put away
 FEWEST_DAYS = 5  # that two tables share, for them to be judged different aircraft's
 
@@ -74,11 +75,15 @@ def pair_copies(old: Sequence[Row], new: Sequence[Row]) -> Pairs:
     strays = _may_have_moved(_left(old, pairs), new)
     _pair(pairs, strays, new, lambda row: (row.aircraft, *_values(row)), _tells)  # another date
     _pair(pairs, _left(old, pairs), new, lambda row: (row.time, *_values(row)), _tells)  # another tail
+    _pair(pairs, old, new, _place, lambda likeness: likeness.is_alike)
+    strays = _may_have_moved(_left(old, pairs), new)
+    _pair(pairs, strays, new, lambda row: tuple(_values(row)), _is_all_but_the_same)  # another date and tail
+    if len(strays) <= MOST_COMPARED:  # and now with a cell corrected as well
+        _pair(pairs, strays, new, lambda row: row.aircraft, _is_all_but_the_same)
+    _pair(pairs, old, new, lambda row: row.time, _is_all_but_the_same)
     _unpair_absent(pairs, old, new)
     _pair(pairs, old, new, _place, lambda likeness: likeness.shared > 0)
     _pair(pairs, old, new, _place, lambda _: True)  # as when a remark's row is given its check
-    if len(strays := _left(strays, pairs)) <= STRAY_ROWS * 10:
-        _pair(pairs, strays, new, lambda row: row.aircraft, lambda e: e.shared >= FEWEST_TO_DIFFER and e.different <= 1)
     return pairs
 
 
@@ -172,6 +177,10 @@ def _values(row: Row) -> list[float]:
 
 def _tells(likeness: Likeness) -> bool:
     return likeness.shared - likeness.different >= FEWEST_TELLING
+
+
+def _is_all_but_the_same(likeness: Likeness) -> bool:
+    return likeness.different <= 1 and likeness.shared - likeness.different >= FEWEST_TO_DIFFER
 
 
 def _one_lacks_an_hour(one: Row, other: Row) -> bool:

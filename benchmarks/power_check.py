@@ -24,7 +24,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.sim.flight import CONDITION, RATED_KW
-from turbotrend.sim.sheet import ALTITUDE, FOOT_M, NG, OAT, RAM, TGT, TORQUE, Sheet, simulate_sheet
+from turbotrend.sim.sheet import ALTITUDE, FOOT_M, NG, OAT, RAM, TGT, TORQUE, SimulatedSheet, simulate_sheet
 from turbotrend.sim.wear import at_power
 from turbotrend.sim.year import draw_design
 
@@ -45,7 +45,7 @@ def chart_profile(seed: int, spare: float, folder: Path) -> Profile:
     return load_profile(folder / "own.toml")
 
 
-def logs_of(sheet: Sheet) -> list[Log]:
+def logs_of(sheet: SimulatedSheet) -> list[Log]:
     """One for each look at the engine."""
     logs = []
     for rows in sheet.table.iter_slices(LOOK_EVERY):

@@ -27,9 +27,6 @@ WASH, REPAIR, AT = EventKind.WASH, EventKind.REPAIR, 50
 either_way = pytest.mark.parametrize("recorded", [True, False], ids=["recorded", "unrecorded"])
 
 
-WASH_IS_A_FAULT = known_fault("under an open fault, an unrecorded wash of both engines is taken for a second fault")
-
-
 @cache
 def after_a_wash(position, recorded):
     flown = year(AT + 12, jobs=(MaintenanceJob(WASH, AT, position),), wear=2.0)
@@ -73,7 +70,7 @@ def test_a_wash_among_the_learning_flights_raises_nothing(position, recorded):
     assert alerts_in(watched(flown.logs, flown.maintenance * recorded)) == []
 
 
-@pytest.mark.parametrize("recorded", [True, pytest.param(False, marks=WASH_IS_A_FAULT)])
+@either_way
 def test_a_wash_neither_ends_an_open_fault_nor_adds_one(recorded):
     flown = year(AT + 12, faults=(Fault("bleed_leak", 1, AT - 6),), jobs=(MaintenanceJob(WASH, AT),), wear=2.0)
     monitor = watched(flown.logs, flown.maintenance * recorded)

@@ -71,7 +71,6 @@ def test_after_a_year_a_flight_is_seldom_outside_the_learned_conditions(after_a_
     assert np.mean([flight.novelty > NOVEL for flight in again.view.flights[240:]]) <= 0.05
 
 
-@SHARED_WEAR_IS_MISSED
 def test_fast_wear_of_both_engines_is_measured(wearing_fast):
     flown, monitor = wearing_fast
     for engine, worn in zip(engines_of(monitor), worn_by(flown)[-1], strict=True):

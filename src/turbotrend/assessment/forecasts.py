@@ -26,9 +26,9 @@ SIBLING_FLIGHTS = 15  # that say how far the siblings stand from their own basel
 SUDDEN_FLIGHTS = 1  # whose middles lie between the onset of a sudden fault and its alert
 WIDEST = 30.0  # `high` over `low`: a wider range holds two different futures, and its median means nothing
 FURTHEST = 10.0  # times the hours watched: what lies further ahead comes from the profile's usual wear
-# The wear filter is slow to believe fast wear that the siblings share, since bleed air and the season look like it.
+# The wear filter is late to believe fast wear that the siblings share, since bleed air and the season look like it.
 # So with this chance the engine wears so many times faster than the filter expects.
-FASTER_CHANCE, FASTER = 0.25, 3.0
+FASTER_CHANCE, FASTER = 0.25, 2.0
 SHORTEST_BOUND = 10.0  # hours: a lower bound under this would be read as a forecast
 
 TOO_SOON = TimeToLimit(declined="it is too soon to tell whether the rise goes on, and how fast")

@@ -20,7 +20,7 @@ from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import EPOCH, moment
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import Decoder, StreamHeader
-from turbotrend.live.gaps import Gaps, cut_short
+from turbotrend.live.gaps import LostRows, cut_short
 from turbotrend.live.history import WatchedFlight
 from turbotrend.live.order import Order, Run
 from turbotrend.monitor.alerts import AlertId
@@ -56,7 +56,7 @@ class Follower:
         self.latest: Run | None = None
         self._header: LogHeader | None = None
         self._reviewed = ""
-        self.gaps = Gaps()
+        self.gaps = LostRows()
         self.blank = 0  # watched rows with no reading of an engine
         if not place.order.history.flights:
             place.order.recall(_dated_flights(monitor.view))

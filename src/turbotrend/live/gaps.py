@@ -6,7 +6,7 @@ from turbotrend.live.order import JUMP_S, Jump
 from turbotrend.monitor.logbook import Flight
 
 
-class Gaps:
+class LostRows:
     def __init__(self) -> None:
         self.count, self.seconds = 0, 0.0  # of those within flights
 

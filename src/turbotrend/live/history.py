@@ -24,7 +24,7 @@ class WatchedFlight:
 
 
 @dataclass
-class History:
+class WatchedFlights:
     """Of dated flights, in the order watched."""
 
     flights: list[WatchedFlight] = field(default_factory=list)

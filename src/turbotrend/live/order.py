@@ -17,7 +17,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import DAY_S, YEAR_S
-from turbotrend.live.history import MARK_S, History, WatchedFlight
+from turbotrend.live.history import MARK_S, WatchedFlight, WatchedFlights
 
 JUMP_S = 30.0  # a row that is later than the last by more does not simply follow it
 LIKELY_WAIT_S = 10.0  # how long the clock must run on after a jump forward, to be believed
@@ -75,7 +75,7 @@ class Order:
     held: list[HeldRow] = field(default_factory=list)  # rows from later on
     behind: list[HeldRow] = field(default_factory=list)  # dated rows from earlier on, or from a time that was watched
     differences: int = 0  # between those and the rows that are remembered
-    history: History = field(default_factory=History)
+    history: WatchedFlights = field(default_factory=WatchedFlights)
     furthest: float = -math.inf  # the latest date that was watched, before this flight
     next_mark: float = -math.inf
     # Undated flights may all count from zero, so they are known again by a checksum of their first rows.
@@ -93,7 +93,7 @@ class Order:
     def recall(self, flights: Iterable[WatchedFlight]) -> None:
         """Begin the history with the flights that the monitor knows of."""
         latest = [WatchedFlight(self.first, self.last)] if self._has_dated_flight else []
-        self.history = History([*flights, *latest])
+        self.history = WatchedFlights([*flights, *latest])
 
     def resume(self) -> None:
         self.resuming, self.resent, self.shift = self.last > -math.inf, None, 0.0

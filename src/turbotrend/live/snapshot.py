@@ -6,7 +6,7 @@ from turbotrend.core.findings import Alert
 from turbotrend.core.saving import Codec, Format, Json
 from turbotrend.live.decoder import StreamHeader
 from turbotrend.live.follower import Place
-from turbotrend.live.history import History, WatchedFlight
+from turbotrend.live.history import WatchedFlight, WatchedFlights
 from turbotrend.live.order import HeldRow, Jump, Order, ResentFlight
 from turbotrend.monitor.formats import NAMES
 
@@ -68,7 +68,7 @@ FORMAT = Format(
             Place: "order columns flights statuses next_look_s",
             Order: "first last dated ended namesakes usual_step held behind differences history furthest next_mark "
             "lengths opening resuming echo=resent shift -marked -last_known -duplicates -jumps",
-            History: "flights -nearby",
+            WatchedFlights: "flights -nearby",
             WatchedFlight: "first last mark_times marks",
             HeldRow: "time values dated",
             Jump: "before after dated",

@@ -15,7 +15,7 @@ _CAUSES = {
 
 
 @dataclass
-class Tally:
+class RowCounts:
     checked: int = 0  # the watched rows that had readings
     duplicates: int = 0
     was_blind: bool = False

@@ -20,7 +20,7 @@ from turbotrend.live.follower import Follower, load_kernels
 from turbotrend.live.gaps import is_power_of_ten
 from turbotrend.live.journal import Journal
 from turbotrend.live.snapshot import FORMAT, LiveAlert, Snapshot
-from turbotrend.live.tally import Tally
+from turbotrend.live.tally import RowCounts
 
 
 class Watcher(ExitStack):
@@ -44,7 +44,7 @@ class Watcher(ExitStack):
     ) -> None:
         super().__init__()
         self.model, self.outlets, self._rerun, self._endless = model, list(outlets), rerun, endless
-        self.tally = Tally()
+        self.tally = RowCounts()
         self.bad_header: InputError | None = None  # the latest, of an endless source
         self.has_failed = False  # on some rows, which were then not checked
         self._journal: Journal | None = None

@@ -58,7 +58,7 @@ def adopt(
     hours = {position: logbook.hours.get(position, 0.0) for position in context.positions}
     if kept:
         old = kept.baseline.maps
-        wear = WearFilter(context.wear_model, kept.kalman, kept.severity)
+        wear = WearFilter(context.wear_model, kept.kalman, kept.severest)
         retrain_filter(wear, old, baseline, levels, changed, sound, context)
         state = replace(kept, baseline=baseline, envelope=baseline.maps.envelope, detector=memory, dynamics=None)
         state.baseline_hours |= {position: hours[position] for position in changed}
@@ -67,7 +67,7 @@ def adopt(
         wear = train_filter(baseline, levels, context)
         recoveries = Recoveries(before.state.recoveries.found if before else [])
         state = TrendState(baseline, baseline.maps.envelope, wear.kalman, memory, hours, dict(hours))
-        state.recoveries, state.severity = recoveries, wear.severity
+        state.recoveries, state.severest = recoveries, wear.severest
 
     watch = TrendWatch(state, context, logbook, book)
     for flight, summary in zip(flights, baseline.summaries, strict=True):

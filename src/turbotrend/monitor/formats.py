@@ -79,7 +79,7 @@ NAMES: dict[type, str] = {
     Gaussian: "mean covariance",
     # Trends
     TrendState: "baseline envelope kalman detector hours baseline_hours dynamics gaps episodes wear_episodes "
-    "recoveries is_prepared is_deferred undecided severity readings",
+    "recoveries is_prepared is_deferred undecided severity=severest readings",
     Severity: "fouling decay",
     ReadingMemory: "held usual",
     HeldReading: "number positions summary suspicion",

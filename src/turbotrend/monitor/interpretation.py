@@ -33,7 +33,7 @@ class AlarmMeaning(Enum):
 # The chance of each in a flight: on one given engine, and on all at once. A recovery of one engine looks like a fault
 # of its sibling, which is the worse to miss, so those chances are set low.
 NEW_FAULT = (0.004, 0.001)
-WASH = (0.0006, 0.012)
+WASH = (0.001, 0.012)
 REPAIR = (0.0006, 0.0005)
 FASTER_WEAR = (0.002, 0.004)
 ENGINE_CHANGE = 0.0005

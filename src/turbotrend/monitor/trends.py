@@ -64,7 +64,7 @@ class TrendState:
     is_prepared: bool = False  # the filter has been moved on to the latest flight
     is_deferred: bool = False  # it has yet to take that flight in, since the next log may go on with it
     undecided: int = 0  # flights in a row that have ended with an alarm still waiting
-    severity: Severity = field(default_factory=Severity)
+    severest: Severity = field(default_factory=Severity)
     readings: ReadingMemory = field(default_factory=ReadingMemory)
 
 
@@ -76,7 +76,7 @@ class TrendWatch:
         noise, pace = state.baseline.noise, state.baseline.pool_pace
         limits = thresholds(context.profile.false_alert_hours, noise.of_readings, state.baseline.pooled_with + 1)
         self.detector = FaultDetector(noise, limits, context.action_sizes.min(axis=0), state.detector)
-        self.wear = WearFilter(context.wear_model, state.kalman, state.severity)
+        self.wear = WearFilter(context.wear_model, state.kalman, state.severest)
         self.faults = FaultWatch(state.episodes, self.wear, context, logbook, book)
         hours = np.mean([hours_of(each) for each in state.baseline.summaries])
         fleet_pace = pace and np.tile(pace.mean, len(context.positions)) / hours

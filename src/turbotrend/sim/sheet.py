@@ -54,7 +54,7 @@ class Mistyped(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class SimulatedSheet:
     table: pl.DataFrame
     slips: list[Mistyped]
     maintenance: list[Maintenance]  # the washes that were written down
@@ -70,7 +70,7 @@ def simulate_sheet(
     wear: float = 1.0,
     decay: Decay | None = None,
     mistyped: float = 0.0,
-) -> Sheet:
+) -> SimulatedSheet:
     """Aircraft `number` of the fleet `seed`. `mistyped` is the share of its entries; it changes nothing else."""
     fleet_rng = np.random.default_rng([seed, 0, 5])
     day_rng, wear_rng, gauge_rng, slip_rng = np.random.default_rng([seed, number, 6]).spawn(4)
@@ -104,7 +104,7 @@ def simulate_sheet(
         if wear_rng.random() < WASHES_RECORDED
     ]
     rise = tgt_at_cruise_power(design, build + worn) - tgt_at_cruise_power(design, build)
-    return Sheet(pl.DataFrame({"Date": dates, "Tail": tail, **entries}), slips, maintenance, rise)
+    return SimulatedSheet(pl.DataFrame({"Date": dates, "Tail": tail, **entries}), slips, maintenance, rise)
 
 
 def _sea_level_oat(days: Ints, fleet_rng: np.random.Generator, rng: np.random.Generator) -> Floats:

@@ -56,17 +56,17 @@ class RealTrial(NamedTuple):
 
 @dataclass
 class Severity:
-    """The most times harder than usual that an aircraft's work has yet seemed to be on its engines."""
+    """How many times harder than is ordinary an aircraft's work is on its engines."""
 
     fouling: float = 1.0
     decay: float = 1.0
 
 
 class WearFilter:
-    """Works on a `Kalman` and a `Severity`, which are all that has to be stored."""
+    """Works on a `Kalman`, and the highest `Severity` so far, which are all that has to be stored."""
 
-    def __init__(self, model: WearModel, kalman: Kalman, severity: Severity) -> None:
-        self.model, self.kalman, self.severity = model, kalman, severity
+    def __init__(self, model: WearModel, kalman: Kalman, severest: Severity) -> None:
+        self.model, self.kalman, self.severest = model, kalman, severest
 
     @classmethod
     def trained(cls, model: WearModel, air_errors: Sequence[Floats], flights: Sequence[FlightLevel]) -> Self:
@@ -132,14 +132,18 @@ class WearFilter:
         """Take in what other engines have shown of how fast the wear grows, an hour."""
         self.kalman.observe(self.pace, pace)
 
+    def severity(self) -> Severity:
+        model, (limit, rate) = self.model, self.kalman.means([{LIMIT: 1.0}, {RATE: 1.0}])
+        return Severity(model.severity(limit, model.limit), model.severity(rate, model.rate))
+
     def advance(self, hours: float) -> None:
         """Engines that wear many times as fast as usual also wear as many times as unevenly, and are as much in doubt.
 
         Without that, one normal prior would keep the filter from believing an aircraft that works in sand or salt.
         """
         kalman, model, share = self.kalman, self.model, float(self.model.fouled_share(hours))
-        fouling, limit, rate = (kalman.mean[kalman.parts.index(part)] for part in (FOULING, LIMIT, RATE))
-        before, now = self.severity, Severity(model.severity(limit, model.limit), model.severity(rate, model.rate))
+        fouling, limit = (kalman.mean[kalman.parts.index(part)] for part in (FOULING, LIMIT))
+        before, now = self.severest, self.severity()
         unevenness = model.fouling_unevenness((limit - fouling) / model.usual.fouling_hours, now.fouling)
         kalman.assign(FOULING, {FOULING: 1 - share, LIMIT: share})
         kalman.assign(DECAY, {DECAY: 1.0, RATE: hours})

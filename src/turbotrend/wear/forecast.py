@@ -25,16 +25,16 @@ def course_of(wear: WearFilter, rise: Floats) -> WearCourse:
 
     Its variance is the filter's, and what the unevenness of wear and the wander of L and r will add.
     """
-    model, hours = wear.model, HOURS_AHEAD
+    model, hours, severity = wear.model, HOURS_AHEAD, wear.severity()
     means, covariances, _ = wear.kalman.project([wear.deviation, {LIMIT: 1.0, FOULING: -1.0}, {RATE: 1.0}], False)
     share = model.fouled_share(hours)
     terms = np.column_stack([np.ones_like(hours), share, hours])
     variance = np.einsum("hi,ij,hj->h", terms, covariances @ rise @ rise, terms)
 
     fouling_hours, settling = model.usual.fouling_hours, np.minimum(hours / SETTLED_HOURS, 1)
-    unevenness = model.fouling_unevenness(means[1] / fouling_hours, wear.severity.fouling)
+    unevenness = model.fouling_unevenness(means[1] / fouling_hours, severity.fouling)
     variance += rise @ unevenness @ rise * share * fouling_hours / 2
-    variance += rise @ model.decay_unevenness(wear.severity.decay) @ rise * hours
+    variance += rise @ model.decay_unevenness(severity.decay) @ rise * hours
     variance += rise @ model.limit.covariance @ rise * settling * share**2
     variance += rise @ model.rate.covariance @ rise * settling * hours**2 / 3
     return WearCourse(terms @ (means @ rise), np.sqrt(variance))

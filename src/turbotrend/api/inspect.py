@@ -131,11 +131,13 @@ def _summarise(parsed: ParsedLog) -> _Inspected:
 def _channel(log: Log, signal: Signal, channel: Channel) -> ChannelSummary:
     values, source = log.values[signal], log.sources[signal]
     low, high = channel.possible
-    dropouts = 0
-    if not (low <= values.min() and values.max() <= high):
+    dropouts, bounds = 0, (values.min(), values.max())
+    if not (low <= bounds[0] and bounds[1] <= high):
         dropouts = int(np.count_nonzero((values < low) | (values > high)))
         values = values[(values >= low) & (values <= high)]
-    least, mean, most = (round(float(of(values)), 6) + 0.0 if len(values) else None for of in (np.min, np.mean, np.max))
+        bounds = values.min(initial=high), values.max(initial=low)
+    figures = (bounds[0], values.sum() / max(len(values), 1), bounds[1])
+    least, mean, most = (round(float(figure), 6) + 0.0 if len(values) else None for figure in figures)
     return ChannelSummary(*signal, source.header, channel.unit, source.unit, len(values), least, mean, most, dropouts)
 
 

@@ -40,6 +40,10 @@ class Channel:
     usual: tuple[float, float] | None = None  # where a flight's high values lie; settles a unit that isn't written
     scatter: float = 3.0  # %: by how much healthy flights differ from a rough baseline; a prior, until flights tell
 
+    def __hash__(self) -> int:
+        """By its name alone, since the reader looks channels up for every file."""
+        return hash(self.name)
+
     @property
     def is_switch(self) -> bool:
         return self.role in (Role.CONDITION, Role.FLAG)

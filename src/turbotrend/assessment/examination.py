@@ -204,4 +204,6 @@ def _order(alert: Alert, flights: list[Flight]) -> tuple[int, float, str]:
     in_its_log = (
         n for n, flight in enumerate(flights) if (flight.log, flight.time(raised.seconds)) == (raised.log, raised.time)
     )
-    return next(in_its_log, 0), raised.seconds, alert.kind
+    # Another table's readings, or recorded flights, may lie between two rows of one table.
+    begun = [number for number in in_its_log if flights[number].first_s <= raised.seconds]
+    return (begun[-1] if raised.time else begun[0]) if begun else 0, raised.seconds, alert.kind

@@ -29,9 +29,10 @@ def events(table):
 
 
 def test_a_table_inside_another_goes_where_its_dates_put_it():
-    table = hot(sheet(50), range(44, 50), 40)
-    (whole,), (cut,) = (analyze(each).engines for each in (table, [without(table, *range(33, 40)), table[33:40]]))
-    assert whole.alerts
+    table = edited(hot(sheet(50), range(44, 50), 40), 35, TOT, 1010.0)
+    tables = (table, [without(table, *range(33, 40)), table[33:40]])
+    (whole,), (cut,) = (analyze(each, profile="tv3-117").engines for each in tables)
+    assert [alert.kind for alert in whole.alerts] == ["exceedance", "trend"]
     assert (found_of(cut), cut.last_checked.time) == (found_of(whole), whole.last_checked.time)
 
 

@@ -81,6 +81,13 @@ def test_a_tachometer_that_reads_low_on_a_working_engine_has_failed(share):
     assert kinds(from_flight(AT, "ng", 2, lambda values, _: values * share)) == [(2, "sensor", "ng")]
 
 
+def test_a_failed_sensor_times_no_start():
+    for channel, left in (("ng", {"start_peak"}), ("tgt", {"start_time", "run_down_time"})):
+        sound, failing = run(failed(channel, 2, "erratic")[: AT + 1]).view.flights[-1].engines.values()
+        assert {"start_time", "start_peak"} <= sound.timed.keys()
+        assert failing.timed and failing.timed.keys() <= left
+
+
 def test_oil_pressure_that_falls_to_nothing_is_no_stuck_sensor():
     logs = from_flight(17, "oil_pressure", 1, lambda values, seconds: np.where(seconds > 1500, 0, values))
     engine, _ = engines(logs)

@@ -22,6 +22,7 @@ def run(day, start_s=20.0, run_down_s=40.0, top=90.0):
     seconds = np.arange(0.0, times[-1])
     ng = np.interp(seconds, times, [0, 0, 60, 60, top, top, 60, 60, 0, 0])
     tgt = np.interp(seconds, [0, 15, 30, 45, times[-1]], [20, 20, 760, 500, 500])
+    tgt = np.where(seconds > 45, 200 + 5 * ng, tgt)  # or the sensor would be stuck
     values = {Signal("ng", 1): ng, Signal("tgt", 1): tgt}
     return Log(f"{day}.csv", seconds, values, datetime(2025, 1, 1) + timedelta(days=day))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from turbotrend.core.channels import Signal
+from turbotrend.core.findings import Kind
 from turbotrend.core.mechanical import MEASURES, RUN_DOWN_TIME, START_PEAK, START_TIME
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
@@ -26,7 +27,7 @@ class TimingWatch:
         for own in flight.engines.values():
             own.cycles = _cycles(own, is_continued=bool(flight.part))
         for timing in (each for each in timings if each.engine in flight.engines):
-            engine, measured = timing.engine, _measured(timing)
+            engine, measured = timing.engine, _measured(timing, _failed_sensors(timing.engine, book))
             flight.engines[engine].starts += timing.is_start
             flight.engines[engine].timed |= measured
             watches, alerts = (
@@ -50,8 +51,17 @@ class TimingWatch:
             book.end(alert_id, logbook.latest.end(engine))
 
 
-def _measured(timing: Timing) -> dict[str, float]:
-    found = {START_TIME if timing.is_start else RUN_DOWN_TIME: timing.duration_s, START_PEAK: timing.peak}
+def _failed_sensors(engine: int, book: AlertBook) -> set[str]:
+    alerts = (book[alert_id] for alert_id in book.open_faults(engine))
+    return {channel for alert in alerts if alert.kind is Kind.SENSOR for channel in alert.channels}
+
+
+def _measured(timing: Timing, failed: set[str]) -> dict[str, float]:
+    """Times are read off the tachometer, and the peak off the gas temperature: neither counts from a failed sensor."""
+    found = {
+        START_TIME if timing.is_start else RUN_DOWN_TIME: None if "ng" in failed else timing.duration_s,
+        START_PEAK: None if "tgt" in failed else timing.peak,
+    }
     return {name: value for name, value in found.items() if value is not None and MEASURES[name].is_possible(value)}
 
 

@@ -75,6 +75,13 @@ def test_no_message_that_can_reach_a_browser_names_an_option():
     assert named == [] and reworded > 10
 
 
+def test_no_message_of_the_store_names_a_command_in_a_browser():
+    paths = [path for path in (PACKAGE / "fleet").rglob("*.py") if "`turbotrend" in path.read_text("utf-8")]
+    shown = [for_browser(message) for path in paths for message in messages_in(path) if "`turbotrend" in message]
+    before_it_serves = ["value is not a store: `turbotrend fleet add` makes one"]
+    assert [message for message in shown if "`" in message] == before_it_serves and len(shown) > 5
+
+
 def test_refusals_are_reworded_in_the_api_and_on_every_page(browser):
     unknown = {"A/unknown.csv": "Clock,Alpha\n1,2\n2,3\n", "A/units.csv": "Time,Ng (%),TGT\n0,90,700\n1,91,701\n"}
     waiting, added = send(browser, unknown), send(browser, unknown, "/api/logs")

@@ -36,10 +36,10 @@ def page(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
 
 
 def document(result: Any, status: int = 200) -> Response:
-    """The same JSON as a command prints, but that its messages name no option."""
+    """The same JSON as a command prints, but that its messages name no option or command."""
     plain = terminal.plain(result)
     content = json.dumps(plain, allow_nan=False)
-    if "--" in content or " a map" in content:  # most answers are spared the search
+    if any(sign in content for sign in ("--", " a map", "`turbotrend")):  # most answers are spared the search
         content = json.dumps(with_messages_reworded(plain))
     return Response(content, status, media_type="application/json")
 

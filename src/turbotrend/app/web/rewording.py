@@ -1,13 +1,14 @@
 """The reader's and the store's messages, for a person who has no command line.
 
 They are written for the terminal, where an option is the cure. In a browser the cure is on a page, so each phrase that
-names an option is reworded here. A test finds any that is missing.
+names an option or a command is reworded here. A test finds any that is missing.
 """
 
 import re
 from typing import Any
 
 _COLUMNS = "in the table of its columns"
+_KEEPER = "whoever runs this dashboard"
 _EXAMPLE = r'(?:, as (?:in )?(?:.*? under \[\w+\]|fuel_density|"[^"]*" = "[^"]*"))?'  # of a line in a map file
 _REWORDINGS = [
     (re.compile(phrase), words)
@@ -20,6 +21,11 @@ _REWORDINGS = [
         (r" --map gives it another, and an empty file gives it none\.", ""),
         (r"--learn changes no", "The number of logs to learn from changes no"),
         (r"After --learn was set to (\d+)", r"After learning was set to \1 logs"),  # in notes of release 0.1.0
+        (r"(use|see) `turbotrend fleet recorders`", "see how each recorder is read"),
+        (r"(?<=[Rr]estore a backup into a new folder), with `turbotrend fleet restore`", f" (a job for {_KEEPER})"),
+        (r"run `turbotrend fleet restore` again", f"{_KEEPER} must run it again"),
+        (r"`turbotrend fleet rebuild` makes it again", f"{_KEEPER} must rebuild it"),
+        (r"run `turbotrend fleet check`|`turbotrend fleet check` says .*", f"{_KEEPER} must check the store"),
     )
 ]
 _MESSAGES = ("error", "reason", "notes", "text", "doubt")  # the fields of an answer that hold the program's words

@@ -7,7 +7,7 @@ import pytest
 
 from tests.damage import HARMS, seeds
 from turbotrend import InputError
-from turbotrend.core.saving import check_replaceable
+from turbotrend.core.saving import check_format_replaceable
 from turbotrend.detect import committee_file
 from turbotrend.detect.detector import Detector
 from turbotrend.live import aircraft_model
@@ -37,4 +37,4 @@ def test_it_names_the_damage_and_the_cure(name, tmp_path, random):
         with pytest.raises(InputError, match=f"(damaged|No such file|there is no model).*{cure}"):
             load(path)
         if format_name:
-            check_replaceable(path, format_name)
+            check_format_replaceable(path, format_name)

@@ -3,9 +3,12 @@
 Every command then gives the right result or names the damage and the cure, and no good copy is replaced.
 """
 
+import ast
+import inspect
 import json
 import shutil
 import sqlite3
+import textwrap
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -212,6 +215,73 @@ def test_samples_are_remade_of_typed_readings_mapped_columns_and_dates_that_coul
         empty.add(logs)
 
 
+@pytest.fixture
+def mapped(tmp_path):
+    """A store of two logs with a mapped column, the second by a GPS that has rolled over, and of oil samples."""
+    (logs := tmp_path / "H-1").mkdir()
+    for number, day in enumerate(("2026-03-13", "2006-07-29")):
+        rows = "".join(f"{day} 10:00:{s:02},{90 + number + s / 9:.1f},{700 + s},{80 + s / 10}\n" for s in range(40))
+        (logs / f"{number}.csv").write_text(f"Time,Ng (%),TGT (degC),Probe\n{rows}")
+    (tmp_path / "map.toml").write_text('[columns]\nProbe = "oil_temp 1 (degC)"\n')
+    (tmp_path / "oil.csv").write_text("Date,Tail,Fe (ppm)\n2026-03-01,H-1,1.0\n2026-03-09,H-1,1.2\n")
+    with Fleet(tmp_path / "store", create=True, warn=len) as fleet:
+        fleet.add([logs, tmp_path / "oil.csv"], map_file=tmp_path / "map.toml")
+        yield fleet
+
+
+def copy_in(fleet, path):
+    return next(own for own in fleet.folder.glob("originals/*/*") if own.read_bytes() == path.read_bytes())
+
+
+def test_samples_are_never_remade_without_their_map_and_come_back_with_it(mapped, tmp_path):
+    samples = {path: path.read_bytes() for path in mapped.folder.glob("samples/*/*")}
+    shutil.rmtree(mapped.folder / "samples")
+    copy_in(mapped, tmp_path / "map.toml").unlink()
+    said = [each.text for each in mapped.check(accept_loss=True).damage]
+    assert ["so is the column map" in text for text in said] == [True, True, False] and "of H-1's 0.csv" in said[2]
+    mapped.add(map_file=tmp_path / "map.toml")
+    assert [(log.start.year, log.removed) for log in mapped.logs()] == [(2026, None)] * 2
+    assert {path: path.read_bytes() for path in mapped.folder.glob("samples/*/*")} == samples
+
+
+def test_a_table_of_samples_is_named_if_it_is_lost_and_mended_by_adding_it(mapped, tmp_path):
+    own = copy_in(mapped, table := tmp_path / "oil.csv")
+    for is_checked in (False, True):
+        own.unlink()
+        if is_checked:
+            assert ["copy of oil.csv is missing" in each.text for each in mapped.check().damage] == [True]
+        mapped.add(table)
+        assert own.read_bytes() == table.read_bytes() and mapped.check().damage == []
+
+
+def test_a_lost_original_hides_no_recorder(mapped, tmp_path):
+    for name, columns in (("1.csv", 4), ("0.csv", 0)):
+        copy_in(mapped, tmp_path / "H-1" / name).unlink()
+        assert [len(recorder.columns) for recorder in mapped.recorders()] == [columns]
+    with pytest.raises(InputError, match=r"1\.csv is missing or damaged"):
+        mapped.recorder(1)
+
+
+def test_a_check_that_is_the_first_to_open_an_older_store_finds_its_recorders(mapped):
+    sql(mapped.folder, "UPDATE logs SET recorder = NULL")
+    make_rebuild_due(mapped.folder)
+    check(mapped.folder)
+    assert len(mapped.recorders()) == 1
+
+
+def test_no_method_that_is_tried_again_after_a_check_can_have_changed_the_store():
+    """Each has one transaction at most, which is its last step, and calls no other that may have one."""
+    methods = {name: own for name, own in inspect.getmembers(Fleet, inspect.isfunction) if not name.startswith("_")}
+    bodies = {name: ast.parse(textwrap.dedent(inspect.getsource(own))).body[0].body for name, own in methods.items()}
+    writers = {name for name, body in bodies.items() if "_writing(" in ast.unparse(body)}
+    assert {"add", "review", "move_log"} <= writers
+    for name, body in bodies.items():
+        source = ast.unparse(body)
+        assert not any(f"self.{other}(" in source for other in writers), name
+        if name in writers:
+            assert source.count("_writing(") == 1 and ast.unparse(body[-1]).startswith("with self._writing()"), name
+
+
 @pytest.mark.parametrize("random", seeds())
 def test_a_damaged_original_is_never_given_out_and_comes_back_from_its_file_or_a_backup(
     cli, store, nightly, flown, random
@@ -252,7 +322,7 @@ def test_with_both_files_gone_only_that_log_is_lost_until_it_is_added_again(
 def test_a_log_whose_original_now_reads_otherwise_is_lost_and_can_be_added_anew(store, monkeypatch):
     number, _, path, _, samples = log_of(store, "AC02", FLIGHTS - 1)
     samples.unlink()
-    monkeypatch.setattr(remaking, "read_file", lambda *_: [])
+    monkeypatch.setattr(remaking, "_readings_of", lambda *_: [])
     with Fleet(store) as fleet:
         assert [(each.log, "no longer reads" in each.text) for each in fleet.check().damage] == [(number, True)]
         assert fleet.add(path).files[0].outcome == "accepted"

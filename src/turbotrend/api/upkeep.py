@@ -21,7 +21,7 @@ from turbotrend.fleet.db.database import CHANGES, FILE, FORMAT, Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import StoredNote
 
-REPAIRS_TOLD = 10
+MOST_TOLD = 10
 Warn = Callable[[str], object]  # told, a line at a time, of damage that was met on the way
 log_warning: Warn = logging.getLogger("turbotrend").warning
 
@@ -72,12 +72,13 @@ def back_up(database: Database, target: Path, progress: Progress | None = None) 
 
 
 def tell(damage: Sequence[Damage], warn: Warn) -> None:
-    """Of what a command met on its way: each loss, and the first few repairs."""
-    mended = [each for each in damage if each.outcome is Mending.MENDED]
-    for each in (*(each for each in damage if each.outcome is Mending.LOST), *mended[:REPAIRS_TOLD]):
-        warn(each.text)
-    if mended[REPAIRS_TOLD:]:
-        warn(f"{len(mended) - REPAIRS_TOLD:,} more logs were mended.")
+    """Of what a command met on its way: the first few losses, which a check lists in full, and repairs."""
+    for outcome, others in ((Mending.LOST, "More losses, which a check lists"), (Mending.MENDED, "More repairs")):
+        found = [each.text for each in damage if each.outcome is outcome]
+        for text in found[:MOST_TOLD]:
+            warn(text)
+        if found[MOST_TOLD:]:
+            warn(f"{others}: {len(found) - MOST_TOLD:,}.")
 
 
 class _OpenStore(Protocol):

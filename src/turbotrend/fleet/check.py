@@ -32,8 +32,12 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredLog, StoredNote
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.remaking import remake_samples
+from turbotrend.fleet.imports.rereading import find_recorders
 from turbotrend.fleet.records.lost_files import LEFT_OUT, is_left_out, lost_files, set_lost_files
+from turbotrend.fleet.records.samples import tables_of_samples
 from turbotrend.fleet.records.sheets import is_sheet
+
+_MAP_AGAIN = "Give the same map again, as with new logs, or check the store against a backup."
 
 
 class ManyLostError(DamagedError):
@@ -89,6 +93,7 @@ def check(
             is_outdated = True
         if is_outdated or files.history_changed:
             notes = updating.rebuild(store, progress)
+        find_recorders(store)  # this may be an earlier release's store, opened for the first time
     spare = sorted(name for name in store.files.names() - names if subfolder_of(name) == ORIGINALS)
     return Checked(len(names), damage, spare, notes)
 
@@ -148,11 +153,10 @@ class _FileCheck:
             files = [name for name in self._files_were[log.id] if name in self._concerned]
             said = f"{log.aircraft}'s {log.name} (log {log.id}) {self._state_of(log)}"
             yield Damage(self._outcome(files), said, log.id, files)
-        for name in sorted(self._concerned.difference(*self._files_were.values())):
-            is_map = name == self._store.setting("map") or any(log.map_file == name for log in self._all_logs)
-            state = "is missing or damaged: give it that file again" if name in self._lost else "is back"
-            said = f"The store's copy of a {'column map' if is_map else 'table'} ({name}) {state}."
-            yield Damage(self._outcome([name]), said, None, [name])
+        others = sorted(self._concerned.difference(*self._files_were.values()))
+        tables = tables_of_samples(self._store) if others else {}
+        for name in others:
+            yield Damage(self._outcome([name]), self._state_of_other(name, tables.get(name)), None, [name])
 
     def _leave_out(self, logs: list[StoredLog]) -> None:
         """Unless they are most of the logs. Those are more likely on their way, in a folder that is half copied."""
@@ -192,10 +196,16 @@ class _FileCheck:
     def _state_of(self, log: StoredLog) -> str:
         """To follow the log's name."""
         again = f"Add {log.path} again, or check the store against a backup."
+        if log.recorder == "":  # it was typed in, or came as a data frame
+            again = "Check the store against a backup."
+        elif is_sheet(self._store, log):  # whose file goes on changing
+            again = f"Add {log.path} as it was on {log.added:%Y-%m-%d}, or check the store against a backup."
         if log.samples in self._lost and is_sheet(self._store, log):
             return f"has lost its files, which are missing or damaged. Its readings are safe. {again}"
         if log.samples in self._lost:
             why = "so is its original" if log.original in self._lost else "its original no longer reads as it did"
+            if log.map_file in self._lost and log.original not in self._lost:
+                why, again = "so is the column map that it was read with", _MAP_AGAIN
             left_out = " It is left out of the history, and its alerts stay." * is_left_out(log)
             return f"is lost: its file of samples is missing or damaged, and {why}.{left_out} {again}"
         if log.original in self._lost:
@@ -203,6 +213,15 @@ class _FileCheck:
         if log.id in self._remade:
             return "had its samples missing or damaged. They have been remade from its original."
         return "had a file missing or damaged, which is now back."
+
+    def _state_of_other(self, name: str, table: str | None) -> str:
+        """Of a file that is no log's: a `table` of samples, or else a column map."""
+        user = next((f" of {log.aircraft}'s {log.name}" for log in self._all_logs if log.map_file == name), "")
+        copy = f"The store's copy of {table or f'the column map{user}'}"
+        if name not in self._lost:
+            return f"{copy} was missing or damaged, and is back."
+        same_again = "Its samples are safe. Add that file as it was then, or check the store against a backup."
+        return f"{copy} is missing or damaged. {same_again if table else _MAP_AGAIN}"
 
 
 def _cache_is_sound(store: Store, progress: Progress) -> bool:

@@ -67,8 +67,9 @@ def check(
         for each in found.damage:
             say(each.text)
         if found.spare:
-            say(f"Originals that belong to no log, as an interrupted import leaves them: {len(found.spare):,}.")
-        verdict = "no damage" if not found.damage else "the store is sound now" if found.is_whole else "some are lost"
+            say(f"Files in originals/ that nothing needs, such as an interrupted import leaves: {len(found.spare):,}.")
+        verdict = "the store is sound now" if found.damage else "no damage"
+        verdict = verdict if found.is_whole else "some are lost. To go on without them, give --accept-loss"
         say(f"Checked the database and {found.files:,} files: {verdict}.")
     _exit_if_any_is_lost(found.damage)
 

@@ -98,7 +98,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     plan = plan_import(store, files, options, named, notes)
     known = plan.recognised
     with store.files.staging():
-        restock(store, {name: file for file in files if (name := plan.originals[file.path])}, known.logs, open_file)
+        restock(store, _by_stored_name(files, plan, options.map_file), known.logs, open_file)
         arrivals = receive(store, plan.to_read, plan.originals, plan.choice, plan.options, options.progress)
         keep_out(known.staying_out, arrivals.results)
         fleet = admit(store, arrivals, plan.choice.naming)
@@ -199,6 +199,14 @@ def _stored_name(map_file: Path) -> str | None:
         return name_of(ORIGINALS, content) if map_file.stat().st_size else None
 
 
+def _by_stored_name(files: Sequence[File], plan: ImportPlan, map_file: Path | None) -> dict[str, File]:
+    """All that an import brings, which the store may have a damaged copy of."""
+    brought = {name: file for file in files if (name := plan.originals[file.path])}
+    if map_file and (name := _stored_name(map_file)):
+        brought[name] = File(str(map_file), lambda: map_file.open("rb"))
+    return brought
+
+
 def _limits_of_a_map(store: Store, known: Recognised, fleet: dict[str, list[NewLog]]) -> Iterator[str]:
     if known.outcomes:
         yield "Files that are stored were not read again. To give them this map, use `turbotrend fleet recorders`."
@@ -211,8 +219,9 @@ def _keep_map(store: Store, map_file: Path | None) -> None:
     if map_file:
         with map_file.open("rb") as content:
             staged = store.files.stage(ORIGINALS, content)
-        store.set("map", staged.name if staged.path.stat().st_size else "")
-        store.files.keep([staged])
+        is_empty = not staged.path.stat().st_size
+        store.set("map", "" if is_empty else staged.name)
+        store.files.keep([] if is_empty else [staged])
 
 
 def enter(

@@ -30,6 +30,8 @@ from turbotrend.ingest.losses import Loss, LossKind, sentences_for_files
 from turbotrend.ingest.problems import DateOrderError
 from turbotrend.ingest.sources.files import File, natural_order
 
+LOGS_TRIED = 20  # of a recorder's latest, for one whose original is sound
+
 Read = Result[Entry[None]]
 
 
@@ -119,16 +121,22 @@ def look(
 
 
 def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
-    """Those whose logs are in the store, or the one with this number, each with the columns of its latest log."""
+    """Those whose logs are in the store, or the one with this number, each with the columns of its latest log.
+
+    A log whose original is lost is passed over. With none left, a recorder is listed without its columns.
+    """
     rows = recorders.by_key(store).values() if number is None else [store.get(StoredRecorder, number, "recorder")]
     choice, found = profiles.choice(store, {}, Naming()), []
     for row in rows:
         query = select(StoredLog).where(StoredLog.recorder == row.key)
-        if log := store.session.scalar(query.order_by(StoredLog.removed.is_not(None), StoredLog.id.desc()).limit(1)):
-            told = recorders.with_answers(store, choice.options(map_of_log(store, log)))
-            columns = column_guide(
-                original_of(store, log), row.key, Options.of(store.profile_of(log.aircraft), told.mapping)
-            )
+        query = query.order_by(StoredLog.removed.is_not(None), StoredLog.id.desc()).limit(LOGS_TRIED)
+        if logs := store.session.scalars(query).all():
+            log, columns = logs[0], []
+            asked_for = None if number is None else log  # so that its damage is named
+            if sound := next((each for each in logs if _can_be_read_again(store, each)), asked_for):
+                log, told = sound, recorders.with_answers(store, choice.options(map_of_log(store, sound)))
+                options = Options.of(store.profile_of(log.aircraft), told.mapping)
+                columns = column_guide(original_of(store, log), row.key, options)
             found.append(Recorder(row.key, row.id, log.name, _stored(store, row.key), row.answers, columns))
     if number is not None and not found:
         raise NotFoundError(f"the store has no log of recorder {number}")
@@ -138,6 +146,10 @@ def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
 def channels(store: Store) -> dict[str, Channel]:
     """All that a column may be said to be."""
     return profiles.choice(store, {}, Naming()).options(None).words.channels
+
+
+def _can_be_read_again(store: Store, log: StoredLog) -> bool:
+    return all(map(store.files.is_sound, filter(None, (log.original, log.map_file))))
 
 
 def _stored(store: Store, key: str) -> dict[str, int]:

@@ -7,8 +7,9 @@ from sqlalchemy import select
 
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAircraft, StoredLog
+from turbotrend.fleet.imports.placing import FINGERPRINT
 from turbotrend.ingest.identity.file_names import registrations_in
-from turbotrend.ingest.identity.owners import NamedBy, Naming, find_owners
+from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, find_owners, log_key
 from turbotrend.ingest.identity.paths import UNNAMED, aircraft_key, aircraft_of_folders
 from turbotrend.ingest.sources.files import File, is_document
 
@@ -39,6 +40,17 @@ def naming_in(
         if loose and owners[path].aircraft == UNNAMED:
             owners[path] = owner._replace(aircraft="", doubt=NO_AIRCRAFT)
     return Naming(owners, aircraft, chosen or {}, known)
+
+
+def naming_of_stored(store: Store, logs: Sequence[StoredLog]) -> Naming:
+    """For reading their originals again. Each stays with its aircraft, whatever its file says."""
+    owners = {log.path: Owner(log.aircraft, NamedBy.PERSON) for log in logs}
+    return Naming(owners, None, {log_key(log.path, tail_in(log)): log.aircraft for log in logs}, spellings(store))
+
+
+def tail_in(log: StoredLog) -> str | None:
+    """The tail number that its file gives."""
+    return FINGERPRINT.load(log.fingerprint).identity.tail
 
 
 def spellings(store: Store) -> dict[str, str]:

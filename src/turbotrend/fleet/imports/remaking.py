@@ -13,11 +13,15 @@ from turbotrend.core.errors import InputError
 from turbotrend.fleet.db.damage import DamagedPartError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog
+from turbotrend.fleet.imports.naming import naming_of_stored
 from turbotrend.fleet.imports.placing import FINGERPRINT
+from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.lost_files import lost_files
 from turbotrend.fleet.records.recorders import with_answers
+from turbotrend.fleet.records.samples import tables_of_samples
 from turbotrend.ingest.identity.aircraft import identify, same_flight
-from turbotrend.ingest.logs import Options, ParsedLog, read_file
+from turbotrend.ingest.identity.paths import aircraft_key
+from turbotrend.ingest.logs import ParsedLog
 from turbotrend.ingest.sources.files import File
 
 _PARQUET = b"PAR1"  # begins and ends every such file
@@ -26,9 +30,11 @@ _PARQUET = b"PAR1"  # begins and ends every such file
 def remake_samples(store: Store, log: StoredLog) -> bool:
     """From an original that is sound. Returns whether that could be done.
 
-    A newer reader may give other bytes, and then the log gets new samples. They must still be of the flight on record.
+    A newer reader may give other bytes, and then the log gets new samples. They must still be of the flight on record,
+    and lack none of its signals, as they would if its column map were lost.
     """
     known, alike = FINGERPRINT.load(log.fingerprint).identity, None
+    needed = {signal for signal in known.signals if signal.channel in store.profile_of(log.aircraft).channels}
     for parsed in _readings_of(store, log):
         found = identify(parsed.log, parsed.exact)
         if found.start == known.start:
@@ -36,7 +42,7 @@ def remake_samples(store: Store, log: StoredLog) -> bool:
             if staged.name == log.samples:
                 alike = staged
                 break
-            if not alike and same_flight(found, known):
+            if not alike and needed.issubset(found.signals) and same_flight(found, known):
                 alike = staged
     if alike:
         store.files.keep([alike])
@@ -53,9 +59,10 @@ def restock(
     found in one gets a quick look, which notices a file that is cut, empty or gone.
     """
     lost, damaged = lost_files(store), []
+    not_of_logs = {*lost, *tables_of_samples(store), store.setting("map")}
     for name, file in files.items():
         own, size = logs.get(name, []), _size(store, name)
-        if size is None and not (own or name in lost):  # it is new
+        if size is None and not (own or name in not_of_logs):  # it is new
             continue
         looks_whole = size == file.size and all(_ends_well(store, log.samples) for log in own)
         if looks_whole and not file.named and name not in lost:
@@ -79,14 +86,17 @@ def _readings_of(store: Store, log: StoredLog) -> Iterator[ParsedLog]:
         with suppress(pl.exceptions.PolarsError):
             files.append(File(log.path, pl.read_parquet(path.read_bytes())))
     maps = [store.files.folder / log.map_file] if log.map_file and store.files.is_sound(log.map_file) else []
+    # Its own date on record shows whether its GPS had rolled over.
+    latest = {aircraft_key(log.aircraft): log.start} if log.start else {}
+    choice = replace(profiles.choice(store, {}, naming_of_stored(store, [log])), latest=latest)
     # Other logs in its folder may have settled whether the day comes first. A removed log may predate any answers.
     for day_first, is_answered, map_file, file in product((None, True, False), (True, False), (*maps, None), files):
         with suppress(InputError):
-            options = Options.of(store.profile_of(log.aircraft), map_file)
+            options = choice.options(map_file)
             options = with_answers(store, options) if is_answered else options
             if day_first is not None:
                 options = replace(options, mapping=replace(options.mapping, day_first=day_first))
-            yield from read_file(file, options)
+            yield from choice.read(file, options)
 
 
 def _size(store: Store, name: str) -> int | None:

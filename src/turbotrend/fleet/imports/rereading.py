@@ -19,7 +19,7 @@ from turbotrend.fleet.imports.admission import admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
 from turbotrend.fleet.imports.corrections import Editor
 from turbotrend.fleet.imports.importing import enter, telling_of_new_baselines
-from turbotrend.fleet.imports.naming import spellings
+from turbotrend.fleet.imports.naming import naming_of_stored, tail_in
 from turbotrend.fleet.imports.recognising import is_kept_out
 from turbotrend.fleet.records import profiles, recorders
 from turbotrend.fleet.records.alerts import Change, Changed, gravest
@@ -27,7 +27,7 @@ from turbotrend.fleet.records.inputs import text
 from turbotrend.fleet.records.recorders import Answers
 from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.ingest.column_guide import recorder_in
-from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, log_key
+from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
 from turbotrend.ingest.sources.files import File
 
@@ -136,12 +136,10 @@ def _batches(logs: Sequence[StoredLog]) -> Iterator[list[StoredLog]]:
 def _take_in(
     editor: Editor, logs: list[StoredLog], removed: list[StoredLog], notes: list[str], progress: Progress | None
 ) -> set[str]:
-    """Each stays with its aircraft, whatever its file says. Returns the aircraft."""
+    """Returns the aircraft."""
     store = editor.store
     by_path, map_file = {log.path: log for log in logs}, logs[0].map_file
-    chosen = {log_key(log.path, _tail(log)): log.aircraft for log in logs}
-    owners = {path: Owner(log.aircraft, NamedBy.PERSON) for path, log in by_path.items()}
-    choice = profiles.choice(store, {}, Naming(owners, None, chosen, spellings(store)))
+    choice = profiles.choice(store, {}, naming_of_stored(store, logs))
     options = recorders.with_answers(store, choice.options(map_of_log(store, logs[0])))
     files, names = [original_of(store, log) for log in by_path.values()], {log.path: log.original for log in logs}
     last = store.session.scalar(select(func.max(StoredLog.id))) or 0
@@ -169,8 +167,8 @@ def _take_in(
 def _leave_out(removed: list[StoredLog], logs: list[StoredLog], arrivals: Arrivals) -> None:
     """Of a file that holds several logs, a person may have removed one."""
     originals = {log.path: log.original for log in logs}
-    wanted = {(log.original, log.name, _tail(log)) for log in logs}
-    out = {(log.original, log.name, _tail(log)) for log in removed} - wanted
+    wanted = {(log.original, log.name, tail_in(log)) for log in logs}
+    out = {(log.original, log.name, tail_in(log)) for log in removed} - wanted
     for result in arrivals.results:
         named = ((entry, (originals[entry.path], entry.kept.name, entry.identity.tail)) for entry in result.kept)
         # Another aircraft's table of readings in it may have been followed by a later copy.
@@ -179,7 +177,3 @@ def _leave_out(removed: list[StoredLog], logs: list[StoredLog], arrivals: Arriva
 
 def _open(path: Path) -> IO[bytes]:
     return path.open("rb")
-
-
-def _tail(log: StoredLog) -> str | None:
-    return placing.FINGERPRINT.load(log.fingerprint).identity.tail

@@ -34,6 +34,14 @@ def standing_samples(store: Store, aircraft: str) -> list[Sample]:
     return [replace(each, aircraft=aircraft, position=row.position) for each, row in zip(samples, rows, strict=True)]
 
 
+def tables_of_samples(store: Store) -> dict[str, str]:
+    """The name that each was given under, by its original's."""
+    query = select(StoredSample.original, StoredSample.gave_way_to, StoredSample.given_as).distinct()
+    rows = store.session.execute(query).all()
+    corrections = {row.gave_way_to: row.given_as for row in rows if row.gave_way_to}  # some only took rows away
+    return corrections | {row.original: row.given_as for row in rows}
+
+
 def less_the_unchanged(
     store: Store, samples: Sequence[Sample], *conditions: ColumnElement[bool]
 ) -> tuple[list[int], list[Sample]]:

@@ -65,6 +65,7 @@ class Segment:
     unchecked_limits: list[str] = field(default_factory=list)
     entries: tuple[float, ...] = ()  # of a reading: what was typed for each of the header's signals, possible or not
     timings: list[Timing] = field(default_factory=list)  # of the whole flight, at its end
+    peaks: tuple[float, ...] = ()  # likewise: the highest possible sample of each of the header's signals, or NaN
 
     @property
     def began(self) -> datetime | None:
@@ -83,6 +84,7 @@ class UnfinishedLog:
     blocks: int = 0  # finished in this flight
     memory: Floats = field(default_factory=flights.fresh_memory)
     limits: LimitMemory | None = None  # until a digester takes it up
+    peaks: Floats | None = None  # by signal, of this flight's rows that are in finished blocks
 
     @classmethod
     def begin(cls, header: LogHeader) -> Self:
@@ -135,6 +137,8 @@ class Digester:
         else:
             log.flight_start, log.blocks = float(seconds[0]), 0
         starts = block_starts(seconds, log.flight_start)
+        if len(starts) > 1:
+            log.peaks = self._peaks_with(values[:, : starts[-1]])
         log.seconds, log.values = seconds[starts[-1] :].copy(), values[:, starts[-1] :].copy()
         log.blocks += len(starts) - 1
         return [self._segment(seconds, values, starts)] if len(starts) > 1 or raised else []
@@ -145,8 +149,18 @@ class Digester:
         is_reading = log.blocks == 0 and bool(log.seconds[0] == log.seconds[-1])
         last = self._segment(log.seconds, log.values, np.array([0, len(log.seconds)][: 1 + is_reading]))
         last = replace(last, entries=tuple(np.fmax.reduce(log.values, axis=1).tolist())) if is_reading else last
-        log.seconds, log.values = log.seconds[:0], log.values[:, :0]
-        return replace(last, ends_flight=True, is_reading=is_reading, timings=self._limits.take_timings())
+        peaks = () if is_reading else tuple(self._peaks_with(log.values).tolist())
+        log.seconds, log.values, log.peaks = log.seconds[:0], log.values[:, :0], None
+        return replace(last, ends_flight=True, is_reading=is_reading, timings=self._limits.take_timings(), peaks=peaks)
+
+    def _peaks_with(self, values: Floats) -> Floats:
+        """The flight's peaks so far, and those of these rows."""
+        peaks: Floats = np.fmax.reduce(values, axis=1)
+        floors, ceilings = self._possible.T
+        for signal in ((peaks < floors) | (peaks > ceilings)).nonzero()[0]:
+            row = values[signal]
+            peaks[signal] = np.fmax.reduce(row[(row >= floors[signal]) & (row <= ceilings[signal])], initial=np.nan)
+        return peaks if self._log.peaks is None else np.fmax(peaks, self._log.peaks)
 
     def _segment(self, seconds: Floats, values: Floats, edges: Ints) -> Segment:
         blocks = summarise(self.header.signals, seconds, np.ascontiguousarray(values), edges, self._possible)

@@ -28,7 +28,8 @@ from turbotrend.monitor.chart_watch import ChartWatch, FailedCheck
 from turbotrend.monitor.digest import LogHeader, UnfinishedLog
 from turbotrend.monitor.episodes import TrendEpisode
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
-from turbotrend.monitor.logbook import Deviation, EngineFlight, Flight, FlightKey, Logbook
+from turbotrend.monitor.flight_points import PointWatch
+from turbotrend.monitor.logbook import Deviation, EngineFlight, Flight, FlightKey, Logbook, Point
 from turbotrend.monitor.mechanical_alerts import MechanicalAlerts
 from turbotrend.monitor.queries import Query
 from turbotrend.monitor.reading_watch import HeldReading, ReadingMemory
@@ -45,7 +46,7 @@ from turbotrend.wear.kalman import Kalman
 
 NAMES: dict[type, str] = {
     MonitorState: "timings training logbook sensors "
-    "trends exceedances alerts unfinished_log schedule earlier_trends chart",
+    "trends exceedances alerts unfinished_log schedule earlier_trends chart points",
     Signal: "channel engine",
     Source: "header unit scale offset",
     LogHeader: "name start signals sources unread blank",
@@ -58,7 +59,9 @@ NAMES: dict[type, str] = {
     Logbook: "flights hours header in_flight has_recorded_flights washed",
     Flight: "log log_start first_s last_s learning engines is_reading has_hour_meter novelty part offset_s",
     EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed check "
-    "timed starts cycles typed_cycles queries odd_meter",
+    "timed starts cycles typed_cycles queries odd_meter cruise take_off peaks",
+    Point: "seconds values",
+    PointWatch: "recent points",
     Query: "time log seconds channel engine column value typed expected summary rise",
     Deviation: "value sigma from_siblings sigma_from_siblings wear wear_from_siblings",
     # Sensors
@@ -126,7 +129,7 @@ NAMES: dict[type, str] = {
     Moment: "log seconds hours time",
     Cause: "name probability",
     # The log that rows are being fed from
-    UnfinishedLog: "header seconds values flight_start blocks memory limits",
+    UnfinishedLog: "header seconds values flight_start blocks memory limits peaks",
     LimitMemory: "engines ceilings bands times start_peaks open worst exceedances timers timings",
     Timing: "engine is_start ended_s duration_s peak",
     Exceedance: "signal limit status confirmed unit limit_unit onset_s raised_s peak duration_s ended_s bound source",

@@ -38,6 +38,14 @@ class Deviation:
     wear_from_siblings: float | None = None  # and that part of `from_siblings`
 
 
+@dataclass(frozen=True)
+class Point:
+    """An engine and its air at one time in a flight."""
+
+    seconds: float  # from the first row of the flight's first log
+    values: dict[str, float]  # by channel, in canonical units; without those that the sensor checks left out
+
+
 @dataclass
 class EngineFlight:
     first_hours: float
@@ -55,6 +63,9 @@ class EngineFlight:
     typed_cycles: float | None = None  # a reading's own figure
     queries: list[Query] = field(default_factory=list)  # of a reading: its own entries, and the aircraft's
     odd_meter: float | None = None  # hours that were typed here, and don't follow from `meter`
+    cruise: Point | None = None  # the steadiest; of a reading, the reading itself
+    take_off: Point | None = None  # its hottest block above idle, with the speed of its fastest
+    peaks: dict[str, float] = field(default_factory=dict)  # by channel: the highest sample that a sensor could give
 
     @property
     def queried_rise(self) -> float | None:
@@ -292,3 +303,4 @@ class Logbook:
         for number in range(max(end - THINNED_AT_ONCE, 0), end):
             for own in self.flights[number].engines.values():
                 own.regimes, own.deviations, own.at_power, own.check = [], {}, None, None
+                own.cruise, own.take_off, own.peaks = None, None, {}

@@ -198,6 +198,7 @@ class Monitor:
                 state.chart.add(screened, chart)
             if flight.part:  # from here on, time counts from the flight's first log
                 screened = replace(screened, seconds=screened.seconds + flight.offset_s)
+            state.points.add(segment, screened, flight)
             state.training.add(segment, screened, state.logbook)
             if segment.is_reading:
                 note_plain_slips(segment, screened, flight, self.profile)
@@ -219,12 +220,14 @@ class Monitor:
         if self._trends and not flight.part:
             self._trends.settle()
         state.logbook.begin_flight(flight, first)
+        state.points.begin_flight(flight)
         if self._trends:
             self._trends.begin_flight()
 
     def _end_flight(self, last: Segment) -> None:
         state = self._state
         state.logbook.end_flight()
+        state.points.end_flight(last, state.logbook)
         if self._trends:
             self._trends.end_flight()
         state.training.end_flight(last, state.logbook)

@@ -11,6 +11,7 @@ from turbotrend.monitor.carry_on import EarlierTrends
 from turbotrend.monitor.chart_watch import ChartWatch
 from turbotrend.monitor.digest import UnfinishedLog
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
+from turbotrend.monitor.flight_points import PointWatch
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.sensor_alerts import SensorWatch
 from turbotrend.monitor.timings import TimingWatch
@@ -37,3 +38,4 @@ class MonitorState:
     timings: TimingWatch = field(default_factory=TimingWatch)
     earlier_trends: EarlierTrends | None = None  # of a version 1 state, until a monitor has taken it up
     chart: ChartWatch = field(default_factory=ChartWatch)
+    points: PointWatch = field(default_factory=PointWatch)

@@ -135,6 +135,11 @@ class MonitorView:
         training = self._state.training
         return training.progress(self._state.logbook) if engine in training.among([engine]) else None
 
+    def first_training_flight(self) -> Flight | None:
+        """Of those that are being gathered for the next baseline."""
+        numbers = self._state.training.numbers
+        return self._state.logbook.flights[numbers[0]] if numbers else None
+
     def training_queries(self, engine: int) -> list[Query]:
         """Of the typed readings that this engine has gathered so far. They go in the logbook when it has them all."""
         training, logbook = self._state.training, self._state.logbook

@@ -1,0 +1,125 @@
+"""The compiled search of a flight's blocks for its steadiest cruise, and for each engine's hottest and fastest block.
+
+A stretch is two minutes in which an engine's speed is steady. Its first minute lets the engine settle, and its point
+is the mean of the second. The steadiest is that with the least
+
+    unsteadiness = range of ng / 1 % + range of altitude / 60 m + range of airspeed / 20 km/h + penalties
+
+It is the aircraft's, with the range of the least steady engine, so that siblings have their points at the same time.
+"""
+
+import numpy as np
+
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.compiled import kernel
+from turbotrend.core.regime import Regime
+
+CRUISE, HOTTEST, FASTEST = range(3)  # an engine's points
+SCORE, SECONDS, FIRST_VALUE = range(3)  # what a point holds; the lowest score is the best
+
+STRETCH_BLOCKS = 12
+STRETCH_S, MEAN_S = 105.0, 55.0  # from the first block's start to the last's, less an allowance for uneven rows
+MOST_NG_RANGE = 2.0  # %
+ALTITUDE_M, AIRSPEED_KMH = 60.0, 20.0
+CRUISING_KMH = 75.0  # 40 kt
+# Each penalty outweighs all that follow it.
+NOT_CRUISING, ENGINE_LEFT_OUT, NO_GAS_TEMPERATURE, FEW_ROWS = 1000.0, 100.0, 10.0, 1.0
+# With no airspeed, only its low power tells a run on the ground, which is steadier than any flight.
+LOW_POWER = 0.1  # for each % of ng under 100
+
+
+def no_points(engines: int, signals: int) -> Floats:
+    """Engines × (CRUISE … FASTEST) × (SCORE, SECONDS, and each signal's value)."""
+    return np.full((engines, 3, FIRST_VALUE + signals), np.inf)
+
+
+@kernel
+def find_points(
+    seconds: Floats, values: Floats, regimes: Ints, first: int, own: Ints, altitude: int, ias: int, points: Floats
+) -> None:
+    """Improve `points` by the blocks from `first` on. Those before it only begin the stretches.
+
+    `values` is blocks × signals, and `regimes` blocks × engines. `own` is engines × the columns of (ng, tgt). A column
+    of −1 is not recorded.
+    """
+    for engine in range(len(own)):
+        _find_highest(seconds, values, regimes[:, engine], first, own[engine, 0], points[engine, FASTEST])
+        _find_highest(seconds, values, regimes[:, engine], first, own[engine, 1], points[engine, HOTTEST])
+    is_steady = np.empty(len(own), np.bool_)
+    for last in range(first, len(seconds)):
+        start = _reach_back(seconds, last, STRETCH_S)
+        if start < 0:
+            continue
+        score, ng_range, fastest = FEW_ROWS * (last - start < STRETCH_BLOCKS - 1), 0.0, 0.0
+        for engine in range(len(own)):
+            ng, tgt = own[engine, 0], own[engine, 1]
+            moved = _steady_range(values, regimes, engine, ng, start, last)
+            is_steady[engine] = moved <= MOST_NG_RANGE
+            if is_steady[engine]:
+                ng_range, fastest = max(ng_range, moved), max(fastest, values[last, ng])
+                score += NO_GAS_TEMPERATURE * (tgt >= 0 and np.isnan(values[last, tgt]))
+            else:
+                score += ENGINE_LEFT_OUT
+        if not fastest:
+            continue
+        slowest, quickest = _extremes(values, ias, start, last)
+        if slowest <= quickest:
+            score += (quickest - slowest) / AIRSPEED_KMH + NOT_CRUISING * (slowest < CRUISING_KMH)
+        else:
+            score += LOW_POWER * (100 - fastest)
+        lowest, highest = _extremes(values, altitude, start, last)
+        score += ng_range + max(highest - lowest, 0.0) / ALTITUDE_M
+        for engine in range(len(own)):
+            if is_steady[engine] and score < points[engine, CRUISE, SCORE]:
+                _keep(points[engine, CRUISE], score, seconds, values, _reach_back(seconds, last, MEAN_S) + 1, last)
+
+
+@kernel
+def _find_highest(seconds: Floats, values: Floats, regimes: Ints, first: int, column: int, point: Floats) -> None:
+    """Of one column, in the blocks in which the engine whose `regimes` these are is above idle."""
+    for block in range(first, len(seconds) if column >= 0 else 0):
+        if regimes[block] >= Regime.STEADY.value and -values[block, column] < point[SCORE]:
+            _keep(point, -values[block, column], seconds, values, block, block)
+
+
+@kernel
+def _reach_back(seconds: Floats, last: int, span_s: float) -> int:
+    """The latest block that began at least so long before the `last`; −1 if there is none."""
+    block = last
+    while block >= 0 and seconds[last] - seconds[block] < span_s:
+        block -= 1
+    return block
+
+
+@kernel
+def _steady_range(values: Floats, regimes: Ints, engine: int, ng: int, start: int, last: int) -> float:
+    """Of an engine's speed. It is infinite unless every block is steady, with a speed that can be trusted."""
+    lowest, highest = np.inf, -np.inf
+    for block in range(last, start - 1, -1):
+        if regimes[block, engine] != Regime.STEADY.value or np.isnan(values[block, ng]):
+            return np.inf
+        lowest, highest = min(lowest, values[block, ng]), max(highest, values[block, ng])
+    return highest - lowest
+
+
+@kernel
+def _extremes(values: Floats, column: int, start: int, last: int) -> tuple[float, float]:
+    """The lowest and the highest; ∞ and −∞ where there is no value."""
+    lowest, highest = np.inf, -np.inf
+    if column >= 0:
+        for block in range(start, last + 1):
+            value = values[block, column]
+            lowest, highest = value if value < lowest else lowest, value if value > highest else highest
+    return lowest, highest
+
+
+@kernel
+def _keep(point: Floats, score: float, seconds: Floats, values: Floats, start: int, last: int) -> None:
+    """Make `point` the mean of these blocks."""
+    point[SCORE], point[SECONDS] = score, seconds[start]
+    for column in range(values.shape[1]):
+        total, count = 0.0, 0.0
+        for block in range(start, last + 1):
+            if not np.isnan(values[block, column]):
+                total, count = total + values[block, column], count + 1
+        point[FIRST_VALUE + column] = total / count

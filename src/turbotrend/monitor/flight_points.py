@@ -1,0 +1,110 @@
+"""What trend monitoring notes of each flight, with no baseline: its steadiest cruise, its take-off and its peaks."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.baseline.points import FIRST_VALUE, SCORE, SECONDS, STRETCH_BLOCKS, find_points, no_points
+from turbotrend.baseline.screening import ScreenedBlocks
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.channels import CHANNELS, Role, Signal
+from turbotrend.core.regime import Regime
+from turbotrend.monitor.digest import Segment
+from turbotrend.monitor.logbook import Flight, Logbook, Point
+
+AT_TAKE_OFF = ("ng", "tgt", "torque", "fan_speed", "oat", "tat", "pressure_altitude")
+DECIMALS = 4
+Columns = Mapping[str, int]  # by channel, a place among the signals
+
+
+@dataclass
+class PointWatch:
+    """It holds on to a flight until the next begins, since that may prove to be the same flight in a new log."""
+
+    recent: ScreenedBlocks | None = None  # the last blocks, with which the next stretch begins
+    points: Floats = field(default_factory=lambda: no_points(0, 0))  # the best so far
+
+    def begin_flight(self, flight: Flight) -> None:
+        if not flight.part:
+            self.recent = None
+
+    def add(self, segment: Segment, screened: ScreenedBlocks, flight: Flight) -> None:
+        """The flight's next blocks."""
+        layout = _layout(screened.signals, tuple(screened.engines))
+        if segment.is_reading:
+            _note_reading(screened, layout, flight)
+            return
+        if self.recent and self.recent.signals == screened.signals:
+            first, blocks = len(self.recent.seconds), self.recent.then(screened)
+        else:
+            first, blocks, self.points = 0, screened, no_points(len(screened.engines), len(screened.signals))
+        find_points(blocks.seconds, blocks.values, blocks.regimes, first, *layout.searched, self.points)
+        arrays = (blocks.seconds, blocks.values, blocks.regimes, blocks.activity, blocks.rise)
+        self.recent = ScreenedBlocks(blocks.signals, blocks.engines, *(each[-STRETCH_BLOCKS:] for each in arrays))
+
+    def end_flight(self, last: Segment, logbook: Logbook) -> None:
+        """The last entry of a flight that spans several logs gets the points and peaks of the whole."""
+        flight, signals = logbook.latest, last.header.signals
+        if last.is_reading:
+            return
+        layout = _layout(signals, tuple(flight.engines))
+        for (position, own), columns in zip(flight.engines.items(), layout.peaks, strict=True):
+            own.peaks = _by_channel(last.peaks, columns)
+            for name, peak in logbook.flights[-2].engines[position].peaks.items() if flight.part else ():
+                own.peaks[name] = max(peak, own.peaks.get(name, peak))
+        if not self.recent:
+            return
+        layout, found = _layout(self.recent.signals, tuple(self.recent.engines)), self.points.round(DECIMALS).tolist()
+        for place, (cruise, hottest, fastest) in enumerate(found):
+            own = flight.engines[self.recent.engines[place]]
+            own.cruise = _point(cruise, layout.cruise[place])
+            own.take_off = _point(hottest if hottest[SCORE] < math.inf else fastest, layout.take_off[place])
+            if own.take_off and fastest[SCORE] < math.inf:
+                own.take_off.values["ng"] = -fastest[SCORE]
+
+
+class _PointLayout(NamedTuple):
+    searched: tuple[Ints, int, int]  # the columns that `find_points` goes by
+    cruise: list[Columns]  # by engine
+    take_off: list[Columns]
+    peaks: list[Columns]
+
+
+@lru_cache(maxsize=64)
+def _layout(signals: tuple[Signal, ...], engines: tuple[int, ...]) -> _PointLayout:
+    def having(*unwanted: Role) -> list[Columns]:
+        """An engine's own sensor serves, or else the aircraft's."""
+        left_out = {name for name, channel in CHANNELS.items() if channel.role in unwanted}
+        kept = [(place, signal) for place, signal in enumerate(signals) if signal.channel not in left_out]
+        return [
+            {signal.channel: place for whose in (None, engine) for place, signal in kept if signal.engine == whose}
+            for engine in engines
+        ]
+
+    cruise = having(Role.RECORD, Role.FLAG)
+    own = np.array([(each.get("ng", -1), each.get("tgt", -1)) for each in cruise], np.int64).reshape(-1, 2)
+    altitude, ias = (signals.index(s) if s in signals else -1 for s in (Signal("pressure_altitude"), Signal("ias")))
+    take_off: list[Columns] = [{name: each[name] for name in AT_TAKE_OFF if name in each} for each in cruise]
+    peaks = having(Role.RECORD, Role.FLAG, Role.CONDITION, Role.AMBIENT)
+    return _PointLayout((own, altitude, ias), cruise, take_off, peaks)
+
+
+def _note_reading(screened: ScreenedBlocks, layout: _PointLayout, flight: Flight) -> None:
+    """A reading is its own cruise point, unless it says nothing of the engine at work, as an oil top-up does."""
+    values, regimes = screened.values[-1].round(DECIMALS).tolist(), screened.regimes[-1].tolist()
+    for position, regime, columns in zip(screened.engines, regimes, layout.cruise, strict=True):
+        typed = _by_channel(values, columns)
+        if regime != Regime.OFF and any(screened.signals[columns[name]].engine for name in typed):
+            flight.engines[position].cruise = Point(flight.first_s, typed)
+
+
+def _point(found: list[float], columns: Columns) -> Point | None:
+    return Point(found[SECONDS], _by_channel(found[FIRST_VALUE:], columns)) if found[SCORE] < math.inf else None
+
+
+def _by_channel(values: Sequence[float], columns: Columns) -> dict[str, float]:
+    return {name: value for name, place in columns.items() if not math.isnan(value := values[place])}

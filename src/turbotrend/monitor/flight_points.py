@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class PointWatch:
         else:
             first, blocks, self.points = 0, screened, no_points(len(screened.engines), len(screened.signals))
         find_points(blocks.seconds, blocks.values, blocks.regimes, first, *layout.searched, self.points)
-        arrays = (blocks.seconds, blocks.values, blocks.regimes, blocks.activity, blocks.rise)
+        arrays: tuple[Any, ...] = (blocks.seconds, blocks.values, blocks.regimes, blocks.activity, blocks.rise)
         self.recent = ScreenedBlocks(blocks.signals, blocks.engines, *(each[-STRETCH_BLOCKS:] for each in arrays))
 
     def end_flight(self, last: Segment, logbook: Logbook) -> None:

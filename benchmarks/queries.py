@@ -1,6 +1,6 @@
 """Typed checks with slips of the pen: false alerts, the slips that are queried, and the faults that are still found.
 
-    python benchmarks/queries.py [--seed 500] [--fleets 3]
+    python benchmarks/queries.py [--seed 500] [--fleets 2]
 
 Each simulated fleet has singles and twins. Each is analysed as one fleet, and again with every aircraft by itself.
 """
@@ -15,7 +15,7 @@ import polars as pl
 from turbotrend import analyze
 from turbotrend.sim.sheet import Decay, simulate_sheet
 
-SINGLES, TWINS, CHECKS, MISTYPED = 6, 3, 400, 0.01
+SINGLES, TWINS, CHECKS, MISTYPED = 6, 3, 750, 0.01
 # A slip of this size moves the gas temperature at equal power about as much as one of 50 °C does.
 LARGE = {"TOT": 50, "Torque": 12, "N1": 3, "OAT": 15, "altitude": 4000}
 FAULTS = {
@@ -91,7 +91,7 @@ def report_faults(seed, alone):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seed", type=int, default=500)
-    parser.add_argument("--fleets", type=int, default=3)
+    parser.add_argument("--fleets", type=int, default=2)
     options = parser.parse_args()
     for alone in (False, True):
         print("Each aircraft by itself" if alone else "As one fleet")

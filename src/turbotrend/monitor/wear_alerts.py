@@ -3,6 +3,7 @@
 Engines count from 0, and shifts are in %, with a value for each of the maps' signals.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -20,8 +21,9 @@ from turbotrend.monitor.crossings import with_crossings
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.power_check import along
 from turbotrend.wear.filter import WEAR, WearFilter
-from turbotrend.wear.model import FIRST_FOULING
+from turbotrend.wear.model import FIRST_FOULING, FOULS
 
+HOT_PART = "gas_generator_turbine"
 SOON_HOURS = 25.0  # time enough to plan a wash or a visit to the shop
 CLEARED = 0.75  # an alert ends once what raised it is under this share of its threshold
 # Wear is unusually fast if it is surely this many times its sibling's, or what its fleet's began at ...
@@ -186,12 +188,16 @@ class WearAlerts:
             return False
         if largest != np.abs(own).argmax():
             return False
-        return all(np.quantile(each, 1 - SOME_FORMS) < np.sqrt(UNLIKE_WEAR) for each in self._cosines(shift).values())
+        signatures = self._wear.model.signatures
+        # Fouling costs power and a worn turbine gives more, so together they may show in little but the temperature.
+        fouling, turbine = signatures[FOULS], signatures[HOT_PART]
+        cosines = self._cosines(shift, {**signatures, "both": fouling + np.resize(turbine, fouling.shape)})
+        return all(np.quantile(each, 1 - SOME_FORMS) < np.sqrt(UNLIKE_WEAR) for each in cosines.values())
 
-    def _cosines(self, shift: Floats) -> dict[str, Floats]:
-        """Between a shift of the gas path, in large shifts, and the draws of each part's signature."""
+    def _cosines(self, shift: Floats, signatures: Mapping[str, Floats]) -> dict[str, Floats]:
+        """Between a shift of the gas path, in large shifts, and the draws of each signature."""
         model, cosines = self._wear.model, {}
-        for part, draws in model.signatures.items():
+        for part, draws in signatures.items():
             shown = draws / model.large * model.in_gas_path
             lengths = np.linalg.norm(shown, axis=1) * np.linalg.norm(shift)
             if lengths.all():
@@ -262,7 +268,8 @@ class WearAlerts:
 
     def _likely_parts(self, worn: Floats, engine: int) -> list[Cause]:
         model = self._wear.model
-        cosines = self._cosines(worn.reshape(model.engines, -1)[engine] / model.large * model.in_gas_path)
+        shift = worn.reshape(model.engines, -1)[engine] / model.large * model.in_gas_path
+        cosines = self._cosines(shift, model.signatures)
         causes = self._context.knowledge.knowledge.causes
         likeness = {part: float(np.exp((each - 1) / MISFIT**2).mean()) for part, each in cosines.items()}
         fits = {part: causes[part].frequency * alike for part, alike in likeness.items()}

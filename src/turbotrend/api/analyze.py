@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from turbotrend.api.arguments import checked
 from turbotrend.api.extras import needs_extra
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from turbotrend.parallel.cluster import Cluster
 
 
+@checked
 def analyze(
     logs: Input | Iterable[Input],
     *,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from turbotrend.api.arguments import checked
 from turbotrend.api.extras import needs_extra
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import remove, replace_file
@@ -31,6 +32,7 @@ class Exported:
     networks: dict[str, str]  # what each ONNX file does, by its name
 
 
+@checked
 def export(model: str | Path, out: str | Path) -> Exported:
     """Write each network as an ONNX step with explicit state, with check vectors and a manifest.
 

@@ -12,11 +12,13 @@ import polars as pl
 from sqlalchemy import func, select
 
 from turbotrend.api import upkeep
+from turbotrend.api.arguments import checked, checked_methods
 from turbotrend.api.fleet_logs import STOOD_FOR, FleetLogs
 from turbotrend.api.upkeep import Warn, log_warning, mending, self_mending
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
+from turbotrend.core.results import ResultTable
 from turbotrend.core.work import Progress, silent
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet import audit, export, maintenance, reviewing, views
@@ -66,6 +68,7 @@ from turbotrend.ingest.sources.files import File, Input, find_files
 from turbotrend.monitor.traces import Trace
 
 
+@checked_methods
 @self_mending
 class Fleet(FleetLogs):
     """A store, open. Threads may share one, and other processes may have the same store open.
@@ -80,6 +83,7 @@ class Fleet(FleetLogs):
         warn: Told of any damage that is met, and of what was done about it. By default it is logged.
     """
 
+    @checked
     def __init__(
         self,
         folder: str | Path,
@@ -97,6 +101,9 @@ class Fleet(FleetLogs):
             self.close()
             raise
         self._database.end_restore()
+
+    def __repr__(self) -> str:
+        return f"Fleet({str(self.folder)!r})"
 
     def close(self) -> None:
         self._database.close()
@@ -116,10 +123,10 @@ class Fleet(FleetLogs):
         with self._reading() as store:
             return store.profile_of(aircraft)
 
-    def profiles(self) -> list[ProfileInUse]:
+    def profiles(self) -> ResultTable[ProfileInUse]:
         """Each that some aircraft has."""
         with self._reading() as store:
-            return profiles.in_use(store)
+            return ResultTable(profiles.in_use(store), ProfileInUse)
 
     def add(
         self,
@@ -208,16 +215,16 @@ class Fleet(FleetLogs):
             number = store.get(StoredReading, reading_id, "reading").id
             return next(typed_readings(store, StoredReading.id == number))
 
-    def readings(self, aircraft: str | None = None, time: datetime | None = None) -> list[TypedReading]:
+    def readings(self, aircraft: str | None = None, time: datetime | None = None) -> ResultTable[TypedReading]:
         """In time order, with those that were removed; or only those of one `time`."""
         with self._reading() as store:
             own = [StoredReading.aircraft == store.aircraft(aircraft).name] if aircraft else []
-            return list(typed_readings(store, *own, *[StoredReading.time == time] * bool(time)))
+            return ResultTable(typed_readings(store, *own, *[StoredReading.time == time] * bool(time)), TypedReading)
 
-    def queries(self, aircraft: str) -> list[QueriedReading]:
+    def queries(self, aircraft: str) -> ResultTable[QueriedReading]:
         """The typed entries that are to be checked, in time order."""
         with self._reading() as store:
-            return views.queries(store, aircraft)
+            return ResultTable(views.queries(store, aircraft), QueriedReading)
 
     def remove_log(self, *log_ids: int, by: str, why: str) -> list[str]:
         """Take logs out, a sheet with all that it changed, and return any notes. `let_back` undoes it."""
@@ -292,10 +299,10 @@ class Fleet(FleetLogs):
         with self._writing() as store:
             return importing.set_profile(store, profile, names, by, progress)
 
-    def rebuild(self, progress: Progress | None = None) -> list[StoredNote]:
+    def rebuild(self, progress: Progress | None = None) -> ResultTable[StoredNote]:
         """Analyse every stored flight again, as a new release does by itself. Returns any notes that this made."""
         with self._writing() as store:
-            return updating.rebuild(store, progress)
+            return ResultTable(updating.rebuild(store, progress), StoredNote)
 
     def backup(self, target: str | Path, progress: Progress | None = None) -> int:
         """Write the store to a zip file, even while it is in use. Returns how many files besides the database."""
@@ -307,10 +314,10 @@ class Fleet(FleetLogs):
         """Read all of the store, and mend what can be mended. See `upkeep.check`, which needs no open store."""
         return upkeep.check(self.folder, backup, accept_loss, progress)
 
-    def ranked(self, aircraft: str | None = None) -> list[Standing]:
+    def ranked(self, aircraft: str | None = None) -> ResultTable[Standing]:
         """Every engine, most in need of attention first."""
         with self._reading() as store:
-            return ranking.ranked(store, self.today, aircraft)
+            return ResultTable(ranking.ranked(store, self.today, aircraft), Standing)
 
     def engine(self, engine: str) -> EngineFile:
         with self._reading() as store:
@@ -331,30 +338,30 @@ class Fleet(FleetLogs):
         with self._reading() as store:
             return views.analysis(store, aircraft, self.today, traces=True)
 
-    def history(self, serial: str) -> list[Stint]:
+    def history(self, serial: str) -> ResultTable[Stint]:
         """An engine's time on each airframe, in order."""
         with self._reading() as store:
-            return views.history(store, serial, self.today)
+            return ResultTable(views.history(store, serial, self.today), Stint)
 
     def audit(self, serial: str, since: When | None = None, until: When | None = None) -> AuditFile:
         """All that is on record of one engine, for an auditor. A bare date counts as that whole day."""
         with self._reading() as store:
             return audit.audit_file(store, serial, since, until, self.today)
 
-    def serials(self) -> list[SerialNumber]:
+    def serials(self) -> ResultTable[SerialNumber]:
         """Every engine's serial number and where it is, and then the engines that have none on record."""
         with self._reading() as store:
-            return serials.serial_numbers(store)
+            return ResultTable(serials.serial_numbers(store), SerialNumber)
 
-    def installations(self) -> list[Installation]:
+    def installations(self) -> ResultTable[Installation]:
         with self._reading() as store:
-            return installations(store)
+            return ResultTable(installations(store), Installation)
 
     def case(self, alert_id: int) -> Case:
         with self._reading() as store:
             return find_cases(store, StoredAlert.id == store.get(StoredAlert, alert_id, "alert").id)[0]
 
-    def cases(self, everything: bool = False, state: str | None = None) -> list[Case]:
+    def cases(self, everything: bool = False, state: str | None = None) -> ResultTable[Case]:
         """The alerts that are open, on a removed engine too; with `everything`, all that were ever raised.
 
         With a `state`, such as "dismissed", all that are in it, open or not.
@@ -362,34 +369,33 @@ class Fleet(FleetLogs):
         with self._reading() as store:
             if state is not None:
                 wanted = choice(ReviewState, state, "state")
-                return [case for case in find_cases(store) if case.state is wanted]
+                return ResultTable((case for case in find_cases(store) if case.state is wanted), Case)
             pending = StoredAlert.active.is_(True) | StoredAlert.left_with.is_not(None)
-            return find_cases(store) if everything else find_cases(store, pending)
+            return ResultTable(find_cases(store) if everything else find_cases(store, pending), Case)
 
     def causes(self, alert_id: int | None = None) -> dict[str, str]:
         """The known causes, or those that suit one alert, with their names for people. Any other may be given too."""
         with self._reading() as store:
             return reviewing.fleet_causes(store) if alert_id is None else reviewing.causes_to_offer(store, alert_id)
 
-    def events(self, aircraft: str | None = None) -> list[StoredEvent]:
+    def events(self, aircraft: str | None = None) -> ResultTable[StoredEvent]:
         """In time order, with those that were undone."""
         with self._reading() as store:
             own = [StoredEvent.aircraft == store.aircraft(aircraft).name] if aircraft else []
-            return list(
-                store.session.scalars(select(StoredEvent).where(*own).order_by(StoredEvent.time, StoredEvent.id))
-            )
+            query = select(StoredEvent).where(*own).order_by(StoredEvent.time, StoredEvent.id)
+            return ResultTable(store.session.scalars(query), StoredEvent)
 
-    def notes(self) -> list[StoredNote]:
+    def notes(self) -> ResultTable[StoredNote]:
         """What upgrades have done to the store as a whole, oldest first. An alert's own notes are in its `Case`."""
         with self._reading() as store:
-            return store.notes()
+            return ResultTable(store.notes(), StoredNote)
 
-    def logs(self, aircraft: str | None = None, limit: int | None = None, offset: int = 0) -> list[StoredLog]:
+    def logs(self, aircraft: str | None = None, limit: int | None = None, offset: int = 0) -> ResultTable[StoredLog]:
         """The last added first, with those that were removed."""
         with self._reading() as store:
             own = [StoredLog.aircraft == store.aircraft(aircraft).name] if aircraft else []
             query = select(StoredLog).where(*own).order_by(StoredLog.id.desc()).limit(limit).offset(offset)
-            return list(store.session.scalars(query))
+            return ResultTable(store.session.scalars(query), StoredLog)
 
     def original(self, log_id: int) -> tuple[str, Path]:
         """The name that a log's file came under, and where its copy is."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from turbotrend.core.channels import Channel
+from turbotrend.core.results import ResultTable
 from turbotrend.core.settings import read_toml
 from turbotrend.core.work import Progress
 from turbotrend.fleet.db.store import Store
@@ -52,20 +53,20 @@ class FleetLogs(ABC):
             of_new = (in_use.get(profile) or load_profile(profile)) if profile else None
             return look.look(store, self._files_in(store, logs, root), options, answers or {}, of_new)
 
-    def imports(self) -> list[PastImport]:
+    def imports(self) -> ResultTable[PastImport]:
         """The latest, the last first."""
         with self._reading() as store:
-            return outcomes.latest(store)
+            return ResultTable(outcomes.latest(store), PastImport)
 
     def outcomes(self, import_id: int) -> Added:
         """What `add` gave then. A file's losses are among its notes."""
         with self._reading() as store:
             return outcomes.of_import(store, import_id)
 
-    def recorders(self) -> list[Recorder]:
+    def recorders(self) -> ResultTable[Recorder]:
         """Each header that the stored logs came with, what its columns are taken for, and the answers given for it."""
         with self._reading() as store:
-            return look.stored_recorders(store)
+            return ResultTable(look.stored_recorders(store), Recorder)
 
     def recorder(self, recorder_id: int) -> Recorder:
         with self._reading() as store:
@@ -96,11 +97,11 @@ class FleetLogs(ABC):
 
     def find_logs(
         self, aircraft: str, *, named: str | None = None, since: When | None = None, until: When | None = None
-    ) -> list[StoredLog]:
+    ) -> ResultTable[StoredLog]:
         """As `logs`, but only those whose path holds `named` and that start between two dates, which are included."""
         with self._reading() as store:
             query = select(StoredLog).filter_by(aircraft=store.aircraft(aircraft).name).order_by(StoredLog.id.desc())
-            return moving.matching(store.session.scalars(query), named, since, until)
+            return ResultTable(moving.matching(store.session.scalars(query), named, since, until), StoredLog)
 
     def move_log(self, *log_ids: int, to: str, by: str, why: str) -> list[str]:
         """Give logs to another aircraft, which may be new, and return any notes. Events stay where they are."""

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from turbotrend.api.arguments import checked
 from turbotrend.api.tables import TableInput, matching_column, table_name
 from turbotrend.core.errors import InputError
+from turbotrend.core.results import PlottedResult
 from turbotrend.core.settings import unknown
 from turbotrend.expert.prognosis.life import FEWEST_HISTORIES, remaining_lives
 from turbotrend.expert.prognosis.life_features import Histories
@@ -31,7 +33,7 @@ class UnitLife:
 
 
 @dataclass(frozen=True)
-class Forecast:
+class Forecast(PlottedResult):
     units: list[UnitLife]
     histories: int
     columns: list[str]  # the measurements that were used
@@ -39,8 +41,9 @@ class Forecast:
     notes: list[str]
 
 
+@checked
 def forecast(
-    table: TableInput, history: TableInput, conditions: Sequence[str] = (), horizon: float | None = None
+    table: TableInput, history: TableInput, conditions: str | Sequence[str] = (), horizon: float | None = None
 ) -> Forecast:
     """The remaining life of each unit in `table`, learned from `history`, in which each unit runs to its failure.
 

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import polars as pl
 
+from turbotrend.api.arguments import checked
 from turbotrend.api.tables import TableInput, read_steps, table_name
 from turbotrend.core.errors import InputError
+from turbotrend.core.results import PlottedResult
 from turbotrend.core.wording import listed
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import FileOutcome, Outcome
+from turbotrend.ingest.sources.frames import PathOrFrame, as_tables
 from turbotrend.networks.plants.feedback import find_feedback
 from turbotrend.networks.plants.linear import supported_lags
 from turbotrend.networks.plants.named import NamedModel
@@ -41,7 +43,7 @@ class OutputFit:
 
 
 @dataclass(frozen=True)
-class Identification:
+class Identification(PlottedResult):
     inputs: list[str]
     outputs: list[OutputFit]
     neurons: int  # lag neurons, which hold the state
@@ -62,6 +64,7 @@ class Identification:
         return f"A linear network with {lags}."
 
 
+@checked
 def identify(
     recordings: TableInput | Sequence[TableInput],
     inputs: str | Sequence[str],
@@ -80,7 +83,7 @@ def identify(
     that of nonlinear ones; validation chooses those that are left out. The evolutionary trainer is the 2021 paper's:
     slow, and for linear plants recorded from rest. The model is written to `save`, if that is given.
     """
-    tables = [recordings] if isinstance(recordings, Path | str | pl.DataFrame) else list(recordings)
+    tables = as_tables(recordings)
     inputs, outputs = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
     _check_options(inputs, outputs, neurons, tanh_neurons, trainer)
     if save is not None:
@@ -121,7 +124,7 @@ def _check_options(inputs: list[str], outputs: list[str], neurons: int | None, t
 
 
 def _read(
-    tables: list[TableInput], inputs: list[str], outputs: list[str]
+    tables: list[PathOrFrame], inputs: list[str], outputs: list[str]
 ) -> tuple[list[Recording], list[FileOutcome], dict[str, str]]:
     if not 1 <= len(tables) <= MOST_RECORDINGS:
         raise InputError(f"give 1 to {MOST_RECORDINGS} recordings")

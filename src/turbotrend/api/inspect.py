@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turbotrend.api.arguments import checked
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
 from turbotrend.core.log import Log, Source
 from turbotrend.core.mechanical import MEASURES
+from turbotrend.core.results import BaseResult, PlottedResult
 from turbotrend.core.units import conversion
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import Result
@@ -46,7 +48,7 @@ class ChannelSummary:
 
 
 @dataclass(frozen=True)
-class FileSummary:
+class FileSummary(BaseResult):
     path: str
     outcome: Outcome
     reason: str | None = None
@@ -63,11 +65,12 @@ class FileSummary:
 
 
 @dataclass(frozen=True)
-class Inspection:
+class Inspection(PlottedResult):
     files: list[FileSummary]  # a file that holds several logs has an entry for each
     passed_over: list[str]  # other things that lay in the folders
 
 
+@checked
 def inspect(
     sources: Input | Iterable[Input],
     *,

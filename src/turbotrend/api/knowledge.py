@@ -3,12 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
 
+from turbotrend.api.arguments import checked
 from turbotrend.core.errors import InputError
 from turbotrend.core.knowledge import UNKNOWN
+from turbotrend.core.results import BaseResult, ResultTable
 from turbotrend.core.settings import unknown
 from turbotrend.expert.diagnosis import inverse
 from turbotrend.expert.diagnosis.audit import KnowledgeProblem, audit
@@ -16,13 +19,14 @@ from turbotrend.expert.diagnosis.inverse import Explanation
 from turbotrend.expert.diagnosis.signatures import CRUISE_NG, KnowledgeBase, knowledge_base
 from turbotrend.expert.diagnosis.symptoms import Symptom
 from turbotrend.ingest.profiles import load_profile
+from turbotrend.ingest.sources.frames import described
 
 TYPED_SHIFT_SD = 0.08  # of a typed shift, in its channel's scale: 1.6 °C of gas temperature, or 0.3 % of fuel flow
 LARGEST_SHIFT = 1000
 
 
 @dataclass(frozen=True)
-class KnowledgeAudit:
+class KnowledgeAudit(BaseResult):
     causes: int
     effects: int
     rules: int
@@ -42,19 +46,20 @@ class ChannelShift:
 
 
 @dataclass(frozen=True)
-class FormShifts:
+class FormShifts(BaseResult):
     changes: dict[str, float]
     shifts: list[ChannelShift]
 
 
 @dataclass(frozen=True)
-class FaultShifts:
+class FaultShifts(BaseResult):
     cause: str
     label: str
     modelled: bool  # False where only the cognitive map's signs are known
     forms: list[FormShifts]
 
 
+@checked
 def check_knowledge(profile: str | Path = "turboshaft") -> KnowledgeAudit:
     """Look for contradictions, redundancy, and disagreement with the engine model, in all that a profile knows."""
     base = knowledge_base(load_profile(profile))
@@ -64,6 +69,7 @@ def check_knowledge(profile: str | Path = "turboshaft") -> KnowledgeAudit:
     )
 
 
+@checked
 def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUISE_NG) -> FaultShifts:
     """The direct problem: the shifts that each form of a cause would bring, at a corrected speed `ng` in %."""
     base = _base(profile, ng)
@@ -84,9 +90,10 @@ def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUIS
     return FaultShifts(cause, base.label(cause), base.modelled, forms)
 
 
+@checked
 def explain_shifts(
     shifts: Mapping[str, float], profile: str | Path = "turboshaft", ng: float = CRUISE_NG
-) -> list[Explanation]:
+) -> ResultTable[Explanation]:
     """The inverse problem: the sets of causes, with their sizes, that explain one engine's shifts. The best is first.
 
     A shift is in °C for a temperature, and in % of the expected value otherwise. Give 0 for a channel that has not
@@ -94,14 +101,18 @@ def explain_shifts(
     """
     base = _base(profile, ng)
     scales = base.knowledge.scales
+    if not hasattr(shifts, "items"):
+        raise InputError(f"`shifts` must be a dict or a pandas series, by channel, not {described(shifts)}")
+    shifts = dict(shifts.items())
     for channel, shift in shifts.items():
         if channel not in scales:
             raise InputError(unknown("trended channel", channel, scales))
-        if not abs(shift) <= LARGEST_SHIFT:
+        if not (isinstance(shift, Real) and abs(shift) <= LARGEST_SHIFT):
             raise InputError(f"{channel}: a shift is a number from -{LARGEST_SHIFT} to {LARGEST_SHIFT}, not {shift}")
     if not any(shifts.values()):
         raise InputError("Nothing has moved: give at least one shift that is not 0.")
-    return inverse.explain(base, {name: Symptom(shifts[name] / scales[name], TYPED_SHIFT_SD, 1, 1) for name in shifts})
+    symptoms = {name: Symptom(shift / scales[name], TYPED_SHIFT_SD, 1, 1) for name, shift in shifts.items()}
+    return ResultTable(inverse.explain(base, symptoms), Explanation)
 
 
 def _base(profile: str | Path, ng: float) -> KnowledgeBase:

@@ -6,11 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
+from turbotrend.api.arguments import checked
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
+from turbotrend.core.results import BaseResult
 from turbotrend.core.work import Progress
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
 from turbotrend.ingest.logs import Options
@@ -27,7 +29,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Learned:
+class Learned(BaseResult):
     model: Path
     aircraft: str
     profile: str
@@ -40,6 +42,7 @@ class Learned:
     notes: list[str]
 
 
+@checked
 def learn(
     logs: Input | Iterable[Input],
     save: str | Path,

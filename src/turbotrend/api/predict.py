@@ -1,14 +1,18 @@
 """Run an identified model on new inputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from turbotrend.api.arguments import checked
 from turbotrend.api.tables import TableInput, read_steps, table_name
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
+from turbotrend.core.results import PlottedResult
+from turbotrend.ingest.sources.frames import as_table, described, is_path
+from turbotrend.ingest.time.row_order import holds_stamps
 from turbotrend.networks.plants.named import NamedModel
 from turbotrend.networks.plants.recordings import interpolated
 from turbotrend.networks.plants.saving import load_model
@@ -17,21 +21,25 @@ OVERSHOOT = 0.1  # of an input's range in training: how far beyond it a nonlinea
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Prediction(PlottedResult):
     table: pl.DataFrame  # the outputs under their own names, a row for each row, in the table's order
     warnings: list[str]
+    dates: pl.Series | None = field(default=None, repr=False, compare=False)  # of those rows, if the table has them
 
 
+@checked
 def predict(model: NamedModel | Path | str, table: TableInput, warmup: int = 0, *, signals: bool = False) -> Prediction:
     """The outputs of a free run on the table's inputs.
 
     Measured outputs are read from the first `warmup` rows only, to set the state. With no warm-up the run starts at
     rest, as if input and output had been zero. `signals` adds the virtual signals as further columns.
     """
+    if not (isinstance(model, NamedModel) or is_path(model)):
+        raise InputError(f"`model` must be the `model` of what `identify` gives, or its file, not {described(model)}")
     named = model if isinstance(model, NamedModel) else load_model(Path(model))
     if warmup < 0:
         raise InputError("the warm-up can't be fewer than 0 rows")
-    steps = read_steps(table)
+    steps = read_steps(as_table(table, named.inputs + named.outputs))
     columns = steps.numbers(named.inputs + (named.outputs if warmup else []))
     given, measured = columns[:, : len(named.inputs)], columns[:warmup, len(named.inputs) :] if warmup else None
     if measured is not None and np.isnan(measured).all():
@@ -47,8 +55,10 @@ def predict(model: NamedModel | Path | str, table: TableInput, warmup: int = 0, 
         topology, run = named.plant.topology, named.plant.signals(inputs, measured)
         for neuron in topology.neurons("lag", "tanh"):
             result[f"{' and '.join(named.outputs)}: {topology.label(neuron)}"] = run[:, neuron]
-    rows = pl.DataFrame(result).reverse() if steps.was_newest_first else pl.DataFrame(result)
-    return Prediction(rows, steps.notes + named.instability() + _warnings(named, given, warmup))
+    rows, dates = pl.DataFrame(result), next(filter(holds_stamps, steps.rows), None)
+    if steps.was_newest_first:
+        rows, dates = rows.reverse(), None if dates is None else dates.reverse()
+    return Prediction(rows, steps.notes + named.instability() + _warnings(named, given, warmup), dates)
 
 
 def _warnings(model: NamedModel, inputs: Floats, warmup: int) -> list[str]:

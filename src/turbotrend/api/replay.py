@@ -13,12 +13,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from turbotrend.api.arguments import checked
 from turbotrend.api.learn import choose_aircraft
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import scratch_folder
 from turbotrend.core.log import FLIGHT_GAP_S, Log
 from turbotrend.core.profile import Profile
+from turbotrend.core.results import BaseResult
 from turbotrend.ingest.intake import FileOutcome, take_in
 from turbotrend.ingest.profile_choice import Profiles, loaded
 from turbotrend.ingest.sources.files import Input
@@ -36,7 +38,7 @@ class _LogOnDisk:
 
 
 @dataclass(frozen=True)
-class LogReplay:
+class LogReplay(BaseResult):
     """The rows of one aircraft's logs, in canonical units."""
 
     aircraft: str
@@ -81,6 +83,7 @@ class LogReplay:
             yield json.dumps(objects if len(objects) > 1 else objects[0], separators=(",", ":"))
 
 
+@checked
 def replay(
     logs: Input | Iterable[Input],
     *,

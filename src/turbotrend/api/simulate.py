@@ -8,10 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from turbotrend.api.arguments import checked
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
 from turbotrend.core.log import Log
 from turbotrend.core.maintenance import EventKind, Maintenance
+from turbotrend.core.results import BaseResult
 from turbotrend.core.work import Progress, silent
 from turbotrend.sim.faults import Pace
 from turbotrend.sim.fleet import learning_flights, plan_failures, plan_faults, simulate_fleet
@@ -30,7 +32,7 @@ class TrueFault:
 
 
 @dataclass(frozen=True)
-class SimulatedFleet:
+class SimulatedFleet(BaseResult):
     logs: Path  # holds a folder for each aircraft
     truth: Path
     learn: int  # each aircraft's first flights, this many, are healthy
@@ -49,6 +51,7 @@ class SimulatedYear:
     faults: int
 
 
+@checked
 def simulate(
     out: str | Path,
     aircraft: int = 24,

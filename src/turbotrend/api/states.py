@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from turbotrend.api.analyze import analyze
+from turbotrend.api.arguments import checked
 from turbotrend.assessment.results import Analysis, Engine
+from turbotrend.core.results import PlottedResult
 from turbotrend.core.work import Progress
 from turbotrend.expert.states import Outlook, check_horizon, outlook
 from turbotrend.expert.states_record import EngineRecord
@@ -16,12 +18,13 @@ from turbotrend.ingest.sources.files import Input
 
 
 @dataclass(frozen=True)
-class States:
+class States(PlottedResult):
     outlook: Outlook | None  # None if no engine ran in a recorded flight
     files: list[FileOutcome]
     notes: list[str]
 
 
+@checked
 def states(
     logs: Input | Iterable[Input],
     *,

@@ -3,22 +3,24 @@
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
+from turbotrend.ingest.sources.files import Input
+from turbotrend.ingest.sources.frames import is_path
 from turbotrend.ingest.table import read_table_and_labels
 from turbotrend.ingest.time.row_order import row_order
 
-TableInput = Path | str | pl.DataFrame
+TableInput: TypeAlias = Input
 MOST_SUGGESTED = 30  # columns
 
 
 def table_name(table: TableInput, frame_name: str = "the data frame") -> str:
-    return frame_name if isinstance(table, pl.DataFrame) else str(table)
+    return str(table) if is_path(table) else frame_name
 
 
 def matching_column(wanted: str, columns: Sequence[str]) -> str | None:

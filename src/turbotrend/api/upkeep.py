@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import wraps
+from io import IOBase
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -123,7 +124,7 @@ def mending(method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _repeatable(argument: Any) -> Any:
-    return list(argument) if isinstance(argument, Iterator) else argument
+    return list(argument) if isinstance(argument, Iterator) and not isinstance(argument, IOBase) else argument
 
 
 def _may_be_damage(error: Exception) -> bool:

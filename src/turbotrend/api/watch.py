@@ -2,14 +2,17 @@
 
 import io
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from turbotrend.api.arguments import checked
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.sources.files import Input
+from turbotrend.ingest.sources.frames import InMemory, as_logs, described, is_frame, is_path
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import UnendedLine
 from turbotrend.live.snapshot import LiveAlert
@@ -19,9 +22,10 @@ _LOG = logging.getLogger(__name__)
 _PIECE_LETTERS = 1 << 18
 
 
+@checked
 def watch(
     model: str | Path,
-    rows: Iterable[str] | pl.DataFrame,
+    rows: Iterable[str | InMemory] | InMemory,
     *,
     state: str | Path | None = None,
     events: Input | None = None,
@@ -39,8 +43,8 @@ def watch(
 
     Late, repeated and malformed rows are passed over. For their counts, use `live.watcher.Watcher`.
     """
-    if isinstance(rows, str):
-        raise InputError("rows must give lines, as an open file or `replay(logs).csv()` does")
+    if is_path(rows) or isinstance(rows, Mapping) or not (is_frame(rows) or isinstance(rows, Iterable)):
+        raise _not_rows(rows)
     maintenance = None if events is None else MaintenanceLog.read(events)
     with Watcher(
         AircraftModel.load(Path(model)), None if state is None else Path(state), events=maintenance
@@ -57,13 +61,28 @@ def watch(
         watcher.check_something_came()
 
 
-def _pieces(rows: Iterable[str] | pl.DataFrame) -> Iterable[str]:
+def _pieces(rows: Any) -> Iterable[str]:
     """Rows that are already all there go many at a time, which is far quicker."""
-    if isinstance(rows, pl.DataFrame):
-        return [rows.write_csv()]
     if isinstance(rows, io.TextIOBase) and rows.seekable():
         return iter(lambda: "".join(rows.readlines(_PIECE_LETTERS)), "")
-    return rows
+    return map(_as_text, [rows] if is_frame(rows) else rows)
+
+
+def _as_text(piece: object) -> str:
+    if isinstance(piece, str):
+        return piece
+    if not is_frame(piece):
+        raise _not_rows(piece)
+    (frame,) = as_logs(piece)
+    assert isinstance(frame, pl.DataFrame)
+    elapsed = pl.col(pl.Duration).dt.total_microseconds() / 1e6  # in s, as CSV has no such type
+    return frame.select(column for column in frame if not column.dtype.is_nested()).with_columns(elapsed).write_csv()
+
+
+def _not_rows(given: object) -> InputError:
+    return InputError(
+        f"rows must give lines, as an open file or `replay(logs).csv()` does, or be data frames; not {described(given)}"
+    )
 
 
 def _pending(watcher: Watcher, notice: Callable[[str], None]) -> Iterator[LiveAlert]:

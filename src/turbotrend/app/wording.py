@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.sentences import MEANINGS as MEANINGS
@@ -18,6 +19,9 @@ from turbotrend.core.wording import when as when
 from turbotrend.expert.diagnosis.signatures import knowledge_base
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.ingest.intake import FileOutcome, Outcome
+
+if TYPE_CHECKING:
+    from turbotrend.api.inspect import FileSummary
 
 ADVISORY = "turbotrend is advisory. It replaces neither the maintenance manual nor certified instruments."
 
@@ -136,7 +140,7 @@ def first_few(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
-def file_counts(files: Sequence[FileOutcome]) -> str:
+def file_counts(files: Sequence["FileOutcome | FileSummary"]) -> str:
     found = Counter(file.outcome for file in files)
     if not found:
         return "No files"

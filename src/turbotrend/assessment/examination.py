@@ -97,7 +97,8 @@ def examine(
     recoveries = [each for each in monitor.recoveries if each.engine == position]
     restored = max((each.hours for each in recoveries if each.kind is EventKind.WASH), default=0.0)
     first = max(checked.first_flight, sum(each.hours <= restored for each in own_flights))
-    trends, at_power = find_trends(own_flights), trend_at_power(own_flights)
+    times = [flight.time(flight.first_s) for flight in flights]
+    trends, at_power = find_trends(own_flights, times), trend_at_power(own_flights, times)
     learned_from = own_flights[min(checked.first_flight, len(flights) - 1)].first_hours
     history = History(position, trends, at_power, first, learned_from, None if counted else own_flights[-1].hours)
 

@@ -14,6 +14,7 @@ from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.limits import PowerAssurance
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
+from turbotrend.core.results import BaseResult
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.chart_check import CheckOutcome
@@ -109,7 +110,7 @@ class ChartStanding:
 
 
 @dataclass(frozen=True)
-class Wear:
+class Wear(BaseResult):
     """Ordinary wear since the learning flights, at equal power. Temperatures are in °C."""
 
     tgt_at_power: float

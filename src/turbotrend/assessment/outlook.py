@@ -1,6 +1,7 @@
 """An engine's deviations over its flights."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
 
@@ -9,22 +10,24 @@ from turbotrend.core.arrays import Floats
 from turbotrend.detect.smoothing import level_and_slope
 from turbotrend.monitor.logbook import Deviation, EngineFlight
 
+Times = Sequence[datetime | None]  # of the flights
+
 WILD_SIGMAS = 4.0  # from its neighbours: such a point is a slip of the pen, and does not move the level
 
 
-def find_trends(flights: Sequence[EngineFlight]) -> dict[str, Trend]:
+def find_trends(flights: Sequence[EngineFlight], times: Times = ()) -> dict[str, Trend]:
     """By channel, at equal speed."""
     channels = dict.fromkeys(name for each in flights for name in each.deviations)
-    return {name: _trend(flights, [each.deviations.get(name) for each in flights]) for name in channels}
+    return {name: _trend(flights, [each.deviations.get(name) for each in flights], times) for name in channels}
 
 
-def trend_at_power(flights: Sequence[EngineFlight]) -> Trend | None:
+def trend_at_power(flights: Sequence[EngineFlight], times: Times = ()) -> Trend | None:
     """Of the gas temperature."""
     deviations = [each.at_power for each in flights]
-    return _trend(flights, deviations) if any(deviations) else None
+    return _trend(flights, deviations, times) if any(deviations) else None
 
 
-def _trend(flights: Sequence[EngineFlight], deviations: Sequence[Deviation | None]) -> Trend:
+def _trend(flights: Sequence[EngineFlight], deviations: Sequence[Deviation | None], times: Times) -> Trend:
     hours = np.array([(each.first_hours + each.hours) / 2 for each in flights])
     table = [
         (d.value, d.sigma, d.from_siblings, d.sigma_from_siblings, d.wear, d.wear_from_siblings) if d else (None,) * 6
@@ -33,7 +36,7 @@ def _trend(flights: Sequence[EngineFlight], deviations: Sequence[Deviation | Non
     deviation, sigma, apart, sigma_apart, wear, wear_apart = np.array(table, float).T.copy()
     noise_sd = usual_sigma(sigma)
     level, slope = level_and_slope(np.maximum.accumulate(hours), _without_wild(deviation, noise_sd), noise_sd)
-    return Trend(hours, deviation, sigma, apart, sigma_apart, level, slope, wear, wear_apart)
+    return Trend(hours, deviation, sigma, apart, sigma_apart, level, slope, wear, wear_apart, times)
 
 
 def _without_wild(deviation: Floats, noise_sd: float) -> Floats:

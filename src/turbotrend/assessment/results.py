@@ -4,7 +4,7 @@ Fields with `repr=False` are too bulky to print, and are left out of the JSON to
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -14,10 +14,13 @@ from turbotrend.assessment.margins import Basis, ChartOnly, ChartStanding, Margi
 from turbotrend.assessment.series import Series
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
+from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert, Kind, Moment, Status
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
+from turbotrend.core.results import PlottedResult, ResultTable
+from turbotrend.core.settings import unknown
 from turbotrend.expert.exceedances.watch import Usage
 from turbotrend.expert.prognosis.oil import OilConsumption
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
@@ -29,7 +32,7 @@ from turbotrend.monitor.traces import Trace
 
 
 @dataclass(frozen=True)
-class Trend:
+class Trend(PlottedResult):
     """A channel's deviation from its baseline, with a value for each of the engine's flights; NaN where unchecked."""
 
     hours: Floats  # of the engine, at the middle of the flight
@@ -41,6 +44,7 @@ class Trend:
     slope: Floats  # of the level, an engine hour
     wear: Floats  # the part of the deviation that is ordinary wear, as it was known after each flight
     wear_from_siblings: Floats  # and that part of `from_siblings`
+    times: Sequence[datetime | None] = field(default=(), repr=False)  # of the flights' starts, where dated
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,11 @@ class Deadline:
 
 
 @dataclass(frozen=True)
-class Engine:
+class Engine(PlottedResult):
+    """One engine: its status and why, its alerts, its margin, and its trends."""
+
+    _SHARED = ("id", "position")
+
     id: str  # such as "AC07/2"
     aircraft: str
     position: int
@@ -119,12 +127,21 @@ class Engine:
         return self.baseline_margin.margin if self.baseline_margin else math.inf
 
     @property
-    def open_alerts(self) -> list[Alert]:
-        return [self.alerts[place] for place in self.open_places]
+    def open_alerts(self) -> ResultTable[Alert]:
+        return self._table((self.alerts[place] for place in self.open_places), Alert)
 
 
 @dataclass(frozen=True)
-class Analysis:
+class EngineAlert:
+    engine: str  # such as "AC07/2"
+    is_open: bool  # it has neither ended nor been dealt with
+    alert: Alert
+
+
+@dataclass(frozen=True)
+class Analysis(PlottedResult):
+    """A fleet's engines as they stand, and what became of each file."""
+
     engines: list[Engine]  # by aircraft and position
     files: list[FileOutcome]
     notes: list[str]
@@ -132,9 +149,26 @@ class Analysis:
     traces: Mapping[tuple[str, int], Trace] = field(repr=False)  # by engine id and place among its alerts
 
     @property
-    def ranked(self) -> list[Engine]:
+    def ranked(self) -> ResultTable[Engine]:
         """The engines, most in need of attention first."""
-        return rank(self.engines)
+        return self._table(rank(self.engines), Engine)
+
+    @property
+    def alerts(self) -> ResultTable[EngineAlert]:
+        """Of all the engines, open or not; engine by engine."""
+        rows = (
+            EngineAlert(engine.id, place in engine.open_places, alert)
+            for engine in self.engines
+            for place, alert in enumerate(engine.alerts)
+        )
+        return self._table(rows, EngineAlert)
+
+    def engine(self, engine_id: str) -> Engine:
+        """By its id, such as "AC07/2"."""
+        by_id = {engine.id: engine for engine in self.engines}
+        if engine_id not in by_id:
+            raise InputError(unknown("engine", str(engine_id), by_id))
+        return by_id[engine_id]
 
 
 def rank(engines: Iterable[Engine]) -> list[Engine]:

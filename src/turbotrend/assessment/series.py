@@ -9,6 +9,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source
 from turbotrend.core.mechanical import MEASURES, METALS, RUN_DOWN_TIME, START_PEAK, START_TIME
+from turbotrend.core.results import BaseResult
 from turbotrend.core.units import conversion
 from turbotrend.expert.mechanical.advice import gauge_of
 from turbotrend.monitor.logbook import Flight
@@ -30,7 +31,7 @@ class SeriesPoint:
 
 
 @dataclass(frozen=True)
-class Series:
+class Series(BaseResult):
     """One measure, on the engine that is there now."""
 
     measure: str

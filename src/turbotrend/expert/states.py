@@ -10,6 +10,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
+from turbotrend.core.results import PlottedResult
 from turbotrend.expert.states_record import HOUR, EngineRecord, MarkovState, Tally
 from turbotrend.networks.matrix import Block, MatrixNetwork
 
@@ -33,7 +34,7 @@ class Chance:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Outlook(PlottedResult):
     """States are in the order S0 idle, S1 working, S2 readjusting, S3 faulty. Intervals are 90 %."""
 
     transitions: Floats  # [from, to] in a step. A state that was never left keeps the engine
@@ -51,6 +52,11 @@ class Outlook:
     confirmed: int  # entries into S3 by a confirmed fault or a serious exceedance
     unconfirmed: int  # by an alert that nobody has reviewed
     step_s: float = 1.0
+
+    @property
+    def names(self) -> list[str]:
+        """Of the states. An alert that nobody has reviewed is not yet a fault."""
+        return ["S0 idle", "S1 working", "S2 readjusting", "S3 alerted" if self.unconfirmed else "S3 faulty"]
 
 
 def outlook(engines: Iterable[EngineRecord], hours: int = 100) -> Outlook:

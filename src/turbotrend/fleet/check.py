@@ -21,6 +21,7 @@ from sqlalchemy import select, text
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import sweep
+from turbotrend.core.results import BaseResult
 from turbotrend.core.work import Progress, silent
 from turbotrend.fleet import views
 from turbotrend.fleet.cache import chain, ranking, updating
@@ -59,7 +60,7 @@ class Damage:
 
 
 @dataclass(frozen=True)
-class Checked:
+class Checked(BaseResult):
     files: int  # that the record names
     damage: list[Damage]
     spare: list[str]  # originals that the record does not name, as an interrupted import leaves them

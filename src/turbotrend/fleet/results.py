@@ -7,6 +7,7 @@ from datetime import datetime
 from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Alert, Moment, Recovery, Status
 from turbotrend.core.profile import Profile
+from turbotrend.core.results import BaseResult, PlottedResult
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredLog, StoredNote, StoredReview
 from turbotrend.ingest.intake import FileOutcome
@@ -39,7 +40,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Case:
+class Case(BaseResult):
     """An alert, with what people have made of it."""
 
     id: int
@@ -102,7 +103,7 @@ class QueriedReading:
 
 
 @dataclass(frozen=True)
-class EngineFile:
+class EngineFile(PlottedResult):
     """All that is known of one engine position."""
 
     engine: Engine
@@ -128,7 +129,7 @@ class EngineFile:
 
 
 @dataclass(frozen=True)
-class Stint:
+class Stint(BaseResult):
     """One engine's time on one airframe."""
 
     installation: Installation
@@ -179,7 +180,7 @@ class ReadingCorrection:
 
 
 @dataclass(frozen=True)
-class TypedReading:
+class TypedReading(BaseResult):
     """A reading as it now stands. In an engine's file, that engine's part of it, with the aircraft's own values."""
 
     time: datetime | None
@@ -199,7 +200,7 @@ class AuditedLog:
 
 
 @dataclass(frozen=True)
-class AuditedStint:
+class AuditedStint(BaseResult):
     """What is on record of one engine on one airframe, between an audit's dates. Each list is oldest first."""
 
     installation: Installation
@@ -211,7 +212,7 @@ class AuditedStint:
 
 
 @dataclass(frozen=True)
-class AuditFile:
+class AuditFile(BaseResult):
     """All that is on record of one engine."""
 
     serial: str
@@ -238,7 +239,7 @@ class ProfileInUse:
 
 
 @dataclass(frozen=True)
-class Added:
+class Added(BaseResult):
     files: list[FileOutcome]
     notes: list[str]
     aircraft: list[str]  # that got new logs

@@ -9,6 +9,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.files import portable_name
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.core.settings import read_toml, validated
+from turbotrend.ingest.sources.frames import described, is_path
 
 BUILT_IN = Path(__file__).parents[1] / "core" / "profiles"
 MAX_EXTENDS = 10
@@ -53,6 +54,10 @@ def profile_of_layers(layers: Sequence[Layer]) -> Profile:
 
 def _find(name_or_path: str | Path, folder: Path, asker: str) -> Path:
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    if not is_path(name_or_path):
+        raise InputError(
+            f"{asker} must be a file or a built-in one ({', '.join(built_in)}), not {described(name_or_path)}"
+        )
     path = built_in.get(str(name_or_path).lower(), folder / name_or_path)
     if not path.is_file():
         raise InputError(f"{asker}: {path} is neither a file nor a built-in profile ({', '.join(built_in)})")

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,8 +11,9 @@ from turbotrend.core.errors import InputError
 from turbotrend.ingest.parsing.cells import is_missing, is_value, switch_value
 from turbotrend.ingest.parsing.numbers import Numbers, as_text, to_numbers
 from turbotrend.ingest.parsing.sentinels import HUGE, SENTINELS
-from turbotrend.ingest.sources.files import File, find_files
+from turbotrend.ingest.sources.files import File, Input, find_files
 from turbotrend.ingest.sources.formats import is_meant_as_table, open_sheets
+from turbotrend.ingest.sources.frames import PathOrFrame, as_table
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.time.row_order import FEWEST_STEPS
 
@@ -25,7 +25,7 @@ _SUMMARY = re.compile(
 _SUMMARY_ROWS = 6  # at most
 
 
-def read_table(source: Path | str | pl.DataFrame) -> pl.DataFrame:
+def read_table(source: Input) -> pl.DataFrame:
     """The table in a file of any format. Numeric columns are Float64, with null for what is missing.
 
     A row is a step, so one whose cells are all missing is kept, unless a column that counts the steps shows that it is
@@ -34,8 +34,9 @@ def read_table(source: Path | str | pl.DataFrame) -> pl.DataFrame:
     return read_table_and_labels(source)[0]
 
 
-def read_table_and_labels(source: Path | str | pl.DataFrame) -> tuple[pl.DataFrame, dict[str, str]]:
+def read_table_and_labels(source: Input) -> tuple[pl.DataFrame, dict[str, str]]:
     """And by column, its name with the unit that a row of units gives it."""
+    source = as_table(source)
     label = "the data frame" if isinstance(source, pl.DataFrame) else source
     try:
         with open_sheets(only_file(source)) as sheets:
@@ -48,7 +49,7 @@ def read_table_and_labels(source: Path | str | pl.DataFrame) -> tuple[pl.DataFra
         raise InputError(f"{label}: {error}") from error
 
 
-def only_file(source: Path | str | pl.DataFrame) -> File:
+def only_file(source: PathOrFrame) -> File:
     files = find_files(source)
     tables = [file for file in files if is_meant_as_table(file)] or files
     if len(tables) != 1:

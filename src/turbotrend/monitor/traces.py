@@ -13,6 +13,7 @@ from turbotrend.baseline.screening import Screen, ScreenedBlocks, columns
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.profile import Profile
+from turbotrend.core.results import PlottedResult
 from turbotrend.expert.exceedances.watch import Exceedance
 from turbotrend.faults.scatter import covariance_of
 from turbotrend.monitor.baseline import Baseline
@@ -20,7 +21,7 @@ from turbotrend.monitor.digest import Segment
 
 
 @dataclass(frozen=True)
-class Trace:
+class Trace(PlottedResult):
     """One flight of one engine, block by block. Each dictionary is by channel, with NaN where there is no value."""
 
     log: str

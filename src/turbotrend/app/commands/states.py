@@ -10,8 +10,6 @@ from turbotrend.core.errors import InputError
 if TYPE_CHECKING:
     from turbotrend.expert.states import Outlook
 
-NAMES = ("S0 idle", "S1 working", "S2 readjusting", "S3 faulty")
-
 
 def register(app: typer.Typer) -> None:
     app.command()(states)
@@ -52,10 +50,9 @@ def states(
 
 
 def _lines(outlook: "Outlook") -> list[str]:
-    names = [*NAMES[:3], "S3 alerted" if outlook.unconfirmed else NAMES[3]]
     lines = [outlook.summary, "", "The chance of each transition in one second of running:"]
     lines.append(f"{'From':14}" + "".join(f"{f'to S{state}':>12}" for state in range(4)) + f"{'Hours seen':>12}")
-    for name, chances, hours in zip(names, outlook.transitions, outlook.state_hours, strict=True):
+    for name, chances, hours in zip(outlook.names, outlook.transitions, outlook.state_hours, strict=True):
         cells = [f"{chance:.6f}" if chance > 0.1 else f"{chance:.3g}" for chance in chances] if hours else ["-"] * 4
         lines.append(f"{name:14}" + "".join(f"{cell:>12}" for cell in cells) + f"{hours:12,.1f}")
     return [*lines, "", f"There are no long-run figures: {outlook.long_run_declined}. The fleet store records repairs."]

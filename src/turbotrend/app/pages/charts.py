@@ -24,11 +24,17 @@ def chart(figure: Mapping[str, Any], label: str, height: int = 300) -> Markup:
     Arrays of single precision are embedded as bytes.
     Plotly reads tags in its labels, so every string is escaped unless it is `Markup`.
     """
-    content = _plain({"data": figure["data"], "layout": {"colorway": COLOURS, **figure.get("layout", {})}})
+    content = for_plotly(figure, as_bytes=True)
     return Markup(
         '<div class="chart" role="img" aria-label="{}" data-height="{}">'
         '<script type="application/json">{}</script></div>'
     ).format(label, height, htmlsafe_json_dumps(content, separators=(",", ":"), allow_nan=False))
+
+
+def for_plotly(figure: Mapping[str, Any], as_bytes: bool = False) -> dict[str, Any]:
+    """The figure in JSON's own types, with its text escaped."""
+    layout = {"colorway": COLOURS, **figure.get("layout", {})}
+    return {"data": _plain(figure["data"], as_bytes), "layout": _plain(layout, as_bytes)}
 
 
 def extreme_rows(values: Floats, width: int) -> Ints:
@@ -38,18 +44,18 @@ def extreme_rows(values: Floats, width: int) -> Ints:
     return np.unique(np.array([lowest, highest]) + width * np.arange(len(runs)))
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, as_bytes: bool) -> Any:
     if isinstance(value, float):
         # Ten digits keep the seconds of a Unix time, and drop the binary tails that would double a page's size.
         return float(f"{value:.10g}") if math.isfinite(value) else None
     if isinstance(value, str):
         return str(value) if isinstance(value, Markup) else escape(value, quote=False)
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _plain(item, as_bytes) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
-    if getattr(value, "dtype", None) == "float32" and value.ndim == 1:
+        return [_plain(item, as_bytes) for item in value]
+    if as_bytes and getattr(value, "dtype", None) == "float32" and value.ndim == 1:
         return {"dtype": "f4", "bdata": base64.b64encode(value.astype("<f4").tobytes()).decode()}
     if hasattr(value, "tolist"):
-        return _plain(value.tolist())
+        return _plain(value.tolist(), as_bytes)
     return value.isoformat() if isinstance(value, date) else value

@@ -1,5 +1,6 @@
 """The page of `turbotrend trend --chart`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,17 @@ EPISODES_SHOWN = 30  # of each column
 
 
 def write_trends(path: Path, trends: Trends, source: str) -> Path:
-    """One file, with the columns that alarmed most at the top."""
+    sections = [(column, column.longest(EPISODES_SHOWN), figure) for column, figure in column_charts(trends)]
+    return write_page(path, "trend.html", trends=trends, source=source, sections=sections)
+
+
+def column_charts(trends: Trends) -> Iterator[tuple[ColumnTrend, dict[str, Any]]]:
+    """The columns that alarmed most come first."""
     columns = sorted(trends.columns, key=lambda column: -sum(episode.alarms for episode in column.episodes))
     alarms: dict[str, list[int]] = {column.name: [] for column in columns}
     for alarm in trends.alarms:
         alarms[alarm.column].append(alarm.index)
-    sections = [
-        (column, column.longest(EPISODES_SHOWN), _figure(column, trends, alarms[column.name])) for column in columns
-    ]
-    return write_page(path, "trend.html", trends=trends, source=source, sections=sections)
+    return ((column, _figure(column, trends, alarms[column.name])) for column in columns)
 
 
 def _figure(column: ColumnTrend, trends: Trends, alarms: list[int]) -> dict[str, Any]:

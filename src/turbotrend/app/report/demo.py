@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from turbotrend.api.analyze import analyze
+from turbotrend.api.arguments import checked
 from turbotrend.api.simulate import maintenance_table, table_of
 from turbotrend.app.report import folder as disk
 from turbotrend.app.report.write import write_report
@@ -12,6 +13,7 @@ from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import move, scratch_folder
 from turbotrend.core.maintenance import EventKind, Maintenance
+from turbotrend.core.results import BaseResult
 from turbotrend.core.work import Progress
 from turbotrend.sim.year import FLIGHTS_A_YEAR, Fault, MaintenanceJob, simulate_aircraft_year
 
@@ -63,12 +65,13 @@ FLEET = (
 
 
 @dataclass(frozen=True)
-class Demo:
+class Demo(BaseResult):
     logs: Path
     analysis: Analysis
     report: Path  # its first page
 
 
+@checked
 def demo(out: str | Path = "turbotrend-demo", progress: Progress | None = None) -> Demo:
     """Simulate six helicopters' year, analyse their logs, and write the report. A later run uses the same logs."""
     disk.check(Path(out))

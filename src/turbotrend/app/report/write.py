@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from turbotrend.api.arguments import checked
 from turbotrend.api.states import outlook_of
 from turbotrend.app import wording
 from turbotrend.app.pages.engine import EngineView
@@ -9,11 +10,14 @@ from turbotrend.app.pages.fleet import FleetView
 from turbotrend.app.pages.render import standalone, static_files
 from turbotrend.app.report import folder as disk
 from turbotrend.assessment.results import Analysis
+from turbotrend.core.errors import InputError
+from turbotrend.ingest.sources.frames import described
 
 SIGNED = f'/* "generator" content="{disk.SIGNATURE}" */'
 LINKS_SHOWN = f"{SIGNED}\n:root {{ --links: visible; --clicks: auto; --link-colour: var(--accent); }}\n"
 
 
+@checked
 def write_report(
     analysis: Analysis,
     folder: str | Path,
@@ -26,6 +30,8 @@ def write_report(
     An earlier report in the folder is replaced. Any other file is left alone: if one is in the way, this raises
     `InputError` and writes nothing.
     """
+    if not isinstance(analysis, Analysis):
+        raise InputError(f"a report is written of what `analyze` or `Fleet.report` gives, not of {described(analysis)}")
     folder = Path(folder)
     names = disk.page_names(engine.id for engine in analysis.engines)
     disk.check(folder, names.values())

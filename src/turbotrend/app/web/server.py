@@ -16,6 +16,7 @@ from fastapi.responses import FileResponse, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from turbotrend.api.arguments import checked
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.pages.render import environment, static_files
 from turbotrend.app.web import api, logs_api, logs_views, profiles, readings, uploads, views
@@ -57,6 +58,7 @@ def dashboard(store: Fleet, access: Access | None = None, upload_mb: int = UPLOA
     return app
 
 
+@checked
 def serve(
     store: str | Path,
     port: int = 8000,

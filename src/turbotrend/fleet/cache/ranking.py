@@ -10,6 +10,7 @@ from sqlalchemy import select
 from turbotrend.assessment import standing
 from turbotrend.assessment.results import Engine, Trend, rank
 from turbotrend.assessment.reviews import AlertOnRecord
+from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
@@ -23,7 +24,7 @@ from turbotrend.fleet.results import Case, Standing
 RECENT_FLIGHTS = 40
 RECENT_RECOVERIES = RECENT_ENDED = 5
 _AT_POWER = "tgt at power"  # packed as if it were a channel
-_SERIES = [field.name for field in fields(Trend)]
+_SERIES = [field.name for field in fields(Trend) if field.type is Floats]
 
 
 @dataclass(frozen=True)

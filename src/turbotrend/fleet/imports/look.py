@@ -12,6 +12,7 @@ from sqlalchemy import func, select
 from turbotrend.core.channels import Channel
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
+from turbotrend.core.results import BaseResult
 from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import StoredLog, StoredRecorder
 from turbotrend.fleet.imports.importing import ImportOptions, ImportPlan, plan_import
@@ -56,7 +57,7 @@ class RefusedFiles:
 
 
 @dataclass(frozen=True)
-class Recorder:
+class Recorder(BaseResult):
     """The logs that have one header."""
 
     key: str
@@ -73,7 +74,7 @@ class Recorder:
 
 
 @dataclass(frozen=True)
-class Preview:
+class Preview(BaseResult):
     groups: list[LikeLogs]
     recorders: list[Recorder]
     readable: int  # files

@@ -17,6 +17,7 @@ from turbotrend.ingest.maintenance.reader import entries_in, naming
 from turbotrend.ingest.maintenance.table import Heading, WordTable, read_word_table
 from turbotrend.ingest.parsing.text_names import SERIAL, text_signal
 from turbotrend.ingest.sources.files import File, Input
+from turbotrend.ingest.sources.frames import PathOrFrame, as_table
 from turbotrend.ingest.table import only_file
 
 
@@ -34,7 +35,7 @@ class OwnEntries(NamedTuple):
 
 @dataclass(frozen=True)
 class MaintenanceLog:
-    source: Input
+    source: PathOrFrame
     path: str  # of its table, which may be in an archive
     table: WordTable
     day_first: bool | None
@@ -42,6 +43,7 @@ class MaintenanceLog:
     @classmethod
     def read(cls, source: Input, map_file: str | Path | None = None) -> Self:
         """Refuses it for any word or date that is not understood. The map may say which of day and month is first."""
+        source = as_table(source)
         day_first = Options.of(None, Path(map_file)).mapping.day_first if map_file else None
         with naming(source):
             file = only_file(source)

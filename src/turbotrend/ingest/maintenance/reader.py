@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
@@ -23,6 +22,8 @@ from turbotrend.ingest.maintenance.words import (
     read_positions,
     understand,
 )
+from turbotrend.ingest.sources.files import Input
+from turbotrend.ingest.sources.frames import PathOrFrame, as_table
 from turbotrend.ingest.table import only_file
 
 T = TypeVar("T")
@@ -37,20 +38,19 @@ _PROBLEMS_SHOWN, _AIRCRAFT_SHOWN = 200, 30
 _SWALLOWED_ROW = re.compile(r"\n.{0,200}\d[-./]\d\d?[-./]\d.{0,200}[,;\t|]")  # a date and a separator, inside a cell
 
 
-def read_maintenance(
-    source: Path | str | pl.DataFrame, aircraft: Collection[str], day_first: bool | None = None
-) -> list[Maintenance]:
+def read_maintenance(source: Input, aircraft: Collection[str], day_first: bool | None = None) -> list[Maintenance]:
     """The entries of a CSV file, a workbook or a frame, in time order. A row may give several.
 
     `aircraft` are the known names, and the entries spell them that way. `day_first` settles dates such as 03/04/2026
     where the log itself does not. An `InputError` names every row that was not understood.
     """
+    source = as_table(source)
     with naming(source):
         return entries_in(read_word_table(only_file(source)), aircraft, day_first)
 
 
 @contextmanager
-def naming(source: Path | str | pl.DataFrame) -> Iterator[None]:
+def naming(source: PathOrFrame) -> Iterator[None]:
     """A refusal says which log it is of."""
     try:
         yield

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO, NoReturn, TypeAlias
 
 import polars as pl
 
@@ -17,9 +17,10 @@ from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.problems import refusing_damage, zip_of
 from turbotrend.ingest.sources.clutter import OUR_PAGE, is_clutter
+from turbotrend.ingest.sources.frames import InMemory, as_logs
 from turbotrend.ingest.sources.zip_names import member_name
 
-Input = Path | str | pl.DataFrame
+Input: TypeAlias = Path | str | InMemory
 
 WEB_SUFFIXES = (".html", ".css", ".js")
 _DOCUMENTS = (*WEB_SUFFIXES, ".pdf", ".doc", ".docx", ".md", ".json", ".toml", ".png", ".jpg", ".jpeg", ".svg")
@@ -55,7 +56,7 @@ def natural_order(name: str) -> list[str | int]:
 def find_files(sources: Input | Iterable[Input]) -> list[File]:
     """Every file but clutter, once. One that can't be opened is listed too, and gives its reason when it is read."""
     files: dict[tuple[str, ...], File] = {}
-    for place, source in enumerate([sources] if isinstance(sources, Input) else sources, start=1):
+    for place, source in enumerate(as_logs(sources), start=1):
         if isinstance(source, pl.DataFrame):
             found: Iterable[File] = [File(f"frame {place}", source)]
         else:

@@ -11,6 +11,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.parsing.names import DATE, TIME, vocabulary
 from turbotrend.ingest.time.stamps import parse_stamps
+from turbotrend.ingest.time.times import days_of
 
 STAMPS_TO_JUDGE_BY = 50
 NEARLY_ALL = 0.8  # of the steps: the others may be midnight, a clock that was set, or the start of another recording
@@ -48,6 +49,18 @@ def holds_stamps(column: pl.Series) -> bool:
         return True
     some = column.drop_nulls().head(STAMPS_TO_JUDGE_BY)
     return column.dtype == pl.String and bool(len(some)) and bool(np.mean(parse_stamps(some).dates != 0) > 0.5)
+
+
+def as_datetimes(stamps: pl.Series) -> pl.Series:
+    """Of a column that `holds_stamps`. It stays text if nothing in it shows which of day and month comes first."""
+    if stamps.dtype != pl.String:
+        return stamps.cast(pl.Datetime("us")) if stamps.dtype == pl.Date else stamps
+    clock, dates, _ = parse_stamps(stamps)
+    best, other = sorted((days_of(dates, day_first) for day_first in (True, False)), key=lambda d: np.isnan(d).sum())
+    if np.isnan(best).sum() == np.isnan(other).sum() and not np.array_equal(best, other, equal_nan=True):
+        return stamps
+    microseconds = np.round(1e6 * (DAY_S * best + clock))
+    return pl.Series(stamps.name, microseconds, nan_to_null=True).cast(pl.Int64).cast(pl.Datetime("us"))
 
 
 def _steps_of_time(rows: pl.DataFrame) -> Iterator[tuple[str, Floats]]:

@@ -1,0 +1,1 @@
+"""Results for an analyst: as data frames, as brief text and HTML, and as plotly figures."""

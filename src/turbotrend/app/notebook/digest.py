@@ -1,0 +1,87 @@
+"""A result in a few lines, and that as text or as HTML."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+
+from turbotrend.app.pages.render import environment
+from turbotrend.app.terminal import printable
+from turbotrend.core.maintenance import END_OF_DAY
+from turbotrend.core.wording import counted, dated
+
+MOST_ROWS, MOST_COLUMNS, MOST_NOTES = 10, 10, 5
+WIDTH = 120  # of a table as text, in characters
+LONGEST_CELL, LONGEST_LINE = 200, 400
+
+
+@dataclass(frozen=True)
+class Digest:
+    title: str
+    lines: Sequence[str] = ()
+    table: pl.DataFrame | None = None  # only its first rows and columns are shown
+    notes: Sequence[str] = ()  # likewise the first
+    more: Sequence[str] = ()  # the attributes and methods that lead on
+
+
+def as_text(digest: Digest) -> str:
+    rows, left_out = _cells(digest.table, WIDTH)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = [_cut("  ".join(map(str.ljust, row, widths)).rstrip(), WIDTH) for row in rows]
+    lines = [digest.title, *_lines(digest), *table, left_out, *_notes(digest), _more(digest)]
+    return "\n".join(printable(line) for line in lines if line)
+
+
+def as_html(digest: Digest) -> str:
+    rows, left_out = _cells(digest.table)
+    template = environment.get_template("notebook.html")
+    html = template.render(
+        title=digest.title, lines=_lines(digest), rows=rows, left_out=left_out, notes=_notes(digest), more=_more(digest)
+    )
+    return html.encode(errors="backslashreplace").decode()  # a file's name need not be valid Unicode
+
+
+def _cells(table: pl.DataFrame | None, width: int | None = None) -> tuple[list[tuple[str, ...]], str]:
+    """The header and the first rows, with the columns that begin well within `width`; and what that leaves out."""
+    if table is None or table.is_empty():
+        return [], ""
+    columns, used = list[list[str]](), 0
+    for column in table.head(MOST_ROWS).get_columns()[:MOST_COLUMNS]:
+        cells = [_cut(text, LONGEST_CELL) for text in (column.name, *map(cell, column))]
+        longest = max(map(len, cells))
+        if width and columns and used + min(longest, width // 4) > width:
+            break
+        columns.append(cells)
+        used += longest + 2
+    rest = {"more row": table.height - MOST_ROWS, "more column": table.width - len(columns)}
+    said = " and ".join(counted(number, noun) for noun, number in rest.items() if number > 0)
+    return list(zip(*columns, strict=True)), said and f"… {said}"
+
+
+def cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S}" if value.second and value.time() != END_OF_DAY else dated(value)
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:z.4g}"
+    return "" if value is None else str(value)
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _lines(digest: Digest) -> list[str]:
+    return [_cut(line, LONGEST_LINE) for line in digest.lines if line]
+
+
+def _notes(digest: Digest) -> list[str]:
+    rest = len(digest.notes) - MOST_NOTES
+    return [
+        *(_cut(note, LONGEST_LINE) for note in digest.notes[:MOST_NOTES]),
+        *[f"… {counted(rest, 'more note')}"] * (rest > 0),
+    ]
+
+
+def _more(digest: Digest) -> str:
+    return "See " + ", ".join(f".{name}" for name in digest.more) if digest.more else ""

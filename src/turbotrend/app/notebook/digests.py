@@ -1,0 +1,195 @@
+"""What each result says of itself, in a few lines: the answer first, and whatever was refused or not checked."""
+
+from dataclasses import fields, replace
+from datetime import datetime
+from functools import singledispatch
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from turbotrend.api.forecast import Forecast
+from turbotrend.api.identify import Identification
+from turbotrend.api.inspect import Inspection
+from turbotrend.api.states import States
+from turbotrend.api.trend import Trends
+from turbotrend.app import wording
+from turbotrend.app.notebook.digest import Digest, cell
+from turbotrend.app.notebook.frames import frame_of
+from turbotrend.app.pages.engine import EngineView
+from turbotrend.app.report.demo import Demo
+from turbotrend.assessment.results import Analysis, Engine
+from turbotrend.core.results import PlottedResult, ResultTable, table_fields
+from turbotrend.core.wording import counted, some_of
+from turbotrend.expert.states import Outlook
+from turbotrend.fleet.results import Added, Case, EngineFile
+from turbotrend.ingest.intake import Outcome
+
+MOST_REFUSED = 3  # files that are named
+
+
+@singledispatch
+def digest_of(result: Any) -> Digest:
+    """Its plain fields, and its main table."""
+    values = {field.name: getattr(result, field.name) for field in fields(result) if field.repr}
+    notes = [note for name in ("notes", "warnings") for note in values.pop(name, ()) if isinstance(note, str)]
+    said = [f"{name}: {words}" for name, value in values.items() if name[0] != "_" and (words := _in_words(value))]
+    table, refused = frame_of(result), _refused(getattr(result, "files", ()))
+    is_itself = table.height == 1 and table.columns[0] in values
+    lines = [*["; ".join(said)] * bool(said), *refused]
+    return Digest(type(result).__name__, lines, None if is_itself else table, notes, _more(result))
+
+
+@digest_of.register(ResultTable)
+def _table(table: ResultTable[Any]) -> Digest:
+    title = counted(len(table), "row") + (f" of {table.kind.__name__}" if table.kind else "")
+    return Digest(title, table=frame_of(table), more=["to_pandas()", "to_polars()"] * bool(table))
+
+
+@digest_of.register
+def _analysis(analysis: Analysis) -> Digest:
+    engines = analysis.engines
+    read = f"{wording.file_counts(analysis.files)}." if analysis.files or not engines else ""
+    lines = [read, *_refused(analysis.files), wording.age(analysis.as_of, engines) or ""]
+    gaps = [f"Not checked. {where}: {gap}" for gap, where in wording.not_checked(engines).items()]
+    if queries := sum(len(engine.queries) for engine in engines):
+        lines.append(f"Typed entries to check: {queries:,}, in the engines' .queries.")
+    margins = pl.Series("margin", [_margin(engine) for engine in analysis.ranked], pl.String)
+    table = frame_of(analysis).select("id", "status", margins, "headline")
+    title = wording.verdict(engines) if engines else "No engine was found"
+    return Digest(title, lines, table, [*gaps, *analysis.notes], _more(analysis, "ranked", "alerts", "engine(id)"))
+
+
+@digest_of.register
+def _engine(engine: Engine) -> Digest:
+    alerts = frame_of(engine.open_alerts).select("kind", "status", "onset", "raised", "cause", "probability", "summary")
+    margin = _margin(engine)
+    lines = [engine.headline, engine.instruction or "", f"Gas temperature margin: {margin}." if margin else ""]
+    notes = [*(f"Not checked: {gap}" for gap in engine.not_checked), *engine.notes]
+    return Digest(f"{engine.id}: {engine.status}", lines, alerts, notes, _more(engine, "trends"))
+
+
+@digest_of.register
+def _engine_file(file: EngineFile) -> Digest:
+    return replace(_engine(file.engine), more=_more(file, "engine"))
+
+
+@digest_of.register
+def _demo(demo: Demo) -> Digest:
+    return replace(_analysis(demo.analysis), notes=[f"The report is {demo.report}"], more=["analysis", "logs"])
+
+
+@digest_of.register
+def _inspection(inspection: Inspection) -> Digest:
+    files = inspection.files
+    table = frame_of(files).select("path", "outcome", "aircraft", "start", "rows", "flights", "channels", "ignored")
+    notes = list(dict.fromkeys(note for file in files for note in file.notes))
+    return Digest(
+        wording.file_counts(list({file.path: file for file in files}.values())),
+        _refused(files),
+        table,
+        notes,
+        _more(inspection, "files[0].channels"),
+    )
+
+
+@digest_of.register
+def _added(added: Added) -> Digest:
+    title = f"{wording.file_counts(added.files)}; {counted(len(added.raised), 'new alert')}"
+    table = frame_of(added.raised).select("id", "engine", "kind", "status", "raised", "summary")
+    return Digest(title, _refused(added.files), table, added.notes, _more(added))
+
+
+@digest_of.register
+def _case(case: Case) -> Digest:
+    alert, cause = case.alert, wording.likeliest(case.alert, case.profile)
+    title = f"Alert {case.id} on {case.engine}: {alert.kind}, {case.closed_as or alert.status}"
+    lines = [
+        f"Since {wording.since(alert)}: {alert.summary}",
+        f"Likely cause: {cause}." if cause else "",
+        case.reviewed,
+    ]
+    return Digest(title, lines, more=_more(case, "alert"))
+
+
+@digest_of.register
+def _trends(trends: Trends) -> Digest:
+    alarmed = [column for column in trends.columns if column.episodes]
+    title = f"Alarms in {len(alarmed) or 'none'} of {counted(len(trends.columns), 'column')}"
+    how = (
+        f"By {trends.method}, after learning from {trends.learn:,} of {trends.rows:,} rows. "
+        f"By chance, a column alarms once in {trends.false_alarm_every:,} rows."
+    )
+    rows = [
+        {
+            "column": column.name,
+            "alarms": sum(episode.alarms for episode in column.episodes),
+            "first onset": trends.date(column.episodes[0].onset) or f"row {column.episodes[0].onset:,}",
+            "first alarm": trends.date(column.episodes[0].first) or f"row {column.episodes[0].first:,}",
+            "latest shift": column.episodes[-1].shift,
+            "healthy level": column.level,
+            "noise": column.noise,
+        }
+        for column in alarmed
+    ]
+    table = pl.DataFrame(rows).sort("alarms", descending=True, maintain_order=True) if rows else None
+    notes = [f"Not tested: {each.column}, as {each.reason}." for each in trends.untested if each.refused]
+    notes += [f"{column.name}: mind that {column.caution}." for column in trends.columns if column.caution]
+    return Digest(title, [how], table, [*notes, *trends.notes], _more(trends))
+
+
+@digest_of.register
+def _forecast(forecast: Forecast) -> Digest:
+    title = f"Cycles left to {counted(len(forecast.units), 'unit')}, the soonest first"
+    how = (
+        f"`low` and `high` bound a 90 % interval. Learned from {forecast.histories:,} histories; "
+        f"on those held out, the error was {forecast.held_out_rmse:g} cycles (RMSE)."
+    )
+    return Digest(title, [how], frame_of(forecast).sort("low", "remaining"), forecast.notes, _more(forecast))
+
+
+@digest_of.register
+def _identification(result: Identification) -> Digest:
+    lines = [f"From {some_of(result.inputs, 8)}.", *_refused(result.files)]
+    return Digest(
+        result.description.removesuffix("."), lines, frame_of(result), result.warnings, _more(result, "model")
+    )
+
+
+@digest_of.register
+def _states(states: States) -> Digest:
+    found = _outlook(states.outlook) if states.outlook else Digest("No engine ran in a recorded flight")
+    lines = [*found.lines, *_refused(states.files)]
+    return replace(found, lines=lines, notes=states.notes, more=_more(states, "outlook"))
+
+
+@digest_of.register
+def _outlook(outlook: Outlook) -> Digest:
+    title = f"The chance of each transition in {outlook.step_s:g} s of running"
+    # To four figures, the chance of staying would be 1.
+    table = frame_of(outlook).with_columns(pl.col("^to_.*$").map_elements("{:.6g}".format, pl.String))
+    return Digest(title, [outlook.summary], table, more=_more(outlook))
+
+
+def _margin(engine: Engine) -> str | None:
+    """As the fleet's page has it: in the units of its logs, and to the maker's chart if it goes by that."""
+    in_brief = EngineView(engine, link="").margin_in_brief
+    return in_brief[0] if in_brief else None
+
+
+def _in_words(value: object) -> str:
+    """Of a figure, a name or a list of those. Nothing for anything larger."""
+    if isinstance(value, list):
+        return "" if isinstance(value, ResultTable) else some_of(list(filter(None, map(_in_words, value))), 8)
+    return cell(value) if isinstance(value, str | int | float | Path | datetime) else ""
+
+
+def _refused(files: Any) -> list[str]:
+    refused = [file for file in files if file.outcome is Outcome.REFUSED] if isinstance(files, list) else []
+    lines = [f"Refused: {file.path}: {file.reason.removeprefix(f'{file.path}: ')}" for file in refused[:MOST_REFUSED]]
+    return lines + [f"… and {len(refused) - MOST_REFUSED:,} more"] * (len(refused) > MOST_REFUSED)
+
+
+def _more(result: Any, *first: str) -> list[str]:
+    tables = [name for name in table_fields(result) if getattr(result, name)]
+    return [*first, *tables, "to_pandas()", *["plot()"] * isinstance(result, PlottedResult)]

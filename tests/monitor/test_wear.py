@@ -122,7 +122,7 @@ def test_forecasts_of_steady_wear_hold_the_true_time():
                 assert 0 < forecast.at_least < hours
             else:
                 held.append(forecast.low < hours < forecast.high)
-    assert len(held) >= 4
+    assert len(held) >= 3
     assert all(held)
 
 

@@ -115,7 +115,7 @@ NAMES: dict[type, str] = {
     ExceedanceRecord: "alerts unchecked_limits usage",
     Usage: "running_s rating_s starts start_peaks",
     # Starts and run-downs
-    TimingWatch: "watches alerts",
+    TimingWatch: "watches alerts oat is_oat_due",
     LevelWatch: "measure is_recorded first_hours usual seen centre bar off run onset back excursion wild",
     Excursion: "onset samples value expected size share rate usual_rate",
     WildSample: "at value expected is_worse",

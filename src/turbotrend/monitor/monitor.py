@@ -198,6 +198,7 @@ class Monitor:
                 state.chart.add(screened, chart)
             if flight.part:  # from here on, time counts from the flight's first log
                 screened = replace(screened, seconds=screened.seconds + flight.offset_s)
+            state.timings.add(screened)
             state.points.add(segment, screened, flight)
             state.training.add(segment, screened, state.logbook)
             if segment.is_reading:
@@ -220,6 +221,7 @@ class Monitor:
         if self._trends and not flight.part:
             self._trends.settle()
         state.logbook.begin_flight(flight, first)
+        state.timings.begin_flight()
         state.points.begin_flight(flight)
         if self._trends:
             self._trends.begin_flight()

@@ -1,7 +1,10 @@
 """The starts and run-downs that a recorder shows: they are noted in each flight's entry, counted and trended."""
 
+import math
 from dataclasses import dataclass, field
 
+from turbotrend.baseline.screening import ScreenedBlocks
+from turbotrend.core.atmosphere import STANDARD_TEMP_K, ZERO_C_K
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Kind
 from turbotrend.core.mechanical import MEASURES, RUN_DOWN_TIME, START_PEAK, START_TIME
@@ -19,6 +22,17 @@ from turbotrend.monitor.mechanical_alerts import MechanicalAlerts
 class TimingWatch:
     watches: dict[int, dict[str, LevelWatch]] = field(default_factory=dict)  # by engine and measure
     alerts: dict[int, MechanicalAlerts] = field(default_factory=dict)
+    oat: float | None = None  # °C: the first of the latest flight that recorded any
+    is_oat_due: bool = False
+
+    def begin_flight(self) -> None:
+        self.is_oat_due = True
+
+    def add(self, screened: ScreenedBlocks) -> None:
+        if self.is_oat_due:
+            known = (each for each in screened.take((Signal("oat"),))[:, 0].tolist() if not math.isnan(each))
+            if (first := next(known, None)) is not None:
+                self.oat, self.is_oat_due = first, False
 
     def end_flight(self, timings: list[Timing], logbook: Logbook, book: AlertBook, profile: Profile) -> None:
         flight = logbook.latest
@@ -39,10 +53,17 @@ class TimingWatch:
             happened, known = flight.moment(engine, min(timing.ended_s, flight.last_s)), flight.end(engine)
             for name, value in measured.items():
                 watch = watches.setdefault(name, LevelWatch(name, is_recorded=True, first_hours=known.hours))
-                watch.take(value, happened, profile.sizes.get(name))
+                if not (timing.is_start and _gas_path_drifts(engine, book, profile)):
+                    watch.take(value, happened, profile.sizes.get(name), self._by_weather(name, value))
                 alerts.check_limits(name, value, known, sources, book, profile)
             if measured:
                 alerts.follow(family_of(next(iter(measured))), watches, known, sources, book, profile)
+
+    def _by_weather(self, measure: str, value: float) -> float:
+        """A start's peak goes with the air's absolute temperature, as any gas temperature does."""
+        if measure != START_PEAK or self.oat is None:
+            return 0.0
+        return (value + ZERO_C_K) * (1 - STANDARD_TEMP_K / (self.oat + ZERO_C_K))
 
     def forget(self, engine: int, logbook: Logbook, book: AlertBook) -> None:
         """Another engine or module has been fitted."""
@@ -54,6 +75,12 @@ class TimingWatch:
 def _failed_sensors(engine: int, book: AlertBook) -> set[str]:
     alerts = (book[alert_id] for alert_id in book.open_faults(engine))
     return {channel for alert in alerts if alert.kind is Kind.SENSOR for channel in alert.channels}
+
+
+def _gas_path_drifts(engine: int, book: AlertBook, profile: Profile) -> bool:
+    """Such an engine starts differently, for a cause that already has its alert."""
+    trends = (alert for alert in map(book.__getitem__, book.open_faults(engine)) if alert.kind is Kind.TREND)
+    return any(profile.channels[name].correction for alert in trends for name in alert.channels)
 
 
 def _measured(timing: Timing, failed: set[str]) -> dict[str, float]:

@@ -81,11 +81,12 @@ class LevelWatch:
         """Whether the latest sample was, even if that is no excursion yet."""
         return bool(self.run) and not self.back
 
-    def take(self, value: float, at: Moment, size: Size | None = None) -> None:
-        expected, self.wild = self.expected, None
+    def take(self, value: float, at: Moment, size: Size | None = None, by_weather: float = 0.0) -> None:
+        """`by_weather` is how much of the value the day's air accounts for."""
+        expected, self.wild, value = self.expected, None, value - by_weather
         bars = 0.0 if expected is None else self._bars(value)
         if expected is not None and bars > 1:
-            self._take_off(value, expected, at, size or LEVELS[self.measure].size)
+            self._take_off(value, expected, at, size or LEVELS[self.measure].size, by_weather)
         elif self.excursion:
             self.back = self.back + 1 if bars < 0.5 else 0
             if self.back >= BACK_SAMPLES + self.is_recorded:
@@ -102,7 +103,7 @@ class LevelWatch:
     def _bars(self, value: float) -> float:
         return (self._x(value) - self.centre) / self.bar
 
-    def _take_off(self, value: float, expected: float, at: Moment, size: Size) -> None:
+    def _take_off(self, value: float, expected: float, at: Moment, size: Size, by_weather: float) -> None:
         self.onset = self.onset if self.run and self.onset else at
         self.off, self.run, self.back = [*self.off[-2:], value], self.run + 1, 0
         if self.excursion or self._is_borne_out(at):
@@ -111,7 +112,7 @@ class LevelWatch:
             status = size.status(shift, expected)
             if status is Status.IMMEDIATE and self.run < 3:  # two slips ground nothing
                 status = Status.ACTION
-            self.excursion = Excursion(self.onset, self.run, value, expected, status, share)
+            self.excursion = Excursion(self.onset, self.run, value + by_weather, expected + by_weather, status, share)
 
     def _is_borne_out(self, at: Moment) -> bool:
         needed = 3 + self.is_recorded

@@ -31,6 +31,7 @@ from turbotrend.ingest.logs import Options
 from turbotrend.ingest.losses import LossKind
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import find_files
+from turbotrend.ingest.time.future import last_believable
 
 
 def columns(**named):
@@ -75,6 +76,42 @@ def test_a_workbook_whose_header_lacks_a_name_is_refused(tmp_path):
         read_log(workbook(tmp_path / "a.xlsx", [header, *([row[0], "27.5", *row[1:]] for row in rows)]))
 
 
+def padded(rows):
+    """As a spreadsheet saves them."""
+    width = max(map(len, rows))
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
+@pytest.mark.parametrize("cells", [["27.5", "48"], ["27.5", ""], ["27.5", "1", "2"], []], ids=str)
+def test_padding_does_not_hide_that_values_have_moved(cells):
+    def with_moved(changed):
+        rows = [[row[0], "27.5", *row[1:]] for row in table()]
+        rows[0][1] = "Batt (V)"
+        for row in rows[changed]:
+            row[1:2] = cells
+        return padded(rows)
+
+    with pytest.raises(InputError, match=r"at row 100 of its data the values move|cells under"):
+        parse(with_moved(slice(100, 140)))
+    parsed, wanted = parse(with_moved(slice(100, 103))), VALUES[TGT].copy()
+    wanted[99:102] = np.nan
+    np.testing.assert_array_equal(parsed.log.values[TGT], wanted)
+    assert [loss.count for loss in parsed.losses if loss.kind is LossKind.DROPPED_ROWS] == [3]
+
+
+def test_a_workbook_whose_rows_all_lack_a_cell_is_refused(tmp_path):
+    header, *rows = table()[:30]
+    with pytest.raises(InputError, match="8 cells under 9 names"):
+        read_log(workbook(tmp_path / "a.xlsx", [header, *([row[0], *row[2:]] for row in rows)]))
+
+
+def test_engines_that_change_places_have_not_moved_columns():
+    high, low = [95, 800, 90], [65, 500, 8]
+    names = ["Ng 1", "Ng 2", "TGT 1 (C)", "TGT 2 (C)", "Q 1 (%)", "Q 2 (%)"]
+    rows = [[n, *np.transpose([high, low] if n < 3 else [low, high]).ravel()] for n in range(6)]
+    assert parse([["t", *names], *rows]).log.values[TGT].tolist() == [800] * 3 + [500] * 3
+
+
 # Clocks
 
 
@@ -86,6 +123,16 @@ def test_wild_stamps_do_not_move_the_flight(places, days):
     parsed = parse(with_cells("time", {n: MOMENTS[n] + timedelta(days) for n in places}))
     assert_is_whole(parsed.log)
     assert [loss.count for loss in parsed.losses] == [len(places)]
+
+
+@pytest.mark.parametrize("places", [range(30), range(LENGTH - 30, LENGTH)])
+@pytest.mark.parametrize("stamp", ["1970-01-01 00:00:00", "2036-02-07 06:28:16"])
+def test_nor_does_one_wild_stamp_that_is_repeated(places, stamp):
+    assert_is_whole(parse(with_cells("time", dict.fromkeys(places, stamp))).log)
+
+
+def test_nor_do_wild_hours_from_the_first_row_on():
+    assert_is_whole(parse(with_cells("time", {n: MOMENTS[n] + timedelta(hours=3) for n in range(0, LENGTH, 17)})).log)
 
 
 def test_a_gps_that_rolls_over_in_flight():
@@ -101,6 +148,10 @@ CLOCKS = {
     "Month,Day,Year,Hour,Minute,Second": lambda n, m: f"{m:%m,%d,%Y,%H,%M,%S}",
     "YY,MM,DD,hh,mm,ss,ms": lambda n, m: f"{m:%y,%m,%d,%H,%M,%S},0",
     "Год,Месяц,День,Час,Мин,Сек": lambda n, m: f"{m:%Y,%m,%d,%H,%M,%S}",
+    "Yr,Mth,Day,Hrs,Mins,Secs": lambda n, m: f"{m:%Y,%m,%d,%H,%M,%S}",
+    "Y,M,D,h,m,s": lambda n, m: f"{m:%Y,%m,%d,%H,%M,%S}",
+    "Tag,Monat,Jahr,Stunde,Minute,Sekunde": lambda n, m: f"{m:%d,%m,%Y,%H,%M,%S}",
+    "DateYear,DateMonth,DateDay,Clock_Hour,Clock_Min,Clock_Sec": lambda n, m: f"{m:%Y,%m,%d,%H,%M,%S}",
     "Rec #,UTC_Day,UTC_Month,UTC_Year,UTC_Time": lambda n, m: f"{n},{m:%d,%b,%Y,%X}",
     "Date,GMT Hours,GMT Minutes,GMT Seconds": lambda n, m: f"{m:%F,%H,%M,%S}",
     "Session Time,GPS Date & Time": lambda n, m: f"{n + 0.25},{m if n > 30 else 'UNKNOWN_DATE_TIME'}",
@@ -135,7 +186,9 @@ def test_a_workbook_that_counts_from_1904(tmp_path, formats):
 FAN, CORE = np.r_[[26.0] * 25, np.linspace(26, 95, 25)], np.r_[[58.0] * 25, np.linspace(58, 99, 25)]
 
 
-@pytest.mark.parametrize("core", ["Eng1 N2 Actual (%RPM)", "N2 indicated, %", "Core speed avg [%]"])
+@pytest.mark.parametrize(
+    "core", ["Eng1 N2 Actual (%RPM)", "N2 indicated, %", "Core speed avg [%]", "N2 (Core) %", "Core N2"]
+)
 def test_a_name_among_other_words(core):
     log = parse(
         columns(**{"Airspeed Comp (kts)": [140] * 50, "N1": FAN, core: CORE, "Press_Alt1 (m)": [9] * 50}), ";"
@@ -145,13 +198,48 @@ def test_a_name_among_other_words(core):
     )
 
 
-def test_a_fan_is_not_taken_for_the_core():
-    with pytest.raises(InputError, match="'N2 Kern' is not understood"):
-        parse(columns(**{"N1": FAN[30:], "N2 Kern": CORE[30:]}))
+@pytest.mark.parametrize(
+    ("header", "signal"),
+    [
+        ("E2 Gas Generator Speed Ng (%)", ("ng", 2)),
+        ("Torque (TQ) %", ("torque", None)),
+        ("N1 Fan 2 (%)", ("fan_speed", 2)),
+        ("N2 Power Turbine (%)", ("np", None)),
+        ("CHIP_DET_1", ("chip", 1)),
+        ("Eng Chip Warn", ("chip", None)),
+        *((header, None) for header in ("N2 Vib", "N2 Fan", "N1 N2", "Bleed warning", "MGB Chip light", "Ng 1 Ng 2")),
+    ],
+)
+def test_a_name_that_is_said_twice_or_is_a_lights(header, signal):
+    meaning = Options().words.meaning(header)
+    assert (meaning and meaning[:2]) == signal
+
+
+@pytest.mark.parametrize(("on", "off"), [("CHIP", "NO CHIP"), ("Fault", "OK"), ("есть", "нет")])
+def test_a_light_in_words(on, off):
+    assert parse(columns(Ng=[90, 91], Chip=[off, on])).log.values[Signal("chip")].tolist() == [0, 1]
+
+
+def test_a_light_in_unknown_words_is_not_taken_to_be_checked():
+    (column,) = parse(columns(Ng=[90, 91], Chip=["OK", "Späne"])).log.unread
+    assert (column.header, column.looks_like_an_engines) == ("Chip", True)
+
+
+@pytest.mark.parametrize("header", ["", "Ch 2", "AIN 7 (V)"])
+def test_an_inputs_number_is_not_an_engines(header):
+    rows = table()
+    rows[0][2] = header
+    assert [column.engine for column in parse(rows).log.unread] == [None]
+
+
+@pytest.mark.parametrize("core", ["N2 Kern", "HP spool (%)"])
+def test_a_fan_is_not_taken_for_the_core(core):
+    with pytest.raises(InputError, match="is not understood, and without it N1 could be a fan's"):
+        parse(columns(**{"N1": FAN[30:], core: CORE[30:]}))
     assert NG not in parse(columns(**{"N1": FAN, "EGT (C)": [500] * 50})).log.values
 
 
-@pytest.mark.parametrize("nothing", ["", "0", "-9999"])
+@pytest.mark.parametrize("nothing", ["", "0", "-9999", "-1", "999"])
 @pytest.mark.parametrize("profile", [None, "turbofan"])
 def test_an_empty_column_never_hides_a_full_one(nothing, profile):
     rows = columns(**{"NG": [nothing] * 50, "N1": FAN, "N2": CORE, "ITT (C)": [nothing] * 50, "EGT (C)": [500] * 50})
@@ -165,7 +253,15 @@ def test_a_gas_generator_beside_an_empty_column_is_no_fan():
 
 @pytest.mark.parametrize(
     "other",
-    [{"TH (deg)": [-45, 10]}, {"TH": [20, 21]}, {"OIPL": [0, 15]}, {"OIPL": [0, 1], "OIPR": [1, 0]}, {"OilP": [1, 0]}],
+    [
+        {"TH (deg)": [-45, 10]},
+        {"TH (°)": [-45, 10]},
+        {"TH": [20, 21]},
+        {"OIPL": [0, 15]},
+        {"OIPL": [0, 1], "OIPR": [1, 0]},
+        {"OIPL": [0, 0], "OIPR": [0, 0]},
+        {"OilP": [1, 0]},
+    ],
 )
 def test_headings_and_lights_are_not_measurements(other):
     parsed = parse(columns(**{"Ng 1": [90, 91], "Ng 2": [90, 91]}, **other))
@@ -326,5 +422,21 @@ def test_an_aircrafts_other_logs_show_that_its_gps_has_rolled_over(save):
         rows = with_cells("time", {n: moment + timedelta(days) - error for n, moment in enumerate(MOMENTS)})
         folder = save(text(rows[: 50 + 20 * days]), f"{name}.csv").parents[1]
     files = inspect(folder).files
-    assert [(file.start - START).days for file in files] == [0, 1, 2 - early.days, 3, 4 + early.days]
+    assert [file.start and (file.start - START).days for file in files] == [0, 1, 2 - early.days, 3, None]
+    assert "far in the future" in " ".join(files[-1].notes)
     assert ["1,024 weeks" in " ".join(file.notes) for file in files] == [False, True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("days", "believed"), [([-5, -1, 364], 2), ([-5, 100, 200, 300, 400, 3000], 5), ([400, 401, 3000], 3)]
+)
+def test_dates_in_the_future_are_believed_only_if_our_own_clock_may_be_wrong(days, believed):
+    starts = [START + timedelta(each) for each in days]
+    assert sum(start <= last_believable(starts, now=START) for start in starts) == believed
+
+
+def test_another_aircrafts_fan_makes_no_turbofan_of_a_log_with_no_n1(save):
+    save(text(columns(N1=FAN, N2=CORE)), "fleet/JET/a.csv")
+    save(text(columns(N1=CORE[30:])), "fleet/OTHER/a.csv")
+    folder = save(text(columns(Ng=CORE)), "fleet/SHAFT/a.csv").parents[1]
+    assert [file.profile for file in inspect(folder).files] == ["turbofan", "turbofan", "turboshaft"]

@@ -133,7 +133,23 @@ def test_a_clean_log_has_no_losses(separator):
         assert parsed.losses == []
 
 
-@pytest.mark.parametrize("cell", ["1030*", "*1030", "1030 !", "1030,0*", "1 030*", "1030 °C*", "1030 HI", "≥1030"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "1030*",
+        "*1030",
+        "1030 !",
+        "1030,0*",
+        "1 030*",
+        "1030 °C*",
+        "1030 HI",
+        "≥1030",
+        "1030#",
+        "1030 (HI)",
+        "1030↑",
+        "1030 EXCEED",
+    ],
+)
 def test_a_flagged_cell_is_its_number(cell):
     rows = with_cells("E1 tgt (degC)", {100: cell, 101: cell})
     parsed = parse([[each.replace(".", ",") for each in row] for row in rows], ";")
@@ -146,7 +162,9 @@ def test_a_cell_past_its_gauges_range_is_past_that_number():
     assert values[:3] == pytest.approx([999, 999, 100]) and min(values[:2]) > 999 and values[2] < 100
 
 
-@pytest.mark.parametrize(("header", "word"), [("E1 tgt (degC)", 1023), ("E1 ng (%)", 127.875), ("E1 ng (%)", 127.9)])
+@pytest.mark.parametrize(
+    ("header", "word"), [("E1 tgt (degC)", 1023), ("E1 ng (%)", 127.875), ("E1 ng (%)", 127.9), ("E1 ng (%)", 127.99)]
+)
 @pytest.mark.parametrize("places", [[100, 101, 150], [0, 1], [LENGTH - 1], range(50, LENGTH, 2)])
 def test_a_word_of_all_ones_is_a_dropout(header, word, places):
     parsed = parse(with_cells(header, dict.fromkeys(places, word)))

@@ -30,6 +30,7 @@ from turbotrend.ingest.parsing.hours import mend_leap_day
 from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
 from turbotrend.ingest.parsing.mapping import ColumnMap, load_map, recorder_key
 from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
+from turbotrend.ingest.parsing.shifts import blank_shifted_rows
 from turbotrend.ingest.parsing.text_names import SERIAL, TEXT_CHANNELS
 from turbotrend.ingest.parsing.texts import TextColumn
 from turbotrend.ingest.parsing.unread import unread_columns
@@ -148,6 +149,8 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
     if poor := poor_columns(gathered, plan):
         plan = _plan(sheet, options, read_as, poor)
     times = _times(gathered, sheet, options)
+    if not looks_typed(times.seconds):  # a typed slip is queried, and costs no other reading
+        blank_shifted_rows(gathered.numbers, gathered.losses)
     is_frame = isinstance(file.content, pl.DataFrame)
     by_place = convert(gathered, plan, options.words, options.mapping, is_frame, times.seconds, notes)
     if not by_place:

@@ -28,12 +28,13 @@ from turbotrend.ingest.identity.engine_type import PROPELLER, TORQUE, EngineType
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog, read_file
+from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing.mapping import header_key, load_map
 from turbotrend.ingest.parsing.names import N2, vocabulary
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import File, natural_order
-from turbotrend.ingest.time.rollover import GPS_ERA, ROLLED_OVER, has_rolled_over
-from turbotrend.ingest.time.times import EPOCH
+from turbotrend.ingest.time.future import IN_THE_FUTURE, last_believable
+from turbotrend.ingest.time.rollover import GPS_ERA, ROLLED_OVER, start_has_rolled_over
 
 T = TypeVar("T")
 OneProfile = Profile | str | Path
@@ -91,6 +92,7 @@ class ProfileChoice:
     fleets: Profile | None = None  # that a person gave to a whole store
     naming: Naming = field(default_factory=Naming)
     latest: Mapping[str, datetime] = field(default_factory=dict)  # by `aircraft_key`: when its last log began
+    horizon: datetime = datetime.max  # no later date is believed
 
     @classmethod
     def for_files(cls, files: Iterable[File], given: Profiles | None, aircraft: str | None = None) -> "ProfileChoice":
@@ -133,18 +135,21 @@ class ProfileChoice:
         guesses = [each.guess for own in by_aircraft.values() for each in own if each.guess]
         fleet = [each.engine_type for each in guesses if each.sure] + [each.engine_type for each in self._profiles]
         held, latest = dict(self.held), dict(self.latest)
+        dated = [each.start for own in by_aircraft.values() for each in own if each.start]
+        horizon = last_believable([*latest.values(), *dated], datetime.now())
         for key, own in by_aircraft.items():
             known = self.of(own[0].aircraft) or Held(_generic(_engine_type(own, fleet)), False, {})
             units = Counter(item for each in own for item in each.units.items())
             commonest = dict(item for item, _ in reversed(units.most_common()))
             held[key] = known._replace(units=commonest | dict(known.units))
-            if starts := [start for start in (latest.get(key), *(each.start for each in own)) if start]:
-                latest[key] = max(starts)
-        return replace(self, held=held, latest=latest)
+            starts = [latest.get(key), *(each.start for each in own)]
+            if believed := [start for start in starts if start and start <= horizon]:
+                latest[key] = max(believed)
+        return replace(self, held=held, latest=latest, horizon=horizon)
 
     def fits(self, attribution: Attribution) -> bool:
         """Whether a log was read as it would be now."""
-        if attribution.start and self._has_rolled_over(attribution.aircraft, attribution.start):
+        if attribution.start and self._redated(attribution.aircraft, attribution.start):
             return False
         held = self.of(attribution.aircraft)
         due = held and held.profile.in_units(held.units)
@@ -194,15 +199,19 @@ class ProfileChoice:
         profile = held.profile.in_units(versions.gauges(plain, held.profile, held.units))
         parsed = versions.again(first, profile)
         units = {name: profile.channels[name].unit for name in HIGHEST_READINGS if _records(parsed.log, name)}
-        if parsed.log.start and self._has_rolled_over(aircraft, parsed.log.start) and not parsed.table:
-            log = replace(parsed.log, start=parsed.log.start + GPS_ERA)
-            parsed = replace(parsed, log=log, losses=[ROLLED_OVER, *parsed.losses])
+        if parsed.log.start and not parsed.table and (redated := self._redated(aircraft, parsed.log.start)):
+            log = replace(parsed.log, start=redated[0])
+            parsed = replace(parsed, log=log, losses=[redated[1], *parsed.losses])
         day_first, start = versions.options.mapping.day_first, None if parsed.table else parsed.log.start
         return replace(parsed, attribution=Attribution(aircraft, profile, units, guess, day_first, start))
 
-    def _has_rolled_over(self, aircraft: str, start: datetime) -> bool:
-        latest = self.latest.get(aircraft_key(aircraft), start)
-        return has_rolled_over((start - EPOCH).total_seconds(), (latest - EPOCH).total_seconds())
+    def _redated(self, aircraft: str, start: datetime) -> tuple[datetime | None, Loss] | None:
+        """If other logs show a start to be wrong, the one to take instead, and what to say."""
+        if start > self.horizon:
+            return None, IN_THE_FUTURE
+        if start_has_rolled_over(start, self.latest.get(aircraft_key(aircraft), start)):
+            return start + GPS_ERA, ROLLED_OVER
+        return None
 
 
 class Attributed(Protocol):
@@ -223,7 +232,7 @@ def read_by_profile(
 ) -> list[Result[Kept]]:
     """As `read_files`. A file that pointed to another profile than its aircraft's other logs did is read again.
 
-    So is one whose dates those show to have rolled over.
+    So is one whose date the other logs show to be wrong.
     """
     results = read_files(files, options, keep, progress, choice.read, map_files)
     settled = choice.settled(each.attribution for result in results for each in result.kept)
@@ -314,13 +323,14 @@ def _generic(engine_type: EngineType) -> Profile:
 
 
 def _engine_type(own: list[Attribution], fleet: list[EngineType]) -> EngineType:
-    """By the aircraft's logs that are sure. If none is, a fleet that has only fans, or none, outweighs them."""
+    """By the aircraft's logs that are sure. If none is, a fleet with only fans, or none, says what N1 is."""
     guesses = [each.guess for each in own if each.guess]
     counted = Counter(each.engine_type for each in [each for each in guesses if each.sure] or guesses)
     likeliest = counted.most_common(1)[0][0]
     if PROPELLER in guesses and not likeliest.has_fan:  # a propeller that stood still in the others
         return EngineType.TURBOPROP
-    if fleet and not any(each.sure for each in guesses) and all(each.has_fan != likeliest.has_fan for each in fleet):
+    is_open = any(each.names_shafts for each in guesses) and not any(each.sure for each in guesses)
+    if fleet and is_open and all(each.has_fan != likeliest.has_fan for each in fleet):
         return Counter(fleet).most_common(1)[0][0]
     return likeliest
 

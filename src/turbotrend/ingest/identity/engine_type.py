@@ -17,7 +17,7 @@ from turbotrend.ingest.parsing.names import N1, N2
 from turbotrend.ingest.parsing.sentinels import HUGE
 
 _SHAFT_ONLY = {"torque": "torque", "np": "a power turbine's speed", "nr": "a rotor's speed"}
-_names_n2 = re.compile(r"(?<![a-z])n2", re.IGNORECASE).search
+_may_be_a_core = re.compile(r"(?<![a-z])(n2|nh|core|hp[ _]?(speed|rpm|spool|shaft))", re.IGNORECASE).search
 _PROPELLER_WORD = re.compile("prop|вв|возд", re.IGNORECASE)
 PROPELLER_RPM = (700, 2800)
 
@@ -26,6 +26,7 @@ class EngineTypeGuess(NamedTuple):
     engine_type: EngineType
     why: str
     sure: bool = True
+    names_shafts: bool = False  # its log has an N1 or an N2, whose meaning depends on the guess
 
 
 PROPELLER = EngineTypeGuess(EngineType.TURBOPROP, "a propeller's speed is recorded")
@@ -59,13 +60,13 @@ def guess_engine_type(plan: ColumnPlan, numbers: Mapping[int, Floats]) -> Engine
     speeds = (column for column in plan.signals if column.meaning.name in (N1, N2, "ng", "fan_speed"))
     present = {column.meaning.name for column in speeds if np.fmax.reduce(numbers[column.place]) > 0}
     guess = _by_speeds(present, values)
-    unread_n2 = next((loss.column for loss in plan.losses if _names_n2(loss.column)), None)
-    if unread_n2 and present == {N1} and not guess.engine_type.has_fan:
+    unread_core = next((loss.column for loss in plan.losses if _may_be_a_core(loss.column)), None)
+    if unread_core and present == {N1} and not guess.engine_type.has_fan:
         raise InputError(
-            f"{unread_n2!r} is not understood, and without it N1 could be a fan's speed or a gas generator's: "
+            f"{unread_core!r} is not understood, and without it N1 could be a fan's speed or a gas generator's: "
             "name it with --map"
         )
-    return guess
+    return guess._replace(names_shafts=bool(present & {N1, N2}))
 
 
 def _by_speeds(present: set[str], values: Mapping[Signal, Floats]) -> EngineTypeGuess:

@@ -14,48 +14,14 @@ POINT, COMMA = ".", ","
 AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 _ON = (
-    "on",
-    "true",
-    "yes",
-    "y",
-    "t",
-    "open",
-    "active",
-    "lit",
-    "chip",
-    "warn",
-    "warning",
-    "caution",
-    "alarm",
-    "вкл",
-    "да",
-    "истина",
-    "увімк",
-    "так",
-    "істина",
+    "on, true, yes, y, t, open, active, lit, set, chip, chips, detected, warn, warning, caution, alarm, fault, "
+    "ja, oui, si, sí, вкл, да, истина, есть, горит, стружка, увімк, так, істина"
 )
 _OFF = (
-    "off",
-    "false",
-    "no",
-    "n",
-    "f",
-    "closed",
-    "inactive",
-    "ok",
-    "norm",
-    "normal",
-    "clear",
-    "норма",
-    "выкл",
-    "откл",
-    "нет",
-    "ложь",
-    "вимк",
-    "ні",
-    "хибність",
+    "off, false, no, n, f, closed, inactive, ok, norm, normal, clear, clr, no chip, no chips, not detected, no fault, "
+    "nein, non, норма, выкл, откл, нет, ложь, не горит, вимк, ні, хибність"
 )
-_SWITCH = dict.fromkeys(_ON, 1.0) | dict.fromkeys(_OFF, 0.0)
+_SWITCH = dict.fromkeys(_ON.split(", "), 1.0) | dict.fromkeys(_OFF.split(", "), 0.0)
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _PLAIN_NUMBER = re.compile(rf"[-+]?(?=[.,]?[0-9])[0-9]*(?:(?P<mark>[.,])[0-9]+|[.,])?{_EXPONENT}")
@@ -68,9 +34,10 @@ _MINUS_AS_IN_ACCOUNTS = re.compile(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$")  # (12.5) 
 _GAP_BETWEEN_THOUSANDS = re.compile(r"(?<=[0-9])[\s'’](?=[0-9]{3})")
 
 # A recorder marks a value that is past a limit, or past its gauge's range: 1030*, !1030, 1030 HI, >999.
-_FLAG = r"(?:[*!^~?†]{1,3}|hi|high|lo|low|over|ovr|max|exc)"
+_FLAG_WORD = r"hi|high|lo|low|over(?: ?(?:limit|range|temp))?|ovr|max|exc(?:eed\w*)?|alarm|warn(?:ing)?|red|прев\w*"
+_FLAG = rf"(?:[(\[]?(?:[*!^~?†@↑↓▲▼]{{1,3}}|{_FLAG_WORD})[)\]]?)"
 _FLAGGED = re.compile(
-    rf"(?P<bound>[<>≤≥]=?)?\s*{_FLAG}?\s*(?P<number>[-+−]?[.,]?[0-9].*?)\s*(?P<plus>\+)?{_FLAG}?", re.IGNORECASE
+    rf"(?P<bound>[<>≤≥]=?)?\s*{_FLAG}?\s*(?P<number>[-+−]?[.,]?[0-9].*?)\s*(?P<plus>\+)?(?:{_FLAG}|#)?", re.IGNORECASE
 )
 _JUST_PAST = 1e-7  # so that >999 is over a limit of 999
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -26,6 +26,7 @@ from turbotrend.ingest.parsing.sentinels import (
     blank_lost_words,
     blank_sentinels,
     bounds_of,
+    is_a_code,
     may_hold_codes,
     short_sentinels,
 )
@@ -83,7 +84,7 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
 
 
 def poor_columns(gathered: Gathered, plan: ColumnPlan) -> frozenset[int]:
-    """The places of the columns that are empty, or all zero, beside another that gives their signal."""
+    """The places of the columns that are empty, all zero or all one code, beside another that gives their signal."""
     if not (contested := {column.signal for column in plan.spares}):
         return frozenset()
     rivals = [column for column in (*plan.signals, *plan.spares) if column.signal in contested]
@@ -91,7 +92,8 @@ def poor_columns(gathered: Gathered, plan: ColumnPlan) -> frozenset[int]:
     for place, _, _ in rivals:
         readings = gathered.numbers.get(place, np.zeros(1)).copy()
         blank_sentinels(readings)
-        counts[place] = np.count_nonzero(np.abs(readings) > 0)
+        low, high = bounds_of(readings)
+        counts[place] = 0 if low == high and is_a_code(high) else np.count_nonzero(np.abs(readings) > 0)
     most = {signal: max(counts[c.place] for c in rivals if c.signal == signal) for signal in contested}
     return frozenset(column.place for column in rivals if counts[column.place] < _SPARSE * most[column.signal])
 
@@ -213,6 +215,9 @@ def _readings(gathered: Gathered, column: LogColumn, channel: Channel, seconds: 
     written, losses = gathered.numbers[column.place], gathered.losses
     if column.place in gathered.unreadable:
         _note_unreadable(gathered.unreadable[column.place], column, written, losses)
+        if channel.role is Role.FLAG:  # any of those cells may say that the light was on
+            what = "Not checked where its cells are neither on nor off"
+            losses[-1] = replace(losses[-1], kind=LossKind.UNREAD_COLUMN, what=what)
     bounds = bounds_of(written)
     if may_hold_codes(bounds):
         before = written.copy()
@@ -222,7 +227,7 @@ def _readings(gathered: Gathered, column: LogColumn, channel: Channel, seconds: 
         _note_codes(before, written, column.label, losses)
     if math.isnan(bounds[0]):
         losses.append(empty_column(column))
-    elif not column.meaning.unit and channel.role is Role.RESPONSE and _is_a_light(written, bounds):
+    elif not column.meaning.unit and channel.role is Role.RESPONSE and _is_a_light(column, written, bounds):
         losses.append(
             Loss(LossKind.UNREAD_COLUMN, "Not read, as it is only ever on or off, like a light", column.label)
         )
@@ -230,8 +235,10 @@ def _readings(gathered: Gathered, column: LogColumn, channel: Channel, seconds: 
     return bounds
 
 
-def _is_a_light(written: Floats, bounds: Bounds) -> bool:
-    """One light is 0 or 1, and a word of four lights is 0 or 15."""
+def _is_a_light(column: LogColumn, written: Floats, bounds: Bounds) -> bool:
+    """One light is 0 or 1, and a word of four lights is 0 or 15. If it never changes, a doubtful header tells."""
+    if column.meaning.is_doubtful and bounds in ((0, 0), (1, 1), (15, 15)):
+        return True
     return bounds in ((0, 1), (0, 15)) and not np.any((written > 0) & (written < bounds[1]))
 
 

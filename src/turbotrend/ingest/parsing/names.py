@@ -24,6 +24,7 @@ _OTHER_COLUMNS = {
     TIME: "timestamp, date time, date and time, datetime utc, timestamp utc, utc time, time utc, utc, gmt, gmt time, "
     "zulu, lcl time, local time, time local, time of day, gps time, unix time, unix, epoch, epoch time, "
     "unix timestamp, elapsed time, time elapsed, elapsed, rel time, relative time, session time, seconds, secs, sec, "
+    "seconds of day, seconds since midnight, rtc, wall clock, datum zeit, "
     "ts, t, время, дата время, дата и время, время utc, час, дата час, дата і час, дата та час, час utc",
     DATE: "utc date, date utc, lcl date, local date, flight date, gps date, day, дата, дата полёта, дата польоту",
     UTC_OFFSET: "utcofst, utc offset",
@@ -45,13 +46,31 @@ _PART_SPELLINGS = (
     "second seconds sec secs ss сек секунда секунды",
     "millisecond milliseconds msec ms мс",
 )
+# These could be other things, and count only where all of the six parts are there.
+_LOOSE_PART_SPELLINGS = (
+    "years y jahr année annee año ano",
+    "months mth m monat mois mes мес",
+    "days dy d dayofmonth tag jour día dia",
+    "hrs h stunde heure hora ч",
+    "mins mn m minuto",
+    "sc s sekunde seconde segundo с",
+    "",
+)
+_BESIDE_A_PART = re.compile("^(?:utc|gmt|zulu|gps|date|time|clock)+")
 # Words that may stand beside a name and leave its meaning alone. "Selected" and "corrected" don't.
 _PLAIN_WORDS = frozenset(
     fold(
         "actual act indicated ind measured meas computed comp calibrated value val filtered filt average avg mean "
-        "sensor signal reading факт фактическая фактический фактические изм измеренная"
+        "sensor signal reading raw tach fadec eec ecu факт фактическая фактический фактические изм измеренная"
     ).split()
 )
+_WORDS_OF_A_LIGHT = _PLAIN_WORDS | frozenset(
+    fold(
+        "det detect detected detector light lt lamp warn warning caution alarm alert status flag discrete "
+        "табло сигнал лампа"
+    ).split()
+)
+_SHAFT_NAMES = {N1: ("ng", "fan_speed"), N2: ("ng", "np")}  # the channels that each may be
 UTC_WORDS = frozenset(("utc", "gmt", "zulu", "gps"))
 _CLOCK_WORDS = UTC_WORDS | frozenset(fold("lcl local system sys rtc recorder log and of местное системное").split())
 # What is added to a spelling's rank: for words beside it, and where the header may well mean something else.
@@ -77,6 +96,7 @@ _MARK_JOINED = [
     re.compile(pattern) for pattern in (rf"(?:(?<=\w\w)|(?<=^q)(?=\d)){_MARK}$", rf"^(?!rpm){_MARK}(?=\w\w)")
 ]
 _SAYS_ENGINE = re.compile(rf"\b(?:(?:{_ENGINE_WORD})(?:\d|\b)|e\d\d?\b)")
+_CYRILLIC = re.compile("[а-я]", re.IGNORECASE)
 _MISREAD_RUSSIAN = re.compile("[À-ÿ]")
 _BARE_ENGINE_WORD = re.compile(rf"^(?:{_ENGINE_WORD})|(?:{_ENGINE_WORD})$")
 _FUEL = re.compile(fold("fuel(?: burn| consumption| cons)?|топливо|расход|паливо|витрата"))
@@ -122,21 +142,28 @@ def says_engine(words: str) -> bool:
 
 def calendar_parts(headers: Sequence[str]) -> dict[int, str]:
     """By place, the columns that together give a date, or a time of day. "Hours" by itself is an engine's."""
-    places: dict[str, int] = {}
-    for place, header in enumerate(headers):
-        bare = re.sub(r"[(\[].*", "", header[:200])
-        name = "".join(word for word in words_of(bare).split() if word not in (*_CLOCK_WORDS, "date", "time"))
-        name = re.sub(f"^({'|'.join(UTC_WORDS)})", "", name)
-        named = (
-            part for part, spellings in zip(PARTS, _PART_SPELLINGS, strict=True) if name in fold(spellings).split()
-        )
-        if part := next((part for part in named if part not in places), None):
-            places[part] = place
+    bare = (words_of(re.sub(r"[(\[].*", "", header[:200])).split() for header in headers)
+    beside = (*_CLOCK_WORDS, "date", "time")
+    names = [_BESIDE_A_PART.sub("", "".join(word for word in words if word not in beside)) for words in bare]
+    places = _places_of_parts(names, _PART_SPELLINGS)
+    if not places.keys() >= (six := {*DATE_PARTS, *CLOCK_PARTS}):
+        loosely = _places_of_parts(names, map(" ".join, zip(_PART_SPELLINGS, _LOOSE_PART_SPELLINGS, strict=True)))
+        places = loosely if loosely.keys() >= six else places
     if DATE_PARTS[0] not in places and words_of(headers[places.get(DATE_PARTS[1], 0)]) == "mm":
         places.setdefault(CLOCK_PARTS[1], places.get(DATE_PARTS[1], 0))
     whole = [*DATE_PARTS] * (places.keys() >= {*DATE_PARTS})
     whole += [*CLOCK_PARTS, MILLISECOND] * (places.keys() >= {*CLOCK_PARTS[:2]})
     return {places[part]: part for part in whole if part in places}
+
+
+def _places_of_parts(names: Sequence[str], spellings: Iterable[str]) -> dict[str, int]:
+    """A name that two parts share, as "mm" is, goes first to the month."""
+    spelled = {part: fold(own).split() for part, own in zip(PARTS, spellings, strict=True)}
+    places: dict[str, int] = {}
+    for place, name in enumerate(names):
+        if part := next((part for part in PARTS if name in spelled[part] and part not in places), None):
+            places[part] = place
+    return places
 
 
 def _position(mark: re.Match[str]) -> int:
@@ -171,7 +198,9 @@ class Vocabulary:
         if len(header) > 200:
             return None
         found = self._read(header, self._named) or self._read(header, self._named_among_other_words)
-        if found and found.spelling in self._look_alikes and header.isascii():
+        if not found or (found.unit and not find_unit(found.unit)):  # the "TQ" in "Torque (TQ) %" is no unit
+            found = self._read(header, self._named_twice) or found
+        if found and found.spelling in self._look_alikes and not _CYRILLIC.search(header):
             return found._replace(rank=found.rank + _DOUBTFUL)
         # One short Russian name among English ones is too little to tell a file's encoding by.
         if not found and _MISREAD_RUSSIAN.search(header):
@@ -223,10 +252,25 @@ class Vocabulary:
             (_PLAIN_WORDS, signals),
             (_PLAIN_WORDS | {"speed", "rpm"}, speeds),
             (_CLOCK_WORDS, (TIME, DATE)),
+            (_WORDS_OF_A_LIGHT, [name for name, channel in self.channels.items() if channel.role is Role.FLAG]),
         ):
             rest = " ".join(word for word in words.split() if word not in others)
             if rest != words and (found := self._named(rest)) and found.name in names:
                 return found._replace(rank=found.rank + _QUALIFIED)
+        return None
+
+    def _named_twice(self, words: str) -> Meaning | None:
+        """As in "Gas generator speed Ng", and in "N2 Core", which says what N2 is."""
+
+        def named(part: str) -> Meaning | None:
+            return self._named(part) or self._named_among_other_words(part) or self._named(f"{part} speed")
+
+        for gap in re.finditer(" ", words):
+            if (first := named(words[: gap.start()])) and (second := named(words[gap.end() :])):
+                other, found = sorted((first, second), key=lambda each: each.name in self.channels)
+                is_one = other.name == found.name or found.name in _SHAFT_NAMES.get(other.name, ())
+                if is_one and found.name in self.channels and not (first.engine and second.engine):
+                    return found._replace(engine=first.engine or second.engine, rank=found.rank + _QUALIFIED)
         return None
 
     def _look_up(self, words: str) -> Meaning | None:

@@ -17,13 +17,13 @@ _SHORT_LOW, _SHORT_HIGH = -99.0, 999.0
 _SHORT_SENTINELS = (_SHORT_LOW, -99.9, _SHORT_HIGH, 999.9)
 
 # A word that a recorder loses has all its bits set: 1023, or 127.875 in steps of 1/8, perhaps printed as 127.9.
+_STEPS_FROM_BITS = {0.1: 12, 2.0: 12, 4.0: 12, 8.0: 12, 0.01: 14} | {2.0**-n: max(n + 7, 8) for n in range(10)}
 _ALL_ONES = frozenset(
-    written
-    for bits in range(8, 17)
-    for step in (*(2.0**-power for power in range(bits - 6)), *((0.1, 2.0, 4.0, 8.0) if bits >= 12 else ()))
-    for word in [round((2**bits - 1) * step, 10)]
-    for written in (word, *(round(word, digits) for digits in (1, 2, 3) if step >= 0.125))
-) - {255.0, 511.0}  # every start passes through these
+    round((2**bits - 1) * step, digits)
+    for step, fewest_bits in _STEPS_FROM_BITS.items()
+    for bits in range(fewest_bits, 17)
+    for digits in (1, 2, 3, 4, 10)
+) - {255.0, 256.0, 511.0, 512.0}  # every start passes through these
 _LEAP = 0.08  # of a lost word: no engine moves so far between two samples, from a steady run
 _LOW, _HIGH = max(SENTINELS), min(_FULL_REGISTERS)
 _ALL = frozenset((*SENTINELS, *_FULL_REGISTERS, *_SHORT_SENTINELS, *_ALL_ONES))
@@ -32,6 +32,11 @@ _ALL = frozenset((*SENTINELS, *_FULL_REGISTERS, *_SHORT_SENTINELS, *_ALL_ONES))
 def may_hold_sentinels(numbers: list[float]) -> bool:
     """A test that is quick for a few numbers."""
     return not _ALL.isdisjoint(numbers) or any(map(HUGE.__lt__, map(abs, numbers)))
+
+
+def is_a_code(value: float) -> bool:
+    """Whether recorders fill a column with it where no sensor is fitted."""
+    return value in _ALL or value == -1
 
 
 def may_hold_codes(bounds: Bounds) -> bool:

@@ -23,6 +23,9 @@ _is_of_airframe = re.compile(
         r"|редуктор\w*|гидро\w*|кабин\w*|бак\w*|шаг)\b"
     )
 ).search
+_is_numbered_input = re.compile(  # "Ch 2" need not be the second engine's
+    fold(r"(ch|chan|channel|col|column|ain?|adc|analog|input|param|parameter|probe|sensor|tc|word|канал|датчик) \d")
+).match
 _HIGH_NUMBER = re.compile(r"(?<![\d.])(9|[1-9]\d)(?![\d.])")
 
 
@@ -36,10 +39,14 @@ def unknown_column(label: str, words: Vocabulary) -> Loss:
 def unread_columns(losses: Iterable[Loss]) -> tuple[UnreadColumn, ...]:
     """What the monitor must know of them."""
     return tuple(
-        UnreadColumn(loss.column, names.engine_in(loss.column), loss.kind is LossKind.UNREAD_COLUMN)
+        UnreadColumn(loss.column, _engine_of(loss.column), loss.kind is LossKind.UNREAD_COLUMN)
         for loss in losses
         if loss.kind in (LossKind.UNREAD_COLUMN, LossKind.UNKNOWN_COLUMN)
     )
+
+
+def _engine_of(label: str) -> int | None:
+    return None if _is_numbered_input(names.words_of(label)) else names.engine_in(label)
 
 
 def _looks_like_an_engines(label: str, words: Vocabulary) -> bool:
@@ -53,7 +60,7 @@ def _looks_like_an_engines(label: str, words: Vocabulary) -> bool:
     if unit := find_unit(names.unit_in(label)):
         return unit.quantity in _ENGINE_QUANTITIES
     has_other_unit = label.endswith((")", "]"))
-    return bool(channels) or (names.engine_in(label) is not None and not has_other_unit)
+    return bool(channels) or (_engine_of(label) is not None and not has_other_unit)
 
 
 def _refuse_too_many_engines(label: str, words: Vocabulary) -> None:

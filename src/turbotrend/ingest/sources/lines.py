@@ -12,11 +12,10 @@ from turbotrend.ingest.losses import Loss, LossKind, broken_rows
 from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.parsing.header import Row
 from turbotrend.ingest.sources.separators import TextTable, split_lines
-from turbotrend.ingest.sources.widths import is_shifted
+from turbotrend.ingest.sources.widths import is_shifted, most_accidents
 
 LINES_TO_JUDGE_BY = 5  # above a last line that may be cut short
 _MOST_JUDGED = 40  # of the lines of one odd width
-_RARE = 0.05  # of the lines: fewer ragged ones are accidents, and more are the way that the file is written
 
 
 def are_even(text: bytes, separator: str, width: int) -> bool:
@@ -35,7 +34,7 @@ def even_lines(text: bytes, separator: str, table: TextTable, every_row: bool, l
     mark, width, named = separator.encode(), table.width, len(table.preamble.header.names)
     starts, ends, cells = _find_lines(text, mark)
     short = (cells < named) & (cells > 1)
-    few = max(2, _RARE * len(ends))
+    few = most_accidents(len(ends))
     keep_short = every_row or short.sum() > few
     mended: dict[int, bytes] = {}  # each ragged line; empty if it is left out
     cut, overfull = 0, []

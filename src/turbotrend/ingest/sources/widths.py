@@ -9,19 +9,36 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
+from typing import TypeVar
 
+import numpy as np
+
+from turbotrend.core.arrays import Floats
 from turbotrend.core.units import conversion
 from turbotrend.ingest.parsing.cells import is_missing, is_value, parse_cell
 from turbotrend.ingest.parsing.header import Row, TableHeader
 from turbotrend.ingest.parsing.names import N1, N2, vocabulary
 from turbotrend.ingest.problems import ShiftedRowsError
 
+Number = TypeVar("Number", float, Floats)
 Misfit = Callable[[int, str], float]  # how ill a cell fits the column at a place: 0 is well
 
 # By how much a shift must lessen a row's misfit: against the row above, and against what its channels can read.
 _UNLIKE_ITS_NEIGHBOUR, _UNLIKE_ITS_CHANNELS = 0.3, 1.5
+_RARE = 0.05  # of the rows: fewer ragged ones are accidents, and more are the way that the file is written
 _BLANK_BESIDE_VALUE = 0.1  # slower channels leave blanks all the time
 _is_for_words = re.compile(r"\W*(notes?|remarks?|comments?|примечани.|примітк.)\W*", re.IGNORECASE).fullmatch
+
+
+def most_accidents(rows: int) -> float:
+    """How many of so many rows may be left out as broken."""
+    return max(2, _RARE * rows)
+
+
+def unlikeness(first: Number, second: Number) -> Number:
+    """Of two numbers, from 0 to 1."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        return abs(first - second) / (abs(first) + abs(second) + 1)
 
 
 def is_shifted(row: Row, neighbour: Row) -> bool:
@@ -33,8 +50,11 @@ def is_shifted(row: Row, neighbour: Row) -> bool:
     return _gain_by_shifting(row, len(row) - len(neighbour), misfit) > _UNLIKE_ITS_NEIGHBOUR
 
 
-def check_under_names(header: TableHeader, rows: Sequence[Row]) -> None:
-    """Refuse a table whose rows are mostly of another width than its header, and fit their channels only if moved."""
+def check_under_names(header: TableHeader, rows: Sequence[Row], are_padded: bool = False) -> None:
+    """Refuse a table whose rows are mostly of another width than its header, and fit their channels only if moved.
+
+    Where all rows `are_padded` to one width, as in a workbook, one that ends in a blank may lack a cell.
+    """
     named = _filled_width(header.names)
 
     def misfit(place: int, cell: str) -> float:
@@ -43,7 +63,8 @@ def check_under_names(header: TableHeader, rows: Sequence[Row]) -> None:
     shifted = []
     for row in rows:
         # A spreadsheet pads its rows and its header alike, so what counts may be the cells that are filled.
-        for extra in {len(row) - len(header.names), max(_filled_width(row) - named, 0)} - {0}:
+        filled = max(_filled_width(row) - named, -1 if are_padded else 0)
+        for extra in {len(row) - len(header.names), filled} - {0}:
             if _gain_by_shifting(row, extra, misfit) > _UNLIKE_ITS_CHANNELS:
                 shifted.append(named + extra)
                 break
@@ -77,7 +98,7 @@ def _difference(cell: str, other: str) -> float:
     first, second = parse_cell(cell).value, parse_cell(other).value
     if not (math.isfinite(first) and math.isfinite(second)):
         return float(math.isfinite(first) != math.isfinite(second))
-    return abs(first - second) / (abs(first) + abs(second) + 1)
+    return unlikeness(first, second)
 
 
 def _misfit_under(label: str, cell: str) -> float:

@@ -36,7 +36,7 @@ def read_workbook(stream: IO[bytes]) -> list[Sheet]:
         limits.check_columns(rows.width)
         head = [[cell or "" for cell in row] for row in rows.head(limits.TITLE_ROWS + 12).iter_rows()]
         if preamble := find_preamble(head, head[len(head) // 2 :][:12]):
-            check_under_names(preamble.header, head[preamble.first_row :][::20])
+            check_under_names(preamble.header, head[preamble.first_row :][::20], are_padded=True)
             body = _with_times_from_1900(rows) if from_1904 else rows
             read = partial(_read_cells, body.slice(preamble.first_row), preamble.header)
             sheets.append(Sheet(preamble, read, name, days_from_1904=from_1904))

@@ -4,13 +4,13 @@ Its later flights would then come first, and be learned as healthy. One log can'
 """
 
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.ingest.losses import Loss, LossKind
-from turbotrend.ingest.time.times import GPS_ERA_S, YEAR_S, is_unset
+from turbotrend.ingest.time.times import EPOCH, GPS_ERA_S, YEAR_S, is_unset
 
 GPS_ERA = timedelta(seconds=GPS_ERA_S)
 ROLLED_OVER = Loss(
@@ -23,6 +23,10 @@ _NEAR_S = 3 * YEAR_S
 def has_rolled_over(seconds: float, latest: float) -> bool:
     """Whether a time has, by its aircraft's latest. Both are in s since 1970. A wild future date moves no others."""
     return abs(latest - seconds - GPS_ERA_S) < _NEAR_S and seconds + GPS_ERA_S < time.time() + YEAR_S
+
+
+def start_has_rolled_over(start: datetime, latest: datetime) -> bool:
+    return has_rolled_over((start - EPOCH).total_seconds(), (latest - EPOCH).total_seconds())
 
 
 def move_on(times: Floats, losses: list[Loss]) -> None:

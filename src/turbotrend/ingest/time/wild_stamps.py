@@ -73,12 +73,13 @@ def _wild_runs(stamps: Floats, rows: np.ndarray, step: float, kind: TimeKind) ->
         is_set = kind is not TimeKind.MOMENT or not is_unset(time_at[believed.first])
         if clock.rows >= believed.rows:
             return False
-        if believed.first < clock.first and clock.last < believed.last:
+        if believed.first < clock.last and clock.first < believed.last:
             return is_set or clock.rows <= _FEW_ROWS
         # At an end of the log only a wrong date shows it: a flight may begin at any time of day.
         apart = time_at[clock.first] - time_at[believed.first] - (clock.first - believed.first) * pace
         is_same_time_of_day = abs(apart - DAY_S * round(apart / DAY_S)) <= 10 * step
-        is_small = clock.rows <= _SMALL_SHARE * believed.rows and (clock.rows <= _FEW_ROWS or is_same_time_of_day)
+        is_no_flight = clock.rows <= _FEW_ROWS or is_same_time_of_day or time_at[clock.first] == time_at[clock.last]
+        is_small = clock.rows <= _SMALL_SHARE * believed.rows and is_no_flight
         touches = clock.first <= believed.last + _FEW_ROWS and believed.first <= clock.last + _FEW_ROWS
         return is_set and is_small and touches and kind is not TimeKind.CLOCK and abs(apart) > DAY_S - FLIGHT_GAP_S
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # for editors, which complete names without running anything
     from turbotrend.api.analyze import analyze as analyze
     from turbotrend.api.export import export as export
     from turbotrend.api.fleet import Fleet as Fleet
+    from turbotrend.api.flights import flights as flights
     from turbotrend.api.forecast import forecast as forecast
     from turbotrend.api.identify import identify as identify
     from turbotrend.api.inspect import inspect as inspect
@@ -41,6 +42,7 @@ if TYPE_CHECKING:  # for editors, which complete names without running anything
 # Each public name, and the module that holds it.
 _PUBLIC = {
     "analyze": "api.analyze",
+    "flights": "api.flights",
     "inspect": "api.inspect",
     "simulate": "api.simulate",
     "demo": "app.report.demo",

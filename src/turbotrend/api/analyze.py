@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from turbotrend.api.arguments import checked
 from turbotrend.api.extras import needs_extra
+from turbotrend.assessment.comparison import Peers
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress, silent
@@ -77,7 +78,8 @@ def analyze(
             found.engines.extend(own.engines)
             found.traces.update(own.traces)
             advance("Watching aircraft", done, len(fleet))
-    engines = sorted(found.engines, key=lambda engine: natural_order(engine.aircraft))
+    compared = map(Peers(found.engines).compared, found.engines)
+    engines = sorted(compared, key=lambda engine: natural_order(engine.aircraft))
     return Analysis(engines, intake.files, intake.notes, as_of, Traces(found.traces))
 
 

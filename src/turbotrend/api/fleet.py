@@ -21,8 +21,8 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.results import ResultTable
 from turbotrend.core.work import Progress, silent
 from turbotrend.expert.states import Outlook
-from turbotrend.fleet import audit, export, maintenance, reviewing, views
-from turbotrend.fleet.cache import UNREADABLE, chain, ranking, updating
+from turbotrend.fleet import audit, comparing, export, maintenance, reviewing, views
+from turbotrend.fleet.cache import UNREADABLE, chain, updating
 from turbotrend.fleet.check import Checked
 from turbotrend.fleet.db import backups
 from turbotrend.fleet.db.damage import DamagedPartError
@@ -317,26 +317,32 @@ class Fleet(FleetLogs):
     def ranked(self, aircraft: str | None = None) -> ResultTable[Standing]:
         """Every engine, most in need of attention first."""
         with self._reading() as store:
-            return ResultTable(ranking.ranked(store, self.today, aircraft), Standing)
+            return ResultTable(comparing.ranked(store, self.today, aircraft), Standing)
 
     def engine(self, engine: str) -> EngineFile:
         with self._reading() as store:
-            return views.engine_file(store, engine, self.today)
+            file = views.engine_file(store, engine, self.today)
+            return replace(file, engine=comparing.compared(store, [file.engine], self.today)[0])
 
     def flight(self, engine: str, number: int) -> Trace:
         """Measured against expected. `number` is the flight's place among the engine's, from 0."""
         with self._reading() as store:
             return views.flight_trace(store, *store.engine(engine), number)
 
-    def status(self, aircraft: str | None = None) -> Analysis:
-        """What `analyze` would give, with reviews and events counted in. It reads every engine's whole history."""
+    def status(self, aircraft: str | None = None, *, compare: bool = True) -> Analysis:
+        """What `analyze` would give, with reviews and events counted in. It reads every engine's whole history.
+
+        To `compare` an engine that is still learning, it reads the whole fleet's list too.
+        """
         with self._reading() as store:
-            return views.analysis(store, aircraft, self.today, traces=False)
+            found = views.analysis(store, aircraft, self.today, traces=False)
+            return replace(found, engines=comparing.compared(store, found.engines, self.today)) if compare else found
 
     def report(self, aircraft: str | None = None) -> Analysis:
         """The same, with each alert's flight traced."""
         with self._reading() as store:
-            return views.analysis(store, aircraft, self.today, traces=True)
+            found = views.analysis(store, aircraft, self.today, traces=True)
+            return replace(found, engines=comparing.compared(store, found.engines, self.today))
 
     def history(self, serial: str) -> ResultTable[Stint]:
         """An engine's time on each airframe, in order."""
@@ -409,7 +415,7 @@ class Fleet(FleetLogs):
             return chain.outlook(store, hours)
 
     def export(self, table: str, engine: str | None = None, *, canonical: bool = False) -> str:
-        """As CSV: engines, trends, checks, alerts, reviews, events, logs, samples or usage; of the fleet or a part.
+        """As CSV, of all or a part: engines, flights, trends, checks, alerts, reviews, events, logs, samples or usage.
 
         Values are in the units of the logs, or else in the `canonical` ones, as in the JSON.
         """

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from turbotrend.app import planning, terminal, wording
 from turbotrend.app.chart_words import AgainstChart
+from turbotrend.app.comparison_words import ComparedFleet
 from turbotrend.app.planning import Plan
 from turbotrend.app.query_words import EntriesToCheck
 from turbotrend.assessment.brief import BriefLine
@@ -43,6 +44,7 @@ def print_engines(engines: Sequence[Engine]) -> None:
                 alike.setdefault(engine.headline, []).append(engine.id)
         for headline, ids in alike.items():
             _say(f"{', '.join(ids)}: {headline}", indent=2)
+    _print_comparisons(ComparedFleet.of(engines))
     _print_entries(EntriesToCheck.of(engines))
     _print_charts([against for engine in engines if (against := AgainstChart.of(engine))])
     _print_plans([plan for engine in engines if (plan := Plan.of(engine))])
@@ -85,6 +87,16 @@ def _print_alerts(engine: Engine) -> None:
         _say(f"Also, since {wording.since(alert)}: {alert.summary}", indent=4)
     if len(alerts) > 4:
         _say(f"And {wording.count(len(alerts) - 4, 'more open alert')}.", indent=4)
+
+
+def _print_comparisons(compared: ComparedFleet | None) -> None:
+    if not compared:
+        return
+    terminal.out.print()
+    _say(compared.title, "bold")
+    for engine, said in compared.lines:
+        _say(f"{engine.id}: {said}", indent=2)
+    _say(compared.closing, indent=2)
 
 
 def _print_entries(entries: EntriesToCheck) -> None:

@@ -10,6 +10,8 @@ from datetime import datetime
 
 from pydantic import SkipValidation
 
+from turbotrend.assessment.cruise import RecentCruise
+from turbotrend.assessment.differences import Comparison
 from turbotrend.assessment.margins import Basis, ChartOnly, ChartStanding, Margin, Wear
 from turbotrend.assessment.series import Series
 from turbotrend.core.arrays import Floats
@@ -99,6 +101,8 @@ class Engine(PlottedResult):
     has_only_samples: bool = False  # and no flight or reading
     stale: bool = False  # it has had no usable data for the profile's `stale_days`
     chart: ChartStanding | None = None  # where the profile has the maker's chart
+    comparison: Comparison | None = None  # with its siblings and the fleet's others, while it is learning
+    cruise: RecentCruise | None = field(default=None, repr=False)  # that comparisons rest on
 
     @property
     def needs_attention(self) -> bool:

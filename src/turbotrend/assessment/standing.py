@@ -14,6 +14,7 @@ import numpy as np
 from turbotrend.assessment import sentences
 from turbotrend.assessment.alerts import HELD, Moved, gravity, is_old, worst
 from turbotrend.assessment.chart_standing import PLAN
+from turbotrend.assessment.cruise import RecentCruise
 from turbotrend.assessment.examination import Examination, examine
 from turbotrend.assessment.margins import Basis, ChartOnly, Margin
 from turbotrend.assessment.mechanical import FlightHours, examine_samples
@@ -168,6 +169,7 @@ def verdict(aircraft: str, found: Examination, record: Sequence[AlertOnRecord], 
         sources=monitor.sources,
         profile=profile,
         has_only_samples=not flights,
+        cruise=RecentCruise.of(position, flights, checked, found.queries, monitor),
     )
 
 

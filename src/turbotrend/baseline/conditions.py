@@ -84,7 +84,7 @@ def _hold(seconds: Floats, values: Floats, relied: Bools, held: Floats) -> tuple
         for index in range(len(last)):
             if not np.isnan(values[block, index]) and (index >= len(relied) or relied[index]):
                 last[index], held[1, index] = values[block, index], seconds[block]
-        by_block[0, block], by_block[1, block], by_block[2, block] = _inlet(last)
+        by_block[0, block], by_block[1, block], by_block[2, block] = inlet(last)
         by_block[3, block] = _is_guessed(seconds[block], held[1], relied)
         by_block[4, block] = _mean_of_engines(last[first_engine:], OF_ENGINE_OIL, -np.inf)
         rotor = _mean_of_engines(last[first_engine:], OF_ENGINE_NP, LEAST_ROTOR)
@@ -107,8 +107,8 @@ def _mean_of_engines(last: Floats, place: int, least: float) -> float:
     return total / count
 
 
-@kernel
-def _inlet(air: Floats) -> tuple[float, float, float]:
+@piece
+def inlet(air: Floats) -> tuple[float, float, float]:
     """θ, δ and Mach number, from the last values of AIR in canonical units.
 
         θ = T · (1 + 0.2 M²) / 288.15 K        δ = p / p₀ · (1 + 0.2 M²)^3.5
@@ -136,6 +136,6 @@ def _is_guessed(now_s: float, measured_s: Floats, relied: Bools) -> bool:
     return False
 
 
-@kernel
+@piece
 def _either(value: float, fallback: float) -> float:
     return fallback if np.isnan(value) else value

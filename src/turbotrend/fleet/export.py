@@ -1,9 +1,6 @@
 """The store's tables as CSV for a spreadsheet. A header or a column names the unit of each value."""
 
-import csv
-import io
 import math
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, fields, replace
 from datetime import datetime
@@ -12,12 +9,15 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from turbotrend.assessment.flight_rows import FlightRow, flight_rows
+from turbotrend.assessment.flight_table import for_a_spreadsheet
 from turbotrend.assessment.margins import ChartStanding
 from turbotrend.assessment.results import Engine
 from turbotrend.core.errors import InputError
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.mechanical import CHIPS, ENGINE_HOURS, MEASURES
 from turbotrend.core.settings import unknown
+from turbotrend.core.spreadsheet import as_csv, column_gauge
 from turbotrend.core.units import conversion
 from turbotrend.fleet import views
 from turbotrend.fleet.cache import ranking
@@ -30,8 +30,6 @@ from turbotrend.fleet.results import Case
 from turbotrend.fleet.usage import EngineUsage, usage
 
 Rows = Iterator[list[Any]]  # the header first
-# Where a spreadsheet would begin a formula. One that splits at semicolons or tabs begins a cell after those too.
-FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])")
 
 
 class ExportRequest(NamedTuple):
@@ -43,7 +41,7 @@ class ExportRequest(NamedTuple):
 
 
 def export(store: Store, table: str, target: str | None, today: datetime, canonical: bool) -> str:
-    """`target` is an engine or an aircraft. The byte order mark makes Excel read the text as UTF-8."""
+    """`target` is an engine or an aircraft."""
     if table not in TABLES:
         raise InputError(unknown("table", table, TABLES))
     names = store.names()
@@ -51,18 +49,7 @@ def export(store: Store, table: str, target: str | None, today: datetime, canoni
         engines = [store.engine(target)]
     else:
         engines = [(name, position) for name in ([target] if target else names) for position in store.positions(name)]
-    text = io.StringIO()
-    rows = TABLES[table](store, ExportRequest(engines, today, canonical))
-    csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
-    return "\ufeff" + text.getvalue()
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return FORMULA.sub(r"\1'", value)
-    if isinstance(value, float):
-        return round(value, 4) if value == value else None
-    return f"{value:%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else value
+    return as_csv(TABLES[table](store, ExportRequest(engines, today, canonical)))
 
 
 def _header(names: str) -> list[Any]:
@@ -70,11 +57,8 @@ def _header(names: str) -> list[Any]:
 
 
 def _gauge(store: Store, channel: str, engine: Engine | None, canonical: bool) -> Gauge:
-    """Where the logs are in the canonical unit, it keeps the spelling that the JSON has, such as "degC"."""
     sources, position = (engine.sources, engine.position) if engine and not canonical else ({}, None)
-    profile = store.profile_of(engine.aircraft if engine else "")
-    gauge = Gauge.of(channel, position, sources, profile)
-    return replace(gauge, unit=profile.channels[channel].unit) if (gauge.scale, gauge.offset) == (1, 0) else gauge
+    return column_gauge(channel, position, sources, store.profile_of(engine.aircraft if engine else ""))
 
 
 def _changes(gauge: Gauge, *differences: float | None) -> list[float | None]:
@@ -121,6 +105,18 @@ def _trends(store: Store, asked: ExportRequest) -> Rows:
                     what = [trend.hours.item(index), position in flight.learning, channel, gauge.unit]
                     values = found.value, found.sigma, found.from_siblings, trend.level.item(index), found.wear
                     yield [*where, *what, *_changes(gauge, *values)]
+
+
+def _flights(store: Store, asked: ExportRequest) -> Rows:
+    """As `turbotrend flights` gives them, with serial numbers."""
+    rows, engines = list[FlightRow](), []
+    for aircraft in dict.fromkeys(name for name, _ in asked.engines):
+        now = views.assess(store, aircraft)
+        for position in (position for name, position in asked.engines if name == aircraft):
+            engine, times = now.engine(position), (now.contents.times[n] for n in now.contents.numbers(position))
+            rows += flight_rows(engine, [serial_at(now.installations, aircraft, position, time) for time in times])
+            engines.append(replace(engine, flights=[]))  # so that only one history is in memory at a time
+    yield from map(list, for_a_spreadsheet(rows, engines, asked.canonical))
 
 
 def _checks(store: Store, asked: ExportRequest) -> Rows:
@@ -217,6 +213,7 @@ def _usage(store: Store, asked: ExportRequest) -> Rows:
 
 TABLES: dict[str, Callable[[Store, ExportRequest], Rows]] = {
     "engines": _engines,
+    "flights": _flights,
     "trends": _trends,
     "checks": _checks,
     "alerts": _alerts,

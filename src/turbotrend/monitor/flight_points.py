@@ -14,7 +14,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import CHANNELS, Role, Signal
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.digest import Segment
-from turbotrend.monitor.logbook import Flight, Logbook, Point
+from turbotrend.monitor.logbook import Flight, FlightPoint, Logbook
 
 AT_TAKE_OFF = ("ng", "tgt", "torque", "fan_speed", "oat", "tat", "pressure_altitude")
 DECIMALS = 4
@@ -99,11 +99,11 @@ def _note_reading(screened: ScreenedBlocks, layout: _PointLayout, flight: Flight
     for position, regime, columns in zip(screened.engines, regimes, layout.cruise, strict=True):
         typed = _by_channel(values, columns)
         if regime != Regime.OFF and any(screened.signals[columns[name]].engine for name in typed):
-            flight.engines[position].cruise = Point(flight.first_s, typed)
+            flight.engines[position].cruise = FlightPoint(flight.first_s, typed)
 
 
-def _point(found: list[float], columns: Columns) -> Point | None:
-    return Point(found[SECONDS], _by_channel(found[FIRST_VALUE:], columns)) if found[SCORE] < math.inf else None
+def _point(found: list[float], columns: Columns) -> FlightPoint | None:
+    return FlightPoint(found[SECONDS], _by_channel(found[FIRST_VALUE:], columns)) if found[SCORE] < math.inf else None
 
 
 def _by_channel(values: Sequence[float], columns: Columns) -> dict[str, float]:

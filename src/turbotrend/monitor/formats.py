@@ -29,7 +29,7 @@ from turbotrend.monitor.digest import LogHeader, UnfinishedLog
 from turbotrend.monitor.episodes import TrendEpisode
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
 from turbotrend.monitor.flight_points import PointWatch
-from turbotrend.monitor.logbook import Deviation, EngineFlight, Flight, FlightKey, Logbook, Point
+from turbotrend.monitor.logbook import Deviation, EngineFlight, Flight, FlightKey, FlightPoint, Logbook
 from turbotrend.monitor.mechanical_alerts import MechanicalAlerts
 from turbotrend.monitor.queries import Query
 from turbotrend.monitor.reading_watch import HeldReading, ReadingMemory
@@ -60,7 +60,7 @@ NAMES: dict[type, str] = {
     Flight: "log log_start first_s last_s learning engines is_reading has_hour_meter novelty part offset_s",
     EngineFlight: "first_hours hours regimes deviations oil_added meter at_power washed check "
     "timed starts cycles typed_cycles queries odd_meter cruise take_off peaks",
-    Point: "seconds values",
+    FlightPoint: "seconds values",
     PointWatch: "recent points",
     Query: "time log seconds channel engine column value typed expected summary rise",
     Deviation: "value sigma from_siblings sigma_from_siblings wear wear_from_siblings",

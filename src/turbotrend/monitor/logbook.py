@@ -39,7 +39,7 @@ class Deviation:
 
 
 @dataclass(frozen=True)
-class Point:
+class FlightPoint:
     """An engine and its air at one time in a flight."""
 
     seconds: float  # from the first row of the flight's first log
@@ -63,8 +63,8 @@ class EngineFlight:
     typed_cycles: float | None = None  # a reading's own figure
     queries: list[Query] = field(default_factory=list)  # of a reading: its own entries, and the aircraft's
     odd_meter: float | None = None  # hours that were typed here, and don't follow from `meter`
-    cruise: Point | None = None  # the steadiest; of a reading, the reading itself
-    take_off: Point | None = None  # its hottest block above idle, with the speed of its fastest
+    cruise: FlightPoint | None = None  # the steadiest; of a reading, the reading itself
+    take_off: FlightPoint | None = None  # its hottest block above idle, with the speed of its fastest
     peaks: dict[str, float] = field(default_factory=dict)  # by channel: the highest sample that a sensor could give
 
     @property

@@ -59,7 +59,7 @@ def test_every_link_leads_to_a_page_and_names_stay_text_in_pages_and_exports(cli
     assert f"Acknowledged by {AWKWARD}" in words_of(seen[f"/alerts/{case['id']}"].text)
 
     exports = {path[len("/api/export/") : -4]: answer for path, answer in seen.items() if path.endswith(".csv")}
-    assert " ".join(sorted(exports)) == "alerts checks engines events logs reviews samples trends usage"
+    assert " ".join(sorted(exports)) == "alerts checks engines events flights logs reviews samples trends usage"
     for table, answer in exports.items():
         cells = [cell for row in csv.reader(io.StringIO(answer.content.decode("utf-8-sig"))) for cell in row]
         assert any(AWKWARD in cell for cell in cells) or table in ("checks", "samples")  # it has none of those

@@ -4,6 +4,7 @@ import re
 import shutil
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 EngineId = Annotated[str, typer.Argument(metavar="ENGINE", help="As in AC07/2.")]
 
-EXPORTED = "engines, trends, checks, alerts, reviews, events, logs, samples, or usage (hours, starts and cycles)."
+EXPORTED = "engines, flights, trends, checks, alerts, reviews, events, logs, samples, or usage (hours and cycles)."
 
 
 def register(app: typer.Typer) -> None:
@@ -69,7 +70,9 @@ def status(
         if as_json:
             # An aircraft at a time, so that a large fleet's histories are never all in memory.
             names = sorted({engine.aircraft for engine in engines}, key=natural_order)
-            whole = [terminal.plain(engine) for name in names for engine in fleet.status(name).engines]
+            known = {engine.id: engine.comparison for engine in engines}
+            histories = (engine for name in names for engine in fleet.status(name, compare=False).engines)
+            whole = [terminal.plain(replace(engine, comparison=known.get(engine.id))) for engine in histories]
             terminal.print_json({"engines": whole, "as_of": today} | ({"since": start, "brief": news} if start else {}))
         elif not engines:
             say("The store has no logs yet.")

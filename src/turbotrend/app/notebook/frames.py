@@ -19,6 +19,8 @@ from turbotrend.api.states import States
 from turbotrend.api.trend import ColumnAlarm
 from turbotrend.app.notebook.columns import flattened
 from turbotrend.app.report.demo import Demo
+from turbotrend.assessment.flight_rows import FlightRow
+from turbotrend.assessment.flight_table import flight_columns
 from turbotrend.assessment.results import Analysis, Engine, EngineAlert, Trend
 from turbotrend.core.arrays import Floats
 from turbotrend.core.findings import Alert
@@ -214,6 +216,12 @@ def _flights(flights: ResultTable[Flight]) -> pl.DataFrame:
     return _named(pl.DataFrame(columns), engine=flights.shared["id"])
 
 
+def _flight_rows(rows: ResultTable[FlightRow]) -> pl.DataFrame:
+    """With the columns of the CSV, in its order."""
+    frame, empty = flattened(rows, FlightRow), pl.Series([None] * len(rows), dtype=pl.Float64)
+    return pl.DataFrame({each.name: frame.get_column(each.name, default=empty) for each in flight_columns(rows)})
+
+
 def _dated(table: ResultTable[Any], **rows: str) -> pl.DataFrame:
     """With the date of each of the columns that hold a row's number, if the tested table had dates."""
     frame, dates = flattened(table, table.kind), table.shared.get("dates")
@@ -245,6 +253,7 @@ _OF_ROWS: dict[type, Callable[[Any], pl.DataFrame]] = {
     EngineAlert: _engine_alerts,
     Case: _cases,
     Flight: _flights,
+    FlightRow: _flight_rows,
     ColumnAlarm: _alarms,
     AlarmEpisode: _episodes,
     TypedReading: _readings,

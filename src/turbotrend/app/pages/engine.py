@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from turbotrend.app import wording
 from turbotrend.app.chart_words import AgainstChart
+from turbotrend.app.comparison_words import ComparedEngine
 from turbotrend.app.pages import mechanical_charts, trend_charts, wear_chart
 from turbotrend.app.pages.chart_margin import chart_margin
 from turbotrend.app.pages.flight_charts import ChannelInFlight, FlightCharts
@@ -60,6 +61,10 @@ class EngineView:
     @property
     def worst_alert(self) -> Alert | None:
         return self.engine.alerts[self.open_places[0]] if self.open_places else None
+
+    @property
+    def compared(self) -> ComparedEngine | None:
+        return ComparedEngine.of(self.engine)
 
     def gauge(self, channel: str) -> Gauge:
         if series := next((each for each in self.engine.mechanical if each.measure == channel), None):

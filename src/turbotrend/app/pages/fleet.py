@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from turbotrend.app import planning, wording
+from turbotrend.app.comparison_words import ComparedFleet
 from turbotrend.app.pages.engine import EngineView
 from turbotrend.app.query_words import EntriesToCheck
 from turbotrend.assessment.brief import BriefLine, brief
@@ -32,6 +33,10 @@ class FleetView:
     def brief(self) -> list[BriefLine]:
         """Of the last week. Undated logs have none."""
         return brief(self.engines, self.as_of - timedelta(days=BRIEF_DAYS)) if self.as_of else []
+
+    @property
+    def compared(self) -> ComparedFleet | None:
+        return ComparedFleet.of(self.engines)
 
     @property
     def entries(self) -> EntriesToCheck:

@@ -12,7 +12,9 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.db.tables import ReviewState
 
-ExportedTable = Literal["engines", "trends", "checks", "alerts", "reviews", "events", "logs", "samples", "usage"]
+ExportedTable = Literal[
+    "engines", "flights", "trends", "checks", "alerts", "reviews", "events", "logs", "samples", "usage"
+]
 AircraftQuery = Annotated[str | None, Query(description="Only this aircraft's.")]
 Day = Annotated[str | None, Query(description="An ISO date, or a date and time.")]
 Count = Annotated[int, Query(ge=0, lt=2**31)]

@@ -1,18 +1,20 @@
 """Does the false-alarm rate hold, whatever the noise, the budget and the learning sample? And how fast is the test?
 
-python benchmarks/trend_alarms.py [--long] [--method NAME] [--only noises|budgets|speed]
+python benchmarks/trend_alarms.py [--long] [--method NAME] [--only noises|budgets|short|given|speed]
 """
 
 import argparse
 import time
 
 import numpy as np
+import polars as pl
 from river import drift
-from trend_trials import false_alarms, print_row
+from trend_trials import alarms, false_alarms, print_row
 
+from turbotrend.api.trend import trend
 from turbotrend.detect.detector import Detector
 from turbotrend.detect.registry import DEFAULT_METHOD
-from turbotrend.detect.synthetic import AWKWARD, COMMON
+from turbotrend.detect.synthetic import AWKWARD, COMMON, EFFECTS, plant_conditions
 
 # Rows learned from, budget, and rows watched.
 SAMPLES = [(5000, 5000, 20_000), (500, 5000, 10_000), (100, 1000, 2000), (30, 1000, 2000)]
@@ -34,6 +36,42 @@ def budgets(method, random, scale):
         series = (100 if learn > 500 else 2000) * scale
         trials = ((series, max(200 * budget // series, 1000), learn, budget) for budget in asked)
         print_row(f"{learn:,}", *(f"{false_alarms(method, COMMON['white'], random, *trial):.2f}" for trial in trials))
+
+
+def short(method, random, scale):
+    print("\nMedian delay in rows, on white noise and on AR(1) 0.9, by rows learned from and budget")
+    print_row("Trend", *(f"{learn:,}; {budget:,}" for learn, budget, _ in SAMPLES))
+    rows = np.arange(1, 2001)
+
+    def delay(noise, course, learn, budget):
+        series = COMMON[noise](random, learn + len(course))
+        series[learn:] += course * (1 if noise == "white" else (1 - 0.9**2) ** -0.5)
+        return next(iter(alarms(method, series, learn, budget)), np.inf) + 1
+
+    for noise in ("white", "AR(1) 0.9"):
+        for name, course in {"0.01 σ a row": 0.01 * rows, "0.1 σ a row": 0.1 * rows[:500]}.items():
+            delays = [[delay(noise, course, *sample) for _ in range(100 * scale)] for *sample, _ in SAMPLES]
+            print_row(f"{noise}, {name}", *(f"{median:.0f}" for median in np.median(delays, axis=1)))
+
+
+def given(method, random, scale):
+    print("\nA year of a plant's hourly rows, with air and load given, at one false alarm in 10,000")
+    print_row("Effect", "Rows learned from", "Tested", "False alarms over those asked for", "Delay", "If steady")
+    year, names = 8760, ["air", "pressure", "load"]
+    for name, effect in EFFECTS.items():
+        for learn in (2000, year):
+            found, tested, delays = 0, [], []
+            for _ in range(40 * scale):
+                conditions, noise = plant_conditions(random, learn + year), COMMON["white"](random, learn + year)
+                healthy, step = effect(*conditions.T) + noise, 1.5 * (np.arange(learn + year) >= learn)
+                rows = pl.DataFrame(conditions, names, orient="row").with_columns(healthy=healthy, worn=healthy - step)
+                result = trend(rows, learn=learn, method=method, given=names)
+                found += sum(alarm.column == "healthy" for alarm in result.alarms)
+                tested.append(result.columns[0].watched)
+                first = next((alarm.index - learn for alarm in result.alarms if alarm.column == "worn"), np.inf)
+                delays.append([first + 1, alarms(method, noise - step, learn, 10_000)[0] + 1])
+            figures = f"{np.mean(tested) / year:.0%}", f"{10_000 * found / sum(tested):.2f}"
+            print_row(name, f"{learn:,}", *figures, *(f"{median:.0f}" for median in np.median(delays, axis=0)))
 
 
 def speed(method, random, scale):
@@ -67,7 +105,7 @@ def speed(method, random, scale):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (noises, budgets, speed)}
+    parts = {part.__name__: part for part in (noises, budgets, short, given, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--long", action="store_true", help="five times as many series")
     parser.add_argument("--method", default=DEFAULT_METHOD)

@@ -1,13 +1,15 @@
 """Trends in the columns of any table."""
 
-from collections.abc import Iterator, Sequence
+import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from turbotrend.api.tables import TableInput, find_column, read_steps
+from turbotrend.api.tables import TableInput, read_steps
+from turbotrend.api.trend_columns import LearnedColumn, UntestedColumn, column_names, learned_columns
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
@@ -16,14 +18,17 @@ from turbotrend.core.work import Progress, silent
 from turbotrend.detect import committee_file
 from turbotrend.detect.detector import FALSE_ALARM_EVERY, GREATEST_BUDGET, LEAST_BUDGET, Detector, check_budget
 from turbotrend.detect.episodes import AlarmEpisode, episodes
+from turbotrend.detect.method import Method
 from turbotrend.detect.methods import neural
-from turbotrend.detect.noise import MIN_SAMPLES, SeriesNoise
+from turbotrend.detect.noise import MIN_SAMPLES
 from turbotrend.detect.registry import DEFAULT_METHOD, find_method
+from turbotrend.detect.sensitivity import least_drift
 from turbotrend.detect.thresholds import measure
 from turbotrend.ingest.time.row_order import holds_stamps
 from turbotrend.networks.jordan import training
 
 MOST_LEARNED_BY_DEFAULT = 5000
+WEAK = 3.0  # times the noise; a test that would miss such a drift says little by its silence
 
 
 @dataclass(frozen=True)
@@ -42,19 +47,31 @@ class ColumnTrend:
     watched: int  # samples after the healthy rows
     episodes: list[AlarmEpisode]
     caution: str | None
-    values: Floats = field(repr=False)
+    values: Floats = field(repr=False)  # with the effect of the given columns taken out
+    least_drift: float | None  # with no alarm: the least that would have raised one, in the column's unit, if any would
+    passed_over: int  # readings whose given columns were blank, or outside what the healthy rows cover
+
+    @property
+    def is_weak(self) -> bool:
+        """It raised no alarm, but a plain drift might have raised none either."""
+        if self.episodes or not self.noise:
+            return False
+        return self.least_drift is None or self.least_drift > WEAK * self.noise
+
+    @property
+    def sensitivity(self) -> str:
+        """What a column with no alarm could have shown, in words."""
+        if not self.noise:
+            return "any lasting change would have been seen"
+        if self.least_drift is None:
+            return "too few readings were tested for a drift of any size to be seen"
+        size = f"{float(f'{self.least_drift:.2g}'):g} ({self.least_drift / self.noise:.1f} times its noise)"
+        return f"{'the test is weak: only ' * self.is_weak}a drift of {size} or more would have been seen"
 
     def longest(self, count: int) -> list[AlarmEpisode]:
         """The episodes with the most alarms, in order of time."""
         longest = sorted(self.episodes, key=lambda episode: -episode.alarms)[:count]
         return sorted(longest, key=lambda episode: episode.first)
-
-
-@dataclass(frozen=True)
-class UntestedColumn:
-    column: str
-    reason: str
-    refused: bool  # it holds measurements, but too few; a clock or a label is merely passed over
 
 
 @dataclass(frozen=True)
@@ -68,6 +85,7 @@ class Trends:
     false_alarm_every: int
     dates: pl.Series | None = field(repr=False, compare=False)  # the table's own column of them, if it has one
     notes: list[str] = field(default_factory=list)
+    given: list[str] = field(default_factory=list)
 
     def date(self, row: int) -> str | None:
         """As the table writes it."""
@@ -100,6 +118,7 @@ def trend(
     learn: int | None = None,
     false_alarm_every: int = FALSE_ALARM_EVERY,
     method: str | Path = DEFAULT_METHOD,
+    given: str | Sequence[str] = (),
     *,
     progress: Progress = silent,
 ) -> Trends:
@@ -107,22 +126,39 @@ def trend(
 
     Those rows must be healthy; by default they are the first quarter, up to 5,000. On a healthy column, alarms come
     `false_alarm_every` rows apart on average. `method` is a name, or the file of a committee from `train_committee`.
+    `given` names columns, such as load and weather, whose effect on the others is learned and taken out first.
     """
     check_budget(false_alarm_every)
     test, steps = find_method(method), read_steps(table)
     rows = steps.rows
-    learn = _rows_to_learn(rows.height, learn)
+    learn, given = _rows_to_learn(rows.height, learn), column_names(given, rows)
     alarms: list[ColumnAlarm] = []
     tested, untested = [], list[UntestedColumn]()
-    for name, values, noise in _learned(rows, columns, learn, untested, progress):
-        found = Detector.learn(noise, test, false_alarm_every).update_many(values[learn:])
-        alarms += (ColumnAlarm(name, *alarm) for alarm in found)
-        watched = int(np.isfinite(values[learn:]).sum())
-        grouped = episodes(found, values - noise.centre)
-        tested.append(ColumnTrend(name, noise.centre, noise.spread, watched, grouped, noise.caution, values))
+    for column in learned_columns(rows, columns, given, learn, untested, progress):
+        found, course = _test(column, learn, test, false_alarm_every)
+        alarms += found
+        tested.append(course)
     alarms.sort(key=lambda alarm: alarm.index)
     dates = next(filter(holds_stamps, rows), None)
-    return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every, dates, steps.notes)
+    return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every, dates, steps.notes, given)
+
+
+def _test(column: LearnedColumn, learn: int, method: Method, budget: int) -> tuple[list[ColumnAlarm], ColumnTrend]:
+    noise, watched = column.noise, column.values[learn:]
+    detector = Detector.learn(noise, method, budget)
+    found = copy.copy(detector).update_many(watched)
+    course = ColumnTrend(
+        name=column.name,
+        level=noise.centre,
+        noise=noise.spread,
+        watched=int(np.isfinite(watched).sum()),
+        episodes=episodes(found, column.values - noise.centre),
+        caution=column.caution,
+        values=column.values,
+        least_drift=least_drift(detector, watched, noise.spread) if noise.spread and not found else None,
+        passed_over=column.passed_over,
+    )
+    return [ColumnAlarm(column.name, *alarm) for alarm in found], course
 
 
 def backtest(
@@ -131,6 +167,7 @@ def backtest(
     learn: int | None = None,
     false_alarm_every: int = FALSE_ALARM_EVERY,
     method: str | Path = DEFAULT_METHOD,
+    given: str | Sequence[str] = (),
     *,
     progress: Progress = silent,
 ) -> Backtest:
@@ -138,15 +175,16 @@ def backtest(
     check_budget(false_alarm_every)
     test, steps = find_method(method), read_steps(table)
     rows = steps.rows
-    learn = _rows_to_learn(rows.height, learn)
+    learn, given = _rows_to_learn(rows.height, learn), column_names(given, rows)
     around = (round(false_alarm_every * factor) for factor in (0.1, 1, 10, 100))
     budgets = [budget for budget in around if LEAST_BUDGET <= budget <= GREATEST_BUDGET]
     trials, untested = [], list[UntestedColumn]()
-    for name, values, noise in _learned(rows, columns, learn, untested, progress):
+    for column in learned_columns(rows, columns, given, learn, untested, progress):
+        values, noise, watched = column.values, column.noise, rows.height - learn - column.passed_over
         for budget in budgets:
             found = Detector.learn(noise, test, budget).update_many(values[learn:])
             grouped = episodes(found, values - noise.centre)
-            trials.append(BudgetTrial(name, budget, (rows.height - learn) / budget, len(found), len(grouped)))
+            trials.append(BudgetTrial(column.name, budget, watched / budget, len(found), len(grouped)))
     return Backtest(trials, untested, test.name, learn, rows.height, steps.notes)
 
 
@@ -172,7 +210,7 @@ def train_committee(
     check_format_replaceable(path, committee_file.FORMAT)
     if healthy is not None:
         rows = read_steps(healthy).rows
-        learned = [noise for _, _, noise in _learned(rows, columns, None, [], progress) if noise.spread]
+        learned = [each.noise for each in learned_columns(rows, columns, (), None, [], progress) if each.noise.spread]
         if sum(len(noise.samples) for noise in learned) < training.LENGTH:
             raise InputError(f"Training needs at least {training.LENGTH} healthy readings, in columns that vary.")
         noise = np.concatenate([noise.standardised for noise in learned])
@@ -192,42 +230,3 @@ def _rows_to_learn(rows: int, learn: int | None) -> int:
     if learn >= rows:
         raise InputError(f"The table has {rows:,} rows, so none are left to test after learning from {learn:,}.")
     return learn
-
-
-def _learned(
-    rows: pl.DataFrame,
-    named: str | Sequence[str],
-    learn: int | None,
-    untested: list[UntestedColumn],
-    progress: Progress,
-) -> Iterator[tuple[str, Floats, SeriesNoise]]:
-    """Each column that can be tested, with the noise of its first `learn` rows. The others are added to `untested`."""
-    wanted = [named] if isinstance(named, str) else named
-    names = list(dict.fromkeys(find_column(name, rows.columns, "the table") for name in wanted))
-    chosen = names or rows.columns
-    for done, name in enumerate(chosen):
-        progress("Testing columns", done, len(chosen))
-        if rows[name].dtype != pl.Float64 or not rows[name].count():
-            untested.append(UntestedColumn(name, "it holds no numbers", refused=bool(names)))
-            continue
-        values = rows[name].to_numpy()
-        healthy = values[:learn][np.isfinite(values[:learn])]
-        if len(healthy) < MIN_SAMPLES:
-            reason = f"learning needs {MIN_SAMPLES} healthy readings, and it has {len(healthy)}"
-            untested.append(UntestedColumn(name, reason, refused=True))
-        elif learn and not np.isfinite(values[learn:]).any():
-            untested.append(UntestedColumn(name, "it has no readings after the healthy rows", refused=True))
-        elif not names and _counts_up(healthy) and _counts_up(values[np.isfinite(values)]):
-            untested.append(UntestedColumn(name, "it only counts up, as a clock does", refused=False))
-        else:
-            yield name, values, SeriesNoise.learn(values[:learn])
-    if len(untested) == len(chosen):
-        reasons = "; ".join(f"{column.column!r}: {column.reason}" for column in untested[:10])
-        raise InputError(f"No column can be tested. {reasons}.")
-
-
-def _counts_up(values: Floats) -> bool:
-    """A clock may repeat itself, and be set back or pass midnight now and then."""
-    steps = np.diff(values)
-    rises = int((steps > 0).sum())
-    return rises >= MIN_SAMPLES - 1 and (steps < 0).sum() <= rises // 200

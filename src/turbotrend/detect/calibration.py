@@ -15,6 +15,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.detect.method import Method
 from turbotrend.detect.noise import SeriesNoise
 from turbotrend.detect.thresholds import thresholds_of
+from turbotrend.detect.wander import unseen_scale_variance
 
 SHALLOW = 2.0  # the part of log(run) that is only the time a statistic takes to move, and no large deviation
 MOST_UNCERTAINTY = 0.5  # a variance of log s; more would only make the test blind
@@ -30,9 +31,10 @@ def depth_for(noise: SeriesNoise, method: Method, false_alarm_every: float) -> f
     count = len(noise.samples)
     log_run = math.log(max(false_alarm_every * count / noise.rows, 1.0))  # in samples, as missing rows can't alarm
     depth = max(log_run - SHALLOW, log_run / 3)
-    widths = np.outer(_shape_factors(noise.scores, max(depth, 1.0)), _scale_factors(noise))
+    widths = np.outer(_shape_factors(noise.scores, max(depth, 1.0)), _scale_factors(noise, method))
     leftover_memory = max(excess for _, excess in _excess_variances(noise.scores, 2.5))
-    widths *= math.sqrt((1 + method.span / count) * (1 + leftover_memory))
+    level_variance = noise.level_error**2 if method.feels_wander else 1 / count
+    widths *= math.sqrt((1 + method.span * level_variance) * (1 + leftover_memory))
 
     # Newton's method on the logarithm of the mean rate, which is convex, so it climbs to the answer from below.
     precisions, needed = widths**-2, 0.0
@@ -56,12 +58,14 @@ def threshold_at(method: Method, log_run: float) -> float:
     return math.sqrt(squares[-1] + slope * (log_run - table.log_runs[-1]))
 
 
-def _scale_factors(noise: SeriesNoise) -> Floats:
+def _scale_factors(noise: SeriesNoise, method: Method) -> Floats:
     """What the scores' true scale may be, with the chances `_CHANCES`, given the errors of its estimate."""
     squares = noise.scores**2
     uncertainty = min(max(float(squares.var()), 2.0) / (4 * len(squares)) + noise.gain_error**2, MOST_UNCERTAINTY)
     # Noise that comes in bursts has a scale that really does vary.
     volatility = math.log1p(max(excess / length for length, excess in _excess_variances(squares - 1, 3.5))) / 4
+    if method.feels_wander:
+        volatility = max(volatility, unseen_scale_variance(noise.scores))
     # A model fits its own rows too well, by about `uncertainty`. Bursts leave the mean square as it is.
     return np.exp(uncertainty - volatility + math.sqrt(uncertainty + volatility) * _DEVIATES)
 

@@ -56,7 +56,7 @@ class Detector:
         check_budget(false_alarm_every)
         method = find_method(method)
         noise = healthy if isinstance(healthy, SeriesNoise) else SeriesNoise.learn(healthy)
-        states = np.repeat(method.start(1 / math.sqrt(len(noise.samples))), 2)
+        states = np.repeat(method.start(noise.level_error), 2)
         log_run = depth_for(noise, method, false_alarm_every)
 
         # Real noise can break any model of it. The healthy rows themselves must not alarm far beyond the budget.

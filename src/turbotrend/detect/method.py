@@ -37,6 +37,7 @@ class Method:
     stored_names: str = ""  # of the state's fields in a saved detector, as in `core.saving`; by default their own
     thresholds: ThresholdTable | None = None  # without one it is looked up by name, or else measured
     committee: Committee | None = None
+    feels_wander: bool = True  # and so allows for that which a short sample can't rule out
 
 
 class Loops(NamedTuple):

@@ -16,6 +16,7 @@ from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.compiled import kernel
 from turbotrend.core.errors import InputError
 from turbotrend.detect.scoring import LARGEST, MAX_ORDER, TRACKER, replay, table_innovations
+from turbotrend.detect.wander import MEMORY, unseen_level_variance
 
 MIN_SAMPLES = 10
 SCORE_LIMIT = 3.7
@@ -25,6 +26,10 @@ FIT_LIMIT = 6.0  # σ of the series
 WANDERING = 0.35  # a gain error beyond which the healthy rows hold hardly any independent samples
 DOUBTFUL = 0.15  # and one beyond which the samples are also held within BOUND σ of their healthy level
 BOUND = 12.0
+# A series' gain is 1 − Σ weights: the share of a lasting shift that its innovations show.
+SHOWS_MEMORY = 0.65  # a gain that short white noise seldom falls below
+FORGETS = 20.0  # gain × samples, which a random walk passes once in a hundred times (Dickey and Fuller, 1979)
+UNPROVEN_GAIN = 0.06  # the most that is believed of a series that shows memory, and has not been seen to forget
 CHUNK = 50_000
 NORMAL_80 = 1.2816  # σ; 80 % of normal noise lies within this of its mean
 
@@ -50,6 +55,7 @@ class SeriesNoise:
     tracker: Records  # ready for the row after the healthy ones
     scores: Floats  # of the healthy samples
     gain_error: float
+    level_error: float  # in scores: how far a healthy level may later lie from the learned one
 
     @property
     def centre(self) -> float:
@@ -72,7 +78,8 @@ class SeriesNoise:
         return None
 
     @classmethod
-    def learn(cls, healthy: ArrayLike) -> "SeriesNoise":
+    def learn(cls, healthy: ArrayLike, level_variance: float = 0.0) -> "SeriesNoise":
+        """`level_variance`, over the series' own, is that of an error which later rows may have and these lack."""
         rows = as_series(healthy)
         samples = rows[np.isfinite(rows)]
         if len(samples) < MIN_SAMPLES:
@@ -90,7 +97,10 @@ class SeriesNoise:
         scores = np.interp(innovations, _TABLE, table)
         mean, deviation = scores.mean(), scores.std() or 1.0
         tracker["scores"], tracker["row"] = (table - mean) / deviation, len(rows)
-        return cls(samples, len(rows), spread, tracker, (scores - mean) / deviation, gain_error)
+        scores = (scores - mean) / deviation
+        gain = (1 - tracker["lag_weights"].sum() - tracker["slow_weight"][0]) * spread / tracker["unit"][0]
+        level_error = math.sqrt(1 / len(samples) + unseen_level_variance(scores, gain) + gain**2 * level_variance)
+        return cls(samples, len(rows), spread, tracker, scores, gain_error, level_error)
 
     @classmethod
     def _constant(cls, samples: Floats, rows: int, level: float) -> "SeriesNoise":
@@ -99,7 +109,7 @@ class SeriesNoise:
         tracker = _tracker(len(samples), level, unit, Autoregression(np.zeros(0), 0.0, 0.0, 0.0), 0.0)
         tracker["scores"], tracker["row"] = _TABLE.clip(-SCORE_LIMIT / 2, SCORE_LIMIT / 2), rows
         tracker["count"] = len(samples)
-        return cls(samples, rows, 0.0, tracker, np.zeros(len(samples)), 0.0)
+        return cls(samples, rows, 0.0, tracker, np.zeros(len(samples)), 0.0, 1 / math.sqrt(len(samples)))
 
 
 def as_series(values: ArrayLike) -> Floats:
@@ -142,7 +152,8 @@ def _whiten(samples: Floats, median: float, spread: float, resolution: float) ->
             break
         cleaned = centre + unit * values
     if model.gain_error > DOUBTFUL:  # such a model can explain any smooth drift away
-        tracker["bound"] = max(BOUND * spread / unit, 2 * np.abs(values).max())
+        unseen = math.sqrt(max(MEMORY / len(samples), 1))  # a wander's spread grows as the root of the time
+        tracker["bound"] = max(BOUND * unseen * spread / unit, 2 * np.abs(values).max())
     return tracker, innovations[len(model.lag_weights) :], model.gain_error
 
 
@@ -179,10 +190,13 @@ def _fit(series: Floats) -> tuple[Autoregression, Floats]:
     inverse = np.linalg.inv(products[np.ix_(terms, terms)])
     weights = inverse @ products[terms, 0]
     weights *= (1 - 1 / count) / max(weights.sum(), 1 - 1 / count)  # a model that never forgets would hide any drift
+    gain = 1 - weights.sum()
+    if UNPROVEN_GAIN < gain < min(SHOWS_MEMORY, FORGETS / count):
+        weights[0] += gain - UNPROVEN_GAIN
     residuals = series[most:].copy()
     for term, weight in zip(terms, weights, strict=True):
         residuals -= weight * (lags[:, term] if term <= most else slow[term - most - 1, most:])
-    gain_error = math.sqrt(max(residuals.var() * inverse.sum(), 0)) / (1 - weights.sum())
+    gain_error = math.sqrt(max(residuals.var() * inverse.sum(), 0)) / gain
     if terms[-1] <= most:
         return Autoregression(weights, 0.0, 0.0, gain_error), residuals
     return Autoregression(weights[:-1], weights[-1], 1 / spans[terms[-1] - most - 1], gain_error), residuals

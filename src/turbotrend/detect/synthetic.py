@@ -78,3 +78,20 @@ AWKWARD: dict[str, MakeNoise] = {
     "rounded to 4σ": rounded(white, 4),
     "squalls": squalls,
 }
+
+
+def plant_conditions(random: Generator, rows: int, year: int = 8760) -> Floats:
+    """Hourly rows × air temperature (°C), air pressure (hPa) and load (0.3 to 1), from the depth of winter."""
+    hours = np.arange(rows)
+    weather, fronts, demand = (autoregressive(memory)(random, rows) for memory in (0.98, 0.99, 0.9))
+    day = np.sin(2 * np.pi * hours / 24)
+    air = 15 - 9 * np.cos(2 * np.pi * hours / year) + 3 * day + 0.6 * weather
+    return np.column_stack([air, 1013 + fronts, (0.75 + 0.12 * day + 0.07 * demand).clip(0.3, 1)])
+
+
+# What those conditions do to a reading, in σ of its noise.
+EFFECTS: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
+    "straight": lambda air, pressure, load: 0.8 * air - 0.2 * pressure + 30 * load,
+    "curved": lambda air, pressure, load: 40 * load**2 * (air + 273) / 288 * 1013 / pressure + 8 * np.exp(-air / 12),
+    "kinked": lambda air, pressure, load: 40 * np.maximum(0.6 - load, 0) + 0.6 * np.maximum(air - 20, 0) * load,
+}

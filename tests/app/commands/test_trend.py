@@ -43,7 +43,7 @@ def test_json_gives_rows_onsets_and_slopes(cli, table, method):
 def test_a_person_sees_each_episode_once_and_what_was_not_tested(cli, table):
     run = cli("trend", table, *STRICT)
     assert run.status == 0 and run.out.count("tgt") == 1
-    assert "2,500" in run.out and "a step" in run.out and "No alarm: ng." in run.out
+    assert "2,500" in run.out and "a step" in run.out and "No alarm: ng; a drift of " in run.out
     assert "time, as it only counts up" in run.err and "pilot" in run.err
 
 

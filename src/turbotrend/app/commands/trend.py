@@ -38,6 +38,10 @@ def trend(
     method: Annotated[
         str, typer.Option(metavar="NAME", help="ewma, jordan, abbe, cusum and others, or a file from train-trend.")
     ] = "ewma",
+    given: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL", help="Take out this column's effect first, such as the load's. May be repeated."),
+    ] = None,
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the charts to this HTML file.")] = None,
     backtest: Annotated[
         bool, typer.Option("--backtest", help="The whole table is healthy: show how often budgets would have fired.")
@@ -51,7 +55,7 @@ def trend(
         _check_chart(chart, backtest)
     with terminal.progress() as advance:
         run = api.backtest if backtest else api.trend
-        result = run(file, columns or (), learn, false_alarm_every, method, progress=advance)
+        result = run(file, columns or (), learn, false_alarm_every, method, given or (), progress=advance)
 
     if as_json:
         terminal.print_json(result)
@@ -121,13 +125,16 @@ def _print_trends(result: "Trends") -> None:
         f"{(result.rows - result.learn) / result.false_alarm_every:,.2f}.",
         soft_wrap=True,
     )
+    if given := terminal.printable(", ".join(result.given)):
+        terminal.out.print(f"The effect of {given} was taken out first.", soft_wrap=True)
     if alarmed:
         table = _table("Column", "Onset", "Raised", "Last", "Alarms", "Slope/row", "Shift")
         for column in alarmed:
             _add_episodes(table, column, result)
         terminal.out.print(table)
-    if quiet := [column.name for column in result.columns if not column.episodes]:
-        terminal.out.print(terminal.printable(f"No alarm: {', '.join(quiet)}."))
+    for column in result.columns:
+        if not column.episodes:
+            terminal.out.print(terminal.printable(f"No alarm: {column.name}; {column.sensitivity}."), soft_wrap=True)
 
 
 def _add_episodes(table: "Table", column: "ColumnTrend", result: "Trends") -> None:

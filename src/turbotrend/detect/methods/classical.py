@@ -117,7 +117,7 @@ METHODS = {
         ("polynomial", polynomial, WINDOW / 4),
         ("moving-sum", moving_sum, WINDOW),
         ("moving-squares", moving_squares, WINDOW),
-        ("abbe", abbe, WINDOW),
+        ("abbe", abbe, WINDOW / 4),  # it feels a wrong healthy level only just after each start
         ("abbe-baseline", abbe_baseline, WINDOW),
         ("mann-kendall", mann_kendall, 0),
         ("two-sample", two_sample, 0),

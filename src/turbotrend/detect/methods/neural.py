@@ -67,6 +67,7 @@ def as_method(committee: Committee, table: ThresholdTable | None = None) -> Meth
         alpha_rule,
         partial(start, committee),
         span=SPAN,
+        feels_wander=False,
         stored_names=STORED_NAMES,
         thresholds=table,
         committee=committee,

@@ -158,6 +158,13 @@ def test_each_way_of_watching_nothing_is_named(aircraft, model, spoil, cause):
     assert watcher.tally.refused_many(watcher.follower.counts)
 
 
+def test_a_clock_that_stops_is_named_though_its_rows_come_together_with_good_ones(aircraft, model):
+    lines = aircraft.lines[:300] + [aircraft.lines[299][:19] + row[19:] for row in aircraft.lines[300:600]]
+    watcher = run(model, lines, size=len(lines))[1]
+    assert "they all have the same time" in said(watcher) and watcher.tally.refused_many(watcher.follower.counts)
+    assert watcher.follower.counts == {"watched": 299, "repeated": 300}
+
+
 def test_missing_rows_are_reported_wherever_they_were(aircraft, model):
     lines = aircraft.lines
     watcher = run(model, lines[:1] + lines[700:800] + lines[805:900] + lines[1000:1200])[1]

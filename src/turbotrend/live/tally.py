@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from turbotrend.core.arrays import Floats
+
 BLIND_ROWS = 60  # so many in a row are no passing noise
 MOST_A_ROW = 100  # that are passed over for each one watched, where a fast recorder's stamps have no fractions
 _CAUSES = {
@@ -12,6 +14,11 @@ _CAUSES = {
     "foreign": "they are of another aircraft",
     "blank": "they have no engine's speed or gas temperature",
 }
+
+
+def has_stopped_clock(seconds: Floats) -> bool:
+    """Whether more of these rows have one time than any recorder's pace explains."""
+    return len(seconds) > MOST_A_ROW and bool((seconds[MOST_A_ROW:] == seconds[:-MOST_A_ROW]).any())
 
 
 @dataclass

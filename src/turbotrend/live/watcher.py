@@ -20,7 +20,7 @@ from turbotrend.live.follower import Follower, load_kernels
 from turbotrend.live.gaps import is_power_of_ten
 from turbotrend.live.journal import Journal
 from turbotrend.live.snapshot import FORMAT, LiveAlert, Snapshot
-from turbotrend.live.tally import RowCounts
+from turbotrend.live.tally import BLIND_ROWS, RowCounts, has_stopped_clock
 
 
 class Watcher(ExitStack):
@@ -90,7 +90,10 @@ class Watcher(ExitStack):
                 self.pause()
                 self.follower.use(columns)
                 self.save()
-            self._step(redo.rows_line(rows), partial(self.follower.take, rows))
+            if has_stopped_clock(rows.seconds):
+                self._take_few_at_a_time(rows)
+            else:
+                self._take(rows)
         self._count()
 
     def pause(self) -> None:
@@ -157,6 +160,16 @@ class Watcher(ExitStack):
             raise InputError("no row could be used: send a header, and then rows of CSV in time order")
 
     # Watching
+
+    def _take(self, rows: Rows) -> None:
+        self._step(redo.rows_line(rows), partial(self.follower.take, rows))
+
+    def _take_few_at_a_time(self, rows: Rows) -> None:
+        """Or else the good rows of a large batch would hide those that were wasted."""
+        for first in range(0, len(rows.seconds), BLIND_ROWS):
+            few = slice(first, first + BLIND_ROWS)
+            self._take(Rows(rows.seconds[few], rows.values[:, few].copy(), rows.dated))
+            self._count()
 
     def _step(self, line: bytes, action: Callable[[], list[Alert]]) -> None:
         self._write(line)

@@ -51,6 +51,8 @@ class LogReplay(BaseResult):
         """The rows, each when it is due at `speed` times the pace of the flight. Those due together come together."""
         if not speed > 0:
             raise InputError(f"the speed must be above zero, not {speed:g}")
+        if not self._logs[0].path.exists():
+            raise InputError("these rows have been gone through already: call `replay` again")
         due, elapsed = time.monotonic(), 0.0
         with self._files:
             for log in self._logs:

@@ -38,7 +38,7 @@ from turbotrend.fleet.records.lost_files import LEFT_OUT, is_left_out, lost_file
 from turbotrend.fleet.records.samples import tables_of_samples
 from turbotrend.fleet.records.sheets import is_sheet
 
-_MAP_AGAIN = "Give the same map again, as with new logs, or check the store against a backup."
+_MAP_AGAIN = "Add any log with the same map, or check the store against a backup."
 
 
 class ManyLostError(DamagedError):

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.monitor.aircraft import rows
 from turbotrend.api.analyze import analyze
 from turbotrend.api.learn import learn
 from turbotrend.app.terminal import plain
@@ -70,6 +71,7 @@ def table(log):
 def _build(folder):
     logs = simulate_aircraft(1, LEARN + 3, FAULTS, seed=2)
     logs[LEARN].values[Signal("oil_temp", 1)][1500:1508] = 175
+    logs[-1] = rows(logs[-1], slice(1700))  # its alert has been raised by then
     for log in [*logs, *simulate_aircraft(2, LEARN, seed=2)]:
         (folder / "logs" / log.tail).mkdir(parents=True, exist_ok=True)
         table(log).write_csv(folder / "logs" / log.tail / f"{log.name}.csv", datetime_format="%Y-%m-%d %H:%M:%S")
@@ -81,6 +83,18 @@ def _build(folder):
     assert {alert[4] for alert in alerts} == {"trend", "sensor", "exceedance"}
     watched = sorted((folder / "logs" / "AC01").iterdir())[LEARN:]
     return Aircraft(folder, [path.read_text().splitlines() for path in watched], alerts)
+
+
+def with_slow_start(flight):
+    """Its first minute and a half takes twice as long. `flight` is a table with a `time` in its first column."""
+    time = pl.col(flight.columns[0])
+    return flight.with_columns(time - pl.duration(seconds=(90 - pl.int_range(pl.len())).clip(0)))
+
+
+@pytest.fixture(autouse=True)
+def without_warming_up(monkeypatch):
+    """For the tests that import this. It changes no result, and those that start a process still go through it."""
+    monkeypatch.setattr("turbotrend.live.watcher.load_kernels", lambda model: None)
 
 
 @pytest.fixture(scope="session")

@@ -1,2 +1,2 @@
-from tests.aircraft import aircraft  # noqa: F401
+from tests.aircraft import aircraft, without_warming_up  # noqa: F401
 from tests.year import service  # noqa: F401

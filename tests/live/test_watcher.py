@@ -8,9 +8,11 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from tests.aircraft import LEARN, keys
+from tests.aircraft import LEARN, key, keys, with_slow_start
+from turbotrend.api.analyze import analyze
 from turbotrend.api.replay import replay
 from turbotrend.api.watch import watch
+from turbotrend.app.terminal import plain
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.live import follower, journal
@@ -59,8 +61,25 @@ def test_each_alert_comes_with_the_row_of_its_second(aircraft):
 def test_a_frame_a_replay_and_json_messages_give_the_same(aircraft):
     assert keys(watch(aircraft.model, frame(aircraft))) == aircraft.alerts
     for form in ("csv", "json"):
-        rows = getattr(replay(aircraft.folder / "logs", aircraft="AC01", skip=LEARN), form)()
-        assert keys(watch(aircraft.model, rows)) == aircraft.alerts
+        replayed = replay(aircraft.folder / "logs/AC01", skip=LEARN)
+        assert keys(watch(aircraft.model, getattr(replayed, form)())) == aircraft.alerts
+    with pytest.raises(InputError, match="gone through already"):
+        next(replayed.csv())
+
+
+def test_slow_starts_raise_the_alert_of_analyze_across_a_restart(aircraft, model, tmp_path):
+    paths, lines = sorted((aircraft.folder / "logs/AC01").iterdir()), []
+    for day in range(3):
+        flight = pl.read_csv(paths[LEARN], try_parse_dates=True, n_rows=300)
+        flight = with_slow_start(
+            flight.with_columns(pl.col("time") + pl.duration(days=day), pl.col("^E. tgt.*$") + day)
+        )
+        flight.write_csv(tmp_path / f"{day}.csv", datetime_format="%Y-%m-%d %H:%M:%S")
+        lines += (tmp_path / f"{day}.csv").read_text().splitlines()
+    engines = analyze([*paths[:LEARN], *tmp_path.glob("*.csv")], aircraft="AC01", learn=LEARN).engines
+    expected = [key(plain(alert))[2:] for engine in engines for alert in engine.alerts if alert.mechanical]
+    told = run(model, lines[:750], tmp_path / "state", finish=False)[0] + run(model, lines, tmp_path / "state")[0]
+    assert [alert[2:] for alert in told] == expected and ["start_time"] in [alert[-1] for alert in expected]
 
 
 def test_json_rows_may_leave_out_values_and_shuffle_their_keys(aircraft, model):

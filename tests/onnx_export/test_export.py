@@ -3,6 +3,7 @@
 # ruff: noqa: F811 - the imported fixture is named again by each test that takes it
 import json
 import sys
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -21,16 +22,17 @@ from turbotrend.networks.plants.saving import save_model
 from turbotrend.networks.plants.topology import Topology
 from turbotrend.onnx_export.runtimes import errors, with_onnxruntime, with_openvino
 
-runtimes = pytest.mark.parametrize("runtime", [with_onnxruntime, with_openvino])
+RUNTIMES = [with_onnxruntime, with_openvino]
+runtimes = pytest.mark.parametrize("runtime", RUNTIMES)
 
 
-@runtimes
-def test_an_aircraft_s_networks_over_a_whole_flight(cli, aircraft, tmp_path, runtime):
+def test_an_aircraft_s_networks_over_a_whole_flight(cli, aircraft, tmp_path):
     assert cli("export", aircraft.model, "--out", tmp_path).status == 0
-    worst = errors(tmp_path / "manifest.json", runtime)
-    assert list(worst) == ["engine_1", "engine_2", "trend"] and max(worst.values()) < 1e-4
     assert all(pl.read_csv(check).drop_nulls().height > 150 for check in tmp_path.glob("*.check.csv"))
-    assert_bad_inputs_cost_only_their_own_steps(tmp_path / "manifest.json", runtime)
+    for runtime in map(cache, RUNTIMES):  # so that each network is loaded once
+        worst = errors(tmp_path / "manifest.json", runtime)
+        assert list(worst) == ["engine_1", "engine_2", "trend"] and max(worst.values()) < 1e-4
+        assert_bad_inputs_cost_only_their_own_steps(tmp_path / "manifest.json", runtime)
 
 
 def test_a_runtime_that_computes_wrongly_is_found_out(tmp_path):

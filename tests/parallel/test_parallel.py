@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tests.aircraft import with_slow_start
 from tests.year import maintenance_log
 from turbotrend.api.analyze import analyze
 from turbotrend.api.simulate import simulate
@@ -26,7 +27,8 @@ from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor, learn_together
 from turbotrend.parallel import cluster, job, local
 
-LEARN = 8
+LEARN = 5
+HOTTER = "E2 tgt (degC)"
 LOOPBACK = {
     "host": "127.0.0.1",
     "dashboard_address": "127.0.0.1:0",
@@ -37,8 +39,12 @@ LOOPBACK = {
 
 @pytest.fixture(scope="module")
 def logs(tmp_path_factory):
-    """With an archive, a packed file, a duplicate under another aircraft, and a damaged file."""
-    logs = simulate(tmp_path_factory.mktemp("fleet"), aircraft=5, flights=18, seed=1).logs
+    """With slow starts, an archive, a packed file, a duplicate under another aircraft, and a damaged file."""
+    logs = simulate(tmp_path_factory.mktemp("fleet"), aircraft=4, flights=10, seed=1).logs
+    for log in sorted((logs / "AC01").iterdir())[-4:]:
+        with_slow_start(pl.read_parquet(log)).write_parquet(log)
+    for log in sorted((logs / "AC03").iterdir())[-2:]:
+        pl.read_parquet(log).with_columns(pl.col(HOTTER) + 30).write_parquet(log)
     first, second = sorted((logs / "AC02").iterdir())[:2]
     shutil.copy(first, logs / "AC03" / "copy.parquet")
     (logs / "AC03" / "damaged.parquet").write_bytes(first.read_bytes()[:999])
@@ -58,8 +64,14 @@ def here(logs):
 
 @pytest.fixture(scope="module")
 def workers():
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as workers:
+    """One in a process of its own, which takes seconds to start, and so is shared."""
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as workers:
         yield workers
+
+
+@pytest.fixture(scope="module")
+def expected(here):
+    return everything(here)
 
 
 def everything(analysis):
@@ -75,7 +87,7 @@ def test_threads_give_what_one_thread_does(logs, here):
         monitors[name].watch(rest)
     engines = [e for name, one in monitors.items() for e in standing(name, one.view, one.profile, here.as_of)]
     assert plain(here.engines) == plain(engines)
-    assert len(engines) == 10 and any(engine.alerts for engine in engines)
+    assert len(engines) == 8 and {alert.mechanical for engine in engines for alert in engine.alerts} == {False, True}
     assert {file.outcome for file in here.files} == {"accepted", "duplicate", "refused"}
 
 
@@ -84,12 +96,12 @@ def test_a_cluster_acts_on_the_maintenance_log_as_threads_do(service, workers):
     assert everything(found) == everything(service.analysis)
 
 
-def test_digests_that_wait_on_disk_give_the_same(logs, here, monkeypatch):
+def test_digests_that_wait_on_disk_give_the_same(logs, expected, monkeypatch):
     fetched, fetch = [], local.Local._fetch
-    monkeypatch.setattr(local, "IN_MEMORY_BYTES", 1_000_000)
+    monkeypatch.setattr(local, "IN_MEMORY_BYTES", 400_000)
     monkeypatch.setattr(local.Local, "_fetch", lambda *where: fetched.append(1) or fetch(*where))
-    assert everything(analyze(logs, learn=LEARN)) == everything(here)
-    assert len(fetched) > 70
+    assert everything(analyze(logs, learn=LEARN)) == expected
+    assert len(fetched) > 30
 
 
 def test_a_trace_is_built_only_when_read_and_needs_no_file(logs, tmp_path, monkeypatch):
@@ -98,14 +110,15 @@ def test_a_trace_is_built_only_when_read_and_needs_no_file(logs, tmp_path, monke
     analysis = analyze(shutil.copytree(logs, tmp_path / "logs"), learn=LEARN)
     shutil.rmtree(tmp_path / "logs")
     alerts = {(engine.id, place): alert for engine in analysis.engines for place, alert in enumerate(engine.alerts)}
+    alerts = {key: alert for key, alert in alerts.items() if not alert.mechanical}
     assert list(analysis.traces) == list(alerts) and not built
     key, alert = next(iter(alerts.items()))
     assert analysis.traces[key] is analysis.traces[key] and built == [1]
     assert analysis.traces[key].log == alert.raised.log and np.isfinite(analysis.traces[key].expected["tgt"]).any()
 
 
-def test_a_result_can_be_sent_to_another_process(here):
-    assert everything(pickle.loads(pickle.dumps(here))) == everything(here)
+def test_a_result_can_be_sent_to_another_process(here, expected):
+    assert everything(pickle.loads(pickle.dumps(here))) == expected
 
 
 def test_a_cluster_gives_the_local_result(logs, workers, monkeypatch):
@@ -138,19 +151,19 @@ class Counted:
         return next, (iter([self.attempt]),)
 
 
-def test_a_killed_worker_is_survived(logs, here, workers):
-    """It dies holding digests that the other needs."""
-    with distributed.Client(workers, set_as_default=False) as client:
-        killed = []
+def test_a_killed_worker_is_survived(logs, expected, workers):
+    """It dies holding digests that another needs, which runs in this process, and serves the tests that follow."""
+    (nanny,) = workers.workers.values()
 
-        def kill_one(step, done, total):
-            if step == "Learning baselines":
-                holder = max(client.has_what().items(), key=lambda held: len(held[1]))[0]
-                killed.append(client.run(os.getpid, workers=[holder])[holder])
-                os.kill(killed[0], signal.SIGKILL)
+    def kill_it(step, done, total):
+        if step == "Learning baselines":
+            workers.worker_spec["other"] = {"cls": distributed.Worker, "options": {"nthreads": 1, "host": "127.0.0.1"}}
+            workers.sync(workers._correct_state)
+            nanny.close_gracefully()  # so that it starts no new process
+            os.kill(nanny.pid, signal.SIGKILL)
 
-        result = analyze(logs, learn=LEARN, scheduler=workers.scheduler_address, progress=kill_one)
-    assert killed and everything(result) == everything(here)
+    result = analyze(logs, learn=LEARN, scheduler=workers.scheduler_address, progress=kill_it)
+    assert nanny.pid is None and everything(result) == expected
 
 
 def test_the_loss_of_the_last_worker_is_said_and_ends_the_run(logs, monkeypatch, caplog):
@@ -176,7 +189,7 @@ def test_logs_that_a_worker_cannot_see_are_named(logs, workers, tmp_path, monkey
 
 
 def test_a_scheduler_that_has_no_workers_or_has_stopped_is_named(logs, monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE_S", 0.5)
+    monkeypatch.setattr(cluster, "PATIENCE_S", 0.3)
     with distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty:
         address = empty.scheduler_address
         with pytest.raises(InputError, match="no workers"):

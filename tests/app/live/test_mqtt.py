@@ -7,77 +7,21 @@ import json
 import signal
 import sys
 import tempfile
-import threading
 
 import pytest
 
 from tests.aircraft import LEARN, key
-from tests.app.live.brokers import TOPIC, Ground, OldBroker, make_certificates, until
+from tests.app.live.brokers import TOPIC, Ground, OldBroker, until
 from tests.live.test_outages import BAD_MESSAGES, restamped
-from turbotrend.app import terminal
-from turbotrend.app.live import connection, loop, mqtt, session
+from turbotrend.app.live import connection, mqtt, session
 from turbotrend.app.live.connection import Address, Certificates
 from turbotrend.core.errors import InputError
-
-
-@pytest.fixture(scope="module")
-def keys(tmp_path_factory):
-    return make_certificates(tmp_path_factory.mktemp("certificates"))
 
 
 @pytest.fixture
 def secure(mosquitto, keys):
     tls = [f"cafile {keys}/ca.pem", f"certfile {keys}/server.pem", f"keyfile {keys}/server.key"]
     return lambda *settings: mosquitto(*tls, *settings)
-
-
-class Watch(threading.Thread):
-    def __init__(self, options):
-        super().__init__(daemon=True)
-        self.options, self.said, self.is_stopped, self.status = options, [], False, None
-        self.start()
-
-    def run(self):
-        try:
-            self.status = session.watch(self.options)
-        except InputError as error:
-            self.said.append(str(error))
-            self.status = terminal.NOTHING_DONE
-
-    def says(self, words, times=1):
-        until(lambda: sum(words in line for line in self.said) >= times or not self.is_alive())
-        assert sum(words in line for line in self.said) >= times, self.said
-        return self
-
-    def stop(self):
-        self.is_stopped = True
-        self.join()
-        return self.status
-
-
-@pytest.fixture
-def watch(model, keys, monkeypatch):
-    """Starts one, with waits that are cut short. It is stopped as by Ctrl-C."""
-    read, started = mqtt.Broker.read, []
-
-    def read_until_stopped(broker, timeout_s):
-        if threading.current_thread().is_stopped:
-            raise KeyboardInterrupt
-        return read(broker, timeout_s)
-
-    def start(address, state=None, silence_s=30, certificates=(keys / "ca.pem", None, None)):
-        options = session.WatchOptions(model, None, address, None, certificates, state, None, False, silence_s, True)
-        started.append(Watch(options))
-        return started[-1]
-
-    monkeypatch.setattr(mqtt.Broker, "read", read_until_stopped)
-    monkeypatch.setattr(terminal, "warn", lambda line: threading.current_thread().said.append(line))
-    monkeypatch.setattr(loop, "TICK_S", 0.01)
-    monkeypatch.setattr(mqtt, "RECONNECT_S", (0.02, 0.02))
-    monkeypatch.setattr(mqtt, "RESEND_S", 0.02)
-    yield start
-    for each in started:
-        each.stop()
 
 
 def alerts_heard(ground, count):
@@ -161,7 +105,7 @@ def test_two_watchers_each_get_every_row(aircraft, secure, keys, watch, tmp_path
 
 def test_a_source_that_only_repeats_itself_does_not_pass_for_a_watch(aircraft, mosquitto, watch):
     broker = mosquitto()
-    ground, watching = Ground(broker.port), watch(broker.address, None, 1, (None,) * 3).says("Connected")
+    ground, watching = Ground(broker.port), watch(broker.address, None, 0.3, (None,) * 3).says("Connected")
     until(lambda: ground.send(aircraft.lines[:9]) or any("though lines come" in line for line in watching.said))
     assert watching.stop() == 1
 

@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import paho.mqtt.client as paho
@@ -15,6 +16,7 @@ import pytest
 
 from tests.aircraft import LEARN, key
 from tests.app.live.brokers import PATIENCE_S, until
+from turbotrend.app.commands.replay import replay
 
 
 class Process:
@@ -47,7 +49,11 @@ class Process:
 
     @property
     def alerts(self):
-        return [key(json.loads(line)) for line in self.out]
+        return alerts_in(self.out)
+
+
+def alerts_in(lines):
+    return [key(json.loads(line)) for line in lines]
 
 
 @pytest.fixture
@@ -58,7 +64,7 @@ def start():
         each.end(subprocess.Popen.kill)
 
 
-def test_a_pipe_that_is_killed_and_sent_again_gives_the_alerts_of_analyze(aircraft, model, start):
+def test_a_pipe_that_is_killed_and_sent_again_gives_the_alerts_of_analyze(aircraft, model, start, cli, monkeypatch):
     first = start("watch", model, "--silence", 0.3)
     first.send(aircraft.lines[:2000])
     until(lambda: first.out)
@@ -66,11 +72,12 @@ def test_a_pipe_that_is_killed_and_sent_again_gives_the_alerts_of_analyze(aircra
     first.send(aircraft.lines[2000:2500])
     first.says("Rows are coming again")
     first.end(subprocess.Popen.kill)
-    second = start("watch", model)
-    second.send(aircraft.lines)
-    assert second.end() == 0
-    assert first.alerts + second.alerts == aircraft.alerts
-    assert json.loads(first.out[0])["engine"] == "AC01/1" and "0 late" in second.err[-1]
+    (rows := model.with_name("rows.csv")).write_text("\n".join([*aircraft.lines, ""]))
+    with rows.open() as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        second = cli("watch", model)
+    assert (second.status, first.alerts + alerts_in(second.out.splitlines())) == (0, aircraft.alerts)
+    assert json.loads(first.out[0])["engine"] == "AC01/1" and "0 late" in second.err.splitlines()[-1]
 
 
 def test_a_growing_file_is_shown_to_a_person(aircraft, model, start, tmp_path, monkeypatch):
@@ -100,7 +107,9 @@ def test_a_growing_file_is_shown_to_a_person(aircraft, model, start, tmp_path, m
     assert watch.end(subprocess.Popen.terminate) == 0 and "Traceback" not in "".join(watch.err)
 
 
-def test_mqtt_gives_the_alerts_of_analyze_through_a_kill_and_a_broker_restart(aircraft, model, start, mosquitto):
+def test_mqtt_gives_the_alerts_of_analyze_through_a_kill_and_a_broker_restart(
+    aircraft, model, start, mosquitto, watch, capsys
+):
     broker = mosquitto()
     heard, subscribed = {"alerts": [], "notices": [], "status": []}, queue.SimpleQueue()
     listener = paho.Client(paho.CallbackAPIVersion.VERSION2, "listener", clean_session=False)
@@ -114,26 +123,29 @@ def test_mqtt_gives_the_alerts_of_analyze_through_a_kill_and_a_broker_restart(ai
 
     first = start("watch", model, "--mqtt", broker.address)
     first.says("Connected")
-    logs = aircraft.folder / "logs" / "AC01"
-    sender = start("replay", logs, "--skip", LEARN, "--speed", 6000, "--mqtt", broker.address)
+    logs = sorted((aircraft.folder / "logs" / "AC01").iterdir())[LEARN:]
+    sender = ThreadPoolExecutor().submit(replay, logs, speed=6000, mqtt=broker.address)
     # Once a later row has been watched, the first alert's receipt is written down.
     until(lambda: heard["alerts"] and heard["status"][-1].get("open_alerts"))
     first.end(subprocess.Popen.kill)
     until(lambda: heard["status"][-1] == {"state": "offline"})
-    second = start("watch", model, "--mqtt", broker.address, "--silence", 1)
+    second = watch(broker.address, silence_s=0.3, certificates=(None,) * 3)
     broker.stop()
     second.says("does not answer")
     broker.start()
     second.says("Connected")
     broker.stop()
     broker.start()
-    assert sender.end() == 0
-    until(lambda: len(first.out + second.out) >= len(aircraft.alerts) and heard["status"][-1]["state"] == "silent")
+    assert sender.exception(PATIENCE_S).exit_code == 0
     until(lambda: len({alert["id"] for alert in heard["alerts"]}) >= len(aircraft.alerts))
-    assert second.end(subprocess.Popen.terminate) == 0
+    until(
+        lambda: (
+            heard["status"][-1]["state"] == "silent" and any("silent" in each["notice"] for each in heard["notices"])
+        )
+    )
+    assert second.stop() == 0
     listener.loop_stop()
 
-    assert first.alerts + second.alerts == aircraft.alerts
+    assert first.alerts + alerts_in(capsys.readouterr().out.splitlines()) == aircraft.alerts
     # A broker that stops before it has given a receipt is sent the message again, under the same id.
     assert [key(alert) for alert in {alert["id"]: alert for alert in heard["alerts"]}.values()] == aircraft.alerts
-    assert any("silent" in notice["notice"] for notice in heard["notices"])

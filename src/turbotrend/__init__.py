@@ -3,8 +3,6 @@
 Each command has a function of the same name here. They are imported on first use, so that importing this is quick.
 They take paths, pandas or polars frames and, where it makes sense, series and arrays. Their results print briefly, show
 themselves in a notebook, and have `to_pandas()`, `to_polars()` and `plot()`. Start with `analyze`.
-
-The examples in their docstrings run in a folder where `turbotrend.simulate("fleet", aircraft=3, flights=20)` has.
 """
 
 import importlib

@@ -27,7 +27,10 @@ def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
     @wraps(function)
     def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Returned:
         signature = _signature(function)
-        given = signature.bind(*arguments, **options)
+        try:
+            given = signature.bind(*arguments, **options)
+        except TypeError as error:
+            raise TypeError(f"{function.__qualname__}(): {error}") from None
         for name, value in given.arguments.items():
             parameter = signature.parameters[name]
             if parameter.kind is parameter.VAR_POSITIONAL:

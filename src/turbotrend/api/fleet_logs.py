@@ -69,6 +69,7 @@ class FleetLogs(ABC):
             return ResultTable(look.stored_recorders(store), Recorder)
 
     def recorder(self, recorder_id: int) -> Recorder:
+        """One of `recorders`, by its id."""
         with self._reading() as store:
             return look.stored_recorders(store, recorder_id)[0]
 

@@ -11,7 +11,7 @@ from turbotrend.assessment.flight_table import for_a_spreadsheet
 from turbotrend.assessment.results import Engine
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
-from turbotrend.core.results import BaseResult
+from turbotrend.core.results import PlottedResult
 from turbotrend.core.spreadsheet import as_csv
 from turbotrend.core.work import Progress
 from turbotrend.ingest.intake import FileOutcome
@@ -20,7 +20,7 @@ from turbotrend.ingest.sources.files import Input
 
 
 @dataclass(frozen=True)
-class Flights(BaseResult):
+class Flights(PlottedResult):
     """A row for each engine and flight, and what became of each file."""
 
     flights: list[FlightRow]  # by engine, in the order flown
@@ -60,8 +60,25 @@ def flights(
 ) -> Flights:
     """A row for each engine and flight, or typed reading.
 
-    It has the steadiest cruise point, as measured and on the standard day; the margins at take-off and to the maker's
-    chart; peaks; start and run-down; cycles; and deviations from the baseline. The arguments are those of `analyze`.
+    Args:
+        logs: Files, folders, archives or data frames, as for `analyze`.
+        learn: How many of each aircraft's first logs are healthy.
+        aircraft: The aircraft that all the logs belong to.
+        profile: A built-in profile's name, or a TOML file.
+        map_file: A TOML file that names the columns that can't be guessed.
+        events: A maintenance log, as a file or a data frame.
+        progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        `Flights`. A row has the steadiest cruise point, as measured and on the standard day; the margins at take-off
+        and to the maker's chart; peaks; start and run-down; cycles; and deviations from the baseline. Values are in
+        canonical units. See docs/flights.md.
+
+    Example:
+        >>> import tempfile, turbotrend
+        >>> fleet = turbotrend.simulate(tempfile.mkdtemp(), aircraft=1, flights=12)
+        >>> turbotrend.flights(fleet.logs).to_polars().select("engine", "time", "peak_tgt").shape
+        (24, 3)
     """
     found = analyze(
         logs, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, events=events, progress=progress

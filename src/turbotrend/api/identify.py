@@ -79,9 +79,32 @@ def identify(
 ) -> Identification:
     """Train a matrix network that predicts the `outputs` columns from the `inputs` columns alone.
 
-    Each table is a separate recording, with one row a step. `neurons` is the number of lag neurons and `tanh_neurons`
-    that of nonlinear ones; validation chooses those that are left out. The evolutionary trainer is the 2021 paper's:
-    slow, and for linear plants recorded from rest. The model is written to `save`, if that is given.
+    Args:
+        recordings: A path, a pandas or polars frame, or an array of rows × columns; or a list of them. Each is a
+            separate recording, with one row a step.
+        inputs: The columns that drive the plant. An array's columns go by their numbers, from 0.
+        outputs: The columns to predict.
+        save: A file to write the model to.
+        neurons: How many lag neurons, which hold the state. By default validation chooses.
+        tanh_neurons: How many nonlinear ones; 0 for a linear model. By default validation chooses.
+        seed: Of the training's random starts.
+        trainer: "evolutionary" is the 2021 paper's: slow, and for linear plants recorded from rest.
+        progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        An `Identification`: the `model` for `predict`, any `warnings`, and for each of the `outputs` its errors in free
+        run, in its own unit.
+
+    Example:
+        >>> import numpy as np, polars as pl, scipy.signal, turbotrend
+        >>> fuel = np.repeat([0.0, 1.0, 0.4, 1.5, 0.8], 20)
+        >>> run = pl.DataFrame({"fuel": fuel, "speed": scipy.signal.lfilter([0.3], [1, -0.9], fuel)})
+        >>> turbotrend.identify(run, "fuel", "speed").description
+        'A linear network with 1 lag neuron.'
+
+    Method:
+        The matrix network of S. Vladov, Yu. Shmelov and R. Yakovliev, CMIS-2021, trained by Levenberg–Marquardt on
+        exact sensitivities. See docs/identification.md.
     """
     tables = as_tables(recordings)
     inputs, outputs = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))

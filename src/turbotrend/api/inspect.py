@@ -79,10 +79,26 @@ def inspect(
     write_map: Path | str | None = None,
     progress: Progress | None = None,
 ) -> Inspection:
-    """Read files, folders, archives or data frames as `analyze` would, and say what was understood of each.
+    """Read logs as `analyze` would, and say what was understood of each.
 
-    With no `profile`, each aircraft's data says what N1 and N2 are. `write_map` names a new map file, to hold what was
-    understood in a form that can be corrected and given back as `map_file`.
+    Args:
+        sources: Files, folders, archives, or pandas or polars frames; one, or a list. A frame is one log or one
+            sheet of readings, with headers that name channels and units as a file's do, such as "ITT 1 (°F)".
+        profile: A built-in profile's name, or a TOML file. With none, each aircraft's data says what N1 and N2 are.
+        map_file: A TOML file that names the columns that can't be guessed.
+        write_map: A new map file, to hold what was understood in a form that can be corrected and given back.
+        progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        An `Inspection`. Each of its `files` has its `channels`, with their ranges in canonical units, the columns that
+        were `ignored`, and `notes` of what was assumed or lost. The rules of reading are in docs/logs.md.
+
+    Example:
+        >>> import polars as pl, turbotrend
+        >>> log = pl.DataFrame({"time": [0, 1], "Ng (%)": [95.0, 95.2], "ITT (°F)": [1382.0, 1391.0]})
+        >>> tgt = turbotrend.inspect(log).files[0].channels[1]
+        >>> tgt.name, tgt.min, tgt.max, tgt.unit
+        ('tgt', 750.0, 755.0, 'degC')
     """
     if write_map and Path(write_map).exists():
         raise InputError(f"{write_map} exists already, and may hold your corrections: name a new file")

@@ -61,7 +61,19 @@ class FaultShifts(BaseResult):
 
 @checked
 def check_knowledge(profile: str | Path = "turboshaft") -> KnowledgeAudit:
-    """Look for contradictions, redundancy, and disagreement with the engine model, in all that a profile knows."""
+    """Look for contradictions, redundancy, and disagreement with the engine model, in all that a profile knows.
+
+    Args:
+        profile: A built-in profile's name, or a TOML file.
+
+    Returns:
+        A `KnowledgeAudit`, whose `problems` each name an entry of the profile. See docs/diagnosis.md.
+
+    Example:
+        >>> import turbotrend
+        >>> len(turbotrend.check_knowledge("turbofan").problems)
+        0
+    """
     base = knowledge_base(load_profile(profile))
     knowledge = base.knowledge
     return KnowledgeAudit(
@@ -71,7 +83,26 @@ def check_knowledge(profile: str | Path = "turboshaft") -> KnowledgeAudit:
 
 @checked
 def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUISE_NG) -> FaultShifts:
-    """The direct problem: the shifts that each form of a cause would bring, at a corrected speed `ng` in %."""
+    """The direct problem: the shifts that each form of a cause would bring.
+
+    Args:
+        cause: Such as "compressor", "bleed_leak" or "sensor_tgt".
+        profile: A built-in profile's name, or a TOML file.
+        ng: The corrected gas generator speed, in %.
+
+    Returns:
+        `FaultShifts`. Each of its `forms` has `shifts` at equal speed: in °C for a temperature, and in % of the
+        expected value otherwise, with a range that holds 90 % of engines.
+
+    Example:
+        >>> import turbotrend
+        >>> shifts = turbotrend.show_fault("bleed_leak").forms[0].shifts
+        >>> [shift.channel for shift in shifts if shift.typical < 0]
+        ['p3', 'torque']
+
+    Method:
+        The simulator's gas path, solved for many plausible turboshafts. See docs/diagnosis.md.
+    """
     base = _base(profile, ng)
     if cause not in base.knowledge.causes or cause == UNKNOWN:
         raise InputError(unknown("cause", cause, base.knowledge.causes))
@@ -94,10 +125,24 @@ def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUIS
 def explain_shifts(
     shifts: Mapping[str, float], profile: str | Path = "turboshaft", ng: float = CRUISE_NG
 ) -> ResultTable[Explanation]:
-    """The inverse problem: the sets of causes, with their sizes, that explain one engine's shifts. The best is first.
+    """The inverse problem: the sets of causes, with their sizes, that explain one engine's shifts.
 
-    A shift is in °C for a temperature, and in % of the expected value otherwise. Give 0 for a channel that has not
-    moved, and leave out one that is not recorded.
+    Args:
+        shifts: By channel, as a dict or a pandas series: in °C for a temperature, and in % of the expected value
+            otherwise. Give 0 for a channel that has not moved, and leave out one that is not recorded.
+        profile: A built-in profile's name, or a TOML file.
+        ng: The corrected gas generator speed, in %.
+
+    Returns:
+        A table of `Explanation`s, the best first, each with its `causes` and its `probability` among those found.
+
+    Example:
+        >>> import turbotrend
+        >>> turbotrend.explain_shifts({"tgt": 25, "fuel_flow": 0, "p3": 0, "torque": 0})[0].causes
+        ['sensor_tgt']
+
+    Method:
+        The signatures of `show_fault`, fitted alone and together. See docs/diagnosis.md.
     """
     base = _base(profile, ng)
     scales = base.knowledge.scales

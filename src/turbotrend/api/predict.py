@@ -31,8 +31,28 @@ class Prediction(PlottedResult):
 def predict(model: NamedModel | Path | str, table: TableInput, warmup: int = 0, *, signals: bool = False) -> Prediction:
     """The outputs of a free run on the table's inputs.
 
-    Measured outputs are read from the first `warmup` rows only, to set the state. With no warm-up the run starts at
-    rest, as if input and output had been zero. `signals` adds the virtual signals as further columns.
+    Args:
+        model: The `model` of what `identify` gives, or the file that it saved.
+        table: A path, a frame, a series or an array, with one row a step and in the units that the model learned from.
+            Columns that have no names are taken for the model's inputs, in order, and then for its outputs.
+        warmup: Measured outputs are read from this many first rows only, to set the state. With none the run starts at
+            rest, as if input and output had been zero.
+        signals: Add the virtual signals as further columns.
+
+    Returns:
+        A `Prediction`: a `table` of the outputs with a row for each row, and any `warnings`. Its `to_pandas()` and
+        `to_polars()` have the rows' dates too.
+
+    Example:
+        >>> import numpy as np, polars as pl, scipy.signal, turbotrend
+        >>> fuel = np.repeat([0.0, 1.0, 0.4, 1.5, 0.8], 20)
+        >>> run = pl.DataFrame({"fuel": fuel, "speed": scipy.signal.lfilter([0.3], [1, -0.9], fuel)})
+        >>> model = turbotrend.identify(run, "fuel", "speed", neurons=1).model
+        >>> turbotrend.predict(model, np.ones(3)).table["speed"].round(3).to_list()
+        [0.3, 0.57, 0.813]
+
+    Method:
+        See `identify`.
     """
     if not (isinstance(model, NamedModel) or is_path(model)):
         raise InputError(f"`model` must be the `model` of what `identify` gives, or its file, not {described(model)}")

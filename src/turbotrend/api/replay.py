@@ -97,11 +97,21 @@ def replay(
     """Read one aircraft's logs, in any format, to be sent as a stream. It can be gone through once.
 
     Args:
-        logs: Files, folders, archives or polars data frames.
+        logs: Files, folders, archives or data frames.
         skip: How many of the first logs to leave out, such as those that were learned from.
         aircraft: Which aircraft's, if the logs are a fleet's.
         profile: A built-in profile's name, or a TOML file.
         map_file: A TOML file that names the columns that can't be guessed.
+
+    Returns:
+        A `LogReplay`. Its `csv()`, `json()` and `batches()` give the rows in canonical units: at once, or at some
+        `speed` times the pace of the flight.
+
+    Example:
+        >>> import polars as pl, turbotrend
+        >>> log = pl.DataFrame({"time": [0, 1], "Ng (%)": [95.0, 95.2], "ITT (°F)": [1382.0, 1391.0]})
+        >>> "".join(turbotrend.replay(log).csv()).splitlines()
+        ['time (s),E1 ng (%),E1 tgt (degC)', '0.0,95.0,750.0', '1.0,95.2,755.0']
     """
     given = loaded(profile)
     files = ExitStack()

@@ -62,11 +62,30 @@ def simulate(
     csv: bool = False,
     progress: Progress = silent,
 ) -> SimulatedFleet:
-    """Write `out`/logs, with a Parquet or CSV file for each flight, and the faults in `out`/truth.json.
+    """Simulate a fleet of twin-engined helicopters, with faults whose causes and onsets are known.
 
-    Three aircraft in four get a fault: a drift on a `single` engine, a drift `shared` by both (a sensor of the
-    aircraft, or wear of both engines at once), or `sensors` that stick, turn erratic or drop out.
-    Logs that are already there are never overwritten or mixed with new ones.
+    Args:
+        out: A folder, which gets logs/ and truth.json. Logs already there are never replaced or added to.
+        aircraft: How many.
+        flights: How many of each.
+        seed: The same seed gives the same fleet.
+        faults: Three aircraft in four get one: a drift on a "single" engine, a drift "shared" by both (a sensor of the
+            aircraft, or wear of both engines at once), or "sensors" that stick, turn erratic or drop out. Or "none".
+        csv: Write CSV files, and not Parquet.
+        progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        A `SimulatedFleet`: the folder of its `logs`, how many of each aircraft's are healthy to `learn` from, and the
+        `faults` by engine.
+
+    Example:
+        >>> import tempfile, turbotrend
+        >>> fleet = turbotrend.simulate(tempfile.mkdtemp(), aircraft=1, flights=12)
+        >>> len(list(fleet.logs.glob("AC01/*.parquet")))
+        12
+
+    Method:
+        A thermodynamic model of a turboshaft, with weather and sensors' errors. See docs/simulator.md.
     """
     _check_size(aircraft, flights)
     folder, truth = Path(out, "logs"), Path(out, "truth.json")

@@ -35,9 +35,32 @@ def states(
     map_file: str | Path | None = None,
     progress: Progress | None = None,
 ) -> States:
-    """Analyse the logs as `analyze` does, estimate one chain from all their engines, and look `hours` ahead.
+    """Estimate how engines pass between idle, work and fault, and the chance of trouble ahead.
 
-    Logs hold no reviews and no repairs, so an alert counts as unconfirmed, and there are no long-run figures.
+    The logs are analysed as by `analyze`, and one chain is estimated from all their engines. Logs hold no reviews and
+    no repairs, so an alert counts as unconfirmed, and there are no long-run figures.
+
+    Args:
+        logs: Recorded flights, as for `analyze`. Typed readings are left out.
+        learn: How many of each aircraft's first logs are healthy.
+        hours: How far to look ahead, in hours of running.
+        aircraft: The aircraft that all the logs belong to.
+        profile: A built-in profile's name, or a TOML file.
+        map_file: A TOML file that names the columns that can't be guessed.
+        progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        `States`. Its `outlook` has the 4 × 4 `transitions` in one second, and the `chance` of an alert with its 90 %
+        interval, or why that is declined.
+
+    Example:
+        >>> import tempfile, turbotrend
+        >>> fleet = turbotrend.simulate(tempfile.mkdtemp(), aircraft=1, flights=12)
+        >>> turbotrend.states(fleet.logs, learn=fleet.learn).outlook.transitions.shape
+        (4, 4)
+
+    Method:
+        The Markov chain of S. Vladov, Yu. Shmelov and R. Yakovliev, CMIS-2021. See docs/states.md.
     """
     check_horizon(hours)
     analysis = analyze(logs, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, progress=progress)

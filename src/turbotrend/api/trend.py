@@ -2,17 +2,19 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from turbotrend.api.arguments import checked
 from turbotrend.api.tables import TableInput, read_steps
 from turbotrend.api.trend_columns import LearnedColumn, UntestedColumn, column_names, learned_columns
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
+from turbotrend.core.results import BaseResult, PlottedResult
 from turbotrend.core.saving import check_format_replaceable
 from turbotrend.core.work import Progress, silent
 from turbotrend.detect import committee_file
@@ -40,7 +42,7 @@ class ColumnAlarm:
 
 
 @dataclass(frozen=True)
-class ColumnTrend:
+class ColumnTrend(BaseResult):
     name: str
     level: float  # of the healthy rows
     noise: float  # their standard deviation, spikes aside
@@ -50,6 +52,9 @@ class ColumnTrend:
     values: Floats = field(repr=False)  # with the effect of the given columns taken out
     least_drift: float | None  # with no alarm: the least that would have raised one, in the column's unit, if any would
     passed_over: int  # readings whose given columns were blank, or outside what the healthy rows cover
+    dates: pl.Series | None = field(default=None, repr=False, compare=False)  # of its rows, as in `Trends`
+
+    _SHARED = ("name", "dates")
 
     @property
     def is_weak(self) -> bool:
@@ -75,7 +80,7 @@ class ColumnTrend:
 
 
 @dataclass(frozen=True)
-class Trends:
+class Trends(PlottedResult):
     alarms: list[ColumnAlarm]  # in order of row
     columns: list[ColumnTrend]
     untested: list[UntestedColumn]
@@ -86,6 +91,8 @@ class Trends:
     dates: pl.Series | None = field(repr=False, compare=False)  # the table's own column of them, if it has one
     notes: list[str] = field(default_factory=list)
     given: list[str] = field(default_factory=list)
+
+    _SHARED = ("dates",)
 
     def date(self, row: int) -> str | None:
         """As the table writes it."""
@@ -103,7 +110,7 @@ class BudgetTrial:
 
 
 @dataclass(frozen=True)
-class Backtest:
+class Backtest(PlottedResult):
     trials: list[BudgetTrial]
     untested: list[UntestedColumn]
     method: str
@@ -112,6 +119,7 @@ class Backtest:
     notes: list[str] = field(default_factory=list)
 
 
+@checked
 def trend(
     table: TableInput,
     columns: str | Sequence[str] = (),
@@ -122,24 +130,44 @@ def trend(
     *,
     progress: Progress = silent,
 ) -> Trends:
-    """Test each of the `columns`, or else every numeric one, for trends after the table's first `learn` rows.
+    """Test each column of a table by itself for trends, after its first rows, which must be healthy.
 
-    Those rows must be healthy; by default they are the first quarter, up to 5,000. On a healthy column, alarms come
-    `false_alarm_every` rows apart on average. `method` is a name, or the file of a committee from `train_committee`.
-    `given` names columns, such as load and weather, whose effect on the others is learned and taken out first.
+    Args:
+        table: A path, a pandas or polars frame or series, or an array, with one row a step.
+        columns: Those to test. By default, every numeric one. An array's go by their numbers, from 0.
+        learn: How many rows are healthy. By default the first quarter, up to 5,000.
+        false_alarm_every: The mean number of rows between alarms on a healthy column.
+        method: A test's name, or the file of a committee from `train_committee`.
+        given: Columns, such as load and weather, whose effect on the others is learned and taken out first.
+        progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        `Trends`. Each of its `alarms` has the row of its `index` and of its `onset`, from 0 at the oldest, and a
+        `slope` in the column's unit a row; as a frame, they have their dates too. Its `columns` have `episodes`.
+
+    Example:
+        >>> import numpy as np, turbotrend
+        >>> readings = np.random.default_rng(0).normal(size=600)
+        >>> readings[400:] += 0.05 * np.arange(200)
+        >>> 400 < turbotrend.trend(readings, learn=300).alarms[0].index < 450
+        True
+
+    Method:
+        By default, exponentially weighted means at several time scales, with thresholds set for the column's own noise.
+        "jordan" is the network and α rule of the 2022 paper. See docs/trends.md.
     """
     check_budget(false_alarm_every)
     test, steps = find_method(method), read_steps(table)
     rows = steps.rows
     learn, given = _rows_to_learn(rows.height, learn), column_names(given, rows)
+    dates = next(filter(holds_stamps, rows), None)
     alarms: list[ColumnAlarm] = []
     tested, untested = [], list[UntestedColumn]()
     for column in learned_columns(rows, columns, given, learn, untested, progress):
         found, course = _test(column, learn, test, false_alarm_every)
         alarms += found
-        tested.append(course)
+        tested.append(replace(course, dates=dates))
     alarms.sort(key=lambda alarm: alarm.index)
-    dates = next(filter(holds_stamps, rows), None)
     return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every, dates, steps.notes, given)
 
 
@@ -161,6 +189,7 @@ def _test(column: LearnedColumn, learn: int, method: Method, budget: int) -> tup
     return [ColumnAlarm(column.name, *alarm) for alarm in found], course
 
 
+@checked
 def backtest(
     table: TableInput,
     columns: str | Sequence[str] = (),
@@ -171,7 +200,26 @@ def backtest(
     *,
     progress: Progress = silent,
 ) -> Backtest:
-    """How often `trend` would have fired on a table that is healthy throughout, at this budget and those around it."""
+    """How often `trend` would have fired on a table that is healthy throughout, at this rate and those around it.
+
+    Args:
+        table: A path, a pandas or polars frame or series, or an array, with one row a step.
+        columns: Those to test. By default, every numeric one.
+        learn: How many rows to learn from. By default the first quarter, up to 5,000.
+        false_alarm_every: The mean number of rows between alarms. A tenth, 10 and 100 times that are tried too.
+        method: As for `trend`.
+        given: As for `trend`.
+        progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        A `Backtest`, whose `trials` have the `alarms` beside the number `expected`, for each column and rate.
+
+    Example:
+        >>> import numpy as np, turbotrend
+        >>> readings = np.random.default_rng(0).normal(size=600)
+        >>> [trial.expected for trial in turbotrend.backtest(readings, learn=100).trials]
+        [0.5, 0.05, 0.005, 0.0005]
+    """
     check_budget(false_alarm_every)
     test, steps = find_method(method), read_steps(table)
     rows = steps.rows
@@ -188,6 +236,7 @@ def backtest(
     return Backtest(trials, untested, test.name, learn, rows.height, steps.notes)
 
 
+@checked
 def train_committee(
     save: str | Path,
     healthy: TableInput | None = None,
@@ -200,9 +249,32 @@ def train_committee(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Path:
-    """Train a committee on synthetic trends added to a `healthy` table's noise, or to white noise, and calibrate it.
+    """Train a committee of networks on synthetic trends added to a healthy table's noise, and calibrate it.
 
-    The saved file is a `method` for `trend`. With no table, and the defaults, it is the committee that ships.
+    With no table, and the defaults, it is the committee that ships.
+
+    Args:
+        save: The file to write.
+        healthy: A path, a frame, a series or an array. By default, white noise.
+        columns: Those whose noise is used. By default, every numeric one.
+        network: "jordan", or one of the rivals in docs/trends.md.
+        trainer: "hybrid", or one of the others there.
+        members: How many networks.
+        epochs: Of each one's training.
+        seed: Of the trends and of the training.
+        progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        The file's path, which is a `method` for `trend`.
+
+    Example:
+        >>> import numpy as np, turbotrend
+        >>> readings = np.random.default_rng(0).normal(size=600)
+        >>> committee = turbotrend.train_committee("committee.json")  # doctest: +SKIP
+        >>> turbotrend.trend(readings, method=committee)  # doctest: +SKIP
+
+    Method:
+        The Jordan network with stack memory of the 2022 paper. See docs/methods.md.
     """
     path, noise = Path(save), None
     if path.is_dir() or not path.parent.is_dir():

@@ -12,7 +12,7 @@ from turbotrend.api.arguments import checked
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.ingest.sources.files import Input
-from turbotrend.ingest.sources.frames import InMemory, as_logs, described, is_frame, is_path
+from turbotrend.ingest.sources.frames import InMemory, as_logs, described, durations_in_seconds, is_frame, is_path
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import UnendedLine
 from turbotrend.live.snapshot import LiveAlert
@@ -36,12 +36,24 @@ def watch(
     Args:
         model: A file that `learn` saved.
         rows: An open file, or anything else that gives text: a header and rows of CSV, or rows as JSON objects. Each
-            item is one or more whole lines. A data frame will do too.
+            item is one or more whole lines. A pandas or polars frame will do too, or several in turn.
         state: A file to carry on from, and to keep the state in. By default nothing is saved.
         events: A maintenance log, as a file or a data frame. By default it is the one that `learn` was given.
         notice: Told of an alert that has escalated, and of what could not be checked. By default these are logged.
 
-    Late, repeated and malformed rows are passed over. For their counts, use `live.watcher.Watcher`.
+    Yields:
+        A `LiveAlert`: the `engine`, and the `alert` as it stood then. Its seconds count from the flight's first row.
+        Late, repeated and malformed rows are passed over. For their counts, use `live.watcher.Watcher`.
+
+    Example:
+        >>> import tempfile, turbotrend
+        >>> fleet = turbotrend.simulate(tempfile.mkdtemp(), aircraft=1, flights=12, faults="none")
+        >>> model = turbotrend.learn(fleet.logs, tempfile.mkdtemp() + "/model.json", learn=11).model
+        >>> list(turbotrend.watch(model, turbotrend.replay(fleet.logs, skip=11).csv()))
+        []
+
+    Method:
+        The monitor of `analyze`, row by row, so the alerts are the same. See docs/live.md.
     """
     if is_path(rows) or isinstance(rows, Mapping) or not (is_frame(rows) or isinstance(rows, Iterable)):
         raise _not_rows(rows)
@@ -75,8 +87,7 @@ def _as_text(piece: object) -> str:
         raise _not_rows(piece)
     (frame,) = as_logs(piece)
     assert isinstance(frame, pl.DataFrame)
-    elapsed = pl.col(pl.Duration).dt.total_microseconds() / 1e6  # in s, as CSV has no such type
-    return frame.select(column for column in frame if not column.dtype.is_nested()).with_columns(elapsed).write_csv()
+    return durations_in_seconds(frame.select(column for column in frame if not column.dtype.is_nested())).write_csv()
 
 
 def _not_rows(given: object) -> InputError:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from turbotrend.core.channels import Channel
+from turbotrend.core.results import BaseResult
 
 # Sound engines differ by their build and their gauges. `benchmarks/first_flight.py` counts how often they pass these.
 APART_DEGREES = {"tgt": 45.0, "oil_temp": 20.0}  # °C
@@ -27,7 +28,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(BaseResult):
     """An engine that is still learning, beside other engines. It says nothing of change, and sets no status."""
 
     held_equal: str  # "torque", "fan_speed", or "ng" where power is not recorded

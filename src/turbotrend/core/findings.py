@@ -7,6 +7,7 @@ from enum import StrEnum
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.maintenance import EventKind
+from turbotrend.core.results import BaseResult
 
 
 class Status(StrEnum):
@@ -94,7 +95,7 @@ class Evidence:
 
 
 @dataclass
-class Alert:
+class Alert(BaseResult):
     """One episode on one engine. `raised` never changes; the rest is the best estimate so far."""
 
     engine: int

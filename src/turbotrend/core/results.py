@@ -47,6 +47,9 @@ class ResultTable(Tabular, list[Row]):
         super().__init__(rows)
         self.kind, self.shared = kind, shared or {}
 
+    def __repr__(self) -> str:
+        return super().__repr__() if self.kind else list.__repr__(self)  # `dataclasses.asdict` makes one of dicts
+
     def __getitem__(self, place: Any) -> Any:
         found = list.__getitem__(self, place)
         return ResultTable(found, self.kind, self.shared) if isinstance(place, slice) else found

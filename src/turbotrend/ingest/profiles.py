@@ -18,7 +18,19 @@ Layer = str | dict[str, Any]  # a built-in profile's name, or the tables of a us
 
 
 def load_profile(name_or_path: str | Path) -> Profile:
-    """A built-in profile by its name, or the user's own from a file."""
+    """A built-in profile by its name, or the user's own from a file.
+
+    Args:
+        name_or_path: "turboshaft", "turboprop", "turbofan" or "tv3-117"; or a TOML file, as in docs/profiles.md.
+
+    Returns:
+        A `Profile`: an engine type's channels, limits and knowledge. Any function's `profile` may be one.
+
+    Example:
+        >>> import turbotrend
+        >>> turbotrend.load_profile("tv3-117").channels["tgt"].unit
+        'degC'
+    """
     return _merged(_files(_find(name_or_path, Path(), "the profile")))
 
 

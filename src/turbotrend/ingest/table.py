@@ -13,7 +13,7 @@ from turbotrend.ingest.parsing.numbers import Numbers, as_text, to_numbers
 from turbotrend.ingest.parsing.sentinels import HUGE, SENTINELS
 from turbotrend.ingest.sources.files import File, Input, find_files
 from turbotrend.ingest.sources.formats import is_meant_as_table, open_sheets
-from turbotrend.ingest.sources.frames import PathOrFrame, as_table
+from turbotrend.ingest.sources.frames import PathOrFrame, as_table, durations_in_seconds
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.time.row_order import FEWEST_STEPS
 
@@ -29,7 +29,7 @@ def read_table(source: Input) -> pl.DataFrame:
     """The table in a file of any format. Numeric columns are Float64, with null for what is missing.
 
     A row is a step, so one whose cells are all missing is kept, unless a column that counts the steps shows that it is
-    only a blank line. Columns that hold dates or words stay as they are.
+    only a blank line. Durations become seconds. Columns that hold dates or words stay as they are.
     """
     return read_table_and_labels(source)[0]
 
@@ -78,6 +78,7 @@ def _table(sheet: Sheet, from_text: bool) -> pl.DataFrame:
 
 
 def _with_numbers(rows: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
+    rows = durations_in_seconds(rows)
     plain = [column for column in rows if not column.dtype.is_temporal() and not column.dtype.is_nested()]
     switches = {place for place, column in enumerate(plain) if column.dtype == pl.String and _is_switch(column)}
     numbers = to_numbers(dict(enumerate(plain)), sheet.decimal_comma, switches)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from turbotrend.core.findings import Alert
+from turbotrend.core.results import BaseResult
 from turbotrend.core.saving import Codec, Format, Json
 from turbotrend.live.decoder import StreamHeader
 from turbotrend.live.follower import Place
@@ -12,7 +13,7 @@ from turbotrend.monitor.formats import NAMES
 
 
 @dataclass(frozen=True)
-class LiveAlert:
+class LiveAlert(BaseResult):
     id: str  # the same whenever, and wherever, this alert is raised
     engine: str  # such as "AC07/2"
     alert: Alert  # as it stood at that moment

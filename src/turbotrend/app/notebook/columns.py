@@ -27,8 +27,7 @@ def _columns(name: str, annotation: Any, values: Sequence[Any]) -> Iterator[pl.S
     kind = _kind(annotation, values)
     origin, prefix = get_origin(kind) or kind, f"{name}_" if name else ""
     if is_dataclass(origin):
-        dicts_last = sorted(fields(origin), key=lambda field: get_origin(field.type) is dict)  # their columns vary
-        parts = {field.name: (prefix + field.name, field.type) for field in dicts_last if field.repr}
+        parts = {field.name: (prefix + field.name, field.type) for field in fields(origin) if field.repr}
         if origin is Moment:
             parts = {"time": (name, parts.pop("time")[1])} | parts
         for part, (column, its_type) in parts.items():

@@ -1,5 +1,6 @@
 """What each result says of itself, in a few lines: the answer first, and whatever was refused or not checked."""
 
+import re
 from dataclasses import fields, replace
 from datetime import datetime
 from functools import singledispatch
@@ -8,24 +9,30 @@ from typing import Any
 
 import polars as pl
 
+from turbotrend.api.flights import Flights
 from turbotrend.api.forecast import Forecast
 from turbotrend.api.identify import Identification
 from turbotrend.api.inspect import Inspection
 from turbotrend.api.states import States
 from turbotrend.api.trend import Trends
 from turbotrend.app import wording
+from turbotrend.app.comparison_words import ComparedFleet
 from turbotrend.app.notebook.digest import Digest, cell
 from turbotrend.app.notebook.frames import frame_of
 from turbotrend.app.pages.engine import EngineView
 from turbotrend.app.report.demo import Demo
 from turbotrend.assessment.results import Analysis, Engine
+from turbotrend.core.findings import Alert
 from turbotrend.core.results import PlottedResult, ResultTable, table_fields
-from turbotrend.core.wording import counted, some_of
+from turbotrend.core.wording import capital, counted, some_of
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet.results import Added, Case, EngineFile
-from turbotrend.ingest.intake import Outcome
+from turbotrend.ingest.intake import FileOutcome, Outcome
+from turbotrend.live.snapshot import LiveAlert
 
-MOST_REFUSED = 3  # files that are named
+MOST_NAMED = 3  # files, or engines that stand out
+MOST_CAUSES = 3
+_ARGUMENTS = {"--map": "`map_file`", "--profile": "`profile`", "--aircraft": "`aircraft`", "--learn": "`learn`"}
 
 
 @singledispatch
@@ -54,9 +61,14 @@ def _analysis(analysis: Analysis) -> Digest:
     gaps = [f"Not checked. {where}: {gap}" for gap, where in wording.not_checked(engines).items()]
     if queries := sum(len(engine.queries) for engine in engines):
         lines.append(f"Typed entries to check: {queries:,}, in the engines' .queries.")
+    if compared := ComparedFleet.of(engines):
+        lines += [f"{compared.title}:", *(f"{each.id}: {said}" for each, said in compared.lines[:MOST_NAMED])]
+        lines.append(compared.closing)
     margins = pl.Series("margin", [_margin(engine) for engine in analysis.ranked], pl.String)
     table = frame_of(analysis).select("id", "status", margins, "headline")
-    title = wording.verdict(engines) if engines else "No engine was found"
+    if not engines:
+        return Digest("No engine was found", lines, notes=analysis.notes, more=["files"])
+    title = wording.verdict(engines)
     return Digest(title, lines, table, [*gaps, *analysis.notes], _more(analysis, "ranked", "alerts", "engine(id)"))
 
 
@@ -65,6 +77,8 @@ def _engine(engine: Engine) -> Digest:
     alerts = frame_of(engine.open_alerts).select("kind", "status", "onset", "raised", "cause", "probability", "summary")
     margin = _margin(engine)
     lines = [engine.headline, engine.instruction or "", f"Gas temperature margin: {margin}." if margin else ""]
+    if compared := ComparedFleet.of([engine]):
+        lines += [f"{compared.title}:", *(said for _, said in compared.lines), compared.closing]
     notes = [*(f"Not checked: {gap}" for gap in engine.not_checked), *engine.notes]
     return Digest(f"{engine.id}: {engine.status}", lines, alerts, notes, _more(engine, "trends"))
 
@@ -94,10 +108,32 @@ def _inspection(inspection: Inspection) -> Digest:
 
 
 @digest_of.register
+def _flights(flights: Flights) -> Digest:
+    table = frame_of(flights)
+    title = f"{counted(table.height, 'row')}, one for each engine and flight"
+    first = table.select("engine", "flight", "time", "hours", pl.col("^(cruise|corrected|peak|deviation)_(ng|tgt)$"))
+    table = pl.DataFrame([*first, *table.drop(first.columns)])
+    return Digest(title, _refused(flights.files), table, flights.notes, _more(flights, "write_csv(path)"))
+
+
+@digest_of.register
 def _added(added: Added) -> Digest:
     title = f"{wording.file_counts(added.files)}; {counted(len(added.raised), 'new alert')}"
     table = frame_of(added.raised).select("id", "engine", "kind", "status", "raised", "summary")
     return Digest(title, _refused(added.files), table, added.notes, _more(added))
+
+
+@digest_of.register
+def _alert(alert: Alert) -> Digest:
+    title = f"{capital(alert.kind)} alert on engine {alert.engine}: {alert.status}"
+    ended = f"; ended {wording.when(alert.ended)}" if alert.ended else ""
+    lines = [alert.summary, f"Since {wording.since(alert)}; raised {wording.when(alert.raised)}{ended}."]
+    return Digest(title, lines, frame_of(alert.causes).head(MOST_CAUSES), [*alert.checks, *alert.caveats], _more(alert))
+
+
+@digest_of.register
+def _live_alert(live: LiveAlert) -> Digest:
+    return replace(_alert(live.alert), title=f"{live.engine}: {live.alert.status}", notes=(), more=["alert"])
 
 
 @digest_of.register
@@ -120,6 +156,7 @@ def _trends(trends: Trends) -> Digest:
         f"By {trends.method}, after learning from {trends.learn:,} of {trends.rows:,} rows. "
         f"By chance, a column alarms once in {trends.false_alarm_every:,} rows."
     )
+    lines = [how, f"The effect of {some_of(trends.given, 8)} is taken out." if trends.given else ""]
     rows = [
         {
             "column": column.name,
@@ -134,8 +171,10 @@ def _trends(trends: Trends) -> Digest:
     ]
     table = pl.DataFrame(rows).sort("alarms", descending=True, maintain_order=True) if rows else None
     notes = [f"Not tested: {each.column}, as {each.reason}." for each in trends.untested if each.refused]
+    quiet = sorted((column for column in trends.columns if not column.episodes), key=lambda column: not column.is_weak)
     notes += [f"{column.name}: mind that {column.caution}." for column in trends.columns if column.caution]
-    return Digest(title, [how], table, [*notes, *trends.notes], _more(trends))
+    unseen = [f"No alarm: {column.name}; {column.sensitivity}." for column in quiet]
+    return Digest(title, lines, table, [*notes, *trends.notes, *unseen], _more(trends))
 
 
 @digest_of.register
@@ -186,8 +225,14 @@ def _in_words(value: object) -> str:
 
 def _refused(files: Any) -> list[str]:
     refused = [file for file in files if file.outcome is Outcome.REFUSED] if isinstance(files, list) else []
-    lines = [f"Refused: {file.path}: {file.reason.removeprefix(f'{file.path}: ')}" for file in refused[:MOST_REFUSED]]
-    return lines + [f"… and {len(refused) - MOST_REFUSED:,} more"] * (len(refused) > MOST_REFUSED)
+    lines = [f"Refused: {file.path}: {_reason(file)}" for file in refused[:MOST_NAMED]]
+    return lines + [f"… and {len(refused) - MOST_NAMED:,} more"] * (len(refused) > MOST_NAMED)
+
+
+def _reason(file: FileOutcome) -> str:
+    """It was written for the terminal, where the cure is an option."""
+    reason = (file.reason or "").removeprefix(f"{file.path}: ")
+    return re.sub(r"(?<= )--[a-z]+\b", lambda option: _ARGUMENTS.get(option[0], option[0]), reason)
 
 
 def _more(result: Any, *first: str) -> list[str]:

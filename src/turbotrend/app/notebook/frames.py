@@ -26,9 +26,11 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.findings import Alert
 from turbotrend.core.results import ResultTable, table_fields
 from turbotrend.detect.episodes import AlarmEpisode
+from turbotrend.expert.diagnosis.inverse import Explanation
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet.results import Case, TypedReading
 from turbotrend.ingest.time.row_order import as_datetimes
+from turbotrend.live.snapshot import LiveAlert
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.traces import Trace
 
@@ -128,6 +130,16 @@ def _simulated(fleet: SimulatedFleet) -> pl.DataFrame:
 @frame_of.register
 def _case(case: Case) -> pl.DataFrame:
     return _cases([case])
+
+
+@frame_of.register
+def _alert(alert: Alert) -> pl.DataFrame:
+    return _alert_columns([alert])
+
+
+@frame_of.register
+def _live_alert(live: LiveAlert) -> pl.DataFrame:
+    return _with_alerts([live], id=str, engine=str)
 
 
 def _named(frame: pl.DataFrame, **names: str) -> pl.DataFrame:
@@ -247,6 +259,11 @@ def _readings(readings: ResultTable[TypedReading]) -> pl.DataFrame:
     return pl.DataFrame([*own, *values])
 
 
+def _explanations(explanations: ResultTable[Explanation]) -> pl.DataFrame:
+    first = ["causes", "probability", "misfit"]
+    return flattened(explanations, Explanation).select(*first, pl.exclude(first))
+
+
 _OF_ROWS: dict[type, Callable[[Any], pl.DataFrame]] = {
     Engine: _engines,
     Alert: _alerts,
@@ -257,4 +274,5 @@ _OF_ROWS: dict[type, Callable[[Any], pl.DataFrame]] = {
     ColumnAlarm: _alarms,
     AlarmEpisode: _episodes,
     TypedReading: _readings,
+    Explanation: _explanations,
 }

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from turbotrend.api.flights import Flights
 from turbotrend.api.forecast import Forecast
 from turbotrend.api.identify import Identification
 from turbotrend.api.inspect import Inspection
@@ -33,6 +34,7 @@ from turbotrend.ingest.sources.frames import column_name
 from turbotrend.monitor.traces import Trace
 
 MOST_BY_DEFAULT = 4  # charts
+OF_FLIGHTS = ("deviation_at_power_tgt", "corrected_tgt", "peak_tgt")  # the columns that are drawn by default
 
 
 @singledispatch
@@ -70,6 +72,22 @@ def _trend(trend: Trend, names: list[str]) -> list[Plot]:
     figure = trend_charts.deviations(trend_charts.own(trend), trend.level, Gauge("", "", 1, 0), "Engine hours", (), ())
     named = with_flights(figure, [dated(time) if time else "" for time in trend.times])
     return [Plot("Deviation from the baseline, in the channel's canonical unit", DEVIATION_KEY, named)]
+
+
+@plots_of.register
+def _flights(flights: Flights, names: list[str]) -> list[Plot]:
+    table = frame_of(flights)
+    filled = [column.name for column in table if column.dtype.is_numeric() and column.count()]
+    if not (names := names or [name for name in OF_FLIGHTS if name in filled]):
+        raise InputError("There is no gas temperature to draw: name some columns of to_polars().")
+    x, plots = "flight" if table["time"].null_count() else "time", []
+    for name in _chosen(names, filled, "column of numbers"):
+        dots = {"mode": "markers", "marker": {"size": 5}}
+        data = [_line(own[x], own[name], own["engine"][0]) | dots for own in table.partition_by("engine")]
+        figure = _figure(data, capital(x), "In canonical units")
+        figure["layout"]["showlegend"] = len(data) <= len(COLOURS)  # beyond that, colours repeat: a dot names itself
+        plots.append(Plot(name, "", figure))
+    return plots
 
 
 @plots_of.register

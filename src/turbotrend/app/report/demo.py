@@ -73,7 +73,19 @@ class Demo(BaseResult):
 
 @checked
 def demo(out: str | Path = "turbotrend-demo", progress: Progress | None = None) -> Demo:
-    """Simulate six helicopters' year, analyse their logs, and write the report. A later run uses the same logs."""
+    """Simulate six helicopters' year, analyse their logs, and write the report. A later run uses the same logs.
+
+    Args:
+        out: The folder for the logs and the report.
+        progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        A `Demo`: the `analysis`, the folder of its `logs`, and the path of the `report`.
+
+    Example:
+        >>> import turbotrend
+        >>> turbotrend.demo().analysis.plot()  # doctest: +SKIP
+    """
     disk.check(Path(out))
     logs = simulated_logs(Path(out), progress)
     analysis = analyze(logs, learn=LEARN, profile=PROFILE, events=maintenance_log(logs), progress=progress)

@@ -23,12 +23,22 @@ def write_report(
     folder: str | Path,
     title: str | None = None,
 ) -> Path:
-    """Write a report that opens offline, and return the path of its first page.
+    """Write a report that opens offline: a page for the fleet, and one for each engine.
 
-    `title` names the fleet.
+    Args:
+        analysis: What `analyze` or `Fleet.report` gave.
+        folder: An earlier report in it is replaced. Any other file is left alone: if one is in the way, this raises
+            `InputError` and writes nothing.
+        title: The fleet's name.
 
-    An earlier report in the folder is replaced. Any other file is left alone: if one is in the way, this raises
-    `InputError` and writes nothing.
+    Returns:
+        The path of its first page. See docs/report.md.
+
+    Example:
+        >>> import tempfile, turbotrend
+        >>> fleet = turbotrend.simulate(tempfile.mkdtemp(), aircraft=1, flights=12)
+        >>> turbotrend.write_report(turbotrend.analyze(fleet.logs), tempfile.mkdtemp()).name
+        'index.html'
     """
     if not isinstance(analysis, Analysis):
         raise InputError(f"a report is written of what `analyze` or `Fleet.report` gives, not of {described(analysis)}")

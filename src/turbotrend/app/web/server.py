@@ -79,6 +79,10 @@ def serve(
         allow_hosts: Further names that the server is reached by, such as a proxy's.
         upload_mb: The largest upload.
         ready: Called with the address to open, which includes a token that was made here.
+
+    Example:
+        >>> import turbotrend
+        >>> turbotrend.serve("my-fleet", port=8000)  # doctest: +SKIP
     """
     access = Access.on(host, token, allow_hosts)
     try:

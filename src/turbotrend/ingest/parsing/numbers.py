@@ -189,6 +189,11 @@ def to_numbers(
 def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype == pl.Object:
         raise InputError(f"the column {column.name!r} holds {column.dtype.base_type()}s, not one value a row")
+    if column.dtype == pl.Duration:  # as a spreadsheet writes it: 0:00:45, or 4201:23:00
+        milliseconds = column.dt.total_milliseconds()
+        hours, rest = milliseconds.abs() // 3_600_000, milliseconds.abs() % 3_600_000
+        sign = (milliseconds < 0).replace_strict({True: "-", False: ""}, return_dtype=pl.String)
+        return sign + hours.cast(pl.String) + (rest * 1_000_000).cast(pl.Time).dt.to_string(":%M:%S%.f")
     return column if column.dtype == pl.String else column.cast(pl.String)
 
 

@@ -48,10 +48,12 @@ def as_table(given: object, names: Sequence[str] = ()) -> PathOrFrame:
     if not is_frame(given):
         raise InputError(f"{described(given)} is not a table: {_TAKEN}")
     frame = _frame(given)
+    if not frame.width:
+        raise InputError("the data frame has no columns")
     unnamed = [] if _has_names(given) else [_UNNAMED] if _is_series(given) else frame.columns
     if 0 < len(unnamed) <= len(names):
         frame = frame.rename(dict(zip(unnamed, names, strict=False)))
-    return frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String)) if frame.width else frame
+    return frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
 
 
 def as_tables(given: object) -> list[PathOrFrame]:
@@ -67,6 +69,10 @@ def as_logs(given: object) -> list[PathOrFrame]:
             whole = "" if log is given else f", in {described(given)},"
             raise InputError(f"{described(log)}{whole} is not a log with named columns: {_TAKEN_AS_LOGS}")
     return [as_table(log) for log in logs]
+
+
+def durations_in_seconds(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(pl.col(pl.Duration).dt.total_microseconds() / 1e6)
 
 
 def column_name(label: object) -> str:
@@ -185,7 +191,7 @@ def _pandas_column(name: str, column: "pd.Series") -> pl.Series:
     if isinstance(dtype, pandas.DatetimeTZDtype):
         in_utc = _numpy_column(name, column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
         return in_utc.dt.convert_time_zone(getattr(dtype.tz, "key", None) or "UTC")  # polars knows only named zones
-    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+    if isinstance(dtype, np.dtype) and dtype.kind not in "Oc":
         return _numpy_column(name, column.to_numpy())
     if dtype.kind in "biuf":  # nullable
         plain = {"b": bool, "f": float}.get(dtype.kind, int)

@@ -39,7 +39,7 @@ def test_a_hot_sibling_is_pointed_out_once_and_raises_no_alert():
     hot, cool = analyze(twin([765])).engines
     assert (hot.status, hot.alerts, hot.comparison.is_trend) == (Status.LEARNING, [], False)
     (said,) = hot.comparison.remarks
-    assert "765 °C, which is 65 °C above engine 2's 700 °C at equal torque" in said.replace("\xa0", " ")
+    assert said == "Gas temperature is 65\xa0°C above engine 2's, at equal torque."
     assert [(each.channel, each.difference) for each in cool.comparison.siblings] == [("ng", 0), ("tgt", -65)]
     assert cool.comparison.remarks == []
 
@@ -66,6 +66,13 @@ def test_an_engine_stands_out_among_others_in_other_air(singles):
     assert list(remarks(engines)) == ["AC01/1"]
     found = {each.channel: each for each in engines[0].comparison.fleet}
     assert (found["tgt"].difference, found["tgt"].engines) == (pytest.approx(70, abs=20), 6)
+
+
+def test_the_fleet_tells_which_of_two_siblings_is_odd():
+    first, *others = (simulate_sheet(number, 1, seed=3, engines=2).table for number in range(1, 5))
+    cold = first.with_columns(pl.col(f"Eng 2 {TGT}") - 80)
+    assert list(remarks(analyze(cold).engines)) == ["AC01/1"]
+    assert list(remarks(analyze([cold, *others]).engines)) == ["AC01/2"]
 
 
 def test_engines_of_another_profile_or_in_unknown_air_are_not_compared(singles):

@@ -10,7 +10,7 @@ from turbotrend.core.gauge import Gauge
 from turbotrend.core.wording import counted
 from turbotrend.ingest.sources.files import natural_order
 
-TITLE = "Beside other engines: no trend"
+TITLE = "Compared with other engines: this is no trend"
 CAVEAT = "Sound engines differ by their build and their gauges, so this raises no alert."
 ADVICE = "Check the gauge or the entry first. A fault that is there now would be learned as normal."
 MOST_LISTED = 20  # engines with remarks
@@ -46,8 +46,8 @@ class ComparedEngine(NamedTuple):
     @property
     def footnote(self) -> str:
         points = self.found.points
-        these = "its cruise point" if points == 1 else f"the middle one of its last {points} cruise points"
-        basis = f"From {these}, {at_equal(self.found.held_equal, self.engine.profile)} and in the same air."
+        these = "At its cruise point" if points == 1 else f"Each is the middle one of its last {points} cruise points"
+        basis = f"{these}, {at_equal(self.found.held_equal, self.engine.profile)} and in the same air."
         return " ".join([basis, CAVEAT, *[ADVICE] * bool(self.found.remarks)])
 
     @property

@@ -46,7 +46,7 @@ class _Against(NamedTuple):
 
     def difference(self, channel: str, stands_out: bool) -> Difference:
         figures = (self.value, self.middle, self.value - self.middle, self.others[0][0], self.others[-1][0])
-        value, others, difference, lowest, highest = (round(figure, 3) + 0.0 for figure in figures)
+        value, others, difference, lowest, highest = (round(figure, 4) + 0.0 for figure in figures)
         return Difference(channel, value, others, difference, lowest, highest, len(self.others), stands_out)
 
 
@@ -66,32 +66,48 @@ class Peers:
         """One of the fleet, with its comparison if it is to have one."""
         if not is_compared(engine):
             return engine
-        line, aircraft = self._lines[engine.aircraft], self._by_aircraft[engine.aircraft]
-        points = [(point, power) for point in _points(engine) if (power := line.power(point)) is not None]
-        siblings = [other for other in aircraft if other.position != engine.position]
+        line, points = self._lines[engine.aircraft], self._with_power(engine)
+        siblings = [other for other in self._by_aircraft[engine.aircraft] if other.position != engine.position]
         beside = _middle([(point, power, _beside(point, power, siblings, line)) for point, power in points], line)
-        in_air = [(point, power) for point, power in points if _has_air(point)]
-        others = self._others_like(engine)
-        among = _middle([(point, power, others) for point, power in in_air], line)
+        in_fleet, on_aircraft, remarks = self._in_fleet(engine), [], []
+        for name, against in beside.items():
+            far = _far_sibling(name, against, engine.profile)
+            is_odd = far is not None and self._is_the_odd_one(engine, name, against)
+            on_aircraft.append(against.difference(name, is_odd))
+            if far and is_odd:
+                remarks.append(_of_sibling(name, against.value, *far, engine, line))
+        remarks += [_of_fleet(each, engine, line) for each in in_fleet if each.stands_out]
 
         not_compared = []
         if siblings and not beside:
             not_compared.append("Not compared with its siblings: none has a cruise point of that time and power.")
-        if len(self._by_aircraft) > 1 and not among:
+        if len(self._by_aircraft) > 1 and not in_fleet:
             why = "no other of its type has a cruise point at a like power"
-            why = why if in_air else "that needs its air temperature and altitude"
+            why = why if any(map(_has_air, _points(engine))) else "that needs its air temperature and altitude"
             not_compared.append(f"Not compared with the fleet: {why}.")
-        rivals = {name: _far_sibling(name, each, engine.profile) for name, each in beside.items()}
-        in_fleet = [each.difference(name, _stands_out(name, each, engine.profile)) for name, each in among.items()]
-        remarks = [
-            _of_sibling(name, beside[name], *rival, engine, line)
-            for name, rival in rivals.items()
-            if rival and _is_its_remark(name, beside[name])
-        ]
-        remarks += [_of_fleet(each, engine, line) for each in in_fleet if each.stands_out]
-        on_aircraft = [each.difference(name, rivals[name] is not None) for name, each in beside.items()]
         found = Comparison(line.held_equal, len(points), on_aircraft, in_fleet, remarks, not_compared)
         return replace(engine, comparison=found)
+
+    def _with_power(self, engine: Engine) -> list[tuple[CruisePoint, float]]:
+        line = self._lines[engine.aircraft]
+        return [(point, power) for point in _points(engine) if (power := line.power(point)) is not None]
+
+    def _in_fleet(self, engine: Engine) -> list[Difference]:
+        others = self._others_like(engine)
+        points = [(point, power, others) for point, power in self._with_power(engine) if _has_air(point)]
+        among = _middle(points, self._lines[engine.aircraft])
+        return [each.difference(name, _stands_out(name, each, engine.profile)) for name, each in among.items()]
+
+    def _is_the_odd_one(self, engine: Engine, channel: str, against: _Against) -> bool:
+        """Twins differ from each other alike. The fleet may tell which is odd; else it is the one that looks worse."""
+        (value, sibling), *more = against.others
+        if more or not is_compared(sibling):
+            return True
+        own, its = (
+            any(found.stands_out for found in self._in_fleet(each) if found.channel == channel)
+            for each in (engine, sibling)
+        )
+        return own if own != its else is_worse(channel, against.value - value)
 
     @cached_property
     def _lines(self) -> dict[str, RunningLine]:
@@ -214,12 +230,6 @@ def _far_sibling(channel: str, against: _Against, profile: Profile) -> tuple[flo
     return far if is_odd and is_far else None
 
 
-def _is_its_remark(channel: str, against: _Against) -> bool:
-    """Two engines differ from each other alike. That is said once, of the one that looks the worse."""
-    (value, sibling), *more = against.others
-    return bool(more) or not is_compared(sibling) or is_worse(channel, against.value - value)
-
-
 def _stands_out(channel: str, against: _Against, profile: Profile) -> bool:
     middle = against.middle
     spread = median(abs(value - middle) for value, _ in against.others) if len(against.others) >= FEWEST_OTHERS else inf
@@ -232,22 +242,21 @@ def at_equal(held_equal: str, profile: Profile) -> str:
     return f"at equal {'power' if is_power else profile.channels[held_equal].label}"
 
 
-def _of_sibling(channel: str, own: _Against, other: float, sibling: Engine, engine: Engine, line: RunningLine) -> str:
-    said = _in_words(channel, own.value, other, f"engine {sibling.position}'s", engine)
-    return f"{said} {at_equal(line.held_equal, engine.profile)}."
+def _of_sibling(channel: str, value: float, other: float, sibling: Engine, engine: Engine, line: RunningLine) -> str:
+    said = _in_words(channel, value, other, f"engine {sibling.position}'s", engine)
+    return f"{said}, {at_equal(line.held_equal, engine.profile)}."
 
 
 def _of_fleet(found: Difference, engine: Engine, line: RunningLine) -> str:
-    said = _in_words(found.channel, found.value, found.others, "the fleet's", engine)
-    whose = f"That is the median of {counted(found.engines, 'other engine')}"
+    whose = f"the median of {counted(found.engines, 'engine')} on other aircraft"
+    said = _in_words(found.channel, found.value, found.others, whose, engine)
     doubt = ", if they are of one type" * _is_generic(engine.profile)
-    return f"{said} {at_equal(line.held_equal, engine.profile)} and in the same air. {whose}{doubt}."
+    return f"{said}, {at_equal(line.held_equal, engine.profile)} and in the same air{doubt}."
 
 
 def _in_words(channel: str, value: float, other: float, whose: str, engine: Engine) -> str:
     gauge = Gauge.of(channel, engine.position, engine.sources, engine.profile)
-    if channel == "vibration" and other > 0:
-        how = f"{value / other:.1f} times"
-    else:
-        how = f"{gauge.say_size(value - other)} {'above' if value > other else 'below'}"
-    return f"{gauge.label} in cruise is {gauge.say_value(value)}, which is {how} {whose} {gauge.say_value(other)}"
+    if channel == "vibration" and 0 < other < value:
+        figures = f"{gauge.say_value(value)} against {gauge.say_value(other)}"
+        return f"{gauge.label} is {value / other:.1f} times {whose} ({figures})"
+    return f"{gauge.label} is {gauge.say_size(value - other)} {'above' if value > other else 'below'} {whose}"

@@ -56,7 +56,7 @@ class RecentCruise:
     ) -> Self:
         """`flights` are this engine's."""
         since = flights[checked.first_flight :]
-        if monitor.training(position):
+        if flights and monitor.training(position):
             first = monitor.first_training_flight()
             since = _back_to(first, flights) if first else []
         queried = {(query.log, query.seconds) for query in queries if query.channel != "engine_hours"}

@@ -43,6 +43,7 @@ _PUBLIC = {
     "flights": "api.flights",
     "inspect": "api.inspect",
     "simulate": "api.simulate",
+    "template": "api.template",
     "demo": "app.report.demo",
     "write_report": "app.report.write",
     "identify": "api.identify",

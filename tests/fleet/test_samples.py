@@ -96,6 +96,8 @@ def test_an_aircraft_with_only_samples_has_every_page(fleet, add, tmp_path):
         answer = client.get(page)
         assert answer.status_code == 200, page
     assert "&lt;b&gt;two flakes" in answer.text
+    audited = client.get("/audit?serial=CAE-1").text
+    assert "Fe (ppm): <b>1.2" in audited and "Chip detector: <b>&lt;b&gt;two flakes" in audited
     assert write_report(fleet.report(), tmp_path / "report").is_file()
     assert fleet.remove_samples("oil.csv", by="Ann", why="another aircraft's") == 5
     assert [case.id for case in fleet.cases()] == [2]

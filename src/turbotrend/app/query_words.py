@@ -27,8 +27,8 @@ class EntriesToCheck(NamedTuple):
 
     @property
     def of_others(self) -> str:
-        these = f"{self.others:,} {'more' if self.listed else 'older'}"
-        return f"{'And ' if self.listed else ''}{these}, on the engines' own pages."
+        """With no count, since a store's list of the fleet does not read every old reading."""
+        return f"{'More' if len(self.listed) == MOST_LISTED else 'Older ones'} are on the engines' own pages."
 
 
 def _time(query: Query) -> datetime:

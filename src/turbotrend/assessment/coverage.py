@@ -50,7 +50,7 @@ def assess(position: int, flights: list[Flight], monitor: MonitorView, profile: 
     elif monitor.baseline and position in monitor.baseline.maps.sensors.engines:
         found = _watching(position, flights, monitor, profile)
     else:
-        found = Coverage(Status.UNCHECKED, "Not checked for trends: it was not at power in the learning flights.")
+        found = Coverage(Status.UNCHECKED, _left_out_of_baseline(position, flights))
     if unread := unread_of(position, monitor, profile):
         found.not_checked.insert(0, unread.in_full)
         if unread.was_watched:
@@ -63,6 +63,15 @@ def assess(position: int, flights: list[Flight], monitor: MonitorView, profile: 
         gap for gap in monitor.unchecked_limits if " on engine " not in gap or f" on engine {position}" in gap
     ]
     return found
+
+
+def _left_out_of_baseline(position: int, flights: list[Flight]) -> str:
+    """A baseline has no room for another engine, and changes only on purpose."""
+    unit = "reading" if flights[-1].is_reading else "flight"
+    said = f"Not checked for trends: it was at power in too few of the {unit}s that its aircraft learned from."
+    if not any(flight.engines[position].was_at_power for flight in flights[-RECENT_FLIGHTS:]):
+        return said
+    return f"{said} Record a new baseline for the aircraft, dated when its engines were sound and each was being read."
 
 
 def _learning(learning: TrainingProgress, last: Flight) -> Coverage:

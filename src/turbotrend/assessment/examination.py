@@ -171,7 +171,7 @@ def examine(
         wear,
         unrepeated,
         queries,
-        awaiting_repeat(position, flights, queries),
+        awaiting_repeat(position, flights, queries, monitor),
         chart,
     )
 

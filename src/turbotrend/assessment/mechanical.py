@@ -5,7 +5,7 @@ sample. The starts and run-downs that a recorder shows are the monitor's to watc
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import accumulate
@@ -39,7 +39,7 @@ from turbotrend.expert.mechanical.levels import LevelWatch
 from turbotrend.expert.mechanical.metals import MetalWatch
 from turbotrend.expert.mechanical.oil_fills import OilFills
 from turbotrend.ingest.identity.paths import aircraft_key
-from turbotrend.ingest.mechanical.words import debris_in, tells_of_oil_change
+from turbotrend.ingest.mechanical.words import debris_in, tells_of_chips, tells_of_oil_change
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.logbook import EngineFlight, Flight
 from turbotrend.monitor.mechanical_alerts import MechanicalAlerts
@@ -97,6 +97,21 @@ class Sampled:
     not_checked: list[str] = field(default_factory=list)
     latest: datetime | None = None
     hours: float = 0.0  # the last that a sample gave
+
+
+def with_noted_chips(samples: Sequence[Sample], work: Iterable[Maintenance], engines: Collection[int]) -> list[Sample]:
+    """A remark or a note that tells of chips is a finding too, unless that engine has one that day.
+
+    One that names no engine is of them all.
+    """
+    found, source = list(samples), {CHIPS: Source("Remarks", "")}
+    for note in (each for each in work if each.kind is EventKind.NOTE and tells_of_chips(each.words)):
+        values = {CHIPS: float(debris_in(note.words) or Debris.CHIPS)}
+        that_day = (each for each in found if each.time.date() == note.time.date())
+        known = {each.position for each in that_day if each.values.get(CHIPS, 0) >= Debris.CHIPS}
+        for position in (each for each in engines if note.position in (each, None) and each not in known):
+            found.append(Sample(note.time, "remarks", values, source, [], note.words, note.aircraft, position))
+    return found
 
 
 def examine_samples(

@@ -17,7 +17,7 @@ from turbotrend.assessment.chart_standing import PLAN
 from turbotrend.assessment.cruise import RecentCruise
 from turbotrend.assessment.examination import Examination, examine
 from turbotrend.assessment.margins import Basis, ChartOnly, Margin
-from turbotrend.assessment.mechanical import FlightHours, examine_samples
+from turbotrend.assessment.mechanical import FlightHours, examine_samples, with_noted_chips
 from turbotrend.assessment.results import Deadline, Engine
 from turbotrend.assessment.reviews import AlertOnRecord
 from turbotrend.assessment.series import recorded_series
@@ -58,6 +58,7 @@ def standing(
     """An aircraft's engines, where nobody has reviewed anything. `work` is for the `samples`: the monitor had it."""
     alerts, engines = monitor.alerts_now(), []
     flown = {position for flight in monitor.flights for position in flight.engines}
+    samples = with_noted_chips(samples, work, flown)
     for position in sorted(flown | {each.position for each in samples if each.position}):
         found = examine(position, alerts, monitor, profile)
         if samples:

@@ -12,6 +12,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Kind
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source
+from turbotrend.core.mechanical import CHIPS
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital
 from turbotrend.fleet.cache import ranking
@@ -23,12 +24,22 @@ from turbotrend.fleet.db.tables import (
     StoredFlight,
     StoredLog,
     StoredReading,
+    StoredSample,
 )
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import AHEAD, When, read_time, stored_time
 from turbotrend.fleet.records.installations import stays_of
 from turbotrend.fleet.records.readings import AIRCRAFT, typed_readings, undated_readings
-from turbotrend.fleet.results import AuditedLog, AuditedStint, AuditFile, Case, Installation, TypedReading
+from turbotrend.fleet.records.samples import find_samples
+from turbotrend.fleet.results import (
+    AuditedLog,
+    AuditedSample,
+    AuditedStint,
+    AuditFile,
+    Case,
+    Installation,
+    TypedReading,
+)
 
 
 class Period(NamedTuple):
@@ -98,6 +109,7 @@ def _stint(store: Store, stay: Installation, asked: Period) -> AuditedStint:
         flights=len(flown),
         logs=[AuditedLog(log, log.original.rpartition("/")[2]) for log in logs],
         readings=readings,
+        samples=list(_samples(store, stay, period)),
         cases=[case for case in cases if _belongs(case, times, stay, period)],
         events=_events(store, stay, asked),
     )
@@ -109,6 +121,18 @@ def _readings(store: Store, stay: Installation, period: Period) -> list[TypedRea
     moved = moved.where(func.json_extract(StoredCorrection.old, "$") == stay.aircraft)
     own = (StoredReading.aircraft == stay.aircraft) | StoredReading.id.in_(moved)
     return list(typed_readings(store, own, StoredReading.time.between(*period), position=stay.position))
+
+
+def _samples(store: Store, stay: Installation, period: Period) -> Iterator[AuditedSample]:
+    own = StoredSample.aircraft == stay.aircraft, StoredSample.position == stay.position
+    for row, sample in find_samples(store, *own, StoredSample.time.between(*period)):
+        values = {
+            source.header: sample.debris
+            if name == CHIPS
+            else "<" * (name in sample.below) + Gauge.showing(source).say_exactly(sample.values[name])
+            for name, source in sample.sources.items()
+        }
+        yield AuditedSample(row.time, values, row.given_as, row.added, row.removed)
 
 
 def _belongs(case: Case, flight_times: list[datetime], stay: Installation, period: Period) -> bool:

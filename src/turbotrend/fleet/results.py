@@ -194,6 +194,15 @@ class TypedReading(BaseResult):
 
 
 @dataclass(frozen=True)
+class AuditedSample:
+    time: datetime
+    values: dict[str, str]  # by column, each with its unit
+    table: str
+    added: datetime
+    removed: str | None  # by whom, when and why; that is also how one is corrected
+
+
+@dataclass(frozen=True)
 class AuditedLog:
     log: StoredLog
     sha256: str  # of its file, as it came
@@ -207,6 +216,7 @@ class AuditedStint(BaseResult):
     flights: int  # and readings
     logs: list[AuditedLog]  # with those that were removed or replaced
     readings: list[TypedReading]  # likewise
+    samples: list[AuditedSample]  # of mechanical health, with those that were corrected or removed
     cases: list[Case]  # with those that were withdrawn
     events: list[StoredEvent]  # with those that were undone
 

@@ -50,7 +50,7 @@ def column_guide(file: File, recorder: str, options: Options) -> list[ColumnRead
     """Of the table in the file that has this recorder's header. It does not depend on the order of day and month."""
     either_order = replace(options, mapping=replace(options.mapping, day_first=True))
     (result,) = read_files([file], either_order, lambda parsed: parsed)  # a refused file most needs a guide
-    parsed = next((each for each in result.kept if each.recorder == recorder), None)
+    parsed = [each for each in result.kept if each.recorder == recorder]  # one for each aircraft in it
     of_samples = result.samples.read if result.samples else []
     with open_sheets(file) as sheets:
         sheet = next((sheet for sheet in sheets if recorder_of(sheet) == recorder), sheets[0])
@@ -64,6 +64,8 @@ def column_guide(file: File, recorder: str, options: Options) -> list[ColumnRead
         if label or reading.cells:
             reading = _as_read(_as_headed(reading, meaning), parsed, options, place)
             guide.append(replace(reading, is_read=True) if label in of_samples else reading)
+    if any(each.meaning == names.ENGINE and each.is_read for each in guide):  # which says whose each row is
+        guide = [replace(each, engine=None) for each in guide]
     return guide
 
 
@@ -88,25 +90,28 @@ def _as_headed(reading: ColumnReading, meaning: Meaning | None) -> ColumnReading
     return replace(reading, meaning=name, engine=meaning and meaning.engine, unit=unit)
 
 
-def _as_read(reading: ColumnReading, parsed: ParsedLog | None, options: Options, place: int) -> ColumnReading:
+def _as_read(reading: ColumnReading, parsed: list[ParsedLog], options: Options, place: int) -> ColumnReading:
     """The data settles what the header leaves open: N1's channel, a lone engine's number, a unit."""
-    if parsed is None:
+    if not parsed:
         return reading
-    signals = [signal for signal, source in parsed.log.sources.items() if source.header == reading.header]
+    logs = [each.log for each in parsed]
+    sources = {s: source for log in logs for s, source in log.sources.items() if source.header == reading.header}
+    signals = list(sources)
     if reading.column != reading.header:  # other columns have the same header
         signals = [signal for signal in signals if reading.meaning and signal.engine == reading.engine]
         signals = [signal for signal in signals if signal.channel == reading.meaning] or signals
     if not signals:
-        is_read = bool(reading.header) and reading.header not in parsed.ignored
+        is_read = bool(reading.header) and reading.header not in parsed[0].ignored
         if place == 0 and not reading.meaning and (is_read or not reading.header):
             return replace(reading, meaning=names.TIME, is_read=True)
         return replace(reading, is_read=is_read)
-    values = np.concatenate([sample(parsed.log.values[signal]) for signal in signals])
+    own = ((log, signal) for log in logs for signal in signals if log.sources.get(signal) == sources[signal])
+    values = np.concatenate([np.empty(0), *(sample(log.values[signal]) for log, signal in own)])
     return replace(
         reading,
         meaning=reading.meaning if reading.meaning == INDICATED_ALTITUDE else signals[0].channel,
-        engine=signals[0].engine if len(signals) == 1 else None,  # or a column says which engine each row is of
-        unit=parsed.log.sources[signals[0]].unit,
+        engine=signals[0].engine if len(signals) == 1 else None,
+        unit=sources[signals[0]].unit,
         is_read=True,
         low=float(values.min()) if len(values) else None,
         high=float(values.max()) if len(values) else None,

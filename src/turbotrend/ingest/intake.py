@@ -249,11 +249,15 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     deciding = min(result.kept, key=lambda e: (Outcome.REFUSED, Outcome.ACCEPTED, Outcome.DUPLICATE).index(e.outcome))
     rows = sum(entry.identity.rows for entry in result.kept)
     notes = list(dict.fromkeys(note for entry in result.kept for note in entry.notes))
-    # The logs of one table share its losses, while two sheets may each have one that looks the same.
-    losses = list({id(loss): loss for entry in result.kept for loss in entry.losses}.values())
+    losses = losses_of(result.kept)
     aircraft = list(dict.fromkeys(entry.aircraft for entry in result.kept if entry.outcome is Outcome.ACCEPTED))
     notes += sentences(losses)
     return FileOutcome(result.file.path, deciding.outcome, rows, deciding.reason, notes, losses, aircraft)
+
+
+def losses_of(entries: Sequence[Entry[T]]) -> list[Loss]:
+    """The logs of one table share its losses, while two sheets may each have one that looks the same."""
+    return list({id(loss): loss for entry in entries for loss in entry.losses}.values())
 
 
 def with_samples(results: Sequence[Result[Entry[T]]]) -> list[Result[Entry[T]]]:

@@ -266,3 +266,35 @@ def test_after_any_slips_and_their_corrections_the_store_has_what_the_sheet_has(
         for name in "N206A", "N206B":
             stored = zip((each.time.date() for each in empty.readings(name)), column(empty, aircraft=name), strict=True)
             assert sorted(stored) == sorted(typed.filter(Tail=name).select("Date", TOT).rows())
+
+
+def test_a_tail_that_was_wrong_on_many_rows_is_corrected_on_them_all(empty):
+    empty.add(edited(sheet(16), range(4, 12), "Tail", "N260A"))
+    empty.add(sheet(16))
+    assert ([line.engine.id for line in empty.ranked()], column(empty)) == (["N206A/1"], sheet(16)[TOT].to_list())
+
+
+def test_a_new_name_over_a_whole_history_asks_for_a_renaming(empty):
+    other = sheet(9, "N300B", seed=2)
+    empty.add(pl.concat([sheet(8), other.head(8)]))
+    respelt = pl.concat([sheet(9, "G-ABCD"), other])
+    assert "rename N206A" in said(empty.add(respelt)) and empty.aircraft() == ["N206A", "N300B"]
+    empty.rename("N206A", "G-ABCD", by="me")
+    empty.add(respelt)
+    assert (column(empty, aircraft="G-ABCD"), len(column(empty))) == (sheet(9)[TOT].to_list(), 18)
+
+
+def test_chips_in_a_remark_stand_for_as_long_as_the_remark_does(empty):
+    empty.add(edited(sheet(5), 3, "Remarks", "chip light"))
+    assert [line.engine.status for line in empty.ranked()] == ["action"]
+    empty.correct_reading(4, {"Remarks": "MGB chip light"}, by="me")
+    assert not empty.engine("N206A/1").engine.open_alerts
+    empty.add_reading("N206A", day(5), {"ng": 96, "tgt (°C)": 640, "remark": "flakes on the mag plug"}, by="me")
+    assert [line.engine.status for line in empty.ranked()] == ["action"]
+
+
+def test_a_twin_s_entries_say_whose_they_are_where_the_header_does_not(empty):
+    twin = pl.concat([sheet(3).with_columns(Engine=position) for position in (1, 2)])
+    empty.add(twin)
+    assert f"Engine 2: {TOT} from" in said(empty.add(hot(twin, 4, 5)))
+    assert [each.name for each in empty.reading(2).values if "TOT" in each.name] == [f"Engine {n}: {TOT}" for n in "12"]

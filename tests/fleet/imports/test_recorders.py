@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 from tests.fleet.small import FAULT, FLIGHTS, LEARN, findings, flights
+from tests.ingest.sheets.daily import edited, sheet
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import restore
 from turbotrend.api.simulate import table_of
@@ -78,3 +79,14 @@ def test_columns_with_one_header_are_told_apart_and_the_date_order_is_asked_for(
     look = empty.look(path, answers={recorder.key: answers | {"dates": "month-first"}})
     assert [(column.engine, column.low) for column in look.recorders[0].columns[2:]] == [(1, 700), (2, 750)]
     assert look.groups[0].first.month == 3
+
+
+def test_a_look_at_a_mixed_sheet_is_of_all_its_aircraft(empty, tmp_path):
+    single = edited(sheet(4), 1, "OAT (C)", 170.0).with_columns(Engine=1)
+    other = sheet(6, "C-FPTA").rename({"Torque (%)": "Torque (psi)"}).with_columns(Engine=1)
+    pl.concat([single, other], how="diagonal").write_csv(tmp_path / "checks.csv")
+    preview = empty.look(tmp_path / "checks.csv")
+    (recorder,) = preview.recorders
+    assert all(each.is_read and each.engine is None for each in recorder.columns)  # or an answer would fix the engine
+    assert "1 in 'OAT (C)'" in " ".join(recorder.notes)
+    assert [(group.last - group.first).days for group in preview.groups] == [5, 3]

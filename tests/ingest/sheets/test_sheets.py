@@ -12,6 +12,7 @@ from tests.ingest.sheets.daily import TOT, day, edited, found_of, hot, sheet, ti
 from turbotrend.api.analyze import analyze
 from turbotrend.core.channels import Signal
 from turbotrend.ingest.intake import take_in
+from turbotrend.ingest.mechanical.words import tells_of_chips
 from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.names import vocabulary
 
@@ -100,6 +101,12 @@ def test_a_top_up_on_a_row_of_its_own_counts_with_the_next_check():
         ("wash", [("wash", 1, 3)]),
         ("Промывка ГВТ", [("wash", 1, 3)]),
         ("TOT thermocouples replaced", [("sensor_change", 1, 3)]),
+        *((each, [("wash", 1, 3)]) for each in ("Wash by Kim", "COMP WASH BY J. O'Neil", "промывка, выполнил Иванов")),
+        *((each, [("engine_change", 1, 3)]) for each in ("new engine installed", "Eng replaced S/N CAE-2")),
+        *(
+            (remark, [])
+            for remark in ("wash by Friday", "wash by end of May", "wash by Kim cancelled", "engine fitted")
+        ),
         *((remark, []) for remark in ("wash due", "no wash", "windy", "aircraft washed", "engine 2 wash", "-")),
     ],
 )
@@ -107,10 +114,56 @@ def test_a_remark_is_an_event_only_if_it_says_that_work_was_done(remark, found):
     assert events(edited(sheet(5), 2, "Remarks", remark)) == found
 
 
-def test_a_remark_of_work_that_is_not_understood_is_told_of():
-    intake = taken(edited(sheet(5), 2, "Notes", "wash by Kim"))
+@pytest.mark.parametrize("remark", ["wash tomorrow", "engine installed", "new engine"])
+def test_a_remark_of_work_that_is_not_understood_is_told_of(remark):
+    intake = taken(edited(sheet(5), 2, "Notes", remark))
     assert not intake.events["N206A"]
-    assert any("'wash by Kim' is kept as a remark" in note for note in intake.notes)
+    assert any(f"'{remark}' is kept as a remark" in note for note in intake.notes)
+
+
+@pytest.mark.parametrize(
+    "remark", ["chip light", "wash; two flakes on the mag plug", "metal in the oil filter", "стружка в масле"]
+)
+def test_a_remark_of_chips_is_a_finding(remark):
+    (engine,) = analyze(edited(sheet(5), 3, "Remarks", remark)).engines
+    assert (engine.status, [(a.channels, a.raised.time.day) for a in engine.alerts]) == (
+        "action",
+        [(["chip_finding"], 4)],
+    )
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "chip light test ok",
+        "chip light bulb replaced",
+        "chip detectors inspected, no chips",
+        "mag plug checked for metal",
+        "fuzz on the chip plug",
+        "MGB chip light, two flakes",
+        "paint chips on the cowling",
+        "metals in the oil sample as usual",
+        "стружки нет",
+    ],
+)
+def test_a_remark_that_only_names_chips_is_none(remark):
+    assert not tells_of_chips(remark)
+
+
+@pytest.mark.parametrize("later", [0, 1])
+def test_the_check_on_the_day_of_an_engine_change_is_not_held_against_the_new_engine(later):
+    table = hot(sheet(13 + later), range(12, 14), 60)
+    assert analyze(table.head(13), learn=10).engines[0].status == "immediate"
+    (engine,) = analyze(edited(table, 12, "Remarks", "engine change"), learn=10).engines
+    assert (engine.status, engine.queries) == ("learning", [])
+
+
+def test_an_engine_that_came_too_late_for_the_baseline_says_what_to_do_and_that_works():
+    rows = [sheet(24).with_columns(Engine=1), sheet(24).tail(14).with_columns(pl.col(TOT) + 9, Engine=2)]
+    late = analyze(pl.concat(rows), learn=9).engines[1]
+    assert late.status == "unchecked" and "Record a new baseline" in late.headline
+    mended = analyze(edited(pl.concat(rows), 24, "Remarks", "new baseline"), learn=9)
+    assert [engine.status for engine in mended.engines] == ["normal", "normal"]
 
 
 def test_a_serial_number_counts_however_it_is_spelt_and_its_change_only_once():

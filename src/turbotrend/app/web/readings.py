@@ -14,9 +14,10 @@ from turbotrend.app.web.answers import Id, OpenFleet, document, page
 from turbotrend.app.web.api import AircraftQuery, LongText, ReasonedRequest, ShortText, SignedRequest
 from turbotrend.app.web.views import PAGE, Ordinal
 from turbotrend.assessment.results import Engine
+from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.imports.reading_changes import QueriedError
-from turbotrend.fleet.records.readings import signal_of
+from turbotrend.fleet.records.readings import name_of, signal_of
 from turbotrend.fleet.results import TypedReading
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
@@ -144,11 +145,13 @@ def listed(store: OpenFleet, aircraft: str, number: Annotated[Ordinal, Query(ali
 def one(store: OpenFleet, number: Id) -> HTMLResponse:
     found = store.reading(number)
     engines = _engines(store, found.aircraft)
+    queries = [each.query for each in store.queries(found.aircraft) if each.reading == number]
     return page(
         "one_reading.html",
         reading=found,
         entries=list(_entries(found, engines)),
-        queries=[each.query for each in store.queries(found.aircraft) if each.reading == number],
+        queries=queries,
+        queried={name_of(Signal(query.channel, engine)) for query in queries for engine in (query.engine, None)},
         engines=engines,
         known=store.aircraft(),
         events=[event for event in store.events(found.aircraft) if event.reading == number],

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from turbotrend.assessment import coverage, standing
 from turbotrend.assessment.examination import Examination, examine
-from turbotrend.assessment.mechanical import FlightHours, Sampled, examine_samples
+from turbotrend.assessment.mechanical import FlightHours, Sampled, examine_samples, with_noted_chips
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.reviews import AlertOnRecord, Dismissal
 from turbotrend.core.findings import Alert, Confirmation, Kind, Status
@@ -51,7 +51,8 @@ class Assessment:
 
     @cached_property
     def samples(self) -> list[Sample]:
-        return standing_samples(self.store, self.aircraft)
+        notes = (entry_of(event) for event in self.events if event.time and event.kind is EventKind.NOTE)
+        return with_noted_chips(standing_samples(self.store, self.aircraft), notes, self.contents.engines)
 
     @cached_property
     def positions(self) -> list[int]:

@@ -25,7 +25,7 @@ from turbotrend.ingest.column_guide import ColumnReading, column_guide, recorder
 from turbotrend.ingest.identity.aircraft import find_overlaps
 from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, log_key
 from turbotrend.ingest.identity.paths import aircraft_key, is_plain
-from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, duplicates_among, outcome_of, read_entries
+from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, duplicates_among, losses_of, outcome_of, read_entries
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.losses import Loss, LossKind, sentences_for_files
 from turbotrend.ingest.problems import DateOrderError
@@ -46,7 +46,7 @@ class LikeLogs:
     doubt: str
     must_ask: bool  # the aircraft is no more than a stand-in
     logs: list[str]  # their paths; a tail number in the log follows in brackets
-    first: datetime | None  # of their starts
+    first: datetime | None  # of their starts, or of a sheet's readings
     last: datetime | None
 
 
@@ -162,18 +162,19 @@ def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], dra
     row = recorders.by_key(store).get(key)
     entries = [entry for result in results for entry in result.kept if entry.recorder == key]
     example = max(results, key=lambda result: (bool(result.kept), result.file.size))
-    options = Options.of(example.kept[0].profile, plan.options.mapping) if example.kept else plan.options
+    own_profiles = {entry.profile.key: entry.profile for entry in example.kept}.values()
+    ways = [Options.of(profile, plan.options.mapping) for profile in own_profiles] or [plan.options]
     losses, problems = defaultdict[str, list[Loss]](list), defaultdict[str, list[Read]](list)
-    for entry in entries:
-        losses[entry.path] += entry.losses
     for result in results:
-        if result.samples:
-            losses[result.file.path] += result.samples.losses
+        own = [entry for entry in result.kept if entry.recorder == key]
+        losses[result.file.path] += [*losses_of(own), *(result.samples.losses if result.samples else ())]
     for result in (result for result in results if result.problem):
         problems[kind_of_reason(str(result.problem))].append(result)
     assumed = {kind_of_reason(note): note for entry in entries for note in entry.notes}
     try:
-        columns = column_guide(example.file, key, options)
+        # A mixed fleet's sheet may have torque in psi, which only its turboprop's profile reads.
+        guides = [column_guide(example.file, key, options) for options in ways]
+        columns = [max(column, key=lambda each: each.is_read) for column in zip(*guides, strict=True)]
     except InputError:  # its problem says why
         columns = []
     return Recorder(
@@ -217,6 +218,7 @@ def _groups(results: Sequence[Read], naming: Naming) -> Iterator[LikeLogs]:
         doubt = owner.doubt or f"Only the folder's name, {owner.aircraft}, says whose they are." * is_stand_in
         if overlaps := find_overlaps([e.identity for own in groups[owner].values() for e in own if not e.table]):
             doubt = f"{len(overlaps):,} of them overlap in time, so they are not all one aircraft's. {doubt}".strip()
+        starts += [time for own in groups[owner].values() for e in own if e.table for time in e.table.last_times(1)]
         first, last = min(starts, default=None), max(starts, default=None)
         must_ask = is_stand_in or bool(owner.series)
         yield LikeLogs(owner.aircraft, owner.named_by, is_new, doubt, must_ask, list(groups[owner]), first, last)

@@ -140,11 +140,31 @@ class _Merge:
             if overlaps:
                 last = self._last[aircraft] = max(overlaps, key=lambda last: overlaps[last].alike)
                 self._book = last.sheet.book
+        self._refuse_renamed()
         # An aircraft with a row or two may share none with its last copy, and a mistyped tail has left the sheet.
+        gained = sum(len(self._rows[name]) - len(last.rows) + len(last.missing) for name, last in self._last.items())
         for sheet, stored in self._current(StoredSheet.book == self._book) if self._book and self._rows else ():
             is_unchanged = stored.aircraft in self._logs and stored.aircraft not in self._rows
-            if stored.aircraft not in self._last and not is_unchanged and stored.rows <= NAMED:
+            most = NAMED if stored.aircraft in self._logs else max(NAMED, gained)
+            if stored.aircraft not in self._last and not is_unchanged and stored.rows <= most:
                 self._last[stored.aircraft] = LastCopy.of(self._store, sheet, stored.aircraft)
+
+    def _refuse_renamed(self) -> None:
+        """A new name over a whole history. Taken as a new aircraft, it would lose its limits, chart and reviews."""
+        known = self._store.names()
+        for name in [name for name in self._rows if name not in known]:
+            is_this_sheet = (StoredSheet.book == self._book) | (StoredLog.path == self._copy.path)
+            gone = self._current(is_this_sheet, StoredLog.aircraft.not_in(self._logs), StoredLog.rows > NAMED)
+            for sheet, stored in gone:
+                overlap = Overlap.of(self._rows[name], LastCopy.of(self._store, sheet, name).rows)
+                if overlap.is_of_a_copy and overlap.alike > NAMED:
+                    del self._rows[name]
+                    self._logs[name].reject(
+                        Outcome.REFUSED,
+                        f"{name}'s readings are stored as {stored.aircraft}'s. If that is its new name, rename "
+                        f"{stored.aircraft} in the store, and add the sheet again",
+                    )
+                    break
 
     def _current(self, *conditions: ColumnElement[bool]) -> list[tuple[StoredSheet, StoredLog]]:
         """The sheets that no later copy has followed, the last added first."""

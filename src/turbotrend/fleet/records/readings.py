@@ -105,7 +105,7 @@ def typed_readings(
         written = [*row.cells, *(signal_of(each.column) for each in made)]
         engines = {signal.engine for signal in written} - {None}
         if position is None or position in engines or not engines:
-            values = [_value(signal, row.cells[signal], columns[signal]) for signal in own if signal in row.cells]
+            values = [_value(signal, row.cells[signal], columns) for signal in own if signal in row.cells]
             shown = [correction_of(each, columns) for each in made]
             yield TypedReading(
                 row.time, values, row.heading.log, removed[row.id], row.id, row.aircraft, row.heading.name, shown
@@ -119,7 +119,7 @@ def undated_readings(store: Store, stored: StoredLog, position: int) -> Iterator
     for row in range(len(log.seconds)) if looks_typed(log.seconds) else ():
         cells = {signal: log.values[signal].item(row) for signal in own if not np.isnan(log.values[signal][row])}
         if any(signal.engine for signal in cells):
-            values = [_value(signal, cell, log.sources[signal]) for signal, cell in cells.items()]
+            values = [_value(signal, cell, log.sources) for signal, cell in cells.items()]
             yield TypedReading(None, values, stored.id, stored.removed, None, stored.aircraft, stored.name, [])
 
 
@@ -140,7 +140,7 @@ def with_readings(store: Store, aircraft: str, queries: Iterable[Query]) -> list
 def correction_of(stored: StoredCorrection, columns: Mapping[Signal, Source]) -> ReadingCorrection:
     name, old, new = stored.column, stored.old, stored.new
     if source := columns.get(signal_of(name)):
-        name, old, new = source.header, as_typed(old, source), as_typed(new, source)
+        name, old, new = header_of(signal_of(name), columns), as_typed(old, source), as_typed(new, source)
     elif name == TIME:
         old, new = (dated(datetime.fromisoformat(each)) for each in (old, new))
     return ReadingCorrection(name, old, new, stored.by, stored.time, stored.why, stored.log)
@@ -151,5 +151,13 @@ def as_typed(cell: Any, source: Source) -> Any:
     return round(Gauge.showing(source).value(cell), DECIMALS) if isinstance(cell, float) else cell
 
 
-def _value(signal: Signal, cell: Cell, source: Source) -> TypedValue:
-    return TypedValue(source.header, as_typed(cell, source), Gauge.showing(source).unit, name_of(signal))
+def header_of(signal: Signal, columns: Mapping[Signal, Source]) -> str:
+    """Where a column says which engine each row is of, a header alone does not."""
+    header = columns[signal].header
+    is_shared = signal.engine and sum(source.header == header for source in columns.values()) > 1
+    return f"Engine {signal.engine}: {header}" if is_shared else header
+
+
+def _value(signal: Signal, cell: Cell, columns: Mapping[Signal, Source]) -> TypedValue:
+    source = columns[signal]
+    return TypedValue(header_of(signal, columns), as_typed(cell, source), Gauge.showing(source).unit, name_of(signal))

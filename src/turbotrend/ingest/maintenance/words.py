@@ -23,6 +23,16 @@ from turbotrend.ingest.parsing.names import engine_position
 Positions = tuple[int | None, ...]  # None is every engine; empty if nothing was said
 
 _NOTE = re.compile(fold("(notes?|remarks?|comments?|примечание|заметка|примітка) ?(:|-|—|$)"))
+_SIGNATURE = re.compile(r"\b(?:by|выполнила?|викона(?:в|ла))((?:[ .'’-]+[^\W\d_]+){1,4})\.?(?=\s*(?:$|[,;)]))", re.I)
+_DEADLINE = re.compile(  # what else may follow "by"
+    r"\b(?:\w+day|mon|tues?|wed|thu(?:rs?)?|fri|sat|sun|tomorrow|tonight|noon|midnight|morning|evening|end|eod|week\w*|"
+    r"month|year|spring|summer|autumn|fall|winter|mistake|error|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|"
+    r"june?|july?|aug(?:ust)?|sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b",
+    re.I,
+)
+_NUMBERED = re.compile(r"\b(?:[sp]/n|esn)[ :#]*[\w-]*\d[\w-]*", re.I)  # a part's number may look like any words
+_NEW = re.compile(r"\b(?:new|replacement|нов(?:ый|ая|ые|ий|а|і))\b", re.I)
+_FITTED = re.compile(r"\b(?:installed|fitted|установлен[аы]?|встановлен\w*)\b", re.I)
 _THE_ENGINE = Thing(Level.ENGINE)
 _UNCLEAR = "it is unclear what was done to what: give each piece of work a row of its own"
 
@@ -81,7 +91,7 @@ def understand(text: str) -> tuple[WorkDone, ...]:
         return (WorkDone(EventKind.NOTE),)
     if len(text) > limits.EVENT_LETTERS:
         raise InputError(f"it has over {limits.EVENT_LETTERS} letters, which is the limit")
-    words = list(words_of(text))
+    words = list(words_of(_plainly(text)))
     if doubts := [repr(word.text) for word in words if word.sense is Mark.NOT_DONE]:
         raise InputError(f"{listed(doubts)} may mean that it was not done")
     if unknown := [repr(word.text) for word in words if word.sense is Mark.UNKNOWN]:
@@ -100,13 +110,33 @@ def understand(text: str) -> tuple[WorkDone, ...]:
     return tuple(dict.fromkeys(done))
 
 
+def _plainly(text: str) -> str:
+    """Less a signature and parts' numbers. To fit a part is to change it only if it is new: the old one may go back."""
+
+    def unless_a_name(by: re.Match[str]) -> str:
+        names = (word for word in words_of(by[1]) if len(word.text) > 1)  # initials aside
+        return "" if all(word.sense is Mark.UNKNOWN for word in names) and not _DEADLINE.search(by[1]) else by[0]
+
+    text = _NUMBERED.sub("", _SIGNATURE.sub(unless_a_name, text))
+    clauses = re.split(r"([,;.]|\band\b)", text)
+    return "".join(_FITTED.sub("replaced", clause) if _NEW.search(clause) else clause for clause in clauses)
+
+
 def mentions_a_thing(text: str) -> bool:
     return any(isinstance(sense, Thing) for _, sense in words_of(text[: limits.EVENT_LETTERS]))
 
 
 def mentions_work(text: str) -> bool:
     idle = (Action.INSPECT, Action.ROUTINE)  # "checked by" is a signature
-    return any(isinstance(sense, Action) and sense not in idle for _, sense in words_of(text[: limits.EVENT_LETTERS]))
+    senses = [word.sense for word in words_of(text[: limits.EVENT_LETTERS])]
+    may_be_a_change = _THE_ENGINE in senses and any(each.search(text) for each in (_NEW, _FITTED))
+    return may_be_a_change or any(isinstance(sense, Action) and sense not in idle for sense in senses)
+
+
+def positions_in(text: str) -> Positions:
+    """The engines that free words name."""
+    named = (word for word in words_of(text[: limits.EVENT_LETTERS]) if word.sense is Mark.POSITION)
+    return tuple(dict.fromkeys(position for word in named for position in _positions(word)))
 
 
 @lru_cache(maxsize=256)

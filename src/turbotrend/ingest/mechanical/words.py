@@ -1,6 +1,7 @@
 """What people write of chips, of oil changes and of where a sample is from."""
 
 import re
+from functools import lru_cache
 
 from turbotrend.core.mechanical import Debris
 from turbotrend.core.spelling import fold
@@ -35,6 +36,14 @@ _DENIED = re.compile(
 _HEAVY = _any_of("heavy|large|many|numerous|chunks?|bearing|m50|spall*|крупн*|много|обильн*|подшипник*")
 _DETECTOR = _any_of("chip (?:detector|plug|light|check)s?|сигнализатор* стружки")
 _LIGHT = _any_of("chip light|light on|illuminated|табло|сработал*")
+_WHERE_CHIPS_ARE = _any_of(
+    "chip (?:det|plug|light|warning|caution)*|mag(?:netic)? plugs?|mcd|(?:in|on) (?:the )?(?:engine )?(?:oil|filter)|"
+    "стружк*|магнитн* пробк*"
+)
+_NO_FINDING = _any_of(
+    "test*|bulb|lamp|inop*|wir(?:e|es|ing)|connector|spurious|false|(?:check|inspect|monitor|watch)* for|"
+    "chip light (?:check|replac|chang|repair)*|samples?|analysis|soap|ppm|lab|провер*|ложн*|проб[аы]|анализ*"
+)
 _OIL_CHANGE = _any_of(
     "oil(?: (?:and|&) filters?| filter and oil| was| system)? (?:chang*|replac*|drain*|renew*|flush*)|"
     "(?:chang|replac|drain|renew)*(?: the| of)?(?: engine)? oil(?! (?:filter|pump|cooler|press|temp|seal|line)*)|"
@@ -66,6 +75,17 @@ def _in_clause(clause: str) -> Debris | None:
     if _NOTHING.search(words):
         return Debris.NONE
     return Debris.CHIPS if _LIGHT.search(clause) else None
+
+
+@lru_cache(maxsize=4096)
+def tells_of_chips(remark: str) -> bool:
+    """Metal in an engine's oil, or its chip light. A remark may be of anything, so it must say where."""
+    text = fold(remark[:EVENT_LETTERS])
+    if not _WHERE_CHIPS_ARE.search(text):
+        return False
+    clauses = [each for each in _CLAUSE.split(text) if not _NO_FINDING.search(each)]
+    places = [each for each in _CLAUSE.split(text) if _WHERE_CHIPS_ARE.search(each)]
+    return not all(map(_NOT_THE_ENGINE.search, places)) and (debris_in(",".join(clauses)) or 0) >= Debris.CHIPS
 
 
 def tells_of_oil_change(remark: str) -> bool:

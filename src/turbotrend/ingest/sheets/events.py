@@ -12,8 +12,8 @@ from turbotrend.core.wording import dated
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.limits import EVENT_LETTERS
 from turbotrend.ingest.maintenance.lexicon import Mark, words_of
-from turbotrend.ingest.maintenance.words import WorkDone, mentions_work, understand
-from turbotrend.ingest.mechanical.words import tells_of_oil_change
+from turbotrend.ingest.maintenance.words import WorkDone, mentions_work, positions_in, understand
+from turbotrend.ingest.mechanical.words import tells_of_chips, tells_of_oil_change
 from turbotrend.ingest.parsing.text_names import REMARK, SERIAL
 from turbotrend.ingest.sheets.table import Row
 
@@ -59,7 +59,8 @@ def is_same_work(event: RowEvent, other: Maintenance) -> bool:
     work = event.work
     on_same_engine = None in (work.position, other.position) or work.position == other.position
     first_day = (event.since or work.time).date()
-    return on_same_engine and work.kind is other.kind and first_day <= other.time.date() <= work.time.date()
+    is_alike = work.kind is other.kind and (work.kind is not EventKind.NOTE or work.words == other.words)
+    return on_same_engine and is_alike and first_day <= other.time.date() <= work.time.date()
 
 
 def _of_serials(rows: Sequence[Row], position: int, doubts: list[Doubt]) -> Iterator[RowEvent]:
@@ -85,28 +86,35 @@ def _of_remarks(rows: Iterable[Row], engines: list[int], doubts: list[Doubt]) ->
         for signal in (signal for signal in row.cells if signal.channel == REMARK):
             remark = str(row.cells[signal])
             read = sorted({each.engine for each in row.cells if each.engine})
+            found = [(note, _positions(note, signal.engine, read, engines)) for note in _notes_in(remark, engines)]
             try:
-                found = [(work, _positions(work, signal.engine, read, engines)) for work in _work_in(remark)]
+                found += [(work, _positions(work, signal.engine, read, engines)) for work in _work_in(remark)]
             except InputError as error:
-                doubts.append(Doubt(row, f"{_where(row)}: {remark[:60]!r} is kept as a remark, and no event: {error}."))
-                continue
+                kept = "a note, and no other event" if found else "a remark, and no event"
+                doubts.append(Doubt(row, f"{_where(row)}: {remark[:60]!r} is kept as {kept}: {error}."))
             # The row does not say at what hour the work was done.
             day = Maintenance(datetime.combine(row.time, time.min), row.aircraft, None, EventKind.NOTE, None, "", False)
             for entry in (replace(day, position=p, kind=w.kind, part=w.part) for w, own in found for p in own):
-                if entry not in seen:
-                    seen.add(entry)
+                if (key := (entry, remark * (entry.kind is EventKind.NOTE))) not in seen:
+                    seen.add(key)
                     yield RowEvent(row, replace(entry, words=remark))
+
+
+def _notes_in(remark: str, engines: list[int]) -> list[WorkDone]:
+    """What mechanical health must know of."""
+    if not (tells_of_chips(remark) or tells_of_oil_change(remark)):
+        return []
+    return [WorkDone(EventKind.NOTE, None, tuple(each for each in positions_in(remark) if each in engines))]
 
 
 def _work_in(remark: str) -> list[WorkDone]:
     """An `InputError` only where it seems to tell of work that was done."""
-    oil_change = [WorkDone(EventKind.NOTE)] * tells_of_oil_change(remark)  # which the oil's samples must know of
     try:
-        return [work for work in understand(remark) if work.kind is not EventKind.NOTE] or oil_change
+        return [work for work in understand(remark) if work.kind is not EventKind.NOTE]
     except InputError:
         if mentions_work(remark) and all(word.sense is not Mark.NOT_DONE for word in words_of(remark[:EVENT_LETTERS])):
             raise
-        return oil_change
+        return []
 
 
 def _positions(work: WorkDone, column: int | None, read: list[int], engines: list[int]) -> Sequence[int | None]:

@@ -1,6 +1,6 @@
 """From what the user named to each aircraft's logs, in flight order, with every file accounted for."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -81,6 +81,7 @@ class Entry(Generic[T]):
     doubt: str = ""  # of whose it is
     recorder: str = ""  # the key of its header
     table: ReadingTable | None = None  # its rows, if they are typed readings
+    name: str = ""  # of its file, with its sheet's if there are several
 
     def give_to(self, owner: Owner) -> str:
         """Returns the aircraft. With none, the log is refused."""
@@ -151,7 +152,7 @@ def read_entries(
         identity = identify(parsed.log, parsed.exact)
         kept, levels = keep(parsed.log, parsed.attribution.profile), levels_of(parsed.log, identity)
         entry = Entry(kept, identity, levels, parsed.notes, parsed.attribution, losses=parsed.losses)
-        entry.recorder, entry.table = parsed.recorder, parsed.table
+        entry.recorder, entry.table, entry.name = parsed.recorder, parsed.table, parsed.log.name
         return entry
 
     results = read_by_profile(files, choice, options, enter, progress, map_files)
@@ -256,8 +257,11 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
 
 
 def losses_of(entries: Sequence[Entry[T]]) -> list[Loss]:
-    """The logs of one table share its losses, while two sheets may each have one that looks the same."""
-    return list({id(loss): loss for entry in entries for loss in entry.losses}.values())
+    """Each log of a table tells of that table's losses, while two sheets may each have one that looks the same."""
+    by_table: dict[str, Counter[Loss]] = defaultdict(Counter)
+    for entry in entries:
+        by_table[entry.name] |= Counter(entry.losses)
+    return [loss for losses in by_table.values() for loss in losses.elements()]
 
 
 def with_samples(results: Sequence[Result[Entry[T]]]) -> list[Result[Entry[T]]]:

@@ -132,8 +132,8 @@ class MonitorView:
 
     def training(self, engine: int) -> TrainingProgress | None:
         """None unless this engine is gathering flights for a baseline."""
-        training = self._state.training
-        return training.progress(self._state.logbook) if engine in training.among([engine]) else None
+        training, logbook = self._state.training, self._state.logbook
+        return training.progress(logbook) if len(logbook.flights) and engine in training.among([engine]) else None
 
     def first_training_flight(self) -> Flight | None:
         """Of those that are being gathered for the next baseline."""

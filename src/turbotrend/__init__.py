@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # for editors, which complete names without running anything
     from turbotrend.api.replay import replay as replay
     from turbotrend.api.simulate import simulate as simulate
     from turbotrend.api.states import states as states
+    from turbotrend.api.template import template as template
     from turbotrend.api.trend import backtest as backtest
     from turbotrend.api.trend import train_committee as train_committee
     from turbotrend.api.trend import trend as trend

@@ -7,11 +7,14 @@ Tables are converted in `ingest/sources/frames.py`.
 import inspect
 import os
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime
 from functools import cache, wraps
 from numbers import Real
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
+
+import numpy as np
 
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.sources.frames import column_name, described, is_frame
@@ -22,7 +25,7 @@ Check = Callable[[Any], Any]  # gives the value to use, or None to refuse it
 
 
 def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Check the arguments that are annotated as numbers, text, paths or columns' names."""
+    """Check the arguments that are annotated as numbers, text, times, paths or columns' names."""
 
     @wraps(function)
     def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Returned:
@@ -83,6 +86,15 @@ def _path(value: Any) -> str | Path | None:
     return Path(value) if isinstance(value, os.PathLike) else _text(value)
 
 
+def _time(value: Any) -> datetime | date | str | None:
+    """numpy and pandas have times of their own, and a "not a time" that differs from itself."""
+    if isinstance(value, np.datetime64):
+        value = value.item() if value.dtype == "M8[D]" else value.astype("M8[us]").item()
+    if not isinstance(value, date | str) or value != value:
+        return None
+    return datetime.combine(value.date(), value.timetz()) if isinstance(value, datetime) else value
+
+
 def _names(value: Any) -> list[str] | None:
     """A frame's columns may be labelled by numbers, or by tuples."""
     if _is_label(value):
@@ -100,5 +112,6 @@ _CHECKS: dict[frozenset[Any], tuple[str, Check]] = {
     frozenset({float}): ("a number", _number),
     frozenset({str}): ("text", _text),
     frozenset({str, Path}): ("a path or a name", _path),
+    frozenset({datetime, date, str}): ("a date or a time", _time),
     frozenset({str, Sequence[str]}): ("a name, or a list of names", _names),
 }

@@ -18,5 +18,14 @@ COLUMNS = {  # with an example, on a line that the reader passes over
 
 
 def template() -> bytes:
-    """As CSV, with the mark by which a spreadsheet program knows it for UTF-8."""
+    """An empty sheet of daily checks, with headings that are understood. See docs/sheet.md.
+
+    Returns:
+        The bytes of a CSV file, with the mark by which a spreadsheet program knows it for UTF-8.
+
+    Example:
+        >>> import turbotrend
+        >>> turbotrend.template().decode("utf-8-sig").split(",")[:3]
+        ['Date', 'Tail', 'Engine']
+    """
     return "".join(",".join(line) + "\r\n" for line in (COLUMNS, COLUMNS.values())).encode("utf-8-sig")

@@ -11,9 +11,10 @@ from turbotrend.app.terminal import printable
 from turbotrend.core.maintenance import END_OF_DAY
 from turbotrend.core.wording import counted, dated
 
-MOST_ROWS, MOST_COLUMNS, MOST_NOTES = 10, 10, 5
+ROWS_AS_TEXT, ROWS_AS_HTML = 10, 20
+MOST_COLUMNS, MOST_NOTES = 10, 5
 WIDTH = 120  # of a table as text, in characters
-LONGEST_CELL, LONGEST_LINE = 200, 400
+LONGEST = 400  # characters, of a line or a cell
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Digest:
 
 
 def as_text(digest: Digest) -> str:
-    rows, left_out = _cells(digest.table, WIDTH)
+    rows, left_out = _cells(digest.table, ROWS_AS_TEXT, WIDTH)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = [_cut("  ".join(map(str.ljust, row, widths)).rstrip(), WIDTH) for row in rows]
     lines = [digest.title, *_lines(digest), *table, left_out, *_notes(digest), _more(digest)]
@@ -34,7 +35,7 @@ def as_text(digest: Digest) -> str:
 
 
 def as_html(digest: Digest) -> str:
-    rows, left_out = _cells(digest.table)
+    rows, left_out = _cells(digest.table, ROWS_AS_HTML)
     template = environment.get_template("notebook.html")
     html = template.render(
         title=digest.title, lines=_lines(digest), rows=rows, left_out=left_out, notes=_notes(digest), more=_more(digest)
@@ -42,19 +43,19 @@ def as_html(digest: Digest) -> str:
     return html.encode(errors="backslashreplace").decode()  # a file's name need not be valid Unicode
 
 
-def _cells(table: pl.DataFrame | None, width: int | None = None) -> tuple[list[tuple[str, ...]], str]:
+def _cells(table: pl.DataFrame | None, rows: int, width: int | None = None) -> tuple[list[tuple[str, ...]], str]:
     """The header and the first rows, with the columns that begin well within `width`; and what that leaves out."""
     if table is None or table.is_empty():
         return [], ""
     columns, used = list[list[str]](), 0
-    for column in table.head(MOST_ROWS).get_columns()[:MOST_COLUMNS]:
-        cells = [_cut(text, LONGEST_CELL) for text in (column.name, *map(cell, column))]
+    for column in table.head(rows).get_columns()[:MOST_COLUMNS]:
+        cells = [_cut(text, LONGEST) for text in (column.name, *map(cell, column))]
         longest = max(map(len, cells))
         if width and columns and used + min(longest, width // 4) > width:
             break
         columns.append(cells)
         used += longest + 2
-    rest = {"more row": table.height - MOST_ROWS, "more column": table.width - len(columns)}
+    rest = {"more row": table.height - rows, "more column": table.width - len(columns)}
     said = " and ".join(counted(number, noun) for noun, number in rest.items() if number > 0)
     return list(zip(*columns, strict=True)), said and f"… {said}"
 
@@ -72,13 +73,13 @@ def _cut(text: str, most: int) -> str:
 
 
 def _lines(digest: Digest) -> list[str]:
-    return [_cut(line, LONGEST_LINE) for line in digest.lines if line]
+    return [_cut(line, LONGEST) for line in digest.lines if line]
 
 
 def _notes(digest: Digest) -> list[str]:
     rest = len(digest.notes) - MOST_NOTES
     return [
-        *(_cut(note, LONGEST_LINE) for note in digest.notes[:MOST_NOTES]),
+        *(_cut(note, LONGEST) for note in digest.notes[:MOST_NOTES]),
         *[f"… {counted(rest, 'more note')}"] * (rest > 0),
     ]
 

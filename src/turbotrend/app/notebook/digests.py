@@ -17,7 +17,7 @@ from turbotrend.api.states import States
 from turbotrend.api.trend import Trends
 from turbotrend.app import wording
 from turbotrend.app.comparison_words import ComparedFleet
-from turbotrend.app.notebook.digest import Digest, cell
+from turbotrend.app.notebook.digest import ROWS_AS_TEXT, Digest, cell
 from turbotrend.app.notebook.frames import frame_of
 from turbotrend.app.pages.engine import EngineView
 from turbotrend.app.report.demo import Demo
@@ -62,12 +62,14 @@ def _analysis(analysis: Analysis) -> Digest:
     if queries := sum(len(engine.queries) for engine in engines):
         lines.append(f"Typed entries to check: {queries:,}, in the engines' .queries.")
     if compared := ComparedFleet.of(engines):
-        lines += [f"{compared.title}:", *(f"{each.id}: {said}" for each, said in compared.lines[:MOST_NAMED])]
+        lines += [f"{compared.title}.", *(f"{each.id}: {said}" for each, said in compared.lines[:MOST_NAMED])]
         lines.append(compared.closing)
     margins = pl.Series("margin", [_margin(engine) for engine in analysis.ranked], pl.String)
-    table = frame_of(analysis).select("id", "status", margins, "headline")
+    table = frame_of(analysis).select("id", "status", "cause", margins, "headline")
     if not engines:
         return Digest("No engine was found", lines, notes=analysis.notes, more=["files"])
+    if below := [engine.id for engine in analysis.ranked[ROWS_AS_TEXT:] if engine.needs_attention]:
+        lines.append(f"After the first {ROWS_AS_TEXT}, these need attention too: {some_of(below, ROWS_AS_TEXT)}.")
     title = wording.verdict(engines)
     return Digest(title, lines, table, [*gaps, *analysis.notes], _more(analysis, "ranked", "alerts", "engine(id)"))
 
@@ -78,9 +80,9 @@ def _engine(engine: Engine) -> Digest:
     margin = _margin(engine)
     lines = [engine.headline, engine.instruction or "", f"Gas temperature margin: {margin}." if margin else ""]
     if compared := ComparedFleet.of([engine]):
-        lines += [f"{compared.title}:", *(said for _, said in compared.lines), compared.closing]
+        lines += [f"{compared.title}.", *(said for _, said in compared.lines), compared.closing]
     notes = [*(f"Not checked: {gap}" for gap in engine.not_checked), *engine.notes]
-    return Digest(f"{engine.id}: {engine.status}", lines, alerts, notes, _more(engine, "trends"))
+    return Digest(f"{engine.id}: {engine.status}", lines, alerts, notes, _more(engine, "trends[channel]"))
 
 
 @digest_of.register

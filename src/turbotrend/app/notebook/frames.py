@@ -150,6 +150,7 @@ def _named(frame: pl.DataFrame, **names: str) -> pl.DataFrame:
 
 def _engines(engines: ResultTable[Engine]) -> pl.DataFrame:
     margins = [engine.baseline_margin for engine in engines]
+    causes = [engine.open_alerts[0].causes if engine.open_places else None for engine in engines]
     wears = [engine.wear for engine in engines]
     columns: dict[str, tuple[Any, list[Any]]] = {
         "id": (str, [engine.id for engine in engines]),
@@ -158,6 +159,7 @@ def _engines(engines: ResultTable[Engine]) -> pl.DataFrame:
         "status": (str, [str(engine.status) for engine in engines]),
         "headline": (str, [engine.headline for engine in engines]),
         "instruction": (str, [engine.instruction for engine in engines]),
+        "cause": (str, [own[0].name if own else None for own in causes]),
         "open_alerts": (int, [len(engine.open_places) for engine in engines]),
         "hours": (float, [engine.hours for engine in engines]),
         "last_checked": (pl.Datetime("us"), [each.last_checked and each.last_checked.time for each in engines]),

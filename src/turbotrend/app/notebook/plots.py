@@ -92,6 +92,8 @@ def _flights(flights: Flights, names: list[str]) -> list[Plot]:
 
 @plots_of.register
 def _trace(trace: Trace, names: list[str]) -> list[Plot]:
+    if not len(trace.seconds):
+        raise InputError(f"There is nothing to draw: {trace.log} has no recorded flight.")
     plots = []
     for channel in _chosen(names, trace.expected | trace.measured, "channel"):
         lines = {

@@ -67,7 +67,7 @@ def as_logs(given: object) -> list[PathOrFrame]:
     for log in logs:
         if not (is_path(log) or (is_frame(log) and _has_names(log) and not _is_series(log))):
             whole = "" if log is given else f", in {described(given)},"
-            raise InputError(f"{described(log)}{whole} is not a log with named columns: {_TAKEN_AS_LOGS}")
+            raise InputError(f"{described(log)}{whole} can't be read as a log: {_TAKEN_AS_LOGS}")
     return [as_table(log) for log in logs]
 
 
@@ -190,7 +190,8 @@ def _pandas_column(name: str, column: "pd.Series") -> pl.Series:
         return _pandas_column(name, column.dt.start_time)
     if isinstance(dtype, pandas.DatetimeTZDtype):
         in_utc = _numpy_column(name, column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
-        return in_utc.dt.convert_time_zone(getattr(dtype.tz, "key", None) or "UTC")  # polars knows only named zones
+        zone = getattr(dtype.tz, "key", None) or getattr(dtype.tz, "zone", None)  # zoneinfo's name, or pytz's
+        return in_utc.dt.convert_time_zone(zone or "UTC")  # polars knows no bare offsets
     if isinstance(dtype, np.dtype) and dtype.kind not in "Oc":
         return _numpy_column(name, column.to_numpy())
     if dtype.kind in "biuf":  # nullable

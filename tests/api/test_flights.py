@@ -163,6 +163,12 @@ def test_the_margin_to_a_chart_is_given_or_else_the_reason(tmp_path):
     assert (beyond.chart_margin, "is outside the chart's" in beyond.notes, beyond.alerts) == ({}, True, "")
 
 
+def test_engines_that_are_typed_on_rows_of_their_own_have_only_their_own():
+    times = ["2026-03-01 10:00", "2026-03-01 10:20"]
+    sheet = pl.DataFrame({"Date": times, "Tail": "A", "Engine": [1, 2], "Ng (%)": 93.0, "TOT (°C)": [700, 710]})
+    assert [(row.engine, row.cruise["tgt"]) for row in flights(sheet).flights] == [("A/1", 700), ("A/2", 710)]
+
+
 def test_a_column_has_one_unit_in_a_mixed_fleet():
     def reading(tail, **entries):
         return pl.DataFrame({"date": ["2026-03-01"], "tail": tail, "N1 (%)": 95.0, **entries})

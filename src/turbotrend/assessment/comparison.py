@@ -1,6 +1,6 @@
 """An answer from the first flight: an engine that is still learning, beside its siblings and the fleet's others."""
 
-import heapq
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -117,16 +117,24 @@ class Peers:
         }
 
     @cached_property
-    def _by_type(self) -> dict[object, dict[str, _Other]]:
+    def _in_known_air(self) -> dict[str, _Other]:
         """By id, each engine whose air was measured."""
-        found: dict[object, dict[str, _Other]] = {}
+        found = {}
         for aircraft, engines in self._by_aircraft.items():
-            line, of_type = self._lines[aircraft], found.setdefault(self._type_of(aircraft), {})
+            line = self._lines[aircraft]
             for engine in engines:
                 if own := [at for point in _points(engine) if _has_air(point) and (at := _at(point, engine, line))]:
                     names = {name for at in own for name in at.levels}
                     levels = {name: median(at.levels[name] for at in own if name in at.levels) for name in names}
-                    of_type[engine.id] = _Other(engine, median(at.power for at in own), levels)
+                    found[engine.id] = _Other(engine, median(at.power for at in own), levels)
+        return found
+
+    @cached_property
+    def _by_type(self) -> dict[object, list[_Other]]:
+        """The same engines, in order of power."""
+        found: dict[object, list[_Other]] = {}
+        for other in sorted(self._in_known_air.values(), key=lambda other: (other.power, other.engine.id)):
+            found.setdefault(self._type_of(other.engine.aircraft), []).append(other)
         return found
 
     def _type_of(self, aircraft: str) -> object:
@@ -136,11 +144,13 @@ class Peers:
         return profile.name, profile.engine_type, engines, held_equal, by_propeller, units
 
     def _others_like(self, engine: Engine) -> list[_Other]:
-        of_type = self._by_type[self._type_of(engine.aircraft)]
-        if (own := of_type.get(engine.id)) is None:
+        if (own := self._in_known_air.get(engine.id)) is None:
             return []
-        gaps = [(abs(other.power - own.power), name) for name, other in of_type.items()]
-        near = (of_type[name] for gap, name in heapq.nsmallest(MOST_OTHERS, gaps) if gap <= MOST_POWER_GAP)
+        of_type = self._by_type[self._type_of(engine.aircraft)]
+        place = bisect_left(of_type, own.power, key=lambda other: other.power)
+        around = of_type[max(place - MOST_OTHERS, 0) : place + MOST_OTHERS]
+        nearest = sorted(around, key=lambda other: abs(other.power - own.power))[:MOST_OTHERS]
+        near = (other for other in nearest if abs(other.power - own.power) <= MOST_POWER_GAP)
         others = [other for other in near if other.engine.aircraft != engine.aircraft]
         return [other for other in others if _may_be_alike(own, other)] if _is_generic(engine.profile) else others
 

@@ -62,7 +62,10 @@ class FlightRow:
 
 
 def flight_rows(engine: Engine, serials: Sequence[str | None] = ()) -> Iterator[FlightRow]:
-    """`serials` has one for each of the engine's flights, where they are known."""
+    """`serials` has one for each of the engine's flights, where they are known.
+
+    A reading with nothing of this engine at work, such as its sibling's or an oil top-up, has no row.
+    """
     raised: dict[str, list[Alert]] = {}
     for alert in engine.alerts:
         raised.setdefault(alert.raised.log, []).append(alert)
@@ -76,6 +79,8 @@ def flight_rows(engine: Engine, serials: Sequence[str | None] = ()) -> Iterator[
         alerts = [alert for part in parts for alert in raised.get(part.log, ()) if _was_raised_in(alert, part)]
         at = parts[0].end(engine.position)
         asked = queries.get((at.log, at.time, at.seconds), [])
+        if parts[0].is_reading and not (parts[0].engines[engine.position].cruise or alerts or asked):
+            continue
         serial = serials[number] if serials else None
         yield _row(engine, number, serial, parts, alerts, asked, number in queried_checks)
 

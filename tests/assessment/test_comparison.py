@@ -68,6 +68,15 @@ def test_an_engine_stands_out_among_others_in_other_air(singles):
     assert (found["tgt"].difference, found["tgt"].engines) == (pytest.approx(70, abs=20), 6)
 
 
+def test_oil_that_is_as_much_warmer_as_its_air_is_not_remarked_on():
+    def fleet(oat):
+        air = {"OAT (°C)": [oat, 0, 0, 0], "Pressure altitude (ft)": 0, "Oil temp (°C)": [95, 70, 71, 69]}
+        own = {"Ng (%)": 91 * ((273 + pl.col("OAT (°C)")) / 273) ** 0.5, "Torque (%)": pl.lit(60)}
+        return pl.DataFrame({"Date": "2026-03-01", "Tail": list("ABCD"), **air}).with_columns(**own)
+
+    assert (list(remarks(analyze(fleet(0)).engines)), remarks(analyze(fleet(35)).engines)) == (["A/1"], {})
+
+
 def test_the_fleet_tells_which_of_two_siblings_is_odd():
     first, *others = (simulate_sheet(number, 1, seed=3, engines=2).table for number in range(1, 5))
     cold = first.with_columns(pl.col(f"Eng 2 {TGT}") - 80)

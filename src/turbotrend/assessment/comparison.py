@@ -12,6 +12,7 @@ from typing import NamedTuple
 from turbotrend.assessment.cruise import CruisePoint, RunningLine
 from turbotrend.assessment.differences import Comparison, Difference, apart, is_worse
 from turbotrend.assessment.results import Engine
+from turbotrend.core.atmosphere import STANDARD_TEMP_K
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import counted
@@ -31,6 +32,7 @@ class _Other(NamedTuple):
     engine: Engine
     power: float
     levels: dict[str, float]
+    theta: float  # of its air; 1 where that is not known
 
 
 class _Against(NamedTuple):
@@ -38,7 +40,7 @@ class _Against(NamedTuple):
 
     value: float
     others: list[tuple[float, Engine]]  # at that point's power and in its air, the lowest first
-    doubt: float  # how wrong the running line may have made them
+    doubt: float  # how wrong that may have made them
 
     @property
     def middle(self) -> float:
@@ -126,7 +128,9 @@ class Peers:
                 if own := [at for point in _points(engine) if _has_air(point) and (at := _at(point, engine, line))]:
                     names = {name for at in own for name in at.levels}
                     levels = {name: median(at.levels[name] for at in own if name in at.levels) for name in names}
-                    found[engine.id] = _Other(engine, median(at.power for at in own), levels)
+                    found[engine.id] = _Other(
+                        engine, median(at.power for at in own), levels, median(at.theta for at in own)
+                    )
         return found
 
     @cached_property
@@ -179,7 +183,8 @@ def _may_be_alike(one: _Other, other: _Other) -> bool:
 def _at(point: CruisePoint, engine: Engine, line: RunningLine) -> _Other | None:
     if (power := line.power(point)) is None:
         return None
-    return _Other(engine, power, {name: line.level(point, power, name) for name in line.channels(point)})
+    levels = {name: line.level(point, power, name) for name in line.channels(point)}
+    return _Other(engine, power, levels, point.air.theta or 1.0)
 
 
 def _beside(point: CruisePoint, power: float, siblings: Sequence[Engine], line: RunningLine) -> list[_Other]:
@@ -214,8 +219,7 @@ def _middle(points: Sequence[tuple[CruisePoint, float, list[_Other]]], line: Run
             if having := [other for other in others if name in other.levels]:
                 unit, zero = line.value(1.0, point, power, name), line.correction(name).zero
                 values = [(other.levels[name] * (unit + zero) - zero, other.engine) for other in having]
-                gap = abs(power - median(other.power for other in having))
-                doubt = SLOPE_ERROR * line.slope(name) * gap * abs(point.values[name] + zero)
+                doubt = _doubt(name, point, power, having, line)
                 against = _Against(point.values[name], sorted(values, key=lambda each: each[0]), doubt)
                 by_channel.setdefault(name, []).append(against)
     found = {}
@@ -224,6 +228,15 @@ def _middle(points: Sequence[tuple[CruisePoint, float, list[_Other]]], line: Run
         _, place = min(in_order[(len(each) - 1) // 2 : len(each) // 2 + 1], key=lambda entry: abs(entry[0]))
         found[name] = each[place]
     return found
+
+
+def _doubt(channel: str, point: CruisePoint, power: float, others: Sequence[_Other], line: RunningLine) -> float:
+    """How much of a difference may be due to the others' power or air."""
+    known = line.profile.channels[channel]
+    if known.unit == "degC" and not known.correction:  # oil follows the weather, by at most a degree for a degree
+        return STANDARD_TEMP_K * abs((point.air.theta or 1.0) - median(other.theta for other in others))
+    gap = abs(power - median(other.power for other in others))
+    return SLOPE_ERROR * line.slope(channel) * gap * abs(point.values[channel] + line.correction(channel).zero)
 
 
 def _far_sibling(channel: str, against: _Against, profile: Profile) -> tuple[float, Engine] | None:

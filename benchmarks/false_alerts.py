@@ -1,6 +1,6 @@
 """False alerts on sound simulated fleets that wear, against the budget of one in 1,000 engine-hours.
 
-    python benchmarks/false_alerts.py [--fleets 3]
+    python benchmarks/false_alerts.py [--fleets 3] [--method default|paper]
 
 Each aircraft learns from 15 flights and is then watched for the rest of a year, through its seasons, washes and engine
 changes. Trend and sensor alerts both count, those on the learning flights too. These seeds were not used in tuning.
@@ -11,6 +11,7 @@ from collections import Counter
 from dataclasses import replace
 
 from turbotrend.core.findings import Kind
+from turbotrend.core.profile import MonitorMethod
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor, learn_together
@@ -32,14 +33,14 @@ def segments(logs, keep):
     return [segment for log in kept for segment in digest(log, PROFILE)]
 
 
-def watch(fleet, keep, together):
-    monitors = {tail: Monitor(PROFILE, LEARN) for tail in fleet}
+def watch(fleet, keep, together, profile):
+    monitors = {tail: Monitor(profile, LEARN) for tail in fleet}
     for tail, year in fleet.items():
         engines = {signal.engine for signal in year.logs[0].values if keep(signal)}
         monitors[tail].schedule([entry for entry in year.maintenance if entry.position in {None, *engines}])
     for group in [monitors] if together else [{tail: monitor} for tail, monitor in monitors.items()]:
         flown = {tail: segments(fleet[tail].logs, keep) for tail in group}
-        for tail, rest in learn_together(group, flown, PROFILE).items():
+        for tail, rest in learn_together(group, flown, profile).items():
             group[tail].watch(rest)
     for view in (monitor.view for monitor in monitors.values()):
         runs = [run for f in view.flights for engine, run in f.engines.items() if engine not in f.learning]
@@ -50,13 +51,14 @@ def watch(fleet, keep, together):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--fleets", type=int, default=3)
+    parser.add_argument("--method", type=MonitorMethod, choices=list(MonitorMethod))
     options = parser.parse_args()
     totals = {name: Counter() for name in CASES}
     for seed in range(FIRST_SEED, FIRST_SEED + options.fleets):
         years = (simulate_aircraft_year(number, seed=seed, faults=()) for number in range(1, AIRCRAFT + 1))
         fleet = {year.tail: year for year in years}
         for name, case in CASES.items():
-            totals[name] += sum(watch(fleet, *case), Counter())
+            totals[name] += sum(watch(fleet, *case, PROFILE.with_method(options.method)), Counter())
     print("| Sound fleets | Engine-hours watched | False alerts | Times the budget |\n|---|---|---|---|")
     for name, total in totals.items():
         share = total["alerts"] * PROFILE.false_alert_hours / total["hours"]

@@ -8,9 +8,10 @@ from turbotrend.baseline.model import Residuals
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.faults import noise
 from turbotrend.faults.across import NEW_TRIALS
-from turbotrend.faults.detector import DetectorMemory, FaultDetector
+from turbotrend.faults.detector import DetectorMemory
 from turbotrend.faults.expectation import Expectation
 from turbotrend.faults.inside import LARGE_CREDIT, TESTS_A_RAMP
+from turbotrend.faults.likelihood_detector import LikelihoodDetector
 from turbotrend.faults.sums import RAMP_BLOCKS
 from turbotrend.faults.thresholds import thresholds
 from turbotrend.wear.kalman import Kalman
@@ -34,7 +35,7 @@ def learned():
 
 
 def new_detector(learned, large=5.0):
-    return FaultDetector(
+    return LikelihoodDetector(
         learned, thresholds(BUDGET_HOURS, False, 1), np.full(3, large), DetectorMemory.empty(SIGNALS, 1)
     )
 

@@ -9,6 +9,7 @@ from turbotrend.api.extras import needs_extra
 from turbotrend.assessment.comparison import Peers
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
+from turbotrend.core.profile import MonitorMethod
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.maintenance.log import MaintenanceLog
@@ -30,6 +31,7 @@ def analyze(
     profile: Profiles | None = None,
     map_file: str | Path | None = None,
     events: Input | None = None,
+    method: str | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Analysis:
@@ -43,6 +45,7 @@ def analyze(
             `{"RA-*": "tv3-117", "N206A": "bell.toml"}`. For an aircraft with none, its data tells the engine type.
         map_file: A TOML file that names the columns that can't be guessed.
         events: A maintenance log, as a file or a data frame. One that is not wholly understood is an `InputError`.
+        method: "paper" for a trained matrix network, Jordan filters and the α rule; "default" finds faults sooner.
         scheduler: The address of a Dask scheduler, whose workers then do the work. They need the logs at the same
             paths. By default this machine's cores do it.
         progress: Called with a step's name, how much of it is done, and its total.
@@ -51,7 +54,7 @@ def analyze(
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")
-    given = loaded(profile)
+    given, watched_by = loaded(profile), MonitorMethod.named(method)
     mapping = None if map_file is None else Path(map_file)
     maintenance = None if events is None else MaintenanceLog.read(events, mapping)
     advance = progress or silent
@@ -69,7 +72,8 @@ def analyze(
         fleet = intake.aircraft
         as_of = max((log.latest for own in fleet.values() for log in own if log.latest), default=None)
         work = work_by_aircraft(maintenance, fleet, intake.events, intake.samples)
-        job = Job(intake.profiles, learn, as_of, work, intake.samples)
+        profiles = {name: own.with_method(watched_by) for name, own in intake.profiles.items()}
+        job = Job(profiles, learn, as_of, work, intake.samples)
         found = Findings([], {})
         for name in intake.samples.keys() - fleet.keys():
             found.engines.extend(job.finish(name, job.begin(name), [], []).engines)

@@ -1,7 +1,7 @@
 """Write trained networks as ONNX, for a computer that has no Python."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +12,11 @@ from turbotrend.api.arguments import checked
 from turbotrend.api.extras import needs_extra
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import remove, replace_file
+from turbotrend.core.profile import MonitorMethod
 from turbotrend.core.saving import check_format_replaceable, is_of_format
 from turbotrend.detect import committee_file
-from turbotrend.detect.methods import neural
+from turbotrend.faults.alpha import ALPHA_SAMPLES, SAMPLE_BLOCKS
+from turbotrend.faults.alpha_detector import monitors_committee
 from turbotrend.live import aircraft_model
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.networks.plants.saving import PLANT_FORMAT, load_model
@@ -24,6 +26,13 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "turbotrend export manifest", 1
 TOLERANCE = 1e-4  # of each output's range over the check vectors
+USE_OF_THE_COMMITTEE = {
+    MonitorMethod.DEFAULT: "This model's own alerts don't use it.",
+    MonitorMethod.PAPER: (
+        f"This model runs it on each standardised residual, every {SAMPLE_BLOCKS} blocks and once a flight, and alerts "
+        f"by α ← α + (slope² − α) / {ALPHA_SAMPLES:g}."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -72,19 +81,15 @@ def _steps(path: Path) -> list["OnnxStep"]:
         raise InputError(f"there is no model at {path}: `turbotrend learn` or `turbotrend identify` makes one")
     if is_of_format(path, PLANT_FORMAT.name):
         return [plant_step(load_model(path))]
-    steps = []
     if is_of_format(path, aircraft_model.FORMAT.name):
-        model, committee = AircraftModel.load(path), committee_file.load(neural.SHIPPED / "jordan.json")[0]
+        model, trend = AircraftModel.load(path), committee_step(monitors_committee())
         maps = model.baseline.maps
         learned = [engine for engine, weights in enumerate(maps.weights) if not np.isnan(weights).all()]
         steps = [baseline_step(maps, engine, model.flight, model.profile) for engine in learned]
-    elif is_of_format(path, committee_file.FORMAT):
-        committee = committee_file.load(path)[0]
-    else:
-        raise InputError(
-            f"{path} is damaged, or is not a model: `turbotrend learn`, `identify` or `train-trend` makes one"
-        )
-    return [*steps, committee_step(committee)]
+        return [*steps, replace(trend, about=f"{trend.about} {USE_OF_THE_COMMITTEE[model.profile.method]}")]
+    if is_of_format(path, committee_file.FORMAT):
+        return [committee_step(committee_file.load(path)[0])]
+    raise InputError(f"{path} is damaged, or is not a model: `turbotrend learn`, `identify` or `train-trend` makes one")
 
 
 def _file_names(step: str) -> tuple[str, str]:

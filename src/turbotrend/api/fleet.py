@@ -17,7 +17,7 @@ from turbotrend.api.fleet_logs import STOOD_FOR, FleetLogs
 from turbotrend.api.upkeep import Warn, log_warning, mending, self_mending
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
-from turbotrend.core.profile import Profile
+from turbotrend.core.profile import MonitorMethod, Profile
 from turbotrend.core.results import ResultTable
 from turbotrend.core.work import Progress, silent
 from turbotrend.expert.states import Outlook
@@ -123,6 +123,11 @@ class Fleet(FleetLogs):
         with self._reading() as store:
             return store.profile_of(aircraft)
 
+    def methods(self) -> list[MonitorMethod]:
+        """By which its engines are watched: just one, unless their profiles name different ones."""
+        with self._reading() as store:
+            return sorted({store.profile_of(name).method for name in store.names() or [""]})
+
     def profiles(self) -> ResultTable[ProfileInUse]:
         """Each that some aircraft has."""
         with self._reading() as store:
@@ -137,6 +142,7 @@ class Fleet(FleetLogs):
         profile: Profiles | None = None,
         map_file: str | Path | None = None,
         events: Input | MaintenanceLog | None = None,
+        method: str | None = None,
         by: str = PROGRAM,
         aircraft_of: Mapping[str, str] | None = None,
         answers: Mapping[str, Answers] | None = None,
@@ -145,7 +151,8 @@ class Fleet(FleetLogs):
     ) -> Added:
         """Take in logs, in any order, and watch them. Most arguments are those of `analyze`, and are remembered.
 
-        A `profile` is for the aircraft in these logs, and no others.
+        A `profile` is for the aircraft in these logs, and no others. A `method` is for the whole store: to change it,
+        give it with no logs.
 
         `events` is a maintenance log, whose new entries go on record as given `by` someone. If it is refused, no log
         is added either.
@@ -159,6 +166,7 @@ class Fleet(FleetLogs):
         options = importing.ImportOptions(
             learn, aircraft, profile, mapping, bool(root), progress, chosen=aircraft_of or {}, by=by
         )
+        options = replace(options, method=MonitorMethod.named(method))
         log = None
         if events is not None:
             log = events if isinstance(events, MaintenanceLog) else MaintenanceLog.read(events, mapping)

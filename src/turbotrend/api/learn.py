@@ -10,7 +10,7 @@ from turbotrend.api.arguments import checked
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.maintenance import Maintenance
-from turbotrend.core.profile import Profile
+from turbotrend.core.profile import MonitorMethod, Profile
 from turbotrend.core.regime import Regime
 from turbotrend.core.results import BaseResult
 from turbotrend.core.work import Progress
@@ -52,6 +52,7 @@ def learn(
     profile: Profiles | None = None,
     map_file: str | Path | None = None,
     events: Input | None = None,
+    method: str | None = None,
     progress: Progress | None = None,
 ) -> Learned:
     """Learn a baseline from healthy logs, and save it with the profile and the map.
@@ -64,12 +65,13 @@ def learn(
         profile: A built-in profile's name, or a TOML file.
         map_file: A TOML file that names the columns that can't be guessed.
         events: A maintenance log. The model keeps the entries that come after its flights, and `watch` acts on them.
+        method: "default" or "paper", as in `analyze`. The model keeps it, and `watch` goes by it.
         progress: Called with a step's name, how much of it is done, and its total.
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")
     FORMAT.check_replaceable(Path(save))
-    given = loaded(profile)
+    given, watched_by = loaded(profile), MonitorMethod.named(method)
     mapping = None if map_file is None else Path(map_file)
     maintenance = None if events is None else MaintenanceLog.read(events, mapping)
     leave_out = maintenance.is_file if maintenance else None
@@ -79,7 +81,7 @@ def learn(
         held = count_logs(segments_in(intake.aircraft[chosen]))
         if learn and learn > held:
             raise InputError(f"{chosen} has only {held} usable logs, and it was told to learn from {learn}")
-        its_profile = intake.profiles[chosen]
+        its_profile = intake.profiles[chosen].with_method(watched_by)
         pool = next(pool for pool in pools(intake.profiles) if chosen in pool)
         known_as = {name: name for name in intake.aircraft} | {chosen: aircraft or chosen}
         remarked = {known_as[name]: intake.events[name] for name in intake.aircraft}
@@ -107,6 +109,8 @@ def learn(
     AircraftModel(name, its_profile, columns, longest, monitor.save()).save(Path(save))
     if len(flights) < ENOUGH_LONG_FLIGHTS:
         notes.append("With so few flights, only a large change will be seen, and only in conditions like theirs.")
+    if its_profile.method is MonitorMethod.PAPER and baseline.maps.envelope.arcs is None:
+        notes.append("No matrix network could be trained on these logs, so it has the default's fixed arcs.")
     latest = monitor.view.latest_flight
     if past := [entry for entry in changes if entry.takes_effect <= (latest.time(latest.first_s) or datetime.min)]:
         notes.append(f"A new baseline starts with the work of {past[-1].time:%Y-%m-%d}, so no earlier log was learned.")

@@ -24,6 +24,10 @@ Profiles = Annotated[
         help=f"{_PROFILE} For a mixed fleet repeat it, as in N206A=bell.toml or 'RA-*=tv3-117'.",
     ),
 ]
+Method = Annotated[
+    str | None,
+    typer.Option(metavar="default|paper", help="paper: a trained matrix network, Jordan filters and the α rule."),
+]
 Events = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A maintenance log: the dates of washes, repairs and changes.")
 ]

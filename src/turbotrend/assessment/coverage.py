@@ -7,9 +7,10 @@ import numpy as np
 from turbotrend.assessment.unread import unread_of
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Moment, Status
-from turbotrend.core.profile import Profile
+from turbotrend.core.profile import MonitorMethod, Profile
 from turbotrend.core.regime import Regime
 from turbotrend.core.wording import capital
+from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.training import ENOUGH_FLIGHTS, TrainingProgress
 from turbotrend.monitor.training_slips import FEWEST_READINGS
@@ -137,11 +138,22 @@ def _watching(position: int, flights: list[Flight], monitor: MonitorView, profil
     learned_from = "reading" if flights[last].is_reading else "flight"
     company = f", together with {monitor.baseline.pooled_with} other aircraft" if monitor.baseline.pooled_with else ""
     found.notes.append(f"Its baseline was learned from {last - first + 1} {learned_from}s up to {date}{company}.")
+    if profile.method is MonitorMethod.PAPER:
+        found.notes.append(_papers_parts(monitor.baseline))
     if left_out := monitor.baseline.left_out:
         found.notes.append(
             f"In {left_out} of the aircraft's learning {learned_from}s a wild value was left out. Look them over."
         )
     return found
+
+
+def _papers_parts(baseline: Baseline) -> str:
+    said = "It is watched by the papers' method: Jordan filters and the α rule"
+    if baseline.noise.of_readings:
+        return f"{said}, from reading to reading. Typed readings have no dynamics, so no matrix network was trained."
+    if baseline.maps.envelope.arcs is None:
+        return f"{said}. Its learning flights could train no matrix network, so that has the default's fixed arcs."
+    return f"{said}, on what a trained matrix network leaves."
 
 
 def _why_unchecked(position: int, last: list[Flight]) -> str:

@@ -76,6 +76,7 @@ def learn_maps(
     sensors: SensorSet,
     channels: dict[str, Channel],
     like: Envelope | None = None,
+    with_trained_arcs: bool = False,
 ) -> list[FittedMaps | None]:
     """Maps for each aircraft, from its learning flights; None for one that is not of the others' type.
 
@@ -92,19 +93,19 @@ def learn_maps(
     envelope = _envelope(samples, [now for each in conditions for now in each], corrections, sensors, channels)
     if like:
         typical = np.concatenate([like.typical, envelope.typical[len(like.typical) :]])
-        envelope = replace(envelope, centre=like.centre, typical=typical)
-    regressors = [
-        [
-            make_regressors(flight, now, sensors, envelope, fresh_neurons(len(sensors.engines)))
-            for flight, now in zip(flights, each, strict=True)
-        ]
-        for flights, each in zip(fleet, conditions, strict=True)
-    ]
+        envelope = replace(envelope, centre=like.centre, typical=typical, arcs=like.arcs)
+    regressors = _regressors(fleet, conditions, sensors, envelope)
     noise = np.array([channels[name].scatter for name in sensors.channels])
     is_typed = all(len(flight.seconds) == 1 for flights in fleet for flight in flights)
     of_air = np.minimum(noise / 2, 1) * np.where(is_typed & corrections.in_gas_path, TYPED_AIR_SHARE, 1)
     of_type = np.where(OF_AIR, of_air[:, None], 1) * OF_TYPE
     weights, fits = _fit_shared(regressors, of_type, noise)
+    if with_trained_arcs and not like and all(fits):
+        from turbotrend.baseline.arcs import train_arcs  # here, as it would slow every start of the monitor
+
+        envelope = replace(envelope, arcs=train_arcs(regressors, [own[-1] for own in weights]))
+        regressors = _regressors(fleet, conditions, sensors, envelope)
+        weights, fits = _fit_shared(regressors, of_type, noise)
     left_out = [_drop_wild(each, own, noise) for each, own in zip(regressors, weights, strict=True)]
     if any(left_out):
         weights, fits = _fit_shared(regressors, of_type, noise)
@@ -115,6 +116,21 @@ def learn_maps(
         for flights, each, own, sample, wild, fit in zip(
             fleet, regressors, weights, samples, left_out, fits, strict=True
         )
+    ]
+
+
+def _regressors(
+    fleet: Sequence[Sequence[ScreenedBlocks]],
+    conditions: list[list[Conditions]],
+    sensors: SensorSet,
+    envelope: Envelope,
+) -> list[list[Regressors]]:
+    return [
+        [
+            make_regressors(flight, now, sensors, envelope, fresh_neurons(len(sensors.engines)))
+            for flight, now in zip(flights, each, strict=True)
+        ]
+        for flights, each in zip(fleet, conditions, strict=True)
     ]
 
 

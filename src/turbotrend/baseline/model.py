@@ -19,11 +19,12 @@ import numpy as np
 
 from turbotrend.baseline.conditions import Conditions, find_conditions, fresh_held
 from turbotrend.baseline.screening import ScreenedBlocks
-from turbotrend.baseline.terms import GIVEN, find_terms, fresh_neurons, term_place
+from turbotrend.baseline.terms import GIVEN, NETWORK, find_terms, fresh_neurons, term_place
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.channels import Channel, Correction, Signal
 from turbotrend.core.compiled import kernel
 from turbotrend.core.regime import Regime
+from turbotrend.networks.matrix import MatrixNetwork
 
 GIVEN_UNITS = np.array([10, 0.05, 0.1, 0.15, 5, 2, 30, 1, 1, 1])
 THETA, DELTA, MACH, CORRECTED_NG, ROTOR = range(5)  # places in an envelope's `low` and `high`
@@ -107,7 +108,7 @@ def usual_propeller_speed(conditions: Iterable[Conditions], channels: Mapping[st
 
 @dataclass(frozen=True)
 class Envelope:
-    """The conditions that were learned, and the scale of each channel."""
+    """What the maps' weights refer to: the conditions that were learned, each channel's scale, and the network."""
 
     centre: Floats  # θ, δ, Mach, corrected speed, rotor speed and oil temperature
     low: Floats  # of the first five
@@ -115,6 +116,11 @@ class Envelope:
     switches: Floats  # lowest and highest position seen, 2 × switches
     corrections: Corrections
     typical: Floats  # of each channel, corrected
+    arcs: Floats | None = None  # the network's weights, if they were trained
+
+    @cached_property
+    def network(self) -> MatrixNetwork:
+        return NETWORK if self.arcs is None else replace(NETWORK, weights=self.arcs)
 
     def reaching(self, conditions: Floats) -> Self:
         """Grown toward the air of a flight whose mean LEARNED_ON these are. It takes a few flights to get there."""
@@ -247,7 +253,7 @@ def find_given(now: Conditions, envelope: Envelope) -> Floats:
 def make_regressors(
     screened: ScreenedBlocks, now: Conditions, sensors: SensorSet, envelope: Envelope, neurons: Floats
 ) -> Regressors:
-    terms = find_terms(screened.seconds, find_given(now, envelope), now.regimes, neurons)
+    terms = find_terms(screened.seconds, find_given(now, envelope), now.regimes, neurons, envelope.network)
 
     usable = working(now)
     units = np.array([1, 1, 1, 1, envelope.corrections.rotor_unit])

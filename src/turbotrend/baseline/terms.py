@@ -1,7 +1,7 @@
 """The terms that a baseline is a weighted sum of: a static map of corrected speed and air, and the engine's dynamics.
 
-The dynamics are a matrix network of lag neurons. Its arcs are fixed, so that it is stable whatever the data; what is
-learned is how much each neuron's signal adds to each channel.
+The dynamics are a matrix network of lag neurons. What is learned is how much each neuron's signal adds to each
+channel. Its arcs are fixed, so that it is stable whatever the data, unless `arcs.py` has trained them.
 """
 
 import math
@@ -98,10 +98,12 @@ def fresh_neurons(engines: int) -> Floats:
     return np.full((engines, NETWORK.size + 2), np.nan)
 
 
-def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats) -> Floats:
+def find_terms(
+    seconds: Floats, given: Floats, regimes: Ints, neurons: Floats, network: MatrixNetwork = NETWORK
+) -> Floats:
     """Engines × blocks × TERMS, from engines × blocks × GIVEN. Moves `neurons` on."""
     terms = np.zeros((*given.shape[:2], len(TERMS)))
-    _find_terms(seconds, given, regimes, neurons, NETWORK.weights, NETWORK.blocks, FEEDS, FACTORS, terms)
+    _find_terms(seconds, given, regimes, neurons, network.weights, network.blocks, FEEDS, FACTORS, terms)
     return terms
 
 
@@ -123,7 +125,8 @@ def _find_terms(
         decay neuron:  s ← k s                  and its variable is s
         term = the product of its four factors among VARIABLES
 
-    Blocks that are missing are stepped over with the same inputs. `weights` and `blocks` are the NETWORK's.
+    Blocks that are missing are stepped over with the same inputs. `weights` and `blocks` are the network's; trained
+    arcs also join the lag neurons of one input to each other.
     """
     size, count = len(blocks), given.shape[2]
     reached_s, speed_known_s = size, size + 1  # the last two places in `neurons`

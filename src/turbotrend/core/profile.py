@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from turbotrend.core.channels import CHANNELS, Channel, Role
+from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Status
 from turbotrend.core.knowledge import Knowledge, Name
 from turbotrend.core.limits import Limit, PowerAssurance, Rating, Regimes, Size, UsualWear, quantity
@@ -27,6 +28,22 @@ class EngineType(StrEnum):
     def has_fan(self) -> bool:
         """Then N1 is the fan's speed, and not the gas generator's."""
         return self is EngineType.TURBOFAN
+
+
+class MonitorMethod(StrEnum):
+    """Which parts the monitor is built from."""
+
+    DEFAULT = "default"
+    PAPER = "paper"  # a matrix network with trained arcs, Jordan filters and the α rule
+
+    @classmethod
+    def named(cls, name: object) -> Self | None:
+        """None for None."""
+        if name is None:
+            return None
+        if name not in list(cls):
+            raise InputError(unknown("method", str(name), [each.value for each in cls]))
+        return cls(str(name))
 
 
 USUAL_REGIMES = {
@@ -69,6 +86,7 @@ class Profile(Knowledge):
     name: str
     engine_type: EngineType
     false_alert_hours: PositiveFloat = 1000  # mean healthy engine-hours between false trend alerts
+    method: MonitorMethod = MonitorMethod.DEFAULT
     stale_days: PositiveFloat = 30  # an engine with no usable data for this long is `unchecked`
     extra_channels: dict[Name, ExtraChannel] = Field(default_factory=dict, alias="channels")
     log_units: dict[str, str] = Field(default_factory=dict)  # by channel, for columns whose header names none
@@ -112,6 +130,10 @@ class Profile(Knowledge):
         """For an aircraft whose gauges show these units, by channel, so far as this profile's figures allow."""
         taken = {name: unit for name, unit in units.items() if self._can_take(name, unit)}
         return _with_gauge_units(self.key, tuple(sorted(taken.items()))) if taken else self
+
+    def with_method(self, method: MonitorMethod | None) -> "Profile":
+        """With None, as it is."""
+        return self if method in (None, self.method) else self.model_copy(update={"method": method})
 
     def _can_take(self, name: str, unit: str) -> bool:
         if unit in ("%", self.channels[name].unit) or name in self.gauge_units:

@@ -1,5 +1,6 @@
-"""The fault detector: it runs the searches, and reports what passes a threshold."""
+"""The fault detector: it keeps the evidence, and says what moved and when. Its two kinds differ in when they alarm."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -12,6 +13,7 @@ from turbotrend.core.gaussian import Gaussian, Likelihood
 from turbotrend.faults import inside
 from turbotrend.faults.across import NEW_TRIALS, YOUNG_TRIALS, Trials, significance_of
 from turbotrend.faults.alarm import Departure, FaultAlarm
+from turbotrend.faults.alpha import AlphaMemory
 from turbotrend.faults.expectation import Expectation, tolerance_for
 from turbotrend.faults.noise import Noise
 from turbotrend.faults.scatter import covariance_of
@@ -26,7 +28,6 @@ from turbotrend.faults.sums import (
     fit_ramp,
     mean_between,
 )
-from turbotrend.faults.thresholds import Searches, age_band
 
 # The young trials are looked at in flight, and all when it ends. Their evidence grows slowly, so the less significant
 # they are, the more blocks may pass before the next look.
@@ -52,6 +53,7 @@ class FlightSoFar:
 class DetectorMemory:
     trials: Trials
     flight: FlightSoFar
+    alpha: AlphaMemory | None = None  # of an `AlphaDetector`
 
     @classmethod
     def empty(cls, signals: int, conditions: int) -> Self:
@@ -68,16 +70,18 @@ class Look(NamedTuple):
 
     blocks: int
     summary: FlightSummary
+    expectation: Expectation
     score: Floats  # trials × S
     information: Floats  # trials × S × S
     significance: Floats  # trials × places
+    excess: Floats  # places: of the significance over its threshold
 
 
-class FaultDetector:
+class FaultDetector(ABC):
     """Takes an aircraft's residuals in chunks of any size. `large` has each channel's shift that calls for action."""
 
-    def __init__(self, noise: Noise, thresholds: Searches, large: Floats, memory: DetectorMemory) -> None:
-        self.noise, self.thresholds, self.large, self.memory = noise, thresholds, large, memory
+    def __init__(self, noise: Noise, large: Floats, memory: DetectorMemory) -> None:
+        self.noise, self.large, self.memory = noise, large, memory
         self._signals = memory.trials.score.shape[1]
         self._engines = self._signals // len(large)
 
@@ -104,21 +108,10 @@ class FaultDetector:
 
     def search(self, after: int, expectation: Expectation) -> Iterator[FaultAlarm]:
         """An alarm for each block past a threshold, in order, of those that follow the flight's first `after`."""
-        flight, thresholds = self.memory.flight, self.thresholds
-        ramps, minutes = self.significance_inside(flight.sums.count - after, expectation)
-        ramps -= thresholds.ramps_inside[:, None, None]
-        minutes -= thresholds.last_minute
-        ramp_excess, minute_excess = ramps.max(axis=(0, 2)).tolist(), minutes.max(axis=1).tolist()
-        for block, count in enumerate(range(after + 1, flight.sums.count + 1)):
-            if ramp_excess[block] > 0:
-                place = _leading_place(ramps[:, block].max(axis=0))
-                window = int(ramps[:, block, place].argmax())
-                ramp = self._locate_ramp(count, window, slice(place, place + 1), expectation)
-                assert ramp, "the ramp that passed its threshold is among those tried"
-                yield FaultAlarm(count, ramp_excess[block], ramp)
-            elif minute_excess[block] > 0:
-                step = self._last_minute(count, expectation)
-                yield FaultAlarm(count, minute_excess[block], step, [step])
+        flight = self.memory.flight
+        for count, alarm in enumerate(self._alarms_inside(after, expectation), start=after + 1):
+            if alarm:
+                yield alarm
             elif count >= flight.next_look:
                 look = self.look(expectation, count, len(NEW_TRIALS) * YOUNG_TRIALS)
                 highest = look.significance.max()
@@ -126,14 +119,13 @@ class FaultDetector:
                 if self.is_alarming(look):
                     yield self._with_onset(self.alarm_across(self.look(expectation, count)), expectation)
 
-    def significance_inside(self, blocks: int, expectation: Expectation) -> tuple[Floats, Floats]:
-        """At each of the last blocks: of the ramps (lengths × blocks × places), and of the minute (blocks × places)."""
-        flight, noise = self.memory.flight, self.noise
-        rows, count, since = flight.sums.rows, flight.sums.count, flight.since
-        found = np.zeros((len(RAMP_BLOCKS) + 1, blocks, self._engines + 1))
-        inside.scan_ramps(rows, count, since, noise.stacked_ramps, expectation, self.large, found)
-        inside.scan_minutes(rows, count - since, noise.minute, expectation, self.large, found[-1])
-        return found[:-1], found[-1]
+    @abstractmethod
+    def _alarms_inside(self, after: int, expectation: Expectation) -> Iterator[FaultAlarm | None]:
+        """The verdict on each block that follows the first `after`, from the flight's own course."""
+
+    @abstractmethod
+    def _excess_across(self, summary: FlightSummary, expectation: Expectation, significance: Floats) -> Floats:
+        """For each place: how far the flights, with this one, are past a threshold. `significance` is the trials'."""
 
     def summary(self, count: int | None = None, whole: bool = False) -> FlightSummary | None:
         """Of the flight's first `count` blocks, or all; since the last restart, unless `whole`. None for no block."""
@@ -151,21 +143,27 @@ class FaultDetector:
     def look_at(self, summary: FlightSummary, expectation: Expectation, trials: int | None = None) -> Look:
         score, information = self.memory.trials.with_flight(summary, self.noise.of_flights, expectation, trials)
         significance = significance_of(score, information, self.noise.level)
-        return Look(self.memory.flight.since + summary.blocks, summary, score, information, significance)
+        blocks, excess = (
+            self.memory.flight.since + summary.blocks,
+            self._excess_across(summary, expectation, significance),
+        )
+        return Look(blocks, summary, expectation, score, information, significance, excess)
 
     def is_alarming(self, look: Look) -> bool:
-        return bool(self._excess(look).max() > 0)
+        return bool(look.excess.max() > 0)
 
     def alarm_across(self, look: Look) -> FaultAlarm:
         """The likeliest trial, whether or not any has passed its threshold."""
-        excess = self._excess(look)
-        place = _leading_place(excess.max(axis=0))
+        place = leading_place(look.excess)
         # The first of two wild readings has been pulled in, which would make their step look like a short ramp.
         trials = self.memory.trials.table
         is_artefact = self.noise.of_readings & trials["is_ramp"] & (trials["age"] < SHORTEST_TYPED_RAMP)
         likeliest = self._departure(look, int(np.where(is_artefact, -1, look.significance[:, place]).argmax()))
         return FaultAlarm(
-            look.blocks, float(excess.max()), likeliest, [self._departure(look, step) for step in self._recent_steps()]
+            look.blocks,
+            float(look.excess.max()),
+            likeliest,
+            [self._departure(look, step) for step in self._recent_steps()],
         )
 
     def recent_steps(self, look: Look) -> Likelihood:
@@ -197,13 +195,6 @@ class FaultDetector:
         find_means(sums.rows.signals, sums.row_of(count), blocks, means)
         return means
 
-    def _excess(self, look: Look) -> Floats:
-        """Trials × places."""
-        trials = self.memory.trials.table[: len(look.score)]
-        band = age_band(trials["age"])
-        thresholds = np.where(trials["is_ramp"], self.thresholds.ramps_across[band], self.thresholds.steps_across[band])
-        return look.significance - thresholds[:, None]
-
     def _departure(self, look: Look, index: int) -> Departure:
         trial = self.memory.trials.table[index]
         lasted = max(float(trial["elapsed"]) + look.summary.weight / self.noise.usual_weight, 1e-3)
@@ -219,19 +210,6 @@ class FaultDetector:
             return alarm
         located = self._locate_ramp(alarm.count, len(RAMP_BLOCKS) - 1, slice(None), expectation)
         return replace(alarm, departure=replace(departure, seconds=located.seconds)) if located else alarm
-
-    def _last_minute(self, count: int, expectation: Expectation) -> Departure:
-        flight = self.memory.flight
-        innovation = inside.last_minute(flight.sums.rows, flight.sums.row_of(count), self.noise.minute, expectation)
-        onset_s = float(self.memory.trials.table[STEP_NOW]["seconds"])
-        return Departure(
-            flight.number,
-            onset_s,
-            count / self.noise.usual_weight,
-            Gaussian(*innovation).as_likelihood(),
-            STEP_NOW,
-            is_step=True,
-        )
 
     def _locate_ramp(self, count: int, window: int, places: slice, expectation: Expectation) -> Departure | None:
         """The most significant at these places, of every length up to four times that of RAMP_BLOCKS[window]."""
@@ -258,6 +236,6 @@ class FaultDetector:
         return Departure(flight.number, onset_s, length / self.noise.usual_weight, fits[length], before=before)
 
 
-def _leading_place(excess: Floats) -> int:
+def leading_place(excess: Floats) -> int:
     """An engine's own shift, where one has passed its threshold, comes before what they all share."""
     return int((excess[:-1] if excess[:-1].max() > 0 else excess).argmax())

@@ -164,7 +164,7 @@ def fit_ramp(rows: SumRows, row: int, count: int, available: int, length: int, h
     reference = min(available - length, REFERENCE_RATIO * length, LONGEST_REFERENCE)
     if reference < min(length, SHORTEST_REFERENCE):
         return np.inf, 0.0
-    reference = _without_gaps(rows, row, length, reference)
+    reference = without_gaps(rows, row, length, reference)
     onset_row, first_row, onset = row - length, row - length - reference, count - length - 1.0
     now, before = rows.novelty[row], rows.novelty[onset_row]
     weight = now.w - rows.novelty[first_row].w
@@ -174,30 +174,30 @@ def fit_ramp(rows: SumRows, row: int, count: int, available: int, length: int, h
     for signal in range(len(heights)):
         first, last = rows.signals[first_row, signal], rows.signals[row, signal]
         moment = _centred_moment(first, rows.signals[onset_row, signal], last, onset, mean_x)
-        heights[signal] = length * moment / spread if not _has_gap(rows, signal, first_row, row) else np.nan
+        heights[signal] = length * moment / spread if not has_gap(rows, signal, first_row, row) else np.nan
     novelty_moment = _centred_moment(rows.novelty[first_row], before, now, onset, mean_x)
     return float(length * length / spread), float(length * novelty_moment / spread)
 
 
 @kernel
-def _without_gaps(rows: SumRows, row: int, length: int, reference: int) -> int:
+def without_gaps(rows: SumRows, row: int, length: int, reference: int) -> int:
     """The `reference`, halved until it leaves out the gaps of all signals that are whole in the shortest one.
 
     One engine often reaches its power before the other. That must not cost the comparison between them for long.
     """
     shortest = min(length, SHORTEST_REFERENCE)
     for signal in range(rows.signals.shape[1]):
-        if not _has_gap(rows, signal, row - length - reference, row) or _has_gap(
+        if not has_gap(rows, signal, row - length - reference, row) or has_gap(
             rows, signal, row - length - shortest, row
         ):
             continue
-        while _has_gap(rows, signal, row - length - reference, row):
+        while has_gap(rows, signal, row - length - reference, row):
             reference = max(reference // 2, shortest)
     return reference
 
 
 @kernel
-def _has_gap(rows: SumRows, signal: int, first_row: int, row: int) -> bool:
+def has_gap(rows: SumRows, signal: int, first_row: int, row: int) -> bool:
     whole = rows.novelty[row].w - rows.novelty[first_row].w
     return bool(rows.signals[row, signal].w - rows.signals[first_row, signal].w < whole - 1e-6)
 

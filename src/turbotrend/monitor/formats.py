@@ -13,6 +13,7 @@ from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, Timing,
 from turbotrend.expert.mechanical.excursions import Excursion, WildSample
 from turbotrend.expert.mechanical.levels import LevelWatch
 from turbotrend.faults.across import Trials
+from turbotrend.faults.alpha import AlphaMemory, AlphaSeries
 from turbotrend.faults.detector import DetectorMemory, FlightSoFar
 from turbotrend.faults.drift import Drift
 from turbotrend.faults.noise import Noise
@@ -72,7 +73,7 @@ NAMES: dict[type, str] = {
     Baseline: "maps noise pooled_with summaries left_out drift pool_pace",
     Maps: "layout=sensors frame=envelope weights expected operating_point",
     SensorSet: "engines channels air",
-    Envelope: "centre low high switches corrections typical",
+    Envelope: "centre low high switches corrections typical arcs",
     Corrections: "theta_exponent delta_exponent zero in_gas_path propeller torques",
     Noise: "ramps level change jump_limits flights usual_weight",
     Scatter: "own shared own_freedom shared_freedom",
@@ -89,7 +90,9 @@ NAMES: dict[type, str] = {
     Suspicion: "fault chance",
     UsualConditions: "signals centre spread",
     Kalman: "parts mean covariance responses",
-    DetectorMemory: "trials flight",
+    DetectorMemory: "trials flight alpha",
+    AlphaMemory: "inside across",
+    AlphaSeries: "filters alpha",
     Trials: "table score information serial",
     FlightSoFar: "number sums seconds since start next_look",
     RunningSums: "rows count levels missing jumped",

@@ -27,6 +27,7 @@ from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.digest import Segment
 from turbotrend.monitor.logbook import FlightKey, Logbook
+from turbotrend.monitor.methods import PARTS
 from turbotrend.monitor.training_slips import FEWEST_READINGS, without_slips
 from turbotrend.monitor.wear_training import hours_of
 
@@ -208,7 +209,8 @@ def learn_baselines(fleet: Mapping[str, TrainingFlights | None], profile: Profil
     waiting = _candidate_groups(due, profile)
     while waiting:
         sensors, like, members = waiting.pop()
-        fitted = learn_maps([due[aircraft].blocks for aircraft in members], sensors, profile.channels, like)
+        flights = [due[aircraft].blocks for aircraft in members]
+        fitted = learn_maps(flights, sensors, profile.channels, like, PARTS[profile.method].trains_arcs)
         alike = {aircraft: maps for aircraft, maps in zip(members, fitted, strict=True) if maps}
         if len(alike) == len(members):
             for aircraft, baseline in zip(members, _with_noise(list(alike.values()), profile), strict=True):

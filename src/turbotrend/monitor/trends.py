@@ -22,10 +22,9 @@ from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.regime import Regime
 from turbotrend.faults.across import NEW_TRIALS
 from turbotrend.faults.alarm import FaultAlarm
-from turbotrend.faults.detector import STEP_NOW, DetectorMemory, FaultDetector, Look
+from turbotrend.faults.detector import STEP_NOW, DetectorMemory, Look
 from turbotrend.faults.expectation import Expectation, features_of
 from turbotrend.faults.summary import FlightSummary
-from turbotrend.faults.thresholds import thresholds
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.context import WatchContext
@@ -35,6 +34,7 @@ from turbotrend.monitor.episodes import STEADY_POWER, Origin, TrendEpisode
 from turbotrend.monitor.fault_watch import FaultWatch
 from turbotrend.monitor.interpretation import hints_at_a_wash
 from turbotrend.monitor.logbook import Flight, Logbook
+from turbotrend.monitor.methods import detector_for
 from turbotrend.monitor.reactions import Reactions
 from turbotrend.monitor.reading_watch import ReadingMemory, ReadingWatch
 from turbotrend.monitor.recoveries import Recoveries
@@ -73,12 +73,10 @@ class TrendWatch:
 
     def __init__(self, state: TrendState, context: WatchContext, logbook: Logbook, book: AlertBook) -> None:
         self.state, self.context, self._logbook, self._book = state, context, logbook, book
-        noise, pace = state.baseline.noise, state.baseline.pool_pace
-        limits = thresholds(context.profile.false_alert_hours, noise.of_readings, state.baseline.pooled_with + 1)
-        self.detector = FaultDetector(noise, limits, context.action_sizes.min(axis=0), state.detector)
+        self.detector = detector_for(state.baseline, context, state.detector)
         self.wear = WearFilter(context.wear_model, state.kalman, state.severest)
         self.faults = FaultWatch(state.episodes, self.wear, context, logbook, book)
-        hours = np.mean([hours_of(each) for each in state.baseline.summaries])
+        pace, hours = state.baseline.pool_pace, np.mean([hours_of(each) for each in state.baseline.summaries])
         fleet_pace = pace and np.tile(pace.mean, len(context.positions)) / hours
         self.wear_alerts = WearAlerts(state.wear_episodes, self.wear, fleet_pace, context, logbook, book)
         self._reactions = Reactions(state.detector.trials, self.wear, self.faults, state.recoveries, context, logbook)

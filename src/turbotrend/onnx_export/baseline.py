@@ -14,6 +14,7 @@ from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.arrays import Floats
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
+from turbotrend.networks.matrix import MatrixNetwork
 from turbotrend.onnx_export.graph import Graph, OnnxStep, Port, Tensor, fire
 
 # What each of the baseline's given variables is made from: a name, a unit and a meaning.
@@ -47,7 +48,7 @@ def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Prof
     outputs = [Port(channel.name, channel.unit, f"the expected {channel.label}") for channel in channels]
 
     graph = Graph()
-    variables, neurons = _variables(graph, graph.scaled_input(inputs))
+    variables, neurons = _variables(graph, graph.scaled_input(inputs), maps.envelope.network)
     products = reduce(mul, (variables.take(factor) for factor in terms.FACTORS.T))
     percent = (products.reshape(-1, 1) * maps.weights[engine][:, learned]).sum(axis=0)
     corrections = maps.envelope.corrections
@@ -71,7 +72,7 @@ def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Prof
     return OnnxStep(name, about, model, inputs, outputs, np.zeros(size), check_inputs, check_outputs[:, learned])
 
 
-def _variables(graph: Graph, scaled: Tensor) -> tuple[Tensor, Tensor]:
+def _variables(graph: Graph, scaled: Tensor, network: MatrixNetwork) -> tuple[Tensor, Tensor]:
     """The values of `terms.VARIABLES`, and the neurons' next signals."""
     count = len(terms.GIVEN)
     given = {name: scaled.take([place]) for place, name in enumerate(terms.GIVEN)}
@@ -81,7 +82,7 @@ def _variables(graph: Graph, scaled: Tensor) -> tuple[Tensor, Tensor]:
     lagged, decayed = (graph.join(*(sources[name] for name, _ in table)) for table in (terms.LAGS, terms.DECAYS))
     at_start = graph.join(np.zeros(len(terms.INPUTS)), lagged, decayed * at_idle)
     state = at_start * first - graph.state * (first - 1)
-    neurons = fire([terms.NETWORK], graph.join(fed, np.zeros(len(terms.LAGS + terms.DECAYS))), state).reshape(-1)
+    neurons = fire([network], graph.join(fed, np.zeros(len(terms.LAGS + terms.DECAYS))), state).reshape(-1)
     lags = neurons.take(range(terms.FIRST_LAG, terms.FIRST_DECAY)) - lagged
     decays = neurons.take(range(terms.FIRST_DECAY, terms.NETWORK.size))
     return graph.join([1], scaled.take(range(count)), lags, decays), neurons

@@ -22,6 +22,7 @@ def analyze(
     profile: options.Profiles = None,
     map_file: options.MapFile = None,
     events: options.Events = None,
+    method: options.Method = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help=f"The report's folder: {REPORT} by default, none with --json.")
     ] = None,
@@ -32,7 +33,7 @@ def analyze(
 ) -> None:
     """Say which engine is drifting, since when, why, and how long it has."""
     from turbotrend.api.analyze import analyze
-    from turbotrend.app import summary
+    from turbotrend.app import papers_method, summary
 
     if folder := out or (None if as_json else REPORT):
         from turbotrend.app.report.folder import check
@@ -46,6 +47,7 @@ def analyze(
             profile=options.by_aircraft(profile),
             map_file=map_file,
             events=events,
+            method=method,
             scheduler=scheduler,
             progress=advance,
         )
@@ -58,9 +60,10 @@ def analyze(
             page = write_report(result, folder)
     finally:
         if as_json:
-            terminal.print_json(result)
+            terminal.print_json(terminal.plain(result) | papers_method.fields(result))
         elif result.engines:
             summary.print_engines(result.engines)
+            papers_method.print_outlook(result)
             summary.print_age(result.as_of, result.engines)
             summary.print_files(result.files)
     if not result.engines:

@@ -33,7 +33,7 @@ OneAircraft = Annotated[str | None, typer.Argument(metavar="[AIRCRAFT]", help="B
 
 def register(app: typer.Typer) -> None:
     app.add_typer(commands, name="fleet")
-    for command in (profile, rebuild):
+    for command in (profile, method, rebuild):
         commands.command()(command)
 
 
@@ -111,6 +111,20 @@ def profile(
         for each in in_use
     )
     return print_table(["Profile", "Engine type", "Limits", "Aircraft"], rows)
+
+
+def method(
+    store: Store,
+    name: Annotated[str | None, typer.Argument(metavar="[default|paper]", help="The method to change to.")] = None,
+    by: By = None,
+) -> None:
+    """Say by which method the store's engines are watched, or analyse every flight again by the other."""
+    from turbotrend.fleet.db.tables import PROGRAM
+
+    with opened(store) as fleet, terminal.progress() as advance:
+        notes = fleet.add(method=name, by=who(by) or PROGRAM, progress=advance).notes if name else []
+        said = notes or [f"The store's method is {' and '.join(fleet.methods())}."]
+    say(" ".join(said))
 
 
 def rebuild(store: Store) -> None:

@@ -32,16 +32,19 @@ def add(
     profile: options.Profiles = None,
     map_file: options.MapFile = None,
     events: options.Events = None,
+    method: options.Method = None,
     by: By = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Add logs, in any order, or a maintenance log, and watch them. The store is made if there is none."""
+    from turbotrend.core.profile import MonitorMethod
     from turbotrend.fleet.db.tables import PROGRAM
     from turbotrend.ingest.maintenance.log import MaintenanceLog
 
     if not (paths or events):
         raise InputError("name some flight logs, or a maintenance log with --events")
-    maintenance = MaintenanceLog.read(events, map_file) if events else None  # a bad one must not leave a new store
+    method = MonitorMethod.named(method)  # a bad method or maintenance log must not leave a new store
+    maintenance = MaintenanceLog.read(events, map_file) if events else None
     with opened(store, create=bool(paths)) as fleet, terminal.progress() as advance:
         added = fleet.add(
             paths or [],
@@ -50,6 +53,7 @@ def add(
             profile=options.by_aircraft(profile),
             map_file=map_file,
             events=maintenance,
+            method=method,
             by=who(by) or PROGRAM,
             progress=advance,
         )

@@ -24,6 +24,7 @@ def learn(
     profile: options.Profiles = None,
     map_file: options.MapFile = None,
     events: options.Events = None,
+    method: options.Method = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Learn an aircraft's baseline from healthy logs, for `watch` and `export`."""
@@ -39,6 +40,7 @@ def learn(
             profile=options.by_aircraft(profile),
             map_file=map_file,
             events=events,
+            method=method,
             progress=advance,
         )
     summary.print_warnings(result.files, result.notes)

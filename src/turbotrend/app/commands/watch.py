@@ -32,6 +32,9 @@ def watch(
         Path | None, typer.Option(metavar="FILE", help="Where to keep the state. [default: MODEL.state]")
     ] = None,
     events: options.Events = None,
+    method: Annotated[
+        str | None, typer.Option(metavar="default|paper", help="Refuse a model that was learned by the other method.")
+    ] = None,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Set the saved state aside, and start from the model.")
     ] = False,
@@ -41,5 +44,5 @@ def watch(
     """Raise alerts during the flight, from rows on standard input, in a growing file, or from MQTT."""
     from turbotrend.app.live.session import WatchOptions, watch
 
-    chosen = WatchOptions(model, follow, mqtt, topic, (ca, cert, key), state, events, fresh, silence, as_json)
+    chosen = WatchOptions(model, follow, mqtt, topic, (ca, cert, key), state, events, fresh, silence, as_json, method)
     raise typer.Exit(watch(chosen))

@@ -19,6 +19,7 @@ from turbotrend.app.live.sources import FollowedFile, LineSource, StandardInput
 from turbotrend.app.live.view import TerminalOutlet, counted
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import lock
+from turbotrend.core.profile import MonitorMethod
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.journal import UnavailableError
@@ -40,6 +41,7 @@ class WatchOptions:
     fresh: bool
     silence_s: float
     as_json: bool
+    method: str | None = None
 
     @property
     def state_file(self) -> Path:
@@ -55,6 +57,11 @@ def watch(options: WatchOptions) -> int:
     if (options.topic or any(options.certificates)) and not options.mqtt:
         raise InputError("--topic, --ca, --cert and --key need a broker: give --mqtt too")
     model = AircraftModel.load(options.model)
+    if MonitorMethod.named(options.method) not in (None, model.profile.method):
+        raise InputError(
+            f"{options.model} was learned by the {model.profile.method} method, and can be watched only by that: "
+            f"make another with `turbotrend learn --method {options.method}`"
+        )
     for_a_person = sys.stdout.isatty() and not options.as_json
     with ExitStack() as stack:
         watcher = stack.enter_context(_watcher(model, options))

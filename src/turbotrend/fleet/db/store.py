@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
-from turbotrend.core.profile import Profile
+from turbotrend.core.profile import MonitorMethod, Profile
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import (
     PROGRAM,
@@ -58,8 +58,14 @@ class Store:
             own = self.find_aircraft(aircraft)
             number = (own and own.profile) or self.fleet_profile
             profile = self.stored_profile(number) if number else load_profile("turboshaft")
-            self._profiles[aircraft] = profile.in_units(own.units if own else {})
+            self._profiles[aircraft] = profile.in_units(own.units if own else {}).with_method(self.method)
         return self._profiles[aircraft]
+
+    @property
+    def method(self) -> MonitorMethod | None:
+        """The one that was named for the whole store. With none, each profile says."""
+        named = self.setting("method")
+        return MonitorMethod(named) if named else None
 
     def stored_profile(self, number: int) -> Profile:
         return _profile(self.get(StoredProfile, number, "profile").content)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.profile import MonitorMethod
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.survey import WorkSurvey
@@ -24,6 +25,7 @@ from turbotrend.fleet.imports.admission import NewLog, admit
 from turbotrend.fleet.imports.arrivals import Arrivals, open_file, original_names, receive
 from turbotrend.fleet.imports.corrections import Editor
 from turbotrend.fleet.imports.events import GivenEvents, new_events
+from turbotrend.fleet.imports.method import change_method
 from turbotrend.fleet.imports.naming import naming_in
 from turbotrend.fleet.imports.recognising import Recognised, keep_out, recognise
 from turbotrend.fleet.imports.remaking import restock
@@ -53,6 +55,7 @@ class ImportOptions:
     events: GivenEvents | None = None
     chosen: Mapping[str, str] = field(default_factory=dict)  # the aircraft of single logs: see `Naming.chosen`
     by: str = PROGRAM  # to whom a sheet's corrections are put down
+    method: MonitorMethod | None = None  # for the whole store, from now on
 
 
 class ImportPlan(NamedTuple):
@@ -95,6 +98,9 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     given: Mapping[str, OneProfile] = by_pattern(options.profile)
     named = {pattern: profiles.put_on_record(store, profile) for pattern, profile in given.items()}
     last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
+    by_method = (
+        change_method(store, options.method, text(options.by, "who added the logs"), notes) if options.method else {}
+    )
     plan = plan_import(store, files, options, named, notes)
     known = plan.recognised
     with store.files.staging():
@@ -119,7 +125,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     changed = (
         dict.fromkeys(relearning, Change(Changed.PAST, f"learning was set to {options.learn} logs")) | entered | changed
     )
-    changed = gravest(changed, _record(store, events), sampled, editor.finish(notes))
+    changed = gravest(by_method, changed, _record(store, events), sampled, editor.finish(notes))
     restarted = {event.aircraft for event in events if event.kind.starts_baseline}  # and that is the record of it
     with telling_of_new_baselines(
         store,

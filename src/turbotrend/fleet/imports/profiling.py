@@ -26,7 +26,7 @@ def change(
         if own.profile not in (None, number):
             old = store.profile_of(own.name)
             rewind(store, own.name)
-            if old.engine_type is not given.engine_type:
+            if (old.engine_type, old.method) != (given.engine_type, store.method or given.method):
                 store.session.execute(delete(LearnedBaseline).where(LearnedBaseline.aircraft == own.name))
             store.add_note_event(own.name, f"{profiles.CHANGED} from {old.name} to {given.name}.", by)
             changed.append(own.name)

@@ -1,0 +1,111 @@
+"""The two methods side by side, and what the matrix network adds to the default.
+
+    python benchmarks/methods.py [--shared ../shared] [--seeds 200 201] [--only fleet|year|simulated|residuals]
+
+Fleets go through `turbotrend.analyze` from their files, and are scored by their own scorers.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import nullcontext
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+import turbotrend
+from turbotrend.app.terminal import plain
+from turbotrend.baseline.learning import find_sensor_set, learn_maps
+from turbotrend.baseline.terms import TERMS, find_terms
+from turbotrend.core.profile import MonitorMethod
+from turbotrend.ingest.intake import take_in
+from turbotrend.monitor.digest import digest
+from turbotrend.monitor.methods import PARTS
+
+IS_STATIC = np.array(["_lag_" not in term.factors and "_decay_" not in term.factors for term in TERMS])
+
+
+def without_the_network():
+    return patch("turbotrend.baseline.model.find_terms", lambda *given: find_terms(*given) * IS_STATIC)
+
+
+def with_trained_arcs():
+    return patch.dict(PARTS, {MonitorMethod.DEFAULT: PARTS[MonitorMethod.DEFAULT]._replace(trains_arcs=True)})
+
+
+CASES = {
+    "Default": ("default", nullcontext),
+    "`--method paper`": ("paper", nullcontext),
+    "Default, with trained arcs": ("default", with_trained_arcs),
+    "Default, with no network": ("default", without_the_network),
+}
+
+
+def score(folder, scorer, method, **options):
+    began = time.process_time()
+    result = {"engines": plain(turbotrend.analyze(folder / "logs", method=method, **options).engines)}
+    seconds, command = time.process_time() - began, [sys.executable, scorer, folder / "truth.json"]
+    scored = subprocess.run(command, input=json.dumps(result), capture_output=True, text=True, check=True)
+    return json.loads(scored.stdout) | {"seconds": seconds}
+
+
+def show(title, folders, scorer, **options):
+    """Counts are summed over the fleets, and the rest is averaged."""
+    print(f"\n| {title} | Found | Cause first | False alerts | Median delay in flight | Across flights | CPU |")
+    for name, (method, changed) in CASES.items():
+        with changed():
+            scores = [score(folder, scorer, method, **options) for folder in folders]
+        found, faults, first, false = (
+            sum(each[key] for each in scores) for key in ("found", "faults", "cause_first", "false_alerts")
+        )
+        delays = [
+            statistics.mean(s["median_delay_s"][pace] for s in scores) for pace in ("in_flight", "across_flights")
+        ]
+        cells = f"{found} of {faults} | {first} | {false} | {delays[0]:,.0f} s | {delays[1]:,.0f} s"
+        print(f"| {name} | {cells} | {statistics.mean(each['seconds'] for each in scores):.0f} s |", flush=True)
+
+
+def residuals(title, logs, learn, **options):
+    """The RMS of held-out residuals about each flight's mean, in %."""
+    intake, fleet = take_in(logs, keep=digest, **options), []
+    for aircraft, digested in intake.aircraft.items():
+        profile = intake.profiles[aircraft]
+        monitor = turbotrend.Monitor(profile, learn)
+        monitor.gather(segment for log in digested for segment in log)
+        fleet.append(monitor.training_flights().blocks)
+    sensors = find_sensor_set(fleet[0], profile.channels)
+    print(f"\n| {title} | {' | '.join(sensors.channels)} |")
+    for name in ("No network", "Fixed arcs", "Trained arcs"):
+        with without_the_network() if name == "No network" else nullcontext():
+            fitted = learn_maps(fleet, sensors, profile.channels, with_trained_arcs=name == "Trained arcs")
+        values = [flight.values - np.nanmean(flight.values, axis=0) for own in fitted for flight in own.held_out]
+        spreads = np.nanstd(np.concatenate(values).reshape(-1, len(sensors.channels)), axis=0)
+        print(f"| {name} | {' | '.join(f'{each:.3f}' for each in spreads)} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--shared", type=Path, default=Path("../shared"))
+    parser.add_argument("--seeds", type=int, nargs="+", default=[200, 201])
+    parser.add_argument("--only", choices=["fleet", "year", "simulated", "residuals"])
+    options = parser.parse_args()
+    data, tools = options.shared / "data", options.shared / "tools"
+    if options.only in (None, "fleet"):
+        show("Reference fleet", [data / "reference_fleet"], tools / "score_fleet.py", learn=15)
+    if options.only in (None, "year"):
+        year = data / "service_year"
+        show("Service year", [year], tools / "score_year.py", events=year / "maintenance.csv")
+    if options.only in (None, "simulated"):
+        with tempfile.TemporaryDirectory() as scratch:
+            folders = [Path(scratch, str(seed)) for seed in options.seeds]
+            for folder, seed in zip(folders, options.seeds, strict=True):
+                turbotrend.simulate(folder, seed=seed)
+            show(f"{len(folders)} simulated fleets", folders, tools / "score_fleet.py", learn=15)
+    if options.only in (None, "residuals"):
+        residuals("Reference fleet", data / "reference_fleet/logs", 15)
+        residuals("Citation", data / "citation", 3)

@@ -1,4 +1,4 @@
-"""What the trend benchmarks share: river's detectors at a stated false-alarm rate, and the trials that all face."""
+"""What the trend benchmarks share: river's detectors at a stated false-alarm rate beside ours."""
 
 import math
 from functools import cache
@@ -6,10 +6,9 @@ from functools import cache
 import numpy as np
 from river import drift
 
-from turbotrend.detect.detector import Detector
 from turbotrend.detect.synthetic import white
+from turbotrend.papers.trend_trials import BUDGET, alarms_of, false_alarm_ratio
 
-BUDGET = LEARN = 5000
 # Each takes a strictness from 0 to 1. ADWIN looks at every sample, and Page–Hinkley has our CUSUM's allowance.
 RIVER = {
     "river PageHinkley": lambda strictness: drift.PageHinkley(delta=0.25, threshold=30 * strictness, alpha=1.0),
@@ -37,33 +36,19 @@ def river_strictness(name):
     return (low + high) / 2
 
 
-def alarms(method, series, learn, budget):
-    """The rows of the alarms, counted from the first watched one."""
-    if method not in RIVER:
-        return [
-            alarm.row - learn for alarm in Detector.learn(series[:learn], method, budget).update_many(series[learn:])
-        ]
-    standardised = (series - np.nanmean(series[:learn])) / np.nanstd(series[:learn])
-    found = river_alarms(RIVER[method](river_strictness(method)), standardised)
-    return [row - learn for row in found if row >= learn]
+def finder(method):
+    """Of one of our methods, or one of river's."""
+
+    def by_river(series, learn, budget):
+        standardised = (series - np.nanmean(series[:learn])) / np.nanstd(series[:learn])
+        found = river_alarms(RIVER[method](river_strictness(method)), standardised)
+        return [row - learn for row in found if row >= learn]
+
+    return by_river if method in RIVER else alarms_of(method)
 
 
-def false_alarms(method, noise, random, series, watch, learn=LEARN, budget=BUDGET):
-    """False alarms as a multiple of those asked for, over several series, each with its own healthy rows."""
-    found = sum(len(alarms(method, noise(random, learn + watch), learn, budget)) for _ in range(series))
-    return found * budget / (series * watch)
-
-
-def mean_delay(method, slope, random, trials):
-    """Samples from a ramp's start to the next alarm, rising and falling in turn. Infinite if any ramp is missed."""
-    quiet, length, delays = 300, int(60 / slope**0.5) + 100, []
-    for trial in range(trials):
-        series = white(random, LEARN + quiet + length)
-        series[-length:] += (-1) ** trial * slope * np.arange(1, length + 1)
-        delays.append(
-            next((row - quiet + 1 for row in alarms(method, series, LEARN, BUDGET) if row >= quiet), math.inf)
-        )
-    return np.mean(delays)
+def false_alarms(method, *trial):
+    return false_alarm_ratio(finder(method), *trial)
 
 
 def print_row(*cells):

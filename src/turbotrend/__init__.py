@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # for editors, which complete names without running anything
     from turbotrend.api.learn import learn as learn
     from turbotrend.api.predict import predict as predict
     from turbotrend.api.replay import replay as replay
+    from turbotrend.api.reproduce import reproduce as reproduce
     from turbotrend.api.simulate import simulate as simulate
     from turbotrend.api.states import states as states
     from turbotrend.api.template import template as template
@@ -63,6 +64,7 @@ _PUBLIC = {
     "watch": "api.watch",
     "replay": "api.replay",
     "export": "api.export",
+    "reproduce": "api.reproduce",
     "InputError": "core.errors",
     "Monitor": "monitor.monitor",
     "load_profile": "ingest.profiles",

@@ -37,7 +37,7 @@ class Figures:
         return f"\n{self.title}\n\n" + "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-class Curve(NamedTuple):
+class Line(NamedTuple):
     name: str
     x: Floats
     y: Floats
@@ -45,11 +45,11 @@ class Curve(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Curves:
+class LineChart:
     title: str
     x_label: str
     y_label: str
-    curves: list[Curve]
+    curves: list[Line]
     is_logarithmic: bool = False  # on both axes
 
 
@@ -62,5 +62,5 @@ class Experiment:
     verdict: Agreement
     method: str  # and the choices that are ours
     tables: list[Figures] = field(default_factory=list)
-    charts: list[Curves] = field(default_factory=list, repr=False)
+    charts: list[LineChart] = field(default_factory=list, repr=False)
     network: MatrixNetwork | None = field(default=None, repr=False)  # whose signal graph is to be drawn

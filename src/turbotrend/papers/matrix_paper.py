@@ -21,7 +21,7 @@ from turbotrend.networks.plants.paper import (
     training_inputs,
     unseen_input,
 )
-from turbotrend.papers.experiments import Agreement, Curve, Curves, Experiment, Figures
+from turbotrend.papers.experiments import Agreement, Experiment, Figures, Line, LineChart
 
 TITLE = "Matrix networks and a Markov model of the TV3-117's states"
 CITATION = "S. Vladov, Yu. Shmelov and R. Yakovliev, CMIS-2021 (CC BY 4.0)"
@@ -68,13 +68,13 @@ def _by_plant(title: str, header: Iterable[str], errors: Callable[[Plant], list[
     return Figures(title, ["Plant", *header], rows), np.max(list(found.values()), axis=0)
 
 
-def _step_chart(name: str, networks: dict[str, tuple[MatrixNetwork, float]]) -> Curves:
+def _step_chart(name: str, networks: dict[str, tuple[MatrixNetwork, float]]) -> LineChart:
     """Each network's answer to a step of the given height, and the plant's."""
     rows, plant = np.arange(float(ROWS)), PLANTS[name]
     steps = {height: np.full(ROWS, height) for _, height in networks.values()}
-    curves = [Curve("plant", rows, plant(step), is_reference=True) for step in steps.values()]
-    curves += [Curve(label, rows, _response(network, steps[height])) for label, (network, height) in networks.items()]
-    return Curves(f"Plant {name}", "Time, s" if name != "22" else "Steps of 0.05 s", "Output", curves)
+    curves = [Line("plant", rows, plant(step), is_reference=True) for step in steps.values()]
+    curves += [Line(label, rows, _response(network, steps[height])) for label, (network, height) in networks.items()]
+    return LineChart(f"Plant {name}", "Time, s" if name != "22" else "Steps of 0.05 s", "Output", curves)
 
 
 def neurons(full: bool) -> Experiment:
@@ -122,7 +122,7 @@ def output_neuron(full: bool) -> Experiment:
     table, worst = _by_plant("Error", header, lambda p: [_error(_trained(p, output=k), p) for k in range(4)])
     network = _trained(PLANTS[SWINGING])
     signals = enumerate(network.run(np.ones((ROWS, 1))).T, start=1)
-    curves = [Curve(f"neuron {k}", np.arange(1.0, ROWS + 1), signal) for k, signal in signals]
+    curves = [Line(f"neuron {k}", np.arange(1.0, ROWS + 1), signal) for k, signal in signals]
     return Experiment(
         "Which neuron is the output",
         "Figures 9, 10 and 12",
@@ -132,7 +132,7 @@ def output_neuron(full: bool) -> Experiment:
         "The chart and the graph are of a network that is fed at neuron 1 and read at neuron 2. Its other neurons "
         "carry virtual signals.",
         [table],
-        [Curves(f"Every neuron after a step, plant {SWINGING}", "Time, s", "Signal", curves)],
+        [LineChart(f"Every neuron after a step, plant {SWINGING}", "Time, s", "Signal", curves)],
         network,
     )
 
@@ -214,7 +214,7 @@ def chain(full: bool) -> Experiment:
     run = propagate(states_simulation.CHAIN, np.eye(4)[0], 1_000_000)
     gap, seconds = float(np.abs(run[-1] - states_simulation.long_run()).max()), np.arange(0, 60 * 3600, 360)
     states = enumerate(("S0 idle", "S1 working", "S2 readjusting", "S3 faulty"))
-    curves = [Curve(name, seconds / 3600, run[seconds, state]) for state, name in states]
+    curves = [Line(name, seconds / 3600, run[seconds, state]) for state, name in states]
     return Experiment(
         "The chain of four states",
         "Equations 1 to 4",
@@ -223,7 +223,7 @@ def chain(full: bool) -> Experiment:
         Agreement.of(gap <= PAPERS_ERROR),
         f"We made the chain up. The table is of {fleets:,} fleets drawn from it, each of 6 engines × 400 h.",
         [Figures("How often the truth lies in the estimate's 90 % interval", ["Figure", "Least", "Most"], rows)],
-        [Curves("The network's neurons, from a start at idle", "Hours of running", "Probability", curves)],
+        [LineChart("The network's neurons, from a start at idle", "Hours of running", "Probability", curves)],
     )
 
 

@@ -16,7 +16,7 @@ from turbotrend.detect.synthetic import COMMON
 from turbotrend.networks.jordan import training
 from turbotrend.networks.jordan.committee import NETWORKS
 from turbotrend.networks.jordan.trainers import TRAINERS, untrained
-from turbotrend.papers.experiments import Agreement, Curve, Curves, Experiment, Figures
+from turbotrend.papers.experiments import Agreement, Experiment, Figures, Line, LineChart
 from turbotrend.papers.trend_trials import BUDGET, FindAlarms, alarms_of, false_alarm_ratio, mean_delay
 
 TITLE = "Trends in a turboshaft's readings, by a Jordan network with stack memory"
@@ -95,8 +95,8 @@ def filters(full: bool) -> Experiment:
     level, found = committee.filter(series)
     alarms = alarms_of("jordan")(np.append(healthy, series), len(healthy), RECORD_BUDGET)
     is_found = bool(alarms) and alarms[0] > onset
-    levels = [Curve("trend", rows, truth, True), Curve("readings", rows, series), Curve("low-pass filter", rows, level)]
-    slopes = [Curve("trend", rows, np.where(rows > onset, slope, 0.0), True), Curve("high-pass filter", rows, found)]
+    levels = [Line("trend", rows, truth, True), Line("readings", rows, series), Line("low-pass filter", rows, level)]
+    slopes = [Line("trend", rows, np.where(rows > onset, slope, 0.0), True), Line("high-pass filter", rows, found)]
     return Experiment(
         "What the two filters give",
         "Figures 8 to 10",
@@ -108,7 +108,7 @@ def filters(full: bool) -> Experiment:
         Agreement.of(is_found),
         f"We lack the paper's readings. This is white noise, with a ramp of {slope} σ a sample from {onset} on. "
         f"The threshold is for one false alarm in {RECORD_BUDGET:,}.",
-        charts=[Curves("Level", "Sample", "σ", levels), Curves("Slope", "Sample", "σ a sample", slopes)],
+        charts=[LineChart("Level", "Sample", "σ", levels), LineChart("Slope", "Sample", "σ a sample", slopes)],
     )
 
 
@@ -134,7 +134,7 @@ def _by_delay(title: str, source: str, claim: str, rivals: Sequence[str], full: 
     best = min(rivals, key=ratios.__getitem__)
     ours = f"The quickest rival, {best}, takes {ratios[best]:.2f} times as long as the Jordan network."
     ours += "".join(f" {name}, our default, takes {ratios[name]:.2f} times." for name in others)
-    curves = [Curve(name, np.array(SLOPES), own) for name, own in delays.items()]
+    curves = [Line(name, np.array(SLOPES), own) for name, own in delays.items()]
     return Experiment(
         title,
         source,
@@ -145,7 +145,7 @@ def _by_delay(title: str, source: str, claim: str, rivals: Sequence[str], full: 
         "good to about 10 %. A method misses if any ramp is still unfound after 2,000 samples. Our copy of the paper "
         "lacks this table's numbers and the criteria's formulas, so the criteria are textbook ones.",
         [table],
-        [Curves("Delay", "Slope, σ a sample", "Mean delay, samples", curves, is_logarithmic=True)],
+        [LineChart("Delay", "Slope, σ a sample", "Mean delay, samples", curves, is_logarithmic=True)],
     )
 
 
@@ -171,7 +171,7 @@ def trainers(full: bool) -> Experiment:
         course = np.array([shown.error(weights).mean() for weights in history])
         errors[name] = float(unseen.error(history[-1]).mean())
         rows.append([name, f"{course[-1]:.3f}", f"{errors[name]:.3f}", f"{pace:.0f}", PAPERS_EPOCH_MS.get(name, "")])
-        curves.append(Curve(name, np.arange(1.0, len(course) + 1), course))
+        curves.append(Line(name, np.arange(1.0, len(course) + 1), course))
     header = ["Trainer", "Training series", "Unseen series", "ms an epoch, a member", "ms in the paper"]
     return Experiment(
         "The trainers",
@@ -182,7 +182,7 @@ def trainers(full: bool) -> Experiment:
         f"The low-pass filter, for {epochs} epochs. The error is the RMS miss of the level, in σ. The paper's "
         "0.001 can't be reached on noisy series, so the hybrid turns genetic for the last tenth of its epochs.",
         [Figures("Trainers", header, rows)],
-        [Curves("Error in training", "Epoch", "RMS error, σ", curves)],
+        [LineChart("Error in training", "Epoch", "RMS error, σ", curves)],
     )
 
 

@@ -8,7 +8,7 @@ from turbotrend.app.pages.charts import COLOURS
 from turbotrend.app.pages.render import write_page
 from turbotrend.app.pages.signal_graph import signal_graph
 from turbotrend.networks.matrix import MatrixNetwork
-from turbotrend.papers.experiments import Curves
+from turbotrend.papers.experiments import LineChart
 
 REFERENCE = {"color": "#c3cad4", "width": 7}
 FEW_POINTS = 10
@@ -18,7 +18,7 @@ def write_reproduction(path: Path, result: Reproduction) -> Path:
     return write_page(path, "reproduction.html", result=result, figure=_figure, graph=_graph)
 
 
-def _figure(chart: Curves) -> dict[str, Any]:
+def _figure(chart: LineChart) -> dict[str, Any]:
     """A reference is a broad pale band, so that a curve which matches it still shows."""
     colours, named, data = iter(COLOURS), set(), []
     for curve in chart.curves:

@@ -38,7 +38,8 @@ def analyze(
     """Learn each engine's baseline from its first logs, and watch the rest.
 
     Args:
-        logs: Files, folders, archives or polars data frames: logs, sheets of readings, and tables of samples.
+        logs: Logs, sheets of readings and tables of samples, as files, folders, archives, or pandas or polars frames;
+            one, or a list. A frame's headers name channels and units as a file's do, such as "ITT 1 (°F)".
         learn: How many of each aircraft's first logs are healthy. By default it takes as many as it needs.
         aircraft: The aircraft that all the logs belong to. By default a log's tail number, or else its folder.
         profile: A built-in profile's name, or a TOML file; for a mixed fleet, one for each aircraft, as in
@@ -50,7 +51,24 @@ def analyze(
             paths. By default this machine's cores do it.
         progress: Called with a step's name, how much of it is done, and its total.
 
-    A file that can't be used is listed in the result's `files` with the reason, and never stops the others.
+    Returns:
+        An `Analysis`, with the tables `engines`, `ranked`, `alerts` and `files`. Values are in canonical units: %, °C,
+        kg/h, kPa, m, km/h and s. A file that can't be used is in `files` with the reason, and never stops the others.
+
+    Raises:
+        InputError: For an argument, a profile, a map or a maintenance log that can't be used.
+
+    Example:
+        >>> import tempfile, turbotrend
+        >>> fleet = turbotrend.simulate(tempfile.mkdtemp(), aircraft=1, flights=12)
+        >>> analysis = turbotrend.analyze(fleet.logs, learn=fleet.learn)
+        >>> analysis.engines.to_polars()["id"].to_list()
+        ['AC01/1', 'AC01/2']
+
+    Method:
+        Each channel is set against a baseline of gas generator speed and air. A Kalman filter follows ordinary wear,
+        and what it leaves is tested on all channels and siblings together, under one budget of false alerts. See
+        docs/monitor.md, and docs/methods.md for what comes from the two papers on the TV3-117.
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")

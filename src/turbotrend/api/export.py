@@ -13,6 +13,7 @@ from turbotrend.api.extras import needs_extra
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import remove, replace_file
 from turbotrend.core.profile import MonitorMethod
+from turbotrend.core.results import BaseResult
 from turbotrend.core.saving import check_format_replaceable, is_of_format
 from turbotrend.detect import committee_file
 from turbotrend.faults.alpha import ALPHA_SAMPLES, SAMPLE_BLOCKS
@@ -36,7 +37,7 @@ USE_OF_THE_COMMITTEE = {
 
 
 @dataclass(frozen=True)
-class Exported:
+class Exported(BaseResult):
     manifest: Path
     networks: dict[str, str]  # what each ONNX file does, by its name
 
@@ -49,6 +50,18 @@ def export(model: str | Path, out: str | Path) -> Exported:
         model: A file saved by `learn` (each engine's baseline, and the Jordan committee), by `identify` (the plant),
             or by `train-trend` (that committee).
         out: A folder. An earlier export in it is replaced.
+
+    Returns:
+        `Exported`: the `manifest`'s path, and what each of the `networks` does. See docs/live.md for how to run them.
+
+    Example:
+        >>> import numpy as np, polars as pl, scipy.signal, tempfile, turbotrend
+        >>> fuel = np.repeat([0.0, 1.0, 0.4, 1.5, 0.8], 20)
+        >>> run = pl.DataFrame({"fuel": fuel, "speed": scipy.signal.lfilter([0.3], [1, -0.9], fuel)})
+        >>> folder = tempfile.mkdtemp()
+        >>> plant = turbotrend.identify(run, "fuel", "speed", save=folder + "/model.json", neurons=1)
+        >>> list(turbotrend.export(folder + "/model.json", folder + "/onnx").networks)
+        ['plant.onnx']
     """
     manifest = Path(out, "manifest.json")
     check_format_replaceable(manifest, FORMAT)

@@ -67,6 +67,19 @@ def learn(
         events: A maintenance log. The model keeps the entries that come after its flights, and `watch` acts on them.
         method: "default" or "paper", as in `analyze`. The model keeps it, and `watch` goes by it.
         progress: Called with a step's name, how much of it is done, and its total.
+
+    Returns:
+        `Learned`: the `model`'s path, the flights, engines and channels that it covers, and any `alerts` that the
+        learning flights raised themselves.
+
+    Example:
+        >>> import tempfile, turbotrend
+        >>> fleet = turbotrend.simulate(tempfile.mkdtemp(), aircraft=1, flights=12)
+        >>> turbotrend.learn(fleet.logs, tempfile.mkdtemp() + "/model.json", learn=4).engines
+        [1, 2]
+
+    Method:
+        The baseline of `analyze`. See docs/monitor.md and docs/live.md.
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from turbotrend.core.arrays import Floats
+from turbotrend.core.results import BaseResult
 from turbotrend.networks.matrix import MatrixNetwork
 
 
@@ -25,7 +26,7 @@ class Agreement(StrEnum):
 
 
 @dataclass(frozen=True)
-class Figures:
+class Figures(BaseResult):
     """A table. Its cells are text, to the digits that were measured."""
 
     title: str
@@ -54,7 +55,7 @@ class LineChart:
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Experiment(BaseResult):
     title: str
     source: str  # where it is in the paper
     paper: str  # what that reports

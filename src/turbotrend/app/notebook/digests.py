@@ -13,6 +13,7 @@ from turbotrend.api.flights import Flights
 from turbotrend.api.forecast import Forecast
 from turbotrend.api.identify import Identification
 from turbotrend.api.inspect import Inspection
+from turbotrend.api.reproduce import Reproduction
 from turbotrend.api.states import States
 from turbotrend.api.trend import Trends
 from turbotrend.app import wording
@@ -29,6 +30,7 @@ from turbotrend.expert.states import Outlook
 from turbotrend.fleet.results import Added, Case, EngineFile
 from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.live.snapshot import LiveAlert
+from turbotrend.papers.experiments import Experiment, Figures
 
 MOST_NAMED = 3  # files, or engines that stand out
 MOST_CAUSES = 3
@@ -210,6 +212,23 @@ def _outlook(outlook: Outlook) -> Digest:
     # To four figures, the chance of staying would be 1.
     table = frame_of(outlook).with_columns(pl.col("^to_.*$").map_elements("{:.6g}".format, pl.String))
     return Digest(title, [outlook.summary], table, more=_more(outlook))
+
+
+@digest_of.register
+def _reproduction(result: Reproduction) -> Digest:
+    table = frame_of(result).select("title", "verdict", "ours", "paper")
+    return Digest(result.title, [result.citation], table, more=_more(result))
+
+
+@digest_of.register
+def _experiment(experiment: Experiment) -> Digest:
+    lines = [f"The paper ({experiment.source}): {experiment.paper}", f"Ours: {experiment.ours}"]
+    return Digest(f"{experiment.title}: {experiment.verdict}", lines, notes=[experiment.method], more=["tables"])
+
+
+@digest_of.register
+def _figures(figures: Figures) -> Digest:
+    return Digest(figures.title, table=frame_of(figures), more=_more(figures))
 
 
 def _margin(engine: Engine) -> str | None:

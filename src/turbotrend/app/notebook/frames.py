@@ -33,6 +33,7 @@ from turbotrend.ingest.time.row_order import as_datetimes
 from turbotrend.live.snapshot import LiveAlert
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.traces import Trace
+from turbotrend.papers.experiments import Figures
 
 _ARRAYS = [field.name for field in fields(Trend) if field.type is Floats]
 
@@ -140,6 +141,12 @@ def _alert(alert: Alert) -> pl.DataFrame:
 @frame_of.register
 def _live_alert(live: LiveAlert) -> pl.DataFrame:
     return _with_alerts([live], id=str, engine=str)
+
+
+@frame_of.register
+def _figures(figures: Figures) -> pl.DataFrame:
+    """Its cells stay text, to the digits that were measured."""
+    return pl.DataFrame(figures.rows, dict.fromkeys(figures.header, pl.String), orient="row")
 
 
 def _named(frame: pl.DataFrame, **names: str) -> pl.DataFrame:

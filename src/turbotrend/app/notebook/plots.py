@@ -13,6 +13,7 @@ from turbotrend.api.forecast import Forecast
 from turbotrend.api.identify import Identification
 from turbotrend.api.inspect import Inspection
 from turbotrend.api.predict import Prediction
+from turbotrend.api.reproduce import Reproduction
 from turbotrend.api.states import States
 from turbotrend.api.trend import Backtest, Trends
 from turbotrend.app.notebook.engine_plots import DEVIATION_KEY, engine_plots, main_plot, with_flights
@@ -22,6 +23,7 @@ from turbotrend.app.pages import marks, trend_charts
 from turbotrend.app.pages.charts import COLOURS, extreme_rows
 from turbotrend.app.pages.identification import MOST_POINTS, fit_charts
 from turbotrend.app.pages.marks import Figure
+from turbotrend.app.pages.reproduction import line_chart
 from turbotrend.app.pages.trend import column_charts
 from turbotrend.assessment.results import Analysis, Engine, Trend
 from turbotrend.core.errors import InputError
@@ -205,6 +207,13 @@ def _inspection(inspection: Inspection, names: list[str]) -> list[Plot]:
             data.append(dots | {"text": [file.path for file, _ in logs]})
         plots.append(Plot(f"{name}: least, mean and greatest", "", _figure(data, "Place in .files", logs[0][1].unit)))
     return plots
+
+
+@plots_of.register
+def _reproduction(result: Reproduction, names: list[str]) -> list[Plot]:
+    charts = {each.title: each.charts for each in result.experiments if each.charts}
+    chosen = _chosen(names, charts, "experiment", len(charts))
+    return [Plot(chart.title, "", line_chart(chart), 260) for title in chosen for chart in charts[title]]
 
 
 def _flat(names: Sequence[Any]) -> list[str]:

@@ -15,10 +15,10 @@ FEW_POINTS = 10
 
 
 def write_reproduction(path: Path, result: Reproduction) -> Path:
-    return write_page(path, "reproduction.html", result=result, figure=_figure, graph=_graph)
+    return write_page(path, "reproduction.html", result=result, figure=line_chart, graph=_graph)
 
 
-def _figure(chart: LineChart) -> dict[str, Any]:
+def line_chart(chart: LineChart) -> dict[str, Any]:
     """A reference is a broad pale band, so that a curve which matches it still shows."""
     colours, named, data = iter(COLOURS), set(), []
     for curve in chart.curves:

@@ -33,6 +33,8 @@ CLOCKS = {
     "typed": {"at": [datetime(2026, 1, 1) + timedelta(hours=row // 3) for row in ROWS.tolist()]},
     "seconds": {"time_s": 0.5 * ROWS},
     "cycles": {"Cycle": ROWS + 1},
+    "records": {"Record No.": ROWS + 1},
+    "times of day under any name": {"Godzina": stamps("%H:%M:%S")},
 }
 
 
@@ -100,6 +102,7 @@ def test_a_stable_model_of_an_unstable_plant_is_not_saved(tmp_path):
     ("name", "label"),
     [
         ("y", lambda left, life: left),
+        ("y", lambda left, life: -left),
         ("y", lambda left, life: np.minimum(left + 1, 25) * 1.5),
         ("y", lambda left, life: np.full(len(left), life)),
         ("y", lambda left, life: left < 20),

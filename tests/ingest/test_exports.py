@@ -286,6 +286,15 @@ def test_which_unknown_columns_look_like_an_engines(header, is_an_engines):
     assert (column.header, column.looks_like_an_engines) == (header, is_an_engines)
 
 
+@pytest.mark.parametrize(
+    ("others", "may_be"),
+    [([], True), (["TGT 1 (C)", "TGT 2 (C)"], False), (["TGT 1 (C)", "TGT 2 (C)", "Torque 2 (%)"], True)],
+)
+def test_a_header_that_says_nothing_may_be_the_signal_that_is_lacking(others, may_be):
+    (column,) = parse(columns(**{name: [90, 91] for name in ("Ng 1", "Ng 2", "Drehmoment", *others)})).log.unread
+    assert column.looks_like_an_engines == may_be
+
+
 @pytest.mark.parametrize("form", ["E{} ng (%)", "N1_{}", "Engine {} TGT (C)"])
 def test_more_than_eight_engines_are_refused_aloud(form):
     with pytest.raises(InputError, match="engine 9, and the limit is 8"):

@@ -5,6 +5,7 @@ import io
 import os
 import random
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,7 @@ from tests.ingest.time.test_time import DATED, UNDATED, timed
 from turbotrend.api.inspect import inspect
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.intake import take_in
+from turbotrend.ingest.sources import workbook
 from turbotrend.ingest.table import read_table
 
 RUNS = int(os.environ.get("FUZZ_RUNS", "150"))
@@ -85,7 +87,8 @@ def mutated(data, rng):
     return bytes(data)
 
 
-def test_damaged_files(save):
+def test_damaged_files(save, monkeypatch):
+    monkeypatch.setattr(workbook, "load_apart", cache(workbook.load_apart))  # one process a file, and not three
     samples = seeds()
     for run in range(RUNS):
         rng = random.Random(run)

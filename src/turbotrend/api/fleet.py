@@ -176,6 +176,7 @@ class Fleet(FleetLogs):
             last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
             notes = rereading.answer(store, answers, by, progress) if answers else []
             added = importing.add(store, files, options)
+            notes += rereading.mend_rolled_over(store, added.aircraft, by, progress)
             if notes:  # stored logs were read again, which may have raised alerts too
                 raised = find_cases(store, StoredAlert.id > last_alert)
                 added = replace(added, notes=list(dict.fromkeys(notes + added.notes)), raised=raised)

@@ -1,7 +1,10 @@
 import shutil
+import socket
+import threading
 from datetime import date, timedelta
 
 import pytest
+import uvicorn
 from fastapi.testclient import TestClient
 
 from tests.app.flights import AWKWARD, LEARN, write_logs
@@ -33,3 +36,15 @@ def fleet(healthy_store, tmp_path):
 def client(fleet):
     """Calls the application in this process: no socket is opened."""
     return TestClient(dashboard(fleet), base_url="http://localhost:8000")
+
+
+@pytest.fixture
+def address(fleet):
+    """Of the dashboard, served from this process."""
+    server = uvicorn.Server(uvicorn.Config(dashboard(fleet), log_level="warning", ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        server.should_exit = True
+        thread.join()

@@ -1,4 +1,4 @@
-"""A day's work, in real Chromium against the real command."""
+"""A day's work, in real Chromium."""
 
 import os
 import signal
@@ -20,7 +20,8 @@ DROP = """([name, text]) => {
 
 
 @pytest.fixture
-def address(fleet):
+def of_the_command(fleet):
+    """The address that the real `serve` gives."""
     command = [sys.executable, "-m", "turbotrend", "serve", "--store", fleet.folder, "--port", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, env=os.environ | {"TURBOTREND_TOKEN": ""}
@@ -111,10 +112,10 @@ def test_upload_review_change_the_engine_and_see_its_new_baseline(address, fleet
         assert page.locator("#outcome h2").text_content() == "Files: 1 refused"
 
 
-def test_a_maintenance_log_is_uploaded(address, fleet, tmp_path):
+def test_a_maintenance_log_is_uploaded_to_the_real_command(of_the_command, fleet, tmp_path):
     (tmp_path / "work.csv").write_text(f"date,event\n{fleet.today:%Y-%m-%d},compressor wash\n")
-    with browser_page(address) as page:
-        page.goto(address.rstrip("/") + "/events")
+    with browser_page(of_the_command) as page:
+        page.goto(of_the_command.rstrip("/") + "/events")
         form = page.locator("form:has([type=file])")
         form.get_by_label("CSV or Excel file").set_input_files(tmp_path / "work.csv")
         form.get_by_label("Your name").fill("planner")

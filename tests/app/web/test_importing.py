@@ -1,33 +1,23 @@
 """From an empty store to the right statuses, in real Chromium and with no command line."""
 
-import socket
-import threading
 import zipfile
 from datetime import date, timedelta
 
 import polars as pl
 import pytest
-import uvicorn
 
 from tests.app.browser import browser_page
 from tests.app.flights import LEARN, write_logs
 from turbotrend.api.fleet import Fleet
-from turbotrend.app.web.server import dashboard
 
 FLIGHTS = 10  # the probe drifts in the last
 UNKNOWN = {"E1 ng (%)": "Ch A", "E2 ng (%)": "Ch B", "E1 tgt (°F)": "Ch C", "E2 tgt (°F)": "Ch D"}
 
 
 @pytest.fixture
-def served(tmp_path):
-    """An empty store, and its address."""
-    with Fleet(tmp_path / "new", create=True) as fleet, socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(dashboard(fleet), log_level="warning", ws="none"))
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        yield fleet, f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        server.should_exit = True
-        thread.join()
+def fleet(tmp_path):
+    with Fleet(tmp_path / "new", create=True) as empty:
+        yield empty
 
 
 def drop(page, address, paths):
@@ -49,8 +39,7 @@ def needing_attention(fleet):
     return [each.id for each in fleet.ranked() if each.status != "normal"]
 
 
-def test_unknown_headers_are_asked_about_once(served, logs, tmp_path):
-    fleet, address = served
+def test_unknown_headers_are_asked_about_once(address, fleet, logs, tmp_path):
     paths = [tmp_path / path.name for path in logs[:FLIGHTS]]
     for source, path in zip(logs, paths, strict=False):
         kept = ["time", *UNKNOWN, "^(oat|pressure_altitude) .*$"]
@@ -76,8 +65,7 @@ def test_unknown_headers_are_asked_about_once(served, logs, tmp_path):
     )
 
 
-def test_a_flat_zip_of_two_aircraft_takes_one_click_and_a_slip_is_put_right(served, logs, tmp_path):
-    fleet, address = served
+def test_a_flat_zip_of_two_aircraft_takes_one_click_and_a_slip_is_put_right(address, fleet, logs, tmp_path):
     healthy = write_logs(tmp_path / "healthy", (), FLIGHTS, number=2, until=date.today() - timedelta(5))
     with zipfile.ZipFile(tmp_path / "logs.zip", "w") as archive:
         for registration, paths in (("G-ABCD", logs[:FLIGHTS]), ("G-EFGH", healthy)):

@@ -1,10 +1,6 @@
 """Typing, querying and correcting a reading: in real Chromium, through the JSON API, and by command."""
 
-import socket
-import threading
-
 import pytest
-import uvicorn
 from fastapi.testclient import TestClient
 
 from tests.app.browser import browser_page
@@ -28,17 +24,6 @@ LABELS = {
 def fleet(tmp_path):
     with Fleet(tmp_path / "store", create=True) as opened:
         yield opened
-
-
-@pytest.fixture
-def address(fleet):
-    server = uvicorn.Server(uvicorn.Config(dashboard(fleet), log_level="warning", ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        server.should_exit = True
-        thread.join()
 
 
 def test_a_slip_is_asked_about_stored_as_typed_and_then_corrected(address, fleet):

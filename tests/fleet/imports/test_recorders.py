@@ -1,7 +1,11 @@
+from dataclasses import replace
+from datetime import timedelta
+
 import polars as pl
 import pytest
 
-from tests.fleet.small import FAULT, FLIGHTS, LEARN, findings, flights
+from tests.fleet.small import FAULT, FAULTY, FLIGHTS, LEARN, findings, flights
+from tests.fleet.small import write as write_plain
 from tests.ingest.sheets.daily import edited, sheet
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import restore
@@ -46,6 +50,16 @@ def test_changed_answers_read_the_stored_logs_again(empty, logs, tmp_path):
     empty.let_back(last.id, by="planner", why="a slip")
     assert findings(empty.status().engines) == wanted
     assert {file.outcome for file in empty.add(folder).files} == {"duplicate"}
+
+
+def test_logs_whose_gps_had_rolled_over_are_moved_on_when_true_dates_come(empty, logs, tmp_path):
+    flown = flights(1, FAULT)[:FLIGHTS]
+    rolled = [replace(log, start=log.start - timedelta(weeks=1024)) for log in flown[FAULTY:]]
+    empty.add(write_plain(tmp_path, rolled), learn=LEARN)
+    added = empty.add(write_plain(tmp_path, flown[:FAULTY]))
+    assert [case.engine for case in added.raised] == ["AC01/2"]
+    assert "1,024 weeks" in " ".join(added.notes)
+    assert findings(empty.status().engines) == findings(analyze(logs / "AC01", learn=LEARN).engines)
 
 
 def test_answers_serve_their_own_header_only_and_are_in_a_backup(empty, tmp_path):

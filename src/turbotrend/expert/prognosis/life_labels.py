@@ -34,11 +34,11 @@ def is_label(name: str, column: int, history: Histories) -> bool:
 
 
 def _counts_down(remaining: Floats, values: Floats) -> bool:
-    """In any unit, to nothing at the failure or a cycle after it."""
+    """In any unit and of either sign, to nothing at the failure or a cycle after it."""
     if not _is_straight_in(remaining, values):
         return False
     slope, at_failure = np.polyfit(remaining, values, 1)
-    return bool(slope > 0 and abs(at_failure) <= 1.5 * slope)
+    return bool(abs(at_failure) <= 1.5 * abs(slope))
 
 
 def _is_straight_in(x: Floats, values: Floats) -> bool:

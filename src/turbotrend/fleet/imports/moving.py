@@ -68,7 +68,8 @@ def move(store: Store, log_ids: Iterable[int], to: str, by: str, why: str) -> li
         for aircraft in (source, name):
             store.add_note_event(aircraft, f"{_span(logs)}: {_count(logs)} {moved} {signature}")
             changes[aircraft] = Change(Changed.PAST, f"{_count(logs)} {moved}")
-    with telling_of_new_baselines(store, set(changes), "the move of logs", notes):
+    with_logs = {aircraft for aircraft in changes if profiles.has_logs(store, aircraft)}
+    with telling_of_new_baselines(store, with_logs, "the move of logs", notes):
         update(store, gravest(changes, editor.finish(notes)))
     return notes
 

@@ -1,11 +1,11 @@
-"""Changing what is said of a recorder. Its stored logs are read again from their originals, all of them or none."""
+"""Reading stored logs again from their originals, all of them or none: with other answers, or to mend their dates."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from sqlalchemy import func, select
 
@@ -13,7 +13,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog, StoredSheet
+from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, StoredLog, StoredSheet
 from turbotrend.fleet.imports import merging, moving, placing, profiling
 from turbotrend.fleet.imports.admission import admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
@@ -30,6 +30,21 @@ from turbotrend.ingest.column_guide import recorder_in
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
 from turbotrend.ingest.sources.files import File
+from turbotrend.ingest.time.rollover import GPS_ERA, start_has_rolled_over
+
+
+class _Cause(NamedTuple):
+    """Why logs are read again."""
+
+    how: str  # as in "it was read again, ..."
+    event: str  # a sentence for the aircraft's record
+
+
+def _other_answers(by: str) -> _Cause:
+    return _Cause(f"with the answers that {by} gave", "The answers for its recorder were changed.")
+
+
+_ROLLED_OVER = _Cause("with its date moved on by 1,024 weeks", "New logs show that its GPS dates had fallen back.")
 
 
 def original_of(store: Store, log: StoredLog) -> File:
@@ -54,7 +69,7 @@ def answer(store: Store, answers: Mapping[str, Answers], by: str, progress: Prog
     find_recorders(store)
     query = select(StoredLog).where(StoredLog.recorder.in_([row.key for row in changed]), StoredLog.removed.is_(None))
     notes: list[str] = []
-    changes = _read_again(store, store.session.scalars(query).all(), by, notes, progress)
+    changes = _read_again(store, store.session.scalars(query).all(), by, _other_answers(by), notes, progress)
     with telling_of_new_baselines(store, set(changes), "the new reading of its logs", notes):
         update(store, changes, progress)
     return notes
@@ -67,9 +82,24 @@ def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[st
     find_recorders(store)
     known = recorders.by_key(store)
     outdated = [log for log in logs if log.recorder in known and known[log.recorder].changed]
-    changes |= _read_again(store, outdated, by, notes, None)
+    changes |= _read_again(store, outdated, by, _other_answers(by), notes, None)
     with telling_of_new_baselines(store, set(changes), "the return of a log", notes):
         update(store, changes)
+    return notes
+
+
+def mend_rolled_over(store: Store, aircraft: Iterable[str], by: str, progress: Progress | None) -> list[str]:
+    """Logs that were stored before any with true dates came would stay first, and be learned as healthy."""
+    wanted: list[StoredLog] = []
+    for name in aircraft:
+        own = (StoredLog.aircraft == name, IN_FLIGHT_ORDER)
+        if latest := store.session.scalar(select(func.max(StoredLog.start)).where(*own)):
+            early = store.session.scalars(select(StoredLog).where(*own, StoredLog.start < latest - GPS_ERA / 2))
+            wanted += [log for log in early if log.start and start_has_rolled_over(log.start, latest)]
+    notes: list[str] = []
+    if changes := _read_again(store, wanted, by, _ROLLED_OVER, notes, progress):
+        with telling_of_new_baselines(store, set(changes), "the new dates of its logs", notes):
+            update(store, changes, progress)
     return notes
 
 
@@ -84,7 +114,7 @@ def find_recorders(store: Store) -> None:
 
 
 def _read_again(
-    store: Store, wanted: Sequence[StoredLog], by: str, notes: list[str], progress: Progress | None
+    store: Store, wanted: Sequence[StoredLog], by: str, cause: _Cause, notes: list[str], progress: Progress | None
 ) -> dict[str, Change]:
     """Each log gives way to its new reading, and stays on record as a removed one does. `update` must follow.
 
@@ -101,16 +131,16 @@ def _read_again(
     tables, editor = [log for log in of_files if log.id in current and not log.removed], Editor(store, by)
     counts = Counter(log.aircraft for log in logs)
     for log in logs:
-        log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: it was read again, with the answers that {by} gave"
+        log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: it was read again, {cause.how}"
     for aircraft, count in counts.items():
         placing.put_in_order(store, aircraft, [], [log for log in logs if log.aircraft == aircraft])
         _forget_what_its_logs_settled(store, aircraft)
         notes.append(f"{aircraft}: {count:,} stored {'log was' if count == 1 else 'logs were'} read again.")
-        store.add_note_event(aircraft, f"The answers for its recorder were changed. {notes[-1]}", by)
+        store.add_note_event(aircraft, f"{cause.event} {notes[-1]}", by)
     entered = set(counts)
     for batch in _batches(logs + tables):
         entered |= _take_in(editor, batch, list(filter(is_kept_out, of_files)), notes, progress)
-    changes = dict.fromkeys(entered, Change(Changed.PAST, "its logs were read again with other answers"))
+    changes = dict.fromkeys(entered, Change(Changed.PAST, "its logs were read again"))
     return gravest(changes, editor.finish(notes))
 
 
@@ -152,8 +182,8 @@ def _take_in(
         if refused := [each for each in outcomes if each.outcome is Outcome.REFUSED]:
             log, others = by_path[refused[0].path], f" (and {len(refused) - 1:,} more)" * (len(refused) > 1)
             raise InputError(
-                f"nothing was changed, since with these answers {log.aircraft}'s stored log {log.name}{others} "
-                f"would be refused: {refused[0].reason}"
+                f"nothing was changed, since {log.aircraft}'s stored log {log.name}{others} "
+                f"would now be refused: {refused[0].reason}"
             )
     for new in store.session.scalars(select(StoredLog).where(StoredLog.id > last)):
         new.added = by_path[new.path].added  # which is when an undated log counts as flown

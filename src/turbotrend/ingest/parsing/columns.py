@@ -18,7 +18,7 @@ from turbotrend.ingest.parsing.header import TableHeader
 from turbotrend.ingest.parsing.mapping import ColumnMap, distinct_labels, header_key
 from turbotrend.ingest.parsing.names import Meaning, Vocabulary
 from turbotrend.ingest.parsing.text_names import text_signal
-from turbotrend.ingest.parsing.unread import unknown_column
+from turbotrend.ingest.parsing.unread import lacks_a_signal, unknown_column
 from turbotrend.ingest.problems import UnknownColumnsError
 
 _SHAFTS = {
@@ -149,7 +149,7 @@ def plan_columns(
         others,
         switches,
         tuple(dict.fromkeys(notes)),
-        tuple(losses + _not_understood([header.labels[place] for place in unknown], words)),
+        tuple(losses + _not_understood([header.labels[place] for place in unknown], signals, words)),
         tuple(unknown),
         tuple(spares),
     )
@@ -159,8 +159,9 @@ def empty_column(column: LogColumn) -> Loss:
     return Loss(LossKind.EMPTY_COLUMN, "Columns that hold no readings", column.label)
 
 
-def _not_understood(labels: list[str], words: Vocabulary) -> list[Loss]:
-    return [unknown_column(label, words) for label in labels if label and not text_signal(label)]
+def _not_understood(labels: list[str], signals: list[LogColumn], words: Vocabulary) -> list[Loss]:
+    is_one_lacking = lacks_a_signal((column.signal for column in signals), words)
+    return [unknown_column(label, words, is_one_lacking) for label in labels if label and not text_signal(label)]
 
 
 def _in_one_zone(times: list[LogColumn]) -> tuple[LogColumn, ...]:

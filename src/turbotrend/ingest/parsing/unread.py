@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from turbotrend.core.channels import Role, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import UnreadColumn
 from turbotrend.core.spelling import fold
@@ -15,11 +16,13 @@ from turbotrend.ingest.parsing.names import Vocabulary
 MAY_BE_AN_ENGINES = "Not understood, and so not checked, though it may be an engine's"
 NOT_UNDERSTOOD = "Other columns that are not read"
 
+_WATCHED = (Role.POWER, Role.RESPONSE)
 _ENGINE_QUANTITIES = ("share", "temperature", "mass flow", "volume flow", "pressure", "vibration", "rotation", "moment")
 _is_of_airframe = re.compile(
     fold(
         r"\b(cabin|xmsn|[mit]gb|gearbox|transmission|hyd\w*|brake|collective|coll|cyclic|pedals?|stick|flaps?|trim|qty"
         r"|quantity|tank|level|batt\w*|static|baro\w*|humidity|attack|cdi|glideslope|limit|target"
+        r"|heading|hdg|track|lat|latitude|lon|long|longitude|pitch|roll|yaw|wind|gps|pilot|crew|notes?|event|rec|record"
         r"|редуктор\w*|гидро\w*|кабин\w*|бак\w*|шаг)\b"
     )
 ).search
@@ -29,9 +32,19 @@ _is_numbered_input = re.compile(  # "Ch 2" need not be the second engine's
 _HIGH_NUMBER = re.compile(r"(?<![\d.])(9|[1-9]\d)(?![\d.])")
 
 
-def unknown_column(label: str, words: Vocabulary) -> Loss:
+def lacks_a_signal(signals: Iterable[Signal], words: Vocabulary) -> bool:
+    """Whether an engine has no gas temperature, which every recorder takes, or lacks a sensor that its sibling has."""
+    engine_signals = {
+        s for s in signals if s.channel in (names.N1, names.N2) or words.channels[s.channel].role in _WATCHED
+    }
+    channels = {"tgt", *(signal.channel for signal in engine_signals)}
+    return len(engine_signals) < len(channels) * len({signal.engine for signal in engine_signals})
+
+
+def unknown_column(label: str, words: Vocabulary, is_one_lacking: bool) -> Loss:
+    """Where the log `lacks_a_signal`, a header that says nothing of what it is may be that one's."""
     _refuse_too_many_engines(label, words)
-    if _looks_like_an_engines(label, words):
+    if _looks_like_an_engines(label, words, is_one_lacking):
         return Loss(LossKind.UNREAD_COLUMN, MAY_BE_AN_ENGINES, label)
     return Loss(LossKind.UNKNOWN_COLUMN, NOT_UNDERSTOOD, label)
 
@@ -49,7 +62,7 @@ def _engine_of(label: str) -> int | None:
     return None if _is_numbered_input(names.words_of(label)) else names.engine_in(label)
 
 
-def _looks_like_an_engines(label: str, words: Vocabulary) -> bool:
+def _looks_like_an_engines(label: str, words: Vocabulary, is_one_lacking: bool) -> bool:
     text = names.words_of(label)
     meanings = [meaning for word in text.split() if len(word) > 1 and (meaning := words.meaning(word))]
     channels = {meaning.name for meaning in meanings if words.is_of_engine(meaning.name) and not meaning.is_doubtful}
@@ -60,7 +73,7 @@ def _looks_like_an_engines(label: str, words: Vocabulary) -> bool:
     if unit := find_unit(names.unit_in(label)):
         return unit.quantity in _ENGINE_QUANTITIES
     has_other_unit = label.endswith((")", "]"))
-    return bool(channels) or (_engine_of(label) is not None and not has_other_unit)
+    return bool(channels) or ((is_one_lacking or _engine_of(label) is not None) and not has_other_unit)
 
 
 def _refuse_too_many_engines(label: str, words: Vocabulary) -> None:

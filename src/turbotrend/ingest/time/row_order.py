@@ -17,7 +17,10 @@ STAMPS_TO_JUDGE_BY = 50
 NEARLY_ALL = 0.8  # of the steps: the others may be midnight, a clock that was set, or the start of another recording
 FEWEST_STEPS = 10  # from which a column's order says more than chance
 DAY_S = 86_400.0
-_COUNTER = re.compile(r"(cycles?|steps?|samples?|index|row|flights?|(engine |total )?hours|x value)( no| number)?")
+_CLOCK_OR_COUNTER = re.compile(
+    r"(cycles?|steps?|samples?|index|row|flights?|rec|record|frame|scan|seq|sequence|id)( no| number| id)?"
+    r"|(engine |total )?hours|tsn|csn|x value|(created|recorded|logged|measured) (at|on)|zeit|uhrzeit|temps|tiempo"
+)
 
 
 class RowOrder(NamedTuple):
@@ -72,7 +75,7 @@ def _steps_of_time(rows: pl.DataFrame) -> Iterator[tuple[str, Floats]]:
         if is_of_rows or _goes_one_way(_steps(days)):
             yield dated.name, _steps(days)
     for column in rows:
-        if (dated is None or column.name != dated.name) and _is_named_as_time(column.name):
+        if (dated is None or column.name != dated.name) and (_is_named_as_time(column.name) or _holds_clock(column)):
             times = _seconds(column)
             if column.dtype not in (pl.String, pl.Time):
                 steps = _steps(times)
@@ -84,6 +87,13 @@ def _steps_of_time(rows: pl.DataFrame) -> Iterator[tuple[str, Floats]]:
                 yield column.name, steps
 
 
+def _holds_clock(column: pl.Series) -> bool:
+    """Times of day."""
+    if column.dtype != pl.String:
+        return column.dtype == pl.Time
+    return bool(column.drop_nulls().head(STAMPS_TO_JUDGE_BY).str.contains(r"^\s*\d\d:\d\d:\d\d").any())
+
+
 def _goes_one_way(steps: Floats) -> bool:
     return bool(max(np.sum(steps > 0), np.sum(steps < 0)) >= NEARLY_ALL * np.count_nonzero(steps))
 
@@ -92,7 +102,7 @@ def _is_named_as_time(name: str) -> bool:
     """A capital T is a temperature."""
     meaning = None if re.match(r"T\b", name) else vocabulary().meaning(name)
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", name.lower())))
-    return bool(meaning and meaning.name in (TIME, DATE)) or bool(_COUNTER.fullmatch(words))
+    return bool(meaning and meaning.name in (TIME, DATE)) or bool(_CLOCK_OR_COUNTER.fullmatch(words))
 
 
 def _seconds(column: pl.Series) -> Floats:

@@ -12,6 +12,7 @@ from tests.app.browser import browser_page
 from tests.app.flights import AWKWARD, words_of
 
 ENGINE = f"{AWKWARD}/2"
+PHONE, DESK = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
 DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], name));
@@ -124,16 +125,18 @@ def test_a_maintenance_log_is_uploaded_to_the_real_command(of_the_command, fleet
     assert [(event.kind, event.by) for event in fleet.events()] == [("wash", "planner")]
 
 
-@pytest.mark.parametrize("width", [1280, 390])
-def test_review_print_and_export(address, fleet, logs, width):
+def test_review_print_and_export(address, fleet, logs):
     (case,) = fleet.add(logs[9]).raised
     fleet.record("installed", ENGINE, by="planner", serial="S1")
-    with browser_page(address, viewport={"width": width, "height": 800}, has_touch=width < 600) as page:
+    with browser_page(address, viewport=PHONE, has_touch=True) as page:
 
         def follow(name, role="link"):
             with page.expect_navigation():
                 page.get_by_role(role, name=name).first.click()
-            assert page.evaluate("document.documentElement.scrollWidth") == width, page.url
+            for screen in (PHONE, DESK):
+                page.set_viewport_size(screen)
+                assert page.evaluate("document.documentElement.scrollWidth") == screen["width"], page.url
+            page.set_viewport_size(PHONE)
 
         def printed():
             page.evaluate("() => { window.print = () => { window.asked = true; }; }")

@@ -24,6 +24,11 @@ def test_a_registration_is_found_anywhere_in_a_name(mark):
         assert registrations_in(name) == {mark}
 
 
+@pytest.mark.parametrize("name", ["РА-22301 полёт.csv", "RA22301_0314.csv", "0314_RA_22301.csv"])
+def test_a_russian_registration_in_any_spelling(name):
+    assert registrations_in(name) == {"RA-22301"}
+
+
 def test_dates_numbers_and_words_are_not_registrations():
     names = (
         "14-MAR-2026 2-JUNE N2026 N1_N2 N1RPM N0001 N2LH SN-12345 ID-00123 FDR-12345 EC135 EC-135 H-21 T-TEST D-DATA "
@@ -63,6 +68,9 @@ def test_names_that_may_be_of_two_aircraft_are_doubted():
         ("AC01", True),
         ("AC02", True),
     }
+    for marks in (("log_AC01", "log_AC02"), ("VH_ABC", "VH_XYZ"), ("22301", "22302")):
+        assert doubts(*(f"{mark}_{day}.csv" for mark in marks for day in (1, 2))) == {(mark, True) for mark in marks}
+    assert doubts(*(f"log_26031{day}_{field}.csv" for day in (1, 2) for field in ("KJFK", "KBOS"))) == {("", False)}
     assert doubts("flight1.csv", "flight2.csv", "f20260314.csv", "f20260315.csv", "log_1.csv", "log_2.csv") == {
         ("", False)
     }

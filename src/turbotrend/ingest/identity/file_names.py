@@ -23,12 +23,13 @@ _WORD = re.compile(
     r"JUNE|JULY|SEPT|LOG|RUN|CSV|TXT|XLS|ZIP|FDR|FDM|QAR|RAW|ENG|FLT|CHK|CAL|OLD|NEW|ALL|OUT|END|TMP|BAK|OIL|VIB|EGT|"
     r"TGT|ITT|OAT|RPM|UTC|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
 )
+_RUSSIAN = re.compile(r"(?<![^\W_])[RР]([AАFФ])[-_ ]?(?=\d{5}(?!\d))")  # РА-22301 and RA22301 are RA-22301
 _DASHES = str.maketrans("‐‑–—", "----")
 
 
 def registrations_in(name: str) -> set[str]:
     """Such as G-ABCD in "2026-03-14 G-ABCD.csv". In small letters, one counts only at the start of the name."""
-    name = name.translate(_DASHES)
+    name = _RUSSIAN.sub(lambda mark: "RA-" if mark[1] in "AА" else "RF-", name.translate(_DASHES))
     found = _REGISTRATION.findall(name)
     if first := _REGISTRATION.match(name.upper()):
         found.append(first[0])

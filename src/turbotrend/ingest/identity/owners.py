@@ -7,6 +7,7 @@
 | Several                    | By its name, else the folder's  | By its name; one that holds none is not placed  |
 """
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -25,7 +26,7 @@ from turbotrend.ingest.sources.files import File, is_document
 _FLEET_NUMBER = re.compile(
     r"([A-ZА-Я]{1,4}|[a-z]{1,2}|(?i:heli(copter)?|ship|aircraft|tail|борт))?[-_ ]?\d{1,6}[A-Z]{0,2}"
 )  # AC07, H-21, Ship 3, 25432
-_FIRST_WORD = re.compile(r"[^\W\d_]+(?:-?\d{1,3}(?![\d.:-]\d))?")
+_FIRST_WORD = re.compile(r"[^\W\d_]+(?:-?\d{1,3}(?![\d.:-]\d))?|[1-9]\d{4}(?!\d)")
 _ENGINE_ID = re.compile(r"(.*\S) ?/ ?(?:#|[Ee](?:ng)? ?)?[1-8]")  # G-ABCD/1
 _SHOWN = 4  # aircraft, in a message
 
@@ -146,9 +147,19 @@ def _is_aircraft_name(name: str) -> bool:
 
 
 def _by_series(owner: Owner, files: list[File]) -> dict[str, Owner]:
-    """Names such as AC01_0314, AC01_0315, AC02_0314 and AC02_0315 may well be two aircraft's."""
-    series = {file.path: word[0] if (word := _FIRST_WORD.match(file.name)) else "" for file in files}
-    words = sorted(word for word, count in Counter(series.values()).items() if count > 1 and not is_plain(word))
+    """Names such as AC01_0314, AC01_0315, AC02_0314 and AC02_0315 may well be two aircraft's.
+
+    So may log_AC01_0314 and log_AC02_0314: words that all the names begin with say nothing.
+    """
+    shared = re.sub(r"[^\W_]*$", "", os.path.commonprefix([file.name for file in files]))  # noqa: RUF071 - no paths
+    shared = "" if any(map(str.isdigit, shared)) else shared
+    first_words = {file.path: _FIRST_WORD.match(file.name, len(shared)) for file in files}
+    series = {path: shared + word[0] if word else "" for path, word in first_words.items()}
+    words = sorted(
+        word
+        for word, count in Counter(series.values()).items()
+        if count > 1 and not is_plain(word.removeprefix(shared))
+    )
     if len(words) < 2:
         return dict.fromkeys(series, owner)
     doubt = f"The names of the files begin with {listed(words[:_SHOWN])}, which may be different aircraft."

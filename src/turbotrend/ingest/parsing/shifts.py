@@ -19,7 +19,7 @@ _ALIKE, _UNLIKE = 0.03, 0.15  # of `unlikeness`
 _LEAST_LEAP = 5.0  # as written: a quick first test
 _WATCHED = 3  # the last columns, which any shift moves
 _FEWEST_MOVED = 2  # columns: one may be chance
-_MOST_JUDGED = 10_000  # leaps
+_MOST_JUDGED = 1000  # leaps in one column
 
 
 def blank_shifted_rows(numbers: Mapping[int, Floats], losses: list[Loss]) -> None:
@@ -51,14 +51,18 @@ def _leaps(numbers: Mapping[int, Floats]) -> Ints:
 
 def _shifts_after(rows: Ints, numbers: Mapping[int, Floats]) -> Ints:
     """By how many columns the values have moved in the row below each of these; mostly 0."""
+    before, after = np.full((2, max(numbers) + 1, len(rows)), np.nan)  # places × rows
+    for place, column in numbers.items():
+        before[place], after[place] = column[rows], column[rows + 1]
+    has_leapt = (unlikeness(after, before) > _UNLIKE) & (np.abs(after) > 1)
     shifts, most_moved = np.zeros(len(rows), np.int64), np.full(len(rows), _FEWEST_MOVED - 1)
-    for shift in _SHIFTS:
-        moved, is_belied = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
-        for place in sorted(place for place in numbers if place - shift in numbers):
-            after = numbers[place][rows + 1]
-            from_own, from_other = (unlikeness(after, numbers[source][rows]) for source in (place, place - shift))
-            is_belied |= (moved > 0) & (from_other > _UNLIKE)  # all that lies right of a moved value moves too
-            moved += (from_own > _UNLIKE) & (from_other < _ALIKE) & (np.abs(after) > 1)
-        is_better = (moved > most_moved) & ~is_belied
-        shifts[is_better], most_moved[is_better] = shift, moved[is_better]
+    for shift in _SHIFTS if has_leapt.sum(axis=0).max() >= _FEWEST_MOVED else ():
+        targets, sources = slice(max(shift, 0), min(shift, 0) or None), slice(max(-shift, 0), min(-shift, 0) or None)
+        from_source = unlikeness(after[targets], before[sources])
+        has_moved = has_leapt[targets] & (from_source < _ALIKE)
+        # All that lies right of a moved value moves too.
+        is_belied = ((np.cumsum(has_moved, axis=0) > 0) & (from_source > _UNLIKE)).any(axis=0)
+        moved = has_moved.sum(axis=0) * ~is_belied
+        shifts[moved > most_moved] = shift
+        most_moved = np.maximum(moved, most_moved)
     return shifts

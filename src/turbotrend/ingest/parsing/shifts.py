@@ -40,6 +40,7 @@ def blank_shifted_rows(numbers: Mapping[int, Floats], losses: list[Loss]) -> Non
     losses.append(broken_rows(len(shifted)))
 
 
+@np.errstate(invalid="ignore", over="ignore")  # sentinels are still there, and may be infinite
 def _leaps(numbers: Mapping[int, Floats]) -> Ints:
     """The rows that are unlike the next in one of the last columns."""
     found = []
@@ -49,6 +50,7 @@ def _leaps(numbers: Mapping[int, Floats]) -> Ints:
     return np.unique(np.concatenate(found)) if found else np.empty(0, np.int64)
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def _shifts_after(rows: Ints, numbers: Mapping[int, Floats]) -> Ints:
     """By how many columns the values have moved in the row below each of these; mostly 0."""
     before, after = np.full((2, max(numbers) + 1, len(rows)), np.nan)  # places × rows

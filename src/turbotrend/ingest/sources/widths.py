@@ -11,8 +11,6 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import TypeVar
 
-import numpy as np
-
 from turbotrend.core.arrays import Floats
 from turbotrend.core.units import conversion
 from turbotrend.ingest.parsing.cells import is_missing, is_value, parse_cell
@@ -37,8 +35,7 @@ def most_accidents(rows: int) -> float:
 
 def unlikeness(first: Number, second: Number) -> Number:
     """Of two numbers, from 0 to 1."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        return abs(first - second) / (abs(first) + abs(second) + 1)
+    return abs(first - second) / (abs(first) + abs(second) + 1)
 
 
 def is_shifted(row: Row, neighbour: Row) -> bool:

@@ -26,6 +26,14 @@ def read_dates(dates: Sequence[str], hours: Sequence[str], day_first: bool | Non
 
     The order of day and month in 03/04/2026 is that which the other dates show, or else `day_first`.
     """
+    rows = list(zip(dates, hours, strict=True))
+    distinct = list(dict.fromkeys(rows))  # a fleet's table has each date many times
+    read = _read_each([date for date, _ in distinct], [hour for _, hour in distinct], day_first)
+    by_cells = dict(zip(distinct, read, strict=True))
+    return [by_cells[row] for row in rows]
+
+
+def _read_each(dates: Sequence[str], hours: Sequence[str], day_first: bool | None) -> list[When | str]:
     written = [_from_serial(date, hour) for date, hour in zip(dates, hours, strict=True)]
     stamps, clocks = parse_stamps([date for date, _ in written]), parse_stamps([hour for _, hour in written])
     days, swappable = _days(stamps.dates, day_first)

@@ -38,6 +38,8 @@ from turbotrend.ingest.time.typed import looks_typed
 
 Cells = dict[int, list[str]]  # by place
 _RECORDS = (ENGINE_HOURS, OIL_HOURS, OIL_ADDED)
+_DIGIT = re.compile(r"\d")
+_TICKS = ("x", "х", "+", "✓", "changed")
 _VAGUE = re.compile(r"findings?|результат осмотра", re.IGNORECASE)  # headers that may as well be of something else
 _SERIAL_IN_TITLE = re.compile(r"\b(?:esn|s/n|serial(?: no\.?| number)?|зав\.? ?№)[\s:=,#]+([\w-]*\d[\w-]*)", re.I)
 
@@ -170,7 +172,7 @@ class _Rows:
         """By row. One that has a word for its date, such as "Limit" or "Average", is no sample."""
         date, hour = headers.date_columns(self.columns)
         dates = self.cells[date.place]
-        if wordy := [dates[row] for row in rows if _says(dates[row]) and not re.search(r"\d", dates[row])]:
+        if wordy := [dates[row] for row in rows if _says(dates[row]) and not _DIGIT.search(dates[row])]:
             said = "Rows with a word for their date are left out"
             self.losses.append(Loss(LossKind.DROPPED_ROWS, said, date.label, len(wordy), wordy[0]))
         rows = [row for row in rows if dates[row] not in wordy]
@@ -196,7 +198,7 @@ class _Rows:
     def _cell(self, row: int, name: str, engine: int | None = None) -> str:
         column = self._column(name, engine)
         cell = self.cells[column.place][row] if column else ""
-        return cell if _says(cell) else ""
+        return cell if cell and _says(cell) else ""
 
     def sample(
         self, row: int, time: datetime, engine: int | None, values: Mapping[SampleColumn, Values]
@@ -211,13 +213,14 @@ class _Rows:
             assert chips
             grade = words.debris_in(debris)
             found[CHIPS], sources[CHIPS] = float(Debris.CHIPS if grade is None else grade), Source(chips.label, "")
-        where = [self._cell(row, names.ENGINE), self._cell(row, headers.COMPONENT)]
-        if found and (other := next(filter(words.is_other_component, where), None)):
+        if not found:
+            return
+        written = self._cell(row, names.ENGINE)
+        where = list(filter(None, (written, self._cell(row, headers.COMPONENT))))
+        if other := next(filter(words.is_other_component, where), None):
             self.losses.append(
                 Loss(LossKind.DROPPED_ROWS, "Samples that are not of an engine are left out", "", 1, other)
             )
-            return
-        if not found:
             return
         for column in filter(None, (self._column(name, engine) for name in _RECORDS)):
             if (value := float(values[column].numbers[row])) >= 0:
@@ -226,14 +229,14 @@ class _Rows:
             found[OIL_CHANGED] = 1.0
         position = engine or next(filter(None, map(engine_position, where)), None)
         # Under "Engine" stands as often its serial number.
-        serial = self._cell(row, SERIAL, engine) or (where[0] if not position and re.search(r"\d", where[0]) else "")
+        serial = self._cell(row, SERIAL, engine) or (written if not position and _DIGIT.search(written) else "")
         below = [column.name for column in own if values[column].is_bound[row]]
         serial_or_none = serial.removesuffix(".0") or self._only_serial
         yield Sample(time, self.file, found, sources, below, debris, self._tail(row, serial), position, serial_or_none)
 
     def _oil_was_changed(self, row: int, engine: int | None) -> bool:
         cell = self._cell(row, OIL_CHANGED, engine)
-        is_ticked = parse_cell(cell, is_switch=True).value > 0 or cell.lower() in ("x", "х", "+", "✓", "changed")
+        is_ticked = bool(cell) and (parse_cell(cell, is_switch=True).value > 0 or cell.lower() in _TICKS)
         return is_ticked or any(map(words.tells_of_oil_change, (cell, self._cell(row, REMARK, engine))))
 
     def _tail(self, row: int, serial: str) -> str | None:

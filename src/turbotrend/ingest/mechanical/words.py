@@ -88,10 +88,12 @@ def tells_of_chips(remark: str) -> bool:
     return not all(map(_NOT_THE_ENGINE.search, places)) and (debris_in(",".join(clauses)) or 0) >= Debris.CHIPS
 
 
+@lru_cache(maxsize=4096)
 def tells_of_oil_change(remark: str) -> bool:
     return any(_OIL_CHANGE.search(clause) and not _NOT_DONE.search(clause) for clause in _CLAUSE.split(fold(remark)))
 
 
+@lru_cache(maxsize=256)
 def is_other_component(name: str) -> bool:
     """A laboratory's table has the gearboxes' samples too."""
     return bool(_NOT_THE_ENGINE.search(fold(name)))

@@ -124,6 +124,7 @@ def _joined(text: str) -> str:
     return words_of(text).replace(" ", "")
 
 
+@lru_cache(maxsize=1024)
 def engine_position(text: str) -> int | None:
     """The engine that a mark such as "2", "Eng 2" or "RH" stands for."""
     mark = _MARK_ALONE.fullmatch(words_of(text.removesuffix(".0")))

@@ -137,3 +137,69 @@ def test_public_turbofans(shared):
     relative, inside = score(forecast(table, history, ["c0", "c1", "c2"], 125), lives)
     assert relative * lives.std() <= 11
     assert 0.85 <= inside <= 0.97
+
+
+def engines(seed, count, lives, first=0):
+    """Lives of engines that each have their own offsets and size of wear, and their own typical life."""
+    rng, tables = np.random.default_rng(seed), []
+    for engine in range(first, first + count):
+        offsets, wear, typical = rng.normal(0, 3, 5), WAYS[0] * rng.lognormal(0, 0.5), 40 * rng.lognormal(0, 0.12)
+        for run in range(lives):
+            cycle = np.arange(1, round(typical * rng.lognormal(0, 0.12)) + 1)
+            readings = offsets + np.outer(np.exp((cycle - cycle[-1]) / 12), wear) + rng.normal(0, 0.5, (len(cycle), 5))
+            named = {"unit": engine * lives + run, "cycle": cycle, "shop no": pl.lit(f"E-{engine}")}
+            tables.append(pl.DataFrame(readings, SENSORS, orient="row").with_columns(**named))
+    return pl.concat(tables)
+
+
+def cut(rows, share=0.7):
+    """The units in service, and their remaining lives."""
+    life = pl.col("cycle").max().over("unit")
+    table = rows.with_columns(life=life).filter(pl.col("cycle") <= share * life)
+    lasts = table.filter(pl.col("unit").is_last_distinct())
+    return table.drop("life"), (lasts["life"] - lasts["cycle"]).to_numpy()
+
+
+@pytest.mark.parametrize(("heading", "engine"), [("shop no", "Shop No"), ("ESN", None), ("shop no", None)])
+def test_one_engines_lives_say_only_their_length_of_another(heading, engine):
+    history, (table, lives) = engines(0, 1, 6), cut(pl.concat([engines(0, 1, 9).filter(unit=8), engines(1, 30, 1, 9)]))
+    result = forecast(table.rename({"shop no": heading}), history.rename({"shop no": heading}), engine=engine)
+    own, *others = result.units
+    assert not own.age_alone and own.remaining == pytest.approx(lives[0], abs=3)
+    assert all(unit.age_alone for unit in others) and "30 of 31 units are forecast by age alone" in result.notes[-1]
+    assert score(result, lives)[1] >= 0.8
+    lengths = history.group_by("unit").len()["len"].to_numpy()
+    youngest = min(others, key=lambda unit: unit.cycle)
+    assert youngest.remaining == pytest.approx(lengths.mean() - youngest.cycle, abs=0.5)
+
+
+@pytest.mark.parametrize("engine", ["shop no", None])
+def test_an_engines_lives_are_held_out_together(engine):
+    history, (table, lives) = engines(2, 6, 4), cut(engines(3, 40, 1, 6))
+    result = forecast(table, history, engine=engine)
+    assert score(result, lives)[1] >= 0.8
+    assert forecast(table, history, engine="unit").held_out_rmse < result.held_out_rmse <= result.age_rmse
+
+
+def test_short_records_get_wide_enough_ranges(sample):
+    rows = fleet(3, 100)[0]
+    table = rows.filter(pl.col("cycle") <= 1 + pl.col("unit") % 3)
+    lives = rows["unit"].unique_counts().to_numpy() - table["unit"].unique_counts().to_numpy()
+    relative, inside = score(forecast(table, sample[0], ["load"]), lives)
+    assert relative < 1.1 and inside >= 0.8
+
+
+def test_age_counts_from_each_lifes_start_where_the_cycles_run_on():
+    history, (table, _) = engines(0, 1, 5), cut(engines(1, 3, 1, 9))
+    run_on = history.with_columns(cycle=pl.int_range(pl.len()))
+    plain, running = (forecast(table, rows, engine="shop no").units for rows in (history, run_on))
+    assert [unit.remaining for unit in running] == pytest.approx([unit.remaining for unit in plain])
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [(pl.col("cycle") > 9, "unit 1 has more than one 'shop'"), (pl.when(pl.col("unit") > 1).then(7), "unit 1 has no")],
+)
+def test_a_unit_is_a_life_of_one_engine(sample, names, message):
+    with pytest.raises(InputError, match=message):
+        forecast(sample[1], sample[0].with_columns(shop=names), engine="shop")

@@ -1,17 +1,18 @@
 """Remaining life from run-to-failure histories."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from turbotrend.api.arguments import checked
+from turbotrend.api.forecast_engines import engine_column, engine_numbers
 from turbotrend.api.tables import TableInput, matching_column, table_name
 from turbotrend.core.errors import InputError
 from turbotrend.core.results import PlottedResult
 from turbotrend.core.settings import unknown
-from turbotrend.expert.prognosis.life import FEWEST_HISTORIES, remaining_lives
+from turbotrend.expert.prognosis.life import FEWEST_HISTORIES, Lives, remaining_lives
 from turbotrend.expert.prognosis.life_features import Histories
 from turbotrend.expert.prognosis.life_labels import is_label
 from turbotrend.ingest.table import read_table
@@ -30,6 +31,7 @@ class UnitLife:
     high: float
     cycle: float  # of that row
     unfamiliar: bool  # nothing in the history is like it, so `remaining` is a guess
+    age_alone: bool  # its readings were not used, as they did no better on units that were held out
 
 
 @dataclass(frozen=True)
@@ -39,21 +41,30 @@ class Forecast(PlottedResult):
     columns: list[str]  # the measurements that were used
     held_out_rmse: float  # in cycles, over the whole lives of history units that the model had not seen
     notes: list[str]
+    age_rmse: float  # as `held_out_rmse`, by age alone
 
 
 @checked
 def forecast(
-    table: TableInput, history: TableInput, conditions: str | Sequence[str] = (), horizon: float | None = None
+    table: TableInput,
+    history: TableInput,
+    conditions: str | Sequence[str] = (),
+    horizon: float | None = None,
+    engine: str | None = None,
 ) -> Forecast:
     """The remaining life of each unit in `table`, learned from `history`, in which each unit runs to its failure.
 
     Both have the columns `unit` and `cycle`, and numeric measurements; rows may come in any order. `conditions` names
     the columns that describe the operating point. Lives beyond `horizon` cycles are given as the horizon.
+
+    `engine` names the column that says which units are lives of one engine. Without it, that is taken from a column
+    such as `engine` or `serial`, or else from how alike their readings begin. The readings count only as far as they
+    beat age alone on engines that were held out.
     """
     if horizon is not None and not horizon > 0:
         raise InputError(f"The horizon must be more than 0 cycles, not {horizon}.")
     notes: list[str] = []
-    past = _read(history, "the history", conditions, (), notes)
+    past = _read(history, "the history", [*conditions, *filter(None, [engine])], (), notes)
     now = _read(table, "the table", conditions, past.columns, notes)
     past = past.filter(pl.len().over("unit") > 1)
     if (count := past["unit"].n_unique()) < FEWEST_HISTORIES:
@@ -61,6 +72,10 @@ def forecast(
             f"{table_name(history, 'the history')}: a forecast needs at least {FEWEST_HISTORIES} units that ran to "
             f"failure, each with several cycles, and it has {count}"
         )
+    engine = engine or engine_column(past, conditions, notes)
+    engines = engine_numbers(engine, past, now, notes) if engine else None
+    if engine and engine not in ("unit", "cycle", *conditions):
+        past = past.drop(engine)  # a serial number is no reading
     columns = _shared_columns(past, now, conditions, notes)
     points = [term for name in dict.fromkeys(conditions) for term in _condition_terms(name, past, now)]
     # A row tells nothing without its operating point, or without any measurement.
@@ -70,7 +85,7 @@ def forecast(
             f"{table_name(table, 'the table')}: unit {_plain(unit)} has no row with readings and conditions"
         )
     current = _histories(usable, points, columns)
-    lives = remaining_lives(_histories(past, points, columns), current, horizon)
+    lives = remaining_lives(_histories(past, points, columns), current, horizon, engines)
 
     names, cycles = now.filter(pl.col("unit").is_last_distinct()).select("unit", "cycle")
     since_measured = cycles.to_numpy() - current.cycles[current.lasts]  # cycles run since the last measurements
@@ -78,13 +93,29 @@ def forecast(
         (values - since_measured).clip(0).round(2) for values in (lives.remaining, lives.low, lives.high)
     )
     high[lives.high == horizon] = horizon  # it stands for any longer life
-    figures = (values.tolist() for values in (remaining, low, high, cycles.to_numpy(), lives.unfamiliar))
+    figures = (
+        values.tolist() for values in (remaining, low, high, cycles.to_numpy(), lives.unfamiliar, lives.weight == 0)
+    )
     units = [UnitLife(_plain(name), *own) for name, *own in zip(names, *figures, strict=True)]
-    if unfamiliar := int(lives.unfamiliar.sum()):
-        notes.append(
-            f"{unfamiliar} of {len(units)} units are unlike any in the history. Are the units of measure the same?"
-        )
-    return Forecast(units, count, columns, round(lives.held_out_rmse, 2), notes)
+    notes += _remarks(lives, engine)
+    return Forecast(units, count, columns, round(lives.held_out_rmse, 2), notes, round(lives.age_rmse, 2))
+
+
+def _remarks(lives: Lives, engine: str | None) -> Iterator[str]:
+    """Why units were forecast by age alone."""
+    only_one = "are all of one engine" if engine else "begin with like readings, as lives of one engine do"
+    reasons = {
+        "they are unlike any in the history. Are the units of measure the same?": lives.unfamiliar,
+        f"the histories {only_one}, and these are of another, so nothing shows what their readings are worth.": (
+            lives.unproven
+        ),
+        "on histories held out, the readings of records as long as theirs did no better.": (
+            (lives.weight == 0) & ~lives.unfamiliar & ~lives.unproven
+        ),
+    }
+    for reason, applies in reasons.items():
+        if applies.any():
+            yield f"{applies.sum()} of {len(applies)} units are forecast by age alone: {reason}"
 
 
 def _plain(unit: float | str) -> int | float | str:

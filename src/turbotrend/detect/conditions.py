@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
-from turbotrend.core.folds import without_each
+from turbotrend.core.fitting import squared_distances, without_each
 
 MOST_CONDITIONS = 20
 ROWS_A_TERM = 5  # the fewest healthy rows for each term of a fit
@@ -25,14 +25,13 @@ RIDGES = (1e-7, 1e-5, 1e-3, 1e-1)  # a row, on all terms but the straight ones
 WILD = 5.0  # σ; a larger error pulls on the fit no more than this
 REACH = 2.0  # a row is covered if the fit's variance there is within this many times that at the healthy rows' edge
 EDGE = 0.99  # the quantile of that variance which marks the edge
-PERSISTING = 0.5  # the share of the variance at the edge that is allowed for, as a plant seldom stays just there
 EXACT = 1e-5  # of a series' σ; smaller errors are those of arithmetic
 CHUNK = 10_000  # rows
 
 
 class CorrectedSeries(NamedTuple):
     values: Floats  # NaN where a condition is missing, or the healthy rows don't cover the conditions
-    fit_variance: float  # over the noise's: that of the error which the fit keeps while the conditions stay the same
+    fit_variance: float  # at the edge of what they cover, over the noise's. A plant that stays there keeps that error
 
 
 @dataclass(frozen=True)
@@ -84,8 +83,7 @@ class Conditions:
         if size > self._sizes[1]:
             terms += [np.abs(column[:, None] - knots) for column, knots in zip(points.T, self.knots, strict=True)]
         if size > self._sizes[2]:
-            squares = (points**2).sum(axis=1)[:, None] - 2 * points @ self.bumps.T + (self.bumps**2).sum(axis=1)
-            terms.append(np.exp(-squares / points.shape[1]))
+            terms.append(np.exp(-squared_distances(points, self.bumps) / points.shape[1]))
         return np.hstack(terms)
 
     def corrected(self, values: Floats) -> CorrectedSeries:
@@ -103,7 +101,7 @@ class Conditions:
                 errors = values[chunk] - level - terms @ fit.weights
                 errors[np.abs(errors) < EXACT * spread] = 0
                 corrected[chunk] = np.where(fit.covers(terms), level + errors, np.nan)
-        return CorrectedSeries(corrected, PERSISTING * fits[-1].edge)
+        return CorrectedSeries(corrected, fits[-1].edge)
 
     def _fit(self, values: Floats, runs: list[Ints]) -> tuple[list["_Effect"], float, float]:
         """The best fit without each run, and then with all; and the healthy level and σ."""

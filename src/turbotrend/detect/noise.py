@@ -152,7 +152,7 @@ def _whiten(samples: Floats, median: float, spread: float, resolution: float) ->
             break
         cleaned = centre + unit * values
     if model.gain_error > DOUBTFUL:  # such a model can explain any smooth drift away
-        unseen = math.sqrt(max(MEMORY / len(samples), 1))  # a wander's spread grows as the root of the time
+        unseen = math.sqrt(max(2 * MEMORY / len(samples), 1))  # a wander's spread grows as the root of the time
         tracker["bound"] = max(BOUND * unseen * spread / unit, 2 * np.abs(values).max())
     return tracker, innovations[len(model.lag_weights) :], model.gain_error
 

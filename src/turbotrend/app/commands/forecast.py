@@ -23,12 +23,15 @@ def forecast(
         list[str] | None, typer.Option(metavar="COL", help="A column that describes the operating point. Repeatable.")
     ] = None,
     horizon: Annotated[float | None, typer.Option(metavar="N", help="Give longer lives as N cycles.")] = None,
+    engine: Annotated[
+        str | None, typer.Option(metavar="COL", help="The column that says which units are lives of one engine.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Learn remaining life from units that ran to failure."""
     from turbotrend.api import forecast as api
 
-    result = api.forecast(file, history, condition or (), horizon)
+    result = api.forecast(file, history, condition or (), horizon, engine)
     for note in result.notes:
         terminal.err.print(note, soft_wrap=True)
     if as_json:
@@ -48,10 +51,12 @@ def _show(result: "Forecast", horizon: float | None) -> None:
     figures = [Column(name, justify="right") for name in ("At cycle", "Cycles left", "90 % interval")]
     table = Table("Unit", *figures, "", box=box.SIMPLE_HEAD)
     for unit in sorted(result.units, key=lambda unit: (unit.low, unit.remaining)):
-        interval, remark = f"{cycles(unit.low)} to {cycles(unit.high)}", "unlike the history" * unit.unfamiliar
+        interval = f"{cycles(unit.low)} to {cycles(unit.high)}"
+        remark = "unlike the history" if unit.unfamiliar else "by age alone" * unit.age_alone
         table.add_row(str(unit.unit), f"{unit.cycle:g}", cycles(unit.remaining), interval, remark)
     terminal.out.print(table)
     terminal.out.print(
         f"Learned from {result.histories} histories and {len(result.columns)} columns. "
-        f"On histories held out, the error was {result.held_out_rmse:g} cycles (RMSE)."
+        f"On histories held out, the error was {result.held_out_rmse:g} cycles (RMSE), "
+        f"and {result.age_rmse:g} by age alone."
     )

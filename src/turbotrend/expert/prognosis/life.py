@@ -1,28 +1,30 @@
 """Remaining life, learned from units that ran to failure.
 
-Kernel ridge regression maps a unit's features to its life. Its settings are chosen, and its intervals measured, on
-units that were held out.
+There are two forecasts, one from a unit's readings and one from its age alone. The readings count for as much as they
+earned on held-out units that stood to the rest as this unit stands to the history: with a record about as long, and on
+an engine that the rest included, or did not.
 """
 
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
-from turbotrend.expert.prognosis.life_features import Histories, features, selections, trends
+from turbotrend.expert.prognosis.life_age import Lifetimes, ages_at_last_row
+from turbotrend.expert.prognosis.life_engines import EngineNumbers, engines_by_likeness
+from turbotrend.expert.prognosis.life_features import EARLY, Histories, features, standardised, trends
+from turbotrend.expert.prognosis.life_readings import folds_of, learn_readings
 
 FEWEST_HISTORIES = 3
 MOST_EXAMPLES = 12_000
-CENTRES = 300
-FOLDS = 10
-UNITS_A_STEP = 3  # a richer set of features is tried for each so many histories; with fewer it wins by luck
-LUCK = 0.15  # and each feature must lower the held-out error by this share, over the number of histories
-SHARPNESS = (0.03, 0.3)  # of the kernel
-RIDGES = (0.01, 0.1, 1.0)
-TAIL = 0.04  # not 0.05: lives beyond the horizon are easy to bound, and would leave the shorter ones under 90 %
-UNFAMILIAR = 2.0  # squared distance from the nearest example: as far as two examples are at random
 LATE = 0.1  # a record that begins this share of a life after any in the history has missed its unit's early days
+STAGES = np.array([EARLY / 4, EARLY, 2 * EARLY])  # the spans, as shares of a life, that part records into stages
+SHORT = 2  # so many of the stages are of short records
+PEERS = (1.0, 1.0, 0.5, 0.06)  # by stage, the share of its held-out errors that bound a forecast: early ones are few
+DOUBT = 2.0  # standard errors
+LEAST_WEIGHT = 0.15
 
 
 class Lives(NamedTuple):
@@ -32,123 +34,140 @@ class Lives(NamedTuple):
     low: Floats  # `low` and `high` bound a 90 % interval
     high: Floats
     unfamiliar: Bools  # unlike anything in the history, so that its interval spans every life
+    weight: Floats  # of the readings, against age alone: 0 to 1
+    unproven: Bools  # on another engine than the history's only one, so that nothing shows what readings are worth
     held_out_rmse: float
+    age_rmse: float  # the same, by age alone
 
 
-def remaining_lives(history: Histories, current: Histories, horizon: float | None = None) -> Lives:
-    """The lives left to the `current` units after their last rows. Those beyond `horizon` are given as the horizon."""
-    rng = np.random.default_rng(0)
-    past, now = trends(history, current)
-    life = float(np.median(history.ages[history.lasts]))
-    rows = np.sort(rng.permutation(len(past))[:MOST_EXAMPLES])
-    lives = np.minimum(history.cycles[history.lasts][history.units] - history.cycles, horizon or np.inf)[rows]
+def remaining_lives(
+    history: Histories, current: Histories, horizon: float | None = None, engines: EngineNumbers | None = None
+) -> Lives:
+    """The lives left to the `current` units after their last rows. Those beyond `horizon` are given as the horizon.
 
-    spans = current.ages[current.lasts]
-    late = current.cycles[current.starts[:-1]] > history.cycles[history.starts[:-1]].max() + LATE * life
-    results, errors = np.empty((4, len(spans))), []
-    for group in (~late, late):
-        if group.any():
-            # For records that begin late, learn from the histories as seen through windows of the same lengths.
-            seen = rng.choice(spans[group], len(rows)) if group is late else history.ages[rows]
-            model = _learn(features(history, past, rows, seen, life), lives, history.units[rows], rng)
-            results[:, group] = model.forecast(
-                features(current, now, current.lasts[group], spans[group], life), horizon
-            )
-            errors.append(model.rmse)
-    return Lives(results[0], results[1], results[2], results[3] > 0, max(errors))
-
-
-@dataclass(frozen=True)
-class _GaussianKernel:
-    """Similarity to some examples, in the features that are `used`."""
-
-    used: Bools
-    sharpness: float
-    middle: Floats
-    spread: Floats
-    centres: Floats
-
-    @classmethod
-    def of(cls, examples: Floats, used: Bools, sharpness: float, centres: Ints) -> "_GaussianKernel":
-        points = examples[:, used]
-        middle, spread = points.mean(axis=0), (points.std(axis=0) + 1e-9) * np.sqrt(points.shape[1])
-        return cls(used, sharpness, middle, spread, (points[centres] - middle) / spread)
-
-    def distances(self, examples: Floats) -> Floats:
-        """Squared, to each centre; about 2 between two examples at random."""
-        points = (examples[:, self.used] - self.middle) / self.spread
-        return np.asarray(
-            (points**2).sum(axis=1)[:, None] - 2 * points @ self.centres.T + (self.centres**2).sum(axis=1)
-        )
-
-    def __call__(self, examples: Floats) -> Floats:
-        return np.exp(-self.sharpness * self.distances(examples))
-
-
-@dataclass(frozen=True)
-class _RidgeModel:
-    kernel: _GaussianKernel
-    weights: Floats
-    lives: Floats  # of the examples
-    held_out: Floats  # each example's life, as forecast without its unit
-    units: int
-
-    @property
-    def rmse(self) -> float:
-        return float(np.sqrt(np.mean((self.held_out.clip(0, self.lives.max()) - self.lives) ** 2)))
-
-    def forecast(self, examples: Floats, horizon: float | None) -> tuple[Floats, Floats, Floats, Bools]:
-        estimates, longest = self.kernel(examples) @ self.weights + self.lives.mean(), self.lives.max()
-        order = np.argsort(self.held_out)
-        errors = (self.lives - self.held_out.clip(0, longest))[order]
-        # The interval comes from the errors of the held-out forecasts that were most like this one.
-        count = min(len(errors), max(len(errors) // 20, 40))
-        firsts = (np.searchsorted(self.held_out[order], estimates) - count // 2).clip(0, len(errors) - count)
-        windows, places = np.unique(firsts, return_inverse=True)
-        bounds = np.array([np.quantile(errors[first : first + count], [TAIL, 1 - TAIL]) for first in windows])
-        down, up = bounds[places].T
-
-        remaining, widening = estimates.clip(0, longest), _widening(self.units)
-        low, high = remaining + widening * np.minimum(down, 0), remaining + widening * np.maximum(up, 0)
-        unfamiliar = self.kernel.distances(examples).min(axis=1) > UNFAMILIAR
-        low[unfamiliar], high[unfamiliar] = 0, np.maximum(high[unfamiliar], longest)
-        return remaining, low.clip(0), high.clip(0, horizon), unfamiliar
-
-
-def _widening(units: int) -> float:
-    """Few units show too little of the spread: Student's 90 % interval over the normal one, and some more.
-
-    The more is for the units' own mean, and for having chosen the model on the same errors.
+    Without `engines`, units whose readings begin alike are taken for lives of one engine.
     """
-    # A series for that ratio, right to 1.2 %: importing scipy for it would add a third to `forecast`'s start-up.
-    freedom = units - 1
-    return float((1 + 0.926 / freedom + 0.863 / freedom**2 + 0.6 / freedom**3) * (1 + 1 / units))
+    life = float(np.median(history.ages[history.lasts]))
+    past, now = standardised(history, current)
+    is_late = current.cycles[current.starts[:-1]] > history.cycles[history.starts[:-1]].max() + LATE * life
+    if engines is None:
+        engines = engines_by_likeness(history, past, current, now, life)
+        if not np.ptp(engines.past):  # a late record begins worn, so its unlikeness is no sign of another engine
+            engines.now[is_late] = engines.past[0]
+    count, units = len(np.unique(engines.past)), np.arange(len(history.lasts))
+    is_new = ~np.isin(engines.now, engines.past) & (count < len(units))
+
+    task = _Task(history, current, *trends(history, past, now), *ages_at_last_row(history, current), life, horizon)
+    figures, errors = np.empty((5, len(is_new))), []
+    for new, late in product((False, True), repeat=2):
+        if (asked := (is_new == new) & (is_late == late)).any():
+            figures[:, asked], *rmses = task.forecast(asked, engines.past if new else units, late)
+            errors.append(rmses)
+    remaining, low, high, weight, unfamiliar = figures
+    return Lives(remaining, low, high, unfamiliar > 0, weight, is_new & (count == 1), *max(errors))
 
 
-def _learn(examples: Floats, lives: Floats, units: Ints, rng: np.random.Generator) -> _RidgeModel:
-    """The best model, on held-out units, over the features used, the kernel's sharpness and the ridge."""
-    centres = rng.permutation(len(lives))[:CENTRES]
-    folds = [units % FOLDS == fold for fold in np.unique(units % FOLDS)]
-    targets, models = lives - lives.mean(), []
-    for used in selections(examples.shape[1])[: 1 + len(np.unique(units)) // UNITS_A_STEP]:
-        for sharpness in SHARPNESS:
-            kernel = _GaussianKernel.of(examples, used, sharpness, centres)
-            similarity = kernel(examples)
-            parts = [similarity[fold] for fold in folds]
-            grams = np.array([part.T @ part for part in parts])
-            moments = np.array([targets[fold] @ part for fold, part in zip(folds, parts, strict=True)])
-            grams, moments = _without_each(grams), _without_each(moments)
-            for ridge in RIDGES:
-                penalty = ridge * similarity[centres] + 1e-7 * np.eye(len(centres))
-                weights = np.linalg.solve(grams + penalty, moments[:, :, None])[:, :, 0]
-                held_out = np.empty(len(lives))
-                for fold, part, own in zip(folds, parts, weights, strict=False):
-                    held_out[fold] = part @ own + lives.mean()
-                models.append(_RidgeModel(kernel, weights[-1], lives, held_out, len(np.unique(units))))
-    return min(models, key=lambda model: model.rmse * (1 + LUCK * model.kernel.used.sum() / model.units))
+@dataclass(frozen=True)
+class _Task:
+    history: Histories
+    current: Histories
+    past: Floats  # rows × trends
+    now: Floats
+    lifetimes: Floats  # by history unit
+    ages: Floats  # by current unit
+    life: float  # a typical one
+    horizon: float | None
+
+    def forecast(self, asked: Bools, engines: Ints, late: bool) -> tuple[Floats, float, float]:
+        """For the units `asked`, five rows: remaining, low, high, weight and unfamiliar; then the two held-out errors.
+
+        History units with the same number in `engines` are held out together.
+        """
+        history, rng, count = self.history, np.random.default_rng(0), len(np.unique(engines))
+        rows = np.sort(rng.permutation(len(self.past))[:MOST_EXAMPLES])
+        units, spans = history.units[rows], self.current.ages[self.current.lasts][asked]
+        left = history.cycles[history.lasts][units] - history.cycles[rows]
+        lives = np.minimum(left, self.horizon or np.inf)
+        # For records that begin late, learn from the histories as seen through windows of the same lengths.
+        seen = np.minimum(self._windows(spans, len(rows), rng), history.ages[rows]) if late else history.ages[rows]
+        held_together = engines if count > 1 else np.arange(len(engines))
+        model = learn_readings(features(history, self.past, rows, seen, self.life), lives, held_together[units], rng)
+        examples = features(self.current, self.now, self.current.lasts[asked], spans, self.life)
+        age_errors = lives - self._held_out_by_age(held_together, units, left)
+
+        stages, example_stages = self._stages(spans), self._stages(seen)
+        held_out = _HeldOut(model.errors, age_errors, engines[units])
+        overall = held_out.proven_weight(np.ones(len(rows), bool)) if count > 1 else 0.0
+        by_readings, weights = np.empty((3, len(spans))), np.zeros(len(PEERS))
+        for stage, share in enumerate(PEERS):
+            peers = example_stages == stage
+            if len(np.unique(held_together[units[peers]])) < np.clip(count, 2, FEWEST_HISTORIES):
+                peers = np.ones_like(peers)
+            # A short record shows only how its unit began, and that must prove its worth by itself.
+            limit = held_out.proven_weight(peers) if stage < SHORT else held_out.greatest_weight(peers)
+            weights[stage] = _snapped(min(overall, limit))
+            if (at_stage := stages == stage).any():
+                by_readings[:, at_stage] = model.forecast(examples[at_stage], peers, share)
+
+        unfamiliar = model.is_unfamiliar(examples) & (weights[-1] > 0)
+        used = np.where(unfamiliar, 0, weights[stages])
+        remaining, low, high = used * by_readings + (1 - used) * self._by_age(asked, count)
+        low = np.minimum(low, by_readings[0])  # readings that say "soon" are heeded, however little they have earned
+        low[unfamiliar], high[unfamiliar] = 0, np.maximum(high[unfamiliar], lives.max())
+        errors = age_errors + weights[example_stages] * (model.errors - age_errors)
+        figures = np.array([remaining, low, high.clip(0, self.horizon), used, unfamiliar])
+        return figures, float(np.sqrt(np.mean(errors**2))), float(np.sqrt(np.mean(age_errors**2)))
+
+    def _stages(self, spans: Floats) -> Ints:
+        return np.searchsorted(STAGES * self.life, spans)
+
+    def _windows(self, spans: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """Drawn from the `spans`, each stage as often as any other, so that one short record has its peers too."""
+        stages = self._stages(spans)
+        chances = 1 / np.bincount(stages)[stages]
+        return rng.choice(spans, count, p=chances / chances.sum())
+
+    def _by_age(self, asked: Bools, engines: int) -> Floats:
+        """Three rows: the remaining life, and its bounds."""
+        remaining = Lifetimes.likeliest(self.lifetimes).remaining(self.ages[asked], self.horizon)
+        low, high = Lifetimes.possible(self.lifetimes, engines).interval(self.ages[asked])
+        return np.array([remaining, np.minimum(low, remaining), np.maximum(high, remaining)]).clip(0, self.horizon)
+
+    def _held_out_by_age(self, engines: Ints, units: Ints, left: Floats) -> Floats:
+        """For examples from these `units`, with so many cycles `left`: their forecasts by the other engines' lives."""
+        forecasts = np.empty(len(units))
+        for fold in folds_of(engines):
+            others, held = Lifetimes.likeliest(self.lifetimes[~fold]), fold[units]
+            forecasts[held] = others.remaining(self.lifetimes[units[held]] - left[held], self.horizon)
+        return forecasts
 
 
-def _without_each(sums: Floats) -> Floats:
-    """The total of the folds' sums with each left out in turn, and last with none left out."""
-    total = sums.sum(axis=0, keepdims=True)
-    return np.concatenate([total - sums, total])
+class _HeldOut(NamedTuple):
+    """For each example, the errors of its two forecasts, and its engine."""
+
+    errors: Floats
+    age_errors: Floats
+    engines: Ints
+
+    def proven_weight(self, among: Bools) -> float:
+        """w − (DOUBT·s)² / w: nearly w where the engines agree on it, and nothing where luck could explain it."""
+        weight, error = self._best_weight(among)
+        return weight - (DOUBT * error) ** 2 / weight if weight > 0 else 0.0
+
+    def greatest_weight(self, among: Bools) -> float:
+        weight, error = self._best_weight(among)
+        return weight + DOUBT * error
+
+    def _best_weight(self, among: Bools) -> tuple[float, float]:
+        """The w that makes Σ (w·errors + (1 − w)·age_errors)² least, and its standard error s between engines."""
+        engines, age_errors = self.engines[among], self.age_errors[among]
+        gains = age_errors - self.errors[among]
+        shown, possible = np.bincount(engines, gains * age_errors), np.bincount(engines, gains**2)
+        total = float(possible.sum()) + 1e-12
+        weight = float(shown.sum()) / total
+        return weight, float(np.linalg.norm(shown - weight * possible)) / total
+
+
+def _snapped(weight: float) -> float:
+    """So little of either forecast gains nothing, and hides which one was used."""
+    return 0.0 if weight < LEAST_WEIGHT else 1.0 if weight > 1 - LEAST_WEIGHT else weight

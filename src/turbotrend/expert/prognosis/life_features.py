@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
+from turbotrend.core.fitting import squared_distances
 
 MOST_CENTRES = 40  # operating points around which a measurement's dependence on them may bend
 MOST_TRENDS = 5
@@ -78,7 +79,7 @@ def _far_apart(points: Floats, count: int) -> Floats:
 
 
 def _basis(points: Floats, centres: Floats) -> Floats:
-    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1)
+    squares = squared_distances(points, centres)
     return np.column_stack([np.ones(len(points)), points, np.exp(-squares / (2 * max(1, points.shape[1])))])
 
 
@@ -92,20 +93,24 @@ def _regress(basis: Floats, targets: Floats) -> Floats:
     return np.array(weights).T
 
 
-def trends(history: Histories, current: Histories) -> tuple[Floats, Floats]:
-    """For both, rows × trends, the strongest first, in units of their noise.
-
-    A trend is a mixture of measurements that moves much over the fleet's lives against its noise from row to row (a
-    maximum autocorrelation factor). Each way of failing gets one, and so do the ways in which new units differ.
-    """
+def standardised(history: Histories, current: Histories) -> tuple[Floats, Floats]:
+    """For both, rows × measurements, without the operating point's part, wild values or gaps."""
     standardise = Standardiser.learn(history)
     past, now = standardise(history), standardise(current)
     past, now = _despiked(past, past), _despiked(now, past)
     identity = np.eye(past.shape[1])
     covariance = np.atleast_2d(np.cov(_held(history, past).T))
     precision = np.linalg.inv(covariance + 1e-3 * identity).astype(np.float64)
-    past, now = _filled(history, past, precision), _filled(current, now, precision)
+    return _filled(history, past, precision), _filled(current, now, precision)
 
+
+def trends(history: Histories, past: Floats, now: Floats) -> tuple[Floats, Floats]:
+    """For both sets of standardised readings, rows × trends, the strongest first, in units of their noise.
+
+    A trend is a mixture of measurements that moves much over the fleet's lives against its noise from row to row (a
+    maximum autocorrelation factor). Each way of failing gets one, and so do the ways in which new units differ.
+    """
+    identity = np.eye(past.shape[1])
     steps = np.delete(np.diff(past, axis=0), history.lasts[:-1], axis=0)
     whiten = np.linalg.inv(np.linalg.cholesky(steps.T @ steps / (2 * len(steps)) + 1e-4 * identity))
     strengths, directions = np.linalg.eigh(whiten @ np.atleast_2d(np.cov(past.T)) @ whiten.T)

@@ -173,12 +173,13 @@ def test_one_engines_lives_say_only_their_length_of_another(heading, engine):
     assert youngest.remaining == pytest.approx(lengths.mean() - youngest.cycle, abs=0.5)
 
 
-@pytest.mark.parametrize("engine", ["shop no", None])
-def test_an_engines_lives_are_held_out_together(engine):
-    history, (table, lives) = engines(2, 6, 4), cut(engines(3, 40, 1, 6))
-    result = forecast(table, history, engine=engine)
-    assert score(result, lives)[1] >= 0.8
-    assert forecast(table, history, engine="unit").held_out_rmse < result.held_out_rmse <= result.age_rmse
+def test_an_engines_lives_are_held_out_together():
+    histories, (table, lives) = [engines(seed, 6, 3) for seed in (4, 5, 6)], cut(engines(3, 30, 1, 6))
+    results = [forecast(table, history, engine="shop no") for history in histories]
+    assert np.mean([score(result, lives)[1] for result in results]) >= 0.8
+    assert all(result.held_out_rmse <= result.age_rmse for result in results)
+    assert forecast(table, histories[0], engine="unit").held_out_rmse < results[0].held_out_rmse
+    assert forecast(table, histories[0]).held_out_rmse == results[0].held_out_rmse  # told by their likeness
 
 
 def test_short_records_get_wide_enough_ranges(sample):

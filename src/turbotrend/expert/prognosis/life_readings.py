@@ -78,7 +78,7 @@ class ReadingsModel:
         bounds = np.array([np.quantile(errors[first : first + count], [TAIL, 1 - TAIL]) for first in windows])
         down, up = self.widening * bounds[places].T
         remaining = estimates.clip(0, self.lives.max())
-        return np.array([remaining, remaining + np.minimum(down, 0), remaining + np.maximum(up, 0)]).clip(0)
+        return np.array([remaining, (remaining + np.minimum(down, 0)).clip(0), remaining + np.maximum(up, 0)])
 
 
 def folds_of(engines: Ints) -> list[Bools]:

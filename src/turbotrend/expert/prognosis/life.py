@@ -91,12 +91,13 @@ class _Task:
         # For records that begin late, learn from the histories as seen through windows of the same lengths.
         seen = np.minimum(self._windows(spans, len(rows), rng), history.ages[rows]) if late else history.ages[rows]
         held_together = engines if count > 1 else np.arange(len(engines))
-        model = learn_readings(features(history, self.past, rows, seen, self.life), lives, held_together[units], rng)
+        learned = features(history, self.past, rows, seen, self.life)
+        model, errors = learn_readings(learned, lives, held_together[units], rng)
         examples = features(self.current, self.now, self.current.lasts[asked], spans, self.life)
         age_errors = lives - self._held_out_by_age(held_together, units, left)
 
         stages, example_stages = self._stages(spans), self._stages(seen)
-        held_out = _HeldOut(model.errors, age_errors, engines[units])
+        held_out = _HeldOut(errors, age_errors, engines[units])
         overall = held_out.proven_weight(np.ones(len(rows), bool)) if count > 1 else 0.0
         by_readings, weights = np.empty((3, len(spans))), np.zeros(len(PEERS))
         for stage, share in enumerate(PEERS):
@@ -114,7 +115,7 @@ class _Task:
         remaining, low, high = used * by_readings + (1 - used) * self._by_age(asked, count)
         low = np.minimum(low, by_readings[0])  # readings that say "soon" are heeded, however little they have earned
         low[unfamiliar], high[unfamiliar] = 0, np.maximum(high[unfamiliar], lives.max())
-        errors = age_errors + weights[example_stages] * (model.errors - age_errors)
+        errors = age_errors + weights[example_stages] * (errors - age_errors)
         figures = np.array([remaining, low, high.clip(0, self.horizon), used, unfamiliar])
         return figures, float(np.sqrt(np.mean(errors**2))), float(np.sqrt(np.mean(age_errors**2)))
 

@@ -4,6 +4,7 @@ Its settings are chosen, and its intervals measured, on engines that were held o
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -53,13 +54,9 @@ class ReadingsModel:
     held_out: Floats  # each example's life, as forecast without its engine; it may be below 0
     widening: float  # how much larger than those held out the errors may really be
 
-    @property
+    @cached_property
     def errors(self) -> Floats:
-        return self.lives - self.held_out.clip(0, self.lives.max())
-
-    @property
-    def rmse(self) -> float:
-        return float(np.sqrt(np.mean(self.errors**2)))
+        return np.asarray(self.lives - self.held_out.clip(0, self.lives.max()))
 
     def is_unfamiliar(self, examples: Floats) -> Bools:
         return np.asarray(self.kernel.distances(examples).min(axis=1) > UNFAMILIAR)
@@ -97,8 +94,13 @@ def _widening(engines: int) -> float:
     return float((1 + 0.926 / freedom + 0.863 / freedom**2 + 0.6 / freedom**3) * (1 + 1 / engines))
 
 
-def learn_readings(examples: Floats, lives: Floats, engines: Ints, rng: np.random.Generator) -> ReadingsModel:
-    """The best model, on held-out engines, over the features used, the kernel's sharpness and the ridge."""
+def learn_readings(
+    examples: Floats, lives: Floats, engines: Ints, rng: np.random.Generator
+) -> tuple[ReadingsModel, Floats]:
+    """The best model, on held-out engines, over the features used, the kernel's sharpness and the ridge.
+
+    With it, each example's error when its engine had no part in that choice either.
+    """
     centres = rng.permutation(len(lives))[:CENTRES]
     folds, count = folds_of(engines), len(np.unique(engines))
     targets, models = lives - lives.mean(), []
@@ -117,4 +119,11 @@ def learn_readings(examples: Floats, lives: Floats, engines: Ints, rng: np.rando
                 for fold, part, own in zip(folds, parts, weights, strict=False):
                     held_out[fold] = part @ own + lives.mean()
                 models.append(ReadingsModel(kernel, weights[-1], lives, held_out, _widening(count)))
-    return min(models, key=lambda model: model.rmse * (1 + LUCK * model.kernel.used.sum() / count))
+    handicaps = np.array([1 + LUCK * model.kernel.used.sum() / count for model in models])
+    squares = without_each(np.array([[np.sum(model.errors[fold] ** 2) for model in models] for fold in folds]))
+    *rivals, best = (models[place] for place in (np.sqrt(squares.clip(0)) * handicaps).argmin(axis=1))
+    # The best of many is partly lucky, so each fold is also forecast by the model that the other folds would choose.
+    fair_errors = np.empty(len(lives))
+    for fold, rival in zip(folds, rivals, strict=True):
+        fair_errors[fold] = rival.errors[fold]
+    return best, fair_errors

@@ -34,13 +34,18 @@ def engine_of(table):
     return analyze(table).engines[0]
 
 
+@cache
+def as_typed():
+    return engine_of(clean())
+
+
 def asked(engine):
     days = clean()["Date"].to_list()
     return [(days.index(query.time.date()), query.column) for query in engine.queries]
 
 
 def test_a_clean_sheet_has_no_query():
-    engine = engine_of(clean())
+    engine = as_typed()
     assert (engine.status, engine.queries) == ("normal", [])
 
 
@@ -52,6 +57,7 @@ def test_a_clean_sheet_has_no_query():
         (TOT, lambda value: value // 10),
         (TOT, lambda value: value * 10),
         (TORQUE, lambda value: value + 20),
+        (TORQUE, lambda value: value - 20),
         (N1, lambda value: value + 7),
         (N1, lambda value: value / 10),
         (OAT, lambda value: value + 30),
@@ -61,7 +67,7 @@ def test_a_clean_sheet_has_no_query():
 )
 def test_a_lone_slip_is_named_and_changes_nothing(row, column, slip):
     table = typed((row, column, slip))
-    engine, sound = engine_of(table), engine_of(clean())
+    engine, sound = engine_of(table), as_typed()
     assert asked(engine) == [(row, column)]
     assert engine.queries[0].typed == pytest.approx(table[row, column])
     assert (engine.status, engine.alerts) == ("normal", [])
@@ -102,6 +108,19 @@ def test_a_repeat_that_agrees_is_an_alert_since_the_first(degrees):
     (alert,) = engine.alerts
     assert (engine.status, engine.queries, alert.kind) == ("immediate", [], "trend")
     assert [alert.onset.time.date(), alert.raised.time.date()] == clean()["Date"][-2:].to_list()
+
+
+def test_torque_that_is_far_too_low_twice_is_believed():
+    assert (
+        engine_of(typed(*((row, TORQUE, lambda value: value - 20) for row in (LAST - 1, LAST)))).status == "immediate"
+    )
+
+
+def test_years_of_wear_in_two_gauges_are_no_creeping_fault():
+    sheet = simulate_sheet(3, 330, seed=2, wear=2.5)
+    engine = engine_of(sheet.table)
+    assert [alert.kind for alert in engine.open_alerts] == ["wear"]
+    assert engine.margin.deviation == pytest.approx(sheet.tgt_rise[-1, 0] - sheet.tgt_rise[:30].mean(), abs=6)
 
 
 def test_a_hot_repeat_while_learning_keeps_the_engine_on_the_ground():

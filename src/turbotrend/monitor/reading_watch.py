@@ -57,7 +57,10 @@ class ReadingWatch:
         (found,) = judge_all(watched, yardstick)
         if not found.slips:
             memory.usual.follow(reading)
-        return found
+            return found
+        # One that half agrees with an earlier reading is the likelier to be real.
+        chances = [found.fault_chance, *(found.chance_of(each.suspicion) for each in memory.held)]
+        return found._replace(fault_chance=max(chances))
 
     def borne_out(self, found: Judgement) -> list[HeldReading]:
         """The held readings that this one agrees with. If it has any, or fits, its engines' others are let go."""
@@ -87,10 +90,8 @@ class ReadingWatch:
         return queried
 
     def hold(self, found: Judgement, number: int, positions: list[int], summary: FlightSummary, is_hot: bool) -> None:
-        """One that half agrees with an earlier reading is the likelier for it."""
-        suspicion, held = found.suspicion(is_hot), self.memory.held[1 - MOST_HELD :]
-        chance = min(max([suspicion.chance, *(found.chance_of(each.suspicion) for each in held)]), EVEN)
-        self.memory.held = [*held, HeldReading(number, positions, summary, suspicion._replace(chance=chance))]
+        held = HeldReading(number, positions, summary, found.suspicion(is_hot))
+        self.memory.held = [*self.memory.held[1 - MOST_HELD :], held]
 
     def _innovations(self, readings: ScreenedBlocks) -> Gaussian:
         residuals = self.maps.residuals(readings, Dynamics.at_rest(self.maps.sensors))

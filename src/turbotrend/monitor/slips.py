@@ -30,7 +30,7 @@ from turbotrend.monitor.queries import Query, Slip, query_of
 
 SLIP_CHANCE, FAULT_CHANCE = 0.005, 0.001  # for each entry; for a large step of an engine since the last reading
 ERROR_RANGE = 150.0  # the largest slip over the smallest
-FAULT_SIZES = (1.0, 2.5)  # large shifts, in each channel
+FAULT_SIZES = (1.0, 1.6)  # large shifts, in each channel
 MAY_BE_REAL = 0.01  # a check is soon repeated, so this chance of a fault is enough to ask for it
 RIVAL = 0.25  # another entry is named too, if it is this likely beside the first
 MOST_SLIPS = 3  # in one reading

@@ -279,7 +279,10 @@ class TrendWatch:
         state.recoveries.measure(self.wear, self.context)
         changed = self.faults.follow(level, features, number)
         flown = np.flatnonzero(~np.isnan(level.mean).reshape(len(self.context.positions), -1).all(axis=1)).tolist()
-        for creep in self.wear_alerts.check(flown, state.baseline_hours):
+        faulty = np.any(
+            [np.zeros(len(level.mean)), *(each.signals(self.wear.model) for each in state.episodes)], axis=0
+        )
+        for creep in self.wear_alerts.check(flown, state.baseline_hours, faulty):
             self._alert_creep(creep)
             changed = True
         if changed:  # the trials' evidence was against another expectation

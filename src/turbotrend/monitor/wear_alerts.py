@@ -80,8 +80,11 @@ class WearAlerts:
         usual = (1 - FIRST_FOULING) * model.limit.mean / model.usual.fouling_hours + model.rate.mean
         self._fleet_paces = [usual] if fleet_pace is None else [usual, fleet_pace]
 
-    def check(self, engines: list[int], since: dict[int, float]) -> list[Creep]:
-        """After a flight of these engines, whose wear counts from these hours. Creeps are for the caller to alert."""
+    def check(self, engines: list[int], since: dict[int, float], faulty: Bools) -> list[Creep]:
+        """After a flight of these engines, whose wear counts from these hours. Creeps are for the caller to alert.
+
+        In the `faulty` signals, wear can't be told from an open fault well enough to call it a second one.
+        """
         worn, creeps = self._wear.kalman.estimate(WEAR), []
         for engine in engines:
             episode, position = self.episodes.get(engine), self._context.positions[engine]
@@ -89,7 +92,8 @@ class WearAlerts:
             size = float(self._wear.model.size_of(worn.mean)[engine])
             # The filter lags behind what is unlike wear, so a creep is sought from a little under the action size.
             nearly = self._channels_past(engine, worn, CLEARED)
-            if (reasons or nearly) and (creep := self._creep(engine, worn, nearly)):
+            creep = self._creep(engine, worn, nearly) if reasons or nearly else None
+            if creep and not faulty[creep.shift.mean != 0].any():
                 creeps.append(creep)
             elif reasons and episode is None:
                 channels = list(dict.fromkeys([*["tgt"] * (reasons.margin or not reasons.channels), *reasons.channels]))

@@ -77,7 +77,7 @@ def test_a_late_learning_flight_is_learned_from_and_that_is_put_on_record(empty,
 
 
 def test_the_ranked_list_says_of_a_long_history_what_the_engines_page_says(empty):
-    slow = Fault("compressor", engine=2, flight=55, seconds=0, growth_s=30_000)
+    slow = Fault("gas_generator_turbine", engine=2, flight=55, seconds=0, growth_s=30_000)
     empty.add(map(table_of, simulate_aircraft(1, 64, [slow])), aircraft="A", learn=LEARN)
     healthy, drifting = empty.status().engines
     assert (healthy.alerts, bool(drifting.forecasts)) == ([], True)

@@ -124,7 +124,15 @@ def test_years_of_wear_in_two_gauges_are_no_creeping_fault():
 
 
 def test_a_hot_repeat_while_learning_keeps_the_engine_on_the_ground():
-    assert engine_of(typed(hot(18), hot(19), rows=20)).status == "immediate"
+    engine = engine_of(typed(hot(18), hot(19), rows=20))
+    assert (engine.status, engine.headline.endswith("So did the check before.")) == ("immediate", True)
+    assert "repeat" not in engine.instruction
+
+
+def test_a_fault_that_begins_among_the_last_learning_readings_is_alerted_when_they_end():
+    engine = engine_of(typed(*map(hot, range(26, 30)), rows=30))
+    (alert,) = engine.alerts
+    assert (engine.status, engine.queries, alert.onset.time.date()) == ("immediate", [], clean()[26, "Date"])
 
 
 def test_two_different_slips_in_a_row_are_no_fault():
@@ -171,5 +179,5 @@ def test_the_terminal_and_the_report_list_recent_entries_once(cli, tmp_path):
     out = cli("analyze", tmp_path / "sheet.csv", "--out", tmp_path / "report").out
     said = f"“{OAT}” of {table[43, 'Date']} is {table[43, OAT]:.0f} °C"
     assert out.count(said) == 1
-    assert "1 more" in out.split("Entries to check")[1]
+    assert "Older ones" in out.split("Entries to check")[1]
     assert f"“{OAT}” of" in (tmp_path / "report" / "index.html").read_text("utf-8")

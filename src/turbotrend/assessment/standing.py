@@ -18,6 +18,7 @@ from turbotrend.assessment.cruise import RecentCruise
 from turbotrend.assessment.examination import Examination, examine
 from turbotrend.assessment.margins import Basis, ChartOnly, Margin
 from turbotrend.assessment.mechanical import FlightHours, examine_samples, with_noted_chips
+from turbotrend.assessment.queries import awaiting_repeat
 from turbotrend.assessment.results import Deadline, Engine
 from turbotrend.assessment.reviews import AlertOnRecord
 from turbotrend.assessment.series import recorded_series
@@ -263,7 +264,9 @@ def _of_margin(found: Examination, gauge: Gauge, profile: Profile) -> list[Conce
     if not margin and (hot := found.to_repeat) and hot.rise and hot.rise >= profile.power_assurance.note:
         words = f"{hot.summary} If it is true, it ran {gauge.say_size(hot.rise)} hotter than at its other checks."
         status = Status.IMMEDIATE if hot.rise >= profile.power_assurance.investigate else Status.ACTION
-        concerns.append(Concern(status, words, sentences.REPEAT_CHECK, words))
+        is_repeat = awaiting_repeat(found.position, found.flights[:-1], found.queries, found.monitor) not in (None, hot)
+        words += " So did the check before." * is_repeat
+        concerns.append(Concern(status, words, sentences.POWER_CHECK if is_repeat else sentences.REPEAT_CHECK, words))
     if typed := found.unrepeated:
         words = f"The check typed for {when(typed.end(found.position))} was far too hot, though later flights are not."
         concerns.append(Concern(Status.WATCH, words, sentences.REPEAT_CHECK, words))

@@ -1,10 +1,12 @@
 """Taking up a new baseline: the first, or one that is joined to the last after some engines have changed."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from turbotrend.baseline.model import LEARNED_ON, SensorSet
+from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.arrays import Ints
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile
@@ -34,9 +36,7 @@ def adopt(
     """The watch against the new baseline, which takes over from the one `before`."""
     flights = [logbook.flights[number] for number in training.numbers]
     changed = training.engines or list(learned.maps.sensors.engines)
-    for position in changed:
-        for number, queries in training_queries(training.blocks, training.numbers, position, logbook, profile).items():
-            logbook.flights[number].engines[position].queries += queries
+    last_slips = _note_queries(training, changed, logbook, profile)
     if before:
         before.settle()
     kept = before.state if before and training.kept else None
@@ -78,7 +78,27 @@ def adopt(
         onsets = [first.moment(context.positions[engine], first.first_s) for engine in drifting]
         episode = watch.faults.open(drifting, channels, Origin.TRAINING, drift.shift, logbook.latest.last_s, onsets)
         watch.wear.change([episode.part], Gaussian(episode.fault.mean, np.zeros_like(episode.fault.covariance)))
+    for number, reading in last_slips.items():
+        logbook.flights[number].learning = []
+        watch.take_reading(number, reading, logbook.sources)
     return watch
+
+
+def _note_queries(
+    training: TrainingFlights, positions: list[int], logbook: Logbook, profile: Profile
+) -> dict[int, ScreenedBlocks]:
+    """Write the training readings' queries in the logbook.
+
+    Where the last several don't fit, a fault may have begun. Those are returned instead, by number, to be watched.
+    """
+    queries = {each: training_queries(training.blocks, training.numbers, each, logbook, profile) for each in positions}
+    queried = {number for own in queries.values() for number in own}
+    last = list(takewhile(queried.__contains__, reversed(training.numbers)))
+    watched = last if len(last) > 1 and not training.kept else []
+    for position, own in queries.items():
+        for number in own.keys() - watched:
+            logbook.flights[number].engines[position].queries += own[number]
+    return {number: own for number, own in zip(training.numbers, training.blocks, strict=True) if number in watched}
 
 
 def _with_new_channels(episode: TrendEpisode, old: SensorSet, context: WatchContext) -> TrendEpisode:

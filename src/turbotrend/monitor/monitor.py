@@ -204,7 +204,7 @@ class Monitor:
             if segment.is_reading:
                 note_plain_slips(segment, screened, flight, self.profile)
             if self._trends and segment.is_reading:
-                self._trends.take_reading(screened, segment.header.units)
+                self._trends.take_reading(state.logbook.flight_number, screened, segment.header.units)
             elif self._trends:
                 self._trends.update(screened, blocks.known)
         state.exceedances.report(segment.exceedances, state.logbook, state.alerts)

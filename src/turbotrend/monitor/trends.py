@@ -126,13 +126,17 @@ class TrendWatch:
         if self._logbook.latest.part and state.dynamics:
             state.is_deferred = False
             return
+        self._begin(self._logbook.flight_number)
+
+    def _begin(self, number: int) -> None:
+        state = self.state
         state.dynamics, state.gaps, state.is_prepared = Dynamics.at_rest(self.context.maps.sensors), Gaps(), False
-        self.detector.begin_flight(self._logbook.flight_number)
+        self.detector.begin_flight(number)
 
     def update(self, screened: ScreenedBlocks, known_s: Floats) -> None:
         """`known_s` is when each block was complete."""
         sums = self.state.detector.flight.sums
-        searched, admitted = sums.count, self._add(screened)
+        searched, admitted = sums.count, self._add(screened, self._logbook.latest)
         self.state.readings.held = []  # a recorded flight is no repeat of a typed check
         if not len(admitted):
             return
@@ -157,10 +161,11 @@ class TrendWatch:
                 self._take_in(look)
         self._note_watched(flight, whole)
 
-    def take_reading(self, reading: ScreenedBlocks, sources: Mapping[Signal, Source]) -> None:
-        """A typed one, which is all of the latest flight. If it does not fit, it waits for another to bear it out."""
-        state, flight, number = self.state, self._logbook.latest, self._logbook.flight_number
-        self._add(reading)
+    def take_reading(self, number: int, reading: ScreenedBlocks, sources: Mapping[Signal, Source]) -> None:
+        """A typed one, by its place in the logbook. If it does not fit, it waits for another to bear it out."""
+        state, flight = self.state, self._logbook.flights[number]
+        self._begin(number)
+        self._add(reading, flight)
         watch = ReadingWatch(state.readings, self._maps, state.baseline.noise, self._expected(), self.context)
         summary, found = self.detector.summary(), watch.judge(reading, flight.learning)
         borne_out = watch.borne_out(found)
@@ -203,12 +208,12 @@ class TrendWatch:
         self._move_on(self._logbook.flights[number])
         self._take_in(self.detector.look_at(summary, self._expected()))
 
-    def _add(self, screened: ScreenedBlocks) -> Ints:
+    def _add(self, screened: ScreenedBlocks, flight: Flight) -> Ints:
         """Give the detector these blocks' residuals. Returns the places of those that it admits."""
         if self.state.dynamics is None:
             return np.zeros(0, np.int64)
         residuals = self._maps.residuals(screened, self.state.dynamics)
-        residuals.values[self._untrusted(screened, self._logbook.latest)] = np.nan
+        residuals.values[self._untrusted(screened, flight)] = np.nan
         return self.detector.add(*residuals)
 
     def _untrusted(self, screened: ScreenedBlocks, flight: Flight) -> Bools:

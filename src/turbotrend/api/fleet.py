@@ -81,6 +81,16 @@ class Fleet(FleetLogs):
         today: The date by which an engine is stale. By default it is the real one.
         progress: Told how far it has got, if the store was analysed by another release and must be analysed again.
         warn: Told of any damage that is met, and of what was done about it. By default it is logged.
+
+    Its methods that list things give tables, with `to_pandas()` and `to_polars()`. See docs/fleet.md.
+
+    Example:
+        >>> import tempfile, turbotrend
+        >>> fleet = turbotrend.simulate(tempfile.mkdtemp(), aircraft=1, flights=12)
+        >>> with turbotrend.Fleet(tempfile.mkdtemp(), create=True) as store:
+        ...     added = store.add(fleet.logs, learn=fleet.learn)
+        ...     sorted(line.id for line in store.ranked())
+        ['AC01/1', 'AC01/2']
     """
 
     @checked
@@ -106,6 +116,7 @@ class Fleet(FleetLogs):
         return f"Fleet({str(self.folder)!r})"
 
     def close(self) -> None:
+        """Let go of the store's database. A `with` block does this."""
         self._database.close()
 
     def __enter__(self) -> Self:
@@ -161,6 +172,9 @@ class Fleet(FleetLogs):
 
         `root` is for files that were copied to a scratch folder. Paths are recorded from there down, each file gets
         an outcome, and a log whose aircraft only that folder could name is refused.
+
+        Returns:
+            `Added`: what became of each of the `files`, and the alerts that they `raised`.
         """
         mapping = Path(map_file) if map_file else None
         options = importing.ImportOptions(
@@ -215,6 +229,7 @@ class Fleet(FleetLogs):
             return reading_changes.remove(store, reading_id, by, why)
 
     def restore_reading(self, reading_id: int, *, by: str, why: str) -> list[str]:
+        """Bring a removed reading back into the analysis, and return any notes."""
         with self._writing() as store:
             return reading_changes.restore(store, reading_id, by, why)
 
@@ -329,6 +344,7 @@ class Fleet(FleetLogs):
             return ResultTable(comparing.ranked(store, self.today, aircraft), Standing)
 
     def engine(self, engine: str) -> EngineFile:
+        """All that is known of one engine position, such as "AC07/2"."""
         with self._reading() as store:
             file = views.engine_file(store, engine, self.today)
             return replace(file, engine=comparing.compared(store, [file.engine], self.today)[0])
@@ -369,10 +385,12 @@ class Fleet(FleetLogs):
             return ResultTable(serials.serial_numbers(store), SerialNumber)
 
     def installations(self) -> ResultTable[Installation]:
+        """Which engine was at which position, and when."""
         with self._reading() as store:
             return ResultTable(installations(store), Installation)
 
     def case(self, alert_id: int) -> Case:
+        """One alert, with its reviews."""
         with self._reading() as store:
             return find_cases(store, StoredAlert.id == store.get(StoredAlert, alert_id, "alert").id)[0]
 

@@ -54,12 +54,31 @@ def forecast(
 ) -> Forecast:
     """The remaining life of each unit in `table`, learned from `history`, in which each unit runs to its failure.
 
-    Both have the columns `unit` and `cycle`, and numeric measurements; rows may come in any order. `conditions` names
-    the columns that describe the operating point. Lives beyond `horizon` cycles are given as the horizon.
+    Args:
+        table: A path or a data frame with the columns `unit` and `cycle`, and numeric measurements. Rows may come in
+            any order.
+        history: The same columns, of units that ran to failure.
+        conditions: The columns that describe the operating point.
+        horizon: Lives beyond this many cycles are given as the horizon.
+        engine: The column that says which units are lives of one engine. Without it, that is taken from a column such
+            as `engine` or `serial`, or else from how alike their readings begin.
 
-    `engine` names the column that says which units are lives of one engine. Without it, that is taken from a column
-    such as `engine` or `serial`, or else from how alike their readings begin. The readings count only as far as they
-    beat age alone on engines that were held out.
+    Returns:
+        A `Forecast`. Each of its `units` has the cycles `remaining` after its last row, and the `low` and `high` of a
+        90 % interval.
+
+    Example:
+        >>> import polars as pl, turbotrend
+        >>> rows = [(life, cycle, 30 * cycle / life) for life in range(40, 60, 2) for cycle in range(1, life + 1)]
+        >>> history = pl.DataFrame(rows, ["unit", "cycle", "egt"], orient="row")
+        >>> so_far = pl.DataFrame({"unit": 1, "cycle": range(1, 31)}).with_columns(egt=30 * pl.col("cycle") / 51)
+        >>> unit = turbotrend.forecast(so_far, history).units[0]
+        >>> unit.low < 51 - 30 < unit.high
+        True
+
+    Method:
+        Kernel ridge regression, with intervals from the errors on units that were held out. The readings count only
+        as far as they beat age alone on engines that were held out. See docs/forecasts.md.
     """
     if horizon is not None and not horizon > 0:
         raise InputError(f"The horizon must be more than 0 cycles, not {horizon}.")

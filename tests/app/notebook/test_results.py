@@ -143,6 +143,17 @@ def test_a_plant_from_arrays():
     assert [len(plant.plot().data), len(run.plot().data)] == [3, 1]
 
 
+def test_a_forecast_from_frames_that_are_indexed_by_unit_and_cycle():
+    def unit(name, life, seen):
+        return pd.DataFrame({"unit": name, "cycle": range(1, seen + 1), "egt": 30 * np.arange(1, seen + 1) / life})
+
+    history = pd.concat(unit(life, life, life) for life in range(40, 60, 2)).set_index(["unit", "cycle"])
+    found = turbotrend.forecast(pd.concat([unit("new", 51, 20), unit("old", 51, 40)]), history)
+    assert list(found.to_pandas().remaining) == pytest.approx([31, 11], abs=3)
+    assert str(found).index("\nold") < str(found).index("\nnew")
+    assert found.plot().data[0].x == ("old", "new")
+
+
 def test_a_store_takes_frames_and_gives_tables(tmp_path):
     sheet = pd.DataFrame({"tail": "G-ABCD", "Ng (%)": [96.4, 96.1], "TOT (°C)": [655, 651]})
     sheet.index = pd.to_datetime(["2026-03-14 09:00", "2026-03-15 09:00"])

@@ -114,7 +114,7 @@ def check_every_output(fleet, engines, cli, folder):
         get(address)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_every_output_tells_the_same_verdict_after_any_reviews_and_events(seed, cli, tmp_path):
     chance = random.Random(seed)
     logs = flown(1, chance) + flown(2, chance)

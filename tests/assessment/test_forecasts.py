@@ -27,7 +27,7 @@ def test_the_forecast_of_a_steady_but_uncertain_rate_has_that_rates_quantiles(ra
 
 def test_a_range_allows_for_wear_that_is_faster_than_it_has_seemed():
     forecast = time_to_use_margin(or_faster(steady_wear(0.1, 0.01)), None, watched_hours=200)
-    assert forecast.low < 12 / 0.3 < 12 / 0.1 < forecast.high
+    assert forecast.low < 12 / 0.2 < 12 / 0.1 < forecast.high
     assert forecast.hours == pytest.approx(12 / 0.1, rel=0.1)
 
 

@@ -10,7 +10,7 @@ from turbotrend.api.tables import find_column
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress
-from turbotrend.detect.conditions import MOST_CONDITIONS, Conditions
+from turbotrend.detect.conditions import MOST_CONDITIONS, GivenTerms
 from turbotrend.detect.noise import MIN_SAMPLES, SeriesNoise
 
 OVERLOOKED = 0.05  # the share of a column's readings that may go untested with no more than a count of them
@@ -89,13 +89,13 @@ def _counts_up(values: Floats) -> bool:
     return rises >= MIN_SAMPLES - 1 and (steps < 0).sum() <= rises // 200
 
 
-def _conditions(rows: pl.DataFrame, given: Sequence[str], learn: int) -> Conditions:
+def _conditions(rows: pl.DataFrame, given: Sequence[str], learn: int) -> GivenTerms:
     terms = np.column_stack([_as_numbers(rows[name], learn) for name in given])
     if terms.shape[1] > MOST_CONDITIONS:
         raise InputError(f"At most {MOST_CONDITIONS} columns may be given, where one of words counts once for each.")
     if not np.isfinite(terms[:learn]).all(axis=1).any():
         raise InputError(f"No healthy row has all of the given columns: {', '.join(given)}.")
-    return Conditions.of(terms, learn)
+    return GivenTerms.of(terms, learn)
 
 
 def _as_numbers(column: pl.Series, learn: int) -> Floats:
@@ -116,7 +116,7 @@ def _as_numbers(column: pl.Series, learn: int) -> Floats:
 
 
 def _learned(
-    name: str, measured: Floats, learn: int | None, conditions: Conditions | None
+    name: str, measured: Floats, learn: int | None, conditions: GivenTerms | None
 ) -> LearnedColumn | UntestedColumn:
     if conditions is None:
         noise = SeriesNoise.learn(measured[:learn])

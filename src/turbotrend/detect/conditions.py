@@ -35,7 +35,7 @@ class CorrectedSeries(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Conditions:
+class GivenTerms:
     """The given columns of a table, and the terms that are made of them."""
 
     points: Floats  # rows × conditions, in σ of the healthy rows; NaN where one is missing or wild
@@ -44,7 +44,7 @@ class Conditions:
     bumps: Floats  # their centres × conditions
 
     @classmethod
-    def of(cls, given: Floats, learn: int) -> "Conditions":
+    def of(cls, given: Floats, learn: int) -> "GivenTerms":
         """`given` is rows × conditions, and has a whole row among the first `learn`, which are healthy."""
         is_missing = np.asarray(~np.isfinite(given).all(axis=1))
         healthy = given[:learn][~is_missing[:learn]]

@@ -317,7 +317,7 @@ class Fleet(FleetLogs):
         """Check some aircraft's flights against another profile, and return any notes.
 
         It may also be one of `profiles`, by its name or id. With no `aircraft` it is for all of them, and for any
-        that is added while they all have it.
+        that is added while they all have it. A table in its place is a maker's chart, to add to the profile they have.
         """
         names = [aircraft] if isinstance(aircraft, str) else aircraft
         with self._writing() as store:

@@ -13,6 +13,8 @@ from turbotrend.ingest.sources.frames import described, is_path
 
 BUILT_IN = Path(__file__).parents[1] / "core" / "profiles"
 MAX_EXTENDS = 10
+CHART_SUFFIXES = (".csv", ".xlsx", ".xls", ".ods")
+WITH_CHART = " with "  # in the name of a profile that was given a chart by itself
 
 Layer = str | dict[str, Any]  # a built-in profile's name, or the tables of a user's file, which go over those before
 
@@ -49,6 +51,19 @@ def uploaded_layers(folder: Path) -> list[Layer]:
         raise InputError(f"give one profile, whose name ends in .toml: these files hold {len(outermost) or 'none'}")
     _merged(outermost[0])
     return _layers(outermost[0])
+
+
+def is_chart_file(given: object) -> bool:
+    """Of what was given for a profile."""
+    return isinstance(given, str | Path) and Path(given).suffix.lower() in CHART_SUFFIXES
+
+
+def chart_layer(path: Path, profile: Profile) -> dict[str, Any]:
+    """What gives that profile the chart in this file."""
+    name = f"{profile.name.partition(WITH_CHART)[0]}{WITH_CHART}{path.stem}"
+    own = {"name": name, "power_assurance": {"chart": path.name}}
+    _take_in_chart([(path, {"engine_type": profile.engine_type}), (path, own)], is_upload=False)
+    return own
 
 
 def _layers(files: list[tuple[Path, dict[str, Any]]]) -> list[Layer]:

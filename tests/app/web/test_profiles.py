@@ -35,3 +35,19 @@ def test_an_event_needs_no_time_and_an_undone_serial_number_still_has_a_page(cli
     assert (page.status_code, "a slip" in page.text) == (200, True)
     timed = client.post("/api/events", json=event | {"when": "2026-01-05", "time": "16:30"}).json()
     assert timed["time"] == "2026-01-05T16:30:00"
+
+
+def test_a_chart_alone_is_added_to_the_aircraft_s_profile_and_can_be_given_again(client, fleet):
+    def give(limit):
+        rows = (f"{oat},{torque},{limit + oat + torque}\n" for oat in (0, 30) for torque in (60, 80))
+        file = ("chart.csv", "OAT (C),Torque (%),Max TOT (C)\n" + "".join(rows))
+        return client.post("/api/profile-file", files={"file": file}, data={"aircraft": AWKWARD, "by": "me"})
+
+    upload(client, bell=BASE)
+    charts = []
+    for limit in (600, 610):
+        assert give(limit).status_code == 200
+        (own,) = (each.profile for each in fleet.profiles() if AWKWARD in each.aircraft)
+        assert (own.name, list(own.limits)) == ("bell with chart", ["ng"])
+        charts.append(own.power_assurance.chart)
+    assert None not in charts and charts[0] != charts[1]

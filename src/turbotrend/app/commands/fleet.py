@@ -82,7 +82,9 @@ def _shown(cell: Any) -> str:
 
 def profile(
     store: Store,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME|FILE]", help="The profile to change to.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME|FILE]", help="The profile to change to, or a chart to add.")
+    ] = None,
     aircraft: Annotated[
         list[str] | None,
         typer.Option(metavar="ID", help="Whose; it may be repeated. By default every aircraft's, and any new one's."),

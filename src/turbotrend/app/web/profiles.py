@@ -18,12 +18,12 @@ from turbotrend.core.files import portable_name, scratch_folder
 from turbotrend.core.settings import unknown
 from turbotrend.fleet.records.profiles import built_in_names
 from turbotrend.ingest.profile_choice import EVERY
-from turbotrend.ingest.profiles import Layer, load_profile, uploaded_layers
+from turbotrend.ingest.profiles import Layer, is_chart_file, load_profile, uploaded_layers
 
 MOST_FILES = 20
 WHOSE = "Whose it is: an aircraft, a list of them, or * for all and for any new one."
 UPLOAD = {
-    "file": {"type": "string", "description": "A profile's TOML file, with its chart and any file that it extends."},
+    "file": {"type": "string", "description": "A profile's TOML file, with any that it refers to; or a chart alone."},
     "aircraft": {"type": "string", "description": WHOSE},
     "by": {"type": "string", "description": "Who does this."},
 }
@@ -75,13 +75,16 @@ def _set_from_files(store: Fleet, files: Sequence[UploadFile], aircraft: list[st
     with scratch_folder() as scratch:
         for file in files:
             (scratch / portable_name(Path(file.filename or "profile.toml").name)).write_bytes(file.file.read())
+        first, *others = scratch.iterdir()
         try:
+            if is_chart_file(first) and not others:
+                return _set(store, first, aircraft, by)
             layers = uploaded_layers(scratch)
         except InputError as error:  # it names the file, which the user knows by its own name only
             raise InputError(f"the profile can't be used: {error}".replace(f"{scratch}{os.sep}", "")) from error
     return _set(store, layers, aircraft, by)
 
 
-def _set(store: Fleet, profile: int | str | list[Layer], aircraft: list[str], by: str) -> Response:
+def _set(store: Fleet, profile: int | str | Path | list[Layer], aircraft: list[str], by: str) -> Response:
     notes = store.set_profile(profile, aircraft=None if EVERY in aircraft else aircraft, by=by)
     return document({"notes": notes or ["No flight needed checking again."]})

@@ -39,7 +39,7 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import Outcome, doubts, outcome_of, worth_saying
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.profile_choice import OneProfile, ProfileChoice, Profiles, by_pattern
-from turbotrend.ingest.profiles import Layer
+from turbotrend.ingest.profiles import Layer, is_chart_file
 from turbotrend.ingest.sources.files import File, natural_order
 
 
@@ -175,8 +175,10 @@ def set_profile(
     progress: Progress | None,
 ) -> list[str]:
     """With no `aircraft` it is the whole fleet's, and so also that of any that joins it."""
-    number, notes = profiles.put_on_record(store, given), list[str]()
     names = store.names() if aircraft is None else [store.aircraft(name).name for name in aircraft]
+    if is_chart_file(given):
+        given = profiles.with_chart(store, names, Path(str(given)))
+    number, notes = profiles.put_on_record(store, given), list[str]()
     changed = profiling.change(store, names, number, notes, text(by, "who set the profile"))
     if aircraft is None:
         store.set("fleet_profile", str(number))

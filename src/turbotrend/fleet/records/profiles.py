@@ -14,7 +14,7 @@ from turbotrend.fleet.results import ProfileInUse
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.profile_choice import Held, OneProfile, ProfileChoice
-from turbotrend.ingest.profiles import BUILT_IN, Layer, load_profile, profile_layers, profile_of_layers
+from turbotrend.ingest.profiles import BUILT_IN, Layer, chart_layer, load_profile, profile_layers, profile_of_layers
 from turbotrend.ingest.sources.files import natural_order
 
 CHANGED = "The profile was changed"  # so begins the note of it among an aircraft's events
@@ -63,6 +63,15 @@ def put_on_record(store: Store, given: OneProfile | int | list[Layer]) -> int:
     store.session.add(row)
     store.session.flush()
     return row.id
+
+
+def with_chart(store: Store, aircraft: Iterable[str], chart: Path) -> list[Layer]:
+    """The profile that these aircraft have, with this chart in place of any that it had."""
+    numbers = {store.aircraft(name).profile for name in aircraft}
+    if len(numbers) != 1 or not (number := numbers.pop()):
+        raise InputError("a chart is for one type: say whose it is, of the aircraft that have logs and share a profile")
+    profile, layers = store.stored_profile(number), store.get(StoredProfile, number, "profile").layers
+    return [*(layers or [profile.model_dump(mode="json", by_alias=True)]), chart_layer(chart, profile)]
 
 
 def _layers_of(profile: OneProfile) -> list[Layer]:

@@ -16,7 +16,8 @@ def ids(logs):
 def test_moved_logs_raise_their_alert_on_the_other_aircraft_and_the_old_one_stays_on_record(fleet, logs, expected):
     (case,) = fleet.cases()
     fleet.review(case.id, "acknowledged", by="the night shift")
-    fleet.move_log(*ids(fleet.logs("AC01")), to="G-ABCD", **SIGNED)
+    notes = fleet.move_log(*ids(fleet.logs("AC01")), to="G-ABCD", **SIGNED)
+    assert notes == ["14 logs were moved from AC01 to G-ABCD."]  # with no logs left, AC01 learns nothing again
     assert findings(fleet.status().engines)["G-ABCD/2"] == expected["AC01/2"]
     old, new = fleet.cases(everything=True)
     assert (old.engine, old.closed_as, old.reviews[0].by) == ("AC01/2", "withdrawn", "the night shift")

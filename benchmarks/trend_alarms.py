@@ -9,12 +9,12 @@ import time
 import numpy as np
 import polars as pl
 from river import drift
-from trend_trials import alarms, false_alarms, print_row
+from trend_trials import false_alarms, finder, print_row
 
 from turbotrend.api.trend import trend
 from turbotrend.detect.detector import Detector
 from turbotrend.detect.registry import DEFAULT_METHOD
-from turbotrend.detect.synthetic import AWKWARD, COMMON, EFFECTS, plant_conditions
+from turbotrend.detect.synthetic import AWKWARD, COMMON, EFFECTS, plant_conditions, restless
 
 # Rows learned from, budget, and rows watched.
 SAMPLES = [(5000, 5000, 20_000), (500, 5000, 10_000), (100, 1000, 2000), (30, 1000, 2000)]
@@ -46,7 +46,7 @@ def short(method, random, scale):
     def delay(noise, course, learn, budget):
         series = COMMON[noise](random, learn + len(course))
         series[learn:] += course * (1 if noise == "white" else (1 - 0.9**2) ** -0.5)
-        return next(iter(alarms(method, series, learn, budget)), np.inf) + 1
+        return next(iter(finder(method)(series, learn, budget)), np.inf) + 1
 
     for noise in ("white", "AR(1) 0.9"):
         for name, course in {"0.01 σ a row": 0.01 * rows, "0.1 σ a row": 0.1 * rows[:500]}.items():
@@ -56,22 +56,27 @@ def short(method, random, scale):
 
 def given(method, random, scale):
     print("\nA year of a plant's hourly rows, with air and load given, at one false alarm in 10,000")
-    print_row("Effect", "Rows learned from", "Tested", "False alarms over those asked for", "Delay", "If steady")
+    print_row("Effect, noise", "Rows learned from", "Tested", "False alarms over those asked for", "Delay", "If steady")
     year, names = 8760, ["air", "pressure", "load"]
-    for name, effect in EFFECTS.items():
-        for learn in (2000, year):
-            found, tested, delays = 0, [], []
-            for _ in range(40 * scale):
-                conditions, noise = plant_conditions(random, learn + year), COMMON["white"](random, learn + year)
-                healthy, step = effect(*conditions.T) + noise, 1.5 * (np.arange(learn + year) >= learn)
-                rows = pl.DataFrame(conditions, names, orient="row").with_columns(healthy=healthy, worn=healthy - step)
-                result = trend(rows, learn=learn, method=method, given=names)
-                found += sum(alarm.column == "healthy" for alarm in result.alarms)
-                tested.append(result.columns[0].watched)
-                first = next((alarm.index - learn for alarm in result.alarms if alarm.column == "worn"), np.inf)
-                delays.append([first + 1, alarms(method, noise - step, learn, 10_000)[0] + 1])
-            figures = f"{np.mean(tested) / year:.0%}", f"{10_000 * found / sum(tested):.2f}"
-            print_row(name, f"{learn:,}", *figures, *(f"{median:.0f}" for median in np.median(delays, axis=0)))
+    cases = [(name, "white", learn) for name in EFFECTS for learn in (2000, year)] + [("curved", "restless", 2 * year)]
+    for name, kind, learn in cases:
+        found, tested, delays = 0, [], []
+        for _ in range(40 * scale):
+            conditions = plant_conditions(random, learn + year)
+            noise = (restless if kind == "restless" else COMMON[kind])(random, learn + year)
+            healthy, step = EFFECTS[name](*conditions.T) + noise, 1.5 * (np.arange(learn + year) >= learn)
+            rows = pl.DataFrame(conditions, names, orient="row").with_columns(healthy=healthy, worn=healthy - step)
+            result = trend(rows, learn=learn, method=method, given=names)
+            steady = trend(pl.DataFrame({"worn": noise - step}), learn=learn, method=method)
+            found += sum(alarm.column == "healthy" for alarm in result.alarms)
+            tested.append(result.columns[0].watched)
+            delays.append([first_alarm(each) - learn + 1 for each in (result, steady)])
+        figures = f"{np.mean(tested) / year:.0%}", f"{10_000 * found / sum(tested):.2f}"
+        print_row(f"{name}, {kind}", f"{learn:,}", *figures, *(f"{median:.0f}" for median in np.median(delays, axis=0)))
+
+
+def first_alarm(result):
+    return next((alarm.index for alarm in result.alarms if alarm.column == "worn"), np.inf)
 
 
 def speed(method, random, scale):

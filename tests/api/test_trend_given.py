@@ -110,5 +110,16 @@ def test_the_drift_that_could_have_been_seen_is_seen_and_half_of_it_is_not():
 def test_the_fall_of_a_real_power_plants_nox_is_found(shared, cli):
     given = [word for name in ("ambient_temp", "ambient_pressure", "humidity", "power") for word in ("--given", name)]
     run = cli("trend", shared / "data/power_plant/hourly.csv", "--learn", 22191, "--column", "nox", *given, "--json")
-    first = json.loads(run.out)["alarms"][0]
-    assert first["index"] < 30_000 and first["slope"] < 0
+    early = [alarm for alarm in json.loads(run.out)["alarms"] if alarm["index"] < 30_000]
+    assert len(early) > 1 and all(alarm["slope"] < 0 and abs(alarm["onset"] - 22_500) < 500 for alarm in early)
+
+
+def test_a_lasting_step_shows_through_bursts_and_wander():
+    random, false, delays = np.random.default_rng(2), 0, []
+    for _ in range(10):
+        noise = synthetic.restless(random, 24_000)
+        rows = pl.DataFrame({"healthy": noise, "worn": noise - 1.5 * (np.arange(24_000) >= 16_000)})
+        alarms = trend(rows, learn=16_000).alarms
+        false += sum(alarm.column == "healthy" for alarm in alarms)
+        delays.append(next((alarm.index - 16_000 for alarm in alarms if alarm.column == "worn"), np.inf))
+    assert false <= 16 and np.median(delays) < 2000  # 8 are in the budget

@@ -18,11 +18,12 @@ from turbotrend.core.results import BaseResult, PlottedResult
 from turbotrend.core.saving import check_format_replaceable
 from turbotrend.core.work import Progress, silent
 from turbotrend.detect import committee_file
-from turbotrend.detect.detector import FALSE_ALARM_EVERY, GREATEST_BUDGET, LEAST_BUDGET, Detector, check_budget
+from turbotrend.detect.detector import FALSE_ALARM_EVERY, GREATEST_BUDGET, LEAST_BUDGET, Alarm, Detector, check_budget
 from turbotrend.detect.episodes import AlarmEpisode, episodes
+from turbotrend.detect.long_means import alarms_of_long_means
 from turbotrend.detect.method import Method
 from turbotrend.detect.methods import neural
-from turbotrend.detect.noise import MIN_SAMPLES
+from turbotrend.detect.noise import MIN_SAMPLES, SeriesNoise
 from turbotrend.detect.registry import DEFAULT_METHOD, find_method
 from turbotrend.detect.sensitivity import least_drift
 from turbotrend.detect.thresholds import measure
@@ -171,10 +172,16 @@ def trend(
     return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every, dates, steps.notes, given)
 
 
+def _alarms(detector: Detector, noise: SeriesNoise, watched: Floats, budget: int) -> list[Alarm]:
+    """In order, and one a row at most."""
+    found = [*alarms_of_long_means(noise, watched, detector.method, budget), *detector.update_many(watched)]
+    return sorted({alarm.row: alarm for alarm in found}.values())
+
+
 def _test(column: LearnedColumn, learn: int, method: Method, budget: int) -> tuple[list[ColumnAlarm], ColumnTrend]:
     noise, watched = column.noise, column.values[learn:]
     detector = Detector.learn(noise, method, budget)
-    found = copy.copy(detector).update_many(watched)
+    found = _alarms(copy.copy(detector), noise, watched, budget)
     course = ColumnTrend(
         name=column.name,
         level=noise.centre,
@@ -230,7 +237,7 @@ def backtest(
     for column in learned_columns(rows, columns, given, learn, untested, progress):
         values, noise, watched = column.values, column.noise, rows.height - learn - column.passed_over
         for budget in budgets:
-            found = Detector.learn(noise, test, budget).update_many(values[learn:])
+            found = _alarms(Detector.learn(noise, test, budget), noise, values[learn:], budget)
             grouped = episodes(found, values - noise.centre)
             trials.append(BudgetTrial(column.name, budget, watched / budget, len(found), len(grouped)))
     return Backtest(trials, untested, test.name, learn, rows.height, steps.notes)

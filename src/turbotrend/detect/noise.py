@@ -55,6 +55,7 @@ class SeriesNoise:
     tracker: Records  # ready for the row after the healthy ones
     scores: Floats  # of the healthy samples
     gain_error: float
+    gain: float  # the score of a lasting shift of one σ
     level_error: float  # in scores: how far a healthy level may later lie from the learned one
 
     @property
@@ -100,7 +101,7 @@ class SeriesNoise:
         scores = (scores - mean) / deviation
         gain = (1 - tracker["lag_weights"].sum() - tracker["slow_weight"][0]) * spread / tracker["unit"][0]
         level_error = math.sqrt(1 / len(samples) + unseen_level_variance(scores, gain) + gain**2 * level_variance)
-        return cls(samples, len(rows), spread, tracker, scores, gain_error, level_error)
+        return cls(samples, len(rows), spread, tracker, scores, gain_error, gain, level_error)
 
     @classmethod
     def _constant(cls, samples: Floats, rows: int, level: float) -> "SeriesNoise":
@@ -109,7 +110,7 @@ class SeriesNoise:
         tracker = _tracker(len(samples), level, unit, Autoregression(np.zeros(0), 0.0, 0.0, 0.0), 0.0)
         tracker["scores"], tracker["row"] = _TABLE.clip(-SCORE_LIMIT / 2, SCORE_LIMIT / 2), rows
         tracker["count"] = len(samples)
-        return cls(samples, rows, 0.0, tracker, np.zeros(len(samples)), 0.0, 1 / math.sqrt(len(samples)))
+        return cls(samples, rows, 0.0, tracker, np.zeros(len(samples)), 0.0, 1.0, 1 / math.sqrt(len(samples)))
 
 
 def as_series(values: ArrayLike) -> Floats:

@@ -49,6 +49,12 @@ def squalls(random: Generator, rows: int) -> Floats:
     return white(random, rows) * np.exp(0.05 * autoregressive(0.99)(random, rows))
 
 
+def restless(random: Generator, rows: int) -> Floats:
+    """As a plant's readings are: bursts, on wander over days and over weeks. Its σ is about 1."""
+    quick, bursts, days, weeks = (autoregressive(memory)(random, rows) for memory in (0.7, 0.99, 0.99, 0.998))
+    return 0.45 * quick * np.exp(0.07 * bursts) + 0.07 * days + 0.022 * weeks
+
+
 SLOW = autoregressive(0.9)
 COMMON: dict[str, MakeNoise] = {
     "white": white,

@@ -172,6 +172,8 @@ def _limits(profile: Profile, position: int, sources: Mapping[Signal, Source]) -
         gauge("tgt").say_size(each) for each in (profile.power_assurance.note, profile.power_assurance.investigate)
     )
     yield f"Power assurance: note gas temperature at {note} over its baseline, and investigate at {investigate}."
+    if profile.power_assurance.chart:
+        yield "The maker's chart: a power check that fails it is immediate."
     for name in dict.fromkeys(signal.channel for signal in sources):
         if profile.channels[name].role is Role.RESPONSE:
             size = profile.size(name)

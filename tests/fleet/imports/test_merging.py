@@ -297,4 +297,6 @@ def test_a_twin_s_entries_say_whose_they_are_where_the_header_does_not(empty):
     twin = pl.concat([sheet(3).with_columns(Engine=position) for position in (1, 2)])
     empty.add(twin)
     assert f"Engine 2: {TOT} from" in said(empty.add(hot(twin, 4, 5)))
+    empty.correct_reading(1, {f"Engine 2: {TOT}": 655}, by="me")
+    assert column(empty, f"Engine 2: {TOT}")[0] == 655 != column(empty, f"Engine 1: {TOT}")[0]
     assert [each.name for each in empty.reading(2).values if "TOT" in each.name] == [f"Engine {n}: {TOT}" for n in "12"]

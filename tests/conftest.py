@@ -1,3 +1,5 @@
+import gc
+import os
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -6,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from turbotrend.app.cli import main
+from turbotrend.fleet.db import database
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -17,6 +20,31 @@ class Run(NamedTuple):
     status: int
     out: str
     err: str
+
+
+def pytest_collection_finish():
+    """By now every library is loaded, and the garbage collector would go through them all again and again."""
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quicker_stores():
+    """SQLAlchemy keeps compiled statements by dialect, and each of the hundreds of stores would have its own.
+
+    Nor need a file be on the disk itself, since no test cuts the power.
+    """
+    create_engine, dialects, compiled = database.create_engine, [], {}
+
+    def sharing(*given, **options):
+        engine = create_engine(*given, **options, execution_options={"compiled_cache": compiled})
+        dialects[:] = dialects or [engine.dialect]
+        engine.dialect = dialects[0]
+        return engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "create_engine", sharing)
+        patch.setattr(os, "fsync", os.fstat)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -12,9 +12,9 @@ FAULT = Fault("compressor", engine=2, flight=FAULTY, seconds=600, size=1.5)
 
 
 @cache
-def flights(number, *faults):
-    """More of them than the fleet has flown."""
-    return simulate_aircraft(number, 24, list(faults))
+def flights(number, *faults, count=24):
+    """More of them than the fleet has flown. Fewer are the first of the same."""
+    return simulate_aircraft(number, count, list(faults))
 
 
 def write(folder, logs, aircraft=None):

@@ -54,7 +54,7 @@ def test_a_dismissed_drift_stays_away_while_it_is_steady_and_comes_back_when_it_
 
 def test_a_dismissed_sensor_that_goes_on_failing_comes_back(learned, tmp_path, monkeypatch):
     monkeypatch.setattr("turbotrend.fleet.records.dismissals.SENSOR_HOURS", 2.0)
-    stuck = flights(2, Fault("sensor_tgt", engine=1, flight=LEARN, seconds=600, manner="stuck"))
+    stuck = flights(2, Fault("sensor_tgt", engine=1, flight=LEARN, seconds=600, manner="stuck"), count=LEARN + 5)
     (case,) = learned.add(write(tmp_path, stuck[LEARN : LEARN + 1])).raised
     learned.review(case.id, "dismissed", by="me", why="a loose plug")
     learned.add(write(tmp_path, stuck[LEARN + 1 : LEARN + 2]))

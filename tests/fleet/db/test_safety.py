@@ -42,11 +42,15 @@ def test_a_killed_import_changes_nothing_and_running_it_again_finishes_the_job(l
 
 def test_the_disk_as_it_is_at_any_step_of_an_import_holds_a_sound_store(learned, days, tmp_path, monkeypatch):
     """A copy made between two steps is what a kill at that moment would leave."""
-    day, copies = days[LEARN][0], []
+    day, copies, steps = days[LEARN][0], [], []
 
     def copy(*_, **__):
+        """Most statements leave the disk as it was."""
         own = shutil.ignore_patterns("*-shm", "incoming")
-        copies.append(shutil.copytree(learned.folder, tmp_path / f"at {len(copies)}", ignore=own))
+        folder = shutil.copytree(learned.folder, tmp_path / f"at {len(steps)}", ignore=own)
+        steps.append({path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()})
+        if steps[-1] not in steps[:-1]:
+            copies.append(folder)
 
     def on_write(connection, cursor, statement, *_):
         if not statement.startswith("SELECT"):
@@ -67,7 +71,7 @@ def test_the_disk_as_it_is_at_any_step_of_an_import_holds_a_sound_store(learned,
             outcomes.append(fleet.add(day).files[0].outcome)
             assert findings(fleet.status().engines) == wanted
     assert outcomes == ["accepted"] * (len(copies) - 1) + ["duplicate"]
-    assert len(copies) > 8
+    assert len(steps) > 8 and len(copies) >= 3
 
 
 @pytest.mark.parametrize("room", [1000, 200_000])  # too little for a file; enough for those, but not for the database

@@ -18,7 +18,7 @@ FAULTS = {1: replace(FAULT, flight=7), 2: SLOW, 3: replace(SLOW, engine=2), 4: r
 @pytest.mark.parametrize("seed", range(4))
 def test_in_whatever_order_aircraft_are_added_a_rebuild_moves_no_alert(empty, tmp_path, seed):
     rng = random.Random(seed)
-    waiting = {number: write(tmp_path, flights(number, fault)[:10]) for number, fault in FAULTS.items()}
+    waiting = {number: write(tmp_path, flights(number, fault, count=10)) for number, fault in FAULTS.items()}
     told = {}
     while waiting:
         batch = []

@@ -1,16 +1,14 @@
 """The two methods side by side, and what the matrix network adds to the default.
 
-    python benchmarks/methods.py [--shared ../shared] [--seeds 200 201] [--only fleet|year|simulated|residuals]
+    python benchmarks/methods.py [--shared ../shared] [--only fleet|year|residuals]
 
 Fleets go through `turbotrend.analyze` from their files, and are scored by their own scorers.
 """
 
 import argparse
 import json
-import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -54,20 +52,14 @@ def score(folder, scorer, method, **options):
     return json.loads(scored.stdout) | {"seconds": seconds}
 
 
-def show(title, folders, scorer, **options):
-    """Counts are summed over the fleets, and the rest is averaged."""
+def show(title, folder, scorer, **options):
     print(f"\n| {title} | Found | Cause first | False alerts | Median delay in flight | Across flights | CPU |")
     for name, (method, changed) in CASES.items():
         with changed():
-            scores = [score(folder, scorer, method, **options) for folder in folders]
-        found, faults, first, false = (
-            sum(each[key] for each in scores) for key in ("found", "faults", "cause_first", "false_alerts")
-        )
-        delays = [
-            statistics.mean(s["median_delay_s"][pace] for s in scores) for pace in ("in_flight", "across_flights")
-        ]
-        cells = f"{found} of {faults} | {first} | {false} | {delays[0]:,.0f} s | {delays[1]:,.0f} s"
-        print(f"| {name} | {cells} | {statistics.mean(each['seconds'] for each in scores):.0f} s |", flush=True)
+            scored = score(folder, scorer, method, **options)
+        counts = "{found} of {faults} | {cause_first} | {false_alerts}".format_map(scored)
+        delays = "{in_flight:,.0f} s | {across_flights:,.0f} s".format_map(scored["median_delay_s"])
+        print(f"| {name} | {counts} | {delays} | {scored['seconds']:.0f} s |", flush=True)
 
 
 def residuals(title, logs, learn, **options):
@@ -91,21 +83,14 @@ def residuals(title, logs, learn, **options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--seeds", type=int, nargs="+", default=[200, 201])
-    parser.add_argument("--only", choices=["fleet", "year", "simulated", "residuals"])
+    parser.add_argument("--only", choices=["fleet", "year", "residuals"])
     options = parser.parse_args()
     data, tools = options.shared / "data", options.shared / "tools"
     if options.only in (None, "fleet"):
-        show("Reference fleet", [data / "reference_fleet"], tools / "score_fleet.py", learn=15)
+        show("Reference fleet", data / "reference_fleet", tools / "score_fleet.py", learn=15)
     if options.only in (None, "year"):
         year = data / "service_year"
-        show("Service year", [year], tools / "score_year.py", events=year / "maintenance.csv")
-    if options.only in (None, "simulated"):
-        with tempfile.TemporaryDirectory() as scratch:
-            folders = [Path(scratch, str(seed)) for seed in options.seeds]
-            for folder, seed in zip(folders, options.seeds, strict=True):
-                turbotrend.simulate(folder, seed=seed)
-            show(f"{len(folders)} simulated fleets", folders, tools / "score_fleet.py", learn=15)
+        show("Service year", year, tools / "score_year.py", events=year / "maintenance.csv")
     if options.only in (None, "residuals"):
         residuals("Reference fleet", data / "reference_fleet/logs", 15)
         residuals("Citation", data / "citation", 3)

@@ -193,7 +193,8 @@ def trainers(full: bool) -> Experiment:
         f"With {size} starts it reaches {errors[0]:.0e} in {rows[0][1]}. Our default trainer takes {rows[1][1]}.",
         Agreement.of(errors[0] <= PAPERS_ERROR),
         f"Four neurons, on plant {SWINGING}. Times are of this computer's processors, added up; the paper does not "
-        "name its computer, so only the error is compared. Our local optimiser is the simplex.",
+        "name its computer, so only the error is compared. Our local optimiser is the simplex."
+        + ("" if full else f" This short run ends after {QUICK_GENERATIONS} generations."),
         [Figures("Trainers", ["Trainer", "Time", "Error"], rows)],
     )
 

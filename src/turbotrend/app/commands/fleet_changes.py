@@ -42,7 +42,8 @@ def add(
     from turbotrend.ingest.maintenance.log import MaintenanceLog
 
     if not (paths or events):
-        raise InputError("name some flight logs, or a maintenance log with --events")
+        hint = ". To change only the method, use `turbotrend fleet method`" if method else ""
+        raise InputError(f"name some flight logs, or a maintenance log with --events{hint}")
     method = MonitorMethod.named(method)  # a bad method or maintenance log must not leave a new store
     maintenance = MaintenanceLog.read(events, map_file) if events else None
     with opened(store, create=bool(paths)) as fleet, terminal.progress() as advance:

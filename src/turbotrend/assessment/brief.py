@@ -77,6 +77,8 @@ def _news_of(engine: Engine, since: datetime) -> Iterator[tuple[News, str]]:
 def _still_open(engine: Engine) -> str:
     decisive = next((alert for alert in engine.open_alerts if alert.status is engine.status), None)
     what = f"{_named(decisive, engine.profile)} on " if decisive else ""
+    if not decisive and engine.queries and engine.queries[-1].rise is not None:
+        what = "a hot check of "
     return f"{what}engine {engine.position} ({engine.status})"
 
 

@@ -22,6 +22,7 @@ from turbotrend.wear.power import EqualPower
 WEARING_PARTS = ("compressor", "gas_generator_turbine", "power_turbine", "oil_system")
 # How much of a part's shift may show in any other channel: by the engine model, and by the cognitive map alone.
 MODELLED_DOUBT, REASONED_DOUBT = 0.1, 0.35
+FEWEST_FOR_BLEED = 3  # typed channels: in fewer, the noise of coarse gauges can have the direction of bleed air
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,9 @@ class WatchContext:
             signatures[part] = (draws / np.maximum(np.linalg.norm(draws, axis=1, keepdims=True), 1e-9))[
                 :, columns
             ] * large
-        # A typed check is taken to a procedure, which says how the bleed is set. Its gauges' noise can look like bleed.
-        bleed = np.array([self.profile.bleed.get(name, 0.0) for name in self.channels]) * (not self.of_readings)
+        bleed = np.array([self.profile.bleed.get(name, 0.0) for name in self.channels])
+        if self.of_readings and np.count_nonzero(bleed) < FEWEST_FOR_BLEED:
+            bleed[:] = 0.0
         doubt = MODELLED_DOUBT if base.modelled else REASONED_DOUBT
         return WearModel(self.profile.wear, len(self.positions), large, self.in_gas_path, signatures, doubt, bleed)
 

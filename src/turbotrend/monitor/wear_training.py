@@ -90,7 +90,7 @@ def retrain_filter(
 def _air_errors(baseline: Baseline, context: WatchContext) -> list[Floats]:
     noise, profile = baseline.noise, context.profile
     scatter = np.array([profile.channels[name].scatter for name in context.channels])
-    bleed = context.wear_model.bleed
+    bleed = context.wear_model.bleed * (not noise.of_readings)
     own = OWN_AIR_VARIANCE * noise.level.own
     shared = own + SHARED_AIR_FLIGHTS / (noise.flights * (baseline.pooled_with + 1)) * noise.level.shared
     shared += np.diag(SCATTER_AIR_ERROR * scatter) ** 2 + BLEED_AIR_ERROR**2 * np.outer(bleed, bleed)

@@ -11,6 +11,7 @@ from turbotrend.expert.diagnosis.sensitivities import MODELLED
 from turbotrend.expert.diagnosis.signatures import KnowledgeBase
 from turbotrend.expert.diagnosis.symptoms import Symptom
 
+LEADING = 0.8  # a cause this likely is looked for first, whatever that costs
 CANDIDATE = 0.08  # a cause this likely is worth a check
 FITS = 0.1  # a cause this likely by its signature is not ruled out by the shifts
 SENSOR_CHECK_MINUTES = 35
@@ -74,7 +75,8 @@ def plan_checks(base: KnowledgeBase, causes: Sequence[Cause], on_siblings: Colle
     checks += [_general_check(base, name) for name in sorted(open_causes - {n for c in checks for n in c.finds})]
     planned: list[str] = []
     while open_causes and len(planned) < MOST_CHECKS:
-        useful = (check for check in checks if open_causes.intersection(check.finds))
+        sought = {causes[0].name} if not planned and causes[0].probability >= LEADING else open_causes
+        useful = (check for check in checks if sought.intersection(check.finds))
         best = min(useful, key=lambda check: (len(open_causes) > 1 and open_causes <= set(check.finds), check.minutes))
         planned.append(_as_it_fits(best, base, on_siblings))
         open_causes -= set(best.finds)

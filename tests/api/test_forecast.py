@@ -182,6 +182,16 @@ def test_an_engines_lives_are_held_out_together():
     assert forecast(table, histories[0]).held_out_rmse == results[0].held_out_rmse  # told by their likeness
 
 
+def test_a_serial_number_names_the_engine_before_a_position_does_and_neither_is_a_reading():
+    def numbered(rows):
+        number = pl.col("shop no").str.strip_prefix("E-").cast(pl.Int64)
+        return rows.select(pl.exclude("shop no"), engine=1 + number % 2, ESN=7000 + number**3, tail=100 + number // 2)
+
+    history, (table, _) = engines(4, 4, 2), cut(engines(3, 3, 1, 20))
+    plain, result = forecast(table, history, engine="shop no"), forecast(numbered(table), numbered(history))
+    assert result.units == plain.units and result.columns == plain.columns and "'ESN'" in result.notes[0]
+
+
 def test_short_records_get_wide_enough_ranges(sample):
     rows = fleet(3, 100)[0]
     table = rows.filter(pl.col("cycle") <= 1 + pl.col("unit") % 3)

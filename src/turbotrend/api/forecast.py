@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from turbotrend.api.arguments import checked
-from turbotrend.api.forecast_engines import engine_column, engine_numbers
+from turbotrend.api.forecast_engines import engine_columns, engine_numbers
 from turbotrend.api.tables import TableInput, matching_column, table_name
 from turbotrend.core.errors import InputError
 from turbotrend.core.results import PlottedResult
@@ -91,10 +91,13 @@ def forecast(
             f"{table_name(history, 'the history')}: a forecast needs at least {FEWEST_HISTORIES} units that ran to "
             f"failure, each with several cycles, and it has {count}"
         )
-    engine = engine or engine_column(past, conditions, notes)
+    naming = engine_columns(past, conditions)
+    if naming and not engine:
+        engine = naming[0]
+        notes.append(f"The column {engine!r} was taken to say which units are lives of one engine.")
     engines = engine_numbers(engine, past, now, notes) if engine else None
-    if engine and engine not in ("unit", "cycle", *conditions):
-        past = past.drop(engine)  # a serial number is no reading
+    serials = {*naming, engine} - {None, "unit", "cycle", *conditions}
+    past = past.select(name for name in past.columns if name not in serials)  # they are no readings
     columns = _shared_columns(past, now, conditions, notes)
     points = [term for name in dict.fromkeys(conditions) for term in _condition_terms(name, past, now)]
     # A row tells nothing without its operating point, or without any measurement.

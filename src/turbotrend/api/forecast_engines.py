@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -15,18 +16,21 @@ _HEADINGS = [
     re.compile(rf"(engine|eng|esn|sn|serial|двигатель|заводскойномер){_SUFFIX}"),
     re.compile(rf"(machine|asset|turbine|aircraft|tail|registration|борт){_SUFFIX}"),
 ]
+_POSITIONS = {"1", "2", "3", "4"}
 
 
-def engine_column(past: pl.DataFrame, conditions: Sequence[str], notes: list[str]) -> str | None:
-    """The column of the history that is headed as an engine's name is, and has one value for each unit."""
-    for heading in _HEADINGS:
-        for name in past.columns:
-            if name in conditions or not heading.fullmatch(re.sub(r"[\W_]", "", name.casefold())):
-                continue
-            if (_by_unit(past, name)["engines"].list.len() == 1).all():
-                notes.append(f"The column {name!r} was taken to say which units are lives of one engine.")
-                return name
-    return None
+def engine_columns(past: pl.DataFrame, conditions: Sequence[str]) -> list[str]:
+    """The columns of the history that are headed as an engine's name is, and have one value for each unit.
+
+    The best comes first. One that may only say where on its aircraft an engine is fitted comes last.
+    """
+    is_position = {}
+    for heading, name in product(_HEADINGS, past.columns):
+        if name not in conditions and heading.fullmatch(re.sub(r"[\W_]", "", name.casefold())):
+            engines = _by_unit(past, name)["engines"]
+            if (engines.list.len() == 1).all():
+                is_position[name] = set(engines.list.first()) <= _POSITIONS
+    return sorted(is_position, key=is_position.__getitem__)
 
 
 def engine_numbers(name: str, past: pl.DataFrame, now: pl.DataFrame, notes: list[str]) -> EngineNumbers:

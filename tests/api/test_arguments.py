@@ -22,6 +22,10 @@ def test_a_frames_numbers_and_labels_become_pythons_own():
     assert repr(found) == "((3,), 9, '', ['0', 'tgt', 'E1 ng'])"
 
 
+def test_none_names_no_column():
+    assert given(columns=None)[-1] == []
+
+
 def test_a_frames_times_become_pythons_own():
     @checked
     def at(when: datetime | date | str):

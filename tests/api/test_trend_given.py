@@ -64,6 +64,8 @@ def test_conditions_in_words_and_a_column_that_they_explain_exactly():
         fixed=pl.lit(1.0),
         unmoved=pl.lit(0.1),
     )
+    later = pl.when(pl.int_range(ROWS) < LEARN).then("mode").otherwise(pl.col("mode").str.to_uppercase() + " ")
+    rows = rows.with_columns(mode=later)  # as another hand wrote it
     assert_finds_only_the_step(trend(rows, learn=LEARN, false_alarm_every=RARE, given=[*GIVEN, "Mode", "fixed"]))
 
 

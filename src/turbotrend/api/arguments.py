@@ -97,6 +97,8 @@ def _time(value: Any) -> datetime | date | str | None:
 
 def _names(value: Any) -> list[str] | None:
     """A frame's columns may be labelled by numbers, or by tuples."""
+    if value is None:
+        return []
     if _is_label(value):
         return [column_name(value)]
     if not isinstance(value, Iterable) or is_frame(value):

@@ -107,7 +107,7 @@ def _as_numbers(column: pl.Series, learn: int) -> Floats:
         if _counts_up(values[np.isfinite(values)]):
             raise InputError(f"{column.name!r} can't be given: it only counts up, so its effect is the trend itself.")
         return values
-    words = column.cast(pl.String)
+    words = column.cast(pl.String).str.strip_chars().str.to_lowercase()
     known = words[:learn].drop_nulls().unique().sort()
     if len(known) > MOST_CONDITIONS:
         raise InputError(f"{column.name!r} can't be given: it must hold numbers, or at most {MOST_CONDITIONS} words.")

@@ -9,7 +9,7 @@ import pytest
 from tests.aircraft import LEARN, aircraft, key, keys  # noqa: F401
 from tests.monitor.aircraft import alerts_of, rows
 from tests.monitor.test_typed_readings import DAY_S, SHIFT_DAY, readings
-from turbotrend import Fleet, InputError, analyze, export, learn, watch
+from turbotrend import Fleet, InputError, analyze, export, learn, states, watch
 from turbotrend.app.terminal import plain
 from turbotrend.faults import alpha_detector
 from turbotrend.ingest.intake import take_in
@@ -102,7 +102,17 @@ def test_typed_readings_go_through_the_filters_and_it_says_so(cli, tmp_path):
     (engine,) = result["engines"]
     assert 0 <= engine["alerts"][0]["raised"]["seconds"] / DAY_S - SHIFT_DAY < 10
     assert result["outlook"] is None and any("no matrix network was trained" in note for note in engine["notes"])
-    assert not analyze(readings(0), method="paper").engines[0].alerts
+    sound = analyze(readings(0), method="paper")
+    assert not sound.engines[0].alerts and "by the papers' method" in str(sound) and "no outlook" in str(sound)
+
+
+def test_the_table_of_flights_and_the_outlook_go_by_it_too(logs, found, cli):
+    rows = json.loads(cli("flights", logs, "--learn", LEARN, "--method", "paper", "--json").out)["flights"]
+    own = [row["deviation"]["tgt"] for row in rows if row["position"] == 1]
+    assert own == pytest.approx(found[0].trends["tgt"].deviation, abs=1e-3)
+    assert own != pytest.approx(analyze(logs, learn=LEARN).engines[0].trends["tgt"].deviation, abs=1e-3)
+    faulty_hours = [states(logs, learn=LEARN, method=each).outlook.state_hours[3] for each in ("default", "paper")]
+    assert faulty_hours[0] != faulty_hours[1]
 
 
 def test_an_unknown_method_is_refused(logs):

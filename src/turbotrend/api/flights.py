@@ -56,6 +56,7 @@ def flights(
     profile: Profiles | None = None,
     map_file: str | Path | None = None,
     events: Input | None = None,
+    method: str | None = None,
     progress: Progress | None = None,
 ) -> Flights:
     """A row for each engine and flight, or typed reading.
@@ -67,6 +68,7 @@ def flights(
         profile: A built-in profile's name, or a TOML file.
         map_file: A TOML file that names the columns that can't be guessed.
         events: A maintenance log, as a file or a data frame.
+        method: "paper" or "default", as for `analyze`.
         progress: Called with a step's name, how much of it is done, and its total.
 
     Returns:
@@ -81,7 +83,14 @@ def flights(
         (24, 3)
     """
     found = analyze(
-        logs, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, events=events, progress=progress
+        logs,
+        learn=learn,
+        aircraft=aircraft,
+        profile=profile,
+        map_file=map_file,
+        events=events,
+        method=method,
+        progress=progress,
     )
     rows = [row for engine in found.engines for row in flight_rows(engine)]
     return Flights(rows, found.files, found.notes, found.engines)

@@ -33,6 +33,7 @@ def states(
     aircraft: str | None = None,
     profile: Profiles | None = None,
     map_file: str | Path | None = None,
+    method: str | None = None,
     progress: Progress | None = None,
 ) -> States:
     """Estimate how engines pass between idle, work and fault, and the chance of trouble ahead.
@@ -47,6 +48,7 @@ def states(
         aircraft: The aircraft that all the logs belong to.
         profile: A built-in profile's name, or a TOML file.
         map_file: A TOML file that names the columns that can't be guessed.
+        method: "paper" or "default", as for `analyze`.
         progress: Called with a step's name, how much of it is done, and its total.
 
     Returns:
@@ -63,7 +65,9 @@ def states(
         The Markov chain of S. Vladov, Yu. Shmelov and R. Yakovliev, CMIS-2021. See docs/states.md.
     """
     check_horizon(hours)
-    analysis = analyze(logs, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, progress=progress)
+    analysis = analyze(
+        logs, learn=learn, aircraft=aircraft, profile=profile, map_file=map_file, method=method, progress=progress
+    )
     typed = [engine.id for engine in analysis.engines if _has_readings(engine)]
     notes = [f"Left out, as typed readings don't show what an engine did between them: {', '.join(typed)}."]
     return States(outlook_of(analysis, hours), analysis.files, analysis.notes + (notes if typed else []))

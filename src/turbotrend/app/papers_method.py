@@ -1,7 +1,6 @@
 """What `analyze` adds to its answer when the engines were watched by the papers' method: the Markov chain's outlook."""
 
 from turbotrend.api.states import outlook_of
-from turbotrend.app import terminal
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.profile import MonitorMethod
 
@@ -15,16 +14,12 @@ def fields(analysis: Analysis) -> dict[str, object]:
     return {"method": MonitorMethod.PAPER, "outlook": outlook_of(analysis)} if _was_used(analysis) else {}
 
 
-def print_outlook(analysis: Analysis) -> None:
+def lines(analysis: Analysis) -> list[str]:
+    """For its printed answer, at the terminal and in a notebook alike."""
     if not _was_used(analysis):
-        return
-    said, outlook = (
-        "Trends were sought by the papers' method, which finds them later than the default.",
-        outlook_of(analysis),
-    )
+        return []
+    said = "Trends were sought by the papers' method, which finds them later than the default."
     if any(flight.is_reading for engine in analysis.engines for flight in engine.flights):
         said += " Typed readings go through its Jordan filters and α rule, but train no matrix network."
-    terminal.out.print(said, soft_wrap=True)
-    terminal.out.print(
-        outlook.summary if outlook else "There is no outlook: it needs recorded flights.", soft_wrap=True
-    )
+    outlook = outlook_of(analysis)
+    return [said, outlook.summary if outlook else "There is no outlook: it needs recorded flights."]

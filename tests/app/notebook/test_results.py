@@ -132,6 +132,17 @@ def test_plots_draw_what_is_named(tour):
         analysis.plot("AC09/1")
 
 
+def test_flights_are_drawn_by_channel_or_by_column():
+    sheet = pd.DataFrame({"Ng (%)": [96.4, 96.1], "TOT (°C)": [655, 651], "OAT (°C)": 15, "Oil temp (°C)": [80, 82]})
+    sheet.index = pd.to_datetime(["2026-03-14", "2026-03-15"])
+    rows = turbotrend.flights(sheet)
+    for name, drawn in {"oil_temp": [80, 82], "cruise_ng": [96.4, 96.1], "tgt": [655, 651]}.items():
+        (dots,) = rows.plot(name).data
+        assert list(dots.y) == pytest.approx(drawn)
+    with pytest.raises(InputError, match="no flight or reading was found"):
+        turbotrend.flights(sheet[:0]).plot()
+
+
 def test_a_plant_from_arrays():
     fuel, speed = np.repeat([0.0, 1.0, 0.4, 1.5], 20), [0.0]
     for step in fuel:

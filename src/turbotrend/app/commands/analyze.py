@@ -63,7 +63,8 @@ def analyze(
             terminal.print_json(terminal.plain(result) | papers_method.fields(result))
         elif result.engines:
             summary.print_engines(result.engines)
-            papers_method.print_outlook(result)
+            for line in papers_method.lines(result):
+                terminal.out.print(line, soft_wrap=True)
             summary.print_age(result.as_of, result.engines)
             summary.print_files(result.files)
     if not result.engines:

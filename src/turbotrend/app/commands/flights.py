@@ -21,6 +21,7 @@ def flights(
     profile: options.Profiles = None,
     map_file: options.MapFile = None,
     events: options.Events = None,
+    method: options.Method = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A new CSV file, and not standard output.")] = None,
     canonical: Annotated[bool, typer.Option("--canonical", help="In canonical units, as the JSON is.")] = False,
     as_json: options.AsJson = False,
@@ -39,6 +40,7 @@ def flights(
             profile=options.by_aircraft(profile),
             map_file=map_file,
             events=events,
+            method=method,
             progress=advance,
         )
     summary.print_warnings(result.files, result.notes if result.flights else ())

@@ -22,6 +22,7 @@ def states(
     aircraft: options.AircraftName = None,
     profile: options.Profiles = None,
     map_file: options.MapFile = None,
+    method: options.Method = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Estimate how engines pass between idle, work and fault, and the chance of trouble ahead."""
@@ -36,6 +37,7 @@ def states(
             aircraft=aircraft,
             profile=options.by_aircraft(profile),
             map_file=map_file,
+            method=method,
             progress=advance,
         )
     summary.print_warnings(result.files, result.notes)

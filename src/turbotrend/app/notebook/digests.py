@@ -16,7 +16,7 @@ from turbotrend.api.inspect import Inspection
 from turbotrend.api.reproduce import Reproduction
 from turbotrend.api.states import States
 from turbotrend.api.trend import Trends
-from turbotrend.app import wording
+from turbotrend.app import papers_method, wording
 from turbotrend.app.comparison_words import ComparedFleet
 from turbotrend.app.notebook.digest import ROWS_AS_TEXT, Digest, cell
 from turbotrend.app.notebook.frames import frame_of
@@ -60,6 +60,7 @@ def _analysis(analysis: Analysis) -> Digest:
     engines = analysis.engines
     read = f"{wording.file_counts(analysis.files)}." if analysis.files or not engines else ""
     lines = [read, *_refused(analysis.files), wording.age(analysis.as_of, engines) or ""]
+    lines += papers_method.lines(analysis)
     gaps = [f"Not checked. {where}: {gap}" for gap, where in wording.not_checked(engines).items()]
     if queries := sum(len(engine.queries) for engine in engines):
         lines.append(f"Typed entries to check: {queries:,}, in the engines' .queries.")
@@ -155,7 +156,8 @@ def _case(case: Case) -> Digest:
 @digest_of.register
 def _trends(trends: Trends) -> Digest:
     alarmed = [column for column in trends.columns if column.episodes]
-    title = f"Alarms in {len(alarmed) or 'none'} of {counted(len(trends.columns), 'column')}"
+    tested = counted(len(trends.columns), "column")
+    title = f"Alarms in {len(alarmed)} of {tested}" if alarmed else f"No alarm in {tested}"
     how = (
         f"By {trends.method}, after learning from {trends.learn:,} of {trends.rows:,} rows. "
         f"By chance, a column alarms once in {trends.false_alarm_every:,} rows."

@@ -36,7 +36,8 @@ from turbotrend.ingest.sources.frames import column_name
 from turbotrend.monitor.traces import Trace
 
 MOST_BY_DEFAULT = 4  # charts
-OF_FLIGHTS = ("deviation_at_power_tgt", "corrected_tgt", "peak_tgt")  # the columns that are drawn by default
+# What is drawn of a channel in the table of flights: of each of these, the first that it has.
+OF_FLIGHTS = (("deviation_at_power", "deviation"), ("corrected", "cruise"), ("peak",))
 
 
 @singledispatch
@@ -80,8 +81,9 @@ def _trend(trend: Trend, names: list[str]) -> list[Plot]:
 def _flights(flights: Flights, names: list[str]) -> list[Plot]:
     table = frame_of(flights)
     filled = [column.name for column in table if column.dtype.is_numeric() and column.count()]
-    if not (names := names or [name for name in OF_FLIGHTS if name in filled]):
-        raise InputError("There is no gas temperature to draw: name some columns of to_polars().")
+    if table.is_empty():
+        raise InputError("There is nothing to draw: no flight or reading was found.")
+    names = [column for name in _flat(names or ["tgt"]) for column in _columns_of(name, filled) or [name]]
     x, plots = "flight" if table["time"].null_count() else "time", []
     for name in _chosen(names, filled, "column of numbers"):
         dots = {"mode": "markers", "marker": {"size": 5}}
@@ -90,6 +92,11 @@ def _flights(flights: Flights, names: list[str]) -> list[Plot]:
         figure["layout"]["showlegend"] = len(data) <= len(COLOURS)  # beyond that, colours repeat: a dot names itself
         plots.append(Plot(name, "", figure))
     return plots
+
+
+def _columns_of(channel: str, filled: Collection[str]) -> list[str]:
+    choices = ([name for figure in figures if (name := f"{figure}_{channel}") in filled] for figures in OF_FLIGHTS)
+    return [names[0] for names in choices if names]
 
 
 @plots_of.register

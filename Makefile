@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/turbotrend demo
 
+# The workers fill the cores, so BLAS gets no threads. Each takes a run of neighbouring tests, which share fixtures.
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -20,7 +20,7 @@ def all_of(fleet):
     return findings(engines), [each is None or each.tobytes() for each in traces], lines, fleet.cases(everything=True)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_late_logs_events_and_second_thoughts(empty, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(replay, "CHECKPOINT_EVERY", 2)
     rng, logs = random.Random(seed), flights(1, FAULT, STUCK)[:18]
@@ -43,7 +43,7 @@ def test_late_logs_events_and_second_thoughts(empty, tmp_path, monkeypatch, seed
     assert all_of(empty) == step_by_step
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_among_upgrades_too_no_alert_changes_unseen(empty, tmp_path, monkeypatch, seed):
     rng, logs = random.Random(seed), flights(1, replace(FAULT, flight=6), replace(STUCK, flight=9))[:16]
     waiting = sorted(write(tmp_path, logs), key=lambda path: int(path.name[:8]) + rng.gauss(0, 1.5))

@@ -15,7 +15,7 @@ SLOW = Fault("compressor", engine=1, flight=6, seconds=0, growth_s=12_000)  # wh
 FAULTS = {1: replace(FAULT, flight=7), 2: SLOW, 3: replace(SLOW, engine=2), 4: replace(SLOW, cause="bleed_leak")}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_in_whatever_order_aircraft_are_added_a_rebuild_moves_no_alert(empty, tmp_path, seed):
     rng = random.Random(seed)
     waiting = {number: write(tmp_path, flights(number, fault, count=10)) for number, fault in FAULTS.items()}

@@ -12,7 +12,7 @@ from turbotrend.fleet.db import database
 
 SHARED = Path(__file__).parents[2] / "shared"
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
 

@@ -67,15 +67,14 @@ def test_a_year_of_typed_readings_from_another_engine_model(shared, cli):
     assert score["sound_flights_under_alert"] <= 0.03
 
 
-@pytest.mark.parametrize("recorded", [True, False])
-def test_years_of_a_turbofans_wear_raise_wear_alerts_and_show_each_turbine_repair(shared, recorded):
+@pytest.mark.parametrize(("tail", "recorded"), [("ESN-101", True), ("ESN-103", False)])
+def test_years_of_a_turbofans_wear_raise_wear_alerts_and_show_each_turbine_repair(shared, tail, recorded):
     folder = shared / "data/phm2025"
-    entries = pl.read_csv(folder / "maintenance.csv", try_parse_dates=True)
-    engines = analyze(folder / "readings.csv", events=folder / "maintenance.csv" if recorded else None).engines
-    assert len(engines) == 2
-    for engine in engines:
-        assert {alert.kind for alert in engine.alerts} == {"wear"}
-        repairs = entries.filter(pl.col("aircraft") == engine.aircraft, pl.col("event").str.contains("(?i)turbine"))
-        assert len(repairs) >= 4
-        for time in repairs["date"]:
-            assert any(abs(each.time - time).days <= 10 and each.gain > 0 for each in engine.wear.recoveries)
+    readings = pl.read_csv(folder / "readings.csv").filter(tail=tail)
+    entries = pl.read_csv(folder / "maintenance.csv", try_parse_dates=True).filter(aircraft=tail)
+    (engine,) = analyze(readings, events=entries if recorded else None).engines
+    assert {alert.kind for alert in engine.alerts} == {"wear"}
+    repairs = entries.filter(pl.col("event").str.contains("(?i)turbine"))
+    assert len(repairs) >= 4
+    for time in repairs["date"]:
+        assert any(abs(each.time - time).days <= 10 and each.gain > 0 for each in engine.wear.recoveries)

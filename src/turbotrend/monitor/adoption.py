@@ -91,7 +91,7 @@ def _note_queries(
 
     Where the last several don't fit, a fault may have begun. Those are returned instead, by number, to be watched.
     """
-    queries = {each: training_queries(training.blocks, training.numbers, each, logbook, profile) for each in positions}
+    queries = training_queries(training.blocks, training.numbers, positions, logbook, profile)
     queried = {number for own in queries.values() for number in own}
     last = list(takewhile(queried.__contains__, reversed(training.numbers)))
     watched = last if len(last) > 1 and not training.kept else []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.atmosphere import STANDARD_TEMP_K, ZERO_C_K
 from turbotrend.core.channels import Signal
-from turbotrend.core.findings import Kind
+from turbotrend.core.findings import Alert, Kind
 from turbotrend.core.mechanical import MEASURES, RUN_DOWN_TIME, START_PEAK, START_TIME
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
@@ -41,7 +41,9 @@ class TimingWatch:
         for own in flight.engines.values():
             own.cycles = _cycles(own, is_continued=bool(flight.part))
         for timing in (each for each in timings if each.engine in flight.engines):
-            engine, measured = timing.engine, _measured(timing, _failed_sensors(timing.engine, book))
+            engine, faults = timing.engine, [book[alert_id] for alert_id in book.open_faults(timing.engine)]
+            measured = _measured(timing, _failed_sensors(faults))
+            is_explained = timing.is_start and _gas_path_drifts(faults, profile)
             flight.engines[engine].starts += timing.is_start
             flight.engines[engine].timed |= measured
             watches, alerts = (
@@ -53,7 +55,7 @@ class TimingWatch:
             happened, known = flight.moment(engine, min(timing.ended_s, flight.last_s)), flight.end(engine)
             for name, value in measured.items():
                 watch = watches.setdefault(name, LevelWatch(name, is_recorded=True, first_hours=known.hours))
-                if not (timing.is_start and _gas_path_drifts(engine, book, profile)):
+                if not is_explained:
                     watch.take(value, happened, profile.sizes.get(name), self._by_weather(name, value))
                 alerts.check_limits(name, value, known, sources, book, profile)
             if measured:
@@ -72,14 +74,13 @@ class TimingWatch:
             book.end(alert_id, logbook.latest.end(engine))
 
 
-def _failed_sensors(engine: int, book: AlertBook) -> set[str]:
-    alerts = (book[alert_id] for alert_id in book.open_faults(engine))
-    return {channel for alert in alerts if alert.kind is Kind.SENSOR for channel in alert.channels}
+def _failed_sensors(faults: list[Alert]) -> set[str]:
+    return {channel for alert in faults if alert.kind is Kind.SENSOR for channel in alert.channels}
 
 
-def _gas_path_drifts(engine: int, book: AlertBook, profile: Profile) -> bool:
+def _gas_path_drifts(faults: list[Alert], profile: Profile) -> bool:
     """Such an engine starts differently, for a cause that already has its alert."""
-    trends = (alert for alert in map(book.__getitem__, book.open_faults(engine)) if alert.kind is Kind.TREND)
+    trends = (alert for alert in faults if alert.kind is Kind.TREND)
     return any(profile.channels[name].correction for alert in trends for name in alert.channels)
 
 

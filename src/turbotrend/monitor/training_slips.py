@@ -63,14 +63,14 @@ def find_training_slips(flights: Sequence[ScreenedBlocks], profile: Profile) -> 
 
 
 def training_queries(
-    flights: Sequence[ScreenedBlocks], numbers: Sequence[int], position: int, logbook: Logbook, profile: Profile
-) -> dict[int, list[Query]]:
-    """One engine's, by their readings' `numbers` in the logbook."""
-    queries = {}
+    flights: Sequence[ScreenedBlocks], numbers: Sequence[int], positions: list[int], logbook: Logbook, profile: Profile
+) -> dict[int, dict[int, list[Query]]]:
+    """By position, and then by their readings' `numbers` in the logbook."""
+    queries: dict[int, dict[int, list[Query]]] = {position: {} for position in positions}
     for place, (found, rises) in find_training_slips(flights, profile).items():
-        flight = logbook.flights[numbers[place]]
-        if position in flight.engines:
-            queries[numbers[place]] = found.queries(flight, position, rises.get(position), logbook.sources, profile)
+        number, flight = numbers[place], logbook.flights[numbers[place]]
+        for position in queries.keys() & flight.engines:
+            queries[position][number] = found.queries(flight, position, rises.get(position), logbook.sources, profile)
     return queries
 
 

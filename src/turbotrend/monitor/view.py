@@ -145,7 +145,7 @@ class MonitorView:
         training, logbook = self._state.training, self._state.logbook
         if engine not in training.among([engine]):
             return []
-        found = training_queries(training.blocks, training.numbers, engine, logbook, self._profile)
+        found = training_queries(training.blocks, training.numbers, [engine], logbook, self._profile)[engine]
         return [query for own in found.values() for query in own]
 
     @property

@@ -58,7 +58,7 @@ def test_a_file_that_another_program_has_open_is_waited_for_and_then_named(tmp_p
     replace, refusals = Path.replace, ["Access is denied"] * 2
     monkeypatch.setattr(Path, "replace", as_on_windows)
     replace_file(tmp_path / "model", b"first")
-    monkeypatch.setattr(files, "PATIENCE_S", -1)
+    monkeypatch.setattr(files, "RETRY_S", -1)
     refusals.append("Access is denied")
     with pytest.raises(PermissionError, match=r"close any program that has it open.*model'"):
         replace_file(tmp_path / "model", b"second")

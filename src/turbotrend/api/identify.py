@@ -12,7 +12,7 @@ from turbotrend.api.arguments import checked
 from turbotrend.api.tables import TableInput, read_steps, table_name
 from turbotrend.core.errors import InputError
 from turbotrend.core.results import PlottedResult
-from turbotrend.core.wording import listed
+from turbotrend.core.wording import counted, listed
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.ingest.sources.frames import PathOrFrame, as_tables
@@ -58,7 +58,7 @@ class Identification(PlottedResult):
 
     @property
     def description(self) -> str:
-        lags = f"{self.neurons} lag neuron{'s' * (self.neurons > 1)}"
+        lags = counted(self.neurons, "lag neuron")
         if self.tanh_neurons:
             return f"The median of {self.members} networks, each with {lags} and {self.tanh_neurons} of tanh."
         return f"A linear network with {lags}."

@@ -14,6 +14,7 @@ from turbotrend.api.trend_columns import LearnedColumn, UntestedColumn, column_n
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
+from turbotrend.core.numbers import to_figures
 from turbotrend.core.results import BaseResult, PlottedResult
 from turbotrend.core.saving import check_format_replaceable
 from turbotrend.core.work import Progress, silent
@@ -71,7 +72,7 @@ class ColumnTrend(BaseResult):
             return "any lasting change would have been seen"
         if self.least_drift is None:
             return "too few readings were tested for a drift of any size to be seen"
-        size = f"{float(f'{self.least_drift:.2g}'):g} ({self.least_drift / self.noise:.1f} times its noise)"
+        size = f"{to_figures(self.least_drift, 2):g} ({self.least_drift / self.noise:.1f} times its noise)"
         return f"{'the test is weak: only ' * self.is_weak}a drift of {size} or more would have been seen"
 
     def longest(self, count: int) -> list[AlarmEpisode]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from turbotrend.app import wording
-from turbotrend.app.planning import RANGE_SIGMAS, Told, time_until_gone
+from turbotrend.app.planning import Told, time_until_gone
 from turbotrend.assessment.margins import ChartStanding
 from turbotrend.assessment.results import Engine
 from turbotrend.core.gauge import Gauge
-from turbotrend.core.wording import capital, listed, on
+from turbotrend.core.numbers import SIGMAS_OF_90_PERCENT
+from turbotrend.core.wording import capital, listed, lower_first, on
 from turbotrend.monitor.chart_check import DECIMALS, CheckOutcome, describe_conditions
 
 
@@ -50,7 +51,7 @@ class AgainstChart:
         return margin.level if margin else math.inf
 
     def gauge(self, channel: str) -> Gauge:
-        return Gauge.of(channel, self.engine.position, self.engine.sources, self.engine.profile)
+        return self.engine.gauge(channel)
 
     @property
     def last_check(self) -> Told:
@@ -72,7 +73,7 @@ class AgainstChart:
         margin = self.standing.margins[channel]
         if margin.checks == 1:
             return Told(self.amount(channel, margin.level), "By one check")
-        spread = self.amount(channel, RANGE_SIGMAS * margin.sigma)
+        spread = self.amount(channel, SIGMAS_OF_90_PERCENT * margin.sigma)
         return Told(self.amount(channel, margin.level), f"By the latest checks together, give or take {spread}")
 
     def time_left(self, channel: str) -> Told:
@@ -106,7 +107,7 @@ class AgainstChart:
     def row(self) -> tuple[str, str, str, str]:
         """For a table of text: the engine, its last check, what it has left, and for how long."""
         figure, remark = self.last_check
-        last = f"{figure}, {remark[:1].lower()}{remark[1:]}" if remark else figure
+        last = f"{figure}, {lower_first(remark)}" if remark else figure
         return self.engine.id, last, self.margin_in_brief, self.time_left_in_brief
 
     def checks(self, most: int) -> list[CheckRow]:

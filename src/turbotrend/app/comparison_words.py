@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 from turbotrend.assessment.comparison import at_equal
 from turbotrend.assessment.differences import Comparison, Difference
 from turbotrend.assessment.results import Engine
-from turbotrend.core.gauge import Gauge
 from turbotrend.core.wording import counted
 from turbotrend.ingest.sources.files import natural_order
 
@@ -54,25 +53,22 @@ class ComparedEngine(NamedTuple):
     def rows(self) -> list[ComparedRow]:
         siblings, fleet = ({each.channel: each for each in own} for own in (self.found.siblings, self.found.fleet))
         return [
-            ComparedRow(self._gauge(name).label, self._cell(siblings.get(name)), self._cell(fleet.get(name)))
+            ComparedRow(self.engine.gauge(name).label, self._cell(siblings.get(name)), self._cell(fleet.get(name)))
             for name in siblings | fleet
         ]
 
     @property
     def from_siblings(self) -> str:
         """In one sentence."""
-        gauges = [(self._gauge(each.channel), each.difference) for each in self.found.siblings]
+        gauges = [(self.engine.gauge(each.channel), each.difference) for each in self.found.siblings]
         said = ", ".join(f"{gauge.label.lower()} {gauge.say_change(difference)}" for gauge, difference in gauges)
         whom = "sibling" if self.found.siblings[0].engines == 1 else "siblings' median"
         return f"From its {whom}, {at_equal(self.found.held_equal, self.engine.profile)}: {said}."
 
-    def _gauge(self, channel: str) -> Gauge:
-        return Gauge.of(channel, self.engine.position, self.engine.sources, self.engine.profile)
-
     def _cell(self, found: Difference | None) -> ComparedCell | None:
         if found is None:
             return None
-        gauge = self._gauge(found.channel)
+        gauge = self.engine.gauge(found.channel)
         others = f"{gauge.say_value(found.value)} against {gauge.say_value(found.others)}"
         if found.engines > 1:
             lowest = gauge.say_value(found.lowest).removesuffix(gauge.unit).strip()

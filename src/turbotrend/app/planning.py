@@ -13,11 +13,11 @@ from turbotrend.assessment.results import Engine
 from turbotrend.core.findings import Recovery
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.maintenance import EventKind
+from turbotrend.core.numbers import SIGMAS_OF_90_PERCENT
 from turbotrend.core.profile import Profile
-from turbotrend.core.wording import capital
+from turbotrend.core.wording import capital, counted, lower_first
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
-RANGE_SIGMAS = 1.645  # either way, of a 90 % range
 LEAST_GAIN = 1.0  # °C: no gauge would show less
 _MARKS = {Basis.ESTIMATED: " (estimated)", Basis.SUSPECT: " (as read)", Basis.LAST_CHECK: " (one check)"}
 _CAUTIONS = {
@@ -57,7 +57,7 @@ class Plan:
 
     @property
     def gauge(self) -> Gauge:
-        return self._gauge("tgt")
+        return self.engine.gauge("tgt")
 
     @property
     def held_equal(self) -> str:
@@ -71,26 +71,26 @@ class Plan:
 
     @property
     def margin_in_brief(self) -> str:
-        return self._degrees(self.margin.margin) + _MARKS.get(self.margin.basis, "")
+        return self.gauge.say_tenths(self.margin.margin) + _MARKS.get(self.margin.basis, "")
 
     @property
     def rise(self) -> Told:
         """Of the gas temperature, with wear's share. What is left over is noise, unless it is beyond its range."""
         whole, worn = self._rounded(self.margin.deviation), self._rounded(self.wear.tgt_at_power)
-        figure, rest = self._degrees(whole, True), whole - worn
-        share = f"Ordinary wear is {self._degrees(worn, True)}"
-        if abs(rest) >= max(LEAST_GAIN, RANGE_SIGMAS * self.margin.sigma):
-            return Told(figure, f"{share}; {self._degrees(rest, True)} is not wear")
-        spread = RANGE_SIGMAS * self.wear.sigma
+        figure, rest = self.gauge.say_tenths(whole, signed=True), whole - worn
+        share = f"Ordinary wear is {self.gauge.say_tenths(worn, signed=True)}"
+        if abs(rest) >= max(LEAST_GAIN, SIGMAS_OF_90_PERCENT * self.margin.sigma):
+            return Told(figure, f"{share}; {self.gauge.say_tenths(rest, signed=True)} is not wear")
+        spread = SIGMAS_OF_90_PERCENT * self.wear.sigma
         if abs(worn) < max(LEAST_GAIN, spread):
             return Told(figure, "No wear shows yet")
-        return Told(figure, f"{share}, give or take {self._degrees(spread)}")
+        return Told(figure, f"{share}, give or take {self.gauge.say_tenths(spread)}")
 
     @property
     def speed_rise(self) -> Told:
         if self.margin.ng_rise is None:
             return Told("Not known", "Power is not recorded")
-        return Told(self._gauge("ng").say_change(self.margin.ng_rise, decimals=2), capital(self.held_equal))
+        return Told(self.engine.gauge("ng").say_change(self.margin.ng_rise, decimals=2), capital(self.held_equal))
 
     @property
     def wash_matters(self) -> bool:
@@ -99,13 +99,13 @@ class Plan:
     @property
     def wash(self) -> Told:
         """What one would give back now."""
-        gain, spread = self.wear.wash_gain, RANGE_SIGMAS * self.wear.wash_gain_sigma
-        most = self._degrees(gain + spread)
+        gain, spread = self.wear.wash_gain, SIGMAS_OF_90_PERCENT * self.wear.wash_gain_sigma
+        most = self.gauge.say_tenths(gain + spread)
         if not self.wash_matters:
             return Told("Little", f"{most} at most")
         if gain < spread:
-            return Told("Unsure", f"Perhaps {self._degrees(gain)}; from nothing to {most}")
-        return Told(self._degrees(gain), f"From {self._degrees(gain - spread)} to {most}")
+            return Told("Unsure", f"Perhaps {self.gauge.say_tenths(gain)}; from nothing to {most}")
+        return Told(self.gauge.say_tenths(gain), f"From {self.gauge.say_tenths(gain - spread)} to {most}")
 
     @property
     def time_left(self) -> Told:
@@ -118,19 +118,19 @@ class Plan:
         if last is None:
             return "None known"
         run = self.engine.position_hours - last.hours
-        ago = wording.count(round(run), "reading") if self.engine.hours_are_readings else wording.hours(run)
+        ago = counted(round(run), "reading") if self.engine.hours_are_readings else wording.hours(run)
         return f"{ago} ago{'' if last.recorded else ', not recorded'}"
 
     def gain(self, recovery: Recovery) -> Told:
         if recovery.gain is None or recovery.sigma is None:
             return Told("Not known", "no flight has shown it")
-        spread = RANGE_SIGMAS * recovery.sigma
+        spread = SIGMAS_OF_90_PERCENT * recovery.sigma
         doubt = ""
         if abs(recovery.gain) <= spread:
             doubt = ", so it may be nothing"
         elif recovery.gain < 0:
             doubt = ": a loss, as when a sensor that hid heat is mended"
-        return Told(self._degrees(recovery.gain), f"give or take {self._degrees(spread)}{doubt}")
+        return Told(self.gauge.say_tenths(recovery.gain), f"give or take {self.gauge.say_tenths(spread)}{doubt}")
 
     @property
     def outlook(self) -> str:
@@ -145,22 +145,16 @@ class Plan:
 
     @property
     def worn(self) -> str:
-        return self._degrees(self.wear.tgt_at_power)
+        return self.gauge.say_tenths(self.wear.tgt_at_power)
 
     @property
     def time_left_in_brief(self) -> str:
         forecast = self.margin.forecast
         return wording.time_left(forecast, brief=True) if forecast.hours else self.time_left.figure
 
-    def _gauge(self, channel: str) -> Gauge:
-        return Gauge.of(channel, self.engine.position, self.engine.sources, self.profile)
-
     def _rounded(self, difference: float) -> float:
         """As it is shown, so that a whole and its parts add up."""
         return round(self.gauge.change(difference), 1) * self.gauge.scale
-
-    def _degrees(self, difference: float, signed: bool = False) -> str:
-        return self.gauge.say_change(difference, signed, decimals=1)
 
 
 def time_until_gone(forecast: TimeToLimit) -> Told:
@@ -181,5 +175,5 @@ def work_name(recovery: Recovery) -> str:
 
 
 def _in_line(told: Told) -> str:
-    figure, remark = (words[:1].lower() + words[1:] for words in told)
+    figure, remark = map(lower_first, told)
     return f"{figure} ({remark})" if remark else figure

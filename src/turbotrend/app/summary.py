@@ -15,7 +15,7 @@ from turbotrend.app.query_words import EntriesToCheck
 from turbotrend.assessment.brief import BriefLine
 from turbotrend.assessment.results import Engine, rank
 from turbotrend.core.findings import Kind, Status
-from turbotrend.core.wording import capital, dated, listed
+from turbotrend.core.wording import aligned, capital, counted, dated, listed, lower_first
 from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.ingest.parsing.unread import MAY_BE_AN_ENGINES
 
@@ -81,12 +81,12 @@ def _print_alerts(engine: Engine) -> None:
         _say(plan.outlook, indent=4)
     elif engine.deadline:
         left = wording.time_left(engine.deadline.forecast)
-        _say(f"Time to its limit, {engine.deadline.limit}: {left[0].lower()}{left[1:]}.", indent=4)
+        _say(f"Time to its limit, {engine.deadline.limit}: {lower_first(left)}.", indent=4)
     _say(engine.instruction or "", "bold", indent=4)
     for alert in alerts[1:4]:
         _say(f"Also, since {wording.since(alert)}: {alert.summary}", indent=4)
     if len(alerts) > 4:
-        _say(f"And {wording.count(len(alerts) - 4, 'more open alert')}.", indent=4)
+        _say(f"And {counted(len(alerts) - 4, 'more open alert')}.", indent=4)
 
 
 def _print_comparisons(compared: ComparedFleet | None) -> None:
@@ -119,7 +119,7 @@ def _print_charts(checked: Sequence[AgainstChart]) -> None:
     by_need = sorted(checked, key=lambda each: (-each.standing.status.rank, each.degrees_left))
     _print_rows([("Engine", "Last check", "Left", "Until it is gone"), *(each.row for each in by_need[:MOST_CHARTS])])
     if rest := by_need[MOST_CHARTS:]:
-        _say(f"And {wording.count(len(rest), 'more engine')}.", indent=2)
+        _say(f"And {counted(len(rest), 'more engine')}.", indent=2)
 
 
 def _print_plans(plans: Sequence[Plan]) -> None:
@@ -135,13 +135,12 @@ def _print_plans(plans: Sequence[Plan]) -> None:
     _print_rows([("Engine", "Margin left", "Wear", "Until it is gone", "A wash gives back"), *(p.row for p in shown)])
     listed_ids = {plan.engine.id for plan in shown}
     if rest := [plan for plan in by_margin if plan.engine.id not in listed_ids]:
-        _say(f"And {wording.count(len(rest), 'more engine')}, with at least {rest[0].margin_in_brief} left.", indent=2)
+        _say(f"And {counted(len(rest), 'more engine')}, with at least {rest[0].margin_in_brief} left.", indent=2)
 
 
 def _print_rows(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        _say("  ".join(map(str.ljust, row, widths)).rstrip(), indent=2)
+    for line in aligned(rows):
+        _say(line, indent=2)
 
 
 def _print_mechanical(engines: Sequence[Engine]) -> None:
@@ -153,7 +152,7 @@ def _print_mechanical(engines: Sequence[Engine]) -> None:
     for engine_id, said in list(lines.items())[: 2 * MOST_PLANS]:
         _say(f"{engine_id}: {said}", indent=2)
     if len(lines) > 2 * MOST_PLANS:
-        _say(f"And {wording.count(len(lines) - 2 * MOST_PLANS, 'more engine')}.", indent=2)
+        _say(f"And {counted(len(lines) - 2 * MOST_PLANS, 'more engine')}.", indent=2)
 
 
 def print_files(files: Sequence[FileOutcome]) -> None:

@@ -78,6 +78,12 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text.replace("\N{NO-BREAK SPACE}", " "))
 
 
+def say(*lines: str, style: str | None = None) -> None:
+    """Print lines of the answer. They are not wrapped, so that a path stays whole."""
+    for line in lines:
+        out.print(printable(line), style=style, soft_wrap=True)
+
+
 def warn(line: str) -> None:
     err.print(printable(line), soft_wrap=True)
 

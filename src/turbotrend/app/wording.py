@@ -13,7 +13,8 @@ from turbotrend.assessment.sentences import hours as hours
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.mechanical import CHIPS
 from turbotrend.core.profile import Profile
-from turbotrend.core.wording import capital, counted, listed
+from turbotrend.core.wording import capital, listed, lower_first
+from turbotrend.core.wording import counted as counted
 from turbotrend.core.wording import dated as dated
 from turbotrend.core.wording import when as when
 from turbotrend.expert.diagnosis.signatures import knowledge_base
@@ -24,9 +25,6 @@ if TYPE_CHECKING:
     from turbotrend.api.inspect import FileSummary
 
 ADVISORY = "turbotrend is advisory. It replaces neither the maintenance manual nor certified instruments."
-
-
-count = counted  # as the templates know it
 
 
 def percent(probability: float) -> str:
@@ -49,7 +47,7 @@ def verdict(engines: Sequence[Engine]) -> str:
         more = f"; {worn:,} more {to_plan}" if worn else ""
         return f"{capital(who(alerted))} need{'s' * (alerted == 1)} attention{first}{more}"
     words = {Status.NORMAL: "normal", Status.UNCHECKED: "not checked", Status.LEARNING: "learning"}
-    parts = [f"{count(statuses[status], 'engine')} {word}" for status, word in words.items() if statuses[status]]
+    parts = [f"{counted(statuses[status], 'engine')} {word}" for status, word in words.items() if statuses[status]]
     if worn:
         return f"No open faults: {who(worn)} {to_plan}"
     return f"No open alerts: {listed(parts)}" if parts else "No engines yet"
@@ -84,7 +82,7 @@ def title(alert: Alert, profile: Profile) -> str:
         return "Chip finding"
     if alert.kind is Kind.WEAR:
         part = likeliest(alert, profile)
-        return f"Wear: {part[0].lower()}{part[1:]}" if part else "Wear"
+        return f"Wear: {lower_first(part)}" if part else "Wear"
     label = capital(profile.channels[alert.channels[0]].label)
     return likeliest(alert, profile) or f"{label} {'sensor fault' if alert.kind is Kind.SENSOR else alert.kind}"
 
@@ -114,7 +112,7 @@ def hours_name(engine: Engine) -> str:
 
 
 def running_time(engine: Engine) -> str:
-    return count(round(engine.hours), "reading") if engine.hours_are_readings else f"{engine.hours:,.1f} h"
+    return counted(round(engine.hours), "reading") if engine.hours_are_readings else f"{engine.hours:,.1f} h"
 
 
 def latest_samples(engine: Engine) -> str:
@@ -145,5 +143,5 @@ def file_counts(files: Sequence["FileOutcome | FileSummary"]) -> str:
     if not found:
         return "No files"
     if len(found) == 1:
-        return f"{count(len(files), 'file')} {files[0].outcome}"
-    return f"{count(len(files), 'file')}: " + ", ".join(f"{found[each]:,} {each}" for each in Outcome if found[each])
+        return f"{counted(len(files), 'file')} {files[0].outcome}"
+    return f"{counted(len(files), 'file')}: " + ", ".join(f"{found[each]:,} {each}" for each in Outcome if found[each])

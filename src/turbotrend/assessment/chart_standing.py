@@ -14,7 +14,7 @@ from turbotrend.core.findings import Status
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile
-from turbotrend.core.wording import listed, on
+from turbotrend.core.wording import listed, lower_first, on
 from turbotrend.expert.prognosis.time_to_limit import FEWEST_POINTS, Arrival, TimeToLimit, arrival_of
 from turbotrend.monitor.chart_check import ChartCheck, CheckOutcome, describe_failure, say_left
 from turbotrend.monitor.chart_watch import what_to_do
@@ -118,7 +118,7 @@ def chart_standing(
 def chart_notes(profile: Profile) -> list[str]:
     """What was assumed, left out or doubted in the chart's file."""
     chart = profile.power_assurance.chart
-    return [f"The chart {chart.name}: {note[0].lower()}{note[1:]}" for note in chart.notes] if chart else []
+    return [f"The chart {chart.name}: {lower_first(note)}" for note in chart.notes] if chart else []
 
 
 def _queries_in(flight: Flight, check: ChartCheck, position: int, queries: Sequence[Query]) -> list[Query]:

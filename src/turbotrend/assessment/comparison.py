@@ -13,7 +13,7 @@ from turbotrend.assessment.cruise import CruisePoint, RunningLine
 from turbotrend.assessment.differences import Comparison, Difference, apart, is_worse
 from turbotrend.assessment.results import Engine
 from turbotrend.core.atmosphere import STANDARD_TEMP_K
-from turbotrend.core.gauge import Gauge
+from turbotrend.core.numbers import MAD_TO_SIGMA
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import counted
 
@@ -22,7 +22,7 @@ SLOPE_ERROR = 0.35  # so much of what that line adds or takes may be wrong
 SAME_DAY = timedelta(hours=12)  # siblings' power checks are often made one after the other
 TAKE_AIR = ("bleed", "anti_ice", "particle_separator")
 FEWEST_OTHERS, MOST_OTHERS = 3, 60  # in the fleet: for an engine to stand out; that are used, the nearest in power
-SPREADS = 3.5 * 1.4826  # median absolute deviations of the others, within which an engine does not stand out: 3.5 σ
+OUTLIER_SIGMAS = 3.5  # of the other engines' scatter, within which an engine does not stand out
 ANOTHER_TYPE = {"ng": 1.12, "tgt": 1.15, "fuel_flow": 1.3, "p3": 1.3}  # ratios of levels that no fault explains
 
 
@@ -256,7 +256,10 @@ def _far_sibling(channel: str, against: _Against, profile: Profile) -> tuple[flo
 def _stands_out(channel: str, against: _Against, profile: Profile) -> bool:
     middle = against.middle
     spread = median(abs(value - middle) for value, _ in against.others) if len(against.others) >= FEWEST_OTHERS else inf
-    least = max(apart(profile.channels[channel], against.value, middle), SPREADS * spread) + against.doubt
+    least = (
+        max(apart(profile.channels[channel], against.value, middle), OUTLIER_SIGMAS * MAD_TO_SIGMA * spread)
+        + against.doubt
+    )
     return abs(against.value - middle) > least and (channel != "vibration" or against.value > middle)
 
 
@@ -278,7 +281,7 @@ def _of_fleet(found: Difference, engine: Engine, line: RunningLine) -> str:
 
 
 def _in_words(channel: str, value: float, other: float, whose: str, engine: Engine) -> str:
-    gauge = Gauge.of(channel, engine.position, engine.sources, engine.profile)
+    gauge = engine.gauge(channel)
     if channel == "vibration" and 0 < other < value:
         figures = f"{gauge.say_value(value)} against {gauge.say_value(other)}"
         return f"{gauge.label} is {value / other:.1f} times {whose} ({figures})"

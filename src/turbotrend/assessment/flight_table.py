@@ -9,6 +9,7 @@ from turbotrend.assessment.flight_rows import ByChannel, FlightRow
 from turbotrend.assessment.results import Engine
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.gauge import Gauge
+from turbotrend.core.numbers import to_figures
 from turbotrend.core.spreadsheet import column_gauge
 from turbotrend.core.units import conversion
 
@@ -63,7 +64,7 @@ def for_a_spreadsheet(rows: Sequence[FlightRow], engines: Sequence[Engine], cano
             header.append(f"{words} ({unit})" if unit else words)
             cells.append(
                 [
-                    float(f"{convert(own[row.engine], value):.{FIGURES}g}")
+                    to_figures(convert(own[row.engine], value), FIGURES)
                     if value is not None and row.engine in own
                     else None
                     for row, value in zip(rows, values, strict=True)

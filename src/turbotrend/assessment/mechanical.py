@@ -29,6 +29,7 @@ from turbotrend.core.mechanical import (
     Debris,
     Sample,
 )
+from turbotrend.core.numbers import to_figures
 from turbotrend.core.profile import Profile
 from turbotrend.core.units import conversion
 from turbotrend.core.wording import listed, when
@@ -304,7 +305,7 @@ class SampleWatch:
         gauge, column = advice.gauge_of(name, self._sources), self._sources[name].header
         fit = "which it can't be" if expected is None else f"where about {advice.roughly(expected, gauge)} was expected"
         said = f"“{column}” of {when(at)} is {gauge.say_exactly(value, 6)}, {fit}."
-        typed = float(f"{gauge.value(value):.6g}")
+        typed = to_figures(gauge.value(value), 6)
         return Query(at.time, at.log, at.seconds, name, self._position, column, value, typed, expected, said)
 
     def found(self) -> Sampled:

@@ -18,6 +18,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Alert, Kind, Moment, Status
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
@@ -133,6 +134,10 @@ class Engine(PlottedResult):
     @property
     def open_alerts(self) -> ResultTable[Alert]:
         return self._table((self.alerts[place] for place in self.open_places), Alert)
+
+    def gauge(self, channel: str) -> Gauge:
+        """To show a channel in the unit of this engine's logs."""
+        return Gauge.of(channel, self.position, self.sources, self.profile)
 
 
 @dataclass(frozen=True)

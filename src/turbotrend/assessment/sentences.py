@@ -6,7 +6,7 @@ from turbotrend.core.gauge import Gauge
 from turbotrend.core.knowledge import SENSOR
 from turbotrend.core.mechanical import CHIPS
 from turbotrend.core.profile import Profile
-from turbotrend.core.wording import when
+from turbotrend.core.wording import lower_first, when
 from turbotrend.expert.diagnosis.signatures import knowledge_base
 
 MEANINGS = {
@@ -33,7 +33,7 @@ _WHEN = {
 def instruction(status: Status, check: str) -> str:
     """When, and what. `check` is a sentence."""
     is_word = check[1:2].islower() or check[1:2] == " "  # and not an abbreviation, as in a profile's "FCU: ..."
-    return f"{_WHEN[status]}: {check[:1].lower() if is_word else check[:1]}{check[1:]}"
+    return f"{_WHEN[status]}: {lower_first(check) if is_word else check}"
 
 
 def noun(alert: Alert) -> str:
@@ -66,10 +66,6 @@ def of_confirmation(found: Confirmation, alert: Alert, profile: Profile) -> str:
     return f"Found: {cause_in_words(found.cause, alert, profile)}, by {found.by} on {found.time:%Y-%m-%d}."
 
 
-def degrees(difference: float, gauge: Gauge) -> str:
-    return gauge.say_change(difference, signed=False, decimals=1)
-
-
 def hours(amount: float) -> str:
     return f"{amount:,.0f} h" if amount >= 9.95 else f"{amount:.1f} h"
 
@@ -80,11 +76,11 @@ def of_margin(margin: Margin, gauge: Gauge, profile: Profile) -> str:
     whence = " over its baseline," if profile.power_assurance.chart else ""
     its = f"its {whole} margin{whence} at equal {profile.channels[margin.held_equal].label}"
     if margin.deviation < 0:
-        state = f"it has all of {its}, and {degrees(-margin.deviation, gauge)} more"
+        state = f"it has all of {its}, and {gauge.say_tenths(-margin.deviation)} more"
     elif margin.margin > 0:
-        state = f"it has {degrees(margin.margin, gauge)} left of {its}"
+        state = f"it has {gauge.say_tenths(margin.margin)} left of {its}"
     else:
-        state = f"it has used up {its}" + f", and {degrees(-margin.margin, gauge)} more" * (margin.margin < 0)
+        state = f"it has used up {its}" + f", and {gauge.say_tenths(-margin.margin)} more" * (margin.margin < 0)
     opening = {
         Basis.MEASURED: "In all,",
         Basis.SUSPECT: "If the reading is true,",

@@ -328,7 +328,7 @@ def _with_nothing_open(found: Examination, record: Sequence[AlertOnRecord], gaug
     """Only an engine that has neither worn nor drifted since its baseline is called unchanged."""
     wear, since = found.wear, found.coverage.baseline_from
     if wear and wear.tgt_at_power >= max(TOLD_WEAR, 2 * wear.sigma):
-        worn = sentences.degrees(wear.tgt_at_power, gauge)
+        worn = gauge.say_tenths(wear.tgt_at_power)
         cost = f"cost it {worn} since its baseline" if found.chart else f"used {worn} of its margin"
         return f"No open fault. Ordinary wear has {cost}."
     drifts = [each.alert for each in record if each.alert.kind is Kind.TREND]

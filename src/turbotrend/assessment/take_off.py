@@ -31,8 +31,13 @@ def _limit(channel: str, ng: float | None, profile: Profile) -> TakeOffLimit | N
     timed: list[TakeOffLimit] = []
     for limit in profile.limits.values():
         is_at_speed = not limit.ng_between or (ng is not None and limit.ng_between[0] <= ng <= limit.ng_between[1])
-        if limit.channel == channel and limit.above is not None and limit.regime(True) in AT_POWER and is_at_speed:
-            found = TakeOffLimit(round(limit.bounds(profile.channels[channel])[True], 6), limit.confirmed)
+        if (
+            limit.channel == channel
+            and limit.above is not None
+            and limit.regime(upper=True) in AT_POWER
+            and is_at_speed
+        ):
+            found = TakeOffLimit(limit.stated_bound(profile.channels[channel], upper=True), limit.confirmed)
             (ceilings if limit.allowed_s < TAKE_OFF_S else timed).append(found)
     for name, rating in profile.ratings.items():
         if "".join(filter(str.isalpha, name.lower())) in RATING_NAMES and channel in rating.up_to:

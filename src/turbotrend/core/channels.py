@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from turbotrend.core.atmosphere import ZERO_C_K
+
 
 class Role(Enum):
     """What the monitor does with a channel."""
@@ -24,7 +26,7 @@ class Correction(NamedTuple):
     theta: float
     delta: float
     zero: float = 0.0
-    by_propeller: bool = False  # and at its usual speed: at equal power, torque falls as the propeller turns faster
+    by_propeller: bool = False  # also correct to the propeller's usual speed, since power is torque times speed
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Channel:
     scatter: float = 3.0  # %: by how much healthy flights differ from a rough baseline; a prior, until flights tell
 
     def __hash__(self) -> int:
-        """By its name alone, since the reader looks channels up for every file."""
+        """Hash the name alone: that is quicker than every field, and the reader looks channels up for every file."""
         return hash(self.name)
 
     @property
@@ -121,7 +123,7 @@ _ENGINE = (
             "тг, твг, t газов, t газа, t газів, температура газов, температура газа, "
             "температура газів, температура газу"
         ),
-        correction=Correction(theta=1, delta=0, zero=273.15),
+        correction=Correction(theta=1, delta=0, zero=ZERO_C_K),
         usual=(250, 1100),
         scatter=0.4,
     ),

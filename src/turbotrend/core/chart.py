@@ -16,8 +16,9 @@ from turbotrend.core.settings import Settings
 
 MOST_ROWS = 5000
 ROUNDING = 1e-4  # of a curve's span: a reading on the chart's edge must not fall off it by a change of units
-# A chart for one value holds this near to it: 1 % of the power, or about 50 m, moves a limit by 2 °C or so.
-NEAR_SHARE, NEAR_BY_UNIT = 0.01, {"°C": 0.5, "K": 0.5, "°F": 1.0, "m": 50.0, "ft": 150.0}
+# Where an axis has a single value, a reading may be this far from it. 1 % of power, or 50 m, is about 2 °C of limit.
+NEAR_SHARE = 0.01  # of that value, in any unit that is not listed here
+NEAR_BY_UNIT = {"°C": 0.5, "K": 0.5, "°F": 1.0, "m": 50.0, "ft": 150.0}
 
 Row = tuple[float, ...]
 
@@ -27,14 +28,14 @@ class Curve(NamedTuple):
 
     points: list[float]  # rising
     limits: list["Curve | float"]
-    slack: float  # how far from a point a value may be, and count as on it
+    tolerance: float  # how far from a point a value may be, and count as on it
 
     def read(self, values: Sequence[float]) -> float | None:
-        """`values` are on this axis and the next ones. None unless the chart has figures on both sides of each."""
-        value, after = values[0], bisect_left(self.points, values[0] - self.slack)
+        """Interpolate the limit at `values`, which are on this axis and the next ones. None outside the chart."""
+        value, after = values[0], bisect_left(self.points, values[0] - self.tolerance)
         if after == len(self.points):
             return None
-        if self.points[after] - value <= self.slack:
+        if self.points[after] - value <= self.tolerance:
             return self._read_at(after, values)
         if after == 0:
             return None
@@ -58,19 +59,19 @@ class ChartTable(Settings):
     rows: tuple[Row, ...] = Field(min_length=1, max_length=MOST_ROWS)  # a value on each axis, and then the limit
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _rows_fit_axes(self) -> Self:
         if any(len(row) != len(self.axes) + 1 for row in self.rows) or set(self.units) != {*self.axes, self.channel}:
             raise ValueError("its rows or units don't fit its axes")
         return self
 
     def allowed(self, values: Sequence[float]) -> float | None:
-        """At a value on each axis; None outside the chart."""
+        """The highest value allowed, given a value on each axis; None outside the chart."""
         return self._curves.read(values)
 
     def covers(self, axis: str, value: float) -> bool:
-        """Whether any of its curves does."""
+        """Whether a value lies within the span of this axis, over all the curves."""
         low, high = self.spans[axis]
-        return low - self._slack(axis) <= value <= high + self._slack(axis)
+        return low - self._tolerance(axis) <= value <= high + self._tolerance(axis)
 
     @cached_property
     def spans(self) -> dict[str, tuple[float, float]]:
@@ -81,20 +82,20 @@ class ChartTable(Settings):
     def _curves(self) -> Curve:
         return self._curve(sorted(self.rows), 0)
 
-    def _curve(self, rows: list[Row], place: int) -> Curve:
-        """Of sorted rows that are alike on the axes before this one."""
-        groups = {point: list(group) for point, group in groupby(rows, key=lambda row: row[place])}
-        is_last = place == len(self.axes) - 1
-        limits = [group[0][-1] if is_last else self._curve(group, place + 1) for group in groups.values()]
-        return Curve(list(groups), limits, self._slack(self.axes[place]))
+    def _curve(self, rows: list[Row], depth: int) -> Curve:
+        """The curve along axis `depth`, from sorted rows that agree on all the axes before it."""
+        groups = {point: list(group) for point, group in groupby(rows, key=lambda row: row[depth])}
+        is_last = depth == len(self.axes) - 1
+        limits = [group[0][-1] if is_last else self._curve(group, depth + 1) for group in groups.values()]
+        return Curve(list(groups), limits, self._tolerance(self.axes[depth]))
 
-    def _slack(self, axis: str) -> float:
+    def _tolerance(self, axis: str) -> float:
         low, high = self.spans[axis]
         return ROUNDING * (high - low) or NEAR_BY_UNIT.get(self.units[axis], (NEAR_SHARE + ROUNDING) * abs(high))
 
 
 class Chart(Settings):
-    """It holds its figures, so that a store or a model needs no file of the user's."""
+    """A chart's tables. It holds their figures itself, so that a store or a model needs no file of the user's."""
 
     name: str  # of the file that it was read from
     tables: tuple[ChartTable, ...] = Field(min_length=1, max_length=2)

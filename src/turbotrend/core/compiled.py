@@ -22,7 +22,7 @@ _IMPORT = re.compile(rb"^from turbotrend\.([\w.]+) import ([\w ,]*)", re.MULTILI
 
 @cache
 def _source(module: str) -> bytes:
-    """Of a module of this package, such as "core.regime"; empty if there is none of that name."""
+    """The source of a module of this package, such as "core.regime"; empty if there is none of that name."""
     path = _PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
     return path.read_bytes() if path.is_file() else b""
 
@@ -59,15 +59,15 @@ def compile_as(name: str, function: Callable[P, R], **options: Any) -> Callable[
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Kernels release the GIL, so threads can share the cores."""
+    """Compile a function. It releases the GIL, so threads can share the cores."""
     return compile_as(function.__qualname__, function, nogil=True)
 
 
 def piece(function: Callable[P, R]) -> Callable[P, R]:
-    """A piece stays a plain function, which kernels and cached closures may call too."""
+    """Mark a piece of a kernel: it stays a plain function, and is also compiled into each kernel that calls it."""
     return cast(Callable[P, R], register_jitable(function))
 
 
 def inline_piece(function: Callable[P, R]) -> Callable[P, R]:
-    """For the innermost loops, where a call would cost more than the work. It takes longer to compile."""
+    """A `piece` for the innermost loops, where a call would cost more than the work. It takes longer to compile."""
     return cast(Callable[P, R], register_jitable(inline="always")(function))

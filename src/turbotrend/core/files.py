@@ -17,21 +17,21 @@ from turbotrend.core.errors import InputError
 
 HEAD_BYTES = 200  # each of our files has the mark of its kind within so many
 TEMPORARY = ".turbotrend-tmp-"  # begins the name of every draft and scratch folder
-PATIENCE_S = 5.0  # for a virus scanner, an indexer or a sync client to let go of a file
-_UNLOCKED_S = 86_400  # after which a temporary file that never got its lock counts as abandoned
+RETRY_S = 5.0  # for a virus scanner, an indexer or a sync client to let go of a file
+_ABANDONED_AFTER_S = 86_400  # for a temporary file that never got its lock
 _NO_FOLDER_SYNC = (errno.EACCES, errno.EINVAL, errno.ENOTSUP)  # as Windows and some network drives answer
 _ILLEGAL = re.compile(r'[\x00-\x1f<>:"/\\|?*]|[. ]\Z')
 _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|\Z)", re.IGNORECASE)
 
 
 def has_mark(path: Path, mark: str) -> bool:
-    """Whether a file says, at its start, that it is of some kind of ours."""
+    """Whether a file has this text near its start, as each kind of file that turbotrend writes has."""
     with path.open("rb") as file:
         return mark.encode() in file.read(HEAD_BYTES)
 
 
 def check_replaceable(path: Path, what: str, is_ours: Callable[[Path], bool]) -> None:
-    """A file may replace one of its own kind, or an empty one, and never the user's own that was named by a slip."""
+    """Refuse to write over anything but an empty file or one of the same kind, which `what` names for the message."""
     if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
         raise InputError(f"{path} exists and is not {what}, so it was left alone: name another file")
 
@@ -84,8 +84,8 @@ def temporary_name(parent: Path) -> Iterator[Path]:
     """
     sweep(parent)
     path = parent / f"{TEMPORARY}{secrets.token_hex(4)}"
-    claim = path.with_suffix(".lock")
-    file = claim.open("xb", buffering=0)
+    lock_file = path.with_suffix(".lock")
+    file = lock_file.open("xb", buffering=0)
     try:
         with file:
             with suppress(OSError):  # a drive that has no locks
@@ -93,20 +93,20 @@ def temporary_name(parent: Path) -> Iterator[Path]:
                 file.write(b"locked")
             yield path
     finally:
-        _discard(claim)
+        _discard(lock_file)
 
 
 def sweep(folder: Path) -> None:
     """Remove the temporary files that killed runs left in a folder. Those of a running process stay."""
-    for claim in list(folder.glob(f"{TEMPORARY}*.lock")):
+    for lock_file in list(folder.glob(f"{TEMPORARY}*.lock")):
         with suppress(OSError):  # it is in use, is another user's, or has just gone
-            found = claim.stat()
+            found = lock_file.stat()
             if found.st_size:
-                with claim.open("r+b") as file:
+                with lock_file.open("r+b") as file:
                     lock(file)
-            elif time.time() - found.st_mtime < _UNLOCKED_S:  # its process may be about to lock it
+            elif time.time() - found.st_mtime < _ABANDONED_AFTER_S:  # its process may be about to lock it
                 continue
-            _discard(claim)
+            _discard(lock_file)
 
 
 def lock(file: IO[bytes]) -> None:
@@ -125,17 +125,17 @@ def lock(file: IO[bytes]) -> None:
 
 
 def move(source: Path, target: Path) -> None:
-    """In one step, in place of any file that is there. Both are on one drive."""
-    _when_free(lambda: source.replace(target))
+    """Rename in one step, replacing any file at `target`. Both must be on one drive."""
+    _retry_while_open(lambda: source.replace(target))
 
 
 def remove(path: Path) -> None:
-    """A file, if it is there."""
-    _when_free(lambda: path.unlink(missing_ok=True))
+    """Delete a file, if it is there."""
+    _retry_while_open(lambda: path.unlink(missing_ok=True))
 
 
 def sync_folder(folder: Path) -> None:
-    """So that a new name in it survives a power cut, where the system has a way to ask for that."""
+    """Make a new name in a folder survive a power cut, where the system has a way to ask for that."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -153,9 +153,9 @@ def portable_name(name: str) -> str:
     return f"_{name}" if not name or _DEVICE.match(name) else name
 
 
-def _when_free(change: Callable[[], object]) -> None:
+def _retry_while_open(change: Callable[[], object]) -> None:
     """Windows refuses to replace or remove a file while any program has it open."""
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + RETRY_S
     while True:
         try:
             change()
@@ -167,12 +167,12 @@ def _when_free(change: Callable[[], object]) -> None:
             time.sleep(0.05)
 
 
-def _discard(claim: Path) -> None:
-    """A temporary file or folder, and last its lock. So what can't be removed now is left to a later sweep."""
-    path = claim.with_suffix("")
+def _discard(lock_file: Path) -> None:
+    """Delete a temporary file or folder, and last its lock file, so that a later sweep finds whatever is left."""
+    path = lock_file.with_suffix("")
     with suppress(OSError):
         if path.is_dir():
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
-        claim.unlink()
+        lock_file.unlink()

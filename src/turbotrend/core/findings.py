@@ -63,7 +63,7 @@ class Crossing:
 
     at: Moment
     size: Status
-    of_margin: bool  # by gas temperature at equal power; else by any of its channels at equal speed
+    of_margin: bool  # the size is that of gas temperature at equal power, and not of a channel at equal speed
 
 
 @dataclass

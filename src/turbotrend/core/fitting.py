@@ -1,4 +1,4 @@
-"""What the ridge regressions on Gaussian bumps share."""
+"""Helpers that the ridge regressions on Gaussian basis functions share."""
 
 import numpy as np
 
@@ -6,11 +6,11 @@ from turbotrend.core.arrays import Floats
 
 
 def without_each(sums: Floats) -> Floats:
-    """The total of the parts' sums with each left out in turn, and last with none left out."""
+    """Leave-one-out totals of `sums`, parts × anything: a row without each part in turn, then a row with all."""
     total = sums.sum(axis=0, keepdims=True)
     return np.concatenate([total - sums, total])
 
 
 def squared_distances(points: Floats, centres: Floats) -> Floats:
-    """Points × centres."""
+    """The squared distance from each point to each centre, points × centres. Both have a row each."""
     return np.asarray((points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1))

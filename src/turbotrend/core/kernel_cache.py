@@ -42,8 +42,8 @@ class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
         with suppress(Exception):  # a damaged pickle can raise anything
             checksum, packed = super().load(key)
             if zlib.crc32(packed) == checksum:
-                own_key, code = pickle.loads(packed)
-                return code if own_key == key else None
+                saved_key, code = pickle.loads(packed)
+                return code if saved_key == key else None
         return None
 
     def _load_index(self) -> Any:

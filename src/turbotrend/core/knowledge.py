@@ -17,14 +17,14 @@ from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.settings import Settings, unknown
 
 UNKNOWN = "unknown"
-SENSOR = "sensor_"  # and a channel's name: every channel has such a cause without being told
-USUAL_SCALE = 15.0
+SENSOR = "sensor_"  # followed by a channel's name: every trended channel has such a cause
+USUAL_SCALE = 15.0  # a large shift, in °C or %, of a channel that `scales` does not name
 
 Name = Annotated[str, StringConstraints(pattern="^[a-z][a-z0-9_]*$")]
 Links = Annotated[dict[str, Annotated[float, Field(ge=-100, le=100)]], Field(max_length=50)]
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -44,7 +44,7 @@ class KnownCause(Settings):
 
     label: str | None = None
     on_turbofan: str | None = None  # its label there, where the parts have other names
-    leads_to: Annotated[list[Links], BeforeValidator(_listed)] = Field(default_factory=list, max_length=6)
+    leads_to: Annotated[list[Links], BeforeValidator(_as_list)] = Field(default_factory=list, max_length=6)
     frequency: float = Field(default=1, ge=0.001, le=1000)  # against the other causes
     together: float = Field(default=0.03, ge=0, le=1)  # how often it strikes every engine at once
     either_way: bool = False  # it can also do the opposite, as a sensor can read high or low
@@ -75,7 +75,7 @@ class Check(Settings):
     on_turbofan: str | None = None  # in place of `do`
     with_sibling: str | None = None  # said after it, where another engine has the same sensors
     minutes: PositiveFloat
-    finds: Annotated[list[str], BeforeValidator(_listed)] = Field(min_length=1)
+    finds: Annotated[list[str], BeforeValidator(_as_list)] = Field(min_length=1)
 
 
 class Precedent(Settings):
@@ -108,18 +108,18 @@ class Knowledge(Settings):
         """All that is known: the built-in entries, replaced by any of the same name here, less those left out."""
         built_in = _built_in()
         sensors = {SENSOR + name: KnownCause(leads_to=[{name: 1}], either_way=True) for name in self.symptoms}
-        causes = self._kept(sensors | built_in.causes | self.causes)
-        rules = self._kept(built_in.rules | self.rules)
+        causes = self._without_excluded(sensors | built_in.causes | self.causes)
+        rules = self._without_excluded(built_in.rules | self.rules)
         return Knowledge.model_construct(
             causes=causes,
             effects=built_in.effects | self.effects,
             scales=dict.fromkeys(self.symptoms, USUAL_SCALE) | built_in.scales | self.scales,
             rules={name: rule for name, rule in rules.items() if rule.then not in self.without},
-            checks=self._kept(built_in.checks | self.checks),
+            checks=self._without_excluded(built_in.checks | self.checks),
             precedents=self.precedents,
         )
 
-    def _kept(self, entries: dict[str, Any]) -> dict[str, Any]:
+    def _without_excluded(self, entries: dict[str, Any]) -> dict[str, Any]:
         return {name: entry for name, entry in entries.items() if name not in self.without}
 
     @model_validator(mode="after")

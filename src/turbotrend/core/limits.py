@@ -1,7 +1,7 @@
 """The figures that a profile takes from an engine's manual: in canonical units, unless a limit names its own."""
 
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -11,13 +11,11 @@ from turbotrend.core.findings import Status
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.settings import Settings
 from turbotrend.core.units import conversion
+from turbotrend.core.wording import with_unit
 
 UNCONFIRMED = "unconfirmed: check it against your engine's manual"
 LIMIT_FIGURES = 5  # as many as a manual gives
-
-
-def quantity(value: float, unit: str) -> str:
-    return f"{value:g} {unit.replace('degC', '°C')}".strip()
+CONVERSION_ERROR = 1e-9  # a value exactly at a limit must not pass it by the rounding of a change of units
 
 
 class LimitRegime(StrEnum):
@@ -28,6 +26,9 @@ class LimitRegime(StrEnum):
     RUNNING = "running"  # `idle` or `power`
     IDLE = "idle"
     POWER = "power"
+
+
+_REGIME_IN_WORDS = {LimitRegime.START: "during a start", LimitRegime.IDLE: "at idle", LimitRegime.POWER: "under power"}
 
 
 class Regimes(Settings):
@@ -67,31 +68,31 @@ class Limit(Settings):
         return self
 
     def bounds(self, channel: Channel) -> dict[bool, float]:
-        """Its values in the channel's unit, by whether each is the upper one."""
+        """Its values in the channel's unit: the upper one under True, and the lower one under False."""
         scale, offset = conversion(self.unit or channel.unit, channel.unit) or (1, 0)
-        written = {True: self.above, False: self.below}
-        # A value exactly at the limit must not pass it by the rounding of a conversion.
-        return {
-            upper: value * scale + offset + (1e-9 if upper else -1e-9) * (self.unit is not None)
-            for upper, value in written.items()
-            if value is not None
-        }
+        allowance = 0.0 if self.unit is None else CONVERSION_ERROR
+        bounds = {}
+        if self.above is not None:
+            bounds[True] = self.above * scale + offset + allowance
+        if self.below is not None:
+            bounds[False] = self.below * scale + offset - allowance
+        return bounds
+
+    def stated_bound(self, channel: Channel, upper: bool) -> float:
+        """One of its `bounds`, without the allowance for rounding."""
+        return round(self.bounds(channel)[upper], 6)
 
     def regime(self, upper: bool) -> LimitRegime:
         """A stopped engine is under every lower limit, so those apply by default only while it runs."""
         return self.when or (LimitRegime.ALWAYS if upper else LimitRegime.RUNNING)
 
     def describe(self, channel: Channel, upper: bool, gauge: Gauge) -> str:
-        bound = round(self.bounds(channel)[upper], 6)  # without the allowance for rounding
+        bound = self.stated_bound(channel, upper)
         words = [channel.label, "above" if upper else "below", gauge.say_exactly(bound, LIMIT_FIGURES)]
         if self.allowed_s:
             time = (self.allowed_s, "s") if self.allowed_s % 60 else (self.allowed_s / 60, "min")
-            words.append(f"for more than {quantity(*time)}")
-        words.append(
-            {LimitRegime.START: "during a start", LimitRegime.IDLE: "at idle", LimitRegime.POWER: "under power"}.get(
-                self.regime(upper), ""
-            )
-        )
+            words.append(f"for more than {with_unit(*time)}")
+        words.append(_REGIME_IN_WORDS.get(self.regime(upper), ""))
         if self.ng_between:
             words.append("with ng at {:g}–{:g} %".format(*self.ng_between))
         if not self.confirmed:
@@ -104,6 +105,13 @@ class Rating(Settings):
 
     up_to: dict[str, float] = Field(default_factory=dict)  # by channel
     confirmed: bool = True
+
+
+class SizeAmounts(NamedTuple):
+    """The shifts, in a channel's own unit, that call for each status."""
+
+    action: float
+    immediate: float
 
 
 class Size(Settings):
@@ -119,10 +127,10 @@ class Size(Settings):
             raise ValueError("`immediate` must be at least `action`")
         return self
 
-    def amounts(self, expected: float) -> tuple[float, float]:
+    def amounts(self, expected: float) -> SizeAmounts:
         """`action` and `immediate` in the channel's unit."""
         scale = abs(expected) / 100 if self.percent else 1
-        return self.action * scale, self.immediate * scale
+        return SizeAmounts(self.action * scale, self.immediate * scale)
 
     def status(self, shift: float, expected: float) -> Status:
         action, immediate = self.amounts(expected)

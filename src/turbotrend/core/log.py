@@ -40,7 +40,7 @@ class Log:
     sources: dict[Signal, Source] = field(default_factory=dict)
     is_typed: bool = False  # each row is a reading of its own, however soon the next follows
     unread: tuple[UnreadColumn, ...] = ()  # the columns that were not understood
-    blank: tuple[Signal, ...] = ()  # those that were, and have no values
+    blank: tuple[Signal, ...] = ()  # the columns that were understood, but have no values
 
     @property
     def engines(self) -> list[int]:

@@ -11,12 +11,13 @@ from pydantic import Field, PositiveFloat, model_validator
 from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Status
+from turbotrend.core.gauge_units import HIGHEST_READINGS, in_gauge_unit
 from turbotrend.core.knowledge import Knowledge, Name
-from turbotrend.core.limits import Limit, PowerAssurance, Rating, Regimes, Size, UsualWear, quantity
+from turbotrend.core.limits import Limit, PowerAssurance, Rating, Regimes, Size, UsualWear
 from turbotrend.core.mechanical import MEASURES, MechanicalSettings
-from turbotrend.core.own_units import HIGHEST_READINGS, in_own_unit
 from turbotrend.core.settings import Settings, unknown
 from turbotrend.core.units import conversion
+from turbotrend.core.wording import with_unit
 
 
 class EngineType(StrEnum):
@@ -38,7 +39,7 @@ class MonitorMethod(StrEnum):
 
     @classmethod
     def named(cls, name: object) -> Self | None:
-        """None for None."""
+        """The method that a user named, or None if they named none."""
         if name is None:
             return None
         if name not in list(cls):
@@ -105,46 +106,47 @@ class Profile(Knowledge):
         """The built-in channels and measures, and any that the profile adds."""
         return (
             CHANNELS
-            | self._of_its_type()
+            | self._changed_channels()
             | MEASURES
             | {name: extra.channel(name) for name, extra in self.extra_channels.items()}
         )
 
     @cached_property
-    def _gauges(self) -> dict[str, Channel]:
+    def _in_gauge_units(self) -> dict[str, Channel]:
         """The channels that are in their gauge's own unit, as stated, or else as a limit gives it."""
         written = [(limit.channel, limit.unit) for limit in self.limits.values()] + list(self.gauge_units.items())
-        return {name: own for name, unit in written if unit and (own := in_own_unit(name, unit))}
+        return {name: channel for name, unit in written if unit and (channel := in_gauge_unit(name, unit))}
 
-    def _of_its_type(self) -> dict[str, Channel]:
-        """The built-in channels that differ here."""
+    def _changed_channels(self) -> dict[str, Channel]:
+        """The built-in channels that this engine type, or its gauges' units, define differently."""
         if self.engine_type is not EngineType.TURBOPROP:
-            return self._gauges
-        torque, speed = (self._gauges.get(name, CHANNELS[name]) for name in ("torque", "np"))
+            return self._in_gauge_units
+        torque, speed = (self._in_gauge_units.get(name, CHANNELS[name]) for name in ("torque", "np"))
         return {
             "torque": replace(torque, correction=torque.correction and torque.correction._replace(by_propeller=True)),
             "np": replace(speed, label="propeller speed", spellings=(*speed.spellings, speed.label)),
         }
 
     def in_units(self, units: Mapping[str, str]) -> "Profile":
-        """For an aircraft whose gauges show these units, by channel, so far as this profile's figures allow."""
-        taken = {name: unit for name, unit in units.items() if self._can_take(name, unit)}
+        """This profile for an aircraft whose gauges show these units, by channel, so far as its figures allow."""
+        taken = {name: unit for name, unit in units.items() if self._allows_unit(name, unit)}
         return _with_gauge_units(self.key, tuple(sorted(taken.items()))) if taken else self
 
     def with_method(self, method: MonitorMethod | None) -> "Profile":
-        """With None, as it is."""
+        """This profile with another method; with None, unchanged."""
         return self if method in (None, self.method) else self.model_copy(update={"method": method})
 
-    def _can_take(self, name: str, unit: str) -> bool:
+    def _allows_unit(self, name: str, unit: str) -> bool:
+        """Whether a channel may stay in a gauge's unit: every figure that is given of it must convert to that."""
         if unit in ("%", self.channels[name].unit) or name in self.gauge_units:
             return False
         if name == "np" and self.engine_type is not EngineType.TURBOPROP:
             return False
-        figures_follow = all(
+        limits_convert = all(
             conversion(each.unit or "%", unit) for each in self.limits.values() if each.channel == name
         )
         is_rated = any(name in rating.up_to for rating in self.ratings.values())
-        return figures_follow and not is_rated and (name not in self.sizes or self.sizes[name].percent)
+        return limits_convert and not is_rated and (name not in self.sizes or self.sizes[name].percent)
 
     @property
     def key(self) -> str:
@@ -169,7 +171,8 @@ class Profile(Knowledge):
             return Size(action=self.power_assurance.note, immediate=self.power_assurance.investigate)
         action, immediate = USUAL_SIZES.get(channel, OTHER_SIZES)
         if degrees := conversion("degC", self.channels[channel].unit):
-            return Size(action=action * degrees[0], immediate=immediate * degrees[0])
+            scale, _ = degrees
+            return Size(action=action * scale, immediate=immediate * scale)
         return Size(action=action, immediate=immediate, percent=True)
 
     def size_status(self, channel: str, shift: float, expected: float) -> Status:
@@ -177,13 +180,13 @@ class Profile(Knowledge):
         return self.size(channel).status(shift, expected)
 
     @model_validator(mode="after")
-    def _has_such_gauges(self) -> Self:
+    def _gauge_units_are_known(self) -> Self:
         for name, unit in self.gauge_units.items():
             if name not in HIGHEST_READINGS:
                 raise ValueError(f"gauge_units.{name}: only {' and '.join(HIGHEST_READINGS)} can have a unit here")
-            if not in_own_unit(name, unit):
+            if not in_gauge_unit(name, unit):
                 raise ValueError(f"gauge_units.{name}: {unit!r} is no unit like {' or '.join(HIGHEST_READINGS[name])}")
-        if "np" in self._gauges and self.engine_type is not EngineType.TURBOPROP:
+        if "np" in self._in_gauge_units and self.engine_type is not EngineType.TURBOPROP:
             raise ValueError("np is in rpm only on a turboprop: give it in %, and its full scale in a map file")
         return self
 
@@ -196,19 +199,19 @@ class Profile(Knowledge):
             if low >= high:
                 raise ValueError(f"channels.{name}.possible: give the lower value first")
         for name, limit in self.limits.items():
-            self._check(f"limits.{name}.channel", limit.channel)
+            self._check_channel(f"limits.{name}.channel", limit.channel)
             self._check_unit(f"limits.{name}.unit", limit.channel, limit.unit)
             for upper, value in limit.bounds(self.channels[limit.channel]).items():
-                self._check(f"limits.{name}.{'above' if upper else 'below'}", limit.channel, value)
+                self._check_channel(f"limits.{name}.{'above' if upper else 'below'}", limit.channel, value)
         for name, rating in self.ratings.items():
             for channel, ceiling in rating.up_to.items():
-                self._check(f"ratings.{name}.up_to.{channel}", channel, ceiling)
+                self._check_channel(f"ratings.{name}.up_to.{channel}", channel, ceiling)
         for channel in self.sizes:
-            self._check(f"sizes.{channel}", channel)
+            self._check_channel(f"sizes.{channel}", channel)
         for channel in self.bleed:
-            self._check(f"bleed.{channel}", channel)
+            self._check_channel(f"bleed.{channel}", channel)
         for channel, unit in self.log_units.items():
-            self._check(f"log_units.{channel}", channel)
+            self._check_channel(f"log_units.{channel}", channel)
             self._check_unit(f"log_units.{channel}", channel, unit)
         return self
 
@@ -217,7 +220,7 @@ class Profile(Knowledge):
         if unit is not None and not conversion(unit, channel.unit):
             raise ValueError(f"{key}: {unit!r} can't be converted to {channel.unit}, the unit of {channel.label}")
 
-    def _check(self, key: str, name: str, value: float | None = None) -> None:
+    def _check_channel(self, key: str, name: str, value: float | None = None) -> None:
         if name not in self.channels:
             spelt = [channel.name for channel in self.channels.values() if name.lower() in channel.spellings]
             raise ValueError(f"{key}: {unknown('channel', name, spelt or self.channels)}")
@@ -225,7 +228,7 @@ class Profile(Knowledge):
         if value is not None and not channel.is_possible(value):
             low, high = channel.possible
             raise ValueError(
-                f"{key}: {channel.label} reads from {low:g} to {quantity(high, channel.unit)}, not {value:g}"
+                f"{key}: {channel.label} reads from {low:g} to {with_unit(high, channel.unit)}, not {value:g}"
             )
 
 

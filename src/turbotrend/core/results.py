@@ -56,7 +56,7 @@ class ResultTable(Tabular, list[Row]):
 
 
 class BaseResult(Tabular):
-    _SHARED: ClassVar[tuple[str, ...]] = ()  # the fields that its tables are told of
+    _SHARED: ClassVar[tuple[str, ...]] = ()  # the fields that become its tables' `shared`
 
     def __init_subclass__(cls) -> None:
         # `dataclass` would write one that prints every field, unless the class itself has one.
@@ -85,7 +85,7 @@ class PlottedResult(BaseResult):
 
 
 def table_fields(result: Any) -> dict[str, type]:
-    """The fields that are public lists of dataclasses, with the class of their rows."""
+    """A result's public fields that are lists of dataclasses, each with the class of its rows."""
     return _table_fields(result.__class__)
 
 

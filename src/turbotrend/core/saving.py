@@ -57,7 +57,7 @@ class Codec(Generic[T]):
         return self.load_all([saved.encode() if isinstance(saved, str) else saved])[0]
 
     def load_all(self, saved: Sequence[bytes]) -> list[T]:
-        """Many at once, which is much quicker than one by one."""
+        """Load many values at once, which is much quicker than one by one."""
         validator = self._validator
         with _refusing_damage(self._if_damaged):
             values: list[T] = validator.validate_json(b"[" + b",".join(saved) + b"]")
@@ -66,7 +66,7 @@ class Codec(Generic[T]):
         return values
 
     def build(self, parsed: Any) -> T:
-        """From JSON that is already parsed."""
+        """The value, from JSON that is already parsed."""
         validator = self._validator
         with _refusing_damage(self._if_damaged):
             value: T = validator.validate_python([parsed])[0]
@@ -103,12 +103,12 @@ class Format(Generic[T]):
         return len(self.migrations) + 1
 
     def dumps(self, value: T) -> bytes:
-        """One line."""
+        """The value as one line of JSON."""
         label = to_json({"format": self.name, "version": self.version})
         return label[:-1] + b"," + self.codec.dump(value)[1:]
 
     def loads(self, saved: bytes | str) -> T:
-        """Of this version or any earlier. The error's message is a cause, such as "it is damaged"."""
+        """Read this version or any earlier one. An error's message is a cause, such as "it is damaged"."""
         with _refusing_damage(DAMAGED):
             document = from_json(saved)
             document = self.relabel(document) if self.relabel else document
@@ -140,7 +140,7 @@ class Format(Generic[T]):
     def opened(self, path: Path) -> Iterator[bytes]:
         """The file's content. An `InputError` raised meanwhile gains the file's name and the remedy."""
         try:
-            if is_stump(path, self.name):
+            if is_cut_short(path, self.name):
                 raise InputError(f"{DAMAGED}: it is empty, or cut short")
             if not is_of_format(path, self.name):
                 raise InputError(f"it is not a {self.name}")
@@ -168,14 +168,14 @@ def is_of_format(path: Path, name: str) -> bool:
     return has_mark(path, f'"{name}')
 
 
-def is_stump(path: Path, name: str) -> bool:
+def is_cut_short(path: Path, name: str) -> bool:
     """Whether a file is empty, or is what is left of one of this format that was cut before its name was whole."""
     with path.open("rb") as file:
         return f'{{"format":"{name}'.encode().startswith(file.read(HEAD_BYTES).replace(b'": ', b'":'))
 
 
 def check_format_replaceable(path: Path, name: str) -> None:
-    check_replaceable(path, f"a {name}", lambda found: is_of_format(found, name) or is_stump(found, name))
+    check_replaceable(path, f"a {name}", lambda found: is_of_format(found, name) or is_cut_short(found, name))
 
 
 @contextmanager

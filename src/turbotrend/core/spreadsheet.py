@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -13,6 +14,7 @@ from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 
+DECIMALS = 4
 # Where a spreadsheet would begin a formula. One that splits at semicolons or tabs begins a cell after those too.
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@＝＋－＠])")
 
@@ -25,7 +27,7 @@ def as_csv(rows: Iterable[Iterable[Any]]) -> str:
 
 
 def column_gauge(channel: str, position: int | None, sources: Mapping[Signal, Source], profile: Profile) -> Gauge:
-    """Where the logs are in the canonical unit, it keeps the spelling that the JSON has, such as "degC"."""
+    """The gauge for a column of a CSV. A canonical unit keeps the spelling that the JSON has, such as "degC"."""
     gauge = Gauge.of(channel, position, sources, profile)
     return replace(gauge, unit=profile.channels[channel].unit) if (gauge.scale, gauge.offset) == (1, 0) else gauge
 
@@ -34,5 +36,5 @@ def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return FORMULA.sub(r"\1'", value)
     if isinstance(value, float):
-        return round(value, 4) if value == value else None
+        return None if math.isnan(value) else round(value, DECIMALS)
     return f"{value:%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else value

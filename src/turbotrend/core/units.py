@@ -77,13 +77,13 @@ UNITS = (
 )
 
 
-def _key(text: str) -> str:
+def _normalised(text: str) -> str:
     return re.sub(r"[\s.·*^_/()\[\]-]|\bper\b", "", fold(text).replace("_", " "))
 
 
 _SPELLED: dict[str, list[Unit]] = {}
 for _unit in UNITS:
-    for _spelling in {_key(text) for text in (_unit.symbol, *_unit.spellings.split())}:
+    for _spelling in {_normalised(text) for text in (_unit.symbol, *_unit.spellings.split())}:
         _SPELLED.setdefault(_spelling, []).append(_unit)
 
 
@@ -91,7 +91,7 @@ for _unit in UNITS:
 def find_unit(text: str, quantity: str | None = None) -> Unit | None:
     """The unit so spelled. `quantity` chooses where a spelling has two meanings, as "C" has: °C, or Russian seconds."""
     # A degree sign that went through the wrong encoding arrives as a question mark, or with a letter before it.
-    meanings = _SPELLED.get(_key(re.sub("[ÂВ]°|[?\ufffd]+", "°", text)), [])
+    meanings = _SPELLED.get(_normalised(re.sub("[ÂВ]°|[?\ufffd]+", "°", text)), [])
     return next((unit for unit in meanings if quantity in (None, unit.quantity)), None)
 
 
@@ -99,9 +99,14 @@ def conversion(written: str, wanted: str) -> tuple[float, float] | None:
     """The scale and offset that take values from one unit to another, or None if they measure different things."""
     target = find_unit(wanted)
     if target is None:
-        return (1.0, 0.0) if _key(written) == _key(wanted) else None
+        return (1.0, 0.0) if _normalised(written) == _normalised(wanted) else None
     unit = find_unit(written, target.quantity)
     return unit and (unit.scale / target.scale, (unit.offset - target.offset) / target.scale)
+
+
+def shown_unit(unit: str) -> str:
+    """A canonical unit as people write it."""
+    return unit.replace("degC", "°C")
 
 
 def common_units(like: str) -> list[str]:

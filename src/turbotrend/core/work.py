@@ -10,4 +10,4 @@ Progress = Callable[[str, int, int], None]  # called with a step's name, how muc
 
 
 def silent(step: str, done: int, total: int) -> None:
-    """The progress that tells nobody."""
+    """A `Progress` that reports nothing."""

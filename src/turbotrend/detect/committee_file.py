@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.saving import DAMAGED, Codec, is_of_format, is_stump
+from turbotrend.core.saving import DAMAGED, Codec, is_cut_short, is_of_format
 from turbotrend.detect.method import ThresholdTable
 from turbotrend.networks.jordan.committee import MAX_MEMBERS, NETWORKS, Committee
 from turbotrend.networks.jordan.network import HIDDEN, INPUTS
@@ -63,7 +63,7 @@ def loads(content: bytes | str) -> tuple[Committee, ThresholdTable]:
 
 def load(path: Path) -> tuple[Committee, ThresholdTable]:
     try:
-        if is_stump(path, FORMAT):
+        if is_cut_short(path, FORMAT):
             raise InputError(DAMAGED)
         if not is_of_format(path, FORMAT):
             raise InputError("it is not a committee")

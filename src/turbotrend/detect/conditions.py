@@ -14,6 +14,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.fitting import squared_distances, without_each
+from turbotrend.core.numbers import SIGMAS_OF_90_PERCENT
 
 MOST_CONDITIONS = 20
 ROWS_A_TERM = 5  # the fewest healthy rows for each term of a fit
@@ -115,7 +116,7 @@ class GivenTerms:
         targets = measured.clip(-reach, reach)
         for _ in range(3):
             fitted = sums.terms @ sums.weights(targets, sizes[-1], RIDGES[1])[-1]
-            reach = WILD * np.quantile(np.abs(measured - fitted), 0.9) / 1.645
+            reach = WILD * np.quantile(np.abs(measured - fitted), 0.9) / SIGMAS_OF_90_PERCENT
             targets = measured.clip(fitted - reach, fitted + reach)
         level, targets = median + targets.mean(), targets - targets.mean()
         choices = [(sizes[0], 0.0), *product(sizes[1:], RIDGES)]

@@ -15,6 +15,7 @@ from numpy.random import Generator
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
+from turbotrend.core.numbers import to_figures
 from turbotrend.detect.method import Method, ThresholdTable, loops
 from turbotrend.detect.methods import neural
 from turbotrend.detect.noise import SCORE_LIMIT
@@ -53,7 +54,7 @@ def measure(method: Method, samples: int = 400, seed: int = 0) -> ThresholdTable
 
     points = _count(simulate, samples, random)
     points += _go_rarer(simulate, *points[-1], samples, random)
-    return ThresholdTable(*([float(f"{value:.5g}") for value in column] for column in zip(*points, strict=True)))
+    return ThresholdTable(*([to_figures(value, 5) for value in column] for column in zip(*points, strict=True)))
 
 
 def _count(simulate: Simulate, samples: int, random: Generator) -> list[tuple[float, float]]:

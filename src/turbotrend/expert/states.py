@@ -10,6 +10,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
+from turbotrend.core.numbers import to_figures
 from turbotrend.core.results import PlottedResult
 from turbotrend.expert.states_record import HOUR, EngineRecord, MarkovState, Tally
 from turbotrend.networks.matrix import Block, MatrixNetwork
@@ -179,7 +180,7 @@ def _chance(tally: Tally, transitions: Floats, hours: int, name: str) -> Chance:
 
 def _percent(probability: float) -> str:
     """Two figures, and never a certainty that rounding made."""
-    return "over 99 %" if probability > 0.99 else f"{float(f'{100 * probability:.2g}'):g} %"
+    return "over 99 %" if probability > 0.99 else f"{to_figures(100 * probability, 2):g} %"
 
 
 def _summary(chance: Chance, tally: Tally, watched_hours: float) -> str:

@@ -18,8 +18,8 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.gauge_units import HIGHEST_READINGS, in_gauge_unit
 from turbotrend.core.log import Log
-from turbotrend.core.own_units import HIGHEST_READINGS, in_own_unit
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.core.wording import listed
 from turbotrend.core.work import Progress
@@ -353,7 +353,7 @@ def _gauges_left_out(parsed: ParsedLog, options: Options) -> Iterator[tuple[str,
         written = options.words.meaning(label)
         if meaning := mapped.get(header_key(label), written):
             name = "np" if meaning.name == N2 else meaning.name
-            if own := in_own_unit(name, meaning.unit or (written and written.unit) or units.get(name, "")):
+            if own := in_gauge_unit(name, meaning.unit or (written and written.unit) or units.get(name, "")):
                 yield name, own.unit
 
 

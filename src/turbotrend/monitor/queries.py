@@ -9,6 +9,7 @@ from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Moment
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source
+from turbotrend.core.numbers import to_figures
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import when
 
@@ -46,7 +47,7 @@ def query_of(slip: Slip, at: Moment, sources: Mapping[Signal, Source], profile: 
 
     channel, engine = slip.signal
     gauge, column = Gauge.of(channel, engine, sources, profile), column_of(slip.signal)
-    typed = float(f"{gauge.value(slip.typed):.6g}")
+    typed = to_figures(gauge.value(slip.typed), 6)
     said = f"“{column}” of {when(at)} is {gauge.say_exactly(slip.typed, 6)}"
     if slip.expected is not None:
         said += f", where about {gauge.say_about(slip.expected)} would fit the other entries."

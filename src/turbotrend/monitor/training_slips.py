@@ -21,6 +21,7 @@ from turbotrend.baseline.screening import ScreenedBlocks, columns
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.numbers import MAD_TO_SIGMA
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.logbook import Logbook
@@ -30,7 +31,6 @@ from turbotrend.wear.power import LEAST_POWER_SLOPE, POWER_CHANNELS
 
 FEWEST_READINGS = 8  # that anything is learned from
 MOST_PAIRED = 60  # readings
-MAD_TO_SIGMA = 1.4826
 DOUBT_READINGS = 5.0  # σ is raised by this over the number of readings, since few can look quieter than they are
 LINE_ERROR = 0.1  # of how far the line, or the correction for the air, is carried from the middle of the readings
 LEAST_RATIO = 0.01  # of the typical value: a zero has no logarithm

@@ -25,8 +25,8 @@ def demo(
     with terminal.progress() as advance:
         made = demo(out, advance)
     summary.print_engines(made.analysis.engines)
-    terminal.out.print(terminal.printable(f"Simulated logs: {made.logs}"), soft_wrap=True)
-    terminal.out.print(terminal.printable(f"Report: {made.report}"), soft_wrap=True)
+    terminal.say(f"Simulated logs: {made.logs}")
+    terminal.say(f"Report: {made.report}")
     if serve:
         from turbotrend.app.web import server
         from turbotrend.app.web.demo import demo_store

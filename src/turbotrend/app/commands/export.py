@@ -27,4 +27,4 @@ def export(
         return
     for name, about in result.networks.items():
         terminal.out.print(f"{name}: {about}")
-    terminal.out.print(terminal.printable(f"Inputs, units and states are in {result.manifest}."), soft_wrap=True)
+    terminal.say(f"Inputs, units and states are in {result.manifest}.")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from turbotrend.app import options, terminal
+from turbotrend.app.terminal import say
 
 if TYPE_CHECKING:
     from turbotrend.api.fleet import Fleet
@@ -60,16 +61,12 @@ def who(by: str | None) -> str:
         return ""
 
 
-def say(line: str) -> None:
-    terminal.out.print(terminal.printable(line), soft_wrap=True)
-
-
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """The last column may be as long as it likes."""
-    table = [list(header), *([_shown(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in table)
-    print("\n".join(lines) if table[1:] else "None.")
+    from turbotrend.core.wording import aligned
+
+    cells = [[_shown(cell) for cell in row] for row in rows]
+    print("\n".join(aligned([header, *cells])) if cells else "None.")
 
 
 def _shown(cell: Any) -> str:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from turbotrend.app import options, terminal
-from turbotrend.app.commands.fleet import At, By, Store, Why, commands, opened, say, who
+from turbotrend.app.commands.fleet import At, By, Store, Why, commands, opened, who
+from turbotrend.app.terminal import say
 from turbotrend.core.errors import InputError
 
 if TYPE_CHECKING:

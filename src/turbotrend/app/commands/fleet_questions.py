@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from turbotrend.app import options, terminal
-from turbotrend.app.commands.fleet import OneAircraft, Store, commands, opened, print_table, say
+from turbotrend.app.commands.fleet import OneAircraft, Store, commands, opened, print_table
+from turbotrend.app.terminal import say
 from turbotrend.core.errors import InputError
 
 if TYPE_CHECKING:
-    from turbotrend.assessment.results import Engine
     from turbotrend.core.gauge import Gauge
     from turbotrend.fleet.results import Case, PlacedEvent
 
@@ -122,7 +122,7 @@ def engine(engine: EngineId, store: Store, as_json: options.AsJson = False) -> N
     say(f"{engine}, serial number {file.serial or 'not recorded'}: {len(file.engine.flights):,} flights or readings.")
     for line in (*file.engine.notes, file.outlook.summary):
         say(line)
-    _print_record(file.cases + file.withdrawn, file.marks, _gauge("tgt", file.engine))
+    _print_record(file.cases + file.withdrawn, file.marks, file.engine.gauge("tgt"))
     say("")
     return summary.print_engines([file.engine])
 
@@ -145,7 +145,7 @@ def flight(
     for name, expected in trace.expected.items():
         measured = trace.measured.get(name, expected * np.nan)
         if (both := np.isfinite(measured + expected)).any():
-            gauge = _gauge(name, file.engine)
+            gauge = file.engine.gauge(name)
             was, due = gauge.value(measured[both].mean()), gauge.value(expected[both].mean())
             rows.append([gauge.label, f"{was:.1f}", f"{due:.1f}", f"{was - due:+.1f}", gauge.unit])
     return print_table(["Channel", "Measured", "Expected", "Difference", "Unit"], rows)
@@ -184,7 +184,7 @@ def history(
     for stint in stints:
         where = f"{stint.installation.aircraft}/{stint.installation.position}"
         say(f"\nAt {where}: {len(stint.flights):,} flights or readings, {stint.hours:,.1f} h.")
-        _print_record(stint.cases, stint.marks, _gauge("tgt", stint.file.engine))
+        _print_record(stint.cases, stint.marks, stint.file.engine.gauge("tgt"))
     return None
 
 
@@ -322,12 +322,6 @@ def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"], tgt: 
         say("")
         rows = ([m.event.id, m.event.when, f"{m.hours:.1f}", m.event.kind, m.event.by, _said(m, tgt)] for m in marks)
         print_table(["Event", "Time", "Hours", "Kind", "By", "Note"], rows)
-
-
-def _gauge(channel: str, engine: "Engine") -> "Gauge":
-    from turbotrend.core.gauge import Gauge
-
-    return Gauge.of(channel, engine.position, engine.sources, engine.profile)
 
 
 def _said(mark: "PlacedEvent", tgt: "Gauge") -> str:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from turbotrend.app import options, terminal
-from turbotrend.app.commands.fleet import At, By, OneAircraft, Store, Why, commands, opened, print_table, say, who
+from turbotrend.app.commands.fleet import At, By, OneAircraft, Store, Why, commands, opened, print_table, who
 from turbotrend.app.commands.fleet_changes import print_added, say_what_changed
+from turbotrend.app.terminal import say
 from turbotrend.core.errors import InputError
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from turbotrend.app import options, terminal
-from turbotrend.app.commands.fleet import Store, commands, say, tell_of
+from turbotrend.app.commands.fleet import Store, commands, tell_of
+from turbotrend.app.terminal import say
 from turbotrend.core.errors import InputError
 
 if TYPE_CHECKING:

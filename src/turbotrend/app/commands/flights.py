@@ -46,7 +46,7 @@ def flights(
     summary.print_warnings(result.files, result.notes if result.flights else ())
     if out and result.flights:
         result.write_csv(out, canonical=canonical)
-        terminal.warn(f"Wrote {wording.count(len(result.flights), 'row')} to {out}")
+        terminal.warn(f"Wrote {wording.counted(len(result.flights), 'row')} to {out}")
     if as_json:
         terminal.print_json(result)
     elif result.flights and not out:

@@ -67,7 +67,7 @@ def identify(
         terminal.print_json(result)
     else:
         for line in (*_summary(result), f"Model:  {save}", f"Report: {report}"):
-            terminal.out.print(terminal.printable(line), soft_wrap=True)
+            terminal.say(line)
     raise typer.Exit(terminal.exit_status(result.files))
 
 

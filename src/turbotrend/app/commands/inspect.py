@@ -40,7 +40,7 @@ def inspect(
         for file in found.files:
             _print_file(file, shown)
         if found.passed_over:
-            _say(f"Passed over, as not logs: {', '.join(found.passed_over)}")
+            terminal.say(f"Passed over, as not logs: {', '.join(found.passed_over)}")
     if write_map:
         terminal.err.print(f"Wrote {write_map}. Correct it, then give it to --map.", soft_wrap=True)
     if not found.files:
@@ -50,29 +50,30 @@ def inspect(
 
 def _print_file(file: "FileSummary", shown: set[tuple[object, ...]]) -> None:
     """A file's columns are listed only the first time that they are met, so that a fleet stays readable."""
-    _say(f"{file.path}: {file.outcome}" + f": {file.reason}" * bool(file.reason), _COLOURS[file.outcome])
+    from turbotrend.core.wording import counted
+    from turbotrend.ingest.losses import sentences
+
+    terminal.say(f"{file.path}: {file.outcome}" + f": {file.reason}" * bool(file.reason), style=_COLOURS[file.outcome])
     if file.outcome != "accepted":
         return
     minutes, seconds = divmod(round(file.duration_s), 60)
     start = f"from {file.start:%Y-%m-%d %H:%M:%S}" if file.start else "undated"
-    flights = f"{file.flights:,} flight" + "s" * (file.flights != 1)
+    flights = counted(file.flights, "flight")
     flown = f", {flights}, {minutes // 60}:{minutes % 60:02}:{seconds:02}" * bool(file.flights)
-    _say(f"  {file.aircraft}, {start}: {file.rows:,} rows{flown}")
+    terminal.say(f"  {file.aircraft}, {start}: {file.rows:,} rows{flown}")
     columns = (*((channel.source, channel.source_unit) for channel in file.channels), *file.ignored)
     if columns not in shown:
         shown.add(columns)
         _print_channels(file.channels)
         if file.ignored:
-            _say(f"  Ignored: {', '.join(file.ignored)}", "dim")
+            terminal.say(f"  Ignored: {', '.join(file.ignored)}", style="dim")
     elif dropouts := [f"{channel.source} {channel.dropouts:,}" for channel in file.channels if channel.dropouts]:
-        _say(f"  Dropouts: {', '.join(dropouts)}")
-    from turbotrend.ingest.losses import sentences
-
+        terminal.say(f"  Dropouts: {', '.join(dropouts)}")
     of_header = sentences(loss for loss in file.losses if loss.column and not loss.count)
     for note in file.notes:
         if (columns, note) not in shown or not (note.startswith("Read as") or note in of_header):
             shown.add((columns, note))
-            _say(f"  {note}")
+            terminal.say(f"  {note}")
 
 
 def _print_channels(channels: "list[ChannelSummary]") -> None:
@@ -97,7 +98,3 @@ def _print_channels(channels: "list[ChannelSummary]") -> None:
 
 def _figure(value: float | None) -> str:
     return "-" if value is None else f"{value:.1f}" if abs(value) >= 10 else f"{value:.2f}"
-
-
-def _say(line: str, style: str | None = None) -> None:
-    terminal.out.print(terminal.printable(line), style=style, soft_wrap=True)

@@ -48,6 +48,7 @@ def show(
 ) -> None:
     """What a fault would show, at equal gas generator speed."""
     from turbotrend.api.knowledge import show_fault
+    from turbotrend.core.units import shown_unit
 
     fault = show_fault(cause, str(profile), ng)
     if as_json:
@@ -57,7 +58,7 @@ def show(
     for form in fault.forms:
         lines.append(f"\nWith {_changes(form.changes)}:")
         for shift in form.shifts:
-            unit = shift.unit.replace("degC", "°C")
+            unit = shown_unit(shift.unit)
             lines.append(
                 f"  {shift.channel:<14}{shift.typical:+7.1f} {unit:<3} ({shift.low:+.1f} to {shift.high:+.1f})"
             )

@@ -53,9 +53,9 @@ def learn(
     else:
         company = f", together with {result.pooled_with} other aircraft" * bool(result.pooled_with)
         for line in (
-            f"Learned {result.aircraft} from {wording.count(result.flights, 'flight')}{company}.",
-            f"Watched on {wording.count(len(result.engines), 'engine')}: {', '.join(result.channels)}.",
+            f"Learned {result.aircraft} from {wording.counted(result.flights, 'flight')}{company}.",
+            f"Watched on {wording.counted(len(result.engines), 'engine')}: {', '.join(result.channels)}.",
             f"Saved in {save}. Next: turbotrend watch {save}",
         ):
-            terminal.out.print(terminal.printable(line), soft_wrap=True)
+            terminal.say(line)
     raise typer.Exit(terminal.exit_status(result.files))

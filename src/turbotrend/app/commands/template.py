@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from turbotrend.app.commands.fleet import say
+from turbotrend.app.terminal import say
 from turbotrend.core.errors import InputError
 
 

@@ -134,7 +134,7 @@ def _print_trends(result: "Trends") -> None:
         terminal.out.print(table)
     for column in result.columns:
         if not column.episodes:
-            terminal.out.print(terminal.printable(f"No alarm: {column.name}; {column.sensitivity}."), soft_wrap=True)
+            terminal.say(f"No alarm: {column.name}; {column.sensitivity}.")
 
 
 def _add_episodes(table: "Table", column: "ColumnTrend", result: "Trends") -> None:

@@ -8,6 +8,7 @@ from turbotrend.app import wording
 from turbotrend.app.live.outlets import OUT, Outlet, Silence
 from turbotrend.app.live.sources import LineSource
 from turbotrend.core.log import FLIGHT_GAP_S
+from turbotrend.core.wording import counted
 from turbotrend.live.watcher import Watcher
 
 TICK_S = 0.25
@@ -120,7 +121,7 @@ class Loop:
 
 def _greeting(watcher: Watcher, source: LineSource) -> list[str]:
     aircraft, follower = watcher.model.aircraft, watcher.follower
-    carried = f", carrying on after {wording.count(follower.place.flights, 'flight')}" * bool(follower.place.flights)
+    carried = f", carrying on after {counted(follower.place.flights, 'flight')}" * bool(follower.place.flights)
     return [
         f"Watching {aircraft} on {source.name}{carried}.",
         *(

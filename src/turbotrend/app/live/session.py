@@ -16,7 +16,7 @@ from turbotrend.app.live.loop import Loop
 from turbotrend.app.live.outlets import MQTT, OUT, JsonOutlet, Outlet, Silence
 from turbotrend.app.live.signals import stopping_as_by_ctrl_c
 from turbotrend.app.live.sources import FollowedFile, LineSource, StandardInput
-from turbotrend.app.live.view import TerminalOutlet, counted
+from turbotrend.app.live.view import TerminalOutlet, row_counts
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import lock
 from turbotrend.core.profile import MonitorMethod
@@ -85,7 +85,7 @@ def watch(options: WatchOptions) -> int:
     if not watcher.tally.checked:
         terminal.warn("No row was new, so nothing was checked.")
     if not for_a_person:
-        terminal.warn(counted(watcher.follower))
+        terminal.warn(row_counts(watcher.follower))
     return terminal.SOME_REFUSED if shortfalls else 0
 
 

@@ -17,6 +17,8 @@ from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
+from turbotrend.core.units import shown_unit
+from turbotrend.core.wording import counted
 from turbotrend.ingest.time.times import moment
 from turbotrend.live.follower import Follower
 from turbotrend.live.snapshot import LiveAlert
@@ -54,13 +56,13 @@ class TerminalOutlet(ExitStack):
         self._live.update(panel(watcher.follower, silence.seconds if silence else None), refresh=True)
 
 
-def counted(follower: Follower) -> str:
+def row_counts(follower: Follower) -> str:
     counts = follower.counts
     passed = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("late", "repeated", "malformed"))
     passed += f", {counts['foreign']:,} of other aircraft" * bool(counts["foreign"])
     gaps = follower.gaps
-    missing = f" Missing: {gaps.seconds:,.0f} s, in {wording.count(gaps.count, 'gap')}." * bool(gaps.count)
-    return f"{wording.count(counts['watched'], 'row')} watched. Passed over: {passed}.{missing}"
+    missing = f" Missing: {gaps.seconds:,.0f} s, in {counted(gaps.count, 'gap')}." * bool(gaps.count)
+    return f"{counted(counts['watched'], 'row')} watched. Passed over: {passed}.{missing}"
 
 
 def panel(follower: Follower, silent_s: float | None) -> Group:
@@ -72,7 +74,7 @@ def panel(follower: Follower, silent_s: float | None) -> Group:
         title.append("  ").append(f"NO DATA for {silent_s:,.0f} s", "bold white on red")
     elif not run:
         title.append("  waiting for rows", "not bold")
-    return Group(title, *([_table(follower, bool(silent_s))] if run else []), Text(counted(follower), "dim"))
+    return Group(title, *([_table(follower, bool(silent_s))] if run else []), Text(row_counts(follower), "dim"))
 
 
 def _table(follower: Follower, is_silent: bool) -> Table:
@@ -99,7 +101,7 @@ def _table(follower: Follower, is_silent: bool) -> Table:
                 continue
             off = f"({deviations[signal] / source.scale:+.1f})" if signal in deviations else ""
             cells, unit = [*cells, f"{(value - source.offset) / source.scale:,.1f}", off], source.unit
-        labels = (channels[name].label, unit.replace("degC", "°C").replace("degF", "°F"))
+        labels = (channels[name].label, shown_unit(unit).replace("degF", "°F"))
         table.add_row(*(Text(terminal.printable(cell)) for cell in (*labels, *cells)), style="dim" * is_silent)
     return table
 

@@ -9,7 +9,7 @@ import polars as pl
 from turbotrend.app.pages.render import environment
 from turbotrend.app.terminal import printable
 from turbotrend.core.maintenance import END_OF_DAY
-from turbotrend.core.wording import counted, dated
+from turbotrend.core.wording import aligned, counted, dated
 
 ROWS_AS_TEXT, ROWS_AS_HTML = 10, 20
 MOST_COLUMNS, MOST_NOTES = 10, 5
@@ -28,8 +28,7 @@ class Digest:
 
 def as_text(digest: Digest) -> str:
     rows, left_out = _cells(digest.table, ROWS_AS_TEXT, WIDTH)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = [_cut("  ".join(map(str.ljust, row, widths)).rstrip(), WIDTH) for row in rows]
+    table = [_cut(line, WIDTH) for line in aligned(rows)]
     lines = [digest.title, *_lines(digest), *table, left_out, *_notes(digest), _more(digest)]
     return "\n".join(printable(line) for line in lines if line)
 

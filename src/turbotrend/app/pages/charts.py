@@ -12,6 +12,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.numbers import to_figures
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3b4654")
@@ -47,7 +48,7 @@ def extreme_rows(values: Floats, width: int) -> Ints:
 def _plain(value: Any, as_bytes: bool) -> Any:
     if isinstance(value, float):
         # Ten digits keep the seconds of a Unix time, and drop the binary tails that would double a page's size.
-        return float(f"{value:.10g}") if math.isfinite(value) else None
+        return to_figures(value, 10) if math.isfinite(value) else None
     if isinstance(value, str):
         return str(value) if isinstance(value, Markup) else escape(value, quote=False)
     if isinstance(value, Mapping):

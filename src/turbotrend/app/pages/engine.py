@@ -69,7 +69,7 @@ class EngineView:
     def gauge(self, channel: str) -> Gauge:
         if series := next((each for each in self.engine.mechanical if each.measure == channel), None):
             return series.gauge
-        return Gauge.of(channel, self.engine.position, self.engine.sources, self.profile)
+        return self.engine.gauge(channel)
 
     @staticmethod
     def channels_of(alert: Alert) -> list[str]:

@@ -11,6 +11,7 @@ from turbotrend.app.query_words import EntriesToCheck
 from turbotrend.assessment.brief import BriefLine, brief
 from turbotrend.assessment.results import rank
 from turbotrend.core.findings import Status
+from turbotrend.core.wording import counted
 
 BRIEF_DAYS = 7
 
@@ -56,7 +57,7 @@ class FleetView:
     def description(self) -> str:
         aircraft = len({engine.aircraft for engine in self.engines})
         date = [f"As of {self.as_of:%Y-%m-%d}"] if self.as_of else []
-        size = f"{aircraft:,} aircraft, {wording.count(len(self.engines), 'engine')}"
+        size = f"{aircraft:,} aircraft, {counted(len(self.engines), 'engine')}"
         profiles = sorted({engine.profile.name for engine in self.engines})
         return " · ".join([*date, size, f"profile{'s' * (len(profiles) > 1)} {', '.join(profiles)}"])
 

@@ -10,10 +10,10 @@ from turbotrend.core.channels import Role, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Status
 from turbotrend.core.gauge import Gauge
-from turbotrend.core.limits import quantity
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.core.units import conversion
+from turbotrend.core.wording import with_unit
 from turbotrend.expert.exceedances.plan import LimitPlan
 from turbotrend.expert.exceedances.scan import NEVER, READING_S, TIMER, scan
 
@@ -45,7 +45,7 @@ class Exceedance:
     def summary(self) -> str:
         facts = [f"reached {self.gauge.say_exactly(self.peak)}"] if self.unit else []
         if self.duration_s:
-            facts.append(f"lasted {quantity(round(self.duration_s, 1), 's')}")
+            facts.append(f"lasted {with_unit(round(self.duration_s, 1), 's')}")
         return f"{self.limit[0].upper()}{self.limit[1:]}." + (f" It {' and '.join(facts)}." if facts else "")
 
 

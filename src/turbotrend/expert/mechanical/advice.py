@@ -7,8 +7,9 @@ from turbotrend.core.findings import Cause
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source
 from turbotrend.core.mechanical import CHIPS, MEASURES, METALS, RATE, RUN_DOWN_TIME, START_PEAK, START_TIME
+from turbotrend.core.numbers import to_figures
 from turbotrend.core.profile import Profile
-from turbotrend.core.wording import capital
+from turbotrend.core.wording import capital, lower_first
 from turbotrend.expert.mechanical.causes import known_causes
 from turbotrend.expert.mechanical.excursions import Excursion
 
@@ -20,7 +21,7 @@ REPEAT = {
     VIBRATION: "Repeat the vibration survey.",
     CHIPS: "Inspect the chip detectors again after a ground run.",
 }
-ASK = {family: f"Check the entry. If it is right, {check[0].lower()}{check[1:]}" for family, check in REPEAT.items()}
+ASK = {family: f"Check the entry. If it is right, {lower_first(check)}" for family, check in REPEAT.items()}
 IDENTIFY = "Inspect the oil filter too, have the debris identified, and judge it by the maintenance manual."
 MOST_CAUSES_CHECKED, WORTH_A_CHECK = 3, 0.1  # the second is a probability
 
@@ -62,7 +63,7 @@ def summary(measure: str, found: Excursion, gauge: Gauge) -> str:
 
 
 def _rate(ppm_an_hour: float) -> str:
-    return f"{float(f'{ppm_an_hour:.2g}'):g} ppm"
+    return f"{to_figures(ppm_an_hour, 2):g} ppm"
 
 
 def checks_for(causes: Iterable[Cause], family: str, profile: Profile) -> list[str]:

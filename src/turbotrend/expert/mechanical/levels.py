@@ -18,6 +18,7 @@ from typing import NamedTuple
 from turbotrend.core.findings import Moment, Status
 from turbotrend.core.limits import Size
 from turbotrend.core.mechanical import RUN_DOWN_TIME, START_PEAK, START_TIME, VIBRATIONS
+from turbotrend.core.numbers import MAD_TO_SIGMA
 from turbotrend.expert.mechanical.excursions import Excursion, WildSample
 
 FEWEST_SAMPLES = 3  # that a later one can be set against
@@ -108,7 +109,7 @@ class LevelWatch:
         self.off, self.run, self.back = [*self.off[-2:], value], self.run + 1, 0
         if self.excursion or self._is_borne_out(at):
             shift = min(abs(each - expected) for each in self.off[-2:])  # so that no one sample sets the size
-            share = shift / size.amounts(expected)[0]
+            share = shift / size.amounts(expected).action
             status = size.status(shift, expected)
             if status is Status.IMMEDIATE and self.run < 3:  # two slips ground nothing
                 status = Status.ACTION
@@ -145,7 +146,7 @@ class LevelWatch:
         level, count = LEVELS[self.measure], len(self.usual)
         self.centre = median(self.usual)
         distances = [abs(each - self.centre) for each in self.usual]
-        clip = CLIP_SIGMAS * max(level.scatter, 1.4826 * median(distances))
+        clip = CLIP_SIGMAS * max(level.scatter, MAD_TO_SIGMA * median(distances))
         squares = sum(min(each, clip) ** 2 for each in distances)
         variance = (PRIOR_SAMPLES * level.scatter**2 + squares) / (PRIOR_SAMPLES + count - 1)
         # The median of n samples is itself uncertain, by σ² · π / 2n.

@@ -157,7 +157,9 @@ class MetalWatch:
         # Of two samples the lesser counts, so that no one sample sets the size. Metal only adds up, though.
         excess = min(point.value - expected, 2 * max(last.value - course.expected(last), 0))
         times = 1 + excess / course.exposure(point) / course.young_rate
-        share = excess / size.amounts(expected)[0] if size else min(times / ACTION_TIMES, excess / (2 * self._least))
+        share = (
+            excess / size.amounts(expected).action if size else min(times / ACTION_TIMES, excess / (2 * self._least))
+        )
         status = size.status(excess, expected) if size else Status.ACTION if share >= 1 else Status.WATCH
         rates = (rate, course.rate) if point.step.is_timed else (None, None)
         onset, count, self.back = self.excursion.onset, self.excursion.samples + 1, 0

@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 
 from tests.faults.naive import evidence, random_covariance
 from turbotrend.core.gaussian import Gaussian, Likelihood
+from turbotrend.monitor.bayes_factors import log_bayes_factors
 
 SIZE = 5
 
@@ -28,18 +29,15 @@ def test_the_posterior_and_the_bayes_factor_however_singular_the_prior_or_the_ev
     gain, posterior = prior.covariance @ sensing.T @ np.linalg.inv(spread), prior.given(likelihood)
     assert_allclose(posterior.mean, prior.mean + gain @ (measured - sensing @ prior.mean))
     assert_allclose(posterior.covariance, prior.covariance - gain @ spread @ gain.T, atol=1e-10)
-    with_it = multivariate_normal.logpdf(measured, sensing @ prior.mean, spread)
-    assert prior.log_bayes_factor(likelihood) == pytest.approx(
-        with_it - multivariate_normal.logpdf(measured, cov=noise)
-    )
 
-
-def test_stacked_priors_each_get_their_own_bayes_factor():
-    rng = np.random.default_rng(0)
-    priors = [random_prior(rank, rng) for rank in range(SIZE)]
-    likelihood = Likelihood(rng.normal(size=SIZE), random_covariance(SIZE, rng))
-    stacked = Gaussian(*map(np.array, zip(*priors, strict=True)))
-    assert_allclose(stacked.log_bayes_factor(likelihood), [prior.log_bayes_factor(likelihood) for prior in priors])
+    # The second of two forms, in two sizes, against the second of two pieces of evidence.
+    forms, sizes = map(np.array, zip(random_prior(2, rng), prior, strict=True)), np.array([3.0, 1.0, 0.2])
+    pieces = map(np.array, zip(likelihood, likelihood, strict=True))
+    factors = log_bayes_factors(*forms, np.array([1, 3]), sizes, np.eye(2, dtype=bool), *pieces)
+    for size, (untried, factor) in zip(sizes[1:], factors[1:], strict=True):
+        with_it = multivariate_normal.logpdf(measured, size * sensing @ prior.mean, size**2 * (spread - noise) + noise)
+        assert factor == pytest.approx(with_it - multivariate_normal.logpdf(measured, cov=noise))
+        assert untried == -np.inf
 
 
 @pytest.mark.parametrize("missing", [[], [1, 4], list(range(SIZE))])

@@ -26,7 +26,7 @@ class Likelihood(NamedTuple):
 
 
 class Gaussian(NamedTuple):
-    """The covariance may be singular. Leading axes, where there are any, hold separate distributions."""
+    """The covariance may be singular."""
 
     mean: Floats
     covariance: Floats
@@ -51,15 +51,3 @@ class Gaussian(NamedTuple):
         covariance = np.linalg.solve(np.eye(len(self.mean)) + self.covariance @ evidence.information, self.covariance)
         mean = self.mean + covariance @ (evidence.score - evidence.information @ self.mean)
         return Gaussian(mean, (covariance + covariance.T) / 2)
-
-    def log_bayes_factor(self, evidence: Likelihood) -> Floats:
-        """ln p(data | θ ~ this) − ln p(data | θ = 0). With r = u − J m, and P as in `given`, that is
-
-        mᵀ (u + r) / 2 + rᵀ P r / 2 − ln det(I + Q J) / 2
-        """
-        rest = evidence.score - (evidence.information @ self.mean[..., None])[..., 0]
-        widened = np.eye(self.mean.shape[-1]) + self.covariance @ evidence.information
-        moved = np.linalg.solve(widened, self.covariance @ rest[..., None])[..., 0]
-        fit = (self.mean * (evidence.score + rest) + rest * moved).sum(axis=-1)
-        factor: Floats = (fit - np.linalg.slogdet(widened)[1]) / 2
-        return factor

@@ -5,11 +5,13 @@ Engines count from 0, and shifts are in %, with a value for each of the maps' si
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import reduce
 
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.gaussian import Gaussian, Likelihood
+from turbotrend.faults.information import find_score, information_of
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.wear.model import WearModel
 
@@ -109,12 +111,12 @@ class TrendEpisode:
 
     def _mean(self, flights: int, doubt: Floats) -> Gaussian:
         """NaN for a signal that is missing from any of them."""
-        means, covariances = map(np.array, zip(*self.recent[-flights:], strict=True))
-        return Gaussian(means.mean(axis=0), covariances.mean(axis=0) / len(means) + doubt)
+        means, covariances = zip(*self.recent[-flights:], strict=True)
+        return Gaussian(reduce(np.add, means) / len(means), reduce(np.add, covariances) / len(means) ** 2 + doubt)
 
     def _is_over(self, engine: int, doubt: Floats, model: WearModel) -> bool:
         signals, own = self.signals(model), model.of_engines([engine], self.channels)
-        height = fault_in(self.height.as_likelihood(), signals, model).mean * own
+        height = fault_of(self.height, signals, model).mean * own
         size, clearest = model.size_of(height)[engine], np.abs(height / model.large_signals).argmax()
         for flights in (1,) * self.repaired + (GONE_FLIGHTS, FADED_FLIGHTS):
             shift = self._mean(flights, doubt)
@@ -127,7 +129,7 @@ class TrendEpisode:
                 continue
             # The share of its height that is left, whatever the episode's other engines do.
             others = model.in_any_channel(ANY_SIZE) * (signals & ~own)
-            score, information = Gaussian(shift.mean, shift.covariance + others).as_likelihood()
+            score, information = _as_evidence(Gaussian(shift.mean, shift.covariance + others))
             sigma = (height @ information @ height) ** -0.5
             left = height @ score * sigma**2
             # One that has gone a little past zero has gone, along with some wear that a wash took meanwhile.
@@ -141,8 +143,21 @@ class TrendEpisode:
 
 def fault_in(evidence: Likelihood, signals: Bools, model: WearModel) -> Gaussian:
     """The shift of these signals, given that no others have moved. Those then show what the day's air did to all."""
-    return Gaussian(np.zeros(len(signals)), model.in_any_channel(ANY_SIZE)).only(signals).given(evidence)
+    precision = evidence.information + np.diag((ANY_SIZE * model.large_signals) ** -2)
+    covariance = information_of(precision, np.where(signals, 0.0, np.nan))  # its inverse, among these signals
+    return Gaussian(covariance @ evidence.score, covariance)
+
+
+def fault_of(shift: Gaussian, signals: Bools, model: WearModel) -> Gaussian:
+    """The same, from a measured shift."""
+    return fault_in(_as_evidence(shift), signals, model)
+
+
+def _as_evidence(shift: Gaussian) -> Likelihood:
+    score, information = np.empty(len(shift.mean)), information_of(shift.covariance, shift.mean)
+    find_score(information, shift.mean, score)
+    return Likelihood(score, information)
 
 
 def _size(shift: Gaussian, signals: Bools, model: WearModel) -> float:
-    return float(model.size_of(fault_in(shift.as_likelihood(), signals, model).mean).sum())
+    return float(model.size_of(fault_of(shift, signals, model).mean).sum())

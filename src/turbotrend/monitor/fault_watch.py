@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.crossings import with_crossings
 from turbotrend.monitor.culprits import moved_channels
-from turbotrend.monitor.episodes import GONE_SIZE, Origin, TrendEpisode, fault_in
+from turbotrend.monitor.episodes import GONE_SIZE, Origin, TrendEpisode, fault_in, fault_of
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.power_check import along
 from turbotrend.wear.filter import DECAY, FAULT, WEAR, RealTrial, WearFilter
@@ -67,7 +68,7 @@ class FaultWatch:
     ) -> TrendEpisode:
         """Alert these engines, each since its onset. The caller then fills the episode's part of the filter."""
         context, flight = self._context, self._logbook.latest
-        fault = fault_in(shift.as_likelihood(), self._model.of_engines(engines, channels), self._model)
+        fault = fault_of(shift, self._model.of_engines(engines, channels), self._model)
         alerts = {engine: self._book.next_id + number for number, engine in enumerate(engines)}
         episode = TrendEpisode(f"{FAULT}{self._book.next_id}", alerts, channels, origin, shift, fault, shift)
         for engine, onset in zip(engines, onsets, strict=True):
@@ -199,18 +200,22 @@ class FaultWatch:
         if not episode.alerts:
             return
         context, flight, worn = self._context, self._logbook.parts_of(ended)[-1], self._wear.kalman.estimate(WEAR)
-        fault = fault_in(episode.shift.as_likelihood(), episode.signals(self._model), self._model)
+        fault = fault_of(episode.shift, episode.signals(self._model), self._model)
         is_clear = np.abs(fault.mean) > CLEAR_SIGMAS * np.sqrt(np.abs(np.diag(fault.covariance)))
         fault = fault.only(is_clear)
         in_all = Gaussian(fault.mean + worn.mean * (fault.mean * worn.mean > 0), fault.covariance)
         (others,) = self._wear.kalman.means([{**self._wear.deviation, episode.part: 0.0}])
+        clear, measured = (each.reshape(self._model.engines, -1) for each in (is_clear, ~np.isnan(episode.shift.mean)))
         for engine, alert_id in episode.alerts.items():
             position, at_power = context.positions[engine], context.equal_power[engine]
-            own = np.asarray(context.channels)[is_clear.reshape(self._model.engines, -1)[engine]].tolist()
+            alert = self._book[alert_id]
+            # A channel that no longer clearly moves has fallen back, but one that has gone silent says nothing.
+            named = np.array([name in alert.channels for name in context.channels])
+            own = list(compress(context.channels, clear[engine] | (measured[engine] & named)))
             rise = along(at_power.tgt, Gaussian(fault.mean + others, fault.covariance)) if at_power else None
             moved, end = context.evidence(in_all, engine), flight.end(position)
             worked_on = episode.repaired or (position in flight.engines and flight.engines[position].washed)
-            alert = with_crossings(self._book[alert_id], moved, own, rise, context.profile, end, worked_on)
+            alert = with_crossings(alert, moved, own, rise, context.profile, end, worked_on)
             self._book.revise(alert_id, alert)
 
     def _back_at_baseline(self, episode: TrendEpisode) -> list[int]:

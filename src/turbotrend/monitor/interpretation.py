@@ -5,22 +5,23 @@ Bayes's rule chooses among them. Engines count from 0, and sizes are in large sh
 """
 
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats
-from turbotrend.core.gaussian import Gaussian, Likelihood
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.gaussian import Gaussian
 from turbotrend.faults.alarm import Departure, FaultAlarm
+from turbotrend.monitor.bayes_factors import log_bayes_factors
 from turbotrend.monitor.episodes import TrendEpisode
-from turbotrend.wear.filter import FOULING, WEAR, WearFilter
+from turbotrend.wear.filter import WEAR, WearFilter
 from turbotrend.wear.model import DECAY_SHARED, FOULS, WearModel
 
 
-class AlarmMeaning(Enum):
-    NOTHING = auto()
+class AlarmMeaning(IntEnum):
+    NOTHING = 0
     NEW_FAULT = auto()
     ENGINE_CHANGE = auto()  # also a new fault, until somebody records the change
     KNOWN_FAULT = auto()  # has grown, shrunk or gone
@@ -37,7 +38,6 @@ WASH = (0.001, 0.012)
 REPAIR = (0.0006, 0.0005)
 FASTER_WEAR = (0.002, 0.004)
 ENGINE_CHANGE = 0.0005
-GONE = -1.0
 # An open fault changes by one of these multiples of itself: the chance of each as a step, and as a ramp.
 KNOWN_FAULT = {
     6.0: (0.005, 0.02),
@@ -47,10 +47,9 @@ KNOWN_FAULT = {
     0.15: (0.03, 0.03),
     -0.15: (0.02, 0.003),
     -0.4: (0.01, 0.00005),
-    GONE: (0.05, 0.0002),
 }
+GONE = (0.05, 0.0002)  # or it goes altogether
 CHANGE_SPREAD, GONE_SPREAD, CHANGE_STRAYING = 0.28, 0.1, 0.05  # of that multiple; and into its system's other channels
-HINT_SIGMAS = 3.0
 REPAIRS_WHEN_WORN = 3.0  # times as many again, at one large shift of wear; it goes as the square
 REPAIR_WIDTHS = (0.5, 1.0)  # most repairs go nearly straight back along the wear
 ONE_PART = 0.4  # of the wear's size: what the repair of one part takes back, along that part's signature
@@ -63,142 +62,168 @@ WASHED_TOO = 0.15  # of the repairs
 FAULT_SIZES = (0.1, 0.3, 0.9, 2.5)
 BUILD_SPREAD = 0.5  # of each channel from one engine to the next
 FASTEST_WEAR = 0.01  # in a flight: the spread of a change of pace
+MODELS_KEPT = 64  # aircraft whose constant hypotheses are remembered
+
+
+class Course(Enum):
+    STEP = auto()
+    RAMP = auto()
+    EITHER = auto()
 
 
 class Hypothesis(NamedTuple):
+    """A form of shift, which comes in several sizes."""
+
     meaning: AlarmMeaning
-    chance: float
-    shift: Gaussian
-    engines: tuple[int, ...] = ()
+    course: Course
+    form: Gaussian  # the shift at a size of one
+    chances: dict[float, float]  # of each size
+    engines: tuple[int, ...]
     episode: TrendEpisode | None = None  # of a known fault ...
-    times: float = 0.0  # ... which changes by this multiple of itself
+    is_gone: bool = False
     washed: bool = False  # ... while all engines were washed
 
 
 class Interpretation(NamedTuple):
     hypothesis: Hypothesis  # the likeliest one of the likeliest meaning
+    shift: Gaussian  # that it expects, at its likeliest size
     departure: Departure  # that it fits best
     probability: float  # of its meaning
 
 
+_FAULTS = (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE)
+# Meanings that lead to the same step don't have to be told apart.
+_ALIKE = (_FAULTS, (AlarmMeaning.WASH, AlarmMeaning.REPAIR), (AlarmMeaning.FASTER_FOULING, AlarmMeaning.FASTER_DECAY))
+
+
 def interpret(
     alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFilter, since_wash: float
-) -> Interpretation:
-    """An alarm with no excess may also mean nothing. `since_wash` is in engine hours."""
-    departure, model = alarm.departure, wear.model
-    of_ramps = [*_new_faults(model), *_spreading(episodes, model)]
-    of_steps = of_ramps.copy()
-    if alarm.steps or departure.is_step:
-        of_steps += _known_faults(episodes, True, model)
-        of_steps += [*_with_washes(of_steps, wear), *_washes(wear, since_wash), *_repairs(wear), *_engine_changes(wear)]
-    if not departure.is_step:
-        of_ramps += _known_faults(episodes, False, model)
-        of_ramps += _faster_wear(departure.flights, model) if departure.trial is not None else ()
-    trials = [(step, of_steps) for step in alarm.steps if step.trial != departure.trial]
-    trials.append((departure, of_steps if departure.is_step else of_ramps))
+) -> Interpretation | None:
+    """None if it likeliest means nothing, as one with no excess may. `since_wash` is in engine hours."""
+    departures = [*(step for step in alarm.steps if step.trial != alarm.departure.trial), alarm.departure]
+    hypotheses = _hypotheses(departures, episodes, wear, since_wash)
+    owners = np.repeat(np.arange(len(hypotheses)), [len(each.chances) for each in hypotheses])
+    sizes = np.array([size for each in hypotheses for size in each.chances])
+    at_each_onset = _log_odds(hypotheses, owners, sizes, departures)
 
-    # Each hypothesis is taken at the onset that suits it best.
-    best: dict[int, tuple[float, Hypothesis, Departure]] = {}
-    for tried, hypotheses in trials:
-        for hypothesis, odds in zip(hypotheses, _log_odds(hypotheses, tried).tolist(), strict=True):
-            if odds > best.get(id(hypothesis), (-np.inf,))[0] and _goes_its_way(hypothesis, tried):
-                best[id(hypothesis)] = (odds, hypothesis, tried)
-    ranked = sorted(best.values(), key=lambda each: -each[0])
-    if alarm.excess <= 0:
-        ranked.append((0.0, ranked[0][1]._replace(meaning=AlarmMeaning.NOTHING), departure))
-    top = max(odds for odds, _, _ in ranked)
-    weights = dict.fromkeys(AlarmMeaning, 0.0)
-    for odds, hypothesis, _ in ranked:
-        weights[hypothesis.meaning] += np.exp(odds - top)
-    meaning = max(weights, key=weights.__getitem__)
-    _, hypothesis, tried = next(each for each in ranked if each[1].meaning is meaning)
-    # Meanings that lead to the same step don't have to be told apart.
-    alike = next((group for group in _ALIKE if meaning in group), (meaning,))
-    if meaning is AlarmMeaning.WASH and len(hypothesis.engines) == model.engines and alarm.excess <= 0:
+    odds = at_each_onset.max(axis=1)  # each is taken at the onset that suits it best
+    meanings, of_nothing = np.array([each.meaning for each in hypotheses])[owners], -np.inf if alarm.excess > 0 else 0.0
+    top = max(odds.max(), of_nothing)
+    weights = np.bincount(meanings, np.exp(odds - top), len(AlarmMeaning))
+    weights[AlarmMeaning.NOTHING] = np.exp(of_nothing - top)
+    meaning = AlarmMeaning(int(weights.argmax()))
+    if meaning is AlarmMeaning.NOTHING:
+        return None
+    best = np.where(meanings == meaning, odds, -np.inf).argmax()
+    hypothesis = hypotheses[owners[best]]
+    if meaning is AlarmMeaning.WASH and len(hypothesis.engines) == wear.model.engines and alarm.excess <= 0:
         # No fault could be alerted yet, and one that went on would show again. Left alone, the wash would become one.
         weights[AlarmMeaning.NEW_FAULT] = 0.0
-    return Interpretation(hypothesis, tried, sum(weights[each] for each in alike) / sum(weights.values()))
+    alike = next((group for group in _ALIKE if meaning in group), (meaning,))
+    shift, departure = _times(sizes[best], hypothesis.form), departures[at_each_onset[best].argmax()]
+    return Interpretation(hypothesis, shift, departure, float(weights[list(alike)].sum() / weights.sum()))
 
 
-def hints_at_a_wash(steps: Likelihood, wear: WearFilter) -> bool:
-    """Whether any of some steps goes far enough against the fouling, of one engine or all, to be worth interpreting."""
-    model, (fouling,) = wear.model, wear.kalman.means([{FOULING: 1.0}])
-    places = [model.of_engines(engines) for engines, _ in _places(WASH, model.engines)]
-    washes = np.array(places) * -(fouling + model.limit.mean / 4)  # it has a direction, however clean the engine seems
-    variances = np.einsum("ps,kst,pt->kp", washes, steps.information, washes)
-    return bool((steps.score @ washes.T > HINT_SIGMAS * np.sqrt(np.abs(variances))).any())
+def _hypotheses(
+    departures: Sequence[Departure], episodes: Sequence[TrendEpisode], wear: WearFilter, since_wash: float
+) -> list[Hypothesis]:
+    """The last of the `departures` is the alarm's own, and the others are steps."""
+    model, own = wear.model, departures[-1]
+    found = [*_new_faults(model), *_spreading(episodes, model)]
+    if departures[0].is_step:
+        known, worn = list(_known_faults(episodes, Course.STEP, model)), wear.kalman.estimate(WEAR).mean
+        wash = wear.expected_wash(list(range(model.engines)))
+        found += [*known, *_with_washes(known, wash), *_washes(wash, since_wash, model)]
+        found += [*_repairs(worn, wear), *_engine_changes(worn, model)]
+    if not own.is_step:
+        found += _known_faults(episodes, Course.RAMP, model)
+        found += _faster_wear(own.flights, model) if own.trial is not None else ()
+    return found
 
 
-_ALIKE = (
-    (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE),
-    (AlarmMeaning.WASH, AlarmMeaning.REPAIR),
-    (AlarmMeaning.FASTER_FOULING, AlarmMeaning.FASTER_DECAY),
-)
+def _log_odds(hypotheses: list[Hypothesis], owners: Ints, sizes: Floats, departures: Sequence[Departure]) -> Floats:
+    """Sizes × departures. `owners` has the place of each size's hypothesis."""
+    means, covariances = map(np.array, zip(*(each.form for each in hypotheses), strict=True))
+    scores, informations = map(np.array, zip(*(each.evidence for each in departures), strict=True))
+    is_step = np.array([each.is_step for each in departures])
+    by_course = {Course.STEP: is_step, Course.RAMP: ~is_step, Course.EITHER: is_step | True}
+    tried = np.array([by_course[each.course] for each in hypotheses])
+    # A normal distribution has two tails, but no wash makes an engine worse, and no wear makes it better.
+    tried &= (means @ scores.T > 0) | np.array([each.meaning in _FAULTS for each in hypotheses])[:, None]
+    factors = log_bayes_factors(means, covariances, np.bincount(owners).cumsum(), sizes, tried, scores, informations)
+    odds: Floats = factors + np.log([chance for each in hypotheses for chance in each.chances.values()])[:, None]
+    return odds
 
 
-def _log_odds(hypotheses: list[Hypothesis], departure: Departure) -> Floats:
-    shifts = Gaussian(*map(np.array, zip(*(each.shift for each in hypotheses), strict=True)))
-    return shifts.log_bayes_factor(departure.evidence) + np.log([each.chance for each in hypotheses])
+def _times(size: float, shift: Gaussian) -> Gaussian:
+    return Gaussian(size * shift.mean, size**2 * shift.covariance)
 
 
-def _goes_its_way(hypothesis: Hypothesis, departure: Departure) -> bool:
-    """A normal distribution has two tails, but no wash makes an engine worse, and no wear makes it better."""
-    if hypothesis.meaning in (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE):
-        return True
-    return bool(hypothesis.shift.mean @ departure.evidence.score > 0)
+def _evenly(chance: float, sizes: Sequence[float]) -> dict[float, float]:
+    return dict.fromkeys(sizes, chance / len(sizes))
 
 
-def _places(chances: tuple[float, float], engines: int) -> Iterator[tuple[list[int], float]]:
+def _places(chances: tuple[float, float], engines: int) -> Iterator[tuple[tuple[int, ...], float]]:
     """Each engine, and all of them, with their chances."""
     if engines == 1:
-        yield [0], sum(chances)
+        yield (0,), sum(chances)
         return
-    yield from (([engine], chances[0]) for engine in range(engines))
-    yield list(range(engines)), chances[1]
+    yield from (((engine,), chances[0]) for engine in range(engines))
+    yield tuple(range(engines)), chances[1]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=MODELS_KEPT)
+def _of_parts(model: WearModel) -> dict[tuple[int, ...], dict[str, Gaussian]]:
+    """At each place: about one large shift of each part that wears."""
+    parts = {part: model.shift_of(part) for part in model.signatures}
+    return {
+        engines: {part: shift.only(model.of_engines(list(engines))) for part, shift in parts.items()}
+        for engines, _ in _places(NEW_FAULT, model.engines)
+    }
+
+
+@lru_cache(maxsize=MODELS_KEPT)
 def _new_faults(model: WearModel) -> list[Hypothesis]:
-    return list(_any_faults(model))
-
-
-def _any_faults(model: WearModel) -> Iterator[Hypothesis]:
     """Of a sensor, which moves one channel; or of a system, which moves its channels in any way; or of a known part."""
     systems = [system for system in (model.in_gas_path, ~model.in_gas_path) if system.any()]
-    forms = [(channels, 0.25 / len(systems)) for channels in systems]
-    forms += [(channel, 0.4 / len(model.large)) for channel in np.eye(len(model.large), dtype=bool)]
-    zero = np.zeros(model.engines * len(model.large))
+    groups = [(channels, 0.25 / len(systems)) for channels in systems]
+    groups += [(channel, 0.4 / len(model.large)) for channel in np.eye(len(model.large), dtype=bool)]
+    zero, found = np.zeros(len(model.large_signals)), []
     for engines, chance in _places(NEW_FAULT, model.engines):
         on = np.isin(np.arange(model.engines), engines)
-        nearly_alike = 0.95 * np.outer(on, on) + 0.05 * np.diag(on)
-        for channels, share in forms:
-            unit = np.kron(nearly_alike, np.diag((model.large * channels) ** 2 / channels.sum()))
-            for size in FAULT_SIZES:
-                shift = Gaussian(zero, size**2 * unit)
-                yield Hypothesis(AlarmMeaning.NEW_FAULT, chance * share / len(FAULT_SIZES), shift, tuple(engines))
-        for part in model.signatures:
-            mean, spread = model.shift_of(part).only(model.of_engines(engines))
-            for size in FAULT_SIZES:
-                shift, share = Gaussian(size * mean, size**2 * spread), 0.35 / len(model.signatures)
-                yield Hypothesis(AlarmMeaning.NEW_FAULT, chance * share / len(FAULT_SIZES), shift, tuple(engines))
+        nearly_alike = np.kron(0.95 * np.outer(on, on) + 0.05 * np.diag(on), np.diag(model.large**2))
+        forms = [
+            (Gaussian(zero, nearly_alike * np.tile(channels, model.engines) / channels.sum()), share)
+            for channels, share in groups
+        ]
+        forms += [(form, 0.35 / len(model.signatures)) for form in _of_parts(model)[engines].values()]
+        for form, share in forms:
+            found.append(
+                Hypothesis(AlarmMeaning.NEW_FAULT, Course.EITHER, form, _evenly(chance * share, FAULT_SIZES), engines)
+            )
+    return found
 
 
-def _known_faults(episodes: Sequence[TrendEpisode], is_step: bool, model: WearModel) -> Iterator[Hypothesis]:
+def _known_faults(episodes: Sequence[TrendEpisode], course: Course, model: WearModel) -> Iterator[Hypothesis]:
+    column = int(course is Course.RAMP)
     for episode in episodes:
-        engines = list(episode.alerts)
-        for changing in [engines, *([engine] for engine in engines if len(engines) > 1)]:
-            mean, doubt = episode.fault.only(model.of_engines(changing))
-            sizes = model.size_of(mean)
+        engines, still_growing = tuple(episode.alerts), min(episode.pace / GROWING_PACE, 1) ** 2
+        grown = {times: each[column] * still_growing for times, each in KNOWN_FAULT.items() if times > 0}
+        shrunk = {-times: each[column] for times, each in KNOWN_FAULT.items() if times < 0}
+        for changing in [engines, *((engine,) for engine in engines if len(engines) > 1)]:
+            mean, doubt = episode.fault.only(model.of_engines(list(changing)))
+            sizes, along = model.size_of(mean), np.outer(mean, mean)
             # A fault whose direction is hardly known must not be allowed to explain everything.
             vagueness = model.size_of(np.sqrt(np.abs(np.diag(doubt)))).max() / (MOST_DOUBT * sizes.max())
             is_growing = episode.age == 0 and not episode.whole_flight  # and so is not yet seen whole
             doubt = doubt / (1.0 if is_growing else max(vagueness, 1.0) ** 2)
             doubt += model.in_any_channel(CHANGE_STRAYING * sizes, episode.channels)
-            for times, chances in KNOWN_FAULT.items():
-                spread = GONE_SPREAD if times == GONE else CHANGE_SPREAD
-                shift = Gaussian(times * mean, times**2 * (spread**2 * np.outer(mean, mean) + doubt))
-                chance = chances[not is_step] * (min(episode.pace / GROWING_PACE, 1) ** 2 if times > 0 else 1)
-                yield Hypothesis(AlarmMeaning.KNOWN_FAULT, chance, shift, tuple(changing), episode, times)
+            more = Gaussian(mean, CHANGE_SPREAD**2 * along + doubt)
+            known = Hypothesis(AlarmMeaning.KNOWN_FAULT, course, more, grown, changing, episode)
+            yield known
+            yield known._replace(form=more._replace(mean=-mean), chances=shrunk)
+            gone = Gaussian(-mean, GONE_SPREAD**2 * along + doubt)
+            yield known._replace(form=gone, chances={1.0: GONE[column]}, is_gone=True)
 
 
 def _spreading(episodes: Sequence[TrendEpisode], model: WearModel) -> Iterator[Hypothesis]:
@@ -207,64 +232,65 @@ def _spreading(episodes: Sequence[TrendEpisode], model: WearModel) -> Iterator[H
         fault = episode.fault.mean.reshape(model.engines, -1)[next(iter(episode.alerts))]
         for engine in set(range(model.engines)) - episode.alerts.keys():
             mean = np.tile(fault, model.engines) * model.of_engines([engine])
-            covariance = np.outer(mean, mean) / 4 + model.in_any_channel(MOST_DOUBT / 2 * model.size_of(mean))
-            for times in SPREADING_TIMES:
-                shift = Gaussian(times * mean, times**2 * covariance)
-                yield Hypothesis(AlarmMeaning.NEW_FAULT, NEW_FAULT[0] / len(SPREADING_TIMES), shift, (engine,))
+            form = Gaussian(mean, np.outer(mean, mean) / 4 + model.in_any_channel(MOST_DOUBT / 2 * model.size_of(mean)))
+            chances = _evenly(NEW_FAULT[0], SPREADING_TIMES)
+            yield Hypothesis(AlarmMeaning.NEW_FAULT, Course.EITHER, form, chances, (engine,))
 
 
-def _with_washes(known: Sequence[Hypothesis], wear: WearFilter) -> Iterator[Hypothesis]:
+def _with_washes(known: Sequence[Hypothesis], wash: Gaussian) -> Iterator[Hypothesis]:
     """An aircraft that is in the hangar for a repair is often washed too."""
-    for gone in (each for each in known if each.times == GONE):
-        wash = wear.expected_wash(list(range(wear.model.engines)))
-        shift = Gaussian(gone.shift.mean + wash.mean, gone.shift.covariance + wash.covariance)
-        yield gone._replace(chance=WASHED_TOO * gone.chance, shift=shift, washed=True)
+    for gone in (each for each in known if each.is_gone):
+        form = Gaussian(gone.form.mean + wash.mean, gone.form.covariance + wash.covariance)
+        yield gone._replace(form=form, chances={1.0: WASHED_TOO * gone.chances[1.0]}, washed=True)
 
 
-def _washes(wear: WearFilter, since_wash: float) -> Iterator[Hypothesis]:
+def _washes(wash: Gaussian, since_wash: float, model: WearModel) -> Iterator[Hypothesis]:
     """Nobody washes every few flights, and a drifting air sensor must not pass for one wash after another."""
-    due = min(max(since_wash, 1) / WASH_HOURS, 1) ** 4
-    for engines, chance in _places(WASH, wear.model.engines):
-        yield Hypothesis(AlarmMeaning.WASH, due * chance, wear.expected_wash(engines), tuple(engines))
-    (mean, covariance), size = wear.model.shift_of(FOULS), FOULED_UNSEEN * wear.model.usual.fouling
-    shift, everyone = Gaussian(-size * mean, size**2 * covariance), tuple(range(wear.model.engines))
-    yield Hypothesis(AlarmMeaning.WASH, due**2 * WASH[1] / 2, shift, everyone)
+    due, everyone = min(max(since_wash, 1) / WASH_HOURS, 1) ** 4, tuple(range(model.engines))
+    for engines, chance in _places(WASH, model.engines):
+        form = wash.only(model.of_engines(list(engines)))
+        yield Hypothesis(AlarmMeaning.WASH, Course.STEP, form, {1.0: due * chance}, engines)
+    unseen = _times(-FOULED_UNSEEN * model.usual.fouling, _of_parts(model)[everyone][FOULS])
+    yield Hypothesis(AlarmMeaning.WASH, Course.STEP, unseen, {1.0: due**2 * WASH[1] / 2}, everyone)
 
 
-def _repairs(wear: WearFilter) -> Iterator[Hypothesis]:
+def _repairs(worn: Floats, wear: WearFilter) -> Iterator[Hypothesis]:
     """The more an engine has worn, the likelier its repair. One channel alone could as well be a probe reading low."""
     model = wear.model
-    worn = model.size_of(wear.kalman.means([WEAR])[0]) * (model.in_gas_path.sum() > 1)
+    sizes = (model.size_of(worn) * (model.in_gas_path.sum() > 1)).tolist()
+    mean, covariance = wear.expected_repair(list(range(model.engines)))
+    straight_back = np.outer(mean, mean) / 4
+    of_all = [Gaussian(mean, width**2 * covariance + (1 - width**2) * straight_back) for width in REPAIR_WIDTHS]
     for engines, chance in _places(REPAIR, model.engines):
-        size = float(worn[engines].min())
+        size, own = min(sizes[engine] for engine in engines), model.of_engines(list(engines))
         chance *= 1 + REPAIRS_WHEN_WORN * size**2
-        mean, covariance = wear.expected_repair(engines)
-        for width in REPAIR_WIDTHS:
-            shift = Gaussian(mean, width**2 * covariance + (1 - width**2) * np.outer(mean, mean) / 4)
-            yield Hypothesis(AlarmMeaning.REPAIR, chance / len(REPAIR_WIDTHS), shift, tuple(engines))
-        for part in model.signatures if size > 0 else ():
-            mean, covariance = model.shift_of(part).only(model.of_engines(engines))
-            shift = Gaussian(-ONE_PART * size * mean, (ONE_PART * size) ** 2 * covariance)
-            yield Hypothesis(AlarmMeaning.REPAIR, chance / len(model.signatures), shift, tuple(engines))
+        for form in of_all:
+            yield Hypothesis(AlarmMeaning.REPAIR, Course.STEP, form.only(own), {1.0: chance / len(of_all)}, engines)
+        for part in _of_parts(model)[engines].values() if size > 0 else ():
+            form, chances = Gaussian(-part.mean, part.covariance), {ONE_PART * size: chance / len(model.signatures)}
+            yield Hypothesis(AlarmMeaning.REPAIR, Course.STEP, form, chances, engines)
 
 
-def _engine_changes(wear: WearFilter) -> Iterator[Hypothesis]:
-    model, worn = wear.model, wear.kalman.estimate(WEAR)
+def _engine_changes(worn: Floats, model: WearModel) -> Iterator[Hypothesis]:
+    another = Gaussian(-worn, model.in_any_channel(BUILD_SPREAD))
     for engine in range(model.engines):
-        shift = Gaussian(-worn.mean, model.in_any_channel(BUILD_SPREAD)).only(model.of_engines([engine]))
-        yield Hypothesis(AlarmMeaning.ENGINE_CHANGE, ENGINE_CHANGE, shift, (engine,))
+        form = another.only(model.of_engines([engine]))
+        yield Hypothesis(AlarmMeaning.ENGINE_CHANGE, Course.STEP, form, {1.0: ENGINE_CHANGE}, (engine,))
 
 
 def _faster_wear(flights: float, model: WearModel) -> Iterator[Hypothesis]:
-    size = FASTEST_WEAR * flights
+    for hypothesis in _faster_wear_in_a_flight(model):
+        yield hypothesis._replace(chances={flights * size: chance for size, chance in hypothesis.chances.items()})
+
+
+@lru_cache(maxsize=MODELS_KEPT)
+def _faster_wear_in_a_flight(model: WearModel) -> list[Hypothesis]:
+    parts = {part: Gaussian(model.direction(part), model.spread(part, DECAY_SHARED)) for part in model.signatures}
+    found = []
     for engines, chance in _places(FASTER_WEAR, model.engines):
-        for part in model.signatures:
-            meaning = (
-                AlarmMeaning.FASTER_FOULING
-                if part == FOULS and len(engines) == model.engines
-                else AlarmMeaning.FASTER_DECAY
-            )
-            shift = Gaussian(size * model.direction(part), size**2 * model.spread(part, DECAY_SHARED))
-            yield Hypothesis(
-                meaning, chance / len(model.signatures), shift.only(model.of_engines(engines)), tuple(engines)
-            )
+        for part, shift in parts.items():
+            fouls = part == FOULS and len(engines) == model.engines
+            meaning = AlarmMeaning.FASTER_FOULING if fouls else AlarmMeaning.FASTER_DECAY
+            form = shift.only(model.of_engines(list(engines)))
+            found.append(Hypothesis(meaning, Course.RAMP, form, {FASTEST_WEAR: chance / len(parts)}, engines))
+    return found

@@ -21,7 +21,7 @@ from turbotrend.monitor.culprits import (
 )
 from turbotrend.monitor.episodes import Origin, TrendEpisode
 from turbotrend.monitor.fault_watch import FaultWatch
-from turbotrend.monitor.interpretation import GONE, AlarmMeaning, Hypothesis, interpret
+from turbotrend.monitor.interpretation import AlarmMeaning, Hypothesis, interpret
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.wear.filter import DECAY, RealTrial, WearFilter
@@ -40,10 +40,13 @@ class Reactions:
 
     def to(self, alarm: FaultAlarm, now_s: float) -> Departure | None:
         """Returns the departure that has been accounted for; None if it is better to wait for more."""
-        hypothesis, departure, probability = interpret(alarm, self.faults.episodes, self.wear, self._since_wash())
+        found = interpret(alarm, self.faults.episodes, self.wear, self._since_wash())
+        if found is None:
+            return None
+        hypothesis, shift, departure, probability = found
         meaning, engines = hypothesis.meaning, list(hypothesis.engines)
         size = size_apart(departure.evidence.estimate(), self.context) if alarm.excess > 0 else 0.0
-        if meaning is AlarmMeaning.NOTHING or not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0), size):
+        if not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0), size):
             return None
         if meaning in (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE):
             return departure if alarm.excess > 0 and self._alert(hypothesis, departure, alarm.excess, now_s) else None
@@ -55,7 +58,7 @@ class Reactions:
             record = self._note_unrecorded(EventKind.REPAIR, engines, departure)
             self.wear.change([DECAY, record], self.wear.expected_repair(engines), self._trial_of(departure))
         elif probability >= SURELY_WEAR:
-            self._quicken(hypothesis, departure)
+            self._quicken(hypothesis, shift, departure)
         else:
             return None
         return departure
@@ -83,7 +86,7 @@ class Reactions:
         return True
 
     def _change(self, episode: TrendEpisode, hypothesis: Hypothesis, departure: Departure) -> None:
-        engines, is_repair = list(hypothesis.engines), departure.is_step and hypothesis.times == GONE
+        engines, is_repair = list(hypothesis.engines), departure.is_step and hypothesis.is_gone
         record = self._note_unrecorded(EventKind.REPAIR, engines, departure) if is_repair else None
         self.faults.change(episode, engines, departure, self._trial_of(departure), record)
         if hypothesis.washed:  # the fault has just taken up the trial's whole size, and will give the wash's part back
@@ -92,15 +95,15 @@ class Reactions:
     def _wash(self, engines: list[int], departure: Departure) -> None:
         self.wear.wash(engines, self._note_unrecorded(EventKind.WASH, engines, departure), self._trial_of(departure))
 
-    def _quicken(self, hypothesis: Hypothesis, departure: Departure) -> None:
+    def _quicken(self, hypothesis: Hypothesis, shift: Gaussian, departure: Departure) -> None:
         onset, position = (
             self._onsets(departure, [hypothesis.engines[0]])[0],
             self.context.positions[hypothesis.engines[0]],
         )
         hours = max(self.logbook.hours.get(position, 0.0) - onset.hours, 1.0)
-        change: Gaussian = hypothesis.shift.given(departure.evidence)
+        change = shift.given(departure.evidence)
         fouling = hypothesis.meaning is AlarmMeaning.FASTER_FOULING
-        self.wear.quicken(fouling, hypothesis.shift, self._trial_of(departure), change, hours)
+        self.wear.quicken(fouling, shift, self._trial_of(departure), change, hours)
 
     def _since_wash(self) -> float:
         """Engine hours since the last, of any engine."""

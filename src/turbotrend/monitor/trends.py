@@ -32,15 +32,15 @@ from turbotrend.monitor.culprits import PATIENCE, find_system
 from turbotrend.monitor.deviations import note_deviations
 from turbotrend.monitor.episodes import STEADY_POWER, Origin, TrendEpisode
 from turbotrend.monitor.fault_watch import FaultWatch
-from turbotrend.monitor.interpretation import hints_at_a_wash
 from turbotrend.monitor.logbook import Flight, Logbook
 from turbotrend.monitor.methods import detector_for
 from turbotrend.monitor.reactions import Reactions
 from turbotrend.monitor.reading_watch import ReadingMemory, ReadingWatch
 from turbotrend.monitor.recoveries import Recoveries
+from turbotrend.monitor.wash_hint import hints_at_a_wash
 from turbotrend.monitor.wear_alerts import Creep, WearAlerts, WearEpisode
 from turbotrend.monitor.wear_training import hours_of
-from turbotrend.wear.filter import DECAY, WEAR, Severity, WearFilter
+from turbotrend.wear.filter import DECAY, FOULING, WEAR, Severity, WearFilter
 from turbotrend.wear.kalman import Kalman
 
 IMPATIENCE = PATIENCE / 2  # for each flight that an alarm has waited, it counts as this much further past its threshold
@@ -258,7 +258,10 @@ class TrendWatch:
         """At all of the trials. A wash is worth knowing of long before it would pass a threshold."""
         look = self.detector.look_at(summary, self._expected())
         is_alarming = self.detector.is_alarming(look)
-        worth_asking = is_alarming or hints_at_a_wash(self.detector.recent_steps(look), self.wear)
+        model, (fouling,) = self.wear.model, self.state.kalman.means([{FOULING: 1.0}])
+        steps = self.detector.recent_steps(look)
+        every = np.ones(len(steps.score), bool)
+        worth_asking = is_alarming or hints_at_a_wash(*steps, every, fouling, model.limit.mean, model.engines)
         if worth_asking and self._act_on(self.detector.alarm_across(look), self._logbook.latest.last_s):
             return self.detector.look_at(summary, self._expected())
         self.state.undecided = self.state.undecided + 1 if is_alarming else 0

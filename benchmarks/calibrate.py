@@ -64,10 +64,17 @@ class Noting:
 
 
 class NotingLikelihoods(Noting, LikelihoodDetector):
-    def significance_inside(self, blocks, expectation):
-        ramps, minutes = super().significance_inside(blocks, expectation)
-        self.note(np.arange(self.edges[2]), np.append(ramps.max(axis=(1, 2)), minutes.max()))
-        return ramps, minutes
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.trial_thresholds[:] = -np.inf  # so that every look in flight comes to `look_at`
+
+    def is_alarming(self, look):
+        return False
+
+    def significance_inside(self, after, count, expectation):
+        significance = super().significance_inside(after, count, expectation)
+        self.note(np.arange(self.edges[2]), significance.max(axis=(1, 2)))
+        return significance
 
     def look_at(self, summary, expectation, trials=None):
         look = super().look_at(summary, expectation, trials)

@@ -10,7 +10,7 @@ from scipy import linalg
 
 from tests.faults import naive
 from turbotrend.core.gaussian import Gaussian
-from turbotrend.faults.across import NEW_TRIALS, OLDEST_TRIAL, FlightNoise, Trials
+from turbotrend.faults.across import NEW_TRIALS, OLDEST_TRIAL, FlightNoise, Trials, with_flight
 from turbotrend.faults.expectation import Expectation
 from turbotrend.faults.summary import FlightSummary, flight_covariances
 from turbotrend.wear.kalman import Kalman
@@ -57,8 +57,8 @@ def searched(flights, noise, prior, wander):
         kalman.disturb(["offset"], Gaussian(np.zeros(signals), wander))
         kalman.renew_trials(trials.begin(number, 0.0, 1.0), len(NEW_TRIALS))
         expectation = Expectation(*kalman.project([{part: 1.0} for part in PARTS[:3]]), none, none, none)
-        gains, _ = trials.gains(flight.end - flight.start)
-        trials.finish(*trials.with_flight(flight.summary, noise, expectation, None), flight.end - flight.start)
+        evidence = with_flight(trials.arrays, len(trials.table), flight.summary, noise, expectation)
+        gains = trials.finish(*evidence, flight.end - flight.start)
         weights = dict(zip(PARTS, flight.features, strict=False))
         kalman.observe(weights, Gaussian(flight.summary.level, flight.level_covariance), gains)
     return trials

@@ -62,7 +62,7 @@ def test_the_scan_passes_over_no_ramp_that_matters(learned, large, credit):
     flight, detector = with_a_ramp(healthy_flight(np.random.default_rng(1)), 2.5), new_detector(learned, large)
     admitted = detector.add(*flight)
     values, weights = flight.values[admitted], flight.weights[admitted]
-    found, _ = detector.significance_inside(len(admitted), expecting(unknown_offset()))
+    found = detector.significance_inside(0, len(admitted), expecting(unknown_offset()))[:-1]
     for length, scatter, by_block in zip(RAMP_BLOCKS, learned.ramps, found, strict=True):
         for count in range(120, 240, max(length // TESTS_A_RAMP, 4)):
             heights, variance = naive.ramp(values[:count], weights[:count], length)

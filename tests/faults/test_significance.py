@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from tests.faults import naive
-from turbotrend.faults.information import find_score, information_of
+from turbotrend.core.matrices import find_score, information_of
 from turbotrend.faults.scatter import covariance_of
 from turbotrend.faults.significance import find_significance, tail_significance
 

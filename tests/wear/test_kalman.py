@@ -111,8 +111,8 @@ def test_accepting_a_trial_late_is_the_same_as_having_known_of_the_fault_from_it
         gain, level = flight if is_ramp else 1.0, random_gaussian(SIGNALS, rng, missing=0.2)
         for kalman in (late, knowing):
             kalman.disturb(["a"], Gaussian(np.zeros(SIGNALS), 0.2 * np.eye(SIGNALS)))
-        (expected,), ((doubt,),), ((absorbed,),) = late.project([{"a": 1.0}])
-        new = evidence(level.mean - expected, level.covariance + doubt, gain * np.eye(SIGNALS) - absorbed)
+        (expected,), ((doubt,),), (absorbed,) = late.project([{"a": 1.0}])
+        new = evidence(level.mean - expected, level.covariance + doubt, gain * np.eye(SIGNALS) - absorbed[:, 0])
         score, information = score + new[0], information + new[1]
         late.observe({"a": 1.0}, level, np.array([gain]))
         knowing.observe({"a": 1.0, "b": gain}, level)

@@ -12,16 +12,24 @@ Time is in usual flights. Trials thin out as they age, so that a few reach a lon
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Records
 from turbotrend.core.compiled import kernel
+from turbotrend.core.matrices import (
+    NEGLIGIBLE,
+    add_scaled,
+    factor_among,
+    find_score,
+    information_of,
+    sum_rows,
+    whiten,
+    whiten_columns,
+)
 from turbotrend.faults.expectation import USUAL_POWER_CHANGE, Expectation, features_of, subtract_expected, tolerance_for
-from turbotrend.faults.information import find_score, information_of
 from turbotrend.faults.scatter import Scatter
-from turbotrend.faults.significance import find_significance
 from turbotrend.faults.summary import FlightSummary, flight_covariances
 
 OLDEST_TRIAL = 31  # flights; what is slower than that is left to the wear filter
@@ -46,6 +54,14 @@ class FlightNoise(NamedTuple):
     usual_weight: float  # of a flight's blocks
 
 
+class TrialArrays(NamedTuple):
+    """`Trials`, as kernels take them."""
+
+    table: Records
+    score: Floats
+    information: Floats
+
+
 @dataclass
 class Trials:
     """The youngest come first. Their evidence is that of the finished flights."""
@@ -59,17 +75,15 @@ class Trials:
     def none(cls, signals: int) -> Self:
         return cls(np.zeros(0, TRIAL), np.zeros((0, signals)), np.zeros((0, signals, signals)))
 
+    @property
+    def arrays(self) -> TrialArrays:
+        return TrialArrays(self.table, self.score, self.information)
+
     def begin(self, flight: int, seconds: float, usual_s: float) -> Bools:
         """Put NEW_TRIALS in front, in place of any that saw no flight. Returns which others are kept."""
-        age = self.table["age"]
-        spacing = 2 ** np.floor(np.log2(np.maximum(2 * age / YOUNG_TRIALS, 1)))
-        kept: Bools = (age > 0) & (age <= OLDEST_TRIAL) & (self.table["serial"] % spacing == 0)
-        kept &= (age < YOUNG_TRIALS) | ~self.table["is_midway"]
         self.serial += 1
         new = [(ramp, flight, seconds + at * usual_s, self.serial, 0, -at, at > 0) for ramp, at in NEW_TRIALS]
-        self.table = np.concatenate([np.array(new, TRIAL), self.table[kept]])
-        self.score = np.concatenate([np.zeros((len(new), *self.score.shape[1:])), self.score[kept]])
-        self.information = np.concatenate([np.zeros((len(new), *self.information.shape[1:])), self.information[kept]])
+        kept, self.table, self.score, self.information = _with_new(self.arrays, np.array(new, TRIAL))
         return kept
 
     def drop(self) -> None:
@@ -81,78 +95,101 @@ class Trials:
         is_ramp, age, elapsed = self.table[["is_ramp", "age", "elapsed"]][trial].tolist()
         return float(max(elapsed, 0.0) if is_ramp else min(age, 1))
 
-    def gains(self, length: float) -> tuple[Floats, Floats]:
-        """g and h of each trial, in a flight of this length.
-
-        They are the mean, and the least-squares rise, of a ramp that lasts for the flight's last `share`.
-        """
-        is_ramp, elapsed = self.table["is_ramp"], self.table["elapsed"]
-        share = np.clip(1 + elapsed / length, 0, 1)
-        level, change = np.maximum(elapsed, 0) + length * share**2 / 2, length * share**2 * (3 - 2 * share)
-        return np.where(is_ramp, level, 1.0), np.where(is_ramp, change, 0.0)
-
-    def with_flight(
-        self, flight: FlightSummary, noise: FlightNoise, expectation: Expectation, count: int | None
-    ) -> tuple[Floats, Floats]:
-        """The score and information of the youngest `count` trials, or of all, with this flight's so far added."""
-        score, information = self.score[:count].copy(), self.information[:count].copy()
-        _add_flight(flight, noise, expectation, *self.gains(flight.weight / noise.usual_weight), score, information)
-        return score, information
-
-    def finish(self, score: Floats, information: Floats, length: float) -> None:
-        """A flight of this length is over, and this is the evidence with it."""
+    def finish(self, score: Floats, information: Floats, length: float) -> Floats:
+        """A flight of this length is over, and this is the evidence with it. Returns each trial's g in that flight."""
         self.score, self.information = score, information
-        self.table["age"] += 1
-        self.table["elapsed"] += length
+        return _grow_older(self.table, length)
 
 
 @kernel
-def _add_flight(
-    flight: FlightSummary,
-    noise: FlightNoise,
-    expectation: Expectation,
-    level_gains: Floats,
-    change_gains: Floats,
-    score: Floats,
-    information: Floats,
-) -> None:
-    signals, features = len(flight.level), features_of(flight.conditions)
+def _with_new(trials: TrialArrays, new: Records) -> tuple[Bools, Records, Floats, Floats]:
+    """Which trials are kept; and the table, score and information of the `new` ones, followed by those."""
+    kept, count, signals = np.empty(len(trials.table), np.bool_), len(new), trials.score.shape[1]
+    for index in range(len(kept)):
+        kept[index] = _is_kept(trials.table[index])
+        count += kept[index]
+    table, score, information = np.empty(count, TRIAL), np.zeros((count, signals)), np.zeros((count, signals, signals))
+    for place in range(len(new)):
+        table[place] = new[place]
+    place = len(new)
+    for index in range(len(kept)):
+        if kept[index]:
+            table[place] = trials.table[index]
+            add_scaled(score[place : place + 1], 1.0, trials.score[index : index + 1])
+            add_scaled(information[place], 1.0, trials.information[index])
+            place += 1
+    return kept, table, score, information
+
+
+@kernel
+def _is_kept(trial: Any) -> bool:
+    if not 0 < trial.age <= OLDEST_TRIAL or (trial.is_midway and trial.age >= YOUNG_TRIALS):
+        return False
+    spacing = 1
+    while spacing * YOUNG_TRIALS <= trial.age:
+        spacing *= 2
+    return bool(trial.serial % spacing == 0)
+
+
+@kernel
+def _grow_older(table: Records, length: float) -> Floats:
+    level_gains = np.empty(len(table))
+    for index in range(len(table)):
+        trial = table[index]
+        level_gains[index] = _gains(trial, length)[0]
+        trial.age += 1
+        trial.elapsed += length
+    return level_gains
+
+
+@kernel
+def _gains(trial: Any, length: float) -> tuple[float, float]:
+    """g and h of a trial, in a flight of this length.
+
+    They are the mean, and the least-squares rise, of a ramp that lasts for the flight's last `share`.
+    """
+    if not trial.is_ramp:
+        return 1.0, 0.0
+    share = min(max(1 + trial.elapsed / length, 0.0), 1.0)
+    return max(trial.elapsed, 0.0) + length * share**2 / 2, length * share**2 * (3 - 2 * share)
+
+
+@kernel
+def with_flight(
+    trials: TrialArrays, count: int, flight: FlightSummary, noise: FlightNoise, expectation: Expectation
+) -> tuple[Floats, Floats]:
+    """The score and information of the youngest `count` trials, with this flight's so far added."""
+    score, information = trials.score[:count].copy(), trials.information[:count].copy()
+    signals, features, length = len(flight.level), features_of(flight.conditions), flight.weight / noise.usual_weight
     of_level, of_change = flight_covariances(flight, noise.level, noise.change, noise.usual_weight)
+
+    # With L Lᵀ = V: L⁻¹ ν, and L⁻¹ G of each trial side by side.
     innovation = flight.level.copy()
     subtract_expected(expectation, features, innovation, of_level)
-    level_information = information_of(of_level, innovation)
-    of_change += tolerance_for(expectation, USUAL_POWER_CHANGE) + expectation.growth
-    change_information = information_of(of_change, flight.change)
-    level_score, change_score = np.empty(signals), np.empty(signals)
-    find_score(level_information, innovation, level_score)
+    factor, shown = factor_among(of_level, innovation, NEGLIGIBLE), np.zeros((signals, len(score) * signals))
+    for j in range(len(features)):
+        add_scaled(shown, -features[j], expectation.absorbed[j].reshape(signals, -1))
+    for trial in range(len(score)):
+        for s in range(signals):
+            shown[s, trial * signals + s] += _gains(trials.table[trial], length)[0]
+    whiten(factor, innovation)
+    whiten_columns(factor, shown)
+    level_scores = np.empty(score.size)
+    sum_rows(innovation, shown, level_scores)
+
+    add_scaled(of_change, 1.0, tolerance_for(expectation, USUAL_POWER_CHANGE))
+    add_scaled(of_change, 1.0, expectation.growth)
+    change_information, change_score = information_of(of_change, flight.change), np.empty(signals)
     find_score(change_information, flight.change, change_score)
 
-    shown, weighted = np.empty((signals, signals)), np.empty((signals, signals))  # G, and V⁻¹ G
     for trial in range(len(score)):
-        for i in range(signals):
-            for k in range(signals):
-                shown[i, k] = level_gains[trial] if i == k else 0.0
-                weighted[i, k] = 0.0
-            for j in range(len(features)):
+        first, change_gain = trial * signals, _gains(trials.table[trial], length)[1]
+        for s in range(signals):
+            score[trial, s] += level_scores[first + s] + change_gain * change_score[s]
+            for t in range(s + 1):
+                total = change_gain**2 * change_information[s, t]
                 for k in range(signals):
-                    shown[i, k] -= features[j] * expectation.absorbed[j, trial, i, k]
-        for i in range(signals):
-            for j in range(signals):
-                for k in range(signals):
-                    weighted[i, k] += level_information[i, j] * shown[j, k]
-        for i in range(signals):
-            score[trial, i] += change_gains[trial] * change_score[i]
-            for j in range(signals):
-                score[trial, i] += shown[j, i] * level_score[j]
-                information[trial, i, j] += change_gains[trial] ** 2 * change_information[i, j]
-                for k in range(signals):
-                    information[trial, i, k] += shown[j, i] * weighted[j, k]
-
-
-@kernel
-def significance_of(score: Floats, information: Floats, scatter: Scatter) -> Floats:
-    """Trials × places."""
-    found = np.empty((len(score), score.shape[1] // len(scatter.own) + 1))
-    for trial in range(len(score)):
-        find_significance(score[trial], information[trial], scatter, found[trial])
-    return found
+                    total += shown[k, first + s] * shown[k, first + t]
+                information[trial, s, t] += total
+                information[trial, t, s] = information[trial, s, t]
+    return score, information

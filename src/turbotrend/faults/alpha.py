@@ -12,8 +12,8 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.compiled import kernel
+from turbotrend.core.matrices import NEGLIGIBLE, factorise, whiten
 from turbotrend.faults.expectation import POWER, Expectation, tolerance_for
-from turbotrend.faults.information import factorise, whiten
 from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
 from turbotrend.faults.significance import tail_significance
 from turbotrend.faults.sums import LONGEST_REFERENCE, SumRows, has_gap, mean_between, without_gaps
@@ -71,7 +71,7 @@ def standardise(values: Floats, covariance: Floats, channels: int) -> Floats:
                 for j in range(i + 1):
                     for m in range(j % channels, size, channels):
                         factor[i, j] += mixing[i, k] * covariance[k, m] * mixing[j, m]
-    factorise(factor)
+    factorise(factor, NEGLIGIBLE)
     whiten(factor, series)
     for i in range(size):
         series[i] = series[i] if factor[i, i] > 0 else np.nan

@@ -3,7 +3,6 @@
 Only α raises an alarm. The ramps and trials are still fitted, since they tell the expert system what moved, and when.
 """
 
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -22,8 +21,9 @@ from turbotrend.faults.alpha import (
     take_blocks,
     take_sample,
 )
-from turbotrend.faults.detector import DetectorMemory, FaultDetector, Look
+from turbotrend.faults.detector import DetectorMemory, FaultDetector
 from turbotrend.faults.expectation import Expectation, features_of, subtract_expected
+from turbotrend.faults.looks import Look
 from turbotrend.faults.noise import Noise
 from turbotrend.faults.summary import FlightSummary
 from turbotrend.faults.sums import RAMP_BLOCKS
@@ -63,13 +63,13 @@ class AlphaDetector(FaultDetector):
         super().restart(count)
         self._series.inside = self._at_rest()
 
-    def _alarms_inside(self, after: int, expectation: Expectation) -> Iterator[FaultAlarm | None]:
+    def _blocks_to_test(self, after: int, expectation: Expectation) -> list[int]:
+        """Each that ends a sample, from the second sample on."""
         flight = self.memory.flight
-        for count in range(after + 1, flight.sums.count + 1):
-            samples, left_over = divmod(count - flight.since, SAMPLE_BLOCKS)
-            yield self._alarm_at(count, expectation) if samples > 1 and not left_over else None
+        ends = range(flight.since + 2 * SAMPLE_BLOCKS, flight.sums.count + 1, SAMPLE_BLOCKS)
+        return [count for count in ends if count > after]
 
-    def _alarm_at(self, count: int, expectation: Expectation) -> FaultAlarm | None:
+    def _alarm_inside(self, count: int, expectation: Expectation) -> FaultAlarm | None:
         own, shared = (self.alpha_inside(count, expectation) - self.thresholds.inside).tolist()
         if max(own, shared) <= 0:
             return None
@@ -95,12 +95,13 @@ class AlphaDetector(FaultDetector):
         self._series.across, _ = self.alpha_across(look.summary, look.expectation)
         return super().finish(look)
 
-    def _excess_across(self, summary: FlightSummary, expectation: Expectation, significance: Floats) -> Floats:
-        """A difference between siblings is put down to the engine that the trials fit best."""
+    def look_at(self, summary: FlightSummary, expectation: Expectation, trials: int | None = None) -> Look:
+        """The excess is α's. A difference between siblings is put down to the engine that the trials fit best."""
+        look = super().look_at(summary, expectation, trials)
         over = self.alpha_across(summary, expectation)[1] - self.thresholds.across
-        excess = np.full(significance.shape[1], -np.inf)
-        excess[significance[:, :-1].max(axis=0).argmax()], excess[-1] = over[OWN], over[SHARED]
-        return excess
+        excess = np.full(len(look.excess), -np.inf)
+        excess[look.significance[:, :-1].max(axis=0).argmax()], excess[-1] = over[OWN], over[SHARED]
+        return look._replace(excess=excess)
 
     def alpha_across(self, summary: FlightSummary, expectation: Expectation) -> tuple[AlphaSeries, Floats]:
         """The series with this flight's innovation as their next sample, and α's significance for OWN and SHARED."""

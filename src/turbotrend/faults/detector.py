@@ -1,9 +1,9 @@
 """The fault detector: it keeps the evidence, and says what moved and when. Its two kinds differ in when they alarm."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.gaussian import Gaussian, Likelihood
 from turbotrend.faults import inside
-from turbotrend.faults.across import NEW_TRIALS, YOUNG_TRIALS, Trials, significance_of
+from turbotrend.faults.across import OLDEST_TRIAL, Trials
 from turbotrend.faults.alarm import Departure, FaultAlarm
 from turbotrend.faults.alpha import AlphaMemory
 from turbotrend.faults.expectation import Expectation, tolerance_for
+from turbotrend.faults.looks import FIRST_LOOK, TRIALS_IN_FLIGHT, Look, look_until_past, weigh_trials
 from turbotrend.faults.noise import Noise
 from turbotrend.faults.scatter import covariance_of
+from turbotrend.faults.significance import significance_of
 from turbotrend.faults.summary import FlightSummary, summarise
 from turbotrend.faults.sums import (
     KEPT_ROWS,
@@ -27,12 +29,9 @@ from turbotrend.faults.sums import (
     find_means,
     fit_ramp,
     mean_between,
+    no_sums,
 )
 
-# The young trials are looked at in flight, and all when it ends. Their evidence grows slowly, so the less significant
-# they are, the more blocks may pass before the next look.
-FIRST_LOOK = 9
-LOOK_AGAIN = ((3.0, 60), (5.5, 30), (7.5, 12), (np.inf, 6))
 RECENT_BLOCKS = 24
 RECENT_STEPS = 8  # flights
 SHORTEST_TYPED_RAMP = 3  # readings
@@ -62,31 +61,22 @@ class DetectorMemory:
 
 def _no_blocks(number: int, signals: int, conditions: int) -> FlightSoFar:
     sums = RunningSums.empty(signals, conditions)
-    return FlightSoFar(number, sums, np.zeros(0), 0, sums.copy_of(0))
-
-
-class Look(NamedTuple):
-    """The youngest trials, with the evidence of the flight's first `blocks` added."""
-
-    blocks: int
-    summary: FlightSummary
-    expectation: Expectation
-    score: Floats  # trials × S
-    information: Floats  # trials × S × S
-    significance: Floats  # trials × places
-    excess: Floats  # places: of the significance over its threshold
+    return FlightSoFar(number, sums, np.zeros(0), 0, start=sums.rows)
 
 
 class FaultDetector(ABC):
     """Takes an aircraft's residuals in chunks of any size. `large` has each channel's shift that calls for action."""
 
     def __init__(self, noise: Noise, large: Floats, memory: DetectorMemory) -> None:
+        # Of steps and of ramps, by age. A look in flight at trials that are all under these needs no more thought.
+        self.trial_thresholds = np.full((2, OLDEST_TRIAL + 2), -np.inf)
         self.noise, self.large, self.memory = noise, large, memory
         self._signals = memory.trials.score.shape[1]
-        self._engines = self._signals // len(large)
+        self._conditions = memory.flight.start.conditions.shape[1]
+        self._engines, self._no_sums = self._signals // len(large), no_sums(self._signals, self._conditions)
 
     def begin_flight(self, number: int) -> None:
-        self.memory.flight = _no_blocks(number, self._signals, self.memory.flight.start.conditions.shape[1])
+        self.memory.flight = _no_blocks(number, self._signals, self._conditions)
 
     def add(self, seconds: Floats, residuals: Floats, weights: Floats, novelty: Floats, conditions: Floats) -> Ints:
         """Returns the places of the blocks that are admitted."""
@@ -108,30 +98,38 @@ class FaultDetector(ABC):
 
     def search(self, after: int, expectation: Expectation) -> Iterator[FaultAlarm]:
         """An alarm for each block past a threshold, in order, of those that follow the flight's first `after`."""
-        flight = self.memory.flight
-        for count, alarm in enumerate(self._alarms_inside(after, expectation), start=after + 1):
+        for count in self._blocks_to_test(after, expectation):
+            yield from self._alarms_across(after, count - 1, expectation)
+            alarm = self._alarm_inside(count, expectation)
+            after = count if alarm else count - 1
             if alarm:
                 yield alarm
-            elif count >= flight.next_look:
-                look = self.look(expectation, count, len(NEW_TRIALS) * YOUNG_TRIALS)
-                highest = look.significance.max()
-                flight.next_look = count + next(blocks for below, blocks in LOOK_AGAIN if highest < below)
-                if self.is_alarming(look):
-                    yield self._with_onset(self.alarm_across(self.look(expectation, count)), expectation)
+        yield from self._alarms_across(after, self.memory.flight.sums.count, expectation)
+
+    def _alarms_across(self, after: int, last: int, expectation: Expectation) -> Iterator[FaultAlarm]:
+        """From the looks that fall due in these blocks."""
+        flight, noise = self.memory.flight, self.noise.of_flights
+        while (due := max(flight.next_look, after + 1)) <= last:
+            so_far = flight.sums.rows, flight.sums.count, flight.start, flight.since
+            count, flight.next_look = look_until_past(
+                self.memory.trials.arrays, *so_far, due, last, noise, expectation, self.trial_thresholds
+            )
+            if count and self.is_alarming(self.look(expectation, count, TRIALS_IN_FLIGHT)):
+                yield self._with_onset(self.alarm_across(self.look(expectation, count)), expectation)
 
     @abstractmethod
-    def _alarms_inside(self, after: int, expectation: Expectation) -> Iterator[FaultAlarm | None]:
-        """The verdict on each block that follows the first `after`, from the flight's own course."""
+    def _blocks_to_test(self, after: int, expectation: Expectation) -> Iterable[int]:
+        """The counts of the blocks after those at which the flight's own course may raise an alarm."""
 
     @abstractmethod
-    def _excess_across(self, summary: FlightSummary, expectation: Expectation, significance: Floats) -> Floats:
-        """For each place: how far the flights, with this one, are past a threshold. `significance` is the trials'."""
+    def _alarm_inside(self, count: int, expectation: Expectation) -> FaultAlarm | None:
+        """The verdict on the next of those blocks."""
 
     def summary(self, count: int | None = None, whole: bool = False) -> FlightSummary | None:
         """Of the flight's first `count` blocks, or all; since the last restart, unless `whole`. None for no block."""
         flight = self.memory.flight
         count = flight.sums.count if count is None else count
-        start, since = (SumRows(*map(np.zeros_like, flight.start)), 0) if whole else (flight.start, flight.since)
+        start, since = (self._no_sums, 0) if whole else (flight.start, flight.since)
         return summarise(start, flight.sums.rows, flight.sums.row_of(count), count - since) if count > since else None
 
     def look(self, expectation: Expectation, count: int | None = None, trials: int | None = None) -> Look:
@@ -141,16 +139,13 @@ class FaultDetector(ABC):
         return self.look_at(summary, expectation, trials)
 
     def look_at(self, summary: FlightSummary, expectation: Expectation, trials: int | None = None) -> Look:
-        score, information = self.memory.trials.with_flight(summary, self.noise.of_flights, expectation, trials)
-        significance = significance_of(score, information, self.noise.level)
-        blocks, excess = (
-            self.memory.flight.since + summary.blocks,
-            self._excess_across(summary, expectation, significance),
-        )
-        return Look(blocks, summary, expectation, score, information, significance, excess)
+        kept = self.memory.trials.arrays
+        count = trials or len(kept.table)
+        weighed = weigh_trials(kept, count, summary, self.noise.of_flights, expectation, self.trial_thresholds)
+        return Look(self.memory.flight.since + summary.blocks, summary, expectation, *weighed)
 
     def is_alarming(self, look: Look) -> bool:
-        return bool(look.excess.max() > 0)
+        return any(excess > 0 for excess in look.excess.tolist())
 
     def alarm_across(self, look: Look) -> FaultAlarm:
         """The likeliest trial, whether or not any has passed its threshold."""
@@ -178,10 +173,7 @@ class FaultDetector(ABC):
 
     def finish(self, look: Look) -> Floats:
         """The flight is over. Returns how much of each trial fault its level would have held."""
-        trials, length = self.memory.trials, look.summary.weight / self.noise.usual_weight
-        gains, _ = trials.gains(length)
-        trials.finish(look.score, look.information, length)
-        return gains
+        return self.memory.trials.finish(look.score, look.information, look.summary.weight / self.noise.usual_weight)
 
     def recent_level(self) -> Gaussian:
         """Each signal's level over the last few minutes, with the covariance of its change within the flight."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from turbotrend.baseline.model import LEARNED_ON
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel, piece
+from turbotrend.core.compiled import kernel
+from turbotrend.core.matrices import add_scaled
 
 POWER = LEARNED_ON.index("power")
 USUAL_POWER_CHANGE = 0.25  # over a flight, or from its mean to one minute of it
@@ -17,19 +18,21 @@ class Expectation(NamedTuple):
 
     level: Floats  # J × S, in %
     covariance: Floats  # J × J × S × S: of the error in `level`
-    absorbed: Floats  # J × trials × S × S: how far `level` would have followed a unit trial fault in each last index
+    absorbed: Floats  # J × S × trials × S: how far `level` would have followed a unit trial fault in each last index
     tolerance: Floats  # S × S: of how far the residuals may move within a flight, even at a steady power
     with_power: Floats  # S × S: of how far wear and the known faults may vary with one unit of power
     growth: Floats  # S × S: of how far the known faults may grow in a flight
 
 
-@piece
+@kernel
 def tolerance_for(expectation: Expectation, power_change: float) -> Floats:
     """S × S, between two parts of a flight that differ so much in power."""
-    return expectation.tolerance + power_change**2 * expectation.with_power
+    tolerance = expectation.tolerance.copy()
+    add_scaled(tolerance, power_change**2, expectation.with_power)
+    return tolerance
 
 
-@piece
+@kernel
 def features_of(conditions: Floats) -> Floats:
     """φ: one, each condition, and the square of the first, which is the air's warmth. Seasons take that furthest."""
     features = np.ones(len(conditions) + 2)
@@ -46,6 +49,4 @@ def subtract_expected(expectation: Expectation, features: Floats, level: Floats,
         for s in range(len(level)):
             level[s] -= features[j] * expectation.level[j, s]
         for k in range(len(features)):
-            for s in range(len(level)):
-                for t in range(len(level)):
-                    covariance[s, t] += features[j] * features[k] * expectation.covariance[j, k, s, t]
+            add_scaled(covariance, features[j] * features[k], expectation.covariance[j, k])

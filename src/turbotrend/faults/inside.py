@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.compiled import kernel
+from turbotrend.core.matrices import add_scaled, find_score, information_of
 from turbotrend.faults.expectation import POWER, Expectation, features_of, subtract_expected, tolerance_for
-from turbotrend.faults.information import find_score, information_of
 from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
 from turbotrend.faults.significance import find_significance
 from turbotrend.faults.sums import (
@@ -36,9 +36,7 @@ def ramp_information(
         shared[channel, channel] *= 1 + novelty**2
     widened = Scatter(scatter.own, shared, scatter.own_freedom, scatter.shared_freedom)
     covariance = covariance_of(widened, len(heights) // len(shared), NOVELTY_CHANGE_WEIGHT * abs(novelty_change))
-    for i in range(len(heights)):
-        for j in range(len(heights)):
-            covariance[i, j] += tolerance[i, j] * length / 3
+    add_scaled(covariance, length / 3, tolerance)
     return information_of(covariance, heights)
 
 
@@ -53,16 +51,37 @@ def power_change(rows: SumRows, row: int, available: int, length: int) -> float:
 
 
 @kernel
-def scan_ramps(
-    rows: SumRows, count: int, since: int, scatters: Scatter, expectation: Expectation, large: Floats, found: Floats
+def scan(
+    rows: SumRows,
+    count: int,
+    since: int,
+    ramps: Scatter,
+    minute: Scatter,
+    expectation: Expectation,
+    large: Floats,
+    found: Floats,
 ) -> None:
-    """Set `found`, RAMP_BLOCKS × blocks × places, to the significance of the ramps that end at each of the last blocks.
+    """Set `found`, searches × blocks × places, to the significance at each of the last blocks.
 
-    There are `count` in all, of which the first `since` take no part. `scatters` has a first axis for RAMP_BLOCKS.
+    The searches are the ramps of each of RAMP_BLOCKS, for which `ramps` has a first axis, and then the last minute.
+    There are `count` blocks in all, of which the first `since` take no part.
     """
     for k in range(len(RAMP_BLOCKS)):
-        scatter = Scatter(scatters.own[k], scatters.shared[k], scatters.own_freedom[k], scatters.shared_freedom[k])
+        scatter = Scatter(ramps.own[k], ramps.shared[k], ramps.own_freedom[k], ramps.shared_freedom[k])
         _scan_ramp(rows, count, since, RAMP_BLOCKS[k], scatter, expectation, large, found[k])
+    _scan_minutes(rows, count - since, minute, expectation, large, found[-1])
+
+
+@kernel
+def blocks_past(significance: Floats, thresholds: Floats) -> Ints:
+    """The places of the blocks at which anything that `scan` found is past the threshold of its search."""
+    searches, blocks, places = significance.shape
+    is_past = np.zeros(blocks, np.bool_)
+    for search in range(searches):
+        for block in range(blocks):
+            for place in range(places):
+                is_past[block] |= significance[search, block, place] > thresholds[search]
+    return np.flatnonzero(is_past)
 
 
 @kernel
@@ -97,11 +116,21 @@ def _scan_ramp(
         if find_score(familiar, heights, score) > INSIGNIFICANT * variance:
             novelty = mean_between(rows.novelty[row - length], rows.novelty[row])
             tolerance = tolerance_for(expectation, power_change(rows, row, so_far - since, length))
-            information = ramp_information(heights, length, scatter, novelty, novelty_change, tolerance) / variance
-            find_score(information, heights, score)
-            find_significance(score, information, scatter, found[block])
-            if _is_large(heights, large):
-                found[block] += LARGE_CREDIT
+            in_white_noise = ramp_information(heights, length, scatter, novelty, novelty_change, tolerance)
+            information = np.zeros(tolerance.shape)
+            add_scaled(information, 1 / variance, in_white_noise)
+            _note_significance(heights, information, scatter, _is_large(heights, large), found[block])
+
+
+@kernel
+def _note_significance(shift: Floats, information: Floats, scatter: Scatter, is_large: bool, found: Floats) -> None:
+    """Set `found` for each place."""
+    score = np.empty(len(shift))
+    find_score(information, shift, score)
+    find_significance(score, information, scatter, found)
+    if is_large:
+        for place in range(len(found)):
+            found[place] += LARGE_CREDIT
 
 
 @kernel
@@ -112,13 +141,13 @@ def last_minute(rows: SumRows, row: int, scatter: Scatter, expectation: Expectat
     find_means(rows.conditions, row, MINUTE_BLOCKS, conditions)
     novelty = mean_between(rows.novelty[row - MINUTE_BLOCKS], rows.novelty[row])
     covariance = covariance_of(scatter, len(level) // len(scatter.own), novelty)
-    covariance += tolerance_for(expectation, conditions[POWER])
+    add_scaled(covariance, 1.0, tolerance_for(expectation, conditions[POWER]))
     subtract_expected(expectation, features_of(conditions), level, covariance)
     return level, covariance
 
 
 @kernel
-def scan_minutes(
+def _scan_minutes(
     rows: SumRows, available: int, scatter: Scatter, expectation: Expectation, large: Floats, found: Floats
 ) -> None:
     """Set `found`, blocks × places, to the significance of the minute that ends at each, where its shift is large.
@@ -126,7 +155,7 @@ def scan_minutes(
     This needs no earlier part of the flight, so it catches what is there from take-off on. It uses no more than the
     last `available` blocks.
     """
-    shifts, score = np.empty(rows.signals.shape[1]), np.empty(rows.signals.shape[1])
+    shifts = np.empty(rows.signals.shape[1])
     for block in range(max(len(found) - available + MINUTE_BLOCKS - 1, 0), len(found)):
         row = len(rows.novelty) - len(found) + block
         find_means(rows.signals, row, MINUTE_BLOCKS, shifts)
@@ -134,10 +163,7 @@ def scan_minutes(
             shifts[signal] -= expectation.level[0, signal]
         if _is_large(shifts, large):
             innovation, covariance = last_minute(rows, row, scatter, expectation)
-            information = information_of(covariance, innovation)
-            find_score(information, innovation, score)
-            find_significance(score, information, scatter, found[block])
-            found[block] += LARGE_CREDIT
+            _note_significance(innovation, information_of(covariance, innovation), scatter, True, found[block])
 
 
 @kernel

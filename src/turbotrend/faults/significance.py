@@ -4,12 +4,13 @@ A shift is tested at E + 1 places: on each engine alone, and last on all of them
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
-from turbotrend.faults.information import NEGLIGIBLE, factorise, whiten
+from turbotrend.core.matrices import NEGLIGIBLE, factorise, whiten
 from turbotrend.faults.scatter import Scatter
 
 SHARED_EVENT_LOG_ODDS = -3.0  # that the tested time holds a shared change, such as bleed, larger than any learned
@@ -31,77 +32,125 @@ def tail_significance(distance: float, rank: int, freedom: float) -> float:
     return max(-log_p, 0.0)
 
 
+class _Evidence(NamedTuple):
+    """Of a shift in C channels. The tests work on it in place."""
+
+    score: Floats
+    information: Floats
+    alone: Floats  # each channel's squared distance by itself
+
+
 @kernel
-def find_significance(score: Floats, information: Floats, scatter: Scatter, found: Floats) -> None:
-    """Set `found` to the significance at each place of evidence over S signals.
+def significance_of(score: Floats, information: Floats, scatter: Scatter) -> Floats:
+    """Trials × places, from each trial's evidence over S signals.
 
     An engine's own residual adds to its difference from its siblings, unless a shared event has moved that residual.
     So its significance is a mean of two, weighed by the odds of such an event:
 
         exp(significance) = (exp(alone) + odds · exp(despite any shared shift)) / (1 + odds)
     """
-    engines = len(found) - 1
-    channels = len(score) // engines
-    # The evidence of a shift in all engines alike, and the information between that and each signal.
-    shared_score, shared_information = np.zeros(channels), np.zeros((channels, channels))
-    between = np.zeros((len(score), channels))
-    for signal in range(len(score)):
-        shared_score[signal % channels] += score[signal]
-        for channel in range(channels):
-            for engine in range(engines):
-                between[signal, channel] += information[signal, engine * channels + channel]
-            shared_information[signal % channels, channel] += between[signal, channel]
-
-    own_score, own_information = shared_score.copy(), shared_information.copy()
-    found[-1] = _of_any_channels(own_score, own_information, scatter.shared_freedom)
-    event = _of_any_channels(shared_score, shared_information, scatter.own_freedom)
-    for engine in range(engines):
-        first = engine * channels
-        _copy_engine(score, information, first, own_score, own_information)
-        found[engine] = _of_any_channels(own_score, own_information, scatter.own_freedom)
-        if event > 0:
-            _copy_engine(score, information, first, own_score, own_information)
-            _remove_shared(own_score, own_information, between[first:], shared_score, shared_information)
-            despite = _of_any_channels(own_score, own_information, scatter.own_freedom)
-            log_odds = SHARED_EVENT_LOG_ODDS + event
-            found[engine] = np.logaddexp(found[engine], log_odds + despite) - np.logaddexp(0.0, log_odds)
+    channels = len(scatter.own)
+    engines = score.shape[1] // channels
+    found, between = np.empty((len(score), engines + 1)), np.empty((score.shape[1], channels))
+    shared, own = _room_for(channels), _room_for(channels)
+    for trial in range(len(score)):
+        _copy_shared(score, information, trial, shared, between)
+        distance, rank = _measure(shared)
+        found[trial, -1] = _of_any_channels(shared.alone, distance, rank, scatter.shared_freedom)
+        event = _of_any_channels(shared.alone, distance, rank, scatter.own_freedom)
+        for engine in range(engines):
+            _copy_engine(score, information, trial, engine, own)
+            distance, rank = _measure(own)
+            alone = found[trial, engine] = _of_any_channels(own.alone, distance, rank, scatter.own_freedom)
+            if event > 0:
+                _copy_engine(score, information, trial, engine, own)
+                _remove_shared(own, between[engine * channels :], shared)
+                distance, rank = _measure(own)
+                despite = _of_any_channels(own.alone, distance, rank, scatter.own_freedom)
+                log_odds = SHARED_EVENT_LOG_ODDS + event
+                found[trial, engine] = np.logaddexp(alone, log_odds + despite) - np.logaddexp(0.0, log_odds)
+    return found
 
 
 @kernel
-def _of_any_channels(score: Floats, information: Floats, freedom: Floats) -> float:
-    """The better of two tests, with Bonferroni's correction: of one channel alone, and of all in any proportions.
+def find_significance(score: Floats, information: Floats, scatter: Scatter, found: Floats) -> None:
+    """Set `found` to the significance at each place of one piece of evidence."""
+    signals = len(score)
+    significance = significance_of(score.reshape(1, signals), information.reshape(1, signals, signals), scatter)
+    for place in range(len(found)):
+        found[place] = significance[0, place]
 
-    It leaves `information` as its factor L, and `score` as L⁻¹ · score.
+
+@kernel
+def _room_for(channels: int) -> _Evidence:
+    return _Evidence(np.empty(channels), np.empty((channels, channels)), np.empty(channels))
+
+
+@kernel
+def _measure(evidence: _Evidence) -> tuple[float, int]:
+    """The squared distance of all channels together, and its rank.
+
+    It sets `alone`, and leaves the information as its factor L, and the score as L⁻¹ · score.
     """
+    score, information, alone = evidence
+    for c in range(len(score)):
+        alone[c] = score[c] ** 2 / information[c, c] if information[c, c] > NEGLIGIBLE else 0.0
+    rank = factorise(information, NEGLIGIBLE)
+    return whiten(information, score), rank
+
+
+@kernel
+def _of_any_channels(alone: Floats, together: float, rank: int, freedom: Floats) -> float:
+    """The better of two tests, with Bonferroni's correction: of one channel alone, and of all in any proportions."""
     single = 0.0
-    for channel in range(len(score)):
-        if information[channel, channel] > NEGLIGIBLE:
-            distance = score[channel] ** 2 / information[channel, channel]
-            single = max(single, tail_significance(distance, 1, freedom[channel]))
-    rank = factorise(information)
-    joint = tail_significance(whiten(information, score), max(rank, 1), freedom[-1])
+    for channel in range(len(alone)):
+        single = max(single, tail_significance(alone[channel], 1, freedom[channel]))
     if rank <= 1:
         return single
+    joint = tail_significance(together, rank, freedom[-1])
     return max(max(single - math.log(rank), joint) - math.log(2), 0.0)
 
 
 @kernel
-def _copy_engine(score: Floats, information: Floats, first: int, own_score: Floats, own_information: Floats) -> None:
-    """Copy out the evidence of the engine whose signals begin at `first`."""
-    for c in range(len(own_score)):
-        own_score[c] = score[first + c]
-        for d in range(len(own_score)):
-            own_information[c, d] = information[first + c, first + d]
+def _copy_shared(score: Floats, information: Floats, trial: int, shared: _Evidence, between: Floats) -> None:
+    """Copy out the evidence of a shift in all engines alike, and the information `between` that and each signal."""
+    signals, channels = between.shape
+    for signal in range(signals):
+        for d in range(channels):
+            total = 0.0
+            for other in range(d, signals, channels):
+                total += information[trial, signal, other]
+            between[signal, d] = total
+    for c in range(channels):
+        shared.score[c] = 0.0
+        for d in range(channels):
+            shared.information[c, d] = 0.0
+        for signal in range(c, signals, channels):
+            shared.score[c] += score[trial, signal]
+            for d in range(channels):
+                shared.information[c, d] += between[signal, d]
 
 
 @kernel
-def _remove_shared(score: Floats, information: Floats, between: Floats, whitened: Floats, factor: Floats) -> None:
+def _copy_engine(score: Floats, information: Floats, trial: int, engine: int, own: _Evidence) -> None:
+    channels = len(own.score)
+    first = engine * channels
+    for c in range(channels):
+        own.score[c] = score[trial, first + c]
+        for d in range(channels):
+            own.information[c, d] = information[trial, first + c, first + d]
+
+
+@kernel
+def _remove_shared(own: _Evidence, between: Floats, shared: _Evidence) -> None:
     """Take out of one engine's evidence all that a shared shift of any size could explain: a Schur complement.
 
-    With the shared evidence as its `factor` L and its `whitened` score, and W = `between` · L⁻ᵀ,
+    With the shared evidence as `_measure` leaves it, a factor L and a whitened score, and W = `between` · L⁻ᵀ,
 
         score −= W · whitened        information −= W Wᵀ   (in its lower triangle)
     """
+    score, information, _ = own
+    whitened, factor, _ = shared
     for c in range(len(score)):
         whiten(factor, between[c])
         before = information[c, c]

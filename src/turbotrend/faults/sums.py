@@ -47,12 +47,16 @@ class RunningSums:
 
     @classmethod
     def empty(cls, signals: int, conditions: int) -> Self:
-        rows = SumRows(np.zeros((1, signals), SUMS), np.zeros(1, SUMS), np.zeros((1, conditions), SUMS))
-        return cls(rows, 0, np.full(signals, np.nan), np.zeros(signals, np.int64), 0)
+        return cls(no_sums(signals, conditions), 0, np.full(signals, np.nan), np.zeros(signals, np.int64), 0)
 
     def row_of(self, count: int) -> int:
         """The row that holds the flight's first `count` blocks."""
         return len(self.rows.novelty) - 1 - (self.count - count)
+
+    def up_to(self, count: int) -> SumRows:
+        """The rows as they were after the flight's first `count` blocks."""
+        end = self.row_of(count) + 1
+        return self.rows if count == self.count else SumRows(*(part[:end] for part in self.rows))
 
     def copy_of(self, count: int) -> SumRows:
         """That row alone."""
@@ -61,47 +65,71 @@ class RunningSums:
 
     def add(self, residuals: Floats, weights: Floats, novelty: Floats, conditions: Floats, limits: JumpLimits) -> Ints:
         """Add a row for each block that is admitted, and return those blocks' places. Blocks are the first axis."""
-        admitted, values, self.jumped = _admit(residuals, limits, self.levels, self.missing, self.jumped)
-        weights = weights[admitted]
-        self.rows = SumRows(
-            _extended(self.rows.signals, values, weights, self.count),
-            _extended(self.rows.novelty.reshape(-1, 1), novelty[admitted, None], weights, self.count).ravel(),
-            _extended(self.rows.conditions, conditions[admitted], weights, self.count),
+        blocks = residuals, weights, novelty, conditions
+        admitted, self.rows, self.jumped = _add_blocks(
+            self.rows, self.count, *blocks, limits, self.levels, self.missing, self.jumped
         )
         self.count += len(admitted)
         return admitted
 
 
-def _extended(rows: Records, values: Floats, weights: Floats, count: int) -> Records:
-    kept = min(len(rows), KEPT_ROWS)
-    extended = np.empty((kept + len(values), rows.shape[1]), SUMS)
-    extended.view(np.float64)[:kept] = rows[-kept:].view(np.float64)  # far quicker than a copy field by field
-    _accumulate(extended[kept - 1 :], values, weights, count)
-    return extended
+def no_sums(signals: int, conditions: int) -> SumRows:
+    """The one row of a flight that has no block yet."""
+    return SumRows(np.zeros((1, signals), SUMS), np.zeros(1, SUMS), np.zeros((1, conditions), SUMS))
 
 
 @kernel
-def _accumulate(rows: Records, values: Floats, weights: Floats, count: int) -> None:
-    """Fill every row after the first, from blocks × columns of values that follow `count` earlier blocks."""
-    for block in range(len(values)):
-        t = float(count + block)
-        for column in range(values.shape[1]):
+def _add_blocks(
+    rows: SumRows,
+    count: int,
+    residuals: Floats,
+    weights: Floats,
+    novelty: Floats,
+    conditions: Floats,
+    limits: JumpLimits,
+    levels: Floats,
+    missing: Ints,
+    jumped: int,
+) -> tuple[Ints, SumRows, int]:
+    """The places of the blocks that are admitted, the rows with theirs, and `jumped` anew."""
+    admitted, values, jumped = _admit(residuals, limits, levels, missing, jumped)
+    of_novelty = _extended(rows.novelty.reshape(-1, 1), novelty.reshape(-1, 1), weights, admitted, count)
+    extended = SumRows(
+        _extended(rows.signals, values, weights, admitted, count),
+        of_novelty.reshape(len(of_novelty)),
+        _extended(rows.conditions, conditions, weights, admitted, count),
+    )
+    return admitted, extended, jumped
+
+
+@kernel
+def _extended(rows: Records, values: Floats, weights: Floats, admitted: Ints, count: int) -> Records:
+    """The last KEPT_ROWS, and one for each `admitted` block. Blocks × columns of values follow `count` earlier ones."""
+    kept, columns = min(len(rows), KEPT_ROWS), rows.shape[1]
+    extended = np.empty((kept + len(admitted), columns), SUMS)
+    for row in range(kept):
+        for column in range(columns):
+            extended[row, column] = rows[len(rows) - kept + row, column]
+    for number, block in enumerate(admitted):
+        t, row = float(count + number), kept + number
+        for column in range(columns):
             w, r = (0.0, 0.0) if np.isnan(values[block, column]) else (weights[block], values[block, column])
-            before, after = rows[block, column], rows[block + 1, column]
+            before, after = extended[row - 1, column], extended[row, column]
             after.w, after.wt, after.wtt = before.w + w, before.wt + w * t, before.wtt + w * t * t
             after.wr, after.wtr = before.wr + w * r, before.wtr + w * t * r
+    return extended
 
 
 @kernel
 def _admit(
     residuals: Floats, limits: JumpLimits, levels: Floats, missing: Ints, jumped: int
 ) -> tuple[Ints, Floats, int]:
-    """The blocks that are neither empty nor brief jumps, their residuals with brief gaps filled, and `jumped` anew."""
+    """The blocks that are neither empty nor brief jumps, `residuals` with brief gaps filled, and `jumped` anew."""
     channels = len(limits.alone)
     admitted, values, added = np.empty(len(residuals), np.int64), np.empty(residuals.shape), 0
     moves = np.empty(channels)
     for block in range(len(residuals)):
-        present, jumps = _find_moves(residuals[block], levels, limits, moves)
+        present, jumps = _find_moves(residuals, block, levels, limits, moves)
         jumped = jumped + 1 if jumps else 0
         if not present or 0 < jumped <= OUTLIER_BLOCKS:
             continue
@@ -113,21 +141,21 @@ def _admit(
             if np.isnan(value) and abs(moves[channel]) < limits.alone[channel] / 2:
                 value = level + moves[channel]
             levels[signal] = value if jumps or np.isnan(level) else level + SMOOTHING * (value - level)
-            values[added, signal] = value
+            values[block, signal] = value
         admitted[added] = block
         added += 1
-    return admitted[:added], values[:added], jumped
+    return admitted[:added], values, jumped
 
 
 @kernel
-def _find_moves(residuals: Floats, levels: Floats, limits: JumpLimits, moves: Floats) -> tuple[bool, bool]:
+def _find_moves(residuals: Floats, block: int, levels: Floats, limits: JumpLimits, moves: Floats) -> tuple[bool, bool]:
     """Set each channel's mean move from its level. Returns whether any signal is present, and whether any jumps."""
     present = jumps = False
     for channel in range(len(moves)):
         total, count, lowest, highest = 0.0, 0, np.inf, -np.inf
-        for signal in range(channel, len(residuals), len(moves)):
-            present |= not np.isnan(residuals[signal])
-            move = residuals[signal] - levels[signal]
+        for signal in range(channel, len(levels), len(moves)):
+            present |= not np.isnan(residuals[block, signal])
+            move = residuals[block, signal] - levels[signal]
             if not np.isnan(move):
                 total, count, lowest, highest = total + move, count + 1, min(lowest, move), max(highest, move)
         moves[channel] = total / max(count, 1)

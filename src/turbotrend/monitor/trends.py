@@ -22,8 +22,9 @@ from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.regime import Regime
 from turbotrend.faults.across import NEW_TRIALS
 from turbotrend.faults.alarm import FaultAlarm
-from turbotrend.faults.detector import STEP_NOW, DetectorMemory, Look
+from turbotrend.faults.detector import STEP_NOW, DetectorMemory
 from turbotrend.faults.expectation import Expectation, features_of
+from turbotrend.faults.looks import Look
 from turbotrend.faults.summary import FlightSummary
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.baseline import Baseline

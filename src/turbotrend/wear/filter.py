@@ -16,12 +16,12 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.gaussian import Gaussian, Likelihood
+from turbotrend.wear.ageing import WearPlaces, severities, wear_on
 from turbotrend.wear.bleed import without_bleed
 from turbotrend.wear.kalman import Kalman, Weights
 from turbotrend.wear.model import (
     FIRST_FOULING,
     FIRST_FOULING_SPREAD,
-    SETTLED_HOURS,
     WASHED_OFF,
     WORN_BEFORE,
     WearModel,
@@ -133,33 +133,17 @@ class WearFilter:
         self.kalman.observe(self.pace, pace)
 
     def severity(self) -> Severity:
-        model, (limit, rate) = self.model, self.kalman.means([{LIMIT: 1.0}, {RATE: 1.0}])
-        return Severity(model.severity(limit, model.limit), model.severity(rate, model.rate))
+        return Severity(*severities(self.model.ageing, self.kalman.mean, self._places))
 
     def advance(self, hours: float) -> None:
-        """Engines that wear many times as fast as usual also wear as many times as unevenly, and are as much in doubt.
-
-        Without that, one normal prior would keep the filter from believing an aircraft that works in sand or salt.
-        """
-        kalman, model, share = self.kalman, self.model, float(self.model.fouled_share(hours))
-        fouling, limit = (kalman.mean[kalman.parts.index(part)] for part in (FOULING, LIMIT))
-        before, now = self.severest, self.severity()
-        unevenness = model.fouling_unevenness((limit - fouling) / model.usual.fouling_hours, now.fouling)
-        kalman.assign(FOULING, {FOULING: 1 - share, LIMIT: share})
-        kalman.assign(DECAY, {DECAY: 1.0, RATE: hours})
-        self.widen(FOULING, share * model.usual.fouling_hours * unevenness)
-        self.widen(DECAY, hours * model.decay_unevenness(now.decay))
-        for part, usual, was, times in (
-            (LIMIT, model.limit, before.fouling, now.fouling),
-            (RATE, model.rate, before.decay, now.decay),
-        ):
-            self.widen(part, (max(times**2 - was**2, 0) + times**2 * hours / SETTLED_HOURS) * usual.covariance)
-        before.fouling, before.decay = max(before.fouling, now.fouling), max(before.decay, now.decay)
+        model, severest, hours = self.model, self.severest, float(hours)
+        so_far, share = (severest.fouling, severest.decay), float(model.fouled_share(hours))
+        severest.fouling, severest.decay = wear_on(self.kalman.arrays, self._places, model.ageing, so_far, hours, share)
 
     def observe(self, level: Gaussian, features: Floats, trial_gains: Floats | None = None) -> None:
         model, parts = self.model, {**self.maps_error(features), **self.deviation}
-        bleed, large = np.tile(model.bleed, model.engines), model.large_signals
-        self.kalman.observe(parts, without_bleed(level, self.kalman.estimate(parts), bleed, large), trial_gains)
+        level = without_bleed(level, self.kalman.estimate(parts), model.bleed_signals, model.large_signals)
+        self.kalman.observe(parts, level, trial_gains)
 
     def widen(self, part: str, covariance: Floats, signals: Bools | None = None) -> None:
         change = Gaussian(np.zeros(len(covariance)), covariance)
@@ -251,6 +235,10 @@ class WearFilter:
         """What the wear will have added in so many hours, with no wash or repair."""
         share = float(self.model.fouled_share(hours))
         return {LIMIT: share, FOULING: -share, RATE: hours}
+
+    @property
+    def _places(self) -> WearPlaces:
+        return WearPlaces(*map(self.kalman.parts.index, (FOULING, LIMIT, DECAY, RATE)))
 
     def _named(self, kind: str) -> Iterable[str]:
         return (part for part in self.kalman.parts if part.startswith(kind))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
+from turbotrend.wear.ageing import SETTLED_HOURS, decay_unevenness, fouling_unevenness
 from turbotrend.wear.filter import FOULING, LIMIT, RATE, WearFilter
-from turbotrend.wear.model import SETTLED_HOURS
 
 HOURS_AHEAD = np.append(0, np.geomspace(1, 20_000, 60))  # engines are overhauled well before the last
 
@@ -26,15 +26,15 @@ def course_of(wear: WearFilter, rise: Floats) -> WearCourse:
     Its variance is the filter's, and what the unevenness of wear and the wander of L and r will add.
     """
     model, hours, severity = wear.model, HOURS_AHEAD, wear.severity()
-    means, covariances, _ = wear.kalman.project([wear.deviation, {LIMIT: 1.0, FOULING: -1.0}, {RATE: 1.0}], False)
+    means, covariances, _ = wear.kalman.project([wear.deviation, {LIMIT: 1.0, FOULING: -1.0}, {RATE: 1.0}])
     share = model.fouled_share(hours)
     terms = np.column_stack([np.ones_like(hours), share, hours])
     variance = np.einsum("hi,ij,hj->h", terms, covariances @ rise @ rise, terms)
 
     fouling_hours, settling = model.usual.fouling_hours, np.minimum(hours / SETTLED_HOURS, 1)
-    unevenness = model.fouling_unevenness(means[1] / fouling_hours, severity.fouling)
+    unevenness = fouling_unevenness(model.ageing, means[1] / fouling_hours, severity.fouling)
     variance += rise @ unevenness @ rise * share * fouling_hours / 2
-    variance += rise @ model.decay_unevenness(severity.decay) @ rise * hours
+    variance += rise @ decay_unevenness(model.ageing, severity.decay) @ rise * hours
     variance += rise @ model.limit.covariance @ rise * settling * share**2
     variance += rise @ model.rate.covariance @ rise * settling * hours**2 / 3
     return WearCourse(terms @ (means @ rise), np.sqrt(variance))

@@ -17,6 +17,7 @@ import numpy as np
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.limits import UsualWear
+from turbotrend.wear.ageing import Ageing
 
 FOULS = "compressor"  # the part whose signature fouling has
 
@@ -29,7 +30,6 @@ ORDINARY, ORDINARY_ALONE = 1.5, 2.5
 FAST_DECAY = 3.0  # times the usual rate
 SENSOR_AGEING = 0.5  # the rate of each signal by itself, likewise
 FIRST_FOULING, FIRST_FOULING_SPREAD = 0.45, 0.3  # of its limit: an engine is met anywhere between two washes
-SETTLED_HOURS = 400.0  # in which a limit or a rate can wander by its whole spread, with the work and the place
 # How far wear strays from its smooth course in one hour, in large shifts: of a part, and of any signal by itself.
 PART_UNEVENNESS, SIGNAL_UNEVENNESS = 0.005, 0.0025
 WASHED_OFF, WASHED_OFF_SPREAD = 0.8, 0.25  # the share of the fouling that a wash takes off
@@ -51,6 +51,11 @@ class WearModel:
     def large_signals(self) -> Floats:
         """S: `large`, for every engine."""
         return np.tile(self.large, self.engines)
+
+    @cached_property
+    def bleed_signals(self) -> Floats:
+        """S: `bleed`, for every engine."""
+        return np.tile(self.bleed, self.engines)
 
     def of_engines(self, engines: list[int], channels: Bools | None = None) -> Bools:
         """S: which signals belong to these engines, counted from 0, and to these channels."""
@@ -113,28 +118,21 @@ class WearModel:
             mean, (RATE_SPREAD * usual) ** 2 * self.decay_spread + self.in_any_channel(SENSOR_AGEING * usual)
         )
 
-    def severity(self, own: Floats, usual: Gaussian) -> float:
-        """How many times the `usual` limit or rate all of the engines have shown in the gas path; at least one."""
-        in_gas_path = np.tile(self.in_gas_path, self.engines)
-        shown, expected = (float(self.size_of(each * in_gas_path).min()) for each in (own, usual.mean))
-        ordinary = expected * (ORDINARY if self.engines > 1 else ORDINARY_ALONE)
-        return max(shown / ordinary, 1.0) if ordinary else 1.0
-
-    def decay_unevenness(self, severity: float) -> Floats:
-        """S × S: the variance that decay gains in an hour."""
-        return (severity * PART_UNEVENNESS) ** 2 * self.decay_spread + self._signal_unevenness
-
     @cached_property
-    def _signal_unevenness(self) -> Floats:
-        return self.in_any_channel(SIGNAL_UNEVENNESS)
-
-    def fouling_unevenness(self, growth: Floats, severity: float) -> Floats:
-        """S × S: the variance that fouling gains in an hour in which it is expected to grow by `growth`.
-
-        Most flights are clean and a few are very dirty, so an hour's dust varies by as much as its mean.
-        """
-        usual_growth = severity * (1 - FIRST_FOULING) * self.usual.fouling / self.usual.fouling_hours
-        return usual_growth**2 * self.fouling_spread + np.outer(growth, growth)
+    def ageing(self) -> Ageing:
+        usual_growth = (1 - FIRST_FOULING) * self.usual.fouling / self.usual.fouling_hours
+        in_gas_path, times = np.tile(self.in_gas_path, self.engines), ORDINARY if self.engines > 1 else ORDINARY_ALONE
+        return Ageing(
+            fouling_hours=float(self.usual.fouling_hours),
+            limit_covariance=self.limit.covariance,
+            rate_covariance=self.rate.covariance,
+            dust=usual_growth**2 * self.fouling_spread,
+            part_unevenness=PART_UNEVENNESS**2 * self.decay_spread,
+            signal_unevenness=self.in_any_channel(SIGNAL_UNEVENNESS),
+            per_large_shift=self.in_gas_path / self.large,
+            ordinary_limit=times * float(self.size_of(self.limit.mean * in_gas_path).min()),
+            ordinary_rate=times * float(self.size_of(self.rate.mean * in_gas_path).min()),
+        )
 
     def fouled_share(self, hours: Floats | float) -> Floats:
         """How much of the way to its limit fouling goes in so many hours."""

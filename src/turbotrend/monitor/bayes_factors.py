@@ -6,7 +6,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.compiled import kernel
-from turbotrend.faults.information import factorise, whiten
+from turbotrend.core.matrices import factorise, whiten
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.gaussian import Gaussian, Likelihood
-from turbotrend.faults.information import find_score, information_of
+from turbotrend.core.matrices import find_score, information_of
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.wear.model import WearModel
 

@@ -1,5 +1,7 @@
 """What is stored depends on the stated names and on nothing else."""
 
+import base64
+import io
 import json
 import math
 from dataclasses import dataclass, field, make_dataclass, replace
@@ -115,3 +117,16 @@ def test_a_file_replaces_only_one_of_its_own_kind(tmp_path):
         with pytest.raises(InputError, match="left alone"):
             replace(KIT, name="test crate").save(other, Kit({}))
     assert KIT.load(path).parts == {1: Part(2, ("A", 3))}
+
+
+@pytest.mark.parametrize(
+    "array",
+    [np.arange(6.0).reshape(2, 3).T, np.arange(9)[::2], np.array(True), np.ones(2, [("at", "f8", 2), ("n", "i4")])],
+)
+def test_an_array_is_stored_as_numpy_would_save_it(array):
+    codec, saved = Codec(Floats, {}), io.BytesIO()
+    np.save(saved, array)
+    assert base64.b64decode(codec.dump(array)[1:-1]) == saved.getvalue()
+    back, theirs = codec.load(codec.dump(array)), np.load(io.BytesIO(saved.getvalue()))
+    assert (back.dtype, back.strides, back.tobytes()) == (theirs.dtype, theirs.strides, theirs.tobytes())
+    assert back.flags.writeable

@@ -22,10 +22,10 @@ from turbotrend.core.results import ResultTable
 from turbotrend.core.work import Progress, silent
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet import audit, comparing, export, maintenance, reviewing, views
-from turbotrend.fleet.cache import UNREADABLE, chain, updating
+from turbotrend.fleet.cache import chain, updating
 from turbotrend.fleet.check import Checked
 from turbotrend.fleet.db import backups
-from turbotrend.fleet.db.damage import DamagedPartError
+from turbotrend.fleet.db.damage import DamagedCacheError
 from turbotrend.fleet.db.database import Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.store import Store
@@ -502,7 +502,7 @@ def restore(
 
 def _check_cache(store: Store) -> None:
     if updating.has_lost_rows(store):
-        raise DamagedPartError(UNREADABLE)
+        raise DamagedCacheError
 
 
 def _shown(file: File, root: Path | None, stored: int) -> File:

@@ -17,7 +17,7 @@ from turbotrend.fleet import cache
 from turbotrend.fleet.check import Checked, Damage, Mending, check_files
 from turbotrend.fleet.check import check as check_database
 from turbotrend.fleet.db import backups
-from turbotrend.fleet.db.damage import DamagedPartError, StaleDatabaseError
+from turbotrend.fleet.db.damage import DamagedCacheError, DamagedPartError, StaleDatabaseError
 from turbotrend.fleet.db.database import CHANGES, FILE, FORMAT, Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import StoredNote
@@ -113,7 +113,7 @@ def mending(method: Callable[..., Any]) -> Callable[..., Any]:
             if not _may_be_damage(error):
                 raise
             progress = options.get("progress") or silent
-            found = check_database(self._database, progress=progress, cache_failed=str(error) == cache.UNREADABLE)
+            found = check_database(self._database, progress=progress, cache_failed=isinstance(error, DamagedCacheError))
             if not (found.damage or isinstance(error, DamagedPartError)):
                 raise
         self.upgrade_notes += found.notes
@@ -130,7 +130,7 @@ def _repeatable(argument: Any) -> Any:
 def _may_be_damage(error: Exception) -> bool:
     """A garbled row of the cache can make the code that reads it fail in any way."""
     if isinstance(error, InputError):
-        return isinstance(error, DamagedPartError) or str(error) == cache.UNREADABLE
+        return isinstance(error, DamagedPartError)
     modules = (frame.f_globals["__name__"] for frame, _ in traceback.walk_tb(error.__traceback__))
     return isinstance(error, AssertionError | LookupError | TypeError | ValueError) and any(
         module.startswith(cache.__name__) for module in modules

@@ -1,21 +1,46 @@
 """Names for the arrays that pass between layers. Pydantic can save and restore a dataclass that holds them."""
 
-import base64
+import binascii
 import io
+from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
+
+_HEADER_AT = 10  # bytes into an .npy file of version 1.0; the two before it hold the header's length
 
 
 def _encode(array: NDArray[Any]) -> str:
-    buffer = io.BytesIO()
-    np.save(buffer, array, allow_pickle=False)
-    return base64.b64encode(buffer.getvalue()).decode()
+    header = _header(array.dtype, array.shape, array.flags.f_contiguous and not array.flags.c_contiguous)
+    return binascii.b2a_base64(header + array.tobytes("A"), newline=False).decode()
 
 
 def _decode(saved: str | NDArray[Any]) -> Any:
-    return np.load(io.BytesIO(base64.b64decode(saved)), allow_pickle=False) if isinstance(saved, str) else saved
+    if not isinstance(saved, str):
+        return saved
+    content = binascii.a2b_base64(saved)
+    values_at = _HEADER_AT + int.from_bytes(content[_HEADER_AT - 2 : _HEADER_AT], "little")
+    shape, by_column, dtype = _layout(content[:values_at])
+    return np.frombuffer(content, dtype, offset=values_at).reshape(shape, order="F" if by_column else "C").copy("K")
+
+
+# A monitor has some 150 arrays, of a few shapes. np.save and np.load would spend most of their time on the headers.
+
+
+@lru_cache(maxsize=1024)
+def _header(dtype: np.dtype[Any], shape: tuple[int, ...], by_column: bool) -> bytes:
+    header = io.BytesIO()
+    npy.write_array_header_1_0(header, {"descr": npy.dtype_to_descr(dtype), "fortran_order": by_column, "shape": shape})
+    return header.getvalue()
+
+
+@lru_cache(maxsize=1024)
+def _layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    content = io.BytesIO(header)
+    npy.read_magic(content)
+    return npy.read_array_header_1_0(content)
 
 
 class _SavedAsNpy:

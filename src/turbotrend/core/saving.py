@@ -33,6 +33,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 Migration = Callable[[Json], Json]
 StoredNames = Mapping[type, str]
+MakeError = Callable[[], InputError]
 
 DAMAGED = "it is damaged"
 # What JSON of the wrong shape can raise, in a migration or on its way into a dataclass.
@@ -40,14 +41,21 @@ _SIGNS_OF_DAMAGE = (ArithmeticError, AttributeError, EOFError, LookupError, Recu
 _KEEP_NAN = CoreConfig(ser_json_inf_nan="constants")
 
 
+class GarbledError(InputError):
+    """Saved JSON that can't be read. The message is a cause, for the caller to say of which file."""
+
+    def __init__(self) -> None:
+        super().__init__(DAMAGED)
+
+
 class Codec(Generic[T]):
     """`names` has an entry for every dataclass and NamedTuple within `kind`.
 
     With None the code's names are used, which will do only for a cache that is dropped whenever the code changes.
-    `if_damaged` is the message for JSON that can't be read.
+    `if_damaged` makes the error for JSON that can't be read.
     """
 
-    def __init__(self, kind: type[T], names: StoredNames | None, if_damaged: str = DAMAGED) -> None:
+    def __init__(self, kind: type[T], names: StoredNames | None, if_damaged: MakeError = GarbledError) -> None:
         self.names, self._kind, self._if_damaged = names, kind, if_damaged
 
     def dump(self, value: T) -> bytes:
@@ -62,7 +70,7 @@ class Codec(Generic[T]):
         with _refusing_damage(self._if_damaged):
             values: list[T] = validator.validate_json(b"[" + b",".join(saved) + b"]")
         if len(values) != len(saved):
-            raise InputError(self._if_damaged)
+            raise self._if_damaged()
         return values
 
     def build(self, parsed: Any) -> T:
@@ -109,14 +117,14 @@ class Format(Generic[T]):
 
     def loads(self, saved: bytes | str) -> T:
         """Read this version or any earlier one. An error's message is a cause, such as "it is damaged"."""
-        with _refusing_damage(DAMAGED):
+        with _refusing_damage(GarbledError):
             document = from_json(saved)
             document = self.relabel(document) if self.relabel else document
             if document.get("format") != self.name:
                 raise InputError(f"it is damaged, or is not a {self.name}")
             version = document["version"]
             if type(version) is not int or version < 1:
-                raise InputError(DAMAGED)
+                raise GarbledError
             if version > self.version:
                 raise InputError(f"its version is {version}, and this turbotrend reads up to {self.version}: upgrade")
             for migration in self.migrations[version - 1 :]:
@@ -194,13 +202,13 @@ def garbage_collection_paused() -> Iterator[None]:
 
 
 @contextmanager
-def _refusing_damage(message: str) -> Iterator[None]:
+def _refusing_damage(make_error: MakeError) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except _SIGNS_OF_DAMAGE as error:
-        raise InputError(message) from error
+        raise make_error() from error
 
 
 def _with_names(schema: Any, names: StoredNames | None) -> Any:

@@ -12,15 +12,15 @@ from sqlalchemy import delete, insert, select, update
 
 from turbotrend.core.regime import Regime
 from turbotrend.core.saving import Codec
-from turbotrend.fleet.cache import UNREADABLE
+from turbotrend.fleet.db.damage import DamagedCacheError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredFlight, StoredLog
 from turbotrend.monitor.logbook import EngineFlight, Flight
 
 Runs = list[tuple[Regime, float]]
-_FLIGHT = Codec(Flight, None, UNREADABLE)
-_ENGINE_FLIGHT = Codec(EngineFlight, None, UNREADABLE)
-_RUNS = Codec(Runs, None, UNREADABLE)
+_FLIGHT = Codec(Flight, None, DamagedCacheError)
+_ENGINE_FLIGHT = Codec(EngineFlight, None, DamagedCacheError)
+_RUNS = Codec(Runs, None, DamagedCacheError)
 
 
 def pack(flight: Flight) -> bytes:

@@ -15,7 +15,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
 from turbotrend.core.saving import Codec
-from turbotrend.fleet.cache import UNREADABLE
+from turbotrend.fleet.db.damage import DamagedCacheError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEngine
 from turbotrend.fleet.records.cases import travelling
@@ -34,7 +34,7 @@ class Brief:
     sources: list[tuple[Signal, Source]]
 
 
-_BRIEF = Codec(Brief, None, UNREADABLE)
+_BRIEF = Codec(Brief, None, DamagedCacheError)
 
 
 def pack(engine: Engine) -> tuple[bytes, bytes]:

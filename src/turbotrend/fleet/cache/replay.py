@@ -12,9 +12,9 @@ from sqlalchemy import ColumnElement, delete, select, update
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.saving import Codec
-from turbotrend.fleet.cache import UNREADABLE
 from turbotrend.fleet.cache.logbook import FlightOrigin, StoredLogbook
 from turbotrend.fleet.cache.pieces import key_of, next_piece
+from turbotrend.fleet.db.damage import DamagedCacheError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import (
     IN_FLIGHT_ORDER,
@@ -58,8 +58,8 @@ class _Recorded(NamedTuple):
     added: datetime
 
 
-BASELINE = Codec(Baseline, None, UNREADABLE)
-_BOOKMARK = Codec(Bookmark, None, UNREADABLE)
+BASELINE = Codec(Baseline, None, DamagedCacheError)
+_BOOKMARK = Codec(Bookmark, None, DamagedCacheError)
 
 
 def rewind(store: Store, aircraft: str, *outdated: ColumnElement[bool]) -> None:
@@ -139,7 +139,7 @@ class StoredMonitor:
         try:
             return Monitor.restore(self._profile, checkpoint.state, self.logbook)
         except InputError as error:
-            raise InputError(UNREADABLE) from error
+            raise DamagedCacheError from error
 
     def _starting_point(self) -> Checkpoint | None:
         """The latest checkpoint, unless new readings may prolong an exceedance that it cut short."""

@@ -13,6 +13,11 @@ class DamagedPartError(DamagedError):
     """One file, or the cache. The record is sound, so a check can mend it, or else go on without it."""
 
 
+class DamagedCacheError(DamagedPartError):
+    def __init__(self) -> None:
+        super().__init__("the store's analysis can't be read: `turbotrend fleet rebuild` makes it again")
+
+
 class DamagedDatabaseError(DamagedError):
     """The record itself, which only a backup can bring back."""
 

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import drafting
-from turbotrend.core.saving import DAMAGED
+from turbotrend.core.saving import GarbledError
 from turbotrend.fleet.db import contents
 from turbotrend.fleet.db.damage import DamagedDatabaseError, StaleDatabaseError
 from turbotrend.fleet.db.files import FileStore
@@ -185,10 +185,8 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except InputError as error:
-            if str(error) == DAMAGED:
-                raise DamagedDatabaseError(self.folder, f"a record in {FILE} can't be read") from error
-            raise
+        except GarbledError as error:
+            raise DamagedDatabaseError(self.folder, f"a record in {FILE} can't be read") from error
         except (DBAPIError, sqlite3.Error, OSError) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
             code = getattr(cause, "sqlite_errorcode", 0) & 0xFF

@@ -6,7 +6,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.compiled import kernel
-from turbotrend.core.matrices import factorise, whiten
+from turbotrend.core.matrices import NEGLIGIBLE, factorise, whiten
 
 
 @kernel
@@ -27,7 +27,7 @@ def log_bayes_factors(
     factors = np.full((len(sizes), len(scores)), -np.inf)
     for form in range(len(means)):
         root = covariances[form].copy()
-        rank = factorise(root)
+        rank = factorise(root, NEGLIGIBLE)
         rows, row = np.zeros((rank + 1, signals)), 0  # the columns of R, and then m
         for column in range(signals):
             rows[rank, column] = means[form, column]
@@ -47,7 +47,7 @@ def log_bayes_factors(
                     rest[i] = size * (shown[i] - size * products[rank, i])
                     for j in range(i + 1):
                         widened[i, j] = size * size * products[i, j] + (i == j)
-                factorise(widened)
+                factorise(widened, NEGLIGIBLE)
                 determinant = 1.0
                 for i in range(rank):
                     determinant *= widened[i, i]

@@ -99,6 +99,24 @@ def test_padding_does_not_hide_that_values_have_moved(cells):
     assert [loss.count for loss in parsed.losses if loss.kind is LossKind.DROPPED_ROWS] == [3]
 
 
+@pytest.mark.parametrize("unread", [[], ["Heading"], ["Heading", "Latitude"]], ids=len)
+@pytest.mark.parametrize(("place", "cells"), [(7, ["48"]), (7, []), (8, ["48"])], ids=str)
+def test_a_padded_row_whose_last_columns_alone_have_moved_is_left_out(unread, place, cells):
+    header, *rows = table()
+    rows = [header + unread, *(row + ["271", "63.2"][: len(unread)] for row in rows)]
+    rows[100][place : place + 1] = [*cells, rows[100][place]] if cells else []
+    log = parse(padded(rows)).log
+    for signal, values in VALUES.items():
+        np.testing.assert_array_equal(np.delete(log.values[signal], 99), np.delete(values, 99))
+        assert np.isnan(log.values[signal][99])
+
+
+def test_a_spike_beside_a_blank_is_no_shift():
+    rows = table()
+    rows[100][7:] = ["48", ""]
+    assert parse(rows).log.values[Signal("oat")][99] == 48
+
+
 def test_a_workbook_whose_rows_all_lack_a_cell_is_refused(tmp_path):
     header, *rows = table()[:30]
     with pytest.raises(InputError, match="8 cells under 9 names"):
@@ -409,6 +427,13 @@ def test_columns_that_freeze_together_are_a_gap(first, end, width):
     parsed = parse(frozen(first, end, width))
     assert parsed.log.seconds.tolist() == [*range(first + 8), *range(end, LENGTH)]
     assert [loss.count for loss in parsed.losses] == [end - first - 8]
+
+
+@pytest.mark.parametrize("end", [100, LENGTH])
+def test_a_log_that_begins_frozen_is_kept_and_told_of(end):
+    parsed = parse(frozen(0, end))
+    assert len(parsed.log.seconds) == LENGTH
+    assert [(loss.kind, loss.count) for loss in parsed.losses] == [(LossKind.STILL_ROWS, end)]
 
 
 def test_what_else_stands_still_is_kept():

@@ -408,6 +408,11 @@ def test_a_bad_first_row_does_not_leave_the_next_under_the_old_header():
     assert (stream.values[TGT].round().tolist(), stream.refused) == ([100, 100], ["1", "2,212,90,7"])
 
 
+def test_a_stream_that_begins_frozen_says_so():
+    stream = as_stream("t,Ng,TGT (C)\n" + "".join(f"{second},90,700\n" for second in range(70)), 9)
+    assert ["may have frozen" in notice for notice in stream.notices] == [True]
+
+
 def test_lines_that_are_not_rows():
     lines = ["t,Ng,Bleed", "0,90,0", "t,Ng,Bleed", "# note", "1,9", "1,9,0,4", "5,90,ON", '6,"x,1']
     stream = as_stream("\n".join(lines), size=9)

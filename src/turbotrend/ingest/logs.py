@@ -24,7 +24,7 @@ from turbotrend.ingest.mechanical.headers import find_columns
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, empty_column, plan_columns
-from turbotrend.ingest.parsing.frozen import frozen_loss, frozen_rows
+from turbotrend.ingest.parsing.frozen import frozen_loss, frozen_rows, still_opening
 from turbotrend.ingest.parsing.gather import Gathered, convert, gather, poor_columns
 from turbotrend.ingest.parsing.hours import mend_leap_day
 from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
@@ -150,7 +150,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
         plan = _plan(sheet, options, read_as, poor)
     times = _times(gathered, sheet, options)
     if not looks_typed(times.seconds):  # a typed slip is queried, and costs no other reading
-        blank_shifted_rows(gathered.numbers, gathered.losses)
+        blank_shifted_rows(gathered.numbers, sheet, gathered.losses)
     is_frame = isinstance(file.content, pl.DataFrame)
     by_place = convert(gathered, plan, options.words, options.mapping, is_frame, times.seconds, notes)
     if not by_place:
@@ -206,6 +206,7 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
 
 def _without_frozen_rows(seconds: Floats, values: dict[Signal, Floats], options: Options, losses: list[Loss]) -> Floats:
     """The times of the other rows. `values` are changed in place."""
+    losses += still_opening(seconds, values, options.words.channels)
     if not len(frozen := frozen_rows(seconds, values, options.words.channels)):
         return seconds
     losses.append(frozen_loss(len(frozen)))

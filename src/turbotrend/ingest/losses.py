@@ -18,6 +18,7 @@ class LossKind(StrEnum):
     UNREAD_SHEET = "unread_sheet"  # of a workbook; its name stands for the column
     UNREAD_CELLS = "unread_cells"
     DROPPED_ROWS = "dropped_rows"
+    STILL_ROWS = "still_rows"  # kept, though they show no trend
     EMPTY_COLUMN = "empty_column"
     MENDED_CELLS = "mended_cells"
     MENDED_ROWS = "mended_rows"  # in their order, their times or their width

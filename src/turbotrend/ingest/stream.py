@@ -22,7 +22,7 @@ from turbotrend.ingest.losses import Loss, coded_cells, sentences
 from turbotrend.ingest.parsing import avidyne, canonical, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import ColumnPlan, by_channel, channel_of, plan_columns
-from turbotrend.ingest.parsing.frozen import FreezeWatch, frozen_loss
+from turbotrend.ingest.parsing.frozen import FreezeWatch, frozen_loss, still_loss
 from turbotrend.ingest.parsing.header import Preamble, Row, TableHeader
 from turbotrend.ingest.parsing.sentinels import blank_lost_words, blank_sentinels, may_hold_sentinels, short_sentinels
 from turbotrend.ingest.parsing.stream_numbers import StreamColumn, StreamNumbers
@@ -108,7 +108,10 @@ class RowReader:
 
     def without_frozen(self, rows: Rows) -> Rows:
         """Of the rows that were read and have a time."""
-        if not any(frozen := self._freezes.are_frozen(rows.seconds, rows.values)):
+        frozen = self._freezes.are_frozen(rows.seconds, rows.values)
+        if self._freezes.opened_frozen:
+            self._tell(still_loss())
+        if not any(frozen):
             return rows
         self._tell(frozen_loss())
         live = ~np.array(frozen)

@@ -20,11 +20,15 @@ def test_a_registration_is_found_anywhere_in_a_name(mark):
         f"2026-03-14 {mark} (2).xlsx",
         f"fdr-0412-{mark}.csv",
         f"{mark.lower()}-3.csv",
+        f"20260311_{mark.lower()}.csv",
+        f"2026-03-11-{mark.lower()}-leg2.csv",
+        f"fdr-{mark.lower()}.csv",
+        f"Flight {mark.capitalize()}.csv",
     ):
         assert registrations_in(name) == {mark}
 
 
-@pytest.mark.parametrize("name", ["РА-22301 полёт.csv", "RA22301_0314.csv", "0314_RA_22301.csv"])
+@pytest.mark.parametrize("name", ["РА-22301 полёт.csv", "RA22301_0314.csv", "0314_RA_22301.csv", "0314_ра22301.csv"])
 def test_a_russian_registration_in_any_spelling(name):
     assert registrations_in(name) == {"RA-22301"}
 
@@ -47,6 +51,7 @@ def test_dates_numbers_and_words_are_not_registrations():
         {"Rescue/a": "Rescue", "Rescue/b": "Rescue", "Rescue/G-ABCD ferry": "Rescue"},
         {"logs/N1001": "logs", "logs/N1002": "logs", "logs/N1004": "logs"},
         {"G-ABCD March 2026/a": "G-ABCD", "G-ABCD_export/b": "G-ABCD", "G-ABCD spare/c": "G-ABCD spare"},
+        {"logs/20260311_g-abcd": "G-ABCD", "logs/20260312_g-efgh": "G-EFGH"},
         {"logs/G-ABCD to G-EFGH": "logs"},
     ],
 )
@@ -70,7 +75,10 @@ def test_names_that_may_be_of_two_aircraft_are_doubted():
     }
     for marks in (("log_AC01", "log_AC02"), ("VH_ABC", "VH_XYZ"), ("22301", "22302")):
         assert doubts(*(f"{mark}_{day}.csv" for mark in marks for day in (1, 2))) == {(mark, True) for mark in marks}
-    assert doubts(*(f"log_26031{day}_{field}.csv" for day in (1, 2) for field in ("KJFK", "KBOS"))) == {("", False)}
+    for marks in (("ac01", "ac02"), ("g_abcd", "g_efgh"), ("GABCD", "GEFGH")):
+        assert doubts(*(f"2026031{day}_{mark}.csv" for mark in marks for day in (1, 2))) == {(m, True) for m in marks}
+    for words in (("KJFK", "KBOS"), ("leg1", "leg2")):
+        assert doubts(*(f"log_26031{day}_{word}.csv" for day in (1, 2) for word in words)) == {("", False)}
     assert doubts("flight1.csv", "flight2.csv", "f20260314.csv", "f20260315.csv", "log_1.csv", "log_2.csv") == {
         ("", False)
     }

@@ -21,16 +21,23 @@ _REGISTRATION = re.compile(rf"(?<![^\W_])(?:{'|'.join(_SHAPES)})(?![^\W_])")
 _WORD = re.compile(
     r"DATA|DATE|TIME|TEST|LOGS|FILE|COPY|MAIL|LOAD|DUMP|TEMP|FUEL|HUMS|FLTS|CARD|CHIP|IDLE|FULL|LEFT|MAIN|EAST|GOOD|"
     r"JUNE|JULY|SEPT|LOG|RUN|CSV|TXT|XLS|ZIP|FDR|FDM|QAR|RAW|ENG|FLT|CHK|CAL|OLD|NEW|ALL|OUT|END|TMP|BAK|OIL|VIB|EGT|"
-    r"TGT|ITT|OAT|RPM|UTC|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
+    r"LOOP|TRIM|AIR|OFF|TGT|ITT|OAT|RPM|UTC|JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
 )
-_RUSSIAN = re.compile(r"(?<![^\W_])[RР]([AАFФ])[-_ ]?(?=\d{5}(?!\d))")  # РА-22301 and RA22301 are RA-22301
+_RUSSIAN = re.compile(r"(?<![^\W_])[RР]([AАFФ])[-_ ]?(?=\d{5}(?!\d))", re.IGNORECASE)  # РА-22301 and ra22301 too
 _DASHES = str.maketrans("‐‑–—", "----")
 
 
 def registrations_in(name: str) -> set[str]:
-    """Such as G-ABCD in "2026-03-14 G-ABCD.csv". In small letters, one counts only at the start of the name."""
-    name = _RUSSIAN.sub(lambda mark: "RA-" if mark[1] in "AА" else "RF-", name.translate(_DASHES))
+    """Such as G-ABCD in "2026-03-14 G-ABCD.csv", in capitals or not. One that may be the end of check-g-loop is not."""
+    name = _RUSSIAN.sub(lambda mark: "RA-" if mark[1].upper() in "AА" else "RF-", name.translate(_DASHES))
     found = _REGISTRATION.findall(name)
-    if first := _REGISTRATION.match(name.upper()):
-        found.append(first[0])
+    if not found:
+        found = [each[0] for each in _REGISTRATION.finditer(name.upper()) if not _may_be_words(each)]
     return {each for each in found if not _WORD.fullmatch(each.partition("-")[2])}
+
+
+def _may_be_words(found: re.Match[str]) -> bool:
+    """Whether letters are joined to a word before them by a dash, as their own two parts are."""
+    word = re.search(r"([^\W\d_]+)-$", found.string[: found.start()])
+    is_lettered = found[0].replace("-", "").isalpha()
+    return bool(word and is_lettered and not (_WORD.fullmatch(word[1]) or word[1] in ("FLIGHT", "EXPORT", "ENGINE")))

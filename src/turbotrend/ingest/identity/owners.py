@@ -27,6 +27,10 @@ _FLEET_NUMBER = re.compile(
     r"([A-ZА-Я]{1,4}|[a-z]{1,2}|(?i:heli(copter)?|ship|aircraft|tail|борт))?[-_ ]?\d{1,6}[A-Z]{0,2}"
 )  # AC07, H-21, Ship 3, 25432
 _FIRST_WORD = re.compile(r"[^\W\d_]+(?:-?\d{1,3}(?![\d.:-]\d))?|[1-9]\d{4}(?!\d)")
+_LATER_MARK = re.compile(
+    r"(?<=\d[-_ ])(?!(?i:f|e|v|eng|flt|leg|log|run|part|test|day)-?\d)"
+    r"(?:[A-Za-z]{1,4}-?\d{1,3}|[A-Za-z]_[A-Za-z]{4}|[A-Z]{2}_[A-Z]{3}|[CDFGI][A-Z]{4})(?![^\W_])"
+)  # after a date, where most words are places: ac07, g_abcd, VH_ABC, GABCD
 _ENGINE_ID = re.compile(r"(.*\S) ?/ ?(?:#|[Ee](?:ng)? ?)?[1-8]")  # G-ABCD/1
 _SHOWN = 4  # aircraft, in a message
 
@@ -44,7 +48,7 @@ class Owner(NamedTuple):
     aircraft: str  # empty if there is no telling
     named_by: NamedBy
     doubt: str = ""  # why a person should check it; with no aircraft, why there is none
-    series: str = ""  # the word that its name begins with, where such words may be different aircraft
+    series: str = ""  # a word of its name, where such words may be different aircraft
 
 
 @dataclass(frozen=True)
@@ -149,18 +153,22 @@ def _is_aircraft_name(name: str) -> bool:
 def _by_series(owner: Owner, files: list[File]) -> dict[str, Owner]:
     """Names such as AC01_0314, AC01_0315, AC02_0314 and AC02_0315 may well be two aircraft's.
 
-    So may log_AC01_0314 and log_AC02_0314: words that all the names begin with say nothing.
+    So may log_AC01_0314 and log_AC02_0314: words that all the names begin with say nothing. And so may 0314_AC01
+    and 0314_AC02.
     """
     shared = re.sub(r"[^\W_]*$", "", os.path.commonprefix([file.name for file in files]))  # noqa: RUF071 - no paths
     shared = "" if any(map(str.isdigit, shared)) else shared
     first_words = {file.path: _FIRST_WORD.match(file.name, len(shared)) for file in files}
     series = {path: shared + word[0] if word else "" for path, word in first_words.items()}
-    words = sorted(
-        word
-        for word, count in Counter(series.values()).items()
-        if count > 1 and not is_plain(word.removeprefix(shared))
-    )
+    if len(words := _repeated(series, shared)) < 2:
+        series = {file.path: mark[0] if (mark := _LATER_MARK.search(file.name)) else "" for file in files}
+        words = _repeated(series)
     if len(words) < 2:
         return dict.fromkeys(series, owner)
-    doubt = f"The names of the files begin with {listed(words[:_SHOWN])}, which may be different aircraft."
+    doubt = f"The names of the files hold {listed(words[:_SHOWN])}, which may be different aircraft."
     return {path: owner._replace(doubt=doubt, series=word * (word in words)) for path, word in series.items()}
+
+
+def _repeated(series: Mapping[str, str], shared: str = "") -> list[str]:
+    counts = Counter(series.values())
+    return sorted(word for word, count in counts.items() if count > 1 and not is_plain(word.removeprefix(shared)))

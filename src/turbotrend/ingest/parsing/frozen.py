@@ -1,20 +1,23 @@
 """When a recorder loses its link to the engines it may go on writing the last values. Those rows are a gap.
 
-A row is judged only by the rows before it, so a file and a stream lose the same ones.
+A row is judged only by the rows before it, so a file and a stream lose the same ones. Where a log begins frozen, none
+show how noisy its sensors are. Those rows are kept for the limits, and the sensor checks keep them from the trends.
 """
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.ingest.losses import Loss, LossKind
+from turbotrend.ingest.parsing.sentinels import bounds_of
 
 _WINDOW_ROWS = 120  # before a standstill, that show how lively the sensors are
 _FEWEST_REPEATS, _SHORTEST_S = 4, 8.0
+_SHORTEST_OPENING_S = 60.0
 _CHANCE = 1e-9  # that working sensors repeat themselves so often
 _LONGEST_STEP_S = 30.0  # rows further apart may be typed
 _RUNNING_NG = 40.0  # %: a stopped engine's sensors do stand still
@@ -24,6 +27,22 @@ _ENGINE_COLUMNS = 4  # so many, standing still, say enough without the air data
 
 def frozen_loss(rows: int = 0) -> Loss:
     return Loss(LossKind.DROPPED_ROWS, "Rows in which all the engines' columns stand still count as a gap", count=rows)
+
+
+def still_loss(rows: int = 0) -> Loss:
+    what = "Rows in which no engine reading has moved since the log began are checked against limits only"
+    return Loss(LossKind.STILL_ROWS, f"{what}, as the recorder may have frozen", count=rows)
+
+
+def still_opening(seconds: Floats, values: Mapping[Signal, Floats], channels: Mapping[str, Channel]) -> list[Loss]:
+    """What to say of a log, in time order, that is frozen from its first row."""
+    signals = _telling(list(values), channels)
+    columns = [values[signal] for signal in signals]
+    head = int(np.searchsorted(seconds, seconds[0] + _SHORTEST_OPENING_S)) + 1
+    if not _opens_frozen(seconds[:head], (column[:head] for column in columns), signals):
+        return []
+    moves = (np.flatnonzero(_changes(column))[1:2] for column in columns)
+    return [still_loss(int(np.concatenate([*moves, [len(seconds)]]).min()))]
 
 
 def frozen_rows(seconds: Floats, values: Mapping[Signal, Floats], channels: Mapping[str, Channel]) -> Ints:
@@ -49,6 +68,8 @@ class FreezeWatch:
         self._recent: deque[tuple[float, list[float]]] = deque(maxlen=_WINDOW_ROWS + _FEWEST_REPEATS)
         self._latest = [math.nan] * len(self._places)  # each column's last value
         self._repeats, self._most_repeats, self._changed_s = 0, math.inf, math.inf
+        self._opening: list[tuple[float, list[float]]] | None = []  # the first rows, until they have been judged
+        self.opened_frozen = False
 
     def are_frozen(self, seconds: Floats, values: Floats) -> list[bool]:
         """`values` is signals × rows."""
@@ -57,6 +78,12 @@ class FreezeWatch:
     def _is_frozen(self, second: float, whole_row: list[float]) -> bool:
         row = [whole_row[place] for place in self._places]
         self._recent.append((second, row))
+        if self._opening is not None:
+            self._opening.append((second, row))
+            if not 0 <= second - self._opening[0][0] < _SHORTEST_OPENING_S:
+                seconds, rows = zip(*self._opening, strict=True)
+                self.opened_frozen = _opens_frozen(np.array(seconds), np.array(rows).T, self._signals)
+                self._opening = None
         latest = [old if math.isnan(new) else new for new, old in zip(row, self._latest, strict=True)]
         if latest != self._latest:
             self._latest, self._repeats, self._most_repeats, self._changed_s = latest, 0, math.inf, second
@@ -75,6 +102,20 @@ def _telling(signals: Sequence[Signal], channels: Mapping[str, Channel]) -> list
     of_air = [signal for signal in signals if channels[signal.channel].role is Role.AMBIENT]
     lights = [signal for signal in signals if channels[signal.channel].role is Role.FLAG]  # so that none is lost
     return of_engines + of_air * (len(of_engines) < _ENGINE_COLUMNS) + lights
+
+
+def _opens_frozen(seconds: Floats, columns: Iterable[Floats], signals: Sequence[Signal]) -> bool:
+    """Whether two or more sensors of a running engine never move in a log's first minute, nor does any other."""
+    if len(seconds) <= _FEWEST_REPEATS or seconds[-1] - seconds[0] < _SHORTEST_OPENING_S:
+        return False
+    held = {}
+    for signal, column in zip(signals, columns, strict=True):
+        low, high = bounds_of(column)
+        if low < high:
+            return False
+        if signal.engine and low == high:
+            held[signal] = high
+    return len(held) > 1 and any(signal.channel == "ng" and value > _RUNNING_NG for signal, value in held.items())
 
 
 def _standstills(columns: Sequence[Floats], rows: int) -> list[tuple[int, int]]:

@@ -1,7 +1,8 @@
 """Values that move into their neighbours' columns part of the way down a log.
 
 In text such rows are of another width, which `sources.widths` judges. A spreadsheet pads them all to one width, and
-then only the values show it: from one row to the next, several columns leap to what the column beside them had.
+then only the values show it: from one row to the next, columns leap to what the column beside them had, and the row's
+numbers end earlier or later.
 """
 
 from collections.abc import Mapping
@@ -11,22 +12,38 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.ingest.long_arrays import steps_outside
 from turbotrend.ingest.losses import Loss, broken_rows
+from turbotrend.ingest.parsing.cells import parse_cell
+from turbotrend.ingest.parsing.numbers import as_text
 from turbotrend.ingest.problems import ShiftedRowsError
+from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.sources.widths import most_accidents, unlikeness
 
 _SHIFTS = (1, -1, 2, -2)  # in columns, to the right
 _ALIKE, _UNLIKE = 0.03, 0.15  # of `unlikeness`
 _LEAST_LEAP = 5.0  # as written: a quick first test
-_WATCHED = 3  # the last columns, which any shift moves
-_FEWEST_MOVED = 2  # columns: one may be chance
+_WATCHED = 3  # the last columns that are read: any shift that does harm moves one of them
+_FEWEST_SIGNS = 2  # one may be chance
 _MOST_JUDGED = 1000  # leaps in one column
+_CALM = 0.2  # of a leap: the most that a steady column moves in a step
 
 
-def blank_shifted_rows(numbers: Mapping[int, Floats], losses: list[Loss]) -> None:
-    """In place, if they are few. More refuse the log. `numbers` are as written, by place."""
-    if not len(leaps := _leaps(numbers)) or not (shifts := _shifts_after(leaps, numbers)).any():
+def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list[Loss]) -> None:
+    """In place, if they are few. More refuse the log. `numbers` are the sheet's as written, by place."""
+    watched = [numbers[place] for place in sorted(numbers)[-_WATCHED:]]
+    leaps_in_each = [_leaps(column) for column in watched]
+    if not len(leaps := np.unique(np.concatenate(leaps_in_each))):
         return
-    offsets = np.zeros(len(next(iter(numbers.values()))), np.int64)
+    rows = np.stack((leaps, leaps + 1))
+    cells = np.full((len(sheet.preamble.header.labels), *rows.shape), np.nan)  # places × (before, after) × leaps
+    for place, column in numbers.items():
+        cells[place] = column[rows]
+    unread = [place for place in range(min(numbers), len(cells)) if place not in numbers]
+    is_sudden = any(map(_has_sudden_leap, watched, leaps_in_each))
+    if unread and is_sudden:  # rare, so worth reading the sheet again
+        cells[unread] = _numbers_at(sheet, rows)[unread]
+    if not (shifts := _shifts(cells[:, 0], cells[:, 1], ends_count=is_sudden)).any():
+        return
+    offsets = np.zeros(len(watched[0]), np.int64)
     offsets[leaps + 1] = shifts
     np.cumsum(offsets, out=offsets)
     shifted = np.flatnonzero(offsets != np.median(offsets))
@@ -41,30 +58,56 @@ def blank_shifted_rows(numbers: Mapping[int, Floats], losses: list[Loss]) -> Non
 
 
 @np.errstate(invalid="ignore", over="ignore")  # sentinels are still there, and may be infinite
-def _leaps(numbers: Mapping[int, Floats]) -> Ints:
-    """The rows that are unlike the next in one of the last columns."""
-    found = []
-    for column in (numbers[place] for place in sorted(numbers)[-_WATCHED:]):
-        if len(rows := steps_outside(column, -_LEAST_LEAP, _LEAST_LEAP)):
-            found.append(rows[unlikeness(column[rows], column[rows + 1]) > _UNLIKE][:_MOST_JUDGED])
-    return np.unique(np.concatenate(found)) if found else np.empty(0, np.int64)
+def _leaps(column: Floats) -> Ints:
+    """The rows that are unlike the next."""
+    rows = steps_outside(column, -_LEAST_LEAP, _LEAST_LEAP)
+    return rows[unlikeness(column[rows], column[rows + 1]) > _UNLIKE][:_MOST_JUDGED] if len(rows) else rows
 
 
 @np.errstate(invalid="ignore", over="ignore")
-def _shifts_after(rows: Ints, numbers: Mapping[int, Floats]) -> Ints:
-    """By how many columns the values have moved in the row below each of these; mostly 0."""
-    before, after = np.full((2, max(numbers) + 1, len(rows)), np.nan)  # places × rows
-    for place, column in numbers.items():
-        before[place], after[place] = column[rows], column[rows + 1]
+def _has_sudden_leap(column: Floats, leaps: Ints) -> bool:
+    """Whether it leaps from a steady reading, and then stays or comes straight back, as no start or climb does."""
+    earlier, before, after, later = (column.take(leaps + step, mode="clip") for step in (-1, 0, 1, 2))
+    calm = _CALM * np.abs(after - before)
+    settles = np.minimum(np.abs(later - after), np.abs(later - before)) < calm
+    return bool(np.any((np.abs(before) > 1) & (np.abs(before - earlier) < calm) & settles))
+
+
+def _numbers_at(sheet: Sheet, rows: Ints) -> Floats:
+    """What every column holds in some rows: places × the shape of `rows`."""
+    places = range(len(sheet.preamble.header.labels))
+    found, first = np.full((len(places), *rows.shape), np.nan), 0
+    for batch in sheet.read(Wanted([], places)):
+        is_in_batch = (rows >= first) & (rows < first + len(batch[0]))
+        for own, place in zip(found, places, strict=True):
+            texts = as_text(batch[place].gather(rows[is_in_batch] - first))
+            own[is_in_batch] = [parse_cell(text or "").value for text in texts]
+        first += len(batch[0])
+    return found
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _shifts(before: Floats, after: Floats, ends_count: bool) -> Ints:
+    """By how many columns the values have moved from each row to the next; mostly 0. Both are places × rows.
+
+    Each value that has moved is a sign. If `ends_count`, so is a row whose numbers end that much earlier or later.
+    """
     has_leapt = (unlikeness(after, before) > _UNLIKE) & (np.abs(after) > 1)
-    shifts, most_moved = np.zeros(len(rows), np.int64), np.full(len(rows), _FEWEST_MOVED - 1)
-    for shift in _SHIFTS if has_leapt.sum(axis=0).max() >= _FEWEST_MOVED else ():
+    lengthening = (_blanks_at_end(before) - _blanks_at_end(after)) * ends_count
+    shifts, most_signs = np.zeros(len(lengthening), np.int64), np.full(len(lengthening), _FEWEST_SIGNS - 1)
+    for shift in _SHIFTS:
         targets, sources = slice(max(shift, 0), min(shift, 0) or None), slice(max(-shift, 0), min(-shift, 0) or None)
         from_source = unlikeness(after[targets], before[sources])
-        has_moved = has_leapt[targets] & (from_source < _ALIKE)
+        fills_a_blank = np.isnan(before[targets]) & has_leapt[sources]
+        has_moved = (has_leapt[targets] | fills_a_blank) & (from_source < _ALIKE)
         # All that lies right of a moved value moves too.
         is_belied = ((np.cumsum(has_moved, axis=0) > 0) & (from_source > _UNLIKE)).any(axis=0)
-        moved = has_moved.sum(axis=0) * ~is_belied
-        shifts[moved > most_moved] = shift
-        most_moved = np.maximum(moved, most_moved)
+        signs = (has_moved.sum(axis=0) + (lengthening == shift)) * ~is_belied
+        shifts[signs > most_signs] = shift
+        most_signs = np.maximum(signs, most_signs)
     return shifts
+
+
+def _blanks_at_end(cells: Floats) -> Ints:
+    blanks: Ints = np.argmax(~np.isnan(cells[::-1]), axis=0)
+    return blanks

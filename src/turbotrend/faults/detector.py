@@ -158,18 +158,14 @@ class FaultDetector(ABC):
             look.blocks,
             float(look.excess.max()),
             likeliest,
-            [self._departure(look, step) for step in self._recent_steps()],
+            [self._departure(look, step) for step in np.flatnonzero(self.recent_steps()).tolist()],
         )
 
-    def recent_steps(self, look: Look) -> Likelihood:
-        """The evidence of each, along a first axis."""
-        steps = self._recent_steps()
-        return Likelihood(look.score[steps], look.information[steps])
-
-    def _recent_steps(self) -> list[int]:
+    def recent_steps(self) -> Bools:
+        """Which of the trials they are."""
         trials = self.memory.trials.table
-        steps: list[int] = np.flatnonzero(~trials["is_ramp"] & (trials["age"] < RECENT_STEPS)).tolist()
-        return steps
+        are_recent: Bools = ~trials["is_ramp"] & (trials["age"] < RECENT_STEPS)
+        return are_recent
 
     def finish(self, look: Look) -> Floats:
         """The flight is over. Returns how much of each trial fault its level would have held."""

@@ -69,6 +69,16 @@ class WatchContext:
         return [EqualPower.of(self.maps, engine) for engine in range(len(self.positions))]
 
     @cached_property
+    def figures(self) -> Floats:
+        """Engines × (C + 1) × S: what turns shifts into canonical units, for each channel and last at equal power."""
+        engines, channels = self.maps.scale.shape
+        weights = np.zeros((engines, channels + 1, engines * channels))
+        weights[:, :channels] = np.diag(np.nan_to_num(self.maps.scale).ravel()).reshape(engines, channels, -1)
+        for engine, at_power in enumerate(self.equal_power):
+            weights[engine, channels] = at_power.tgt if at_power else 0.0
+        return weights
+
+    @cached_property
     def wear_model(self) -> WearModel:
         base, large = self.knowledge, self._large_shifts()
         columns = [base.channels.index(name) for name in self.channels]

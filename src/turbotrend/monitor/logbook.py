@@ -26,7 +26,7 @@ MOST_HOURS_BETWEEN = 300.0  # two typed readings
 THINNED_AT_ONCE = 5  # flights; more than end between two thinnings
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Deviation:
     """A channel's mean over one flight, less its baseline, in canonical units. Each σ is that of healthy flights."""
 
@@ -38,7 +38,7 @@ class Deviation:
     wear_from_siblings: float | None = None  # and that part of `from_siblings`
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class FlightPoint:
     """An engine and its air at one time in a flight."""
 
@@ -125,7 +125,7 @@ class Flight:
         return self.log_start and self.log_start + timedelta(seconds=seconds)
 
     def moment(self, engine: int, seconds: float) -> Moment:
-        own, seconds = self.engines.get(engine, EngineFlight(0.0, 0.0)), round(seconds, 3)
+        own, seconds = self.engines.get(engine) or EngineFlight(0.0, 0.0), round(seconds, 3)
         # Counted to the start of the moment's block, which is known however the rows were cut.
         hours, left_s = own.first_hours, (seconds - self.first_s) // BLOCK_S * BLOCK_S
         for regime, run_s in own.regimes:

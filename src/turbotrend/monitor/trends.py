@@ -142,10 +142,11 @@ class TrendWatch:
         if not len(admitted):
             return
         self._prepare()
-        known_at = dict(enumerate(known_s[admitted].tolist(), start=searched + 1))  # by the count of blocks
+        first = searched + 1  # the count of blocks at the first of those admitted
         while searched < sums.count:
             alarms = self.detector.search(searched, self._expected())
-            searched = next((each.count for each in alarms if self._act_on(each, known_at[each.count])), sums.count)
+            acted_on = (each for each in alarms if self._act_on(each, float(known_s[admitted[each.count - first]])))
+            searched = next((alarm.count for alarm in acted_on), sums.count)
 
     def end_flight(self) -> None:
         state, flight = self.state, self._logbook.latest
@@ -250,8 +251,8 @@ class TrendWatch:
         if self._expectation is None:
             episodes, model = self.state.episodes, self.wear.model
             with_power = sum((episode.with_power(model) for episode in episodes), self.wear.with_power())
-            growth = sum((episode.growth(model) for episode in episodes), np.zeros_like(with_power))
-            tolerance = self.wear.unmapped() + STEADY_POWER**2 * with_power
+            growth = sum((episode.growth(model) for episode in episodes), np.zeros(with_power.shape))
+            tolerance = self.wear.unmapped + STEADY_POWER**2 * with_power
             self._expectation = Expectation(*self.wear.expected_levels(), tolerance, with_power, growth)
         return self._expectation
 
@@ -259,14 +260,15 @@ class TrendWatch:
         """At all of the trials. A wash is worth knowing of long before it would pass a threshold."""
         look = self.detector.look_at(summary, self._expected())
         is_alarming = self.detector.is_alarming(look)
-        model, (fouling,) = self.wear.model, self.state.kalman.means([{FOULING: 1.0}])
-        steps = self.detector.recent_steps(look)
-        every = np.ones(len(steps.score), bool)
-        worth_asking = is_alarming or hints_at_a_wash(*steps, every, fouling, model.limit.mean, model.engines)
+        worth_asking = is_alarming or self._hints_at_a_wash(look)
         if worth_asking and self._act_on(self.detector.alarm_across(look), self._logbook.latest.last_s):
             return self.detector.look_at(summary, self._expected())
         self.state.undecided = self.state.undecided + 1 if is_alarming else 0
         return look
+
+    def _hints_at_a_wash(self, look: Look) -> bool:
+        model, steps, fouling = self.wear.model, self.detector.recent_steps(), self.state.kalman.mean_of(FOULING)
+        return hints_at_a_wash(look.score, look.information, steps, fouling, model.limit.mean, model.engines)
 
     def _act_on(self, alarm: FaultAlarm, now_s: float) -> bool:
         """Returns whether anything was done. The searches then begin afresh, against what is now expected."""
@@ -287,10 +289,8 @@ class TrendWatch:
         self.wear.observe(level, features, self.detector.finish(look))
         state.recoveries.measure(self.wear, self.context)
         changed = self.faults.follow(level, features, number)
-        flown = np.flatnonzero(~np.isnan(level.mean).reshape(len(self.context.positions), -1).all(axis=1)).tolist()
-        faulty = np.any(
-            [np.zeros(len(level.mean)), *(each.signals(self.wear.model) for each in state.episodes)], axis=0
-        )
+        flown = self.wear.model.engines_with_values(level.mean)
+        faulty = sum((each.signals(self.wear.model) for each in state.episodes), np.zeros(len(level.mean), bool))
         for creep in self.wear_alerts.check(flown, state.baseline_hours, faulty):
             self._alert_creep(creep)
             changed = True

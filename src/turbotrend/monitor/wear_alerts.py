@@ -89,9 +89,11 @@ class WearAlerts:
         for engine in engines:
             episode, position = self.episodes.get(engine), self._context.positions[engine]
             reasons = self._reasons(engine, worn, CLEARED if episode else 1.0)
-            size = float(self._wear.model.size_of(worn.mean)[engine])
             # The filter lags behind what is unlike wear, so a creep is sought from a little under the action size.
             nearly = self._channels_past(engine, worn, CLEARED)
+            if not (episode or reasons or nearly):
+                continue
+            size = float(self._wear.model.size_of(worn.mean)[engine])
             creep = self._creep(engine, worn, nearly) if reasons or nearly else None
             if creep and not faulty[creep.shift.mean != 0].any():
                 creeps.append(creep)
@@ -145,9 +147,10 @@ class WearAlerts:
 
     def _channels_past(self, engine: int, worn: Gaussian, share: float) -> list[str]:
         """Those that have moved by this share of their action size."""
-        sizes = self._context.action_sizes
-        moved = np.abs(worn.mean.reshape(sizes.shape)[engine]) >= share * sizes[engine]
-        return [name for name, has_moved in zip(self._context.channels, moved.tolist(), strict=True) if has_moved]
+        context = self._context
+        shifts, sizes = worn.mean.reshape(context.action_sizes.shape)[engine], context.action_sizes[engine]
+        by_channel = zip(context.channels, shifts.tolist(), sizes.tolist(), strict=True)
+        return [name for name, shift, size in by_channel if abs(shift) >= share * size]
 
     def _faster_than(self, engine: int, worn: Floats, share: float) -> str | None:
         pace, context = self._wear.kalman.estimate(self._wear.pace), self._context

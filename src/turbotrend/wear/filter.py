@@ -10,6 +10,7 @@ against it.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -188,6 +189,7 @@ class WearFilter:
         varying: Floats = WITH_POWER**2 * np.outer(worn, worn) + model.in_any_channel(STRAYING * model.size_of(worn))
         return varying
 
+    @cached_property
     def unmapped(self) -> Floats:
         """S × S: how far a sound engine's residuals may move within a flight, beyond what its training flights did."""
         return UNMAPPED**2 * self.model.alike_on_all(~self.model.in_gas_path)

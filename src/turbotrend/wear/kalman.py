@@ -57,6 +57,10 @@ class Kalman:
         self.covariance = np.ascontiguousarray(self.covariance[:, sources][..., sources] * kept[:, None, None] * kept)
         self.responses = np.zeros((*self.mean.shape, 0, len(sources)))
 
+    def mean_of(self, part: str) -> Floats:
+        mean: Floats = self.mean[self.parts.index(part)]
+        return mean
+
     def means(self, sums: Sequence[Weights]) -> Floats:
         """Sums × S."""
         means: Floats = self.table_of(sums).dot(self.mean)

@@ -8,6 +8,7 @@ Sizes are in large shifts, which is the unit of the knowledge base's `scales`. F
 Each is a vector over the signals. The limit and the rate are states too, so that each engine's own are learned.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,6 +63,11 @@ class WearModel:
         signals = np.zeros((self.engines, len(self.large)), bool)
         signals[engines] = True if channels is None else channels
         return signals.ravel()
+
+    def engines_with_values(self, level: Floats) -> list[int]:
+        """Those, counted from 0, that have any signal which is not NaN."""
+        by_engine = level.reshape(self.engines, -1).tolist()
+        return [engine for engine, values in enumerate(by_engine) if not all(map(math.isnan, values))]
 
     def size_of(self, shift: Floats) -> Floats:
         """E: the length of each engine's shift, in large shifts."""

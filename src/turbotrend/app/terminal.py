@@ -7,12 +7,15 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from datetime import date
+from functools import cache
 from pathlib import PurePath
 from typing import Any, Protocol
 
 from rich.console import Console
+
+from turbotrend.core.compiled import before_compiling
 
 # Markup is off, so that brackets in a file's or a column's name stay text.
 out = Console(markup=False, highlight=False, emoji=False)
@@ -102,22 +105,11 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total)
 
 
-def telling_of_compilation() -> AbstractContextManager[object]:
-    """Explain the wait, once, if a kernel has to be compiled. Work that has not imported numba has no kernels."""
-    if "numba" not in sys.modules:
-        return nullcontext()
-    from numba.core import event
+def telling_of_compilation() -> AbstractContextManager[None]:
+    """Explain the wait, once, if a kernel has to be compiled."""
 
-    class Notice(event.Listener):  # type: ignore[misc]
-        given = False
+    @cache
+    def explain(can_be_kept: bool) -> None:
+        warn(COMPILING if can_be_kept else COMPILING_EACH_RUN)
 
-        def on_start(self, compiling: Any) -> None:
-            if not self.given:
-                self.given = True
-                warn(COMPILING if compiling.data["dispatcher"].stats.cache_path else COMPILING_EACH_RUN)
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    listening: AbstractContextManager[object] = event.install_listener("numba:compile", Notice())
-    return listening
+    return before_compiling(explain)

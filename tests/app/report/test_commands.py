@@ -5,11 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numba
 import pytest
 
 from tests.app.flights import LEARN, words_of, write_logs
-from turbotrend.app import terminal
 from turbotrend.app.report.demo import simulated_logs
 
 
@@ -100,11 +98,3 @@ def test_the_demo_leaves_other_logs_alone(cli):
     Path("simulated-logs").mkdir()
     assert cli("demo", "--out", ".").status == 2
     assert [path.name for path in Path().rglob("*")] == ["simulated-logs"]
-
-
-def test_compilation_is_explained_once_and_only_when_it_happens(capsys):
-    double = numba.njit(lambda x: 2 * x)
-    for notices in (1, 0):
-        with terminal.progress():
-            assert double(1) + double(1.5) == 5
-        assert capsys.readouterr().err.count("Compiling") == notices

@@ -26,6 +26,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return compile_as(function.__qualname__, function, nogil=True)
 
 
+def brief_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """For calls of under about 30 µs. It keeps the GIL, since handing that to another thread would take longer."""
+    return compile_as(function.__qualname__, function)
+
+
 def compile_as(name: str, function: Callable[P, R], **options: Any) -> Callable[P, R]:
     """Compile on first use, with these options of numba's, and keep the result on disk under `name`."""
     return cast(Callable[P, R], _Kernel(name, function, options))

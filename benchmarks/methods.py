@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,17 +20,18 @@ import numpy as np
 import turbotrend
 from turbotrend.app.terminal import plain
 from turbotrend.baseline.learning import find_sensor_set, learn_maps
-from turbotrend.baseline.terms import TERMS, find_terms
+from turbotrend.baseline.terms import FEEDS, FIRST_DECAY, FIRST_LAG, NETWORK
 from turbotrend.core.profile import MonitorMethod
 from turbotrend.ingest.intake import take_in
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.methods import PARTS
 
-IS_STATIC = np.array(["_lag_" not in term.factors and "_decay_" not in term.factors for term in TERMS])
-
 
 def without_the_network():
-    return patch("turbotrend.baseline.model.find_terms", lambda *given: find_terms(*given) * IS_STATIC)
+    """Neurons that keep nothing are always settled, so their terms are zero."""
+    weights = np.zeros_like(NETWORK.weights)
+    weights[FEEDS, range(FIRST_LAG, FIRST_DECAY)] = -1
+    return patch("turbotrend.baseline.envelope.NETWORK", replace(NETWORK, weights=weights))
 
 
 def with_trained_arcs():

@@ -3,7 +3,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
 from turbotrend.baseline.arcs import LAG_TERMS, train_arcs
-from turbotrend.baseline.model import Regressors
+from turbotrend.baseline.residuals import Regressors
 from turbotrend.baseline.terms import GIVEN, NETWORK, POWER, find_terms, fresh_neurons
 from turbotrend.networks.matrix import MatrixNetwork
 
@@ -15,7 +15,7 @@ def flight(seed, network=NETWORK):
     random, given = np.random.default_rng(seed), np.zeros((1, BLOCKS, len(GIVEN)))
     given[0, 20:, POWER] = np.repeat(random.uniform(-1, 1, 14), 20)
     ringing = lfilter([1, -1], [1, -1.6, 0.75], given[0, :, POWER]) + random.normal(0, 0.01, BLOCKS)
-    terms = find_terms(np.arange(BLOCKS) * 10.0, given, np.full((BLOCKS, 1), 3), fresh_neurons(1), network)
+    terms = find_terms(np.arange(BLOCKS) * 10.0, given, np.full((BLOCKS, 1), 3), fresh_neurons(1), network.weights)
     return Regressors(terms, ringing[None, :, None], np.ones(BLOCKS), np.zeros(BLOCKS), np.ones((BLOCKS, 1), bool))
 
 

@@ -44,6 +44,7 @@ def test_each_engines_weights_are_recovered():
 def test_a_lag_neuron_follows_a_step_as_a_first_order_lag_does():
     given = np.zeros((1, 40, len(terms.GIVEN)))
     given[0, 1:, terms.POWER] = 1
-    found = terms.find_terms(np.arange(40) * 10.0, given, np.full((40, 1), 3), terms.fresh_neurons(1))
+    seconds, regimes = np.arange(40) * 10.0, np.full((40, 1), 3)
+    found = terms.find_terms(seconds, given, regimes, terms.fresh_neurons(1), terms.NETWORK.weights)
     lag = [term.factors for term in terms.TERMS].index("power_lag_130")
     np.testing.assert_allclose(found[0, 1:, lag], -np.exp(-np.arange(1, 40) * 10 / 130))

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import signal
 
 from tests.faults import naive
-from turbotrend.baseline.model import Residuals
+from turbotrend.baseline.residuals import Residuals
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.faults import noise
 from turbotrend.faults.across import NEW_TRIALS

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from turbotrend.baseline.conditions import AIR, inlet
+from turbotrend.baseline.conditions import inlet
+from turbotrend.baseline.sensor_set import AIR
 from turbotrend.core.channels import Correction
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from turbotrend.baseline.model import Regressors, subtract
+from turbotrend.baseline.residuals import Regressors, subtract
 from turbotrend.baseline.terms import FEEDS, FIRST_DECAY, FIRST_LAG, INPUTS, LAGS, NETWORK, term_place
 from turbotrend.core.arrays import Floats
 from turbotrend.networks.levenberg import Prior, descend

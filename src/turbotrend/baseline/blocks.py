@@ -1,21 +1,26 @@
 """Rows at any rate become blocks of ten seconds, which are all that the later steps see."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats, Ints, Singles
+from turbotrend.core.arrays import Floats, Ints, Records
 from turbotrend.core.channels import Signal
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import bare_piece, kernel
 
 BLOCK_S = 10.0
-# What a block holds of each signal. The first three are NaN where it has no possible sample.
-MEAN = 0  # with the highest and lowest sample pulled in to their neighbours, so that a spike does no harm
-SPREAD = 1  # second highest less second lowest; -1 where every sample is the same
-RISE = 2  # last sample less first
-COUNT = 3  # of possible samples
-IMPOSSIBLE = 4  # count of the others
+# What a block holds of each signal, in its unit. The first three are NaN where it has no possible sample.
+STATS = np.dtype(
+    [
+        ("mean", "f4"),  # with the highest and lowest sample pulled in to their neighbours, so a spike does no harm
+        ("spread", "f4"),  # second highest less second lowest; -1 where every sample is the same
+        ("rise", "f4"),  # last sample less first
+        ("count", "i4"),  # of possible samples
+        ("impossible", "i4"),  # count of the others
+    ]
+)
+NO_SAMPLES = np.array((np.nan, np.nan, np.nan, 0, 0), STATS)
 
 
 @dataclass(frozen=True)
@@ -26,69 +31,80 @@ class Blocks:
     seconds: Floats  # of each block's first row, since the log's
     known: Floats  # of the row that showed the block to be complete
     rows: Ints
-    stats: Singles  # blocks × signals × (MEAN … IMPOSSIBLE)
+    stats: Records  # blocks × signals, of STATS
 
     def with_signals(self, signals: tuple[Signal, ...]) -> Self:
         """`signals` are these, and then any number that have no samples."""
         if len(signals) == len(self.signals):
             return self
-        nothing = np.tile(
-            np.array([np.nan] * 3 + [0, 0], np.float32), (len(self.stats), len(signals) - len(self.signals), 1)
-        )
+        nothing = np.full((len(self.stats), len(signals) - len(self.signals)), NO_SAMPLES)
         return replace(self, signals=signals, stats=np.concatenate([self.stats, nothing], axis=1))
 
 
 @kernel
-def block_starts(seconds: Floats, flight_start: float) -> Ints:
-    """The rows that open a block. A row is in block ⌊(seconds − flight_start) / BLOCK_S⌋."""
-    starts, count, last = np.empty(len(seconds), np.int64), 0, -1.0
+def make_blocks(
+    seconds: Floats, values: Floats, flight_start: float, possible: Floats, peaks: Floats, with_last: bool
+) -> tuple[Floats, Floats, Ints, Records, int]:
+    """The arrays of `Blocks`, and the row that opens the last block. That is unfinished, and given only `with_last`.
+
+    A row is in block ⌊(seconds − flight_start) / BLOCK_S⌋. `values` is signals × rows, of which there is at least one,
+    and `possible` is signals × (lowest, highest). `peaks` is raised to each signal's highest possible sample.
+    """
+    edges, count, current = np.empty(len(seconds) + 1, np.int64), 0, -1.0
     for row in range(len(seconds)):
         # The allowance keeps a time such as 19.999999999 from a 10 Hz clock in the block that it was meant for.
         number = np.floor((seconds[row] - flight_start) / BLOCK_S + 1e-6)
-        if number != last:
-            starts[count], count, last = row, count + 1, number
-    return starts[:count]
+        if number != current or row == 0:
+            edges[count], count, current = row, count + 1, number
+    edges[count] = len(seconds)
+
+    began, known, rows = np.empty(count), np.empty(count), np.empty(count, np.int64)
+    for block in range(count):
+        first, end = edges[block], edges[block + 1]
+        began[block], known[block], rows[block] = seconds[first], seconds[min(end, len(seconds) - 1)], end - first
+    stats = np.empty((count, len(values)), STATS)
+    _summarise_all(values, edges, possible, stats, peaks)
+    given = count if with_last else count - 1
+    return began[:given], known[:given], rows[:given], stats[:given], edges[count - 1]
 
 
-def summarise(signals: tuple[Signal, ...], seconds: Floats, values: Floats, edges: Ints, possible: Floats) -> Blocks:
-    """The blocks between consecutive `edges`. `values` is signals × rows, and `possible` has each signal's range."""
-    stats = np.empty((len(edges) - 1, len(signals), 5), np.float32)
-    _summarise(values, edges, possible, stats)
-    known = seconds[np.minimum(edges[1:], len(seconds) - 1)]
-    return Blocks(signals, seconds[edges[:-1]], known, edges[1:] - edges[:-1], stats)
+@bare_piece
+def _summarise_all(values: Floats, edges: Ints, possible: Floats, stats: Records, peaks: Floats) -> None:
+    for signal in range(len(values)):
+        floor, ceiling, peak = possible[signal, 0], possible[signal, 1], -np.inf
+        for block in range(len(stats)):
+            samples = values[signal, edges[block] : edges[block + 1]]
+            peak = max(peak, _summarise(samples, floor, ceiling, stats[block, signal]))
+        if peak > -np.inf and not peaks[signal] >= peak:
+            peaks[signal] = peak
 
 
-@kernel
-def _summarise(values: Floats, edges: Ints, possible: Floats, stats: Singles) -> None:
-    """Fill `stats`, blocks × signals × (MEAN … IMPOSSIBLE). With a block's n possible samples sorted as x₁ ≤ … ≤ xₙ:
+@bare_piece
+def _summarise(samples: Floats, floor: float, ceiling: float, stats: Any) -> float:
+    """Fill one record of STATS, and return the highest possible sample. With the n of those sorted as x₁ ≤ … ≤ xₙ:
 
-        MEAN = (x₂ + x₂ + x₃ + … + xₙ₋₁ + xₙ₋₁) / n        SPREAD = xₙ₋₁ − x₂
+        mean = (x₂ + x₂ + x₃ + … + xₙ₋₁ + xₙ₋₁) / n        spread = xₙ₋₁ − x₂
 
     With fewer than three, they are the plain mean and range.
     """
-    for signal in range(len(values)):
-        floor, ceiling = possible[signal, 0], possible[signal, 1]
-        for block in range(len(edges) - 1):
-            count = impossible = 0
-            total = 0.0
-            first = last = np.nan
-            lowest = low = np.inf
-            highest = high = -np.inf
-            for value in values[signal, edges[block] : edges[block + 1]]:
-                if floor <= value <= ceiling:
-                    first = value if count == 0 else first
-                    last = value
-                    count += 1
-                    total += value
-                    low, lowest = min(low, max(lowest, value)), min(lowest, value)
-                    high, highest = max(high, min(highest, value)), max(highest, value)
-                elif not np.isnan(value):
-                    impossible += 1
-            if count < 3:
-                low, high = lowest, highest
-            out = stats[block, signal]
-            out[MEAN] = (total + (low - lowest) - (highest - high)) / count if count else np.nan
-            out[SPREAD] = np.nan if count == 0 else -1.0 if highest == lowest else high - low
-            out[RISE] = last - first
-            out[COUNT] = count
-            out[IMPOSSIBLE] = impossible
+    count = impossible = 0
+    total = 0.0
+    first = last = np.nan
+    lowest = low = np.inf
+    highest = high = -np.inf
+    for value in samples:
+        if floor <= value <= ceiling:
+            first = value if count == 0 else first
+            last = value
+            count += 1
+            total += value
+            low, lowest = min(low, max(lowest, value)), min(lowest, value)
+            high, highest = max(high, min(highest, value)), max(highest, value)
+        elif not np.isnan(value):
+            impossible += 1
+    if count < 3:
+        low, high = lowest, highest
+    stats.mean = (total + (low - lowest) - (highest - high)) / count if count else np.nan
+    stats.spread = np.nan if count == 0 else -1.0 if highest == lowest else high - low
+    stats.rise, stats.count, stats.impossible = last - first, count, impossible
+    return highest

@@ -1,109 +1,117 @@
 """The conditions of each block: the air at the inlet, each engine's corrected speed, and the switches."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from turbotrend.baseline.screening import ScreenedBlocks, columns
+from turbotrend.baseline.screening import BlockArrays, ScreenedBlocks
+from turbotrend.baseline.sensor_set import SLOW_OF_AIRCRAFT, SLOW_OF_ENGINE, SWITCHES, SensorColumns, SensorSet
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.atmosphere import STANDARD_TEMP_K, ZERO_C_K, mach_number, pressure_ratio, standard_oat
-from turbotrend.core.channels import Signal
-from turbotrend.core.compiled import kernel, piece
+from turbotrend.core.compiled import bare_piece, kernel, piece
 from turbotrend.core.regime import Regime
 
-AIR = tuple(map(Signal, ("oat", "tat", "pressure_altitude", "ias", "mach")))
-OAT, TAT, ALTITUDE, IAS, MACH, NR, FIRST_SWITCH = range(7)  # places among the slow signals
-SWITCHES = ("bleed", "anti_ice", "particle_separator")
-OF_ENGINE = ("np", "oil_temp", *SWITCHES)  # each engine's follow the aircraft's
-OF_ENGINE_NP, OF_ENGINE_OIL, OF_ENGINE_FIRST_SWITCH = range(3)
+OAT, TAT, ALTITUDE, IAS, MACH, NR, FIRST_SWITCH = range(7)  # places among the aircraft's slow signals
+NP, OIL_TEMP, FIRST_OWN_SWITCH = range(3)  # and among an engine's
+FIRST_ENGINE, EACH_ENGINE = len(SLOW_OF_AIRCRAFT), len(SLOW_OF_ENGINE)
 FRESH_S, FRESH_ALTITUDE_S = 90.0, 25.0  # air that was measured longer ago than this is a guess
 LEAST_ROTOR = 50.0  # %; no engine works at less, so its tachometer has failed
+MAX_ACTIVITY = 6.0  # % of ng
 
 for function in (standard_oat, pressure_ratio, mach_number):
     piece(function)  # so that kernels can call it
 
 
-@dataclass(frozen=True)
-class Conditions:
-    """The first six are by block; the rest are blocks × engines (× switches)."""
-
+class Conditions(NamedTuple):
+    # By block:
     theta: Floats  # total temperature at the inlet, over the standard day's
     delta: Floats  # total pressure, likewise
     mach: Floats
-    guessed: Floats  # 1 where a sensor of the air that the baseline relies on has failed
     oil_temp: Floats  # °C; the mean of the engines, so that its error can't pass for a difference between them
     rotor: Floats  # %; likewise
+    guessed: Bools  # a sensor of the air that the baseline relies on has failed
+    # Blocks × engines:
     corrected_ng: Floats  # %
     rise: Floats  # %
     activity: Floats  # %
     regimes: Ints
-    switches: Floats
+    working: Bools  # above idle, and calm enough to be compared with a map
+    switches: Floats  # × SWITCHES
 
 
-@lru_cache(maxsize=64)
-def _signals(engines: tuple[int, ...], air: tuple[Signal, ...]) -> tuple[tuple[Signal, ...], tuple[Signal, ...], Bools]:
-    """The slow signals, the engines' speeds, and which of AIR are relied on."""
-    of_engines = (Signal(name, engine) for engine in engines for name in OF_ENGINE)
-    slow = (*AIR, Signal("nr"), *map(Signal, SWITCHES), *of_engines)
-    return slow, tuple(Signal("ng", engine) for engine in engines), np.array([signal in air for signal in AIR])
-
-
-def fresh_held(engines: tuple[int, ...]) -> Floats:
+def fresh_held(sensors: SensorSet) -> Floats:
     """For each slow signal, its last value and that value's time."""
-    return np.full((2, len(_signals(engines, AIR)[0])), np.nan)
+    return np.full((2, len(sensors.slow)), np.nan)
 
 
-def find_conditions(
-    screened: ScreenedBlocks, engines: tuple[int, ...], air: tuple[Signal, ...], held: Floats
-) -> Conditions:
-    """`air` names the sensors of the air to rely on; the standard atmosphere stands in for the others."""
-    slow, speeds, relied = _signals(engines, air)
-    by_block, switches = _hold(screened.seconds, screened.take(slow), relied, held)
-    rise, activity, regimes, recorded = screened.rise, screened.activity, screened.regimes, tuple(screened.engines)
-    if recorded != engines:
-        rise, activity, found = (columns(each, recorded, engines) for each in (rise, activity, regimes))
-        regimes = np.nan_to_num(found, nan=Regime.UNKNOWN).astype(np.int64)
-    theta, delta, mach, guessed, oil_temp, rotor = by_block
-    corrected_ng = screened.take(speeds) / np.sqrt(theta)[:, None]
-    return Conditions(theta, delta, mach, guessed, oil_temp, rotor, corrected_ng, rise, activity, regimes, switches)
+def conditions_of(flight: ScreenedBlocks, sensors: SensorSet) -> Conditions:
+    """Of a whole flight."""
+    return find_conditions(flight.arrays, sensors.columns_in(flight.signals, flight.engines), fresh_held(sensors))
 
 
 @kernel
-def _hold(seconds: Floats, values: Floats, relied: Bools, held: Floats) -> tuple[Floats, Floats]:
-    """From the last value of each slow signal: the conditions that are by block, and the switches.
+def find_conditions(blocks: BlockArrays, columns: SensorColumns, held: Floats) -> Conditions:
+    """Of a flight's next blocks. `held` is moved on."""
+    count, engines = len(blocks.seconds), len(columns.engines)
+    theta, delta, mach, oil_temp, rotor = np.empty((5, count))
+    corrected_ng, rise, activity = np.empty((3, count, engines))
+    guessed, working = np.empty(count, np.bool_), np.empty((count, engines), np.bool_)
+    regimes, switches = np.empty((count, engines), np.int64), np.empty((count, engines, len(SWITCHES)))
+    now = Conditions(
+        theta, delta, mach, oil_temp, rotor, guessed, corrected_ng, rise, activity, regimes, working, switches
+    )
+    _fill_slow(blocks, columns, held, now)
+    _fill_engines(blocks, columns, now)
+    return now
 
-    `values` is blocks × slow signals, and `held` is moved on. The results are the first six fields of `Conditions` ×
-    blocks, and blocks × engines × SWITCHES.
-    """
-    first_engine = FIRST_SWITCH + len(SWITCHES)
-    blocks, engines = len(values), (values.shape[1] - first_engine) // len(OF_ENGINE)
-    by_block = np.empty((6, blocks))
-    switches, last = np.empty((blocks, engines, len(SWITCHES))), held[0]
-    for block in range(blocks):
+
+@bare_piece
+def _fill_slow(blocks: BlockArrays, columns: SensorColumns, held: Floats, now: Conditions) -> None:
+    """The conditions that come from the last value of each slow signal."""
+    last, measured_s = held[0], held[1]
+    for block in range(len(blocks.seconds)):
         for index in range(len(last)):
-            if not np.isnan(values[block, index]) and (index >= len(relied) or relied[index]):
-                last[index], held[1, index] = values[block, index], seconds[block]
-        by_block[0, block], by_block[1, block], by_block[2, block] = inlet(last)
-        by_block[3, block] = _is_guessed(seconds[block], held[1], relied)
-        by_block[4, block] = _mean_of_engines(last[first_engine:], OF_ENGINE_OIL, -np.inf)
-        rotor = _mean_of_engines(last[first_engine:], OF_ENGINE_NP, LEAST_ROTOR)
-        by_block[5, block] = _either(rotor, last[NR] if last[NR] > LEAST_ROTOR else np.nan)
-        for engine in range(engines):
-            own = last[first_engine + engine * len(OF_ENGINE) :]
+            value = value_in(blocks.values, block, columns.slow[index])
+            if not np.isnan(value):
+                last[index], measured_s[index] = value, blocks.seconds[block]
+        now.theta[block], now.delta[block], now.mach[block] = inlet(last)
+        now.guessed[block] = _is_guessed(blocks.seconds[block], measured_s, columns.relied)
+        now.oil_temp[block] = _mean_of_engines(last, OIL_TEMP, -np.inf)
+        rotor = last[NR] if last[NR] > LEAST_ROTOR else np.nan
+        now.rotor[block] = _either(_mean_of_engines(last, NP, LEAST_ROTOR), rotor)
+        for engine in range(len(columns.engines)):
             for switch in range(len(SWITCHES)):
-                switches[block, engine, switch] = _either(
-                    _either(own[OF_ENGINE_FIRST_SWITCH + switch], last[FIRST_SWITCH + switch]), 0.0
-                )
-    return by_block, switches
+                own = last[FIRST_ENGINE + engine * EACH_ENGINE + FIRST_OWN_SWITCH + switch]
+                now.switches[block, engine, switch] = _either(own, _either(last[FIRST_SWITCH + switch], 0.0))
 
 
-@kernel
+@bare_piece
+def _fill_engines(blocks: BlockArrays, columns: SensorColumns, now: Conditions) -> None:
+    """The conditions that come from each engine's speed. Corrected, that is ng / √θ."""
+    for engine in range(len(columns.engines)):
+        own = columns.engines[engine]
+        for block in range(len(blocks.seconds)):
+            speed = value_in(blocks.values, block, columns.speeds[engine]) / np.sqrt(now.theta[block])
+            activity = value_in(blocks.activity, block, own)
+            regime = blocks.regimes[block, own] if own >= 0 else Regime.UNKNOWN.value
+            now.corrected_ng[block, engine], now.rise[block, engine] = speed, value_in(blocks.rise, block, own)
+            now.activity[block, engine], now.regimes[block, engine] = activity, regime
+            now.working[block, engine] = regime >= Regime.STEADY.value and activity < MAX_ACTIVITY and speed > 0
+
+
+@piece
+def value_in(table: Floats, block: int, column: int) -> float:
+    """NaN in a column of −1."""
+    return table[block, column] if column >= 0 else np.nan
+
+
+@piece
 def _mean_of_engines(last: Floats, place: int, least: float) -> float:
+    """Of one of their slow signals, where it is above `least`."""
     total, count = 0.0, 0.0
-    for value in last[place :: len(OF_ENGINE)]:
-        if value > least:
-            total, count = total + value, count + 1
+    for index in range(FIRST_ENGINE + place, len(last), EACH_ENGINE):
+        if last[index] > least:
+            total, count = total + last[index], count + 1
     return total / count
 
 
@@ -125,7 +133,7 @@ def inlet(air: Floats) -> tuple[float, float, float]:
     return total_k / STANDARD_TEMP_K, static * ram**3.5, mach
 
 
-@kernel
+@piece
 def _is_guessed(now_s: float, measured_s: Floats, relied: Bools) -> bool:
     """Temperature and airspeed may each have a second sensor to fall back on."""
     for one, other in ((OAT, TAT), (ALTITUDE, ALTITUDE), (IAS, MACH)):

@@ -7,21 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.baseline import regression
-from turbotrend.baseline.conditions import AIR, Conditions, find_conditions, fresh_held
-from turbotrend.baseline.model import (
-    Corrections,
-    Envelope,
-    Maps,
-    Regressors,
-    Residuals,
-    SensorSet,
-    make_regressors,
-    subtract,
-    usual_propeller_speed,
-    working,
-)
+from turbotrend.baseline.conditions import Conditions, conditions_of
+from turbotrend.baseline.envelope import Corrections, Envelope, usual_propeller_speed
+from turbotrend.baseline.model import Maps, regressors_of
+from turbotrend.baseline.residuals import Regressors, Residuals, residuals_of, subtract
 from turbotrend.baseline.screening import ScreenedBlocks
-from turbotrend.baseline.terms import TERMS, fresh_neurons
+from turbotrend.baseline.sensor_set import AIR, SensorSet
+from turbotrend.baseline.terms import TERMS
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.regime import Regime
@@ -82,10 +74,7 @@ def learn_maps(
 
     With `like`, their weights mean the same as those of earlier maps in that envelope, whose channels come first.
     """
-    conditions = [
-        [find_conditions(flight, sensors.engines, sensors.air, fresh_held(sensors.engines)) for flight in flights]
-        for flights in fleet
-    ]
+    conditions = [[conditions_of(flight, sensors) for flight in flights] for flights in fleet]
     every = (now for each in conditions for now in each)
     propeller = like.corrections.propeller if like else usual_propeller_speed(every, channels)
     corrections = Corrections.of([channels[name] for name in sensors.channels], propeller)
@@ -126,10 +115,7 @@ def _regressors(
     envelope: Envelope,
 ) -> list[list[Regressors]]:
     return [
-        [
-            make_regressors(flight, now, sensors, envelope, fresh_neurons(len(sensors.engines)))
-            for flight, now in zip(flights, each, strict=True)
-        ]
+        [regressors_of(flight, now, sensors, envelope) for flight, now in zip(flights, each, strict=True)]
         for flights, each in zip(fleet, conditions, strict=True)
     ]
 
@@ -148,7 +134,7 @@ def _sample(
     point = tuple(Signal(name, sensors.engines[0] if name == "ng" else None) for name in POINT)
     parts = []
     for flight, now in zip(flights, conditions, strict=True):
-        usable = working(now)
+        usable = now.working
         rows = np.flatnonzero(usable.any(axis=1))
         rows = rows[:: len(rows) // SAMPLE_BLOCKS + 1]
         measured = flight.take(sensors.signals)[rows].reshape(len(rows), len(sensors.engines), len(sensors.channels))
@@ -175,7 +161,7 @@ def _envelope(
 ) -> Envelope:
     tables, switches = [], []
     for now in conditions:
-        block, engine = np.nonzero(working(now))
+        block, engine = np.nonzero(now.working)
         speeds = (now.corrected_ng[block, engine], now.rotor[block])
         tables.append(np.stack([now.theta[block], now.delta[block], now.mach[block], *speeds, now.oil_temp[block]], 1))
         switches.append(now.switches[block, engine])
@@ -303,7 +289,7 @@ def _apart(flight: Regressors, weights: Floats) -> Floats:
 
 def _held_out(flights: Sequence[ScreenedBlocks], regressors: list[Regressors], weights: Floats) -> list[Residuals]:
     return [
-        Residuals.of(flight.seconds, each, weights[number % FOLDS])
+        residuals_of(flight.seconds, each, weights[number % FOLDS])
         for number, (flight, each) in enumerate(zip(flights, regressors, strict=True))
     ]
 

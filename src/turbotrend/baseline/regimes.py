@@ -3,7 +3,7 @@
 import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import piece
 from turbotrend.core.regime import Regime
 
 TURNING_NG = 10.0  # %; windmilling and a tachometer's offset stay below this
@@ -12,11 +12,14 @@ SETTLING = 0.5  # the share of a speed change that still disturbs the next block
 LAST_NG, ACTIVITY, LAST_REGIME = range(3)  # an engine's memory
 
 
-def fresh_memory(engines: int) -> Floats:
-    return np.tile([np.nan, 0.0, Regime.UNKNOWN], (engines, 1))
+@piece
+def begin_regimes(memory: Floats) -> None:
+    """At a flight's start."""
+    for past in memory:
+        past[LAST_NG], past[ACTIVITY], past[LAST_REGIME] = np.nan, 0.0, Regime.UNKNOWN.value
 
 
-@kernel
+@piece
 def find_regimes(ng: Floats, spread: Floats, running_ng: float, power_ng: float, memory: Floats) -> tuple[Ints, Floats]:
     """Regimes and activity, each blocks × engines, as `ng` and its `spread` within the block are. All speeds are in %.
 

@@ -1,6 +1,6 @@
 """Blocks are screened: what can't be trusted is left out, and each engine's regime is found."""
 
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -8,12 +8,24 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from turbotrend.baseline import regimes, sensors
-from turbotrend.baseline.blocks import MEAN, RISE, SPREAD, Blocks
+from turbotrend.baseline.blocks import Blocks
+from turbotrend.baseline.regimes import begin_regimes, find_regimes
 from turbotrend.baseline.sensor_plan import SENSOR_CHECK, plan_checks
+from turbotrend.baseline.sensors import FAILURE, MEMORY, FailureMode, begin_checks, check_sensors
 from turbotrend.core.arrays import Floats, Ints, Records
 from turbotrend.core.channels import Role, Signal
+from turbotrend.core.compiled import kernel
 from turbotrend.core.profile import Profile
+
+
+class BlockArrays(NamedTuple):
+    """`ScreenedBlocks` without their names, as kernels take them."""
+
+    seconds: Floats
+    values: Floats
+    regimes: Ints
+    activity: Floats
+    rise: Floats
 
 
 @dataclass(frozen=True)
@@ -28,14 +40,17 @@ class ScreenedBlocks:
     activity: Floats  # blocks × engines: how far `ng` has moved of late, %
     rise: Floats  # blocks × engines: of `ng` over the block, %
 
+    @property
+    def arrays(self) -> BlockArrays:
+        return BlockArrays(self.seconds, self.values, self.regimes, self.activity, self.rise)
+
     def take(self, signals: tuple[Signal, ...]) -> Floats:
         """Blocks × the given signals; NaN for one that is not recorded."""
         return columns(self.values, self.signals, signals)
 
     def then(self, later: Self) -> Self:
         """These blocks, and the flight's next ones."""
-        arrays = ("seconds", "values", "regimes", "activity", "rise")
-        joined = (np.concatenate([getattr(self, name), getattr(later, name)]) for name in arrays)
+        joined: Iterable[Any] = map(np.concatenate, zip(self.arrays, later.arrays, strict=True))
         return type(self)(self.signals, self.engines, *joined)
 
 
@@ -43,16 +58,21 @@ def columns(table: NDArray[Any], names: tuple[Hashable, ...], wanted: tuple[Hash
     """The `wanted` columns of a table whose columns have these `names`; NaN for one that it lacks."""
     if not names:
         return np.full((len(table), len(wanted)), np.nan)
-    places, missing = _places(names, wanted)
+    places, missing = _places_and_missing(names, wanted)
     taken = table.take(places, axis=1).astype(np.float64, copy=False)
     if len(missing):
         taken[:, missing] = np.nan
     return taken
 
 
+def places_among(names: tuple[Hashable, ...], wanted: Iterable[Hashable]) -> Ints:
+    """Of each that is `wanted`; −1 for one that is not there."""
+    return np.array([names.index(name) if name in names else -1 for name in wanted], np.int64)
+
+
 @lru_cache(maxsize=256)
-def _places(names: tuple[Hashable, ...], wanted: tuple[Hashable, ...]) -> tuple[Ints, Ints]:
-    places = np.array([names.index(name) if name in names else -1 for name in wanted], np.int64)
+def _places_and_missing(names: tuple[Hashable, ...], wanted: tuple[Hashable, ...]) -> tuple[Ints, Ints]:
+    places = places_among(names, wanted)
     return places, np.flatnonzero(places < 0)
 
 
@@ -60,10 +80,20 @@ class SensorFault(NamedTuple):
     """Where a declared fault shows within some blocks."""
 
     signal: Signal
-    fault: sensors.FailureMode
+    fault: FailureMode
     since_s: float
     first_block: int
     last_block: int
+
+
+class ScreenArrays(NamedTuple):
+    """A `Screen`, as kernels take it."""
+
+    checks: Records
+    memory: Records
+    regime_memory: Floats
+    running_ng: float  # %
+    power_ng: float
 
 
 @dataclass
@@ -71,31 +101,41 @@ class Screen:
     """The memory of an aircraft's sensor checks and regimes."""
 
     signals: list[Signal] = field(default_factory=list)  # every one seen so far
-    memory: Records = field(default_factory=lambda: np.zeros(0, sensors.MEMORY))
+    memory: Records = field(default_factory=lambda: np.zeros(0, MEMORY))
     checked: tuple[Signal, ...] = ()  # in this flight
     engines: list[int] = field(default_factory=list)
     checks: Records = field(default_factory=lambda: np.zeros(0, SENSOR_CHECK))
-    regime_memory: Floats = field(default_factory=lambda: regimes.fresh_memory(0))
+    regime_memory: Floats = field(default_factory=lambda: np.zeros((0, 3)))  # of `find_regimes`
 
     def begin_flight(
         self, signals: tuple[Signal, ...], seconds: float, profile: Profile, unread: Container[Signal] = ()
     ) -> None:
         """`unread` are the signals that may be in the log under a header that is not understood."""
+        if not signals == self.checked == tuple(self.signals):
+            self._plan(signals, profile, unread)
+        begin_screening(self.arrays(profile), float(seconds))
+
+    def _plan(self, signals: tuple[Signal, ...], profile: Profile, unread: Container[Signal]) -> None:
         engines = sorted({signal.engine for signal in signals if signal.engine is not None})
         # An engine's sensor that a log has nothing of is checked all the same, so that its silence is reported.
         others = [signal for signal in self.signals if signal not in signals]
         roles = (Role.POWER, Role.RESPONSE)
         silent = (signal for signal in others if signal not in unread)
         checked = (*signals, *(s for s in silent if s.engine in engines and profile.channels[s.channel].role in roles))
-        if checked != self.checked:
-            # These come first, in their order, so that the checks work on a plain slice.
-            order = [*checked, *(signal for signal in others if signal not in checked)]
-            memory = np.zeros(len(order), sensors.MEMORY)
-            memory[[order.index(signal) for signal in self.signals]] = self.memory
-            self.signals, self.memory, self.checked, self.engines = order, memory, checked, engines
-            self.checks = plan_checks(checked, profile.channels, engines, profile.regimes)
-        sensors.begin_flight(self.memory, seconds)
-        self.regime_memory = regimes.fresh_memory(len(self.engines))
+        if checked == self.checked:
+            return
+        # These come first, in their order, so that a signal has one place in the checks and in the memory.
+        order = [*checked, *(signal for signal in others if signal not in checked)]
+        memory = np.zeros(len(order), MEMORY)
+        memory[[order.index(signal) for signal in self.signals]] = self.memory
+        self.signals, self.memory, self.checked, self.engines = order, memory, checked, engines
+        self.checks = plan_checks(checked, profile.channels, engines, profile.regimes)
+        self.regime_memory = np.zeros((len(engines), 3))
+
+    def arrays(self, profile: Profile) -> ScreenArrays:
+        """They are its own, not copies, and hold until other signals are `checked`."""
+        speeds = float(profile.regimes.running_ng), float(profile.regimes.power_ng)
+        return ScreenArrays(self.checks, self.memory, self.regime_memory, *speeds)
 
     def forget(self, engine: int) -> None:
         """This engine has new sensors."""
@@ -106,22 +146,42 @@ class Screen:
         return {signal: int(n) for signal, n in zip(self.signals, self.memory["dropouts"], strict=True) if n}
 
     def screen(self, blocks: Blocks, profile: Profile) -> tuple[ScreenedBlocks, list[SensorFault]]:
-        blocks = blocks.with_signals(self.checked)
-        places, missing = _places(blocks.signals, tuple(Signal("ng", engine) for engine in self.engines))
-        speeds = blocks.stats.take(places, axis=1).transpose(2, 0, 1).astype(np.float64, order="C")
-        speeds[:, :, missing] = np.nan
-        ng, spread, rise = speeds[MEAN], speeds[SPREAD], speeds[RISE].copy()
-        values, faults, since = sensors.check_sensors(
-            blocks.seconds, blocks.rows, blocks.stats, ng, self.checks, self.memory[: len(blocks.signals)]
-        )
-        regime, activity = regimes.find_regimes(
-            ng, spread, float(profile.regimes.running_ng), float(profile.regimes.power_ng), self.regime_memory
-        )
-        found = []
-        for index in np.flatnonzero(faults.any(axis=0)) if faults.any() else ():
-            first, last = np.flatnonzero(faults[:, index])[[0, -1]].tolist()
-            since_s = float(np.fmin(since[first, index], blocks.seconds[first]))
-            found.append(
-                SensorFault(blocks.signals[index], sensors.FailureMode(faults[first, index]), since_s, first, last)
-            )
-        return ScreenedBlocks(blocks.signals, self.engines, blocks.seconds, values, regime, activity, rise), found
+        stats = blocks.with_signals(self.checked).stats
+        screened, failures = screen_blocks(blocks.seconds, blocks.rows, stats, self.arrays(profile))
+        return ScreenedBlocks(self.checked, self.engines, *screened), self.named(failures)
+
+    def named(self, failures: Records) -> list[SensorFault]:
+        """Those that `screen_blocks` gave."""
+        return [SensorFault(self.checked[place], FailureMode(mode), *when) for place, mode, *when in failures.tolist()]
+
+
+@kernel
+def begin_screening(screen: ScreenArrays, seconds: float) -> None:
+    """A flight begins at this time of its log."""
+    begin_checks(screen.memory, seconds)
+    begin_regimes(screen.regime_memory)
+
+
+@kernel
+def screen_blocks(seconds: Floats, rows: Ints, stats: Records, screen: ScreenArrays) -> tuple[BlockArrays, Records]:
+    """The screened blocks, and a record of `sensors.FAILURE` for each signal in which a declared fault shows.
+
+    The first three are as in `Blocks`, with the signals that are checked. The screen's memory is moved on.
+    """
+    blocks, signals = stats.shape
+    ng, spread, rise = np.full((3, blocks, len(screen.regime_memory)), np.nan)
+    for signal in range(signals):
+        check = screen.checks[signal]
+        if check.is_speed and check.engine >= 0:
+            for block in range(blocks):
+                own, place = stats[block, signal], (block, check.engine)
+                ng[place], spread[place], rise[place] = own.mean, own.spread, own.rise
+    regimes, activity = find_regimes(ng, spread, screen.running_ng, screen.power_ng, screen.regime_memory)
+
+    values, failures = np.empty((blocks, signals)), np.zeros(signals, FAILURE)
+    check_sensors(seconds, rows, stats, ng, screen.checks, screen.memory, values, failures)
+    failed = 0
+    for signal in range(signals):
+        if failures[signal].mode:
+            failures[failed], failed = failures[signal], failed + 1
+    return BlockArrays(seconds, values, regimes, activity, rise), failures[:failed]

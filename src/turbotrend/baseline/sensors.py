@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from turbotrend.baseline.blocks import BLOCK_S, COUNT, MEAN, RISE, SPREAD
-from turbotrend.baseline.blocks import IMPOSSIBLE as IMPOSSIBLE_COUNT
+from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.baseline.regimes import TURNING_NG
-from turbotrend.core.arrays import Floats, Ints, Records, Singles
-from turbotrend.core.compiled import kernel
+from turbotrend.core.arrays import Floats, Ints, Records
+from turbotrend.core.compiled import bare_piece, piece
 
 
 class FailureMode(IntEnum):
@@ -34,78 +33,102 @@ LIVELY = 0.98  # a sensor that changes within this share of its blocks has no bu
 FROZEN_CHANCE = 1e-3  # that working sensors all stand still for a block: below this, the recorder has frozen
 USUAL_BLOCKS = 2000  # the memory of what is usual
 
-# What is usual for a sensor, kept from flight to flight; then what starts each flight at zero, and what as unknown.
-_USUAL = ("blocks", "spread", "lively", "peak", "dropouts", "fault", "good_blocks", "last_s")
-_COUNTED = ("share", "lost", "erratic", "still", "jumped")
-_SEEN = ("last", "recent", "step", "gap_s", "witness_low", "witness_high", "suspect_s")
-MEMORY = np.dtype([(name, "f8") for name in _USUAL + _COUNTED + _SEEN])
+MEMORY = np.dtype(
+    [
+        # What is usual for a sensor, kept from flight to flight:
+        ("blocks", "f8"),  # that it rests on
+        ("spread", "f8"),
+        ("lively", "f8"),  # the share of its blocks in which the sensor changes
+        ("peak", "f8"),
+        ("dropouts", "f8"),  # impossible samples
+        ("fault", "f8"),  # the FailureMode that has been declared
+        ("good_blocks", "f8"),  # in a row
+        ("last_s", "f8"),  # when it last gave a sample, or was not expected to
+        # What starts each flight at zero:
+        ("share", "f8"),  # of the rows that hold a sample
+        ("lost", "f8"),
+        ("erratic", "f8"),
+        ("still", "f8"),  # blocks in a row
+        ("jumped", "f8"),  # 1 if its last change was a jump
+        # And what starts it unknown:
+        ("last", "f8"),  # block's mean
+        ("recent", "f8"),  # level
+        ("step", "f8"),  # the least change seen
+        ("gap_s", "f8"),  # between its samples
+        ("witness_low", "f8"),  # the range of its witness while it has stood still
+        ("witness_high", "f8"),
+        ("suspect_s", "f8"),  # since when
+    ]
+)
+# Where a declared fault shows within some blocks, and when it began to. `signal` is a place among them.
+FAILURE = np.dtype([("signal", "i8"), ("mode", "i8"), ("since_s", "f8"), ("first_block", "i8"), ("last_block", "i8")])
 
 
-def begin_flight(memory: Records, seconds: float) -> None:
+@piece
+def begin_checks(memory: Records, seconds: float) -> None:
     """Forget the last flight's recent past: rates differ between recorders, and the engine has stood."""
-    table = memory.view(np.float64).reshape(len(memory), len(_USUAL + _COUNTED + _SEEN))
-    table[:, len(_USUAL) :] = [0.0] * len(_COUNTED) + [np.nan] * len(_SEEN)
-    memory["last_s"] = seconds
-    memory["good_blocks"] = CLEAR_BLOCKS - SETTLED_BLOCKS  # it may have been mended
+    for past in memory:
+        past.share = past.lost = past.erratic = past.still = past.jumped = 0.0
+        past.last = past.recent = past.step = past.gap_s = np.nan
+        past.witness_low = past.witness_high = past.suspect_s = np.nan
+        past.last_s, past.good_blocks = seconds, CLEAR_BLOCKS - SETTLED_BLOCKS  # it may have been mended
 
 
-@kernel
+@bare_piece
 def check_sensors(
-    seconds: Floats, rows: Ints, stats: Singles, ng: Floats, checks: Records, memory: Records
-) -> tuple[Floats, Ints, Floats]:
-    """Each blocks × signals: the means that can be trusted, the faults that show, and when each began to show.
+    seconds: Floats,
+    rows: Ints,
+    stats: Records,
+    ng: Floats,
+    checks: Records,
+    memory: Records,
+    trusted: Floats,
+    failures: Records,
+) -> None:
+    """Fill `trusted`, blocks × signals, with the means that can be, and NaN elsewhere; and note the `failures`.
 
-    `seconds` and `rows` are by block, `stats` is as in `Blocks`, and `ng` is blocks × engines, in %. `checks` and
-    `memory` have a record for each signal, and `memory` is moved on.
+    `seconds`, `rows` and `stats` are as in `Blocks`, and `ng` is blocks × engines, in %. `checks`, `memory` and
+    `failures` have a record for each signal. `memory` is moved on, and `failures` is given as zeros.
 
-    A sensor that has begun to behave shows no fault, though it is not yet trusted.
-    While an engine's speed is not known, only its tachometer is judged.
+    A sensor that has begun to behave shows no failure, though it is not yet trusted.
     """
-    shape = stats.shape[:2]
-    trusted, faults, since = np.empty(shape), np.zeros(shape, np.int64), np.empty(shape)
     for block in range(len(stats)):
-        fastest = 0.0
+        now, fastest = seconds[block], 0.0
         for speed in ng[block]:
             fastest = speed if speed > fastest else fastest
         frozen = _is_frozen(stats[block], fastest, checks, memory)
         for index in range(len(checks)):
             check, past, own = checks[index], memory[index], stats[block, index]
-            witness = stats[block, check.witness, MEAN] if check.witness >= 0 else np.nan
-            unwitnessed = check.witness >= 0 and memory[check.witness].fault > 0
+            witness, witness_spread, witness_failed = np.nan, 0.0, False
+            if check.witness >= 0:
+                witness, witness_spread = stats[block, check.witness].mean, stats[block, check.witness].spread
+                witness_failed = memory[check.witness].fault > 0
             speed = ng[block, check.engine] if check.engine >= 0 else fastest
-            contradicted = check.is_speed and not unwitnessed and _tachometer_is_contradicted(check, speed, witness)
-            if check.is_speed and np.isnan(speed):
-                # Some recorders write nothing for an engine that stands.
-                judged = own[IMPOSSIBLE_COUNT] > 0 or past.last >= check.power_ng or witness > check.witness_working
-            else:
-                judged = contradicted or (
-                    speed >= check.min_ng and not (unwitnessed and check.engine >= 0 and not check.is_speed)
-                )
+            contradicted = check.is_speed and not witness_failed and _tachometer_is_contradicted(check, speed, witness)
             suspect = frozen
-            if judged and not frozen:
-                lost = _lost(past, own, rows[block], seconds[block], contradicted)
+            if not frozen and (contradicted or _is_judged(past, check, own, speed, witness, witness_failed)):
+                lost = _lost(past, own, rows[block], now, contradicted)
                 still = _still(past, check, own, witness)
-                wild = _wild(past, check, own, stats[block, check.witness, SPREAD] if check.witness >= 0 else 0.0)
-                suspect = still or wild or contradicted
-                _judge(
-                    past,
-                    check,
-                    still,
-                    contradicted or own[IMPOSSIBLE_COUNT] > 0,
-                    suspect or lost,
-                    own[COUNT] > 0,
-                    seconds[block],
-                )
+                suspect = _wild(past, check, own, witness_spread) or still or contradicted
+                _judge(past, check, still, contradicted or own.impossible > 0, suspect or lost, own.count > 0, now)
             else:
-                past.last_s, past.still = seconds[block], 0.0
-            past.dropouts += own[IMPOSSIBLE_COUNT]
-            trusted[block, index] = np.nan if suspect or past.fault else own[MEAN]
-            faults[block, index], since[block, index] = past.fault * (past.good_blocks == 0), past.suspect_s
-    return trusted, faults, since
+                past.last_s, past.still = now, 0.0
+            past.dropouts += own.impossible
+            trusted[block, index] = np.nan if suspect or past.fault else own.mean
+            if past.fault and past.good_blocks == 0:
+                _note(failures[index], past, index, block, now)
 
 
-@kernel
-def _is_frozen(stats: Singles, fastest: float, checks: Records, memory: Records) -> bool:
+@piece
+def _note(failure: Any, past: Any, signal: int, block: int, seconds: float) -> None:
+    if not failure.mode:
+        failure.signal, failure.mode, failure.first_block = signal, past.fault, block
+        failure.since_s = past.suspect_s if past.suspect_s < seconds else seconds
+    failure.last_block = block
+
+
+@piece
+def _is_frozen(stats: Records, fastest: float, checks: Records, memory: Records) -> bool:
     """Whether all the engines' sensors stand still in a block, though they are usually too lively for that.
 
     The reader leaves such rows out, but it can't know them where a log begins with them. `stats` is the block's.
@@ -113,29 +136,38 @@ def _is_frozen(stats: Singles, fastest: float, checks: Records, memory: Records)
     chance = 1.0
     for index in range(len(checks)):
         check, own = checks[index], stats[index]
-        if check.engine >= 0 and fastest >= check.min_ng and own[COUNT] > 1:
-            if own[SPREAD] >= 0:
+        if check.engine >= 0 and fastest >= check.min_ng and own.count > 1:
+            if own.spread >= 0:
                 return False
             chance *= max(1 - memory[index].lively, 0.02)  # so that one sensor alone never decides
     return chance < FROZEN_CHANCE
 
 
-@kernel
+@piece
+def _is_judged(past: Any, check: Any, own: Any, speed: float, witness: float, witness_failed: bool) -> bool:
+    """Whether the sensor's engine is known to run. While its `speed` is not known, only its tachometer is judged."""
+    if check.is_speed and np.isnan(speed):  # some recorders write nothing for an engine that stands
+        return bool(own.impossible > 0 or past.last >= check.power_ng or witness > check.witness_working)
+    tachometer_failed = witness_failed and check.engine >= 0 and not check.is_speed
+    return bool(speed >= check.min_ng and not tachometer_failed)
+
+
+@piece
 def _tachometer_is_contradicted(check: Any, speed: float, witness: float) -> bool:
     """Whether a tachometer says that its engine stands or idles, while the engine plainly works."""
     stands = speed < TURNING_NG and witness > check.witness_working
     return bool(stands or (speed < check.power_ng and witness > 2 * check.witness_working))
 
 
-@kernel
-def _lost(past: Any, own: Singles, rows: int, seconds: float, contradicted: bool) -> bool:
+@piece
+def _lost(past: Any, own: Any, rows: int, seconds: float, contradicted: bool) -> bool:
     """Whether samples are missing, at the rate at which this signal is recorded.
 
     `past.share` is the usual share of rows that hold a sample. `past.lost` averages 1 − share / usual over 30 blocks.
     """
     silent_s = seconds - past.last_s
-    if own[COUNT]:
-        share = own[COUNT] / rows
+    if own.count:
+        share = own.count / rows
         lost = 1 - share / past.share if past.share * rows >= 4 and share < 0.75 * past.share else 0.0
         if lost == 0:
             past.share += (share - past.share) * (0.1 if past.share else 1.0)
@@ -145,23 +177,23 @@ def _lost(past: Any, own: Singles, rows: int, seconds: float, contradicted: bool
     else:
         patience_s = 30 * BLOCK_S if np.isnan(past.gap_s) else 2.5 * past.gap_s
         lost = 1.0 if past.share * rows >= 4 or (past.blocks and silent_s > patience_s) else 0.0
-    if own[IMPOSSIBLE_COUNT] or contradicted:
-        lost = 1.0 if contradicted else max(lost, own[IMPOSSIBLE_COUNT] / (own[IMPOSSIBLE_COUNT] + own[COUNT]))
+    if own.impossible or contradicted:
+        lost = 1.0 if contradicted else max(lost, own.impossible / (own.impossible + own.count))
     past.lost += (lost - past.lost) / 30
     return bool(lost > 0)
 
 
-@kernel
-def _still(past: Any, check: Any, own: Singles, witness: float) -> bool:
+@piece
+def _still(past: Any, check: Any, own: Any, witness: float) -> bool:
     """Whether the sensor stands still when it should not."""
-    if not own[COUNT]:
+    if not own.count:
         return False
-    unchanged = own[SPREAD] < 0 and own[MEAN] == past.last
-    past.last = own[MEAN]
+    unchanged = own.spread < 0 and own.mean == past.last
+    past.last = own.mean
     if not unchanged:
         past.still, past.witness_low, past.witness_high = 0.0, witness, witness
-        past.jumped = abs(own[MEAN] - past.recent) > JUMP_SCATTERS * check.scatter * abs(past.recent + check.zero)
-        past.recent = own[MEAN] if np.isnan(past.recent) else past.recent + 0.3 * (own[MEAN] - past.recent)
+        past.jumped = abs(own.mean - past.recent) > JUMP_SCATTERS * check.scatter * abs(past.recent + check.zero)
+        past.recent = own.mean if np.isnan(past.recent) else past.recent + 0.3 * (own.mean - past.recent)
     else:
         past.still += 1
         past.witness_low = witness if not witness >= past.witness_low else past.witness_low
@@ -175,27 +207,25 @@ def _still(past: Any, check: Any, own: Singles, witness: float) -> bool:
     return bool(suspect and (check.follows or not past.jumped))
 
 
-@kernel
-def _wild(past: Any, check: Any, own: Singles, witness_spread: float) -> bool:
+@piece
+def _wild(past: Any, check: Any, own: Any, witness_spread: float) -> bool:
     """Whether the sensor swings far more than it usually does, and than its witness's motion explains.
 
         wild = spread > max(ERRATIC_RATIO · usual spread, 2 · scatter, 2.5 · resolution) + explained
 
     All are in the channel's unit. `past.erratic` averages `wild` over 12 blocks.
     """
-    if not own[COUNT]:
+    if not own.count:
         return False
-    spread, size = max(own[SPREAD], 0.0), abs(own[MEAN] + check.zero)
-    for change in (spread, np.float64(abs(own[RISE]))):
+    spread, size = max(own.spread, 0.0), abs(own.mean + check.zero)
+    for change in (spread, np.float64(abs(own.rise))):
         past.step = change if change > 0 and not change >= past.step else past.step  # the recorder's resolution
     scatter = check.scatter * max(size, 0.5 * past.peak)
     # Until a sensor has shown what is usual for it, a generous figure for its kind stands in.
     usual = past.spread + 2 * scatter * 5 / (past.blocks + 5)
     explained = check.sympathy * scatter * (witness_spread if witness_spread > 0 else 0.0)
-    if check.is_speed:
-        explained = max(
-            explained, abs(own[RISE]) if witness_spread > 0 else 2 * abs(own[RISE])
-        )  # a real move is one-way
+    if check.is_speed:  # a real move is one-way
+        explained = max(explained, abs(own.rise) if witness_spread > 0 else 2 * abs(own.rise))
     # Outside the gas path no such figure can be trusted, so whatever a sensor shows at first is usual for it.
     unknown = not check.follows and past.blocks < CLEAR_BLOCKS
     wild = not unknown and spread > max(ERRATIC_RATIO * usual, 2 * scatter, 2.5 * past.step) + explained
@@ -208,7 +238,7 @@ def _wild(past: Any, check: Any, own: Singles, witness_spread: float) -> bool:
     return bool(wild)
 
 
-@kernel
+@piece
 def _judge(past: Any, check: Any, still: bool, impossible: bool, suspect: bool, read: bool, seconds: float) -> None:
     """Declare a fault that has lasted, and clear one that has gone."""
     past.good_blocks = 0.0 if suspect else past.good_blocks + read

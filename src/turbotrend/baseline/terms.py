@@ -11,7 +11,7 @@ import numpy as np
 
 from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.core.arrays import Floats, Ints
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import bare_piece, kernel, piece
 from turbotrend.core.regime import Regime
 from turbotrend.networks.matrix import Block, MatrixNetwork, fire
 
@@ -91,77 +91,76 @@ def _network() -> MatrixNetwork:
 
 NETWORK = _network()
 FIRST_LAG, FIRST_DECAY = len(INPUTS), len(INPUTS) + len(LAGS)
+NEURONS, KINDS = NETWORK.size, NETWORK.blocks  # kernels can't read them from the network
+REACHED_S, SPEED_KNOWN_S = NEURONS, NEURONS + 1
 
 
 def fresh_neurons(engines: int) -> Floats:
     """Each engine's neurons, the time that they have reached, and that of its last known speed; NaN at first."""
-    return np.full((engines, NETWORK.size + 2), np.nan)
-
-
-def find_terms(
-    seconds: Floats, given: Floats, regimes: Ints, neurons: Floats, network: MatrixNetwork = NETWORK
-) -> Floats:
-    """Engines × blocks × TERMS, from engines × blocks × GIVEN. Moves `neurons` on."""
-    terms = np.zeros((*given.shape[:2], len(TERMS)))
-    _find_terms(seconds, given, regimes, neurons, network.weights, network.blocks, FEEDS, FACTORS, terms)
-    return terms
+    return np.full((engines, NEURONS + 2), np.nan)
 
 
 @kernel
-def _find_terms(
-    seconds: Floats,
-    given: Floats,
-    regimes: Ints,
-    neurons: Floats,
-    weights: Floats,
-    blocks: Ints,
-    feeds: Ints,
-    factors: Ints,
-    terms: Floats,
-) -> None:
-    """Fill `terms` for the blocks in which each engine runs. With k = exp(−BLOCK_S / time constant), in each block:
+def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats, arcs: Floats) -> Floats:
+    """Engines × blocks × TERMS, from engines × blocks × GIVEN; zero where an engine does not run. Moves `neurons` on.
+
+    With k = exp(−BLOCK_S / time constant), in each block:
 
         lag neuron:    s ← k s + (1 − k) u      and its variable is s − u, for its input u
         decay neuron:  s ← k s                  and its variable is s
         term = the product of its four factors among VARIABLES
 
-    Blocks that are missing are stepped over with the same inputs. `weights` and `blocks` are the network's; trained
-    arcs also join the lag neurons of one input to each other.
+    Blocks that are missing are stepped over with the same inputs. `regimes` is blocks × engines. `arcs` are the
+    network's weights; trained ones also join the lag neurons of one input to each other.
     """
-    size, count = len(blocks), given.shape[2]
-    reached_s, speed_known_s = size, size + 1  # the last two places in `neurons`
-    sent, inputs, variables = np.zeros(size), np.zeros(FIRST_LAG), np.ones(1 + count + size - FIRST_LAG)
+    terms = np.zeros((len(given), len(seconds), len(FACTORS)))
+    _fill_terms(seconds, given, regimes, neurons, arcs, np.empty(NEURONS), np.ones(len(VARIABLES)), terms)
+    return terms
+
+
+@bare_piece
+def _fill_terms(
+    seconds: Floats,
+    given: Floats,
+    regimes: Ints,
+    neurons: Floats,
+    arcs: Floats,
+    sent: Floats,
+    variables: Floats,
+    terms: Floats,
+) -> None:
+    """`sent` and `variables` are room to work in: for what each neuron sends, the inputs first, and for VARIABLES."""
     for engine in range(len(given)):
-        state = neurons[engine, :size]
+        state = neurons[engine]
         for block in range(len(seconds)):
             if not np.isnan(given[engine, block, POWER]):
-                neurons[engine, speed_known_s] = seconds[block]
-            lately_known = seconds[block] - neurons[engine, speed_known_s] <= BRIEF_GAP * BLOCK_S
+                state[SPEED_KNOWN_S] = seconds[block]
+            lately_known = seconds[block] - state[SPEED_KNOWN_S] <= BRIEF_GAP * BLOCK_S
             like = engine if lately_known else _stand_in(given, regimes, block, engine)
             now = given[like, block]
             if regimes[block, like] < IDLE or np.isnan(now[POWER]):
                 continue
-            inputs[0], inputs[1], inputs[2] = now[POWER], now[POWER] ** 2, now[WARMTH]
-            gap = (seconds[block] - neurons[engine, reached_s]) / BLOCK_S
-            neurons[engine, reached_s] = seconds[block]
+            sent[0], sent[1], sent[2] = now[POWER], now[POWER] ** 2, now[WARMTH]
+            gap = (seconds[block] - state[REACHED_S]) / BLOCK_S
+            state[REACHED_S] = seconds[block]
             if not gap <= LONGEST_GAP:
-                _start(state, inputs, feeds, now, regimes[block, like] == IDLE)
+                _start(state, sent, now, regimes[block, like] == IDLE)
                 gap = 1.0
             for _ in range(max(1, int(gap + 0.5))):
-                for neuron in range(size):
-                    sent[neuron] = inputs[neuron] if neuron < FIRST_LAG else state[neuron]
-                fire(weights, blocks, 1.0, sent, state)
-            for index in range(count):
+                for neuron in range(FIRST_LAG, NEURONS):
+                    sent[neuron] = state[neuron]
+                fire(arcs, KINDS, 1.0, sent, state[:NEURONS])
+            for index in range(len(GIVEN)):
                 variables[1 + index] = now[index]
-            for neuron in range(FIRST_LAG, size):
-                ahead_of = inputs[feeds[neuron - FIRST_LAG]] if neuron < FIRST_DECAY else 0.0
-                variables[1 + count + neuron - FIRST_LAG] = state[neuron] - ahead_of
-            for term in range(len(factors)):
-                a, b, c, d = factors[term, 0], factors[term, 1], factors[term, 2], factors[term, 3]
+            for neuron in range(FIRST_LAG, NEURONS):
+                ahead_of = sent[FEEDS[neuron - FIRST_LAG]] if neuron < FIRST_DECAY else 0.0
+                variables[1 + len(GIVEN) + neuron - FIRST_LAG] = state[neuron] - ahead_of
+            for term in range(len(FACTORS)):
+                a, b, c, d = FACTORS[term, 0], FACTORS[term, 1], FACTORS[term, 2], FACTORS[term, 3]
                 terms[engine, block, term] = variables[a] * variables[b] * variables[c] * variables[d]
 
 
-@kernel
+@piece
 def _stand_in(given: Floats, regimes: Ints, block: int, engine: int) -> int:
     """An engine whose speed has long been unknown is taken to work as a sibling does, and to warm up alike."""
     for sibling in range(len(given)):
@@ -170,11 +169,11 @@ def _stand_in(given: Floats, regimes: Ints, block: int, engine: int) -> int:
     return engine
 
 
-@kernel
-def _start(state: Floats, inputs: Floats, feeds: Ints, now: Floats, on_the_ground: bool) -> None:
+@piece
+def _start(state: Floats, inputs: Floats, now: Floats, on_the_ground: bool) -> None:
     """A log that begins in the air finds the engine settled."""
     for neuron in range(FIRST_DECAY):
-        state[neuron] = 0.0 if neuron < FIRST_LAG else inputs[feeds[neuron - FIRST_LAG]]
-    for index in range(len(state) - FIRST_DECAY):
+        state[neuron] = 0.0 if neuron < FIRST_LAG else inputs[FEEDS[neuron - FIRST_LAG]]
+    for index in range(NEURONS - FIRST_DECAY):
         start = (1.0, now[OIL], now[WARMTH])[index // 2]
         state[FIRST_DECAY + index] = start if on_the_ground else 0.0

@@ -148,6 +148,10 @@ class Profile(Knowledge):
         is_rated = any(name in rating.up_to for rating in self.ratings.values())
         return limits_convert and not is_rated and (name not in self.sizes or self.sizes[name].percent)
 
+    def __hash__(self) -> int:
+        """By its name alone, so that what follows from a profile can be cached, and looked up for every log."""
+        return hash(self.name)
+
     @property
     def key(self) -> str:
         """The same for profiles that say the same."""

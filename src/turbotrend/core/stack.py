@@ -41,3 +41,9 @@ def renamed(columns: Mapping[K, Floats], names: Mapping[K, Name]) -> dict[Name, 
     if isinstance(columns, Stack) and (array := columns.array) is not None and list(columns) == list(names):
         return Stack(names.values(), array)
     return {name: columns[key] for key, name in names.items()}
+
+
+def for_kernels(array: Floats) -> Floats:
+    """The one form of array that kernels are compiled for: any other would have them compiled once more."""
+    array = np.ascontiguousarray(array, np.float64)
+    return array if array.flags.writeable else array.copy()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turbotrend.baseline.model import LEARNED_ON
+from turbotrend.baseline.residuals import LEARNED_ON
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
 from turbotrend.core.matrices import add_scaled

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turbotrend.baseline.model import Residuals
+from turbotrend.baseline.residuals import Residuals
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
 from turbotrend.core.gaussian import Gaussian

@@ -5,8 +5,9 @@ from itertools import takewhile
 
 import numpy as np
 
-from turbotrend.baseline.model import LEARNED_ON, SensorSet
+from turbotrend.baseline.residuals import LEARNED_ON
 from turbotrend.baseline.screening import ScreenedBlocks
+from turbotrend.baseline.sensor_set import SensorSet
 from turbotrend.core.arrays import Ints
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile

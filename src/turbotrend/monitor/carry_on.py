@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turbotrend.baseline.model import LEARNED_ON, Dynamics
+from turbotrend.baseline.model import Dynamics
+from turbotrend.baseline.residuals import LEARNED_ON
 from turbotrend.core.arrays import Bools
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile

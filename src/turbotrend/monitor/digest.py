@@ -3,19 +3,20 @@
 So logs can be digested in any order and on any core, and their rows forgotten.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from itertools import pairwise
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
 from turbotrend.baseline import flights
-from turbotrend.baseline.blocks import Blocks, block_starts, summarise
+from turbotrend.baseline.blocks import Blocks, make_blocks
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log, Source, UnreadColumn
 from turbotrend.core.profile import Profile
+from turbotrend.core.stack import for_kernels, stacked
 from turbotrend.expert.exceedances.watch import Exceedance, LimitMemory, LimitWatch, Timing, Usage
 
 CHUNK_ROWS = 100_000  # a huge log is digested piecemeal, so that its rows are never copied whole
@@ -84,7 +85,7 @@ class UnfinishedLog:
     blocks: int = 0  # finished in this flight
     memory: Floats = field(default_factory=flights.fresh_memory)
     limits: LimitMemory | None = None  # until a digester takes it up
-    peaks: Floats | None = None  # by signal, of this flight's rows that are in finished blocks
+    peaks: Floats | None = None  # by signal, of this flight so far
 
     @classmethod
     def begin(cls, header: LogHeader) -> Self:
@@ -97,8 +98,7 @@ class Digester:
     def __init__(self, profile: Profile, log: UnfinishedLog) -> None:
         """It keeps `log` up to date."""
         self._log, self.header = log, log.header
-        self._possible = np.array([profile.channels[s.channel].possible for s in self.header.signals], np.float64)
-        self._speeds = np.flatnonzero([signal.channel == "ng" for signal in self.header.signals])
+        self._possible, self._speeds = _possible_and_speeds(profile, self.header.signals)
         self._running_ng = float(profile.regimes.running_ng)
         self._limits = LimitWatch(profile, self.header.signals, log.limits, self.header.units)
         log.limits = self._limits.memory
@@ -107,71 +107,77 @@ class Digester:
     def latest_s(self) -> float:
         return float(self._log.seconds[-1]) if len(self._log.seconds) else -np.inf
 
-    def feed(self, seconds: Floats, values: Floats, are_typed: bool = False) -> list[Segment]:
-        """`values` is the header's signals × rows. Rows that `are_typed` are each a flight."""
-        seconds, values = (np.require(each, np.float64, ["C", "W"]) for each in (seconds, values))
-        starts = flights.flight_starts(seconds, values, self._speeds, self._running_ng, self._log.memory)
+    def feed(self, seconds: Floats, values: Floats, are_typed: bool = False, ends_log: bool = False) -> list[Segment]:
+        """At most one segment for each flight that these rows add to or end.
+
+        `values` is the header's signals × rows. Rows that `are_typed` are each a flight.
+        """
+        is_in_flight = len(self._log.seconds) > 0
+        if not is_in_flight and not len(seconds):
+            return []
+        seconds, values = for_kernels(seconds), for_kernels(values)
+        starts = flights.flight_starts(seconds, values, self._speeds, self._running_ng, self._log.memory).tolist()
         if are_typed:
-            starts = np.arange(0 if len(self._log.seconds) else 1, len(seconds))
-        segments, edges = [], [0, *starts.tolist(), len(seconds)]
-        for number, (first, end) in enumerate(pairwise(edges)):
-            if number:
-                segments.append(self._end_flight())
-            if end > first:
-                segments += self._take(seconds[first:end], values[:, first:end])
-        return segments
+            starts = range(0 if is_in_flight else 1, len(seconds))
+        segments, first = [], 0
+        for end in starts:
+            segments += self._take(seconds[first:end], values[:, first:end], ends_flight=True, ends_log=False)
+            first = end
+        return segments + self._take(seconds[first:], values[:, first:], ends_flight=ends_log, ends_log=ends_log)
 
     def finish(self) -> list[Segment]:
         """The log has ended."""
-        if not len(self._log.seconds):
-            return []
-        self._limits.finish()
-        last = self._end_flight()
-        return [replace(last, ends_log=True, usage=self._limits.usage, unchecked_limits=self._limits.unchecked)]
+        return self.feed(np.zeros(0), np.zeros((len(self.header.signals), 0)), ends_log=True)
 
-    def _take(self, seconds: Floats, values: Floats) -> list[Segment]:
-        log = self._log
-        raised = self._limits.feed(seconds, values)
+    def _take(self, seconds: Floats, values: Floats, ends_flight: bool, ends_log: bool) -> list[Segment]:
+        """Rows of one flight. They make no segment unless they end a block or the flight, or raise an exceedance."""
+        log, limits, values = self._log, self._limits, for_kernels(values)
+        raised = limits.feed(seconds, values)
+        if ends_log:
+            limits.finish()
         if len(log.seconds):
-            seconds, values = np.concatenate([log.seconds, seconds]), np.hstack([log.values, values])
+            seconds, values = np.concatenate([log.seconds, seconds]), np.concatenate([log.values, values], axis=1)
         else:
             log.flight_start, log.blocks = float(seconds[0]), 0
-        starts = block_starts(seconds, log.flight_start)
-        if len(starts) > 1:
-            log.peaks = self._peaks_with(values[:, : starts[-1]])
-        log.seconds, log.values = seconds[starts[-1] :].copy(), values[:, starts[-1] :].copy()
-        log.blocks += len(starts) - 1
-        return [self._segment(seconds, values, starts)] if len(starts) > 1 or raised else []
-
-    def _end_flight(self) -> Segment:
-        """The unfinished block is dropped, so that a log cut short holds no block that the whole one lacks."""
-        log = self._log
-        is_reading = log.blocks == 0 and bool(log.seconds[0] == log.seconds[-1])
-        last = self._segment(log.seconds, log.values, np.array([0, len(log.seconds)][: 1 + is_reading]))
-        last = replace(last, entries=tuple(np.fmax.reduce(log.values, axis=1).tolist())) if is_reading else last
-        peaks = () if is_reading else tuple(self._peaks_with(log.values).tolist())
+        peaks = np.full(len(values), np.nan) if log.peaks is None else log.peaks
+        is_reading = ends_flight and log.blocks == 0 and bool(seconds[0] == seconds[-1])
+        # A recorded flight's last block is dropped, so that a log cut short holds no block that the whole one lacks.
+        *arrays, unfinished = make_blocks(seconds, values, log.flight_start, self._possible, peaks, is_reading)
+        blocks, exceedances = Blocks(self.header.signals, *arrays), list(limits.exceedances)
+        if not ends_flight:
+            log.seconds, log.values, log.peaks = seconds[unfinished:].copy(), values[:, unfinished:].copy(), peaks
+            log.blocks += len(blocks.seconds)
+            return [Segment(self.header, log.flight_start, blocks, exceedances)] if unfinished or raised else []
         log.seconds, log.values, log.peaks = log.seconds[:0], log.values[:, :0], None
-        return replace(last, ends_flight=True, is_reading=is_reading, timings=self._limits.take_timings(), peaks=peaks)
+        last = Segment(
+            self.header,
+            log.flight_start,
+            blocks,
+            exceedances,
+            ends_flight=True,
+            ends_log=ends_log,
+            is_reading=is_reading,
+            usage=limits.usage if ends_log else {},
+            unchecked_limits=limits.unchecked if ends_log else [],
+            entries=tuple(np.fmax.reduce(values, axis=1).tolist()) if is_reading else (),
+            timings=limits.take_timings(),
+            peaks=() if is_reading else tuple(peaks.tolist()),
+        )
+        return [last]
 
-    def _peaks_with(self, values: Floats) -> Floats:
-        """The flight's peaks so far, and those of these rows."""
-        peaks: Floats = np.fmax.reduce(values, axis=1)
-        floors, ceilings = self._possible.T
-        for signal in ((peaks < floors) | (peaks > ceilings)).nonzero()[0]:
-            row = values[signal]
-            peaks[signal] = np.fmax.reduce(row[(row >= floors[signal]) & (row <= ceilings[signal])], initial=np.nan)
-        return peaks if self._log.peaks is None else np.fmax(peaks, self._log.peaks)
 
-    def _segment(self, seconds: Floats, values: Floats, edges: Ints) -> Segment:
-        blocks = summarise(self.header.signals, seconds, np.ascontiguousarray(values), edges, self._possible)
-        return Segment(self.header, self._log.flight_start, blocks, list(self._limits.exceedances))
+@lru_cache(maxsize=64)
+def _possible_and_speeds(profile: Profile, signals: tuple[Signal, ...]) -> tuple[Floats, Ints]:
+    """What each signal's sensor can read, as signals × (lowest, highest); and the places of the engines' `ng`."""
+    possible = np.array([profile.channels[signal.channel].possible for signal in signals], np.float64)
+    return possible, np.flatnonzero([signal.channel == "ng" for signal in signals])
 
 
 def digest(log: Log, profile: Profile) -> list[Segment]:
-    """A whole log."""
+    """A whole log. Each flight is one segment, unless it runs on from one chunk into the next."""
     digester, segments = Digester(profile, UnfinishedLog.begin(LogHeader.of(log))), []
     for first in range(0, len(log.seconds), CHUNK_ROWS):
         rows = slice(first, first + CHUNK_ROWS)
-        values = np.array([column[rows] for column in log.values.values()])
-        segments += digester.feed(log.seconds[rows], values, log.is_typed)
-    return segments + digester.finish()
+        is_last = rows.stop >= len(log.seconds)
+        segments += digester.feed(log.seconds[rows], stacked(log.values, rows), log.is_typed, ends_log=is_last)
+    return segments

@@ -1,8 +1,9 @@
 """The stored names of all that a monitor keeps, and codecs for the parts that are also stored by themselves."""
 
-from turbotrend.baseline.gaps import Gaps
-from turbotrend.baseline.model import Corrections, Dynamics, Envelope, Maps, SensorSet
+from turbotrend.baseline.envelope import Corrections, Envelope
+from turbotrend.baseline.model import Dynamics, Maps
 from turbotrend.baseline.screening import Screen, ScreenedBlocks
+from turbotrend.baseline.sensor_set import SensorSet
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Cause, Confirmation, Crossing, Moment, Recovery
 from turbotrend.core.gaussian import Gaussian
@@ -82,7 +83,7 @@ NAMES: dict[type, str] = {
     Drift: "course shift",
     Gaussian: "mean covariance",
     # Trends
-    TrendState: "baseline envelope kalman detector hours baseline_hours dynamics gaps episodes wear_episodes "
+    TrendState: "baseline envelope kalman detector hours baseline_hours dynamics episodes wear_episodes "
     "recoveries is_prepared is_deferred undecided severity=severest readings",
     Severity: "fouling decay",
     ReadingMemory: "held usual",
@@ -97,8 +98,7 @@ NAMES: dict[type, str] = {
     FlightSoFar: "number sums seconds since start next_look",
     RunningSums: "rows count levels missing jumped",
     SumRows: "signals novelty conditions",
-    Dynamics: "held neurons",
-    Gaps: "first_s last_s last_step_s settled_s missed_start_s",
+    Dynamics: "held neurons gaps",
     TrendEpisode: "part alerts channels origin shift fault height flight age recent sizes before whole_flight "
     "repaired has_grown has_dropped",
     WearEpisode: "alert height",

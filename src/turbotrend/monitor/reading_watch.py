@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from turbotrend.baseline.model import MACH, THETA, Dynamics, Maps
+from turbotrend.baseline.envelope import MACH, THETA
+from turbotrend.baseline.model import Dynamics, Maps
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import STANDARD_TEMP_K, ZERO_C_K

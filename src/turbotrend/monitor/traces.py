@@ -7,7 +7,6 @@ from functools import reduce
 
 import numpy as np
 
-from turbotrend.baseline.blocks import MEAN
 from turbotrend.baseline.model import Dynamics
 from turbotrend.baseline.screening import Screen, ScreenedBlocks, columns
 from turbotrend.core.arrays import Floats
@@ -51,7 +50,7 @@ def trace(flight: list[Segment], position: int, baseline: Baseline | None, profi
     """With no baseline there is only what was measured."""
     header = flight[0].header
     screened, failures = _screened(flight, position, profile)
-    means = np.concatenate([each.blocks.stats[:, :, MEAN] for each in flight]).astype(np.float64)
+    means = np.concatenate([each.blocks.stats["mean"] for each in flight]).astype(np.float64)
     measured: dict[int, dict[str, Floats]] = {position: {}}
     for index, (channel, engine) in enumerate(header.signals):
         if profile.channels[channel].role is not Role.RECORD:

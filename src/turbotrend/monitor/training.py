@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turbotrend.baseline.envelope import Envelope
 from turbotrend.baseline.learning import FittedMaps, find_sensor_set, learn_maps
-from turbotrend.baseline.model import Envelope, SensorSet
 from turbotrend.baseline.screening import ScreenedBlocks
+from turbotrend.baseline.sensor_set import SensorSet
 from turbotrend.core.arrays import Floats
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile

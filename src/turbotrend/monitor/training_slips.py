@@ -14,10 +14,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from turbotrend.baseline.conditions import find_conditions, fresh_held
+from turbotrend.baseline.conditions import conditions_of
+from turbotrend.baseline.envelope import Corrections, usual_propeller_speed
 from turbotrend.baseline.learning import column_medians, find_sensor_set
-from turbotrend.baseline.model import Corrections, SensorSet, usual_propeller_speed, working
 from turbotrend.baseline.screening import ScreenedBlocks, columns
+from turbotrend.baseline.sensor_set import SensorSet
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.gaussian import Gaussian
@@ -109,8 +110,8 @@ class Points(NamedTuple):
 
     @classmethod
     def of(cls, readings: ScreenedBlocks, sensors: SensorSet, corrections: Corrections, typical: Floats) -> Self:
-        now = find_conditions(readings, sensors.engines, sensors.air, fresh_held(sensors.engines))
-        usable = working(now) & (now.guessed == 0)[:, None]
+        now = conditions_of(readings, sensors)
+        usable = now.working & ~now.guessed[:, None]
         speed = np.repeat(np.where(usable, now.corrected_ng, np.nan), len(sensors.channels), axis=1)
         ratio = (readings.take(sensors.signals) + corrections.zero) / typical
         air = 100 * np.log(corrections.divisors(now))
@@ -133,7 +134,7 @@ class RoughLines:
     @classmethod
     def fitted(cls, readings: ScreenedBlocks, sensors: SensorSet, profile: Profile) -> Self:
         channels = [profile.channels[signal.channel] for signal in sensors.signals]
-        now = find_conditions(readings, sensors.engines, sensors.air, fresh_held(sensors.engines))
+        now = conditions_of(readings, sensors)
         corrections = Corrections.of(channels, usual_propeller_speed([now], profile.channels))
         scatter = np.array([channel.scatter for channel in channels])
         typical = np.maximum(np.abs(column_medians(readings.take(sensors.signals)) + corrections.zero), 1e-3)

@@ -9,17 +9,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from turbotrend.baseline.gaps import Gaps
-from turbotrend.baseline.model import MAX_NOVELTY, Dynamics, Envelope
+from turbotrend.baseline.envelope import MAX_NOVELTY, Envelope
+from turbotrend.baseline.gaps import blank_unsettled
+from turbotrend.baseline.model import Dynamics
 from turbotrend.baseline.screening import ScreenedBlocks
-from turbotrend.core.arrays import Bools, Floats, Ints
+from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Evidence, Recovery
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.log import Source
 from turbotrend.core.maintenance import EventKind, Maintenance
-from turbotrend.core.regime import Regime
 from turbotrend.faults.across import NEW_TRIALS
 from turbotrend.faults.alarm import FaultAlarm
 from turbotrend.faults.detector import STEP_NOW, DetectorMemory
@@ -58,7 +58,6 @@ class TrendState:
     hours: dict[int, float]  # of each engine, up to which the filter has been moved on
     baseline_hours: dict[int, float]  # of each engine, at the end of its training flights
     dynamics: Dynamics | None = None
-    gaps: Gaps = field(default_factory=Gaps)
     episodes: list[TrendEpisode] = field(default_factory=list)  # the open ones
     wear_episodes: dict[int, WearEpisode] = field(default_factory=dict)
     recoveries: Recoveries = field(default_factory=Recoveries)
@@ -131,7 +130,7 @@ class TrendWatch:
 
     def _begin(self, number: int) -> None:
         state = self.state
-        state.dynamics, state.gaps, state.is_prepared = Dynamics.at_rest(self.context.maps.sensors), Gaps(), False
+        state.dynamics, state.is_prepared = Dynamics.at_rest(self.context.maps.sensors), False
         self.detector.begin_flight(number)
 
     def update(self, screened: ScreenedBlocks, known_s: Floats) -> None:
@@ -215,18 +214,12 @@ class TrendWatch:
         if self.state.dynamics is None:
             return np.zeros(0, np.int64)
         residuals = self._maps.residuals(screened, self.state.dynamics)
-        residuals.values[self._untrusted(screened, flight)] = np.nan
+        only_steady = self.state.baseline.noise.of_readings and not flight.is_reading
+        in_gas_path, gaps = self.context.in_gas_path, self.state.dynamics.gaps
+        blank_unsettled(residuals.values, screened.arrays, in_gas_path, only_steady, gaps)
+        if learning := [engine for engine, each in enumerate(self.context.positions) if each in flight.learning]:
+            residuals.values[:, self.wear.model.of_engines(learning)] = np.nan
         return self.detector.add(*residuals)
-
-    def _untrusted(self, screened: ScreenedBlocks, flight: Flight) -> Bools:
-        """Blocks × signals: the residuals that say nothing of an engine's health."""
-        gaps, model, seconds = self.state.gaps, self.wear.model, screened.seconds
-        blocks, warming_up = gaps.unsettled(seconds), gaps.warming_up(seconds)
-        if self.state.baseline.noise.of_readings and not flight.is_reading:  # those were of settled engines alone
-            blocks |= warming_up | (screened.regimes != Regime.STEADY.value).any(axis=1)
-        learning = [engine for engine, position in enumerate(self.context.positions) if position in flight.learning]
-        oil = np.outer(warming_up & (seconds >= gaps.missed_start_s), ~np.tile(model.in_gas_path, model.engines))
-        return blocks[:, None] | oil | model.of_engines(learning)
 
     def _prepare(self) -> None:
         """Once for each flight, when it first has something to test."""

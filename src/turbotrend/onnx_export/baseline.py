@@ -8,9 +8,11 @@ import numpy as np
 
 from turbotrend.baseline import terms
 from turbotrend.baseline.blocks import BLOCK_S
-from turbotrend.baseline.conditions import SWITCHES, find_conditions, fresh_held
-from turbotrend.baseline.model import Maps, find_given, given_scaling
+from turbotrend.baseline.conditions import conditions_of
+from turbotrend.baseline.envelope import find_given, given_scaling
+from turbotrend.baseline.model import Maps
 from turbotrend.baseline.screening import ScreenedBlocks
+from turbotrend.baseline.sensor_set import SWITCHES
 from turbotrend.core.arrays import Floats
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
@@ -37,7 +39,7 @@ CONTROLS = [
 def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Profile) -> OnnxStep:
     """`engine` is a place among the baseline's engines. A channel that could not be learned for it is left out."""
     position, learned = maps.sensors.engines[engine], np.flatnonzero(~np.isnan(maps.weights[engine]).any(axis=0))
-    scaling = zip(terms.GIVEN, *(part.tolist() for part in given_scaling(maps.envelope)), strict=True)
+    scaling = zip(terms.GIVEN, *(part.tolist() for part in given_scaling(maps.envelope.arrays)), strict=True)
     # A quantity that was never recorded has no centre, and no weight either.
     inputs = [Port(*QUANTITIES[name], np.nan_to_num(centre).item(), scale) for name, centre, scale in scaling]
     if maps.envelope.corrections.propeller:
@@ -91,8 +93,8 @@ def _variables(graph: Graph, scaled: Tensor, network: MatrixNetwork) -> tuple[Te
 def _check(maps: Maps, engine: int, flight: ScreenedBlocks, ports: list[Port]) -> tuple[Floats, Floats]:
     """The steps that a flight makes, and what the baseline expects after each."""
     sensors = maps.sensors
-    now = find_conditions(flight, sensors.engines, sensors.air, fresh_held(sensors.engines))
-    of_all = find_given(now, maps.envelope)
+    now = conditions_of(flight, sensors)
+    of_all = find_given(now, maps.envelope.arrays)
     given, regimes = of_all[engine].copy(), now.regimes[:, engine].copy()
     known_s = np.maximum.accumulate(np.where(np.isnan(given[:, terms.POWER]), -np.inf, flight.seconds))
     long_unknown = flight.seconds - known_s > terms.BRIEF_GAP * BLOCK_S

@@ -11,7 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from turbotrend.baseline.model import GIVEN_UNITS, Maps
+from turbotrend.baseline.envelope import GIVEN_UNITS
+from turbotrend.baseline.model import Maps
 from turbotrend.baseline.terms import POWER, term_place
 from turbotrend.core.arrays import Floats
 

@@ -1,6 +1,7 @@
 """A profile's limits and ratings, laid out for one log's signals as the tables that `scan` works on."""
 
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,18 @@ from turbotrend.core.arrays import Records
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.limits import Limit, LimitRegime, Rating
 from turbotrend.core.profile import Profile
-from turbotrend.expert.exceedances.scan import BAND, CEILING, ENGINE, IDLE, NEVER, OTHER, POWER, START
+from turbotrend.expert.exceedances.scan import (
+    BAND,
+    CEILING,
+    ENGINE,
+    IDLE,
+    NEVER,
+    OTHER,
+    POWER,
+    START,
+    TIMER,
+    LimitTables,
+)
 
 REGIMES = {
     LimitRegime.ALWAYS: OTHER | START | IDLE | POWER,
@@ -29,22 +41,27 @@ class Band(NamedTuple):
 
 
 class LimitPlan:
+    """Logs with the same signals share one, so it never changes."""
+
     def __init__(self, profile: Profile, signals: tuple[Signal, ...]) -> None:
         self._profile = profile
         self._rows = {signal: row for row, signal in enumerate(signals)}
         self.engines = [signal.engine for signal in signals if signal.channel == "ng" and signal.engine]
         self.ratings = _lowest_first(profile.ratings)
         self.flags = sorted({s.channel for s in signals if profile.channels[s.channel].role is Role.FLAG})
-        self.unchecked: list[str] = []
+        self.unchecked: list[str] = []  # a sentence for each limit that these signals can't check
         self.bands = self._find_bands()
-
-    def tables(self) -> tuple[Records, Records, Records]:
-        """The engines, ceilings and bands, before any row."""
-        return (
+        self._tables = LimitTables(
             _table(ENGINE, [self._engine_record(engine) for engine in self.engines]),
+            np.full(len(self.engines), NEVER, TIMER),
             _table(CEILING, self._ceiling_records()),
             _table(BAND, [self._band_record(band) for band in self.bands]),
+            np.zeros((len(self.engines), len(self.ratings) + 2)),
         )
+
+    def fresh_tables(self) -> LimitTables:
+        """As they are before any row."""
+        return LimitTables(*[table.copy() for table in self._tables])
 
     def _find_bands(self) -> list[Band]:
         channels, bands = self._profile.channels, []
@@ -108,6 +125,11 @@ class LimitPlan:
             "seen": NEVER,
             "raised": NEVER,
         }
+
+
+@lru_cache(maxsize=64)
+def plan_limits(profile: Profile, signals: tuple[Signal, ...]) -> LimitPlan:
+    return LimitPlan(profile, signals)
 
 
 def _needs_ng(limit: Limit, upper: bool) -> bool:

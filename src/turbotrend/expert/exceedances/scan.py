@@ -3,12 +3,12 @@
 All state is in the record arrays that the caller holds, so how the rows are cut into chunks can't matter.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats, Records
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import bare_piece, kernel, piece
 
 NEVER = -1e18  # stands for "not yet": earlier than any time, and lower than any value
 OTHER, START, IDLE, POWER = 1, 2, 4, 8  # regimes, as bits; OTHER is stopped, unknown, or a transient at low speed
@@ -24,6 +24,7 @@ BREAK_S, HOVER_S = 2.0, 10.0  # time allowed counts afresh after this long clear
 TIMING_S = 5.0  # samples further apart can't time a start or a run-down
 LEAP_NG = 10.0  # %: a speed that passes STOPPED_NG from further off than this is a sensor going or coming back
 CLEAR_S = 60.0  # an exceedance ends after this long clear of the limit
+MOST_TIMED = 16  # starts and run-downs, after which a scan stops to hand them over
 
 
 def _record_type(whole: str, real: str) -> np.dtype[Any]:
@@ -37,6 +38,8 @@ ENGINE = _record_type(
 )
 # When an engine rose through STOPPED_NG and fell through running speed, and how long it then took to reach the other.
 TIMER = _record_type("", "rose fell start_s run_down_s")
+# A start or a run-down that has ended; NEVER for a duration or a peak gas temperature that the log does not hold.
+TIMED = _record_type("engine is_start", "ended_s duration_s peak")
 CEILING = _record_type("row engine rating over", "low high value")
 # A band is one side of one limit on one signal. Its `limit` and `peak` are times `sign`, so that beyond is greater.
 BAND = _record_type(
@@ -45,51 +48,73 @@ BAND = _record_type(
 )
 
 
-@kernel
-def scan(
-    seconds: Floats,
-    values: Floats,
-    first: int,
-    engines: Records,
-    ceilings: Records,
-    bands: Records,
-    times: Floats,
-    timers: Records,
-) -> int:
-    """Go through the rows from `first`. Return the first that has news, else -1.
+class LimitTables(NamedTuple):
+    engines: Records
+    timers: Records  # one an engine
+    ceilings: Records
+    bands: Records
+    times: Floats  # engines × (idle, each rating, above them all), in s
 
-    News is the end of a start or a run-down, and the beginning or end of an exceedance.
-    `times` gains each engine's seconds at idle (column 0) and at each rating.
+
+@kernel
+def scan(seconds: Floats, values: Floats, first: int, tables: LimitTables) -> tuple[int, Records]:
+    """Go through the rows from `first`, up to one in which an exceedance begins or ends. `values` is signals × rows.
+
+    Returns that row, or −1 at the end, and a record of TIMED for each start and run-down on the way.
     """
+    timed = np.empty(MOST_TIMED + len(tables.engines), TIMED)
+    row, count = _scan(seconds, values, first, tables, timed)
+    return row, timed[:count]
+
+
+@bare_piece
+def _scan(seconds: Floats, values: Floats, first: int, tables: LimitTables, timed: Records) -> tuple[int, int]:
+    """Also returns how many records of `timed` it has filled."""
+    engines, count = tables.engines, 0
     for row in range(first, len(seconds)):
         now, news = seconds[row], False
         for index in range(len(engines)):
-            engine = engines[index]
+            engine, timer = engines[index], tables.timers[index]
             ng = values[engine.row, row]
             if engine.low <= ng <= engine.high:
                 if engine.ng >= engine.running_ng and now - engine.seen <= READING_S:
-                    times[index, engine.rating if engine.ng >= engine.power_ng else 0] += now - engine.seen
-                news |= _time_engine(timers[index], engine, now, ng)
-                news |= _follow_engine(engine, now, ng)
+                    tables.times[index, engine.rating if engine.ng >= engine.power_ng else 0] += now - engine.seen
+                _time_engine(timer, engine, now, ng)
+                _follow_engine(engine, now, ng)
+                if engine.started or timer.run_down_s != NEVER:
+                    _hand_over(timed[count], index, engine, timer)
+                    count += 1
             if engine.phase == STARTING and engine.tgt_row >= 0:
                 tgt = values[engine.tgt_row, row]
                 if engine.tgt_low <= tgt <= engine.tgt_high:
                     engine.start_peak = max(engine.start_peak, tgt)
             engine.rating = 1
-        _rate(values, row, engines, ceilings)
-        for index in range(len(bands)):
-            band = bands[index]
+        _rate(values, row, engines, tables.ceilings)
+        for index in range(len(tables.bands)):
+            band = tables.bands[index]
             value = values[band.row, row]
             if band.low <= value <= band.high:
                 news |= _follow_band(band, now, band.sign * value, _applies(band, now, engines))
-        if news:
-            return row
-    return -1
+        if news or count >= MOST_TIMED:
+            return row, count
+    return -1, count
 
 
-@kernel
-def _time_engine(timer: Any, engine: Any, now: float, ng: float) -> bool:
-    """Time the way between STOPPED_NG and running speed, up and down. True when a run-down has just ended.
+@piece
+def _hand_over(timed: Any, place: int, engine: Any, timer: Any) -> None:
+    """The start or the run-down that an engine has just ended."""
+    timed.engine, timed.is_start, timed.ended_s = place, engine.started, engine.seen
+    if engine.started:
+        timed.duration_s, timed.peak = timer.start_s, engine.start_peak
+        engine.started, timer.start_s = 0, NEVER
+    else:
+        timed.duration_s, timed.peak = timer.run_down_s, NEVER
+        timer.run_down_s = NEVER
+
+
+@piece
+def _time_engine(timer: Any, engine: Any, now: float, ng: float) -> None:
+    """Time the way between STOPPED_NG and running speed, up and down.
 
     `engine` still holds the sample before this one.
     """
@@ -109,18 +134,17 @@ def _time_engine(timer: Any, engine: Any, now: float, ng: float) -> bool:
         timer.rose, timer.fell = NEVER, NEVER
     elif ng < running <= before:
         timer.fell = _crossing(engine, now, ng, running)
-    return bool(timer.run_down_s != NEVER)
 
 
-@kernel
+@piece
 def _crossing(engine: Any, now: float, ng: float, level: float) -> float:
     """When the speed passed `level`, on a straight line from the sample before."""
     return float(now - (now - engine.seen) * (ng - level) / (ng - engine.ng))
 
 
-@kernel
-def _follow_engine(engine: Any, now: float, ng: float) -> bool:
-    """Move an engine through its phases. True when it has just completed a start."""
+@piece
+def _follow_engine(engine: Any, now: float, ng: float) -> None:
+    """Move an engine through its phases."""
     gap = now - engine.seen
     engine.mean_ng += (ng - engine.mean_ng) * min(1.0, gap / LAG_S)
     engine.seen, engine.ng = now, ng
@@ -143,10 +167,9 @@ def _follow_engine(engine: Any, now: float, ng: float) -> bool:
     elif engine.phase == RUNNING and abs(ng - engine.mean_ng) <= STEADY_NG:
         # Every shutdown passes through idle speed with its oil pressure already falling.
         engine.regime = IDLE
-    return bool(engine.started == 1)
 
 
-@kernel
+@piece
 def _rate(values: Floats, row: int, engines: Records, ceilings: Records) -> None:
     for index in range(len(ceilings)):
         ceiling = ceilings[index]
@@ -158,7 +181,7 @@ def _rate(values: Floats, row: int, engines: Records, ceilings: Records) -> None
             engine.rating = max(engine.rating, ceiling.rating + 1)
 
 
-@kernel
+@piece
 def _applies(band: Any, now: float, engines: Records) -> bool:
     if band.first_engine < 0:
         return True
@@ -169,7 +192,7 @@ def _applies(band: Any, now: float, engines: Records) -> bool:
     return False
 
 
-@kernel
+@piece
 def _follow_band(band: Any, now: float, value: float, applies: bool) -> bool:
     """Take one sample. True when the band's exceedance has just been raised, or has ended."""
     gap, beyond, raised = now - band.seen, applies and value > band.limit, band.raised
@@ -198,7 +221,7 @@ def _follow_band(band: Any, now: float, value: float, applies: bool) -> bool:
     return bool(band.raised != raised or band.closed == 1)
 
 
-@kernel
+@piece
 def _judge(band: Any) -> None:
     if band.raised != NEVER or band.run == 0 or (band.run < band.samples_needed and band.spacing <= FAST_S):
         return

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -12,10 +13,11 @@ from turbotrend.core.findings import Status
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
+from turbotrend.core.stack import for_kernels
 from turbotrend.core.units import conversion
 from turbotrend.core.wording import with_unit
-from turbotrend.expert.exceedances.plan import LimitPlan
-from turbotrend.expert.exceedances.scan import NEVER, READING_S, TIMER, scan
+from turbotrend.expert.exceedances.plan import LimitPlan, plan_limits
+from turbotrend.expert.exceedances.scan import NEVER, READING_S, LimitTables, scan
 
 
 @dataclass
@@ -81,20 +83,38 @@ class Timing:
 class LimitMemory:
     """All that a `LimitWatch` carries from row to row."""
 
-    engines: Records  # the three tables of `scan`
+    engines: Records  # these four and `timers` are the `LimitTables`
     ceilings: Records
     bands: Records
-    times: Floats  # engines × (idle, each rating, above them all), in s
+    times: Floats
     start_peaks: list[list[float]]  # of each engine's starts
     open: dict[int, int] = field(default_factory=dict)  # the exceedance that each broken band is part of
     worst: list[int] = field(default_factory=list)  # the band that each exceedance tells of
     exceedances: list[Exceedance] = field(default_factory=list)
-    timers: Records | None = None  # of `scan`, one an engine; None until a watch takes it up
+    timers: Records | None = None  # None in what an earlier release stored
     timings: list[Timing] = field(default_factory=list)  # that have not been taken yet
 
+    @classmethod
+    def fresh(cls, plan: LimitPlan) -> Self:
+        engines, timers, ceilings, bands, times = plan.fresh_tables()
+        return cls(engines, ceilings, bands, times, [[] for _ in plan.engines], timers=timers)
+
     @property
-    def tables(self) -> tuple[Records, Records, Records]:
-        return self.engines, self.ceilings, self.bands
+    def tables(self) -> LimitTables:
+        assert self.timers is not None
+        return LimitTables(self.engines, self.timers, self.ceilings, self.bands, self.times)
+
+    def fit_to(self, plan: LimitPlan) -> None:
+        """Add what an earlier release did not store, and check it all, since the kernel indexes by it unchecked."""
+        fresh = plan.fresh_tables()
+        added = plan.bands[len(self.bands) :]
+        are_lights = all(band.signal.engine is None and band.limit.channel in plan.flags for band in added)
+        if added and are_lights and self.bands.dtype == fresh.bands.dtype:
+            self.bands = np.concatenate([self.bands, fresh.bands[len(self.bands) :]])
+        if self.timers is None:
+            self.timers = fresh.timers
+        if any((own.dtype, own.shape) != (new.dtype, new.shape) for own, new in zip(self.tables, fresh, strict=True)):
+            raise InputError("it was watching other limits than this profile's")
 
 
 class LimitWatch:
@@ -110,25 +130,14 @@ class LimitWatch:
         memory: LimitMemory | None = None,
         sources: Mapping[Signal, Source] | None = None,
     ) -> None:
-        plan = LimitPlan(profile, signals)
-        self.unchecked = plan.unchecked  # a sentence for each limit that these signals can't check
+        plan = plan_limits(profile, signals)
+        self.unchecked = plan.unchecked
         self._profile, self._signals, self._sources = profile, signals, sources or {}
         self._engines, self._ratings, self._bands = plan.engines, plan.ratings, plan.bands
-        times = np.zeros((len(plan.engines), len(plan.ratings) + 2))
-        fresh = LimitMemory(*plan.tables(), times, [[] for _ in plan.engines])
-        if memory and memory.bands.dtype == fresh.bands.dtype:  # an earlier release had no bands for unnumbered lights
-            added = plan.bands[len(memory.bands) :]
-            if added and all(band.signal.engine is None and band.limit.channel in plan.flags for band in added):
-                memory.bands = np.concatenate([memory.bands, fresh.bands[len(memory.bands) :]])
-        # The kernel indexes by these tables unchecked.
-        if memory and _sizes(memory) != _sizes(fresh):
-            raise InputError("it was watching other limits than this profile's")
-        self.memory = memory or fresh
-        if self.memory.timers is None:
-            self.memory.timers = np.full(len(plan.engines), NEVER, TIMER)
-        self._timers = self.memory.timers
-        if (self._timers.dtype, self._timers.shape) != (TIMER, (len(plan.engines),)):
-            raise InputError("it was timing other engines than this log's")
+        if memory:
+            memory.fit_to(plan)
+        self.memory = memory or LimitMemory.fresh(plan)
+        self._tables = self.memory.tables
 
     @property
     def exceedances(self) -> list[Exceedance]:
@@ -136,12 +145,15 @@ class LimitWatch:
 
     def feed(self, seconds: Floats, values: Floats) -> list[Exceedance]:
         """Take rows in time order (`values` is signals × rows, NaN where not recorded); return what they raise."""
-        seconds, values = _compiled_form(seconds), _compiled_form(values)
         if values.shape != (len(self._signals), len(seconds)):
             raise ValueError(f"values must be {len(self._signals)} signals × {len(seconds)} rows, not {values.shape}")
+        seconds, values = for_kernels(seconds), for_kernels(values)
         known, row = len(self.exceedances), -1
-        while (row := scan(seconds, values, row + 1, *self.memory.tables, self.memory.times, self._timers)) >= 0:
-            self._note_timings(float(seconds[row]))
+        while True:
+            row, timed = scan(seconds, values, row + 1, self._tables)
+            self._note_timings(timed)
+            if row < 0:
+                break
             self._take_news()
         self._update()
         return self.exceedances[known:]
@@ -149,10 +161,11 @@ class LimitWatch:
     def finish(self) -> list[Exceedance]:
         """End the flight and its exceedances. A lone row now proves to be a reading, and may raise some."""
         known, bands = len(self.exceedances), self.memory.bands
-        lone = (bands["spacing"] == 0) & (bands["run"] > 0) & (bands["allowed"] <= READING_S)
-        bands["raised"][lone] = bands["last"][lone]
-        bands["closed"] = bands["raised"] != NEVER
-        self._take_news()
+        if np.count_nonzero(bands["active"]):
+            lone = (bands["spacing"] == 0) & (bands["run"] > 0) & (bands["allowed"] <= READING_S)
+            bands["raised"][lone] = bands["last"][lone]
+            bands["closed"] = bands["raised"] != NEVER
+            self._take_news()
         return self.exceedances[known:]
 
     @property
@@ -175,22 +188,19 @@ class LimitWatch:
         timings, self.memory.timings = self.memory.timings, []
         return timings
 
-    def _note_timings(self, now: float) -> None:
-        for position, engine, timer in zip(self._engines, self.memory.engines, self._timers, strict=True):
-            if engine["started"]:
-                duration_s = _if_known(timer["start_s"])
-                peak = _if_known(engine["start_peak"]) if duration_s else None
-                self.memory.timings.append(Timing(position, True, now, duration_s, peak))
-                timer["start_s"] = NEVER
-            if timer["run_down_s"] != NEVER:
-                self.memory.timings.append(Timing(position, False, now, _if_known(timer["run_down_s"])))
-                timer["run_down_s"] = NEVER
+    def _note_timings(self, timed: Records) -> None:
+        for place, is_start, ended_s, duration_s, peak in timed.tolist():
+            if is_start:
+                self.memory.start_peaks[place].append(peak)
+            whole_s = _if_known(duration_s)
+            timing = Timing(
+                self._engines[place], bool(is_start), ended_s, whole_s, _if_known(peak) if whole_s else None
+            )
+            self.memory.timings.append(timing)
 
     def _take_news(self) -> None:
-        engines, bands = self.memory.engines, self.memory.bands
-        for index in np.flatnonzero(engines["started"]).tolist():
-            self.memory.start_peaks[index].append(float(engines["start_peak"][index]))
-        engines["started"] = 0
+        """Of the exceedances that have just begun or ended."""
+        bands = self.memory.bands
         for index in np.flatnonzero(bands["raised"] != NEVER).tolist():
             if index not in self.memory.open:
                 self._raise(index)
@@ -249,14 +259,4 @@ class LimitWatch:
 
 
 def _if_known(value: float) -> float | None:
-    return None if value == NEVER else round(float(value), 1)
-
-
-def _sizes(memory: LimitMemory) -> list[object]:
-    return [*((table.dtype, table.shape) for table in memory.tables), memory.times.size]
-
-
-def _compiled_form(array: Floats) -> Floats:
-    """The one form of array that the kernel is compiled for."""
-    array = np.ascontiguousarray(array, np.float64)
-    return array if array.flags.writeable else array.copy()
+    return None if value == NEVER else round(value, 1)

@@ -1,0 +1,226 @@
+"""What a baseline's weights refer to, and how far a block lies outside the conditions that they were learned in."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from turbotrend.baseline.conditions import Conditions
+from turbotrend.baseline.terms import GIVEN, NETWORK
+from turbotrend.core.arrays import Bools, Floats, Records
+from turbotrend.core.channels import Channel, Correction
+from turbotrend.core.compiled import bare_piece, kernel, piece
+from turbotrend.networks.matrix import MatrixNetwork
+
+GIVEN_UNITS = np.array([10, 0.05, 0.1, 0.15, 5, 2, 30, 1, 1, 1])
+GIVEN_ROTOR, FIRST_GIVEN_SWITCH = GIVEN.index("rotor"), GIVEN.index("switch_1")
+OPTIONAL_GIVEN = tuple(map(GIVEN.index, ("acceleration", "rotor", "oil")))  # taken to be usual where not recorded
+THETA, DELTA, MACH, CORRECTED_NG, ROTOR, OIL_TEMP = range(6)  # places in an envelope's `centre`, `low` and `high`
+# One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach, and the speeds (%) of the
+# gas generator, corrected, and of the rotor.
+NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0, 3.0])
+PROPELLER_SHARE = 0.04  # its turbine is built for a range of speeds, some four times as wide as a rotor's
+NEAR = 0.3  # the maps hold this far past what they learned
+GROWTH = 1 / 3  # of the way to a new flight's air
+HALF_A_FLIGHTS_AIR = np.array([3 / 288.15, 0.05])  # θ and δ vary by about this much each way in a flight
+UNKNOWN_NOVELTY = 30.0  # of guessed air, or switches in a new position: only the siblings' difference still tells
+MAX_NOVELTY = 6.0  # further out, the baseline abstains
+MAX_POWER_NOVELTY = 1.5  # sooner for power, since the maps are polynomials in it
+HALF_WEIGHT_ACTIVITY = 4.0  # % of ng
+SWITCH_SLACK = 0.1  # of a block's mean position, beyond those that were learned
+
+# One channel's part of `Corrections`. Its `propeller` is 0 unless it is a torque that is brought to that speed.
+CORRECTION = np.dtype(
+    [("theta_exponent", "f8"), ("delta_exponent", "f8"), ("zero", "f8"), ("propeller", "f8"), ("in_gas_path", "?")],
+    align=True,
+)
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """How each channel is brought to the standard day: (x + zero) / (θ^a δ^b). Outside the gas path all are zero."""
+
+    theta_exponent: Floats
+    delta_exponent: Floats
+    zero: Floats  # in canonical units, such as 273.15 for a temperature
+    in_gas_path: Bools
+    propeller: float = 0.0  # its usual speed, in the unit of `np`; 0 where there is none to go by
+    torques: tuple[int, ...] = ()  # the channels that are brought to that speed
+
+    @classmethod
+    def of(cls, channels: Sequence[Channel], propeller: float = 0.0) -> Self:
+        own = [channel.correction or Correction(0, 0) for channel in channels]
+        theta, delta, zero = np.array([(each.theta, each.delta, each.zero) for each in own], np.float64).T.copy()
+        torques = tuple(place for place, each in enumerate(own) if each.by_propeller and propeller)
+        in_gas_path = np.array([channel.correction is not None for channel in channels])
+        return cls(theta, delta, zero, in_gas_path, propeller, torques)
+
+    @property
+    def rotor_unit(self) -> float:
+        """The change of shaft speed that counts as 1 % of a helicopter's rotor speed does."""
+        return PROPELLER_SHARE * self.propeller or 1.0
+
+    @cached_property
+    def table(self) -> Records:
+        """A record of CORRECTION for each channel."""
+        propeller = [self.propeller * (place in self.torques) for place in range(len(self.zero))]
+        fields = (self.theta_exponent, self.delta_exponent, self.zero, propeller, self.in_gas_path)
+        return np.array(list(zip(*fields, strict=True)), CORRECTION)
+
+    def divisors(self, now: Conditions) -> Floats:
+        return find_divisors(now.theta, now.delta, now.rotor, self.table)
+
+
+@kernel
+def find_divisors(theta: Floats, delta: Floats, rotor: Floats, corrections: Records) -> Floats:
+    """Blocks × channels: θ^a δ^b. That of a propeller's torque is also over its relative speed, if that is known."""
+    divisors = np.empty((len(theta), len(corrections)))
+    for block in range(len(theta)):
+        log_theta, log_delta = np.log(theta[block]), np.log(delta[block])
+        for channel in range(len(corrections)):
+            own = corrections[channel]
+            divisor = np.exp(log_theta * own.theta_exponent + log_delta * own.delta_exponent)
+            divisors[block, channel] = divisor * (own.propeller / rotor[block]) if own.propeller else divisor
+    return divisors
+
+
+def usual_propeller_speed(conditions: Iterable[Conditions], channels: Mapping[str, Channel]) -> float:
+    """0 unless the engine turns a propeller whose speed is mostly recorded."""
+    correction = channels["torque"].correction
+    if not (correction and correction.by_propeller):
+        return 0.0
+    speeds = np.concatenate([now.rotor[now.working.any(axis=1)] for now in conditions])
+    known = speeds[~np.isnan(speeds)]
+    return float(np.median(known)) if 2 * len(known) > len(speeds) else 0.0
+
+
+class EnvelopeArrays(NamedTuple):
+    """An `Envelope`, as kernels take it."""
+
+    centre: Floats
+    low: Floats
+    high: Floats
+    switches: Floats
+    corrections: Records  # of CORRECTION
+    typical: Floats
+    arcs: Floats
+    rotor_unit: float
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """What the maps' weights refer to: the conditions that were learned, each channel's scale, and the network."""
+
+    centre: Floats  # θ, δ, Mach, corrected speed, rotor speed and oil temperature
+    low: Floats  # of the first five
+    high: Floats
+    switches: Floats  # lowest and highest position seen, 2 × switches
+    corrections: Corrections
+    typical: Floats  # of each channel, corrected
+    arcs: Floats | None = None  # the network's weights, if they were trained
+
+    @property
+    def network(self) -> MatrixNetwork:
+        return NETWORK if self.arcs is None else replace(NETWORK, weights=self.arcs)
+
+    @property
+    def arrays(self) -> EnvelopeArrays:
+        """They are its own, not copies."""
+        ranges, corrections = (self.centre, self.low, self.high, self.switches), self.corrections
+        arcs = NETWORK.weights if self.arcs is None else self.arcs
+        return EnvelopeArrays(*ranges, corrections.table, self.typical, arcs, corrections.rotor_unit)
+
+    def reaching(self, conditions: Floats) -> Self:
+        """A copy, grown by `reach`."""
+        grown = replace(self, low=self.low.copy(), high=self.high.copy())
+        reach(grown.arrays, conditions)
+        return grown
+
+
+@kernel
+def reach(envelope: EnvelopeArrays, conditions: Floats) -> None:
+    """Grow it toward the air of a flight whose mean `residuals.LEARNED_ON` these are. That takes a few flights."""
+    for air in (THETA, DELTA):
+        mean = envelope.centre[air] + conditions[air] * GIVEN_UNITS[1 + air]
+        envelope.low[air] -= GROWTH * max(envelope.low[air] - (mean - HALF_A_FLIGHTS_AIR[air]), 0.0)
+        envelope.high[air] += GROWTH * max(mean + HALF_A_FLIGHTS_AIR[air] - envelope.high[air], 0.0)
+
+
+@piece
+def given_scaling(envelope: EnvelopeArrays) -> tuple[Floats, Floats]:
+    """The centre and the unit of each of `terms.GIVEN`."""
+    usual, centres, units = envelope.centre, np.zeros(len(GIVEN_UNITS)), GIVEN_UNITS.copy()
+    for place, centre in enumerate(
+        (usual[CORRECTED_NG], usual[THETA], usual[DELTA], usual[MACH], 0.0, usual[ROTOR], usual[OIL_TEMP])
+    ):
+        centres[place] = centre
+    units[GIVEN_ROTOR] *= envelope.rotor_unit
+    return centres, units
+
+
+@piece
+def find_given(now: Conditions, envelope: EnvelopeArrays) -> Floats:
+    """Engines × blocks × `terms.GIVEN`: (quantity − centre) / unit."""
+    blocks, engines = now.regimes.shape
+    given, (centres, units) = np.empty((engines, blocks, len(GIVEN_UNITS))), given_scaling(envelope)
+    for engine in range(engines):
+        for block in range(blocks):
+            power, rise = now.corrected_ng[block, engine], now.rise[block, engine]
+            air = (now.theta[block], now.delta[block], now.mach[block])
+            for place, quantity in enumerate((power, *air, rise, now.rotor[block], now.oil_temp[block])):
+                given[engine, block, place] = (quantity - centres[place]) / units[place]
+            for place in OPTIONAL_GIVEN:
+                if np.isnan(given[engine, block, place]):
+                    given[engine, block, place] = 0.0
+            for switch in range(now.switches.shape[2]):
+                given[engine, block, FIRST_GIVEN_SWITCH + switch] = now.switches[block, engine, switch]
+    return given
+
+
+@bare_piece
+def weigh_blocks(now: Conditions, envelope: EnvelopeArrays, weights: Floats, novelty: Floats, usable: Bools) -> None:
+    """Fill each block's weight and novelty, and `usable`: blocks × engines, false where the baseline abstains.
+
+    weight  = 1 / (1 + (activity / HALF_WEIGHT_ACTIVITY)²)              of the busiest usable engine
+    novelty = max(√Σ (distance outside [low, high] / unit)² − NEAR, 0)  over THETA … ROTOR
+    """
+    blocks, engines = usable.shape
+    for block in range(blocks):
+        all_unlearned = True
+        for engine in range(engines):
+            all_unlearned &= _is_unlearned(now.switches[block, engine], envelope.switches)
+        of_power = busiest = 0.0
+        for engine in range(engines):
+            beyond = _beyond(now.corrected_ng[block, engine], envelope, CORRECTED_NG)
+            # A switch in a new position on one engine alone moves it against its siblings: no widening covers that.
+            is_apart = not all_unlearned and _is_unlearned(now.switches[block, engine], envelope.switches)
+            usable[block, engine] = now.working[block, engine] and beyond < MAX_POWER_NOVELTY and not is_apart
+            if usable[block, engine]:
+                of_power, busiest = max(of_power, beyond), max(busiest, now.activity[block, engine])
+        squares = of_power**2
+        for quantity, value in enumerate((now.theta[block], now.delta[block], now.mach[block])):
+            squares += _beyond(value, envelope, quantity) ** 2
+        squares += (_beyond(now.rotor[block], envelope, ROTOR) / envelope.rotor_unit) ** 2
+        unknown = now.guessed[block] or all_unlearned
+        for engine in range(engines):
+            usable[block, engine] &= squares < MAX_NOVELTY**2 and not (unknown and engines == 1)
+        weights[block] = 1 / (1 + (busiest / HALF_WEIGHT_ACTIVITY) ** 2)
+        novelty[block] = UNKNOWN_NOVELTY if unknown else max(np.sqrt(squares) - NEAR, 0.0)
+
+
+@piece
+def _beyond(value: float, envelope: EnvelopeArrays, quantity: int) -> float:
+    """How far a value lies outside its learned range, in NOVELTY_UNITS."""
+    excess = max(envelope.low[quantity] - value, value - envelope.high[quantity])
+    return float(excess / NOVELTY_UNITS[quantity]) if excess > 0 else 0.0
+
+
+@piece
+def _is_unlearned(switches: Floats, learned: Floats) -> bool:
+    """Whether any of one engine's switches is in a position that was never learned."""
+    outside = False
+    for switch in range(len(switches)):
+        outside |= not learned[0, switch] - SWITCH_SLACK <= switches[switch] <= learned[1, switch] + SWITCH_SLACK
+    return outside

@@ -1,0 +1,118 @@
+"""From screened blocks to residuals: how far each channel of each engine is from what its map expects.
+
+For one engine and channel, with x the block's mean, and θ and δ the inlet's temperature and pressure ratios:
+
+    ratio    = (x + zero) / (θ^a δ^b · typical)
+    target   = 200 (√ratio − 1) in the gas path, else 100 (ratio − 1)      in %
+    residual = target − Σ weight · term                                     over `terms.TERMS`
+
+A turboprop's torque is first multiplied by the propeller's speed over its usual speed, so that it stands for power.
+The root is taken because sensor noise is additive and faults are proportional: it keeps both nearly even.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from turbotrend.baseline.conditions import Conditions, find_conditions, value_in
+from turbotrend.baseline.envelope import EnvelopeArrays, find_divisors, find_given, weigh_blocks
+from turbotrend.baseline.screening import BlockArrays
+from turbotrend.baseline.sensor_set import SensorColumns
+from turbotrend.baseline.terms import find_terms, term_place
+from turbotrend.core.arrays import Bools, Floats, Ints
+from turbotrend.core.compiled import bare_piece, kernel
+
+LEARNED_ON = ("warmth", "pressure", "power")  # the conditions whose effect goes on being learned, in service
+LEARNED_TERMS = tuple(map(term_place, LEARNED_ON))
+
+
+class Regressors(NamedTuple):
+    """Blocks as the baseline sees them. The first two are engines × blocks × (terms or channels)."""
+
+    terms: Floats
+    targets: Floats  # in %, corrected; NaN where the baseline abstains
+    weights: Floats  # of each block: lower in a transient
+    novelty: Floats  # of each block: zero inside the learned conditions
+    usable: Bools  # blocks × engines: where the baseline does not abstain
+
+
+class Residuals(NamedTuple):
+    seconds: Floats
+    values: Floats  # blocks × the sensor set's signals, in %; NaN where the baseline abstains
+    weights: Floats
+    novelty: Floats
+    conditions: Floats  # blocks × LEARNED_ON, in the units of `terms.GIVEN`: the mean of the usable engines
+
+
+@kernel
+def find_residuals(
+    blocks: BlockArrays, columns: SensorColumns, envelope: EnvelopeArrays, maps: Floats, held: Floats, neurons: Floats
+) -> Residuals:
+    """Of a flight's next blocks. `maps` is engines × terms × channels. `held` and `neurons` are moved on."""
+    now = find_conditions(blocks, columns, held)
+    return residuals_of(blocks.seconds, find_regressors(blocks, now, columns.measured, envelope, neurons), maps)
+
+
+@kernel
+def find_regressors(
+    blocks: BlockArrays, now: Conditions, measured: Ints, envelope: EnvelopeArrays, neurons: Floats
+) -> Regressors:
+    """`measured` is engines × channels: their columns in the blocks. `neurons` are moved on."""
+    count, (engines, channels) = len(blocks.seconds), measured.shape
+    terms = find_terms(blocks.seconds, find_given(now, envelope), now.regimes, neurons, envelope.arcs)
+    weights, novelty, usable = np.empty(count), np.empty(count), np.empty((count, engines), np.bool_)
+    weigh_blocks(now, envelope, weights, novelty, usable)
+    divisors = find_divisors(now.theta, now.delta, now.rotor, envelope.corrections)
+    targets = np.full((engines, count, channels), np.nan)
+    _fill_targets(blocks.values, measured, usable, divisors, envelope, targets)
+    return Regressors(terms, targets, weights, novelty, usable)
+
+
+@bare_piece
+def _fill_targets(
+    values: Floats, measured: Ints, usable: Bools, divisors: Floats, envelope: EnvelopeArrays, targets: Floats
+) -> None:
+    """By the equations at the top, where `usable`. `divisors` is blocks × channels: θ^a δ^b."""
+    engines, blocks, channels = targets.shape
+    for engine in range(engines):
+        for block in range(blocks):
+            for channel in range(channels if usable[block, engine] else 0):
+                correction, value = envelope.corrections[channel], value_in(values, block, measured[engine, channel])
+                ratio = (value + correction.zero) / (divisors[block, channel] * envelope.typical[channel])
+                if correction.in_gas_path:
+                    ratio = 2 * np.sqrt(0.0 if ratio < 0 else ratio) - 1
+                targets[engine, block, channel] = 100 * (ratio - 1)
+
+
+@kernel
+def residuals_of(seconds: Floats, regressors: Regressors, maps: Floats) -> Residuals:
+    terms, usable = regressors.terms, regressors.usable
+    conditions = np.empty((len(seconds), len(LEARNED_TERMS)))
+    for block in range(len(seconds)):
+        for place, term in enumerate(LEARNED_TERMS):
+            total, count = 0.0, 0
+            for engine in range(len(terms)):
+                if usable[block, engine]:
+                    total, count = total + terms[engine, block, term], count + 1
+            conditions[block, place] = total / max(count, 1)
+    values = subtract(terms, regressors.targets, maps)
+    return Residuals(seconds, values, regressors.weights, regressors.novelty, conditions)
+
+
+@kernel
+def subtract(terms: Floats, targets: Floats, maps: Floats) -> Floats:
+    """Blocks × signals: target − Σ weight · term, in %.
+
+    `terms` is engines × blocks × terms, `targets` engines × blocks × channels, and `maps` has the weights, as engines ×
+    terms × channels. Not a matrix product, whose rounding would depend on how many blocks come at once.
+    """
+    engines, blocks, channels = targets.shape
+    residuals = np.empty((blocks, engines * channels))
+    for engine in range(engines):
+        for block in range(blocks):
+            for channel in range(channels):
+                residual = targets[engine, block, channel]
+                for term in range(0 if np.isnan(residual) else terms.shape[2]):
+                    residual -= terms[engine, block, term] * maps[engine, term, channel]
+                residuals[block, engine * channels + channel] = residual
+    return residuals

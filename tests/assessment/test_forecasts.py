@@ -4,7 +4,7 @@ from scipy import stats
 
 from tests.monitor.years import LEARN, engines_of, shifted, step, watched, year
 from turbotrend.assessment.forecasts import by_wear, or_faster, time_to_use_margin
-from turbotrend.assessment.outlook import find_trends
+from turbotrend.assessment.trends import find_trends
 from turbotrend.monitor.logbook import Deviation, EngineFlight
 from turbotrend.sim.faults import Fault
 from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse

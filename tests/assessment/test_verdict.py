@@ -194,7 +194,10 @@ def test_a_dismissed_drift_and_its_time_left_stay_in_the_headline_beside_any_oth
 def test_confirmed_wear_is_planned_for_and_a_confirmed_fault_is_mended():
     moment, found = Moment("log", 0, 0, None), Confirmation("compressor", "Bo", datetime(2026, 5, 1))
     alerts = (Alert(1, kind, ["tgt"], moment, moment, "") for kind in (Kind.WEAR, Kind.TREND))
-    assert [AlertOnRecord(alert, confirmed=found).told.checks[0].split()[0] for alert in alerts] == ["Plan", "Mend"]
+    assert [AlertOnRecord(alert, confirmed=found).as_reviewed.checks[0].split()[0] for alert in alerts] == [
+        "Plan",
+        "Mend",
+    ]
 
 
 def test_wear_is_rounded_once_as_its_alert_rounds_it():

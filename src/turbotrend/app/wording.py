@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from turbotrend.assessment.deadline import NOW_HOURS
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.sentences import MEANINGS as MEANINGS
 from turbotrend.assessment.sentences import cause_in_words as cause_in_words
@@ -96,8 +97,8 @@ def time_left(forecast: TimeToLimit, brief: bool = False) -> str:
     if forecast.hours is None or forecast.low is None or forecast.high is None:
         bound = f"At least {hours(forecast.at_least)}" if forecast.at_least else "No forecast"
         return f"{bound}: {forecast.declined}"
-    if forecast.hours < 0.05:
-        return "Reached" if forecast.high < 0.05 else "About now"
+    if forecast.hours < NOW_HOURS:
+        return "Reached" if forecast.high < NOW_HOURS else "About now"
     median = hours(forecast.hours)
     return f"{median} ({span(forecast)})" if brief else f"About {median} (90 % range: {span(forecast)})"
 

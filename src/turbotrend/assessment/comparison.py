@@ -10,7 +10,7 @@ from statistics import median
 from typing import NamedTuple
 
 from turbotrend.assessment.cruise import CruisePoint, RunningLine
-from turbotrend.assessment.differences import Comparison, Difference, apart, is_worse
+from turbotrend.assessment.differences import Comparison, Difference, is_worse, notable_difference
 from turbotrend.assessment.results import Engine
 from turbotrend.core.atmosphere import STANDARD_TEMP_K
 from turbotrend.core.numbers import MAD_TO_SIGMA
@@ -20,14 +20,15 @@ from turbotrend.core.wording import counted
 MOST_POWER_GAP = 0.05  # as 5 % of corrected speed, or about 40 % of torque: the usual running line holds no further
 SLOPE_ERROR = 0.35  # so much of what that line adds or takes may be wrong
 SAME_DAY = timedelta(hours=12)  # siblings' power checks are often made one after the other
-TAKE_AIR = ("bleed", "anti_ice", "particle_separator")
-FEWEST_OTHERS, MOST_OTHERS = 3, 60  # in the fleet: for an engine to stand out; that are used, the nearest in power
+AIR_SWITCHES = ("bleed", "anti_ice", "particle_separator")
+FEWEST_OTHERS = 3  # engines in the fleet, for one to stand out among them
+MOST_OTHERS = 60  # of a larger fleet, those nearest in power are used
 OUTLIER_SIGMAS = 3.5  # of the other engines' scatter, within which an engine does not stand out
 ANOTHER_TYPE = {"ng": 1.12, "tgt": 1.15, "fuel_flow": 1.3, "p3": 1.3}  # ratios of levels that no fault explains
 
 
-class _Other(NamedTuple):
-    """Another engine, at one point or in the middle of several."""
+class _Peer(NamedTuple):
+    """Another engine on its running line, at one cruise point or at the median of several."""
 
     engine: Engine
     power: float
@@ -35,19 +36,25 @@ class _Other(NamedTuple):
     theta: float  # of its air; 1 where that is not known
 
 
-class _Against(NamedTuple):
+class _ChannelComparison(NamedTuple):
     """One channel at one of the engine's points."""
 
     value: float
     others: list[tuple[float, Engine]]  # at that point's power and in its air, the lowest first
-    doubt: float  # how wrong that may have made them
+    uncertainty: float  # how far bringing them there may have put them out
 
     @property
-    def middle(self) -> float:
+    def median_of_others(self) -> float:
         return median(value for value, _ in self.others)
 
     def difference(self, channel: str, stands_out: bool) -> Difference:
-        figures = (self.value, self.middle, self.value - self.middle, self.others[0][0], self.others[-1][0])
+        figures = (
+            self.value,
+            self.median_of_others,
+            self.value - self.median_of_others,
+            self.others[0][0],
+            self.others[-1][0],
+        )
         value, others, difference, lowest, highest = (round(figure, 4) + 0.0 for figure in figures)
         return Difference(channel, value, others, difference, lowest, highest, len(self.others), stands_out)
 
@@ -65,20 +72,22 @@ class Peers:
             self._by_aircraft.setdefault(engine.aircraft, []).append(engine)
 
     def compared(self, engine: Engine) -> Engine:
-        """One of the fleet, with its comparison if it is to have one."""
+        """One of the fleet's engines, with its comparison if it is still learning."""
         if not is_compared(engine):
             return engine
-        line, points = self._lines[engine.aircraft], self._with_power(engine)
+        line, points = self._lines[engine.aircraft], self._points_with_power(engine)
         siblings = [other for other in self._by_aircraft[engine.aircraft] if other.position != engine.position]
-        beside = _middle([(point, power, _beside(point, power, siblings, line)) for point, power in points], line)
-        in_fleet, on_aircraft, remarks = self._in_fleet(engine), [], []
-        for name, against in beside.items():
-            far = _far_sibling(name, against, engine.profile)
-            is_odd = far is not None and self._is_the_odd_one(engine, name, against)
-            on_aircraft.append(against.difference(name, is_odd))
+        beside = _median_comparisons(
+            [(point, power, _siblings_at(point, power, siblings, line)) for point, power in points], line
+        )
+        in_fleet, on_aircraft, remarks = self._differences_from_fleet(engine), [], []
+        for name, comparison in beside.items():
+            far = _far_sibling(name, comparison, engine.profile)
+            is_odd = far is not None and self._is_the_odd_one(engine, name, comparison)
+            on_aircraft.append(comparison.difference(name, is_odd))
             if far and is_odd:
-                remarks.append(_of_sibling(name, against.value, *far, engine, line))
-        remarks += [_of_fleet(each, engine, line) for each in in_fleet if each.stands_out]
+                remarks.append(_remark_on_sibling(name, comparison.value, *far, engine, line))
+        remarks += [_remark_on_fleet(each, engine, line) for each in in_fleet if each.stands_out]
 
         not_compared = []
         if siblings and not beside:
@@ -90,26 +99,30 @@ class Peers:
         found = Comparison(line.held_equal, len(points), on_aircraft, in_fleet, remarks, not_compared)
         return replace(engine, comparison=found)
 
-    def _with_power(self, engine: Engine) -> list[tuple[CruisePoint, float]]:
+    def _points_with_power(self, engine: Engine) -> list[tuple[CruisePoint, float]]:
         line = self._lines[engine.aircraft]
         return [(point, power) for point in _points(engine) if (power := line.power(point)) is not None]
 
-    def _in_fleet(self, engine: Engine) -> list[Difference]:
+    def _differences_from_fleet(self, engine: Engine) -> list[Difference]:
         others = self._others_like(engine)
-        points = [(point, power, others) for point, power in self._with_power(engine) if _has_air(point)]
-        among = _middle(points, self._lines[engine.aircraft])
+        points = [(point, power, others) for point, power in self._points_with_power(engine) if _has_air(point)]
+        among = _median_comparisons(points, self._lines[engine.aircraft])
         return [each.difference(name, _stands_out(name, each, engine.profile)) for name, each in among.items()]
 
-    def _is_the_odd_one(self, engine: Engine, channel: str, against: _Against) -> bool:
+    def _is_the_odd_one(self, engine: Engine, channel: str, comparison: _ChannelComparison) -> bool:
         """Twins differ from each other alike. The fleet may tell which is odd; else it is the one that looks worse."""
-        (value, sibling), *more = against.others
-        if more or not is_compared(sibling):
+        (value, sibling), *other_siblings = comparison.others
+        if other_siblings or not is_compared(sibling):
             return True
-        own, its = (
-            any(found.stands_out for found in self._in_fleet(each) if found.channel == channel)
+        it_stands_out, sibling_stands_out = (
+            any(
+                difference.stands_out
+                for difference in self._differences_from_fleet(each)
+                if difference.channel == channel
+            )
             for each in (engine, sibling)
         )
-        return own if own != its else is_worse(channel, against.value - value)
+        return it_stands_out if it_stands_out != sibling_stands_out else is_worse(channel, comparison.value - value)
 
     @cached_property
     def _lines(self) -> dict[str, RunningLine]:
@@ -119,44 +132,52 @@ class Peers:
         }
 
     @cached_property
-    def _in_known_air(self) -> dict[str, _Other]:
+    def _peers(self) -> dict[str, _Peer]:
         """By id, each engine whose air was measured."""
-        found = {}
+        by_id = {}
         for aircraft, engines in self._by_aircraft.items():
             line = self._lines[aircraft]
             for engine in engines:
-                if own := [at for point in _points(engine) if _has_air(point) and (at := _at(point, engine, line))]:
-                    names = {name for at in own for name in at.levels}
-                    levels = {name: median(at.levels[name] for at in own if name in at.levels) for name in names}
-                    found[engine.id] = _Other(
-                        engine, median(at.power for at in own), levels, median(at.theta for at in own)
+                if at_points := [
+                    peer for point in _points(engine) if _has_air(point) and (peer := _as_peer(point, engine, line))
+                ]:
+                    names = {name for peer in at_points for name in peer.levels}
+                    levels = {
+                        name: median(peer.levels[name] for peer in at_points if name in peer.levels) for name in names
+                    }
+                    by_id[engine.id] = _Peer(
+                        engine,
+                        median(peer.power for peer in at_points),
+                        levels,
+                        median(peer.theta for peer in at_points),
                     )
-        return found
+        return by_id
 
     @cached_property
-    def _by_type(self) -> dict[object, list[_Other]]:
+    def _by_type(self) -> dict[object, list[_Peer]]:
         """The same engines, in order of power."""
-        found: dict[object, list[_Other]] = {}
-        for other in sorted(self._in_known_air.values(), key=lambda other: (other.power, other.engine.id)):
+        found: dict[object, list[_Peer]] = {}
+        for other in sorted(self._peers.values(), key=lambda other: (other.power, other.engine.id)):
             found.setdefault(self._type_of(other.engine.aircraft), []).append(other)
         return found
 
     def _type_of(self, aircraft: str) -> object:
+        """A key that is the same for aircraft whose engines can be compared."""
         profile, held_equal, by_propeller = self._lines[aircraft]
         engines = len(self._by_aircraft[aircraft]) if _is_generic(profile) else None
         units = profile.channels[held_equal].unit, profile.channels["np"].unit
         return profile.name, profile.engine_type, engines, held_equal, by_propeller, units
 
-    def _others_like(self, engine: Engine) -> list[_Other]:
-        if (own := self._in_known_air.get(engine.id)) is None:
+    def _others_like(self, engine: Engine) -> list[_Peer]:
+        if (itself := self._peers.get(engine.id)) is None:
             return []
         of_type = self._by_type[self._type_of(engine.aircraft)]
-        place = bisect_left(of_type, own.power, key=lambda other: other.power)
+        place = bisect_left(of_type, itself.power, key=lambda other: other.power)
         around = of_type[max(place - MOST_OTHERS, 0) : place + MOST_OTHERS]
-        nearest = sorted(around, key=lambda other: abs(other.power - own.power))[:MOST_OTHERS]
-        near = (other for other in nearest if abs(other.power - own.power) <= MOST_POWER_GAP)
+        nearest = sorted(around, key=lambda other: abs(other.power - itself.power))[:MOST_OTHERS]
+        near = (other for other in nearest if abs(other.power - itself.power) <= MOST_POWER_GAP)
         others = [other for other in near if other.engine.aircraft != engine.aircraft]
-        return [other for other in others if _may_be_alike(own, other)] if _is_generic(engine.profile) else others
+        return [other for other in others if _may_be_alike(itself, other)] if _is_generic(engine.profile) else others
 
 
 def _points(engine: Engine) -> list[CruisePoint]:
@@ -168,11 +189,11 @@ def _has_air(point: CruisePoint) -> bool:
 
 
 def _is_generic(profile: Profile) -> bool:
-    """Then nobody has said which of the fleet's engines are of one type."""
+    """Whether it is a built-in profile of a whole class, which does not say that two engines are of one type."""
     return profile.name == profile.engine_type
 
 
-def _may_be_alike(one: _Other, other: _Other) -> bool:
+def _may_be_alike(one: _Peer, other: _Peer) -> bool:
     shared = (name for name in ANOTHER_TYPE if name in one.levels and name in other.levels)
     return all(
         other.levels[name] / ANOTHER_TYPE[name] <= one.levels[name] <= other.levels[name] * ANOTHER_TYPE[name]
@@ -180,14 +201,14 @@ def _may_be_alike(one: _Other, other: _Other) -> bool:
     )
 
 
-def _at(point: CruisePoint, engine: Engine, line: RunningLine) -> _Other | None:
+def _as_peer(point: CruisePoint, engine: Engine, line: RunningLine) -> _Peer | None:
     if (power := line.power(point)) is None:
         return None
     levels = {name: line.level(point, power, name) for name in line.channels(point)}
-    return _Other(engine, power, levels, point.air.theta or 1.0)
+    return _Peer(engine, power, levels, point.air.theta or 1.0)
 
 
-def _beside(point: CruisePoint, power: float, siblings: Sequence[Engine], line: RunningLine) -> list[_Other]:
+def _siblings_at(point: CruisePoint, power: float, siblings: Sequence[Engine], line: RunningLine) -> list[_Peer]:
     """Each sibling at the same time or else on the same day, if it was at a like power and gave the same air."""
 
     def time_apart(other: CruisePoint) -> timedelta:
@@ -200,37 +221,41 @@ def _beside(point: CruisePoint, power: float, siblings: Sequence[Engine], line: 
         return SAME_DAY if point.log == other.log else timedelta.max
 
     def is_alike(other: CruisePoint) -> bool:
-        same_switches = all(abs(point.values.get(name, 0) - other.values.get(name, 0)) < 0.5 for name in TAKE_AIR)
+        same_switches = all(abs(point.values.get(name, 0) - other.values.get(name, 0)) < 0.5 for name in AIR_SWITCHES)
         return same_switches and time_apart(other) <= SAME_DAY
 
-    found = []
+    peers = []
     for sibling in siblings:
         alike = sorted(filter(is_alike, _points(sibling)), key=time_apart)
-        nearest_first = (_at(each, sibling, line) for each in alike)
-        found += [at for at in nearest_first if at and abs(at.power - power) <= MOST_POWER_GAP][:1]
-    return found
+        nearest_first = (_as_peer(each, sibling, line) for each in alike)
+        peers += [peer for peer in nearest_first if peer and abs(peer.power - power) <= MOST_POWER_GAP][:1]
+    return peers
 
 
-def _middle(points: Sequence[tuple[CruisePoint, float, list[_Other]]], line: RunningLine) -> Mapping[str, _Against]:
-    """By channel, the point whose difference is the median. Of two, it is the smaller: one slip must not decide."""
-    by_channel: dict[str, list[_Against]] = {}
-    for point, power, others in points:
+def _median_comparisons(
+    points: Sequence[tuple[CruisePoint, float, list[_Peer]]], line: RunningLine
+) -> Mapping[str, _ChannelComparison]:
+    """Compare each of an engine's points, given with its power, with its peers. Returns each channel's median."""
+    by_channel: dict[str, list[_ChannelComparison]] = {}
+    for point, power, peers in points:
         for name in line.channels(point):
-            if having := [other for other in others if name in other.levels]:
-                unit, zero = line.value(1.0, point, power, name), line.correction(name).zero
-                values = [(other.levels[name] * (unit + zero) - zero, other.engine) for other in having]
-                doubt = _doubt(name, point, power, having, line)
-                against = _Against(point.values[name], sorted(values, key=lambda each: each[0]), doubt)
-                by_channel.setdefault(name, []).append(against)
-    found = {}
-    for name, each in by_channel.items():
-        in_order = sorted(((against.value - against.middle, place) for place, against in enumerate(each)))
-        _, place = min(in_order[(len(each) - 1) // 2 : len(each) // 2 + 1], key=lambda entry: abs(entry[0]))
-        found[name] = each[place]
-    return found
+            if having := [peer for peer in peers if name in peer.levels]:
+                factor, zero = line.factor(point, power, name), line.correction(name).zero
+                values = [(peer.levels[name] * factor - zero, peer.engine) for peer in having]
+                values.sort(key=lambda each: each[0])
+                uncertainty = _uncertainty(name, point, power, having, line)
+                by_channel.setdefault(name, []).append(_ChannelComparison(point.values[name], values, uncertainty))
+    return {name: _median_one(comparisons) for name, comparisons in by_channel.items()}
 
 
-def _doubt(channel: str, point: CruisePoint, power: float, others: Sequence[_Other], line: RunningLine) -> float:
+def _median_one(comparisons: list[_ChannelComparison]) -> _ChannelComparison:
+    """Of an even number, the smaller of the middle two differences is taken: one slip must not decide."""
+    in_order = sorted(comparisons, key=lambda each: each.value - each.median_of_others)
+    middle = in_order[(len(in_order) - 1) // 2 : len(in_order) // 2 + 1]
+    return min(middle, key=lambda each: abs(each.value - each.median_of_others))
+
+
+def _uncertainty(channel: str, point: CruisePoint, power: float, others: Sequence[_Peer], line: RunningLine) -> float:
     """How much of a difference may be due to the others' power or air."""
     known = line.profile.channels[channel]
     if known.unit == "degC" and not known.correction:  # oil follows the weather, by at most a degree for a degree
@@ -239,28 +264,33 @@ def _doubt(channel: str, point: CruisePoint, power: float, others: Sequence[_Oth
     return SLOPE_ERROR * line.slope(channel) * gap * abs(point.values[channel] + line.correction(channel).zero)
 
 
-def _far_sibling(channel: str, against: _Against, profile: Profile) -> tuple[float, Engine] | None:
+def _far_sibling(channel: str, comparison: _ChannelComparison, profile: Profile) -> tuple[float, Engine] | None:
     """The sibling that it is furthest from, if it is the odd one of the aircraft's engines and that is far."""
-    value, values = against.value, [each for each, _ in against.others]
-    far = max(against.others, key=lambda other: abs(other[0] - value))
+    value, values = comparison.value, [each for each, _ in comparison.others]
+    far = max(comparison.others, key=lambda other: abs(other[0] - value))
     if min(values) < value < max(values):
         return None
     if channel == "vibration":  # only the roughest engine is of interest, however the others lie
         is_odd = value > far[0]
     else:
-        is_odd = len(values) == 1 or abs(value - against.middle) >= abs(far[0] - median([value, *values]))
-    is_far = abs(value - far[0]) > apart(profile.channels[channel], value, far[0]) + against.doubt
+        is_odd = len(values) == 1 or abs(value - comparison.median_of_others) >= abs(far[0] - median([value, *values]))
+    is_far = abs(value - far[0]) > notable_difference(profile.channels[channel], value, far[0]) + comparison.uncertainty
     return far if is_odd and is_far else None
 
 
-def _stands_out(channel: str, against: _Against, profile: Profile) -> bool:
-    middle = against.middle
-    spread = median(abs(value - middle) for value, _ in against.others) if len(against.others) >= FEWEST_OTHERS else inf
-    least = (
-        max(apart(profile.channels[channel], against.value, middle), OUTLIER_SIGMAS * MAD_TO_SIGMA * spread)
-        + against.doubt
+def _stands_out(channel: str, comparison: _ChannelComparison, profile: Profile) -> bool:
+    usual = comparison.median_of_others
+    spread = (
+        median(abs(value - usual) for value, _ in comparison.others) if len(comparison.others) >= FEWEST_OTHERS else inf
     )
-    return abs(against.value - middle) > least and (channel != "vibration" or against.value > middle)
+    least = (
+        max(
+            notable_difference(profile.channels[channel], comparison.value, usual),
+            OUTLIER_SIGMAS * MAD_TO_SIGMA * spread,
+        )
+        + comparison.uncertainty
+    )
+    return abs(comparison.value - usual) > least and (channel != "vibration" or comparison.value > usual)
 
 
 def at_equal(held_equal: str, profile: Profile) -> str:
@@ -268,16 +298,18 @@ def at_equal(held_equal: str, profile: Profile) -> str:
     return f"at equal {'power' if is_power else profile.channels[held_equal].label}"
 
 
-def _of_sibling(channel: str, value: float, other: float, sibling: Engine, engine: Engine, line: RunningLine) -> str:
+def _remark_on_sibling(
+    channel: str, value: float, other: float, sibling: Engine, engine: Engine, line: RunningLine
+) -> str:
     said = _in_words(channel, value, other, f"engine {sibling.position}'s", engine)
     return f"{said}, {at_equal(line.held_equal, engine.profile)}."
 
 
-def _of_fleet(found: Difference, engine: Engine, line: RunningLine) -> str:
-    whose = f"the median of {counted(found.engines, 'engine')} on other aircraft"
-    said = _in_words(found.channel, found.value, found.others, whose, engine)
-    doubt = ", if they are of one type" * _is_generic(engine.profile)
-    return f"{said}, {at_equal(line.held_equal, engine.profile)} and in the same air{doubt}."
+def _remark_on_fleet(difference: Difference, engine: Engine, line: RunningLine) -> str:
+    whose = f"the median of {counted(difference.engines, 'engine')} on other aircraft"
+    said = _in_words(difference.channel, difference.value, difference.others, whose, engine)
+    proviso = ", if they are of one type" if _is_generic(engine.profile) else ""
+    return f"{said}, {at_equal(line.held_equal, engine.profile)} and in the same air{proviso}."
 
 
 def _in_words(channel: str, value: float, other: float, whose: str, engine: Engine) -> str:

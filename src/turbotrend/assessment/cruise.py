@@ -12,7 +12,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import takewhile
 from typing import NamedTuple, Self
 
 from turbotrend.assessment.coverage import Coverage
@@ -52,33 +51,40 @@ class RecentCruise:
 
     @classmethod
     def of(
-        cls, position: int, flights: Sequence[Flight], checked: Coverage, queries: Sequence[Query], monitor: MonitorView
+        cls,
+        position: int,
+        flights: Sequence[Flight],
+        coverage: Coverage,
+        queries: Sequence[Query],
+        monitor: MonitorView,
     ) -> Self:
         """`flights` are this engine's."""
-        since = flights[checked.first_flight :]
+        since = flights[coverage.first_flight :]
         if flights and monitor.training(position):
             first = monitor.first_training_flight()
-            since = _back_to(first, flights) if first else []
+            since = _flights_from(first, flights) if first else []
         queried = {(query.log, query.seconds) for query in queries if query.channel != "engine_hours"}
         points, is_superseded = list[CruisePoint](), False
-        for flight in takewhile(lambda _: len(points) < LATEST_POINTS, reversed(since)):
-            own = flight.engines[position]
+        for flight in reversed(since):
+            if len(points) == LATEST_POINTS:
+                break
+            entry = flight.engines[position]
             is_queried = flight.is_reading and (flight.log, round(flight.last_s, 3)) in queried
-            if own.cruise and own.was_at_power and not (is_queried or is_superseded):
-                at = flight.log, flight.time(flight.first_s), own.cruise.seconds
-                points.append(CruisePoint(*at, own.cruise.values, InletAir.of(own.cruise.values)))
+            if entry.cruise and entry.was_at_power and not (is_queried or is_superseded):
+                start, values = flight.time(flight.first_s), entry.cruise.values
+                points.append(CruisePoint(flight.log, start, entry.cruise.seconds, values, InletAir.of(values)))
             is_superseded = flight.part > 0  # a flight's last log has the point of the whole
-        return cls(points[::-1], checked.status is Status.LEARNING)
+        return cls(points[::-1], coverage.status is Status.LEARNING)
 
 
-def _back_to(first: Flight, flights: Sequence[Flight]) -> Sequence[Flight]:
+def _flights_from(first: Flight, flights: Sequence[Flight]) -> Sequence[Flight]:
     """The flights from this one on. Where the engine was not in it, those that are not known to be earlier."""
     places = [place for place, flight in enumerate(flights) if flight.key == first.key]
     return flights[places[-1] :] if places else [flight for flight in flights if not flight.key.is_before(first.key)]
 
 
 class RunningLine(NamedTuple):
-    """Of one aircraft's engines."""
+    """The usual running line of one aircraft's engines, by the equation at the top of this file."""
 
     profile: Profile
     held_equal: str  # "torque", "fan_speed", or "ng" where power is not recorded
@@ -96,7 +102,7 @@ class RunningLine(NamedTuple):
         return cls(profile, power if have_all(power) else "ng", is_turboprop and have_all(power) and have_all("np"))
 
     def channels(self, point: CruisePoint) -> list[str]:
-        """Those that are compared."""
+        """The channels of a point that are compared."""
         compared = (name for name, each in self.profile.channels.items() if each.role in (Role.POWER, Role.RESPONSE))
         return [name for name in compared if name in point.values and name != self.held_equal]
 
@@ -107,17 +113,13 @@ class RunningLine(NamedTuple):
         return self.profile.channels[channel].correction or UNCORRECTED
 
     def power(self, point: CruisePoint) -> float | None:
-        """None if the point does not tell."""
+        """Where on the line a point lies; None if it lacks the channel that is held equal."""
         held = point.values.get(self.held_equal, 0) * (point.values.get("np", 0) if self.by_propeller else 1)
         corrected = held / point.air.divisor(self.correction(self.held_equal))
         return math.log(corrected) / self.slope(self.held_equal) if corrected > 0 else None
 
     def level(self, point: CruisePoint, power: float, channel: str) -> float:
-        return (point.values[channel] + self.correction(channel).zero) / self._factor(point, power, channel)
+        return (point.values[channel] + self.correction(channel).zero) / self.factor(point, power, channel)
 
-    def value(self, level: float, point: CruisePoint, power: float, channel: str) -> float:
-        """What an engine of this level would read at this point."""
-        return level * self._factor(point, power, channel) - self.correction(channel).zero
-
-    def _factor(self, point: CruisePoint, power: float, channel: str) -> float:
+    def factor(self, point: CruisePoint, power: float, channel: str) -> float:
         return point.air.divisor(self.correction(channel)) * math.exp(self.slope(channel) * power)

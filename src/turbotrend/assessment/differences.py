@@ -6,8 +6,8 @@ from turbotrend.core.channels import Channel
 from turbotrend.core.results import BaseResult
 
 # Sound engines differ by their build and their gauges. `benchmarks/first_flight.py` counts how often they pass these.
-APART_DEGREES = {"tgt": 45.0, "oil_temp": 20.0}  # °C
-APART_SHARES = {"ng": 0.035, "fuel_flow": 0.12, "p3": 0.08, "oil_pressure": 0.25}  # of the lower of the two values
+NOTABLE_DEGREES = {"tgt": 45.0, "oil_temp": 20.0}  # °C
+NOTABLE_SHARES = {"ng": 0.035, "fuel_flow": 0.12, "p3": 0.08, "oil_pressure": 0.25}  # of the lower of the two values
 OTHER_DEGREES, OTHER_SHARE = 30.0, 1.0  # so vibration must be double
 LEAST_VIBRATION = 2.0  # mm/s: two engines that both run smoothly may differ by any ratio
 LOW_IS_WORSE = ("p3", "oil_pressure")
@@ -40,11 +40,11 @@ class Comparison(BaseResult):
     is_trend: bool = False  # it never is
 
 
-def apart(channel: Channel, one: float, other: float) -> float:
+def notable_difference(channel: Channel, one: float, other: float) -> float:
     """The difference between two such values from which it is worth a look, in canonical units."""
     if channel.unit == "degC":
-        return APART_DEGREES.get(channel.name, OTHER_DEGREES)
-    by_share = APART_SHARES.get(channel.name, OTHER_SHARE) * min(abs(one), abs(other))
+        return NOTABLE_DEGREES.get(channel.name, OTHER_DEGREES)
+    by_share = NOTABLE_SHARES.get(channel.name, OTHER_SHARE) * min(abs(one), abs(other))
     return max(by_share, LEAST_VIBRATION) if channel.name == "vibration" else by_share
 
 

@@ -20,6 +20,7 @@ from turbotrend.monitor.logbook import EngineFlight, Flight
 
 ByChannel = dict[str, float]  # in canonical units; a channel with no figure is left out
 DECIMALS = 4
+ROUNDING_S = 0.001  # a moment's seconds are rounded to this
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,11 @@ def flight_rows(engine: Engine, serials: Sequence[str | None] = ()) -> Iterator[
         parts = engine.flights[number:end]
         alerts = [alert for part in parts for alert in raised.get(part.log, ()) if _was_raised_in(alert, part)]
         at = parts[0].end(engine.position)
-        asked = queries.get((at.log, at.time, at.seconds), [])
-        if parts[0].is_reading and not (parts[0].engines[engine.position].cruise or alerts or asked):
+        its_queries = queries.get((at.log, at.time, at.seconds), [])
+        if parts[0].is_reading and not (parts[0].engines[engine.position].cruise or alerts or its_queries):
             continue
         serial = serials[number] if serials else None
-        yield _row(engine, number, serial, parts, alerts, asked, number in queried_checks)
+        yield _row(engine, number, serial, parts, alerts, its_queries, number in queried_checks)
 
 
 def _row(
@@ -96,18 +97,24 @@ def _row(
 ) -> FlightRow:
     flight, profile = parts[0], engine.profile
     entries = [part.engines[engine.position] for part in parts]
-    whole, is_recorded = entries[-1], not flight.is_reading
-    cruise, take_off = (point.values if point else {} for point in (whole.cruise, whole.take_off))
+    last_part, is_recorded = entries[-1], not flight.is_reading
+    cruise, take_off = (point.values if point else {} for point in (last_part.cruise, last_part.take_off))
     air = InletAir.of(cruise)
     limits = take_off_limits(profile, take_off)
     check = _worst_check(entries)
     outcome, declined = check.outcome(is_check_queried) if check else (None, None)
     timed = {name: value for entry in entries for name, value in entry.timed.items()}
-    checked = next((entry for entry in reversed(entries) if entry.deviations), whole)
-    notes = [*queries, *_of_cruise(whole, air, is_recorded), *_of_take_off(whole, is_recorded, profile)]
-    notes += [f"No margin to the chart{', in part' * bool(check and check.left)}: {declined}."] * bool(declined)
-    notes += ["No deviations: there is no baseline yet."] * (not checked.deviations and _is_learning(engine, flight))
-    from_siblings = {name: each.from_siblings for name, each in checked.deviations.items()}
+    last_checked = next((entry for entry in reversed(entries) if entry.deviations), last_part)
+    notes = [
+        *queries,
+        *_notes_on_cruise(last_part, air, is_recorded),
+        *_notes_on_take_off(last_part, is_recorded, profile),
+    ]
+    if declined:
+        notes.append(f"No margin to the chart{', in part' if check and check.left else ''}: {declined}.")
+    if not last_checked.deviations and _is_learning(engine, flight):
+        notes.append("No deviations: there is no baseline yet.")
+    from_siblings = {name: each.from_siblings for name, each in last_checked.deviations.items()}
     has_hours = is_recorded or flight.has_hour_meter
     running_s = sum(seconds for entry in entries for regime, seconds in entry.regimes if regime >= Regime.IDLE)
     has_speed = is_recorded and any(regime != Regime.UNKNOWN for entry in entries for regime, _ in entry.regimes)
@@ -121,27 +128,27 @@ def _row(
         time=flight.time(flight.first_s),
         is_reading=flight.is_reading,
         learning=engine.position in flight.learning,
-        hours=round(whole.hours if whole.meter is None else whole.meter, 3) if has_hours else None,
+        hours=round(last_part.hours if last_part.meter is None else last_part.meter, 3) if has_hours else None,
         running_s=round(running_s, 1) if has_speed else None,
         starts=sum(entry.starts for entry in entries) if has_speed else None,
-        cycles=sum(entry.cycles for entry in entries) if has_speed else whole.typed_cycles,
-        cruise_at_s=whole.cruise.seconds if whole.cruise and is_recorded else None,
+        cycles=sum(entry.cycles for entry in entries) if has_speed else last_part.typed_cycles,
+        cruise_at_s=last_part.cruise.seconds if last_part.cruise and is_recorded else None,
         cruise=dict(cruise),
         theta=air.theta and round(air.theta, 5),
         delta=air.delta and round(air.delta, 5),
         corrected=_corrected(cruise, air, profile),
-        take_off_at_s=whole.take_off.seconds if whole.take_off else None,
+        take_off_at_s=last_part.take_off.seconds if last_part.take_off else None,
         take_off=dict(take_off),
         take_off_limit={name: limit.value for name, limit in limits.items()},
         take_off_margin={name: round(limit.value - take_off[name], DECIMALS) for name, limit in limits.items()},
         power_check=outcome and outcome.value,
         chart_margin=dict(check.left) if check else {},
-        peak={name: round(value, DECIMALS) for name, value in whole.peaks.items()},
+        peak={name: round(value, DECIMALS) for name, value in last_part.peaks.items()},
         start_time_s=timed.get(START_TIME),
         start_peak=timed.get(START_PEAK),
         run_down_time_s=timed.get(RUN_DOWN_TIME),
-        deviation={name: each.value for name, each in checked.deviations.items()},
-        deviation_at_power={"tgt": checked.at_power.value} if checked.at_power else {},
+        deviation={name: each.value for name, each in last_checked.deviations.items()},
+        deviation_at_power={"tgt": last_checked.at_power.value} if last_checked.at_power else {},
         from_siblings={name: value for name, value in from_siblings.items() if value is not None},
         alerts=", ".join(dict.fromkeys(f"{alert.kind} ({' '.join(alert.channels)})" for alert in alerts)),
         notes=" ".join(notes),
@@ -151,7 +158,8 @@ def _row(
 def _was_raised_in(alert: Alert, flight: Flight) -> bool:
     """An exceedance may be raised in the last rows, which make no whole block."""
     raised = alert.raised
-    is_within = flight.first_s - 0.001 <= raised.seconds <= flight.last_s + (0.001 if flight.is_reading else BLOCK_S)
+    last_s = flight.last_s + (ROUNDING_S if flight.is_reading else BLOCK_S)
+    is_within = flight.first_s - ROUNDING_S <= raised.seconds <= last_s
     return is_within and flight.time(raised.seconds) == raised.time
 
 
@@ -166,33 +174,35 @@ def _corrected(cruise: ByChannel, air: InletAir, profile: Profile) -> ByChannel:
 
 
 def _worst_check(entries: Sequence[EngineFlight]) -> ChartCheck | None:
-    """Each log of a flight has its own."""
+    """A flight that spans several logs has a check in each. A failed one counts first, then the one with least left."""
     checks = [entry.check for entry in entries if entry.check]
     return min(checks, key=lambda check: (not check.over, not check.left, [*check.left.values()]), default=None)
 
 
-def _of_cruise(whole: EngineFlight, air: InletAir, is_recorded: bool) -> list[str]:
-    if not whole.cruise:
+def _notes_on_cruise(entry: EngineFlight, air: InletAir, is_recorded: bool) -> list[str]:
+    if not entry.cruise:
         why = "no two minutes at a steady speed above idle" if is_recorded else "no entry of a running engine"
         return [f"No cruise point: it has {why}."]
     notes = []
-    if is_recorded and whole.cruise.values.get("ias", CRUISING_KMH) < CRUISING_KMH:
+    if is_recorded and entry.cruise.values.get("ias", CRUISING_KMH) < CRUISING_KMH:
         notes.append("The cruise point is of a hover or a ground run: nothing steady was faster.")
     if missing := [name for name, ratio in zip(("air temperature", "altitude"), air, strict=True) if not ratio]:
-        notes.append(f"Not corrected{' in full' * (len(missing) == 1)}: it has no usable {listed(missing, 'or')}.")
+        notes.append(
+            f"Not corrected{' in full' if len(missing) == 1 else ''}: it has no usable {listed(missing, 'or')}."
+        )
     return notes
 
 
-def _of_take_off(whole: EngineFlight, is_recorded: bool, profile: Profile) -> list[str]:
+def _notes_on_take_off(entry: EngineFlight, is_recorded: bool, profile: Profile) -> list[str]:
     has_chart = profile.power_assurance.chart is not None
-    if not whole.take_off:
+    if not entry.take_off:
         why = "it has no time above idle with a usable speed" if is_recorded else "a reading has no take-off"
-        return [f"No take-off margin: {why}."] * (is_recorded or not has_chart)
-    limits, notes = take_off_limits(profile, whole.take_off.values), []
+        return [f"No take-off margin: {why}."] if is_recorded or not has_chart else []
+    limits, notes = take_off_limits(profile, entry.take_off.values), []
     labels = {name: profile.channels[name].label for name in ("tgt", "ng") if name not in limits}
-    if unusable := [label for name, label in labels.items() if name not in whole.take_off.values]:
+    if unusable := [label for name, label in labels.items() if name not in entry.take_off.values]:
         notes.append(f"No take-off margin of {listed(unusable, 'or')}: it has no usable value.")
-    if unlimited := [label for name, label in labels.items() if name in whole.take_off.values]:
+    if unlimited := [label for name, label in labels.items() if name in entry.take_off.values]:
         lacking = "no limit" if has_chart else "neither a limit nor the maker's chart"
         notes.append(f"No take-off margin of {listed(unlimited, 'or')}: the profile has {lacking}.")
     if not all(limit.confirmed for limit in limits.values()):

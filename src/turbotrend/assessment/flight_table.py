@@ -56,16 +56,16 @@ def for_a_spreadsheet(rows: Sequence[FlightRow], engines: Sequence[Engine], cano
             header.append(f"{words[:-2]} (s)" if words.endswith(" s") else words + UNITS.get(words, ""))
             cells.append(values)
             continue
-        having = {row.engine for row, value in zip(rows, values, strict=True) if value is not None}
-        gauges = _gauges(channel, [engine for engine in engines if engine.id in having] or engines[:1], canonical)
+        with_values = {row.engine for row, value in zip(rows, values, strict=True) if value is not None}
+        gauges = _gauges(channel, [engine for engine in engines if engine.id in with_values] or engines[:1], canonical)
         convert = Gauge.change if column.field in DIFFERENCES else Gauge.value
         for unit in dict.fromkeys(gauge.unit for gauge in gauges.values()) or [CHANNELS[channel].unit]:
-            own = {name: gauge for name, gauge in gauges.items() if gauge.unit == unit}
+            in_this_unit = {name: gauge for name, gauge in gauges.items() if gauge.unit == unit}
             header.append(f"{words} ({unit})" if unit else words)
             cells.append(
                 [
-                    to_figures(convert(own[row.engine], value), FIGURES)
-                    if value is not None and row.engine in own
+                    to_figures(convert(in_this_unit[row.engine], value), FIGURES)
+                    if value is not None and row.engine in in_this_unit
                     else None
                     for row, value in zip(rows, values, strict=True)
                 ]
@@ -76,12 +76,12 @@ def for_a_spreadsheet(rows: Sequence[FlightRow], engines: Sequence[Engine], cano
 
 def _gauges(channel: str, engines: Sequence[Engine], canonical: bool) -> Mapping[str, Gauge]:
     """By engine: the unit of most of them. One that can't be converted, such as a torque in psi, keeps its own."""
-    gauges, alike = {}, dict[str, list[str]]()
+    gauges, convertible = {}, dict[str, list[str]]()
     for engine in engines:
         gauge = column_gauge(channel, engine.position, {} if canonical else engine.sources, engine.profile)
         gauges[engine.id], unit = gauge, engine.profile.channels[channel].unit
         if conversion(gauge.unit, unit):
-            alike.setdefault(unit, []).append(engine.id)
-    for names in alike.values():
+            convertible.setdefault(unit, []).append(engine.id)
+    for names in convertible.values():
         gauges |= dict.fromkeys(names, mode(gauges[name] for name in names))
     return gauges

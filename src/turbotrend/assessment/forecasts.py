@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from turbotrend.assessment.margins import Basis, Margin, Rise
-from turbotrend.assessment.outlook import WILD_SIGMAS, usual_sigma
 from turbotrend.assessment.results import Trend
+from turbotrend.assessment.trends import WILD_SIGMAS, usual_sigma
 from turbotrend.core.findings import Alert, Kind
 from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import SURE, TOO_FEW, Arrival, TimeToLimit, arrival_of

@@ -21,10 +21,10 @@ from turbotrend.monitor.chart_check import CheckOutcome
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.power_check import PowerCheck
 
-HOT_SIGMAS = 3.5  # a check this far over the engine's level is not its scatter ...
-LEAST_SIGMA = 3.0  # ... which is never under that of a gauge read to 10 °C
-MOST_TYPED_SIGMA = 15.0  # a baseline of recorded flights gives one sample more, but a steady check scatters less
-LEAST_TAKEN = 2.0  # °C: a trend that adds less has no part in the margin
+HOT_SIGMAS = 3.5  # a check this far over the engine's level is more than scatter
+LEAST_SIGMA = 3.0  # °C: the scatter of a gauge that is read to the nearest 10 °C
+MOST_TYPED_SIGMA = 15.0  # °C: a steady check scatters less than one sample of a recorded flight would
+LEAST_RISE = 2.0  # °C: a trend that adds less has no part in the margin
 AIR_AND_SPEED = ("ng", "oat", "tat", "pressure_altitude")  # the baseline is read at these
 SHOWN_SIGMAS = 2.0  # a recorded repair that gave back less than this does not show in the data
 
@@ -39,7 +39,7 @@ class Basis(StrEnum):
 
 
 class Rise(NamedTuple):
-    """Of gas temperature over the baseline, at equal power, in °C."""
+    """How far gas temperature stands over the baseline, at equal power, in °C."""
 
     value: float
     basis: Basis
@@ -84,7 +84,7 @@ class ChartMargin:
 
 @dataclass(frozen=True)
 class ChartSeries:
-    """The same, with a value for each of the engine's flights; NaN where there was no check."""
+    """What one channel has left to the chart, with a value for each of the engine's flights; NaN with no check."""
 
     hours: Floats
     left: Floats
@@ -122,81 +122,84 @@ class Wear(BaseResult):
     recoveries: list[Recovery]  # in order of engine hours
 
 
-def rise_now(engine: PowerCheck, lasting: Sequence[Alert], gas_path: Collection[str], profile: Profile) -> Rise | None:
-    """The wear, plus what the `lasting` trends' own shifts come to at equal power. None where it can't be known.
+def rise_now(
+    power: PowerCheck, open_alerts: Sequence[Alert], gas_path: Collection[str], profile: Profile
+) -> Rise | None:
+    """The wear, plus what the `open_alerts` trends' own shifts come to at equal power. None where it can't be known.
 
     A sensor at fault is left out, and the wear in the other `gas_path` channels then stands in for it.
     But a reading that makes the engine hotter is taken as true until a person has confirmed its sensor's fault.
     """
-    rests_on = {*engine.rise_by, *AIR_AND_SPEED}
-    trends = [alert for alert in lasting if alert.kind is Kind.TREND]
-    blamed = [alert for alert in trends if _blamed(alert) in rests_on]
-    failed = {alert.channels[0] for alert in lasting if alert.kind is Kind.SENSOR} & rests_on
-    value = engine.worn_tgt.value + sum(_added_by(alert, engine) for alert in trends if alert not in blamed)
-    if could_be_true := [alert for alert in blamed if _added_by(alert, engine) > 0 and not alert.confirmed]:
-        return Rise(value + sum(_added_by(alert, engine) for alert in could_be_true), Basis.SUSPECT)
+    rests_on = {*power.rise_by, *AIR_AND_SPEED}
+    trends = [alert for alert in open_alerts if alert.kind is Kind.TREND]
+    blamed = [alert for alert in trends if _blamed_sensor(alert) in rests_on]
+    failed = {alert.channels[0] for alert in open_alerts if alert.kind is Kind.SENSOR} & rests_on
+    value = power.worn_tgt.value + sum(_rise_from(alert, power) for alert in trends if alert not in blamed)
+    if could_be_true := [alert for alert in blamed if _rise_from(alert, power) > 0 and not alert.confirmed]:
+        return Rise(value + sum(_rise_from(alert, power) for alert in could_be_true), Basis.SUSPECT)
     if not (blamed or failed):
         return Rise(value, Basis.MEASURED)
     # A fault of the gas path has no shift in a channel that has failed since, but the filter remembers it.
-    is_blind = bool(failed) and any(alert not in blamed and set(alert.shifts) & set(gas_path) for alert in trends)
-    if is_blind and not blamed:
-        value = max(value, engine.tgt.value)
-    others = set(gas_path) - failed - {_blamed(alert) for alert in blamed}
-    is_known = others and not is_blind and "ng" not in failed
-    # What little is known is never withheld if it is bad.
+    lacks_a_shift = bool(failed) and any(alert not in blamed and set(alert.shifts) & set(gas_path) for alert in trends)
+    if lacks_a_shift and not blamed:
+        value = max(value, power.tgt.value)
+    others = set(gas_path) - failed - {_blamed_sensor(alert) for alert in blamed}
+    is_known = others and not lacks_a_shift and "ng" not in failed
+    # A rise that calls for action is reported, however little it rests on.
     return Rise(value, Basis.ESTIMATED) if is_known or value >= profile.power_assurance.note else None
 
 
-def takers(lasting: Mapping[AlertId, Alert], engine: PowerCheck, rise: Rise) -> list[AlertId]:
+def trends_in_rise(open_alerts: Mapping[AlertId, Alert], power: PowerCheck, rise: Rise) -> list[AlertId]:
     """The trends that have added to the rise."""
     if rise.basis is Basis.LAST_CHECK or rise.value <= 0:
         return []
     return [
         number
-        for number, alert in lasting.items()
-        if alert.kind is Kind.TREND and _added_by(alert, engine) >= LEAST_TAKEN
-        if rise.basis is not Basis.ESTIMATED or _blamed(alert) is None
+        for number, alert in open_alerts.items()
+        if alert.kind is Kind.TREND and _rise_from(alert, power) >= LEAST_RISE
+        if rise.basis is not Basis.ESTIMATED or _blamed_sensor(alert) is None
     ]
 
 
-def doubted_sensors(lasting: Collection[Alert]) -> set[str]:
+def doubted_sensors(open_alerts: Collection[Alert]) -> set[str]:
     """The channels whose sensors have failed, or are the likeliest cause of a trend."""
-    blamed = (_blamed(alert) for alert in lasting if alert.kind in (Kind.TREND, Kind.SENSOR))
+    blamed = (_blamed_sensor(alert) for alert in open_alerts if alert.kind in (Kind.TREND, Kind.SENSOR))
     return {channel for channel in blamed if channel}
 
 
-def _blamed(alert: Alert) -> str | None:
+def _blamed_sensor(alert: Alert) -> str | None:
     """The channel whose sensor is its likeliest cause."""
     cause = alert.causes[0].name if alert.causes else ""
     return cause.removeprefix(SENSOR) if cause.startswith(SENSOR) else None
 
 
-def _added_by(alert: Alert, engine: PowerCheck) -> float:
-    return sum(weight * alert.shifts.get(channel, 0.0) for channel, weight in engine.rise_by.items())
+def _rise_from(alert: Alert, power: PowerCheck) -> float:
+    """The °C that a trend's shifts, which are at equal speed, add to gas temperature at equal power."""
+    return sum(weight * alert.shifts.get(channel, 0.0) for channel, weight in power.rise_by.items())
 
 
-def hot_check(flight: Flight, position: int, level: float, thresholds: PowerAssurance) -> float | None:
+def rise_if_hot(flight: Flight, position: int, level: float, thresholds: PowerAssurance) -> float | None:
     """A flight's own rise, if that passes a threshold which the engine's `level` has not, by more than noise could."""
-    own = flight.engines[position]
-    seen = own.at_power or own.deviations.get("tgt")
-    rise = seen.value if seen else own.queried_rise
+    entry = flight.engines[position]
+    deviation = entry.at_power or entry.deviations.get("tgt")
+    rise = deviation.value if deviation else entry.queried_rise
     if rise is None or not any(level < each <= rise for each in (thresholds.note, thresholds.investigate)):
         return None
-    if seen is None:  # it was queried for being more than noise
+    if deviation is None:  # it was queried for being more than noise
         return rise
-    jump, sigma = seen.value - level, seen.sigma
-    is_shared = seen.from_siblings is not None and seen.from_siblings < jump / 2
+    jump, sigma = deviation.value - level, deviation.sigma
+    is_shared = deviation.from_siblings is not None and deviation.from_siblings < jump / 2
     if flight.is_reading:
-        sigma = min(sigma, MOST_TYPED_SIGMA, (None if is_shared else seen.sigma_from_siblings) or np.inf)
+        sigma = min(sigma, MOST_TYPED_SIGMA, (None if is_shared else deviation.sigma_from_siblings) or np.inf)
     elif is_shared:  # by the day's bleed air; the detector has seen the whole flight, and says if it is more
         return None
-    return seen.value if jump > HOT_SIGMAS * max(sigma, LEAST_SIGMA) else None
+    return deviation.value if jump > HOT_SIGMAS * max(sigma, LEAST_SIGMA) else None
 
 
 def margin_of(
-    engine: PowerCheck, rise: Rise, by_flight: Floats, thresholds: PowerAssurance, forecast: TimeToLimit, gauge: Gauge
+    power: PowerCheck, rise: Rise, by_flight: Floats, thresholds: PowerAssurance, forecast: TimeToLimit, gauge: Gauge
 ) -> Margin:
-    """`by_flight` are deviations."""
+    """The margin that a rise leaves. `by_flight` has each flight's own rise, in °C."""
     now = round(rise.value, 1)  # as it is shown, so that the status agrees with the figure
     note, investigate = gauge.say_size(thresholds.note), gauge.say_size(thresholds.investigate)
     if now >= thresholds.investigate:
@@ -207,7 +210,7 @@ def margin_of(
         status, standing = Status.ACTION, f"{note} or more under the baseline: a probe reading low hides overheating"
     else:
         status, standing = Status.NORMAL, f"within {note} of the baseline"
-    speed = engine.worn_ng if rise.basis is Basis.ESTIMATED else engine.ng
+    speed = power.worn_ng if rise.basis is Basis.ESTIMATED else power.ng
     return Margin(
         deviation=now,
         margin=round(thresholds.investigate - now, 2),
@@ -215,25 +218,26 @@ def margin_of(
         status=status,
         standing=standing,
         forecast=forecast,
-        sigma=engine.tgt.sigma,
-        held_equal=engine.held_equal,
-        ng_rise=None if engine.held_equal == "ng" else speed.value,
+        sigma=power.tgt.sigma,
+        held_equal=power.held_equal,
+        ng_rise=None if power.held_equal == "ng" else speed.value,
         by_flight=thresholds.investigate - by_flight,
     )
 
 
-def wear_of(engine: PowerCheck, recoveries: list[Recovery], has_hours: bool) -> Wear:
+def wear_of(power: PowerCheck, recoveries: list[Recovery], has_hours: bool) -> Wear:
+    """The wear, with every wash, and those repairs that show in the data."""
     shown = [
         each
         for each in recoveries
         if each.kind is EventKind.WASH or not each.recorded or abs(each.gain or 0) > SHOWN_SIGMAS * (each.sigma or 0)
     ]
     return Wear(
-        tgt_at_power=round(engine.worn_tgt.value, 1),  # as it is shown: rounded twice, it could differ from its alert's
-        sigma=round(engine.worn_tgt.sigma, 2),
-        ng_at_power=None if engine.held_equal == "ng" else round(engine.worn_ng.value, 3),
-        per_100_hours=round(100 * engine.pace.value, 2) if has_hours else None,
-        wash_gain=round(max(engine.wash_gain.value, 0.0), 2),
-        wash_gain_sigma=round(engine.wash_gain.sigma, 2),
+        tgt_at_power=round(power.worn_tgt.value, 1),  # as it is shown: rounded twice, it could differ from its alert's
+        sigma=round(power.worn_tgt.sigma, 2),
+        ng_at_power=None if power.held_equal == "ng" else round(power.worn_ng.value, 3),
+        per_100_hours=round(100 * power.pace.value, 2) if has_hours else None,
+        wash_gain=round(max(power.wash_gain.value, 0.0), 2),
+        wash_gain_sigma=round(power.wash_gain.sigma, 2),
         recoveries=sorted(shown, key=lambda each: each.hours),
     )

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from itertools import accumulate
 from typing import NamedTuple
 
+from turbotrend.assessment.queries import in_time_order
 from turbotrend.assessment.series import Series, SeriesPoint
 from turbotrend.core.findings import Alert, Kind, Moment, Status
 from turbotrend.core.log import Source
@@ -46,9 +47,10 @@ from turbotrend.monitor.logbook import EngineFlight, Flight
 from turbotrend.monitor.mechanical_alerts import MechanicalAlerts
 from turbotrend.monitor.queries import Query
 
-IDS_AN_ENGINE = 10**9  # an engine's alerts from samples are numbered from its position times this, past any monitor's
-CHIPS_AGAIN = timedelta(days=30)  # a second finding so soon is no stray
+IDS_PER_ENGINE = 10**9  # an engine's alerts from samples are numbered from its position times this, past any monitor's
+REPEATED_CHIPS = timedelta(days=30)  # a second chip finding within this time calls for a check before flight
 LOGS_LAG = timedelta(days=7)  # a sample later than this after the last flight has hours that the logs don't know
+UNKNOWN_WORDS = "These words are not known, so they are taken for a finding. Write “clean” for none."
 UNREPEATED = "It rests on one sample, far from the ones before. Check the entry, and repeat it."
 
 
@@ -72,7 +74,7 @@ class FlightHours(NamedTuple):
         return round(self.entry(begun - 1).hours if begun else self.entry(0).first_hours, 3)
 
     def knows_hours_at(self, time: datetime) -> bool:
-        is_near = bool(self.times) and self.times[0] - time <= LOGS_LAG >= time - self.times[-1]
+        is_near = bool(self.times) and max(self.times[0] - time, time - self.times[-1]) <= LOGS_LAG
         return self.has_hours and is_near
 
     def oil_added(self, after: datetime, until: datetime) -> float:
@@ -80,7 +82,7 @@ class FlightHours(NamedTuple):
         return sum(self.entry(number).oil_added or 0.0 for number in flights)
 
 
-class Unrepeated(NamedTuple):
+class UnrepeatedSample(NamedTuple):
     """A latest sample that would be a fault if it were true."""
 
     words: str
@@ -94,7 +96,7 @@ class Sampled:
     alerts: dict[AlertId, Alert] = field(default_factory=dict)
     series: list[Series] = field(default_factory=list)
     queries: list[Query] = field(default_factory=list)
-    unrepeated: list[Unrepeated] = field(default_factory=list)
+    unrepeated: list[UnrepeatedSample] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
     latest: datetime | None = None
     hours: float = 0.0  # the last that a sample gave
@@ -105,37 +107,39 @@ def with_noted_chips(samples: Sequence[Sample], work: Iterable[Maintenance], eng
 
     One that names no engine is of them all.
     """
-    found, source = list(samples), {CHIPS: Source("Remarks", "")}
+    with_chips, source = list(samples), {CHIPS: Source("Remarks", "")}
     for note in (each for each in work if each.kind is EventKind.NOTE and tells_of_chips(each.words)):
         values = {CHIPS: float(debris_in(note.words) or Debris.CHIPS)}
-        that_day = (each for each in found if each.time.date() == note.time.date())
+        that_day = (each for each in with_chips if each.time.date() == note.time.date())
         known = {each.position for each in that_day if each.values.get(CHIPS, 0) >= Debris.CHIPS}
         for position in (each for each in engines if note.position in (each, None) and each not in known):
-            found.append(Sample(note.time, "remarks", values, source, [], note.words, note.aircraft, position))
-    return found
+            with_chips.append(Sample(note.time, "remarks", values, source, [], note.words, note.aircraft, position))
+    return with_chips
 
 
 def examine_samples(
     position: int, samples: Sequence[Sample], work: Sequence[Maintenance], flown: FlightHours, profile: Profile
 ) -> Sampled:
     """`samples` and `work` are the aircraft's, in any order."""
-    own = sorted((each for each in samples if each.position == position), key=lambda each: each.time)
-    if not own:
+    its_samples = sorted((each for each in samples if each.position == position), key=lambda each: each.time)
+    if not its_samples:
         return Sampled()
     work = [each for each in work if each.position in (position, None)]
     oil_changes = sorted(each.time for each in work if tells_of_oil_change(each.words))
-    book = AlertBook(next_id=position * IDS_AN_ENGINE)
-    for life, end in _lives(own, work):
+    book = AlertBook(next_id=position * IDS_PER_ENGINE)
+    for of_one_engine, removed in _by_engine_fitted(its_samples, work):
         watch = SampleWatch(position, book, flown, oil_changes, profile)
-        for sample in life:
+        for sample in of_one_engine:
             watch.take(sample)
-        for number in (number for number, alert in book.by_id.items() if end and not alert.ended):
-            book.end(number, Moment(book[number].raised.log, 0.0, life[-1].values.get(ENGINE_HOURS, 0.0), end))
-    alerts = {number: _among_flights(alert, flown) for number, alert in book.by_id.items()}
-    return replace(watch.found(), alerts=alerts, latest=own[-1].time)
+        for number in (number for number, alert in book.by_id.items() if removed and not alert.ended):
+            book.end(
+                number, Moment(book[number].raised.log, 0.0, of_one_engine[-1].values.get(ENGINE_HOURS, 0.0), removed)
+            )
+    alerts = {number: _with_flight_hours(alert, flown) for number, alert in book.by_id.items()}
+    return replace(watch.result(), alerts=alerts, latest=its_samples[-1].time)
 
 
-def _among_flights(alert: Alert, flown: FlightHours) -> Alert:
+def _with_flight_hours(alert: Alert, flown: FlightHours) -> Alert:
     """With the hours of its moments counted as the flights' are, where there are any."""
 
     def placed(at: Moment) -> Moment:
@@ -146,27 +150,31 @@ def _among_flights(alert: Alert, flown: FlightHours) -> Alert:
     )
 
 
-def _lives(samples: list[Sample], work: Sequence[Maintenance]) -> Iterator[tuple[list[Sample], datetime | None]]:
+def _by_engine_fitted(
+    samples: list[Sample], work: Sequence[Maintenance]
+) -> Iterator[tuple[list[Sample], datetime | None]]:
     """The samples of each engine that has been at the position, and when it left. The last may have none yet."""
-    changes = sorted(e.takes_effect for e in work if e.kind in (EventKind.ENGINE_CHANGE, EventKind.MODULE_CHANGE))
+    changes = sorted(
+        entry.takes_effect for entry in work if entry.kind in (EventKind.ENGINE_CHANGE, EventKind.MODULE_CHANGE)
+    )
     serials = [aircraft_key(each.serial) for each in samples if each.serial]
-    life: list[Sample] = []
-    fitted, named = None, 0
+    of_one_engine: list[Sample] = []
+    fitted, serials_seen = None, 0
     for sample in samples:
-        named += bool(sample.serial)
+        serials_seen += bool(sample.serial)
         # A serial number that the next sample takes back was a slip.
-        is_slip = fitted is not None and serials[named : named + 1] == [fitted]
-        serial = serials[named - 1] if sample.serial and not is_slip else fitted
+        is_slip = fitted is not None and serials[serials_seen : serials_seen + 1] == [fitted]
+        serial = serials[serials_seen - 1] if sample.serial and not is_slip else fitted
         is_changed = bool(changes) and changes[0] <= sample.time
-        if life and (is_changed or (fitted and serial != fitted)):
-            yield life, changes[0] if is_changed else sample.time
-            life, serial = [], serial if sample.serial else None
+        if of_one_engine and (is_changed or (fitted and serial != fitted)):
+            yield of_one_engine, changes[0] if is_changed else sample.time
+            of_one_engine, serial = [], serial if sample.serial else None
         changes = [each for each in changes if each > sample.time]
-        life.append(sample)
+        of_one_engine.append(sample)
         fitted = serial
     if changes:
-        yield life, changes[0]
-    yield [] if changes else life, None
+        yield of_one_engine, changes[0]
+    yield [] if changes else of_one_engine, None
 
 
 class SampleWatch:
@@ -184,8 +192,8 @@ class SampleWatch:
         self._sources: dict[str, Source] = {}
         self._points: dict[str, list[SeriesPoint]] = {}
         self._queries: list[Query] = []
-        self._wild: dict[str, Query] = {}  # of each measure whose latest sample is
-        self._doubtful: dict[str, AlertId] = {}  # the exceedances that rest on such a sample alone
+        self._wild: dict[str, Query] = {}  # by measure, where its latest sample is wild
+        self._unrepeated_alerts: dict[str, AlertId] = {}  # by measure: exceedances that rest on a wild sample alone
         self._last_chips: datetime | None = None
         self._hours = 0.0
         self._has_top_ups = False
@@ -267,16 +275,16 @@ class SampleWatch:
 
     def _check_limits(self, name: str, value: float, at: Moment, watch: LevelWatch | MetalWatch) -> None:
         """A limit holds for one sample. But if that was wild, and the next is as usual, it was wrong."""
-        doubtful = self._doubtful.pop(name, None)
+        unrepeated = self._unrepeated_alerts.pop(name, None)
         is_new = name not in self._alerts.exceedances
         number = self._alerts.check_limits(name, value, at, self._sources, self._book, self._profile)
-        if doubtful is not None and number is None and not watch.is_off:
-            self._book.end(doubtful, at)
-        elif doubtful is not None:
-            self._book[doubtful].caveats = []
+        if unrepeated is not None and number is None and not watch.is_off:
+            self._book.end(unrepeated, at)
+        elif unrepeated is not None:
+            self._book[unrepeated].caveats = []
         # Another start says nothing of whether the last was hot.
         if number is not None and is_new and watch.wild and name not in (START_PEAK, START_TIME):
-            self._doubtful[name], alert = number, self._book[number]
+            self._unrepeated_alerts[name], alert = number, self._book[number]
             alert.caveats, alert.checks = [UNREPEATED], [alert.checks[-1], *alert.checks[:-1]]
 
     def _take_chips(self, sample: Sample, debris: Debris, at: Moment) -> None:
@@ -284,19 +292,20 @@ class SampleWatch:
         if debris < Debris.CHIPS:
             return
         is_known = debris_in(sample.debris) is not None
-        is_again = (
-            is_known and self._last_chips is not None and timedelta() < sample.time - self._last_chips <= CHIPS_AGAIN
+        is_repeated = (
+            is_known and self._last_chips is not None and timedelta() < sample.time - self._last_chips <= REPEATED_CHIPS
         )
         summary = f"A chip finding reads “{sample.debris[:200]}”."
-        if is_again:
+        if is_repeated:
             summary += f" There was another on {self._last_chips:%Y-%m-%d}."
         off = [name for name, watch in self._watches.items() if watch.excursion]
         causes = likely_causes([CHIPS], off, [], self._profile) if is_known else []
-        status = Status.IMMEDIATE if is_again or debris is Debris.HEAVY else Status.ACTION if is_known else Status.WATCH
+        if is_repeated or debris is Debris.HEAVY:
+            status = Status.IMMEDIATE
+        else:
+            status = Status.ACTION if is_known else Status.WATCH
         checks = [advice.IDENTIFY, advice.REPEAT[CHIPS]]
-        caveats = (
-            [] if is_known else ["These words are not known, so they are taken for a finding. Write “clean” for none."]
-        )
+        caveats = [] if is_known else [UNKNOWN_WORDS]
         alert = Alert(self._position, Kind.EXCEEDANCE, [CHIPS], at, at, summary, status, mechanical=True)
         self._book.add(replace(alert, causes=causes, checks=checks, caveats=caveats))
         self._last_chips = sample.time if is_known else self._last_chips
@@ -308,18 +317,18 @@ class SampleWatch:
         typed = to_figures(gauge.value(value), 6)
         return Query(at.time, at.log, at.seconds, name, self._position, column, value, typed, expected, said)
 
-    def found(self) -> Sampled:
+    def result(self) -> Sampled:
         series = [Series.of(name, self._points[name], self._sources[name]) for name in MEASURES if name in self._points]
         by_family: dict[str, list[str]] = {}
         for name, query in self._wild.items():
             by_family.setdefault(advice.family_of(name), []).append(query.summary)
         unrepeated = [
-            Unrepeated(
+            UnrepeatedSample(
                 f"{' '.join(said[:3])} One sample is no trend: it may be a slip, or a fault.", advice.ASK[family]
             )
             for family, said in by_family.items()
         ]
-        queries = sorted([*self._queries, *self._wild.values()], key=lambda query: query.time or datetime.min)
+        queries = in_time_order([*self._queries, *self._wild.values()])
         return Sampled({}, series, queries, unrepeated, self._not_checked(), hours=self._hours)
 
     def _not_checked(self) -> list[str]:

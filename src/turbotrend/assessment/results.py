@@ -72,7 +72,7 @@ class Engine(PlottedResult):
     headline: str  # why it has that status
     instruction: str | None  # when to do what, if it needs attention
     alerts: list[Alert]  # in the order raised
-    open_places: list[int]  # among `alerts`, of those that have neither ended nor been dealt with; as they are told
+    open_places: list[int]  # among `alerts`, of those that have neither ended nor been dealt with; most urgent first
     unreviewed_places: list[int]  # those of them that await a review in a store
     is_only_worn: bool  # all that it needs is planning
     is_by_old_exceedance: bool  # nothing that goes on now gives it its status
@@ -116,13 +116,15 @@ class Engine(PlottedResult):
     @property
     def goes_by_chart(self) -> bool:
         """Whether its margin is that to the maker's chart. A fault is held to the baseline's, if that is less."""
-        chart, own = self.chart, self.baseline_margin
+        chart, margin = self.chart, self.baseline_margin
         if not (chart and chart.margins):
             return False
-        if own is None or chart.status.rank >= self.status.rank >= Status.ACTION.rank:
+        if margin is None or chart.status.rank >= self.status.rank >= Status.ACTION.rank:
             return True
-        is_worn = own.basis is Basis.MEASURED and all(alert.kind is not Kind.TREND for alert in self.open_alerts)
-        return (chart.is_the_limit and is_worn) or ("tgt" in chart.margins and chart.margins["tgt"].level < own.margin)
+        is_worn = margin.basis is Basis.MEASURED and all(alert.kind is not Kind.TREND for alert in self.open_alerts)
+        return (chart.is_the_limit and is_worn) or (
+            "tgt" in chart.margins and chart.margins["tgt"].level < margin.margin
+        )
 
     @property
     def least_margin(self) -> float:
@@ -183,11 +185,11 @@ class Analysis(PlottedResult):
 def rank(engines: Iterable[Engine]) -> list[Engine]:
     """The one order of every list.
 
-    The gravest status first. Within one, what goes on comes before old exceedances, and faults before wear. Then comes
+    Status comes first. Within one, what goes on comes before old exceedances, and faults before wear. Then comes
     the engine with no margin or the least time left, and among those with no forecast, the least margin.
     """
 
-    def need(engine: Engine) -> tuple[object, ...]:
+    def order(engine: Engine) -> tuple[object, ...]:
         name = natural_order(engine.aircraft), engine.position
         if not engine.needs_attention:
             return -engine.status.rank, *name
@@ -195,4 +197,4 @@ def rank(engines: Iterable[Engine]) -> list[Engine]:
         hours = 0.0 if margin <= 0 else engine.deadline.forecast.hours if engine.deadline else math.inf
         return -engine.status.rank, engine.is_by_old_exceedance, engine.is_only_worn, hours, margin, *name
 
-    return sorted(engines, key=need)
+    return sorted(engines, key=order)

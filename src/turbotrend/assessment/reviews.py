@@ -28,14 +28,16 @@ class AlertOnRecord:
     came_from: str | None = None  # the position, such as "AC07/2", that its engine was taken out of
 
     @property
-    def told(self) -> Alert:
+    def as_reviewed(self) -> Alert:
         return as_confirmed(self.alert, self.confirmed)
 
 
-def as_confirmed(alert: Alert, found: Confirmation | None) -> Alert:
+def as_confirmed(alert: Alert, confirmation: Confirmation | None) -> Alert:
     """What a person found takes the place of our guess, and of the checks and doubts that went with it."""
-    if found is None:
+    if confirmation is None:
         return alert
     checks = alert.checks if alert.kind is Kind.EXCEEDANCE else [PLAN if alert.kind is Kind.WEAR else MEND]
     caveats = alert.caveats if alert.kind is Kind.SENSOR else []
-    return replace(alert, confirmed=found, causes=[Cause(found.cause, 1.0)], checks=checks, caveats=caveats)
+    return replace(
+        alert, confirmed=confirmation, causes=[Cause(confirmation.cause, 1.0)], checks=checks, caveats=caveats
+    )

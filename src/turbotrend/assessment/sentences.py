@@ -46,7 +46,7 @@ def of_alert(alert: Alert) -> str:
     since = when(alert.onset)
     if alert.mechanical:
         opening = "It began" if alert.kind is Kind.TREND else "That was"
-        return f"{alert.summary} {opening} {'on ' * bool(alert.onset.time)}{since}."
+        return f"{alert.summary} {opening} {'on ' if alert.onset.time else ''}{since}."
     if alert.kind is Kind.TREND:
         return f"Drifting since {since}. {alert.summary}"
     if alert.kind is Kind.WEAR or alert.of_chart:
@@ -73,14 +73,16 @@ def hours(amount: float) -> str:
 def of_margin(margin: Margin, gauge: Gauge, profile: Profile) -> str:
     """It gives what is left, and not the rise again, so that one rise has one figure."""
     whole = gauge.say_size(profile.power_assurance.investigate)
-    whence = " over its baseline," if profile.power_assurance.chart else ""
-    its = f"its {whole} margin{whence} at equal {profile.channels[margin.held_equal].label}"
+    over_baseline = " over its baseline," if profile.power_assurance.chart else ""
+    its_margin = f"its {whole} margin{over_baseline} at equal {profile.channels[margin.held_equal].label}"
     if margin.deviation < 0:
-        state = f"it has all of {its}, and {gauge.say_tenths(-margin.deviation)} more"
+        state = f"it has all of {its_margin}, and {gauge.say_tenths(-margin.deviation)} more"
     elif margin.margin > 0:
-        state = f"it has {gauge.say_tenths(margin.margin)} left of {its}"
+        state = f"it has {gauge.say_tenths(margin.margin)} left of {its_margin}"
     else:
-        state = f"it has used up {its}" + f", and {gauge.say_tenths(-margin.margin)} more" * (margin.margin < 0)
+        state = f"it has used up {its_margin}"
+        if margin.margin < 0:
+            state += f", and {gauge.say_tenths(-margin.margin)} more"
     opening = {
         Basis.MEASURED: "In all,",
         Basis.SUSPECT: "If the reading is true,",

@@ -15,7 +15,7 @@ from turbotrend.expert.mechanical.advice import gauge_of
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.view import MonitorView
 
-TRACE_PPM = 1.0
+TRACE_PPM = 1.0  # a metal under this, other than iron, is too faint to mention
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Series(BaseResult):
         if point.words:
             return f"“{point.words[:60]}”"
         rate = "" if point.rate is None else f" ({round(point.rate, 4):+z.2g} an hour)".replace("-", "−")
-        return f"{'under ' * point.is_bound}{self.gauge.say_exactly(point.value, 3)}{rate}"
+        return f"{'under ' if point.is_bound else ''}{self.gauge.say_exactly(point.value, 3)}{rate}"
 
     @property
     def in_words(self) -> str:
@@ -79,17 +79,17 @@ class Series(BaseResult):
 
 def recorded_series(position: int, flights: Sequence[Flight], monitor: MonitorView) -> list[Series]:
     """Of the `flights` since the engine was last changed. Only the last point has what is `expected`."""
-    found = []
+    series = []
     for measure in (RUN_DOWN_TIME, START_TIME, START_PEAK):
         watch = monitor.timing(position, measure)
         points = [
-            SeriesPoint(flight.time(flight.first_s), round(own.hours, 2), own.timed[measure])
+            SeriesPoint(flight.time(flight.first_s), round(entry.hours, 2), entry.timed[measure])
             for flight in flights
-            if measure in (own := flight.engines[position]).timed
+            if measure in (entry := flight.engines[position]).timed
         ]
         if watch and (points := [each for each in points if (each.hours or 0) >= watch.first_hours - 0.01]):
             last, expected = points[-1], watch.expected
             points[-1] = SeriesPoint(last.time, last.hours, last.value, expected=expected and round(expected, 1))
             source = monitor.sources.get(Signal("tgt", position)) if measure == START_PEAK else None
-            found.append(Series.of(measure, points, source or Source("", MEASURES[measure].unit), recorded=True))
-    return found
+            series.append(Series.of(measure, points, source or Source("", MEASURES[measure].unit), recorded=True))
+    return series

@@ -7,7 +7,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.wording import listed, some_of
 from turbotrend.monitor.view import MonitorView
 
-_NAMED = 3  # columns in a sentence
+MOST_NAMED = 3  # columns in a sentence
 
 
 class Unread(NamedTuple):
@@ -17,27 +17,35 @@ class Unread(NamedTuple):
 
 
 def unread_of(position: int, monitor: MonitorView, profile: Profile) -> Unread | None:
-    """A signal that has gone while a column is not understood is a question about the header."""
+    """None if all that may be this engine's was read.
+
+    If a signal has gone while some column is not understood, the header has probably changed, and the user is asked.
+    """
     header = monitor.header
     if not header or not header.unread:
         return None
-    own = (signal for signal in monitor.signals if signal.engine in (position, None))
-    if gone := [signal for signal in own if _is_needed(signal, profile) and header.could_be(signal)]:
+    signals = (signal for signal in monitor.signals if signal.engine in (position, None))
+    if gone := [signal for signal in signals if _is_needed(signal, profile) and header.could_be(signal)]:
         labels = listed([profile.channels[signal.channel].label for signal in gone])
         columns = list(dict.fromkeys(repr(column.header) for signal in gone for column in header.could_be(signal)))
         watched = (Signal("ng", position), *(monitor.baseline.maps.sensors.signals if monitor.baseline else ()))
+        named = some_of(columns, MOST_NAMED)
         return Unread(
             f"No column of its last log is understood as {labels}: has the header changed?",
-            f"Earlier logs had {labels}. Say what {some_of(columns, _NAMED)} {'is' if len(columns) == 1 else 'are'}.",
+            f"Earlier logs had {labels}. Say what {named} {'is' if len(columns) == 1 else 'are'}.",
             any(signal in watched for signal in gone),
         )
     # A column that is marked for an engine which the log lacks may be anyone's.
     siblings = {signal.engine for signal in header.signals} - {position, None}
-    columns = [repr(c.header) for c in header.unread if c.looks_like_an_engines and c.engine not in siblings]
+    columns = [
+        repr(column.header)
+        for column in header.unread
+        if column.looks_like_an_engines and column.engine not in siblings
+    ]
     if not columns:
         return None
     in_brief = "Not every column that may be this engine's was read."
-    return Unread(in_brief, f"{some_of(columns, _NAMED)}: not read.", was_watched=False)
+    return Unread(in_brief, f"{some_of(columns, MOST_NAMED)}: not read.", was_watched=False)
 
 
 def _is_needed(signal: Signal, profile: Profile) -> bool:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from turbotrend.app.pages import marks
 from turbotrend.app.pages.marks import ChartMark, Figure, compact
 from turbotrend.assessment.results import Trend
+from turbotrend.assessment.trends import usual_sigma
 from turbotrend.core.arrays import Floats
 from turbotrend.core.gauge import Gauge
 from turbotrend.detect.smoothing import level_and_slope
@@ -182,7 +183,7 @@ def sparkline(series: FlightSeries, label: str) -> Markup:
     values, sigma = (column[known][-SPARK_FLIGHTS:] for column in (series.values - series.expected, series.sigma))
     if len(values) < 2:
         return Markup()
-    band = max(BAND_SIGMAS * float(np.sort(sigma)[len(sigma) // 2]), 1e-6)
+    band = BAND_SIGMAS * usual_sigma(sigma)
     top, bottom = max(1.6 * band, values.max()), min(-1.6 * band, values.min())
     x = np.linspace(1, SPARK_WIDTH - 4, len(values)).round().astype(int).tolist()
     upper, lower, *y = (4 + (SPARK_HEIGHT - 8) * (top - np.append([band, -band], values)) / (top - bottom)).tolist()

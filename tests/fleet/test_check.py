@@ -399,7 +399,7 @@ def test_a_restore_that_was_killed_can_be_run_again(good_backup, tmp_path, undam
     with monkeypatch.context() as patch:
         patch.setattr("turbotrend.api.fleet.Fleet", lambda *_, **__: copy())
         restore(good_backup, tmp_path / "new", lambda step, done, total: done == 3 and copy())
-    with pytest.raises(InputError, match="cut short: run `turbotrend fleet restore` again"):
+    with pytest.raises(InputError, match="cut short: restore the backup again"):
         Fleet(copies[0], create=True)
     for folder in copies:
         with restore(good_backup, folder) as fleet:

@@ -194,7 +194,7 @@ def test_a_damaged_state_is_named_and_no_good_copy_is_replaced(aircraft, model, 
     run(model, [], state, fresh=True)
     for damaged in (b"", good[:9], good[:300], good[: good.index(b"\n") + 99], bytes(len(good))):
         state.write_bytes(damaged)
-        with pytest.raises(InputError, match=r"state can't be carried on from: it is damaged.*good copy.*--fresh"):
+        with pytest.raises(InputError, match=r"state can't be carried on from: it is damaged.*good copy.*set it aside"):
             Watcher(model, state)
         assert state.read_bytes() == damaged
     Watcher(model, state, fresh=True).close()

@@ -206,7 +206,7 @@ def test_a_state_that_cannot_be_used_is_refused_and_left_alone(aircraft, model, 
     with pytest.raises(InputError, match="another model"):
         Watcher(AircraftModel.load(tmp_path / "other.json"), state)
     state.write_bytes(damaged := state.read_bytes().replace(b'"flights":[', b'"flights":'))
-    with pytest.raises(InputError, match=r"damaged.*--fresh"):
+    with pytest.raises(InputError, match=r"damaged.*set it aside"):
         Watcher(model, state)
     with pytest.raises(InputError, match="left alone"):
         Watcher(model, tmp_path / "profile.toml", fresh=True)

@@ -108,6 +108,6 @@ def analyze(
 def _workplace(scheduler: str | None) -> "Local | Cluster":
     if scheduler is None:
         return Local()
-    with needs_extra("cluster", "--scheduler"):
+    with needs_extra("cluster", "a Dask scheduler"):
         from turbotrend.parallel.cluster import Cluster
     return Cluster(scheduler)

@@ -12,7 +12,7 @@ import numpy as np
 from turbotrend.api.arguments import checked
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Channel, Signal
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, InputError
 from turbotrend.core.files import replace_file
 from turbotrend.core.log import Log, Source
 from turbotrend.core.mechanical import MEASURES
@@ -62,6 +62,7 @@ class FileSummary(BaseResult):
     ignored: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was assumed, and its losses in words
     losses: list[Loss] = field(default_factory=list)
+    cure: Cure | None = None  # of a refusal
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,7 @@ def _with_outcomes(results: Sequence[Result[_Inspected]], naming: Naming) -> lis
     for result in results:
         file = result.file
         if result.problem:
-            summaries.append(FileSummary(file.path, Outcome.REFUSED, str(result.problem)))
+            summaries.append(FileSummary(file.path, Outcome.REFUSED, str(result.problem), cure=result.problem.cure))
         sampled = {aircraft_key(e.aircraft or ""): e for e in _of_samples(result.samples, file.path, naming)}
         for summary, identity, _ in result.kept:
             if own := sampled.pop(aircraft_key(summary.aircraft or ""), None):  # a daily sheet with both

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from turbotrend.api.arguments import checked
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.profile import MonitorMethod, Profile
@@ -113,7 +113,7 @@ def learn(
     if training is None or baseline is None:
         raise InputError(
             f"nothing can be learned of {chosen}: no log has an engine's gas generator speed and another of its "
-            "channels above idle. `turbotrend inspect` shows what was read"
+            "channels above idle. `inspect` shows what was read"
         )
     monitor, flights = monitors[chosen], training.blocks
     monitor.adopt(baseline)
@@ -138,15 +138,17 @@ def choose_aircraft(intake: Intake[T], wanted: str | None) -> str:
     """The one that was asked for, or the only one."""
     names = list(intake.aircraft)
     if not names:
-        why = next(
-            (f"{file.path}: {file.reason or 'it holds only samples'}" for file in intake.files), "there are no files"
-        )
-        raise InputError(f"no log could be used: {why}")
+        if not intake.files:
+            raise InputError("no log could be used: there are no files")
+        first = intake.files[0]
+        raise InputError(f"no log could be used: {first.path}: {first.reason or 'it holds only samples'}", first.cure)
     if len(names) == 1:
         return names[0]
     if wanted not in intake.aircraft:
         listed = ", ".join(names[:8]) + " and more" * (len(names) > 8)
-        raise InputError(f"these logs are of {len(names)} aircraft ({listed}): name one of them with --aircraft")
+        raise InputError(
+            f"these logs are of {len(names)} aircraft ({listed}): name one of them", Cure(CureKind.AIRCRAFT)
+        )
     return wanted
 
 

@@ -12,6 +12,7 @@ import typer
 
 import turbotrend
 from turbotrend.app import commands, terminal
+from turbotrend.app.cures import for_command
 from turbotrend.core.errors import InputError
 
 app = typer.Typer(
@@ -52,5 +53,6 @@ def main() -> None:
     try:
         app()
     except (InputError, OSError) as error:
-        terminal.err.print(f"turbotrend: {error}", soft_wrap=True)
+        cure = error.cure if isinstance(error, InputError) else None
+        terminal.err.print(f"turbotrend: {for_command(error, cure)}", soft_wrap=True)
         sys.exit(terminal.NOTHING_DONE)

@@ -10,14 +10,16 @@ from rich.text import Text
 from turbotrend.app import planning, terminal, wording
 from turbotrend.app.chart_words import AgainstChart
 from turbotrend.app.comparison_words import ComparedFleet
+from turbotrend.app.cures import for_command
 from turbotrend.app.planning import Plan
 from turbotrend.app.query_words import EntriesToCheck
 from turbotrend.assessment.brief import BriefLine
 from turbotrend.assessment.results import Engine, rank
+from turbotrend.core.errors import Cure, CureKind
 from turbotrend.core.findings import Kind, Status
 from turbotrend.core.wording import aligned, capital, counted, dated, listed, lower_first
 from turbotrend.ingest.intake import FileOutcome, Outcome
-from turbotrend.ingest.parsing.unread import MAY_BE_AN_ENGINES
+from turbotrend.ingest.losses import LossKind
 
 STYLES = {
     Status.IMMEDIATE: "bold white on red",
@@ -163,11 +165,11 @@ def print_warnings(files: Sequence[FileOutcome], notes: Sequence[str] = ()) -> N
     """On standard error: what was assumed or lost, and each file that was not used."""
     for note in notes:
         terminal.warn(note)
-    if notes and any(loss.what == MAY_BE_AN_ENGINES for file in files for loss in file.losses):
-        terminal.warn("To name a column, or to ignore it, give --map a file. inspect --write-map drafts one.")
+    if notes and any(loss.kind is LossKind.UNREAD_COLUMN for file in files for loss in file.losses):
+        terminal.warn(for_command("You can say what a column is, or have it ignored", Cure(CureKind.MAP)))
     for file in files:
         if file.outcome is not Outcome.ACCEPTED:
-            terminal.warn(f"{capital(file.outcome)}: {file.path}: {file.reason}")
+            terminal.warn(f"{capital(file.outcome)}: {file.path}: {for_command(file.reason, file.cure)}")
 
 
 def _say(line: str, style: str = "", indent: int = 0) -> None:

@@ -19,7 +19,7 @@ from pathlib import Path
 from pydantic_core import from_json
 from sqlalchemy import select, text
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import sweep
 from turbotrend.core.results import BaseResult
 from turbotrend.core.work import Progress, silent
@@ -165,7 +165,8 @@ class _FileCheck:
             raise ManyLostError(
                 f"the store in {self._store.files.folder} is damaged: the files of {len(logs):,} of its "
                 f"{len(self._all_logs):,} logs are missing or garbled. If it is being copied, wait; or else restore a "
-                "backup into a new folder, with `turbotrend fleet restore`"
+                "backup into a new folder",
+                Cure(CureKind.RESTORE),
             )
         for log in logs:
             log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: {LEFT_OUT}"

@@ -87,7 +87,7 @@ def _attempt(
             return Result(file, [keep(parsed) for parsed in parsed_logs], day_first=day_first, samples=samples)
     except InputError as problem:
         # A new error, since the old one's traceback holds on to the rows.
-        return Result(file, problem=type(problem)(str(problem)))
+        return Result(file, problem=type(problem)(str(problem), problem.cure))
 
 
 def _on_threads(attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:

@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from turbotrend.core.errors import Cure
 from turbotrend.core.log import Log
 from turbotrend.core.mechanical import Sample
 from turbotrend.core.profile import Profile
@@ -52,6 +53,7 @@ class FileOutcome:
     notes: list[str] = field(default_factory=list)  # what was assumed, and its losses in words
     losses: list[Loss] = field(default_factory=list)
     aircraft: list[str] = field(default_factory=list)  # that its logs went to
+    cure: Cure | None = None  # of a refusal
 
 
 @dataclass(frozen=True)
@@ -242,7 +244,7 @@ def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> lis
 def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     """Of a file with several logs: refused if any is, and a duplicate only if all are."""
     if result.problem:
-        return FileOutcome(result.file.path, Outcome.REFUSED, 0, str(result.problem))
+        return FileOutcome(result.file.path, Outcome.REFUSED, 0, str(result.problem), cure=result.problem.cure)
     if result.samples:
         return _outcome_of_samples(
             outcome_of(replace(result, samples=None)) if result.kept else None, result.file, result.samples

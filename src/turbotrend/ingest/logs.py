@@ -14,7 +14,7 @@ import polars as pl
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.ingest.identity.engine_type import EngineTypeGuess, guess_engine_type
@@ -34,7 +34,7 @@ from turbotrend.ingest.parsing.shifts import blank_shifted_rows
 from turbotrend.ingest.parsing.text_names import SERIAL, TEXT_CHANNELS
 from turbotrend.ingest.parsing.texts import TextColumn
 from turbotrend.ingest.parsing.unread import unread_columns
-from turbotrend.ingest.problems import NotALogError
+from turbotrend.ingest.problems import NAME_THE_TIME, NotALogError
 from turbotrend.ingest.sheets.table import ReadingTable
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
@@ -145,7 +145,9 @@ def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options
         read_as = read_as or guesses[""].engine_type
         plan = _plan(sheet, options, read_as)
         if any(column.place not in gathered.numbers for column in plan.signals):
-            raise InputError("what its N1 and N2 are depends on the engine type: name it with --profile")
+            raise InputError(
+                "what its N1 and N2 are depends on the engine type, which is not known", Cure(CureKind.PROFILE)
+            )
     if poor := poor_columns(gathered, plan):
         plan = _plan(sheet, options, read_as, poor)
     times = _times(gathered, sheet, options)
@@ -267,7 +269,7 @@ def _times(gathered: Gathered, sheet: Sheet, options: Options) -> Times:
     if times is None:
         first = gathered.times[0]
         if first.column.meaning == UNNAMED_TIME:
-            raise InputError(NO_TIME)
+            raise InputError(NO_TIME, NAME_THE_TIME)
         example = f" (one cell is {first.example[:40]!r})" * bool(first.example)
         raise InputError(f"{first.column.label!r} holds no readable times{example}: write them as 2026-05-14 12:00:00")
     return times

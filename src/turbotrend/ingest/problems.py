@@ -10,8 +10,9 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 
+NAME_THE_TIME = Cure(CureKind.MAP, '"Clock" = "time"', "columns")
 _DAMAGE = (
     EOFError,
     UnicodeError,

@@ -45,7 +45,7 @@ class AircraftModel:
     @staticmethod
     def load(path: Path) -> "AircraftModel":
         if not path.is_file():
-            raise InputError(f"there is no model at {path}: make one with `turbotrend learn LOGS --save {path}`")
+            raise InputError(f"there is no model at {path}: `turbotrend learn` makes one")
         with FORMAT.opened(path) as saved:
             model = FORMAT.loads(saved)
             model.baseline  # noqa: B018 - a damaged monitor is refused now

@@ -240,7 +240,7 @@ class Decoder:
             opened = self._open_if_table(text, row)
         except InputError as error:
             if self._current is None and not self._earlier_text and not _is_title(row):
-                raise InputError(f"the stream's header can't be used: {error}") from error
+                raise InputError(f"the stream's header can't be used: {error}", error.cure) from error
             if not isinstance(error, NotALogError) and any(self._could_be_header(line, row) for line in self._waiting):
                 whose = "new header" if self._current else "header"
                 raise InputError(f"the stream's {whose} can't be used: {error}") from error
@@ -293,7 +293,7 @@ class Decoder:
         try:
             rows = self._current.reader.read(cells)
         except DateOrderError as error:
-            raise InputError(f"{error}, when the model is learned") from error
+            raise InputError(f"{error}, when the model is learned", error.cure) from error
         earliest, latest = _DATES_S if rows.dated else (-math.inf, math.inf)
         if not all(timed := [earliest < second < latest for second in rows.seconds.tolist()]):
             for line, is_timed in zip(as_sent, timed, strict=True):

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import lock, move, replace_file
 
 MOST_LINES, MOST_BYTES = 2000, 8_000_000  # since the snapshot: all of them are gone over again at a restart
@@ -42,7 +42,9 @@ class Journal(ExitStack):
         except OSError as error:
             self.close()
             why = "another `watch` is using it" if isinstance(error, BlockingIOError) else error.strerror
-            raise UnavailableError(f"the state can't be kept in {path} ({why}): give --state another file") from error
+            raise UnavailableError(
+                f"the state can't be kept in {path} ({why}): name another file", Cure(CureKind.STATE)
+            ) from error
         self.callback(self._close_file)
 
     def read(self) -> tuple[list[bytes], bool]:

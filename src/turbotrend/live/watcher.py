@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import HEAD_BYTES
 from turbotrend.core.findings import Alert
 from turbotrend.core.saving import DAMAGED
@@ -195,7 +195,7 @@ class Watcher(ExitStack):
         if self._decoder.foreign:
             follower.counts["foreign"] += self._decoder.foreign
         if order.duplicates and not self.tally.duplicates:
-            self._notice("Passing over rows that were watched before. --fresh starts again from the model.")
+            self._notice("Passing over rows that were watched before. To watch them again, start afresh.")
         follower.notices += self.tally.update(follower.counts, follower.blank, order.duplicates)
         self._decoder.foreign = follower.blank = order.duplicates = 0
 
@@ -273,8 +273,9 @@ class Watcher(ExitStack):
             except (InputError, EOFError, LookupError, TypeError, ValueError) as error:
                 cause = error if isinstance(error, InputError) else DAMAGED
                 raise InputError(
-                    f"{journal.path} can't be carried on from: {cause}. Put back a good copy, or give --fresh, which "
-                    "sets it aside and starts from the model"
+                    f"{journal.path} can't be carried on from: {cause}. Put back a good copy, or set it aside, "
+                    "to start from the model",
+                    Cure(CureKind.FRESH),
                 ) from error
             if is_cut:
                 self._notice(

@@ -132,7 +132,7 @@ def test_a_new_report_replaces_the_old_and_nothing_else(analysis, tmp_path):
 def test_a_users_file_in_the_way_stops_the_report(analysis, tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("my turbotrend report")
-    with pytest.raises(InputError, match="--out"):
+    with pytest.raises(InputError, match="Name another"):
         write_report(analysis, tmp_path)
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["my turbotrend report"]
 

@@ -1,4 +1,3 @@
-import ast
 import io
 import re
 import tempfile
@@ -14,7 +13,6 @@ from tests.ingest.samples import CLEAN
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.web import staging
 from turbotrend.app.web.logs_forms import meaning_choices
-from turbotrend.app.web.rewording import for_browser
 from turbotrend.app.web.server import dashboard
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.units import find_unit
@@ -22,11 +20,7 @@ from turbotrend.ingest.parsing.mapping import map_of
 from turbotrend.ingest.parsing.names import vocabulary
 
 PACKAGE = Path(turbotrend.__file__).parent
-OPTION = re.compile(r"(?<![\w-])--[a-z]{2}|under \[\w+\]")
-# Their messages are shown through `for_browser`. Those of the others go to a page as they are.
-REWORDED = ("ingest", "fleet/imports")
-AS_THEY_ARE = ("core", "assessment", "monitor", "expert", "fleet", "api/fleet", "api/upkeep", "app/web", "app/wording")
-ONLY_AT_A_TERMINAL = ("Correct what is wrong, then give", "can't listen on", "learn the model with that name")
+OPTION = re.compile(r"(?<![\w-])--[a-z]{2}|under \[\w+\]|`turbotrend fleet")
 
 
 @pytest.fixture
@@ -44,50 +38,13 @@ def send(browser, named, address="/api/uploads", **query):
     return answer.json()
 
 
-def messages_in(path):
-    """Each text that is no docstring, with a word in the place of each value that it is given."""
-    tree = ast.parse(path.read_bytes())
-    parts = {id(part) for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in node.values}
-    parts |= {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-    for node in (node for node in ast.walk(tree) if id(node) not in parts):
-        if isinstance(node, ast.JoinedStr):
-            yield "".join(part.value if isinstance(part, ast.Constant) else "value" for part in node.values)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield node.value
-
-
-def test_no_message_that_can_reach_a_browser_names_an_option():
-    named, reworded = [], 0
-    for path in PACKAGE.rglob("*.py"):
-        name = path.relative_to(PACKAGE).as_posix()
-        if (
-            name.startswith(REWORDED + AS_THEY_ARE)
-            and path.stem != "rewording"
-            and OPTION.search(path.read_text("utf-8"))
-        ):
-            for message in filter(OPTION.search, messages_in(path)):
-                shown = for_browser(message) if name.startswith(REWORDED) else message
-                reworded += shown != message
-                if OPTION.search(shown) and not any(words in shown for words in ONLY_AT_A_TERMINAL):
-                    named.append(f"{name}: {shown}")
-    pages = (PACKAGE / "app/pages/templates/dashboard").iterdir()
-    named += [path.name for path in pages if OPTION.search(path.read_text("utf-8"))]
-    assert named == [] and reworded > 10
-
-
-def test_no_message_of_the_store_names_a_command_in_a_browser():
-    paths = [path for path in (PACKAGE / "fleet").rglob("*.py") if "`turbotrend" in path.read_text("utf-8")]
-    shown = [for_browser(message) for path in paths for message in messages_in(path) if "`turbotrend" in message]
-    before_it_serves = ["value is not a store: `turbotrend fleet add` makes one"]
-    assert [message for message in shown if "`" in message] == before_it_serves and len(shown) > 5
-
-
-def test_refusals_are_reworded_in_the_api_and_on_every_page(browser):
+def test_no_refusal_names_an_option_in_the_api_or_on_any_page(browser):
     unknown = {"A/unknown.csv": "Clock,Alpha\n1,2\n2,3\n", "A/units.csv": "Time,Ng (%),TGT\n0,90,700\n1,91,701\n"}
     waiting, added = send(browser, unknown), send(browser, unknown, "/api/logs")
     for address in (f"/upload/{waiting['id']}", f"/upload?import={added['id']}", f"/api/imports/{added['id']}"):
         said = words_of(browser.get(address).text)
-        assert said.count("in the table of its columns") == 2 and not OPTION.search(said), said
+        assert "say what they are" in said.lower() and not OPTION.search(said), said
+    assert words_of(browser.get(f"/upload/{waiting['id']}").text).count("Answer in the table of its columns.") == 2
     assert not OPTION.search(str([waiting, added]))
 
 

@@ -220,7 +220,7 @@ def test_a_map_is_remembered(empty, tmp_path):
 
 
 def test_a_later_learn_changes_no_baseline(fleet, logs, expected):
-    assert "--learn changes no baseline" in fleet.add(logs, learn=12).notes[0]
+    assert "to learn from changes no baseline" in fleet.add(logs, learn=12).notes[0]
     assert findings(fleet.status().engines) == expected
 
 

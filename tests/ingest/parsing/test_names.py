@@ -107,7 +107,7 @@ def test_a_missing_unit_is_taken_only_where_one_is_possible(read):
     log = read(table(Ng=[0.91, 0.92], TGT=[1436, 1454], OilP=[50, 60]))
     np.testing.assert_allclose([v[0] for v in log.values.values()], [91, 780, 344.738], rtol=1e-5)
     for unsure in ({"TGT": [780, 781]}, {"OAT": [12, 13]}, {"OilP": [3.5, 3.6]}, {"ALT": [600, 601]}):
-        with pytest.raises(InputError, match=f"'{next(iter(unsure))}' could be .* or .*--map"):
+        with pytest.raises(InputError, match=f"'{next(iter(unsure))}' could be .* or .*say what they are"):
             read(table(Ng=[91, 92], **unsure))
 
 

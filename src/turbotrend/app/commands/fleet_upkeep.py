@@ -9,6 +9,7 @@ import typer
 
 from turbotrend.app import options, terminal
 from turbotrend.app.commands.fleet import Store, commands, tell_of
+from turbotrend.app.cures import for_command
 from turbotrend.app.terminal import say
 from turbotrend.core.errors import InputError
 
@@ -60,7 +61,7 @@ def check(
         with terminal.progress() as advance:
             found = check(store, backup, accept_loss, advance)
     except (ManyLostError, StaleDatabaseError) as error:
-        raise InputError(f"{error}. To go on with it as it is, give --accept-loss") from error
+        raise InputError(f"{for_command(error, error.cure)} To go on with it as it is, give --accept-loss") from error
     tell_of(found.notes)
     if as_json:
         terminal.print_json(found)

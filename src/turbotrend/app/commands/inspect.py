@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from turbotrend.app import options, terminal
+from turbotrend.app.cures import for_command
 
 if TYPE_CHECKING:
     from turbotrend.api.inspect import ChannelSummary, FileSummary
@@ -53,7 +54,8 @@ def _print_file(file: "FileSummary", shown: set[tuple[object, ...]]) -> None:
     from turbotrend.core.wording import counted
     from turbotrend.ingest.losses import sentences
 
-    terminal.say(f"{file.path}: {file.outcome}" + f": {file.reason}" * bool(file.reason), style=_COLOURS[file.outcome])
+    reason = f": {for_command(file.reason, file.cure)}" if file.reason else ""
+    terminal.say(f"{file.path}: {file.outcome}{reason}", style=_COLOURS[file.outcome])
     if file.outcome != "accepted":
         return
     minutes, seconds = divmod(round(file.duration_s), 60)

@@ -1,6 +1,5 @@
 """What each result says of itself, in a few lines: the answer first, and whatever was refused or not checked."""
 
-import re
 from dataclasses import fields, replace
 from datetime import datetime
 from functools import singledispatch
@@ -23,6 +22,7 @@ from turbotrend.app.notebook.frames import frame_of
 from turbotrend.app.pages.engine import EngineView
 from turbotrend.app.report.demo import Demo
 from turbotrend.assessment.results import Analysis, Engine
+from turbotrend.core.errors import IN_PYTHON, with_cure
 from turbotrend.core.findings import Alert
 from turbotrend.core.results import PlottedResult, ResultTable, table_fields
 from turbotrend.core.wording import capital, counted, some_of
@@ -34,7 +34,6 @@ from turbotrend.papers.experiments import Experiment, Figures
 
 MOST_NAMED = 3  # files, or engines that stand out
 MOST_CAUSES = 3
-_ARGUMENTS = {"--map": "`map_file`", "--profile": "`profile`", "--aircraft": "`aircraft`", "--learn": "`learn`"}
 
 
 @singledispatch
@@ -254,9 +253,8 @@ def _refused(files: Any) -> list[str]:
 
 
 def _reason(file: FileOutcome) -> str:
-    """It was written for the terminal, where the cure is an option."""
     reason = (file.reason or "").removeprefix(f"{file.path}: ")
-    return re.sub(r"(?<= )--[a-z]+\b", lambda option: _ARGUMENTS.get(option[0], option[0]), reason)
+    return with_cure(reason, file.cure, IN_PYTHON)
 
 
 def _more(result: Any, *first: str) -> list[str]:

@@ -10,7 +10,7 @@ from turbotrend.api.simulate import maintenance_table, table_of
 from turbotrend.app.report import folder as disk
 from turbotrend.app.report.write import write_report
 from turbotrend.assessment.results import Analysis
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import move, scratch_folder
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.results import BaseResult
@@ -102,7 +102,7 @@ def simulated_logs(out: Path, progress: Progress | None = None) -> Path:
     if (logs / STAMP).exists():
         return logs
     if logs.exists():
-        raise InputError(f"{logs} is not from a demo, so it was left alone. Name another folder with --out.")
+        raise InputError(f"{logs} is not from a demo, so it was left alone. Name another folder.", Cure(CureKind.OUT))
     out.mkdir(parents=True, exist_ok=True)
     with scratch_folder(out) as scratch:  # so that an interrupted run leaves no half of a fleet
         draft, entries = scratch / LOGS, []

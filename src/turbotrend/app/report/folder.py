@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import has_mark, remove, replace_file
 
 INDEX, PAGES = "index.html", "index_files"
@@ -16,10 +16,14 @@ def check(folder: Path, pages: Iterable[str] = ()) -> None:
     """Refuse a folder in which the report, with these pages, would overwrite something else."""
     for place in (*reversed(folder.parents), folder, folder / PAGES):
         if place.exists() and not place.is_dir():
-            raise InputError(f"{place} is a file, and the report needs a folder there. Name another with --out.")
+            raise InputError(
+                f"{place} is a file, and the report needs a folder there. Name another.", Cure(CureKind.OUT)
+            )
     for path in (folder / INDEX, *(folder / PAGES / name for name in (SCRIPT, LINKS, *pages))):
         if path.is_symlink() or (path.exists() and not _is_ours(path)):
-            raise InputError(f"{path} is not from a report, so it was left alone. Name another folder with --out.")
+            raise InputError(
+                f"{path} is not from a report, so it was left alone. Name another folder.", Cure(CureKind.OUT)
+            )
 
 
 def write(path: Path, text: str) -> None:

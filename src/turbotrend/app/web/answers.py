@@ -10,8 +10,8 @@ from fastapi.responses import HTMLResponse, Response
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.app import terminal, wording
+from turbotrend.app.cures import for_browser
 from turbotrend.app.pages.render import render
-from turbotrend.app.web.rewording import for_browser, with_messages_reworded
 
 
 async def _store(request: Request) -> Fleet:
@@ -36,16 +36,12 @@ def page(template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
 
 
 def document(result: Any, status: int = 200) -> Response:
-    """The same JSON as a command prints, but that its messages name no option or command."""
-    plain = terminal.plain(result)
-    content = json.dumps(plain, allow_nan=False)
-    if any(sign in content for sign in ("--", " a map", "`turbotrend")):  # most answers are spared the search
-        content = json.dumps(with_messages_reworded(plain))
+    """The same JSON as a command prints."""
+    content = json.dumps(terminal.plain(result), allow_nan=False)
     return Response(content, status, media_type="application/json")
 
 
 def refusal(request: Request, status: int, reason: str) -> Response:
-    reason = for_browser(reason)
     if request.scope["path"].startswith("/api/"):
         return document({"error": reason}, status)
     return page("refusal.html", status, heading=HTTPStatus(status).phrase, reason=reason, needs_token=status == 401)

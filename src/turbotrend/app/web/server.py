@@ -18,13 +18,14 @@ from starlette.requests import ClientDisconnect
 
 from turbotrend.api.arguments import checked
 from turbotrend.api.fleet import Fleet
+from turbotrend.app.cures import for_browser
 from turbotrend.app.pages.render import environment, static_files
 from turbotrend.app.web import api, logs_api, logs_views, profiles, readings, uploads, views
 from turbotrend.app.web.access import Access
 from turbotrend.app.web.answers import refusal
 from turbotrend.app.web.guard import Guard
 from turbotrend.app.web.staging import WaitingUploads
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import sweep
 from turbotrend.core.wording import capital
 from turbotrend.fleet.db.damage import DamagedError
@@ -88,7 +89,9 @@ def serve(
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise InputError(f"can't listen on {host}, port {port}: {error.strerror}. Try another --port.") from error
+        raise InputError(
+            f"can't listen on {host}, port {port}: {error.strerror}. Try another port.", Cure(CureKind.PORT)
+        ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small answer waits 40 ms
     with listener, Fleet(store, create=True) as fleet, suppress(KeyboardInterrupt):
         sweep(Path(tempfile.gettempdir()))  # of the uploads that a killed server had
@@ -133,7 +136,8 @@ def _explain(request: Request, error: Exception) -> Response:
         return refusal(request, 400, "; ".join(reasons))
     if isinstance(error, OSError):
         return refusal(request, 503, f"The server could not use its disk: {error.strerror or error}")
+    reason = capital(for_browser(error, error.cure if isinstance(error, InputError) else None))
     if isinstance(error, DamagedError):
-        return refusal(request, 503, capital(str(error)))
+        return refusal(request, 503, reason)
     status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 400
-    return refusal(request, status, capital(str(error)))
+    return refusal(request, status, reason)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import TEMPORARY, drafting, move, remove, scratch_folder, sweep, sync_folder
 from turbotrend.core.work import Progress, silent
 from turbotrend.fleet.db import contents
@@ -146,7 +146,7 @@ def _pack(path: Path, name: str, archive: zipfile.ZipFile) -> None:
         archive.open(entry, "w", force_zip64=True) as copy,
     ):
         if name_of(subfolder_of(name), content, copy) != name:
-            raise DamagedPartError(f"{path} is missing or damaged: run `turbotrend fleet check`")
+            raise DamagedPartError(f"{path} is missing or damaged: check the store", Cure(CureKind.CHECK))
 
 
 def _read_back(draft: Path, target: Path) -> None:
@@ -170,7 +170,8 @@ def _opened(backup: Path) -> Iterator[zipfile.ZipFile]:
     except _SIGNS_OF_DAMAGE as error:
         raise InputError(
             f"{backup} is damaged ({error}): take another backup. If there is none, unpack what you can of it into a "
-            "new folder, and run `turbotrend fleet check` on that"
+            "new folder, and check that",
+            Cure(CureKind.CHECK),
         ) from error
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 
 
 class DamagedError(InputError):
@@ -15,7 +15,7 @@ class DamagedPartError(DamagedError):
 
 class DamagedCacheError(DamagedPartError):
     def __init__(self) -> None:
-        super().__init__("the store's analysis can't be read: `turbotrend fleet rebuild` makes it again")
+        super().__init__("the store's analysis can't be read: rebuild it", Cure(CureKind.REBUILD))
 
 
 class DamagedDatabaseError(DamagedError):
@@ -23,8 +23,9 @@ class DamagedDatabaseError(DamagedError):
 
     def __init__(self, folder: Path, how: str) -> None:
         super().__init__(
-            f"the store in {folder} is damaged: {how}. Restore a backup into a new folder, with `turbotrend fleet "
-            "restore`; with no backup, add your logs to a new store"
+            f"the store in {folder} is damaged: {how}. Restore a backup into a new folder; with no backup, "
+            "add your logs to a new store",
+            Cure(CureKind.RESTORE),
         )
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import drafting
 from turbotrend.core.saving import GarbledError
 from turbotrend.fleet.db import contents
@@ -42,9 +42,11 @@ class Database:
             self._must_exist = (folder / CHANGES).exists() or FileStore(folder).has_any()
             if not (folder / FILE).is_file():
                 if (folder / RESTORING).exists():
-                    raise InputError(f"the restore into {folder} was cut short: run `turbotrend fleet restore` again")
+                    raise InputError(
+                        f"the restore into {folder} was cut short: restore the backup again", Cure(CureKind.RESTORE)
+                    )
                 if not (create or self._must_exist):
-                    raise InputError(f"{folder} is not a store: `turbotrend fleet add` makes one")
+                    raise InputError(f"{folder} is not a store: adding logs makes one")
             folder.mkdir(parents=True, exist_ok=True)
         self._must_exist |= not create
         self._engine = create_engine(

@@ -18,6 +18,7 @@ from typing import IO
 import polars as pl
 
 from turbotrend.core.channels import Signal
+from turbotrend.core.errors import Cure, CureKind
 from turbotrend.core.files import drafting, move, sync_folder
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
@@ -178,7 +179,9 @@ def _unless_gone() -> Iterator[None]:
 
 
 def _damaged(path: Path) -> DamagedPartError:
-    return DamagedPartError(f"{path} is missing or damaged: `turbotrend fleet check` says whose it is, and the cure")
+    return DamagedPartError(
+        f"{path} is missing or damaged: check the store, to learn whose it is and how to mend it", Cure(CureKind.CHECK)
+    )
 
 
 def _column(signal: Signal) -> str:

@@ -197,7 +197,7 @@ def _already_stored(store: Store, arrivals: Arrivals) -> set[str]:
 def _last_map(store: Store, notes: list[str]) -> Path | None:
     """A map serves until another is given, so that an upload needs none."""
     if name := store.setting("map"):
-        notes.append("Read with the store's column map. --map gives it another, and an empty file gives it none.")
+        notes.append("Read with the store's column map. It serves until another is given, which may be empty.")
     return store.files.checked_path(name, "its column map") if name else None
 
 
@@ -217,10 +217,10 @@ def _by_stored_name(files: Sequence[File], plan: ImportPlan, map_file: Path | No
 
 def _limits_of_a_map(store: Store, known: Recognised, fleet: dict[str, list[NewLog]]) -> Iterator[str]:
     if known.outcomes:
-        yield "Files that are stored were not read again. To give them this map, use `turbotrend fleet recorders`."
+        yield "Files that are stored were not read again. To give them this map, make it their recorder's answers."
     keys = {log.entry.recorder for own in fleet.values() for log in own}
     for row in (row for key, row in recorders.by_key(store).items() if key in keys and row.answers):
-        yield f"The answers on record for recorder {row.id} come before this map: see `turbotrend fleet recorders`."
+        yield f"The answers on record for recorder {row.id} come before this map."
 
 
 def _keep_map(store: Store, map_file: Path | None) -> None:
@@ -328,7 +328,8 @@ def _set_learn(store: Store, names: set[str], learn: int | None, notes: list[str
         rewind(store, each.name)
     if fixed:
         notes.append(
-            f"--learn changes no baseline that is made ({', '.join(sorted(fixed))}): record a rebaseline for that."
+            f"The number of logs to learn from changes no baseline that is made ({', '.join(sorted(fixed))}): "
+            "record a rebaseline for that."
         )
     return {each.name for each in differing} - fixed
 

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import func, select
 
 from turbotrend.core.channels import Channel
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, InputError
 from turbotrend.core.profile import Profile
 from turbotrend.core.results import BaseResult
 from turbotrend.fleet.db.store import NotFoundError, Store
@@ -54,6 +54,7 @@ class LikeLogs:
 class RefusedFiles:
     reason: str  # of the first file
     files: list[str]
+    cure: Cure | None = None
 
 
 @dataclass(frozen=True)
@@ -185,11 +186,16 @@ def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], dra
         answers=dict(drafts.get(key, row.answers if row else {})),
         columns=columns,
         files=len(results),
-        problems=[RefusedFiles(str(own[0].problem), [each.file.path for each in own]) for own in problems.values()],
+        problems=[_refused(own) for own in problems.values()],
         notes=[*sentences_for_files(losses), *assumed.values()],
         asks_date_order=any(isinstance(result.problem, DateOrderError) for result in results),
         unread=sorted({loss.column for own in losses.values() for loss in own if loss.kind is LossKind.UNREAD_COLUMN}),
     )
+
+
+def _refused(alike: list[Read]) -> RefusedFiles:
+    problem = alike[0].problem
+    return RefusedFiles(str(problem), [each.file.path for each in alike], problem.cure if problem else None)
 
 
 def kind_of_reason(reason: str) -> str:

@@ -9,7 +9,7 @@ from typing import IO
 
 import polars as pl
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.fleet.db.damage import DamagedPartError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog
@@ -75,7 +75,7 @@ def restock(
         if name in lost or any(unmended):
             damaged.append(file.path)
     if damaged:
-        raise DamagedPartError(f"the store's copy of {damaged[0]} is damaged: run `turbotrend fleet check`")
+        raise DamagedPartError(f"the store's copy of {damaged[0]} is damaged: check the store", Cure(CureKind.CHECK))
 
 
 def _readings_of(store: Store, log: StoredLog) -> Iterator[ParsedLog]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType
 from turbotrend.ingest.parsing.canonical import SAMPLE, high_value
@@ -64,7 +64,8 @@ def guess_engine_type(plan: ColumnPlan, numbers: Mapping[int, Floats]) -> Engine
     if unread_core and present == {N1} and not guess.engine_type.has_fan:
         raise InputError(
             f"{unread_core!r} is not understood, and without it N1 could be a fan's speed or a gas generator's: "
-            "name it with --map"
+            "say what it is",
+            Cure(CureKind.MAP),
         )
     return guess._replace(names_shafts=bool(present & {N1, N2}))
 

@@ -50,6 +50,6 @@ class TailCheck:
             self._next_notice *= 10
             self._notice(
                 f"Rows of {self._other[:40]!r} are not checked, since this model is for {self._aircraft}. Rows of "
-                f"other aircraft so far: {self._passed_over:,}. If the two are one aircraft, learn the model with that "
-                "name as --aircraft."
+                f"other aircraft so far: {self._passed_over:,}. If the two are one aircraft, learn the model under "
+                "that name."
             )

@@ -7,7 +7,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Channel
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.log import Source
 from turbotrend.core.units import common_units, conversion, find_unit
 from turbotrend.ingest.parsing.columns import LogColumn, source_of
@@ -36,7 +36,7 @@ def settle_units(
         if not lacking:
             continue
         units = sorted({sources[column.place].unit for column in columns if column.place in sources})
-        why = "as its sibling is"
+        why = "as another engine's is"
         if len(units) != 1:
             high = high_value([numbers[column.place] for column in lacking if column.place in numbers])
             units, why = possible_units(channel, high), "the only unit that its values allow"
@@ -50,8 +50,8 @@ def settle_units(
     if questions:
         raise InputError(
             f"units are missing, and the values don't settle them: {'; '.join(questions.values())}. Add them to the "
-            f'headers, or give them with --map, as in {next(iter(questions))} = "..." under [units] '
-            "(see inspect --write-map)"
+            "headers, or say what they are",
+            Cure(CureKind.MAP, f'{next(iter(questions))} = "..."', "units"),
         )
     return notes
 
@@ -119,5 +119,6 @@ def check_unit(columns: Sequence[Floats], source: Source, channel: Channel) -> N
     if others and find_unit(source.unit):
         raise InputError(
             f"{source.header!r} is too high to be in {source.unit}, and looks like {' or '.join(others)}: "
-            "correct the header, or give its unit with --map"
+            "correct the header, or say what its unit is",
+            Cure(CureKind.MAP),
         )

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from turbotrend.core.channels import Channel, Role, Signal
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.log import Source
 from turbotrend.core.profile import EngineType
 from turbotrend.core.units import JET_FUEL_KG_PER_L, conversion, find_unit
@@ -19,14 +19,14 @@ from turbotrend.ingest.parsing.mapping import ColumnMap, distinct_labels, header
 from turbotrend.ingest.parsing.names import Meaning, Vocabulary
 from turbotrend.ingest.parsing.text_names import text_signal
 from turbotrend.ingest.parsing.unread import lacks_a_signal, unknown_column
-from turbotrend.ingest.problems import UnknownColumnsError
+from turbotrend.ingest.problems import NAME_THE_TIME, UnknownColumnsError
 
 _SHAFTS = {
     EngineType.TURBOSHAFT: {names.N1: "ng", names.N2: "np"},
     EngineType.TURBOPROP: {names.N1: "ng", names.N2: "np"},
     EngineType.TURBOFAN: {names.N1: "fan_speed", names.N2: "ng"},
 }
-NO_TIME = 'no column gives the time: name it with --map, as in "Clock" = "time" under [columns]'
+NO_TIME = "no column is known to give the time: say which does"
 UNNAMED_TIME = Meaning(names.TIME, rank=1000)
 _SPARE = "Not read, as another column gives the same signal"
 _MAPPED = -1000  # a rank: what the map names comes before what is guessed
@@ -128,11 +128,12 @@ def plan_columns(
     if not (is_watched or _are_top_ups(header, columns)):
         shown = ", ".join(label[:30] for label in header.labels[:8]) + ", ..." * (len(header.labels) > 8)
         raise UnknownColumnsError(
-            " ".join([f"no engine channel is among its columns ({shown}): name them with --map.", *sentences(losses)])
+            " ".join([f"no engine channel is among its columns ({shown}): say what they are.", *sentences(losses)]),
+            Cure(CureKind.MAP),
         )
     if not times:  # the first column may hold stamps under any name, or none
         if any(column.place == 0 for column in columns):
-            raise InputError(NO_TIME)
+            raise InputError(NO_TIME, NAME_THE_TIME)
         times = (LogColumn(0, header.labels[0], UNNAMED_TIME),)
         unknown = [place for place in unknown if place]
     if _is_utc(next((column for column in times if column.meaning.name == names.TIME), times[0])):
@@ -236,7 +237,7 @@ def _convertible(
             kept.append(column)
             sources[column.place] = source
             if is_by_volume(source) and mapping.fuel_density is None:
-                notes.append(f"Fuel is taken to weigh {JET_FUEL_KG_PER_L} kg/l; fuel_density in a map changes that.")
+                notes.append(f"Fuel is taken to weigh {JET_FUEL_KG_PER_L} kg/l, since no density is given.")
         else:
             lost.append(column)
     for column in lost:
@@ -244,13 +245,13 @@ def _convertible(
             losses.append(Loss(LossKind.SPARE_COLUMN, _SPARE, column.label))
         else:
             channel = channel_of(column, words)
-            fix = "give its unit with --map"
+            fix, cure = "say what its unit is", Cure(CureKind.MAP)
             if channel.unit == "%" and find_unit(column.meaning.unit):
-                fix = f"give the value that is 100 % with --map, as {channel.name} under [full_scale]"
+                fix, cure = "say which value is 100 %", Cure(CureKind.MAP, f"{channel.name} = ...", "full_scale")
             wanted = channel.unit or "on and off"
             problem = f"{column.label!r} can't be turned from {column.meaning.unit} into {wanted}: {fix}"
             if channel.role is Role.POWER:
-                raise InputError(problem)
+                raise InputError(problem, cure)
             what = f"Left out, as {column.meaning.unit} can't be turned into {wanted} ({fix})"
             losses.append(Loss(LossKind.UNREAD_COLUMN, what, column.label))
     return kept, sources
@@ -296,7 +297,8 @@ def _one_for_each_signal(columns: list[LogColumn], poor: frozenset[int]) -> tupl
         if rest and rest[0].meaning == best.meaning:
             raise InputError(
                 f"columns {best.place + 1} and {rest[0].place + 1} ({best.label!r}, {rest[0].label!r}) name the same "
-                "signal: add the engine's number to each header, or say with --map which to ignore"
+                "signal: add the engine's number to each header, or say which to ignore",
+                Cure(CureKind.MAP),
             )
         chosen.append(best)
         spares += rest

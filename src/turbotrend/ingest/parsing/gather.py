@@ -9,7 +9,7 @@ import polars as pl
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Channel, Role
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.log import Source
 from turbotrend.ingest import limits
 from turbotrend.ingest.long_arrays import GrowingArray
@@ -148,7 +148,8 @@ def _note_unreadable(unreadable: pl.Series, column: LogColumn, values: Floats, l
     if len(with_digits) > max(3, _UNREADABLE * np.count_nonzero(~np.isnan(values))):
         raise InputError(
             f"{column.label!r} holds cells such as {with_digits[0][:40]!r}, which are not numbers: correct them, "
-            "or ignore the column with --map"
+            "or have the column ignored",
+            Cure(CureKind.MAP, f'"{column.label}" = "ignore"', "columns"),
         )
     losses.append(unreadable_cells(column.label, len(unreadable), unreadable[0]))
 

@@ -110,7 +110,7 @@ def map_text(columns: Mapping[str, str], questions: Mapping[str, str], settings:
     """A map file that says what `columns` does, with a comment on each header in `questions`."""
     order = "month-first" if settings.day_first is False else "day-first"
     lines = [
-        "# How turbotrend reads these logs. Correct what is wrong, then give this file to --map.",
+        "# How turbotrend reads these logs. Correct what is wrong, then give this file as the column map.",
         "",
         f'{"# " * (settings.day_first is None)}dates = "{order}"  # "day-first" or "month-first", for 01/02/2026',
         f"{'# ' * (settings.fuel_density is None)}fuel_density = {settings.fuel_density or 0.8}  # kg/l",

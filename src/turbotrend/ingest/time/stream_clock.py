@@ -16,7 +16,7 @@ from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan
 from turbotrend.ingest.parsing.header import Preamble, Row
-from turbotrend.ingest.problems import DateOrderError
+from turbotrend.ingest.problems import NAME_THE_TIME, DateOrderError
 from turbotrend.ingest.time.time_columns import TimeColumn, row_times, utc_offsets
 from turbotrend.ingest.time.times import DAY_S, LONGEST_STEP_IN_DAYS, MIDNIGHT_FALL_S, TimeKind
 
@@ -123,7 +123,7 @@ class StreamClock:
         offsets = utc_offsets([row[self._offset_column.place] for row in table]) if self._offset_column else None
         times = row_times(columns, self._day_first, self._preamble, offsets)
         if times is None and columns[0].column.meaning == UNNAMED_TIME:
-            raise InputError(NO_TIME)
+            raise InputError(NO_TIME, NAME_THE_TIME)
         if times is None:
             return [math.nan] * len(rows)
         seconds: list[float] = times.seconds.tolist()

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from turbotrend.core.arrays import Floats, Ints
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import GrowingArray, shift_runs
 from turbotrend.ingest.parsing import avidyne, names
@@ -149,8 +149,8 @@ class TimeColumn:
                 return Times(seconds / 60, TimeKind.ELAPSED)
             if self._short and not has_date and not unit.startswith(("h", "ч")) and np.all(np.diff(seconds[:50])):
                 raise InputError(
-                    f"the time {self.example!r} could be hours and minutes, or minutes and seconds: say which with "
-                    '--map, as in time = "mm:ss" or "hh:mm" under [units]'
+                    f"the time {self.example!r} could be hours and minutes, or minutes and seconds: say which",
+                    Cure(CureKind.MAP, 'time = "mm:ss" or "hh:mm"', "units"),
                 )
             return Times(seconds, TimeKind.CLOCK)
         days_by_order = {first: days_of(codes, first) for first in ((True, False) if codes.min() < 0 else (True,))}
@@ -160,8 +160,9 @@ class TimeColumn:
             day_first = day_first if self.day_first is None else self.day_first
             if day_first is None:
                 raise DateOrderError(
-                    f"day and month could be swapped in {self.example!r}, and no other log settles it: give --map a "
-                    'file that says dates = "day-first" or dates = "month-first"'
+                    f"day and month could be swapped in {self.example!r}, and no other log settles it: "
+                    "say which is first",
+                    Cure(CureKind.MAP, 'dates = "day-first" or "month-first"'),
                 )
         days = days_by_order.get(bool(day_first), days_by_order[True])
         for code in np.abs(codes[np.isnan(days) & (codes != 0)])[:1].tolist():

@@ -10,6 +10,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import shift_runs, steps_outside
 from turbotrend.ingest.losses import Loss, LossKind
+from turbotrend.ingest.problems import NAME_THE_TIME
 from turbotrend.ingest.time.rollover import move_on
 from turbotrend.ingest.time.times import (
     DAY_S,
@@ -80,7 +81,7 @@ def _mend(timeline: Timeline, times: Times, values: Sequence[Floats], losses: li
     del known, steps
     if step >= DAY_S and len(timeline.times) > _READINGS_A_DAY * len(np.unique(timeline.times)):
         lack = "a date but no time" if kind is TimeKind.DATE else "all the same time"
-        raise InputError(f'its rows have {lack}: name the time column with --map, as in "Clock" = "time"')
+        raise InputError(f"its rows have {lack}: say which column gives the time", NAME_THE_TIME)
     if step <= FLIGHT_GAP_S:
         blank_wild_stamps(timeline.times, step, kind)
         if kind is TimeKind.MOMENT:

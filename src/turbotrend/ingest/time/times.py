@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.core.units import conversion
 from turbotrend.ingest.parsing import names
@@ -100,8 +100,8 @@ def from_numbers(numbers: Floats, column: LogColumn, days_from_1904: bool = Fals
         return Times(_from_digits(numbers), TimeKind.CLOCK)
     if step >= 100 and len(some) > 3:
         raise InputError(
-            f"{column.label!r} has no unit, and steps by {step:g}: give its unit with --map, as in "
-            'time = "ms" or "s" under [units]'
+            f"{column.label!r} has no unit, and steps by {step:g}: say whether it is in milliseconds or seconds",
+            Cure(CureKind.MAP, 'time = "ms" or "s"', "units"),
         )
     return Times(numbers, TimeKind.ELAPSED)
 

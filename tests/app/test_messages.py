@@ -1,0 +1,59 @@
+"""What we print is in plain words, and each interface says in its own where a cure is carried out."""
+
+import ast
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import turbotrend
+from turbotrend.app.cures import for_command
+from turbotrend.core.errors import Cure, CureKind, InputError
+
+PACKAGE = Path(turbotrend.__file__).parent
+OPTION = re.compile(r"(?<![\w-])--[a-z]{2,}(?![-\w]*[:)])|`turbotrend fleet")
+OF_THE_COMMAND = ("app/commands/", "app/live/", "app/cli.py", "app/cures.py", "app/options.py", "app/summary.py")
+NO_UNIT = "Time,Ng (%),TGT\n0,90,700\n1,91,701\n"
+
+
+def messages_in(path):
+    """Each text that is no docstring, with a word in the place of each value that it is given."""
+    tree = ast.parse(path.read_bytes())
+    parts = {id(part) for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in node.values}
+    parts |= {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    for node in (node for node in ast.walk(tree) if id(node) not in parts):
+        if isinstance(node, ast.JoinedStr):
+            yield "".join(part.value if isinstance(part, ast.Constant) else "value" for part in node.values)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+
+
+@cache
+def messages():
+    return [
+        (path.relative_to(PACKAGE).as_posix(), text) for path in PACKAGE.rglob("*.py") for text in messages_in(path)
+    ]
+
+
+def test_only_the_command_names_its_options():
+    assert [pair for pair in messages() if OPTION.search(pair[1]) and not pair[0].startswith(OF_THE_COMMAND)] == []
+    pages = (PACKAGE / "app/pages/templates/dashboard").iterdir()
+    assert [path.name for path in pages if OPTION.search(path.read_text("utf-8"))] == []
+
+
+@pytest.mark.parametrize("kind", CureKind)
+def test_the_command_can_word_every_cure(kind):
+    assert OPTION.search(for_command("mend it", Cure(kind)))
+
+
+def test_a_refusal_tells_the_command_and_python_each_its_own_cure(tmp_path, cli):
+    (log := tmp_path / "a.csv").write_text(NO_UNIT)
+    example = 'that has tgt = "..." under [units]'
+    assert f"Give --map a file {example}" in cli("inspect", log).out
+    assert f"Give --map a file {example}" in cli("learn", log, "--save", tmp_path / "model").err
+    found = turbotrend.inspect(log)
+    assert found.files[0].cure == Cure(CureKind.MAP, 'tgt = "..."', "units")
+    assert f"Give a `map_file` {example}" in repr(found) and "--" not in found.files[0].reason
+    with pytest.raises(InputError, match=re.escape(f"Give a `map_file` {example}")):
+        turbotrend.learn(log, tmp_path / "model")

@@ -12,6 +12,7 @@ from numba.core import caching
 
 from tests.damage import HARMS, seeds
 from turbotrend.app import terminal
+from turbotrend.core import compiled
 from turbotrend.core.compiled import compile_as
 
 
@@ -110,3 +111,13 @@ def test_a_later_run_loads_kernels_without_the_compiler_and_can_still_call_blas_
         [sys.executable, "-c", LATER_RUN], cwd=folder, env=os.environ | settings, capture_output=True
     )
     assert (later.returncode, later.stderr.decode()) == (0, "")
+
+
+@pytest.mark.parametrize("module", ["core.dispatchers", "core.kernel_cache"])
+def test_code_is_not_loaded_by_another_version_of_the_cache(folder, monkeypatch, module):
+    new_run()(3)
+    source = compiled._source
+    monkeypatch.setattr(compiled, "_source", lambda name: source(name) + b"# changed" * (name == module))
+    monkeypatch.setattr(compiled, "_checksum", compiled._checksum.__wrapped__)
+    upgraded = new_run()
+    assert (upgraded(3), len(upgraded.stats.cache_hits)) == (1.5, 0)

@@ -104,10 +104,11 @@ def _checksum_of(function: Callable[..., Any]) -> int:
     """Numba notices a change only in a kernel's own file, not in what it calls.
 
     So a kernel's name on disk holds a checksum of every module that its code can come from: its own, those of the
-    functions that it closes over, and all that they import.
+    functions that it closes over, those that compile and store it, and all that they import.
     """
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
-    return _checksum(*(each.__module__ for each in (function, *enclosed) if callable(each)))
+    modules = [each.__module__ for each in (function, *enclosed) if callable(each)]
+    return _checksum(*modules, "core.dispatchers")
 
 
 @cache

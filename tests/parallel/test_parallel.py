@@ -127,12 +127,12 @@ def test_a_cluster_gives_the_local_result(logs, workers, monkeypatch):
     monkeypatch.setattr(training, "POOL_AIRCRAFT", 3)
     sources = ["logs", pl.read_parquet(next((logs / "AC01").iterdir())).tail(900)]
     expected = everything(analyze(sources, learn=LEARN))
-    read_here, unpatched = [], cluster.Cluster.map_files
+    read_here, unpatched = [], cluster.Cluster.map_runs
 
-    def map_files(self, attempt, files, options):
-        return unpatched(self, Counted(attempt, read_here), files, options)
+    def map_runs(self, read_run, runs):
+        return unpatched(self, Counted(read_run, read_here), runs)
 
-    monkeypatch.setattr(cluster.Cluster, "map_files", map_files)
+    monkeypatch.setattr(cluster.Cluster, "map_runs", map_runs)
     assert everything(analyze(sources, learn=LEARN, scheduler=workers.scheduler_address)) == expected
     assert read_here == ["frame 2"]
 
@@ -140,15 +140,15 @@ def test_a_cluster_gives_the_local_result(logs, workers, monkeypatch):
 class Counted:
     """Notes the files that are read in this process: a worker is sent the bare function."""
 
-    def __init__(self, attempt, paths):
-        self.attempt, self.paths = attempt, paths
+    def __init__(self, read_run, paths):
+        self.read_run, self.paths = read_run, paths
 
-    def __call__(self, file, options):
-        self.paths.append(file.path)
-        return self.attempt(file, options)
+    def __call__(self, run):
+        self.paths += [file.path for file in run]
+        return self.read_run(run)
 
     def __reduce__(self):
-        return next, (iter([self.attempt]),)
+        return next, (iter([self.read_run]),)
 
 
 def test_a_killed_worker_is_survived(logs, expected, workers):

@@ -80,7 +80,7 @@ def analyze(
         intake = take_in(
             logs,
             keep=place.keep,
-            map_files=place.map_files,
+            map_runs=place.map_runs,
             profile=given,
             map_file=mapping,
             aircraft=aircraft,

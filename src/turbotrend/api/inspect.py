@@ -28,7 +28,8 @@ from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences
 from turbotrend.ingest.mechanical.table import SampleTable
-from turbotrend.ingest.profile_choice import EVERY, ProfileChoice, Profiles, read_by_profile
+from turbotrend.ingest.profile_choice import EVERY, ProfileChoice, Profiles
+from turbotrend.ingest.profile_reading import read_by_profile
 from turbotrend.ingest.sources.files import Input, find_files
 from turbotrend.ingest.time.timeline import flight_spans
 

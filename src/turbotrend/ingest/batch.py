@@ -1,13 +1,17 @@
 """Reading many files at once, keeping only what the caller makes of each."""
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import Any, Generic, TypeVar
+
+import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import THREADS, Progress
@@ -15,12 +19,15 @@ from turbotrend.ingest import limits
 from turbotrend.ingest.logs import Options, ParsedLog, read_file
 from turbotrend.ingest.mechanical.files import logs_and_samples
 from turbotrend.ingest.mechanical.table import SampleTable
-from turbotrend.ingest.problems import DateOrderError, NotALogError, UnknownColumnsError
+from turbotrend.ingest.problems import DateOrderError, NotALogError, ReadAloneError, UnknownColumnsError
 from turbotrend.ingest.sources.files import WEB_SUFFIXES, File
 from turbotrend.ingest.sources.formats import is_meant_as_table
+from turbotrend.ingest.sources.together import opened_together
 
 T = TypeVar("T")
 
+RUN_FILES, RUN_BYTES = 48, 8 * limits.MB  # unpacked: what one task reads
+_PACKING_RATIO = 10  # that is usual
 _LARGE_BYTES = 50 * limits.MB  # such files are read one at a time
 _ONE_LARGE = threading.Lock()
 _TEXT_SUFFIXES = (".txt", ".log", ".asc", ".prn")  # of notes, but of a log if the file holds a table
@@ -45,8 +52,13 @@ class Result(Generic[T]):
         return (is_of_a_page or isinstance(self.problem, NotALogError)) and not is_meant_as_table(self.file)
 
 
-Attempt = Callable[[File, Options], Result[Any]]
-FileMapper = Callable[[Attempt, Sequence[File], Sequence[Options]], Iterable[Result[Any]]]  # works as `map` does
+Reader = Callable[[Options], Callable[[File], list[ParsedLog]]]  # called once for each run of files
+ReadRun = Callable[[Sequence[File]], list[Result[Any]]]
+RunMapper = Callable[[ReadRun, Sequence[Sequence[File]]], Iterable[list[Result[Any]]]]  # works as `map` does
+
+
+def _as_told(options: Options) -> Callable[[File], list[ParsedLog]]:
+    return partial(read_file, options=options)
 
 
 def read_files(
@@ -54,56 +66,88 @@ def read_files(
     options: Options,
     keep: Callable[[ParsedLog], T],
     progress: Progress | None = None,
-    read: Callable[[File, Options], list[ParsedLog]] = read_file,
-    map_files: FileMapper | None = None,
+    reader: Reader = _as_told,
+    map_runs: RunMapper | None = None,
 ) -> list[Result[T]]:
     """A result for each file, in order. `keep` runs where the log was read, and may refuse it.
 
-    The files are read on threads, unless `map_files` shares them out in some other way, such as over a cluster.
+    Runs of files are read on threads, unless `map_runs` shares them out in some other way, such as over a cluster.
     """
-    attempt, map_files = partial(_attempt, read, keep), map_files or _on_threads
+
+    def read(some: Sequence[File], told: Options) -> Iterator[Result[T]]:
+        return chain.from_iterable((map_runs or _on_threads)(partial(_read_run, reader, keep, told), _runs(some)))
+
     results: list[Result[T]] = []
-    for result in map_files(attempt, files, [options] * len(files)):
+    for result in read(files, options):
         results.append(result)
         if progress:
             progress("Reading logs", len(results), len(files))
-    if orders := _settled_orders(results):
-        settled = [replace(options, mapping=replace(options.mapping, day_first=order)) for order in orders.values()]
-        for number, result in zip(
-            orders, map_files(attempt, [files[number] for number in orders], settled), strict=True
-        ):
+    for day_first, numbers in _settled_orders(results).items():
+        again = read([files[number] for number in numbers], options.with_day_first(day_first))
+        for number, result in zip(numbers, again, strict=True):
             results[number] = result
     return results
 
 
-def _attempt(
-    read: Callable[[File, Options], list[ParsedLog]], keep: Callable[[ParsedLog], T], file: File, options: Options
-) -> Result[T]:
-    unpacked = file.size * (10 if file.name.lower().endswith((".gz", ".parquet")) else 1)
-    try:
-        with _ONE_LARGE if unpacked > _LARGE_BYTES else nullcontext():
-            parsed_logs, samples = logs_and_samples(read, file, options)
-            day_first = parsed_logs[0].day_first if parsed_logs else None
-            return Result(file, [keep(parsed) for parsed in parsed_logs], day_first=day_first, samples=samples)
-    except InputError as problem:
-        # A new error, since the old one's traceback holds on to the rows.
-        return Result(file, problem=type(problem)(str(problem), problem.cure))
+def _runs(files: Sequence[File]) -> list[list[File]]:
+    """Files that follow each other, since those are mostly alike. A few files still make work for every thread."""
+    most_files = min(RUN_FILES, math.ceil(len(files) / (2 * THREADS)))
+    runs: list[list[File]] = []
+    room = 0
+    for file in files:
+        size = RUN_BYTES + 1 if isinstance(file.content, pl.DataFrame) else _unpacked_size(file)
+        if not runs or size > room or len(runs[-1]) == most_files:
+            runs.append([])
+            room = RUN_BYTES
+        runs[-1].append(file)
+        room -= size
+    return runs
 
 
-def _on_threads(attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:
+def _unpacked_size(file: File) -> int:
+    """Roughly, in bytes."""
+    return file.size * (_PACKING_RATIO if file.name.lower().endswith((".gz", ".parquet")) else 1)
+
+
+def _on_threads(read_run: ReadRun, runs: Sequence[Sequence[File]]) -> Iterator[list[Result[Any]]]:
     with ThreadPoolExecutor(THREADS) as pool:
-        yield from pool.map(attempt, files, options)
+        yield from pool.map(read_run, runs)
 
 
-def _settled_orders(results: Sequence[Result[T]]) -> dict[int, bool]:
-    """For each file whose dates could be swapped, whether the day is first in its folder, or else in all logs."""
+def _read_run(reader: Reader, keep: Callable[[ParsedLog], T], options: Options, run: Sequence[File]) -> list[Result[T]]:
+    read = reader(options)
+
+    def attempt(file: File, opened: File) -> Result[T]:
+        try:
+            logs, samples = logs_and_samples(read, opened, options)
+            day_first = logs[0].day_first if logs else None
+            return Result(file, [keep(parsed) for parsed in logs], day_first=day_first, samples=samples)
+        except InputError as problem:
+            # A new error, since the old one's traceback holds on to the rows.
+            return Result(file, problem=type(problem)(str(problem), problem.cure))
+
+    def result_of(file: File, opened: File) -> Result[T]:
+        """A file is refused only for what shows when it is read alone."""
+        if opened.sheet:
+            with suppress(ReadAloneError):
+                result = attempt(file, opened)
+                if result.problem is None or isinstance(result.problem, DateOrderError):
+                    return result
+        with _ONE_LARGE if _unpacked_size(file) > _LARGE_BYTES else nullcontext():
+            return attempt(file, file)
+
+    return list(map(result_of, run, opened_together(run)))
+
+
+def _settled_orders(results: Sequence[Result[T]]) -> dict[bool, list[int]]:
+    """The files whose dates could be swapped, by whether the day is first in their folder, or else in all logs."""
     shown: dict[tuple[str, ...] | None, set[bool]] = defaultdict(set)
     for result in results:
         if result.day_first is not None:
             shown[result.file.folder].add(result.day_first)
             shown[None].add(result.day_first)
-    return {
-        number: next(iter(orders))
-        for number, result in enumerate(results)
-        if isinstance(result.problem, DateOrderError) and len(orders := shown[result.file.folder] or shown[None]) == 1
-    }
+    settled = defaultdict(list)
+    for number, result in enumerate(results):
+        if isinstance(result.problem, DateOrderError) and len(orders := shown[result.file.folder] or shown[None]) == 1:
+            settled[min(orders)].append(number)
+    return settled

@@ -48,7 +48,7 @@ def recorder_in(file: File) -> str | None:
 
 def column_guide(file: File, recorder: str, options: Options) -> list[ColumnReading]:
     """Of the table in the file that has this recorder's header. It does not depend on the order of day and month."""
-    either_order = replace(options, mapping=replace(options.mapping, day_first=True))
+    either_order = options.with_day_first(True)
     (result,) = read_files([file], either_order, lambda parsed: parsed)  # a refused file most needs a guide
     parsed = [each for each in result.kept if each.recorder == recorder]  # one for each aircraft in it
     of_samples = result.samples.read if result.samples else []

@@ -13,7 +13,7 @@ from turbotrend.core.log import Log
 from turbotrend.core.mechanical import Sample
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress
-from turbotrend.ingest.batch import FileMapper, Result
+from turbotrend.ingest.batch import Result, RunMapper
 from turbotrend.ingest.identity.aircraft import (
     Identity,
     find_duplicates,
@@ -29,7 +29,8 @@ from turbotrend.ingest.losses import Loss, sentences, sentences_for_files
 from turbotrend.ingest.mechanical.fleet import merged, place_samples
 from turbotrend.ingest.mechanical.placing import stays_in_sheets
 from turbotrend.ingest.mechanical.table import SampleTable
-from turbotrend.ingest.profile_choice import ProfileChoice, Profiles, read_by_profile
+from turbotrend.ingest.profile_choice import ProfileChoice, Profiles
+from turbotrend.ingest.profile_reading import read_by_profile
 from turbotrend.ingest.sheets.copies import as_copies, merge_copies
 from turbotrend.ingest.sheets.events import RowEvent, doubts_in_words, events_in
 from turbotrend.ingest.sheets.table import ReadingTable, Row, as_log, checks_of, in_turn
@@ -105,7 +106,7 @@ def take_in(
     map_file: Path | None = None,
     aircraft: str | None = None,
     progress: Progress | None = None,
-    map_files: FileMapper | None = None,
+    map_runs: RunMapper | None = None,
     leave_out: Callable[[File], bool] | None = None,
 ) -> Intake[T]:
     """Read files, folders, archives and data frames. One that is refused never stops the rest.
@@ -116,7 +117,7 @@ def take_in(
     files = [file for file in find_files(sources) if not (leave_out and leave_out(file))]
     choice = ProfileChoice.for_files(files, profile, aircraft)
     options = choice.options(map_file)
-    results = read_entries(files, keep, choice, options, progress, map_files)
+    results = read_entries(files, keep, choice, options, progress, map_runs)
     logs = _by_aircraft(results, choice.naming)
     notes = choice.notes({name: [entry.attribution for entry in entries] for name, entries in logs.items()})
     rows = _merge_tables(logs, notes)
@@ -145,7 +146,7 @@ def read_entries(
     choice: ProfileChoice,
     options: Options,
     progress: Progress | None = None,
-    map_files: FileMapper | None = None,
+    map_runs: RunMapper | None = None,
 ) -> list[Result[Entry[T]]]:
     """Each file by itself, before logs are set against each other."""
 
@@ -157,7 +158,7 @@ def read_entries(
         entry.recorder, entry.table, entry.name = parsed.recorder, parsed.table, parsed.log.name
         return entry
 
-    results = read_by_profile(files, choice, options, enter, progress, map_files)
+    results = read_by_profile(files, choice, options, enter, progress, map_runs)
     for result in results:
         for entry in result.kept:
             entry.path = result.file.path

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -15,17 +16,20 @@ import polars as pl
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import Cure, CureKind, InputError
-from turbotrend.core.log import Log
+from turbotrend.core.log import Log, Source
 from turbotrend.core.profile import EngineType, Profile
+from turbotrend.core.stack import renamed
 from turbotrend.ingest.identity.engine_type import EngineTypeGuess, guess_engine_type
 from turbotrend.ingest.identity.tails import is_registration, is_tail, tail_in_title
+from turbotrend.ingest.long_arrays import keep_rows
 from turbotrend.ingest.losses import Loss, LossKind, broken_rows
 from turbotrend.ingest.mechanical.headers import find_columns
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, empty_column, plan_columns
-from turbotrend.ingest.parsing.frozen import frozen_loss, frozen_rows, still_opening
-from turbotrend.ingest.parsing.gather import Gathered, convert, gather, poor_columns
+from turbotrend.ingest.parsing.conversion import convert
+from turbotrend.ingest.parsing.frozen import without_frozen_rows
+from turbotrend.ingest.parsing.gather import Gathered, gather, poor_columns
 from turbotrend.ingest.parsing.hours import mend_leap_day
 from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
 from turbotrend.ingest.parsing.mapping import ColumnMap, load_map, recorder_key
@@ -54,7 +58,6 @@ class Options:
     words: Vocabulary = field(default_factory=vocabulary)
     mapping: ColumnMap = field(default_factory=ColumnMap)
     engine_type: EngineType | None = None
-    also_guess: bool = False  # guess the engine type even where it is given
 
     @classmethod
     def of(cls, profile: Profile | None, map_file: Path | ColumnMap | None) -> "Options":
@@ -67,7 +70,11 @@ class Options:
 
     def for_sheet(self, sheet: Sheet) -> "Options":
         """With what is known of the recorder that wrote it."""
-        return replace(self, mapping=self.mapping.of_recorder(recorder_of(sheet)))
+        mapping = self.mapping.of_recorder(recorder_of(sheet))
+        return self if mapping is self.mapping else replace(self, mapping=mapping)
+
+    def with_day_first(self, day_first: bool | None) -> "Options":
+        return replace(self, mapping=replace(self.mapping, day_first=day_first))
 
 
 def recorder_of(sheet: Sheet) -> str:
@@ -92,7 +99,6 @@ class ParsedLog:
     log: Log
     exact: bool  # its start and its times can be set beside another log's
     day_first: bool | None  # where its dates show it
-    swappable: bool  # they don't, and the options decided
     guess: EngineTypeGuess | None  # at the engine type, by its own data
     ignored: list[str]
     notes: list[str]  # what was assumed
@@ -104,24 +110,29 @@ class ParsedLog:
     attribution: Attribution | None = None  # once its aircraft and profile are chosen
 
 
-def read_file(file: File, options: Options) -> list[ParsedLog]:
-    """The logs in a file: one, but for a workbook of several sheets, or a table of several aircraft."""
+def read_file(file: File, options: Options, guess: bool = False) -> list[ParsedLog]:
+    """The logs in a file: one, but for a workbook of several sheets, or a table of several aircraft.
+
+    With `guess`, they say which engine type their data points to, even where the options give one.
+    """
+    guess = guess or options.engine_type is None
     with open_sheets(file) as sheets:
         plans, problems, unread = [], [], []
         for sheet in sheets:
             own = options.for_sheet(sheet)
             try:
-                plans.append((sheet, _plan(sheet, own, None if options.also_guess else options.engine_type), own))
+                plans.append((sheet, _plan(sheet, own, None if guess else options.engine_type), own))
             except NotALogError as problem:
                 problems.append(problem)
                 if not find_columns(sheet.preamble.header):
                     unread.append(Loss(LossKind.UNREAD_SHEET, "Sheets with no engine channel are not read", sheet.name))
         if not plans:
             raise problems[0]
+        is_frame = isinstance(file.content, pl.DataFrame)
         logs = [
             parsed
             for sheet, plan, own in plans
-            for parsed in _read_sheet(sheet, plan, file, f" [{sheet.name}]" * (len(plans) > 1), own)
+            for parsed in _CanonicalSheet(sheet, plan, own, guess, is_frame).logs(file.name, len(plans) > 1)
         ]
         logs[0].losses.extend(unread)
         may_have_samples = problems or any(parsed.table for parsed in logs)  # a recorder's headers need no look
@@ -136,90 +147,126 @@ def _plan(
     return plan_columns(avidyne.full_header(sheet.preamble), options.words, engine_type, options.mapping, poor)
 
 
-def _read_sheet(sheet: Sheet, plan: ColumnPlan, file: File, suffix: str, options: Options) -> Iterator[ParsedLog]:
-    notes: list[str] = []
-    read_as, guesses = options.engine_type, {}
-    gathered = gather(sheet, plan)
-    if read_as is None or options.also_guess:
-        guesses = _guess_each(plan, gathered)
-        read_as = read_as or guesses[""].engine_type
-        plan = _plan(sheet, options, read_as)
-        if any(column.place not in gathered.numbers for column in plan.signals):
+class _CanonicalSheet:
+    """A sheet's canonical values, in the file's order of rows, until `logs` shares them out among its aircraft."""
+
+    def __init__(self, sheet: Sheet, plan: ColumnPlan, options: Options, guess: bool, is_frame: bool) -> None:
+        gathered = gather(sheet, plan)
+        self._sheet, self._options, self._gathered = sheet, options, gathered
+        self._guesses = _guess_each(plan, gathered) if guess else {}
+        self._read_as = options.engine_type or self._guesses[""].engine_type
+        self._plan = plan = self._final_plan()
+
+        self._times = _times(gathered, sheet, options)
+        self._day_first = next((column.day_first for column in gathered.times if column.day_first is not None), None)
+        order_was_told = any(column.swappable for column in gathered.times)
+        gathered.times.clear()
+        if not looks_typed(self._times.seconds):  # a typed slip is queried, and costs no other reading
+            blank_shifted_rows(gathered.numbers, sheet, gathered.losses)
+
+        self._notes = notes = list(plan.notes)
+        if not (by_place := convert(gathered, plan, options.mapping, is_frame, self._times.seconds, notes)):
+            raise InputError("none of its channels has a value: check the recorder, and export it again")
+        _to_pressure_altitude(gathered, plan, notes)
+        if order_was_told:
+            notes.append(f"Its dates are read with the {'day' if options.mapping.day_first else 'month'} first.")
+
+        labels, broken = sheet.preamble.header.labels, sheet.preamble.broken_rows
+        signals, self._sources, self._ignored = _columns_read(plan, labels, tuple(by_place.items()))
+        self._values = renamed(gathered.numbers, signals)
+        gathered.numbers.clear()
+        self._values |= gathered.texts.coded(self._times.seconds, self._values.values())
+        self._losses = [*plan.losses, *sheet.losses, *gathered.losses] + ([broken_rows(broken)] if broken else [])
+
+    def logs(self, file_name: str, one_of_several: bool) -> Iterator[ParsedLog]:
+        """One for each aircraft. The sheet may be `one_of_several` in its file that hold logs."""
+        sheet, plan, losses = self._sheet, self._plan, self._losses
+        name, unread = file_name + f" [{sheet.name}]" * one_of_several, unread_columns(losses)
+        blank = tuple(column.signal for column in plan.signals if empty_column(column) in losses) if unread else ()
+        for tail, timeline, values in self._by_aircraft():
+            start, seconds = moment(timeline.times[0]) if timeline.dated else None, timeline.times
+            seconds -= seconds[0]
+            # To the microsecond, so that a time comes out the same from text and from any other format.
+            seconds.round(6, out=seconds)
+            coded = {signal: values.pop(signal) for signal in list(values) if signal.channel in TEXT_CHANNELS}
+            is_typed = timeline.dated and looks_typed(seconds)
+            own = _of_fitted_engines(values) if is_typed else values
+            texts = self._gathered.texts.decoded(coded, own, len(seconds), losses) if is_typed else {}
+            _refuse_blended_engines(seconds, self._ignored, texts)
+            if self._gathered.has_durations:
+                for signal in (signal for signal in own if signal.channel == "engine_hours"):
+                    mend_leap_day(own[signal])
+            seconds = without_frozen_rows(seconds, own, self._options.words, losses)
+            sources, worded = _sources_of(own, self._sources), {h for column in texts.values() for h in column.headers}
+            log = Log(
+                name, seconds, own, start, tail or _tail_of(sheet, one_of_several), sources, is_typed, unread, blank
+            )
+            yield ParsedLog(
+                log,
+                timeline.exact,
+                self._day_first,
+                self._guesses.get(tail) or self._guesses.get(""),
+                [label for label in self._ignored if label not in worded],
+                list(dict.fromkeys(self._notes)),
+                losses.copy(),
+                recorder_of(sheet),
+                self._read_as,
+                ReadingTable(log, texts, frozenset(c.meaning.name for c in plan.signals)) if is_typed else None,
+            )
+
+    def _final_plan(self) -> ColumnPlan:
+        """The values have now shown the engine type, and which of two columns for one signal is the poorer."""
+        plan = _plan(self._sheet, self._options, self._read_as)
+        if not plan.channels.keys() <= self._gathered.numbers.keys():
             raise InputError(
                 "what its N1 and N2 are depends on the engine type, which is not known", Cure(CureKind.PROFILE)
             )
-    if poor := poor_columns(gathered, plan):
-        plan = _plan(sheet, options, read_as, poor)
-    times = _times(gathered, sheet, options)
-    if not looks_typed(times.seconds):  # a typed slip is queried, and costs no other reading
-        blank_shifted_rows(gathered.numbers, sheet, gathered.losses)
-    is_frame = isinstance(file.content, pl.DataFrame)
-    by_place = convert(gathered, plan, options.words, options.mapping, is_frame, times.seconds, notes)
-    if not by_place:
-        raise InputError("none of its channels has a value: check the recorder, and export it again")
-    columns = [column for column in plan.signals if column.place in by_place]
-    sources = {column.signal: by_place[column.place] for column in columns}
-    _to_pressure_altitude(gathered, plan, notes)
-    values = {column.signal: gathered.numbers.pop(column.place) for column in columns}
-    gathered.numbers.clear()
-    day_first = next((column.day_first for column in gathered.times if column.day_first is not None), None)
-    swappable = any(column.swappable for column in gathered.times)
-    if swappable:
-        notes.append(f"Its dates are read with the {'day' if options.mapping.day_first else 'month'} first.")
-    gathered.times.clear()
-    used = {column.place for column in (*columns, *plan.times, *plan.others.values())}
-    ignored = [label for place, label in enumerate(sheet.preamble.header.labels) if label and place not in used]
-    values |= gathered.texts.coded(times.seconds, values.values())
-    losses = [*plan.losses, *sheet.losses, *gathered.losses]
-    losses += [broken_rows(sheet.preamble.broken_rows)] * bool(sheet.preamble.broken_rows)
-    unread = unread_columns(losses)
-    blank = tuple(column.signal for column in plan.signals if unread and empty_column(column) in losses)
-    for tail, timeline, own in _by_aircraft(times, values, gathered, plan, options, losses):
-        start = moment(timeline.times[0]) if timeline.dated else None
-        seconds = timeline.times
-        seconds -= seconds[0]
-        # To the microsecond, so that a time comes out the same from text and from any other format.
-        np.round(seconds, 6, out=seconds)
-        coded = {signal: own.pop(signal) for signal in list(own) if signal.channel in TEXT_CHANNELS}
-        is_typed = timeline.dated and looks_typed(seconds)
-        own = _of_fitted_engines(own) if is_typed else own
-        texts = gathered.texts.decoded(coded, own, len(seconds), losses) if is_typed else {}
-        _refuse_blended_engines(seconds, ignored, texts)
-        for signal in (signal for signal in own if signal.channel == "engine_hours" and gathered.has_durations):
-            mend_leap_day(own[signal])
-        seconds = _without_frozen_rows(seconds, own, options, losses)
-        own_sources = {signal: sources.get(signal) or sources[Signal(signal.channel)] for signal in own}
-        log = Log(file.name + suffix, seconds, own, start, tail or _tail_of(sheet, bool(suffix)), own_sources, is_typed)
-        log = replace(log, unread=unread, blank=blank) if unread else log
-        yield ParsedLog(
-            log,
-            timeline.exact,
-            day_first,
-            swappable,
-            guesses.get(tail) or guesses.get(""),
-            [label for label in ignored if not any(label in column.headers for column in texts.values())],
-            list(dict.fromkeys([*plan.notes, *notes])),
-            losses.copy(),
-            recorder_of(sheet),
-            read_as,
-            ReadingTable(log, texts, frozenset(column.meaning.name for column in plan.signals)) if is_typed else None,
-        )
+        poor = poor_columns(self._gathered, plan)
+        return _plan(self._sheet, self._options, self._read_as, poor) if poor else plan
+
+    def _by_aircraft(self) -> Iterator[tuple[str, Timeline, dict[Signal, Floats]]]:
+        """Each aircraft's tail number, if the table gives one, and its rows in time order."""
+        others, times, values, tails = self._plan.others, self._times, self._values, self._gathered.tails
+        if len(tails) == 1 and not is_tail(others[names.TAIL].meaning, next(iter(tails))):
+            tails = {}
+        engines = None
+        if names.ENGINE in others:
+            engines = engine_of_each_row(self._gathered.labels[names.ENGINE], times.seconds, others[names.ENGINE].label)
+        for tail, rows in (tails or {"": slice(None)}).items():
+            own_times = times._replace(seconds=times.seconds[rows])
+            own = values if isinstance(rows, slice) else {signal: column[rows] for signal, column in values.items()}
+            if engines is not None:
+                channels = self._options.words.channels | TEXT_CHANNELS
+                yield tail, *side_by_side(own_times, own, engines[rows], channels, self._losses)
+                continue
+            timeline = make_timeline(own_times, list(own.values()), self._losses)
+            if timeline.rows is not None:
+                keep_rows(own, timeline.rows)
+            yield tail, timeline, own
 
 
-def _without_frozen_rows(seconds: Floats, values: dict[Signal, Floats], options: Options, losses: list[Loss]) -> Floats:
-    """The times of the other rows. `values` are changed in place."""
-    losses += still_opening(seconds, values, options.words.channels)
-    if not len(frozen := frozen_rows(seconds, values, options.words.channels)):
-        return seconds
-    losses.append(frozen_loss(len(frozen)))
-    for signal, column in values.items():
-        values[signal] = np.delete(column, frozen)
-    return np.delete(seconds, frozen)
+@lru_cache(maxsize=256)
+def _columns_read(
+    plan: ColumnPlan, labels: tuple[str, ...], by_place: tuple[tuple[int, Source], ...]
+) -> tuple[dict[int, Signal], dict[Signal, Source], tuple[str, ...]]:
+    """The signal at each place that has a source, the signals' sources, and the headers of the unused columns."""
+    sources = dict(by_place)
+    signals = {column.place: column.signal for column in plan.signals if column.place in sources}
+    used = {*signals, *(column.place for column in (*plan.times, *plan.others.values()))}
+    ignored = tuple(label for place, label in enumerate(labels) if label and place not in used)
+    return signals, {signal: sources[place] for place, signal in signals.items()}, ignored
+
+
+def _sources_of(values: dict[Signal, Floats], of_sheet: dict[Signal, Source]) -> dict[Signal, Source]:
+    """Where each engine has its own rows, one column is the source of them all."""
+    if list(values) == list(of_sheet):
+        return of_sheet
+    return {signal: of_sheet.get(signal) or of_sheet[Signal(signal.channel)] for signal in values}
 
 
 def _guess_each(plan: ColumnPlan, gathered: Gathered) -> dict[str, EngineTypeGuess]:
     """Under "" the whole table's engine type, and where it holds several aircraft, each one's under its tail number."""
-    tails = gathered.labels[names.TAIL].groups() if names.TAIL in gathered.labels else {}
+    tails = gathered.tails
     each = {
         tail: guess_engine_type(plan, {place: column[rows] for place, column in gathered.numbers.items()})
         for tail, rows in (tails.items() if len(tails) > 1 else ())
@@ -233,7 +280,7 @@ def _of_fitted_engines(values: dict[Signal, Floats]) -> dict[Signal, Floats]:
     return {signal: column for signal, column in values.items() if signal.engine in (None, *(fitted or [1]))} or values
 
 
-def _refuse_blended_engines(seconds: Floats, ignored: list[str], texts: dict[Signal, TextColumn]) -> None:
+def _refuse_blended_engines(seconds: Floats, ignored: Iterable[str], texts: dict[Signal, TextColumn]) -> None:
     """Rows of one date count as one engine's checks, though only their serial numbers may tell two engines apart."""
     column = texts.get(Signal(SERIAL, 1))
     serial = column.headers[0] if column else next(filter(_SERIAL.search, ignored), None)
@@ -273,30 +320,3 @@ def _times(gathered: Gathered, sheet: Sheet, options: Options) -> Times:
         example = f" (one cell is {first.example[:40]!r})" * bool(first.example)
         raise InputError(f"{first.column.label!r} holds no readable times{example}: write them as 2026-05-14 12:00:00")
     return times
-
-
-def _by_aircraft(
-    times: Times,
-    values: dict[Signal, Floats],
-    gathered: Gathered,
-    plan: ColumnPlan,
-    options: Options,
-    losses: list[Loss],
-) -> Iterator[tuple[str, Timeline, dict[Signal, Floats]]]:
-    """Each aircraft's tail number, if the table gives one, and its rows in time order."""
-    tails = gathered.labels[names.TAIL].groups() if names.TAIL in gathered.labels else {}
-    if len(tails) == 1 and not is_tail(plan.others[names.TAIL].meaning, next(iter(tails))):
-        tails = {}
-    engines = None
-    if names.ENGINE in plan.others:
-        engines = engine_of_each_row(gathered.labels[names.ENGINE], times.seconds, plan.others[names.ENGINE].label)
-    for tail, rows in (tails or {"": slice(None)}).items():
-        own_times = times._replace(seconds=times.seconds[rows])
-        own = values if isinstance(rows, slice) else {signal: column[rows] for signal, column in values.items()}
-        if engines is not None:
-            yield tail, *side_by_side(own_times, own, engines[rows], options.words.channels | TEXT_CHANNELS, losses)
-            continue
-        timeline = make_timeline(own_times, list(own.values()), losses)
-        for signal in own:  # one at a time, so that a large log is never held twice
-            own[signal] = timeline.in_order(own[signal])
-        yield tail, timeline, own

@@ -1,8 +1,12 @@
 """Work on long columns that never holds one twice."""
 
+from typing import TypeVar
+
 import numpy as np
 
-from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.arrays import Bools, Floats, Ints
+
+K = TypeVar("K")
 
 _PIECE = 1 << 18  # rows
 
@@ -21,6 +25,12 @@ class GrowingArray:
         # The system grows a large block by mapping more pages to it, so this copies nothing.
         self.values.resize(held + len(batch), refcheck=False)
         self.values[held:] = batch
+
+
+def keep_rows(columns: dict[K, Floats], rows: Ints | Bools) -> None:
+    """Replace the columns by these rows of them, one column at a time."""
+    for key in columns:
+        columns[key] = columns[key][rows]
 
 
 def steps_outside(times: Floats, low: float, high: float) -> Ints:

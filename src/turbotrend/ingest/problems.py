@@ -42,6 +42,10 @@ class DateOrderError(InputError):
     """Day and month could be swapped. Other logs may yet settle it."""
 
 
+class ReadAloneError(Exception):
+    """A query that files share can't give what one of them needs. Nothing need be wrong with that file."""
+
+
 @contextmanager
 def refusing_damage() -> Iterator[None]:
     """Turn what the libraries raise for a damaged or unreadable file into a reason for the user."""

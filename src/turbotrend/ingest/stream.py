@@ -21,7 +21,7 @@ from turbotrend.ingest.logs import Options
 from turbotrend.ingest.losses import Loss, coded_cells, sentences
 from turbotrend.ingest.parsing import avidyne, canonical, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
-from turbotrend.ingest.parsing.columns import ColumnPlan, by_channel, channel_of, plan_columns
+from turbotrend.ingest.parsing.columns import ColumnPlan, plan_columns
 from turbotrend.ingest.parsing.frozen import FreezeWatch, frozen_loss, still_loss
 from turbotrend.ingest.parsing.header import Preamble, Row, TableHeader
 from turbotrend.ingest.parsing.sentinels import blank_lost_words, blank_sentinels, may_hold_sentinels, short_sentinels
@@ -70,7 +70,7 @@ class RowReader:
         self.tail_column = plan.others.get(names.TAIL)
         sources = _sources(plan, options, learned)
         self.sources = {column.signal: sources[column.place] for column in plan.signals}
-        columns = [StreamColumn(c.place, sources[c.place], channel_of(c, options.words)) for c in plan.signals]
+        columns = [StreamColumn(c.place, sources[c.place], plan.channels[c.place]) for c in plan.signals]
         self._scales = np.array([[column.source.scale] for column in columns])
         self._offsets = np.array([[column.source.offset] for column in columns])
         self._switches = [number for number, column in enumerate(columns) if column.channel.is_switch]
@@ -83,7 +83,7 @@ class RowReader:
         extra = [StreamColumn(setting.place, Source(setting.label, ""), _ALTIMETER_SETTING)] if setting else []
         self._numbers = StreamNumbers(columns + extra, usual_mark, self._notice_once, self._tell)
         self._recent: deque[float] = deque(maxlen=_RECENT_ROWS * len(columns + extra))  # as written, row after row
-        self._freezes = FreezeWatch(list(self.sources), options.words.channels)
+        self._freezes = FreezeWatch(list(self.sources), options.words)
         self._latest = (latest - EPOCH).total_seconds() if latest else math.nan
         self.unread = unread_columns(plan.losses)
         self._untold = sentences(plan.losses)  # until a row shows that this header is the stream's
@@ -173,7 +173,7 @@ def _plan(header: TableHeader, options: Options, learned: Mapping[Signal, Source
 
 def _sources(plan: ColumnPlan, options: Options, learned: Mapping[Signal, Source]) -> dict[int, Source]:
     """Each column's source, by place. A unit that this header gives, for it or its sibling, comes first."""
-    sources, channels = dict(plan.sources), by_channel(plan.signals, options.words)
+    sources, channels = dict(plan.sources), plan.by_channel(plan.channels)
     for columns in channels.values():
         written = {plan.sources[column.place].unit for column in columns if column.place in plan.sources}
         for column in columns:

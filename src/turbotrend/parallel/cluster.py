@@ -21,8 +21,7 @@ from distributed import Future
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
-from turbotrend.ingest.batch import Result
-from turbotrend.ingest.logs import Options
+from turbotrend.ingest.batch import ReadRun, Result
 from turbotrend.ingest.sources.files import File, find_files
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import Segment, digest
@@ -32,14 +31,12 @@ from turbotrend.parallel.job import DigestedLog, Findings, Job, pack, segments_i
 PATIENCE_S = 10  # for the scheduler to answer, and then for a first worker
 REPLACEMENT_S = 30  # for another worker, once the last has gone
 LOOK_S = 2.0  # between looks at whether there still is one
-BATCH_FILES, BATCH_BYTES = 32, 32_000_000  # that one task reads
 
 _LOG = logging.getLogger(__name__)
 _SCHEDULER_LOST = "the Dask scheduler was lost before the work was done"
 
 T = TypeVar("T")
-Attempt = Callable[[File, Options], Result[Any]]
-BatchDigests = list[bytes]  # packed, one for each log
+RunDigests = list[bytes]  # packed, one for each log
 
 
 @dataclass(frozen=True)
@@ -54,9 +51,9 @@ class _Packed:
 
 @dataclass(frozen=True)
 class _OnWorker:
-    """Stands for a digest that stays with the workers, until a task there is given its batch's digests."""
+    """Stands for a digest that stays with the workers, until a task there is given its run's digests."""
 
-    batch: int
+    run: int
     place: int
 
     def __call__(self) -> list[Segment]:
@@ -77,7 +74,7 @@ class Cluster(ExitStack):
         super().__init__()
         self._address = address
         self._client = self.enter_context(_connect(address))
-        self._digests: list[Future[BatchDigests]] = []
+        self._digests: list[Future[RunDigests]] = []
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
         super().__exit__(kind, error, traceback)
@@ -91,20 +88,17 @@ class Cluster(ExitStack):
         segments = digest(log, profile)
         return DigestedLog.of(segments, _Packed(pack(segments)))
 
-    def map_files(self, attempt: Attempt, files: Sequence[File], options: Sequence[Options]) -> Iterator[Result[Any]]:
-        """Data frames and pipes, which no worker could open, are read here."""
-        places = list(map(_address_of, files))
-        batches: dict[int, Future[list[Result[Any]]]] = {}
-        for batch in _batches(places):
-            work = [(places[number], options[number]) for number in batch]
-            both = self._submit(_read, attempt, _Opaque(work), len(self._digests))
-            batches[batch[0]] = self._submit(getitem, both, 0)
-            self._digests.append(self._submit(getitem, both, 1))
-        results: Iterator[Result[Any]] = iter(())
-        for number, file in enumerate(files):
-            if number in batches:
-                results = iter(self._result(batches.pop(number)))
-            yield replace(next(results), file=file) if places[number] else attempt(file, options[number])
+    def map_runs(self, read_run: ReadRun, runs: Sequence[Sequence[File]]) -> Iterator[list[Result[Any]]]:
+        """A run with a data frame or a pipe, which no worker could open, is read here."""
+        sent: dict[int, Future[list[Result[Any]]]] = {}
+        for number, run in enumerate(runs):
+            if all(places := list(map(_address_of, run))):
+                both = self._submit(_read, read_run, _Opaque(places), len(self._digests))
+                sent[number] = self._submit(getitem, both, 0)
+                self._digests.append(self._submit(getitem, both, 1))
+        for number, run in enumerate(runs):
+            results = self._result(sent.pop(number)) if number in sent else read_run(run)
+            yield [replace(result, file=file) for result, file in zip(results, run, strict=True)]
 
     def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:
         """Each aircraft's, pool by pool."""
@@ -145,8 +139,8 @@ class Cluster(ExitStack):
         except OSError as error:
             raise InputError(_SCHEDULER_LOST) from error
 
-    def _logs(self, logs: Sequence[DigestedLog]) -> tuple["_Opaque", dict[int, "Future[BatchDigests]"]]:
-        numbers = {log.open.batch for log in logs if isinstance(log.open, _OnWorker)}
+    def _logs(self, logs: Sequence[DigestedLog]) -> tuple["_Opaque", dict[int, "Future[RunDigests]"]]:
+        numbers = {log.open.run for log in logs if isinstance(log.open, _OnWorker)}
         return _Opaque(list(logs)), {number: self._digests[number] for number in numbers}
 
     def _submit(self, task: Callable[..., Any], *arguments: Any) -> "Future[Any]":
@@ -192,23 +186,8 @@ def _address_of(file: File) -> _FileAddress | None:
     return _FileAddress(on_disk.absolute(), str(path.relative_to(on_disk)), replace(file, content=pl.DataFrame()))
 
 
-def _batches(places: Sequence[_FileAddress | None]) -> Iterator[list[int]]:
-    """A batch stays within a folder, so that an aircraft's digests mostly lie on one worker."""
-    batch: list[int] = []
-    size, folder = 0, None
-    for number, place in enumerate(places):
-        if place:
-            if batch and (len(batch) == BATCH_FILES or size > BATCH_BYTES or place.listed.folder != folder):
-                yield batch
-                batch, size = [], 0
-            batch.append(number)
-            size, folder = size + place.listed.size, place.listed.folder
-    if batch:
-        yield batch
-
-
-def _read(attempt: Attempt, work: _Opaque, number: int) -> tuple[list[Result[Any]], BatchDigests]:
-    digests: BatchDigests = []
+def _read(read_run: ReadRun, places: _Opaque, number: int) -> tuple[list[Result[Any]], RunDigests]:
+    digests: RunDigests = []
 
     def leave_here(log: DigestedLog) -> DigestedLog:
         assert isinstance(log.open, _Packed)
@@ -216,8 +195,7 @@ def _read(attempt: Attempt, work: _Opaque, number: int) -> tuple[list[Result[Any
         return replace(log, open=_OnWorker(number, len(digests) - 1))
 
     results = []
-    for place, options in work.items:
-        result = attempt(_find(place), options)
+    for place, result in zip(places.items, read_run(list(map(_find, places.items))), strict=True):
         kept = [replace(entry, kept=leave_here(entry.kept)) for entry in result.kept]
         results.append(replace(result, file=place.listed, kept=kept))
     return results, digests
@@ -237,16 +215,14 @@ def _files_in(on_disk: Path, changed_ns: int) -> dict[Path, File]:
     return {Path(file.path): file for file in find_files(on_disk)}
 
 
-def _with_digests(logs: _Opaque, digests: dict[int, BatchDigests]) -> list[DigestedLog]:
+def _with_digests(logs: _Opaque, digests: dict[int, RunDigests]) -> list[DigestedLog]:
     return [
-        replace(log, open=_Packed(digests[at.batch][at.place])) if isinstance(at := log.open, _OnWorker) else log
+        replace(log, open=_Packed(digests[at.run][at.place])) if isinstance(at := log.open, _OnWorker) else log
         for log in logs.items
     ]
 
 
-def _training_flights(
-    job: Job, aircraft: str, logs: _Opaque, digests: dict[int, BatchDigests]
-) -> TrainingFlights | None:
+def _training_flights(job: Job, aircraft: str, logs: _Opaque, digests: dict[int, RunDigests]) -> TrainingFlights | None:
     monitor = job.begin(aircraft)
     monitor.gather(segments_in(_with_digests(logs, digests)))
     return monitor.training_flights()
@@ -258,7 +234,7 @@ def _baselines(profile: Profile, pool: _Opaque, *flights: TrainingFlights | None
 
 
 def _watch(
-    job: Job, aircraft: str, baseline: Baseline | None, logs: _Opaque, digests: dict[int, BatchDigests]
+    job: Job, aircraft: str, baseline: Baseline | None, logs: _Opaque, digests: dict[int, RunDigests]
 ) -> Findings:
     """The learning flights are gone over again, which is quicker than fetching a monitor that has seen them."""
     monitor, opened = job.begin(aircraft), _with_digests(logs, digests)

@@ -25,7 +25,7 @@ IN_MEMORY_BYTES = 100_000_000  # of digests, which is about 700 flight hours of 
 
 
 class Local(ExitStack):
-    map_files = None  # the reader's own threads will do
+    map_runs = None  # the reader's own threads will do
 
     def __init__(self) -> None:
         super().__init__()

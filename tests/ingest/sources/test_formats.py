@@ -14,7 +14,7 @@ from tests.ingest.samples import CLEAN, HEADER, INPUTS, ROWS, TGT, VALUES, asser
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
-from turbotrend.ingest.sources import delimited, formats
+from turbotrend.ingest.sources import delimited, parquet
 
 NAMES = ["Time", "Ng 1", "TGT 1", "Oil Press 1", "Ng 2", "TGT 2", "OAT", "Pressure Altitude"]
 UNITS = ["", "%", "°C", "kPa", "%", "°C", "°C", "m"]
@@ -130,7 +130,7 @@ def test_workbook_with_a_cover_sheet_and_typed_dates_and_times(tmp_path):
 
 @pytest.mark.parametrize("dtype", [pl.Float64, pl.Float32, pl.String, pl.Decimal(8, 2)])
 def test_parquet_and_frames(tmp_path, monkeypatch, dtype):
-    monkeypatch.setattr(formats, "BATCH_ROWS", 50)
+    monkeypatch.setattr(parquet, "BATCH_ROWS", 50)
     frame = pl.read_csv(INPUTS / "clean.csv", try_parse_dates=True).with_columns(pl.exclude("time").cast(dtype), x=[1])
     frame.write_parquet(tmp_path / "log[1].parquet")
     assert_is_clean(read_log(tmp_path / "log[1].parquet"))

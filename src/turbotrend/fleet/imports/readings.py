@@ -24,6 +24,7 @@ from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
 from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
 from turbotrend.ingest.parsing.text_names import REMARK, TEXT_CHANNELS, text_signal
+from turbotrend.ingest.profile_reading import ProfileReader
 from turbotrend.ingest.sheets.table import Cell
 from turbotrend.ingest.sources.files import File
 
@@ -128,7 +129,7 @@ def _check(store: Store, aircraft: str, file: File, written: Mapping[str, str]) 
     choice = profiles.choice(store, {}, naming_in(store, [], aircraft))
     options = choice.options(None)
     try:
-        (reading,) = choice.read(file, options)
+        (reading,) = ProfileReader(choice, options)(file)
     except InputError as error:
         raise InputError(f"the reading can't be used: {error}") from error
     assert reading.attribution and reading.table

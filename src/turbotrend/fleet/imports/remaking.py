@@ -22,6 +22,7 @@ from turbotrend.fleet.records.samples import tables_of_samples
 from turbotrend.ingest.identity.aircraft import identify, same_flight
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import ParsedLog
+from turbotrend.ingest.profile_reading import ProfileReader
 from turbotrend.ingest.sources.files import File
 
 _PARQUET = b"PAR1"  # begins and ends every such file
@@ -95,8 +96,8 @@ def _readings_of(store: Store, log: StoredLog) -> Iterator[ParsedLog]:
             options = choice.options(map_file)
             options = with_answers(store, options) if is_answered else options
             if day_first is not None:
-                options = replace(options, mapping=replace(options.mapping, day_first=day_first))
-            yield from choice.read(file, options)
+                options = options.with_day_first(day_first)
+            yield from ProfileReader(choice, options)(file)
 
 
 def _size(store: Store, name: str) -> int | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from turbotrend.core.spelling import fold
 from turbotrend.ingest.identity.tails import is_registration
@@ -40,6 +41,7 @@ _MONTH_NAME = re.compile(rf"(?<![^\W\d_])(?:{'|'.join(f'({month})' for month in 
 _YEAR_LAST = re.compile(rf"(?<!\d)(?:(\d\d?)([-_. ]))?(\d\d?)[-_. ]{_YEAR}(?!\d)")
 
 
+@lru_cache(maxsize=4096)
 def aircraft_key(name: str) -> str:
     """The same for G-ABCD, GABCD and g abcd. Between two numbers a mark does count."""
     return re.sub(r"(?<=\D)[-_ ]|[-_ ](?=\D)", "", fold(name.strip()))

@@ -20,7 +20,8 @@ from turbotrend.ingest.parsing.numbers import as_text
 from turbotrend.ingest.problems import refusing_damage
 from turbotrend.ingest.sources.delimited import split_every_way
 from turbotrend.ingest.sources.files import File
-from turbotrend.ingest.sources.formats import FORMATS, read_parquet
+from turbotrend.ingest.sources.formats import format_of
+from turbotrend.ingest.sources.parquet import read_parquet
 from turbotrend.ingest.sources.workbook import load_cells_safely, read_workbook
 
 Rows = Sequence[Sequence[str]]
@@ -90,7 +91,7 @@ def read_word_table(file: File) -> WordTable:
     with refusing_damage(), file.content() as stream:
         data = stream.read(limits.MAINTENANCE_BYTES + 1)
         limits.check_size(len(data), limits.MAINTENANCE_BYTES, "a maintenance log")
-        reader = next(kind.read for kind in FORMATS if data.startswith(kind.magic))
+        reader = format_of(data).read
         if reader is read_parquet:
             return _first_table([_rows_of(pl.read_parquet(data, n_rows=limits.MAINTENANCE_ROWS + 1))])
         if reader is not read_workbook:

@@ -98,10 +98,10 @@ def may_be_fractions(channel: str, bounds: Mapping[str, Sequence[Bounds]]) -> bo
 
     An engine that is stopped or starting also reads about 1 %, so one must have run.
     """
-    hottest, fastest = (highest(bounds.get(name, ())) for name in ("tgt", "ng"))
-    if hottest <= _HOT_GAS or LARGEST_FRACTION < fastest < _IDLE_NG:
+    if not 0.1 < highest(bounds[channel]) <= LARGEST_FRACTION or not any(low < high for low, high in bounds[channel]):
         return False
-    return 0.1 < highest(bounds[channel]) <= LARGEST_FRACTION and any(low < high for low, high in bounds[channel])
+    hottest, fastest = (highest(bounds.get(name, ())) for name in ("tgt", "ng"))
+    return not (hottest <= _HOT_GAS or LARGEST_FRACTION < fastest < _IDLE_NG)
 
 
 def highest(bounds: Iterable[Bounds]) -> float:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from turbotrend.core.channels import Channel, Role, Signal
@@ -42,8 +42,10 @@ class LogColumn(NamedTuple):
         return Signal(self.meaning.name, self.meaning.engine)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ColumnPlan:
+    """It is made once for a header, and serves all the files that have it."""
+
     signals: tuple[LogColumn, ...]
     sources: dict[int, Source]  # by place; a column whose unit is not written has none yet
     times: tuple[LogColumn, ...]  # those that may hold the date or the time, likeliest first
@@ -53,6 +55,20 @@ class ColumnPlan:
     losses: tuple[Loss, ...]
     unknown: tuple[int, ...]  # the places of the columns that neither their headers nor the map name
     spares: tuple[LogColumn, ...]  # for signals that a better column gives
+    channels: dict[int, Channel]  # of the signals, by place
+
+    @cached_property
+    def numeric(self) -> dict[int, LogColumn]:
+        """The columns that are read as numbers, by place: the signals first."""
+        setting = [self.others[names.ALTIMETER]] if names.ALTIMETER in self.others else []
+        return {column.place: column for column in (*self.signals, *self.spares, *setting)}
+
+    def by_channel(self, places: Iterable[int]) -> dict[Channel, list[LogColumn]]:
+        """These signals' columns: for each channel, one for each engine, or one for the aircraft."""
+        groups = defaultdict(list)
+        for place in places:
+            groups[self.channels[place]].append(self.numeric[place])
+        return dict(groups)
 
 
 def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list[Meaning | None]:
@@ -153,6 +169,7 @@ def plan_columns(
         tuple(losses + _not_understood([header.labels[place] for place in unknown], signals, words)),
         tuple(unknown),
         tuple(spares),
+        {column.place: channel_of(column, words) for column in sorted(signals)},
     )
 
 
@@ -185,14 +202,6 @@ def _are_top_ups(header: TableHeader, columns: list[LogColumn]) -> bool:
 def channel_of(column: LogColumn, words: Vocabulary) -> Channel:
     """A shaft that has no channel yet is read as any speed is."""
     return words.channels.get(column.meaning.name) or words.channels["fan_speed"]
-
-
-def by_channel(columns: Iterable[LogColumn], words: Vocabulary) -> dict[Channel, list[LogColumn]]:
-    """The columns of each channel: one for each engine, or one for the aircraft."""
-    groups: dict[str, list[LogColumn]] = defaultdict(list)
-    for column in columns:
-        groups[column.meaning.name].append(column)
-    return {channel_of(group[0], words): group for group in groups.values()}
 
 
 def source_of(label: str, unit: str, channel: Channel, mapping: ColumnMap) -> Source | None:

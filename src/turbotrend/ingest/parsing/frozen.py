@@ -6,13 +6,16 @@ show how noisy its sensors are. Those rows are kept for the limits, and the sens
 
 import math
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
-from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.core.channels import Role, Signal
+from turbotrend.ingest.long_arrays import keep_rows
 from turbotrend.ingest.losses import Loss, LossKind
+from turbotrend.ingest.parsing.names import Vocabulary
 from turbotrend.ingest.parsing.sentinels import bounds_of
 
 _WINDOW_ROWS = 120  # before a standstill, that show how lively the sensors are
@@ -34,10 +37,23 @@ def still_loss(rows: int = 0) -> Loss:
     return Loss(LossKind.STILL_ROWS, f"{what}, as the recorder may have frozen", count=rows)
 
 
-def still_opening(seconds: Floats, values: Mapping[Signal, Floats], channels: Mapping[str, Channel]) -> list[Loss]:
-    """What to say of a log, in time order, that is frozen from its first row."""
-    signals = _telling(list(values), channels)
+def without_frozen_rows(seconds: Floats, values: dict[Signal, Floats], words: Vocabulary, losses: list[Loss]) -> Floats:
+    """The times of the other rows, for a log in time order. `values` are changed in place."""
+    signals = _telling(tuple(values), words)
     columns = [values[signal] for signal in signals]
+    losses += _still_opening(seconds, columns, signals)
+    if not len(frozen := _frozen_rows(seconds, columns, signals)):
+        return seconds
+    del columns  # so that a large log is never held twice
+    losses.append(frozen_loss(len(frozen)))
+    is_live = np.ones(len(seconds), bool)
+    is_live[frozen] = False
+    keep_rows(values, is_live)
+    return seconds[is_live]
+
+
+def _still_opening(seconds: Floats, columns: Sequence[Floats], signals: Sequence[Signal]) -> list[Loss]:
+    """What to say of a log that is frozen from its first row."""
     head = int(np.searchsorted(seconds, seconds[0] + _SHORTEST_OPENING_S)) + 1
     if not _opens_frozen(seconds[:head], (column[:head] for column in columns), signals):
         return []
@@ -45,10 +61,8 @@ def still_opening(seconds: Floats, values: Mapping[Signal, Floats], channels: Ma
     return [still_loss(int(np.concatenate([*moves, [len(seconds)]]).min()))]
 
 
-def frozen_rows(seconds: Floats, values: Mapping[Signal, Floats], channels: Mapping[str, Channel]) -> Ints:
-    """Of a log, in time order."""
-    signals = _telling(list(values), channels)
-    columns, found = [values[signal] for signal in signals], [np.empty(0, np.int64)]
+def _frozen_rows(seconds: Floats, columns: Sequence[Floats], signals: Sequence[Signal]) -> Ints:
+    found = [np.empty(0, np.int64)]
     for first, end in _standstills(columns, len(seconds)):
         before = slice(max(first + 1 - _WINDOW_ROWS, 0), first + 1)
         most = _most_repeats(seconds[before], np.array([column[before] for column in columns]), signals)
@@ -62,8 +76,8 @@ def frozen_rows(seconds: Floats, values: Mapping[Signal, Floats], channels: Mapp
 class FreezeWatch:
     """Finds the same rows in a stream."""
 
-    def __init__(self, signals: Sequence[Signal], channels: Mapping[str, Channel]) -> None:
-        self._signals = _telling(signals, channels)
+    def __init__(self, signals: Sequence[Signal], words: Vocabulary) -> None:
+        self._signals = _telling(tuple(signals), words)
         self._places = [signals.index(signal) for signal in self._signals]
         self._recent: deque[tuple[float, list[float]]] = deque(maxlen=_WINDOW_ROWS + _FEWEST_REPEATS)
         self._latest = [math.nan] * len(self._places)  # each column's last value
@@ -96,8 +110,10 @@ class FreezeWatch:
         return is_long and not all(map(math.isnan, row))
 
 
-def _telling(signals: Sequence[Signal], channels: Mapping[str, Channel]) -> list[Signal]:
+@lru_cache(maxsize=256)
+def _telling(signals: tuple[Signal, ...], words: Vocabulary) -> list[Signal]:
     """The sensors that must all stand still."""
+    channels = words.channels
     of_engines = [signal for signal in signals if channels[signal.channel].role in (Role.POWER, Role.RESPONSE)]
     of_air = [signal for signal in signals if channels[signal.channel].role is Role.AMBIENT]
     lights = [signal for signal in signals if channels[signal.channel].role is Role.FLAG]  # so that none is lost

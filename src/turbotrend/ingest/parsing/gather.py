@@ -1,43 +1,32 @@
-"""Reading the columns that a plan names, batch by batch, and making their values canonical."""
+"""Reading the columns that a plan names, batch by batch."""
 
-import math
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
-from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import Channel, Role
-from turbotrend.core.errors import Cure, CureKind, InputError
-from turbotrend.core.log import Source
+from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.long_arrays import GrowingArray
-from turbotrend.ingest.losses import Loss, LossKind, coded_cells, flagged_cells, unreadable_cells
-from turbotrend.ingest.parsing import canonical, names
-from turbotrend.ingest.parsing.columns import ColumnPlan, LogColumn, by_channel, channel_of, empty_column, source_of
+from turbotrend.ingest.losses import Loss, LossKind, flagged_cells
+from turbotrend.ingest.parsing import names
+from turbotrend.ingest.parsing.columns import ColumnPlan
 from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.long_table import Labels
-from turbotrend.ingest.parsing.mapping import ColumnMap
-from turbotrend.ingest.parsing.names import Vocabulary
 from turbotrend.ingest.parsing.numbers import NumberColumns, as_text
 from turbotrend.ingest.parsing.sentinels import (
-    Bounds,
-    blank_lost_words,
     blank_sentinels,
     bounds_of,
     is_a_code,
-    may_hold_codes,
-    short_sentinels,
 )
 from turbotrend.ingest.parsing.texts import TextColumns
 from turbotrend.ingest.parsing.unread import NOT_UNDERSTOOD
-from turbotrend.ingest.sources.sheet import Sheet, Wanted
+from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
+from turbotrend.ingest.sources.together import Part
 from turbotrend.ingest.time.time_columns import TimeColumn, utc_offsets
-from turbotrend.ingest.time.typed import looks_typed
 
 _SPARSE = 0.02  # of a rival's values: a column with fewer is as good as empty
-_UNREADABLE = 0.2  # of a column's cells: more than this are not slips of the hand
 
 
 @dataclass
@@ -53,24 +42,26 @@ class Gathered:
     minutes: dict[int, GrowingArray] = field(default_factory=dict)  # in hours, that a meter's cells hold besides
 
     @property
+    def tails(self) -> dict[str, Ints | slice]:
+        """The rows of each word in its column of tail numbers."""
+        return self.labels[names.TAIL].groups() if names.TAIL in self.labels else {}
+
+    @property
     def has_durations(self) -> bool:
         """Whether a meter's cells were a workbook's durations."""
         return any((rest.values >= 1).any() for rest in self.minutes.values())
 
 
 def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
-    numeric = {column.place: column for column in (*plan.signals, *plan.spares)}
-    if altimeter := plan.others.get(names.ALTIMETER):
-        numeric[altimeter.place] = altimeter
-    gathered, columns = _read_batches(sheet, plan, list(numeric), careful=False)
+    gathered, columns = _read_batches(sheet, plan, careful=False)
     if columns.needs_care:
         del gathered, columns  # so that a large log is never held twice
-        gathered, columns = _read_batches(sheet, plan, list(numeric), careful=True)
+        gathered, columns = _read_batches(sheet, plan, careful=True)
     numbers = columns.settled()
     for time in gathered.times:
         if time.column.place in numbers:
             time.add_numbers(numbers.pop(time.column.place).values)
-    for place, column in numeric.items():
+    for place in plan.numeric if numbers else ():
         gathered.numbers[place], unreadable, unit, flagged = numbers[place]
         if unit:
             gathered.cell_units[place] = unit
@@ -79,7 +70,7 @@ def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
         if unreadable is not None:
             gathered.unreadable[place] = unreadable
         if flagged is not None:
-            gathered.losses.append(flagged_cells(column.label, len(flagged), flagged[0]))
+            gathered.losses.append(flagged_cells(plan.numeric[place].label, len(flagged), flagged[0]))
     return gathered
 
 
@@ -98,36 +89,38 @@ def poor_columns(gathered: Gathered, plan: ColumnPlan) -> frozenset[int]:
     return frozenset(column.place for column in rivals if counts[column.place] < _SPARSE * most[column.signal])
 
 
-def _read_batches(sheet: Sheet, plan: ColumnPlan, numeric: list[int], careful: bool) -> tuple[Gathered, NumberColumns]:
-    """All but the numbers, and the numbers: those at the `numeric` places, and times that are written as numbers."""
+def _read_batches(sheet: Sheet, plan: ColumnPlan, careful: bool) -> tuple[Gathered, NumberColumns]:
+    """What is settled, and the numbers whose decimal mark may not be yet, with times that are written as numbers."""
     labels = {name: Labels() for name in (names.TAIL, names.ENGINE) if name in plan.others}
     time_places = {column.place for column in plan.times}
     words = TextColumns(sheet.preamble.header.labels, plan.unknown)
     times = [TimeColumn(column, sheet.days_from_1904) for column in plan.times]
     gathered, offsets = Gathered({}, times, labels, words), GrowingArray()
-    gathered.minutes = {c.place: GrowingArray() for c in plan.signals if c.meaning.name == "engine_hours"}
     numbers = NumberColumns(sheet.decimal_comma, plan.switches, time_places, sheet.typed_mark, careful)
-    texts = [column.place for column in (*plan.times, *plan.others.values()) if column.place not in numeric]
+    texts = [column.place for column in (*plan.times, *plan.others.values()) if column.place not in plan.numeric]
     # A first column with no name only counts the rows.
     unnamed = {place: 0 for place in plan.unknown if place and not sheet.preamble.header.labels[place]}
     texts += [*words.signals, *unnamed]
+    wanted = Wanted([], [*texts, *plan.numeric]) if careful else Wanted(list(plan.numeric), texts)
     rows = 0
-    for batch in sheet.read(Wanted([], texts + numeric) if careful else Wanted(numeric, texts)):
-        rows += len(batch[texts[0]])
+    for batch in sheet.read(wanted):
+        if isinstance(batch, Part) and (stack := batch.numbers()):
+            gathered.numbers, cells = stack, {}
+            numbers.note_typed()
+        else:
+            cells = _without_minutes(batch, plan, gathered.minutes)
+        clocks = [batch[time.column.place] for time in times]
+        rows += len(clocks[0])
         limits.check_values(rows * len(batch))
-        places = list(numeric)
-        for time in gathered.times:
-            if time.is_written_as_numbers(batch[time.column.place]):
-                places.append(time.column.place)
+        for time, clock in zip(times, clocks, strict=True):
+            if time.is_written_as_numbers(clock):
+                cells[time.column.place] = clock
             else:
-                time.add(batch[time.column.place])
-        for place, minutes in gathered.minutes.items():
-            batch[place], rest = split_hours(batch[place])
-            minutes.add(rest)
+                time.add(clock)
         gathered.texts.add(batch)
         for place in unnamed:
             unnamed[place] += int(as_text(batch[place]).str.contains(r"\d").sum())
-        numbers.add({place: batch[place] for place in places})
+        numbers.add(cells)
         for name, label in labels.items():
             label.add(batch[plan.others[name].place])
         if names.UTC_OFFSET in plan.others:
@@ -143,138 +136,11 @@ def _read_batches(sheet: Sheet, plan: ColumnPlan, numeric: list[int], careful: b
     return gathered, numbers
 
 
-def _note_unreadable(unreadable: pl.Series, column: LogColumn, values: Floats, losses: list[Loss]) -> None:
-    with_digits = unreadable.filter(unreadable.str.contains(r"\d"))
-    if len(with_digits) > max(3, _UNREADABLE * np.count_nonzero(~np.isnan(values))):
-        raise InputError(
-            f"{column.label!r} holds cells such as {with_digits[0][:40]!r}, which are not numbers: correct them, "
-            "or have the column ignored",
-            Cure(CureKind.MAP, f'"{column.label}" = "ignore"', "columns"),
-        )
-    losses.append(unreadable_cells(column.label, len(unreadable), unreadable[0]))
-
-
-def convert(
-    gathered: Gathered,
-    plan: ColumnPlan,
-    words: Vocabulary,
-    mapping: ColumnMap,
-    own_names: bool,
-    seconds: Floats,
-    notes: list[str],
-) -> dict[int, Source]:
-    """Make the numbers canonical, in place, and return the source of each column that has any.
-
-    With `own_names`, a column that has no unit and is named exactly as its channel is in the channel's unit. The rows'
-    `seconds` tell a recorder, which may lose words, from a person.
-    """
-    numbers = gathered.numbers
-    bounds = {column.place: _readings(gathered, column, channel_of(column, words), seconds) for column in plan.signals}
-    channels = by_channel((column for column in plan.signals if not math.isnan(bounds[column.place][0])), words)
-    sources: dict[int, Source] = {}
-    for channel, columns in channels.items():
-        sources |= _written_sources(channel, columns, plan, gathered.cell_units, mapping, own_names)
-    notes += canonical.settle_units(channels, sources, mapping, numbers)
-    by_name: dict[str, list[Bounds]] = defaultdict(list)
-    for channel, columns in channels.items():
-        for place, label, _ in columns:
-            own = bounds[place]
-            if codes := short_sentinels(own, sources[place], channel):
-                before = numbers[place].copy()
-                numbers[place][np.isin(before, codes)] = np.nan
-                own = bounds_of(numbers[place])
-                _note_codes(before, numbers[place], label, gathered.losses)
-            by_name[channel.name].append(own)
-    for channel, columns in channels.items():
-        places = [column.place for column in columns]
-        values = [numbers[place] for place in places]
-        # A few small values among zeros are noise, not fractions.
-        if (
-            channel.unit == "%"
-            and canonical.may_be_fractions(channel.name, by_name)
-            and canonical.high_value(values) > 0.1
-        ):
-            sources |= {place: sources[place]._replace(scale=100.0) for place in places}
-            notes.append(f"{columns[0].label!r} holds fractions of 1, which are read as percentages.")
-        for place in places:
-            source = sources[place]
-            canonical.make_canonical(numbers[place], source, channel)
-            low, high = bounds[place]
-            if (
-                low * source.scale + source.offset < channel.possible[0]
-                or high * source.scale + source.offset > channel.possible[1]
-            ):
-                _note_impossible(numbers[place], source, channel, gathered.losses)
-        source = sources[places[0]]
-        if channel.unit and bounds[places[0]][1] * source.scale + source.offset > channel.possible[1]:
-            canonical.check_unit(values, source, channel)
-    return sources
-
-
-def _readings(gathered: Gathered, column: LogColumn, channel: Channel, seconds: Floats) -> Bounds:
-    """Blank what is no reading in a column, and say so. Returns the bounds of the rest."""
-    written, losses = gathered.numbers[column.place], gathered.losses
-    if column.place in gathered.unreadable:
-        _note_unreadable(gathered.unreadable[column.place], column, written, losses)
-        if channel.role is Role.FLAG:  # any of those cells may say that the light was on
-            what = "Not checked where its cells are neither on nor off"
-            losses[-1] = replace(losses[-1], kind=LossKind.UNREAD_COLUMN, what=what)
-    bounds = bounds_of(written)
-    if may_hold_codes(bounds):
-        before = written.copy()
-        bounds = blank_sentinels(written)
-        if not looks_typed(seconds) and blank_lost_words(written, bounds[1], channel):
-            bounds = bounds_of(written)
-        _note_codes(before, written, column.label, losses)
-    if math.isnan(bounds[0]):
-        losses.append(empty_column(column))
-    elif not column.meaning.unit and channel.role is Role.RESPONSE and _is_a_light(column, written, bounds):
-        losses.append(
-            Loss(LossKind.UNREAD_COLUMN, "Not read, as it is only ever on or off, like a light", column.label)
-        )
-        return math.nan, math.nan
-    return bounds
-
-
-def _is_a_light(column: LogColumn, written: Floats, bounds: Bounds) -> bool:
-    """One light is 0 or 1, and a word of four lights is 0 or 15. If it never changes, a doubtful header tells."""
-    if column.meaning.is_doubtful and bounds in ((0, 0), (1, 1), (15, 15)):
-        return True
-    return bounds in ((0, 1), (0, 15)) and not np.any((written > 0) & (written < bounds[1]))
-
-
-def _note_codes(before: Floats, after: Floats, label: str, losses: list[Loss]) -> None:
-    if len(codes := before[np.isnan(after) & ~np.isnan(before)]):
-        losses.append(coded_cells(label, len(codes), codes[0]))
-
-
-def _note_impossible(values: Floats, source: Source, channel: Channel, losses: list[Loss]) -> None:
-    """They stay in the log, for the sensor checks to see."""
-    if len(wrong := values[(values < channel.possible[0]) | (values > channel.possible[1])]):
-        what, written = (
-            "Values that no working sensor gives count as dropouts",
-            (wrong[0] - source.offset) / source.scale,
-        )
-        losses.append(Loss(LossKind.UNREAD_CELLS, what, source.header, len(wrong), f"{written:g}"))
-
-
-def _written_sources(
-    channel: Channel,
-    columns: list[LogColumn],
-    plan: ColumnPlan,
-    cell_units: dict[int, str],
-    mapping: ColumnMap,
-    own_names: bool,
-) -> dict[int, Source]:
-    """The sources of those of a channel's columns whose unit is in the header or the cells, or goes without saying."""
-    sources = {column.place: plan.sources[column.place] for column in columns if column.place in plan.sources}
-    for place, label, _ in columns:
-        if unit := cell_units.get(place):
-            source = source_of(label, unit, channel, mapping)
-            if source is None or sources.setdefault(place, source).unit != source.unit:
-                raise InputError(f"the cells of {label!r} are in {unit}, which its header is not: correct one")
-    lacking = [column for column in columns if column.place not in sources]
-    if own_names and all(channel.name in column.label for column in lacking):
-        for place, label, _ in lacking:
-            sources[place] = source_of(label, channel.unit, channel, mapping) or Source(label, channel.unit)
-    return sources
+def _without_minutes(batch: Batch, plan: ColumnPlan, minutes: dict[int, GrowingArray]) -> dict[int, pl.Series]:
+    """The cells that are read as numbers. What a meter's cells hold besides whole hours goes to `minutes`."""
+    cells = {place: batch[place] for place in plan.numeric}
+    for place, channel in plan.channels.items():
+        if channel.name == "engine_hours":
+            cells[place], rest = split_hours(cells[place])
+            minutes.setdefault(place, GrowingArray()).add(rest)
+    return cells

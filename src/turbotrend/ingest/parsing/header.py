@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from turbotrend.core.units import find_unit
 from turbotrend.ingest.parsing.cells import is_missing, is_value
@@ -20,7 +20,7 @@ class TableHeader:
     units: tuple[str, ...] = ()  # from a row of their own, if there is one
     rows: tuple[tuple[str, ...], ...] = ()  # as written, to know them when they are repeated
 
-    @property
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         """Each name with its unit, as one row would have them."""
         if not self.units:

@@ -45,6 +45,8 @@ class ColumnMap:
 
     def of_recorder(self, key: str) -> "ColumnMap":
         """What is said of that recorder comes before what is said of all."""
+        if not self.recorders:
+            return self
         own = dict(self.recorders).get(key, ColumnMap())
         return ColumnMap(
             tuple(dict(self.columns + own.columns).items()),

@@ -120,16 +120,20 @@ class NumberColumns:
     def add(self, batch: Mapping[int, pl.Series]) -> None:
         texts = {}
         for place, column in batch.items():
-            dtype = column.dtype
-            if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
-                floats = column if isinstance(dtype, pl.Float64) else column.cast(pl.Float64)
+            if holds_numbers(column):
+                floats = column if isinstance(column.dtype, pl.Float64) else column.cast(pl.Float64)
                 self._columns[place].numbers.add(floats.to_numpy())
             else:
                 texts[place] = as_text(column)
-        if self._typed_mark and len(texts) < len(batch):
-            self._assumed.add(self._typed_mark)
+        if len(texts) < len(batch):
+            self.note_typed()
         if texts:
             self._add_texts(texts)
+
+    def note_typed(self) -> None:
+        """Some of the table's columns came as numbers."""
+        if self._typed_mark:
+            self._assumed.add(self._typed_mark)
 
     def _add_texts(self, texts: dict[int, pl.Series]) -> None:
         cells = pl.concat(texts.values())
@@ -184,6 +188,12 @@ def to_numbers(
     numbers = NumberColumns(decimal_comma, switches)
     numbers.add(columns)
     return numbers.settled()
+
+
+def holds_numbers(column: pl.Series) -> bool:
+    """By its type, so that no cell needs a look."""
+    dtype = column.dtype
+    return dtype.is_numeric() or dtype in (pl.Boolean, pl.Null)
 
 
 def as_text(column: pl.Series) -> pl.Series:

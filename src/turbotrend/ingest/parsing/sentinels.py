@@ -1,10 +1,13 @@
 """The numbers that recorders write where they have no value."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Channel, Role
 from turbotrend.core.log import Source
+from turbotrend.core.stack import stacked
 
 Bounds = tuple[float, float]  # the least and the most in a column, as written; NaN if it is empty
 
@@ -25,6 +28,7 @@ _ALL_ONES = frozenset(
     for digits in (1, 2, 3, 4, 10)
 ) - {255.0, 256.0, 511.0, 512.0}  # every start passes through these
 _LEAP = 0.08  # of a lost word: no engine moves so far between two samples, from a steady run
+_FEW_ROWS = 20_000
 _LOW, _HIGH = max(SENTINELS), min(_FULL_REGISTERS)
 _ALL = frozenset((*SENTINELS, *_FULL_REGISTERS, *_SHORT_SENTINELS, *_ALL_ONES))
 
@@ -46,6 +50,15 @@ def may_hold_codes(bounds: Bounds) -> bool:
 
 def bounds_of(written: Floats) -> Bounds:
     return float(np.fmin.reduce(written)), float(np.fmax.reduce(written))
+
+
+def bounds_of_each(columns: Mapping[int, Floats]) -> dict[int, Bounds]:
+    """Short columns are done in one call, and long ones with no copy."""
+    if len(next(iter(columns.values()))) > _FEW_ROWS:
+        return {place: bounds_of(column) for place, column in columns.items()}
+    table = stacked(columns)
+    lows, highs = np.fmin.reduce(table, axis=1).tolist(), np.fmax.reduce(table, axis=1).tolist()
+    return dict(zip(columns, zip(lows, highs, strict=True), strict=True))
 
 
 def blank_sentinels(written: Floats) -> Bounds:

@@ -6,10 +6,12 @@ numbers end earlier or later.
 """
 
 from collections.abc import Mapping
+from itertools import starmap
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.arrays import Bools, Floats, Ints
+from turbotrend.core.stack import stacked
 from turbotrend.ingest.long_arrays import steps_outside
 from turbotrend.ingest.losses import Loss, broken_rows
 from turbotrend.ingest.parsing.cells import parse_cell
@@ -27,21 +29,23 @@ _MOST_JUDGED = 1000  # leaps in one column
 _CALM = 0.2  # of a leap: the most that a steady column moves in a step
 
 
+@np.errstate(invalid="ignore", over="ignore")  # sentinels are still there, and may be infinite
 def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list[Loss]) -> None:
     """In place, if they are few. More refuse the log. `numbers` are the sheet's as written, by place."""
     watched = [numbers[place] for place in sorted(numbers)[-_WATCHED:]]
-    leaps_in_each = [_leaps(column) for column in watched]
-    if not len(leaps := np.unique(np.concatenate(leaps_in_each))):
+    if not (leaping := [(column, rows) for column in watched if len(rows := _leaps(column))]):
         return
-    rows = np.stack((leaps, leaps + 1))
-    cells = np.full((len(sheet.preamble.header.labels), *rows.shape), np.nan)  # places × (before, after) × leaps
-    for place, column in numbers.items():
-        cells[place] = column[rows]
+    leaps = np.array(sorted({row for _, rows in leaping for row in rows.tolist()}))
+    rows = np.concatenate((leaps, leaps + 1))
+    cells = np.full((len(sheet.preamble.header.labels), len(rows)), np.nan)
+    cells[list(numbers)] = stacked(numbers, rows)
+    before, after = cells[:, : len(leaps)], cells[:, len(leaps) :]  # places × leaps
     unread = [place for place in range(min(numbers), len(cells)) if place not in numbers]
-    is_sudden = any(map(_has_sudden_leap, watched, leaps_in_each))
-    if unread and is_sudden:  # rare, so worth reading the sheet again
+    if unread and any(starmap(_has_sudden_leap, leaping)):  # rare, so worth reading the sheet again
         cells[unread] = _numbers_at(sheet, rows)[unread]
-    if not (shifts := _shifts(cells[:, 0], cells[:, 1], ends_count=is_sudden)).any():
+    if not _may_have_moved(before, after):
+        return
+    if not (shifts := _shifts(before, after, ends_count=any(starmap(_has_sudden_leap, leaping)))).any():
         return
     offsets = np.zeros(len(watched[0]), np.int64)
     offsets[leaps + 1] = shifts
@@ -57,14 +61,12 @@ def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list
     losses.append(broken_rows(len(shifted)))
 
 
-@np.errstate(invalid="ignore", over="ignore")  # sentinels are still there, and may be infinite
 def _leaps(column: Floats) -> Ints:
     """The rows that are unlike the next."""
     rows = steps_outside(column, -_LEAST_LEAP, _LEAST_LEAP)
     return rows[unlikeness(column[rows], column[rows + 1]) > _UNLIKE][:_MOST_JUDGED] if len(rows) else rows
 
 
-@np.errstate(invalid="ignore", over="ignore")
 def _has_sudden_leap(column: Floats, leaps: Ints) -> bool:
     """Whether it leaps from a steady reading, and then stays or comes straight back, as no start or climb does."""
     earlier, before, after, later = (column.take(leaps + step, mode="clip") for step in (-1, 0, 1, 2))
@@ -74,10 +76,10 @@ def _has_sudden_leap(column: Floats, leaps: Ints) -> bool:
 
 
 def _numbers_at(sheet: Sheet, rows: Ints) -> Floats:
-    """What every column holds in some rows: places × the shape of `rows`."""
+    """What every column holds in some rows: places × rows."""
     places = range(len(sheet.preamble.header.labels))
-    found, first = np.full((len(places), *rows.shape), np.nan), 0
-    for batch in sheet.read(Wanted([], places)):
+    found, first = np.full((len(places), len(rows)), np.nan), 0
+    for batch in sheet.read(Wanted((), places)):
         is_in_batch = (rows >= first) & (rows < first + len(batch[0]))
         for own, place in zip(found, places, strict=True):
             texts = as_text(batch[place].gather(rows[is_in_batch] - first))
@@ -86,13 +88,22 @@ def _numbers_at(sheet: Sheet, rows: Ints) -> Floats:
     return found
 
 
-@np.errstate(invalid="ignore", over="ignore")
+def _has_leapt(before: Floats, after: Floats) -> Bools:
+    return (unlikeness(after, before) > _UNLIKE) & (np.abs(after) > 1)
+
+
+def _may_have_moved(before: Floats, after: Floats) -> bool:
+    """A quick test, which most logs fail: every sign of a shift is a leap, or a blank that comes or goes."""
+    most_leaps = _has_leapt(before, after).sum(axis=0).max()
+    return bool(most_leaps >= _FEWEST_SIGNS or (np.isnan(before) != np.isnan(after)).any())
+
+
 def _shifts(before: Floats, after: Floats, ends_count: bool) -> Ints:
     """By how many columns the values have moved from each row to the next; mostly 0. Both are places × rows.
 
     Each value that has moved is a sign. If `ends_count`, so is a row whose numbers end that much earlier or later.
     """
-    has_leapt = (unlikeness(after, before) > _UNLIKE) & (np.abs(after) > 1)
+    has_leapt = _has_leapt(before, after)
     lengthening = (_blanks_at_end(before) - _blanks_at_end(after)) * ends_count
     shifts, most_signs = np.zeros(len(lengthening), np.int64), np.full(len(lengthening), _FEWEST_SIGNS - 1)
     for shift in _SHIFTS:

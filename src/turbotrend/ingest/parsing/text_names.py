@@ -26,6 +26,7 @@ def _words() -> Vocabulary:
     return Vocabulary(TEXT_CHANNELS.values())
 
 
+@lru_cache(maxsize=4096)
 def text_signal(header: str) -> Signal | None:
     """What a header such as "Engine 2 S/N" or "Remarks" names."""
     meaning = _words().meaning(header)

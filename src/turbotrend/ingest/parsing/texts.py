@@ -34,7 +34,7 @@ class TextColumns:
         self._codes: dict[str, int] = {}
         self._labels = labels
 
-    def add(self, batch: dict[int, pl.Series]) -> None:
+    def add(self, batch: Mapping[int, pl.Series]) -> None:
         for place, cells in self._cells.items():
             if len(cells) + len(batch[place]) > MOST_ROWS:
                 self.signals, self._cells = {}, {}

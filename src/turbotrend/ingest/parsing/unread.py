@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.errors import InputError
@@ -58,6 +59,7 @@ def unread_columns(losses: Iterable[Loss]) -> tuple[UnreadColumn, ...]:
     )
 
 
+@lru_cache(maxsize=4096)
 def _engine_of(label: str) -> int | None:
     return None if _is_numbered_input(names.words_of(label)) else names.engine_in(label)
 

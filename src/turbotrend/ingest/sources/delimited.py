@@ -1,14 +1,17 @@
 """Text tables: CSV and its relatives, in any usual encoding, with any usual separator and line end."""
 
 import codecs
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
 from typing import IO
 
 import chardet
+import numpy as np
 import polars as pl
 
 from turbotrend.core.errors import InputError
@@ -17,10 +20,10 @@ from turbotrend.ingest import limits
 from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing.cells import COMMA, POINT
 from turbotrend.ingest.parsing.header import Row
-from turbotrend.ingest.problems import NotALogError
+from turbotrend.ingest.problems import NotALogError, ReadAloneError
 from turbotrend.ingest.sources.lines import are_even, even_lines, without_cut_cell
 from turbotrend.ingest.sources.separators import SEPARATORS, SPACES, TextTable, find_table, split_lines
-from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted, without_remarks
+from turbotrend.ingest.sources.sheet import Batch, Joinable, Sheet, Wanted, without_remarks
 
 BATCH_BYTES = 8 * limits.MB
 _HEAD_LINES = (12, limits.TITLE_ROWS + 12)  # lines to look at: few will do for nearly every file
@@ -30,6 +33,19 @@ _has_point = re.compile(rb"\.\d(?<!\.\d\d\.\d)(?<!\.\d\.\d)\d*+(?!\.)").search
 
 
 def read_text(stream: IO[bytes]) -> list[Sheet]:
+    return [_find_body(stream).sheet]
+
+
+def joinable_text(data: bytes) -> Joinable | None:
+    """Unless it has quotes or letters beyond ASCII, whose meaning may depend on what comes before them."""
+    body = _find_body(io.BytesIO(data))
+    text = b"".join(body.mended_texts(every_row=False))
+    if b'"' in text or not text.isascii() or not body.layout.may_be_typed(text):
+        return None
+    return Joinable(body.layout, text, int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))), body.sheet)
+
+
+def _find_body(stream: IO[bytes]) -> "_TextBody":
     chunks = _chunks(stream)
     first = next(chunks, b"")
     if not first or first.isspace():
@@ -39,13 +55,7 @@ def read_text(stream: IO[bytes]) -> list[Sheet]:
         lines = [line.decode(errors="replace").lstrip("\ufeff") for line in head]
         if table := find_table(lines, _data_lines(first, lines), whole=count == _HEAD_LINES[-1]):
             above = sum(map(len, head[: table.first_line]))
-            body = _TextBody(table, stream, above, chain([first], chunks))
-            mark = COMMA if table.decimal_comma else POINT
-            return [
-                Sheet(
-                    table.preamble, body.read, decimal_comma=table.separator == ";", typed_mark=mark, losses=body.losses
-                )
-            ]
+            return _TextBody(table, stream, above, chain([first], chunks))
     raise NotALogError("no table was found in it: it needs a row of column names, with rows of numbers below")
 
 
@@ -108,10 +118,44 @@ def _first_lines(text: bytes, count: int) -> list[bytes]:
 
 def _data_lines(text: bytes, head: list[str]) -> list[str]:
     """Lines from the middle, which show what the data is like whatever stands above and below it."""
-    middle = text[len(text) // 2 :][:8192].decode(errors="replace").split("\n")[1:-1][:3] or head[-3:]
+    middle = text[len(text) // 2 : len(text) // 2 + 8192].decode(errors="replace").split("\n")[1:-1][:3] or head[-3:]
     if len(text) < 8192:  # its middle may still be title
         middle += text.decode(errors="replace").rstrip().split("\n")[-6:]
     return middle
+
+
+@dataclass(frozen=True)
+class _TextLayout:
+    """Of lines that have been mended."""
+
+    separator: str
+    width: int
+    decimal_comma: bool
+
+    def may_be_typed(self, text: bytes) -> bool:
+        """Whether polars may be left to turn the cells into numbers."""
+        # Among decimal commas, it would take every point for a decimal mark too, though it may part thousands.
+        has_both_marks = self.decimal_comma and _has_point(text)
+        has_comments = b"#" in text and (text.startswith(b"#") or b"\n#" in text)
+        return not (has_both_marks or has_comments)
+
+    def read(self, bodies: Sequence[bytes], wanted: Wanted) -> pl.DataFrame:
+        if wanted.every_row or not wanted.numbers:  # among rows of text, each file's own header must be sought
+            raise ReadAloneError
+        return self.parse(b"".join(bodies), wanted)
+
+    def parse(self, text: bytes, wanted: Wanted) -> pl.DataFrame:
+        """Raises polars' `ComputeError` if a cell that is wanted as a number is not a plain one."""
+        numbers, columns = set(wanted.numbers), wanted.columns
+        return pl.read_csv(
+            text,
+            has_header=False,
+            separator=self.separator,
+            schema={str(place): _NUMBER if place in numbers else _TEXT for place in range(self.width)},
+            columns=columns if len(columns) < self.width else None,
+            decimal_comma=self.decimal_comma,
+            encoding="utf8-lossy",
+        )
 
 
 @dataclass
@@ -124,53 +168,54 @@ class _TextBody:
     unread: Iterator[bytes] | None  # all the chunks, for the first reading: it need not fetch the first again
     losses: list[Loss] = field(default_factory=list)
 
+    @property
+    def sheet(self) -> Sheet:
+        table, mark = self.table, COMMA if self.table.decimal_comma else POINT
+        return Sheet(
+            table.preamble, self.read, decimal_comma=table.separator == ";", typed_mark=mark, losses=self.losses
+        )
+
+    @property
+    def layout(self) -> _TextLayout:
+        table = self.table
+        return _TextLayout("\t" if table.separator in SPACES else table.separator, table.width, table.decimal_comma)
+
     def read(self, wanted: Wanted) -> Iterator[Batch]:
+        return (self._parse(text, wanted) for text in self.mended_texts(wanted.every_row))
+
+    def mended_texts(self, every_row: bool) -> Iterator[bytes]:
+        """Batch by batch, in whole lines of one width."""
         self.losses.clear()
         chunks, self.unread = self.unread, None
         if chunks is None:
             self.stream.seek(0)
             chunks = _chunks(self.stream)
         text = next(chunks)[self.above :]
-        if wanted.every_row:
+        if every_row:
             text = b"".join([text, *chunks])
         while text:
-            yield self._parse(text, wanted)
+            yield self._mended(text, every_row)
             text = next(chunks, b"")
 
-    def _parse(self, text: bytes, wanted: Wanted) -> Batch:
-        separator = self.table.separator
-        if separator in SPACES:
-            text = re.sub(separator.encode(), b"\t", re.sub(rb"(?m)^[ \t]+|(?<![ \t\r])[ \t\r]+$", b"", text))
-            separator = "\t"
+    def _mended(self, text: bytes, every_row: bool) -> bytes:
+        separator = self.layout.separator
+        if self.table.separator in SPACES:
+            text = re.sub(rb"(?m)^[ \t]+|(?<![ \t\r])[ \t\r]+$", b"", text)
+            text = re.sub(self.table.separator.encode(), separator.encode(), text)
         if not text.endswith(b"\n"):
-            text = (text if wanted.every_row else without_cut_cell(text, separator, self.losses)) + b"\n"
+            text = (text if every_row else without_cut_cell(text, separator, self.losses)) + b"\n"
         if b'"' in text:
             text = re.sub(b'(?m)(^|%b) +"' % re.escape(separator.encode()), rb'\1"', text) if b' "' in text else text
             text = text.replace(b'"', b"") if text.count(b'"') % 2 else text
         if not are_even(text, separator, self.table.width):
-            text = even_lines(text, separator, self.table, wanted.every_row, self.losses)
-        columns = wanted.columns
-        if not text:
-            return {place: pl.Series(dtype=pl.String) for place in columns}
-        # Among decimal commas, polars would take every point for a decimal mark too, though it may part thousands.
-        has_both_marks = self.table.decimal_comma and _has_point(text)
-        has_comments = b"#" in text and (text.startswith(b"#") or b"\n#" in text)
-        if wanted.numbers and not (has_both_marks or has_comments):
-            try:
-                rows = self._read_csv(text, separator, columns, set(wanted.numbers))
-                return dict(zip(columns, rows.get_columns(), strict=True))
-            except pl.exceptions.ComputeError:
-                pass  # some cell is not a plain number
-        columns = sorted({0, *columns})
-        return without_remarks(self._read_csv(text, separator, columns, set()), self.table.preamble.header, columns)
+            text = even_lines(text, separator, self.table, every_row, self.losses)
+        return text
 
-    def _read_csv(self, text: bytes, separator: str, columns: list[int], numbers: set[int]) -> pl.DataFrame:
-        return pl.read_csv(
-            text,
-            has_header=False,
-            separator=separator,
-            schema={str(place): _NUMBER if place in numbers else _TEXT for place in range(self.table.width)},
-            columns=columns if len(columns) < self.table.width else None,
-            decimal_comma=self.table.decimal_comma,
-            encoding="utf8-lossy",
-        )
+    def _parse(self, text: bytes, wanted: Wanted) -> Batch:
+        if not text:
+            return {place: pl.Series(dtype=pl.String) for place in wanted.columns}
+        if wanted.numbers and self.layout.may_be_typed(text):
+            with suppress(pl.exceptions.ComputeError):
+                return dict(zip(wanted.columns, self.layout.parse(text, wanted).get_columns(), strict=True))
+        as_texts = Wanted((), (0, *wanted.columns))  # the first column shows the comments
+        return without_remarks(self.layout.parse(text, as_texts), self.table.preamble.header, as_texts.columns)

@@ -3,11 +3,12 @@
 import io
 import os
 import re
+import stat
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, NoReturn, TypeAlias
 
@@ -18,6 +19,7 @@ from turbotrend.ingest import limits
 from turbotrend.ingest.problems import refusing_damage, zip_of
 from turbotrend.ingest.sources.clutter import OUR_PAGE, is_clutter
 from turbotrend.ingest.sources.frames import InMemory, as_logs
+from turbotrend.ingest.sources.sheet import Sheet
 from turbotrend.ingest.sources.zip_names import member_name
 
 Input: TypeAlias = Path | str | InMemory
@@ -26,6 +28,7 @@ WEB_SUFFIXES = (".html", ".css", ".js")
 _DOCUMENTS = (*WEB_SUFFIXES, ".pdf", ".doc", ".docx", ".md", ".json", ".toml", ".png", ".jpg", ".jpeg", ".svg")
 _OTHER_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz")
 _FEW_MEMBERS = 50
+_NUMBER = re.compile(r"([0-9]{1,30})")
 
 
 @dataclass(frozen=True)
@@ -37,19 +40,20 @@ class File:
     folder: tuple[str, ...] = ()  # the names from the root down
     size: int = 0  # in bytes
     named: bool = True  # by the user, rather than found in a folder
+    sheet: Sheet | None = None  # its table, while it is being read together with others
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.path.rpartition(os.sep)[2].rpartition("/")[2]
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         return "." + self.name.lower().removesuffix(".gz").rpartition(".")[2]
 
 
 def natural_order(name: str) -> list[str | int]:
     """A sort key by which flight_2 comes before flight_10, and a file before its copy, "a (1).csv"."""
-    parts = re.split(r"([0-9]{1,30})", name.casefold().replace(".", "\0"))
+    parts = _NUMBER.split(name.casefold().replace(".", "\0"))
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
@@ -107,20 +111,19 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or is_clutter([name])
 
 
-def _one_on_disk(path: str, folder: tuple[str, ...], named: bool) -> Iterator[File]:
-    file = File(path, partial(_open, path), folder, named=named)
+def _one_on_disk(path: str, folder: tuple[str, ...], named: bool) -> list[File]:
     try:
         with refusing_damage():
-            if Path(path).is_fifo():  # a pipe can be read only once
-                with Path(path).open("rb") as pipe:
+            status = os.stat(path)  # noqa: PTH116 - as in `_open`
+            content: Callable[[], IO[bytes]] = partial(_open, path)
+            size = status.st_size
+            if stat.S_ISFIFO(status.st_mode):  # a pipe can be read only once
+                with content() as pipe:
                     data = pipe.read(limits.FILE_BYTES + 1)
-                file = replace(file, content=partial(io.BytesIO, data), size=len(data))
-            else:
-                file = replace(file, size=Path(path).stat().st_size)
+                content, size = partial(io.BytesIO, data), len(data)
     except InputError as error:
-        yield replace(file, content=partial(_refuse, error))
-    else:
-        yield from _unpacked(file, depth=0)
+        return [File(path, partial(_refuse, error), folder, named=named)]
+    return _unpacked(File(path, content, folder, size, named), depth=0)
 
 
 def _unpacked(file: File, depth: int) -> list[File]:
@@ -175,7 +178,7 @@ def _parts(entry: zipfile.ZipInfo) -> list[str]:
 
 
 def _open(path: str) -> IO[bytes]:
-    return Path(path).open("rb")
+    return open(path, "rb")  # noqa: PTH123 - to make a Path costs more than to open it
 
 
 def _open_member(path: str, entry: zipfile.ZipInfo) -> IO[bytes]:

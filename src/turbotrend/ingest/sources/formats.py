@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple, cast
@@ -13,36 +12,13 @@ from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.header import Preamble, TableHeader
 from turbotrend.ingest.problems import NotALogError, refusing_damage
-from turbotrend.ingest.sources.delimited import read_text
+from turbotrend.ingest.sources.delimited import joinable_text, read_text
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.labview import read_labview
 from turbotrend.ingest.sources.matlab import read_matlab
-from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
+from turbotrend.ingest.sources.parquet import joinable_parquet, read_parquet
+from turbotrend.ingest.sources.sheet import Batch, Joinable, Sheet, Wanted
 from turbotrend.ingest.sources.workbook import read_workbook
-
-BATCH_ROWS = 500_000
-
-
-def read_parquet(stream: IO[bytes]) -> list[Sheet]:
-    # Given a file on disk, polars maps it and reads only what it needs.
-    source = stream if isinstance(stream, io.BufferedReader) else io.BytesIO(stream.read(limits.FILE_BYTES))
-    scan = pl.scan_parquet(source, parallel="none")
-    names = tuple(scan.collect_schema())
-
-    def read(wanted: Wanted) -> Iterator[Batch]:
-        columns = wanted.columns
-        some = scan.select(pl.nth(columns)) if len(columns) < len(names) else scan
-        rows = some.head(BATCH_ROWS).collect()
-        if rows.height < BATCH_ROWS:
-            yield dict(zip(columns, rows.get_columns(), strict=True))
-            return
-        height = scan.select(pl.len()).collect().item()
-        limits.check_values(height * len(columns))
-        step = height if wanted.every_row else BATCH_ROWS
-        for start in range(0, height, step):
-            yield dict(zip(columns, some.slice(start, step).collect().get_columns(), strict=True))
-
-    return [Sheet(Preamble(TableHeader(names)), read)]
 
 
 def frame_sheet(frame: pl.DataFrame) -> Sheet:
@@ -56,14 +32,15 @@ class TableFormat(NamedTuple):
     magic: tuple[bytes, ...]  # how such a file begins; its name may say anything
     suffixes: tuple[str, ...]  # a file so named is meant as a table, so it is refused, not passed over, if it is none
     read: Callable[[IO[bytes]], list[Sheet]]
+    as_joinable: Callable[[bytes], Joinable | None] | None = None  # of a whole small file
 
 
 FORMATS = (
-    TableFormat((b"PAR1",), (".parquet", ".pq"), read_parquet),
+    TableFormat((b"PAR1",), (".parquet", ".pq"), read_parquet, joinable_parquet),
     TableFormat((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
     TableFormat((b"MATLAB 5", b"MATLAB 7"), (".mat",), read_matlab),
     TableFormat((b"LabVIEW Measurement", codecs.BOM_UTF8 + b"LabVIEW Measurement"), (".lvm",), read_labview),
-    TableFormat((b"",), (".csv", ".tsv"), read_text),
+    TableFormat((b"",), (".csv", ".tsv"), read_text, joinable_text),
 )
 
 
@@ -74,18 +51,29 @@ def is_meant_as_table(file: File) -> bool:
     return file.named or file.suffix in _RECORDERS_OWN or any(file.suffix in kind.suffixes for kind in FORMATS)
 
 
+def format_of(start: bytes) -> TableFormat:
+    return next(kind for kind in FORMATS if start.startswith(kind.magic))
+
+
+def is_gzip(start: bytes) -> bool:
+    return start.startswith(b"\x1f\x8b")
+
+
 @contextmanager
 def open_sheets(file: File) -> Iterator[list[Sheet]]:
     """The tables in a file. Damage that shows only as they are read is an `InputError` too."""
     with refusing_damage():
+        if file.sheet:
+            yield [file.sheet]
+            return
         if isinstance(file.content, pl.DataFrame):
             yield [frame_sheet(file.content)]
             return
         with file.content() as packed:
-            stream = cast(IO[bytes], _Gunzip(fileobj=packed)) if _start(packed).startswith(b"\x1f\x8b") else packed
+            stream = cast(IO[bytes], _Gunzip(fileobj=packed)) if is_gzip(_start(packed)) else packed
             if not (start := _start(stream)):
                 raise (InputError if is_meant_as_table(file) else NotALogError)("the file is empty: export it again")
-            sheets = next(kind for kind in FORMATS if start.startswith(kind.magic)).read(stream)
+            sheets = format_of(start).read(stream)
             limits.check_columns(max(len(sheet.preamble.header.names) for sheet in sheets))
             yield sheets
 

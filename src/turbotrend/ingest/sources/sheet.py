@@ -1,8 +1,8 @@
 """A table of any format, with its header found and its rows not yet read."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
@@ -11,7 +11,7 @@ from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing.header import Preamble, TableHeader, is_units_row
 from turbotrend.ingest.parsing.names import vocabulary
 
-Batch = dict[int, pl.Series]  # some rows, by column number
+Batch = Mapping[int, pl.Series]  # some rows, by column number
 
 
 class Wanted(NamedTuple):
@@ -35,6 +35,24 @@ class Sheet:
     typed_mark: str = ""  # the decimal mark with which `read` turns text into numbers, if it does
     days_from_1904: bool = False  # where a date is written as a plain number
     losses: list[Loss] = field(default_factory=list)  # of the latest reading
+
+
+class Layout(Protocol):
+    """How a file's rows are written. Files whose layouts are equal can be read as one."""
+
+    def __hash__(self) -> int: ...
+
+    def read(self, bodies: Sequence[bytes], wanted: Wanted) -> pl.DataFrame:
+        """The `wanted.columns` of all the files, one below another."""
+
+
+class Joinable(NamedTuple):
+    """A small file, made ready to be read with others."""
+
+    layout: Layout
+    body: bytes
+    rows: int
+    sheet: Sheet | None = None  # None if the layout holds the header, so that any such file's sheet will do
 
 
 def without_remarks(rows: pl.DataFrame, header: TableHeader, columns: Sequence[int]) -> Batch:

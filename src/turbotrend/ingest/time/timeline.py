@@ -43,10 +43,6 @@ class Timeline:
         self.times = self.times[rows]
         self.rows = rows if self.rows is None else self.rows[rows]
 
-    def in_order(self, values: Floats) -> Floats:
-        """A column of the file, to go with `times`."""
-        return values if self.rows is None else values[self.rows]
-
 
 def make_timeline(times: Times, values: Sequence[Floats], losses: list[Loss]) -> Timeline:
     """The rows' order and their times. `values` tell a row of data from a blank one, and a repeat from a new one."""

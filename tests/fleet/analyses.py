@@ -6,7 +6,7 @@ Most change the samples on their way from the store to the monitor, so that they
 from dataclasses import replace
 
 from turbotrend.core.channels import Signal
-from turbotrend.fleet.db.files import FileStore
+from turbotrend.fleet.db import digests
 from turbotrend.fleet.db.store import Store
 from turbotrend.monitor.trends import TrendWatch
 from turbotrend.monitor.wear_alerts import WearAlerts
@@ -34,8 +34,8 @@ def jumpy(monkeypatch):
 
 def seeing(monkeypatch, alter):
     """It takes each stored log for `alter(log)`."""
-    read_log = FileStore.read_log
-    monkeypatch.setattr(FileStore, "read_log", lambda *given: alter(read_log(*given)))
+    digest = digests.digest
+    monkeypatch.setattr(digests, "digest", lambda log, profile: digest(alter(log), profile))
 
 
 def seeing_flights(monkeypatch, logs):

@@ -19,7 +19,7 @@ from turbotrend.fleet.imports.outcomes import PastImport
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.inputs import When
 from turbotrend.fleet.records.recorders import Answers
-from turbotrend.fleet.results import Added
+from turbotrend.fleet.results import Added, LogCount
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import File, Input
 
@@ -95,6 +95,11 @@ class FleetLogs(ABC):
         """Their names, with those that have no logs left."""
         with self._reading() as store:
             return store.names()
+
+    def log_counts(self) -> ResultTable[LogCount]:
+        """How many logs each aircraft has."""
+        with self._reading() as store:
+            return ResultTable(moving.count_logs(store), LogCount)
 
     def find_logs(
         self, aircraft: str, *, named: str | None = None, since: When | None = None, until: When | None = None

@@ -55,8 +55,7 @@ def drafting(path: Path, durable: bool = True) -> Iterator[Path]:
         with temporary_name(place.parent) as draft:
             yield draft
             if durable:
-                with draft.open("r+b") as file:  # Windows syncs only what is open for writing
-                    os.fsync(file.fileno())
+                sync_file(draft)
             with suppress(OSError):  # there may be no old file, or no modes on this drive
                 shutil.copymode(place, draft)
             move(draft, place)
@@ -132,6 +131,12 @@ def move(source: Path, target: Path) -> None:
 def remove(path: Path) -> None:
     """Delete a file, if it is there."""
     _retry_while_open(lambda: path.unlink(missing_ok=True))
+
+
+def sync_file(path: Path) -> None:
+    """Make what was written to a file survive a power cut."""
+    with path.open("r+b", buffering=0) as file:  # Windows syncs only what is open for writing
+        os.fsync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:

@@ -66,6 +66,8 @@ class Codec(Generic[T]):
 
     def load_all(self, saved: Sequence[bytes]) -> list[T]:
         """Load many values at once, which is much quicker than one by one."""
+        if not saved:  # which spares making the schema
+            return []
         validator = self._validator
         with _refusing_damage(self._if_damaged):
             values: list[T] = validator.validate_json(b"[" + b",".join(saved) + b"]")

@@ -30,11 +30,11 @@ from turbotrend.fleet.db.damage import DamagedError
 from turbotrend.fleet.db.database import Database, sqlite_of
 from turbotrend.fleet.db.files import ORIGINALS, FileStore, subfolder_of
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, StoredLog, StoredNote
+from turbotrend.fleet.db.tables import Checkpoint, LearnedBaseline, Removal, StoredLog, StoredNote
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.remaking import remake_samples
 from turbotrend.fleet.imports.rereading import find_recorders
-from turbotrend.fleet.records.lost_files import LEFT_OUT, is_left_out, lost_files, set_lost_files
+from turbotrend.fleet.records.lost_files import lost_files, set_lost_files
 from turbotrend.fleet.records.samples import tables_of_samples
 from turbotrend.fleet.records.sheets import is_sheet
 
@@ -145,7 +145,7 @@ class _FileCheck:
         lost = [log for log in self._logs if log.samples in self._lost and log.place is not None]
         self._leave_out([log for log in lost if not is_sheet(store, log)])  # whose readings are in the database
         for log in self._logs:
-            if is_left_out(log) and log.samples not in self._lost:
+            if log.removal is Removal.FILES_LOST and log.samples not in self._lost:
                 self._bring_back(log)
         self._record_losses()
 
@@ -169,7 +169,7 @@ class _FileCheck:
                 Cure(CureKind.RESTORE),
             )
         for log in logs:
-            log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: {LEFT_OUT}"
+            log.remove(Removal.FILES_LOST, "its files were lost")
             placing.put_in_order(self._store, log.aircraft, [], [log])
             self._store.add_note_event(log.aircraft, f"{log.name} (log {log.id}) {self._state_of(log)}")
             self.history_changed = True
@@ -177,7 +177,7 @@ class _FileCheck:
     def _bring_back(self, log: StoredLog) -> None:
         """Unless the flight has meanwhile been added from another file."""
         if not placing.twins(self._store, placing.FINGERPRINT.load(log.fingerprint).identity):
-            log.removed = None
+            log.let_back()
             placing.put_in_order(self._store, log.aircraft, [log])
             self._store.add_note_event(log.aircraft, f"{log.name} (log {log.id}), whose files were lost, is back.")
             self.history_changed = True
@@ -208,7 +208,7 @@ class _FileCheck:
             why = "so is its original" if log.original in self._lost else "its original no longer reads as it did"
             if log.map_file in self._lost and log.original not in self._lost:
                 why, again = "so is the column map that it was read with", _MAP_AGAIN
-            left_out = " It is left out of the history, and its alerts stay." * is_left_out(log)
+            left_out = " It is left out of the history, and its alerts stay." * (log.removal is Removal.FILES_LOST)
             return f"is lost: its file of samples is missing or damaged, and {why}.{left_out} {again}"
         if log.original in self._lost:
             return f"has lost its original, which is missing or damaged. Its readings are safe. {again}"

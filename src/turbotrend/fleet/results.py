@@ -249,6 +249,13 @@ class ProfileInUse:
 
 
 @dataclass(frozen=True)
+class LogCount:
+    aircraft: str
+    in_use: int
+    removed: int  # by a person
+
+
+@dataclass(frozen=True)
 class Added(BaseResult):
     files: list[FileOutcome]
     notes: list[str]

@@ -68,13 +68,11 @@ def _marks(now: Assessment, engine: Engine) -> list[PlacedEvent]:
     # Not `engine.wear`'s, which is gone while a new engine is learning.
     recoveries = (each for each in now.view.recoveries if each.engine == engine.position)
     measured = {(each.kind, each.time): each for each in recoveries if each.recorded and each.gain is not None}
+    events = now.events_of(engine.position)
+    hours = now.hours_at(engine.position, [entry_of(event).takes_effect if event.time else None for event in events])
     return [
-        PlacedEvent(
-            event,
-            round(now.hours_at(engine.position, entry_of(event).takes_effect if event.time else None), 3),
-            measured.get((event.kind, entry_of(event).time)) if event.time else None,
-        )
-        for event in now.events_of(engine.position)
+        PlacedEvent(event, round(run, 3), measured.get((event.kind, entry_of(event).time)) if event.time else None)
+        for event, run in zip(events, hours, strict=True)
     ]
 
 
@@ -119,10 +117,10 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
         saved = store.session.scalar(baselines.where(first <= row.number).order_by(first.desc()))
     profile = store.profile_of(aircraft)
     if row.reading:
-        log = as_log(rows_of(store, StoredReading.id == row.reading), profile.channels)
+        segments = digest(as_log(rows_of(store, StoredReading.id == row.reading), profile.channels), profile)
     else:
-        log = store.files.read_log(store.get(StoredLog, row.log, "log").samples, profile)
-    stretches = [each for each in digest(log, profile) if each.flight_start == flight.first_s]
+        segments = store.digests.take(store.get(StoredLog, row.log, "log").samples, profile)
+    stretches = [each for each in segments if each.flight_start == flight.first_s]
     return trace(stretches, position, BASELINE.load(saved) if saved else None, profile)
 
 

@@ -14,7 +14,7 @@ from turbotrend.api.fleet import Fleet
 from turbotrend.api.simulate import table_of
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.cache import replay
-from turbotrend.fleet.db.files import FileStore
+from turbotrend.fleet.db.digests import Digests
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
 
@@ -24,9 +24,9 @@ def outcomes(added):
 
 @pytest.fixture
 def reads(monkeypatch):
-    """The stored logs that are read."""
-    names, read_log = [], FileStore.read_log
-    monkeypatch.setattr(FileStore, "read_log", lambda *given: names.append(given[1]) or read_log(*given))
+    """The stored logs that a monitor is given."""
+    names, take = [], Digests.take
+    monkeypatch.setattr(Digests, "take", lambda *given: names.append(given[1]) or take(*given))
     return names
 
 
@@ -49,7 +49,7 @@ def test_watched_flights_may_come_in_any_order(learned, days, expected, monkeypa
 
 
 def test_a_new_flight_costs_its_own_analysis_and_a_late_one_what_follows(learned, days, reads, monkeypatch):
-    monkeypatch.setattr(replay, "CHECKPOINT_EVERY", 5)
+    monkeypatch.setattr(replay, "CHECKPOINT_EVERY", 10)
     learned.add([days[day][0] for day in (8, 9, 10, 12)])
     reads.clear()
     learned.add(days[13][0])

@@ -157,13 +157,11 @@ def _chosen(
     until: str | None,
     removed: bool = False,
 ) -> list[int]:
-    from turbotrend.fleet.imports.recognising import is_kept_out
-
     if numbers and not (aircraft or named or since or until):
         return sorted(set(numbers))
     if numbers or not aircraft:
         raise InputError("give the logs' numbers, or else --aircraft, with any of --named, --since and --until")
     found = fleet.find_logs(aircraft, named=named, since=since, until=until)
-    if chosen := [log.id for log in found if (is_kept_out(log) if removed else not log.removed)]:
+    if chosen := [log.id for log in found if (log.is_removed_by_a_person if removed else not log.removed)]:
         return chosen
     raise InputError(f"{aircraft} has no such {'removed ' * removed}logs")

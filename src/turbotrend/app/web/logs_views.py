@@ -1,6 +1,5 @@
 """The pages for adding logs and for looking after them. Like the others, they only read."""
 
-from collections import Counter
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request
@@ -11,7 +10,6 @@ from turbotrend.app.web import forms, logs_forms
 from turbotrend.app.web.answers import Id, OpenFleet, page
 from turbotrend.app.web.uploads import profiles_to_offer
 from turbotrend.app.web.views import PAGE, Ordinal
-from turbotrend.fleet.imports.recognising import is_kept_out
 from turbotrend.ingest.limits import ENGINES
 
 router = APIRouter(include_in_schema=False)
@@ -59,10 +57,7 @@ def logs(
     number: Annotated[Ordinal, Query(alias="page")] = 1,
 ) -> HTMLResponse:
     if not aircraft:
-        counts = Counter(
-            (log.aircraft, is_kept_out(log)) for log in store.logs() if is_kept_out(log) or not log.removed
-        )
-        return page("all_logs.html", aircraft=store.aircraft(), counts=counts)
+        return page("all_logs.html", counts=store.log_counts())
     found = store.find_logs(aircraft, named=named, since=since, until=until)
     lists = {"used": [log for log in found if not log.removed], "removed": [log for log in found if log.removed]}
     return page(
@@ -72,7 +67,7 @@ def logs(
         show=show,
         counts={name: len(own) for name, own in lists.items()},
         logs=forms.Paged(lists[show], number, PAGE),
-        choosable={log.id for log in lists[show] if is_kept_out(log) or not log.removed},
+        choosable={log.id for log in lists[show] if log.is_removed_by_a_person or not log.removed},
         search={name: value or None for name, value in (("named", named), ("since", since), ("until", until))},
     )
 

@@ -1,6 +1,7 @@
 """How an aircraft's engines stand, once the record of alerts, reviews and maintenance is set against its monitor."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -127,13 +128,16 @@ class Assessment:
     def events_of(self, position: int) -> list[StoredEvent]:
         return [event for event in self.events if event.position in (position, None)]
 
-    def hours_at(self, position: int, time: datetime | None) -> float:
+    def hours_at(self, position: int, times: Sequence[datetime | None]) -> list[float]:
+        """How long an engine had run by each of these times. None is before its first flight."""
         numbers = self.contents.numbers(position)
         if not numbers:
-            return 0.0
-        flown = self.contents.flown_by(time or datetime.min, numbers)
-        own = self.monitor.logbook[numbers[max(flown - 1, 0)]].engines[position]
-        return own.hours if flown else own.first_hours
+            return [0.0] * len(times)
+        counts = [self.contents.flown_by(time or datetime.min, numbers) for time in times]
+        last_flown = [numbers[max(count - 1, 0)] for count in counts]
+        self.monitor.logbook.fetch(last_flown)
+        flights = (self.monitor.logbook[number].engines[position] for number in last_flown)
+        return [own.hours if count else own.first_hours for own, count in zip(flights, counts, strict=True)]
 
     def last_flight(self, engine: Engine) -> datetime:
         """With usable data. Of an engine that has no flight, its last sample."""
@@ -183,7 +187,7 @@ class Assessment:
         stay = installation_at(self.installations, self.aircraft, alert.engine, raised)
         if not (stay and stay.until) or self.verdict(record) in (ReviewState.CONFIRMED, ReviewState.DISMISSED):
             return None
-        went_on = not alert.ended or alert.ended.hours >= round(self.hours_at(alert.engine, stay.until), 3)
+        went_on = not alert.ended or alert.ended.hours >= round(self.hours_at(alert.engine, [stay.until])[0], 3)
         if (
             alert.mechanical
             and alert.ended

@@ -30,9 +30,9 @@ def tally_of(now: Assessment, engine: Engine) -> Tally:
             now.contents.regimes(position).tolist(),
             engine.alerts,
             {index: verdict is ReviewState.CONFIRMED for index, verdict in verdicts.items() if verdict in decided},
-            [Repair(now.hours_at(position, time)) for time in repaired],
-            [now.hours_at(position, event.time) for event in events if event.kind is EventKind.WASH],
-            now.hours_at(position, first_watched) if first_watched else math.inf,
+            [Repair(hours) for hours in now.hours_at(position, list(repaired))],
+            now.hours_at(position, [event.time for event in events if event.kind is EventKind.WASH]),
+            now.hours_at(position, [first_watched])[0] if first_watched else math.inf,
         )
     )
     return tally

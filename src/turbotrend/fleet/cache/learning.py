@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from sqlalchemy import func, select
 
-from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.fleet.cache.pieces import key_of
 from turbotrend.fleet.cache.replay import BASELINE, StoredMonitor, rewind
@@ -22,7 +21,7 @@ from turbotrend.fleet.records.readings import as_learned
 from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.ingest.sheets.table import as_log, checks_of, runs_of
 from turbotrend.monitor.baseline import Baseline
-from turbotrend.monitor.digest import digest
+from turbotrend.monitor.digest import Segment, digest
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.training import TrainingFlights, TrainingOutcome, learn_baseline, learn_baselines
 
@@ -101,7 +100,7 @@ class BaselineLearner:
             profile = self._store.profile_of(row.aircraft)
             monitor = Monitor(profile)
             monitor.train_on(FLIGHT_KEYS.load(row.flights))
-            monitor.gather(each for log in self._samples(row, profile) for each in digest(log, profile))
+            monitor.gather(self._segments(row, profile))
             self._flights[row.id] = monitor.training_flights()
         return self._flights[row.id]
 
@@ -109,13 +108,14 @@ class BaselineLearner:
         lost = lost_files(self._store)
         return bool(lost) and any(log.samples in lost and not is_sheet(self._store, log) for log in self._logs(row))
 
-    def _samples(self, row: StoredBaseline, profile: Profile) -> Iterator[Log]:
+    def _segments(self, row: StoredBaseline, profile: Profile) -> Iterator[Segment]:
         """Typed readings come first, since none that follows a recorded flight is learned from."""
         keys = set(FLIGHT_KEYS.load(row.flights))
         checks = checks_of(as_learned(self._store, row), profile.channels)
-        yield from (as_log(run, profile.channels) for run in runs_of(each for each in checks if key_of(each) in keys))
+        for run in runs_of(each for each in checks if key_of(each) in keys):
+            yield from digest(as_log(run, profile.channels), profile)
         for log in (log for log in self._logs(row) if not is_sheet(self._store, log)):
-            yield self._store.files.read_log(log.samples, profile)
+            yield from self._store.digests.take(log.samples, profile)
 
     def _logs(self, row: StoredBaseline) -> list[StoredLog]:
         return [self._store.get(StoredLog, number, "log") for number in row.logs]

@@ -1,6 +1,7 @@
 """A monitor's logbook, kept in the database. A flight is read only when it is asked for, so age costs nothing."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import reduce
@@ -8,12 +9,12 @@ from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from turbotrend.core.regime import Regime
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.db.damage import DamagedCacheError
-from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.store import Store, in_batches
 from turbotrend.fleet.db.tables import StoredFlight, StoredLog
 from turbotrend.monitor.logbook import EngineFlight, Flight
 
@@ -21,6 +22,9 @@ Runs = list[tuple[Regime, float]]
 _FLIGHT = Codec(Flight, None, DamagedCacheError)
 _ENGINE_FLIGHT = Codec(EngineFlight, None, DamagedCacheError)
 _RUNS = Codec(Runs, None, DamagedCacheError)
+_ENTRIES = select(StoredFlight.number, StoredFlight.entry).where(
+    StoredFlight.aircraft == bindparam("aircraft"), StoredFlight.number.in_(bindparam("numbers", expanding=True))
+)
 
 
 def pack(flight: Flight) -> bytes:
@@ -66,8 +70,8 @@ class StoredLogbook:
         self._own = StoredFlight.aircraft == aircraft
         self._saved = length
         self._flights: dict[int, Flight] = {}
-        self._origins: dict[int, FlightOrigin] = {}  # of the new flights
-        self.origin = FlightOrigin(0, datetime.min)  # of the flight that is about to begin
+        self._as_saved: dict[int, bytes] = {}  # of the old flights that have been given out
+        self._origins: list[FlightOrigin] = []  # of the new flights, and of those that are about to begin
 
     def __len__(self) -> int:
         return self._length
@@ -75,12 +79,23 @@ class StoredLogbook:
     def __getitem__(self, number: int) -> Flight:
         number = range(self._length)[number]
         if number not in self._flights:
-            self._flights[number] = unpack(self._entries([number]))[0]
+            self.fetch([number])
         return self._flights[number]
 
     def append(self, flight: Flight) -> None:
-        self._flights[self._length], self._origins[self._length] = flight, self.origin
+        self._flights[self._length] = flight
         self._length += 1
+
+    def expect(self, origin: FlightOrigin) -> None:
+        """Say where each new flight comes from, in turn, before the monitor is given it."""
+        self._origins.append(origin)
+
+    def fetch(self, numbers: Iterable[int]) -> None:
+        """Read at once the flights that will be asked for."""
+        if wanted := sorted(set(numbers) - self._flights.keys()):
+            entries = self._entries(wanted)
+            self._as_saved |= zip(wanted, entries, strict=True)
+            self._flights |= zip(wanted, unpack(entries), strict=True)
 
     def of_engine(self, position: int, numbers: list[int], regimes_from: int) -> list[Flight]:
         """Saved flights, in order, with nothing of the other engines."""
@@ -92,31 +107,33 @@ class StoredLogbook:
         return sorted(self._session.scalars(query))
 
     def _entries(self, numbers: list[int]) -> list[bytes]:
-        column = StoredFlight.number
-        near = column.in_(numbers) if len(numbers) < 200 else column.between(numbers[0], numbers[-1])
-        rows = self._session.connection().execute(select(column, StoredFlight.entry).where(self._own, near))
-        entries = {row[0]: row[1] for row in rows.all()}
+        entries: dict[int, bytes] = {}
+        for batch in in_batches(numbers):
+            rows = self._session.connection().execute(_ENTRIES, {"aircraft": self._aircraft, "numbers": batch})
+            entries |= rows.all()
         return [entries[number] for number in numbers]
 
     def save(self) -> None:
-        """Write the new flights in place of any that followed, and the old ones that the monitor has had in hand."""
-        self._session.execute(delete(StoredFlight).where(self._own, StoredFlight.number >= self._saved))
-        rows = [self._row(number, flight) for number, flight in self._flights.items()]
-        if new := [row for row in rows if "log" in row]:
-            self._session.execute(insert(StoredFlight), new)
-        if old := [row for row in rows if "log" not in row]:
-            self._session.execute(update(StoredFlight), old)
+        """Write the new flights in place of any that followed, and the old ones that the monitor has changed."""
+        database = self._session.connection()
+        database.execute(delete(StoredFlight).where(self._own, StoredFlight.number >= self._saved))
+        if new := [self._row(number, origin) for number, origin in enumerate(self._origins, self._saved)]:
+            database.execute(insert(StoredFlight), new)
+        for number, saved in self._as_saved.items():
+            if (entry := pack(self._flights[number])) != saved:
+                database.execute(update(StoredFlight).where(self._own, StoredFlight.number == number), {"entry": entry})
 
-    def _row(self, number: int, flight: Flight) -> dict[str, Any]:
-        row = {"aircraft": self._aircraft, "number": number, "entry": pack(flight)}
-        if number not in self._origins:
-            return row
+    def _row(self, number: int, origin: FlightOrigin) -> dict[str, Any]:
+        flight = self._flights[number]
         runs = [(position, *run) for position, own in flight.engines.items() for run in own.regimes]
-        return row | {
-            **self._origins[number]._asdict(),
+        return {
+            "aircraft": self._aircraft,
+            "number": number,
+            **origin._asdict(),
             "positions": sum(1 << position for position in flight.engines),
             "learning": bool(flight.learning),
             "runs": b"" if flight.is_reading else np.array(runs, "<f8").tobytes(),
+            "entry": pack(flight),
         }
 
 

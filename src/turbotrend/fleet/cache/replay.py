@@ -1,6 +1,7 @@
 """Bring one aircraft's monitor up to date, from the last checkpoint that still holds."""
 
 import hashlib
+import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, select, update
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.findings import Alert
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache.logbook import FlightOrigin, StoredLogbook
 from turbotrend.fleet.cache.pieces import key_of, next_piece
@@ -31,12 +33,14 @@ from turbotrend.fleet.records.work import Work
 from turbotrend.ingest.sheets.table import Row, checks_of, in_turn
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
-from turbotrend.monitor.digest import Segment, digest
+from turbotrend.monitor.digest import Segment
+from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.training import TrainingFlights, logs_after_a_change
 from turbotrend.monitor.training_slips import FEWEST_READINGS
 
-CHECKPOINT_EVERY = 50  # logs or readings: the most that a late flight has redone before its own place
+CHECKPOINT_EVERY = 50  # logs or readings, at the end of a history. Further back there are fewer
+LONGEST_RUN = 500  # segments that are gathered for the monitor to watch in one go
 
 
 @dataclass
@@ -47,8 +51,8 @@ class Bookmark:
     checksum: str = ""  # of today's baseline
     raised_in: dict[AlertId, int] = field(default_factory=dict)  # each alert's flight
     read_until: datetime = datetime.min  # the time of the last typed reading
-    readings: int = 0  # since the last that a lasting checkpoint was due after
-    is_exceeding: bool = False  # in the last of them
+    is_exceeding: bool = False  # in that reading
+    steps: int = 0  # logs and readings since a lasting checkpoint was last due
 
 
 class _Recorded(NamedTuple):
@@ -67,6 +71,14 @@ def rewind(store: Store, aircraft: str, *outdated: ColumnElement[bool]) -> None:
     store.session.execute(delete(Checkpoint).where(Checkpoint.aircraft == aircraft, *outdated))
 
 
+def _misfit(flight: Flight, alert: Alert) -> float:
+    """In engine hours, between an alert and its moment in this flight. Undated logs may share a name."""
+    raised = alert.raised
+    if (flight.log, flight.time(raised.seconds)) != (raised.log, raised.time) or raised.seconds < flight.first_s:
+        return math.inf
+    return abs(flight.moment(alert.engine, raised.seconds).hours - raised.hours)
+
+
 class StoredMonitor:
     """An aircraft's monitor, which takes the stored logs and work in order. The cache is written by `save`."""
 
@@ -81,6 +93,8 @@ class StoredMonitor:
         self.view, self.raised_in = self._monitor.view, self._bookmark.raised_in
         self.recorded: StoredBaseline | None = None  # the baseline that it is learning again, if that is on record
         self._first_flight = len(self.logbook)
+        self._gathered: list[Segment] = []  # that the monitor has yet to be given
+        self._in_flight = False  # at the last of them
         self._work = deque(each for each in work if not start or each.entry.takes_effect > start.until)
         self._checkpoints: list[Checkpoint] = []
         self._learned: list[LearnedBaseline] = []
@@ -106,7 +120,7 @@ class StoredMonitor:
         """Both are None if the flights taught nothing."""
         checksum, learned = self._checksum(), baseline and BASELINE.dump(baseline)
         self._monitor.adopt(baseline)
-        self._note_alerts()
+        self._note_alerts(len(self.logbook))
         self.recorded = None
         if learned and row and (joined := self.view.baseline):
             self._bookmark.training, self._bookmark.checksum = None, checksum
@@ -123,17 +137,22 @@ class StoredMonitor:
 
     def save(self) -> None:
         session, own = self._store.session, LearnedBaseline.aircraft == self.aircraft
-        redone = LearnedBaseline.first_flight > self._first_flight
-        session.execute(update(LearnedBaseline).where(own, redone).values(first_flight=None))
+        redone = update(LearnedBaseline).where(own, LearnedBaseline.first_flight > self._first_flight)
+        has_redone = session.scalars(redone.values(first_flight=None).returning(LearnedBaseline.baseline)).all()
+        if has_redone or self._learned or not self._first_flight:
+            self._save_baselines()
+        if self._checkpoints:
+            rewind(self._store, self.aircraft, ~Checkpoint.lasting)
+            session.add_all(self._checkpoints)
+        self.logbook.save()
+
+    def _save_baselines(self) -> None:
+        session, own = self._store.session, LearnedBaseline.aircraft == self.aircraft
         for learned in self._learned:
             session.merge(learned)
         in_use = set(session.scalars(select(LearnedBaseline.baseline).where(own, LearnedBaseline.first_flight >= 0)))
         for row in session.scalars(select(StoredBaseline).where(StoredBaseline.aircraft == self.aircraft)):
             row.in_use = row.id in in_use
-        if self._checkpoints:
-            rewind(self._store, self.aircraft, ~Checkpoint.lasting)
-            session.add_all(self._checkpoints)
-        self.logbook.save()
 
     def _restored(self, checkpoint: Checkpoint) -> Monitor:
         try:
@@ -168,19 +187,20 @@ class StoredMonitor:
         self._maintain(datetime.max)
 
     def _take_log(self, log: _Recorded, undated: datetime) -> Iterator[TrainingFlights]:
-        for segment in digest(self._store.files.read_log(log.samples, self._profile), self._profile):
+        for segment in self._store.digests.take(log.samples, self._profile):
             yield from self._watch(segment, FlightOrigin(log.id, segment.began or undated))
         self._ahead.popleft()
         self._logs += 1
         self._bookmark.is_exceeding = False
-        self._note_checkpoint(lasting=self._logs % CHECKPOINT_EVERY == 0)
+        self._bookmark.steps += 1
+        self._note_checkpoint(may_last=True)
 
     def _take_readings(self, run: list[Row]) -> Iterator[TrainingFlights]:
         """In pieces, with a checkpoint between them. But a baseline may be learned from whole tables."""
         bookmark = self._bookmark
         while run:
             by_tables = bookmark.training and 0 < (bookmark.training.learn or 0) < FEWEST_READINGS
-            piece = next_piece(run, len(run) if by_tables else CHECKPOINT_EVERY - bookmark.readings, self._profile)
+            piece = next_piece(run, len(run) if by_tables else self._steps_to_checkpoint(), self._profile)
             rows, run = deque(run[: piece.rows]), run[piece.rows :]
             bookmark.read_until, bookmark.is_exceeding = rows[-1].time, piece.is_exceeding
             for segment in piece.segments:
@@ -188,31 +208,48 @@ class StoredMonitor:
                 if segment.ends_flight:
                     rows.popleft()
                     self._ahead.popleft()
-            bookmark.readings += piece.rows
+            bookmark.steps += piece.rows
             goes_on = self._ahead and isinstance(self._ahead[0], Row) and self._ahead[0].time == bookmark.read_until
-            lasting = bookmark.readings >= CHECKPOINT_EVERY and not (piece.is_exceeding or goes_on)
-            bookmark.readings = 0 if lasting else bookmark.readings
-            self._note_checkpoint(lasting)
+            self._note_checkpoint(may_last=not (piece.is_exceeding or goes_on))
 
     def _watch(self, segment: Segment, origin: FlightOrigin) -> Iterator[TrainingFlights]:
-        if not self.view.in_flight:
+        """Segments are gathered into runs, which end where there is work to tell of, or a baseline may be due."""
+        if not self._in_flight:
             self._until = max(self._until, origin.time)
             self._maintain(self._until)
             self._follow_training(origin.log, segment.flight_start)
-            self.logbook.origin = origin._replace(time=self._until)
-        self._monitor.watch([segment])
-        self._note_alerts()
-        if flights := self._monitor.training_flights():
-            yield flights
+            self.logbook.expect(origin._replace(time=self._until))
+        self._gathered.append(segment)
+        self._in_flight = not segment.ends_flight
+        if segment.ends_flight and (self._bookmark.training or len(self._gathered) >= LONGEST_RUN):
+            self._watch_gathered()
+            if flights := self._monitor.training_flights():
+                yield flights
 
-    def _note_checkpoint(self, lasting: bool) -> None:
+    def _watch_gathered(self) -> None:
+        if self._gathered:
+            first_new, run, self._gathered = len(self.logbook), self._gathered, []
+            self._monitor.watch(run)
+            self._note_alerts(first_new)
+
+    def _steps_to_checkpoint(self) -> int:
+        """Halfway to the end. So a long history has few, and a late log redoes at most twice what follows it."""
+        steps = self._bookmark.steps
+        return max(CHECKPOINT_EVERY, (steps + len(self._ahead)) // 2) - steps
+
+    def _note_checkpoint(self, may_last: bool) -> None:
+        is_due = may_last and self._steps_to_checkpoint() <= 0
+        if is_due:
+            self._bookmark.steps = 0
         # Learning writes into earlier flights when it ends, so nothing may be rewound into the middle of it.
-        lasting = lasting and not self._bookmark.training
+        lasting = is_due and not self._bookmark.training
         if lasting or not self._ahead:
+            self._watch_gathered()
             self._checkpoints.append(self._checkpoint(lasting))
 
     def _maintain(self, now: datetime) -> None:
         while self._work and self._work[0].entry.takes_effect <= now:
+            self._watch_gathered()
             entry, learn = self._work.popleft()
             if entry.kind.starts_baseline:
                 usual = logs_after_a_change(self._learn, self.view.baseline)
@@ -220,7 +257,7 @@ class StoredMonitor:
                 self._bookmark.training, self.recorded = TrainingPeriod(learn), None
             elif len(self.logbook):
                 self._monitor.maintain(entry)
-            self._note_alerts()
+            self._note_alerts(len(self.logbook))
 
     def _follow_training(self, log: int, flight_start_s: float) -> None:
         """Before each flight. A baseline on record prescribes its flights."""
@@ -252,9 +289,11 @@ class StoredMonitor:
             row if all(key in as_they_were or key[:2] not in tables for key in FLIGHT_KEYS.load(row.flights)) else None
         )
 
-    def _note_alerts(self) -> None:
-        if len(self.view.alerts) > len(self.raised_in):
-            self.raised_in |= dict.fromkeys(self.view.alerts.keys() - self.raised_in.keys(), len(self.logbook) - 1)
+    def _note_alerts(self, first_new: int) -> None:
+        """Find each new alert's flight: from `first_new` on, or the one before, whose last look may be put off."""
+        alerts, latest_first = self.view.alerts, range(max(first_new - 1, 0), len(self.logbook))[::-1]
+        for number in alerts.keys() - self.raised_in.keys():
+            self.raised_in[number] = min(latest_first, key=lambda each: _misfit(self.logbook[each], alerts[number]))
 
     def _due(self) -> TrainingFlights:
         flights = self._monitor.training_flights()

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from turbotrend.core.errors import Cure, CureKind, InputError
-from turbotrend.core.files import TEMPORARY, drafting, move, remove, scratch_folder, sweep, sync_folder
+from turbotrend.core.files import TEMPORARY, drafting, move, remove, scratch_folder, sweep, sync_file, sync_folder
 from turbotrend.core.work import Progress, silent
 from turbotrend.fleet.db import contents
 from turbotrend.fleet.db.damage import DamagedPartError
@@ -202,6 +202,8 @@ def _unpack_all(archive: zipfile.ZipFile, folder: Path, progress: Progress) -> N
             if _unpack(archive, name, folder / name) != name:
                 raise zipfile.BadZipFile(f"{name} is not what was backed up")
             progress("Restoring", done, len(names))
+        for path in (*(folder / name for name in names), scratch / FILE):
+            sync_file(path)
         for subfolder in {parent for name in names for parent in (folder / name).parents[:2]}:
             sync_folder(subfolder)
         move(scratch / FILE, folder / FILE)

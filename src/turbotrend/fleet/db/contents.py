@@ -6,10 +6,10 @@ from datetime import datetime
 from sqlite3 import Connection
 
 from turbotrend.fleet.db.files import NAME
-from turbotrend.fleet.db.tables import CACHE, StoredImport, StoredOutcome, Table
+from turbotrend.fleet.db.tables import CACHE, FileStamp, StoredImport, StoredOutcome, Table
 
 # Rows leave these in the ordinary way. Every other table is the record, which only grows.
-_PASSING = {table.__tablename__ for table in (*CACHE, StoredImport, StoredOutcome)}
+_PASSING = {table.__tablename__ for table in (*CACHE, FileStamp, StoredImport, StoredOutcome)}
 _ZEROS = "zeroblob(64)"  # no text has these in it, and they are what a lost block of a disk reads as
 
 

@@ -20,7 +20,7 @@ from turbotrend.fleet.db.damage import DamagedDatabaseError, StaleDatabaseError
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import StoredNote
 
-FORMAT = 3  # the newest revision in migrations/versions
+FORMAT = 4  # the newest revision in migrations/versions
 FILE = "store.db"
 SAVED_FILE = "store.format-{}.db"  # the database as it was before a migration
 CHANGES = "store.changes"  # how many the database has had, so that an older copy of it shows
@@ -29,6 +29,13 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 PATIENCE_S = 3600.0  # for another writer
 LOCK_SPELL_S = 1.0
 PAGE_BYTES = 4096  # SQLite's default, which every store has
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "journal_size_limit = 16000000",
+    "secure_delete = OFF",  # some builds write zeros over each checkpoint that is dropped, which doubles the writing
+)
 
 
 class Database:
@@ -229,7 +236,7 @@ def _advice(error: BaseException | None, code: int) -> str | None:
 
 
 def _configure(connection: sqlite3.Connection, record: Any) -> None:
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "journal_size_limit = 16000000"):
+    for pragma in _PRAGMAS:
         _patiently(connection, f"PRAGMA {pragma}")
 
 

@@ -19,7 +19,7 @@ import polars as pl
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import Cure, CureKind
-from turbotrend.core.files import drafting, move, sync_folder
+from turbotrend.core.files import drafting, move, sync_file, sync_folder
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress, silent
@@ -29,7 +29,8 @@ from turbotrend.monitor.formats import LOG_HEADER
 
 ORIGINALS, SAMPLES, INCOMING = "originals", "samples", "incoming"
 NAME = re.compile(r"(originals|samples)/[0-9a-f]{2}/[0-9a-f]{64}")  # a subfolder, and the content's SHA-256
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 16
+_PARQUET = b"PAR1"  # begins and ends every such file
 _GONE = (
     errno.ENOENT,
     errno.ENOTDIR,
@@ -60,12 +61,9 @@ def subfolder_of(name: str) -> str:
 
 
 def write(subfolder: str, content: IO[bytes], path: Path) -> str:
-    """Right through to the disk. Returns the name that the content has."""
+    """Returns the name that the content has."""
     with path.open("wb") as copy:
-        name = name_of(subfolder, content, copy)
-        copy.flush()
-        os.fsync(copy.fileno())
-    return name
+        return name_of(subfolder, content, copy)
 
 
 class FileStore:
@@ -103,15 +101,15 @@ class FileStore:
 
     def keep(self, files: Iterable[Staged]) -> None:
         """One that is kept already is passed over: a sheet's readings and its samples share their original."""
-        folders = set()
-        for file in set(files):
-            path = self.folder / file.name
-            if path.exists() and not file.path.exists():
-                continue
-            path.parent.mkdir(parents=True, exist_ok=True)
-            move(file.path, path)
-            folders |= {path.parent, path.parent.parent, self.folder}
-        for folder in folders:
+        new = {file.name: file.path for file in files if file.path.exists() or not (self.folder / file.name).exists()}
+        for draft in new.values():  # once all are written, since the disk then takes them together
+            sync_file(draft)
+        subfolders = {(self.folder / name).parent for name in new}
+        for subfolder in subfolders:
+            subfolder.mkdir(parents=True, exist_ok=True)
+        for name, draft in new.items():
+            move(draft, self.folder / name)
+        for folder in {each for subfolder in subfolders for each in (subfolder, subfolder.parent, self.folder)}:
             sync_folder(folder)
 
     def put_back(self, name: str, content: IO[bytes]) -> bool:
@@ -135,6 +133,23 @@ class FileStore:
         with _unless_gone(), (self.folder / name).open("rb") as content:
             return name_of(subfolder_of(name), content) == name
         return False
+
+    # Quick looks, which are taken at thousands of files each morning. To join paths would be half of their cost.
+
+    def size_of(self, name: str) -> int | None:
+        """None if it is not there."""
+        try:
+            return os.stat(f"{self.folder}/{name}").st_size  # noqa: PTH116
+        except OSError:
+            return None
+
+    def ends_as_parquet(self, name: str) -> bool:
+        try:
+            with io.FileIO(f"{self.folder}/{name}") as file:
+                file.seek(-len(_PARQUET), os.SEEK_END)
+                return file.read(len(_PARQUET)) == _PARQUET
+        except OSError:
+            return False
 
     def unsound(self, names: Collection[str], progress: Progress = silent) -> set[str]:
         """Those that are missing or damaged."""

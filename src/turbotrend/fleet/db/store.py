@@ -1,9 +1,10 @@
 """One transaction's view of a store, and the look-ups that every part of it needs."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from sqlalchemy import select
@@ -12,6 +13,7 @@ from sqlalchemy.orm import Session
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import MonitorMethod, Profile
+from turbotrend.fleet.db.digests import Digests
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import (
     PROGRAM,
@@ -28,8 +30,10 @@ from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import natural_order
 
 Row = TypeVar("Row", bound=Table)
+Value = TypeVar("Value")
 
 LARGEST_ID = 2**63 - 1
+_BATCH = 5000
 
 
 class NotFoundError(InputError):
@@ -42,15 +46,36 @@ class ConflictError(InputError):
 
 @dataclass
 class Store:
+    """The settings, the aircraft and their profiles are asked for at every turn, and so are read only once."""
+
     session: Session
     files: FileStore
-    _profiles: dict[str, Profile] = field(default_factory=dict)
+    _profiles: dict[str, Profile] = field(default_factory=dict)  # by aircraft
+    _stored_profiles: dict[int, Profile] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.digests = Digests(self.files)
+
+    @cached_property
+    def _settings(self) -> dict[str, Setting]:
+        return {row.name: row for row in self.session.scalars(select(Setting))}
+
+    @cached_property
+    def _fleet(self) -> dict[str, StoredAircraft]:
+        return {row.name: row for row in self.session.scalars(select(StoredAircraft))}
+
+    def forget_rows(self) -> None:
+        """After a change that was made in the database itself, and not through its rows in memory."""
+        self.session.expunge_all()
+        for name in ("_settings", "_fleet"):
+            vars(self).pop(name, None)
+        self.forget_profiles()
 
     def setting(self, name: str) -> str | None:
-        return self.session.scalar(select(Setting.value).where(Setting.name == name))
+        return row.value if (row := self._settings.get(name)) else None
 
     def set(self, name: str, value: str) -> None:
-        self.session.merge(Setting(name=name, value=value))
+        self._settings[name] = self.session.merge(Setting(name=name, value=value))
 
     def profile_of(self, aircraft: str) -> Profile:
         """In the units of its gauges. One that has no log yet has the fleet's, or else a generic one."""
@@ -68,7 +93,9 @@ class Store:
         return MonitorMethod(named) if named else None
 
     def stored_profile(self, number: int) -> Profile:
-        return _profile(self.get(StoredProfile, number, "profile").content)
+        if number not in self._stored_profiles:
+            self._stored_profiles[number] = _profile(self.get(StoredProfile, number, "profile").content)
+        return self._stored_profiles[number]
 
     @property
     def fleet_profile(self) -> int | None:
@@ -78,16 +105,29 @@ class Store:
     def forget_profiles(self) -> None:
         """After a change to any aircraft's."""
         self._profiles.clear()
+        self._stored_profiles.clear()
 
     def names(self) -> list[str]:
         """Of the aircraft."""
-        return sorted(self.session.scalars(select(StoredAircraft.name)), key=natural_order)
+        return sorted(self._fleet, key=natural_order)
+
+    def fleet(self) -> list[StoredAircraft]:
+        return list(self._fleet.values())
+
+    def add_aircraft(self, new: StoredAircraft) -> None:
+        self._fleet[new.name] = new
+        self.session.add(new)
+        self.session.flush()  # before any row that refers to it
+
+    def has_aircraft(self, name: str) -> bool:
+        """Of this very name."""
+        return name in self._fleet
 
     def find_aircraft(self, name: str) -> StoredAircraft | None:
         """However it is spelt, as logs are filed: h21 is H-21. A name that it once had will do too."""
-        if found := self.session.get(StoredAircraft, name):
+        if found := self._fleet.get(name):
             return found
-        fleet, key = self.session.scalars(select(StoredAircraft)).all(), aircraft_key(name)
+        fleet, key = self.fleet(), aircraft_key(name)
         by_name = (each for each in fleet if aircraft_key(each.name) == key)
         by_former_name = (each for each in fleet if key in map(aircraft_key, each.former_names))
         return next(by_name, None) or next(by_former_name, None)
@@ -128,6 +168,11 @@ class Store:
 
     def add_note_event(self, aircraft: str, text: str, by: str = PROGRAM) -> None:
         self.session.add(StoredEvent(kind=EventKind.NOTE, aircraft=aircraft, time=datetime.now(), by=by, note=text))
+
+
+def in_batches(values: Sequence[Value]) -> Iterator[Sequence[Value]]:
+    """As many at a time as one query can ask for."""
+    return (values[first : first + _BATCH] for first in range(0, len(values), _BATCH))
 
 
 @lru_cache(maxsize=64)

@@ -30,6 +30,14 @@ class ReviewState(StrEnum):
     REOPENED = "reopened"
 
 
+class Removal(StrEnum):
+    """Why a log is out of its aircraft's history."""
+
+    BY_A_PERSON = "by_a_person"  # it stays out, even if its file comes again
+    REPLACED = "replaced"  # by a fuller copy, or by its own file read again
+    FILES_LOST = "files_lost"  # until a check finds that they are back
+
+
 def _by_value(kind: type[StrEnum]) -> Enum:
     return Enum(kind, native_enum=False, length=20, values_callable=lambda members: [each.value for each in members])
 
@@ -81,7 +89,11 @@ class StoredAircraft(Table, kw_only=True):
 
 class StoredLog(Table, kw_only=True):
     __tablename__ = "logs"
-    __table_args__ = (Index("ix_logs_place", "aircraft", "place"), Index("ix_logs_span", "aircraft", "end"))
+    __table_args__ = (  # A row is long, so what is asked of all the logs is answered from an index alone.
+        Index("ix_logs_place", "aircraft", "place", "start"),
+        Index("ix_logs_span", "aircraft", "end"),
+        Index("ix_logs_recorder", "recorder", "aircraft", "place"),
+    )
 
     id: Mapped[Key] = mapped_column(init=False)
     aircraft: Mapped[str] = mapped_column(ForeignKey("aircraft.name"))
@@ -93,12 +105,25 @@ class StoredLog(Table, kw_only=True):
     added: Mapped[datetime]
     place: Mapped[int | None] = mapped_column(default=None)  # in flight order, or among the sheets; None if removed
     removed: Mapped[str | None] = mapped_column(default=None)  # by whom, when and why
+    removal: Mapped[Removal | None] = mapped_column(_by_value(Removal), default=None, repr=False)
     original: Mapped[str] = mapped_column(index=True, repr=False)  # these three are names in the file store
     samples: Mapped[str] = mapped_column(repr=False)
     map_file: Mapped[str | None] = mapped_column(repr=False)
     recorder: Mapped[str | None] = mapped_column(default=None, repr=False)  # its header's key, if that is known
     settled: Mapped[bool] = mapped_column(default=True, repr=False)  # no other log in its file was refused
     fingerprint: Mapped[bytes] = mapped_column(deferred=True, repr=False)  # to know it again: see placing.Fingerprint
+
+    @property
+    def is_removed_by_a_person(self) -> bool:
+        return self.removal is Removal.BY_A_PERSON
+
+    def remove(self, removal: Removal, words: str) -> None:
+        """A person's `words` are signed already. The store's own are given their time."""
+        self.removal = removal
+        self.removed = words if removal is Removal.BY_A_PERSON else f"on {datetime.now():%Y-%m-%d %H:%M}: {words}"
+
+    def let_back(self) -> None:
+        self.removal = self.removed = None
 
 
 class StoredSheet(Table, kw_only=True):
@@ -188,15 +213,25 @@ class StoredImport(Table, kw_only=True):
 
 class StoredOutcome(Table, kw_only=True):
     __tablename__ = "outcomes"
+    __table_args__ = (Index("ix_outcomes_import", "import_id", "outcome"),)
 
     id: Mapped[Key] = mapped_column(init=False)
-    import_id: Mapped[int] = mapped_column(ForeignKey("imports.id"), index=True)
+    import_id: Mapped[int] = mapped_column(ForeignKey("imports.id"))
     path: Mapped[str]
     outcome: Mapped[str]
     aircraft: Mapped[str | None]  # that its logs went to, as they were then called
     rows: Mapped[int]
     reason: Mapped[str | None]
     notes: Mapped[list[str]] = mapped_column(JSON)
+
+
+class FileStamp(Table, kw_only=True):
+    """How an original looked where it was last found. See imports/stamps.py."""
+
+    __tablename__ = "stamps"
+
+    original: Mapped[str] = mapped_column(primary_key=True)
+    stamp: Mapped[bytes] = mapped_column(index=True)
 
 
 class StoredEvent(Table, kw_only=True):

@@ -48,20 +48,24 @@ def admit(store: Store, arrivals: Arrivals, naming: Naming) -> dict[str, list[Ne
     for number, original in duplicates_among([log.entry for log in logs]).items():
         logs[number].reject(Outcome.DUPLICATE, f"the same flight as {logs[original].file.path}")
     spelt, fleet = dict(naming.known), defaultdict(list)
+    stored_until = placing.stored_until(store)  # most logs come after all that is stored, and need few questions
     for log in (log for log in logs if log.accepted):
         log.entry.path = log.file.path
         owner = naming.owner(log.file.path, log.entry.identity.tail)
         _name(log, owner, spelt)
-        (_against_sheets if log.entry.table else _against_twins)(store, log)
+        if stored_until:
+            (_against_sheets if log.entry.table else _against_twins)(store, log)
         if log.accepted:
             log.entry.give_to(owner._replace(aircraft=log.aircraft))
-        if log.accepted and not log.entry.table:
+        start, until = log.entry.identity.start, stored_until.get(log.aircraft)
+        if log.accepted and not log.entry.table and start and until and start <= until:
             _against_contemporaries(store, log)
         if log.accepted:
             fleet[log.aircraft].append(log)
     for name, own in fleet.items():
         in_sequence(name, [log.entry for log in own if not log.entry.table], arrivals.options)
-        _against_units(store, name, [log for log in own if log.accepted], arrivals)
+        if name in stored_until:
+            _against_units(store, name, [log for log in own if log.accepted], arrivals)
     return {name: kept for name, own in fleet.items() if (kept := [log for log in own if log.accepted])}
 
 

@@ -13,17 +13,14 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
-from turbotrend.core.work import Progress
-from turbotrend.fleet.db.files import ORIGINALS, Staged, name_of
+from turbotrend.core.work import THREADS, Progress
+from turbotrend.fleet.db.files import ORIGINALS, Staged
 from turbotrend.fleet.db.store import Store
 from turbotrend.ingest.batch import Result
 from turbotrend.ingest.intake import Entry, read_entries
 from turbotrend.ingest.logs import Options
-from turbotrend.ingest.problems import refusing_damage
 from turbotrend.ingest.profile_choice import ProfileChoice
 from turbotrend.ingest.sources.files import File
-
-THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -53,12 +50,13 @@ def receive(
     options: Options,
     progress: Progress | None,
 ) -> Arrivals:
-    """`names` are those that `original_names` gave before the files were read."""
+    """`names` are what the files were to be called in the store, by path, before they were read."""
 
-    def keep(log: Log, _: Profile) -> Samples:
+    def keep(log: Log, profile: Profile) -> Samples:
         if log.is_typed:  # most of a sheet's tables are as they were, and need not be written
             return Samples(log.name, partial(store.files.stage_samples, log), float(log.seconds[-1]))
         staged = store.files.stage_samples(log)
+        store.digests.prepare(staged.name, log, profile)
         return Samples(log.name, lambda: staged, float(log.seconds[-1]))
 
     arrivals = Arrivals(options, read_entries(files, keep, choice, options, progress))
@@ -77,12 +75,6 @@ def receive(
     return arrivals
 
 
-def original_names(files: Sequence[File]) -> dict[str, str | None]:
-    """By path, what each file is or would be called in the store."""
-    with ThreadPoolExecutor(THREADS) as pool:
-        return dict(zip((file.path for file in files), pool.map(_name, files), strict=True))
-
-
 def open_file(file: File) -> IO[bytes]:
     """A data frame's original is its Parquet file."""
     if not isinstance(file.content, pl.DataFrame):
@@ -91,12 +83,3 @@ def open_file(file: File) -> IO[bytes]:
     file.content.write_parquet(content)
     content.seek(0)
     return content
-
-
-def _name(file: File) -> str | None:
-    """None if it can't be read, which the reader will explain."""
-    try:
-        with refusing_damage(), open_file(file) as content:
-            return name_of(ORIGINALS, content)
-    except InputError:
-        return None

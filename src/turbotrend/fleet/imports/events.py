@@ -84,7 +84,7 @@ def _flown(store: Store, coming: Mapping[str, Sequence[NewLog]]) -> dict[str, Fl
     engines: dict[str, set[int]] = defaultdict(set)
     for aircraft, position in store.session.execute(select(StoredEngine.aircraft, StoredEngine.position)):
         engines[aircraft].add(position)
-    with_date = select(StoredLog.aircraft).where(StoredLog.start.is_not(None), StoredLog.removed.is_(None))
+    with_date = select(StoredLog.aircraft).where(StoredLog.start.is_not(None), StoredLog.place.is_not(None))
     dated = set(store.session.scalars(with_date.distinct()))
     for aircraft, logs in coming.items():
         for identity in (log.entry.identity for log in logs):

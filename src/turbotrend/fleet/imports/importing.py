@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +18,10 @@ from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.files import ORIGINALS, name_of
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import PROGRAM, StoredAircraft, StoredAlert, StoredEvent, StoredLog
+from turbotrend.fleet.db.tables import PROGRAM, Removal, StoredAircraft, StoredAlert, StoredEvent, StoredLog
 from turbotrend.fleet.imports import merging, placing, profiling
 from turbotrend.fleet.imports.admission import NewLog, admit
-from turbotrend.fleet.imports.arrivals import Arrivals, open_file, original_names, receive
+from turbotrend.fleet.imports.arrivals import Arrivals, receive
 from turbotrend.fleet.imports.corrections import Editor
 from turbotrend.fleet.imports.events import GivenEvents, new_events
 from turbotrend.fleet.imports.method import change_method
@@ -30,6 +29,7 @@ from turbotrend.fleet.imports.naming import naming_in
 from turbotrend.fleet.imports.recognising import Recognised, keep_out, recognise
 from turbotrend.fleet.imports.remaking import restock
 from turbotrend.fleet.imports.samples import enter_samples
+from turbotrend.fleet.imports.stamps import Originals, keep_stamps, name_originals
 from turbotrend.fleet.records import baselines, cases, profiles, recorders
 from turbotrend.fleet.records.alerts import Change, Changed, gravest
 from turbotrend.fleet.records.inputs import check_learn, signed, text
@@ -63,7 +63,7 @@ class ImportPlan(NamedTuple):
 
     choice: ProfileChoice
     options: Options
-    originals: dict[str, str | None]  # by path
+    originals: Originals
     recognised: Recognised
     to_read: list[File]
 
@@ -84,8 +84,8 @@ def plan_import(
         is_anothers = aircraft and naming.known.get(aircraft_key(aircraft)) != removed.aircraft
         return bool(is_anothers or (options.map_file and new_map != removed.map_file))
 
-    originals = original_names(files)
-    recognised = recognise(store, files, originals, is_wanted, by_name=not options.loose)
+    originals = name_originals(store, files)
+    recognised = recognise(store, files, originals.names, is_wanted, by_name=not options.loose)
     to_read = [file for file in files if file.path not in recognised.outcomes]
     return ImportPlan(
         choice, reading if options.typed else recorders.with_answers(store, reading), originals, recognised, to_read
@@ -104,8 +104,8 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     plan = plan_import(store, files, options, named, notes)
     known = plan.recognised
     with store.files.staging():
-        restock(store, _by_stored_name(files, plan, options.map_file), known.logs, open_file)
-        arrivals = receive(store, plan.to_read, plan.originals, plan.choice, plan.options, options.progress)
+        restock(store, _by_stored_name(files, plan, options.map_file), known.logs)
+        arrivals = receive(store, plan.to_read, plan.originals.names, plan.choice, plan.options, options.progress)
         keep_out(known.staying_out, arrivals.results)
         fleet = admit(store, arrivals, plan.choice.naming)
         if options.map_file:
@@ -117,6 +117,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
         tables = merging.add_typed if options.typed else merging.merge
         entered = enter(editor, fleet, arrivals, store.setting("map") or None, notes, tables)
         sampled = enter_samples(store, arrivals, fleet, plan.choice.naming, editor.by, notes)
+    keep_stamps(store, plan.originals)
     attributions = {name: [log.entry.attribution for log in own] for name, own in fleet.items()}
     changed = profiling.after_import(
         store, named, attributions, known.aircraft | _already_stored(store, arrivals) | set(sampled), notes
@@ -152,7 +153,7 @@ def remove(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]
     for log in (store.get(StoredLog, number, "log") for number in set(log_ids)):
         if log.removed:
             raise InputError(f"log {log.id} was already removed {log.removed}")
-        log.removed = signed(by, why)
+        log.remove(Removal.BY_A_PERSON, signed(by, why))
         gone[log.aircraft].append(log)
         if is_sheet(store, log):
             editor.take_back(log, why)
@@ -209,7 +210,7 @@ def _stored_name(map_file: Path) -> str | None:
 
 def _by_stored_name(files: Sequence[File], plan: ImportPlan, map_file: Path | None) -> dict[str, File]:
     """All that an import brings, which the store may have a damaged copy of."""
-    brought = {name: file for file in files if (name := plan.originals[file.path])}
+    brought = {name: file for file in files if (name := plan.originals.names[file.path])}
     if map_file and (name := _stored_name(map_file)):
         brought[name] = File(str(map_file), lambda: map_file.open("rb"))
     return brought
@@ -268,10 +269,9 @@ def enter(
 
 def _record_of(store: Store, log: NewLog, arrivals: Arrivals, map_file: str | None) -> StoredLog:
     """It is not yet added. Its aircraft is, if that is new."""
-    if not store.session.get(StoredAircraft, log.aircraft):
+    if not store.has_aircraft(log.aircraft):
         folder = json.dumps(log.file.folder) if log.by_folder else None
-        store.session.add(StoredAircraft(name=log.aircraft, folder=folder))
-        store.session.flush()
+        store.add_aircraft(StoredAircraft(name=log.aircraft, folder=folder))
     return StoredLog(
         aircraft=log.aircraft,
         name=log.entry.kept.name,
@@ -290,14 +290,14 @@ def _record_of(store: Store, log: NewLog, arrivals: Arrivals, map_file: str | No
 
 def _place(store: Store, fleet: dict[str, list[NewLog]], put_on_record: merging.Enter) -> dict[str, Change]:
     """The recorded logs."""
-    now, changes = datetime.now(), {}
+    changes = {}
     for name, logs in fleet.items():
         if not (own := [log for log in logs if not log.entry.table]):
             continue
         rows = list(map(put_on_record, own))
         replaced = {old.id: (old, log) for log in own for old in log.replaces}
         for old, log in replaced.values():
-            old.removed = f"on {now:%Y-%m-%d %H:%M}: {log.entry.kept.name} is a fuller copy"
+            old.remove(Removal.REPLACED, f"{log.entry.kept.name} is a fuller copy")
             log.entry.notes.append(f"It takes the place of {old.name}, which it is a fuller copy of.")
         if placing.put_in_order(store, name, rows, [old for old, _ in replaced.values()]):
             changes[name] = Change(Changed.PAST, "a fuller copy of a log came" if replaced else "a log came late")

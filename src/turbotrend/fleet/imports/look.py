@@ -130,9 +130,9 @@ def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
     rows = recorders.by_key(store).values() if number is None else [store.get(StoredRecorder, number, "recorder")]
     choice, found = profiles.choice(store, {}, Naming()), []
     for row in rows:
-        query = select(StoredLog).where(StoredLog.recorder == row.key)
-        query = query.order_by(StoredLog.removed.is_not(None), StoredLog.id.desc()).limit(LOGS_TRIED)
-        if logs := store.session.scalars(query).all():
+        query = select(StoredLog.id).where(StoredLog.recorder == row.key)
+        query = query.order_by(StoredLog.place.is_(None), StoredLog.id.desc()).limit(LOGS_TRIED)
+        if logs := [store.get(StoredLog, each, "log") for each in store.session.scalars(query).all()]:
             log, columns = logs[0], []
             asked_for = None if number is None else log  # so that its damage is named
             if sound := next((each for each in logs if _can_be_read_again(store, each)), asked_for):
@@ -155,8 +155,8 @@ def _can_be_read_again(store: Store, log: StoredLog) -> bool:
 
 
 def _stored(store: Store, key: str) -> dict[str, int]:
-    query = select(StoredLog.aircraft, func.count()).filter_by(recorder=key, removed=None).group_by(StoredLog.aircraft)
-    return {row[0]: row[1] for row in store.session.execute(query)}
+    query = select(StoredLog.aircraft, func.count()).where(StoredLog.recorder == key, StoredLog.place.is_not(None))
+    return {row[0]: row[1] for row in store.session.execute(query.group_by(StoredLog.aircraft))}
 
 
 def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], drafts: Mapping[str, Answers]) -> Recorder:

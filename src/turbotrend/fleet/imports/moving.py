@@ -1,6 +1,6 @@
 """Putting right whose logs are whose: moving logs, letting removed ones back, and renaming an aircraft."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time
 from fnmatch import fnmatchcase
@@ -11,16 +11,16 @@ from turbotrend.core.errors import InputError
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAircraft, StoredLog, Table
+from turbotrend.fleet.db.tables import Removal, StoredAircraft, StoredLog, Table
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.corrections import Editor
 from turbotrend.fleet.imports.importing import telling_of_new_baselines
 from turbotrend.fleet.imports.naming import spellings
-from turbotrend.fleet.imports.recognising import is_kept_out
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.alerts import Change, Changed, gravest
 from turbotrend.fleet.records.inputs import When, read_time, signed, stored_time, text
 from turbotrend.fleet.records.sheets import is_sheet
+from turbotrend.fleet.results import LogCount
 from turbotrend.ingest.identity.aircraft import find_overlaps
 from turbotrend.ingest.identity.paths import aircraft_key
 
@@ -40,6 +40,16 @@ def matching(logs: Iterable[StoredLog], named: str | None, since: When | None, u
         last = stored_time(read_time(until, never))
         found = [log for log in found if log.start and log.start <= last]
     return found
+
+
+def count_logs(store: Store) -> list[LogCount]:
+    def count(*conditions: sql.ColumnElement[bool]) -> Counter[str]:
+        query = sql.select(StoredLog.aircraft, sql.func.count()).where(*conditions).group_by(StoredLog.aircraft)
+        return Counter(dict(store.session.execute(query).all()))
+
+    in_use = count(StoredLog.place.is_not(None))
+    removed = count(StoredLog.place.is_(None), StoredLog.removal == Removal.BY_A_PERSON)
+    return [LogCount(name, in_use[name], removed[name]) for name in store.names()]
 
 
 def move(store: Store, log_ids: Iterable[int], to: str, by: str, why: str) -> list[str]:
@@ -80,7 +90,7 @@ def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> dict[st
     for aircraft, logs in _by_aircraft(store, log_ids).items():
         removals = defaultdict(list)
         for log in logs:
-            if not is_kept_out(log):
+            if not log.is_removed_by_a_person:
                 raise InputError(f"log {log.id} " + (f"gave way {log.removed}" if log.removed else "is not removed"))
             for twin, _ in placing.twins(store, placing.FINGERPRINT.load(log.fingerprint).identity):
                 if log.rows >= placing.FEW_ROWS or twin.aircraft == aircraft:
@@ -93,7 +103,7 @@ def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> dict[st
         for log in logs:
             if is_sheet(store, log):
                 editor.let_back(log, why)
-            log.removed = None
+            log.let_back()
         placing.put_in_order(store, aircraft, recorded)
         changes[aircraft] = Change(Changed.PAST, f"{_count(logs)} let back")
     return gravest(changes, editor.finish([]))
@@ -119,8 +129,7 @@ def rename(store: Store, aircraft: str, to: str, by: str) -> str:
     ]
     for column in (table.c.name, *referring):
         store.session.execute(sql.update(column.table).where(column == was).values({column.name: name}))
-    store.session.expunge_all()
-    store.forget_profiles()
+    store.forget_rows()
     store.add_note_event(name, f"{was} was renamed {name} by {by}.")
     update(store, {name: Change(Changed.REMARKS, "the aircraft was renamed")})
     return name
@@ -143,8 +152,7 @@ def _make_ready(store: Store, name: str, source: StoredAircraft) -> None:
             _forget_name(store.aircraft(earlier), name)
         new = StoredAircraft(name=name, learn=source.learn, units=source.units)
         new.profile, new.profile_is_chosen = source.profile, source.profile_is_chosen
-        store.session.add(new)
-        store.session.flush()
+        store.add_aircraft(new)
     else:
         profiles.check_fit(store, [source.name], store.profile_of(name))
         target = store.aircraft(name)

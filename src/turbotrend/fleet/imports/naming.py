@@ -25,7 +25,7 @@ def naming_in(
     loose: bool = False,
 ) -> Naming:
     """With `loose`, a log that nothing names has no aircraft, and not a stand-in name."""
-    fleet, known = store.session.scalars(select(StoredAircraft)).all(), spellings(store)
+    fleet, known = store.fleet(), spellings(store)
     first = {tuple(json.loads(each.folder)): each.name for each in fleet if each.folder}
     # A folder called "logs" names an aircraft until a second one turns up, which must not then be taken for it.
     folders = aircraft_of_folders({*(file.folder for file in files if not is_document(file)), *first})
@@ -55,9 +55,8 @@ def tail_in(log: StoredLog) -> str | None:
 
 def spellings(store: Store) -> dict[str, str]:
     """Each aircraft, by the `aircraft_key` of its name and of its former names."""
-    fleet = store.session.execute(select(StoredAircraft.name, StoredAircraft.former_names)).all()
-    former = {aircraft_key(old): name for name, former_names in fleet for old in former_names}
-    return former | {aircraft_key(name): name for name, _ in fleet}
+    former = {aircraft_key(old): each.name for each in store.fleet() for old in each.former_names}
+    return former | {aircraft_key(each.name): each.name for each in store.fleet()}
 
 
 def _registrations_in_use(store: Store, fleet: Sequence[StoredAircraft]) -> dict[str, str]:

@@ -12,9 +12,9 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log, Source
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.cache.replay import rewind
-from turbotrend.fleet.db.store import Store
+from turbotrend.fleet.db.store import Store, in_batches
 from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, Checkpoint, StoredLog, StoredReading, StoredSheet
-from turbotrend.ingest.identity.aircraft import Identity, flight_order, same_flight
+from turbotrend.ingest.identity.aircraft import Identity, flight_order, may_be_one_time, same_flight
 from turbotrend.ingest.identity.unit_changes import Levels
 from turbotrend.ingest.sources.files import natural_order
 from turbotrend.monitor.formats import NAMES
@@ -66,7 +66,16 @@ def twins(store: Store, new: Identity) -> list[tuple[StoredLog, Fingerprint]]:
         # Adding nothing keeps SQLite on the index of starts: all of a fleet's logs may have one length.
         near = and_(StoredLog.start.between(new.start - ZONES, new.start + ZONES), StoredLog.rows + 0 == new.rows)
         alike = or_(near, StoredLog.start == new.start, and_(StoredLog.start.is_(None), StoredLog.rows + 0 == new.rows))
-    return [(log, fingerprint) for log, fingerprint in stored(store, alike) if same_flight(new, fingerprint.identity)]
+    candidates = store.session.execute(select(StoredLog.id, StoredLog.start).where(alike))
+    numbers = [number for number, start in candidates if not (start and new.start) or may_be_one_time(start, new.start)]
+    found = (each for batch in in_batches(numbers) for each in stored(store, StoredLog.id.in_(batch)))
+    return [(log, fingerprint) for log, fingerprint in found if same_flight(new, fingerprint.identity)]
+
+
+def stored_until(store: Store) -> dict[str, datetime | None]:
+    """For each aircraft that has logs, the latest of their ends; None if all are undated."""
+    query = select(StoredLog.aircraft, func.max(StoredLog.end)).group_by(StoredLog.aircraft)
+    return dict(store.session.execute(query).all())
 
 
 def meanwhile(store: Store, aircraft: str, start: datetime, end: datetime) -> list[tuple[StoredLog, Fingerprint]]:
@@ -98,7 +107,8 @@ def holds(whole: Log, part: Log) -> bool:
 def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Sequence[StoredLog] = ()) -> bool:
     """Give every log its place, and rewind the monitor to before the first that has moved. Returns whether any has."""
     own = (StoredLog.aircraft == aircraft, IN_FLIGHT_ORDER)
-    last = store.session.scalar(select(StoredLog).where(*own).order_by(StoredLog.place.desc()).limit(1))
+    query = select(StoredLog.place, StoredLog.start).where(*own).order_by(StoredLog.place.desc()).limit(1)
+    last = store.session.execute(query).first()
     count = 0 if last is None or last.place is None else last.place + 1
     latest = (last.start or datetime.max) if last else datetime.min
     store.session.add_all(new)
@@ -112,8 +122,8 @@ def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Se
         log.place = None
     for log in new:
         log.place = -1
-    query = select(StoredLog.id, StoredLog.path, StoredLog.start, StoredLog.place).where(*own).order_by(StoredLog.id)
-    logs = store.session.execute(query).all()
+    places = select(StoredLog.id, StoredLog.path, StoredLog.start, StoredLog.place).where(*own).order_by(StoredLog.id)
+    logs = store.session.execute(places).all()
     names = {aircraft, *store.aircraft(aircraft).former_names}
     order = flight_order([(_below(names, log.path), log.start) for log in logs])
     moved = [{"id": logs[index].id, "place": place} for place, index in enumerate(order) if logs[index].place != place]

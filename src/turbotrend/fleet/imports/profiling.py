@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete
 
 from turbotrend.core.wording import listed
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import PROGRAM, LearnedBaseline, StoredAircraft
+from turbotrend.fleet.db.tables import PROGRAM, LearnedBaseline
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.alerts import Change, Changed
 from turbotrend.ingest.logs import Attribution
@@ -66,10 +66,12 @@ def after_import(
     _give_unnamed(store, new, fleets, notes)
     for name, own in attributions.items():
         row, before = store.aircraft(name), store.profile_of(name)
-        row.units = {channel: unit for each in own for channel, unit in each.units.items()} | row.units
-        store.forget_profiles()
-        if store.profile_of(name).key != before.key:  # a gauge that its earlier logs did not have
-            rewind(store, name)
+        units = {channel: unit for each in own for channel, unit in each.units.items()} | row.units
+        if units != row.units:  # a gauge that its earlier logs did not have
+            row.units = units
+            store.forget_profiles()
+            if store.profile_of(name).key != before.key:
+                rewind(store, name)
     return changes
 
 
@@ -98,7 +100,6 @@ def _give_unnamed(store: Store, new: Mapping[str, Sequence[Attribution]], fleets
 
 def _end_fleet_profile(store: Store) -> None:
     """Once a fleet is mixed, nothing says of which type a new aircraft is."""
-    differs = select(StoredAircraft.name).where(StoredAircraft.profile != store.fleet_profile)
-    if store.fleet_profile and store.session.scalar(differs.limit(1)):
+    if store.fleet_profile and any(each.profile not in (None, store.fleet_profile) for each in store.fleet()):
         store.set("fleet_profile", "")
     store.forget_profiles()

@@ -3,29 +3,41 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
-from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog
+from turbotrend.fleet.db.store import Store, in_batches
+from turbotrend.fleet.db.tables import Removal, StoredLog
+from turbotrend.fleet.imports.naming import tail_in
 from turbotrend.fleet.imports.placing import FEW_ROWS, FINGERPRINT
-from turbotrend.fleet.records.lost_files import is_left_out
 from turbotrend.ingest.batch import Result
 from turbotrend.ingest.identity.aircraft import same_flight
 from turbotrend.ingest.intake import Entry, FileOutcome, Outcome
 from turbotrend.ingest.sources.files import File
 
-BATCH = 5000  # names in one query
-
 IsWanted = Callable[[StoredLog], bool]  # whether an import asks for a removed log to be read anew
+
+
+class KnownLog(NamedTuple):
+    """The little that is needed of a `StoredLog`, since a folder may hold many thousands."""
+
+    id: int
+    aircraft: str
+    name: str
+    rows: int
+    removed: str | None
+    removal: Removal | None
+    settled: bool
+    original: str
+    samples: str
 
 
 @dataclass
 class Recognised:
     outcomes: dict[str, FileOutcome] = field(default_factory=dict)  # by path, of the files that need not be read
     aircraft: set[str] = field(default_factory=set)  # whose those are
-    logs: dict[str, list[StoredLog]] = field(default_factory=dict)  # all that were made of the files, by original
+    logs: dict[str, list[KnownLog]] = field(default_factory=dict)  # all that were made of the files, by original
     staying_out: list[StoredLog] = field(default_factory=list)  # removed logs whose files are among them
 
 
@@ -39,10 +51,11 @@ def recognise(
     """
     logs = _by_original(store, filter(None, originals.values()))
     found = Recognised(logs=logs)
-    by_name = by_name and all(any(map(is_kept_out, _standing(own))) for own in logs.values())
+    latest = {original: _latest(store, own) for original, own in logs.items()}
+    by_name = by_name and all(any(log.removal is Removal.BY_A_PERSON for log in own) for own in latest.values())
     for file in files:
-        own = [log for log in _standing(logs.get(originals[file.path] or "", [])) if not is_left_out(log)]
-        removed = list(filter(is_kept_out, own))
+        own = [log for log in latest.get(originals[file.path] or "", []) if log.removal is not Removal.FILES_LOST]
+        removed = [store.get(StoredLog, log.id, "log") for log in own if log.removal is Removal.BY_A_PERSON]
         if not own or (removed and ((by_name and file.named) or any(map(is_wanted, removed)))):
             continue
         found.staying_out += removed
@@ -71,30 +84,24 @@ def keep_out(removed: Sequence[StoredLog], results: Iterable[Result[Entry[Any]]]
                 )
 
 
-def is_kept_out(log: StoredLog) -> bool:
-    """Whether a person removed it, and not the store for a better copy. See `inputs.signed`."""
-    return (log.removed or "").startswith("by ")
-
-
-def _standing(logs: list[StoredLog]) -> list[StoredLog]:
+def _latest(store: Store, logs: list[KnownLog]) -> list[KnownLog]:
     """Of one file's logs, oldest first, the last that was made of each of its tables."""
     if len(logs) < 2:
         return logs
-    return list(
-        {(log.name.partition(" [")[2], FINGERPRINT.load(log.fingerprint).identity.tail): log for log in logs}.values()
-    )
+    tails = (tail_in(store.get(StoredLog, log.id, "log")) for log in logs)
+    return list({(log.name.partition(" [")[2], tail): log for log, tail in zip(logs, tails, strict=True)}.values())
 
 
-def _reason(log: StoredLog) -> str:
-    if is_kept_out(log):
+def _reason(log: KnownLog) -> str:
+    if log.removal is Removal.BY_A_PERSON:
         return f"it stays out until it is let back into {log.aircraft}'s logs, since it was removed {log.removed}"
     return f"it was removed {log.removed}" if log.removed else f"already stored, as {log.aircraft}'s {log.name}"
 
 
-def _by_original(store: Store, names: Iterable[str]) -> dict[str, list[StoredLog]]:
-    wanted, logs = list(set(names)), defaultdict[str, list[StoredLog]](list)
-    for first in range(0, len(wanted), BATCH):
-        query = select(StoredLog).where(StoredLog.original.in_(wanted[first : first + BATCH]))
-        for log in store.session.scalars(query.order_by(StoredLog.id)):
+def _by_original(store: Store, names: Iterable[str]) -> dict[str, list[KnownLog]]:
+    logs, columns = defaultdict[str, list[KnownLog]](list), [getattr(StoredLog, name) for name in KnownLog._fields]
+    for batch in in_batches(list(set(names))):
+        query = select(*columns).where(StoredLog.original.in_(batch)).order_by(StoredLog.id)
+        for log in map(KnownLog._make, store.session.execute(query).all()):
             logs[log.original].append(log)
     return logs

@@ -1,11 +1,9 @@
 """Getting a stored log's files back: its samples from its original, and its original from an import."""
 
-import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import IO
 
 import polars as pl
 
@@ -13,8 +11,10 @@ from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.fleet.db.damage import DamagedPartError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog
+from turbotrend.fleet.imports.arrivals import open_file
 from turbotrend.fleet.imports.naming import naming_of_stored
 from turbotrend.fleet.imports.placing import FINGERPRINT
+from turbotrend.fleet.imports.recognising import KnownLog
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.lost_files import lost_files
 from turbotrend.fleet.records.recorders import with_answers
@@ -24,8 +24,6 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import ParsedLog
 from turbotrend.ingest.profile_reading import ProfileReader
 from turbotrend.ingest.sources.files import File
-
-_PARQUET = b"PAR1"  # begins and ends every such file
 
 
 def remake_samples(store: Store, log: StoredLog) -> bool:
@@ -51,9 +49,7 @@ def remake_samples(store: Store, log: StoredLog) -> bool:
     return alike is not None
 
 
-def restock(
-    store: Store, files: Mapping[str, File], logs: Mapping[str, list[StoredLog]], open_file: Callable[[File], IO[bytes]]
-) -> None:
+def restock(store: Store, files: Mapping[str, File], logs: Mapping[str, list[KnownLog]]) -> None:
     """Of an import's `files` that the store already has, make good its own copies. Both are by the original's name.
 
     Raises DamagedPartError if there is then more to mend. A whole folder may be added every morning, so what was only
@@ -62,10 +58,10 @@ def restock(
     lost, damaged = lost_files(store), []
     not_of_logs = {*lost, *tables_of_samples(store), store.setting("map")}
     for name, file in files.items():
-        own, size = logs.get(name, []), _size(store, name)
+        own, size = logs.get(name, []), store.files.size_of(name)
         if size is None and not (own or name in not_of_logs):  # it is new
             continue
-        looks_whole = size == file.size and all(_ends_well(store, log.samples) for log in own)
+        looks_whole = size == file.size and all(store.files.ends_as_parquet(log.samples) for log in own)
         if looks_whole and not file.named and name not in lost:
             continue
         if not store.files.is_sound(name):
@@ -83,7 +79,7 @@ def _readings_of(store: Store, log: StoredLog) -> Iterator[ParsedLog]:
     """The logs in an original, read in each way that it may have been when it was added."""
     path = store.files.folder / log.original
     files = [File(log.path, lambda: path.open("rb"), size=path.stat().st_size)]
-    if _ends_well(store, log.original):  # it may have come as a data frame, or been typed
+    if store.files.ends_as_parquet(log.original):  # it may have come as a data frame, or been typed
         with suppress(pl.exceptions.PolarsError):
             files.append(File(log.path, pl.read_parquet(path.read_bytes())))
     maps = [store.files.folder / log.map_file] if log.map_file and store.files.is_sound(log.map_file) else []
@@ -98,16 +94,3 @@ def _readings_of(store: Store, log: StoredLog) -> Iterator[ParsedLog]:
             if day_first is not None:
                 options = options.with_day_first(day_first)
             yield from ProfileReader(choice, options)(file)
-
-
-def _size(store: Store, name: str) -> int | None:
-    with suppress(OSError):
-        return (store.files.folder / name).stat().st_size
-    return None
-
-
-def _ends_well(store: Store, name: str) -> bool:
-    with suppress(OSError), (store.files.folder / name).open("rb") as file:
-        file.seek(-len(_PARQUET), os.SEEK_END)
-        return file.read() == _PARQUET
-    return False

@@ -13,14 +13,13 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, StoredLog, StoredSheet
+from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, Removal, StoredLog, StoredSheet
 from turbotrend.fleet.imports import merging, moving, placing, profiling
 from turbotrend.fleet.imports.admission import admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
 from turbotrend.fleet.imports.corrections import Editor
 from turbotrend.fleet.imports.importing import enter, telling_of_new_baselines
 from turbotrend.fleet.imports.naming import naming_of_stored, tail_in
-from turbotrend.fleet.imports.recognising import is_kept_out
 from turbotrend.fleet.records import profiles, recorders
 from turbotrend.fleet.records.alerts import Change, Changed, gravest
 from turbotrend.fleet.records.inputs import text
@@ -88,14 +87,15 @@ def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[st
     return notes
 
 
-def mend_rolled_over(store: Store, aircraft: Iterable[str], by: str, progress: Progress | None) -> list[str]:
+def mend_rolled_over(store: Store, aircraft: Sequence[str], by: str, progress: Progress | None) -> list[str]:
     """Logs that were stored before any with true dates came would stay first, and be learned as healthy."""
     wanted: list[StoredLog] = []
-    for name in aircraft:
-        own = (StoredLog.aircraft == name, IN_FLIGHT_ORDER)
-        if latest := store.session.scalar(select(func.max(StoredLog.start)).where(*own)):
-            early = store.session.scalars(select(StoredLog).where(*own, StoredLog.start < latest - GPS_ERA / 2))
-            wanted += [log for log in early if log.start and start_has_rolled_over(log.start, latest)]
+    starts = select(StoredLog.aircraft, func.min(StoredLog.start), func.max(StoredLog.start))
+    starts = starts.where(StoredLog.aircraft.in_(aircraft), IN_FLIGHT_ORDER).group_by(StoredLog.aircraft)
+    for name, earliest, latest in store.session.execute(starts).all():
+        if earliest and latest and earliest < latest - GPS_ERA / 2:
+            own = store.session.scalars(select(StoredLog).where(StoredLog.aircraft == name, IN_FLIGHT_ORDER))
+            wanted += [log for log in own if log.start and start_has_rolled_over(log.start, latest)]
     notes: list[str] = []
     if changes := _read_again(store, wanted, by, _ROLLED_OVER, notes, progress):
         with telling_of_new_baselines(store, set(changes), "the new dates of its logs", notes):
@@ -131,15 +131,15 @@ def _read_again(
     tables, editor = [log for log in of_files if log.id in current and not log.removed], Editor(store, by)
     counts = Counter(log.aircraft for log in logs)
     for log in logs:
-        log.removed = f"on {datetime.now():%Y-%m-%d %H:%M}: it was read again, {cause.how}"
+        log.remove(Removal.REPLACED, f"it was read again, {cause.how}")
     for aircraft, count in counts.items():
         placing.put_in_order(store, aircraft, [], [log for log in logs if log.aircraft == aircraft])
         _forget_what_its_logs_settled(store, aircraft)
         notes.append(f"{aircraft}: {count:,} stored {'log was' if count == 1 else 'logs were'} read again.")
         store.add_note_event(aircraft, f"{cause.event} {notes[-1]}", by)
-    entered = set(counts)
+    entered, kept_out = set(counts), [log for log in of_files if log.is_removed_by_a_person]
     for batch in _batches(logs + tables):
-        entered |= _take_in(editor, batch, list(filter(is_kept_out, of_files)), notes, progress)
+        entered |= _take_in(editor, batch, kept_out, notes, progress)
     changes = dict.fromkeys(entered, Change(Changed.PAST, "its logs were read again"))
     return gravest(changes, editor.finish(notes))
 

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from turbotrend.core.errors import InputError
 from turbotrend.core.mechanical import Sample
 from turbotrend.fleet.cache.updating import update
-from turbotrend.fleet.db.store import NotFoundError, Store
+from turbotrend.fleet.db.store import NotFoundError, Store, in_batches
 from turbotrend.fleet.db.tables import StoredAircraft, StoredEngine, StoredSample
 from turbotrend.fleet.imports.admission import NewLog
 from turbotrend.fleet.imports.arrivals import Arrivals
@@ -28,7 +28,6 @@ from turbotrend.ingest.sheets.events import events_in
 from turbotrend.ingest.sources.files import File
 
 CORRECTIONS_TOLD = 5
-BATCH = 5000  # numbers in one query
 
 
 def enter_samples(
@@ -83,8 +82,7 @@ def _enter(
     # A sample that was filed under the wrong aircraft moves when its row is corrected.
     of_kin = StoredSample.aircraft.in_(names) | (StoredSample.given_as == file.name)
     numbers, given = less_the_unchanged(store, table.samples, of_kin)
-    batches = (numbers[first : first + BATCH] for first in range(0, len(numbers), BATCH))
-    stored = [each for batch in batches for each in find_samples(store, StoredSample.id.in_(batch))]
+    stored = [each for batch in in_batches(numbers) for each in find_samples(store, StoredSample.id.in_(batch))]
     standing = [(row, sample) for row, sample in stored if not row.removed]
     if last == original.name:
         # The same file again must not undo what has been done since, unless it is named to bring its samples back.
@@ -97,8 +95,8 @@ def _enter(
         return {}
     known = store.names()
     if new := sorted(names - set(known)):
-        store.session.add_all(StoredAircraft(name=name) for name in new)
-        store.session.flush()
+        for name in new:
+            store.add_aircraft(StoredAircraft(name=name))
         notes += [f"New to the store: {', '.join(new)}."] * bool(known)
     store.files.keep([original])
     changes = _record(merger, standing, file.name, by, notes)

@@ -20,6 +20,8 @@ Remark = TypeVar("Remark", StoredReview, StoredNote)
 
 def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
     rows = store.session.scalars(select(StoredAlert).where(*conditions).order_by(StoredAlert.id)).all()
+    if not rows:
+        return []
     alerts = ALERT.load_all([row.alert for row in rows])
     reviews, notes = reviews_of(store, *conditions), _by_alert(store, StoredNote, *conditions)
     return [
@@ -47,7 +49,7 @@ def travelling(store: Store) -> dict[str, list[Case]]:
     has_left = StoredAlert.left_with.is_not(None)
     serials = store.session.scalars(select(StoredAlert.left_with).where(has_left).order_by(StoredAlert.id)).all()
     found = defaultdict(list)
-    for serial, case in zip(serials, find_cases(store, has_left) if serials else [], strict=True):
+    for serial, case in zip(serials, find_cases(store, has_left), strict=True):
         found[str(serial)].append(case)
     return found
 

@@ -3,19 +3,13 @@
 import json
 
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog
 
-LEFT_OUT = "its files were lost"  # why a log was removed, if a check did that
 LostFiles = dict[str, bool]  # by name, whether someone has accepted the loss
 
 
 def lost_files(store: Store) -> LostFiles:
     lost: LostFiles = json.loads(store.setting("lost_files") or "{}")
     return lost
-
-
-def is_left_out(log: StoredLog) -> bool:
-    return (log.removed or "").endswith(LEFT_OUT)
 
 
 def set_lost_files(store: Store, lost: LostFiles) -> None:

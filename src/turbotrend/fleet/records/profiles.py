@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import Profile
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAircraft, StoredLog, StoredNote, StoredProfile
+from turbotrend.fleet.db.tables import StoredLog, StoredNote, StoredProfile
 from turbotrend.fleet.results import ProfileInUse
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
@@ -26,9 +26,9 @@ def built_in_names() -> list[str]:
 
 def in_use(store: Store) -> list[ProfileInUse]:
     users: dict[int, list[str]] = defaultdict(list, {store.fleet_profile: []} if store.fleet_profile else {})
-    for name, number in store.session.execute(select(StoredAircraft.name, StoredAircraft.profile)):
-        if number:
-            users[number].append(name)
+    for aircraft in store.fleet():
+        if aircraft.profile:
+            users[aircraft.profile].append(aircraft.name)
     profiles = {number: store.stored_profile(number) for number in sorted(users)}
     return [
         ProfileInUse(
@@ -83,7 +83,7 @@ def _layers_of(profile: OneProfile) -> list[Layer]:
 
 def choice(store: Store, named: Mapping[str, int], naming: Naming) -> ProfileChoice:
     """How new logs are to be read. `named` are profiles on record, by pattern."""
-    rows = [(row, row.profile) for row in store.session.scalars(select(StoredAircraft)) if row.profile]
+    rows = [(row, row.profile) for row in store.fleet() if row.profile]
     profiles = {number: store.stored_profile(number) for number in {number for _, number in rows}}
     held = {aircraft_key(row.name): Held(profiles[number], row.profile_is_chosen, row.units) for row, number in rows}
     fleets = store.stored_profile(store.fleet_profile) if store.fleet_profile else None

@@ -59,9 +59,9 @@ def _heading(name: str, start: datetime, sheet: StoredSheet) -> TableHeading:
 
 def rows_of(store: Store, *conditions: ColumnElement[bool]) -> list[Row]:
     """In time order."""
-    known = headings(store, StoredLog.id.in_(select(StoredReading.log).where(*conditions)))
     query = select(StoredReading.aircraft, StoredReading.time, StoredReading.cells, StoredReading.log, StoredReading.id)
-    found = store.session.execute(query.where(*conditions).order_by(StoredReading.time, StoredReading.id))
+    found = store.session.execute(query.where(*conditions).order_by(StoredReading.time, StoredReading.id)).all()
+    known = headings(store, StoredLog.id.in_(select(StoredReading.log).where(*conditions))) if found else {}
     return [Row(aircraft, time, cells_of(cells), known[log], number) for aircraft, time, cells, log, number in found]
 
 

@@ -8,7 +8,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import func, insert, select
 
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, StoredLog, StoredReading, StoredSheet
+from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, Removal, StoredLog, StoredReading, StoredSheet
 from turbotrend.fleet.records.readings import cells_of, headings, name_of, stored_cells
 from turbotrend.ingest.sheets.table import ReadingTable, Row
 from turbotrend.ingest.time.typed import looks_typed
@@ -81,7 +81,7 @@ def take_up_older_logs(store: Store) -> None:
     for log in store.session.scalars(query.order_by(StoredLog.id)).all():
         assert log.start and log.end
         is_recorded = log.rows > 8 and (log.end - log.start).total_seconds() < _RECORDED_S * log.rows
-        if is_recorded or (log.removed or "").startswith("on "):
+        if is_recorded or log.removal is Removal.REPLACED:
             continue
         if not store.files.is_sound(log.samples):
             continue

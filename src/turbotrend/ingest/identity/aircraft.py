@@ -75,8 +75,14 @@ def _may_be_one(a: Identity, b: Identity) -> bool:
         return False
     if not (a.start and b.start):
         return a.rows == b.rows
-    apart = round(abs((a.start - b.start).total_seconds()))
-    return apart == 0 or (a.rows == b.rows and apart <= _ZONES_S and apart % 900 == 0)
+    is_same_start = round((a.start - b.start).total_seconds()) == 0
+    return is_same_start or (a.rows == b.rows and may_be_one_time(a.start, b.start))
+
+
+def may_be_one_time(a: datetime, b: datetime) -> bool:
+    """On the clocks of two zones."""
+    apart = round(abs((a - b).total_seconds()))
+    return apart <= _ZONES_S and apart % 900 == 0
 
 
 def find_duplicates(logs: Sequence[Identity]) -> dict[int, int]:

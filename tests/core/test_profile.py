@@ -136,8 +136,7 @@ def test_a_damaged_profile_loads_or_is_refused_clearly(tmp_path_factory, data):
 
 
 def test_every_example_in_the_manual_loads(load):
-    examples = re.findall(
-        "```toml\n(.*?)```", (Path(__file__).parents[2] / "docs/profiles.md").read_text("utf-8"), re.S
-    )
+    pages = [Path(__file__).parents[2] / "docs" / page for page in ("guide/limits.md", "reference/profiles.md")]
+    examples = [text for page in pages for text in re.findall("(?s)```toml.*?\n(.*?)```", page.read_text("utf-8"))]
     profiles = [load(text if "extends" in text else f'extends = "turboshaft"\n{text}') for text in examples]
     assert {"hot_start", "max_ng"} <= {name for profile in profiles for name in profile.limits}

@@ -68,7 +68,7 @@ def analyze(
     Method:
         Each channel is set against a baseline of gas generator speed and air. A Kalman filter follows ordinary wear,
         and what it leaves is tested on all channels and siblings together, under one budget of false alerts. See
-        docs/monitor.md, and docs/methods.md for what comes from the two papers on the TV3-117.
+        docs/methods/monitor.md, and docs/methods/papers.md for what comes from the two papers on the TV3-117.
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")

@@ -52,7 +52,7 @@ def export(model: str | Path, out: str | Path) -> Exported:
         out: A folder. An earlier export in it is replaced.
 
     Returns:
-        `Exported`: the `manifest`'s path, and what each of the `networks` does. See docs/live.md for how to run them.
+        `Exported`: the `manifest`'s path, and what each of the `networks` does. See docs/reference/live.md.
 
     Example:
         >>> import numpy as np, polars as pl, scipy.signal, tempfile, turbotrend

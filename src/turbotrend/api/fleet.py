@@ -82,7 +82,7 @@ class Fleet(FleetLogs):
         progress: Told how far it has got, if the store was analysed by another release and must be analysed again.
         warn: Told of any damage that is met, and of what was done about it. By default it is logged.
 
-    Its methods that list things give tables, with `to_pandas()` and `to_polars()`. See docs/fleet.md.
+    Its methods that list things give tables, with `to_pandas()` and `to_polars()`. See docs/reference/store.md.
 
     Example:
         >>> import tempfile, turbotrend

@@ -74,7 +74,7 @@ def flights(
     Returns:
         `Flights`. A row has the steadiest cruise point, as measured and on the standard day; the margins at take-off
         and to the maker's chart; peaks; start and run-down; cycles; and deviations from the baseline. Values are in
-        canonical units. See docs/flights.md.
+        canonical units. See docs/reference/commands.md.
 
     Example:
         >>> import tempfile, turbotrend

@@ -78,7 +78,7 @@ def forecast(
 
     Method:
         Kernel ridge regression, with intervals from the errors on units that were held out. The readings count only
-        as far as they beat age alone on engines that were held out. See docs/forecasts.md.
+        as far as they beat age alone on engines that were held out. See docs/methods/tables.md.
     """
     if horizon is not None and not horizon > 0:
         raise InputError(f"The horizon must be more than 0 cycles, not {horizon}.")

@@ -104,7 +104,7 @@ def identify(
 
     Method:
         The matrix network of S. Vladov, Yu. Shmelov and R. Yakovliev, CMIS-2021, trained by Levenberg–Marquardt on
-        exact sensitivities. See docs/identification.md.
+        exact sensitivities. See docs/methods/tables.md.
     """
     tables = as_tables(recordings)
     inputs, outputs = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))

@@ -93,7 +93,7 @@ def inspect(
 
     Returns:
         An `Inspection`. Each of its `files` has its `channels`, with their ranges in canonical units, the columns that
-        were `ignored`, and `notes` of what was assumed or lost. The rules of reading are in docs/logs.md.
+        were `ignored`, and `notes` of what was assumed or lost. The rules of reading are in docs/reference/files.md.
 
     Example:
         >>> import polars as pl, turbotrend

@@ -67,7 +67,7 @@ def check_knowledge(profile: str | Path = "turboshaft") -> KnowledgeAudit:
         profile: A built-in profile's name, or a TOML file.
 
     Returns:
-        A `KnowledgeAudit`, whose `problems` each name an entry of the profile. See docs/diagnosis.md.
+        A `KnowledgeAudit`, whose `problems` each name an entry of the profile. See docs/reference/profiles.md.
 
     Example:
         >>> import turbotrend
@@ -101,7 +101,7 @@ def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUIS
         ['p3', 'torque']
 
     Method:
-        The simulator's gas path, solved for many plausible turboshafts. See docs/diagnosis.md.
+        The simulator's gas path, solved for many plausible turboshafts. See docs/methods/monitor.md.
     """
     base = _base(profile, ng)
     if cause not in base.knowledge.causes or cause == UNKNOWN:
@@ -142,7 +142,7 @@ def explain_shifts(
         ['sensor_tgt']
 
     Method:
-        The signatures of `show_fault`, fitted alone and together. See docs/diagnosis.md.
+        The signatures of `show_fault`, fitted alone and together. See docs/methods/monitor.md.
     """
     base = _base(profile, ng)
     scales = base.knowledge.scales

@@ -79,7 +79,7 @@ def learn(
         [1, 2]
 
     Method:
-        The baseline of `analyze`. See docs/monitor.md and docs/live.md.
+        The baseline of `analyze`. See docs/methods/monitor.md and docs/reference/live.md.
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")

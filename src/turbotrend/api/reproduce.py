@@ -38,7 +38,7 @@ def reproduce(year: int | str, *, full: bool = False, progress: Progress | None 
         >>> turbotrend.reproduce(2021).to_polars().select("title", "verdict")  # doctest: +SKIP
 
     Method:
-        See docs/methods.md for the papers, and for where we depart from them.
+        See docs/methods/papers.md for the papers, and for where we depart from them.
     """
     if (paper := PAPERS.get(str(year))) is None:
         raise InputError(f"there is no paper of {year}: choose {' or '.join(PAPERS)}")

@@ -85,7 +85,7 @@ def simulate(
         12
 
     Method:
-        A thermodynamic model of a turboshaft, with weather and sensors' errors. See docs/simulator.md.
+        A thermodynamic model of a turboshaft, with weather and sensors' errors. See docs/methods/simulator.md.
     """
     _check_size(aircraft, flights)
     folder, truth = Path(out, "logs"), Path(out, "truth.json")

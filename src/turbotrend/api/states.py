@@ -62,7 +62,7 @@ def states(
         (4, 4)
 
     Method:
-        The Markov chain of S. Vladov, Yu. Shmelov and R. Yakovliev, CMIS-2021. See docs/states.md.
+        The Markov chain of S. Vladov, Yu. Shmelov and R. Yakovliev, CMIS-2021. See docs/methods/papers.md.
     """
     check_horizon(hours)
     analysis = analyze(

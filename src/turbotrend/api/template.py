@@ -18,7 +18,7 @@ COLUMNS = {  # with an example, on a line that the reader passes over
 
 
 def template() -> bytes:
-    """An empty sheet of daily checks, with headings that are understood. See docs/sheet.md.
+    """An empty sheet of daily checks, with headings that are understood. See docs/guide/sheet.md.
 
     Returns:
         The bytes of a CSV file, with the mark by which a spreadsheet program knows it for UTF-8.

@@ -156,7 +156,7 @@ def trend(
 
     Method:
         By default, exponentially weighted means at several time scales, with thresholds set for the column's own noise.
-        "jordan" is the network and α rule of the 2022 paper. See docs/trends.md.
+        "jordan" is the network and α rule of the 2022 paper. See docs/reference/tables.md.
     """
     check_budget(false_alarm_every)
     test, steps = find_method(method), read_steps(table)
@@ -265,7 +265,7 @@ def train_committee(
         save: The file to write.
         healthy: A path, a frame, a series or an array. By default, white noise.
         columns: Those whose noise is used. By default, every numeric one.
-        network: "jordan", or one of the rivals in docs/trends.md.
+        network: "jordan", or one of the rivals in docs/reference/tables.md.
         trainer: "hybrid", or one of the others there.
         members: How many networks.
         epochs: Of each one's training.
@@ -282,7 +282,7 @@ def train_committee(
         >>> turbotrend.trend(readings, method=committee)  # doctest: +SKIP
 
     Method:
-        The Jordan network with stack memory of the 2022 paper. See docs/methods.md.
+        The Jordan network with stack memory of the 2022 paper. See docs/methods/papers.md.
     """
     path, noise = Path(save), None
     if path.is_dir() or not path.parent.is_dir():

@@ -53,7 +53,7 @@ def watch(
         []
 
     Method:
-        The monitor of `analyze`, row by row, so the alerts are the same. See docs/live.md.
+        The monitor of `analyze`, row by row, so the alerts are the same. See docs/reference/live.md.
     """
     if is_path(rows) or isinstance(rows, Mapping) or not (is_frame(rows) or isinstance(rows, Iterable)):
         raise _not_rows(rows)

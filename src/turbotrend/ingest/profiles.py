@@ -23,7 +23,7 @@ def load_profile(name_or_path: str | Path) -> Profile:
     """A built-in profile by its name, or the user's own from a file.
 
     Args:
-        name_or_path: "turboshaft", "turboprop", "turbofan" or "tv3-117"; or a TOML file, as in docs/profiles.md.
+        name_or_path: "turboshaft", "turboprop", "turbofan" or "tv3-117"; or a TOML file: docs/reference/profiles.md.
 
     Returns:
         A `Profile`: an engine type's channels, limits and knowledge. Any function's `profile` may be one.

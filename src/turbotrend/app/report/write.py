@@ -32,7 +32,7 @@ def write_report(
         title: The fleet's name.
 
     Returns:
-        The path of its first page. See docs/report.md.
+        The path of its first page. See docs/guide/alert.md.
 
     Example:
         >>> import tempfile, turbotrend

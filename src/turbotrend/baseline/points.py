@@ -11,7 +11,7 @@ It is the aircraft's, with the range of the least steady engine, so that sibling
 import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import bare_piece, brief_kernel
 from turbotrend.core.regime import Regime
 
 CRUISE, HOTTEST, FASTEST = range(3)  # an engine's points
@@ -33,7 +33,7 @@ def no_points(engines: int, signals: int) -> Floats:
     return np.full((engines, 3, FIRST_VALUE + signals), np.inf)
 
 
-@kernel
+@brief_kernel
 def find_points(
     seconds: Floats, values: Floats, regimes: Ints, first: int, own: Ints, altitude: int, ias: int, points: Floats
 ) -> None:
@@ -74,7 +74,7 @@ def find_points(
                 _keep(points[engine, CRUISE], score, seconds, values, _reach_back(seconds, last, MEAN_S) + 1, last)
 
 
-@kernel
+@bare_piece
 def _find_highest(seconds: Floats, values: Floats, regimes: Ints, first: int, column: int, point: Floats) -> None:
     """Of one column, in the blocks in which the engine whose `regimes` these are is above idle."""
     for block in range(first, len(seconds) if column >= 0 else 0):
@@ -82,7 +82,7 @@ def _find_highest(seconds: Floats, values: Floats, regimes: Ints, first: int, co
             _keep(point, -values[block, column], seconds, values, block, block)
 
 
-@kernel
+@bare_piece
 def _reach_back(seconds: Floats, last: int, span_s: float) -> int:
     """The latest block that began at least so long before the `last`; −1 if there is none."""
     block = last
@@ -91,7 +91,7 @@ def _reach_back(seconds: Floats, last: int, span_s: float) -> int:
     return block
 
 
-@kernel
+@bare_piece
 def _steady_range(values: Floats, regimes: Ints, engine: int, ng: int, start: int, last: int) -> float:
     """Of an engine's speed. It is infinite unless every block is steady, with a speed that can be trusted."""
     lowest, highest = np.inf, -np.inf
@@ -102,7 +102,7 @@ def _steady_range(values: Floats, regimes: Ints, engine: int, ng: int, start: in
     return highest - lowest
 
 
-@kernel
+@bare_piece
 def _extremes(values: Floats, column: int, start: int, last: int) -> tuple[float, float]:
     """The lowest and the highest; ∞ and −∞ where there is no value."""
     lowest, highest = np.inf, -np.inf
@@ -113,7 +113,7 @@ def _extremes(values: Floats, column: int, start: int, last: int) -> tuple[float
     return lowest, highest
 
 
-@kernel
+@bare_piece
 def _keep(point: Floats, score: float, seconds: Floats, values: Floats, start: int, last: int) -> None:
     """Make `point` the mean of these blocks."""
     point[SCORE], point[SECONDS] = score, seconds[start]

@@ -14,12 +14,12 @@ import math
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel, piece
 
 NEGLIGIBLE = 1e-9  # of a variance or an information, in itself or as a share of what it was
 
 
-@kernel
+@piece
 def dot(one: Floats, other: Floats) -> float:
     total = 0.0
     for i in range(len(one)):
@@ -27,7 +27,7 @@ def dot(one: Floats, other: Floats) -> float:
     return total
 
 
-@kernel
+@piece
 def add_scaled(total: Floats, weight: float, matrix: Floats) -> None:
     """total += weight · matrix"""
     for i in range(total.shape[0]):
@@ -35,7 +35,7 @@ def add_scaled(total: Floats, weight: float, matrix: Floats) -> None:
             total[i, j] += weight * matrix[i, j]
 
 
-@kernel
+@piece
 def add_outer(total: Floats, weight: float, vector: Floats) -> None:
     """total += weight · vector vectorᵀ"""
     for i in range(len(vector)):
@@ -43,7 +43,7 @@ def add_outer(total: Floats, weight: float, vector: Floats) -> None:
             total[i, j] += weight * (vector[i] * vector[j])
 
 
-@kernel
+@piece
 def add_product(total: Floats, sign: float, left: Floats, right: Floats) -> None:
     """total += sign · leftᵀ right. It takes two terms at a time, which halves the traffic to `total`."""
     terms = len(left)
@@ -58,7 +58,7 @@ def add_product(total: Floats, sign: float, left: Floats, right: Floats) -> None
                 total[i, j] += last * right[terms - 1, j]
 
 
-@kernel
+@piece
 def sum_rows(weights: Floats, matrix: Floats, total: Floats) -> None:
     """Set `total` to weightsᵀ · matrix. A row whose weight is zero costs nothing."""
     for j in range(len(total)):
@@ -70,7 +70,7 @@ def sum_rows(weights: Floats, matrix: Floats, total: Floats) -> None:
                 total[j] += weight * matrix[i, j]
 
 
-@kernel
+@piece
 def factorise(matrix: Floats, least: float) -> int:
     """Put Cholesky's factor L, with L Lᵀ = `matrix`, in its lower triangle, and return the rank.
 
@@ -92,7 +92,7 @@ def factorise(matrix: Floats, least: float) -> int:
     return rank
 
 
-@kernel
+@piece
 def factor_among(covariance: Floats, measured: Floats, least: float) -> Floats:
     """As `factorise`, of a copy, and among the signals that are not NaN in `measured`."""
     factor = covariance.copy()
@@ -104,7 +104,7 @@ def factor_among(covariance: Floats, measured: Floats, least: float) -> Floats:
     return factor
 
 
-@kernel
+@piece
 def whiten(factor: Floats, vector: Floats) -> float:
     """Replace `vector` with L⁻¹ · vector, and return its squared length."""
     total = 0.0
@@ -117,7 +117,7 @@ def whiten(factor: Floats, vector: Floats) -> float:
     return total
 
 
-@kernel
+@piece
 def whiten_columns(factor: Floats, matrix: Floats) -> None:
     """Replace `matrix` with L⁻¹ · matrix."""
     rest = np.empty(matrix.shape[1])
@@ -128,7 +128,7 @@ def whiten_columns(factor: Floats, matrix: Floats) -> None:
             matrix[i, j] = scale * (matrix[i, j] - rest[j])
 
 
-@kernel
+@brief_kernel
 def information_of(covariance: Floats, measured: Floats) -> Floats:
     """The inverse of `covariance` among the signals that are not NaN in `measured`, and zero for the others."""
     size = len(measured)
@@ -140,7 +140,7 @@ def information_of(covariance: Floats, measured: Floats) -> Floats:
     return information
 
 
-@kernel
+@brief_kernel
 def find_score(information: Floats, measured: Floats, score: Floats) -> float:
     """Set `score` to information · measured, and return the squared Mahalanobis distance, measuredᵀ · score."""
     for i in range(len(score)):

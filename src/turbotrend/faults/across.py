@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Records
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel, piece
 from turbotrend.core.matrices import (
     NEGLIGIBLE,
     add_scaled,
@@ -101,7 +101,7 @@ class Trials:
         return _grow_older(self.table, length)
 
 
-@kernel
+@brief_kernel
 def _with_new(trials: TrialArrays, new: Records) -> tuple[Bools, Records, Floats, Floats]:
     """Which trials are kept; and the table, score and information of the `new` ones, followed by those."""
     kept, count, signals = np.empty(len(trials.table), np.bool_), len(new), trials.score.shape[1]
@@ -121,7 +121,7 @@ def _with_new(trials: TrialArrays, new: Records) -> tuple[Bools, Records, Floats
     return kept, table, score, information
 
 
-@kernel
+@piece
 def _is_kept(trial: Any) -> bool:
     if not 0 < trial.age <= OLDEST_TRIAL or (trial.is_midway and trial.age >= YOUNG_TRIALS):
         return False
@@ -131,7 +131,7 @@ def _is_kept(trial: Any) -> bool:
     return bool(trial.serial % spacing == 0)
 
 
-@kernel
+@brief_kernel
 def _grow_older(table: Records, length: float) -> Floats:
     level_gains = np.empty(len(table))
     for index in range(len(table)):
@@ -142,7 +142,7 @@ def _grow_older(table: Records, length: float) -> Floats:
     return level_gains
 
 
-@kernel
+@piece
 def _gains(trial: Any, length: float) -> tuple[float, float]:
     """g and h of a trial, in a flight of this length.
 
@@ -154,7 +154,7 @@ def _gains(trial: Any, length: float) -> tuple[float, float]:
     return max(trial.elapsed, 0.0) + length * share**2 / 2, length * share**2 * (3 - 2 * share)
 
 
-@kernel
+@piece
 def with_flight(
     trials: TrialArrays, count: int, flight: FlightSummary, noise: FlightNoise, expectation: Expectation
 ) -> tuple[Floats, Floats]:

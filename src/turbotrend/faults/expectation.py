@@ -6,7 +6,7 @@ import numpy as np
 
 from turbotrend.baseline.residuals import LEARNED_ON
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel
 from turbotrend.core.matrices import add_scaled
 
 POWER = LEARNED_ON.index("power")
@@ -24,7 +24,7 @@ class Expectation(NamedTuple):
     growth: Floats  # S × S: of how far the known faults may grow in a flight
 
 
-@kernel
+@brief_kernel
 def tolerance_for(expectation: Expectation, power_change: float) -> Floats:
     """S × S, between two parts of a flight that differ so much in power."""
     tolerance = expectation.tolerance.copy()
@@ -32,7 +32,7 @@ def tolerance_for(expectation: Expectation, power_change: float) -> Floats:
     return tolerance
 
 
-@kernel
+@brief_kernel
 def features_of(conditions: Floats) -> Floats:
     """φ: one, each condition, and the square of the first, which is the air's warmth. Seasons take that furthest."""
     features = np.ones(len(conditions) + 2)
@@ -42,7 +42,7 @@ def features_of(conditions: Floats) -> Floats:
     return features
 
 
-@kernel
+@brief_kernel
 def subtract_expected(expectation: Expectation, features: Floats, level: Floats, covariance: Floats) -> None:
     """Turn a measured `level` into its innovation, and the `covariance` of the first into that of the second."""
     for j in range(len(features)):

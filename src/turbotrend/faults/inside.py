@@ -3,7 +3,7 @@
 import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import bare_piece, brief_kernel, kernel, piece
 from turbotrend.core.matrices import add_scaled, find_score, information_of
 from turbotrend.faults.expectation import POWER, Expectation, features_of, subtract_expected, tolerance_for
 from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
@@ -26,7 +26,7 @@ LARGE_CREDIT = 3.5
 INSIGNIFICANT = 20.0  # a squared distance below which no test of any part of a shift can reach a threshold
 
 
-@kernel
+@brief_kernel
 def ramp_information(
     heights: Floats, length: int, scatter: Scatter, novelty: float, novelty_change: float, tolerance: Floats
 ) -> Floats:
@@ -40,7 +40,7 @@ def ramp_information(
     return information_of(covariance, heights)
 
 
-@kernel
+@brief_kernel
 def power_change(rows: SumRows, row: int, available: int, length: int) -> float:
     """From the blocks that a ramp is measured against to its later half."""
     power, onset = rows.conditions[:, POWER], row - length
@@ -72,7 +72,7 @@ def scan(
     _scan_minutes(rows, count - since, minute, expectation, large, found[-1])
 
 
-@kernel
+@brief_kernel
 def blocks_past(significance: Floats, thresholds: Floats) -> Ints:
     """The places of the blocks at which anything that `scan` found is past the threshold of its search."""
     searches, blocks, places = significance.shape
@@ -84,7 +84,7 @@ def blocks_past(significance: Floats, thresholds: Floats) -> Ints:
     return np.flatnonzero(is_past)
 
 
-@kernel
+@piece
 def _scan_ramp(
     rows: SumRows,
     count: int,
@@ -122,7 +122,7 @@ def _scan_ramp(
             _note_significance(heights, information, scatter, _is_large(heights, large), found[block])
 
 
-@kernel
+@piece
 def _note_significance(shift: Floats, information: Floats, scatter: Scatter, is_large: bool, found: Floats) -> None:
     """Set `found` for each place."""
     score = np.empty(len(shift))
@@ -133,7 +133,7 @@ def _note_significance(shift: Floats, information: Floats, scatter: Scatter, is_
             found[place] += LARGE_CREDIT
 
 
-@kernel
+@brief_kernel
 def last_minute(rows: SumRows, row: int, scatter: Scatter, expectation: Expectation) -> tuple[Floats, Floats]:
     """The innovation of the level over the minute up to `row`, and its covariance."""
     level, conditions = np.empty(rows.signals.shape[1]), np.empty(rows.conditions.shape[1])
@@ -146,7 +146,7 @@ def last_minute(rows: SumRows, row: int, scatter: Scatter, expectation: Expectat
     return level, covariance
 
 
-@kernel
+@piece
 def _scan_minutes(
     rows: SumRows, available: int, scatter: Scatter, expectation: Expectation, large: Floats, found: Floats
 ) -> None:
@@ -166,7 +166,7 @@ def _scan_minutes(
             _note_significance(innovation, information_of(covariance, innovation), scatter, True, found[block])
 
 
-@kernel
+@bare_piece
 def _is_large(shifts: Floats, large: Floats) -> bool:
     """Whether some channel is `large` apart between siblings, or off by that much where it has no sibling."""
     for channel in range(len(large)):
@@ -179,7 +179,7 @@ def _is_large(shifts: Floats, large: Floats) -> bool:
     return False
 
 
-@kernel
+@bare_piece
 def _differ_in_gaps(one: Floats, other: Floats) -> bool:
     differ = False
     for signal in range(len(one)):

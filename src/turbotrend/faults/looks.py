@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import kernel, piece
 from turbotrend.faults.across import NEW_TRIALS, YOUNG_TRIALS, FlightNoise, TrialArrays, with_flight
 from turbotrend.faults.expectation import Expectation
 from turbotrend.faults.significance import significance_of
@@ -81,7 +81,7 @@ def look_until_past(
     return 0, due
 
 
-@kernel
+@piece
 def _blocks_to_next_look(significance: float) -> int:
     for below, blocks in LOOK_AGAIN:
         if significance < below:
@@ -89,7 +89,7 @@ def _blocks_to_next_look(significance: float) -> int:
     return LOOK_AGAIN[-1][1]
 
 
-@kernel
+@piece
 def _highest(values: Floats) -> float:
     highest = -np.inf
     for value in values:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel
 
 # One unit of novelty doubles a channel's shared variance. Siblings breathe the same air, however little is known of
 # it, so their difference feels only this share of the novelty, and no more than this much of it.
@@ -30,7 +30,7 @@ class Scatter(NamedTuple):
     shared_freedom: Floats  # C + 1
 
 
-@kernel
+@brief_kernel
 def covariance_of(scatter: Scatter, engines: int, novelty: float) -> Floats:
     """S × S. Novelty widens each channel by itself, as an error of extrapolation need not lie where the noise does."""
     channels = len(scatter.own)

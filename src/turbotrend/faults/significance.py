@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import bare_piece, kernel, piece
 from turbotrend.core.matrices import NEGLIGIBLE, factorise, whiten
 from turbotrend.faults.scatter import Scatter
 
 SHARED_EVENT_LOG_ODDS = -3.0  # that the tested time holds a shared change, such as bleed, larger than any learned
 
 
-@kernel
+@piece
 def tail_significance(distance: float, rank: int, freedom: float) -> float:
     """−ln P(a squared distance this large) for Student's t in `rank` dimensions. It is close only where P is small.
 
@@ -81,12 +81,12 @@ def find_significance(score: Floats, information: Floats, scatter: Scatter, foun
         found[place] = significance[0, place]
 
 
-@kernel
+@piece
 def _room_for(channels: int) -> _Evidence:
     return _Evidence(np.empty(channels), np.empty((channels, channels)), np.empty(channels))
 
 
-@kernel
+@bare_piece
 def _measure(evidence: _Evidence) -> tuple[float, int]:
     """The squared distance of all channels together, and its rank.
 
@@ -99,7 +99,7 @@ def _measure(evidence: _Evidence) -> tuple[float, int]:
     return whiten(information, score), rank
 
 
-@kernel
+@bare_piece
 def _of_any_channels(alone: Floats, together: float, rank: int, freedom: Floats) -> float:
     """The better of two tests, with Bonferroni's correction: of one channel alone, and of all in any proportions."""
     single = 0.0
@@ -111,7 +111,7 @@ def _of_any_channels(alone: Floats, together: float, rank: int, freedom: Floats)
     return max(max(single - math.log(rank), joint) - math.log(2), 0.0)
 
 
-@kernel
+@bare_piece
 def _copy_shared(score: Floats, information: Floats, trial: int, shared: _Evidence, between: Floats) -> None:
     """Copy out the evidence of a shift in all engines alike, and the information `between` that and each signal."""
     signals, channels = between.shape
@@ -131,7 +131,7 @@ def _copy_shared(score: Floats, information: Floats, trial: int, shared: _Eviden
                 shared.information[c, d] += between[signal, d]
 
 
-@kernel
+@bare_piece
 def _copy_engine(score: Floats, information: Floats, trial: int, engine: int, own: _Evidence) -> None:
     channels = len(own.score)
     first = engine * channels
@@ -141,7 +141,7 @@ def _copy_engine(score: Floats, information: Floats, trial: int, engine: int, ow
             own.information[c, d] = information[trial, first + c, first + d]
 
 
-@kernel
+@bare_piece
 def _remove_shared(own: _Evidence, between: Floats, shared: _Evidence) -> None:
     """Take out of one engine's evidence all that a shared shift of any size could explain: a Schur complement.
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel, piece
 from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
 from turbotrend.faults.sums import SumRows, mean_between
 
@@ -32,7 +32,7 @@ class FlightSummary(NamedTuple):
     conditions: Floats  # the mean of each of the baseline's
 
 
-@kernel
+@brief_kernel
 def summarise(start: SumRows, rows: SumRows, row: int, blocks: int) -> FlightSummary:
     """Of the `blocks` that `row` holds and the one row of `start` does not."""
     weight = rows.novelty[row].w - start.novelty[0].w
@@ -52,7 +52,7 @@ def summarise(start: SumRows, rows: SumRows, row: int, blocks: int) -> FlightSum
     return FlightSummary(level, change, coverage, blocks, weight, novelty, blocks * novelty_slope, conditions)
 
 
-@kernel
+@piece
 def _slope_between(earlier: Any, later: Any) -> float:
     """Σ w (t − t̄) r / Σ w (t − t̄)², a block."""
     w, wt, wtt = later.w - earlier.w, later.wt - earlier.wt, later.wtt - earlier.wtt
@@ -60,7 +60,7 @@ def _slope_between(earlier: Any, later: Any) -> float:
     return float((wtr - wt * wr / w) / (wtt - wt * wt / w))
 
 
-@kernel
+@brief_kernel
 def flight_covariances(
     flight: FlightSummary, of_level: Scatter, of_change: Scatter, usual_weight: float
 ) -> tuple[Floats, Floats]:

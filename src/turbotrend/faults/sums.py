@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints, Records
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import bare_piece, brief_kernel, piece
 
 SUMS = np.dtype([(product, "f8") for product in ("w", "wt", "wtt", "wr", "wtr")])
 
@@ -78,7 +78,7 @@ def no_sums(signals: int, conditions: int) -> SumRows:
     return SumRows(np.zeros((1, signals), SUMS), np.zeros(1, SUMS), np.zeros((1, conditions), SUMS))
 
 
-@kernel
+@brief_kernel
 def _add_blocks(
     rows: SumRows,
     count: int,
@@ -102,7 +102,7 @@ def _add_blocks(
     return admitted, extended, jumped
 
 
-@kernel
+@piece
 def _extended(rows: Records, values: Floats, weights: Floats, admitted: Ints, count: int) -> Records:
     """The last KEPT_ROWS, and one for each `admitted` block. Blocks × columns of values follow `count` earlier ones."""
     kept, columns = min(len(rows), KEPT_ROWS), rows.shape[1]
@@ -120,7 +120,7 @@ def _extended(rows: Records, values: Floats, weights: Floats, admitted: Ints, co
     return extended
 
 
-@kernel
+@piece
 def _admit(
     residuals: Floats, limits: JumpLimits, levels: Floats, missing: Ints, jumped: int
 ) -> tuple[Ints, Floats, int]:
@@ -147,7 +147,7 @@ def _admit(
     return admitted[:added], values, jumped
 
 
-@kernel
+@bare_piece
 def _find_moves(residuals: Floats, block: int, levels: Floats, limits: JumpLimits, moves: Floats) -> tuple[bool, bool]:
     """Set each channel's mean move from its level. Returns whether any signal is present, and whether any jumps."""
     present = jumps = False
@@ -163,21 +163,21 @@ def _find_moves(residuals: Floats, block: int, levels: Floats, limits: JumpLimit
     return present, jumps
 
 
-@kernel
+@brief_kernel
 def mean_between(earlier: Any, later: Any) -> float:
     """The weighted mean of the blocks that `later` sums and `earlier` does not; NaN if there are none."""
     weight = later.w - earlier.w
     return float((later.wr - earlier.wr) / weight) if weight > 1e-6 else np.nan
 
 
-@kernel
+@brief_kernel
 def find_means(columns: Records, row: int, blocks: int, means: Floats) -> None:
     """Set each column's mean over the `blocks` up to `row`."""
     for column in range(len(means)):
         means[column] = mean_between(columns[row - blocks, column], columns[row, column])
 
 
-@kernel
+@brief_kernel
 def fit_ramp(rows: SumRows, row: int, count: int, available: int, length: int, heights: Floats) -> tuple[float, float]:
     """Fit a level, and then a ramp over the last `length` of the `count` blocks that `row` holds.
 
@@ -207,7 +207,7 @@ def fit_ramp(rows: SumRows, row: int, count: int, available: int, length: int, h
     return float(length * length / spread), float(length * novelty_moment / spread)
 
 
-@kernel
+@bare_piece
 def without_gaps(rows: SumRows, row: int, length: int, reference: int) -> int:
     """The `reference`, halved until it leaves out the gaps of all signals that are whole in the shortest one.
 
@@ -224,13 +224,13 @@ def without_gaps(rows: SumRows, row: int, length: int, reference: int) -> int:
     return reference
 
 
-@kernel
+@bare_piece
 def has_gap(rows: SumRows, signal: int, first_row: int, row: int) -> bool:
     whole = rows.novelty[row].w - rows.novelty[first_row].w
     return bool(rows.signals[row, signal].w - rows.signals[first_row, signal].w < whole - 1e-6)
 
 
-@kernel
+@bare_piece
 def _centred_moment(first: Any, at_onset: Any, last: Any, onset: float, mean_x: float) -> float:
     """Σ w (x − x̄) r."""
     return float(last.wtr - at_onset.wtr - onset * (last.wr - at_onset.wr) - mean_x * (last.wr - first.wr))

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import bare_piece, brief_kernel
 from turbotrend.core.gaussian import Gaussian
 
 
-@kernel
+@brief_kernel
 def tabulate(figures: Floats, level: Gaussian, wear: Floats) -> Floats:
     """Engines × figures × (value, σ, wear; and the same three less the mean of the siblings that have that figure).
 
@@ -34,7 +34,7 @@ def tabulate(figures: Floats, level: Gaussian, wear: Floats) -> Floats:
     return table
 
 
-@kernel
+@bare_piece
 def _evaluate(weights: Floats, level: Gaussian, wear: Floats, found: Floats) -> None:
     """Set `found` to the value, σ and wear of one weighted sum of the signals. With no weights it is left as it is."""
     value = variance = worn = 0.0

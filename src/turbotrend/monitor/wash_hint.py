@@ -3,13 +3,13 @@
 import math
 
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel
 
 HINT_SIGMAS = 3.0
 LEAST_FOULING = 0.25  # of the usual limit, so that a wash has a direction however clean the engine seems
 
 
-@kernel
+@brief_kernel
 def hints_at_a_wash(
     score: Floats, information: Floats, steps: Bools, fouling: Floats, usual_limit: Floats, engines: int
 ) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel, piece
 from turbotrend.core.matrices import add_outer, add_scaled
 from turbotrend.wear.kalman_steps import KalmanArrays, assign, widen
 
@@ -36,7 +36,7 @@ class WearPlaces(NamedTuple):
     rate: int
 
 
-@kernel
+@brief_kernel
 def severities(ageing: Ageing, mean: Floats, places: WearPlaces) -> tuple[float, float]:
     """How many times the ordinary limit of fouling, and rate of decay, all of the engines have shown; at least one."""
     return (
@@ -45,7 +45,7 @@ def severities(ageing: Ageing, mean: Floats, places: WearPlaces) -> tuple[float,
     )
 
 
-@kernel
+@piece
 def _severity(shift: Floats, per_large_shift: Floats, ordinary: float) -> float:
     channels, least = len(per_large_shift), np.inf
     for first in range(0, len(shift), channels):
@@ -56,7 +56,7 @@ def _severity(shift: Floats, per_large_shift: Floats, ordinary: float) -> float:
     return max(least / ordinary, 1.0) if ordinary else 1.0
 
 
-@kernel
+@brief_kernel
 def fouling_unevenness(ageing: Ageing, growth: Floats, severity: float) -> Floats:
     """S × S: the variance that fouling gains in an hour in which it is expected to grow by `growth`.
 
@@ -68,7 +68,7 @@ def fouling_unevenness(ageing: Ageing, growth: Floats, severity: float) -> Float
     return unevenness
 
 
-@kernel
+@brief_kernel
 def decay_unevenness(ageing: Ageing, severity: float) -> Floats:
     """S × S: the variance that decay gains in an hour."""
     unevenness = ageing.signal_unevenness.copy()
@@ -76,7 +76,7 @@ def decay_unevenness(ageing: Ageing, severity: float) -> Floats:
     return unevenness
 
 
-@kernel
+@brief_kernel
 def wear_on(
     state: KalmanArrays, places: WearPlaces, ageing: Ageing, severest: tuple[float, float], hours: float, share: float
 ) -> tuple[float, float]:
@@ -99,7 +99,7 @@ def wear_on(
     return max(severest[0], of_fouling), max(severest[1], of_decay)
 
 
-@kernel
+@piece
 def _grow(state: KalmanArrays, part: int, kept: float, source: int, taken: float) -> None:
     """part = kept · part + taken · source"""
     weights = np.zeros(len(state.mean))
@@ -107,7 +107,7 @@ def _grow(state: KalmanArrays, part: int, kept: float, source: int, taken: float
     assign(state, part, weights, np.ones(state.mean.shape[1], np.bool_))
 
 
-@kernel
+@piece
 def _wander(severest: float, severity: float, hours: float) -> float:
     """The share of its usual variance that a limit or a rate gains: by a new highest severity, and with time."""
     return max(severity**2 - severest**2, 0.0) + severity**2 * hours / SETTLED_HOURS

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel, piece
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.matrices import add_outer, add_scaled, dot, factor_among, sum_rows, whiten
 
@@ -24,7 +24,7 @@ LEAST_COSINE, LEAST_SIZE = 0.85, 0.25
 MOST_SIZE = 0.55  # noise beyond that is the allowance for few training flights, which is meant for the thresholds
 
 
-@kernel
+@brief_kernel
 def without_bleed(level: Gaussian, expected: Gaussian, bleed: Floats, large: Floats) -> Gaussian:
     """A flight's level less the bleed that it shows, with the noise that is left.
 
@@ -55,7 +55,7 @@ def without_bleed(level: Gaussian, expected: Gaussian, bleed: Floats, large: Flo
     return Gaussian(mean, rest)
 
 
-@kernel
+@piece
 def _bleed_in_noise(level: Gaussian, bleed: Floats, large: Floats) -> tuple[Floats, float]:
     """How the signals move with one standard deviation of the noise's coordinate along the profile's bleed.
 
@@ -79,7 +79,7 @@ def _bleed_in_noise(level: Gaussian, bleed: Floats, large: Floats) -> tuple[Floa
     return direction, along / usual if is_like_bleed else 0.0
 
 
-@kernel
+@piece
 def _standing_in(shown: float, error: float) -> tuple[float, float]:
     """The mean and variance of the normal distribution that stands for the mixture.
 

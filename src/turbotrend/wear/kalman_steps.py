@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel, kernel, piece
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.matrices import add_product, add_scaled, factor_among, sum_rows, whiten, whiten_columns
 
@@ -18,7 +18,7 @@ class KalmanArrays(NamedTuple):
     responses: Floats  # P × S × trials × S
 
 
-@kernel
+@brief_kernel
 def estimate(state: KalmanArrays, weights: Floats) -> Gaussian:
     """Of one sum of parts."""
     mean = np.empty(state.mean.shape[1])
@@ -26,7 +26,7 @@ def estimate(state: KalmanArrays, weights: Floats) -> Gaussian:
     return Gaussian(mean, _covariance_between(state, weights, weights))
 
 
-@kernel
+@brief_kernel
 def project(state: KalmanArrays, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """J sums of parts: their means (J × S), covariances (J × J × S × S) and responses (J × S × trials × S)."""
     sums, (parts, signals, trials, _) = len(weights), state.responses.shape
@@ -40,7 +40,7 @@ def project(state: KalmanArrays, weights: Floats) -> tuple[Floats, Floats, Float
     return means, covariances, responses.reshape(sums, signals, trials, signals)
 
 
-@kernel
+@piece
 def _covariance_between(state: KalmanArrays, one: Floats, other: Floats) -> Floats:
     """S × S, of two sums of parts."""
     parts, signals = state.mean.shape
@@ -55,7 +55,7 @@ def _covariance_between(state: KalmanArrays, one: Floats, other: Floats) -> Floa
     return covariance
 
 
-@kernel
+@brief_kernel
 def assign(state: KalmanArrays, target: int, weights: Floats, chosen: Bools) -> None:
     """In the `chosen` signals, set one part to a sum of parts."""
     parts, signals, trials, _ = state.responses.shape
@@ -79,7 +79,7 @@ def assign(state: KalmanArrays, target: int, weights: Floats, chosen: Bools) -> 
                     covariance[p, s, target, t] = covariance[target, t, p, s]
 
 
-@kernel
+@piece
 def _assign_rows(table: Floats, target: int, weights: Floats, chosen: Bools) -> None:
     """`table` is P × S × any length."""
     parts, signals, length = table.shape
@@ -91,7 +91,7 @@ def _assign_rows(table: Floats, target: int, weights: Floats, chosen: Bools) -> 
                 table[target, s, i] = total[s * length + i]
 
 
-@kernel
+@piece
 def widen(state: KalmanArrays, part: int, weight: float, covariance: Floats) -> None:
     """Add a random change of mean zero to one part. Its covariance is the weight times the S × S one given."""
     for s in range(len(covariance)):
@@ -133,7 +133,7 @@ def observe(state: KalmanArrays, weights: Floats, measured: Gaussian, trial_gain
     add_product(state.responses.reshape(states, trials * signals), -1.0, gain, missed)
 
 
-@kernel
+@brief_kernel
 def renewed(responses: Floats, kept: Bools, new: int) -> Floats:
     """With `new` trials in front of those that are kept."""
     parts, signals = responses.shape[:2]

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from turbotrend.core.findings import Alert, Cause, Confirmation, Kind
 
-MEND = "Mend what was found, and record the work."
+MEND = "Mend what was found, and record the work. Even then, the alert stays open until later readings are sound."
 PLAN = "Plan a wash or a repair of the worn part, and record it when it is done."
 
 

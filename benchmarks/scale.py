@@ -6,55 +6,36 @@ The large fleet is simulated, with as many flights an aircraft as the reference 
 """
 
 import argparse
-import hashlib
 import os
 import signal
-import subprocess
-import sys
 import tempfile
 import threading
-import time
 from pathlib import Path
-from typing import NamedTuple
 
 import distributed
+from processes import TURBOTREND, run
 
 AIRCRAFT, FLIGHTS, LEARN = 24, 32, 15
 
 
-class Run(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-    result: str
+def analyze(logs, *options, cores=None):
+    return run(*TURBOTREND, "analyze", logs, "--learn", LEARN, "--json", *options, cores=cores)
 
 
-def run(logs, *options, cores=None):
-    command = [sys.executable, "-m", "turbotrend", "analyze", logs, "--learn", str(LEARN), "--json", *options]
-    began = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        if cores:
-            os.sched_setaffinity(process.pid, cores)
-        result = hashlib.file_digest(process.stdout, "sha256").hexdigest()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"analyze failed on {logs}"
-    return Run(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, result)
-
-
-def show(name, run, against):
-    ratios = f"{run.wall_s / against.wall_s:.1f} | {run.peak_mb / against.peak_mb:.2f}"
-    print(f"| {name} | {run.wall_s:.1f} | {run.cpu_s:.1f} | {run.peak_mb:.0f} | {ratios} |", flush=True)
+def show(name, took, against):
+    ratios = f"{took.wall_s / against.wall_s:.1f} | {took.peak_mb / against.peak_mb:.2f}"
+    print(f"| {name} | {took.wall_s:.1f} | {took.cpu_s:.1f} | {took.peak_mb:.0f} | {ratios} |", flush=True)
 
 
 def on_a_cluster(logs, local):
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with distributed.LocalCluster(n_workers=2, **settings) as cluster, distributed.Client(cluster) as client:
         option = ("--scheduler", cluster.scheduler_address)
-        whole = run(logs, *option)
+        whole = analyze(logs, *option)
         print(f"\nTwo workers: {whole.wall_s:.1f} s; the local result: {whole.result == local.result}")
         victim = min(client.run(os.getpid).values())
         threading.Timer(whole.wall_s / 2, os.kill, [victim, signal.SIGKILL]).start()
-        hurt = run(logs, *option)
+        hurt = analyze(logs, *option)
         print(f"One killed halfway: {hurt.wall_s:.1f} s; the local result: {hurt.result == local.result}")
         print(f"Peak memory of the command that drives them: {whole.peak_mb:.0f} MB")
 
@@ -70,13 +51,13 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         simulating = ["simulate", scratch, "--aircraft", str(AIRCRAFT * arguments.times), "--flights", str(FLIGHTS)]
         # In a process of its own, since a child's peak memory starts at its parent's.
-        subprocess.run([sys.executable, "-m", "turbotrend", *simulating], check=True, stdout=subprocess.DEVNULL)
+        run(*TURBOTREND, *simulating)
         print("| Fleet | Wall, s | CPU, s | Peak, MB | Time ratio | Memory ratio |\n|---|---|---|---|---|---|")
-        small = min(run(reference) for _ in range(arguments.repeats))
+        small = min(analyze(reference) for _ in range(arguments.repeats))
         show(f"reference, {AIRCRAFT} aircraft", small, small)
         one_core = {min(os.sched_getaffinity(0))}
-        show("reference, on one core", min(run(reference, cores=one_core) for _ in range(arguments.repeats)), small)
-        large = run(Path(scratch, "logs"))
+        show("reference, on one core", min(analyze(reference, cores=one_core) for _ in range(arguments.repeats)), small)
+        large = analyze(Path(scratch, "logs"))
         show(f"simulated, {AIRCRAFT * arguments.times} aircraft", large, small)
         if not arguments.no_cluster:
             on_a_cluster(Path(scratch, "logs"), large)

@@ -1,56 +1,65 @@
-"""How long each command and its Python function take, on a small and a large input, beside a peer or the floor.
+"""How long `analyze` takes beside an analyst's script, and how long every command and function takes.
 
-    python benchmarks/speed.py [--shared ../shared] [--only targets|commands|pages]
+    python benchmarks/speed.py [--shared ../shared] [--only year|reference|tenfold|small|large]
 
-A command is timed as a whole process, with its start-up and imports; a function in this process, with its code loaded.
-The floor is polars reading the same files. Each figure is the median of a few runs, after one that compiles.
+year       the year in service, beside usual_year.py
+reference  the reference fleet in Parquet and in CSV, beside usual_practice.py, which needs scikit-learn
+tenfold    ten times the year's aircraft, for time and peak memory
+small      every command on one aircraft of 18 flights, or 1,000 rows
+large      every command on 12 aircraft of 48 flights, or 20,000 rows
+
+A command is timed as a whole process, with its start-up and imports, after a run that compiles; a function in this
+process, with its code loaded. The floor is polars reading the same files.
 """
 
 import argparse
 import compileall
 import itertools
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from processes import TURBOTREND, run, side_by_side
 from scipy.signal import lfilter
 
 import turbotrend
-from turbotrend.ingest.intake import take_in
-from turbotrend.monitor.digest import digest
-from turbotrend.monitor.monitor import Monitor, learn_together
 
-COMMAND = Path(sys.executable).with_name("turbotrend")
-SEED, LEARN = 400, 15
+SEED, LEARN, ROUNDS, COPIES = 400, 15, 3, 10
 
 
-def timed(work, runs=3):
-    times = []
-    for _ in range(runs + 1):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
+def analyze(fleet):
+    events = ("--events", fleet / "maintenance.csv") if (fleet / "maintenance.csv").exists() else ()
+    return (*TURBOTREND, "analyze", fleet / "logs", "--learn", LEARN, *events, "--json")
 
 
-def process(*words, stdin=None):
-    def run():
-        with Path(stdin or "/dev/null").open("rb") as source:
-            words_now = [word() if callable(word) else word for word in words]
-            subprocess.run(list(map(str, words_now)), stdin=source, capture_output=True, check=True)
+def beside_the_script(fleets, scratch):
+    """`fleets` has a folder and the script's words for each name."""
+    print("| Whole process, s | turbotrend | With the report | The analyst's script | Times as fast |")
+    print("|---|---|---|---|---|")
+    for name, (fleet, script) in fleets.items():
+        commands = analyze(fleet), (*analyze(fleet), "--out", scratch / "report"), (sys.executable, *script)
+        run(*commands[1])
+        ours, with_report, peer = (each.wall_s for each in side_by_side(*commands, rounds=ROUNDS))
+        print(f"| {name} | {ours:.2f} | {with_report:.2f} | {peer:.2f} | {peer / ours:.2f} |", flush=True)
 
-    return run
+
+def year(shared, scratch):
+    fleet = shared / "data/service_year"
+    beside_the_script({"The year": (fleet, [shared / "tools/usual_year.py", fleet])}, scratch)
 
 
-def read(*paths):
-    files = [file for path in paths for file in ([path] if path.is_file() else sorted(path.rglob("*.*")))]
-    return lambda: [(pl.read_parquet if file.suffix == ".parquet" else pl.read_csv)(file).height for file in files]
+def reference(shared, scratch):
+    parquet, script = shared / "data/reference_fleet", shared / "tools/usual_practice.py"
+    formats = {"Parquet": parquet, "CSV": as_csv(parquet, scratch / "csv")}
+    fleets = {f"Reference fleet, {name}": (fleet, [script, fleet, "paired"]) for name, fleet in formats.items()}
+    beside_the_script(fleets, scratch)
 
 
 def as_csv(fleet, copy):
@@ -62,42 +71,36 @@ def as_csv(fleet, copy):
     return copy
 
 
-def watching(logs):
-    """Reading and watching the flights after the learning ones, with the baselines at hand; and polars on them."""
-    profile = turbotrend.load_profile("turboshaft")
-    files = {folder.name: sorted(folder.iterdir()) for folder in sorted(logs.iterdir())}
-    training = take_in([file for own in files.values() for file in own[:LEARN]], keep=digest, profile=profile).aircraft
-    monitors = {name: Monitor(profile, LEARN) for name in training}
-    learn_together(monitors, {name: itertools.chain(*own) for name, own in training.items()}, profile)
-    saved = {name: monitor.save() for name, monitor in monitors.items()}
-    later = [file for own in files.values() for file in own[LEARN:]]
-
-    def watch():
-        watched = take_in(later, keep=digest, profile=profile).aircraft
-        for name, own in watched.items():
-            Monitor.restore(profile, saved[name]).watch(itertools.chain(*own))
-
-    return timed(watch), timed(read(*later))
+def tenfold(shared, scratch):
+    fleet = shared / "data/service_year"
+    larger = multiplied(fleet, scratch / "tenfold")
+    run(*analyze(fleet))
+    (once,), ten_times = side_by_side(analyze(fleet), rounds=ROUNDS), run(*analyze(larger))
+    print("| `analyze` | s | Times as long | Peak memory, MB |\n|---|---|---|---|")
+    for name, took in (("The year", once), ("Ten times the year", ten_times)):
+        print(f"| {name} | {took.wall_s:.1f} | {took.wall_s / once.wall_s:.1f} | {took.peak_mb:.0f} |")
 
 
-def targets(shared, scratch):
-    parquet = shared / "data/reference_fleet"
-    csv = as_csv(parquet, scratch / "reference")
-    print("| Reference fleet, whole process | turbotrend, s | With the report, s | Usual practice, s | Times as fast |")
-    print("|---|---|---|---|---|")
-    for name, fleet in (("Parquet", parquet), ("CSV", csv)):
-        analyze = (COMMAND, "analyze", fleet / "logs", "--learn", LEARN, "--json")
-        ours, report = timed(process(*analyze), 5), timed(process(*analyze, "--out", scratch / "report"))
-        peer = timed(process(sys.executable, shared / "tools/usual_practice.py", fleet, "paired"))
-        print(f"| {name} | {ours:.2f} | {report:.2f} | {peer:.2f} | {peer / ours:.2f} |")
-    ours, floor = watching(csv / "logs")
-    print(f"\nWatching CSV with learned baselines: {ours:.2f} s, or {ours / floor:.1f} times polars' {floor:.2f} s.\n")
-    one = csv / "logs/AC01"
-    print("| Whole process | s |\n|---|---|")
-    print(f"| `--help` | {timed(process(COMMAND, '--help'), 9):.2f} |")
-    print(f"| `inspect` of one flight | {timed(process(COMMAND, 'inspect', next(one.iterdir())), 5):.2f} |")
-    whole = timed(process(COMMAND, "analyze", one, "--out", scratch / "report"), 5)
-    print(f"| `analyze` of one aircraft, with its report | {whole:.2f} |")
+def multiplied(fleet, larger):
+    """Each copy of an aircraft flies a minute later, and a little faster and hotter, so that none is a duplicate."""
+
+    def copy_out(path):
+        log = pl.read_parquet(path)
+        for copy in range(COPIES):
+            folder = larger / "logs" / f"{path.parent.name}-{copy}"
+            folder.mkdir(parents=True, exist_ok=True)
+            log.with_columns(
+                pl.col("time") + timedelta(minutes=copy),
+                (pl.col(r"^E\d ng .*$") + 0.2 * copy).round(1),
+                pl.col(r"^E\d tgt .*$") + copy,
+            ).write_parquet(folder / path.name)
+
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(copy_out, fleet.glob("logs/*/*.parquet")))
+    work = pl.read_csv(fleet / "maintenance.csv", infer_schema=False)
+    copies = [work.with_columns(pl.col("aircraft") + f"-{copy}") for copy in range(COPIES)]
+    pl.concat(copies).write_csv(larger / "maintenance.csv")
+    return larger
 
 
 def tables(folder, rows):
@@ -137,16 +140,17 @@ def jobs(here, aircraft, flights):
 
     t = turbotrend
     sizes = ["--aircraft", aircraft, "--flights", flights, "--csv"]
-    yield "simulate", [fresh, *sizes], lambda: t.simulate(fresh(), aircraft, flights, csv=True), []
+    yield "simulate", [fresh(), *sizes], lambda: t.simulate(fresh(), aircraft, flights, csv=True), []
     yield "inspect", [logs, "--json"], lambda: t.inspect(logs), [logs]
     yield "analyze", [logs, "--json"], lambda: t.analyze(logs), [logs]
+    yield "flights", [logs, "--json"], lambda: t.flights(logs), [logs]
     yield "states", [logs, "--json"], lambda: t.states(logs), [logs]
-    yield "fleet add", [logs, "--store", fresh], add, [logs]
+    yield "fleet add", [logs, "--store", fresh()], add, [logs]
     yield "fleet status", ["--store", here / "store", "--json"], status, []
     yield "learn", [one, "--learn", LEARN, "--save", model], lambda: t.learn(one, model, learn=LEARN), [one]
     yield "replay", [one, "--speed", 0], lambda: stream.write_text("".join(t.replay(one, skip=LEARN).csv())), [one]
     yield "watch", [model], watch, [stream]
-    yield "export", [model, "--out", fresh], lambda: t.export(model, fresh()), []
+    yield "export", [model, "--out", fresh()], lambda: t.export(model, fresh()), []
     yield "trend", [plant, "--column", "noise", "--json"], lambda: t.trend(plant, "noise"), [plant]
     words = [plant, "--input", "u", "--output", "y", "--neurons", 2, "--save", fitted, "--json"]
     yield "identify", words, lambda: t.identify(plant, "u", "y", fitted, neurons=2), [plant]
@@ -154,35 +158,47 @@ def jobs(here, aircraft, flights):
     yield "forecast", [units, "--history", history, "--json"], lambda: t.forecast(units, history), [units, history]
 
 
-def commands(scratch):
-    results = {}
-    for size, (aircraft, flights, rows) in {"small": (1, 18, 1000), "large": (12, 48, 20_000)}.items():
-        here = scratch / size
-        turbotrend.simulate(here / "fleet", aircraft, flights, SEED, csv=True)
-        tables(here, rows)
-        for name, words, function, inputs in jobs(here, aircraft, flights):
-            in_process = timed(function, 1)
-            stdin = here / "stream.csv" if name == "watch" else None
-            whole = timed(process(COMMAND, *name.split(), *words, stdin=stdin), 1)
-            floor = f"{timed(read(*inputs)):.3f}" if inputs else ""
-            results.setdefault(name, []).append(f"{whole:.2f} | {in_process:.2f} | {floor}")
-    print(
-        "| s | Small: command | Function | Floor | Large: command | Function | Floor |\n|---|---|---|---|---|---|---|"
-    )
-    for name, cells in results.items():
-        print(f"| `{name}` | {' | '.join(cells)} |")
+def timed(work):
+    """The second of two calls."""
+    work()
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
+
+def read(paths):
+    for path in paths:
+        for file in [path] if path.is_file() else path.rglob("*.csv"):
+            pl.read_csv(file)
+
+
+def every_command(aircraft, flights, rows, shared, scratch):
+    turbotrend.simulate(scratch / "fleet", aircraft, flights, SEED, csv=True)
+    tables(scratch, rows)
+    print(f"| s, for {aircraft} × {flights} flights or {rows:,} rows | Command | Function | Floor |\n|---|---|---|---|")
+    for name, words, function, inputs in jobs(scratch, aircraft, flights):
+        in_process = timed(function)
+        stream = {"stdin": scratch / "stream.csv"} if name == "watch" else {}
+        whole = run(*TURBOTREND, *name.split(), *words, **stream)
+        floor = f"{timed(partial(read, inputs)):.3f}" if inputs else ""
+        print(f"| `{name}` | {whole.wall_s:.2f} | {in_process:.2f} | {floor} |", flush=True)
+
+
+PARTS = {
+    "year": year,
+    "reference": reference,
+    "tenfold": tenfold,
+    "small": partial(every_command, 1, 18, 1000),
+    "large": partial(every_command, 12, 48, 20_000),
+}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--only", choices=["targets", "commands", "pages"])
+    parser.add_argument("--only", choices=PARTS)
     options = parser.parse_args()
     compileall.compile_dir(Path(turbotrend.__file__).parent, quiet=1)  # as pip does when it installs
-    with tempfile.TemporaryDirectory() as folder:
-        if options.only in (None, "targets"):
-            targets(options.shared, Path(folder))
-        if options.only in (None, "commands"):
-            commands(Path(folder))
-    if options.only in (None, "pages"):
-        subprocess.run([sys.executable, Path(__file__).with_name("pages.py"), "--shared", options.shared], check=True)
+    for name in [options.only] if options.only else PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[name](options.shared, Path(folder))
+        print()

@@ -14,7 +14,7 @@ from trend_trials import false_alarms, finder, print_row
 from turbotrend.api.trend import trend
 from turbotrend.detect.detector import Detector
 from turbotrend.detect.registry import DEFAULT_METHOD
-from turbotrend.detect.synthetic import AWKWARD, COMMON, EFFECTS, plant_conditions, restless
+from turbotrend.detect.synthetic import AWKWARD, COMMON, EFFECTS, plant_conditions, plant_like
 
 # Rows learned from, budget, and rows watched.
 SAMPLES = [(5000, 5000, 20_000), (500, 5000, 10_000), (100, 1000, 2000), (30, 1000, 2000)]
@@ -58,12 +58,14 @@ def given(method, random, scale):
     print("\nA year of a plant's hourly rows, with air and load given, at one false alarm in 10,000")
     print_row("Effect, noise", "Rows learned from", "Tested", "False alarms over those asked for", "Delay", "If steady")
     year, names = 8760, ["air", "pressure", "load"]
-    cases = [(name, "white", learn) for name in EFFECTS for learn in (2000, year)] + [("curved", "restless", 2 * year)]
+    cases = [(name, "white", learn) for name in EFFECTS for learn in (2000, year)] + [
+        ("curved", "plant_like", 2 * year)
+    ]
     for name, kind, learn in cases:
         found, tested, delays = 0, [], []
         for _ in range(40 * scale):
             conditions = plant_conditions(random, learn + year)
-            noise = (restless if kind == "restless" else COMMON[kind])(random, learn + year)
+            noise = (plant_like if kind == "plant_like" else COMMON[kind])(random, learn + year)
             healthy, step = EFFECTS[name](*conditions.T) + noise, 1.5 * (np.arange(learn + year) >= learn)
             rows = pl.DataFrame(conditions, names, orient="row").with_columns(healthy=healthy, worn=healthy - step)
             result = trend(rows, learn=learn, method=method, given=names)

@@ -119,7 +119,7 @@ def test_the_fall_of_a_real_power_plants_nox_is_found(shared, cli):
 def test_a_lasting_step_shows_through_bursts_and_wander():
     random, false, delays = np.random.default_rng(2), 0, []
     for _ in range(10):
-        noise = synthetic.restless(random, 24_000)
+        noise = synthetic.plant_like(random, 24_000)
         rows = pl.DataFrame({"healthy": noise, "worn": noise - 1.5 * (np.arange(24_000) >= 16_000)})
         alarms = trend(rows, learn=16_000).alarms
         false += sum(alarm.column == "healthy" for alarm in alarms)

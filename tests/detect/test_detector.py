@@ -13,7 +13,7 @@ from turbotrend.detect.method import Method
 from turbotrend.detect.methods import classical
 from turbotrend.detect.noise import SeriesNoise
 
-HOSTILE = ["ARMA(1, 1)", "white + slow wander", "AR(1) 0.9, dropouts", "Cauchy", "log-normal", "squalls"]
+HOSTILE = ["ARMA(1, 1)", "white + slow wander", "AR(1) 0.9, dropouts", "Cauchy", "log-normal", "bursts"]
 
 
 def false_alarms(noise, learn, budget, series, watch):

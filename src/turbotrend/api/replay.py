@@ -18,6 +18,7 @@ from turbotrend.api.learn import choose_aircraft
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import scratch_folder
+from turbotrend.core.headers import header_of
 from turbotrend.core.log import FLIGHT_GAP_S, Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.results import BaseResult
@@ -45,7 +46,7 @@ class LogReplay(BaseResult):
     files: list[FileOutcome]
     notes: list[str]
     _logs: list[_LogOnDisk]
-    _files: ExitStack  # holds their folder for as long as this lives
+    _cleanup: ExitStack  # holds their folder for as long as this lives
 
     def batches(self, speed: float = math.inf) -> Iterator[pl.DataFrame]:
         """The rows, each when it is due at `speed` times the pace of the flight. Those due together come together."""
@@ -54,7 +55,7 @@ class LogReplay(BaseResult):
         if not self._logs[0].path.exists():
             raise InputError("these rows have been gone through already: call `replay` again")
         due, elapsed = time.monotonic(), 0.0
-        with self._files:
+        with self._cleanup:
             for log in self._logs:
                 rows = pl.read_parquet(log.path)
                 seconds = rows["time"].to_numpy()
@@ -114,14 +115,13 @@ def replay(
         ['time (s),E1 ng (%),E1 tgt (degC)', '0.0,95.0,750.0', '1.0,95.2,755.0']
     """
     given = loaded(profile)
-    files = ExitStack()
-    folder = files.enter_context(scratch_folder())
+    cleanup = ExitStack()
+    folder = cleanup.enter_context(scratch_folder())
 
     def store(log: Log, profile: Profile) -> _LogOnDisk:
         columns = {"time": log.seconds}
-        for (channel, engine), values in log.values.items():
-            unit = profile.channels[channel].unit
-            columns[f"E{engine} " * bool(engine) + channel + f" ({unit})" * bool(unit)] = values
+        for signal, values in log.values.items():
+            columns[header_of(signal, profile.channels[signal.channel].unit)] = values
         path = folder / uuid.uuid4().hex
         pl.DataFrame(columns, nan_to_null=True).write_parquet(path, compression="lz4")
         return _LogOnDisk(path, log.start)
@@ -132,9 +132,9 @@ def replay(
         if not 0 <= skip < len(intake.aircraft[chosen]):
             raise InputError(f"{chosen} has {len(intake.aircraft[chosen])} usable logs, so {skip} can't be skipped")
     except BaseException:
-        files.close()
+        cleanup.close()
         raise
-    return LogReplay(aircraft or chosen, intake.files, intake.notes, intake.aircraft[chosen][skip:], files)
+    return LogReplay(aircraft or chosen, intake.files, intake.notes, intake.aircraft[chosen][skip:], cleanup)
 
 
 def _stamps(seconds: Floats, start: datetime | None, elapsed: float) -> pl.Series:
@@ -143,4 +143,4 @@ def _stamps(seconds: Floats, start: datetime | None, elapsed: float) -> pl.Serie
         return pl.Series("time", (seconds + elapsed).round(6))
     times = np.datetime64(start, "us") + (seconds * 1e6).round().astype("timedelta64[us]")
     whole = not start.microsecond and not (seconds % 1).any()
-    return pl.Series("time", times).dt.to_string("%Y-%m-%dT%H:%M:%S" + "%.6f" * (not whole))
+    return pl.Series("time", times).dt.to_string("%Y-%m-%dT%H:%M:%S" if whole else "%Y-%m-%dT%H:%M:%S%.6f")

@@ -1,9 +1,9 @@
 """From a budget of false alarms to a threshold.
 
 A method's table gives the threshold for perfect scores. Real scores are wider than that by some unknown factor s,
-because the healthy rows were few and their noise not quite normal. A false alarm is a large deviation of normal
-noise, so widening by s turns a rate of e⁻ˣ into e^(−x/s²), whatever the method. The depth x is raised until the mean
-of that rate, over all that s may be, is the budget.
+because the healthy rows were few and their noise not quite normal. A false alarm is a large deviation of normal noise,
+so widening by s turns a rate of e⁻ˣ into e^(−x/s²), whatever the method. The exponent x, here called the depth, is
+raised until the mean of that rate, over all that s may be, is the budget.
 """
 
 import math
@@ -17,22 +17,25 @@ from turbotrend.detect.noise import SeriesNoise
 from turbotrend.detect.thresholds import thresholds_of
 from turbotrend.detect.wander import unseen_scale_variance
 
-SHALLOW = 2.0  # the part of log(run) that is only the time a statistic takes to move, and no large deviation
+SETTLING_DEPTH = 2.0  # the part of log(run) that is only the time a statistic takes to move, and no large deviation
 MOST_UNCERTAINTY = 0.5  # a variance of log s; more would only make the test blind
 WINDOWS = np.array([[4.0], [16.0], [64.0], [256.0]])  # sums of this many scores stand for any method's statistic
 
+MEMORY_SIGMAS, BURST_SIGMAS = 2.5, 3.5  # how clearly the scores must show leftover memory, and bursts
+
+# The grid of normal deviates over which the unknown scale is averaged, and the chance of each.
 _DEVIATES = np.linspace(-3, 9, 37)
 _CHANCES = np.exp(-(_DEVIATES**2) / 2) / np.exp(-(_DEVIATES**2) / 2).sum()
-_TILTS = np.geomspace(0.02, 5, 40)
+_TILTS = np.geomspace(0.02, 5, 40)  # the exponents over which Chernoff's bound is minimised
 
 
-def depth_for(noise: SeriesNoise, method: Method, false_alarm_every: float) -> float:
+def log_run_for(noise: SeriesNoise, method: Method, false_alarm_every: float) -> float:
     """The logarithm of the run that perfect scores must have, for the real ones to run `false_alarm_every` rows."""
     count = len(noise.samples)
     log_run = math.log(max(false_alarm_every * count / noise.rows, 1.0))  # in samples, as missing rows can't alarm
-    depth = max(log_run - SHALLOW, log_run / 3)
-    widths = np.outer(_shape_factors(noise.scores, max(depth, 1.0)), _scale_factors(noise, method))
-    leftover_memory = max(excess for _, excess in _excess_variances(noise.scores, 2.5))
+    depth = max(log_run - SETTLING_DEPTH, log_run / 3)
+    widths = np.outer(_tail_factors(noise.scores, max(depth, 1.0)), _scale_factors(noise, method))
+    leftover_memory = max(excess for _, excess in _excess_variances(noise.scores, MEMORY_SIGMAS))
     level_variance = noise.level_error**2 if method.feels_wander else 1 / count
     widths *= math.sqrt((1 + method.span * level_variance) * (1 + leftover_memory))
 
@@ -48,6 +51,7 @@ def depth_for(noise: SeriesNoise, method: Method, false_alarm_every: float) -> f
 
 
 def threshold_at(method: Method, log_run: float) -> float:
+    """The threshold at which perfect scores run exp(`log_run`) samples between alarms, on average."""
     table = thresholds_of(method)
     squares = np.square(table.thresholds)
     if log_run <= table.log_runs[-1]:
@@ -63,17 +67,17 @@ def _scale_factors(noise: SeriesNoise, method: Method) -> Floats:
     squares = noise.scores**2
     uncertainty = min(max(float(squares.var()), 2.0) / (4 * len(squares)) + noise.gain_error**2, MOST_UNCERTAINTY)
     # Noise that comes in bursts has a scale that really does vary.
-    volatility = math.log1p(max(excess / length for length, excess in _excess_variances(squares - 1, 3.5))) / 4
+    volatility = math.log1p(max(excess / length for length, excess in _excess_variances(squares - 1, BURST_SIGMAS))) / 4
     if method.feels_wander:
         volatility = max(volatility, unseen_scale_variance(noise.scores))
     # A model fits its own rows too well, by about `uncertainty`. Bursts leave the mean square as it is.
     return np.exp(uncertainty - volatility + math.sqrt(uncertainty + volatility) * _DEVIATES)
 
 
-def _shape_factors(scores: Floats, depth: float) -> Floats:
+def _tail_factors(scores: Floats, depth: float) -> Floats:
     """How much further than normal noise sums of these scores reach at this depth, up and down, by Chernoff's bound.
 
-    It matters for a coarse sensor, whose rare flips no change of scale can make normal.
+    It matters for a coarse sensor, which nearly always reads one value: no change of scale makes that normal.
     """
     counts, edges = np.histogram(scores, 64)
     values = np.histogram(scores, edges, weights=scores)[0][counts > 0] / counts[counts > 0]

@@ -23,7 +23,7 @@ RUNS = 10
 KNOTS = np.linspace(0.04, 0.96, 12)  # the quantiles of a condition at which its effect may bend
 BUMPS = 60
 RIDGES = (1e-7, 1e-5, 1e-3, 1e-1)  # a row, on all terms but the straight ones
-WILD = 5.0  # σ; a larger error pulls on the fit no more than this
+WILD_SIGMAS = 5.0  # σ; a larger error pulls on the fit no more than this
 REACH = 2.0  # a row is covered if the fit's variance there is within this many times that at the healthy rows' edge
 EDGE = 0.99  # the quantile of that variance which marks the edge
 EXACT = 1e-5  # of a series' σ; smaller errors are those of arithmetic
@@ -64,7 +64,7 @@ class GivenTerms:
 
     @property
     def fewest_rows(self) -> int:
-        """Healthy ones, for a straight fit."""
+        """The healthy rows that a straight fit needs."""
         return ROWS_A_TERM * self._sizes[0]
 
     @property
@@ -109,14 +109,14 @@ class GivenTerms:
         rows = np.concatenate(runs)
         sizes = [size for size in self._sizes if ROWS_A_TERM * size <= len(rows)]
         sums = _RunSums(self._terms(rows, sizes[-1]), [len(run) for run in runs], sizes[0])
-        # Spikes would bend the fit, so each value is drawn to within WILD σ of the fit before.
+        # Spikes would bend the fit, so each value is drawn to within WILD_SIGMAS σ of the fit before.
         median = float(np.median(values[rows]))
         measured = values[rows] - median
-        reach = 2 * WILD * np.quantile(np.abs(measured), 0.98)
+        reach = 2 * WILD_SIGMAS * np.quantile(np.abs(measured), 0.98)
         targets = measured.clip(-reach, reach)
         for _ in range(3):
             fitted = sums.terms @ sums.weights(targets, sizes[-1], RIDGES[1])[-1]
-            reach = WILD * np.quantile(np.abs(measured - fitted), 0.9) / SIGMAS_OF_90_PERCENT
+            reach = WILD_SIGMAS * np.quantile(np.abs(measured - fitted), 0.9) / SIGMAS_OF_90_PERCENT
             targets = measured.clip(fitted - reach, fitted + reach)
         level, targets = median + targets.mean(), targets - targets.mean()
         choices = [(sizes[0], 0.0), *product(sizes[1:], RIDGES)]
@@ -156,9 +156,10 @@ class _RunSums:
         return np.asarray(np.linalg.solve(self._matrices(size, ridge), moments[:, :, None])[:, :, 0], float)
 
     def held_out_error(self, targets: Floats, size: int, ridge: float) -> float:
-        """The mean of its size, which the few rows far outside their fit's conditions can't rule."""
+        """The mean absolute error. A mean square would be ruled by the few rows far outside their fit's conditions."""
         fits = zip(self._runs, self.weights(targets, size, ridge), strict=False)
-        return float(sum(np.abs(targets[run] - self.terms[run, :size] @ own).sum() for run, own in fits)) / len(targets)
+        errors = (np.abs(targets[run] - self.terms[run, :size] @ weights).sum() for run, weights in fits)
+        return float(sum(errors)) / len(targets)
 
     def effects(self, targets: Floats, size: int, ridge: float) -> Iterator[_Effect]:
         inverses = np.linalg.inv(self._matrices(size, ridge))

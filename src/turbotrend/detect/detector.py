@@ -11,14 +11,16 @@ from numpy.typing import ArrayLike
 from turbotrend.core.arrays import Records
 from turbotrend.core.errors import InputError
 from turbotrend.detect import detector_file
-from turbotrend.detect.calibration import depth_for, threshold_at
+from turbotrend.detect.calibration import log_run_for, threshold_at
 from turbotrend.detect.method import Method, loops
 from turbotrend.detect.noise import SeriesNoise, as_series
 from turbotrend.detect.registry import DEFAULT_METHOD, find_method
 
 FALSE_ALARM_EVERY = 10_000
 LEAST_BUDGET, GREATEST_BUDGET = 2, 10**15
-CHUNK = 65_536
+CHUNK = 65_536  # rows
+CHANCE_SIGMAS = 4  # the healthy rows may alarm this far above their expected count
+RAISE_BY = 1.05  # else the logarithm of the run is multiplied by this, until they keep to it
 
 
 class Alarm(NamedTuple):
@@ -57,14 +59,18 @@ class Detector:
         method = find_method(method)
         noise = healthy if isinstance(healthy, SeriesNoise) else SeriesNoise.learn(healthy)
         states = np.repeat(method.start(noise.level_error), 2)
-        log_run = depth_for(noise, method, false_alarm_every)
+        log_run = log_run_for(noise, method, false_alarm_every)
 
         # Real noise can break any model of it. The healthy rows themselves must not alarm far beyond the budget.
         expected = noise.rows / false_alarm_every
-        simulate = loops(method.step).simulate
-        if simulate(states, noise.scores, threshold_at(method, log_run))[0] > expected + 4 * math.sqrt(expected) + 0.5:
-            while simulate(states, noise.scores, threshold_at(method, log_run))[0] > expected:
-                log_run *= 1.05
+
+        def healthy_alarms() -> int:
+            alarms, _ = loops(method.step).simulate(states, noise.scores, threshold_at(method, log_run))
+            return int(alarms)
+
+        if healthy_alarms() > expected + CHANCE_SIGMAS * math.sqrt(expected) + 0.5:
+            while healthy_alarms() > expected:
+                log_run *= RAISE_BY
         states[0] = states[1]
         tracker = noise.tracker.copy()
         tracker["threshold"] = threshold_at(method, log_run)
@@ -80,11 +86,12 @@ class Detector:
     def update_many(self, samples: ArrayLike) -> list[Alarm]:
         """Take the next rows. However a series is cut into calls, the alarms are the same."""
         series, alarms = as_series(samples), list[Alarm]()
-        found = np.empty((min(len(series), CHUNK), 3))
+        found = np.empty((min(len(series), CHUNK), len(Alarm._fields)))
         for start in range(0, len(series), CHUNK):
             count = loops(self.method.step).feed_many(self._tracker, self._states, series[start : start + CHUNK], found)
-            rows, onsets = found[:count, :2].T.astype(int).tolist()
-            alarms += map(Alarm, rows, onsets, (found[:count, 2] * self._tracker["unit"]).tolist())
+            rows, onsets, slopes = found[:count].T
+            slopes = slopes * self._tracker["unit"]
+            alarms += map(Alarm, rows.astype(int).tolist(), onsets.astype(int).tolist(), slopes.tolist())
         return alarms
 
     def _compile_and_feed(self, tracker: Records, states: Records, sample: float) -> bool:

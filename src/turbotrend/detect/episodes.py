@@ -8,6 +8,8 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.detect.detector import Alarm
 
 CLEARLY_BETTER = 25.0  # noise variances, by which a ramp that levels off must fit better than both a ramp and a step
+SLOWEST_PACE = 3  # an alarm within this many of an episode's mean gaps between alarms belongs to it
+STEP_ERROR_SHARE = 0.9  # of a ramp's errors: a step must leave less than this
 GRID = 24  # rows tried for each end of a ramp, each time that the search closes in
 
 
@@ -37,12 +39,12 @@ def episodes(alarms: list[Alarm], deviations: Floats) -> list[AlarmEpisode]:
 
 
 def _continues(group: list[Alarm], alarm: Alarm, deviations: Floats) -> bool:
-    """Its trend began before the group's last alarm, or it keeps up the group's pace on the same side."""
+    """Whether an alarm's trend began before the group's last alarm, or it keeps up the group's pace on that side."""
     last = group[-1]
     if alarm.onset <= last.row + 1 and alarm.slope * last.slope >= 0:
         return True
     pace = (last.row - group[0].row) / max(len(group) - 1, 1)
-    return bool(alarm.row - last.row <= 3 * pace and deviations[alarm.row] * deviations[last.row] > 0)
+    return bool(alarm.row - last.row <= SLOWEST_PACE * pace and deviations[alarm.row] * deviations[last.row] > 0)
 
 
 def _episode(alarms: list[Alarm], deviations: Floats, earliest: int) -> AlarmEpisode:
@@ -53,10 +55,11 @@ def _episode(alarms: list[Alarm], deviations: Floats, earliest: int) -> AlarmEpi
     values = deviations[onset : last.row + 1]
     ages = np.flatnonzero(np.isfinite(values))
     values = values[ages]
-    is_step = np.abs(values - np.median(values)).sum() < 0.9 * np.abs(values - last.slope * (ages + 1)).sum()
+    from_step, from_ramp = np.abs(values - np.median(values)), np.abs(values - last.slope * (ages + 1))
+    is_step = from_step.sum() < STEP_ERROR_SHARE * from_ramp.sum()
     if is_step and len(alarms) > 1:
         return AlarmEpisode(alarms[0].row, last.row, len(alarms), onset, None, float(np.median(values)))
-    shift = float(np.median(values[-1 - len(values) // 20 :]))
+    shift = float(np.median(values[-1 - len(values) // 20 :]))  # of the last twentieth
     return AlarmEpisode(alarms[0].row, last.row, len(alarms), onset, last.slope, shift)
 
 
@@ -112,5 +115,5 @@ class _RampFits:
 def _long_run_variance(errors: Floats) -> float:
     """σ² (1 + ρ) / (1 − ρ): neighbours that are alike tell less than as many independent samples."""
     variance = float(np.mean(errors**2)) + 1e-300
-    likeness = float(np.clip(np.mean(errors[1:] * errors[:-1]) / variance, 0, 0.99))
-    return variance * (1 + likeness) / (1 - likeness)
+    correlation = float(np.clip(np.mean(errors[1:] * errors[:-1]) / variance, 0, 0.99))
+    return variance * (1 + correlation) / (1 - correlation)

@@ -37,7 +37,7 @@ class Method:
     stored_names: str = ""  # of the state's fields in a saved detector, as in `core.saving`; by default their own
     thresholds: ThresholdTable | None = None  # without one it is looked up by name, or else measured
     committee: Committee | None = None
-    feels_wander: bool = True  # and so allows for that which a short sample can't rule out
+    feels_wander: bool = True  # a slow wander of the level makes it alarm, so its threshold allows for one
 
 
 class Loops(NamedTuple):

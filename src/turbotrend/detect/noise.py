@@ -19,19 +19,21 @@ from turbotrend.detect.scoring import LARGEST, MAX_ORDER, TRACKER, replay, table
 from turbotrend.detect.wander import MEMORY, unseen_level_variance
 
 MIN_SAMPLES = 10
-SCORE_LIMIT = 3.7
+SCORE_LIMIT = 3.7  # σ: no score is larger
 SLOW_SPANS = (8, 32, 128)  # samples; a mean over one of these carries wander that is too slow for the lags
-SLOW_REACH = 4.0  # σ of the series
-FIT_LIMIT = 6.0  # σ of the series
-WANDERING = 0.35  # a gain error beyond which the healthy rows hold hardly any independent samples
-DOUBTFUL = 0.15  # and one beyond which the samples are also held within BOUND σ of their healthy level
-BOUND = 12.0
+SLOW_REACH = 4.0  # σ of the series: the most that one sample pulls on a slow mean
+FIT_LIMIT = 6.0  # σ of the series: samples are clipped to this before a fit
+CAUTION_GAIN_ERROR = 0.35  # a gain error beyond which the healthy rows hold hardly any independent samples
+BOUNDED_GAIN_ERROR = 0.15  # and one beyond which the samples are also held near their healthy level:
+BOUND = 12.0  # within this many σ of the series
 # A series' gain is 1 − Σ weights: the share of a lasting shift that its innovations show.
-SHOWS_MEMORY = 0.65  # a gain that short white noise seldom falls below
-FORGETS = 20.0  # gain × samples, which a random walk passes once in a hundred times (Dickey and Fuller, 1979)
+WHITE_GAIN = 0.65  # short white noise seldom has a lower gain, so one that is lower shows memory
+DICKEY_FULLER = 20.0  # gain × samples, which a random walk passes once in a hundred times (Dickey and Fuller, 1979)
 UNPROVEN_GAIN = 0.06  # the most that is believed of a series that shows memory, and has not been seen to forget
-CHUNK = 50_000
-NORMAL_80 = 1.2816  # σ; 80 % of normal noise lies within this of its mean
+SAMPLES_A_LAG, SAMPLES_A_SPAN = 20, 15  # the fewest for each lag, and for each sample of a slow mean's span
+HANNAN_QUINN = 2.5  # the penalty of a term, times ln(ln n) / n
+CHUNK = 50_000  # rows
+SIGMAS_OF_80_PERCENT = 1.2816  # 80 % of normal noise lies within this many σ of its mean
 
 _NORMAL = np.linspace(-4, 4, 161)
 _NORMAL_CDF = np.array([NormalDist().cdf(x) for x in _NORMAL])
@@ -71,7 +73,7 @@ class SeriesNoise:
         """What the user should know about a test that rests on these rows."""
         if not self.spread:
             return "the healthy rows are all equal, so any lasting change is an alarm"
-        if self.gain_error > WANDERING:
+        if self.gain_error > CAUTION_GAIN_ERROR:
             return (
                 "the healthy rows drift or wander too slowly for their number, so small trends will be missed and "
                 "the budget may not hold: learn from more rows"
@@ -80,7 +82,10 @@ class SeriesNoise:
 
     @classmethod
     def learn(cls, healthy: ArrayLike, level_variance: float = 0.0) -> "SeriesNoise":
-        """`level_variance`, over the series' own, is that of an error which later rows may have and these lack."""
+        """Learn from the healthy rows, in which NaN is a missing value.
+
+        `level_variance`, over the series' own, is that of an error which later rows may have and these lack.
+        """
         rows = as_series(healthy)
         samples = rows[np.isfinite(rows)]
         if len(samples) < MIN_SAMPLES:
@@ -126,7 +131,7 @@ def as_series(values: ArrayLike) -> Floats:
 def _sigma(deviations: Floats) -> float:
     """The standard deviation of normal noise, whatever the worst fifth does."""
     rank = int(0.8 * len(deviations))
-    return float(np.partition(np.abs(deviations), rank)[rank]) / NORMAL_80
+    return float(np.partition(np.abs(deviations), rank)[rank]) / SIGMAS_OF_80_PERCENT
 
 
 def _tracker(healthy: int, centre: float, unit: float, model: Autoregression, slow_reach: float) -> Records:
@@ -152,7 +157,7 @@ def _whiten(samples: Floats, median: float, spread: float, resolution: float) ->
         if np.abs(centre + unit * values - cleaned).max() < unit:
             break
         cleaned = centre + unit * values
-    if model.gain_error > DOUBTFUL:  # such a model can explain any smooth drift away
+    if model.gain_error > BOUNDED_GAIN_ERROR:  # such a model can explain any smooth drift away
         unseen = math.sqrt(max(2 * MEMORY / len(samples), 1))  # a wander's spread grows as the root of the time
         tracker["bound"] = max(BOUND * unseen * spread / unit, 2 * np.abs(values).max())
     return tracker, innovations[len(model.lag_weights) :], model.gain_error
@@ -163,8 +168,8 @@ def _fit(series: Floats) -> tuple[Autoregression, Floats]:
 
     One lag always stays: a short series can't prove that the noise has no memory, and that uncertainty must be counted.
     """
-    most = min(MAX_ORDER, max(1, len(series) // 20))
-    spans = [span for span in SLOW_SPANS if 15 * span <= len(series)]
+    most = min(MAX_ORDER, max(1, len(series) // SAMPLES_A_LAG))
+    spans = [span for span in SLOW_SPANS if SAMPLES_A_SPAN * span <= len(series)]
     slow = np.empty((len(spans), len(series)))
     for mean, span in zip(slow, spans, strict=True):
         _slow_mean(series, 1 / span, mean)
@@ -175,24 +180,12 @@ def _fit(series: Floats) -> tuple[Autoregression, Floats]:
         chunk = np.hstack([lags[start : start + CHUNK], slow[:, most + start : most + start + CHUNK].T])
         products += chunk.T @ chunk
 
-    penalty = 2.5 * math.log(math.log(count)) / count
-    best, terms = math.inf, [1]
-    for extra in [[], *([most + 1 + j] for j in range(len(spans)))]:
-        columns = [*extra, *range(1, most + 1), 0]
-        explained = np.linalg.cholesky(products[np.ix_(columns, columns)])[-1, :-1] ** 2
-        costs = np.log(np.maximum(products[0, 0] - explained.cumsum(), 1e-300))
-        costs = (costs + penalty * np.arange(len(extra), len(extra) + len(costs)))[len(extra) :]
-        tried = [*range(1, costs.argmin() + 2), *extra]
-        # Wander gives the slow mean a positive weight. A negative one comes from centring a short series.
-        is_artefact = extra and np.linalg.solve(products[np.ix_(tried, tried)], products[tried, 0])[-1] < 0
-        if costs.min() < best and not is_artefact:
-            best, terms = costs.min(), tried
-
+    terms = _best_terms(products, count, most)
     inverse = np.linalg.inv(products[np.ix_(terms, terms)])
     weights = inverse @ products[terms, 0]
     weights *= (1 - 1 / count) / max(weights.sum(), 1 - 1 / count)  # a model that never forgets would hide any drift
     gain = 1 - weights.sum()
-    if UNPROVEN_GAIN < gain < min(SHOWS_MEMORY, FORGETS / count):
+    if UNPROVEN_GAIN < gain < min(WHITE_GAIN, DICKEY_FULLER / count):
         weights[0] += gain - UNPROVEN_GAIN
     residuals = series[most:].copy()
     for term, weight in zip(terms, weights, strict=True):
@@ -201,6 +194,28 @@ def _fit(series: Floats) -> tuple[Autoregression, Floats]:
     if terms[-1] <= most:
         return Autoregression(weights, 0.0, 0.0, gain_error), residuals
     return Autoregression(weights[:-1], weights[-1], 1 / spans[terms[-1] - most - 1], gain_error), residuals
+
+
+def _best_terms(products: Floats, count: int, most: int) -> list[int]:
+    """The columns of `products` to predict by: the first few lags, and at most one slow mean.
+
+    `products` are sums over `count` samples. Its column 0 is the value, 1 to `most` its lags, and the rest slow means.
+    """
+    slow_means = len(products) - most - 1
+    penalty = HANNAN_QUINN * math.log(math.log(count)) / count
+    best, terms = math.inf, [1]
+    for extra in [[], *([most + 1 + j] for j in range(slow_means))]:
+        columns = [*extra, *range(1, most + 1), 0]
+        # The last row of Cholesky's factor has what each further column explains of the value.
+        explained = np.linalg.cholesky(products[np.ix_(columns, columns)])[-1, :-1] ** 2
+        costs = np.log(np.maximum(products[0, 0] - explained.cumsum(), 1e-300))
+        costs = (costs + penalty * np.arange(len(extra), len(extra) + len(costs)))[len(extra) :]
+        tried = [*range(1, costs.argmin() + 2), *extra]
+        # Wander gives the slow mean a positive weight. A negative one comes from centring a short series.
+        is_artefact = extra and np.linalg.solve(products[np.ix_(tried, tried)], products[tried, 0])[-1] < 0
+        if costs.min() < best and not is_artefact:
+            best, terms = costs.min(), tried
+    return terms
 
 
 @kernel

@@ -4,9 +4,11 @@ from turbotrend.core.compiled import inline_piece, piece
 from turbotrend.detect.scoring import HISTORY, MAX_ORDER, OUTLIER, Record, slot
 
 STEP_PENALTY = 4.0  # a step must explain this much more than a ramp, in σ², to be believed
-STILL_THERE = 0.3  # a trend that has fallen below this share of its height is over, and no later onset lies in it
+LASTING_SHARE = 0.3  # a trend that has fallen below this share of its height is over, and no later onset lies in it
 LEAST_HEIGHT = 0.15  # σ; a lower trend can't mislead a later fit
 HEIGHT_SPAN = 30  # samples
+FAR_END = 0.9  # of the history: an onset that is older than this may really lie before it
+BORNE_OUT = 0.2  # of an outlier: the sample before it must be off by this share, on the same side
 REFIT_AFTER = 1 / 32  # of the episode's age; a large trend alarms at every other row, too often to fit each time
 
 
@@ -18,7 +20,7 @@ def note_alarm(tracker: Record) -> None:
     for back in range(since):
         total += tracker.changes[slot(tracker.count - 1 - back)]
     mean = total / since
-    ended = abs(tracker.height) > LEAST_HEIGHT and mean / tracker.height < STILL_THERE
+    ended = abs(tracker.height) > LEAST_HEIGHT and mean / tracker.height < LASTING_SHARE
     if ended:
         tracker.episode_count, tracker.height = tracker.alarm_count, 0.0
     tracker.height += (mean - tracker.height) * since / (since + HEIGHT_SPAN)
@@ -33,6 +35,11 @@ def note_alarm(tracker: Record) -> None:
 
 @piece
 def _fit(tracker: Record, alarmed_lately: bool) -> None:
+    """Try each recent sample as the onset, newest first, and keep the ramp or step that explains most.
+
+    For a whitened shape w and the changes x, `match` is Σ x w, and `size` is Σ w² less the part that the healthy level
+    takes. The shape then explains match² / size, at a slope of match / size.
+    """
     # After whitening, a ramp of slope 1 is `jump + gain * rows`, and a step of 1 is 1 and then `gain`.
     gain, jump = 1.0, 0.0
     for lag in range(min(tracker.order, MAX_ORDER)):
@@ -40,18 +47,18 @@ def _fit(tracker: Record, alarmed_lately: bool) -> None:
         jump += (lag + 1) * tracker.lag_weights[lag]
     gain, jump = max(gain, 1e-6), max(jump, 0.0)
 
-    reach = tracker.count - max(tracker.episode_count, tracker.healthy)
-    length = min(reach, HISTORY)
-    everything = tracker.healthy + length  # the healthy level is uncertain too, so it is fitted with the trend
+    searchable = tracker.count - max(tracker.episode_count, tracker.healthy)
+    length = min(searchable, HISTORY)
+    fitted_samples = tracker.healthy + length  # the healthy level is uncertain too, so it is fitted with the trend
     level = 0.0
     for back in range(length):
         level += _change(tracker, back)
-    level /= everything
+    level /= fitted_samples
 
     earlier_onset, best = tracker.onset, -1.0
     onset, slope = tracker.row, 0.0
     total = total_by_age = ages = squared_ages = 0.0
-    share = 1 / everything
+    share = 1 / fitted_samples
     for back in range(length):
         change = _change(tracker, back) - level
         row = tracker.rows[slot(tracker.count - 1 - back)]
@@ -59,7 +66,8 @@ def _fit(tracker: Record, alarmed_lately: bool) -> None:
         total, total_by_age = total + change, total_by_age + change * age
         ages, squared_ages = ages + age, squared_ages + age * age
         # An onset at the far end of the history is better known from the earlier alarms, which saw further back.
-        if count == HISTORY < reach and alarmed_lately and earlier_onset < row and tracker.row - onset > 0.9 * age:
+        is_cut_off = count == HISTORY and searchable > HISTORY
+        if is_cut_off and alarmed_lately and earlier_onset < row and tracker.row - onset > FAR_END * age:
             row, best = earlier_onset, -1.0
         top = jump + gain * (tracker.row - row + 1)
         match = top * total - gain * total_by_age
@@ -79,7 +87,9 @@ def _fit(tracker: Record, alarmed_lately: bool) -> None:
 def _change(tracker: Record, back: int) -> float:
     """The newest sample can't yet be told from a spike, so alone it counts for no more than an outlier."""
     change: float = tracker.changes[slot(tracker.count - 1 - back)]
-    if back == 0 and tracker.suspect and tracker.suspect * tracker.changes[slot(tracker.count - 2)] <= 0.2 * change**2:
-        limit = OUTLIER + abs(tracker.changes[slot(tracker.count - 2)])
-        return min(max(change, -limit), limit)
+    if back == 0 and tracker.suspect:
+        before = tracker.changes[slot(tracker.count - 2)]
+        if tracker.suspect * before <= BORNE_OUT * change**2:
+            limit: float = OUTLIER + abs(before)
+            return min(max(change, -limit), limit)
     return change

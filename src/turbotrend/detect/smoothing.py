@@ -16,11 +16,13 @@ SLOPE_VARIANCE = (1e-8, 2e-3, 3e-2, 1.0, 0.0)
 LEVEL_VARIANCE = (0.0, 0.0, 0.0, 0.0, 50.0)
 CHANCE = (0.976, 0.007, 0.012, 0.002, 0.003)
 FIRST_SLOPE_VARIANCE = 2e-4
-HYPOTHESES = 20
+HYPOTHESES = 20  # filters in the mixture
 POLYNOMIAL_WINDOW = 20
 JORDAN_REACH = 4.0  # σ; the filters rest at zero, unless the series starts further away than this
 
-LEVEL, SLOPE, VAR_LEVEL, COVARIANCE, VAR_SLOPE, WEIGHT = range(6)
+TAIL_DEGREES = 30  # of freedom, of Student's distribution of an innovation
+FIELDS = 6  # of each filter:
+LEVEL, SLOPE, VAR_LEVEL, COVARIANCE, VAR_SLOPE, WEIGHT = range(FIELDS)
 
 
 def level_and_slope(
@@ -56,8 +58,8 @@ def kalman(times: Floats, values: Floats, level: Floats, slope: Floats) -> None:
 
     One filter must choose between a quiet slope and a quick one. The mixture is quiet until the data say otherwise.
     """
-    filters = np.zeros((HYPOTHESES + len(CHANCE), 6))
-    merged = np.zeros(6)
+    filters = np.zeros((HYPOTHESES + len(CHANCE), FIELDS))
+    merged = np.zeros(FIELDS)
     count, spacing = 1, 0.0
     for i in range(len(values)):
         if times[i] == times[0]:  # no time has passed, so there is only a mean
@@ -69,7 +71,7 @@ def kalman(times: Floats, values: Floats, level: Floats, slope: Floats) -> None:
             if first:
                 filters[0, VAR_SLOPE] = FIRST_SLOPE_VARIANCE / spacing**2
             for event in range(len(CHANCE) - 1, 0, -1):
-                for field in range(6):
+                for field in range(FIELDS):
                     filters[count, field] = merged[field]
                 _advance(filters, count, event, times[i] - times[i - 1], spacing, values[i])
                 count += 1
@@ -94,7 +96,7 @@ def _advance(filters: Floats, j: int, event: int, elapsed: float, spacing: float
     filters[j, COVARIANCE] = covariance * precision
     filters[j, VAR_SLOPE] = var_slope - covariance**2 * precision
     # Student's tails, or a jump far beyond every guess would go to the widest guess, however wrong its kind.
-    misfit = 15.5 * math.log1p(innovation**2 * precision / 30)
+    misfit = (TAIL_DEGREES + 1) / 2 * math.log1p(innovation**2 * precision / TAIL_DEGREES)
     filters[j, WEIGHT] = math.log(filters[j, WEIGHT] * CHANCE[event] * math.sqrt(precision) + 1e-300) - misfit
 
 
@@ -107,7 +109,7 @@ def _keep_likeliest(filters: Floats, count: int) -> int:
             if filters[j, WEIGHT] < filters[worst, WEIGHT]:
                 worst = j
         count -= 1
-        for field in range(6):
+        for field in range(FIELDS):
             filters[worst, field] = filters[count, field]
     best, total = -math.inf, 0.0
     for j in range(count):
@@ -123,7 +125,7 @@ def _keep_likeliest(filters: Floats, count: int) -> int:
 @kernel
 def _merge(filters: Floats, count: int, merged: Floats) -> None:
     """The mixture's own mean and covariance."""
-    for field in range(6):
+    for field in range(FIELDS):
         merged[field] = 0.0
         for j in range(count):
             merged[field] += filters[j, WEIGHT] * filters[j, field]
@@ -155,7 +157,7 @@ def jordan(times: Floats, values: Floats, level: Floats, slope: Floats) -> None:
 
     committee = find_method("jordan").committee
     assert committee
-    start = values[:1].sum() * (abs(values[:1].sum()) > JORDAN_REACH)
+    start = values[0] if len(values) and abs(values[0]) > JORDAN_REACH else 0.0
     level[:], per_point = committee.filter(values - start)
     level += start
     elapsed = times - times[:1]

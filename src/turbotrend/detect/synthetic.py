@@ -45,14 +45,14 @@ def dropouts(random: Generator, rows: int) -> Floats:
     return np.where(random.random(rows) < 0.005, -390.0, 600 + SLOW(random, rows))
 
 
-def squalls(random: Generator, rows: int) -> Floats:
+def bursts(random: Generator, rows: int) -> Floats:
     return white(random, rows) * np.exp(0.05 * autoregressive(0.99)(random, rows))
 
 
-def restless(random: Generator, rows: int) -> Floats:
+def plant_like(random: Generator, rows: int) -> Floats:
     """As a plant's readings are: bursts, on wander over days and over weeks. Its σ is about 1."""
-    quick, bursts, days, weeks = (autoregressive(memory)(random, rows) for memory in (0.7, 0.99, 0.99, 0.998))
-    return 0.45 * quick * np.exp(0.07 * bursts) + 0.07 * days + 0.022 * weeks
+    quick, loudness, days, weeks = (autoregressive(memory)(random, rows) for memory in (0.7, 0.99, 0.99, 0.998))
+    return 0.45 * quick * np.exp(0.07 * loudness) + 0.07 * days + 0.022 * weeks
 
 
 SLOW = autoregressive(0.9)
@@ -82,7 +82,7 @@ AWKWARD: dict[str, MakeNoise] = {
     "log-normal": lambda random, rows: random.lognormal(size=rows),
     "uniform": lambda random, rows: random.random(rows),
     "rounded to 4σ": rounded(white, 4),
-    "squalls": squalls,
+    "bursts": bursts,
 }
 
 

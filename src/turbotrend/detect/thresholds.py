@@ -23,10 +23,11 @@ from turbotrend.detect.registry import METHODS
 
 SHIPPED = Path(__file__).with_name("thresholds.json")
 COUNTED_UP_TO = 3000  # rows between alarms; rarer alarms are reached by subset simulation
-RAREST = 1e12
+RAREST = 1e12  # rows between alarms, at the table's end
 HORIZON = 800  # rows in each of the subset simulation's series
 KEPT = 8  # one series in this many survives each stage
 
+# From noise and a threshold to the number of alarms and the statistic's peak.
 Simulate = Callable[[Floats, float], tuple[int, float]]
 
 
@@ -52,12 +53,12 @@ def measure(method: Method, samples: int = 400, seed: int = 0) -> ThresholdTable
         found, peak = loops(method.step).simulate(states, noise.clip(-SCORE_LIMIT, SCORE_LIMIT), threshold)
         return found, peak
 
-    points = _count(simulate, samples, random)
-    points += _go_rarer(simulate, *points[-1], samples, random)
+    points = _count_alarms(simulate, samples, random)
+    points += _subset_simulation(simulate, *points[-1], samples, random)
     return ThresholdTable(*([to_figures(value, 5) for value in column] for column in zip(*points, strict=True)))
 
 
-def _count(simulate: Simulate, samples: int, random: Generator) -> list[tuple[float, float]]:
+def _count_alarms(simulate: Simulate, samples: int, random: Generator) -> list[tuple[float, float]]:
     """Raise the threshold, about doubling the run each time, and count the alarms."""
     points, tries = [(0.0, 0.0)], 0
     stride = simulate(random.normal(size=2000), math.inf)[1] / 1000
@@ -78,7 +79,7 @@ def _count(simulate: Simulate, samples: int, random: Generator) -> list[tuple[fl
     return points
 
 
-def _go_rarer(
+def _subset_simulation(
     simulate: Simulate, log_run: float, threshold: float, samples: int, random: Generator
 ) -> list[tuple[float, float]]:
     """Subset simulation: keep the series that peaked highest, refill with variations that peak as high, and repeat."""

@@ -18,8 +18,8 @@ RULED_OUT = 5.0  # −ln of a chance that is too small to add to the false alarm
 # allowances that keep to that, by `benchmarks/trend_alarms.py`.
 LEVEL_SHARE = 0.9  # of the wander's variance
 SCALE_VARIANCE = 0.035  # of log σ
-TINY = 50  # samples
-NEARLY_WHITE = 0.8  # a gain
+TINY = 50  # samples: with so few, the error of the gain already does half of the job
+NEARLY_WHITE = 0.8  # under this gain it does a part of it too
 
 
 def unseen_level_variance(scores: Floats, gain: float) -> float:
@@ -28,16 +28,16 @@ def unseen_level_variance(scores: Floats, gain: float) -> float:
     The error of the gain widens the threshold too. It does part of this job if the sample shows memory, or is tiny.
     """
     left_to_do = min(gain / NEARLY_WHITE, 1.0) ** 2 * len(scores) / (len(scores) + TINY)
-    return LEVEL_SHARE * left_to_do * (SIZE * gain) ** 2 * _doubt(scores, SIZE * gain)
+    return LEVEL_SHARE * left_to_do * (SIZE * gain) ** 2 * _share_allowed_for(scores, SIZE * gain)
 
 
 def unseen_scale_variance(scores: Floats) -> float:
-    """What to take for the variance of log σ, since the noise may come in squalls that the sample missed."""
-    return SCALE_VARIANCE * _doubt(np.abs(scores), SIZE)
+    """What to take for the variance of log σ, since the noise may come in bursts that the sample missed."""
+    return SCALE_VARIANCE * _share_allowed_for(np.abs(scores), SIZE)
 
 
-def _doubt(series: Floats, size: float) -> float:
-    """The share, from 0 to 1, to allow for of a wander of this σ over the series' own.
+def _share_allowed_for(series: Floats, size: float) -> float:
+    """How much to allow for, from 0 to 1, of a wander whose σ is `size` times that of the series.
 
     With a share s allowed for, a wander whose chance is p brings false alarms at the rate p·exp(−s·depth). That is
     exp(−depth) for s = 1 + ln p / depth. The chance is from even odds, by the series' likelihood with and without it.

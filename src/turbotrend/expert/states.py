@@ -12,7 +12,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.numbers import to_figures
 from turbotrend.core.results import PlottedResult
-from turbotrend.expert.states_record import HOUR, EngineRecord, MarkovState, Tally
+from turbotrend.expert.states_record import HOUR, STATES, EngineRecord, MarkovState, Tally
 from turbotrend.networks.matrix import Block, MatrixNetwork
 
 ALLOWED = np.array([[1, 1, 0, 1], [1, 1, 0, 1], [1, 1, 1, 1], [0, 0, 1, 1]], dtype=bool)  # the paper's equation 1
@@ -56,8 +56,11 @@ class Outlook(PlottedResult):
 
     @property
     def names(self) -> list[str]:
-        """Of the states. An alert that nobody has reviewed is not yet a fault."""
-        return ["S0 idle", "S1 working", "S2 readjusting", "S3 alerted" if self.unconfirmed else "S3 faulty"]
+        """The states' names. An alert that nobody has reviewed is not yet a fault."""
+        names = [state.label for state in MarkovState]
+        if self.unconfirmed:
+            names[MarkovState.FAULTY] = "S3 alerted"
+        return names
 
 
 def outlook(engines: Iterable[EngineRecord], hours: int = 100) -> Outlook:
@@ -71,7 +74,8 @@ def outlook(engines: Iterable[EngineRecord], hours: int = 100) -> Outlook:
 
 
 def estimate(tally: Tally, reviewed: bool, hours: int) -> Outlook:
-    """The same from a tally that has been kept. `reviewed` says whether any alert has been confirmed or dismissed."""
+    """The outlook from a tally that has been kept. `reviewed` says whether any alert was confirmed or dismissed."""
+    # The steps on which each transition could have been seen, [from, to]. A fault is seen only on watched ones.
     exposure = np.column_stack([tally.steps] * MarkovState.FAULTY + [tally.watched]).astype(np.float64)
     transitions = _chain(_rates(tally.changes, exposure))
     low, high = _transition_intervals(tally, exposure)
@@ -84,8 +88,22 @@ def estimate(tally: Tally, reviewed: bool, hours: int) -> Outlook:
     no_chance = _why_no_chance(watched, hours)
     chance = None if no_chance else _chance(tally, transitions, hours, name)
     summary = _summary(chance, tally, watched) if chance else f"The {name} cannot be told yet: {no_chance}."
-    record = (tally.steps / HOUR, watched, tally.confirmed, tally.unconfirmed)
-    return Outlook(transitions, low, high, long_run, least, most, declined, chance, no_chance, summary, *record)
+    return Outlook(
+        transitions=transitions,
+        transitions_low=low,
+        transitions_high=high,
+        long_run=long_run,
+        long_run_low=least,
+        long_run_high=most,
+        long_run_declined=declined,
+        chance=chance,
+        chance_declined=no_chance,
+        summary=summary,
+        state_hours=tally.steps / HOUR,
+        watched_hours=watched,
+        confirmed=tally.confirmed,
+        unconfirmed=tally.unconfirmed,
+    )
 
 
 def check_horizon(hours: int) -> None:
@@ -100,10 +118,10 @@ def propagate(transitions: Floats, start: Floats, steps: int) -> Floats:
 
 def stationary(transitions: Floats) -> Floats:
     """The long-run probabilities of a chain, or of a stack of chains: the paper's linear system 4."""
-    system = np.swapaxes(transitions, -1, -2) - np.eye(4)
-    system -= np.eye(4) * ~system.any(axis=-1, keepdims=True)  # a state that is never reached has no share
+    system = np.swapaxes(transitions, -1, -2) - np.eye(STATES)
+    system -= np.eye(STATES) * ~system.any(axis=-1, keepdims=True)  # a state that is never reached has no share
     system[..., -1, :] = 1.0
-    shares: Floats = np.linalg.solve(system, np.eye(4)[-1]).clip(0, 1)
+    shares: Floats = np.linalg.solve(system, np.eye(STATES)[-1]).clip(0, 1)
     return shares
 
 
@@ -122,15 +140,15 @@ def _rates(changes: Floats | Ints, exposure: Floats) -> Floats:
 def _chain(rates: Floats) -> Floats:
     """The chain, or stack of chains, with these chances of a change. An engine otherwise stays where it is."""
     rates = rates / np.maximum(rates.sum(axis=-1, keepdims=True), 1)
-    chain: Floats = rates + np.eye(4) * np.maximum(1 - rates.sum(axis=-1, keepdims=True), 0)
+    chain: Floats = rates + np.eye(STATES) * np.maximum(1 - rates.sum(axis=-1, keepdims=True), 0)
     return chain
 
 
 def _transition_intervals(tally: Tally, exposure: Floats) -> Floats:
     counts = tally.changes + np.diag(tally.changes.sum(axis=1))
-    means = np.array([poisson_interval(count) for count in counts.ravel().tolist()]).T.reshape(2, 4, 4)
+    means = np.array([poisson_interval(count) for count in counts.ravel().tolist()]).T.reshape(2, STATES, STATES)
     ends = np.minimum(_rates(means, exposure), 1) * ALLOWED
-    intervals: Floats = np.where(np.eye(4, dtype=bool), 1 - ends[::-1], ends)
+    intervals: Floats = np.where(np.eye(STATES, dtype=bool), 1 - ends[::-1], ends)
     return intervals
 
 
@@ -157,7 +175,7 @@ def _why_no_long_run(tally: Tally) -> str | None:
 
 def _long_run_interval(tally: Tally, exposure: Floats) -> tuple[Floats, Floats]:
     """From draws of the rates that have been seen, under Jeffreys' prior."""
-    counts = np.random.default_rng(0).gamma(tally.changes + 0.5, size=(DRAWS, 4, 4)) * (tally.changes > 0)
+    counts = np.random.default_rng(0).gamma(tally.changes + 0.5, size=(DRAWS, STATES, STATES)) * (tally.changes > 0)
     low, high = np.quantile(stationary(_chain(_rates(counts, exposure))), [TAIL, 1 - TAIL], axis=0)
     return low, high
 
@@ -169,7 +187,7 @@ def _chance(tally: Tally, transitions: Floats, hours: int, name: str) -> Chance:
     per_failure = transitions[SOUND, MarkovState.FAULTY] / count if count else 1 / watched.sum()
     start, curves = np.append(watched / watched.sum(), [0, 0]), []
     for expected in (count, *poisson_interval(count)):
-        rates = transitions * (1 - np.eye(4))
+        rates = transitions * (1 - np.eye(STATES))
         rates[SOUND, MarkovState.FAULTY] = expected * per_failure
         rates[MarkovState.FAULTY] = 0  # a repair doesn't undo the entry
         curves.append(propagate(np.linalg.matrix_power(_chain(rates), HOUR), start, hours)[:, MarkovState.FAULTY])

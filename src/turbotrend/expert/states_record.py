@@ -22,6 +22,14 @@ class MarkovState(IntEnum):
     READJUSTING = 2  # sound, just after a repair
     FAULTY = 3
 
+    @property
+    def label(self) -> str:
+        """Such as "S0 idle"."""
+        return f"S{self.value} {self.name.lower()}"
+
+
+STATES = len(MarkovState)
+
 
 @dataclass(frozen=True)
 class Repair:
@@ -54,17 +62,17 @@ class FaultPeriod(NamedTuple):
 class Tally:
     """What engines have done, in steps of the chain."""
 
-    steps: Ints = field(default_factory=lambda: np.zeros(4, np.int64))  # taken from each state
-    watched: Ints = field(default_factory=lambda: np.zeros(4, np.int64))  # those on which a fault could be seen
-    changes: Ints = field(default_factory=lambda: np.zeros((4, 4), np.int64))  # [from, to]
+    steps: Ints = field(default_factory=lambda: np.zeros(STATES, np.int64))  # taken from each state
+    watched: Ints = field(default_factory=lambda: np.zeros(STATES, np.int64))  # those on which a fault could be seen
+    changes: Ints = field(default_factory=lambda: np.zeros((STATES, STATES), np.int64))  # [from, to]
     confirmed: int = 0  # entries into S3 by a confirmed fault or a serious exceedance
     unconfirmed: int = 0  # by an alert that nobody has reviewed
     cleared: int = 0  # unreviewed alerts that ended with no repair: the chain has no transition for that
 
     def add(self, record: EngineRecord) -> None:
         runs = np.fromiter(chain.from_iterable(record.regimes), np.float64).reshape(-1, 2)
-        runs = runs[runs[:, 0] >= Regime.IDLE]
-        ends = np.rint(np.cumsum(runs[:, 1])).astype(np.int64)
+        regimes, seconds = runs[runs[:, 0] >= Regime.IDLE].T
+        ends = np.rint(np.cumsum(seconds)).astype(np.int64)
         if not len(ends) or ends[-1] < 2:
             return
         total = int(ends[-1])
@@ -75,7 +83,8 @@ class Tally:
         bounds = [second for period in periods for second in (period.start, period.end, period.sound)]
         cuts = np.unique(np.concatenate([[0, watched_from], ends, np.array(bounds, np.int64)]))
         starts, lengths = cuts[:-1], np.diff(cuts)
-        states = (runs[np.searchsorted(ends, starts, side="right"), 0] > Regime.IDLE).astype(np.int64)
+        is_working = regimes[np.searchsorted(ends, starts, side="right")] > Regime.IDLE
+        states = np.where(is_working, MarkovState.WORKING, MarkovState.IDLE)
         for period in periods:
             states[slice(*np.searchsorted(starts, [period.end, period.sound]))] = MarkovState.READJUSTING
             states[slice(*np.searchsorted(starts, [period.start, period.end]))] = MarkovState.FAULTY
@@ -95,7 +104,7 @@ def _second(hours: float) -> int:
     return round(hours * HOUR)
 
 
-def _counted(record: EngineRecord) -> Iterator[tuple[float, float, bool]]:
+def _fault_spans(record: EngineRecord) -> Iterator[tuple[float, float, bool]]:
     """For each alert that puts the engine in S3: the hours at which it does, those at which it would leave it with no
     repair, and whether it is confirmed."""
     for place, alert in enumerate(record.alerts):
@@ -115,7 +124,7 @@ def _fault_periods(record: EngineRecord, total: int) -> Iterator[FaultPeriod]:
     """In order. Alerts that overlap are one period; each state lasts at least a second, so no transition is lost."""
     repairs = sorted(record.repairs, key=lambda repair: repair.hours)
     last: FaultPeriod | None = None
-    for raised, ended, confirmed in sorted(_counted(record)):
+    for raised, ended, confirmed in sorted(_fault_spans(record)):
         start = min(max(_second(raised), 1), total - 1)
         repair = next((repair for repair in repairs if raised <= repair.hours <= ended), None)
         end = min(max(_second(repair.hours if repair else min(ended, total / HOUR)), start + 1), total)

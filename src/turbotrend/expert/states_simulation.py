@@ -38,6 +38,6 @@ def long_run() -> Floats:
 
 
 def chance(hours: int) -> float:
-    """Of a first fault, for an engine that is at idle or at work in the long run's proportion."""
+    """The true chance of a fault within `hours`, for an engine at idle or at work in the long run's proportion."""
     start = long_run()[:2] / long_run()[:2].sum()
     return float(1 - (start @ np.linalg.matrix_power(CHAIN[:2, :2], hours * HOUR)).sum())

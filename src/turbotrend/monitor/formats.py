@@ -119,7 +119,8 @@ NAMES: dict[type, str] = {
     Usage: "running_s rating_s starts start_peaks",
     # Starts and run-downs
     TimingWatch: "watches alerts oat is_oat_due",
-    LevelWatch: "measure is_recorded first_hours usual seen centre bar off run onset back excursion wild",
+    LevelWatch: "measure is_recorded first_hours usual seen centre bar=threshold off=latest_off run=samples_off onset "
+    "back=samples_back excursion wild",
     Excursion: "onset samples value expected size share rate usual_rate",
     WildSample: "at value expected is_worse",
     MechanicalAlerts: "engine trends exceedances",

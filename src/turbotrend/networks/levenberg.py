@@ -13,8 +13,9 @@ from turbotrend.networks.sensitivity import PackedProblem, normal_equations, squ
 
 EXACT = 1e-26  # a mean square error this far below the targets' own is rounding
 UNSTABLE = 1.25  # an unstable network must fit this much better than a stable one to be preferred
-PATIENCE = 4  # steps in a row that gain next to nothing, before a descent ends
+STALLED_STEPS = 4  # steps in a row that gain next to nothing, before a descent ends
 RETRIES = 16  # of one step, with ever more damping
+FIRST_DAMPING, LEAST_DAMPING = 1e-4, 1e-17  # as shares of the greatest curvature
 
 
 class Prior(NamedTuple):
@@ -63,9 +64,13 @@ def _penalty(prior: Prior, parameters: Floats) -> float:
 def _descend(
     problem: PackedProblem, start: Floats, prior: Prior, scale: Floats, steps: int, tolerance: float
 ) -> Floats:
+    """Each step solves (JᵀJ + precision + strength / scale²) · step = Jᵀe − precision · (parameters − centre).
+
+    A step that does not lower the cost is tried again with more damping.
+    """
     best, size = start.copy(), len(start)
     cost = squared_error(problem, best, math.inf) + _penalty(prior, best)
-    damping, level, idle = np.empty(size), -1.0, 0
+    damping, strength, stalled = np.empty(size), -1.0, 0
     for _ in range(steps):
         curvature, descent = normal_equations(problem, best)
         stiffest = 0.0
@@ -74,26 +79,26 @@ def _descend(
                 curvature[p, q] += prior.precision[p, q]
                 descent[p] -= prior.precision[p, q] * (best[q] - prior.centre[q])
             stiffest = max(stiffest, curvature[p, p] * scale[p] ** 2)
-        level = 1e-4 * stiffest if level < 0 else max(level, 1e-17 * stiffest)
+        strength = FIRST_DAMPING * stiffest if strength < 0 else max(strength, LEAST_DAMPING * stiffest)
         for retry in range(RETRIES):
             for p in range(size):
-                damping[p] = level / scale[p] ** 2
-            trial, promised = _solve(curvature, damping, descent), 0.0
+                damping[p] = strength / scale[p] ** 2
+            trial, predicted_gain = _solve(curvature, damping, descent), 0.0
             for p in range(size):
-                promised += trial[p] * (descent[p] + damping[p] * trial[p])
+                predicted_gain += trial[p] * (descent[p] + damping[p] * trial[p])
                 trial[p] += best[p]
             penalty = _penalty(prior, trial)
             reached = penalty + squared_error(problem, trial, cost - penalty)
             gained = cost - reached
             if gained > 0:
                 break
-            level *= 2.0 * (retry + 1)
+            strength *= 2.0 * (retry + 1)
         else:
             break
-        level *= max(0.2, 1.0 - (2.0 * gained / promised - 1.0) ** 3)  # Nielsen's rule
-        idle = idle + 1 if gained < tolerance * cost else 0
+        strength *= max(0.2, 1.0 - (2.0 * gained / predicted_gain - 1.0) ** 3)  # Nielsen's rule
+        stalled = stalled + 1 if gained < tolerance * cost else 0
         best, cost = trial, reached
-        if idle == PATIENCE:
+        if stalled == STALLED_STEPS:
             break
     return best
 

@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.work import CORES
 from turbotrend.networks.matrix import TANH, MatrixNetwork
 from turbotrend.networks.sensitivity import PackedProblem, squared_error
@@ -56,14 +57,22 @@ class Problem:
         feeds |= np.diag(moving & ((network.blocks != TANH) | ~feeds.any(axis=1)))
         feeders = np.pad(np.argsort(~feeds, axis=1, kind="stable"), ((0, 0), (0, 3)))  # read four at a time
         donors, acceptors = np.nonzero(self.free)
-        neurons = (network.inputs, network.outputs, donors, acceptors, self.unknown, feeders, feeds.sum(axis=1))
-        fed, read, donors, acceptors, unknown, feeders, counts = (np.array(n, np.int64, order="C") for n in neurons)
-        inputs, targets = (
-            np.ascontiguousarray(np.vstack(side), np.float64) for side in zip(*self.recordings, strict=True)
+        inputs, targets = (np.vstack(side) for side in zip(*self.recordings, strict=True))
+        return PackedProblem(
+            weights=network.weights,
+            blocks=network.blocks,
+            dt=network.dt,
+            fed=_indices(network.inputs),
+            read=_indices(network.outputs),
+            donors=_indices(donors),
+            acceptors=_indices(acceptors),
+            unknown=_indices(self.unknown),
+            feeders=_indices(feeders),
+            feeder_counts=_indices(feeds.sum(axis=1)),
+            inputs=np.ascontiguousarray(inputs, np.float64),
+            targets=np.ascontiguousarray(targets, np.float64),
+            bounds=_indices(np.cumsum([0, *(len(recording.inputs) for recording in self.recordings)])),
         )
-        bounds = np.cumsum([0] + [len(recording.inputs) for recording in self.recordings], dtype=np.int64)
-        graph = (network.weights, network.blocks, network.dt, fed, read, donors, acceptors, unknown, feeders, counts)
-        return PackedProblem(*graph, inputs, targets, bounds)
 
     @property
     def arc_count(self) -> int:
@@ -101,3 +110,8 @@ class Problem:
 
     def mean_square(self, parameters: Floats) -> float:
         return squared_error(self.packed, parameters, np.inf) / max(self.target_count, 1)
+
+
+def _indices(numbers: ArrayLike) -> Ints:
+    """In the one type and layout that the kernels are compiled for."""
+    return np.array(numbers, np.int64, order="C")

@@ -112,12 +112,8 @@ def _products(problem: PackedProblem, weights: Floats, state: Floats, recording:
     """[J e]ᵀ[J e] of one recording, below the diagonal. J's columns are the arcs and its own initial signals."""
     fed, read, inputs, targets = problem.fed, problem.read, problem.inputs, problem.targets
     blocks, dt, donors, acceptors = problem.blocks, problem.dt, problem.donors, problem.acceptors
-    feeders, counts, gains, slopes = (
-        problem.feeders,
-        problem.feeder_counts,
-        _gains(problem, weights),
-        np.empty(len(state)),
-    )
+    feeders, counts = problem.feeders, problem.feeder_counts
+    gains, slopes = _gains(problem, weights), np.empty(len(state))
     count = len(problem.donors) + len(problem.unknown)
     width = (count // LANES + 1) * LANES
     before, after = np.zeros((len(state), width)), np.zeros((len(state), width))
@@ -153,12 +149,12 @@ def _products(problem: PackedProblem, weights: Floats, state: Floats, recording:
 def normal_equations(problem: PackedProblem, parameters: Floats) -> tuple[Floats, Floats]:
     """JᵀJ (its lower triangle) and Jᵀe, where J is ∂outputs/∂parameters and e is targets minus outputs."""
     curvature, descent = np.zeros((len(parameters), len(parameters))), np.zeros(len(parameters))
-    weights, arcs, own = _weights(problem, parameters), len(problem.donors), len(problem.unknown)
+    weights, arcs, unknowns = _weights(problem, parameters), len(problem.donors), len(problem.unknown)
     for recording in range(len(problem.bounds) - 1):
         products = _products(problem, weights, _initial(problem, parameters, recording), recording)
-        for p in range(arcs + own):
-            at = p if p < arcs else p + recording * own
-            descent[at] += products[arcs + own, p]
+        for p in range(arcs + unknowns):
+            at = p if p < arcs else p + recording * unknowns
+            descent[at] += products[arcs + unknowns, p]
             for q in range(p + 1):
-                curvature[at, q if q < arcs else q + recording * own] += products[p, q]
+                curvature[at, q if q < arcs else q + recording * unknowns] += products[p, q]
     return curvature, descent

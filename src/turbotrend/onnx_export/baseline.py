@@ -56,12 +56,12 @@ def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Prof
     corrections = maps.envelope.corrections
     of_theta, of_delta, zero, corrected = (each[learned] for each in astuple(corrections)[:4])
     theta, delta = (graph.input.take([terms.GIVEN.index(name)]) for name in ("warmth", "pressure"))
-    day = theta.apply("Pow", of_theta) * delta.apply("Pow", of_delta)
+    air_factor = theta.apply("Pow", of_theta) * delta.apply("Pow", of_delta)
     if corrections.torques:
         speed = graph.input.take([terms.GIVEN.index("rotor")]) / corrections.propeller
-        day = day * speed.apply("Pow", -1.0 * np.isin(learned, corrections.torques))
+        air_factor = air_factor * speed.apply("Pow", -1.0 * np.isin(learned, corrections.torques))
     ratio = percent / 100 + 1 + percent * percent * (corrected / 200**2)  # a corrected channel's map is of its root
-    expected = ratio * day * maps.envelope.typical[learned] - zero
+    expected = ratio * air_factor * maps.envelope.typical[learned] - zero
 
     name, size = f"engine_{position}", terms.NETWORK.size
     about = (
@@ -98,9 +98,9 @@ def _check(maps: Maps, engine: int, flight: ScreenedBlocks, ports: list[Port]) -
     given, regimes = of_all[engine].copy(), now.regimes[:, engine].copy()
     known_s = np.maximum.accumulate(np.where(np.isnan(given[:, terms.POWER]), -np.inf, flight.seconds))
     long_unknown = flight.seconds - known_s > terms.BRIEF_GAP * BLOCK_S
-    for sibling, own in enumerate(of_all):
+    for sibling, of_sibling in enumerate(of_all):
         stands_in = long_unknown & np.isnan(given[:, terms.POWER]) & (now.regimes[:, sibling] >= Regime.IDLE)
-        given[stands_in], regimes[stands_in] = own[stands_in], now.regimes[stands_in, sibling]
+        given[stands_in], regimes[stands_in] = of_sibling[stands_in], now.regimes[stands_in, sibling]
     running = np.flatnonzero((regimes >= Regime.IDLE) & ~np.isnan(given[:, terms.POWER]))
     gaps = np.diff(flight.seconds[running], prepend=-np.inf) / BLOCK_S
     first = gaps > terms.LONGEST_GAP

@@ -60,13 +60,13 @@ class Tensor:
         return self.apply("Div", other)
 
     def take(self, places: ArrayLike, axis: int = 0) -> "Tensor":
-        return self.apply("Gather", self.graph.whole(places), axis=axis)
+        return self.apply("Gather", self.graph.integers(places), axis=axis)
 
     def reshape(self, *shape: int) -> "Tensor":
-        return self.apply("Reshape", self.graph.whole(shape))
+        return self.apply("Reshape", self.graph.integers(shape))
 
     def sum(self, axis: int) -> "Tensor":
-        return self.apply("ReduceSum", self.graph.whole([axis]), keepdims=0)
+        return self.apply("ReduceSum", self.graph.integers([axis]), keepdims=0)
 
 
 class Graph:
@@ -77,7 +77,7 @@ class Graph:
         self._constants: list[onnx.TensorProto] = []
         self.input, self.state = Tensor(self, "input"), Tensor(self, "state")
 
-    def whole(self, numbers: ArrayLike) -> Tensor:
+    def integers(self, numbers: ArrayLike) -> Tensor:
         return self.constant(numbers, np.int64)
 
     def constant(self, numbers: ArrayLike, kind: type = np.float32) -> Tensor:
@@ -103,10 +103,10 @@ class Graph:
         self, name: str, output: Tensor, next_state: Tensor, inputs: Sequence[Port], outputs: int, states: int
     ) -> onnx.ModelProto:
         """A step with an input that is NaN, infinite or wild gives NaN, and leaves the state as it was."""
-        is_tame = self.scaled_input(inputs).apply("Abs").apply("Less", WILDEST_INPUT)  # false for NaN
-        all_tame = is_tame.apply("Cast", to=TensorProto.FLOAT).apply("ReduceMin").apply("Greater", 0.5)
-        output = all_tame.apply("Where", output.reshape(outputs), np.full(outputs, np.nan))
-        next_state = all_tame.apply("Where", next_state.reshape(states), self.state)
+        is_usable = self.scaled_input(inputs).apply("Abs").apply("Less", WILDEST_INPUT)  # false for NaN
+        all_usable = is_usable.apply("Cast", to=TensorProto.FLOAT).apply("ReduceMin").apply("Greater", 0.5)
+        output = all_usable.apply("Where", output.reshape(outputs), np.full(outputs, np.nan))
+        next_state = all_usable.apply("Where", next_state.reshape(states), self.state)
         for result, tensor in (("output", output), ("next_state", next_state)):
             self._nodes.append(helper.make_node("Identity", [tensor.name], [result], result))
         sizes = {"input": len(inputs), "state": states, "output": outputs, "next_state": states}

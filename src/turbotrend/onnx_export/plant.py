@@ -8,6 +8,7 @@ from scipy.linalg import schur
 from turbotrend.core.arrays import Floats
 from turbotrend.networks.matrix import Block, MatrixNetwork
 from turbotrend.networks.plants.named import NamedModel
+from turbotrend.networks.plants.recordings import Scaling
 from turbotrend.onnx_export.graph import Graph, OnnxStep, Port, fire
 
 CHECK_STEPS, CHECK_HOLD = 3000, 25
@@ -19,13 +20,7 @@ def plant_step(model: NamedModel) -> OnnxStep:
         *(_for_single_precision(member.network, plant.resting(member), topology.lags) for member in plant.members),
         strict=True,
     )
-    scalings = (
-        zip(scale.centre.tolist(), scale.spread.tolist(), strict=True) for scale in (plant.inputs, plant.outputs)
-    )
-    inputs, outputs = (
-        [Port(name, "", "in the unit of its column", *scaling) for name, scaling in zip(names, own, strict=True)]
-        for names, own in zip((model.inputs, model.outputs), scalings, strict=True)
-    )
+    inputs, outputs = _ports(model.inputs, plant.inputs), _ports(model.outputs, plant.outputs)
     graph = Graph()
     # Each neuron is fed one of the inputs, a one, or nothing.
     feeds = np.full(networks[0].size, topology.inputs + 1)
@@ -33,8 +28,8 @@ def plant_step(model: NamedModel) -> OnnxStep:
     external = graph.join(graph.scaled_input(inputs), [1, 0]).take(feeds)
     state = fire(networks, external, graph.state.reshape(len(networks), -1))
     # The output neurons are a step behind the state. No input reaches them directly, so that step can be taken now.
-    each = fire(networks, external, state).take(networks[0].outputs, axis=1)
-    ordered = each.apply("TopK", graph.whole([len(networks)]), axis=0)
+    by_member = fire(networks, external, state).take(networks[0].outputs, axis=1)
+    ordered = by_member.apply("TopK", graph.integers([len(networks)]), axis=0)
     median = ordered.take([(len(networks) - 1) // 2, len(networks) // 2]).sum(axis=0) / 2
     output = median * plant.outputs.spread + plant.outputs.centre
 
@@ -45,17 +40,22 @@ def plant_step(model: NamedModel) -> OnnxStep:
     return OnnxStep("plant", about, onnx_model, inputs, outputs, initial, rows, plant.predict(rows))
 
 
+def _ports(names: list[str], scaling: Scaling) -> list[Port]:
+    columns = zip(names, scaling.centre.tolist(), scaling.spread.tolist(), strict=True)
+    return [Port(name, "", "in the unit of its column", centre, spread) for name, centre, spread in columns]
+
+
 def _for_single_precision(network: MatrixNetwork, state: Floats, lags: int) -> tuple[MatrixNetwork, Floats]:
     """The same plant and state, with its lag neurons, which come first, turned into the Schur basis as integrators.
 
     Rounding a full matrix moves a slow pole by much of its distance from one. Here that distance is itself a weight.
     """
-    turn = np.eye(network.size)
-    turn[:lags, :lags] = schur(-network.weights[:lags, :lags].T)[1]
-    weights, blocks = turn.T @ network.weights @ turn, network.blocks.copy()
+    rotation = np.eye(network.size)
+    rotation[:lags, :lags] = schur(-network.weights[:lags, :lags].T)[1]
+    weights, blocks = rotation.T @ network.weights @ rotation, network.blocks.copy()
     weights[:lags, :lags] += np.eye(lags)
     blocks[:lags] = Block.INTEGRATOR
-    return replace(network, weights=weights, blocks=blocks), state @ turn
+    return replace(network, weights=weights, blocks=blocks), state @ rotation
 
 
 def _check_inputs(model: NamedModel) -> Floats:

@@ -20,9 +20,9 @@ class Agreement(StrEnum):
         return cls.BORNE_OUT if holds else cls.NOT_BORNE_OUT
 
     @classmethod
-    def of_lead(cls, ratio: float, doubt: float) -> "Agreement":
-        """`ratio` is the best rival's cost over that of the paper's choice, and is known to within `doubt`."""
-        return cls.UNCLEAR if abs(ratio - 1) <= doubt else cls.of(ratio > 1)
+    def of_lead(cls, ratio: float, tolerance: float) -> "Agreement":
+        """`ratio` is the best rival's cost over that of the paper's choice, and is known to within `tolerance`."""
+        return cls.UNCLEAR if abs(ratio - 1) <= tolerance else cls.of(ratio > 1)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.expert import states_simulation
 from turbotrend.expert.states import outlook, propagate
+from turbotrend.expert.states_record import MarkovState
 from turbotrend.networks.evolution import evolve
 from turbotrend.networks.levenberg import train
 from turbotrend.networks.matrix import Block, MatrixNetwork
@@ -37,7 +38,9 @@ PAPERS_MATRICES = (
     ],
 )
 FAILED = 0.1  # an error beyond this is no model of the plant
-SIZES, HEIGHTS, SWINGING = (2, 3, 4), (0.5, 1.0, 2.0), "21, Ti = 3 s"
+SIZES = (2, 3, 4)  # neurons
+HEIGHTS = (0.5, 1.0, 2.0)  # of steps
+OSCILLATING = "21, Ti = 3 s"  # the plant that is used where one will do
 QUICK_POPULATION, QUICK_GENERATIONS = 40, 5
 
 
@@ -63,9 +66,9 @@ def _error(network: MatrixNetwork, plant: Plant, u: Floats | None = None) -> flo
 
 def _by_plant(title: str, header: Iterable[str], errors: Callable[[Plant], list[float]]) -> tuple[Figures, Floats]:
     """The table, and the worst plant's error in each column."""
-    found = {name: errors(plant) for name, plant in PLANTS.items()}
-    rows = [[name, *(f"{each:.0e}" for each in own)] for name, own in found.items()]
-    return Figures(title, ["Plant", *header], rows), np.max(list(found.values()), axis=0)
+    by_name = {name: errors(plant) for name, plant in PLANTS.items()}
+    rows = [[name, *(f"{each:.0e}" for each in by_column)] for name, by_column in by_name.items()]
+    return Figures(title, ["Plant", *header], rows), np.max(list(by_name.values()), axis=0)
 
 
 def _step_chart(name: str, networks: dict[str, tuple[MatrixNetwork, float]]) -> LineChart:
@@ -120,7 +123,7 @@ def weights(full: bool) -> Experiment:
 def output_neuron(full: bool) -> Experiment:
     header = (f"Neuron {k + 1}" for k in range(4))
     table, worst = _by_plant("Error", header, lambda p: [_error(_trained(p, output=k), p) for k in range(4)])
-    network = _trained(PLANTS[SWINGING])
+    network = _trained(PLANTS[OSCILLATING])
     signals = enumerate(network.run(np.ones((ROWS, 1))).T, start=1)
     curves = [Line(f"neuron {k}", np.arange(1.0, ROWS + 1), signal) for k, signal in signals]
     return Experiment(
@@ -132,7 +135,7 @@ def output_neuron(full: bool) -> Experiment:
         "The chart and the graph are of a network that is fed at neuron 1 and read at neuron 2. Its other neurons "
         "carry virtual signals.",
         [table],
-        [LineChart(f"Every neuron after a step, plant {SWINGING}", "Time, s", "Signal", curves)],
+        [LineChart(f"Every neuron after a step, plant {OSCILLATING}", "Time, s", "Signal", curves)],
         network,
     )
 
@@ -167,14 +170,16 @@ def steps(full: bool) -> Experiment:
         Agreement.of(worst.max() <= PAPERS_ERROR),
         "Only the step of 1 was trained on.",
         [table],
-        [_step_chart(SWINGING, {f"step of {h}": (_trained(PLANTS[SWINGING]), h) for h in HEIGHTS})],
+        [_step_chart(OSCILLATING, {f"step of {h}": (_trained(PLANTS[OSCILLATING]), h) for h in HEIGHTS})],
     )
 
 
 def trainers(full: bool) -> Experiment:
-    plant = _scaled(PLANTS[SWINGING], 1.0)  # the paper's tolerance of 0.001 is absolute
+    plant = _scaled(PLANTS[OSCILLATING], 1.0)  # the paper's tolerance of 0.001 is absolute
     problem, size = fully_connected(recorded(plant)), PAPERS_POPULATION if full else QUICK_POPULATION
-    evolve(problem, population=2, generations=1), train(problem)  # compiled before they are timed
+    # Both are compiled before they are timed.
+    evolve(problem, population=2, generations=1)
+    train(problem)
     ways: dict[str, Callable[[], MatrixNetwork]] = {
         f"Evolutionary, {size} starts": lambda: (
             evolve(problem) if full else evolve(problem, 0, size, generations=QUICK_GENERATIONS)
@@ -192,7 +197,7 @@ def trainers(full: bool) -> Experiment:
         f"With {PAPERS_POPULATION} starts it reaches 1e-4 in 10 to 20 s.",
         f"With {size} starts it reaches {errors[0]:.0e} in {rows[0][1]}. Our default trainer takes {rows[1][1]}.",
         Agreement.of(errors[0] <= PAPERS_ERROR),
-        f"Four neurons, on plant {SWINGING}. Times are of this computer's processors, added up; the paper does not "
+        f"Four neurons, on plant {OSCILLATING}. Times are of this computer's processors, added up; the paper does not "
         "name its computer, so only the error is compared. Our local optimiser is the simplex."
         + ("" if full else f" This short run ends after {QUICK_GENERATIONS} generations."),
         [Figures("Trainers", ["Trainer", "Time", "Error"], rows)],
@@ -209,13 +214,12 @@ def chain(full: bool) -> Experiment:
         low = np.r_[found.transitions_low[moves], found.long_run_low, found.chance.low]
         high = np.r_[found.transitions_high[moves], found.long_run_high, found.chance.high]
         inside.append((low <= truth) & (truth <= high))
-    shares = np.split(100 * np.mean(inside, axis=0), [8, 12])
+    shares = np.split(100 * np.mean(inside, axis=0), [moves.sum(), moves.sum() + len(MarkovState)])
     names = ("The eight transitions", "The four long-run shares", "The chance of S3 within 50 h")
     rows = [[name, f"{share.min():.0f} %", f"{share.max():.0f} %"] for name, share in zip(names, shares, strict=True)]
-    run = propagate(states_simulation.CHAIN, np.eye(4)[0], 1_000_000)
+    run = propagate(states_simulation.CHAIN, np.eye(len(MarkovState))[MarkovState.IDLE], 1_000_000)
     gap, seconds = float(np.abs(run[-1] - states_simulation.long_run()).max()), np.arange(0, 60 * 3600, 360)
-    states = enumerate(("S0 idle", "S1 working", "S2 readjusting", "S3 faulty"))
-    curves = [Line(name, seconds / 3600, run[seconds, state]) for state, name in states]
+    curves = [Line(state.label, seconds / 3600, run[seconds, state]) for state in MarkovState]
     return Experiment(
         "The chain of four states",
         "Equations 1 to 4",

@@ -25,12 +25,13 @@ SEED = 2022
 PAPERS_ACCURACY, PAPERS_LOWER_ACCURACY, PAPERS_ERROR = 0.999, 0.995, 0.056
 PAPERS_EPOCH_MS = {"hybrid": "140", "genetic": "200"}
 RECORD_BUDGET = 1_000_000
+RECORD_ROWS, RECORD_LEARN = 1000, 500  # of a record, and the healthy ones that it begins with
 HEADLINE = (DEFAULT_METHOD, "jordan")
 CLASSICAL = ("moving-sum", "abbe", "abbe-baseline", "two-sample")
 FILTERS = ("kalman", "polynomial")  # these estimate the slope themselves, as the networks do
 SLOPES, NOISES = (0.001, 0.01, 0.1, 1.0), ("white", "AR(1) 0.9", "spiky")
-DELAY_DOUBT, ERROR_DOUBT = 0.1, 0.03  # of a ratio of two mean delays, and of two trainers' errors
-MIDDLE = slice(1, None)  # of SLOPES: those that the paper tries
+DELAY_TOLERANCE, ERROR_TOLERANCE = 0.1, 0.03  # of a ratio of two mean delays, and of two trainers' errors
+PAPERS_SLOPES = slice(1, None)  # of SLOPES: those that the paper tries
 
 
 def _final_slope(name: str, noise: SeriesNoise, watched: Floats, last_alarms: float) -> float:
@@ -42,16 +43,18 @@ def _final_slope(name: str, noise: SeriesNoise, watched: Floats, last_alarms: fl
     return float(states["slope"][0] * noise.spread)
 
 
-def _judge(random: Generator, has_ramp: bool, names: Sequence[str]) -> Iterator[tuple[str, bool, float]]:
+def _try_one_record(random: Generator, has_ramp: bool, names: Sequence[str]) -> Iterator[tuple[str, bool, float]]:
     """One record, of 500 healthy samples and 500 to watch: whether each method was right, and its slope's error."""
     slope, variance = np.exp(random.uniform(np.log([0.01, 0.001]), 0))
-    start = 500 + random.integers(200)
-    series = random.normal(0, variance**0.5, 1000) + has_ramp * slope * np.maximum(np.arange(1000) - start, 0)
-    noise = SeriesNoise.learn(series[:500])
+    start = RECORD_LEARN + random.integers(200)
+    series = random.normal(0, variance**0.5, RECORD_ROWS) + has_ramp * slope * np.maximum(
+        np.arange(RECORD_ROWS) - start, 0
+    )
+    noise = SeriesNoise.learn(series[:RECORD_LEARN])
     for name in names:
-        alarms = Detector.learn(noise, name, RECORD_BUDGET).update_many(series[500:])
+        alarms = Detector.learn(noise, name, RECORD_BUDGET).update_many(series[RECORD_LEARN:])
         if has_ramp:
-            found = _final_slope(name, noise, series[500:], alarms[-1].slope if alarms else 0.0)
+            found = _final_slope(name, noise, series[RECORD_LEARN:], alarms[-1].slope if alarms else 0.0)
             yield name, bool(alarms and alarms[0].row > start), abs(found / slope - 1)
         else:
             yield name, not alarms, np.nan
@@ -60,7 +63,9 @@ def _judge(random: Generator, has_ramp: bool, names: Sequence[str]) -> Iterator[
 def records(full: bool, names: Sequence[str] = (*HEADLINE, *list(NETWORKS)[1:], *CLASSICAL)) -> Experiment:
     count, right, errors = 20_000 if full else 2000, defaultdict(list), defaultdict(list)
     for record, random in enumerate(np.random.default_rng(SEED).spawn(count)):
-        for name, correct, error in _judge(random, bool(record % 2), names if record < count // 10 else HEADLINE):
+        for name, correct, error in _try_one_record(
+            random, bool(record % 2), names if record < count // 10 else HEADLINE
+        ):
             right[name].append(correct)
             errors[name].append(error)
     scores = {name: (float(np.mean(right[name])), float(np.nanmean(errors[name]))) for name in names}
@@ -113,7 +118,7 @@ def filters(full: bool) -> Experiment:
 
 
 def delay_table(finders: Mapping[str, FindAlarms], full: bool) -> tuple[Figures, dict[str, Floats]]:
-    """And each method's mean delays, by SLOPES."""
+    """The table of mean delays, and each method's delays as an array by SLOPES."""
     random, rows, delays = np.random.default_rng(SEED), [], {}
     for name, find in finders.items():
         scale = 20 if full and name == DEFAULT_METHOD else 1
@@ -129,18 +134,19 @@ def _by_delay(title: str, source: str, claim: str, rivals: Sequence[str], full: 
     """The paper is borne out if no rival is quicker, over the slopes that it tries."""
     table, delays = delay_table({name: alarms_of(name) for name in ("jordan", *rivals, *others)}, full)
     ratios = {
-        name: float(np.exp(np.log(own[MIDDLE] / delays["jordan"][MIDDLE]).mean())) for name, own in delays.items()
+        name: float(np.exp(np.log(by_slope[PAPERS_SLOPES] / delays["jordan"][PAPERS_SLOPES]).mean()))
+        for name, by_slope in delays.items()
     }
     best = min(rivals, key=ratios.__getitem__)
     ours = f"The quickest rival, {best}, takes {ratios[best]:.2f} times as long as the Jordan network."
     ours += "".join(f" {name}, our default, takes {ratios[name]:.2f} times." for name in others)
-    curves = [Line(name, np.array(SLOPES), own) for name, own in delays.items()]
+    curves = [Line(name, np.array(SLOPES), by_slope) for name, by_slope in delays.items()]
     return Experiment(
         title,
         source,
         claim,
         ours,
-        Agreement.of_lead(ratios[best], DELAY_DOUBT),
+        Agreement.of_lead(ratios[best], DELAY_TOLERANCE),
         f"Ramps in white noise, at one false alarm in {BUDGET:,}. Times are compared over slopes of 0.01 to 1, and are "
         "good to about 10 %. A method misses if any ramp is still unfound after 2,000 samples. Our copy of the paper "
         "lacks this table's numbers and the criteria's formulas, so the criteria are textbook ones.",
@@ -163,7 +169,9 @@ def trainers(full: bool) -> Experiment:
     random, (members, epochs) = np.random.default_rng(SEED), (2, 100) if full else (1, 40)
     shown, unseen = (training.low_pass_set("jordan", training.examples(random), members) for _ in range(2))
     start, rows, curves, errors = untrained(members, random), [], [], {}
-    next(TRAINERS["hybrid"](shown, start, 1, random)), shown.error(start)  # compiled before they are timed
+    # The kernels are compiled before they are timed.
+    next(TRAINERS["hybrid"](shown, start, 1, random))
+    shown.error(start)
     for name, trainer in TRAINERS.items():
         began = time.process_time()
         history = list(trainer(shown, start, epochs, random))
@@ -178,7 +186,7 @@ def trainers(full: bool) -> Experiment:
         "Tables 3 and 4",
         "Gradients and then a genetic search do better than either alone.",
         "On unseen series the errors are " + ", ".join(f"{error:.3f} ({name})" for name, error in errors.items()) + ".",
-        Agreement.of_lead(min(errors["gradient"], errors["genetic"]) / errors["hybrid"], ERROR_DOUBT),
+        Agreement.of_lead(min(errors["gradient"], errors["genetic"]) / errors["hybrid"], ERROR_TOLERANCE),
         f"The low-pass filter, for {epochs} epochs. The error is the RMS miss of the level, in σ. The paper's "
         "0.001 can't be reached on noisy series, so the hybrid turns genetic for the last tenth of its epochs.",
         [Figures("Trainers", header, rows)],

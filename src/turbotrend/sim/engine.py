@@ -14,7 +14,8 @@ from turbotrend.core.atmosphere import STANDARD_PRESSURE_KPA, STANDARD_TEMP_K
 Number = Any  # a float, or an array of them
 
 CP_AIR, CP_GAS = 1.02, 1.18  # kJ/(kg·K), means over the compressor and over the turbines
-AIR_EXPONENT, GAS_EXPONENT = 0.287 / CP_AIR, 0.287 / CP_GAS  # (γ − 1)/γ
+GAS_CONSTANT = 0.287  # kJ/(kg·K)
+AIR_EXPONENT, GAS_EXPONENT = GAS_CONSTANT / CP_AIR, GAS_CONSTANT / CP_GAS  # (γ − 1)/γ
 FUEL_HEAT = 0.985 * 43_000.0  # kJ/kg of kerosene, less what leaves unburnt
 BURNER_RECOVERY, EXHAUST_PRESSURE = 0.955, 1.03  # p4 over p3; p5 over ambient
 SHAFT_EFFICIENCY = 0.985
@@ -110,10 +111,10 @@ def balance(design: EngineDesign, throats: Throats, health: Health, point: Point
     nominal_ratio = (1 + (design.pressure_ratio**AIR_EXPONENT - 1) * nominal) ** (1 / AIR_EXPONENT)
 
     # Compressor. Thin air costs a little efficiency, through the Reynolds number.
-    excess = gas.loading - 1
-    air = design.air_flow * nominal * (1 - design.throttling * excess) * (1 + health.compressor_flow)
+    excess_loading = gas.loading - 1
+    air = design.air_flow * nominal * (1 - design.throttling * excess_loading) * (1 + health.compressor_flow)
     air = air * delta / theta**0.5
-    shape = 1 + design.efficiency_tilt * excess - design.part_speed_loss * (speed - 1) * (speed - 0.92)
+    shape = 1 + design.efficiency_tilt * excess_loading - design.part_speed_loss * (speed - 1) * (speed - 0.92)
     efficiency = design.compressor_efficiency * (shape - 0.015 * (1 - delta)) * (1 + health.compressor_efficiency)
     t3 = point.t2 * (1 + ((gas.loading * nominal_ratio) ** AIR_EXPONENT - 1) / efficiency)
 
@@ -123,9 +124,8 @@ def balance(design: EngineDesign, throats: Throats, health: Health, point: Point
     drop = (air * CP_AIR * (t3 - point.t2) / SHAFT_EFFICIENCY + point.surplus) / (flow * CP_GAS)
     t4 = drop / (design.turbine_efficiency * (1 + health.turbine_efficiency) * (1 - gas.expansion))
     t4 = gas.t4 + 0.8 * (t4 - gas.t4)  # a full step overshoots near idle
-    fuel = (
-        burnt * ((0.92 + 0.00011 * (t4 + t3)) * (t4 - t3) + point.soak) / (FUEL_HEAT - CP_GAS * (t4 - STANDARD_TEMP_K))
-    )
+    heat_capacity = 0.92 + 0.00011 * (t4 + t3)  # kJ/(kg·K), the mean over the burner
+    fuel = burnt * (heat_capacity * (t4 - t3) + point.soak) / (FUEL_HEAT - CP_GAS * (t4 - STANDARD_TEMP_K))
 
     # Turbines: from the exhaust forwards, the pressures that push this flow through each throat.
     mixed, p5 = flow + air * design.cooling, point.ambient * EXHAUST_PRESSURE
@@ -134,8 +134,8 @@ def balance(design: EngineDesign, throats: Throats, health: Health, point: Point
     p4 = ((1 - design.choking) * p45**2 + t4 * (flow / (throats.turbine * (1 + health.turbine_flow))) ** 2) ** 0.5
     work = CP_GAS * t45 * (1 - (p5 / p45) ** GAS_EXPONENT)
     blade_speed = point.rotor * (throats.power_turbine_work / work) ** 0.5  # over the best, for this jet speed
-    match = 2 * blade_speed / (1 + blade_speed**2)
-    power = mixed * work * match * design.power_turbine_efficiency * (1 + health.power_turbine_efficiency)
+    blade_efficiency = 2 * blade_speed / (1 + blade_speed**2)
+    power = mixed * work * blade_efficiency * design.power_turbine_efficiency * (1 + health.power_turbine_efficiency)
 
     p3 = p4 / BURNER_RECOVERY
     return Gas(p3 / point.p2 / nominal_ratio, (p45 / p4) ** GAS_EXPONENT, t4, t45, p3, fuel, power)

@@ -11,15 +11,16 @@ from turbotrend.core.errors import InputError
 from turbotrend.sim.mission import TYPICAL_FLIGHT_S
 from turbotrend.sim.sensors import SENSORS
 
-IN_FLIGHT_S, ACROSS_FLIGHTS_S = 600.0, 10.0 * TYPICAL_FLIGHT_S
+IN_FLIGHT_S, ACROSS_FLIGHTS_S = 600.0, 10.0 * TYPICAL_FLIGHT_S  # how long a fault takes to grow, at each pace
+ONSET_S, SIZES = (600, 1500), (0.8, 1.25)  # the ranges that a planned fault's `seconds` and `size` are drawn from
+
+Forms = tuple[dict[str, float], dict[str, float]]  # two pure forms, each as changes of `sim.flight.CONDITION`
 
 # Each cause has two pure forms, and a real fault lies between them.
-FORMS: dict[str, tuple[dict[str, float], dict[str, float]]] = {
+FORMS: dict[str, Forms] = {
     "compressor": (
-        {
-            "compressor_flow": -0.055,
-            "compressor_efficiency": -0.006,
-        },  # deposits in the front stages, or guide vanes out of rig
+        # deposits in the front stages, or guide vanes out of rig
+        {"compressor_flow": -0.055, "compressor_efficiency": -0.006},
         {"compressor_efficiency": -0.039},  # rough or nicked blades in the rear stages
     ),
     "gas_generator_turbine": (
@@ -54,6 +55,12 @@ SHARED_FAULTS = ("sensor_oat", "compressor", "sensor_pressure_altitude", "gas_ge
 
 Manner = Literal["drift", "stuck", "erratic", "dropout"]
 Pace = Literal["in_flight", "across_flights"]
+
+
+def between(forms: Forms, share: float) -> dict[str, float]:
+    """The changes that lie this share of the way from the first pure form to the second."""
+    first, second = forms
+    return {name: (1 - share) * first.get(name, 0) + share * second.get(name, 0) for name in first | second}
 
 
 @dataclass(frozen=True)
@@ -92,11 +99,8 @@ class Fault:
 
     def changes(self) -> dict[str, float]:
         """What it does to an engine's condition, at full size."""
-        first, second = FORMS.get(self.cause, ({}, {}))
-        return {
-            name: self.size * ((1 - self.form) * first.get(name, 0) + self.form * second.get(name, 0))
-            for name in first | second
-        }
+        forms = FORMS.get(self.cause, ({}, {}))
+        return {name: self.size * change for name, change in between(forms, self.form).items()}
 
     def strikes(self, signal: Signal) -> bool:
         return self.cause == f"sensor_{signal.channel}" and signal.engine in (None, *self.engines)

@@ -17,7 +17,17 @@ import numpy as np
 from turbotrend.core.log import Log
 from turbotrend.core.work import CORES
 from turbotrend.sim.engine import EngineDesign
-from turbotrend.sim.faults import ACROSS_FLIGHTS_S, FORMS, IN_FLIGHT_S, SHARED_FAULTS, USUAL_FAULTS, Fault, Manner
+from turbotrend.sim.faults import (
+    ACROSS_FLIGHTS_S,
+    FORMS,
+    IN_FLIGHT_S,
+    ONSET_S,
+    SHARED_FAULTS,
+    SIZES,
+    USUAL_FAULTS,
+    Fault,
+    Manner,
+)
 from turbotrend.sim.helicopter import Helicopter, tail_of
 from turbotrend.sim.mission import Base
 
@@ -86,9 +96,9 @@ def plan_faults(aircraft: int = 24, flights: int = 32, seed: int = 0, shared: bo
     for index in rng.permutation(aircraft)[: round(0.75 * aircraft) if watched else 0]:
         cause, growth_s = next(kinds)
         flight = learn + int(rng.uniform(0.06, 0.42) * watched)
-        size = rng.uniform(0.8, 1.25) * (1 if cause in FORMS else rng.choice([-1, 1]))
+        size = rng.uniform(*SIZES) * (1 if cause in FORMS else rng.choice([-1, 1]))
         engine = None if shared else int(rng.integers(1, 3))
-        plan[index] = [Fault(cause, engine, flight, int(rng.integers(600, 1500)), growth_s, float(size), rng.random())]
+        plan[index] = [Fault(cause, engine, flight, int(rng.integers(*ONSET_S)), growth_s, float(size), rng.random())]
     return plan
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import CHANNELS, Signal
+from turbotrend.core.headers import header_of
 from turbotrend.core.log import Log, Source
 from turbotrend.sim.engine import EngineDesign
 from turbotrend.sim.faults import Fault
@@ -15,11 +16,8 @@ from turbotrend.sim.sensors import SENSORS, measure, record
 
 AIR_CHANNELS = ("oat", "pressure_altitude", "ias")
 SIGNALS = (*(Signal(name, engine) for engine in (1, 2) for name in ENGINE_CHANNELS), *map(Signal, AIR_CHANNELS))
-SOURCES = {
-    signal: Source(f"{f'E{signal.engine} ' if signal.engine else ''}{signal.channel} ({unit})", unit)
-    for signal in SIGNALS
-    for unit in [CHANNELS[signal.channel].unit]
-}
+UNITS = {signal: CHANNELS[signal.channel].unit for signal in SIGNALS}
+SOURCES = {signal: Source(header_of(signal, unit), unit) for signal, unit in UNITS.items()}
 
 # Standard deviations of each item of `CONDITION`.
 BUILD_SPREAD = np.array([0.01, 0.006, 0.008, 0.006, 0.008, 0.006, 0, 0.06, 0.025])  # from engine to engine
@@ -76,8 +74,8 @@ class Helicopter:
     def change_engine(self, position: int, rng: np.random.Generator) -> None:
         """Another engine of the type, which comes with its own sensors."""
         self.build[position - 1] = rng.normal(0, BUILD_SPREAD)
-        own = [signal.engine == position for signal in SIGNALS]
-        self.calibration[own] = rng.normal(size=sum(own))
+        is_its_sensor = [signal.engine == position for signal in SIGNALS]
+        self.calibration[is_its_sensor] = rng.normal(size=sum(is_its_sensor))
 
 
 def _condition(healthy: Floats, ages: dict[Fault, Floats], rows: int) -> Floats:

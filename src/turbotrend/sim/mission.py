@@ -13,7 +13,12 @@ FIRST_DAY = datetime(2026, 3, 1)
 TYPICAL_FLIGHT_S = 3000
 LIFT_OFF_S = 240  # after both starts, a warm-up at idle, and the rotor's run-up
 ON_GROUND_S = 190  # after landing: a cooling run at idle, and the run-down
-GRAVITY, DISC_M2, TIP_SPEED, DRAG_M2 = 9.81, 356.0, 214.0, 3.3
+GRAVITY = 9.81  # m/s²
+STANDARD_DENSITY = 1.225  # kg/m³
+DISC_M2, TIP_SPEED = 356.0, 214.0  # of the rotor; the speed is in m/s
+DRAG_M2 = 3.3  # of the fuselage, as a flat plate
+FUEL_BURN = 0.17  # kg/s
+LEAST_LOAD_KW, TAKE_OFF_KW = 520, 2900  # of both engines
 
 
 class Mission(NamedTuple):
@@ -68,26 +73,28 @@ def draw_mission(ground_oat: float, ground_altitude: float, rng: np.random.Gener
     landing = rows - ON_GROUND_S
     times, heights, speeds = _waypoints(landing, rng)
     airborne = np.interp(second, [LIFT_OFF_S - 12, LIFT_OFF_S, landing, landing + 12], [0, 1, 1, 0])
-    height = _rounded(np.interp(second, times, heights))
-    ias = _rounded(np.interp(second, times, speeds))
+    height = _smoothed(np.interp(second, times, heights))
+    ias = _smoothed(np.interp(second, times, speeds))
     ias *= 1 + 0.015 * _wander(rows, 25, rng)
 
     altitude = ground_altitude + height
     oat = ground_oat - rng.uniform(0.004, 0.009) * height + 0.4 * airborne * _wander(rows, 300, rng)
     delta, kelvin = pressure_ratio(altitude), oat + ZERO_C_K
-    density = 1.225 * delta * STANDARD_TEMP_K / kelvin
-    speed = ias / 3.6 * np.sqrt(1.225 / density)
-    ram = 1 + speed**2 / 2010 / kelvin
+    density = STANDARD_DENSITY * delta * STANDARD_TEMP_K / kelvin
+    speed = ias / 3.6 * np.sqrt(STANDARD_DENSITY / density)
+    ram = 1 + speed**2 / 2010 / kelvin  # total over static temperature; 2010 J/(kg·K) is twice air's heat capacity
     ambient = STANDARD_PRESSURE_KPA * delta
 
-    mass = rng.uniform(8800, 12_200) - 0.17 * second
+    mass = rng.uniform(8800, 12_200) - FUEL_BURN * second
     load = _rotor_power(mass * airborne, density, speed, np.gradient(height))
     load *= 1 + rng.uniform(0.005, 0.03) * airborne * _wander(rows, 7, rng)  # gusts, and the pilot's answer to them
-    available = 2900 * delta * np.minimum(1, 1 - 0.008 * (oat - 20))  # pilots keep within the take-off rating
+    available = TAKE_OFF_KW * delta * np.minimum(1, 1 - 0.008 * (oat - 20))  # pilots keep within the take-off rating
     throttle = np.interp(second, [LIFT_OFF_S - 70, LIFT_OFF_S - 40, landing + 20, landing + 35], [0, 1, 1, 0])
     inlet = ambient * (0.99 + 0.7 * (ram**3.5 - 1))
     bleed = _bleed(second, ground_oat, rng)
-    return Mission(oat, altitude, ias, kelvin * ram, inlet, ambient, np.clip(load, 520, available), throttle, bleed)
+    return Mission(
+        oat, altitude, ias, kelvin * ram, inlet, ambient, np.clip(load, LEAST_LOAD_KW, available), throttle, bleed
+    )
 
 
 def _waypoints(landing: int, rng: np.random.Generator) -> tuple[list[float], list[float], list[float]]:
@@ -132,6 +139,6 @@ def _wander(rows: int, period_s: int, rng: np.random.Generator) -> Floats:
     return np.interp(np.arange(rows) / period_s, np.arange(rows // period_s + 2), rng.normal(size=rows // period_s + 2))
 
 
-def _rounded(path: Floats) -> Floats:
+def _smoothed(path: Floats) -> Floats:
     """A path that begins and ends at 0, with its corners taken over some seconds."""
     return np.convolve(path, np.full(13, 1 / 13), "same")

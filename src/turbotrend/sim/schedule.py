@@ -7,7 +7,17 @@ import numpy as np
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
-from turbotrend.sim.faults import ACROSS_FLIGHTS_S, CAUSES, FORMS, IN_FLIGHT_S, SHARED_FAULTS, USUAL_FAULTS, Fault
+from turbotrend.sim.faults import (
+    ACROSS_FLIGHTS_S,
+    CAUSES,
+    FORMS,
+    IN_FLIGHT_S,
+    ONSET_S,
+    SHARED_FAULTS,
+    SIZES,
+    USUAL_FAULTS,
+    Fault,
+)
 from turbotrend.sim.wear import FLIGHTS_A_YEAR
 
 WORDS = {EventKind.WASH: "compressor wash", EventKind.REPAIR: "repair", EventKind.ENGINE_CHANGE: "engine change"}
@@ -109,9 +119,9 @@ def _draw_fault(flight: int, rng: np.random.Generator) -> Fault:
         cause,
         engine=None if shared else int(rng.integers(1, 3)),
         flight=flight,
-        seconds=int(rng.integers(600, 1500)),
+        seconds=int(rng.integers(*ONSET_S)),
         growth_s=IN_FLIGHT_S if rng.random() < 0.5 else ACROSS_FLIGHTS_S,
-        size=rng.uniform(0.8, 1.25) * (1 if cause in FORMS or rng.random() < 0.5 else -1),
+        size=rng.uniform(*SIZES) * (1 if cause in FORMS or rng.random() < 0.5 else -1),
         form=rng.random(),
         repaired=flight + int(rng.integers(*FLIGHTS_TO_REPAIR, endpoint=True)),
     )

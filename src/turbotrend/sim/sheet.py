@@ -22,9 +22,13 @@ from turbotrend.sim.wear import WASH_RECOVERY, EngineWear, as_condition, at_powe
 from turbotrend.sim.year import draw_design, draw_dirt
 
 FIRST_DAY = date(2021, 1, 1)
-FOOT_M, RAM = 0.3048, 1.012  # the second is the inlet's pressure over the static, in cruise
-FLYING_SHARE, USUAL_HOURS = 0.8, 1.6  # of the days; on each of them
-WASH_EVERY, WASHES_RECORDED = (50, 110), 0.7  # checks; a share
+FOOT_M = 0.3048
+RAM = 1.012  # the inlet's pressure over the static, in cruise
+FLYING_SHARE = 0.8  # of the days
+USUAL_HOURS = 1.6  # on each flying day
+WASH_EVERY = (50, 110)  # checks
+WASHES_RECORDED = 0.7  # a share
+SLIPS = {"wrong digit": 0.5, "swapped": 0.15, "lost": 0.15, "doubled": 0.1, "no sign or point": 0.1}  # their chances
 BUILD_SPREAD = 0.004  # of each efficiency and flow, from one engine to the next
 
 
@@ -95,7 +99,8 @@ def simulate_sheet(
     entries = {dial.header: _read(dial, true, gauge_rng) for dial, true in ((OAT, oat), (ALTITUDE, altitude_ft))}
     for engine in range(engines):
         for dial, true in ((NG, ng), (TORQUE, torque), (TGT, gas.t4 - ZERO_C_K)):
-            entries[f"Eng {engine + 1} " * (engines > 1) + dial.header] = _read(dial, true[:, engine], gauge_rng)
+            header = f"Eng {engine + 1} {dial.header}" if engines > 1 else dial.header
+            entries[header] = _read(dial, true[:, engine], gauge_rng)
     entries["Engine hours"] = hours.round(1)
     slips = _mistype(entries, mistyped, slip_rng)
     maintenance = [
@@ -147,18 +152,18 @@ def _mistype(entries: dict[str, Floats], share: float, rng: np.random.Generator)
 
 
 def _slip_of(value: float, rng: np.random.Generator) -> float:
-    """A wrong digit, as half of all slips are; two swapped; one lost or doubled; or a lost sign or point."""
+    """The value with one of the `SLIPS` in it."""
     text = list(f"{value:g}")
     digits = [place for place, letter in enumerate(text) if letter.isdigit()]
-    chosen, kind = int(rng.integers(len(digits))), rng.choice(5, p=[0.5, 0.15, 0.15, 0.1, 0.1])
+    chosen, kind = int(rng.integers(len(digits))), rng.choice(list(SLIPS), p=list(SLIPS.values()))
     place, before = digits[chosen], digits[max(chosen - 1, 0)]
-    if kind == 0:
+    if kind == "wrong digit":
         text[place] = str(rng.integers(10))
-    elif kind == 1:
+    elif kind == "swapped":
         text[place], text[before] = text[before], text[place]
-    elif kind == 2 and len(digits) > 1:
+    elif kind == "lost" and len(digits) > 1:
         del text[place]
-    elif kind == 3:
+    elif kind == "doubled":
         text.insert(place, text[place])
     else:
         text = [letter for letter in text if letter not in "-."]

@@ -17,6 +17,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import STANDARD_PRESSURE_KPA, STANDARD_TEMP_K
 from turbotrend.sim.engine import EngineDesign, Gas, Health, Number, Point, settle
+from turbotrend.sim.faults import Forms, between
 from turbotrend.sim.flight import CONDITION, RATED_KW
 
 FLIGHTS_A_YEAR = 240
@@ -27,7 +28,7 @@ BAKED_ON = 0.15  # share of what a wash leaves that no later wash takes off
 REPAIR_RECOVERY = (0.6, 0.95)  # share of a part's decay that its repair takes back
 
 # A usual year's decay of each part, in its two pure forms. An engine's own lies between them.
-DECAY: dict[str, tuple[dict[str, float], dict[str, float]]] = {
+DECAY: dict[str, Forms] = {
     "compressor": (
         {"compressor_flow": -0.003, "compressor_efficiency": -0.001},  # blunted leading edges
         {"compressor_flow": -0.001, "compressor_efficiency": -0.002},  # open tip clearances
@@ -63,7 +64,8 @@ class EngineWear:
         self.limit = pace * FOULING_LIMIT * dirt.severity * rng.lognormal(0, 0.12)
         ratio = dirt.efficiency_ratio * rng.lognormal(0, 0.05)
         self.fouling_form = as_condition({"compressor_flow": -1.0, "compressor_efficiency": -ratio})
-        self.rates = np.array([_between(*DECAY[part], rng.random()) for part in PARTS])  # [part, item], a flight
+        # The decay in one flight, as [part, item of `CONDITION`].
+        self.rates = np.array([as_condition(between(DECAY[part], rng.random())) for part in PARTS])
         self.rates *= pace * rng.lognormal(0, 0.5, (len(PARTS), 1)) / FLIGHTS_A_YEAR
         self.rates[PARTS.index("compressor")] *= dirt.severity
         self.fouling = 0.0  # share of the flow
@@ -113,7 +115,3 @@ def at_power(design: EngineDesign, condition: Floats, power_kw: Number, air: Seq
 
 def as_condition(changes: dict[str, float]) -> Floats:
     return np.array([changes.get(name, 0.0) for name in CONDITION])
-
-
-def _between(first: dict[str, float], second: dict[str, float], form: float) -> Floats:
-    return (1 - form) * as_condition(first) + form * as_condition(second)

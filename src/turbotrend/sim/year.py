@@ -185,14 +185,14 @@ def _carry_out(
 ) -> None:
     thoroughness = rng.random()  # one crew does both engines, about equally well
     for position in job.positions:
-        own = 0.7 * thoroughness + 0.3 * rng.random()
+        quality = 0.7 * thoroughness + 0.3 * rng.random()
         if job.kind is EventKind.WASH:
-            engines[position - 1].wash(float(np.interp(own, (0, 1), WASH_RECOVERY)))
+            engines[position - 1].wash(float(np.interp(quality, (0, 1), WASH_RECOVERY)))
         elif job.kind is EventKind.ENGINE_CHANGE:
             helicopter.change_engine(position, rng)
             engines[position - 1] = EngineWear(dirt, wear, rng)
         elif job.part in PARTS:
-            engines[position - 1].repair(job.part, float(np.interp(own, (0, 1), REPAIR_RECOVERY)))
+            engines[position - 1].repair(job.part, float(np.interp(quality, (0, 1), REPAIR_RECOVERY)))
 
 
 def _entry(job: MaintenanceJob, tail: str, departure: Takeoff) -> Maintenance:

@@ -253,6 +253,8 @@ def outlook(
     as_json: options.AsJson = False,
 ) -> None:
     """Give the chance of a fault, from the fleet's alerts, reviews and repairs."""
+    from turbotrend.expert.states_record import MarkovState
+
     with opened(store) as fleet:
         found = fleet.outlook(hours)
     if as_json:
@@ -260,7 +262,7 @@ def outlook(
     say(found.summary)
     if found.long_run is None:
         return say(f"There are no long-run figures: {found.long_run_declined}.")
-    shares = zip(("idle", "working", "readjusting", "faulty"), found.long_run, strict=True)
+    shares = zip((state.name.lower() for state in MarkovState), found.long_run, strict=True)
     return say(f"In the long run: {', '.join(f'{share:.1%} {name}' for name, share in shares)}.")
 
 

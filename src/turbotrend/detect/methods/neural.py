@@ -1,7 +1,7 @@
 """The paper's detector: a committee's filters find the slope, and a trend is declared when α reaches a threshold.
 
 α = Σ (f[j + 1] − f[j])² / t. The differences come from the high-pass filters. The sum forgets, with a memory of t
-samples, since a mean over all time would grow deafer the longer the engine had been healthy.
+samples, since a mean over all time would grow less sensitive the longer the engine had been healthy.
 """
 
 import math
@@ -15,8 +15,9 @@ from turbotrend.core.compiled import piece
 from turbotrend.detect import committee_file
 from turbotrend.detect.method import Method, ThresholdTable
 from turbotrend.detect.scoring import Record
-from turbotrend.networks.jordan.committee import CHANGE_UNIT, HIGH_PASS_RATE, LOW_PASS_RATE, NETWORKS, Committee
-from turbotrend.networks.jordan.network import ESTIMATE, INPUTS, ROWS, step
+from turbotrend.networks.jordan.bank import HIGH_PASS, step_pair
+from turbotrend.networks.jordan.committee import CHANGE_UNIT, NETWORKS, Committee
+from turbotrend.networks.jordan.network import ESTIMATE, INPUTS, ROWS
 
 ALPHA_MEMORY = 100
 SPAN = 8  # small, as a test of the slope feels a wrong healthy level only just after each start
@@ -48,15 +49,10 @@ def alpha_rule(state: Record, score: float) -> float:
     members = len(state.signal)
     for member in range(members):
         state.signal[member] = score
-    for stage in range(2):
-        rate = HIGH_PASS_RATE if stage else LOW_PASS_RATE
-        step(state.weights[stage], state.sources[stage], state.radial[stage], rate, state.memory[stage], state.signal)
-        for member in range(members):
-            state.signal[member] = (state.memory[0, ESTIMATE, member] - state.level[member]) / CHANGE_UNIT
-            state.level[member] = state.memory[0, ESTIMATE, member]
+    step_pair(state.weights, state.sources, state.radial, state.memory, state.signal, state.level)
     state.slope = 0.0
     for member in range(members):
-        state.slope += CHANGE_UNIT * state.memory[1, ESTIMATE, member] / members
+        state.slope += CHANGE_UNIT * state.memory[HIGH_PASS, ESTIMATE, member] / members
     state.alpha += (state.slope**2 - state.alpha) / ALPHA_MEMORY
     return math.sqrt(state.alpha)
 

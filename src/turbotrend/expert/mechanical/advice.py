@@ -23,7 +23,9 @@ REPEAT = {
 }
 ASK = {family: f"Check the entry. If it is right, {lower_first(check)}" for family, check in REPEAT.items()}
 IDENTIFY = "Inspect the oil filter too, have the debris identified, and judge it by the maintenance manual."
-MOST_CAUSES_CHECKED, WORTH_A_CHECK = 3, 0.1  # the second is a probability
+MOST_CAUSES_CHECKED = 3
+WORTH_A_CHECK = 0.1  # the least probability of a cause whose check is asked for
+LEAST_RATE = 5e-4  # ppm an hour: a metal that comes in more slowly holds level
 
 
 @cache
@@ -58,7 +60,11 @@ def summary(measure: str, found: Excursion, gauge: Gauge) -> str:
     )
     if found.rate is None or found.usual_rate is None:
         return said
-    usual = f"against a usual {_rate(found.usual_rate)}" if found.usual_rate >= 5e-4 else "where it used to hold level"
+    usual = (
+        f"against a usual {_rate(found.usual_rate)}"
+        if found.usual_rate >= LEAST_RATE
+        else "where it used to hold level"
+    )
     return f"{said} It has come in at {_rate(found.rate)} an hour, {usual}."
 
 

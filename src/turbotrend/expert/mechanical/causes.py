@@ -13,7 +13,7 @@ from turbotrend.core.profile import Profile
 
 # The chance that a measure has moved by now, by what the cause says of it. They are judgements, not measurements.
 SHOWS, MAY_SHOW, OTHERWISE = 0.9, 0.3, 0.02
-UNKNOWN_FREQUENCY, UNKNOWN_SHOWS = 0.3, 0.15
+UNKNOWN_FREQUENCY, UNKNOWN_SHOWS = 0.3, 0.15  # of a cause that is none of the known ones
 LEAST_PROBABILITY = 0.02
 
 
@@ -44,5 +44,5 @@ def likely_causes(
 
 def _chance(measure: str, cause: MechanicalCause) -> float:
     """A cause that names the survey names each of its pickups."""
-    names = {measure, measure.removesuffix(RATE), *[VIBRATION_SURVEY] * (measure in VIBRATIONS)}
+    names = {measure, VIBRATION_SURVEY if measure in VIBRATIONS else measure.removesuffix(RATE)}
     return SHOWS if names & {*cause.shows} else MAY_SHOW if names & {*cause.may_show} else OTHERWISE

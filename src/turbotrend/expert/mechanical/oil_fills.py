@@ -11,19 +11,20 @@ CARRIED_OVER = 0.3  # at most this share of the metal is still there after a cha
 USUAL_HOURS_A_DAY = 2.0  # where nothing says how long the engine ran
 MOST_HOURS_A_DAY = 20.0
 EVIDENT_PPM = 0.6  # a metal under this is too faint to show an oil change
-EVIDENT_DROP = 0.65  # of all the metals together; and none may keep more than…
-EACH_DROP = 0.9
+# The metals show a change if at most these shares are left: of them all together, and of each, but for one in four.
+ALL_METALS_LEFT, EACH_METAL_LEFT = 0.65, 0.9
+WILD_RATIO = 4  # a sample with this many times the metal of the one before may have been wild
 
 
 class OilChange(Enum):
-    """Of the oil, since the sample before."""
+    """Whether the oil was changed since the sample before."""
 
     NONE = auto()
     LIKELY = auto()  # only the metals or only the record say so: a wrong bottle or a wrong date looks the same
     CERTAIN = auto()
 
 
-class Step(NamedTuple):
+class OilStep(NamedTuple):
     """One sample's place in the life of the oil."""
 
     clock: float  # engine hours since the first sample, less any mistyped ones
@@ -36,7 +37,7 @@ class Step(NamedTuple):
     def is_new_oil(self) -> bool:
         return self.change is not OilChange.NONE
 
-    def kept_from(self, earlier: "Step") -> float:
+    def kept_from(self, earlier: "OilStep") -> float:
         """The share of the metal that top-ups have left: oil that is burnt or leaks takes its metal with it."""
         return math.exp(earlier.top_ups - self.top_ups)
 
@@ -46,7 +47,7 @@ class OilFills:
     """Takes an engine's oil samples in order."""
 
     oil_litres: float | None
-    steps: list[Step] = field(default_factory=list)
+    steps: list[OilStep] = field(default_factory=list)
     _time: datetime = datetime.min
     _hours: float | None = None  # the last that were believed, with `_hours_clock` the clock then
     _hours_clock: float = 0.0
@@ -64,17 +65,17 @@ class OilFills:
         litres: float,
         changed_before: bool,
         changed_that_day: bool,
-    ) -> Step:
+    ) -> OilStep:
         """`litres` were added since the last sample. A change on a sample's own day may be before or after it."""
         if not self.steps:
-            step, has_dropped = Step(0.0, True, OilChange.NONE, oil_hours or 0.0, 0.0), False
+            step, has_dropped = OilStep(0.0, True, OilChange.NONE, oil_hours or 0.0, 0.0), False
         else:
             last, has_dropped = self.steps[-1], self._has_dropped(metals)
-            run, is_timed = self._run(time, hours, oil_hours)
+            run, is_timed = self._hours_run(time, hours, oil_hours)
             change = self._change(run, oil_hours, has_dropped, changed_before or self._change_is_due, changed_that_day)
             on_oil = last.oil_hours + run if change is OilChange.NONE else min(run, oil_hours or run)
             added = litres / self.oil_litres if self.oil_litres else 0.0
-            step = Step(last.clock + run, is_timed, change, on_oil, last.top_ups + added)
+            step = OilStep(last.clock + run, is_timed, change, on_oil, last.top_ups + added)
         self._change_is_due = changed_that_day and not has_dropped
         self._time, self._oil_hours, self._metals = time, oil_hours, [*self._metals[-1:], metals]
         if hours is not None:
@@ -82,8 +83,8 @@ class OilFills:
         self.steps.append(step)
         return step
 
-    def _run(self, time: datetime, hours: float | None, oil_hours: float | None) -> tuple[float, bool]:
-        """Hours since the last sample, and whether they are known. Ones that the days can't hold are mistyped."""
+    def _hours_run(self, time: datetime, hours: float | None, oil_hours: float | None) -> tuple[float, bool]:
+        """Hours since the last sample, and whether they are known. More than the days can hold are mistyped."""
         days, (timed_hours, timed_days) = (time - self._time) / timedelta(days=1), self._timed
         runs = []
         if hours is not None and self._hours is not None:
@@ -97,14 +98,14 @@ class OilFills:
         return days * (timed_hours / timed_days if timed_hours and timed_days else USUAL_HOURS_A_DAY), False
 
     def _has_dropped(self, metals: Mapping[str, float]) -> bool:
-        """Against the lower of the last two samples where that is much lower, since the last may have been wild."""
+        """Whether the metals have fallen as they do after a change of oil."""
         before = {}
         for name, last in self._metals[-1].items():
             earlier = self._metals[0].get(name, last)
             if name in metals and last >= EVIDENT_PPM:
-                before[name] = earlier if last > 4 * max(earlier, EVIDENT_PPM) else last
-        fallen = sum(metals[name] <= EACH_DROP * was for name, was in before.items())
-        in_all = sum(metals[name] for name in before) <= EVIDENT_DROP * sum(before.values())
+                before[name] = earlier if last > WILD_RATIO * max(earlier, EVIDENT_PPM) else last
+        fallen = sum(metals[name] <= EACH_METAL_LEFT * was for name, was in before.items())
+        in_all = sum(metals[name] for name in before) <= ALL_METALS_LEFT * sum(before.values())
         return bool(before) and in_all and fallen >= len(before) - len(before) // 4
 
     @staticmethod

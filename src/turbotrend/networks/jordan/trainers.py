@@ -10,15 +10,16 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.networks.jordan.gradient import gradient
 from turbotrend.networks.jordan.network import HIDDEN, INPUTS, READOUT, Wiring, follow
 
-STEP = 0.05
+STEP = 0.05  # the length of the first step along the gradients
 REMEMBERED = 0.7 ** np.arange(8)  # the weights β of the latest gradient and the seven before it
 BATCH = 4  # series to a gradient
 
 POPULATION = 8
 CROSSOVER = 0.64  # the chance that a pair breeds
 MUTANTS = 0.01  # the chance that an individual mutates
-MUTATED_GENES = 0.1
-MUTATION = 0.3
+MUTATED_GENES = 0.1  # the share of a mutant's weights that change
+MUTATION = 0.3  # the most that one changes by, as a share of itself
+WIDEN, NARROW = 1.1, 0.7  # what a generation does to the spread of the factor D
 
 GOAL = 0.001  # training stops at this error
 HANDOVER = 0.003  # the hybrid turns genetic at this error, or when only GENETIC_SHARE of its epochs are left
@@ -110,7 +111,7 @@ def genetic(
     for _ in range(epochs):
         children = _breed(population, spreads, random)
         child_errors = np.array([training_set.error(child) for child in children]).reshape(-1, members)
-        spreads *= np.where((child_errors < np.median(errors, axis=0)).any(axis=0), 1.1, 0.7)
+        spreads *= np.where((child_errors < np.median(errors, axis=0)).any(axis=0), WIDEN, NARROW)
         population, errors = np.concatenate([population, children]), np.concatenate([errors, child_errors])
         best = errors.argsort(axis=0)[:POPULATION]
         population = np.take_along_axis(population, best[:, None, None, :], axis=0)

@@ -19,10 +19,10 @@ from turbotrend.networks.jordan.committee import (
 )
 from turbotrend.networks.jordan.trainers import TRAINERS, TrainingSet, untrained
 
-SERIES, LENGTH = 160, 500
+SERIES, LENGTH = 160, 500  # how many examples there are, and the samples of each
 SLOPES = (0.003, 30.0)  # σ a sample
 STEPS = (1.0, 10.0)  # σ
-NEGLIGIBLE_SLOPE = 0.01
+NEGLIGIBLE_SLOPE = 0.01  # σ a sample
 MEMBERS, EPOCHS, MAX_EPOCHS = 10, 100, 1000
 
 

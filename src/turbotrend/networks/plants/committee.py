@@ -17,7 +17,7 @@ FEWEST_MEMBERS = 8
 KEPT = 0.8  # of the members, by their fit: the others are in poor local minima
 
 
-def _size(problem: Problem) -> int:
+def _member_count(problem: Problem) -> int:
     work = len(problem.packed.inputs) * problem.arc_count
     return min(max(MEMBERS * FULL_WORK // work, FEWEST_MEMBERS), MEMBERS)
 
@@ -36,7 +36,9 @@ class TrialCommittee:
     @classmethod
     def run(cls, topology: Topology, recordings: list[Recording], folds: Folds, rate: float, seed: int) -> Self:
         problem, rng = topology.problem(recordings), np.random.default_rng([seed, topology.lags])
-        starts = [random_start(topology, problem, rate, rng) for _ in range(_size(problem) // 2 // FOLDS * FOLDS)]
+        starts = [
+            random_start(topology, problem, rate, rng) for _ in range(_member_count(problem) // 2 // FOLDS * FOLDS)
+        ]
         return cls(topology, recordings, folds, rate, starts, stages=0).relaxed(USUAL_STAGES)
 
     def relaxed(self, stages: int) -> Self:
@@ -57,13 +59,19 @@ class TrialCommittee:
         """The whole committee, trained on every row, the most typical member first; and whether it stays bounded."""
         topology, problem, rng = self.topology, self.topology.problem(self.recordings), np.random.default_rng(seed)
         fresh = [
-            (random_start(topology, problem, self.rate, rng), 0) for _ in range(_size(problem) - len(self.members))
+            (random_start(topology, problem, self.rate, rng), 0)
+            for _ in range(_member_count(problem) - len(self.members))
         ]
         starts = fresh + [(member, self.stages - 1) for member in self.members]
-        found = on_all_cores(lambda s: relax(topology, problem, s[0], self.rate, range(s[1], self.stages)), starts)
-        found = sorted(found, key=problem.mean_square)[: round(KEPT * len(found))]
-        bounded = [member for member in found if not runs_away(topology, problem.trained(member), problem, self.rate)]
-        members = bounded or found
+
+        def train(start: tuple[Floats, int]) -> Floats:
+            parameters, first_stage = start
+            return relax(topology, problem, parameters, self.rate, range(first_stage, self.stages))
+
+        trained = on_all_cores(train, starts)
+        trained = sorted(trained, key=problem.mean_square)[: round(KEPT * len(trained))]
+        bounded = [member for member in trained if not runs_away(topology, problem.trained(member), problem, self.rate)]
+        members = bounded or trained
         runs = np.array([topology.predictions(problem, member) for member in members])
         from_median = np.mean((runs - np.median(runs, axis=0)) ** 2, axis=(1, 2))
         return problem, [members[k] for k in np.argsort(from_median)], bool(bounded)

@@ -16,12 +16,13 @@ from turbotrend.networks.problem import Recording
 MOST_ORDER = 6
 MOST_ROWS, ROWS_A_WEIGHT = 20_000, 10
 ENOUGH_ORDER = 1.5  # times the least error variance: a higher order only adds poles that fit the noise
-PREDICTABLE = 1e-4  # of a column's variance: with less left by its own past, it holds no news to follow
-FOLLOWED = 0.1  # of the outputs' variance, at most, may be left by a fit whose poles are to be believed
-LEAST_GROWTH, GROWTH_IN_ALL = 1.005, 10.0  # a row; and as the natural logarithm of the growth over all the rows
-BUSY = 0.5  # of the rows in which the outputs move: to hold an unstable plant, an input must move in so many
-CLEARLY = 1.05  # times the error variance, that a plant which only integrates must leave
-ANSWER, ANSWER_SIGMAS = 0.25, 6.0  # the least correlation of an input's move with the disturbance before it
+PREDICTABLE = 1e-4  # of a column's variance: if its own past explains all but this, it follows nothing else
+MOST_UNEXPLAINED = 0.1  # of the outputs' variance, by a fit whose poles are to be believed
+LEAST_GROWTH = 1.005  # a row
+GROWTH_IN_ALL = 10.0  # the least natural logarithm of the growth over all the rows
+LEAST_ACTIVITY = 0.5  # to hold an unstable plant, an input must move in this share of the rows in which outputs do
+INTEGRATOR_ERROR_RATIO = 1.05  # a plain integrator must fit this much worse, for the growth to be clear
+LEAST_CORRELATION, CORRELATION_SIGMAS = 0.25, 6.0  # of an input's move with the disturbance before it
 
 
 class Feedback(NamedTuple):
@@ -37,20 +38,20 @@ def find_feedback(recordings: list[Recording]) -> Feedback:
         return Feedback(None, False, [])
     u, y = windows[..., :inputs], windows[..., inputs:]
     moves = _fit(u[:, 0], u[:, 1:])[1]
-    has_news = moves.var(axis=0) > PREDICTABLE
-    if not has_news.any():
+    is_unpredictable = moves.var(axis=0) > PREDICTABLE
+    if not is_unpredictable.any():
         return Feedback(None, False, [])
     # Twice, on rows of their own, since an unstable pole may be chance.
     growth = min(_growth(half, inputs) for half in (windows[::2], windows[1::2]))
     least = max(LEAST_GROWTH, 1 + GROWTH_IN_ALL / max(len(recording.inputs) for recording in recordings))
     # A slow response to steps, which gathers pace at first, passes for unstable too.
-    is_busy = (u[:, 0] != u[:, 1]).any(axis=1).sum() >= BUSY * (y[:, 0] != y[:, 1]).any(axis=1).sum()
+    is_busy = (u[:, 0] != u[:, 1]).any(axis=1).sum() >= LEAST_ACTIVITY * (y[:, 0] != y[:, 1]).any(axis=1).sum()
     is_unstable = growth > least and is_busy
 
     disturbances = _fit(y[:, 1], np.hstack([_flat(windows[:, 2:]), u[:, 1]]))[1]  # in the row before
     disturbances = disturbances[:, disturbances.var(axis=0) > PREDICTABLE**2]
     answers = np.abs(_ranks(moves).T @ _ranks(disturbances) / len(moves)).max(axis=1, initial=0)
-    is_answering = has_news & (answers > max(ANSWER, ANSWER_SIGMAS / np.sqrt(len(moves))))
+    is_answering = is_unpredictable & (answers > max(LEAST_CORRELATION, CORRELATION_SIGMAS / np.sqrt(len(moves))))
     answering = np.flatnonzero(is_answering).tolist()
     return Feedback(growth if is_unstable else None, bool(is_unstable and _beats_an_integrator(u, y)), answering)
 
@@ -59,7 +60,7 @@ def _beats_an_integrator(u: Floats, y: Floats) -> bool:
     rises = y[:, :-1] - y[:, 1:]
     held = _fit(rises[:, 0], np.hstack([_flat(rises[:, 1:]), _flat(u[:, 1:])]))[1]
     free = _fit(y[:, 0], np.hstack([_flat(y[:, 1:]), _flat(u[:, 1:])]))[1]
-    return bool(np.mean(held**2) > CLEARLY * np.mean(free**2))
+    return bool(np.mean(held**2) > INTEGRATOR_ERROR_RATIO * np.mean(free**2))
 
 
 def _windows(recordings: list[Recording]) -> Floats:
@@ -82,7 +83,7 @@ def _growth(windows: Floats, inputs: int) -> float:
     fits = [_fit(y, windows[:, 1 : order + 1]) for order in range(1, MOST_ORDER + 1)]
     errors = np.array([np.mean(left**2) for _, left in fits])
     order = int(np.argmax(errors <= ENOUGH_ORDER * errors.min() + 1e-20)) + 1
-    if errors[order - 1] > FOLLOWED:
+    if errors[order - 1] > MOST_UNEXPLAINED:
         return 0.0
     outputs = y.shape[1]
     companion = np.eye(order * outputs, k=-outputs)

@@ -18,7 +18,7 @@ MOST_LAGS = 10  # that are tried unasked
 RATES = (0.6, 0.12, 0.025, 0.005)  # of the filters that regressions start from, per row
 REFINEMENTS = 3
 REGRESSED_ROWS = 4000  # a start needs no more
-PATIENCE = 2  # sizes
+SIZES_PAST_BEST = 2  # larger sizes that are trained in full after the last that fitted better
 WORTHWHILE = 0.98  # of the mean square error: a larger network must get below this
 
 
@@ -151,9 +151,8 @@ def fits_by_size(topology: Topology, recordings: list[Recording], lags: int | No
         start = _best_regressed(topology, problem, recordings, RATES if lags in (None, size) else RATES[1:2], rng)
         to_beat = _cost_to_beat(improving[-1], added)
         # Past a few sizes that brought nothing, only a start that is already better is worth a descent.
-        if (added <= PATIENCE or size == lags or start.cost < to_beat) and (
-            lower := _lowest(start, fit)
-        ).cost < to_beat:
+        is_promising = added <= SIZES_PAST_BEST or size == lags or start.cost < to_beat
+        if is_promising and (lower := _lowest(start, fit)).cost < to_beat:
             fit = lower
             improving.append(fit)
     return [fit] if lags else improving

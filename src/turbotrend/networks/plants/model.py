@@ -28,7 +28,8 @@ class Member:
         states = problem.signals(parameters)[:, topology.neurons("lag", "offset")]
         covariance = np.atleast_2d(np.cov(states.T))
         # A new recording's offset is independent of its state, whatever a few recordings suggest.
-        together = np.outer(*[np.arange(len(covariance)) < topology.lags] * 2) | np.eye(len(covariance), dtype=bool)
+        is_lag = np.arange(len(covariance)) < topology.lags
+        together = np.outer(is_lag, is_lag) | np.eye(len(covariance), dtype=bool)
         return cls(problem.trained(parameters), states.mean(axis=0), covariance * together)
 
 
@@ -55,7 +56,7 @@ class PlantModel:
     def _run(self, member: Member, inputs: Floats, measured: Floats | None) -> Floats:
         fed = self.topology.feed(self.inputs.apply(inputs))
         if measured is not None:
-            return member.network.run(fed, self._initial(member, inputs[: len(measured)], measured, True))
+            return member.network.run(fed, self._initial(member, inputs[: len(measured)], measured, with_offsets=True))
         state = self.resting(member)
         lead = np.tile(state, (self.topology.lead, 1))  # at rest, the tanh neurons have already caught up
         return np.vstack([lead, member.network.run(fed[self.topology.lead :], state)])
@@ -65,7 +66,7 @@ class PlantModel:
         if self.topology.at_rest:
             return np.zeros(member.network.size)
         zeros = np.zeros((RESTING_ROWS, self.topology.inputs))
-        initial = self._initial(member, zeros, np.zeros((RESTING_ROWS, self.topology.outputs)), False)
+        initial = self._initial(member, zeros, np.zeros((RESTING_ROWS, self.topology.outputs)), with_offsets=False)
         state: Floats = member.network.run(self.topology.feed(self.inputs.apply(zeros))[:-1], initial)[-1]
         return state
 

@@ -23,5 +23,10 @@ class NamedModel:
         if self.plant.topology.tanhs:
             return ["the model is unstable: it diverges under long steps of its inputs"]
         if growth > 1 + 1e-9:
-            return [f"the model is unstable: it diverges, doubling every {math.log(2) / math.log(growth):,.0f} rows"]
+            return [f"the model is unstable: it diverges, {doubling(growth)}"]
         return ["the model never settles: like an integrator, it can diverge under a steady input"]
+
+
+def doubling(growth: float) -> str:
+    """How fast something grows, in words, from the factor by which it does in a row."""
+    return f"doubling every {math.log(2) / math.log(growth):,.0f} rows"

@@ -11,6 +11,7 @@ from turbotrend.networks.problem import Recording
 SHORTEST = 10  # rows with a measured output, for a recording to be of use
 LONGEST_BRIDGE = 10  # rows of missing input that a straight line may stand in for
 FOLDS = 4
+FORGOTTEN = 0.2  # the autocorrelation at which the errors' memory is taken to end
 
 
 def interpolated(columns: Floats) -> Floats:
@@ -94,10 +95,10 @@ class Folds:
     of_row: Ints  # the recordings end to end: rows × 1
 
     @classmethod
-    def beyond(cls, errors: Floats) -> Self:
+    def outlasting(cls, errors: Floats) -> Self:
         """Runs that outlast the errors' memory, so that fitting a run's neighbours says little about it."""
         measured = np.isfinite(errors).any(axis=1)
-        memory = int(np.argmax(autocorrelation(errors[measured]).max(axis=1) <= 0.2))
+        memory = int(np.argmax(autocorrelation(errors[measured]).max(axis=1) <= FORGOTTEN))
         run = int(np.clip(4 * memory - 3, 1, max(1, measured.sum() // (3 * FOLDS))))
         return cls(run, ((np.cumsum(measured) - 1) // run % FOLDS)[:, None])
 

@@ -19,7 +19,10 @@ MOST_RECORDINGS = 200  # each adds its initial state to the parameters
 MOST_NONLINEAR_LAGS = 6
 NONLINEAR_ROWS = 100  # fewer can't support tanh neurons
 LINEAR_ENOUGH = 1e-4  # of the outputs' spread: tanh neurons would not improve on such an error
-CLEARLY = 0.9  # of the held-out error: a nonlinear network, or a larger one, must get below this
+CLEARLY_BETTER = 0.9  # of the held-out error: a nonlinear network, or a larger one, must get below this
+CONTENDING = 3.0  # times the least error in training: linear fits within it are cross-validated
+WHITE_CORRELATION, SMOOTH_CORRELATION = 0.1, 0.7  # from one row to the next: of errors at most, and of inputs at least
+DENSE_SHARE = 0.8  # of the rows must have an output, or too few have a neighbour to correlate with
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class _ModelSearch:
 
     @property
     def excited(self) -> bool:
-        """Inputs that never move say something only if they were zero before: a step."""
+        """Whether any input moves. One that never does says something only if it was zero before: a step."""
         return bool(np.ptp(joined(self.recordings).inputs, axis=0).any())
 
     def errors(self, topology: Topology, predictions: Floats) -> Floats:
@@ -69,6 +72,7 @@ class _ModelSearch:
             return float(np.nan_to_num(np.sqrt(np.mean(self.errors(topology, predictions)[known] ** 2)), nan=np.inf))
 
     def scored(self, topology: Topology, held_out: Floats) -> float:
+        """The error of a held-out run, which is also noted among the candidates."""
         error = self.error(topology, held_out)
         self.candidates.append(Candidate(topology, error))
         return error
@@ -89,8 +93,8 @@ class _ModelSearch:
         runs = [(fit.topology, fit.topology.predictions(fit.problem, fit.parameters)) for fit in fits]
         errors = [self.error(*run) for run in runs]
         closest = self.errors(*runs[np.argmin(errors)])
-        folds = Folds.beyond(closest)
-        contenders = [fit for fit, error in zip(fits, errors, strict=True) if error <= 3 * min(errors)]
+        folds = Folds.outlasting(closest)
+        contenders = [fit for fit, error in zip(fits, errors, strict=True) if error <= CONTENDING * min(errors)]
         contenders.sort(key=lambda fit: len(fit.parameters))
         held_out = [self.cross_validated(fit, folds) for fit in contenders]
         scores = np.array([self.scored(fit.topology, run) for fit, run in zip(contenders, held_out, strict=True)])
@@ -100,9 +104,9 @@ class _ModelSearch:
     def leaves_only_noise(self, fit: LinearFit) -> bool:
         """Under smooth inputs, whatever a model misses is smooth too. So no other can do better than white errors."""
         errors = np.nan_to_num(self.errors(fit.topology, fit.topology.predictions(fit.problem, fit.parameters)))
-        white = (np.sum(errors[1:] * errors[:-1], axis=0) < 0.1 * np.sum(errors**2, axis=0)).all()
-        dense = np.isfinite(joined(self.recordings).outputs).mean(axis=0).min() > 0.8  # or few rows have a neighbour
-        return bool(white and dense and autocorrelation(joined(self.recordings).inputs)[1].min() > 0.7)
+        white = (np.sum(errors[1:] * errors[:-1], axis=0) < WHITE_CORRELATION * np.sum(errors**2, axis=0)).all()
+        dense = np.isfinite(joined(self.recordings).outputs).mean(axis=0).min() > DENSE_SHARE
+        return bool(white and dense and autocorrelation(joined(self.recordings).inputs)[1].min() > SMOOTH_CORRELATION)
 
     def could_improve(self, linear: LinearFit, error: float) -> bool:
         enough_rows = linear.problem.target_count >= NONLINEAR_ROWS
@@ -121,13 +125,13 @@ class _ModelSearch:
             topology = self.topology(lags, tanhs or max(6, lags + linear.topology.inputs + 2))
             trial = TrialCommittee.run(topology, self.scaled(topology).recordings, folds, rate, self.seed)
             error = self.scored(topology, trial.held_out())
-            if trials and error >= CLEARLY * trials[-1][1]:
+            if trials and error >= CLEARLY_BETTER * trials[-1][1]:
                 break
             trials.append((trial, error))
         trial, error = trials[-1]
         while trial.stages < len(DECAYS):
             looser = trial.relaxed(trial.stages + 1)
-            if (looser_error := self.error(trial.topology, looser.held_out())) >= CLEARLY * error:
+            if (looser_error := self.error(trial.topology, looser.held_out())) >= CLEARLY_BETTER * error:
                 break
             trial, error = looser, looser_error
         self.candidates = [Candidate(c.topology, error) if c.topology == trial.topology else c for c in self.candidates]
@@ -186,7 +190,7 @@ def select(
     linear_error = search.error(linear.topology, held_out)
     if tanhs or (tanhs is None and search.could_improve(linear, linear_error)):
         trial, error = search.best_trial(linear, folds, tanhs, progress)
-        if tanhs or error < CLEARLY * linear_error:
+        if tanhs or error < CLEARLY_BETTER * linear_error:
             progress("Training the committee", 2, 3)
             problem, members, bounded = trial.completed(seed)
             return search.selection(trial.topology, problem, members, trial.held_out(), bounded)

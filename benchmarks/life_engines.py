@@ -68,9 +68,9 @@ def through_life(rows):
     return [(0, int(share * rows)) for share in np.linspace(0.1, 0.9, 9)]
 
 
-def trial(history, table, lives, conditions=()):
+def trial(history, table, lives):
     """For each record: inside, width, error, the error of the history's mean life less its age, and by age alone."""
-    units = forecast(table, history, conditions).units
+    units = forecast(table, history).units
     remaining, low, high, cycle = np.array([(u.remaining, u.low, u.high, u.cycle) for u in units]).T
     by_age = (history.group_by("unit").agg(pl.col("cycle").max())["cycle"].mean() - cycle).clip(0)
     inside, alone = (low <= lives) & (lives <= high), [getattr(unit, "age_alone", 0) for unit in units]
@@ -83,10 +83,10 @@ def report(label, trials):
     print(f"| {label} | {inside.mean():.0%} | {width.mean():.0f} | {errors} | {alone.mean():.0%} |", flush=True)
 
 
-def with_and_without_names(label, cases, conditions=()):
-    report(f"{label}, named", [trial(*case, conditions) for case in cases])
+def with_and_without_names(label, cases):
+    report(f"{label}, named", [trial(*case) for case in cases])
     unnamed = [(history.drop("engine"), table.drop("engine"), lives) for history, table, lives in cases]
-    report(f"{label}, not named", [trial(*case, conditions) for case in unnamed])
+    report(f"{label}, not named", [trial(*case) for case in unnamed])
 
 
 def simulated(options, rng):
@@ -120,11 +120,12 @@ def repairs(options, rng):
     runs = runs_between_repairs(options.shared)
     if options.save:
         runs.write_csv(options.save)
-    for label, conditions in (("conditions given", FLIGHT), ("no conditions", ())):
+    unknown = runs.rename({name: f"x{number}" for number, name in enumerate(FLIGHT)})
+    for label, table in (("conditions by their headers", runs), ("conditions not known", unknown)):
         for held, key in (("Other engine", "engine"), ("Other run", "unit")):
-            parts = [(runs.filter(pl.col(key) != part[key][0]), part) for part in runs.partition_by(key)]
+            parts = [(table.filter(pl.col(key) != part[key][0]), part) for part in table.partition_by(key)]
             cases = [(history, *records(part, through_life)) for history, part in parts]
-            with_and_without_names(f"{held}, {label}", cases, conditions)
+            with_and_without_names(f"{held}, {label}", cases)
 
 
 if __name__ == "__main__":

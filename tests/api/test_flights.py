@@ -147,7 +147,7 @@ def test_readings_are_written_in_their_own_units_and_safely(cli, tmp_path):
     assert float(first["corrected tgt (°F)"]) == pytest.approx((1292 + 459.67) * 288.15 / 303.15 - 459.67, abs=0.01)
     assert (second["corrected tgt (°F)"], first["take off margin tgt (°F)"]) == ("", "")
     assert "no usable air temperature" in second["notes"]
-    assert parsed(cli("flights", sheet, "--canonical").out)[0]["cruise tgt (degC)"] == "700.0"
+    assert parsed(cli("flights", sheet, "--metric").out)[0]["cruise tgt (degC)"] == "700.0"
     assert json.loads(cli("flights", sheet, "--json").out)["flights"][0]["cruise"]["tgt"] == 700
 
     for existing in (sheet, out):

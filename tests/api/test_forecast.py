@@ -214,3 +214,14 @@ def test_age_counts_from_each_lifes_start_where_the_cycles_run_on():
 def test_a_unit_is_a_life_of_one_engine(sample, names, message):
     with pytest.raises(InputError, match=message):
         forecast(sample[1], sample[0].with_columns(shop=names), engine="shop")
+
+
+def test_air_data_and_a_power_setting_are_conditions_without_being_named():
+    def headed(rows):
+        air = 15 + 10 * np.random.default_rng(0).normal(size=len(rows))
+        return rows.with_columns(pl.col("a") + air, pl.Series("OAT (C)", air)).rename({"load": "Torque (%)"})
+
+    history, (table, lives) = headed(fleet(1, 8)[0]), fleet(2, 30, cut=True)
+    found = forecast(headed(table), history)
+    assert found.units == forecast(headed(table), history, ["OAT (C)", "Torque (%)"]).units
+    assert score(found, lives)[0] < 0.55 and "conditions: OAT (C), Torque (%)" in found.notes[0]

@@ -14,6 +14,7 @@ from turbotrend.core.errors import Cure, CureKind, InputError
 PACKAGE = Path(turbotrend.__file__).parent
 OPTION = re.compile(r"(?<![\w-])--[a-z]{2,}(?![-\w]*[:)])|`turbotrend fleet")
 OF_THE_COMMAND = ("app/commands/", "app/live/", "app/cli.py", "app/cures.py", "app/options.py", "app/summary.py")
+JARGON = re.compile(r"(?<![\w.])(?<!from )(siblings?|budgets?|held.out|canonical)\b(?!\.\w)", re.IGNORECASE)
 NO_UNIT = "Time,Ng (%),TGT\n0,90,700\n1,91,701\n"
 
 
@@ -31,15 +32,23 @@ def messages_in(path):
 
 @cache
 def messages():
-    return [
-        (path.relative_to(PACKAGE).as_posix(), text) for path in PACKAGE.rglob("*.py") for text in messages_in(path)
-    ]
+    paths = (path for path in PACKAGE.rglob("*.py") if "migrations" not in path.parts)
+    return [(path.relative_to(PACKAGE).as_posix(), text) for path in paths for text in messages_in(path)]
 
 
 def test_only_the_command_names_its_options():
     assert [pair for pair in messages() if OPTION.search(pair[1]) and not pair[0].startswith(OF_THE_COMMAND)] == []
     pages = (PACKAGE / "app/pages/templates/dashboard").iterdir()
     assert [path.name for path in pages if OPTION.search(path.read_text("utf-8"))] == []
+
+
+def test_no_sentence_has_a_word_that_only_the_authors_know():
+    assert [pair for pair in messages() if " " in pair[1] and JARGON.search(pair[1])] == []
+    for page in (PACKAGE / "app/pages/templates").rglob("*.html"):
+        source = re.sub(r"{#.*?#}", "", page.read_text("utf-8"), flags=re.DOTALL)
+        code = re.compile(r"{[{%].*?[%}]}", re.DOTALL)
+        quoted = re.findall(r'"[^"]*"', " ".join(code.findall(source)))
+        assert not JARGON.search(" ".join([code.sub("", source), *quoted])), page.name
 
 
 @pytest.mark.parametrize("kind", CureKind)

@@ -138,7 +138,7 @@ def test_a_unit_that_changes_unannounced_is_refused(save, tmp_path):
     reasons = [file.reason for file in names(tmp_path).files]
     assert [reason is None for reason in reasons] == [True, True, True, False, True, False]
     assert "lb/h" in reasons[3]
-    assert "fuel_density" in reasons[5]
+    assert "density" in reasons[5]
 
 
 def test_warm_oil_after_cold_and_a_loss_of_pressure_are_not_unit_changes(save, tmp_path):

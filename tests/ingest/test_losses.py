@@ -11,6 +11,7 @@ from tests.ingest.samples import text
 from tests.ingest.twin import COLUMNS, LENGTH, START, TGT, VALUES, assert_is_whole, parse, table, with_cells
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.losses import Loss, LossKind, sentences_for_files
+from turbotrend.ingest.parsing.cells import parse_cell
 
 RUNS = int(os.environ.get("FUZZ_RUNS", "150"))
 OF_ROWS = (LossKind.DROPPED_ROWS, LossKind.MENDED_ROWS)
@@ -143,6 +144,9 @@ def test_a_clean_log_has_no_losses(separator):
         "1 030*",
         "1030 °C*",
         "1030 HI",
+        "1030E",
+        "1030 (E)",
+        "1030 O/T",
         "≥1030",
         "1030#",
         "1030 (HI)",
@@ -200,3 +204,8 @@ def test_losses_reach_the_terminal_the_json_and_the_report(cli, save, tmp_path):
     assert (loss["kind"], loss["column"], loss["count"]) == ("unread_cells", "E1 tgt (degC)", 31)
     assert run.err.count("31 in 'E1 tgt (degC)', such as '1O30'") == 1
     assert "1O30" in (tmp_path / "report/index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("cell", ["E12", "1.030E", "1.03e+"])
+def test_an_error_code_or_a_cut_exponent_is_no_flagged_number(cell):
+    assert parse_cell(cell).unreadable

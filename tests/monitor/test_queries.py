@@ -179,5 +179,5 @@ def test_the_terminal_and_the_report_list_recent_entries_once(cli, tmp_path):
     out = cli("analyze", tmp_path / "sheet.csv", "--out", tmp_path / "report").out
     said = f"“{OAT}” of {table[43, 'Date']} is {table[43, OAT]:.0f} °C"
     assert out.count(said) == 1
-    assert "Older ones" in out.split("Entries to check")[1]
+    assert "Older entries" in out.split("Entries to check")[1]
     assert f"“{OAT}” of" in (tmp_path / "report" / "index.html").read_text("utf-8")

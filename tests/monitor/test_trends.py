@@ -60,7 +60,7 @@ def test_a_lone_engine_is_watched_and_says_what_that_costs():
     logs = [only(log, lambda signal: signal.engine != 2) for log in with_ramp(fly(), "fuel_flow", 1, 25)]
     [engine] = engines(logs)
     assert [alert.channels[0] for alert in engine.alerts] == ["fuel_flow"]
-    assert any("no sibling" in gap for gap in engine.not_checked)
+    assert any("no other engine" in gap for gap in engine.not_checked)
 
 
 def test_of_four_engines_only_the_faulty_one_is_alerted():

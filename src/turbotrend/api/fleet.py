@@ -441,13 +441,13 @@ class Fleet(FleetLogs):
         with self._reading() as store:
             return chain.outlook(store, hours)
 
-    def export(self, table: str, engine: str | None = None, *, canonical: bool = False) -> str:
+    def export(self, table: str, engine: str | None = None, *, metric: bool = False) -> str:
         """As CSV, of all or a part: engines, flights, trends, checks, alerts, reviews, events, logs, samples or usage.
 
-        Values are in the units of the logs, or else in the `canonical` ones, as in the JSON.
+        Values are in the units of the logs, or else in `metric` ones, as in the JSON.
         """
         with self._reading() as store:
-            return export.export(store, table, engine, self.today, canonical)
+            return export.export(store, table, engine, self.today, metric)
 
     @mending
     def _bring_up_to_date(self, progress: Progress | None) -> None:

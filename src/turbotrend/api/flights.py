@@ -28,16 +28,16 @@ class Flights(PlottedResult):
     notes: list[str]
     _engines: list[Engine] = field(repr=False, compare=False)  # for the units of their logs
 
-    def to_csv(self, canonical: bool = False) -> str:
-        """For a spreadsheet: in the units of the logs, or else in the `canonical` ones. Each header names its unit."""
-        return as_csv(for_a_spreadsheet(self.flights, self._engines, canonical))
+    def to_csv(self, metric: bool = False) -> str:
+        """For a spreadsheet: in the units of the logs, or else in `metric` ones. Each header names its unit."""
+        return as_csv(for_a_spreadsheet(self.flights, self._engines, metric))
 
-    def write_csv(self, path: str | Path, canonical: bool = False) -> Path:
+    def write_csv(self, path: str | Path, metric: bool = False) -> Path:
         """Write `to_csv` to a new file. One that exists is left alone, and is an `InputError`."""
         path = Path(path)
         check_new(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path, self.to_csv(canonical).encode(errors="replace"))
+        replace_file(path, self.to_csv(metric).encode(errors="replace"))
         return path
 
 

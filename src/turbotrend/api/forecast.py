@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from turbotrend.api.arguments import checked
+from turbotrend.api.forecast_conditions import conditions_by_header
 from turbotrend.api.forecast_engines import engine_columns, engine_numbers
 from turbotrend.api.tables import TableInput, matching_column, table_name
 from turbotrend.core.errors import InputError
@@ -58,7 +59,8 @@ def forecast(
         table: A path or a data frame with the columns `unit` and `cycle`, and numeric measurements. Rows may come in
             any order.
         history: The same columns, of units that ran to failure.
-        conditions: The columns that describe the operating point.
+        conditions: The columns that describe the operating point. Without them, those that are headed as air data
+            serve, with the torque or N1.
         horizon: Lives beyond this many cycles are given as the horizon.
         engine: The column that says which units are lives of one engine. Without it, that is taken from a column such
             as `engine` or `serial`, or else from how alike their readings begin.
@@ -91,6 +93,8 @@ def forecast(
             f"{table_name(history, 'the history')}: a forecast needs at least {FEWEST_HISTORIES} units that ran to "
             f"failure, each with several cycles, and it has {count}"
         )
+    if not conditions and (conditions := conditions_by_header(past, now)):
+        notes.append(f"By their headers, these columns were taken as the conditions: {', '.join(conditions)}.")
     naming = engine_columns(past, conditions)
     if naming and not engine:
         engine = naming[0]
@@ -131,7 +135,7 @@ def _remarks(lives: Lives, engine: str | None) -> Iterator[str]:
         f"the histories {only_one}, and these are of another, so nothing shows what their readings are worth.": (
             lives.unproven
         ),
-        "on histories held out, the readings of records as long as theirs did no better.": (
+        "in trials on the histories, readings did no better than age for records of their length.": (
             (lives.weight == 0) & ~lives.unfamiliar & ~lives.unproven
         ),
     }

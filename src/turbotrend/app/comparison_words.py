@@ -62,8 +62,8 @@ class ComparedEngine(NamedTuple):
         """In one sentence."""
         gauges = [(self.engine.gauge(each.channel), each.difference) for each in self.found.siblings]
         said = ", ".join(f"{gauge.label.lower()} {gauge.say_change(difference)}" for gauge, difference in gauges)
-        whom = "sibling" if self.found.siblings[0].engines == 1 else "siblings' median"
-        return f"From its {whom}, {at_equal(self.found.held_equal, self.engine.profile)}: {said}."
+        whom = "other engine" if self.found.siblings[0].engines == 1 else "other engines' median"
+        return f"From the {whom}, {at_equal(self.found.held_equal, self.engine.profile)}: {said}."
 
     def _cell(self, found: Difference | None) -> ComparedCell | None:
         if found is None:

@@ -28,7 +28,8 @@ class EntriesToCheck(NamedTuple):
     @property
     def of_others(self) -> str:
         """With no count, since a store's list of the fleet does not read every old reading."""
-        return f"{'More' if len(self.listed) == MOST_LISTED else 'Older ones'} are on the engines' own pages."
+        which = "More" if len(self.listed) == MOST_LISTED else "Older entries that may be mistyped"
+        return f"{which} are on the engines' own pages."
 
 
 def _time(query: Query) -> datetime:

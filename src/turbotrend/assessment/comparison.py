@@ -91,7 +91,7 @@ class Peers:
 
         not_compared = []
         if siblings and not beside:
-            not_compared.append("Not compared with its siblings: none has a cruise point of that time and power.")
+            not_compared.append("Not compared with the other engines: none has a cruise point of that time and power.")
         if len(self._by_aircraft) > 1 and not in_fleet:
             why = "no other of its type has a cruise point at a like power"
             why = why if any(map(_has_air, _points(engine))) else "that needs its air temperature and altitude"

@@ -149,7 +149,7 @@ def _watched_coverage(position: int, flights: list[Flight], monitor: MonitorView
         coverage.notes.append(_note_on_papers_method(monitor.baseline))
     if left_out := monitor.baseline.left_out:
         coverage.notes.append(
-            f"In {left_out} of the aircraft's learning {learned_from}s a wild value was left out. Look them over."
+            f"In {left_out} of the aircraft's learning {learned_from}s an outlier was left out. Look them over."
         )
     return coverage
 
@@ -159,7 +159,7 @@ def _note_on_papers_method(baseline: Baseline) -> str:
     if baseline.noise.of_readings:
         return f"{said}, from reading to reading. Typed readings have no dynamics, so no matrix network was trained."
     if baseline.maps.envelope.arcs is None:
-        return f"{said}. Its learning flights could train no matrix network, so that has the default's fixed arcs."
+        return f"{said}. No matrix network could be trained on its learning flights, so fixed time lags are used."
     return f"{said}, on what a trained matrix network leaves."
 
 
@@ -231,7 +231,7 @@ def _what_is_not_checked(
     if "pressure_altitude" not in air:
         gaps.append("Altitude is not recorded, so height may hide a change, or pass for one.")
     if len(sensors.engines) == 1:
-        gaps.append("There is no sibling to compare with, so a change must be larger to be seen.")
+        gaps.append("There is no other engine to compare with, so a change must be larger to be seen.")
     if recent and recent[-1].novelty > NOVEL:
         gaps.append(f"The last {noun} lay outside the learned conditions, so only a larger change would show.")
     return gaps

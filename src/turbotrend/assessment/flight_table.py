@@ -46,7 +46,7 @@ def flight_columns(rows: Sequence[FlightRow]) -> list[FlightColumn]:
     return columns
 
 
-def for_a_spreadsheet(rows: Sequence[FlightRow], engines: Sequence[Engine], canonical: bool) -> Iterator[Sequence[Any]]:
+def for_a_spreadsheet(rows: Sequence[FlightRow], engines: Sequence[Engine], metric: bool) -> Iterator[Sequence[Any]]:
     """The header, and then the rows. A column has one unit, which its header names."""
     header, cells = [], []
     for column in flight_columns(rows):
@@ -57,7 +57,7 @@ def for_a_spreadsheet(rows: Sequence[FlightRow], engines: Sequence[Engine], cano
             cells.append(values)
             continue
         with_values = {row.engine for row, value in zip(rows, values, strict=True) if value is not None}
-        gauges = _gauges(channel, [engine for engine in engines if engine.id in with_values] or engines[:1], canonical)
+        gauges = _gauges(channel, [engine for engine in engines if engine.id in with_values] or engines[:1], metric)
         convert = Gauge.change if column.field in DIFFERENCES else Gauge.value
         for unit in dict.fromkeys(gauge.unit for gauge in gauges.values()) or [CHANNELS[channel].unit]:
             in_this_unit = {name: gauge for name, gauge in gauges.items() if gauge.unit == unit}
@@ -74,11 +74,11 @@ def for_a_spreadsheet(rows: Sequence[FlightRow], engines: Sequence[Engine], cano
     yield from zip(*cells, strict=True)
 
 
-def _gauges(channel: str, engines: Sequence[Engine], canonical: bool) -> Mapping[str, Gauge]:
+def _gauges(channel: str, engines: Sequence[Engine], metric: bool) -> Mapping[str, Gauge]:
     """By engine: the unit of most of them. One that can't be converted, such as a torque in psi, keeps its own."""
     gauges, convertible = {}, dict[str, list[str]]()
     for engine in engines:
-        gauge = column_gauge(channel, engine.position, {} if canonical else engine.sources, engine.profile)
+        gauge = column_gauge(channel, engine.position, {} if metric else engine.sources, engine.profile)
         gauges[engine.id], unit = gauge, engine.profile.channels[channel].unit
         if conversion(gauge.unit, unit):
             convertible.setdefault(unit, []).append(engine.id)

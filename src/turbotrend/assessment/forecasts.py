@@ -36,10 +36,10 @@ RISEN = TimeToLimit(declined="its latest flights ran a little hotter than wear e
 TOO_FAR = TimeToLimit(declined="its own record is too short to say more than the usual wear of its type does")
 REACHED = TimeToLimit(0.0, 0.0, 0.0)
 NO_HOURS = TimeToLimit(declined="the readings have no engine hours")
-AT_THE_LIMIT = TimeToLimit(declined="it is too near its limit to time")
+AT_THE_LIMIT = TimeToLimit(declined="it is too near its limit for a forecast")
 BY_A_BAD_SENSOR = TimeToLimit(declined="a sensor that it rests on is at fault")
 BY_ONE_CHECK = TimeToLimit(declined="it rests on one check")
-FALLING = TimeToLimit(declined="a reading that falls is not nearing a limit of heat")
+FALLING = TimeToLimit(declined="the reading is falling, so it is not nearing a temperature limit")
 
 
 @dataclass(frozen=True)

@@ -324,7 +324,7 @@ class SampleWatch:
             by_family.setdefault(advice.family_of(name), []).append(query.summary)
         unrepeated = [
             UnrepeatedSample(
-                f"{' '.join(said[:3])} One sample is no trend: it may be a slip, or a fault.", advice.ASK[family]
+                f"{' '.join(said[:3])} One sample is no trend: it may be mistyped, or a fault.", advice.ASK[family]
             )
             for family, said in by_family.items()
         ]

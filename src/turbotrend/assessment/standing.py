@@ -85,7 +85,7 @@ def verdict(aircraft: str, examined: Examination, record: Sequence[AlertOnRecord
     else:
         headline = headline_with_no_concern(examined, record, dismissed)
     held = [
-        f"Alert {each.number} is open, though newer analysis does not have it going on: see its notes."
+        f"Alert {each.number} is open, though newer analysis no longer finds it: see its notes."
         for each in record
         if each.counts and each.is_held
     ]
@@ -163,7 +163,7 @@ def as_of(
                 engine, stale=True, status=Status.UNCHECKED, headline=said + status_then.get(engine.status, "")
             )
     if days < -1:
-        said = f"Its last flight is dated {last_flight:%Y-%m-%d}, so it can't go stale: {CHECK_DATE}"
+        said = f"Its last flight is dated {last_flight:%Y-%m-%d}, which is in the future: {CHECK_DATE}"
         engine = replace(engine, not_checked=[*engine.not_checked, said])
     for each in brought:
         concern = concern_of_alert(each, profile)

@@ -76,7 +76,7 @@ class SeriesNoise:
         if self.gain_error > CAUTION_GAIN_ERROR:
             return (
                 "the healthy rows drift or wander too slowly for their number, so small trends will be missed and "
-                "the budget may not hold: learn from more rows"
+                "false alarms may come more often than asked: learn from more rows"
             )
         return None
 

@@ -37,10 +37,10 @@ class ExportRequest(NamedTuple):
 
     engines: list[tuple[str, int]]
     today: datetime
-    canonical: bool  # or else in the units of the logs
+    metric: bool  # or else in the units of the logs
 
 
-def export(store: Store, table: str, target: str | None, today: datetime, canonical: bool) -> str:
+def export(store: Store, table: str, target: str | None, today: datetime, metric: bool) -> str:
     """`target` is an engine or an aircraft."""
     if table not in TABLES:
         raise InputError(unknown("table", table, TABLES))
@@ -49,15 +49,15 @@ def export(store: Store, table: str, target: str | None, today: datetime, canoni
         engines = [store.engine(target)]
     else:
         engines = [(name, position) for name in ([target] if target else names) for position in store.positions(name)]
-    return as_csv(TABLES[table](store, ExportRequest(engines, today, canonical)))
+    return as_csv(TABLES[table](store, ExportRequest(engines, today, metric)))
 
 
 def _header(names: str) -> list[Any]:
     return names.split(", ")
 
 
-def _gauge(store: Store, channel: str, engine: Engine | None, canonical: bool) -> Gauge:
-    sources, position = (engine.sources, engine.position) if engine and not canonical else ({}, None)
+def _gauge(store: Store, channel: str, engine: Engine | None, metric: bool) -> Gauge:
+    sources, position = (engine.sources, engine.position) if engine and not metric else ({}, None)
     return column_gauge(channel, position, sources, store.profile_of(engine.aircraft if engine else ""))
 
 
@@ -69,7 +69,7 @@ def _engines(store: Store, asked: ExportRequest) -> Rows:
     """A column has one unit, so that it can be sorted: that of most of these engines."""
     lines = [e for e in ranking.ranked(store, asked.today) if (e.aircraft, e.position) in asked.engines]
     engines: list[Engine | None] = [line.engine for line in lines]
-    gauge = mode(_gauge(store, "tgt", engine, asked.canonical) for engine in engines or [None])
+    gauge = mode(_gauge(store, "tgt", engine, asked.metric) for engine in engines or [None])
     yield _header(
         f"engine, serial, status, headline, hours, last flight, margin ({gauge.unit}), open alerts, unreviewed, "
         f"wear ({gauge.unit}), wash gain ({gauge.unit}), hours left, "
@@ -95,7 +95,7 @@ def _trends(store: Store, asked: ExportRequest) -> Rows:
         now = views.assess(store, aircraft)
         for position in (position for name, position in asked.engines if name == aircraft):
             engine = now.engine(position)
-            gauges = {channel: _gauge(store, channel, engine, asked.canonical) for channel in engine.trends}
+            gauges = {channel: _gauge(store, channel, engine, asked.metric) for channel in engine.trends}
             for index, number in enumerate(now.contents.numbers(position)):
                 flight = engine.flights[index]
                 serial = serial_at(now.installations, aircraft, position, now.contents.times[number])
@@ -116,7 +116,7 @@ def _flights(store: Store, asked: ExportRequest) -> Rows:
             engine, times = now.engine(position), (now.contents.times[n] for n in now.contents.numbers(position))
             rows += flight_rows(engine, [serial_at(now.installations, aircraft, position, time) for time in times])
             engines.append(replace(engine, flights=[]))  # so that only one history is in memory at a time
-    yield from map(list, for_a_spreadsheet(rows, engines, asked.canonical))
+    yield from map(list, for_a_spreadsheet(rows, engines, asked.metric))
 
 
 def _checks(store: Store, asked: ExportRequest) -> Rows:
@@ -128,7 +128,7 @@ def _checks(store: Store, asked: ExportRequest) -> Rows:
         now = views.assess(store, aircraft)
         for position in (position for name, position in asked.engines if name == aircraft):
             engine = now.engine(position)
-            gauges = {table.channel: _gauge(store, table.channel, engine, asked.canonical) for table in chart.tables}
+            gauges = {table.channel: _gauge(store, table.channel, engine, asked.metric) for table in chart.tables}
             series, queried = (engine.chart.series, engine.chart.queried) if engine.chart else ({}, [])
             for index, (number, flight) in enumerate(zip(now.contents.numbers(position), engine.flights, strict=True)):
                 own = flight.engines[position]
@@ -198,9 +198,7 @@ def _samples(store: Store, asked: ExportRequest) -> Rows:
         where = [row.id, f"{row.aircraft}/{row.position}", sample.serial, row.time, sample.values.get(ENGINE_HOURS)]
         for name, source in sample.sources.items() if (row.aircraft, row.position) in asked.engines else ():
             unit = MEASURES[name].unit
-            gauge = (
-                Gauge("", unit, 1, 0) if asked.canonical and conversion(source.unit, unit) else Gauge.showing(source)
-            )
+            gauge = Gauge("", unit, 1, 0) if asked.metric and conversion(source.unit, unit) else Gauge.showing(source)
             remark = sample.debris if name == CHIPS else "less than" * (name in sample.below)
             what = [name, gauge.value(sample.values[name]), gauge.unit, remark]
             yield [*where, *what, row.given_as, row.added, row.removed]

@@ -187,7 +187,9 @@ def read_as(attributions: Mapping[str, Iterable[Attribution]], say_whose: bool =
     for kind, why in reasons.items():
         whose = f"{few(why)}: read" if say_whose or len(why) < len(attributions) else "Read"
         reason = Counter(why.values()).most_common(1)[0][0]
-        notes.append(f"{whose} as {kind}s, since {reason}. The profile {kind} holds no limits.")
+        notes.append(
+            f"{whose} as {kind}s, since {reason}. No limits are checked until you give a profile that has them."
+        )
     return notes
 
 

@@ -87,7 +87,9 @@ def _new_alert(found: SensorFault, channel: Channel, engine: int, raised: Moment
     if channel.role is Role.POWER:
         meanwhile = "Without it the engine's other channels can't be compared with their baseline."
     elif channel.role is Role.AMBIENT:
-        meanwhile = "Meanwhile its last good value is used, and what the air could explain is seen only if large."
+        meanwhile = (
+            "Meanwhile its last good value is used, so a change that weather could explain is seen only if large."
+        )
     else:
         meanwhile = "It is left out while this lasts, and the other channels stay watched."
     return Alert(

@@ -42,7 +42,7 @@ class Reasons(NamedTuple):
 
     margin: bool  # it has reached the `note` threshold, or soon will
     channels: list[str]  # that have moved by their `action` size
-    faster_than: str | None  # "its sibling" or "its fleet"
+    faster_than: str | None  # "another engine of its aircraft" or "its fleet"
 
     def __bool__(self) -> bool:
         return self.margin or bool(self.channels) or self.faster_than is not None
@@ -165,7 +165,7 @@ class WearAlerts:
             ahead = (own - sibling) @ worn >= share * FAST_RISE * context.profile.power_assurance.note
             many_times = own @ pace.mean > share * TIMES_SIBLING * (sibling @ pace.mean)
             if ahead and many_times and min(surely(own), surely(own - sibling)) > 0:
-                return "its sibling"
+                return "another engine of its aircraft"
         return "its fleet" if surely(own) > share * TIMES_FLEET * fleet > 0 else None
 
     def _creep(self, engine: int, worn: Gaussian, moved: list[str]) -> Creep | None:
@@ -236,7 +236,7 @@ class WearAlerts:
             checks=list(
                 dict.fromkeys(plan_checks(context.knowledge, causes[:1]) + plan_checks(context.knowledge, causes))
             ),
-            caveats=["Several parts wear at once. The likeliest is the one whose signature the whole is most like."],
+            caveats=["Several parts wear at once. The one named first fits the readings best."],
             shifts={
                 name: float(f"{shifts[name]:.3g}")
                 for name in sorted(shifts, key=lambda name: -sizes[name])

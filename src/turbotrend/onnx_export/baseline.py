@@ -66,8 +66,8 @@ def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Prof
     name, size = f"engine_{position}", terms.NETWORK.size
     about = (
         f"What engine {position} should read. Take a step for each block of {BLOCK_S:g} s in which it runs, with the "
-        "block's means, and repeat the step for each block that was missed. While its speed is unknown, give it a "
-        "running sibling's inputs."
+        "block's means, and repeat the step for each block that was missed. While its speed is unknown, give it "
+        "another running engine's inputs."
     )
     model = graph.finish(name, expected, neurons, inputs, len(outputs), size)
     check_inputs, check_outputs = _check(maps, engine, flight, inputs)

@@ -54,7 +54,7 @@ def test_the_report_fits_the_screen_and_prints_every_chart(index, device):
         assert page.locator("h1").text_content() == f"{AWKWARD}, engine 1"
         assert page.get_by_text("is advisory").is_visible()
 
-        figure = page.locator("figure:visible", has_text="Difference from its siblings").last
+        figure = page.locator("figure:visible", has_text="Difference from the other engines").last
         figure.scroll_into_view_if_needed()
         plot, toolbar = figure.locator(".nsewdrag").bounding_box(), figure.locator(".modebar").bounding_box()
         assert toolbar["x"] >= plot["x"] + plot["width"]

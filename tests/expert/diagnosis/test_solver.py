@@ -68,7 +68,7 @@ def test_erosion_of_both_compressors_is_no_sensor():
 def test_a_siblings_own_fault_does_not_spoil_the_answer():
     diagnosis = diagnose(simulated(("gas_generator_turbine", 1), ("oil_system", 2)), TURBOSHAFT)
     assert diagnosis.causes[0].name == "gas_generator_turbine"
-    assert says(diagnosis, "A sibling has moved too")
+    assert says(diagnosis, "Another engine has moved too")
 
 
 def test_low_torque_alone_has_two_causes_and_the_cheaper_check_first():
@@ -107,7 +107,7 @@ def test_less_to_go_by_gives_less_certainty_and_says_why():
     assert chance(few, "bleed_leak") < 0.4 < 0.7 < chance(full, "bleed_leak")
     assert chance(lone, "bleed_leak") < chance(full, "bleed_leak")
     assert says(few, "With no fuel flow, compressor pressure or torque")
-    assert says(lone, "With no sibling")
+    assert says(lone, "With no other engine")
     assert not says(full, "With no")
 
 

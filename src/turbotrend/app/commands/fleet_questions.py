@@ -285,11 +285,11 @@ def export(
     table: Annotated[str, typer.Argument(metavar="TABLE", help=EXPORTED)],
     store: Store,
     engine: Annotated[str | None, typer.Argument(metavar="[ENGINE]", help="Or an aircraft. By default, all.")] = None,
-    canonical: Annotated[bool, typer.Option("--canonical", help="In canonical units, as the JSON is.")] = False,
+    metric: Annotated[bool, typer.Option("--metric", help="In metric units, as the JSON is.")] = False,
 ) -> None:
     """Write a table as CSV, in the units of the logs, to standard output."""
     with opened(store) as fleet:
-        sys.stdout.buffer.write(fleet.export(table, engine, canonical=canonical).encode())
+        sys.stdout.buffer.write(fleet.export(table, engine, metric=metric).encode())
 
 
 def _noted(text: str, what: str, how: str | None) -> str:

@@ -98,7 +98,7 @@ def _named(values: list[str]) -> dict[str, str]:
 
 def _tell_of_queries(fleet: "Fleet", aircraft: str, reading: int) -> None:
     for each in (each for each in fleet.queries(aircraft) if each.reading == reading):
-        terminal.warn(f"{each.query.summary} If it is a slip, `fleet correct {reading}` puts it right.")
+        terminal.warn(f"{each.query.summary} If it was mistyped, `fleet correct {reading}` puts it right.")
 
 
 def _in_words(reading: "TypedReading") -> str:

@@ -23,7 +23,7 @@ def flights(
     events: options.Events = None,
     method: options.Method = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A new CSV file, and not standard output.")] = None,
-    canonical: Annotated[bool, typer.Option("--canonical", help="In canonical units, as the JSON is.")] = False,
+    metric: Annotated[bool, typer.Option("--metric", help="In metric units, as the JSON is.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a row for each engine and flight, as CSV: cruise point, take-off margin, peaks, cycles and deviations."""
@@ -45,12 +45,12 @@ def flights(
         )
     summary.print_warnings(result.files, result.notes if result.flights else ())
     if out and result.flights:
-        result.write_csv(out, canonical=canonical)
+        result.write_csv(out, metric=metric)
         terminal.warn(f"Wrote {wording.counted(len(result.flights), 'row')} to {out}")
     if as_json:
         terminal.print_json(result)
     elif result.flights and not out:
-        sys.stdout.buffer.write(result.to_csv(canonical=canonical).encode(errors="replace"))
+        sys.stdout.buffer.write(result.to_csv(metric=metric).encode(errors="replace"))
     if not result.flights:
         raise InputError("none of the files has a flight or a reading" if result.files else "no logs were found there")
     raise typer.Exit(terminal.exit_status(result.files))

@@ -57,6 +57,6 @@ def _show(result: "Forecast", horizon: float | None) -> None:
     terminal.out.print(table)
     terminal.out.print(
         f"Learned from {result.histories} histories and {len(result.columns)} columns. "
-        f"On histories held out, the error was {result.held_out_rmse:g} cycles (RMSE), "
+        f"Tried on histories that it had not learned from, its error was {result.held_out_rmse:g} cycles (RMSE), "
         f"and {result.age_rmse:g} by age alone."
     )

@@ -95,7 +95,7 @@ def _warn(warnings: list[str]) -> None:
 def _summary(result: "Identification") -> list[str]:
     lines = [result.description]
     for fit in result.outputs:
-        held_out = "" if fit.validation_rmse is None else f", {fit.validation_rmse:.3g} on held-out rows"
+        held_out = "" if fit.validation_rmse is None else f", {fit.validation_rmse:.3g} on rows not trained on"
         lines.append(f"{fit.name}: fit {fit.fit_percent:.1f} %; free-run RMSE {fit.rmse:.3g} in training{held_out}")
     return lines
 

@@ -44,7 +44,7 @@ def trend(
     ] = None,
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the charts to this HTML file.")] = None,
     backtest: Annotated[
-        bool, typer.Option("--backtest", help="The whole table is healthy: show how often budgets would have fired.")
+        bool, typer.Option("--backtest", help="The whole table is healthy: count its false alarms at each setting.")
     ] = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -83,7 +83,7 @@ def _check_chart(chart: Path, backtest: bool) -> None:
     from turbotrend.app.pages.render import check_page_replaceable
 
     if backtest:
-        raise InputError("A backtest has no chart. Leave out --backtest to chart the alarms of one budget.")
+        raise InputError("A backtest has no chart. Leave out --backtest to chart the alarms at one setting.")
     if chart.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The chart is a web page, so its name must end in .html, unlike {chart}.")
     check_page_replaceable(chart)

@@ -187,7 +187,7 @@ def _forecast(forecast: Forecast) -> Digest:
     title = f"Cycles left to {counted(len(forecast.units), 'unit')}, the soonest first"
     how = (
         f"From low to high is a 90 % interval. Learned from {forecast.histories:,} histories; "
-        f"on those held out, the error was {forecast.held_out_rmse:g} cycles (RMSE), "
+        f"tried on others, its error was {forecast.held_out_rmse:g} cycles (RMSE), "
         f"and {forecast.age_rmse:g} by age alone."
     )
     return Digest(title, [how], frame_of(forecast).sort("low", "remaining"), forecast.notes, _more(forecast))

@@ -32,7 +32,7 @@ def engine_plots(engine: Engine) -> dict[str, list[Plot]]:
     for pair in view.trend_pairs():
         add(pair.channel, f"{pair.gauge.label} at equal speed, from its baseline", DEVIATION_KEY, pair.left)
         if pair.right:
-            add(pair.channel, f"{pair.gauge.label} at equal speed, from its siblings", DEVIATION_KEY, pair.right)
+            add(pair.channel, f"{pair.gauge.label} at equal speed, from the other engines", DEVIATION_KEY, pair.right)
     for series in engine.mechanical:
         for panel in view.mechanical_panels([series.measure]):
             add(series.measure, panel.title, panel.latest, panel.figure)

@@ -74,7 +74,7 @@ def _trend(trend: Trend, names: list[str]) -> list[Plot]:
     _chosen(names, (), "part")
     figure = trend_charts.deviations(trend_charts.own(trend), trend.level, Gauge("", "", 1, 0), "Engine hours", (), ())
     named = with_flights(figure, [dated(time) if time else "" for time in trend.times])
-    return [Plot("Deviation from the baseline, in the channel's canonical unit", DEVIATION_KEY, named)]
+    return [Plot("Deviation from the baseline, in the channel's metric unit", DEVIATION_KEY, named)]
 
 
 @plots_of.register
@@ -88,7 +88,7 @@ def _flights(flights: Flights, names: list[str]) -> list[Plot]:
     for name in _chosen(names, filled, "column of numbers"):
         dots = {"mode": "markers", "marker": {"size": 5}}
         data = [_line(own[x], own[name], own["engine"][0]) | dots for own in table.partition_by("engine")]
-        figure = _figure(data, capital(x), "In canonical units")
+        figure = _figure(data, capital(x), "In metric units")
         figure["layout"]["showlegend"] = len(data) <= len(COLOURS)  # beyond that, colours repeat: a dot names itself
         plots.append(Plot(name, "", figure))
     return plots

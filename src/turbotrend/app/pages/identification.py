@@ -55,7 +55,7 @@ def fit_charts(result: Identification) -> list[tuple[OutputFit, dict[str, Any], 
         y, fitted = measured[:, column], selection.fitted[:, column]
         errors = {"in training": y - fitted}
         if selection.held_out is not None:
-            errors["held out"] = y - selection.held_out[:, column]
+            errors["not trained on"] = y - selection.held_out[:, column]
         label = result.labels[fit.name]
         lines = lines_by_row({"measured": y, "model": fitted}, starts, label)
         fits.append((fit, lines, lines_by_row(errors, starts, f"Error in {label}")))

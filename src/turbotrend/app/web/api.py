@@ -190,10 +190,10 @@ def export(
     store: OpenFleet,
     table: ExportedTable,
     engine: Annotated[str | None, Query(description="Only this engine's.")] = None,
-    canonical: Annotated[bool, Query(description="In canonical units, and not those of the logs.")] = False,
+    metric: Annotated[bool, Query(description="In metric units, and not those of the logs.")] = False,
 ) -> Response:
     """A table for a spreadsheet."""
-    content = store.export(table, engine, canonical=canonical).encode(errors="replace")
+    content = store.export(table, engine, metric=metric).encode(errors="replace")
     return Response(
         content, media_type="text/csv", headers={"content-disposition": f'attachment; filename="{table}.csv"'}
     )

@@ -71,7 +71,7 @@ def diagnose(
     posterior, unrelated = options.weigh(observed.shift, observed.covariance)
     has_sibling = not observed.on(engine).all()
     if unrelated and has_sibling:
-        caveats.append("A sibling has moved too, in a way of its own, so this engine was judged by itself.")
+        caveats.append("Another engine has moved too, in a different way, so this one was judged by itself.")
         observed = observed.only(observed.on(engine))
         options = hypotheses(base, observed.signals, AIR_SENSORS)
         posterior, _ = options.weigh(observed.shift, observed.covariance)

@@ -22,7 +22,7 @@ from turbotrend.fleet.records.work import work_on
 from turbotrend.monitor.training import pools
 
 NOT_ANALYSIS = ("api", "app", "export", "ingest", "live", "parallel", "sim")  # packages with no part in the cache
-POOL_GREW = Change(Changed.PAST, "other aircraft joined its baseline's pool")
+POOL_GREW = Change(Changed.PAST, "its baseline was learned with more aircraft")
 
 
 def update(store: Store, changes: Mapping[str, Change], progress: Progress | None = None) -> None:
@@ -58,7 +58,7 @@ def rebuild(store: Store, progress: Progress | None = None) -> list[StoredNote]:
     before = baselines.in_use(store, store.names())
     update(store, dict.fromkeys(store.names(), Change(Changed.ANALYSIS, "a new analysis")), progress)
     for name in baselines.replaced(before):
-        said = f"{name}'s learning flights on record teach newer analysis no baseline, so it learns from others."
+        said = f"{name}'s first learning flights no longer give a baseline, so other flights are used."
         store.session.add(StoredNote(text=said))
     store.set("analysed_by", _analysis_checksum())
     count_rows(store)

@@ -198,7 +198,7 @@ def _already_stored(store: Store, arrivals: Arrivals) -> set[str]:
 def _last_map(store: Store, notes: list[str]) -> Path | None:
     """A map serves until another is given, so that an upload needs none."""
     if name := store.setting("map"):
-        notes.append("Read with the store's column map. It serves until another is given, which may be empty.")
+        notes.append("Read with the store's column map.")
     return store.files.checked_path(name, "its column map") if name else None
 
 

@@ -77,7 +77,7 @@ def differences(before: Sample, after: Sample) -> list[str]:
 
 
 def as_written(sample: Sample) -> dict[str, str]:
-    """In canonical units, so that it is the same whatever the table's."""
+    """In metric units, so that it is the same whatever the table's."""
     cells = {
         "date": f"{sample.time:%Y-%m-%d %H:%M}".removesuffix(" 00:00"),
         "engine": f"{sample.aircraft}/{sample.position}",

@@ -33,15 +33,19 @@ _NUMBER_AND_UNIT = re.compile(rf"([-+]?[0-9.,]*[0-9][.,]?{_EXPONENT})\s*(\D.{{0,
 _MINUS_AS_IN_ACCOUNTS = re.compile(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$")  # (12.5) and 12.5-
 _GAP_BETWEEN_THOUSANDS = re.compile(r"(?<=[0-9])[\s'’](?=[0-9]{3})")
 
-# A recorder marks a value that is past a limit, or past its gauge's range: 1030*, !1030, 1030 HI, >999.
+# A recorder marks a value that is past a limit, or past its gauge's range: 1030*, !1030, 1030 HI, 1030E, >999.
 _FLAG_WORD = r"hi|high|lo|low|over(?: ?(?:limit|range|temp))?|ovr|max|exc(?:eed\w*)?|alarm|warn(?:ing)?|red|прев\w*"
 _FLAG = rf"(?:[(\[]?(?:[*!^~?†@↑↓▲▼]{{1,3}}|{_FLAG_WORD})[)\]]?)"
+# Only after the number, since E12 is an error's code.
+_FLAG_LETTERS = r"\(?(?:e|ex|o/?[lt])\)?"
 _FLAGGED = re.compile(
-    rf"(?P<bound>[<>≤≥]=?)?\s*{_FLAG}?\s*(?P<number>[-+−]?[.,]?[0-9].*?)\s*(?P<plus>\+)?(?:{_FLAG}|#)?", re.IGNORECASE
+    rf"(?P<bound>[<>≤≥]=?)?\s*{_FLAG}?\s*(?P<number>[-+−]?[.,]?[0-9].*?)\s*(?P<plus>\+)?(?:{_FLAG}|#|{_FLAG_LETTERS})?",
+    re.IGNORECASE,
 )
 _JUST_PAST = 1e-7  # so that >999 is over a limit of 999
 
 _is_overflow = re.compile(r"\*{2,}|#{2,}|[-+]?inf(inity)?", re.IGNORECASE).fullmatch  # a number too large to write
+_is_cut_at_exponent = re.compile(r"[-+]?[0-9][.,][0-9]+[eE][-+]?").fullmatch  # what is left of 1.030E+03
 _is_ambiguous = re.compile(AMBIGUOUS).match
 _is_missing = re.compile(
     r"[-–—−_*?.\s]*|#?n/?a|[-+]?nan|null|none|nil|[-+]?inf(inity)?|#[a-zа-я/0]+[!?]|#+|#?н/?д", re.IGNORECASE
@@ -80,7 +84,7 @@ def parse_cell(text: str, is_switch: bool = False) -> Cell:
         return Cell(switch)
     if cell := _as_typed(bare):
         return cell
-    if (parts := _FLAGGED.fullmatch(bare)) and (cell := _as_typed(parts["number"])):
+    if not _is_cut_at_exponent(bare) and (parts := _FLAGGED.fullmatch(bare)) and (cell := _as_typed(parts["number"])):
         past = {">": 1, "+": 1, "<": -1}.get(parts["bound"] or parts["plus"], 0)
         return cell._replace(value=cell.value + past * _JUST_PAST, flagged=True)
     return Cell(unreadable=not is_missing(bare) or _is_overflow(bare) is not None)

@@ -74,7 +74,7 @@ class StreamNumbers:
         elif cell.ambiguous and mark != cell.mark and place in self._times_guessed:
             self._notice(
                 "times changed",
-                f"The mark in the time {row[place].strip()!r} parts thousands, so the times before it were read "
+                f"The mark in the time {row[place].strip()!r} is a thousands mark, so the times before it were read "
                 "wrongly, and a new flight may begin here: send numbers with no thousands separators.",
             )
         return unambiguous(repr(cell.value_with(mark or cell.mark)))
@@ -146,7 +146,7 @@ class StreamNumbers:
         if cell.ambiguous and not mark:
             self._notice(
                 "no mark",
-                f"The mark in {text.strip()!r}, under {header!r}, could be a decimal mark or part thousands. Such "
+                f"The mark in {text.strip()!r}, under {header!r}, could be a decimal mark or a thousands mark. Such "
                 "cells count as missing until another, such as 91.5 or 91,5, shows which.",
             )
             return math.nan

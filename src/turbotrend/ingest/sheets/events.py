@@ -71,7 +71,7 @@ def _of_serials(rows: Sequence[Row], position: int, doubts: list[Doubt]) -> Iter
         row, serial = own[0]
         # No engine is fitted for one check, and the old one put back.
         if fitted and len(own) == 1 and [later for later, _ in stays[number + 1 : number + 2]] == [fitted]:
-            doubts.append(Doubt(row, f"{_where(row)}: the lone serial number {serial} is taken for a slip."))
+            doubts.append(Doubt(row, f"{_where(row)}: the lone serial number {serial} is taken to be mistyped."))
             continue
         if key != fitted:
             kind = EventKind.ENGINE_CHANGE if fitted else EventKind.INSTALLED

@@ -80,7 +80,7 @@ def even_lines(text: bytes, separator: str, table: TextTable, every_row: bool, l
     widths = cells[is_kept]
     is_only_padded = (widths == widths[:1]).all() and (widths >= table.least_width).all()
     if not is_only_padded:
-        what = "Rows of another width than the header are taken to differ only at their end"
+        what = "Rows with more or fewer cells than the header are read, as their values fit their columns"
         losses.append(Loss(LossKind.MENDED_ROWS, what, count=int(np.count_nonzero(widths != named))))
     replaced = sorted(mended)
     between = zip([0, *ends[replaced]], [*starts[replaced], len(text)], strict=True)

@@ -143,7 +143,9 @@ def _fill_stamps(timeline: Timeline, step: float, losses: list[Loss]) -> None:
         times[missing] = np.where(
             above > missing, times[below] - (below - missing) * step, times[above] + (missing - above) * pace
         )
-    losses.append(_mended("Rows whose time is missing or wild are timed from the rows around them", len(missing)))
+    losses.append(
+        _mended("Rows whose time is missing or far out of sequence are timed from the rows around them", len(missing))
+    )
 
 
 def _pass_midnights(times: Floats) -> None:
@@ -215,7 +217,7 @@ def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, losses:
     if first_set:
         losses.append(_mended("The clock was set only after the log began, so later rows date the first ones"))
     elif was_unset.any():
-        losses.append(_mended("The clock leaps by years, so the later rows are taken to follow on"))
+        losses.append(_mended("The clock jumps by years, so the later rows are taken to follow on"))
     if restarts.any():
         losses.append(_mended("The time starts again, which is taken as a new flight"))
     if np.any((sizes < 0) & ~(restarts | passes_midnight | was_unset)):
@@ -253,7 +255,7 @@ def _spread_repeated(times: Floats, step: float, losses: list[Loss]) -> None:
     offsets -= np.repeat(starts, counts)
     offsets *= np.repeat(ticks / room, counts)
     times += offsets
-    losses.append(_mended("Rows that share a time are spread evenly over the clock's tick"))
+    losses.append(_mended("Rows that share one time are spaced evenly up to the next time"))
 
 
 def flight_spans(seconds: Floats) -> list[tuple[float, float]]:

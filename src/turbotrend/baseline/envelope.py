@@ -11,7 +11,7 @@ from turbotrend.baseline.conditions import Conditions
 from turbotrend.baseline.terms import GIVEN, NETWORK
 from turbotrend.core.arrays import Bools, Floats, Records
 from turbotrend.core.channels import Channel, Correction
-from turbotrend.core.compiled import bare_piece, kernel, piece
+from turbotrend.core.compiled import bare_piece, brief_kernel, kernel, piece
 from turbotrend.networks.matrix import MatrixNetwork
 
 GIVEN_UNITS = np.array([10, 0.05, 0.1, 0.15, 5, 2, 30, 1, 1, 1])
@@ -132,14 +132,8 @@ class Envelope:
         arcs = NETWORK.weights if self.arcs is None else self.arcs
         return EnvelopeArrays(*ranges, corrections.table, self.typical, arcs, corrections.rotor_unit)
 
-    def reaching(self, conditions: Floats) -> Self:
-        """A copy, grown by `reach`."""
-        grown = replace(self, low=self.low.copy(), high=self.high.copy())
-        reach(grown.arrays, conditions)
-        return grown
 
-
-@kernel
+@brief_kernel
 def reach(envelope: EnvelopeArrays, conditions: Floats) -> None:
     """Grow it toward the air of a flight whose mean `residuals.LEARNED_ON` these are. That takes a few flights."""
     for air in (THETA, DELTA):

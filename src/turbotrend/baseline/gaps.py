@@ -4,7 +4,7 @@ import numpy as np
 
 from turbotrend.baseline.screening import BlockArrays
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.compiled import kernel, piece
+from turbotrend.core.compiled import brief_kernel, piece
 from turbotrend.core.regime import Regime
 
 SHORTEST_GAP_S = 60.0
@@ -19,7 +19,7 @@ FIRST_S, LAST_S, LAST_STEP_S, SETTLED_S, MISSED_START_S = range(5)
 NO_GAPS = np.array([np.nan, np.nan, np.nan, -np.inf, np.inf])
 
 
-@kernel
+@brief_kernel
 def blank_unsettled(
     residuals: Floats, blocks: BlockArrays, in_gas_path: Bools, only_steady: bool, gaps: Floats
 ) -> None:

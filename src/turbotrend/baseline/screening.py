@@ -14,7 +14,7 @@ from turbotrend.baseline.sensor_plan import SENSOR_CHECK, plan_checks
 from turbotrend.baseline.sensors import FAILURE, MEMORY, FailureMode, begin_checks, check_sensors
 from turbotrend.core.arrays import Floats, Ints, Records
 from turbotrend.core.channels import Role, Signal
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel, kernel
 from turbotrend.core.profile import Profile
 
 
@@ -155,7 +155,7 @@ class Screen:
         return [SensorFault(self.checked[place], FailureMode(mode), *when) for place, mode, *when in failures.tolist()]
 
 
-@kernel
+@brief_kernel
 def begin_screening(screen: ScreenArrays, seconds: float) -> None:
     """A flight begins at this time of its log."""
     begin_checks(screen.memory, seconds)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel, piece
+from turbotrend.core.compiled import brief_kernel, kernel, piece
 from turbotrend.faults.across import NEW_TRIALS, YOUNG_TRIALS, FlightNoise, TrialArrays, with_flight
 from turbotrend.faults.expectation import Expectation
 from turbotrend.faults.significance import significance_of
@@ -32,7 +32,7 @@ class Look(NamedTuple):
     excess: Floats  # places: of the significance over its threshold
 
 
-@kernel
+@brief_kernel
 def weigh_trials(
     trials: TrialArrays,
     count: int,

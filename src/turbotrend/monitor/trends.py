@@ -4,12 +4,13 @@ Before a flight the wear filter says what to expect. During it the detector sear
 that, and each alarm is interpreted and acted on. After it the filter takes in the flight's level.
 """
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from turbotrend.baseline.envelope import MAX_NOVELTY, Envelope
+from turbotrend.baseline.envelope import MAX_NOVELTY, Envelope, reach
 from turbotrend.baseline.gaps import blank_unsettled
 from turbotrend.baseline.model import Dynamics
 from turbotrend.baseline.screening import ScreenedBlocks
@@ -80,6 +81,7 @@ class TrendWatch:
         fleet_pace = pace and np.tile(pace.mean, len(context.positions)) / hours
         self.wear_alerts = WearAlerts(state.wear_episodes, self.wear, fleet_pace, context, logbook, book)
         self._reactions = Reactions(state.detector.trials, self.wear, self.faults, state.recoveries, context, logbook)
+        state.envelope = copy.deepcopy(state.envelope)  # it is grown in place, and may be the baseline's own
         self._maps = replace(context.maps, envelope=state.envelope)
         self._expectation: Expectation | None = None  # until the filter next changes
 
@@ -149,7 +151,8 @@ class TrendWatch:
 
     def end_flight(self) -> None:
         state, flight = self.state, self._logbook.latest
-        whole, last_part = self.detector.summary(whole=True), self.detector.summary()
+        last_part = self.detector.summary()
+        whole = self.detector.summary(whole=True) if state.detector.flight.since else last_part
         if whole is None or state.dynamics is None or flight.is_reading:
             return
         if state.episodes:
@@ -196,8 +199,8 @@ class TrendWatch:
 
     def note(self, flight: Flight, summary: FlightSummary, positions: list[int], in_training: bool = False) -> None:
         """Write a flight's deviations in the logbook. A training flight's level is of its own maps, and has no wear."""
-        kalman, level = self.state.kalman, self.state.baseline.noise.level_of(summary)
-        error, wear = kalman.means([self.wear.maps_error(features_of(summary.conditions)), WEAR])
+        level = self.state.baseline.noise.level_of(summary)
+        error, wear = self.wear.error_and_wear(features_of(summary.conditions))
         flight.novelty = round(summary.novelty, 2)
         if in_training:
             error, wear = np.zeros_like(error), np.zeros_like(wear)
@@ -290,8 +293,7 @@ class TrendWatch:
         if changed:  # the trials' evidence was against another expectation
             state.detector.trials.drop()
         if summary.novelty < MAX_NOVELTY:
-            state.envelope = state.envelope.reaching(summary.conditions)
-            self._maps = replace(self._maps, envelope=state.envelope)
+            reach(state.envelope.arrays, summary.conditions)
         self._expectation = None
 
     def _alert_creep(self, creep: Creep) -> None:
@@ -319,7 +321,7 @@ class TrendWatch:
         level, whole, maps = self._recent_level(), self.detector.summary(whole=True), self.context.maps
         if level is None or whole is None:
             return {}
-        (error,) = self.state.kalman.means([self.wear.maps_error(features_of(whole.conditions))])
+        error, _ = self.wear.error_and_wear(features_of(whole.conditions))
         values = ((level.mean - error) * maps.scale.ravel()).tolist()
         return {signal: value for signal, value in zip(maps.sensors.signals, values, strict=True) if value == value}
 

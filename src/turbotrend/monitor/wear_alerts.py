@@ -20,7 +20,7 @@ from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.crossings import with_crossings
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.power_check import along
-from turbotrend.wear.filter import WEAR, WearFilter
+from turbotrend.wear.filter import WearFilter
 from turbotrend.wear.model import FIRST_FOULING, FOULS
 
 HOT_PART = "gas_generator_turbine"
@@ -85,7 +85,7 @@ class WearAlerts:
 
         In the `faulty` signals, wear can't be told from an open fault well enough to call it a second one.
         """
-        worn, creeps = self._wear.kalman.estimate(WEAR), []
+        worn, creeps = self._wear.worn(), []
         for engine in engines:
             episode, position = self.episodes.get(engine), self._context.positions[engine]
             reasons = self._reasons(engine, worn, CLEARED if episode else 1.0)
@@ -125,7 +125,7 @@ class WearAlerts:
 
     def open_alerts(self) -> dict[AlertId, Alert]:
         """As they now stand."""
-        worn = self._wear.kalman.estimate(WEAR)
+        worn = self._wear.worn()
         return {
             episode.alert: self._described(self._book[episode.alert], worn, self._reasons(engine, worn, CLEARED))
             for engine, episode in self.episodes.items()
@@ -133,14 +133,14 @@ class WearAlerts:
 
     def evidence(self, alert_id: AlertId) -> Evidence | None:
         engine = next((engine for engine, episode in self.episodes.items() if episode.alert == alert_id), None)
-        return None if engine is None else self._context.evidence(self._wear.kalman.estimate(WEAR), engine)
+        return None if engine is None else self._context.evidence(self._wear.worn(), engine)
 
     def _reasons(self, engine: int, worn: Gaussian, share: float) -> Reasons:
         """Against this `share` of each threshold."""
         context, wear = self._context, self._wear
         channels = self._channels_past(engine, worn, share)
         at_power, note = context.equal_power[engine], share * context.profile.power_assurance.note
-        if at_power is None or (rise := at_power.tgt @ worn.mean) < FAST_RISE * note:
+        if at_power is None or (rise := at_power.tgt.dot(worn.mean)) < FAST_RISE * note:
             return Reasons(False, channels, None)
         soon = rise + max(float(at_power.tgt @ wear.kalman.means([wear.ahead(SOON_HOURS)])[0]), 0.0)
         return Reasons(bool(soon >= note), channels, self._faster_than(engine, worn.mean, share))

@@ -1,6 +1,5 @@
 """What engine hours do to the wear filter, compiled. `model.py` has the equations and their constants."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import brief_kernel, piece
 from turbotrend.core.matrices import add_outer, add_scaled
+from turbotrend.wear.flight_steps import sizes_of
 from turbotrend.wear.kalman_steps import KalmanArrays, assign, widen
 
 SETTLED_HOURS = 400.0  # in which a limit or a rate can wander by its whole spread, with the work and the place
@@ -22,7 +22,7 @@ class Ageing(NamedTuple):
     dust: Floats  # the variance that fouling gains in an hour
     part_unevenness: Floats  # and decay, along the parts' signatures
     signal_unevenness: Floats  # and in each signal by itself
-    per_large_shift: Floats  # C: one over a large shift in the gas path, and zero outside it
+    large: Floats  # C: a large shift in the gas path, and infinite outside it
     ordinary_limit: float  # the highest that is not severe, in large shifts
     ordinary_rate: float  # likewise, an hour
 
@@ -40,19 +40,16 @@ class WearPlaces(NamedTuple):
 def severities(ageing: Ageing, mean: Floats, places: WearPlaces) -> tuple[float, float]:
     """How many times the ordinary limit of fouling, and rate of decay, all of the engines have shown; at least one."""
     return (
-        _severity(mean[places.limit], ageing.per_large_shift, ageing.ordinary_limit),
-        _severity(mean[places.rate], ageing.per_large_shift, ageing.ordinary_rate),
+        _severity(mean[places.limit], ageing.large, ageing.ordinary_limit),
+        _severity(mean[places.rate], ageing.large, ageing.ordinary_rate),
     )
 
 
 @piece
-def _severity(shift: Floats, per_large_shift: Floats, ordinary: float) -> float:
-    channels, least = len(per_large_shift), np.inf
-    for first in range(0, len(shift), channels):
-        square = 0.0
-        for channel in range(channels):
-            square += (shift[first + channel] * per_large_shift[channel]) ** 2
-        least = min(least, math.sqrt(square))
+def _severity(shift: Floats, large: Floats, ordinary: float) -> float:
+    least = np.inf
+    for size in sizes_of(shift, large):
+        least = min(least, size)
     return max(least / ordinary, 1.0) if ordinary else 1.0
 
 

@@ -18,8 +18,9 @@ import numpy as np
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.gaussian import Gaussian, Likelihood
 from turbotrend.wear.ageing import WearPlaces, severities, wear_on
-from turbotrend.wear.bleed import without_bleed
-from turbotrend.wear.kalman import Kalman, Weights
+from turbotrend.wear.flight_steps import PartSums, error_and_wear, observe_level, variation_of
+from turbotrend.wear.kalman import NO_TRIALS, Kalman, Weights
+from turbotrend.wear.kalman_steps import estimate, project
 from turbotrend.wear.model import (
     FIRST_FOULING,
     FIRST_FOULING_SPREAD,
@@ -68,6 +69,7 @@ class WearFilter:
 
     def __init__(self, model: WearModel, kalman: Kalman, severest: Severity) -> None:
         self.model, self.kalman, self.severest = model, kalman, severest
+        self._last_sums: tuple[list[str], PartSums] | None = None  # with the parts that they are of
 
     @classmethod
     def trained(cls, model: WearModel, air_errors: Sequence[Floats], flights: Sequence[FlightLevel]) -> Self:
@@ -141,10 +143,9 @@ class WearFilter:
         so_far, share = (severest.fouling, severest.decay), float(model.fouled_share(hours))
         severest.fouling, severest.decay = wear_on(self.kalman.arrays, self._places, model.ageing, so_far, hours, share)
 
-    def observe(self, level: Gaussian, features: Floats, trial_gains: Floats | None = None) -> None:
-        model, parts = self.model, {**self.maps_error(features), **self.deviation}
-        level = without_bleed(level, self.kalman.estimate(parts), model.bleed_signals, model.large_signals)
-        self.kalman.observe(parts, level, trial_gains)
+    def observe(self, level: Gaussian, features: Floats, trial_gains: Floats = NO_TRIALS) -> None:
+        bleed, large = self.model.bleed_signals, self.model.large_signals
+        observe_level(self.kalman.arrays, self._sums, level, features, bleed, large, trial_gains)
 
     def widen(self, part: str, covariance: Floats, signals: Bools | None = None) -> None:
         change = Gaussian(np.zeros(len(covariance)), covariance)
@@ -185,9 +186,14 @@ class WearFilter:
 
     def with_power(self) -> Floats:
         """S × S: how far the wear may vary with one unit of power."""
-        model, (worn,) = self.model, self.kalman.means([WEAR])
-        varying: Floats = WITH_POWER**2 * np.outer(worn, worn) + model.in_any_channel(STRAYING * model.size_of(worn))
-        return varying
+        return variation_of(self._sums.wear.dot(self.kalman.mean), self.model.large, WITH_POWER, STRAYING)
+
+    def worn(self) -> Gaussian:
+        return estimate(self.kalman.arrays, self._sums.wear)
+
+    def error_and_wear(self, features: Floats) -> Floats:
+        """2 × S: the maps' error in a flight with these features, and the wear."""
+        return error_and_wear(self.kalman.mean, self._sums, features)
 
     @cached_property
     def unmapped(self) -> Floats:
@@ -203,7 +209,7 @@ class WearFilter:
     def expected_repair(self, engines: list[int], part: str | None = None, recorded: bool = False) -> Gaussian:
         """Without a record, it is not believed of much more wear than has been seen."""
         worn_before = WORN_BEFORE if recorded else WORN_BEFORE / 3
-        return self.model.repair(self.kalman.estimate(WEAR), part, worn_before).only(self.model.of_engines(engines))
+        return self.model.repair(self.worn(), part, worn_before).only(self.model.of_engines(engines))
 
     def move(self, source: str, target: str, signals: Bools) -> None:
         """In these signals, count one part as another from now on."""
@@ -218,7 +224,7 @@ class WearFilter:
 
     def expected_levels(self) -> tuple[Floats, Floats, Floats]:
         """For each feature, the first of which is one: its weight in the level, as `Kalman.project` gives it."""
-        return self.kalman.project([{OFFSET: 1.0, **self.deviation}, *({part: 1.0} for part in self._named(AIR))])
+        return project(self.kalman.arrays, self._sums.level)
 
     def maps_error(self, features: Floats) -> Weights:
         return dict(zip((OFFSET, *self._named(AIR)), features.tolist(), strict=True))
@@ -241,6 +247,17 @@ class WearFilter:
     @property
     def _places(self) -> WearPlaces:
         return WearPlaces(*map(self.kalman.parts.index, (FOULING, LIMIT, DECAY, RATE)))
+
+    @property
+    def _sums(self) -> PartSums:
+        """They are worked out again only when a part has come or gone."""
+        kalman = self.kalman
+        if self._last_sums is None or self._last_sums[0] != kalman.parts:
+            air = [{part: 1.0} for part in self._named(AIR)]
+            level, error = ([{OFFSET: 1.0, **more}, *air] for more in (self.deviation, {}))
+            sums = PartSums(kalman.table_of(level), kalman.table_of(error), kalman.vector_of(WEAR))
+            self._last_sums = list(kalman.parts), sums
+        return self._last_sums[1]
 
     def _named(self, kind: str) -> Iterable[str]:
         return (part for part in self.kalman.parts if part.startswith(kind))

@@ -16,6 +16,7 @@ from turbotrend.wear import kalman_steps
 from turbotrend.wear.kalman_steps import KalmanArrays
 
 Weights = Mapping[str, float]  # a weighted sum of parts
+NO_TRIALS = np.zeros(0)
 
 
 @dataclass
@@ -86,10 +87,9 @@ class Kalman:
             for column in indices:
                 self.covariance[row, :, column] += change.covariance
 
-    def observe(self, weights: Weights, measured: Gaussian, trial_gains: Floats | None = None) -> None:
+    def observe(self, weights: Weights, measured: Gaussian, trial_gains: Floats = NO_TRIALS) -> None:
         """Take in a measurement of a sum of parts. `trial_gains` has how much of each trial it would have held."""
-        gains = np.zeros(0) if trial_gains is None else trial_gains
-        kalman_steps.observe(self.arrays, self.vector_of(weights), measured, gains)
+        kalman_steps.observe(self.arrays, self.vector_of(weights), measured, trial_gains)
 
     def renew_trials(self, kept: Bools, new: int) -> None:
         """Put `new` trials in front of those that are kept."""

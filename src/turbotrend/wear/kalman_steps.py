@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
-from turbotrend.core.compiled import brief_kernel, kernel, piece
+from turbotrend.core.compiled import brief_kernel, piece
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.matrices import add_product, add_scaled, factor_among, sum_rows, whiten, whiten_columns
 
@@ -99,7 +99,7 @@ def widen(state: KalmanArrays, part: int, weight: float, covariance: Floats) -> 
             state.covariance[part, s, part, t] += weight * covariance[s, t]
 
 
-@kernel
+@brief_kernel
 def observe(state: KalmanArrays, weights: Floats, measured: Gaussian, trial_gains: Floats) -> None:
     """Take in a measurement y ~ N(H x, R) of a sum of parts; NaN where a signal was not measured.
 

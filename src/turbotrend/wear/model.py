@@ -19,6 +19,7 @@ from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.limits import UsualWear
 from turbotrend.wear.ageing import Ageing
+from turbotrend.wear.flight_steps import sizes_of
 
 FOULS = "compressor"  # the part whose signature fouling has
 
@@ -71,9 +72,7 @@ class WearModel:
 
     def size_of(self, shift: Floats) -> Floats:
         """E: the length of each engine's shift, in large shifts."""
-        squares = (shift / self.large_signals) ** 2
-        size: Floats = np.sqrt(np.fmax(squares, 0).reshape(self.engines, -1).sum(axis=1))  # NaN counts as zero
-        return size
+        return sizes_of(shift, self.large)
 
     def in_any_channel(self, sizes: Floats | float, channels: Bools | None = None) -> Floats:
         """S × S: the covariance of shifts of each engine's size, in large shifts, in every channel independently."""
@@ -127,7 +126,7 @@ class WearModel:
     @cached_property
     def ageing(self) -> Ageing:
         usual_growth = (1 - FIRST_FOULING) * self.usual.fouling / self.usual.fouling_hours
-        in_gas_path, times = np.tile(self.in_gas_path, self.engines), ORDINARY if self.engines > 1 else ORDINARY_ALONE
+        large, times = np.where(self.in_gas_path, self.large, np.inf), ORDINARY if self.engines > 1 else ORDINARY_ALONE
         return Ageing(
             fouling_hours=float(self.usual.fouling_hours),
             limit_covariance=self.limit.covariance,
@@ -135,14 +134,14 @@ class WearModel:
             dust=usual_growth**2 * self.fouling_spread,
             part_unevenness=PART_UNEVENNESS**2 * self.decay_spread,
             signal_unevenness=self.in_any_channel(SIGNAL_UNEVENNESS),
-            per_large_shift=self.in_gas_path / self.large,
-            ordinary_limit=times * float(self.size_of(self.limit.mean * in_gas_path).min()),
-            ordinary_rate=times * float(self.size_of(self.rate.mean * in_gas_path).min()),
+            large=large,
+            ordinary_limit=times * float(sizes_of(self.limit.mean, large).min()),
+            ordinary_rate=times * float(sizes_of(self.rate.mean, large).min()),
         )
 
     def fouled_share(self, hours: Floats | float) -> Floats:
         """How much of the way to its limit fouling goes in so many hours."""
-        share: Floats = -np.expm1(-np.asarray(hours) / self.usual.fouling_hours)
+        share: Floats = -np.expm1(-hours / self.usual.fouling_hours)
         return share
 
     def most_in(self, hours: float) -> Floats:

@@ -20,7 +20,7 @@ import numpy as np
 import turbotrend
 from turbotrend.app.terminal import plain
 from turbotrend.baseline.learning import find_sensor_set, learn_maps
-from turbotrend.baseline.terms import FEEDS, FIRST_DECAY, FIRST_LAG, NETWORK
+from turbotrend.baseline.terms import FEEDS, FIRST_DECAY, FIRST_LAG, NETWORK, arcs_of
 from turbotrend.core.profile import MonitorMethod
 from turbotrend.ingest.intake import take_in
 from turbotrend.monitor.digest import digest
@@ -31,7 +31,7 @@ def without_the_network():
     """Neurons that keep nothing are always settled, so their terms are zero."""
     weights = np.zeros_like(NETWORK.weights)
     weights[FEEDS, range(FIRST_LAG, FIRST_DECAY)] = -1
-    return patch("turbotrend.baseline.envelope.NETWORK", replace(NETWORK, weights=weights))
+    return patch("turbotrend.baseline.envelope.FIXED_ARCS", arcs_of(replace(NETWORK, weights=weights)))
 
 
 def with_trained_arcs():

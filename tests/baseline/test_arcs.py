@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 
 from turbotrend.baseline.arcs import LAG_TERMS, train_arcs
 from turbotrend.baseline.residuals import Regressors
-from turbotrend.baseline.terms import GIVEN, NETWORK, POWER, find_terms, fresh_neurons
+from turbotrend.baseline.terms import GIVEN, NETWORK, POWER, arcs_of, find_terms, fresh_neurons
 from turbotrend.networks.matrix import MatrixNetwork
 
 BLOCKS = 300
@@ -12,19 +12,19 @@ BLOCKS = 300
 
 def flight(seed, network=NETWORK):
     """An engine whose one channel rings after each change of power, as no sum of plain lags does."""
-    random, given = np.random.default_rng(seed), np.zeros((1, BLOCKS, len(GIVEN)))
-    given[0, 20:, POWER] = np.repeat(random.uniform(-1, 1, 14), 20)
-    ringing = lfilter([1, -1], [1, -1.6, 0.75], given[0, :, POWER]) + random.normal(0, 0.01, BLOCKS)
-    terms = find_terms(np.arange(BLOCKS) * 10.0, given, np.full((BLOCKS, 1), 3), fresh_neurons(1), network.weights)
-    return Regressors(terms, ringing[None, :, None], np.ones(BLOCKS), np.zeros(BLOCKS), np.ones((BLOCKS, 1), bool))
+    random, given = np.random.default_rng(seed), np.zeros((1, len(GIVEN), BLOCKS))
+    given[0, POWER, 20:] = np.repeat(random.uniform(-1, 1, 14), 20)
+    ringing = lfilter([1, -1], [1, -1.6, 0.75], given[0, POWER]) + random.normal(0, 0.01, BLOCKS)
+    terms = find_terms(np.arange(BLOCKS) * 10.0, given, np.full((BLOCKS, 1), 3), fresh_neurons(1), arcs_of(network))
+    return Regressors(terms, ringing[None, None], np.ones(BLOCKS), np.zeros(BLOCKS), np.ones((BLOCKS, 1), bool))
 
 
 def read_out(network):
     """The weights that fit one flight, and their error on another."""
     taught, unseen = flight(0, network), flight(9, network)
-    weights = np.zeros((1, taught.terms.shape[2], 1))
-    weights[0, LAG_TERMS[:5]] = np.linalg.lstsq(taught.terms[0][:, LAG_TERMS[:5]], taught.targets[0])[0]
-    return weights, np.std(unseen.targets - unseen.terms @ weights)
+    weights = np.zeros((1, taught.terms.shape[1], 1))
+    weights[0, LAG_TERMS[:5]] = np.linalg.lstsq(taught.terms[0, LAG_TERMS[:5]].T, taught.targets[0].T)[0]
+    return weights, np.std(unseen.targets - weights[0].T @ unseen.terms)
 
 
 def test_trained_arcs_follow_what_fixed_ones_cannot_and_still_settle():

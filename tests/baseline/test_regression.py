@@ -2,7 +2,7 @@ import numpy as np
 
 from turbotrend.baseline import regression, terms
 
-FOLDS, OF_TYPE, OF_ENGINE = 3, np.array([50.0, 10, 10]), np.array([5.0, 0.5, 0.01])
+FOLDS, OF_TYPE, OF_ENGINE = 3, np.array([[50.0, 10, 10]] * 2), np.array([5.0, 0.5, 0.01])
 
 
 def flights(rng, truth):
@@ -17,8 +17,8 @@ def flights(rng, truth):
 def moments_of(engines):
     moments = regression.empty_moments(len(engines), FOLDS, 2, 3)
     for engine, own in enumerate(engines):
-        for number, flight in enumerate(own):
-            regression.add_flight(moments, engine, number % FOLDS, *flight)
+        for number, (x, y, weights) in enumerate(own):
+            regression.add_flight(moments, engine, number % FOLDS, x.T[None].copy(), y.T[None].copy(), weights)
     return moments
 
 
@@ -42,9 +42,9 @@ def test_each_engines_weights_are_recovered():
 
 
 def test_a_lag_neuron_follows_a_step_as_a_first_order_lag_does():
-    given = np.zeros((1, 40, len(terms.GIVEN)))
-    given[0, 1:, terms.POWER] = 1
+    given = np.zeros((1, len(terms.GIVEN), 40))
+    given[0, terms.POWER, 1:] = 1
     seconds, regimes = np.arange(40) * 10.0, np.full((40, 1), 3)
-    found = terms.find_terms(seconds, given, regimes, terms.fresh_neurons(1), terms.NETWORK.weights)
+    found = terms.find_terms(seconds, given, regimes, terms.fresh_neurons(1), terms.FIXED_ARCS)
     lag = [term.factors for term in terms.TERMS].index("power_lag_130")
-    np.testing.assert_allclose(found[0, 1:, lag], -np.exp(-np.arange(1, 40) * 10 / 130))
+    np.testing.assert_allclose(found[0, lag, 1:], -np.exp(-np.arange(1, 40) * 10 / 130))

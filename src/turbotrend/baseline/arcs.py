@@ -61,9 +61,9 @@ def train_arcs(fleet: Sequence[Sequence[Regressors]], weights: Sequence[Floats])
 
 def _recording(flight: Regressors, engine: int, weights: Floats) -> tuple[Recording, Floats]:
     """One engine's running blocks, and its residuals about their mean. Inputs count from the first, as lags do."""
-    running = np.flatnonzero(flight.terms[engine, :, term_place("one")])[:LONGEST_RUN]
-    terms, channels = flight.terms[engine, running], flight.targets.shape[2]
-    residuals = subtract(flight.terms, flight.targets, weights)[running, engine * channels : (engine + 1) * channels]
+    running = np.flatnonzero(flight.terms[engine, term_place("one")])[:LONGEST_RUN]
+    terms = flight.terms[engine].T[running]
+    residuals = subtract(flight.terms, flight.targets, weights)[engine].T[running]
     residuals[flight.weights[running] < CALM] = np.nan
     residuals -= np.nansum(residuals, axis=0) / np.maximum(np.isfinite(residuals).sum(axis=0), 1)
     dynamics = terms[:, LAG_TERMS] @ weights[engine, LAG_TERMS]

@@ -1,6 +1,7 @@
 """Rows at any rate become blocks of ten seconds, which are all that the later steps see."""
 
 from dataclasses import dataclass, replace
+from io import BufferedIOBase
 from typing import Any, Self
 
 import numpy as np
@@ -33,12 +34,34 @@ class Blocks:
     rows: Ints
     stats: Records  # blocks × signals, of STATS
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(array.nbytes for array in (self.seconds, self.known, self.rows, self.stats))
+
+    def write(self, file: BufferedIOBase) -> None:
+        """Only the numbers, as they lie in memory."""
+        for array in (self.seconds, self.known, self.rows, self.stats):
+            file.write(array.data)
+
+    @classmethod
+    def read(cls, file: BufferedIOBase, signals: tuple[Signal, ...], count: int) -> Self:
+        """So many blocks, as this process wrote them."""
+        seconds, known, rows = np.empty(count), np.empty(count), np.empty(count, np.int64)
+        stats = np.empty((count, len(signals)), STATS)
+        for array in (seconds, known, rows, stats):
+            file.readinto(array.data)
+        return cls(signals, seconds, known, rows, stats)
+
     def with_signals(self, signals: tuple[Signal, ...]) -> Self:
         """`signals` are these, and then any number that have no samples."""
         if len(signals) == len(self.signals):
             return self
         nothing = np.full((len(self.stats), len(signals) - len(self.signals)), NO_SAMPLES)
         return replace(self, signals=signals, stats=np.concatenate([self.stats, nothing], axis=1))
+
+
+NO_BLOCKS = Blocks((), np.zeros(0), np.zeros(0), np.zeros(0, np.int64), np.zeros((0, 0), STATS))
 
 
 @kernel

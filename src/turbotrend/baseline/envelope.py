@@ -8,15 +8,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from turbotrend.baseline.conditions import Conditions
-from turbotrend.baseline.terms import GIVEN, NETWORK
+from turbotrend.baseline.terms import FIXED_ARCS, GIVEN, NETWORK, POWER, arcs_of
 from turbotrend.core.arrays import Bools, Floats, Records
 from turbotrend.core.channels import Channel, Correction
-from turbotrend.core.compiled import bare_piece, brief_kernel, kernel, piece
+from turbotrend.core.compiled import bare_piece, brief_kernel, piece
 from turbotrend.networks.matrix import MatrixNetwork
 
 GIVEN_UNITS = np.array([10, 0.05, 0.1, 0.15, 5, 2, 30, 1, 1, 1])
 GIVEN_ROTOR, FIRST_GIVEN_SWITCH = GIVEN.index("rotor"), GIVEN.index("switch_1")
-OPTIONAL_GIVEN = tuple(map(GIVEN.index, ("acceleration", "rotor", "oil")))  # taken to be usual where not recorded
 THETA, DELTA, MACH, CORRECTED_NG, ROTOR, OIL_TEMP = range(6)  # places in an envelope's `centre`, `low` and `high`
 # One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach, and the speeds (%) of the
 # gas generator, corrected, and of the rotor.
@@ -73,7 +72,7 @@ class Corrections:
         return find_divisors(now.theta, now.delta, now.rotor, self.table)
 
 
-@kernel
+@brief_kernel
 def find_divisors(theta: Floats, delta: Floats, rotor: Floats, corrections: Records) -> Floats:
     """Blocks × channels: θ^a δ^b. That of a propeller's torque is also over its relative speed, if that is known."""
     divisors = np.empty((len(theta), len(corrections)))
@@ -105,7 +104,7 @@ class EnvelopeArrays(NamedTuple):
     switches: Floats
     corrections: Records  # of CORRECTION
     typical: Floats
-    arcs: Floats
+    arcs: Records  # of `terms.ARC`
     rotor_unit: float
 
 
@@ -125,11 +124,11 @@ class Envelope:
     def network(self) -> MatrixNetwork:
         return NETWORK if self.arcs is None else replace(NETWORK, weights=self.arcs)
 
-    @property
+    @cached_property
     def arrays(self) -> EnvelopeArrays:
         """They are its own, not copies."""
         ranges, corrections = (self.centre, self.low, self.high, self.switches), self.corrections
-        arcs = NETWORK.weights if self.arcs is None else self.arcs
+        arcs = FIXED_ARCS if self.arcs is None else arcs_of(self.network)
         return EnvelopeArrays(*ranges, corrections.table, self.typical, arcs, corrections.rotor_unit)
 
 
@@ -156,20 +155,22 @@ def given_scaling(envelope: EnvelopeArrays) -> tuple[Floats, Floats]:
 
 @piece
 def find_given(now: Conditions, envelope: EnvelopeArrays) -> Floats:
-    """Engines × blocks × `terms.GIVEN`: (quantity − centre) / unit."""
+    """Engines × `terms.GIVEN` × blocks: (quantity − centre) / unit. What is not recorded is usual, but for power."""
     blocks, engines = now.regimes.shape
-    given, (centres, units) = np.empty((engines, blocks, len(GIVEN_UNITS))), given_scaling(envelope)
+    given, (centres, units) = np.empty((engines, len(GIVEN_UNITS), blocks)), given_scaling(envelope)
     for engine in range(engines):
         for block in range(blocks):
             power, rise = now.corrected_ng[block, engine], now.rise[block, engine]
             air = (now.theta[block], now.delta[block], now.mach[block])
             for place, quantity in enumerate((power, *air, rise, now.rotor[block], now.oil_temp[block])):
-                given[engine, block, place] = (quantity - centres[place]) / units[place]
-            for place in OPTIONAL_GIVEN:
-                if np.isnan(given[engine, block, place]):
-                    given[engine, block, place] = 0.0
+                given[engine, place, block] = quantity
             for switch in range(now.switches.shape[2]):
-                given[engine, block, FIRST_GIVEN_SWITCH + switch] = now.switches[block, engine, switch]
+                given[engine, FIRST_GIVEN_SWITCH + switch, block] = now.switches[block, engine, switch]
+        for place in range(len(units)):
+            centre, unit, if_unknown = centres[place], units[place], np.nan if place == POWER else 0.0
+            for block in range(blocks):
+                scaled = (given[engine, place, block] - centre) / unit
+                given[engine, place, block] = if_unknown if np.isnan(scaled) else scaled
     return given
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from turbotrend.baseline.regimes import TURNING_NG
 from turbotrend.core.arrays import Floats, Ints
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import brief_kernel
 from turbotrend.core.log import FLIGHT_GAP_S
 
 STOPPED_S = 30.0  # for which every engine must have stood; a tachometer's glitch is shorter
@@ -15,7 +15,7 @@ def fresh_memory() -> Floats:
     return np.array([np.nan, np.nan, 0.0])
 
 
-@kernel
+@brief_kernel
 def flight_starts(seconds: Floats, values: Floats, speeds: Ints, running_ng: float, memory: Floats) -> Ints:
     """The rows that begin a new flight: after a long silence, or at a restart with the recorder left on.
 

@@ -9,7 +9,7 @@ import numpy as np
 from turbotrend.baseline.conditions import Conditions, conditions_of, fresh_held
 from turbotrend.baseline.envelope import Envelope
 from turbotrend.baseline.gaps import NO_GAPS
-from turbotrend.baseline.residuals import Regressors, Residuals, find_regressors, find_residuals, subtract
+from turbotrend.baseline.residuals import Regressors, Residuals, find_regressors, find_residuals, residuals_of
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.baseline.sensor_set import SensorSet
 from turbotrend.baseline.terms import fresh_neurons
@@ -65,8 +65,8 @@ class Maps:
         """Blocks × signals, in canonical units: what a whole flight would read if these were its residuals."""
         conditions = conditions_of(flight, self.sensors)
         regressors = regressors_of(flight, conditions, self.sensors, self.envelope)
-        nothing = np.where(regressors.usable.T[..., None], np.zeros_like(regressors.targets), np.nan)
-        percent = residuals - subtract(regressors.terms, nothing, self.weights)
+        nothing = np.where(regressors.usable.T[:, None], np.zeros_like(regressors.targets), np.nan).copy(order="C")
+        percent = residuals - residuals_of(flight.seconds, regressors._replace(targets=nothing), self.weights).values
         engines = len(self.sensors.engines)
         corrections = self.envelope.corrections
         typical = np.tile(corrections.divisors(conditions) * self.envelope.typical, engines)

@@ -5,12 +5,14 @@ that varies only between flights, such as the weather, is learned from a handful
 thousands of blocks. All of it works on sums of products, so that leaving a fold out costs no second pass.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats, Ints
-from turbotrend.core.compiled import kernel
+from turbotrend.core.arrays import Floats
+from turbotrend.core.compiled import bare_piece, compile_as, kernel
+from turbotrend.core.work import Mapper
 
 SIZES = (0.1, 0.4, 1.5, 6)  # tried, as multiples of what engines are expected to differ by
 
@@ -30,73 +32,119 @@ def empty_moments(engines: int, folds: int, channels: int, terms: int) -> Moment
     )
 
 
-def add_flight(moments: Moments, engine: int, fold: int, terms: Floats, targets: Floats, weights: Floats) -> None:
-    """Add one engine's flight: blocks × terms, blocks × channels (NaN where missing), and each block's weight."""
-    present = ~np.isnan(targets)
-    rows = np.flatnonzero(present.any(axis=1))
-    roots = np.sqrt(weights[rows])[:, None]
-    table = np.concatenate([terms[rows], np.where(present[rows], targets[rows], 0.0)], axis=1) * roots
-    gaps = np.argwhere(~present[rows])
-    _distribute(table.T @ table, table, np.ascontiguousarray(gaps), *(part[engine, fold] for part in moments))
-
-
 @kernel
-def _distribute(products: Floats, table: Floats, gaps: Ints, within: Floats, between: Floats, counts: Floats) -> None:
-    """Add one flight to each channel's moments. With z = [terms, target] in the blocks that have the channel:
+def add_flight(moments: Moments, first: int, fold: int, terms: Floats, targets: Floats, weights: Floats) -> None:
+    """Add one flight of the engines from the `first` on. With z = [terms, target] in the blocks that have a channel:
 
         within += Σ w z zᵀ − W z̄ z̄ᵀ        between += z̄ z̄ᵀ        where W = Σ w and z̄ = Σ w z / W
 
-    `table` is blocks × (terms + channels), times √w, and `products` is tableᵀ table. `gaps` lists the (block, channel)
-    pairs that are missing, whose share is taken out. The first term is the constant, so its products are sums.
+    `terms` is engines × terms × blocks, `targets` engines × channels × blocks with NaN where missing, and `weights`
+    has each block's w. The first term is the constant, so its products are sums.
     """
-    terms = within.shape[1] - 1
-    own = np.empty((terms + 1, terms + 1))
-    places = np.arange(terms + 1)
-    for channel in range(len(within)):
-        places[terms] = terms + channel
-        for i in range(terms + 1):
-            for j in range(terms + 1):
-                own[i, j] = products[places[i], places[j]]
-        for gap in range(len(gaps)):
-            for i in range(terms if gaps[gap, 1] == channel else 0):
-                for j in range(terms):
-                    own[i, j] -= table[gaps[gap, 0], i] * table[gaps[gap, 0], j]
-        weight = own[0, 0]
-        if weight > 1e-6:
-            counts[channel, 0] += weight
-            counts[channel, 1] += 1
-            for i in range(terms + 1):
-                for j in range(terms + 1):
-                    of_means = own[0, i] * own[0, j] / weight
-                    within[channel, i, j] += own[i, j] - of_means
-                    between[channel, i, j] += of_means / weight
+    size = terms.shape[1] + 1
+    table, products = np.empty((size, len(weights))), np.empty((size, size))
+    for engine in range(len(terms)):
+        for channel in range(targets.shape[1]):
+            # Most channels have the same blocks as the one before, and so the same products of terms.
+            is_same = channel > 0 and _have_same_gaps(targets[engine, channel], targets[engine, channel - 1])
+            first_new = size - 1 if is_same else 0
+            _fill_table(terms[engine], targets[engine, channel], weights, first_new, table)
+            _fill_products(table, first_new, products)
+            place = (first + engine, fold, channel)
+            _add_products(products, moments.within[place], moments.between[place], moments.counts[place])
 
 
-def fit(moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: Floats, correlated: float) -> Floats:
+@bare_piece
+def _have_same_gaps(one: Floats, other: Floats) -> bool:
+    is_same = True
+    for block in range(len(one)):
+        is_same &= np.isnan(one[block]) == np.isnan(other[block])
+    return is_same
+
+
+@bare_piece
+def _fill_table(terms: Floats, target: Floats, weights: Floats, first: int, table: Floats) -> None:
+    """Its rows from the `first` on: √w z, by block, and zero where the target is missing."""
+    roots = table[-1]  # until the target takes its place
+    for block in range(len(target)):
+        roots[block] = 0.0 if np.isnan(target[block]) else np.sqrt(weights[block])
+    for row in range(first, len(terms)):
+        for block in range(len(target)):
+            table[row, block] = terms[row, block] * roots[block]
+    for block in range(len(target)):
+        table[-1, block] = 0.0 if np.isnan(target[block]) else target[block] * roots[block]
+
+
+@partial(compile_as, "_fill_products", fastmath={"reassoc", "contract"})  # sums in any order can be vectorised
+def _fill_products(table: Floats, first: int, products: Floats) -> None:
+    """The rows and columns of table · tableᵀ from the `first` on."""
+    for i in range(first, len(table)):
+        for j in range(i + 1):
+            total = 0.0
+            for block in range(table.shape[1]):
+                total += table[i, block] * table[j, block]
+            products[i, j] = products[j, i] = total
+
+
+@bare_piece
+def _add_products(products: Floats, within: Floats, between: Floats, counts: Floats) -> None:
+    sums, weight = products[0], products[0, 0]
+    if weight > 1e-6:
+        counts[0] += weight
+        counts[1] += 1
+        share = 1 / weight
+        for i in range(len(sums)):
+            for j in range(len(sums)):
+                of_means = sums[i] * sums[j] * share
+                within[i, j] += products[i, j] - of_means
+                between[i, j] += of_means * share
+
+
+def fit(
+    moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: Floats, correlated: float, each: Mapper = map
+) -> Floats:
     """Weights, as engines × (folds + 1) × channels × terms: without each fold in turn, and last with them all.
 
     `of_type` (channels × terms) and `of_engine` are the weights' expected sizes; with no `of_type` the engines share
     nothing. `scatter` is a first guess at each channel's noise, and `correlated` how many blocks count as one.
     """
+
+    def fit_channel(channel: int) -> Floats:
+        own, sizes = Moments(*(part[:, :, channel] for part in moments)), None if of_type is None else of_type[channel]
+        return _fit(own, sizes, of_engine, scatter[channel], correlated)
+
+    return np.stack(list(each(fit_channel, range(len(scatter)))), axis=2)
+
+
+def _fit(moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: float, correlated: float) -> Floats:
+    """Of one channel: engines × (folds + 1) × terms."""
     within, between, counts = (part.sum(axis=1) for part in moments)
-    blocks, flights = counts.sum(axis=0).T
+    blocks, flights = counts.sum(axis=0)
     guess = (scatter / 2) ** 2
-    first = _solve((within / correlated + between) / guess[:, None, None], of_type, of_engine)
-    spare_flights = np.maximum(flights - len(counts) - 3, 0)
-    within_variance = (squared_errors(within, first).sum(axis=0) + guess) / (np.maximum(blocks - flights, 0) + 1)
-    between_variance = (squared_errors(between, first).sum(axis=0) + guess) / (spare_flights + 1)
-    # Noise-free data must not drown the priors, which are what keeps the equations solvable.
-    within_variance, between_variance = (np.maximum(v, 1e-4 * guess) for v in (within_variance, between_variance))
-    folds = moments.within / (correlated * within_variance)[:, None, None]
-    folds += moments.between / between_variance[:, None, None]
-    whole = folds.sum(axis=1, keepdims=True)
-    taught = np.concatenate([whole - folds, whole], axis=1)
+    first = _solve((within / correlated + between) / guess, of_type, of_engine)
+
+    def variance(products: Floats, spare: float) -> float:
+        """Noise-free data must not drown the priors, which are what keeps the equations solvable."""
+        return float(max((squared_errors(products, first).sum() + guess) / (max(spare, 0) + 1), 1e-4 * guess))
+
+    folds = moments.within * (1 / (correlated * variance(within, blocks - flights)))
+    folds += moments.between * (1 / variance(between, flights - len(counts) - 3))
+    taught = without_each_fold(folds)
     if of_type is not None:
         return _solve(taught, of_type, of_engine)
     # How far engines differ depends on their type and the channel, so each channel takes the size that predicts best.
-    tried = np.array([_solve(taught, None, of_engine * np.where(np.arange(len(of_engine)), size, 1)) for size in SIZES])
-    best = squared_errors(folds, tried[:, :, :-1]).sum(axis=(1, 2)).argmin(axis=0)
-    return np.stack([tried[size, :, :, channel] for channel, size in enumerate(best)], axis=2)
+    sizes = [of_engine * np.where(np.arange(len(of_engine)), size, 1) for size in SIZES]
+    held_out = [_solve(taught[:, :-1], None, size) for size in sizes]
+    best = np.argmin([squared_errors(folds, weights).sum() for weights in held_out])
+    return np.concatenate([held_out[best], _solve(taught[:, -1:], None, sizes[best])], axis=1)
+
+
+def without_each_fold(folds: Floats) -> Floats:
+    """Engines × folds × … become engines × (folds + 1) × …: the sum without each fold in turn, and last of them all."""
+    sums = np.empty((len(folds), folds.shape[1] + 1, *folds.shape[2:]))
+    folds.sum(axis=1, out=sums[:, -1])
+    np.subtract(sums[:, -1:], folds, out=sums[:, :-1])
+    return sums
 
 
 def squared_errors(products: Floats, weights: Floats) -> Floats:
@@ -112,8 +160,7 @@ def _solve(products: Floats, of_type: Floats | None, of_engine: Floats) -> Float
     if of_type is None:
         return np.asarray(np.linalg.solve(normal + np.diag(stiffness), right)[..., 0], np.float64)
     compliance = np.linalg.inv(normal + np.diag(stiffness))
-    pull = stiffness[:, None] * compliance
-    of_all = (pull @ normal).sum(axis=0) + of_type[..., None] ** -2 * np.eye(len(stiffness))
-    shared = np.linalg.solve(of_all, (pull @ right).sum(axis=0))
+    pulled = stiffness[:, None] * (compliance @ products[..., :-1, :]).sum(axis=0)  # of `normal`, and last of `right`
+    shared = np.linalg.solve(pulled[..., :-1] + np.diag(of_type**-2), pulled[..., -1:])
     weights: Floats = (compliance @ (right + stiffness[:, None] * shared))[..., 0]
     return weights

@@ -20,17 +20,17 @@ from turbotrend.baseline.screening import BlockArrays
 from turbotrend.baseline.sensor_set import SensorColumns
 from turbotrend.baseline.terms import find_terms, term_place
 from turbotrend.core.arrays import Bools, Floats, Ints
-from turbotrend.core.compiled import bare_piece, kernel
+from turbotrend.core.compiled import bare_piece, brief_kernel, kernel
 
 LEARNED_ON = ("warmth", "pressure", "power")  # the conditions whose effect goes on being learned, in service
 LEARNED_TERMS = tuple(map(term_place, LEARNED_ON))
 
 
 class Regressors(NamedTuple):
-    """Blocks as the baseline sees them. The first two are engines × blocks × (terms or channels)."""
+    """Blocks as the baseline sees them. Loops are vectorised along the blocks, so those come last."""
 
-    terms: Floats
-    targets: Floats  # in %, corrected; NaN where the baseline abstains
+    terms: Floats  # engines × terms × blocks
+    targets: Floats  # engines × channels × blocks, in %, corrected; NaN where the baseline abstains
     weights: Floats  # of each block: lower in a transient
     novelty: Floats  # of each block: zero inside the learned conditions
     usable: Bools  # blocks × engines: where the baseline does not abstain
@@ -63,7 +63,7 @@ def find_regressors(
     weights, novelty, usable = np.empty(count), np.empty(count), np.empty((count, engines), np.bool_)
     weigh_blocks(now, envelope, weights, novelty, usable)
     divisors = find_divisors(now.theta, now.delta, now.rotor, envelope.corrections)
-    targets = np.full((engines, count, channels), np.nan)
+    targets = np.empty((engines, channels, count))
     _fill_targets(blocks.values, measured, usable, divisors, envelope, targets)
     return Regressors(terms, targets, weights, novelty, usable)
 
@@ -72,47 +72,49 @@ def find_regressors(
 def _fill_targets(
     values: Floats, measured: Ints, usable: Bools, divisors: Floats, envelope: EnvelopeArrays, targets: Floats
 ) -> None:
-    """By the equations at the top, where `usable`. `divisors` is blocks × channels: θ^a δ^b."""
-    engines, blocks, channels = targets.shape
+    """By the equations at the top. `divisors` is blocks × channels: θ^a δ^b."""
+    engines, channels, blocks = targets.shape
     for engine in range(engines):
-        for block in range(blocks):
-            for channel in range(channels if usable[block, engine] else 0):
-                correction, value = envelope.corrections[channel], value_in(values, block, measured[engine, channel])
-                ratio = (value + correction.zero) / (divisors[block, channel] * envelope.typical[channel])
+        for channel in range(channels):
+            correction, typical = envelope.corrections[channel], envelope.typical[channel]
+            for block in range(blocks):
+                value = value_in(values, block, measured[engine, channel]) if usable[block, engine] else np.nan
+                ratio = (value + correction.zero) / (divisors[block, channel] * typical)
                 if correction.in_gas_path:
                     ratio = 2 * np.sqrt(0.0 if ratio < 0 else ratio) - 1
-                targets[engine, block, channel] = 100 * (ratio - 1)
+                targets[engine, channel, block] = 100 * (ratio - 1)
 
 
-@kernel
+@brief_kernel
 def residuals_of(seconds: Floats, regressors: Regressors, maps: Floats) -> Residuals:
-    terms, usable = regressors.terms, regressors.usable
-    conditions = np.empty((len(seconds), len(LEARNED_TERMS)))
-    for block in range(len(seconds)):
+    terms, usable, left = regressors.terms, regressors.usable, subtract(regressors.terms, regressors.targets, maps)
+    engines, channels, blocks = left.shape
+    values, conditions = np.empty((blocks, engines * channels)), np.empty((blocks, len(LEARNED_TERMS)))
+    for block in range(blocks):
+        for engine in range(engines):
+            for channel in range(channels):
+                values[block, engine * channels + channel] = left[engine, channel, block]
         for place, term in enumerate(LEARNED_TERMS):
             total, count = 0.0, 0
-            for engine in range(len(terms)):
+            for engine in range(engines):
                 if usable[block, engine]:
-                    total, count = total + terms[engine, block, term], count + 1
+                    total, count = total + terms[engine, term, block], count + 1
             conditions[block, place] = total / max(count, 1)
-    values = subtract(terms, regressors.targets, maps)
     return Residuals(seconds, values, regressors.weights, regressors.novelty, conditions)
 
 
-@kernel
+@brief_kernel
 def subtract(terms: Floats, targets: Floats, maps: Floats) -> Floats:
-    """Blocks × signals: target − Σ weight · term, in %.
+    """Engines × channels × blocks: target − Σ weight · term, in %. The `maps` are engines × terms × channels.
 
-    `terms` is engines × blocks × terms, `targets` engines × blocks × channels, and `maps` has the weights, as engines ×
-    terms × channels. Not a matrix product, whose rounding would depend on how many blocks come at once.
+    Not a matrix product, whose rounding would depend on how many blocks come at once.
     """
-    engines, blocks, channels = targets.shape
-    residuals = np.empty((blocks, engines * channels))
+    left = targets.copy()
+    engines, channels, blocks = left.shape
     for engine in range(engines):
-        for block in range(blocks):
+        for term in range(terms.shape[1]):
             for channel in range(channels):
-                residual = targets[engine, block, channel]
-                for term in range(0 if np.isnan(residual) else terms.shape[2]):
-                    residual -= terms[engine, block, term] * maps[engine, term, channel]
-                residuals[block, engine * channels + channel] = residual
-    return residuals
+                weight = maps[engine, term, channel]
+                for block in range(blocks):
+                    left[engine, channel, block] -= terms[engine, term, block] * weight
+    return left

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.baseline.blocks import BLOCK_S
-from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.arrays import Floats, Ints, Records
 from turbotrend.core.compiled import bare_piece, kernel, piece
 from turbotrend.core.regime import Regime
-from turbotrend.networks.matrix import Block, MatrixNetwork, fire
+from turbotrend.networks.matrix import Block, MatrixNetwork
 
 # The variables that a block gives. Each is near zero in usual flight, and about 1 where it is far from usual.
 GIVEN = ("power", "warmth", "pressure", "speed", "acceleration", "rotor", "oil", "switch_1", "switch_2", "switch_3")
@@ -91,8 +91,9 @@ def _network() -> MatrixNetwork:
 
 NETWORK = _network()
 FIRST_LAG, FIRST_DECAY = len(INPUTS), len(INPUTS) + len(LAGS)
-NEURONS, KINDS = NETWORK.size, NETWORK.blocks  # kernels can't read them from the network
-REACHED_S, SPEED_KNOWN_S = NEURONS, NEURONS + 1
+NEURONS = NETWORK.size
+REACHED_S, SPEED_KNOWN_S = NEURONS, NEURONS + 1  # after an engine's neurons
+ARC = np.dtype([("source", "u8"), ("sink", "u8"), ("weight", "f8")])
 
 
 def fresh_neurons(engines: int) -> Floats:
@@ -100,9 +101,18 @@ def fresh_neurons(engines: int) -> Floats:
     return np.full((engines, NEURONS + 2), np.nan)
 
 
+def arcs_of(network: MatrixNetwork) -> Records:
+    """Those that have a weight, as records of ARC. Few do, so this is much quicker to step than the whole matrix."""
+    sources, sinks = np.nonzero(network.weights)
+    return np.array(list(zip(sources, sinks, network.weights[sources, sinks], strict=True)), ARC)
+
+
+FIXED_ARCS = arcs_of(NETWORK)
+
+
 @kernel
-def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats, arcs: Floats) -> Floats:
-    """Engines × blocks × TERMS, from engines × blocks × GIVEN; zero where an engine does not run. Moves `neurons` on.
+def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats, arcs: Records) -> Floats:
+    """Engines × TERMS × blocks, from engines × GIVEN × blocks; zero where an engine does not run. Moves `neurons` on.
 
     With k = exp(−BLOCK_S / time constant), in each block:
 
@@ -110,61 +120,73 @@ def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats, a
         decay neuron:  s ← k s                  and its variable is s
         term = the product of its four factors among VARIABLES
 
-    Blocks that are missing are stepped over with the same inputs. `regimes` is blocks × engines. `arcs` are the
-    network's weights; trained ones also join the lag neurons of one input to each other.
+    `regimes` is blocks × engines. Trained `arcs` also join the lag neurons of one input to each other.
     """
-    terms = np.zeros((len(given), len(seconds), len(FACTORS)))
-    _fill_terms(seconds, given, regimes, neurons, arcs, np.empty(NEURONS), np.ones(len(VARIABLES)), terms)
+    terms, sent = np.empty((len(given), len(FACTORS), len(seconds))), np.empty(NEURONS)
+    for engine in range(len(given)):
+        variables = np.zeros((len(VARIABLES), len(seconds)))
+        _run_network(seconds, given, regimes, engine, neurons[engine], arcs, sent, variables)
+        for term in range(len(FACTORS)):
+            a, b, c, d = FACTORS[term, 0], FACTORS[term, 1], FACTORS[term, 2], FACTORS[term, 3]
+            for k in range(len(seconds)):
+                terms[engine, term, k] = variables[a, k] * variables[b, k] * variables[c, k] * variables[d, k]
     return terms
 
 
 @bare_piece
-def _fill_terms(
+def _run_network(
     seconds: Floats,
     given: Floats,
     regimes: Ints,
-    neurons: Floats,
-    arcs: Floats,
+    engine: int,
+    state: Floats,
+    arcs: Records,
     sent: Floats,
     variables: Floats,
-    terms: Floats,
 ) -> None:
-    """`sent` and `variables` are room to work in: for what each neuron sends, the inputs first, and for VARIABLES."""
-    for engine in range(len(given)):
-        state = neurons[engine]
-        for block in range(len(seconds)):
-            if not np.isnan(given[engine, block, POWER]):
-                state[SPEED_KNOWN_S] = seconds[block]
-            lately_known = seconds[block] - state[SPEED_KNOWN_S] <= BRIEF_GAP * BLOCK_S
-            like = engine if lately_known else _stand_in(given, regimes, block, engine)
-            now = given[like, block]
-            if regimes[block, like] < IDLE or np.isnan(now[POWER]):
-                continue
-            sent[0], sent[1], sent[2] = now[POWER], now[POWER] ** 2, now[WARMTH]
-            gap = (seconds[block] - state[REACHED_S]) / BLOCK_S
-            state[REACHED_S] = seconds[block]
-            if not gap <= LONGEST_GAP:
-                _start(state, sent, now, regimes[block, like] == IDLE)
-                gap = 1.0
-            for _ in range(max(1, int(gap + 0.5))):
-                for neuron in range(FIRST_LAG, NEURONS):
-                    sent[neuron] = state[neuron]
-                fire(arcs, KINDS, 1.0, sent, state[:NEURONS])
-            for index in range(len(GIVEN)):
-                variables[1 + index] = now[index]
-            for neuron in range(FIRST_LAG, NEURONS):
-                ahead_of = sent[FEEDS[neuron - FIRST_LAG]] if neuron < FIRST_DECAY else 0.0
-                variables[1 + len(GIVEN) + neuron - FIRST_LAG] = state[neuron] - ahead_of
-            for term in range(len(FACTORS)):
-                a, b, c, d = FACTORS[term, 0], FACTORS[term, 1], FACTORS[term, 2], FACTORS[term, 3]
-                terms[engine, block, term] = variables[a] * variables[b] * variables[c] * variables[d]
+    """Fill one engine's VARIABLES × blocks, where it runs. Blocks that are missing are stepped over with like inputs.
+
+    `sent` is room for what each neuron sends along its arcs, the inputs first.
+    """
+    for block in range(len(seconds)):
+        if not np.isnan(given[engine, POWER, block]):
+            state[SPEED_KNOWN_S] = seconds[block]
+        lately_known = seconds[block] - state[SPEED_KNOWN_S] <= BRIEF_GAP * BLOCK_S
+        like = engine if lately_known else _stand_in(given, regimes, block, engine)
+        now = given[like, :, block]
+        if regimes[block, like] < IDLE or np.isnan(now[POWER]):
+            continue
+        sent[0], sent[1], sent[2] = now[POWER], now[POWER] ** 2, now[WARMTH]
+        gap = (seconds[block] - state[REACHED_S]) / BLOCK_S
+        state[REACHED_S] = seconds[block]
+        if not gap <= LONGEST_GAP:
+            _start(state, sent, now, regimes[block, like] == IDLE)
+            gap = 1.0
+        for _ in range(max(1, int(gap + 0.5))):
+            _step(arcs, sent, state)
+        variables[0, block] = 1.0
+        for index in range(len(GIVEN)):
+            variables[1 + index, block] = now[index]
+        for neuron in range(FIRST_LAG, NEURONS):
+            ahead_of = sent[FEEDS[neuron - FIRST_LAG]] if neuron < FIRST_DECAY else 0.0
+            variables[1 + len(GIVEN) + neuron - FIRST_LAG, block] = state[neuron] - ahead_of
+
+
+@piece
+def _step(arcs: Records, sent: Floats, state: Floats) -> None:
+    """Each neuron's next signal is minus the weighted sum of what it is sent."""
+    for neuron in range(FIRST_LAG, NEURONS):
+        sent[neuron], state[neuron] = state[neuron], 0.0
+    for index in range(len(arcs)):
+        arc = arcs[index]
+        state[arc.sink] -= arc.weight * sent[arc.source]
 
 
 @piece
 def _stand_in(given: Floats, regimes: Ints, block: int, engine: int) -> int:
     """An engine whose speed has long been unknown is taken to work as a sibling does, and to warm up alike."""
     for sibling in range(len(given)):
-        if regimes[block, sibling] >= IDLE and not np.isnan(given[sibling, block, POWER]):
+        if regimes[block, sibling] >= IDLE and not np.isnan(given[sibling, POWER, block]):
             return sibling
     return engine
 

@@ -20,7 +20,7 @@ from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.monitor.training import TrainingFlights
-from turbotrend.monitor.training_slips import training_queries
+from turbotrend.monitor.training_slips import TrainingSlips, training_queries
 from turbotrend.monitor.trends import TrendState, TrendWatch
 from turbotrend.monitor.wear_training import flight_levels, retrain_filter, train_filter
 from turbotrend.wear.filter import WearFilter
@@ -29,6 +29,7 @@ from turbotrend.wear.filter import WearFilter
 def adopt(
     learned: Baseline,
     training: TrainingFlights,
+    slips: TrainingSlips,
     before: TrendWatch | None,
     logbook: Logbook,
     book: AlertBook,
@@ -37,7 +38,7 @@ def adopt(
     """The watch against the new baseline, which takes over from the one `before`."""
     flights = [logbook.flights[number] for number in training.numbers]
     changed = training.engines or list(learned.maps.sensors.engines)
-    last_slips = _note_queries(training, changed, logbook, profile)
+    last_slips = _note_queries(training, slips, changed, logbook, profile)
     if before:
         before.settle()
     kept = before.state if before and training.kept else None
@@ -86,13 +87,13 @@ def adopt(
 
 
 def _note_queries(
-    training: TrainingFlights, positions: list[int], logbook: Logbook, profile: Profile
+    training: TrainingFlights, slips: TrainingSlips, positions: list[int], logbook: Logbook, profile: Profile
 ) -> dict[int, ScreenedBlocks]:
     """Write the training readings' queries in the logbook.
 
     Where the last several don't fit, a fault may have begun. Those are returned instead, by number, to be watched.
     """
-    queries = training_queries(training.blocks, training.numbers, positions, logbook, profile)
+    queries = training_queries(slips, training.numbers, positions, logbook, profile)
     queried = {number for own in queries.values() for number in own}
     last = list(takewhile(queried.__contains__, reversed(training.numbers)))
     watched = last if len(last) > 1 and not training.kept else []

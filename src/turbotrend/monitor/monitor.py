@@ -4,10 +4,10 @@ No alert depends on a later row, so a folder of logs, a fleet's store and a live
 """
 
 import copy
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from turbotrend.core.findings import Alert
 from turbotrend.core.log import Log
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.profile import Profile
+from turbotrend.core.work import Mapper
 from turbotrend.monitor.adoption import adopt
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.carry_on import carry_on
@@ -26,7 +27,8 @@ from turbotrend.monitor.formats import STATE
 from turbotrend.monitor.logbook import FlightKey, FlightList
 from turbotrend.monitor.plain_slips import note_plain_slips
 from turbotrend.monitor.state import MonitorState, Schedule
-from turbotrend.monitor.training import Training, TrainingFlights, learn_baseline, learn_baselines, logs_after_a_change
+from turbotrend.monitor.training import Training, TrainingFlights, learn_baselines, logs_after_a_change
+from turbotrend.monitor.training_slips import TrainingSlips, find_training_slips
 from turbotrend.monitor.trends import TrendWatch
 from turbotrend.monitor.view import MonitorView
 
@@ -120,15 +122,20 @@ class Monitor:
     def learn_alone(self) -> None:
         """If a baseline is due, learn it with no other aircraft to borrow from."""
         if flights := self.training_flights():
-            self.adopt(learn_baseline(flights, self.profile))
+            (outcome,) = learn_baselines({"": flights}, self.profile).values()
+            self.adopt(outcome.baseline, outcome.slips)
 
-    def adopt(self, baseline: Baseline | None) -> None:
-        """Watch against a baseline learned from `training_flights`; if they taught nothing, gather others."""
+    def adopt(self, baseline: Baseline | None, slips: TrainingSlips | None = None) -> None:
+        """Watch against a baseline learned from `training_flights`; if they taught nothing, gather others.
+
+        Their `slips` are sought again, unless they are given.
+        """
         state, flights = self._state, self.training_flights()
         assert flights, "a baseline is adopted only when one is due"
         state.training.finish(failed=baseline is None)
         if baseline:
-            self._trends = adopt(baseline, flights, self._trends, state.logbook, state.alerts, self.profile)
+            slips = find_training_slips(flights.blocks, self.profile) if slips is None else slips
+            self._trends = adopt(baseline, flights, slips, self._trends, state.logbook, state.alerts, self.profile)
             state.trends = self._trends.state
 
     def train_on(self, flights: Collection[FlightKey]) -> None:
@@ -245,14 +252,11 @@ def learn_together(
     monitors: Mapping[str, Monitor],
     segments: Mapping[str, Iterable[Segment]],
     profile: Profile,
-    each: Callable[..., Iterator[Any]] = map,
+    each: Mapper = map,
 ) -> dict[str, Iterator[Segment]]:
-    """Give new monitors their first baselines, pooled. Returns the segments that each aircraft has yet to watch.
-
-    `each` is `map`, or an executor's.
-    """
+    """Give new monitors their first baselines, pooled. Returns the segments that each aircraft has yet to watch."""
     rest = list(each(Monitor.gather, monitors.values(), [segments[aircraft] for aircraft in monitors]))
     due = {aircraft: monitor.training_flights() for aircraft, monitor in monitors.items()}
-    for aircraft, outcome in learn_baselines(due, profile).items():
-        monitors[aircraft].adopt(outcome.baseline)
+    for aircraft, outcome in learn_baselines(due, profile, each).items():
+        monitors[aircraft].adopt(outcome.baseline, outcome.slips)
     return dict(zip(monitors, rest, strict=True))

@@ -22,6 +22,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
+from turbotrend.core.work import Mapper
 from turbotrend.faults.drift import find_drifts
 from turbotrend.faults.noise import NoiseSamples, estimate, survey
 from turbotrend.monitor.baseline import Baseline
@@ -29,7 +30,7 @@ from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.digest import Segment
 from turbotrend.monitor.logbook import FlightKey, Logbook
 from turbotrend.monitor.methods import PARTS
-from turbotrend.monitor.training_slips import FEWEST_READINGS, without_slips
+from turbotrend.monitor.training_slips import FEWEST_READINGS, TrainingSlips, find_training_slips, without_slips
 from turbotrend.monitor.wear_training import hours_of
 
 ENOUGH_FLIGHTS, ENOUGH_READINGS = 15, 30
@@ -193,6 +194,7 @@ def _neighbours(aircraft: Sequence[str]) -> list[list[str]]:
 class TrainingOutcome(NamedTuple):
     baseline: Baseline | None  # None if no engine recorded its speed and another channel at power
     pool: tuple[str, ...]  # the aircraft that it was learned from, itself among them
+    slips: TrainingSlips  # that were left out of its own readings
 
 
 def learn_baseline(flights: TrainingFlights, profile: Profile) -> Baseline | None:
@@ -200,22 +202,26 @@ def learn_baseline(flights: TrainingFlights, profile: Profile) -> Baseline | Non
     return learn_baselines({"": flights}, profile)[""].baseline
 
 
-def learn_baselines(fleet: Mapping[str, TrainingFlights | None], profile: Profile) -> dict[str, TrainingOutcome]:
+def learn_baselines(
+    fleet: Mapping[str, TrainingFlights | None], profile: Profile, each: Mapper = map
+) -> dict[str, TrainingOutcome]:
     """An outcome for each aircraft whose flights are in.
 
-    Given again just the flights of an outcome's `pool`, in that order, it gives the same baseline.
+    Given again just the flights of an outcome's `pool`, in that order, it gives the same baseline. `each` is
+    given the work that threads can share.
     """
-    due = {name: replace(own, blocks=without_slips(own.blocks, profile)) for name, own in fleet.items() if own}
-    outcomes = {aircraft: TrainingOutcome(None, (aircraft,)) for aircraft in due}
+    slips = {name: find_training_slips(own.blocks, profile) for name, own in fleet.items() if own}
+    due = {name: replace(own, blocks=without_slips(own.blocks, slips[name])) for name, own in fleet.items() if own}
+    outcomes = {aircraft: TrainingOutcome(None, (aircraft,), slips[aircraft]) for aircraft in due}
     waiting = _candidate_groups(due, profile)
     while waiting:
         sensors, like, members = waiting.pop()
         flights = [due[aircraft].blocks for aircraft in members]
-        fitted = learn_maps(flights, sensors, profile.channels, like, PARTS[profile.method].trains_arcs)
+        fitted = learn_maps(flights, sensors, profile.channels, like, PARTS[profile.method].trains_arcs, each)
         alike = {aircraft: maps for aircraft, maps in zip(members, fitted, strict=True) if maps}
         if len(alike) == len(members):
-            for aircraft, baseline in zip(members, _with_noise(list(alike.values()), profile), strict=True):
-                outcomes[aircraft] = TrainingOutcome(baseline, tuple(members))
+            for aircraft, baseline in zip(members, _with_noise(list(alike.values()), profile, each), strict=True):
+                outcomes[aircraft] = TrainingOutcome(baseline, tuple(members), slips[aircraft])
         else:
             unlike = [aircraft for aircraft in members if aircraft not in alike]
             groups = [list(alike), unlike] if alike else [[aircraft] for aircraft in unlike]
@@ -252,15 +258,15 @@ def _with_new_channels(kept: SensorSet, recorded: SensorSet | None) -> SensorSet
     return replace(kept, channels=(*kept.channels, *fitted_since))
 
 
-def _with_noise(fitted: list[FittedMaps], profile: Profile) -> list[Baseline]:
+def _with_noise(fitted: list[FittedMaps], profile: Profile, each: Mapper) -> list[Baseline]:
     channels = fitted[0].maps.sensors.channels
     usual = np.array([profile.channels[name].scatter for name in channels])
     model = WatchContext(fitted[0].maps, profile).wear_model
-    surveys = [survey(own.held_out, usual) for own in fitted]
-    hours = max(sum(map(hours_of, each.summaries)) for each in surveys)
+    surveys = list(each(lambda own: survey(own.held_out, usual), fitted))
+    hours = max(sum(map(hours_of, own.summaries)) for own in surveys)
     drifts = find_drifts(surveys, usual, model.most_in(hours), profile.false_alert_hours)
     noises = estimate(surveys, [drift is None for drift in drifts], usual, model.bleed)
-    paces = np.array([np.nan * usual if drift else _pace(each) for each, drift in zip(surveys, drifts, strict=True)])
+    paces = np.array([np.nan * usual if drift else _pace(own) for own, drift in zip(surveys, drifts, strict=True)])
     return [
         Baseline(own.maps, noise, len(fitted) - 1, seen.summaries, own.left_out, drift, _mean(np.delete(paces, n, 0)))
         for n, (own, noise, seen, drift) in enumerate(zip(fitted, noises, surveys, drifts, strict=True))

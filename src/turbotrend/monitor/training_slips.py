@@ -43,8 +43,11 @@ class TrainingSlip(NamedTuple):
     rises: dict[int, float]  # by position, of the engines that it makes hotter: °C over the others, at equal power
 
 
-def find_training_slips(flights: Sequence[ScreenedBlocks], profile: Profile) -> dict[int, TrainingSlip]:
-    """By their places among `flights`. There are none among recorded flights."""
+TrainingSlips = dict[int, TrainingSlip]  # by their readings' places among the training flights
+
+
+def find_training_slips(flights: Sequence[ScreenedBlocks], profile: Profile) -> TrainingSlips:
+    """There are none among recorded flights."""
     if len(flights) < FEWEST_READINGS or any(len(flight.seconds) > 1 for flight in flights):
         return {}
     sensors = find_sensor_set(flights, profile.channels)
@@ -64,21 +67,21 @@ def find_training_slips(flights: Sequence[ScreenedBlocks], profile: Profile) -> 
 
 
 def training_queries(
-    flights: Sequence[ScreenedBlocks], numbers: Sequence[int], positions: list[int], logbook: Logbook, profile: Profile
+    slips: TrainingSlips, numbers: Sequence[int], positions: list[int], logbook: Logbook, profile: Profile
 ) -> dict[int, dict[int, list[Query]]]:
     """By position, and then by their readings' `numbers` in the logbook."""
     queries: dict[int, dict[int, list[Query]]] = {position: {} for position in positions}
-    for place, (found, rises) in find_training_slips(flights, profile).items():
+    for place, (found, rises) in slips.items():
         number, flight = numbers[place], logbook.flights[numbers[place]]
         for position in queries.keys() & flight.engines:
             queries[position][number] = found.queries(flight, position, rises.get(position), logbook.sources, profile)
     return queries
 
 
-def without_slips(flights: Sequence[ScreenedBlocks], profile: Profile) -> list[ScreenedBlocks]:
+def without_slips(flights: Sequence[ScreenedBlocks], slips: TrainingSlips) -> list[ScreenedBlocks]:
     """With no values for an engine in a reading where it, or the air, has a slip."""
     kept = list(flights)
-    for number, found in find_training_slips(flights, profile).items():
+    for number, found in slips.items():
         reading, engines = flights[number], {slip.signal.engine for slip in found.judgement.slips}
         is_left_out = [None in engines or signal.engine in engines for signal in reading.signals]
         kept[number] = replace(reading, values=np.where(is_left_out, np.nan, reading.values))

@@ -21,7 +21,7 @@ from turbotrend.monitor.power_check import PowerCheck, power_check_of
 from turbotrend.monitor.queries import Query
 from turbotrend.monitor.state import MonitorState
 from turbotrend.monitor.training import TrainingProgress
-from turbotrend.monitor.training_slips import training_queries
+from turbotrend.monitor.training_slips import find_training_slips, training_queries
 from turbotrend.monitor.trends import TrendWatch
 
 
@@ -145,7 +145,8 @@ class MonitorView:
         training, logbook = self._state.training, self._state.logbook
         if engine not in training.among([engine]):
             return []
-        found = training_queries(training.blocks, training.numbers, [engine], logbook, self._profile)[engine]
+        slips = find_training_slips(training.blocks, self._profile)
+        found = training_queries(slips, training.numbers, [engine], logbook, self._profile)[engine]
         return [query for own in found.values() for query in own]
 
     @property

@@ -94,7 +94,7 @@ def _check(maps: Maps, engine: int, flight: ScreenedBlocks, ports: list[Port]) -
     """The steps that a flight makes, and what the baseline expects after each."""
     sensors = maps.sensors
     now = conditions_of(flight, sensors)
-    of_all = find_given(now, maps.envelope.arrays)
+    of_all = find_given(now, maps.envelope.arrays).transpose(0, 2, 1)
     given, regimes = of_all[engine].copy(), now.regimes[:, engine].copy()
     known_s = np.maximum.accumulate(np.where(np.isnan(given[:, terms.POWER]), -np.inf, flight.seconds))
     long_unknown = flight.seconds - known_s > terms.BRIEF_GAP * BLOCK_S

@@ -61,7 +61,7 @@ class LimitPlan:
 
     def fresh_tables(self) -> LimitTables:
         """As they are before any row."""
-        return LimitTables(*[table.copy() for table in self._tables])
+        return LimitTables(*map(_copy, self._tables))
 
     def _find_bands(self) -> list[Band]:
         channels, bands = self._profile.channels, []
@@ -143,6 +143,11 @@ def _lowest_first(ratings: dict[str, Rating]) -> list[str]:
         return len(below) if own else math.inf
 
     return sorted(ratings, key=rank)
+
+
+def _copy(table: Records) -> Records:
+    """By way of its bytes, since numpy would copy records field by field."""
+    return np.ndarray(table.shape, table.dtype, bytearray(table.tobytes()))
 
 
 def _table(dtype: np.dtype[Any], records: list[dict[str, float]]) -> Records:

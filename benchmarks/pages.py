@@ -1,27 +1,33 @@
 """How long the report takes to write and to open, and the dashboard's pages to be served from a large store.
 
-python benchmarks/pages.py [--shared ../shared] [--only report|dashboard] [--store DIR]
+python benchmarks/pages.py [--shared ../shared] [--only report|dashboard] [--aircraft 100] [--keep DIR]
 
-The large store is that of benchmarks/store.py. `--store` names one that is already there, or a folder to leave it in.
+The large store has a simulated year of each aircraft, with its own faults, wear and washes; every twelve are of another
+engine design. It takes minutes to build, so `--keep` leaves it in DIR, where the next run finds it. Each page is timed
+on its first visit after a change to the store, by a server in a process of its own.
 """
 
 import argparse
-import queue
 import shutil
 import statistics
+import subprocess
+import sys
 import tempfile
-import threading
 import time
+from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import httpx
 from playwright.sync_api import sync_playwright
-from store import LEARN, build, timed
+from store import LEARN
 
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import Fleet
+from turbotrend.api.simulate import maintenance_table, table_of
+from turbotrend.sim.year import simulate_aircraft_year
 
-AIRCRAFT, FLIGHTS = 100, 1000
+FIRST_SEED, OF_ONE_DESIGN, VISITS = 500, 12, 3
 
 
 def report(logs: Path, folder: Path) -> None:
@@ -56,51 +62,85 @@ def opening(browser, address: str, sign: str) -> float:
         return time.perf_counter() - began
 
 
-def dashboard(folder: Path) -> None:
-    from turbotrend.app.web.server import serve
+def build(folder: Path, aircraft: int) -> None:
+    """Each year ends two days ago. Every engine has a serial number, and the first alerts have been reviewed."""
+    with Fleet(folder, create=True) as fleet:
+        for first in range(0, aircraft, OF_ONE_DESIGN):
+            tables, work = [], []
+            for number in range(first + 1, min(first + OF_ONE_DESIGN, aircraft) + 1):
+                year = simulate_aircraft_year(number, seed=FIRST_SEED + first)
+                later = timedelta((datetime.now() - year.logs[-1].start).days - 2)
+                tables += [table_of(replace(log, start=log.start + later)) for log in year.logs]
+                work += [replace(entry, time=entry.time + later) for entry in year.maintenance]
+            fleet.add(tables, events=maintenance_table(work))
+        for number, line in enumerate(sorted(fleet.ranked(), key=lambda line: line.id)):
+            fleet.record("installed", line.id, by="benchmark", serial=f"S{number}")
+        for case in fleet.cases(everything=True)[:OF_ONE_DESIGN]:
+            if case.alert.ended and case.alert.causes:
+                fleet.review(case.id, "confirmed", by="benchmark", cause=case.alert.causes[0].name)
 
-    if not (folder / "store").exists():
-        build(folder, AIRCRAFT, FLIGHTS)
-    with Fleet(folder / "store") as fleet:
-        if not fleet.events():
-            fleet.record("installed", "AC02/2", by="benchmark", serial="S1")
-        alert = fleet.engine("AC02/2").cases[-1].id
-    ready = queue.Queue()
-    threading.Thread(target=lambda: serve(fleet.folder, 0, ready=ready.put), daemon=True).start()
-    pages = {
-        "Fleet": "/",
-        "Printable report": "/report",
-        "A healthy engine": "/engine?id=AC01/1",
-        "A drifting engine": "/engine?id=AC02/2",
-        "A flight": f"/flight?engine=AC02/2&number={FLIGHTS}",
-        "Alerts": "/alerts",
-        "An alert": f"/alerts/{alert}",
-        "Maintenance": "/events",
-        "A serial number": "/serial?number=S1",
-        "An aircraft's logs": "/logs?aircraft=AC02",
-        "Add logs": "/upload",
-        "Add a reading": "/reading?aircraft=AC02",
-        "API": "/api",
-    }
-    print(f"\n| Page, {AIRCRAFT} aircraft of {FLIGHTS:,} flights | Median ms | CPU ms | kB |\n|---|---|---|---|")
-    with httpx.Client(base_url=ready.get(timeout=300), trust_env=False, timeout=60) as client:
-        for name, path in pages.items():
-            size = len(client.get(path).raise_for_status().content)
-            wall, cpu = timed(lambda path=path: client.get(path))
-            print(f"| {name} | {wall:.0f} | {cpu:.0f} | {size / 1000:.0f} |", flush=True)
+
+def addresses(fleet: Fleet) -> list[str]:
+    """Of every page and data endpoint. Those of one engine are of the gravest, which has the most to show."""
+    line, alert = fleet.ranked()[0], fleet.engine(fleet.ranked()[0].id).cases[-1].id
+    engine, aircraft, serial, last = line.id, line.aircraft, line.serial, len(fleet.engine(line.id).engine.flights) - 1
+    of_all = ["engines", "alerts", "reviews", "events", "logs", "samples", "checks"]
+    return [
+        *("/", "/report", "/alerts", "/alerts?show=all", "/alerts?show=confirmed", f"/alerts/{alert}"),
+        *(f"/aircraft?name={aircraft}", f"/engine?id={engine}", f"/flight?engine={engine}&number={last}"),
+        *("/events", "/serials", f"/serial?number={serial}", f"/audit?serial={serial}"),
+        *("/upload", "/upload?import=1", "/logs", f"/logs?aircraft={aircraft}", "/recorders", "/profiles", "/api"),
+        *("/reading", f"/reading?aircraft={aircraft}", f"/readings?aircraft={aircraft}"),
+        *("/api/engines", f"/api/engines/{engine}", f"/api/engines/{engine}/trends"),
+        *(f"/api/engines/{engine}/flights/{last}", "/api/outlook", "/api/causes", "/api/events", "/api/profiles"),
+        *("/api/alerts", "/api/alerts?everything=true", f"/api/alerts/{alert}"),
+        *("/api/serials", f"/api/serials/{serial}", f"/api/audit?serial={serial}"),
+        *("/api/logs", "/api/imports", "/api/imports/1", "/api/recorders", "/api/readings"),
+        f"/api/queries?aircraft={aircraft}",
+        *(f"/api/export/{table}.csv" for table in [*of_all, "usage"]),
+        *(f"/api/export/{table}.csv?engine={aircraft}" for table in ("flights", "trends")),
+    ]
+
+
+def dashboard(folder: Path, aircraft: int) -> None:
+    if not folder.exists():
+        build(folder, aircraft)
+    serve = [sys.executable, "-u", "-m", "turbotrend", "serve", "--store", folder, "--port", "0"]
+    with Fleet(folder) as fleet, subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(word for line in server.stdout for word in line.split() if word.startswith("http://"))
+            alerts, names = len(fleet.cases(everything=True)), fleet.aircraft()
+            print(f"\n| {len(names)} aircraft, {alerts} alerts | First visit, ms | Median ms | kB |\n|---|---|---|---|")
+            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+                client.get("/api/progress")  # the connection
+                for path in addresses(fleet):
+                    visits = [visit(client, path, fleet) for _ in range(VISITS)]
+                    times, size = [1000 * seconds for seconds, _ in visits], visits[0][1] / 1000
+                    print(f"| `{path}` | {times[0]:.0f} | {statistics.median(times):.0f} | {size:.0f} |", flush=True)
+        finally:
+            server.terminate()
+
+
+def visit(client: httpx.Client, path: str, fleet: Fleet) -> tuple[float, int]:
+    """Seconds and bytes. Another process has just changed the store, as each morning's import does."""
+    fleet.record("note", fleet.aircraft()[-1], by="benchmark", note=f"Before a visit, at {time.time()}")
+    began = time.perf_counter()
+    answer = client.get(path).raise_for_status()
+    return time.perf_counter() - began, len(answer.content)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--only", choices=["report", "dashboard"])
-    parser.add_argument("--store", type=Path)
+    parser.add_argument("--aircraft", type=int, default=100)
+    parser.add_argument("--keep", type=Path, help="a folder to keep the large store in")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.only != "dashboard":
             report(arguments.shared / "data/reference_fleet/logs", Path(scratch, "report"))
         if arguments.only != "report":
-            dashboard(arguments.store or Path(scratch))
+            dashboard(arguments.keep or Path(scratch, "store"), arguments.aircraft)
 
 
 if __name__ == "__main__":

@@ -3,16 +3,14 @@
 python benchmarks/sheet.py [AIRCRAFT] [YEARS] [FOLDER]
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from store import command
 
 REPEATS = 3
 
@@ -44,10 +42,7 @@ def sheet(aircraft: int, days: int) -> pl.DataFrame:
 def add(table: pl.DataFrame, folder: Path) -> tuple[float, float]:
     """Seconds on the clock, and of the processors."""
     table.write_csv(folder / "checks.csv")
-    command = [sys.executable, "-m", "turbotrend", "fleet", "add", folder / "checks.csv", "--store", folder / "store"]
-    started, before = time.perf_counter(), os.times()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4])
+    return command("add", folder / "checks.csv", "--store", folder / "store")
 
 
 def main(aircraft: int, years: int, folder: Path) -> None:

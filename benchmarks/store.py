@@ -1,30 +1,29 @@
 """The fleet store: does it give the alerts of `analyze`, outlive a crash, and stay quick as it grows?
 
-python benchmarks/store.py [--shared ../shared] [--only agreement|crashes|size] [--keep DIR]
+python benchmarks/store.py [--shared ../shared] [--only agreement|crashes|day] [--keep DIR]
 
-The large store has two simulated aircraft that are analysed in full, one healthy and one drifting. The others are
-copies of their rows in the database, and share their files, which spares 20 GB and half an hour.
+`day` times whole commands on a store that holds the service year, less each aircraft's last flight. With `--keep`, that
+store is left in DIR, and is used again by the next run.
 """
 
 import argparse
 import os
 import random
-import sqlite3
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
-from datetime import datetime
 from pathlib import Path
 
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import Fleet
-from turbotrend.api.simulate import simulate, table_of
-from turbotrend.sim.fleet import Fault, simulate_aircraft
+from turbotrend.api.simulate import simulate
+from turbotrend.core.files import sync_file
+from turbotrend.fleet.imports.stamps import SETTLED_S
 
-LEARN, SMALL, REPEATS, KILLS = 15, 32, 9, 10
+LEARN, SMALL, REPEATS, KILLS = 15, 32, 5, 10
 
 
 def agreement(logs: Path, scratch: Path) -> None:
@@ -81,96 +80,67 @@ def crashes(scratch: Path) -> None:
         print(f"Two imports at once: exit statuses {statuses}; right: {is_right(fleet)}.")
 
 
-def build(folder: Path, aircraft: int, flights: int) -> None:
-    """The store, and beside it the next flights of its first two aircraft as CSV files."""
-    drift = Fault("compressor", engine=2, flight=flights - 12, seconds=0, growth_s=30_000)
-    with Fleet(folder / "store", create=True) as fleet:
-        for number, faults in ((1, []), (2, [drift])):
-            logs = simulate_aircraft(number, flights + REPEATS + 5, faults)
-            fleet.add(map(table_of, logs[:flights]), learn=LEARN, aircraft=logs[0].tail)
-            (later := folder / logs[0].tail).mkdir()
-            for log in logs[flights:]:
-                table_of(log).write_csv(later / f"{log.name}.csv")
-    with closing(sqlite3.connect(folder / "store/store.db")) as database, database:
-        for number in range(3, aircraft + 1):
-            copy(database, "AC01" if number % 5 else "AC02", f"AC{number:02}")
+def command(*words: object) -> tuple[float, float]:
+    """Seconds on the clock, and of the processors, for one `turbotrend fleet` command."""
+    began, before = time.perf_counter(), os.times()
+    subprocess.run([sys.executable, "-m", "turbotrend", "fleet", *map(str, words)], check=True, capture_output=True)
+    return time.perf_counter() - began, sum(os.times()[2:4]) - sum(before[2:4])
 
 
-def copy(database: sqlite3.Connection, source: str, name: str) -> None:
-    database.execute("INSERT INTO aircraft SELECT ?, learn, NULL FROM aircraft WHERE name = ?", (name, source))
-    renamed = {"id": "NULL", "aircraft": ":name", "brief": "CAST(replace(brief, :source, :name) AS BLOB)"}
-    for table in ("logs", "flights", "checkpoints", "learned_baselines", "alerts", "engines"):
-        columns = [renamed.get(row[1], f'"{row[1]}"') for row in database.execute(f"PRAGMA table_info({table})")]
-        query = f"INSERT INTO {table} SELECT {', '.join(columns)} FROM {table} WHERE aircraft = :source"
-        database.execute(query, {"name": name, "source": source})
+def day(year: Path, folder: Path) -> None:
+    logs, new, kept, trial = (folder / name for name in ("logs", "today", "yesterday's store", "store"))
+    events = ["--events", year / "maintenance.csv"]
+    last_flights = [max(aircraft.iterdir()) for aircraft in (year / "logs").iterdir()]
 
+    def copy_last_flights(to: Path) -> None:
+        for path in last_flights:
+            (to / path.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, to / path.parent.name)
 
-def timed(work, repeats: int = REPEATS) -> tuple[float, float]:
-    """The median wall and CPU times in ms, after one run to warm up."""
-    times = []
-    for _ in range(repeats + 1):
-        wall, cpu = time.perf_counter(), cpu_time()
-        work()
-        times.append((time.perf_counter() - wall, cpu_time() - cpu))
-    return tuple(1000 * statistics.median(column) for column in zip(*times[1:], strict=True))
+    def tell(what: str, times: list[tuple[float, float]]) -> None:
+        clock, processors = map(statistics.median, zip(*times, strict=True))
+        print(f"| {what} | {clock:.2f} | {processors:.2f} |", flush=True)
 
+    def on_a_copy(*words: object) -> tuple[float, float]:
+        """A store's files never change, so a copy may share them."""
+        shutil.rmtree(trial, ignore_errors=True)
+        shutil.copytree(kept, trial, copy_function=os.link, ignore=shutil.ignore_patterns("store.*"))
+        for path in kept.glob("store.*"):
+            sync_file(Path(shutil.copy(path, trial)))
+        return command(*words, "--store", trial)
 
-def measure(folder: Path, flights: int) -> dict[str, tuple[float, float]]:
-    healthy, drifting = (iter(sorted((folder / name).iterdir())) for name in ("AC01", "AC02"))
-    command = [sys.executable, "-m", "turbotrend", "fleet", "add", "--store", folder / "store"]
-    with Fleet(folder / "store", today=datetime(2026, 4, 1)) as fleet:
-        return {
-            "The ranked list": timed(fleet.ranked),
-            "A healthy engine": timed(lambda: fleet.engine("AC01/1")),
-            "A drifting engine": timed(lambda: fleet.engine("AC02/2")),
-            "A flight": timed(lambda: fleet.flight("AC02/2", flights - 1)),
-            "Add a flight, healthy aircraft": timed(lambda: add(fleet, next(healthy))),
-            "Add a flight, drifting aircraft": timed(lambda: add(fleet, next(drifting))),
-            "`fleet add` of a flight, with start-up": timed(
-                lambda: subprocess.run([*command, next(healthy)], check=True, capture_output=True), 3
-            ),
-        }
-
-
-def add(fleet: Fleet, path: Path) -> None:
-    (file,) = fleet.add(path).files
-    assert file.outcome == "accepted", file.reason
-
-
-def cpu_time() -> float:
-    """With that of the commands that have been run."""
-    return time.process_time() + os.times().children_user + os.times().children_system
-
-
-def size(scratch: Path, aircraft: int, flights: int) -> None:
-    build(scratch / "small", 2, SMALL)
-    build(scratch / "large", aircraft, flights)
-    small, large = measure(scratch / "small", SMALL), measure(scratch / "large", flights)
-    print(
-        f"\n| ms, wall (CPU) | 2 aircraft of {SMALL} flights | {aircraft} of {flights:,} | Ratio |\n|---|---|---|---|"
-    )
-    for name in small:
-        cells = [f"{wall:.0f} ({cpu:.0f})" for wall, cpu in (small[name], large[name])]
-        wall, cpu = (more / less for more, less in zip(large[name], small[name], strict=True))
-        print(f"| {name} | {' | '.join(cells)} | {wall:.1f} ({cpu:.1f}) |")
+    print("\n| The service year's store, 12 aircraft | s | CPU s |\n|---|---|---|")
+    if not kept.exists():
+        shutil.copytree(
+            year / "logs", logs, ignore=lambda at, _: [p.name for p in last_flights if p.parent == Path(at)]
+        )
+        time.sleep(SETTLED_S)
+        tell("The first add, of a year", [command("add", logs, *events, "--store", kept)])
+        copy_last_flights(logs)
+        copy_last_flights(new)
+    command("status", "--store", kept)  # which analyses it again, if the code has changed since it was kept
+    for what, words in {
+        "Adding a day's flights": ["add", new],
+        "The same, from the whole year's folder": ["add", logs],
+        "And with the maintenance log again": ["add", logs, *events],
+        "`fleet status`": ["status"],
+    }.items():
+        tell(what, [on_a_copy(*words) for _ in range(REPEATS)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--only", choices=["agreement", "crashes", "size"])
-    parser.add_argument("--aircraft", type=int, default=100)
-    parser.add_argument("--flights", type=int, default=1000)
-    parser.add_argument("--keep", type=Path, help="a new folder to leave the stores in")
+    parser.add_argument("--only", choices=["agreement", "crashes", "day"])
+    parser.add_argument("--keep", type=Path, help="a folder to keep the year's store in")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.keep or Path(scratch)
         if arguments.only in (None, "agreement"):
-            agreement(arguments.shared / "data/reference_fleet/logs", folder)
+            agreement(arguments.shared / "data/reference_fleet/logs", Path(scratch))
         if arguments.only in (None, "crashes"):
-            crashes(folder)
-        if arguments.only in (None, "size"):
-            size(folder, arguments.aircraft, arguments.flights)
+            crashes(Path(scratch))
+        if arguments.only in (None, "day"):
+            day(arguments.shared / "data/service_year", arguments.keep or Path(scratch))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ import io
 import os
 import re
 import uuid
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,6 +31,7 @@ from turbotrend.monitor.formats import LOG_HEADER
 ORIGINALS, SAMPLES, INCOMING = "originals", "samples", "incoming"
 NAME = re.compile(r"(originals|samples)/[0-9a-f]{2}/[0-9a-f]{64}")  # a subfolder, and the content's SHA-256
 CHUNK_BYTES = 1 << 16
+_SYNCS_AT_ONCE = 8
 _PARQUET = b"PAR1"  # begins and ends every such file
 _GONE = (
     errno.ENOENT,
@@ -102,15 +104,13 @@ class FileStore:
     def keep(self, files: Iterable[Staged]) -> None:
         """One that is kept already is passed over: a sheet's readings and its samples share their original."""
         new = {file.name: file.path for file in files if file.path.exists() or not (self.folder / file.name).exists()}
-        for draft in new.values():  # once all are written, since the disk then takes them together
-            sync_file(draft)
+        _at_once(sync_file, new.values())
         subfolders = {(self.folder / name).parent for name in new}
         for subfolder in subfolders:
             subfolder.mkdir(parents=True, exist_ok=True)
         for name, draft in new.items():
             move(draft, self.folder / name)
-        for folder in {each for subfolder in subfolders for each in (subfolder, subfolder.parent, self.folder)}:
-            sync_folder(folder)
+        _at_once(sync_folder, {each for subfolder in subfolders for each in (subfolder, subfolder.parent, self.folder)})
 
     def put_back(self, name: str, content: IO[bytes]) -> bool:
         """In place of a file that is missing or damaged, if it is that file's very content. It needs no writer."""
@@ -182,6 +182,12 @@ class FileStore:
     def _listed(self) -> Iterator[str]:
         paths = (path for subfolder in (ORIGINALS, SAMPLES) for path in self.folder.glob(f"{subfolder}/??/*"))
         return filter(NAME.fullmatch, (path.relative_to(self.folder).as_posix() for path in paths))
+
+
+def _at_once(sync: Callable[[Path], None], paths: Iterable[Path]) -> None:
+    """A disk takes many together in little more time than one."""
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
+        list(pool.map(sync, paths))
 
 
 @contextmanager

@@ -11,7 +11,6 @@ import argparse
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -20,6 +19,7 @@ from pathlib import Path
 
 import httpx
 from playwright.sync_api import sync_playwright
+from processes import TURBOTREND
 from store import LEARN
 
 from turbotrend.api.analyze import analyze
@@ -105,7 +105,7 @@ def addresses(fleet: Fleet) -> list[str]:
 def dashboard(folder: Path, aircraft: int) -> None:
     if not folder.exists():
         build(folder, aircraft)
-    serve = [sys.executable, "-u", "-m", "turbotrend", "serve", "--store", folder, "--port", "0"]
+    serve = [*TURBOTREND, "serve", "--store", folder, "--port", "0"]
     with Fleet(folder) as fleet, subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = next(word for line in server.stdout for word in line.split() if word.startswith("http://"))

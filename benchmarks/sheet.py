@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from store import command
+from processes import Run
+from store import command, tell
 
 REPEATS = 3
 
@@ -39,8 +40,7 @@ def sheet(aircraft: int, days: int) -> pl.DataFrame:
     return pl.DataFrame({name: column.ravel() for name, column in columns.items()})
 
 
-def add(table: pl.DataFrame, folder: Path) -> tuple[float, float]:
-    """Seconds on the clock, and of the processors."""
+def add(table: pl.DataFrame, folder: Path) -> Run:
     table.write_csv(folder / "checks.csv")
     return command("add", folder / "checks.csv", "--store", folder / "store")
 
@@ -49,10 +49,7 @@ def main(aircraft: int, years: int, folder: Path) -> None:
     whole = sheet(aircraft, round(365.25 * years) + REPEATS + 1)
     rows = whole.height - aircraft * (REPEATS + 1)
 
-    def tell(what: str, times: list[tuple[float, float]]) -> None:
-        clock, processors = np.median(times, axis=0)
-        print(f"{what:<32}{clock:7.2f} s{processors:7.2f} s of CPU", flush=True)
-
+    print(f"| A sheet of {aircraft} aircraft and {years} years | s | CPU s |\n|---|---|---|")
     tell(f"The first add, of {rows:,} rows", [add(whole.head(rows), folder)])
     tell("Again, with one new row", [add(whole.head(rows + more), folder) for more in range(1, REPEATS + 1)])
     tell("Again, with a new row of each", [add(whole.head(rows + aircraft * n), folder) for n in range(2, REPEATS + 2)])

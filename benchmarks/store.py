@@ -12,10 +12,11 @@ import random
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
+
+from processes import TURBOTREND, Run, run
 
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import Fleet
@@ -54,7 +55,7 @@ def crashes(scratch: Path) -> None:
     expected = {engine.id: engine.alerts for engine in analyze(logs, learn=LEARN).engines}
 
     def start(store: Path) -> subprocess.Popen:
-        command = [sys.executable, "-m", "turbotrend", "fleet", "add", logs, "--store", store, "--learn", str(LEARN)]
+        command = [*TURBOTREND, "fleet", "add", logs, "--store", store, "--learn", str(LEARN)]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while not (store / "store.db").exists() and process.poll() is None:
             time.sleep(0.005)
@@ -80,11 +81,13 @@ def crashes(scratch: Path) -> None:
         print(f"Two imports at once: exit statuses {statuses}; right: {is_right(fleet)}.")
 
 
-def command(*words: object) -> tuple[float, float]:
-    """Seconds on the clock, and of the processors, for one `turbotrend fleet` command."""
-    began, before = time.perf_counter(), os.times()
-    subprocess.run([sys.executable, "-m", "turbotrend", "fleet", *map(str, words)], check=True, capture_output=True)
-    return time.perf_counter() - began, sum(os.times()[2:4]) - sum(before[2:4])
+def command(*words: object) -> Run:
+    return run(*TURBOTREND, "fleet", *words)
+
+
+def tell(what: str, runs: list[Run]) -> None:
+    clock, processors = (statistics.median(times) for times in zip(*(each[:2] for each in runs), strict=True))
+    print(f"| {what} | {clock:.2f} | {processors:.2f} |", flush=True)
 
 
 def day(year: Path, folder: Path) -> None:
@@ -97,11 +100,7 @@ def day(year: Path, folder: Path) -> None:
             (to / path.parent.name).mkdir(parents=True, exist_ok=True)
             shutil.copy(path, to / path.parent.name)
 
-    def tell(what: str, times: list[tuple[float, float]]) -> None:
-        clock, processors = map(statistics.median, zip(*times, strict=True))
-        print(f"| {what} | {clock:.2f} | {processors:.2f} |", flush=True)
-
-    def on_a_copy(*words: object) -> tuple[float, float]:
+    def on_a_copy(*words: object) -> Run:
         """A store's files never change, so a copy may share them."""
         shutil.rmtree(trial, ignore_errors=True)
         shutil.copytree(kept, trial, copy_function=os.link, ignore=shutil.ignore_patterns("store.*"))
@@ -111,9 +110,9 @@ def day(year: Path, folder: Path) -> None:
 
     print("\n| The service year's store, 12 aircraft | s | CPU s |\n|---|---|---|")
     if not kept.exists():
-        shutil.copytree(
-            year / "logs", logs, ignore=lambda at, _: [p.name for p in last_flights if p.parent == Path(at)]
-        )
+        shutil.copytree(year / "logs", logs)
+        for path in last_flights:
+            (logs / path.relative_to(year / "logs")).unlink()
         time.sleep(SETTLED_S)
         tell("The first add, of a year", [command("add", logs, *events, "--store", kept)])
         copy_last_flights(logs)

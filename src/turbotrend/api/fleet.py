@@ -509,9 +509,9 @@ def _shown(file: File, root: Path | None, stored: int) -> File:
     """Data frames are numbered on from the stored logs, since an undated log's name gives its order."""
     if isinstance(file.content, pl.DataFrame):
         return replace(file, path=f"frame {stored + int(file.path.split()[-1])}")
-    # An old recorder may write names in an encoding of its own.
-    path, *folder = (os.fsencode(name).decode(errors="backslashreplace") for name in (file.path, *file.folder))
-    file = replace(file, path=path, folder=tuple(folder))
+    if not (file.path + "".join(file.folder)).isascii():  # an old recorder may write names in an encoding of its own
+        path, *folder = (os.fsencode(name).decode(errors="backslashreplace") for name in (file.path, *file.folder))
+        file = replace(file, path=path, folder=tuple(folder))
     if root and Path(file.path).is_relative_to(root):
         depth = len(root.absolute().parts) - 1
         path = Path(file.path).relative_to(root).as_posix()  # as the browser gave it

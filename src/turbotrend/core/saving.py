@@ -15,30 +15,28 @@ migration: a plain function from one version's JSON to the next's.
 
 import dataclasses
 import gc
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from numpy.typing import NDArray
-from pydantic import TypeAdapter
-from pydantic_core import CoreConfig, SchemaSerializer, SchemaValidator, from_json, to_json
+from pydantic_core import SchemaSerializer, SchemaValidator, from_json, to_json
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import HEAD_BYTES, check_replaceable, has_mark, replace_file
+from turbotrend.core.schemas import KEEP_NAN, StoredNames, schema_of
 
 T = TypeVar("T")
 Json = dict[str, Any]
 Migration = Callable[[Json], Json]
-StoredNames = Mapping[type, str]
 MakeError = Callable[[], InputError]
 
 DAMAGED = "it is damaged"
 # What JSON of the wrong shape can raise, in a migration or on its way into a dataclass.
 _SIGNS_OF_DAMAGE = (ArithmeticError, AttributeError, EOFError, LookupError, RecursionError, TypeError, ValueError)
-_KEEP_NAN = CoreConfig(ser_json_inf_nan="constants")
 
 
 class GarbledError(InputError):
@@ -66,8 +64,6 @@ class Codec(Generic[T]):
 
     def load_all(self, saved: Sequence[bytes]) -> list[T]:
         """Load many values at once, which is much quicker than one by one."""
-        if not saved:  # which spares making the schema
-            return []
         validator = self._validator
         with _refusing_damage(self._if_damaged):
             values: list[T] = validator.validate_json(b"[" + b",".join(saved) + b"]")
@@ -86,7 +82,7 @@ class Codec(Generic[T]):
     def _schema(self) -> Any:
         """Pydantic's description of a list of `kind`. It is made on first use, so that a codec costs no start-up."""
         kind: Any = self._kind
-        return _with_names(TypeAdapter(list[kind]).core_schema, self.names)
+        return schema_of(list[kind], self.names)
 
     @cached_property
     def _validator(self) -> SchemaValidator:
@@ -94,7 +90,7 @@ class Codec(Generic[T]):
 
     @cached_property
     def _serializer(self) -> SchemaSerializer:
-        return SchemaSerializer(self._schema, _KEEP_NAN)
+        return SchemaSerializer(self._schema, KEEP_NAN)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -211,38 +207,3 @@ def _refusing_damage(make_error: MakeError) -> Iterator[None]:
         raise
     except _SIGNS_OF_DAMAGE as error:
         raise make_error() from error
-
-
-def _with_names(schema: Any, names: StoredNames | None) -> Any:
-    """A copy of a pydantic core schema, in which each dataclass's fields have their stored names as aliases."""
-    if type(schema) is list:
-        return [_with_names(part, names) for part in schema]
-    if type(schema) is not dict or schema.get("type") == "model":
-        return schema
-    schema = {key: _with_names(part, names) for key, part in schema.items()}
-    if schema.get("type") == "dataclass":
-        schema["config"] = schema.get("config", {}) | _KEEP_NAN
-        if names is not None:
-            stored = _stored_names(schema["cls"], names)
-            for field in schema["schema"]["fields"]:
-                name = stored[field["name"]]
-                field |= {
-                    "validation_alias": name,
-                    "serialization_alias": name,
-                    "serialization_exclude": name[0] == "-",
-                }
-    elif schema.get("type") == "named-tuple" and names is not None:
-        kind = schema["cls"]
-        if tuple(_stored_names(kind, names)) != kind._fields:
-            raise TypeError(f"{kind.__name__} is stored as a list, so its fields must keep their order")
-    return schema
-
-
-def _stored_names(kind: Any, names: StoredNames) -> dict[str, str]:
-    """By field. A class or a field with no stated name is a mistake in the code, and shows at the first use."""
-    entries = [entry.split("=") for entry in names.get(kind, "").split()]
-    stored = {entry[-1].removeprefix("-"): entry[0] for entry in entries}
-    fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else kind._fields
-    if unmatched := sorted(stored.keys() ^ set(fields)):
-        raise TypeError(f"the stored names of {kind.__qualname__} don't match its fields: {', '.join(unmatched)}")
-    return stored

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -21,7 +22,7 @@ from turbotrend.fleet.records.sheets import take_up_older_logs
 from turbotrend.fleet.records.work import work_on
 from turbotrend.monitor.training import pools
 
-NOT_ANALYSIS = ("api", "app", "export", "ingest", "live", "parallel", "sim")  # packages with no part in the cache
+NOT_ANALYSIS = ("api", "app", "ingest", "live", "onnx_export", "papers", "parallel", "sim")  # no part in the cache
 POOL_GREW = Change(Changed.PAST, "its baseline was learned with more aircraft")
 
 
@@ -92,7 +93,8 @@ def _analysis_checksum() -> str:
     more: what a baseline is learned from, and every alert, is in the record.
     """
     package, checksum = Path(__file__).parents[2], hashlib.sha256()
-    parts = (part for part in package.iterdir() if part.is_dir() and part.name not in NOT_ANALYSIS)
-    for path in sorted(path for part in parts for path in part.rglob("*") if path.suffix in (".py", ".toml")):
-        checksum.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    for part in sorted(part for part in package.iterdir() if part.name not in NOT_ANALYSIS):
+        for folder, _, names in sorted(os.walk(part)):
+            for name in sorted(name for name in names if name.endswith((".py", ".toml"))):
+                checksum.update(Path(folder, name).read_bytes().replace(b"\r\n", b"\n"))
     return checksum.hexdigest()

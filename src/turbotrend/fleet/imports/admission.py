@@ -120,11 +120,11 @@ def _against_contemporaries(store: Store, log: NewLog) -> None:
 
 
 def _against_units(store: Store, aircraft: str, logs: list[NewLog], arrivals: Arrivals) -> None:
-    recorded = placing.stored(store, StoredLog.aircraft == aircraft, last=placing.LOOK_BACK)[::-1]
+    recorded = placing.last_recorded(store, aircraft)
     options = arrivals.options
     density_known = options.mapping.knows_density
     for log in logs:
-        earlier = [each for _, each in recorded] or placing.sheets_before(store, aircraft, log.entry.identity.start)
+        earlier = recorded or placing.sheets_before(store, aircraft, log.entry.identity.start)
         levels = [*(fingerprint.levels for fingerprint in earlier), log.entry.levels]
         if reason := find_unit_changes(levels, log.entry.profile.channels, density_known).get(len(earlier)):
             log.reject(Outcome.REFUSED, reason)

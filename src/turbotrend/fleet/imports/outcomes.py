@@ -42,7 +42,7 @@ def keep(store: Store, added: Added) -> Added:
         for file in added.files
     ]
     if files:
-        store.session.execute(insert(StoredOutcome), files)
+        store.session.connection().execute(insert(StoredOutcome), files)
     store.session.execute(delete(StoredOutcome).where(StoredOutcome.import_id <= row.id - IMPORTS_KEPT))
     store.session.execute(delete(StoredImport).where(StoredImport.id <= row.id - IMPORTS_KEPT))
     return replace(added, id=row.id)

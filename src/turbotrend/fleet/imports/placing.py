@@ -43,14 +43,10 @@ class Fingerprint:
         return Levels(self.power, self.delta, dict(self.readings), dict(self.sources))
 
 
-def stored(
-    store: Store, *conditions: ColumnElement[bool], last: int | None = None
-) -> list[tuple[StoredLog, Fingerprint]]:
-    query = select(StoredLog, StoredLog.fingerprint).where(IN_FLIGHT_ORDER, *conditions)
-    rows = store.session.execute(query.order_by(StoredLog.place.desc()).limit(last) if last else query).all()
-    return list(
-        zip([log for log, _ in rows], FINGERPRINT.load_all([fingerprint for _, fingerprint in rows]), strict=True)
-    )
+def stored(store: Store, *conditions: ColumnElement[bool]) -> list[tuple[StoredLog, Fingerprint]]:
+    rows = store.session.execute(select(StoredLog, StoredLog.fingerprint).where(IN_FLIGHT_ORDER, *conditions)).all()
+    fingerprints = FINGERPRINT.load_all([fingerprint for _, fingerprint in rows])
+    return list(zip((log for log, _ in rows), fingerprints, strict=True))
 
 
 FINGERPRINT = Codec(
@@ -80,6 +76,14 @@ def stored_until(store: Store) -> dict[str, datetime | None]:
 
 def meanwhile(store: Store, aircraft: str, start: datetime, end: datetime) -> list[tuple[StoredLog, Fingerprint]]:
     return stored(store, StoredLog.aircraft == aircraft, StoredLog.end >= start, StoredLog.start <= end)
+
+
+def last_recorded(store: Store, aircraft: str) -> list[Fingerprint]:
+    """Oldest first."""
+    own = select(StoredLog.fingerprint).where(StoredLog.aircraft == aircraft, IN_FLIGHT_ORDER)
+    return FINGERPRINT.load_all(
+        store.session.scalars(own.order_by(StoredLog.place.desc()).limit(LOOK_BACK)).all()[::-1]
+    )
 
 
 def sheets_before(store: Store, aircraft: str, start: datetime | None) -> list[Fingerprint]:

@@ -124,6 +124,8 @@ def _in_folder(folder: str, files: list[File], known: Mapping[str, str]) -> dict
 
 def _own_name(file: File) -> str:
     """A file that is packed by itself has its archive's name too."""
+    if ".zip" not in file.path.lower():
+        return file.name
     path = PurePath(file.path)
     is_packed_alone = path.parent.suffix.lower() == ".zip" and file.folder[-1:] != (path.parent.stem,)
     return f"{path.parent.stem} {file.name}" if is_packed_alone else file.name
@@ -133,8 +135,9 @@ def _aircraft_in(name: str, known: Mapping[str, str]) -> str | None:
     """A registration, or an aircraft that is known in any spelling. A name that holds two gives neither."""
     found = {known.get(aircraft_key(each), each) for each in registrations_in(name)}
     words = re.findall(r"[^\W_]+", name) if known else []
-    for key in map(aircraft_key, [*words, *map("-".join, pairwise(words))]):
-        if key in known and len(key) > 2 and not key[0].isdigit() and _is_aircraft_name(known[key]):
+    phrases = (each for each in (*words, *map("-".join, pairwise(words))) if not each[0].isdigit())
+    for key in map(aircraft_key, phrases):
+        if key in known and len(key) > 2 and _is_aircraft_name(known[key]):
             found.add(known[key])
     return found.pop() if len(found) == 1 else None
 

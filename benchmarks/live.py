@@ -23,9 +23,10 @@ from turbotrend.api.learn import learn
 from turbotrend.api.replay import replay
 from turbotrend.api.simulate import table_of
 from turbotrend.api.watch import watch
-from turbotrend.app.live.outlets import OUT, as_json
+from turbotrend.app.live.outlets import as_json
 from turbotrend.app.live.sources import Lines
 from turbotrend.live.aircraft_model import AircraftModel
+from turbotrend.live.snapshot import OUT
 from turbotrend.live.watcher import Watcher
 from turbotrend.onnx_export.runtimes import errors, with_onnxruntime, with_openvino
 from turbotrend.sim.fleet import Fault, simulate_aircraft
@@ -51,8 +52,8 @@ def latency(model, logs, folder, name, pause_s=0.0):
             watcher.feed(lines.feed(row))
             while watcher.pending[OUT]:
                 alerts += bool(as_json(watcher.pending[OUT][0]))
-                watcher.told(OUT)
-            watcher.tidy()
+                watcher.mark_delivered(OUT)
+            watcher.flush_state()
             times.append((time.perf_counter() - began[0], time.thread_time() - began[1]))
     for clock, spent in zip(("wall", "CPU"), 1000 * np.array(times).T, strict=True):
         figures = " | ".join(f"{ms:.2f}" for ms in (*np.percentile(spent, [50, 99]), spent.max(), spent[1:3].max()))

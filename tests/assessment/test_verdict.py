@@ -11,6 +11,7 @@ import pytest
 from tests.monitor.aircraft import PROFILE, altered, only
 from tests.monitor.years import LEARN, engines_of, shifted, step, typed_readings, watched, watching, year
 from turbotrend.app import wording
+from turbotrend.app.pages.engine import EngineView
 from turbotrend.assessment.brief import brief
 from turbotrend.assessment.examination import examine
 from turbotrend.assessment.margins import wear_of
@@ -161,6 +162,15 @@ def test_a_typed_table_shows_its_own_meter_and_no_hour_that_nobody_typed():
     (engine,) = engines_of(watched(logs, learn=30))
     assert (wording.running_time(engine), wording.hours_name(engine)) == ("244.0 h", "hours at this position")
     assert re.match(r"Drifting since 2026-04-1\d\. ", engine.headline)
+
+
+def test_the_wear_chart_marks_the_present_rise_at_its_last_reading_after_a_change_of_meter():
+    logs = typed_readings(45, engines=1)
+    (engine,) = engines_of(watched(shifted(logs, "engine_hours", 1, -1000 * step(logs, 35)), learn=30))
+    layout = EngineView(engine, link="").wear_chart["layout"]
+    (now,) = (note["x"] for note in layout["annotations"] if note["text"].startswith("now "))
+    first, last = layout["xaxis"]["range"]
+    assert engine.hours < first < now < last and now == engine.position_hours
 
 
 def test_a_small_drift_on_top_of_wear_says_what_makes_its_status():

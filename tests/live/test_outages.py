@@ -178,12 +178,12 @@ def test_what_an_outlet_has_not_taken_outlives_restarts_and_a_new_model(aircraft
     with Watcher(model, state, both) as watcher:
         for first in range(0, len(aircraft.flights[1]) - 600, 100):
             watcher.feed(aircraft.flights[1][first : first + 100])
-        watcher.told("out")
+        watcher.mark_delivered("out")
         rises = watcher.take_escalated()
     assert rises
     for outlets, new in ((both, model), (["out"], model), (both, replace(model, fingerprint="new"))):
         with Watcher(new, state, outlets, rerun=True) as watcher:
-            assert watcher.snapshot.untold("out") == 0 and keys(watcher.pending["mqtt"]) == keys(rises[:1])
+            assert watcher.snapshot.undelivered("out") == 0 and keys(watcher.pending["mqtt"]) == keys(rises[:1])
             assert [live.alert.status for live in watcher.escalated["mqtt"]] == [live.alert.status for live in rises]
 
 
@@ -217,5 +217,5 @@ def test_a_full_disk_stops_only_the_saving(aircraft, model, tmp_path, monkeypatc
             disk.setattr(journal, "replace_file", full)
             watcher.feed(aircraft.lines[:1510])
             assert "CAN'T BE SAVED" in said(watcher) and watcher.is_unsaved
-        watcher.tidy()
+        watcher.flush_state()
     assert run(model, [], tmp_path / "state")[0] == aircraft.alerts[:1]

@@ -35,8 +35,8 @@ def run(model, lines, state=None, *, size=1000, finish=True, tell=True, **option
                 watcher.end(finished=True)
             while tell and watcher.pending["out"]:
                 told.append(watcher.pending["out"][0])
-                watcher.told("out")
-            watcher.tidy()
+                watcher.mark_delivered("out")
+            watcher.flush_state()
     return keys(told), watcher
 
 

@@ -97,4 +97,4 @@ def test_a_full_size_state_goes_on(shared, tmp_path):
     with Watcher(AircraftModel.load(stored / "aircraft_model.json"), state) as watcher:
         [alert] = watcher.follower.open_alerts().values()
     assert (alert.engine, alert.raised.log, alert.raised.seconds) == (2, "20260321_1224", 1340)
-    assert watcher.follower.place.flights == 10
+    assert watcher.follower.progress.flights == 10

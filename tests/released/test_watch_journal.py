@@ -65,5 +65,10 @@ def test_a_trend_that_the_old_detector_missed_is_told_and_takes_no_others_receip
 def test_a_receipt_is_never_for_wear_nor_for_a_trend_in_a_later_flight():
     wear, trend = (Alert(1, kind, ["tgt"], Moment("", 0), Moment("", 0), "") for kind in (Kind.WEAR, Kind.TREND))
     receipts = UnnamedReceipts()
-    assert receipts.told([wear], flight=1) is None
-    assert [receipts.told_earlier(*case) for case in ((wear, 1), (trend, 2), (trend, 1), (trend, 1))] == [0, 0, 1, 0]
+    assert receipts.match_receipt([wear], flight=1) is None
+    assert [receipts.was_delivered_earlier(*case) for case in ((wear, 1), (trend, 2), (trend, 1), (trend, 1))] == [
+        0,
+        0,
+        1,
+        0,
+    ]

@@ -15,11 +15,11 @@ from turbotrend.ingest.sources.files import Input
 from turbotrend.ingest.sources.frames import InMemory, as_logs, described, durations_in_seconds, is_frame, is_path
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import UnendedLine
-from turbotrend.live.snapshot import LiveAlert
+from turbotrend.live.snapshot import OUT, LiveAlert
 from turbotrend.live.watcher import Watcher
 
 _LOG = logging.getLogger(__name__)
-_PIECE_LETTERS = 1 << 18
+_CHUNK_CHARACTERS = 1 << 18
 
 
 @checked
@@ -61,22 +61,22 @@ def watch(
     with Watcher(
         AircraftModel.load(Path(model)), None if state is None else Path(state), events=maintenance
     ) as watcher:
-        yield from _pending(watcher, notice)
+        yield from _deliver(watcher, notice)
         for text in _pieces(rows):
             lines = text.splitlines()
             if lines and isinstance(rows, io.TextIOBase) and not text.endswith(("\n", "\r")):
                 lines[-1] = UnendedLine(lines[-1])  # the file may have been cut in the middle of a number
             watcher.feed(lines)
-            yield from _pending(watcher, notice)
+            yield from _deliver(watcher, notice)
         watcher.end(finished=True)
-        yield from _pending(watcher, notice)
+        yield from _deliver(watcher, notice)
         watcher.check_something_came()
 
 
 def _pieces(rows: Any) -> Iterable[str]:
     """Rows that are already all there go many at a time, which is far quicker."""
     if isinstance(rows, io.TextIOBase) and rows.seekable():
-        return iter(lambda: "".join(rows.readlines(_PIECE_LETTERS)), "")
+        return iter(lambda: "".join(rows.readlines(_CHUNK_CHARACTERS)), "")
     return map(_as_text, [rows] if is_frame(rows) else rows)
 
 
@@ -96,11 +96,11 @@ def _not_rows(given: object) -> InputError:
     )
 
 
-def _pending(watcher: Watcher, notice: Callable[[str], None]) -> Iterator[LiveAlert]:
-    while waiting := watcher.pending["out"]:
+def _deliver(watcher: Watcher, notice: Callable[[str], None]) -> Iterator[LiveAlert]:
+    while waiting := watcher.pending[OUT]:
         alert = waiting[0]
-        watcher.told("out")
+        watcher.mark_delivered(OUT)
         yield alert
     for text in (*(alert.news for alert in watcher.take_escalated()), *watcher.take_notices()):
         notice(text)
-    watcher.tidy()
+    watcher.flush_state()

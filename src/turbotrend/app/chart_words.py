@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from turbotrend.app import wording
-from turbotrend.app.planning import Told, time_until_gone
+from turbotrend.app.planning import Readout, in_brief, time_until_gone
 from turbotrend.assessment.margins import ChartStanding
 from turbotrend.assessment.results import Engine
 from turbotrend.core.gauge import Gauge
@@ -20,7 +19,7 @@ class CheckRow(NamedTuple):
     number: int  # of its flight, from 1
     when: str
     conditions: str
-    limits: list[Told]  # for each that the chart has: what was left, and of what
+    limits: list[Readout]  # for each that the chart has: what was left, and of what
     outcome: CheckOutcome
     remark: str
 
@@ -36,7 +35,7 @@ class AgainstChart:
 
     @property
     def channels(self) -> list[str]:
-        """That the chart limits."""
+        """The channels that the chart limits."""
         chart = self.engine.profile.power_assurance.chart
         return [table.channel for table in chart.tables] if chart else []
 
@@ -46,7 +45,7 @@ class AgainstChart:
 
     @property
     def degrees_left(self) -> float:
-        """To sort by."""
+        """The °C of gas temperature that are left, to sort by; infinite where that is not known."""
         margin = self.standing.margins.get("tgt")
         return margin.level if margin else math.inf
 
@@ -54,40 +53,40 @@ class AgainstChart:
         return self.engine.gauge(channel)
 
     @property
-    def last_check(self) -> Told:
+    def last_check(self) -> Readout:
         """A failure stands for as long as no check has passed, whatever was declined since."""
         standing = self.standing
         if standing.checked is None:
-            return Told("None yet")
+            return Readout("None yet")
         when = on(standing.checked)
         if standing.outcome is CheckOutcome.DECLINED:
-            return Told("Not judged", capital(when))
+            return Readout("Not judged", capital(when))
         if not standing.left or (self.has_failed and min(standing.left.values()) >= 0):
-            return Told("Failed", "No check has passed since")
+            return Readout("Failed", "No check has passed since")
         sides = [
             f"{self.amount(name, abs(left))} {'over' if left < 0 else 'left'}" for name, left in standing.left.items()
         ]
-        return Told(capital(standing.outcome), f"{listed(sides)}, {when}")
+        return Readout(capital(standing.outcome), f"{listed(sides)}, {when}")
 
-    def level(self, channel: str) -> Told:
+    def level(self, channel: str) -> Readout:
         margin = self.standing.margins[channel]
         if margin.checks == 1:
-            return Told(self.amount(channel, margin.level), "By one check")
+            return Readout(self.amount(channel, margin.level), "By one check")
         spread = self.amount(channel, SIGMAS_OF_90_PERCENT * margin.sigma)
-        return Told(self.amount(channel, margin.level), f"By the latest checks together, give or take {spread}")
+        return Readout(self.amount(channel, margin.level), f"By the latest checks together, give or take {spread}")
 
-    def time_left(self, channel: str) -> Told:
+    def time_left(self, channel: str) -> Readout:
         return time_until_gone(self.standing.margins[channel].forecast)
 
     @property
     def nearest(self) -> str | None:
         """The channel that needs attention most, or else will be at the chart first; None if none has been checked."""
 
-        def need(channel: str) -> tuple[int, float]:
+        def order(channel: str) -> tuple[int, float]:
             margin = self.standing.margins[channel]
             return -margin.status.rank, margin.forecast.hours or math.inf
 
-        return min(self.standing.margins, key=need, default=None)
+        return min(self.standing.margins, key=order, default=None)
 
     @property
     def margin_in_brief(self) -> str:
@@ -101,7 +100,7 @@ class AgainstChart:
         if self.nearest is None or self.has_failed:
             return "–"
         forecast = self.standing.margins[self.nearest].forecast
-        return wording.time_left(forecast, brief=True) if forecast.hours else self.time_left(self.nearest).figure
+        return in_brief(forecast, self.time_left(self.nearest))
 
     @property
     def row(self) -> tuple[str, str, str, str]:
@@ -129,8 +128,8 @@ class AgainstChart:
     def amount(self, channel: str, left: float) -> str:
         return self.gauge(channel).say_change(left, signed=False, decimals=DECIMALS[channel])
 
-    def _limit(self, channel: str, value: float | None, left: float | None) -> Told:
+    def _limit(self, channel: str, value: float | None, left: float | None) -> Readout:
         say = self.gauge(channel).say_exactly
         if value is None or left is None:
-            return Told("–", "" if value is None else f"read {say(value)}")
-        return Told(self.amount(channel, left), f"read {say(value)}, allowed {say(value + left)}")
+            return Readout("–", "" if value is None else f"read {say(value)}")
+        return Readout(self.amount(channel, left), f"read {say(value)}, allowed {say(value + left)}")

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -47,3 +48,8 @@ def by_aircraft(profiles: list[str] | None) -> dict[str, str]:
             whose = "every aircraft" if aircraft == "*" else aircraft
             raise InputError(f"--profile names two for {whose}: say whose each is, as in --profile N206A={profile}")
     return named
+
+
+def check_broker(mqtt: str | None, topic: str | None, certificates: Iterable[Path | None]) -> None:
+    if (topic or any(certificates)) and not mqtt:
+        raise InputError("--topic, --ca, --cert and --key need a broker: give --mqtt too")

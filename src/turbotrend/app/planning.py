@@ -19,7 +19,7 @@ from turbotrend.core.wording import capital, counted, lower_first
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 LEAST_GAIN = 1.0  # °C: no gauge would show less
-_MARKS = {Basis.ESTIMATED: " (estimated)", Basis.SUSPECT: " (as read)", Basis.LAST_CHECK: " (one check)"}
+_BASIS_REMARKS = {Basis.ESTIMATED: " (estimated)", Basis.SUSPECT: " (as read)", Basis.LAST_CHECK: " (one check)"}
 _CAUTIONS = {
     Basis.ESTIMATED: "A sensor that the margin rests on is at fault, so these figures are estimated from the wear and "
     "the other sensors. They are no measurement, and clear nothing.",
@@ -28,7 +28,7 @@ _CAUTIONS = {
 }
 
 
-class Told(NamedTuple):
+class Readout(NamedTuple):
     """A figure, or the words that stand for one, and what must be said with it."""
 
     figure: str
@@ -37,6 +37,8 @@ class Told(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """An engine's margin and wear, as the figures and remarks that the pages and the terminal show."""
+
     engine: Engine
     margin: Margin
     wear: Wear
@@ -64,53 +66,53 @@ class Plan:
         return f"at equal {self.profile.channels[self.margin.held_equal].label}"
 
     @property
-    def margin_left(self) -> Told:
+    def margin_left(self) -> Readout:
         limit = self.gauge.say_change(self.profile.power_assurance.investigate, signed=False)
         whole = f"More than its baseline's {limit}" if self.margin.deviation < 0 else f"Of {limit}"
-        return Told(self.margin_in_brief, f"{whole}, {self.held_equal}")
+        return Readout(self.margin_in_brief, f"{whole}, {self.held_equal}")
 
     @property
     def margin_in_brief(self) -> str:
-        return self.gauge.say_tenths(self.margin.margin) + _MARKS.get(self.margin.basis, "")
+        return self.gauge.say_tenths(self.margin.margin) + _BASIS_REMARKS.get(self.margin.basis, "")
 
     @property
-    def rise(self) -> Told:
-        """Of the gas temperature, with wear's share. What is left over is noise, unless it is beyond its range."""
+    def rise(self) -> Readout:
+        """The gas temperature's rise, and wear's share of it. The rest is named only if it is more than noise."""
         whole, worn = self._rounded(self.margin.deviation), self._rounded(self.wear.tgt_at_power)
         figure, rest = self.gauge.say_tenths(whole, signed=True), whole - worn
         share = f"Ordinary wear is {self.gauge.say_tenths(worn, signed=True)}"
         if abs(rest) >= max(LEAST_GAIN, SIGMAS_OF_90_PERCENT * self.margin.sigma):
-            return Told(figure, f"{share}; {self.gauge.say_tenths(rest, signed=True)} is not wear")
+            return Readout(figure, f"{share}; {self.gauge.say_tenths(rest, signed=True)} is not wear")
         spread = SIGMAS_OF_90_PERCENT * self.wear.sigma
         if abs(worn) < max(LEAST_GAIN, spread):
-            return Told(figure, "No wear shows yet")
-        return Told(figure, f"{share}, give or take {self.gauge.say_tenths(spread)}")
+            return Readout(figure, "No wear shows yet")
+        return Readout(figure, f"{share}, give or take {self.gauge.say_tenths(spread)}")
 
     @property
-    def speed_rise(self) -> Told:
+    def speed_rise(self) -> Readout:
         if self.margin.ng_rise is None:
-            return Told("Not known", "Power is not recorded")
-        return Told(self.engine.gauge("ng").say_change(self.margin.ng_rise, decimals=2), capital(self.held_equal))
+            return Readout("Not known", "Power is not recorded")
+        return Readout(self.engine.gauge("ng").say_change(self.margin.ng_rise, decimals=2), capital(self.held_equal))
 
     @property
     def wash_matters(self) -> bool:
         return self.wear.wash_gain >= LEAST_GAIN
 
     @property
-    def wash(self) -> Told:
-        """What one would give back now."""
+    def wash(self) -> Readout:
+        """What a wash would give back now."""
         gain, spread = self.wear.wash_gain, SIGMAS_OF_90_PERCENT * self.wear.wash_gain_sigma
         most = self.gauge.say_tenths(gain + spread)
         if not self.wash_matters:
-            return Told("Little", f"{most} at most")
+            return Readout("Little", f"{most} at most")
         if gain < spread:
-            return Told("Unsure", f"Perhaps {self.gauge.say_tenths(gain)}; from nothing to {most}")
-        return Told(self.gauge.say_tenths(gain), f"From {self.gauge.say_tenths(gain - spread)} to {most}")
+            return Readout("Unsure", f"Perhaps {self.gauge.say_tenths(gain)}; from nothing to {most}")
+        return Readout(self.gauge.say_tenths(gain), f"From {self.gauge.say_tenths(gain - spread)} to {most}")
 
     @property
-    def time_left(self) -> Told:
+    def time_left(self) -> Readout:
         """In engine hours, until the margin is gone."""
-        return Told("Gone already") if self.margin.margin <= 0 else time_until_gone(self.margin.forecast)
+        return Readout("Gone already") if self.margin.margin <= 0 else time_until_gone(self.margin.forecast)
 
     @property
     def last_wash(self) -> str:
@@ -121,16 +123,16 @@ class Plan:
         ago = counted(round(run), "reading") if self.engine.hours_are_readings else wording.hours(run)
         return f"{ago} ago{'' if last.recorded else ', not recorded'}"
 
-    def gain(self, recovery: Recovery) -> Told:
+    def gain(self, recovery: Recovery) -> Readout:
         if recovery.gain is None or recovery.sigma is None:
-            return Told("Not known", "no flight has shown it")
+            return Readout("Not known", "no flight has shown it")
         spread = SIGMAS_OF_90_PERCENT * recovery.sigma
         doubt = ""
         if abs(recovery.gain) <= spread:
             doubt = ", so it may be nothing"
         elif recovery.gain < 0:
             doubt = ": a loss, as when a sensor that hid heat is mended"
-        return Told(self.gauge.say_tenths(recovery.gain), f"give or take {self.gauge.say_tenths(spread)}{doubt}")
+        return Readout(self.gauge.say_tenths(recovery.gain), f"give or take {self.gauge.say_tenths(spread)}{doubt}")
 
     @property
     def outlook(self) -> str:
@@ -149,20 +151,23 @@ class Plan:
 
     @property
     def time_left_in_brief(self) -> str:
-        forecast = self.margin.forecast
-        return wording.time_left(forecast, brief=True) if forecast.hours else self.time_left.figure
+        return in_brief(self.margin.forecast, self.time_left)
 
     def _rounded(self, difference: float) -> float:
-        """As it is shown, so that a whole and its parts add up."""
+        """A difference as it will be shown, so that a whole and its parts add up."""
         return round(self.gauge.change(difference), 1) * self.gauge.scale
 
 
-def time_until_gone(forecast: TimeToLimit) -> Told:
-    """Of a margin, in engine hours."""
+def time_until_gone(forecast: TimeToLimit) -> Readout:
+    """The engine hours until a margin is gone."""
     if forecast.hours is None:
-        bound = f"At least {wording.hours(forecast.at_least)}" if forecast.at_least else "No forecast"
-        return Told(bound, capital(forecast.declined or ""))
-    return Told(wording.hours(forecast.hours), f"{wording.span(forecast)}, with no wash or repair")
+        return Readout(wording.lower_bound(forecast), capital(forecast.declined or ""))
+    return Readout(wording.hours(forecast.hours), f"{wording.span(forecast)}, with no wash or repair")
+
+
+def in_brief(forecast: TimeToLimit, time_left: Readout) -> str:
+    """For a list: the hours with their range, or else the words that stand for them."""
+    return wording.time_left(forecast, brief=True) if forecast.hours else time_left.figure
 
 
 def by_gain(plans: Iterable[Plan | None]) -> list[Plan]:
@@ -174,6 +179,6 @@ def work_name(recovery: Recovery) -> str:
     return capital(recovery.kind) if recovery.recorded else f"Unrecorded {recovery.kind}"
 
 
-def _in_line(told: Told) -> str:
-    figure, remark = map(lower_first, told)
+def _in_line(readout: Readout) -> str:
+    figure, remark = map(lower_first, readout)
     return f"{figure} ({remark})" if remark else figure

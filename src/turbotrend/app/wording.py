@@ -26,10 +26,11 @@ if TYPE_CHECKING:
     from turbotrend.api.inspect import FileSummary
 
 ADVISORY = "turbotrend is advisory. It replaces neither the maintenance manual nor certified instruments."
+SERIOUS_RIVAL = 0.2  # the probability from which a second cause is named too
 
 
 def percent(probability: float) -> str:
-    """Never a certainty that rounding made."""
+    """A probability in %, but never a certainty that rounding made."""
     return "over 99 %" if probability > 0.99 else "under 1 %" if probability < 0.01 else f"{100 * probability:.0f} %"
 
 
@@ -46,7 +47,7 @@ def verdict(engines: Sequence[Engine]) -> str:
         urgent = statuses[Status.IMMEDIATE]
         first = f"{'' if urgent == alerted else f', {urgent:,}'} before the next flight" if urgent else ""
         more = f"; {worn:,} more {to_plan}" if worn else ""
-        return f"{capital(who(alerted))} need{'s' * (alerted == 1)} attention{first}{more}"
+        return f"{capital(who(alerted))} {'needs' if alerted == 1 else 'need'} attention{first}{more}"
     words = {Status.NORMAL: "normal", Status.UNCHECKED: "not checked", Status.LEARNING: "learning"}
     parts = [f"{counted(statuses[status], 'engine')} {word}" for status, word in words.items() if statuses[status]]
     if worn:
@@ -72,7 +73,7 @@ def likeliest(alert: Alert, profile: Profile) -> str | None:
         return f"{capital(cause_in_words(alert.confirmed.cause, alert, profile))} (confirmed)"
     if alert.kind not in (Kind.TREND, Kind.WEAR) or not alert.causes:
         return None
-    rivals = [alert.causes[0], *(cause for cause in alert.causes[1:2] if cause.probability >= 0.2)]
+    rivals = [alert.causes[0], *(cause for cause in alert.causes[1:2] if cause.probability >= SERIOUS_RIVAL)]
     return capital(", or ".join(f"{knowledge_base(profile).label(c.name)} ({percent(c.probability)})" for c in rivals))
 
 
@@ -89,18 +90,22 @@ def title(alert: Alert, profile: Profile) -> str:
 
 
 def since(alert: Alert) -> str:
-    """Wear has no onset: it has gone on since the baseline."""
+    """When an alert began. Wear has no onset, so it is dated by when it was raised."""
     return when(alert.raised if alert.kind is Kind.WEAR else alert.onset)
 
 
 def time_left(forecast: TimeToLimit, brief: bool = False) -> str:
     if forecast.hours is None or forecast.low is None or forecast.high is None:
-        bound = f"At least {hours(forecast.at_least)}" if forecast.at_least else "No forecast"
-        return f"{bound}: {forecast.declined}"
+        return f"{lower_bound(forecast)}: {forecast.declined}"
     if forecast.hours < NOW_HOURS:
         return "Reached" if forecast.high < NOW_HOURS else "About now"
     median = hours(forecast.hours)
     return f"{median} ({span(forecast)})" if brief else f"About {median} (90 % range: {span(forecast)})"
+
+
+def lower_bound(forecast: TimeToLimit) -> str:
+    """What can be said of a forecast that was declined."""
+    return f"At least {hours(forecast.at_least)}" if forecast.at_least else "No forecast"
 
 
 def span(forecast: TimeToLimit) -> str:
@@ -108,7 +113,7 @@ def span(forecast: TimeToLimit) -> str:
 
 
 def hours_name(engine: Engine) -> str:
-    """Of the hours on its charts, which are not its meter's once another engine or meter has been fitted."""
+    """What to call the hours on its charts. They differ from its meter's once another engine or meter is fitted."""
     return "engine hours" if abs(engine.hours - engine.position_hours) < 1 else "hours at this position"
 
 

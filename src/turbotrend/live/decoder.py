@@ -26,7 +26,7 @@ from turbotrend.live.aircraft_model import AircraftModel
 
 HEADER_LINES = 40  # a title, the names and their units
 MOST_KEYS = 1000  # of JSON rows
-TRIAL_ROWS = 10  # until it has had so many, a new header may be a stray
+TRIAL_ROWS = 10  # until it has had so many rows, a new header may be a stray from another sender
 _DATES_S = (-6e10, 2.5e11)  # the years 68 to 9892, which leaves room in a datetime for a flight
 
 _SEPARATOR = f"[{''.join(SEPARATORS)}]"
@@ -36,7 +36,8 @@ _is_json = re.compile(r"\s*(\{|\[\s*[{\]])").match
 _split_anyhow = re.compile(rf"{_SEPARATOR}| {{2,}}").split  # for a line whose table is not known
 
 
-Unusable = Callable[[InputError, bool], None]
+# Called with the error, and with whether the rows that follow can no longer go under the earlier header.
+OnUnusable = Callable[[InputError, bool], None]
 
 
 class UnendedLine(str):
@@ -83,7 +84,7 @@ class Decoder:
         refuse: Callable[[str], None],
         notice: Callable[[str], None],
         aircraft: str | None = None,
-        unusable: Unusable | None = None,
+        unusable: OnUnusable | None = None,
         latest: datetime | None = None,
     ) -> None:
         self._aircraft, self._unusable, self._latest = aircraft, unusable, latest
@@ -95,8 +96,8 @@ class Decoder:
         self._keys: list[str] = []  # of JSON rows
         self._former: _OpenTable | None = None  # of CSV, to go back to if the current one is a stray
         self._rows_read = 0  # under the current one
-        self._told_shifted = ""  # the header whose rows were last said not to fit it
-        self._doubted = 0  # rows refused in a row, since a header is waiting that they don't fit
+        self._reported_shifted = ""  # the header whose rows were last said not to fit it
+        self._refused_in_a_row = 0  # rows that don't fit the header that is waiting
 
     @classmethod
     def for_model(
@@ -105,7 +106,7 @@ class Decoder:
         earlier: StreamHeader | None,
         refuse: Callable[[str], None],
         notice: Callable[[str], None],
-        unusable: Unusable | None = None,
+        unusable: OnUnusable | None = None,
     ) -> Self:
         options, view = Options.of(model.profile, model.mapping), model.monitor().view
         return cls(
@@ -140,15 +141,15 @@ class Decoder:
                 yield from self._from_csv(deque(group))
             else:
                 for line in filter(str.strip, group):
-                    self._keep_waiting(line)
+                    self._add_header_line(line)
 
     def finish(self) -> None:
-        """The lines of words that are waiting turn out to head nothing."""
+        """Refuse the lines of words that are still waiting, since no row has come for them to head."""
         while self._waiting:
             if not is_comment([line := self._waiting.popleft()]):
                 self._refuse(line)
 
-    def _keep_waiting(self, line: str) -> None:
+    def _add_header_line(self, line: str) -> None:
         if len(self._waiting) == HEADER_LINES:
             self._refuse(self._waiting[0])
         self._waiting.append(line)
@@ -168,8 +169,8 @@ class Decoder:
         table, recent, rows, as_sent = self._current.table, self._current.recent, [], []
         for line in lines:
             if table.fits(row := table.split(line), recent[-1] if recent else ""):
-                if isinstance(line, UnendedLine) and (stump := stump_of(line, recent, table.separator)):
-                    self._notice(f"The last cell, {stump!r}, was cut short, and counts as missing.")
+                if isinstance(line, UnendedLine) and (cut_cell := stump_of(line, recent, table.separator)):
+                    self._notice(f"The last cell, {cut_cell!r}, was cut short, and counts as missing.")
                     row = [*row[:-1], ""]
                 rows.append(row)
                 as_sent.append(line)
@@ -195,21 +196,21 @@ class Decoder:
         try:
             if self._waiting and self._take_waiting_header(row):
                 self._waiting.clear()
-                self._doubted = 0
+                self._refused_in_a_row = 0
                 return True
         except InputError as error:
             self._pass_over_header(error, row)
             return False
-        is_stray = self._unusable and self._doubted >= TRIAL_ROWS and _fits(self._current, row)
+        is_stray = self._unusable and self._refused_in_a_row >= TRIAL_ROWS and _fits(self._current, row)
         if not is_stray and any(self._could_be_header(line, row) for line in self._waiting):
-            self._doubted += 1
+            self._refused_in_a_row += 1
             self._refuse(row)  # it may be the row that is at fault, and the next must not go under the old header
             return False
         if self._waiting and self._current is None and _is_title(row):
-            self._keep_waiting(row)
+            self._add_header_line(row)
             return False
         self.finish()
-        self._doubted = 0
+        self._refused_in_a_row = 0
         if self._current is None:
             self._refuse(row)
         return self._current is not None
@@ -256,15 +257,15 @@ class Decoder:
         if self._current is None:
             return True
         table = self._current.table
-        return not table.fits(table.split(row)) or len(table.split(line)) >= len(table.preamble.header.names)
+        return not _fits(self._current, row) or len(table.split(line)) >= len(table.preamble.header.names)
 
     def _open_if_table(self, text: str, row: str) -> _OpenTable | None:
         """None if this text and this row don't make a table, as a file's reader would judge them."""
         try:
             table = find_table([line + "\n" for line in (*text.split("\n"), row)], [row])
         except ShiftedRowsError as error:
-            if self._told_shifted != text:
-                self._told_shifted = text
+            if self._reported_shifted != text:
+                self._reported_shifted = text
                 self._notice(f"The stream's rows are passed over, since {error}.")
             return None
         except (InputError, csv.Error):

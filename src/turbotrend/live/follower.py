@@ -22,51 +22,52 @@ from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import Decoder, StreamHeader
 from turbotrend.live.gaps import LostRows, cut_short
 from turbotrend.live.history import WatchedFlight
-from turbotrend.live.order import Order, Run
+from turbotrend.live.order import RowOrder, RowRun
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.digest import LogHeader
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.view import MonitorView
 
-LOOK_S = 180.0  # between looks, in flight, at how far an open trend has grown
+STATUS_CHECK_S = 180.0  # in flight, open alerts are given their status afresh this often
+WARM_UP_BLOCKS = 400  # that `load_kernels` puts through a monitor
 FULL_FLIGHTS = 20  # of older ones the logbook keeps only when they were, which is all that an onset needs
 _LEARNING = "it is learning a new baseline."
 _NO_DATA = "it had no usable data in conditions like those that were learned."
 
 
 @dataclass
-class Place:
+class StreamProgress:
     """How far a stream has been followed. With the monitor's state, this is all that a restart needs."""
 
-    order: Order = field(default_factory=Order)
+    order: RowOrder = field(default_factory=RowOrder)
     columns: StreamHeader | None = None
     flights: int = 0
-    statuses: dict[AlertId, Status] = field(default_factory=dict)  # the gravest yet told of each open alert
+    statuses: dict[AlertId, Status] = field(default_factory=dict)  # the highest yet queued, of each open alert
     next_look_s: float = 0.0
 
 
 class Follower:
     """The same calls give the same alerts, so a journal of the calls can stand in for a saved state."""
 
-    def __init__(self, model: AircraftModel, monitor: Monitor, place: Place) -> None:
-        self.model, self.monitor, self.place = model, monitor, place
+    def __init__(self, model: AircraftModel, monitor: Monitor, progress: StreamProgress) -> None:
+        self.model, self.monitor, self.progress = model, monitor, progress
         self.counts: Counter[str] = Counter()
         self.notices: list[str] = []
         self.escalated: list[Alert] = []  # open alerts whose status has risen
-        self.latest: Run | None = None
+        self.latest: RowRun | None = None
         self._header: LogHeader | None = None
-        self._reviewed = ""
+        self._last_log_noted = ""
         self.gaps = LostRows()
         self.blank = 0  # watched rows with no reading of an engine
-        if not place.order.history.flights:
-            place.order.recall(_dated_flights(monitor.view))
-        if place.columns:
-            place.order.marked = _telling(place.columns.signals)
+        if not progress.order.history.flights:
+            progress.order.recall(_dated_flights(monitor.view))
+        if progress.columns:
+            progress.order.marked = _identifying_signals(progress.columns.signals)
 
     def use(self, columns: StreamHeader) -> None:
         """The rows that come next have these columns. Call `release` first."""
-        self.place.columns, self._header = columns, None
-        self.place.order.marked = _telling(columns.signals)
+        self.progress.columns, self._header = columns, None
+        self.progress.order.marked = _identifying_signals(columns.signals)
         baseline = self.monitor.view.baseline
         assert baseline
         sensors = baseline.maps.sensors
@@ -75,19 +76,19 @@ class Follower:
             self.notices.append(f"The stream lacks what the baseline was learned with: {', '.join(lacking)}.")
 
     def take(self, rows: Rows) -> list[Alert]:
-        return self._watch(self.place.order.take(rows, self.counts))
+        return self._watch(self.progress.order.take(rows, self.counts))
 
     def release(self) -> list[Alert]:
-        return self._watch(self.place.order.release(self.counts))
+        return self._watch(self.progress.order.release(self.counts))
 
     def end(self) -> list[Alert]:
         """Say what the flight's end would. Unless that raises an alert it stays open, as more may yet come."""
         raised = self.release()
-        if not self.place.order.ended:
+        if not self.progress.order.ended:
             trial = self.monitor.copy()
             if trial.end_log():
                 return raised + self._end_flight()
-            self._review(trial.view)
+            self._note_flight_end(trial.view)
         return raised
 
     def schedule(self, log: Sequence[Maintenance]) -> None:
@@ -102,9 +103,9 @@ class Follower:
                 f"given by then: {past:,}."
             )
 
-    def untold(self, from_training: Collection[AlertId]) -> list[Alert]:
+    def raised_on_restoring(self, from_training: Collection[AlertId]) -> list[Alert]:
         """The alerts that a monitor has raised on being restored, as it may from an earlier release's state."""
-        known = {*self.place.statuses, *from_training}
+        known = {*self.progress.statuses, *from_training}
         found = {
             alert_id: alert
             for alert_id, alert in self.monitor.view.alerts.items()
@@ -116,16 +117,16 @@ class Follower:
     def open_alerts(self) -> dict[AlertId, Alert]:
         return _open_alerts(self.monitor.view, self.model.profile)
 
-    def _watch(self, runs: list[Run]) -> list[Alert]:
+    def _watch(self, runs: list[RowRun]) -> list[Alert]:
         raised: list[Alert] = []
-        order = self.place.order
+        order = self.progress.order
         while order.jumps:
             self.notices += self.gaps.note(order.jumps.pop(0))
         for run in runs:
             if run.begins_flight:
                 raised += self._end_flight()
-                order.ended, self._header, self.place.next_look_s = False, None, LOOK_S
-                self.place.flights += 1
+                order.ended, self._header, self.progress.next_look_s = False, None, STATUS_CHECK_S
+                self.progress.flights += 1
             self._header = self._header or self._header_of(run)
             seconds = (run.times - run.first).round(6)  # as a file's reader does
             found = self.monitor.feed_table(self._header, seconds, run.values)
@@ -138,66 +139,67 @@ class Follower:
             if found or view.exceedances_in_log:
                 self._note_statuses({alert_id: view.alerts[alert_id] for alert_id in view.exceedances_in_log})
                 newest = zip(reversed(list(view.alerts)), reversed(found), strict=False)
-                self.place.statuses |= {alert_id: alert.status for alert_id, alert in newest}
-            if self.place.statuses and seconds[-1] >= self.place.next_look_s:
-                self.place.next_look_s = seconds[-1] + LOOK_S
+                self.progress.statuses |= {alert_id: alert.status for alert_id, alert in newest}
+            if self.progress.statuses and seconds[-1] >= self.progress.next_look_s:
+                self.progress.next_look_s = seconds[-1] + STATUS_CHECK_S
                 self._note_statuses(self.open_alerts())
         return raised
 
-    def _graded(self, raised: list[Alert]) -> list[Alert]:
+    def _with_final_status(self, raised: list[Alert]) -> list[Alert]:
         """The alerts that a flight's end has raised, each with the status that the verdict gives it.
 
-        One raised in flight gets that at the next look, so that it does not depend on how the rows were cut.
+        One raised in flight gets that at the next check of statuses, so as not to depend on how the rows were cut.
         """
         if not raised:
             return raised
-        graded, newest = self.open_alerts(), list(self.monitor.view.alerts)[-len(raised) :]
-        told = {
-            alert_id: replace(alert, status=worst([alert.status, graded.get(alert_id, alert).status]))
+        now, newest = self.open_alerts(), list(self.monitor.view.alerts)[-len(raised) :]
+        final = {
+            alert_id: replace(alert, status=worst([alert.status, now.get(alert_id, alert).status]))
             for alert_id, alert in zip(newest, raised, strict=True)
         }
-        self.place.statuses |= {alert_id: alert.status for alert_id, alert in told.items()}
-        return list(told.values())
+        self.progress.statuses |= {alert_id: alert.status for alert_id, alert in final.items()}
+        return list(final.values())
 
-    def _header_of(self, run: Run) -> LogHeader:
-        assert self.place.columns
+    def _header_of(self, run: RowRun) -> LogHeader:
+        assert self.progress.columns
         start = moment(run.first) if run.dated else None
-        name = f"{start:%Y%m%d_%H%M}" if start else f"flight {self.place.flights}"
-        name += f" ({run.namesakes + 1})" * bool(run.namesakes)
-        columns = self.place.columns
+        name = f"{start:%Y%m%d_%H%M}" if start else f"flight {self.progress.flights}"
+        if run.began_same_minute:
+            name += f" ({run.began_same_minute + 1})"
+        columns = self.progress.columns
         return LogHeader(name, start, columns.signals, columns.sources, columns.unread)
 
     def _end_flight(self) -> list[Alert]:
-        raised = self._graded(self.monitor.end_log())
-        self.place.order.ended = True
-        if self.place.flights:
-            self._review(self.monitor.view)
-        self.place.statuses = {
+        raised = self._with_final_status(self.monitor.end_log())
+        self.progress.order.ended = True
+        if self.progress.flights:
+            self._note_flight_end(self.monitor.view)
+        self.progress.statuses = {
             alert_id: status
-            for alert_id, status in self.place.statuses.items()
+            for alert_id, status in self.progress.statuses.items()
             if (alert := self.monitor.view.alerts[alert_id]).kind is not Kind.EXCEEDANCE and alert.ended is None
         }
         self.monitor.thin_logbook(FULL_FLIGHTS)
         return raised
 
-    def _review(self, view: MonitorView) -> None:
+    def _note_flight_end(self, view: MonitorView) -> None:
         """At a flight's end: which alerts have grown, and which engines it could not check."""
         self._note_statuses(_open_alerts(view, self.model.profile))
         flight = view.latest_flight
-        if flight.log != self._reviewed:
-            self._reviewed = flight.log
+        if flight.log != self._last_log_noted:
+            self._last_log_noted = flight.log
             self.notices += cut_short(flight)
             self.notices += [
                 f"{self.model.aircraft}/{position} was not checked for trends in {flight.log}: "
                 + (_LEARNING if position in flight.learning else _NO_DATA)
-                for position, own in flight.engines.items()
-                if not own.deviations and any(not Regime.OFF <= regime <= Regime.IDLE for regime, _ in own.regimes)
+                for position, entry in flight.engines.items()
+                if not entry.deviations and any(not Regime.OFF <= regime <= Regime.IDLE for regime, _ in entry.regimes)
             ]
 
     def _note_statuses(self, alerts: dict[AlertId, Alert]) -> None:
         for alert_id, alert in alerts.items():
-            if alert.status.rank > self.place.statuses.setdefault(alert_id, alert.status).rank:
-                self.place.statuses[alert_id] = alert.status
+            if alert.status.rank > self.progress.statuses.setdefault(alert_id, alert.status).rank:
+                self.progress.statuses[alert_id] = alert.status
                 self.escalated.append(replace(alert))
 
     def _label(self, signal: Signal) -> str:
@@ -205,11 +207,11 @@ class Follower:
         return label if signal.engine is None else f"{label} of engine {signal.engine}"
 
 
-def _telling(signals: Sequence[Signal]) -> list[int]:
-    """The places of the signals that any stream should have, in an order that does not depend on its columns'."""
+def _identifying_signals(signals: Sequence[Signal]) -> list[int]:
+    """The places of the signals by which a row is known again, in an order that does not depend on the columns'."""
     of_engines = sorted((signal.engine, signal.channel, place) for place, signal in enumerate(signals) if signal.engine)
-    telling = [place for _, channel, place in of_engines if channel in ("ng", "tgt")]
-    return telling or [place for _, _, place in of_engines] or [0]
+    usual = [place for _, channel, place in of_engines if channel in ("ng", "tgt")]
+    return usual or [place for _, _, place in of_engines] or [0]
 
 
 def _dated_flights(view: MonitorView) -> list[WatchedFlight]:
@@ -231,7 +233,7 @@ def load_kernels(model: AircraftModel) -> None:
     """Put a spare monitor through a faulty flight, so that neither the first row nor the first alert has to wait."""
     flight, monitor = model.flight, model.monitor()
     header = LogHeader("", None, flight.signals, (None,) * len(flight.signals))
-    values = np.ascontiguousarray(flight.values[:400].T)
+    values = np.ascontiguousarray(flight.values[:WARM_UP_BLOCKS].T)
     for row, signal in enumerate(flight.signals):
         if signal.engine == flight.engines[0] and model.profile.channels[signal.channel].role is Role.RESPONSE:
             values[row, values.shape[1] // 2 :] *= 1.1

@@ -1,5 +1,7 @@
 """Notices of rows that never came, and of a clock that jumped. Only the stream's own times can show either."""
 
+from itertools import compress
+
 from turbotrend.core.regime import Regime
 from turbotrend.ingest.time.times import YEAR_S, moment
 from turbotrend.live.order import JUMP_S, Jump
@@ -11,9 +13,9 @@ class LostRows:
         self.count, self.seconds = 0, 0.0  # of those within flights
 
     def note(self, jump: Jump) -> list[str]:
-        """Every long gap is told of, and of the short ones the first, the tenth, the hundredth..."""
-        step = jump.after - jump.before
-        before, after = (f"{moment(time):%Y-%m-%d %H:%M:%S}" if jump.dated else f"{time:,.0f} s" for time in jump[:2])
+        """A notice of every long gap, and of the short ones the first, the tenth, the hundredth..."""
+        step, times = jump.after - jump.before, (jump.before, jump.after)
+        before, after = (f"{moment(time):%Y-%m-%d %H:%M:%S}" if jump.dated else f"{time:,.0f} s" for time in times)
         if not 0 < step <= YEAR_S:
             return [
                 f"The clock has jumped {'forward' if step > 0 else 'back'}, from {before} to {after}. The rows from "
@@ -27,8 +29,8 @@ class LostRows:
 
 def cut_short(flight: Flight) -> list[str]:
     """Rows that are lost from a flight's start or end leave no gap, but no engine starts or stops at power."""
-    begins = any(own.regimes and own.regimes[0][0] >= Regime.STEADY for own in flight.engines.values())
-    ends = " and ".join(["begin"] * begins + ["end"] * flight.ends_at_power())
+    begins = any(entry.regimes and entry.regimes[0][0] >= Regime.STEADY for entry in flight.engines.values())
+    ends = " and ".join(compress(("begin", "end"), (begins, flight.ends_at_power())))
     if not ends or flight.is_reading:
         return []
     return [f"The rows of {flight.log} {ends} with an engine at power, so some may be missing, and were not checked."]

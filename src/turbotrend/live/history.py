@@ -1,4 +1,4 @@
-"""The times that have been watched, with a few of their rows, by which a repeat is told from a clock that was reset."""
+"""The times that have been watched, with a few of their rows, which tell a repeat from a clock that was reset."""
 
 import math
 from bisect import bisect_right
@@ -46,7 +46,7 @@ class WatchedFlights:
     def covers(self, time: float) -> bool:
         return any(flight.first <= time <= flight.last for flight in self._near(time))
 
-    def bears_out(self, before: float, time: float, readings: list[float]) -> bool | None:
+    def matches(self, before: float, time: float, readings: list[float]) -> bool | None:
         """Whether a row is one that was watched. None if no row is remembered from after `before` until its time."""
         verdict, nearby = None, self._near(time)
         before, time = round(before, DECIMALS), round(time, DECIMALS)
@@ -58,7 +58,7 @@ class WatchedFlights:
                 verdict = False
         return verdict
 
-    def namesakes(self, time: float) -> int:
+    def began_same_minute(self, time: float) -> int:
         """How many flights began in the same minute, and so would have the same name."""
         return sum(flight.first // 60 == time // 60 for flight in self.flights)
 

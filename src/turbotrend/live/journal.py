@@ -34,11 +34,11 @@ class Journal(ExitStack):
         self._unsynced_since: float | None = None
         self._begun = False
         self.failed_at: float | None = None  # unless all is saved
-        claim = path.with_name(f".{path.name}.lock")
+        lock_file = path.with_name(f".{path.name}.lock")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self.was_used = claim.exists()
-            lock(self.enter_context(claim.open("ab")))
+            self.was_used = lock_file.exists()
+            lock(self.enter_context(lock_file.open("ab")))
         except OSError as error:
             self.close()
             why = "another `watch` is using it" if isinstance(error, BlockingIOError) else error.strerror
@@ -50,12 +50,12 @@ class Journal(ExitStack):
     def read(self) -> tuple[list[bytes], bool]:
         """The whole lines, and whether there is more: the last may be cut short, or left as zeros by a power cut."""
         sound, zero, _ = self.path.read_bytes().partition(b"\0")
-        *lines, stump = sound.split(b"\n")
-        return lines, bool(stump or zero)
+        *lines, unended = sound.split(b"\n")
+        return lines, bool(unended or zero)
 
     def begin(self, *snapshot: bytes) -> None:
         self._close_file()
-        with self._outliving_the_disk():
+        with self._surviving_disk_errors():
             replace_file(self.path, b"".join(line + b"\n" for line in snapshot))
             self._file = self.path.open("ab")
             if self.failed_at is not None:
@@ -81,12 +81,12 @@ class Journal(ExitStack):
 
     def sync(self, now: bool = False) -> None:
         if self._file and self._unsynced_since and (now or time.monotonic() - self._unsynced_since > SYNC_S):
-            with self._outliving_the_disk():
+            with self._surviving_disk_errors():
                 os.fsync(self._file.fileno())
             self._unsynced_since = None
 
     def set_aside(self, ending: str = "old") -> Path:
-        """Under its name plus this ending. One that has that name already gets a number too."""
+        """Rename the file, by adding this ending. An older one of that name is first given a number."""
         self._close_file()
         aside = self.path.with_name(f"{self.path.name}.{ending}")
         if aside.exists():
@@ -96,7 +96,7 @@ class Journal(ExitStack):
         return aside
 
     @contextmanager
-    def _outliving_the_disk(self) -> Iterator[None]:
+    def _surviving_disk_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

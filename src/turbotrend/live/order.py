@@ -20,12 +20,14 @@ from turbotrend.ingest.time.times import DAY_S, YEAR_S
 from turbotrend.live.history import MARK_S, WatchedFlight, WatchedFlights
 
 JUMP_S = 30.0  # a row that is later than the last by more does not simply follow it
-LIKELY_WAIT_S = 10.0  # how long the clock must run on after a jump forward, to be believed
-UNLIKELY_WAIT_S = 2 * MARK_S  # and after a jump back, or of over a year
+WAIT_AFTER_GAP_S = 10.0  # how long the clock must run on after a jump forward, to be believed
+WAIT_AFTER_RESET_S = 2 * MARK_S  # and after a jump back, or of over a year
+STEP_WEIGHT = 0.1  # of each step between rows, in the running mean that is the usual step
+AMBIGUOUS = -1.0  # in place of a flight's length, where two flights open alike
 GAP_STEPS, SHORTEST_GAP_S = 3.5, 3.0  # rows are missing after a step of so many usual ones, and so long
 
 
-class Run(NamedTuple):
+class RowRun(NamedTuple):
     """Consecutive new rows of one flight."""
 
     first: float  # the time of the flight's first row
@@ -33,7 +35,7 @@ class Run(NamedTuple):
     begins_flight: bool
     times: Floats
     values: Floats
-    namesakes: int  # earlier flights that began in the same minute
+    began_same_minute: int  # earlier flights that began in the same minute
 
 
 class Jump(NamedTuple):
@@ -63,30 +65,30 @@ class ResentFlight:
 
 
 @dataclass
-class Order:
+class RowOrder:
     """What must be remembered of a stream's times. They are in seconds, as `Rows.seconds` are."""
 
     first: float = -math.inf  # the times of the latest flight's first and last rows
     last: float = -math.inf
     dated: bool = True
     ended: bool = True  # the next new row begins a flight, however soon it comes
-    namesakes: int = 0
+    began_same_minute: int = 0
     usual_step: float = 0.0
     held: list[HeldRow] = field(default_factory=list)  # rows from later on
     behind: list[HeldRow] = field(default_factory=list)  # dated rows from earlier on, or from a time that was watched
-    differences: int = 0  # between those and the rows that are remembered
+    differences: int = 0  # how many of those differ from the row that is remembered at their time
     history: WatchedFlights = field(default_factory=WatchedFlights)
     furthest: float = -math.inf  # the latest date that was watched, before this flight
     next_mark: float = -math.inf
     # Undated flights may all count from zero, so they are known again by a checksum of their first rows.
-    lengths: dict[int, float] = field(default_factory=dict)  # of each flight, by checksum; -1 if two open alike
+    lengths: dict[int, float] = field(default_factory=dict)  # of each flight, by checksum, or AMBIGUOUS
     opening: int | None = None  # the latest flight's checksum
     resuming: bool = False  # there has been no new row since a restart
     resent: ResentFlight | None = None
     shift: float = 0.0  # whole days, that a time of day lost by the restart
     # The rest are not stored.
     marked: Sequence[int] = (0,)  # the places of the signals by which a row is known again
-    last_known: float = -math.inf  # the time of the last that was
+    last_known: float = -math.inf  # the time of the last row that was so known
     duplicates: int = 0  # the repeated rows that were surely watched before, unlike those of a clock that has stopped
     jumps: list[Jump] = field(default_factory=list)
 
@@ -106,15 +108,15 @@ class Order:
         is_earlier_flight = self._was_watched(time) and not self.first < time <= self.last
         return self.dated and (0 <= self.first - time <= YEAR_S or is_earlier_flight)
 
-    def take(self, rows: Rows, counts: Counter[str]) -> list[Run]:
+    def take(self, rows: Rows, counts: Counter[str]) -> list[RowRun]:
         """The new rows. The others are held, or added to `counts`."""
-        runs: list[Run] = []
+        runs: list[RowRun] = []
         following: list[int] = []  # rows that simply follow on, and are yet to be put in a run
 
         def flush() -> None:
             if following:
                 times, values = rows.seconds[following] + self.shift, rows.values.take(following, axis=1)
-                runs.append(Run(self.first, self.dated, False, times, values, self.namesakes))
+                runs.append(RowRun(self.first, self.dated, False, times, values, self.began_same_minute))
                 following.clear()
 
         for place, time in enumerate(rows.seconds.tolist()):
@@ -130,11 +132,11 @@ class Order:
                 self._step_to(time, rows.values, place)
             else:
                 flush()
-                runs += self._judge(HeldRow(time, rows.values[:, place].copy(), rows.dated), counts)
+                runs += self._take_out_of_step(HeldRow(time, rows.values[:, place].copy(), rows.dated), counts)
         flush()
         return runs
 
-    def release(self, counts: Counter[str]) -> list[Run]:
+    def release(self, counts: Counter[str]) -> list[RowRun]:
         """Settle the rows that are waiting, since there are no others to judge them by."""
         if self.behind and not self.held:
             time = self.behind[-1].time
@@ -160,8 +162,8 @@ class Order:
             return True
         return time <= max(self.furthest, self.last) and self.history.covers(time)
 
-    def _judge(self, row: HeldRow, counts: Counter[str]) -> list[Run]:
-        """A row that does not follow the last."""
+    def _take_out_of_step(self, row: HeldRow, counts: Counter[str]) -> list[RowRun]:
+        """Hold or count a row that does not simply follow the last."""
         stamps_before = [(rows[-1].time, rows[-1].dated) for rows in (self.held, self.behind) if rows]
         goes_back = row.time < self.last and row.dated == self.dated
         if (row.time, row.dated) in [(self.last, self.dated), *stamps_before]:
@@ -171,14 +173,15 @@ class Order:
         elif goes_back and not _starts_again(row.time, self.first, self.last) and not self._follows_held(row):
             counts["repeated" if self.resuming else "late"] += 1
         else:
-            return self._hold(row, counts)
+            return self._hold_ahead(row, counts)
         return []
 
     def _follows_held(self, row: HeldRow) -> bool:
         return bool(self.held) and 0 < row.time - self.held[-1].time <= JUMP_S
 
-    def _hold(self, row: HeldRow, counts: Counter[str]) -> list[Run]:
-        runs: list[Run] = []
+    def _hold_ahead(self, row: HeldRow, counts: Counter[str]) -> list[RowRun]:
+        """Hold a row that has jumped forward, until enough others have followed it."""
+        runs: list[RowRun] = []
         if self.held:
             step, is_alike = row.time - self.held[-1].time, row.dated == self.held[-1].dated
             if is_alike and -JUMP_S <= step < 0 and len(self.held) > 1:
@@ -196,10 +199,10 @@ class Order:
     def _wait_s(self, row: HeldRow) -> float:
         if self.last == -math.inf:
             return 0.0
-        return UNLIKELY_WAIT_S if row.time - self.last > YEAR_S else LIKELY_WAIT_S
+        return WAIT_AFTER_RESET_S if row.time - self.last > YEAR_S else WAIT_AFTER_GAP_S
 
-    def _hold_behind(self, row: HeldRow, counts: Counter[str]) -> list[Run]:
-        """Such rows are new if their times were never watched, or if other rows were watched at those times."""
+    def _hold_behind(self, row: HeldRow, counts: Counter[str]) -> list[RowRun]:
+        """Hold a row from an earlier time. Such rows are new if that time was never watched, or had other readings."""
         is_watched_time = self._was_watched(row.time)
         if self.behind:
             before = self.behind[-1].time
@@ -211,7 +214,7 @@ class Order:
                 self._drop_behind(counts)
         before = self.behind[-1].time if self.behind else row.time - 0.001
         self.behind.append(row)
-        is_known = self.history.bears_out(before, row.time, row.values.take(self.marked).tolist())
+        is_known = self.history.matches(before, row.time, row.values.take(self.marked).tolist())
         self.differences += is_known is False
         is_run = len(self.behind) > 2
         if is_run:
@@ -219,7 +222,7 @@ class Order:
         if is_known:
             self.last_known = row.time if is_run else self.last_known
             self._drop_behind(counts)
-        elif is_run and row.time - self.behind[0].time >= UNLIKELY_WAIT_S:
+        elif is_run and row.time - self.behind[0].time >= WAIT_AFTER_RESET_S:
             if self.differences > 1 or not is_watched_time:
                 return self._accept(self.behind, counts)
             if not self.differences:
@@ -238,7 +241,7 @@ class Order:
             self.duplicates += is_duplicate
         self.behind, self.differences = [], 0
 
-    def _accept(self, waiting: list[HeldRow], counts: Counter[str]) -> list[Run]:
+    def _accept(self, waiting: list[HeldRow], counts: Counter[str]) -> list[RowRun]:
         """Take the rows of `held` or of `behind`, and drop the others."""
         rows, runs = waiting.copy(), []
         waiting.clear()
@@ -249,7 +252,7 @@ class Order:
                 self._begin_flight(row)
             values = row.values[:, None]
             self._step_to(row.time, values, 0)
-            runs.append(Run(self.first, self.dated, begins, np.array([row.time]), values, self.namesakes))
+            runs.append(RowRun(self.first, self.dated, begins, np.array([row.time]), values, self.began_same_minute))
         return runs
 
     def _begin_flight(self, row: HeldRow) -> None:
@@ -263,8 +266,10 @@ class Order:
         self.opening = None if row.dated else _checksum(row.time, row.values)
         if self.opening is not None:
             # Flights that open alike can't be told apart, and it is safer to watch one twice than never.
-            self.lengths[self.opening] = -1.0 if self.opening in self.lengths else 0.0
-        self.namesakes = self.history.namesakes(row.time) if row.dated and row.time <= self.furthest else 0
+            self.lengths[self.opening] = AMBIGUOUS if self.opening in self.lengths else 0.0
+        self.began_same_minute = (
+            self.history.began_same_minute(row.time) if row.dated and row.time <= self.furthest else 0
+        )
         if row.dated:
             self.history.begin_flight(row.time)
         self.first = self.last = self.next_mark = row.time
@@ -276,7 +281,7 @@ class Order:
         if step > SHORTEST_GAP_S and 0 < GAP_STEPS * usual < step:
             self.jumps.append(Jump(self.last, time, self.dated))
             step = GAP_STEPS * usual  # one gap must not pass for a slower pace
-        self.usual_step = usual + 0.1 * (step - usual) if usual else step  # the mean of about ten
+        self.usual_step = usual + STEP_WEIGHT * (step - usual) if usual else step
         self.last, self.resuming = time, False
         if time >= self.next_mark and self.dated:
             self.history.mark(time, values[:, place].take(self.marked).tolist())
@@ -289,7 +294,7 @@ class Order:
             resent.now = max(resent.now, time)
             return True
         checksum = _checksum(time, values)
-        length = self.lengths.get(checksum, -1.0)
+        length = self.lengths.get(checksum, AMBIGUOUS)
         if checksum == self.opening and length >= 0:
             length = self.last - self.first
         self.resent = ResentFlight(time, time, time + length) if length >= 0 else None

@@ -1,4 +1,4 @@
-"""What `watch` stores beside its monitor: how far the stream has come, and what has yet to be told."""
+"""What `watch` stores beside its monitor: how far the stream has come, and the alerts that wait for an outlet."""
 
 from dataclasses import dataclass, field
 
@@ -6,10 +6,12 @@ from turbotrend.core.findings import Alert
 from turbotrend.core.results import BaseResult
 from turbotrend.core.saving import Codec, Format, Json
 from turbotrend.live.decoder import StreamHeader
-from turbotrend.live.follower import Place
+from turbotrend.live.follower import StreamProgress
 from turbotrend.live.history import WatchedFlight, WatchedFlights
-from turbotrend.live.order import HeldRow, Jump, Order, ResentFlight
+from turbotrend.live.order import HeldRow, Jump, ResentFlight, RowOrder
 from turbotrend.monitor.formats import NAMES
+
+OUT = "out"  # the outlet that every watch has: standard output, or the caller of `turbotrend.watch`
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class LiveAlert(BaseResult):
 
     @property
     def news(self) -> str:
-        """For one that has escalated."""
+        """What to say when it has escalated."""
         return f"{self.engine} is now at {self.alert.status}. {self.alert.summary}"
 
 
@@ -35,18 +37,19 @@ class Snapshot:
     """The first line of the state's file. The second is the monitor, and the journal follows."""
 
     model: str  # its fingerprint
-    place: Place = field(default_factory=Place)
+    progress: StreamProgress = field(default_factory=StreamProgress)
     pending: dict[str, list[LiveAlert]] = field(default_factory=dict)  # by outlet
-    escalated: dict[str, list[LiveAlert]] = field(default_factory=dict)  # the same, of rises in status
+    escalated: dict[str, list[LiveAlert]] = field(default_factory=dict)  # by outlet: the alerts whose status has risen
     finished: bool = False  # the source came to its end
     host_session: bool = False  # a broker keeps its rows under the host's name alone, as for release 0.1.0
 
-    def untold(self, outlet: str) -> int:
+    def undelivered(self, outlet: str) -> int:
+        """How many alerts and escalations wait for an outlet."""
         return len(self.pending.get(outlet, [])) + len(self.escalated.get(outlet, []))
 
-    def tell_to(self, outlets: list[str]) -> None:
-        """From now on. Any other outlet is kept for as long as something waits for it."""
-        names = dict.fromkeys([*outlets, *filter(self.untold, self.pending)])
+    def set_outlets(self, outlets: list[str]) -> None:
+        """Queue alerts for these outlets from now on. Any other is kept for as long as something waits for it."""
+        names = dict.fromkeys([*outlets, *filter(self.undelivered, self.pending)])
         self.pending = {name: self.pending.get(name, []) for name in names}
         self.escalated = {name: self.escalated.get(name, []) for name in names}
 
@@ -64,11 +67,11 @@ FORMAT = Format(
         Snapshot,
         NAMES
         | {
-            Snapshot: "model place untold=pending escalated finished host_session",
+            Snapshot: "model place=progress untold=pending escalated finished host_session",
             LiveAlert: "id engine alert",
-            Place: "order columns flights statuses next_look_s",
-            Order: "first last dated ended namesakes usual_step held behind differences history furthest next_mark "
-            "lengths opening resuming echo=resent shift -marked -last_known -duplicates -jumps",
+            StreamProgress: "order columns flights statuses next_look_s",
+            RowOrder: "first last dated ended namesakes=began_same_minute usual_step held behind differences history "
+            "furthest next_mark lengths opening resuming echo=resent shift -marked -last_known -duplicates -jumps",
             WatchedFlights: "flights -nearby",
             WatchedFlight: "first last mark_times marks",
             HeldRow: "time values dated",

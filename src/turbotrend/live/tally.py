@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from turbotrend.core.arrays import Floats
 
-BLIND_ROWS = 60  # so many in a row are no passing noise
-MOST_A_ROW = 100  # that are passed over for each one watched, where a fast recorder's stamps have no fractions
+BLIND_ROWS = 60  # so many unusable rows in succession are more than passing noise
+MOST_ROWS_A_STAMP = 100  # rows that may share a time stamp, as a fast recorder's do if its stamps have no fractions
 _CAUSES = {
     "late": "they keep coming late, with times that were watched already. If the clock was set back, send UTC",
     "repeated": "they all have the same time. Check the recorder's clock",
@@ -18,7 +18,9 @@ _CAUSES = {
 
 def has_stopped_clock(seconds: Floats) -> bool:
     """Whether more of these rows have one time than any recorder's pace explains."""
-    return len(seconds) > MOST_A_ROW and bool((seconds[MOST_A_ROW:] == seconds[:-MOST_A_ROW]).any())
+    return len(seconds) > MOST_ROWS_A_STAMP and bool(
+        (seconds[MOST_ROWS_A_STAMP:] == seconds[:-MOST_ROWS_A_STAMP]).any()
+    )
 
 
 @dataclass
@@ -49,7 +51,7 @@ class RowCounts:
         if not useful:
             self._wasted += wasted
         else:
-            self._wasted = max(wasted - MOST_A_ROW * useful, 0)
+            self._wasted = max(wasted - MOST_ROWS_A_STAMP * useful, 0)
             self._before = self._before if self._wasted else counts.copy()
         if self.is_blind == began_blind:
             return []

@@ -40,8 +40,7 @@ def replay(
     from turbotrend.app import summary
     from turbotrend.app.live.signals import stopping_as_by_ctrl_c
 
-    if (topic or ca or cert or key) and not mqtt:
-        raise InputError("--topic, --ca, --cert and --key need a broker: give --mqtt too")
+    options.check_broker(mqtt, topic, (ca, cert, key))
     rows = replay(paths, skip=skip, aircraft=aircraft, profile=options.by_aircraft(profile), map_file=map_file)
     summary.print_warnings(rows.files, rows.notes)
     with stopping_as_by_ctrl_c():
@@ -81,7 +80,7 @@ def _publish(
                 taken = sender.send(message, 0.5)
                 if sender.refusal:
                     raise InputError(f"the broker denies publishing to {sender.topic}: {sender.refusal}")
-                if sender.is_unheard:
+                if sender.has_no_subscriber:
                     broker.say_once(f"Nobody is subscribed to {sender.topic}, so rows are lost: start `watch` first.")
                 for notice in broker.take_notices():
                     terminal.warn(notice)

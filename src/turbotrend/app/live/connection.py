@@ -89,7 +89,7 @@ class Connection:
         self._address, self._session, self.is_version_5 = address, session, version == paho.MQTTv5
         self.answer: ReasonCode | None = None  # to the request to connect
         self.session_was_kept = False
-        self.parting: ReasonCode | None = None  # why it ended, if it has
+        self.disconnect_reason: ReasonCode | None = None  # why it ended, if it has
         self.reasons: dict[int, ReasonCode] = {}  # of each acknowledgement, by its message's number
         clean = None if self.is_version_5 else not session
         self.client = client = paho.Client(
@@ -99,7 +99,7 @@ class Connection:
             client.username_pw_set(address.user, os.environ.get(PASSWORD))
         if address.tls:
             client.tls_set_context(address.tls)
-        client.on_connect, client.on_disconnect = self._answered, self._parted
+        client.on_connect, client.on_disconnect = self._connect_answered, self._disconnected
         client.on_publish = lambda client, data, number, reason, properties: self.reasons.update({number: reason})
         client.on_socket_register_write = lambda *_: None  # keeps paho from writing in the thread that publishes
 
@@ -107,14 +107,16 @@ class Connection:
         """Until it is lost. An OSError says why it could not be opened."""
         client, address, is_announced = self.client, self._address, False
         if self.is_version_5:
-            lasting = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-            lasting.SessionExpiryInterval = NEVER if self._session else 0
-            client.connect(address.host, address.port, KEEPALIVE_S, clean_start=not self._session, properties=lasting)
+            properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            properties.SessionExpiryInterval = NEVER if self._session else 0
+            client.connect(
+                address.host, address.port, KEEPALIVE_S, clean_start=not self._session, properties=properties
+            )
         else:
             client.connect(address.host, address.port, KEEPALIVE_S)
         deadline = time.monotonic() + (ANSWER_S if self.is_version_5 else KEEPALIVE_S)
         try:
-            while client.loop(0.25) == paho.MQTT_ERR_SUCCESS and self.parting is None:
+            while client.loop(0.25) == paho.MQTT_ERR_SUCCESS and self.disconnect_reason is None:
                 if self.is_accepted and not is_announced:
                     is_announced = True
                     accepted(self)
@@ -128,11 +130,13 @@ class Connection:
     def is_accepted(self) -> bool:
         return self.answer is not None and not self.answer.is_failure
 
-    def _answered(self, client: paho.Client, data: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
+    def _connect_answered(
+        self, client: paho.Client, data: Any, flags: Any, reason: ReasonCode, properties: Any
+    ) -> None:
         self.answer, self.session_was_kept = reason, flags.session_present
 
-    def _parted(self, client: paho.Client, data: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
-        self.parting = reason
+    def _disconnected(self, client: paho.Client, data: Any, flags: Any, reason: ReasonCode, properties: Any) -> None:
+        self.disconnect_reason = reason
 
 
 class Receipt:

@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 
 from turbotrend.app import wording
-from turbotrend.app.live.outlets import OUT, Outlet, Silence
+from turbotrend.app.live.outlets import Outlet, Silence
 from turbotrend.app.live.sources import LineSource
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.core.wording import counted
+from turbotrend.live.snapshot import OUT
 from turbotrend.live.watcher import Watcher
 
 TICK_S = 0.25
@@ -17,7 +18,7 @@ REMINDER_S = 600.0  # while rows come and none is checked
 
 
 class SilenceTimer:
-    """Times the want of new rows. A source that sends only old or unreadable ones is as good as silent."""
+    """Times how long no new row has come. A source that sends only old or unreadable ones is as good as silent."""
 
     def __init__(self, watcher: Watcher, source: LineSource, limit_s: float) -> None:
         self._watcher, self._source, self._limit_s = watcher, source, limit_s
@@ -63,7 +64,7 @@ class SilenceTimer:
         return now - self._heard_at < self._limit_s / 2
 
     def _release_held_rows(self, now: float) -> None:
-        order = self._watcher.follower.place.order
+        order = self._watcher.follower.progress.order
         held = len(order.held) + len(order.behind)
         if held != self._held:
             self._held, self._held_at = held, now
@@ -93,10 +94,10 @@ class Loop:
             alerts = len(watcher.follower.monitor.view.alerts)
             watcher.feed(lines)
             source.taken()
-            if stops_at_first_header and watcher.bad_header and not watcher.follower.place.columns:
+            if stops_at_first_header and watcher.bad_header and not watcher.follower.progress.columns:
                 raise watcher.bad_header
             self.pass_on(*self.timer.check(bool(lines)))
-            watcher.tidy(now=len(watcher.follower.monitor.view.alerts) > alerts)
+            watcher.flush_state(now=len(watcher.follower.monitor.view.alerts) > alerts)
             if time.monotonic() - shown >= TICK_S:
                 shown = time.monotonic()
                 for outlet in self._outlets:
@@ -104,16 +105,18 @@ class Loop:
         watcher.end(finished=True)
         self.pass_on()
         until = time.monotonic() + CLOSING_S
-        while watcher.pending[OUT] or (any(map(watcher.snapshot.untold, watcher.outlets)) and time.monotonic() < until):
+        while watcher.pending[OUT] or (
+            any(map(watcher.snapshot.undelivered, watcher.outlets)) and time.monotonic() < until
+        ):
             time.sleep(0.02)
             self.pass_on()
-        watcher.tidy()
+        watcher.flush_state()
         for outlet in self._outlets:
             outlet.show(watcher, None)
 
     def pass_on(self, *notices: str) -> None:
         for outlet in self._outlets:
-            outlet.tell(self._watcher)
+            outlet.deliver(self._watcher)
         for notice in (*self._other_notices(), *self._watcher.take_notices(), *notices):
             for outlet in self._outlets:
                 outlet.notice(notice)
@@ -121,7 +124,8 @@ class Loop:
 
 def _greeting(watcher: Watcher, source: LineSource) -> list[str]:
     aircraft, follower = watcher.model.aircraft, watcher.follower
-    carried = f", carrying on after {counted(follower.place.flights, 'flight')}" * bool(follower.place.flights)
+    flights = follower.progress.flights
+    carried = f", carrying on after {counted(flights, 'flight')}" if flights else ""
     return [
         f"Watching {aircraft} on {source.name}{carried}.",
         *(

@@ -20,13 +20,13 @@ from turbotrend.app.live.sources import LONGEST_LINE, Lines
 from turbotrend.core.errors import InputError
 from turbotrend.core.wording import capital
 
-PATIENCE_S = 10.0  # for a first connection that must succeed
+FIRST_CONNECTION_S = 10.0  # for a first connection that must succeed
 RECONNECT_S = (0.25, 4.0)  # the first wait, which doubles, and the longest
 RESEND_S = 5.0  # after a message was refused
 BRIEF_S, BRIEF_CONNECTIONS = 10.0, 4  # so many in a row that are so short are being cut on purpose
 MOST_MESSAGES = 200  # that are read at once
 OFFLINE = json.dumps({"state": "offline"})
-_PASSING = ("Server unavailable", "Server busy", "Quota exceeded", "Connection rate exceeded")
+_TEMPORARY_REFUSALS = ("Server unavailable", "Server busy", "Quota exceeded", "Connection rate exceeded")
 _DENIALS = ("Bad user name or password", "Not authorized")
 
 
@@ -69,7 +69,7 @@ class Broker(ExitStack):
             raise self._refusal
 
     def wait_until_connected(self) -> None:
-        until = time.monotonic() + PATIENCE_S
+        until = time.monotonic() + FIRST_CONNECTION_S
         while not self._was_up:
             self.check()
             if time.monotonic() > until:
@@ -96,7 +96,7 @@ class Broker(ExitStack):
         return [line for _, message in self._unacknowledged for line in _lines_of(bytes(message.payload))]
 
     def taken(self) -> None:
-        """Each on the connection that brought it: on a later one, its number may be another message's."""
+        """Acknowledge each message on the connection that brought it: on a later one, its number may be another's."""
         for client, message in self._unacknowledged:
             client.ack(message.mid, message.qos)
         self._unacknowledged.clear()
@@ -134,7 +134,7 @@ class Broker(ExitStack):
                 return
 
     def _connect(self) -> str:
-        """Returns, once there is no connection, why not."""
+        """Serve one connection until it is lost, or can't be made, and return why."""
         broker = f"the broker at {self.address}"
         try:
             connection = self._serve(paho.MQTTv5)
@@ -152,15 +152,15 @@ class Broker(ExitStack):
         except OSError as error:
             return f"{broker} does not answer ({error.strerror or error})"
         if connection.is_accepted:
-            return f"{broker} does not answer any more" + " (another client took its session)" * (
-                connection.parting == "Session taken over"
-            )
+            why = " (another client took its session)" if connection.disconnect_reason == "Session taken over" else ""
+            return f"{broker} does not answer any more{why}"
         if connection.answer is None:
             want = "a client certificate: give --cert" if self.address.tls else "TLS: write mqtts://"
             return f"{broker} does not answer, and hangs up. It may want {want}"
         refusal = f"{broker} refused: {connection.answer}"
-        refusal += f". Give USER@HOST, and set {PASSWORD}" * (connection.answer in _DENIALS)
-        return refusal if connection.answer in _PASSING else self._refuse(refusal)
+        if connection.answer in _DENIALS:
+            refusal += f". Give USER@HOST, and set {PASSWORD}"
+        return refusal if connection.answer in _TEMPORARY_REFUSALS else self._refuse(refusal)
 
     def _serve(self, version: MQTTProtocolVersion) -> Connection:
         connection = Connection(self.address, version, self._session)
@@ -209,26 +209,27 @@ class Sender:
         self._receipt: Receipt | None = None
         self._resend_at = 0.0
         self.refusal = ""  # of the latest message
-        self.is_unheard = False  # the broker took it, but had nobody to give it to
+        self.has_no_subscriber = False  # the broker took it, but had nobody to give it to
 
     @property
     def is_sending(self) -> bool:
         return self._receipt is not None
 
-    def send(self, payload: str, patience_s: float = 0.0) -> bool:
+    def send(self, payload: str, timeout_s: float = 0.0) -> bool:
         """Whether the broker has it. Until it does, call this again with the same message."""
         connection = self._broker.connection
         if not self._receipt:
             if not connection or time.monotonic() < self._resend_at:
                 return False
             self._receipt = Receipt(connection, self.topic, payload, self._retain)
-        answer = self._receipt.wait(patience_s)
+        answer = self._receipt.wait(timeout_s)
         if answer is not None or self._receipt.connection is not connection:
             self._receipt = None
         if answer is None:
             return False
-        self.refusal, self.is_unheard = str(answer) * answer.is_failure, answer == "No matching subscribers"
-        self._resend_at = time.monotonic() + RESEND_S * answer.is_failure
+        self.refusal = str(answer) if answer.is_failure else ""
+        self.has_no_subscriber = answer == "No matching subscribers"
+        self._resend_at = time.monotonic() + (RESEND_S if answer.is_failure else 0.0)
         return not answer.is_failure
 
 

@@ -15,7 +15,7 @@ MOST_NOTICES = 200  # that wait for the broker to come back; standard error has 
 
 
 class MqttOutlet:
-    """An alert, or a rise in its status, counts as told only once the broker has accepted it."""
+    """An alert, or a rise in its status, counts as delivered only once the broker has accepted it."""
 
     def __init__(self, broker: Broker) -> None:
         self._broker = broker
@@ -25,14 +25,14 @@ class MqttOutlet:
         self._shown: tuple[object, ...] = ()
         self._unsent_status = ""
 
-    def tell(self, watcher: Watcher) -> None:
+    def deliver(self, watcher: Watcher) -> None:
         alerts, rises = watcher.pending[MQTT], watcher.escalated[MQTT]
         while alerts and self._send(self._alerts, as_json(alerts[0])):
-            watcher.told(MQTT)
-            if self._alerts.is_unheard:
+            watcher.mark_delivered(MQTT)
+            if self._alerts.has_no_subscriber:
                 self._broker.say_once(f"The broker took an alert, but nobody is subscribed to {self._alerts.topic}.")
         while rises and not alerts and self._send(self._updates, as_json(rises[0])):
-            watcher.rise_told(MQTT)
+            watcher.mark_escalation_delivered(MQTT)
         self._send_notices(0.0)
 
     def notice(self, text: str) -> None:
@@ -41,12 +41,12 @@ class MqttOutlet:
         self._unsent.append(json.dumps({"notice": text}))
 
     def show(self, watcher: Watcher, silence: Silence | None) -> None:
-        follower, untold = watcher.follower, watcher.snapshot.untold(MQTT)
+        follower, undelivered = watcher.follower, watcher.snapshot.undelivered(MQTT)
         state = "silent" if silence else "watching" if watcher.tally.checked else "waiting"
         if watcher.tally.is_blind or (silence and silence.rows_come):
             state = "blind"
-        place, period = follower.place, time.monotonic() // STATUS_S
-        key = (state, untold, place.flights, dict(place.statuses), self._broker.connection, period)
+        progress, period = follower.progress, time.monotonic() // STATUS_S
+        key = (state, undelivered, progress.flights, dict(progress.statuses), self._broker.connection, period)
         if key != self._shown and not self._status.is_sending:
             self._shown = key
             alerts = [
@@ -58,7 +58,7 @@ class MqttOutlet:
                 }
                 for alert in follower.open_alerts().values()
             ]
-            counts = {"rows": follower.counts, "missing_s": follower.gaps.seconds, "untold": untold}
+            counts = {"rows": follower.counts, "missing_s": follower.gaps.seconds, "untold": undelivered}
             self._unsent_status = json.dumps({"state": state, **counts, "open_alerts": alerts})
         if self._unsent_status and self._status.send(self._unsent_status):
             self._unsent_status = ""
@@ -67,8 +67,8 @@ class MqttOutlet:
     def close(self) -> None:
         self._send_notices(LAST_NOTICE_S)
 
-    def _send_notices(self, patience_s: float) -> None:
-        while self._unsent and self._notices.send(self._unsent[0], patience_s):
+    def _send_notices(self, timeout_s: float) -> None:
+        while self._unsent and self._notices.send(self._unsent[0], timeout_s):
             self._unsent.popleft()
         self._say_if_refused(self._notices)
 

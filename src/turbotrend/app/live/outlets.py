@@ -6,10 +6,10 @@ import sys
 from typing import NamedTuple, Protocol
 
 from turbotrend.app import terminal
-from turbotrend.live.snapshot import LiveAlert
+from turbotrend.live.snapshot import OUT, LiveAlert
 from turbotrend.live.watcher import Watcher
 
-OUT, MQTT = "out", "mqtt"
+MQTT = "mqtt"  # an outlet's name, as OUT is
 
 
 class Silence(NamedTuple):
@@ -18,7 +18,7 @@ class Silence(NamedTuple):
 
 
 class Outlet(Protocol):
-    def tell(self, watcher: Watcher) -> None:
+    def deliver(self, watcher: Watcher) -> None:
         """Pass on the alerts that are waiting, and then the rises in their status."""
 
     def notice(self, text: str) -> None: ...
@@ -38,7 +38,7 @@ class JsonOutlet:
     def __init__(self) -> None:
         self._is_held_up = False
 
-    def tell(self, watcher: Watcher) -> None:
+    def deliver(self, watcher: Watcher) -> None:
         while waiting := watcher.pending[OUT]:
             alert, line = waiting[0], as_json(waiting[0]) + "\n"
             was_held_up, self._is_held_up = self._is_held_up, not _has_room()
@@ -47,7 +47,7 @@ class JsonOutlet:
                     self.notice("Standard output is not being read, so the alerts for it have to wait.")
                 return
             # Marked first, since whoever reads the line may stop this process at once.
-            watcher.told(OUT)
+            watcher.mark_delivered(OUT)
             try:
                 sys.stdout.write(line)
                 sys.stdout.flush()
@@ -56,7 +56,7 @@ class JsonOutlet:
                 raise
         while rises := watcher.escalated[OUT]:
             self.notice(rises[0].news)
-            watcher.rise_told(OUT)
+            watcher.mark_escalation_delivered(OUT)
 
     def notice(self, text: str) -> None:
         terminal.warn(text)

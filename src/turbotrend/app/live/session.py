@@ -13,16 +13,18 @@ from typing import TYPE_CHECKING
 from turbotrend.api.extras import needs_extra
 from turbotrend.app import terminal
 from turbotrend.app.live.loop import Loop
-from turbotrend.app.live.outlets import MQTT, OUT, JsonOutlet, Outlet, Silence
+from turbotrend.app.live.outlets import MQTT, JsonOutlet, Outlet, Silence
 from turbotrend.app.live.signals import stopping_as_by_ctrl_c
 from turbotrend.app.live.sources import FollowedFile, LineSource, StandardInput
 from turbotrend.app.live.view import TerminalOutlet, row_counts
+from turbotrend.app.options import check_broker
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import lock
 from turbotrend.core.profile import MonitorMethod
 from turbotrend.ingest.maintenance.log import MaintenanceLog
 from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.journal import UnavailableError
+from turbotrend.live.snapshot import OUT
 from turbotrend.live.watcher import Watcher
 
 if TYPE_CHECKING:
@@ -54,8 +56,7 @@ class WatchOptions:
 
 def watch(options: WatchOptions) -> int:
     """Returns the exit status."""
-    if (options.topic or any(options.certificates)) and not options.mqtt:
-        raise InputError("--topic, --ca, --cert and --key need a broker: give --mqtt too")
+    check_broker(options.mqtt, options.topic, options.certificates)
     model = AircraftModel.load(options.model)
     if MonitorMethod.named(options.method) not in (None, model.profile.method):
         raise InputError(
@@ -94,27 +95,27 @@ def _run(loop: Loop, watcher: Watcher, stops_at_first_header: bool) -> None:
         loop.run(stops_at_first_header)
     except KeyboardInterrupt:
         # Silence alone is no failure if it was brief, or if rows have come before: the aircraft may be parked.
-        if not (watcher.tally.is_blind or (loop.timer.silence and not watcher.follower.place.flights)):
+        if not (watcher.tally.is_blind or (loop.timer.silence and not watcher.follower.progress.flights)):
             return
     watcher.check_something_came()
 
 
 def _shortfalls(watcher: Watcher, broker: "Broker | None", silence: Silence | None) -> list[str]:
     """Why the run must not pass for a clean one."""
-    found = [
-        f"Alerts and rises that {name} has not taken, and that the next run will send: {untold}."
+    shortfalls = [
+        f"Alerts and rises that {name} has not taken, and that the next run will send: {waiting}."
         for outlet, name in ((OUT, "standard output"), (MQTT, "the broker"))
-        if (untold := watcher.snapshot.untold(outlet))
+        if (waiting := watcher.snapshot.undelivered(outlet))
     ]
     if watcher.has_failed or watcher.tally.refused_many(watcher.follower.counts):
-        found.append("Many rows came that could not be checked.")
+        shortfalls.append("Many rows came that could not be checked.")
     if silence and silence.rows_come:
-        found.append(f"Lines were still coming, but no row had been new for {silence.seconds:,.0f} s.")
+        shortfalls.append(f"Lines were still coming, but no row had been new for {silence.seconds:,.0f} s.")
     if watcher.is_unsaved:
-        found.append("The state was not saved.")
+        shortfalls.append("The state was not saved.")
     if broker and broker.trouble:
-        found.append(f"At the end, {broker.trouble}.")
-    return found
+        shortfalls.append(f"At the end, {broker.trouble}.")
+    return shortfalls
 
 
 def _watcher(model: AircraftModel, options: WatchOptions) -> Watcher:
@@ -135,7 +136,7 @@ def _watcher(model: AircraftModel, options: WatchOptions) -> Watcher:
 
 
 def _open_broker(watcher: Watcher, options: WatchOptions, outlets: list[Outlet], stack: ExitStack) -> "Broker":
-    """And add its outlet to the others."""
+    """Connect to the broker, and add its outlet to `outlets`."""
     with needs_extra("mqtt", "--mqtt"):
         from turbotrend.app.live.connection import Address, Certificates
         from turbotrend.app.live.mqtt import Broker, topic_of
@@ -144,7 +145,7 @@ def _open_broker(watcher: Watcher, options: WatchOptions, outlets: list[Outlet],
     address = Address.parse(options.mqtt, Certificates(*options.certificates))
     topic = topic_of(watcher.model.aircraft, options.topic)
     session = "" if options.follow else _session_name(watcher, topic, options.state_file, stack)
-    resumes = bool(watcher.follower.place.flights)
+    resumes = bool(watcher.follower.progress.flights)
     broker = stack.enter_context(Broker(address, topic, session=session, resumes=resumes, has_status=True))
     outlets.append(outlet := MqttOutlet(broker))
     stack.callback(outlet.close)
@@ -162,9 +163,9 @@ def _session_name(watcher: Watcher, topic: str, state: Path, stack: ExitStack) -
         return "turbotrend" + hashlib.sha256(whose.encode(errors="replace")).hexdigest()[:12]
 
     if watcher.snapshot.host_session:
-        claim = Path(tempfile.gettempdir(), f"{named_for(topic)}.lock")
+        lock_file = Path(tempfile.gettempdir(), f"{named_for(topic)}.lock")
         with suppress(OSError):
-            lock(stack.enter_context(claim.open("ab")))
+            lock(stack.enter_context(lock_file.open("ab")))
             return named_for(topic)
         watcher.snapshot.host_session = False
         watcher.save()

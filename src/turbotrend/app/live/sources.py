@@ -15,6 +15,7 @@ from turbotrend.live.decoder import UnendedLine
 
 CHUNK_BYTES = 1 << 18
 LONGEST_LINE = 1 << 20  # bytes; a longer one is malformed, and is not kept
+RECENT_BYTES = 256  # of a followed file: if the last so many that were read have changed, it was rewritten
 POLL_S = 0.02
 
 
@@ -33,7 +34,7 @@ class Lines:
     """Cuts bytes into whole lines. Each chunk's encoding is judged anew, so that noise on the line spoils no other."""
 
     def __init__(self) -> None:
-        self._wide: codecs.IncrementalDecoder | None = None
+        self._utf16: codecs.IncrementalDecoder | None = None
         self._begun = False
         self._rest = b""
 
@@ -41,9 +42,10 @@ class Lines:
         if data and not self._begun:
             self._begun = True
             if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                self._wide = codecs.getincrementaldecoder("utf-16")(errors="replace")
-        data = self._wide.decode(data, last).encode() if self._wide else data
-        whole, _, self._rest = (self._rest + data + b"\n" * last).replace(b"\r", b"\n").rpartition(b"\n")
+                self._utf16 = codecs.getincrementaldecoder("utf-16")(errors="replace")
+        data = self._utf16.decode(data, last).encode() if self._utf16 else data
+        ending = b"\n" if last else b""
+        whole, _, self._rest = (self._rest + data + ending).replace(b"\r", b"\n").rpartition(b"\n")
         self._rest = self._rest if len(self._rest) <= LONGEST_LINE else b"?"
         whole, encoding = whole.replace(b"\0", b""), "utf-8"
         if not whole.isascii():
@@ -108,7 +110,7 @@ class FollowedFile:
         self._path = path
         self._seen: os.stat_result | None = None  # the file, when it was last read
         self._lines, self._offset = Lines(), 0
-        self._recent = b""  # the last bytes read, by which a file that was rewritten is told
+        self._recent = b""
 
     def read(self, timeout_s: float) -> list[str]:
         until = time.monotonic() + timeout_s
@@ -144,7 +146,7 @@ class FollowedFile:
             data = file.read(len(self._recent) + CHUNK_BYTES)
         if not data.startswith(self._recent):
             return None
-        new, self._recent = data[len(self._recent) :], data[-256:]
+        new, self._recent = data[len(self._recent) :], data[-RECENT_BYTES:]
         self._offset += len(new)
         return new
 

@@ -10,18 +10,18 @@ from rich.table import Table
 from rich.text import Text
 
 from turbotrend.app import terminal, wording
-from turbotrend.app.live.outlets import OUT, Silence
+from turbotrend.app.live.outlets import Silence
 from turbotrend.app.summary import STYLES
 from turbotrend.assessment.alerts import worst
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert
+from turbotrend.core.gauge import Gauge
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
-from turbotrend.core.units import shown_unit
 from turbotrend.core.wording import counted
 from turbotrend.ingest.time.times import moment
 from turbotrend.live.follower import Follower
-from turbotrend.live.snapshot import LiveAlert
+from turbotrend.live.snapshot import OUT, LiveAlert
 from turbotrend.live.watcher import Watcher
 
 
@@ -31,13 +31,13 @@ class TerminalOutlet(ExitStack):
         self._profile = profile
         self._live = self.enter_context(Live(console=terminal.out, auto_refresh=False))
 
-    def tell(self, watcher: Watcher) -> None:
+    def deliver(self, watcher: Watcher) -> None:
         while waiting := watcher.pending[OUT]:
             self._announce(waiting[0], wording.when(waiting[0].alert.raised))
-            watcher.told(OUT)
+            watcher.mark_delivered(OUT)
         while rises := watcher.escalated[OUT]:
             self._announce(rises[0], f"The alert of {wording.when(rises[0].alert.raised)} has escalated")
-            watcher.rise_told(OUT)
+            watcher.mark_escalation_delivered(OUT)
 
     def notice(self, text: str) -> None:
         terminal.out.print(terminal.printable(text))
@@ -59,9 +59,10 @@ class TerminalOutlet(ExitStack):
 def row_counts(follower: Follower) -> str:
     counts = follower.counts
     passed = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("late", "repeated", "malformed"))
-    passed += f", {counts['foreign']:,} of other aircraft" * bool(counts["foreign"])
+    if counts["foreign"]:
+        passed += f", {counts['foreign']:,} of other aircraft"
     gaps = follower.gaps
-    missing = f" Missing: {gaps.seconds:,.0f} s, in {counted(gaps.count, 'gap')}." * bool(gaps.count)
+    missing = f" Missing: {gaps.seconds:,.0f} s, in {counted(gaps.count, 'gap')}." if gaps.count else ""
     return f"{counted(counts['watched'], 'row')} watched. Passed over: {passed}.{missing}"
 
 
@@ -79,7 +80,7 @@ def panel(follower: Follower, silent_s: float | None) -> Group:
 
 def _table(follower: Follower, is_silent: bool) -> Table:
     """A column for each engine, in the stream's own units. In brackets: the last minutes against the baseline."""
-    columns, run, channels = follower.place.columns, follower.latest, follower.model.profile.channels
+    columns, run, channels = follower.progress.columns, follower.latest, follower.model.profile.channels
     assert columns and run
     latest = dict(zip(columns.signals, zip(run.values[:, -1].tolist(), columns.sources, strict=True), strict=False))
     engines = sorted({signal.engine for signal in latest if signal.engine})
@@ -99,10 +100,11 @@ def _table(follower: Follower, is_silent: bool) -> Table:
             if source is None or math.isnan(value):
                 cells += ["-", ""]
                 continue
-            off = f"({deviations[signal] / source.scale:+.1f})" if signal in deviations else ""
-            cells, unit = [*cells, f"{(value - source.offset) / source.scale:,.1f}", off], source.unit
-        labels = (channels[name].label, shown_unit(unit).replace("degF", "°F"))
-        table.add_row(*(Text(terminal.printable(cell)) for cell in (*labels, *cells)), style="dim" * is_silent)
+            gauge = Gauge.showing(source)
+            deviation = f"({gauge.change(deviations[signal]):+.1f})" if signal in deviations else ""
+            cells, unit = [*cells, f"{gauge.value(value):,.1f}", deviation], gauge.unit
+        labels = (channels[name].label, unit.replace("degF", "°F"))
+        table.add_row(*(Text(terminal.printable(cell)) for cell in (*labels, *cells)), style="dim" if is_silent else "")
     return table
 
 
@@ -110,8 +112,8 @@ def _verdict(
     follower: Follower, engine: int, alerts: list[Alert], deviations: dict[Signal, float], is_silent: bool
 ) -> tuple[Text, Text]:
     """An engine is said to have no alert only while it is being checked."""
-    own = follower.monitor.view.latest_flight.engines.get(engine)
-    regime = own.regimes[-1][0] if own and own.regimes and follower.monitor.view.in_flight else Regime.UNKNOWN
+    entry = follower.monitor.view.latest_flight.engines.get(engine)
+    regime = entry.regimes[-1][0] if entry and entry.regimes and follower.monitor.view.in_flight else Regime.UNKNOWN
     doing = Text({Regime.UNKNOWN: "", Regime.STEADY: "at power"}.get(regime, regime.name.lower()), "dim")
     if statuses := [alert.status for alert in alerts if alert.engine == engine]:
         return Text(worst(statuses).upper(), STYLES[worst(statuses)]), doing

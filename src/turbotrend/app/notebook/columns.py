@@ -34,8 +34,8 @@ def _columns(name: str, annotation: Any, values: Sequence[Any]) -> Iterator[pl.S
             yield from _columns(column, its_type, [getattr(value, part, None) for value in values])
     elif origin is dict:
         for key in dict.fromkeys(key for value in values for key in value or ()):
-            own = [(value or {}).get(key) for value in values]
-            yield from _columns(f"{prefix}{key}", (get_args(kind) or [Any])[-1], own)
+            under_key = [(value or {}).get(key) for value in values]
+            yield from _columns(f"{prefix}{key}", (get_args(kind) or [Any])[-1], under_key)
     elif origin in (list, Sequence):
         yield _of_lists(name, get_args(kind), values)
     elif origin in _PLAIN:

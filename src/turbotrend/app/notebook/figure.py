@@ -43,20 +43,20 @@ def stacked(plots: Sequence[Plot]) -> OfflineFigure:
     layout: Figure = {"shapes": [], "annotations": []}
     top = total
     for number, plot in enumerate(plots, start=1):
-        n = str(number) * (number > 1)  # plotly's axes are x, x2, x3 and so on
+        n = str(number) if number > 1 else ""  # plotly's axes are x, x2, x3 and so on
         figure = for_plotly(plot.figure)
-        own, domain = figure["layout"], [(top - plot.height) / total, top / total]
-        has_legend = own.get("showlegend", True)
+        its_layout, domain = figure["layout"], [(top - plot.height) / total, top / total]
+        has_legend = its_layout.get("showlegend", True)
         for trace, colour in zip(figure["data"], cycle(COLOURS), strict=False):
             for part in ("marker",) if trace.get("type") == "bar" else ("marker", "line"):
                 trace[part] = {"color": colour} | trace.get(part, {})  # plotly would go on from the chart above
             is_listed = has_legend and trace.get("showlegend", True)
             data.append(trace | {"xaxis": f"x{n}", "yaxis": f"y{n}", "legend": f"legend{n}", "showlegend": is_listed})
-        layout[f"xaxis{n}"] = own.get("xaxis", {}) | {"anchor": f"y{n}"}
-        layout[f"yaxis{n}"] = own.get("yaxis", {}) | {"anchor": f"x{n}", "domain": domain}
+        layout[f"xaxis{n}"] = its_layout.get("xaxis", {}) | {"anchor": f"y{n}"}
+        layout[f"yaxis{n}"] = its_layout.get("yaxis", {}) | {"anchor": f"x{n}", "domain": domain}
         layout[f"legend{n}"] = {"orientation": "h", "x": 0, "y": domain[1], "yanchor": "bottom"}
-        layout["shapes"] += [_on_axes(shape, n) | {"legend": f"legend{n}"} for shape in own.get("shapes", [])]
-        layout["annotations"] += [_on_axes(note, n) for note in (*own.get("annotations", []), _heading(plot))]
+        layout["shapes"] += [_on_axes(shape, n) | {"legend": f"legend{n}"} for shape in its_layout.get("shapes", [])]
+        layout["annotations"] += [_on_axes(note, n) for note in (*its_layout.get("annotations", []), _heading(plot))]
         top -= ABOVE + plot.height + BELOW
     margin = {"t": ABOVE, "b": BELOW, "l": 70, "r": 30}
     look = {"template": "plotly_white", "margin": margin, "height": total + ABOVE + BELOW}
@@ -65,7 +65,9 @@ def stacked(plots: Sequence[Plot]) -> OfflineFigure:
 
 def _heading(plot: Plot) -> Figure:
     title, key = escape(plot.title, quote=False), escape(plot.key, quote=False)
-    text = f"<b>{title}</b>" + f"<br><span style='font-size:11px'>{key}</span>" * bool(key)
+    text = f"<b>{title}</b>"
+    if key:
+        text += f"<br><span style='font-size:11px'>{key}</span>"
     place = {"xref": "paper", "x": 0, "xanchor": "left", "yref": "paper", "y": 1, "yanchor": "bottom"}
     return place | {
         "text": text,

@@ -151,8 +151,8 @@ def _figures(figures: Figures) -> pl.DataFrame:
 
 def _named(frame: pl.DataFrame, **names: str) -> pl.DataFrame:
     """With first columns that say whose rows these are."""
-    own = [pl.Series(column, [name] * frame.height, pl.String) for column, name in names.items()]
-    return pl.DataFrame([*own, *frame.drop(names, strict=False)])
+    first = [pl.Series(column, [name] * frame.height, pl.String) for column, name in names.items()]
+    return pl.DataFrame([*first, *frame.drop(names, strict=False)])
 
 
 def _engines(engines: ResultTable[Engine]) -> pl.DataFrame:
@@ -166,7 +166,7 @@ def _engines(engines: ResultTable[Engine]) -> pl.DataFrame:
         "status": (str, [str(engine.status) for engine in engines]),
         "headline": (str, [engine.headline for engine in engines]),
         "instruction": (str, [engine.instruction for engine in engines]),
-        "cause": (str, [own[0].name if own else None for own in causes]),
+        "cause": (str, [its_causes[0].name if its_causes else None for its_causes in causes]),
         "open_alerts": (int, [len(engine.open_places) for engine in engines]),
         "hours": (float, [engine.hours for engine in engines]),
         "last_checked": (pl.Datetime("us"), [each.last_checked and each.last_checked.time for each in engines]),
@@ -186,13 +186,18 @@ def _engines(engines: ResultTable[Engine]) -> pl.DataFrame:
 def _alert_columns(alerts: Sequence[Alert]) -> pl.DataFrame:
     """With the likeliest cause, and all the causes in words."""
     causes = [alert.causes for alert in alerts]
-    in_words = [", ".join(f"{cause.name} {cause.probability:.2f}" for cause in own) for own in causes]
+    in_words = [", ".join(f"{cause.name} {cause.probability:.2f}" for cause in its_causes) for its_causes in causes]
     frame = (
         flattened(alerts, Alert)
         .rename({"engine": "position"})
         .with_columns(
-            pl.Series("cause", [own[0].name if own else None for own in causes], pl.String),
-            pl.Series("probability", [own[0].probability if own else None for own in causes], pl.Float64, strict=False),
+            pl.Series("cause", [its_causes[0].name if its_causes else None for its_causes in causes], pl.String),
+            pl.Series(
+                "probability",
+                [its_causes[0].probability if its_causes else None for its_causes in causes],
+                pl.Float64,
+                strict=False,
+            ),
             pl.Series("causes", in_words, pl.String),
         )
     )
@@ -207,8 +212,8 @@ def _alerts(alerts: ResultTable[Alert]) -> pl.DataFrame:
 
 def _with_alerts(rows: Sequence[Any], **columns: Any) -> pl.DataFrame:
     """Some fields of rows that each hold an alert, and then that alert's."""
-    own = [pl.Series(name, [kind(getattr(row, name)) for row in rows], kind) for name, kind in columns.items()]
-    return pl.DataFrame([*own, *_alert_columns([row.alert for row in rows])])
+    first = [pl.Series(name, [kind(getattr(row, name)) for row in rows], kind) for name, kind in columns.items()]
+    return pl.DataFrame([*first, *_alert_columns([row.alert for row in rows])])
 
 
 def _engine_alerts(rows: ResultTable[EngineAlert]) -> pl.DataFrame:
@@ -222,17 +227,17 @@ def _cases(cases: Sequence[Case]) -> pl.DataFrame:
 def _flights(flights: ResultTable[Flight]) -> pl.DataFrame:
     """Of one engine, with each channel's deviation from its baseline."""
     position = flights.shared["position"]
-    own = [flight.engines[position] for flight in flights]
+    entries = [flight.engines[position] for flight in flights]
     columns = [
         pl.Series("time", [flight.time(flight.first_s) for flight in flights], pl.Datetime("us")),
         flattened(flights, Flight)["log"],
         pl.Series("duration_s", [float(flight.last_s - flight.first_s) for flight in flights], pl.Float64),
-        pl.Series("hours", [float(each.hours) for each in own], pl.Float64),
+        pl.Series("hours", [float(each.hours) for each in entries], pl.Float64),
         pl.Series("is_reading", [flight.is_reading for flight in flights], pl.Boolean),
         pl.Series("is_learning", [position in flight.learning for flight in flights], pl.Boolean),
     ]
-    for channel in dict.fromkeys(name for each in own for name in each.deviations):
-        found = [each.deviations.get(channel) for each in own]
+    for channel in dict.fromkeys(name for each in entries for name in each.deviations):
+        found = [each.deviations.get(channel) for each in entries]
         columns.append(pl.Series(f"{channel}_deviation", [each and each.value for each in found], pl.Float64))
     return _named(pl.DataFrame(columns), engine=flights.shared["id"])
 
@@ -264,8 +269,8 @@ def _episodes(episodes: ResultTable[AlarmEpisode]) -> pl.DataFrame:
 def _readings(readings: ResultTable[TypedReading]) -> pl.DataFrame:
     """Each value under its own heading, and in the unit that it was typed in."""
     values = flattened([{value.label: value.value for value in each.values} for each in readings], dict)
-    own = flattened(readings, TypedReading).drop("values", *values.columns, strict=False)
-    return pl.DataFrame([*own, *values])
+    others = flattened(readings, TypedReading).drop("values", *values.columns, strict=False)
+    return pl.DataFrame([*others, *values])
 
 
 def _explanations(explanations: ResultTable[Explanation]) -> pl.DataFrame:

@@ -72,7 +72,9 @@ def _engine_file(file: EngineFile, names: list[str]) -> list[Plot]:
 @plots_of.register
 def _trend(trend: Trend, names: list[str]) -> list[Plot]:
     _chosen(names, (), "part")
-    figure = trend_charts.deviations(trend_charts.own(trend), trend.level, Gauge("", "", 1, 0), "Engine hours", (), ())
+    figure = trend_charts.deviations(
+        trend_charts.from_baseline(trend), trend.level, Gauge("", "", 1, 0), "Engine hours", (), ()
+    )
     named = with_flights(figure, [dated(time) if time else "" for time in trend.times])
     return [Plot("Deviation from the baseline, in the channel's metric unit", DEVIATION_KEY, named)]
 

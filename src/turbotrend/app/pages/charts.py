@@ -16,6 +16,7 @@ from turbotrend.core.numbers import to_figures
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3b4654")
+BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY_BLUE, SLATE = COLOURS
 
 
 def chart(figure: Mapping[str, Any], label: str, height: int = 300) -> Markup:

@@ -55,7 +55,7 @@ class EngineView:
 
     @property
     def past_places(self) -> list[int]:
-        """The latest first."""
+        """The places of the alerts that are no longer open, the latest first."""
         return sorted(set(range(len(self.engine.alerts))) - set(self.open_places), reverse=True)
 
     @property
@@ -73,12 +73,12 @@ class EngineView:
 
     @staticmethod
     def channels_of(alert: Alert) -> list[str]:
-        """Those that raised it, and those that have moved since."""
+        """The channels that raised an alert, and those that have moved since."""
         return list(dict.fromkeys([*alert.channels, *alert.shifts]))
 
     def alerts_in(self, number: int) -> list[Alert]:
-        """Those that began, lasted or were raised in a flight. Wear belongs to no one flight."""
-        own = self.engine.flights[number].engines[self.engine.position]
+        """The alerts that began, lasted or were raised in a flight. Wear belongs to no one flight."""
+        entry = self.engine.flights[number].engines[self.engine.position]
 
         def last_hours(alert: Alert) -> float:
             return alert.raised.hours if alert.kind is Kind.EXCEEDANCE else alert.ended.hours if alert.ended else inf
@@ -88,8 +88,8 @@ class EngineView:
             for each in self.engine.alerts
             if each.kind is not Kind.WEAR
             and not each.mechanical
-            and each.onset.hours <= own.hours
-            and last_hours(each) >= own.first_hours
+            and each.onset.hours <= entry.hours
+            and last_hours(each) >= entry.first_hours
         ]
 
     @cached_property
@@ -108,7 +108,8 @@ class EngineView:
     def margin_in_brief(self) -> tuple[str, str] | None:
         """For a list: what is left, and for how long."""
         if (against := self.against_chart) and self.engine.goes_by_chart:
-            return against.margin_in_brief + " to the chart" * (not against.has_failed), against.time_left_in_brief
+            left = against.margin_in_brief if against.has_failed else f"{against.margin_in_brief} to the chart"
+            return left, against.time_left_in_brief
         return (self.plan.margin_in_brief, self.plan.time_left_in_brief) if self.plan else None
 
     @property
@@ -117,12 +118,12 @@ class EngineView:
         return wear_chart.wear_chart(self.plan, trend, self._x_title, self._learning()) if self.plan and trend else None
 
     def shift(self, channel: str) -> float | None:
-        """By an open fault."""
+        """How far an open fault has moved a channel, if one has."""
         faults = (alert for place in self.open_places if (alert := self.engine.alerts[place]).kind is Kind.TREND)
         return next((alert.shifts[channel] for alert in faults if channel in alert.shifts), None)
 
     def limit_in_words(self, channel: str) -> str:
-        """That its forecast is about, as its chart shows it."""
+        """The limit that a channel's forecast is about, as its chart shows it."""
         limit = self.engine.forecasts[channel].limit
         held_equal = self.plan.held_equal if channel == "tgt" and self.plan else "at equal speed"
         return "–" if limit is None else f"{self.gauge(channel).say_change(limit)} {held_equal}"
@@ -136,7 +137,7 @@ class EngineView:
         if channel is None or (alert and alert.mechanical):
             return None
         # Beside a drifting sibling a sound engine seems to drift the other way, so it is shown by itself.
-        series = (trend_charts.clearest if channel in drifting else trend_charts.own)(trends[channel])
+        series = (trend_charts.clearest if channel in drifting else trend_charts.from_baseline)(trends[channel])
         label = self.gauge(channel).label
         drawn = trend_charts.sparkline(series, f"{label} in the last flights, against the healthy band")
         return (label, drawn) if drawn else None
@@ -163,12 +164,18 @@ class EngineView:
         learning, pairs = self._learning(), []
         for channel in dict.fromkeys(name for name in only or (*alerted, *engine.trends) if name in engine.trends):
             trend, gauge = engine.trends[channel], self.gauge(channel)
-            frame = gauge, self._x_title, learning, self._marks(channel)
-            left = trend_charts.deviations(trend_charts.own(trend), trend.level, *frame, self._limit(channel))
+            shared = gauge, self._x_title, learning, self._marks(channel)
+            left = trend_charts.deviations(
+                trend_charts.from_baseline(trend), trend.level, *shared, self._limit(channel)
+            )
             if (shift := self.shift(channel)) is not None:
-                trend_charts.mark_shift(left, trend_charts.own(trend), shift, gauge)
-            apart = trend_charts.from_siblings(trend)
-            right = trend_charts.deviations(apart, trend_charts.smoothed(apart), *frame) if apart else None
+                trend_charts.mark_shift(left, trend_charts.from_baseline(trend), shift, gauge)
+            against_siblings = trend_charts.from_siblings(trend)
+            right = (
+                trend_charts.deviations(against_siblings, trend_charts.smoothed(against_siblings), *shared)
+                if against_siblings
+                else None
+            )
             if self.recent_hours:
                 for figure in filter(None, (left, right)):
                     figure["layout"]["xaxis"]["range"] = self.recent_hours
@@ -205,11 +212,11 @@ class EngineView:
         unlabelled = len(self.events) > MOST_LABELS  # they would collide
         lines = [mark._replace(label="") if unlabelled else mark for mark in self.events[-MOST_EVENTS:]]
         for alert in alerts[-MOST_MARKS:]:
-            latest = alert is alerts[-1]  # more labels would collide
+            is_latest = alert is alerts[-1]  # more labels would collide
             word = "alert" if alert.kind is Kind.TREND else "sensor alert"
             lines += [
-                ChartMark(alert.onset.hours, "onset" * latest, "onset"),
-                ChartMark(alert.raised.hours, word * latest, "alert"),
+                ChartMark(alert.onset.hours, "onset" if is_latest else "", "onset"),
+                ChartMark(alert.raised.hours, word if is_latest else "", "alert"),
             ]
         return lines
 

@@ -98,7 +98,8 @@ class FlightCharts:
             data += self._sibling_curves(self.channel)
         elif expected is not None and all(alert.kind is Kind.TREND for alert in self.alerts):
             # With the start in view, a change of a few percent would not show.
-            _fit_heights(layout, gauge.value(np.concatenate([each[1][~np.isnan(expected)] for each in curves])))
+            checked = [values[~np.isnan(expected)] for _, values, _, _ in curves]
+            _fit_heights(layout, gauge.value(np.concatenate(checked)))
         data += map(self._peak, self._exceedances)
         for bound in {each.bound for each in self._exceedances if each.bound is not None}:
             marks.add_threshold(layout, gauge.value(bound), "", marks.ALERT)
@@ -131,7 +132,7 @@ class FlightCharts:
         return {"data": data, "layout": layout}
 
     def _peak(self, exceedance: Exceedance) -> Figure:
-        """In the block, of those that the exceedance touches, whose mean is nearest to it."""
+        """A mark at an exceedance's peak. It goes in the block, of those that it touches, whose mean is nearest."""
         seconds, measured = self.trace.seconds, self.trace.measured[self.channel]
         ends = [exceedance.onset_s, exceedance.ended_s or seconds[-1]]
         first, last = np.maximum(np.searchsorted(seconds, ends, side="right") - 1, 0)
@@ -160,7 +161,11 @@ class FlightCharts:
                 "to the flight's end" if last >= self.trace.seconds[-1] else f"to {last / 60:.1f}, and not after that"
             )
             notes.append(f"Shaded: the sensor failed from minute {first / 60:.1f} {rest}.")
-        return notes + [ESTIMATE_NOTE] * (self._estimate is not None) + [PEAK_NOTE] * bool(self._exceedances)
+        if self._estimate is not None:
+            notes.append(ESTIMATE_NOTE)
+        if self._exceedances:
+            notes.append(PEAK_NOTE)
+        return notes
 
     def _curve(self, values: Floats, name: str, colour: str, dash: str = "solid") -> Figure:
         return {

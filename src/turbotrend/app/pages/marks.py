@@ -1,9 +1,10 @@
 """The colours and the marks that engines' charts share. `style.css` draws their key."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from markupsafe import Markup
 
 from turbotrend.core.arrays import Floats
 
@@ -11,7 +12,11 @@ MEASURED, EXPECTED, ESTIMATE, LEVEL = "#0b62a4", "#7b8696", "#c2188b", "#10243e"
 BAND, LEARNING, ALERT, EVENT = "rgba(23,105,60,.11)", "rgba(107,119,135,.08)", "#c2410c", "#7a3fa0"
 WEAR, NOTE, FAULT, EVENT_LINE = "#00795c", "#8a6400", "rgba(194,65,12,.09)", "rgba(122,63,160,.22)"
 SIBLING = "#009e73"
+BEHIND_LABEL = "rgba(255,255,255,.8)"
+
 Figure = dict[str, Any]
+
+LINE: Figure = {"mode": "lines", "hoverinfo": "skip"}  # one that says nothing under the pointer
 
 
 class ChartMark(NamedTuple):
@@ -64,7 +69,7 @@ def add_threshold(layout: Figure, height: float, label: str, colour: str) -> Non
         {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": height, "y1": height, "line": line}
     )
     place = {"xref": "paper", "x": 0, "xanchor": "left", "y": height, "yanchor": "bottom"}
-    layout["annotations"].append(note(label, colour) | place | {"bgcolor": "rgba(255,255,255,.8)"})
+    layout["annotations"].append(note(label, colour) | place | {"bgcolor": BEHIND_LABEL})
 
 
 def note(text: str, colour: str) -> Figure:
@@ -78,3 +83,15 @@ def axes(x_title: str, y_title: str) -> Figure:
         "xaxis": {"title": {"text": x_title, "font": {"size": 11}}, "showgrid": False, "zeroline": False},
         "yaxis": {"title": {"text": y_title, "font": {"size": 11}}, "nticks": 6},
     }
+
+
+def hover(texts: Sequence[str]) -> Figure:
+    """What each point of a trace says under the pointer."""
+    return {"text": texts, "hovertemplate": Markup("%{text}<extra></extra>")}
+
+
+def maintenance(hours: Sequence[float], are_washes: Sequence[bool], height: float, texts: Sequence[str]) -> Figure:
+    """A row of marks: a triangle for each wash, and a square for any other work."""
+    symbols = ["triangle-up" if is_wash else "square" for is_wash in are_washes]
+    marker = {"symbol": symbols, "color": EVENT, "size": 9, "opacity": 1}
+    return {"x": hours, "y": [height] * len(hours), "mode": "markers", "marker": marker} | hover(texts)

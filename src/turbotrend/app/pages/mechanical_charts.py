@@ -33,7 +33,7 @@ def panels(engine: Engine, profile: Profile, only: Sequence[str] = ()) -> list[M
     drawn = [each for each in engine.mechanical if each.measure in wanted and each.measure != CHIPS and each.points]
     return [
         MeasurePanel(
-            each.gauge.label + " (from the logs)" * each.recorded,
+            f"{each.gauge.label} (from the logs)" if each.recorded else each.gauge.label,
             each.in_words,
             _figure(each, engine, profile),
             each.measure in alerted | queried or not each.is_a_trace,
@@ -46,12 +46,12 @@ def _figure(series: Series, engine: Engine, profile: Profile) -> Figure:
     """Against the date where there is one: a table's hours may be mistyped, and a recorder's start from nothing."""
     points, gauge = series.points, series.gauge
     is_dated, is_crowded = all(point.time for point in points), len(points) > JOINED
-    along = [point.time if is_dated else point.hours for point in points]
+    x = [point.time if is_dated else point.hours for point in points]
     queried = {(query.time, query.value) for query in engine.queries if query.channel == series.measure}
-    odd = [place for place, point in enumerate(points) if (point.time, point.value) in queried]
+    queried_places = [place for place, point in enumerate(points) if (point.time, point.value) in queried]
     measured: Figure = {
-        "x": along,
-        "y": _heights([gauge.value(point.value) for point in points], odd),
+        "x": x,
+        "y": _heights([gauge.value(point.value) for point in points], queried_places),
         "mode": "lines+markers",
     }
     measured |= {"line": {"color": marks.MEASURED, "width": 1}, "marker": {"color": marks.MEASURED, "size": 6}}
@@ -59,20 +59,20 @@ def _figure(series: Series, engine: Engine, profile: Profile) -> Figure:
         measured |= {"mode": "markers", "marker": {"color": marks.MEASURED, "size": 3}}
     measured |= {"hoverinfo": "text", "text": [f"{_day(point.time)}{series.say(point)}" for point in points]}
     expected = [None if point.expected is None else gauge.value(point.expected) for point in points]
-    data = [{"x": along, "y": expected, "mode": "lines", "hoverinfo": "skip", "line": _EXPECTED}, measured]
-    if odd:
+    data = [marks.LINE | {"x": x, "y": expected, "line": _EXPECTED}, measured]
+    if queried_places:
         ring = {"symbol": "circle-open", "size": 13, "color": marks.NOTE, "line": {"width": 2}}
-        at = {"x": [along[place] for place in odd], "y": [measured["y"][place] for place in odd]}
-        sides = ["middle right" if 2 * place < len(points) else "middle left" for place in odd]
-        labels = {"text": [gauge.say_exactly(points[place].value) for place in odd], "textposition": sides}
+        at = {"x": [x[place] for place in queried_places], "y": [measured["y"][place] for place in queried_places]}
+        sides = ["middle right" if 2 * place < len(points) else "middle left" for place in queried_places]
+        labels = {"text": [gauge.say_exactly(points[place].value) for place in queried_places], "textposition": sides}
         data.append(at | labels | {"mode": "markers+text", "marker": ring, "hoverinfo": "skip", "cliponaxis": False})
     layout: Figure = marks.axes("" if is_dated else "Engine hours", gauge.unit) | {"shapes": [], "annotations": []}
     layout["margin"] |= {"t": 8, "b": 28}
     layout["yaxis"] |= {"nticks": 5, "rangemode": "tozero" if series.unit == "ppm" else "normal"}
-    lines = [(at, _NEW_OIL) for at, point in zip(along, points, strict=True) if point.new_oil]
+    lines = [(at, _NEW_OIL) for at, point in zip(x, points, strict=True) if point.new_oil]
     for alert in (each for each in engine.alerts if series.measure in each.channels):
         raised = alert.raised.time if is_dated else alert.raised.hours
-        lines += [(raised, _ALERT)] if raised is not None and along[0] <= raised else []  # type: ignore[operator]
+        lines += [(raised, _ALERT)] if raised is not None and x[0] <= raised else []  # type: ignore[operator]
     layout["shapes"] += [marks.upright(0, line) | {"x0": at, "x1": at, "layer": "below"} for at, line in lines]
     _add_limits(layout, series.measure, gauge, profile)
     return {"data": data, "layout": layout}

@@ -22,9 +22,8 @@ environment = Environment(
     lstrip_blocks=True,
 )
 environment.globals["chart"] = chart
-environment.filters["tight"] = partial(
-    re.compile(r"(?<=\d) (?=[%°])").sub, "\N{NO-BREAK SPACE}"
-)  # a figure and its unit
+# Keeps a figure and its unit on one line.
+environment.filters["tight"] = partial(re.compile(r"(?<=\d) (?=[%°])").sub, "\N{NO-BREAK SPACE}")
 
 
 @cache

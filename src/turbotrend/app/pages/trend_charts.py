@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
+from turbotrend.app import wording
 from turbotrend.app.pages import marks
-from turbotrend.app.pages.marks import ChartMark, Figure, compact
+from turbotrend.app.pages.marks import LINE, ChartMark, Figure, compact
 from turbotrend.assessment.results import Trend
 from turbotrend.assessment.trends import usual_sigma
 from turbotrend.core.arrays import Floats
@@ -17,7 +18,8 @@ from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
 
 BAND_SIGMAS = 3
 SPARK_FLIGHTS, SPARK_WIDTH, SPARK_HEIGHT = 40, 160, 44
-WILD_SHARE, LATEST = 0.01, 20  # of the flights, at each end, that may lie off a chart; never one of the latest
+WILD_SHARE = 0.01  # of the flights may lie above a chart, and as many below it
+LATEST = 20  # flights, which never do
 ROOM = 0.1  # of the heights shown, left free above and below them
 CROWDED = 150  # flights, beyond which their dots are drawn small
 
@@ -32,7 +34,7 @@ class FlightSeries(NamedTuple):
 
     @property
     def expected(self) -> Floats:
-        """Of a sound engine."""
+        """The values that a sound engine would have."""
         return np.nan_to_num(self.wear)
 
 
@@ -43,7 +45,7 @@ class LimitLine(NamedTuple):
     forecast: TimeToLimit
 
 
-def own(trend: Trend) -> FlightSeries:
+def from_baseline(trend: Trend) -> FlightSeries:
     return FlightSeries(trend.hours, trend.deviation, trend.sigma, trend.wear)
 
 
@@ -60,7 +62,7 @@ def smoothed(series: FlightSeries) -> Floats:
 
 def clearest(trend: Trend) -> FlightSeries:
     """Whichever comparison shows the last flights further from a sound engine's."""
-    choices = [series for series in (own(trend), from_siblings(trend)) if series]
+    choices = [series for series in (from_baseline(trend), from_siblings(trend)) if series]
     return max(choices, key=lambda series: abs(np.nansum(((series.values - series.expected) / series.sigma)[-3:])))
 
 
@@ -76,13 +78,13 @@ def deviations(
     """`learning` has the hours at which each run of learning flights began and ended."""
     known = ~np.isnan(series.values)
     hours, band = series.hours[known], gauge.change(BAND_SIGMAS * series.sigma[known])
-    middle, quiet = gauge.change(series.expected[known]), {"mode": "lines", "hoverinfo": "skip"}
+    middle = gauge.change(series.expected[known])
     data: list[Figure] = [
-        quiet
+        LINE
         | {"x": compact(np.append(hours, hours[::-1])), "y": compact(np.append(middle + band, (middle - band)[::-1]))}
         | {"fill": "toself", "fillcolor": marks.BAND, "line": {"width": 0}},
         dots(series, gauge),
-        quiet
+        LINE
         | {"x": compact(hours), "y": compact(gauge.change(level[known])), "line": {"color": marks.LEVEL, "width": 1.2}},
         wear_line(series, gauge),
     ]
@@ -93,9 +95,8 @@ def deviations(
     if limit:
         height, forecast = gauge.change(limit.deviation), limit.forecast
         marks.add_threshold(layout, height, f"limit: {gauge.say_change(limit.deviation)}", marks.ALERT)
-        if (
-            forecast.hours and (forecast.high or 0) < series.hours[-1] - series.hours[0]
-        ):  # a far forecast would squeeze the history
+        is_near = (forecast.high or 0) < series.hours[-1] - series.hours[0]  # or it would squeeze the history
+        if forecast.hours and is_near:
             data.append(arrival(forecast, series.hours[-1], height))
     return {"data": data, "layout": layout}
 
@@ -110,7 +111,7 @@ def mark_now(figure: Figure, hours: float, start: float, end: float, label: str)
     """An upright arrow from one height to another, with the label that the page's words give to its length."""
     layout, where = figure["layout"], {"x": hours, "y": end}
     arrow = {"ax": hours, "ay": start, "axref": "x", "ayref": "y", "arrowhead": 2, "arrowcolor": marks.LEVEL}
-    beside = {"xanchor": "right", "xshift": -8, "bgcolor": "rgba(255,255,255,.8)"}
+    beside = {"xanchor": "right", "xshift": -8, "bgcolor": marks.BEHIND_LABEL}
     layout["annotations"] += [
         where | arrow | {"text": "", "arrowwidth": 1.5},
         where | marks.note(f"now {label}", marks.LEVEL) | beside,
@@ -138,7 +139,7 @@ def heights(series: FlightSeries, needed: Sequence[float], band: float = 0.0) ->
 
 
 def show_heights(layout: Figure, series: FlightSeries, gauge: Gauge, bottom: float, top: float) -> None:
-    """And say how many flights that leaves out."""
+    """Set the chart's range of deviations, and say how many flights that leaves out."""
     layout["yaxis"]["range"] = [gauge.change(bottom), gauge.change(top)]
     if left_out := int(np.sum((series.values < bottom) | (series.values > top))):
         corner = {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
@@ -160,7 +161,7 @@ def dots(series: FlightSeries, gauge: Gauge) -> Figure:
 
 def wear_line(series: FlightSeries, gauge: Gauge) -> Figure:
     known = ~np.isnan(series.values)
-    line = {"mode": "lines", "hoverinfo": "skip", "line": {"color": marks.WEAR, "width": 2.2}}
+    line = LINE | {"line": {"color": marks.WEAR, "width": 2.2}}
     return line | {"x": compact(series.hours[known]), "y": compact(gauge.change(series.expected[known]))}
 
 
@@ -175,6 +176,13 @@ def arrival(forecast: TimeToLimit, now: float, height: float) -> Figure:
         "marker": {"color": marks.ALERT, "symbol": "diamond", "size": 9},
         "hovertemplate": Markup("Forecast to reach the limit at %{x:.1f} h<extra></extra>"),
     }
+
+
+def way_to_limit(forecast: TimeToLimit, now: float, height: float, limit: float) -> list[Figure]:
+    """A dotted line from the present `height` to where a forecast reaches the `limit`, and a mark there."""
+    end = arrival(forecast, now, limit) | marks.hover([wording.time_left(forecast)])
+    line = {"x": [now, *end["x"]], "y": [height, limit], "line": {"color": marks.ALERT, "dash": "dot"}}
+    return [LINE | line, end]
 
 
 def sparkline(series: FlightSeries, label: str) -> Markup:

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from markupsafe import Markup
-
-from turbotrend.app import planning, wording
+from turbotrend.app import planning
 from turbotrend.app.pages import marks, trend_charts
 from turbotrend.app.pages.marks import Figure
 from turbotrend.app.planning import Plan
@@ -14,13 +12,14 @@ from turbotrend.core.maintenance import EventKind
 
 AHEAD = 0.6  # of the history's length: a forecast that is drawn further ahead would squeeze the history
 GLIMPSE = 0.1  # of the history's length, that is drawn of a forecast beyond that
+SIDE_ROOM = 0.015  # of the hours shown, left free at each side
 FOOT = 0.035  # of the chart's height, at which washes and repairs are marked
 
 
 def wear_chart(plan: Plan, trend: Trend, x_title: str, learning: Sequence[tuple[float, float]]) -> Figure:
     """`learning` has the hours at which each run of learning flights began and ended."""
     gauge, thresholds = plan.gauge, plan.profile.power_assurance
-    series = trend_charts.own(trend)
+    series, now = trend_charts.from_baseline(trend), plan.engine.position_hours
     bottom, top = trend_charts.heights(series, [plan.margin.deviation, thresholds.investigate])
     data = [trend_charts.dots(series, gauge), trend_charts.wear_line(series, gauge)]
     data += [_work(plan, bottom + FOOT * (top - bottom)), *_forecast(plan)]
@@ -31,7 +30,7 @@ def wear_chart(plan: Plan, trend: Trend, x_title: str, learning: Sequence[tuple[
     marks.shade_learning(layout, learning)
     for alert in plan.engine.alerts:
         if alert.kind is Kind.TREND:
-            until = alert.ended.hours if alert.ended else plan.engine.position_hours
+            until = alert.ended.hours if alert.ended else now
             layout["shapes"].append(marks.area(alert.onset.hours, until, marks.FAULT))
     for recovery in plan.wear.recoveries:
         line = {"color": marks.EVENT_LINE, "width": 1}
@@ -49,7 +48,7 @@ def wear_chart(plan: Plan, trend: Trend, x_title: str, learning: Sequence[tuple[
             marks.note(label, marks.ALERT) | place | {"y": gauge.change(thresholds.investigate)}
         )
     figure = {"data": data, "layout": layout}
-    trend_charts.mark_now(figure, plan.engine.hours, 0, gauge.change(plan.margin.deviation), plan.rise.figure)
+    trend_charts.mark_now(figure, now, 0, gauge.change(plan.margin.deviation), plan.rise.figure)
     return figure
 
 
@@ -66,28 +65,18 @@ def _hours_shown(plan: Plan, trend: Trend) -> list[float]:
     reach = _reach(plan, trend)
     ahead = GLIMPSE / AHEAD * reach if _is_far(plan, trend) else min(plan.margin.forecast.high or 0, reach)
     first, last = float(trend.hours.min()), max(plan.engine.position_hours, float(trend.hours.max())) + ahead
-    return [first - 0.015 * (last - first), last + 0.015 * (last - first)]
+    return [first - SIDE_ROOM * (last - first), last + SIDE_ROOM * (last - first)]
 
 
 def _work(plan: Plan, height: float) -> Figure:
     """A mark for each wash and repair, along the chart's foot. Those that nobody recorded are hollow."""
     done = plan.wear.recoveries
-    shapes = ["triangle-up" if each.kind is EventKind.WASH else "square" for each in done]
+    hours, are_washes = [each.hours for each in done], [each.kind is EventKind.WASH for each in done]
+    texts = [f"{planning.work_name(each)}: {plan.gain(each).figure}" for each in done]
+    row = marks.maintenance(hours, are_washes, plan.gauge.change(height), texts)
     fills = [marks.EVENT if each.recorded else "#fff" for each in done]
-    return {
-        "x": [each.hours for each in done],
-        "y": [plan.gauge.change(height)] * len(done),
-        "mode": "markers",
-        "marker": {
-            "symbol": shapes,
-            "color": fills,
-            "size": 9,
-            "opacity": 1,
-            "line": {"color": marks.EVENT, "width": 1.5},
-        },
-        "text": [f"{planning.work_name(each)}: {plan.gain(each).figure}" for each in done],
-        "hovertemplate": Markup("%{text}<extra></extra>"),
-    }
+    row["marker"] |= {"color": fills, "line": {"color": marks.EVENT, "width": 1.5}}
+    return row
 
 
 def _forecast(plan: Plan) -> list[Figure]:
@@ -95,7 +84,5 @@ def _forecast(plan: Plan) -> list[Figure]:
     forecast, now, gauge = plan.margin.forecast, plan.engine.position_hours, plan.gauge
     if not forecast.hours:
         return []
-    arrival = trend_charts.arrival(forecast, now, gauge.change(plan.profile.power_assurance.investigate))
-    arrival |= {"text": [wording.time_left(forecast)], "hovertemplate": Markup("%{text}<extra></extra>")}
-    way = {"x": [now, *arrival["x"]], "y": [gauge.change(plan.margin.deviation), *arrival["y"]]}
-    return [way | {"mode": "lines", "hoverinfo": "skip", "line": {"color": marks.ALERT, "dash": "dot"}}, arrival]
+    limit = gauge.change(plan.profile.power_assurance.investigate)
+    return trend_charts.way_to_limit(forecast, now, gauge.change(plan.margin.deviation), limit)

@@ -52,13 +52,9 @@ class Result(Generic[T]):
         return (is_of_a_page or isinstance(self.problem, NotALogError)) and not is_meant_as_table(self.file)
 
 
-Reader = Callable[[Options], Callable[[File], list[ParsedLog]]]  # called once for each run of files
+ReadLogs = Callable[[File, Options], list[ParsedLog]]
 ReadRun = Callable[[Sequence[File]], list[Result[Any]]]
 RunMapper = Callable[[ReadRun, Sequence[Sequence[File]]], Iterable[list[Result[Any]]]]  # works as `map` does
-
-
-def _as_told(options: Options) -> Callable[[File], list[ParsedLog]]:
-    return partial(read_file, options=options)
 
 
 def read_files(
@@ -66,7 +62,7 @@ def read_files(
     options: Options,
     keep: Callable[[ParsedLog], T],
     progress: Progress | None = None,
-    reader: Reader = _as_told,
+    read: ReadLogs = read_file,
     map_runs: RunMapper | None = None,
 ) -> list[Result[T]]:
     """A result for each file, in order. `keep` runs where the log was read, and may refuse it.
@@ -74,16 +70,16 @@ def read_files(
     Runs of files are read on threads, unless `map_runs` shares them out in some other way, such as over a cluster.
     """
 
-    def read(some: Sequence[File], told: Options) -> Iterator[Result[T]]:
-        return chain.from_iterable((map_runs or _on_threads)(partial(_read_run, reader, keep, told), _runs(some)))
+    def results_of(some: Sequence[File], told: Options) -> Iterator[Result[T]]:
+        return chain.from_iterable((map_runs or _on_threads)(partial(_read_run, read, keep, told), _runs(some)))
 
     results: list[Result[T]] = []
-    for result in read(files, options):
+    for result in results_of(files, options):
         results.append(result)
         if progress:
             progress("Reading logs", len(results), len(files))
     for day_first, numbers in _settled_orders(results).items():
-        again = read([files[number] for number in numbers], options.with_day_first(day_first))
+        again = results_of([files[number] for number in numbers], options.with_day_first(day_first))
         for number, result in zip(numbers, again, strict=True):
             results[number] = result
     return results
@@ -114,9 +110,7 @@ def _on_threads(read_run: ReadRun, runs: Sequence[Sequence[File]]) -> Iterator[l
         yield from pool.map(read_run, runs)
 
 
-def _read_run(reader: Reader, keep: Callable[[ParsedLog], T], options: Options, run: Sequence[File]) -> list[Result[T]]:
-    read = reader(options)
-
+def _read_run(read: ReadLogs, keep: Callable[[ParsedLog], T], options: Options, run: Sequence[File]) -> list[Result[T]]:
     def attempt(file: File, opened: File) -> Result[T]:
         try:
             logs, samples = logs_and_samples(read, opened, options)

@@ -263,7 +263,8 @@ def losses_of(entries: Sequence[Entry[T]]) -> list[Loss]:
     """Each log of a table tells of that table's losses, while two sheets may each have one that looks the same."""
     by_table: dict[str, Counter[Loss]] = defaultdict(Counter)
     for entry in entries:
-        by_table[entry.name] |= Counter(entry.losses)
+        if entry.losses:
+            by_table[entry.name] |= Counter(entry.losses)
     return [loss for losses in by_table.values() for loss in losses.elements()]
 
 

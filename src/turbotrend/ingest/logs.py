@@ -161,7 +161,8 @@ class _CanonicalSheet:
         self._day_first = next((column.day_first for column in gathered.times if column.day_first is not None), None)
         order_was_told = any(column.swappable for column in gathered.times)
         gathered.times.clear()
-        if not looks_typed(self._times.seconds):  # a typed slip is queried, and costs no other reading
+        # A typed slip is queried, and costs no other reading.
+        if gathered.may_be_shifted and not looks_typed(self._times.seconds):
             blank_shifted_rows(gathered.numbers, sheet, gathered.losses)
 
         self._notes = notes = list(plan.notes)

@@ -35,12 +35,11 @@ def keep_rows(columns: dict[K, Floats], rows: Ints | Bools) -> None:
 
 def steps_outside(times: Floats, low: float, high: float) -> Ints:
     """The rows from which the step to the next is not within `low` to `high`, or is not known."""
-    found = [np.empty(0, np.int64)]
-    for start in range(0, len(times) - 1, _PIECE):
-        piece = times[start : start + _PIECE + 1]
-        steps = piece[1:] - piece[:-1]
-        found.append(start + (~((steps >= low) & (steps <= high))).nonzero()[0])
-    return np.concatenate(found)
+    if len(times) > _PIECE + 1:
+        starts = range(0, len(times) - 1, _PIECE)
+        return np.concatenate([start + steps_outside(times[start : start + _PIECE + 1], low, high) for start in starts])
+    steps = times[1:] - times[:-1]
+    return (~((steps >= low) & (steps <= high))).nonzero()[0]
 
 
 def shift_runs(times: Floats, shifts: Floats, starts: Ints) -> None:

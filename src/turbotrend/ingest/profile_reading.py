@@ -49,80 +49,68 @@ def read_by_profile(
 
     So is one whose date the other logs show to be wrong.
     """
-    results = read_files(files, options, keep, progress, partial(ProfileReader, choice), map_runs)
+    results = read_files(files, options, keep, progress, partial(read_logs, choice), map_runs)
     settled = choice.settled(each.attribution for result in results for each in result.kept)
     misread = defaultdict(list)  # by the order of day and month, which other files may have shown
     for number, result in enumerate(results):
         if not all(settled.fits(each.attribution) for each in result.kept):
             misread[result.kept[0].attribution.day_first].append(number)
     for day_first, numbers in misread.items():
-        told, reader = options.with_day_first(day_first), partial(ProfileReader, settled)
-        again = read_files([files[number] for number in numbers], told, keep, None, reader, map_runs)
+        told, read = options.with_day_first(day_first), partial(read_logs, settled)
+        again = read_files([files[number] for number in numbers], told, keep, None, read, map_runs)
         for number, result in zip(numbers, again, strict=True):
             results[number] = result
     return results
 
 
-class ProfileReader:
-    """For one run of files, which mostly share a profile."""
-
-    def __init__(self, choice: ProfileChoice, options: Options) -> None:
-        self._choice, self.options = choice, options
-        self._told: dict[int, tuple[Profile | None, Options]] = {}  # by `id`
-
-    def __call__(self, file: File) -> list[ParsedLog]:
-        """Each log in the file, by its own aircraft's profile."""
-        versions = _Versions(file, self)
-        logs = [self._as_its_own(parsed, versions) for parsed in self._first_reading(versions)]
-        if len(logs) == 1:
-            return logs
-        profiles = {
-            header: each.attribution.profile for each in logs if each.attribution for header in _filled(each.log)
-        }
-        return [versions.without_others_columns(parsed, profiles) for parsed in logs]
-
-    def told(self, profile: Profile | None) -> Options:
-        """The options for reading by a profile, or with none, by the generic one that each file's data points to."""
-        if id(profile) not in self._told:
-            self._told[id(profile)] = profile, _options_for(profile, self.options)
-        return self._told[id(profile)][1]
-
-    def _first_reading(self, versions: "_Versions") -> list[ParsedLog]:
-        """By any profile that can read the file: only one of them may know its units."""
-        likeliest = self._choice.of(self._choice.naming.owner(versions.file.path).aircraft)
-        try:
-            if likeliest:
-                return versions.by(likeliest.profile_in_units, guess=not likeliest.is_chosen)
-            return versions.by(None, guess=True)
-        except InputError:
-            for profile in self._choice.profiles:
-                with suppress(InputError):
-                    return versions.by(profile, guess=False)
-            raise
-
-    def _as_its_own(self, first: ParsedLog, versions: "_Versions") -> ParsedLog:
-        aircraft = self._choice.naming.owner(versions.file.path, first.log.tail).aircraft
-        held = self._choice.of(aircraft)
-        guess = None if held and held.is_chosen else versions.guess(first)
-        plain = versions.again(first, held.profile_in_units if held else None)
-        if held is None:
-            assert guess
-            held = Held(generic_profile(guess.engine_type), False, {})
-        if guess and guess.sure and guess.engine_type.has_fan != held.profile.engine_type.has_fan:
-            raise InputError(
-                f"it is a {guess.engine_type}'s log, since {guess.why}, and {aircraft}'s others are "
-                f"{held.profile.engine_type}s': if it is another aircraft's, say which"
-            )
-        profile = held.profile.in_units(versions.gauges(plain, held.profile, held.units))
-        parsed = versions.again(first, profile)
-        units = {name: profile.channels[name].unit for name in HIGHEST_READINGS if _records(parsed.log, name)}
-        if parsed.log.start and not parsed.table and (redated := self._choice.redated(aircraft, parsed.log.start)):
-            log = replace(parsed.log, start=redated[0])
-            parsed = replace(parsed, log=log, losses=[redated[1], *parsed.losses])
-        day_first, start = self.options.mapping.day_first, None if parsed.table else parsed.log.start
-        return replace(parsed, attribution=Attribution(aircraft, profile, units, guess, day_first, start))
+def read_logs(choice: ProfileChoice, file: File, options: Options) -> list[ParsedLog]:
+    """Each log in the file, by its own aircraft's profile."""
+    versions = _Versions(file, options)
+    logs = [_as_its_own(choice, parsed, versions) for parsed in _first_reading(choice, versions)]
+    if len(logs) == 1:
+        return logs
+    profiles = {header: each.attribution.profile for each in logs if each.attribution for header in _filled(each.log)}
+    return [versions.without_others_columns(parsed, profiles) for parsed in logs]
 
 
+def _first_reading(choice: ProfileChoice, versions: "_Versions") -> list[ParsedLog]:
+    """By any profile that can read the file: only one of them may know its units."""
+    likeliest = choice.of(choice.naming.owner(versions.file.path).aircraft)
+    try:
+        if likeliest:
+            return versions.by(likeliest.profile_in_units, guess=not likeliest.is_chosen)
+        return versions.by(None, guess=True)
+    except InputError:
+        for profile in choice.profiles:
+            with suppress(InputError):
+                return versions.by(profile, guess=False)
+        raise
+
+
+def _as_its_own(choice: ProfileChoice, first: ParsedLog, versions: "_Versions") -> ParsedLog:
+    aircraft = choice.naming.owner(versions.file.path, first.log.tail).aircraft
+    held = choice.of(aircraft)
+    guess = None if held and held.is_chosen else versions.guess(first)
+    plain = versions.again(first, held.profile_in_units if held else None)
+    if held is None:
+        assert guess
+        held = Held(generic_profile(guess.engine_type), False, {})
+    if guess and guess.sure and guess.engine_type.has_fan != held.profile.engine_type.has_fan:
+        raise InputError(
+            f"it is a {guess.engine_type}'s log, since {guess.why}, and {aircraft}'s others are "
+            f"{held.profile.engine_type}s': if it is another aircraft's, say which"
+        )
+    profile = held.profile.in_units(versions.gauges(plain, held.profile, held.units))
+    parsed = versions.again(first, profile)
+    units = {name: profile.channels[name].unit for name in HIGHEST_READINGS if _records(parsed.log, name)}
+    if parsed.log.start and not parsed.table and (redated := choice.redated(aircraft, parsed.log.start)):
+        log = replace(parsed.log, start=redated[0])
+        parsed = replace(parsed, log=log, losses=[redated[1], *parsed.losses])
+    day_first, start = versions.options.mapping.day_first, None if parsed.table else parsed.log.start
+    return replace(parsed, attribution=Attribution(aircraft, profile, units, guess, day_first, start))
+
+
+@lru_cache(maxsize=64)
 def _options_for(profile: Profile | None, options: Options) -> Options:
     """The map's columns that only another profile has a channel for are ignored."""
     known = profile or generic_profile(EngineType.TURBOSHAFT)
@@ -138,12 +126,12 @@ class _Versions:
     """One file, read no more than once in each way."""
 
     file: File
-    reader: ProfileReader
+    options: Options
     _read: dict[tuple[Vocabulary, ColumnMap, EngineType | None], list[ParsedLog]] = field(default_factory=dict)
 
     def by(self, profile: Profile | None, guess: bool) -> list[ParsedLog]:
         """With `guess`, the logs say which engine type their data points to, even where the profile gives one."""
-        told = self.reader.told(profile)
+        told = _options_for(profile, self.options)
         if (logs := self._read.get((told.words, told.mapping, told.engine_type))) is None:
             logs = self._read[told.words, told.mapping, told.engine_type] = read_file(self.file, told, guess)
             if len(types := {parsed.read_as for parsed in logs}) == 1:
@@ -153,7 +141,7 @@ class _Versions:
     def gauges(self, parsed: ParsedLog, profile: Profile, settled: Mapping[str, str]) -> dict[str, str]:
         """The `settled` units, and those of any other gauge that this log records, and not in %."""
         candidates = defaultdict(list)
-        for channel, unit in _gauges_left_out(parsed, self.reader.told(profile)):
+        for channel, unit in _gauges_left_out(parsed, _options_for(profile, self.options)):
             if channel not in settled and not _records(parsed.log, channel):
                 candidates[channel].append((channel, unit))
         found = dict(settled)
@@ -164,7 +152,7 @@ class _Versions:
 
     def guess(self, parsed: ParsedLog) -> EngineTypeGuess | None:
         """The reader's own guess knows nothing of gauges that are not in %."""
-        left_out = {channel for channel, _ in _gauges_left_out(parsed, self.reader.options)}
+        left_out = {channel for channel, _ in _gauges_left_out(parsed, self.options)}
         if left_out and not _records(parsed.log, "nr"):
             generic = generic_profile(EngineType.TURBOPROP if "np" in left_out else EngineType.TURBOSHAFT)
             log = self.again(parsed, generic.in_units(self.gauges(parsed, generic, {}))).log

@@ -24,7 +24,7 @@ from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
 from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
 from turbotrend.ingest.parsing.text_names import REMARK, TEXT_CHANNELS, text_signal
-from turbotrend.ingest.profile_reading import ProfileReader
+from turbotrend.ingest.profile_reading import read_logs
 from turbotrend.ingest.sheets.table import Cell
 from turbotrend.ingest.sources.files import File
 
@@ -129,7 +129,7 @@ def _check(store: Store, aircraft: str, file: File, written: Mapping[str, str]) 
     choice = profiles.choice(store, {}, naming_in(store, [], aircraft))
     options = choice.options(None)
     try:
-        (reading,) = ProfileReader(choice, options)(file)
+        (reading,) = read_logs(choice, file, options)
     except InputError as error:
         raise InputError(f"the reading can't be used: {error}") from error
     assert reading.attribution and reading.table

@@ -22,7 +22,7 @@ from turbotrend.fleet.records.samples import tables_of_samples
 from turbotrend.ingest.identity.aircraft import identify, same_flight
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import ParsedLog
-from turbotrend.ingest.profile_reading import ProfileReader
+from turbotrend.ingest.profile_reading import read_logs
 from turbotrend.ingest.sources.files import File
 
 
@@ -93,4 +93,4 @@ def _readings_of(store: Store, log: StoredLog) -> Iterator[ParsedLog]:
             options = with_answers(store, options) if is_answered else options
             if day_first is not None:
                 options = options.with_day_first(day_first)
-            yield from ProfileReader(choice, options)(file)
+            yield from read_logs(choice, file, options)

@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import Log
+from turbotrend.core.stack import stacked
 from turbotrend.ingest.identity.paths import aircraft_key, name_order
 from turbotrend.ingest.time.timeline import flight_spans
 from turbotrend.ingest.time.times import DAY_S, EPOCH
@@ -19,6 +21,7 @@ from turbotrend.ingest.time.times import DAY_S, EPOCH
 _LEAD = Signal("ng", 1)
 _PARTS = 16  # of a log, each of which is averaged
 _OPENING_ROWS = 16
+_OPENING, _SPREAD = np.arange(_OPENING_ROWS), np.arange(_PARTS * _OPENING_ROWS)  # of the rows that are averaged
 _ROUNDING = (0.02, 4e-4)  # absolute and relative: what averaging leaves of the rounding of a copy in other units
 _ZONES_S = 14 * 3600  # the same flight may be exported in UTC and in local time
 _OVERLAP_S = 30  # less is one recording split in two, or a clock being corrected
@@ -39,20 +42,25 @@ class Identity:
 def identify(log: Log, exact: bool = True) -> Identity:
     """`exact` is `ParsedLog.exact`."""
     rows = len(log.seconds)
-    signals = tuple(sorted(log.values, key=lambda signal: (signal.channel, signal.engine or 0)))
-    picked = np.concatenate(
-        (np.arange(_OPENING_ROWS) % rows, np.arange(_PARTS * _OPENING_ROWS) * rows // (_PARTS * _OPENING_ROWS))
-    )
+    signals, order = _in_order(tuple(log.values))
+    picked = np.concatenate((_OPENING % rows, _SPREAD * rows // len(_SPREAD)))
     # Single precision, which is all that some formats keep.
-    some = np.array([log.values[signal][picked] for signal in signals]).clip(-1e30, 1e30).astype(np.float32)
-    parts = some.reshape(len(signals), _PARTS + 1, _OPENING_ROWS).astype(np.float64)
-    read = ~np.isnan(parts)
-    means = np.where(read, parts, 0).sum(axis=2) / np.maximum(read.sum(axis=2), 1)
+    some = stacked(log.values, picked).clip(-1e30, 1e30).astype(np.float32).reshape(-1, _OPENING_ROWS)
+    is_blank, ones = np.isnan(some), np.ones(_OPENING_ROWS)  # a product sums short rows several times as fast as `sum`
+    some[is_blank] = 0
+    means = (some @ ones / np.maximum(~is_blank @ ones, 1)).reshape(len(signals), -1).take(order, axis=0)
     spans = []
     if log.start and (exact or rows == 1 or log.seconds[1] % DAY_S == 0):
         origin = (log.start - EPOCH).total_seconds()
         spans = [(origin + first, origin + last) for first, last in flight_spans(log.seconds)]
     return Identity(rows, log.start, log.tail, spans, signals, means)
+
+
+@lru_cache(maxsize=256)
+def _in_order(signals: tuple[Signal, ...]) -> tuple[tuple[Signal, ...], Ints]:
+    """Sorted, so that the order of a file's columns doesn't count; and where each stood."""
+    in_order = tuple(sorted(signals, key=lambda signal: (signal.channel, signal.engine or 0)))
+    return in_order, np.array([signals.index(signal) for signal in in_order])
 
 
 def same_flight(a: Identity, b: Identity) -> bool:

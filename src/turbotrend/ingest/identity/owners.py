@@ -70,11 +70,12 @@ class Naming:
         if given := self.chosen.get(log_key(path, tail)) or self.chosen.get(path) or self.aircraft:
             found = Owner(given, NamedBy.PERSON)
         else:
-            found = Owner(tail, NamedBy.TAIL) if tail else self.by_path.get(path, Owner(UNNAMED, NamedBy.FOLDER))
+            found = Owner(tail, NamedBy.TAIL) if tail else self.by_path.get(path) or Owner(UNNAMED, NamedBy.FOLDER)
         if (engine := _ENGINE_ID.fullmatch(found.aircraft)) and aircraft_key(found.aircraft) not in self.known:
             fix = f"write {engine[1]}, and give the engine's number in each value's name, or in a column Engine"
             return found._replace(aircraft="", doubt=f"{found.aircraft} names an engine, and not an aircraft: {fix}")
-        return found._replace(aircraft=self.known.get(aircraft_key(found.aircraft), found.aircraft))
+        known = self.known.get(aircraft_key(found.aircraft))
+        return found._replace(aircraft=known) if known else found
 
 
 def log_key(path: str, tail: str | None) -> str:

@@ -1,5 +1,6 @@
 """What the names of folders and files say: whose logs they hold, and in what order."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -55,13 +56,19 @@ def is_plain(name: str) -> bool:
 
 def name_order(paths: Sequence[str]) -> list[int]:
     """The natural order of paths, in which a date goes by the calendar: 31.03.2026 is before 01.04.2026."""
-    numbered = [_MONTH_NAME.sub(lambda month: str(month.lastindex), path) for path in paths]
+    numbered = ["".join(map(_with_months_numbered, path.rpartition(os.sep))) for path in paths]
     if 2 * sum(bool(_YEAR_LAST.search(path)) for path in numbered) <= len(paths):  # a stray 2015 is a time of day
         return _in_order(numbered)
     pairs = [date for path in numbered for date in _YEAR_LAST.findall(path) if date[0]]
     day_first = any(mark == "." or int(first) > 12 for first, mark, _, _ in pairs)
     day_first &= all(int(second) <= 12 for _, _, second, _ in pairs)
     return _in_order([_YEAR_LAST.sub(r"\4-\3-\1" if day_first else r"\4-\1-\3", path) for path in numbered])
+
+
+@lru_cache(maxsize=64)
+def _with_months_numbered(text: str) -> str:
+    """Remembered, since many paths share their folders."""
+    return _MONTH_NAME.sub(lambda month: str(month.lastindex), text)
 
 
 def _in_order(names: Sequence[str]) -> list[int]:

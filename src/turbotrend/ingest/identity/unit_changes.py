@@ -28,15 +28,15 @@ class Levels(NamedTuple):
 
 
 def levels_of(log: Log, identity: Identity) -> Levels:
-    speeds = [row for row, signal in enumerate(identity.signals) if signal.channel == "ng"]
-    power = identity.means[speeds].min(axis=0) if speeds else np.zeros(1)
-    part = int(power.argmax())
+    speeds = [identity.means[row].tolist() for row, signal in enumerate(identity.signals) if signal.channel == "ng"]
+    power = list(map(min, zip(*speeds, strict=True))) or [0.0]
+    part = power.index(max(power))
     values = dict(zip(identity.signals, identity.means[:, part].tolist(), strict=True))
     # With no altitude a helicopter is near the ground, but a jet's fuel flow and pressure could be anything.
     if Signal("pressure_altitude") not in values and any(signal.channel == "fan_speed" for signal in values):
         values = {signal: value for signal, value in values.items() if signal.channel not in ("fuel_flow", "p3")}
     altitude = min(max(values.get(Signal("pressure_altitude"), 0.0), -1000), 20_000)
-    return Levels(float(power[part]), float(pressure_ratio(np.array(altitude))), values, log.sources)
+    return Levels(power[part], float(pressure_ratio(np.array(altitude))), values, log.sources)
 
 
 def find_unit_changes(logs: Sequence[Levels], channels: Mapping[str, Channel], density_known: bool) -> dict[int, str]:

@@ -23,11 +23,11 @@ _MAY_BE_MAPPED = (names.DATE, names.TIME, names.TAIL, names.ENGINE, ENGINE_HOURS
 
 
 def logs_and_samples(
-    read: Callable[[File], list[ParsedLog]], file: File, options: Options
+    read: Callable[[File, Options], list[ParsedLog]], file: File, options: Options
 ) -> tuple[list[ParsedLog], SampleTable | None]:
     """`read` gives its logs. The file is opened again only if it is none, or if a header names a measure."""
     try:
-        logs = read(file)
+        logs = read(file, options)
     except InputError as problem:
         table = _samples_in(file, options, [], problem)
         if not table.samples:

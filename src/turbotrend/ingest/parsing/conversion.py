@@ -42,20 +42,19 @@ def convert(
     """
     numbers, losses = gathered.numbers, gathered.losses
     bounds = bounds_of_each(numbers)
-    for column in plan.signals:
-        bounds[column.place] = _readings(gathered, column, plan.channels[column.place], bounds[column.place], seconds)
+    for place, channel in plan.channels.items():
+        bounds[place] = _readings(gathered, plan.numeric[place], channel, bounds[place], seconds)
     filled = tuple(place for place in plan.channels if not math.isnan(bounds[place][0]))
     channels, written = _written_sources(plan, filled, tuple(gathered.cell_units.items()), mapping, own_names)
     sources = dict(written)
     if len(sources) < len(filled):
         notes += canonical.settle_units(channels, sources, mapping, numbers)
-    by_name = {
-        channel.name: [
-            _blank_short_sentinels(numbers[place], bounds[place], sources[place], channel, losses)
-            for place, _, _ in columns
-        ]
-        for channel, columns in channels.items()
-    }
+    by_name: dict[str, list[Bounds]] = {}
+    for channel, columns in channels.items():
+        by_name[channel.name] = own = []
+        for place, _, _ in columns:
+            codes = short_sentinels(bounds[place], sources[place], channel)
+            own.append(_blank_codes(numbers[place], codes, sources[place].header, losses) if codes else bounds[place])
     for channel, columns in channels.items():
         # A few small values among zeros are noise, not fractions.
         if (
@@ -119,15 +118,11 @@ def _is_a_light(column: LogColumn, written: Floats, bounds: Bounds) -> bool:
     return bounds in ((0, 1), (0, 15)) and not np.any((written > 0) & (written < bounds[1]))
 
 
-def _blank_short_sentinels(
-    written: Floats, bounds: Bounds, source: Source, channel: Channel, losses: list[Loss]
-) -> Bounds:
+def _blank_codes(written: Floats, codes: list[float], label: str, losses: list[Loss]) -> Bounds:
     """Returns the bounds of the rest."""
-    if not (codes := short_sentinels(bounds, source, channel)):
-        return bounds
     before = written.copy()
     written[np.isin(before, codes)] = np.nan
-    _note_codes(before, written, source.header, losses)
+    _note_codes(before, written, label, losses)
     return bounds_of(written)
 
 

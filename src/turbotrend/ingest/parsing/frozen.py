@@ -140,7 +140,7 @@ def _standstills(columns: Sequence[Floats], rows: int) -> list[tuple[int, int]]:
     changes[[0, -1]] = True
     for column in columns:
         changes[:-1] |= _changes(column)
-        if np.count_nonzero(changes) > rows + 1 - _FEWEST_REPEATS:
+        if bytes(_FEWEST_REPEATS) not in changes.tobytes():  # so many rows in a run, with no change
             return []
     firsts = np.flatnonzero(changes)
     long = np.flatnonzero(np.diff(firsts) > _FEWEST_REPEATS)

@@ -20,6 +20,7 @@ from turbotrend.ingest.parsing.sentinels import (
     bounds_of,
     is_a_code,
 )
+from turbotrend.ingest.parsing.shifts import suspect_rows
 from turbotrend.ingest.parsing.texts import TextColumns
 from turbotrend.ingest.parsing.unread import NOT_UNDERSTOOD
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
@@ -40,6 +41,7 @@ class Gathered:
     losses: list[Loss] = field(default_factory=list)  # of its cells and columns
     unreadable: dict[int, pl.Series] = field(default_factory=dict)  # the cells that are no numbers
     minutes: dict[int, GrowingArray] = field(default_factory=dict)  # in hours, that a meter's cells hold besides
+    may_be_shifted: bool = True  # False if a search of all the files that it was read with has ruled that out
 
     @property
     def tails(self) -> dict[str, Ints | slice]:
@@ -106,6 +108,7 @@ def _read_batches(sheet: Sheet, plan: ColumnPlan, careful: bool) -> tuple[Gather
     for batch in sheet.read(wanted):
         if isinstance(batch, Part) and (stack := batch.numbers()):
             gathered.numbers, cells = stack, {}
+            gathered.may_be_shifted = batch.has_step_among(suspect_rows, len(sheet.preamble.header.labels))
             numbers.note_typed()
         else:
             cells = _without_minutes(batch, plan, gathered.minutes)

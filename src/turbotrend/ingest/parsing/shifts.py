@@ -30,22 +30,32 @@ _CALM = 0.2  # of a leap: the most that a steady column moves in a step
 
 
 @np.errstate(invalid="ignore", over="ignore")  # sentinels are still there, and may be infinite
+def suspect_rows(numbers: Mapping[int, Floats], width: int) -> Ints:
+    """The rows below which values may have moved, in a table of `width` columns.
+
+    Each is judged only by the next, so many logs can be searched at once, and most then need no look of their own.
+    """
+    leaps = np.unique(np.concatenate([_leaps(column) for column in _watched(numbers)]))
+    if _unread(numbers, width):
+        return leaps
+    return leaps[_may_have_moved(stacked(numbers, leaps), stacked(numbers, leaps + 1))]
+
+
+@np.errstate(invalid="ignore", over="ignore")
 def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list[Loss]) -> None:
     """In place, if they are few. More refuse the log. `numbers` are the sheet's as written, by place."""
-    watched = [numbers[place] for place in sorted(numbers)[-_WATCHED:]]
-    if not (leaping := [(column, rows) for column in watched if len(rows := _leaps(column))]):
+    watched, width = _watched(numbers), len(sheet.preamble.header.labels)
+    if not (leaping := [(column, rows[:_MOST_JUDGED]) for column in watched if len(rows := _leaps(column))]):
         return
-    leaps = np.array(sorted({row for _, rows in leaping for row in rows.tolist()}))
+    leaps = np.unique(np.concatenate([rows for _, rows in leaping]))
     rows = np.concatenate((leaps, leaps + 1))
-    cells = np.full((len(sheet.preamble.header.labels), len(rows)), np.nan)
+    cells = np.full((width, len(rows)), np.nan)
     cells[list(numbers)] = stacked(numbers, rows)
-    before, after = cells[:, : len(leaps)], cells[:, len(leaps) :]  # places × leaps
-    unread = [place for place in range(min(numbers), len(cells)) if place not in numbers]
-    if unread and any(starmap(_has_sudden_leap, leaping)):  # rare, so worth reading the sheet again
+    is_sudden = any(starmap(_has_sudden_leap, leaping))
+    if is_sudden and (unread := _unread(numbers, width)):  # rare, so worth reading the sheet again
         cells[unread] = _numbers_at(sheet, rows)[unread]
-    if not _may_have_moved(before, after):
-        return
-    if not (shifts := _shifts(before, after, ends_count=any(starmap(_has_sudden_leap, leaping)))).any():
+    before, after = cells[:, : len(leaps)], cells[:, len(leaps) :]  # places × leaps
+    if not _may_have_moved(before, after).any() or not (shifts := _shifts(before, after, is_sudden)).any():
         return
     offsets = np.zeros(len(watched[0]), np.int64)
     offsets[leaps + 1] = shifts
@@ -61,10 +71,19 @@ def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list
     losses.append(broken_rows(len(shifted)))
 
 
+def _watched(numbers: Mapping[int, Floats]) -> list[Floats]:
+    return [numbers[place] for place in sorted(numbers)[-_WATCHED:]]
+
+
+def _unread(numbers: Mapping[int, Floats], width: int) -> list[int]:
+    """The places that values may have moved to or from unseen."""
+    return [place for place in range(min(numbers), width) if place not in numbers]
+
+
 def _leaps(column: Floats) -> Ints:
     """The rows that are unlike the next."""
     rows = steps_outside(column, -_LEAST_LEAP, _LEAST_LEAP)
-    return rows[unlikeness(column[rows], column[rows + 1]) > _UNLIKE][:_MOST_JUDGED] if len(rows) else rows
+    return rows[unlikeness(column[rows], column[rows + 1]) > _UNLIKE] if len(rows) else rows
 
 
 def _has_sudden_leap(column: Floats, leaps: Ints) -> bool:
@@ -92,10 +111,11 @@ def _has_leapt(before: Floats, after: Floats) -> Bools:
     return (unlikeness(after, before) > _UNLIKE) & (np.abs(after) > 1)
 
 
-def _may_have_moved(before: Floats, after: Floats) -> bool:
-    """A quick test, which most logs fail: every sign of a shift is a leap, or a blank that comes or goes."""
-    most_leaps = _has_leapt(before, after).sum(axis=0).max()
-    return bool(most_leaps >= _FEWEST_SIGNS or (np.isnan(before) != np.isnan(after)).any())
+def _may_have_moved(before: Floats, after: Floats) -> Bools:
+    """For each row. Every sign of a shift is a leap, or a blank that comes or goes."""
+    leaps = np.count_nonzero(_has_leapt(before, after), axis=0)
+    may_have: Bools = (leaps >= _FEWEST_SIGNS) | (np.isnan(before) != np.isnan(after)).any(axis=0)
+    return may_have
 
 
 def _shifts(before: Floats, after: Floats, ends_count: bool) -> Ints:

@@ -7,6 +7,7 @@ for whole seconds on a 24-hour clock, but takes five times as long for a fractio
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -93,10 +94,9 @@ def _as_matrix(texts: pl.Series | Sequence[str]) -> NDArray[np.uint8]:
     """A row of bytes for each text, filled out with zeros."""
     if isinstance(texts, pl.Series):
         width = len((texts[0] or "").encode()) if len(texts) else 0
-        if 0 < width <= _WIDTH:
-            rows = texts.cast(pl.Binary).bin.reinterpret(dtype=pl.Array(pl.UInt8, width))  # null if of another width
-            if not rows.null_count():
-                return rows.to_numpy()
+        if 0 < width <= _WIDTH and not texts.has_nulls():
+            with suppress(pl.exceptions.ComputeError):  # some text is of another width
+                return texts.cast(pl.Binary).cast(pl.List(pl.UInt8)).cast(pl.Array(pl.UInt8, width)).to_numpy()
         encoded = texts.str.strip_chars().str.head(_WIDTH).fill_null("").cast(pl.Binary).to_list()
     else:
         encoded = [text.strip().encode()[:_WIDTH] for text in texts]

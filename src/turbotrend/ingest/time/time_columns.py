@@ -126,7 +126,7 @@ class TimeColumn:
             if self.column.meaning == UNNAMED_TIME:  # numbers could be anything
                 return None
             seconds[(seconds > 1e20) | (seconds < -1e20)] = np.nan
-        if np.isnan(seconds).all():
+        if not len(seconds) or (math.isnan(seconds[0]) and np.isnan(seconds).all()):
             return None
         if self._is_text:
             found = self._from_stamps(seconds, day_first, has_date, clock)._replace(unreadable=self._unreadable)
@@ -134,10 +134,7 @@ class TimeColumn:
             found = (
                 Times(seconds, self._kind) if self._kind else from_numbers(seconds, self.column, self._days_from_1904)
             )
-        # The first two rows spare most logs a look at all of them.
-        if found.kind is TimeKind.MOMENT and not any(
-            np.any(some % DAY_S > 0) for some in (found.seconds[:2], found.seconds)
-        ):
+        if found.kind is TimeKind.MOMENT and not _has_time_of_day(found.seconds):
             return found._replace(kind=TimeKind.DATE)
         return found
 
@@ -169,6 +166,11 @@ class TimeColumn:
             self._unreadable = f"{code // 10_000}-{code // 100 % 100:02}-{code % 100:02} (no such date)"
         shift_runs(seconds, days * DAY_S, np.cumsum(lengths)[:-1])
         return Times(seconds, TimeKind.MOMENT)
+
+
+def _has_time_of_day(seconds: Floats) -> bool:
+    """The first two rows spare most logs a look at all of them."""
+    return any(second % DAY_S > 0 for second in seconds[:2].tolist()) or bool(np.any(seconds % DAY_S > 0))
 
 
 def _order_shown(days_by_order: dict[bool, Floats], clock: Floats, lengths: Ints) -> bool | None:
@@ -216,7 +218,7 @@ def _combined(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | 
         except InputError as problem:  # another column may do without this one
             problems.append(problem)
             continue
-        if times and times.kind is TimeKind.MOMENT and np.fmin.reduce(times.seconds) < np.fmax.reduce(times.seconds):
+        if times and times.kind is TimeKind.MOMENT and _moves(times.seconds):
             if len(columns) == 1 or _set_share(times) == 1:
                 return times
             running.append(times)
@@ -245,6 +247,10 @@ def _combined(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | 
             day.unreadable or within.unreadable,
         )
     return start or within or day
+
+
+def _moves(seconds: Floats) -> bool:
+    return bool(seconds[0] < seconds[-1] or np.fmin.reduce(seconds) < np.fmax.reduce(seconds))
 
 
 def _of_parts(parts: dict[str, Floats]) -> dict[TimeKind, Times]:

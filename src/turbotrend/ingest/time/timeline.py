@@ -1,7 +1,9 @@
 """Putting rows in time order, and mending what a recorder's clock did to them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -49,9 +51,11 @@ def make_timeline(times: Times, values: Sequence[Floats], losses: list[Loss]) ->
     timeline = Timeline(
         times.seconds, None, times.kind in (TimeKind.MOMENT, TimeKind.DATE), times.kind is TimeKind.MOMENT
     )
-    if len(steps_outside(timeline.times, 1e-9, FLIGHT_GAP_S)) or np.isnan(timeline.times[0]):  # most logs need nothing
+    if len(steps_outside(timeline.times, 1e-9, FLIGHT_GAP_S)) or math.isnan(
+        timeline.times[0]
+    ):  # most logs need nothing
         _mend(timeline, times, values, losses)
-    first = timeline.times[0]
+    first = float(timeline.times[0])
     if timeline.dated and (not SET_CLOCKS_S[0] < first < SET_CLOCKS_S[1] or 0 <= first - _Y2K_S < FLIGHT_GAP_S):
         timeline.dated = timeline.exact = False
         losses.append(_mended("The clock was never set, so the log counts as undated"))
@@ -260,9 +264,5 @@ def _spread_repeated(times: Floats, step: float, losses: list[Loss]) -> None:
 
 def flight_spans(seconds: Floats) -> list[tuple[float, float]]:
     """The first and last second of each flight."""
-    gaps = steps_outside(seconds, 0, FLIGHT_GAP_S)
-    return list(
-        zip(
-            [float(seconds[0]), *seconds[gaps + 1].tolist()], [*seconds[gaps].tolist(), float(seconds[-1])], strict=True
-        )
-    )
+    lasts = [*steps_outside(seconds, 0, FLIGHT_GAP_S).tolist(), len(seconds) - 1]
+    return [(float(seconds[before + 1]), float(seconds[last])) for before, last in pairwise([-1, *lasts])]

@@ -43,7 +43,7 @@ class Times(NamedTuple):
 
 
 def moment(seconds: float) -> datetime:
-    return EPOCH + timedelta(seconds=round(seconds, 6))
+    return EPOCH + timedelta(microseconds=round(float(seconds) * 1e6))
 
 
 def is_unset(first_stamp: float) -> bool:

@@ -136,7 +136,7 @@ def test_any_record_gives_a_chain_without_forbidden_transitions(regimes, episode
     assert found.chance is None or found.chance.low <= found.chance.estimate <= found.chance.high + 1e-9
 
 
-@pytest.mark.parametrize("count", [0, 1, 2, 7, 150, 2_000_000])
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 7, 30, 150, 5000, 2_000_000])
 def test_the_interval_of_a_count_is_exact(count):
     expected = (stats.gamma.ppf(0.05, count) if count else 0, stats.gamma.ppf(0.95, count + 1))
     assert poisson_interval(count) == pytest.approx(expected, rel=1e-7)

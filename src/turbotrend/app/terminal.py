@@ -56,24 +56,32 @@ def exit_status(files: Sequence[_File]) -> int:
 
 def plain(value: Any) -> Any:
     """A result as JSON's own types. JSON has no NaN, so that becomes null."""
-    if dataclasses.is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value) if field.repr}
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: plain(getattr(value, name)) for name in _shown_fields(value.__class__)}
     if hasattr(value, "tolist"):
         return plain(value.tolist())
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
     if isinstance(value, date):
         return value.isoformat()
     return str(value) if isinstance(value, PurePath) else value
 
 
-def print_json(result: Any) -> None:
+@cache
+def _shown_fields(kind: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind) if field.repr]
+
+
+def print_json(result: Any, **more: Any) -> None:
     """Print one JSON document on one line. Dataclass fields with `repr=False`, the bulky ones, are left out."""
-    print(json.dumps(plain(result), allow_nan=False), flush=True)
+    document = plain(result) | plain(more) if more else plain(result)
+    print(json.dumps(document, allow_nan=False), flush=True)
 
 
 def printable(text: str) -> str:

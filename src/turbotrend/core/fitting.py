@@ -13,4 +13,7 @@ def without_each(sums: Floats) -> Floats:
 
 def squared_distances(points: Floats, centres: Floats) -> Floats:
     """The squared distance from each point to each centre, points × centres. Both have a row each."""
-    return np.asarray((points**2).sum(axis=1)[:, None] - 2 * points @ centres.T + (centres**2).sum(axis=1))
+    squares: Floats = -2 * points @ centres.T
+    squares += (points**2).sum(axis=1)[:, None]  # in place, as fresh memory of this size costs more than the sums do
+    squares += (centres**2).sum(axis=1)
+    return squares

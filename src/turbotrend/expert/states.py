@@ -3,8 +3,10 @@
 A step is one second of running. The chain is the same for every engine, and does not age.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from statistics import NormalDist
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from turbotrend.networks.matrix import Block, MatrixNetwork
 
 ALLOWED = np.array([[1, 1, 0, 1], [1, 1, 0, 1], [1, 1, 1, 1], [0, 0, 1, 1]], dtype=bool)  # the paper's equation 1
 TAIL = 0.05  # at each end of an interval
+NEWTON_STEPS = 4  # each doubles the digits that are right
 DRAWS = 2000
 LONGEST_HORIZON = 100_000  # hours
 SOUND = [MarkovState.IDLE, MarkovState.WORKING]
@@ -127,9 +130,22 @@ def stationary(transitions: Floats) -> Floats:
 
 def poisson_interval(count: int) -> tuple[float, float]:
     """Garwood's exact interval for the mean of a count. It has an upper end for a count of zero too."""
-    from scipy.special import gammaincinv  # here, as commands that only show a stored outlook need not wait for it
+    return _mean_that_reaches(count, TAIL) if count else 0.0, _mean_that_reaches(count + 1, 1 - TAIL)
 
-    return float(gammaincinv(count, TAIL)) if count else 0.0, float(gammaincinv(count + 1, 1 - TAIL))
+
+def _mean_that_reaches(count: int, chance: float) -> float:
+    """The mean μ at which a Poisson count is at least `count` with this chance: a quantile of the gamma distribution.
+
+    Newton's method on P(N ≥ k) = 1 − Σ p(j), j < k, whose slope in μ is p(k − 1). It starts from Wilson and Hilferty's
+    approximation. scipy has this as `gammaincinv`, but importing it would add an eighth to a small analysis.
+    """
+    mean = count * (1 - 1 / (9 * count) + NormalDist().inv_cdf(chance) / (3 * math.sqrt(count))) ** 3
+    lower_counts = np.arange(count - 1, 0, -1)[: 20 + 12 * math.isqrt(count)]  # any lower have next to no chance
+    for _ in range(NEWTON_STEPS):
+        slope = math.exp((count - 1) * math.log(mean) - mean - math.lgamma(count))
+        fewer = slope * (1 + float(np.cumprod(lower_counts / mean).sum()))  # as p(j − 1) = p(j) j / μ
+        mean -= (1 - fewer - chance) / slope
+    return mean
 
 
 def _rates(changes: Floats | Ints, exposure: Floats) -> Floats:

@@ -60,7 +60,7 @@ def analyze(
             page = write_report(result, folder)
     finally:
         if as_json:
-            terminal.print_json(terminal.plain(result) | papers_method.fields(result))
+            terminal.print_json(result, **papers_method.fields(result))
         elif result.engines:
             summary.print_engines(result.engines)
             for line in papers_method.lines(result):

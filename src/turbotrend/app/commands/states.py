@@ -44,7 +44,7 @@ def states(
     if result.outlook is None:
         raise InputError("the chain needs recorded flights in which an engine runs, and there are none in these logs")
     if as_json:
-        terminal.print_json(terminal.plain(result.outlook) | {"files": result.files})
+        terminal.print_json(result.outlook, files=result.files)
     else:
         terminal.out.print("\n".join(_lines(result.outlook)), soft_wrap=True)
         summary.print_files(result.files)

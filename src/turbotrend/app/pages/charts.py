@@ -47,12 +47,14 @@ def extreme_rows(values: Floats, width: int) -> Ints:
 
 
 def _plain(value: Any, as_bytes: bool) -> Any:
+    if value is None or isinstance(value, int):
+        return value
     if isinstance(value, float):
         # Ten digits keep the seconds of a Unix time, and drop the binary tails that would double a page's size.
         return to_figures(value, 10) if math.isfinite(value) else None
     if isinstance(value, str):
         return str(value) if isinstance(value, Markup) else escape(value, quote=False)
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return {key: _plain(item, as_bytes) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item, as_bytes) for item in value]

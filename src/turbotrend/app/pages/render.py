@@ -12,10 +12,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from turbotrend.app.pages.charts import chart
+from turbotrend.app.pages.template_cache import TemplateCache
 from turbotrend.core.files import check_replaceable, has_mark, replace_file
 
 environment = Environment(
     loader=PackageLoader("turbotrend.app.pages"),
+    bytecode_cache=TemplateCache(),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -43,7 +43,9 @@ class _GaussianKernel:
         return squared_distances((examples[:, self.used] - self.middle) / self.spread, self.centres)
 
     def __call__(self, examples: Floats) -> Floats:
-        return np.exp(-self.sharpness * self.distances(examples))
+        exponents = self.distances(examples)
+        exponents *= -self.sharpness
+        return np.exp(exponents, out=exponents)
 
 
 @dataclass(frozen=True)

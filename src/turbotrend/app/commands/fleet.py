@@ -1,5 +1,6 @@
 """turbotrend fleet: what its commands share, and those that look after the store itself."""
 
+import gc
 import getpass
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -41,6 +42,7 @@ def register(app: typer.Typer) -> None:
 def opened(store: Path, create: bool = False) -> "Fleet":
     from turbotrend.api.fleet import Fleet
 
+    gc.freeze()  # the imports' objects live to the end, and one search of them for cycles takes a twentieth of a second
     with terminal.progress() as advance:
         fleet = Fleet(store, create, progress=advance, warn=terminal.warn)
     tell_of(fleet.upgrade_notes)

@@ -25,6 +25,7 @@ SOME_REFUSED = 1  # exit status: done, but some input was refused
 NOTHING_DONE = 2
 AT_STATUS = 3  # done, and an engine is at the status that --fail-on names
 
+PROGRESS_STEPS = 50  # in which a bar is drawn
 COMPILING = "Compiling for this machine. That takes under a minute, and only on the first run."
 COMPILING_EACH_RUN = (
     "Compiling for this machine. That takes under a minute, on every run until there is a folder to keep the result "
@@ -106,11 +107,17 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         if not err.is_terminal:
             yield lambda step, done, total: None
             return
-        from rich.progress import Progress, SpinnerColumn
+        from rich.progress import Progress
 
-        with Progress(SpinnerColumn(), *Progress.get_default_columns(), console=err, transient=True) as bar:
+        # It is drawn here and not by a thread of its own, which would keep the work from being forked.
+        with Progress(console=err, transient=True, auto_refresh=False) as bar:
             task = bar.add_task("Starting", total=None)
-            yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total)
+
+            def advance(step: str, done: int, total: int) -> None:
+                is_due = done % max(total // PROGRESS_STEPS, 1) == 0
+                bar.update(task, description=step, completed=done, total=total, refresh=is_due)
+
+            yield advance
 
 
 def telling_of_compilation() -> AbstractContextManager[None]:

@@ -29,13 +29,14 @@ class DigestedLog:
     name: str
     latest: datetime | None  # its last flight's start
     engines: frozenset[int]
+    flights: int
     open: Callable[[], list[Segment]]
 
     @classmethod
     def of(cls, segments: list[Segment], open: Callable[[], list[Segment]]) -> Self:
         last = segments[-1]
         engines = frozenset(signal.engine for signal in last.header.signals if signal.engine is not None)
-        return cls(last.header.name, last.began, engines, open)
+        return cls(last.header.name, last.began, engines, sum(each.ends_flight for each in segments), open)
 
 
 def work_by_aircraft(

@@ -5,6 +5,7 @@ import os
 import pickle
 import shutil
 import signal
+import subprocess
 import sys
 import zipfile
 from dataclasses import replace
@@ -25,7 +26,7 @@ from turbotrend.ingest.intake import take_in
 from turbotrend.monitor import training
 from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import Monitor, learn_together
-from turbotrend.parallel import cluster, job, local
+from turbotrend.parallel import cluster, job, spool
 
 LEARN = 5
 HOTTER = "E2 tgt (degC)"
@@ -97,11 +98,34 @@ def test_a_cluster_acts_on_the_maintenance_log_as_threads_do(service, workers):
 
 
 def test_digests_that_wait_on_disk_give_the_same(logs, expected, monkeypatch):
-    fetched, fetch = [], local.Local._fetch
-    monkeypatch.setattr(local, "IN_MEMORY_BYTES", 400_000)
-    monkeypatch.setattr(local.Local, "_fetch", lambda *where: fetched.append(1) or fetch(*where))
+    fetched, fetch = [], spool.Spool.fetch
+    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 400_000)
+    monkeypatch.setattr(spool.Spool, "fetch", lambda *where: fetched.append(1) or fetch(*where))
     assert everything(analyze(logs, learn=LEARN)) == expected
     assert len(fetched) > 30
+
+
+IN_FORKS = """
+import os, pickle, sys
+from turbotrend import analyze
+from turbotrend.core import forks
+from turbotrend.parallel import local, spool
+
+local.FEWEST_TO_FORK, forks.THREADS, made = 1, 2, []
+os.register_at_fork(after_in_parent=lambda: made.append(1))
+analysis = analyze(sys.argv[1], learn=int(sys.argv[2]))
+pickle.dump((len(made), analysis), sys.stdout.buffer)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is the work forked")
+def test_forks_give_what_threads_do(logs, tmp_path):
+    """In a new process, since polars has worked in this one. An archive would keep the reading from being forked."""
+    plain_files = shutil.copytree(logs, tmp_path / "logs", ignore=shutil.ignore_patterns("*.zip"))
+    command = [sys.executable, "-c", IN_FORKS, plain_files, str(LEARN)]
+    forks, analysis = pickle.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=240).stdout)
+    assert forks == 4  # two to read, and two to watch
+    assert everything(analysis) == everything(analyze(plain_files, learn=LEARN))
 
 
 def test_a_trace_is_built_only_when_read_and_needs_no_file(logs, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """The main job: from flight logs to each engine's status."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from turbotrend.api.extras import needs_extra
 from turbotrend.assessment.comparison import Peers
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import InputError
+from turbotrend.core.forks import apart
 from turbotrend.core.profile import MonitorMethod
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import take_in
@@ -72,9 +74,9 @@ def analyze(
     """
     if learn is not None and learn < 1:
         raise InputError(f"learn must be at least 1 log, not {learn}")
-    given, watched_by = loaded(profile), MonitorMethod.named(method)
-    mapping = None if map_file is None else Path(map_file)
-    maintenance = None if events is None else MaintenanceLog.read(events, mapping)
+    watched_by, mapping = MonitorMethod.named(method), None if map_file is None else Path(map_file)
+    given = loaded(profile)
+    maintenance = None if events is None else apart(partial(MaintenanceLog.read, events, mapping))
     advance = progress or silent
     with _workplace(scheduler) as place:
         intake = take_in(

@@ -1,7 +1,7 @@
 """Rows at any rate become blocks of ten seconds, which are all that the later steps see."""
 
 from dataclasses import dataclass, replace
-from io import BufferedIOBase
+from io import BufferedIOBase, RawIOBase
 from typing import Any, Self
 
 import numpy as np
@@ -45,8 +45,8 @@ class Blocks:
             file.write(array.data)
 
     @classmethod
-    def read(cls, file: BufferedIOBase, signals: tuple[Signal, ...], count: int) -> Self:
-        """So many blocks, as this process wrote them."""
+    def read(cls, file: RawIOBase, signals: tuple[Signal, ...], count: int) -> Self:
+        """So many blocks, as `write` left them."""
         seconds, known, rows = np.empty(count), np.empty(count), np.empty(count, np.int64)
         stats = np.empty((count, len(signals)), STATS)
         for array in (seconds, known, rows, stats):

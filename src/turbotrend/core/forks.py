@@ -1,7 +1,7 @@
 """Tasks that have much Python between their kernels, shared among the cores.
 
-Threads would queue for the GIL, and a new process would take longer to start than the work. A fork has the data and the
-kernels at once, and sends back only its results. Where forking is not safe, threads do the work.
+Threads queue for the GIL, and a new process would take longer to start than the work. A fork has the data and the code
+at once, and sends back only its results. Where forking is not safe, threads do the work.
 """
 
 import multiprocessing
@@ -12,23 +12,32 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from turbotrend.core.work import THREADS
 
 T = TypeVar("T")
 
+# Importing polars starts these threads. Any others of its own mean that it has worked, and a fork would wait for them.
+_IDLE_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
 _tasks: Sequence[Callable[[], Any]] = ()  # in a fork: all of them
 
 
-def in_forks(tasks: Sequence[Callable[[], T]]) -> Iterator[T]:
-    """Each task's result, in order. It must pickle, and whatever else a task changes may be lost.
+def in_forks(tasks: Sequence[Callable[[], T]], use_polars: bool = False) -> Iterator[T]:
+    """Each task's result, in order. It must pickle, and whatever else a task changes may be lost."""
+    is_safe = _can_fork() and threading.active_count() == 1  # another thread might hold a lock, and never release it
+    if is_safe and THREADS > 1 and not (use_polars and _has_polars_worked()):
+        return _forked(tasks, use_polars)
+    return on_threads(tasks)
 
-    No task may use polars, whose threads a fork does not have.
-    """
-    workers = min(THREADS, len(tasks))
-    return _forked(tasks, workers) if workers > 1 and _can_fork() else on_threads(tasks)
+
+def apart(task: Callable[[], T]) -> T:
+    """For a task that uses polars ahead of `in_forks`: it runs in a fork, so that this process can still be forked."""
+    (result,) = in_forks([task], use_polars=True)
+    return result
 
 
 def on_threads(tasks: Sequence[Callable[[], T]]) -> Iterator[T]:
@@ -36,25 +45,52 @@ def on_threads(tasks: Sequence[Callable[[], T]]) -> Iterator[T]:
         yield from threads.map(operator.call, tasks)
 
 
+def is_fork() -> bool:
+    """Whether this process is one of `in_forks`."""
+    return bool(_tasks)
+
+
+def shared_lock() -> AbstractContextManager[Any]:
+    """For threads, and for the forks that are made from now on."""
+    return multiprocessing.get_context("fork").Lock() if _can_fork() else threading.Lock()
+
+
 def _can_fork() -> bool:
-    """Another thread might hold a lock, which nobody in the fork would release. macOS's own libraries do that."""
-    return sys.platform == "linux" and threading.active_count() == 1 and not multiprocessing.current_process().daemon
+    """Windows has no fork, and the libraries of macOS don't survive one. Locks between processes live in /dev/shm."""
+    return sys.platform == "linux" and os.access("/dev/shm", os.W_OK) and not multiprocessing.current_process().daemon
 
 
-def _forked(tasks: Sequence[Callable[[], T]], workers: int) -> Iterator[T]:
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _begin_fork, (tasks,)) as forks:
-        with warnings.catch_warnings():
-            # Python counts the idle threads of polars too, which the tasks leave alone.
-            warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
-            results = forks.map(_run_in_fork, range(len(tasks)))
-        yield from results
+def _has_polars_worked() -> bool:
+    """Threads that nobody has named, such as those of BLAS, bear the process's name."""
+    with suppress(OSError):  # a thread has just ended, or there is no /proc
+        harmless = (Path("/proc/self/comm").read_bytes().strip(), *(name.encode() for name in _IDLE_THREADS))
+        threads = Path("/proc/self/task").iterdir()
+        return any((thread / "comm").read_bytes().strip() not in harmless for thread in threads)
+    return True
 
 
-def _begin_fork(tasks: Sequence[Callable[[], Any]]) -> None:
+def _forked(tasks: Sequence[Callable[[], T]], use_polars: bool) -> Iterator[T]:
+    workers, context = min(THREADS, len(tasks)), multiprocessing.get_context("fork")
+    try:
+        with ProcessPoolExecutor(workers, context, _begin_fork, (tasks, use_polars)) as forks:
+            with warnings.catch_warnings():  # Python counts the libraries' idle threads too
+                warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
+                results = forks.map(_run_in_fork, range(len(tasks)))
+            yield from results
+    except BrokenExecutor as error:
+        raise OSError("part of the work was stopped from outside, perhaps for lack of memory") from error
+
+
+def _begin_fork(tasks: Sequence[Callable[[], Any]], use_polars: bool) -> None:
     global _tasks
     _tasks = tasks
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    if use_polars:
+        import polars as pl
+
+        os.environ["POLARS_MAX_THREADS"] = "1"  # the forks fill the cores
+        pl.Config.reload_env_vars()
 
 
 def _end_with_parent() -> None:

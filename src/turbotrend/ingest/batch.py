@@ -100,6 +100,10 @@ def _runs(files: Sequence[File]) -> list[list[File]]:
     return runs
 
 
+def is_large(file: File) -> bool:
+    return _unpacked_size(file) > _LARGE_BYTES
+
+
 def _unpacked_size(file: File) -> int:
     """Roughly, in bytes."""
     return file.size * (_PACKING_RATIO if file.name.lower().endswith((".gz", ".parquet")) else 1)
@@ -127,7 +131,7 @@ def _read_run(read: ReadLogs, keep: Callable[[ParsedLog], T], options: Options, 
                 result = attempt(file, opened)
                 if result.problem is None or isinstance(result.problem, DateOrderError):
                     return result
-        with _ONE_LARGE if _unpacked_size(file) > _LARGE_BYTES else nullcontext():
+        with _ONE_LARGE if is_large(file) else nullcontext():
             return attempt(file, file)
 
     return list(map(result_of, run, opened_together(run)))

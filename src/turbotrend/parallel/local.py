@@ -1,63 +1,43 @@
-"""The work on this machine's cores: threads read and learn, and forks watch."""
+"""The work on this machine's cores. Forks read and watch a large fleet, and threads a small one."""
 
-import mmap
-import os
-import tempfile
-import threading
+import importlib
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
-from io import BufferedRandom, BytesIO
+from typing import Any
 
-from turbotrend.baseline.blocks import NO_BLOCKS, Blocks
 from turbotrend.core.forks import in_forks, on_threads
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import THREADS
-from turbotrend.monitor.digest import Segment, digest
+from turbotrend.ingest.batch import ReadRun, Result, is_large
+from turbotrend.ingest.sources.files import File
+from turbotrend.monitor.digest import digest
 from turbotrend.monitor.monitor import learn_together
 from turbotrend.monitor.training import pools
 from turbotrend.parallel.job import DigestedLog, Findings, Job, segments_in
+from turbotrend.parallel.spool import Spool
 
-# Of blocks, which is about 700 flight hours of a twin. The rest wait on disk, which costs no more than new memory does.
-IN_MEMORY_BYTES = 100_000_000
-FEWEST_TO_FORK = 200  # flights: fewer are watched in the time that forks would take to load their kernels
+FEWEST_TO_FORK = 200  # files or flights: fewer are done in the time that forks take to start and to load their kernels
 
 
 class Local(ExitStack):
-    map_runs = None  # the reader's own threads will do
-
     def __init__(self) -> None:
         super().__init__()
-        self._lock = threading.Lock()
-        self._room = IN_MEMORY_BYTES
-        self._disk: BufferedRandom | None = None
+        self._spool = self.enter_context(Spool())
 
     def keep(self, log: Log, profile: Profile) -> DigestedLog:
-        segments = digest(log, profile)
-        size = sum(segment.blocks.size for segment in segments)
-        with self._lock:
-            self._room -= size
-            if self._room >= 0 or not size:
-                return DigestedLog.of(segments, segments.copy)
-            self._disk = self._disk or self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            start = self._disk.seek(0, os.SEEK_END)
-            for segment in segments:
-                segment.blocks.write(self._disk)
-            self._disk.flush()
-            end = self._disk.tell()
-        emptied = [(replace(segment, blocks=NO_BLOCKS), len(segment.blocks.seconds)) for segment in segments]
-        return DigestedLog.of(segments, partial(self._fetch, self._disk, start, end, emptied))
+        return self._spool.keep(digest(log, profile))
 
-    def _fetch(self, disk: BufferedRandom, start: int, end: int, emptied: list[tuple[Segment, int]]) -> list[Segment]:
-        """`emptied` has each segment without its blocks, and how many those were."""
-        # Forks share the file's position, so it is mapped and not read.
-        skipped = start % mmap.ALLOCATIONGRANULARITY
-        with mmap.mmap(disk.fileno(), skipped + end - start, access=mmap.ACCESS_READ, offset=start - skipped) as mapped:
-            stored = BytesIO(mapped[skipped:])
-        return [replace(each, blocks=Blocks.read(stored, each.header.signals, count)) for each, count in emptied]
+    def map_runs(self, read_run: ReadRun, runs: Sequence[Sequence[File]]) -> Iterator[list[Result[Any]]]:
+        """Forks can't take turns at large files, nor share an open archive."""
+        tasks, files = [partial(read_run, run) for run in runs], [file for run in runs for file in run]
+        if len(files) < FEWEST_TO_FORK or not all(file.is_on_disk and not is_large(file) for file in files):
+            return on_threads(tasks)
+        self._spool.file()
+        importlib.import_module("numba")  # once, and not in each fork
+        return in_forks(tasks, use_polars=True)
 
     def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:
         """Each aircraft's, pool by pool. One pool learns at a time, since learning takes the most memory."""
@@ -68,4 +48,4 @@ class Local(ExitStack):
                 rest = learn_together(monitors, segments, job.profiles[pool[0]], threads.map)
             tasks = [partial(job.finish, name, monitors[name], rest[name], fleet[name]) for name in pool]
             flights = sum(log.flights for name in pool for log in fleet[name])
-            yield from in_forks(tasks) if flights >= FEWEST_TO_FORK else on_threads(tasks)
+            yield from in_forks(tasks) if len(tasks) > 1 and flights >= FEWEST_TO_FORK else on_threads(tasks)

@@ -46,6 +46,11 @@ class File:
     def name(self) -> str:
         return self.path.rpartition(os.sep)[2].rpartition("/")[2]
 
+    @property
+    def is_on_disk(self) -> bool:
+        """As a file of its own, which any process could open."""
+        return isinstance(self.content, partial) and self.content.func is _open
+
     @cached_property
     def suffix(self) -> str:
         return "." + self.name.lower().removesuffix(".gz").rpartition(".")[2]

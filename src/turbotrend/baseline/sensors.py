@@ -129,18 +129,22 @@ def _note(failure: Any, past: Any, signal: int, block: int, seconds: float) -> N
 
 @piece
 def _is_frozen(stats: Records, fastest: float, checks: Records, memory: Records) -> bool:
-    """Whether all the engines' sensors stand still in a block, though they are usually too lively for that.
+    """Whether all the engines' sensors stand still in a block, though they are usually too lively for that, or
+    though none has moved since the flight began.
 
     The reader leaves such rows out, but it can't know them where a log begins with them. `stats` is the block's.
     """
-    chance = 1.0
+    chance, still, has_moved = 1.0, 0, False
     for index in range(len(checks)):
-        check, own = checks[index], stats[index]
-        if check.engine >= 0 and fastest >= check.min_ng and own.count > 1:
-            if own.spread >= 0:
+        check, own, past = checks[index], stats[index], memory[index]
+        if check.engine >= 0 and fastest >= check.min_ng and own.count:
+            if own.spread >= 0 or (own.count == 1 and own.mean != past.last):
                 return False
-            chance *= max(1 - memory[index].lively, 0.02)  # so that one sensor alone never decides
-    return chance < FROZEN_CHANCE
+            still += 1
+            chance *= max(1 - past.lively, 0.02)  # so that one sensor alone never decides
+            # `recent` follows `last` slowly, so the two are equal only while it has never changed.
+            has_moved |= not (np.isnan(past.last) or past.recent == past.last == own.mean)
+    return chance < FROZEN_CHANCE or (still > 1 and not has_moved)
 
 
 @piece

@@ -17,14 +17,31 @@ def test_moved_logs_raise_their_alert_on_the_other_aircraft_and_the_old_one_stay
     (case,) = fleet.cases()
     fleet.review(case.id, "acknowledged", by="the night shift")
     notes = fleet.move_log(*ids(fleet.logs("AC01")), to="G-ABCD", **SIGNED)
-    assert notes == ["14 logs were moved from AC01 to G-ABCD."]  # with no logs left, AC01 learns nothing again
+    # With no logs left, AC01 learns nothing again.
+    assert notes == [
+        "14 logs were moved from AC01 to G-ABCD.",
+        "Alert 1 is now alert 2, on G-ABCD/2, with its reviews.",
+    ]
     assert findings(fleet.status().engines)["G-ABCD/2"] == expected["AC01/2"]
     old, new = fleet.cases(everything=True)
     assert (old.engine, old.closed_as, old.reviews[0].by) == ("AC01/2", "withdrawn", "the night shift")
-    assert "14 logs were moved from AC01 to G-ABCD" in old.notes[-1].text
-    assert (new.engine, new.active) == ("G-ABCD/2", True)
+    assert "14 logs were moved from AC01 to G-ABCD" in old.notes[-2].text
+    assert (new.engine, new.active, new.state, new.reviews[0].by) == (
+        "G-ABCD/2",
+        True,
+        "acknowledged",
+        "the night shift",
+    )
     assert "by planner" in fleet.events("G-ABCD")[0].note
     assert {file.outcome for file in fleet.add(logs).files} == {"duplicate"}
+
+
+def test_a_dismissal_moves_with_its_logs_and_back(fleet):
+    fleet.review(fleet.cases()[0].id, "dismissed", by="the night shift", why="a known gauge")
+    for source, target in (("AC01", "G-ABCD"), ("G-ABCD", "AC01")):
+        fleet.move_log(*ids(fleet.logs(source)), to=target, **SIGNED)
+        (case,) = [case for case in fleet.cases(everything=True) if case.closed_as != "withdrawn"]
+        assert (case.engine, case.state, case.active, len(case.reviews)) == (f"{target}/2", "dismissed", False, 1)
 
 
 def test_logs_are_not_moved_to_an_aircraft_that_was_flying_then(empty, tmp_path):

@@ -37,6 +37,21 @@ def test_a_look_stores_nothing_and_shows_like_files_once(empty, tmp_path):
     assert (empty.logs(), empty.recorders(), empty.imports()) == ([], [], [])
 
 
+def test_a_look_sets_the_files_against_the_stored_flights(empty, tmp_path):
+    first, second, third = (table_of(log) for log in flights(1)[:3])
+    empty.add([first, second], aircraft="AC01")
+    hot = [name for name in third.columns if "tgt" in name]
+    first.write_csv(tmp_path / "copy.csv")
+    table_of(flights(2)[0]).head(600).with_columns(second["time"].head(600)).write_csv(tmp_path / "other.csv")
+    third.with_columns(pl.col(hot) * 1.8 + 32).write_csv(tmp_path / "fahrenheit.csv")
+    files = sorted(tmp_path.glob("*.csv"))
+    look = empty.look(files, aircraft="AC01")
+    assert [(file.path[-8:], file.outcome) for file in look.others] == [("copy.csv", "duplicate")]
+    assert "same time as 1 of them" in look.groups[0].doubt
+    assert ["would match them in" in problem.reason for problem in look.recorders[0].problems] == [True]
+    assert [file.outcome for file in empty.add(files, aircraft="AC01").files] == ["duplicate", "refused", "refused"]
+
+
 def test_changed_answers_read_the_stored_logs_again(empty, logs, tmp_path):
     folder = write(tmp_path / "AC01", flights(1, FAULT)[:FLIGHTS])
     (recorder,) = empty.look(folder).recorders

@@ -1,29 +1,33 @@
 """Which of an import's logs go into the store, and why the others don't."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
 from sqlalchemy import select
 
-from turbotrend.core.errors import InputError
+from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog, StoredSheet
 from turbotrend.fleet.imports import placing
-from turbotrend.fleet.imports.arrivals import Arrivals, Samples
+from turbotrend.fleet.imports.arrivals import Arrivals
 from turbotrend.fleet.records.inputs import text
-from turbotrend.ingest.identity.aircraft import find_overlaps
+from turbotrend.ingest.batch import Result
+from turbotrend.ingest.identity.aircraft import Identity, find_overlaps, same_flight
 from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import find_unit_changes
 from turbotrend.ingest.intake import Entry, Outcome, duplicates_among, in_sequence
+from turbotrend.ingest.logs import Options
 from turbotrend.ingest.sources.files import File
 
 
 @dataclass
 class NewLog:
     file: File
-    entry: Entry[Samples]
+    entry: Entry[Any]  # its `Samples`, unless it is only looked at
     aircraft: str = ""
     by_folder: bool = False  # that is what named its aircraft
     replaces: list[StoredLog] = field(default_factory=list)  # that it is a fuller copy of
@@ -38,15 +42,13 @@ class NewLog:
         start = self.entry.identity.start
         return start and start + timedelta(seconds=self.entry.kept.seconds)
 
-    def reject(self, outcome: Outcome, reason: str) -> None:
-        self.entry.outcome, self.entry.reason = outcome, reason
+    def reject(self, outcome: Outcome, reason: str, cure: Cure | None = None) -> None:
+        self.entry.outcome, self.entry.reason, self.entry.cure = outcome, reason, cure
 
 
 def admit(store: Store, arrivals: Arrivals, naming: Naming) -> dict[str, list[NewLog]]:
     """The logs that are accepted, by aircraft. The others' entries say why not."""
-    logs = [NewLog(result.file, entry) for result in arrivals.results for entry in result.kept]
-    for number, original in duplicates_among([log.entry for log in logs]).items():
-        logs[number].reject(Outcome.DUPLICATE, f"the same flight as {logs[original].file.path}")
+    logs = _new_logs(arrivals.results)
     spelt, fleet = dict(naming.known), defaultdict(list)
     stored_until = placing.stored_until(store)  # most logs come after all that is stored, and need few questions
     for log in (log for log in logs if log.accepted):
@@ -65,8 +67,37 @@ def admit(store: Store, arrivals: Arrivals, naming: Naming) -> dict[str, list[Ne
     for name, own in fleet.items():
         in_sequence(name, [log.entry for log in own if not log.entry.table], arrivals.options)
         if name in stored_until:
-            _against_units(store, name, [log for log in own if log.accepted], arrivals)
+            _against_units(store, name, [log for log in own if log.accepted], arrivals.options)
     return {name: kept for name, own in fleet.items() if (kept := [log for log in own if log.accepted])}
+
+
+def foresee(store: Store, results: Sequence[Result[Entry[None]]], options: Options, naming: Naming) -> None:
+    """Mark the entries that are copies, or differ in a unit from the stored logs, as `admit` will find them."""
+    spelt, fleet = dict(naming.known), defaultdict(list)
+    for log in (log for log in _new_logs(results) if log.accepted):
+        _name(log, naming.owner(log.file.path, log.entry.identity.tail), spelt)
+        (_against_sheets if log.entry.table else _against_twins)(store, log)
+        if log.accepted and aircraft_key(log.aircraft) in naming.known:
+            fleet[log.aircraft].append(log)
+    for name, own in fleet.items():
+        _against_units(store, name, own, options)
+
+
+def overlaps_stored(store: Store, aircraft: str, new: Identity) -> bool:
+    """Whether the aircraft has a log of that time, which is not the same flight from its start."""
+    if not (new.start and new.spans):
+        return False
+    end = new.start + timedelta(seconds=new.spans[-1][1] - new.spans[0][0])
+    others = (fingerprint.identity for _, fingerprint in placing.meanwhile(store, aircraft, new.start, end))
+    return any(find_overlaps([new, old]) and not same_flight(new, old) for old in others)
+
+
+def _new_logs(results: Sequence[Result[Entry[Any]]]) -> list[NewLog]:
+    """All of the logs. Those that repeat another among them are rejected."""
+    logs = [NewLog(result.file, entry) for result in results for entry in result.kept]
+    for number, original in duplicates_among([log.entry for log in logs]).items():
+        logs[number].reject(Outcome.DUPLICATE, f"the same flight as {logs[original].file.path}")
+    return logs
 
 
 def _name(log: NewLog, owner: Owner, spelt: dict[str, str]) -> None:
@@ -119,12 +150,11 @@ def _against_contemporaries(store: Store, log: NewLog) -> None:
     return None
 
 
-def _against_units(store: Store, aircraft: str, logs: list[NewLog], arrivals: Arrivals) -> None:
+def _against_units(store: Store, aircraft: str, logs: list[NewLog], options: Options) -> None:
     recorded = placing.last_recorded(store, aircraft)
-    options = arrivals.options
     density_known = options.mapping.knows_density
     for log in logs:
         earlier = recorded or placing.sheets_before(store, aircraft, log.entry.identity.start)
         levels = [*(fingerprint.levels for fingerprint in earlier), log.entry.levels]
         if reason := find_unit_changes(levels, log.entry.profile.channels, density_known).get(len(earlier)):
-            log.reject(Outcome.REFUSED, reason)
+            log.reject(Outcome.REFUSED, reason, Cure(CureKind.MAP))

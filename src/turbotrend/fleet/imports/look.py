@@ -15,6 +15,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.results import BaseResult
 from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import StoredLog, StoredRecorder
+from turbotrend.fleet.imports.admission import foresee, overlaps_stored
 from turbotrend.fleet.imports.importing import ImportOptions, ImportPlan, plan_import
 from turbotrend.fleet.imports.recognising import keep_out
 from turbotrend.fleet.imports.rereading import map_of_log, original_of
@@ -25,7 +26,7 @@ from turbotrend.ingest.column_guide import ColumnReading, column_guide, recorder
 from turbotrend.ingest.identity.aircraft import find_overlaps
 from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, log_key
 from turbotrend.ingest.identity.paths import aircraft_key, is_plain
-from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, duplicates_among, losses_of, outcome_of, read_entries
+from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, losses_of, outcome_of, read_entries
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.losses import Loss, LossKind, sentences_for_files
 from turbotrend.ingest.problems import DateOrderError
@@ -87,10 +88,7 @@ class Preview(BaseResult):
 def look(
     store: Store, files: Sequence[File], options: ImportOptions, drafts: Mapping[str, Answers], of_new: Profile | None
 ) -> Preview:
-    """`drafts` are answers to try, by the recorder's key, and `of_new` is the profile for aircraft that are new.
-
-    Logs are not set against the stored ones, so a few more may prove to be duplicates, or be refused, when added.
-    """
+    """`drafts` are answers to try, by the recorder's key, and `of_new` is the profile for aircraft that are new."""
     notes: list[str] = []
     plan = plan_import(store, files, options, {}, notes)
     choice = replace(plan.choice, fleets=of_new or plan.choice.fleets)
@@ -98,12 +96,7 @@ def look(
     results = read_entries(plan.to_read, lambda log, profile: None, choice, plan.options, options.progress)
     results = [result for result in results if not result.passed_over]
     keep_out(plan.recognised.staying_out, results)
-    entries = [entry for result in results for entry in result.kept]
-    for number, original in duplicates_among(entries).items():
-        entries[number].outcome, entries[number].reason = (
-            Outcome.DUPLICATE,
-            f"the same flight as {entries[original].path}",
-        )
+    foresee(store, results, plan.options, choice.naming)
     by_recorder, tables, others = defaultdict(list), [], list(plan.recognised.outcomes.values())
     for result in results:
         outcome = outcome_of(result)
@@ -115,11 +108,11 @@ def look(
         for key in dict.fromkeys(keys):
             by_recorder[key].append(result)
     found = [_recorder(store, plan, key, own, drafts) for key, own in by_recorder.items()]
-    readable = sum(not result.problem for result in tables)
+    readable = sum(outcome_of(result).outcome is Outcome.ACCEPTED for result in tables)
     sheets = {entry.attribution.aircraft for result in tables for entry in result.kept if entry.table}
     sheets |= {each.aircraft or "" for result in tables if result.samples for each in result.samples.samples}
     may_correct = any(aircraft_key(name) in choice.naming.known for name in sheets)
-    return Preview(list(_groups(tables, choice.naming)), found, readable, others, notes, may_correct)
+    return Preview(list(_groups(store, tables, choice.naming)), found, readable, others, notes, may_correct)
 
 
 def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
@@ -165,12 +158,12 @@ def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], dra
     example = max(results, key=lambda result: (bool(result.kept), result.file.size))
     own_profiles = {entry.profile.key: entry.profile for entry in example.kept}.values()
     ways = [Options.of(profile, plan.options.mapping) for profile in own_profiles] or [plan.options]
-    losses, problems = defaultdict[str, list[Loss]](list), defaultdict[str, list[Read]](list)
+    losses, problems = defaultdict[str, list[Loss]](list), defaultdict[str, list[FileOutcome]](list)
     for result in results:
         own = [entry for entry in result.kept if entry.recorder == key]
         losses[result.file.path] += [*losses_of(own), *(result.samples.losses if result.samples else ())]
-    for result in (result for result in results if result.problem):
-        problems[kind_of_reason(str(result.problem))].append(result)
+    for file in (file for file in map(outcome_of, results) if file.outcome is Outcome.REFUSED):
+        problems[kind_of_reason(str(file.reason))].append(file)
     assumed = {kind_of_reason(note): note for entry in entries for note in entry.notes}
     try:
         # A mixed fleet's sheet may have torque in psi, which only its turboprop's profile reads.
@@ -186,16 +179,13 @@ def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], dra
         answers=dict(drafts.get(key, row.answers if row else {})),
         columns=columns,
         files=len(results),
-        problems=[_refused(own) for own in problems.values()],
+        problems=[
+            RefusedFiles(str(own[0].reason), [file.path for file in own], own[0].cure) for own in problems.values()
+        ],
         notes=[*sentences_for_files(losses), *assumed.values()],
         asks_date_order=any(isinstance(result.problem, DateOrderError) for result in results),
         unread=sorted({loss.column for own in losses.values() for loss in own if loss.kind is LossKind.UNREAD_COLUMN}),
     )
-
-
-def _refused(alike: list[Read]) -> RefusedFiles:
-    problem = alike[0].problem
-    return RefusedFiles(str(problem), [each.file.path for each in alike], problem.cure if problem else None)
 
 
 def kind_of_reason(reason: str) -> str:
@@ -203,7 +193,7 @@ def kind_of_reason(reason: str) -> str:
     return re.sub(r"\S*\d\S*", "", re.split(r"(?<=same flight as)|(?<=already stored)|(?<=it overlaps)", reason)[0])
 
 
-def _groups(results: Sequence[Read], naming: Naming) -> Iterator[LikeLogs]:
+def _groups(store: Store, results: Sequence[Read], naming: Naming) -> Iterator[LikeLogs]:
     """A file that can't be read yet is placed by its path alone."""
     groups: dict[Owner, dict[str, list[Entry[None]]]] = defaultdict(lambda: defaultdict(list))
     spelt: dict[str, str] = {}
@@ -222,7 +212,13 @@ def _groups(results: Sequence[Read], naming: Naming) -> Iterator[LikeLogs]:
         is_new = aircraft_key(owner.aircraft) not in naming.known
         is_stand_in = is_new and bool(owner.aircraft) and owner.named_by is NamedBy.FOLDER and is_plain(owner.aircraft)
         doubt = owner.doubt or f"Only the folder's name, {owner.aircraft}, says whose they are." * is_stand_in
-        if overlaps := find_overlaps([e.identity for own in groups[owner].values() for e in own if not e.table]):
+        recorded = [e.identity for own in groups[owner].values() for e in own if not e.table]
+        if not is_new and (clashes := sum(overlaps_stored(store, owner.aircraft, each) for each in recorded)):
+            doubt = (
+                f"{owner.aircraft} has stored logs of the same time as {clashes:,} of them, which will be refused "
+                f"unless the readings agree. {doubt}"
+            ).strip()
+        if overlaps := find_overlaps(recorded):
             doubt = f"{len(overlaps):,} of them overlap in time, so they are not all one aircraft's. {doubt}".strip()
         starts += [time for own in groups[owner].values() for e in own if e.table for time in e.table.last_times(1)]
         first, last = min(starts, default=None), max(starts, default=None)

@@ -9,6 +9,7 @@ import sqlalchemy as sql
 
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.cache.replay import rewind
+from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Removal, StoredAircraft, StoredLog, Table
@@ -19,6 +20,7 @@ from turbotrend.fleet.imports.naming import spellings
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.alerts import Change, Changed, gravest
 from turbotrend.fleet.records.inputs import When, read_time, signed, stored_time, text
+from turbotrend.fleet.records.moved_reviews import carry_reviews, reviewed_alerts
 from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.fleet.results import LogCount
 from turbotrend.ingest.identity.aircraft import find_overlaps
@@ -53,7 +55,10 @@ def count_logs(store: Store) -> list[LogCount]:
 
 
 def move(store: Store, log_ids: Iterable[int], to: str, by: str, why: str) -> list[str]:
-    """The alerts that they raised stay on record with their old aircraft, withdrawn, and the new one raises its own."""
+    """The alerts that they raised stay on record with their old aircraft, withdrawn, and the new one raises its own.
+
+    One that it raises again takes the old one's reviews.
+    """
     signature, name = signed(by, why), text(to, "the aircraft's name")
     name = next((each for each in store.names() if aircraft_key(each) == aircraft_key(name)), name)
     leaving = _by_aircraft(store, log_ids)
@@ -63,6 +68,7 @@ def move(store: Store, log_ids: Iterable[int], to: str, by: str, why: str) -> li
                 f"log {log.id} " + (f"was removed {log.removed}" if log.removed else f"is {name}'s already")
             )
     notes, changes, editor = list[str](), {}, Editor(store, by)
+    reviewed = reviewed_alerts(store, leaving)
     for source, logs in leaving.items():
         _make_ready(store, name, store.aircraft(source))
         recorded = [log for log in logs if not is_sheet(store, log)]
@@ -81,7 +87,11 @@ def move(store: Store, log_ids: Iterable[int], to: str, by: str, why: str) -> li
     with_logs = {aircraft for aircraft in changes if profiles.has_logs(store, aircraft)}
     with telling_of_new_baselines(store, with_logs, "the move of logs", notes):
         update(store, gravest(changes, editor.finish(notes)))
-    return notes
+    before = WorkSurvey.of(store, {name})  # a confirmed cause may say what a repair was of
+    if carried := carry_reviews(store, reviewed, name):
+        change = Change(Changed.REMARKS, "its reviews came with its logs")
+        update(store, {name: change} | before.rewind(store, change.words))
+    return notes + carried
 
 
 def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> dict[str, Change]:

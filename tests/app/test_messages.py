@@ -2,7 +2,6 @@
 
 import ast
 import re
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -18,32 +17,34 @@ JARGON = re.compile(r"(?<![\w.])(?<!from )(siblings?|budgets?|held.out|canonical
 NO_UNIT = "Time,Ng (%),TGT\n0,90,700\n1,91,701\n"
 
 
-def messages_in(path):
+def texts_in(node):
     """Each text that is no docstring, with a word in the place of each value that it is given."""
-    tree = ast.parse(path.read_bytes())
-    parts = {id(part) for node in ast.walk(tree) if isinstance(node, ast.JoinedStr) for part in node.values}
-    parts |= {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-    for node in (node for node in ast.walk(tree) if id(node) not in parts):
-        if isinstance(node, ast.JoinedStr):
-            yield "".join(part.value if isinstance(part, ast.Constant) else "value" for part in node.values)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield node.value
+    if isinstance(node, ast.JoinedStr):
+        yield "".join(part.value if isinstance(part, ast.Constant) else "value" for part in node.values)
+        node = ast.Tuple([part.value for part in node.values if isinstance(part, ast.FormattedValue)])
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+        for child in ast.iter_child_nodes(node):
+            yield from texts_in(child)
 
 
-@cache
-def messages():
-    paths = (path for path in PACKAGE.rglob("*.py") if "migrations" not in path.parts)
-    return [(path.relative_to(PACKAGE).as_posix(), text) for path in paths for text in messages_in(path)]
+def messages_with(pattern):
+    """Each with its module. A migration may quote an old message."""
+    for path in (path for path in PACKAGE.rglob("*.py") if "migrations" not in path.parts):
+        if pattern.search(source := path.read_text("utf-8")):
+            found = (text for text in texts_in(ast.parse(source)) if pattern.search(text))
+            yield from ((path.relative_to(PACKAGE).as_posix(), text) for text in found)
 
 
 def test_only_the_command_names_its_options():
-    assert [pair for pair in messages() if OPTION.search(pair[1]) and not pair[0].startswith(OF_THE_COMMAND)] == []
+    assert [pair for pair in messages_with(OPTION) if not pair[0].startswith(OF_THE_COMMAND)] == []
     pages = (PACKAGE / "app/pages/templates/dashboard").iterdir()
     assert [path.name for path in pages if OPTION.search(path.read_text("utf-8"))] == []
 
 
 def test_no_sentence_has_a_word_that_only_the_authors_know():
-    assert [pair for pair in messages() if " " in pair[1] and JARGON.search(pair[1])] == []
+    assert [pair for pair in messages_with(JARGON) if " " in pair[1]] == []
     for page in (PACKAGE / "app/pages/templates").rglob("*.html"):
         source = re.sub(r"{#.*?#}", "", page.read_text("utf-8"), flags=re.DOTALL)
         code = re.compile(r"{[{%].*?[%}]}", re.DOTALL)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.ingest.samples import text
 from tests.ingest.twin import LENGTH, parse, table
-from tests.monitor.aircraft import LEARN, alerts_of, engines, fly, only, run
+from tests.monitor.aircraft import LEARN, alerts_of, engines, fly, only, rows, run
 from turbotrend.api.analyze import analyze
 from turbotrend.core.channels import Signal
 from turbotrend.core.log import UnreadColumn
@@ -45,6 +45,21 @@ def test_a_log_that_is_frozen_from_its_first_row_has_no_stuck_sensor(seconds):
     held = {signal: np.where(log.seconds < seconds, values[900], values) for signal, values in log.values.items()}
     logs[LEARN + 2] = replace(log, values=held)
     assert alerts_of(run(logs)) == []
+
+
+@pytest.mark.parametrize("step", [1, 10])
+@pytest.mark.parametrize("coarse", [False, True])
+def test_a_frozen_log_is_no_checked_flight(step, coarse):
+    logs = [rows(log, slice(None, None, step)) for log in fly()]
+    if coarse:  # such sensors often stand still
+        logs = [only(log, lambda signal: signal.channel in ("ng", "tgt", "oat", "pressure_altitude")) for log in logs]
+        logs = [replace(log, values={s: v.round(-(s.channel == "tgt")) for s, v in log.values.items()}) for log in logs]
+    logs[-5:] = [
+        replace(log, values={s: np.full_like(v, v[900 // step]) for s, v in log.values.items()}) for log in logs[-5:]
+    ]
+    for engine in engines(logs):
+        assert (engine.status, engine.alerts) == ("unchecked", [])
+        assert "There was nothing to check in its last 5 flights." in engine.not_checked
 
 
 def test_the_reader_tells_an_empty_column_from_an_unread_one():

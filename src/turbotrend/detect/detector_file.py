@@ -57,7 +57,7 @@ def _is_detector(path: Path) -> bool:
         with zipfile.ZipFile(path) as archive:
             return archive.namelist() == ["header.npy", "stream.npy", "states.npy"]
     except zipfile.BadZipFile:
-        return has_mark(path, "header.npy")
+        return has_mark(path, "PK\x03\x04") and has_mark(path, "header.npy")
 
 
 def load(path: Path) -> tuple[Method, Records, Records]:

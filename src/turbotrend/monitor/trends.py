@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.baseline.envelope import MAX_NOVELTY, Envelope, reach
 from turbotrend.baseline.gaps import blank_unsettled
 from turbotrend.baseline.model import Dynamics
@@ -155,6 +156,8 @@ class TrendWatch:
         whole = self.detector.summary(whole=True) if state.detector.flight.since else last_part
         if whole is None or state.dynamics is None or flight.is_reading:
             return
+        if whole.blocks == 1 and flight.last_s - flight.first_s > 2 * BLOCK_S:
+            return  # one sample is all that is left of a slow recorder's flight, if it was frozen from its first row
         if state.episodes:
             self.faults.follow_inside(self.detector.recent_level())
         if last_part:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from turbotrend.core.errors import Cure, CureKind, InputError
+from turbotrend.core.errors import Cure, CureKind, InputError, with_cure
 
 NAME_THE_TIME = Cure(CureKind.MAP, '"Clock" = "time"', "columns")
 _DAMAGE = (
@@ -57,6 +57,11 @@ def refusing_damage() -> Iterator[None]:
         ) from error
     except _DAMAGE as error:
         raise InputError(f"it is damaged or cut short ({first_line(error)}): export or copy it again") from error
+
+
+def of_a_stream(problem: InputError) -> str:
+    """With its cure, and no full stop. A stream is read by the column map that its model was learned with."""
+    return with_cure(str(problem), problem.cure, {CureKind.MAP: "Learn the model with a column map{example}"})
 
 
 def zip_of(data: bytes) -> zipfile.ZipFile:

@@ -18,7 +18,7 @@ from turbotrend.ingest.identity.stream_tails import TailCheck
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.parsing.cells import COMMA, POINT, is_value, unambiguous
 from turbotrend.ingest.parsing.header import Preamble, Row, TableHeader, is_comment
-from turbotrend.ingest.problems import DateOrderError, NotALogError, ShiftedRowsError
+from turbotrend.ingest.problems import DateOrderError, NotALogError, ShiftedRowsError, of_a_stream
 from turbotrend.ingest.sources.lines import LINES_TO_JUDGE_BY, stump_of
 from turbotrend.ingest.sources.separators import SEPARATORS, TextTable, find_table
 from turbotrend.ingest.stream import RowReader, Rows
@@ -241,10 +241,10 @@ class Decoder:
             opened = self._open_if_table(text, row)
         except InputError as error:
             if self._current is None and not self._earlier_text and not _is_title(row):
-                raise InputError(f"the stream's header can't be used: {error}", error.cure) from error
+                raise InputError(f"the stream's header can't be used: {of_a_stream(error)}") from error
             if not isinstance(error, NotALogError) and any(self._could_be_header(line, row) for line in self._waiting):
                 whose = "new header" if self._current else "header"
-                raise InputError(f"the stream's {whose} can't be used: {error}") from error
+                raise InputError(f"the stream's {whose} can't be used: {of_a_stream(error)}") from error
             return False
         if opened:
             self._switch_to(opened, [])
@@ -294,7 +294,7 @@ class Decoder:
         try:
             rows = self._current.reader.read(cells)
         except DateOrderError as error:
-            raise InputError(f"{error}, when the model is learned", error.cure) from error
+            raise InputError(of_a_stream(error)) from error
         earliest, latest = _DATES_S if rows.dated else (-math.inf, math.inf)
         if not all(timed := [earliest < second < latest for second in rows.seconds.tolist()]):
             for line, is_timed in zip(as_sent, timed, strict=True):
@@ -355,7 +355,7 @@ class Decoder:
             try:
                 self._switch_to(self._open("\t".join(names), table, usual_mark=POINT), tried)
             except InputError as error:
-                problem = f" ({error})"
+                problem = f" ({of_a_stream(error)})"
             else:
                 return True
         self._refuse(message[:80] + problem)

@@ -16,7 +16,7 @@ from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan
 from turbotrend.ingest.parsing.header import Preamble, Row
-from turbotrend.ingest.problems import NAME_THE_TIME, DateOrderError
+from turbotrend.ingest.problems import NAME_THE_TIME, DateOrderError, of_a_stream
 from turbotrend.ingest.time.time_columns import TimeColumn, row_times, utc_offsets
 from turbotrend.ingest.time.times import DAY_S, LONGEST_STEP_IN_DAYS, MIDNIGHT_FALL_S, TimeKind
 
@@ -94,7 +94,7 @@ class StreamClock:
         except InputError as problem:
             if len(rows) > 1:  # one row must not cost the others
                 return [second for row in rows for second in self.read([row])]
-            self._notice("times refused", f"Rows are passed over, since {problem}.")
+            self._notice("times refused", f"Rows are passed over, since {of_a_stream(problem)}.")
             return [math.nan]
         self._recent.extend(map(_TimedRow, rows[-_RECENT_ROWS:], seconds[-_RECENT_ROWS:]))
         if len(self._places) > 1 and not self._first:

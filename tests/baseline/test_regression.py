@@ -14,8 +14,8 @@ def flights(rng, truth):
         yield x, y, rng.uniform(0.5, 1, 200)
 
 
-def moments_of(engines):
-    moments = regression.empty_moments(len(engines), FOLDS, 2, 3)
+def moments_of(engines, channels=2):
+    moments = regression.empty_moments(len(engines), FOLDS, channels, 3)
     for engine, own in enumerate(engines):
         for number, (x, y, weights) in enumerate(own):
             regression.add_flight(moments, engine, number % FOLDS, x.T[None].copy(), y.T[None].copy(), weights)
@@ -24,8 +24,9 @@ def moments_of(engines):
 
 def test_moments_are_those_of_each_channels_own_rows():
     x, y, weights = next(flights(np.random.default_rng(0), np.ones(3)))
-    moments = moments_of([[(x, y, weights)]])
-    for channel in range(2):
+    y = np.repeat(y, 2, axis=1) * [1, 2, 3, 4]  # channels with the same gaps share their products of terms
+    moments = moments_of([[(x, y, weights)]], channels=4)
+    for channel in range(4):
         rows = ~np.isnan(y[:, channel])
         table = np.column_stack([x, y[:, channel]])[rows]
         mean = np.average(table, axis=0, weights=weights[rows])

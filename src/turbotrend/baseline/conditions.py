@@ -53,12 +53,19 @@ def conditions_of(flight: ScreenedBlocks, sensors: SensorSet) -> Conditions:
 def find_conditions(blocks: BlockArrays, columns: SensorColumns, held: Floats) -> Conditions:
     """Of a flight's next blocks. `held` is moved on."""
     count, engines = len(blocks.seconds), len(columns.engines)
-    theta, delta, mach, oil_temp, rotor = np.empty((5, count))
-    corrected_ng, rise, activity = np.empty((3, count, engines))
-    guessed, working = np.empty(count, np.bool_), np.empty((count, engines), np.bool_)
-    regimes, switches = np.empty((count, engines), np.int64), np.empty((count, engines, len(SWITCHES)))
     now = Conditions(
-        theta, delta, mach, oil_temp, rotor, guessed, corrected_ng, rise, activity, regimes, working, switches
+        theta=np.empty(count),
+        delta=np.empty(count),
+        mach=np.empty(count),
+        oil_temp=np.empty(count),
+        rotor=np.empty(count),
+        guessed=np.empty(count, np.bool_),
+        corrected_ng=np.empty((count, engines)),
+        rise=np.empty((count, engines)),
+        activity=np.empty((count, engines)),
+        regimes=np.empty((count, engines), np.int64),
+        working=np.empty((count, engines), np.bool_),
+        switches=np.empty((count, engines, len(SWITCHES))),
     )
     _fill_slow(blocks, columns, held, now)
     _fill_engines(blocks, columns, now)

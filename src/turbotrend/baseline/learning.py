@@ -11,7 +11,7 @@ import numpy as np
 
 from turbotrend.baseline import regression
 from turbotrend.baseline.conditions import Conditions, conditions_of
-from turbotrend.baseline.envelope import ROTOR, Corrections, Envelope, find_divisors, usual_propeller_speed
+from turbotrend.baseline.envelope import OIL_TEMP, ROTOR, Corrections, Envelope, find_divisors, usual_propeller_speed
 from turbotrend.baseline.model import Maps, regressors_of
 from turbotrend.baseline.residuals import Regressors, Residuals, residuals_of, subtract
 from turbotrend.baseline.screening import ScreenedBlocks, columns
@@ -19,6 +19,7 @@ from turbotrend.baseline.sensor_set import AIR, SensorSet
 from turbotrend.baseline.terms import TERMS
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.channels import Channel, Role, Signal
+from turbotrend.core.missing import column_medians, mean_of_present
 from turbotrend.core.regime import Regime
 from turbotrend.core.work import Mapper
 
@@ -84,7 +85,7 @@ def learn_maps(
     propeller = like.corrections.propeller if like else usual_propeller_speed(every, channels)
     corrections = Corrections.of([channels[name] for name in sensors.channels], propeller)
     samples = [_sample(flights, own, sensors, corrections) for flights, own in zip(fleet, conditions, strict=True)]
-    envelope = _envelope(samples, corrections, sensors, channels)
+    envelope = _envelope(samples, conditions, corrections, sensors, channels)
     if like:
         typical = np.concatenate([like.typical, envelope.typical[len(like.typical) :]])
         envelope = replace(envelope, centre=like.centre, typical=typical, arcs=like.arcs)
@@ -122,66 +123,57 @@ def _are_typed(fleet: list[list[Regressors]]) -> bool:
 
 
 class _Sample(NamedTuple):
-    """What is typical of an aircraft at power."""
+    """Some of an aircraft's blocks at power; each is blocks × …"""
 
-    # Of some of its blocks:
-    measured: Floats  # blocks × engines × channels
+    measured: Floats  # engines × channels
     corrected: Floats
-    point: Floats  # blocks × POINT
-    # Of every block of every engine:
-    conditions: Floats  # those of an envelope's centre × blocks
-    switches: Floats  # switches × blocks
+    point: Floats  # POINT
 
 
 def _sample(
     flights: Sequence[ScreenedBlocks], conditions: list[Conditions], sensors: SensorSet, corrections: Corrections
 ) -> _Sample:
-    now = Conditions(*map(np.concatenate, zip(*conditions, strict=True)))
     wanted = (*sensors.signals, *(sensors.speeds[0] if name == "ng" else Signal(name) for name in POINT))
-    is_working, tables, chosen, first = np.ravel(now.working.any(axis=1)), [], [], 0
-    for flight in flights:
-        (rows,) = is_working[first : first + len(flight.seconds)].nonzero()
+    parts = []
+    for flight, now in zip(flights, conditions, strict=True):
+        rows = np.flatnonzero(now.working.any(axis=1))
         rows = rows[:: len(rows) // SAMPLE_BLOCKS + 1]
-        tables.append(columns(flight.values[rows], flight.signals, wanted))
-        chosen.append(first + rows)
-        first += len(flight.seconds)
-    rows, (measured, point) = np.concatenate(chosen), np.hsplit(np.concatenate(tables), [len(sensors.signals)])
-    by_engine = measured.reshape(len(rows), len(sensors.engines), len(sensors.channels))
-    measured = np.where(now.working[rows, :, None], by_engine, np.nan)
-    divisors = find_divisors(now.theta[rows], now.delta[rows], now.rotor[rows], corrections.table)
-
-    (places,) = now.working.ravel().nonzero()
-    block, speed = places // len(sensors.engines), now.corrected_ng.take(places)
-    seen = [now.theta[block], now.delta[block], now.mach[block], speed, now.rotor[block], now.oil_temp[block]]
-    switches = now.switches.reshape(now.working.size, -1).T.take(places, axis=1)
-    return _Sample(measured, (measured + corrections.zero) / divisors[:, None], point, np.array(seen), switches)
+        divisors = find_divisors(now.theta[rows], now.delta[rows], now.rotor[rows], corrections.table)
+        parts.append((columns(flight.values[rows], flight.signals, wanted), now.working[rows], divisors))
+    values, working, divisors = map(np.concatenate, zip(*parts, strict=True))
+    measured, point = np.hsplit(values, [len(sensors.signals)])
+    measured = np.where(working[..., None], measured.reshape(*working.shape, len(sensors.channels)), np.nan)
+    return _Sample(measured, (measured + corrections.zero) / divisors[:, None], point)
 
 
-def _mean(values: Floats, axis: int | tuple[int, ...] = 0) -> Floats:
-    """Of the values that are there; NaN, and no warning, where there are none."""
-    present = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        mean: Floats = np.where(present, values, 0).sum(axis=axis) / present.sum(axis=axis)
-    return mean
+def _while_working(conditions: list[Conditions]) -> Floats:
+    """The quantities of an envelope's centre, and then the switches, × every block in which each engine works."""
+    now = Conditions(*map(np.concatenate, zip(*conditions, strict=True)))
+    places = np.flatnonzero(now.working)
+    block, speed = places // now.working.shape[1], now.corrected_ng.take(places)
+    quantities = [now.theta[block], now.delta[block], now.mach[block], speed, now.rotor[block], now.oil_temp[block]]
+    return np.vstack([*quantities, now.switches.reshape(now.working.size, -1).T.take(places, axis=1)])
 
 
 def _envelope(
-    samples: list[_Sample], corrections: Corrections, sensors: SensorSet, channels: dict[str, Channel]
+    samples: list[_Sample],
+    conditions: list[list[Conditions]],
+    corrections: Corrections,
+    sensors: SensorSet,
+    channels: dict[str, Channel],
 ) -> Envelope:
-    table = np.concatenate([sample.conditions for sample in samples], axis=1)
-    positions = np.concatenate([sample.switches for sample in samples], axis=1)
-    if not table.size:
-        table, positions = np.zeros((len(table), 1)), np.zeros((len(positions), 1))
+    seen = np.concatenate(list(map(_while_working, conditions)), axis=1)
+    table, positions = np.vsplit(seen if seen.size else np.zeros((len(seen), 1)), [OIL_TEMP + 1])
     ranged = np.sort(table[: ROTOR + 1, :: table.shape[1] // RANGED_BLOCKS + 1])
     last = np.maximum((~np.isnan(ranged)).sum(axis=1) - 1, 0)
     stray, quantities = (STRAY_SHARE * last).astype(int), np.arange(len(ranged))
     low, high = ranged[quantities, stray], ranged[quantities, last - stray]
-    typical = np.abs(_mean(np.concatenate([sample.corrected for sample in samples]), axis=(0, 1)))
+    typical = np.abs(mean_of_present(np.concatenate([sample.corrected for sample in samples]), axis=(0, 1)))
     # A temperature that is not corrected has no natural zero: there, 1 % is 1 K.
     in_kelvin = [channels[name].unit == "degC" and not channels[name].correction for name in sensors.channels]
     typical = np.where(in_kelvin, 100.0, np.where(typical > 0, typical, 1.0))
     switches = np.stack([positions.min(axis=1), positions.max(axis=1)])
-    return Envelope(_mean(table, axis=1), low, high, switches, corrections, typical)
+    return Envelope(mean_of_present(table, axis=1), low, high, switches, corrections, typical)
 
 
 def _moments(regressors: list[list[Regressors]], each: Mapper) -> regression.Moments:
@@ -218,7 +210,7 @@ def _fit_shared(
         fits = _one_of_two_types(moments, weights, loose, len(regressors))
     taught = regression.without_each_fold(moments.counts[..., 1])
     weights = _by_aircraft(np.where(taught[..., None] > 0, weights, np.nan), len(regressors))
-    shared = np.where(np.isnan(weights), np.nan, _mean(weights, axis=2)[:, :, None])
+    shared = np.where(np.isnan(weights), np.nan, mean_of_present(weights, axis=2)[:, :, None])
     return shared, [bool(fit) or len(regressors) == 1 for fit in np.ravel(fits)]
 
 
@@ -255,20 +247,13 @@ def _drop_wild(noise: Floats, flights: list[Regressors], weights: Floats) -> int
     if len(flights) < FEWEST_TO_DROP:
         return 0
     held_out = (subtract(own.terms, own.targets, weights[number % FOLDS]) for number, own in enumerate(flights))
-    levels = np.array([_mean(residuals, axis=2).ravel() for residuals in held_out])
+    levels = np.array([mean_of_present(residuals, axis=2).ravel() for residuals in held_out])
     distances = np.abs(levels - column_medians(levels))
     least = WILD_SCATTERS * np.tile(noise, weights.shape[1])
     wild = distances > np.maximum(WILD_MEDIANS * column_medians(distances), least)
     for flight, signal in np.argwhere(wild):
         flights[flight].targets[divmod(signal, len(noise))] = np.nan
     return int(wild.any(axis=1).sum())
-
-
-def column_medians(values: Floats) -> Floats:
-    """Of each column's values that are there; NaN, and no warning, where there are none."""
-    ordered, count, columns = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0), np.arange(values.shape[1])
-    medians: Floats = (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2
-    return medians
 
 
 def _fit_differences(regressors: list[list[Regressors]], shared: Floats, noise: Floats, each: Mapper) -> Floats:
@@ -296,5 +281,7 @@ def _held_out(flights: Sequence[ScreenedBlocks], regressors: list[Regressors], w
 
 
 def _maps(sensors: SensorSet, envelope: Envelope, weights: Floats, sample: _Sample) -> Maps:
-    point = {name: value for name, value in zip(POINT, _mean(sample.point).tolist(), strict=True) if value == value}
-    return Maps(sensors, envelope, weights.copy(), _mean(sample.measured), point)
+    point = {
+        name: value for name, value in zip(POINT, mean_of_present(sample.point).tolist(), strict=True) if value == value
+    }
+    return Maps(sensors, envelope, weights.copy(), mean_of_present(sample.measured), point)

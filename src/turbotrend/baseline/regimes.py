@@ -6,7 +6,7 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.compiled import piece
 from turbotrend.core.regime import Regime
 
-TURNING_NG = 10.0  # %; windmilling and a tachometer's offset stay below this
+TURNING_NG = 10.0  # %; windmilling and a tachometer's offset stay below this, and no engine lights there
 STEADY_NG = 1.5  # %; the most that a steady engine's speed moves in a block
 SETTLING = 0.5  # the share of a speed change that still disturbs the next block
 LAST_NG, ACTIVITY, LAST_REGIME = range(3)  # an engine's memory

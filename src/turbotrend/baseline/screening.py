@@ -1,7 +1,7 @@
 """Blocks are screened: what can't be trusted is left out, and each engine's regime is found."""
 
 from collections.abc import Container, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
@@ -47,6 +47,11 @@ class ScreenedBlocks:
     def take(self, signals: tuple[Signal, ...]) -> Floats:
         """Blocks × the given signals; NaN for one that is not recorded."""
         return columns(self.values, self.signals, signals)
+
+    def without(self, engines: Container[int | None]) -> Self:
+        """With no values for these engines' signals. None stands for the aircraft's."""
+        is_left_out = [signal.engine in engines for signal in self.signals]
+        return replace(self, values=np.where(is_left_out, np.nan, self.values))
 
     def then(self, later: Self) -> Self:
         """These blocks, and the flight's next ones."""
@@ -169,7 +174,8 @@ def screen_blocks(seconds: Floats, rows: Ints, stats: Records, screen: ScreenArr
     The first three are as in `Blocks`, with the signals that are checked. The screen's memory is moved on.
     """
     blocks, signals = stats.shape
-    ng, spread, rise = np.full((3, blocks, len(screen.regime_memory)), np.nan)
+    ng = np.full((blocks, len(screen.regime_memory)), np.nan)
+    spread, rise = ng.copy(), ng.copy()
     for signal in range(signals):
         check = screen.checks[signal]
         if check.is_speed and check.engine >= 0:

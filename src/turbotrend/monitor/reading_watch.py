@@ -1,21 +1,24 @@
 """Each typed reading is set against the worn engines before the detector sees it. One that does not fit is queried."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from turbotrend.baseline.envelope import MACH, THETA
 from turbotrend.baseline.model import Dynamics, Maps
+from turbotrend.baseline.residuals import Residuals
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import STANDARD_TEMP_K, ZERO_C_K
 from turbotrend.core.channels import Signal
+from turbotrend.core.compiled import brief_kernel
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.log import Source
-from turbotrend.faults.expectation import Expectation, features_of
+from turbotrend.faults.across import FlightNoise
+from turbotrend.faults.expectation import Expectation, features_of, subtract_expected
 from turbotrend.faults.noise import Noise
-from turbotrend.faults.summary import FlightSummary
+from turbotrend.faults.summary import FlightSummary, flight_covariances
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.slips import EVEN, Judgement, Suspicion, UsualConditions, Yardstick, judge_all
@@ -51,8 +54,7 @@ class ReadingWatch:
         """The engines that are `learning` have no baseline to be judged by."""
         maps, memory = self.maps, self.memory
         memory.usual = memory.usual or _usual_in_training(maps)
-        is_learning = [signal.engine in learning for signal in reading.signals]
-        watched = replace(reading, values=np.where(is_learning, np.nan, reading.values))
+        watched = reading.without(learning) if learning else reading
         large, power_ng = self.context.wear_model.large_signals, self.context.profile.regimes.power_ng
         yardstick = Yardstick(maps.sensors.signals, self._innovations, self._read, large, memory.usual, power_ng)
         (found,) = judge_all(watched, yardstick)
@@ -96,16 +98,29 @@ class ReadingWatch:
 
     def _innovations(self, readings: ScreenedBlocks) -> Gaussian:
         residuals = self.maps.residuals(readings, Dynamics.at_rest(self.maps.sensors))
-        features = np.array([features_of(each) for each in residuals.conditions])
-        doubt = np.einsum("bj,bk,jkst->bst", features, features, self.expectation.covariance)
-        novelties, places = np.unique(residuals.novelty.round(1), return_inverse=True)
-        noise = np.array([self.noise.of_one_block(novelty, doubt.shape[1]) for novelty in novelties.tolist()])
-        return Gaussian(residuals.values - features @ self.expectation.level, noise[places] + doubt)
+        return _innovations_of(residuals, self.noise.of_flights, self.expectation)
 
     def _read(self, reading: ScreenedBlocks, innovation: Floats) -> Floats:
         conditions = self.maps.residuals(reading, Dynamics.at_rest(self.maps.sensors)).conditions[0]
         values: Floats = self.maps.predict(reading, innovation + features_of(conditions) @ self.expectation.level)[0]
         return values
+
+
+@brief_kernel
+def _innovations_of(readings: Residuals, noise: FlightNoise, expectation: Expectation) -> Gaussian:
+    """Readings × S, and readings × S × S: each is taken as a flight of one block, less what is expected of it."""
+    count, signals = readings.values.shape
+    means, covariances, whole = readings.values.copy(), np.empty((count, signals, signals)), np.ones(signals)
+    for number in range(count):
+        mean, conditions = means[number], readings.conditions[number]
+        novelty = np.rint(10 * readings.novelty[number]) / 10
+        flight = FlightSummary(mean, mean, whole, 1, 1.0, novelty, 0.0, conditions)
+        covariance = flight_covariances(flight, noise.level, noise.change, noise.usual_weight)[0]
+        subtract_expected(expectation, features_of(conditions), mean, covariance)
+        for i in range(signals):
+            for j in range(signals):
+                covariances[number, i, j] = covariance[i, j]
+    return Gaussian(means, covariances)
 
 
 def _usual_in_training(maps: Maps) -> UsualConditions:

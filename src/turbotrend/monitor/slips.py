@@ -21,8 +21,11 @@ import numpy as np
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.channels import Signal
+from turbotrend.core.compiled import brief_kernel
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.log import Source
+from turbotrend.core.matrices import NEGLIGIBLE, factor_among, find_score, information_of, whiten
+from turbotrend.core.missing import column_medians, zero_if_missing
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.logbook import Flight
@@ -59,8 +62,8 @@ class UsualConditions:
     @classmethod
     def of(cls, signals: tuple[Signal, ...], readings: Floats) -> Self:
         """`readings` is readings × signals. Each signal must have a value in some."""
-        centre = np.nanmedian(readings, axis=0)
-        return cls(signals, centre, np.nanmedian(np.abs(readings - centre), axis=0))
+        centre = column_medians(readings)
+        return cls(signals, centre, column_medians(np.abs(readings - centre)))
 
     @property
     def scale(self) -> Floats:
@@ -68,8 +71,8 @@ class UsualConditions:
 
     def follow(self, reading: ScreenedBlocks) -> None:
         distance = reading.take(self.signals)[0] - self.centre
-        self.spread += SPREAD_FOLLOWING * np.nan_to_num(np.abs(distance) - self.spread)
-        self.centre += FOLLOWING * np.nan_to_num(distance)
+        self.spread += SPREAD_FOLLOWING * zero_if_missing(np.abs(distance) - self.spread)
+        self.centre += FOLLOWING * zero_if_missing(distance)
 
 
 class Yardstick(NamedTuple):
@@ -135,9 +138,9 @@ def judge_all(readings: ScreenedBlocks, yardstick: Yardstick) -> list[Judgement]
 
 
 def _judge(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> Judgement:
-    found, rest = Judgement([], innovation, float(_log_density(innovation))), innovation
+    found, rest = Judgement([], innovation, _log_density(innovation)), innovation
     while len(found.slips) < MOST_SLIPS and not _is_plain(reading, rest, yardstick):
-        as_typed, by_fault = float(_log_density(rest)), _log_fault_odds(rest, yardstick)
+        as_typed, by_fault = _log_density(rest), _log_fault_odds(rest, yardstick)
         slips = [*_of_responses(reading, rest, yardstick), *_of_conditions(reading, yardstick)]
         named = {slip.signal for slip in found.slips}
         ranked = sorted((each for each in slips if each[1].signal not in named), key=lambda each: -each[0])
@@ -158,14 +161,25 @@ def _judge(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) 
 
 def _is_plain(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> bool:
     """Most readings are, and need no search."""
-    usual, known = yardstick.usual, ~np.isnan(innovation.mean)
-    if (np.abs(reading.take(usual.signals)[0] - usual.centre) > PLAIN_SPREADS * usual.scale).any():
+    usual = yardstick.usual
+    if np.count_nonzero(np.abs(reading.take(usual.signals)[0] - usual.centre) > PLAIN_SPREADS * usual.scale):
         return False
-    if (~known & ~np.isnan(reading.take(yardstick.signals)[0])).any():
-        return False
-    score, information = innovation.as_likelihood()
-    is_each_near = (score**2 <= PLAIN_SIGMAS**2 * np.diag(information)).all()
-    return bool(is_each_near and score[known] @ innovation.mean[known] <= known.sum() + PLAIN_SIGMAS**2)
+    return _is_near(innovation, reading.take(yardstick.signals)[0])
+
+
+@brief_kernel
+def _is_near(innovation: Gaussian, typed: Floats) -> bool:
+    """Whether each response that was `typed` has an innovation, and those are small: each given the others, and all."""
+    information, score = information_of(innovation.covariance, innovation.mean), np.empty(len(typed))
+    distance, known = find_score(information, innovation.mean, score), 0
+    for signal in range(len(typed)):
+        if not np.isnan(innovation.mean[signal]):
+            known += 1
+        elif not np.isnan(typed[signal]):
+            return False
+        if score[signal] ** 2 > PLAIN_SIGMAS**2 * information[signal, signal]:
+            return False
+    return distance <= known + PLAIN_SIGMAS**2
 
 
 def _of_responses(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> list[tuple[float, Slip]]:
@@ -191,7 +205,7 @@ def _of_conditions(reading: ScreenedBlocks, yardstick: Yardstick) -> list[tuple[
         if np.isnan(typed):
             continue
         tried, step = centre + scale * TRIED_SPREADS, scale * (TRIED_SPREADS[1] - TRIED_SPREADS[0])
-        odds = _log_density(yardstick.innovations(_with_values(reading, signal, tried, yardstick.power_ng)))
+        odds = _log_densities(yardstick.innovations(_with_values(reading, signal, tried, yardstick.power_ng)))
         odds += _log_student(TRIED_SPREADS) - _log_student((typed - centre) / scale)
         likeliest = float(tried[odds.argmax()])
         odds += _log_slip_density(np.maximum(np.abs(typed - tried), scale / 2)) + np.log(step)
@@ -206,14 +220,27 @@ def _log_fault_odds(innovation: Gaussian, yardstick: Yardstick) -> float:
     return float(np.logaddexp.reduce(densities) + np.log(FAULT_CHANCE / len(FAULT_SIZES)))
 
 
-def _log_density(innovation: Gaussian) -> Floats:
-    """ln N(ν), for each leading index. A response with no innovation may be anywhere within UNMAPPED_SIGMA."""
-    known = ~np.isnan(innovation.mean)
-    both, unmapped = known[..., None] & known[..., None, :], UNMAPPED_SIGMA**2 * np.eye(known.shape[-1])
-    mean, covariance = np.nan_to_num(innovation.mean), np.where(both, innovation.covariance, unmapped)
-    distance = (mean * np.linalg.solve(covariance, mean[..., None])[..., 0]).sum(axis=-1)
-    density: Floats = -(distance + np.linalg.slogdet(2 * np.pi * covariance)[1]) / 2
+@brief_kernel
+def _log_density(innovation: Gaussian) -> float:
+    """ln N(ν). A response with no innovation may be anywhere within UNMAPPED_SIGMA.
+
+    With V = L Lᵀ, that is −½ |L⁻¹ ν|² − Σ ln(√(2π) Lₖₖ).
+    """
+    factor = factor_among(innovation.covariance, innovation.mean, NEGLIGIBLE)
+    density = -whiten(factor, innovation.mean.copy()) / 2
+    for signal in range(len(factor)):
+        sigma = factor[signal, signal] if factor[signal, signal] > 0 else UNMAPPED_SIGMA
+        density -= math.log(math.sqrt(2 * math.pi) * sigma)
     return density
+
+
+@brief_kernel
+def _log_densities(innovations: Gaussian) -> Floats:
+    """Of each reading."""
+    densities = np.empty(len(innovations.mean))
+    for reading in range(len(densities)):
+        densities[reading] = _log_density(Gaussian(innovations.mean[reading], innovations.covariance[reading]))
+    return densities
 
 
 def _log_slip_density(errors: Floats) -> Floats:

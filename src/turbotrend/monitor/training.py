@@ -268,7 +268,9 @@ def _with_noise(fitted: list[FittedMaps], profile: Profile, each: Mapper) -> lis
     noises = estimate(surveys, [drift is None for drift in drifts], usual, model.bleed)
     paces = np.array([np.nan * usual if drift else _pace(own) for own, drift in zip(surveys, drifts, strict=True)])
     return [
-        Baseline(own.maps, noise, len(fitted) - 1, seen.summaries, own.left_out, drift, _mean(np.delete(paces, n, 0)))
+        Baseline(
+            own.maps, noise, len(fitted) - 1, seen.summaries, own.left_out, drift, _mean_pace(np.delete(paces, n, 0))
+        )
         for n, (own, noise, seen, drift) in enumerate(zip(fitted, noises, surveys, drifts, strict=True))
     ]
 
@@ -283,7 +285,7 @@ def _pace(flights: NoiseSamples) -> Floats:
     return pace
 
 
-def _mean(paces: Floats) -> Gaussian | None:
+def _mean_pace(paces: Floats) -> Gaussian | None:
     """Of aircraft × channels, with its error. A few show correlations that are not there, so those are halved."""
     paces = paces[~np.isnan(paces).any(axis=1)]
     if len(paces) < FEWEST_TO_PACE:

@@ -9,19 +9,20 @@ by the median of the slopes between all pairs of readings (Theil, 1950; Sen, 196
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from turbotrend.baseline.conditions import conditions_of
 from turbotrend.baseline.envelope import Corrections, usual_propeller_speed
-from turbotrend.baseline.learning import column_medians, find_sensor_set
+from turbotrend.baseline.learning import find_sensor_set
 from turbotrend.baseline.screening import ScreenedBlocks, columns
 from turbotrend.baseline.sensor_set import SensorSet
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.missing import column_medians, zero_if_missing
 from turbotrend.core.numbers import MAD_TO_SIGMA
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
@@ -83,8 +84,7 @@ def without_slips(flights: Sequence[ScreenedBlocks], slips: TrainingSlips) -> li
     kept = list(flights)
     for number, found in slips.items():
         reading, engines = flights[number], {slip.signal.engine for slip in found.judgement.slips}
-        is_left_out = [None in engines or signal.engine in engines for signal in reading.signals]
-        kept[number] = replace(reading, values=np.where(is_left_out, np.nan, reading.values))
+        kept[number] = reading.without({None, *reading.engines} if None in engines else engines)
     return kept
 
 
@@ -158,7 +158,7 @@ class RoughLines:
         along = self.slope * (points.speed - self.centre.speed)
         variances = self.sigma**2 + LINE_ERROR**2 * (along**2 + (points.air - self.centre.air) ** 2)
         mean = np.where(np.isnan(variances), np.nan, points.level - self.centre.level - along)
-        return Gaussian(mean, np.nan_to_num(variances)[..., None] * np.eye(len(self.slope)))
+        return Gaussian(mean, zero_if_missing(variances)[..., None] * np.eye(len(self.slope)))
 
     def expected(self, reading: ScreenedBlocks, innovation: Floats) -> Floats:
         typed, change = reading.take(self.sensors.signals)[0], innovation - self.innovations(reading).mean[0]

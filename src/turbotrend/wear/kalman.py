@@ -41,9 +41,8 @@ class Kalman:
     def add_part(self, name: str) -> None:
         """It begins as exactly zero."""
         self.parts = [*self.parts, name]
-        self.mean = np.pad(self.mean, ((0, 1), (0, 0)))
-        self.covariance = np.pad(self.covariance, ((0, 1), (0, 0), (0, 1), (0, 0)))
-        self.responses = np.pad(self.responses, ((0, 1), (0, 0), (0, 0), (0, 0)))
+        self.mean, self.responses = _with_zeros(self.mean, 0), _with_zeros(self.responses, 0)
+        self.covariance = _with_zeros(self.covariance, 0, 2)
 
     def remove_part(self, name: str) -> None:
         index = self.parts.index(name)
@@ -110,3 +109,10 @@ class Kalman:
     def table_of(self, sums: Sequence[Weights]) -> Floats:
         """Sums × P."""
         return np.array([self.vector_of(weights) for weights in sums])
+
+
+def _with_zeros(array: Floats, *axes: int) -> Floats:
+    """One longer on these axes. `np.pad` would take ten times as long."""
+    longer = np.zeros([size + (axis in axes) for axis, size in enumerate(array.shape)])
+    longer[tuple(map(slice, array.shape))] = array
+    return longer

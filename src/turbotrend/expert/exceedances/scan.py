@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from turbotrend.baseline.regimes import TURNING_NG
 from turbotrend.core.arrays import Floats, Records
 from turbotrend.core.compiled import bare_piece, kernel, piece
 
@@ -14,7 +15,6 @@ NEVER = -1e18  # stands for "not yet": earlier than any time, and lower than any
 OTHER, START, IDLE, POWER = 1, 2, 4, 8  # regimes, as bits; OTHER is stopped, unknown, or a transient at low speed
 STOPPED, STARTING, RUNNING, STOPPING = 0, 1, 2, 3  # an engine's phases
 
-STOPPED_NG = 10.0  # %, under the speed at which any engine lights
 SETTLE_S = 20.0  # a start lasts this long after the engine reaches running speed
 LAG_S, STEADY_NG = 3.0, 2.0  # speed is steady while within this many % of its own recent mean
 FAST_S = 1.5  # samples closer than this can be spikes, so a limit needs two in a row
@@ -22,7 +22,7 @@ READING_S = 60.0  # samples further apart are separate readings, each of a state
 NEAR = 0.01  # a value this share of its limit inside it has not yet come clear
 BREAK_S, HOVER_S = 2.0, 10.0  # time allowed counts afresh after this long clear of the limit, or this long inside it
 TIMING_S = 5.0  # samples further apart can't time a start or a run-down
-LEAP_NG = 10.0  # %: a speed that passes STOPPED_NG from further off than this is a sensor going or coming back
+LEAP_NG = 10.0  # %: a speed that passes TURNING_NG from further off than this is a sensor going or coming back
 CLEAR_S = 60.0  # an exceedance ends after this long clear of the limit
 MOST_TIMED = 16  # starts and run-downs, after which a scan stops to hand them over
 
@@ -36,7 +36,7 @@ ENGINE = _record_type(
     "row tgt_row phase regime rating started",
     "low high tgt_low tgt_high running_ng power_ng seen ng mean_ng reached start_peak",
 )
-# When an engine rose through STOPPED_NG and fell through running speed, and how long it then took to reach the other.
+# When an engine rose through TURNING_NG and fell through running speed, and how long it then took to reach the other.
 TIMER = _record_type("", "rose fell start_s run_down_s")
 # A start or a run-down that has ended; NEVER for a duration or a peak gas temperature that the log does not hold.
 TIMED = _record_type("engine is_start", "ended_s duration_s peak")
@@ -114,19 +114,19 @@ def _hand_over(timed: Any, place: int, engine: Any, timer: Any) -> None:
 
 @piece
 def _time_engine(timer: Any, engine: Any, now: float, ng: float) -> None:
-    """Time the way between STOPPED_NG and running speed, up and down.
+    """Time the way between TURNING_NG and running speed, up and down.
 
     `engine` still holds the sample before this one.
     """
     before, running = engine.ng, engine.running_ng
     if now - engine.seen > TIMING_S:
         timer.rose, timer.fell = NEVER, NEVER
-    elif before < STOPPED_NG <= ng:
-        timer.rose = _crossing(engine, now, ng, STOPPED_NG) if ng < STOPPED_NG + LEAP_NG else NEVER
+    elif before < TURNING_NG <= ng:
+        timer.rose = _crossing(engine, now, ng, TURNING_NG) if ng < TURNING_NG + LEAP_NG else NEVER
         timer.start_s = NEVER
-    elif ng < STOPPED_NG <= before:
-        if timer.fell != NEVER and before < STOPPED_NG + LEAP_NG:
-            timer.run_down_s = _crossing(engine, now, ng, STOPPED_NG) - timer.fell
+    elif ng < TURNING_NG <= before:
+        if timer.fell != NEVER and before < TURNING_NG + LEAP_NG:
+            timer.run_down_s = _crossing(engine, now, ng, TURNING_NG) - timer.fell
         timer.rose, timer.fell = NEVER, NEVER
     elif before < running <= ng:
         if timer.rose != NEVER:
@@ -148,11 +148,11 @@ def _follow_engine(engine: Any, now: float, ng: float) -> None:
     gap = now - engine.seen
     engine.mean_ng += (ng - engine.mean_ng) * min(1.0, gap / LAG_S)
     engine.seen, engine.ng = now, ng
-    if ng < STOPPED_NG or gap > READING_S:
+    if ng < TURNING_NG or gap > READING_S:
         engine.phase = STOPPED
-    if engine.phase == STOPPED and STOPPED_NG <= ng < engine.running_ng:
+    if engine.phase == STOPPED and TURNING_NG <= ng < engine.running_ng:
         engine.phase, engine.reached, engine.start_peak = STARTING, NEVER, NEVER
-    elif engine.phase != STARTING and ng >= STOPPED_NG:
+    elif engine.phase != STARTING and ng >= TURNING_NG:
         # A speed that leaps from nothing is a sensor coming back, not a start.
         engine.phase = RUNNING if ng >= engine.running_ng else STOPPING
     elif ng >= engine.running_ng:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.monitor.aircraft import altered, ramp, run
-from tests.monitor.years import LEARN, alerts_in, flight_of, known_fault, lone, watched, without_rows, year
+from tests.monitor.years import LEARN, alerts_in, flight_of, lone, watched, without_rows, year
 from turbotrend.core.channels import Signal
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.profiles import load_profile
@@ -21,7 +21,7 @@ IN_FLIGHT_S, SLOWLY_S = 600, 15_000
         ("bleed_leak", 2, IN_FLIGHT_S),
         ("compressor", 2, IN_FLIGHT_S),
         ("power_turbine", 1, SLOWLY_S),
-        pytest.param("sensor_tgt", 1, SLOWLY_S, marks=known_fault("a slow one may pass for the open fault's growth")),
+        ("sensor_tgt", 1, SLOWLY_S),
         ("compressor", 2, SLOWLY_S),
         ("bleed_leak", 2, SLOWLY_S),
     ],

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -78,3 +80,13 @@ def test_years_of_a_turbofans_wear_raise_wear_alerts_and_show_each_turbine_repai
     assert len(repairs) >= 4
     for time in repairs["date"]:
         assert any(abs(each.time - time).days <= 10 and each.gain > 0 for each in engine.wear.recoveries)
+
+
+def test_bleed_valves_that_open_apart_in_every_descent_are_no_fault_and_hide_none(shared):
+    [[(log, profile)]] = take_in(shared / "data/dashlink_mat", keep=lambda *both: both).aircraft.values()
+    *logs, last = (replace(log, name=f"day {day}", start=log.start + timedelta(days=day)) for day in range(7))
+    monitor = run(logs, learn=4, profile=profile)
+    assert not monitor.view.alerts
+    [alert] = monitor.feed(altered(last, "tgt", 2, ramp(40, 2500)))
+    assert (alert.engine, alert.channels[0]) == (2, "tgt")
+    assert alert.raised.seconds < 2500 + 600

@@ -12,7 +12,6 @@ from tests.monitor.years import (
     alerts_in,
     engines_of,
     flight_of,
-    known_fault,
     lone,
     typed_readings,
     watched,
@@ -93,7 +92,7 @@ def test_a_repair_of_a_worn_part_is_a_recovery_of_its_true_size(recorded):
 
 @pytest.mark.parametrize(
     ("number", "recorded"),
-    [(1, True), (2, False), pytest.param(1, False, marks=known_fault("it is named only if no cause fits the step"))],
+    [(1, True), (2, False), (1, False)],
 )
 def test_an_engine_change_starts_afresh_if_recorded_and_is_named_if_not(number, recorded):
     flown = year(42 if recorded else 32, number=number, jobs=(MaintenanceJob(EventKind.ENGINE_CHANGE, 22, 2),))
@@ -124,3 +123,9 @@ def test_a_recorded_repair_that_mends_nothing_leaves_the_alert_open():
     engine, _ = engines_of(watched(logs, entries))
     assert [alert.ended for alert in engine.alerts] == [None]
     assert abs(engine.wear.tgt_at_power) < 5
+
+
+def test_the_repair_of_a_fault_that_has_just_come_is_measured_closely():
+    flown = year(21, faults=(Fault("bleed_leak", 1, 18, repaired=20),))
+    [recovery] = watched(flown.logs, flown.maintenance).view.recoveries
+    assert recovery.sigma < recovery.gain / 4

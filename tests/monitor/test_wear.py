@@ -171,3 +171,9 @@ def test_a_channel_that_creeps_past_its_action_size_in_readings_has_an_alert(cha
 )
 def test_a_creep_past_its_action_size_calls_for_action(channel, size, count):
     assert engine_with_a_creep(typed_readings(count), channel, size, READINGS).status == "action"
+
+
+def test_an_aircraft_learned_alone_raises_nothing_at_a_high_field():
+    flown = year(60, number=2)
+    assert len(flown.deployment) > 25
+    assert alerts_in(watched(flown.logs)) == []

@@ -10,11 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turbotrend.baseline.terms import TERMS
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import bare_piece, compile_as, kernel
 from turbotrend.core.work import Mapper
 
 SIZES = (0.1, 0.4, 1.5, 6)  # tried, as multiples of what engines are expected to differ by
+# The level is free anyway. And what fits a few flights' air best is no guide to a curve in air that they never met:
+# at a high field the square of the pressure is ten times what it was, so its weight is kept small.
+_IS_LEVEL = np.array([term.factors == "one" for term in TERMS])
+_IS_CURVE = np.array([sum(map(term.factors.split().count, ("warmth", "pressure"))) > 1 for term in TERMS])
+LEAST_SIZE, MOST_SIZE = np.where(_IS_LEVEL, 1.0, 0.0), np.where(_IS_LEVEL, 1.0, np.where(_IS_CURVE, 0.4, np.inf))
 
 
 class Moments(NamedTuple):
@@ -133,7 +139,7 @@ def _fit(moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: f
     if of_type is not None:
         return _solve(taught, of_type, of_engine)
     # How far engines differ depends on their type and the channel, so each channel takes the size that predicts best.
-    sizes = [of_engine * np.where(np.arange(len(of_engine)), size, 1) for size in SIZES]
+    sizes = [of_engine * np.clip(size, LEAST_SIZE, MOST_SIZE) for size in SIZES]
     held_out = [_solve(taught[:, :-1], None, size) for size in sizes]
     best = np.argmin([squared_errors(folds, weights).sum() for weights in held_out])
     return np.concatenate([held_out[best], _solve(taught[:, -1:], None, sizes[best])], axis=1)

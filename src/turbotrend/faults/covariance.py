@@ -42,12 +42,15 @@ def shrunk_covariance(samples: Floats, count: float, floor: Floats, scatter: Flo
     return floored
 
 
-def extremes(samples: Floats, covariance: Floats) -> Floats:
-    """What to add to a covariance so that rare events, such as bleed switched on, are no more than a few σ."""
+def extremes(samples: Floats, covariance: Floats, fewest: int = 1) -> Floats:
+    """What to add to a covariance so that rare events, such as bleed switched on, are no more than a few σ.
+
+    Nothing, unless they are in at least the `fewest` samples.
+    """
     whole = samples[~np.isnan(samples).any(axis=1)]
     distances = ((whole @ np.linalg.inv(covariance)) * whole).sum(axis=1)
     rare = whole[distances > whole.shape[1] + EVENT_SIGMAS**2]
-    added: Floats = rare.T @ rare / max(len(rare), 1) / EVENT_SIZE**2
+    added: Floats = (len(rare) >= fewest) * rare.T @ rare / max(len(rare), 1) / EVENT_SIZE**2
     return added
 
 

@@ -35,6 +35,7 @@ from turbotrend.faults.sums import (
 RECENT_BLOCKS = 24
 RECENT_STEPS = 8  # flights
 SHORTEST_TYPED_RAMP = 3  # readings
+SHORTEST_MIDWAY_RAMP = 0.25  # of a usual flight
 STEP_NOW = 0  # the trial of a step just before this flight
 
 
@@ -153,6 +154,8 @@ class FaultDetector(ABC):
         # The first of two wild readings has been pulled in, which would make their step look like a short ramp.
         trials = self.memory.trials.table
         is_artefact = self.noise.of_readings & trials["is_ramp"] & (trials["age"] < SHORTEST_TYPED_RAMP)
+        # A ramp that has only just begun would have to be very steep to explain the flight's change by itself.
+        is_artefact |= trials["is_midway"] & (self._lasted(look) < SHORTEST_MIDWAY_RAMP)
         likeliest = self._departure(look, int(np.where(is_artefact, -1, look.significance[:, place]).argmax()))
         return FaultAlarm(
             look.blocks,
@@ -183,9 +186,14 @@ class FaultDetector(ABC):
         find_means(sums.rows.signals, sums.row_of(count), blocks, means)
         return means
 
+    def _lasted(self, look: Look) -> Floats:
+        """Each trial's time since its onset, in usual flights."""
+        lasted: Floats = self.memory.trials.table["elapsed"] + look.summary.weight / self.noise.usual_weight
+        return lasted
+
     def _departure(self, look: Look, index: int) -> Departure:
         trial = self.memory.trials.table[index]
-        lasted = max(float(trial["elapsed"]) + look.summary.weight / self.noise.usual_weight, 1e-3)
+        lasted = max(float(self._lasted(look)[index]), 1e-3)
         by_now = lasted if trial["is_ramp"] else 1.0
         evidence = Likelihood(look.score[index] / by_now, look.information[index] / by_now**2)
         onset = int(trial["flight"]), float(trial["seconds"])

@@ -32,6 +32,7 @@ JUMP_SIGMAS = 5.0
 FEWEST_MOVES = 100  # to measure a signal's usual move from block to block
 RAMP_OVERLAP = 3  # of the ramps that the noise is measured on
 LEAST_LEVEL_WEIGHT = 0.25  # of a usual flight's; a shorter one's level says little of the others'
+FEWEST_RECURRING = 4  # samples, for a wild difference between siblings to be taken for their habit
 FEWEST_TO_DETREND = 8
 SHARED_FREEDOM = 25.0  # at most: bleed comes and goes, so what engines share has heavy tails, whatever the flights show
 # What the floors and the pessimism of held-out flights are worth, in samples; with typed readings, little.
@@ -218,6 +219,8 @@ def _scatters(
     # A channel that only one engine has shows all of its noise in what is shared.
     known = ~np.isnan(shared).all(axis=0) & (pool.flights > 1)
     own_covariance = shrunk_covariance(own, own_count, floor, np.where(known, 0, if_unseen))
+    # Siblings' bleed valves open at speeds a little apart. What they do in every flight is no fault, however large.
+    own_covariance += extremes(own, own_covariance, fewest=max(pool.flights, FEWEST_RECURRING))
     # What the engines share is ruled by a few events a flight, however many samples there are.
     shared_covariance = shrunk_covariance(shared, min(shared_count, pool.flights), floor, if_unseen)
     shared_covariance += extremes(shared, shared_covariance) + unseen_bleed

@@ -12,7 +12,9 @@ import numpy as np
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.gaussian import Gaussian, Likelihood
 from turbotrend.core.matrices import find_score, information_of
+from turbotrend.faults.alarm import Departure
 from turbotrend.monitor.alerts import AlertId
+from turbotrend.wear.filter import WearFilter
 from turbotrend.wear.model import WearModel
 
 ANY_SIZE = 3.0  # large shifts: the spread of a fault of which nothing is known
@@ -73,6 +75,23 @@ class TrendEpisode:
             pace = min(pace, (sizes[-1] - sizes[0]) / (len(sizes) - 1) / max(sizes[-1], 1e-9))
         return max(GROWTH * pace, LEAST_GROWTH)
 
+    def before_onset(self, departure: Departure, wear: WearFilter) -> Gaussian:
+        """The fault without what the filter has since taken into it of this departure."""
+        if departure.trial is None:
+            return self.fault
+        signals = self.signals(wear.model)
+        size = fault_in(departure.evidence, signals, wear.model).mean / (1 if departure.is_step else departure.flights)
+        taken_in = wear.kalman.responses[wear.kalman.parts.index(self.part), :, departure.trial] @ size
+        return Gaussian(self.fault.mean - taken_in * signals, self.fault.covariance)
+
+    def to_compare_with(self, departure: Departure, wear: WearFilter) -> Gaussian:
+        """The fault has followed the departure meanwhile, which must not make the two look alike.
+
+        But one that was small at the onset had no sure direction yet, and the departure is likely the rest of it.
+        """
+        before, size = self.before_onset(departure, wear), wear.model.size_of
+        return before if size(before.mean).sum() > size(self.fault.mean - before.mean).sum() else self.fault
+
     def growth(self, model: WearModel) -> Floats:
         """S × S: how far it may change in a flight."""
         straying = model.in_any_channel(STRAYING * model.size_of(self.fault.mean))
@@ -91,6 +110,12 @@ class TrendEpisode:
         self.shift = shift
         if _size(shift, signals, model) >= _size(self.height, signals, model):
             self.height = shift
+
+    def measure_afresh(self, fault: Gaussian, model: WearModel) -> None:
+        """Its last flights held another fault too, which the filter has now taken out of this one."""
+        signals = self.signals(model) & ~np.isnan(self.shift.mean)
+        self.shift = self.height = Gaussian(np.where(signals, fault.mean, self.shift.mean), self.shift.covariance)
+        self.fault, self.recent, self.sizes = fault, [], [float(model.size_of(fault.mean).sum())] * 2
 
     def follow_inside(self, level: Gaussian, model: WearModel) -> None:
         """From the level of the last few minutes."""

@@ -17,6 +17,7 @@ from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.crossings import with_crossings
 from turbotrend.monitor.culprits import moved_channels
 from turbotrend.monitor.episodes import GONE_SIZE, Origin, TrendEpisode, fault_in, fault_of
+from turbotrend.monitor.interpretation import chance_of_another_engine
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.power_check import along
 from turbotrend.wear.filter import DECAY, FAULT, WEAR, RealTrial, WearFilter
@@ -28,7 +29,7 @@ UNDONE = 0.7  # of a fault: a shift that leaves less of it than this is a change
 # So is one whose cosine with it is above this. The oil's channels part ways as it warms, so there less will do.
 ALONG_IN_GAS_PATH, ALONG_ELSEWHERE = 0.93, 0.5
 CLEAR_SIGMAS = 2.5  # a channel that has moved by less is no part of its alert
-UNLIKE_A_FAULT = 0.15  # the probability of `unknown`
+LIKE_A_CHANGE = 0.25  # less than even, since whoever reads the alert can tell at once whether an engine was changed
 SENSORS_OF_ALL_MAPS = ("sensor_ng", "sensor_oat", "sensor_pressure_altitude")
 REMARKS = {
     Origin.TRAINING: (
@@ -83,13 +84,16 @@ class FaultWatch:
         """A new episode is what this departure was."""
         episode.flight, episode.before, episode.whole_flight = departure.flight, departure.before, departure.is_step
         self._move(episode, episode.fault, departure, trial, None)
+        for other in self.episodes if trial and trial.gain > 0 else ():
+            if other is not episode and (other.signals(self._model) & episode.signals(self._model)).any():
+                other.measure_afresh(self._wear.kalman.estimate({other.part: 1.0}), self._model)
 
     def absorb(self, engines: list[int], channels: Bools, departure: Departure, trial: RealTrial | None) -> bool:
         """Count a shift to these engines' open episode if it takes much of that back, or lies along it."""
         along_it = ALONG_IN_GAS_PATH if (channels & self._model.in_gas_path).any() else ALONG_ELSEWHERE
         for episode in self.episodes:
             if episode.alerts.keys() >= set(engines) and (episode.channels & channels).any():
-                fault = episode.fault.mean * self._model.of_engines(engines)
+                fault = episode.to_compare_with(departure, self._wear).mean * self._model.of_engines(engines)
                 change = fault_in(departure.evidence, self._model.of_engines(engines, episode.channels), self._model)
                 known, new = fault / self._model.large_signals, change.mean / self._model.large_signals
                 size = np.linalg.norm(known)
@@ -128,7 +132,7 @@ class FaultWatch:
         record: str | None,
     ) -> None:
         """An open fault has grown or shrunk on these engines. The part named `record` is to measure by how much."""
-        model, known, seen = self._model, episode.fault, departure.evidence.estimate()
+        model, known, seen = self._model, episode.before_onset(departure, self._wear), departure.evidence.estimate()
         change = fault_in(departure.evidence, model.of_engines(engines, episode.channels), model)
         if episode.before is None and departure.before is not None:
             episode.before = departure.before - known.mean
@@ -173,7 +177,8 @@ class FaultWatch:
     def advance(self) -> None:
         """Before each flight."""
         for episode in self.episodes:
-            self._wear.widen(episode.part, episode.growth(self._model))
+            if not episode.repaired:  # else its growth is in the repair's change, and would blur what that gave back
+                self._wear.widen(episode.part, episode.growth(self._model))
 
     def follow_inside(self, level: Gaussian) -> None:
         for episode in self.episodes:
@@ -266,11 +271,12 @@ class FaultWatch:
         self, alert: Alert, episode: TrendEpisode, shift: Gaussian, precedents: Sequence[Precedent] = ()
     ) -> Alert:
         """The alert with the causes, status and checks of this shift."""
-        evidence = self._context.evidence(shift, self._context.positions.index(alert.engine))
-        found = diagnose(evidence, self._context.profile, precedents, self._logbook.sources)
-        unknown = next(cause.probability for cause in found.causes if cause.name == UNKNOWN)
-        is_unlike_a_fault = len(found.channels) > 2 and (unknown > UNLIKE_A_FAULT or episode.channels.all())
-        is_change = episode.origin is Origin.STEP and len(episode.alerts) == 1 and is_unlike_a_fault
+        context, engine = self._context, self._context.positions.index(alert.engine)
+        found = diagnose(context.evidence(shift, engine), context.profile, precedents, self._logbook.sources)
+        could_be_change = episode.origin is Origin.STEP and len(episode.alerts) == 1 and len(found.channels) > 2
+        is_change = could_be_change and (
+            found.causes[0].name == UNKNOWN or chance_of_another_engine(shift, engine, self._wear) > LIKE_A_CHANGE
+        )
         remark, caveat = REMARKS.get(Origin.ENGINE_CHANGE if is_change else episode.origin, ("", ""))
         return replace(
             alert,

@@ -102,8 +102,7 @@ def interpret(
     """None if it likeliest means nothing, as one with no excess may. `since_wash` is in engine hours."""
     departures = [*(step for step in alarm.steps if step.trial != alarm.departure.trial), alarm.departure]
     hypotheses = _hypotheses(departures, episodes, wear, since_wash)
-    owners = np.repeat(np.arange(len(hypotheses)), [len(each.chances) for each in hypotheses])
-    sizes = np.array([size for each in hypotheses for size in each.chances])
+    owners, sizes = _sizes_of(hypotheses)
     at_each_onset = _log_odds(hypotheses, owners, sizes, departures)
 
     odds = at_each_onset.max(axis=1)  # each is taken at the onset that suits it best
@@ -124,6 +123,22 @@ def interpret(
     return Interpretation(hypothesis, shift, departure, float(weights[list(alike)].sum() / weights.sum()))
 
 
+def chance_of_another_engine(shift: Gaussian, engine: int, wear: WearFilter) -> float:
+    """That a step on this engine alone, as it has been measured by now, was an engine change and not a fault."""
+    candidates = (*_new_faults(wear.model), *_engine_changes(wear.kalman.estimate(WEAR).mean, wear.model))
+    hypotheses = [each for each in candidates if each.engines == (engine,)]
+    owners, sizes = _sizes_of(hypotheses)
+    odds = _log_odds(hypotheses, owners, sizes, [Departure(0, 0.0, 1.0, shift.as_likelihood(), is_step=True)])[:, 0]
+    is_change = np.array([each.meaning is AlarmMeaning.ENGINE_CHANGE for each in hypotheses])[owners]
+    return float(np.exp(odds - np.logaddexp.reduce(odds))[is_change].sum())
+
+
+def _sizes_of(hypotheses: list[Hypothesis]) -> tuple[Ints, Floats]:
+    """For every size of each: its hypothesis's place, and itself."""
+    owners = np.repeat(np.arange(len(hypotheses)), [len(each.chances) for each in hypotheses])
+    return owners, np.array([size for each in hypotheses for size in each.chances])
+
+
 def _hypotheses(
     departures: Sequence[Departure], episodes: Sequence[TrendEpisode], wear: WearFilter, since_wash: float
 ) -> list[Hypothesis]:
@@ -131,12 +146,14 @@ def _hypotheses(
     model, own = wear.model, departures[-1]
     found = [*_new_faults(model), *_spreading(episodes, model)]
     if departures[0].is_step:
-        known, worn = list(_known_faults(episodes, Course.STEP, model)), wear.kalman.estimate(WEAR).mean
+        known = [each for episode in episodes for each in _changes_in(episode, episode.fault, Course.STEP, model)]
+        worn = wear.kalman.estimate(WEAR).mean
         wash = wear.expected_wash(list(range(model.engines)))
         found += [*known, *_with_washes(known, wash), *_washes(wash, since_wash, model)]
         found += [*_repairs(worn, wear), *_engine_changes(worn, model)]
     if not own.is_step:
-        found += _known_faults(episodes, Course.RAMP, model)
+        for episode in episodes:
+            found += _changes_in(episode, episode.to_compare_with(own, wear), Course.RAMP, model)
         found += _faster_wear(own.flights, model) if own.trial is not None else ()
     return found
 
@@ -204,26 +221,25 @@ def _new_faults(model: WearModel) -> list[Hypothesis]:
     return found
 
 
-def _known_faults(episodes: Sequence[TrendEpisode], course: Course, model: WearModel) -> Iterator[Hypothesis]:
+def _changes_in(episode: TrendEpisode, fault: Gaussian, course: Course, model: WearModel) -> Iterator[Hypothesis]:
     column = int(course is Course.RAMP)
-    for episode in episodes:
-        engines, still_growing = tuple(episode.alerts), min(episode.pace / GROWING_PACE, 1) ** 2
-        grown = {times: each[column] * still_growing for times, each in KNOWN_FAULT.items() if times > 0}
-        shrunk = {-times: each[column] for times, each in KNOWN_FAULT.items() if times < 0}
-        for changing in [engines, *((engine,) for engine in engines if len(engines) > 1)]:
-            mean, doubt = episode.fault.only(model.of_engines(list(changing)))
-            sizes, along = model.size_of(mean), np.outer(mean, mean)
-            # A fault whose direction is hardly known must not be allowed to explain everything.
-            vagueness = model.size_of(np.sqrt(np.abs(np.diag(doubt)))).max() / (MOST_DOUBT * sizes.max())
-            is_growing = episode.age == 0 and not episode.whole_flight  # and so is not yet seen whole
-            doubt = doubt / (1.0 if is_growing else max(vagueness, 1.0) ** 2)
-            doubt += model.in_any_channel(CHANGE_STRAYING * sizes, episode.channels)
-            more = Gaussian(mean, CHANGE_SPREAD**2 * along + doubt)
-            known = Hypothesis(AlarmMeaning.KNOWN_FAULT, course, more, grown, changing, episode)
-            yield known
-            yield known._replace(form=more._replace(mean=-mean), chances=shrunk)
-            gone = Gaussian(-mean, GONE_SPREAD**2 * along + doubt)
-            yield known._replace(form=gone, chances={1.0: GONE[column]}, is_gone=True)
+    engines, still_growing = tuple(episode.alerts), min(episode.pace / GROWING_PACE, 1) ** 2
+    grown = {times: each[column] * still_growing for times, each in KNOWN_FAULT.items() if times > 0}
+    shrunk = {-times: each[column] for times, each in KNOWN_FAULT.items() if times < 0}
+    for changing in [engines, *((engine,) for engine in engines if len(engines) > 1)]:
+        mean, doubt = fault.only(model.of_engines(list(changing)))
+        sizes, along = model.size_of(mean), np.outer(mean, mean)
+        # A fault whose direction is hardly known must not be allowed to explain everything.
+        vagueness = model.size_of(np.sqrt(np.abs(np.diag(doubt)))).max() / (MOST_DOUBT * sizes.max())
+        is_growing = episode.age == 0 and not episode.whole_flight  # and so is not yet seen whole
+        doubt = doubt / (1.0 if is_growing else max(vagueness, 1.0) ** 2)
+        doubt += model.in_any_channel(CHANGE_STRAYING * sizes, episode.channels)
+        more = Gaussian(mean, CHANGE_SPREAD**2 * along + doubt)
+        known = Hypothesis(AlarmMeaning.KNOWN_FAULT, course, more, grown, changing, episode)
+        yield known
+        yield known._replace(form=more._replace(mean=-mean), chances=shrunk)
+        gone = Gaussian(-mean, GONE_SPREAD**2 * along + doubt)
+        yield known._replace(form=gone, chances={1.0: GONE[column]}, is_gone=True)
 
 
 def _spreading(episodes: Sequence[TrendEpisode], model: WearModel) -> Iterator[Hypothesis]:

@@ -1,21 +1,17 @@
 """The main job: from flight logs to each engine's status."""
 
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turbotrend.api.arguments import checked
 from turbotrend.api.extras import needs_extra
+from turbotrend.api.run_inputs import RunInputs
 from turbotrend.assessment.comparison import Peers
 from turbotrend.assessment.results import Analysis
-from turbotrend.core.errors import InputError
-from turbotrend.core.forks import apart
-from turbotrend.core.profile import MonitorMethod
 from turbotrend.core.work import Progress, silent
 from turbotrend.ingest.intake import take_in
-from turbotrend.ingest.maintenance.log import MaintenanceLog
-from turbotrend.ingest.profile_choice import Profiles, loaded
+from turbotrend.ingest.profile_choice import Profiles
 from turbotrend.ingest.sources.files import Input, natural_order
 from turbotrend.parallel.job import Findings, Job, Traces, work_by_aircraft
 from turbotrend.parallel.local import Local
@@ -72,39 +68,35 @@ def analyze(
         and what it leaves is tested on all channels and siblings together, under one budget of false alerts. See
         docs/methods/monitor.md, and docs/methods/papers.md for what comes from the two papers on the TV3-117.
     """
-    if learn is not None and learn < 1:
-        raise InputError(f"learn must be at least 1 log, not {learn}")
-    watched_by, mapping = MonitorMethod.named(method), None if map_file is None else Path(map_file)
-    given = loaded(profile)
-    maintenance = None if events is None else apart(partial(MaintenanceLog.read, events, mapping))
+    profile, watched_by, mapping, maintenance = RunInputs.load(learn, profile, method, map_file, events)
     advance = progress or silent
-    with _workplace(scheduler) as place:
+    with _workplace(scheduler) as workers:
         intake = take_in(
             logs,
-            keep=place.keep,
-            map_runs=place.map_runs,
-            profile=given,
+            keep=workers.keep,
+            map_runs=workers.map_runs,
+            profile=profile,
             map_file=mapping,
             aircraft=aircraft,
             progress=progress,
             leave_out=maintenance.is_file if maintenance else None,
         )
         fleet = intake.aircraft
-        as_of = max((log.latest for own in fleet.values() for log in own if log.latest), default=None)
+        as_of = max((log.latest for its_logs in fleet.values() for log in its_logs if log.latest), default=None)
         work = work_by_aircraft(maintenance, fleet, intake.events, intake.samples)
-        profiles = {name: own.with_method(watched_by) for name, own in intake.profiles.items()}
+        profiles = {name: each.with_method(watched_by) for name, each in intake.profiles.items()}
         job = Job(profiles, learn, as_of, work, intake.samples)
-        found = Findings([], {})
+        findings = Findings([], {})
         for name in intake.samples.keys() - fleet.keys():
-            found.engines.extend(job.finish(name, job.begin(name), [], []).engines)
+            findings.engines.extend(job.finish(name, job.begin(name), [], []).engines)
         advance("Learning baselines", 0, len(fleet))
-        for done, own in enumerate(place.watch(fleet, job.only(*fleet)), start=1):
-            found.engines.extend(own.engines)
-            found.traces.update(own.traces)
+        for done, of_aircraft in enumerate(workers.watch(fleet, job.only(*fleet)), start=1):
+            findings.engines.extend(of_aircraft.engines)
+            findings.traces.update(of_aircraft.traces)
             advance("Watching aircraft", done, len(fleet))
-    compared = map(Peers(found.engines).compared, found.engines)
+    compared = map(Peers(findings.engines).compared, findings.engines)
     engines = sorted(compared, key=lambda engine: natural_order(engine.aircraft))
-    return Analysis(engines, intake.files, intake.notes, as_of, Traces(found.traces))
+    return Analysis(engines, intake.files, intake.notes, as_of, Traces(findings.traces))
 
 
 def _workplace(scheduler: str | None) -> "Local | Cluster":

@@ -45,12 +45,16 @@ def checked(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
     return run
 
 
-def checked_methods(kind: type[Returned]) -> type[Returned]:
-    """The same for each public method."""
-    for name, method in inspect.getmembers(kind, inspect.isfunction):
-        if not name.startswith("_"):
-            setattr(kind, name, checked(method))
-    return kind
+def for_public_methods(decorator: Callable[[Any], Any]) -> Callable[[type[Returned]], type[Returned]]:
+    """A class decorator, which puts `decorator` on each of its public methods, the inherited ones too."""
+
+    def decorate(kind: type[Returned]) -> type[Returned]:
+        for name, method in inspect.getmembers(kind, inspect.isfunction):
+            if not name.startswith("_"):
+                setattr(kind, name, decorator(method))
+        return kind
+
+    return decorate
 
 
 _signature = cache(inspect.signature)

@@ -65,7 +65,7 @@ def export(model: str | Path, out: str | Path) -> Exported:
     """
     manifest = Path(out, "manifest.json")
     check_format_replaceable(manifest, FORMAT)
-    steps = _steps(Path(model))
+    steps = _onnx_steps(Path(model))
     files = {name: Path(out, name) for step in steps for name in _file_names(step.name)}
     earlier = _earlier_files(manifest)
     if in_the_way := [path for name, path in files.items() if path.exists() and name not in earlier]:
@@ -79,13 +79,13 @@ def export(model: str | Path, out: str | Path) -> Exported:
         graph, check = (files[name] for name in _file_names(step.name))
         replace_file(graph, step.graph.SerializeToString())
         # Numbered, not named: a plant's columns have their user's names, which a spreadsheet might run as formulas.
-        names = [f"{side}_{n}" for side in ("input", "output") for n in range(len(getattr(step, f"{side}s")))]
+        names = [f"input_{n}" for n in range(len(step.inputs))] + [f"output_{n}" for n in range(len(step.outputs))]
         vectors = pl.DataFrame(np.hstack([step.check_inputs, step.check_outputs]), names, orient="row")
         replace_file(check, vectors.fill_nan(None).write_csv().encode())
     return Exported(manifest, {_file_names(step.name)[0]: step.about for step in steps})
 
 
-def _steps(path: Path) -> list["OnnxStep"]:
+def _onnx_steps(path: Path) -> list["OnnxStep"]:
     with needs_extra("onnx", "export"):
         from turbotrend.onnx_export.baseline import baseline_step
         from turbotrend.onnx_export.jordan import committee_step

@@ -1,34 +1,101 @@
-"""The part of `Fleet` that looks after its logs: a look before they are added, recorders, and putting slips right."""
+"""The part of `Fleet` that looks after its logs: adding them, a look beforehand, recorders, and mistakes."""
 
-from abc import ABC, abstractmethod
+import os
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 
-from sqlalchemy import select
+import polars as pl
+from sqlalchemy import func, select
 
+from turbotrend.api.fleet_base import FleetBase, of_aircraft
 from turbotrend.core.channels import Channel
+from turbotrend.core.profile import MonitorMethod
 from turbotrend.core.results import ResultTable
 from turbotrend.core.settings import read_toml
 from turbotrend.core.work import Progress
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog, StoredRecorder
+from turbotrend.fleet.db.tables import (
+    PROGRAM,
+    StoredAlert,
+    StoredLog,
+    StoredRecorder,
+)
 from turbotrend.fleet.imports import importing, look, moving, outcomes, rereading
+from turbotrend.fleet.imports.events import GivenEvents
 from turbotrend.fleet.imports.look import Preview, Recorder
 from turbotrend.fleet.imports.outcomes import PastImport
 from turbotrend.fleet.records import profiles
+from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When
 from turbotrend.fleet.records.recorders import Answers
-from turbotrend.fleet.results import Added, LogCount
+from turbotrend.fleet.results import (
+    Added,
+    LogCount,
+)
+from turbotrend.ingest.maintenance.log import MaintenanceLog
+from turbotrend.ingest.profile_choice import Profiles
 from turbotrend.ingest.profiles import load_profile
-from turbotrend.ingest.sources.files import File, Input
+from turbotrend.ingest.sources.files import File, Input, find_files
 
 # Under a `root`, a character that Windows refuses in a name is written as one for private use, and is shown as it was.
 STAND_INS = {ord(letter): 0xF000 + ord(letter) for letter in '<>"|?*'}
 STOOD_FOR = {stand_in: letter for letter, stand_in in STAND_INS.items()}
 
 
-class FleetLogs(ABC):
+class FleetLogs(FleetBase):
+    def add(
+        self,
+        logs: Input | Iterable[Input] = (),
+        *,
+        learn: int | None = None,
+        aircraft: str | None = None,
+        profile: Profiles | None = None,
+        map_file: str | Path | None = None,
+        events: Input | MaintenanceLog | None = None,
+        method: str | None = None,
+        by: str = PROGRAM,
+        aircraft_of: Mapping[str, str] | None = None,
+        answers: Mapping[str, Answers] | None = None,
+        root: Path | None = None,
+        progress: Progress | None = None,
+    ) -> Added:
+        """Take in logs, in any order, and watch them. Most arguments are those of `analyze`, and are remembered.
+
+        A `profile` is for the aircraft in these logs, and no others. A `method` is for the whole store: to change it,
+        give it with no logs.
+
+        `events` is a maintenance log, whose new entries go on record as given `by` someone. If it is refused, no log
+        is added either.
+
+        `aircraft_of` gives single logs their aircraft, and `answers` are by a recorder's key: `look` lists both.
+
+        `root` is for files that were copied to a scratch folder. Paths are recorded from there down, each file gets
+        an outcome, and a log whose aircraft only that folder could name is refused.
+
+        Returns:
+            `Added`: what became of each of the `files`, and the alerts that they `raised`.
+        """
+        mapping = Path(map_file) if map_file else None
+        options = importing.ImportOptions(
+            learn, aircraft, profile, mapping, bool(root), progress, chosen=aircraft_of or {}, by=by
+        )
+        options = replace(options, method=MonitorMethod.named(method))
+        log = None
+        if events is not None:
+            log = events if isinstance(events, MaintenanceLog) else MaintenanceLog.read(events, mapping)
+            options = replace(options, events=GivenEvents(log, by, self.today))
+        with self._writing() as store:
+            files = self._files_in(store, logs, root, log)
+            last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
+            notes = rereading.answer(store, answers, by, progress) if answers else []
+            added = importing.add(store, files, options)
+            notes += rereading.mend_rolled_over(store, added.aircraft, by, progress)
+            if notes:  # stored logs were read again, which may have raised alerts too
+                raised = find_cases(store, StoredAlert.id > last_alert)
+                added = replace(added, notes=list(dict.fromkeys(notes + added.notes)), raised=raised)
+            return outcomes.keep(store, added) if files else added
+
     def look(
         self,
         logs: Input | Iterable[Input],
@@ -101,6 +168,24 @@ class FleetLogs(ABC):
         with self._reading() as store:
             return ResultTable(moving.count_logs(store), LogCount)
 
+    def logs(self, aircraft: str | None = None, limit: int | None = None, offset: int = 0) -> ResultTable[StoredLog]:
+        """The last added first, with those that were removed."""
+        with self._reading() as store:
+            conditions = of_aircraft(store, StoredLog.aircraft, aircraft)
+            query = select(StoredLog).where(*conditions).order_by(StoredLog.id.desc()).limit(limit).offset(offset)
+            return ResultTable(store.session.scalars(query), StoredLog)
+
+    def original(self, log_id: int) -> tuple[str, Path]:
+        """The name that a log's file came under, and where its copy is."""
+        with self._reading() as store:
+            log = store.get(StoredLog, log_id, "log")
+        return Path(log.path).name.removesuffix(".gz"), self._files.checked_path(log.original, log.path)
+
+    def remove_log(self, *log_ids: int, by: str, why: str) -> list[str]:
+        """Take logs out, a sheet with all that it changed, and return any notes. `let_back` undoes it."""
+        with self._writing() as store:
+            return importing.remove(store, log_ids, by, why)
+
     def find_logs(
         self, aircraft: str, *, named: str | None = None, since: When | None = None, until: When | None = None
     ) -> ResultTable[StoredLog]:
@@ -124,11 +209,29 @@ class FleetLogs(ABC):
         with self._writing() as store:
             return moving.rename(store, aircraft, to, by)
 
-    @abstractmethod
-    def _files_in(self, store: Store, logs: Input | Iterable[Input], root: Path | None) -> list[File]: ...
+    def _files_in(
+        self, store: Store, logs: Input | Iterable[Input], root: Path | None, events: MaintenanceLog | None = None
+    ) -> list[File]:
+        """The files to read. The store itself may lie in a folder of logs, and so may the maintenance log."""
+        inside = self.folder.absolute().parts[1:]
+        stored = store.session.scalar(select(func.max(StoredLog.id))) or 0
+        files = [file for file in find_files(logs) if file.named or file.folder[: len(inside)] != inside]
+        return [_as_recorded(file, root, stored) for file in files if not (events and events.is_file(file))]
 
-    @abstractmethod
-    def _reading(self) -> AbstractContextManager[Store]: ...
 
-    @abstractmethod
-    def _writing(self) -> AbstractContextManager[Store]: ...
+def _as_recorded(file: File, root: Path | None, stored: int) -> File:
+    """A file under the path that goes on record.
+
+    Data frames are numbered on from the `stored` logs, since an undated log's name gives its order.
+    """
+    if isinstance(file.content, pl.DataFrame):
+        return replace(file, path=f"frame {stored + int(file.path.split()[-1])}")
+    if not (file.path + "".join(file.folder)).isascii():  # an old recorder may write names in an encoding of its own
+        path, *folder = (os.fsencode(name).decode(errors="backslashreplace") for name in (file.path, *file.folder))
+        file = replace(file, path=path, folder=tuple(folder))
+    if root and Path(file.path).is_relative_to(root):
+        depth = len(root.absolute().parts) - 1
+        path = Path(file.path).relative_to(root).as_posix()  # as the browser gave it
+        path, *folder = (name.translate(STOOD_FOR) for name in (path, *file.folder[depth:]))
+        return replace(file, path=path, folder=tuple(folder), named=True)
+    return file

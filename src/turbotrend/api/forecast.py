@@ -44,6 +44,10 @@ class Forecast(PlottedResult):
     notes: list[str]
     age_rmse: float  # as `held_out_rmse`, by age alone
 
+    @property
+    def soonest_first(self) -> list[UnitLife]:
+        return sorted(self.units, key=lambda unit: (unit.low, unit.remaining))
+
 
 @checked
 def forecast(
@@ -95,20 +99,21 @@ def forecast(
         )
     if not conditions and (conditions := conditions_by_header(past, now)):
         notes.append(f"By their headers, these columns were taken as the conditions: {', '.join(conditions)}.")
-    naming = engine_columns(past, conditions)
-    if naming and not engine:
-        engine = naming[0]
+    engine_names = engine_columns(past, conditions)
+    if engine_names and not engine:
+        engine = engine_names[0]
         notes.append(f"The column {engine!r} was taken to say which units are lives of one engine.")
     engines = engine_numbers(engine, past, now, notes) if engine else None
-    serials = {*naming, engine} - {None, "unit", "cycle", *conditions}
+    serials = {*engine_names, engine} - {None, "unit", "cycle", *conditions}
     past = past.select(name for name in past.columns if name not in serials)  # they are no readings
     columns = _shared_columns(past, now, conditions, notes)
     points = [term for name in dict.fromkeys(conditions) for term in _condition_terms(name, past, now)]
     # A row tells nothing without its operating point, or without any measurement.
     usable = now.filter(pl.any_horizontal(pl.col(name).is_not_null() for name in columns)).drop_nulls(list(conditions))
-    for unit in now.join(usable, on="unit", how="anti")["unit"].head(1):
+    if len(unusable := now.join(usable, on="unit", how="anti")["unit"]):
+        unit = unusable[0]
         raise InputError(
-            f"{table_name(table, 'the table')}: unit {_plain(unit)} has no row with readings and conditions"
+            f"{table_name(table, 'the table')}: unit {_unit_name(unit)} has no row with readings and conditions"
         )
     current = _histories(usable, points, columns)
     lives = remaining_lives(_histories(past, points, columns), current, horizon, engines)
@@ -122,7 +127,7 @@ def forecast(
     figures = (
         values.tolist() for values in (remaining, low, high, cycles.to_numpy(), lives.unfamiliar, lives.weight == 0)
     )
-    units = [UnitLife(_plain(name), *own) for name, *own in zip(names, *figures, strict=True)]
+    units = [UnitLife(_unit_name(name), *its_figures) for name, *its_figures in zip(names, *figures, strict=True)]
     notes += _remarks(lives, engine)
     return Forecast(units, count, columns, round(lives.held_out_rmse, 2), notes, round(lives.age_rmse, 2))
 
@@ -144,7 +149,7 @@ def _remarks(lives: Lives, engine: str | None) -> Iterator[str]:
             yield f"{applies.sum()} of {len(applies)} units are forecast by age alone: {reason}"
 
 
-def _plain(unit: float | str) -> int | float | str:
+def _unit_name(unit: float | str) -> int | float | str:
     return int(unit) if isinstance(unit, float) and unit.is_integer() else unit
 
 
@@ -175,14 +180,11 @@ def _read(
     if (twice := rows.select("unit", "cycle").is_duplicated()).any():
         rows = rows.unique()
         notes.append(f"{label}: {len(twice) - rows.height} rows that repeat others were left out.")
-        for unit, cycle in (
-            rows.filter(pl.struct("unit", "cycle").is_duplicated())
-            .sort("unit", "cycle")
-            .head(1)["unit", "cycle"]
-            .rows()
-        ):
+        conflicting = rows.filter(pl.struct("unit", "cycle").is_duplicated()).select("unit", "cycle")
+        if conflicting.height:
+            unit, cycle = conflicting.sort("unit", "cycle").row(0)
             raise InputError(
-                f"{label}: unit {_plain(unit)} has different rows for cycle {cycle:g}. "
+                f"{label}: unit {_unit_name(unit)} has different rows for cycle {cycle:g}. "
                 "If they are different units, or lives, give each its own name"
             )
     return rows.sort("unit", "cycle")
@@ -213,8 +215,8 @@ def _condition_terms(name: str, past: pl.DataFrame, now: pl.DataFrame) -> list[p
     labels = past[name].cast(pl.String).drop_nulls().unique().sort().to_list()
     if len(labels) > MOST_LABELS:
         raise InputError(f"The condition {name!r} must be a number, or one of at most {MOST_LABELS} words.")
-    for word in sorted(set(now[name].cast(pl.String).drop_nulls()) - set(labels)):
-        raise InputError(f"The history never ran at this condition: {unknown(name, word, labels)}")
+    if new := set(now[name].cast(pl.String).drop_nulls()) - set(labels):
+        raise InputError(f"The history never ran at this condition: {unknown(name, min(new), labels)}")
     return [(pl.col(name).cast(pl.String) == label).cast(pl.Float64).alias(f"{name}={label}") for label in labels[1:]]
 
 

@@ -18,7 +18,7 @@ def conditions_by_header(past: pl.DataFrame, now: pl.DataFrame) -> list[str]:
     channels = {
         name: meaning.name for name in whole if (meaning := vocabulary().meaning(name)) and not meaning.is_doubtful
     }
-    air = [name for name, own in channels.items() if own in CHANNELS and CHANNELS[own].role is Role.AMBIENT]
-    power = [name for setting in _POWER_SETTINGS for name, own in channels.items() if own == setting]
+    air = [name for name, channel in channels.items() if channel in CHANNELS and CHANNELS[channel].role is Role.AMBIENT]
+    power = [name for setting in _POWER_SETTINGS for name, channel in channels.items() if channel == setting]
     found = air + power[:1] if air else []
     return found if set(numeric) - {"unit", "cycle", *found} else []

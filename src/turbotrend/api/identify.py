@@ -1,6 +1,5 @@
 """Identify a plant from recordings of its inputs and outputs."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +17,7 @@ from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.ingest.sources.frames import PathOrFrame, as_tables
 from turbotrend.networks.plants.feedback import find_feedback
 from turbotrend.networks.plants.linear import supported_lags
-from turbotrend.networks.plants.named import NamedModel
+from turbotrend.networks.plants.named import NamedModel, doubling
 from turbotrend.networks.plants.recordings import LONGEST_BRIDGE, SHORTEST, joined, segments
 from turbotrend.networks.plants.saving import PLANT_FORMAT, save_model
 from turbotrend.networks.plants.selection import MOST_RECORDINGS, Selection, select, select_by_evolution
@@ -128,8 +127,19 @@ def identify(
     fits, topology = _fits(selection, outputs), selection.model.topology
     notes = [f"{file.path}: {note}" for file in files for note in file.notes]
     warnings = [*notes, *model.instability(), *closed_loop, *_warnings(usable, inputs, fits)]
-    size = (topology.lags, topology.tanhs, len(selection.model.members))
-    return Identification(inputs, fits, *size, selection.bounded, warnings, files, model, selection, labels)
+    return Identification(
+        inputs=inputs,
+        outputs=fits,
+        neurons=topology.lags,
+        tanh_neurons=topology.tanhs,
+        members=len(selection.model.members),
+        stable=selection.bounded,
+        warnings=warnings,
+        files=files,
+        model=model,
+        selection=selection,
+        labels=labels,
+    )
 
 
 def _check_options(inputs: list[str], outputs: list[str], neurons: int | None, tanhs: int | None, trainer: str) -> None:
@@ -167,9 +177,9 @@ def _read(
             continue
         labels = labels or {column: steps.label(column) for column in inputs + outputs}
         # A copy would let validation see its held-out rows.
-        first = recordings.setdefault(columns.tobytes(), recording) is recording
+        is_new = recordings.setdefault(columns.tobytes(), recording) is recording
         files.append(
-            FileOutcome(name, Outcome.ACCEPTED if first else Outcome.DUPLICATE, len(columns), notes=steps.notes)
+            FileOutcome(name, Outcome.ACCEPTED if is_new else Outcome.DUPLICATE, len(columns), notes=steps.notes)
         )
         if sum(len(recording.inputs) for recording in recordings.values()) > MOST_ROWS:
             raise InputError(f"the recordings have over {MOST_ROWS:,} rows: average them to a longer step")
@@ -198,18 +208,18 @@ def _check_recordings(recordings: list[Recording], inputs: list[str], outputs: l
 
 
 def _closed_loop(recordings: list[Recording], inputs: list[str], selection: Selection) -> list[str]:
-    """Warnings. A stable model of an unstable plant is refused: it has learned the controller, and fits well."""
+    """Warnings of a closed loop. A stable model of an unstable plant is refused: it has learned the controller."""
     growth, is_clear, answering = find_feedback(recordings)
     signs = [f"the input {inputs[column]!r} answers the output" for column in answering]
     remedy = "Name the controller's set point as the input, and the model is of the whole loop"
     if growth and selection.bounded:
-        doubling = f"doubling every {math.log(2) / math.log(growth):,.0f} rows"
+        pace = doubling(growth)
         if is_clear:
             raise InputError(
-                f"the plant was recorded in closed loop: from row to row it is unstable, {doubling}, so no free run "
+                f"the plant was recorded in closed loop: from row to row it is unstable, {pace}, so no free run "
                 f"from its input can follow it. {remedy}"
             )
-        signs.append(f"from row to row the plant seems unstable, {doubling}")
+        signs.append(f"from row to row the plant seems unstable, {pace}")
     doubt = "as in a closed loop, so the model may be in part of the controller"
     return [f"{listed(signs)}, {doubt}. {remedy}"] if signs else []
 

@@ -110,8 +110,8 @@ def inspect(
     results = read_by_profile(files, choice, options, _summarise, progress)
     logs = [result for result in results if not result.passed_over]
     if write_map:
-        told = Options.of(choice.named.get(EVERY), options.mapping) if len(choice.named) <= 1 else options
-        replace_file(Path(write_map), draft_map([result.file for result in logs], told).encode())
+        draft_options = Options.of(choice.named.get(EVERY), options.mapping) if len(choice.named) <= 1 else options
+        replace_file(Path(write_map), draft_map([result.file for result in logs], draft_options).encode())
     return Inspection(
         _with_outcomes(logs, choice.naming), [result.file.path for result in results if result.passed_over]
     )
@@ -200,11 +200,11 @@ def _with_outcomes(results: Sequence[Result[_Inspected]], naming: Naming) -> lis
         file = result.file
         if result.problem:
             summaries.append(FileSummary(file.path, Outcome.REFUSED, str(result.problem), cure=result.problem.cure))
-        sampled = {aircraft_key(e.aircraft or ""): e for e in _of_samples(result.samples, file.path, naming)}
+        sampled = {aircraft_key(each.aircraft or ""): each for each in _of_samples(result.samples, file.path, naming)}
         for summary, identity, _ in result.kept:
-            if own := sampled.pop(aircraft_key(summary.aircraft or ""), None):  # a daily sheet with both
-                notes, losses = summary.notes + own.notes[1:], summary.losses + own.losses
-                summary = replace(summary, channels=summary.channels + own.channels, notes=notes, losses=losses)
+            if of_samples := sampled.pop(aircraft_key(summary.aircraft or ""), None):  # a daily sheet with both
+                notes, losses = summary.notes + of_samples.notes[1:], summary.losses + of_samples.losses
+                summary = replace(summary, channels=summary.channels + of_samples.channels, notes=notes, losses=losses)
             places.append(len(summaries))
             identities.append(identity)
             path = file.path + summary.path.removeprefix(file.name)

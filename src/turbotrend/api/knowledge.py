@@ -23,6 +23,7 @@ from turbotrend.ingest.sources.frames import described
 
 TYPED_SHIFT_SD = 0.08  # of a typed shift, in its channel's scale: 1.6 °C of gas temperature, or 0.3 % of fuel flow
 LARGEST_SHIFT = 1000
+LEAST_SHOWN = 0.1  # of a channel's scale: a smaller shift is left out
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,12 @@ def show_fault(cause: str, profile: str | Path = "turboshaft", ng: float = CRUIS
         if signature.cause == cause:
             scales = list(base.knowledge.scales.values())
             bands = np.percentile(signature.draws * scales, [50, 5, 95], axis=0).T.tolist()
+            # A turboshaft has no fan, and a turbofan no torque, unless the cause itself names that channel.
+            absent = {"fan_speed" if base.modelled else "torque"} - signature.changes.keys()
             shifts = [
                 ChannelShift(channel, "degC" if base.in_degrees(channel) else "%", *band)
                 for channel, band, scale in zip(base.channels, bands, scales, strict=True)
-                if max(map(abs, band)) > 0.1 * scale
-                and (channel != ("fan_speed" if base.modelled else "torque") or channel in signature.changes)
+                if max(map(abs, band)) > LEAST_SHOWN * scale and channel not in absent
             ]
             forms.append(FormShifts(signature.changes, shifts))
     return FaultShifts(cause, base.label(cause), base.modelled, forms)

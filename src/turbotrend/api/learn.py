@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from turbotrend.api.arguments import checked
+from turbotrend.api.run_inputs import RunInputs
 from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.findings import Alert
 from turbotrend.core.maintenance import Maintenance
@@ -16,8 +17,7 @@ from turbotrend.core.results import BaseResult
 from turbotrend.core.work import Progress
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
 from turbotrend.ingest.logs import Options
-from turbotrend.ingest.maintenance.log import MaintenanceLog
-from turbotrend.ingest.profile_choice import Profiles, loaded
+from turbotrend.ingest.profile_choice import Profiles
 from turbotrend.ingest.sources.files import Input
 from turbotrend.live.aircraft_model import FORMAT, AircraftModel
 from turbotrend.monitor.monitor import Monitor
@@ -26,6 +26,8 @@ from turbotrend.parallel.job import DigestedLog, segments_in, work_by_aircraft
 from turbotrend.parallel.local import Local
 
 T = TypeVar("T")
+
+MOST_NAMED = 8  # aircraft in a message
 
 
 @dataclass(frozen=True)
@@ -81,30 +83,31 @@ def learn(
     Method:
         The baseline of `analyze`. See docs/methods/monitor.md and docs/reference/live.md.
     """
-    if learn is not None and learn < 1:
-        raise InputError(f"learn must be at least 1 log, not {learn}")
     FORMAT.check_replaceable(Path(save))
-    given, watched_by = loaded(profile), MonitorMethod.named(method)
-    mapping = None if map_file is None else Path(map_file)
-    maintenance = None if events is None else MaintenanceLog.read(events, mapping)
+    profile, watched_by, mapping, maintenance = RunInputs.load(learn, profile, method, map_file, events)
     leave_out = maintenance.is_file if maintenance else None
-    with Local() as place:
-        intake = take_in(logs, keep=place.keep, profile=given, map_file=mapping, progress=progress, leave_out=leave_out)
+    with Local() as workers:
+        intake = take_in(
+            logs, keep=workers.keep, profile=profile, map_file=mapping, progress=progress, leave_out=leave_out
+        )
         chosen, notes = choose_aircraft(intake, aircraft), list(intake.notes)
-        held = count_logs(segments_in(intake.aircraft[chosen]))
-        if learn and learn > held:
-            raise InputError(f"{chosen} has only {held} usable logs, and it was told to learn from {learn}")
+        usable = count_logs(segments_in(intake.aircraft[chosen]))
+        if learn and learn > usable:
+            raise InputError(f"{chosen} has only {usable} usable logs, and it was told to learn from {learn}")
         its_profile = intake.profiles[chosen].with_method(watched_by)
         pool = next(pool for pool in pools(intake.profiles) if chosen in pool)
         known_as = {name: name for name in intake.aircraft} | {chosen: aircraft or chosen}
-        remarked = {known_as[name]: intake.events[name] for name in intake.aircraft}
-        work = work_by_aircraft(maintenance, {known_as[name]: own for name, own in intake.aircraft.items()}, remarked)
+        remarks = {known_as[name]: intake.events[name] for name in intake.aircraft}
+        work = work_by_aircraft(
+            maintenance, {known_as[name]: its_logs for name, its_logs in intake.aircraft.items()}, remarks
+        )
         monitors = {
-            name: _gathered(intake.aircraft[name], work.get(known_as[name], []), its_profile, learn) for name in pool
+            name: _monitor_after_training(intake.aircraft[name], work.get(known_as[name], []), its_profile, learn)
+            for name in pool
         }
-    due = {name: monitor.training_flights() for name, monitor in monitors.items()}
-    training = due[chosen]
-    baseline = learn_baselines(due, its_profile)[chosen].baseline if training else None
+    by_aircraft = {name: monitor.training_flights() for name, monitor in monitors.items()}
+    training = by_aircraft[chosen]
+    baseline = learn_baselines(by_aircraft, its_profile)[chosen].baseline if training else None
     changes = [entry for entry in work.get(known_as[chosen], []) if entry.kind.starts_baseline]
     if training is None and changes and learn:
         raise InputError(
@@ -128,9 +131,17 @@ def learn(
     if past := [entry for entry in changes if entry.takes_effect <= (latest.time(latest.first_s) or datetime.min)]:
         notes.append(f"A new baseline starts with the work of {past[-1].time:%Y-%m-%d}, so no earlier log was learned.")
     sensors = baseline.maps.sensors
-    watched = (list(sensors.engines), list(sensors.channels), list(monitor.view.alerts.values()))
     return Learned(
-        Path(save), name, its_profile.name, len(flights), baseline.pooled_with, *watched, intake.files, notes
+        model=Path(save),
+        aircraft=name,
+        profile=its_profile.name,
+        flights=len(flights),
+        pooled_with=baseline.pooled_with,
+        engines=list(sensors.engines),
+        channels=list(sensors.channels),
+        alerts=list(monitor.view.alerts.values()),
+        files=intake.files,
+        notes=notes,
     )
 
 
@@ -145,14 +156,16 @@ def choose_aircraft(intake: Intake[T], wanted: str | None) -> str:
     if len(names) == 1:
         return names[0]
     if wanted not in intake.aircraft:
-        listed = ", ".join(names[:8]) + " and more" * (len(names) > 8)
+        listed = ", ".join(names[:MOST_NAMED]) + (" and more" if len(names) > MOST_NAMED else "")
         raise InputError(
             f"these logs are of {len(names)} aircraft ({listed}): name one of them", Cure(CureKind.AIRCRAFT)
         )
     return wanted
 
 
-def _gathered(logs: Sequence[DigestedLog], work: list[Maintenance], profile: Profile, learn: int | None) -> Monitor:
+def _monitor_after_training(
+    logs: Sequence[DigestedLog], work: list[Maintenance], profile: Profile, learn: int | None
+) -> Monitor:
     """A monitor that has seen an aircraft's training flights, and no more.
 
     Unless it is told how many to `learn`, they are all the logs since the last work that starts a new baseline.

@@ -12,7 +12,6 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.results import PlottedResult
 from turbotrend.ingest.sources.frames import as_table, described, is_path
-from turbotrend.ingest.time.row_order import holds_stamps
 from turbotrend.networks.plants.named import NamedModel
 from turbotrend.networks.plants.recordings import interpolated
 from turbotrend.networks.plants.saving import load_model
@@ -75,7 +74,7 @@ def predict(model: NamedModel | Path | str, table: TableInput, warmup: int = 0, 
         topology, run = named.plant.topology, named.plant.signals(inputs, measured)
         for neuron in topology.neurons("lag", "tanh"):
             result[f"{' and '.join(named.outputs)}: {topology.label(neuron)}"] = run[:, neuron]
-    rows, dates = pl.DataFrame(result), next(filter(holds_stamps, steps.rows), None)
+    rows, dates = pl.DataFrame(result), steps.dates
     if steps.was_newest_first:
         rows, dates = rows.reverse(), None if dates is None else dates.reverse()
     return Prediction(rows, steps.notes + named.instability() + _warnings(named, given, warmup), dates)

@@ -211,6 +211,8 @@ def _check_size(aircraft: int, flights: int) -> None:
 
 
 def _refuse_to_overwrite(logs: Path, *files: Path) -> None:
-    taken = ["logs"] * any(logs.glob("*")) + [file.name for file in files if file.exists()]
+    taken = [file.name for file in files if file.exists()]
+    if any(logs.glob("*")):
+        taken.insert(0, logs.name)
     if taken:
         raise InputError(f"{logs.parent} already holds {', '.join(taken)}. Name a new folder, or delete those first.")

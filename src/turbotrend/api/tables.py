@@ -13,7 +13,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.ingest.sources.files import Input
 from turbotrend.ingest.sources.frames import is_path
 from turbotrend.ingest.table import read_table_and_labels
-from turbotrend.ingest.time.row_order import row_order
+from turbotrend.ingest.time.row_order import holds_stamps, row_order
 
 TableInput: TypeAlias = Input
 MOST_SUGGESTED = 30  # columns
@@ -60,6 +60,11 @@ class Steps:
     def label(self, name: str) -> str:
         column = find_column(name, self.rows.columns, self.name)
         return self.labels.get(column, column)
+
+    @property
+    def dates(self) -> pl.Series | None:
+        """The table's own column of dates, if it has one."""
+        return next(filter(holds_stamps, self.rows), None)
 
 
 def read_steps(table: TableInput) -> Steps:

@@ -28,7 +28,6 @@ from turbotrend.detect.noise import MIN_SAMPLES, SeriesNoise
 from turbotrend.detect.registry import DEFAULT_METHOD, find_method
 from turbotrend.detect.sensitivity import least_drift
 from turbotrend.detect.thresholds import measure
-from turbotrend.ingest.time.row_order import holds_stamps
 from turbotrend.networks.jordan import training
 
 MOST_LEARNED_BY_DEFAULT = 5000
@@ -59,6 +58,10 @@ class ColumnTrend(BaseResult):
     _SHARED = ("name", "dates")
 
     @property
+    def alarm_count(self) -> int:
+        return sum(episode.alarms for episode in self.episodes)
+
+    @property
     def is_weak(self) -> bool:
         """It raised no alarm, but a plain drift might have raised none either."""
         if self.episodes or not self.noise:
@@ -73,7 +76,7 @@ class ColumnTrend(BaseResult):
         if self.least_drift is None:
             return "too few readings were tested for a drift of any size to be seen"
         size = f"{to_figures(self.least_drift, 2):g} ({self.least_drift / self.noise:.1f} times its noise)"
-        return f"{'the test is weak: only ' * self.is_weak}a drift of {size} or more would have been seen"
+        return f"{'the test is weak: only ' if self.is_weak else ''}a drift of {size} or more would have been seen"
 
     def longest(self, count: int) -> list[AlarmEpisode]:
         """The episodes with the most alarms, in order of time."""
@@ -162,13 +165,13 @@ def trend(
     test, steps = find_method(method), read_steps(table)
     rows = steps.rows
     learn, given = _rows_to_learn(rows.height, learn), column_names(given, rows)
-    dates = next(filter(holds_stamps, rows), None)
+    dates = steps.dates
     alarms: list[ColumnAlarm] = []
     tested, untested = [], list[UntestedColumn]()
     for column in learned_columns(rows, columns, given, learn, untested, progress):
-        found, course = _test(column, learn, test, false_alarm_every)
+        found, tested_column = _test(column, learn, test, false_alarm_every)
         alarms += found
-        tested.append(replace(course, dates=dates))
+        tested.append(replace(tested_column, dates=dates))
     alarms.sort(key=lambda alarm: alarm.index)
     return Trends(alarms, tested, untested, test.name, learn, rows.height, false_alarm_every, dates, steps.notes, given)
 
@@ -183,7 +186,7 @@ def _test(column: LearnedColumn, learn: int, method: Method, budget: int) -> tup
     noise, watched = column.noise, column.values[learn:]
     detector = Detector.learn(noise, method, budget)
     found = _alarms(copy.copy(detector), noise, watched, budget)
-    course = ColumnTrend(
+    tested_column = ColumnTrend(
         name=column.name,
         level=noise.centre,
         noise=noise.spread,
@@ -194,7 +197,7 @@ def _test(column: LearnedColumn, learn: int, method: Method, budget: int) -> tup
         least_drift=least_drift(detector, watched, noise.spread) if noise.spread and not found else None,
         passed_over=column.passed_over,
     )
-    return [ColumnAlarm(column.name, *alarm) for alarm in found], course
+    return [ColumnAlarm(column.name, *alarm) for alarm in found], tested_column
 
 
 @checked

@@ -13,7 +13,8 @@ from turbotrend.core.work import Progress
 from turbotrend.detect.conditions import MOST_CONDITIONS, GivenTerms
 from turbotrend.detect.noise import MIN_SAMPLES, SeriesNoise
 
-OVERLOOKED = 0.05  # the share of a column's readings that may go untested with no more than a count of them
+RISES_A_RESET = 200  # a column that falls more often than once in so many rises is no clock
+UNTESTED_SHARE = 0.05  # the share of a column's readings that may go untested with no more than a count of them
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def _counts_up(values: Floats) -> bool:
     """A clock may repeat itself, and be set back or pass midnight now and then."""
     steps = np.diff(values)
     rises = int((steps > 0).sum())
-    return rises >= MIN_SAMPLES - 1 and (steps < 0).sum() <= rises // 200
+    return rises >= MIN_SAMPLES - 1 and (steps < 0).sum() <= rises // RISES_A_RESET
 
 
 def _conditions(rows: pl.DataFrame, given: Sequence[str], learn: int) -> GivenTerms:
@@ -130,14 +131,14 @@ def _learned(
         reason = "after the healthy rows the given columns are always blank, or outside what those rows cover"
         return UntestedColumn(name, reason, refused=True)
     noise = SeriesNoise.learn(values[:learn], fit_variance)
-    cautions = filter(None, [noise.caution, _passing_over(is_tested)])
+    cautions = filter(None, [noise.caution, _caution_of_untested(is_tested)])
     return LearnedColumn(name, values, noise, int((~is_tested).sum()), "; and ".join(cautions) or None)
 
 
-def _passing_over(is_tested: Bools) -> str | None:
+def _caution_of_untested(is_tested: Bools) -> str | None:
     """A caution, if many readings went untested or the latest ones did."""
     count, latest = int((~is_tested).sum()), int(is_tested[::-1].argmax())
-    if count <= OVERLOOKED * len(is_tested) and latest < MIN_SAMPLES:
+    if count <= UNTESTED_SHARE * len(is_tested) and latest < MIN_SAMPLES:
         return None
     among = f", among them the last {latest:,}" if latest >= MIN_SAMPLES else ""
     return (

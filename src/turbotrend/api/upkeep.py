@@ -1,6 +1,5 @@
 """Looking after a store: checks, backups, and the mending that any use of it sets off when it meets damage."""
 
-import inspect
 import logging
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +7,7 @@ from contextlib import closing
 from functools import wraps
 from io import IOBase
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import remove
@@ -22,7 +21,7 @@ from turbotrend.fleet.db.database import CHANGES, FILE, FORMAT, Database
 from turbotrend.fleet.db.files import FileStore
 from turbotrend.fleet.db.tables import StoredNote
 
-MOST_TOLD = 10
+MOST_WARNINGS = 10
 Warn = Callable[[str], object]  # told, a line at a time, of damage that was met on the way
 log_warning: Warn = logging.getLogger("turbotrend").warning
 
@@ -72,14 +71,14 @@ def back_up(database: Database, target: Path, progress: Progress | None = None) 
     return backups.back_up(database, target, progress, unmended), damage
 
 
-def tell(damage: Sequence[Damage], warn: Warn) -> None:
-    """Of what a command met on its way: the first few losses, which a check lists in full, and repairs."""
+def warn_of(damage: Sequence[Damage], warn: Warn) -> None:
+    """Warn of the damage that a command met on its way: the first few losses and repairs. A check lists them all."""
     for outcome, others in ((Mending.LOST, "More losses, which a check lists"), (Mending.MENDED, "More repairs")):
         found = [each.text for each in damage if each.outcome is outcome]
-        for text in found[:MOST_TOLD]:
+        for text in found[:MOST_WARNINGS]:
             warn(text)
-        if found[MOST_TOLD:]:
-            warn(f"{others}: {len(found) - MOST_TOLD:,}.")
+        if found[MOST_WARNINGS:]:
+            warn(f"{others}: {len(found) - MOST_WARNINGS:,}.")
 
 
 class _OpenStore(Protocol):
@@ -88,21 +87,12 @@ class _OpenStore(Protocol):
     upgrade_notes: list[StoredNote]
 
 
-Opened = TypeVar("Opened", bound=_OpenStore)
-
-
-def self_mending(kind: type[Opened]) -> type[Opened]:
-    """Each public method that meets a damaged file or cache has the store checked, and is then tried once more.
+def mending(method: Callable[..., Any]) -> Callable[..., Any]:
+    """A method that meets a damaged file or cache has the store checked, and is then tried once more.
 
     That is safe, since a change that failed has changed nothing.
     """
-    for name, method in inspect.getmembers(kind, inspect.isfunction):
-        if not name.startswith("_"):
-            setattr(kind, name, mending(method))
-    return kind
 
-
-def mending(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def run(self: _OpenStore, *arguments: Any, **options: Any) -> Any:
         arguments = tuple(map(_repeatable, arguments))
@@ -117,7 +107,7 @@ def mending(method: Callable[..., Any]) -> Callable[..., Any]:
             if not (found.damage or isinstance(error, DamagedPartError)):
                 raise
         self.upgrade_notes += found.notes
-        tell(found.damage, self._warn)
+        warn_of(found.damage, self._warn)
         return method(self, *arguments, **options)
 
     return run

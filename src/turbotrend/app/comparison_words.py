@@ -30,7 +30,7 @@ class ComparedRow(NamedTuple):
 
 class ComparedEngine(NamedTuple):
     engine: Engine
-    found: Comparison
+    comparison: Comparison
 
     @classmethod
     def of(cls, engine: Engine) -> Self | None:
@@ -44,14 +44,17 @@ class ComparedEngine(NamedTuple):
 
     @property
     def footnote(self) -> str:
-        points = self.found.points
+        points = self.comparison.points
         these = "At its cruise point" if points == 1 else f"Each is the middle one of its last {points} cruise points"
-        basis = f"{these}, {at_equal(self.found.held_equal, self.engine.profile)} and in the same air."
-        return " ".join([basis, CAVEAT, *[ADVICE] * bool(self.found.remarks)])
+        basis = f"{these}, {at_equal(self.comparison.held_equal, self.engine.profile)} and in the same air."
+        return " ".join([basis, CAVEAT, *[ADVICE] * bool(self.comparison.remarks)])
 
     @property
     def rows(self) -> list[ComparedRow]:
-        siblings, fleet = ({each.channel: each for each in own} for own in (self.found.siblings, self.found.fleet))
+        siblings, fleet = (
+            {each.channel: each for each in differences}
+            for differences in (self.comparison.siblings, self.comparison.fleet)
+        )
         return [
             ComparedRow(self.engine.gauge(name).label, self._cell(siblings.get(name)), self._cell(fleet.get(name)))
             for name in siblings | fleet
@@ -60,10 +63,10 @@ class ComparedEngine(NamedTuple):
     @property
     def from_siblings(self) -> str:
         """In one sentence."""
-        gauges = [(self.engine.gauge(each.channel), each.difference) for each in self.found.siblings]
+        gauges = [(self.engine.gauge(each.channel), each.difference) for each in self.comparison.siblings]
         said = ", ".join(f"{gauge.label.lower()} {gauge.say_change(difference)}" for gauge, difference in gauges)
-        whom = "other engine" if self.found.siblings[0].engines == 1 else "other engines' median"
-        return f"From the {whom}, {at_equal(self.found.held_equal, self.engine.profile)}: {said}."
+        whom = "other engine" if self.comparison.siblings[0].engines == 1 else "other engines' median"
+        return f"From the {whom}, {at_equal(self.comparison.held_equal, self.engine.profile)}: {said}."
 
     def _cell(self, found: Difference | None) -> ComparedCell | None:
         if found is None:
@@ -86,13 +89,15 @@ class ComparedFleet(NamedTuple):
         """None unless some engine could be compared."""
         in_order = sorted(engines, key=lambda each: (natural_order(each.aircraft), each.position))
         each_one = filter(None, map(ComparedEngine.of, in_order))
-        compared = [each for each in each_one if each.found.siblings or each.found.fleet]
+        compared = [each for each in each_one if each.comparison.siblings or each.comparison.fleet]
         if not compared:
             return None
-        if remarked := [each for each in compared if each.found.remarks]:
-            lines = [(each.engine, " ".join(each.found.remarks)) for each in remarked[:MOST_LISTED]]
+        if remarked := [each for each in compared if each.comparison.remarks]:
+            lines = [(each.engine, " ".join(each.comparison.remarks)) for each in remarked[:MOST_LISTED]]
             more = len(remarked) - len(lines)
             return cls(lines, f"And {counted(more, 'more engine')}. " * bool(more) + f"{CAVEAT} {ADVICE}")
-        plain = {each.engine.aircraft: each for each in compared if each.found.siblings and len(compared) <= MOST_PLAIN}
+        plain = {
+            each.engine.aircraft: each for each in compared if each.comparison.siblings and len(compared) <= MOST_PLAIN
+        }
         closing = f"Of {counted(len(compared), 'engine')} compared, none stands out. Only a large fault would."
         return cls([(each.engine, each.from_siblings) for each in plain.values()], closing)

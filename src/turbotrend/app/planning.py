@@ -135,7 +135,7 @@ class Plan:
         return Readout(self.gauge.say_tenths(recovery.gain), f"give or take {self.gauge.say_tenths(spread)}{doubt}")
 
     @property
-    def outlook(self) -> str:
+    def in_sentences(self) -> str:
         """What to plan by, in two sentences."""
         left, wash = _in_line(self.time_left), _in_line(self.wash)
         return f"Until the margin is gone: {left}. A wash now would give back: {wash}."

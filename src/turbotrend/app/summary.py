@@ -30,7 +30,8 @@ STYLES = {
     Status.LEARNING: "bold blue",
 }
 MOST_PLANS = 10  # engines by their margin, and as many more by a wash's gain
-MOST_CHARTS = 20
+MOST_CHARTS = MOST_SAMPLED = 20  # engines
+MOST_ALERTS = 4  # of one engine
 WIDEST = 110  # columns: longer lines are hard to read
 
 
@@ -52,7 +53,7 @@ def print_engines(engines: Sequence[Engine]) -> None:
     _print_plans([plan for engine in engines if (plan := Plan.of(engine))])
     _print_mechanical(engines)
     if gaps := wording.not_checked(engines):
-        terminal.out.print("\nNot checked", style="bold")
+        _heading("Not checked")
         for gap, where in gaps.items():
             _say(f"{where}: {gap}", indent=2)
     terminal.out.print()
@@ -80,22 +81,21 @@ def _print_alerts(engine: Engine) -> None:
     if alerts and not alerts[0].confirmed and (cause := wording.likeliest(alerts[0], engine.profile)):
         _say(f"Likely {'part' if alerts[0].kind is Kind.WEAR else 'cause'}: {cause}.", indent=4)
     if engine.is_only_worn and not engine.chart and (plan := Plan.of(engine)):
-        _say(plan.outlook, indent=4)
+        _say(plan.in_sentences, indent=4)
     elif engine.deadline:
         left = wording.time_left(engine.deadline.forecast)
         _say(f"Time to its limit, {engine.deadline.limit}: {lower_first(left)}.", indent=4)
     _say(engine.instruction or "", "bold", indent=4)
-    for alert in alerts[1:4]:
+    for alert in alerts[1:MOST_ALERTS]:
         _say(f"Also, since {wording.since(alert)}: {alert.summary}", indent=4)
-    if len(alerts) > 4:
-        _say(f"And {counted(len(alerts) - 4, 'more open alert')}.", indent=4)
+    if len(alerts) > MOST_ALERTS:
+        _say(f"And {counted(len(alerts) - MOST_ALERTS, 'more open alert')}.", indent=4)
 
 
 def _print_comparisons(compared: ComparedFleet | None) -> None:
     if not compared:
         return
-    terminal.out.print()
-    _say(compared.title, "bold")
+    _heading(compared.title)
     for engine, said in compared.lines:
         _say(f"{engine.id}: {said}", indent=2)
     _say(compared.closing, indent=2)
@@ -104,8 +104,7 @@ def _print_comparisons(compared: ComparedFleet | None) -> None:
 def _print_entries(entries: EntriesToCheck) -> None:
     if not (entries.listed or entries.others):
         return
-    terminal.out.print()
-    _say("Entries to check", "bold")
+    _heading("Entries to check")
     for engine, query in entries.listed:
         _say(f"{engine.id if query.engine else engine.aircraft}: {query.summary}", indent=2)
     if entries.others:
@@ -116,8 +115,7 @@ def _print_charts(checked: Sequence[AgainstChart]) -> None:
     """A line an engine, the least left first."""
     if not checked:
         return
-    terminal.out.print()
-    _say("Against the maker's chart", "bold")
+    _heading("Against the maker's chart")
     by_need = sorted(checked, key=lambda each: (-each.standing.status.rank, each.degrees_left))
     _print_rows([("Engine", "Last check", "Left", "Until it is gone"), *(each.row for each in by_need[:MOST_CHARTS])])
     if rest := by_need[MOST_CHARTS:]:
@@ -128,9 +126,8 @@ def _print_plans(plans: Sequence[Plan]) -> None:
     """A line an engine, the least margin first. Of a large fleet: those with least, and those a wash helps most."""
     if not plans:
         return
-    terminal.out.print()
-    whence = " from the baseline" if any(plan.engine.chart for plan in plans) else ""
-    _say(f"Margin and wear{whence}, {listed(list(dict.fromkeys(plan.held_equal for plan in plans)), 'or')}", "bold")
+    from_baseline = " from the baseline" if any(plan.engine.chart for plan in plans) else ""
+    _heading(f"Margin and wear{from_baseline}, {listed(list(dict.fromkeys(plan.held_equal for plan in plans)), 'or')}")
     by_margin = sorted(plans, key=lambda plan: plan.margin.margin)
     washes = planning.by_gain(by_margin[MOST_PLANS:])[:MOST_PLANS]
     shown = [*by_margin[:MOST_PLANS], *sorted(washes, key=lambda plan: plan.margin.margin)]
@@ -149,12 +146,11 @@ def _print_mechanical(engines: Sequence[Engine]) -> None:
     """The latest of each measure that people have sampled."""
     lines = {engine.id: said for engine in rank(engines) if (said := wording.latest_samples(engine))}
     if lines:
-        terminal.out.print()
-        _say("Latest samples", "bold")
-    for engine_id, said in list(lines.items())[: 2 * MOST_PLANS]:
+        _heading("Latest samples")
+    for engine_id, said in list(lines.items())[:MOST_SAMPLED]:
         _say(f"{engine_id}: {said}", indent=2)
-    if len(lines) > 2 * MOST_PLANS:
-        _say(f"And {counted(len(lines) - 2 * MOST_PLANS, 'more engine')}.", indent=2)
+    if len(lines) > MOST_SAMPLED:
+        _say(f"And {counted(len(lines) - MOST_SAMPLED, 'more engine')}.", indent=2)
 
 
 def print_files(files: Sequence[FileOutcome]) -> None:
@@ -170,6 +166,11 @@ def print_warnings(files: Sequence[FileOutcome], notes: Sequence[str] = ()) -> N
     for file in files:
         if file.outcome is not Outcome.ACCEPTED:
             terminal.warn(f"{capital(file.outcome)}: {file.path}: {for_command(file.reason, file.cure)}")
+
+
+def _heading(title: str) -> None:
+    terminal.out.print()
+    _say(title, "bold")
 
 
 def _say(line: str, style: str = "", indent: int = 0) -> None:

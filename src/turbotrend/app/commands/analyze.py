@@ -63,12 +63,11 @@ def analyze(
             terminal.print_json(result, **papers_method.fields(result))
         elif result.engines:
             summary.print_engines(result.engines)
-            for line in papers_method.lines(result):
-                terminal.out.print(line, soft_wrap=True)
+            terminal.say(*papers_method.lines(result))
             summary.print_age(result.as_of, result.engines)
             summary.print_files(result.files)
     if not result.engines:
         raise InputError("none of the files could be used" if result.files else "no logs were found there")
     if page:
-        (terminal.err if as_json else terminal.out).print(terminal.printable(f"Report: {page}"), soft_wrap=True)
+        (terminal.warn if as_json else terminal.say)(f"Report: {page}")
     raise typer.Exit(terminal.exit_status(result.files))

@@ -1,5 +1,7 @@
 """turbotrend fleet: the commands that add to the record."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from turbotrend.api.fleet import Fleet
     from turbotrend.fleet.results import Added
 
+MOST_DUPLICATES = 10  # that are named
 KINDS = "installed, engine-change, module-change, sensor-change, rebaseline, wash, repair, inspection or note."
 AlertId = Annotated[int, typer.Argument(metavar="ALERT", help="Its number, from `fleet alerts`.")]
 
@@ -70,7 +73,9 @@ def print_added(added: "Added", as_json: bool) -> None:
 
     # A folder that is added again each morning is mostly duplicates.
     duplicates = sum(file.outcome == "duplicate" for file in added.files)
-    summary.print_warnings([f for f in added.files if duplicates <= 10 or f.outcome != "duplicate"], added.notes)
+    summary.print_warnings(
+        [f for f in added.files if duplicates <= MOST_DUPLICATES or f.outcome != "duplicate"], added.notes
+    )
     if as_json:
         terminal.print_json(added)
     else:
@@ -108,20 +113,19 @@ def event(
     as_json: options.AsJson = False,
 ) -> None:
     """Record maintenance, name an engine's serial number, or start a new baseline."""
-    with opened(store) as fleet:
-        before = {case.id for case in fleet.cases()}
+    with opened(store) as fleet, nullcontext() if as_json else saying_what_changed(fleet):
         recorded = fleet.record(
             kind, engine, at, by=who(by), note=note, serial=serial, learn=learn, moved=moved or None
         )
         for effect in fleet.effects(recorded.id):
             terminal.warn(effect)
         if as_json:
-            return terminal.print_json(recorded)
+            terminal.print_json(recorded)
+            return
         when = f", {'at' if recorded.has_hour else 'on'} {recorded.when}" if recorded.time else ""
         say(f"Event {recorded.id} is on record{when}. `fleet undo {recorded.id}` takes it back.")
         if recorded.kind.starts_baseline:
             say("A new baseline is learned from the flights after it.")
-        return say_what_changed(fleet, before)
 
 
 def undo(
@@ -131,13 +135,15 @@ def undo(
     by: By = None,
 ) -> None:
     """Take an event back. If it started a baseline, the old one returns."""
-    with opened(store) as fleet:
-        before = {case.id for case in fleet.cases()}
+    with opened(store) as fleet, saying_what_changed(fleet):
         say(f"Event {event} was undone {fleet.undo(event, by=who(by), why=why).undone}")
-        say_what_changed(fleet, before)
 
 
-def say_what_changed(fleet: "Fleet", before: set[int]) -> None:
+@contextmanager
+def saying_what_changed(fleet: "Fleet") -> Iterator[None]:
+    """After the block, name each alert that it has opened or closed."""
+    before = {case.id for case in fleet.cases()}
+    yield
     now = {case.id for case in fleet.cases()}
     for number in sorted(before ^ now):
         case, state = fleet.case(number), "open" if number in now else "no longer open"

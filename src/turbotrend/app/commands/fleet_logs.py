@@ -118,7 +118,8 @@ def _print_columns(recorder: "Recorder") -> None:
     rows = []
     for each in recorder.columns:
         meaning = (each.meaning or "read") if each.is_read else "not read"
-        rows.append([each.column, meaning, each.engine, each.unit, "given" * each.is_answered, ", ".join(each.cells)])
+        answer = "given" if each.is_answered else ""
+        rows.append([each.column, meaning, each.engine, each.unit, answer, ", ".join(each.cells)])
     print_table(["Column", "Is", "Engine", "Unit", "Answer", "Some cells"], rows)
     for name, value in recorder.answers.items():
         if name != "columns":
@@ -164,4 +165,4 @@ def _chosen(
     found = fleet.find_logs(aircraft, named=named, since=since, until=until)
     if chosen := [log.id for log in found if (log.is_removed_by_a_person if removed else not log.removed)]:
         return chosen
-    raise InputError(f"{aircraft} has no such {'removed ' * removed}logs")
+    raise InputError(f"{aircraft} has no such {'removed ' if removed else ''}logs")

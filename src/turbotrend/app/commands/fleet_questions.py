@@ -53,7 +53,7 @@ def status(
     ] = None,
     fail_on: Annotated[
         Literal["unchecked", "watch", "action", "immediate"] | None,
-        typer.Option(help=f"Exit with {terminal.AT_STATUS} if any engine is at this status or a graver one."),
+        typer.Option(help=f"Exit with {terminal.AT_STATUS} if any engine is at this status or a worse one."),
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -72,8 +72,10 @@ def status(
             names = sorted({engine.aircraft for engine in engines}, key=natural_order)
             known = {engine.id: engine.comparison for engine in engines}
             histories = (engine for name in names for engine in fleet.status(name, compare=False).engines)
-            whole = [terminal.plain(replace(engine, comparison=known.get(engine.id))) for engine in histories]
-            terminal.print_json({"engines": whole, "as_of": today} | ({"since": start, "brief": news} if start else {}))
+            in_full = [terminal.plain(replace(engine, comparison=known.get(engine.id))) for engine in histories]
+            terminal.print_json(
+                {"engines": in_full, "as_of": today} | ({"since": start, "brief": news} if start else {})
+            )
         elif not engines:
             say("The store has no logs yet.")
         elif start:
@@ -81,8 +83,8 @@ def status(
         else:
             summary.print_engines(engines)
     # A store with no logs has checked nothing.
-    gravest = engines[0].status if engines else Status.UNCHECKED
-    if fail_on and gravest.rank >= Status(fail_on).rank:
+    worst = engines[0].status if engines else Status.UNCHECKED
+    if fail_on and worst.rank >= Status(fail_on).rank:
         raise typer.Exit(terminal.AT_STATUS)
 
 
@@ -108,7 +110,10 @@ def alerts(
     """List the open alerts, with the numbers to review them by."""
     with opened(store) as fleet:
         cases = fleet.cases(everything, state)
-    terminal.print_json({"alerts": cases}) if as_json else _print_cases(cases)
+    if as_json:
+        terminal.print_json({"alerts": cases})
+    else:
+        _print_cases(cases)
 
 
 def engine(engine: EngineId, store: Store, as_json: options.AsJson = False) -> None:
@@ -146,8 +151,10 @@ def flight(
         measured = trace.measured.get(name, expected * np.nan)
         if (both := np.isfinite(measured + expected)).any():
             gauge = file.engine.gauge(name)
-            was, due = gauge.value(measured[both].mean()), gauge.value(expected[both].mean())
-            rows.append([gauge.label, f"{was:.1f}", f"{due:.1f}", f"{was - due:+.1f}", gauge.unit])
+            mean, expected_mean = gauge.value(measured[both].mean()), gauge.value(expected[both].mean())
+            rows.append(
+                [gauge.label, f"{mean:.1f}", f"{expected_mean:.1f}", f"{mean - expected_mean:+.1f}", gauge.unit]
+            )
     return print_table(["Channel", "Measured", "Expected", "Difference", "Unit"], rows)
 
 
@@ -204,7 +211,10 @@ def audit(
         file = fleet.audit(serial, since, until)
     path = out or page_names([file.serial])[file.serial]
     written = write_audit(file, path) if out or not as_json else None
-    terminal.print_json(file) if as_json else say(f"The file of engine {file.serial}: {written}")
+    if as_json:
+        terminal.print_json(file)
+    else:
+        say(f"The file of engine {file.serial}: {written}")
 
 
 def events(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = False) -> None:
@@ -219,7 +229,7 @@ def events(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson =
             e.kind,
             e.serial,
             e.by,
-            _noted(e.note, "Undone", e.undone),
+            _with_remark(e.note, "Undone", e.undone),
         ]
         for e in found
     )
@@ -237,8 +247,13 @@ def logs(store: Store, aircraft: OneAircraft = None, as_json: options.AsJson = F
     """List the stored logs and readings, the last added first."""
     with opened(store) as fleet:
         found = fleet.logs(aircraft)
-    rows = ([log.id, log.aircraft, log.start, log.rows, _noted(log.name, "Removed", log.removed)] for log in found)
-    terminal.print_json({"logs": found}) if as_json else print_table(["Log", "Aircraft", "Start", "Rows", "Name"], rows)
+    rows = (
+        [log.id, log.aircraft, log.start, log.rows, _with_remark(log.name, "Removed", log.removed)] for log in found
+    )
+    if as_json:
+        terminal.print_json({"logs": found})
+    else:
+        print_table(["Log", "Aircraft", "Start", "Rows", "Name"], rows)
 
 
 def original(log: Annotated[int, typer.Argument(metavar="LOG", help="Its number.")], store: Store) -> None:
@@ -292,7 +307,7 @@ def export(
         sys.stdout.buffer.write(fleet.export(table, engine, metric=metric).encode())
 
 
-def _noted(text: str, what: str, how: str | None) -> str:
+def _with_remark(text: str, what: str, how: str | None) -> str:
     return f"{text} ({what} {how})" if how else text
 
 
@@ -322,13 +337,15 @@ def _print_record(cases: Sequence["Case"], marks: Sequence["PlacedEvent"], tgt: 
         print_table(["Alert", "Reviewed", "Verdict", "By", "Cause", "Why"], reviews)
     if marks:
         say("")
-        rows = ([m.event.id, m.event.when, f"{m.hours:.1f}", m.event.kind, m.event.by, _said(m, tgt)] for m in marks)
+        rows = ([m.event.id, m.event.when, f"{m.hours:.1f}", m.event.kind, m.event.by, _note_on(m, tgt)] for m in marks)
         print_table(["Event", "Time", "Hours", "Kind", "By", "Note"], rows)
 
 
-def _said(mark: "PlacedEvent", tgt: "Gauge") -> str:
-    found = mark.recovery
-    brought = None
-    if found and found.gain is not None:
-        brought = f"Recovery: {tgt.change(found.gain):.1f} ± {tgt.change(found.sigma or 0):.1f} {tgt.unit} of margin."
-    return " ".join(str(part) for part in (mark.event.serial, mark.event.note, brought) if part)
+def _note_on(mark: "PlacedEvent", tgt: "Gauge") -> str:
+    recovery = mark.recovery
+    gain = None
+    if recovery and recovery.gain is not None:
+        gain = (
+            f"Recovery: {tgt.change(recovery.gain):.1f} ± {tgt.change(recovery.sigma or 0):.1f} {tgt.unit} of margin."
+        )
+    return " ".join(str(part) for part in (mark.event.serial, mark.event.note, gain) if part)

@@ -6,7 +6,7 @@ import typer
 
 from turbotrend.app import options, terminal
 from turbotrend.app.commands.fleet import At, By, OneAircraft, Store, Why, commands, opened, print_table, who
-from turbotrend.app.commands.fleet_changes import print_added, say_what_changed
+from turbotrend.app.commands.fleet_changes import print_added, saying_what_changed
 from turbotrend.app.terminal import say
 from turbotrend.core.errors import InputError
 
@@ -63,28 +63,24 @@ def correct(
     """Correct a typed reading. The old value stays on record, and its sheet does not bring that back."""
     named = _named(values or [])
     with opened(store) as fleet:
-        before, known = {case.id for case in fleet.cases()}, len(fleet.reading(reading).corrections)
-        notes = fleet.correct_reading(reading, named, when=at, aircraft=aircraft, by=who(by), why=why)
-        now = fleet.reading(reading)
-        say(" ".join([f"Corrected: {'; '.join(made.said for made in now.corrections[known:])}.", *notes]))
-        say_what_changed(fleet, before)
+        known = len(fleet.reading(reading).corrections)
+        with saying_what_changed(fleet):
+            notes = fleet.correct_reading(reading, named, when=at, aircraft=aircraft, by=who(by), why=why)
+            now = fleet.reading(reading)
+            say(" ".join([f"Corrected: {'; '.join(made.said for made in now.corrections[known:])}.", *notes]))
         _tell_of_queries(fleet, now.aircraft, reading)
 
 
 def remove_reading(reading: ReadingId, store: Store, why: Why, by: By = None) -> None:
     """Leave a typed reading out of the analysis, even if its sheet is added again."""
-    with opened(store) as fleet:
-        before = {case.id for case in fleet.cases()}
+    with opened(store) as fleet, saying_what_changed(fleet):
         say(" ".join(["Removed.", *fleet.remove_reading(reading, by=who(by), why=why)]))
-        say_what_changed(fleet, before)
 
 
 def restore_reading(reading: ReadingId, store: Store, why: Why, by: By = None) -> None:
     """Bring back a typed reading that was removed."""
-    with opened(store) as fleet:
-        before = {case.id for case in fleet.cases()}
+    with opened(store) as fleet, saying_what_changed(fleet):
         say(" ".join(["It is back.", *fleet.restore_reading(reading, by=who(by), why=why)]))
-        say_what_changed(fleet, before)
 
 
 def _named(values: list[str]) -> dict[str, str]:
@@ -104,4 +100,6 @@ def _tell_of_queries(fleet: "Fleet", aircraft: str, reading: int) -> None:
 def _in_words(reading: "TypedReading") -> str:
     said = ["; ".join(f"{each.name}: {each.written}" for each in reading.values) + "."]
     said += [f"Corrected by {made.by} on {made.time:%Y-%m-%d}: {made.said}." for made in reading.corrections]
-    return " ".join(said + [f"Removed {reading.removed}"] * bool(reading.removed))
+    if reading.removed:
+        said.append(f"Removed {reading.removed}")
+    return " ".join(said)

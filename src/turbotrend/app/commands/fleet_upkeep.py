@@ -24,12 +24,12 @@ def register(app: typer.Typer) -> None:
 
 def backup(file: Annotated[Path, typer.Argument(help="The zip file to write.")], store: Store) -> None:
     """Write the whole store to one file, checking it on the way. It may be in use."""
-    from turbotrend.api.upkeep import back_up, tell
+    from turbotrend.api.upkeep import back_up, warn_of
     from turbotrend.fleet.db.database import Database
 
     with terminal.progress() as advance, closing(Database(store)) as database:
         files, damage = back_up(database, file, advance)
-    tell(damage, terminal.warn)
+    warn_of(damage, terminal.warn)
     say(f"Backed up the database and {files:,} files to {file}.")
     _exit_if_any_is_lost(damage)
 

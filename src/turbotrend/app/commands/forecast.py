@@ -33,7 +33,7 @@ def forecast(
 
     result = api.forecast(file, history, condition or (), horizon, engine)
     for note in result.notes:
-        terminal.err.print(note, soft_wrap=True)
+        terminal.warn(note)
     if as_json:
         terminal.print_json(result)
     else:
@@ -46,13 +46,13 @@ def _show(result: "Forecast", horizon: float | None) -> None:
 
     def cycles(value: float) -> str:
         digits = 0 if result.held_out_rmse >= 2 else 1
-        return f"{value:.{digits}f}" + "+" * (horizon is not None and value >= horizon)
+        return f"{value:.{digits}f}" + ("+" if horizon is not None and value >= horizon else "")
 
     figures = [Column(name, justify="right") for name in ("At cycle", "Cycles left", "90 % interval")]
     table = Table("Unit", *figures, "", box=box.SIMPLE_HEAD)
-    for unit in sorted(result.units, key=lambda unit: (unit.low, unit.remaining)):
+    for unit in result.soonest_first:
         interval = f"{cycles(unit.low)} to {cycles(unit.high)}"
-        remark = "unlike the history" if unit.unfamiliar else "by age alone" * unit.age_alone
+        remark = "unlike the history" if unit.unfamiliar else "by age alone" if unit.age_alone else ""
         table.add_row(str(unit.unit), f"{unit.cycle:g}", cycles(unit.remaining), interval, remark)
     terminal.out.print(table)
     terminal.out.print(

@@ -66,8 +66,7 @@ def identify(
     if as_json:
         terminal.print_json(result)
     else:
-        for line in (*_summary(result), f"Model:  {save}", f"Report: {report}"):
-            terminal.say(line)
+        terminal.say(*_summary(result), f"Model:  {save}", f"Report: {report}")
     raise typer.Exit(terminal.exit_status(result.files))
 
 

@@ -43,9 +43,9 @@ def inspect(
         if found.passed_over:
             terminal.say(f"Passed over, as not logs: {', '.join(found.passed_over)}")
     if write_map:
-        terminal.err.print(f"Wrote {write_map}. Correct it, then give it to --map.", soft_wrap=True)
+        terminal.warn(f"Wrote {write_map}. Correct it, then give it to --map.")
     if not found.files:
-        terminal.err.print("turbotrend: no logs were found there")
+        terminal.warn("turbotrend: no logs were found there")
     raise typer.Exit(terminal.exit_status(found.files))
 
 
@@ -61,7 +61,7 @@ def _print_file(file: "FileSummary", shown: set[tuple[object, ...]]) -> None:
     minutes, seconds = divmod(round(file.duration_s), 60)
     start = f"from {file.start:%Y-%m-%d %H:%M:%S}" if file.start else "undated"
     flights = counted(file.flights, "flight")
-    flown = f", {flights}, {minutes // 60}:{minutes % 60:02}:{seconds:02}" * bool(file.flights)
+    flown = f", {flights}, {minutes // 60}:{minutes % 60:02}:{seconds:02}" if file.flights else ""
     terminal.say(f"  {file.aircraft}, {start}: {file.rows:,} rows{flown}")
     columns = (*((channel.source, channel.source_unit) for channel in file.channels), *file.ignored)
     if columns not in shown:
@@ -82,7 +82,12 @@ def _print_channels(channels: "list[ChannelSummary]") -> None:
     from rich.padding import Padding
     from rich.table import Column, Table
 
-    figures = ["Count", "Min", "Mean", "Max", *["Dropouts"] * any(channel.dropouts for channel in channels)]
+    from turbotrend.core.channels import Signal
+    from turbotrend.core.headers import header_of
+
+    figures = ["Count", "Min", "Mean", "Max"]
+    if any(channel.dropouts for channel in channels):
+        figures.append("Dropouts")
     table = Table(
         Column("Column", overflow="fold"),
         Column("Read as", no_wrap=True),
@@ -92,7 +97,7 @@ def _print_channels(channels: "list[ChannelSummary]") -> None:
         padding=(0, 1, 0, 0),
     )
     for channel in channels:
-        name = f"E{channel.engine} " * bool(channel.engine) + channel.name
+        name = header_of(Signal(channel.name, channel.engine))
         cells = [f"{channel.count:,}", *map(_figure, (channel.min, channel.mean, channel.max)), f"{channel.dropouts:,}"]
         table.add_row(terminal.printable(channel.source), name, channel.unit, *cells[: len(figures)])
     terminal.out.print(Padding(table, (0, 0, 0, 2), expand=False))

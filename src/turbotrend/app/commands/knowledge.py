@@ -9,6 +9,7 @@ from turbotrend.app import options, terminal
 from turbotrend.core.errors import InputError
 
 FLAWED = 1  # exit status
+POOR_MISFIT = 1.5
 SpeedOption = Annotated[float, typer.Option("--ng", metavar="PERCENT", help="The corrected gas generator speed.")]
 SIGNS_ONLY = "There is no model of this engine type: trust the signs, and not the sizes."
 
@@ -29,7 +30,7 @@ def check(profile: options.ProfileName = "turboshaft", as_json: options.AsJson =
         terminal.print_json(audit)
     else:
         for problem in audit.problems:
-            terminal.out.print(f"{problem.key}: {problem.kind}: {problem.message}", soft_wrap=True)
+            terminal.say(f"{problem.key}: {problem.kind}: {problem.message}")
         against = "each other and the engine model" if audit.modelled else "each other (there is no engine model)"
         terminal.out.print(
             f"Checked {audit.causes} causes, {audit.effects} effects and {audit.rules} rules against {against}. "
@@ -86,10 +87,10 @@ def explain(
     if as_json:
         terminal.print_json({"explanations": explanations})
         return
-    for one in explanations:
-        fit = "" if one.misfit < 1.5 else " (a poor fit)"
-        line = f"{100 * one.probability:3.0f} %  {' + '.join(one.causes)}{fit}: {_changes(one.changes)}"
-        terminal.out.print(line, soft_wrap=True)
+    for each in explanations:
+        fit = "" if each.misfit < POOR_MISFIT else " (a poor fit)"
+        line = f"{100 * each.probability:3.0f} %  {' + '.join(each.causes)}{fit}: {_changes(each.changes)}"
+        terminal.say(line)
     if not explanations:
         terminal.out.print("No known cause shows in these channels.")
 

@@ -51,11 +51,10 @@ def learn(
     if as_json:
         terminal.print_json(result)
     else:
-        company = f", together with {result.pooled_with} other aircraft" * bool(result.pooled_with)
-        for line in (
-            f"Learned {result.aircraft} from {wording.counted(result.flights, 'flight')}{company}.",
+        pool = f", together with {result.pooled_with} other aircraft" if result.pooled_with else ""
+        terminal.say(
+            f"Learned {result.aircraft} from {wording.counted(result.flights, 'flight')}{pool}.",
             f"Watched on {wording.counted(len(result.engines), 'engine')}: {', '.join(result.channels)}.",
             f"Saved in {save}. Next: turbotrend watch {save}",
-        ):
-            terminal.say(line)
+        )
     raise typer.Exit(terminal.exit_status(result.files))

@@ -27,7 +27,9 @@ def reproduce(
     from turbotrend.app.pages.reproduction import write_reproduction
 
     name = Path(f"turbotrend-{year}.html")
-    page = (out if out.suffix and not out.is_dir() else out / name) if out else None if as_json else name
+    page = None if as_json else name
+    if out:
+        page = out if out.suffix and not out.is_dir() else out / name
     if page:
         check_page_replaceable(page)  # before the work, not after it
     with terminal.progress() as advance:
@@ -39,6 +41,6 @@ def reproduce(
     else:
         for each in result.experiments:
             terminal.out.print(f"{each.title}: {each.verdict}", style="bold")
-            terminal.out.print(f"  Paper: {each.paper}\n  Ours:  {each.ours}", soft_wrap=True)
+            terminal.say(f"  Paper: {each.paper}", f"  Ours:  {each.ours}")
     if page:
-        (terminal.err if as_json else terminal.out).print(terminal.printable(f"Page: {page}"), soft_wrap=True)
+        (terminal.warn if as_json else terminal.say)(f"Page: {page}")

@@ -37,7 +37,7 @@ def serve(
 
 
 def announce(address: str) -> None:
-    terminal.out.print(f"The dashboard is at {address}\nPress Ctrl+C to stop it.", soft_wrap=True)
+    terminal.say(f"The dashboard is at {address}", "Press Ctrl+C to stop it.")
 
 
 def announce_and_open(address: str) -> None:

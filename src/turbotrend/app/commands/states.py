@@ -46,7 +46,7 @@ def states(
     if as_json:
         terminal.print_json(result.outlook, files=result.files)
     else:
-        terminal.out.print("\n".join(_lines(result.outlook)), soft_wrap=True)
+        terminal.say(*_lines(result.outlook))
         summary.print_files(result.files)
     raise typer.Exit(terminal.exit_status(result.files))
 

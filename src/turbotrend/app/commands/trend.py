@@ -109,7 +109,7 @@ def train_trend(
     with terminal.progress() as advance:
         settings = {"members": members, "epochs": epochs, "seed": seed}
         train_committee(save, file, columns or (), network=network, trainer=trainer, progress=advance, **settings)
-    terminal.out.print(f"Saved. Next: turbotrend trend FILE --method {shlex.quote(str(save))}", soft_wrap=True)
+    terminal.say(f"Saved. Next: turbotrend trend FILE --method {shlex.quote(str(save))}")
 
 
 def _print_trends(result: "Trends") -> None:
@@ -126,7 +126,7 @@ def _print_trends(result: "Trends") -> None:
         soft_wrap=True,
     )
     if given := terminal.printable(", ".join(result.given)):
-        terminal.out.print(f"The effect of {given} was taken out first.", soft_wrap=True)
+        terminal.say(f"The effect of {given} was taken out first.")
     if alarmed:
         table = _table("Column", "Onset", "Raised", "Last", "Alarms", "Slope/row", "Shift")
         for column in alarmed:

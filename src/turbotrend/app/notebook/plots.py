@@ -1,6 +1,5 @@
 """What each result draws. Where a page has a chart of the same thing, it is that chart."""
 
-import math
 from collections.abc import Collection, Sequence
 from functools import singledispatch
 from itertools import islice
@@ -20,12 +19,13 @@ from turbotrend.app.notebook.engine_plots import DEVIATION_KEY, engine_plots, ma
 from turbotrend.app.notebook.figure import Plot
 from turbotrend.app.notebook.frames import frame_of
 from turbotrend.app.pages import marks, trend_charts
-from turbotrend.app.pages.charts import COLOURS, extreme_rows
-from turbotrend.app.pages.identification import MOST_POINTS, fit_charts
+from turbotrend.app.pages.charts import COLOURS
+from turbotrend.app.pages.identification import fit_charts, rows_to_draw
 from turbotrend.app.pages.marks import Figure
 from turbotrend.app.pages.reproduction import line_chart
 from turbotrend.app.pages.trend import column_charts
 from turbotrend.assessment.results import Analysis, Engine, Trend
+from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.settings import unknown
@@ -36,6 +36,7 @@ from turbotrend.ingest.sources.frames import column_name
 from turbotrend.monitor.traces import Trace
 
 MOST_BY_DEFAULT = 4  # charts
+ONE_CHART = "This has one chart: call plot() with no name."
 # What is drawn of a channel in the table of flights: of each of these, the first that it has.
 OF_FLIGHTS = (("deviation_at_power", "deviation"), ("corrected", "cruise"), ("peak",))
 
@@ -71,7 +72,7 @@ def _engine_file(file: EngineFile, names: list[str]) -> list[Plot]:
 
 @plots_of.register
 def _trend(trend: Trend, names: list[str]) -> list[Plot]:
-    _chosen(names, (), "part")
+    _takes_no_name(names)
     figure = trend_charts.deviations(
         trend_charts.from_baseline(trend), trend.level, Gauge("", "", 1, 0), "Engine hours", (), ()
     )
@@ -89,7 +90,7 @@ def _flights(flights: Flights, names: list[str]) -> list[Plot]:
     x, plots = "flight" if table["time"].null_count() else "time", []
     for name in _chosen(names, filled, "column of numbers"):
         dots = {"mode": "markers", "marker": {"size": 5}}
-        data = [_line(own[x], own[name], own["engine"][0]) | dots for own in table.partition_by("engine")]
+        data = [_line(rows[x], rows[name], rows["engine"][0]) | dots for rows in table.partition_by("engine")]
         figure = _figure(data, capital(x), "In metric units")
         figure["layout"]["showlegend"] = len(data) <= len(COLOURS)  # beyond that, colours repeat: a dot names itself
         plots.append(Plot(name, "", figure))
@@ -112,7 +113,11 @@ def _trace(trace: Trace, names: list[str]) -> list[Plot]:
             "expected": trace.expected,
             "estimated": trace.estimated,
         }
-        known = {how: own[channel] for how, own in lines.items() if not np.isnan(own.get(channel, np.nan)).all()}
+        known = {
+            how: by_channel[channel]
+            for how, by_channel in lines.items()
+            if not np.isnan(by_channel.get(channel, np.nan)).all()
+        }
         data = [_line(trace.seconds / 60, values, how) for how, values in known.items()]
         plots.append(Plot(f"{channel} in {trace.log}", "", _figure(data, "Minutes into the log", channel)))
     return plots
@@ -128,10 +133,10 @@ def _trends(trends: Trends, names: list[str]) -> list[Plot]:
 def _backtest(backtest: Backtest, names: list[str]) -> list[Plot]:
     trials, data = frame_of(backtest), []
     for name in _chosen(names, trials["column"].unique(maintain_order=True).to_list(), "tested column", len(COLOURS)):
-        own = trials.filter(column=name)
-        data.append(_line(own["false_alarm_every"], own["alarms"], name) | {"mode": "lines+markers"})
+        rows = trials.filter(column=name)
+        data.append(_line(rows["false_alarm_every"], rows["alarms"], name) | {"mode": "lines+markers"})
     data.append(
-        _line(own["false_alarm_every"], own["expected"], "expected")
+        _line(rows["false_alarm_every"], rows["expected"], "expected")
         | {"line": {"color": marks.EXPECTED, "dash": "dot"}}
     )
     figure = _figure(data, "Rows between false alarms, as asked for", "Alarms")
@@ -154,7 +159,7 @@ def _prediction(prediction: Prediction, names: list[str]) -> list[Plot]:
     table, plots = frame_of(prediction), []
     for name in _chosen(names, prediction.table.columns, "output"):
         values = table[name].to_numpy()
-        rows = extreme_rows(values, math.ceil(2 * len(values) / MOST_POINTS))
+        rows = rows_to_draw(values)
         x, x_title = (rows, "Row") if prediction.dates is None else (table[rows, 0], table.columns[0])
         plots.append(Plot(f"{name}, in a free run", "", _figure([_line(x, values[rows], name)], x_title, name)))
     return plots
@@ -162,15 +167,17 @@ def _prediction(prediction: Prediction, names: list[str]) -> list[Plot]:
 
 @plots_of.register
 def _forecast(forecast: Forecast, names: list[str]) -> list[Plot]:
-    by_name = {str(unit.unit): unit for unit in sorted(forecast.units, key=lambda unit: (unit.low, unit.remaining))}
+    by_name = {str(unit.unit): unit for unit in forecast.soonest_first}
     shown = _chosen(names, by_name, "unit", len(by_name))
     low, left, high = np.array([(by_name[name].low, by_name[name].remaining, by_name[name].high) for name in shown]).T
-    bars = {"array": high - left, "arrayminus": left - low, "width": 0, "thickness": 1}
+    bars = _bars(low, left, high)
     symbols = ["circle-open" if by_name[name].unfamiliar else "circle" for name in shown]
     dots = {"x": shown, "y": left, "mode": "markers", "marker": {"symbol": symbols}, "error_y": bars}
     figure = _figure([dots], "Unit", "Cycles left")
     figure["layout"]["xaxis"]["type"], figure["layout"]["yaxis"]["rangemode"] = "category", "tozero"
-    key = "Bars hold 90 %." + " A hollow dot is unlike any unit in the history." * ("circle-open" in symbols)
+    key = "Bars hold 90 %."
+    if "circle-open" in symbols:
+        key += " A hollow dot is unlike any unit in the history."
     return [Plot("Remaining life, the soonest first", key, figure, 280)]
 
 
@@ -183,7 +190,7 @@ def _states(states: States, names: list[str]) -> list[Plot]:
 
 @plots_of.register
 def _outlook(outlook: Outlook, names: list[str]) -> list[Plot]:
-    _chosen(names, (), "part")
+    _takes_no_name(names)
     if outlook.chance is None:
         bars = {"type": "bar", "x": outlook.names, "y": outlook.state_hours}
         key = f"There is no outlook: {outlook.chance_declined}."
@@ -210,8 +217,8 @@ def _inspection(inspection: Inspection, names: list[str]) -> list[Plot]:
     for name in _chosen(names, found, "channel"):
         data = []
         for engine, logs in found[name].items():
-            least, mean, most = np.array([(own.min, own.mean, own.max) for _, own in logs]).T
-            bars = {"array": most - mean, "arrayminus": mean - least, "width": 0, "thickness": 1}
+            least, mean, most = np.array([(summary.min, summary.mean, summary.max) for _, summary in logs]).T
+            bars = _bars(least, mean, most)
             dots = _line([places[id(file)] for file, _ in logs], mean, engine) | {"mode": "markers", "error_y": bars}
             data.append(dots | {"text": [file.path for file, _ in logs]})
         plots.append(Plot(f"{name}: least, mean and greatest", "", _figure(data, "Place in .files", logs[0][1].unit)))
@@ -234,7 +241,7 @@ def _chosen(names: Sequence[str], known: Collection[str], what: str, most: int =
     """Those that were named, or else the first few."""
     for name in _flat(names):
         if name not in known:
-            raise InputError(unknown(what, name, known) if known else "This has one chart: call plot() with no name.")
+            raise InputError(unknown(what, name, known) if known else ONE_CHART)
     return _flat(names) or list(known)[:most]
 
 
@@ -244,3 +251,12 @@ def _line(x: Any, y: Any, name: str) -> Figure:
 
 def _figure(data: list[Figure], x_title: str, y_title: str) -> Figure:
     return {"data": data, "layout": marks.axes(x_title, y_title) | {"showlegend": len(data) > 1}}
+
+
+def _bars(low: Floats, middle: Floats, high: Floats) -> Figure:
+    return {"array": high - middle, "arrayminus": middle - low, "width": 0, "thickness": 1}
+
+
+def _takes_no_name(names: Sequence[str]) -> None:
+    if _flat(names):
+        raise InputError(ONE_CHART)

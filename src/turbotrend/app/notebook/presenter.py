@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from turbotrend.api.extras import needs_extra
-from turbotrend.app.notebook import digest
-from turbotrend.app.notebook.digests import digest_of
+from turbotrend.app.notebook import overview
 from turbotrend.app.notebook.frames import frame_of
+from turbotrend.app.notebook.overviews import overview_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,11 +33,11 @@ def to_pandas(result: Any) -> "pd.DataFrame":
 
 
 def as_text(result: Any) -> str:
-    return digest.as_text(digest_of(result))
+    return overview.as_text(overview_of(result))
 
 
 def as_html(result: Any) -> str:
-    return digest.as_html(digest_of(result))
+    return overview.as_html(overview_of(result))
 
 
 def plot(result: Any, *names: str) -> Any:

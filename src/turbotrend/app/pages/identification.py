@@ -10,7 +10,7 @@ from turbotrend.api.identify import Identification, OutputFit
 from turbotrend.app.pages.charts import extreme_rows
 from turbotrend.app.pages.render import write_page
 from turbotrend.app.pages.signal_graph import signal_graph
-from turbotrend.core.arrays import Floats
+from turbotrend.core.arrays import Floats, Ints
 from turbotrend.networks.plants.recordings import joined
 
 MOST_POINTS = 3000  # of a line
@@ -87,5 +87,10 @@ def lines_by_row(lines: dict[str, Floats], starts: Sequence[int], y_title: str) 
 
 
 def _thinned(values: Floats) -> dict[str, Any]:
-    rows = extreme_rows(values, math.ceil(2 * len(values) / MOST_POINTS))
+    rows = rows_to_draw(values)
     return {"x": rows, "y": values[rows]}
+
+
+def rows_to_draw(values: Floats) -> Ints:
+    """At most about MOST_POINTS of them, with every spike."""
+    return extreme_rows(values, math.ceil(2 * len(values) / MOST_POINTS))

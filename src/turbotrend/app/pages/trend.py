@@ -27,7 +27,7 @@ def write_trends(path: Path, trends: Trends, source: str) -> Path:
 
 def column_charts(trends: Trends) -> Iterator[tuple[ColumnTrend, dict[str, Any]]]:
     """The columns that alarmed most come first."""
-    columns = sorted(trends.columns, key=lambda column: -sum(episode.alarms for episode in column.episodes))
+    columns = sorted(trends.columns, key=lambda column: -column.alarm_count)
     alarms: dict[str, list[int]] = {column.name: [] for column in columns}
     for alarm in trends.alarms:
         alarms[alarm.column].append(alarm.index)

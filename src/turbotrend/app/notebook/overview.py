@@ -18,7 +18,7 @@ LONGEST = 400  # characters, of a line or a cell
 
 
 @dataclass(frozen=True)
-class Digest:
+class Overview:
     title: str
     lines: Sequence[str] = ()
     table: pl.DataFrame | None = None  # only its first rows and columns are shown
@@ -26,18 +26,23 @@ class Digest:
     more: Sequence[str] = ()  # the attributes and methods that lead on
 
 
-def as_text(digest: Digest) -> str:
-    rows, left_out = _cells(digest.table, ROWS_AS_TEXT, WIDTH)
+def as_text(overview: Overview) -> str:
+    rows, left_out = _cells(overview.table, ROWS_AS_TEXT, WIDTH)
     table = [_cut(line, WIDTH) for line in aligned(rows)]
-    lines = [digest.title, *_lines(digest), *table, left_out, *_notes(digest), _more(digest)]
+    lines = [overview.title, *_lines(overview), *table, left_out, *_notes(overview), _more(overview)]
     return "\n".join(printable(line) for line in lines if line)
 
 
-def as_html(digest: Digest) -> str:
-    rows, left_out = _cells(digest.table, ROWS_AS_HTML)
+def as_html(overview: Overview) -> str:
+    rows, left_out = _cells(overview.table, ROWS_AS_HTML)
     template = environment.get_template("notebook.html")
     html = template.render(
-        title=digest.title, lines=_lines(digest), rows=rows, left_out=left_out, notes=_notes(digest), more=_more(digest)
+        title=overview.title,
+        lines=_lines(overview),
+        rows=rows,
+        left_out=left_out,
+        notes=_notes(overview),
+        more=_more(overview),
     )
     return html.encode(errors="backslashreplace").decode()  # a file's name need not be valid Unicode
 
@@ -71,17 +76,16 @@ def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def _lines(digest: Digest) -> list[str]:
-    return [_cut(line, LONGEST) for line in digest.lines if line]
+def _lines(overview: Overview) -> list[str]:
+    return [_cut(line, LONGEST) for line in overview.lines if line]
 
 
-def _notes(digest: Digest) -> list[str]:
-    rest = len(digest.notes) - MOST_NOTES
-    return [
-        *(_cut(note, LONGEST) for note in digest.notes[:MOST_NOTES]),
-        *[f"… {counted(rest, 'more note')}"] * (rest > 0),
-    ]
+def _notes(overview: Overview) -> list[str]:
+    notes = [_cut(note, LONGEST) for note in overview.notes[:MOST_NOTES]]
+    if rest := len(overview.notes[MOST_NOTES:]):
+        notes.append(f"… {counted(rest, 'more note')}")
+    return notes
 
 
-def _more(digest: Digest) -> str:
-    return "See " + ", ".join(f".{name}" for name in digest.more) if digest.more else ""
+def _more(overview: Overview) -> str:
+    return "See " + ", ".join(f".{name}" for name in overview.more) if overview.more else ""

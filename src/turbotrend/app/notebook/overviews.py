@@ -17,8 +17,8 @@ from turbotrend.api.states import States
 from turbotrend.api.trend import Trends
 from turbotrend.app import papers_method, wording
 from turbotrend.app.comparison_words import ComparedFleet
-from turbotrend.app.notebook.digest import ROWS_AS_TEXT, Digest, cell
 from turbotrend.app.notebook.frames import frame_of
+from turbotrend.app.notebook.overview import ROWS_AS_TEXT, Overview, cell
 from turbotrend.app.pages.engine import EngineView
 from turbotrend.app.report.demo import Demo
 from turbotrend.assessment.results import Analysis, Engine
@@ -34,28 +34,29 @@ from turbotrend.papers.experiments import Experiment, Figures
 
 MOST_NAMED = 3  # files, or engines that stand out
 MOST_CAUSES = 3
+MOST_LISTED = 8  # words in a list
 
 
 @singledispatch
-def digest_of(result: Any) -> Digest:
+def overview_of(result: Any) -> Overview:
     """Its plain fields, and its main table."""
     values = {field.name: getattr(result, field.name) for field in fields(result) if field.repr}
     notes = [note for name in ("notes", "warnings") for note in values.pop(name, ()) if isinstance(note, str)]
     said = [f"{name}: {words}" for name, value in values.items() if name[0] != "_" and (words := _in_words(value))]
     table, refused = frame_of(result), _refused(getattr(result, "files", ()))
     is_itself = table.height == 1 and table.columns[0] in values
-    lines = [*["; ".join(said)] * bool(said), *refused]
-    return Digest(type(result).__name__, lines, None if is_itself else table, notes, _more(result))
+    lines = ["; ".join(said), *refused]
+    return Overview(type(result).__name__, lines, None if is_itself else table, notes, _more(result))
 
 
-@digest_of.register(ResultTable)
-def _table(table: ResultTable[Any]) -> Digest:
+@overview_of.register(ResultTable)
+def _table(table: ResultTable[Any]) -> Overview:
     title = counted(len(table), "row") + (f" of {table.kind.__name__}" if table.kind else "")
-    return Digest(title, table=frame_of(table), more=["to_pandas()", "to_polars()"] * bool(table))
+    return Overview(title, table=frame_of(table), more=["to_pandas()", "to_polars()"] if table else [])
 
 
-@digest_of.register
-def _analysis(analysis: Analysis) -> Digest:
+@overview_of.register
+def _analysis(analysis: Analysis) -> Overview:
     engines = analysis.engines
     read = f"{wording.file_counts(analysis.files)}." if analysis.files or not engines else ""
     lines = [read, *_refused(analysis.files), wording.age(analysis.as_of, engines) or ""]
@@ -69,40 +70,40 @@ def _analysis(analysis: Analysis) -> Digest:
     margins = pl.Series("margin", [_margin(engine) for engine in analysis.ranked], pl.String)
     table = frame_of(analysis).select("id", "status", "cause", margins, "headline")
     if not engines:
-        return Digest("No engine was found", lines, notes=analysis.notes, more=["files"])
+        return Overview("No engine was found", lines, notes=analysis.notes, more=["files"])
     if below := [engine.id for engine in analysis.ranked[ROWS_AS_TEXT:] if engine.needs_attention]:
         lines.append(f"After the first {ROWS_AS_TEXT}, these need attention too: {some_of(below, ROWS_AS_TEXT)}.")
     title = wording.verdict(engines)
-    return Digest(title, lines, table, [*gaps, *analysis.notes], _more(analysis, "ranked", "alerts", "engine(id)"))
+    return Overview(title, lines, table, [*gaps, *analysis.notes], _more(analysis, "ranked", "alerts", "engine(id)"))
 
 
-@digest_of.register
-def _engine(engine: Engine) -> Digest:
+@overview_of.register
+def _engine(engine: Engine) -> Overview:
     alerts = frame_of(engine.open_alerts).select("kind", "status", "onset", "raised", "cause", "probability", "summary")
     margin = _margin(engine)
     lines = [engine.headline, engine.instruction or "", f"Gas temperature margin: {margin}." if margin else ""]
     if compared := ComparedFleet.of([engine]):
         lines += [f"{compared.title}.", *(said for _, said in compared.lines), compared.closing]
     notes = [*(f"Not checked: {gap}" for gap in engine.not_checked), *engine.notes]
-    return Digest(f"{engine.id}: {engine.status}", lines, alerts, notes, _more(engine, "trends[channel]"))
+    return Overview(f"{engine.id}: {engine.status}", lines, alerts, notes, _more(engine, "trends[channel]"))
 
 
-@digest_of.register
-def _engine_file(file: EngineFile) -> Digest:
+@overview_of.register
+def _engine_file(file: EngineFile) -> Overview:
     return replace(_engine(file.engine), more=_more(file, "engine"))
 
 
-@digest_of.register
-def _demo(demo: Demo) -> Digest:
+@overview_of.register
+def _demo(demo: Demo) -> Overview:
     return replace(_analysis(demo.analysis), notes=[f"The report is {demo.report}"], more=["analysis", "logs"])
 
 
-@digest_of.register
-def _inspection(inspection: Inspection) -> Digest:
+@overview_of.register
+def _inspection(inspection: Inspection) -> Overview:
     files = inspection.files
     table = frame_of(files).select("path", "outcome", "aircraft", "start", "rows", "flights", "channels", "ignored")
     notes = list(dict.fromkeys(note for file in files for note in file.notes))
-    return Digest(
+    return Overview(
         wording.file_counts(list({file.path: file for file in files}.values())),
         _refused(files),
         table,
@@ -111,37 +112,39 @@ def _inspection(inspection: Inspection) -> Digest:
     )
 
 
-@digest_of.register
-def _flights(flights: Flights) -> Digest:
+@overview_of.register
+def _flights(flights: Flights) -> Overview:
     table = frame_of(flights)
     title = f"{counted(table.height, 'row')}, one for each engine and flight"
     first = table.select("engine", "flight", "time", "hours", pl.col("^(cruise|corrected|peak|deviation)_(ng|tgt)$"))
     table = pl.DataFrame([*first, *table.drop(first.columns)])
-    return Digest(title, _refused(flights.files), table, flights.notes, _more(flights, "write_csv(path)"))
+    return Overview(title, _refused(flights.files), table, flights.notes, _more(flights, "write_csv(path)"))
 
 
-@digest_of.register
-def _added(added: Added) -> Digest:
+@overview_of.register
+def _added(added: Added) -> Overview:
     title = f"{wording.file_counts(added.files)}; {counted(len(added.raised), 'new alert')}"
     table = frame_of(added.raised).select("id", "engine", "kind", "status", "raised", "summary")
-    return Digest(title, _refused(added.files), table, added.notes, _more(added))
+    return Overview(title, _refused(added.files), table, added.notes, _more(added))
 
 
-@digest_of.register
-def _alert(alert: Alert) -> Digest:
+@overview_of.register
+def _alert(alert: Alert) -> Overview:
     title = f"{capital(alert.kind)} alert on engine {alert.engine}: {alert.status}"
     ended = f"; ended {wording.when(alert.ended)}" if alert.ended else ""
     lines = [alert.summary, f"Since {wording.since(alert)}; raised {wording.when(alert.raised)}{ended}."]
-    return Digest(title, lines, frame_of(alert.causes).head(MOST_CAUSES), [*alert.checks, *alert.caveats], _more(alert))
+    return Overview(
+        title, lines, frame_of(alert.causes).head(MOST_CAUSES), [*alert.checks, *alert.caveats], _more(alert)
+    )
 
 
-@digest_of.register
-def _live_alert(live: LiveAlert) -> Digest:
+@overview_of.register
+def _live_alert(live: LiveAlert) -> Overview:
     return replace(_alert(live.alert), title=f"{live.engine}: {live.alert.status}", notes=(), more=["alert"])
 
 
-@digest_of.register
-def _case(case: Case) -> Digest:
+@overview_of.register
+def _case(case: Case) -> Overview:
     alert, cause = case.alert, wording.likeliest(case.alert, case.profile)
     title = f"Alert {case.id} on {case.engine}: {alert.kind}, {case.closed_as or alert.status}"
     lines = [
@@ -149,11 +152,11 @@ def _case(case: Case) -> Digest:
         f"Likely cause: {cause}." if cause else "",
         case.reviewed,
     ]
-    return Digest(title, lines, more=_more(case, "alert"))
+    return Overview(title, lines, more=_more(case, "alert"))
 
 
-@digest_of.register
-def _trends(trends: Trends) -> Digest:
+@overview_of.register
+def _trends(trends: Trends) -> Overview:
     alarmed = [column for column in trends.columns if column.episodes]
     tested = counted(len(trends.columns), "column")
     title = f"Alarms in {len(alarmed)} of {tested}" if alarmed else f"No alarm in {tested}"
@@ -161,11 +164,11 @@ def _trends(trends: Trends) -> Digest:
         f"By {trends.method}, after learning from {trends.learn:,} of {trends.rows:,} rows. "
         f"By chance, a column alarms once in {trends.false_alarm_every:,} rows."
     )
-    lines = [how, f"The effect of {some_of(trends.given, 8)} is taken out." if trends.given else ""]
+    lines = [how, f"The effect of {some_of(trends.given, MOST_LISTED)} is taken out." if trends.given else ""]
     rows = [
         {
             "column": column.name,
-            "alarms": sum(episode.alarms for episode in column.episodes),
+            "alarms": column.alarm_count,
             "first onset": trends.date(column.episodes[0].onset) or f"row {column.episodes[0].onset:,}",
             "first alarm": trends.date(column.episodes[0].first) or f"row {column.episodes[0].first:,}",
             "latest shift": column.episodes[-1].shift,
@@ -179,58 +182,58 @@ def _trends(trends: Trends) -> Digest:
     quiet = sorted((column for column in trends.columns if not column.episodes), key=lambda column: not column.is_weak)
     notes += [f"{column.name}: mind that {column.caution}." for column in trends.columns if column.caution]
     unseen = [f"No alarm: {column.name}; {column.sensitivity}." for column in quiet]
-    return Digest(title, lines, table, [*notes, *trends.notes, *unseen], _more(trends))
+    return Overview(title, lines, table, [*notes, *trends.notes, *unseen], _more(trends))
 
 
-@digest_of.register
-def _forecast(forecast: Forecast) -> Digest:
+@overview_of.register
+def _forecast(forecast: Forecast) -> Overview:
     title = f"Cycles left to {counted(len(forecast.units), 'unit')}, the soonest first"
     how = (
         f"From low to high is a 90 % interval. Learned from {forecast.histories:,} histories; "
         f"tried on others, its error was {forecast.held_out_rmse:g} cycles (RMSE), "
         f"and {forecast.age_rmse:g} by age alone."
     )
-    return Digest(title, [how], frame_of(forecast).sort("low", "remaining"), forecast.notes, _more(forecast))
+    return Overview(title, [how], frame_of(forecast).sort("low", "remaining"), forecast.notes, _more(forecast))
 
 
-@digest_of.register
-def _identification(result: Identification) -> Digest:
-    lines = [f"From {some_of(result.inputs, 8)}.", *_refused(result.files)]
-    return Digest(
+@overview_of.register
+def _identification(result: Identification) -> Overview:
+    lines = [f"From {some_of(result.inputs, MOST_LISTED)}.", *_refused(result.files)]
+    return Overview(
         result.description.removesuffix("."), lines, frame_of(result), result.warnings, _more(result, "model")
     )
 
 
-@digest_of.register
-def _states(states: States) -> Digest:
-    found = _outlook(states.outlook) if states.outlook else Digest("No engine ran in a recorded flight")
+@overview_of.register
+def _states(states: States) -> Overview:
+    found = _outlook(states.outlook) if states.outlook else Overview("No engine ran in a recorded flight")
     lines = [*found.lines, *_refused(states.files)]
     return replace(found, lines=lines, notes=states.notes, more=_more(states, "outlook"))
 
 
-@digest_of.register
-def _outlook(outlook: Outlook) -> Digest:
+@overview_of.register
+def _outlook(outlook: Outlook) -> Overview:
     title = f"The chance of each transition in {outlook.step_s:g} s of running"
     # To four figures, the chance of staying would be 1.
     table = frame_of(outlook).with_columns(pl.col("^to_.*$").map_elements("{:.6g}".format, pl.String))
-    return Digest(title, [outlook.summary], table, more=_more(outlook))
+    return Overview(title, [outlook.summary], table, more=_more(outlook))
 
 
-@digest_of.register
-def _reproduction(result: Reproduction) -> Digest:
+@overview_of.register
+def _reproduction(result: Reproduction) -> Overview:
     table = frame_of(result).select("title", "verdict", "ours", "paper")
-    return Digest(result.title, [result.citation], table, more=_more(result))
+    return Overview(result.title, [result.citation], table, more=_more(result))
 
 
-@digest_of.register
-def _experiment(experiment: Experiment) -> Digest:
+@overview_of.register
+def _experiment(experiment: Experiment) -> Overview:
     lines = [f"The paper ({experiment.source}): {experiment.paper}", f"Ours: {experiment.ours}"]
-    return Digest(f"{experiment.title}: {experiment.verdict}", lines, notes=[experiment.method], more=["tables"])
+    return Overview(f"{experiment.title}: {experiment.verdict}", lines, notes=[experiment.method], more=["tables"])
 
 
-@digest_of.register
-def _figures(figures: Figures) -> Digest:
-    return Digest(figures.title, table=frame_of(figures), more=_more(figures))
+@overview_of.register
+def _figures(figures: Figures) -> Overview:
+    return Overview(figures.title, table=frame_of(figures), more=_more(figures))
 
 
 def _margin(engine: Engine) -> str | None:
@@ -242,14 +245,16 @@ def _margin(engine: Engine) -> str | None:
 def _in_words(value: object) -> str:
     """Of a figure, a name or a list of those. Nothing for anything larger."""
     if isinstance(value, list):
-        return "" if isinstance(value, ResultTable) else some_of(list(filter(None, map(_in_words, value))), 8)
+        return "" if isinstance(value, ResultTable) else some_of(list(filter(None, map(_in_words, value))), MOST_LISTED)
     return cell(value) if isinstance(value, str | int | float | Path | datetime) else ""
 
 
 def _refused(files: Any) -> list[str]:
     refused = [file for file in files if file.outcome is Outcome.REFUSED] if isinstance(files, list) else []
     lines = [f"Refused: {file.path}: {_reason(file)}" for file in refused[:MOST_NAMED]]
-    return lines + [f"… and {len(refused) - MOST_NAMED:,} more"] * (len(refused) > MOST_NAMED)
+    if len(refused) > MOST_NAMED:
+        lines.append(f"… and {len(refused) - MOST_NAMED:,} more")
+    return lines
 
 
 def _reason(file: FileOutcome) -> str:
@@ -259,4 +264,5 @@ def _reason(file: FileOutcome) -> str:
 
 def _more(result: Any, *first: str) -> list[str]:
     tables = [name for name in table_fields(result) if getattr(result, name)]
-    return [*first, *tables, "to_pandas()", *["plot()"] * isinstance(result, PlottedResult)]
+    methods = ["to_pandas()", "plot()"] if isinstance(result, PlottedResult) else ["to_pandas()"]
+    return [*first, *tables, *methods]

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turbotrend.assessment.mechanical import FlightHours, examine_samples
+from turbotrend.assessment.mechanical import examine_samples
+from turbotrend.assessment.sample_watch import FlightHours
 from turbotrend.core.findings import Kind, Moment, Status
 from turbotrend.core.log import Source
 from turbotrend.core.mechanical import MEASURES, Sample

@@ -47,7 +47,7 @@ def test_threads_do_the_work_once_polars_has_worked_or_beside_another_thread():
         def read():
             return pl.read_csv(b"a\\n1\\n").height, forks.is_fork()
 
-        print(forks.apart(read), forks.apart(read), read(), forks.apart(read))
+        print(forks.in_a_fork(read), forks.in_a_fork(read), read(), forks.in_a_fork(read))
         print(*forks.in_forks([forks.is_fork]))
         threading.Thread(target=time.sleep, args=[30], daemon=True).start()
         print(*forks.in_forks([forks.is_fork]))

@@ -128,7 +128,7 @@ def learn(
     if its_profile.method is MonitorMethod.PAPER and baseline.maps.envelope.arcs is None:
         notes.append("No matrix network could be trained on these logs, so fixed time lags are used.")
     latest = monitor.view.latest_flight
-    if past := [entry for entry in changes if entry.takes_effect <= (latest.time(latest.first_s) or datetime.min)]:
+    if past := [entry for entry in changes if entry.takes_effect <= (latest.start or datetime.min)]:
         notes.append(f"A new baseline starts with the work of {past[-1].time:%Y-%m-%d}, so no earlier log was learned.")
     sensors = baseline.maps.sensors
     return Learned(

@@ -10,7 +10,6 @@ from turbotrend.assessment.unread import unread_of
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Moment, Status
 from turbotrend.core.profile import MonitorMethod, Profile
-from turbotrend.core.regime import Regime
 from turbotrend.core.wording import capital
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.logbook import Flight
@@ -114,7 +113,7 @@ def _watched_coverage(position: int, flights: list[Flight], monitor: MonitorView
     later = flights[last_learned + 1 :]
     checked = [flight for flight in later if flight.engines[position].deviations]
     # A ground run has nothing to check, but a flight with no usable speed may have had.
-    flown = [flight for flight in later if _may_have_flown(flight)]
+    flown = [flight for flight in later if any(entry.may_have_flown for entry in flight.engines.values())]
     recent = flown[-RECENT_FLIGHTS:]
     watched = [
         name for name in sensors.channels if any(name in flight.engines[position].deviations for flight in recent)
@@ -169,12 +168,6 @@ def _why_unchecked(position: int, last: list[Flight]) -> str:
     if all(flight.engines[position].queries for flight in last):
         return f"Its last {these}: queried, and left out of its trends."
     return f"There was nothing to check in its last {these}."
-
-
-def _may_have_flown(flight: Flight) -> bool:
-    return any(
-        not Regime.OFF <= regime <= Regime.IDLE for entry in flight.engines.values() for regime, _ in entry.regimes
-    )
 
 
 def _has_baseline(channel: str, position: int, monitor: MonitorView) -> bool:

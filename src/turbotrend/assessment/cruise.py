@@ -71,8 +71,8 @@ class RecentCruise:
             entry = flight.engines[position]
             is_queried = flight.is_reading and (flight.log, round(flight.last_s, 3)) in queried
             if entry.cruise and entry.was_at_power and not (is_queried or is_superseded):
-                start, values = flight.time(flight.first_s), entry.cruise.values
-                points.append(CruisePoint(flight.log, start, entry.cruise.seconds, values, InletAir.of(values)))
+                seconds, values = entry.cruise.seconds, entry.cruise.values
+                points.append(CruisePoint(flight.log, flight.start, seconds, values, InletAir.of(values)))
             is_superseded = flight.part > 0  # a flight's last log has the point of the whole
         return cls(points[::-1], coverage.status is Status.LEARNING)
 

@@ -31,10 +31,10 @@ from turbotrend.assessment.margins import (
     trends_in_rise,
     wear_of,
 )
-from turbotrend.assessment.mechanical import Sampled
 from turbotrend.assessment.queries import awaiting_repeat, in_time_order, queries_of
 from turbotrend.assessment.results import Trend
 from turbotrend.assessment.reviews import as_confirmed
+from turbotrend.assessment.sample_watch import Sampled
 from turbotrend.assessment.trends import find_trends, trend_at_power
 from turbotrend.core.findings import Alert, Confirmation, Kind, Recovery, Status
 from turbotrend.core.gauge import Gauge
@@ -191,7 +191,7 @@ def _history(
     position: int, flights: list[Flight], coverage: Coverage, recoveries: list[Recovery], has_hours: bool
 ) -> History:
     entries = [flight.engines[position] for flight in flights]
-    times = [flight.time(flight.first_s) for flight in flights]
+    times = [flight.start for flight in flights]
     washed_at = max((each.hours for each in recoveries if each.kind is EventKind.WASH), default=0.0)
     return History(
         position=position,

@@ -125,7 +125,7 @@ def _row(
         serial=serial,
         flight=number + 1,
         log=flight.log,
-        time=flight.time(flight.first_s),
+        time=flight.start,
         is_reading=flight.is_reading,
         learning=engine.position in flight.learning,
         hours=round(last_part.hours if last_part.meter is None else last_part.meter, 3) if has_hours else None,

@@ -83,7 +83,7 @@ def recorded_series(position: int, flights: Sequence[Flight], monitor: MonitorVi
     for measure in (RUN_DOWN_TIME, START_TIME, START_PEAK):
         watch = monitor.timing(position, measure)
         points = [
-            SeriesPoint(flight.time(flight.first_s), round(entry.hours, 2), entry.timed[measure])
+            SeriesPoint(flight.start, round(entry.hours, 2), entry.timed[measure])
             for flight in flights
             if measure in (entry := flight.engines[position]).timed
         ]

@@ -19,9 +19,10 @@ from turbotrend.assessment.deadline import agreeing_with_status, first_deadline
 from turbotrend.assessment.examination import Examination, examine
 from turbotrend.assessment.headline import dismissed_but_going_on, headline_of_concerns, headline_with_no_concern
 from turbotrend.assessment.margins import ChartOnly, Margin
-from turbotrend.assessment.mechanical import FlightHours, examine_samples, with_noted_chips
+from turbotrend.assessment.mechanical import examine_samples, with_noted_chips
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.reviews import AlertOnRecord
+from turbotrend.assessment.sample_watch import FlightHours
 from turbotrend.assessment.series import recorded_series
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.maintenance import Maintenance

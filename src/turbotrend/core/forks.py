@@ -34,7 +34,7 @@ def in_forks(tasks: Sequence[Callable[[], T]], use_polars: bool = False) -> Iter
     return on_threads(tasks)
 
 
-def apart(task: Callable[[], T]) -> T:
+def in_a_fork(task: Callable[[], T]) -> T:
     """For a task that uses polars ahead of `in_forks`: it runs in a fork, so that this process can still be forked."""
     (result,) = in_forks([task], use_polars=True)
     return result

@@ -15,7 +15,6 @@ from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.profile import Profile
-from turbotrend.core.regime import Regime
 from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import EPOCH, moment
 from turbotrend.live.aircraft_model import AircraftModel
@@ -93,7 +92,7 @@ class Follower:
 
     def schedule(self, log: Sequence[Maintenance]) -> None:
         """Take the aircraft's maintenance log. It is too late for the entries from before the latest flight."""
-        starts = [flight.time(flight.first_s) for flight in self.monitor.view.flights]
+        starts = [flight.start for flight in self.monitor.view.flights]
         earliest = starts[0] or datetime.min  # a flight from before the first had a clock that was reset
         began = next(start for start in reversed(starts) if not start or start >= earliest) or datetime.min
         self.monitor.schedule(entry for entry in log if entry.takes_effect > began)
@@ -193,7 +192,7 @@ class Follower:
                 f"{self.model.aircraft}/{position} was not checked for trends in {flight.log}: "
                 + (_LEARNING if position in flight.learning else _NO_DATA)
                 for position, entry in flight.engines.items()
-                if not entry.deviations and any(not Regime.OFF <= regime <= Regime.IDLE for regime, _ in entry.regimes)
+                if not entry.deviations and entry.may_have_flown
             ]
 
     def _note_statuses(self, alerts: dict[AlertId, Alert]) -> None:

@@ -76,6 +76,11 @@ class EngineFlight:
     def was_at_power(self) -> bool:
         return any(regime >= Regime.STEADY for regime, _ in self.regimes)
 
+    @property
+    def may_have_flown(self) -> bool:
+        """It was above idle, or its speed was not known."""
+        return any(not Regime.OFF <= regime <= Regime.IDLE for regime, _ in self.regimes)
+
 
 class FlightKey(NamedTuple):
     """Names a flight, whatever other flights are added before it."""
@@ -109,6 +114,11 @@ class Flight:
     def key(self) -> FlightKey:
         return FlightKey(self.log, self.log_start, self.first_s)
 
+    @property
+    def start(self) -> datetime | None:
+        """The time of its first row, where the log is dated."""
+        return self.time(self.first_s)
+
     def engines_served_by(self, sensor: Signal) -> list[int]:
         """A sensor of the aircraft concerns every engine."""
         return list(self.engines) if sensor.engine is None else [sensor.engine]
@@ -118,7 +128,7 @@ class Flight:
 
     def is_continued_by(self, later: Self) -> bool:
         """Whether the recorder only began a new file, in the air."""
-        end, start = self.time(self.last_s), later.time(later.first_s)
+        end, start = self.time(self.last_s), later.start
         return bool(end and start and 0 <= (start - end).total_seconds() <= ROLLOVER_S and self.ends_at_power())
 
     def time(self, seconds: float) -> datetime | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from turbotrend.app import options, terminal
-from turbotrend.app.commands.fleet import At, By, Store, Why, commands, opened, who
+from turbotrend.app.commands.fleet import At, By, Store, Why, commands, opened, who, who_or_program
 from turbotrend.app.terminal import say
 from turbotrend.core.errors import InputError
 
@@ -42,7 +42,6 @@ def add(
 ) -> None:
     """Add logs, in any order, or a maintenance log, and watch them. The store is made if there is none."""
     from turbotrend.core.profile import MonitorMethod
-    from turbotrend.fleet.db.tables import PROGRAM
     from turbotrend.ingest.maintenance.log import MaintenanceLog
 
     if not (paths or events):
@@ -59,7 +58,7 @@ def add(
             map_file=map_file,
             events=maintenance,
             method=method,
-            by=who(by) or PROGRAM,
+            by=who_or_program(by),
             progress=advance,
         )
     print_added(added, as_json)

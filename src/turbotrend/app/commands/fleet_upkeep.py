@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from turbotrend.app import options, terminal
-from turbotrend.app.commands.fleet import Store, commands, tell_of
+from turbotrend.app.commands.fleet import Store, commands, warn_of_notes
 from turbotrend.app.cures import for_command
 from turbotrend.app.terminal import say
 from turbotrend.core.errors import InputError
@@ -40,7 +40,7 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup.")], store: Stor
 
     with terminal.progress() as advance, restore(file, store, advance, terminal.warn) as fleet:
         engines = len(fleet.ranked())
-    tell_of(fleet.upgrade_notes)
+    warn_of_notes(fleet.upgrade_notes)
     say(f"Restored {engines:,} engines to {store}.")
 
 
@@ -62,7 +62,7 @@ def check(
             found = check(store, backup, accept_loss, advance)
     except (ManyLostError, StaleDatabaseError) as error:
         raise InputError(f"{for_command(error, error.cure)} To go on with it as it is, give --accept-loss") from error
-    tell_of(found.notes)
+    warn_of_notes(found.notes)
     if as_json:
         terminal.print_json(found)
     else:

@@ -229,7 +229,7 @@ def _flights(flights: ResultTable[Flight]) -> pl.DataFrame:
     position = flights.shared["position"]
     entries = [flight.engines[position] for flight in flights]
     columns = [
-        pl.Series("time", [flight.time(flight.first_s) for flight in flights], pl.Datetime("us")),
+        pl.Series("time", [flight.start for flight in flights], pl.Datetime("us")),
         flattened(flights, Flight)["log"],
         pl.Series("duration_s", [float(flight.last_s - flight.first_s) for flight in flights], pl.Float64),
         pl.Series("hours", [float(each.hours) for each in entries], pl.Float64),

@@ -228,5 +228,4 @@ class EngineView:
 
 
 def flight_name(flight: Flight) -> str:
-    time = flight.time(flight.first_s)
-    return dated(time) if time else flight.log
+    return dated(flight.start) if flight.start else flight.log

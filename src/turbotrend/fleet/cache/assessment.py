@@ -10,9 +10,10 @@ from sqlalchemy import select
 
 from turbotrend.assessment import coverage, standing
 from turbotrend.assessment.examination import Examination, examine
-from turbotrend.assessment.mechanical import FlightHours, Sampled, examine_samples, with_noted_chips
+from turbotrend.assessment.mechanical import examine_samples, with_noted_chips
 from turbotrend.assessment.results import Engine
 from turbotrend.assessment.reviews import AlertOnRecord, Dismissal
+from turbotrend.assessment.sample_watch import FlightHours, Sampled
 from turbotrend.core.findings import Alert, Confirmation, Kind, Status
 from turbotrend.core.knowledge import Precedent
 from turbotrend.core.maintenance import EventKind

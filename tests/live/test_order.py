@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turbotrend.ingest.stream import Rows
-from turbotrend.live.order import RowOrder
+from turbotrend.live.order import StreamOrder
 
 
 def flights_of(times, dated=True, order=None, sizes=None, values=None):
     """The times of each flight's rows, and the counts of those passed over."""
-    order, counts, flights = order or RowOrder(), Counter(), []
+    order, counts, flights = order or StreamOrder(), Counter(), []
     times = np.array(times, float)
     values = np.array([times if values is None else values], float)
     pieces = np.split(np.arange(len(times)), sorted(sizes or []))
@@ -41,7 +41,7 @@ def test_dated_rows(times, flights, counts):
 
 
 def test_a_wild_last_row_does_not_blind_the_next_run():
-    order = RowOrder()
+    order = StreamOrder()
     flights_of([0, 1, 9e8], order=order)
     order.resume()
     assert flights_of([5000, 5001], order=order) == ([[5000, 5001]], {})
@@ -53,7 +53,7 @@ def test_a_counter_that_starts_again_is_a_new_flight_but_one_stray_row_is_not():
 
 
 def test_undated_flights_are_known_again_after_a_restart():
-    times, values, order = [*range(50)] * 3, [*range(150)], RowOrder()
+    times, values, order = [*range(50)] * 3, [*range(150)], StreamOrder()
     flights_of(times[:70], False, order, values=values[:70])
     order.resume()
     assert flights_of(times, False, order, values=values) == ([[*range(20, 50)], [*range(50)]], {"repeated": 70})
@@ -62,14 +62,14 @@ def test_undated_flights_are_known_again_after_a_restart():
 
 
 def test_flights_that_open_alike_are_never_taken_for_repeats():
-    order = RowOrder()
+    order = StreamOrder()
     flights_of([*range(50)] * 2, False, order)
     order.resume()
     assert flights_of(range(50), False, order) == ([[*range(50)]], {})
 
 
 def test_a_time_of_day_carries_on_after_midnight_and_a_restart():
-    order = RowOrder()
+    order = StreamOrder()
     flights_of([86_398, 86_399, 86_400, 86_401], False, order)
     order.resume()
     assert flights_of([2, 3], False, order) == ([[86_402, 86_403]], {})

@@ -40,7 +40,7 @@ RUN_CHECKS, RUN_SIGMAS = 6, 2.5  # so many checks so far to one side show that t
 RECENT_CHECKS, FASTER_SIGMAS = 12, 2.0  # so many checks so far under the course show that it falls faster than wear
 
 
-class Course(NamedTuple):
+class ChartCourse(NamedTuple):
     """In the channel's canonical unit. The arrays are by point, and the whole numbers are places among them."""
 
     hours: Floats
@@ -58,7 +58,7 @@ class Course(NamedTuple):
 
 def course_of(
     channel: str, hours: Floats, left: Floats, work: Sequence[Sequence[EventKind]], usual: UsualWear
-) -> Course:
+) -> ChartCourse:
     """Filter a run of points, of which at least one is a check.
 
     Each has its engine `hours`, what was `left` (NaN with no check), and the `work` that was done before it.
@@ -75,7 +75,7 @@ def course_of(
         levels[place] = OBSERVATION @ kalman.mean
     used, sigma_ahead = kalman.ahead()
     recent = np.array(kalman.innovations[-RECENT_CHECKS:])
-    return Course(
+    return ChartCourse(
         hours=hours,
         left=left,
         levels=size * levels,

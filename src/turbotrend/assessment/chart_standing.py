@@ -8,7 +8,7 @@ import numpy as np
 
 from turbotrend.assessment import forecasts, sentences
 from turbotrend.assessment.alerts import is_soon, worst
-from turbotrend.assessment.chart_course import Course, course_of
+from turbotrend.assessment.chart_course import ChartCourse, course_of
 from turbotrend.assessment.margins import ChartMargin, ChartSeries, ChartStanding
 from turbotrend.assessment.queries import queries_at
 from turbotrend.core.findings import Status
@@ -167,7 +167,7 @@ class _EngineChecks:
         """Whether the chart has covered this channel in any of the latest checks."""
         return any(channel in entry.check.left and not entry.queries for entry in self.entries[-CURRENT_CHECKS:])
 
-    def course(self, channel: str) -> Course | None:
+    def course(self, channel: str) -> ChartCourse | None:
         """The course of one channel, with a point for each of the latest checks and one for now. None with no check."""
         entries = self.entries[-FOLLOWED_CHECKS:]
         left = np.array([np.nan if each.queries else each.check.left.get(channel, np.nan) for each in entries])
@@ -177,7 +177,7 @@ class _EngineChecks:
         work = [*(entry.check.after for entry in entries), self._work_since_check]
         return course_of(channel, np.array(hours), np.append(left, np.nan), work, self._profile.wear)
 
-    def margin(self, channel: str, course: Course, forecast: TimeToLimit) -> ChartMargin:
+    def margin(self, channel: str, course: ChartCourse, forecast: TimeToLimit) -> ChartMargin:
         """A last check that is far under the course may be news, so it counts until the next one."""
         last = course.last_check
         level = float(min(course.levels[last], course.left[last]) if course.is_off_course else course.levels[last])
@@ -191,7 +191,7 @@ class _EngineChecks:
         forecast = replace(forecast, level=round(level, 2), limit=0.0)
         return ChartMargin(round(level, 2), round(course.sigma, 2), checks, status, forecast)
 
-    def forecast(self, channel: str, course: Course, has_hours: bool) -> TimeToLimit:
+    def forecast(self, channel: str, course: ChartCourse, has_hours: bool) -> TimeToLimit:
         known = np.isfinite(course.left)
         if not has_hours:
             return forecasts.NO_HOURS
@@ -208,7 +208,7 @@ class _EngineChecks:
         watched_hours = float(np.ptp(course.hours[known]))
         return forecasts.time_to_use_margin(by_wear, _arrival_by_fault(course) if is_failing else None, watched_hours)
 
-    def series(self, channel: str, course: Course | None) -> ChartSeries:
+    def series(self, channel: str, course: ChartCourse | None) -> ChartSeries:
         hours = np.array([flight.engines[self._position].hours for flight in self._flights])
         left, levels = np.full((2, len(hours)), np.nan)
         for entry in self.entries:
@@ -234,7 +234,7 @@ class _EngineChecks:
         return f"Taken together, its latest checks leave only {self.say(near)}."
 
 
-def _arrival_by_fault(course: Course) -> Arrival | None:
+def _arrival_by_fault(course: ChartCourse) -> Arrival | None:
     """When a growing fault would use up what is left, judged by the checks since the last work on the engine."""
     since = slice(course.last_work, None)
     hours, left = course.hours[since], course.left[since]

@@ -16,7 +16,7 @@ migration: a plain function from one version's JSON to the next's.
 import dataclasses
 import gc
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -142,20 +142,8 @@ class Format(Generic[T]):
         with self.opened(path) as saved:
             return self.loads(saved)
 
-    @contextmanager
-    def opened(self, path: Path) -> Iterator[bytes]:
-        """The file's content. An `InputError` raised meanwhile gains the file's name and the remedy."""
-        try:
-            if is_cut_short(path, self.name):
-                raise InputError(f"{DAMAGED}: it is empty, or cut short")
-            if not is_of_format(path, self.name):
-                raise InputError(f"it is not a {self.name}")
-            if path.stat().st_size > self.largest_bytes:
-                raise InputError(f"it is too large: a {self.name} has at most {self.largest_bytes / 1e6:g} MB")
-            yield path.read_bytes()
-        except (InputError, OSError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise InputError(f"{path} can't be used: {cause}. {self.remedy}".strip()) from error
+    def opened(self, path: Path) -> AbstractContextManager[bytes]:
+        return opened(path, self.name, self.name, self.largest_bytes, self.remedy)
 
     def check_replaceable(self, path: Path) -> None:
         check_format_replaceable(path, self.name)
@@ -167,6 +155,25 @@ def stored_array(saved: str) -> NDArray[Any]:
 
 
 _ARRAY: Codec[NDArray[Any]] = Codec(Floats, {})
+
+
+@contextmanager
+def opened(path: Path, name: str, noun: str, largest_bytes: int, remedy: str) -> Iterator[bytes]:
+    """The content of a file of the format `name`, which messages call a `noun`.
+
+    An `InputError` raised meanwhile gains the file's name and the remedy.
+    """
+    try:
+        if is_cut_short(path, name):
+            raise InputError(f"{DAMAGED}: it is empty, or cut short")
+        if not is_of_format(path, name):
+            raise InputError(f"it is not a {noun}")
+        if path.stat().st_size > largest_bytes:
+            raise InputError(f"it is too large: a {noun} has at most {largest_bytes / 1e6:g} MB")
+        yield path.read_bytes()
+    except (InputError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"{path} can't be used: {cause}. {remedy}".strip()) from error
 
 
 def is_of_format(path: Path, name: str) -> bool:

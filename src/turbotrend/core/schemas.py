@@ -119,11 +119,16 @@ def _named_tuple(kind: Any, schemas: dict[str, CoreSchema], names: StoredNames |
     return core_schema.named_tuple_schema(kind, [core_schema.named_tuple_field(*field) for field in schemas.items()])
 
 
+def parse_stored_names(entries: str) -> dict[str, str]:
+    """Each field's stored name, from entries such as "log seconds=elapsed_s -cache"."""
+    pairs = (entry.split("=") for entry in entries.split())
+    return {pair[-1].removeprefix("-"): pair[0] for pair in pairs}
+
+
 def _stored_names(kind: Any, names: StoredNames | None) -> dict[str, str]:
     """By field. A class or a field with no stated name is a mistake in the code, and shows at the first use."""
     fields = _field_names(kind)
-    entries = [entry.split("=") for entry in (fields if names is None else names.get(kind, "").split())]
-    stored = {entry[-1].removeprefix("-"): entry[0] for entry in entries}
+    stored = parse_stored_names(" ".join(fields) if names is None else names.get(kind, ""))
     if unmatched := sorted(stored.keys() ^ set(fields)):
         raise TypeError(f"the stored names of {kind.__qualname__} don't match its fields: {', '.join(unmatched)}")
     return stored

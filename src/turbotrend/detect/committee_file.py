@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.saving import DAMAGED, Codec, is_cut_short, is_of_format
+from turbotrend.core.saving import Codec, opened
 from turbotrend.detect.method import ThresholdTable
 from turbotrend.networks.jordan.committee import MAX_MEMBERS, NETWORKS, Committee
 from turbotrend.networks.jordan.network import HIDDEN, INPUTS
@@ -15,6 +15,7 @@ FORMAT = "turbotrend-committee"
 LABEL = f"{FORMAT}/1"  # the file gives its format and its version as one word
 LARGEST_BYTES = 10_000_000
 FEWEST_THRESHOLDS = 4
+REMEDY = "`turbotrend train-trend` makes a new one."
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,5 @@ def loads(content: bytes | str) -> tuple[Committee, ThresholdTable]:
 
 
 def load(path: Path) -> tuple[Committee, ThresholdTable]:
-    try:
-        if is_cut_short(path, FORMAT):
-            raise InputError(DAMAGED)
-        if not is_of_format(path, FORMAT):
-            raise InputError("it is not a committee")
-        if path.stat().st_size > LARGEST_BYTES:
-            raise InputError("it is too large")
-        return loads(path.read_bytes())
-    except (InputError, OSError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise InputError(f"{path} can't be used: {cause}. `turbotrend train-trend` makes a new one.") from error
+    with opened(path, FORMAT, "committee", LARGEST_BYTES, REMEDY) as content:
+        return loads(content)

@@ -12,6 +12,7 @@ from turbotrend.core.arrays import Records
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import check_replaceable, has_mark, replace_file
 from turbotrend.core.saving import Codec
+from turbotrend.core.schemas import parse_stored_names
 from turbotrend.detect import committee_file
 from turbotrend.detect.method import Method
 from turbotrend.detect.methods import neural
@@ -89,7 +90,7 @@ def _stored_type(kind: np.dtype[np.void], names: str) -> np.dtype[np.void]:
     """The same type of record, with its fields under their stored names."""
     if not names:
         return kind
-    stored = {entry.split("=")[-1]: entry.split("=")[0] for entry in names.split()}
+    stored = parse_stored_names(names)
     return np.dtype([(stored[field], kind[field]) for field in kind.names or ()], align=kind.isalignedstruct)
 
 

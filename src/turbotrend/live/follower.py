@@ -21,7 +21,7 @@ from turbotrend.live.aircraft_model import AircraftModel
 from turbotrend.live.decoder import Decoder, StreamHeader
 from turbotrend.live.gaps import LostRows, cut_short
 from turbotrend.live.history import WatchedFlight
-from turbotrend.live.order import RowOrder, RowRun
+from turbotrend.live.order import RowRun, StreamOrder
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.digest import LogHeader
 from turbotrend.monitor.monitor import Monitor
@@ -38,7 +38,7 @@ _NO_DATA = "it had no usable data in conditions like those that were learned."
 class StreamProgress:
     """How far a stream has been followed. With the monitor's state, this is all that a restart needs."""
 
-    order: RowOrder = field(default_factory=RowOrder)
+    order: StreamOrder = field(default_factory=StreamOrder)
     columns: StreamHeader | None = None
     flights: int = 0
     statuses: dict[AlertId, Status] = field(default_factory=dict)  # the highest yet queued, of each open alert

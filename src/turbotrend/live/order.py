@@ -65,7 +65,7 @@ class ResentFlight:
 
 
 @dataclass
-class RowOrder:
+class StreamOrder:
     """What must be remembered of a stream's times. They are in seconds, as `Rows.seconds` are."""
 
     first: float = -math.inf  # the times of the latest flight's first and last rows

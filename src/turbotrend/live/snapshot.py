@@ -8,7 +8,7 @@ from turbotrend.core.saving import Codec, Format, Json
 from turbotrend.live.decoder import StreamHeader
 from turbotrend.live.follower import StreamProgress
 from turbotrend.live.history import WatchedFlight, WatchedFlights
-from turbotrend.live.order import HeldRow, Jump, ResentFlight, RowOrder
+from turbotrend.live.order import HeldRow, Jump, ResentFlight, StreamOrder
 from turbotrend.monitor.formats import NAMES
 
 OUT = "out"  # the outlet that every watch has: standard output, or the caller of `turbotrend.watch`
@@ -70,8 +70,9 @@ FORMAT = Format(
             Snapshot: "model place=progress untold=pending escalated finished host_session",
             LiveAlert: "id engine alert",
             StreamProgress: "order columns flights statuses next_look_s",
-            RowOrder: "first last dated ended namesakes=began_same_minute usual_step held behind differences history "
-            "furthest next_mark lengths opening resuming echo=resent shift -marked -last_known -duplicates -jumps",
+            StreamOrder: "first last dated ended namesakes=began_same_minute usual_step held behind differences "
+            "history furthest next_mark lengths opening resuming echo=resent shift -marked "
+            "-last_known -duplicates -jumps",
             WatchedFlights: "flights -nearby",
             WatchedFlight: "first last mark_times marks",
             HeldRow: "time values dated",

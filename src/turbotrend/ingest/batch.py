@@ -26,7 +26,7 @@ from turbotrend.ingest.sources.together import opened_together
 
 T = TypeVar("T")
 
-RUN_FILES, RUN_BYTES = 48, 8 * limits.MB  # unpacked: what one task reads
+RUN_FILES, RUN_BYTES = 64, 12 * limits.MB  # unpacked: what one task reads
 _PACKING_RATIO = 10  # that is usual
 _LARGE_BYTES = 50 * limits.MB  # such files are read one at a time
 _ONE_LARGE = threading.Lock()
@@ -115,6 +115,8 @@ def _on_threads(read_run: ReadRun, runs: Sequence[Sequence[File]]) -> Iterator[l
 
 
 def _read_run(read: ReadLogs, keep: Callable[[ParsedLog], T], options: Options, run: Sequence[File]) -> list[Result[T]]:
+    """Files that are alike share a query. One that is refused is read again alone, so that its reason is its own."""
+
     def attempt(file: File, opened: File) -> Result[T]:
         try:
             logs, samples = logs_and_samples(read, opened, options)
@@ -125,11 +127,10 @@ def _read_run(read: ReadLogs, keep: Callable[[ParsedLog], T], options: Options, 
             return Result(file, problem=type(problem)(str(problem), problem.cure))
 
     def result_of(file: File, opened: File) -> Result[T]:
-        """A file is refused only for what shows when it is read alone."""
         if opened.sheet:
             with suppress(ReadAloneError):
                 result = attempt(file, opened)
-                if result.problem is None or isinstance(result.problem, DateOrderError):
+                if result.problem is None or isinstance(result.problem, DateOrderError):  # its rows were read
                     return result
         with _ONE_LARGE if is_large(file) else nullcontext():
             return attempt(file, file)

@@ -26,7 +26,7 @@ from turbotrend.ingest.losses import Loss, LossKind, broken_rows
 from turbotrend.ingest.mechanical.headers import find_columns
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
-from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, empty_column, plan_columns
+from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, plan_columns
 from turbotrend.ingest.parsing.conversion import convert
 from turbotrend.ingest.parsing.frozen import without_frozen_rows
 from turbotrend.ingest.parsing.gather import Gathered, gather, poor_columns
@@ -183,7 +183,8 @@ class _CanonicalSheet:
         """One for each aircraft. The sheet may be `one_of_several` in its file that hold logs."""
         sheet, plan, losses = self._sheet, self._plan, self._losses
         name, unread = file_name + f" [{sheet.name}]" * one_of_several, unread_columns(losses)
-        blank = tuple(column.signal for column in plan.signals if empty_column(column) in losses) if unread else ()
+        empty = {loss.column for loss in losses if loss.kind is LossKind.EMPTY_COLUMN}
+        blank = tuple(column.signal for column in plan.signals if column.label in empty) if unread else ()
         for tail, timeline, values in self._by_aircraft():
             start, seconds = moment(timeline.times[0]) if timeline.dated else None, timeline.times
             seconds -= seconds[0]

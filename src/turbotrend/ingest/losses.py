@@ -63,11 +63,11 @@ def sentences(losses: Iterable[Loss]) -> list[str]:
 
 def sentences_for_files(by_file: Mapping[str, Sequence[Loss]]) -> list[str]:
     """A sentence for all the losses that are alike, however many files have them, and the gravest first."""
-    alike: dict[tuple[int, str], list[tuple[str, Loss]]] = defaultdict(list)
+    alike: dict[tuple[LossKind, str], list[tuple[str, Loss]]] = defaultdict(list)
     for path, losses in by_file.items():
         for loss in losses:
-            alike[list(LossKind).index(loss.kind), loss.what].append((path, loss))
-    return [_sentence(alike[key], len(by_file)) for key in sorted(alike, key=lambda key: key[0])]
+            alike[loss.kind, loss.what].append((path, loss))
+    return [_sentence(alike[key], len(by_file)) for key in sorted(alike, key=lambda key: list(LossKind).index(key[0]))]
 
 
 def _sentence(found: list[tuple[str, Loss]], files_read: int) -> str:

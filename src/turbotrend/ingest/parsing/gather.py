@@ -20,7 +20,6 @@ from turbotrend.ingest.parsing.sentinels import (
     bounds_of,
     is_a_code,
 )
-from turbotrend.ingest.parsing.shifts import suspect_rows
 from turbotrend.ingest.parsing.texts import TextColumns
 from turbotrend.ingest.parsing.unread import NOT_UNDERSTOOD
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
@@ -108,7 +107,7 @@ def _read_batches(sheet: Sheet, plan: ColumnPlan, careful: bool) -> tuple[Gather
     for batch in sheet.read(wanted):
         if isinstance(batch, Part) and (stack := batch.numbers()):
             gathered.numbers, cells = stack, {}
-            gathered.may_be_shifted = batch.has_step_among(suspect_rows, len(sheet.preamble.header.labels))
+            gathered.may_be_shifted = batch.may_be_shifted(len(sheet.preamble.header.labels))
             numbers.note_typed()
         else:
             cells = _without_minutes(batch, plan, gathered.minutes)

@@ -35,11 +35,14 @@ class Labels:
 
     def add(self, cells: pl.Series) -> None:
         cells = as_text(cells)
-        codes = {}
-        for cell in cells.drop_nulls().unique(maintain_order=True):
+        codes, distinct = {}, cells.unique(maintain_order=True).to_list()
+        for cell in filter(None, distinct):
             if word := label_in(cell):
                 codes[cell] = self._words.setdefault(self._spelled.setdefault(fold(word), word), len(self._words))
-        self._codes.append(cells.replace_strict(codes, default=None, return_dtype=pl.Int32).cast(pl.Int32))
+        if len(distinct) == 1:  # as in most logs, which are so spared a query
+            self._codes.append(pl.Series([codes.get(distinct[0])], dtype=pl.Int32).new_from_index(0, len(cells)))
+        else:
+            self._codes.append(cells.replace_strict(codes, default=None, return_dtype=pl.Int32).cast(pl.Int32))
 
     def groups(self) -> dict[str, Ints | slice]:
         """The rows of each word."""

@@ -1,11 +1,12 @@
 """Reading small files that are alike in one query. To start a query costs as much as to read a flight with it.
 
-Only the fetching is shared. Each file is then judged by itself, as if it had been read alone.
+Each file is then judged by itself, and what comes of it never depends on the others.
 """
 
+import io
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,19 +14,15 @@ from itertools import accumulate
 
 import polars as pl
 
-from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.stack import Stack, stacked
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.numbers import holds_numbers
+from turbotrend.ingest.parsing.shifts import suspect_rows
 from turbotrend.ingest.problems import ReadAloneError, refusing_damage
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import format_of, is_gzip, open_sheets
 from turbotrend.ingest.sources.sheet import Batch, Joinable, Layout, Sheet, Wanted
-
-RowSearch = Callable[
-    [Mapping[int, Floats], int], Ints
-]  # from numbers by place, and the table's width, to rows in order
 
 SMALL_BYTES = 2 * limits.MB  # a larger file gains little
 MOST_ROWS = 400_000  # of all the files that are opened together
@@ -43,7 +40,7 @@ def opened_together(files: Sequence[File]) -> list[File]:
     for members in alike.values():
         query, first = _SharedQuery(list(members.values())), min(members)
         with suppress(InputError):
-            usual = members[first].sheet or _sheet_in(files[first])
+            usual = members[first].sheet or _sheet_in(files[first], members[first].body)
             for turn, (number, joinable) in enumerate(members.items()):
                 sheet = replace(joinable.sheet or usual, read=partial(query.read, turn))
                 opened[number] = replace(files[number], sheet=sheet)
@@ -61,8 +58,9 @@ def _as_joinable(file: File) -> Joinable | None:
     return None
 
 
-def _sheet_in(file: File) -> Sheet:
-    with open_sheets(file) as sheets:
+def _sheet_in(file: File, data: bytes) -> Sheet:
+    """From the bytes that are joined, whatever has become of the file since."""
+    with open_sheets(replace(file, content=partial(io.BytesIO, data))) as sheets:
         return sheets[0]
 
 
@@ -72,7 +70,7 @@ class _JoinedColumns:
     def __init__(self, rows: pl.DataFrame, wanted: Wanted) -> None:
         self.cells = dict(zip(wanted.columns, rows.get_columns(), strict=True))
         self.numbers: Stack[int] | None = None
-        self.found: dict[RowSearch, list[int]] = {}
+        self.suspect_rows: dict[int, list[int]] = {}  # by the width of a file's header
         numbers = [self.cells[place] for place in wanted.numbers]
         if numbers and all(map(holds_numbers, numbers)):
             floats = pl.DataFrame([column.cast(pl.Float64) for column in numbers])
@@ -99,32 +97,34 @@ class Part(Mapping[int, pl.Series]):
         numbers = self._joined.numbers
         return numbers and Stack(numbers, stacked(numbers, slice(self._first, self._end)).copy())
 
-    def has_step_among(self, search: RowSearch, width: int) -> bool:
-        """Whether the search, which is made once for all the files, finds a row of this one other than its last."""
+    def may_be_shifted(self, width: int) -> bool:
+        """Whether its `numbers` may move into other columns, of `width` in all. All the files are searched at once."""
         joined = self._joined
-        assert joined.numbers
-        if search not in joined.found:
-            joined.found[search] = search(joined.numbers, width).tolist()
-        return bisect_left(joined.found[search], self._first) < bisect_left(joined.found[search], self._end - 1)
+        if width not in joined.suspect_rows:
+            assert joined.numbers
+            joined.suspect_rows[width] = suspect_rows(joined.numbers, width).tolist()
+        rows = joined.suspect_rows[width]
+        return bisect_left(rows, self._first) < bisect_left(rows, self._end - 1)  # below its last is another file
 
 
 class _SharedQuery:
     """Files of one layout. The first to want some columns has them read for all."""
 
     def __init__(self, files: Sequence[Joinable]) -> None:
-        self._files, self._edges = files, [0, *accumulate(file.rows for file in files)]
-        self._tables: dict[Wanted, _JoinedColumns | None] = {}
+        self._layout, self._bodies = files[0].layout, [file.body for file in files]
+        self._edges = [0, *accumulate(file.rows for file in files)]
+        self._results: dict[Wanted, _JoinedColumns | None] = {}
 
     def read(self, turn: int, wanted: Wanted) -> Iterator[Batch]:
         wanted = Wanted(tuple(wanted.numbers), tuple(wanted.texts), wanted.every_row)
-        if wanted not in self._tables:
-            self._tables[wanted] = self._table(wanted)
-        if (table := self._tables[wanted]) is None:
+        if wanted not in self._results:
+            self._results[wanted] = self._run(wanted)
+        if (joined := self._results[wanted]) is None:
             raise ReadAloneError
-        yield Part(table, self._edges[turn], self._edges[turn + 1])
+        yield Part(joined, self._edges[turn], self._edges[turn + 1])
 
-    def _table(self, wanted: Wanted) -> _JoinedColumns | None:
+    def _run(self, wanted: Wanted) -> _JoinedColumns | None:
         with suppress(InputError, ReadAloneError), refusing_damage():
-            rows = self._files[0].layout.read([file.body for file in self._files], wanted)
+            rows = self._layout.read(self._bodies, wanted)
             return _JoinedColumns(rows, wanted) if rows.height == self._edges[-1] else None
         return None

@@ -4,7 +4,6 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,6 +13,7 @@ from typing import Any, Generic, TypeVar
 import polars as pl
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.forks import on_threads
 from turbotrend.core.work import THREADS, Progress
 from turbotrend.ingest import limits
 from turbotrend.ingest.logs import Options, ParsedLog, read_file
@@ -110,8 +110,7 @@ def _unpacked_size(file: File) -> int:
 
 
 def _on_threads(read_run: ReadRun, runs: Sequence[Sequence[File]]) -> Iterator[list[Result[Any]]]:
-    with ThreadPoolExecutor(THREADS) as pool:
-        yield from pool.map(read_run, runs)
+    return on_threads([partial(read_run, run) for run in runs])
 
 
 def _read_run(read: ReadLogs, keep: Callable[[ParsedLog], T], options: Options, run: Sequence[File]) -> list[Result[T]]:

@@ -154,7 +154,7 @@ def _gains(trial: Any, length: float) -> tuple[float, float]:
     return max(trial.elapsed, 0.0) + length * share**2 / 2, length * share**2 * (3 - 2 * share)
 
 
-@piece
+@brief_kernel
 def with_flight(
     trials: TrialArrays, count: int, flight: FlightSummary, noise: FlightNoise, expectation: Expectation
 ) -> tuple[Floats, Floats]:

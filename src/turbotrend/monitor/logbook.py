@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from itertools import groupby
+from itertools import pairwise
 from typing import Annotated, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -148,16 +148,15 @@ class Flight:
 
     def add(self, screened: ScreenedBlocks, known_s: Floats) -> None:
         """Count the next blocks, each of which lasts until `known_s`."""
-        starts = [*screened.seconds.tolist(), float(known_s[-1])]
-        self.last_s = starts[-1]
-        by_engine = np.minimum(screened.regimes, Regime.STEADY.value).T.tolist()
+        starts, self.last_s = screened.seconds, float(known_s[-1])
+        by_engine = np.minimum(screened.regimes, Regime.STEADY.value).T
         for position, regimes in zip(screened.engines, by_engine, strict=True):
-            own, first = self.engines[position], 0
-            for regime, run in groupby(regimes):
-                end = first + len(list(run))
+            own, changes = self.engines[position], (regimes[1:] != regimes[:-1]).nonzero()[0] + 1
+            firsts = [0, *changes.tolist()]  # of each run of one regime
+            spans = pairwise([*starts[firsts].tolist(), self.last_s])
+            for regime, (start_s, end_s) in zip(regimes[firsts].tolist(), spans, strict=True):
                 so_far = own.regimes.pop()[1] if own.regimes and own.regimes[-1][0] == regime else 0.0
-                own.regimes.append((Regime(regime), round(so_far + starts[end] - starts[first], 3)))
-                first = end
+                own.regimes.append((Regime(regime), round(so_far + end_s - start_s, 3)))
             own.hours = own.first_hours + sum(s for regime, s in own.regimes if regime >= Regime.IDLE) / 3600
 
     def add_records(self, screened: ScreenedBlocks, previous: Self | None, counts: bool) -> None:

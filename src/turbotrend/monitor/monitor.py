@@ -27,7 +27,7 @@ from turbotrend.monitor.formats import STATE
 from turbotrend.monitor.logbook import FlightKey, FlightList
 from turbotrend.monitor.plain_slips import note_plain_slips
 from turbotrend.monitor.state import MonitorState, Schedule
-from turbotrend.monitor.training import Training, TrainingFlights, learn_baselines, logs_after_a_change
+from turbotrend.monitor.training import Training, TrainingFlights, TrainingOutcome, learn_baselines, logs_after_a_change
 from turbotrend.monitor.training_slips import TrainingSlips, find_training_slips
 from turbotrend.monitor.trends import TrendWatch
 from turbotrend.monitor.view import MonitorView
@@ -249,14 +249,19 @@ class Monitor:
 
 
 def learn_together(
-    monitors: Mapping[str, Monitor],
-    segments: Mapping[str, Iterable[Segment]],
-    profile: Profile,
-    each: Mapper = map,
+    monitors: Mapping[str, Monitor], segments: Mapping[str, Iterable[Segment]], profile: Profile
 ) -> dict[str, Iterator[Segment]]:
     """Give new monitors their first baselines, pooled. Returns the segments that each aircraft has yet to watch."""
-    rest = list(each(Monitor.gather, monitors.values(), [segments[aircraft] for aircraft in monitors]))
-    due = {aircraft: monitor.training_flights() for aircraft, monitor in monitors.items()}
-    for aircraft, outcome in learn_baselines(due, profile, each).items():
+    rest, outcomes = learn_pool(monitors, segments, profile)
+    for aircraft, outcome in outcomes.items():
         monitors[aircraft].adopt(outcome.baseline, outcome.slips)
-    return dict(zip(monitors, rest, strict=True))
+    return rest
+
+
+def learn_pool(
+    monitors: Mapping[str, Monitor], segments: Mapping[str, Iterable[Segment]], profile: Profile, each: Mapper = map
+) -> tuple[dict[str, Iterator[Segment]], dict[str, TrainingOutcome]]:
+    """As `learn_together`, but the outcomes are returned, for the caller to have each adopted where it is watched."""
+    rest = {aircraft: monitor.gather(segments[aircraft]) for aircraft, monitor in monitors.items()}
+    due = {aircraft: monitor.training_flights() for aircraft, monitor in monitors.items()}
+    return rest, learn_baselines(due, profile, each)

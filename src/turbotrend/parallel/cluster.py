@@ -23,9 +23,8 @@ from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.ingest.batch import ReadRun, Result
 from turbotrend.ingest.sources.files import File, find_files
-from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import Segment, digest
-from turbotrend.monitor.training import TrainingFlights, learn_baselines, pools
+from turbotrend.monitor.training import TrainingFlights, TrainingOutcome, learn_baselines, pools
 from turbotrend.parallel.job import DigestedLog, Findings, Job, pack, segments_in, unpack
 
 PATIENCE_S = 10  # for the scheduler to answer, and then for a first worker
@@ -106,10 +105,10 @@ class Cluster(ExitStack):
         for pool in pools(job.profiles):
             logs = {aircraft: self._logs(fleet[aircraft]) for aircraft in pool}
             flights = [self._submit(_training_flights, job.only(name), name, *own) for name, own in logs.items()]
-            baselines = self._submit(_baselines, job.profiles[pool[0]], _Opaque(pool), *flights)
+            outcomes = self._submit(_outcomes, job.profiles[pool[0]], _Opaque(pool), *flights)
             for place, (aircraft, own) in enumerate(logs.items()):
-                baseline = self._submit(getitem, baselines, place)
-                found.append(self._submit(_watch, job.only(aircraft), aircraft, baseline, *own))
+                learned = self._submit(getitem, outcomes, place)
+                found.append(self._submit(_watch, job.only(aircraft), aircraft, learned, *own))
         self._digests.clear()  # so that each is freed when its last task is done
         found.reverse()
         while found:
@@ -228,17 +227,15 @@ def _training_flights(job: Job, aircraft: str, logs: _Opaque, digests: dict[int,
     return monitor.training_flights()
 
 
-def _baselines(profile: Profile, pool: _Opaque, *flights: TrainingFlights | None) -> list[Baseline | None]:
+def _outcomes(profile: Profile, pool: _Opaque, *flights: TrainingFlights | None) -> list[TrainingOutcome | None]:
     outcomes = learn_baselines(dict(zip(pool.items, flights, strict=True)), profile)
-    return [outcomes[aircraft].baseline if aircraft in outcomes else None for aircraft in pool.items]
+    return [outcomes.get(aircraft) for aircraft in pool.items]
 
 
 def _watch(
-    job: Job, aircraft: str, baseline: Baseline | None, logs: _Opaque, digests: dict[int, RunDigests]
+    job: Job, aircraft: str, learned: TrainingOutcome | None, logs: _Opaque, digests: dict[int, RunDigests]
 ) -> Findings:
     """The learning flights are gone over again, which is quicker than fetching a monitor that has seen them."""
     monitor, opened = job.begin(aircraft), _with_digests(logs, digests)
     rest = monitor.gather(segments_in(opened))
-    if monitor.training_flights():
-        monitor.adopt(baseline)
-    return job.finish(aircraft, monitor, rest, opened)
+    return job.finish(aircraft, monitor, rest, opened, learned)

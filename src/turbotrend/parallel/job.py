@@ -17,6 +17,7 @@ from turbotrend.ingest.sheets.events import RowEvent, is_same_work
 from turbotrend.monitor.digest import Segment
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.traces import Trace, flight_at, trace
+from turbotrend.monitor.training import TrainingOutcome
 from turbotrend.monitor.view import MonitorView
 
 TraceKey = tuple[str, int]  # an engine's id, and a place among its alerts
@@ -102,8 +103,17 @@ class Job:
         monitor.schedule(self.work.get(aircraft, []), self.learn)
         return monitor
 
-    def finish(self, aircraft: str, monitor: Monitor, rest: Iterable[Segment], logs: Sequence[DigestedLog]) -> Findings:
-        """Watch the `rest` of its logs, and take in the work that was done since."""
+    def finish(
+        self,
+        aircraft: str,
+        monitor: Monitor,
+        rest: Iterable[Segment],
+        logs: Sequence[DigestedLog],
+        learned: TrainingOutcome | None = None,
+    ) -> Findings:
+        """Adopt what was `learned` in its pool, watch the `rest` of its logs, and take in the work done since."""
+        if learned:
+            monitor.adopt(learned.baseline, learned.slips)
         monitor.watch(rest)
         monitor.learn_alone()
         monitor.catch_up()

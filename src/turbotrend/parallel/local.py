@@ -14,7 +14,7 @@ from turbotrend.core.work import THREADS
 from turbotrend.ingest.batch import ReadRun, Result, is_large
 from turbotrend.ingest.sources.files import File
 from turbotrend.monitor.digest import digest
-from turbotrend.monitor.monitor import learn_together
+from turbotrend.monitor.monitor import learn_pool
 from turbotrend.monitor.training import pools
 from turbotrend.parallel.job import DigestedLog, Findings, Job, segments_in
 from turbotrend.parallel.spool import Spool
@@ -45,7 +45,9 @@ class Local(ExitStack):
             monitors = {aircraft: job.begin(aircraft) for aircraft in pool}
             segments = {aircraft: segments_in(fleet[aircraft]) for aircraft in monitors}
             with ThreadPoolExecutor(THREADS) as threads:
-                rest = learn_together(monitors, segments, job.profiles[pool[0]], threads.map)
-            tasks = [partial(job.finish, name, monitors[name], rest[name], fleet[name]) for name in pool]
+                rest, outcomes = learn_pool(monitors, segments, job.profiles[pool[0]], threads.map)
+            tasks = [
+                partial(job.finish, name, monitors[name], rest[name], fleet[name], outcomes.get(name)) for name in pool
+            ]
             flights = sum(log.flights for name in pool for log in fleet[name])
             yield from in_forks(tasks) if len(tasks) > 1 and flights >= FEWEST_TO_FORK else on_threads(tasks)

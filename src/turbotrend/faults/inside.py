@@ -119,18 +119,18 @@ def _scan_ramp(
             in_white_noise = ramp_information(heights, length, scatter, novelty, novelty_change, tolerance)
             information = np.zeros(tolerance.shape)
             add_scaled(information, 1 / variance, in_white_noise)
-            _note_significance(heights, information, scatter, _is_large(heights, large), found[block])
+            credit = LARGE_CREDIT if _is_large(heights, large) else 0.0
+            _note_significance(heights, information, scatter, credit, found[block])
 
 
 @piece
-def _note_significance(shift: Floats, information: Floats, scatter: Scatter, is_large: bool, found: Floats) -> None:
+def _note_significance(shift: Floats, information: Floats, scatter: Scatter, credit: float, found: Floats) -> None:
     """Set `found` for each place."""
     score = np.empty(len(shift))
     find_score(information, shift, score)
     find_significance(score, information, scatter, found)
-    if is_large:
-        for place in range(len(found)):
-            found[place] += LARGE_CREDIT
+    for place in range(len(found)):
+        found[place] += credit
 
 
 @brief_kernel
@@ -163,7 +163,7 @@ def _scan_minutes(
             shifts[signal] -= expectation.level[0, signal]
         if _is_large(shifts, large):
             innovation, covariance = last_minute(rows, row, scatter, expectation)
-            _note_significance(innovation, information_of(covariance, innovation), scatter, True, found[block])
+            _note_significance(innovation, information_of(covariance, innovation), scatter, LARGE_CREDIT, found[block])
 
 
 @bare_piece

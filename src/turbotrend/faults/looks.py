@@ -71,10 +71,11 @@ def look_until_past(
     `rows` hold a flight's `count` blocks, and `start` the first `since` of them, which take no part. Returns the block
     of that look, or 0 if there is none, and the block at which the next is due.
     """
+    young = min(TRIALS_IN_FLIGHT, len(trials.table))
     while due <= last:
         now = due
         summary = summarise(start, rows, len(rows.novelty) - 1 - (count - now), now - since)
-        _, _, significance, excess = weigh_trials(trials, TRIALS_IN_FLIGHT, summary, noise, expectation, thresholds)
+        _, _, significance, excess = weigh_trials(trials, young, summary, noise, expectation, thresholds)
         due += _blocks_to_next_look(_highest(significance.ravel()))
         if _highest(excess) > 0:
             return now, due

@@ -36,7 +36,8 @@ class FlightSummary(NamedTuple):
 def summarise(start: SumRows, rows: SumRows, row: int, blocks: int) -> FlightSummary:
     """Of the `blocks` that `row` holds and the one row of `start` does not."""
     weight = rows.novelty[row].w - start.novelty[0].w
-    level, change, coverage = np.full((3, rows.signals.shape[1]), np.nan)
+    signals = rows.signals.shape[1]
+    level, change, coverage = np.full(signals, np.nan), np.full(signals, np.nan), np.empty(signals)
     for signal in range(len(level)):
         earlier, later = start.signals[0, signal], rows.signals[row, signal]
         coverage[signal] = (later.w - earlier.w) / weight

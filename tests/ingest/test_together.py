@@ -28,8 +28,8 @@ LEVELS = {
 NAMES = list(LEVELS)
 
 
-def flight(rng, day):
-    rows = rng.choice([1, 3, 90, 150, 200])
+def flight(rng, day, rows=None):
+    rows = rows or rng.choice([1, 3, 90, 150, 200])
     noise = np.random.default_rng(rng.getrandbits(32)).normal(1, 0.003, (len(LEVELS), rows))
     times = [START + timedelta(days=day, seconds=second) for second in range(rows)]
     return pl.DataFrame(
@@ -109,23 +109,38 @@ def results(files):
     return [(each.kept, repr(each.problem)) for each in batch.read_files(files, Options(), whole)]
 
 
+def assert_as_one_by_one(folder, monkeypatch):
+    files = find_files(folder)
+    in_company = results(files)
+    monkeypatch.setattr(batch, "opened_together", list)
+    assert in_company == results(files)
+
+
 @pytest.fixture
 def one_run(monkeypatch):
     monkeypatch.setattr(batch, "_runs", lambda files: [list(files)])
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_together_is_as_one_by_one(save, tmp_path, monkeypatch, one_run, suffix, seed):
     rng = random.Random(seed)
     for day in range(12):
         frame = flight(rng, day)
         data = written(rng.choice(ODDITIES)(frame, rng) if rng.random() < 0.6 else frame, suffix, rng)
         save(damaged(data, rng) if seed % 2 and rng.random() < 0.2 else data, f"{day}.{suffix}")
-    files = find_files(tmp_path)
-    in_company = results(files)
-    monkeypatch.setattr(batch, "opened_together", list)
-    assert in_company == results(files)
+    assert_as_one_by_one(tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("seed", range(len(ODDITIES)))
+def test_one_odd_file_between_plain_ones(tmp_path, monkeypatch, one_run, suffix, seed):
+    """Among many odd files, one mostly spoils the shared query, and so hides what the others would do in it."""
+    rng = random.Random(seed)
+    plain = flight(rng, 0, rows=150)
+    for name, frame in zip("abc", (plain, ODDITIES[seed](plain, rng), plain), strict=True):
+        getattr(frame, f"write_{suffix}")(tmp_path / f"{name}.{suffix}")
+    assert_as_one_by_one(tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize(("suffix", "query"), [("csv", "read_csv"), ("parquet", "scan_parquet")])

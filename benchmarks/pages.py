@@ -25,7 +25,7 @@ from store import LEARN
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import Fleet
 from turbotrend.api.simulate import maintenance_table, table_of
-from turbotrend.sim.year import simulate_aircraft_year
+from turbotrend.sim.year import FLIGHTS_A_YEAR, simulate_aircraft_year
 
 FIRST_SEED, OF_ONE_DESIGN, VISITS = 500, 12, 3
 
@@ -68,10 +68,14 @@ def build(folder: Path, aircraft: int) -> None:
         for first in range(0, aircraft, OF_ONE_DESIGN):
             tables, work = [], []
             for number in range(first + 1, min(first + OF_ONE_DESIGN, aircraft) + 1):
-                year = simulate_aircraft_year(number, seed=FIRST_SEED + first)
-                later = timedelta((datetime.now() - year.logs[-1].start).days - 2)
-                tables += [table_of(replace(log, start=log.start + later)) for log in year.logs]
-                work += [replace(entry, time=entry.time + later) for entry in year.maintenance]
+                # Every fault is repaired before a simulation ends. This is cut short, so that some are still open.
+                year = simulate_aircraft_year(number, FLIGHTS_A_YEAR + 40, FIRST_SEED + first)
+                logs = year.logs[:FLIGHTS_A_YEAR]
+                later = timedelta((datetime.now() - logs[-1].start).days - 2)
+                tables += [table_of(replace(log, start=log.start + later)) for log in logs]
+                work += [
+                    replace(entry, time=entry.time + later) for entry in year.maintenance if entry.time < logs[-1].start
+                ]
             fleet.add(tables, events=maintenance_table(work))
         for number, line in enumerate(sorted(fleet.ranked(), key=lambda line: line.id)):
             fleet.record("installed", line.id, by="benchmark", serial=f"S{number}")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from turbotrend.api.fleet_base import FleetBase, of_aircraft
 from turbotrend.core.channels import Channel
@@ -87,7 +87,7 @@ class FleetLogs(FleetBase):
             options = replace(options, events=GivenEvents(log, by, self.today))
         with self._writing() as store:
             files = self._files_in(store, logs, root, log)
-            last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
+            last_alert = store.last_id(StoredAlert)
             notes = rereading.answer(store, answers, by, progress) if answers else []
             added = importing.add(store, files, options)
             notes += rereading.mend_rolled_over(store, added.aircraft, by, progress)
@@ -113,7 +113,7 @@ class FleetLogs(FleetBase):
         name, or a built-in one.
         """
         options = importing.ImportOptions(
-            aircraft=aircraft, loose=bool(root), progress=progress, chosen=aircraft_of or {}
+            aircraft=aircraft, refuse_unnamed=bool(root), progress=progress, chosen=aircraft_of or {}
         )
         with self._reading() as store:
             in_use = {each.name: each.profile for each in profiles.in_use(store)}
@@ -214,7 +214,7 @@ class FleetLogs(FleetBase):
     ) -> list[File]:
         """The files to read. The store itself may lie in a folder of logs, and so may the maintenance log."""
         inside = self.folder.absolute().parts[1:]
-        stored = store.session.scalar(select(func.max(StoredLog.id))) or 0
+        stored = store.last_id(StoredLog)
         files = [file for file in find_files(logs) if file.named or file.folder[: len(inside)] != inside]
         return [_as_recorded(file, root, stored) for file in files if not (events and events.is_file(file))]
 

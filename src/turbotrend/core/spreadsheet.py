@@ -37,4 +37,4 @@ def _cell(value: Any) -> Any:
         return FORMULA.sub(r"\1'", value)
     if isinstance(value, float):
         return None if math.isnan(value) else round(value, DECIMALS)
-    return f"{value:%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else value
+    return value.isoformat(" ", "seconds") if isinstance(value, datetime) else value

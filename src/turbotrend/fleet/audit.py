@@ -1,7 +1,7 @@
 """One engine's whole file, by serial number and dates. It comes from the record, and leaves out nothing taken back."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime, time
+from datetime import datetime
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ from turbotrend.fleet.db.tables import (
     StoredSample,
 )
 from turbotrend.fleet.records.cases import find_cases
-from turbotrend.fleet.records.inputs import AHEAD, When, read_time, stored_time
+from turbotrend.fleet.records.inputs import When, read_period
 from turbotrend.fleet.records.installations import stays_of
 from turbotrend.fleet.records.readings import AIRCRAFT, typed_readings, undated_readings
 from turbotrend.fleet.records.samples import find_samples
@@ -56,12 +56,10 @@ class Period(NamedTuple):
 
 
 def audit_file(store: Store, serial: str, since: When | None, until: When | None, today: datetime) -> AuditFile:
-    first, last = (read_time(each, datetime.max - AHEAD) if each else None for each in (since, until))
-    start = first if first is None or isinstance(first, datetime) else datetime.combine(first, time.min)
-    end = stored_time(last) if last else None
+    start, end = read_period(since, until)
     asked = Period(start or datetime.min, end or datetime.max)
     if asked.first > asked.last:
-        raise InputError(f"the dates are the wrong way round: {first} is after {last}")
+        raise InputError(f"the dates are the wrong way round: {since} is after {until}")
     stays = stays_of(store, serial)
     latest = stays[-1]
     sources = next((line.engine.sources for line in ranking.ranked(store, today, latest.aircraft)), {})
@@ -88,7 +86,7 @@ def _stint(store: Store, stay: Installation, asked: Period) -> AuditedStint:
     period = asked.shared_with(_period_of(stay))
     flights = store.session.execute(
         select(StoredFlight.time, StoredFlight.log, (StoredFlight.runs == b"").label("is_reading"))
-        .where(StoredFlight.aircraft == stay.aircraft, StoredFlight.positions.bitwise_and(1 << stay.position) > 0)
+        .where(StoredFlight.aircraft == stay.aircraft, StoredFlight.has_engine(stay.position))
         .order_by(StoredFlight.number)
     ).all()
     flown = [flight for flight in flights if period.meets(flight.time)]
@@ -153,8 +151,11 @@ def _belongs(case: Case, flight_times: list[datetime], stay: Installation, perio
 def _events(store: Store, stay: Installation, asked: Period) -> list[StoredEvent]:
     """With the change that took the engine out."""
     period = asked.shared_with(Period(stay.since or datetime.min, stay.until or datetime.max))
-    query = select(StoredEvent).where(StoredEvent.aircraft == stay.aircraft).order_by(StoredEvent.time, StoredEvent.id)
-    own = (event for event in store.session.scalars(query) if event.position in (stay.position, None))
+    own = (
+        each
+        for each in store.all_events(StoredEvent.aircraft == stay.aircraft)
+        if each.position in (stay.position, None)
+    )
     return [event for event in own if period.meets(event.time or datetime.min)]
 
 

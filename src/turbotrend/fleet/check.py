@@ -176,7 +176,7 @@ class _FileCheck:
 
     def _bring_back(self, log: StoredLog) -> None:
         """Unless the flight has meanwhile been added from another file."""
-        if not placing.twins(self._store, placing.FINGERPRINT.load(log.fingerprint).identity):
+        if not placing.same_flights(self._store, placing.FINGERPRINT.load(log.fingerprint).identity):
             log.let_back()
             placing.put_in_order(self._store, log.aircraft, [log])
             self._store.add_note_event(log.aircraft, f"{log.name} (log {log.id}), whose files were lost, is back.")

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, fields, replace
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 from statistics import mode
 from typing import Any, NamedTuple
 
@@ -22,7 +24,7 @@ from turbotrend.core.units import conversion
 from turbotrend.fleet import views
 from turbotrend.fleet.cache import ranking
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredAlert, StoredEvent, StoredLog, StoredSample
+from turbotrend.fleet.db.tables import StoredAlert, StoredLog, StoredSample
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.installations import serial_at
 from turbotrend.fleet.records.samples import find_samples
@@ -65,6 +67,18 @@ def _changes(gauge: Gauge, *differences: float | None) -> list[float | None]:
     return [None if each is None else gauge.change(each) for each in differences]
 
 
+def _histories(store: Store, engines: list[tuple[str, int]]) -> Iterator[tuple[Engine, list[str | None]]]:
+    """Each engine position in turn, with the serial number that was there in each of its flights."""
+    for aircraft, own in groupby(engines, key=itemgetter(0)):
+        assessed = views.assess(store, aircraft)
+        for _, position in own:
+            times = (assessed.flights.times[number] for number in assessed.flights.numbers(position))
+            yield (
+                assessed.engine(position),
+                [serial_at(assessed.installations, aircraft, position, time) for time in times],
+            )
+
+
 def _engines(store: Store, asked: ExportRequest) -> Rows:
     """A column has one unit, so that it can be sorted: that of most of these engines."""
     lines = [e for e in ranking.ranked(store, asked.today) if (e.aircraft, e.position) in asked.engines]
@@ -91,57 +105,46 @@ def _trends(store: Store, asked: ExportRequest) -> Rows:
     yield _header(
         "engine, serial, log, time, hours, learning, channel, unit, deviation, sigma, from siblings, level, wear"
     )
-    for aircraft in dict.fromkeys(name for name, _ in asked.engines):
-        now = views.assess(store, aircraft)
-        for position in (position for name, position in asked.engines if name == aircraft):
-            engine = now.engine(position)
-            gauges = {channel: _gauge(store, channel, engine, asked.metric) for channel in engine.trends}
-            for index, number in enumerate(now.contents.numbers(position)):
-                flight = engine.flights[index]
-                serial = serial_at(now.installations, aircraft, position, now.contents.times[number])
-                where = [engine.id, serial, flight.log, flight.time(flight.first_s)]
-                for channel, found in flight.engines[position].deviations.items():
-                    trend, gauge = engine.trends[channel], gauges[channel]
-                    what = [trend.hours.item(index), position in flight.learning, channel, gauge.unit]
-                    values = found.value, found.sigma, found.from_siblings, trend.level.item(index), found.wear
-                    yield [*where, *what, *_changes(gauge, *values)]
+    for engine, serials in _histories(store, asked.engines):
+        gauges = {channel: _gauge(store, channel, engine, asked.metric) for channel in engine.trends}
+        for index, (flight, serial) in enumerate(zip(engine.flights, serials, strict=True)):
+            where = [engine.id, serial, flight.log, flight.time(flight.first_s)]
+            for channel, found in flight.engines[engine.position].deviations.items():
+                trend, gauge = engine.trends[channel], gauges[channel]
+                what = [trend.hours.item(index), engine.position in flight.learning, channel, gauge.unit]
+                values = found.value, found.sigma, found.from_siblings, trend.level.item(index), found.wear
+                yield [*where, *what, *_changes(gauge, *values)]
 
 
 def _flights(store: Store, asked: ExportRequest) -> Rows:
     """As `turbotrend flights` gives them, with serial numbers."""
     rows, engines = list[FlightRow](), []
-    for aircraft in dict.fromkeys(name for name, _ in asked.engines):
-        now = views.assess(store, aircraft)
-        for position in (position for name, position in asked.engines if name == aircraft):
-            engine, times = now.engine(position), (now.contents.times[n] for n in now.contents.numbers(position))
-            rows += flight_rows(engine, [serial_at(now.installations, aircraft, position, time) for time in times])
-            engines.append(replace(engine, flights=[]))  # so that only one history is in memory at a time
+    for engine, serials in _histories(store, asked.engines):
+        rows += flight_rows(engine, serials)
+        engines.append(replace(engine, flights=[]))  # so that only one history is in memory at a time
     yield from map(list, for_a_spreadsheet(rows, engines, asked.metric))
 
 
 def _checks(store: Store, asked: ExportRequest) -> Rows:
     """Against the maker's chart: a row for each check, and each channel that the chart limits."""
     yield _header("engine, serial, log, time, hours, outcome, channel, unit, value, allowed, left, level, declined")
-    for aircraft in dict.fromkeys(name for name, _ in asked.engines):
-        if not (chart := store.profile_of(aircraft).power_assurance.chart):
-            continue
-        now = views.assess(store, aircraft)
-        for position in (position for name, position in asked.engines if name == aircraft):
-            engine = now.engine(position)
-            gauges = {table.channel: _gauge(store, table.channel, engine, asked.metric) for table in chart.tables}
-            series, queried = (engine.chart.series, engine.chart.queried) if engine.chart else ({}, [])
-            for index, (number, flight) in enumerate(zip(now.contents.numbers(position), engine.flights, strict=True)):
-                own = flight.engines[position]
-                if own.check is None:
-                    continue
-                serial = serial_at(now.installations, aircraft, position, now.contents.times[number])
-                outcome, declined = own.check.outcome(index in queried)
-                where = [engine.id, serial, flight.log, flight.time(flight.first_s), own.hours, outcome]
-                for channel, gauge in gauges.items():
-                    value, left = own.check.values.get(channel, math.nan), own.check.left.get(channel, math.nan)
-                    level = series[channel].level.item(index) if series else None
-                    figures = [gauge.value(value), gauge.value(value + left), *_changes(gauge, left, level)]
-                    yield [*where, channel, gauge.unit, *figures, declined]
+    charts = {aircraft: store.profile_of(aircraft).power_assurance.chart for aircraft, _ in asked.engines}
+    for engine, serials in _histories(store, [each for each in asked.engines if charts[each[0]]]):
+        chart = charts[engine.aircraft]
+        assert chart
+        gauges = {table.channel: _gauge(store, table.channel, engine, asked.metric) for table in chart.tables}
+        series, queried = (engine.chart.series, engine.chart.queried) if engine.chart else ({}, [])
+        for index, (flight, serial) in enumerate(zip(engine.flights, serials, strict=True)):
+            own = flight.engines[engine.position]
+            if own.check is None:
+                continue
+            outcome, declined = own.check.outcome(index in queried)
+            where = [engine.id, serial, flight.log, flight.time(flight.first_s), own.hours, outcome]
+            for channel, gauge in gauges.items():
+                value, left = own.check.values.get(channel, math.nan), own.check.left.get(channel, math.nan)
+                level = series[channel].level.item(index) if series else None
+                figures = [gauge.value(value), gauge.value(value + left), *_changes(gauge, left, level)]
+                yield [*where, channel, gauge.unit, *figures, declined]
 
 
 def _cases(store: Store, engines: list[tuple[str, int]]) -> list[Case]:
@@ -176,7 +179,7 @@ def _reviews(store: Store, asked: ExportRequest) -> Rows:
 def _events(store: Store, asked: ExportRequest) -> Rows:
     yield _header("event, aircraft, position, time, kind, serial, by, note, recorded, undone, part")
     wanted = {*asked.engines, *((aircraft, None) for aircraft, _ in asked.engines)}
-    for e in store.session.scalars(select(StoredEvent).order_by(StoredEvent.time, StoredEvent.id)):
+    for e in store.all_events():
         if (e.aircraft, e.position) in wanted:
             time = e.time if e.has_hour else e.when
             yield [e.id, e.aircraft, e.position, time, e.kind, e.serial, e.by, e.note, e.recorded, e.undone, e.part]

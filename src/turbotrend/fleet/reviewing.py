@@ -15,7 +15,7 @@ from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import ConflictError, Store
 from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredReview
-from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.alerts import Change, ChangeKind
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.dismissals import EXTENT, Extent
 from turbotrend.fleet.records.inputs import LONGEST_NOTE, choice, text
@@ -97,7 +97,7 @@ def review(store: Store, alert_id: int, verdict: str, by: str, why: str, cause: 
         new.extent = EXTENT.dump(extents.get(row.id, Extent(alert.status, {}, None)))
     before = WorkSurvey.of(store, {row.aircraft})  # a confirmed cause may say what a repair was of
     store.session.add(new)
-    change = Change(Changed.REMARKS, f"alert {row.id} was {decided}")
+    change = Change(ChangeKind.REMARKS, f"alert {row.id} was {decided}")
     update(store, dict.fromkeys(_advised_by(store, row), change) | before.rewind(store, change.words))
 
 

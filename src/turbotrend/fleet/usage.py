@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from itertools import pairwise
 
 from turbotrend.core.maintenance import EventKind
@@ -10,7 +11,7 @@ from turbotrend.core.mechanical import ENGINE_HOURS
 from turbotrend.fleet import views
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.records.installations import serial_at
+from turbotrend.fleet.records.installations import serial_at, stays_at
 from turbotrend.monitor.logbook import Flight
 
 MOST_CYCLES_A_READING = 60
@@ -35,36 +36,32 @@ class EngineUsage:
 
 
 def usage(store: Store, engines: Sequence[tuple[str, int]]) -> Iterator[EngineUsage]:
-    assessed: dict[str, Assessment] = {}
-
-    def of(aircraft: str) -> Assessment:
-        return assessed.get(aircraft) or assessed.setdefault(aircraft, views.assess(store, aircraft))
-
+    assess = cache(partial(views.assess, store))
     for aircraft, position in engines:
-        now = of(aircraft)
-        serial = serial_at(now.installations, aircraft, position)
-        changes = [e.time for e in now.events_of(position) if e.time and e.kind is EventKind.ENGINE_CHANGE]
-        here = [each for each in now.installations if (each.aircraft, each.position) == (aircraft, position)]
+        assessed = assess(aircraft)
+        serial = serial_at(assessed.installations, aircraft, position)
+        changes = [e.time for e in assessed.events_of(position) if e.time and e.kind is EventKind.ENGINE_CHANGE]
+        here = stays_at(assessed.installations, aircraft, position)
         since = max([datetime.min, *changes, *(each.until for each in here if each.until)])
         flights = [
             (stay.position, flight)
-            for stay in now.installations
+            for stay in assessed.installations
             if serial and stay.serial == serial and stay.until
-            for flight in _flights(of(stay.aircraft), stay.position, stay.since or datetime.min, stay.until)
+            for flight in _flights(assess(stay.aircraft), stay.position, stay.since or datetime.min, stay.until)
         ]
-        flights += [(position, flight) for flight in _flights(now, position, since, datetime.max)]
+        flights += [(position, flight) for flight in _flights(assessed, position, since, datetime.max)]
         sampled = [
             (each.time, each.values[ENGINE_HOURS])
-            for each in now.samples
+            for each in assessed.samples
             if each.position == position and each.time >= since and ENGINE_HOURS in each.values
         ]
         yield _usage(f"{aircraft}/{position}", serial, flights, sampled)
 
 
-def _flights(now: Assessment, position: int, since: datetime, until: datetime) -> list[Flight]:
-    numbers = now.contents.numbers(position)
-    numbers = numbers[now.contents.flown_by(since, numbers) : now.contents.flown_by(until, numbers)]
-    return now.monitor.logbook.of_engine(position, numbers, len(numbers))
+def _flights(assessed: Assessment, position: int, since: datetime, until: datetime) -> list[Flight]:
+    numbers = assessed.flights.numbers(position)
+    numbers = numbers[assessed.flights.flown_by(since, numbers) : assessed.flights.flown_by(until, numbers)]
+    return assessed.monitor.logbook.of_engine(position, numbers, len(numbers))
 
 
 def _usage(

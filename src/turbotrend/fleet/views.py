@@ -14,7 +14,7 @@ from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import LearnedBaseline, StoredAlert, StoredFlight, StoredLog, StoredReading
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.alerts import on_record
-from turbotrend.fleet.records.installations import installations, serial_at, stays_of
+from turbotrend.fleet.records.installations import installations, serial_at, stays_at, stays_of
 from turbotrend.fleet.records.readings import rows_of, with_readings
 from turbotrend.fleet.records.work import entry_of, work_on
 from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, QueriedReading, Stint
@@ -39,37 +39,39 @@ def engine_file(store: Store, engine_id: str, today: datetime) -> EngineFile:
     return _file(assess(store, aircraft), position, today)
 
 
-def _file(now: Assessment, position: int, today: datetime) -> EngineFile:
-    store, aircraft = now.store, now.aircraft
-    engine = now.engine(position)
-    engine = _as_of(today, now, engine)
+def _file(assessed: Assessment, position: int, today: datetime) -> EngineFile:
+    store, aircraft = assessed.store, assessed.aircraft
+    engine = assessed.engine(position)
+    engine = _as_of(today, assessed, engine)
     own = {c.id: c for c in cases.find_cases(store, StoredAlert.aircraft == aircraft, StoredAlert.position == position)}
     return EngineFile(
         engine=engine,
-        serial=serial_at(now.installations, aircraft, position),
+        serial=serial_at(assessed.installations, aircraft, position),
         stale=engine.stale,
-        cases=[own[record.row.id] for record in now.listed(position)],
+        cases=[own[record.row.id] for record in assessed.listed(position)],
         withdrawn=[case for case in own.values() if case.flight is None],
-        marks=_marks(now, engine),
-        installations=[each for each in now.installations if (each.aircraft, each.position) == (aircraft, position)],
-        tables=list(dict.fromkeys(each.file for each in now.samples if each.position == position)),
+        marks=_marks(assessed, engine),
+        installations=stays_at(assessed.installations, aircraft, position),
+        tables=list(dict.fromkeys(each.file for each in assessed.samples if each.position == position)),
         outlook=chain.outlook(store, OUTLOOK_HOURS),
         queries=with_readings(store, aircraft, engine.queries),
     )
 
 
-def _as_of(today: datetime, now: Assessment, engine: Engine) -> Engine:
-    serial = serial_at(now.installations, engine.aircraft, engine.position)
-    brought = cases.travelling(now.store).get(serial, []) if serial else []
-    return ranking.as_of(today, engine, now.last_flight(engine), brought)
+def _as_of(today: datetime, assessed: Assessment, engine: Engine) -> Engine:
+    serial = serial_at(assessed.installations, engine.aircraft, engine.position)
+    brought = cases.left_unsettled(assessed.store).get(serial, []) if serial else []
+    return ranking.as_of(today, engine, assessed.last_flight(engine), brought)
 
 
-def _marks(now: Assessment, engine: Engine) -> list[PlacedEvent]:
+def _marks(assessed: Assessment, engine: Engine) -> list[PlacedEvent]:
     # Not `engine.wear`'s, which is gone while a new engine is learning.
-    recoveries = (each for each in now.view.recoveries if each.engine == engine.position)
+    recoveries = (each for each in assessed.view.recoveries if each.engine == engine.position)
     measured = {(each.kind, each.time): each for each in recoveries if each.recorded and each.gain is not None}
-    events = now.events_of(engine.position)
-    hours = now.hours_at(engine.position, [entry_of(event).takes_effect if event.time else None for event in events])
+    events = assessed.events_of(engine.position)
+    hours = assessed.hours_at(
+        engine.position, [entry_of(event).takes_effect if event.time else None for event in events]
+    )
     return [
         PlacedEvent(event, round(run, 3), measured.get((event.kind, entry_of(event).time)) if event.time else None)
         for event, run in zip(events, hours, strict=True)
@@ -82,10 +84,10 @@ def history(store: Store, serial: str, today: datetime) -> list[Stint]:
         aircraft, position = installation.aircraft, installation.position
         if position not in store.positions(aircraft):
             continue
-        now = assess(store, aircraft)
-        file, numbers = _file(now, position, today), now.contents.numbers(position)
+        assessed = assess(store, aircraft)
+        file, numbers = _file(assessed, position, today), assessed.flights.numbers(position)
         since, until = installation.since or datetime.min, installation.until or datetime.max
-        flights = range(now.contents.flown_by(since, numbers), now.contents.flown_by(until, numbers))
+        flights = range(assessed.flights.flown_by(since, numbers), assessed.flights.flown_by(until, numbers))
         flown = [file.engine.flights[number].engines[position] for number in flights]
         hours = round(flown[-1].hours - flown[0].first_hours, 2) if flown else 0.0
         marks = [mark for mark in file.marks if since <= (mark.event.time or datetime.min) < until]
@@ -101,9 +103,7 @@ def _was_raised_in(case: Case, flights: range, since: datetime, until: datetime)
 
 def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Trace:
     """Against the baseline that watched the flight, or else that was learned from it."""
-    own = select(StoredFlight).where(
-        StoredFlight.aircraft == aircraft, StoredFlight.positions.bitwise_and(1 << position) > 0
-    )
+    own = select(StoredFlight).where(StoredFlight.aircraft == aircraft, StoredFlight.has_engine(position))
     row = (
         store.session.scalar(own.order_by(StoredFlight.number).offset(number).limit(1)) if 0 <= number < 2**31 else None
     )
@@ -127,10 +127,10 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
 def analysis(store: Store, aircraft: str | None, today: datetime, traces: bool) -> Analysis:
     engines, traced = [], {}
     for name in filter(store.positions, [store.aircraft(aircraft).name] if aircraft else store.names()):
-        now = assess(store, name)
-        for engine in map(now.engine, now.positions):
-            engines.append(_as_of(today, now, engine))
-            for index, record in enumerate(now.listed(engine.position) if traces else []):
+        assessed = assess(store, name)
+        for engine in map(assessed.engine, assessed.positions):
+            engines.append(_as_of(today, assessed, engine))
+            for index, record in enumerate(assessed.listed(engine.position) if traces else []):
                 if not record.alert.mechanical:
                     traced[engine.id, index] = flight_trace(store, name, engine.position, record.row.flight or 0)
     return Analysis(engines, [], [], today, traced)
@@ -138,6 +138,10 @@ def analysis(store: Store, aircraft: str | None, today: datetime, traces: bool) 
 
 def queries(store: Store, aircraft: str) -> list[QueriedReading]:
     """Those of all its engines, in time order, each once."""
-    now = assess(store, aircraft) if store.positions(store.aircraft(aircraft).name) else None
-    found = [query for position in now.contents.engines for query in now.engine(position).queries] if now else []
+    assessed = assess(store, aircraft) if store.positions(store.aircraft(aircraft).name) else None
+    found = (
+        [query for position in assessed.flights.engines for query in assessed.engine(position).queries]
+        if assessed
+        else []
+    )
     return with_readings(store, aircraft, found)

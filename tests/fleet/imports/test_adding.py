@@ -140,7 +140,7 @@ def test_a_turbofan_joins_turboshafts_but_its_log_is_never_theirs(fleet):
 
 def test_a_removed_log_stays_out_until_it_is_named(fleet, logs, days, expected):
     log = next(log for log in fleet.logs("AC01") if log.name == days[-1][0].name)
-    fleet.remove_log(log.id, by="me", why="bench run")
+    fleet.remove_log(log.id, by="me", why="bench run, and its files were lost")  # as a check would word it
     assert len(fleet.engine("AC01/1").engine.flights) == FLIGHTS - 1
     assert [file.reason for file in fleet.add(logs).files if "bench run" in file.reason]
     assert outcomes(fleet.add(days[-1][0])) == ["accepted"]

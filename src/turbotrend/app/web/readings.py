@@ -16,8 +16,8 @@ from turbotrend.app.web.views import PAGE, Ordinal
 from turbotrend.assessment.results import Engine
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
+from turbotrend.fleet.db.columns import column_of, signal_of
 from turbotrend.fleet.imports.reading_changes import QueriedError
-from turbotrend.fleet.records.readings import name_of, signal_of
 from turbotrend.fleet.results import TypedReading
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
@@ -151,7 +151,7 @@ def one(store: OpenFleet, number: Id) -> HTMLResponse:
         reading=found,
         entries=list(_entries(found, engines)),
         queries=queries,
-        queried={name_of(Signal(query.channel, engine)) for query in queries for engine in (query.engine, None)},
+        queried={column_of(Signal(query.channel, engine)) for query in queries for engine in (query.engine, None)},
         engines=engines,
         known=store.aircraft(),
         events=[event for event in store.events(found.aircraft) if event.reading == number],

@@ -19,7 +19,7 @@ from turbotrend.core.knowledge import Precedent
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.mechanical import Sample
 from turbotrend.fleet.cache import ranking
-from turbotrend.fleet.cache.logbook import Contents
+from turbotrend.fleet.cache.logbook import FlightIndex
 from turbotrend.fleet.cache.replay import StoredMonitor
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredEvent, StoredReview
@@ -46,7 +46,7 @@ class Assessment:
     def __post_init__(self) -> None:
         self.aircraft, self.view = self.monitor.aircraft, self.monitor.view
         self.profile = self.store.profile_of(self.aircraft)
-        self.contents, self.events = Contents.of(self.store, self.aircraft), self.store.events(self.aircraft)
+        self.flights, self.events = FlightIndex.of(self.store, self.aircraft), self.store.events(self.aircraft)
         self.reviews = cases.reviews_of(self.store, StoredAlert.aircraft == self.aircraft)
 
     # Samples
@@ -54,12 +54,12 @@ class Assessment:
     @cached_property
     def samples(self) -> list[Sample]:
         notes = (entry_of(event) for event in self.events if event.time and event.kind is EventKind.NOTE)
-        return with_noted_chips(standing_samples(self.store, self.aircraft), notes, self.contents.engines)
+        return with_noted_chips(standing_samples(self.store, self.aircraft), notes, self.flights.engines)
 
     @cached_property
     def positions(self) -> list[int]:
         """Of the engines that have flights or samples."""
-        return sorted({*self.contents.engines, *(each.position for each in self.samples if each.position)})
+        return sorted({*self.flights.engines, *(each.position for each in self.samples if each.position)})
 
     @cached_property
     def _sampled(self) -> dict[int, Sampled]:
@@ -72,9 +72,9 @@ class Assessment:
         }
 
     def _flown(self, position: int) -> FlightHours:
-        numbers, logbook = self.contents.numbers(position), self.monitor.logbook
+        numbers, logbook = self.flights.numbers(position), self.monitor.logbook
         has_hours = self.view.has_recorded_flights or (bool(numbers) and logbook[numbers[-1]].has_hour_meter)
-        times = [self.contents.times[number] for number in numbers]
+        times = [self.flights.times[number] for number in numbers]
         return FlightHours(times, lambda place: logbook[numbers[place]].engines[position], has_hours)
 
     @cached_property
@@ -91,14 +91,14 @@ class Assessment:
     def analysed(self, position: int, whole: bool = True) -> Examination:
         """With the monitor's own alerts. Unless `whole`, what has no bearing on today's status is not read."""
         own = [record for record in self.records if record.row.position == position]
-        read = numbers = self.contents.numbers(position)
+        read = numbers = self.flights.numbers(position)
         # A drift's forecast rests on them all, and so does the course of the checks against the maker's chart.
         if not (whole or position in self.view.drifting or self.profile.power_assurance.chart):
             raised_in = (
                 self.monitor.raised_in[number] for record in own for number in record.ids if number in self.view.alerts
             )
             telling = {*numbers[-ranking.RECENT_FLIGHTS :], *raised_in}
-            read = [number for number in numbers if number in telling or self.contents.learning[number]]
+            read = [number for number in numbers if number in telling or self.flights.learning[number]]
         flights = self.monitor.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS)
         confirmed = {number: cause for record in own if (cause := self.confirmation(record)) for number in record.ids}
         view = self.view.with_flights(flights)
@@ -131,10 +131,10 @@ class Assessment:
 
     def hours_at(self, position: int, times: Sequence[datetime | None]) -> list[float]:
         """How long an engine had run by each of these times. None is before its first flight."""
-        numbers = self.contents.numbers(position)
+        numbers = self.flights.numbers(position)
         if not numbers:
             return [0.0] * len(times)
-        counts = [self.contents.flown_by(time or datetime.min, numbers) for time in times]
+        counts = [self.flights.flown_by(time or datetime.min, numbers) for time in times]
         last_flown = [numbers[max(count - 1, 0)] for count in counts]
         self.monitor.logbook.fetch(last_flown)
         flights = (self.monitor.logbook[number].engines[position] for number in last_flown)
@@ -145,7 +145,7 @@ class Assessment:
         if engine.has_only_samples:
             return self._sampled[engine.position].latest or datetime.min
         checked = engine.last_checked and engine.status is not Status.LEARNING and engine.last_checked.time
-        return checked or self.contents.times[self.contents.numbers(engine.position)[-1]]
+        return checked or self.flights.times[self.flights.numbers(engine.position)[-1]]
 
     # Alerts
 
@@ -162,15 +162,15 @@ class Assessment:
         if record.ids and record.ids[0] in self.view.alerts and self.alerts[record.ids[0]].raised == raised:
             return self.monitor.raised_in[record.ids[0]]
         if raised.time:
-            return max(bisect_right(self.contents.times, raised.time) - 1, 0)
+            return max(bisect_right(self.flights.times, raised.time) - 1, 0)
         numbers = self.monitor.logbook.numbers_in(raised.log)
         begun = [number for number in numbers if self.monitor.logbook[number].first_s <= raised.seconds]
-        return begun[-1] if begun else len(self.contents.times) - 1
+        return begun[-1] if begun else len(self.flights.times) - 1
 
     def raised_at(self, record: RecordedAlert) -> datetime:
         """The start of that flight. A sample has a time of its own."""
         alert = record.alert
-        return (alert.mechanical and alert.raised.time) or self.contents.times[self.raised_in(record)]
+        return (alert.mechanical and alert.raised.time) or self.flights.times[self.raised_in(record)]
 
     def is_active(self, record: RecordedAlert) -> bool:
         return record.alert.ended is None and not self._is_closed(record)

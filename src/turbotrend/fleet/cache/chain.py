@@ -12,27 +12,28 @@ from turbotrend.expert.states_record import EngineRecord, Repair, Tally
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import ReviewState, StoredEngine, StoredReview
+from turbotrend.fleet.records.installations import stays_at
 
 
-def tally_of(now: Assessment, engine: Engine) -> Tally:
+def tally_of(assessed: Assessment, engine: Engine) -> Tally:
     """What an engine adds to the Markov chain. Typed readings say nothing of its time at idle and at work."""
     tally, position = Tally(), engine.position
-    if engine.has_only_samples or not all(now.contents.runs):
+    if engine.has_only_samples or not all(assessed.flights.runs):
         return tally
-    verdicts = {index: now.verdict(record) for index, record in enumerate(now.listed(position))}
+    verdicts = {index: assessed.verdict(record) for index, record in enumerate(assessed.listed(position))}
     decided = (ReviewState.CONFIRMED, ReviewState.DISMISSED)
-    events, learning = now.events_of(position), now.contents.learning
-    own = [each for each in now.installations if (each.aircraft, each.position) == (now.aircraft, position)]
+    events, learning = assessed.events_of(position), assessed.flights.learning
+    own = stays_at(assessed.installations, assessed.aircraft, position)
     repaired = {event.time for event in events if event.kind.repairs} | {each.until for each in own if each.until}
-    first_watched = None if all(learning) else now.contents.times[learning.index(False)]
+    first_watched = None if all(learning) else assessed.flights.times[learning.index(False)]
     tally.add(
         EngineRecord(
-            now.contents.regimes(position).tolist(),
+            assessed.flights.regimes(position).tolist(),
             engine.alerts,
             {index: verdict is ReviewState.CONFIRMED for index, verdict in verdicts.items() if verdict in decided},
-            [Repair(hours) for hours in now.hours_at(position, list(repaired))],
-            now.hours_at(position, [event.time for event in events if event.kind is EventKind.WASH]),
-            now.hours_at(position, [first_watched])[0] if first_watched else math.inf,
+            [Repair(hours) for hours in assessed.hours_at(position, list(repaired))],
+            assessed.hours_at(position, [event.time for event in events if event.kind is EventKind.WASH]),
+            assessed.hours_at(position, [first_watched])[0] if first_watched else math.inf,
         )
     )
     return tally

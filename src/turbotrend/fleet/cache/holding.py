@@ -15,24 +15,24 @@ REMAINING_SHARE = 0.5  # of a trend's shift, below which a flight counts as soun
 SENSOR_SIGMAS = 3.0  # within which a sensor reads right again
 
 
-def end_by_work(now: Assessment, record: RecordedAlert) -> Moment | None:
+def end_by_work(assessed: Assessment, record: RecordedAlert) -> Moment | None:
     """A new baseline, or a repair. One that the older analysis knew of did not cure it, or it would have ended."""
-    position, raised = record.row.position, now.contents.times[now.raised_in(record)]
+    position, raised = record.row.position, assessed.flights.times[assessed.raised_in(record)]
     held_since = record.row.held_since
     assert held_since
-    work = [each.entry for each in work_on(now.store, now.aircraft, now.installations)]
+    work = [each.entry for each in work_on(assessed.store, assessed.aircraft, assessed.installations)]
     times = [each.takes_effect for each in work if each.kind.starts_baseline and each.position in (position, None)]
-    times += [e.time for e in now.events_of(position) if e.time and e.kind.repairs and e.recorded > held_since]
+    times += [e.time for e in assessed.events_of(position) if e.time and e.kind.repairs and e.recorded > held_since]
     if record.alert.kind is Kind.EXCEEDANCE or not (later := [time for time in times if time > raised]):
         return None
-    numbers = now.contents.numbers(position)
-    return now.monitor.logbook[numbers[max(now.contents.flown_by(min(later), numbers) - 1, 0)]].end(position)
+    numbers = assessed.flights.numbers(position)
+    return assessed.monitor.logbook[numbers[max(assessed.flights.flown_by(min(later), numbers) - 1, 0)]].end(position)
 
 
-def end_by_flights(now: Assessment, record: RecordedAlert) -> Moment | None:
+def end_by_flights(assessed: Assessment, record: RecordedAlert) -> Moment | None:
     """The latest flights, if they all came after the upgrade and all read as the baseline does."""
     alert, position = record.alert, record.row.position
-    flights = [now.monitor.logbook[number] for number in now.contents.numbers(position)[-SOUND_FLIGHTS:]]
+    flights = [assessed.monitor.logbook[number] for number in assessed.flights.numbers(position)[-SOUND_FLIGHTS:]]
     if alert.kind is Kind.EXCEEDANCE or in_order(flights[0].end(position)) <= in_order(record.seen_until):
         return None
     is_sound = all(_reads_right(alert, flight.engines[position].deviations) for flight in flights)

@@ -138,7 +138,7 @@ class StoredLogbook:
 
 
 @dataclass(frozen=True)
-class Contents:
+class FlightIndex:
     """The little that is needed of every one of an aircraft's flights."""
 
     times: tuple[datetime, ...]
@@ -147,7 +147,7 @@ class Contents:
     runs: tuple[bytes, ...]
 
     @classmethod
-    def of(cls, store: Store, aircraft: str) -> "Contents":
+    def of(cls, store: Store, aircraft: str) -> "FlightIndex":
         query = select(StoredFlight.time, StoredFlight.positions, StoredFlight.learning, StoredFlight.runs)
         query = query.where(StoredFlight.aircraft == aircraft).order_by(StoredFlight.number)
         rows = store.session.connection().execute(query).all()

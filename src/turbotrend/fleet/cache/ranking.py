@@ -18,7 +18,7 @@ from turbotrend.core.saving import Codec
 from turbotrend.fleet.db.damage import DamagedCacheError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEngine
-from turbotrend.fleet.records.cases import travelling
+from turbotrend.fleet.records.cases import left_unsettled
 from turbotrend.fleet.results import Case, Standing
 
 RECENT_FLIGHTS = 40
@@ -28,13 +28,13 @@ _SERIES = [field.name for field in fields(Trend) if field.type is Floats]
 
 
 @dataclass(frozen=True)
-class Brief:
+class PackedEngine:
     engine: Engine  # with no flights, trends, sources or profile
     channels: list[str]  # of the trends, which are packed beside it
     sources: list[tuple[Signal, Source]]
 
 
-_BRIEF = Codec(Brief, None, DamagedCacheError)
+_PACKED_ENGINE = Codec(PackedEngine, None, DamagedCacheError)
 
 
 def pack(engine: Engine) -> tuple[bytes, bytes]:
@@ -66,7 +66,7 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
         chart=engine.chart and replace(engine.chart, series={}, queried=[]),
         wear=wear,
     )
-    return _BRIEF.dump(Brief(light, list(trends), sources)), recent.tobytes()
+    return _PACKED_ENGINE.dump(PackedEngine(light, list(trends), sources)), recent.tobytes()
 
 
 def _with_recent_alerts(engine: Engine) -> Engine:
@@ -84,9 +84,9 @@ def _with_recent_alerts(engine: Engine) -> Engine:
 
 def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[Standing]:
     own = [StoredEngine.aircraft == store.aircraft(aircraft).name] if aircraft else []
-    rows, unsettled = store.session.scalars(select(StoredEngine).where(*own)).all(), travelling(store)
+    rows, unsettled = store.session.scalars(select(StoredEngine).where(*own)).all(), left_unsettled(store)
     found = {}
-    for row, brief in zip(rows, _BRIEF.load_all([row.brief for row in rows]), strict=True):
+    for row, brief in zip(rows, _PACKED_ENGINE.load_all([row.brief for row in rows]), strict=True):
         recent = np.frombuffer(row.recent, "<f8").reshape(len(brief.channels), len(_SERIES), -1 if row.recent else 0)
         trends = {channel: Trend(*series) for channel, series in zip(brief.channels, recent, strict=True)}
         at_power = trends.pop(_AT_POWER, None)

@@ -7,7 +7,7 @@ from typing import Self
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Checkpoint
-from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.alerts import Change, ChangeKind
 from turbotrend.fleet.records.installations import installations
 from turbotrend.fleet.records.work import Work, work_on
 from turbotrend.fleet.results import Installation
@@ -33,5 +33,5 @@ class WorkSurvey:
         for name in {*self.aircraft, *(each.aircraft for each in self.installations ^ after.installations)}:
             if differing := self.work.get(name, set()) ^ after.work.get(name, set()):
                 rewind(store, name, Checkpoint.until >= min(work.entry.takes_effect for work in differing))
-            changes[name] = Change(Changed.PAST if differing else Changed.REMARKS, words)
+            changes[name] = Change(ChangeKind.PAST if differing else ChangeKind.REMARKS, words)
         return changes

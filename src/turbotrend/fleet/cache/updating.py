@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -12,18 +13,18 @@ from sqlalchemy import delete, func, select
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.learning import BaselineLearner
 from turbotrend.fleet.cache.replay import StoredMonitor
-from turbotrend.fleet.cache.standings import conclude
+from turbotrend.fleet.cache.standings import write_standings
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import CACHE, StoredNote
 from turbotrend.fleet.records import baselines, profiles
-from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.alerts import Change, ChangeKind
 from turbotrend.fleet.records.installations import installations
 from turbotrend.fleet.records.sheets import take_up_older_logs
 from turbotrend.fleet.records.work import work_on
 from turbotrend.monitor.training import pools
 
 NOT_ANALYSIS = ("api", "app", "ingest", "live", "onnx_export", "papers", "parallel", "sim")  # no part in the cache
-POOL_GREW = Change(Changed.PAST, "its baseline was learned with more aircraft")
+POOL_GREW = Change(ChangeKind.PAST, "its baseline was learned with more aircraft")
 
 
 def update(store: Store, changes: Mapping[str, Change], progress: Progress | None = None) -> None:
@@ -42,22 +43,32 @@ def update(store: Store, changes: Mapping[str, Change], progress: Progress | Non
             monitor = monitors.pop(next(iter(monitors)))  # so that it is freed when it is done
             learner.run_to_end(monitor)
             monitor.save()
-            conclude(store, monitor, known, changes.get(monitor.aircraft, POOL_GREW))
+            write_standings(store, monitor, known, changes.get(monitor.aircraft, POOL_GREW))
             store.session.flush()
             done += monitor.aircraft in changes
             if progress:
                 progress("Watching aircraft", done, len(changes))
 
 
+@contextmanager
+def telling_of_new_baselines(store: Store, names: set[str], cause: str, notes: list[str]) -> Iterator[None]:
+    """Around an `update`. A baseline changes with its learning flights, and never without a record."""
+    before = baselines.in_use(store, names)
+    yield
+    for name in baselines.replaced(before):
+        notes.append(f"{name}'s learning flights have changed with {cause}, so its baseline is learned again.")
+        store.add_note_event(name, notes[-1])
+
+
 def rebuild(store: Store, progress: Progress | None = None) -> list[StoredNote]:
     """Make the whole cache again from the record. Returns the notes on where this analysis disagrees with it."""
-    last_note = store.session.scalar(select(func.max(StoredNote.id))) or 0
+    last_note = store.last_id(StoredNote)
     for table in CACHE:
         store.session.execute(delete(table))
     profiles.take_corrections(store)
     take_up_older_logs(store)
     before = baselines.in_use(store, store.names())
-    update(store, dict.fromkeys(store.names(), Change(Changed.ANALYSIS, "a new analysis")), progress)
+    update(store, dict.fromkeys(store.names(), Change(ChangeKind.ANALYSIS, "a new analysis")), progress)
     for name in baselines.replaced(before):
         said = f"{name}'s first learning flights no longer give a baseline, so other flights are used."
         store.session.add(StoredNote(text=said))

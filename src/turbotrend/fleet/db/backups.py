@@ -15,7 +15,7 @@ from turbotrend.core.work import Progress, silent
 from turbotrend.fleet.db import contents
 from turbotrend.fleet.db.damage import DamagedPartError
 from turbotrend.fleet.db.database import FILE, FORMAT, RESTORING, Database, sqlite_of
-from turbotrend.fleet.db.files import NAME, ORIGINALS, SAMPLES, FileStore, name_of, subfolder_of, write
+from turbotrend.fleet.db.files import NAME, ORIGINALS, SAMPLES, FileStore, content_name, subfolder_of, write
 
 MISSING = "missing.txt"  # in a backup: the files that its database names, and that the store no longer had
 _FIRST_NAME_AT = 30  # bytes into a zip file
@@ -145,7 +145,7 @@ def _pack(path: Path, name: str, archive: zipfile.ZipFile) -> None:
         path.open("rb") if path.is_file() else io.BytesIO() as content,
         archive.open(entry, "w", force_zip64=True) as copy,
     ):
-        if name_of(subfolder_of(name), content, copy) != name:
+        if content_name(subfolder_of(name), content, copy) != name:
             raise DamagedPartError(f"{path} is missing or damaged: check the store", Cure(CureKind.CHECK))
 
 

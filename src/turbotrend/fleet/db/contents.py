@@ -9,7 +9,7 @@ from turbotrend.fleet.db.files import NAME
 from turbotrend.fleet.db.tables import CACHE, FileStamp, StoredImport, StoredOutcome, Table
 
 # Rows leave these in the ordinary way. Every other table is the record, which only grows.
-_PASSING = {table.__tablename__ for table in (*CACHE, FileStamp, StoredImport, StoredOutcome)}
+_NOT_RECORD = {table.__tablename__ for table in (*CACHE, FileStamp, StoredImport, StoredOutcome)}
 _ZEROS = "zeroblob(64)"  # no text has these in it, and they are what a lost block of a disk reads as
 
 
@@ -32,7 +32,7 @@ def flaw_in(database: Connection) -> str | None:
     if database.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
         return "its pages don't fit together"
     for _, _, parent, _ in database.execute("PRAGMA foreign_key_check").fetchall():
-        if parent not in _PASSING:
+        if parent not in _NOT_RECORD:
             return f"some of its {parent} are gone"
     for table, column in _record_columns(database):
         is_text = (
@@ -65,7 +65,7 @@ def records_lacking(database: Connection, other: Connection) -> dict[str, int]:
         for mapper in Table.registry.mappers
     }
     lacking = {}
-    for table in sorted(set(_tables(other)) - _PASSING):
+    for table in sorted(set(_tables(other)) - _NOT_RECORD):
         ours, theirs = _columns(database, table), _columns(other, table)
         if "id" in theirs:
             keys = ", ".join(["id", *(f'"{name}"' for name in made_at.get(table, []) if name in ours & theirs)])
@@ -84,5 +84,5 @@ def _columns(database: Connection, table: str) -> set[str]:
 
 
 def _record_columns(database: Connection) -> Iterator[tuple[str, str]]:
-    for table in sorted(set(_tables(database)) - _PASSING):
+    for table in sorted(set(_tables(database)) - _NOT_RECORD):
         yield from ((table, column) for column in sorted(_columns(database, table)))

@@ -44,7 +44,7 @@ class Database:
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder, self.format = folder, 0  # 0 while it is empty
         self._last_seen: tuple[int, ...] = ()
-        with self._explained():
+        with self._explaining_errors():
             # Asked first, since another process may be making the store just now.
             self._must_exist = (folder / CHANGES).exists() or FileStore(folder).has_any()
             if not (folder / FILE).is_file():
@@ -113,7 +113,7 @@ class Database:
                 return
             connection.execute(f"PRAGMA user_version = {changes}")
             session.commit()
-        self._secure(changes)
+        self._after_commit(changes)
 
     def verify(self) -> None:
         """Read all of it, and raise if it is damaged."""
@@ -122,7 +122,7 @@ class Database:
                 raise DamagedDatabaseError(self.folder, f"in {FILE}, {flaw}")
 
     def copy_to(self, path: Path) -> None:
-        with self._explained(), self._engine.connect() as connection:
+        with self._explaining_errors(), self._engine.connect() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
 
     def _save_as(self, name: str) -> None:
@@ -130,7 +130,7 @@ class Database:
         with drafting(self.folder / name) as draft:
             self.copy_to(draft)
 
-    def _secure(self, changes: int) -> None:
+    def _after_commit(self, changes: int) -> None:
         """After a commit, which stands whatever fails here.
 
         SQLite's log is emptied into the database, unless a reader is in the way, so that losing the log loses nothing.
@@ -149,11 +149,11 @@ class Database:
 
     @contextmanager
     def _session(self, begin: str) -> Iterator[Session]:
-        with self._explained():
+        with self._explaining_errors():
             self._look_at_file()
             made = self._changes_made()  # before the transaction begins, which must then see them all
             with Session(self._engine, expire_on_commit=False) as session:
-                _patiently(sqlite_of(session), begin)
+                _execute_when_free(sqlite_of(session), begin)
                 self._check_is_latest(session, made)
                 yield session
 
@@ -191,7 +191,7 @@ class Database:
         return found
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
         try:
             yield
         except GarbledError as error:
@@ -237,10 +237,10 @@ def _advice(error: BaseException | None, code: int) -> str | None:
 
 def _configure(connection: sqlite3.Connection, record: Any) -> None:
     for pragma in _PRAGMAS:
-        _patiently(connection, f"PRAGMA {pragma}")
+        _execute_when_free(connection, f"PRAGMA {pragma}")
 
 
-def _patiently(connection: Any, statement: str) -> None:
+def _execute_when_free(connection: Any, statement: str) -> None:
     """Wait for a lock in short spells, since Ctrl-C can't interrupt SQLite's own waiting."""
     deadline = time.monotonic() + PATIENCE_S
     while True:

@@ -18,12 +18,12 @@ from typing import IO
 
 import polars as pl
 
-from turbotrend.core.channels import Signal
 from turbotrend.core.errors import Cure, CureKind
 from turbotrend.core.files import drafting, move, sync_file, sync_folder
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.work import Progress, silent
+from turbotrend.fleet.db.columns import column_of
 from turbotrend.fleet.db.damage import DamagedPartError
 from turbotrend.monitor.digest import LogHeader
 from turbotrend.monitor.formats import LOG_HEADER
@@ -48,7 +48,8 @@ class Staged:
     path: Path
 
 
-def name_of(subfolder: str, content: IO[bytes], copy: IO[bytes] | None = None) -> str:
+def content_name(subfolder: str, content: IO[bytes], copy: IO[bytes] | None = None) -> str:
+    """What a file of this content is called in the store. It may be written to a `copy` on the way."""
     checksum = hashlib.sha256()
     while chunk := content.read(CHUNK_BYTES):
         checksum.update(chunk)
@@ -65,7 +66,7 @@ def subfolder_of(name: str) -> str:
 def write(subfolder: str, content: IO[bytes], path: Path) -> str:
     """Returns the name that the content has."""
     with path.open("wb") as copy:
-        return name_of(subfolder, content, copy)
+        return content_name(subfolder, content, copy)
 
 
 class FileStore:
@@ -95,7 +96,7 @@ class FileStore:
         return Staged(write(subfolder, content, path), path)
 
     def stage_samples(self, log: Log) -> Staged:
-        columns = {"seconds": log.seconds} | {_column(signal): values for signal, values in log.values.items()}
+        columns = {"seconds": log.seconds} | {column_of(signal): values for signal, values in log.values.items()}
         content, header = io.BytesIO(), LOG_HEADER.dump(LogHeader.of(log)).decode()
         pl.DataFrame(columns).write_parquet(content, statistics=False, metadata={"turbotrend": header})
         content.seek(0)
@@ -131,7 +132,7 @@ class FileStore:
 
     def is_sound(self, name: str) -> bool:
         with _unless_gone(), (self.folder / name).open("rb") as content:
-            return name_of(subfolder_of(name), content) == name
+            return content_name(subfolder_of(name), content) == name
         return False
 
     # Quick looks, which are taken at thousands of files each morning. To join paths would be half of their cost.
@@ -171,11 +172,13 @@ class FileStore:
         path, content = staged or self.folder / name, b""
         with _unless_gone():
             content = path.read_bytes()
-        if name_of(SAMPLES, io.BytesIO(content)) != name:
+        if content_name(SAMPLES, io.BytesIO(content)) != name:
             raise _damaged(path)
         header = LOG_HEADER.load(pl.read_parquet_metadata(content)["turbotrend"])
         table = pl.read_parquet(content, parallel="none")
-        values = {s: table[_column(s)].to_numpy(writable=True) for s in header.signals if s.channel in profile.channels}
+        values = {
+            s: table[column_of(s)].to_numpy(writable=True) for s in header.signals if s.channel in profile.channels
+        }
         log = Log(header.name, table["seconds"].to_numpy(writable=True), values, header.start, None, header.units)
         return replace(log, unread=header.unread, blank=header.blank)
 
@@ -203,7 +206,3 @@ def _damaged(path: Path) -> DamagedPartError:
     return DamagedPartError(
         f"{path} is missing or damaged: check the store, to learn whose it is and how to mend it", Cure(CureKind.CHECK)
     )
-
-
-def _column(signal: Signal) -> str:
-    return signal.channel if signal.engine is None else f"{signal.channel} {signal.engine}"

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from turbotrend.core.errors import InputError
@@ -157,10 +157,18 @@ class Store:
             return found
         raise NotFoundError(f"the store has no {what} {number}")
 
+    def last_id(self, table: type[Table]) -> int:
+        """The highest number that a table has given out; 0 if it is empty."""
+        return self.session.scalar(select(func.max(table.__table__.c.id))) or 0
+
+    def all_events(self, *conditions: ColumnElement[bool]) -> list[StoredEvent]:
+        """In time order, with those that were undone."""
+        query = select(StoredEvent).where(*conditions).order_by(StoredEvent.time, StoredEvent.id)
+        return list(self.session.scalars(query))
+
     def events(self, aircraft: str) -> list[StoredEvent]:
         """Those that stand, in time order."""
-        query = select(StoredEvent).where(StoredEvent.aircraft == aircraft, StoredEvent.undone.is_(None))
-        return list(self.session.scalars(query.order_by(StoredEvent.time, StoredEvent.id)))
+        return self.all_events(StoredEvent.aircraft == aircraft, StoredEvent.undone.is_(None))
 
     def notes(self) -> list[StoredNote]:
         """Those of the store as a whole, oldest first."""

@@ -8,7 +8,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
 
-from sqlalchemy import JSON, Enum, ForeignKey, Index, TypeDecorator, exists
+from sqlalchemy import JSON, ColumnElement, Enum, ForeignKey, Index, TypeDecorator, exists
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column
 
 from turbotrend.core.maintenance import EventKind
@@ -361,6 +361,10 @@ class StoredFlight(Table, kw_only=True):
     runs: Mapped[bytes]  # its regimes, packed
     entry: Mapped[bytes]  # in the monitor's logbook
 
+    @classmethod
+    def has_engine(cls, position: int) -> ColumnElement[bool]:
+        return cls.positions.bitwise_and(1 << position) > 0
+
 
 class StoredEngine(Table, kw_only=True):
     __tablename__ = "engines"
@@ -370,7 +374,7 @@ class StoredEngine(Table, kw_only=True):
     serial: Mapped[str | None]
     last_flight: Mapped[datetime]
     unreviewed: Mapped[int]
-    brief: Mapped[bytes]  # see ranking.Brief
+    brief: Mapped[bytes]  # see ranking.PackedEngine
     recent: Mapped[bytes]  # the ends of its trends, packed
     tally: Mapped[bytes]  # for the Markov chain
 

@@ -1,7 +1,7 @@
 """Which of an import's logs go into the store, and why the others don't."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredLog, StoredSheet
+from turbotrend.fleet.db.tables import StoredEngine, StoredLog, StoredSheet
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.arrivals import Arrivals
 from turbotrend.fleet.records.inputs import text
@@ -56,12 +56,12 @@ def admit(store: Store, arrivals: Arrivals, naming: Naming) -> dict[str, list[Ne
         owner = naming.owner(log.file.path, log.entry.identity.tail)
         _name(log, owner, spelt)
         if stored_until:
-            (_against_sheets if log.entry.table else _against_twins)(store, log)
+            (_against_sheets if log.entry.table else _against_same_flights)(store, log)
         if log.accepted:
             log.entry.give_to(owner._replace(aircraft=log.aircraft))
         start, until = log.entry.identity.start, stored_until.get(log.aircraft)
         if log.accepted and not log.entry.table and start and until and start <= until:
-            _against_contemporaries(store, log)
+            _against_overlapping(store, log)
         if log.accepted:
             fleet[log.aircraft].append(log)
     for name, own in fleet.items():
@@ -76,7 +76,7 @@ def foresee(store: Store, results: Sequence[Result[Entry[None]]], options: Optio
     spelt, fleet = dict(naming.known), defaultdict(list)
     for log in (log for log in _new_logs(results) if log.accepted):
         _name(log, naming.owner(log.file.path, log.entry.identity.tail), spelt)
-        (_against_sheets if log.entry.table else _against_twins)(store, log)
+        (_against_sheets if log.entry.table else _against_same_flights)(store, log)
         if log.accepted and aircraft_key(log.aircraft) in naming.known:
             fleet[log.aircraft].append(log)
     for name, own in fleet.items():
@@ -88,7 +88,7 @@ def overlaps_stored(store: Store, aircraft: str, new: Identity) -> bool:
     if not (new.start and new.spans):
         return False
     end = new.start + timedelta(seconds=new.spans[-1][1] - new.spans[0][0])
-    others = (fingerprint.identity for _, fingerprint in placing.meanwhile(store, aircraft, new.start, end))
+    others = (fingerprint.identity for _, fingerprint in placing.overlapping(store, aircraft, new.start, end))
     return any(find_overlaps([new, old]) and not same_flight(new, old) for old in others)
 
 
@@ -98,6 +98,16 @@ def _new_logs(results: Sequence[Result[Entry[Any]]]) -> list[NewLog]:
     for number, original in duplicates_among([log.entry for log in logs]).items():
         logs[number].reject(Outcome.DUPLICATE, f"the same flight as {logs[original].file.path}")
     return logs
+
+
+def engine_positions(store: Store, coming: Mapping[str, Sequence[NewLog]]) -> dict[str, set[int]]:
+    """By aircraft: those that the store has, and those of the logs that are coming in."""
+    engines: dict[str, set[int]] = defaultdict(set)
+    for aircraft, position in store.session.execute(select(StoredEngine.aircraft, StoredEngine.position)):
+        engines[aircraft].add(position)
+    for aircraft, logs in coming.items():
+        engines[aircraft] |= {signal.engine for log in logs for signal in log.entry.identity.signals if signal.engine}
+    return dict(engines)
 
 
 def _name(log: NewLog, owner: Owner, spelt: dict[str, str]) -> None:
@@ -118,9 +128,9 @@ def _against_sheets(store: Store, log: NewLog) -> None:
             log.reject(Outcome.DUPLICATE, f"the same readings as {old.aircraft}'s {old.name}, which is stored")
 
 
-def _against_twins(store: Store, log: NewLog) -> None:
+def _against_same_flights(store: Store, log: NewLog) -> None:
     new = log.entry.identity
-    for old, fingerprint in placing.twins(store, new):
+    for old, fingerprint in placing.same_flights(store, new):
         if new.rows < placing.FEW_ROWS and old.aircraft != log.aircraft:
             continue
         fuller = (new.rows, len(new.signals)) > (old.rows, len(fingerprint.identity.signals))
@@ -131,16 +141,18 @@ def _against_twins(store: Store, log: NewLog) -> None:
             log.replaces.append(old)
 
 
-def _against_contemporaries(store: Store, log: NewLog) -> None:
+def _against_overlapping(store: Store, log: NewLog) -> None:
     new = log.entry.identity
-    for old, fingerprint in placing.meanwhile(store, log.aircraft, new.start, log.end) if new.start and log.end else []:
+    for old, fingerprint in (
+        placing.overlapping(store, log.aircraft, new.start, log.end) if new.start and log.end else []
+    ):
         if old in log.replaces or not find_overlaps([new, fingerprint.identity]):
             continue
         theirs = store.files.read_log(old.samples, log.entry.profile)
         ours = store.files.read_log(log.entry.kept.staged.name, log.entry.profile, log.entry.kept.staged.path)
-        if placing.holds(theirs, ours):
+        if placing.contains(theirs, ours):
             return log.reject(Outcome.DUPLICATE, f"all its rows are in {old.aircraft}'s {old.name}, which is stored")
-        if not placing.holds(ours, theirs):
+        if not placing.contains(ours, theirs):
             return log.reject(
                 Outcome.REFUSED,
                 f"it overlaps {old.aircraft}'s {old.name} in time, with different readings. If it corrects that log, "

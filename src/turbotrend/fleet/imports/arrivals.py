@@ -24,7 +24,7 @@ from turbotrend.ingest.sources.files import File
 
 
 @dataclass(frozen=True)
-class Samples:
+class SamplesFile:
     name: str  # of the log
     stage: Callable[[], Staged]
     seconds: float  # from its first row to its last
@@ -37,7 +37,7 @@ class Samples:
 @dataclass
 class Arrivals:
     options: Options
-    results: list[Result[Entry[Samples]]]  # of the files that were read
+    results: list[Result[Entry[SamplesFile]]]  # of the files that were read
     originals: dict[str, Staged] = field(default_factory=dict)  # of the files that hold a log, by path
     time: datetime = field(default_factory=datetime.now)
 
@@ -52,17 +52,17 @@ def receive(
 ) -> Arrivals:
     """`names` are what the files were to be called in the store, by path, before they were read."""
 
-    def keep(log: Log, profile: Profile) -> Samples:
+    def keep(log: Log, profile: Profile) -> SamplesFile:
         if log.is_typed:  # most of a sheet's tables are as they were, and need not be written
-            return Samples(log.name, partial(store.files.stage_samples, log), float(log.seconds[-1]))
+            return SamplesFile(log.name, partial(store.files.stage_samples, log), float(log.seconds[-1]))
         staged = store.files.stage_samples(log)
         store.digests.prepare(staged.name, log, profile)
-        return Samples(log.name, lambda: staged, float(log.seconds[-1]))
+        return SamplesFile(log.name, lambda: staged, float(log.seconds[-1]))
 
     arrivals = Arrivals(options, read_entries(files, keep, choice, options, progress))
     with ThreadPoolExecutor(THREADS) as pool:
 
-        def copy(result: Result[Entry[Samples]]) -> Staged:
+        def copy(result: Result[Entry[SamplesFile]]) -> Staged:
             with open_file(result.file) as content:
                 original = store.files.stage(ORIGINALS, content)
             if original.name != names[result.file.path]:

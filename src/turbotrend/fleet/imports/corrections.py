@@ -12,12 +12,13 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
 from turbotrend.fleet.cache.replay import rewind
+from turbotrend.fleet.db.columns import column_of, signal_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Checkpoint, StoredCorrection, StoredFlight, StoredLog, StoredReading, StoredSheet
 from turbotrend.fleet.imports.remarks import follow_remarks
-from turbotrend.fleet.records.alerts import Change, Changed, gravest
+from turbotrend.fleet.records.alerts import Change, ChangeKind, merge_changes
 from turbotrend.fleet.records.inputs import signed
-from turbotrend.fleet.records.readings import AIRCRAFT, REMOVED, STANDING, TIME, name_of, signal_of
+from turbotrend.fleet.records.readings import AIRCRAFT, REMOVED, STANDING, TIME
 from turbotrend.fleet.records.samples import follow_move, follow_removal
 from turbotrend.fleet.records.sheets import next_place
 from turbotrend.ingest.parsing.text_names import TEXT_CHANNELS
@@ -33,7 +34,7 @@ def entry_in(reading: StoredReading | Row, column: str) -> Any:
 
 
 @dataclass
-class Editor:
+class ReadingEditor:
     """Gathers one transaction's changes, so that each monitor is run once, from the earliest."""
 
     store: Store
@@ -75,7 +76,7 @@ class Editor:
 
     def name_column(self, reading: StoredReading, signal: Signal, source: Source, replace: bool) -> None:
         """For a value that the reading's own table had no column for, or had in the wrong unit."""
-        sheet, name = self.store.get(StoredSheet, reading.log, "sheet"), name_of(signal)
+        sheet, name = self.store.get(StoredSheet, reading.log, "sheet"), column_of(signal)
         if name not in sheet.columns or (replace and Source(*sheet.columns[name]).unit != source.unit):
             sheet.columns = sheet.columns | {name: list(source)}
 
@@ -137,16 +138,16 @@ class Editor:
             rewind(self.store, name, Checkpoint.until >= since)
         by_events = follow_remarks(self.store, self._touched, self.by, notes)
         self.restarted = set(by_events)
-        return gravest(changes, by_events)
+        return merge_changes(changes, by_events)
 
     def _change(self, aircraft: str) -> Change:
         if edited := self._edited[aircraft]:
             which = f"reading {min(edited)} was" if len(edited) == 1 else f"{len(edited):,} readings were"
-            return Change(Changed.PAST, f"{which} corrected or removed")
+            return Change(ChangeKind.PAST, f"{which} corrected or removed")
         last = self.store.session.scalar(select(func.max(StoredFlight.time)).where(StoredFlight.aircraft == aircraft))
         if last and self._since[aircraft] < last:
-            return Change(Changed.PAST, "a reading came late")
-        return Change(Changed.FLIGHTS, "readings were added")
+            return Change(ChangeKind.PAST, "a reading came late")
+        return Change(ChangeKind.FLIGHTS, "readings were added")
 
     def _record(
         self, reading: StoredReading, column: str, old: Any, new: Any, why: str, log: int | None

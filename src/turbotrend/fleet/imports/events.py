@@ -10,8 +10,8 @@ from sqlalchemy import select
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import StoredEngine, StoredEvent, StoredLog
-from turbotrend.fleet.imports.admission import NewLog
+from turbotrend.fleet.db.tables import StoredEvent, StoredLog
+from turbotrend.fleet.imports.admission import NewLog, engine_positions
 from turbotrend.fleet.records.inputs import LONGEST_NOTE, read_time, stored_time, text
 from turbotrend.fleet.records.installations import installation_at, installations
 from turbotrend.ingest.identity.paths import aircraft_key
@@ -36,7 +36,7 @@ def new_events(
     for aircraft, entries in _placed(store, given.log, fleet).items():
         by_day = defaultdict(list)
         # Those that were undone count too, or tomorrow's copy of the log would bring them back.
-        for event in store.session.scalars(select(StoredEvent).where(StoredEvent.aircraft == aircraft)):
+        for event in store.all_events(StoredEvent.aircraft == aircraft):
             by_day[event.time and event.time.date()].append(event)
         own = [entry for entry in entries if not any(_is_same(entry, old) for old in by_day[entry.time.date()])]
         known += len(entries) - len(own)
@@ -81,15 +81,10 @@ def _of_removed_engines(store: Store, new: list[StoredEvent]) -> list[str]:
 
 
 def _flown(store: Store, coming: Mapping[str, Sequence[NewLog]]) -> dict[str, Flown]:
-    engines: dict[str, set[int]] = defaultdict(set)
-    for aircraft, position in store.session.execute(select(StoredEngine.aircraft, StoredEngine.position)):
-        engines[aircraft].add(position)
     with_date = select(StoredLog.aircraft).where(StoredLog.start.is_not(None), StoredLog.place.is_not(None))
     dated = set(store.session.scalars(with_date.distinct()))
-    for aircraft, logs in coming.items():
-        for identity in (log.entry.identity for log in logs):
-            engines[aircraft] |= {signal.engine for signal in identity.signals if signal.engine is not None}
-            dated |= {aircraft} if identity.start else set()
+    dated |= {aircraft for aircraft, logs in coming.items() if any(log.entry.identity.start for log in logs)}
+    engines = engine_positions(store, coming)
     return {aircraft: Flown(positions, aircraft in dated) for aircraft, positions in engines.items()}
 
 

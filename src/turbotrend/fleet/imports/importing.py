@@ -3,35 +3,32 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
-
-from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import MonitorMethod
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.survey import WorkSurvey
-from turbotrend.fleet.cache.updating import update
-from turbotrend.fleet.db.files import ORIGINALS, name_of
+from turbotrend.fleet.cache.updating import telling_of_new_baselines, update
+from turbotrend.fleet.db.files import ORIGINALS, content_name
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, Removal, StoredAircraft, StoredAlert, StoredEvent, StoredLog
 from turbotrend.fleet.imports import merging, placing, profiling
 from turbotrend.fleet.imports.admission import NewLog, admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
-from turbotrend.fleet.imports.corrections import Editor
+from turbotrend.fleet.imports.corrections import ReadingEditor
 from turbotrend.fleet.imports.events import GivenEvents, new_events
 from turbotrend.fleet.imports.method import change_method
 from turbotrend.fleet.imports.naming import naming_in
 from turbotrend.fleet.imports.recognising import Recognised, keep_out, recognise
-from turbotrend.fleet.imports.remaking import restock
+from turbotrend.fleet.imports.remaking import mend_copies
 from turbotrend.fleet.imports.samples import enter_samples
 from turbotrend.fleet.imports.stamps import Originals, keep_stamps, name_originals
 from turbotrend.fleet.records import baselines, cases, profiles, recorders
-from turbotrend.fleet.records.alerts import Change, Changed, gravest
+from turbotrend.fleet.records.alerts import Change, ChangeKind, merge_changes
 from turbotrend.fleet.records.inputs import check_learn, signed, text
 from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.fleet.results import Added
@@ -49,9 +46,9 @@ class ImportOptions:
     aircraft: str | None = None
     profile: Profiles | None = None
     map_file: Path | None = None
-    loose: bool = False  # a log that nothing names is refused, and not put under a stand-in name
+    refuse_unnamed: bool = False  # a log that nothing names is refused, and not put under a stand-in name
     progress: Progress | None = None
-    typed: bool = False  # so that the map, which is for recorders' files, does not apply
+    from_form: bool = False  # so that the map, which is for recorders' files, does not apply
     events: GivenEvents | None = None
     chosen: Mapping[str, str] = field(default_factory=dict)  # the aircraft of single logs: see `Naming.chosen`
     by: str = PROGRAM  # to whom a sheet's corrections are put down
@@ -73,9 +70,9 @@ def plan_import(
 ) -> ImportPlan:
     """`named` are profiles on record, by pattern. Nothing is written."""
     aircraft = text(options.aircraft, "the aircraft's name", needed=False) or None
-    naming = naming_in(store, files, aircraft, options.chosen, options.loose)
+    naming = naming_in(store, files, aircraft, options.chosen, options.refuse_unnamed)
     choice = profiles.choice(store, named, naming)
-    map_file = options.map_file or (_last_map(store, notes) if files and not options.typed else None)
+    map_file = options.map_file or (_last_map(store, notes) if files and not options.from_form else None)
     reading = choice.options(map_file)
     new_map = _stored_name(options.map_file) if options.map_file else None
 
@@ -85,10 +82,10 @@ def plan_import(
         return bool(is_anothers or (options.map_file and new_map != removed.map_file))
 
     originals = name_originals(store, files)
-    recognised = recognise(store, files, originals.names, is_wanted, by_name=not options.loose)
+    recognised = recognise(store, files, originals.names, is_wanted, by_name=not options.refuse_unnamed)
     to_read = [file for file in files if file.path not in recognised.outcomes]
     return ImportPlan(
-        choice, reading if options.typed else recorders.with_answers(store, reading), originals, recognised, to_read
+        choice, reading if options.from_form else recorders.with_answers(store, reading), originals, recognised, to_read
     )
 
 
@@ -97,14 +94,14 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     notes: list[str] = []
     given: Mapping[str, OneProfile] = by_pattern(options.profile)
     named = {pattern: profiles.put_on_record(store, profile) for pattern, profile in given.items()}
-    last_alert = store.session.scalar(select(func.max(StoredAlert.id))) or 0
+    last_alert = store.last_id(StoredAlert)
     by_method = (
         change_method(store, options.method, text(options.by, "who added the logs"), notes) if options.method else {}
     )
     plan = plan_import(store, files, options, named, notes)
     known = plan.recognised
     with store.files.staging():
-        restock(store, _by_stored_name(files, plan, options.map_file), known.logs)
+        mend_copies(store, _by_stored_name(files, plan, options.map_file), known.logs)
         arrivals = receive(store, plan.to_read, plan.originals.names, plan.choice, plan.options, options.progress)
         keep_out(known.staying_out, arrivals.results)
         fleet = admit(store, arrivals, plan.choice.naming)
@@ -113,8 +110,8 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
         events = new_events(store, options.events, fleet, notes) if options.events else []
         if fleet:
             _keep_map(store, options.map_file)
-        editor = Editor(store, text(options.by, "who added the logs"))
-        tables = merging.add_typed if options.typed else merging.merge
+        editor = ReadingEditor(store, text(options.by, "who added the logs"))
+        tables = merging.add_typed if options.from_form else merging.merge
         entered = enter(editor, fleet, arrivals, store.setting("map") or None, notes, tables)
         sampled = enter_samples(store, arrivals, fleet, plan.choice.naming, editor.by, notes)
     keep_stamps(store, plan.originals)
@@ -124,16 +121,14 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     )
     relearning = _set_learn(store, {*fleet, *known.aircraft}, options.learn, notes)
     changed = (
-        dict.fromkeys(relearning, Change(Changed.PAST, f"learning was set to {options.learn} logs")) | entered | changed
+        dict.fromkeys(relearning, Change(ChangeKind.PAST, f"learning was set to {options.learn} logs"))
+        | entered
+        | changed
     )
-    changed = gravest(by_method, changed, _record(store, events), sampled, editor.finish(notes))
+    changed = merge_changes(by_method, changed, _record(store, events), sampled, editor.finish(notes))
     restarted = {event.aircraft for event in events if event.kind.starts_baseline}  # and that is the record of it
-    with telling_of_new_baselines(
-        store,
-        set(fleet) - restarted - editor.restarted,
-        "a late log or a corrected reading" if editor.has_edited else "a log that came late",
-        notes,
-    ):
+    cause = "a late log or a corrected reading" if editor.has_edited else "a log that came late"
+    with telling_of_new_baselines(store, set(fleet) - restarted - editor.restarted, cause, notes):
         update(store, changed, options.progress)
     notes += doubts(arrivals.results)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]
@@ -149,7 +144,7 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
 
 def remove(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]:
     """Take logs out of their aircraft's histories. Their files stay in the store."""
-    gone, notes, editor = defaultdict(list), list[str](), Editor(store, by)
+    gone, notes, editor = defaultdict(list), list[str](), ReadingEditor(store, by)
     for log in (store.get(StoredLog, number, "log") for number in set(log_ids)):
         if log.removed:
             raise InputError(f"log {log.id} was already removed {log.removed}")
@@ -160,12 +155,14 @@ def remove(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]
     for aircraft, logs in gone.items():
         placing.put_in_order(store, aircraft, [], [log for log in logs if not is_sheet(store, log)])
     with telling_of_new_baselines(store, set(gone), "the removal of a log", notes):
-        update(store, gravest({name: _removal(logs) for name, logs in gone.items()}, editor.finish(notes)))
+        update(store, merge_changes({name: _removal(logs) for name, logs in gone.items()}, editor.finish(notes)))
     return notes
 
 
 def _removal(logs: list[StoredLog]) -> Change:
-    return Change(Changed.PAST, f"log {logs[0].id} was removed" if len(logs) == 1 else f"{len(logs)} logs were removed")
+    return Change(
+        ChangeKind.PAST, f"log {logs[0].id} was removed" if len(logs) == 1 else f"{len(logs)} logs were removed"
+    )
 
 
 def set_profile(
@@ -205,7 +202,7 @@ def _last_map(store: Store, notes: list[str]) -> Path | None:
 def _stored_name(map_file: Path) -> str | None:
     """None for an empty file, which stands for no map."""
     with map_file.open("rb") as content:
-        return name_of(ORIGINALS, content) if map_file.stat().st_size else None
+        return content_name(ORIGINALS, content) if map_file.stat().st_size else None
 
 
 def _by_stored_name(files: Sequence[File], plan: ImportPlan, map_file: Path | None) -> dict[str, File]:
@@ -234,7 +231,7 @@ def _keep_map(store: Store, map_file: Path | None) -> None:
 
 
 def enter(
-    editor: Editor,
+    editor: ReadingEditor,
     fleet: dict[str, list[NewLog]],
     arrivals: Arrivals,
     map_file: str | None,
@@ -300,9 +297,9 @@ def _place(store: Store, fleet: dict[str, list[NewLog]], put_on_record: merging.
             old.remove(Removal.REPLACED, f"{log.entry.kept.name} is a fuller copy")
             log.entry.notes.append(f"It takes the place of {old.name}, which it is a fuller copy of.")
         if placing.put_in_order(store, name, rows, [old for old, _ in replaced.values()]):
-            changes[name] = Change(Changed.PAST, "a fuller copy of a log came" if replaced else "a log came late")
+            changes[name] = Change(ChangeKind.PAST, "a fuller copy of a log came" if replaced else "a log came late")
         else:
-            changes[name] = Change(Changed.FLIGHTS, "logs were added")
+            changes[name] = Change(ChangeKind.FLIGHTS, "logs were added")
     return changes
 
 
@@ -332,13 +329,3 @@ def _set_learn(store: Store, names: set[str], learn: int | None, notes: list[str
             "record a rebaseline for that."
         )
     return {each.name for each in differing} - fixed
-
-
-@contextmanager
-def telling_of_new_baselines(store: Store, names: set[str], cause: str, notes: list[str]) -> Iterator[None]:
-    """A baseline changes with its learning flights, and never without a record."""
-    before = baselines.in_use(store, names)
-    yield
-    for name in baselines.replaced(before):
-        notes.append(f"{name}'s learning flights have changed with {cause}, so its baseline is learned again.")
-        store.add_note_event(name, notes[-1])

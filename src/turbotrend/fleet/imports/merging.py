@@ -18,11 +18,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, select
 
 from turbotrend.core.wording import counted, dated, some_of
+from turbotrend.fleet.db.columns import column_of, signal_of
 from turbotrend.fleet.db.tables import StoredCorrection, StoredLog, StoredReading, StoredSheet
 from turbotrend.fleet.imports.admission import NewLog
-from turbotrend.fleet.imports.corrections import Editor, entry_in
+from turbotrend.fleet.imports.corrections import ReadingEditor, entry_in
 from turbotrend.fleet.records import sheets
-from turbotrend.fleet.records.readings import AIRCRAFT, STANDING, TIME, correction_of, name_of, rows_of, signal_of
+from turbotrend.fleet.records.readings import AIRCRAFT, STANDING, TIME, correction_of, rows_of
 from turbotrend.fleet.records.sheets import LastCopy
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.sheets.copies import Copy, as_copies, oldest_first
@@ -38,14 +39,17 @@ from turbotrend.ingest.sheets.pairing import (
 )
 from turbotrend.ingest.sheets.table import Row
 
-NAMED = 5  # readings in one sentence
+MOST_NAMED = 5  # readings in one sentence
+FEW_READINGS = 5  # so few say little of which sheet a table is a copy of
 OF_A_KEPT_LOG = StoredReading.log.in_(select(StoredLog.id).where(StoredLog.removed.is_(None)))
 
 Enter = Callable[[NewLog], StoredLog]  # makes a log's record, and puts its aircraft on record if that is new
-TakeTables = Callable[[Editor, Sequence[NewLog], Enter, list[str]], None]  # with a list for its notes
+TakeTables = Callable[[ReadingEditor, Sequence[NewLog], Enter, list[str]], None]  # with a list for its notes
 
 
-def merge(editor: Editor, logs: Sequence[NewLog], enter: Enter, notes: list[str], read_again: bool = False) -> None:
+def merge(
+    editor: ReadingEditor, logs: Sequence[NewLog], enter: Enter, notes: list[str], read_again: bool = False
+) -> None:
     """A table that changes nothing, or can't be its aircraft's, is rejected.
 
     One that is `read_again` with other answers is no older copy, and a column that it has lost was misread.
@@ -58,13 +62,13 @@ def merge(editor: Editor, logs: Sequence[NewLog], enter: Enter, notes: list[str]
         notes += _Merge(editor, copy, logs_of[copy], enter, read_again).run()
 
 
-def add_typed(editor: Editor, logs: Sequence[NewLog], enter: Enter, notes: list[str]) -> None:
+def add_typed(editor: ReadingEditor, logs: Sequence[NewLog], enter: Enter, notes: list[str]) -> None:
     """A reading from the form corrects none: it is the same as one that is stored, or else another."""
     for log in logs:
         _add_typed(editor, log, enter, notes)
 
 
-def _add_typed(editor: Editor, log: NewLog, enter: Enter, notes: list[str]) -> None:
+def _add_typed(editor: ReadingEditor, log: NewLog, enter: Enter, notes: list[str]) -> None:
     assert log.entry.table
     store, (row,) = editor.store, log.entry.table.rows(log.aircraft)
     for other in rows_of(store, StoredReading.aircraft == row.aircraft, StoredReading.time == row.time, STANDING):
@@ -82,7 +86,9 @@ def _add_typed(editor: Editor, log: NewLog, enter: Enter, notes: list[str]) -> N
 
 
 class _Merge:
-    def __init__(self, editor: Editor, copy: Copy, logs: dict[str, NewLog], enter: Enter, read_again: bool) -> None:
+    def __init__(
+        self, editor: ReadingEditor, copy: Copy, logs: dict[str, NewLog], enter: Enter, read_again: bool
+    ) -> None:
         self._read_again = read_again
         self._editor, self._store, self._copy, self._logs, self._enter = editor, editor.store, copy, logs, enter
         self._rows: dict[str, list[Row]] = {}  # by aircraft, of the tables that have changed
@@ -145,7 +151,7 @@ class _Merge:
         gained = sum(len(self._rows[name]) - len(last.rows) + len(last.missing) for name, last in self._last.items())
         for sheet, stored in self._current(StoredSheet.book == self._book) if self._book and self._rows else ():
             is_unchanged = stored.aircraft in self._logs and stored.aircraft not in self._rows
-            most = NAMED if stored.aircraft in self._logs else max(NAMED, gained)
+            most = FEW_READINGS if stored.aircraft in self._logs else max(FEW_READINGS, gained)
             if stored.aircraft not in self._last and not is_unchanged and stored.rows <= most:
                 self._last[stored.aircraft] = LastCopy.of(self._store, sheet, stored.aircraft)
 
@@ -154,10 +160,10 @@ class _Merge:
         known = self._store.names()
         for name in [name for name in self._rows if name not in known]:
             is_this_sheet = (StoredSheet.book == self._book) | (StoredLog.path == self._copy.path)
-            gone = self._current(is_this_sheet, StoredLog.aircraft.not_in(self._logs), StoredLog.rows > NAMED)
+            gone = self._current(is_this_sheet, StoredLog.aircraft.not_in(self._logs), StoredLog.rows > FEW_READINGS)
             for sheet, stored in gone:
                 overlap = Overlap.of(self._rows[name], LastCopy.of(self._store, sheet, name).rows)
-                if overlap.is_of_a_copy and overlap.alike > NAMED:
+                if overlap.is_of_a_copy and overlap.alike > FEW_READINGS:
                     del self._rows[name]
                     self._logs[name].reject(
                         Outcome.REFUSED,
@@ -208,7 +214,7 @@ class _Merge:
         if (was.cells, was.time, was.aircraft) == (row.cells, row.time, row.aircraft):
             return []
         columns = was.cells | row.cells if self._read_again else self._copy.tables[row.aircraft].columns_for(was)
-        cells = [name_of(signal) for signal in changed_cells(was, row, columns)]
+        cells = [column_of(signal) for signal in changed_cells(was, row, columns)]
         return cells + [TIME] * (was.time != row.time) + [AIRCRAFT] * (was.aircraft != row.aircraft)
 
     def _goes_back(self, reading: int, row: Row, column: str) -> bool:
@@ -338,6 +344,6 @@ class _Merge:
         self._told[what].append(f"{row.aircraft} {dated(row.time)} (reading {row.id}{f': {detail}' * bool(detail)})")
 
     def _sentences(self) -> list[str]:
-        told = [f"{what}: {some_of(readings, NAMED)}." for what, readings in self._told.items()]
+        told = [f"{what}: {some_of(readings, MOST_NAMED)}." for what, readings in self._told.items()]
         new = [f"{counted(self._added, 'new reading')}."] * bool(self._added and (self._last or told))
         return [f"{self._copy.name}: {' '.join(new + told)}"] * bool(new or told)

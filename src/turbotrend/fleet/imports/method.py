@@ -6,7 +6,7 @@ from turbotrend.core.profile import MonitorMethod
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import LearnedBaseline
-from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.alerts import Change, ChangeKind
 
 
 def change_method(store: Store, method: MonitorMethod, by: str, notes: list[str]) -> dict[str, Change]:
@@ -21,4 +21,4 @@ def change_method(store: Store, method: MonitorMethod, by: str, notes: list[str]
         store.add_note_event(name, f"The method was changed from {before[name]} to {method}.", by)
     if changed:
         notes.append(f"The store's method is now {method}, and every flight has been analysed again by it.")
-    return dict.fromkeys(changed, Change(Changed.PAST, f"the method was changed to {method}"))
+    return dict.fromkeys(changed, Change(ChangeKind.PAST, f"the method was changed to {method}"))

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime, time
 from fnmatch import fnmatchcase
 
 import sqlalchemy as sql
@@ -10,16 +9,15 @@ import sqlalchemy as sql
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.cache.survey import WorkSurvey
-from turbotrend.fleet.cache.updating import update
+from turbotrend.fleet.cache.updating import telling_of_new_baselines, update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import Removal, StoredAircraft, StoredLog, Table
 from turbotrend.fleet.imports import placing
-from turbotrend.fleet.imports.corrections import Editor
-from turbotrend.fleet.imports.importing import telling_of_new_baselines
+from turbotrend.fleet.imports.corrections import ReadingEditor
 from turbotrend.fleet.imports.naming import spellings
 from turbotrend.fleet.records import profiles
-from turbotrend.fleet.records.alerts import Change, Changed, gravest
-from turbotrend.fleet.records.inputs import When, read_time, signed, stored_time, text
+from turbotrend.fleet.records.alerts import Change, ChangeKind, merge_changes
+from turbotrend.fleet.records.inputs import When, read_period, signed, text
 from turbotrend.fleet.records.moved_reviews import carry_reviews, reviewed_alerts
 from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.fleet.results import LogCount
@@ -33,14 +31,9 @@ def matching(logs: Iterable[StoredLog], named: str | None, since: When | None, u
     found = [
         log for log in logs if fnmatchcase(log.path.casefold(), pattern) or fnmatchcase(log.name.casefold(), pattern)
     ]
-    never = datetime(9000, 1, 1)  # so that no date is refused as the future's
-    if since:
-        first = read_time(since, never)
-        first = first if isinstance(first, datetime) else datetime.combine(first, time.min)
-        found = [log for log in found if log.start and log.start >= first]
-    if until:
-        last = stored_time(read_time(until, never))
-        found = [log for log in found if log.start and log.start <= last]
+    first, last = read_period(since, until)
+    if first or last:
+        found = [log for log in found if log.start and (first or log.start) <= log.start <= (last or log.start)]
     return found
 
 
@@ -67,7 +60,7 @@ def move(store: Store, log_ids: Iterable[int], to: str, by: str, why: str) -> li
             raise InputError(
                 f"log {log.id} " + (f"was removed {log.removed}" if log.removed else f"is {name}'s already")
             )
-    notes, changes, editor = list[str](), {}, Editor(store, by)
+    notes, changes, editor = list[str](), {}, ReadingEditor(store, by)
     reviewed = reviewed_alerts(store, leaving)
     for source, logs in leaving.items():
         _make_ready(store, name, store.aircraft(source))
@@ -83,26 +76,26 @@ def move(store: Store, log_ids: Iterable[int], to: str, by: str, why: str) -> li
         notes.append(f"{_count(logs)} {moved}.")
         for aircraft in (source, name):
             store.add_note_event(aircraft, f"{_span(logs)}: {_count(logs)} {moved} {signature}")
-            changes[aircraft] = Change(Changed.PAST, f"{_count(logs)} {moved}")
+            changes[aircraft] = Change(ChangeKind.PAST, f"{_count(logs)} {moved}")
     with_logs = {aircraft for aircraft in changes if profiles.has_logs(store, aircraft)}
     with telling_of_new_baselines(store, with_logs, "the move of logs", notes):
-        update(store, gravest(changes, editor.finish(notes)))
+        update(store, merge_changes(changes, editor.finish(notes)))
     before = WorkSurvey.of(store, {name})  # a confirmed cause may say what a repair was of
     if carried := carry_reviews(store, reviewed, name):
-        change = Change(Changed.REMARKS, "its reviews came with its logs")
+        change = Change(ChangeKind.REMARKS, "its reviews came with its logs")
         update(store, {name: change} | before.rewind(store, change.words))
     return notes + carried
 
 
 def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> dict[str, Change]:
     """Undo removals. A note on the aircraft keeps the record of them. `update` must follow."""
-    signature, changes, editor = signed(by, why), {}, Editor(store, by)
+    signature, changes, editor = signed(by, why), {}, ReadingEditor(store, by)
     for aircraft, logs in _by_aircraft(store, log_ids).items():
         removals = defaultdict(list)
         for log in logs:
             if not log.is_removed_by_a_person:
                 raise InputError(f"log {log.id} " + (f"gave way {log.removed}" if log.removed else "is not removed"))
-            for twin, _ in placing.twins(store, placing.FINGERPRINT.load(log.fingerprint).identity):
+            for twin, _ in placing.same_flights(store, placing.FINGERPRINT.load(log.fingerprint).identity):
                 if log.rows >= placing.FEW_ROWS or twin.aircraft == aircraft:
                     raise InputError(f"log {log.id}'s flight is in the store again, as {twin.aircraft}'s log {twin.id}")
             removals[log.removed].append(log)
@@ -115,8 +108,8 @@ def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> dict[st
                 editor.let_back(log, why)
             log.let_back()
         placing.put_in_order(store, aircraft, recorded)
-        changes[aircraft] = Change(Changed.PAST, f"{_count(logs)} let back")
-    return gravest(changes, editor.finish([]))
+        changes[aircraft] = Change(ChangeKind.PAST, f"{_count(logs)} let back")
+    return merge_changes(changes, editor.finish([]))
 
 
 def rename(store: Store, aircraft: str, to: str, by: str) -> str:
@@ -141,7 +134,7 @@ def rename(store: Store, aircraft: str, to: str, by: str) -> str:
         store.session.execute(sql.update(column.table).where(column == was).values({column.name: name}))
     store.forget_rows()
     store.add_note_event(name, f"{was} was renamed {name} by {by}.")
-    update(store, {name: Change(Changed.REMARKS, "the aircraft was renamed")})
+    update(store, {name: Change(ChangeKind.REMARKS, "the aircraft was renamed")})
     return name
 
 
@@ -181,7 +174,9 @@ def _forget_name(aircraft: StoredAircraft, name: str) -> None:
 
 def _check_free(store: Store, aircraft: str, logs: Sequence[StoredLog]) -> None:
     """An aircraft flies one flight at a time."""
-    there = [(log, fingerprint.identity) for log, fingerprint in placing.stored(store, StoredLog.aircraft == aircraft)]
+    there = [
+        (log, fingerprint.identity) for log, fingerprint in placing.recorded_logs(store, StoredLog.aircraft == aircraft)
+    ]
     every = [(log, placing.FINGERPRINT.load(log.fingerprint).identity) for log in logs] + there
     for one, other in sorted(find_overlaps([identity for _, identity in every]).items())[:1]:
         first, second = every[one][0], every[other][0]

@@ -13,7 +13,7 @@ from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, find_owner
 from turbotrend.ingest.identity.paths import UNNAMED, aircraft_key, aircraft_of_folders
 from turbotrend.ingest.sources.files import File, is_document
 
-LOOK_BACK = 10  # an aircraft's logs, whose names show its registration if they all hold it
+LOGS_FOR_REGISTRATION = 10  # an aircraft's logs, whose names show its registration if they all hold it
 NO_AIRCRAFT = "it has no tail number: say which aircraft it is of"
 
 
@@ -22,9 +22,9 @@ def naming_in(
     files: Sequence[File],
     aircraft: str | None = None,
     chosen: Mapping[str, str] | None = None,
-    loose: bool = False,
+    refuse_unnamed: bool = False,
 ) -> Naming:
-    """With `loose`, a log that nothing names has no aircraft, and not a stand-in name."""
+    """With `refuse_unnamed`, a log that nothing names has no aircraft, and not a stand-in name."""
     fleet, known = store.fleet(), spellings(store)
     first = {tuple(json.loads(each.folder)): each.name for each in fleet if each.folder}
     # A folder called "logs" names an aircraft until a second one turns up, which must not then be taken for it.
@@ -37,7 +37,7 @@ def naming_in(
     for path, owner in owners.items():
         if owner.named_by is NamedBy.FOLDER and owner.aircraft in earlier:
             owners[path] = owner._replace(aircraft=earlier[owner.aircraft])
-        if loose and owners[path].aircraft == UNNAMED:
+        if refuse_unnamed and owners[path].aircraft == UNNAMED:
             owners[path] = owner._replace(aircraft="", doubt=NO_AIRCRAFT)
     return Naming(owners, aircraft, chosen or {}, known)
 
@@ -64,7 +64,7 @@ def _registrations_in_use(store: Store, fleet: Sequence[StoredAircraft]) -> dict
     found = {}
     for aircraft in fleet:
         query = select(StoredLog.name).where(StoredLog.aircraft == aircraft.name, StoredLog.place.is_not(None))
-        names = store.session.scalars(query.order_by(StoredLog.place.desc()).limit(LOOK_BACK))
+        names = store.session.scalars(query.order_by(StoredLog.place.desc()).limit(LOGS_FOR_REGISTRATION))
         in_names = [registrations_in(name) for name in names]
         if in_names and len(in_all := set.intersection(*in_names)) == 1:
             found[aircraft_key(in_all.pop())] = aircraft.name

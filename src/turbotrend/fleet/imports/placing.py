@@ -20,7 +20,7 @@ from turbotrend.ingest.sources.files import natural_order
 from turbotrend.monitor.formats import NAMES
 
 ZONES = timedelta(hours=14)  # the same flight may come in UTC and in local time
-LOOK_BACK = 10  # stored logs that a new one's units are checked against
+LOGS_FOR_UNITS = 10  # stored logs that a new one's units are checked against
 FEW_ROWS = 16  # two aircraft may well have so few readings alike
 
 
@@ -43,7 +43,7 @@ class Fingerprint:
         return Levels(self.power, self.delta, dict(self.readings), dict(self.sources))
 
 
-def stored(store: Store, *conditions: ColumnElement[bool]) -> list[tuple[StoredLog, Fingerprint]]:
+def recorded_logs(store: Store, *conditions: ColumnElement[bool]) -> list[tuple[StoredLog, Fingerprint]]:
     rows = store.session.execute(select(StoredLog, StoredLog.fingerprint).where(IN_FLIGHT_ORDER, *conditions)).all()
     fingerprints = FINGERPRINT.load_all([fingerprint for _, fingerprint in rows])
     return list(zip((log for log, _ in rows), fingerprints, strict=True))
@@ -55,7 +55,7 @@ FINGERPRINT = Codec(
 )
 
 
-def twins(store: Store, new: Identity) -> list[tuple[StoredLog, Fingerprint]]:
+def same_flights(store: Store, new: Identity) -> list[tuple[StoredLog, Fingerprint]]:
     """The stored logs, of any aircraft, that are this same flight."""
     alike = StoredLog.rows == new.rows
     if new.start:
@@ -64,7 +64,7 @@ def twins(store: Store, new: Identity) -> list[tuple[StoredLog, Fingerprint]]:
         alike = or_(near, StoredLog.start == new.start, and_(StoredLog.start.is_(None), StoredLog.rows + 0 == new.rows))
     candidates = store.session.execute(select(StoredLog.id, StoredLog.start).where(alike))
     numbers = [number for number, start in candidates if not (start and new.start) or may_be_one_time(start, new.start)]
-    found = (each for batch in in_batches(numbers) for each in stored(store, StoredLog.id.in_(batch)))
+    found = (each for batch in in_batches(numbers) for each in recorded_logs(store, StoredLog.id.in_(batch)))
     return [(log, fingerprint) for log, fingerprint in found if same_flight(new, fingerprint.identity)]
 
 
@@ -74,15 +74,15 @@ def stored_until(store: Store) -> dict[str, datetime | None]:
     return dict(store.session.execute(query).all())
 
 
-def meanwhile(store: Store, aircraft: str, start: datetime, end: datetime) -> list[tuple[StoredLog, Fingerprint]]:
-    return stored(store, StoredLog.aircraft == aircraft, StoredLog.end >= start, StoredLog.start <= end)
+def overlapping(store: Store, aircraft: str, start: datetime, end: datetime) -> list[tuple[StoredLog, Fingerprint]]:
+    return recorded_logs(store, StoredLog.aircraft == aircraft, StoredLog.end >= start, StoredLog.start <= end)
 
 
 def last_recorded(store: Store, aircraft: str) -> list[Fingerprint]:
     """Oldest first."""
     own = select(StoredLog.fingerprint).where(StoredLog.aircraft == aircraft, IN_FLIGHT_ORDER)
     return FINGERPRINT.load_all(
-        store.session.scalars(own.order_by(StoredLog.place.desc()).limit(LOOK_BACK)).all()[::-1]
+        store.session.scalars(own.order_by(StoredLog.place.desc()).limit(LOGS_FOR_UNITS)).all()[::-1]
     )
 
 
@@ -92,11 +92,13 @@ def sheets_before(store: Store, aircraft: str, start: datetime | None) -> list[F
     end = store.session.scalar(select(func.max(StoredLog.end)).join(StoredSheet).where(*own))
     if not (start and end and end < start):
         return []
-    last = select(StoredLog.fingerprint).join(StoredSheet).where(*own).order_by(StoredLog.end.desc()).limit(LOOK_BACK)
+    last = (
+        select(StoredLog.fingerprint).join(StoredSheet).where(*own).order_by(StoredLog.end.desc()).limit(LOGS_FOR_UNITS)
+    )
     return FINGERPRINT.load_all(store.session.scalars(last).all()[::-1])
 
 
-def holds(whole: Log, part: Log) -> bool:
+def contains(whole: Log, part: Log) -> bool:
     """Whether every row of `part` is in `whole`, as in a download that has since been added to."""
     if not (whole.start and part.start and set(part.values) <= set(whole.values)):
         return False

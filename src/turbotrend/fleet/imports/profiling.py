@@ -10,7 +10,7 @@ from turbotrend.fleet.cache.replay import rewind
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, LearnedBaseline
 from turbotrend.fleet.records import profiles
-from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.alerts import Change, ChangeKind
 from turbotrend.ingest.logs import Attribution
 from turbotrend.ingest.profile_choice import EVERY, check_patterns, few, pattern_for, read_as
 from turbotrend.ingest.profiles import load_profile
@@ -39,7 +39,7 @@ def change(
     earlier = [each for each in profiles.in_use(store) if each.name == given.name and each.id != number]
     if aircraft and (others := [name for each in earlier for name in each.aircraft]):
         notes.append(f"Another profile that is also called {given.name}, and differs, stays with {few(others)}.")
-    return dict.fromkeys(changed, Change(Changed.PAST, f"the profile was changed to {given.name}"))
+    return dict.fromkeys(changed, Change(ChangeKind.PAST, f"the profile was changed to {given.name}"))
 
 
 def after_import(

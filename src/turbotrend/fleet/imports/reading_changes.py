@@ -4,19 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from sqlalchemy import func, select
-
 from turbotrend.core.errors import InputError
 from turbotrend.fleet import views
-from turbotrend.fleet.cache.updating import update
+from turbotrend.fleet.cache.updating import telling_of_new_baselines, update
+from turbotrend.fleet.db.columns import column_of, signal_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog, StoredReading
 from turbotrend.fleet.imports import importing
-from turbotrend.fleet.imports.corrections import Editor
-from turbotrend.fleet.imports.importing import telling_of_new_baselines
+from turbotrend.fleet.imports.corrections import ReadingEditor
 from turbotrend.fleet.imports.readings import Values, as_file, moment_of, read_values
 from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, text
-from turbotrend.fleet.records.readings import AIRCRAFT, TIME, headings, name_of
+from turbotrend.fleet.records.readings import AIRCRAFT, TIME, headings
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.intake import Outcome
 from turbotrend.monitor.queries import Query
@@ -33,11 +31,11 @@ class QueriedError(InputError):
 def add(store: Store, aircraft: str, when: When, values: Values, now: datetime, by: str, ask: bool) -> Added:
     """To `ask` is to try it: the error leaves the transaction undone."""
     file = as_file(store, aircraft, when, now, values, by)
-    added = importing.add(store, [file], importing.ImportOptions(aircraft=aircraft, typed=True, by=by))
+    added = importing.add(store, [file], importing.ImportOptions(aircraft=aircraft, from_form=True, by=by))
     if added.files[0].outcome is Outcome.REFUSED:
         raise InputError(f"the reading can't be used: {added.files[0].reason}")
     if ask and added.aircraft:
-        newest = store.session.scalar(select(func.max(StoredReading.id)))
+        newest = store.last_id(StoredReading)
         if queries := [each.query for each in views.queries(store, added.aircraft[0]) if each.reading == newest]:
             raise QueriedError(queries)
     return added
@@ -52,7 +50,7 @@ def correct(
         raise InputError(f"reading {number} was removed {reading.removed}. Bring it back before you correct it")
     columns = headings(store, StoredLog.id == reading.log)[reading.log].columns
     cells = read_values(store, reading.aircraft, values, columns)
-    new: dict[str, object] = {name_of(signal): cell for signal, (cell, _) in cells.items()}
+    new: dict[str, object] = {column_of(signal): cell for signal, (cell, _) in cells.items()}
     if when:
         new[TIME] = moment_of(when, now).isoformat()
     if aircraft:
@@ -91,15 +89,15 @@ def restore(store: Store, number: int, by: str, why: str) -> list[str]:
 def _fit_to_take(store: Store, reading: StoredReading, aircraft: str) -> str:
     """The same column may mean another thing, or be in another unit, on another type."""
     ours, theirs = store.profile_of(reading.aircraft).channels, store.profile_of(aircraft).channels
-    for channel in (name.partition(" ")[0] for name in reading.cells):
+    for channel in (signal_of(name).channel for name in reading.cells):
         if channel in ours and (channel not in theirs or theirs[channel].unit != ours[channel].unit):
             raise InputError(f"{aircraft} has no such gauge of {ours[channel].label}: remove it, and type it again")
     return aircraft
 
 
 @contextmanager
-def _editing(store: Store, by: str, cause: str) -> Iterator[tuple[Editor, list[str]]]:
-    editor, notes = Editor(store, text(by, "who did it")), list[str]()
+def _editing(store: Store, by: str, cause: str) -> Iterator[tuple[ReadingEditor, list[str]]]:
+    editor, notes = ReadingEditor(store, text(by, "who did it")), list[str]()
     yield editor, notes
     changes = editor.finish(notes)
     with telling_of_new_baselines(store, set(changes) - editor.restarted, cause, notes):

@@ -5,7 +5,7 @@ This is stricter than the reader is with a file, since the person is there to co
 
 import re
 from collections.abc import Mapping
-from datetime import datetime, time
+from datetime import datetime
 
 import polars as pl
 
@@ -17,7 +17,7 @@ from turbotrend.core.wording import dated
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.imports.naming import naming_in
 from turbotrend.fleet.records import profiles
-from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, read_time, text
+from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, read_time, start_of, text
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.parsing.columns import source_of, unit_symbol
 from turbotrend.ingest.parsing.hours import split_hours
@@ -33,8 +33,7 @@ Values = Mapping[str, float | str | None]  # by header
 
 
 def moment_of(when: When, now: datetime) -> datetime:
-    given = read_time(when, now)
-    return given.replace(microsecond=0) if isinstance(given, datetime) else datetime.combine(given, time.min)
+    return start_of(read_time(when, now)).replace(microsecond=0)
 
 
 def as_file(store: Store, aircraft: str, when: When, now: datetime, values: Values, by: str) -> File:

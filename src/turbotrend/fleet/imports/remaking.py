@@ -49,7 +49,7 @@ def remake_samples(store: Store, log: StoredLog) -> bool:
     return alike is not None
 
 
-def restock(store: Store, files: Mapping[str, File], logs: Mapping[str, list[KnownLog]]) -> None:
+def mend_copies(store: Store, files: Mapping[str, File], logs: Mapping[str, list[KnownLog]]) -> None:
     """Of an import's `files` that the store already has, make good its own copies. Both are by the original's name.
 
     Raises DamagedPartError if there is then more to mend. A whole folder may be added every morning, so what was only

@@ -9,6 +9,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.wording import some_of
 from turbotrend.fleet.cache.survey import WorkSurvey
+from turbotrend.fleet.db.columns import signal_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEvent, StoredReading, StoredSheet
 from turbotrend.fleet.records import serials
@@ -20,7 +21,7 @@ from turbotrend.fleet.records.work import entry_of
 from turbotrend.ingest.parsing.text_names import TEXT_CHANNELS
 from turbotrend.ingest.sheets.events import RowEvent, doubts_in_words, events_in, is_same_work
 
-NAMED = 5  # events in one sentence
+MOST_NAMED = 5  # events in one sentence
 
 
 def follow_remarks(
@@ -49,7 +50,7 @@ def follow_remarks(
         ("Recorded from the readings", recorded),
         ("Taken back, with the readings' corrections", undone),
     ):
-        notes += [f"{what}: {some_of(list(map(_in_words, told_of)), NAMED)}."] if told_of else []
+        notes += [f"{what}: {some_of(list(map(_in_words, told_of)), MOST_NAMED)}."] if told_of else []
     notes += doubts_in_words(doubts)
     return before.rewind(store, "a reading's remark or serial number was taken in") if recorded or undone else {}
 
@@ -59,7 +60,7 @@ def _has_words(store: Store, aircraft: str) -> bool:
     own = select(StoredSheet.columns).where(StoredSheet.log.in_(logs))
     told = select(StoredEvent.id).where(StoredEvent.aircraft == aircraft, StoredEvent.reading.is_not(None)).limit(1)
     names = (name for columns in store.session.scalars(own) for name in columns)
-    return bool(store.session.scalar(told)) or any(name.partition(" ")[0] in TEXT_CHANNELS for name in names)
+    return bool(store.session.scalar(told)) or any(signal_of(name).channel in TEXT_CHANNELS for name in names)
 
 
 def _event(told: RowEvent, by: str, is_first: bool) -> StoredEvent:

@@ -11,17 +11,17 @@ from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress
-from turbotrend.fleet.cache.updating import update
+from turbotrend.fleet.cache.updating import telling_of_new_baselines, update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, Removal, StoredLog, StoredSheet
 from turbotrend.fleet.imports import merging, moving, placing, profiling
 from turbotrend.fleet.imports.admission import admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
-from turbotrend.fleet.imports.corrections import Editor
-from turbotrend.fleet.imports.importing import enter, telling_of_new_baselines
+from turbotrend.fleet.imports.corrections import ReadingEditor
+from turbotrend.fleet.imports.importing import enter
 from turbotrend.fleet.imports.naming import naming_of_stored, tail_in
 from turbotrend.fleet.records import profiles, recorders
-from turbotrend.fleet.records.alerts import Change, Changed, gravest
+from turbotrend.fleet.records.alerts import Change, ChangeKind, merge_changes
 from turbotrend.fleet.records.inputs import text
 from turbotrend.fleet.records.recorders import Answers
 from turbotrend.fleet.records.sheets import is_sheet
@@ -128,7 +128,7 @@ def _read_again(
     ]
     logs = [log for log in of_files if not (log.removed or is_sheet(store, log))]
     current = set(store.session.scalars(select(StoredSheet.log).where(StoredSheet.rows.is_not(None))))
-    tables, editor = [log for log in of_files if log.id in current and not log.removed], Editor(store, by)
+    tables, editor = [log for log in of_files if log.id in current and not log.removed], ReadingEditor(store, by)
     counts = Counter(log.aircraft for log in logs)
     for log in logs:
         log.remove(Removal.REPLACED, f"it was read again, {cause.how}")
@@ -140,8 +140,8 @@ def _read_again(
     entered, kept_out = set(counts), [log for log in of_files if log.is_removed_by_a_person]
     for batch in _batches(logs + tables):
         entered |= _take_in(editor, batch, kept_out, notes, progress)
-    changes = dict.fromkeys(entered, Change(Changed.PAST, "its logs were read again"))
-    return gravest(changes, editor.finish(notes))
+    changes = dict.fromkeys(entered, Change(ChangeKind.PAST, "its logs were read again"))
+    return merge_changes(changes, editor.finish(notes))
 
 
 def _forget_what_its_logs_settled(store: Store, aircraft: str) -> None:
@@ -164,7 +164,7 @@ def _batches(logs: Sequence[StoredLog]) -> Iterator[list[StoredLog]]:
 
 
 def _take_in(
-    editor: Editor, logs: list[StoredLog], removed: list[StoredLog], notes: list[str], progress: Progress | None
+    editor: ReadingEditor, logs: list[StoredLog], removed: list[StoredLog], notes: list[str], progress: Progress | None
 ) -> set[str]:
     """Returns the aircraft."""
     store = editor.store
@@ -172,7 +172,7 @@ def _take_in(
     choice = profiles.choice(store, {}, naming_of_stored(store, logs))
     options = recorders.with_answers(store, choice.options(map_of_log(store, logs[0])))
     files, names = [original_of(store, log) for log in by_path.values()], {log.path: log.original for log in logs}
-    last = store.session.scalar(select(func.max(StoredLog.id))) or 0
+    last = store.last_id(StoredLog)
     with store.files.staging():
         arrivals = receive(store, files, names, choice, options, progress)
         _leave_out(removed, logs, arrivals)

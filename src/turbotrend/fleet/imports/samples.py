@@ -1,6 +1,5 @@
 """Taking an import's tables of samples into the store, and taking one out again."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -10,10 +9,10 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.mechanical import Sample
 from turbotrend.fleet.cache.updating import update
 from turbotrend.fleet.db.store import NotFoundError, Store, in_batches
-from turbotrend.fleet.db.tables import StoredAircraft, StoredEngine, StoredSample
-from turbotrend.fleet.imports.admission import NewLog
+from turbotrend.fleet.db.tables import StoredAircraft, StoredSample
+from turbotrend.fleet.imports.admission import NewLog, engine_positions
 from turbotrend.fleet.imports.arrivals import Arrivals
-from turbotrend.fleet.records.alerts import Change, Changed
+from turbotrend.fleet.records.alerts import Change, ChangeKind
 from turbotrend.fleet.records.inputs import AHEAD, signed, text
 from turbotrend.fleet.records.installations import installations
 from turbotrend.fleet.records.samples import find_samples, keep_samples, less_the_unchanged
@@ -37,13 +36,9 @@ def enter_samples(
     results = with_samples(arrivals.results)
     if not results:
         return {}
-    engines: dict[str, set[int]] = defaultdict(set)
-    for aircraft, position in store.session.execute(select(StoredEngine.aircraft, StoredEngine.position)):
-        engines[aircraft].add(position)
-    for aircraft, logs in fleet.items():
-        engines[aircraft] |= {signal.engine for log in logs for signal in log.entry.identity.signals if signal.engine}
+    engines = engine_positions(store, fleet)
     by_serial = any(each.serial and not each.position for r in results if r.samples for each in r.samples.samples)
-    place_samples(results, naming, dict(engines), _stays(store, fleet, engines) if by_serial else [])
+    place_samples(results, naming, engines, _stays(store, fleet, engines) if by_serial else [])
     changes: dict[str, Change] = {}
     for result in results:
         if (table := result.samples) and table.samples:
@@ -124,8 +119,8 @@ def _record(
     notes.append(" ".join([f"Samples in {name}: {told}.", *said[:CORRECTIONS_TOLD]]))
     touched = {rows[place].aircraft for place in (*merger.corrected, *merger.removed)}
     touched |= {str(each.aircraft) for each in merger.corrected.values()}
-    added = {str(each.aircraft): Change(Changed.FLIGHTS, "samples were added") for each in merger.added}
-    return added | dict.fromkeys(touched, Change(Changed.PAST, f"{name} corrected its samples"))
+    added = {str(each.aircraft): Change(ChangeKind.FLIGHTS, "samples were added") for each in merger.added}
+    return added | dict.fromkeys(touched, Change(ChangeKind.PAST, f"{name} corrected its samples"))
 
 
 def remove_samples(store: Store, table: str, aircraft: Iterable[str], by: str, why: str) -> int:
@@ -139,5 +134,5 @@ def remove_samples(store: Store, table: str, aircraft: Iterable[str], by: str, w
     for row in rows:
         row.removed = signed(by, why)
     store.session.flush()
-    update(store, {row.aircraft: Change(Changed.PAST, f"the samples of {table} were removed") for row in rows})
+    update(store, {row.aircraft: Change(ChangeKind.PAST, f"the samples of {table} were removed") for row in rows})
     return len(rows)

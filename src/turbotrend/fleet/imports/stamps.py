@@ -17,7 +17,7 @@ from sqlalchemy import insert, select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import THREADS
-from turbotrend.fleet.db.files import ORIGINALS, name_of
+from turbotrend.fleet.db.files import ORIGINALS, content_name
 from turbotrend.fleet.db.store import Store, in_batches
 from turbotrend.fleet.db.tables import FileStamp
 from turbotrend.fleet.imports.arrivals import open_file
@@ -66,5 +66,5 @@ def _stamp(file: File) -> bytes | None:
 
 def _name(file: File) -> str | None:
     with suppress(InputError), refusing_damage(), open_file(file) as content:
-        return name_of(ORIGINALS, content)
+        return content_name(ORIGINALS, content)
     return None

@@ -28,7 +28,7 @@ WORN_SHARE = 0.5
 FOUND = Codec(list[Alert], NAMES)
 
 
-class Changed(Enum):
+class ChangeKind(Enum):
     FLIGHTS = auto()
     REMARKS = auto()  # reviews, and events that the monitor is not told of
     PAST = auto()
@@ -39,19 +39,19 @@ class Changed(Enum):
 class Change:
     """Why a monitor is run."""
 
-    kind: Changed
+    kind: ChangeKind
     words: str  # to follow "After", as in "log 5 was removed"
 
     @property
     def is_new_analysis(self) -> bool:
-        return self.kind is Changed.ANALYSIS
+        return self.kind is ChangeKind.ANALYSIS
 
 
-def gravest(*changes: Mapping[str, Change]) -> dict[str, Change]:
+def merge_changes(*changes: Mapping[str, Change]) -> dict[str, Change]:
     """By aircraft: the first change to its past, or else the first of any kind."""
     found: dict[str, Change] = {}
     for name, change in (item for each in changes for item in each.items()):
-        if name not in found or (change.kind is Changed.PAST and found[name].kind is not Changed.PAST):
+        if name not in found or (change.kind is ChangeKind.PAST and found[name].kind is not ChangeKind.PAST):
             found[name] = change
     return found
 
@@ -90,7 +90,9 @@ class AlertRecorder:
             self._take_up_held(record, found)
         elif found:
             # A remark is no new evidence, so it leaves the words of an older analysis alone.
-            if found != record.found and (self._change.kind is not Changed.REMARKS or record.found == [record.alert]):
+            if found != record.found and (
+                self._change.kind is not ChangeKind.REMARKS or record.found == [record.alert]
+            ):
                 self._follow(record, found)
         elif record.found:
             self.withdraw(record)
@@ -127,7 +129,7 @@ class AlertRecorder:
         clauses = ["it is raised again"] if record.row.withdrawn else []
         if not _raised_alike(old, new):
             clauses.append(f"it is raised at {_when(new.raised)}, not {_when(old.raised)}")
-        if self._change.kind is Changed.PAST:
+        if self._change.kind is ChangeKind.PAST:
             if (old.ended is None) != (new.ended is None):
                 clauses.append(f"it ends at {_when(new.ended)}" if new.ended else "it goes on")
             if _likeliest_cause(old) != _likeliest_cause(new):

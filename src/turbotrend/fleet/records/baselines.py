@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from turbotrend.core.saving import Codec
 from turbotrend.fleet.db.store import Store
@@ -38,7 +38,7 @@ def put_on_record(
     """A `row` that is given has these very flights, though perhaps in other logs, such as a longer table."""
     row = row or StoredBaseline(aircraft=aircraft)
     row.learn, row.logs, row.first_s, row.flights = period.learn, period.logs, period.first_s, FLIGHT_KEYS.dump(flights)
-    row.corrections = store.session.scalar(select(func.max(StoredCorrection.id))) or 0
+    row.corrections = store.last_id(StoredCorrection)
     store.session.add(row)
     store.session.flush()
     return row

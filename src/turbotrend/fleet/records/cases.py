@@ -44,7 +44,7 @@ def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
     ]
 
 
-def travelling(store: Store) -> dict[str, list[Case]]:
+def left_unsettled(store: Store) -> dict[str, list[Case]]:
     """By serial number, the alerts that nobody had settled when their engine was taken out."""
     has_left = StoredAlert.left_with.is_not(None)
     serials = store.session.scalars(select(StoredAlert.left_with).where(has_left).order_by(StoredAlert.id)).all()

@@ -1,6 +1,6 @@
 """Checks of what a person types for the record: names, notes, times and choices."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
 from typing import TypeVar
 
@@ -53,6 +53,17 @@ def read_time(when: When, now: datetime) -> datetime | date:
     if not date(1950, 1, 1) <= day <= (now + AHEAD).date():
         raise InputError(f"{day} is {'in the future' if day > now.date() else 'too long ago'}: check the date")
     return when.astimezone(UTC).replace(tzinfo=None) if isinstance(when, datetime) and when.tzinfo else when
+
+
+def start_of(given: datetime | date) -> datetime:
+    """A bare date counts from that day's start."""
+    return given if isinstance(given, datetime) else datetime.combine(given, time.min)
+
+
+def read_period(since: When | None, until: When | None) -> tuple[datetime | None, datetime | None]:
+    """Its first and last instants. A bare date counts as that whole day, and may be in the future."""
+    first, last = (read_time(each, datetime.max - AHEAD) if each else None for each in (since, until))
+    return start_of(first) if first else None, stored_time(last) if last else None
 
 
 def stored_time(given: datetime | date) -> datetime:

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from datetime import datetime
 
-from sqlalchemy import select
-
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import StoredEvent
@@ -20,8 +18,7 @@ def serial_key(serial: str | None) -> str:
 def naming_events(store: Store) -> list[StoredEvent]:
     """Those that stand and say which engine is where, in time order."""
     kinds = (EventKind.INSTALLED, EventKind.ENGINE_CHANGE)
-    query = select(StoredEvent).where(StoredEvent.kind.in_(kinds), StoredEvent.undone.is_(None))
-    return list(store.session.scalars(query.order_by(StoredEvent.time, StoredEvent.id)))
+    return store.all_events(StoredEvent.kind.in_(kinds), StoredEvent.undone.is_(None))
 
 
 def installations(store: Store) -> list[Installation]:
@@ -71,9 +68,14 @@ def stays_of(store: Store, serial: str) -> list[Installation]:
     raise NotFoundError(f"the store has no engine with the serial number {serial!r}")
 
 
+def stays_at(known: list[Installation], aircraft: str, position: int) -> list[Installation]:
+    """At one position, in time order."""
+    return [each for each in known if (each.aircraft, each.position) == (aircraft, position)]
+
+
 def installation_at(known: list[Installation], aircraft: str, position: int, time: datetime) -> Installation | None:
-    begun = (each for each in reversed(known) if (each.since or time) <= time)
-    return next((each for each in begun if (each.aircraft, each.position) == (aircraft, position)), None)
+    latest_first = stays_at(known, aircraft, position)[::-1]
+    return next((each for each in latest_first if (each.since or time) <= time), None)
 
 
 def serial_at(known: list[Installation], aircraft: str, position: int, time: datetime = datetime.max) -> str | None:

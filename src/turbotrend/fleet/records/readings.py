@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source, UnreadColumn
 from turbotrend.core.wording import dated
+from turbotrend.fleet.db.columns import column_of, signal_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredBaseline, StoredCorrection, StoredLog, StoredReading, StoredSheet
 from turbotrend.fleet.results import QueriedReading, ReadingCorrection, TypedReading, TypedValue
@@ -26,19 +26,8 @@ STANDING = StoredReading.removed.is_(None)
 DECIMALS = 6  # more than anyone types, and fewer than a change of units and back leaves exact
 
 
-@cache
-def name_of(signal: Signal) -> str:
-    return signal.channel if signal.engine is None else f"{signal.channel} {signal.engine}"
-
-
-@cache
-def signal_of(name: str) -> Signal:
-    channel, _, engine = name.partition(" ")
-    return Signal(channel, int(engine) if engine else None)
-
-
 def stored_cells(cells: Mapping[Signal, Cell]) -> dict[str, Cell]:
-    return {name_of(signal): cell for signal, cell in cells.items()}
+    return {column_of(signal): cell for signal, cell in cells.items()}
 
 
 def cells_of(stored: Mapping[str, Cell]) -> dict[Signal, Cell]:
@@ -100,7 +89,7 @@ def typed_readings(
     for row in rows_of(store, *conditions):
         columns = row.heading.columns
         own = [signal for signal in columns if position is None or signal.engine in (position, None)]
-        names = {*map(name_of, own), TIME, AIRCRAFT, REMOVED}
+        names = {*map(column_of, own), TIME, AIRCRAFT, REMOVED}
         made = [each for each in corrections[row.id] if each.column in names]
         written = [*row.cells, *(signal_of(each.column) for each in made)]
         engines = {signal.engine for signal in written} - {None}
@@ -160,4 +149,4 @@ def header_of(signal: Signal, columns: Mapping[Signal, Source]) -> str:
 
 def _value(signal: Signal, cell: Cell, columns: Mapping[Signal, Source]) -> TypedValue:
     source = columns[signal]
-    return TypedValue(header_of(signal, columns), as_typed(cell, source), Gauge.showing(source).unit, name_of(signal))
+    return TypedValue(header_of(signal, columns), as_typed(cell, source), Gauge.showing(source).unit, column_of(signal))

@@ -17,6 +17,7 @@ from turbotrend.fleet.records.installations import (
     installations,
     naming_events,
     serial_key,
+    stays_at,
     unrecorded_removals,
 )
 from turbotrend.fleet.results import Installation, SerialNumber
@@ -35,7 +36,8 @@ def date_from_change(store: Store, event: StoredEvent) -> None:
         if any(not each.has_hour and _is_same_day(each, event) for each in changes):
             event.time, event.has_hour = datetime.combine(event.time, END_OF_DAY), False
         return
-    own = [each for each in installations(store) if (each.aircraft, each.position) == (event.aircraft, event.position)]
+    assert event.position
+    own = stays_at(installations(store), event.aircraft, event.position)
     if own and own[-1].since and (changes or len(own) > 1):
         event.time, event.has_hour = own[-1].since, own[-1].since.time() != END_OF_DAY
 
@@ -145,7 +147,7 @@ def _is_same_day(one: StoredEvent, other: StoredEvent) -> bool:
 
 
 def _has_flown_since(store: Store, stay: Installation) -> bool:
-    of_engine = StoredFlight.positions.bitwise_and(1 << stay.position) > 0
+    of_engine = StoredFlight.has_engine(stay.position)
     later = select(func.count()).where(
         StoredFlight.aircraft == stay.aircraft, StoredFlight.time > stay.until, of_engine
     )

@@ -7,9 +7,10 @@ from datetime import datetime
 from pydantic_core import from_json, to_json
 from sqlalchemy import func, insert, select
 
+from turbotrend.fleet.db.columns import column_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, Removal, StoredLog, StoredReading, StoredSheet
-from turbotrend.fleet.records.readings import cells_of, headings, name_of, stored_cells
+from turbotrend.fleet.records.readings import cells_of, headings, stored_cells
 from turbotrend.ingest.sheets.table import ReadingTable, Row
 from turbotrend.ingest.time.typed import looks_typed
 
@@ -41,8 +42,8 @@ def add_sheet(store: Store, log: StoredLog, table: ReadingTable, book: int | Non
     log.place = None if log.removed else next_place(store, log.aircraft)
     store.session.add(log)
     store.session.flush()
-    columns = {name_of(signal): list(source) for signal, source in table.heading.columns.items()}
-    unread, blank = list(map(list, table.log.unread)), list(map(name_of, table.log.blank))
+    columns = {column_of(signal): list(source) for signal, source in table.heading.columns.items()}
+    unread, blank = list(map(list, table.log.unread)), list(map(column_of, table.log.blank))
     sheet = StoredSheet(
         log=log.id, book=book or log.id, columns=columns, unread=unread, blank=blank, checksum=table.checksum()
     )
@@ -65,7 +66,7 @@ def is_sheet(store: Store, log: StoredLog) -> bool:
 
 def add_readings(store: Store, log: StoredLog, rows: Sequence[Row]) -> None:
     """Each row is given its number."""
-    last = store.session.scalar(select(func.max(StoredReading.id))) or 0
+    last = store.last_id(StoredReading)
     for number, row in enumerate(rows, last + 1):
         row.id = number
     shared = {"aircraft": log.aircraft, "log": log.id, "removed": log.removed}

@@ -1,6 +1,6 @@
 import numpy as np
 
-from turbotrend.baseline import regression, terms
+from turbotrend.baseline import regression, ridge, terms
 
 FOLDS, OF_TYPE, OF_ENGINE = 3, np.array([[50.0, 10, 10]] * 2), np.array([5.0, 0.5, 0.01])
 
@@ -49,3 +49,14 @@ def test_a_lag_neuron_follows_a_step_as_a_first_order_lag_does():
     found = terms.find_terms(seconds, given, regimes, terms.fresh_neurons(1), terms.FIXED_ARCS)
     lag = [term.factors for term in terms.TERMS].index("power_lag_130")
     np.testing.assert_allclose(found[0, lag, 1:], -np.exp(-np.arange(1, 40) * 10 / 130))
+
+
+def test_ridge_regressions_are_those_of_a_general_solver():
+    rng = np.random.default_rng(2)
+    tables = rng.normal(size=(4, 30, 20)) * rng.uniform(0.1, 100, 20)
+    tables[1, :, 3], tables[2, :, 5], tables[3] = 0, tables[2, :, 4], 0  # a term that is nothing, a twin, and no data
+    products, stiffness = tables.transpose(0, 2, 1) @ tables, rng.uniform(0.1, 10, 19)
+    compliances = np.linalg.inv(products[:, :-1, :-1] + np.diag(stiffness))
+    weights = (compliances @ products[:, :-1, -1:])[..., 0]
+    np.testing.assert_allclose(ridge.find_compliances(products, stiffness), compliances, atol=1e-9)
+    np.testing.assert_allclose(ridge.find_weights(products, stiffness), weights, atol=1e-7)

@@ -12,6 +12,7 @@ import numpy as np
 from turbotrend.baseline.residuals import Regressors, subtract
 from turbotrend.baseline.terms import FEEDS, FIRST_DECAY, FIRST_LAG, INPUTS, LAGS, NETWORK, term_place
 from turbotrend.core.arrays import Floats
+from turbotrend.core.missing import mean_of_present
 from turbotrend.networks.levenberg import Prior, descend
 from turbotrend.networks.matrix import Block, MatrixNetwork
 from turbotrend.networks.problem import Problem, Recording
@@ -65,14 +66,14 @@ def _recording(flight: Regressors, engine: int, weights: Floats) -> tuple[Record
     terms = flight.terms[engine].T[running]
     residuals = subtract(flight.terms, flight.targets, weights)[engine].T[running]
     residuals[flight.weights[running] < CALM] = np.nan
-    residuals -= np.nansum(residuals, axis=0) / np.maximum(np.isfinite(residuals).sum(axis=0), 1)
+    residuals -= mean_of_present(residuals)
     dynamics = terms[:, LAG_TERMS] @ weights[engine, LAG_TERMS]
     return Recording(terms[:, INPUT_TERMS] - terms[0, INPUT_TERMS], dynamics + residuals), residuals
 
 
 def _root_mean_square(errors: Floats) -> Floats:
     """Of each column; 1 for one with nothing in it."""
-    squares = np.nansum(errors**2, axis=0) / np.maximum(np.isfinite(errors).sum(axis=0), 1)
+    squares = mean_of_present(errors**2)
     return np.where(squares > 0, np.sqrt(squares), 1.0)
 
 

@@ -1,5 +1,6 @@
 """Learn the maps of aircraft that record the same channels, together."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,11 +16,11 @@ from turbotrend.baseline.envelope import OIL_TEMP, ROTOR, Corrections, Envelope,
 from turbotrend.baseline.model import Maps, regressors_of
 from turbotrend.baseline.residuals import Regressors, Residuals, residuals_of, subtract
 from turbotrend.baseline.screening import ScreenedBlocks, columns
-from turbotrend.baseline.sensor_set import AIR, SensorSet
+from turbotrend.baseline.sensor_set import AIR, SWITCHES, SensorSet
 from turbotrend.baseline.terms import TERMS
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.channels import Channel, Role, Signal
-from turbotrend.core.missing import column_medians, mean_of_present
+from turbotrend.core.missing import column_medians, mean_of_present, zero_if_missing
 from turbotrend.core.regime import Regime
 from turbotrend.core.work import Mapper
 
@@ -83,14 +84,15 @@ def learn_maps(
     conditions = list(each(lambda flights: [conditions_of(flight, sensors) for flight in flights], fleet))
     every = (now for own in conditions for now in own)
     propeller = like.corrections.propeller if like else usual_propeller_speed(every, channels)
-    corrections = Corrections.of([channels[name] for name in sensors.channels], propeller)
+    watched = [channels[name] for name in sensors.channels]
+    corrections = Corrections.of(watched, propeller)
     samples = [_sample(flights, own, sensors, corrections) for flights, own in zip(fleet, conditions, strict=True)]
-    envelope = _envelope(samples, conditions, corrections, sensors, channels)
+    envelope = Envelope(*_conditions_seen(conditions), corrections, _typical(samples, watched))
     if like:
         typical = np.concatenate([like.typical, envelope.typical[len(like.typical) :]])
         envelope = replace(envelope, centre=like.centre, typical=typical, arcs=like.arcs)
     regressors = list(each(partial(_regressors, sensors, envelope), fleet, conditions))
-    noise = np.array([channels[name].scatter for name in sensors.channels])
+    noise = np.array([channel.scatter for channel in watched])
     of_air = np.minimum(noise / 2, 1) * np.where(_are_typed(regressors) & corrections.in_gas_path, TYPED_AIR_SHARE, 1)
     of_type = np.where(OF_AIR, of_air[:, None], 1) * OF_TYPE
     weights, fits = _fit_shared(regressors, of_type, noise, each)
@@ -146,34 +148,44 @@ def _sample(
     return _Sample(measured, (measured + corrections.zero) / divisors[:, None], point)
 
 
-def _while_working(conditions: list[Conditions]) -> Floats:
-    """The quantities of an envelope's centre, and then the switches, × every block in which each engine works."""
+def _while_working(conditions: list[Conditions]) -> tuple[Floats, Floats]:
+    """The quantities of an envelope's centre, and the switches: each × every block in which each engine works."""
     now = Conditions(*map(np.concatenate, zip(*conditions, strict=True)))
     places = np.flatnonzero(now.working)
     block, speed = places // now.working.shape[1], now.corrected_ng.take(places)
     quantities = [now.theta[block], now.delta[block], now.mach[block], speed, now.rotor[block], now.oil_temp[block]]
-    return np.vstack([*quantities, now.switches.reshape(now.working.size, -1).T.take(places, axis=1)])
+    return np.array(quantities), now.switches.reshape(now.working.size, -1).T.take(places, axis=1)
 
 
-def _envelope(
-    samples: list[_Sample],
-    conditions: list[list[Conditions]],
-    corrections: Corrections,
-    sensors: SensorSet,
-    channels: dict[str, Channel],
-) -> Envelope:
-    seen = np.concatenate(list(map(_while_working, conditions)), axis=1)
-    table, positions = np.vsplit(seen if seen.size else np.zeros((len(seen), 1)), [OIL_TEMP + 1])
-    ranged = np.sort(table[: ROTOR + 1, :: table.shape[1] // RANGED_BLOCKS + 1])
+def _conditions_seen(fleet: list[list[Conditions]]) -> tuple[Floats, Floats, Floats, Floats]:
+    """An envelope's `centre`, `low`, `high` and `switches`. One aircraft at a time keeps the tables small."""
+    blocks = sum(np.count_nonzero(now.working) for conditions in fleet for now in conditions)
+    if not blocks:
+        return np.zeros(OIL_TEMP + 1), np.zeros(ROTOR + 1), np.zeros(ROTOR + 1), np.zeros((2, len(SWITCHES)))
+    totals, counts, thinned, lowest, highest = [], [], [], [], []
+    step, first = blocks // RANGED_BLOCKS + 1, 0
+    for table, switches in map(_while_working, fleet):
+        totals.append(zero_if_missing(table).sum(axis=1))
+        counts.append((~np.isnan(table)).sum(axis=1))
+        thinned.append(table[: ROTOR + 1, first::step].copy())
+        lowest.append(switches.min(axis=1, initial=np.inf))
+        highest.append(switches.max(axis=1, initial=-np.inf))
+        first = (first - table.shape[1]) % step
+    with np.errstate(invalid="ignore"):
+        centre = np.sum(totals, axis=0) / np.sum(counts, axis=0)
+    ranged = np.sort(np.concatenate(thinned, axis=1))
     last = np.maximum((~np.isnan(ranged)).sum(axis=1) - 1, 0)
     stray, quantities = (STRAY_SHARE * last).astype(int), np.arange(len(ranged))
     low, high = ranged[quantities, stray], ranged[quantities, last - stray]
+    return centre, low, high, np.stack([np.min(lowest, axis=0), np.max(highest, axis=0)])
+
+
+def _typical(samples: list[_Sample], channels: list[Channel]) -> Floats:
+    """Each channel's corrected value."""
     typical = np.abs(mean_of_present(np.concatenate([sample.corrected for sample in samples]), axis=(0, 1)))
     # A temperature that is not corrected has no natural zero: there, 1 % is 1 K.
-    in_kelvin = [channels[name].unit == "degC" and not channels[name].correction for name in sensors.channels]
-    typical = np.where(in_kelvin, 100.0, np.where(typical > 0, typical, 1.0))
-    switches = np.stack([positions.min(axis=1), positions.max(axis=1)])
-    return Envelope(mean_of_present(table, axis=1), low, high, switches, corrections, typical)
+    in_kelvin = [channel.unit == "degC" and not channel.correction for channel in channels]
+    return np.where(in_kelvin, 100.0, np.where(typical > 0, typical, 1.0))
 
 
 def _moments(regressors: list[list[Regressors]], each: Mapper) -> regression.Moments:
@@ -281,7 +293,6 @@ def _held_out(flights: Sequence[ScreenedBlocks], regressors: list[Regressors], w
 
 
 def _maps(sensors: SensorSet, envelope: Envelope, weights: Floats, sample: _Sample) -> Maps:
-    point = {
-        name: value for name, value in zip(POINT, mean_of_present(sample.point).tolist(), strict=True) if value == value
-    }
+    means = mean_of_present(sample.point).tolist()
+    point = {name: value for name, value in zip(POINT, means, strict=True) if not math.isnan(value)}
     return Maps(sensors, envelope, weights.copy(), mean_of_present(sample.measured), point)

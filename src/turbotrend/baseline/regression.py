@@ -5,14 +5,15 @@ that varies only between flights, such as the weather, is learned from a handful
 thousands of blocks. All of it works on sums of products, so that leaving a fold out costs no second pass.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from turbotrend.baseline.ridge import find_compliances, find_weights, vectorised_kernel
 from turbotrend.baseline.terms import TERMS
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import bare_piece, compile_as, kernel
+from turbotrend.core.compiled import bare_piece
+from turbotrend.core.matrices import dot
 from turbotrend.core.work import Mapper
 
 SIZES = (0.1, 0.4, 1.5, 6)  # tried, as multiples of what engines are expected to differ by
@@ -38,7 +39,7 @@ def empty_moments(engines: int, folds: int, channels: int, terms: int) -> Moment
     )
 
 
-@kernel
+@vectorised_kernel
 def add_flight(moments: Moments, first: int, fold: int, terms: Floats, targets: Floats, weights: Floats) -> None:
     """Add one flight of the engines from the `first` on. With z = [terms, target] in the blocks that have a channel:
 
@@ -81,15 +82,12 @@ def _fill_table(terms: Floats, target: Floats, weights: Floats, first: int, tabl
         table[-1, block] = 0.0 if np.isnan(target[block]) else target[block] * roots[block]
 
 
-@partial(compile_as, "_fill_products", fastmath={"reassoc", "contract"})  # sums in any order can be vectorised
+@bare_piece
 def _fill_products(table: Floats, first: int, products: Floats) -> None:
     """The rows and columns of table · tableᵀ from the `first` on."""
     for i in range(first, len(table)):
         for j in range(i + 1):
-            total = 0.0
-            for block in range(table.shape[1]):
-                total += table[i, block] * table[j, block]
-            products[i, j] = products[j, i] = total
+            products[i, j] = products[j, i] = dot(table[i], table[j])
 
 
 @bare_piece
@@ -139,10 +137,8 @@ def _fit(moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: f
     if of_type is not None:
         return _solve(taught, of_type, of_engine)
     # How far engines differ depends on their type and the channel, so each channel takes the size that predicts best.
-    sizes = [of_engine * np.clip(size, LEAST_SIZE, MOST_SIZE) for size in SIZES]
-    held_out = [_solve(taught[:, :-1], None, size) for size in sizes]
-    best = np.argmin([squared_errors(folds, weights).sum() for weights in held_out])
-    return np.concatenate([held_out[best], _solve(taught[:, -1:], None, sizes[best])], axis=1)
+    tried = [_solve(taught, None, of_engine * np.clip(size, LEAST_SIZE, MOST_SIZE)) for size in SIZES]
+    return min(tried, key=lambda weights: squared_errors(folds, weights[:, :-1]).sum())
 
 
 def without_each_fold(folds: Floats) -> Floats:
@@ -160,13 +156,19 @@ def squared_errors(products: Floats, weights: Floats) -> Floats:
 
 
 def _solve(products: Floats, of_type: Floats | None, of_engine: Floats) -> Floats:
-    """The first axis is the engines'. Their departures are eliminated, which leaves equations for the type alone."""
-    normal, right = products[..., :-1, :-1], products[..., :-1, -1:]
-    stiffness = of_engine**-2
+    """The first axis is the engines'. Their departures are eliminated, which leaves equations for the type alone.
+
+    With S, C and Xᵀy as in `ridge` for each engine, and sums over the engines:
+
+        (Σ (S − S C S) + diag(`of_type`)⁻²) · type's weights = Σ S C Xᵀy        weights = C (Xᵀy + S · type's weights)
+    """
+    stiffness, shape = of_engine**-2.0, products.shape[:-2]
+    listed = products.reshape(-1, *products.shape[-2:])
     if of_type is None:
-        return np.asarray(np.linalg.solve(normal + np.diag(stiffness), right)[..., 0], np.float64)
-    compliance = np.linalg.inv(normal + np.diag(stiffness))
-    pulled = stiffness[:, None] * (compliance @ products[..., :-1, :]).sum(axis=0)  # of `normal`, and last of `right`
-    shared = np.linalg.solve(pulled[..., :-1] + np.diag(of_type**-2), pulled[..., -1:])
+        return find_weights(listed, stiffness).reshape(*shape, -1)
+    compliance = find_compliances(listed, stiffness).reshape(*shape, len(stiffness), -1)
+    right = products[..., :-1, -1:]
+    of_all = np.diag(len(products) * stiffness + of_type**-2) - np.outer(stiffness, stiffness) * compliance.sum(axis=0)
+    shared = np.linalg.solve(of_all, stiffness[:, None] * (compliance @ right).sum(axis=0))
     weights: Floats = (compliance @ (right + stiffness[:, None] * shared))[..., 0]
     return weights

@@ -3,6 +3,7 @@
 import numpy as np
 
 from turbotrend.core.arrays import Floats
+from turbotrend.core.missing import mean_of_present, zero_if_missing
 
 # With two flights, nothing is taken to be quieter than this share of its channel's usual scatter; with more, ever less.
 FLOOR = 0.5
@@ -16,13 +17,15 @@ def least_sigma(scatter: Floats, flights: int) -> Floats:
 
 
 def split_by_siblings(samples: Floats, channels: int) -> tuple[Floats, Floats]:
-    """Samples × signals become samples of the difference between siblings, and of what they share."""
-    by_engine = samples.reshape(len(samples), samples.shape[1] // channels, channels)
-    present = ~np.isnan(by_engine)
-    with np.errstate(invalid="ignore"):
-        shared = np.where(present, by_engine, 0).sum(axis=1) / present.sum(axis=1) * np.sqrt(by_engine.shape[1])
-    own = np.diff(by_engine, axis=1).reshape(-1, channels) / np.sqrt(2)
-    return own[~np.isnan(own).all(axis=1)], shared[~np.isnan(shared).all(axis=1)]
+    """Samples × signals become samples of the difference between siblings, and of what they share.
+
+    Each channel's samples are left together in memory, where numpy sums them several times as fast.
+    """
+    by_engine = samples.T.copy().reshape(samples.shape[1] // channels, channels, len(samples))
+    own = np.diff(by_engine, axis=0).transpose(1, 0, 2).reshape(channels, -1) / np.sqrt(2)
+    shared = mean_of_present(by_engine) * np.sqrt(len(by_engine))
+    own, shared = (each.compress(~np.isnan(each).all(axis=0), axis=1).T for each in (own, shared))
+    return own, shared
 
 
 def shrunk_covariance(samples: Floats, count: float, floor: Floats, scatter: Floats) -> Floats:
@@ -31,7 +34,7 @@ def shrunk_covariance(samples: Floats, count: float, floor: Floats, scatter: Flo
     Few samples show correlations that are not there, and a test would lean on them: those are shrunk.
     """
     seen = (~np.isnan(samples)).sum(axis=0)
-    scaled = np.nan_to_num(samples) / np.sqrt(np.maximum(seen, 1))
+    scaled = zero_if_missing(samples) / np.sqrt(np.maximum(seen, 1))
     covariance = scaled.T @ scaled
     others = len(floor) - 1
     shrinkage = (others / (others + count + 1e-9)) ** 2
@@ -47,8 +50,8 @@ def extremes(samples: Floats, covariance: Floats, fewest: int = 1) -> Floats:
 
     Nothing, unless they are in at least the `fewest` samples.
     """
-    whole = samples[~np.isnan(samples).any(axis=1)]
-    distances = ((whole @ np.linalg.inv(covariance)) * whole).sum(axis=1)
+    whole, scores = _whole_and_scores(samples, covariance)
+    distances = (scores * whole).sum(axis=1)
     rare = whole[distances > whole.shape[1] + EVENT_SIGMAS**2]
     added: Floats = (len(rare) >= fewest) * rare.T @ rare / max(len(rare), 1) / EVENT_SIZE**2
     return added
@@ -59,21 +62,26 @@ def tail_freedom(samples: Floats, covariance: Floats) -> Floats:
 
     They follow from the samples' kurtosis (Mardia, 1970), less what chance could add to it.
     """
-    whole = samples[~np.isnan(samples).any(axis=1)]
+    whole, scores = _whole_and_scores(samples, covariance)
     ranks = np.append(np.ones(whole.shape[1]), whole.shape[1])
     if len(whole) < 30:
         return ranks * np.inf
-    scores = whole @ np.linalg.inv(covariance)
-    distances = np.column_stack([scores**2, (scores * whole).sum(axis=1)]) + 1e-12
-    kurtosis = (distances**2).mean(axis=0) / distances.mean(axis=0) ** 2 / (1 + 2 / ranks)
+    distances = np.vstack([scores.T**2, (scores * whole).sum(axis=1)]) + 1e-12
+    kurtosis = (distances**2).mean(axis=1) / distances.mean(axis=1) ** 2 / (1 + 2 / ranks)
     excess = kurtosis - 1 - 2.5 * np.sqrt(8 / (ranks * (ranks + 2) * len(whole)))
     freedom: Floats = np.maximum(4 + 2 / np.maximum(excess, 1e-9), HEAVIEST_TAIL)
     return freedom
 
 
+def _whole_and_scores(samples: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """The samples x that have every channel, and Σ⁻¹ x for each. They lie in memory as `split_by_siblings` has them."""
+    whole = samples.T.compress(~np.isnan(samples).any(axis=1), axis=1)
+    return whole.T, (np.linalg.inv(covariance) @ whole).T
+
+
 def excess_sigma(samples: Floats, covariance: Floats, overlap: int) -> Floats:
     """For each channel, the factor by which this aircraft's σ exceeds the pool's by more than chance; else 1."""
     seen = np.maximum((~np.isnan(samples)).sum(axis=0), 1)
-    ratio = (np.nan_to_num(samples) ** 2).sum(axis=0) / seen / np.diag(covariance)
+    ratio = (zero_if_missing(samples) ** 2).sum(axis=0) / seen / np.diag(covariance)
     chance = 1 + 3 * np.sqrt(2 * overlap / seen)
     return np.sqrt(np.where(ratio > chance, ratio, 1.0))

@@ -14,6 +14,7 @@ from turbotrend.baseline.residuals import Residuals
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import kernel
 from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.missing import zero_if_missing
 from turbotrend.faults.across import FlightNoise
 from turbotrend.faults.covariance import (
     LEAST_FLOOR,
@@ -75,11 +76,6 @@ class Noise:
         """A flight's level, as a measurement."""
         return Gaussian(flight.level, flight_covariances(flight, self.level, self.change, self.usual_weight)[0])
 
-    def of_one_block(self, novelty: float, signals: int) -> Floats:
-        """S × S: of the level of a typed reading."""
-        nothing = np.zeros(signals)
-        return self.level_of(FlightSummary(nothing, nothing, nothing + 1, 1, 1.0, novelty, 0.0, nothing)).covariance
-
 
 def _add(*parts: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
     """The sum of some covariances, and its degrees of freedom from theirs (Satterthwaite, 1946)."""
@@ -136,13 +132,15 @@ def _every_ramp(rows: SumRows, length: int) -> Floats:
 
 def _jump_limits(residuals: Floats, usual: Floats) -> JumpLimits:
     def limit(moves: Floats) -> Floats:
-        count = (~np.isnan(moves)).sum(axis=(0, 1))
+        """Of engines × channels × blocks."""
+        count = (~np.isnan(moves)).sum(axis=(0, 2))
         # The mean absolute move is 0.8 σ for normal noise, and a few outliers hardly lift it.
-        sigma = np.abs(np.nan_to_num(moves)).sum(axis=(0, 1)) / np.maximum(count, 1) / 0.8
+        sigma = np.abs(zero_if_missing(moves)).sum(axis=(0, 2)) / np.maximum(count, 1) / 0.8
         return JUMP_SIGMAS * np.where(count > FEWEST_MOVES, np.maximum(sigma, LEAST_FLOOR * usual), usual)
 
-    moves = (residuals[2:] - residuals[:-2]).reshape(-1, residuals.shape[1] // len(usual), len(usual))
-    return JumpLimits(limit(moves), limit(np.diff(moves, axis=1)))
+    by_engine = residuals.T.copy().reshape(residuals.shape[1] // len(usual), len(usual), len(residuals))
+    moves = by_engine[..., 2:] - by_engine[..., :-2]
+    return JumpLimits(limit(moves), limit(np.diff(moves, axis=0)))
 
 
 class _Pool(NamedTuple):

@@ -9,7 +9,7 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only there is the work forked")
 
 PREAMBLE = """
-import os, signal, threading, time
+import os, signal, sys, threading, time
 from turbotrend.core import forks
 from turbotrend.core.errors import Cure, CureKind, InputError
 
@@ -60,3 +60,22 @@ def test_a_fork_ends_when_its_parent_is_killed():
     script = "list(forks.in_forks([lambda: (os.kill(os.getppid(), signal.SIGKILL), time.sleep(100))]))"
     with pytest.raises(subprocess.CalledProcessError, match="SIGKILL"):
         printed_by(script)
+
+
+def test_a_chore_is_done_while_a_fork_works_and_compiling_is_explained_once_by_them_all():
+    script = """
+        from turbotrend.app import terminal
+        from turbotrend.core.compiled import _tell_listeners
+
+        def compile_something():
+            _tell_listeners(True)
+
+        heard, said = os.pipe()
+        print(forks.in_a_fork(lambda: os.read(heard, 4), meanwhile=lambda: os.write(said, b"done")))
+        terminal.warn = lambda line: print(line.split()[0], flush=True)
+        sys.stdout.flush()
+        with terminal.telling_of_compilation():
+            list(forks.in_forks([compile_something] * 4))
+            compile_something()
+    """
+    assert printed_by(script) == ["b'done'", "Compiling"]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from turbotrend.core.errors import InputError
+from turbotrend.core.first_kernel import start_numba
 from turbotrend.core.forks import in_a_fork
 from turbotrend.core.profile import MonitorMethod
 from turbotrend.ingest.maintenance.log import MaintenanceLog
@@ -31,5 +32,7 @@ class RunInputs(NamedTuple):
             raise InputError(f"learn must be at least 1 log, not {learn}")
         profiles, named_method = loaded(profile), MonitorMethod.named(method)
         map_path = None if map_file is None else Path(map_file)
-        maintenance = None if events is None else in_a_fork(partial(MaintenanceLog.read, events, map_path))
+        maintenance = None
+        if events is not None:
+            maintenance = in_a_fork(partial(MaintenanceLog.read, events, map_path), meanwhile=start_numba)
         return cls(profiles, named_method, map_path, maintenance)

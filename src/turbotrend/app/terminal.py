@@ -7,7 +7,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from datetime import date
 from functools import cache
 from pathlib import PurePath
@@ -120,11 +120,20 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             yield advance
 
 
-def telling_of_compilation() -> AbstractContextManager[None]:
+@contextmanager
+def telling_of_compilation() -> Iterator[None]:
     """Explain the wait, once, if a kernel has to be compiled."""
+    # Forks compile too. Whichever process draws the one byte from this pipe does the explaining.
+    lot, filling = os.pipe()
+    os.write(filling, b".")
+    os.close(filling)
 
-    @cache
     def explain(can_be_kept: bool) -> None:
-        warn(COMPILING if can_be_kept else COMPILING_EACH_RUN)
+        if os.read(lot, 1):
+            warn(COMPILING if can_be_kept else COMPILING_EACH_RUN)
 
-    return before_compiling(explain)
+    try:
+        with before_compiling(explain):
+            yield
+    finally:
+        os.close(lot)

@@ -20,23 +20,27 @@ from typing import Any, TypeVar
 from turbotrend.core.work import THREADS
 
 T = TypeVar("T")
+Chore = Callable[[], None]  # that would otherwise be done when it is first needed
 
 # Importing polars starts these threads. Any others of its own mean that it has worked, and a fork would wait for them.
 _IDLE_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
 _tasks: Sequence[Callable[[], Any]] = ()  # in a fork: all of them
 
 
-def in_forks(tasks: Sequence[Callable[[], T]], use_polars: bool = False) -> Iterator[T]:
-    """Each task's result, in order. It must pickle, and whatever else a task changes may be lost."""
+def in_forks(tasks: Sequence[Callable[[], T]], use_polars: bool = False, meanwhile: Chore | None = None) -> Iterator[T]:
+    """Each task's result, in order. It must pickle, and whatever else a task changes may be lost.
+
+    If forks do the work, this process does the chore `meanwhile`.
+    """
     is_safe = _can_fork() and threading.active_count() == 1  # another thread might hold a lock, and never release it
     if is_safe and THREADS > 1 and not (use_polars and _has_polars_worked()):
-        return _forked(tasks, use_polars)
+        return _forked(tasks, use_polars, meanwhile)
     return on_threads(tasks)
 
 
-def in_a_fork(task: Callable[[], T]) -> T:
+def in_a_fork(task: Callable[[], T], meanwhile: Chore | None = None) -> T:
     """For a task that uses polars ahead of `in_forks`: it runs in a fork, so that this process can still be forked."""
-    (result,) = in_forks([task], use_polars=True)
+    (result,) = in_forks([task], use_polars=True, meanwhile=meanwhile)
     return result
 
 
@@ -69,13 +73,15 @@ def _has_polars_worked() -> bool:
     return True
 
 
-def _forked(tasks: Sequence[Callable[[], T]], use_polars: bool) -> Iterator[T]:
+def _forked(tasks: Sequence[Callable[[], T]], use_polars: bool, meanwhile: Chore | None) -> Iterator[T]:
     workers, context = min(THREADS, len(tasks)), multiprocessing.get_context("fork")
     try:
         with ProcessPoolExecutor(workers, context, _begin_fork, (tasks, use_polars)) as forks:
             with warnings.catch_warnings():  # Python counts the libraries' idle threads too
                 warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
                 results = forks.map(_run_in_fork, range(len(tasks)))
+            if meanwhile:
+                meanwhile()
             yield from results
     except BrokenExecutor as error:
         raise OSError("part of the work was stopped from outside, perhaps for lack of memory") from error

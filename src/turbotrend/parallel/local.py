@@ -1,12 +1,12 @@
 """The work on this machine's cores. Forks read and watch a large fleet, and threads a small one."""
 
-import importlib
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+from turbotrend.core.first_kernel import start_numba
 from turbotrend.core.forks import in_forks, on_threads
 from turbotrend.core.log import Log
 from turbotrend.core.profile import Profile
@@ -36,7 +36,7 @@ class Local(ExitStack):
         if len(files) < FEWEST_TO_FORK or not all(file.is_on_disk and not is_large(file) for file in files):
             return on_threads(tasks)
         self._spool.file()
-        importlib.import_module("numba")  # once, and not in each fork
+        start_numba()
         return in_forks(tasks, use_polars=True)
 
     def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:

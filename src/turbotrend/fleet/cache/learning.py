@@ -62,7 +62,7 @@ class BaselineLearner:
         for name in new:
             if outcomes[name].baseline:
                 rows[name].pool = [rows[member].id for member in outcomes[name].pool]
-            monitors[name].adopt(outcomes[name].baseline, rows.get(name))
+            monitors[name].adopt(outcomes[name].baseline, rows.get(name), outcomes[name].slips)
 
     def run_to_end(self, monitor: StoredMonitor) -> None:
         while flights := monitor.next_due():

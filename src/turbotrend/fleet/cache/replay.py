@@ -37,7 +37,7 @@ from turbotrend.monitor.digest import Segment
 from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.monitor import Monitor
 from turbotrend.monitor.training import TrainingFlights, logs_after_a_change
-from turbotrend.monitor.training_slips import FEWEST_READINGS
+from turbotrend.monitor.training_slips import FEWEST_READINGS, TrainingSlips
 
 CHECKPOINT_EVERY = 50  # logs or readings, at the end of a history. Further back there are fewer
 LONGEST_RUN = 500  # segments that are gathered for the monitor to watch in one go
@@ -116,10 +116,10 @@ class StoredMonitor:
         assert self._bookmark.training
         return baselines.put_on_record(self._store, self.aircraft, self._bookmark.training, self._due().keys, known)
 
-    def adopt(self, baseline: Baseline | None, row: StoredBaseline | None) -> None:
-        """Both are None if the flights taught nothing."""
+    def adopt(self, baseline: Baseline | None, row: StoredBaseline | None, slips: TrainingSlips | None = None) -> None:
+        """The first two are None if the flights taught nothing. Their `slips` are sought, unless they are given."""
         checksum, learned = self._checksum(), baseline and BASELINE.dump(baseline)
-        self._monitor.adopt(baseline)
+        self._monitor.adopt(baseline, slips)
         self._note_alerts(len(self.logbook))
         self.recorded = None
         if learned and row and (joined := self.view.baseline):

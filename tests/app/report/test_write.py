@@ -16,7 +16,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.sim.fleet import Fault, simulate_aircraft
 
 FLIGHT_CHART, OWN_CHART = "Gas temperature: measured and expected", "Gas temperature: deviation from its baseline"
-SIBLING_CHART = "Gas temperature: difference from its siblings"
+SIBLING_CHART = "Gas temperature: difference from the other engines"
 
 
 @pytest.fixture(scope="module")

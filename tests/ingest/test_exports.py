@@ -111,6 +111,15 @@ def test_a_padded_row_whose_last_columns_alone_have_moved_is_left_out(unread, pl
         assert np.isnan(log.values[signal][99])
 
 
+def test_a_slow_channels_blanks_are_no_shift():
+    rows = [[row[place] for place in (0, 1, 4, 2, 5)] for row in table()]  # the two gas temperatures come last
+    for row in rows[2::2]:
+        row[-1] = ""
+    rows[101][-2] = "-9999"
+    parsed = parse(rows)
+    assert np.count_nonzero(np.isnan(parsed.log.values[TGT])) == 1
+
+
 def test_a_spike_beside_a_blank_is_no_shift():
     rows = table()
     rows[100][7:] = ["48", ""]

@@ -55,7 +55,12 @@ def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list
     if is_sudden and (unread := _unread(numbers, width)):  # rare, so worth reading the sheet again
         cells[unread] = _numbers_at(sheet, rows)[unread]
     before, after = cells[:, : len(leaps)], cells[:, len(leaps) :]  # places × leaps
-    if not _may_have_moved(before, after).any() or not (shifts := _shifts(before, after, is_sudden)).any():
+    if not _may_have_moved(before, after).any():
+        return
+    # Where a row ends tells nothing in the last row, which may be cut short, nor if a slow channel leaves blanks.
+    is_often_blank = np.count_nonzero(np.diff(np.isnan(watched[-1]))) > 2 * len(leaps)
+    ends_count = (leaps + 2 < len(watched[-1])) & (is_sudden and not is_often_blank)
+    if not (shifts := _shifts(before, after, ends_count)).any():
         return
     offsets = np.zeros(len(watched[0]), np.int64)
     offsets[leaps + 1] = shifts
@@ -118,10 +123,10 @@ def _may_have_moved(before: Floats, after: Floats) -> Bools:
     return may_have
 
 
-def _shifts(before: Floats, after: Floats, ends_count: bool) -> Ints:
+def _shifts(before: Floats, after: Floats, ends_count: Bools) -> Ints:
     """By how many columns the values have moved from each row to the next; mostly 0. Both are places × rows.
 
-    Each value that has moved is a sign. If `ends_count`, so is a row whose numbers end that much earlier or later.
+    Each value that has moved is a sign. Where `ends_count`, so is a row whose numbers end that much earlier or later.
     """
     has_leapt = _has_leapt(before, after)
     lengthening = (_blanks_at_end(before) - _blanks_at_end(after)) * ends_count

@@ -8,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from turbotrend.core.errors import Cure, CureKind
+from turbotrend.core.errors import Cure
 from turbotrend.core.log import Log
 from turbotrend.core.mechanical import Sample
 from turbotrend.core.profile import Profile
@@ -79,7 +79,6 @@ class Entry(Generic[T]):
     path: str = ""
     outcome: Outcome = Outcome.ACCEPTED
     reason: str | None = None
-    cure: Cure | None = None
     losses: list[Loss] = field(default_factory=list)
     aircraft: str = ""
     doubt: str = ""  # of whose it is
@@ -240,7 +239,6 @@ def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> lis
     density_known = options.mapping.knows_density
     for number, reason in find_unit_changes([e.levels for e in entries], channels, density_known).items():
         entries[number].outcome, entries[number].reason = Outcome.REFUSED, reason
-        entries[number].cure = Cure(CureKind.MAP)
     return [entry for entry in entries if entry.outcome is Outcome.ACCEPTED]
 
 
@@ -258,9 +256,7 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
     losses = losses_of(result.kept)
     aircraft = list(dict.fromkeys(entry.aircraft for entry in result.kept if entry.outcome is Outcome.ACCEPTED))
     notes += sentences(losses)
-    return FileOutcome(
-        result.file.path, deciding.outcome, rows, deciding.reason, notes, losses, aircraft, deciding.cure
-    )
+    return FileOutcome(result.file.path, deciding.outcome, rows, deciding.reason, notes, losses, aircraft)
 
 
 def losses_of(entries: Sequence[Entry[T]]) -> list[Loss]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from turbotrend.core.errors import Cure, CureKind, InputError
+from turbotrend.core.errors import InputError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEngine, StoredLog, StoredSheet
 from turbotrend.fleet.imports import placing
@@ -42,8 +42,8 @@ class NewLog:
         start = self.entry.identity.start
         return start and start + timedelta(seconds=self.entry.kept.seconds)
 
-    def reject(self, outcome: Outcome, reason: str, cure: Cure | None = None) -> None:
-        self.entry.outcome, self.entry.reason, self.entry.cure = outcome, reason, cure
+    def reject(self, outcome: Outcome, reason: str) -> None:
+        self.entry.outcome, self.entry.reason = outcome, reason
 
 
 def admit(store: Store, arrivals: Arrivals, naming: Naming) -> dict[str, list[NewLog]]:
@@ -169,4 +169,4 @@ def _against_units(store: Store, aircraft: str, logs: list[NewLog], options: Opt
         earlier = recorded or placing.sheets_before(store, aircraft, log.entry.identity.start)
         levels = [*(fingerprint.levels for fingerprint in earlier), log.entry.levels]
         if reason := find_unit_changes(levels, log.entry.profile.channels, density_known).get(len(earlier)):
-            log.reject(Outcome.REFUSED, reason, Cure(CureKind.MAP))
+            log.reject(Outcome.REFUSED, reason)

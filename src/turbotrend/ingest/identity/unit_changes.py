@@ -53,7 +53,7 @@ def find_unit_changes(logs: Sequence[Levels], channels: Mapping[str, Channel], d
         if fuel and not density_known and is_by_volume(fuel) != by_volume:
             refused[number] = (
                 f"its fuel flow is in {fuel.unit}, and the aircraft's earlier logs give it by "
-                f"{'volume' if by_volume else 'mass'}: give the fuel's density"
+                f"{'volume' if by_volume else 'mass'}: give the fuel's density in the column map"
             )
             continue
         earlier = next(
@@ -90,8 +90,8 @@ def _changed_unit(log: Levels, earlier: Levels, channels: Sequence[Channel]) -> 
                 source = pairs[0][2]
                 return (
                     f"{source.header!r} is far from the aircraft's earlier logs at the same power, and would match "
-                    f"them in {unit} rather than {source.unit}: correct the unit in its header, or say what it is, "
-                    "and if the unit is right, have the sensor checked"
+                    f"them in {unit} rather than {source.unit}: correct the unit in its header. "
+                    "If the unit is right, have the sensor checked"
                 )
     return None
 

@@ -16,6 +16,7 @@ from turbotrend.ingest.long_arrays import steps_outside
 from turbotrend.ingest.losses import Loss, broken_rows
 from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.parsing.numbers import as_text
+from turbotrend.ingest.parsing.sentinels import blank_sentinels
 from turbotrend.ingest.problems import ShiftedRowsError
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.sources.widths import most_accidents, unlikeness
@@ -54,13 +55,14 @@ def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list
     is_sudden = any(starmap(_has_sudden_leap, leaping))
     if is_sudden and (unread := _unread(numbers, width)):  # rare, so worth reading the sheet again
         cells[unread] = _numbers_at(sheet, rows)[unread]
+    blank_sentinels(cells.reshape(-1))  # a reading that comes back after a lost one has not leapt
     before, after = cells[:, : len(leaps)], cells[:, len(leaps) :]  # places × leaps
     if not _may_have_moved(before, after).any():
         return
-    # Where a row ends tells nothing in the last row, which may be cut short, nor if a slow channel leaves blanks.
+    # Blanks tell nothing in the last row, which may be cut short, nor if a slow channel leaves many.
     is_often_blank = np.count_nonzero(np.diff(np.isnan(watched[-1]))) > 2 * len(leaps)
-    ends_count = (leaps + 2 < len(watched[-1])) & (is_sudden and not is_often_blank)
-    if not (shifts := _shifts(before, after, ends_count)).any():
+    blanks_count = (leaps + 2 < len(watched[-1])) & (is_sudden and not is_often_blank)
+    if not (shifts := _shifts(before, after, blanks_count)).any():
         return
     offsets = np.zeros(len(watched[0]), np.int64)
     offsets[leaps + 1] = shifts
@@ -123,18 +125,19 @@ def _may_have_moved(before: Floats, after: Floats) -> Bools:
     return may_have
 
 
-def _shifts(before: Floats, after: Floats, ends_count: Bools) -> Ints:
+def _shifts(before: Floats, after: Floats, blanks_count: Bools) -> Ints:
     """By how many columns the values have moved from each row to the next; mostly 0. Both are places × rows.
 
-    Each value that has moved is a sign. Where `ends_count`, so is a row whose numbers end that much earlier or later.
+    Each value that has moved is a sign. Where `blanks_count`, blanks are too: one that a value has moved
+    into, and a row whose numbers end that much earlier or later.
     """
     has_leapt = _has_leapt(before, after)
-    lengthening = (_blanks_at_end(before) - _blanks_at_end(after)) * ends_count
+    lengthening = (_blanks_at_end(before) - _blanks_at_end(after)) * blanks_count
     shifts, most_signs = np.zeros(len(lengthening), np.int64), np.full(len(lengthening), _FEWEST_SIGNS - 1)
     for shift in _SHIFTS:
         targets, sources = slice(max(shift, 0), min(shift, 0) or None), slice(max(-shift, 0), min(-shift, 0) or None)
         from_source = unlikeness(after[targets], before[sources])
-        fills_a_blank = np.isnan(before[targets]) & has_leapt[sources]
+        fills_a_blank = np.isnan(before[targets]) & has_leapt[sources] & blanks_count
         has_moved = (has_leapt[targets] | fills_a_blank) & (from_source < _ALIKE)
         # All that lies right of a moved value moves too.
         is_belied = ((np.cumsum(has_moved, axis=0) > 0) & (from_source > _UNLIKE)).any(axis=0)

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.ingest import twin
@@ -139,6 +139,7 @@ def logs(draw, plain):
         ]
         if (row or not plain) and (spoiled := draw(st.integers(0, 6))) < len(cells):
             cells[spoiled], values[spoiled] = draw(MISSING if plain else MISSING | JUNK), np.nan
+        assume(not (np.isnan(values[3]) and 900 < values[2] < 1130))  # a file shows that such a row has lost a cell
         switch = draw(st.sampled_from(["0", "1", "ON", "off", ""]))
         text += line([*stamp(start + timedelta(seconds=row)).split("\n"), str(row), switch, *cells])
         altitudes.append(np.nan if values[2] in (9999, 9999.9, 9999.99) else values[2])

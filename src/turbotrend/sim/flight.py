@@ -6,7 +6,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.atmosphere import STANDARD_PRESSURE_KPA, STANDARD_TEMP_K, ZERO_C_K
-from turbotrend.core.compiled import inline_piece, kernel
+from turbotrend.core.compiled import bare_piece, kernel
 from turbotrend.sim.engine import EngineDesign, Gas, Health, Point, Throats, balance, size_throats
 from turbotrend.sim.mission import Mission
 
@@ -55,7 +55,7 @@ def _run(
     """Fill `truth` as if both engines ran throughout."""
     cold_oil = max(mission.oat[0], 5.0) + 20
     idling = EngineState(IDLE_NG, Gas(1.0, 0.8, 850.0, 0.0, 0.0, 0.04, 0.0), metal=700.0, disc=600.0, oil=cold_oil)
-    engines = [idling, idling]
+    left = right = idling
     rotor = 0.7  # over its governed speed
     integral = trim = 0.0  # % of speed: the governor's integral term, and what it shifts from the right to the left
     for row in range(len(mission.load)):
@@ -69,18 +69,25 @@ def _run(
         demand = design.ng * root_theta * share**0.15 + 45 * error + integral
         idle = IDLE_NG * root_theta
 
-        for engine in range(2):
-            wanted = min(max(idle + throttle * (demand + trim * (1 - 2 * engine) - idle), idle), TOP_NG)
-            now = condition[engine, :, row]
-            engines[engine] = _after_a_second(design, throats, engines[engine], wanted, now, mission, row, rotor)
-            _read(engines[engine], rotor, now[OIL_PUMP], truth[engine, :, row])
+        wanted = _wanted_ng(idle, demand + trim, throttle)
+        left = _after_a_second(design, throats, left, wanted, condition[0, :, row], mission, row, rotor)
+        _read(left, rotor, condition[0, OIL_PUMP, row], truth[0, :, row])
+        wanted = _wanted_ng(idle, demand - trim, throttle)
+        right = _after_a_second(design, throats, right, wanted, condition[1, :, row], mission, row, rotor)
+        _read(right, rotor, condition[1, OIL_PUMP, row], truth[1, :, row])
 
-        left, right = truth[0, TORQUE, row], truth[1, TORQUE, row]
-        trim = throttle * min(max(trim + 0.6 * (rigging - (left - right) / (left + right)), -3.0), 3.0)
-        rotor += ((left + right) * RATED_KW / 100 - mission.load[row] * rotor**2) / (2 * ROTOR_KJ)
+        torque, imbalance = truth[0, TORQUE, row] + truth[1, TORQUE, row], truth[0, TORQUE, row] - truth[1, TORQUE, row]
+        trim = throttle * min(max(trim + 0.6 * (rigging - imbalance / torque), -3.0), 3.0)
+        rotor += (torque * RATED_KW / 100 - mission.load[row] * rotor**2) / (2 * ROTOR_KJ)
 
 
-@inline_piece
+@bare_piece
+def _wanted_ng(idle: float, demand: float, throttle: float) -> float:
+    """The throttle goes from idle to the governor's demand. All speeds are in %."""
+    return min(max(idle + throttle * (demand - idle), idle), TOP_NG)
+
+
+@bare_piece
 def _after_a_second(
     design: EngineDesign,
     throats: Throats,
@@ -115,7 +122,7 @@ def _after_a_second(
     return EngineState(ng, gas, metal, disc, oil)
 
 
-@inline_piece
+@bare_piece
 def _read(state: EngineState, rotor: float, oil_pump: float, readings: Floats) -> None:
     """Fill `readings`, by channel of `ENGINE_CHANNELS`."""
     readings[NG] = state.ng

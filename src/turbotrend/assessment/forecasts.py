@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from turbotrend.assessment.alerts import size_amounts
 from turbotrend.assessment.margins import Basis, Margin, Rise
 from turbotrend.assessment.results import Trend
 from turbotrend.assessment.trends import WILD_SIGMAS, usual_sigma
@@ -24,11 +25,12 @@ from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
 RECENT_FLIGHTS, RISEN_SIGMAS = 6, 2.0  # a rise over so many flights, and so clear, is more than wear explains
 SIBLING_FLIGHTS = 15  # that say how far the siblings stand from their own baselines
 SUDDEN_FLIGHTS = 1  # whose middles lie between the onset of a sudden fault and its alert
-WIDEST = 30.0  # `high` over `low`: a wider range holds two different futures, and its median means nothing
+WIDEST_RATIO = 30.0  # `high` over `low`: a wider range holds two different futures, and its median means nothing
 FURTHEST = 10.0  # times the hours watched: what lies further ahead comes from the profile's usual wear
 # The wear filter is late to believe fast wear that the siblings share, since bleed air and the season look like it.
 # So with this chance the engine wears so many times faster than the filter expects.
 FASTER_CHANCE, FASTER = 0.25, 2.0
+LOW_CHANCE = 0.05  # at the lower end of a 90 % range
 SHORTEST_BOUND = 10.0  # hours: a lower bound under this would be read as a forecast
 
 TOO_SOON = TimeToLimit(declined="it is too soon to tell whether the rise goes on, and how fast")
@@ -61,20 +63,20 @@ def time_to_margin(
     limit, level, trend = profile.power_assurance.investigate, round(rise.value, 1), history.at_power
     is_drifting = history.position in monitor.drifting
     if level >= limit:
-        made = REACHED
+        forecast = REACHED
     elif rise.basis in (Basis.ESTIMATED, Basis.LAST_CHECK):
-        made = BY_A_BAD_SENSOR if rise.basis is Basis.ESTIMATED else BY_ONE_CHECK
+        forecast = BY_A_BAD_SENSOR if rise.basis is Basis.ESTIMATED else BY_ONE_CHECK
     elif history.hours is None:
-        made = NO_HOURS
+        forecast = NO_HOURS
     elif trend and not is_drifting and _has_risen(trend, history.first_flight):
-        made = RISEN
+        forecast = RISEN
     else:
         fault = None
         if trend and is_drifting:
-            fault = _by_flights(trend, limit, _rise_of_siblings(history.position, monitor), history, monitor)
+            fault = _arrival_by_flights(trend, limit, _rise_of_siblings(history.position, monitor), history, monitor)
         wear = or_faster(by_wear(power.course, limit - level))
-        made = time_to_use_margin(wear, fault, history.hours - history.first_hours)
-    return replace(made, level=level, limit=limit)
+        forecast = time_to_use_margin(wear, fault, history.hours - history.first_hours)
+    return replace(forecast, level=level, limit=limit)
 
 
 def times_to_limits(
@@ -95,13 +97,14 @@ def times_to_limits(
 
 
 def by_wear(course: WearCourse, margin: float) -> Arrival:
-    """That wear alone has used so many °C more."""
+    """When wear alone will have used a `margin` of so many °C."""
     sigmas = (course.mean - course.mean[0] - margin) / np.maximum(course.sigma, 1e-6)
     chances = [(1 + math.erf(each / math.sqrt(2))) / 2 for each in sigmas.tolist()]
     return Arrival(HOURS_AHEAD, np.maximum.accumulate(chances))
 
 
 def or_faster(wear: Arrival) -> Arrival:
+    """The same arrival, with the chance that the engine wears faster than the filter expects."""
     sooner = np.interp(FASTER * wear.hours, *wear)
     return Arrival(wear.hours, (1 - FASTER_CHANCE) * wear.chance + FASTER_CHANCE * sooner)
 
@@ -110,17 +113,17 @@ def time_to_use_margin(wear: Arrival, fault: Arrival | None, watched_hours: floa
     """A range, or only a lower bound where the engine's own record can't support more."""
     either = wear
     if fault:
-        if fault.chance[-1] >= SURE and _is_narrow(made := fault.forecast()):
-            return made
+        if fault.chance[-1] >= SURE and _is_narrow(forecast := fault.forecast()):
+            return forecast
         hours = np.union1d(fault.hours, wear.hours)
         either = Arrival(hours, np.interp(hours, *fault) + (1 - fault.chance[-1]) * np.interp(hours, *wear))
-    made, at_least = either.forecast(), either.hours_for(0.05)
-    is_near = made.hours is not None and made.hours <= FURTHEST * watched_hours
-    if is_near and _is_narrow(made):
-        return made
+    forecast, at_least = either.forecast(), either.hours_for(LOW_CHANCE)
+    is_near = forecast.hours is not None and forecast.hours <= FURTHEST * watched_hours
+    if is_near and _is_narrow(forecast):
+        return forecast
     if at_least < SHORTEST_BOUND:
         return TOO_SOON if fault else AT_THE_LIMIT
-    is_unsure = fault is not None and (is_near or at_least < wear.hours_for(0.05) / 2)
+    is_unsure = fault is not None and (is_near or at_least < wear.hours_for(LOW_CHANCE) / 2)
     return replace(TOO_SOON if is_unsure else TOO_FAR, at_least=at_least)
 
 
@@ -133,9 +136,11 @@ def _rise_of_siblings(position: int, monitor: MonitorView) -> float:
 def _has_risen(trend: Trend, first_flight: int) -> bool:
     """Whether the latest flights are hotter than wear explains, though not yet by enough for an alert."""
     recent = slice(max(first_flight, len(trend.hours) - RECENT_FLIGHTS), None)
-    own = (trend.deviation - trend.wear)[recent] / trend.sigma[recent]
-    apart = (trend.from_siblings - np.nan_to_num(trend.wear_from_siblings))[recent] / trend.sigma_from_siblings[recent]
-    sigmas = np.where(np.isnan(apart), own, apart)
+    from_baseline = (trend.deviation - trend.wear)[recent] / trend.sigma[recent]
+    from_siblings = (trend.from_siblings - np.nan_to_num(trend.wear_from_siblings))[recent] / trend.sigma_from_siblings[
+        recent
+    ]
+    sigmas = np.where(np.isnan(from_siblings), from_baseline, from_siblings)
     sigmas = np.clip(sigmas[~np.isnan(sigmas)], -WILD_SIGMAS, WILD_SIGMAS)
     return bool(sigmas.sum() > RISEN_SIGMAS * math.sqrt(len(sigmas)))
 
@@ -143,22 +148,24 @@ def _has_risen(trend: Trend, first_flight: int) -> bool:
 def time_at_equal_speed(
     name: str, shift: float, history: History, monitor: MonitorView, profile: Profile
 ) -> TimeToLimit:
-    assert monitor.baseline
-    _, size = profile.size(name).amounts(monitor.baseline.maps.typical_value(name, history.position))
+    """The time until a channel, which a trend has moved by `shift`, calls for immediate attention."""
+    size = size_amounts(name, history.position, monitor, profile).immediate
     limit, trend = math.copysign(size, shift), history.trends[name]
     level = float(np.nan_to_num(trend.level[-1]))
     if abs(shift) >= size:
-        made = REACHED
+        forecast = REACHED
     elif history.hours is None:
-        made = NO_HOURS
+        forecast = NO_HOURS
     else:
         siblings = float(np.mean(np.nan_to_num(trend.deviation - trend.from_siblings)[-SIBLING_FLIGHTS:]))
-        flights = _by_flights(trend, limit, siblings, history, monitor)
-        made = flights.forecast() if flights else TimeToLimit(declined=TOO_FEW)
-    return replace(made, level=level, limit=limit)
+        flights = _arrival_by_flights(trend, limit, siblings, history, monitor)
+        forecast = flights.forecast() if flights else TimeToLimit(declined=TOO_FEW)
+    return replace(forecast, level=level, limit=limit)
 
 
-def _by_flights(trend: Trend, limit: float, siblings: float, history: History, monitor: MonitorView) -> Arrival | None:
+def _arrival_by_flights(
+    trend: Trend, limit: float, siblings: float, history: History, monitor: MonitorView
+) -> Arrival | None:
     """An engine that drifts alone is measured against its siblings, which show what each day's bleed and air did.
 
     `siblings` is how far they stand from their own baselines.
@@ -167,17 +174,17 @@ def _by_flights(trend: Trend, limit: float, siblings: float, history: History, m
     deviations, sigma = trend.deviation[since], trend.sigma[since]
     if monitor.drifting == {history.position} and not np.isnan(trend.from_siblings[-1]):
         deviations, sigma = trend.from_siblings[since] + siblings, trend.sigma_from_siblings[since]
-    sudden = _came_at_once(history.position, trend, monitor)
+    sudden = _was_sudden(history.position, trend, monitor)
     return arrival_of(trend.hours[since], deviations, usual_sigma(sigma), limit, history.hours, sudden)
 
 
-def _came_at_once(position: int, trend: Trend, monitor: MonitorView) -> bool:
+def _was_sudden(position: int, trend: Trend, monitor: MonitorView) -> bool:
     """Whether each of its open trends was plain within a flight or so of its onset."""
     drifts = [each for each in monitor.alerts.values() if each.kind is Kind.TREND and each.ended is None]
-    own = [each for each in drifts if each.engine == position]
-    spanned = [np.sum((each.onset.hours < trend.hours) & (trend.hours < each.raised.hours)) for each in own]
-    return bool(own) and bool(max(spanned) <= SUDDEN_FLIGHTS)
+    its_drifts = [each for each in drifts if each.engine == position]
+    spanned = [np.sum((each.onset.hours < trend.hours) & (trend.hours < each.raised.hours)) for each in its_drifts]
+    return bool(its_drifts) and bool(max(spanned) <= SUDDEN_FLIGHTS)
 
 
-def _is_narrow(made: TimeToLimit) -> bool:
-    return (made.high or 0) <= WIDEST * max(made.low or 0, 1.0)
+def _is_narrow(forecast: TimeToLimit) -> bool:
+    return (forecast.high or 0) <= WIDEST_RATIO * max(forecast.low or 0, 1.0)

@@ -10,7 +10,9 @@ from hypothesis import settings
 from turbotrend.app.cli import main
 from turbotrend.fleet.db import database
 
-SHARED = Path(__file__).parents[2] / "shared"
+TESTS = Path(__file__).parent
+SHARED = TESTS.parents[1] / "shared"
+LOWER_LAYERS = {"baseline", "core", "detect", "expert", "faults", "ingest", "networks", "sim", "wear"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -22,9 +24,18 @@ class Run(NamedTuple):
     err: str
 
 
+def pytest_collection_modifyitems(items):
+    """The tests of the lower layers are about half of all, and go last, so that the second worker begins with them.
+
+    With a cold cache it then compiles their kernels while the first compiles the monitor's, and not the same ones.
+    """
+    items.sort(key=lambda item: any(item.path.is_relative_to(TESTS / layer) for layer in LOWER_LAYERS))
+
+
 def pytest_collection_finish():
     """By now every library is loaded, and the garbage collector would go through them all again and again."""
     gc.freeze()
+    gc.set_threshold(200_000)  # as the command does
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import kernel
+from turbotrend.core.compiled import kernel, piece
 from turbotrend.core.errors import InputError
 
 # What may happen between two points: nothing, a slight, marked or sharp bend, or a step.
@@ -82,7 +82,7 @@ def kalman(times: Floats, values: Floats, level: Floats, slope: Floats) -> None:
         level[i], slope[i] = merged[LEVEL], merged[SLOPE]
 
 
-@kernel
+@piece
 def _advance(filters: Floats, j: int, event: int, elapsed: float, spacing: float, value: float) -> None:
     """One Kalman step of filter j, supposing `event`. Leaves the logarithm of its weight."""
     var_slope = filters[j, VAR_SLOPE] + SLOPE_VARIANCE[event] / spacing**2
@@ -100,7 +100,7 @@ def _advance(filters: Floats, j: int, event: int, elapsed: float, spacing: float
     filters[j, WEIGHT] = math.log(filters[j, WEIGHT] * CHANCE[event] * math.sqrt(precision) + 1e-300) - misfit
 
 
-@kernel
+@piece
 def _keep_likeliest(filters: Floats, count: int) -> int:
     """Drop the least likely filters, and turn the others' log weights into shares. Returns how many are left."""
     while count > HYPOTHESES:
@@ -122,7 +122,7 @@ def _keep_likeliest(filters: Floats, count: int) -> int:
     return count
 
 
-@kernel
+@piece
 def _merge(filters: Floats, count: int, merged: Floats) -> None:
     """The mixture's own mean and covariance."""
     for field in range(FIELDS):

@@ -63,9 +63,9 @@ def test_a_dismissed_exceedance_has_no_badge_of_its_status(client, fleet, tmp_pa
     assert "no longer raise this alert" in client.get(pages[0]).text
 
 
-def test_exports_are_in_the_units_of_the_logs_unless_canonical_ones_are_asked_for(client, fleet):
+def test_exports_are_in_the_units_of_the_logs_unless_metric_ones_are_asked_for(client, fleet):
     engine = fleet.engine(ENGINE).engine
-    for query, unit, scale in (({}, "°F", 1.8), ({"canonical": True}, "degC", 1)):
+    for query, unit, scale in (({}, "°F", 1.8), ({"metric": True}, "degC", 1)):
         gas = [row for row in table(client, "trends", engine=ENGINE, **query) if row["channel"] == "tgt"]
         assert {row["unit"] for row in gas} == {unit}
         assert [float(row["deviation"]) for row in gas] == pytest.approx(

@@ -25,6 +25,7 @@ from store import LEARN
 from turbotrend.api.analyze import analyze
 from turbotrend.api.fleet import Fleet
 from turbotrend.api.simulate import maintenance_table, table_of
+from turbotrend.core.maintenance import Maintenance
 from turbotrend.sim.year import FLIGHTS_A_YEAR, simulate_aircraft_year
 
 FIRST_SEED, OF_ONE_DESIGN, VISITS = 500, 12, 3
@@ -62,21 +63,26 @@ def opening(browser, address: str, sign: str) -> float:
         return time.perf_counter() - began
 
 
+def write_year(number: int, seed: int, folder: Path) -> list[Maintenance]:
+    """One aircraft's logs, which end two days ago. Returns its maintenance log."""
+    # Every fault is repaired before a simulation ends. This one is cut short, so that some are still open.
+    year = simulate_aircraft_year(number, FLIGHTS_A_YEAR + 30, seed)
+    logs = year.logs[:FLIGHTS_A_YEAR]
+    later = timedelta((datetime.now() - logs[-1].start).days - 2)
+    (folder / year.tail).mkdir()
+    for log in (replace(log, start=log.start + later) for log in logs):
+        table_of(log).write_parquet(folder / year.tail / f"{log.start:%Y%m%d_%H%M}.parquet")
+    return [replace(entry, time=entry.time + later) for entry in year.maintenance if entry.time < logs[-1].start]
+
+
 def build(folder: Path, aircraft: int) -> None:
-    """Each year ends two days ago. Every engine has a serial number, and the first alerts have been reviewed."""
+    """Every engine has a serial number, and the first alerts have been reviewed."""
     with Fleet(folder, create=True) as fleet:
         for first in range(0, aircraft, OF_ONE_DESIGN):
-            tables, work = [], []
-            for number in range(first + 1, min(first + OF_ONE_DESIGN, aircraft) + 1):
-                # Every fault is repaired before a simulation ends. This is cut short, so that some are still open.
-                year = simulate_aircraft_year(number, FLIGHTS_A_YEAR + 40, FIRST_SEED + first)
-                logs = year.logs[:FLIGHTS_A_YEAR]
-                later = timedelta((datetime.now() - logs[-1].start).days - 2)
-                tables += [table_of(replace(log, start=log.start + later)) for log in logs]
-                work += [
-                    replace(entry, time=entry.time + later) for entry in year.maintenance if entry.time < logs[-1].start
-                ]
-            fleet.add(tables, events=maintenance_table(work))
+            with tempfile.TemporaryDirectory() as logs:
+                numbers = range(first + 1, min(first + OF_ONE_DESIGN, aircraft) + 1)
+                work = [entry for number in numbers for entry in write_year(number, FIRST_SEED + first, Path(logs))]
+                fleet.add(logs, events=maintenance_table(work))
         for number, line in enumerate(sorted(fleet.ranked(), key=lambda line: line.id)):
             fleet.record("installed", line.id, by="benchmark", serial=f"S{number}")
         for case in fleet.cases(everything=True)[:OF_ONE_DESIGN]:

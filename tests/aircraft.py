@@ -64,7 +64,7 @@ def table(log):
     times = np.datetime64(log.start, "ms") + (log.seconds * 1000).astype("timedelta64[ms]")
     names = [f"{f'E{s.engine} ' * bool(s.engine)}{s.channel} ({CHANNELS[s.channel].unit})" for s in log.values]
     columns = dict(zip(names, (np.round(values, 3) for values in log.values.values()), strict=True))
-    return pl.DataFrame({"time": times, **columns}, nan_to_null=True)
+    return pl.DataFrame({"time": times, **columns}).fill_nan(None)
 
 
 @cache

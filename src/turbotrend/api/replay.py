@@ -123,7 +123,7 @@ def replay(
         for signal, values in log.values.items():
             columns[header_of(signal, profile.channels[signal.channel].unit)] = values
         path = folder / uuid.uuid4().hex
-        pl.DataFrame(columns, nan_to_null=True).write_parquet(path, compression="lz4")
+        pl.DataFrame(columns).fill_nan(None).write_parquet(path, compression="lz4")
         return _LogOnDisk(path, log.start)
 
     try:

@@ -1,9 +1,11 @@
 """Write a simulated fleet with known faults."""
 
 import json
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,14 +13,18 @@ import polars as pl
 from turbotrend.api.arguments import checked
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import replace_file
+from turbotrend.core.forks import in_forks
 from turbotrend.core.log import Log
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.results import BaseResult
 from turbotrend.core.work import Progress, silent
 from turbotrend.sim.faults import Pace
-from turbotrend.sim.fleet import learning_flights, plan_failures, plan_faults, simulate_fleet
+from turbotrend.sim.fleet import learning_flights, plan_failures, plan_faults, simulate_aircraft
+from turbotrend.sim.helicopter import tail_of
 from turbotrend.sim.readings import typed_reading
 from turbotrend.sim.year import FLIGHTS_A_YEAR, Year, simulate_aircraft_year
+
+T = TypeVar("T")
 
 MAX_AIRCRAFT, MAX_FLIGHTS = 10_000, 2000
 
@@ -100,15 +106,21 @@ def simulate(
             plan = [[]] * aircraft
         case _:
             raise InputError(f"`faults` is single, shared, sensors or none, not {faults!r}.")
+
+    def write_aircraft(number: int) -> dict[str, int]:
+        """Returns the rows of each log, by its name."""
+        logs = simulate_aircraft(number, flights, plan[number - 1], seed)
+        _write_logs(logs, folder / tail_of(number), csv)
+        return {log.name: len(log.seconds) for log in logs}
+
     lengths, true_faults = {}, {}
-    for done, (tail, logs, its_faults) in enumerate(simulate_fleet(plan, flights, seed), 1):
-        _write_logs(logs, folder / tail, csv)
-        lengths[tail] = {log.name: len(log.seconds) for log in logs}
-        for fault in its_faults:
-            onset = logs[fault.flight].name, int(fault.seconds)
+    for number, rows in for_each_aircraft(write_aircraft, aircraft, progress):
+        tail = tail_of(number)
+        lengths[tail] = rows
+        for fault in plan[number - 1]:
+            onset = list(rows)[fault.flight], int(fault.seconds)
             for engine in fault.engines:
                 true_faults[f"{tail}/{engine}"] = TrueFault(fault.cause, fault.pace, *onset)
-        progress("Simulating", done, aircraft)
 
     learn = learning_flights(flights)
     document = {"learn": learn, "logs": lengths, "faults": true_faults}
@@ -138,14 +150,16 @@ def simulate_year(
     _refuse_to_overwrite(*paths)
     folder, maintenance, readings, truth = paths
 
-    entries, typed, truths = [], [], {}
-    for number in range(1, aircraft + 1):
+    def write_aircraft(number: int) -> tuple[list[Maintenance], list[dict[str, Any]], dict[str, Any]]:
         year = simulate_aircraft_year(number, flights, seed, faults=None if faults else (), wear=wear)
         _write_logs(year.logs, folder / year.tail, csv)
-        entries += year.maintenance
-        typed.append(pl.DataFrame([typed_reading(log) for log in year.logs]))
-        truths[year.tail] = truth_of(year)
-        progress("Simulating", number, aircraft)
+        return year.maintenance, [typed_reading(log) for log in year.logs], truth_of(year)
+
+    entries, typed, truths = [], [], {}
+    for number, (its_entries, its_readings, its_truth) in for_each_aircraft(write_aircraft, aircraft, progress):
+        entries += its_entries
+        typed.append(pl.DataFrame(its_readings))
+        truths[tail_of(number)] = its_truth
 
     for path, table in (maintenance, maintenance_table(entries)), (readings, pl.concat(typed)):
         table.sort("date", maintain_order=True).write_csv(path, datetime_format="%Y-%m-%d %H:%M")
@@ -154,6 +168,14 @@ def simulate_year(
     hours = 2 * sum(sum(each["logs"].values()) for each in truths.values()) / 3600
     count = sum(len(each["faults"]) for each in truths.values())
     return SimulatedYear(folder, maintenance, readings, truth, learn, hours, count)
+
+
+def for_each_aircraft(write: Callable[[int], T], aircraft: int, progress: Progress) -> Iterator[tuple[int, T]]:
+    """Each aircraft's number, from 1, and what `write` returns for it. They are simulated on all cores."""
+    tasks = [partial(write, number) for number in range(1, aircraft + 1)]
+    for number, result in enumerate(in_forks(tasks, use_polars=True), 1):
+        progress("Simulating", number, aircraft)
+        yield number, result
 
 
 def truth_of(year: Year) -> dict[str, Any]:
@@ -188,7 +210,7 @@ def table_of(log: Log) -> pl.DataFrame:
     """A simulated log as its file holds it."""
     time = np.datetime64(log.start, "us") + log.seconds.astype("timedelta64[s]")
     columns = {log.sources[signal].header: values for signal, values in log.values.items()}
-    return pl.DataFrame({"time": time, **columns}, nan_to_null=True)
+    return pl.DataFrame({"time": time, **columns}).fill_nan(None)  # `nan_to_null` would start a pool of threads
 
 
 def maintenance_table(entries: list[Maintenance]) -> pl.DataFrame:

@@ -5,17 +5,16 @@
 ('AC07', [1, 2])
 """
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, product
 from typing import NamedTuple, cast
 
 import numpy as np
 
+from turbotrend.core.forks import on_threads
 from turbotrend.core.log import Log
-from turbotrend.core.work import CORES
 from turbotrend.sim.engine import EngineDesign
 from turbotrend.sim.faults import (
     ACROSS_FLIGHTS_S,
@@ -61,19 +60,12 @@ def simulate_aircraft(number: int = 1, flights: int = 32, faults: Sequence[Fault
 
 
 def simulate_fleet(plan: Sequence[Sequence[Fault]], flights: int = 32, seed: int = 0) -> Iterator[SimulatedAircraft]:
-    """An aircraft for each entry of `plan`, in order. Every core works a little ahead, so memory stays small."""
-    with ThreadPoolExecutor(CORES) as pool:
+    """An aircraft for each entry of `plan`, in order."""
 
-        def make(number: int) -> SimulatedAircraft:
-            faults = plan[number - 1]
-            return SimulatedAircraft(tail_of(number), simulate_aircraft(number, flights, faults, seed), faults)
+    def make(number: int, faults: Sequence[Fault]) -> SimulatedAircraft:
+        return SimulatedAircraft(tail_of(number), simulate_aircraft(number, flights, faults, seed), faults)
 
-        ahead: deque[Future[SimulatedAircraft]] = deque()
-        for number in range(1, len(plan) + 1):
-            ahead.append(pool.submit(make, number))
-            if len(ahead) > CORES:
-                yield ahead.popleft().result()
-        yield from (future.result() for future in ahead)
+    return on_threads([partial(make, number, faults) for number, faults in enumerate(plan, 1)])
 
 
 def learning_flights(flights: int) -> int:

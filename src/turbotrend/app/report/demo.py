@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 from turbotrend.api.analyze import analyze
 from turbotrend.api.arguments import checked
-from turbotrend.api.simulate import maintenance_table, table_of
+from turbotrend.api.simulate import for_each_aircraft, maintenance_table, table_of
 from turbotrend.app.report import folder as disk
 from turbotrend.app.report.write import write_report
 from turbotrend.assessment.results import Analysis
 from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import move, scratch_folder
+from turbotrend.core.first_kernel import start_numba
+from turbotrend.core.forks import in_a_fork
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.results import BaseResult
-from turbotrend.core.work import Progress
+from turbotrend.core.work import Progress, silent
 from turbotrend.sim.year import FLIGHTS_A_YEAR, Fault, MaintenanceJob, simulate_aircraft_year
 
 LEARN, PROFILE = 15, "tv3-117"
@@ -105,19 +108,22 @@ def simulated_logs(out: Path, progress: Progress | None = None) -> Path:
         raise InputError(f"{logs} is not from a demo, so it was left alone. Name another folder.", Cure(CureKind.OUT))
     out.mkdir(parents=True, exist_ok=True)
     with scratch_folder(out) as scratch:  # so that an interrupted run leaves no half of a fleet
-        draft, entries = scratch / LOGS, []
-        for number, story in enumerate(FLEET, 1):
-            if progress:
-                progress("Simulating flights", number - 1, len(FLEET))
-            entries += _write_aircraft(draft, number, story)
-        maintenance_table(entries).sort("date").write_csv(draft / MAINTENANCE, datetime_format="%Y-%m-%d %H:%M")
+        draft = scratch / LOGS
+        written = for_each_aircraft(partial(_write_aircraft, draft), len(FLEET), progress or silent)
+        entries = [entry for _, its_entries in written for entry in its_entries]
+        in_a_fork(partial(_write_maintenance, draft / MAINTENANCE, entries), meanwhile=start_numba)
         (draft / STAMP).touch()
         move(draft, logs)
     return logs
 
 
-def _write_aircraft(folder: Path, number: int, story: Story) -> list[Maintenance]:
+def _write_maintenance(path: Path, entries: list[Maintenance]) -> None:
+    maintenance_table(entries).sort("date").write_csv(path, datetime_format="%Y-%m-%d %H:%M")
+
+
+def _write_aircraft(folder: Path, number: int) -> list[Maintenance]:
     """Dated so that the story ends today. Returns the aircraft's entries for the maintenance log."""
+    story = FLEET[number - 1]
     jobs = [MaintenanceJob(EventKind.WASH, flight) for flight in story.washes]
     jobs += [MaintenanceJob(EventKind.WASH, flight, recorded=False) for flight in story.unrecorded_washes]
     year = simulate_aircraft_year(number, story.flights, SEED, faults=story.faults, jobs=jobs, wear=story.wear)

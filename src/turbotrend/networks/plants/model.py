@@ -10,7 +10,7 @@ from turbotrend.networks.levenberg import Prior, descend
 from turbotrend.networks.matrix import MatrixNetwork
 from turbotrend.networks.plants.recordings import Scaling
 from turbotrend.networks.plants.topology import Topology
-from turbotrend.networks.problem import Problem, Recording
+from turbotrend.networks.problem import Problem, Recording, on_all_cores
 
 RESTING_ROWS = 50  # of zeros, that stand for the past of a plant at rest
 
@@ -45,8 +45,13 @@ class PlantModel:
 
     def predict(self, inputs: Floats, measured: Floats | None = None) -> Floats:
         """The outputs of a free run: from rest, or from the state that best explains the first rows, `measured`."""
-        with np.errstate(invalid="ignore", over="ignore"):  # the caller is told of divergence by the values
-            runs = [self.topology.read(self._run(member, inputs, measured)) for member in self.members]
+
+        def outputs_of(member: Member) -> Floats:
+            with np.errstate(invalid="ignore", over="ignore"):  # the caller is told of divergence by the values
+                return self.topology.read(self._run(member, inputs, measured))
+
+        runs = on_all_cores(outputs_of, self.members)
+        with np.errstate(invalid="ignore", over="ignore"):
             return self.outputs.undo(np.median(np.nan_to_num(runs, nan=np.inf, posinf=np.inf, neginf=-np.inf), axis=0))
 
     def signals(self, inputs: Floats, measured: Floats | None = None) -> Floats:

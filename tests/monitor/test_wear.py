@@ -8,7 +8,6 @@ from tests.monitor.years import (
     alerts_in,
     engines_of,
     flight_of,
-    known_fault,
     lone,
     shifted,
     typed_readings,
@@ -22,7 +21,6 @@ from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.sim.year import Fault
 
 READINGS = 30  # that are learned from
-SHARED_WEAR_IS_LATE = known_fault("on one aircraft, fast wear that comes with a new season is alerted late")
 
 
 def worn_by(flown):
@@ -77,7 +75,6 @@ def test_fast_wear_of_both_engines_is_measured(wearing_fast):
         assert engine.margin.deviation == pytest.approx(worn, abs=3 * engine.margin.sigma)
 
 
-@SHARED_WEAR_IS_LATE
 def test_fast_wear_of_both_engines_has_an_alert_by_the_threshold(wearing_fast):
     _, monitor = wearing_fast
     assert {alert.engine for alert in alerts_in(monitor) if alert.ended is None} == {1, 2}

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from functools import cache
 
 import numpy as np
-import pytest
 
 from tests.monitor.aircraft import PROFILE, altered, only
 from turbotrend.assessment.standing import standing
@@ -107,7 +106,3 @@ def worn_readings(logs, engine, **losses):
     logs = shifted(logs, "fuel_flow", engine, 100 * (worn.fuel / new.fuel - 1), percent=True)
     made_up = -14 / 4 * 0.6 * torque  # by the slopes of `typed_readings`
     return shifted(logs, "torque", engine, torque, percent=True), worn.t4 - new.t4 + made_up
-
-
-def known_fault(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)

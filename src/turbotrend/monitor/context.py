@@ -96,7 +96,8 @@ class WatchContext:
         if self.of_readings and np.count_nonzero(bleed) < FEWEST_FOR_BLEED:
             bleed[:] = 0.0
         doubt = MODELLED_DOUBT if base.modelled else REASONED_DOUBT
-        return WearModel(self.profile.wear, len(self.positions), large, self.in_gas_path, signatures, doubt, bleed)
+        usual, engines = self.profile.wear, len(self.positions)
+        return WearModel(usual, engines, large, self.in_gas_path, signatures, doubt, bleed, self.of_readings)
 
     def _large_shifts(self) -> Floats:
         """For each channel, the knowledge base's scale in %."""

@@ -126,6 +126,7 @@ class WearFilter:
         for part in (LIMIT, RATE):
             kalman.assign(part, {part: 0.0}, signals)
         kalman.disturb([LIMIT], model.limit.only(signals))
+        self.widen(LIMIT, model.base_spread, signals)
         kalman.disturb([RATE], model.rate.only(signals))
         kalman.assign(FOULING, {LIMIT: FIRST_FOULING}, signals)
         self.widen(FOULING, (FIRST_FOULING_SPREAD * model.usual.fouling) ** 2 * model.fouling_spread, signals)

@@ -27,6 +27,9 @@ FOULS = "compressor"  # the part whose signature fouling has
 FOULING_SHARED, DECAY_SHARED = 0.92, 0.55
 # Standard deviations from one engine to the next, as multiples of the profile's usual figure.
 LIMIT_SPREAD, RATE_SPREAD = 0.8, 1.7
+# From one base to the next, fouling differs far more: clean country air, or sand and salt. Siblings share all of that,
+# so allowing for it costs the test of their difference nothing.
+BASE_SPREAD = 2.0
 # Up to so many times the usual limit or rate is within those spreads. With no sibling, a slow fault looks the same.
 ORDINARY, ORDINARY_ALONE = 1.5, 2.5
 FAST_DECAY = 3.0  # times the usual rate
@@ -48,6 +51,8 @@ class WearModel:
     signatures: Mapping[str, Floats]  # for each part that wears, draws × C: one large shift of it, in %
     doubt: float  # of a signature: how much of a shift may show in any other channel of the gas path
     bleed: Floats  # C: what unrecorded bleed air does, in %
+    # Of typed readings. They are too coarse to tell a dirty base from a slow fault, and the fault is the worse to miss.
+    is_coarse: bool = False
 
     @cached_property
     def large_signals(self) -> Floats:
@@ -115,6 +120,12 @@ class WearModel:
         return Gaussian(usual * self.direction(FOULS), (LIMIT_SPREAD * usual) ** 2 * self.fouling_spread)
 
     @cached_property
+    def base_spread(self) -> Floats:
+        """S × S: what the air of an unknown base adds to the doubt of that limit, alike on all engines."""
+        spread = 0.0 if self.is_coarse else BASE_SPREAD * self.usual.fouling
+        return spread**2 * self.spread(FOULS, 1.0)
+
+    @cached_property
     def rate(self) -> Gaussian:
         """Of decay, an hour."""
         usual = self.usual.decay / 1000
@@ -151,10 +162,18 @@ class WearModel:
 
     def wash_doubt(self, fouling: Floats) -> Floats:
         """S × S: how far a wash may be from taking off its usual share of this fouling."""
-        own = np.kron(np.eye(self.engines), np.ones((len(self.large),) * 2))
-        thoroughness = WASHED_OFF_SPREAD**2 * np.outer(fouling, fouling) * (1 + own) / 2
-        doubt: Floats = thoroughness + (WASHED_OFF_SPREAD * self.usual.fouling) ** 2 * self.spread(FOULS, DECAY_SHARED)
+        doubt: Floats = np.outer(fouling, fouling) * self._thoroughness + self._doubt_of_any_wash
         return doubt
+
+    @cached_property
+    def _thoroughness(self) -> Floats:
+        """S × S: the covariance of the share that a wash takes off. Half of it is common to the engines."""
+        own = np.kron(np.eye(self.engines), np.ones((len(self.large),) * 2))
+        return np.asarray(WASHED_OFF_SPREAD**2 * (1 + own) / 2, np.float64)
+
+    @cached_property
+    def _doubt_of_any_wash(self) -> Floats:
+        return (WASHED_OFF_SPREAD * self.usual.fouling) ** 2 * self.spread(FOULS, DECAY_SHARED)
 
     def repair(self, wear: Gaussian, part: str | None, worn_before: float) -> Gaussian:
         """What a repair does to engines with this wear. It may be of any part, unless one is named."""

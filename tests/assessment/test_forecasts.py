@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.monitor.years import LEARN, engines_of, shifted, step, watched, year
+from tests.monitor.years import LEARN, engines_of, shifted, step, typed_readings, watched, year
 from turbotrend.assessment.forecasts import by_wear, or_faster, time_to_use_margin
 from turbotrend.assessment.trends import find_trends
 from turbotrend.monitor.logbook import Deviation, EngineFlight
@@ -35,7 +35,7 @@ def test_a_range_allows_for_wear_that_is_faster_than_it_has_seemed():
 def test_what_lies_far_beyond_the_record_gets_only_a_lower_bound(rate, watched_hours):
     forecast = time_to_use_margin(steady_wear(rate, 0.005), None, watched_hours)
     assert (forecast.hours, forecast.low, forecast.high) == (None, None, None)
-    assert "record is too short" in forecast.declined
+    assert "ordinary wear alone" in forecast.declined
     assert forecast.at_least == pytest.approx(12 / stats.norm.isf(0.05, rate, 0.005), rel=0.06)
 
 
@@ -78,3 +78,20 @@ def test_the_level_follows_a_step_but_no_wild_reading():
     trend = find_trends(flights)["tgt"]
     assert trend.level[1:] == pytest.approx(truth[1:], abs=3)
     np.testing.assert_array_equal(trend.deviation, values)
+
+
+def test_a_decay_that_has_no_alert_yet_is_promised_no_more_than_it_leaves():
+    logs, first, pace = typed_readings(60), 52, 1.2  # °C an hour
+    _, sound = engines_of(watched(logs, learn=30))
+    assert sound.margin.forecast.at_least > 50
+    engine, _ = engines_of(watched(shifted(logs, "tgt", 1, pace * np.maximum(np.arange(60) - first, 0)), learn=30))
+    forecast, hours_left = engine.margin.forecast, first + 30 / pace - 59
+    assert (engine.alerts, forecast.hours) == ([], None)
+    assert (forecast.at_least or 0) < hours_left
+
+
+def test_a_fault_that_has_been_repaired_is_no_part_of_the_forecast():
+    flown = year(21, faults=(Fault("bleed_leak", 1, 18, repaired=20),))
+    engine, _ = engines_of(watched(flown.logs, flown.maintenance))
+    assert engine.status == "normal"
+    assert engine.margin.forecast.at_least > 50

@@ -18,8 +18,10 @@ from turbotrend.assessment.margins import wear_of
 from turbotrend.assessment.results import rank
 from turbotrend.assessment.reviews import AlertOnRecord, Dismissal
 from turbotrend.assessment.standing import open_alerts, standing, verdict
+from turbotrend.assessment.unreviewed import unreviewed
 from turbotrend.core.findings import Alert, Confirmation, Kind, Moment, Status
 from turbotrend.core.log import Log
+from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.sim.faults import Fault
 
 ONSET = LEARN + 3
@@ -222,3 +224,23 @@ def test_the_brief_names_what_is_still_open_by_a_channel_that_has_moved():
     for each in engine, raised_by_oil:
         (line,) = brief([each], datetime.max)
         assert line.words == "Open: a drift in gas temperature on engine 1 (action)."
+
+
+@pytest.mark.parametrize(
+    ("days", "kind", "position", "status"),
+    [
+        (5, EventKind.INSPECTION, 1, "immediate"),
+        (5, EventKind.ENGINE_CHANGE, 1, None),
+        (90, EventKind.WASH, 1, "watch"),
+        (90, EventKind.INSPECTION, 2, "watch"),
+        (90, EventKind.INSPECTION, 1, None),
+    ],
+)
+def test_with_nobody_to_review_it_an_exceedance_counts_by_its_age_and_the_work_since(days, kind, position, status):
+    raised = Moment("then", 0, 0, datetime(2026, 3, 1))
+    alert = Alert(1, Kind.EXCEEDANCE, ["tgt"], raised, raised, "Too hot.", Status.IMMEDIATE)
+    before, since = (Maintenance(datetime(2026, *day), "AC", position, kind, None, "") for day in ((2, 9), (3, 2)))
+    last_flown = raised.time + timedelta(days=days)
+    record = unreviewed(alert, [before, since], last_flown, PROFILE)
+    assert (record.alert.status if record.counts else None) == status
+    assert unreviewed(alert, [before], last_flown, PROFILE).counts

@@ -1,12 +1,16 @@
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
 
 from tests.fleet.small import FAULTY, FLIGHTS, LEARN, before, findings, flights, line, write
+from tests.monitor.years import year
+from turbotrend.api.simulate import table_of
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
+from turbotrend.core.maintenance import EventKind
+from turbotrend.sim.year import MaintenanceJob
 
 NEXT = before(flights(1)[FLIGHTS])
 
@@ -121,3 +125,11 @@ def test_a_slip_is_refused_and_changes_nothing(fleet, kind, engine, details, mes
     with pytest.raises(InputError, match=message):
         fleet.record(kind, engine, **{"by": "me"} | details)
     assert fleet.events() == [first]
+
+
+def test_an_engine_changed_between_two_flights_of_a_day_with_no_hour_raises_no_alert(empty, tmp_path):
+    flown, day = year(24, jobs=(MaintenanceJob(EventKind.ENGINE_CHANGE, 22, 2),)), datetime(2024, 6, 1)
+    logs = [*flown.logs[:21], *(replace(flown.logs[21 + n], start=day.replace(hour=8 + 3 * n)) for n in range(3))]
+    (tmp_path / "work.csv").write_text("date,aircraft,engine,work\n2024-06-01,AC01,2,engine change\n")
+    empty.add(list(map(table_of, logs)), aircraft="AC01", events=tmp_path / "work.csv")
+    assert (empty.log_counts()[0].aircraft, list(empty.cases(everything=True))) == ("AC01", [])

@@ -1,6 +1,7 @@
 """Washes and repairs, written down or not, give margin back and are never faults."""
 
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from itertools import product
 
@@ -129,3 +130,13 @@ def test_the_repair_of_a_fault_that_has_just_come_is_measured_closely():
     flown = year(21, faults=(Fault("bleed_leak", 1, 18, repaired=20),))
     [recovery] = watched(flown.logs, flown.maintenance).view.recoveries
     assert recovery.sigma < recovery.gain / 4
+
+
+@pytest.mark.parametrize("fails_first", [False, True])
+def test_flights_on_the_day_of_an_engine_change_with_no_hour_are_alerted_only_for_the_old_engine(fails_first):
+    faults = (Fault("bleed_leak", 2, 21, repaired=22),) * fails_first
+    flown, day = year(24, faults=faults, jobs=(MaintenanceJob(EventKind.ENGINE_CHANGE, 22, 2),)), datetime(2099, 1, 1)
+    logs = [*flown.logs[:21], *(replace(flown.logs[21 + n], start=day.replace(hour=8 + 3 * n)) for n in range(3))]
+    monitor = watched(logs, [Maintenance(day, "AC", 2, EventKind.ENGINE_CHANGE, None, "", has_hour=False)])
+    assert [(alert.engine, flight_of(alert.raised, logs)) for alert in alerts_in(monitor)] == [(2, 21)] * fails_first
+    assert [each for each in monitor.view.recoveries if each.engine == 1] == []

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.monitor import years
 from tests.monitor.aircraft import LEARN, PROFILE, alerts_of, altered, fly, only, ramp, run
 from turbotrend.assessment.standing import standing
 from turbotrend.core.channels import Signal
@@ -104,3 +105,20 @@ def test_pools_are_even_and_hold_every_aircraft_once(aircraft, sizes):
     names = [f"AC{n}" for n in range(aircraft)]
     assert [len(pool) for pool in pools(dict.fromkeys(names, PROFILE))] == sizes
     assert [name for pool in pools(dict.fromkeys(names, PROFILE)) for name in pool] == names
+
+
+@pytest.mark.parametrize("newcomer", [1, 2])
+def test_an_engine_first_typed_later_learns_its_own_baseline_while_its_sibling_stays_watched(newcomer):
+    logs, sibling = years.typed_readings(100), 3 - newcomer
+    logs = years.shifted(logs, "oil_temp", sibling, 12 * years.step(logs, 55))
+    logs = years.shifted(logs, "tgt", newcomer, 25 * years.step(logs, 92))
+    logs[:40] = [only(log, lambda signal: signal.engine != newcomer) for log in logs[:40]]
+    statuses = [
+        {engine.position: engine.status for engine in years.engines_of(monitor)}[newcomer]
+        for number, monitor in enumerate(years.watching(logs[:91], learn=30))
+        if number in (40, 50, 90)
+    ]
+    assert statuses == ["unchecked", "learning", "normal"]
+    alerts = years.alerts_in(years.watched(logs, learn=30))
+    found = [(alert.engine, alert.channels[0], years.flight_of(alert.onset, logs), alert.ended) for alert in alerts]
+    assert found == [(sibling, "oil_temp", 55, None), (newcomer, "tgt", 92, None)]

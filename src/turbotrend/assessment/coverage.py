@@ -73,12 +73,11 @@ def _noun(flight: Flight) -> str:
 
 
 def _left_out_of_baseline(position: int, flights: list[Flight]) -> str:
-    """A baseline has no room for another engine, and changes only on purpose."""
     noun = _noun(flights[-1])
     said = f"Not checked for trends: it was at power in too few of the {noun}s that its aircraft learned from."
     if not any(flight.engines[position].was_at_power for flight in flights[-RECENT_FLIGHTS:]):
         return said
-    return f"{said} Record a new baseline for the aircraft, dated when its engines were sound and each was being read."
+    return f"{said} It will begin to learn its own once it has been in a few more."
 
 
 def _learning_coverage(learning: TrainingProgress, last: Flight) -> Coverage:

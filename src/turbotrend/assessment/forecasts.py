@@ -14,7 +14,7 @@ import numpy as np
 from turbotrend.assessment.alerts import size_amounts
 from turbotrend.assessment.margins import Basis, Margin, Rise
 from turbotrend.assessment.results import Trend
-from turbotrend.assessment.trends import WILD_SIGMAS, usual_sigma
+from turbotrend.assessment.trends import usual_sigma
 from turbotrend.core.findings import Alert, Kind
 from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import SURE, TOO_FEW, Arrival, TimeToLimit, arrival_of
@@ -22,8 +22,9 @@ from turbotrend.monitor.power_check import PowerCheck
 from turbotrend.monitor.view import MonitorView
 from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
 
-RECENT_FLIGHTS, RISEN_SIGMAS = 6, 2.0  # a rise over so many flights, and so clear, is more than wear explains
+MUCH_SOONER = 3.0  # times: flights that could reach the limit so much sooner than wear would may hold a decay
 SIBLING_FLIGHTS = 15  # that say how far the siblings stand from their own baselines
+LAST_FLIGHTS = 2  # one of which must have a sibling to compare with; a typed reading may have been queried
 SUDDEN_FLIGHTS = 1  # whose middles lie between the onset of a sudden fault and its alert
 WIDEST_RATIO = 30.0  # `high` over `low`: a wider range holds two different futures, and its median means nothing
 FURTHEST = 10.0  # times the hours watched: what lies further ahead comes from the profile's usual wear
@@ -35,7 +36,7 @@ SHORTEST_BOUND = 10.0  # hours: a lower bound under this would be read as a fore
 
 TOO_SOON = TimeToLimit(declined="it is too soon to tell whether the rise goes on, and how fast")
 RISEN = TimeToLimit(declined="its latest flights ran a little hotter than wear explains, which may be chance")
-TOO_FAR = TimeToLimit(declined="its own record is too short to say more than the usual wear of its type does")
+TOO_FAR = TimeToLimit(declined="that is for ordinary wear alone, and a fault that has yet to show could be far quicker")
 REACHED = TimeToLimit(0.0, 0.0, 0.0)
 NO_HOURS = TimeToLimit(declined="the readings have no engine hours")
 AT_THE_LIMIT = TimeToLimit(declined="it is too near its limit for a forecast")
@@ -68,14 +69,13 @@ def time_to_margin(
         forecast = BY_A_BAD_SENSOR if rise.basis is Basis.ESTIMATED else BY_ONE_CHECK
     elif history.hours is None:
         forecast = NO_HOURS
-    elif trend and not is_drifting and _has_risen(trend, history.first_flight):
-        forecast = RISEN
     else:
-        fault = None
-        if trend and is_drifting:
-            fault = _arrival_by_flights(trend, limit, _rise_of_siblings(history.position, monitor), history, monitor)
-        wear = or_faster(by_wear(power.course, limit - level))
-        forecast = time_to_use_margin(wear, fault, history.hours - history.first_hours)
+        wear, flights = or_faster(by_wear(power.course, limit - level)), None
+        if trend:
+            recent = history if is_drifting else _since_sound(history, trend, monitor)
+            flights = _arrival_by_flights(trend, limit, _rise_of_siblings(history.position, monitor), recent, monitor)
+        watched_hours = history.hours - history.first_hours
+        forecast = (time_to_use_margin if is_drifting else _with_no_alert)(wear, flights, watched_hours)
     return replace(forecast, level=level, limit=limit)
 
 
@@ -133,16 +133,23 @@ def _rise_of_siblings(position: int, monitor: MonitorView) -> float:
     return sum(rises) / max(len(rises), 1)
 
 
-def _has_risen(trend: Trend, first_flight: int) -> bool:
-    """Whether the latest flights are hotter than wear explains, though not yet by enough for an alert."""
-    recent = slice(max(first_flight, len(trend.hours) - RECENT_FLIGHTS), None)
-    from_baseline = (trend.deviation - trend.wear)[recent] / trend.sigma[recent]
-    from_siblings = (trend.from_siblings - np.nan_to_num(trend.wear_from_siblings))[recent] / trend.sigma_from_siblings[
-        recent
-    ]
-    sigmas = np.where(np.isnan(from_siblings), from_baseline, from_siblings)
-    sigmas = np.clip(sigmas[~np.isnan(sigmas)], -WILD_SIGMAS, WILD_SIGMAS)
-    return bool(sigmas.sum() > RISEN_SIGMAS * math.sqrt(len(sigmas)))
+def _with_no_alert(wear: Arrival, flights: Arrival | None, watched_hours: float) -> TimeToLimit:
+    """A decay is under way for a while before it is sure enough for an alert, and the filter takes it for wear.
+
+    So wear is promised no time that the `flights` themselves, whatever their law, put in real doubt.
+    """
+    at_least = flights.hours_for(LOW_CHANCE) if flights and flights.chance[-1] > LOW_CHANCE else math.inf
+    if at_least < wear.hours_for(LOW_CHANCE) / MUCH_SOONER:
+        return replace(RISEN, at_least=at_least if at_least >= SHORTEST_BOUND else None)
+    return time_to_use_margin(wear, None, watched_hours)
+
+
+def _since_sound(history: History, trend: Trend, monitor: MonitorView) -> History:
+    """From the last fault or repair of this engine or a sibling, whose steps say nothing of what is to come."""
+    ends = [each.ended.time for each in monitor.alerts.values() if each.kind is Kind.TREND and each.ended]
+    last = max(filter(None, [*ends, *(each.time for each in monitor.recoveries)]), default=None)
+    flights_then = sum(1 for time in trend.times if time and last and time < last)
+    return replace(history, first_flight=max(history.first_flight, flights_then))
 
 
 def time_at_equal_speed(
@@ -166,13 +173,13 @@ def time_at_equal_speed(
 def _arrival_by_flights(
     trend: Trend, limit: float, siblings: float, history: History, monitor: MonitorView
 ) -> Arrival | None:
-    """An engine that drifts alone is measured against its siblings, which show what each day's bleed and air did.
+    """An engine is measured against its siblings unless they drift, since they show what each day's bleed and air did.
 
     `siblings` is how far they stand from their own baselines.
     """
     since = slice(history.first_flight, None)
     deviations, sigma = trend.deviation[since], trend.sigma[since]
-    if monitor.drifting == {history.position} and not np.isnan(trend.from_siblings[-1]):
+    if monitor.drifting <= {history.position} and not np.isnan(trend.from_siblings[-LAST_FLIGHTS:]).all():
         deviations, sigma = trend.from_siblings[since] + siblings, trend.sigma_from_siblings[since]
     sudden = _was_sudden(history.position, trend, monitor)
     return arrival_of(trend.hours[since], deviations, usual_sigma(sigma), limit, history.hours, sudden)

@@ -24,6 +24,7 @@ from turbotrend.assessment.results import Engine
 from turbotrend.assessment.reviews import AlertOnRecord
 from turbotrend.assessment.sample_watch import FlightHours
 from turbotrend.assessment.series import recorded_series
+from turbotrend.assessment.unreviewed import unreviewed
 from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.mechanical import Sample
@@ -44,7 +45,7 @@ def standing(
     samples: Sequence[Sample] = (),
     work: Sequence[Maintenance] = (),
 ) -> list[Engine]:
-    """An aircraft's engines, where nobody has reviewed anything. `work` is for the `samples`: the monitor had it."""
+    """An aircraft's engines, where nobody has reviewed anything. The monitor has had the `work` already."""
     alerts, engines = monitor.alerts_now(), []
     flown = {position for flight in monitor.flights for position in flight.engines}
     samples = with_noted_chips(samples, work, flown)
@@ -53,7 +54,7 @@ def standing(
         if samples:
             flight_hours = FlightHours.of(position, examined.flights, has_hours=not examined.hours_are_readings)
             examined = examined.with_samples(examine_samples(position, samples, work, flight_hours, profile))
-        record = [AlertOnRecord(alert, counts=alert.ended is None) for alert in examined.alerts.values()]
+        record = [unreviewed(alert, work, examined.last_flown, profile) for alert in examined.alerts.values()]
         engine = verdict(aircraft, examined, record, profile)
         latest = engine.last_checked.time if engine.last_checked else examined.last_flown
         engines.append(as_of(today, engine, latest, [], profile) if today and latest else engine)

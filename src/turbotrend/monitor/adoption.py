@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import takewhile
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,12 +19,15 @@ from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.culprits import find_culprits, find_system
 from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
 from turbotrend.monitor.logbook import Logbook
+from turbotrend.monitor.reading_watch import ReadingMemory
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.monitor.training import TrainingFlights
 from turbotrend.monitor.training_slips import TrainingSlips, training_queries
 from turbotrend.monitor.trends import TrendState, TrendWatch
 from turbotrend.monitor.wear_training import flight_levels, retrain_filter, train_filter
 from turbotrend.wear.filter import WearFilter
+
+T = TypeVar("T")
 
 
 def adopt(
@@ -64,7 +68,10 @@ def adopt(
         retrain_filter(wear, old, baseline, levels, changed, sound, context)
         state = replace(kept, baseline=baseline, envelope=baseline.maps.envelope, detector=memory, dynamics=None)
         state.baseline_hours |= {position: hours[position] for position in changed}
-        state.episodes = [_with_new_channels(episode, old.sensors, context) for episode in kept.episodes]
+        state.episodes = [_with_new_sensors(episode, old.sensors, context) for episode in kept.episodes]
+        state.wear_episodes = _renumbered(kept.wear_episodes, old.sensors, context)
+        if old.sensors != baseline.maps.sensors:
+            state.readings = ReadingMemory()
     else:
         wear = train_filter(baseline, levels, context)
         recoveries = Recoveries(before.state.recoveries.found if before else [])
@@ -103,8 +110,12 @@ def _note_queries(
     return {number: own for number, own in zip(training.numbers, training.blocks, strict=True) if number in watched}
 
 
-def _with_new_channels(episode: TrendEpisode, old: SensorSet, context: WatchContext) -> TrendEpisode:
-    """Make room in a kept engine's episode for channels that it has never seen."""
+def _renumbered(by_engine: dict[int, T], old: SensorSet, context: WatchContext) -> dict[int, T]:
+    return {context.positions.index(old.engines[engine]): each for engine, each in by_engine.items()}
+
+
+def _with_new_sensors(episode: TrendEpisode, old: SensorSet, context: WatchContext) -> TrendEpisode:
+    """Make room in a kept engine's episode for channels and engines that it has never seen."""
     signals = context.maps.sensors.signals
     places: Ints = np.array([signals.index(signal) for signal in old.signals])
 
@@ -115,6 +126,7 @@ def _with_new_channels(episode: TrendEpisode, old: SensorSet, context: WatchCont
 
     return replace(
         episode,
+        alerts=_renumbered(episode.alerts, old, context),
         channels=np.pad(episode.channels, (0, len(context.channels) - len(old.channels))),
         shift=widened(episode.shift),
         fault=widened(episode.fault, 0.0),

@@ -36,7 +36,8 @@ def join(old: Baseline, new: Baseline, changed: list[int], sound: int | None) ->
 
     `new` has the channels of `old` first, and then any that have been fitted since. It alone knows those.
     """
-    engines, known = old.maps.sensors.engines, slice(len(old.maps.sensors.channels))
+    engines, known = new.maps.sensors.engines, slice(len(old.maps.sensors.channels))
+    old = replace(old, maps=_with_room_for(engines, old.maps))
     kept = [index for index, engine in enumerate(engines) if engine not in changed]
     weights, expected = new.maps.weights.copy(), new.maps.expected.copy()
     if sound is not None:
@@ -48,6 +49,14 @@ def join(old: Baseline, new: Baseline, changed: list[int], sound: int | None) ->
     # Where an engine has gained a sensor, the old noise knows nothing of how it differs from its siblings'.
     gained = old.maps.is_learned < maps.is_learned[:, known]
     return replace(new, maps=maps, noise=_joined_noise(old.noise, new.noise, np.flatnonzero(~gained.any(axis=0))))
+
+
+def _with_room_for(engines: tuple[int, ...], maps: Maps) -> Maps:
+    """None of the sensors of an engine that the maps lack has been learned."""
+    places = [engines.index(position) for position in maps.sensors.engines]
+    weights, expected = (np.full((len(engines), *each.shape[1:]), np.nan) for each in (maps.weights, maps.expected))
+    weights[places], expected[places] = maps.weights, maps.expected
+    return replace(maps, sensors=replace(maps.sensors, engines=engines), weights=weights, expected=expected)
 
 
 def _joined_noise(old: Noise, new: Noise, known: Ints) -> Noise:

@@ -84,7 +84,7 @@ NAMES: dict[type, str] = {
     Gaussian: "mean covariance",
     # Trends
     TrendState: "baseline envelope kalman detector hours baseline_hours dynamics episodes wear_episodes "
-    "recoveries is_prepared is_deferred undecided severity=severest readings",
+    "recoveries is_prepared is_deferred undecided severity=severest readings changing",
     Severity: "fouling decay",
     ReadingMemory: "held usual",
     HeldReading: "number positions summary suspicion",

@@ -181,6 +181,8 @@ class Monitor:
         """
         work = sorted(log, key=lambda entry: entry.takes_effect)
         self._state.schedule = Schedule(work, learn or self._state.schedule.first_logs)
+        if self._state.trends:  # a change that is no longer in the log must not excuse a step
+            self._state.trends.changing.clear()
 
     def catch_up(self, now: datetime = datetime.max) -> None:
         """Between flights: act on the maintenance log up to this time, by default to its end."""
@@ -189,6 +191,14 @@ class Monitor:
             work = schedule.work.pop(0)
             if self._state.logbook.hours:  # before the first flight there is nothing that it could change
                 self.maintain(work, logs_after_a_change(schedule.first_logs, self.view.baseline))
+        self.expect(schedule.work, now)
+
+    def expect(self, work: Iterable[Maintenance], now: datetime) -> None:
+        """Between flights, of the work that is yet to take effect: a change with no hour may already have been made."""
+        if trends := self._state.trends:
+            for entry in (each for each in work if each.time <= now):
+                for position in trends.baseline.maps.sensors.engines if entry.position is None else [entry.position]:
+                    trends.changing.setdefault(position, False)
 
     # The steps, in order
 
@@ -246,6 +256,16 @@ class Monitor:
         state.sensors.end_flight(last.header.signals, state.logbook.hours, state.alerts)
         if last.ends_log:
             state.exceedances.end_log(last, state.logbook)
+        if baseline := self.view.baseline:
+            self._learn_newcomers(baseline.maps.sensors.engines)
+
+    def _learn_newcomers(self, known: Collection[int]) -> None:
+        """An engine that the baseline has no place for learns its own, unasked, while its siblings stay watched."""
+        training = self._state.training
+        if not training.underway:
+            training.welcome(known, self._state.logbook)
+        elif training.is_for_newcomers(known) and self.training_flights():
+            self.learn_alone()
 
 
 def learn_together(

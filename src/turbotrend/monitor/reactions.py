@@ -19,12 +19,12 @@ from turbotrend.monitor.culprits import (
     is_worth_telling,
     size_apart,
 )
-from turbotrend.monitor.episodes import Origin, TrendEpisode
+from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
 from turbotrend.monitor.fault_watch import FaultWatch
 from turbotrend.monitor.interpretation import AlarmMeaning, Hypothesis, interpret
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.recoveries import Recoveries
-from turbotrend.wear.filter import DECAY, RealTrial, WearFilter
+from turbotrend.wear.filter import DECAY, OFFSET, RealTrial, WearFilter
 
 SURELY_WEAR = 0.75  # however long the wait: a fault that is taken for faster wear is learned as the engine's own
 
@@ -35,6 +35,7 @@ class Reactions:
     wear: WearFilter
     faults: FaultWatch
     recoveries: Recoveries
+    changing: dict[int, bool]  # the positions that are changed at some time today, and whether that has shown yet
     context: WatchContext
     logbook: Logbook
 
@@ -46,6 +47,8 @@ class Reactions:
         hypothesis, shift, departure, probability = found
         meaning, engines = hypothesis.meaning, list(hypothesis.engines)
         size = size_apart(departure.evidence.estimate(), self.context) if alarm.excess > 0 else 0.0
+        if alarm.excess > 0 and self._is_todays_change(engines, departure):
+            return self._pass_over(engines, departure)
         if not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0), size):
             return None
         if meaning in (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE):
@@ -61,6 +64,19 @@ class Reactions:
             self._quicken(hypothesis, shift, departure)
         else:
             return None
+        return departure
+
+    def _is_todays_change(self, engines: list[int], departure: Departure) -> bool:
+        """It comes between two flights. What shows in flight before it is the old engine's, and is alerted."""
+        seen = [self.changing.get(self.context.positions[engine]) for engine in engines]
+        return None not in seen and (departure.is_step or all(seen))
+
+    def _pass_over(self, engines: list[int], departure: Departure) -> Departure:
+        """Their maps are no longer their own, and are put right well enough for the rest of the day."""
+        model = self.wear.model
+        self.changing.update({self.context.positions[engine]: True for engine in engines})
+        shift = fault_in(departure.evidence, model.of_engines(engines), model)
+        self.wear.change([OFFSET], Gaussian(shift.mean, shift.second_moment), self._trial_of(departure))
         return departure
 
     def _alert(self, hypothesis: Hypothesis, departure: Departure, excess: float, now_s: float) -> bool:

@@ -4,10 +4,11 @@
 - How many: as many logs as the user said, or else `Training.flights_needed`.
 - Which sensors: those that the flights recorded, so one that has been fitted since the last baseline is included.
 - With which other aircraft: those of the same `pools` entry that have the same sensors and prove to be of one type.
-- What is kept after a change: the baselines of the engines that were not changed.
+- What is kept after a change, or when an engine is first seen: the baselines of the other engines.
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -35,6 +36,7 @@ from turbotrend.monitor.wear_training import hours_of
 
 ENOUGH_FLIGHTS, ENOUGH_READINGS = 15, 30
 ENOUGH_LONG_FLIGHTS, LONG_HOURS = 8, 20.0  # fewer will do once they add up to this long
+NEWCOMER_FLIGHTS, NEWCOMER_WITHIN = 3, 9  # an engine that shows in fewer of the last flights may be a slip of the pen
 POOL_AIRCRAFT = 32  # more would add little, and a pool must fit in memory
 FEWEST_TO_PACE = 3  # other aircraft, for their pace of wear to tell of this one's
 
@@ -100,8 +102,8 @@ class Training:
         flight = logbook.latest
         if self._takes(last, logbook):
             self.logs += last.ends_log or (flight.is_reading and (self.wanted_logs or 0) >= FEWEST_READINGS)
-            if self.blocks and not (self.blocks[-1].regimes >= Regime.STEADY.value).any():
-                del self.blocks[-1], self.numbers[-1]  # a ground run teaches nothing
+            if self.blocks and not self._teaches(self.blocks[-1]):
+                del self.blocks[-1], self.numbers[-1]
         if self.awaited:
             if flight.key in self.awaited:
                 self.awaited.remove(flight.key)  # only one: undated logs may share a name
@@ -109,6 +111,11 @@ class Training:
             self.awaited = [key for key in self.awaited if not key.is_before(flight.key)]
             if not self.awaited and not self.blocks:
                 self.awaited = None
+
+    def _teaches(self, flight: ScreenedBlocks) -> bool:
+        """A ground run does not, nor a flight without the engines that are learning."""
+        learning = [place for place, position in enumerate(flight.engines) if position in self.among([position])]
+        return bool((flight.regimes[:, learning] >= Regime.STEADY.value).any())
 
     def _takes(self, segment: Segment, logbook: Logbook) -> bool:
         if self.awaited is not None:
@@ -159,6 +166,20 @@ class Training:
         self._clear()
         self.underway, self.failed, self.wanted_logs = True, False, wanted_logs
         return self.among(known)
+
+    def welcome(self, known: Collection[int], logbook: Logbook) -> None:
+        """After a flight: begin to gather for any engine that is not `known` to the baseline, and is often flown."""
+        latest = logbook.latest
+        newcomers = [position for position, own in latest.engines.items() if position not in known and own.was_at_power]
+        if not newcomers:
+            return
+        last = (logbook.flights[number] for number in range(len(logbook.flights))[-NEWCOMER_WITHIN:])
+        flown = Counter(position for flight in last for position, own in flight.engines.items() if own.was_at_power)
+        if often := sorted(position for position in newcomers if flown[position] >= NEWCOMER_FLIGHTS):
+            self.underway, self.failed, self.engines, self.wanted_logs = True, False, often, None
+
+    def is_for_newcomers(self, known: Collection[int]) -> bool:
+        return self.engines is not None and set(self.engines).isdisjoint(known)
 
     def _clear(self) -> None:
         self.logs, self.blocks, self.numbers, self.awaited = 0, [], [], None
@@ -243,19 +264,18 @@ def _candidate_groups(due: Mapping[str, TrainingFlights], profile: Profile) -> l
         for aircraft in pool:
             recorded, kept = find_sensor_set(due[aircraft].blocks, profile.channels), due[aircraft].kept
             if kept:
-                groups.append(
-                    _Candidates(_with_new_channels(kept.maps.sensors, recorded), kept.maps.envelope, [aircraft])
-                )
+                sensors = _with_new_sensors(kept.maps.sensors, recorded, due[aircraft].engines or [])
+                groups.append(_Candidates(sensors, kept.maps.envelope, [aircraft]))
             elif recorded:
                 by_sensors.setdefault(recorded, []).append(aircraft)
         groups += [_Candidates(sensors, None, members) for sensors, members in by_sensors.items()]
     return groups
 
 
-def _with_new_channels(kept: SensorSet, recorded: SensorSet | None) -> SensorSet:
+def _with_new_sensors(kept: SensorSet, recorded: SensorSet | None, learning: list[int]) -> SensorSet:
     """The sensors of the air stay as they were, since the kept maps rest on them."""
     fitted_since = [name for name in recorded.channels if name not in kept.channels] if recorded else []
-    return replace(kept, channels=(*kept.channels, *fitted_since))
+    return replace(kept, engines=tuple(sorted({*kept.engines, *learning})), channels=(*kept.channels, *fitted_since))
 
 
 def _with_noise(fitted: list[FittedMaps], profile: Profile, each: Mapper) -> list[Baseline]:

@@ -68,6 +68,7 @@ class TrendState:
     undecided: int = 0  # flights in a row that have ended with an alarm still waiting
     severest: Severity = field(default_factory=Severity)
     readings: ReadingMemory = field(default_factory=ReadingMemory)
+    changing: dict[int, bool] = field(default_factory=dict)  # by position: changed at some time today; whether seen yet
 
 
 class TrendWatch:
@@ -81,7 +82,9 @@ class TrendWatch:
         pace, hours = state.baseline.pool_pace, np.mean([hours_of(each) for each in state.baseline.summaries])
         fleet_pace = pace and np.tile(pace.mean, len(context.positions)) / hours
         self.wear_alerts = WearAlerts(state.wear_episodes, self.wear, fleet_pace, context, logbook, book)
-        self._reactions = Reactions(state.detector.trials, self.wear, self.faults, state.recoveries, context, logbook)
+        self._reactions = Reactions(
+            state.detector.trials, self.wear, self.faults, state.recoveries, state.changing, context, logbook
+        )
         state.envelope = copy.deepcopy(state.envelope)  # it is grown in place, and may be the baseline's own
         self._maps = replace(context.maps, envelope=state.envelope)
         self._expectation: Expectation | None = None  # until the filter next changes
@@ -111,6 +114,7 @@ class TrendWatch:
         self.state.readings = ReadingMemory()
         for engine, position in enumerate(self.context.positions):
             if position in positions:
+                self.state.changing.pop(position, None)
                 self.wear_alerts.close(engine)
                 for episode in [each for each in self.state.episodes if engine in each.alerts]:
                     self.faults.close(episode, engine, self._logbook.flight_number)

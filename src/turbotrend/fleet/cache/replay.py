@@ -242,7 +242,9 @@ class StoredMonitor:
         if is_due:
             self._bookmark.steps = 0
         # Learning writes into earlier flights when it ends, so nothing may be rewound into the middle of it.
-        lasting = is_due and not self._bookmark.training
+        if is_due:
+            self._watch_gathered()
+        lasting = is_due and not self._bookmark.training and not self.view.first_training_flight()
         if lasting or not self._ahead:
             self._watch_gathered()
             self._checkpoints.append(self._checkpoint(lasting))
@@ -258,6 +260,9 @@ class StoredMonitor:
             elif len(self.logbook):
                 self._monitor.maintain(entry)
             self._note_alerts(len(self.logbook))
+        if any(each.entry.time <= now for each in self._work):
+            self._watch_gathered()
+            self._monitor.expect((each.entry for each in self._work), now)
 
     def _follow_training(self, log: int, flight_start_s: float) -> None:
         """Before each flight. A baseline on record prescribes its flights."""

@@ -32,6 +32,6 @@ class WorkSurvey:
         after, changes = self.of(store, self.aircraft), {}
         for name in {*self.aircraft, *(each.aircraft for each in self.installations ^ after.installations)}:
             if differing := self.work.get(name, set()) ^ after.work.get(name, set()):
-                rewind(store, name, Checkpoint.until >= min(work.entry.takes_effect for work in differing))
+                rewind(store, name, Checkpoint.until >= min(work.entry.time for work in differing))
             changes[name] = Change(ChangeKind.PAST if differing else ChangeKind.REMARKS, words)
         return changes

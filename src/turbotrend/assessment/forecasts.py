@@ -28,7 +28,7 @@ LAST_FLIGHTS = 2  # one of which must have a sibling to compare with; a typed re
 SUDDEN_FLIGHTS = 1  # whose middles lie between the onset of a sudden fault and its alert
 WIDEST_RATIO = 30.0  # `high` over `low`: a wider range holds two different futures, and its median means nothing
 FURTHEST = 10.0  # times the hours watched: what lies further ahead comes from the profile's usual wear
-# The wear filter is late to believe fast wear that the siblings share, since bleed air and the season look like it.
+# The wear filter can be late to believe fast wear that the siblings share: bleed air and the season look like it.
 # So with this chance the engine wears so many times faster than the filter expects.
 FASTER_CHANCE, FASTER = 0.25, 2.0
 LOW_CHANCE = 0.05  # at the lower end of a 90 % range

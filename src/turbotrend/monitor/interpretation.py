@@ -51,6 +51,7 @@ KNOWN_FAULT = {
 GONE = (0.05, 0.0002)  # or it goes altogether
 CHANGE_SPREAD, GONE_SPREAD, CHANGE_STRAYING = 0.28, 0.1, 0.05  # of that multiple; and into its system's other channels
 REPAIRS_WHEN_WORN = 3.0  # times as many again, at one large shift of wear; it goes as the square
+SURELY_REPAIR = 3.0  # times as likely as a wash: where the wear is mostly fouling, taking it back is what a wash does
 REPAIR_WIDTHS = (0.5, 1.0)  # most repairs go nearly straight back along the wear
 ONE_PART = 0.4  # of the wear's size: what the repair of one part takes back, along that part's signature
 GROWING_PACE = 0.2  # of itself in a flight; a fault that has slowed below this is ever less likely to grow again
@@ -113,6 +114,8 @@ def interpret(
     meaning = AlarmMeaning(int(weights.argmax()))
     if meaning is AlarmMeaning.NOTHING:
         return None
+    if meaning is AlarmMeaning.REPAIR and weights[meaning] < SURELY_REPAIR * weights[AlarmMeaning.WASH]:
+        meaning = AlarmMeaning.WASH
     best = np.where(meanings == meaning, odds, -np.inf).argmax()
     hypothesis = hypotheses[owners[best]]
     if meaning is AlarmMeaning.WASH and len(hypothesis.engines) == wear.model.engines and alarm.excess <= 0:

@@ -9,6 +9,7 @@ import tempfile
 import tomllib
 from functools import cache
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -56,3 +57,28 @@ def test_a_docstring_tells_of_each_argument_and_its_example_runs(name, simulate_
     example = doctest.DocTestParser().get_doctest(text, {}, name, None, None)
     assert example.examples
     assert doctest.DocTestRunner(verbose=False).run(example).failed == 0
+
+
+def test_the_quick_end_of_a_command_loses_no_output_and_lets_libraries_clean_up():
+    code = """
+        import atexit, sys, types
+        from turbotrend.__main__ import run
+
+        class Result:
+            def __del__(self):
+                print("taken apart")
+
+        def main():
+            result = Result()
+            atexit.register(print, "cleaned up")
+            print("unflushed", end=" ")
+            sys.exit(int(sys.argv[1]))
+
+        sys.modules["turbotrend.app.cli"] = types.SimpleNamespace(main=main)
+        run()
+    """
+    done, failed = (
+        subprocess.run([sys.executable, "-c", dedent(code), status], capture_output=True) for status in "02"
+    )
+    assert (done.returncode, done.stdout.split()) == (0, b"unflushed cleaned up".split())
+    assert (failed.returncode, failed.stdout.split()) == (2, b"unflushed taken apart cleaned up".split())

@@ -14,6 +14,7 @@ from turbotrend.core import forks
 from turbotrend.core.errors import Cure, CureKind, InputError
 
 forks.THREADS = 2
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 """
 
 
@@ -55,6 +56,24 @@ def test_threads_do_the_work_once_polars_has_worked_or_beside_another_thread():
     assert printed_by(script) == ["(1, True) (1, True) (1, False) (1, False)", "True", "False"]
 
 
+def test_a_second_ctrl_c_leaves_no_fork_either():
+    script = """
+        import multiprocessing
+
+        def press_twice():
+            for _ in range(2):
+                time.sleep(0.1)
+                os.kill(os.getppid(), signal.SIGINT)
+            time.sleep(0.1)
+
+        try:
+            list(forks.in_forks([press_twice]))
+        except KeyboardInterrupt:
+            print(multiprocessing.active_children())
+    """
+    assert printed_by(script) == ["[]"]
+
+
 def test_a_fork_ends_when_its_parent_is_killed():
     """Its output is a pipe that the fork holds open too, so this returns only when both have gone."""
     script = "list(forks.in_forks([lambda: (os.kill(os.getppid(), signal.SIGKILL), time.sleep(100))]))"
@@ -79,3 +98,17 @@ def test_a_chore_is_done_while_a_fork_works_and_compiling_is_explained_once_by_t
             compile_something()
     """
     assert printed_by(script) == ["b'done'", "Compiling"]
+
+
+@pytest.mark.parametrize("moment", ["before", "after_in_parent"])
+def test_ctrl_c_in_the_midst_of_forking_stops_the_work_and_leaves_no_fork(moment):
+    script = f"""
+        import multiprocessing
+
+        os.register_at_fork({moment}=lambda: signal.raise_signal(signal.SIGINT))
+        try:
+            list(forks.in_forks([lambda: time.sleep(0.02)] * 10_000))
+        except KeyboardInterrupt:
+            print(multiprocessing.active_children(), signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+    """
+    assert printed_by(script) == ["[] True"]

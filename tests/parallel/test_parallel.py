@@ -9,6 +9,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import distributed
 import numpy as np
@@ -105,6 +106,14 @@ def test_digests_that_wait_on_disk_give_the_same(logs, expected, monkeypatch):
     assert len(fetched) > 30
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
+@pytest.mark.parametrize("path", ["/dev/full", "/no/such/folder/file"])
+def test_a_temporary_folder_that_is_full_or_missing_changes_nothing(logs, expected, monkeypatch, path):
+    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(spool.tempfile, "TemporaryFile", lambda buffering: Path(path).open("r+b", buffering))  # noqa: SIM115
+    assert everything(analyze(logs, learn=LEARN)) == expected
+
+
 IN_FORKS = """
 import os, pickle, sys
 from turbotrend import analyze
@@ -191,8 +200,8 @@ def test_a_killed_worker_is_survived(logs, expected, workers):
 
 
 def test_the_loss_of_the_last_worker_is_said_and_ends_the_run(logs, monkeypatch, caplog):
-    monkeypatch.setattr(cluster, "LOOK_S", 0.05)
-    monkeypatch.setattr(cluster, "REPLACEMENT_S", 0.1)
+    monkeypatch.setattr(cluster, "POLL_S", 0.05)
+    monkeypatch.setattr(cluster, "REPLACEMENT_TIMEOUT_S", 0.1)
     with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as one:
 
         def stop_it(step, done, total):
@@ -213,7 +222,7 @@ def test_logs_that_a_worker_cannot_see_are_named(logs, workers, tmp_path, monkey
 
 
 def test_a_scheduler_that_has_no_workers_or_has_stopped_is_named(logs, monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE_S", 0.3)
+    monkeypatch.setattr(cluster, "CONNECT_TIMEOUT_S", 0.3)
     with distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty:
         address = empty.scheduler_address
         with pytest.raises(InputError, match="no workers"):

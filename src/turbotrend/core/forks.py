@@ -13,49 +13,53 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from turbotrend.core.work import THREADS
 
 T = TypeVar("T")
-Chore = Callable[[], None]  # that would otherwise be done when it is first needed
+Preparation = Callable[[], None]  # work that would otherwise be done later, when it is first needed
 
 # Importing polars starts these threads. Any others of its own mean that it has worked, and a fork would wait for them.
 _IDLE_THREADS = ("jemalloc_bg_thd", "polars-ooc-clea")
-_tasks: Sequence[Callable[[], Any]] = ()  # in a fork: all of them
+_tasks: Sequence[Callable[[], Any]] = ()  # set only in a fork, which is then told each task's number
 
 
-def in_forks(tasks: Sequence[Callable[[], T]], use_polars: bool = False, meanwhile: Chore | None = None) -> Iterator[T]:
-    """Each task's result, in order. It must pickle, and whatever else a task changes may be lost.
+def in_forks(
+    tasks: Sequence[Callable[[], T]], use_polars: bool = False, meanwhile: Preparation | None = None
+) -> Iterator[T]:
+    """Each task's result, in order. A result must pickle, and whatever else a task changes may be lost.
 
-    If forks do the work, this process does the chore `meanwhile`.
+    If forks do the work, this process calls `meanwhile` as it waits for them.
     """
-    is_safe = _can_fork() and threading.active_count() == 1  # another thread might hold a lock, and never release it
-    if is_safe and THREADS > 1 and not (use_polars and _has_polars_worked()):
+    # Another thread might hold a lock, which nobody in the fork would release.
+    is_only_thread = threading.current_thread() is threading.main_thread() and threading.active_count() == 1
+    if _can_fork() and is_only_thread and THREADS > 1 and not (use_polars and _has_polars_worked()):
         return _forked(tasks, use_polars, meanwhile)
     return on_threads(tasks)
 
 
-def in_a_fork(task: Callable[[], T], meanwhile: Chore | None = None) -> T:
-    """For a task that uses polars ahead of `in_forks`: it runs in a fork, so that this process can still be forked."""
+def in_a_fork(task: Callable[[], T], meanwhile: Preparation | None = None) -> T:
+    """Run one task that uses polars. It runs in a fork, so that this process can still be forked afterwards."""
     (result,) = in_forks([task], use_polars=True, meanwhile=meanwhile)
     return result
 
 
 def on_threads(tasks: Sequence[Callable[[], T]]) -> Iterator[T]:
+    """Each task's result, in order."""
     with ThreadPoolExecutor(THREADS) as threads:
         yield from threads.map(operator.call, tasks)
 
 
 def is_fork() -> bool:
-    """Whether this process is one of `in_forks`."""
+    """Whether this process was forked by `in_forks`."""
     return bool(_tasks)
 
 
 def shared_lock() -> AbstractContextManager[Any]:
-    """For threads, and for the forks that are made from now on."""
+    """A lock that holds among threads, and among the forks that are made from now on."""
     return multiprocessing.get_context("fork").Lock() if _can_fork() else threading.Lock()
 
 
@@ -65,7 +69,7 @@ def _can_fork() -> bool:
 
 
 def _has_polars_worked() -> bool:
-    """Threads that nobody has named, such as those of BLAS, bear the process's name."""
+    """Whether polars has started its pool of threads. Unnamed threads, such as BLAS's, bear the process's name."""
     with suppress(OSError):  # a thread has just ended, or there is no /proc
         harmless = (Path("/proc/self/comm").read_bytes().strip(), *(name.encode() for name in _IDLE_THREADS))
         threads = Path("/proc/self/task").iterdir()
@@ -73,18 +77,34 @@ def _has_polars_worked() -> bool:
     return True
 
 
-def _forked(tasks: Sequence[Callable[[], T]], use_polars: bool, meanwhile: Chore | None) -> Iterator[T]:
+def _forked(tasks: Sequence[Callable[[], T]], use_polars: bool, meanwhile: Preparation | None) -> Iterator[T]:
     workers, context = min(THREADS, len(tasks)), multiprocessing.get_context("fork")
+    forks = ProcessPoolExecutor(workers, context, _begin_fork, (tasks, use_polars))
     try:
-        with ProcessPoolExecutor(workers, context, _begin_fork, (tasks, use_polars)) as forks:
-            with warnings.catch_warnings():  # Python counts the libraries' idle threads too
-                warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
-                results = forks.map(_run_in_fork, range(len(tasks)))
-            if meanwhile:
-                meanwhile()
-            yield from results
+        with _deferring_ctrl_c(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)  # Python counts idle threads too
+            results = forks.map(_run_in_fork, range(len(tasks)))
+        if meanwhile:
+            meanwhile()
+        yield from results
     except BrokenExecutor as error:
         raise OSError("part of the work was stopped from outside, perhaps for lack of memory") from error
+    finally:
+        with _deferring_ctrl_c():
+            forks.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _deferring_ctrl_c() -> Iterator[None]:
+    """While forks are made or ended, Ctrl-C would be lost, or would leave a fork that is never told to end."""
+    received: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if received:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _begin_fork(tasks: Sequence[Callable[[], Any]], use_polars: bool) -> None:

@@ -25,7 +25,7 @@ TraceKey = tuple[str, int]  # an engine's id, and a place among its alerts
 
 @dataclass(frozen=True)
 class DigestedLog:
-    """It may be at hand, on disk or on a worker."""
+    """A log's digest, which may be in memory, on disk or on a worker. `open` fetches it."""
 
     name: str
     latest: datetime | None  # its last flight's start
@@ -43,26 +43,26 @@ class DigestedLog:
 def work_by_aircraft(
     log: MaintenanceLog | None,
     fleet: Mapping[str, Sequence[DigestedLog]],
-    remarked: Mapping[str, Sequence[RowEvent]],
+    row_events: Mapping[str, Sequence[RowEvent]],
     samples: Mapping[str, list[Sample]] | None = None,
 ) -> dict[str, list[Maintenance]]:
-    """That of the maintenance log, and what only typed readings tell of."""
+    """Each aircraft's maintenance: the log's entries, and the events in its typed readings that the log lacks."""
     flown = {
-        aircraft: Flown({position for each in own for position in each.engines}, any(each.latest for each in own))
-        for aircraft, own in fleet.items()
+        aircraft: Flown({position for each in logs for position in each.engines}, any(each.latest for each in logs))
+        for aircraft, logs in fleet.items()
     }
-    for aircraft, taken in (samples or {}).items():
+    for aircraft, its_samples in (samples or {}).items():
         engines, is_dated = flown.get(aircraft, Flown((), True))
-        flown[aircraft] = Flown({*engines, *(each.position for each in taken if each.position)}, is_dated)
+        flown[aircraft] = Flown({*engines, *(each.position for each in its_samples if each.position)}, is_dated)
     work = log.place(flown) if log and flown else {}
-    for aircraft, events in remarked.items():
+    for aircraft, events in row_events.items():
         logged = work.get(aircraft, [])
         work[aircraft] = logged + [e.work for e in events if not any(is_same_work(e, other) for other in logged)]
     return work
 
 
 def pack(segments: list[Segment]) -> bytes:
-    """For a worker's memory: these bytes never outlive the analysis."""
+    """A digest as a worker keeps it. Pickle is safe here, since these bytes never outlive the analysis."""
     return pickle.dumps(segments, pickle.HIGHEST_PROTOCOL)
 
 
@@ -90,7 +90,7 @@ class Job:
     samples: Mapping[str, list[Sample]] = field(default_factory=dict)  # likewise
 
     def only(self, *aircraft: str) -> Self:
-        """All that a task for these aircraft has to be sent."""
+        """The job with only these aircraft, which is all that a task for them has to be sent."""
         return replace(
             self,
             profiles={name: self.profiles[name] for name in aircraft},
@@ -120,7 +120,7 @@ class Job:
         return self._conclude(aircraft, monitor.view, logs)
 
     def _conclude(self, aircraft: str, monitor: MonitorView, logs: Sequence[DigestedLog]) -> Findings:
-        """Of its logs, only the flights that raised an alert are kept, for their traces."""
+        """An aircraft's findings. Of its logs, only the flights that raised an alert are kept, for their traces."""
         profile, samples, work = self.profiles[aircraft], self.samples.get(aircraft, []), self.work.get(aircraft, [])
         found = Findings(standing(aircraft, monitor, profile, self.as_of, samples, work), {})
         alerted = {alert.raised.log for alert in monitor.alerts.values() if not alert.mechanical}
@@ -135,19 +135,19 @@ class Job:
 
 
 class Traces(Mapping[TraceKey, Trace]):
-    """Each is built when it is first read."""
+    """The alerts' traces, each of which is built when it is first read."""
 
-    def __init__(self, recipes: dict[TraceKey, Callable[[], Trace]]) -> None:
-        self._recipes = recipes
+    def __init__(self, builders: dict[TraceKey, Callable[[], Trace]]) -> None:
+        self._builders = builders
         self._built: dict[TraceKey, Trace] = {}
 
     def __getitem__(self, key: TraceKey) -> Trace:
         if key not in self._built:
-            self._built[key] = self._recipes[key]()
+            self._built[key] = self._builders[key]()
         return self._built[key]
 
     def __iter__(self) -> Iterator[TraceKey]:
-        return iter(self._recipes)
+        return iter(self._builders)
 
     def __len__(self) -> int:
-        return len(self._recipes)
+        return len(self._builders)

@@ -31,16 +31,15 @@ class Local(ExitStack):
         return self._spool.keep(digest(log, profile))
 
     def map_runs(self, read_run: ReadRun, runs: Sequence[Sequence[File]]) -> Iterator[list[Result[Any]]]:
-        """Forks can't take turns at large files, nor share an open archive."""
+        """Each run's results, in order. Forks can't take turns at large files, nor share an open archive."""
         tasks, files = [partial(read_run, run) for run in runs], [file for run in runs for file in run]
         if len(files) < FEWEST_TO_FORK or not all(file.is_on_disk and not is_large(file) for file in files):
             return on_threads(tasks)
-        self._spool.file()
         start_numba()
         return in_forks(tasks, use_polars=True)
 
     def watch(self, fleet: Mapping[str, Sequence[DigestedLog]], job: Job) -> Iterator[Findings]:
-        """Each aircraft's, pool by pool. One pool learns at a time, since learning takes the most memory."""
+        """Each aircraft's findings, pool by pool. One pool learns at a time, since learning takes the most memory."""
         for pool in pools(job.profiles):
             monitors = {aircraft: job.begin(aircraft) for aircraft in pool}
             segments = {aircraft: segments_in(fleet[aircraft]) for aircraft in monitors}

@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 
 from turbotrend.baseline.arcs import LAG_TERMS, train_arcs
 from turbotrend.baseline.residuals import Regressors
-from turbotrend.baseline.terms import GIVEN, NETWORK, POWER, arcs_of, find_terms, fresh_neurons
+from turbotrend.baseline.terms import NETWORK, POWER, SCALED, arcs_of, find_terms, neurons_at_rest
 from turbotrend.networks.matrix import MatrixNetwork
 
 BLOCKS = 300
@@ -12,10 +12,10 @@ BLOCKS = 300
 
 def flight(seed, network=NETWORK):
     """An engine whose one channel rings after each change of power, as no sum of plain lags does."""
-    random, given = np.random.default_rng(seed), np.zeros((1, len(GIVEN), BLOCKS))
+    random, given = np.random.default_rng(seed), np.zeros((1, len(SCALED), BLOCKS))
     given[0, POWER, 20:] = np.repeat(random.uniform(-1, 1, 14), 20)
     ringing = lfilter([1, -1], [1, -1.6, 0.75], given[0, POWER]) + random.normal(0, 0.01, BLOCKS)
-    terms = find_terms(np.arange(BLOCKS) * 10.0, given, np.full((BLOCKS, 1), 3), fresh_neurons(1), arcs_of(network))
+    terms = find_terms(np.arange(BLOCKS) * 10.0, given, np.full((BLOCKS, 1), 3), neurons_at_rest(1), arcs_of(network))
     return Regressors(terms, ringing[None, None], np.ones(BLOCKS), np.zeros(BLOCKS), np.ones((BLOCKS, 1), bool))
 
 

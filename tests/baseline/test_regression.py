@@ -43,10 +43,10 @@ def test_each_engines_weights_are_recovered():
 
 
 def test_a_lag_neuron_follows_a_step_as_a_first_order_lag_does():
-    given = np.zeros((1, len(terms.GIVEN), 40))
+    given = np.zeros((1, len(terms.SCALED), 40))
     given[0, terms.POWER, 1:] = 1
     seconds, regimes = np.arange(40) * 10.0, np.full((40, 1), 3)
-    found = terms.find_terms(seconds, given, regimes, terms.fresh_neurons(1), terms.FIXED_ARCS)
+    found = terms.find_terms(seconds, given, regimes, terms.neurons_at_rest(1), terms.FIXED_ARCS)
     lag = [term.factors for term in terms.TERMS].index("power_lag_130")
     np.testing.assert_allclose(found[0, lag, 1:], -np.exp(-np.arange(1, 40) * 10 / 130))
 

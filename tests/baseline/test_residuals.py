@@ -99,11 +99,11 @@ def test_joined_lag_neurons_step_as_the_matrix_network_does():
     weights = terms.NETWORK.weights.copy()
     weights[lags, lags] += random.normal(0, 0.02, (len(terms.LAGS),) * 2)
     network = MatrixNetwork.of(weights, terms.NETWORK.blocks, inputs=terms.NETWORK.inputs)
-    given = np.zeros((1, len(terms.GIVEN), BLOCKS))
+    given = np.zeros((1, len(terms.SCALED), BLOCKS))
     given[0, [terms.POWER, terms.WARMTH], 1:] = random.normal(size=(2, BLOCKS - 1))
     inputs = np.column_stack([given[0, terms.POWER], given[0, terms.POWER] ** 2, given[0, terms.WARMTH]])
     seconds, regimes = 10.0 * np.arange(BLOCKS), np.full((BLOCKS, 1), Regime.STEADY.value)
-    found = terms.find_terms(seconds, given, regimes, terms.fresh_neurons(1), terms.arcs_of(network))
+    found = terms.find_terms(seconds, given, regimes, terms.neurons_at_rest(1), terms.arcs_of(network))
     places = [terms.term_place(f"{source}_lag_{seconds}") for source, seconds in terms.LAGS]
     assert_allclose(found[0, places].T, network.run(inputs)[:, lags] - inputs[:, terms.FEEDS], atol=1e-12)
 

@@ -30,8 +30,8 @@ def healthy_flight(rng):
 @pytest.fixture(scope="module")
 def learned():
     rng = np.random.default_rng(0)
-    surveys = [noise.survey([healthy_flight(rng) for _ in range(15)], np.ones(3)) for _ in range(20)]
-    return noise.estimate(surveys, [True] * 20, np.ones(3), np.zeros(3))[0]
+    surveys = [noise.sample_noise([healthy_flight(rng) for _ in range(15)], np.ones(3)) for _ in range(20)]
+    return noise.estimate_noise(surveys, [True] * 20, np.ones(3), np.zeros(3))[0]
 
 
 def new_detector(learned, large=5.0):

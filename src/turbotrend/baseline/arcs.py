@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from turbotrend.baseline.residuals import Regressors, subtract
-from turbotrend.baseline.terms import FEEDS, FIRST_DECAY, FIRST_LAG, INPUTS, LAGS, NETWORK, term_place
+from turbotrend.baseline.terms import FEEDS, FIRST_DECAY, FIRST_LAG, INPUTS, LAGS, LEVEL, NETWORK, term_place
 from turbotrend.core.arrays import Floats
 from turbotrend.core.missing import mean_of_present
 from turbotrend.networks.levenberg import Prior, descend
@@ -18,9 +18,9 @@ from turbotrend.networks.matrix import Block, MatrixNetwork
 from turbotrend.networks.problem import Problem, Recording
 
 MOST_RUNS, SHORTEST_RUN, LONGEST_RUN = 24, 30, 400  # an engine's flights that are trained on, and their blocks
-STEPS = 12
-CALM = 0.5  # the least weight of a block that is to be followed
-CORRELATED_BLOCKS = 10  # count as one
+STEPS = 12  # of Levenberg–Marquardt
+LEAST_BLOCK_WEIGHT = 0.5  # the network is not asked to follow a block of lower weight, which is a sharp transient
+CORRELATED_BLOCKS = 10  # so many blocks in a row count as one independent sample
 ARC_SPREAD = 0.3  # how far an arc is expected to move, as a share of what its neuron forgets in a block
 READOUT_SPREAD = 3.0  # % of a channel, for one unit of a neuron
 LEAST_GAIN = 0.05  # a neuron that settles at less of its input than this has lost it
@@ -36,8 +36,8 @@ def train_arcs(fleet: Sequence[Sequence[Regressors]], weights: Sequence[Floats])
     None if no flight is long enough to show any dynamics, or the result would not settle.
     """
     runs = [
-        (flight, engine, own)
-        for flights, own in zip(fleet, weights, strict=True)
+        (flight, engine, maps)
+        for flights, maps in zip(fleet, weights, strict=True)
         for flight in flights
         for engine in range(len(flight.terms))
         if flight.usable[:, engine].sum() >= SHORTEST_RUN
@@ -47,7 +47,8 @@ def train_arcs(fleet: Sequence[Sequence[Regressors]], weights: Sequence[Floats])
         return None
     recordings, errors = zip(*(_recording(*runs[index]) for index in chosen), strict=True)
     noise = _root_mean_square(np.concatenate(errors))
-    readout = np.nan_to_num(runs[0][2][runs[0][1], LAG_TERMS]) / noise
+    _, first_engine, first_maps = runs[0]
+    readout = np.nan_to_num(first_maps[first_engine, LAG_TERMS]) / noise
     problem = _problem([each._replace(outputs=each.outputs / noise) for each in recordings], readout)
 
     spreads = np.zeros_like(problem.network.weights)
@@ -62,17 +63,17 @@ def train_arcs(fleet: Sequence[Sequence[Regressors]], weights: Sequence[Floats])
 
 def _recording(flight: Regressors, engine: int, weights: Floats) -> tuple[Recording, Floats]:
     """One engine's running blocks, and its residuals about their mean. Inputs count from the first, as lags do."""
-    running = np.flatnonzero(flight.terms[engine, term_place("one")])[:LONGEST_RUN]
+    running = np.flatnonzero(flight.terms[engine, LEVEL])[:LONGEST_RUN]
     terms = flight.terms[engine].T[running]
     residuals = subtract(flight.terms, flight.targets, weights)[engine].T[running]
-    residuals[flight.weights[running] < CALM] = np.nan
+    residuals[flight.weights[running] < LEAST_BLOCK_WEIGHT] = np.nan
     residuals -= mean_of_present(residuals)
     dynamics = terms[:, LAG_TERMS] @ weights[engine, LAG_TERMS]
     return Recording(terms[:, INPUT_TERMS] - terms[0, INPUT_TERMS], dynamics + residuals), residuals
 
 
 def _root_mean_square(errors: Floats) -> Floats:
-    """Of each column; 1 for one with nothing in it."""
+    """The root mean square of each column; 1 for a column with nothing in it."""
     squares = mean_of_present(errors**2)
     return np.where(squares > 0, np.sqrt(squares), 1.0)
 
@@ -100,5 +101,6 @@ def _with_unit_gains(trained: Floats) -> Floats | None:
     if np.abs(gains).min() < LEAST_GAIN:
         return None
     weights = NETWORK.weights.copy()
-    weights[LAG_NEURONS, LAG_NEURONS], weights[:FIRST_LAG, LAG_NEURONS] = among * gains[:, None] / gains, fed / gains
+    weights[LAG_NEURONS, LAG_NEURONS] = among * gains[:, None] / gains
+    weights[:FIRST_LAG, LAG_NEURONS] = fed / gains
     return weights

@@ -11,6 +11,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.compiled import bare_piece, kernel
 
 BLOCK_S = 10.0
+CLOCK_ROUNDING = 1e-6  # blocks: keeps a time such as 19.999999999 s in the block that it was meant for
 # What a block holds of each signal, in its unit. The first three are NaN where it has no possible sample.
 STATS = np.dtype(
     [
@@ -40,13 +41,13 @@ class Blocks:
         return sum(array.nbytes for array in (self.seconds, self.known, self.rows, self.stats))
 
     def write(self, file: BufferedIOBase) -> None:
-        """Only the numbers, as they lie in memory."""
+        """Write only the numbers, as they lie in memory."""
         for array in (self.seconds, self.known, self.rows, self.stats):
             file.write(array.data)
 
     @classmethod
     def read(cls, file: RawIOBase, signals: tuple[Signal, ...], count: int) -> Self:
-        """So many blocks, as `write` left them."""
+        """Read `count` blocks that `write` has written."""
         seconds, known, rows = np.empty(count), np.empty(count), np.empty(count, np.int64)
         stats = np.empty((count, len(signals)), STATS)
         for array in (seconds, known, rows, stats):
@@ -54,7 +55,7 @@ class Blocks:
         return cls(signals, seconds, known, rows, stats)
 
     def with_signals(self, signals: tuple[Signal, ...]) -> Self:
-        """`signals` are these, and then any number that have no samples."""
+        """These blocks with empty columns added. `signals` must begin with the ones that they have."""
         if len(signals) == len(self.signals):
             return self
         nothing = np.full((len(self.stats), len(signals) - len(self.signals)), NO_SAMPLES)
@@ -75,8 +76,7 @@ def make_blocks(
     """
     edges, count, current = np.empty(len(seconds) + 1, np.int64), 0, -1.0
     for row in range(len(seconds)):
-        # The allowance keeps a time such as 19.999999999 from a 10 Hz clock in the block that it was meant for.
-        number = np.floor((seconds[row] - flight_start) / BLOCK_S + 1e-6)
+        number = np.floor((seconds[row] - flight_start) / BLOCK_S + CLOCK_ROUNDING)
         if number != current or row == 0:
             edges[count], count, current = row, count + 1, number
     edges[count] = len(seconds)
@@ -84,7 +84,9 @@ def make_blocks(
     began, known, rows = np.empty(count), np.empty(count), np.empty(count, np.int64)
     for block in range(count):
         first, end = edges[block], edges[block + 1]
-        began[block], known[block], rows[block] = seconds[first], seconds[min(end, len(seconds) - 1)], end - first
+        began[block] = seconds[first]
+        known[block] = seconds[min(end, len(seconds) - 1)]
+        rows[block] = end - first
     stats = np.empty((count, len(values)), STATS)
     _summarise_all(values, edges, possible, stats, peaks)
     given = count if with_last else count - 1
@@ -93,6 +95,7 @@ def make_blocks(
 
 @bare_piece
 def _summarise_all(values: Floats, edges: Ints, possible: Floats, stats: Records, peaks: Floats) -> None:
+    """Fill `stats` and raise `peaks`. Block k has the rows from `edges`[k] up to `edges`[k + 1]."""
     for signal in range(len(values)):
         floor, ceiling, peak = possible[signal, 0], possible[signal, 1], -np.inf
         for block in range(len(stats)):

@@ -12,11 +12,11 @@ from turbotrend.core.compiled import bare_piece, kernel, piece
 from turbotrend.core.regime import Regime
 
 OAT, TAT, ALTITUDE, IAS, MACH, NR, FIRST_SWITCH = range(7)  # places among the aircraft's slow signals
-NP, OIL_TEMP, FIRST_OWN_SWITCH = range(3)  # and among an engine's
+NP, OIL_TEMP, FIRST_ENGINE_SWITCH = range(3)  # and among an engine's
 FIRST_ENGINE, EACH_ENGINE = len(SLOW_OF_AIRCRAFT), len(SLOW_OF_ENGINE)
-FRESH_S, FRESH_ALTITUDE_S = 90.0, 25.0  # air that was measured longer ago than this is a guess
+STALE_S, STALE_ALTITUDE_S = 90.0, 25.0  # air that was measured longer ago than this is a guess
 LEAST_ROTOR = 50.0  # %; no engine works at less, so its tachometer has failed
-MAX_ACTIVITY = 6.0  # % of ng
+MAX_ACTIVITY = 6.0  # % of ng; in a sharper transient no map holds
 
 for function in (standard_oat, pressure_ratio, mach_number):
     piece(function)  # so that kernels can call it
@@ -32,28 +32,28 @@ class Conditions(NamedTuple):
     guessed: Bools  # a sensor of the air that the baseline relies on has failed
     # Blocks × engines:
     corrected_ng: Floats  # %
-    rise: Floats  # %
-    activity: Floats  # %
+    rise: Floats  # of `ng` over the block, %
+    activity: Floats  # how far `ng` has moved of late, %
     regimes: Ints
     working: Bools  # above idle, and calm enough to be compared with a map
     switches: Floats  # × SWITCHES
 
 
-def fresh_held(sensors: SensorSet) -> Floats:
-    """For each slow signal, its last value and that value's time."""
+def nothing_held(sensors: SensorSet) -> Floats:
+    """What is `held` at a flight's start: 2 × slow signals, for each one's last value and that value's time in s."""
     return np.full((2, len(sensors.slow)), np.nan)
 
 
 def conditions_of(flight: ScreenedBlocks, sensors: SensorSet) -> Conditions:
-    """Of a whole flight."""
-    return find_conditions(flight.arrays, sensors.columns_in(flight.signals, flight.engines), fresh_held(sensors))
+    """The conditions in each block of a whole flight."""
+    return find_conditions(flight.arrays, sensors.columns_in(flight.signals, flight.engines), nothing_held(sensors))
 
 
 @kernel
 def find_conditions(blocks: BlockArrays, columns: SensorColumns, held: Floats) -> Conditions:
-    """Of a flight's next blocks. `held` is moved on."""
+    """The conditions in a flight's next blocks. `held`, the slow signals' last values, is brought up to date."""
     count, engines = len(blocks.seconds), len(columns.engines)
-    now = Conditions(
+    conditions = Conditions(
         theta=np.empty(count),
         delta=np.empty(count),
         mach=np.empty(count),
@@ -67,13 +67,13 @@ def find_conditions(blocks: BlockArrays, columns: SensorColumns, held: Floats) -
         working=np.empty((count, engines), np.bool_),
         switches=np.empty((count, engines, len(SWITCHES))),
     )
-    _fill_slow(blocks, columns, held, now)
-    _fill_engines(blocks, columns, now)
-    return now
+    _fill_slow(blocks, columns, held, conditions)
+    _fill_engines(blocks, columns, conditions)
+    return conditions
 
 
 @bare_piece
-def _fill_slow(blocks: BlockArrays, columns: SensorColumns, held: Floats, now: Conditions) -> None:
+def _fill_slow(blocks: BlockArrays, columns: SensorColumns, held: Floats, conditions: Conditions) -> None:
     """The conditions that come from the last value of each slow signal."""
     last, measured_s = held[0], held[1]
     for block in range(len(blocks.seconds)):
@@ -81,40 +81,43 @@ def _fill_slow(blocks: BlockArrays, columns: SensorColumns, held: Floats, now: C
             value = value_in(blocks.values, block, columns.slow[index])
             if not np.isnan(value):
                 last[index], measured_s[index] = value, blocks.seconds[block]
-        now.theta[block], now.delta[block], now.mach[block] = inlet(last)
-        now.guessed[block] = _is_guessed(blocks.seconds[block], measured_s, columns.relied)
-        now.oil_temp[block] = _mean_of_engines(last, OIL_TEMP, -np.inf)
+        conditions.theta[block], conditions.delta[block], conditions.mach[block] = inlet(last)
+        conditions.guessed[block] = _is_guessed(blocks.seconds[block], measured_s, columns.relied)
+        conditions.oil_temp[block] = _mean_of_engines(last, OIL_TEMP, -np.inf)
         rotor = last[NR] if last[NR] > LEAST_ROTOR else np.nan
-        now.rotor[block] = _either(_mean_of_engines(last, NP, LEAST_ROTOR), rotor)
+        conditions.rotor[block] = _or_else(_mean_of_engines(last, NP, LEAST_ROTOR), rotor)
         for engine in range(len(columns.engines)):
             for switch in range(len(SWITCHES)):
-                own = last[FIRST_ENGINE + engine * EACH_ENGINE + FIRST_OWN_SWITCH + switch]
-                now.switches[block, engine, switch] = _either(own, _either(last[FIRST_SWITCH + switch], 0.0))
+                of_engine = last[FIRST_ENGINE + engine * EACH_ENGINE + FIRST_ENGINE_SWITCH + switch]
+                of_aircraft = _or_else(last[FIRST_SWITCH + switch], 0.0)
+                conditions.switches[block, engine, switch] = _or_else(of_engine, of_aircraft)
 
 
 @bare_piece
-def _fill_engines(blocks: BlockArrays, columns: SensorColumns, now: Conditions) -> None:
+def _fill_engines(blocks: BlockArrays, columns: SensorColumns, conditions: Conditions) -> None:
     """The conditions that come from each engine's speed. Corrected, that is ng / √θ."""
     for engine in range(len(columns.engines)):
-        own = columns.engines[engine]
+        column = columns.engines[engine]
         for block in range(len(blocks.seconds)):
-            speed = value_in(blocks.values, block, columns.speeds[engine]) / np.sqrt(now.theta[block])
-            activity = value_in(blocks.activity, block, own)
-            regime = blocks.regimes[block, own] if own >= 0 else Regime.UNKNOWN.value
-            now.corrected_ng[block, engine], now.rise[block, engine] = speed, value_in(blocks.rise, block, own)
-            now.activity[block, engine], now.regimes[block, engine] = activity, regime
-            now.working[block, engine] = regime >= Regime.STEADY.value and activity < MAX_ACTIVITY and speed > 0
+            speed = value_in(blocks.values, block, columns.speeds[engine]) / np.sqrt(conditions.theta[block])
+            activity = value_in(blocks.activity, block, column)
+            regime = blocks.regimes[block, column] if column >= 0 else Regime.UNKNOWN.value
+            conditions.corrected_ng[block, engine] = speed
+            conditions.rise[block, engine] = value_in(blocks.rise, block, column)
+            conditions.activity[block, engine] = activity
+            conditions.regimes[block, engine] = regime
+            conditions.working[block, engine] = regime >= Regime.STEADY.value and activity < MAX_ACTIVITY and speed > 0
 
 
 @piece
 def value_in(table: Floats, block: int, column: int) -> float:
-    """NaN in a column of −1."""
+    """One cell of a table of blocks; NaN in column −1, which stands for a signal that is not recorded."""
     return table[block, column] if column >= 0 else np.nan
 
 
 @piece
 def _mean_of_engines(last: Floats, place: int, least: float) -> float:
-    """Of one of their slow signals, where it is above `least`."""
+    """The engines' mean of the slow signal at this `place`, over those in which it is above `least`."""
     total, count = 0.0, 0.0
     for index in range(FIRST_ENGINE + place, len(last), EACH_ENGINE):
         if last[index] > least:
@@ -130,27 +133,26 @@ def inlet(air: Floats) -> tuple[float, float, float]:
 
     T and p are the static air's. Without `oat` the measured total temperature serves, and then the standard day.
     """
-    altitude = _either(air[ALTITUDE], 0.0)
+    altitude = _or_else(air[ALTITUDE], 0.0)
     static = pressure_ratio(altitude)
-    mach = _either(air[MACH], mach_number(max(_either(air[IAS], 0.0), 0.0), static))
+    mach = _or_else(air[MACH], mach_number(max(_or_else(air[IAS], 0.0), 0.0), static))
     ram = 1 + 0.2 * mach**2
-    total_k = _either(
-        _either((air[OAT] + ZERO_C_K) * ram, air[TAT] + ZERO_C_K), (standard_oat(altitude) + ZERO_C_K) * ram
-    )
+    measured_k = _or_else((air[OAT] + ZERO_C_K) * ram, air[TAT] + ZERO_C_K)
+    total_k = _or_else(measured_k, (standard_oat(altitude) + ZERO_C_K) * ram)
     return total_k / STANDARD_TEMP_K, static * ram**3.5, mach
 
 
 @piece
 def _is_guessed(now_s: float, measured_s: Floats, relied: Bools) -> bool:
-    """Temperature and airspeed may each have a second sensor to fall back on."""
+    """Whether a sensor of the air that is relied on has gone silent, with no second sensor to fall back on."""
     for one, other in ((OAT, TAT), (ALTITUDE, ALTITUDE), (IAS, MACH)):
-        fresh_s = FRESH_ALTITUDE_S if one == ALTITUDE else FRESH_S
-        fresh = now_s - measured_s[one] <= fresh_s or now_s - measured_s[other] <= fresh_s
-        if (relied[one] or relied[other]) and not fresh:
+        stale_s = STALE_ALTITUDE_S if one == ALTITUDE else STALE_S
+        is_recent = now_s - measured_s[one] <= stale_s or now_s - measured_s[other] <= stale_s
+        if (relied[one] or relied[other]) and not is_recent:
             return True
     return False
 
 
 @piece
-def _either(value: float, fallback: float) -> float:
+def _or_else(value: float, fallback: float) -> float:
     return fallback if np.isnan(value) else value

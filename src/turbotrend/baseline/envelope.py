@@ -8,22 +8,22 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from turbotrend.baseline.conditions import Conditions
-from turbotrend.baseline.terms import FIXED_ARCS, GIVEN, NETWORK, POWER, arcs_of
+from turbotrend.baseline.terms import FIXED_ARCS, NETWORK, POWER, PRESSURE, SCALED, SCALED_UNITS, WARMTH, arcs_of
 from turbotrend.core.arrays import Bools, Floats, Records
+from turbotrend.core.atmosphere import STANDARD_TEMP_K
 from turbotrend.core.channels import Channel, Correction
 from turbotrend.core.compiled import bare_piece, brief_kernel, piece
 from turbotrend.networks.matrix import MatrixNetwork
 
-GIVEN_UNITS = np.array([10, 0.05, 0.1, 0.15, 5, 2, 30, 1, 1, 1])
-GIVEN_ROTOR, FIRST_GIVEN_SWITCH = GIVEN.index("rotor"), GIVEN.index("switch_1")
+SCALED_ROTOR, FIRST_SCALED_SWITCH = SCALED.index("rotor"), SCALED.index("switch_1")
 THETA, DELTA, MACH, CORRECTED_NG, ROTOR, OIL_TEMP = range(6)  # places in an envelope's `centre`, `low` and `high`
 # One unit of novelty: this far outside the learned range of θ (10 K), δ (1,000 m), Mach, and the speeds (%) of the
 # gas generator, corrected, and of the rotor.
-NOVELTY_UNITS = np.array([10 / 288.15, 0.1, 0.1, 2.0, 3.0])
+NOVELTY_UNITS = np.array([10 / STANDARD_TEMP_K, 0.1, 0.1, 2.0, 3.0])
 PROPELLER_SHARE = 0.04  # its turbine is built for a range of speeds, some four times as wide as a rotor's
-NEAR = 0.3  # the maps hold this far past what they learned
-GROWTH = 1 / 3  # of the way to a new flight's air
-HALF_A_FLIGHTS_AIR = np.array([3 / 288.15, 0.05])  # θ and δ vary by about this much each way in a flight
+HARMLESS_NOVELTY = 0.3  # the maps hold this far past what they learned
+GROWTH_SHARE = 1 / 3  # of the way to a new flight's air, by which an envelope grows after that flight
+HALF_A_FLIGHTS_AIR = np.array([3 / STANDARD_TEMP_K, 0.05])  # θ and δ vary by about this much each way in a flight
 UNKNOWN_NOVELTY = 30.0  # of guessed air, or switches in a new position: only the siblings' difference still tells
 MAX_NOVELTY = 6.0  # further out, the baseline abstains
 MAX_POWER_NOVELTY = 1.5  # sooner for power, since the maps are polynomials in it
@@ -50,9 +50,10 @@ class Corrections:
 
     @classmethod
     def of(cls, channels: Sequence[Channel], propeller: float = 0.0) -> Self:
-        own = [channel.correction or Correction(0, 0) for channel in channels]
-        theta, delta, zero = np.array([(each.theta, each.delta, each.zero) for each in own], np.float64).T.copy()
-        torques = tuple(place for place, each in enumerate(own) if each.by_propeller and propeller)
+        corrections = [channel.correction or Correction(0, 0) for channel in channels]
+        table = np.array([(each.theta, each.delta, each.zero) for each in corrections], np.float64)
+        theta, delta, zero = table.T.copy()
+        torques = tuple(place for place, each in enumerate(corrections) if each.by_propeller and propeller)
         in_gas_path = np.array([channel.correction is not None for channel in channels])
         return cls(theta, delta, zero, in_gas_path, propeller, torques)
 
@@ -68,8 +69,8 @@ class Corrections:
         fields = (self.theta_exponent, self.delta_exponent, self.zero, propeller, self.in_gas_path)
         return np.array(list(zip(*fields, strict=True)), CORRECTION)
 
-    def divisors(self, now: Conditions) -> Floats:
-        return find_divisors(now.theta, now.delta, now.rotor, self.table)
+    def divisors(self, conditions: Conditions) -> Floats:
+        return find_divisors(conditions.theta, conditions.delta, conditions.rotor, self.table)
 
 
 @brief_kernel
@@ -79,18 +80,20 @@ def find_divisors(theta: Floats, delta: Floats, rotor: Floats, corrections: Reco
     for block in range(len(theta)):
         log_theta, log_delta = np.log(theta[block]), np.log(delta[block])
         for channel in range(len(corrections)):
-            own = corrections[channel]
-            divisor = np.exp(log_theta * own.theta_exponent + log_delta * own.delta_exponent)
-            divisors[block, channel] = divisor * (own.propeller / rotor[block]) if own.propeller else divisor
+            correction = corrections[channel]
+            divisor = np.exp(log_theta * correction.theta_exponent + log_delta * correction.delta_exponent)
+            if correction.propeller:
+                divisor *= correction.propeller / rotor[block]
+            divisors[block, channel] = divisor
     return divisors
 
 
-def usual_propeller_speed(conditions: Iterable[Conditions], channels: Mapping[str, Channel]) -> float:
-    """0 unless the engine turns a propeller whose speed is mostly recorded."""
+def usual_propeller_speed(flights: Iterable[Conditions], channels: Mapping[str, Channel]) -> float:
+    """Its median speed at power; 0 unless the engine turns a propeller whose speed is mostly recorded."""
     correction = channels["torque"].correction
     if not (correction and correction.by_propeller):
         return 0.0
-    speeds = np.concatenate([now.rotor[now.working.any(axis=1)] for now in conditions])
+    speeds = np.concatenate([flight.rotor[flight.working.any(axis=1)] for flight in flights])
     known = speeds[~np.isnan(speeds)]
     return float(np.median(known)) if 2 * len(known) > len(speeds) else 0.0
 
@@ -126,87 +129,102 @@ class Envelope:
 
     @cached_property
     def arrays(self) -> EnvelopeArrays:
-        """They are its own, not copies."""
-        ranges, corrections = (self.centre, self.low, self.high, self.switches), self.corrections
+        """The arrays are the envelope's own and no copies, so a kernel can grow it."""
+        ranges = (self.centre, self.low, self.high, self.switches)
+        corrections = self.corrections
         arcs = FIXED_ARCS if self.arcs is None else arcs_of(self.network)
         return EnvelopeArrays(*ranges, corrections.table, self.typical, arcs, corrections.rotor_unit)
 
 
 @brief_kernel
-def reach(envelope: EnvelopeArrays, conditions: Floats) -> None:
-    """Grow it toward the air of a flight whose mean `residuals.LEARNED_ON` these are. That takes a few flights."""
-    for air in (THETA, DELTA):
-        mean = envelope.centre[air] + conditions[air] * GIVEN_UNITS[1 + air]
-        envelope.low[air] -= GROWTH * max(envelope.low[air] - (mean - HALF_A_FLIGHTS_AIR[air]), 0.0)
-        envelope.high[air] += GROWTH * max(mean + HALF_A_FLIGHTS_AIR[air] - envelope.high[air], 0.0)
+def grow_toward(envelope: EnvelopeArrays, conditions: Floats) -> None:
+    """Grow an envelope toward the air of one flight. It takes a few flights to get there.
+
+    `conditions` are the flight's means of `residuals.LEARNED_ON`, which begin with θ and δ, scaled.
+    """
+    for air, scaled in ((THETA, WARMTH), (DELTA, PRESSURE)):
+        mean = envelope.centre[air] + conditions[air] * SCALED_UNITS[scaled]
+        envelope.low[air] -= GROWTH_SHARE * max(envelope.low[air] - (mean - HALF_A_FLIGHTS_AIR[air]), 0.0)
+        envelope.high[air] += GROWTH_SHARE * max(mean + HALF_A_FLIGHTS_AIR[air] - envelope.high[air], 0.0)
 
 
 @piece
-def given_scaling(envelope: EnvelopeArrays) -> tuple[Floats, Floats]:
-    """The centre and the unit of each of `terms.GIVEN`."""
-    usual, centres, units = envelope.centre, np.zeros(len(GIVEN_UNITS)), GIVEN_UNITS.copy()
-    for place, centre in enumerate(
-        (usual[CORRECTED_NG], usual[THETA], usual[DELTA], usual[MACH], 0.0, usual[ROTOR], usual[OIL_TEMP])
-    ):
+def condition_scaling(envelope: EnvelopeArrays) -> tuple[Floats, Floats]:
+    """The centre and the unit of each of `terms.SCALED`."""
+    usual = envelope.centre
+    centres = np.zeros(len(SCALED_UNITS))
+    units = SCALED_UNITS.copy()
+    usual_air = (usual[THETA], usual[DELTA], usual[MACH])
+    for place, centre in enumerate((usual[CORRECTED_NG], *usual_air, 0.0, usual[ROTOR], usual[OIL_TEMP])):
         centres[place] = centre
-    units[GIVEN_ROTOR] *= envelope.rotor_unit
+    units[SCALED_ROTOR] *= envelope.rotor_unit
     return centres, units
 
 
 @piece
-def find_given(now: Conditions, envelope: EnvelopeArrays) -> Floats:
-    """Engines × `terms.GIVEN` × blocks: (quantity − centre) / unit. What is not recorded is usual, but for power."""
-    blocks, engines = now.regimes.shape
-    given, (centres, units) = np.empty((engines, len(GIVEN_UNITS), blocks)), given_scaling(envelope)
+def scale_conditions(conditions: Conditions, envelope: EnvelopeArrays) -> Floats:
+    """Engines × `terms.SCALED` × blocks: (quantity − centre) / unit.
+
+    A quantity that is not recorded counts as usual, which is 0. Only the power stays NaN.
+    """
+    blocks, engines = conditions.regimes.shape
+    scaled = np.empty((engines, len(SCALED_UNITS), blocks))
+    centres, units = condition_scaling(envelope)
     for engine in range(engines):
         for block in range(blocks):
-            power, rise = now.corrected_ng[block, engine], now.rise[block, engine]
-            air = (now.theta[block], now.delta[block], now.mach[block])
-            for place, quantity in enumerate((power, *air, rise, now.rotor[block], now.oil_temp[block])):
-                given[engine, place, block] = quantity
-            for switch in range(now.switches.shape[2]):
-                given[engine, FIRST_GIVEN_SWITCH + switch, block] = now.switches[block, engine, switch]
+            power, rise = conditions.corrected_ng[block, engine], conditions.rise[block, engine]
+            air = (conditions.theta[block], conditions.delta[block], conditions.mach[block])
+            rotor, oil = conditions.rotor[block], conditions.oil_temp[block]
+            for place, quantity in enumerate((power, *air, rise, rotor, oil)):
+                scaled[engine, place, block] = quantity
+            for switch in range(conditions.switches.shape[2]):
+                scaled[engine, FIRST_SCALED_SWITCH + switch, block] = conditions.switches[block, engine, switch]
         for place in range(len(units)):
-            centre, unit, if_unknown = centres[place], units[place], np.nan if place == POWER else 0.0
+            centre = centres[place]
+            unit = units[place]
+            if_unknown = np.nan if place == POWER else 0.0
             for block in range(blocks):
-                scaled = (given[engine, place, block] - centre) / unit
-                given[engine, place, block] = if_unknown if np.isnan(scaled) else scaled
-    return given
+                value = (scaled[engine, place, block] - centre) / unit
+                scaled[engine, place, block] = if_unknown if np.isnan(value) else value
+    return scaled
 
 
 @bare_piece
-def weigh_blocks(now: Conditions, envelope: EnvelopeArrays, weights: Floats, novelty: Floats, usable: Bools) -> None:
+def weigh_blocks(
+    conditions: Conditions, envelope: EnvelopeArrays, weights: Floats, novelty: Floats, usable: Bools
+) -> None:
     """Fill each block's weight and novelty, and `usable`: blocks × engines, false where the baseline abstains.
 
-    weight  = 1 / (1 + (activity / HALF_WEIGHT_ACTIVITY)²)              of the busiest usable engine
-    novelty = max(√Σ (distance outside [low, high] / unit)² − NEAR, 0)  over THETA … ROTOR
+    weight  = 1 / (1 + (activity / HALF_WEIGHT_ACTIVITY)²)                            of the busiest usable engine
+    novelty = max(√Σ (distance outside [low, high] / unit)² − HARMLESS_NOVELTY, 0)    over THETA … ROTOR
     """
     blocks, engines = usable.shape
     for block in range(blocks):
         all_unlearned = True
         for engine in range(engines):
-            all_unlearned &= _is_unlearned(now.switches[block, engine], envelope.switches)
+            all_unlearned &= _is_unlearned(conditions.switches[block, engine], envelope.switches)
         of_power = busiest = 0.0
         for engine in range(engines):
-            beyond = _beyond(now.corrected_ng[block, engine], envelope, CORRECTED_NG)
+            beyond = _outside_range(conditions.corrected_ng[block, engine], envelope, CORRECTED_NG)
             # A switch in a new position on one engine alone moves it against its siblings: no widening covers that.
-            is_apart = not all_unlearned and _is_unlearned(now.switches[block, engine], envelope.switches)
-            usable[block, engine] = now.working[block, engine] and beyond < MAX_POWER_NOVELTY and not is_apart
+            is_apart = not all_unlearned and _is_unlearned(conditions.switches[block, engine], envelope.switches)
+            usable[block, engine] = conditions.working[block, engine] and beyond < MAX_POWER_NOVELTY and not is_apart
             if usable[block, engine]:
-                of_power, busiest = max(of_power, beyond), max(busiest, now.activity[block, engine])
+                of_power = max(of_power, beyond)
+                busiest = max(busiest, conditions.activity[block, engine])
         squares = of_power**2
-        for quantity, value in enumerate((now.theta[block], now.delta[block], now.mach[block])):
-            squares += _beyond(value, envelope, quantity) ** 2
-        squares += (_beyond(now.rotor[block], envelope, ROTOR) / envelope.rotor_unit) ** 2
-        unknown = now.guessed[block] or all_unlearned
+        for quantity, value in enumerate((conditions.theta[block], conditions.delta[block], conditions.mach[block])):
+            squares += _outside_range(value, envelope, quantity) ** 2
+        squares += (_outside_range(conditions.rotor[block], envelope, ROTOR) / envelope.rotor_unit) ** 2
+        unknown = conditions.guessed[block] or all_unlearned
         for engine in range(engines):
             usable[block, engine] &= squares < MAX_NOVELTY**2 and not (unknown and engines == 1)
         weights[block] = 1 / (1 + (busiest / HALF_WEIGHT_ACTIVITY) ** 2)
-        novelty[block] = UNKNOWN_NOVELTY if unknown else max(np.sqrt(squares) - NEAR, 0.0)
+        novelty[block] = UNKNOWN_NOVELTY if unknown else max(np.sqrt(squares) - HARMLESS_NOVELTY, 0.0)
 
 
 @piece
-def _beyond(value: float, envelope: EnvelopeArrays, quantity: int) -> float:
+def _outside_range(value: float, envelope: EnvelopeArrays, quantity: int) -> float:
     """How far a value lies outside its learned range, in NOVELTY_UNITS."""
     excess = max(envelope.low[quantity] - value, value - envelope.high[quantity])
     return float(excess / NOVELTY_UNITS[quantity]) if excess > 0 else 0.0

@@ -8,10 +8,10 @@ from turbotrend.core.compiled import brief_kernel
 from turbotrend.core.log import FLIGHT_GAP_S
 
 STOPPED_S = 30.0  # for which every engine must have stood; a tachometer's glitch is shorter
-LAST_S, STOPPED_SINCE_S, HAS_RUN = range(3)  # the memory
+LAST_S, STOPPED_SINCE_S, HAS_RUN = range(3)  # places in the memory that is carried from row to row
 
 
-def fresh_memory() -> Floats:
+def no_memory() -> Floats:
     return np.array([np.nan, np.nan, 0.0])
 
 

@@ -30,7 +30,7 @@ def blank_unsettled(
     """
     for block in range(len(residuals)):
         now = blocks.seconds[block]
-        _follow(gaps, now)
+        _note_block(gaps, now)
         is_warming_up = now < gaps[FIRST_S] + WARM_UP_S
         is_unsettled = now < gaps[SETTLED_S] or (only_steady and is_warming_up)
         for engine in range(blocks.regimes.shape[1] if only_steady else 0):
@@ -42,7 +42,7 @@ def blank_unsettled(
 
 
 @piece
-def _follow(gaps: Floats, now: float) -> None:
+def _note_block(gaps: Floats, now: float) -> None:
     """Take in the next block's time. After a gap, the engine is given as long to settle as the gap lasted."""
     step = now - gaps[LAST_S]
     if np.isnan(gaps[FIRST_S]):

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from turbotrend.baseline.conditions import Conditions, conditions_of, fresh_held
+from turbotrend.baseline.conditions import Conditions, conditions_of, nothing_held
 from turbotrend.baseline.envelope import Envelope
 from turbotrend.baseline.gaps import NO_GAPS
 from turbotrend.baseline.residuals import Regressors, Residuals, find_regressors, find_residuals, residuals_of
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.baseline.sensor_set import SensorSet
-from turbotrend.baseline.terms import fresh_neurons
+from turbotrend.baseline.terms import LEVEL, neurons_at_rest
 from turbotrend.core.arrays import Bools, Floats
 
 
@@ -20,13 +20,13 @@ from turbotrend.core.arrays import Bools, Floats
 class Dynamics:
     """What the baseline carries from block to block within a flight."""
 
-    held: Floats
-    neurons: Floats
+    held: Floats  # the last value of each slow signal, as in `conditions.nothing_held`
+    neurons: Floats  # as in `terms.neurons_at_rest`
     gaps: Floats = field(default_factory=NO_GAPS.copy)
 
     @classmethod
     def at_rest(cls, sensors: SensorSet) -> Self:
-        return cls(fresh_held(sensors), fresh_neurons(len(sensors.engines)))
+        return cls(nothing_held(sensors), neurons_at_rest(len(sensors.engines)))
 
 
 @dataclass(frozen=True)
@@ -51,31 +51,37 @@ class Maps:
     @cached_property
     def is_learned(self) -> Bools:
         """Engines × channels: whether that sensor has a map."""
-        return ~np.isnan(self.weights[:, 0])
+        return ~np.isnan(self.weights[:, LEVEL])
+
+    def unrooted(self, shifts: Floats) -> Floats:
+        """… × signals, in % of the values themselves. A shift x of a square root is one of 100 ((1 + x / 200)² − 1)."""
+        return shifts * (1 + self.rooted * np.maximum(shifts, -200) / 400)
 
     def typical_value(self, channel: str, position: int) -> float:
         return float(self.expected[self.sensors.engines.index(position), self.sensors.channels.index(channel)])
 
     def residuals(self, screened: ScreenedBlocks, dynamics: Dynamics) -> Residuals:
-        """Of a flight's next blocks. Its `dynamics` are moved on."""
-        columns, envelope = self.sensors.columns_in(screened.signals, screened.engines), self.envelope.arrays
+        """The residuals of a flight's next blocks. Its `dynamics` are brought up to date."""
+        columns = self.sensors.columns_in(screened.signals, screened.engines)
+        envelope = self.envelope.arrays
         return find_residuals(screened.arrays, columns, envelope, self.weights, dynamics.held, dynamics.neurons)
 
     def predict(self, flight: ScreenedBlocks, residuals: Floats | float = 0.0) -> Floats:
         """Blocks × signals, in canonical units: what a whole flight would read if these were its residuals."""
         conditions = conditions_of(flight, self.sensors)
         regressors = regressors_of(flight, conditions, self.sensors, self.envelope)
-        nothing = np.where(regressors.usable.T[:, None], np.zeros_like(regressors.targets), np.nan).copy(order="C")
-        percent = residuals - residuals_of(flight.seconds, regressors._replace(targets=nothing), self.weights).values
+        # With targets of zero, the residuals are minus what the maps expect.
+        zeros = np.where(regressors.usable.T[:, None], np.zeros_like(regressors.targets), np.nan).copy(order="C")
+        targets = residuals - residuals_of(flight.seconds, regressors._replace(targets=zeros), self.weights).values
         engines = len(self.sensors.engines)
         corrections = self.envelope.corrections
         typical = np.tile(corrections.divisors(conditions) * self.envelope.typical, engines)
-        ratio = np.where(self.rooted, (1 + percent / 200) ** 2, 1 + percent / 100)
+        ratio = 1 + self.unrooted(targets) / 100
         predicted: Floats = ratio * typical - np.tile(corrections.zero, engines)
         return predicted
 
 
-def regressors_of(flight: ScreenedBlocks, now: Conditions, sensors: SensorSet, envelope: Envelope) -> Regressors:
-    """Of a whole flight."""
+def regressors_of(flight: ScreenedBlocks, conditions: Conditions, sensors: SensorSet, envelope: Envelope) -> Regressors:
+    """The terms and targets of a whole flight."""
     measured = sensors.columns_in(flight.signals, flight.engines).measured
-    return find_regressors(flight.arrays, now, measured, envelope.arrays, fresh_neurons(len(sensors.engines)))
+    return find_regressors(flight.arrays, conditions, measured, envelope.arrays, neurons_at_rest(len(sensors.engines)))

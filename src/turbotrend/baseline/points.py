@@ -8,6 +8,8 @@ is the mean of the second. The steadiest is that with the least
 It is the aircraft's, with the range of the least steady engine, so that siblings have their points at the same time.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
@@ -28,6 +30,15 @@ NOT_CRUISING, ENGINE_LEFT_OUT, NO_GAS_TEMPERATURE, FEW_ROWS = 1000.0, 100.0, 10.
 LOW_POWER = 0.1  # for each % of ng under 100
 
 
+class PointColumns(NamedTuple):
+    """The columns of the blocks that the search goes by; −1 for what is not recorded."""
+
+    ng: Ints  # of each engine
+    tgt: Ints
+    altitude: int
+    ias: int
+
+
 def no_points(engines: int, signals: int) -> Floats:
     """Engines × (CRUISE … FASTEST) × (SCORE, SECONDS, and each signal's value)."""
     return np.full((engines, 3, FIRST_VALUE + signals), np.inf)
@@ -35,24 +46,24 @@ def no_points(engines: int, signals: int) -> Floats:
 
 @brief_kernel
 def find_points(
-    seconds: Floats, values: Floats, regimes: Ints, first: int, own: Ints, altitude: int, ias: int, points: Floats
+    seconds: Floats, values: Floats, regimes: Ints, first: int, columns: PointColumns, points: Floats
 ) -> None:
     """Improve `points` by the blocks from `first` on. Those before it only begin the stretches.
 
-    `values` is blocks × signals, and `regimes` blocks × engines. `own` is engines × the columns of (ng, tgt). A column
-    of −1 is not recorded.
+    `values` is blocks × signals, `regimes` blocks × engines, and `points` is as in `no_points`.
     """
-    for engine in range(len(own)):
-        _find_highest(seconds, values, regimes[:, engine], first, own[engine, 0], points[engine, FASTEST])
-        _find_highest(seconds, values, regimes[:, engine], first, own[engine, 1], points[engine, HOTTEST])
-    is_steady = np.empty(len(own), np.bool_)
+    engines = len(columns.ng)
+    for engine in range(engines):
+        _find_highest(seconds, values, regimes[:, engine], first, columns.ng[engine], points[engine, FASTEST])
+        _find_highest(seconds, values, regimes[:, engine], first, columns.tgt[engine], points[engine, HOTTEST])
+    is_steady = np.empty(engines, np.bool_)
     for last in range(first, len(seconds)):
-        start = _reach_back(seconds, last, STRETCH_S)
+        start = _block_before(seconds, last, STRETCH_S)
         if start < 0:
             continue
         score, ng_range, fastest = FEW_ROWS * (last - start < STRETCH_BLOCKS - 1), 0.0, 0.0
-        for engine in range(len(own)):
-            ng, tgt = own[engine, 0], own[engine, 1]
+        for engine in range(engines):
+            ng, tgt = columns.ng[engine], columns.tgt[engine]
             moved = _steady_range(values, regimes, engine, ng, start, last)
             is_steady[engine] = moved <= MOST_NG_RANGE
             if is_steady[engine]:
@@ -62,28 +73,29 @@ def find_points(
                 score += ENGINE_LEFT_OUT
         if not fastest:
             continue
-        slowest, quickest = _extremes(values, ias, start, last)
+        slowest, quickest = _extremes(values, columns.ias, start, last)
         if slowest <= quickest:
             score += (quickest - slowest) / AIRSPEED_KMH + NOT_CRUISING * (slowest < CRUISING_KMH)
         else:
             score += LOW_POWER * (100 - fastest)
-        lowest, highest = _extremes(values, altitude, start, last)
+        lowest, highest = _extremes(values, columns.altitude, start, last)
         score += ng_range + max(highest - lowest, 0.0) / ALTITUDE_M
-        for engine in range(len(own)):
+        for engine in range(engines):
             if is_steady[engine] and score < points[engine, CRUISE, SCORE]:
-                _keep(points[engine, CRUISE], score, seconds, values, _reach_back(seconds, last, MEAN_S) + 1, last)
+                settled = _block_before(seconds, last, MEAN_S) + 1
+                _set_point(points[engine, CRUISE], score, seconds, values, settled, last)
 
 
 @bare_piece
 def _find_highest(seconds: Floats, values: Floats, regimes: Ints, first: int, column: int, point: Floats) -> None:
-    """Of one column, in the blocks in which the engine whose `regimes` these are is above idle."""
+    """Improve `point` by the highest value of one column, in the blocks in which its engine is above idle."""
     for block in range(first, len(seconds) if column >= 0 else 0):
         if regimes[block] >= Regime.STEADY.value and -values[block, column] < point[SCORE]:
-            _keep(point, -values[block, column], seconds, values, block, block)
+            _set_point(point, -values[block, column], seconds, values, block, block)
 
 
 @bare_piece
-def _reach_back(seconds: Floats, last: int, span_s: float) -> int:
+def _block_before(seconds: Floats, last: int, span_s: float) -> int:
     """The latest block that began at least so long before the `last`; −1 if there is none."""
     block = last
     while block >= 0 and seconds[last] - seconds[block] < span_s:
@@ -93,7 +105,7 @@ def _reach_back(seconds: Floats, last: int, span_s: float) -> int:
 
 @bare_piece
 def _steady_range(values: Floats, regimes: Ints, engine: int, ng: int, start: int, last: int) -> float:
-    """Of an engine's speed. It is infinite unless every block is steady, with a speed that can be trusted."""
+    """The range of an engine's speed. It is infinite unless every block is steady, with a speed that is trusted."""
     lowest, highest = np.inf, -np.inf
     for block in range(last, start - 1, -1):
         if regimes[block, engine] != Regime.STEADY.value or np.isnan(values[block, ng]):
@@ -104,17 +116,18 @@ def _steady_range(values: Floats, regimes: Ints, engine: int, ng: int, start: in
 
 @bare_piece
 def _extremes(values: Floats, column: int, start: int, last: int) -> tuple[float, float]:
-    """The lowest and the highest; ∞ and −∞ where there is no value."""
+    """A column's lowest and highest value in these blocks; ∞ and −∞ where it has none."""
     lowest, highest = np.inf, -np.inf
     if column >= 0:
         for block in range(start, last + 1):
             value = values[block, column]
-            lowest, highest = value if value < lowest else lowest, value if value > highest else highest
+            lowest = value if value < lowest else lowest
+            highest = value if value > highest else highest
     return lowest, highest
 
 
 @bare_piece
-def _keep(point: Floats, score: float, seconds: Floats, values: Floats, start: int, last: int) -> None:
+def _set_point(point: Floats, score: float, seconds: Floats, values: Floats, start: int, last: int) -> None:
     """Make `point` the mean of these blocks."""
     point[SCORE], point[SECONDS] = score, seconds[start]
     for column in range(values.shape[1]):

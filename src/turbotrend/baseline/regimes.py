@@ -9,12 +9,17 @@ from turbotrend.core.regime import Regime
 TURNING_NG = 10.0  # %; windmilling and a tachometer's offset stay below this, and no engine lights there
 STEADY_NG = 1.5  # %; the most that a steady engine's speed moves in a block
 SETTLING = 0.5  # the share of a speed change that still disturbs the next block
-LAST_NG, ACTIVITY, LAST_REGIME = range(3)  # an engine's memory
+LAST_NG, ACTIVITY, LAST_REGIME = range(3)  # places in an engine's memory
+
+
+def regime_memory(engines: int) -> Floats:
+    """Room for what `find_regimes` carries from block to block."""
+    return np.zeros((engines, LAST_REGIME + 1))
 
 
 @piece
 def begin_regimes(memory: Floats) -> None:
-    """At a flight's start."""
+    """Clear the `memory`, at a flight's start."""
     for past in memory:
         past[LAST_NG], past[ACTIVITY], past[LAST_REGIME] = np.nan, 0.0, Regime.UNKNOWN.value
 

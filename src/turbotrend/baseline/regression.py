@@ -9,19 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turbotrend.baseline.ridge import find_compliances, find_weights, vectorised_kernel
+from turbotrend.baseline.ridge import find_compliances, find_weights
 from turbotrend.baseline.terms import TERMS
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import bare_piece
-from turbotrend.core.matrices import dot
+from turbotrend.core.compiled import bare_piece, vectorised_kernel
+from turbotrend.core.fitting import without_each
+from turbotrend.core.matrices import dot, have_same_gaps
 from turbotrend.core.work import Mapper
 
-SIZES = (0.1, 0.4, 1.5, 6)  # tried, as multiples of what engines are expected to differ by
+TRIED_SIZES = (0.1, 0.4, 1.5, 6)  # of the weights, as multiples of what engines are expected to differ by
 # The level is free anyway. And what fits a few flights' air best is no guide to a curve in air that they never met:
 # at a high field the square of the pressure is ten times what it was, so its weight is kept small.
 _IS_LEVEL = np.array([term.factors == "one" for term in TERMS])
 _IS_CURVE = np.array([sum(map(term.factors.split().count, ("warmth", "pressure"))) > 1 for term in TERMS])
-LEAST_SIZE, MOST_SIZE = np.where(_IS_LEVEL, 1.0, 0.0), np.where(_IS_LEVEL, 1.0, np.where(_IS_CURVE, 0.4, np.inf))
+LEAST_MULTIPLE = np.where(_IS_LEVEL, 1.0, 0.0)
+MOST_MULTIPLE = np.where(_IS_LEVEL, 1.0, np.where(_IS_CURVE, 0.4, np.inf))
+BLOCKS, FLIGHTS = range(2)  # the last axis of `Moments.counts`
+ALL_FOLDS = -1  # on the axis of folds, the weights that were learned from them all
+AIR_FREEDOM = 3  # the degrees of freedom that the air's terms take from the flights' means
+LEAST_VARIANCE = 1e-4  # as a share of the first guess
 
 
 class Moments(NamedTuple):
@@ -29,7 +35,7 @@ class Moments(NamedTuple):
 
     within: Floats  # … × (terms + 1)², of blocks about their flight's mean
     between: Floats  # … × (terms + 1)², of the flights' means
-    counts: Floats  # … × (blocks' weight, flights)
+    counts: Floats  # … × (BLOCKS, FLIGHTS): the blocks' weight, and the number of flights
 
 
 def empty_moments(engines: int, folds: int, channels: int, terms: int) -> Moments:
@@ -53,7 +59,7 @@ def add_flight(moments: Moments, first: int, fold: int, terms: Floats, targets: 
     for engine in range(len(terms)):
         for channel in range(targets.shape[1]):
             # Most channels have the same blocks as the one before, and so the same products of terms.
-            is_same = channel > 0 and _have_same_gaps(targets[engine, channel], targets[engine, channel - 1])
+            is_same = channel > 0 and have_same_gaps(targets[engine, channel], targets[engine, channel - 1])
             first_new = size - 1 if is_same else 0
             _fill_table(terms[engine], targets[engine, channel], weights, first_new, table)
             _fill_products(table, first_new, products)
@@ -62,16 +68,8 @@ def add_flight(moments: Moments, first: int, fold: int, terms: Floats, targets: 
 
 
 @bare_piece
-def _have_same_gaps(one: Floats, other: Floats) -> bool:
-    is_same = True
-    for block in range(len(one)):
-        is_same &= np.isnan(one[block]) == np.isnan(other[block])
-    return is_same
-
-
-@bare_piece
 def _fill_table(terms: Floats, target: Floats, weights: Floats, first: int, table: Floats) -> None:
-    """Its rows from the `first` on: √w z, by block, and zero where the target is missing."""
+    """Fill the rows of `table` from the `first` on with √w z, by block; zero where the target is missing."""
     roots = table[-1]  # until the target takes its place
     for block in range(len(target)):
         roots[block] = 0.0 if np.isnan(target[block]) else np.sqrt(weights[block])
@@ -84,7 +82,7 @@ def _fill_table(terms: Floats, target: Floats, weights: Floats, first: int, tabl
 
 @bare_piece
 def _fill_products(table: Floats, first: int, products: Floats) -> None:
-    """The rows and columns of table · tableᵀ from the `first` on."""
+    """Fill the rows and columns of `products` = table · tableᵀ from the `first` on."""
     for i in range(first, len(table)):
         for j in range(i + 1):
             products[i, j] = products[j, i] = dot(table[i], table[j])
@@ -92,10 +90,11 @@ def _fill_products(table: Floats, first: int, products: Floats) -> None:
 
 @bare_piece
 def _add_products(products: Floats, within: Floats, between: Floats, counts: Floats) -> None:
+    """Add one flight's `products` to the moments, by the equations of `add_flight`."""
     sums, weight = products[0], products[0, 0]
     if weight > 1e-6:
-        counts[0] += weight
-        counts[1] += 1
+        counts[BLOCKS] += weight
+        counts[FLIGHTS] += 1
         share = 1 / weight
         for i in range(len(sums)):
             for j in range(len(sums)):
@@ -105,7 +104,12 @@ def _add_products(products: Floats, within: Floats, between: Floats, counts: Flo
 
 
 def fit(
-    moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: Floats, correlated: float, each: Mapper = map
+    moments: Moments,
+    of_type: Floats | None,
+    of_engine: Floats,
+    scatter: Floats,
+    correlated: float,
+    mapper: Mapper = map,
 ) -> Floats:
     """Weights, as engines × (folds + 1) × channels × terms: without each fold in turn, and last with them all.
 
@@ -114,49 +118,44 @@ def fit(
     """
 
     def fit_channel(channel: int) -> Floats:
-        own, sizes = Moments(*(part[:, :, channel] for part in moments)), None if of_type is None else of_type[channel]
-        return _fit(own, sizes, of_engine, scatter[channel], correlated)
+        of_channel = Moments(*(part[:, :, channel] for part in moments))
+        sizes = None if of_type is None else of_type[channel]
+        return _fit(of_channel, sizes, of_engine, scatter[channel], correlated)
 
-    return np.stack(list(each(fit_channel, range(len(scatter)))), axis=2)
+    return np.stack(list(mapper(fit_channel, range(len(scatter)))), axis=2)
 
 
 def _fit(moments: Moments, of_type: Floats | None, of_engine: Floats, scatter: float, correlated: float) -> Floats:
-    """Of one channel: engines × (folds + 1) × terms."""
+    """One channel's weights: engines × (folds + 1) × terms. A first fit measures the noise on both scales."""
     within, between, counts = (part.sum(axis=1) for part in moments)
     blocks, flights = counts.sum(axis=0)
     guess = (scatter / 2) ** 2
-    first = _solve((within / correlated + between) / guess, of_type, of_engine)
+    first_fit = _solve((within / correlated + between) / guess, of_type, of_engine)
 
-    def variance(products: Floats, spare: float) -> float:
+    def variance(products: Floats, freedom: float) -> float:
         """Noise-free data must not drown the priors, which are what keeps the equations solvable."""
-        return float(max((squared_errors(products, first).sum() + guess) / (max(spare, 0) + 1), 1e-4 * guess))
+        measured = (squared_errors(products, first_fit).sum() + guess) / (max(freedom, 0) + 1)
+        return float(max(measured, LEAST_VARIANCE * guess))
 
     folds = moments.within * (1 / (correlated * variance(within, blocks - flights)))
-    folds += moments.between * (1 / variance(between, flights - len(counts) - 3))
-    taught = without_each_fold(folds)
+    folds += moments.between * (1 / variance(between, flights - len(counts) - AIR_FREEDOM))
+    training = without_each(folds, axis=1)
     if of_type is not None:
-        return _solve(taught, of_type, of_engine)
+        return _solve(training, of_type, of_engine)
     # How far engines differ depends on their type and the channel, so each channel takes the size that predicts best.
-    tried = [_solve(taught, None, of_engine * np.clip(size, LEAST_SIZE, MOST_SIZE)) for size in SIZES]
+    tried = [_solve(training, None, of_engine * np.clip(size, LEAST_MULTIPLE, MOST_MULTIPLE)) for size in TRIED_SIZES]
     return min(tried, key=lambda weights: squared_errors(folds, weights[:, :-1]).sum())
 
 
-def without_each_fold(folds: Floats) -> Floats:
-    """Engines × folds × … become engines × (folds + 1) × …: the sum without each fold in turn, and last of them all."""
-    sums = np.empty((len(folds), folds.shape[1] + 1, *folds.shape[2:]))
-    folds.sum(axis=1, out=sums[:, -1])
-    np.subtract(sums[:, -1:], folds, out=sums[:, :-1])
-    return sums
-
-
 def squared_errors(products: Floats, weights: Floats) -> Floats:
+    """Σ (target − Σ weight · term)² for each regression, from its sums of `products` of [terms, target]."""
     signed = np.concatenate([weights, np.full((*weights.shape[:-1], 1), -1.0)], axis=-1)
     errors: Floats = ((products @ signed[..., None])[..., 0] * signed).sum(axis=-1)
     return np.maximum(errors, 0)
 
 
 def _solve(products: Floats, of_type: Floats | None, of_engine: Floats) -> Floats:
-    """The first axis is the engines'. Their departures are eliminated, which leaves equations for the type alone.
+    """The weights, with the engines on the first axis. Eliminating their departures leaves equations for the type.
 
     With S, C and Xᵀy as in `ridge` for each engine, and sums over the engines:
 

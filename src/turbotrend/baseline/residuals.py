@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.baseline.conditions import Conditions, find_conditions, value_in
-from turbotrend.baseline.envelope import EnvelopeArrays, find_divisors, find_given, weigh_blocks
+from turbotrend.baseline.envelope import EnvelopeArrays, find_divisors, scale_conditions, weigh_blocks
 from turbotrend.baseline.screening import BlockArrays
 from turbotrend.baseline.sensor_set import SensorColumns
 from turbotrend.baseline.terms import find_terms, term_place
@@ -41,28 +41,37 @@ class Residuals(NamedTuple):
     values: Floats  # blocks × the sensor set's signals, in %; NaN where the baseline abstains
     weights: Floats
     novelty: Floats
-    conditions: Floats  # blocks × LEARNED_ON, in the units of `terms.GIVEN`: the mean of the usable engines
+    conditions: Floats  # blocks × LEARNED_ON, in the units of `terms.SCALED`: the mean of the usable engines
 
 
 @kernel
 def find_residuals(
     blocks: BlockArrays, columns: SensorColumns, envelope: EnvelopeArrays, maps: Floats, held: Floats, neurons: Floats
 ) -> Residuals:
-    """Of a flight's next blocks. `maps` is engines × terms × channels. `held` and `neurons` are moved on."""
-    now = find_conditions(blocks, columns, held)
-    return residuals_of(blocks.seconds, find_regressors(blocks, now, columns.measured, envelope, neurons), maps)
+    """The residuals of a flight's next blocks, by `maps`: the weights, as engines × terms × channels.
+
+    `held` and `neurons` are those of `model.Dynamics`, and are brought up to date.
+    """
+    conditions = find_conditions(blocks, columns, held)
+    return residuals_of(blocks.seconds, find_regressors(blocks, conditions, columns.measured, envelope, neurons), maps)
 
 
 @kernel
 def find_regressors(
-    blocks: BlockArrays, now: Conditions, measured: Ints, envelope: EnvelopeArrays, neurons: Floats
+    blocks: BlockArrays, conditions: Conditions, measured: Ints, envelope: EnvelopeArrays, neurons: Floats
 ) -> Regressors:
-    """`measured` is engines × channels: their columns in the blocks. `neurons` are moved on."""
+    """The terms and targets of a flight's next blocks. `neurons` are brought up to date.
+
+    `measured` is engines × channels: each sensor's column in the blocks.
+    """
     count, (engines, channels) = len(blocks.seconds), measured.shape
-    terms = find_terms(blocks.seconds, find_given(now, envelope), now.regimes, neurons, envelope.arcs)
-    weights, novelty, usable = np.empty(count), np.empty(count), np.empty((count, engines), np.bool_)
-    weigh_blocks(now, envelope, weights, novelty, usable)
-    divisors = find_divisors(now.theta, now.delta, now.rotor, envelope.corrections)
+    scaled = scale_conditions(conditions, envelope)
+    terms = find_terms(blocks.seconds, scaled, conditions.regimes, neurons, envelope.arcs)
+    weights = np.empty(count)
+    novelty = np.empty(count)
+    usable = np.empty((count, engines), np.bool_)
+    weigh_blocks(conditions, envelope, weights, novelty, usable)
+    divisors = find_divisors(conditions.theta, conditions.delta, conditions.rotor, envelope.corrections)
     targets = np.empty((engines, channels, count))
     _fill_targets(blocks.values, measured, usable, divisors, envelope, targets)
     return Regressors(terms, targets, weights, novelty, usable)
@@ -72,7 +81,7 @@ def find_regressors(
 def _fill_targets(
     values: Floats, measured: Ints, usable: Bools, divisors: Floats, envelope: EnvelopeArrays, targets: Floats
 ) -> None:
-    """By the equations at the top. `divisors` is blocks × channels: θ^a δ^b."""
+    """Fill `targets` by the equations at the top of this file. `divisors` is blocks × channels: θ^a δ^b."""
     engines, channels, blocks = targets.shape
     for engine in range(engines):
         for channel in range(channels):
@@ -87,13 +96,16 @@ def _fill_targets(
 
 @brief_kernel
 def residuals_of(seconds: Floats, regressors: Regressors, maps: Floats) -> Residuals:
-    terms, usable, left = regressors.terms, regressors.usable, subtract(regressors.terms, regressors.targets, maps)
-    engines, channels, blocks = left.shape
-    values, conditions = np.empty((blocks, engines * channels)), np.empty((blocks, len(LEARNED_TERMS)))
+    """Subtract what the `maps` expect, and lay the result out as the detector takes it: blocks first."""
+    terms, usable = regressors.terms, regressors.usable
+    residuals = subtract(terms, regressors.targets, maps)
+    engines, channels, blocks = residuals.shape
+    values = np.empty((blocks, engines * channels))
+    conditions = np.empty((blocks, len(LEARNED_TERMS)))
     for block in range(blocks):
         for engine in range(engines):
             for channel in range(channels):
-                values[block, engine * channels + channel] = left[engine, channel, block]
+                values[block, engine * channels + channel] = residuals[engine, channel, block]
         for place, term in enumerate(LEARNED_TERMS):
             total, count = 0.0, 0
             for engine in range(engines):
@@ -109,12 +121,12 @@ def subtract(terms: Floats, targets: Floats, maps: Floats) -> Floats:
 
     Not a matrix product, whose rounding would depend on how many blocks come at once.
     """
-    left = targets.copy()
-    engines, channels, blocks = left.shape
+    residuals = targets.copy()
+    engines, channels, blocks = residuals.shape
     for engine in range(engines):
         for term in range(terms.shape[1]):
             for channel in range(channels):
                 weight = maps[engine, term, channel]
                 for block in range(blocks):
-                    left[engine, channel, block] -= terms[engine, term, block] * weight
-    return left
+                    residuals[engine, channel, block] -= terms[engine, term, block] * weight
+    return residuals

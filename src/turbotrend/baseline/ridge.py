@@ -5,35 +5,25 @@ With X the terms, y the target and S the diagonal matrix of each weight's stiffn
     weights = C Xᵀy        where the compliance C = (XᵀX + S)⁻¹ = L⁻ᵀ L⁻¹        and `products` = [X y]ᵀ [X y]
 
 Cholesky's factor L serves for both. At this size LAPACK's general routines take four times as long.
+`core.matrices.factorise` allows for singular matrices, which the stiffness rules out here; this one is quicker.
 """
-
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import bare_piece, compile_as
+from turbotrend.core.compiled import bare_piece, vectorised_kernel
 from turbotrend.core.matrices import dot
-
-P = ParamSpec("P")
-R = TypeVar("R")
-
-
-def vectorised_kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """It, and its pieces, may add in any order. So their rounding depends on the processor, as a library's does."""
-    return compile_as(function.__qualname__, function, nogil=True, fastmath={"reassoc", "contract"})
 
 
 @vectorised_kernel
 def find_weights(products: Floats, stiffness: Floats) -> Floats:
-    """Regressions × terms, from regressions × (terms + 1) × (terms + 1)."""
+    """The weights, as regressions × terms. `products` is regressions × (terms + 1) × (terms + 1)."""
     terms = len(stiffness)
     weights, factor = np.empty((len(products), terms)), np.empty((terms + 1, terms))
-    for each in range(len(products)):
-        _factorise(products[each], stiffness, factor)
+    for regression in range(len(products)):
+        _factorise(products[regression], stiffness, factor)
         for i in range(terms - 1, -1, -1):
-            weight = weights[each, i] = factor[terms, i] / factor[i, i]
+            weight = weights[regression, i] = factor[terms, i] / factor[i, i]
             for k in range(i):
                 factor[terms, k] -= weight * factor[i, k]
     return weights
@@ -41,13 +31,14 @@ def find_weights(products: Floats, stiffness: Floats) -> Floats:
 
 @vectorised_kernel
 def find_compliances(products: Floats, stiffness: Floats) -> Floats:
-    """Regressions × terms × terms."""
+    """C for each regression, as regressions × terms × terms."""
     terms = len(stiffness)
-    compliances, factor = np.empty((len(products), terms, terms)), np.empty((terms + 1, terms))
+    compliances = np.empty((len(products), terms, terms))
+    factor = np.empty((terms + 1, terms))
     inverse = np.empty((terms, terms))
-    for each in range(len(products)):
-        _factorise(products[each], stiffness, factor)
-        _invert(factor, inverse, compliances[each])
+    for regression in range(len(products)):
+        _factorise(products[regression], stiffness, factor)
+        _invert(factor, inverse, compliances[regression])
     return compliances
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turbotrend.baseline.blocks import Blocks
-from turbotrend.baseline.regimes import begin_regimes, find_regimes
-from turbotrend.baseline.sensor_plan import SENSOR_CHECK, plan_checks
+from turbotrend.baseline.regimes import begin_regimes, find_regimes, regime_memory
+from turbotrend.baseline.sensor_plan import SENSOR_CHECK, plan_sensor_checks
 from turbotrend.baseline.sensors import FAILURE, MEMORY, FailureMode, begin_checks, check_sensors
 from turbotrend.core.arrays import Floats, Ints, Records
 from turbotrend.core.channels import Role, Signal
@@ -48,12 +48,22 @@ class ScreenedBlocks:
         """Blocks × the given signals; NaN for one that is not recorded."""
         return columns(self.values, self.signals, signals)
 
+    def serving(self, engine: int, channels: Iterable[str]) -> Floats:
+        """Blocks × channels: an engine's own sensor where it has a value, and else the aircraft's."""
+        both = self.take(tuple(Signal(name, whose) for name in channels for whose in (engine, None)))
+        of_engine, of_aircraft = both[:, ::2], both[:, 1::2]
+        return np.where(np.isnan(of_engine), of_aircraft, of_engine)
+
+    def last(self, blocks: int) -> Self:
+        ends: Iterable[Any] = (array[-blocks:] for array in self.arrays)
+        return type(self)(self.signals, self.engines, *ends)
+
     def without(self, engines: Container[int | None]) -> Self:
         """With no values for these engines' signals. None stands for the aircraft's."""
         is_left_out = [signal.engine in engines for signal in self.signals]
         return replace(self, values=np.where(is_left_out, np.nan, self.values))
 
-    def then(self, later: Self) -> Self:
+    def followed_by(self, later: Self) -> Self:
         """These blocks, and the flight's next ones."""
         joined: Iterable[Any] = map(np.concatenate, zip(self.arrays, later.arrays, strict=True))
         return type(self)(self.signals, self.engines, *joined)
@@ -71,7 +81,7 @@ def columns(table: NDArray[Any], names: tuple[Hashable, ...], wanted: tuple[Hash
 
 
 def places_among(names: tuple[Hashable, ...], wanted: Iterable[Hashable]) -> Ints:
-    """Of each that is `wanted`; −1 for one that is not there."""
+    """The place of each `wanted` name among the `names`; −1 for one that is not there."""
     return np.array([names.index(name) if name in names else -1 for name in wanted], np.int64)
 
 
@@ -110,7 +120,7 @@ class Screen:
     checked: tuple[Signal, ...] = ()  # in this flight
     engines: list[int] = field(default_factory=list)
     checks: Records = field(default_factory=lambda: np.zeros(0, SENSOR_CHECK))
-    regime_memory: Floats = field(default_factory=lambda: np.zeros((0, 3)))  # of `find_regimes`
+    regime_memory: Floats = field(default_factory=lambda: regime_memory(0))
 
     def begin_flight(
         self, signals: tuple[Signal, ...], seconds: float, profile: Profile, unread: Container[Signal] = ()
@@ -121,6 +131,7 @@ class Screen:
         begin_screening(self.arrays(profile), float(seconds))
 
     def _plan(self, signals: tuple[Signal, ...], profile: Profile, unread: Container[Signal]) -> None:
+        """Plan the checks of a flight's signals, and put the memory in their order."""
         engines = sorted({signal.engine for signal in signals if signal.engine is not None})
         # An engine's sensor that a log has nothing of is checked all the same, so that its silence is reported.
         others = [signal for signal in self.signals if signal not in signals]
@@ -134,16 +145,16 @@ class Screen:
         memory = np.zeros(len(order), MEMORY)
         memory[[order.index(signal) for signal in self.signals]] = self.memory
         self.signals, self.memory, self.checked, self.engines = order, memory, checked, engines
-        self.checks = plan_checks(checked, profile.channels, engines, profile.regimes)
-        self.regime_memory = np.zeros((len(engines), 3))
+        self.checks = plan_sensor_checks(checked, profile.channels, engines, profile.regimes)
+        self.regime_memory = regime_memory(len(engines))
 
     def arrays(self, profile: Profile) -> ScreenArrays:
-        """They are its own, not copies, and hold until other signals are `checked`."""
+        """The arrays are the screen's own and no copies. They hold until other signals are `checked`."""
         speeds = float(profile.regimes.running_ng), float(profile.regimes.power_ng)
         return ScreenArrays(self.checks, self.memory, self.regime_memory, *speeds)
 
     def forget(self, engine: int) -> None:
-        """This engine has new sensors."""
+        """Forget what was usual for an engine's sensors, since it has new ones."""
         self.memory[[signal.engine == engine for signal in self.signals]] = 0
 
     def dropouts(self) -> dict[Signal, int]:
@@ -153,11 +164,8 @@ class Screen:
     def screen(self, blocks: Blocks, profile: Profile) -> tuple[ScreenedBlocks, list[SensorFault]]:
         stats = blocks.with_signals(self.checked).stats
         screened, failures = screen_blocks(blocks.seconds, blocks.rows, stats, self.arrays(profile))
-        return ScreenedBlocks(self.checked, self.engines, *screened), self.named(failures)
-
-    def named(self, failures: Records) -> list[SensorFault]:
-        """Those that `screen_blocks` gave."""
-        return [SensorFault(self.checked[place], FailureMode(mode), *when) for place, mode, *when in failures.tolist()]
+        faults = [SensorFault(self.checked[at], FailureMode(mode), *when) for at, mode, *when in failures.tolist()]
+        return ScreenedBlocks(self.checked, self.engines, *screened), faults
 
 
 @brief_kernel
@@ -180,8 +188,8 @@ def screen_blocks(seconds: Floats, rows: Ints, stats: Records, screen: ScreenArr
         check = screen.checks[signal]
         if check.is_speed and check.engine >= 0:
             for block in range(blocks):
-                own, place = stats[block, signal], (block, check.engine)
-                ng[place], spread[place], rise[place] = own.mean, own.spread, own.rise
+                samples, place = stats[block, signal], (block, check.engine)
+                ng[place], spread[place], rise[place] = samples.mean, samples.spread, samples.rise
     regimes, activity = find_regimes(ng, spread, screen.running_ng, screen.power_ng, screen.regime_memory)
 
     values, failures = np.empty((blocks, signals)), np.zeros(signals, FAILURE)

@@ -58,7 +58,8 @@ class SensorSet:
 
 @lru_cache(maxsize=256)
 def _columns(sensors: SensorSet, signals: tuple[Signal, ...], engines: tuple[int, ...]) -> SensorColumns:
-    relied, slow = np.array([signal in sensors.air for signal in AIR]), places_among(signals, sensors.slow)
+    relied = np.array([signal in sensors.air for signal in AIR])
+    slow = places_among(signals, sensors.slow)
     slow[np.flatnonzero(~relied)] = -1
     measured = places_among(signals, sensors.signals).reshape(len(sensors.engines), len(sensors.channels))
     speeds = places_among(signals, sensors.speeds)

@@ -15,9 +15,21 @@ from turbotrend.core.compiled import bare_piece, kernel, piece
 from turbotrend.core.regime import Regime
 from turbotrend.networks.matrix import Block, MatrixNetwork
 
-# The variables that a block gives. Each is near zero in usual flight, and about 1 where it is far from usual.
-GIVEN = ("power", "warmth", "pressure", "speed", "acceleration", "rotor", "oil", "switch_1", "switch_2", "switch_3")
-POWER, WARMTH, OIL = map(GIVEN.index, ("power", "warmth", "oil"))
+# A block's conditions, each less its usual value and over the unit here. So each is about 1 where it is far from usual.
+_UNITS = {
+    "power": 10,  # % of corrected gas generator speed
+    "warmth": 0.05,  # of θ: 14 K
+    "pressure": 0.1,  # of δ: 1,000 m
+    "speed": 0.15,  # Mach number
+    "acceleration": 5,  # % of gas generator speed in a block
+    "rotor": 2,  # % of its speed
+    "oil": 30,  # K
+    "switch_1": 1,  # the positions of `sensor_set.SWITCHES`
+    "switch_2": 1,
+    "switch_3": 1,
+}
+SCALED, SCALED_UNITS = tuple(_UNITS), np.array(list(_UNITS.values()))
+POWER, WARMTH, PRESSURE, OIL = map(SCALED.index, ("power", "warmth", "pressure", "oil"))
 # Each lag neuron: what feeds it, and its time constant in s. They stand for the spool and the probes, the metal,
 # and the oil. Its variable is how far the input has run ahead of it, which is zero once the engine has settled.
 INPUTS = ("power", "power_squared", "warmth")
@@ -26,15 +38,17 @@ LAGS = (
     *((source, seconds) for source in ("power_squared", "warmth") for seconds in (45, 130)),
 )
 # Neurons with no input: from a start on the ground they let its state die away.
-DECAYS = tuple((source, seconds) for source in ("start", "oil", "warmth") for seconds in (130, 400))
+DECAY_SECONDS = (130, 400)
+DECAYS = tuple((source, seconds) for source in ("start", "oil", "warmth") for seconds in DECAY_SECONDS)
 VARIABLES = (
     "one",
-    *GIVEN,
+    *SCALED,
     *(f"{source}_lag_{seconds}" for source, seconds in LAGS),
     *(f"{source}_decay_{seconds}" for source, seconds in DECAYS),
 )
 IDLE = Regime.IDLE.value
-BRIEF_GAP, LONGEST_GAP = 6, 60  # blocks
+BRIEF_GAP = 6  # blocks without an engine's speed, after which a sibling's stands in for it
+LONGEST_GAP = 60  # blocks that the network is stepped over; after more it starts afresh
 
 
 class MapTerm(NamedTuple):
@@ -70,15 +84,18 @@ TERMS = (
 )
 # Each term's four factors, as places in VARIABLES; "one" pads them.
 FACTORS = np.array([([VARIABLES.index(name) for name in term.factors.split()] + [0] * 3)[:4] for term in TERMS])
-FEEDS = np.array([INPUTS.index(source) for source, _ in LAGS])
+FEEDS = np.array([INPUTS.index(source) for source, _ in LAGS])  # each lag neuron's input
 
 
 def term_place(factors: str) -> int:
     return [term.factors for term in TERMS].index(factors)
 
 
+LEVEL = term_place("one")
+
+
 def _network() -> MatrixNetwork:
-    """With a step of one, a lag neuron's next signal is minus its sum; hence the signs."""
+    """The fixed network. With a step of one, a lag neuron's next signal is minus its sum; hence the signs."""
     size = len(INPUTS) + len(LAGS) + len(DECAYS)
     weights = np.zeros((size, size))
     for neuron, (source, seconds) in enumerate(LAGS + DECAYS, start=len(INPUTS)):
@@ -92,17 +109,17 @@ def _network() -> MatrixNetwork:
 NETWORK = _network()
 FIRST_LAG, FIRST_DECAY = len(INPUTS), len(INPUTS) + len(LAGS)
 NEURONS = NETWORK.size
-REACHED_S, SPEED_KNOWN_S = NEURONS, NEURONS + 1  # after an engine's neurons
+REACHED_S, SPEED_KNOWN_S = NEURONS, NEURONS + 1  # the places of two times in an engine's state, after its neurons
 ARC = np.dtype([("source", "u8"), ("sink", "u8"), ("weight", "f8")])
 
 
-def fresh_neurons(engines: int) -> Floats:
+def neurons_at_rest(engines: int) -> Floats:
     """Each engine's neurons, the time that they have reached, and that of its last known speed; NaN at first."""
     return np.full((engines, NEURONS + 2), np.nan)
 
 
 def arcs_of(network: MatrixNetwork) -> Records:
-    """Those that have a weight, as records of ARC. Few do, so this is much quicker to step than the whole matrix."""
+    """The arcs that have a weight, as records of ARC. Few do, so this is much quicker to step than the matrix."""
     sources, sinks = np.nonzero(network.weights)
     return np.array(list(zip(sources, sinks, network.weights[sources, sinks], strict=True)), ARC)
 
@@ -111,8 +128,8 @@ FIXED_ARCS = arcs_of(NETWORK)
 
 
 @kernel
-def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats, arcs: Records) -> Floats:
-    """Engines × TERMS × blocks, from engines × GIVEN × blocks; zero where an engine does not run. Moves `neurons` on.
+def find_terms(seconds: Floats, scaled: Floats, regimes: Ints, neurons: Floats, arcs: Records) -> Floats:
+    """Engines × TERMS × blocks, from engines × SCALED × blocks; zero where an engine does not run. Moves `neurons` on.
 
     With k = exp(−BLOCK_S / time constant), in each block:
 
@@ -122,10 +139,10 @@ def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats, a
 
     `regimes` is blocks × engines. Trained `arcs` also join the lag neurons of one input to each other.
     """
-    terms, sent = np.empty((len(given), len(FACTORS), len(seconds))), np.empty(NEURONS)
-    for engine in range(len(given)):
+    terms, sent = np.empty((len(scaled), len(FACTORS), len(seconds))), np.empty(NEURONS)
+    for engine in range(len(scaled)):
         variables = np.zeros((len(VARIABLES), len(seconds)))
-        _run_network(seconds, given, regimes, engine, neurons[engine], arcs, sent, variables)
+        _run_network(seconds, scaled, regimes, engine, neurons[engine], arcs, sent, variables)
         for term in range(len(FACTORS)):
             a, b, c, d = FACTORS[term, 0], FACTORS[term, 1], FACTORS[term, 2], FACTORS[term, 3]
             for k in range(len(seconds)):
@@ -136,7 +153,7 @@ def find_terms(seconds: Floats, given: Floats, regimes: Ints, neurons: Floats, a
 @bare_piece
 def _run_network(
     seconds: Floats,
-    given: Floats,
+    scaled: Floats,
     regimes: Ints,
     engine: int,
     state: Floats,
@@ -149,27 +166,27 @@ def _run_network(
     `sent` is room for what each neuron sends along its arcs, the inputs first.
     """
     for block in range(len(seconds)):
-        if not np.isnan(given[engine, POWER, block]):
+        if not np.isnan(scaled[engine, POWER, block]):
             state[SPEED_KNOWN_S] = seconds[block]
         lately_known = seconds[block] - state[SPEED_KNOWN_S] <= BRIEF_GAP * BLOCK_S
-        like = engine if lately_known else _stand_in(given, regimes, block, engine)
-        now = given[like, :, block]
-        if regimes[block, like] < IDLE or np.isnan(now[POWER]):
+        followed = engine if lately_known else _stand_in(scaled, regimes, block, engine)
+        of_block = scaled[followed, :, block]
+        if regimes[block, followed] < IDLE or np.isnan(of_block[POWER]):
             continue
-        sent[0], sent[1], sent[2] = now[POWER], now[POWER] ** 2, now[WARMTH]
+        sent[0], sent[1], sent[2] = of_block[POWER], of_block[POWER] ** 2, of_block[WARMTH]
         gap = (seconds[block] - state[REACHED_S]) / BLOCK_S
         state[REACHED_S] = seconds[block]
         if not gap <= LONGEST_GAP:
-            _start(state, sent, now, regimes[block, like] == IDLE)
+            _start(state, sent, of_block, regimes[block, followed] == IDLE)
             gap = 1.0
         for _ in range(max(1, int(gap + 0.5))):
             _step(arcs, sent, state)
         variables[0, block] = 1.0
-        for index in range(len(GIVEN)):
-            variables[1 + index, block] = now[index]
+        for index in range(len(SCALED)):
+            variables[1 + index, block] = of_block[index]
         for neuron in range(FIRST_LAG, NEURONS):
             ahead_of = sent[FEEDS[neuron - FIRST_LAG]] if neuron < FIRST_DECAY else 0.0
-            variables[1 + len(GIVEN) + neuron - FIRST_LAG, block] = state[neuron] - ahead_of
+            variables[1 + len(SCALED) + neuron - FIRST_LAG, block] = state[neuron] - ahead_of
 
 
 @piece
@@ -183,19 +200,19 @@ def _step(arcs: Records, sent: Floats, state: Floats) -> None:
 
 
 @piece
-def _stand_in(given: Floats, regimes: Ints, block: int, engine: int) -> int:
+def _stand_in(scaled: Floats, regimes: Ints, block: int, engine: int) -> int:
     """An engine whose speed has long been unknown is taken to work as a sibling does, and to warm up alike."""
-    for sibling in range(len(given)):
-        if regimes[block, sibling] >= IDLE and not np.isnan(given[sibling, POWER, block]):
+    for sibling in range(len(scaled)):
+        if regimes[block, sibling] >= IDLE and not np.isnan(scaled[sibling, POWER, block]):
             return sibling
     return engine
 
 
 @piece
-def _start(state: Floats, inputs: Floats, now: Floats, on_the_ground: bool) -> None:
-    """A log that begins in the air finds the engine settled."""
+def _start(state: Floats, inputs: Floats, of_block: Floats, on_the_ground: bool) -> None:
+    """Set an engine's neurons for its first block. A log that begins in the air finds the engine settled."""
     for neuron in range(FIRST_DECAY):
         state[neuron] = 0.0 if neuron < FIRST_LAG else inputs[FEEDS[neuron - FIRST_LAG]]
     for index in range(NEURONS - FIRST_DECAY):
-        start = (1.0, now[OIL], now[WARMTH])[index // 2]
+        start = (1.0, of_block[OIL], of_block[WARMTH])[index // len(DECAY_SECONDS)]
         state[FIRST_DECAY + index] = start if on_the_ground else 0.0

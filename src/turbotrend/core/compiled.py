@@ -22,13 +22,18 @@ _listeners: list[Callable[[bool], None]] = []
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Kernels release the GIL, so threads can share the cores."""
+    """Compile a function that Python calls. It releases the GIL, so threads can share the cores."""
     return compile_as(function.__qualname__, function, nogil=True)
 
 
 def brief_kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """For calls of under about 30 µs. It keeps the GIL, since handing that to another thread would take longer."""
+    """A kernel for calls of under about 30 µs. It keeps the GIL, since handing that over would take longer."""
     return compile_as(function.__qualname__, function)
+
+
+def vectorised_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that may add in any order, as may its pieces. So its rounding depends on the processor."""
+    return compile_as(function.__qualname__, function, nogil=True, fastmath={"reassoc", "contract"})
 
 
 def compile_as(name: str, function: Callable[P, R], **options: Any) -> Callable[P, R]:
@@ -37,13 +42,13 @@ def compile_as(name: str, function: Callable[P, R], **options: Any) -> Callable[
 
 
 def piece(function: Callable[P, R]) -> Callable[P, R]:
-    """A piece stays a plain function, which kernels and cached closures may call too."""
+    """Mark a function that kernels may call. It is compiled as part of them, and stays plain for Python."""
     _new_pieces.append((function, {}))
     return function
 
 
 def bare_piece(function: Callable[P, R]) -> Callable[P, R]:
-    """For a loop that only fills arrays that it is given: neither it nor the pieces that it calls may make one.
+    """A piece that only fills arrays that it is given: neither it nor the pieces that it calls may make one.
 
     Numba then counts no references. Otherwise each slice, and each array passed on, costs two atomic operations.
     """
@@ -59,7 +64,7 @@ def inline_piece(function: Callable[P, R]) -> Callable[P, R]:
 
 @contextmanager
 def before_compiling(listener: Callable[[bool], None]) -> Iterator[None]:
-    """Meanwhile it hears of each kernel that has to be compiled, and whether the result can be kept for other runs."""
+    """Within this block, call `listener` before any kernel is compiled, with whether the result can be cached."""
     _listeners.append(listener)
     try:
         yield
@@ -80,7 +85,7 @@ class _Kernel:
         return (self._dispatcher or self._make_dispatcher())(*arguments, **named)
 
     def __getattr__(self, name: str) -> Any:
-        """Such as `_numba_type_`, by which numba knows it when another kernel calls it."""
+        """Pass on the dispatcher's attributes, such as `_numba_type_`, which lets another kernel call this one."""
         return getattr(self._dispatcher or self._make_dispatcher(), name)
 
     def _make_dispatcher(self) -> Any:

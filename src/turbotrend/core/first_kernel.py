@@ -7,7 +7,7 @@ from turbotrend.core.compiled import brief_kernel
 
 
 def start_numba() -> None:
-    """Have that done now: while another core works, or before forks that would each do it for themselves."""
+    """Set numba up now: while another core works, or before forks that would each do it for themselves."""
     _length(np.empty(0))
 
 

@@ -5,10 +5,13 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 
 
-def without_each(sums: Floats) -> Floats:
-    """Leave-one-out totals of `sums`, parts × anything: a row without each part in turn, then a row with all."""
-    total = sums.sum(axis=0, keepdims=True)
-    return np.concatenate([total - sums, total])
+def without_each(sums: Floats, axis: int = 0) -> Floats:
+    """Leave-one-out totals along an axis, which grows by one: without each part in turn, and last with them all."""
+    totals = np.empty([size + (place == axis) for place, size in enumerate(sums.shape)])
+    parts, by_part = sums.swapaxes(0, axis), totals.swapaxes(0, axis)
+    parts.sum(axis=0, keepdims=True, out=by_part[-1:])
+    np.subtract(by_part[-1:], parts, out=by_part[:-1])
+    return totals
 
 
 def squared_distances(points: Floats, centres: Floats) -> Floats:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
+from turbotrend.core.matrices import find_score, information_of
 
 
 class Likelihood(NamedTuple):
@@ -35,16 +36,26 @@ class Gaussian(NamedTuple):
     def second_moment(self) -> Floats:
         return np.outer(self.mean, self.mean) + self.covariance
 
+    def times(self, factor: float) -> "Gaussian":
+        return Gaussian(factor * self.mean, factor**2 * self.covariance)
+
+    def plus(self, other: "Gaussian") -> "Gaussian":
+        """The sum of the two, if they are independent."""
+        return Gaussian(self.mean + other.mean, self.covariance + other.covariance)
+
+    def less(self, known: Floats) -> "Gaussian":
+        """With a known vector taken off its mean."""
+        return Gaussian(self.mean - known, self.covariance)
+
     def only(self, kept: Bools) -> "Gaussian":
         """With the other parts set to zero."""
         return Gaussian(np.where(kept, self.mean, 0.0), self.covariance * np.outer(kept, kept))
 
     def as_likelihood(self) -> Likelihood:
         """Taking this as a measurement, in which NaN is a part that was not measured."""
-        known = ~np.isnan(self.mean)
-        both = known[:, None] & known
-        information = np.linalg.inv(np.where(both, self.covariance, np.eye(len(known)))) * both
-        return Likelihood(information @ np.where(known, self.mean, 0.0), information)
+        score, information = np.empty(len(self.mean)), information_of(self.covariance, self.mean)
+        find_score(information, self.mean, score)
+        return Likelihood(score, information)
 
     def given(self, evidence: Likelihood) -> "Gaussian":
         """For a prior N(m, Q) and evidence (u, J), the posterior is N(m + P (u − J m), P), with P = (I + Q J)⁻¹ Q."""

@@ -14,9 +14,9 @@ import math
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.compiled import brief_kernel, piece
+from turbotrend.core.compiled import bare_piece, brief_kernel, piece
 
-NEGLIGIBLE = 1e-9  # of a variance or an information, in itself or as a share of what it was
+NEGLIGIBLE = 1e-9  # a variance or an information is taken as zero below this, or below this share of what it was
 
 
 @piece
@@ -25,6 +25,26 @@ def dot(one: Floats, other: Floats) -> float:
     for i in range(len(one)):
         total += one[i] * other[i]
     return total
+
+
+@piece
+def quadratic_form(vector: Floats, matrix: Floats) -> float:
+    """vectorᵀ · matrix · vector. A row whose weight in the vector is zero costs nothing."""
+    total = 0.0
+    for i in range(len(vector)):
+        if vector[i] != 0:
+            for j in range(len(vector)):
+                total += vector[i] * matrix[i, j] * vector[j]
+    return total
+
+
+@bare_piece
+def have_same_gaps(one: Floats, other: Floats) -> bool:
+    """Whether two vectors are NaN in just the same places."""
+    is_same = True
+    for i in range(len(one)):
+        is_same &= np.isnan(one[i]) == np.isnan(other[i])
+    return is_same
 
 
 @piece
@@ -71,10 +91,10 @@ def sum_rows(weights: Floats, matrix: Floats, total: Floats) -> None:
 
 
 @piece
-def factorise(matrix: Floats, least: float) -> int:
+def factorise(matrix: Floats, least_pivot: float) -> int:
     """Put Cholesky's factor L, with L Lᵀ = `matrix`, in its lower triangle, and return the rank.
 
-    A row that adds next to nothing to those above it, or no more than the `least`, gets a zero on the diagonal.
+    A row that adds next to nothing to those above it, or no more than `least_pivot`, gets a zero on the diagonal.
     """
     rank = 0
     for i in range(len(matrix)):
@@ -84,7 +104,7 @@ def factorise(matrix: Floats, least: float) -> int:
                 total -= matrix[i, k] * matrix[j, k]
             if j < i:
                 matrix[i, j] = total / matrix[j, j] if matrix[j, j] > 0 else 0.0
-            elif total > NEGLIGIBLE * matrix[i, i] and total > least:
+            elif total > NEGLIGIBLE * matrix[i, i] and total > least_pivot:
                 matrix[i, i] = math.sqrt(total)
                 rank += 1
             else:
@@ -93,20 +113,20 @@ def factorise(matrix: Floats, least: float) -> int:
 
 
 @piece
-def factor_among(covariance: Floats, measured: Floats, least: float) -> Floats:
-    """As `factorise`, of a copy, and among the signals that are not NaN in `measured`."""
+def factor_among(covariance: Floats, measured: Floats, least_pivot: float) -> Floats:
+    """Cholesky's factor of a `covariance`, among the signals that are not NaN in `measured`; zero for the others."""
     factor = covariance.copy()
     for i in range(len(measured)):
         if np.isnan(measured[i]):
             for j in range(len(measured)):
                 factor[i, j] = factor[j, i] = 0.0
-    factorise(factor, least)
+    factorise(factor, least_pivot)
     return factor
 
 
 @piece
 def whiten(factor: Floats, vector: Floats) -> float:
-    """Replace `vector` with L⁻¹ · vector, and return its squared length."""
+    """Replace `vector` with L⁻¹ · vector, for Cholesky's `factor` L, and return its squared length."""
     total = 0.0
     for i in range(len(vector)):
         rest = vector[i]

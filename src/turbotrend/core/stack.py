@@ -21,6 +21,7 @@ class Stack(dict[K, Floats]):
 
     @property
     def array(self) -> Floats | None:
+        """The array, as long as it still holds just these columns; else None."""
         is_whole = len(self) == len(self._columns) and all(map(is_, self.values(), self._columns))
         return self._array if is_whole else None
 
@@ -37,7 +38,7 @@ def stacked(columns: Mapping[K, Floats], rows: slice | Ints = slice(None)) -> Fl
 
 
 def renamed(columns: Mapping[K, Floats], names: Mapping[K, Name]) -> dict[Name, Floats]:
-    """The columns that have `names`, under those. All of a `Stack`, in its order, stay one."""
+    """The columns that `names` has, under their new names. A whole `Stack`, in its own order, stays a `Stack`."""
     if isinstance(columns, Stack) and (array := columns.array) is not None and list(columns) == list(names):
         return Stack(names.values(), array)
     return {name: columns[key] for key, name in names.items()}

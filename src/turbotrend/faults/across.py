@@ -87,10 +87,10 @@ class Trials:
         return kept
 
     def drop(self) -> None:
-        """None of these is to be kept when the next ones begin."""
+        """Mark all of these trials to be dropped when the next ones begin."""
         self.table["age"] = 0
 
-    def reached(self, trial: int) -> float:
+    def level_gain(self, trial: int) -> float:
         """How far a trial of unit size had moved the level by the end of the finished flights."""
         is_ramp, age, elapsed = self.table[["is_ramp", "age", "elapsed"]][trial].tolist()
         return float(max(elapsed, 0.0) if is_ramp else min(age, 1))
@@ -104,11 +104,15 @@ class Trials:
 @brief_kernel
 def _with_new(trials: TrialArrays, new: Records) -> tuple[Bools, Records, Floats, Floats]:
     """Which trials are kept; and the table, score and information of the `new` ones, followed by those."""
-    kept, count, signals = np.empty(len(trials.table), np.bool_), len(new), trials.score.shape[1]
+    kept = np.empty(len(trials.table), np.bool_)
+    count = len(new)
+    signals = trials.score.shape[1]
     for index in range(len(kept)):
         kept[index] = _is_kept(trials.table[index])
         count += kept[index]
-    table, score, information = np.empty(count, TRIAL), np.zeros((count, signals)), np.zeros((count, signals, signals))
+    table = np.empty(count, TRIAL)
+    score = np.zeros((count, signals))
+    information = np.zeros((count, signals, signals))
     for place in range(len(new)):
         table[place] = new[place]
     place = len(new)
@@ -123,6 +127,7 @@ def _with_new(trials: TrialArrays, new: Records) -> tuple[Bools, Records, Floats
 
 @piece
 def _is_kept(trial: Any) -> bool:
+    """Whether a trial goes on into the next flight. Of the older ones, only every second, fourth or eighth does."""
     if not 0 < trial.age <= OLDEST_TRIAL or (trial.is_midway and trial.age >= YOUNG_TRIALS):
         return False
     spacing = 1
@@ -133,6 +138,7 @@ def _is_kept(trial: Any) -> bool:
 
 @brief_kernel
 def _grow_older(table: Records, length: float) -> Floats:
+    """Age each trial by a flight of this length, and return each one's g in that flight."""
     level_gains = np.empty(len(table))
     for index in range(len(table)):
         trial = table[index]
@@ -160,26 +166,30 @@ def with_flight(
 ) -> tuple[Floats, Floats]:
     """The score and information of the youngest `count` trials, with this flight's so far added."""
     score, information = trials.score[:count].copy(), trials.information[:count].copy()
-    signals, features, length = len(flight.level), features_of(flight.conditions), flight.weight / noise.usual_weight
+    signals = len(flight.level)
+    features = features_of(flight.conditions)
+    length = flight.weight / noise.usual_weight
     of_level, of_change = flight_covariances(flight, noise.level, noise.change, noise.usual_weight)
 
     # With L Lᵀ = V: L⁻¹ ν, and L⁻¹ G of each trial side by side.
     innovation = flight.level.copy()
     subtract_expected(expectation, features, innovation, of_level)
-    factor, shown = factor_among(of_level, innovation, NEGLIGIBLE), np.zeros((signals, len(score) * signals))
+    factor = factor_among(of_level, innovation, NEGLIGIBLE)
+    visible = np.zeros((signals, len(score) * signals))
     for j in range(len(features)):
-        add_scaled(shown, -features[j], expectation.absorbed[j].reshape(signals, -1))
+        add_scaled(visible, -features[j], expectation.absorbed[j].reshape(signals, -1))
     for trial in range(len(score)):
         for s in range(signals):
-            shown[s, trial * signals + s] += _gains(trials.table[trial], length)[0]
+            visible[s, trial * signals + s] += _gains(trials.table[trial], length)[0]
     whiten(factor, innovation)
-    whiten_columns(factor, shown)
+    whiten_columns(factor, visible)
     level_scores = np.empty(score.size)
-    sum_rows(innovation, shown, level_scores)
+    sum_rows(innovation, visible, level_scores)
 
     add_scaled(of_change, 1.0, tolerance_for(expectation, USUAL_POWER_CHANGE))
     add_scaled(of_change, 1.0, expectation.growth)
-    change_information, change_score = information_of(of_change, flight.change), np.empty(signals)
+    change_information = information_of(of_change, flight.change)
+    change_score = np.empty(signals)
     find_score(change_information, flight.change, change_score)
 
     for trial in range(len(score)):
@@ -189,7 +199,7 @@ def with_flight(
             for t in range(s + 1):
                 total = change_gain**2 * change_information[s, t]
                 for k in range(signals):
-                    total += shown[k, first + s] * shown[k, first + t]
+                    total += visible[k, first + s] * visible[k, first + t]
                 information[trial, s, t] += total
                 information[trial, t, s] = information[trial, s, t]
     return score, information

@@ -16,7 +16,7 @@ from turbotrend.core.matrices import NEGLIGIBLE, factorise, whiten
 from turbotrend.faults.expectation import POWER, Expectation, tolerance_for
 from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
 from turbotrend.faults.significance import tail_significance
-from turbotrend.faults.sums import LONGEST_REFERENCE, SumRows, has_gap, mean_between, without_gaps
+from turbotrend.faults.sums import LONGEST_REFERENCE, SumRows, gapless_reference, has_gap, mean_between
 from turbotrend.networks.jordan.bank import FilterBank, find_slopes
 
 OWN, SHARED = range(2)  # the kinds of series
@@ -118,7 +118,7 @@ def take_blocks(
     So each series starts from zero, whatever the flight's own offset. `scatter` is that of one block.
     """
     first = row - SAMPLE_BLOCKS
-    reference = without_gaps(rows, row, SAMPLE_BLOCKS, min(available - SAMPLE_BLOCKS, LONGEST_REFERENCE))
+    reference = gapless_reference(rows, row, SAMPLE_BLOCKS, min(available - SAMPLE_BLOCKS, LONGEST_REFERENCE))
     shifts = np.full(len(series.alpha), np.nan)
     for signal in range(len(shifts)):
         if not has_gap(rows, signal, first - reference, row):
@@ -136,5 +136,5 @@ def take_blocks(
 
 @kernel
 def _rise(sums: Records, start: int, middle: int, end: int) -> float:
-    """From the mean of the blocks between the first two rows to that of those between the last two."""
+    """The mean of the blocks between rows `middle` and `end`, less that of those between `start` and `middle`."""
     return mean_between(sums[middle], sums[end]) - mean_between(sums[start], sums[middle])

@@ -64,7 +64,7 @@ class AlphaDetector(FaultDetector):
         self._series.inside = self._at_rest()
 
     def _blocks_to_test(self, after: int, expectation: Expectation) -> list[int]:
-        """Each that ends a sample, from the second sample on."""
+        """The blocks that end a sample, from the second sample on."""
         flight = self.memory.flight
         ends = range(flight.since + 2 * SAMPLE_BLOCKS, flight.sums.count + 1, SAMPLE_BLOCKS)
         return [count for count in ends if count > after]
@@ -107,7 +107,8 @@ class AlphaDetector(FaultDetector):
         """The series with this flight's innovation as their next sample, and α's significance for OWN and SHARED."""
         level, covariance = (part.copy() for part in self.noise.level_of(summary))
         subtract_expected(expectation, features_of(summary.conditions), level, covariance)
-        series, found = AlphaSeries(*(part.copy() for part in self._series.across)), np.empty(2)
+        series = AlphaSeries(*(part.copy() for part in self._series.across))
+        found = np.empty(2)
         samples = standardise(level, covariance, len(self.large))
         take_sample(self._bank, series, samples, ACROSS_SLOPE_UNIT, self.noise.level, found)
         return series, found

@@ -8,11 +8,15 @@ from turbotrend.core.missing import mean_of_present, zero_if_missing
 # With two flights, nothing is taken to be quieter than this share of its channel's usual scatter; with more, ever less.
 FLOOR = 0.5
 LEAST_FLOOR = 0.007
-HEAVIEST_TAIL = 12.0
+UNSEEN_SCATTERS = 3  # the σ of a channel that has too few samples to measure it
+HEAVIEST_TAIL = 12.0  # the fewest degrees of freedom that a kurtosis may give
+FEWEST_FOR_KURTOSIS = 30  # samples
+KURTOSIS_SIGMAS, VARIANCE_SIGMAS = 2.5, 3  # by so many standard errors, a kurtosis or a variance may be high by chance
 EVENT_SIGMAS, EVENT_SIZE = 4.5, 2.5  # a shared change beyond the first is an event, and is made to count as the second
 
 
 def least_sigma(scatter: Floats, flights: int) -> Floats:
+    """The floor under each channel's σ, in %, when that is measured on so many flights."""
     return scatter * max(FLOOR * 2 / max(flights, 2), LEAST_FLOOR)
 
 
@@ -29,7 +33,7 @@ def split_by_siblings(samples: Floats, channels: int) -> tuple[Floats, Floats]:
 
 
 def shrunk_covariance(samples: Floats, count: float, floor: Floats, scatter: Floats) -> Floats:
-    """About zero, from samples with gaps that are worth `count` independent ones.
+    """The covariance about zero of samples × C with gaps, which are worth `count` independent ones.
 
     Few samples show correlations that are not there, and a test would lean on them: those are shrunk.
     """
@@ -41,14 +45,14 @@ def shrunk_covariance(samples: Floats, count: float, floor: Floats, scatter: Flo
     covariance = (1 - shrinkage) * covariance + shrinkage * np.diag(np.diag(covariance))
     covariance *= 1 + others / (count + others + 1)
     unseen = seen * count <= len(samples) / 2
-    floored: Floats = covariance + np.diag(floor**2 + np.where(unseen, 3 * scatter, 0) ** 2)
+    floored: Floats = covariance + np.diag(floor**2 + np.where(unseen, UNSEEN_SCATTERS * scatter, 0) ** 2)
     return floored
 
 
-def extremes(samples: Floats, covariance: Floats, fewest: int = 1) -> Floats:
+def rare_event_covariance(samples: Floats, covariance: Floats, fewest: int = 1) -> Floats:
     """What to add to a covariance so that rare events, such as bleed switched on, are no more than a few σ.
 
-    Nothing, unless they are in at least the `fewest` samples.
+    It is zero unless at least the `fewest` samples are such events.
     """
     whole, scores = _whole_and_scores(samples, covariance)
     distances = (scores * whole).sum(axis=1)
@@ -64,11 +68,11 @@ def tail_freedom(samples: Floats, covariance: Floats) -> Floats:
     """
     whole, scores = _whole_and_scores(samples, covariance)
     ranks = np.append(np.ones(whole.shape[1]), whole.shape[1])
-    if len(whole) < 30:
+    if len(whole) < FEWEST_FOR_KURTOSIS:
         return ranks * np.inf
     distances = np.vstack([scores.T**2, (scores * whole).sum(axis=1)]) + 1e-12
     kurtosis = (distances**2).mean(axis=1) / distances.mean(axis=1) ** 2 / (1 + 2 / ranks)
-    excess = kurtosis - 1 - 2.5 * np.sqrt(8 / (ranks * (ranks + 2) * len(whole)))
+    excess = kurtosis - 1 - KURTOSIS_SIGMAS * np.sqrt(8 / (ranks * (ranks + 2) * len(whole)))
     freedom: Floats = np.maximum(4 + 2 / np.maximum(excess, 1e-9), HEAVIEST_TAIL)
     return freedom
 
@@ -83,5 +87,5 @@ def excess_sigma(samples: Floats, covariance: Floats, overlap: int) -> Floats:
     """For each channel, the factor by which this aircraft's σ exceeds the pool's by more than chance; else 1."""
     seen = np.maximum((~np.isnan(samples)).sum(axis=0), 1)
     ratio = (zero_if_missing(samples) ** 2).sum(axis=0) / seen / np.diag(covariance)
-    chance = 1 + 3 * np.sqrt(2 * overlap / seen)
+    chance = 1 + VARIANCE_SIGMAS * np.sqrt(2 * overlap / seen)
     return np.sqrt(np.where(ratio > chance, ratio, 1.0))

@@ -14,8 +14,8 @@ from turbotrend.faults import inside
 from turbotrend.faults.across import OLDEST_TRIAL, Trials
 from turbotrend.faults.alarm import Departure, FaultAlarm
 from turbotrend.faults.alpha import AlphaMemory
-from turbotrend.faults.expectation import Expectation, tolerance_for
-from turbotrend.faults.looks import FIRST_LOOK, TRIALS_IN_FLIGHT, Look, look_until_past, weigh_trials
+from turbotrend.faults.expectation import Expectation
+from turbotrend.faults.looks import FIRST_LOOK, TRIALS_IN_FLIGHT, Look, SumsSoFar, look_until_past, weigh_trials
 from turbotrend.faults.noise import Noise
 from turbotrend.faults.scatter import covariance_of
 from turbotrend.faults.significance import significance_of
@@ -24,16 +24,17 @@ from turbotrend.faults.sums import (
     KEPT_ROWS,
     LONGEST_REFERENCE,
     RAMP_BLOCKS,
+    RAMP_VARIANCE,
     RunningSums,
     SumRows,
     find_means,
     fit_ramp,
-    mean_between,
     no_sums,
 )
 
-RECENT_BLOCKS = 24
-RECENT_STEPS = 8  # flights
+RECENT_BLOCKS = 24  # that a recent level is the mean of
+RECENT_STEPS = 8  # flights: an alarm is also compared with the steps that are younger than this
+LOCATED_RATIO = 4  # a ramp's onset is sought up to so many times as far back as the ramp that raised the alarm began
 SHORTEST_TYPED_RAMP = 3  # readings
 SHORTEST_MIDWAY_RAMP = 0.25  # of a usual flight
 STEP_NOW = 0  # the trial of a step just before this flight
@@ -69,7 +70,7 @@ class FaultDetector(ABC):
     """Takes an aircraft's residuals in chunks of any size. `large` has each channel's shift that calls for action."""
 
     def __init__(self, noise: Noise, large: Floats, memory: DetectorMemory) -> None:
-        # Of steps and of ramps, by age. A look in flight at trials that are all under these needs no more thought.
+        # For steps and for ramps, by age. In flight, Python hears only of the looks at which a trial is past these.
         self.trial_thresholds = np.full((2, OLDEST_TRIAL + 2), -np.inf)
         self.noise, self.large, self.memory = noise, large, memory
         self._signals = memory.trials.score.shape[1]
@@ -80,14 +81,14 @@ class FaultDetector(ABC):
         self.memory.flight = _no_blocks(number, self._signals, self._conditions)
 
     def add(self, seconds: Floats, residuals: Floats, weights: Floats, novelty: Floats, conditions: Floats) -> Ints:
-        """Returns the places of the blocks that are admitted."""
+        """Take a flight's next `Residuals`. Returns the places of the blocks that are neither empty nor brief jumps."""
         flight = self.memory.flight
         admitted = flight.sums.add(residuals, weights, novelty, conditions, self.noise.jump_limits)
         flight.seconds = np.concatenate([flight.seconds[-KEPT_ROWS:], seconds[admitted]])
         return admitted
 
     def begin_trials(self, seconds: float, afresh: bool = False) -> Bools:
-        """Of faults that begin at this time in this flight. Returns which of the earlier trials are kept."""
+        """Begin trials of faults that start at this time in this flight. Returns which earlier ones are kept."""
         if afresh:
             self.memory.trials.drop()
         return self.memory.trials.begin(self.memory.flight.number, seconds, self.noise.usual_weight * BLOCK_S)
@@ -108,12 +109,12 @@ class FaultDetector(ABC):
         yield from self._alarms_across(after, self.memory.flight.sums.count, expectation)
 
     def _alarms_across(self, after: int, last: int, expectation: Expectation) -> Iterator[FaultAlarm]:
-        """From the looks that fall due in these blocks."""
+        """The alarms of the looks at the trials that fall due after block `after`, up to the `last`."""
         flight, noise = self.memory.flight, self.noise.of_flights
         while (due := max(flight.next_look, after + 1)) <= last:
-            so_far = flight.sums.rows, flight.sums.count, flight.start, flight.since
+            so_far = SumsSoFar(flight.sums.rows, flight.sums.count, flight.start, flight.since)
             count, flight.next_look = look_until_past(
-                self.memory.trials.arrays, *so_far, due, last, noise, expectation, self.trial_thresholds
+                self.memory.trials.arrays, so_far, due, last, noise, expectation, self.trial_thresholds
             )
             if count and self.is_alarming(self.look(expectation, count, TRIALS_IN_FLIGHT)):
                 yield self._with_onset(self.alarm_across(self.look(expectation, count)), expectation)
@@ -124,17 +125,23 @@ class FaultDetector(ABC):
 
     @abstractmethod
     def _alarm_inside(self, count: int, expectation: Expectation) -> FaultAlarm | None:
-        """The verdict on the next of those blocks."""
+        """The alarm, if any, at the next of the blocks that `_blocks_to_test` gave."""
 
     def summary(self, count: int | None = None, whole: bool = False) -> FlightSummary | None:
-        """Of the flight's first `count` blocks, or all; since the last restart, unless `whole`. None for no block."""
+        """Summarise the flight's first `count` blocks, by default all. None if there are none.
+
+        Only those since the last restart count, unless `whole`.
+        """
         flight = self.memory.flight
         count = flight.sums.count if count is None else count
         start, since = (self._no_sums, 0) if whole else (flight.start, flight.since)
         return summarise(start, flight.sums.rows, flight.sums.row_of(count), count - since) if count > since else None
 
     def look(self, expectation: Expectation, count: int | None = None, trials: int | None = None) -> Look:
-        """By default at the whole flight so far, and at all trials. There must be a block since the last restart."""
+        """Look at the youngest `trials`, by default all, with the first `count` blocks of the flight, by default all.
+
+        There must be a block since the last restart.
+        """
         summary = self.summary(count)
         assert summary
         return self.look_at(summary, expectation, trials)
@@ -150,13 +157,13 @@ class FaultDetector(ABC):
 
     def alarm_across(self, look: Look) -> FaultAlarm:
         """The likeliest trial, whether or not any has passed its threshold."""
-        place = leading_place(look.excess)
+        location = leading_location(look.excess)
         # The first of two wild readings has been pulled in, which would make their step look like a short ramp.
         trials = self.memory.trials.table
         is_artefact = self.noise.of_readings & trials["is_ramp"] & (trials["age"] < SHORTEST_TYPED_RAMP)
         # A ramp that has only just begun would have to be very steep to explain the flight's change by itself.
         is_artefact |= trials["is_midway"] & (self._lasted(look) < SHORTEST_MIDWAY_RAMP)
-        likeliest = self._departure(look, int(np.where(is_artefact, -1, look.significance[:, place]).argmax()))
+        likeliest = self._departure(look, int(np.where(is_artefact, -1, look.significance[:, location]).argmax()))
         return FaultAlarm(
             look.blocks,
             float(look.excess.max()),
@@ -165,7 +172,7 @@ class FaultDetector(ABC):
         )
 
     def recent_steps(self) -> Bools:
-        """Which of the trials they are."""
+        """For each trial, whether it is a step of the last few flights."""
         trials = self.memory.trials.table
         are_recent: Bools = ~trials["is_ramp"] & (trials["age"] < RECENT_STEPS)
         return are_recent
@@ -178,7 +185,8 @@ class FaultDetector(ABC):
         """Each signal's level over the last few minutes, with the covariance of its change within the flight."""
         count = self.memory.flight.sums.count
         blocks = min(RECENT_BLOCKS, count)
-        variance = 1 / blocks + 3 / RAMP_BLOCKS[-1]  # of this mean, and of the longest ramp, which has seen most wander
+        # The variance is that of this mean, and that of the longest ramp, which has seen most wander.
+        variance = 1 / blocks + RAMP_VARIANCE / RAMP_BLOCKS[-1]
         return Gaussian(self._mean(count, blocks), covariance_of(self.noise.ramps[-1], self._engines, 0.0) * variance)
 
     def _mean(self, count: int, blocks: int) -> Floats:
@@ -207,31 +215,32 @@ class FaultDetector(ABC):
         located = self._locate_ramp(alarm.count, len(RAMP_BLOCKS) - 1, slice(None), expectation)
         return replace(alarm, departure=replace(departure, seconds=located.seconds)) if located else alarm
 
-    def _locate_ramp(self, count: int, window: int, places: slice, expectation: Expectation) -> Departure | None:
-        """The most significant at these places, of every length up to four times that of RAMP_BLOCKS[window]."""
+    def _locate_ramp(self, count: int, window: int, locations: slice, expectation: Expectation) -> Departure | None:
+        """The ramp that is most significant at these locations, of every length near that of RAMP_BLOCKS[window]."""
         flight = self.memory.flight
-        rows, row, scatter = flight.sums.rows, flight.sums.row_of(count), self.noise.ramps[window]
+        rows = flight.sums.rows
+        row = flight.sums.row_of(count)
+        scatter = self.noise.ramps[window]
+        available = count - flight.since
         fits: dict[int, Likelihood] = {}
-        for length in range(2, min(4 * RAMP_BLOCKS[window], RAMP_BLOCKS[-1]) + 1):
+        for length in range(2, min(LOCATED_RATIO * RAMP_BLOCKS[window], RAMP_BLOCKS[-1]) + 1):
             heights = np.empty(self._signals)
-            variance, novelty_change = fit_ramp(rows, row, count, count - flight.since, length, heights)
+            variance, novelty_change = fit_ramp(rows, row, count, available, length, heights)
             if variance < np.inf:
-                novelty = mean_between(rows.novelty[row - length], rows.novelty[row])
-                tolerance = tolerance_for(expectation, inside.power_change(rows, row, count - flight.since, length))
                 information = inside.ramp_information(
-                    heights, RAMP_BLOCKS[window], scatter, novelty, novelty_change, tolerance
+                    rows, row, available, length, heights, novelty_change, RAMP_BLOCKS[window], scatter, expectation
                 )
                 fits[length] = Likelihood(information @ np.nan_to_num(heights) / variance, information / variance)
         if not fits:
             return None
         scores, informations = map(np.array, zip(*fits.values(), strict=True))
         significance = significance_of(scores, informations, scatter)
-        length = list(fits)[significance[:, places].max(axis=1).argmax()]
-        before = self._mean(count - length, min(count - length - flight.since, LONGEST_REFERENCE))
+        length = list(fits)[significance[:, locations].max(axis=1).argmax()]
+        before = self._mean(count - length, min(available - length, LONGEST_REFERENCE))
         onset_s = float(flight.seconds[count - flight.sums.count - length])
         return Departure(flight.number, onset_s, length / self.noise.usual_weight, fits[length], before=before)
 
 
-def leading_place(excess: Floats) -> int:
-    """An engine's own shift, where one has passed its threshold, comes before what they all share."""
+def leading_location(excess: Floats) -> int:
+    """The location that is furthest past its threshold. One engine's own shift comes before what they all share."""
     return int((excess[:-1] if excess[:-1].max() > 0 else excess).argmax())

@@ -25,14 +25,12 @@ class Drift:
     shift: Gaussian  # of each signal by the last, in %; NaN for one that took no part
 
 
-def find_drifts(
-    surveys: Sequence[NoiseSamples], usual: Floats, wear: Floats, budget_hours: float
-) -> list[Drift | None]:
+def find_drifts(fleet: Sequence[NoiseSamples], usual: Floats, wear: Floats, budget_hours: float) -> list[Drift | None]:
     """For each aircraft, the likeliest ramp or step in its flights' levels, if it passes the threshold.
 
     `usual` is each channel's usual scatter, and `wear` the S × S covariance of what wear may do in those flights.
     """
-    levels = [each.levels for each in surveys]
+    levels = [each.levels for each in fleet]
     # Differences between successive flights measure the noise whether or not there is a drift (von Neumann, 1941).
     steps = np.concatenate([np.diff(each, axis=0) for each in levels]) / np.sqrt(2)
     count, floor = STEPS_WORTH * len(steps), least_sigma(usual, len(steps))
@@ -43,13 +41,16 @@ def find_drifts(
 
 
 def _drift(levels: Floats, scatter: Scatter, wear: Floats, threshold: float) -> Drift | None:
+    """One aircraft's most significant ramp or step, from its `levels`: flights × S, in %."""
     known = ~np.isnan(levels)
     tested = known.sum(axis=0) >= max(FEWEST_FLIGHTS, LEAST_PRESENT * known.any(axis=1).sum())
     flights = np.flatnonzero(known[:, tested].all(axis=1))
     if not tested.any() or len(flights) < FEWEST_FLIGHTS:
         return None
     engines, order = len(tested) // len(scatter.own), np.arange(len(levels))
-    covariance, significance, best = covariance_of(scatter, engines, 0.0), np.empty(engines + 1), None
+    covariance = covariance_of(scatter, engines, 0.0)
+    significance = np.empty(engines + 1)
+    best = None
     for onset in flights[np.unique(np.linspace(0, len(flights) - 2, ONSETS).astype(int))]:
         for course in (np.clip((order - onset) / (flights[-1] - onset), 0, 1), (order > onset).astype(float)):
             centred = course[flights] - course[flights].mean()

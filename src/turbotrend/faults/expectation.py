@@ -10,7 +10,7 @@ from turbotrend.core.compiled import brief_kernel
 from turbotrend.core.matrices import add_scaled
 
 POWER = LEARNED_ON.index("power")
-USUAL_POWER_CHANGE = 0.25  # over a flight, or from its mean to one minute of it
+USUAL_POWER_CHANGE = 0.25  # in scaled power, which is 2.5 % of speed: over a flight, or from its mean to one minute
 
 
 class Expectation(NamedTuple):
@@ -26,7 +26,7 @@ class Expectation(NamedTuple):
 
 @brief_kernel
 def tolerance_for(expectation: Expectation, power_change: float) -> Floats:
-    """S × S, between two parts of a flight that differ so much in power."""
+    """S × S: how far the residuals may differ between two parts of a flight that differ so much in scaled power."""
     tolerance = expectation.tolerance.copy()
     add_scaled(tolerance, power_change**2, expectation.with_power)
     return tolerance

@@ -4,18 +4,19 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.compiled import bare_piece, brief_kernel, kernel, piece
-from turbotrend.core.matrices import add_scaled, find_score, information_of
+from turbotrend.core.matrices import add_scaled, find_score, have_same_gaps, information_of
 from turbotrend.faults.expectation import POWER, Expectation, features_of, subtract_expected, tolerance_for
 from turbotrend.faults.scatter import NOVELTY_CHANGE_WEIGHT, Scatter, covariance_of
 from turbotrend.faults.significance import find_significance
 from turbotrend.faults.sums import (
-    LONGEST_REFERENCE,
     RAMP_BLOCKS,
-    REFERENCE_RATIO,
+    RAMP_VARIANCE,
     SumRows,
     find_means,
     fit_ramp,
     mean_between,
+    reference_for,
+    row_before,
 )
 
 MINUTE_BLOCKS = RAMP_BLOCKS[0]
@@ -28,26 +29,40 @@ INSIGNIFICANT = 20.0  # a squared distance below which no test of any part of a 
 
 @brief_kernel
 def ramp_information(
+    rows: SumRows,
+    row: int,
+    available: int,
+    length: int,
+    heights: Floats,
+    novelty_change: float,
+    tested_length: int,
+    scatter: Scatter,
+    expectation: Expectation,
+) -> Floats:
+    """S × S: the information of the `heights` that `fit_ramp` found, to be divided by their variance in white noise.
+
+    The first four arguments are as for that. `scatter` was measured on ramps of `tested_length` blocks.
+    """
+    power, onset = rows.conditions[:, POWER], row - length
+    power_before = mean_between(power[onset - reference_for(length, available)], power[onset])
+    power_lately = mean_between(power[row - max(length // 2, 1)], power[row])
+    tolerance = tolerance_for(expectation, power_lately - power_before)
+    novelty = mean_between(rows.novelty[onset], rows.novelty[row])
+    return _information(heights, tested_length, scatter, novelty, novelty_change, tolerance)
+
+
+@piece
+def _information(
     heights: Floats, length: int, scatter: Scatter, novelty: float, novelty_change: float, tolerance: Floats
 ) -> Floats:
-    """S × S: of a ramp's heights, to be divided by their variance in white noise. That is near 3 / `length`."""
+    """The inverse of the scatter, widened by the novelty, plus the `tolerance` in the units of ramps of this length."""
     shared = scatter.shared.copy()
     for channel in range(len(shared)):
         shared[channel, channel] *= 1 + novelty**2
     widened = Scatter(scatter.own, shared, scatter.own_freedom, scatter.shared_freedom)
     covariance = covariance_of(widened, len(heights) // len(shared), NOVELTY_CHANGE_WEIGHT * abs(novelty_change))
-    add_scaled(covariance, length / 3, tolerance)
+    add_scaled(covariance, length / RAMP_VARIANCE, tolerance)
     return information_of(covariance, heights)
-
-
-@brief_kernel
-def power_change(rows: SumRows, row: int, available: int, length: int) -> float:
-    """From the blocks that a ramp is measured against to its later half."""
-    power, onset = rows.conditions[:, POWER], row - length
-    reference = min(available - length, REFERENCE_RATIO * length, LONGEST_REFERENCE)
-    return mean_between(power[row - max(length // 2, 1)], power[row]) - mean_between(
-        power[onset - reference], power[onset]
-    )
 
 
 @kernel
@@ -61,7 +76,7 @@ def scan(
     large: Floats,
     found: Floats,
 ) -> None:
-    """Set `found`, searches × blocks × places, to the significance at each of the last blocks.
+    """Set `found`, searches × blocks × locations, to the significance at each of the last blocks.
 
     The searches are the ramps of each of RAMP_BLOCKS, for which `ramps` has a first axis, and then the last minute.
     There are `count` blocks in all, of which the first `since` take no part.
@@ -75,12 +90,12 @@ def scan(
 @brief_kernel
 def blocks_past(significance: Floats, thresholds: Floats) -> Ints:
     """The places of the blocks at which anything that `scan` found is past the threshold of its search."""
-    searches, blocks, places = significance.shape
+    searches, blocks, locations = significance.shape
     is_past = np.zeros(blocks, np.bool_)
     for search in range(searches):
         for block in range(blocks):
-            for place in range(places):
-                is_past[block] |= significance[search, block, place] > thresholds[search]
+            for location in range(locations):
+                is_past[block] |= significance[search, block, location] > thresholds[search]
     return np.flatnonzero(is_past)
 
 
@@ -95,29 +110,28 @@ def _scan_ramp(
     large: Floats,
     found: Floats,
 ) -> None:
+    """Set `found`, blocks × locations, to the significance of the ramp of this length that ends at each block."""
     signals = len(expectation.tolerance)
     heights, score = np.empty(signals), np.empty(signals)
-    # Novelty and changes of power only take information away. What there is without them changes only when a
+    # Novelty and changes of power only take information away. The most that there can be changes only when a
     # signal comes or goes, and is enough to pass over nearly every block.
-    familiar, familiar_for = np.zeros((0, 0)), np.zeros(signals)
+    most_information, for_heights = np.zeros((0, 0)), np.zeros(signals)
     for block in range(len(found)):
         ago = len(found) - 1 - block
-        row, so_far = len(rows.novelty) - 1 - ago, count - ago
+        row, so_far = row_before(rows, ago), count - ago
         if so_far % max(length // TESTS_A_RAMP, 1):
             continue
         variance, novelty_change = fit_ramp(rows, row, so_far, so_far - since, length, heights)
         if variance == np.inf:
             continue
-        if not len(familiar) or _differ_in_gaps(heights, familiar_for):
-            familiar, familiar_for = (
-                ramp_information(heights, length, scatter, 0.0, 0.0, expectation.tolerance),
-                heights.copy(),
+        if not len(most_information) or not have_same_gaps(heights, for_heights):
+            most_information = _information(heights, length, scatter, 0.0, 0.0, expectation.tolerance)
+            for_heights = heights.copy()
+        if find_score(most_information, heights, score) > INSIGNIFICANT * variance:
+            in_white_noise = ramp_information(
+                rows, row, so_far - since, length, heights, novelty_change, length, scatter, expectation
             )
-        if find_score(familiar, heights, score) > INSIGNIFICANT * variance:
-            novelty = mean_between(rows.novelty[row - length], rows.novelty[row])
-            tolerance = tolerance_for(expectation, power_change(rows, row, so_far - since, length))
-            in_white_noise = ramp_information(heights, length, scatter, novelty, novelty_change, tolerance)
-            information = np.zeros(tolerance.shape)
+            information = np.zeros(in_white_noise.shape)
             add_scaled(information, 1 / variance, in_white_noise)
             credit = LARGE_CREDIT if _is_large(heights, large) else 0.0
             _note_significance(heights, information, scatter, credit, found[block])
@@ -125,12 +139,12 @@ def _scan_ramp(
 
 @piece
 def _note_significance(shift: Floats, information: Floats, scatter: Scatter, credit: float, found: Floats) -> None:
-    """Set `found` for each place."""
+    """Set `found` to a shift's significance at each location, plus the `credit`."""
     score = np.empty(len(shift))
     find_score(information, shift, score)
     find_significance(score, information, scatter, found)
-    for place in range(len(found)):
-        found[place] += credit
+    for location in range(len(found)):
+        found[location] += credit
 
 
 @brief_kernel
@@ -150,14 +164,14 @@ def last_minute(rows: SumRows, row: int, scatter: Scatter, expectation: Expectat
 def _scan_minutes(
     rows: SumRows, available: int, scatter: Scatter, expectation: Expectation, large: Floats, found: Floats
 ) -> None:
-    """Set `found`, blocks × places, to the significance of the minute that ends at each, where its shift is large.
+    """Set `found`, blocks × locations, to the significance of the minute that ends at each, where its shift is large.
 
     This needs no earlier part of the flight, so it catches what is there from take-off on. It uses no more than the
     last `available` blocks.
     """
     shifts = np.empty(rows.signals.shape[1])
     for block in range(max(len(found) - available + MINUTE_BLOCKS - 1, 0), len(found)):
-        row = len(rows.novelty) - len(found) + block
+        row = row_before(rows, len(found) - 1 - block)
         find_means(rows.signals, row, MINUTE_BLOCKS, shifts)
         for signal in range(len(shifts)):
             shifts[signal] -= expectation.level[0, signal]
@@ -173,15 +187,9 @@ def _is_large(shifts: Floats, large: Floats) -> bool:
         count, lowest, highest = 0, np.inf, -np.inf
         for signal in range(channel, len(shifts), len(large)):
             if not np.isnan(shifts[signal]):
-                count, lowest, highest = count + 1, min(lowest, shifts[signal]), max(highest, shifts[signal])
+                count = count + 1
+                lowest = min(lowest, shifts[signal])
+                highest = max(highest, shifts[signal])
         if count and (highest - lowest if count > 1 else abs(highest)) > large[channel]:
             return True
     return False
-
-
-@bare_piece
-def _differ_in_gaps(one: Floats, other: Floats) -> bool:
-    differ = False
-    for signal in range(len(one)):
-        differ |= np.isnan(one[signal]) != np.isnan(other[signal])
-    return differ

@@ -6,7 +6,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.faults import inside
 from turbotrend.faults.alarm import Departure, FaultAlarm
-from turbotrend.faults.detector import STEP_NOW, DetectorMemory, FaultDetector, leading_place
+from turbotrend.faults.detector import STEP_NOW, DetectorMemory, FaultDetector, leading_location
 from turbotrend.faults.expectation import Expectation
 from turbotrend.faults.noise import Noise
 from turbotrend.faults.thresholds import Searches, age_band
@@ -29,13 +29,13 @@ class LikelihoodDetector(FaultDetector):
         if of_ramps.max() <= 0:
             step = self._last_minute(count, expectation)
             return FaultAlarm(count, float(of_minute.max()), step, [step])
-        place = leading_place(of_ramps.max(axis=0))
-        ramp = self._locate_ramp(count, int(of_ramps[:, place].argmax()), slice(place, place + 1), expectation)
+        location = leading_location(of_ramps.max(axis=0))
+        ramp = self._locate_ramp(count, int(of_ramps[:, location].argmax()), slice(location, location + 1), expectation)
         assert ramp, "the ramp that passed its threshold is among those tried"
         return FaultAlarm(count, float(of_ramps.max()), ramp)
 
     def significance_inside(self, after: int, count: int, expectation: Expectation) -> Floats:
-        """Searches × blocks × places, for the blocks `after` + 1 to `count`: of each ramp, and last of the minute."""
+        """Searches × blocks × locations, for the blocks `after` + 1 to `count`: of each ramp, then the minute."""
         flight, noise = self.memory.flight, self.noise
         found = np.zeros((len(self.inside_thresholds), count - after, self._engines + 1))
         rows = flight.sums.up_to(count)

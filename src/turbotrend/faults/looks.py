@@ -10,7 +10,7 @@ from turbotrend.faults.across import NEW_TRIALS, YOUNG_TRIALS, FlightNoise, Tria
 from turbotrend.faults.expectation import Expectation
 from turbotrend.faults.significance import significance_of
 from turbotrend.faults.summary import FlightSummary, summarise
-from turbotrend.faults.sums import SumRows
+from turbotrend.faults.sums import SumRows, row_before
 
 # The young trials are looked at in flight, and all when it ends. Their evidence grows slowly, so the less significant
 # they are, the more blocks may pass before the next look.
@@ -28,8 +28,17 @@ class Look(NamedTuple):
     expectation: Expectation
     score: Floats  # trials × S
     information: Floats  # trials × S × S
-    significance: Floats  # trials × places
-    excess: Floats  # places: of the significance over its threshold
+    significance: Floats  # trials × locations
+    excess: Floats  # locations: of the significance over its threshold
+
+
+class SumsSoFar(NamedTuple):
+    """A flight's running sums, as kernels take them."""
+
+    rows: SumRows
+    blocks: int  # how many the flight has had
+    start: SumRows  # the sums at the last restart
+    since: int  # the count of blocks then; those take no part
 
 
 @brief_kernel
@@ -48,18 +57,15 @@ def weigh_trials(
     for index in range(len(score)):
         trial = trials.table[index]
         threshold = thresholds[RAMP if trial.is_ramp else STEP, trial.age]
-        for place in range(len(excess)):
-            excess[place] = max(excess[place], significance[index, place] - threshold)
+        for location in range(len(excess)):
+            excess[location] = max(excess[location], significance[index, location] - threshold)
     return score, information, significance, excess
 
 
 @kernel
 def look_until_past(
     trials: TrialArrays,
-    rows: SumRows,
-    count: int,
-    start: SumRows,
-    since: int,
+    flight: SumsSoFar,
     due: int,
     last: int,
     noise: FlightNoise,
@@ -68,13 +74,12 @@ def look_until_past(
 ) -> tuple[int, int]:
     """Take the looks that fall from the block `due` to the `last`, until one is past a threshold.
 
-    `rows` hold a flight's `count` blocks, and `start` the first `since` of them, which take no part. Returns the block
-    of that look, or 0 if there is none, and the block at which the next is due.
+    Returns the block of that look, or 0 if there is none, and the block at which the next is due.
     """
     young = min(TRIALS_IN_FLIGHT, len(trials.table))
     while due <= last:
         now = due
-        summary = summarise(start, rows, len(rows.novelty) - 1 - (count - now), now - since)
+        summary = summarise(flight.start, flight.rows, row_before(flight.rows, flight.blocks - now), now - flight.since)
         _, _, significance, excess = weigh_trials(trials, young, summary, noise, expectation, thresholds)
         due += _blocks_to_next_look(_highest(significance.ravel()))
         if _highest(excess) > 0:
@@ -92,6 +97,7 @@ def _blocks_to_next_look(significance: float) -> int:
 
 @piece
 def _highest(values: Floats) -> float:
+    """As `values.max()`, which takes numba far longer to compile."""
     highest = -np.inf
     for value in values:
         highest = max(highest, value)

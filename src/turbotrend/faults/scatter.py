@@ -32,7 +32,10 @@ class Scatter(NamedTuple):
 
 @brief_kernel
 def covariance_of(scatter: Scatter, engines: int, novelty: float) -> Floats:
-    """S × S. Novelty widens each channel by itself, as an error of extrapolation need not lie where the noise does."""
+    """The statistic's covariance over all signals: S × S, in %², by the equation at the top of this file.
+
+    Novelty widens each channel by itself, as an error of extrapolation need not lie where the noise does.
+    """
     channels = len(scatter.own)
     own_widening = min(OWN_NOVELTY_SHARE * novelty, MOST_OWN_NOVELTY) ** 2
     covariance = np.empty((engines * channels, engines * channels))

@@ -1,6 +1,6 @@
 """How unlikely a shift is in a healthy aircraft. Its significance is −ln p, so 7 is one chance in a thousand.
 
-A shift is tested at E + 1 places: on each engine alone, and last on all of them alike.
+A shift is tested at E + 1 locations: on each engine alone, and last on all of them alike.
 """
 
 import math
@@ -13,6 +13,7 @@ from turbotrend.core.compiled import bare_piece, kernel, piece
 from turbotrend.core.matrices import NEGLIGIBLE, factorise, whiten
 from turbotrend.faults.scatter import Scatter
 
+NOTHING_LEFT = 1e-6  # of an information, as a share of what it was
 SHARED_EVENT_LOG_ODDS = -3.0  # that the tested time holds a shared change, such as bleed, larger than any learned
 
 
@@ -33,7 +34,7 @@ def tail_significance(distance: float, rank: int, freedom: float) -> float:
 
 
 class _Evidence(NamedTuple):
-    """Of a shift in C channels. The tests work on it in place."""
+    """The evidence of a shift in C channels. The tests work on it in place."""
 
     score: Floats
     information: Floats
@@ -42,7 +43,7 @@ class _Evidence(NamedTuple):
 
 @kernel
 def significance_of(score: Floats, information: Floats, scatter: Scatter) -> Floats:
-    """Trials × places, from each trial's evidence over S signals.
+    """The significance, as trials × locations, of each trial's `score` (S) and `information` (S × S).
 
     An engine's own residual adds to its difference from its siblings, unless a shared event has moved that residual.
     So its significance is a mean of two, weighed by the odds of such an event:
@@ -51,22 +52,23 @@ def significance_of(score: Floats, information: Floats, scatter: Scatter) -> Flo
     """
     channels = len(scatter.own)
     engines = score.shape[1] // channels
-    found, between = np.empty((len(score), engines + 1)), np.empty((score.shape[1], channels))
-    shared, own = _room_for(channels), _room_for(channels)
+    found = np.empty((len(score), engines + 1))
+    between = np.empty((score.shape[1], channels))
+    shared, of_engine = _empty_evidence(channels), _empty_evidence(channels)
     for trial in range(len(score)):
         _copy_shared(score, information, trial, shared, between)
-        distance, rank = _measure(shared)
-        found[trial, -1] = _of_any_channels(shared.alone, distance, rank, scatter.shared_freedom)
-        event = _of_any_channels(shared.alone, distance, rank, scatter.own_freedom)
+        distance, rank = _whiten_evidence(shared)
+        found[trial, -1] = _best_test(shared.alone, distance, rank, scatter.shared_freedom)
+        event = _best_test(shared.alone, distance, rank, scatter.own_freedom)
         for engine in range(engines):
-            _copy_engine(score, information, trial, engine, own)
-            distance, rank = _measure(own)
-            alone = found[trial, engine] = _of_any_channels(own.alone, distance, rank, scatter.own_freedom)
+            _copy_engine(score, information, trial, engine, of_engine)
+            distance, rank = _whiten_evidence(of_engine)
+            alone = found[trial, engine] = _best_test(of_engine.alone, distance, rank, scatter.own_freedom)
             if event > 0:
-                _copy_engine(score, information, trial, engine, own)
-                _remove_shared(own, between[engine * channels :], shared)
-                distance, rank = _measure(own)
-                despite = _of_any_channels(own.alone, distance, rank, scatter.own_freedom)
+                _copy_engine(score, information, trial, engine, of_engine)
+                _remove_shared(of_engine, between[engine * channels :], shared)
+                distance, rank = _whiten_evidence(of_engine)
+                despite = _best_test(of_engine.alone, distance, rank, scatter.own_freedom)
                 log_odds = SHARED_EVENT_LOG_ODDS + event
                 found[trial, engine] = np.logaddexp(alone, log_odds + despite) - np.logaddexp(0.0, log_odds)
     return found
@@ -74,20 +76,20 @@ def significance_of(score: Floats, information: Floats, scatter: Scatter) -> Flo
 
 @kernel
 def find_significance(score: Floats, information: Floats, scatter: Scatter, found: Floats) -> None:
-    """Set `found` to the significance at each place of one piece of evidence."""
+    """Set `found` to the significance at each location, for one piece of evidence."""
     signals = len(score)
     significance = significance_of(score.reshape(1, signals), information.reshape(1, signals, signals), scatter)
-    for place in range(len(found)):
-        found[place] = significance[0, place]
+    for location in range(len(found)):
+        found[location] = significance[0, location]
 
 
 @piece
-def _room_for(channels: int) -> _Evidence:
+def _empty_evidence(channels: int) -> _Evidence:
     return _Evidence(np.empty(channels), np.empty((channels, channels)), np.empty(channels))
 
 
 @bare_piece
-def _measure(evidence: _Evidence) -> tuple[float, int]:
+def _whiten_evidence(evidence: _Evidence) -> tuple[float, int]:
     """The squared distance of all channels together, and its rank.
 
     It sets `alone`, and leaves the information as its factor L, and the score as L⁻¹ · score.
@@ -100,7 +102,7 @@ def _measure(evidence: _Evidence) -> tuple[float, int]:
 
 
 @bare_piece
-def _of_any_channels(alone: Floats, together: float, rank: int, freedom: Floats) -> float:
+def _best_test(alone: Floats, together: float, rank: int, freedom: Floats) -> float:
     """The better of two tests, with Bonferroni's correction: of one channel alone, and of all in any proportions."""
     single = 0.0
     for channel in range(len(alone)):
@@ -132,24 +134,24 @@ def _copy_shared(score: Floats, information: Floats, trial: int, shared: _Eviden
 
 
 @bare_piece
-def _copy_engine(score: Floats, information: Floats, trial: int, engine: int, own: _Evidence) -> None:
-    channels = len(own.score)
+def _copy_engine(score: Floats, information: Floats, trial: int, engine: int, of_engine: _Evidence) -> None:
+    channels = len(of_engine.score)
     first = engine * channels
     for c in range(channels):
-        own.score[c] = score[trial, first + c]
+        of_engine.score[c] = score[trial, first + c]
         for d in range(channels):
-            own.information[c, d] = information[trial, first + c, first + d]
+            of_engine.information[c, d] = information[trial, first + c, first + d]
 
 
 @bare_piece
-def _remove_shared(own: _Evidence, between: Floats, shared: _Evidence) -> None:
+def _remove_shared(of_engine: _Evidence, between: Floats, shared: _Evidence) -> None:
     """Take out of one engine's evidence all that a shared shift of any size could explain: a Schur complement.
 
-    With the shared evidence as `_measure` leaves it, a factor L and a whitened score, and W = `between` · L⁻ᵀ,
+    With the shared evidence as `_whiten_evidence` leaves it, a factor L and a whitened score, and W = `between` · L⁻ᵀ,
 
         score −= W · whitened        information −= W Wᵀ   (in its lower triangle)
     """
-    score, information, _ = own
+    score, information, _ = of_engine
     whitened, factor, _ = shared
     for c in range(len(score)):
         whiten(factor, between[c])
@@ -158,5 +160,5 @@ def _remove_shared(own: _Evidence, between: Floats, shared: _Evidence) -> None:
             score[c] -= between[c, k] * whitened[k]
             for d in range(c + 1):
                 information[c, d] -= between[c, k] * between[d, k]
-        if information[c, c] < 1e-6 * before:
+        if information[c, c] < NOTHING_LEFT * before:
             information[c, c] = 0.0  # no sibling has this channel

@@ -32,12 +32,20 @@ class FlightSummary(NamedTuple):
     conditions: Floats  # the mean of each of the baseline's
 
 
+@piece
+def are_readings(usual_weight: float) -> bool:
+    """Whether flights of this usual weight are typed readings, which have no course to show a change."""
+    return usual_weight <= FEWEST_CHANGE_BLOCKS
+
+
 @brief_kernel
 def summarise(start: SumRows, rows: SumRows, row: int, blocks: int) -> FlightSummary:
-    """Of the `blocks` that `row` holds and the one row of `start` does not."""
+    """Summarise the `blocks` that `row` of the sums holds, and the one row of `start` does not."""
     weight = rows.novelty[row].w - start.novelty[0].w
     signals = rows.signals.shape[1]
-    level, change, coverage = np.full(signals, np.nan), np.full(signals, np.nan), np.empty(signals)
+    level = np.full(signals, np.nan)
+    change = np.full(signals, np.nan)
+    coverage = np.empty(signals)
     for signal in range(len(level)):
         earlier, later = start.signals[0, signal], rows.signals[row, signal]
         coverage[signal] = (later.w - earlier.w) / weight
@@ -55,7 +63,7 @@ def summarise(start: SumRows, rows: SumRows, row: int, blocks: int) -> FlightSum
 
 @piece
 def _slope_between(earlier: Any, later: Any) -> float:
-    """Σ w (t − t̄) r / Σ w (t − t̄)², a block."""
+    """The slope a block, Σ w (t − t̄) r / Σ w (t − t̄)², of the blocks that `later` sums and `earlier` does not."""
     w, wt, wtt = later.w - earlier.w, later.wt - earlier.wt, later.wtt - earlier.wtt
     wr, wtr = later.wr - earlier.wr, later.wtr - earlier.wtr
     return float((wtr - wt * wr / w) / (wtt - wt * wt / w))
@@ -65,12 +73,12 @@ def _slope_between(earlier: Any, later: Any) -> float:
 def flight_covariances(
     flight: FlightSummary, of_level: Scatter, of_change: Scatter, usual_weight: float
 ) -> tuple[Floats, Floats]:
-    """S × S for a healthy flight's level and for its change, given its length, its gaps and its novelty."""
+    """The covariances (S × S, in %²) of a healthy flight's level and change, given its length, gaps and novelty."""
     signals = len(flight.level)
     engines = signals // len(of_level.own)
     level = covariance_of(of_level, engines, flight.novelty)
     change = covariance_of(of_change, engines, flight.novelty + NOVELTY_CHANGE_WEIGHT * abs(flight.novelty_change))
-    shortness = max(usual_weight / flight.weight, 1.0) if usual_weight > FEWEST_CHANGE_BLOCKS else 1.0
+    shortness = 1.0 if are_readings(usual_weight) else max(usual_weight / flight.weight, 1.0)
     for i in range(signals):
         for j in range(signals):
             level[i, j] += (shortness - 1) * change[i, j] / CHANGE_OVER_LEVEL

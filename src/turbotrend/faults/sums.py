@@ -11,12 +11,15 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Ints, Records
 from turbotrend.core.compiled import bare_piece, brief_kernel, piece
 
+# Each field is the sum of the product that it names: `wtr` is Σ w · t · r.
 SUMS = np.dtype([(product, "f8") for product in ("w", "wt", "wtt", "wr", "wtr")])
 
 RAMP_BLOCKS = (6, 12, 24, 48, 96)  # that a ramp may have lasted
 REFERENCE_RATIO = 8  # a ramp is measured against so many times its length before it ...
 SHORTEST_REFERENCE, LONGEST_REFERENCE = 12, 160  # ... within these blocks; a shorter ramp needs only its own length
 KEPT_ROWS = RAMP_BLOCKS[-1] + LONGEST_REFERENCE + 1
+RAMP_VARIANCE = 3.0  # in white noise of unit variance, that of a ramp's height is about this over its length
+NO_WEIGHT = 1e-6  # what rounding may leave of a difference of weights that is zero
 FILLED_BLOCKS = 6  # a signal that is missing for no longer is filled in
 OUTLIER_BLOCKS = 3  # a jump that lasts no longer, such as oil pressure at zero g, is passed over
 SMOOTHING = 0.25  # the weight of the newest block in the level that a jump is measured from
@@ -51,7 +54,7 @@ class RunningSums:
 
     def row_of(self, count: int) -> int:
         """The row that holds the flight's first `count` blocks."""
-        return len(self.rows.novelty) - 1 - (self.count - count)
+        return row_before(self.rows, self.count - count)
 
     def up_to(self, count: int) -> SumRows:
         """The rows as they were after the flight's first `count` blocks."""
@@ -59,7 +62,7 @@ class RunningSums:
         return self.rows if count == self.count else SumRows(*(part[:end] for part in self.rows))
 
     def copy_of(self, count: int) -> SumRows:
-        """That row alone."""
+        """A copy of just the row that holds the flight's first `count` blocks."""
         row = self.row_of(count)
         return SumRows(*(part[row : row + 1].copy() for part in self.rows))
 
@@ -71,6 +74,12 @@ class RunningSums:
         )
         self.count += len(admitted)
         return admitted
+
+
+@piece
+def row_before(rows: SumRows, blocks: int) -> int:
+    """The row that holds all of the flight so far but its last so many blocks."""
+    return len(rows.novelty) - 1 - blocks
 
 
 def no_sums(signals: int, conditions: int) -> SumRows:
@@ -91,7 +100,10 @@ def _add_blocks(
     missing: Ints,
     jumped: int,
 ) -> tuple[Ints, SumRows, int]:
-    """The places of the blocks that are admitted, the rows with theirs, and `jumped` anew."""
+    """Returns the places of the blocks that are admitted, the `rows` with one more for each, and the new `jumped`.
+
+    `levels` and `missing` are those of `RunningSums`, and are brought up to date.
+    """
     admitted, values, jumped = _admit(residuals, limits, levels, missing, jumped)
     of_novelty = _extended(rows.novelty.reshape(-1, 1), novelty.reshape(-1, 1), weights, admitted, count)
     extended = SumRows(
@@ -104,7 +116,10 @@ def _add_blocks(
 
 @piece
 def _extended(rows: Records, values: Floats, weights: Floats, admitted: Ints, count: int) -> Records:
-    """The last KEPT_ROWS, and one for each `admitted` block. Blocks × columns of values follow `count` earlier ones."""
+    """The last KEPT_ROWS of `rows`, and one more for each `admitted` block.
+
+    `values` is blocks × columns, and `count` blocks have been admitted before these.
+    """
     kept, columns = min(len(rows), KEPT_ROWS), rows.shape[1]
     extended = np.empty((kept + len(admitted), columns), SUMS)
     for row in range(kept):
@@ -124,9 +139,11 @@ def _extended(rows: Records, values: Floats, weights: Floats, admitted: Ints, co
 def _admit(
     residuals: Floats, limits: JumpLimits, levels: Floats, missing: Ints, jumped: int
 ) -> tuple[Ints, Floats, int]:
-    """The blocks that are neither empty nor brief jumps, `residuals` with brief gaps filled, and `jumped` anew."""
+    """Returns the blocks that are neither empty nor brief jumps, `residuals` with brief gaps filled, and `jumped`."""
     channels = len(limits.alone)
-    admitted, values, added = np.empty(len(residuals), np.int64), np.empty(residuals.shape), 0
+    admitted = np.empty(len(residuals), np.int64)
+    values = np.empty(residuals.shape)
+    added = 0
     moves = np.empty(channels)
     for block in range(len(residuals)):
         present, jumps = _find_moves(residuals, block, levels, limits, moves)
@@ -157,7 +174,10 @@ def _find_moves(residuals: Floats, block: int, levels: Floats, limits: JumpLimit
             present |= not np.isnan(residuals[block, signal])
             move = residuals[block, signal] - levels[signal]
             if not np.isnan(move):
-                total, count, lowest, highest = total + move, count + 1, min(lowest, move), max(highest, move)
+                total = total + move
+                count = count + 1
+                lowest = min(lowest, move)
+                highest = max(highest, move)
         moves[channel] = total / max(count, 1)
         jumps |= max(highest, -lowest) > limits.alone[channel] or highest - lowest > limits.from_siblings[channel]
     return present, jumps
@@ -167,7 +187,7 @@ def _find_moves(residuals: Floats, block: int, levels: Floats, limits: JumpLimit
 def mean_between(earlier: Any, later: Any) -> float:
     """The weighted mean of the blocks that `later` sums and `earlier` does not; NaN if there are none."""
     weight = later.w - earlier.w
-    return float((later.wr - earlier.wr) / weight) if weight > 1e-6 else np.nan
+    return float((later.wr - earlier.wr) / weight) if weight > NO_WEIGHT else np.nan
 
 
 @brief_kernel
@@ -189,11 +209,13 @@ def fit_ramp(rows: SumRows, row: int, count: int, available: int, length: int, h
     Sets each signal's height, NaN if it had a gap. Returns the variance of a height in white noise of unit variance,
     which is infinite if too few blocks are available, and the height of the same ramp in the novelty.
     """
-    reference = min(available - length, REFERENCE_RATIO * length, LONGEST_REFERENCE)
+    reference = reference_for(length, available)
     if reference < min(length, SHORTEST_REFERENCE):
         return np.inf, 0.0
-    reference = without_gaps(rows, row, length, reference)
-    onset_row, first_row, onset = row - length, row - length - reference, count - length - 1.0
+    reference = gapless_reference(rows, row, length, reference)
+    onset_row = row - length
+    first_row = row - length - reference
+    onset = count - length - 1.0
     now, before = rows.novelty[row], rows.novelty[onset_row]
     weight = now.w - rows.novelty[first_row].w
     w, wt, wtt = now.w - before.w, now.wt - before.wt, now.wtt - before.wtt
@@ -208,26 +230,32 @@ def fit_ramp(rows: SumRows, row: int, count: int, available: int, length: int, h
 
 
 @bare_piece
-def without_gaps(rows: SumRows, row: int, length: int, reference: int) -> int:
+def reference_for(length: int, available: int) -> int:
+    """How many blocks before a ramp of this length it is measured against, of the `available` ones that end with it."""
+    return min(available - length, REFERENCE_RATIO * length, LONGEST_REFERENCE)
+
+
+@bare_piece
+def gapless_reference(rows: SumRows, row: int, length: int, reference: int) -> int:
     """The `reference`, halved until it leaves out the gaps of all signals that are whole in the shortest one.
 
     One engine often reaches its power before the other. That must not cost the comparison between them for long.
     """
     shortest = min(length, SHORTEST_REFERENCE)
+    onset = row - length
     for signal in range(rows.signals.shape[1]):
-        if not has_gap(rows, signal, row - length - reference, row) or has_gap(
-            rows, signal, row - length - shortest, row
-        ):
+        if has_gap(rows, signal, onset - shortest, row):
             continue
-        while has_gap(rows, signal, row - length - reference, row):
+        while has_gap(rows, signal, onset - reference, row):
             reference = max(reference // 2, shortest)
     return reference
 
 
 @bare_piece
 def has_gap(rows: SumRows, signal: int, first_row: int, row: int) -> bool:
+    """Whether a signal is missing from any block between these two rows."""
     whole = rows.novelty[row].w - rows.novelty[first_row].w
-    return bool(rows.signals[row, signal].w - rows.signals[first_row, signal].w < whole - 1e-6)
+    return bool(rows.signals[row, signal].w - rows.signals[first_row, signal].w < whole - NO_WEIGHT)
 
 
 @bare_piece

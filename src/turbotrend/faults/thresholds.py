@@ -67,7 +67,7 @@ FEW_AIRCRAFT = 4
 
 @cache
 def thresholds(budget_hours: float, of_readings: bool, aircraft: int) -> Searches:
-    """For a baseline that was learned from so many aircraft."""
+    """The thresholds for one false alert in `budget_hours`, with a baseline that was learned from so many aircraft."""
     return _calibrated(TESTS_FILE, SHARES, budget_hours, of_readings, aircraft)
 
 
@@ -80,8 +80,8 @@ def _calibrated(
     file: Path, shares: dict[str, AnySearches], budget_hours: float, of_readings: bool, aircraft: int
 ) -> AnySearches:
     kind = "flights" if not of_readings else "few_readings" if aircraft < FEW_AIRCRAFT else "readings"
-    tests, own = tomllib.loads(file.read_text("utf-8"))[kind], shares[kind]
-    return thresholds_for(type(own)(*(np.array(tests[name]) for name in own._fields)), own, budget_hours)
+    tests, of_kind = tomllib.loads(file.read_text("utf-8"))[kind], shares[kind]
+    return thresholds_for(type(of_kind)(*(np.array(tests[name]) for name in of_kind._fields)), of_kind, budget_hours)
 
 
 def thresholds_for(tests: AnySearches, shares: AnySearches, budget_hours: float) -> AnySearches:

@@ -83,7 +83,7 @@ class UnfinishedLog:
     values: Floats
     flight_start: float = np.nan
     blocks: int = 0  # finished in this flight
-    memory: Floats = field(default_factory=flights.fresh_memory)
+    memory: Floats = field(default_factory=flights.no_memory)
     limits: LimitMemory | None = None  # until a digester takes it up
     peaks: Floats | None = None  # by signal, of this flight so far
 

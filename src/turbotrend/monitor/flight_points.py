@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from turbotrend.baseline.points import FIRST_VALUE, SCORE, SECONDS, STRETCH_BLOCKS, find_points, no_points
-from turbotrend.baseline.screening import ScreenedBlocks
-from turbotrend.core.arrays import Floats, Ints
+from turbotrend.baseline.points import FIRST_VALUE, SCORE, SECONDS, STRETCH_BLOCKS, PointColumns, find_points, no_points
+from turbotrend.baseline.screening import ScreenedBlocks, places_among
+from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import CHANNELS, Role, Signal
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.digest import Segment
@@ -39,12 +39,11 @@ class PointWatch:
             _note_reading(screened, layout, flight)
             return
         if self.recent and self.recent.signals == screened.signals:
-            first, blocks = len(self.recent.seconds), self.recent.then(screened)
+            first, blocks = len(self.recent.seconds), self.recent.followed_by(screened)
         else:
             first, blocks, self.points = 0, screened, no_points(len(screened.engines), len(screened.signals))
-        find_points(blocks.seconds, blocks.values, blocks.regimes, first, *layout.searched, self.points)
-        arrays: tuple[Any, ...] = (blocks.seconds, blocks.values, blocks.regimes, blocks.activity, blocks.rise)
-        self.recent = ScreenedBlocks(blocks.signals, blocks.engines, *(each[-STRETCH_BLOCKS:] for each in arrays))
+        find_points(blocks.seconds, blocks.values, blocks.regimes, first, layout.searched, self.points)
+        self.recent = blocks.last(STRETCH_BLOCKS)
 
     def end_flight(self, last: Segment, logbook: Logbook) -> None:
         """The last entry of a flight that spans several logs gets the points and peaks of the whole."""
@@ -68,7 +67,7 @@ class PointWatch:
 
 
 class _PointLayout(NamedTuple):
-    searched: tuple[Ints, int, int]  # the columns that `find_points` goes by
+    searched: PointColumns
     cruise: list[Columns]  # by engine
     take_off: list[Columns]
     peaks: list[Columns]
@@ -86,11 +85,11 @@ def _layout(signals: tuple[Signal, ...], engines: tuple[int, ...]) -> _PointLayo
         ]
 
     cruise = having(Role.RECORD, Role.FLAG)
-    own = np.array([(each.get("ng", -1), each.get("tgt", -1)) for each in cruise], np.int64).reshape(-1, 2)
-    altitude, ias = (signals.index(s) if s in signals else -1 for s in (Signal("pressure_altitude"), Signal("ias")))
+    ng, tgt = (np.array([each.get(name, -1) for each in cruise], np.int64) for name in ("ng", "tgt"))
+    altitude, ias = places_among(signals, (Signal("pressure_altitude"), Signal("ias"))).tolist()
     take_off: list[Columns] = [{name: each[name] for name in AT_TAKE_OFF if name in each} for each in cruise]
     peaks = having(Role.RECORD, Role.FLAG, Role.CONDITION, Role.AMBIENT)
-    return _PointLayout((own, altitude, ias), cruise, take_off, peaks)
+    return _PointLayout(PointColumns(ng, tgt, altitude, ias), cruise, take_off, peaks)
 
 
 def _note_reading(screened: ScreenedBlocks, layout: _PointLayout, flight: Flight) -> None:

@@ -142,4 +142,4 @@ class Reactions:
             return None
         place = departure.trial
         evidence = Likelihood(self.trials.score[place], self.trials.information[place])
-        return RealTrial(place, self.trials.reached(place), evidence)
+        return RealTrial(place, self.trials.level_gain(place), evidence)

@@ -88,7 +88,7 @@ def _screened(
             if fault.signal.engine in (position, None):
                 first, _ = failures.get(fault.signal.channel, (fault.since_s, None))
                 failures[fault.signal.channel] = first, float(segment.blocks.known[fault.last_block])
-    return reduce(ScreenedBlocks.then, parts), failures
+    return reduce(ScreenedBlocks.followed_by, parts), failures
 
 
 def _from_the_others(residuals: Floats, baseline: Baseline) -> Floats:

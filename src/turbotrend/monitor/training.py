@@ -25,7 +25,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.core.work import Mapper
 from turbotrend.faults.drift import find_drifts
-from turbotrend.faults.noise import NoiseSamples, estimate, survey
+from turbotrend.faults.noise import NoiseSamples, estimate_noise, sample_noise
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.digest import Segment
@@ -93,7 +93,7 @@ class Training:
         if not self._takes(segment, logbook):
             return
         if self.numbers[-1:] == [logbook.flight_number]:
-            self.blocks[-1] = self.blocks[-1].then(screened)
+            self.blocks[-1] = self.blocks[-1].followed_by(screened)
         else:
             self.blocks.append(screened)
             self.numbers.append(logbook.flight_number)
@@ -282,16 +282,16 @@ def _with_noise(fitted: list[FittedMaps], profile: Profile, each: Mapper) -> lis
     channels = fitted[0].maps.sensors.channels
     usual = np.array([profile.channels[name].scatter for name in channels])
     model = WatchContext(fitted[0].maps, profile).wear_model
-    surveys = list(each(lambda own: survey(own.held_out, usual), fitted))
-    hours = max(sum(map(hours_of, own.summaries)) for own in surveys)
-    drifts = find_drifts(surveys, usual, model.most_in(hours), profile.false_alert_hours)
-    noises = estimate(surveys, [drift is None for drift in drifts], usual, model.bleed)
-    paces = np.array([np.nan * usual if drift else _pace(own) for own, drift in zip(surveys, drifts, strict=True)])
+    sampled = list(each(lambda own: sample_noise(own.held_out, usual), fitted))
+    hours = max(sum(map(hours_of, own.summaries)) for own in sampled)
+    drifts = find_drifts(sampled, usual, model.most_in(hours), profile.false_alert_hours)
+    noises = estimate_noise(sampled, [drift is None for drift in drifts], usual, model.bleed)
+    paces = np.array([np.nan * usual if drift else _pace(own) for own, drift in zip(sampled, drifts, strict=True)])
     return [
         Baseline(
             own.maps, noise, len(fitted) - 1, seen.summaries, own.left_out, drift, _mean_pace(np.delete(paces, n, 0))
         )
-        for n, (own, noise, seen, drift) in enumerate(zip(fitted, noises, surveys, drifts, strict=True))
+        for n, (own, noise, seen, drift) in enumerate(zip(fitted, noises, sampled, drifts, strict=True))
     ]
 
 

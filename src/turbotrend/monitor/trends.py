@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from turbotrend.baseline.blocks import BLOCK_S
-from turbotrend.baseline.envelope import MAX_NOVELTY, Envelope, reach
+from turbotrend.baseline.envelope import MAX_NOVELTY, Envelope, grow_toward
 from turbotrend.baseline.gaps import blank_unsettled
 from turbotrend.baseline.model import Dynamics
 from turbotrend.baseline.screening import ScreenedBlocks
@@ -300,7 +300,7 @@ class TrendWatch:
         if changed:  # the trials' evidence was against another expectation
             state.detector.trials.drop()
         if summary.novelty < MAX_NOVELTY:
-            reach(state.envelope.arrays, summary.conditions)
+            grow_toward(state.envelope.arrays, summary.conditions)
         self._expectation = None
 
     def _alert_creep(self, creep: Creep) -> None:

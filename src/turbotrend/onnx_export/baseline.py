@@ -9,7 +9,7 @@ import numpy as np
 from turbotrend.baseline import terms
 from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.baseline.conditions import conditions_of
-from turbotrend.baseline.envelope import find_given, given_scaling
+from turbotrend.baseline.envelope import condition_scaling, scale_conditions
 from turbotrend.baseline.model import Maps
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.baseline.sensor_set import SWITCHES
@@ -39,11 +39,11 @@ CONTROLS = [
 def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Profile) -> OnnxStep:
     """`engine` is a place among the baseline's engines. A channel that could not be learned for it is left out."""
     position, learned = maps.sensors.engines[engine], np.flatnonzero(~np.isnan(maps.weights[engine]).any(axis=0))
-    scaling = zip(terms.GIVEN, *(part.tolist() for part in given_scaling(maps.envelope.arrays)), strict=True)
+    scaling = zip(terms.SCALED, *(part.tolist() for part in condition_scaling(maps.envelope.arrays)), strict=True)
     # A quantity that was never recorded has no centre, and no weight either.
     inputs = [Port(*QUANTITIES[name], np.nan_to_num(centre).item(), scale) for name, centre, scale in scaling]
     if maps.envelope.corrections.propeller:
-        place = terms.GIVEN.index("rotor")
+        place = terms.SCALED.index("rotor")
         inputs[place] = replace(inputs[place], unit=profile.channels["np"].unit, meaning="the propellers' mean speed")
     inputs += CONTROLS
     channels = [profile.channels[maps.sensors.channels[place]] for place in learned]
@@ -55,10 +55,10 @@ def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Prof
     percent = (products.reshape(-1, 1) * maps.weights[engine][:, learned]).sum(axis=0)
     corrections = maps.envelope.corrections
     of_theta, of_delta, zero, corrected = (each[learned] for each in astuple(corrections)[:4])
-    theta, delta = (graph.input.take([terms.GIVEN.index(name)]) for name in ("warmth", "pressure"))
+    theta, delta = (graph.input.take([terms.SCALED.index(name)]) for name in ("warmth", "pressure"))
     air_factor = theta.apply("Pow", of_theta) * delta.apply("Pow", of_delta)
     if corrections.torques:
-        speed = graph.input.take([terms.GIVEN.index("rotor")]) / corrections.propeller
+        speed = graph.input.take([terms.SCALED.index("rotor")]) / corrections.propeller
         air_factor = air_factor * speed.apply("Pow", -1.0 * np.isin(learned, corrections.torques))
     ratio = percent / 100 + 1 + percent * percent * (corrected / 200**2)  # a corrected channel's map is of its root
     expected = ratio * air_factor * maps.envelope.typical[learned] - zero
@@ -76,8 +76,8 @@ def baseline_step(maps: Maps, engine: int, flight: ScreenedBlocks, profile: Prof
 
 def _variables(graph: Graph, scaled: Tensor, network: MatrixNetwork) -> tuple[Tensor, Tensor]:
     """The values of `terms.VARIABLES`, and the neurons' next signals."""
-    count = len(terms.GIVEN)
-    given = {name: scaled.take([place]) for place, name in enumerate(terms.GIVEN)}
+    count = len(terms.SCALED)
+    given = {name: scaled.take([place]) for place, name in enumerate(terms.SCALED)}
     first, at_idle = scaled.take([count]), scaled.take([count + 1])
     sources = given | {"power_squared": given["power"] * given["power"], "start": graph.constant([1])}
     fed = graph.join(*(sources[name] for name in terms.INPUTS))
@@ -94,7 +94,7 @@ def _check(maps: Maps, engine: int, flight: ScreenedBlocks, ports: list[Port]) -
     """The steps that a flight makes, and what the baseline expects after each."""
     sensors = maps.sensors
     now = conditions_of(flight, sensors)
-    of_all = find_given(now, maps.envelope.arrays).transpose(0, 2, 1)
+    of_all = scale_conditions(now, maps.envelope.arrays).transpose(0, 2, 1)
     given, regimes = of_all[engine].copy(), now.regimes[:, engine].copy()
     known_s = np.maximum.accumulate(np.where(np.isnan(given[:, terms.POWER]), -np.inf, flight.seconds))
     long_unknown = flight.seconds - known_s > terms.BRIEF_GAP * BLOCK_S

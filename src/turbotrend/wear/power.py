@@ -11,9 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from turbotrend.baseline.envelope import GIVEN_UNITS
 from turbotrend.baseline.model import Maps
-from turbotrend.baseline.terms import POWER, term_place
+from turbotrend.baseline.terms import POWER, SCALED_UNITS, term_place
 from turbotrend.core.arrays import Floats
 
 POWER_CHANNELS = ("torque", "fan_speed")
@@ -33,7 +32,7 @@ class EqualPower:
     def of(cls, maps: Maps, engine: int) -> Self | None:
         """None for an engine, counted from 0, that has no baseline of gas temperature."""
         channels = maps.sensors.channels
-        slopes = dict(zip(channels, maps.weights[engine, term_place("power")] / GIVEN_UNITS[POWER], strict=True))
+        slopes = dict(zip(channels, maps.weights[engine, term_place("power")] / SCALED_UNITS[POWER], strict=True))
         if np.isnan(slopes.get("tgt", np.nan)):
             return None
         tgt, ng = np.zeros((2, *maps.scale.shape))

@@ -41,7 +41,7 @@ class Band(NamedTuple):
 
 
 class LimitPlan:
-    """Logs with the same signals share one, so it never changes."""
+    """The limits that one set of signals can check. Logs with the same signals share a plan, so it never changes."""
 
     def __init__(self, profile: Profile, signals: tuple[Signal, ...]) -> None:
         self._profile = profile
@@ -60,7 +60,7 @@ class LimitPlan:
         )
 
     def fresh_tables(self) -> LimitTables:
-        """As they are before any row."""
+        """A copy of the tables as they are before any row."""
         return LimitTables(*map(_copy, self._tables))
 
     def _find_bands(self) -> list[Band]:
@@ -137,16 +137,22 @@ def _needs_ng(limit: Limit, upper: bool) -> bool:
 
 
 def _lowest_first(ratings: dict[str, Rating]) -> list[str]:
+    """The names of the ratings, in the order of how many others each one exceeds in some channel."""
+
     def rank(name: str) -> float:
-        own = ratings[name].up_to
-        below = [other for other in ratings.values() if any(own.get(c, -math.inf) > v for c, v in other.up_to.items())]
-        return len(below) if own else math.inf
+        ceilings = ratings[name].up_to
+        if not ceilings:
+            return math.inf
+        return sum(
+            any(ceilings.get(channel, -math.inf) > value for channel, value in other.up_to.items())
+            for other in ratings.values()
+        )
 
     return sorted(ratings, key=rank)
 
 
 def _copy(table: Records) -> Records:
-    """By way of its bytes, since numpy would copy records field by field."""
+    """Copy a table by way of its bytes, since numpy would copy its records field by field."""
     return np.ndarray(table.shape, table.dtype, bytearray(table.tobytes()))
 
 

@@ -31,7 +31,9 @@ def _record_type(whole: str, real: str) -> np.dtype[Any]:
     return np.dtype([(name, "i8") for name in whole.split()] + [(name, "f8") for name in real.split()])
 
 
-# In each table `row` is a row of the values, and `low` and `high` bound what its sensor can read.
+# In each table `row` is a signal's row of the values, and `low` and `high` bound what its sensor can read.
+# An engine's `ng` is its last speed, at the time `seen`, and `reached` is when this start got to running speed.
+# Its `rating` is its column in `LimitTables.times`, and `started` is 1 from a start's end until that is noted.
 ENGINE = _record_type(
     "row tgt_row phase regime rating started",
     "low high tgt_low tgt_high running_ng power_ng seen ng mean_ng reached start_peak",
@@ -40,8 +42,12 @@ ENGINE = _record_type(
 TIMER = _record_type("", "rose fell start_s run_down_s")
 # A start or a run-down that has ended; NEVER for a duration or a peak gas temperature that the log does not hold.
 TIMED = _record_type("engine is_start", "ended_s duration_s peak")
+# The highest `value` of one signal in one rating, and whether its last sample was `over` that.
 CEILING = _record_type("row engine rating over", "low high value")
 # A band is one side of one limit on one signal. Its `limit` and `peak` are times `sign`, so that beyond is greater.
+# It is `active` from the `onset` of a sample beyond the limit, and `run` counts such samples in a row. It is `raised`
+# once that has lasted longer than `allowed`, and `closed` when it ends. `seen`, `last` and `near` are the times of the
+# last sample, the last beyond the limit and the last NEAR it. `spacing` is the least time between samples.
 BAND = _record_type(
     "row first_engine end_engine regimes samples_needed run active closed",
     "low high sign limit allowed min_ng max_ng seen spacing onset raised last near peak duration",
@@ -69,10 +75,10 @@ def scan(seconds: Floats, values: Floats, first: int, tables: LimitTables) -> tu
 
 @bare_piece
 def _scan(seconds: Floats, values: Floats, first: int, tables: LimitTables, timed: Records) -> tuple[int, int]:
-    """Also returns how many records of `timed` it has filled."""
+    """As `scan`, but it fills the records of `timed`, and returns how many in their place."""
     engines, count = tables.engines, 0
     for row in range(first, len(seconds)):
-        now, news = seconds[row], False
+        now, has_changed = seconds[row], False
         for index in range(len(engines)):
             engine, timer = engines[index], tables.timers[index]
             ng = values[engine.row, row]
@@ -82,27 +88,27 @@ def _scan(seconds: Floats, values: Floats, first: int, tables: LimitTables, time
                 _time_engine(timer, engine, now, ng)
                 _follow_engine(engine, now, ng)
                 if engine.started or timer.run_down_s != NEVER:
-                    _hand_over(timed[count], index, engine, timer)
+                    _note_timing(timed[count], index, engine, timer)
                     count += 1
             if engine.phase == STARTING and engine.tgt_row >= 0:
                 tgt = values[engine.tgt_row, row]
                 if engine.tgt_low <= tgt <= engine.tgt_high:
                     engine.start_peak = max(engine.start_peak, tgt)
             engine.rating = 1
-        _rate(values, row, engines, tables.ceilings)
+        _find_ratings(values, row, engines, tables.ceilings)
         for index in range(len(tables.bands)):
             band = tables.bands[index]
             value = values[band.row, row]
             if band.low <= value <= band.high:
-                news |= _follow_band(band, now, band.sign * value, _applies(band, now, engines))
-        if news or count >= MOST_TIMED:
+                has_changed |= _follow_band(band, now, band.sign * value, _applies(band, now, engines))
+        if has_changed or count >= MOST_TIMED:
             return row, count
     return -1, count
 
 
 @piece
-def _hand_over(timed: Any, place: int, engine: Any, timer: Any) -> None:
-    """The start or the run-down that an engine has just ended."""
+def _note_timing(timed: Any, place: int, engine: Any, timer: Any) -> None:
+    """Fill a record of TIMED with the start or the run-down that an engine has just ended."""
     timed.engine, timed.is_start, timed.ended_s = place, engine.started, engine.seen
     if engine.started:
         timed.duration_s, timed.peak = timer.start_s, engine.start_peak
@@ -170,7 +176,8 @@ def _follow_engine(engine: Any, now: float, ng: float) -> None:
 
 
 @piece
-def _rate(values: Floats, row: int, engines: Records, ceilings: Records) -> None:
+def _find_ratings(values: Floats, row: int, engines: Records, ceilings: Records) -> None:
+    """Raise each engine's rating to above the highest one whose ceiling it is over in this row."""
     for index in range(len(ceilings)):
         ceiling = ceilings[index]
         value = values[ceiling.row, row]
@@ -183,6 +190,7 @@ def _rate(values: Floats, row: int, engines: Records, ceilings: Records) -> None
 
 @piece
 def _applies(band: Any, now: float, engines: Records) -> bool:
+    """Whether any of a band's engines is in a regime, and at a speed, in which its limit holds."""
     if band.first_engine < 0:
         return True
     for index in range(band.first_engine, band.end_engine):
@@ -198,7 +206,7 @@ def _follow_band(band: Any, now: float, value: float, applies: bool) -> bool:
     gap, beyond, raised = now - band.seen, applies and value > band.limit, band.raised
     if band.seen != NEVER and gap > 0 and not 0 < band.spacing <= gap:
         band.spacing = gap
-        _judge(band)  # only now is it known whether a first sample was a reading or a spike
+        _raise_if_due(band)  # only now is it known whether a first sample was a reading or a spike
     if band.spacing == 0 and band.run and not beyond:
         return False  # nor is it yet, at a second sample with the same time
     band.seen = now
@@ -213,7 +221,7 @@ def _follow_band(band: Any, now: float, value: float, applies: bool) -> bool:
         band.near = now
     if beyond:
         band.last, band.peak = now, max(band.peak, value)
-        _judge(band)
+        _raise_if_due(band)
     elif band.raised != NEVER:
         band.closed = now - band.near >= CLEAR_S
     elif now - band.near >= BREAK_S or now - band.last >= HOVER_S:
@@ -222,7 +230,8 @@ def _follow_band(band: Any, now: float, value: float, applies: bool) -> bool:
 
 
 @piece
-def _judge(band: Any) -> None:
+def _raise_if_due(band: Any) -> None:
+    """Raise an exceedance once it is no spike, and has lasted longer than its limit allows."""
     if band.raised != NEVER or band.run == 0 or (band.run < band.samples_needed and band.spacing <= FAST_S):
         return
     if band.allowed == 0 or band.duration > band.allowed or band.spacing > READING_S >= band.allowed:

@@ -113,7 +113,8 @@ class LimitMemory:
             self.bands = np.concatenate([self.bands, fresh.bands[len(self.bands) :]])
         if self.timers is None:
             self.timers = fresh.timers
-        if any((own.dtype, own.shape) != (new.dtype, new.shape) for own, new in zip(self.tables, fresh, strict=True)):
+        pairs = zip(self.tables, fresh, strict=True)
+        if any((saved.dtype, saved.shape) != (new.dtype, new.shape) for saved, new in pairs):
             raise InputError("it was watching other limits than this profile's")
 
 
@@ -154,8 +155,8 @@ class LimitWatch:
             self._note_timings(timed)
             if row < 0:
                 break
-            self._take_news()
-        self._update()
+            self._open_and_close()
+        self._update_open()
         return self.exceedances[known:]
 
     def finish(self) -> list[Exceedance]:
@@ -165,7 +166,7 @@ class LimitWatch:
             lone = (bands["spacing"] == 0) & (bands["run"] > 0) & (bands["allowed"] <= READING_S)
             bands["raised"][lone] = bands["last"][lone]
             bands["closed"] = bands["raised"] != NEVER
-            self._take_news()
+            self._open_and_close()
         return self.exceedances[known:]
 
     @property
@@ -173,9 +174,8 @@ class LimitWatch:
         """By engine, for those whose `ng` is recorded."""
         names = ["idle", *self._ratings, "above every rating"] if self._ratings else []
         usage = {}
-        for engine, times, peaks in zip(
-            self._engines, self.memory.times.tolist(), self.memory.start_peaks, strict=True
-        ):
+        by_engine = zip(self._engines, self.memory.times.tolist(), self.memory.start_peaks, strict=True)
+        for engine, times, peaks in by_engine:
             ratings: dict[str, float] = {}  # summed, as a profile may name a rating `idle` too
             for name, time in zip(names, times, strict=False):
                 if time or name in self._ratings:
@@ -193,18 +193,16 @@ class LimitWatch:
             if is_start:
                 self.memory.start_peaks[place].append(peak)
             whole_s = _if_known(duration_s)
-            timing = Timing(
-                self._engines[place], bool(is_start), ended_s, whole_s, _if_known(peak) if whole_s else None
-            )
-            self.memory.timings.append(timing)
+            whole_peak = _if_known(peak) if whole_s else None
+            self.memory.timings.append(Timing(self._engines[place], bool(is_start), ended_s, whole_s, whole_peak))
 
-    def _take_news(self) -> None:
-        """Of the exceedances that have just begun or ended."""
+    def _open_and_close(self) -> None:
+        """Open an exceedance for each band that has just been broken, and end those whose bands have all cleared."""
         bands = self.memory.bands
         for index in np.flatnonzero(bands["raised"] != NEVER).tolist():
             if index not in self.memory.open:
                 self._raise(index)
-        self._update()
+        self._update_open()
         for index in np.flatnonzero(bands["closed"]).tolist():
             number, record = self.memory.open.pop(index), bands[index]
             if number not in self.memory.open.values():
@@ -220,14 +218,14 @@ class LimitWatch:
         if not joined:
             self.exceedances.append(broken)
             self.memory.worst.append(index)
-        elif self._gravity(index) > self._gravity(self.memory.worst[joined[0]]):
+        elif self._rank_of(index) > self._rank_of(self.memory.worst[joined[0]]):
             exceedance = self.exceedances[joined[0]]
             exceedance.limit, exceedance.limit_unit, exceedance.bound = broken.limit, broken.limit_unit, broken.bound
             exceedance.status, exceedance.confirmed, exceedance.duration_s = broken.status, broken.confirmed, 0.0
             self.memory.worst[joined[0]] = index
 
     def _exceedance_of(self, index: int) -> Exceedance:
-        """What this band would be by itself."""
+        """The exceedance that this band would be by itself."""
         (signal, upper, limit), record = self._bands[index], self.memory.bands[index]
         channel = self._profile.channels[signal.channel]
         broken = Exceedance(
@@ -243,13 +241,15 @@ class LimitWatch:
             source=self._sources.get(signal),
         )
         if channel.role is not Role.FLAG:
-            broken.limit, broken.bound = limit.describe(channel, upper, broken.gauge), limit.bounds(channel)[upper]
+            broken.limit = limit.describe(channel, upper, broken.gauge)
+            broken.bound = limit.bounds(channel)[upper]
         return broken
 
-    def _gravity(self, index: int) -> tuple[int, float]:
+    def _rank_of(self, index: int) -> tuple[int, float]:
+        """Of two bands on one signal, the graver has the higher status, or else the further limit."""
         return Status(self._bands[index].limit.status).rank, self.memory.bands["limit"][index]
 
-    def _update(self) -> None:
+    def _update_open(self) -> None:
         for index, number in self.memory.open.items():
             record, exceedance = self.memory.bands[index], self.exceedances[number]
             peak = float(record["peak"])

@@ -12,6 +12,7 @@ from turbotrend.assessment.brief import BriefLine, brief
 from turbotrend.assessment.results import rank
 from turbotrend.core.findings import Status
 from turbotrend.core.wording import counted
+from turbotrend.ingest.sources.files import natural_order
 
 BRIEF_DAYS = 7
 
@@ -25,6 +26,10 @@ class FleetView:
         self.faulty = [view for view in self.alerted if not view.engine.is_only_worn]
         self.worn = [view for view in self.alerted if view.engine.is_only_worn]
         self.others = [self.views[engine.id] for engine in self.engines if not engine.needs_attention]
+
+    @property
+    def aircraft(self) -> list[str]:
+        return sorted({engine.aircraft for engine in self.engines}, key=natural_order)
 
     @property
     def verdict(self) -> str:
@@ -55,9 +60,8 @@ class FleetView:
 
     @property
     def description(self) -> str:
-        aircraft = len({engine.aircraft for engine in self.engines})
         date = [f"As of {self.as_of:%Y-%m-%d}"] if self.as_of else []
-        size = f"{aircraft:,} aircraft, {counted(len(self.engines), 'engine')}"
+        size = f"{len(self.aircraft):,} aircraft, {counted(len(self.engines), 'engine')}"
         profiles = sorted({engine.profile.name for engine in self.engines})
         return " · ".join([*date, size, f"profile{'s' * (len(profiles) > 1)} {', '.join(profiles)}"])
 

@@ -119,6 +119,7 @@ def _warm_up(store: Fleet) -> None:
         views.engine(store, standing.id)
         views.flight(store, standing.id, len(store.engine(standing.id).engine.flights))
     gc.freeze()  # a full collection over the libraries' objects would stall a page for a tenth of a second
+    gc.set_threshold(10_000)  # and so would one as rare and as large as suits a command
 
 
 def _static(name: str) -> Response:

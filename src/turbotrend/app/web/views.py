@@ -14,6 +14,7 @@ from turbotrend.app.web.answers import Id, OpenFleet, link, page
 from turbotrend.fleet.db.store import NotFoundError
 from turbotrend.fleet.records.installations import serial_key
 from turbotrend.fleet.results import EngineFile, Standing
+from turbotrend.ingest.sources.files import natural_order
 
 PAGE = 100  # rows of a long list
 Ordinal = Annotated[int, Query(ge=1, lt=2**31)]
@@ -114,7 +115,7 @@ def alert(store: OpenFleet, alert: Id) -> HTMLResponse:
 
 @router.get("/events")
 def events(store: OpenFleet, number: Annotated[Ordinal, Query(alias="page")] = 1) -> HTMLResponse:
-    standings = sorted(store.ranked(), key=lambda each: (each.aircraft, each.position))
+    standings = sorted(store.ranked(), key=lambda each: (natural_order(each.aircraft), each.position))
     listed = forms.Paged(store.events()[::-1], number, PAGE)
     return page("events.html", events=listed, notes=store.notes(), engines=standings, kinds=forms.KINDS)
 

@@ -149,7 +149,8 @@ def _can_be_read_again(store: Store, log: StoredLog) -> bool:
 
 def _stored(store: Store, key: str) -> dict[str, int]:
     query = select(StoredLog.aircraft, func.count()).where(StoredLog.recorder == key, StoredLog.place.is_not(None))
-    return {row[0]: row[1] for row in store.session.execute(query.group_by(StoredLog.aircraft))}
+    counts = dict(store.session.execute(query.group_by(StoredLog.aircraft)).all())
+    return {name: counts[name] for name in sorted(counts, key=natural_order)}
 
 
 def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], drafts: Mapping[str, Answers]) -> Recorder:

@@ -69,20 +69,32 @@ def read_files(
 
     Runs of files are read on threads, unless `map_runs` shares them out in some other way, such as over a cluster.
     """
-
-    def results_of(some: Sequence[File], told: Options) -> Iterator[Result[T]]:
-        return chain.from_iterable((map_runs or _on_threads)(partial(_read_run, read, keep, told), _runs(some)))
-
+    read_once = partial(_read_once, read, keep, map_runs or _on_threads)
     results: list[Result[T]] = []
-    for result in results_of(files, options):
+    for result in read_once(files, options):
         results.append(result)
         if progress:
             progress("Reading logs", len(results), len(files))
     for day_first, numbers in _settled_orders(results).items():
-        again = results_of([files[number] for number in numbers], options.with_day_first(day_first))
-        for number, result in zip(numbers, again, strict=True):
-            results[number] = result
+        read_again(results, numbers, read_once, options.with_day_first(day_first))
     return results
+
+
+def read_again(
+    results: list[Result[T]],
+    numbers: Sequence[int],
+    read: Callable[[Sequence[File], Options], Iterable[Result[T]]],
+    options: Options,
+) -> None:
+    """Replace the results that have these `numbers` by what their files give with other options."""
+    for number, result in zip(numbers, read([results[number].file for number in numbers], options), strict=True):
+        results[number] = result
+
+
+def _read_once(
+    read: ReadLogs, keep: Callable[[ParsedLog], T], map_runs: RunMapper, files: Sequence[File], options: Options
+) -> Iterator[Result[T]]:
+    return chain.from_iterable(map_runs(partial(_read_run, read, keep, options), _runs(files)))
 
 
 def _runs(files: Sequence[File]) -> list[list[File]]:

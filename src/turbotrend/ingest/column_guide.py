@@ -14,14 +14,13 @@ from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.canonical import sample
 from turbotrend.ingest.parsing.columns import meanings
 from turbotrend.ingest.parsing.mapping import distinct_labels, header_key
-from turbotrend.ingest.parsing.names import Meaning
-from turbotrend.ingest.parsing.numbers import as_text
+from turbotrend.ingest.parsing.names import INDICATED_ALTITUDE, Meaning
+from turbotrend.ingest.parsing.numbers import stripped
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 
 CELLS_SHOWN, CELL_LETTERS = 3, 30
-INDICATED_ALTITUDE = names.INDICATED_ALTITUDES[0]  # as a map names it
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def _some_cells(sheet: Sheet) -> dict[int, list[str]]:
 
 
 def _spread(column: pl.Series) -> list[str]:
-    cells = as_text(column).str.strip_chars().replace("", None).drop_nulls()
+    cells = stripped(column).drop_nulls()
     rows = [len(cells) * (2 * part + 1) // (2 * CELLS_SHOWN) for part in range(CELLS_SHOWN)] if len(cells) else []
     return list(dict.fromkeys(cells[row][:CELL_LETTERS].removesuffix(".000000") for row in rows))
 
@@ -86,8 +85,9 @@ def _spread(column: pl.Series) -> list[str]:
 def _as_headed(reading: ColumnReading, meaning: Meaning | None) -> ColumnReading:
     written = meaning.unit if meaning else names.unit_in(reading.header)
     unit = known.symbol if (known := find_unit(written)) else written
-    name = "" if not meaning else INDICATED_ALTITUDE if meaning.spelling in names.INDICATED_ALTITUDES else meaning.name
-    return replace(reading, meaning=name, engine=meaning and meaning.engine, unit=unit)
+    return replace(
+        reading, meaning=meaning.name_in_map if meaning else "", engine=meaning and meaning.engine, unit=unit
+    )
 
 
 def _as_read(reading: ColumnReading, parsed: list[ParsedLog], options: Options, place: int) -> ColumnReading:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
+from turbotrend.core.headers import header_of
 from turbotrend.core.units import common_units, find_unit
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.parsing import avidyne
 from turbotrend.ingest.parsing.columns import meanings, plan_columns
 from turbotrend.ingest.parsing.header import TableHeader
 from turbotrend.ingest.parsing.mapping import IGNORE, header_key, map_text
-from turbotrend.ingest.parsing.names import INDICATED_ALTITUDES, Meaning
+from turbotrend.ingest.parsing.names import Meaning
 from turbotrend.ingest.parsing.unread import MAY_BE_AN_ENGINES
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
@@ -64,5 +66,4 @@ def _unread(header: TableHeader, options: Options) -> set[str]:
 def _written(meaning: Meaning | None) -> str:
     if meaning is None:
         return IGNORE
-    name = "altb" if meaning.spelling in INDICATED_ALTITUDES else meaning.name
-    return f"E{meaning.engine} " * bool(meaning.engine) + name + f" ({meaning.unit})" * bool(find_unit(meaning.unit))
+    return header_of(Signal(meaning.name_in_map, meaning.engine), meaning.unit if find_unit(meaning.unit) else "")

@@ -1,5 +1,7 @@
 """How much the reader takes. Past a limit it refuses at once, rather than run out of time or memory."""
 
+from typing import IO
+
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.problems import NotALogError
 
@@ -17,6 +19,7 @@ PACKING_RATIO = 200  # logs pack about 5 to 30 times
 PACKED_FREELY = 100 * MB  # less may be packed at any ratio
 COLUMNS = 5000
 LINE_BYTES = 1 * MB
+HEADER_LETTERS = 200  # of one column's header: a longer one names nothing
 TITLE_ROWS = 500  # above the header
 VALUES = 400_000_000  # kept from one file, at 8 bytes each
 ENGINES = 8
@@ -28,6 +31,12 @@ EVENT_LETTERS = 500  # of one entry, unless it is a note
 def check_size(size: int, limit: int, what: str) -> None:
     if size > limit:
         raise InputError(f"{what} is over the limit of {limit // MB:,} MB: split it into smaller files")
+
+
+def read_whole(stream: IO[bytes], limit: int, what: str) -> bytes:
+    data = stream.read(limit + 1)
+    check_size(len(data), limit, what)
+    return data
 
 
 def check_packing(unpacked: int, packed: int) -> None:

@@ -1,7 +1,6 @@
 """The ways in which reading one file can fail."""
 
 import csv
-import io
 import lzma
 import zipfile
 import zlib
@@ -59,17 +58,18 @@ def refusing_damage() -> Iterator[None]:
         raise InputError(f"it is damaged or cut short ({first_line(error)}): export or copy it again") from error
 
 
+@contextmanager
+def refusals_naming(what: object) -> Iterator[None]:
+    """Begin the message of any `InputError` with what it is about, such as a file's path."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from error
+
+
 def of_a_stream(problem: InputError) -> str:
-    """With its cure, and no full stop. A stream is read by the column map that its model was learned with."""
+    """The problem and its cure, with no full stop. A stream is read by the map that its model was learned with."""
     return with_cure(str(problem), problem.cure, {CureKind.MAP: "Learn the model with a column map{example}"})
-
-
-def zip_of(data: bytes) -> zipfile.ZipFile:
-    """One that has lost bytes says that members lie before its start, and zipfile would seek them there."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    if any(entry.header_offset < 0 for entry in archive.infolist()):
-        raise zipfile.BadZipFile("a part of it is missing")
-    return archive
 
 
 def first_line(error: BaseException) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.profile import EngineType, Profile
-from turbotrend.core.wording import listed
+from turbotrend.core.wording import some_of
 from turbotrend.ingest.identity.engine_type import PROPELLER
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
@@ -59,7 +59,9 @@ def check_patterns(patterns: Iterable[str], aircraft: Iterable[str], unnamed: bo
     for pattern in patterns:
         if names and not any(_fits(name, pattern) for name in names):
             if unnamed:
-                raise InputError(f"a profile is named for {pattern}, which is none of the aircraft ({few(names)})")
+                raise InputError(
+                    f"a profile is named for {pattern}, which is none of the aircraft ({some_aircraft(names)})"
+                )
             yield f"A profile is named for {pattern}, and there is no such aircraft."
 
 
@@ -185,7 +187,7 @@ def read_as(attributions: Mapping[str, Iterable[Attribution]], say_whose: bool =
             reasons[kind][aircraft] = guess.why if kind is guess.engine_type else "the other aircraft are"
     notes = []
     for kind, why in reasons.items():
-        whose = f"{few(why)}: read" if say_whose or len(why) < len(attributions) else "Read"
+        whose = f"{some_aircraft(why)}: read" if say_whose or len(why) < len(attributions) else "Read"
         reason = Counter(why.values()).most_common(1)[0][0]
         notes.append(
             f"{whose} as {kind}s, since {reason}. No limits are checked until you give a profile that has them."
@@ -193,6 +195,6 @@ def read_as(attributions: Mapping[str, Iterable[Attribution]], say_whose: bool =
     return notes
 
 
-def few(aircraft: Iterable[str]) -> str:
-    names = sorted(aircraft, key=natural_order)
-    return listed(names[:MOST_NAMED] + [f"{len(names) - MOST_NAMED:,} more"] * (len(names) > MOST_NAMED))
+def some_aircraft(aircraft: Iterable[str]) -> str:
+    """Their names as a list that stays short."""
+    return some_of(sorted(aircraft, key=natural_order), MOST_NAMED)

@@ -20,7 +20,7 @@ from turbotrend.core.gauge_units import HIGHEST_READINGS, in_gauge_unit
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType, Profile
 from turbotrend.core.work import Progress
-from turbotrend.ingest.batch import Result, RunMapper, read_files
+from turbotrend.ingest.batch import Result, RunMapper, read_again, read_files
 from turbotrend.ingest.identity.engine_type import PROPELLER, TORQUE, EngineTypeGuess, has_propeller
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog, read_file
 from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
@@ -55,11 +55,9 @@ def read_by_profile(
     for number, result in enumerate(results):
         if not all(settled.fits(each.attribution) for each in result.kept):
             misread[result.kept[0].attribution.day_first].append(number)
+    read_as_settled = partial(read_files, keep=keep, read=partial(read_logs, settled), map_runs=map_runs)
     for day_first, numbers in misread.items():
-        told, read = options.with_day_first(day_first), partial(read_logs, settled)
-        again = read_files([files[number] for number in numbers], told, keep, None, read, map_runs)
-        for number, result in zip(numbers, again, strict=True):
-            results[number] = result
+        read_again(results, numbers, read_as_settled, options.with_day_first(day_first))
     return results
 
 

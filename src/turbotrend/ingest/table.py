@@ -9,8 +9,9 @@ import polars as pl
 from turbotrend.core.arrays import Bools
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.parsing.cells import is_missing, is_value, switch_value
-from turbotrend.ingest.parsing.numbers import Numbers, as_text, to_numbers
+from turbotrend.ingest.parsing.numbers import Numbers, as_text, stripped, to_numbers
 from turbotrend.ingest.parsing.sentinels import HUGE, SENTINELS
+from turbotrend.ingest.problems import refusals_naming
 from turbotrend.ingest.sources.files import File, Input, find_files
 from turbotrend.ingest.sources.formats import is_meant_as_table, open_sheets
 from turbotrend.ingest.sources.frames import PathOrFrame, as_table, durations_in_seconds
@@ -35,18 +36,15 @@ def read_table(source: Input) -> pl.DataFrame:
 
 
 def read_table_and_labels(source: Input) -> tuple[pl.DataFrame, dict[str, str]]:
-    """And by column, its name with the unit that a row of units gives it."""
+    """The table as `read_table` gives it, and by column, its name with the unit that a row of units gives it."""
     source = as_table(source)
     label = "the data frame" if isinstance(source, pl.DataFrame) else source
-    try:
-        with open_sheets(only_file(source)) as sheets:
-            if len(sheets) > 1:
-                names = ", ".join(sheet.name for sheet in sheets)
-                raise InputError(f"several of its sheets hold tables ({names}): save the one to read by itself")
-            header = sheets[0].preamble.header
-            return _table(sheets[0], from_text=bool(header.rows)), dict(zip(header.names, header.labels, strict=True))
-    except InputError as error:
-        raise InputError(f"{label}: {error}") from error
+    with refusals_naming(label), open_sheets(only_file(source)) as sheets:
+        if len(sheets) > 1:
+            names = ", ".join(sheet.name for sheet in sheets)
+            raise InputError(f"several of its sheets hold tables ({names}): save the one to read by itself")
+        header = sheets[0].preamble.header
+        return _table(sheets[0], from_text=bool(header.rows)), dict(zip(header.names, header.labels, strict=True))
 
 
 def only_file(source: PathOrFrame) -> File:
@@ -90,7 +88,7 @@ def _is_switch(column: pl.Series) -> bool:
 
 
 def _is_blank(column: pl.Series) -> Bools:
-    return (column.str.strip_chars().replace("", None) if column.dtype == pl.String else column).is_null().to_numpy()
+    return (stripped(column) if column.dtype == pl.String else column).is_null().to_numpy()
 
 
 def _without_summary(rows: pl.DataFrame) -> pl.DataFrame:
@@ -116,7 +114,7 @@ def _typed(column: pl.Series, numbers: Numbers) -> pl.Series:
         values = values.set(column.is_in(numbers.flagged.implode()).fill_null(False), None)
         unreadable = numbers.flagged if unreadable is None else pl.concat([unreadable, numbers.flagged])
     if unreadable is not None and len(unreadable) > values.count():
-        return as_text(column).str.strip_chars().replace("", None)
+        return stripped(column)
     if unreadable is not None and len(mistyped := unreadable.filter(unreadable.str.contains(r"\d"))):
         if len(mistyped) > values.count() / 4:  # labels, some of which happen to be numbers
             return as_text(column).str.strip_chars()

@@ -8,9 +8,10 @@ from turbotrend.core.channels import Channel, Role
 from turbotrend.core.units import UNITS, find_unit
 from turbotrend.core.wording import capital
 from turbotrend.fleet.imports.look import Recorder, kind_of_reason
-from turbotrend.ingest.column_guide import INDICATED_ALTITUDE, ColumnReading
+from turbotrend.ingest.column_guide import ColumnReading
 from turbotrend.ingest.intake import FileOutcome, Outcome
 from turbotrend.ingest.parsing import names
+from turbotrend.ingest.parsing.names import INDICATED_ALTITUDE
 
 FEW_COLUMNS = 12  # that are not understood. More are folded away, unless the files can't be read without them
 _TIME_UNITS = ["s", "ms", "min", "h", "mm:ss", "hh:mm", "hhmmss"]

@@ -12,7 +12,7 @@ from turbotrend.fleet.db.tables import PROGRAM, LearnedBaseline
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.alerts import Change, ChangeKind
 from turbotrend.ingest.logs import Attribution
-from turbotrend.ingest.profile_choice import EVERY, check_patterns, few, pattern_for, read_as
+from turbotrend.ingest.profile_choice import EVERY, check_patterns, pattern_for, read_as, some_aircraft
 from turbotrend.ingest.profiles import load_profile
 
 
@@ -34,11 +34,14 @@ def change(
     _end_fleet_profile(store)
     if changed:
         notes.append(
-            f"The profile of {few(changed)} is now {given.name}, and every flight has been checked against it."
+            f"The profile of {some_aircraft(changed)} is now {given.name}, "
+            "and every flight has been checked against it."
         )
     earlier = [each for each in profiles.in_use(store) if each.name == given.name and each.id != number]
     if aircraft and (others := [name for each in earlier for name in each.aircraft]):
-        notes.append(f"Another profile that is also called {given.name}, and differs, stays with {few(others)}.")
+        notes.append(
+            f"Another profile that is also called {given.name}, and differs, stays with {some_aircraft(others)}."
+        )
     return dict.fromkeys(changed, Change(ChangeKind.PAST, f"the profile was changed to {given.name}"))
 
 
@@ -88,13 +91,13 @@ def _give_unnamed(store: Store, new: Mapping[str, Sequence[Attribution]], fleets
         row.profile, row.profile_is_chosen = numbers[own[0].profile.engine_type], bool(fleets)
     store.forget_profiles()
     if fleets:
-        notes.append(f"{few(new)}: given the whole fleet's profile, {store.stored_profile(fleets).name}.")
+        notes.append(f"{some_aircraft(new)}: given the whole fleet's profile, {store.stored_profile(fleets).name}.")
         return
     notes += read_as(new, say_whose=len(new) < len(store.names()))
     if others := [each.name for each in profiles.in_use(store) if each.name != each.engine_type]:
         notes.append(
             f"Other aircraft have the profile {listed(list(dict.fromkeys(others)), 'or')}. "
-            f"That does not apply to {few(new)} until you set it."
+            f"That does not apply to {some_aircraft(new)} until you set it."
         )
 
 

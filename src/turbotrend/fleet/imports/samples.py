@@ -21,7 +21,7 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import with_samples
 from turbotrend.ingest.mechanical.fleet import place_samples
 from turbotrend.ingest.mechanical.merging import Merger, differences, merge
-from turbotrend.ingest.mechanical.placing import Stay, stays_in, stays_in_sheets
+from turbotrend.ingest.mechanical.placing import Stay, stays_in_samples, stays_in_sheets
 from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.sheets.events import events_in
 from turbotrend.ingest.sources.files import File
@@ -56,7 +56,7 @@ def _stays(store: Store, fleet: dict[str, list[NewLog]], engines: dict[str, set[
         for each in installations(store)
         if each.serial
     ]
-    shown = stays_in((sample for _, sample in find_samples(store, StoredSample.removed.is_(None))), engines)
+    shown = stays_in_samples((sample for _, sample in find_samples(store, StoredSample.removed.is_(None))), engines)
     tables = ((name, log.entry.table) for name, logs in fleet.items() for log in logs)
     coming = stays_in_sheets({name: events_in(table.rows(name))[0] for name, table in tables if table})
     for more in (coming, shown):

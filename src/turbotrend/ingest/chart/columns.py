@@ -9,11 +9,12 @@ import polars as pl
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.errors import InputError
+from turbotrend.core.profile import EngineType
 from turbotrend.core.units import conversion, find_unit
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.canonical import LARGEST_FRACTION, possible_units
 from turbotrend.ingest.parsing.cells import AMBIGUOUS, parse_cell
-from turbotrend.ingest.parsing.columns import unit_symbol
+from turbotrend.ingest.parsing.columns import SHAFT_CHANNELS, unit_symbol
 from turbotrend.ingest.parsing.numbers import NumberColumns, Numbers, as_text
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 
@@ -97,7 +98,7 @@ def _meaning(label: str) -> names.Meaning | None:
 
 def _places(labels: tuple[str, ...], is_turbofan: bool) -> dict[str, int]:
     """Of each channel's column."""
-    shafts = {names.N1: "fan_speed", names.N2: "ng"} if is_turbofan else {names.N1: "ng"}
+    shafts = SHAFT_CHANNELS[EngineType.TURBOFAN if is_turbofan else EngineType.TURBOSHAFT]
     named = [(shafts.get(found.name, found.name) if (found := _meaning(label)) else "") for label in labels]
     if {names.DATE, names.TIME} & set(named):
         raise NotAChartError("it has dates or times, as readings have and no chart does")

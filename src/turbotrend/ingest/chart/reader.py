@@ -11,6 +11,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.wording import listed
 from turbotrend.ingest.chart.columns import LAYOUT, Column, NotAChartError, read_columns
 from turbotrend.ingest.chart.slips import find_slips
+from turbotrend.ingest.problems import refusals_naming
 from turbotrend.ingest.sources.formats import open_sheets
 from turbotrend.ingest.table import only_file
 
@@ -20,7 +21,7 @@ POWER = ("torque", "fan_speed")
 
 def read_chart(path: Path, is_turbofan: bool = False) -> Chart:
     """A workbook may have a sheet for each altitude or for each limit, and others that are no chart."""
-    try:
+    with refusals_naming(f"the chart {path}"):
         if not path.is_file():
             raise InputError("there is no such file")
         sheets, notes = _read_sheets(path, is_turbofan)
@@ -31,8 +32,6 @@ def read_chart(path: Path, is_turbofan: bool = False) -> Chart:
         notes += [f"Its column of {CHANNELS[name].label} has no figures." for name in sorted(empty)]
         for table in tables:
             notes += find_slips(table)
-    except InputError as error:
-        raise InputError(f"the chart {path}: {error}") from error
     if any("pressure_altitude" not in table.axes for table in tables):
         notes.append("It has no altitude, so it is taken to hold at every one.")
     return Chart(name=path.name, tables=tuple(tables), notes=tuple(dict.fromkeys(notes)))

@@ -11,7 +11,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.log import Log
 from turbotrend.core.profile import EngineType
-from turbotrend.ingest.parsing.canonical import SAMPLE, high_value
+from turbotrend.ingest.parsing.canonical import LARGEST_FRACTION, high_value, thinned
 from turbotrend.ingest.parsing.columns import ColumnPlan
 from turbotrend.ingest.parsing.names import N1, N2
 from turbotrend.ingest.parsing.sentinels import HUGE
@@ -51,10 +51,10 @@ def guess_engine_type(plan: ColumnPlan, numbers: Mapping[int, Floats]) -> Engine
             return EngineTypeGuess(EngineType.TURBOSHAFT, f"{_SHAFT_ONLY[column.meaning.name]} is recorded")
     values = {}
     for column in plan.signals:
-        some = numbers[column.place][:: len(numbers[column.place]) // SAMPLE | 1]
+        some = thinned(numbers[column.place])
         some = np.where(np.abs(some) < HUGE, some, np.nan)
         if column.meaning.name in (N1, N2):
-            values[column.signal] = some * (100 if np.fmax.reduce(some) <= 1.5 else 1)  # fractions of 1
+            values[column.signal] = some * (100 if np.fmax.reduce(some) <= LARGEST_FRACTION else 1)
         elif source := plan.sources.get(column.place):
             values[column.signal] = some * source.scale
     speeds = (column for column in plan.signals if column.meaning.name in (N1, N2, "ng", "fan_speed"))

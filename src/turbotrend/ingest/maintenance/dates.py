@@ -10,7 +10,15 @@ import numpy as np
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.time.stamps import parse_stamps
-from turbotrend.ingest.time.times import DAY_S, FIRST_REAL_DATE, SERIAL_DATES, SPREADSHEET_EPOCH_DAYS, days_of, moment
+from turbotrend.ingest.time.times import (
+    DAY_S,
+    FIRST_REAL_DATE,
+    SERIAL_DATES,
+    SPREADSHEET_EPOCH_DAYS,
+    days_of,
+    moment,
+    orders_shown,
+)
 
 _FIRST_DATE, _LAST_DATE = 1950_00_00, 2100_00_00  # a year outside is a slip of the finger
 _NO_SUCH_TIME = re.compile(r"(?<![\d:])(2[4-9]|[3-9]\d|\d{3,}):|:[6-9]\d")
@@ -68,8 +76,8 @@ def _days(codes: Ints, day_first: bool | None) -> tuple[Floats, list[bool]]:
     """Days since 1970, NaN where there is no such date; and which of them hang on an order that nothing shows."""
     codes = np.where((abs(codes) > _FIRST_DATE) & (abs(codes) < _LAST_DATE), codes, 0)
     days = {first: days_of(codes, first) for first in (True, False)}
-    shown = [first for first in days if np.any(~np.isnan(days[first]) & np.isnan(days[not first]))]
-    order = shown[0] if len(shown) == 1 else None if shown else day_first
-    if order is not None:
-        return days[order], [False] * len(codes)
+    if shown := orders_shown(days):
+        day_first = shown[0] if len(shown) == 1 else None
+    if day_first is not None:
+        return days[day_first], [False] * len(codes)
     return np.fmax(days[True], days[False]), (abs(days[True] - days[False]) > 0).tolist()

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.spelling import fold
 from turbotrend.ingest import limits
-from turbotrend.ingest.parsing.names import vocabulary
+from turbotrend.ingest.parsing.names import vocabulary, with_any_endings
 
 
 class Action(Enum):
@@ -135,7 +135,7 @@ _SPELLINGS: dict[Sense, str] = {
     "водн*|химическ*|нов[ыоаи]*|ч|час(?:а|ов)?|без замечаний|замечаний нет|без зауважень|"
     "(?:no ?)?[a-z]{0,3}[0-9]{2,}*",  # hours, and the numbers of parts and tasks
 }
-_PATTERNS = {sense: re.compile(fold(spellings).replace("*", r"\w*")) for sense, spellings in _SPELLINGS.items()}
+_PATTERNS = {sense: re.compile(with_any_endings(spellings)) for sense, spellings in _SPELLINGS.items()}
 _LONGEST = 5  # tokens in a spelling
 
 # A word or a mark. A hyphen inside a word is a space, and the stop of an abbreviation or inside a number is nothing.

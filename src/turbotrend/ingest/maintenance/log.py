@@ -13,7 +13,7 @@ from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.wording import listed
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.logs import Options
-from turbotrend.ingest.maintenance.reader import entries_in, naming
+from turbotrend.ingest.maintenance.reader import entries_in, refusals_of_log
 from turbotrend.ingest.maintenance.table import Heading, WordTable, read_word_table
 from turbotrend.ingest.parsing.text_names import SERIAL, text_signal
 from turbotrend.ingest.sources.files import File, Input
@@ -45,7 +45,7 @@ class MaintenanceLog:
         """Refuses it for any word or date that is not understood. The map may say which of day and month is first."""
         source = as_table(source)
         day_first = Options.of(None, Path(map_file)).mapping.day_first if map_file else None
-        with naming(source):
+        with refusals_of_log(source):
             file = only_file(source)
             log = cls(source, file.path, read_word_table(file), day_first)
             entries_in(log.table, None, day_first)
@@ -65,7 +65,7 @@ class MaintenanceLog:
 
     def place(self, fleet: Mapping[str, Flown], others: Collection[str] = ()) -> dict[str, list[Maintenance]]:
         """By aircraft, in time order, with a row that is repeated taken once. Only `others` may be passed over."""
-        with naming(self.source):
+        with refusals_of_log(self.source):
             entries = [e for e in entries_in(self.table, [*fleet, *others], self.day_first) if e.aircraft in fleet]
             if problems := list(dict.fromkeys(_problems(entries, fleet))):
                 raise InputError("; ".join(problems))

@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, suppress
 from typing import TypeVar
 
 import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import Maintenance
-from turbotrend.core.wording import listed
+from turbotrend.core.wording import listed, some_of
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.maintenance.dates import When, read_dates
 from turbotrend.ingest.maintenance.table import Heading, WordTable, read_word_table
@@ -22,6 +22,7 @@ from turbotrend.ingest.maintenance.words import (
     read_positions,
     understand,
 )
+from turbotrend.ingest.problems import refusals_naming
 from turbotrend.ingest.sources.files import Input
 from turbotrend.ingest.sources.frames import PathOrFrame, as_table
 from turbotrend.ingest.table import only_file
@@ -45,18 +46,12 @@ def read_maintenance(source: Input, aircraft: Collection[str], day_first: bool |
     where the log itself does not. An `InputError` names every row that was not understood.
     """
     source = as_table(source)
-    with naming(source):
+    with refusals_of_log(source):
         return entries_in(read_word_table(only_file(source)), aircraft, day_first)
 
 
-@contextmanager
-def naming(source: PathOrFrame) -> Iterator[None]:
-    """A refusal says which log it is of."""
-    try:
-        yield
-    except InputError as error:
-        label = "the maintenance log" if isinstance(source, pl.DataFrame) else source
-        raise InputError(f"{label}: {error}") from error
+def refusals_of_log(source: PathOrFrame) -> AbstractContextManager[None]:
+    return refusals_naming("the maintenance log" if isinstance(source, pl.DataFrame) else source)
 
 
 def entries_in(table: WordTable, aircraft: Collection[str] | None, day_first: bool | None) -> list[Maintenance]:
@@ -134,9 +129,10 @@ def _aircraft(table: WordTable, row: int, spelled: Spellings) -> str:
     if len(names) == 1:
         return names[0]
     known = _all_names(spelled)
-    shown = known[:_AIRCRAFT_SHOWN] + [f"{len(known) - _AIRCRAFT_SHOWN:,} more"] * (len(known) > _AIRCRAFT_SHOWN)
     problem = f"the aircraft {cell[:40]!r} is not known" if cell else "no aircraft is named"
-    raise InputError(f"{problem}: there {'is' if len(known) < 2 else 'are'} {listed(shown) or 'none'}")
+    raise InputError(
+        f"{problem}: there {'is' if len(known) < 2 else 'are'} {some_of(known, _AIRCRAFT_SHOWN) or 'none'}"
+    )
 
 
 def _all_names(spelled: Spellings) -> list[str]:

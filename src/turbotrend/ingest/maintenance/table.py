@@ -13,7 +13,6 @@ from functools import lru_cache
 import polars as pl
 
 from turbotrend.core.errors import InputError
-from turbotrend.core.spelling import fold
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.numbers import as_text
@@ -54,12 +53,8 @@ _SPELLINGS = {
 _BLANK = re.compile(r"[-–—]*|n/?a|н/?д|null|nan|none", re.IGNORECASE)
 
 
-def _bare(text: str) -> str:
-    return re.sub(r"[\W_]", "", fold(text))
-
-
 _HEADINGS = {
-    _bare(spelling): (heading, rank)
+    names.letters_of(spelling): (heading, rank)
     for heading, spellings in _SPELLINGS.items()
     for rank, spelling in enumerate(spellings.split(", "))
 }
@@ -89,8 +84,7 @@ def read_word_table(file: File) -> WordTable:
     if isinstance(file.content, pl.DataFrame):
         return _first_table([_rows_of(file.content)])
     with refusing_damage(), file.content() as stream:
-        data = stream.read(limits.MAINTENANCE_BYTES + 1)
-        limits.check_size(len(data), limits.MAINTENANCE_BYTES, "a maintenance log")
+        data = limits.read_whole(stream, limits.MAINTENANCE_BYTES, "a maintenance log")
         reader = format_of(data).read
         if reader is read_parquet:
             return _first_table([_rows_of(pl.read_parquet(data, n_rows=limits.MAINTENANCE_ROWS + 1))])
@@ -130,7 +124,7 @@ def _find_table(rows: Rows) -> WordTable | None:
 @lru_cache(maxsize=1024)
 def _heading(cell: str) -> tuple[Heading, int] | None:
     """What a column holds, and the rank of this way to say so. A hint in brackets doesn't count."""
-    if known := _HEADINGS.get(_bare(re.sub(r"[(\[].*", "", cell[:200]))):
+    if known := _HEADINGS.get(names.letters_of(names.before_brackets(cell))):
         return known
     meaning = names.vocabulary().meaning(cell)
     if meaning and meaning.name in tuple(Heading):

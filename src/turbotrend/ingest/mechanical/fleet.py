@@ -9,7 +9,7 @@ from turbotrend.ingest.batch import Result
 from turbotrend.ingest.identity.owners import NamedBy, Naming
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.mechanical.merging import merge
-from turbotrend.ingest.mechanical.placing import KnownFleet, Stay, stays_in
+from turbotrend.ingest.mechanical.placing import KnownFleet, Stay, stays_in_samples
 from turbotrend.ingest.mechanical.table import SampleTable
 
 
@@ -41,7 +41,7 @@ def place_samples(
             for each in table.samples
         ]
     on_record = {aircraft_key(stay.serial) for stay in stays}
-    shown = stays_in((each for table in tables.values() for each in table.samples), engines)
+    shown = stays_in_samples((each for table in tables.values() for each in table.samples), engines)
     fleet = KnownFleet(engines, [*stays, *(s for s in shown if aircraft_key(s.serial) not in on_record)], spares)
     for path, table in tables.items():
         if table.samples:

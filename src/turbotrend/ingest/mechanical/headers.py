@@ -11,6 +11,7 @@ from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.errors import InputError
 from turbotrend.core.mechanical import CHIPS, MEASURES, METALS
 from turbotrend.core.spelling import fold
+from turbotrend.ingest.limits import HEADER_LETTERS
 from turbotrend.ingest.parsing import names, text_names
 from turbotrend.ingest.parsing.header import TableHeader
 from turbotrend.ingest.parsing.names import Vocabulary, engine_position
@@ -109,7 +110,7 @@ def _words() -> Vocabulary:
 
 def metal_in(header: str) -> tuple[str, int | None] | None:
     """The metal and the engine of a header such as "Iron (Fe), ppm" or "Eng 2 Cu"."""
-    words = re.findall(r"[^\W_]+", _PPM.sub(" ", fold(header[:200]).replace("_", " ")))
+    words = re.findall(r"[^\W_]+", _PPM.sub(" ", fold(header[:HEADER_LETTERS]).replace("_", " ")))
     metals = {_METALS[word] for word in words if word in _METALS}
     rest = " ".join(word for word in words if word not in _METALS and word not in _FILLERS)
     if len(metals) != 1 or (rest and not engine_position(rest)) or header.strip() == "SN":

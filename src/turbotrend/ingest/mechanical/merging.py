@@ -6,7 +6,7 @@ from datetime import datetime
 
 from turbotrend.core.channels import Signal
 from turbotrend.core.mechanical import CHIPS, MEASURES, Sample
-from turbotrend.ingest.sheets.pairing import pair_copies, pair_others, same_cell
+from turbotrend.ingest.sheets.pairing import pair_copies, pair_others, same_cell, time_spans
 from turbotrend.ingest.sheets.table import Cell, Row, TableHeading
 
 _NO_HEADING = TableHeading("", datetime.min, {}, (), ())
@@ -42,10 +42,7 @@ def merge(old: Sequence[Sample], new: Sequence[Sample], takes_away: bool = True)
         after = replace(after if was in copied else _over(before, after), file=before.file)
         if differences(before, after):
             merger.corrected[was.id] = after
-    times: dict[str, list[datetime]] = {}
-    for row in rows:
-        times.setdefault(row.aircraft, []).append(row.time)
-    spans, paired = {engine: (min(own), max(own)) for engine, own in times.items()}, set(pairs.values())
+    spans, paired = time_spans(rows), set(pairs.values())
     within = (
         row for row in own if row.aircraft in spans and spans[row.aircraft][0] < row.time < spans[row.aircraft][1]
     )

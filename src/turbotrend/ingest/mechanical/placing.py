@@ -104,29 +104,33 @@ def _is_of_several_engines(samples: Iterable[Sample]) -> bool:
 
 
 def stays_in_sheets(events: Mapping[str, Sequence[RowEvent]]) -> list[Stay]:
-    """Where the sheets' serial numbers have been. The first is taken to have been there before, too."""
+    """Where the engines have been, by the serial numbers in sheets of readings."""
     stays: list[Stay] = []
     for aircraft, own in events.items():
         for position in {each.work.position for each in own if each.serial and each.work.position}:
-            fitted = [each for each in own if each.serial and each.work.position == position]
-            times = [datetime.min, *(each.work.time for each in fitted[1:]), datetime.max]
-            stays += [
-                Stay(str(e.serial), aircraft, position, *span) for e, span in zip(fitted, pairwise(times), strict=True)
-            ]
+            fitted = [(each.serial, each.work.time) for each in own if each.serial and each.work.position == position]
+            stays += _stays_at(aircraft, position, fitted)
     return stays
 
 
-def stays_in(samples: Iterable[Sample], engines: Mapping[str, Collection[int]]) -> list[Stay]:
-    """What samples that give both a serial number and a place show. Each stay lasts until the next begins."""
-    firsts: dict[tuple[str, int], list[Sample]] = defaultdict(list)
-    for sample in sorted((each for each in samples if each.serial and each.aircraft), key=lambda each: each.time):
-        positions = engines.get(str(sample.aircraft), ())
+def stays_in_samples(samples: Iterable[Sample], engines: Mapping[str, Collection[int]]) -> list[Stay]:
+    """Where the engines have been, by the samples that give both a serial number and a place."""
+    by_place: dict[tuple[str, int], list[tuple[str, datetime]]] = defaultdict(list)
+    for sample in sorted(samples, key=lambda each: each.time):
+        if not (sample.serial and sample.aircraft):
+            continue
+        positions = engines.get(sample.aircraft, ())
         if position := sample.position or (min(positions) if len(positions) == 1 else None):
-            own = firsts[str(sample.aircraft), position]
-            if not own or aircraft_key(str(own[-1].serial)) != aircraft_key(str(sample.serial)):
-                own.append(sample)
-    return [
-        Stay(str(first.serial), *place, first.time if number else datetime.min, until)
-        for place, own in firsts.items()
-        for number, (first, until) in enumerate(zip(own, [*(each.time for each in own[1:]), datetime.max], strict=True))
-    ]
+            fitted = by_place[sample.aircraft, position]
+            if not fitted or aircraft_key(fitted[-1][0]) != aircraft_key(sample.serial):
+                fitted.append((sample.serial, sample.time))
+    return [stay for place, fitted in by_place.items() for stay in _stays_at(*place, fitted)]
+
+
+def _stays_at(aircraft: str, position: int, fitted: Sequence[tuple[str, datetime]]) -> list[Stay]:
+    """`fitted` has each serial number in turn, with when it was first seen.
+
+    Each stays until the next is seen, and the first is taken to have been there before, too.
+    """
+    spans = pairwise([datetime.min, *(time for _, time in fitted[1:]), datetime.max])
+    return [Stay(serial, aircraft, position, *span) for (serial, _), span in zip(fitted, spans, strict=True)]

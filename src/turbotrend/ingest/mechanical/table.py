@@ -27,7 +27,7 @@ from turbotrend.ingest.mechanical import headers, words
 from turbotrend.ingest.mechanical.headers import SampleColumn, first
 from turbotrend.ingest.mechanical.values import Values, read_values
 from turbotrend.ingest.parsing import names
-from turbotrend.ingest.parsing.cells import is_missing, parse_cell
+from turbotrend.ingest.parsing.cells import is_missing, parse_cell, without_point_zero
 from turbotrend.ingest.parsing.names import engine_position
 from turbotrend.ingest.parsing.numbers import as_text
 from turbotrend.ingest.parsing.text_names import REMARK, SERIAL
@@ -161,7 +161,7 @@ class _Rows:
         self._by_name = {(column.name, column.engine): column for column in self.columns}
         tail = first(self.columns, names.TAIL, headers.UNIT_ID)
         self._tails = (
-            [cell.removesuffix(".0") if _says(cell) else "" for cell in self.cells[tail.place]] if tail else []
+            [without_point_zero(cell) if _says(cell) else "" for cell in self.cells[tail.place]] if tail else []
         )
         title, name = self.sheet.preamble.title, self.sheet.name.strip()
         named = {*self._tails} - {""} or {tail_in_title(title) or name * is_registration(name)}
@@ -231,7 +231,7 @@ class _Rows:
         # Under "Engine" stands as often its serial number.
         serial = self._cell(row, SERIAL, engine) or (written if not position and _DIGIT.search(written) else "")
         below = [column.name for column in own if values[column].is_bound[row]]
-        serial_or_none = serial.removesuffix(".0") or self._only_serial
+        serial_or_none = without_point_zero(serial) or self._only_serial
         yield Sample(time, self.file, found, sources, below, debris, self._tail(row, serial), position, serial_or_none)
 
     def _oil_was_changed(self, row: int, engine: int | None) -> bool:

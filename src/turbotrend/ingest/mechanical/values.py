@@ -25,11 +25,12 @@ from turbotrend.core.units import conversion, find_unit
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.mechanical.headers import SampleColumn
 from turbotrend.ingest.parsing.cells import is_missing
+from turbotrend.ingest.parsing.columns import unit_symbol
 from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.numbers import to_numbers
+from turbotrend.ingest.time.times import DAY_S
 
 HOTTEST_START = 1150  # °C: a column of higher peaks with no unit is in °F
-DAY_S = 86_400
 _BELOW = re.compile(r"(<=?|≤|＜|less than|менее|меньше)\s*", re.IGNORECASE)
 _NOT_DETECTED = re.compile(
     r"n\.?/?d\.?|bdl|nil|(<\s*)?(lod|loq|dl)|not detected|tr(ace)?|н/о|не обн.*|отс.*|следы", re.I
@@ -121,7 +122,8 @@ def _seconds(column: SampleColumn, plain: Floats, unit_in_cells: str, on_a_stopw
 
 
 def _source(column: SampleColumn, unit_in_cells: str, values: Floats, notes: list[str]) -> Source:
-    wanted = (MEASURES.get(column.name) or CHANNELS.get(column.name) or CHANNELS["engine_hours"]).unit
+    channel = MEASURES.get(column.name) or CHANNELS.get(column.name) or CHANNELS["engine_hours"]
+    wanted = channel.unit
     unit = unit_in_cells or column.unit
     if column.name in VIBRATIONS:
         unit = re.sub(r"(?i)[ -]*(rms|peak|pk|скз)$", "", unit)
@@ -133,6 +135,4 @@ def _source(column: SampleColumn, unit_in_cells: str, values: Floats, notes: lis
     factors = conversion(unit or wanted, wanted)
     if factors is None:
         raise InputError(f"{column.label!r} can't be turned from {unit} into {wanted}: correct its header")
-    known, canonical = find_unit(unit or wanted), find_unit(wanted)
-    known = find_unit(unit or wanted, canonical.quantity) if canonical else known
-    return Source(column.label, known.symbol if known else wanted, *factors)
+    return Source(column.label, unit_symbol(unit or wanted, channel) if find_unit(wanted) else wanted, *factors)

@@ -1,5 +1,6 @@
 """What people write of chips, of oil changes and of where a sample is from."""
 
+import math
 import re
 from functools import lru_cache
 
@@ -7,11 +8,12 @@ from turbotrend.core.mechanical import Debris
 from turbotrend.core.spelling import fold
 from turbotrend.ingest.limits import EVENT_LETTERS
 from turbotrend.ingest.parsing.cells import parse_cell
+from turbotrend.ingest.parsing.names import with_any_endings
 
 
 def _any_of(words: str) -> re.Pattern[str]:
     """A star stands for any ending."""
-    return re.compile(r"\b(?:{})\b".format(fold(words).replace("*", r"\w*")))
+    return re.compile(rf"\b(?:{with_any_endings(words)})\b")
 
 
 _CLAUSE = re.compile(fold(r"[,;.]|\b(?:but|except|however|но|кроме)\b"))
@@ -59,7 +61,7 @@ _NOT_THE_ENGINE = _any_of(
 def debris_in(finding: str) -> Debris | None:
     """The worst that any clause says. None where its words are not known."""
     count = parse_cell(finding, is_switch=True).value
-    if count == count:
+    if not math.isnan(count):
         return Debris.CHIPS if count > 0 else Debris.NONE
     text = re.sub(r"\bno\.? ?(?=\d)", " ", fold(finding[:EVENT_LETTERS]))  # "No. 2 plug" denies nothing
     return max((found for clause in _CLAUSE.split(text) if (found := _in_clause(clause)) is not None), default=None)

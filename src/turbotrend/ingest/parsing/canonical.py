@@ -14,8 +14,9 @@ from turbotrend.ingest.parsing.columns import LogColumn, source_of
 from turbotrend.ingest.parsing.mapping import ColumnMap
 from turbotrend.ingest.parsing.sentinels import Bounds
 
-SAMPLE = 2000  # values: enough to judge a column by
+SAMPLE_VALUES = 2000  # enough to judge a column by
 LARGEST_FRACTION = 1.5  # a value above this, under %, is surely a percentage
+LEAST_FRACTION = 0.1  # a column that stays below this, under %, is noise around zero
 _HOT_GAS = 330  # gas is this hot, in any unit but the coldest kelvins, only in an engine that has been lit
 _IDLE_NG = 55  # %: a gas generator that is slower is still starting
 
@@ -66,9 +67,14 @@ def make_canonical(written: Floats, source: Source, channel: Channel) -> None:
         written += source.offset
 
 
+def thinned(values: Floats) -> Floats:
+    """About `SAMPLE_VALUES` of them, evenly spread. The stride is odd, so as not to keep missing a slower channel."""
+    return values[:: len(values) // SAMPLE_VALUES | 1]
+
+
 def sample(values: Floats) -> Floats:
-    """Some of the values, evenly spread. The stride is odd, so as not to keep missing a slower channel."""
-    some = values[:: len(values) // SAMPLE | 1]
+    """Some of the values that are not missing, evenly spread."""
+    some = thinned(values)
     some = some[~np.isnan(some)]
     return some if len(some) else values[~np.isnan(values)]
 
@@ -98,7 +104,9 @@ def may_be_fractions(channel: str, bounds: Mapping[str, Sequence[Bounds]]) -> bo
 
     An engine that is stopped or starting also reads about 1 %, so one must have run.
     """
-    if not 0.1 < highest(bounds[channel]) <= LARGEST_FRACTION or not any(low < high for low, high in bounds[channel]):
+    if not LEAST_FRACTION < highest(bounds[channel]) <= LARGEST_FRACTION or not any(
+        low < high for low, high in bounds[channel]
+    ):
         return False
     hottest, fastest = (highest(bounds.get(name, ())) for name in ("tgt", "ng"))
     return not (hottest <= _HOT_GAS or LARGEST_FRACTION < fastest < _IDLE_NG)

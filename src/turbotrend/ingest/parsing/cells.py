@@ -82,15 +82,19 @@ def parse_cell(text: str, is_switch: bool = False) -> Cell:
     bare = unicodedata.normalize("NFKC", text).strip().strip("'\"=")
     if is_switch and (switch := switch_value(bare)) is not None:
         return Cell(switch)
-    if cell := _as_typed(bare):
+    if cell := _number_as_people_write_it(bare):
         return cell
-    if not _is_cut_at_exponent(bare) and (parts := _FLAGGED.fullmatch(bare)) and (cell := _as_typed(parts["number"])):
+    if (
+        not _is_cut_at_exponent(bare)
+        and (parts := _FLAGGED.fullmatch(bare))
+        and (cell := _number_as_people_write_it(parts["number"]))
+    ):
         past = {">": 1, "+": 1, "<": -1}.get(parts["bound"] or parts["plus"], 0)
         return cell._replace(value=cell.value + past * _JUST_PAST, flagged=True)
     return Cell(unreadable=not is_missing(bare) or _is_overflow(bare) is not None)
 
 
-def _as_typed(text: str) -> Cell | None:
+def _number_as_people_write_it(text: str) -> Cell | None:
     """A number with gaps in it, an odd minus or a unit."""
     signed = _MINUS_AS_IN_ACCOUNTS.sub(r"-\1\2", re.sub("^[−–]", "-", text))
     if parts := _NUMBER_AND_UNIT.fullmatch(_GAP_BETWEEN_THOUSANDS.sub("", signed)):
@@ -118,6 +122,11 @@ def unambiguous(number: str) -> str:
 def passes_a_thousand(before: Floats | float, after: Floats | float) -> Bools | bool:
     """Whether two times in a row, read as decimals, fall as 999 and 1.000 do. The mark then parts thousands."""
     return (after >= 1) & (100 * after <= before) & (before < 1000)
+
+
+def without_point_zero(cell: str) -> str:
+    """A spreadsheet may write a label, such as the tail number 22301, as 22301.0."""
+    return cell.removesuffix(".0")
 
 
 def other_mark(mark: str) -> str:

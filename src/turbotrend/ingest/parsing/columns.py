@@ -21,7 +21,7 @@ from turbotrend.ingest.parsing.text_names import text_signal
 from turbotrend.ingest.parsing.unread import lacks_a_signal, unknown_column
 from turbotrend.ingest.problems import NAME_THE_TIME, UnknownColumnsError
 
-_SHAFTS = {
+SHAFT_CHANNELS = {
     EngineType.TURBOSHAFT: {names.N1: "ng", names.N2: "np"},
     EngineType.TURBOPROP: {names.N1: "ng", names.N2: "np"},
     EngineType.TURBOFAN: {names.N1: "fan_speed", names.N2: "ng"},
@@ -121,7 +121,7 @@ def plan_columns(
 
     Of two columns for one signal, one whose place is among the `poor` loses, however it is spelled.
     """
-    shafts = _SHAFTS[engine_type] if engine_type else {}
+    shafts = SHAFT_CHANNELS[engine_type] if engine_type else {}
     units = dict(mapping.units)
     columns = []
     for place, (label, meaning) in enumerate(zip(header.labels, meanings(header, words, mapping), strict=True)):

@@ -60,7 +60,7 @@ def convert(
         if (
             channel.unit == "%"
             and canonical.may_be_fractions(channel.name, by_name)
-            and canonical.high_value([numbers[column.place] for column in columns]) > 0.1
+            and canonical.high_value([numbers[column.place] for column in columns]) > canonical.LEAST_FRACTION
         ):
             sources |= {place: sources[place]._replace(scale=100.0) for place, _, _ in columns}
             notes.append(f"{columns[0].label!r} holds fractions of 1, which are read as percentages.")

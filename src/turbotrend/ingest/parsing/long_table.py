@@ -11,8 +11,9 @@ from turbotrend.core.channels import Channel, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.spelling import fold
 from turbotrend.ingest import limits
+from turbotrend.ingest.long_arrays import last_true, rows_by_code
 from turbotrend.ingest.losses import Loss
-from turbotrend.ingest.parsing.cells import is_missing
+from turbotrend.ingest.parsing.cells import is_missing, without_point_zero
 from turbotrend.ingest.parsing.names import engine_position
 from turbotrend.ingest.parsing.numbers import as_text
 from turbotrend.ingest.time.timeline import Timeline, make_timeline
@@ -20,8 +21,8 @@ from turbotrend.ingest.time.times import Times
 
 
 def label_in(cell: str) -> str:
-    """Empty if it is missing. A spreadsheet may write the label 22301 as 22301.0."""
-    word = cell.strip(" '\"").removesuffix(".0")
+    """A cell's tail number or engine position; empty if it is missing."""
+    word = without_point_zero(cell.strip(" '\""))
     return "" if is_missing(word) else word
 
 
@@ -49,15 +50,14 @@ class Labels:
         if len(self._words) <= 1:
             return dict.fromkeys(self._words, slice(None))
         codes = pl.concat(self._codes).forward_fill().backward_fill().to_numpy()
-        order = np.argsort(codes, kind="stable")
-        return dict(zip(self._words, np.split(order, np.flatnonzero(np.diff(codes[order])) + 1), strict=True))
+        return dict(zip(self._words, rows_by_code(codes), strict=True))
 
 
 def engine_of_each_row(labels: Labels, seconds: Floats, header: str) -> Ints:
-    """What stands only below the last time is of a row of totals."""
+    """Each row's engine position. A word that stands only below the last time is of a row of totals, and is let be."""
     groups = labels.groups()
     engines = np.ones(len(seconds), np.int64)
-    last = len(seconds) - 1 - int(np.argmax(~np.isnan(seconds[::-1])))
+    last = last_true(~np.isnan(seconds))
     for word, rows in groups.items():
         position = engine_position(word)
         if position is None and not isinstance(rows, slice) and rows[0] <= last:
@@ -97,10 +97,8 @@ def side_by_side(
             read = ~np.isnan(own_values)
             if read.any():
                 wide.setdefault(target, np.full(len(merged), np.nan))[places[engine][read]] = own_values[read]
-    dated, exact = (
-        all(timeline.dated for timeline in timelines.values()),
-        all(timeline.exact for timeline in timelines.values()),
-    )
+    dated = all(timeline.dated for timeline in timelines.values())
+    exact = all(timeline.exact for timeline in timelines.values())
     return Timeline(merged.real.copy(), None, dated, exact), wide
 
 

@@ -10,11 +10,13 @@ from turbotrend.core.channels import CHANNELS, Channel, Role
 from turbotrend.core.spelling import fold
 from turbotrend.core.units import conversion, find_unit
 from turbotrend.ingest import limits
+from turbotrend.ingest.parsing.cells import without_point_zero
 
 # Columns that are read, but are not channels. Of two that could serve, the one spelled earlier does.
 TIME, DATE, UTC_OFFSET, TAIL, ENGINE, ALTIMETER = "time", "date", "utc_offset", "tail", "engine", "altimeter"
 NOT_CHANNELS = (UTC_OFFSET, TAIL, ENGINE, ALTIMETER)
-INDICATED_ALTITUDES = ("altb", "baroalt", "altbaro", "altind")  # as the altimeter shows them, with its setting applied
+INDICATED_ALTITUDE = "altb"  # as the altimeter shows it, with its setting applied
+INDICATED_ALTITUDES = (INDICATED_ALTITUDE, "baroalt", "altbaro", "altind")  # its spellings
 # A date or a time of day may be given in parts, which are known by each other: see `calendar_parts`.
 DATE_PARTS, CLOCK_PARTS = ("date_year", "date_month", "date_day"), ("clock_hour", "clock_minute", "clock_second")
 MILLISECOND = "clock_millisecond"
@@ -111,6 +113,11 @@ class Meaning(NamedTuple):
     spelling: str = ""
 
     @property
+    def name_in_map(self) -> str:
+        """A map must tell an indicated altitude from a pressure altitude, though both give one channel."""
+        return INDICATED_ALTITUDE if self.spelling in INDICATED_ALTITUDES else self.name
+
+    @property
     def is_doubtful(self) -> bool:
         """As "TH" is, which may be "tн" or a heading, and "OIPL", which may be "OIP L" or a light for low pressure."""
         return self.rank >= _DOUBTFUL
@@ -120,6 +127,21 @@ def words_of(text: str) -> str:
     return " ".join(_SHORT.get(word, word) for word in re.findall(r"[^\W_]+", fold(text)))
 
 
+def letters_of(text: str) -> str:
+    """Only its letters and digits, folded."""
+    return re.sub(r"[\W_]", "", fold(text))
+
+
+def before_brackets(header: str) -> str:
+    """A header without the unit or the hint that it has in brackets."""
+    return re.sub(r"[(\[].*", "", header[: limits.HEADER_LETTERS])
+
+
+def with_any_endings(spellings: str) -> str:
+    """A regular expression for folded text, from one in which a star stands for any ending of a word."""
+    return fold(spellings).replace("*", r"\w*")
+
+
 def _joined(text: str) -> str:
     return words_of(text).replace(" ", "")
 
@@ -127,13 +149,13 @@ def _joined(text: str) -> str:
 @lru_cache(maxsize=1024)
 def engine_position(text: str) -> int | None:
     """The engine that a mark such as "2", "Eng 2" or "RH" stands for."""
-    mark = _MARK_ALONE.fullmatch(words_of(text.removesuffix(".0")))
+    mark = _MARK_ALONE.fullmatch(words_of(without_point_zero(text)))
     return _position(mark) if mark else None
 
 
 def engine_in(header: str) -> int | None:
     """The engine that is marked in a header whose name is not known."""
-    words = words_of(header[:200].removesuffix(f"({unit_in(header)})"))
+    words = words_of(header[: limits.HEADER_LETTERS].removesuffix(f"({unit_in(header)})"))
     return next((_position(mark) for place in _MARK_PLACES if (mark := place.search(words))), None)
 
 
@@ -143,7 +165,7 @@ def says_engine(words: str) -> bool:
 
 def calendar_parts(headers: Sequence[str]) -> dict[int, str]:
     """By place, the columns that together give a date, or a time of day. "Hours" by itself is an engine's."""
-    bare = (words_of(re.sub(r"[(\[].*", "", header[:200])).split() for header in headers)
+    bare = (words_of(before_brackets(header)).split() for header in headers)
     beside = (*_CLOCK_WORDS, "date", "time")
     names = [_BESIDE_A_PART.sub("", "".join(word for word in words if word not in beside)) for words in bare]
     places = _places_of_parts(names, _PART_SPELLINGS)
@@ -183,7 +205,7 @@ class Vocabulary:
         self._spelled: dict[str, Meaning] = {}
         for name, texts in spellings.items():
             for rank, text in enumerate(texts):
-                for key in (_joined(text), re.sub(r"[\W_]", "", fold(text))):
+                for key in (_joined(text), letters_of(text)):
                     self._spelled[key] = Meaning(name, rank=rank, spelling=_joined(text))
         everywhere = [text for texts in spellings.values() for text in texts]
         self._look_alikes = {_joined(text) for text in everywhere if len(text) == 2 and not text.isascii()}
@@ -196,7 +218,7 @@ class Vocabulary:
 
     def _meaning(self, header: str) -> Meaning | None:
         """What the header names, if anything."""
-        if len(header) > 200:
+        if len(header) > limits.HEADER_LETTERS:
             return None
         found = self._read(header, self._named) or self._read(header, self._named_among_other_words)
         if not found or (found.unit and not find_unit(found.unit)):  # the "TQ" in "Torque (TQ) %" is no unit
@@ -304,7 +326,12 @@ def _name_and_unit(header: str) -> Iterator[tuple[str, str]]:
 def unit_in(header: str) -> str:
     """The unit in a header whose name is not known."""
     return next(
-        (unit.strip() for _, unit in _name_and_unit(header[:200]) if find_unit(unit) and unit != header[-1]), ""
+        (
+            unit.strip()
+            for _, unit in _name_and_unit(header[: limits.HEADER_LETTERS])
+            if find_unit(unit) and unit != header[-1]
+        ),
+        "",
     )
 
 

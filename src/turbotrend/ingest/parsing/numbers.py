@@ -207,6 +207,11 @@ def as_text(column: pl.Series) -> pl.Series:
     return column if column.dtype == pl.String else column.cast(pl.String)
 
 
+def stripped(column: pl.Series) -> pl.Series:
+    """The cells as text with no spaces around it, and null where that leaves nothing."""
+    return as_text(column).str.strip_chars().replace("", None)
+
+
 def _parse_columns(texts: dict[int, pl.Series], switches: Container[int], with_marks: bool) -> dict[int, _TextColumn]:
     """What `parse_cell` gives for every cell. For speed, polars reads the plain numbers, all columns at once."""
     cells = pl.concat(texts.values()).str.strip_chars()

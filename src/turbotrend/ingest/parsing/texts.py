@@ -12,7 +12,7 @@ import polars as pl
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.ingest.losses import Loss, LossKind
-from turbotrend.ingest.parsing.cells import is_missing
+from turbotrend.ingest.parsing.cells import is_missing, without_point_zero
 from turbotrend.ingest.parsing.numbers import as_text
 from turbotrend.ingest.parsing.text_names import REMARK, SERIAL, text_signal
 
@@ -80,4 +80,4 @@ class TextColumns:
 
 def _tidied(cell: str) -> str:
     """Ditto marks count as a blank."""
-    return " ".join(cell.split()).removesuffix(".0") if not is_missing(cell) and cell.strip(" -/\"'〃") else ""
+    return without_point_zero(" ".join(cell.split())) if not is_missing(cell) and cell.strip(" -/\"'〃") else ""

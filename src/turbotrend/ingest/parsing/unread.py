@@ -80,7 +80,7 @@ def _looks_like_an_engines(label: str, words: Vocabulary, is_one_lacking: bool) 
 
 def _refuse_too_many_engines(label: str, words: Vocabulary) -> None:
     """A gas temperature may be of probe 12, but a speed, or what follows the word "engine", is of an engine."""
-    for number in _HIGH_NUMBER.finditer(label[:200]):
+    for number in _HIGH_NUMBER.finditer(label[: limits.HEADER_LETTERS]):
         as_first = label[: number.start()] + "1" + label[number.end() :]
         meaning = words.meaning(as_first)
         is_of_first = meaning is not None and meaning.engine == 1 and names.engine_in(label) is None

@@ -104,6 +104,14 @@ def changed_cells(old: Row, new: Row, columns: Collection[Signal]) -> list[Signa
     return [signal for signal in columns if not same_cell(old.cells.get(signal), new.cells.get(signal))]
 
 
+def time_spans(rows: Iterable[Row]) -> dict[str, tuple[datetime, datetime]]:
+    """Each aircraft's first and last time."""
+    times = defaultdict(list)
+    for row in rows:
+        times[row.aircraft].append(row.time)
+    return {aircraft: (min(its_times), max(its_times)) for aircraft, its_times in times.items()}
+
+
 def has_hour(time: datetime) -> bool:
     return time.time() != datetime.min.time()
 
@@ -133,8 +141,7 @@ def _pair(
 
 def _may_have_moved(gone: Sequence[Row], new: Sequence[Row]) -> list[Row]:
     """Among hundreds of rows that were cut off, one could read as a new row does by chance."""
-    times = {name: [row.time for row in rows] for name, rows in _grouped(new, lambda row: row.aircraft).items()}
-    spans = {name: (min(own), max(own)) for name, own in times.items()}
+    spans = time_spans(new)
 
     def side(row: Row) -> tuple[str, int]:
         first, last = spans[row.aircraft]

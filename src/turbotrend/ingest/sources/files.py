@@ -16,11 +16,11 @@ import polars as pl
 
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
-from turbotrend.ingest.problems import refusing_damage, zip_of
+from turbotrend.ingest.problems import refusing_damage
 from turbotrend.ingest.sources.clutter import OUR_PAGE, is_clutter
 from turbotrend.ingest.sources.frames import InMemory, as_logs
 from turbotrend.ingest.sources.sheet import Sheet
-from turbotrend.ingest.sources.zip_names import member_name
+from turbotrend.ingest.sources.zips import has_password, member_name, open_zip
 
 Input: TypeAlias = Path | str | InMemory
 
@@ -151,7 +151,7 @@ def _members(file: File, depth: int) -> list[File]:
     if depth:
         limits.check_size(file.size, limits.WORKBOOK_BYTES, "an archive inside an archive")
         with file.content() as inner:
-            archive = zip_of(inner.read())
+            archive = open_zip(inner.read())
     else:
         archive = zipfile.ZipFile(file.path)
     listed = [(entry, _parts(entry)) for entry in archive.infolist() if not entry.is_dir()]
@@ -163,7 +163,7 @@ def _members(file: File, depth: int) -> list[File]:
     unpacked = sum(entry.file_size for entry in entries)
     limits.check_size(unpacked, limits.ARCHIVE_BYTES, "the unpacked archive")
     limits.check_packing(min(unpacked, limits.FILE_BYTES), file.size)
-    if any(entry.flag_bits & 1 for entry in entries):
+    if any(map(has_password, entries)):
         raise InputError("the archive has a password: unpack it first")
     # An archive of several files is a folder. One file, packed to save room, still lies where its archive does.
     folder = (*file.folder, file.name[:-4]) if len(entries) > 1 else file.folder

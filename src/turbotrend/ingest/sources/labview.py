@@ -16,6 +16,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.header import Preamble, TableHeader
+from turbotrend.ingest.parsing.numbers import stripped
 from turbotrend.ingest.sources.delimited import encoding_of
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
 
@@ -35,8 +36,7 @@ class _Segment(NamedTuple):
 
 
 def read_labview(stream: IO[bytes]) -> list[Sheet]:
-    data = stream.read(MOST_BYTES + 1)
-    limits.check_size(len(data), MOST_BYTES, "the LabVIEW file")
+    data = limits.read_whole(stream, MOST_BYTES, "the LabVIEW file")
     text = _SPECIAL_BLOCK.sub("", data.decode(encoding_of(data[: limits.MB]), errors="replace"))
     separator = "," if re.search(r"^Separator\WComma", text[:4096], re.MULTILINE) else "\t"
     segments, lines = _split(pl.Series(text.splitlines(), dtype=pl.String), separator)
@@ -87,7 +87,7 @@ def _tag(tags: Tags, name: str, column: int = 1) -> str:
 
 def _numbers(cells: pl.Series) -> pl.Series:
     """Or else the cells as they are, for the usual reader to name the one that is wrong. No mark parts thousands."""
-    cells = cells.str.strip_chars().replace("", None)
+    cells = stripped(cells)
     numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return numbers if numbers.null_count() == cells.null_count() else cells
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Ints
 from turbotrend.core.errors import InputError
+from turbotrend.ingest.long_arrays import neighbours
 from turbotrend.ingest.losses import Loss, LossKind, broken_rows
 from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.parsing.header import Row
@@ -111,8 +112,7 @@ def _shifted_rows(rows: Ints, cells: Ints, table: TextTable, row_at: Callable[[i
     sound, shifted = rows[is_sound], list[int]()
     for width in np.unique(widths[~is_sound]).tolist():
         odd = rows[widths == width]
-        after = np.searchsorted(sound, odd)
-        below, above = sound[np.minimum(after, len(sound) - 1)], sound[np.maximum(after - 1, 0)]
+        above, below = neighbours(sound, odd)
         nearest = np.where(np.abs(below - odd) < np.abs(above - odd), below, above)
         distances = np.abs(nearest - odd)
         closest = np.flatnonzero(distances == distances.min())

@@ -34,8 +34,7 @@ class _Parameter(NamedTuple):
 
 def read_matlab(stream: IO[bytes]) -> list[Sheet]:
     """One table, at the rate of the fastest parameter that is read. The slower ones have blanks between samples."""
-    data = stream.read(limits.MATLAB_BYTES + 1)
-    limits.check_size(len(data), limits.MATLAB_BYTES, "the file")
+    data = limits.read_whole(stream, limits.MATLAB_BYTES, "the file")
     parameters = load_parameters(data) if _is_as_written(data) else load_apart(load_parameters, data)
     if parameters is None:
         raise NotALogError("it is damaged, or of MATLAB's version 7.3: save it as version 7, or export it as CSV")

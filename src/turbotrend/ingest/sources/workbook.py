@@ -12,10 +12,11 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.header import TableHeader, find_preamble
-from turbotrend.ingest.problems import NotALogError, first_line, zip_of
+from turbotrend.ingest.problems import NotALogError, first_line
 from turbotrend.ingest.sources.apart import load_apart
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted, without_remarks
 from turbotrend.ingest.sources.widths import check_under_names
+from turbotrend.ingest.sources.zips import has_password, open_zip
 from turbotrend.ingest.time.times import DAYS_TO_1904
 
 _SAFE_CELLS = 50_000_000
@@ -29,8 +30,7 @@ _is_from_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""").search
 
 
 def read_workbook(stream: IO[bytes]) -> list[Sheet]:
-    data = stream.read(limits.WORKBOOK_BYTES + 1)
-    limits.check_size(len(data), limits.WORKBOOK_BYTES, "the unpacked workbook")
+    data = limits.read_whole(stream, limits.WORKBOOK_BYTES, "the unpacked workbook")
     sheets, loaded, from_1904 = [], load_cells_safely(data), _counts_from_1904(data)
     for name, rows in loaded.items():
         limits.check_columns(rows.width)
@@ -82,11 +82,11 @@ def _is_small(data: bytes) -> bool:
     """Whether it is an xlsx whose cells all lie near their sheet's corner. Their stated size may be false."""
     if not data.startswith(b"PK"):
         return False
-    archive = zip_of(data)
+    archive = open_zip(data)
     limits.check_size(
         sum(entry.file_size for entry in archive.infolist()), limits.WORKBOOK_BYTES, "the unpacked workbook"
     )
-    if any(entry.flag_bits & 1 for entry in archive.infolist()):
+    if any(map(has_password, archive.infolist())):
         raise InputError("it has a password: save it without one")
     if "xl/workbook.xml" not in archive.namelist() or "xl/workbook.bin" in archive.namelist():
         return False
@@ -104,7 +104,7 @@ def _counts_from_1904(data: bytes) -> bool:
     """Whether it is an xlsx whose day 0 is 1 January 1904, as those from older Macs are."""
     if not data.startswith(b"PK"):
         return False
-    archive = zip_of(data)
+    archive = open_zip(data)
     return "xl/workbook.xml" in archive.namelist() and bool(_is_from_1904(archive.read("xl/workbook.xml")))
 
 

@@ -9,14 +9,13 @@ import polars as pl
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.parsing.names import DATE, TIME, vocabulary
+from turbotrend.ingest.parsing.names import DATE, TIME, before_brackets, vocabulary
 from turbotrend.ingest.time.stamps import parse_stamps
-from turbotrend.ingest.time.times import days_of
+from turbotrend.ingest.time.times import DAY_S, days_of, split_date
 
 STAMPS_TO_JUDGE_BY = 50
 NEARLY_ALL = 0.8  # of the steps: the others may be midnight, a clock that was set, or the start of another recording
 FEWEST_STEPS = 10  # from which a column's order says more than chance
-DAY_S = 86_400.0
 _CLOCK_OR_COUNTER = re.compile(
     r"(cycles?|steps?|samples?|index|row|flights?|rec|record|frame|scan|seq|sequence|id)( no| number| id)?"
     r"|(engine |total )?hours|tsn|csn|x value|(created|recorded|logged|measured) (at|on)|zeit|uhrzeit|temps|tiempo"
@@ -101,7 +100,7 @@ def _goes_one_way(steps: Floats) -> bool:
 def _is_named_as_time(name: str) -> bool:
     """A capital T is a temperature."""
     meaning = None if re.match(r"T\b", name) else vocabulary().meaning(name)
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", name.lower())))
+    words = " ".join(re.findall(r"[^\W_]+", before_brackets(name.lower())))
     return bool(meaning and meaning.name in (TIME, DATE)) or bool(_CLOCK_OR_COUNTER.fullmatch(words))
 
 
@@ -114,9 +113,10 @@ def _seconds(column: pl.Series) -> Floats:
     if column.dtype != pl.String:
         return np.full(len(column), np.nan) if column.dtype.is_nested() else column.to_physical().cast(float).to_numpy()
     clock, dates, _ = parse_stamps(column)
-    year, month, day = np.abs(dates) // 10_000, np.abs(dates) // 100 % 100, np.abs(dates) % 100
+    year, month, day = split_date(dates)
     ways = [(month, day), (np.where(dates < 0, day, month), np.where(dates < 0, month, day))]
-    times = [DAY_S * (372 * year + 31 * month + day) + clock for month, day in ways if month.max() <= 12]
+    # Every month counts as 31 days, which keeps the order.
+    times = [DAY_S * (12 * 31 * year + 31 * month + day) + clock for month, day in ways if month.max() <= 12]
     # Where day and month could be swapped, the rows follow each other more closely the right way.
     return min(times, key=lambda own: float(np.abs(_steps(own)).sum()), default=np.full(len(column), np.nan))
 

@@ -16,6 +16,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from turbotrend.core.arrays import Floats, Ints
+from turbotrend.ingest.long_arrays import rows_by_code
 
 _WIDTH = 64  # bytes: no stamp is longer
 _MONTHS = (
@@ -81,8 +82,7 @@ def parse_stamps(texts: pl.Series | Sequence[str]) -> Stamps:
     groups: list[slice] | list[Ints] = [slice(None)] * bool(len(letters))
     if not np.array_equal(shapes[1:].ravel(), shapes[:-1].ravel()):
         kinds = pl.Series(shapes.view(f"S{shapes.shape[1]}").ravel()).rank("dense").to_numpy()
-        order = np.argsort(kinds, kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1)
+        groups = rows_by_code(kinds)
     for rows in groups:
         if shape := _shape(shapes[rows][0].tobytes()):
             clock[rows], dates[rows] = _read(digits[rows], shape)

@@ -10,7 +10,7 @@ import polars as pl
 from turbotrend.core.arrays import Floats, Ints
 from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.log import FLIGHT_GAP_S
-from turbotrend.ingest.long_arrays import GrowingArray, shift_runs
+from turbotrend.ingest.long_arrays import GrowingArray, neighbours, shift_runs
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.parsing.columns import UNNAMED_TIME, LogColumn
@@ -30,6 +30,8 @@ from turbotrend.ingest.time.times import (
     days_of,
     from_numbers,
     is_unset,
+    orders_shown,
+    split_date,
 )
 
 _has_digit = re.compile(r"\d").search
@@ -163,7 +165,8 @@ class TimeColumn:
                 )
         days = days_by_order.get(bool(day_first), days_by_order[True])
         for code in np.abs(codes[np.isnan(days) & (codes != 0)])[:1].tolist():
-            self._unreadable = f"{code // 10_000}-{code // 100 % 100:02}-{code % 100:02} (no such date)"
+            year, month, day = split_date(code)
+            self._unreadable = f"{year}-{month:02}-{day:02} (no such date)"
         shift_runs(seconds, days * DAY_S, np.cumsum(lengths)[:-1])
         return Times(seconds, TimeKind.MOMENT)
 
@@ -175,16 +178,14 @@ def _has_time_of_day(seconds: Floats) -> bool:
 
 def _order_shown(days_by_order: dict[bool, Floats], clock: Floats, lengths: Ints) -> bool | None:
     """Whether the day comes first, if a date exists in only one order, or a flight runs through midnight."""
-    only = {
-        first: np.any(np.isnan(days_by_order[not first]) & ~np.isnan(days_by_order[first])) for first in days_by_order
-    }
-    if only[True] and only[False]:
+    shown = orders_shown(days_by_order)
+    if len(shown) > 1:
         raise InputError("some of its dates have the day first and others the month: write them all one way")
-    if not (only[True] or only[False]):
+    if not shown:
         changes = np.cumsum(lengths)[:-1]
         at_midnight = clock[changes] - clock[changes - 1] < FLIGHT_GAP_S - DAY_S
-        only = {first: np.any(at_midnight & (np.diff(days) == 1)) for first, days in days_by_order.items()}
-    return bool(only[True]) if only[True] != only[False] else None
+        shown = [first for first, days in days_by_order.items() if np.any(at_midnight & (np.diff(days) == 1))]
+    return shown[0] if len(shown) == 1 else None
 
 
 def row_times(
@@ -282,8 +283,8 @@ def _filled_in(dated: Times, elapsed: Times | None) -> Times:
         return dated
     missing = np.flatnonzero(np.isnan(dated.seconds))
     runs = np.cumsum(np.diff(elapsed.seconds, prepend=-np.inf) < 0)  # the counter starts again at each power-up
-    after = np.searchsorted(both, missing)
-    for known in (both[np.minimum(after, len(both) - 1)], both[np.maximum(after - 1, 0)]):
+    above, below = neighbours(both, missing)
+    for known in (below, above):  # the row above has the last word
         same = runs[known] == runs[missing]
         dated.seconds[missing[same]] = (dated.seconds[known] + elapsed.seconds[missing] - elapsed.seconds[known])[same]
     return dated

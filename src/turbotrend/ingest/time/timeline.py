@@ -10,7 +10,7 @@ import numpy as np
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import FLIGHT_GAP_S
-from turbotrend.ingest.long_arrays import shift_runs, steps_outside
+from turbotrend.ingest.long_arrays import last_true, neighbours, shift_runs, steps_outside
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.problems import NAME_THE_TIME
 from turbotrend.ingest.time.rollover import move_on
@@ -21,8 +21,8 @@ from turbotrend.ingest.time.times import (
     YEAR_S,
     TimeKind,
     Times,
+    is_new_year,
     is_unset,
-    moment,
 )
 from turbotrend.ingest.time.typed import looks_typed
 from turbotrend.ingest.time.wild_stamps import blank_wild_stamps
@@ -113,7 +113,7 @@ def _without_untimed(
 ) -> None:
     """Rows with no time go if they have no values either, or lie below the last time, as totals do."""
     keep = ~np.isnan(timeline.times)
-    last = len(keep) - 1 - int(np.argmax(keep[::-1]))
+    last = last_true(keep)
     has_values = np.any([~np.isnan(column[untimed]) for column in values], axis=0)
     below = np.count_nonzero(has_values & (untimed > last))
     # A typed reading's date can't be told from its neighbours', as a recorded row's time can.
@@ -133,10 +133,7 @@ def _fill_stamps(timeline: Timeline, step: float, losses: list[Loss]) -> None:
     missing = np.flatnonzero(np.isnan(times))
     if not len(missing):
         return
-    known = np.flatnonzero(~np.isnan(times))
-    after = np.minimum(np.searchsorted(known, missing), len(known) - 1)
-    below = known[after]
-    above = np.where(below < missing, below, known[np.maximum(after - 1, 0)])
+    above, below = neighbours(np.flatnonzero(~np.isnan(times)), missing)
     span = times[below] - times[above]
     pace = np.where((below > missing) & (span >= 0) & (span <= FLIGHT_GAP_S), span / np.maximum(below - above, 1), step)
     if step > FLIGHT_GAP_S:  # typed readings: the date is written once for the day
@@ -199,7 +196,7 @@ def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, losses:
     sizes = after - before
     from_zero = kind is TimeKind.CLOCK and times[0] <= step
     was_unset = ((sizes > YEAR_S) & (before < SET_CLOCKS_S[0])) | (np.abs(sizes) > 5 * YEAR_S)
-    if kind is TimeKind.MOMENT and _is_new_year(times[0]):
+    if kind is TimeKind.MOMENT and is_new_year(times[0]):
         was_unset |= (sizes > DAY_S) & (before - times[0] < 3600)
     was_unset |= from_zero & (sizes > 0) & (before < FLIGHT_GAP_S)
     is_counter = (
@@ -236,11 +233,6 @@ def _first_believed(times: Floats, jumps: Ints, was_set: Bools) -> int:
     number = int(np.argmax(was_set))
     first_rows = jumps[number] + 1
     return number + 1 if is_unset(times[0]) or 2 * first_rows <= len(times) else 0
-
-
-def _is_new_year(seconds: float) -> bool:
-    """Where clocks start counting when they have lost their power."""
-    return 0 < seconds < SET_CLOCKS_S[1] and f"{moment(seconds):%m-%d %H:%M}" < "01-01 00:10"
 
 
 def _spread_repeated(times: Floats, step: float, losses: list[Loss]) -> None:

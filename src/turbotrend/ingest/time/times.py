@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, timedelta
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.core.units import conversion
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.columns import LogColumn
+
+Code = TypeVar("Code", int, Ints)
 
 DAY_S = 86_400
 YEAR_S = 365.25 * DAY_S
@@ -46,12 +48,21 @@ def moment(seconds: float) -> datetime:
     return EPOCH + timedelta(microseconds=round(float(seconds) * 1e6))
 
 
+def is_new_year(seconds: float) -> bool:
+    """Whether a time is in a year's first ten minutes, where clocks start counting when they have lost their power."""
+    return 0 < seconds < SET_CLOCKS_S[1] and f"{moment(seconds):%m-%d %H:%M}" < "01-01 00:10"
+
+
 def is_unset(first_stamp: float) -> bool:
     """Whether a clock began where they do when they have lost their power: at a new year, or at GPS's 6 January."""
     if not SET_CLOCKS_S[0] < first_stamp < SET_CLOCKS_S[1]:
         return True
-    start = moment(first_stamp)
-    return f"{start:%m-%d %H:%M}" < "01-01 00:10" or f"{start:%y-%m-%d}" == "80-01-06"
+    return is_new_year(first_stamp) or f"{moment(first_stamp):%y-%m-%d}" == "80-01-06"
+
+
+def split_date(code: Code) -> tuple[Code, Code, Code]:
+    """The year, month and day of a date that is written as 20260514, whatever its sign."""
+    return abs(code) // 10_000, abs(code) // 100 % 100, abs(code) % 100
 
 
 def days_of(codes: Ints, day_first: bool) -> Floats:
@@ -61,7 +72,7 @@ def days_of(codes: Ints, day_first: bool) -> Floats:
     """
     days = {}
     for code in set(codes.tolist()):
-        year, month, day = abs(code) // 10_000, abs(code) // 100 % 100, abs(code) % 100
+        year, month, day = split_date(code)
         if code < 0 and not day_first:
             month, day = day, month
         try:
@@ -69,6 +80,13 @@ def days_of(codes: Ints, day_first: bool) -> Floats:
         except ValueError:
             days[code] = np.nan
     return np.array([days[code] for code in codes.tolist()])
+
+
+def orders_shown(days_by_order: dict[bool, Floats]) -> list[bool]:
+    """Each value of `day_first` that some date exists only with. `days_by_order` has `days_of` the dates, both ways."""
+    return [
+        first for first, days in days_by_order.items() if np.any(~np.isnan(days) & np.isnan(days_by_order[not first]))
+    ]
 
 
 def from_numbers(numbers: Floats, column: LogColumn, days_from_1904: bool = False) -> Times:

@@ -3,8 +3,8 @@ import json
 import polars as pl
 import pytest
 
+from tests.ingest.maintenance_logs import read_maintenance
 from turbotrend.api.simulate import simulate, simulate_year
-from turbotrend.ingest.maintenance.reader import read_maintenance
 
 
 def test_the_truth_describes_the_files(cli, tmp_path):

@@ -88,7 +88,9 @@ def mutated(data, rng):
 
 
 def test_damaged_files(save, monkeypatch):
-    monkeypatch.setattr(workbook, "load_apart", cache(workbook.load_apart))  # one process a file, and not three
+    monkeypatch.setattr(
+        workbook, "load_in_subprocess", cache(workbook.load_in_subprocess)
+    )  # one process a file, and not three
     samples = seeds()
     for run in range(RUNS):
         rng = random.Random(run)

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.ingest.maintenance_logs import read_maintenance
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.ingest import limits
 from turbotrend.ingest.maintenance.log import Flown, MaintenanceLog
-from turbotrend.ingest.maintenance.reader import read_maintenance
 
 FLEET = ["AC01", "RA-22345"]
 HEADER = "date,aircraft,engine,event\n"

@@ -23,7 +23,7 @@ from turbotrend.core.log import FLIGHT_GAP_S, Log
 from turbotrend.core.profile import Profile
 from turbotrend.core.results import BaseResult
 from turbotrend.ingest.intake import FileOutcome, take_in
-from turbotrend.ingest.profile_choice import Profiles, loaded
+from turbotrend.ingest.profile_choice import Profiles, load_profiles
 from turbotrend.ingest.sources.files import Input
 
 MOST_ROWS = 500  # in one batch
@@ -114,7 +114,7 @@ def replay(
         >>> "".join(turbotrend.replay(log).csv()).splitlines()
         ['time (s),E1 ng (%),E1 tgt (degC)', '0.0,95.0,750.0', '1.0,95.2,755.0']
     """
-    given = loaded(profile)
+    given = load_profiles(profile)
     cleanup = ExitStack()
     folder = cleanup.enter_context(scratch_folder())
 

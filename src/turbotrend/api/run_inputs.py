@@ -9,7 +9,7 @@ from turbotrend.core.first_kernel import start_numba
 from turbotrend.core.forks import in_a_fork
 from turbotrend.core.profile import MonitorMethod
 from turbotrend.ingest.maintenance.log import MaintenanceLog
-from turbotrend.ingest.profile_choice import Profiles, loaded
+from turbotrend.ingest.profile_choice import Profiles, load_profiles
 from turbotrend.ingest.sources.files import Input
 
 
@@ -30,7 +30,7 @@ class RunInputs(NamedTuple):
     ) -> Self:
         if learn is not None and learn < 1:
             raise InputError(f"learn must be at least 1 log, not {learn}")
-        profiles, named_method = loaded(profile), MonitorMethod.named(method)
+        profiles, named_method = load_profiles(profile), MonitorMethod.named(method)
         map_path = None if map_file is None else Path(map_file)
         maintenance = None
         if events is not None:

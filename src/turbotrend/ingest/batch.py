@@ -27,9 +27,10 @@ from turbotrend.ingest.sources.together import opened_together
 T = TypeVar("T")
 
 RUN_FILES, RUN_BYTES = 64, 12 * limits.MB  # unpacked: what one task reads
-_PACKING_RATIO = 10  # that is usual
+_RUNS_A_THREAD = 2  # at least, where there are files enough
+_USUAL_PACKING_RATIO = 10  # of gzip and Parquet
 _LARGE_BYTES = 50 * limits.MB  # such files are read one at a time
-_ONE_LARGE = threading.Lock()
+_LARGE_FILE_LOCK = threading.Lock()
 _TEXT_SUFFIXES = (".txt", ".log", ".asc", ".prn")  # of notes, but of a log if the file holds a table
 
 
@@ -45,7 +46,7 @@ class Result(Generic[T]):
 
     @property
     def passed_over(self) -> bool:
-        """Something else that lay in a folder of logs."""
+        """Whether it is something else that lay in a folder of logs, and so is not reported as refused."""
         if isinstance(self.problem, UnknownColumnsError) and self.file.suffix in _TEXT_SUFFIXES:
             return False
         is_of_a_page = self.problem is not None and self.file.suffix in WEB_SUFFIXES  # it can read as a damaged table
@@ -98,8 +99,8 @@ def _read_once(
 
 
 def _runs(files: Sequence[File]) -> list[list[File]]:
-    """Files that follow each other, since those are mostly alike. A few files still make work for every thread."""
-    most_files = min(RUN_FILES, math.ceil(len(files) / (2 * THREADS)))
+    """Runs of files that follow each other, since those are mostly alike. Even a few make a run for each thread."""
+    most_files = min(RUN_FILES, math.ceil(len(files) / (_RUNS_A_THREAD * THREADS)))
     runs: list[list[File]] = []
     room = 0
     for file in files:
@@ -118,7 +119,7 @@ def is_large(file: File) -> bool:
 
 def _unpacked_size(file: File) -> int:
     """Roughly, in bytes."""
-    return file.size * (_PACKING_RATIO if file.name.lower().endswith((".gz", ".parquet")) else 1)
+    return file.size * (_USUAL_PACKING_RATIO if file.name.lower().endswith((".gz", ".parquet")) else 1)
 
 
 def _on_threads(read_run: ReadRun, runs: Sequence[Sequence[File]]) -> Iterator[list[Result[Any]]]:
@@ -143,21 +144,28 @@ def _read_run(read: ReadLogs, keep: Callable[[ParsedLog], T], options: Options, 
                 result = attempt(file, opened)
                 if result.problem is None or isinstance(result.problem, DateOrderError):  # its rows were read
                     return result
-        with _ONE_LARGE if is_large(file) else nullcontext():
+        with _LARGE_FILE_LOCK if is_large(file) else nullcontext():
             return attempt(file, file)
 
     return list(map(result_of, run, opened_together(run)))
 
 
 def _settled_orders(results: Sequence[Result[T]]) -> dict[bool, list[int]]:
-    """The files whose dates could be swapped, by whether the day is first in their folder, or else in all logs."""
-    shown: dict[tuple[str, ...] | None, set[bool]] = defaultdict(set)
+    """The numbers of the files whose dates could be swapped, by the `day_first` that other files show.
+
+    Those in the same folder decide, or else all of them.
+    """
+    in_folder: dict[tuple[str, ...], set[bool]] = defaultdict(set)
+    anywhere: set[bool] = set()
     for result in results:
         if result.day_first is not None:
-            shown[result.file.folder].add(result.day_first)
-            shown[None].add(result.day_first)
+            in_folder[result.file.folder].add(result.day_first)
+            anywhere.add(result.day_first)
     settled = defaultdict(list)
     for number, result in enumerate(results):
-        if isinstance(result.problem, DateOrderError) and len(orders := shown[result.file.folder] or shown[None]) == 1:
-            settled[min(orders)].append(number)
+        if isinstance(result.problem, DateOrderError):
+            orders = in_folder[result.file.folder] or anywhere
+            if len(orders) == 1:
+                (day_first,) = orders
+                settled[day_first].append(number)
     return settled

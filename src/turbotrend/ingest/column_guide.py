@@ -46,7 +46,7 @@ def recorder_in(file: File) -> str | None:
 
 
 def column_guide(file: File, recorder: str, options: Options) -> list[ColumnReading]:
-    """Of the table in the file that has this recorder's header. It does not depend on the order of day and month."""
+    """A guide to the file's table that has this recorder's header. The order of day and month does not matter."""
     either_order = options.with_day_first(True)
     (result,) = read_files([file], either_order, lambda parsed: parsed)  # a refused file most needs a guide
     parsed = [each for each in result.kept if each.recorder == recorder]  # one for each aircraft in it
@@ -61,7 +61,7 @@ def column_guide(file: File, recorder: str, options: Options) -> list[ColumnRead
         is_answered = header_key(column) in answered or header_key(label) in answered
         reading = ColumnReading(column, label, cells.get(place, []), is_answered=is_answered)
         if label or reading.cells:
-            reading = _as_read(_as_headed(reading, meaning), parsed, options, place)
+            reading = _by_data(_by_header(reading, meaning), parsed, options, place)
             guide.append(replace(reading, is_read=True) if label in of_samples else reading)
     if any(each.meaning == names.ENGINE and each.is_read for each in guide):  # which says whose each row is
         guide = [replace(each, engine=None) for each in guide]
@@ -69,20 +69,20 @@ def column_guide(file: File, recorder: str, options: Options) -> list[ColumnRead
 
 
 def _some_cells(sheet: Sheet) -> dict[int, list[str]]:
-    """By place. They are spread out, since a log's first rows are of an engine at rest."""
+    """A few cells of each column, by place. They are spread out, since a log's first rows are of an engine at rest."""
     with suppress(InputError):
         batch = next(sheet.read(Wanted([], range(len(sheet.preamble.header.names)))), {})
-        return {place: _spread(column) for place, column in batch.items() if not column.dtype.is_nested()}
+        return {place: _spread_cells(column) for place, column in batch.items() if not column.dtype.is_nested()}
     return {}
 
 
-def _spread(column: pl.Series) -> list[str]:
+def _spread_cells(column: pl.Series) -> list[str]:
     cells = stripped(column).drop_nulls()
     rows = [len(cells) * (2 * part + 1) // (2 * CELLS_SHOWN) for part in range(CELLS_SHOWN)] if len(cells) else []
     return list(dict.fromkeys(cells[row][:CELL_LETTERS].removesuffix(".000000") for row in rows))
 
 
-def _as_headed(reading: ColumnReading, meaning: Meaning | None) -> ColumnReading:
+def _by_header(reading: ColumnReading, meaning: Meaning | None) -> ColumnReading:
     written = meaning.unit if meaning else names.unit_in(reading.header)
     unit = known.symbol if (known := find_unit(written)) else written
     return replace(
@@ -90,7 +90,7 @@ def _as_headed(reading: ColumnReading, meaning: Meaning | None) -> ColumnReading
     )
 
 
-def _as_read(reading: ColumnReading, parsed: list[ParsedLog], options: Options, place: int) -> ColumnReading:
+def _by_data(reading: ColumnReading, parsed: list[ParsedLog], options: Options, place: int) -> ColumnReading:
     """The data settles what the header leaves open: N1's channel, a lone engine's number, a unit."""
     if not parsed:
         return reading

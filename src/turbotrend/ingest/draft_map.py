@@ -45,14 +45,11 @@ def _as_read(header: TableHeader, options: Options) -> list[Meaning | None]:
     with suppress(InputError):  # a refused file is the one that most needs a map
         read = plan_columns(header, options.words, options.engine_type, options.mapping).signals
         places, signals = {column.place for column in read}, {column.signal for column in read}
-        return [
-            None
-            if meaning
-            and place not in places
-            and {(meaning.name, meaning.engine), (meaning.name, meaning.engine or 1)} & signals
-            else meaning
-            for place, meaning in enumerate(found)
-        ]
+        for place, meaning in enumerate(found):
+            if meaning and place not in places:
+                may_give = {Signal(meaning.name, meaning.engine), Signal(meaning.name, meaning.engine or 1)}
+                if may_give & signals:
+                    found[place] = None
     return found
 
 

@@ -26,17 +26,19 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, levels_of
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences, sentences_for_files
-from turbotrend.ingest.mechanical.fleet import merged, place_samples
+from turbotrend.ingest.mechanical.fleet import place_samples, samples_by_aircraft
 from turbotrend.ingest.mechanical.placing import stays_in_sheets
 from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.profile_choice import ProfileChoice, Profiles
 from turbotrend.ingest.profile_reading import read_by_profile
 from turbotrend.ingest.sheets.copies import as_copies, merge_copies
 from turbotrend.ingest.sheets.events import RowEvent, doubts_in_words, events_in
-from turbotrend.ingest.sheets.table import ReadingTable, Row, as_log, checks_of, in_turn
+from turbotrend.ingest.sheets.table import ReadingTable, Row, as_log, checks_of, interleave
 from turbotrend.ingest.sources.files import File, Input, find_files, natural_order
 
 T = TypeVar("T")
+
+_MOST_NAMED = 5  # of the files that were passed over
 
 
 class Outcome(StrEnum):
@@ -87,7 +89,7 @@ class Entry(Generic[T]):
     name: str = ""  # of its file, with its sheet's if there are several
 
     def give_to(self, owner: Owner) -> str:
-        """Returns the aircraft. With none, the log is refused."""
+        """Give the log to its owner, and return that aircraft. If the owner names none, the log is refused."""
         self.aircraft, self.doubt = owner.aircraft, owner.doubt
         if not owner.aircraft:
             self.outcome, self.reason = Outcome.REFUSED, owner.doubt
@@ -123,18 +125,18 @@ def take_in(
     rows = _merge_tables(logs, notes)
     fleet, events = {}, {}
     for name, entries in logs.items():
-        accepted = in_sequence(name, entries, options)
-        own = sorted((row for entry in accepted for row in rows.get(id(entry), ())), key=lambda row: row.time)
-        fleet[name] = _with_readings(accepted, own, keep, has_copies=len(entries) > 1)
-        events[name], found = events_in(own)
-        notes += doubts_in_words(found)
-    engines = {name: {s.engine for e in own for s in e.identity.signals if s.engine} for name, own in logs.items()}
-    sampled = with_samples(results)
+        accepted = accepted_in_order(name, entries, options)
+        readings = sorted((row for entry in accepted for row in rows.get(id(entry), ())), key=lambda row: row.time)
+        fleet[name] = _with_readings(accepted, readings, keep, has_copies=len(entries) > 1)
+        events[name], doubtful_remarks = events_in(readings)
+        notes += doubts_in_words(doubtful_remarks)
+    engines = {name: _engine_positions(entries) for name, entries in logs.items()}
+    sampled = results_with_samples(results)
     place_samples(sampled, choice.naming, engines, stays_in_sheets(events), spares=True)
-    samples = merged([result.samples for result in sampled if result.samples])
+    samples = samples_by_aircraft([result.samples for result in sampled if result.samples])
     outcomes = [outcome_of(result) for result in results if not result.passed_over]
-    notes += worth_saying(outcomes, [result.file.name for result in results if result.passed_over])
-    notes += doubts(results)
+    notes += notes_on_files(outcomes, [result.file.name for result in results if result.passed_over])
+    notes += doubts_of_owners(results)
     profiles = {name: logs[name][0].profile for name, kept in fleet.items() if kept}
     profiles |= {name: choice.without_logs(name) for name in samples if name not in profiles}
     return Intake(profiles, outcomes, {name: kept for name, kept in fleet.items() if kept}, notes, samples, events)
@@ -148,7 +150,7 @@ def read_entries(
     progress: Progress | None = None,
     map_runs: RunMapper | None = None,
 ) -> list[Result[Entry[T]]]:
-    """Each file by itself, before logs are set against each other."""
+    """Read each file by itself, before the logs are set against each other."""
 
     def enter(parsed: ParsedLog) -> Entry[T]:
         assert parsed.attribution
@@ -178,6 +180,10 @@ def _by_aircraft(results: Sequence[Result[Entry[T]]], naming: Naming) -> dict[st
             entry.aircraft = spelled.setdefault(aircraft_key(name), name)
             logs[entry.aircraft].append(entry)
     return {name: logs[name] for name in sorted(logs, key=natural_order)}
+
+
+def _engine_positions(entries: Iterable[Entry[T]]) -> set[int]:
+    return {signal.engine for entry in entries for signal in entry.identity.signals if signal.engine}
 
 
 def duplicates_among(entries: Sequence[Entry[T]]) -> dict[int, int]:
@@ -216,7 +222,7 @@ def _with_readings(
     checks = checks_of(rows, profile.channels)
     if len(entries) == 1 and len(checks) == entries[0].identity.rows and not has_copies:
         return [entries[0].kept]  # just as it was read
-    steps = in_turn(recorded, checks)
+    steps = interleave(recorded, checks)
     return [keep(as_log(step, profile.channels), profile) if isinstance(step, list) else step.kept for step in steps]
 
 
@@ -228,7 +234,7 @@ def _refuse_overlap(entry: Entry[T], aircraft: str, other: str) -> None:
     entry.reason = f"{what} in time with different values, so the two can't both be of {aircraft}: {fix}"
 
 
-def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> list[Entry[T]]:
+def accepted_in_order(aircraft: str, entries: list[Entry[T]], options: Options) -> list[Entry[T]]:
     """One aircraft's logs in flight order, less those that can't be part of its history."""
     recorded = [entry for entry in entries if not entry.table]
     for number, other in find_overlaps([entry.identity for entry in recorded]).items():
@@ -243,13 +249,12 @@ def in_sequence(aircraft: str, entries: list[Entry[T]], options: Options) -> lis
 
 
 def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
-    """Of a file with several logs: refused if any is, and a duplicate only if all are."""
+    """What became of a file. One with several logs is refused if any is, and a duplicate only if all are."""
     if result.problem:
         return FileOutcome(result.file.path, Outcome.REFUSED, 0, str(result.problem), cure=result.problem.cure)
     if result.samples:
-        return _outcome_of_samples(
-            outcome_of(replace(result, samples=None)) if result.kept else None, result.file, result.samples
-        )
+        of_logs = outcome_of(replace(result, samples=None)) if result.kept else None
+        return _outcome_of_samples(of_logs, result.file, result.samples)
     deciding = min(result.kept, key=lambda e: (Outcome.REFUSED, Outcome.ACCEPTED, Outcome.DUPLICATE).index(e.outcome))
     rows = sum(entry.identity.rows for entry in result.kept)
     notes = list(dict.fromkeys(note for entry in result.kept for note in entry.notes))
@@ -260,7 +265,7 @@ def outcome_of(result: Result[Entry[T]]) -> FileOutcome:
 
 
 def losses_of(entries: Sequence[Entry[T]]) -> list[Loss]:
-    """Each log of a table tells of that table's losses, while two sheets may each have one that looks the same."""
+    """A file's losses, each once. All the logs of a table repeat its losses, but two sheets' are their own."""
     by_table: dict[str, Counter[Loss]] = defaultdict(Counter)
     for entry in entries:
         if entry.losses:
@@ -268,43 +273,46 @@ def losses_of(entries: Sequence[Entry[T]]) -> list[Loss]:
     return [loss for losses in by_table.values() for loss in losses.elements()]
 
 
-def with_samples(results: Sequence[Result[Entry[T]]]) -> list[Result[Entry[T]]]:
-    """Those whose samples count. A daily sheet that is refused may be another aircraft's, and so may its samples."""
+def results_with_samples(results: Sequence[Result[Entry[T]]]) -> list[Result[Entry[T]]]:
+    """The results whose samples count. A daily sheet that is refused may be another aircraft's, with its samples."""
     return [each for each in results if each.samples and all(e.outcome is not Outcome.REFUSED for e in each.kept)]
 
 
 def _outcome_of_samples(of_logs: FileOutcome | None, file: File, table: SampleTable) -> FileOutcome:
-    """`of_logs` is what came of the file's logs, if it has any."""
-    outcome, reason = Outcome.ACCEPTED, None
+    """What became of a file with samples. `of_logs` is what became of its logs, if it has any."""
     if of_logs and of_logs.outcome is Outcome.REFUSED:
         return of_logs
-    if of_logs and table.is_known and not table.problem:
+    outcome, reason = Outcome.ACCEPTED, None
+    if table.problem:
+        outcome = Outcome.REFUSED
+        reason = f"its readings are taken, but not its samples: {table.problem}" if of_logs else table.problem
+    elif table.adds_nothing and of_logs:
         outcome, reason = of_logs.outcome, of_logs.reason
-    elif table.problem:
-        outcome, reason = (
-            Outcome.REFUSED,
-            "its readings are taken, but not its samples: " * bool(of_logs) + table.problem,
-        )
-    elif table.is_known:
+    elif table.adds_nothing:
         outcome, reason = Outcome.DUPLICATE, "its samples are there already, or were taken out"
-    own = of_logs or FileOutcome(file.path, outcome, table.rows)
-    aircraft = list(
-        dict.fromkeys([*own.aircraft, *(str(each.aircraft) for each in table.samples if not table.is_known)])
+    base = of_logs or FileOutcome(file.path, outcome, table.rows)
+    sampled = [] if table.adds_nothing else [str(sample.aircraft) for sample in table.samples]
+    return replace(
+        base,
+        outcome=outcome,
+        reason=reason,
+        notes=[*base.notes, *table.notes, *sentences(table.losses)],
+        losses=[*base.losses, *table.losses],
+        aircraft=list(dict.fromkeys([*base.aircraft, *sampled])),
     )
-    notes, losses = [*own.notes, *table.notes, *sentences(table.losses)], [*own.losses, *table.losses]
-    return replace(own, outcome=outcome, reason=reason, notes=notes, losses=losses, aircraft=aircraft)
 
 
-def doubts(results: Sequence[Result[Entry[T]]]) -> list[str]:
-    """Of the logs that were taken for an aircraft's, though they may be another's."""
+def doubts_of_owners(results: Sequence[Result[Entry[T]]]) -> list[str]:
+    """A note on the logs that were taken for an aircraft's, though they may be another's."""
     taken = (entry for result in results for entry in result.kept if entry.outcome is Outcome.ACCEPTED)
     return list(dict.fromkeys(f"{e.doubt} They are taken for {e.aircraft}'s logs." for e in taken if e.doubt))
 
 
-def worth_saying(outcomes: Sequence[FileOutcome], passed_over: Sequence[str]) -> list[str]:
+def notes_on_files(outcomes: Sequence[FileOutcome], passed_over: Sequence[str]) -> list[str]:
     """What was lost of the files that were used, and which were passed over."""
     notes = sentences_for_files({file.path: file.losses for file in outcomes if file.outcome is Outcome.ACCEPTED})
     if passed_over:
-        more = f" and {len(passed_over) - 5} more" if len(passed_over) > 5 else ""
-        notes.append(f"Passed over, as not logs: {', '.join(passed_over[:5])}{more}.")
+        named, others = passed_over[:_MOST_NAMED], passed_over[_MOST_NAMED:]
+        more = f" and {len(others)} more" if others else ""
+        notes.append(f"Passed over, as not logs: {', '.join(named)}{more}.")
     return notes

@@ -48,6 +48,8 @@ from turbotrend.ingest.time.timeline import Timeline, make_timeline
 from turbotrend.ingest.time.times import DAY_S, Times, moment
 from turbotrend.ingest.time.typed import looks_typed
 
+_WHOLE_TABLE = ""  # in place of a tail number
+_MOST_REPEATED_DATES = 0.3  # a share of rows: one engine is not checked twice a day so often
 _SERIAL = re.compile(r"\b(esn|s/?n|serial|зав)", re.IGNORECASE)
 
 
@@ -69,7 +71,7 @@ class Options:
         return cls(words, replace(mapping, units=tuple(units.items())), profile.engine_type)
 
     def for_sheet(self, sheet: Sheet) -> "Options":
-        """With what is known of the recorder that wrote it."""
+        """These options, with what the map says of the recorder that wrote the sheet."""
         mapping = self.mapping.of_recorder(recorder_of(sheet))
         return self if mapping is self.mapping else replace(self, mapping=mapping)
 
@@ -88,7 +90,7 @@ class Attribution(NamedTuple):
     profile: Profile
     units: dict[str, str]  # of the channels that it records and that may be in a gauge's own
     guess: EngineTypeGuess | None
-    day_first: bool | None  # as the reader was told
+    day_first: bool | None  # the order of dates that the reader was given
     start: datetime | None  # if it was recorded
 
 
@@ -97,7 +99,7 @@ class ParsedLog:
     """A Log, and what was learned in making it."""
 
     log: Log
-    exact: bool  # its start and its times can be set beside another log's
+    exact: bool  # its clock is dated and was never set back, so it can be searched for overlaps with other logs
     day_first: bool | None  # where its dates show it
     guess: EngineTypeGuess | None  # at the engine type, by its own data
     ignored: list[str]
@@ -106,7 +108,7 @@ class ParsedLog:
     recorder: str  # the key of its header
     read_as: EngineType
     table: ReadingTable | None = None  # if it is dated, and was typed
-    names_a_measure: bool = False  # of mechanical health: some header in its file does
+    names_a_measure: bool = False  # whether a header in its file names a measure of mechanical health
     attribution: Attribution | None = None  # once its aircraft and profile are chosen
 
 
@@ -119,9 +121,11 @@ def read_file(file: File, options: Options, guess: bool = False) -> list[ParsedL
     with open_sheets(file) as sheets:
         plans, problems, unread = [], [], []
         for sheet in sheets:
-            own = options.for_sheet(sheet)
+            sheet_options = options.for_sheet(sheet)
             try:
-                plans.append((sheet, _plan(sheet, own, None if guess else options.engine_type), own))
+                plans.append(
+                    (sheet, _plan(sheet, sheet_options, None if guess else options.engine_type), sheet_options)
+                )
             except NotALogError as problem:
                 problems.append(problem)
                 if not find_columns(sheet.preamble.header):
@@ -131,8 +135,8 @@ def read_file(file: File, options: Options, guess: bool = False) -> list[ParsedL
         is_frame = isinstance(file.content, pl.DataFrame)
         logs = [
             parsed
-            for sheet, plan, own in plans
-            for parsed in _CanonicalSheet(sheet, plan, own, guess, is_frame).logs(file.name, len(plans) > 1)
+            for sheet, plan, sheet_options in plans
+            for parsed in _CanonicalSheet(sheet, plan, sheet_options, guess, is_frame).logs(file.name, len(plans) > 1)
         ]
         logs[0].losses.extend(unread)
         may_have_samples = problems or any(parsed.table for parsed in logs)  # a recorder's headers need no look
@@ -154,12 +158,12 @@ class _CanonicalSheet:
         gathered = gather(sheet, plan)
         self._sheet, self._options, self._gathered = sheet, options, gathered
         self._guesses = _guess_each(plan, gathered) if guess else {}
-        self._read_as = options.engine_type or self._guesses[""].engine_type
+        self._read_as = options.engine_type or self._guesses[_WHOLE_TABLE].engine_type
         self._plan = plan = self._final_plan()
 
         self._times = _times(gathered, sheet, options)
         self._day_first = next((column.day_first for column in gathered.times if column.day_first is not None), None)
-        order_was_told = any(column.swappable for column in gathered.times)
+        order_is_assumed = any(column.swappable for column in gathered.times)
         gathered.times.clear()
         # A typed slip is queried, and costs no other reading.
         if gathered.may_be_shifted and not looks_typed(self._times.seconds):
@@ -169,7 +173,7 @@ class _CanonicalSheet:
         if not (by_place := convert(gathered, plan, options.mapping, is_frame, self._times.seconds, notes)):
             raise InputError("none of its channels has a value: check the recorder, and export it again")
         _to_pressure_altitude(gathered, plan, notes)
-        if order_was_told:
+        if order_is_assumed:
             notes.append(f"Its dates are read with the {'day' if options.mapping.day_first else 'month'} first.")
 
         labels, broken = sheet.preamble.header.labels, sheet.preamble.broken_rows
@@ -177,10 +181,12 @@ class _CanonicalSheet:
         self._values = renamed(gathered.numbers, signals)
         gathered.numbers.clear()
         self._values |= gathered.texts.coded(self._times.seconds, self._values.values())
-        self._losses = [*plan.losses, *sheet.losses, *gathered.losses] + ([broken_rows(broken)] if broken else [])
+        self._losses = [*plan.losses, *sheet.losses, *gathered.losses]
+        if broken:
+            self._losses.append(broken_rows(broken))
 
     def logs(self, file_name: str, one_of_several: bool) -> Iterator[ParsedLog]:
-        """One for each aircraft. The sheet may be `one_of_several` in its file that hold logs."""
+        """A log for each aircraft. The sheet may be `one_of_several` in its file that hold logs."""
         sheet, plan, losses = self._sheet, self._plan, self._losses
         name, unread = file_name + f" [{sheet.name}]" * one_of_several, unread_columns(losses)
         empty = {loss.column for loss in losses if loss.kind is LossKind.EMPTY_COLUMN}
@@ -192,28 +198,29 @@ class _CanonicalSheet:
             seconds.round(6, out=seconds)
             coded = {signal: values.pop(signal) for signal in list(values) if signal.channel in TEXT_CHANNELS}
             is_typed = timeline.dated and looks_typed(seconds)
-            own = _of_fitted_engines(values) if is_typed else values
-            texts = self._gathered.texts.decoded(coded, own, len(seconds), losses) if is_typed else {}
+            fitted = _of_fitted_engines(values) if is_typed else values
+            texts = self._gathered.texts.decoded(coded, fitted, len(seconds), losses) if is_typed else {}
             _refuse_blended_engines(seconds, self._ignored, texts)
             if self._gathered.has_durations:
-                for signal in (signal for signal in own if signal.channel == "engine_hours"):
-                    mend_leap_day(own[signal])
-            seconds = without_frozen_rows(seconds, own, self._options.words, losses)
-            sources, worded = _sources_of(own, self._sources), {h for column in texts.values() for h in column.headers}
+                for signal in (signal for signal in fitted if signal.channel == "engine_hours"):
+                    mend_leap_day(fitted[signal])
+            seconds = without_frozen_rows(seconds, fitted, self._options.words, losses)
+            sources = _sources_of(fitted, self._sources)
+            text_headers = {header for column in texts.values() for header in column.headers}
             log = Log(
-                name, seconds, own, start, tail or _tail_of(sheet, one_of_several), sources, is_typed, unread, blank
+                name, seconds, fitted, start, tail or _tail_of(sheet, one_of_several), sources, is_typed, unread, blank
             )
             yield ParsedLog(
                 log,
-                timeline.exact,
-                self._day_first,
-                self._guesses.get(tail) or self._guesses.get(""),
-                [label for label in self._ignored if label not in worded],
-                list(dict.fromkeys(self._notes)),
-                losses.copy(),
-                recorder_of(sheet),
-                self._read_as,
-                ReadingTable(log, texts, frozenset(c.meaning.name for c in plan.signals)) if is_typed else None,
+                exact=timeline.exact,
+                day_first=self._day_first,
+                guess=self._guesses.get(tail) or self._guesses.get(_WHOLE_TABLE),
+                ignored=[label for label in self._ignored if label not in text_headers],
+                notes=list(dict.fromkeys(self._notes)),
+                losses=losses.copy(),
+                recorder=recorder_of(sheet),
+                read_as=self._read_as,
+                table=ReadingTable(log, texts, frozenset(c.meaning.name for c in plan.signals)) if is_typed else None,
             )
 
     def _final_plan(self) -> ColumnPlan:
@@ -234,7 +241,7 @@ class _CanonicalSheet:
         engines = None
         if names.ENGINE in others:
             engines = engine_of_each_row(self._gathered.labels[names.ENGINE], times.seconds, others[names.ENGINE].label)
-        for tail, rows in (tails or {"": slice(None)}).items():
+        for tail, rows in (tails or {_WHOLE_TABLE: slice(None)}).items():
             own_times = times._replace(seconds=times.seconds[rows])
             own = values if isinstance(rows, slice) else {signal: column[rows] for signal, column in values.items()}
             if engines is not None:
@@ -267,13 +274,13 @@ def _sources_of(values: dict[Signal, Floats], of_sheet: dict[Signal, Source]) ->
 
 
 def _guess_each(plan: ColumnPlan, gathered: Gathered) -> dict[str, EngineTypeGuess]:
-    """Under "" the whole table's engine type, and where it holds several aircraft, each one's under its tail number."""
+    """The whole table's engine type and, where it holds several aircraft, each one's by its tail number."""
     tails = gathered.tails
     each = {
         tail: guess_engine_type(plan, {place: column[rows] for place, column in gathered.numbers.items()})
         for tail, rows in (tails.items() if len(tails) > 1 else ())
     }
-    return each | {"": guess_engine_type(plan, gathered.numbers)}
+    return each | {_WHOLE_TABLE: guess_engine_type(plan, gathered.numbers)}
 
 
 def _of_fitted_engines(values: dict[Signal, Floats]) -> dict[Signal, Floats]:
@@ -290,8 +297,8 @@ def _refuse_blended_engines(seconds: Floats, ignored: Iterable[str], texts: dict
         return
     repeats = seconds[1:] == seconds[:-1]
     if column:
-        repeats &= [one != "" != other != one for one, other in pairwise(column.cells)]
-    if np.mean(repeats) > 0.3:
+        repeats &= [bool(above and below and above != below) for above, below in pairwise(column.cells)]
+    if np.mean(repeats) > _MOST_REPEATED_DATES:
         raise InputError(
             f"its dates repeat, and {serial!r} suggests that the rows are of several engines: "
             "add a column 'Engine' with each row's position, 1 or 2"

@@ -33,31 +33,35 @@ MOST_NAMED = 8  # aircraft in one sentence
 
 
 def by_pattern(given: T | Mapping[str, T] | None) -> Mapping[str, T]:
+    """What is given by aircraft, where one value for all becomes that of the pattern "*"."""
     return given if isinstance(given, Mapping) else {} if given is None else {EVERY: given}
 
 
-def loaded(given: Profiles | None) -> dict[str, Profile]:
+def load_profiles(given: Profiles | None) -> dict[str, Profile]:
     """What a function's `profile` argument stands for."""
     patterns: Mapping[str, OneProfile] = by_pattern(given)
     return {pattern: one if isinstance(one, Profile) else load_profile(one) for pattern, one in patterns.items()}
 
 
 def pattern_for(aircraft: str, patterns: Iterable[str]) -> str | None:
-    """Its own name, or else the longest pattern that fits it."""
-    fitting = (pattern for pattern in patterns if _fits(aircraft, pattern))
+    """The pattern that applies to an aircraft: its own name, or else the longest one that matches it."""
+    fitting = (pattern for pattern in patterns if _matches(aircraft, pattern))
     return max(fitting, key=lambda pattern: (EVERY not in pattern, len(pattern)), default=None)
 
 
-def _fits(aircraft: str, pattern: str) -> bool:
+def _matches(aircraft: str, pattern: str) -> bool:
     name, wanted = aircraft_key(aircraft), aircraft_key(pattern)
     return fnmatchcase(name, wanted) if EVERY in pattern else name == wanted
 
 
 def check_patterns(patterns: Iterable[str], aircraft: Iterable[str], unnamed: bool) -> Iterator[str]:
-    """A note on each that fits no aircraft. While one is `unnamed`, that may be a slip which costs it its limits."""
+    """A note on each pattern that matches no aircraft.
+
+    While some aircraft is `unnamed` by any pattern, that is an error: it may be a slip, which would cost it its limits.
+    """
     names = list(aircraft)
     for pattern in patterns:
-        if names and not any(_fits(name, pattern) for name in names):
+        if names and not any(_matches(name, pattern) for name in names):
             if unnamed:
                 raise InputError(
                     f"a profile is named for {pattern}, which is none of the aircraft ({some_aircraft(names)})"
@@ -65,8 +69,8 @@ def check_patterns(patterns: Iterable[str], aircraft: Iterable[str], unnamed: bo
             yield f"A profile is named for {pattern}, and there is no such aircraft."
 
 
-class Held(NamedTuple):
-    """What is settled of an aircraft."""
+class SettledProfile(NamedTuple):
+    """An aircraft's profile, who chose it, and the units of its gauges."""
 
     profile: Profile
     is_chosen: bool  # by a person. If the data chose, a log that is surely of another engine type is refused
@@ -82,71 +86,78 @@ class ProfileChoice:
     """An aircraft has the first of these that applies to it, or else the generic profile that its data points to."""
 
     named: Mapping[str, Profile] = field(default_factory=dict)  # by pattern
-    held: Mapping[str, Held] = field(default_factory=dict)  # by `aircraft_key`
-    fleets: Profile | None = None  # that a person gave to a whole store
+    settled: Mapping[str, SettledProfile] = field(default_factory=dict)  # by `aircraft_key`
+    fleet_profile: Profile | None = None  # that a person gave to a whole store
     naming: Naming = field(default_factory=Naming)
     latest: Mapping[str, datetime] = field(default_factory=dict)  # by `aircraft_key`: when its last log began
     horizon: datetime = datetime.max  # no later date is believed
 
     @classmethod
     def for_files(cls, files: Iterable[File], given: Profiles | None, aircraft: str | None = None) -> "ProfileChoice":
-        return cls(loaded(given), naming=Naming.of_files(files, aircraft))
+        return cls(load_profiles(given), naming=Naming.of_files(files, aircraft))
 
     def options(self, map_file: Path | None) -> Options:
-        """Those that all profiles start from. The map may name any profile's channels."""
+        """The options that all profiles start from. The map may name any profile's channels."""
         extra = {name: each.channels[name] for each in self.profiles for name in each.extra_channels}
         words = vocabulary(tuple((generic_profile(EngineType.TURBOSHAFT).channels | extra).values()))
         return Options(words, load_map(map_file, words))
 
-    def of(self, aircraft: str) -> Held | None:
-        """None if it is left to the data."""
-        held, pattern = self.held.get(aircraft_key(aircraft)), pattern_for(aircraft, self.named)
+    def of(self, aircraft: str) -> SettledProfile | None:
+        """An aircraft's profile, or None if it is left to the data."""
+        settled, pattern = self.settled.get(aircraft_key(aircraft)), pattern_for(aircraft, self.named)
         if pattern is not None:
-            return Held(self.named[pattern], True, held.units if held else {})
-        return held or (Held(self.fleets, True, {}) if self.fleets else None)
+            return SettledProfile(self.named[pattern], True, settled.units if settled else {})
+        return settled or (SettledProfile(self.fleet_profile, True, {}) if self.fleet_profile else None)
 
     def without_logs(self, aircraft: str) -> Profile:
-        """Of an aircraft that has only samples, which say nothing of its engine type."""
-        held = self.of(aircraft)
-        return held.profile if held else generic_profile(EngineType.TURBOSHAFT)
+        """The profile of an aircraft that has only samples, which say nothing of its engine type."""
+        settled = self.of(aircraft)
+        return settled.profile if settled else generic_profile(EngineType.TURBOSHAFT)
 
-    def settled(self, attributions: Iterable[Attribution]) -> "ProfileChoice":
-        """With one profile for each aircraft, whose logs may each have pointed to another."""
+    def settle(self, attributions: Iterable[Attribution]) -> "ProfileChoice":
+        """This choice with one profile for each aircraft, whose logs may each have pointed to another."""
         by_aircraft = defaultdict(list)
         for attribution in attributions:
             by_aircraft[aircraft_key(attribution.aircraft)].append(attribution)
-        guesses = [each.guess for own in by_aircraft.values() for each in own if each.guess]
+        guesses = [each.guess for its_logs in by_aircraft.values() for each in its_logs if each.guess]
         fleet = [each.engine_type for each in guesses if each.sure] + [each.engine_type for each in self.profiles]
-        held, latest = dict(self.held), dict(self.latest)
-        dated = [each.start for own in by_aircraft.values() for each in own if each.start]
+        settled, latest = dict(self.settled), dict(self.latest)
+        dated = [each.start for its_logs in by_aircraft.values() for each in its_logs if each.start]
         horizon = last_believable([*latest.values(), *dated], datetime.now())
-        for key, own in by_aircraft.items():
-            known = self.of(own[0].aircraft) or Held(generic_profile(_engine_type(own, fleet)), False, {})
-            units = Counter(item for each in own for item in each.units.items())
+        for key, its_logs in by_aircraft.items():
+            known = self.of(its_logs[0].aircraft) or SettledProfile(
+                generic_profile(_engine_type(its_logs, fleet)), False, {}
+            )
+            units = Counter(item for each in its_logs for item in each.units.items())
             commonest = dict(item for item, _ in reversed(units.most_common()))
-            held[key] = known._replace(units=commonest | dict(known.units))
-            starts = [latest.get(key), *(each.start for each in own)]
+            settled[key] = known._replace(units=commonest | dict(known.units))
+            starts = [latest.get(key), *(each.start for each in its_logs)]
             if believed := [start for start in starts if start and start <= horizon]:
                 latest[key] = max(believed)
-        return replace(self, held=held, latest=latest, horizon=horizon)
+        return replace(self, settled=settled, latest=latest, horizon=horizon)
 
-    def fits(self, attribution: Attribution) -> bool:
-        """Whether a log was read as it would be now."""
+    def was_read_rightly(self, attribution: Attribution) -> bool:
+        """Whether a log was read with the profile and the date that it would have now."""
         if attribution.start and self.redated(attribution.aircraft, attribution.start):
             return False
-        held = self.of(attribution.aircraft)
-        due = held and held.profile_in_units
-        return due is attribution.profile or (due is not None and due.key == attribution.profile.key)
+        if (settled := self.of(attribution.aircraft)) is None:
+            return False
+        profile = settled.profile_in_units
+        return profile is attribution.profile or profile.key == attribution.profile.key
 
     def notes(self, attributions: Mapping[str, Sequence[Attribution]]) -> list[str]:
-        """For a run of these aircraft: what the data chose, and what was named in vain."""
+        """What to tell the user of these aircraft: what the data chose, and which patterns matched none."""
         unnamed = any(pattern_for(aircraft, self.named) is None for aircraft in attributions)
-        return [*check_patterns(self.named, attributions, unnamed), *read_as(attributions)]
+        return [*check_patterns(self.named, attributions, unnamed), *notes_on_engine_types(attributions)]
 
     @cached_property
     def profiles(self) -> list[Profile]:
-        """Each that some aircraft has, the commonest first."""
-        every = [*self.named.values(), *(held.profile for held in self.held.values()), *filter(None, [self.fleets])]
+        """Each profile that some aircraft has, the commonest first."""
+        every = [
+            *self.named.values(),
+            *(settled.profile for settled in self.settled.values()),
+            *filter(None, [self.fleet_profile]),
+        ]
         by_key = {profile.key: profile for profile in every}
         return [by_key[key] for key, _ in Counter(profile.key for profile in every).most_common()]
 
@@ -164,20 +175,23 @@ def generic_profile(engine_type: EngineType) -> Profile:
     return load_profile(engine_type)
 
 
-def _engine_type(own: list[Attribution], fleet: list[EngineType]) -> EngineType:
-    """By the aircraft's logs that are sure. If none is, a fleet with only fans, or none, says what N1 is."""
-    guesses = [each.guess for each in own if each.guess]
+def _engine_type(its_logs: list[Attribution], fleet: list[EngineType]) -> EngineType:
+    """An aircraft's engine type, by those of its logs that are sure of it.
+
+    If none is, and the rest of the fleet is all turbofans or has none, the fleet says what N1 is.
+    """
+    guesses = [each.guess for each in its_logs if each.guess]
     counted = Counter(each.engine_type for each in [each for each in guesses if each.sure] or guesses)
     likeliest = counted.most_common(1)[0][0]
     if PROPELLER in guesses and not likeliest.has_fan:  # a propeller that stood still in the others
         return EngineType.TURBOPROP
-    is_open = any(each.names_shafts for each in guesses) and not any(each.sure for each in guesses)
-    if fleet and is_open and all(each.has_fan != likeliest.has_fan for each in fleet):
+    is_undecided = any(each.names_shafts for each in guesses) and not any(each.sure for each in guesses)
+    if fleet and is_undecided and all(each.has_fan != likeliest.has_fan for each in fleet):
         return Counter(fleet).most_common(1)[0][0]
     return likeliest
 
 
-def read_as(attributions: Mapping[str, Iterable[Attribution]], say_whose: bool = False) -> list[str]:
+def notes_on_engine_types(attributions: Mapping[str, Iterable[Attribution]], say_whose: bool = False) -> list[str]:
     """What the data chose for these aircraft, in a sentence for each engine type."""
     reasons: dict[EngineType, dict[str, str]] = defaultdict(dict)
     for aircraft, own in attributions.items():

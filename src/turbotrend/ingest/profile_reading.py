@@ -25,7 +25,7 @@ from turbotrend.ingest.identity.engine_type import PROPELLER, TORQUE, EngineType
 from turbotrend.ingest.logs import Attribution, Options, ParsedLog, read_file
 from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
 from turbotrend.ingest.parsing.names import N2, Vocabulary
-from turbotrend.ingest.profile_choice import Held, ProfileChoice, generic_profile
+from turbotrend.ingest.profile_choice import ProfileChoice, SettledProfile, generic_profile
 from turbotrend.ingest.sources.files import File
 
 
@@ -50,10 +50,10 @@ def read_by_profile(
     So is one whose date the other logs show to be wrong.
     """
     results = read_files(files, options, keep, progress, partial(read_logs, choice), map_runs)
-    settled = choice.settled(each.attribution for result in results for each in result.kept)
+    settled = choice.settle(each.attribution for result in results for each in result.kept)
     misread = defaultdict(list)  # by the order of day and month, which other files may have shown
     for number, result in enumerate(results):
-        if not all(settled.fits(each.attribution) for each in result.kept):
+        if not all(settled.was_read_rightly(each.attribution) for each in result.kept):
             misread[result.kept[0].attribution.day_first].append(number)
     read_as_settled = partial(read_files, keep=keep, read=partial(read_logs, settled), map_runs=map_runs)
     for day_first, numbers in misread.items():
@@ -63,54 +63,57 @@ def read_by_profile(
 
 def read_logs(choice: ProfileChoice, file: File, options: Options) -> list[ParsedLog]:
     """Each log in the file, by its own aircraft's profile."""
-    versions = _Versions(file, options)
-    logs = [_as_its_own(choice, parsed, versions) for parsed in _first_reading(choice, versions)]
+    readings = _FileReadings(file, options)
+    logs = [_by_its_own_profile(choice, parsed, readings) for parsed in _first_reading(choice, readings)]
     if len(logs) == 1:
         return logs
-    profiles = {header: each.attribution.profile for each in logs if each.attribution for header in _filled(each.log)}
-    return [versions.without_others_columns(parsed, profiles) for parsed in logs]
+    profiles = {
+        header: each.attribution.profile for each in logs if each.attribution for header in _filled_headers(each.log)
+    }
+    return [readings.without_others_columns(parsed, profiles) for parsed in logs]
 
 
-def _first_reading(choice: ProfileChoice, versions: "_Versions") -> list[ParsedLog]:
-    """By any profile that can read the file: only one of them may know its units."""
-    likeliest = choice.of(choice.naming.owner(versions.file.path).aircraft)
+def _first_reading(choice: ProfileChoice, readings: "_FileReadings") -> list[ParsedLog]:
+    """The file's logs by the likeliest profile, or else by any that can read it: only one may know its units."""
+    likeliest = choice.of(choice.naming.owner(readings.file.path).aircraft)
     try:
         if likeliest:
-            return versions.by(likeliest.profile_in_units, guess=not likeliest.is_chosen)
-        return versions.by(None, guess=True)
+            return readings.logs_by(likeliest.profile_in_units, guess=not likeliest.is_chosen)
+        return readings.logs_by(None, guess=True)
     except InputError:
         for profile in choice.profiles:
             with suppress(InputError):
-                return versions.by(profile, guess=False)
+                return readings.logs_by(profile, guess=False)
         raise
 
 
-def _as_its_own(choice: ProfileChoice, first: ParsedLog, versions: "_Versions") -> ParsedLog:
-    aircraft = choice.naming.owner(versions.file.path, first.log.tail).aircraft
-    held = choice.of(aircraft)
-    guess = None if held and held.is_chosen else versions.guess(first)
-    plain = versions.again(first, held.profile_in_units if held else None)
-    if held is None:
+def _by_its_own_profile(choice: ProfileChoice, first: ParsedLog, readings: "_FileReadings") -> ParsedLog:
+    """A log from the `first` reading, as its aircraft's profile reads it, and with its attribution."""
+    aircraft = choice.naming.owner(readings.file.path, first.log.tail).aircraft
+    settled = choice.of(aircraft)
+    guess = None if settled and settled.is_chosen else readings.guess_engine_type(first)
+    in_known_units = readings.same_log_by(first, settled.profile_in_units if settled else None)
+    if settled is None:
         assert guess
-        held = Held(generic_profile(guess.engine_type), False, {})
-    if guess and guess.sure and guess.engine_type.has_fan != held.profile.engine_type.has_fan:
+        settled = SettledProfile(generic_profile(guess.engine_type), False, {})
+    if guess and guess.sure and guess.engine_type.has_fan != settled.profile.engine_type.has_fan:
         raise InputError(
             f"it is a {guess.engine_type}'s log, since {guess.why}, and {aircraft}'s others are "
-            f"{held.profile.engine_type}s': if it is another aircraft's, say which"
+            f"{settled.profile.engine_type}s': if it is another aircraft's, say which"
         )
-    profile = held.profile.in_units(versions.gauges(plain, held.profile, held.units))
-    parsed = versions.again(first, profile)
+    profile = settled.profile.in_units(readings.gauge_units(in_known_units, settled.profile, settled.units))
+    parsed = readings.same_log_by(first, profile)
     units = {name: profile.channels[name].unit for name in HIGHEST_READINGS if _records(parsed.log, name)}
     if parsed.log.start and not parsed.table and (redated := choice.redated(aircraft, parsed.log.start)):
-        log = replace(parsed.log, start=redated[0])
-        parsed = replace(parsed, log=log, losses=[redated[1], *parsed.losses])
-    day_first, start = versions.options.mapping.day_first, None if parsed.table else parsed.log.start
+        right_start, loss = redated
+        parsed = replace(parsed, log=replace(parsed.log, start=right_start), losses=[loss, *parsed.losses])
+    day_first, start = readings.options.mapping.day_first, None if parsed.table else parsed.log.start
     return replace(parsed, attribution=Attribution(aircraft, profile, units, guess, day_first, start))
 
 
 @lru_cache(maxsize=64)
 def _options_for(profile: Profile | None, options: Options) -> Options:
-    """The map's columns that only another profile has a channel for are ignored."""
+    """The options for one profile. The map's columns that only another profile has a channel for are ignored."""
     known = profile or generic_profile(EngineType.TURBOSHAFT)
     mapping, others = options.mapping, options.words.channels.keys() - known.channels.keys()
     if others:
@@ -120,23 +123,25 @@ def _options_for(profile: Profile | None, options: Options) -> Options:
 
 
 @dataclass
-class _Versions:
+class _FileReadings:
     """One file, read no more than once in each way."""
 
     file: File
     options: Options
-    _read: dict[tuple[Vocabulary, ColumnMap, EngineType | None], list[ParsedLog]] = field(default_factory=dict)
+    _logs: dict[tuple[Vocabulary, ColumnMap, EngineType | None], list[ParsedLog]] = field(default_factory=dict)
 
-    def by(self, profile: Profile | None, guess: bool) -> list[ParsedLog]:
-        """With `guess`, the logs say which engine type their data points to, even where the profile gives one."""
-        told = _options_for(profile, self.options)
-        if (logs := self._read.get((told.words, told.mapping, told.engine_type))) is None:
-            logs = self._read[told.words, told.mapping, told.engine_type] = read_file(self.file, told, guess)
+    def logs_by(self, profile: Profile | None, guess: bool) -> list[ParsedLog]:
+        """The file's logs. With `guess`, they say which engine type their data points to, whatever the profile."""
+        options = _options_for(profile, self.options)
+        if (logs := self._logs.get((options.words, options.mapping, options.engine_type))) is None:
+            logs = self._logs[options.words, options.mapping, options.engine_type] = read_file(
+                self.file, options, guess
+            )
             if len(types := {parsed.read_as for parsed in logs}) == 1:
-                self._read[told.words, told.mapping, types.pop()] = logs
+                self._logs[options.words, options.mapping, types.pop()] = logs
         return logs
 
-    def gauges(self, parsed: ParsedLog, profile: Profile, settled: Mapping[str, str]) -> dict[str, str]:
+    def gauge_units(self, parsed: ParsedLog, profile: Profile, settled: Mapping[str, str]) -> dict[str, str]:
         """The `settled` units, and those of any other gauge that this log records, and not in %."""
         candidates = defaultdict(list)
         for channel, unit in _gauges_left_out(parsed, _options_for(profile, self.options)):
@@ -144,34 +149,39 @@ class _Versions:
                 candidates[channel].append((channel, unit))
         found = dict(settled)
         for units in map(dict, product(*candidates.values()) if candidates else ()):
-            log = self.again(parsed, profile.in_units({**units, **settled})).log
+            log = self.same_log_by(parsed, profile.in_units({**units, **settled})).log
             found |= {channel: unit for channel, unit in units.items() if _records(log, channel)}
         return found
 
-    def guess(self, parsed: ParsedLog) -> EngineTypeGuess | None:
-        """The reader's own guess knows nothing of gauges that are not in %."""
+    def guess_engine_type(self, parsed: ParsedLog) -> EngineTypeGuess | None:
+        """The reader's own guess, unless a gauge that is not in %, which it passed over, shows otherwise."""
         left_out = {channel for channel, _ in _gauges_left_out(parsed, self.options)}
         if left_out and not _records(parsed.log, "nr"):
             generic = generic_profile(EngineType.TURBOPROP if "np" in left_out else EngineType.TURBOSHAFT)
-            log = self.again(parsed, generic.in_units(self.gauges(parsed, generic, {}))).log
+            log = self.same_log_by(parsed, generic.in_units(self.gauge_units(parsed, generic, {}))).log
             if has_propeller(log):
                 return PROPELLER
             if _records(log, "torque"):
                 return TORQUE
-        return PROPELLER if has_propeller(parsed.log) else parsed.guess or self.again(parsed, None).guess
+        return PROPELLER if has_propeller(parsed.log) else parsed.guess or self.same_log_by(parsed, None).guess
 
     def without_others_columns(self, parsed: ParsedLog, profiles: Mapping[str, Profile]) -> ParsedLog:
         """Nothing is lost with a column that only other aircraft fill in. `profiles` are theirs, by header."""
         left_out = {loss.column for loss in parsed.losses if not loss.count} & profiles.keys()
-        empty = {header for header in left_out if header not in _filled(self.again(parsed, profiles[header]).log)}
+        empty = {
+            header
+            for header in left_out
+            if header not in _filled_headers(self.same_log_by(parsed, profiles[header]).log)
+        }
         if not empty:
             return parsed
         log = replace(parsed.log, unread=tuple(each for each in parsed.log.unread if each.header not in empty))
         losses, table = [loss for loss in parsed.losses if loss.column not in empty], parsed.table
         return replace(parsed, log=log, losses=losses, table=table and replace(table, log=log))
 
-    def again(self, parsed: ParsedLog, profile: Profile | None) -> ParsedLog:
-        for other in self.by(profile, guess=False):
+    def same_log_by(self, parsed: ParsedLog, profile: Profile | None) -> ParsedLog:
+        """This log, as another profile reads it."""
+        for other in self.logs_by(profile, guess=False):
             if (other.log.name, other.log.tail) == (parsed.log.name, parsed.log.tail):
                 return other
         raise InputError(f"{parsed.log.tail or parsed.log.name} has no channel that its profile knows")
@@ -182,7 +192,7 @@ def _records(log: Log, channel: str) -> bool:
     return any(not math.isnan(values[0]) or not np.isnan(values).all() for values in columns)
 
 
-def _filled(log: Log) -> set[str]:
+def _filled_headers(log: Log) -> set[str]:
     """The headers of the columns that hold any of its values."""
     return {log.sources[signal].header for signal, values in log.values.items() if not np.isnan(values).all()}
 

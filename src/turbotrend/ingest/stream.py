@@ -64,7 +64,7 @@ class RowReader:
         plan = _plan(avidyne.full_header(preamble), options, learned)
         if names.ENGINE in plan.others:
             raise InputError("a stream needs all the engines on one row, with each one's number in its headers")
-        self._notice, self._topics_told = notice, set[str]()
+        self._notice, self._noticed_topics = notice, set[str]()
         self._clock = StreamClock(plan, preamble, options.mapping.day_first, self._notice_once)
         self._time_places = [column.place for column in plan.times]
         self.tail_column = plan.others.get(names.TAIL)
@@ -81,22 +81,22 @@ class RowReader:
         self._setting_ratio = math.nan
         self._columns = columns
         extra = [StreamColumn(setting.place, Source(setting.label, ""), _ALTIMETER_SETTING)] if setting else []
-        self._numbers = StreamNumbers(columns + extra, usual_mark, self._notice_once, self._tell)
+        self._numbers = StreamNumbers(columns + extra, usual_mark, self._notice_once, self._notice_loss)
         self._recent: deque[float] = deque(maxlen=_RECENT_ROWS * len(columns + extra))  # as written, row after row
         self._freezes = FreezeWatch(list(self.sources), options.words)
         self._latest = (latest - EPOCH).total_seconds() if latest else math.nan
         self.unread = unread_columns(plan.losses)
-        self._untold = sentences(plan.losses)  # until a row shows that this header is the stream's
+        self._pending_notices = sentences(plan.losses)  # until a row shows that this header is the stream's
 
     def read(self, rows: Sequence[Row]) -> Rows:
         """`rows` are as wide as the header. The cells of one that has no readable time are not looked at."""
         for place in self._time_places:
             rows = self._numbers.with_plain_times(rows, place)
-        while self._untold:
-            self._notice(self._untold.pop(0))
+        while self._pending_notices:
+            self._notice(self._pending_notices.pop(0))
         seconds = self._clock.read(rows)
         if self._clock.dated and any(rolled := [has_rolled_over(second, self._latest) for second in seconds]):
-            self._tell(ROLLED_OVER)
+            self._notice_loss(ROLLED_OVER)
             seconds = [second + GPS_ERA_S * is_early for second, is_early in zip(seconds, rolled, strict=True)]
         timed = [number for number, second in enumerate(seconds) if not math.isnan(second)]
         if len(timed) == len(rows):
@@ -107,13 +107,13 @@ class RowReader:
         return Rows(np.array(seconds), values, self._clock.dated)
 
     def without_frozen(self, rows: Rows) -> Rows:
-        """Of the rows that were read and have a time."""
+        """The rows less those that a frozen recorder repeats. All of them must have a time."""
         frozen = self._freezes.are_frozen(rows.seconds, rows.values)
         if self._freezes.opened_frozen:
-            self._tell(still_loss())
+            self._notice_loss(still_loss())
         if not any(frozen):
             return rows
-        self._tell(frozen_loss())
+        self._notice_loss(frozen_loss())
         live = ~np.array(frozen)
         return Rows(rows.seconds[live], rows.values[:, live], rows.dated)
 
@@ -145,7 +145,7 @@ class RowReader:
             blank_lost_words(values, bounds[1], column.channel)
             new[np.isin(new, short_sentinels(bounds, column.source, column.channel))] = np.nan
             for code in written[number][np.isnan(new) & ~np.isnan(written[number])][:1]:
-                self._tell(coded_cells(column.source.header, 0, code))
+                self._notice_loss(coded_cells(column.source.header, 0, code))
             written[number] = new
 
     def _to_pressure_altitude(self, altitude: Floats, settings: Floats, header: str) -> None:
@@ -153,17 +153,17 @@ class RowReader:
         if math.isnan(self._setting_ratio) and not np.isnan(altitude).all():
             self._notice_once("altimeter", f"{header!r} is read as pressure altitude until an altimeter setting comes.")
 
-    def _tell(self, loss: Loss) -> None:
+    def _notice_loss(self, loss: Loss) -> None:
         self._notice_once(loss.what + loss.column, sentences([loss])[0])
 
     def _notice_once(self, topic: str, text: str) -> None:
-        if topic not in self._topics_told:
-            self._topics_told.add(topic)
+        if topic not in self._noticed_topics:
+            self._noticed_topics.add(topic)
             self._notice(text)
 
 
 def _plan(header: TableHeader, options: Options, learned: Mapping[Signal, Source]) -> ColumnPlan:
-    """Of two columns for one signal, the one that was learned from: a stream can't show that the other is empty."""
+    """The plan in which, of two columns for one signal, the learned one wins: a stream can't show which is empty."""
     plan = plan_columns(header, options.words, options.engine_type, options.mapping)
     known = {spare.signal for spare in plan.spares if learned.get(spare.signal, Source("", "")).header == spare.label}
     rivals = (column for column in (*plan.signals, *plan.spares) if column.signal in known)

@@ -24,6 +24,8 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _SUMMARY_ROWS = 6  # at most
+# A column counts the steps if over this share of its own are within this share of the usual one.
+_REGULAR_SHARE, _STEP_TOLERANCE = 0.8, 0.1
 
 
 def read_table(source: Input) -> pl.DataFrame:
@@ -80,7 +82,7 @@ def _with_numbers(rows: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
     plain = [column for column in rows if not column.dtype.is_temporal() and not column.dtype.is_nested()]
     switches = {place for place, column in enumerate(plain) if column.dtype == pl.String and _is_switch(column)}
     numbers = to_numbers(dict(enumerate(plain)), sheet.decimal_comma, switches)
-    return rows.with_columns(_typed(column, numbers[place]) for place, column in enumerate(plain))
+    return rows.with_columns(_numbers_or_text(column, numbers[place]) for place, column in enumerate(plain))
 
 
 def _is_switch(column: pl.Series) -> bool:
@@ -108,7 +110,7 @@ def _without_summary(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.head(end)
 
 
-def _typed(column: pl.Series, numbers: Numbers) -> pl.Series:
+def _numbers_or_text(column: pl.Series, numbers: Numbers) -> pl.Series:
     values, unreadable = pl.Series(numbers.values, nan_to_null=True), numbers.unreadable
     if numbers.flagged is not None:  # nobody would be told that the mark was dropped
         values = values.set(column.is_in(numbers.flagged.implode()).fill_null(False), None)
@@ -126,6 +128,7 @@ def _typed(column: pl.Series, numbers: Numbers) -> pl.Series:
 
 
 def _without_blank_lines(rows: pl.DataFrame, blank: Bools) -> pl.DataFrame:
+    """Without the `blank` rows at the end, and those that a counter or a clock passes over in one usual step."""
     filled = np.flatnonzero(~blank)
     if not len(filled):
         raise InputError("it has no rows of data")
@@ -139,7 +142,7 @@ def _without_blank_lines(rows: pl.DataFrame, blank: Bools) -> pl.DataFrame:
         if len(steps) >= FEWEST_STEPS and np.median(steps) < 0:  # the newest row is first
             steps = -steps
         usual = np.median(steps) if len(steps) else 0
-        if usual > 0 and np.mean(np.abs(steps - usual) < 0.1 * usual) > 0.8:
+        if usual > 0 and np.mean(np.abs(steps - usual) < _STEP_TOLERANCE * usual) > _REGULAR_SHARE:
             for place in across[steps[across] < 1.5 * usual]:
                 keep[filled[place] + 1 : filled[place + 1]] = False
             keep[: filled[0]] = False

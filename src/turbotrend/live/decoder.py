@@ -19,7 +19,7 @@ from turbotrend.ingest.logs import Options
 from turbotrend.ingest.parsing.cells import COMMA, POINT, is_value, unambiguous
 from turbotrend.ingest.parsing.header import Preamble, Row, TableHeader, is_comment
 from turbotrend.ingest.problems import DateOrderError, NotALogError, ShiftedRowsError, of_a_stream
-from turbotrend.ingest.sources.lines import LINES_TO_JUDGE_BY, stump_of
+from turbotrend.ingest.sources.lines import LINES_TO_JUDGE_BY, cut_last_cell
 from turbotrend.ingest.sources.separators import SEPARATORS, TextTable, find_table
 from turbotrend.ingest.stream import RowReader, Rows
 from turbotrend.live.aircraft_model import AircraftModel
@@ -169,7 +169,7 @@ class Decoder:
         table, recent, rows, as_sent = self._current.table, self._current.recent, [], []
         for line in lines:
             if table.fits(row := table.split(line), recent[-1] if recent else ""):
-                if isinstance(line, UnendedLine) and (cut_cell := stump_of(line, recent, table.separator)):
+                if isinstance(line, UnendedLine) and (cut_cell := cut_last_cell(line, recent, table.separator)):
                     self._notice(f"The last cell, {cut_cell!r}, was cut short, and counts as missing.")
                     row = [*row[:-1], ""]
                 rows.append(row)

@@ -9,8 +9,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from tests.ingest.maintenance_logs import read_maintenance
 from turbotrend import InputError, inspect
-from turbotrend.ingest.maintenance.reader import read_maintenance
 from turbotrend.ingest.sources.frames import as_logs, as_table
 from turbotrend.ingest.table import read_table
 

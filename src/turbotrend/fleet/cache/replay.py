@@ -30,7 +30,7 @@ from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS, TrainingPeriod
 from turbotrend.fleet.records.readings import STANDING, corrected_since, rows_of
 from turbotrend.fleet.records.work import Work
-from turbotrend.ingest.sheets.table import Row, checks_of, in_turn
+from turbotrend.ingest.sheets.table import Row, checks_of, interleave
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import Segment
@@ -180,7 +180,7 @@ class StoredMonitor:
         # An undated log was flown before it was added, and before any that follows it was.
         latest = list(accumulate((log.start or log.added for log in reversed(logs)), min))[::-1]
         undated = dict(zip(logs, latest, strict=True))
-        steps = in_turn(list(undated.items()), self._checks(self._bookmark))
+        steps = interleave(list(undated.items()), self._checks(self._bookmark))
         self._ahead.extend(each for step in steps for each in (step if isinstance(step, list) else [step]))
         for step in steps:
             yield from self._take_readings(step) if isinstance(step, list) else self._take_log(step, undated[step])

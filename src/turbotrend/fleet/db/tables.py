@@ -84,7 +84,7 @@ class StoredAircraft(Table, kw_only=True):
     former_names: Mapped[list[str]] = mapped_column(JSON, default_factory=list)  # which its logs may still give
     profile: Mapped[int | None] = mapped_column(ForeignKey("profiles.id"), default=None)  # None until it has a log
     profile_is_chosen: Mapped[bool] = mapped_column(default=False)  # by a person, and not by its data
-    units: Mapped[dict[str, str]] = mapped_column(JSON, default_factory=dict)  # see profile_choice.Held
+    units: Mapped[dict[str, str]] = mapped_column(JSON, default_factory=dict)  # see profile_choice.SettledProfile
 
 
 class StoredLog(Table, kw_only=True):

@@ -19,7 +19,7 @@ from turbotrend.ingest.identity.aircraft import Identity, find_overlaps, same_fl
 from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import find_unit_changes
-from turbotrend.ingest.intake import Entry, Outcome, duplicates_among, in_sequence
+from turbotrend.ingest.intake import Entry, Outcome, accepted_in_order, duplicates_among
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.sources.files import File
 
@@ -65,7 +65,7 @@ def admit(store: Store, arrivals: Arrivals, naming: Naming) -> dict[str, list[Ne
         if log.accepted:
             fleet[log.aircraft].append(log)
     for name, own in fleet.items():
-        in_sequence(name, [log.entry for log in own if not log.entry.table], arrivals.options)
+        accepted_in_order(name, [log.entry for log in own if not log.entry.table], arrivals.options)
         if name in stored_until:
             _against_units(store, name, [log for log in own if log.accepted], arrivals.options)
     return {name: kept for name, own in fleet.items() if (kept := [log for log in own if log.accepted])}

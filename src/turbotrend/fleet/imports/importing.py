@@ -33,7 +33,7 @@ from turbotrend.fleet.records.inputs import check_learn, signed, text
 from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.identity.paths import aircraft_key
-from turbotrend.ingest.intake import Outcome, doubts, outcome_of, worth_saying
+from turbotrend.ingest.intake import Outcome, doubts_of_owners, notes_on_files, outcome_of
 from turbotrend.ingest.logs import Options
 from turbotrend.ingest.profile_choice import OneProfile, ProfileChoice, Profiles, by_pattern
 from turbotrend.ingest.profiles import Layer, is_chart_file
@@ -130,13 +130,13 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     cause = "a late log or a corrected reading" if editor.has_edited else "a log that came late"
     with telling_of_new_baselines(store, set(fleet) - restarted - editor.restarted, cause, notes):
         update(store, changed, options.progress)
-    notes += doubts(arrivals.results)
+    notes += doubts_of_owners(arrivals.results)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]
     passed_over = [result.file.name for result in arrivals.results if result.passed_over]
     outcomes = known.outcomes | {outcome.path: outcome for outcome in read}
     return Added(
         files=[outcomes[file.path] for file in files if file.path in outcomes],
-        notes=notes + worth_saying(read, passed_over),
+        notes=notes + notes_on_files(read, passed_over),
         aircraft=sorted({*fleet, *sampled}, key=natural_order),
         raised=cases.find_cases(store, StoredAlert.id > last_alert),
     )

@@ -91,7 +91,7 @@ def look(
     """`drafts` are answers to try, by the recorder's key, and `of_new` is the profile for aircraft that are new."""
     notes: list[str] = []
     plan = plan_import(store, files, options, {}, notes)
-    choice = replace(plan.choice, fleets=of_new or plan.choice.fleets)
+    choice = replace(plan.choice, fleet_profile=of_new or plan.choice.fleet_profile)
     plan = plan._replace(choice=choice, options=recorders.with_answers(store, plan.options, drafts))
     results = read_entries(plan.to_read, lambda log, profile: None, choice, plan.options, options.progress)
     results = [result for result in results if not result.passed_over]

@@ -12,7 +12,7 @@ from turbotrend.fleet.db.tables import PROGRAM, LearnedBaseline
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.alerts import Change, ChangeKind
 from turbotrend.ingest.logs import Attribution
-from turbotrend.ingest.profile_choice import EVERY, check_patterns, pattern_for, read_as, some_aircraft
+from turbotrend.ingest.profile_choice import EVERY, check_patterns, notes_on_engine_types, pattern_for, some_aircraft
 from turbotrend.ingest.profiles import load_profile
 
 
@@ -93,7 +93,7 @@ def _give_unnamed(store: Store, new: Mapping[str, Sequence[Attribution]], fleets
     if fleets:
         notes.append(f"{some_aircraft(new)}: given the whole fleet's profile, {store.stored_profile(fleets).name}.")
         return
-    notes += read_as(new, say_whose=len(new) < len(store.names()))
+    notes += notes_on_engine_types(new, say_whose=len(new) < len(store.names()))
     if others := [each.name for each in profiles.in_use(store) if each.name != each.engine_type]:
         notes.append(
             f"Other aircraft have the profile {listed(list(dict.fromkeys(others)), 'or')}. "

@@ -27,7 +27,7 @@ from turbotrend.fleet.records.recorders import Answers
 from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.ingest.column_guide import recorder_in
 from turbotrend.ingest.identity.owners import Naming
-from turbotrend.ingest.intake import Outcome, outcome_of, worth_saying
+from turbotrend.ingest.intake import Outcome, notes_on_files, outcome_of
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.time.rollover import GPS_ERA, start_has_rolled_over
 
@@ -190,7 +190,7 @@ def _take_in(
     profiling.after_import(
         store, {}, {name: [log.entry.attribution for log in own] for name, own in fleet.items()}, (), notes
     )
-    notes += [note for note in worth_saying(outcomes, []) if note not in notes]
+    notes += [note for note in notes_on_files(outcomes, []) if note not in notes]
     return set(fleet)
 
 

@@ -18,7 +18,7 @@ from turbotrend.fleet.records.installations import installations
 from turbotrend.fleet.records.samples import find_samples, keep_samples, less_the_unchanged
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
-from turbotrend.ingest.intake import with_samples
+from turbotrend.ingest.intake import results_with_samples
 from turbotrend.ingest.mechanical.fleet import place_samples
 from turbotrend.ingest.mechanical.merging import Merger, differences, merge
 from turbotrend.ingest.mechanical.placing import Stay, stays_in_samples, stays_in_sheets
@@ -33,7 +33,7 @@ def enter_samples(
     store: Store, arrivals: Arrivals, fleet: dict[str, list[NewLog]], naming: Naming, by: str, notes: list[str]
 ) -> dict[str, Change]:
     """After the logs and events of the same import, which may say whose they are. Returns the aircraft to assess."""
-    results = with_samples(arrivals.results)
+    results = results_with_samples(arrivals.results)
     if not results:
         return {}
     engines = engine_positions(store, fleet)
@@ -86,7 +86,7 @@ def _enter(
     else:
         merger = merge([sample for _, sample in standing], given)
     if not merger:
-        table.is_known = True
+        table.adds_nothing = True
         return {}
     known = store.names()
     if new := sorted(names - set(known)):

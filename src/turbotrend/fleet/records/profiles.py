@@ -13,7 +13,7 @@ from turbotrend.fleet.db.tables import StoredLog, StoredNote, StoredProfile
 from turbotrend.fleet.results import ProfileInUse
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
-from turbotrend.ingest.profile_choice import Held, OneProfile, ProfileChoice
+from turbotrend.ingest.profile_choice import OneProfile, ProfileChoice, SettledProfile
 from turbotrend.ingest.profiles import BUILT_IN, Layer, chart_layer, load_profile, profile_layers, profile_of_layers
 from turbotrend.ingest.sources.files import natural_order
 
@@ -85,14 +85,17 @@ def choice(store: Store, named: Mapping[str, int], naming: Naming) -> ProfileCho
     """How new logs are to be read. `named` are profiles on record, by pattern."""
     rows = [(row, row.profile) for row in store.fleet() if row.profile]
     profiles = {number: store.stored_profile(number) for number in {number for _, number in rows}}
-    held = {aircraft_key(row.name): Held(profiles[number], row.profile_is_chosen, row.units) for row, number in rows}
-    fleets = store.stored_profile(store.fleet_profile) if store.fleet_profile else None
+    settled = {
+        aircraft_key(row.name): SettledProfile(profiles[number], row.profile_is_chosen, row.units)
+        for row, number in rows
+    }
+    fleet_profile = store.stored_profile(store.fleet_profile) if store.fleet_profile else None
     by_pattern = {pattern: store.stored_profile(number) for pattern, number in named.items()}
     starts = select(StoredLog.aircraft, func.max(StoredLog.start)).where(StoredLog.place.is_not(None))
     latest = {
         aircraft_key(name): start for name, start in store.session.execute(starts.group_by(StoredLog.aircraft)) if start
     }
-    return ProfileChoice(by_pattern, held, fleets, naming, latest)
+    return ProfileChoice(by_pattern, settled, fleet_profile, naming, latest)
 
 
 def has_logs(store: Store, aircraft: str) -> bool:

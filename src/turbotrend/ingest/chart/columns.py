@@ -19,9 +19,9 @@ from turbotrend.ingest.parsing.numbers import NumberColumns, Numbers, as_text
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
 
 LAYOUT = "Type it with a row for each point, under headers such as OAT (C), Pressure altitude (ft), Torque (%), TOT (C)"
-READ = ("oat", "tat", "pressure_altitude", "torque", "fan_speed", "tgt", "ng")
+CHART_CHANNELS = ("oat", "tat", "pressure_altitude", "torque", "fan_speed", "tgt", "ng")
 ON_OWN_GAUGE = ("torque", "fan_speed", "ng")  # which may be in any unit, such as psi or rpm
-COOLEST_LIMIT = 250.0  # °C: no engine at power is cooler
+COOLEST_LIMIT_C = 250.0  # °C: no engine at power is cooler
 
 _HIGHEST = re.compile(
     r"(?<![^\W_])(max(imum)?|highest|allow(ed|able)|permi(tted|ssible)|limit|chart"
@@ -51,7 +51,7 @@ def say(value: float, unit: str) -> str:
 
 
 def read_columns(sheet: Sheet, is_turbofan: bool) -> tuple[dict[str, Column], list[str]]:
-    """By channel, and the headers of the other columns of figures."""
+    """The sheet's columns by channel, and the headers of its other columns of figures."""
     labels = sheet.preamble.header.labels
     batch = next(sheet.read(Wanted((), range(len(labels)), every_row=True)), {})
     cells = {place: as_text(column).str.strip_chars().fill_null("") for place, column in batch.items()}
@@ -70,7 +70,7 @@ def read_columns(sheet: Sheet, is_turbofan: bool) -> tuple[dict[str, Column], li
     has_figures = np.any([_are_numbers(column) for column in cells.values()], axis=0)
     if not has_figures.any():
         raise NotAChartError("it has no figures")
-    numbers = NumberColumns(sheet.decimal_comma, careful=True)
+    numbers = NumberColumns(sheet.decimal_comma, checks_marks=True)
     numbers.add({place: column.filter(has_figures) for place, column in cells.items()})
     settled = numbers.settled()
     return {name: _column(name, labels[place], settled[place]) for name, place in places.items()}, unread
@@ -97,7 +97,7 @@ def _meaning(label: str) -> names.Meaning | None:
 
 
 def _places(labels: tuple[str, ...], is_turbofan: bool) -> dict[str, int]:
-    """Of each channel's column."""
+    """The place of each channel's column."""
     shafts = SHAFT_CHANNELS[EngineType.TURBOFAN if is_turbofan else EngineType.TURBOSHAFT]
     named = [(shafts.get(found.name, found.name) if (found := _meaning(label)) else "") for label in labels]
     if {names.DATE, names.TIME} & set(named):
@@ -106,10 +106,10 @@ def _places(labels: tuple[str, ...], is_turbofan: bool) -> dict[str, int]:
     for wanted, what in ((("oat", "tat"), "the air temperature"), (("tgt", "ng"), "a gas temperature or speed")):
         if not set(wanted) & set(named):
             raise NotAChartError(f"none of its columns ({shown}) gives {what}")
-    for name in READ:
+    for name in CHART_CHANNELS:
         if len(twins := [repr(label) for label, each in zip(labels, named, strict=True) if each == name]) > 1:
             raise InputError(f"{twins[0]} and {twins[1]} both give {CHANNELS[name].label}: keep one. {LAYOUT}")
-    return {name: named.index(name) for name in READ if name in named}
+    return {name: named.index(name) for name in CHART_CHANNELS if name in named}
 
 
 def _column(name: str, label: str, numbers: Numbers) -> Column:
@@ -129,7 +129,7 @@ def _column(name: str, label: str, numbers: Numbers) -> Column:
     column = Column(values, unit, bool(_HIGHEST.search(label)))
     if factors := conversion(unit, CHANNELS[name].unit):
         for value, canonical in zip(known, known * factors[0] + factors[1], strict=True):
-            if not CHANNELS[name].is_possible(canonical) or (name == "tgt" and canonical < COOLEST_LIMIT):
+            if not CHANNELS[name].is_possible(canonical) or (name == "tgt" and canonical < COOLEST_LIMIT_C):
                 raise InputError(
                     f"{column.say(value)}, in the column {label!r}, can't be right: correct it or its unit"
                 )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +19,13 @@ from turbotrend.ingest.identity.paths import aircraft_key, name_order
 from turbotrend.ingest.time.timeline import flight_spans
 from turbotrend.ingest.time.times import DAY_S, EPOCH
 
-_LEAD = Signal("ng", 1)
+_KEY_SIGNAL = Signal("ng", 1)
 _PARTS = 16  # of a log, each of which is averaged
 _OPENING_ROWS = 16
 _OPENING, _SPREAD = np.arange(_OPENING_ROWS), np.arange(_PARTS * _OPENING_ROWS)  # of the rows that are averaged
-_ROUNDING = (0.02, 4e-4)  # absolute and relative: what averaging leaves of the rounding of a copy in other units
+_ABSOLUTE_ROUNDING, _RELATIVE_ROUNDING = 0.02, 4e-4  # what averaging leaves of the rounding of a copy in other units
 _ZONES_S = 14 * 3600  # the same flight may be exported in UTC and in local time
+_ZONE_STEP_S = 15 * 60  # all zones differ by whole quarters of an hour
 _OVERLAP_S = 30  # less is one recording split in two, or a clock being corrected
 
 
@@ -39,8 +41,14 @@ class Identity:
     means: Floats  # for each signal: of its opening rows, then of each part of the log
 
 
+class _Span(NamedTuple):
+    first: float  # in seconds since 1970
+    last: float
+    log: int  # its number
+
+
 def identify(log: Log, exact: bool = True) -> Identity:
-    """`exact` is `ParsedLog.exact`."""
+    """A log's identity. `exact` is `ParsedLog.exact`."""
     rows = len(log.seconds)
     signals, order = _in_order(tuple(log.values))
     picked = np.concatenate((_OPENING % rows, _SPREAD * rows // len(_SPREAD)))
@@ -73,9 +81,8 @@ def same_flight(a: Identity, b: Identity) -> bool:
     first, second = (one.means[[one.signals.index(signal) for signal in shared]] for one in (a, b))
     if a.rows != b.rows:
         first, second = first[:, :1], second[:, :1]
-    return bool(
-        np.all(np.abs(first - second) <= _ROUNDING[0] + _ROUNDING[1] * np.abs(first).max(axis=1, keepdims=True))
-    )
+    tolerance = _ABSOLUTE_ROUNDING + _RELATIVE_ROUNDING * np.abs(first).max(axis=1, keepdims=True)
+    return bool(np.all(np.abs(first - second) <= tolerance))
 
 
 def _may_be_one(a: Identity, b: Identity) -> bool:
@@ -88,9 +95,9 @@ def _may_be_one(a: Identity, b: Identity) -> bool:
 
 
 def may_be_one_time(a: datetime, b: datetime) -> bool:
-    """On the clocks of two zones."""
+    """Whether they could be one moment on the clocks of two zones."""
     apart = round(abs((a - b).total_seconds()))
-    return apart <= _ZONES_S and apart % 900 == 0
+    return apart <= _ZONES_S and apart % _ZONE_STEP_S == 0
 
 
 def find_duplicates(logs: Sequence[Identity]) -> dict[int, int]:
@@ -100,35 +107,42 @@ def find_duplicates(logs: Sequence[Identity]) -> dict[int, int]:
     duplicates = {}
     for number in fullest_first:
         log = logs[number]
-        # Three of its means, in steps wider than rounding makes, keep a large fleet from being compared pair by pair.
-        row = log.signals.index(_LEAD) if _LEAD in log.signals else -1
-        levels = [round(800 * math.asinh(mean / 50)) for mean in log.means[row, 2::6].tolist()]
-        near = product([log.rows], *((level, level - 1, level + 1) for level in levels))
-        keys: list[object] = [log.start or number, *near]
-        rivals = (other for key in keys for other in kept.get(key, ()))
+        start_key = log.start or number
+        level_key, *nearby_keys = product([log.rows], *((level, level - 1, level + 1) for level in _coarse_levels(log)))
+        rivals = (other for key in (start_key, level_key, *nearby_keys) for other in kept.get(key, ()))
         if (original := next((other for other in rivals if same_flight(log, logs[other])), None)) is not None:
             duplicates[number] = original
         else:
-            kept[keys[0]].append(number)
-            kept[keys[1]].append(number)
+            kept[start_key].append(number)
+            kept[level_key].append(number)
     return duplicates
+
+
+def _coarse_levels(log: Identity) -> list[int]:
+    """Three of its means, in steps that are wider than rounding, so that logs need not be compared pair by pair.
+
+    A step is 0.06 near zero, and an 800th of a large value.
+    """
+    row = log.signals.index(_KEY_SIGNAL) if _KEY_SIGNAL in log.signals else -1
+    return [round(800 * math.asinh(mean / 50)) for mean in log.means[row, 2::6].tolist()]
 
 
 def find_overlaps(logs: Sequence[Identity]) -> dict[int, int]:
     """For each of one aircraft's logs that was recorded while another was, that other."""
-    spans = sorted((first, last, number) for number, log in enumerate(logs) for first, last in log.spans)
+    spans = sorted(_Span(first, last, number) for number, log in enumerate(logs) for first, last in log.spans)
+    flights = [span for span in spans if span.last > span.first]
+    readings = [span for span in spans if span.last == span.first]
     overlaps: dict[int, int] = {}
-    # Flights are set against flights, and single readings against readings.
-    for kind in ([span for span in spans if span[1] > span[0]], [span for span in spans if span[1] == span[0]]):
-        latest = None
-        for first, last, number in kind:
-            if latest and latest[2] != number:
-                shared = min(last, latest[1]) - first
-                if shared >= min(_OVERLAP_S, (last - first) / 2, (latest[1] - latest[0]) / 2):
-                    overlaps.setdefault(number, latest[2])
-                    overlaps.setdefault(latest[2], number)
-            if latest is None or last > latest[1]:
-                latest = (first, last, number)
+    for alike in (flights, readings):
+        latest = None  # the span so far that ends last
+        for span in alike:
+            if latest and latest.log != span.log:
+                shared_s = min(span.last, latest.last) - span.first
+                if shared_s >= min(_OVERLAP_S, (span.last - span.first) / 2, (latest.last - latest.first) / 2):
+                    overlaps.setdefault(span.log, latest.log)
+                    overlaps.setdefault(latest.log, span.log)
+            if latest is None or span.last > latest.last:
+                latest = span
     return overlaps
 
 

@@ -1,5 +1,6 @@
 """Telling turboshafts, turboprops and turbofans apart by what a log holds."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -20,6 +21,10 @@ _SHAFT_ONLY = {"torque": "torque", "np": "a power turbine's speed", "nr": "a rot
 _may_be_a_core = re.compile(r"(?<![a-z])(n2|nh|core|hp[ _]?(speed|rpm|spool|shaft))", re.IGNORECASE).search
 _PROPELLER_WORD = re.compile("prop|вв|возд", re.IGNORECASE)
 PROPELLER_RPM = (700, 2800)
+_BEYOND_HELICOPTERS = {"mach": 0.45, "ias": 420, "pressure_altitude": 8000}  # in canonical units
+_FAN_IDLE = 45  # %: an N1 below this, on a running engine, is a fan's
+_GOVERNED = 90  # %: a governed N2 is above this
+_LEAST_SPREAD = 3  # points that N1 must move at power, to show whether N2 follows it
 
 
 class EngineTypeGuess(NamedTuple):
@@ -34,12 +39,14 @@ TORQUE = EngineTypeGuess(EngineType.TURBOSHAFT, "torque is recorded")
 
 
 def has_propeller(log: Log) -> bool:
-    """By the header of its `np`, or by a speed that is far above a rotor's and far below a power turbine's."""
+    """Whether its `np` is a propeller's: by its header, or by a speed far above a rotor's and far below a turbine's."""
     for signal, source in log.sources.items():
-        is_named = signal.channel == "np" and _PROPELLER_WORD.search(source.header)
-        if is_named or (signal.channel == "np" and source.unit == "rpm"):
-            speed = high_value([log.values[signal]]) / source.scale
-            if speed > 0 if is_named else PROPELLER_RPM[0] < speed < PROPELLER_RPM[1]:
+        if signal.channel != "np":
+            continue
+        is_named = _PROPELLER_WORD.search(source.header)
+        if is_named or source.unit == "rpm":
+            least, most = (0, math.inf) if is_named else PROPELLER_RPM
+            if least < high_value([log.values[signal]]) / source.scale < most:
                 return True
     return False
 
@@ -84,7 +91,7 @@ def _by_speeds(present: set[str], values: Mapping[Signal, Floats]) -> EngineType
         return high_value([column for signal, column in values.items() if signal.channel == channel])
 
     lone_n2 = N2 in present and not present & {N1, "ng"}
-    if high("mach") > 0.45 or high("ias") > 420 or high("pressure_altitude") > 8000:
+    if any(high(channel) > most for channel, most in _BEYOND_HELICOPTERS.items()):
         return EngineTypeGuess(EngineType.TURBOFAN, "it flies faster or higher than helicopters do", sure=bool(leaning))
     if lone_n2:
         return EngineTypeGuess(EngineType.TURBOFAN, "N2 is the only speed recorded", sure=False)
@@ -108,18 +115,18 @@ def _by_shafts(n1: Floats, n2: Floats) -> EngineTypeGuess | None:
     if not running.any():
         return None
     n1, n2 = n1[running], n2[running]
-    if np.mean(n1 < 45) > 0.05 and np.mean((n1 < 45) & (n2 > n1 + 10)) > 0.05:
+    if np.mean(n1 < _FAN_IDLE) > 0.05 and np.mean((n1 < _FAN_IDLE) & (n2 > n1 + 10)) > 0.05:
         return EngineTypeGuess(EngineType.TURBOFAN, "N1 idles far below N2, as a fan does")
     at_power = n1 > 0.8 * np.quantile(n1, 0.95)
     n1_spread, n2_spread = (float(np.ptp(np.quantile(speed[at_power], (0.15, 0.85)))) for speed in (n1, n2))
-    governed = np.median(n2[at_power]) > 90 and n2_spread < max(0.2 * n1_spread, 0.6)
+    governed = np.median(n2[at_power]) > _GOVERNED and n2_spread < max(0.2 * n1_spread, 0.6)
     if governed:
         return EngineTypeGuess(
-            EngineType.TURBOSHAFT, "N2 is held at one speed, as a governor holds it", sure=n1_spread > 3
+            EngineType.TURBOSHAFT, "N2 is held at one speed, as a governor holds it", sure=n1_spread > _LEAST_SPREAD
         )
-    follows = n1_spread > 3 and n2_spread > 0 and np.corrcoef(n1[at_power], n2[at_power])[0, 1] > 0.8
+    follows = n1_spread > _LEAST_SPREAD and n2_spread > 0 and np.corrcoef(n1[at_power], n2[at_power])[0, 1] > 0.8
     if follows:
         return EngineTypeGuess(EngineType.TURBOFAN, "N2 rises and falls with N1", sure=bool(np.median(n1) > 75))
-    if np.median(n2[at_power]) > 90:
+    if np.median(n2[at_power]) > _GOVERNED:
         return EngineTypeGuess(EngineType.TURBOSHAFT, "N2 stays near 100 % and does not follow N1", sure=False)
     return EngineTypeGuess(EngineType.TURBOFAN, "N2 is not held near 100 %", sure=False)

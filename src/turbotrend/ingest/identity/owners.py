@@ -32,7 +32,7 @@ _LATER_MARK = re.compile(
     r"(?:[A-Za-z]{1,4}-?\d{1,3}|[A-Za-z]_[A-Za-z]{4}|[A-Z]{2}_[A-Z]{3}|[CDFGI][A-Z]{4})(?![^\W_])"
 )  # after a date, where most words are places: ac07, g_abcd, VH_ABC, GABCD
 _ENGINE_ID = re.compile(r"(.*\S) ?/ ?(?:#|[Ee](?:ng)? ?)?[1-8]")  # G-ABCD/1
-_SHOWN = 4  # aircraft, in a message
+_MOST_NAMED = 4  # aircraft, in a message
 
 
 class NamedBy(StrEnum):
@@ -53,9 +53,9 @@ class Owner(NamedTuple):
 
 @dataclass(frozen=True)
 class Naming:
-    """It needs only the files' paths, so it is known before they are read."""
+    """How logs are given to aircraft. It needs only the files' paths, so it is known before they are read."""
 
-    by_path: Mapping[str, Owner] = field(default_factory=dict)  # of a log with no tail number
+    by_path: Mapping[str, Owner] = field(default_factory=dict)  # the owner of a log with no tail number
     aircraft: str | None = None  # that a person named for all of the logs
     chosen: Mapping[str, str] = field(default_factory=dict)  # and for some, by `log_key`
     known: Mapping[str, str] = field(default_factory=dict)  # a store's aircraft, by the `aircraft_key` of any name
@@ -79,14 +79,14 @@ class Naming:
 
 
 def log_key(path: str, tail: str | None) -> str:
-    """One table may hold several aircraft's logs."""
+    """What a person's choice of aircraft is kept under. One table may hold several aircraft's logs."""
     return f"{path} [{tail}]" if tail else path
 
 
 def find_owners(
     files: Iterable[File], of_folder: Callable[[tuple[str, ...]], str], known: Mapping[str, str]
 ) -> dict[str, Owner]:
-    """By path. `of_folder` gives the name that a folder stands for. A manual's or a picture's name has no say."""
+    """Each file's owner, by path. `of_folder` gives a folder's name. A manual's or a picture's name has no say."""
     folders = defaultdict(list)
     for file in files:
         folders[of_folder(file.folder), is_document(file)].append(file)
@@ -98,8 +98,12 @@ def _in_folder(folder: str, files: list[File], known: Mapping[str, str]) -> dict
     in_name = _without_counters({file.path: _aircraft_in(_own_name(file), known) for file in files})
     counts = Counter(filter(None, in_name.values()))
     is_known = aircraft_key(folder) in known
-    if not is_known and len(own := registrations_in(folder)) == 1 and is_plain(folder.upper().replace(min(own), "")):
-        folder = min(own)  # as of an archive called "G-ABCD March 2026"
+    if (
+        not is_known
+        and len(registrations := registrations_in(folder)) == 1
+        and is_plain(folder.upper().replace(min(registrations), ""))
+    ):
+        folder = min(registrations)  # as of an archive called "G-ABCD March 2026"
     is_aircraft = _is_aircraft_name(folder) or (is_known and not is_plain(folder))
     by_folder = Owner(folder, NamedBy.FOLDER)
     if not counts:
@@ -110,12 +114,13 @@ def _in_folder(folder: str, files: list[File], known: Mapping[str, str]) -> dict
         is_other = aircraft_key(first) != aircraft_key(meant) and (
             is_registration(meant) or aircraft_key(first) in known
         )
-        doubted = by_folder._replace(doubt=f"Files named for {first} lie in the folder of {folder}." * is_other)
+        doubt = f"Files named for {first} lie in the folder of {folder}." if is_other else ""
+        doubted = by_folder._replace(doubt=doubt)
         return {path: doubted if name else by_folder for path, name in in_name.items()}
     if is_aircraft or folder == UNNAMED:
         others = by_folder
     elif len(counts) > 1:
-        names = listed(sorted(counts)[:_SHOWN])
+        names = listed(sorted(counts)[:_MOST_NAMED])
         others = Owner("", NamedBy.FOLDER, f"it names no aircraft, and lies among logs of {names}: say whose it is")
     else:
         doubt = f"In {folder}, some files are named for {first}, and some for no aircraft."
@@ -169,8 +174,8 @@ def _by_series(owner: Owner, files: list[File]) -> dict[str, Owner]:
         words = _repeated(series)
     if len(words) < 2:
         return dict.fromkeys(series, owner)
-    doubt = f"The names of the files hold {listed(words[:_SHOWN])}, which may be different aircraft."
-    return {path: owner._replace(doubt=doubt, series=word * (word in words)) for path, word in series.items()}
+    doubt = f"The names of the files hold {listed(words[:_MOST_NAMED])}, which may be different aircraft."
+    return {path: owner._replace(doubt=doubt, series=word if word in words else "") for path, word in series.items()}
 
 
 def _repeated(series: Mapping[str, str], shared: str = "") -> list[str]:

@@ -44,7 +44,7 @@ _YEAR_LAST = re.compile(rf"(?<!\d)(?:(\d\d?)([-_. ]))?(\d\d?)[-_. ]{_YEAR}(?!\d)
 
 @lru_cache(maxsize=4096)
 def aircraft_key(name: str) -> str:
-    """The same for G-ABCD, GABCD and g abcd. Between two numbers a mark does count."""
+    """A key that is the same for G-ABCD, GABCD and g abcd. Between two numbers a dash or a space does count."""
     return re.sub(r"(?<=\D)[-_ ]|[-_ ](?=\D)", "", fold(name.strip()))
 
 
@@ -82,17 +82,17 @@ def aircraft_of_folders(folders: Iterable[tuple[str, ...]]) -> dict[tuple[str, .
     where it lies in a folder named for a registration.
     """
     undated = {folder: _without_dates(folder) for folder in folders}
-    holders = defaultdict(set)
-    for own in filter(None, undated.values()):
-        holders[own[-1]].add(_without_dates(own[:-1]))
+    parents = defaultdict(set)
+    for names in filter(None, undated.values()):
+        parents[names[-1]].add(_without_dates(names[:-1]))
     named = {}
-    for folder, own in undated.items():
-        above = own
+    for folder, names in undated.items():
+        above = names
         while above and _PLAIN_FOLDER.fullmatch(above[-1]):
             above = _without_dates(above[:-1])
-        if own and (len(holders[own[-1]]) > 1 or (above and is_registration(above[-1]))):
-            own = above
-        named[folder] = own[-1] if own else UNNAMED
+        if names and (len(parents[names[-1]]) > 1 or (above and is_registration(above[-1]))):
+            names = above
+        named[folder] = names[-1] if names else UNNAMED
     return named
 
 

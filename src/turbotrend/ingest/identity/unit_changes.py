@@ -13,8 +13,9 @@ from turbotrend.ingest.identity.aircraft import Identity
 from turbotrend.ingest.parsing.columns import is_by_volume
 
 _SAME_POWER = 2.0  # points of `ng`
-_JUMP = 1.6  # a ratio: the least between two units that it takes to tell them from wear or weather
-_MATCH = 1.15  # a ratio: how near the other unit must bring the values
+_LEAST_POWER = 60.0  # % of `ng`: a log that stays below this is not judged
+_JUMP_RATIO = 1.6  # the least between two units that it takes to tell them from wear or weather
+_MATCH_RATIO = 1.15  # how near the other unit must bring the values
 _LOOK_BACK = 10  # logs
 
 
@@ -59,7 +60,7 @@ def find_unit_changes(logs: Sequence[Levels], channels: Mapping[str, Channel], d
         earlier = next(
             (old for old in accepted[: -_LOOK_BACK - 1 : -1] if abs(old.power - log.power) < _SAME_POWER), None
         )
-        reason = earlier and log.power > 60 and _changed_unit(log, earlier, watched)
+        reason = earlier and log.power > _LEAST_POWER and _changed_unit(log, earlier, watched)
         if reason:
             refused[number] = reason
         else:
@@ -71,14 +72,16 @@ def _changed_unit(log: Levels, earlier: Levels, channels: Sequence[Channel]) -> 
     jumped = {
         signal.channel
         for signal, value in log.values.items()
-        if not _near(value, earlier.values.get(signal, value), _JUMP / _MATCH)
+        if not _near(value, earlier.values.get(signal, value), _JUMP_RATIO / _MATCH_RATIO)
     }
     for channel in (channel for channel in channels if channel.name in jumped):
         signals = [signal for signal in log.values if signal.channel == channel.name and signal in earlier.values]
-        thinner = (log.delta / earlier.delta) ** (channel.correction.delta if channel.correction else 0)
-        pairs = [(log.values[signal], earlier.values[signal] * thinner, log.sources[signal]) for signal in signals]
+        air_factor = (log.delta / earlier.delta) ** (channel.correction.delta if channel.correction else 0)
+        pairs = [(log.values[signal], earlier.values[signal] * air_factor, log.sources[signal]) for signal in signals]
         # One engine's oil pressure may really fall to a seventh, and that must raise an alert.
-        if any(_near(now, then, _JUMP) for now, then, _ in pairs) or (len(pairs) == 1 and pairs[0][0] < pairs[0][1]):
+        if any(_near(now, then, _JUMP_RATIO) for now, then, _ in pairs) or (
+            len(pairs) == 1 and pairs[0][0] < pairs[0][1]
+        ):
             continue
         # Cold oil reads a third of what warm oil does, so only gas-path channels are judged by their jump alone.
         low, high = channel.usual or channel.possible
@@ -86,7 +89,10 @@ def _changed_unit(log: Levels, earlier: Levels, channels: Sequence[Channel]) -> 
             continue
         for unit in common_units(channel.unit):
             scale, offset = conversion(unit, channel.unit) or (1, 0)
-            if all(_near((now - was.offset) / was.scale * scale + offset, then, _MATCH) for now, then, was in pairs):
+            if all(
+                _near((now - source_now.offset) / source_now.scale * scale + offset, then, _MATCH_RATIO)
+                for now, then, source_now in pairs
+            ):
                 source = pairs[0][2]
                 return (
                     f"{source.header!r} is far from the aircraft's earlier logs at the same power, and would match "

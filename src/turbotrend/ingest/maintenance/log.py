@@ -25,7 +25,7 @@ class Flown(NamedTuple):
     """What an aircraft's flight logs show of it."""
 
     engines: Collection[int]  # positions
-    is_dated: bool  # some log is
+    is_dated: bool  # whether any of them is
 
 
 class OwnEntries(NamedTuple):
@@ -52,19 +52,19 @@ class MaintenanceLog:
         return log
 
     def is_file(self, file: File) -> bool:
-        """It may lie among the flight logs, and is not one of them."""
+        """Whether this file is the maintenance log, which may lie among the flight logs."""
         if isinstance(self.source, pl.DataFrame) or file.name != Path(self.path).name:
             return False
         return os.path.realpath(file.path) == os.path.realpath(self.path)
 
     def of_one(self, aircraft: str, engines: Collection[int]) -> OwnEntries:
-        """For a caller that knows of no other aircraft, and must say which it has passed over."""
+        """One aircraft's entries, for a caller that knows of no other, and must say which it passed over."""
         named = {self.table.cell(row, Heading.AIRCRAFT) for row in self.table.rows}
         others = sorted(name for name in named if name and aircraft_key(name) != aircraft_key(aircraft))
         return OwnEntries(self.place({aircraft: Flown(engines, is_dated=True)}, others).get(aircraft, []), others)
 
     def place(self, fleet: Mapping[str, Flown], others: Collection[str] = ()) -> dict[str, list[Maintenance]]:
-        """By aircraft, in time order, with a row that is repeated taken once. Only `others` may be passed over."""
+        """Each aircraft's entries in time order, with repeated rows taken once. Only `others` may be passed over."""
         with refusals_of_log(self.source):
             entries = [e for e in entries_in(self.table, [*fleet, *others], self.day_first) if e.aircraft in fleet]
             if problems := list(dict.fromkeys(_problems(entries, fleet))):
@@ -75,8 +75,8 @@ class MaintenanceLog:
             each_engine = entry.kind is EventKind.ENGINE_CHANGE and entry.position is None  # each has its own serial
             for position in sorted(fleet[entry.aircraft].engines) if each_engine else [entry.position]:
                 work = replace(entry, position=position)
-                essence = replace(work, words="") if work.kind.changes_engine else work
-                placed.setdefault(work.aircraft, {}).setdefault(essence, work)
+                identity = replace(work, words="") if work.kind.changes_engine else work
+                placed.setdefault(work.aircraft, {}).setdefault(identity, work)
         return {aircraft: list(own.values()) for aircraft, own in placed.items()}
 
     def _check_engines_are_told_apart(self, entries: list[Maintenance], fleet: Mapping[str, Flown]) -> None:

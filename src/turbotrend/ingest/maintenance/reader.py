@@ -13,7 +13,7 @@ from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.wording import listed, some_of
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.maintenance.dates import When, read_dates
-from turbotrend.ingest.maintenance.table import Heading, WordTable, read_word_table
+from turbotrend.ingest.maintenance.table import Heading, WordTable
 from turbotrend.ingest.maintenance.words import (
     Positions,
     WorkDone,
@@ -23,9 +23,7 @@ from turbotrend.ingest.maintenance.words import (
     understand,
 )
 from turbotrend.ingest.problems import refusals_naming
-from turbotrend.ingest.sources.files import Input
-from turbotrend.ingest.sources.frames import PathOrFrame, as_table
-from turbotrend.ingest.table import only_file
+from turbotrend.ingest.sources.frames import PathOrFrame
 
 T = TypeVar("T")
 Spellings = dict[str, list[str]]  # the known aircraft, by `aircraft_key`
@@ -39,23 +37,16 @@ _PROBLEMS_SHOWN, _AIRCRAFT_SHOWN = 200, 30
 _SWALLOWED_ROW = re.compile(r"\n.{0,200}\d[-./]\d\d?[-./]\d.{0,200}[,;\t|]")  # a date and a separator, inside a cell
 
 
-def read_maintenance(source: Input, aircraft: Collection[str], day_first: bool | None = None) -> list[Maintenance]:
-    """The entries of a CSV file, a workbook or a frame, in time order. A row may give several.
-
-    `aircraft` are the known names, and the entries spell them that way. `day_first` settles dates such as 03/04/2026
-    where the log itself does not. An `InputError` names every row that was not understood.
-    """
-    source = as_table(source)
-    with refusals_of_log(source):
-        return entries_in(read_word_table(only_file(source)), aircraft, day_first)
-
-
 def refusals_of_log(source: PathOrFrame) -> AbstractContextManager[None]:
     return refusals_naming("the maintenance log" if isinstance(source, pl.DataFrame) else source)
 
 
 def entries_in(table: WordTable, aircraft: Collection[str] | None, day_first: bool | None) -> list[Maintenance]:
-    """While the `aircraft` are not yet known, it checks all else, and gives no entries."""
+    """The table's entries in time order. A row may give several. An `InputError` names every row not understood.
+
+    The entries spell their `aircraft` as those are given. While they are None, all else is checked, and none is given.
+    `day_first` settles dates such as 03/04/2026 where the table itself does not.
+    """
     spelled: Spellings = defaultdict(list)
     for name in dict.fromkeys(aircraft or ()):
         spelled[aircraft_key(name)].append(name)
@@ -110,7 +101,7 @@ def _names_engines(cell: str) -> bool:
 
 
 def _is_entry(table: WordTable, row: int, when: When | str) -> bool:
-    """Not so for a line such as a signature below the table, which has no date, no event and no word of work."""
+    """Whether a row is an entry. A signature below the table is not: it has no date, no event and no word of work."""
     cells = table.rows[row]
     if any(_SWALLOWED_ROW.search(cell) for cell in cells):
         raise InputError("a quotation mark is not closed, so the rows below are inside one of its cells")

@@ -17,7 +17,7 @@ from turbotrend.ingest import limits
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.numbers import as_text
 from turbotrend.ingest.problems import refusing_damage
-from turbotrend.ingest.sources.delimited import split_every_way
+from turbotrend.ingest.sources.delimited import split_by_each_separator
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import format_of
 from turbotrend.ingest.sources.parquet import read_parquet
@@ -89,7 +89,7 @@ def read_word_table(file: File) -> WordTable:
         if reader is read_parquet:
             return _first_table([_rows_of(pl.read_parquet(data, n_rows=limits.MAINTENANCE_ROWS + 1))])
         if reader is not read_workbook:
-            return _first_table(split_every_way(io.BytesIO(data)))
+            return _first_table(split_by_each_separator(io.BytesIO(data)))
         sheets = {name: _rows_of(cells)[1:] for name, cells in load_cells_safely(data).items()}
     if len(logs := [name for name, rows in sheets.items() if _find_table(rows)]) > 1:
         raise InputError(f"several of its sheets are maintenance logs ({', '.join(logs)}): put them on one")

@@ -30,7 +30,7 @@ _DEADLINE = re.compile(  # what else may follow "by"
     r"june?|july?|aug(?:ust)?|sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b",
     re.I,
 )
-_NUMBERED = re.compile(r"\b(?:[sp]/n|esn)[ :#]*[\w-]*\d[\w-]*", re.I)  # a part's number may look like any words
+_PART_NUMBER = re.compile(r"\b(?:[sp]/n|esn)[ :#]*[\w-]*\d[\w-]*", re.I)  # a part's number may look like any words
 _NEW = re.compile(r"\b(?:new|replacement|нов(?:ый|ая|ые|ий|а|і))\b", re.I)
 _FITTED = re.compile(r"\b(?:installed|fitted|установлен[аы]?|встановлен\w*)\b", re.I)
 _THE_ENGINE = Thing(Level.ENGINE)
@@ -91,7 +91,7 @@ def understand(text: str) -> tuple[WorkDone, ...]:
         return (WorkDone(EventKind.NOTE),)
     if len(text) > limits.EVENT_LETTERS:
         raise InputError(f"it has over {limits.EVENT_LETTERS} letters, which is the limit")
-    words = list(words_of(_plainly(text)))
+    words = list(words_of(_simplified(text)))
     if doubts := [repr(word.text) for word in words if word.sense is Mark.NOT_DONE]:
         raise InputError(f"{listed(doubts)} may mean that it was not done")
     if unknown := [repr(word.text) for word in words if word.sense is Mark.UNKNOWN]:
@@ -110,14 +110,18 @@ def understand(text: str) -> tuple[WorkDone, ...]:
     return tuple(dict.fromkeys(done))
 
 
-def _plainly(text: str) -> str:
-    """Less a signature and parts' numbers. To fit a part is to change it only if it is new: the old one may go back."""
+def _simplified(text: str) -> str:
+    """The text less a signature and parts' numbers. To fit a part is to change it only if it is new."""
 
-    def unless_a_name(by: re.Match[str]) -> str:
-        names = (word for word in words_of(by[1]) if len(word.text) > 1)  # initials aside
-        return "" if all(word.sense is Mark.UNKNOWN for word in names) and not _DEADLINE.search(by[1]) else by[0]
+    def unless_a_name(signature: re.Match[str]) -> str:
+        names = (word for word in words_of(signature[1]) if len(word.text) > 1)  # initials aside
+        return (
+            ""
+            if all(word.sense is Mark.UNKNOWN for word in names) and not _DEADLINE.search(signature[1])
+            else signature[0]
+        )
 
-    text = _NUMBERED.sub("", _SIGNATURE.sub(unless_a_name, text))
+    text = _PART_NUMBER.sub("", _SIGNATURE.sub(unless_a_name, text))
     clauses = re.split(r"([,;.]|\band\b)", text)
     return "".join(_FITTED.sub("replaced", clause) if _NEW.search(clause) else clause for clause in clauses)
 
@@ -161,7 +165,7 @@ def read_positions(cell: str) -> Positions:
 
 
 def _positions(word: Word) -> Positions:
-    """Of a word that is a `Mark.POSITION`."""
+    """The engines that a word names, which is a `Mark.POSITION`."""
     numbers = tuple(map(int, re.findall("[1-9]", word.text)))
     return numbers or ((1,) if word.text.startswith(("l", "port", "л")) else (2,))
 

@@ -25,17 +25,22 @@ _MAY_BE_MAPPED = (names.DATE, names.TIME, names.TAIL, names.ENGINE, ENGINE_HOURS
 def logs_and_samples(
     read: Callable[[File, Options], list[ParsedLog]], file: File, options: Options
 ) -> tuple[list[ParsedLog], SampleTable | None]:
-    """`read` gives its logs. The file is opened again only if it is none, or if a header names a measure."""
+    """A file's logs, as `read` gives them, and its samples.
+
+    It is opened again for samples only if it holds no log, or if one of its headers names a measure.
+    """
     try:
         logs = read(file, options)
     except InputError as problem:
         table = _samples_in(file, options, [], problem)
         if not table.samples:
             raise
-        return [], _telling_of_the_rest(table)
+        return [], _noting_ignored_columns(table)
     if not logs[0].names_a_measure:
         return logs, None
-    checks = [each for each in logs if not each.table or _is_of_checks({s.channel for s in each.log.values}, options)]
+    checks = [
+        each for each in logs if not each.table or _is_of_power_checks({s.channel for s in each.log.values}, options)
+    ]
     try:
         table = _samples_in(file, options, checks, None)
     except InputError as problem:
@@ -45,17 +50,19 @@ def logs_and_samples(
         return [replace(each, losses=[*each.losses, lost]) for each in checks], None
     if not table.samples:
         return logs, None
-    return [_knowing_of(table, each) for each in checks], table if checks else _telling_of_the_rest(table)
+    return [_without_sample_columns(table, each) for each in checks], table if checks else _noting_ignored_columns(
+        table
+    )
 
 
-def _telling_of_the_rest(table: SampleTable) -> SampleTable:
+def _noting_ignored_columns(table: SampleTable) -> SampleTable:
     """With no log beside it, nothing else says which columns were passed over."""
     table.losses += [Loss(LossKind.UNKNOWN_COLUMN, NOT_UNDERSTOOD, label) for label in table.ignored]
     return table
 
 
-def _knowing_of(table: SampleTable, parsed: ParsedLog) -> ParsedLog:
-    """The columns that were read as samples are not lost."""
+def _without_sample_columns(table: SampleTable, parsed: ParsedLog) -> ParsedLog:
+    """The log, with the columns that were read as samples no longer counted as unread."""
     measures = {source.header for sample in table.samples for source in sample.sources.values()}
     unread = (LossKind.UNKNOWN_COLUMN, LossKind.UNREAD_COLUMN)
     losses = [e for e in parsed.losses if not (e.column in measures or (e.column in table.read and e.kind in unread))]
@@ -66,12 +73,10 @@ def _knowing_of(table: SampleTable, parsed: ParsedLog) -> ParsedLog:
 
 def _samples_in(file: File, options: Options, logs: list[ParsedLog], problem: InputError | None) -> SampleTable:
     """`problem` is why the file gave no `logs`. A daily sheet that is refused is refused whole."""
-    table, in_logs = (
-        SampleTable(),
-        {s.header: signal.channel for each in logs for signal, s in each.log.sources.items()},
-    )
+    table = SampleTable()
+    in_logs = {source.header: signal.channel for each in logs for signal, source in each.log.sources.items()}
     with open_sheets(file) as sheets:
-        of_checks = [_is_of_checks(_channels_of(sheet, options), options) for sheet in sheets]
+        of_checks = [_is_of_power_checks(_channels_of(sheet, options), options) for sheet in sheets]
         if problem and any(of_checks) and not isinstance(problem, NotALogError):
             return table
         for sheet, is_daily in zip(sheets, of_checks, strict=True):
@@ -110,7 +115,7 @@ def _channels_of(sheet: Sheet, options: Options) -> set[str]:
     return {"ng" if name in (names.N1, names.N2) else name for name in found}
 
 
-def _is_of_checks(channels: Collection[str], options: Options) -> bool:
+def _is_of_power_checks(channels: Collection[str], options: Options) -> bool:
     """Whether an engine's gauges were read, and not only its speed at a survey, or its oil's heat at a sampling."""
     known = [options.words.channels[name] for name in channels if name in options.words.channels]
     gauges = [channel for channel in known if channel.role is Role.RESPONSE and channel.name != "vibration"]

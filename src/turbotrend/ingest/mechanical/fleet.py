@@ -26,7 +26,7 @@ def place_samples(
     """
     spelled = {aircraft_key(name): name for name in engines}
 
-    def spelt(name: str) -> str:
+    def usual_spelling(name: str) -> str:
         return naming.known.get(aircraft_key(name)) or spelled.setdefault(aircraft_key(name), name)
 
     tables = {result.file.path: result.samples for result in results if result.samples}
@@ -35,7 +35,9 @@ def place_samples(
         if naming.aircraft and len({aircraft_key(tail) for tail in tails if tail}) > 1:
             table.samples, table.problem = [], f"it holds several aircraft, so it can't all be of {naming.aircraft}"
         owners = {tail: naming.owner(path, tail) for tail in tails}
-        named = {tail: spelt(each.aircraft) for tail, each in owners.items() if each.named_by is not NamedBy.FOLDER}
+        named = {
+            tail: usual_spelling(each.aircraft) for tail, each in owners.items() if each.named_by is not NamedBy.FOLDER
+        }
         table.samples = [
             each if each.aircraft == (name := named.get(each.aircraft)) else replace(each, aircraft=name)
             for each in table.samples
@@ -46,17 +48,17 @@ def place_samples(
     for path, table in tables.items():
         if table.samples:
             folder = naming.owner(path).aircraft
-            fleet.place(table, spelt(folder) if folder else None)
+            fleet.place(table, usual_spelling(folder) if folder else None)
 
 
-def merged(tables: Sequence[SampleTable]) -> dict[str, list[Sample]]:
-    """By aircraft. A later table corrects an earlier one, and one that adds nothing is marked."""
+def samples_by_aircraft(tables: Sequence[SampleTable]) -> dict[str, list[Sample]]:
+    """The tables' samples as one record. A later table corrects an earlier one, or is marked `adds_nothing`."""
     samples: list[Sample] = []
     for number, table in enumerate(tables):
         if table.samples:
             # Files of one name in different folders are not copies of each other.
             merger = merge(samples, table.samples, takes_away=False)
-            samples, table.is_known = merger.applied_to(samples), bool(number) and not merger
+            samples, table.adds_nothing = merger.applied_to(samples), bool(number) and not merger
     by_aircraft: dict[str, list[Sample]] = {}
     for sample in samples:
         by_aircraft.setdefault(str(sample.aircraft), []).append(sample)

@@ -19,7 +19,7 @@ from turbotrend.ingest.parsing.names import Vocabulary, engine_position
 SAMPLE_DATE, UNIT_ID, COMPONENT, ELEMENT, AMOUNT = "sample_date", "unit_id", "component", "element", "amount"
 
 
-def _joined(*parts: str) -> str:
+def _combinations(*parts: str) -> str:
     """Every spelling that takes one alternative from each part. An alternative may be empty."""
     return ", ".join(" ".join(words).strip() for words in product(*(part.split("|") for part in parts)))
 
@@ -35,7 +35,7 @@ _POINTS = {
     "axial": "axial|осевая",
 }
 _SPELLINGS = {
-    mechanical.RUN_DOWN_TIME: _joined(
+    mechanical.RUN_DOWN_TIME: _combinations(
         "|ng|n1|gg|gas generator", "run down|coast down|spool down|roll down|wind down", "|time"
     )
     + ", выбег, время выбега, выбег тк, выбег ротора, выбег ротора тк, время выбега тк, время выбега ротора, "
@@ -44,20 +44,22 @@ _SPELLINGS = {
     "время запуска, продолжительность запуска, время выхода на мг, время выхода на малый газ, час запуску",
     mechanical.START_PEAK: ", ".join(
         [
-            _joined("|peak|max", "start|starting", _GAS),
-            _joined("start|starting", "peak|max", f"|{_GAS}"),
-            _joined("start", _GAS, "peak|max"),
-            _joined("|peak|max", _GAS, "start|on start|at start|during start|start peak"),
-            _joined("|макс|заброс", "тг|t|температура|температура газов|температуры", "запуска|при запуске|на запуске"),
+            _combinations("|peak|max", "start|starting", _GAS),
+            _combinations("start|starting", "peak|max", f"|{_GAS}"),
+            _combinations("start", _GAS, "peak|max"),
+            _combinations("|peak|max", _GAS, "start|on start|at start|during start|start peak"),
+            _combinations(
+                "|макс|заброс", "тг|t|температура|температура газов|температуры", "запуска|при запуске|на запуске"
+            ),
             "заброс тг, заброс температуры, заброс",
         ]
     ),
-    mechanical.VIBRATION_SURVEY: _joined("|overall", _VIBRATION, "|survey|level|overall|reading"),
+    mechanical.VIBRATION_SURVEY: _combinations("|overall", _VIBRATION, "|survey|level|overall|reading"),
     **{
-        f"vibration_{point}": f"{_joined(words, _VIBRATION)}, {_joined(_VIBRATION, words)}"
+        f"vibration_{point}": f"{_combinations(words, _VIBRATION)}, {_combinations(_VIBRATION, words)}"
         for point, words in _POINTS.items()
     },
-    CHIPS: _joined(
+    CHIPS: _combinations(
         "chip|chips|chip detector|chip plug|chip light|mag plug|magnetic plug|mcd|debris",
         "|finding|findings|found|check|inspection|result",
     )
@@ -98,7 +100,7 @@ class SampleColumn(NamedTuple):
 
 
 @cache
-def _words() -> Vocabulary:
+def _vocabulary() -> Vocabulary:
     known = CHANNELS | text_names.TEXT_CHANNELS | MEASURES
     channels = []
     for name, spellings in _SPELLINGS.items():
@@ -120,29 +122,31 @@ def metal_in(header: str) -> tuple[str, int | None] | None:
 
 @lru_cache(maxsize=256)
 def find_columns(header: TableHeader) -> tuple[SampleColumn, ...]:
-    """The best spelled first. Empty unless one of them is a measure."""
+    """The columns of a table of samples, the best spelled first. There are none unless one of them is a measure."""
     labels = header.labels
     metals = {place: found for place, label in enumerate(labels) if (found := metal_in(label))}
     if all(fold(labels[place]).strip() in _COULD_BE_ANYTHING for place in metals):
         metals = {}
     columns = [SampleColumn(place, labels[place], *found, "ppm") for place, found in metals.items()]
     for place, label in enumerate(labels):
-        if place not in metals and (meaning := _words().meaning(label) or _words().meaning(header.names[place])):
+        if place not in metals and (
+            meaning := _vocabulary().meaning(label) or _vocabulary().meaning(header.names[place])
+        ):
             columns.append(SampleColumn(place, label, meaning.name, meaning.engine, meaning.unit, meaning.rank))
     named = {column.name for column in columns}
     is_of_samples = named & MEASURES.keys() or named >= {ELEMENT, AMOUNT}
     return tuple(sorted(columns, key=lambda column: column.rank)) if is_of_samples else ()
 
 
-def first(columns: Iterable[SampleColumn], *wanted: str) -> SampleColumn | None:
+def best_column(columns: Iterable[SampleColumn], *wanted: str) -> SampleColumn | None:
     """The best column of the first of these names that has one."""
     return next((column for name in wanted for column in columns if column.name == name), None)
 
 
 def date_columns(columns: Iterable[SampleColumn]) -> tuple[SampleColumn, SampleColumn | None]:
-    """Of the date, and of the hour if that has its own."""
-    date = first(columns, SAMPLE_DATE, names.DATE, names.TIME)
+    """The column of the date, and that of the hour if it has its own."""
+    date = best_column(columns, SAMPLE_DATE, names.DATE, names.TIME)
     if date is None:
         raise InputError("no column gives the samples' dates: head one 'Date'")
-    hour = first(columns, names.TIME)
+    hour = best_column(columns, names.TIME)
     return date, None if hour is date or (hour and hour.unit not in ("", "UTC", "local")) else hour

@@ -29,28 +29,33 @@ class Merger:
 
 
 def merge(old: Sequence[Sample], new: Sequence[Sample], takes_away: bool = True) -> Merger:
-    """Only a copy of the same name `takes_away` a cell, or a row from among its own dates."""
+    """What the `new` table does to the `old` samples.
+
+    If it `takes_away`, a file of the same name removes the cells that it lacks, and such rows among its dates.
+    """
     name, measures = new[0].file, {measure for each in new for measure in each.sources}
-    kin = [_row(each, place) for place, each in enumerate(old) if not measures.isdisjoint(each.sources)]
-    own = [row for row in kin if takes_away and old[row.id].file == name]
-    rows, copied = [_row(each, place) for place, each in enumerate(new)], set(own)
-    pairs = pair_copies(own, rows)
-    pairs |= pair_others([row for row in kin if row not in copied], [row for row in rows if row not in pairs])
-    merger = Merger([new[row.id] for row in rows if row not in pairs])
+    same_measures = [_row(each, place) for place, each in enumerate(old) if not measures.isdisjoint(each.sources)]
+    same_file = [row for row in same_measures if takes_away and old[row.id].file == name]
+    new_rows, copied = [_row(each, place) for place, each in enumerate(new)], set(same_file)
+    pairs = pair_copies(same_file, new_rows)
+    pairs |= pair_others(
+        [row for row in same_measures if row not in copied], [row for row in new_rows if row not in pairs]
+    )
+    merger = Merger([new[row.id] for row in new_rows if row not in pairs])
     for row, was in pairs.items():
         before, after = old[was.id], new[row.id]
-        after = replace(after if was in copied else _over(before, after), file=before.file)
+        after = replace(after if was in copied else _overlaid(before, after), file=before.file)
         if differences(before, after):
             merger.corrected[was.id] = after
-    spans, paired = time_spans(rows), set(pairs.values())
+    spans, paired = time_spans(new_rows), set(pairs.values())
     within = (
-        row for row in own if row.aircraft in spans and spans[row.aircraft][0] < row.time < spans[row.aircraft][1]
+        row for row in same_file if row.aircraft in spans and spans[row.aircraft][0] < row.time < spans[row.aircraft][1]
     )
     merger.removed = [row.id for row in within if row not in paired]
     return merger
 
 
-def _over(before: Sample, after: Sample) -> Sample:
+def _overlaid(before: Sample, after: Sample) -> Sample:
     return replace(
         after,
         values=before.values | after.values,
@@ -67,14 +72,14 @@ def _row(sample: Sample, place: int) -> Row:
 
 
 def differences(before: Sample, after: Sample) -> list[str]:
-    """Each in words, with the old value and the new."""
+    """Each difference in words, with the old value and the new."""
     was, now = as_written(before), as_written(after)
     changed = [name for name in was | now if not same_cell(was.get(name), now.get(name))]
     return [f"{name} from {was.get(name, 'blank')} to {now.get(name, 'blank')}" for name in changed]
 
 
 def as_written(sample: Sample) -> dict[str, str]:
-    """In metric units, so that it is the same whatever the table's."""
+    """A sample's cells by label. They are in metric units, and so the same whatever the table's are."""
     cells = {
         "date": f"{sample.time:%Y-%m-%d %H:%M}".removesuffix(" 00:00"),
         "engine": f"{sample.aircraft}/{sample.position}",

@@ -16,8 +16,8 @@ from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.sheets.events import RowEvent
 
-REPEATED_DATES = 0.3  # a table with more, and no word of which engine, is of several
-PROBLEMS_TOLD = 3
+REPEATED_DATES = 0.3  # a share of dates: a table with more, and no word of which engine, is of several
+MOST_PROBLEMS_SHOWN = 3
 _OFF_THE_AIRCRAFT = "Samples are left out, since their engine was in no aircraft on record that day"
 
 
@@ -59,7 +59,7 @@ class KnownFleet:
         table.losses += [Loss(LossKind.DROPPED_ROWS, _OFF_THE_AIRCRAFT, "", n, serial) for serial, n in off.items()]
         if problems or not placed:
             rest = f". Its other samples, {len(placed):,} of them, are taken" * bool(placed)
-            table.problem = ("; ".join(list(problems)[:PROBLEMS_TOLD]) or _OFF_THE_AIRCRAFT.lower()) + rest
+            table.problem = ("; ".join(list(problems)[:MOST_PROBLEMS_SHOWN]) or _OFF_THE_AIRCRAFT.lower()) + rest
 
     @cached_property
     def _by_serial(self) -> dict[str, list[Stay]]:

@@ -24,7 +24,7 @@ from turbotrend.ingest.identity.tails import is_registration, tail_in_title
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.maintenance.dates import read_dates
 from turbotrend.ingest.mechanical import headers, words
-from turbotrend.ingest.mechanical.headers import SampleColumn, first
+from turbotrend.ingest.mechanical.headers import SampleColumn, best_column
 from turbotrend.ingest.mechanical.values import Values, read_values
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.cells import is_missing, parse_cell, without_point_zero
@@ -37,10 +37,12 @@ from turbotrend.ingest.sources.sheet import Sheet, Wanted
 from turbotrend.ingest.time.typed import looks_typed
 
 Cells = dict[int, list[str]]  # by place
-_RECORDS = (ENGINE_HOURS, OIL_HOURS, OIL_ADDED)
+_LOGBOOK_FIGURES = (ENGINE_HOURS, OIL_HOURS, OIL_ADDED)
 _DIGIT = re.compile(r"\d")
 _TICKS = ("x", "х", "+", "✓", "changed")
-_VAGUE = re.compile(r"findings?|результат осмотра", re.IGNORECASE)  # headers that may as well be of something else
+_VAGUE_HEADER = re.compile(
+    r"findings?|результат осмотра", re.IGNORECASE
+)  # headers that may as well be of something else
 _SERIAL_IN_TITLE = re.compile(r"\b(?:esn|s/n|serial(?: no\.?| number)?|зав\.? ?№)[\s:=,#]+([\w-]*\d[\w-]*)", re.I)
 
 
@@ -55,24 +57,26 @@ class SampleTable:
     notes: list[str] = field(default_factory=list)  # what was assumed
     losses: list[Loss] = field(default_factory=list)
     problem: str | None = None  # with samples that could not be placed, which are then no longer among `samples`
-    is_known: bool = False  # it adds nothing to the samples that there were
+    adds_nothing: bool = False  # to the samples that there were
 
     def add(self, sheet: Sheet, columns: Sequence[SampleColumn], name: str, day_first: bool | None) -> None:
-        """A recorder's rows, a second apart, are no samples."""
+        """Add the samples of one sheet. A recorder's rows, a second apart, are no samples."""
         cells = _cells(sheet, columns)
         if cells is None:
             return
-        columns, cells = _side_by_side(columns, cells)
+        columns, cells = _with_a_column_per_metal(columns, cells)
         columns = _one_of_each(columns, cells)
-        numeric = [column for column in columns if column.name in (*MEASURES, *_RECORDS) and column.name != CHIPS]
+        numeric = [
+            column for column in columns if column.name in (*MEASURES, *_LOGBOOK_FIGURES) and column.name != CHIPS
+        ]
         notes, losses = list[str](), list[Loss]()
         values = read_values(numeric, cells, sheet.decimal_comma, notes, losses) if numeric else {}
         columns = [column for column in columns if column in values or column not in numeric]
         measured = [column for column in columns if column.name in MEASURES]
-        filled = sorted({row for each in measured for row, cell in enumerate(cells[each.place]) if _says(cell)})
+        filled = sorted({row for each in measured for row, cell in enumerate(cells[each.place]) if _is_filled(cell)})
         if not filled:
             return
-        rows = _Rows(name, sheet, columns, cells, losses)
+        rows = _SampleRows(name, sheet, columns, cells, losses)
         times = rows.times(filled, day_first)
         if not looks_typed(np.array([(time - datetime.min).total_seconds() for time in dict.fromkeys(times.values())])):
             return
@@ -91,7 +95,7 @@ class SampleTable:
         self.losses += losses
 
 
-def _says(cell: str) -> bool:
+def _is_filled(cell: str) -> bool:
     """Under a metal or a chip finding, "nil" and "none" are results."""
     return not is_missing(cell) or cell.lower() in ("nil", "none")
 
@@ -109,9 +113,9 @@ def _cells(sheet: Sheet, columns: Sequence[SampleColumn]) -> Cells | None:
     return cells
 
 
-def _side_by_side(columns: Sequence[SampleColumn], cells: Cells) -> tuple[list[SampleColumn], Cells]:
+def _with_a_column_per_metal(columns: Sequence[SampleColumn], cells: Cells) -> tuple[list[SampleColumn], Cells]:
     """A table with a row for each metal becomes one with a column for each."""
-    element, amount = first(columns, headers.ELEMENT), first(columns, headers.AMOUNT)
+    element, amount = best_column(columns, headers.ELEMENT), best_column(columns, headers.AMOUNT)
     others = [column for column in columns if column.name not in (headers.ELEMENT, headers.AMOUNT)]
     if not (element and amount):
         return others, cells
@@ -131,15 +135,20 @@ def _side_by_side(columns: Sequence[SampleColumn], cells: Cells) -> tuple[list[S
 def _one_of_each(columns: Sequence[SampleColumn], cells: Cells) -> list[SampleColumn]:
     """Of several columns about chips, the findings are in that whose words are best known."""
 
-    def known(column: SampleColumn) -> float:
-        written = [cell for cell in cells[column.place] if _says(cell)]
+    def share_understood(column: SampleColumn) -> float:
+        written = [cell for cell in cells[column.place] if _is_filled(cell)]
         return sum(words.debris_in(cell) is not None for cell in written) / max(len(written), 1)
 
     chips = [
-        each for each in columns if each.name == CHIPS and not (_VAGUE.fullmatch(each.label) and known(each) < 0.5)
+        each
+        for each in columns
+        if each.name == CHIPS and not (_VAGUE_HEADER.fullmatch(each.label) and share_understood(each) < 0.5)
     ]
     chosen: dict[tuple[str, int | None], SampleColumn] = {}
-    for column in [*sorted(chips, key=known, reverse=True), *(each for each in columns if each.name != CHIPS)]:
+    for column in [
+        *sorted(chips, key=share_understood, reverse=True),
+        *(each for each in columns if each.name != CHIPS),
+    ]:
         rival = chosen.setdefault((column.name, column.engine), column)
         if rival is not column and column.name in MEASURES and column.name != CHIPS:
             raise InputError(
@@ -150,7 +159,7 @@ def _one_of_each(columns: Sequence[SampleColumn], cells: Cells) -> list[SampleCo
 
 
 @dataclass
-class _Rows:
+class _SampleRows:
     file: str
     sheet: Sheet
     columns: list[SampleColumn]
@@ -159,9 +168,9 @@ class _Rows:
 
     def __post_init__(self) -> None:
         self._by_name = {(column.name, column.engine): column for column in self.columns}
-        tail = first(self.columns, names.TAIL, headers.UNIT_ID)
+        tail = best_column(self.columns, names.TAIL, headers.UNIT_ID)
         self._tails = (
-            [without_point_zero(cell) if _says(cell) else "" for cell in self.cells[tail.place]] if tail else []
+            [without_point_zero(cell) if _is_filled(cell) else "" for cell in self.cells[tail.place]] if tail else []
         )
         title, name = self.sheet.preamble.title, self.sheet.name.strip()
         named = {*self._tails} - {""} or {tail_in_title(title) or name * is_registration(name)}
@@ -169,10 +178,10 @@ class _Rows:
         self._only_serial = next((found[1] for line in title if (found := _SERIAL_IN_TITLE.search(line[:500]))), None)
 
     def times(self, rows: list[int], day_first: bool | None) -> dict[int, datetime]:
-        """By row. One that has a word for its date, such as "Limit" or "Average", is no sample."""
+        """The time of each of these rows. One with a word for its date, such as "Limit" or "Average", has none."""
         date, hour = headers.date_columns(self.columns)
         dates = self.cells[date.place]
-        if wordy := [dates[row] for row in rows if _says(dates[row]) and not _DIGIT.search(dates[row])]:
+        if wordy := [dates[row] for row in rows if _is_filled(dates[row]) and not _DIGIT.search(dates[row])]:
             said = "Rows with a word for their date are left out"
             self.losses.append(Loss(LossKind.DROPPED_ROWS, said, date.label, len(wordy), wordy[0]))
         rows = [row for row in rows if dates[row] not in wordy]
@@ -198,12 +207,12 @@ class _Rows:
     def _cell(self, row: int, name: str, engine: int | None = None) -> str:
         column = self._column(name, engine)
         cell = self.cells[column.place][row] if column else ""
-        return cell if cell and _says(cell) else ""
+        return cell if cell and _is_filled(cell) else ""
 
     def sample(
         self, row: int, time: datetime, engine: int | None, values: Mapping[SampleColumn, Values]
     ) -> Iterator[Sample]:
-        """Of the columns of one `engine`, or of those that name none. Nothing, if they are blank or a gearbox's."""
+        """A row's sample in one `engine`'s columns, or in those that name none; nothing if blank, or a gearbox's."""
         own = [column for column in values if column.engine == engine and column.name in MEASURES]
         own = [column for column in own if not math.isnan(values[column].numbers[row])]
         found = {column.name: float(values[column].numbers[row]) for column in own}
@@ -222,7 +231,7 @@ class _Rows:
                 Loss(LossKind.DROPPED_ROWS, "Samples that are not of an engine are left out", "", 1, other)
             )
             return
-        for column in filter(None, (self._column(name, engine) for name in _RECORDS)):
+        for column in filter(None, (self._column(name, engine) for name in _LOGBOOK_FIGURES)):
             if (value := float(values[column].numbers[row])) >= 0:
                 found[column.name] = value
         if self._oil_was_changed(row, engine):

@@ -30,12 +30,12 @@ from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.numbers import to_numbers
 from turbotrend.ingest.time.times import DAY_S
 
-HOTTEST_START = 1150  # °C: a column of higher peaks with no unit is in °F
+HOTTEST_START_C = 1150  # °C: a column of higher peaks with no unit is in °F
 _BELOW = re.compile(r"(<=?|≤|＜|less than|менее|меньше)\s*", re.IGNORECASE)
 _NOT_DETECTED = re.compile(
     r"n\.?/?d\.?|bdl|nil|(<\s*)?(lod|loq|dl)|not detected|tr(ace)?|н/о|не обн.*|отс.*|следы", re.I
 )
-_ABOUT_A_NUMBER = re.compile(r"^[>≥~]\s*|\s*(ppm|mg/kg|г/т)?[\s*!]*$", re.IGNORECASE)  # a laboratory flags high ones
+_AROUND_A_NUMBER = re.compile(r"^[>≥~]\s*|\s*(ppm|mg/kg|г/т)?[\s*!]*$", re.IGNORECASE)  # a laboratory flags high ones
 # A workbook gives a time as that of its day 0.
 _CLOCK = re.compile(r"(?:1899-12-3[01][ T])?(\d{0,2}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?(?: ?am)?", re.IGNORECASE)
 _MINUTES_AND_SECONDS = re.compile(r"(\d+) ?(?:m|min|мин|')\.? ?(\d+) ?(?:s|sec|с|сек|\")?\.?", re.IGNORECASE)
@@ -54,10 +54,13 @@ def read_values(
     notes: list[str],
     losses: list[Loss],
 ) -> dict[SampleColumn, Values]:
-    """All at once, since one's 1,5 shows what another's 1.250 means. A start time of day is left out."""
+    """The columns' values, read all at once since one's 1,5 shows what another's 1.250 means.
+
+    A column of start times that holds times of day is left out.
+    """
     texts, extra = {}, {}
     for column in columns:
-        texts[column.place], extra[column.place] = _plain(column, cells[column.place])
+        texts[column.place], extra[column.place] = _plain_numbers(column, cells[column.place])
     numbers, found = to_numbers(texts, decimal_comma), {}
     for column in columns:
         own = numbers[column.place]
@@ -81,11 +84,11 @@ def _is_bound(cell: str) -> bool:
     return bool(_BELOW.match(cell) or _NOT_DETECTED.fullmatch(cell))
 
 
-def _plain(column: SampleColumn, cells: list[str]) -> tuple[pl.Series, Floats]:
+def _plain_numbers(column: SampleColumn, cells: list[str]) -> tuple[pl.Series, Floats]:
     """The cells as the usual reader of numbers can take them, and what was taken out of each."""
     extra = np.zeros(len(cells))
     if column.name in METALS:
-        cells = ["0" if _NOT_DETECTED.fullmatch(c) else _ABOUT_A_NUMBER.sub("", _BELOW.sub("", c)) for c in cells]
+        cells = ["0" if _NOT_DETECTED.fullmatch(c) else _AROUND_A_NUMBER.sub("", _BELOW.sub("", c)) for c in cells]
     elif column.name in (RUN_DOWN_TIME, START_TIME):
         extra = np.array([_on_a_stopwatch(cell, MEASURES[column.name].possible[1]) for cell in cells])
         cells = [cell if math.isnan(seconds) else "" for cell, seconds in zip(cells, extra, strict=True)]
@@ -101,12 +104,12 @@ def _on_a_stopwatch(cell: str, longest_s: float) -> float:
         return math.nan
     seconds = 60 * int(found[1] or 0) + int(found[2])
     if found[3]:
-        seconds = _as_meant(60 * seconds + int(found[3]), longest_s)
+        seconds = _minutes_as_seconds(60 * seconds + int(found[3]), longest_s)
     return seconds + float((found[4] or "0").replace(",", "."))
 
 
-def _as_meant(seconds: int, longest_s: float) -> int:
-    """A spreadsheet takes 0:45 for 45 minutes."""
+def _minutes_as_seconds(seconds: int, longest_s: float) -> int:
+    """A spreadsheet takes 0:45 for 45 minutes, so whole minutes beyond the longest possible time were seconds."""
     return seconds // 60 if seconds > longest_s and seconds % 60 == 0 else seconds
 
 
@@ -117,7 +120,9 @@ def _seconds(column: SampleColumn, plain: Floats, unit_in_cells: str, on_a_stopw
         raise InputError(f"{column.label!r} is not in a unit of time: give it in seconds")
     written, longest_s = plain[plain > 0], MEASURES[column.name].possible[1]
     if len(written) and factors[0] == 1 and written.max() < 1:  # a spreadsheet's times, as parts of a day
-        plain = np.array([_as_meant(round(each * DAY_S), longest_s) if each > 0 else each for each in plain], float)
+        plain = np.array(
+            [_minutes_as_seconds(round(each * DAY_S), longest_s) if each > 0 else each for each in plain], float
+        )
     return np.where(np.isnan(on_a_stopwatch), plain * factors[0], on_a_stopwatch)
 
 
@@ -130,7 +135,7 @@ def _source(column: SampleColumn, unit_in_cells: str, values: Floats, notes: lis
         if not conversion(unit, wanted):  # it is trended against itself, in any unit
             return Source(column.label, unit)
     if not unit and column.name == START_PEAK:
-        unit = "°F" if np.mean(values > HOTTEST_START) > np.mean(values <= HOTTEST_START) else "°C"
+        unit = "°F" if np.mean(values > HOTTEST_START_C) > np.mean(values <= HOTTEST_START_C) else "°C"
         notes.append(f"{column.label!r} is taken to be in {unit}.")
     factors = conversion(unit or wanted, wanted)
     if factors is None:

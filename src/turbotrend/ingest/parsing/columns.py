@@ -28,8 +28,8 @@ SHAFT_CHANNELS = {
 }
 NO_TIME = "no column is known to give the time: say which does"
 UNNAMED_TIME = Meaning(names.TIME, rank=1000)
-_SPARE = "Not read, as another column gives the same signal"
-_MAPPED = -1000  # a rank: what the map names comes before what is guessed
+_SAME_SIGNAL = "Not read, as another column gives the same signal"
+_MAPPED_RANK = -1000  # a rank: what the map names comes before what is guessed
 
 
 class LogColumn(NamedTuple):
@@ -84,13 +84,16 @@ def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list
             in_map, written = mapped[key], guess.unit if guess else names.unit_in(label)
             # A map that gives only the name was not written with this file's row of units in view.
             is_stale = key not in map(header_key, (distinct, label)) and find_unit(written)
-            guess = in_map and in_map._replace(unit=written if is_stale else in_map.unit or written, rank=_MAPPED)
+            guess = in_map and in_map._replace(unit=written if is_stale else in_map.unit or written, rank=_MAPPED_RANK)
         found.append(guess)
     return found
 
 
 def _by_headers(header: TableHeader, words: Vocabulary) -> list[Meaning | None]:
-    """A doubtful header must be borne out: by its unit, by its like for another engine, or by Russian beside it."""
+    """What each column is by its header alone.
+
+    A doubtful header must be borne out: by its unit, by the same for another engine, or by Russian beside it.
+    """
     found = [
         words.meaning(label) or (words.meaning(name) if label != name else None)
         for name, label in zip(header.names, header.labels, strict=True)
@@ -101,8 +104,8 @@ def _by_headers(header: TableHeader, words: Vocabulary) -> list[Meaning | None]:
         if meaning and meaning.is_doubtful:
             channel = words.channels.get(meaning.name, words.channels["ng"])
             has_unit = source_of("", meaning.unit, channel, ColumnMap()) is not None
-            has_like = any(name == meaning.name and engine != meaning.engine for name, engine in doubtful)
-            if not (has_unit or has_like or is_russian):
+            has_twin = any(name == meaning.name and engine != meaning.engine for name, engine in doubtful)
+            if not (has_unit or has_twin or is_russian):
                 found[place] = None
     for place, part in names.calendar_parts(header.names).items():
         found[place] = Meaning(part, rank=UNNAMED_TIME.rank)
@@ -127,7 +130,7 @@ def plan_columns(
     for place, (label, meaning) in enumerate(zip(header.labels, meanings(header, words, mapping), strict=True)):
         if meaning:
             if meaning.name in shafts:
-                meaning = meaning._replace(name=shafts[meaning.name], rank=meaning.rank + 50)
+                meaning = meaning._replace(name=shafts[meaning.name], rank=meaning.rank + names.INDIRECT)
             columns.append(LogColumn(place, label, meaning._replace(unit=meaning.unit or units.get(meaning.name, ""))))
     columns.sort(key=lambda column: column.meaning.rank)
     times = _in_one_zone([c for c in columns if c.meaning.name in (names.TIME, names.DATE, *names.PARTS)])
@@ -139,7 +142,8 @@ def plan_columns(
     signals, spares = _one_for_each_signal(_with_engine_numbers(signals, words, names.ENGINE in others, losses), poor)
     named, mapped = {column.place for column in columns}, dict(mapping.columns)
     keys = zip(header.names, header.labels, distinct_labels(header.labels), strict=True)
-    unknown = [n for n, own in enumerate(keys) if n not in named and not mapped.keys() & map(header_key, own)]
+    in_map = {place for place, spellings in enumerate(keys) if mapped.keys() & map(header_key, spellings)}
+    unknown = sorted(set(range(len(header.labels))) - named - in_map)
     is_watched = any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals)
     if not (is_watched or _are_top_ups(header, columns)):
         shown = ", ".join(label[:30] for label in header.labels[:8]) + ", ..." * (len(header.labels) > 8)
@@ -157,19 +161,19 @@ def plan_columns(
     if any(column.meaning.engine for column in signals):
         others.pop(names.ENGINE, None)  # the headers already say which engine
     switches = frozenset(column.place for column in signals if channel_of(column, words).is_switch)
-    losses += [Loss(LossKind.SPARE_COLUMN, _SPARE, column.label) for column in spares if column.place not in poor]
+    losses += [Loss(LossKind.SPARE_COLUMN, _SAME_SIGNAL, column.label) for column in spares if column.place not in poor]
     losses += [empty_column(column) for column in spares if column.place in poor]
     return ColumnPlan(
-        tuple(sorted(signals)),
-        sources,
-        times,
-        others,
-        switches,
-        tuple(dict.fromkeys(notes)),
-        tuple(losses + _not_understood([header.labels[place] for place in unknown], signals, words)),
-        tuple(unknown),
-        tuple(spares),
-        {column.place: channel_of(column, words) for column in sorted(signals)},
+        signals=tuple(sorted(signals)),
+        sources=sources,
+        times=times,
+        others=others,
+        switches=switches,
+        notes=tuple(dict.fromkeys(notes)),
+        losses=tuple(losses + _not_understood([header.labels[place] for place in unknown], signals, words)),
+        unknown=tuple(unknown),
+        spares=tuple(spares),
+        channels={column.place: channel_of(column, words) for column in sorted(signals)},
     )
 
 
@@ -193,7 +197,7 @@ def _is_utc(column: LogColumn) -> bool:
 
 
 def _are_top_ups(header: TableHeader, columns: list[LogColumn]) -> bool:
-    """Oil that was added, with nothing beside it that could be the table's real subject, as a laboratory's metals."""
+    """Whether the table is of oil that was added, with nothing else in it, such as a laboratory's metals."""
     known = {column.place for column in columns}
     others = (label for place, label in enumerate(header.labels) if label and place not in known)
     return any(column.meaning.name == "oil_added" for column in columns) and all(map(text_signal, others))
@@ -251,7 +255,7 @@ def _convertible(
             lost.append(column)
     for column in lost:
         if any(other.signal == column.signal for other in kept):
-            losses.append(Loss(LossKind.SPARE_COLUMN, _SPARE, column.label))
+            losses.append(Loss(LossKind.SPARE_COLUMN, _SAME_SIGNAL, column.label))
         else:
             channel = channel_of(column, words)
             fix, cure = "say what its unit is", Cure(CureKind.MAP)
@@ -267,11 +271,11 @@ def _convertible(
 
 
 def _with_engine_numbers(
-    columns: list[LogColumn], words: Vocabulary, engine_column: bool, losses: list[Loss]
+    columns: list[LogColumn], words: Vocabulary, has_engine_column: bool, losses: list[Loss]
 ) -> list[LogColumn]:
     """An engine's column with no number is the first engine's, where it can't be another's."""
     positions = {column.meaning.engine for column in columns} - {None}
-    if engine_column and not positions:
+    if has_engine_column and not positions:
         return columns
     numbered = []
     for column in columns:

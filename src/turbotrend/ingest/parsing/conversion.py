@@ -20,46 +20,53 @@ from turbotrend.ingest.parsing.sentinels import (
     Bounds,
     blank_lost_words,
     blank_sentinels,
+    bounds_allow_sentinels,
     bounds_of,
     bounds_of_each,
-    may_hold_codes,
     short_sentinels,
 )
 from turbotrend.ingest.time.typed import looks_typed
 
-_UNREADABLE = 0.2  # of a column's cells: more than this are not slips of the hand
+_MOST_UNREADABLE_SHARE = 0.2  # of a column's cells: more than this are not slips of the hand
 
 
 def convert(
-    gathered: Gathered, plan: ColumnPlan, mapping: ColumnMap, own_names: bool, seconds: Floats, notes: list[str]
+    gathered: Gathered,
+    plan: ColumnPlan,
+    mapping: ColumnMap,
+    has_canonical_names: bool,
+    seconds: Floats,
+    notes: list[str],
 ) -> dict[int, Source]:
     """Make the numbers canonical, in place, and return the source of each column that has any, by place.
 
-    With `own_names`, a column that has no unit and is named exactly as its channel is in the channel's unit. The rows'
-    `seconds` tell a recorder, which may lose words, from a person.
+    With `has_canonical_names`, a column that has no unit and is named exactly as its channel is in the channel's
+    unit. The rows' `seconds` tell a recorder, which may lose words, from a person.
 
     A column's least and most value decide nearly everything, so its cells get a second look only where those are odd.
     """
     numbers, losses = gathered.numbers, gathered.losses
     bounds = bounds_of_each(numbers)
     for place, channel in plan.channels.items():
-        bounds[place] = _readings(gathered, plan.numeric[place], channel, bounds[place], seconds)
+        bounds[place] = _blank_non_readings(gathered, plan.numeric[place], channel, bounds[place], seconds)
     filled = tuple(place for place in plan.channels if not math.isnan(bounds[place][0]))
-    channels, written = _written_sources(plan, filled, tuple(gathered.cell_units.items()), mapping, own_names)
+    channels, written = _written_sources(plan, filled, tuple(gathered.cell_units.items()), mapping, has_canonical_names)
     sources = dict(written)
     if len(sources) < len(filled):
         notes += canonical.settle_units(channels, sources, mapping, numbers)
-    by_name: dict[str, list[Bounds]] = {}
+    bounds_by_channel: dict[str, list[Bounds]] = {}
     for channel, columns in channels.items():
-        by_name[channel.name] = own = []
+        bounds_by_channel[channel.name] = of_channel = []
         for place, _, _ in columns:
             codes = short_sentinels(bounds[place], sources[place], channel)
-            own.append(_blank_codes(numbers[place], codes, sources[place].header, losses) if codes else bounds[place])
+            of_channel.append(
+                _blank_codes(numbers[place], codes, sources[place].header, losses) if codes else bounds[place]
+            )
     for channel, columns in channels.items():
         # A few small values among zeros are noise, not fractions.
         if (
             channel.unit == "%"
-            and canonical.may_be_fractions(channel.name, by_name)
+            and canonical.may_be_fractions(channel.name, bounds_by_channel)
             and canonical.high_value([numbers[column.place] for column in columns]) > canonical.LEAST_FRACTION
         ):
             sources |= {place: sources[place]._replace(scale=100.0) for place, _, _ in columns}
@@ -76,7 +83,9 @@ def convert(
     return sources
 
 
-def _readings(gathered: Gathered, column: LogColumn, channel: Channel, bounds: Bounds, seconds: Floats) -> Bounds:
+def _blank_non_readings(
+    gathered: Gathered, column: LogColumn, channel: Channel, bounds: Bounds, seconds: Floats
+) -> Bounds:
     """Blank what is no reading in a column, and say so. Returns the bounds of the rest."""
     written, losses = gathered.numbers[column.place], gathered.losses
     if column.place in gathered.unreadable:
@@ -84,7 +93,7 @@ def _readings(gathered: Gathered, column: LogColumn, channel: Channel, bounds: B
         if channel.role is Role.FLAG:  # any of those cells may say that the light was on
             what = "Not checked where its cells are neither on nor off"
             losses[-1] = replace(losses[-1], kind=LossKind.UNREAD_COLUMN, what=what)
-    if may_hold_codes(bounds):
+    if bounds_allow_sentinels(bounds):
         before = written.copy()
         bounds = blank_sentinels(written)
         if not looks_typed(seconds) and blank_lost_words(written, bounds[1], channel):
@@ -102,7 +111,7 @@ def _readings(gathered: Gathered, column: LogColumn, channel: Channel, bounds: B
 
 def _note_unreadable(unreadable: pl.Series, column: LogColumn, values: Floats, losses: list[Loss]) -> None:
     with_digits = unreadable.filter(unreadable.str.contains(r"\d"))
-    if len(with_digits) > max(3, _UNREADABLE * np.count_nonzero(~np.isnan(values))):
+    if len(with_digits) > max(3, _MOST_UNREADABLE_SHARE * np.count_nonzero(~np.isnan(values))):
         raise InputError(
             f"{column.label!r} holds cells such as {with_digits[0][:40]!r}, which are not numbers: correct them, "
             "or have the column ignored",
@@ -119,7 +128,7 @@ def _is_a_light(column: LogColumn, written: Floats, bounds: Bounds) -> bool:
 
 
 def _blank_codes(written: Floats, codes: list[float], label: str, losses: list[Loss]) -> Bounds:
-    """Returns the bounds of the rest."""
+    """Make NaN of these `codes`, in place, and say so. Returns the bounds of the rest."""
     before = written.copy()
     written[np.isin(before, codes)] = np.nan
     _note_codes(before, written, label, losses)
@@ -132,12 +141,10 @@ def _note_codes(before: Floats, after: Floats, label: str, losses: list[Loss]) -
 
 
 def _note_impossible(values: Floats, source: Source, channel: Channel, losses: list[Loss]) -> None:
-    """They stay in the log, for the sensor checks to see."""
+    """Tell of the values that no sensor gives. They stay in the log, for the sensor checks to see."""
     if len(wrong := values[(values < channel.possible[0]) | (values > channel.possible[1])]):
-        what, written = (
-            "Values that no working sensor gives count as dropouts",
-            (wrong[0] - source.offset) / source.scale,
-        )
+        what = "Values that no working sensor gives count as dropouts"
+        written = (wrong[0] - source.offset) / source.scale
         losses.append(Loss(LossKind.UNREAD_CELLS, what, source.header, len(wrong), f"{written:g}"))
 
 
@@ -147,7 +154,7 @@ def _written_sources(
     filled: tuple[int, ...],
     cell_units: tuple[tuple[int, str], ...],
     mapping: ColumnMap,
-    own_names: bool,
+    has_canonical_names: bool,
 ) -> tuple[dict[Channel, list[LogColumn]], dict[int, Source]]:
     """The `filled` columns by channel, and the sources of those whose unit is written or goes without saying."""
     channels, in_cells = plan.by_channel(filled), dict(cell_units)
@@ -159,7 +166,7 @@ def _written_sources(
                 if source is None or sources.setdefault(place, source).unit != source.unit:
                     raise InputError(f"the cells of {label!r} are in {unit}, which its header is not: correct one")
         lacking = [column for column in columns if column.place not in sources]
-        if own_names and all(channel.name in column.label for column in lacking):
+        if has_canonical_names and all(channel.name in column.label for column in lacking):
             for place, label, _ in lacking:
                 sources[place] = source_of(label, channel.unit, channel, mapping) or Source(label, channel.unit)
     return channels, sources

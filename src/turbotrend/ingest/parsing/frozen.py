@@ -18,13 +18,14 @@ from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.parsing.names import Vocabulary
 from turbotrend.ingest.parsing.sentinels import bounds_of
 
-_WINDOW_ROWS = 120  # before a standstill, that show how lively the sensors are
+_WINDOW_ROWS = 120  # before a standstill, that show how noisy the sensors are
 _FEWEST_REPEATS, _SHORTEST_S = 4, 8.0
 _SHORTEST_OPENING_S = 60.0
-_CHANCE = 1e-9  # that working sensors repeat themselves so often
+_FALSE_ALARM_CHANCE = 1e-9  # that working sensors repeat themselves so often
 _LONGEST_STEP_S = 30.0  # rows further apart may be typed
 _RUNNING_NG = 40.0  # %: a stopped engine's sensors do stand still
-_FEWEST_TURNS = 4  # in the window, of a sensor that has noise
+_FEWEST_REVERSALS = 4  # in the window, of a sensor that has noise
+_LEAP_RATIO = 3  # of a last step to the largest before it, beyond which it is a leap and no freeze
 _ENGINE_COLUMNS = 4  # so many, standing still, say enough without the air data
 
 
@@ -39,7 +40,7 @@ def still_loss(rows: int = 0) -> Loss:
 
 def without_frozen_rows(seconds: Floats, values: dict[Signal, Floats], words: Vocabulary, losses: list[Loss]) -> Floats:
     """The times of the other rows, for a log in time order. `values` are changed in place."""
-    signals = _telling(tuple(values), words)
+    signals = _watched_signals(tuple(values), words)
     columns = [values[signal] for signal in signals]
     losses += _still_opening(seconds, columns, signals)
     if not len(frozen := _frozen_rows(seconds, columns, signals)):
@@ -77,7 +78,7 @@ class FreezeWatch:
     """Finds the same rows in a stream."""
 
     def __init__(self, signals: Sequence[Signal], words: Vocabulary) -> None:
-        self._signals = _telling(tuple(signals), words)
+        self._signals = _watched_signals(tuple(signals), words)
         self._places = [signals.index(signal) for signal in self._signals]
         self._recent: deque[tuple[float, list[float]]] = deque(maxlen=_WINDOW_ROWS + _FEWEST_REPEATS)
         self._latest = [math.nan] * len(self._places)  # each column's last value
@@ -111,31 +112,36 @@ class FreezeWatch:
 
 
 @lru_cache(maxsize=256)
-def _telling(signals: tuple[Signal, ...], words: Vocabulary) -> list[Signal]:
+def _watched_signals(signals: tuple[Signal, ...], words: Vocabulary) -> list[Signal]:
     """The sensors that must all stand still."""
     channels = words.channels
     of_engines = [signal for signal in signals if channels[signal.channel].role in (Role.POWER, Role.RESPONSE)]
     of_air = [signal for signal in signals if channels[signal.channel].role is Role.AMBIENT]
     lights = [signal for signal in signals if channels[signal.channel].role is Role.FLAG]  # so that none is lost
-    return of_engines + of_air * (len(of_engines) < _ENGINE_COLUMNS) + lights
+    return of_engines + lights if len(of_engines) >= _ENGINE_COLUMNS else of_engines + of_air + lights
 
 
 def _opens_frozen(seconds: Floats, columns: Iterable[Floats], signals: Sequence[Signal]) -> bool:
     """Whether two or more sensors of a running engine never move in a log's first minute, nor does any other."""
     if len(seconds) <= _FEWEST_REPEATS or seconds[-1] - seconds[0] < _SHORTEST_OPENING_S:
         return False
-    held = {}
+    constant = {}
     for signal, column in zip(signals, columns, strict=True):
         low, high = bounds_of(column)
         if low < high:
             return False
         if signal.engine and low == high:
-            held[signal] = high
-    return len(held) > 1 and any(signal.channel == "ng" and value > _RUNNING_NG for signal, value in held.items())
+            constant[signal] = high
+    return len(constant) > 1 and any(
+        signal.channel == "ng" and value > _RUNNING_NG for signal, value in constant.items()
+    )
 
 
 def _standstills(columns: Sequence[Floats], rows: int) -> list[tuple[int, int]]:
-    """Each row that the next few repeat, and the next one that differs. The first columns mostly show none."""
+    """For each standstill, the row that the next few repeat, and the next row that differs.
+
+    Mostly the first columns already show that there is none.
+    """
     changes = np.zeros(rows + 1, bool)
     changes[[0, -1]] = True
     for column in columns:
@@ -169,10 +175,10 @@ def _most_repeats(seconds: Floats, window: Floats, signals: Sequence[Signal]) ->
     noisy = 0
     for column in window:
         steps = np.diff(column[~np.isnan(column)])
-        if len(steps) > 1 and abs(steps[-1]) > 3 * np.abs(steps[:-1]).max() > 0:
+        if len(steps) > 1 and abs(steps[-1]) > _LEAP_RATIO * np.abs(steps[:-1]).max() > 0:
             return math.inf
-        noisy += int(np.count_nonzero(np.diff(np.sign(steps[steps != 0]))) >= _FEWEST_TURNS)
+        noisy += int(np.count_nonzero(np.diff(np.sign(steps[steps != 0]))) >= _FEWEST_REVERSALS)
     if noisy < 2 or np.median(np.diff(seconds)) > _LONGEST_STEP_S:
         return math.inf
     repeats = np.count_nonzero(~np.any([_changes(column) for column in window], axis=0))
-    return max(math.log(_CHANCE) / math.log((repeats + 1) / (len(seconds) + 2)), _FEWEST_REPEATS)
+    return max(math.log(_FALSE_ALARM_CHANCE) / math.log((repeats + 1) / (len(seconds) + 2)), _FEWEST_REPEATS)

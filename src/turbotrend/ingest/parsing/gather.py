@@ -18,15 +18,15 @@ from turbotrend.ingest.parsing.numbers import NumberColumns, as_text
 from turbotrend.ingest.parsing.sentinels import (
     blank_sentinels,
     bounds_of,
-    is_a_code,
+    is_filler,
 )
 from turbotrend.ingest.parsing.texts import TextColumns
 from turbotrend.ingest.parsing.unread import NOT_UNDERSTOOD
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
-from turbotrend.ingest.sources.together import Part
+from turbotrend.ingest.sources.together import FileBatch
 from turbotrend.ingest.time.time_columns import TimeColumn, utc_offsets
 
-_SPARSE = 0.02  # of a rival's values: a column with fewer is as good as empty
+_SPARSE_SHARE = 0.02  # of a rival's values: a column with fewer is as good as empty
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Gathered:
     cell_units: dict[int, str] = field(default_factory=dict)
     losses: list[Loss] = field(default_factory=list)  # of its cells and columns
     unreadable: dict[int, pl.Series] = field(default_factory=dict)  # the cells that are no numbers
-    minutes: dict[int, GrowingArray] = field(default_factory=dict)  # in hours, that a meter's cells hold besides
+    minutes: dict[int, GrowingArray] = field(default_factory=dict)  # the part of 4201:23 after the colon, in hours
     may_be_shifted: bool = True  # False if a search of all the files that it was read with has ruled that out
 
     @property
@@ -54,10 +54,10 @@ class Gathered:
 
 
 def gather(sheet: Sheet, plan: ColumnPlan) -> Gathered:
-    gathered, columns = _read_batches(sheet, plan, careful=False)
-    if columns.needs_care:
+    gathered, columns = _read_batches(sheet, plan, checks_marks=False)
+    if columns.needs_marks_checked:
         del gathered, columns  # so that a large log is never held twice
-        gathered, columns = _read_batches(sheet, plan, careful=True)
+        gathered, columns = _read_batches(sheet, plan, checks_marks=True)
     numbers = columns.settled()
     for time in gathered.times:
         if time.column.place in numbers:
@@ -85,30 +85,30 @@ def poor_columns(gathered: Gathered, plan: ColumnPlan) -> frozenset[int]:
         readings = gathered.numbers.get(place, np.zeros(1)).copy()
         blank_sentinels(readings)
         low, high = bounds_of(readings)
-        counts[place] = 0 if low == high and is_a_code(high) else np.count_nonzero(np.abs(readings) > 0)
+        counts[place] = 0 if low == high and is_filler(high) else np.count_nonzero(np.abs(readings) > 0)
     most = {signal: max(counts[c.place] for c in rivals if c.signal == signal) for signal in contested}
-    return frozenset(column.place for column in rivals if counts[column.place] < _SPARSE * most[column.signal])
+    return frozenset(column.place for column in rivals if counts[column.place] < _SPARSE_SHARE * most[column.signal])
 
 
-def _read_batches(sheet: Sheet, plan: ColumnPlan, careful: bool) -> tuple[Gathered, NumberColumns]:
-    """What is settled, and the numbers whose decimal mark may not be yet, with times that are written as numbers."""
+def _read_batches(sheet: Sheet, plan: ColumnPlan, checks_marks: bool) -> tuple[Gathered, NumberColumns]:
+    """All that is settled, and apart from it the numbers, times among them, whose decimal mark may not be yet."""
     labels = {name: Labels() for name in (names.TAIL, names.ENGINE) if name in plan.others}
     time_places = {column.place for column in plan.times}
-    words = TextColumns(sheet.preamble.header.labels, plan.unknown)
+    text_columns = TextColumns(sheet.preamble.header.labels, plan.unknown)
     times = [TimeColumn(column, sheet.days_from_1904) for column in plan.times]
-    gathered, offsets = Gathered({}, times, labels, words), GrowingArray()
-    numbers = NumberColumns(sheet.decimal_comma, plan.switches, time_places, sheet.typed_mark, careful)
+    gathered, offsets = Gathered({}, times, labels, text_columns), GrowingArray()
+    numbers = NumberColumns(sheet.decimal_comma, plan.switches, time_places, sheet.assumed_mark, checks_marks)
     texts = [column.place for column in (*plan.times, *plan.others.values()) if column.place not in plan.numeric]
     # A first column with no name only counts the rows.
     unnamed = {place: 0 for place in plan.unknown if place and not sheet.preamble.header.labels[place]}
-    texts += [*words.signals, *unnamed]
-    wanted = Wanted([], [*texts, *plan.numeric]) if careful else Wanted(list(plan.numeric), texts)
+    texts += [*text_columns.signals, *unnamed]
+    wanted = Wanted([], [*texts, *plan.numeric]) if checks_marks else Wanted(list(plan.numeric), texts)
     rows = 0
     for batch in sheet.read(wanted):
-        if isinstance(batch, Part) and (stack := batch.numbers()):
+        if isinstance(batch, FileBatch) and (stack := batch.numbers()):
             gathered.numbers, cells = stack, {}
             gathered.may_be_shifted = batch.may_be_shifted(len(sheet.preamble.header.labels))
-            numbers.note_typed()
+            numbers.note_ready_numbers()
         else:
             cells = _without_minutes(batch, plan, gathered.minutes)
         clocks = [batch[time.column.place] for time in times]

@@ -48,21 +48,23 @@ def find_preamble(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True
     # The places that hold values, and the fewest filled cells that a row of names must then have.
     usual = max(sample, key=lambda row: sum(map(is_value, row)), default=())
     numeric = [place for place, cell in enumerate(usual) if is_value(cell)]
-    least = max(min(len(numeric), 2), int(0.6 * len(numeric)), 1)
+    fewest_names = max(min(len(numeric), 2), int(0.6 * len(numeric)), 1)
     candidates: list[int] = []
     # A row with words where the data has numbers, such as "Rate,1", is a title if another header follows it.
     doubtful = None
     for place, row in enumerate(rows):
         filled = [cell for cell in row if not is_missing(cell)]
         is_data = bool(candidates) and (
-            (_is_data(filled) and (len(numeric) < 3 or len(row) >= least))
+            (_is_data(filled) and (len(numeric) < 3 or len(row) >= fewest_names))
             or _is_data_in_words(row, rows[candidates[-1] : place], usual, numeric)
         )
         if is_data and not is_comment(row):
             if all(is_value(row[n]) or is_missing(row[n]) for n in numeric if n < len(row)):
                 return _preamble(rows, candidates, doubtful or place)
             doubtful = doubtful or place
-        elif len(filled) >= least and (not _is_data(filled) or _names_by_number(row, rows[place + 1 : place + 2])):
+        elif len(filled) >= fewest_names and (
+            not _is_data(filled) or _names_by_number(row, rows[place + 1 : place + 2])
+        ):
             if doubtful and all(list(row) != list(rows[other]) for other in candidates):
                 candidates, doubtful = [], None
             if not doubtful:
@@ -72,7 +74,8 @@ def find_preamble(rows: Sequence[Row], sample: Sequence[Row], whole: bool = True
 
 def _is_data(filled: Row) -> bool:
     count = sum(map(is_value, filled))
-    return count > 0 and (3 * count >= len(filled) or (count >= 2 and not is_units_row(tuple(filled))))
+    a_third_are_values = count > 0 and 3 * count >= len(filled)
+    return a_third_are_values or (count >= 2 and not is_units_row(tuple(filled)))
 
 
 def _is_data_in_words(row: Row, above: Sequence[Row], usual: Row, numeric: list[int]) -> bool:
@@ -134,15 +137,15 @@ def _header(above: tuple[tuple[str, ...], ...], candidates: tuple[int, ...]) -> 
         known = _known_names(row)
         return not is_units_row(row), known if known > 1 else 0, sum(map(bool, row)) * (not is_comment(row)), place
 
-    at = max(candidates, key=likeness_to_names)
-    names = [above[at][0].lstrip("#/ ") or above[at][0], *above[at][1:]]
+    names_row = max(candidates, key=likeness_to_names)
+    names = [above[names_row][0].lstrip("#/ ") or above[names_row][0], *above[names_row][1:]]
     filled = [place for place, row in enumerate(above) if any(row)]
-    here = filled.index(at)
-    used = [at]
+    position = filled.index(names_row)
+    used = [names_row]
     units: tuple[str, ...] = ()
-    for place in filled[here + 1 : here + 3] + filled[max(here - 1, 0) : here]:
+    for place in filled[position + 1 : position + 3] + filled[max(position - 1, 0) : position]:
         row = (*above[place], *[""] * len(names))[: len(names)]
-        if not units and is_units_row(row) and row != above[at]:
+        if not units and is_units_row(row) and row != above[names_row]:
             units = tuple(cell.strip("#()[] ") for cell in row)
             used.append(place)
         elif _is_row_of_engines(row):

@@ -12,6 +12,7 @@ _HOURS_AND_MINUTES = (  # also 4,201:23:00, 4201+23 and 4201 h 23 min
 )
 # A workbook gives a duration as the date so long after its day 0. It counts a 29 February in 1900, which there wasn't.
 _DAY_0, _LEAP_DAY = datetime(1899, 12, 31), datetime(1900, 3, 1)
+_LEAP_DAY_HOURS = 60 * 24  # the duration at which that day begins
 _LAST_DURATION = datetime(1925, 1, 1)  # over 200,000 hours
 
 
@@ -34,8 +35,8 @@ def split_hours(cells: pl.Series) -> tuple[pl.Series, Floats]:
 
 
 def mend_leap_day(hours: Floats) -> None:
-    """In place, on a meter's readings in time order. A workbook gives durations of 1,440 to 1,464 h as 24 h less."""
+    """Mend a meter's readings, in time order, in place. A workbook gives durations of 1,440 to 1,464 h as 24 h less."""
     read = np.flatnonzero(~np.isnan(hours))
-    inside = np.flatnonzero((hours[read] >= 1416) & (hours[read] < 1440))
+    inside = np.flatnonzero((hours[read] >= _LEAP_DAY_HOURS - 24) & (hours[read] < _LEAP_DAY_HOURS))
     if len(inside) and len(falls := np.flatnonzero(np.diff(hours[read[inside]]) < -12)) == 1:
         hours[read[inside[falls[0] + 1 :]]] += 24

@@ -18,7 +18,8 @@ NOT_CHANNELS = (UTC_OFFSET, TAIL, ENGINE, ALTIMETER)
 INDICATED_ALTITUDE = "altb"  # as the altimeter shows it, with its setting applied
 INDICATED_ALTITUDES = (INDICATED_ALTITUDE, "baroalt", "altbaro", "altind")  # its spellings
 # A date or a time of day may be given in parts, which are known by each other: see `calendar_parts`.
-DATE_PARTS, CLOCK_PARTS = ("date_year", "date_month", "date_day"), ("clock_hour", "clock_minute", "clock_second")
+YEAR, MONTH, DAY = DATE_PARTS = ("date_year", "date_month", "date_day")
+HOUR, MINUTE, SECOND = CLOCK_PARTS = ("clock_hour", "clock_minute", "clock_second")
 MILLISECOND = "clock_millisecond"
 PARTS = (*DATE_PARTS, *CLOCK_PARTS, MILLISECOND)
 N1, N2 = "n1", "n2"  # shaft speeds, whose channels depend on the engine type
@@ -75,9 +76,12 @@ _WORDS_OF_A_LIGHT = _PLAIN_WORDS | frozenset(
 _SHAFT_NAMES = {N1: ("ng", "fan_speed"), N2: ("ng", "np")}  # the channels that each may be
 UTC_WORDS = frozenset(("utc", "gmt", "zulu", "gps"))
 _CLOCK_WORDS = UTC_WORDS | frozenset(fold("lcl local system sys rtc recorder log and of местное системное").split())
-# What is added to a spelling's rank: for words beside it, and where the header may well mean something else.
-_QUALIFIED, _DOUBTFUL = 2000, 10_000
-_SHORT = {
+# Of two columns for one signal, the lower rank wins. These are added to a spelling's rank:
+INDIRECT = 50  # its channel follows only from its unit or from the engine type
+_EACH_PROBE = 100  # times its number, for one of several probes
+_QUALIFIED = 2000  # it has other words beside it
+_DOUBTFUL = 10_000  # it may well mean something else
+_ABBREVIATIONS = {
     "temperature": "temp",
     "pressure": "press",
     "pres": "press",
@@ -119,12 +123,12 @@ class Meaning(NamedTuple):
 
     @property
     def is_doubtful(self) -> bool:
-        """As "TH" is, which may be "tн" or a heading, and "OIPL", which may be "OIP L" or a light for low pressure."""
+        """Whether it may mean something else: "TH" may be "tн" or a heading, and "OIPL" "OIP L" or a light."""
         return self.rank >= _DOUBTFUL
 
 
 def words_of(text: str) -> str:
-    return " ".join(_SHORT.get(word, word) for word in re.findall(r"[^\W_]+", fold(text)))
+    return " ".join(_ABBREVIATIONS.get(word, word) for word in re.findall(r"[^\W_]+", fold(text)))
 
 
 def letters_of(text: str) -> str:
@@ -142,7 +146,7 @@ def with_any_endings(spellings: str) -> str:
     return fold(spellings).replace("*", r"\w*")
 
 
-def _joined(text: str) -> str:
+def _spelling_key(text: str) -> str:
     return words_of(text).replace(" ", "")
 
 
@@ -172,11 +176,14 @@ def calendar_parts(headers: Sequence[str]) -> dict[int, str]:
     if not places.keys() >= (six := {*DATE_PARTS, *CLOCK_PARTS}):
         loosely = _places_of_parts(names, map(" ".join, zip(_PART_SPELLINGS, _LOOSE_PART_SPELLINGS, strict=True)))
         places = loosely if loosely.keys() >= six else places
-    if DATE_PARTS[0] not in places and words_of(headers[places.get(DATE_PARTS[1], 0)]) == "mm":
-        places.setdefault(CLOCK_PARTS[1], places.get(DATE_PARTS[1], 0))
-    whole = [*DATE_PARTS] * (places.keys() >= {*DATE_PARTS})
-    whole += [*CLOCK_PARTS, MILLISECOND] * (places.keys() >= {*CLOCK_PARTS[:2]})
-    return {places[part]: part for part in whole if part in places}
+    if YEAR not in places and words_of(headers[places.get(MONTH, 0)]) == "mm":
+        places.setdefault(MINUTE, places.get(MONTH, 0))
+    usable: list[str] = []
+    if places.keys() >= {YEAR, MONTH, DAY}:
+        usable += DATE_PARTS
+    if places.keys() >= {HOUR, MINUTE}:
+        usable += (*CLOCK_PARTS, MILLISECOND)
+    return {places[part]: part for part in usable if part in places}
 
 
 def _places_of_parts(names: Sequence[str], spellings: Iterable[str]) -> dict[str, int]:
@@ -205,11 +212,11 @@ class Vocabulary:
         self._spelled: dict[str, Meaning] = {}
         for name, texts in spellings.items():
             for rank, text in enumerate(texts):
-                for key in (_joined(text), letters_of(text)):
-                    self._spelled[key] = Meaning(name, rank=rank, spelling=_joined(text))
+                for key in (_spelling_key(text), letters_of(text)):
+                    self._spelled[key] = Meaning(name, rank=rank, spelling=_spelling_key(text))
         everywhere = [text for texts in spellings.values() for text in texts]
-        self._look_alikes = {_joined(text) for text in everywhere if len(text) == 2 and not text.isascii()}
-        self._look_alikes -= {_joined(text) for text in everywhere if text.isascii()}
+        self._look_alikes = {_spelling_key(text) for text in everywhere if len(text) == 2 and not text.isascii()}
+        self._look_alikes -= {_spelling_key(text) for text in everywhere if text.isascii()}
         self.meaning = lru_cache(maxsize=4 * limits.COLUMNS)(self._meaning)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -243,10 +250,10 @@ class Vocabulary:
         if not (find_unit(unit, "mass flow") or find_unit(unit, "volume flow")):
             return None
         found = self._named(_FUEL.sub("fuel flow", words_of(name)))
-        return found._replace(rank=found.rank + 50) if found and found.name == "fuel_flow" else None
+        return found._replace(rank=found.rank + INDIRECT) if found and found.name == "fuel_flow" else None
 
     def _is_its_unit(self, unit: str, name: str) -> bool:
-        """Not in "Engine hours", nor in "ITT L", which is the left engine's and not in litres."""
+        """Whether the text is a unit here. It is none in "Engine hours", nor in "ITT L", which is not in litres."""
         if name in (TAIL, ENGINE):
             return not find_unit(unit)
         return not engine_position(unit) or (name in self.channels and bool(conversion(unit, self.channels[name].unit)))
@@ -265,7 +272,9 @@ class Vocabulary:
                     return found._replace(engine=_position(mark), rank=found.rank + _DOUBTFUL * is_doubtful)
                 if found.name in self.channels and mark[0].isdigit():
                     # One of several probes. A side would not do: "R ALT" is the radio altimeter.
-                    return found._replace(rank=found.rank + 100 * _position(mark) + _DOUBTFUL * (place in _MARK_JOINED))
+                    return found._replace(
+                        rank=found.rank + _EACH_PROBE * _position(mark) + _DOUBTFUL * (place in _MARK_JOINED)
+                    )
         return self._look_up(words)
 
     def _named_among_other_words(self, words: str) -> Meaning | None:

@@ -64,7 +64,7 @@ class _Column:
         self.numbers.add(batch.values)
 
     def passes_a_thousand(self) -> bool:
-        """Either way, since a log may be newest first."""
+        """Whether its times go from 999 to 1.000, in either direction, since a log may be newest first."""
         times = self.numbers.values
         small = np.flatnonzero((times >= 1) & (times < 10))
         neighbours = (times[(small + step).clip(0, len(times) - 1)] for step in (-1, 1))
@@ -96,12 +96,12 @@ class NumberColumns:
     A column goes by the mark that its own cells show, or else the table's. Where no cell shows one, a point is a
     decimal mark, and so is a comma if the table suggests a `decimal_comma`.
 
-    Most tables have only one mark, and it is much quicker not to look at how each cell uses it. So unless `careful`,
-    that is done only in batches with a comma, and `needs_care` tells afterwards whether it was enough.
+    Most tables have only one mark, and it is much quicker not to look at how each cell uses it. So without
+    `checks_marks` that is done only in batches with a comma, and `needs_marks_checked` tells whether it was enough.
 
     Args:
         switches, times: The places of such columns.
-        typed_mark: The decimal mark that was assumed for columns which come as numbers, if they were text in the file.
+        assumed_mark: The decimal mark that was assumed for columns which come as numbers, if the file is text.
     """
 
     def __init__(
@@ -109,11 +109,11 @@ class NumberColumns:
         decimal_comma: bool = False,
         switches: Container[int] = (),
         times: Container[int] = (),
-        typed_mark: str = "",
-        careful: bool = False,
+        assumed_mark: str = "",
+        checks_marks: bool = False,
     ) -> None:
         self._decimal_comma, self._switches, self._times = decimal_comma, switches, times
-        self._typed_mark, self._careful = typed_mark, careful
+        self._assumed_mark, self._checks_marks = assumed_mark, checks_marks
         self._columns: dict[int, _Column] = defaultdict(_Column)
         self._assumed: set[str] = set()  # the marks that were taken for decimal without a look at the cells
 
@@ -126,32 +126,32 @@ class NumberColumns:
             else:
                 texts[place] = as_text(column)
         if len(texts) < len(batch):
-            self.note_typed()
+            self.note_ready_numbers()
         if texts:
             self._add_texts(texts)
 
-    def note_typed(self) -> None:
+    def note_ready_numbers(self) -> None:
         """Some of the table's columns came as numbers."""
-        if self._typed_mark:
-            self._assumed.add(self._typed_mark)
+        if self._assumed_mark:
+            self._assumed.add(self._assumed_mark)
 
     def _add_texts(self, texts: dict[int, pl.Series]) -> None:
         cells = pl.concat(texts.values())
-        plain = None if self._careful else cells.cast(pl.Float64, strict=False)
+        plain = None if self._checks_marks else cells.cast(pl.Float64, strict=False)
         if plain is not None and not plain.null_count():
             with_marks = False
             for place, values in zip(texts, plain.to_numpy().reshape(len(texts), -1), strict=True):
                 self._columns[place].numbers.add(values)
         else:
-            with_marks = self._careful or cells.str.contains(r",|\.[0-9]{3}\.").any()
+            with_marks = self._checks_marks or cells.str.contains(r",|\.[0-9]{3}\.").any()
             for place, column in _parse_columns(texts, self._switches, with_marks).items():
                 self._columns[place].add(column)
         if not with_marks and POINT not in self._assumed and cells.str.contains(POINT, literal=True).any():
             self._assumed.add(POINT)
 
     @property
-    def needs_care(self) -> bool:
-        """Whether a mark that was taken for decimal may part thousands. If so, gather all again as text, carefully."""
+    def needs_marks_checked(self) -> bool:
+        """Whether a mark that was taken for decimal may part thousands. If so, gather all again with `checks_marks`."""
         if not self._assumed:
             return False
         marks = self._assumed.union(*(column.shown | column.ambiguous.keys() for column in self._columns.values()))

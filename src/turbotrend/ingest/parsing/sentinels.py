@@ -28,24 +28,25 @@ _ALL_ONES = frozenset(
     for digits in (1, 2, 3, 4, 10)
 ) - {255.0, 256.0, 511.0, 512.0}  # every start passes through these
 _LEAP = 0.08  # of a lost word: no engine moves so far between two samples, from a steady run
+_NEAR_SHARE = 0.02  # of a full register: a value so near it shows that it was measured
 _FEW_ROWS = 20_000
-_LOW, _HIGH = max(SENTINELS), min(_FULL_REGISTERS)
-_ALL = frozenset((*SENTINELS, *_FULL_REGISTERS, *_SHORT_SENTINELS, *_ALL_ONES))
+_HIGHEST_NEGATIVE, _LOWEST_FULL = max(SENTINELS), min(_FULL_REGISTERS)
+_EVERY_SENTINEL = frozenset((*SENTINELS, *_FULL_REGISTERS, *_SHORT_SENTINELS, *_ALL_ONES))
 
 
 def may_hold_sentinels(numbers: list[float]) -> bool:
-    """A test that is quick for a few numbers."""
-    return not _ALL.isdisjoint(numbers) or any(map(HUGE.__lt__, map(abs, numbers)))
+    """Whether any of a few numbers could be a sentinel."""
+    return not _EVERY_SENTINEL.isdisjoint(numbers) or any(map(HUGE.__lt__, map(abs, numbers)))
 
 
-def is_a_code(value: float) -> bool:
+def is_filler(value: float) -> bool:
     """Whether recorders fill a column with it where no sensor is fitted."""
-    return value in _ALL or value == -1
+    return value in _EVERY_SENTINEL or value == -1
 
 
-def may_hold_codes(bounds: Bounds) -> bool:
-    """The same for a column. It leaves out the short sentinels, which need a unit."""
-    return bounds[0] <= _LOW or bounds[1] >= _HIGH or bounds[1] in _ALL_ONES
+def bounds_allow_sentinels(bounds: Bounds) -> bool:
+    """Whether a column with these bounds could hold a sentinel, but for the short ones, which need a unit."""
+    return bounds[0] <= _HIGHEST_NEGATIVE or bounds[1] >= _LOWEST_FULL or bounds[1] in _ALL_ONES
 
 
 def bounds_of(written: Floats) -> Bounds:
@@ -64,14 +65,15 @@ def bounds_of_each(columns: Mapping[int, Floats]) -> dict[int, Bounds]:
 def blank_sentinels(written: Floats) -> Bounds:
     """Make NaN of what is a sentinel in any unit, in place. Returns the bounds of the rest."""
     low, high = bounds_of(written)
-    if low <= _LOW:
+    if low <= _HIGHEST_NEGATIVE:
         written[np.isin(written, SENTINELS) | (written < -HUGE)] = np.nan
-    if high >= _HIGH:
+    if high >= _LOWEST_FULL:
         is_full = np.isin(written, _FULL_REGISTERS)
         written[written > HUGE] = np.nan
         for value in np.unique(written[is_full]):
             # An aircraft may well climb through 9,999 ft, but then it has values on the way there.
-            if not np.any(~is_full & (written > 0.98 * value) & (written < 1.02 * value)):
+            is_near = (written > (1 - _NEAR_SHARE) * value) & (written < (1 + _NEAR_SHARE) * value)
+            if not np.any(is_near & ~is_full):
                 written[written == value] = np.nan
     return bounds_of(written)
 
@@ -96,7 +98,7 @@ def blank_lost_words(written: Floats, highest: float, channel: Channel) -> bool:
 
 
 def short_sentinels(bounds: Bounds, source: Source, channel: Channel) -> list[float]:
-    """Those such as 999 that a column may hold, and that its channel can't read in its unit."""
+    """The sentinels such as 999 that a column may hold, and that its channel can't read in its unit."""
     if bounds[0] > _SHORT_LOW and bounds[1] < _SHORT_HIGH:
         return []
     within = (value for value in _SHORT_SENTINELS if bounds[0] <= value <= bounds[1] and not channel.is_switch)

@@ -19,15 +19,15 @@ from turbotrend.ingest.parsing.numbers import as_text
 from turbotrend.ingest.parsing.sentinels import blank_sentinels
 from turbotrend.ingest.problems import ShiftedRowsError
 from turbotrend.ingest.sources.sheet import Sheet, Wanted
-from turbotrend.ingest.sources.widths import most_accidents, unlikeness
+from turbotrend.ingest.sources.widths import most_broken_rows, unlikeness
 
 _SHIFTS = (1, -1, 2, -2)  # in columns, to the right
 _ALIKE, _UNLIKE = 0.03, 0.15  # of `unlikeness`
 _LEAST_LEAP = 5.0  # as written: a quick first test
-_WATCHED = 3  # the last columns that are read: any shift that does harm moves one of them
+_WATCHED_COLUMNS = 3  # the last columns that are read: any shift that does harm moves one of them
 _FEWEST_SIGNS = 2  # one may be chance
 _MOST_JUDGED = 1000  # leaps in one column
-_CALM = 0.2  # of a leap: the most that a steady column moves in a step
+_STEADY_SHARE = 0.2  # of a leap: the most that a steady column moves in a step
 
 
 @np.errstate(invalid="ignore", over="ignore")  # sentinels are still there, and may be infinite
@@ -44,7 +44,7 @@ def suspect_rows(numbers: Mapping[int, Floats], width: int) -> Ints:
 
 @np.errstate(invalid="ignore", over="ignore")
 def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list[Loss]) -> None:
-    """In place, if they are few. More refuse the log. `numbers` are the sheet's as written, by place."""
+    """Blank shifted rows in place, if they are few; more refuse the log. `numbers` are as written, by place."""
     watched, width = _watched(numbers), len(sheet.preamble.header.labels)
     if not (leaping := [(column, rows[:_MOST_JUDGED]) for column in watched if len(rows := _leaps(column))]):
         return
@@ -68,7 +68,7 @@ def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list
     offsets[leaps + 1] = shifts
     np.cumsum(offsets, out=offsets)
     shifted = np.flatnonzero(offsets != np.median(offsets))
-    if len(shifted) > most_accidents(len(offsets)):
+    if len(shifted) > most_broken_rows(len(offsets)):
         raise ShiftedRowsError(
             f"at row {leaps[shifts != 0][0] + 2:,} of its data the values move into other columns: "
             "split the file there, and give each part its own header"
@@ -79,7 +79,7 @@ def blank_shifted_rows(numbers: Mapping[int, Floats], sheet: Sheet, losses: list
 
 
 def _watched(numbers: Mapping[int, Floats]) -> list[Floats]:
-    return [numbers[place] for place in sorted(numbers)[-_WATCHED:]]
+    return [numbers[place] for place in sorted(numbers)[-_WATCHED_COLUMNS:]]
 
 
 def _unread(numbers: Mapping[int, Floats], width: int) -> list[int]:
@@ -96,9 +96,9 @@ def _leaps(column: Floats) -> Ints:
 def _has_sudden_leap(column: Floats, leaps: Ints) -> bool:
     """Whether it leaps from a steady reading, and then stays or comes straight back, as no start or climb does."""
     earlier, before, after, later = (column.take(leaps + step, mode="clip") for step in (-1, 0, 1, 2))
-    calm = _CALM * np.abs(after - before)
-    settles = np.minimum(np.abs(later - after), np.abs(later - before)) < calm
-    return bool(np.any((np.abs(before) > 1) & (np.abs(before - earlier) < calm) & settles))
+    steady_step = _STEADY_SHARE * np.abs(after - before)
+    settles = np.minimum(np.abs(later - after), np.abs(later - before)) < steady_step
+    return bool(np.any((np.abs(before) > 1) & (np.abs(before - earlier) < steady_step) & settles))
 
 
 def _numbers_at(sheet: Sheet, rows: Ints) -> Floats:
@@ -119,7 +119,7 @@ def _has_leapt(before: Floats, after: Floats) -> Bools:
 
 
 def _may_have_moved(before: Floats, after: Floats) -> Bools:
-    """For each row. Every sign of a shift is a leap, or a blank that comes or goes."""
+    """For each row, whether it shows any sign of a shift: leaps, or a blank that comes or goes."""
     leaps = np.count_nonzero(_has_leapt(before, after), axis=0)
     may_have: Bools = (leaps >= _FEWEST_SIGNS) | (np.isnan(before) != np.isnan(after)).any(axis=0)
     return may_have
@@ -140,8 +140,8 @@ def _shifts(before: Floats, after: Floats, blanks_count: Bools) -> Ints:
         fills_a_blank = np.isnan(before[targets]) & has_leapt[sources] & blanks_count
         has_moved = (has_leapt[targets] | fills_a_blank) & (from_source < _ALIKE)
         # All that lies right of a moved value moves too.
-        is_belied = ((np.cumsum(has_moved, axis=0) > 0) & (from_source > _UNLIKE)).any(axis=0)
-        signs = (has_moved.sum(axis=0) + (lengthening == shift)) * ~is_belied
+        is_contradicted = ((np.cumsum(has_moved, axis=0) > 0) & (from_source > _UNLIKE)).any(axis=0)
+        signs = (has_moved.sum(axis=0) + (lengthening == shift)) * ~is_contradicted
         shifts[signs > most_signs] = shift
         most_signs = np.maximum(signs, most_signs)
     return shifts

@@ -12,7 +12,7 @@ from turbotrend.ingest.parsing.cells import COMMA, POINT, Cell, other_mark, pars
 from turbotrend.ingest.parsing.columns import unit_symbol
 from turbotrend.ingest.parsing.header import Row
 
-_ROWS_AT_ONCE = 20  # that one odd cell sends the slow way
+_ROWS_AT_ONCE = 20  # read together; one odd cell sends only so many the slow way
 _has_mark = re.compile(r"[^.,:]*+[.,][^:]*+").fullmatch  # and is no time of day
 
 
@@ -38,9 +38,9 @@ class StreamNumbers:
         columns: Sequence[StreamColumn],
         usual_mark: str,
         notice: Callable[[str, str], None],
-        tell: Callable[[Loss], None],
+        notice_loss: Callable[[Loss], None],
     ) -> None:
-        self._columns, self._usual_mark, self._notice, self._tell = columns, usual_mark, notice, tell
+        self._columns, self._usual_mark, self._notice, self._notice_loss = columns, usual_mark, notice, notice_loss
         self._places = [column.place for column in columns]
         self._are_switches = [column.channel.is_switch for column in columns]
         self._shown: set[str] = set()
@@ -118,7 +118,7 @@ class StreamNumbers:
         cells = list(map(parse_cell, texts, self._are_switches))
         for text, cell, column in zip(texts, cells, self._columns, strict=True):
             if cell.unreadable or cell.flagged:
-                self._tell((flagged_cells if cell.flagged else unreadable_cells)(column.source.header, 0, text))
+                self._notice_loss((flagged_cells if cell.flagged else unreadable_cells)(column.source.header, 0, text))
         self._shown |= {cell.shown_mark for cell in cells} - {""}
         if not self._shown and not self._assumed and any(cell.ambiguous for cell in cells):
             marks = (*self._time_marks.values(), *map(_only_possible_mark, cells, self._columns))

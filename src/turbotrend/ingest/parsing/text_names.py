@@ -22,12 +22,12 @@ TEXT_CHANNELS = {
 
 
 @lru_cache(maxsize=1)
-def _words() -> Vocabulary:
+def _vocabulary() -> Vocabulary:
     return Vocabulary(TEXT_CHANNELS.values())
 
 
 @lru_cache(maxsize=4096)
 def text_signal(header: str) -> Signal | None:
     """What a header such as "Engine 2 S/N" or "Remarks" names."""
-    meaning = _words().meaning(header)
+    meaning = _vocabulary().meaning(header)
     return Signal(meaning.name, meaning.engine) if meaning and meaning.name in TEXT_CHANNELS else None

@@ -25,7 +25,7 @@ class TextColumn(NamedTuple):
 
 
 class TextColumns:
-    """Gathers them batch by batch."""
+    """Gathers the columns of words, batch by batch."""
 
     def __init__(self, labels: Sequence[str], places: Iterable[int]) -> None:
         found = ((place, text_signal(labels[place])) for place in places)
@@ -42,7 +42,7 @@ class TextColumns:
             cells += as_text(batch[place]).fill_null("").to_list()
 
     def coded(self, seconds: Floats, values: Iterable[Floats]) -> dict[Signal, Floats]:
-        """NaN for a blank, and for words on a row that holds nothing else. Columns of remarks are joined."""
+        """Each cell as a number; NaN for a blank, or words on a row with nothing else. Remarks are joined."""
         if not self.signals:
             return {}
         is_row = np.any([~np.isnan(column) for column in (seconds, *values)], axis=0)
@@ -60,7 +60,7 @@ class TextColumns:
     def decoded(
         self, coded: Mapping[Signal, Floats], values: Iterable[Signal], rows: int, losses: list[Loss]
     ) -> dict[Signal, TextColumn]:
-        """One aircraft's, beside its `values`. A serial number with no position is its only engine's."""
+        """One aircraft's words, from their numbers. A serial number with no position is its only engine's."""
         texts, engines = [*self._codes, ""], sorted({signal.engine for signal in values if signal.engine})
         columns = {}
         # Where each engine has its own rows, one column has become several, and none if it is blank.

@@ -51,7 +51,7 @@ def unknown_column(label: str, words: Vocabulary, is_one_lacking: bool) -> Loss:
 
 
 def unread_columns(losses: Iterable[Loss]) -> tuple[UnreadColumn, ...]:
-    """What the monitor must know of them."""
+    """The columns that were not read, as the monitor must know of them."""
     return tuple(
         UnreadColumn(loss.column, _engine_of(loss.column), loss.kind is LossKind.UNREAD_COLUMN)
         for loss in losses
@@ -83,12 +83,9 @@ def _refuse_too_many_engines(label: str, words: Vocabulary) -> None:
     for number in _HIGH_NUMBER.finditer(label[: limits.HEADER_LETTERS]):
         as_first = label[: number.start()] + "1" + label[number.end() :]
         meaning = words.meaning(as_first)
-        is_of_first = meaning is not None and meaning.engine == 1 and names.engine_in(label) is None
-        if (
-            is_of_first
-            and meaning
-            and (meaning.name in ("ng", names.N1, names.N2) or names.says_engine(names.words_of(as_first)))
-        ):
+        if meaning is None or meaning.engine != 1 or names.engine_in(label) is not None:
+            continue
+        if meaning.name in ("ng", names.N1, names.N2) or names.says_engine(names.words_of(as_first)):
             raise InputError(
                 f"{label!r} is of engine {number[0]}, and the limit is {limits.ENGINES} engines: "
                 "put the others in a file of their own, numbered from 1"

@@ -23,14 +23,14 @@ class Copy:
     name: str
     tables: dict[str, ReadingTable] = field(default_factory=dict)  # by aircraft
 
-    def reach(self) -> tuple[datetime, int]:
+    def extent(self) -> tuple[datetime, int]:
         """How far it goes, by its last row but one, since a mistyped year can be the last; and its length."""
         latest = sorted(time for table in self.tables.values() for time in table.last_times(2))
-        return latest[-2:][0], sum(len(table.log.seconds) for table in self.tables.values())
+        return latest[-2 if len(latest) > 1 else 0], sum(len(table.log.seconds) for table in self.tables.values())
 
 
 def as_copies(tables: Iterable[tuple[str, str, ReadingTable]]) -> list[Copy]:
-    """The copy that each is part of. They come with their paths and their aircraft."""
+    """The copy that each table is part of. Each comes as its path, its aircraft and itself."""
     known: dict[tuple[str, str, int], Copy] = {}
     seen: Counter[tuple[str, str, str]] = Counter()  # a tail that is spelt in two ways makes two tables
     copies = []
@@ -44,11 +44,11 @@ def as_copies(tables: Iterable[tuple[str, str, ReadingTable]]) -> list[Copy]:
 
 def oldest_first(copies: Sequence[Copy]) -> list[Copy]:
     """By how far they go, then by when they were saved, and then by name."""
-    reaches = {copy: copy.reach() for copy in copies}
+    extents = {copy: copy.extent() for copy in copies}
 
     def compare(one: Copy, other: Copy) -> int:
-        if reaches[one] != reaches[other]:
-            return -1 if reaches[one] < reaches[other] else 1
+        if extents[one] != extents[other]:
+            return -1 if extents[one] < extents[other] else 1
         paths = Path(one.path), Path(other.path)
         apart_s = paths[0].stat().st_mtime - paths[1].stat().st_mtime if all(map(Path.is_file, paths)) else 0.0
         return int(apart_s) if abs(apart_s) > SAVED_TOGETHER_S else 0

@@ -35,7 +35,7 @@ class Doubt(NamedTuple):
 
 
 def events_in(rows: Sequence[Row]) -> tuple[list[RowEvent], list[Doubt]]:
-    """Of one aircraft's rows, in time order. An engine's first serial number is an `INSTALLED`."""
+    """The events in one aircraft's rows, which are in time order. An engine's first serial number is an `INSTALLED`."""
     doubts: list[Doubt] = []
     headings = {row.heading for row in rows}
     engines = sorted({signal.engine for each in headings for signal in each.columns if signal.engine})
@@ -48,7 +48,7 @@ def events_in(rows: Sequence[Row]) -> tuple[list[RowEvent], list[Doubt]]:
 
 
 def doubts_in_words(doubts: Sequence[Doubt]) -> list[str]:
-    """The latest few."""
+    """Notes on the latest few doubts, and a count of the rest."""
     latest = sorted(doubts, key=lambda doubt: doubt.row.time)[-MOST_DOUBTS:]
     more = len(doubts) - len(latest)
     return [doubt.said for doubt in latest] + [f"Earlier entries of that kind: {more:,}."] * bool(more)
@@ -65,19 +65,19 @@ def is_same_work(event: RowEvent, other: Maintenance) -> bool:
 
 def _of_serials(rows: Sequence[Row], position: int, doubts: list[Doubt]) -> Iterator[RowEvent]:
     written = [(row, str(row.cells[SERIAL, position])) for row in rows if (SERIAL, position) in row.cells]  # type: ignore[index]
-    stays = [(key, list(own)) for key, own in groupby(written, lambda each: aircraft_key(each[1]))]
+    stays = [(key, list(sightings)) for key, sightings in groupby(written, lambda each: aircraft_key(each[1]))]
     fitted, since = None, None
-    for number, (key, own) in enumerate(stays):
-        row, serial = own[0]
+    for number, (key, sightings) in enumerate(stays):
+        row, serial = sightings[0]
         # No engine is fitted for one check, and the old one put back.
-        if fitted and len(own) == 1 and [later for later, _ in stays[number + 1 : number + 2]] == [fitted]:
+        if fitted and len(sightings) == 1 and [later for later, _ in stays[number + 1 : number + 2]] == [fitted]:
             doubts.append(Doubt(row, f"{_where(row)}: the lone serial number {serial} is taken to be mistyped."))
             continue
         if key != fitted:
             kind = EventKind.ENGINE_CHANGE if fitted else EventKind.INSTALLED
             words = f"The readings give the serial number {serial}{f' from {dated(row.time)}' * bool(fitted)}."
             yield RowEvent(row, Maintenance(row.time, row.aircraft, position, kind, None, words), serial, since)
-        fitted, since = key, own[-1][0].time
+        fitted, since = key, sightings[-1][0].time
 
 
 def _of_remarks(rows: Iterable[Row], engines: list[int], doubts: list[Doubt]) -> Iterator[RowEvent]:
@@ -94,21 +94,24 @@ def _of_remarks(rows: Iterable[Row], engines: list[int], doubts: list[Doubt]) ->
                 doubts.append(Doubt(row, f"{_where(row)}: {remark[:60]!r} is kept as {kept}: {error}."))
             # The row does not say at what hour the work was done.
             day = Maintenance(datetime.combine(row.time, time.min), row.aircraft, None, EventKind.NOTE, None, "", False)
-            for entry in (replace(day, position=p, kind=w.kind, part=w.part) for w, own in found for p in own):
-                if (key := (entry, remark * (entry.kind is EventKind.NOTE))) not in seen:
-                    seen.add(key)
-                    yield RowEvent(row, replace(entry, words=remark))
+            for work, positions in found:
+                for position in positions:
+                    entry = replace(day, position=position, kind=work.kind, part=work.part)
+                    key = (entry, remark if entry.kind is EventKind.NOTE else "")  # notes differ by their words
+                    if key not in seen:
+                        seen.add(key)
+                        yield RowEvent(row, replace(entry, words=remark))
 
 
 def _notes_in(remark: str, engines: list[int]) -> list[WorkDone]:
-    """What mechanical health must know of."""
+    """A note for a remark that mechanical health must know of: chips, or an oil change."""
     if not (tells_of_chips(remark) or tells_of_oil_change(remark)):
         return []
     return [WorkDone(EventKind.NOTE, None, tuple(each for each in positions_in(remark) if each in engines))]
 
 
 def _work_in(remark: str) -> list[WorkDone]:
-    """An `InputError` only where it seems to tell of work that was done."""
+    """The work in a remark. One that is not understood is an `InputError` only if it seems to tell of work done."""
     try:
         return [work for work in understand(remark) if work.kind is not EventKind.NOTE]
     except InputError:
@@ -117,11 +120,13 @@ def _work_in(remark: str) -> list[WorkDone]:
         return []
 
 
-def _positions(work: WorkDone, column: int | None, read: list[int], engines: list[int]) -> Sequence[int | None]:
+def _positions(work: WorkDone, column: int | None, read_engines: list[int], engines: list[int]) -> Sequence[int | None]:
     """Those that the words name, else the column's engine, else the only one that the row is of, else all."""
-    named: Sequence[int | None] = work.positions or ((column,) if column else read if len(read) == 1 else ())
-    if strangers := [position for position in named if position and position not in engines]:
-        raise InputError(f"the aircraft has no engine {strangers[0]}")
+    named: Sequence[int | None] = work.positions or (
+        (column,) if column else read_engines if len(read_engines) == 1 else ()
+    )
+    if unknown := [position for position in named if position and position not in engines]:
+        raise InputError(f"the aircraft has no engine {unknown[0]}")
     if not named and len(engines) > 1 and work.kind.replaces_parts:
         raise InputError("it does not say of which engine")
     each_has_its_own = work.kind is EventKind.ENGINE_CHANGE and (not named or None in named)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from turbotrend.core.channels import Signal
 from turbotrend.ingest.sheets.table import Cell, Row
 
-FEWEST_TELLING = 3  # values: with fewer, two checks could well read the same
+FEWEST_SHARED = 3  # values: with fewer, two checks could well read the same
 FEWEST_TO_DIFFER = 5  # values: with so many alike, a row is known again though a cell was corrected with its date
 MOST_COMPARED = 50  # rows that have gone, each with every new one
 STRAY_ROWS = 2  # beyond an end of a table. More were cut off, as when last year's are put away
@@ -37,6 +37,11 @@ class Likeness(NamedTuple):
         return cls(len(both), sum(not same_cell(one.cells[signal], other.cells[signal]) for signal in both))
 
     @property
+    def distance(self) -> int:
+        """The values that differ, less those that agree."""
+        return self.different - (self.shared - self.different)
+
+    @property
     def is_same(self) -> bool:
         return self.shared > 0 and not self.different
 
@@ -47,15 +52,15 @@ class Likeness(NamedTuple):
 
 
 class Overlap(NamedTuple):
-    """Of the rows of a table that have another's row at their time, with the same engine in it."""
+    """How many of a table's rows are like, and unlike, another table's row of the same time and engine."""
 
     alike: int
     unlike: int
 
     @classmethod
     def of(cls, rows: Iterable[Row], others: Iterable[Row]) -> "Overlap":
-        at = _grouped(others, _place)
-        met = [[Likeness.of(other, row) for other in at.get(_place(row), ())] for row in rows]
+        at = _grouped(others, _aircraft_and_time)
+        met = [[Likeness.of(other, row) for other in at.get(_aircraft_and_time(row), ())] for row in rows]
         verdicts = Counter(any(each.is_alike for each in own) for own in met if any(each.shared for each in own))
         return cls(verdicts[True], verdicts[False])
 
@@ -69,32 +74,39 @@ class Overlap(NamedTuple):
 
 
 def pair_copies(old: Sequence[Row], new: Sequence[Row]) -> Pairs:
-    """Of two copies of one sheet, each with all its aircraft. The surest pairs are made first."""
+    """Pair the rows of two copies of one sheet, each with all its aircraft. The surest pairs are made first."""
     pairs: Pairs = {}
-    _pair(pairs, old, new, _place, lambda likeness: likeness.is_same)
-    strays = _may_have_moved(_left(old, pairs), new)
-    _pair(pairs, strays, new, lambda row: (row.aircraft, *_values(row)), _tells)  # another date
-    _pair(pairs, _left(old, pairs), new, lambda row: (row.time, *_values(row)), _tells)  # another tail
-    _pair(pairs, old, new, _place, lambda likeness: likeness.is_alike)
-    strays = _may_have_moved(_left(old, pairs), new)
-    _pair(pairs, strays, new, lambda row: tuple(_values(row)), _is_all_but_the_same)  # another date and tail
+    _pair(pairs, old, new, _aircraft_and_time, lambda likeness: likeness.is_same)
+    strays = _may_have_moved(_unpaired(old, pairs), new)
+    _pair(pairs, strays, new, lambda row: (row.aircraft, *_values(row)), _shares_enough)  # another date
+    _pair(pairs, _unpaired(old, pairs), new, lambda row: (row.time, *_values(row)), _shares_enough)  # another tail
+    _pair(pairs, old, new, _aircraft_and_time, lambda likeness: likeness.is_alike)
+    strays = _may_have_moved(_unpaired(old, pairs), new)
+    _pair(pairs, strays, new, lambda row: tuple(_values(row)), _differs_by_one_cell_at_most)  # another date and tail
     if len(strays) <= MOST_COMPARED:  # and now with a cell corrected as well
-        _pair(pairs, strays, new, lambda row: row.aircraft, _is_all_but_the_same)
-    _pair(pairs, old, new, lambda row: row.time, _is_all_but_the_same)
+        _pair(pairs, strays, new, lambda row: row.aircraft, _differs_by_one_cell_at_most)
+    _pair(pairs, old, new, lambda row: row.time, _differs_by_one_cell_at_most)
     _unpair_absent(pairs, old, new)
-    _pair(pairs, old, new, _place, lambda likeness: likeness.shared > 0)
-    _pair(pairs, old, new, _place, lambda _: True)  # as when a remark's row is given its check
+    _pair(pairs, old, new, _aircraft_and_time, lambda likeness: likeness.shared > 0)
+    _pair(pairs, old, new, _aircraft_and_time, lambda _: True)  # as when a remark's row is given its check
     return pairs
 
 
 def pair_others(old: Sequence[Row], new: Sequence[Row]) -> Pairs:
-    """Of rows from different places, such as a sheet and the form. With only a date, an unlike row is another check."""
+    """Pair rows from different places, such as a sheet and the form. With only a date, unlike rows are two checks."""
     pairs: Pairs = {}
-    _pair(pairs, old, new, _place, lambda likeness: likeness.is_same)
-    _pair(pairs, old, new, _day, lambda likeness: likeness.is_same, _one_lacks_an_hour)
-    _pair(pairs, old, new, _place, lambda likeness: likeness.is_alike)
-    _pair(pairs, old, new, _place, lambda likeness: likeness.shared > 0, lambda _, row: has_hour(row.time))
-    _pair(pairs, old, new, _day, lambda likeness: _tells(likeness) and likeness.different <= 1, _one_lacks_an_hour)
+    _pair(pairs, old, new, _aircraft_and_time, lambda likeness: likeness.is_same)
+    _pair(pairs, old, new, _aircraft_and_day, lambda likeness: likeness.is_same, _one_lacks_an_hour)
+    _pair(pairs, old, new, _aircraft_and_time, lambda likeness: likeness.is_alike)
+    _pair(pairs, old, new, _aircraft_and_time, lambda likeness: likeness.shared > 0, lambda _, row: has_hour(row.time))
+    _pair(
+        pairs,
+        old,
+        new,
+        _aircraft_and_day,
+        lambda likeness: _shares_enough(likeness) and likeness.different <= 1,
+        _one_lacks_an_hour,
+    )
     return pairs
 
 
@@ -121,20 +133,22 @@ def _pair(
     old: Sequence[Row],
     new: Sequence[Row],
     key: Callable[[Row], Hashable],
-    will_do: Callable[[Likeness], bool],
+    is_alike_enough: Callable[[Likeness], bool],
     may_pair: Callable[[Row, Row], bool] = lambda *_: True,
 ) -> None:
-    """Among the rows that are left and share a key, the most alike first."""
-    rivals = _grouped(_left(old, pairs), key)
+    """Add pairs among the unpaired rows that share a `key`, the most alike first."""
+    rivals = _grouped(_unpaired(old, pairs), key)
     for shared, rows in _grouped((row for row in new if row not in pairs), key).items() if rivals else ():
         others = rivals.get(shared, [])
-        if len(rows) == len(others) == 1 and rows[0].cells == others[0].cells and key is _place:  # nearly all are
+        if (
+            len(rows) == len(others) == 1 and rows[0].cells == others[0].cells and key is _aircraft_and_time
+        ):  # nearly all are
             pairs[rows[0]] = others[0]
             continue
         options = [(Likeness.of(one, row), one, row) for row in rows for one in others if may_pair(one, row)]
         taken = set()
-        for likeness, one, row in sorted(options, key=lambda option: 2 * option[0].different - option[0].shared):
-            if will_do(likeness) and row not in pairs and one not in taken:
+        for likeness, one, row in sorted(options, key=lambda option: option[0].distance):
+            if is_alike_enough(likeness) and row not in pairs and one not in taken:
                 pairs[row] = one
                 taken.add(one)
 
@@ -153,12 +167,12 @@ def _may_have_moved(gone: Sequence[Row], new: Sequence[Row]) -> list[Row]:
 
 def _unpair_absent(pairs: Pairs, old: Sequence[Row], new: Sequence[Row]) -> None:
     """A mistyped tail leaves the sheet with all its rows. An aircraft that leaves some behind was only not copied."""
-    left_out = {row.aircraft for row in _left(old, pairs)} - {row.aircraft for row in new}
+    left_out = {row.aircraft for row in _unpaired(old, pairs)} - {row.aircraft for row in new}
     for row in [row for row, was in pairs.items() if was.aircraft in left_out]:
         del pairs[row]
 
 
-def _left(old: Sequence[Row], pairs: Pairs) -> list[Row]:
+def _unpaired(old: Sequence[Row], pairs: Pairs) -> list[Row]:
     taken = set(pairs.values())
     return [row for row in old if row not in taken]
 
@@ -170,11 +184,11 @@ def _grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> dict[Hashab
     return groups
 
 
-def _place(row: Row) -> Hashable:
+def _aircraft_and_time(row: Row) -> Hashable:
     return row.aircraft, row.time
 
 
-def _day(row: Row) -> Hashable:
+def _aircraft_and_day(row: Row) -> Hashable:
     return row.aircraft, row.time.date()
 
 
@@ -182,11 +196,11 @@ def _values(row: Row) -> list[float]:
     return sorted(float(f"{cell:.6g}") for cell in row.cells.values() if isinstance(cell, float))
 
 
-def _tells(likeness: Likeness) -> bool:
-    return likeness.shared - likeness.different >= FEWEST_TELLING
+def _shares_enough(likeness: Likeness) -> bool:
+    return likeness.shared - likeness.different >= FEWEST_SHARED
 
 
-def _is_all_but_the_same(likeness: Likeness) -> bool:
+def _differs_by_one_cell_at_most(likeness: Likeness) -> bool:
     return likeness.different <= 1 and likeness.shared - likeness.different >= FEWEST_TO_DIFFER
 
 

@@ -60,7 +60,7 @@ class ReadingTable:
         return TableHeading(self.log.name, self.log.start, self.log.sources | worded, self.log.unread, self.log.blank)
 
     def rows(self, aircraft: str) -> list[Row]:
-        """In time order, less those that hold nothing."""
+        """Its rows in time order, less those that hold nothing."""
         heading, signals = self.heading, [*self.log.values, *self.texts]
         columns = [
             *(column.tolist() for column in self.log.values.values()),
@@ -73,13 +73,13 @@ class ReadingTable:
                 rows.append(Row(aircraft, heading.start + timedelta(seconds=round(seconds)), cells, heading))
         return rows
 
-    def columns_for(self, was: Row) -> list[Signal]:
-        """Those in which it can differ from an earlier copy's row. To drop a column is not to blank its cells."""
-        own = [*self.log.values, *self.texts]
-        engines = {None, *(signal.engine for signal in own)}
+    def columns_for(self, earlier: Row) -> list[Signal]:
+        """The signals in which it can differ from an earlier copy's row. To drop a column is not to blank it."""
+        signals = [*self.log.values, *self.texts]
+        engines = {None, *(signal.engine for signal in signals)}
         named = self.channels | {signal.channel for signal in self.texts}
-        return own + [
-            each for each in was.cells if each not in own and each.channel in named and each.engine in engines
+        return signals + [
+            each for each in earlier.cells if each not in signals and each.channel in named and each.engine in engines
         ]
 
     def last_times(self, count: int) -> list[datetime]:
@@ -87,7 +87,7 @@ class ReadingTable:
         return [self.log.start + timedelta(seconds=seconds) for seconds in self.log.seconds[-count:].tolist()]
 
     def checksum(self) -> str:
-        """Of its times and cells, whatever its name."""
+        """A checksum of its times and cells, whatever its name."""
         checksum = hashlib.sha256(repr((self.log.start, list(self.log.values), self.texts)).encode())
         for column in (self.log.seconds, *self.log.values.values()):
             checksum.update(np.nan_to_num(column, nan=-np.inf).tobytes())
@@ -104,8 +104,9 @@ def checks_of(rows: Iterable[Row], channels: Mapping[str, Channel]) -> list[Row]
     """What the monitor is given, in time order. A top-up that stands alone counts with the next check."""
     checks: list[Row] = []
     top_ups: list[Row] = []
-    for _, checked, row in sorted(((row.time, is_check(row, channels), row) for row in rows), key=lambda t: t[:2]):
-        if checked:
+    is_checked = {row: is_check(row, channels) for row in rows}
+    for row in sorted(is_checked, key=lambda row: (row.time, is_checked[row])):
+        if is_checked[row]:
             checks.append(_with_oil(row, top_ups) if top_ups else row)
             top_ups = []
         elif any(signal.channel == OIL_ADDED for signal in row.cells):
@@ -122,7 +123,7 @@ def _with_oil(check: Row, top_ups: Sequence[Row]) -> Row:
     return replace(check, cells=cells, heading=replace(check.heading, columns=columns))
 
 
-def in_turn(logs: Sequence[tuple[T, datetime]], checks: Sequence[Row]) -> list[T | list[Row]]:
+def interleave(logs: Sequence[tuple[T, datetime]], checks: Sequence[Row]) -> list[T | list[Row]]:
     """An aircraft's recorded logs, in their order, with each run of checks where its times put it.
 
     Each log comes with its start; an undated one, with the latest that it can have had.
@@ -138,7 +139,7 @@ def in_turn(logs: Sequence[tuple[T, datetime]], checks: Sequence[Row]) -> list[T
 
 
 def runs_of(checks: Iterable[Row]) -> Iterator[list[Row]]:
-    """The stretches of them that come from one table."""
+    """The stretches of consecutive checks that come from one table."""
     current: TableHeading | None = None
 
     def heading(row: Row) -> TableHeading:

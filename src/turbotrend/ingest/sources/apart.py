@@ -20,7 +20,7 @@ pickle.dump(load(sys.stdin.buffer.read()), sys.stdout.buffer)
 """
 
 
-def load_apart(load: Callable[[bytes], T], data: bytes) -> T | None:
+def load_in_subprocess(load: Callable[[bytes], T], data: bytes) -> T | None:
     """What a module's function makes of the data, or None if it fails in any way."""
     program = _PROGRAM.format(module=load.__module__, function=load.__name__, memory=limits.LOADING_MEMORY)
     run = subprocess.run([sys.executable, "-P", "-c", program], input=data, capture_output=True, check=False)

@@ -27,7 +27,7 @@ Input: TypeAlias = Path | str | InMemory
 WEB_SUFFIXES = (".html", ".css", ".js")
 _DOCUMENTS = (*WEB_SUFFIXES, ".pdf", ".doc", ".docx", ".md", ".json", ".toml", ".png", ".jpg", ".jpeg", ".svg")
 _OTHER_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".bz2", ".xz")
-_FEW_MEMBERS = 50
+_MOST_MEMBERS_REOPENED = 50
 _NUMBER = re.compile(r"([0-9]{1,30})")
 
 
@@ -48,7 +48,7 @@ class File:
 
     @property
     def is_on_disk(self) -> bool:
-        """As a file of its own, which any process could open."""
+        """Whether it is a file of its own, which any process could open."""
         return isinstance(self.content, partial) and self.content.func is _open
 
     @cached_property
@@ -71,7 +71,8 @@ def find_files(sources: Input | Iterable[Input]) -> list[File]:
         else:
             found = _on_disk(Path(source))
         for file in found:
-            files.setdefault((*file.folder, file.name, file.path.lower().partition(".zip/")[2]), file)
+            within_archive = file.path.lower().partition(".zip/")[2]
+            files.setdefault((*file.folder, file.name, within_archive), file)
     return [file for file in files.values() if not (is_clutter((*file.folder, file.name)) or _is_our_page(file))]
 
 
@@ -87,16 +88,16 @@ def _is_our_page(file: File) -> bool:
 
 
 def _on_disk(path: Path) -> Iterator[File]:
-    place = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps the name that the user gave it
+    absolute = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps the name that the user gave it
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where permission is lacking
-        yield from _walk(str(path), place.parts[1:], set())
+        yield from _walk(str(path), absolute.parts[1:], set())
     else:
-        yield from _one_on_disk(str(path), place.parent.parts[1:], named=True)
+        yield from _one_on_disk(str(path), absolute.parent.parts[1:], named=True)
 
 
-def _walk(path: str, folder: tuple[str, ...], above: set[str]) -> Iterator[File]:
+def _walk(path: str, folder: tuple[str, ...], ancestors: set[str]) -> Iterator[File]:
     real = os.path.realpath(path)
-    if real in above:  # a link back to a folder that holds it
+    if real in ancestors:  # a link back to a folder that holds it
         return
     try:
         with refusing_damage(), os.scandir(path) as listing:
@@ -107,7 +108,7 @@ def _walk(path: str, folder: tuple[str, ...], above: set[str]) -> Iterator[File]
         return
     for entry, is_folder in visible:
         if is_folder:
-            yield from _walk(entry.path, (*folder, entry.name), above | {real})
+            yield from _walk(entry.path, (*folder, entry.name), ancestors | {real})
         elif entry.is_file() or not Path(entry.path).exists():  # a broken link is reported
             yield from _one_on_disk(entry.path, folder, named=False)
 
@@ -166,9 +167,9 @@ def _members(file: File, depth: int) -> list[File]:
     if any(map(has_password, entries)):
         raise InputError("the archive has a password: unpack it first")
     # An archive of several files is a folder. One file, packed to save room, still lies where its archive does.
-    folder = (*file.folder, file.name[:-4]) if len(entries) > 1 else file.folder
+    folder = (*file.folder, file.name[: -len(".zip")]) if len(entries) > 1 else file.folder
     # A folder may hold more small archives than can be open at once, so only a large one stays open.
-    opened = archive.open if depth or len(entries) > _FEW_MEMBERS else partial(_open_member, file.path)
+    opened = archive.open if depth or len(entries) > _MOST_MEMBERS_REOPENED else partial(_open_member, file.path)
     members: list[File] = []
     for entry in sorted(entries, key=lambda entry: natural_order(entry.filename)):
         parts = _parts(entry)

@@ -44,11 +44,13 @@ FORMATS = (
 )
 
 
-_RECORDERS_OWN = (".dat", ".fdr", ".qar", ".rec", ".raw", ".bin")  # whoever has such a file must learn to export it
+_BINARY_RECORDER_SUFFIXES = (".dat", ".fdr", ".qar", ".rec", ".raw", ".bin")  # refused, not passed over
 
 
 def is_meant_as_table(file: File) -> bool:
-    return file.named or file.suffix in _RECORDERS_OWN or any(file.suffix in kind.suffixes for kind in FORMATS)
+    return (
+        file.named or file.suffix in _BINARY_RECORDER_SUFFIXES or any(file.suffix in kind.suffixes for kind in FORMATS)
+    )
 
 
 def format_of(start: bytes) -> TableFormat:
@@ -70,15 +72,15 @@ def open_sheets(file: File) -> Iterator[list[Sheet]]:
             yield [frame_sheet(file.content)]
             return
         with file.content() as packed:
-            stream = cast(IO[bytes], _Gunzip(fileobj=packed)) if is_gzip(_start(packed)) else packed
-            if not (start := _start(stream)):
+            stream = cast(IO[bytes], _Gunzip(fileobj=packed)) if is_gzip(_first_bytes(packed)) else packed
+            if not (start := _first_bytes(stream)):
                 raise (InputError if is_meant_as_table(file) else NotALogError)("the file is empty: export it again")
             sheets = format_of(start).read(stream)
             limits.check_columns(max(len(sheet.preamble.header.names) for sheet in sheets))
             yield sheets
 
 
-def _start(stream: IO[bytes]) -> bytes:
+def _first_bytes(stream: IO[bytes]) -> bytes:
     start = stream.read(32)
     stream.seek(0)
     return start

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 InMemory: TypeAlias = Union[pl.DataFrame, pl.LazyFrame, pl.Series, NDArray[Any], "pd.DataFrame", "pd.Series"]
 PathOrFrame = Path | str | pl.DataFrame
 
-_TAKEN = "give a path, a pandas or polars data frame or series, or a numpy array"
-_TAKEN_AS_LOGS = "give a path, a pandas or polars data frame, a numpy array with named fields, or a list of those"
+_GIVE_A_TABLE = "give a path, a pandas or polars data frame or series, or a numpy array"
+_GIVE_LOGS = "give a path, a pandas or polars data frame, a numpy array with named fields, or a list of those"
 _UNNAMED = "value"  # the column of a series that has no name
 _TIME_NAMES = ("time", "date", "timestamp")  # for an index of times that has no name: the first that is free
 
@@ -46,7 +46,7 @@ def as_table(given: object, names: Sequence[str] = ()) -> PathOrFrame:
     if isinstance(given, str | os.PathLike):
         return given if isinstance(given, str) else Path(given)
     if not is_frame(given):
-        raise InputError(f"{described(given)} is not a table: {_TAKEN}")
+        raise InputError(f"{described(given)} is not a table: {_GIVE_A_TABLE}")
     frame = _frame(given)
     if not frame.width:
         raise InputError("the data frame has no columns")
@@ -58,16 +58,16 @@ def as_table(given: object, names: Sequence[str] = ()) -> PathOrFrame:
 
 def as_tables(given: object) -> list[PathOrFrame]:
     """One table, or several."""
-    return [as_table(each) for each in _several(given)]
+    return [as_table(each) for each in _as_list(given)]
 
 
 def as_logs(given: object) -> list[PathOrFrame]:
     """One log, or several. A log's channels are known by their headers, so a bare array or one series won't do."""
-    logs = _several(given)
+    logs = _as_list(given)
     for log in logs:
         if not (is_path(log) or (is_frame(log) and _has_names(log) and not _is_series(log))):
             whole = "" if log is given else f", in {described(given)},"
-            raise InputError(f"{described(log)}{whole} can't be read as a log: {_TAKEN_AS_LOGS}")
+            raise InputError(f"{described(log)}{whole} can't be read as a log: {_GIVE_LOGS}")
     return [as_table(log) for log in logs]
 
 
@@ -91,8 +91,8 @@ def described(given: object) -> str:
     return f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
 
 
-def _several(given: Any) -> list[Any]:
-    """Going through a file, a dict or another library's table gives text, which must not be taken for paths."""
+def _as_list(given: Any) -> list[Any]:
+    """One input or several, as a list. A file, a dict or another library's table is one, though it can be iterated."""
     if _is_series(given) and len(given) and all(map(is_path, given)):
         return list(given)  # a column of paths
     is_one = is_path(given) or is_frame(given) or isinstance(given, bytes | Mapping | io.IOBase)

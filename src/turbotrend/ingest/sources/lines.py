@@ -13,52 +13,50 @@ from turbotrend.ingest.losses import Loss, LossKind, broken_rows
 from turbotrend.ingest.parsing.cells import parse_cell
 from turbotrend.ingest.parsing.header import Row
 from turbotrend.ingest.sources.separators import TextTable, split_lines
-from turbotrend.ingest.sources.widths import is_shifted, most_accidents
+from turbotrend.ingest.sources.widths import is_shifted, most_broken_rows
 
 LINES_TO_JUDGE_BY = 5  # above a last line that may be cut short
 _MOST_JUDGED = 40  # of the lines of one odd width
 
 
-def are_even(text: bytes, separator: str, width: int) -> bool:
-    """Whether every line has `width` cells. The separators are counted in single bytes, which is twice as quick."""
+def are_of_one_width(text: bytes, separator: str, width: int) -> bool:
+    """Whether every line has `width` cells. Separators are counted modulo 256, which is twice as quick."""
     codes = np.frombuffer(text, np.uint8)
     starts = np.flatnonzero(codes[:-1] == ord("\n")) + 1
-    marks = np.add.reduceat((codes == ord(separator)).view(np.uint8), np.append(0, starts), dtype=np.uint8)
-    return bool((marks == (width - 1) % 256).all())
+    separators = np.add.reduceat((codes == ord(separator)).view(np.uint8), np.append(0, starts), dtype=np.uint8)
+    return bool((separators == (width - 1) % 256).all())
 
 
-def even_lines(text: bytes, separator: str, table: TextTable, every_row: bool, losses: list[Loss]) -> bytes:
+def mend_widths(text: bytes, separator: str, table: TextTable, every_row: bool, losses: list[Loss]) -> bytes:
     """`text` without blank lines and comments, and with its ragged lines filled out or left out.
 
     A line that is short by accident may end in half a number, so it goes, unless `every_row` is a step.
     """
-    mark, width, named = separator.encode(), table.width, len(table.preamble.header.names)
-    starts, ends, cells = _find_lines(text, mark)
+    delimiter, width, named = separator.encode(), table.width, len(table.preamble.header.names)
+    starts, ends, cells = _find_lines(text, delimiter)
     short = (cells < named) & (cells > 1)
-    few = most_accidents(len(ends))
-    keep_short = every_row or short.sum() > few
+    most_broken = most_broken_rows(len(ends))
+    keep_short = every_row or short.sum() > most_broken
     mended: dict[int, bytes] = {}  # each ragged line; empty if it is left out
     cut, overfull = 0, []
     for place in np.flatnonzero(cells != width).tolist():
         line, count = text[starts[place] : ends[place]].rstrip(b"\r\n"), int(cells[place])
         mended[place] = b""
-        if (
-            not line.strip()
-            or line.lstrip().startswith((b"# ", b"//"))
-            or (count == 1 and not re.match(rb" *-?\d", line))
-        ):
+        if _is_blank_or_remark(line, count):
             continue
-        if count > width and line.rsplit(mark, count - width)[0].rstrip(mark + b" ") == line.rstrip(mark + b" "):
-            mended[place] = line.rsplit(mark, count - width)[0] + b"\n"
+        if count > width and line.rsplit(delimiter, count - width)[0].rstrip(delimiter + b" ") == line.rstrip(
+            delimiter + b" "
+        ):
+            mended[place] = line.rsplit(delimiter, count - width)[0] + b"\n"
         elif count > width:
-            has_number = any(re.match(rb'[ "]*-?\d', cell) for cell in line.split(mark))
+            has_number = any(re.match(rb'[ "]*-?\d', cell) for cell in line.split(delimiter))
             if (has_number or every_row) and not line.startswith(b"#"):
                 overfull.append(line)
         elif count >= named or (keep_short and (every_row or ends[place] < len(text) or count in cells[-20:-1])):
-            mended[place] = line + mark * (width - count) + b"\n"
+            mended[place] = line + delimiter * (width - count) + b"\n"
         else:
             cut += 1
-    if len(overfull) > (0 if every_row else few):
+    if len(overfull) > (0 if every_row else most_broken):
         example = overfull[0][:80].decode(errors="replace")
         raise InputError(f"{len(overfull)} of its rows have more cells than there are names, such as {example!r}")
 
@@ -68,7 +66,7 @@ def even_lines(text: bytes, separator: str, table: TextTable, every_row: bool, l
     is_kept = np.ones(len(ends), bool)
     is_kept[[place for place, line in mended.items() if not line]] = False
     shifted = _shifted_rows(np.flatnonzero(is_kept), cells, table, row_at)
-    if len(shifted) > (0 if every_row else few):
+    if len(shifted) > (0 if every_row else most_broken):
         raise InputError(
             f"{len(shifted)} of its rows have {cells[shifted[0]]} cells under {named} names, which puts their values "
             f"in other columns, from {separator.join(row_at(shifted[0]))[:80]!r}: split the file there, and give each "
@@ -89,15 +87,20 @@ def even_lines(text: bytes, separator: str, table: TextTable, every_row: bool, l
     return b"".join(text[first:end] + line for (first, end), line in zip(between, lines, strict=True))
 
 
-def _find_lines(text: bytes, mark: bytes) -> tuple[Ints, Ints, Ints]:
+def _is_blank_or_remark(line: bytes, cells: int) -> bool:
+    is_comment = line.lstrip().startswith((b"# ", b"//"))
+    return not line.strip() or is_comment or (cells == 1 and not re.match(rb" *-?\d", line))
+
+
+def _find_lines(text: bytes, delimiter: bytes) -> tuple[Ints, Ints, Ints]:
     """Where each line starts and ends, and how many cells it has."""
     codes = np.frombuffer(text, np.uint8)
-    is_end, is_mark = codes == ord("\n"), codes == mark[0]
+    is_end, is_delimiter = codes == ord("\n"), codes == delimiter[0]
     if b'"' in text:
         outside = ~np.logical_xor.accumulate(codes == ord('"'))
-        is_end, is_mark = is_end & outside, is_mark & outside
+        is_end, is_delimiter = is_end & outside, is_delimiter & outside
     ends = np.flatnonzero(is_end) + 1
-    cells = np.diff(np.searchsorted(np.flatnonzero(is_mark), ends), prepend=0) + 1
+    cells = np.diff(np.searchsorted(np.flatnonzero(is_delimiter), ends), prepend=0) + 1
     return np.concatenate(([0], ends[:-1])), ends, cells
 
 
@@ -123,15 +126,15 @@ def _shifted_rows(rows: Ints, cells: Ints, table: TextTable, row_at: Callable[[i
 
 
 def without_cut_cell(text: bytes, separator: str, losses: list[Loss]) -> bytes:
-    """`text`, which has no final line end, without its last cell if that is the stump of a number."""
+    """`text`, which has no final line end, without its last cell if that is only the start of a number."""
     *above, last = text[-65536:].decode(errors="replace").split("\n")[-LINES_TO_JUDGE_BY - 1 :]
-    if stump := stump_of(last, above, separator):
+    if cut_cell := cut_last_cell(last, above, separator):
         losses.append(Loss(LossKind.UNREAD_CELLS, "The last cell was cut short, and is left out"))
-        return text.removesuffix(stump.encode()).removesuffix(b'"')
+        return text.removesuffix(cut_cell.encode()).removesuffix(b'"')
     return text
 
 
-def stump_of(line: str, above: Sequence[str], separator: str) -> str:
+def cut_last_cell(line: str, above: Sequence[str], separator: str) -> str:
     """The last cell of a line that has no end, if it is only the start of a number, as 71 is below 718. Else empty.
 
     A number that is cut in its whole part has fewer digits than those above it, and is about a tenth of them or less.

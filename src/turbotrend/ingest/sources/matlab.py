@@ -12,13 +12,15 @@ from turbotrend.core.arrays import Floats
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.header import Preamble, TableHeader
 from turbotrend.ingest.problems import NotALogError
-from turbotrend.ingest.sources.apart import load_apart
+from turbotrend.ingest.sources.apart import load_in_subprocess
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
 from turbotrend.ingest.time.calendar import clock_of_parts, date_of_parts
 
 _CALENDAR = ("DATE_YEAR", "DATE_MONTH", "DATE_DAY", "GMT_HOUR", "GMT_MINUTE", "GMT_SEC")
 _TAIL = "ACID"
-_HEADER_BYTES, _PACKED = 128, 15  # the second is the type of an element that zlib has packed
+_HEADER_BYTES = 128
+_TAG_BYTES = 8  # before each element: its type and its size, in four bytes each
+_PACKED = 15  # the type of an element that zlib has packed
 _RATES_HZ = (1e-3, 1e4)
 
 
@@ -35,7 +37,7 @@ class _Parameter(NamedTuple):
 def read_matlab(stream: IO[bytes]) -> list[Sheet]:
     """One table, at the rate of the fastest parameter that is read. The slower ones have blanks between samples."""
     data = limits.read_whole(stream, limits.MATLAB_BYTES, "the file")
-    parameters = load_parameters(data) if _is_as_written(data) else load_apart(load_parameters, data)
+    parameters = load_parameters(data) if _is_packed_and_intact(data) else load_in_subprocess(load_parameters, data)
     if parameters is None:
         raise NotALogError("it is damaged, or of MATLAB's version 7.3: save it as version 7, or export it as CSV")
     if not parameters:
@@ -72,7 +74,7 @@ def load_parameters(data: bytes) -> dict[str, _Parameter] | None:
     return {name: found for name, struct in variables.items() if (found := _parameter(struct))}
 
 
-def _is_as_written(data: bytes) -> bool:
+def _is_packed_and_intact(data: bytes) -> bool:
     """Whether every variable is packed, as DASHlink's are, and its checksum holds. Damage can crash scipy's reader."""
     start, unpacked = _HEADER_BYTES, 0
     while start < len(data):
@@ -80,11 +82,13 @@ def _is_as_written(data: bytes) -> bool:
         if kind != _PACKED:
             return False
         unpacker = zlib.decompressobj()
-        unpacked += len(unpacker.decompress(data[start + 8 : start + 8 + size], limits.MATLAB_BYTES + 1))
+        unpacked += len(
+            unpacker.decompress(data[start + _TAG_BYTES : start + _TAG_BYTES + size], limits.MATLAB_BYTES + 1)
+        )
         limits.check_size(unpacked, limits.MATLAB_BYTES, "the unpacked file")
         if not unpacker.eof:
             return False
-        start += 8 + size
+        start += _TAG_BYTES + size
     return True
 
 
@@ -103,7 +107,7 @@ def _parameter(struct: object) -> _Parameter | None:
 
 
 def _start(parameters: Mapping[str, _Parameter]) -> float:
-    """Of the first samples, in seconds since 1970; 0 if the clock never runs.
+    """The time of the first samples, in seconds since 1970; 0 if the clock never runs.
 
     The clock is copied only every few seconds, and holds nonsense while the aircraft has no power. So it is read at
     the moments when it moves on, and most of those decide.

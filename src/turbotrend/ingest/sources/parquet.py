@@ -13,6 +13,7 @@ from turbotrend.ingest.parsing.header import Preamble, TableHeader
 from turbotrend.ingest.sources.sheet import Batch, Joinable, Sheet, Wanted
 
 BATCH_ROWS = 500_000
+_TRAILER_BYTES = 8  # at the very end: the length of the footer, and then "PAR1"
 # A file's footer is a Thrift structure that begins with its schema and its number of rows, and polars tells neither
 # without a query. The number is the first 64-bit field (0x16), between the schema's end (0x00) and a list (0x19).
 _ROW_COUNT = re.compile(rb"\x00\x16([\x80-\xff]{0,9}[\x00-\x7f])\x19")
@@ -49,7 +50,8 @@ class _ParquetLayout:
 
 
 def joinable_parquet(data: bytes) -> Joinable | None:
-    footer = max(len(data) - 8 - int.from_bytes(data[-8:-4], "little"), 0)
+    footer_bytes = int.from_bytes(data[-_TRAILER_BYTES : -len(b"PAR1")], "little")
+    footer = max(len(data) - _TRAILER_BYTES - footer_bytes, 0)
     if not (found := _ROW_COUNT.search(data, footer)):
         return None
     # Seven bits to a byte, the lowest first, and the lowest of all is the sign.

@@ -37,7 +37,7 @@ class TextTable:
             return [line]
 
     def fits(self, row: Row, line_above: str = "") -> bool:
-        """Whether a row has a cell under each name, and nothing beyond. The line above, which did, shows where."""
+        """Whether a row has a cell under each name, and none beyond. The sound line above shows where each belongs."""
         named = len(self.preamble.header.names)
         if len(row) == named:
             return True
@@ -66,7 +66,7 @@ def find_table(lines: Sequence[str], data_lines: Sequence[str], whole: bool = Tr
                 continue
             return None
         body = [row for row in rows[preamble.first_row :][:8] if any(map(is_value, row))] + sample
-        if table := _fitted(preamble, body, separator, starts[preamble.first_row]):
+        if table := _table_if_widths_agree(preamble, body, separator, starts[preamble.first_row]):
             return table
     return None
 
@@ -85,11 +85,12 @@ def split_lines(lines: Sequence[str], separator: str) -> tuple[list[Row], list[i
     return rows, starts
 
 
-def _fitted(preamble: Preamble, body: list[Row], separator: str, first_line: int) -> TextTable | None:
+def _table_if_widths_agree(preamble: Preamble, body: list[Row], separator: str, first_line: int) -> TextTable | None:
     """The table, if the rows are as wide as the header."""
     named = len(preamble.header.names)
     usual = Counter(map(len, body)).most_common(1)[0][0]
-    width, least_width = max(named, usual), named if any(preamble.header.names[usual:]) else min(named, usual)
+    width = max(named, usual)
+    least_width = named if any(preamble.header.names[usual:]) else min(named, usual)
     if separator in SPACES and sum(len(row) == named for row in body) * 2 <= len(body):
         return None
     if sum(_is_overfull(row, named) for row in body) * 2 > len(body):

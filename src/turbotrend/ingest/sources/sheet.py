@@ -32,7 +32,7 @@ class Sheet:
     read: Callable[[Wanted], Iterator[Batch]]  # from the first row, each time
     name: str = ""  # within a workbook
     decimal_comma: bool = False  # where no cell settles it
-    typed_mark: str = ""  # the decimal mark with which `read` turns text into numbers, if it does
+    assumed_mark: str = ""  # the decimal mark with which `read` turns text into numbers, if it does
     days_from_1904: bool = False  # where a date is written as a plain number
     losses: list[Loss] = field(default_factory=list)  # of the latest reading
 

@@ -40,15 +40,15 @@ def opened_together(files: Sequence[File]) -> list[File]:
     for members in alike.values():
         query, first = _SharedQuery(list(members.values())), min(members)
         with suppress(InputError):
-            usual = members[first].sheet or _sheet_in(files[first], members[first].body)
-            for turn, (number, joinable) in enumerate(members.items()):
-                sheet = replace(joinable.sheet or usual, read=partial(query.read, turn))
+            shared_sheet = members[first].sheet or _sheet_in(files[first], members[first].body)
+            for member, (number, joinable) in enumerate(members.items()):
+                sheet = replace(joinable.sheet or shared_sheet, read=partial(query.read, member))
                 opened[number] = replace(files[number], sheet=sheet)
     return opened
 
 
 def _as_joinable(file: File) -> Joinable | None:
-    """Whatever is wrong with a file is said when it is read alone."""
+    """The file, if it can be read with others. Whatever is wrong with it is said when it is read alone."""
     if isinstance(file.content, pl.DataFrame) or file.size > SMALL_BYTES:
         return None
     with suppress(InputError), refusing_damage(), file.content() as stream:
@@ -59,7 +59,7 @@ def _as_joinable(file: File) -> Joinable | None:
 
 
 def _sheet_in(file: File, data: bytes) -> Sheet:
-    """From the bytes that are joined, whatever has become of the file since."""
+    """The sheet in the very bytes that are joined, whatever has become of the file since they were read."""
     with open_sheets(replace(file, content=partial(io.BytesIO, data))) as sheets:
         return sheets[0]
 
@@ -77,7 +77,7 @@ class _JoinedColumns:
             self.numbers = Stack(wanted.numbers, floats.to_numpy(order="fortran").T)
 
 
-class Part(Mapping[int, pl.Series]):
+class FileBatch(Mapping[int, pl.Series]):
     """A batch that holds all of one file's rows, among the columns of several."""
 
     def __init__(self, joined: _JoinedColumns, first: int, end: int) -> None:
@@ -103,8 +103,9 @@ class Part(Mapping[int, pl.Series]):
         if width not in joined.suspect_rows:
             assert joined.numbers
             joined.suspect_rows[width] = suspect_rows(joined.numbers, width).tolist()
-        rows = joined.suspect_rows[width]
-        return bisect_left(rows, self._first) < bisect_left(rows, self._end - 1)  # below its last is another file
+        suspects = joined.suspect_rows[width]
+        last_row = self._end - 1  # a leap from this one is into another file, and means nothing
+        return bisect_left(suspects, self._first) < bisect_left(suspects, last_row)
 
 
 class _SharedQuery:
@@ -112,19 +113,20 @@ class _SharedQuery:
 
     def __init__(self, files: Sequence[Joinable]) -> None:
         self._layout, self._bodies = files[0].layout, [file.body for file in files]
-        self._edges = [0, *accumulate(file.rows for file in files)]
+        self._first_rows = [0, *accumulate(file.rows for file in files)]
         self._results: dict[Wanted, _JoinedColumns | None] = {}
 
-    def read(self, turn: int, wanted: Wanted) -> Iterator[Batch]:
+    def read(self, member: int, wanted: Wanted) -> Iterator[Batch]:
+        """The rows of the file that has this number among the members."""
         wanted = Wanted(tuple(wanted.numbers), tuple(wanted.texts), wanted.every_row)
         if wanted not in self._results:
             self._results[wanted] = self._run(wanted)
         if (joined := self._results[wanted]) is None:
             raise ReadAloneError
-        yield Part(joined, self._edges[turn], self._edges[turn + 1])
+        yield FileBatch(joined, self._first_rows[member], self._first_rows[member + 1])
 
     def _run(self, wanted: Wanted) -> _JoinedColumns | None:
         with suppress(InputError, ReadAloneError), refusing_damage():
             rows = self._layout.read(self._bodies, wanted)
-            return _JoinedColumns(rows, wanted) if rows.height == self._edges[-1] else None
+            return _JoinedColumns(rows, wanted) if rows.height == self._first_rows[-1] else None
         return None

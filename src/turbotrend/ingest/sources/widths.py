@@ -23,18 +23,18 @@ Misfit = Callable[[int, str], float]  # how ill a cell fits the column at a plac
 
 # By how much a shift must lessen a row's misfit: against the row above, and against what its channels can read.
 _UNLIKE_ITS_NEIGHBOUR, _UNLIKE_ITS_CHANNELS = 0.3, 1.5
-_RARE = 0.05  # of the rows: fewer ragged ones are accidents, and more are the way that the file is written
+_RARE_SHARE = 0.05  # of the rows: fewer ragged ones are accidents, and more are the way that the file is written
 _BLANK_BESIDE_VALUE = 0.1  # slower channels leave blanks all the time
 _is_for_words = re.compile(r"\W*(notes?|remarks?|comments?|примечани.|примітк.)\W*", re.IGNORECASE).fullmatch
 
 
-def most_accidents(rows: int) -> float:
+def most_broken_rows(rows: int) -> float:
     """How many of so many rows may be left out as broken."""
-    return max(2, _RARE * rows)
+    return max(2, _RARE_SHARE * rows)
 
 
 def unlikeness(first: Number, second: Number) -> Number:
-    """Of two numbers, from 0 to 1."""
+    """How far apart two numbers are for their size, from 0 to 1."""
     return abs(first - second) / (abs(first) + abs(second) + 1)
 
 
@@ -79,9 +79,8 @@ def _gain_by_shifting(row: Row, extra: int, misfit: Misfit) -> float:
     as_it_stands = [misfit(place, padded[place]) for place in places]
     moved = [misfit(place, padded[place + extra] if place + extra >= 0 else "") for place in places]
     # From the right: what is gained by moving all the cells from a place on. Missing cells leave blanks before them.
-    gains = list(accumulate(stands - moves for stands, moves in zip(as_it_stands[::-1], moved[::-1], strict=True)))[
-        ::-1
-    ]
+    gain_of_each = [stands - moves for stands, moves in zip(as_it_stands, moved, strict=True)]
+    gains = list(accumulate(reversed(gain_of_each)))[::-1]
     if extra > 0:
         return max(gains)
     blanked = [stands - misfit(place, "") for place, stands in zip(places, as_it_stands, strict=True)]
@@ -89,7 +88,7 @@ def _gain_by_shifting(row: Row, extra: int, misfit: Misfit) -> float:
 
 
 def _difference(cell: str, other: str) -> float:
-    """From 0 to 1."""
+    """How unlike two cells are, from 0 to 1."""
     if is_missing(cell) or is_missing(other):
         return _BLANK_BESIDE_VALUE * (is_missing(cell) != is_missing(other))
     first, second = parse_cell(cell).value, parse_cell(other).value

@@ -13,7 +13,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.ingest import limits
 from turbotrend.ingest.parsing.header import TableHeader, find_preamble
 from turbotrend.ingest.problems import NotALogError, first_line
-from turbotrend.ingest.sources.apart import load_apart
+from turbotrend.ingest.sources.apart import load_in_subprocess
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted, without_remarks
 from turbotrend.ingest.sources.widths import check_under_names
 from turbotrend.ingest.sources.zips import has_password, open_zip
@@ -21,7 +21,7 @@ from turbotrend.ingest.time.times import DAYS_TO_1904
 
 _SAFE_CELLS = 50_000_000
 # A sheet in which a pattern finds no cell or row has at most so many cells: 26 columns of 99,999 rows, or 702 of 9,999.
-_FAR_PLACES = {
+_FAR_CELL_PATTERNS = {
     2_600_000: re.compile(rb"""r(?<=\sr)\s*=\s*["'](?![A-Z]?\d{1,5}["'])[^"']*\d["']"""),
     7_020_000: re.compile(rb"""r(?<=\sr)\s*=\s*["'](?![A-Z]{0,2}\d{1,4}["'])[^"']*\d["']"""),
 }
@@ -31,7 +31,8 @@ _is_from_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""").search
 
 def read_workbook(stream: IO[bytes]) -> list[Sheet]:
     data = limits.read_whole(stream, limits.WORKBOOK_BYTES, "the unpacked workbook")
-    sheets, loaded, from_1904 = [], load_cells_safely(data), _counts_from_1904(data)
+    loaded, from_1904 = load_cells_safely(data), _counts_from_1904(data)
+    sheets = []
     for name, rows in loaded.items():
         limits.check_columns(rows.width)
         head = [[cell or "" for cell in row] for row in rows.head(limits.TITLE_ROWS + 12).iter_rows()]
@@ -51,7 +52,7 @@ def load_cells_safely(data: bytes) -> dict[str, pl.DataFrame]:
     The library takes memory for a sheet's whole rectangle, and ends the process if there is not enough: a stray cell
     far from the table will do it, and so will a damaged xls.
     """
-    cells = load_cells(data) if _is_small(data) else load_apart(load_cells, data)
+    cells = load_cells(data) if _is_small(data) else load_in_subprocess(load_cells, data)
     if cells is None:
         raise NotALogError(
             "it can't be opened as a workbook: it is something else, is damaged, has a password, or has cells far from "
@@ -96,7 +97,7 @@ def _is_small(data: bytes) -> bool:
         if b"sheetData" in part or "worksheets/sheet" in entry.filename:
             if b"<sheetData" not in part or _is_unplaced(part):
                 return False
-            cells += next((most for most, far in _FAR_PLACES.items() if not far.search(part)), math.inf)
+            cells += next((most for most, far in _FAR_CELL_PATTERNS.items() if not far.search(part)), math.inf)
     return 0 < cells <= _SAFE_CELLS
 
 

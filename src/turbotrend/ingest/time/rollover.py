@@ -21,7 +21,10 @@ _NEAR_S = 3 * YEAR_S
 
 
 def has_rolled_over(seconds: float, latest: float) -> bool:
-    """Whether a time has, by its aircraft's latest. Both are in s since 1970. A wild future date moves no others."""
+    """Whether a time lies 1,024 weeks before its aircraft's latest. Both are in s since 1970.
+
+    A wild date in the future moves no others.
+    """
     return abs(latest - seconds - GPS_ERA_S) < _NEAR_S and seconds + GPS_ERA_S < time.time() + YEAR_S
 
 
@@ -29,8 +32,8 @@ def start_has_rolled_over(start: datetime, latest: datetime) -> bool:
     return has_rolled_over((start - EPOCH).total_seconds(), (latest - EPOCH).total_seconds())
 
 
-def move_on(times: Floats, losses: list[Loss]) -> None:
-    """In place, for a log in the course of which the receiver rolls over."""
+def undo_rollover(times: Floats, losses: list[Loss]) -> None:
+    """Move the early times on, in place, in a log in the course of which the receiver rolls over."""
     if has_rolled_over(earliest := np.fmin.reduce(times), latest := np.fmax.reduce(times)) and not is_unset(earliest):
         times[times < latest - GPS_ERA_S + _NEAR_S] += GPS_ERA_S
         losses.append(ROLLED_OVER)

@@ -46,7 +46,7 @@ def row_order(rows: pl.DataFrame) -> RowOrder:
 
 
 def holds_stamps(column: pl.Series) -> bool:
-    """Dates, with or without times of day."""
+    """Whether it holds dates, with or without times of day."""
     if column.dtype in (pl.Date, pl.Datetime):
         return True
     some = column.drop_nulls().head(STAMPS_TO_JUDGE_BY)
@@ -54,7 +54,7 @@ def holds_stamps(column: pl.Series) -> bool:
 
 
 def as_datetimes(stamps: pl.Series) -> pl.Series:
-    """Of a column that `holds_stamps`. It stays text if nothing in it shows which of day and month comes first."""
+    """A column that `holds_stamps`, as times. It stays text if nothing shows which of day and month comes first."""
     if stamps.dtype != pl.String:
         return stamps.cast(pl.Datetime("us")) if stamps.dtype == pl.Date else stamps
     clock, dates, _ = parse_stamps(stamps)
@@ -66,7 +66,7 @@ def as_datetimes(stamps: pl.Series) -> pl.Series:
 
 
 def _steps_of_time(rows: pl.DataFrame) -> Iterator[tuple[str, Floats]]:
-    """From row to row, of the first column of dates, and of each that is named as a clock or a counter."""
+    """The name and the steps from row to row of the first column of dates, and of each clock or counter."""
     dated = next(filter(holds_stamps, rows), None)
     days = None if dated is None else _seconds(dated)
     if dated is not None and days is not None:
@@ -87,7 +87,7 @@ def _steps_of_time(rows: pl.DataFrame) -> Iterator[tuple[str, Floats]]:
 
 
 def _holds_clock(column: pl.Series) -> bool:
-    """Times of day."""
+    """Whether it holds times of day."""
     if column.dtype != pl.String:
         return column.dtype == pl.Time
     return bool(column.drop_nulls().head(STAMPS_TO_JUDGE_BY).str.contains(r"^\s*\d\d:\d\d:\d\d").any())

@@ -19,6 +19,8 @@ from turbotrend.core.arrays import Floats, Ints
 from turbotrend.ingest.long_arrays import rows_by_code
 
 _WIDTH = 64  # bytes: no stamp is longer
+_ROWS_IN_CACHE = 4096  # few enough to stay in the processor's cache
+_HALF_DAY_S = 12 * 3600
 _MONTHS = (
     "jan янв січ|feb фев лют|mar мар бер|apr апр кві|may мая май тра|jun июн чер|"
     "jul июл лип|aug авг сер|sep сен вер|oct окт жов|nov ноя лис|dec дек гру"
@@ -59,15 +61,15 @@ _SECONDS_IN = {"hour": 3600.0, "minute": 60.0, "second": 1.0}
 class Stamps(NamedTuple):
     clock: Floats  # seconds since the date's midnight, in UTC if an offset is given; NaN where a stamp can't be read
     dates: Ints  # as 20260514, or 0 for none; taken as day first, and negative, where it could be month first
-    short: bool  # the clock has two parts, which could be hours and minutes or minutes and seconds
+    has_two_parts: bool  # its clock, whose parts could be hours and minutes or minutes and seconds
 
 
 class _Shape(NamedTuple):
     places: Ints  # of the digits that count
-    weights: Floats  # for each of them: in the clock, and in the date
-    base: tuple[float, float]
+    weights: Floats  # 2 × places: what each digit is worth in the clock, and in the date
+    base: tuple[float, float]  # added to the clock and to the date: for PM, for the century and for a month's name
     hour: tuple[int, ...] = ()  # the hour's places, on a twelve-hour clock
-    short: bool = False
+    has_two_parts: bool = False
 
 
 def month_number(name: str) -> int | None:
@@ -76,7 +78,7 @@ def month_number(name: str) -> int | None:
 
 def parse_stamps(texts: pl.Series | Sequence[str]) -> Stamps:
     letters = _as_matrix(texts)
-    clock, dates, short = np.full(len(letters), np.nan), np.zeros(len(letters), np.int64), False
+    clock, dates, has_two_parts = np.full(len(letters), np.nan), np.zeros(len(letters), np.int64), False
     digits = letters - np.uint8(ord("0"))
     shapes = letters - digits * (digits < 10)
     groups: list[slice] | list[Ints] = [slice(None)] * bool(len(letters))
@@ -86,8 +88,8 @@ def parse_stamps(texts: pl.Series | Sequence[str]) -> Stamps:
     for rows in groups:
         if shape := _shape(shapes[rows][0].tobytes()):
             clock[rows], dates[rows] = _read(digits[rows], shape)
-            short |= shape.short
-    return Stamps(clock, dates, short)
+            has_two_parts |= shape.has_two_parts
+    return Stamps(clock, dates, has_two_parts)
 
 
 def _as_matrix(texts: pl.Series | Sequence[str]) -> NDArray[np.uint8]:
@@ -106,12 +108,12 @@ def _as_matrix(texts: pl.Series | Sequence[str]) -> NDArray[np.uint8]:
 
 def _read(digits: NDArray[np.uint8], shape: _Shape) -> tuple[Floats, Floats]:
     clock, dates = np.empty(len(digits)), np.empty(len(digits))
-    for start in range(0, len(digits), 4096):  # few enough rows to stay in the processor's cache
-        rows = slice(start, start + 4096)
+    for start in range(0, len(digits), _ROWS_IN_CACHE):
+        rows = slice(start, start + _ROWS_IN_CACHE)
         clock[rows], dates[rows] = shape.weights @ digits[rows].T[shape.places].astype(np.float64)
     if shape.hour:
         hours = digits[:, shape.hour] @ np.array([10, 1][-len(shape.hour) :])
-        clock -= 43200 * (hours >= 12)
+        clock -= _HALF_DAY_S * (hours >= 12)
     return clock + shape.base[0], dates + shape.base[1]
 
 
@@ -149,5 +151,5 @@ def _digit_weights(found: re.Match[str]) -> _Shape | None:
     half = parts.get("half", "").lower()
     places = np.flatnonzero(weights.any(axis=0))
     hour = tuple(range(*found.span("hour")))[-2:] if half else ()
-    short = "hour" in parts and not parts.keys() & {"second", "half", "year"}
-    return _Shape(places, weights[:, places], (43200 * (half == "p"), date), hour, short)
+    has_two_parts = "hour" in parts and not parts.keys() & {"second", "half", "year"}
+    return _Shape(places, weights[:, places], (_HALF_DAY_S * (half == "p"), date), hour, has_two_parts)

@@ -83,7 +83,7 @@ class StreamClock:
 
     @property
     def dated(self) -> bool:
-        return self._kind in (TimeKind.MOMENT, TimeKind.DATE)
+        return self._kind.is_dated
 
     def read(self, rows: Sequence[Row]) -> list[float]:
         """Each row's time in seconds, or NaN. A time of day goes on counting past midnight."""
@@ -138,7 +138,7 @@ class StreamClock:
         return seconds[len(earlier) :]
 
     def _find_shortcut(self, rows: Sequence[Row], seconds: Sequence[float]) -> Callable[[str], float] | None:
-        """One that gives the last row the time that it has just been found to have."""
+        """A shortcut that gives the last row the time that it has just been found to have."""
         stamp = self._stamp(rows[-1])
         if seconds[-1] and not self._offset_column:  # zero is the same in any unit
             for shortcut in _SHORTCUTS:

@@ -22,8 +22,8 @@ from turbotrend.ingest.time.stamps import month_number, parse_stamps
 from turbotrend.ingest.time.times import (
     DAY_0_OF_MACS,
     DAY_S,
+    EARLIEST_SET_S,
     FIRST_REAL_DATE,
-    SET_CLOCKS_S,
     TICKS_PER_S,
     TimeKind,
     Times,
@@ -34,6 +34,7 @@ from turbotrend.ingest.time.times import (
     split_date,
 )
 
+_MOST_YEARS = 12  # among the first rows of a table
 _has_digit = re.compile(r"\d").search
 
 
@@ -55,10 +56,10 @@ class TimeColumn:
         self._dates: list[tuple[Ints, Ints]] = []  # each run of one date, and its length
         self._kind: TimeKind | None = None  # where the column's type tells
         self._is_text: bool | None = None
-        self._short = False
+        self._has_two_parts = False
 
     def is_written_as_numbers(self, cells: pl.Series) -> bool:
-        """If so, its decimal mark is best settled with the table's, and the numbers given to `add_numbers`."""
+        """Whether it is text that holds numbers. Those are read with the table's, and given to `add_numbers`."""
         if cells.dtype != pl.String or self.column.meaning.name in names.PARTS:
             return False
         self._judge_text(cells)
@@ -66,7 +67,7 @@ class TimeColumn:
 
     @property
     def numbers(self) -> Floats:
-        """Of a column that holds one part of a date or a time."""
+        """The values of a column that holds one part of a date or a time."""
         return self._seconds.values
 
     def add_numbers(self, numbers: Floats) -> None:
@@ -110,14 +111,13 @@ class TimeColumn:
         self._judge_text(cells)
         if self._is_text:
             # 12.00.05 could be a date, but a log's years don't change from row to row.
-            if re.fullmatch(r"\d\d?\.\d\d\.\d\d", self.example) and cells.head(500).str.tail(2).n_unique() > 12:
-                cells = (
-                    cells.str.replace_all(".", ":", literal=True) if self.column.meaning.name == names.TIME else cells
-                )
+            is_dotted = self.column.meaning.name == names.TIME and re.fullmatch(r"\d\d?\.\d\d\.\d\d", self.example)
+            if is_dotted and cells.head(500).str.tail(2).n_unique() > _MOST_YEARS:
+                cells = cells.str.replace_all(".", ":", literal=True)
             stamps = parse_stamps(cells)
             unread = (cells[place] or "" for place in np.flatnonzero(np.isnan(stamps.clock))[:1000].tolist())
             self._unreadable = self._unreadable or next(filter(_has_digit, unread), "")
-            self._short |= stamps.short
+            self._has_two_parts |= stamps.has_two_parts
             return stamps.clock, stamps.dates
         return to_numbers({0: cells.alias(self.column.label)}, decimal_comma=True)[0].values, None
 
@@ -132,10 +132,10 @@ class TimeColumn:
             return None
         if self._is_text:
             found = self._from_stamps(seconds, day_first, has_date, clock)._replace(unreadable=self._unreadable)
+        elif self._kind:
+            found = Times(seconds, self._kind)
         else:
-            found = (
-                Times(seconds, self._kind) if self._kind else from_numbers(seconds, self.column, self._days_from_1904)
-            )
+            found = from_numbers(seconds, self.column, self._days_from_1904)
         if found.kind is TimeKind.MOMENT and not _has_time_of_day(found.seconds):
             return found._replace(kind=TimeKind.DATE)
         return found
@@ -144,9 +144,14 @@ class TimeColumn:
         codes, lengths = (np.concatenate(part) for part in zip(*self._dates, strict=True))
         if all(0 <= code < FIRST_REAL_DATE or code == DAY_0_OF_MACS for code in codes.tolist()):
             unit = self.column.meaning.unit.lower()
-            if self._short and unit in ("mm:ss", "m:s"):
+            if self._has_two_parts and unit in ("mm:ss", "m:s"):
                 return Times(seconds / 60, TimeKind.ELAPSED)
-            if self._short and not has_date and not unit.startswith(("h", "ч")) and np.all(np.diff(seconds[:50])):
+            if (
+                self._has_two_parts
+                and not has_date
+                and not unit.startswith(("h", "ч"))
+                and np.all(np.diff(seconds[:50]))
+            ):
                 raise InputError(
                     f"the time {self.example!r} could be hours and minutes, or minutes and seconds: say which",
                     Cure(CureKind.MAP, 'time = "mm:ss" or "hh:mm"', "units"),
@@ -207,7 +212,7 @@ def _combined(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | 
         column.column.meaning.name: column.numbers for column in columns if column.column.meaning.name in names.PARTS
     }
     whole = [column for column in columns if column.column.meaning.name not in names.PARTS]
-    has_date = names.DATE_PARTS[0] in parts or any(column.column.meaning.name == names.DATE for column in whole)
+    has_date = names.YEAR in parts or any(column.column.meaning.name == names.DATE for column in whole)
     found = _of_parts(parts)
     running: list[Times] = []  # the clocks that give the date too
     problems = []
@@ -220,22 +225,19 @@ def _combined(columns: Sequence[TimeColumn], day_first: bool | None) -> Times | 
             problems.append(problem)
             continue
         if times and times.kind is TimeKind.MOMENT and _moves(times.seconds):
-            if len(columns) == 1 or _set_share(times) == 1:
+            if len(columns) == 1 or _timed_share(times) == 1:
                 return times
             running.append(times)
-        elif times and (times.kind not in found or _set_share(times) > 2 * _set_share(found[times.kind])):
+        elif times and (times.kind not in found or _timed_share(times) > 2 * _timed_share(found[times.kind])):
             found[times.kind] = times
     if running:
-        best = max(running, key=_set_share)
-        if _set_share(best) or not found.keys() >= {TimeKind.DATE, TimeKind.CLOCK}:
+        best = max(running, key=_timed_share)
+        if _timed_share(best) or not found.keys() >= {TimeKind.DATE, TimeKind.CLOCK}:
             return _filled_in(best, found.get(TimeKind.ELAPSED))
     if problems:
         raise problems[0]
-    start, day, within = (
-        found.get(TimeKind.MOMENT),
-        found.get(TimeKind.DATE),
-        found.get(TimeKind.CLOCK) or found.get(TimeKind.ELAPSED),
-    )
+    start, day = found.get(TimeKind.MOMENT), found.get(TimeKind.DATE)
+    within = found.get(TimeKind.CLOCK) or found.get(TimeKind.ELAPSED)
     if start and within:  # one moment on every row
         return Times(
             start.seconds + within.seconds - np.fmin.reduce(within.seconds), TimeKind.MOMENT, within.unreadable
@@ -259,21 +261,19 @@ def _of_parts(parts: dict[str, Floats]) -> dict[TimeKind, Times]:
     found = {}
     if parts.keys() >= {*names.DATE_PARTS}:
         found[TimeKind.DATE] = date_of_parts(*(parts[name] for name in names.DATE_PARTS))
-    if parts.keys() >= {*names.CLOCK_PARTS[:2]}:
-        hour = parts[names.CLOCK_PARTS[0]]
-        minute, second, ms = (
-            parts.get(name, np.zeros(len(hour))) for name in (*names.CLOCK_PARTS[1:], names.MILLISECOND)
-        )
+    if parts.keys() >= {names.HOUR, names.MINUTE}:
+        hour, minute = parts[names.HOUR], parts[names.MINUTE]
+        second, ms = (parts.get(name, np.zeros(len(hour))) for name in (names.SECOND, names.MILLISECOND))
         found[TimeKind.CLOCK] = clock_of_parts(hour, minute, second + ms / 1000)
     return {kind: Times(seconds, kind) for kind, seconds in found.items() if not np.isnan(seconds).all()}
 
 
-def _set_share(times: Times) -> float:
-    """Of the rows, those that have a time; for a clock with dates, only once it has been set."""
+def _timed_share(times: Times) -> float:
+    """The share of the rows that have a time. A clock with dates has one only once it has been set."""
     known = ~np.isnan(times.seconds)
-    if times.kind in (TimeKind.MOMENT, TimeKind.DATE):
+    if times.kind.is_dated:
         first = float(times.seconds[known.argmax()])
-        known &= times.seconds > (max(first + DAY_S, SET_CLOCKS_S[0]) if is_unset(first) else SET_CLOCKS_S[0])
+        known &= times.seconds > (max(first + DAY_S, EARLIEST_SET_S) if is_unset(first) else EARLIEST_SET_S)
     return float(known.mean())
 
 
@@ -291,9 +291,11 @@ def _filled_in(dated: Times, elapsed: Times | None) -> Times:
 
 
 def utc_offsets(cells: Sequence[str | None]) -> Floats:
-    """In seconds, from cells such as -06:00."""
+    """Offsets from UTC in seconds, from cells such as -06:00; NaN for any other."""
     offsets = {}
     for cell in set(cells):
         found = re.fullmatch(r"\s*([-+]?)(\d\d?)(?::?(\d\d))?\s*", cell or "")
-        offsets[cell] = int(found[1] + "60") * (60 * int(found[2]) + int(found[3] or 0)) if found else np.nan
-    return np.array([offsets[cell] for cell in cells], dtype=np.float64)
+        if found:
+            sign, hours, minutes = found.groups(default="0")
+            offsets[cell] = (-1 if sign == "-" else 1) * (3600 * int(hours) + 60 * int(minutes))
+    return np.array([offsets.get(cell, np.nan) for cell in cells], dtype=np.float64)

@@ -13,11 +13,12 @@ from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import last_true, neighbours, shift_runs, steps_outside
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.problems import NAME_THE_TIME
-from turbotrend.ingest.time.rollover import move_on
+from turbotrend.ingest.time.rollover import undo_rollover
 from turbotrend.ingest.time.times import (
     DAY_S,
+    EARLIEST_SET_S,
+    LATEST_SET_S,
     MIDNIGHT_FALL_S,
-    SET_CLOCKS_S,
     YEAR_S,
     TimeKind,
     Times,
@@ -29,8 +30,10 @@ from turbotrend.ingest.time.wild_stamps import blank_wild_stamps
 
 _Y2K_S = 946_684_800  # where many clocks start counting
 _HALF_HOUR_S = 1800
-_READINGS_A_DAY = 24
-_FOOTER_ROWS = 10
+_MOST_READINGS_A_DAY = 24  # more rows to a date are a recorder's, whose time of day was not found
+_MOST_FOOTER_ROWS = 10  # below the last time
+_SAMPLE_ROWS = 200_000  # enough to judge the steps by
+_LONGEST_LAY_UP_S = 5 * YEAR_S  # a longer jump is the clock's
 
 
 @dataclass
@@ -48,15 +51,12 @@ class Timeline:
 
 def make_timeline(times: Times, values: Sequence[Floats], losses: list[Loss]) -> Timeline:
     """The rows' order and their times. `values` tell a row of data from a blank one, and a repeat from a new one."""
-    timeline = Timeline(
-        times.seconds, None, times.kind in (TimeKind.MOMENT, TimeKind.DATE), times.kind is TimeKind.MOMENT
-    )
-    if len(steps_outside(timeline.times, 1e-9, FLIGHT_GAP_S)) or math.isnan(
-        timeline.times[0]
-    ):  # most logs need nothing
+    timeline = Timeline(times.seconds, None, dated=times.kind.is_dated, exact=times.kind is TimeKind.MOMENT)
+    has_odd_steps = len(steps_outside(timeline.times, 1e-9, FLIGHT_GAP_S)) > 0
+    if has_odd_steps or math.isnan(timeline.times[0]):  # most logs need nothing
         _mend(timeline, times, values, losses)
     first = float(timeline.times[0])
-    if timeline.dated and (not SET_CLOCKS_S[0] < first < SET_CLOCKS_S[1] or 0 <= first - _Y2K_S < FLIGHT_GAP_S):
+    if timeline.dated and (not EARLIEST_SET_S < first < LATEST_SET_S or 0 <= first - _Y2K_S < FLIGHT_GAP_S):
         timeline.dated = timeline.exact = False
         losses.append(_mended("The clock was never set, so the log counts as undated"))
     if not timeline.times[-1] - first < 200 * YEAR_S:
@@ -74,18 +74,18 @@ def _mend(timeline: Timeline, times: Times, values: Sequence[Floats], losses: li
         step = max(step, 2 * FLIGHT_GAP_S)
     if len(untimed):
         _without_untimed(timeline, untimed, values, times.unreadable, step, losses)
-    steps = np.diff(known[:200_000])
+    steps = np.diff(known[:_SAMPLE_ROWS])
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) * 2:
         timeline.keep(np.arange(len(timeline.times))[::-1])
         losses.append(_mended("The newest row came first, so the rows are read in reverse"))
     del known, steps
-    if step >= DAY_S and len(timeline.times) > _READINGS_A_DAY * len(np.unique(timeline.times)):
+    if step >= DAY_S and len(timeline.times) > _MOST_READINGS_A_DAY * len(np.unique(timeline.times)):
         lack = "a date but no time" if kind is TimeKind.DATE else "all the same time"
         raise InputError(f"its rows have {lack}: say which column gives the time", NAME_THE_TIME)
     if step <= FLIGHT_GAP_S:
         blank_wild_stamps(timeline.times, step, kind)
         if kind is TimeKind.MOMENT:
-            move_on(timeline.times, losses)
+            undo_rollover(timeline.times, losses)
     _fill_stamps(timeline, step, losses)
     if step > FLIGHT_GAP_S and kind is not TimeKind.CLOCK:  # readings, typed in whatever order
         timeline.keep(np.argsort(timeline.times, kind="stable"))
@@ -104,7 +104,9 @@ def _mended(what: str, rows: int = 0) -> Loss:
 
 
 def _usual_step(times: Floats) -> float:
-    steps = np.diff(np.unique(times[len(times) // 2 - min(len(times) // 2, 100_000) :][:200_000]))
+    """The median step between distinct times, in s, in the middle of the log."""
+    first = max(len(times) // 2 - _SAMPLE_ROWS // 2, 0)
+    steps = np.diff(np.unique(times[first : first + _SAMPLE_ROWS]))
     return float(np.sort(steps)[(len(steps) - 1) // 2]) if len(steps) else float(DAY_S)
 
 
@@ -117,7 +119,7 @@ def _without_untimed(
     has_values = np.any([~np.isnan(column[untimed]) for column in values], axis=0)
     below = np.count_nonzero(has_values & (untimed > last))
     # A typed reading's date can't be told from its neighbours', as a recorded row's time can.
-    if unreadable and (below > _FOOTER_ROWS or (step > FLIGHT_GAP_S and has_values.any())):
+    if unreadable and (below > _MOST_FOOTER_ROWS or (step > FLIGHT_GAP_S and has_values.any())):
         raise InputError(f"the time {unreadable[:40]!r} can't be read: write it as 2026-05-14 or 2026-05-14 12:00:00")
     if below:
         what = "Rows with no time at the end, such as totals, are left out"
@@ -179,9 +181,11 @@ def _sort_misplaced(timeline: Timeline, step: float, losses: list[Loss]) -> None
     # Sorted, rows from before and after a clock change would land on each other, while misplaced ones fill holes.
     collide = np.count_nonzero(in_order < step / 2) > np.count_nonzero(np.abs(steps) < step / 2)
     fill_holes = in_order.sum() <= np.where(steps < 0, step, steps).sum() + step / 2
-    is_no_zone_change = np.abs((falls + step + _HALF_HOUR_S / 2) % _HALF_HOUR_S - _HALF_HOUR_S / 2) > 2 * step
+    from_half_hours = (falls + step + _HALF_HOUR_S / 2) % _HALF_HOUR_S - _HALF_HOUR_S / 2
+    is_no_zone_change = np.abs(from_half_hours) > 2 * step
     other_flights = (
-        np.all((falls > 2 * 3600) & (falls < 5 * YEAR_S) & is_no_zone_change) and timeline.times.min() > SET_CLOCKS_S[0]
+        np.all((falls > 2 * 3600) & (falls < _LONGEST_LAY_UP_S) & is_no_zone_change)
+        and timeline.times.min() > EARLIEST_SET_S
     )
     if shuffled or (not collide and (fill_holes or other_flights)):
         timeline.keep(order)
@@ -195,14 +199,14 @@ def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, losses:
     before, after = times[jumps], times[jumps + 1]
     sizes = after - before
     from_zero = kind is TimeKind.CLOCK and times[0] <= step
-    was_unset = ((sizes > YEAR_S) & (before < SET_CLOCKS_S[0])) | (np.abs(sizes) > 5 * YEAR_S)
+    was_unset = ((sizes > YEAR_S) & (before < EARLIEST_SET_S)) | (np.abs(sizes) > _LONGEST_LAY_UP_S)
     if kind is TimeKind.MOMENT and is_new_year(times[0]):
         was_unset |= (sizes > DAY_S) & (before - times[0] < 3600)
     was_unset |= from_zero & (sizes > 0) & (before < FLIGHT_GAP_S)
     is_counter = (
         kind in (TimeKind.ELAPSED, TimeKind.DATE)
         or from_zero
-        or (times[0] < SET_CLOCKS_S[0] and kind is TimeKind.MOMENT)
+        or (times[0] < EARLIEST_SET_S and kind is TimeKind.MOMENT)
     )
     passes_midnight = np.abs(before - after - DAY_S) < FLIGHT_GAP_S
     restarts = is_counter & (sizes < 0) & (np.abs(after - times[0]) <= 2 * step) & ~passes_midnight
@@ -226,11 +230,11 @@ def _join_clock_changes(timeline: Timeline, kind: TimeKind, step: float, losses:
         losses.append(_mended("The clock was set back, so the later rows are taken to follow on"))
 
 
-def _first_believed(times: Floats, jumps: Ints, was_set: Bools) -> int:
-    """How many of the `jumps` come before the rows whose clock is believed. `was_set` says which of them set it."""
-    if not was_set.any() or times[0] > times[jumps[was_set][0]]:
+def _first_believed(times: Floats, jumps: Ints, sets_clock: Bools) -> int:
+    """How many of the `jumps` come before the rows whose clock is believed. `sets_clock` says which of them set it."""
+    if not sets_clock.any() or times[0] > times[jumps[sets_clock][0]]:
         return 0
-    number = int(np.argmax(was_set))
+    number = int(np.argmax(sets_clock))
     first_rows = jumps[number] + 1
     return number + 1 if is_unset(times[0]) or 2 * first_rows <= len(times) else 0
 
@@ -242,14 +246,16 @@ def _spread_repeated(times: Floats, step: float, losses: list[Loss]) -> None:
         return
     starts = np.flatnonzero(is_new)
     counts = np.diff(starts, append=len(times))
-    room = counts.copy()
+    rows_a_tick = counts.copy()
     # The first and last ticks are seldom whole.
-    room[[0, -1]] = np.maximum(counts[[0, -1]], int(np.median(counts[1:-1])) if len(counts) > 2 else counts.max())
-    starts[0] -= room[0] - counts[0]
+    rows_a_tick[[0, -1]] = np.maximum(
+        counts[[0, -1]], int(np.median(counts[1:-1])) if len(counts) > 2 else counts.max()
+    )
+    starts[0] -= rows_a_tick[0] - counts[0]
     ticks = np.minimum(np.diff(times[is_new], append=np.inf), step)
     offsets = np.arange(len(times), dtype=np.float64)
     offsets -= np.repeat(starts, counts)
-    offsets *= np.repeat(ticks / room, counts)
+    offsets *= np.repeat(ticks / rows_a_tick, counts)
     times += offsets
     losses.append(_mended("Rows that share one time are spaced evenly up to the next time"))
 

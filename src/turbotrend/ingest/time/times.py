@@ -18,7 +18,7 @@ Code = TypeVar("Code", int, Ints)
 DAY_S = 86_400
 YEAR_S = 365.25 * DAY_S
 EPOCH = datetime(1970, 1, 1)
-SET_CLOCKS_S = (20 * YEAR_S, 130 * YEAR_S)  # 1990 to 2100: a date outside is from a clock that was never set
+EARLIEST_SET_S, LATEST_SET_S = 20 * YEAR_S, 130 * YEAR_S  # 1990 and 2100: a clock outside them was never set
 GPS_ERA_S = 1024 * 7 * DAY_S  # GPS counts weeks in ten bits, so an old receiver's dates fall back by this
 _SAMPLE_ROWS = 2000
 SPREADSHEET_EPOCH_DAYS = 25_569  # from 30 December 1899
@@ -28,6 +28,7 @@ FIRST_REAL_DATE = 1900_01_02  # a spreadsheet puts a time of day on a date befor
 DAY_0_OF_MACS = 1904_01_01  # or on this one
 LONGEST_STEP_IN_DAYS = 9e-4  # 78 s: numbers that step by less count days, since no log has over 1,000 rows a second
 MIDNIGHT_FALL_S = 2 * 3600 + FLIGHT_GAP_S  # a time of day that falls by more than any clock change is on the next day
+_CLOCK_SKIPS = (40, 4040, -235_960)  # beyond a step, of a time written as 115959: at a minute, an hour and midnight
 TICKS_PER_S = {"ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -36,6 +37,10 @@ class TimeKind(Enum):
     DATE = auto()  # the same, but the time of day is not known
     CLOCK = auto()  # since midnight
     ELAPSED = auto()  # since anything
+
+    @property
+    def is_dated(self) -> bool:
+        return self in (TimeKind.MOMENT, TimeKind.DATE)
 
 
 class Times(NamedTuple):
@@ -50,12 +55,12 @@ def moment(seconds: float) -> datetime:
 
 def is_new_year(seconds: float) -> bool:
     """Whether a time is in a year's first ten minutes, where clocks start counting when they have lost their power."""
-    return 0 < seconds < SET_CLOCKS_S[1] and f"{moment(seconds):%m-%d %H:%M}" < "01-01 00:10"
+    return 0 < seconds < LATEST_SET_S and f"{moment(seconds):%m-%d %H:%M}" < "01-01 00:10"
 
 
 def is_unset(first_stamp: float) -> bool:
     """Whether a clock began where they do when they have lost their power: at a new year, or at GPS's 6 January."""
-    if not SET_CLOCKS_S[0] < first_stamp < SET_CLOCKS_S[1]:
+    if not EARLIEST_SET_S < first_stamp < LATEST_SET_S:
         return True
     return is_new_year(first_stamp) or f"{moment(first_stamp):%y-%m-%d}" == "80-01-06"
 
@@ -93,8 +98,8 @@ def from_numbers(numbers: Floats, column: LogColumn, days_from_1904: bool = Fals
     """A time written as a number is known by its header's unit, or else by its size and its steps."""
     middle = len(numbers) // 2
     # The size is judged past the middle, since a clock may be set only after the start.
-    some = _known(numbers[middle : middle + _SAMPLE_ROWS], numbers)
-    steps = np.abs(np.diff(_known(numbers[: middle + _SAMPLE_ROWS][-_SAMPLE_ROWS:], numbers)))
+    some = _present(numbers[middle : middle + _SAMPLE_ROWS], numbers)
+    steps = np.abs(np.diff(_present(numbers[: middle + _SAMPLE_ROWS][-_SAMPLE_ROWS:], numbers)))
     size, step = float(np.median(some)), float(np.median(steps[steps > 0])) if steps.any() else 0.0
     unit = conversion(column.meaning.unit, "s")
     is_date = column.meaning.name == names.DATE
@@ -103,7 +108,7 @@ def from_numbers(numbers: Floats, column: LogColumn, days_from_1904: bool = Fals
         days = days_of(codes.clip(0, 1e8).astype(np.int64), day_first=True)
         return Times(days * DAY_S + _from_digits(clock), TimeKind.MOMENT)
     for ticks in (1, *TICKS_PER_S.values()):
-        if SET_CLOCKS_S[0] < size / ticks < SET_CLOCKS_S[1] and (unit is None or np.isclose(unit[0] * ticks, 1)):
+        if EARLIEST_SET_S < size / ticks < LATEST_SET_S and (unit is None or np.isclose(unit[0] * ticks, 1)):
             return Times(numbers / ticks, TimeKind.MOMENT)  # Unix time
     if unit:
         return Times(numbers * unit[0], TimeKind.ELAPSED)
@@ -114,7 +119,9 @@ def from_numbers(numbers: Floats, column: LogColumn, days_from_1904: bool = Fals
     if is_date or (size < 2 and steps_in_days):  # days, counted or as a spreadsheet's time of day
         return Times(np.round(numbers * DAY_S, 2), TimeKind.ELAPSED if is_date else TimeKind.CLOCK)
     could_be_clock = np.all(some % 100 < 60) and np.all(some % 10_000 < 6000) and size < 240_000  # as in 115959
-    if "hhmm" in column.meaning.unit.lower() or (could_be_clock and 0 < step < 20 and _skips_forty(numbers, step)):
+    if "hhmm" in column.meaning.unit.lower() or (
+        could_be_clock and 0 < step < 20 and _skips_like_a_clock(numbers, step)
+    ):
         return Times(_from_digits(numbers), TimeKind.CLOCK)
     if step >= 100 and len(some) > 3:
         raise InputError(
@@ -124,18 +131,17 @@ def from_numbers(numbers: Floats, column: LogColumn, days_from_1904: bool = Fals
     return Times(numbers, TimeKind.ELAPSED)
 
 
-def _known(sample: Floats, numbers: Floats) -> Floats:
+def _present(sample: Floats, numbers: Floats) -> Floats:
     """The sample without its NaNs, or if that leaves nothing, all the numbers without theirs."""
     known = sample[~np.isnan(sample)]
     return known if len(known) else numbers[~np.isnan(numbers)]
 
 
-def _skips_forty(numbers: Floats, step: float) -> bool:
-    """As 115859 does on its way to 115900. The clock's digits skip more at an hour, and fall at midnight."""
-    steps = np.diff(numbers[:100_000]) - step
-    return bool(np.any(np.isclose(steps[:, None], (40, 4040, -235_960), rtol=0, atol=0.01))) and not np.any(
-        numbers % 100 >= 60
-    )
+def _skips_like_a_clock(numbers: Floats, step: float) -> bool:
+    """Whether the numbers skip as the digits of a clock do, from 115859 to 115900."""
+    skips = np.diff(numbers[:100_000]) - step
+    has_skip = np.any(np.isclose(skips[:, None], _CLOCK_SKIPS, rtol=0, atol=0.01))
+    return bool(has_skip) and not np.any(numbers % 100 >= 60)
 
 
 def _from_digits(clock: Floats) -> Floats:

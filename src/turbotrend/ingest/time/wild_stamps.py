@@ -11,9 +11,9 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.log import FLIGHT_GAP_S
 from turbotrend.ingest.long_arrays import steps_outside
-from turbotrend.ingest.time.times import DAY_S, SET_CLOCKS_S, TimeKind, is_unset
+from turbotrend.ingest.time.times import DAY_S, EARLIEST_SET_S, TimeKind, is_unset
 
-_FEW_ROWS = 10  # are no flight
+_FEW_ROWS = 10  # so few rows are no flight
 _SMALL_SHARE = 0.2  # of a clock's rows
 _CLOCKS_TRIED = 20  # the latest, for each run of rows
 
@@ -33,14 +33,14 @@ class _Clock:
 
 
 def blank_wild_stamps(times: Floats, step: float, kind: TimeKind) -> None:
-    """In place. So is a clock that falls back to being unset. `step` is the usual one, in s."""
+    """Blank wild stamps in place, and those of a clock that falls back to unset. `step` is the usual one, in s."""
     jumps = steps_outside(times, -FLIGHT_GAP_S, FLIGHT_GAP_S)
     if not len(jumps):
         return
     rows = np.flatnonzero(~np.isnan(times))
     for first, last in _wild_runs(times[rows], rows, step, kind):
         times[first : last + 1] = np.nan
-    is_set = times > SET_CLOCKS_S[0]
+    is_set = times > EARLIEST_SET_S
     if is_set.any():
         first = int(is_set.argmax())
         times[first:][~is_set[first:]] = np.nan

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from tests.monitor.aircraft import altered, ramp, run
+from tests.monitor.aircraft import only, altered, ramp, run
 from tests.monitor.years import LEARN, alerts_in, flight_of, lone, watched, without_rows, year
 from turbotrend.core.channels import Signal
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.profiles import load_profile
-from turbotrend.sim.year import Fault
+from turbotrend.sim.year import Fault, simulate_aircraft_year
 
 IN_FLIGHT_S, SLOWLY_S = 600, 15_000
 
@@ -64,3 +64,13 @@ def test_gaps_of_minutes_in_the_air_raise_nothing(is_lone):
 def test_a_gap_soon_after_the_start_raises_nothing():
     *logs, last = year(240).logs[:26]
     assert alerts_in(watched([*logs, without_rows(last, 80, 100)])) == []
+
+
+def test_with_gas_temperature_alone_a_probe_that_reads_low_is_traced_to_its_own_engine():
+    logs = simulate_aircraft_year(3, 28, 11, faults=[Fault("sensor_tgt", 2, 18, size=-1, growth_s=18_000)], jobs=(), step_s=5).logs
+    few = ("ng", "tgt", "oat", "pressure_altitude")
+    monitor = watched([only(log, lambda signal: signal.channel in few) for log in logs])
+    hotter, cooler = alerts_in(monitor)
+    assert (hotter.engine, bool(hotter.ended), "it was engine 2" in hotter.summary) == (1, True, True)
+    assert (cooler.engine, cooler.ended, monitor.view.recoveries) == (2, None, [])
+    assert cooler.shifts["tgt"] == pytest.approx(-25, abs=8)

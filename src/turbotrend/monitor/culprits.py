@@ -62,6 +62,15 @@ def find_culprits(shift: Gaussian, excess: float, context: WatchContext) -> list
     return seen if suspect is None else [suspect]
 
 
+def find_true_culprit(shift: Gaussian, blamed: int, context: WatchContext) -> int | None:
+    """A sibling that has surely moved instead, the other way. Only whole flights tell that from the day's bleed air."""
+    sizes = context.wear_model.size_of(shift.mean)
+    if sizes.argmax() == blamed:
+        return None
+    sibling, found = int(sizes.argmax()), diagnose(context.evidence(shift, blamed), context.profile)
+    return sibling if is_sure_enough(found.engines.get(context.positions[sibling], 0.0), ENGINE_ODDS, 0.0) else None
+
+
 def are_agreed(culprits: Sequence[int], interpreted: Sequence[int], excess: float) -> bool:
     """If a step's diagnosis and its interpretation blame different engines, it takes far more evidence."""
     return bool(set(culprits) & set(interpreted)) or excess >= 2 * PATIENCE

@@ -15,7 +15,7 @@ from turbotrend.faults.alarm import Departure
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.crossings import with_crossings
-from turbotrend.monitor.culprits import moved_channels
+from turbotrend.monitor.culprits import find_true_culprit, moved_channels
 from turbotrend.monitor.episodes import GONE_SIZE, Origin, TrendEpisode, fault_in, fault_of
 from turbotrend.monitor.interpretation import chance_of_another_engine
 from turbotrend.monitor.logbook import Logbook
@@ -28,6 +28,7 @@ MENDED, MENDED_SPREAD = 0.7, 0.5  # the share of a fault that a repair takes awa
 UNDONE = 0.7  # of a fault: a shift that leaves less of it than this is a change in it
 # So is one whose cosine with it is above this. The oil's channels part ways as it warms, so there less will do.
 ALONG_IN_GAS_PATH, ALONG_ELSEWHERE = 0.93, 0.5
+DOUBTED_FLIGHTS = 3  # whole ones, in which an alert may yet prove to be of the wrong engine
 CLEAR_SIGMAS = 2.5  # a channel that has moved by less is no part of its alert
 LIKE_A_CHANGE = 0.25  # less than even, since whoever reads the alert can tell at once whether an engine was changed
 SENSORS_OF_ALL_MAPS = ("sensor_ng", "sensor_oat", "sensor_pressure_altitude")
@@ -196,9 +197,40 @@ class FaultWatch:
                 for engine in over or self._back_at_baseline(episode):
                     self.close(episode, engine, ended)
                     any_ended = True
+                if not over and (moved := self._on_the_true_engine(episode, ended)):
+                    episode, any_ended = moved, True
             self._note_crossings(episode, ended)
             episode.age, episode.before, episode.whole_flight, episode.repaired = episode.age + 1, None, True, False
         return any_ended
+
+    def _on_the_true_engine(self, episode: TrendEpisode, ended: int) -> TrendEpisode | None:
+        """A new episode in place of one that proves to be on the wrong engine. Later, a wash could look the same."""
+        if len(episode.alerts) != 1 or len(episode.sizes) > DOUBTED_FLIGHTS or episode.has_dropped:
+            return None
+        [(blamed, alert_id)] = episode.alerts.items()
+        engine = find_true_culprit(episode.shift, blamed, self._context)
+        if engine is None or any(engine in other.alerts for other in self.episodes):
+            return None
+        position, flight, wrong = (
+            self._context.positions[engine],
+            self._logbook.parts_of(ended)[-1],
+            self._book[alert_id],
+        )
+        summary = f"{wrong.summary} Later flights showed that it was engine {position} that moved, the other way."
+        self._book.revise(alert_id, replace(wrong, summary=summary, ended=flight.end(wrong.engine)))
+        self._remove(episode)
+        hours = self._logbook.hours
+        onset = self._logbook.moment_at(position, hours[position] - (hours[wrong.engine] - wrong.onset.hours))
+        moved = self.open(
+            [engine], episode.channels, episode.origin, episode.shift, self._logbook.latest.last_s, [onset]
+        )
+        moved.flight, moved.age, moved.has_grown = episode.flight, episode.age, episode.has_grown
+        self._wear.change([moved.part], moved.fault)
+        return moved
+
+    def _remove(self, episode: TrendEpisode) -> None:
+        self.episodes[:] = [other for other in self.episodes if other is not episode]
+        self._wear.kalman.remove_part(episode.part)
 
     def _note_crossings(self, episode: TrendEpisode, ended: int) -> None:
         """A slow fault is taken for wear at first, so what counts is how far each of its channels has moved in all."""
@@ -245,8 +277,7 @@ class FaultWatch:
         episode.fault = episode.fault.only(~own)
         episode.height = Gaussian(np.where(own, np.nan, episode.height.mean), episode.height.covariance)
         if not episode.alerts:
-            self.episodes[:] = [other for other in self.episodes if other is not episode]
-            self._wear.kalman.remove_part(episode.part)
+            self._remove(episode)
 
     # These change nothing.
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.monitor.aircraft import only, altered, ramp, run
+from tests.monitor.aircraft import altered, only, ramp, run
 from tests.monitor.years import LEARN, alerts_in, flight_of, lone, watched, without_rows, year
 from turbotrend.core.channels import Signal
 from turbotrend.ingest.intake import take_in
@@ -67,7 +67,9 @@ def test_a_gap_soon_after_the_start_raises_nothing():
 
 
 def test_with_gas_temperature_alone_a_probe_that_reads_low_is_traced_to_its_own_engine():
-    logs = simulate_aircraft_year(3, 28, 11, faults=[Fault("sensor_tgt", 2, 18, size=-1, growth_s=18_000)], jobs=(), step_s=5).logs
+    logs = simulate_aircraft_year(
+        3, 28, 11, faults=[Fault("sensor_tgt", 2, 18, size=-1, growth_s=18_000)], jobs=(), step_s=5
+    ).logs
     few = ("ng", "tgt", "oat", "pressure_altitude")
     monitor = watched([only(log, lambda signal: signal.channel in few) for log in logs])
     hotter, cooler = alerts_in(monitor)

@@ -10,6 +10,7 @@ from turbotrend.core.findings import Alert, Kind, Status
 from turbotrend.core.limits import SizeAmounts
 from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
+from turbotrend.monitor.crossings import counting_wear
 from turbotrend.monitor.view import MonitorView
 
 SOON_HOURS = 10.0  # a trend that will call for immediate attention within this calls for action now
@@ -47,14 +48,13 @@ class ChannelMove(NamedTuple):
 
 
 def moves_with_wear(alert: Alert, wear: Mapping[str, float], maps: Maps, profile: Profile) -> list[ChannelMove]:
-    """Each channel of a trend. A slow fault is taken for wear at first, so `wear` in the same direction counts too."""
+    """Each channel of a trend."""
     if alert.kind is not Kind.TREND:
         return []
     moves = []
     for channel, shift in alert.shifts.items():
         size, expected = profile.size(channel), maps.typical_value(channel, alert.engine)
-        worn = wear.get(channel, 0.0)
-        with_wear = shift + worn if shift * worn > 0 else shift
+        with_wear = counting_wear(shift, wear.get(channel, 0.0))
         immediate = size.amounts(expected).immediate
         if immediate > 0:
             status, status_alone = size.status(with_wear, expected), size.status(shift, expected)

@@ -5,16 +5,19 @@ A size is passed as soon as it is reached, but is left only once the figure is c
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from turbotrend.core.arrays import Floats
 from turbotrend.core.findings import Alert, Crossing, Evidence, Kind, Moment, Status
 from turbotrend.core.profile import Profile
 from turbotrend.monitor.power_check import Estimate
 
 # Clearly under is by this many standard deviations, but by no less and no more than these shares of the `action` size.
 CLEAR_SIGMAS, LEAST_CLEAR, MOST_CLEAR = 3.0, 0.25, 0.6
+
+T = TypeVar("T", float, Floats)
 
 
 class Figure(NamedTuple):
@@ -32,6 +35,11 @@ class Figure(NamedTuple):
         if self.moved >= max(self.immediate - clear, (self.action + self.immediate) / 2):
             return Status.IMMEDIATE
         return Status.ACTION if self.moved >= self.action - clear else Status.WATCH
+
+
+def counting_wear(shift: T, wear: T) -> T:
+    """A slow fault is taken for wear at first, so wear that goes the same way counts as part of its shift."""
+    return shift + wear * (shift * wear > 0)
 
 
 def with_crossings(

@@ -14,7 +14,7 @@ from turbotrend.expert.diagnosis.solver import diagnose
 from turbotrend.faults.alarm import Departure
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.context import WatchContext
-from turbotrend.monitor.crossings import with_crossings
+from turbotrend.monitor.crossings import counting_wear, with_crossings
 from turbotrend.monitor.culprits import find_true_culprit, moved_channels
 from turbotrend.monitor.episodes import GONE_SIZE, Origin, TrendEpisode, fault_in, fault_of
 from turbotrend.monitor.interpretation import chance_of_another_engine
@@ -233,14 +233,13 @@ class FaultWatch:
         self._wear.kalman.remove_part(episode.part)
 
     def _note_crossings(self, episode: TrendEpisode, ended: int) -> None:
-        """A slow fault is taken for wear at first, so what counts is how far each of its channels has moved in all."""
         if not episode.alerts:
             return
         context, flight, worn = self._context, self._logbook.parts_of(ended)[-1], self._wear.kalman.estimate(WEAR)
         fault = fault_of(episode.shift, episode.signals(self._model), self._model)
         is_clear = np.abs(fault.mean) > CLEAR_SIGMAS * np.sqrt(np.abs(np.diag(fault.covariance)))
         fault = fault.only(is_clear)
-        in_all = Gaussian(fault.mean + worn.mean * (fault.mean * worn.mean > 0), fault.covariance)
+        in_all = Gaussian(counting_wear(fault.mean, worn.mean), fault.covariance)
         (others,) = self._wear.kalman.means([{**self._wear.deviation, episode.part: 0.0}])
         clear, measured = (each.reshape(self._model.engines, -1) for each in (is_clear, ~np.isnan(episode.shift.mean)))
         for engine, alert_id in episode.alerts.items():

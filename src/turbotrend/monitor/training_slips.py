@@ -20,7 +20,6 @@ from turbotrend.baseline.learning import find_sensor_set
 from turbotrend.baseline.screening import ScreenedBlocks, columns
 from turbotrend.baseline.sensor_set import SensorSet
 from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import Signal
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.missing import column_medians, zero_if_missing
 from turbotrend.core.numbers import MAD_TO_SIGMA
@@ -29,7 +28,7 @@ from turbotrend.core.regime import Regime
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.queries import Query
 from turbotrend.monitor.slips import Judgement, UsualConditions, Yardstick, as_readings, judge_all
-from turbotrend.wear.power import LEAST_POWER_SLOPE, POWER_CHANNELS
+from turbotrend.wear.power import rises_at_equal_power
 
 FEWEST_READINGS = 8  # that anything is learned from
 MOST_PAIRED = 60  # readings
@@ -168,12 +167,12 @@ class RoughLines:
         return values
 
     def rises(self, innovation: Floats) -> dict[int, float]:
-        """As `wear.power` has it."""
-        places, rises = {signal: place for place, signal in enumerate(self.sensors.signals)}, {}
-        for position in self.sensors.engines if "tgt" in self.sensors.channels else ():
-            tgt = places[Signal("tgt", position)]
-            powers = (places.get(Signal(name, position)) for name in POWER_CHANNELS)
-            power = next((each for each in powers if each is not None and self.slope[each] > LEAST_POWER_SLOPE), None)
-            faster = 0.0 if power is None else np.nan_to_num(-innovation[power] / self.slope[power])
-            rises[position] = float((innovation[tgt] + self.slope[tgt] * faster) * self.typical[tgt] / 100)
+        """By position: how many °C hotter this makes the engine, at equal power."""
+        channels, rises = self.sensors.channels, {}
+        for engine, position in enumerate(self.sensors.engines if "tgt" in channels else ()):
+            own = slice(engine * len(channels), (engine + 1) * len(channels))
+            _, weights, _ = rises_at_equal_power(dict(zip(channels, self.slope[own].tolist(), strict=True)))
+            tgt = own.start + channels.index("tgt")
+            if not np.isnan(innovation[tgt]):
+                rises[position] = float(weights @ np.nan_to_num(innovation[own]) * self.typical[tgt] / 100)
         return {position: rise for position, rise in rises.items() if rise > 0}

@@ -6,6 +6,7 @@ slope the maps' own, in % for 1 % of corrected speed:
     rise in speed = −Δp / power's slope        rise in gas temperature = Δt + gas temperature's slope · rise in speed
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -36,9 +37,13 @@ class EqualPower:
         if np.isnan(slopes.get("tgt", np.nan)):
             return None
         tgt, ng = np.zeros((2, *maps.scale.shape))
-        usable = [name for name in POWER_CHANNELS if slopes.get(name, 0) > LEAST_POWER_SLOPE and slopes["tgt"] > 0]
-        if usable:
-            ng[engine, channels.index(usable[0])] = -1 / slopes[usable[0]]
-        tgt[engine, channels.index("tgt")] = 1.0
-        tgt = (tgt + slopes["tgt"] * ng) * maps.scale[engine, channels.index("tgt")]
-        return cls(usable[0] if usable else "ng", tgt.ravel(), ng.ravel())
+        held, tgt[engine], ng[engine] = rises_at_equal_power(slopes)
+        return cls(held, tgt.ravel() * maps.scale[engine, channels.index("tgt")], ng.ravel())
+
+
+def rises_at_equal_power(slopes: Mapping[str, float]) -> tuple[str, Floats, Floats]:
+    """The channel that is held equal, and what 1 % in each channel adds to gas temperature and speed, in %."""
+    usable = (name for name in POWER_CHANNELS if slopes.get(name, 0) > LEAST_POWER_SLOPE and slopes["tgt"] > 0)
+    held = next(usable, "ng")
+    ng = np.array([-1 / slope if name == held else 0.0 for name, slope in slopes.items()])
+    return held, np.array([name == "tgt" for name in slopes]) + slopes["tgt"] * ng, ng

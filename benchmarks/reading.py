@@ -16,7 +16,8 @@ from pathlib import Path
 import polars as pl
 
 from turbotrend.ingest.intake import take_in
-from turbotrend.ingest.logs import Options, read_file
+from turbotrend.ingest.logs import read_file
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import find_files
 from turbotrend.live.decoder import Decoder

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from turbotrend.core.channels import Signal
-from turbotrend.ingest.logs import Options, read_file
+from turbotrend.ingest.logs import read_file
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.sources.files import find_files
 
 INPUTS = Path(__file__).with_name("inputs")

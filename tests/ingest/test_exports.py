@@ -27,8 +27,8 @@ from turbotrend.api.inspect import inspect
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.intake import take_in
-from turbotrend.ingest.logs import Options
 from turbotrend.ingest.losses import LossKind
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import find_files
 from turbotrend.ingest.time.future import last_believable
@@ -238,7 +238,7 @@ def test_a_name_among_other_words(core):
     ],
 )
 def test_a_name_that_is_said_twice_or_is_a_lights(header, signal):
-    meaning = Options().words.meaning(header)
+    meaning = Options().vocabulary.meaning(header)
     assert (meaning and meaning[:2]) == signal
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests.ingest.samples import START
 from turbotrend.ingest import batch
-from turbotrend.ingest.logs import Options
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.sources import together
 from turbotrend.ingest.sources.files import find_files
 

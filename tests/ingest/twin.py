@@ -7,7 +7,8 @@ import numpy as np
 
 from tests.ingest.samples import text
 from turbotrend.core.channels import Signal
-from turbotrend.ingest.logs import Options, read_file
+from turbotrend.ingest.logs import read_file
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.sources.files import File
 
 START = datetime(2026, 3, 17, 9, 52)

@@ -22,7 +22,8 @@ from turbotrend.app.live.sources import Lines
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
-from turbotrend.ingest.logs import Options, read_file
+from turbotrend.ingest.logs import read_file
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources import delimited
 from turbotrend.ingest.sources.files import File

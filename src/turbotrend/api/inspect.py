@@ -25,9 +25,10 @@ from turbotrend.ingest.identity.aircraft import Identity, find_duplicates, ident
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import Outcome
-from turbotrend.ingest.logs import Attribution, Options, ParsedLog
+from turbotrend.ingest.logs import Attribution, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences
 from turbotrend.ingest.mechanical.table import SampleTable
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.profile_choice import EVERY, ProfileChoice, Profiles
 from turbotrend.ingest.profile_reading import read_by_profile
 from turbotrend.ingest.sources.files import Input, find_files

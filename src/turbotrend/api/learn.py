@@ -16,7 +16,7 @@ from turbotrend.core.regime import Regime
 from turbotrend.core.results import BaseResult
 from turbotrend.core.work import Progress
 from turbotrend.ingest.intake import FileOutcome, Intake, take_in
-from turbotrend.ingest.logs import Options
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.profile_choice import Profiles
 from turbotrend.ingest.sources.files import Input
 from turbotrend.live.aircraft_model import FORMAT, AircraftModel

@@ -16,9 +16,10 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.forks import on_threads
 from turbotrend.core.work import THREADS, Progress
 from turbotrend.ingest import limits
-from turbotrend.ingest.logs import Options, ParsedLog, read_file
+from turbotrend.ingest.logs import ParsedLog, read_file
 from turbotrend.ingest.mechanical.files import logs_and_samples
 from turbotrend.ingest.mechanical.table import SampleTable
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.problems import DateOrderError, NotALogError, ReadAloneError, UnknownColumnsError
 from turbotrend.ingest.sources.files import WEB_SUFFIXES, File
 from turbotrend.ingest.sources.formats import is_meant_as_table

@@ -9,7 +9,8 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.core.units import find_unit
 from turbotrend.ingest.batch import read_files
-from turbotrend.ingest.logs import Options, ParsedLog, recorder_of
+from turbotrend.ingest.logs import ParsedLog
+from turbotrend.ingest.options import Options, recorder_of
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.canonical import sample
 from turbotrend.ingest.parsing.columns import meanings
@@ -56,7 +57,9 @@ def column_guide(file: File, recorder: str, options: Options) -> list[ColumnRead
         header, mapping = avidyne.full_header(sheet.preamble), options.for_sheet(sheet).mapping
         cells = _some_cells(sheet)
     answered, guide = dict(mapping.columns), []
-    found = zip(distinct_labels(header.labels), header.labels, meanings(header, options.words, mapping), strict=True)
+    found = zip(
+        distinct_labels(header.labels), header.labels, meanings(header, options.vocabulary, mapping), strict=True
+    )
     for place, (column, label, meaning) in enumerate(found):
         is_answered = header_key(column) in answered or header_key(label) in answered
         reading = ColumnReading(column, label, cells.get(place, []), is_answered=is_answered)
@@ -115,5 +118,5 @@ def _by_data(reading: ColumnReading, parsed: list[ParsedLog], options: Options, 
         is_read=True,
         low=float(values.min()) if len(values) else None,
         high=float(values.max()) if len(values) else None,
-        channel_unit=options.words.channels[signals[0].channel].unit,
+        channel_unit=options.vocabulary.channels[signals[0].channel].unit,
     )

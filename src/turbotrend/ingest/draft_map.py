@@ -7,7 +7,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.headers import header_of
 from turbotrend.core.units import common_units, find_unit
-from turbotrend.ingest.logs import Options
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.parsing import avidyne
 from turbotrend.ingest.parsing.columns import meanings, plan_columns
 from turbotrend.ingest.parsing.header import TableHeader
@@ -33,7 +33,9 @@ def draft_map(files: Sequence[File], options: Options) -> str:
                 columns[label] = _written(meaning)
                 if meaning is None and label in doubts:
                     questions[label] = "not understood: if it is an engine's, say what it is"
-                channel = options.words.channels.get(meaning.name) if meaning and not find_unit(meaning.unit) else None
+                channel = (
+                    options.vocabulary.channels.get(meaning.name) if meaning and not find_unit(meaning.unit) else None
+                )
                 if channel and channel.unit and len(units := common_units(channel.unit)) > 1:
                     questions[label] = f"add its unit: {', '.join(f'({unit})' for unit in units)}"
     return map_text(columns, questions, options.mapping)
@@ -41,9 +43,9 @@ def draft_map(files: Sequence[File], options: Options) -> str:
 
 def _as_read(header: TableHeader, options: Options) -> list[Meaning | None]:
     """Each column's meaning, or None for one that loses to a rival."""
-    found = meanings(header, options.words, options.mapping)
+    found = meanings(header, options.vocabulary, options.mapping)
     with suppress(InputError):  # a refused file is the one that most needs a map
-        read = plan_columns(header, options.words, options.engine_type, options.mapping).signals
+        read = plan_columns(header, options.vocabulary, options.engine_type, options.mapping).signals
         places, signals = {column.place for column in read}, {column.signal for column in read}
         for place, meaning in enumerate(found):
             if meaning and place not in places:
@@ -55,7 +57,7 @@ def _as_read(header: TableHeader, options: Options) -> list[Meaning | None]:
 
 def _unread(header: TableHeader, options: Options) -> set[str]:
     with suppress(InputError):
-        losses = plan_columns(header, options.words, options.engine_type, options.mapping).losses
+        losses = plan_columns(header, options.vocabulary, options.engine_type, options.mapping).losses
         return {loss.column for loss in losses if loss.what == MAY_BE_AN_ENGINES}
     return set()
 

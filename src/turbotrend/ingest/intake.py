@@ -24,11 +24,12 @@ from turbotrend.ingest.identity.aircraft import (
 from turbotrend.ingest.identity.owners import Naming, Owner
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import Levels, find_unit_changes, levels_of
-from turbotrend.ingest.logs import Attribution, Options, ParsedLog
+from turbotrend.ingest.logs import Attribution, ParsedLog
 from turbotrend.ingest.losses import Loss, sentences, sentences_for_files
 from turbotrend.ingest.mechanical.fleet import place_samples, samples_by_aircraft
 from turbotrend.ingest.mechanical.placing import stays_in_sheets
 from turbotrend.ingest.mechanical.table import SampleTable
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.profile_choice import ProfileChoice, Profiles
 from turbotrend.ingest.profile_reading import read_by_profile
 from turbotrend.ingest.sheets.copies import as_copies, merge_copies

@@ -3,11 +3,10 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from turbotrend.ingest.identity.tails import is_registration, is_tail, tail_in_t
 from turbotrend.ingest.long_arrays import keep_rows
 from turbotrend.ingest.losses import Loss, LossKind, broken_rows
 from turbotrend.ingest.mechanical.headers import find_columns
+from turbotrend.ingest.options import Options, recorder_of
 from turbotrend.ingest.parsing import avidyne, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan, plan_columns
@@ -32,8 +32,6 @@ from turbotrend.ingest.parsing.frozen import without_frozen_rows
 from turbotrend.ingest.parsing.gather import Gathered, gather, poor_columns
 from turbotrend.ingest.parsing.hours import mend_leap_day
 from turbotrend.ingest.parsing.long_table import engine_of_each_row, side_by_side
-from turbotrend.ingest.parsing.mapping import ColumnMap, load_map, recorder_key
-from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
 from turbotrend.ingest.parsing.shifts import blank_shifted_rows
 from turbotrend.ingest.parsing.text_names import SERIAL, TEXT_CHANNELS
 from turbotrend.ingest.parsing.texts import TextColumn
@@ -43,7 +41,7 @@ from turbotrend.ingest.sheets.table import ReadingTable
 from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.sources.formats import open_sheets
 from turbotrend.ingest.sources.sheet import Sheet
-from turbotrend.ingest.time.time_columns import row_times
+from turbotrend.ingest.time.row_times import row_times
 from turbotrend.ingest.time.timeline import Timeline, make_timeline
 from turbotrend.ingest.time.times import DAY_S, Times, moment
 from turbotrend.ingest.time.typed import looks_typed
@@ -51,36 +49,6 @@ from turbotrend.ingest.time.typed import looks_typed
 _WHOLE_TABLE = ""  # in place of a tail number
 _MOST_REPEATED_DATES = 0.3  # a share of rows: one engine is not checked twice a day so often
 _SERIAL = re.compile(r"\b(esn|s/?n|serial|зав)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Options:
-    """What the reader is told. With no `engine_type`, each file is judged by its own data."""
-
-    words: Vocabulary = field(default_factory=vocabulary)
-    mapping: ColumnMap = field(default_factory=ColumnMap)
-    engine_type: EngineType | None = None
-
-    @classmethod
-    def of(cls, profile: Profile | None, map_file: Path | ColumnMap | None) -> "Options":
-        words = vocabulary(tuple(profile.channels.values())) if profile else vocabulary()
-        mapping = map_file if isinstance(map_file, ColumnMap) else load_map(map_file, words)
-        if profile is None:
-            return cls(words, mapping)
-        units = {**profile.gauge_units, **profile.log_units, **dict(mapping.units)}
-        return cls(words, replace(mapping, units=tuple(units.items())), profile.engine_type)
-
-    def for_sheet(self, sheet: Sheet) -> "Options":
-        """These options, with what the map says of the recorder that wrote the sheet."""
-        mapping = self.mapping.of_recorder(recorder_of(sheet))
-        return self if mapping is self.mapping else replace(self, mapping=mapping)
-
-    def with_day_first(self, day_first: bool | None) -> "Options":
-        return replace(self, mapping=replace(self.mapping, day_first=day_first))
-
-
-def recorder_of(sheet: Sheet) -> str:
-    return recorder_key(avidyne.full_header(sheet.preamble).labels)
 
 
 class Attribution(NamedTuple):
@@ -148,7 +116,7 @@ def read_file(file: File, options: Options, guess: bool = False) -> list[ParsedL
 def _plan(
     sheet: Sheet, options: Options, engine_type: EngineType | None, poor: frozenset[int] = frozenset()
 ) -> ColumnPlan:
-    return plan_columns(avidyne.full_header(sheet.preamble), options.words, engine_type, options.mapping, poor)
+    return plan_columns(avidyne.full_header(sheet.preamble), options.vocabulary, engine_type, options.mapping, poor)
 
 
 class _CanonicalSheet:
@@ -204,7 +172,7 @@ class _CanonicalSheet:
             if self._gathered.has_durations:
                 for signal in (signal for signal in fitted if signal.channel == "engine_hours"):
                     mend_leap_day(fitted[signal])
-            seconds = without_frozen_rows(seconds, fitted, self._options.words, losses)
+            seconds = without_frozen_rows(seconds, fitted, self._options.vocabulary, losses)
             sources = _sources_of(fitted, self._sources)
             text_headers = {header for column in texts.values() for header in column.headers}
             log = Log(
@@ -245,7 +213,7 @@ class _CanonicalSheet:
             own_times = times._replace(seconds=times.seconds[rows])
             own = values if isinstance(rows, slice) else {signal: column[rows] for signal, column in values.items()}
             if engines is not None:
-                channels = self._options.words.channels | TEXT_CHANNELS
+                channels = self._options.vocabulary.channels | TEXT_CHANNELS
                 yield tail, *side_by_side(own_times, own, engines[rows], channels, self._losses)
                 continue
             timeline = make_timeline(own_times, list(own.values()), self._losses)

@@ -15,10 +15,11 @@ from turbotrend.core.wording import some_of
 from turbotrend.ingest.identity.engine_type import PROPELLER
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
-from turbotrend.ingest.logs import Attribution, Options
+from turbotrend.ingest.logs import Attribution
 from turbotrend.ingest.losses import Loss
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.parsing.mapping import load_map
-from turbotrend.ingest.parsing.names import vocabulary
+from turbotrend.ingest.parsing.names import get_vocabulary
 from turbotrend.ingest.profiles import load_profile
 from turbotrend.ingest.sources.files import File, natural_order
 from turbotrend.ingest.time.future import IN_THE_FUTURE, last_believable
@@ -76,6 +77,11 @@ class SettledProfile(NamedTuple):
     is_chosen: bool  # by a person. If the data chose, a log that is surely of another engine type is refused
     units: Mapping[str, str]  # of the channels that may be in a gauge's own, so far as it has recorded them
 
+    @classmethod
+    def generic(cls, engine_type: EngineType) -> "SettledProfile":
+        """For an aircraft whose data chose."""
+        return cls(generic_profile(engine_type), is_chosen=False, units={})
+
     @property
     def profile_in_units(self) -> Profile:
         return self.profile.in_units(self.units)
@@ -99,8 +105,8 @@ class ProfileChoice:
     def options(self, map_file: Path | None) -> Options:
         """The options that all profiles start from. The map may name any profile's channels."""
         extra = {name: each.channels[name] for each in self.profiles for name in each.extra_channels}
-        words = vocabulary(tuple((generic_profile(EngineType.TURBOSHAFT).channels | extra).values()))
-        return Options(words, load_map(map_file, words))
+        vocabulary = get_vocabulary(tuple((generic_profile(EngineType.TURBOSHAFT).channels | extra).values()))
+        return Options(vocabulary, load_map(map_file, vocabulary))
 
     def of(self, aircraft: str) -> SettledProfile | None:
         """An aircraft's profile, or None if it is left to the data."""
@@ -125,9 +131,7 @@ class ProfileChoice:
         dated = [each.start for its_logs in by_aircraft.values() for each in its_logs if each.start]
         horizon = last_believable([*latest.values(), *dated], datetime.now())
         for key, its_logs in by_aircraft.items():
-            known = self.of(its_logs[0].aircraft) or SettledProfile(
-                generic_profile(_engine_type(its_logs, fleet)), False, {}
-            )
+            known = self.of(its_logs[0].aircraft) or SettledProfile.generic(_engine_type(its_logs, fleet))
             units = Counter(item for each in its_logs for item in each.units.items())
             commonest = dict(item for item, _ in reversed(units.most_common()))
             settled[key] = known._replace(units=commonest | dict(known.units))

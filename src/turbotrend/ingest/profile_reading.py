@@ -22,7 +22,8 @@ from turbotrend.core.profile import EngineType, Profile
 from turbotrend.core.work import Progress
 from turbotrend.ingest.batch import Result, RunMapper, read_again, read_files
 from turbotrend.ingest.identity.engine_type import PROPELLER, TORQUE, EngineTypeGuess, has_propeller
-from turbotrend.ingest.logs import Attribution, Options, ParsedLog, read_file
+from turbotrend.ingest.logs import Attribution, ParsedLog, read_file
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
 from turbotrend.ingest.parsing.names import N2, Vocabulary
 from turbotrend.ingest.profile_choice import ProfileChoice, SettledProfile, generic_profile
@@ -95,7 +96,7 @@ def _by_its_own_profile(choice: ProfileChoice, first: ParsedLog, readings: "_Fil
     in_known_units = readings.same_log_by(first, settled.profile_in_units if settled else None)
     if settled is None:
         assert guess
-        settled = SettledProfile(generic_profile(guess.engine_type), False, {})
+        settled = SettledProfile.generic(guess.engine_type)
     if guess and guess.sure and guess.engine_type.has_fan != settled.profile.engine_type.has_fan:
         raise InputError(
             f"it is a {guess.engine_type}'s log, since {guess.why}, and {aircraft}'s others are "
@@ -115,7 +116,7 @@ def _by_its_own_profile(choice: ProfileChoice, first: ParsedLog, readings: "_Fil
 def _options_for(profile: Profile | None, options: Options) -> Options:
     """The options for one profile. The map's columns that only another profile has a channel for are ignored."""
     known = profile or generic_profile(EngineType.TURBOSHAFT)
-    mapping, others = options.mapping, options.words.channels.keys() - known.channels.keys()
+    mapping, others = options.mapping, options.vocabulary.channels.keys() - known.channels.keys()
     if others:
         columns = ((key, None if meaning and meaning.name in others else meaning) for key, meaning in mapping.columns)
         mapping = replace(mapping, columns=tuple(columns))
@@ -133,12 +134,12 @@ class _FileReadings:
     def logs_by(self, profile: Profile | None, guess: bool) -> list[ParsedLog]:
         """The file's logs. With `guess`, they say which engine type their data points to, whatever the profile."""
         options = _options_for(profile, self.options)
-        if (logs := self._logs.get((options.words, options.mapping, options.engine_type))) is None:
-            logs = self._logs[options.words, options.mapping, options.engine_type] = read_file(
+        if (logs := self._logs.get((options.vocabulary, options.mapping, options.engine_type))) is None:
+            logs = self._logs[options.vocabulary, options.mapping, options.engine_type] = read_file(
                 self.file, options, guess
             )
             if len(types := {parsed.read_as for parsed in logs}) == 1:
-                self._logs[options.words, options.mapping, types.pop()] = logs
+                self._logs[options.vocabulary, options.mapping, types.pop()] = logs
         return logs
 
     def gauge_units(self, parsed: ParsedLog, profile: Profile, settled: Mapping[str, str]) -> dict[str, str]:
@@ -199,14 +200,14 @@ def _filled_headers(log: Log) -> set[str]:
 
 def _gauges_left_out(parsed: ParsedLog, options: Options) -> list[tuple[str, str]]:
     """The channel and the unit of each column that was not read, and could be in its gauge's own unit."""
-    return _gauges_among(tuple(parsed.ignored), options.words, options.mapping.of_recorder(parsed.recorder))
+    return _gauges_among(tuple(parsed.ignored), options.vocabulary, options.mapping.of_recorder(parsed.recorder))
 
 
 @lru_cache(maxsize=256)
-def _gauges_among(labels: tuple[str, ...], words: Vocabulary, mapping: ColumnMap) -> list[tuple[str, str]]:
+def _gauges_among(labels: tuple[str, ...], vocabulary: Vocabulary, mapping: ColumnMap) -> list[tuple[str, str]]:
     mapped, units, gauges = dict(mapping.columns), dict(mapping.units), []
     for label in labels:
-        written = words.meaning(label)
+        written = vocabulary.meaning(label)
         if meaning := mapped.get(header_key(label), written):
             name = "np" if meaning.name == N2 else meaning.name
             if own := in_gauge_unit(name, meaning.unit or (written and written.unit) or units.get(name, "")):

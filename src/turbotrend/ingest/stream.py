@@ -17,8 +17,8 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Channel, Role, Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source
-from turbotrend.ingest.logs import Options
 from turbotrend.ingest.losses import Loss, coded_cells, sentences
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.parsing import avidyne, canonical, names
 from turbotrend.ingest.parsing.altimeter import is_indicated, undo_altimeter_setting
 from turbotrend.ingest.parsing.columns import ColumnPlan, plan_columns
@@ -83,7 +83,7 @@ class RowReader:
         extra = [StreamColumn(setting.place, Source(setting.label, ""), _ALTIMETER_SETTING)] if setting else []
         self._numbers = StreamNumbers(columns + extra, usual_mark, self._notice_once, self._notice_loss)
         self._recent: deque[float] = deque(maxlen=_RECENT_ROWS * len(columns + extra))  # as written, row after row
-        self._freezes = FreezeWatch(list(self.sources), options.words)
+        self._freezes = FreezeWatch(list(self.sources), options.vocabulary)
         self._latest = (latest - EPOCH).total_seconds() if latest else math.nan
         self.unread = unread_columns(plan.losses)
         self._pending_notices = sentences(plan.losses)  # until a row shows that this header is the stream's
@@ -164,11 +164,11 @@ class RowReader:
 
 def _plan(header: TableHeader, options: Options, learned: Mapping[Signal, Source]) -> ColumnPlan:
     """The plan in which, of two columns for one signal, the learned one wins: a stream can't show which is empty."""
-    plan = plan_columns(header, options.words, options.engine_type, options.mapping)
+    plan = plan_columns(header, options.vocabulary, options.engine_type, options.mapping)
     known = {spare.signal for spare in plan.spares if learned.get(spare.signal, Source("", "")).header == spare.label}
     rivals = (column for column in (*plan.signals, *plan.spares) if column.signal in known)
     poor = frozenset(column.place for column in rivals if column.label != learned[column.signal].header)
-    return plan_columns(header, options.words, options.engine_type, options.mapping, poor)
+    return plan_columns(header, options.vocabulary, options.engine_type, options.mapping, poor)
 
 
 def _sources(plan: ColumnPlan, options: Options, learned: Mapping[Signal, Source]) -> dict[int, Source]:

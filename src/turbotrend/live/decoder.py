@@ -15,7 +15,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.core.log import Source, UnreadColumn
 from turbotrend.ingest.identity.stream_tails import TailCheck
-from turbotrend.ingest.logs import Options
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.parsing.cells import COMMA, POINT, is_value, unambiguous
 from turbotrend.ingest.parsing.header import Preamble, Row, TableHeader, is_comment
 from turbotrend.ingest.problems import DateOrderError, NotALogError, ShiftedRowsError, of_a_stream
@@ -252,7 +252,7 @@ class Decoder:
 
     def _could_be_header(self, line: str, row: str) -> bool:
         """Whether a line names columns, and is not just a piece of the header that the row already fits."""
-        if sum(self._options.words.meaning(name.strip('"# ')) is not None for name in _split_anyhow(line)) < 2:
+        if sum(self._options.vocabulary.meaning(name.strip('"# ')) is not None for name in _split_anyhow(line)) < 2:
             return False
         if self._current is None:
             return True

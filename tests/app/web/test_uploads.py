@@ -17,7 +17,7 @@ from turbotrend.app.web.server import dashboard
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.units import find_unit
 from turbotrend.ingest.parsing.mapping import map_of
-from turbotrend.ingest.parsing.names import vocabulary
+from turbotrend.ingest.parsing.names import get_vocabulary
 
 PACKAGE = Path(turbotrend.__file__).parent
 OPTION = re.compile(r"(?<![\w-])--[a-z]{2}|under \[\w+\]|`turbotrend fleet")
@@ -53,7 +53,7 @@ def test_every_meaning_and_unit_that_is_offered_can_be_given():
         for name, choice in choices.items():
             for unit in ("", *choice.units):
                 answer = "E2 " * choice.of_engine + name + f" ({unit})" * bool(unit)
-                ((_, meaning),) = map_of({"columns": {"x": answer}}, vocabulary(), Path()).columns
+                ((_, meaning),) = map_of({"columns": {"x": answer}}, get_vocabulary(), Path()).columns
                 assert (meaning.name, meaning.engine, find_unit(meaning.unit) or meaning.unit) == (
                     name.replace("altb", "pressure_altitude"),
                     2 if choice.of_engine else None,

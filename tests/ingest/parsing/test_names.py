@@ -5,7 +5,7 @@ import pytest
 from tests.ingest.samples import CLEAN, TGT, VALUES, read_log, text
 from turbotrend.core.channels import CHANNELS, Signal
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.parsing.names import vocabulary
+from turbotrend.ingest.parsing.names import get_vocabulary
 from turbotrend.ingest.profiles import load_profile
 
 HEADERS = {
@@ -49,9 +49,9 @@ HEADERS = {
 @pytest.mark.parametrize("header", HEADERS)
 def test_headers_in_any_case(header):
     name, engine, unit = HEADERS[header]
-    assert vocabulary().meaning(header)[:3] == (name, engine, unit)
+    assert get_vocabulary().meaning(header)[:3] == (name, engine, unit)
     for cased in (header.upper(), header.lower()):
-        assert vocabulary().meaning(cased)[:2] == (name, engine)
+        assert get_vocabulary().meaning(cased)[:2] == (name, engine)
 
 
 @pytest.mark.parametrize(
@@ -72,13 +72,13 @@ def test_headers_in_any_case(header):
     ],
 )
 def test_near_misses_are_not_channels(header):
-    assert vocabulary().meaning(header) is None
+    assert get_vocabulary().meaning(header) is None
 
 
 def test_no_spelling_is_lost_to_another_channel():
     for channel in CHANNELS.values():
         for spelling in (channel.name, channel.label, *channel.spellings):
-            assert vocabulary().meaning(spelling).name == channel.name
+            assert get_vocabulary().meaning(spelling).name == channel.name
 
 
 def table(**columns):

@@ -14,7 +14,7 @@ from turbotrend.core.channels import Signal
 from turbotrend.ingest.intake import take_in
 from turbotrend.ingest.mechanical.words import tells_of_chips
 from turbotrend.ingest.parsing.hours import split_hours
-from turbotrend.ingest.parsing.names import vocabulary
+from turbotrend.ingest.parsing.names import get_vocabulary
 
 
 def taken(*tables):
@@ -189,5 +189,5 @@ def test_hours_that_are_a_workbooks_durations(tmp_path):
 
 
 def test_fuel_is_a_flow_only_by_its_unit():
-    found = [vocabulary().meaning(header) for header in ("Fuel PPH", "Fuel 2 (l/h)", "Fuel (lb)", "Fuel")]
+    found = [get_vocabulary().meaning(header) for header in ("Fuel PPH", "Fuel 2 (l/h)", "Fuel (lb)", "Fuel")]
     assert [each and each[:2] for each in found] == [("fuel_flow", None), ("fuel_flow", 2), None, None]

@@ -20,7 +20,7 @@ from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.identity.unit_changes import find_unit_changes
 from turbotrend.ingest.intake import Entry, Outcome, accepted_in_order, duplicates_among
-from turbotrend.ingest.logs import Options
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.sources.files import File
 
 

@@ -18,7 +18,7 @@ from turbotrend.fleet.db.files import ORIGINALS, Staged
 from turbotrend.fleet.db.store import Store
 from turbotrend.ingest.batch import Result
 from turbotrend.ingest.intake import Entry, read_entries
-from turbotrend.ingest.logs import Options
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.profile_choice import ProfileChoice
 from turbotrend.ingest.sources.files import File
 

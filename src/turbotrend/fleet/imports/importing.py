@@ -34,7 +34,7 @@ from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import Outcome, doubts_of_owners, notes_on_files, outcome_of
-from turbotrend.ingest.logs import Options
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.profile_choice import OneProfile, ProfileChoice, Profiles, by_pattern
 from turbotrend.ingest.profiles import Layer, is_chart_file
 from turbotrend.ingest.sources.files import File, natural_order

@@ -27,8 +27,8 @@ from turbotrend.ingest.identity.aircraft import find_overlaps
 from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner, log_key
 from turbotrend.ingest.identity.paths import aircraft_key, is_plain
 from turbotrend.ingest.intake import Entry, FileOutcome, Outcome, losses_of, outcome_of, read_entries
-from turbotrend.ingest.logs import Options
 from turbotrend.ingest.losses import Loss, LossKind, sentences_for_files
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.problems import DateOrderError
 from turbotrend.ingest.sources.files import File, natural_order
 
@@ -140,7 +140,7 @@ def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
 
 def channels(store: Store) -> dict[str, Channel]:
     """All that a column may be said to be."""
-    return profiles.choice(store, {}, Naming()).options(None).words.channels
+    return profiles.choice(store, {}, Naming()).options(None).vocabulary.channels
 
 
 def _can_be_read_again(store: Store, log: StoredLog) -> bool:

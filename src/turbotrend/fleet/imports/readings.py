@@ -22,7 +22,7 @@ from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.parsing.columns import source_of, unit_symbol
 from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
-from turbotrend.ingest.parsing.names import Vocabulary, vocabulary
+from turbotrend.ingest.parsing.names import Vocabulary, get_vocabulary
 from turbotrend.ingest.parsing.text_names import REMARK, TEXT_CHANNELS, text_signal
 from turbotrend.ingest.profile_reading import read_logs
 from turbotrend.ingest.sheets.table import Cell
@@ -68,14 +68,14 @@ def read_values(
 def _column_named(
     header: str, columns: Mapping[Signal, Source], channels: Mapping[str, Channel], engines: list[int]
 ) -> tuple[Signal, Source]:
-    words = vocabulary(tuple(channels.values()))
-    meaning = words.meaning(header)
+    vocabulary = get_vocabulary(tuple(channels.values()))
+    meaning = vocabulary.meaning(header)
     named, unit = (Signal(meaning.name, meaning.engine), meaning.unit) if meaning else (text_signal(header), "")
     fitting = [
         signal
         for signal, source in columns.items()
         if header_key(header) == header_key(source.header)
-        or (named and named.engine in (signal.engine, None) and named.channel in _names_of(signal, source, words))
+        or (named and named.engine in (signal.engine, None) and named.channel in _names_of(signal, source, vocabulary))
     ]
     if len(fitting) > 1 and named not in fitting:
         raise _of_which_engine(header, fitting[0])
@@ -95,9 +95,9 @@ def _column_named(
     return signal, source
 
 
-def _names_of(signal: Signal, source: Source, words: Vocabulary) -> set[str]:
+def _names_of(signal: Signal, source: Source, vocabulary: Vocabulary) -> set[str]:
     """The column of `ng` may be known as N1."""
-    meaning = words.meaning(source.header)
+    meaning = vocabulary.meaning(source.header)
     return {signal.channel, meaning.name} if meaning else {signal.channel}
 
 
@@ -141,7 +141,7 @@ def _check(store: Store, aircraft: str, file: File, written: Mapping[str, str]) 
     cells = {signal: cell for row in reading.table.rows(aircraft) for signal, cell in row.cells.items()}
     for signal, cell in cells.items():
         header = columns[signal].header
-        meaning = text_signal(header) or options.words.meaning(header)
+        meaning = text_signal(header) or options.vocabulary.meaning(header)
         if has_several and signal.engine and meaning and not meaning.engine:
             raise _of_which_engine(header, signal)
         if isinstance(cell, float):
@@ -157,7 +157,7 @@ def _check_possible(header: str, entry: str, value: float, channel: Channel, sou
 def _number(header: str, typed: str) -> float:
     """A decimal comma will do, unless it could be a thousands separator; and so will hours and minutes."""
     plain, minutes = typed.replace("−", "-"), 0.0
-    if (meaning := vocabulary().meaning(header)) and meaning.name == "engine_hours":
+    if (meaning := get_vocabulary().meaning(header)) and meaning.name == "engine_hours":
         (plain,), (minutes,) = split_hours(pl.Series([plain]))
     if not re.fullmatch(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?", plain):
         raise InputError(f"{header}: {typed[:40]!r} is not a number; a unit goes in the name, as in 'tgt 1 (°F)'")

@@ -57,7 +57,7 @@ def map_of_log(store: Store, log: StoredLog) -> Path | None:
 
 def answer(store: Store, answers: Mapping[str, Answers], by: str, progress: Progress | None = None) -> list[str]:
     """`answers` are by the recorder's key, and take the place of its earlier ones. Returns any notes."""
-    words, by = profiles.choice(store, {}, Naming()).options(None).words, text(by, "who did it")
+    words, by = profiles.choice(store, {}, Naming()).options(None).vocabulary, text(by, "who did it")
     given = {key: recorders.checked(own, words) for key, own in answers.items()}
     recorders.put_on_record(store, (key for key, own in given.items() if own))
     changed = [row for key, row in recorders.by_key(store).items() if given.get(key, row.answers) != row.answers]

@@ -89,10 +89,10 @@ def _plain_altitudes(cells: pl.Series) -> pl.Series:
 
 
 def _meaning(label: str) -> names.Meaning | None:
-    words, bare = names.vocabulary(), re.sub(r"[(\[]\s*[)\]]", "", _HIGHEST.sub("", label)).strip(" _,-")
-    if found := words.meaning(label) or words.meaning(bare):
+    vocabulary, bare = names.get_vocabulary(), re.sub(r"[(\[]\s*[)\]]", "", _HIGHEST.sub("", label)).strip(" _,-")
+    if found := vocabulary.meaning(label) or vocabulary.meaning(bare):
         return found
-    found = words.meaning(_LEAST.sub("", bare).strip(" _,-"))
+    found = vocabulary.meaning(_LEAST.sub("", bare).strip(" _,-"))
     return found if found and found.name == "torque" else None
 
 

@@ -32,7 +32,7 @@ def tail_in_title(title: tuple[str, ...]) -> str | None:
         for key, mark, value in re.findall(r'([^\W\d][\w /.]{0,30}?)\s*([:=,№])[\s,]*(?="?([^,;"]*))', line[:2000]):
             if mark == "," and not re.search(r"[-\d]", value):  # in "Tail,Pilot" both are headings
                 continue
-            meaning, tail = names.vocabulary().meaning(key), value.strip()
+            meaning, tail = names.get_vocabulary().meaning(key), value.strip()
             if meaning and meaning.name == names.TAIL and re.fullmatch(r"[\w-]{2,12}", tail) and is_tail(meaning, tail):
                 found.append((meaning.rank, tail))
     return min(found)[1] if found else None

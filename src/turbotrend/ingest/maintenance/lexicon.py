@@ -13,7 +13,7 @@ from typing import NamedTuple
 from turbotrend.core.channels import CHANNELS
 from turbotrend.core.spelling import fold
 from turbotrend.ingest import limits
-from turbotrend.ingest.parsing.names import vocabulary, with_any_endings
+from turbotrend.ingest.parsing.names import get_vocabulary, with_any_endings
 
 
 class Action(Enum):
@@ -156,7 +156,7 @@ def _first_word(tokens: list[str]) -> tuple[int, Sense]:
     for length in range(len(tokens), 0, -1):
         if sense := _spelled(" ".join(tokens[:length])):
             return length, sense
-    meaning = vocabulary().meaning(tokens[0])  # a flight log's heading, such as ITT
+    meaning = get_vocabulary().meaning(tokens[0])  # a flight log's heading, such as ITT
     if meaning and meaning.name in CHANNELS and meaning.engine is None:
         return 1, Thing(Level.CHANNEL, f"sensor_{meaning.name}")
     return 1, Mark.UNKNOWN

@@ -12,9 +12,9 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.wording import listed
 from turbotrend.ingest.identity.paths import aircraft_key
-from turbotrend.ingest.logs import Options
 from turbotrend.ingest.maintenance.reader import entries_in, refusals_of_log
 from turbotrend.ingest.maintenance.table import Heading, WordTable, read_word_table
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.parsing.text_names import SERIAL, text_signal
 from turbotrend.ingest.sources.files import File, Input
 from turbotrend.ingest.sources.frames import PathOrFrame, as_table

@@ -126,7 +126,7 @@ def _heading(cell: str) -> tuple[Heading, int] | None:
     """What a column holds, and the rank of this way to say so. A hint in brackets doesn't count."""
     if known := _HEADINGS.get(names.letters_of(names.before_brackets(cell))):
         return known
-    meaning = names.vocabulary().meaning(cell)
+    meaning = names.get_vocabulary().meaning(cell)
     if meaning and meaning.name in tuple(Heading):
         return Heading(meaning.name), len(_HEADINGS) + meaning.rank
     return None

@@ -6,10 +6,11 @@ from dataclasses import replace
 from turbotrend.core.channels import CHANNELS, Role
 from turbotrend.core.errors import InputError
 from turbotrend.core.mechanical import CHIPS, ENGINE_HOURS, OIL_ADDED
-from turbotrend.ingest.logs import Options, ParsedLog
+from turbotrend.ingest.logs import ParsedLog
 from turbotrend.ingest.losses import Loss, LossKind
 from turbotrend.ingest.mechanical.headers import SampleColumn, find_columns
 from turbotrend.ingest.mechanical.table import SampleTable
+from turbotrend.ingest.options import Options
 from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.columns import meanings
 from turbotrend.ingest.parsing.mapping import header_key
@@ -102,14 +103,14 @@ def sample_columns(sheet: Sheet, options: Options) -> tuple[SampleColumn, ...]:
 
 def _is_a_signal(column: SampleColumn, in_logs: dict[str, str], options: Options) -> bool:
     """In a daily sheet, "Vibration" is a channel like the others, and so is a chip light that is on or off."""
-    channel = options.words.channels.get(in_logs.get(column.label, ""))
+    channel = options.vocabulary.channels.get(in_logs.get(column.label, ""))
     return channel is not None and channel.role is not Role.RECORD
 
 
 def _channels_of(sheet: Sheet, options: Options) -> set[str]:
     found = {
         meaning.name
-        for meaning in meanings(sheet.preamble.header, options.words, options.for_sheet(sheet).mapping)
+        for meaning in meanings(sheet.preamble.header, options.vocabulary, options.for_sheet(sheet).mapping)
         if meaning
     }
     return {"ng" if name in (names.N1, names.N2) else name for name in found}
@@ -117,7 +118,7 @@ def _channels_of(sheet: Sheet, options: Options) -> set[str]:
 
 def _is_of_power_checks(channels: Collection[str], options: Options) -> bool:
     """Whether an engine's gauges were read, and not only its speed at a survey, or its oil's heat at a sampling."""
-    known = [options.words.channels[name] for name in channels if name in options.words.channels]
+    known = [options.vocabulary.channels[name] for name in channels if name in options.vocabulary.channels]
     gauges = [channel for channel in known if channel.role is Role.RESPONSE and channel.name != "vibration"]
     is_a_profiles = any(channel.name not in CHANNELS for channel in gauges)
     return is_a_profiles or any(channel.correction or "ng" in channels for channel in gauges)

@@ -71,11 +71,11 @@ class ColumnPlan:
         return dict(groups)
 
 
-def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list[Meaning | None]:
+def meanings(header: TableHeader, vocabulary: Vocabulary, mapping: ColumnMap) -> list[Meaning | None]:
     """What each column is, by the map or else by its header."""
     mapped = dict(mapping.columns)
     found = []
-    guesses = _by_headers(header, words)
+    guesses = _by_headers(header, vocabulary)
     for name, label, distinct, by_header in zip(
         header.names, header.labels, distinct_labels(header.labels), guesses, strict=True
     ):
@@ -89,20 +89,20 @@ def meanings(header: TableHeader, words: Vocabulary, mapping: ColumnMap) -> list
     return found
 
 
-def _by_headers(header: TableHeader, words: Vocabulary) -> list[Meaning | None]:
+def _by_headers(header: TableHeader, vocabulary: Vocabulary) -> list[Meaning | None]:
     """What each column is by its header alone.
 
     A doubtful header must be borne out: by its unit, by the same for another engine, or by Russian beside it.
     """
     found = [
-        words.meaning(label) or (words.meaning(name) if label != name else None)
+        vocabulary.meaning(label) or (vocabulary.meaning(name) if label != name else None)
         for name, label in zip(header.names, header.labels, strict=True)
     ]
     doubtful = {(meaning.name, meaning.engine) for meaning in found if meaning and meaning.is_doubtful}
     is_russian = re.search("[а-я]", " ".join(header.names), re.IGNORECASE)
     for place, meaning in enumerate(found):
         if meaning and meaning.is_doubtful:
-            channel = words.channels.get(meaning.name, words.channels["ng"])
+            channel = vocabulary.channels.get(meaning.name, vocabulary.channels["ng"])
             has_unit = source_of("", meaning.unit, channel, ColumnMap()) is not None
             has_twin = any(name == meaning.name and engine != meaning.engine for name, engine in doubtful)
             if not (has_unit or has_twin or is_russian):
@@ -115,7 +115,7 @@ def _by_headers(header: TableHeader, words: Vocabulary) -> list[Meaning | None]:
 @lru_cache(maxsize=256)
 def plan_columns(
     header: TableHeader,
-    words: Vocabulary,
+    vocabulary: Vocabulary,
     engine_type: EngineType | None,
     mapping: ColumnMap,
     poor: frozenset[int] = frozenset(),
@@ -127,7 +127,7 @@ def plan_columns(
     shafts = SHAFT_CHANNELS[engine_type] if engine_type else {}
     units = dict(mapping.units)
     columns = []
-    for place, (label, meaning) in enumerate(zip(header.labels, meanings(header, words, mapping), strict=True)):
+    for place, (label, meaning) in enumerate(zip(header.labels, meanings(header, vocabulary, mapping), strict=True)):
         if meaning:
             if meaning.name in shafts:
                 meaning = meaning._replace(name=shafts[meaning.name], rank=meaning.rank + names.INDIRECT)
@@ -138,13 +138,15 @@ def plan_columns(
     notes: list[str] = []
     losses: list[Loss] = []
     signals = [column for column in columns if column not in times and column.meaning.name not in names.NOT_CHANNELS]
-    signals, sources = _convertible(signals, words, mapping, notes, losses)
-    signals, spares = _one_for_each_signal(_with_engine_numbers(signals, words, names.ENGINE in others, losses), poor)
+    signals, sources = _convertible(signals, vocabulary, mapping, notes, losses)
+    signals, spares = _one_for_each_signal(
+        _with_engine_numbers(signals, vocabulary, names.ENGINE in others, losses), poor
+    )
     named, mapped = {column.place for column in columns}, dict(mapping.columns)
     keys = zip(header.names, header.labels, distinct_labels(header.labels), strict=True)
     in_map = {place for place, spellings in enumerate(keys) if mapped.keys() & map(header_key, spellings)}
     unknown = sorted(set(range(len(header.labels))) - named - in_map)
-    is_watched = any(channel_of(column, words).role in (Role.POWER, Role.RESPONSE) for column in signals)
+    is_watched = any(channel_of(column, vocabulary).role in (Role.POWER, Role.RESPONSE) for column in signals)
     if not (is_watched or _are_top_ups(header, columns)):
         shown = ", ".join(label[:30] for label in header.labels[:8]) + ", ..." * (len(header.labels) > 8)
         raise UnknownColumnsError(
@@ -160,7 +162,7 @@ def plan_columns(
         others.pop(names.UTC_OFFSET, None)
     if any(column.meaning.engine for column in signals):
         others.pop(names.ENGINE, None)  # the headers already say which engine
-    switches = frozenset(column.place for column in signals if channel_of(column, words).is_switch)
+    switches = frozenset(column.place for column in signals if channel_of(column, vocabulary).is_switch)
     losses += [Loss(LossKind.SPARE_COLUMN, _SAME_SIGNAL, column.label) for column in spares if column.place not in poor]
     losses += [empty_column(column) for column in spares if column.place in poor]
     return ColumnPlan(
@@ -170,10 +172,10 @@ def plan_columns(
         others=others,
         switches=switches,
         notes=tuple(dict.fromkeys(notes)),
-        losses=tuple(losses + _not_understood([header.labels[place] for place in unknown], signals, words)),
+        losses=tuple(losses + _not_understood([header.labels[place] for place in unknown], signals, vocabulary)),
         unknown=tuple(unknown),
         spares=tuple(spares),
-        channels={column.place: channel_of(column, words) for column in sorted(signals)},
+        channels={column.place: channel_of(column, vocabulary) for column in sorted(signals)},
     )
 
 
@@ -181,9 +183,9 @@ def empty_column(column: LogColumn) -> Loss:
     return Loss(LossKind.EMPTY_COLUMN, "Columns that hold no readings", column.label)
 
 
-def _not_understood(labels: list[str], signals: list[LogColumn], words: Vocabulary) -> list[Loss]:
-    is_one_lacking = lacks_a_signal((column.signal for column in signals), words)
-    return [unknown_column(label, words, is_one_lacking) for label in labels if label and not text_signal(label)]
+def _not_understood(labels: list[str], signals: list[LogColumn], vocabulary: Vocabulary) -> list[Loss]:
+    is_one_lacking = lacks_a_signal((column.signal for column in signals), vocabulary)
+    return [unknown_column(label, vocabulary, is_one_lacking) for label in labels if label and not text_signal(label)]
 
 
 def _in_one_zone(times: list[LogColumn]) -> tuple[LogColumn, ...]:
@@ -203,9 +205,9 @@ def _are_top_ups(header: TableHeader, columns: list[LogColumn]) -> bool:
     return any(column.meaning.name == "oil_added" for column in columns) and all(map(text_signal, others))
 
 
-def channel_of(column: LogColumn, words: Vocabulary) -> Channel:
+def channel_of(column: LogColumn, vocabulary: Vocabulary) -> Channel:
     """A shaft that has no channel yet is read as any speed is."""
-    return words.channels.get(column.meaning.name) or words.channels["fan_speed"]
+    return vocabulary.channels.get(column.meaning.name) or vocabulary.channels["fan_speed"]
 
 
 def source_of(label: str, unit: str, channel: Channel, mapping: ColumnMap) -> Source | None:
@@ -235,7 +237,7 @@ def is_by_volume(source: Source) -> bool:
 
 def _convertible(
     columns: list[LogColumn],
-    words: Vocabulary,
+    vocabulary: Vocabulary,
     mapping: ColumnMap,
     notes: list[str],
     losses: list[Loss],
@@ -243,7 +245,7 @@ def _convertible(
     """The columns whose unit is right for their channel, or is still to be found, and the conversions of the first."""
     sources, kept, lost = {}, [], []
     for column in columns:
-        channel = channel_of(column, words)
+        channel = channel_of(column, vocabulary)
         if not column.meaning.unit and channel.unit and channel.name not in dict(mapping.full_scale):
             kept.append(column)
         elif source := source_of(column.label, column.meaning.unit, channel, mapping):
@@ -257,7 +259,7 @@ def _convertible(
         if any(other.signal == column.signal for other in kept):
             losses.append(Loss(LossKind.SPARE_COLUMN, _SAME_SIGNAL, column.label))
         else:
-            channel = channel_of(column, words)
+            channel = channel_of(column, vocabulary)
             fix, cure = "say what its unit is", Cure(CureKind.MAP)
             if channel.unit == "%" and find_unit(column.meaning.unit):
                 fix, cure = "say which value is 100 %", Cure(CureKind.MAP, f"{channel.name} = ...", "full_scale")
@@ -271,7 +273,7 @@ def _convertible(
 
 
 def _with_engine_numbers(
-    columns: list[LogColumn], words: Vocabulary, has_engine_column: bool, losses: list[Loss]
+    columns: list[LogColumn], vocabulary: Vocabulary, has_engine_column: bool, losses: list[Loss]
 ) -> list[LogColumn]:
     """An engine's column with no number is the first engine's, where it can't be another's."""
     positions = {column.meaning.engine for column in columns} - {None}
@@ -279,7 +281,7 @@ def _with_engine_numbers(
         return columns
     numbered = []
     for column in columns:
-        channel = channel_of(column, words)
+        channel = channel_of(column, vocabulary)
         if column.meaning.engine or not channel.of_engine or channel.is_switch:
             numbered.append(column)
             continue

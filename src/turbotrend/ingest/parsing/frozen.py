@@ -38,9 +38,11 @@ def still_loss(rows: int = 0) -> Loss:
     return Loss(LossKind.STILL_ROWS, f"{what}, as the recorder may have frozen", count=rows)
 
 
-def without_frozen_rows(seconds: Floats, values: dict[Signal, Floats], words: Vocabulary, losses: list[Loss]) -> Floats:
+def without_frozen_rows(
+    seconds: Floats, values: dict[Signal, Floats], vocabulary: Vocabulary, losses: list[Loss]
+) -> Floats:
     """The times of the other rows, for a log in time order. `values` are changed in place."""
-    signals = _watched_signals(tuple(values), words)
+    signals = _watched_signals(tuple(values), vocabulary)
     columns = [values[signal] for signal in signals]
     losses += _still_opening(seconds, columns, signals)
     if not len(frozen := _frozen_rows(seconds, columns, signals)):
@@ -77,8 +79,8 @@ def _frozen_rows(seconds: Floats, columns: Sequence[Floats], signals: Sequence[S
 class FreezeWatch:
     """Finds the same rows in a stream."""
 
-    def __init__(self, signals: Sequence[Signal], words: Vocabulary) -> None:
-        self._signals = _watched_signals(tuple(signals), words)
+    def __init__(self, signals: Sequence[Signal], vocabulary: Vocabulary) -> None:
+        self._signals = _watched_signals(tuple(signals), vocabulary)
         self._places = [signals.index(signal) for signal in self._signals]
         self._recent: deque[tuple[float, list[float]]] = deque(maxlen=_WINDOW_ROWS + _FEWEST_REPEATS)
         self._latest = [math.nan] * len(self._places)  # each column's last value
@@ -112,9 +114,9 @@ class FreezeWatch:
 
 
 @lru_cache(maxsize=256)
-def _watched_signals(signals: tuple[Signal, ...], words: Vocabulary) -> list[Signal]:
+def _watched_signals(signals: tuple[Signal, ...], vocabulary: Vocabulary) -> list[Signal]:
     """The sensors that must all stand still."""
-    channels = words.channels
+    channels = vocabulary.channels
     of_engines = [signal for signal in signals if channels[signal.channel].role in (Role.POWER, Role.RESPONSE)]
     of_air = [signal for signal in signals if channels[signal.channel].role is Role.AMBIENT]
     lights = [signal for signal in signals if channels[signal.channel].role is Role.FLAG]  # so that none is lost

@@ -24,7 +24,8 @@ from turbotrend.ingest.parsing.texts import TextColumns
 from turbotrend.ingest.parsing.unread import NOT_UNDERSTOOD
 from turbotrend.ingest.sources.sheet import Batch, Sheet, Wanted
 from turbotrend.ingest.sources.together import FileBatch
-from turbotrend.ingest.time.time_columns import TimeColumn, utc_offsets
+from turbotrend.ingest.time.row_times import utc_offsets
+from turbotrend.ingest.time.time_columns import TimeColumn
 
 _SPARSE_SHARE = 0.02  # of a rival's values: a column with fewer is as good as empty
 

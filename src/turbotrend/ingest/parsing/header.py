@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from turbotrend.core.units import find_unit
 from turbotrend.ingest.parsing.cells import is_missing, is_value
-from turbotrend.ingest.parsing.names import engine_position, vocabulary
+from turbotrend.ingest.parsing.names import engine_position, get_vocabulary
 
 Row = Sequence[str]
 
@@ -98,7 +98,7 @@ def _is_data_in_words(row: Row, above: Sequence[Row], usual: Row, numeric: list[
 
 
 def _known_names(row: Row) -> int:
-    return sum(vocabulary().meaning(cell) is not None for cell in row)
+    return sum(get_vocabulary().meaning(cell) is not None for cell in row)
 
 
 def is_comment(row: Row) -> bool:
@@ -117,7 +117,7 @@ def is_units_row(row: tuple[str, ...]) -> bool:
     """Whether the cells are mostly units. A row such as "t,h,m" could be names as well: see `_header`."""
     filled = [cell.strip("#()[] ") for cell in row if cell.strip("#()[] -")]
     units = sum(bool(find_unit(cell) or _FORMAT_OF_TIME.fullmatch(cell)) for cell in filled)
-    known = sum(vocabulary().meaning(cell) is not None for cell in filled if not find_unit(cell))
+    known = sum(get_vocabulary().meaning(cell) is not None for cell in filled if not find_unit(cell))
     bracketed = all(re.fullmatch(r"\s*([(\[].*[)\]])?\s*", cell) for cell in row)
     return units > known and (5 * units >= len(filled) or bracketed) and (units > 1 or len(filled) <= 2)
 
@@ -167,6 +167,6 @@ def _under_engines(names: list[str], engines: Row) -> list[str]:
     marked, engine = [], None
     for name, cell in zip(names, engines, strict=True):
         engine = engine_position(cell) if cell else engine
-        alone, under = vocabulary().meaning(name), vocabulary().meaning(f"E{engine} {name}")
+        alone, under = get_vocabulary().meaning(name), get_vocabulary().meaning(f"E{engine} {name}")
         marked.append(f"E{engine} {name}" if engine and (alone is None or (under and under.engine)) else name)
     return marked

@@ -78,24 +78,24 @@ def header_key(header: str) -> str:
     return "".join(fold(header).split())
 
 
-def load_map(path: Path | None, words: Vocabulary) -> ColumnMap:
-    return ColumnMap() if path is None else map_of(read_toml(path), words, path)
+def load_map(path: Path | None, vocabulary: Vocabulary) -> ColumnMap:
+    return ColumnMap() if path is None else map_of(read_toml(path), vocabulary, path)
 
 
-def map_of(tables: dict[str, Any], words: Vocabulary, path: Path) -> ColumnMap:
+def map_of(tables: dict[str, Any], vocabulary: Vocabulary, path: Path) -> ColumnMap:
     """`tables` are those of a map file, and `path` is what a message calls it."""
     written = validated(_MapFile, tables, path)
     columns = {}
     for header, text in written.columns.items():
-        meaning = words.meaning(text)
+        meaning = vocabulary.meaning(text)
         if meaning is None and text.strip().lower() not in (IGNORE, ""):
-            cause = unknown("channel", text, [*words.channels, "time", "date", "tail", "engine", IGNORE])
+            cause = unknown("channel", text, [*vocabulary.channels, "time", "date", "tail", "engine", IGNORE])
             raise InputError(f'{path}: columns."{header}": {cause} (write it as in "E1 tgt (degC)")')
         columns[header_key(header)] = meaning
     for table, names in (("units", written.units), ("full_scale", written.full_scale)):
-        for name in sorted(names.keys() - {*words.channels, "time"}):
-            raise InputError(f"{path}: {table}: {unknown('channel', name, words.channels)}")
-    own_units = {channel.unit for channel in words.channels.values()}
+        for name in sorted(names.keys() - {*vocabulary.channels, "time"}):
+            raise InputError(f"{path}: {table}: {unknown('channel', name, vocabulary.channels)}")
+    own_units = {channel.unit for channel in vocabulary.channels.values()}
     for unit in (*written.units.values(), *(meaning.unit for meaning in columns.values() if meaning)):
         if unit and not find_unit(unit) and unit not in own_units and ":" not in unit and unit != "hhmmss":
             raise InputError(f"{path}: unknown unit {unit!r}; write it as in degC, degF, lb/h, psi, ft or kt")

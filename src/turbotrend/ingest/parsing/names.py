@@ -221,7 +221,7 @@ class Vocabulary:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Sent to another process, it is that process's own, so that the caches keyed by it still serve."""
-        return vocabulary, (tuple(self.channels.values()),)
+        return get_vocabulary, (tuple(self.channels.values()),)
 
     def _meaning(self, header: str) -> Meaning | None:
         """What the header names, if anything."""
@@ -345,5 +345,5 @@ def unit_in(header: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def vocabulary(channels: tuple[Channel, ...] = tuple(CHANNELS.values())) -> Vocabulary:
+def get_vocabulary(channels: tuple[Channel, ...] = tuple(CHANNELS.values())) -> Vocabulary:
     return Vocabulary(channels)

@@ -33,19 +33,19 @@ _is_numbered_input = re.compile(  # "Ch 2" need not be the second engine's
 _HIGH_NUMBER = re.compile(r"(?<![\d.])(9|[1-9]\d)(?![\d.])")
 
 
-def lacks_a_signal(signals: Iterable[Signal], words: Vocabulary) -> bool:
+def lacks_a_signal(signals: Iterable[Signal], vocabulary: Vocabulary) -> bool:
     """Whether an engine has no gas temperature, which every recorder takes, or lacks a sensor that its sibling has."""
     engine_signals = {
-        s for s in signals if s.channel in (names.N1, names.N2) or words.channels[s.channel].role in _WATCHED
+        s for s in signals if s.channel in (names.N1, names.N2) or vocabulary.channels[s.channel].role in _WATCHED
     }
     channels = {"tgt", *(signal.channel for signal in engine_signals)}
     return len(engine_signals) < len(channels) * len({signal.engine for signal in engine_signals})
 
 
-def unknown_column(label: str, words: Vocabulary, is_one_lacking: bool) -> Loss:
+def unknown_column(label: str, vocabulary: Vocabulary, is_one_lacking: bool) -> Loss:
     """Where the log `lacks_a_signal`, a header that says nothing of what it is may be that one's."""
-    _refuse_too_many_engines(label, words)
-    if _looks_like_an_engines(label, words, is_one_lacking):
+    _refuse_too_many_engines(label, vocabulary)
+    if _looks_like_an_engines(label, vocabulary, is_one_lacking):
         return Loss(LossKind.UNREAD_COLUMN, MAY_BE_AN_ENGINES, label)
     return Loss(LossKind.UNKNOWN_COLUMN, NOT_UNDERSTOOD, label)
 
@@ -64,10 +64,12 @@ def _engine_of(label: str) -> int | None:
     return None if _is_numbered_input(names.words_of(label)) else names.engine_in(label)
 
 
-def _looks_like_an_engines(label: str, words: Vocabulary, is_one_lacking: bool) -> bool:
+def _looks_like_an_engines(label: str, vocabulary: Vocabulary, is_one_lacking: bool) -> bool:
     text = names.words_of(label)
-    meanings = [meaning for word in text.split() if len(word) > 1 and (meaning := words.meaning(word))]
-    channels = {meaning.name for meaning in meanings if words.is_of_engine(meaning.name) and not meaning.is_doubtful}
+    meanings = [meaning for word in text.split() if len(word) > 1 and (meaning := vocabulary.meaning(word))]
+    channels = {
+        meaning.name for meaning in meanings if vocabulary.is_of_engine(meaning.name) and not meaning.is_doubtful
+    }
     if names.says_engine(text) or "chip" in channels:
         return True
     if _is_of_airframe(text):
@@ -78,11 +80,11 @@ def _looks_like_an_engines(label: str, words: Vocabulary, is_one_lacking: bool) 
     return bool(channels) or ((is_one_lacking or _engine_of(label) is not None) and not has_other_unit)
 
 
-def _refuse_too_many_engines(label: str, words: Vocabulary) -> None:
+def _refuse_too_many_engines(label: str, vocabulary: Vocabulary) -> None:
     """A gas temperature may be of probe 12, but a speed, or what follows the word "engine", is of an engine."""
     for number in _HIGH_NUMBER.finditer(label[: limits.HEADER_LETTERS]):
         as_first = label[: number.start()] + "1" + label[number.end() :]
-        meaning = words.meaning(as_first)
+        meaning = vocabulary.meaning(as_first)
         if meaning is None or meaning.engine != 1 or names.engine_in(label) is not None:
             continue
         if meaning.name in ("ng", names.N1, names.N2) or names.says_engine(names.words_of(as_first)):

@@ -9,7 +9,7 @@ import polars as pl
 from turbotrend.core.errors import InputError
 from turbotrend.ingest.losses import Loss
 from turbotrend.ingest.parsing.header import Preamble, TableHeader, is_units_row
-from turbotrend.ingest.parsing.names import vocabulary
+from turbotrend.ingest.parsing.names import get_vocabulary
 
 Batch = Mapping[int, pl.Series]  # some rows, by column number
 
@@ -67,7 +67,7 @@ def without_remarks(rows: pl.DataFrame, header: TableHeader, columns: Sequence[i
         cells = tuple(_bare(cell or "") for cell in row)
         if any(cells) and cells in written:
             remarks.append(place)
-        elif sum(bool(vocabulary().meaning(cell)) for cell in cells) > 1 or (header.units and is_units_row(cells)):
+        elif sum(bool(get_vocabulary().meaning(cell)) for cell in cells) > 1 or (header.units and is_units_row(cells)):
             raise InputError(
                 f"the header changes part of the way down, to {', '.join(filter(None, cells))[:120]!r}: "
                 "split the file there"

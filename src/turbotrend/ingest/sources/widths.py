@@ -15,7 +15,7 @@ from turbotrend.core.arrays import Floats
 from turbotrend.core.units import conversion
 from turbotrend.ingest.parsing.cells import is_missing, is_value, parse_cell
 from turbotrend.ingest.parsing.header import Row, TableHeader
-from turbotrend.ingest.parsing.names import N1, N2, vocabulary
+from turbotrend.ingest.parsing.names import N1, N2, get_vocabulary
 from turbotrend.ingest.problems import ShiftedRowsError
 
 Number = TypeVar("Number", float, Floats)
@@ -108,8 +108,8 @@ def _misfit_under(label: str, cell: str) -> float:
 @lru_cache(maxsize=4096)
 def _ranges(label: str) -> list[tuple[float, float]] | None:
     """What is possible and what is usual under a header, in its own unit: no ranges if that is not known."""
-    meaning = vocabulary().meaning(label)
-    channel = meaning and vocabulary().channels.get("ng" if meaning.name in (N1, N2) else meaning.name)
+    meaning = get_vocabulary().meaning(label)
+    channel = meaning and get_vocabulary().channels.get("ng" if meaning.name in (N1, N2) else meaning.name)
     if not (meaning and channel and channel.usual):
         return None
     if not (factors := conversion(meaning.unit or "%", channel.unit)):

@@ -9,7 +9,7 @@ import polars as pl
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.errors import InputError
-from turbotrend.ingest.parsing.names import DATE, TIME, before_brackets, vocabulary
+from turbotrend.ingest.parsing.names import DATE, TIME, before_brackets, get_vocabulary
 from turbotrend.ingest.time.stamps import parse_stamps
 from turbotrend.ingest.time.times import DAY_S, days_of, split_date
 
@@ -99,7 +99,7 @@ def _goes_one_way(steps: Floats) -> bool:
 
 def _is_named_as_time(name: str) -> bool:
     """A capital T is a temperature."""
-    meaning = None if re.match(r"T\b", name) else vocabulary().meaning(name)
+    meaning = None if re.match(r"T\b", name) else get_vocabulary().meaning(name)
     words = " ".join(re.findall(r"[^\W_]+", before_brackets(name.lower())))
     return bool(meaning and meaning.name in (TIME, DATE)) or bool(_CLOCK_OR_COUNTER.fullmatch(words))
 

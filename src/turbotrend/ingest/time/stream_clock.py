@@ -17,7 +17,8 @@ from turbotrend.ingest.parsing import names
 from turbotrend.ingest.parsing.columns import NO_TIME, UNNAMED_TIME, ColumnPlan
 from turbotrend.ingest.parsing.header import Preamble, Row
 from turbotrend.ingest.problems import NAME_THE_TIME, DateOrderError, of_a_stream
-from turbotrend.ingest.time.time_columns import TimeColumn, row_times, utc_offsets
+from turbotrend.ingest.time.row_times import row_times, utc_offsets
+from turbotrend.ingest.time.time_columns import TimeColumn
 from turbotrend.ingest.time.times import DAY_S, LONGEST_STEP_IN_DAYS, MIDNIGHT_FALL_S, TimeKind
 
 _RECENT_ROWS = 100  # at 1 Hz they span the turn of a minute, which tells 115959 as a clock from a count of seconds

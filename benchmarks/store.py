@@ -72,7 +72,7 @@ def crashes(scratch: Path) -> None:
         time.sleep(takes * moment / KILLS)
         process.kill()
         killed += process.wait() != 0
-        with Fleet(scratch / f"killed {moment}") as fleet:
+        with Fleet(scratch / f"killed {moment}", create=True) as fleet:  # as `fleet add` opens it
             fleet.add(logs, learn=LEARN)
             right += is_right(fleet)
     print(f"\nRight after running it again: {right} of {KILLS} imports, {killed} of them killed before they ended.")

@@ -9,6 +9,7 @@ import pytest
 from turbotrend import analyze
 
 DAY_S, SHIFT_DAY = 86_400, 40
+ENGINE_COLUMNS = (("Ng", "(%)"), ("TGT", "(°C)"))
 
 
 def readings(seed, shift=0.0):
@@ -78,3 +79,19 @@ def test_a_small_learn_counts_tables_and_not_their_rows():
     found = analyze([table[:35], table[35:]], aircraft="UR-TEST", learn=1).engines[0]
     assert "learned from 35 readings" in found.notes[0]
     assert [alert.kind for alert in found.alerts] == ["trend"]
+
+
+def test_each_engines_own_meter_counts_beside_the_aircrafts_hours():
+    single = readings(0).with_columns(hours=pl.col("Engine hours"))
+    twin = single.select(
+        "Date",
+        "OAT (°C)",
+        "Pressure altitude (m)",
+        *(pl.col(f"{name} {unit}").alias(f"{name} {n} {unit}") for name, unit in ENGINE_COLUMNS for n in (1, 2)),
+        pl.col("hours").alias("Engine 1 hours"),
+        pl.when(pl.int_range(pl.len()) != 10).then(pl.col("hours") - 700).alias("Engine 2 hours"),
+        (pl.col("hours") + 4000).alias("Hours"),
+    )
+    engines = analyze(twin, aircraft="UR-TEST").engines
+    assert [each.hours for each in engines] == [1347.5, 647.5]
+    assert not any(each.queries for each in engines)

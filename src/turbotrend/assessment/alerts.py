@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from turbotrend.baseline.model import Maps
-from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.findings import Alert, Kind, Status, worst
 from turbotrend.core.limits import SizeAmounts
 from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import TimeToLimit
@@ -16,10 +16,6 @@ from turbotrend.monitor.view import MonitorView
 SOON_HOURS = 10.0  # a trend that will call for immediate attention within this calls for action now
 STATUS_IS_HELD = "It was larger, and keeps that status until it has clearly fallen back."
 _KINDS = [Kind.WEAR, Kind.SENSOR, Kind.EXCEEDANCE, Kind.TREND]  # at equal status, in rising need of attention
-
-
-def worst(statuses: Iterable[Status]) -> Status:
-    return max(statuses, key=lambda status: status.rank)
 
 
 def size_amounts(channel: str, position: int, monitor: MonitorView, profile: Profile) -> SizeAmounts:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from turbotrend.assessment import forecasts, sentences
-from turbotrend.assessment.alerts import is_soon, worst
+from turbotrend.assessment.alerts import is_soon
 from turbotrend.assessment.chart_course import ChartCourse, course_of
 from turbotrend.assessment.margins import ChartMargin, ChartSeries, ChartStanding
 from turbotrend.assessment.queries import queries_at
-from turbotrend.core.findings import Status
+from turbotrend.core.findings import Status, worst
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.profile import Profile

@@ -7,14 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from turbotrend.assessment.alerts import (
-    ChannelMove,
-    moves_with_wear,
-    size_amounts,
-    size_reached,
-    with_final_status,
-    worst,
-)
+from turbotrend.assessment.alerts import ChannelMove, moves_with_wear, size_amounts, size_reached, with_final_status
 from turbotrend.assessment.chart_standing import chart_notes, chart_standing
 from turbotrend.assessment.coverage import RECENT_FLIGHTS, Coverage, assess
 from turbotrend.assessment.forecasts import History, time_at_equal_speed, time_to_margin, times_to_limits
@@ -36,7 +29,7 @@ from turbotrend.assessment.results import Trend
 from turbotrend.assessment.reviews import as_confirmed
 from turbotrend.assessment.sample_watch import Sampled
 from turbotrend.assessment.trends import find_trends, trend_at_power
-from turbotrend.core.findings import Alert, Confirmation, Kind, Recovery, Status
+from turbotrend.core.findings import Alert, Confirmation, Kind, Recovery, Status, worst
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.limits import SizeAmounts
 from turbotrend.core.maintenance import EventKind

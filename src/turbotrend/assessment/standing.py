@@ -11,7 +11,6 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from turbotrend.assessment import sentences
-from turbotrend.assessment.alerts import worst
 from turbotrend.assessment.chart_standing import WASH_OR_SHOP
 from turbotrend.assessment.concerns import concern_of_alert, concerns_of
 from turbotrend.assessment.cruise import RecentCruise
@@ -25,7 +24,7 @@ from turbotrend.assessment.reviews import AlertOnRecord
 from turbotrend.assessment.sample_watch import FlightHours
 from turbotrend.assessment.series import recorded_series
 from turbotrend.assessment.unreviewed import unreviewed
-from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.findings import Alert, Kind, Status, worst
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.mechanical import Sample
 from turbotrend.core.profile import Profile

@@ -1,5 +1,6 @@
 """What the monitor says: alerts, their causes, and statuses."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -26,6 +27,10 @@ class Status(StrEnum):
 
 
 _RANKS = {status: rank for rank, status in enumerate(Status)}
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return max(statuses, key=lambda status: status.rank)
 
 
 class Kind(StrEnum):

@@ -8,11 +8,10 @@ from datetime import datetime
 
 import numpy as np
 
-from turbotrend.assessment.alerts import worst
 from turbotrend.assessment.standing import open_alerts
 from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.core.channels import Role, Signal
-from turbotrend.core.findings import Alert, Kind, Status
+from turbotrend.core.findings import Alert, Kind, Status, worst
 from turbotrend.core.maintenance import Maintenance
 from turbotrend.core.profile import Profile
 from turbotrend.ingest.stream import Rows

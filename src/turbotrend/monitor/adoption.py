@@ -18,8 +18,9 @@ from turbotrend.monitor.baseline import Baseline, join
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.culprits import find_culprits, find_system
 from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
+from turbotrend.monitor.held_readings import ReadingMemory
 from turbotrend.monitor.logbook import Logbook
-from turbotrend.monitor.reading_watch import ReadingMemory
+from turbotrend.monitor.reading_watch import ReadingWatch
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.monitor.training import TrainingFlights
 from turbotrend.monitor.training_slips import TrainingSlips, training_queries
@@ -44,16 +45,16 @@ def adopt(
     changed = training.engines or list(learned.maps.sensors.engines)
     last_slips = _note_queries(training, slips, changed, logbook, profile)
     if before:
-        before.settle()
+        before.finish_deferred()
     kept = before.state if before and training.kept else None
-    unwell = {*changed, *(before.drifting() if before else ())}
-    sound = next((position for position in learned.maps.sensors.engines if position not in unwell), None)
+    unsound = {*changed, *(before.drifting() if before else ())}
+    sound = next((position for position in learned.maps.sensors.engines if position not in unsound), None)
     baseline = join(kept.baseline, learned, changed, sound) if kept else learned
     context = WatchContext.of(baseline, profile)
 
-    drift, drifting, channels, shift = learned.drift, [], context.in_gas_path, None
-    if drift:
-        drifting = [e for e in find_culprits(drift.shift, np.inf, context) if context.positions[e] in changed]
+    drift, channels, shift = learned.drift, context.in_gas_path, None
+    culprits = find_culprits(drift.shift, np.inf, context) if drift else []
+    drifting = [engine for engine in culprits if context.positions[engine] in changed]
     if drift and drifting:
         channels = find_system(drift.shift, drifting[0], context)
         signals = context.wear_model.of_engines(drifting, channels)
@@ -89,7 +90,7 @@ def adopt(
         watch.wear.change([episode.part], Gaussian(episode.fault.mean, np.zeros_like(episode.fault.covariance)))
     for number, reading in last_slips.items():
         logbook.flights[number].learning = []
-        watch.take_reading(number, reading, logbook.sources)
+        ReadingWatch(watch, number).take(reading, logbook.sources)
     return watch
 
 
@@ -101,16 +102,18 @@ def _note_queries(
     Where the last several don't fit, a fault may have begun. Those are returned instead, by number, to be watched.
     """
     queries = training_queries(slips, training.numbers, positions, logbook, profile)
-    queried = {number for own in queries.values() for number in own}
+    queried = {number for by_number in queries.values() for number in by_number}
     last = list(takewhile(queried.__contains__, reversed(training.numbers)))
     watched = last if len(last) > 1 and not training.kept else []
-    for position, own in queries.items():
-        for number in own.keys() - watched:
-            logbook.flights[number].engines[position].queries += own[number]
-    return {number: own for number, own in zip(training.numbers, training.blocks, strict=True) if number in watched}
+    for position, by_number in queries.items():
+        for number in by_number.keys() - watched:
+            logbook.flights[number].engines[position].queries += by_number[number]
+    readings = zip(training.numbers, training.blocks, strict=True)
+    return {number: reading for number, reading in readings if number in watched}
 
 
 def _renumbered(by_engine: dict[int, T], old: SensorSet, context: WatchContext) -> dict[int, T]:
+    """The same items, by their engines' places in the new baseline."""
     return {context.positions.index(old.engines[engine]): each for engine, each in by_engine.items()}
 
 

@@ -22,7 +22,7 @@ class Baseline:
     noise: Noise
     pooled_with: int  # other aircraft
     summaries: list[FlightSummary]  # of the training flights, held out
-    left_out: int  # training flights in which some value was too wild to learn
+    left_out: int  # training flights in which some value was an outlier, and so was not learned
     drift: Drift | None  # that they already show
     pool_pace: Gaussian | None = None  # C: how fast the other aircraft wore meanwhile, in % a flight
 
@@ -52,7 +52,7 @@ def join(old: Baseline, new: Baseline, changed: list[int], sound: int | None) ->
 
 
 def _with_room_for(engines: tuple[int, ...], maps: Maps) -> Maps:
-    """None of the sensors of an engine that the maps lack has been learned."""
+    """The maps with a place for each of these engines. One that they lacked has NaN, as for a sensor not learned."""
     places = [engines.index(position) for position in maps.sensors.engines]
     weights, expected = (np.full((len(engines), *each.shape[1:]), np.nan) for each in (maps.weights, maps.expected))
     weights[places], expected[places] = maps.weights, maps.expected

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
-from turbotrend.core.compiled import kernel
-from turbotrend.core.matrices import NEGLIGIBLE, factorise, whiten
+from turbotrend.core.compiled import bare_piece, kernel
+from turbotrend.core.matrices import NEGLIGIBLE, dot, factorise, sum_rows, whiten
 
 
 @kernel
@@ -35,44 +35,34 @@ def log_bayes_factors(
                 for i in range(column, signals):
                     rows[row, i] = root[i, column]
                 row += 1
-        shown, products = np.zeros(rank + 1), np.zeros((rank + 1, rank + 1))
+        projected, products = np.zeros(rank + 1), np.zeros((rank + 1, rank + 1))
         widened, rest, weighted = np.zeros((rank, rank)), np.zeros(rank), np.zeros(signals)
         for trial in range(len(scores)):
             if not tried[form, trial]:
                 continue
-            _project(rows, scores[trial], informations[trial], weighted, shown, products)
+            _project(rows, scores[trial], informations[trial], weighted, projected, products)
             for shift in range(ends[form - 1] if form else 0, ends[form]):
                 size = sizes[shift]
                 for i in range(rank):
-                    rest[i] = size * (shown[i] - size * products[rank, i])
+                    rest[i] = size * (projected[i] - size * products[rank, i])
                     for j in range(i + 1):
                         widened[i, j] = size * size * products[i, j] + (i == j)
                 factorise(widened, NEGLIGIBLE)
                 determinant = 1.0
                 for i in range(rank):
                     determinant *= widened[i, i]
-                at_the_mean = size * shown[rank] - size * size * products[rank, rank] / 2
+                at_the_mean = size * projected[rank] - size * size * products[rank, rank] / 2
                 factors[shift, trial] = at_the_mean + whiten(widened, rest) / 2 - math.log(determinant)
     return factors
 
 
-@kernel
+@bare_piece
 def _project(
-    rows: Floats, score: Floats, information: Floats, weighted: Floats, shown: Floats, products: Floats
+    rows: Floats, score: Floats, information: Floats, weighted: Floats, projected: Floats, products: Floats
 ) -> None:
-    """Set `shown` to rows · score, and the lower triangle of `products` to rows · information · rowsᵀ."""
+    """Set `projected` to rows · score, and the lower triangle of `products` to rows · information · rowsᵀ."""
     for row in range(len(rows)):
-        shown[row] = 0.0
-        for j in range(len(score)):
-            weighted[j] = 0.0
-        for i in range(len(score)):
-            value = rows[row, i]
-            if value != 0:
-                shown[row] += value * score[i]
-                for j in range(len(score)):
-                    weighted[j] += value * information[i, j]
+        projected[row] = dot(rows[row], score)
+        sum_rows(rows[row], information, weighted)
         for other in range(row + 1):
-            total = 0.0
-            for j in range(len(score)):
-                total += weighted[j] * rows[other, j]
-            products[row, other] = total
+            products[row, other] = dot(weighted, rows[other])

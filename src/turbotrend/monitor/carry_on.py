@@ -59,12 +59,10 @@ def carry_on(earlier: EarlierTrends, logbook: Logbook, book: AlertBook, profile:
     for number, summary in earlier.flights.items():
         if not (logbook.in_flight and number == logbook.flight_number):
             level, change = (np.where(faulty, np.nan, each) for each in (summary.level, summary.change))
-            watch.catch_up(number, summary._replace(level=level, change=change))
+            watch.take_earlier_flight(number, summary._replace(level=level, change=change))
     for each in earlier.episodes:
-        signals, origin = (
-            model.of_engines([each.engine], each.channels),
-            Origin.TRAINING if each.in_training else Origin.ALARM,
-        )
+        signals = model.of_engines([each.engine], each.channels)
+        origin = Origin.TRAINING if each.in_training else Origin.ALARM
         fault = fault_in(each.shift.as_likelihood(), signals, model)
         episode = TrendEpisode(
             f"{FAULT}{each.alert}", {each.engine: each.alert}, each.channels, origin, each.shift, fault, each.shift
@@ -72,5 +70,5 @@ def carry_on(earlier: EarlierTrends, logbook: Logbook, book: AlertBook, profile:
         watch.wear.change([episode.part], Gaussian(fault.mean, model.in_any_channel(ANY_SIZE)).only(signals))
         state.episodes.append(episode)
     memory.flight = earlier.latest
-    watch.settle()
+    watch.finish_deferred()
     return watch

@@ -27,7 +27,7 @@ class CheckOutcome(StrEnum):
 
 @dataclass(frozen=True)
 class ChartCheck:
-    """Of one engine in one flight. Values are in canonical units."""
+    """The power check of one engine in one flight. Values are in canonical units."""
 
     values: dict[str, float]  # by channel: the air, the power, and what the chart limits
     left: dict[str, float]  # the chart's limit less the value, for each limit that could be checked
@@ -41,7 +41,7 @@ class ChartCheck:
         return [channel for channel, left in self.left.items() if left < 0]
 
     def outcome(self, is_queried: bool) -> tuple[CheckOutcome, str | None]:
-        """And why it was declined, in whole or in part. A queried entry may fail, as it could be true, but not pass."""
+        """The outcome, and why any of it was declined. A queried entry may fail, as it could be true, but not pass."""
         if self.over:
             return CheckOutcome.FAILED, self.declined
         if self.left and is_queried:
@@ -49,7 +49,7 @@ class ChartCheck:
         return CheckOutcome.PASSED if self.left else CheckOutcome.DECLINED, self.declined
 
     def rests_on(self, channel: str) -> bool:
-        """A speed that does not fit may as well be another entry that is wrong."""
+        """Whether a slip in this channel could spoil it. An odd speed may mean that another entry is wrong."""
         return channel in ("ng", *self.values)
 
     def clears(self, failed: Collection[str]) -> bool:
@@ -70,6 +70,7 @@ class ChartReader:
         return Gauge.of(channel, self.position, self.sources, self.profile)
 
     def left(self, values: Mapping[str, float]) -> dict[str, float]:
+        """By channel, the chart's limit less the value, where the chart covers it and the result is credible."""
         found = {table.channel: self._left(table, values) for table in self.chart.tables}
         return {name: left for name, left in found.items() if left is not None and left <= MOST_LEFT[name]}
 
@@ -85,8 +86,8 @@ class ChartReader:
         allowed = table.allowed([gauges[axis].value(values[axis]) for axis in table.axes])
         if allowed is None:
             return None
-        own = gauges[table.channel]
-        return round(allowed * own.scale + own.offset - values[table.channel], DECIMALS[table.channel]) + 0.0
+        gauge = gauges[table.channel]
+        return round(allowed * gauge.scale + gauge.offset - values[table.channel], DECIMALS[table.channel]) + 0.0
 
     def _why_not(self, table: ChartTable, values: Mapping[str, float]) -> str:
         gauges, channels = self._chart_gauges[table.channel], self.profile.channels
@@ -126,13 +127,13 @@ class ChartReader:
 
 
 def say_reading(value: float, channel: str, gauge: Gauge) -> str:
-    """No more finely than a gauge is read, though it may be a flight's mean."""
+    """A value in words, no more finely than a gauge is read, though it may be a flight's mean."""
     shown = round(gauge.value(value), {"pressure_altitude": 0, "ng": 2}.get(channel, 1))
     return gauge.say_exactly(shown * gauge.scale + gauge.offset, figures=6)
 
 
 def say_left(left: float, channel: str, gauge: Gauge) -> str:
-    """Without its sign."""
+    """What is left to the limit, or how far it is passed, in words and without a sign."""
     return gauge.say_change(abs(left), signed=False, decimals=DECIMALS[channel])
 
 
@@ -150,7 +151,7 @@ def describe_failure(
 
 
 def describe_conditions(check: ChartCheck, gauge: Callable[[str], Gauge], profile: Profile) -> str:
-    """Such as "16 °C, 2,000 ft and 75 % torque"."""
+    """The air and the power of a check in words, such as "16 °C, 2,000 ft and 75 % torque"."""
     assert profile.power_assurance.chart
     axes = {axis for table in profile.power_assurance.chart.tables for axis in table.axes} & check.values.keys()
     air = [name for name in ("oat", "tat", "pressure_altitude") if name in axes]

@@ -15,7 +15,6 @@ import numpy as np
 
 from turbotrend.baseline.screening import ScreenedBlocks
 from turbotrend.core.arrays import Floats
-from turbotrend.core.channels import Signal
 from turbotrend.core.chart import Chart
 from turbotrend.core.findings import Alert, Kind, Moment, Status
 from turbotrend.core.maintenance import EventKind
@@ -30,9 +29,9 @@ from turbotrend.monitor.logbook import Flight, Logbook
 MINUTE = 6  # blocks
 STEADY_NG = 1.0  # %: the most that the speed may move in a stretch and the minute before it
 BLEED_REACH = {"tgt": 25.0, "ng": 1.0}  # °C and %: the most that cabin heat and anti-ice add, at equal power
-EXCUSED_FLIGHTS = 2  # in a row
-TAKE_AIR = ("bleed", "anti_ice")
-IS_STEADY, TAKES_AIR, NG, FIRST_VALUE = range(4)  # a block's columns; the chart's channels are the last
+MOST_EXCUSED = 2  # flights in a row that unrecorded bleed air may be blamed for
+BLEED_SWITCHES = ("bleed", "anti_ice")
+IS_STEADY, IS_BLEEDING, NG, FIRST_VALUE = range(4)  # a block's columns; the chart's channels are the last
 
 REPEAT = "Repeat the power check with the bleed air off, before anyone acts on it."
 IF_MISTYPED = "If the entry was mistyped, correct it."
@@ -49,7 +48,7 @@ class FailedCheck:
 
 @dataclass
 class ChartWatch:
-    """Each part is by engine."""
+    """What is kept for the checks against the maker's chart. Each field is by engine."""
 
     blocks: dict[int, Floats] = field(default_factory=dict)  # this flight's last whole minute, and the blocks since
     stretches: dict[int, Floats] = field(default_factory=dict)  # this flight's so far × the chart's channels
@@ -58,7 +57,7 @@ class ChartWatch:
     latest: dict[int, list[dict[str, float]]] = field(default_factory=dict)  # what its last few checks left
 
     def add(self, screened: ScreenedBlocks, chart: Chart) -> None:
-        """The flight's next blocks."""
+        """Find the steady stretches in the flight's next blocks."""
         for engine in screened.engines:
             blocks = _columns(screened, engine, chart)
             blocks = np.concatenate([self.blocks.get(engine, blocks[:0]), blocks])
@@ -78,7 +77,7 @@ class ChartWatch:
                 check = _of_flight(self.stretches.get(engine, np.zeros((0, 0))), flight, reader)
             if check and check.left:
                 latest = self.latest.get(engine, [])
-                self.latest[engine] = [*latest, check.left][-EXCUSED_FLIGHTS:]
+                self.latest[engine] = [*latest, check.left][-MOST_EXCUSED:]
                 if not last.is_reading and all(signal.channel != "bleed" for signal in last.header.signals):
                     check = _unless_bleed_explains(check, latest, reader)
             if check:
@@ -108,7 +107,7 @@ class ChartWatch:
 
 
 def what_to_do(in_a_row: int, is_typed: bool) -> list[str]:
-    """A flight that was merely recorded is no repeat: nobody saw to the bleed air."""
+    """The checks for a failure. A flight that was merely recorded is no repeat: nobody saw to the bleed air."""
     if in_a_row > 1 and is_typed:
         return [FOLLOW_MANUAL]
     return [f"{REPEAT} {IF_MISTYPED}" if is_typed else REPEAT, IF_IT_FAILS_AGAIN]
@@ -130,6 +129,8 @@ def _alert(check: ChartCheck, raised: Moment, in_a_row: int, flight: Flight, rea
 
 
 def _unless_bleed_explains(check: ChartCheck, latest: list[dict[str, float]], reader: ChartReader) -> ChartCheck:
+    """The check, declined if it failed by no more than bleed air could add to one of the `latest` that passed."""
+
     def is_within_reach(passed: dict[str, float]) -> bool:
         return all(0 <= passed.get(name, -1) <= check.left[name] + BLEED_REACH[name] for name in check.over)
 
@@ -142,17 +143,17 @@ def _unless_bleed_explains(check: ChartCheck, latest: list[dict[str, float]], re
 
 def _columns(screened: ScreenedBlocks, engine: int, chart: Chart) -> Floats:
     """Blocks × (IS_STEADY … FIRST_VALUE and on). An engine's own sensor serves, or else the aircraft's."""
-    names = (*TAKE_AIR, "ng", *chart.channels)
-    own, shared = (screened.take(tuple(Signal(name, each) for name in names)) for each in (engine, None))
-    values = np.where(np.isnan(own), shared, own)
+    values = screened.serving(engine, (*BLEED_SWITCHES, "ng", *chart.channels))
     is_steady = screened.regimes[:, screened.engines.index(engine)] == Regime.STEADY
-    return np.column_stack([is_steady, (values[:, : len(TAKE_AIR)] > 0).any(axis=1), values[:, len(TAKE_AIR) :]])
+    return np.column_stack(
+        [is_steady, (values[:, : len(BLEED_SWITCHES)] > 0).any(axis=1), values[:, len(BLEED_SWITCHES) :]]
+    )
 
 
 def _steady_stretches(minutes: Floats) -> Floats:
     """Stretches × the chart's channels, from minutes × blocks × columns. The first minute only settles the second."""
     pairs = np.concatenate([minutes[:-1], minutes[1:]], axis=1)
-    is_fit = pairs[..., IS_STEADY].all(axis=1) & ~pairs[..., TAKES_AIR].any(axis=1)
+    is_fit = pairs[..., IS_STEADY].all(axis=1) & ~pairs[..., IS_BLEEDING].any(axis=1)
     values = minutes[1:][is_fit & (np.ptp(pairs[..., NG], axis=1) <= STEADY_NG)][..., FIRST_VALUE:]
     with np.errstate(invalid="ignore"):
         means: Floats = np.nansum(values, axis=1) / np.isfinite(values).sum(axis=1)
@@ -165,22 +166,24 @@ def _by_channel(values: Floats, chart: Chart) -> dict[str, float]:
 
 
 def _of_reading(block: Floats, flight: Flight, reader: ChartReader) -> ChartCheck | None:
-    """None for a row that says nothing of this engine at work, such as an oil top-up."""
-    values, regimes = _by_channel(block[FIRST_VALUE:], reader.chart), flight.engines[reader.position].regimes
+    """A reading's check. None for a row that says nothing of this engine at work, such as an oil top-up."""
+    values = _by_channel(block[FIRST_VALUE:], reader.chart)
+    regimes = flight.engines[reader.position].regimes
     is_off = any(regime is Regime.OFF for regime, _ in regimes)
     if is_off or not any(reader.profile.channels[name].of_engine for name in values):
         return None
-    return ChartCheck(values, {}, "its bleed air or anti-ice was on") if block[TAKES_AIR] else reader.check(values)
+    return ChartCheck(values, {}, "its bleed air or anti-ice was on") if block[IS_BLEEDING] else reader.check(values)
 
 
 def _of_flight(stretches: Floats, flight: Flight, reader: ChartReader) -> ChartCheck | None:
-    """None for a ground run at idle."""
+    """A flight's check: the middle one of its steady stretches. None for a ground run at idle."""
     if not len(stretches):
-        if all(Regime.OFF <= regime <= Regime.IDLE for regime, _ in flight.engines[reader.position].regimes):
+        if not flight.engines[reader.position].may_have_flown:
             return None
         return ChartCheck({}, {}, "it has no two minutes at a steady speed with the bleed air off")
     values = [_by_channel(stretch, reader.chart) for stretch in stretches]
     left = [reader.left(each) for each in values]
     fullest = max(left, key=len).keys()
-    covered = sorted((n for n, own in enumerate(left) if own.keys() == fullest), key=lambda n: [*left[n].values()])
+    covered = [stretch for stretch, margins in enumerate(left) if margins.keys() == fullest]
+    covered.sort(key=lambda stretch: list(left[stretch].values()))
     return reader.check(values[covered[len(covered) // 2]])

@@ -14,7 +14,7 @@ from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.findings import Evidence
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.profile import Profile
-from turbotrend.expert.diagnosis.signatures import CRUISE_NG, STANDARD_OAT, KnowledgeBase, knowledge_base
+from turbotrend.expert.diagnosis.signatures import KnowledgeBase, knowledge_base_at
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.wear.model import WearModel
 from turbotrend.wear.power import EqualPower
@@ -49,8 +49,7 @@ class WatchContext:
 
     @cached_property
     def knowledge(self) -> KnowledgeBase:
-        point = self.maps.operating_point
-        return knowledge_base(self.profile, point.get("ng", CRUISE_NG), point.get("oat", STANDARD_OAT))
+        return knowledge_base_at(self.profile, self.maps.operating_point)
 
     @cached_property
     def action_sizes(self) -> Floats:
@@ -85,13 +84,10 @@ class WatchContext:
         signatures = {}
         for part in WEARING_PARTS:
             # A profile may have left a part out of the knowledge base. It then wears in no particular direction.
-            forms = [each.draws for each in base.signatures if each.cause == part] or [
-                np.zeros((1, len(base.channels)))
-            ]
-            draws = np.concatenate(forms)
-            signatures[part] = (draws / np.maximum(np.linalg.norm(draws, axis=1, keepdims=True), 1e-9))[
-                :, columns
-            ] * large
+            forms = [each.draws for each in base.signatures if each.cause == part]
+            draws = np.concatenate(forms) if forms else np.zeros((1, len(base.channels)))
+            of_unit_length = draws / np.maximum(np.linalg.norm(draws, axis=1, keepdims=True), 1e-9)
+            signatures[part] = of_unit_length[:, columns] * large
         bleed = np.array([self.profile.bleed.get(name, 0.0) for name in self.channels])
         if self.of_readings and np.count_nonzero(bleed) < FEWEST_FOR_BLEED:
             bleed[:] = 0.0
@@ -103,9 +99,9 @@ class WatchContext:
         """For each channel, the knowledge base's scale in %."""
         base, maps = self.knowledge, self.maps
         scales = np.array([base.knowledge.scales[name] for name in self.channels])
-        in_degrees = np.array([base.in_degrees(name) for name in self.channels])
+        in_units = np.array([list(map(base.scale_of, self.channels, row)) for row in maps.expected.tolist()])
         with np.errstate(divide="ignore", invalid="ignore"):
-            large = np.fmax.reduce(scales * np.where(in_degrees, 1, np.abs(maps.expected) / 100) / maps.scale)
+            large = np.fmax.reduce(in_units / maps.scale)
         return np.where(np.isfinite(large) & (large > 0), large, scales)
 
     def evidence(self, shift: Gaussian, engine: int) -> Evidence:
@@ -113,11 +109,10 @@ class WatchContext:
         maps = self.maps
         present = np.flatnonzero(~np.isnan(shift.mean) & ~np.isnan(maps.expected.ravel()))
         scale = maps.scale.ravel()[present]
-        unrooted = shift.mean * (1 + maps.rooted * np.maximum(shift.mean, -200) / 400)  # 100 ((1 + x / 200)² − 1)
         return Evidence(
             engine=self.positions[engine],
             signals=tuple(maps.sensors.signals[index] for index in present),
-            shift=unrooted[present] * scale,
+            shift=maps.unrooted(shift.mean)[present] * scale,
             covariance=shift.covariance[np.ix_(present, present)] * np.outer(scale, scale),
             expected=maps.expected.ravel()[present],
             operating_point=maps.operating_point,

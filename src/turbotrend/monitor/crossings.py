@@ -29,7 +29,7 @@ class Figure(NamedTuple):
     immediate: float
 
     def size(self, lenient: bool = False) -> Status:
-        """With `lenient`, the gravest that it is not clearly under."""
+        """The gravest size that it has reached; or, if `lenient`, the gravest that it is not clearly under."""
         clear = lenient * min(max(CLEAR_SIGMAS * self.sigma, LEAST_CLEAR * self.action), MOST_CLEAR * self.action)
         # An engine that is nearer to `action` than to `immediate` is not kept on the ground.
         if self.moved >= max(self.immediate - clear, (self.action + self.immediate) / 2):
@@ -51,24 +51,23 @@ def with_crossings(
     at: Moment,
     worked_on: bool,
 ) -> Alert:
-    """After a flight that ended `at`. An engine that was `worked_on` before it is judged afresh.
+    """The alert with any new crossings, after a flight that ended `at`. If it was `worked_on`, it is judged afresh.
 
     `moved` is how far the `channels` stand from their baseline, and `rise` the gas temperature at equal power, in °C.
     """
-    rows = zip(
-        moved.signals, moved.shift.tolist(), np.diag(moved.covariance).tolist(), moved.expected.tolist(), strict=True
-    )
-    own = [
+    variances = np.diag(moved.covariance).tolist()
+    rows = zip(moved.signals, moved.shift.tolist(), variances, moved.expected.tolist(), strict=True)
+    of_channels = [
         Figure(abs(shift), abs(variance) ** 0.5, *profile.size(signal.channel).amounts(expected))
         for signal, shift, variance, expected in rows
         if signal.engine == alert.engine and signal.channel in channels and expected
     ]
     if alert.kind is Kind.WEAR:  # only by its margin does wear call for more than action
-        own = [each._replace(immediate=np.inf) for each in own]
+        of_channels = [each._replace(immediate=np.inf) for each in of_channels]
     thresholds = profile.power_assurance
     at_power = [Figure(round(rise.value, 1), rise.sigma, thresholds.note, thresholds.investigate)] if rise else []
     crossings = list(alert.crossings)
-    for figures, of_margin in ((own, False), (at_power, True)):
+    for figures, of_margin in ((of_channels, False), (at_power, True)):
         before = next((each.size for each in reversed(crossings) if each.of_margin == of_margin), Status.WATCH)
         reached = max((each.size().rank for each in figures), default=Status.WATCH.rank)
         not_left = max((each.size(lenient=not worked_on).rank for each in figures), default=before.rank)

@@ -7,6 +7,9 @@ import numpy as np
 from turbotrend.core.arrays import Floats
 from turbotrend.core.compiled import bare_piece, brief_kernel
 from turbotrend.core.gaussian import Gaussian
+from turbotrend.core.matrices import quadratic_form
+
+VALUE, SIGMA, WEAR, FROM_SIBLINGS = range(4)  # the table's columns; the last begins the same three again
 
 
 @brief_kernel
@@ -16,35 +19,34 @@ def tabulate(figures: Floats, level: Gaussian, wear: Floats) -> Floats:
     `figures` is engines × figures × S: the weights that turn levels into each. What is not known is NaN.
     """
     engines, count, signals = figures.shape
-    table, apart = np.full((engines, count, 6), np.nan), np.empty(signals)
+    table, apart = np.full((engines, count, 2 * FROM_SIBLINGS), np.nan), np.empty(signals)
     for figure in range(count):
         known = 0
         for engine in range(engines):
-            _evaluate(figures[engine, figure], level, wear, table[engine, figure, :3])
-            known += not np.isnan(table[engine, figure, 0])
+            _evaluate(figures[engine, figure], level, wear, table[engine, figure, :FROM_SIBLINGS])
+            known += not np.isnan(table[engine, figure, VALUE])
         for engine in range(engines):
-            if known < 2 or np.isnan(table[engine, figure, 0]):
+            if known < 2 or np.isnan(table[engine, figure, VALUE]):
                 continue
             for s in range(signals):
                 apart[s] = figures[engine, figure, s]
                 for sibling in range(engines):
-                    if sibling != engine and not np.isnan(table[sibling, figure, 0]):
+                    if sibling != engine and not np.isnan(table[sibling, figure, VALUE]):
                         apart[s] -= figures[sibling, figure, s] / (known - 1)
-            _evaluate(apart, level, wear, table[engine, figure, 3:])
+            _evaluate(apart, level, wear, table[engine, figure, FROM_SIBLINGS:])
     return table
 
 
 @bare_piece
 def _evaluate(weights: Floats, level: Gaussian, wear: Floats, found: Floats) -> None:
     """Set `found` to the value, σ and wear of one weighted sum of the signals. With no weights it is left as it is."""
-    value = variance = worn = 0.0
+    value = worn = 0.0
     terms = 0
     for s in range(len(weights)):
         if weights[s] != 0:
             terms += 1
             value += weights[s] * level.mean[s]
             worn += weights[s] * wear[s]
-            for t in range(len(weights)):
-                variance += weights[s] * level.covariance[s, t] * weights[t]
     if terms:
-        found[0], found[1], found[2] = value, math.sqrt(abs(variance)), worn
+        found[VALUE], found[WEAR] = value, worn
+        found[SIGMA] = math.sqrt(abs(quadratic_form(weights, level.covariance)))

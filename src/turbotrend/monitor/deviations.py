@@ -15,13 +15,13 @@ DECIMALS = 4
 def note_deviations(
     flight: Flight, level: Gaussian, wear: Floats, positions: Collection[int], context: WatchContext
 ) -> None:
-    """Of the engines at these positions. `level` is without the error of the maps, and both are in %."""
+    """Write them for the engines at these positions. `level` is without the maps' error; it and `wear` are in %."""
     table = tabulate(context.figures, level, wear).round(DECIMALS).tolist()
     for position, figures in zip(context.positions, table, strict=True):
         if position in positions and position in flight.engines:
-            own, (*of_channels, at_power) = flight.engines[position], map(_deviation, figures)
-            own.deviations = {name: each for name, each in zip(context.channels, of_channels, strict=True) if each}
-            own.at_power = at_power
+            entry = flight.engines[position]
+            *of_channels, entry.at_power = map(_deviation, figures)
+            entry.deviations = {name: each for name, each in zip(context.channels, of_channels, strict=True) if each}
 
 
 def _deviation(figure: list[float]) -> Deviation | None:

@@ -70,7 +70,7 @@ class Segment:
 
     @property
     def began(self) -> datetime | None:
-        """When the flight did."""
+        """When the flight began, if the log is dated."""
         return self.header.start and self.header.start + timedelta(seconds=self.flight_start)
 
 
@@ -136,7 +136,8 @@ class Digester:
         if ends_log:
             limits.finish()
         if len(log.seconds):
-            seconds, values = np.concatenate([log.seconds, seconds]), np.concatenate([log.values, values], axis=1)
+            seconds = np.concatenate([log.seconds, seconds])
+            values = np.concatenate([log.values, values], axis=1)
         else:
             log.flight_start, log.blocks = float(seconds[0]), 0
         peaks = np.full(len(values), np.nan) if log.peaks is None else log.peaks
@@ -145,7 +146,9 @@ class Digester:
         *arrays, unfinished = make_blocks(seconds, values, log.flight_start, self._possible, peaks, is_reading)
         blocks, exceedances = Blocks(self.header.signals, *arrays), list(limits.exceedances)
         if not ends_flight:
-            log.seconds, log.values, log.peaks = seconds[unfinished:].copy(), values[:, unfinished:].copy(), peaks
+            log.seconds = seconds[unfinished:].copy()
+            log.values = values[:, unfinished:].copy()
+            log.peaks = peaks
             log.blocks += len(blocks.seconds)
             return [Segment(self.header, log.flight_start, blocks, exceedances)] if unfinished or raised else []
         log.seconds, log.values, log.peaks = log.seconds[:0], log.values[:, :0], None

@@ -11,7 +11,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.gaussian import Gaussian, Likelihood
-from turbotrend.core.matrices import find_score, information_of
+from turbotrend.core.matrices import information_of
 from turbotrend.faults.alarm import Departure
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.wear.filter import WearFilter
@@ -82,10 +82,10 @@ class TrendEpisode:
         signals = self.signals(wear.model)
         size = fault_in(departure.evidence, signals, wear.model).mean / (1 if departure.is_step else departure.flights)
         taken_in = wear.kalman.responses[wear.kalman.parts.index(self.part), :, departure.trial] @ size
-        return Gaussian(self.fault.mean - taken_in * signals, self.fault.covariance)
+        return self.fault.less(taken_in * signals)
 
     def to_compare_with(self, departure: Departure, wear: WearFilter) -> Gaussian:
-        """The fault has followed the departure meanwhile, which must not make the two look alike.
+        """The fault as it was before a departure began. It has followed that since, and would look too like it.
 
         But one that was small at the onset had no sure direction yet, and the departure is likely the rest of it.
         """
@@ -94,15 +94,17 @@ class TrendEpisode:
 
     def growth(self, model: WearModel) -> Floats:
         """S × S: how far it may change in a flight."""
-        straying = model.in_any_channel(STRAYING * model.size_of(self.fault.mean))
-        return self.pace**2 * self.fault.second_moment + straying
+        return self._variation(self.pace, STRAYING, model)
 
     def with_power(self, model: WearModel) -> Floats:
         """S × S: how far it may vary with one unit of power."""
-        straying = model.in_any_channel(WITH_POWER_STRAYING * model.size_of(self.fault.mean))
-        return WITH_POWER**2 * self.fault.second_moment + straying
+        return self._variation(WITH_POWER, WITH_POWER_STRAYING, model)
 
-    def show(self, shift: Gaussian, model: WearModel) -> None:
+    def _variation(self, along: float, astray: float, model: WearModel) -> Floats:
+        """As `WearModel.variation`, of a fault whose own direction is in doubt."""
+        return model.variation(self.fault.mean, along, astray) + along**2 * self.fault.covariance
+
+    def update_shift(self, shift: Gaussian, model: WearModel) -> None:
         """Take a new estimate of the shift, unless it says nothing of the episode's signals."""
         signals = self.signals(model)
         if np.isnan(shift.mean[signals]).all():
@@ -112,15 +114,17 @@ class TrendEpisode:
             self.height = shift
 
     def measure_afresh(self, fault: Gaussian, model: WearModel) -> None:
-        """Its last flights held another fault too, which the filter has now taken out of this one."""
+        """Start again from this `fault`: its last flights held another too, which the filter has now taken out."""
         signals = self.signals(model) & ~np.isnan(self.shift.mean)
         self.shift = self.height = Gaussian(np.where(signals, fault.mean, self.shift.mean), self.shift.covariance)
-        self.fault, self.recent, self.sizes = fault, [], [float(model.size_of(fault.mean).sum())] * 2
+        self.fault = fault
+        self.recent = []
+        self.sizes = [float(model.size_of(fault.mean).sum())] * 2
 
     def follow_inside(self, level: Gaussian, model: WearModel) -> None:
-        """From the level of the last few minutes."""
+        """Bring the shift up to date in flight, from the level of the last few minutes."""
         if self.before is not None:
-            self.show(Gaussian(level.mean - self.before, level.covariance), model)
+            self.update_shift(level.less(self.before), model)
 
     def follow(self, flight: Gaussian, doubt: Floats, model: WearModel) -> list[int]:
         """Take a whole flight's shift, and return the engines on which the episode is over.
@@ -131,19 +135,21 @@ class TrendEpisode:
         self.sizes = [*self.sizes[-GROWTH_FLIGHTS:], float(model.size_of(self.fault.mean).sum())]
         over = [engine for engine in self.alerts if self._is_over(engine, doubt, model)]
         if not over:
-            self.show(self._mean(SHIFT_FLIGHTS, doubt), model)
+            self.update_shift(self._mean(SHIFT_FLIGHTS, doubt), model)
         return over
 
     def _mean(self, flights: int, doubt: Floats) -> Gaussian:
-        """NaN for a signal that is missing from any of them."""
+        """The mean shift of the last flights; NaN for a signal that is missing from any of them."""
         means, covariances = zip(*self.recent[-flights:], strict=True)
         return Gaussian(reduce(np.add, means) / len(means), reduce(np.add, covariances) / len(means) ** 2 + doubt)
 
     def _is_over(self, engine: int, doubt: Floats, model: WearModel) -> bool:
-        signals, own = self.signals(model), model.of_engines([engine], self.channels)
-        height = fault_of(self.height, signals, model).mean * own
-        size, clearest = model.size_of(height)[engine], np.abs(height / model.large_signals).argmax()
-        for flights in (1,) * self.repaired + (GONE_FLIGHTS, FADED_FLIGHTS):
+        """Whether the fault has gone from this engine, or has faded into its wear."""
+        signals, of_engine = self.signals(model), model.of_engines([engine], self.channels)
+        height = fault_of(self.height, signals, model).mean * of_engine
+        size = model.size_of(height)[engine]
+        clearest = np.abs(height / model.large_signals).argmax()
+        for flights in (1, GONE_FLIGHTS, FADED_FLIGHTS) if self.repaired else (GONE_FLIGHTS, FADED_FLIGHTS):
             shift = self._mean(flights, doubt)
             # A sensor that has gone silent has not shown that all is well.
             if flights > len(self.recent) or np.isnan(shift.mean[clearest]):
@@ -153,14 +159,14 @@ class TrendEpisode:
             if stands and not self.has_dropped:
                 continue
             # The share of its height that is left, whatever the episode's other engines do.
-            others = model.in_any_channel(ANY_SIZE) * (signals & ~own)
-            score, information = _as_evidence(Gaussian(shift.mean, shift.covariance + others))
+            others = model.in_any_channel(ANY_SIZE) * (signals & ~of_engine)
+            score, information = Gaussian(shift.mean, shift.covariance + others).as_likelihood()
             sigma = (height @ information @ height) ** -0.5
-            left = height @ score * sigma**2
+            share_left = height @ score * sigma**2
             # One that has gone a little past zero has gone, along with some wear that a wash took meanwhile.
-            if left + FADED_SIGMAS * sigma < GONE_SHARE and -FADED_SIZE < left * size < GONE_SIZE:
+            if share_left + FADED_SIGMAS * sigma < GONE_SHARE and -FADED_SIZE < share_left * size < GONE_SIZE:
                 return True
-            is_faint = abs(left) < FADED_SIGMAS * sigma and abs(left) * size < FADED_SIZE
+            is_faint = abs(share_left) < FADED_SIGMAS * sigma and abs(share_left) * size < FADED_SIZE
             if flights == FADED_FLIGHTS and (is_faint or _size(shift, signals, model) < TINY_SIZE):
                 return True
         return False
@@ -174,14 +180,8 @@ def fault_in(evidence: Likelihood, signals: Bools, model: WearModel) -> Gaussian
 
 
 def fault_of(shift: Gaussian, signals: Bools, model: WearModel) -> Gaussian:
-    """The same, from a measured shift."""
-    return fault_in(_as_evidence(shift), signals, model)
-
-
-def _as_evidence(shift: Gaussian) -> Likelihood:
-    score, information = np.empty(len(shift.mean)), information_of(shift.covariance, shift.mean)
-    find_score(information, shift.mean, score)
-    return Likelihood(score, information)
+    """As `fault_in`, from a measured shift."""
+    return fault_in(shift.as_likelihood(), signals, model)
 
 
 def _size(shift: Gaussian, signals: Bools, model: WearModel) -> float:

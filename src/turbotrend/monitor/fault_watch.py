@@ -10,12 +10,14 @@ from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.findings import Alert, Evidence, Kind, Moment
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.knowledge import UNKNOWN, Precedent
+from turbotrend.core.numbers import to_figures
+from turbotrend.expert.diagnosis.advice import SHIFT_FIGURES
 from turbotrend.expert.diagnosis.solver import diagnose
 from turbotrend.faults.alarm import Departure
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.context import WatchContext
 from turbotrend.monitor.crossings import counting_wear, with_crossings
-from turbotrend.monitor.culprits import find_true_culprit, moved_channels
+from turbotrend.monitor.culprits import clearest_channels, find_true_culprit
 from turbotrend.monitor.episodes import GONE_SIZE, Origin, TrendEpisode, fault_in, fault_of
 from turbotrend.monitor.interpretation import chance_of_another_engine
 from turbotrend.monitor.logbook import Logbook
@@ -74,7 +76,8 @@ class FaultWatch:
         alerts = {engine: self._book.next_id + number for number, engine in enumerate(engines)}
         episode = TrendEpisode(f"{FAULT}{self._book.next_id}", alerts, channels, origin, shift, fault, shift)
         for engine, onset in zip(engines, onsets, strict=True):
-            position, moved = context.positions[engine], moved_channels(shift, engine, channels, context)
+            position = context.positions[engine]
+            moved = clearest_channels(shift, engine, channels, context)
             alert = Alert(position, Kind.TREND, moved, flight.moment(position, raised_s), onset, "")
             self._book.add(self._diagnosed(alert, episode, shift))
         self.episodes.append(episode)
@@ -82,16 +85,16 @@ class FaultWatch:
         return episode
 
     def begin(self, episode: TrendEpisode, departure: Departure, trial: RealTrial | None) -> None:
-        """A new episode is what this departure was."""
+        """Give a new episode the onset of the departure that opened it, and tell the filter of its fault."""
         episode.flight, episode.before, episode.whole_flight = departure.flight, departure.before, departure.is_step
-        self._move(episode, episode.fault, departure, trial, None)
+        self._tell_filter(episode, episode.fault, departure, trial, None)
         for other in self.episodes if trial and trial.gain > 0 else ():
             if other is not episode and (other.signals(self._model) & episode.signals(self._model)).any():
                 other.measure_afresh(self._wear.kalman.estimate({other.part: 1.0}), self._model)
 
     def absorb(self, engines: list[int], channels: Bools, departure: Departure, trial: RealTrial | None) -> bool:
         """Count a shift to these engines' open episode if it takes much of that back, or lies along it."""
-        along_it = ALONG_IN_GAS_PATH if (channels & self._model.in_gas_path).any() else ALONG_ELSEWHERE
+        least_cosine = ALONG_IN_GAS_PATH if (channels & self._model.in_gas_path).any() else ALONG_ELSEWHERE
         for episode in self.episodes:
             if episode.alerts.keys() >= set(engines) and (episode.channels & channels).any():
                 fault = episode.to_compare_with(departure, self._wear).mean * self._model.of_engines(engines)
@@ -99,7 +102,7 @@ class FaultWatch:
                 known, new = fault / self._model.large_signals, change.mean / self._model.large_signals
                 size = np.linalg.norm(known)
                 is_undone = np.linalg.norm(known + new) < UNDONE * size
-                if is_undone or abs(known @ new) > along_it * size * np.linalg.norm(new):
+                if is_undone or abs(known @ new) > least_cosine * size * np.linalg.norm(new):
                     self.change(episode, engines, departure, trial, None)
                     return True
         return False
@@ -117,7 +120,7 @@ class FaultWatch:
         return False
 
     def _spans_both(self, episode: TrendEpisode, channels: Bools, seen: Gaussian) -> bool:
-        """As a wrong speed or air temperature does: every map is then read at the wrong place."""
+        """Whether a wrong speed or air sensor explains both systems' shifts, as every map is then misread."""
         context, new = self._context, np.tile(channels, self._model.engines)
         mean = np.where(new, np.nan_to_num(episode.shift.mean) + seen.mean, episode.shift.mean)
         both = Gaussian(mean, episode.shift.covariance + seen.only(new).covariance)
@@ -133,23 +136,25 @@ class FaultWatch:
         record: str | None,
     ) -> None:
         """An open fault has grown or shrunk on these engines. The part named `record` is to measure by how much."""
-        model, known, seen = self._model, episode.before_onset(departure, self._wear), departure.evidence.estimate()
+        model = self._model
+        known = episode.before_onset(departure, self._wear)
+        seen = departure.evidence.estimate()
         change = fault_in(departure.evidence, model.of_engines(engines, episode.channels), model)
         if episode.before is None and departure.before is not None:
             episode.before = departure.before - known.mean
-        episode.fault = Gaussian(known.mean + change.mean, known.covariance + change.covariance)
+        episode.fault = known.plus(change)
         episode.age, episode.whole_flight = 0, episode.whole_flight and departure.trial is not None
         if change.mean @ (known.mean / model.large_signals**2) >= 0:
-            episode.show(Gaussian(known.mean + seen.mean, known.covariance + seen.covariance), model)
+            episode.update_shift(known.plus(seen), model)
             episode.recent, episode.has_grown, episode.has_dropped = [], True, False
         else:
             episode.has_dropped |= departure.is_step or departure.trial is None
-        self._move(episode, change, departure, trial, record)
+        self._tell_filter(episode, change, departure, trial, record)
 
-    def _move(
+    def _tell_filter(
         self, episode: TrendEpisode, change: Gaussian, departure: Departure, trial: RealTrial | None, record: str | None
     ) -> None:
-        """The filter is only told roughly, and measures the change itself from the flight's level."""
+        """Tell the filter roughly of a change in a fault. It measures the change itself, from the flight's level."""
         parts = [episode.part, record] if record else [episode.part]
         roughly = Gaussian(change.mean, STILL_GROWING**2 * change.second_moment)
         if trial and trial.gain > 0:
@@ -168,15 +173,14 @@ class FaultWatch:
         mended = [episode for episode in self.episodes if episode.alerts.keys() & engines]
         for episode in mended:
             fault = episode.fault.only(self._model.of_engines(engines))
-            change = Gaussian(
-                -MENDED * fault.mean, MENDED_SPREAD**2 * fault.second_moment + episode.growth(self._model)
-            )
+            spread = MENDED_SPREAD**2 * fault.second_moment + episode.growth(self._model)
+            change = Gaussian(-MENDED * fault.mean, spread)
             self._wear.change([episode.part, record], change)
             episode.repaired, episode.has_dropped, episode.recent = True, True, []
         return bool(mended)
 
     def advance(self) -> None:
-        """Before each flight."""
+        """Before each flight, let each open fault grow in the filter."""
         for episode in self.episodes:
             if not episode.repaired:  # else its growth is in the repair's change, and would blur what that gave back
                 self._wear.widen(episode.part, episode.growth(self._model))
@@ -192,7 +196,7 @@ class FaultWatch:
             episode.fault = wear.kalman.estimate({episode.part: 1.0})
             if episode.whole_flight:
                 without = wear.kalman.estimate({**wear.maps_error(features), **wear.deviation, episode.part: 0.0})
-                shift = Gaussian(level.mean - without.mean, level.covariance)
+                shift = level.less(without.mean)
                 over = episode.follow(shift, without.covariance, self._model)
                 for engine in over or self._back_at_baseline(episode):
                     self.close(episode, engine, ended)
@@ -200,7 +204,10 @@ class FaultWatch:
                 if not over and (moved := self._on_the_true_engine(episode, ended)):
                     episode, any_ended = moved, True
             self._note_crossings(episode, ended)
-            episode.age, episode.before, episode.whole_flight, episode.repaired = episode.age + 1, None, True, False
+            episode.age += 1
+            episode.before = None
+            episode.whole_flight = True
+            episode.repaired = False
         return any_ended
 
     def _on_the_true_engine(self, episode: TrendEpisode, ended: int) -> TrendEpisode | None:
@@ -211,19 +218,15 @@ class FaultWatch:
         engine = find_true_culprit(episode.shift, blamed, self._context)
         if engine is None or any(engine in other.alerts for other in self.episodes):
             return None
-        position, flight, wrong = (
-            self._context.positions[engine],
-            self._logbook.parts_of(ended)[-1],
-            self._book[alert_id],
-        )
+        position, wrong = self._context.positions[engine], self._book[alert_id]
+        flight = self._logbook.parts_of(ended)[-1]
         summary = f"{wrong.summary} Later flights showed that it was engine {position} that moved, the other way."
         self._book.revise(alert_id, replace(wrong, summary=summary, ended=flight.end(wrong.engine)))
         self._remove(episode)
         hours = self._logbook.hours
         onset = self._logbook.moment_at(position, hours[position] - (hours[wrong.engine] - wrong.onset.hours))
-        moved = self.open(
-            [engine], episode.channels, episode.origin, episode.shift, self._logbook.latest.last_s, [onset]
-        )
+        raised_s = self._logbook.latest.last_s
+        moved = self.open([engine], episode.channels, episode.origin, episode.shift, raised_s, [onset])
         moved.flight, moved.age, moved.has_grown = episode.flight, episode.age, episode.has_grown
         self._wear.change([moved.part], moved.fault)
         return moved
@@ -235,53 +238,53 @@ class FaultWatch:
     def _note_crossings(self, episode: TrendEpisode, ended: int) -> None:
         if not episode.alerts:
             return
-        context, flight, worn = self._context, self._logbook.parts_of(ended)[-1], self._wear.kalman.estimate(WEAR)
+        context = self._context
+        flight = self._logbook.parts_of(ended)[-1]
+        worn = self._wear.kalman.estimate(WEAR)
         fault = fault_of(episode.shift, episode.signals(self._model), self._model)
         is_clear = np.abs(fault.mean) > CLEAR_SIGMAS * np.sqrt(np.abs(np.diag(fault.covariance)))
         fault = fault.only(is_clear)
         in_all = Gaussian(counting_wear(fault.mean, worn.mean), fault.covariance)
-        (others,) = self._wear.kalman.means([{**self._wear.deviation, episode.part: 0.0}])
+        others = self._wear.kalman.mean_of({**self._wear.deviation, episode.part: 0.0})
         clear, measured = (each.reshape(self._model.engines, -1) for each in (is_clear, ~np.isnan(episode.shift.mean)))
         for engine, alert_id in episode.alerts.items():
             position, at_power = context.positions[engine], context.equal_power[engine]
             alert = self._book[alert_id]
             # A channel that no longer clearly moves has fallen back, but one that has gone silent says nothing.
             named = np.array([name in alert.channels for name in context.channels])
-            own = list(compress(context.channels, clear[engine] | (measured[engine] & named)))
+            channels = list(compress(context.channels, clear[engine] | (measured[engine] & named)))
             rise = along(at_power.tgt, Gaussian(fault.mean + others, fault.covariance)) if at_power else None
             moved, end = context.evidence(in_all, engine), flight.end(position)
-            worked_on = episode.repaired or (position in flight.engines and flight.engines[position].washed)
-            alert = with_crossings(alert, moved, own, rise, context.profile, end, worked_on)
+            worked_on = episode.repaired or flight.was_washed(position)
+            alert = with_crossings(alert, moved, channels, rise, context.profile, end, worked_on)
             self._book.revise(alert_id, alert)
 
     def _back_at_baseline(self, episode: TrendEpisode) -> list[int]:
         """The engines that a repair has left reading as they first did, whatever had been counted to wear meanwhile."""
         if not episode.has_dropped:
             return []
-        (in_all,) = self._wear.kalman.means([{**WEAR, episode.part: 1.0}])
-        left, fault = (
-            self._model.size_of(in_all * episode.signals(self._model)),
-            self._model.size_of(episode.fault.mean),
-        )
+        in_all = self._wear.kalman.mean_of({**WEAR, episode.part: 1.0})
+        left = self._model.size_of(in_all * episode.signals(self._model))
+        fault = self._model.size_of(episode.fault.mean)
         return [engine for engine in episode.alerts if left[engine] < min(GONE_SIZE, fault[engine] / 2)]
 
     def close(self, episode: TrendEpisode, engine: int, flight: int) -> None:
-        """Its alert keeps what was known of it at its height. What is left of the fault counts as wear from now on."""
+        """End an episode on one engine. Its alert keeps the words of its height, and what is left counts as wear."""
         alert_id = episode.alerts[engine]
         alert = self._diagnosed(self._book[alert_id], episode, episode.height)
         self._book.revise(alert_id, replace(alert, ended=self._logbook.parts_of(flight)[-1].end(alert.engine)))
-        own = self._model.of_engines([engine])
-        self._wear.move(episode.part, DECAY, own)
+        of_engine = self._model.of_engines([engine])
+        self._wear.transfer(episode.part, DECAY, of_engine)
         del episode.alerts[engine]
-        episode.fault = episode.fault.only(~own)
-        episode.height = Gaussian(np.where(own, np.nan, episode.height.mean), episode.height.covariance)
+        episode.fault = episode.fault.only(~of_engine)
+        episode.height = Gaussian(np.where(of_engine, np.nan, episode.height.mean), episode.height.covariance)
         if not episode.alerts:
             self._remove(episode)
 
     # These change nothing.
 
     def open_alerts(self, recent_level: Gaussian | None, precedents: Sequence[Precedent]) -> dict[AlertId, Alert]:
-        """As they now stand. In flight, `recent_level` is that of the last few minutes."""
+        """The open alerts as they now stand. In flight, `recent_level` is that of the last few minutes."""
         alerts = {}
         for episode in map(replace, self.episodes):
             if recent_level:
@@ -292,8 +295,8 @@ class FaultWatch:
 
     def evidence(self, alert_id: AlertId) -> Evidence | None:
         for episode in self.episodes:
-            for engine, own in episode.alerts.items():
-                if own == alert_id:
+            for engine, its_alert in episode.alerts.items():
+                if its_alert == alert_id:
                     return self._context.evidence(episode.shift, engine)
         return None
 
@@ -315,5 +318,5 @@ class FaultWatch:
             causes=found.causes,
             checks=found.checks,
             caveats=[caveat, *found.caveats] if caveat else found.caveats,
-            shifts={name: float(f"{found.shifts[name]:.3g}") for name in found.channels},
+            shifts={name: to_figures(found.shifts[name], SHIFT_FIGURES) for name in found.channels},
         )

@@ -33,7 +33,7 @@ class PointWatch:
             self.recent = None
 
     def add(self, segment: Segment, screened: ScreenedBlocks, flight: Flight) -> None:
-        """The flight's next blocks."""
+        """Search the flight's next blocks for better points."""
         layout = _layout(screened.signals, tuple(screened.engines))
         if segment.is_reading:
             _note_reading(screened, layout, flight)
@@ -41,7 +41,9 @@ class PointWatch:
         if self.recent and self.recent.signals == screened.signals:
             first, blocks = len(self.recent.seconds), self.recent.followed_by(screened)
         else:
-            first, blocks, self.points = 0, screened, no_points(len(screened.engines), len(screened.signals))
+            first = 0
+            blocks = screened
+            self.points = no_points(len(screened.engines), len(screened.signals))
         find_points(blocks.seconds, blocks.values, blocks.regimes, first, layout.searched, self.points)
         self.recent = blocks.last(STRETCH_BLOCKS)
 
@@ -51,19 +53,20 @@ class PointWatch:
         if last.is_reading:
             return
         layout = _layout(signals, tuple(flight.engines))
-        for (position, own), columns in zip(flight.engines.items(), layout.peaks, strict=True):
-            own.peaks = _by_channel(last.peaks, columns)
+        for (position, entry), columns in zip(flight.engines.items(), layout.peaks, strict=True):
+            entry.peaks = _by_channel(last.peaks, columns)
             for name, peak in logbook.flights[-2].engines[position].peaks.items() if flight.part else ():
-                own.peaks[name] = max(peak, own.peaks.get(name, peak))
+                entry.peaks[name] = max(peak, entry.peaks.get(name, peak))
         if not self.recent:
             return
-        layout, found = _layout(self.recent.signals, tuple(self.recent.engines)), self.points.round(DECIMALS).tolist()
+        layout = _layout(self.recent.signals, tuple(self.recent.engines))
+        found = self.points.round(DECIMALS).tolist()
         for place, (cruise, hottest, fastest) in enumerate(found):
-            own = flight.engines[self.recent.engines[place]]
-            own.cruise = _point(cruise, layout.cruise[place])
-            own.take_off = _point(hottest if hottest[SCORE] < math.inf else fastest, layout.take_off[place])
-            if own.take_off and fastest[SCORE] < math.inf:
-                own.take_off.values["ng"] = -fastest[SCORE]
+            entry = flight.engines[self.recent.engines[place]]
+            entry.cruise = _point(cruise, layout.cruise[place])
+            entry.take_off = _point(hottest if hottest[SCORE] < math.inf else fastest, layout.take_off[place])
+            if entry.take_off and fastest[SCORE] < math.inf:
+                entry.take_off.values["ng"] = -fastest[SCORE]
 
 
 class _PointLayout(NamedTuple):
@@ -94,7 +97,8 @@ def _layout(signals: tuple[Signal, ...], engines: tuple[int, ...]) -> _PointLayo
 
 def _note_reading(screened: ScreenedBlocks, layout: _PointLayout, flight: Flight) -> None:
     """A reading is its own cruise point, unless it says nothing of the engine at work, as an oil top-up does."""
-    values, regimes = screened.values[-1].round(DECIMALS).tolist(), screened.regimes[-1].tolist()
+    values = screened.values[-1].round(DECIMALS).tolist()
+    regimes = screened.regimes[-1].tolist()
     for position, regime, columns in zip(screened.engines, regimes, layout.cruise, strict=True):
         typed = _by_channel(values, columns)
         if regime != Regime.OFF and any(screened.signals[columns[name]].engine for name in typed):

@@ -31,10 +31,10 @@ from turbotrend.monitor.digest import LogHeader, UnfinishedLog
 from turbotrend.monitor.episodes import TrendEpisode
 from turbotrend.monitor.exceedance_alerts import ExceedanceRecord
 from turbotrend.monitor.flight_points import PointWatch
+from turbotrend.monitor.held_readings import HeldReading, ReadingMemory
 from turbotrend.monitor.logbook import Deviation, EngineFlight, Flight, FlightKey, FlightPoint, Logbook
 from turbotrend.monitor.mechanical_alerts import MechanicalAlerts
 from turbotrend.monitor.queries import Query
-from turbotrend.monitor.reading_watch import HeldReading, ReadingMemory
 from turbotrend.monitor.recoveries import Measurement, Recoveries
 from turbotrend.monitor.sensor_alerts import SensorEpisode, SensorWatch
 from turbotrend.monitor.slips import Suspicion, UsualConditions

@@ -17,7 +17,7 @@ from turbotrend.faults.alarm import Departure, FaultAlarm
 from turbotrend.monitor.bayes_factors import log_bayes_factors
 from turbotrend.monitor.episodes import TrendEpisode
 from turbotrend.wear.filter import WEAR, WearFilter
-from turbotrend.wear.model import DECAY_SHARED, FOULS, WearModel
+from turbotrend.wear.model import DECAY_SHARED, FOULING_PART, WearModel
 
 
 class AlarmMeaning(IntEnum):
@@ -31,12 +31,18 @@ class AlarmMeaning(IntEnum):
     FASTER_DECAY = auto()
 
 
-# The chance of each in a flight: on one given engine, and on all at once. A recovery of one engine looks like a fault
-# of its sibling, which is the worse to miss, so those chances are set low.
-NEW_FAULT = (0.004, 0.001)
-WASH = (0.001, 0.012)
-REPAIR = (0.0006, 0.0005)
-FASTER_WEAR = (0.002, 0.004)
+class FlightChances(NamedTuple):
+    """The chances that something happens in a flight."""
+
+    on_one: float  # given engine
+    on_all: float  # at once
+
+
+# A recovery of one engine looks like a fault of its sibling, which is the worse to miss, so those chances are set low.
+NEW_FAULT = FlightChances(0.004, 0.001)
+WASH = FlightChances(0.001, 0.012)
+REPAIR = FlightChances(0.0006, 0.0005)
+FASTER_WEAR = FlightChances(0.002, 0.004)
 ENGINE_CHANGE = 0.0005
 # An open fault changes by one of these multiples of itself: the chance of each as a step, and as a ramp.
 KNOWN_FAULT = {
@@ -56,11 +62,13 @@ REPAIR_WIDTHS = (0.5, 1.0)  # most repairs go nearly straight back along the wea
 ONE_PART = 0.4  # of the wear's size: what the repair of one part takes back, along that part's signature
 GROWING_PACE = 0.2  # of itself in a flight; a fault that has slowed below this is ever less likely to grow again
 FOULED_UNSEEN = 1.5  # of the usual limit: an engine may have been that much dirtier than the filter has yet made out
-SPREADING_TIMES = (0.15, 0.4, 1.0)
+SPREADING_TIMES, SPREADING_SPREAD = (0.15, 0.4, 1.0), 0.5  # a fault's sizes on a sibling, as shares of its own
 WASH_HOURS = 20.0  # a wash is as likely as ever so long after the last
 MOST_DOUBT = 0.3  # of its direction, as a share of its size
 WASHED_TOO = 0.15  # of the repairs
 FAULT_SIZES = (0.1, 0.3, 0.9, 2.5)
+OF_A_SENSOR, OF_A_SYSTEM, OF_A_PART = 0.4, 0.25, 0.35  # the shares of new faults
+ALIKE_ON_ALL = 0.95  # the correlation between engines, of a new fault that they all have
 BUILD_SPREAD = 0.5  # of each channel from one engine to the next
 FASTEST_WEAR = 0.01  # in a flight: the spread of a change of pace
 MODELS_KEPT = 64  # aircraft whose constant hypotheses are remembered
@@ -100,14 +108,18 @@ _ALIKE = (_FAULTS, (AlarmMeaning.WASH, AlarmMeaning.REPAIR), (AlarmMeaning.FASTE
 def interpret(
     alarm: FaultAlarm, episodes: Sequence[TrendEpisode], wear: WearFilter, since_wash: float
 ) -> Interpretation | None:
-    """None if it likeliest means nothing, as one with no excess may. `since_wash` is in engine hours."""
+    """The likeliest meaning of an alarm; None if that is nothing, as it may be for one with no excess.
+
+    `since_wash` is in engine hours.
+    """
     departures = [*(step for step in alarm.steps if step.trial != alarm.departure.trial), alarm.departure]
     hypotheses = _hypotheses(departures, episodes, wear, since_wash)
     owners, sizes = _sizes_of(hypotheses)
     at_each_onset = _log_odds(hypotheses, owners, sizes, departures)
 
     odds = at_each_onset.max(axis=1)  # each is taken at the onset that suits it best
-    meanings, of_nothing = np.array([each.meaning for each in hypotheses])[owners], -np.inf if alarm.excess > 0 else 0.0
+    meanings = np.array([each.meaning for each in hypotheses])[owners]
+    of_nothing = -np.inf if alarm.excess > 0 else 0.0
     top = max(odds.max(), of_nothing)
     weights = np.bincount(meanings, np.exp(odds - top), len(AlarmMeaning))
     weights[AlarmMeaning.NOTHING] = np.exp(of_nothing - top)
@@ -122,12 +134,13 @@ def interpret(
         # No fault could be alerted yet, and one that went on would show again. Left alone, the wash would become one.
         weights[AlarmMeaning.NEW_FAULT] = 0.0
     alike = next((group for group in _ALIKE if meaning in group), (meaning,))
-    shift, departure = _times(sizes[best], hypothesis.form), departures[at_each_onset[best].argmax()]
+    shift = hypothesis.form.times(sizes[best])
+    departure = departures[at_each_onset[best].argmax()]
     return Interpretation(hypothesis, shift, departure, float(weights[list(alike)].sum() / weights.sum()))
 
 
 def chance_of_another_engine(shift: Gaussian, engine: int, wear: WearFilter) -> float:
-    """That a step on this engine alone, as it has been measured by now, was an engine change and not a fault."""
+    """The chance that a step on this engine alone, as measured by now, was an engine change and not a fault."""
     candidates = (*_new_faults(wear.model), *_engine_changes(wear.kalman.estimate(WEAR).mean, wear.model))
     hypotheses = [each for each in candidates if each.engines == (engine,)]
     owners, sizes = _sizes_of(hypotheses)
@@ -137,7 +150,7 @@ def chance_of_another_engine(shift: Gaussian, engine: int, wear: WearFilter) -> 
 
 
 def _sizes_of(hypotheses: list[Hypothesis]) -> tuple[Ints, Floats]:
-    """For every size of each: its hypothesis's place, and itself."""
+    """All sizes of all the hypotheses: the place of the hypothesis that each belongs to, and the size itself."""
     owners = np.repeat(np.arange(len(hypotheses)), [len(each.chances) for each in hypotheses])
     return owners, np.array([size for each in hypotheses for size in each.chances])
 
@@ -146,7 +159,7 @@ def _hypotheses(
     departures: Sequence[Departure], episodes: Sequence[TrendEpisode], wear: WearFilter, since_wash: float
 ) -> list[Hypothesis]:
     """The last of the `departures` is the alarm's own, and the others are steps."""
-    model, own = wear.model, departures[-1]
+    model, likeliest = wear.model, departures[-1]
     found = [*_new_faults(model), *_spreading(episodes, model)]
     if departures[0].is_step:
         known = [each for episode in episodes for each in _changes_in(episode, episode.fault, Course.STEP, model)]
@@ -154,19 +167,19 @@ def _hypotheses(
         wash = wear.expected_wash(list(range(model.engines)))
         found += [*known, *_with_washes(known, wash), *_washes(wash, since_wash, model)]
         found += [*_repairs(worn, wear), *_engine_changes(worn, model)]
-    if not own.is_step:
+    if not likeliest.is_step:
         for episode in episodes:
-            found += _changes_in(episode, episode.to_compare_with(own, wear), Course.RAMP, model)
-        found += _faster_wear(own.flights, model) if own.trial is not None else ()
+            found += _changes_in(episode, episode.to_compare_with(likeliest, wear), Course.RAMP, model)
+        found += _faster_wear(likeliest.flights, model) if likeliest.trial is not None else ()
     return found
 
 
 def _log_odds(hypotheses: list[Hypothesis], owners: Ints, sizes: Floats, departures: Sequence[Departure]) -> Floats:
-    """Sizes × departures. `owners` has the place of each size's hypothesis."""
+    """Sizes × departures: the log odds of each against no shift. `owners` has the place of each size's hypothesis."""
     means, covariances = map(np.array, zip(*(each.form for each in hypotheses), strict=True))
     scores, informations = map(np.array, zip(*(each.evidence for each in departures), strict=True))
     is_step = np.array([each.is_step for each in departures])
-    by_course = {Course.STEP: is_step, Course.RAMP: ~is_step, Course.EITHER: is_step | True}
+    by_course = {Course.STEP: is_step, Course.RAMP: ~is_step, Course.EITHER: np.ones_like(is_step)}
     tried = np.array([by_course[each.course] for each in hypotheses])
     # A normal distribution has two tails, but no wash makes an engine worse, and no wear makes it better.
     tried &= (means @ scores.T > 0) | np.array([each.meaning in _FAULTS for each in hypotheses])[:, None]
@@ -175,30 +188,26 @@ def _log_odds(hypotheses: list[Hypothesis], owners: Ints, sizes: Floats, departu
     return odds
 
 
-def _times(size: float, shift: Gaussian) -> Gaussian:
-    return Gaussian(size * shift.mean, size**2 * shift.covariance)
-
-
 def _evenly(chance: float, sizes: Sequence[float]) -> dict[float, float]:
     return dict.fromkeys(sizes, chance / len(sizes))
 
 
-def _places(chances: tuple[float, float], engines: int) -> Iterator[tuple[tuple[int, ...], float]]:
+def _locations(chances: FlightChances, engines: int) -> Iterator[tuple[tuple[int, ...], float]]:
     """Each engine, and all of them, with their chances."""
     if engines == 1:
         yield (0,), sum(chances)
         return
-    yield from (((engine,), chances[0]) for engine in range(engines))
-    yield tuple(range(engines)), chances[1]
+    yield from (((engine,), chances.on_one) for engine in range(engines))
+    yield tuple(range(engines)), chances.on_all
 
 
 @lru_cache(maxsize=MODELS_KEPT)
 def _of_parts(model: WearModel) -> dict[tuple[int, ...], dict[str, Gaussian]]:
-    """At each place: about one large shift of each part that wears."""
+    """At each location: about one large shift of each part that wears."""
     parts = {part: model.shift_of(part) for part in model.signatures}
     return {
         engines: {part: shift.only(model.of_engines(list(engines))) for part, shift in parts.items()}
-        for engines, _ in _places(NEW_FAULT, model.engines)
+        for engines, _ in _locations(NEW_FAULT, model.engines)
     }
 
 
@@ -206,27 +215,29 @@ def _of_parts(model: WearModel) -> dict[tuple[int, ...], dict[str, Gaussian]]:
 def _new_faults(model: WearModel) -> list[Hypothesis]:
     """Of a sensor, which moves one channel; or of a system, which moves its channels in any way; or of a known part."""
     systems = [system for system in (model.in_gas_path, ~model.in_gas_path) if system.any()]
-    groups = [(channels, 0.25 / len(systems)) for channels in systems]
-    groups += [(channel, 0.4 / len(model.large)) for channel in np.eye(len(model.large), dtype=bool)]
+    groups = [(channels, OF_A_SYSTEM / len(systems)) for channels in systems]
+    groups += [(channel, OF_A_SENSOR / len(model.large)) for channel in np.eye(len(model.large), dtype=bool)]
     zero, found = np.zeros(len(model.large_signals)), []
-    for engines, chance in _places(NEW_FAULT, model.engines):
+    for engines, chance in _locations(NEW_FAULT, model.engines):
         on = np.isin(np.arange(model.engines), engines)
-        nearly_alike = np.kron(0.95 * np.outer(on, on) + 0.05 * np.diag(on), np.diag(model.large**2))
+        correlation = ALIKE_ON_ALL * np.outer(on, on) + (1 - ALIKE_ON_ALL) * np.diag(on)
+        nearly_alike = np.kron(correlation, np.diag(model.large**2))
         forms = [
             (Gaussian(zero, nearly_alike * np.tile(channels, model.engines) / channels.sum()), share)
             for channels, share in groups
         ]
-        forms += [(form, 0.35 / len(model.signatures)) for form in _of_parts(model)[engines].values()]
+        forms += [(form, OF_A_PART / len(model.signatures)) for form in _of_parts(model)[engines].values()]
         for form, share in forms:
-            found.append(
-                Hypothesis(AlarmMeaning.NEW_FAULT, Course.EITHER, form, _evenly(chance * share, FAULT_SIZES), engines)
-            )
+            chances = _evenly(chance * share, FAULT_SIZES)
+            found.append(Hypothesis(AlarmMeaning.NEW_FAULT, Course.EITHER, form, chances, engines))
     return found
 
 
 def _changes_in(episode: TrendEpisode, fault: Gaussian, course: Course, model: WearModel) -> Iterator[Hypothesis]:
+    """An open fault has grown, shrunk or gone: on all of its engines, or on one of them."""
     column = int(course is Course.RAMP)
-    engines, still_growing = tuple(episode.alerts), min(episode.pace / GROWING_PACE, 1) ** 2
+    engines = tuple(episode.alerts)
+    still_growing = min(episode.pace / GROWING_PACE, 1) ** 2
     grown = {times: each[column] * still_growing for times, each in KNOWN_FAULT.items() if times > 0}
     shrunk = {-times: each[column] for times, each in KNOWN_FAULT.items() if times < 0}
     for changing in [engines, *((engine,) for engine in engines if len(engines) > 1)]:
@@ -246,31 +257,32 @@ def _changes_in(episode: TrendEpisode, fault: Gaussian, course: Course, model: W
 
 
 def _spreading(episodes: Sequence[TrendEpisode], model: WearModel) -> Iterator[Hypothesis]:
-    """Siblings share their age, their air and their fuel, so one often gets the other's fault."""
+    """A sibling has got an open fault too. They share their age, their air and their fuel, so it often does."""
     for episode in episodes:
         fault = episode.fault.mean.reshape(model.engines, -1)[next(iter(episode.alerts))]
         for engine in set(range(model.engines)) - episode.alerts.keys():
             mean = np.tile(fault, model.engines) * model.of_engines([engine])
-            form = Gaussian(mean, np.outer(mean, mean) / 4 + model.in_any_channel(MOST_DOUBT / 2 * model.size_of(mean)))
-            chances = _evenly(NEW_FAULT[0], SPREADING_TIMES)
+            form = Gaussian(mean, model.variation(mean, SPREADING_SPREAD, MOST_DOUBT / 2))
+            chances = _evenly(NEW_FAULT.on_one, SPREADING_TIMES)
             yield Hypothesis(AlarmMeaning.NEW_FAULT, Course.EITHER, form, chances, (engine,))
 
 
 def _with_washes(known: Sequence[Hypothesis], wash: Gaussian) -> Iterator[Hypothesis]:
-    """An aircraft that is in the hangar for a repair is often washed too."""
+    """A fault has gone, and all engines were washed: an aircraft that is in the hangar for a repair often is."""
     for gone in (each for each in known if each.is_gone):
-        form = Gaussian(gone.form.mean + wash.mean, gone.form.covariance + wash.covariance)
+        form = gone.form.plus(wash)
         yield gone._replace(form=form, chances={1.0: WASHED_TOO * gone.chances[1.0]}, washed=True)
 
 
 def _washes(wash: Gaussian, since_wash: float, model: WearModel) -> Iterator[Hypothesis]:
     """Nobody washes every few flights, and a drifting air sensor must not pass for one wash after another."""
-    due, everyone = min(max(since_wash, 1) / WASH_HOURS, 1) ** 4, tuple(range(model.engines))
-    for engines, chance in _places(WASH, model.engines):
+    due = min(max(since_wash, 1) / WASH_HOURS, 1) ** 4
+    everyone = tuple(range(model.engines))
+    for engines, chance in _locations(WASH, model.engines):
         form = wash.only(model.of_engines(list(engines)))
         yield Hypothesis(AlarmMeaning.WASH, Course.STEP, form, {1.0: due * chance}, engines)
-    unseen = _times(-FOULED_UNSEEN * model.usual.fouling, _of_parts(model)[everyone][FOULS])
-    yield Hypothesis(AlarmMeaning.WASH, Course.STEP, unseen, {1.0: due**2 * WASH[1] / 2}, everyone)
+    unseen = _of_parts(model)[everyone][FOULING_PART].times(-FOULED_UNSEEN * model.usual.fouling)
+    yield Hypothesis(AlarmMeaning.WASH, Course.STEP, unseen, {1.0: due**2 * WASH.on_all / 2}, everyone)
 
 
 def _repairs(worn: Floats, wear: WearFilter) -> Iterator[Hypothesis]:
@@ -280,13 +292,15 @@ def _repairs(worn: Floats, wear: WearFilter) -> Iterator[Hypothesis]:
     mean, covariance = wear.expected_repair(list(range(model.engines)))
     straight_back = np.outer(mean, mean) / 4
     of_all = [Gaussian(mean, width**2 * covariance + (1 - width**2) * straight_back) for width in REPAIR_WIDTHS]
-    for engines, chance in _places(REPAIR, model.engines):
-        size, own = min(sizes[engine] for engine in engines), model.of_engines(list(engines))
+    for engines, chance in _locations(REPAIR, model.engines):
+        size = min(sizes[engine] for engine in engines)
+        signals = model.of_engines(list(engines))
         chance *= 1 + REPAIRS_WHEN_WORN * size**2
         for form in of_all:
-            yield Hypothesis(AlarmMeaning.REPAIR, Course.STEP, form.only(own), {1.0: chance / len(of_all)}, engines)
+            yield Hypothesis(AlarmMeaning.REPAIR, Course.STEP, form.only(signals), {1.0: chance / len(of_all)}, engines)
         for part in _of_parts(model)[engines].values() if size > 0 else ():
-            form, chances = Gaussian(-part.mean, part.covariance), {ONE_PART * size: chance / len(model.signatures)}
+            form = Gaussian(-part.mean, part.covariance)
+            chances = {ONE_PART * size: chance / len(model.signatures)}
             yield Hypothesis(AlarmMeaning.REPAIR, Course.STEP, form, chances, engines)
 
 
@@ -306,9 +320,9 @@ def _faster_wear(flights: float, model: WearModel) -> Iterator[Hypothesis]:
 def _faster_wear_in_a_flight(model: WearModel) -> list[Hypothesis]:
     parts = {part: Gaussian(model.direction(part), model.spread(part, DECAY_SHARED)) for part in model.signatures}
     found = []
-    for engines, chance in _places(FASTER_WEAR, model.engines):
+    for engines, chance in _locations(FASTER_WEAR, model.engines):
         for part, shift in parts.items():
-            fouls = part == FOULS and len(engines) == model.engines
+            fouls = part == FOULING_PART and len(engines) == model.engines
             meaning = AlarmMeaning.FASTER_FOULING if fouls else AlarmMeaning.FASTER_DECAY
             form = shift.only(model.of_engines(list(engines)))
             found.append(Hypothesis(meaning, Course.RAMP, form, {FASTEST_WEAR: chance / len(parts)}, engines))

@@ -1,6 +1,7 @@
 """What a monitor remembers of each flight: when it was, how long each engine ran, and how far off it read."""
 
 from bisect import bisect_left
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -21,8 +22,8 @@ from turbotrend.monitor.chart_check import ChartCheck
 from turbotrend.monitor.digest import LogHeader, Segment
 from turbotrend.monitor.queries import Query
 
-ROLLOVER_S = 60.0
-MOST_HOURS_BETWEEN = 300.0  # two typed readings
+ROLLOVER_S = 60.0  # the most that a recorder loses when it begins a new file
+MOST_HOURS_BETWEEN = 300.0  # that an engine may run between two typed readings
 THINNED_AT_ONCE = 5  # flights; more than end between two thinnings
 
 
@@ -69,7 +70,7 @@ class EngineFlight:
 
     @property
     def queried_rise(self) -> float | None:
-        """That a queried reading shows, if it is hot and may be real."""
+        """The °C over its baseline that a queried reading shows, if it is hot and may be real."""
         return next((query.rise for query in self.queries if query.rise is not None), None)
 
     @property
@@ -78,7 +79,7 @@ class EngineFlight:
 
     @property
     def may_have_flown(self) -> bool:
-        """It was above idle, or its speed was not known."""
+        """Whether it was above idle, or its speed was not known."""
         return any(not Regime.OFF <= regime <= Regime.IDLE for regime, _ in self.regimes)
 
 
@@ -120,11 +121,15 @@ class Flight:
         return self.time(self.first_s)
 
     def engines_served_by(self, sensor: Signal) -> list[int]:
-        """A sensor of the aircraft concerns every engine."""
+        """The engines that a sensor concerns: its own, or all of them if it is the aircraft's."""
         return list(self.engines) if sensor.engine is None else [sensor.engine]
 
+    def was_washed(self, engine: int) -> bool:
+        """Whether the maintenance log has a wash of this engine since the flight before."""
+        return engine in self.engines and self.engines[engine].washed
+
     def ends_at_power(self) -> bool:
-        return any(own.regimes and own.regimes[-1][0] >= Regime.STEADY for own in self.engines.values())
+        return any(entry.regimes and entry.regimes[-1][0] >= Regime.STEADY for entry in self.engines.values())
 
     def is_continued_by(self, later: Self) -> bool:
         """Whether the recorder only began a new file, in the air."""
@@ -135,10 +140,10 @@ class Flight:
         return self.log_start and self.log_start + timedelta(seconds=seconds)
 
     def moment(self, engine: int, seconds: float) -> Moment:
-        own, seconds = self.engines.get(engine) or EngineFlight(0.0, 0.0), round(seconds, 3)
+        entry, seconds = self.engines.get(engine) or EngineFlight(0.0, 0.0), round(seconds, 3)
         # Counted to the start of the moment's block, which is known however the rows were cut.
-        hours, left_s = own.first_hours, (seconds - self.first_s) // BLOCK_S * BLOCK_S
-        for regime, run_s in own.regimes:
+        hours, left_s = entry.first_hours, (seconds - self.first_s) // BLOCK_S * BLOCK_S
+        for regime, run_s in entry.regimes:
             hours += max(min(run_s, left_s), 0) / 3600 * (regime >= Regime.IDLE)
             left_s -= run_s
         return Moment(self.log, seconds, round(float(hours), 3), self.time(seconds))
@@ -151,54 +156,61 @@ class Flight:
         starts, self.last_s = screened.seconds, float(known_s[-1])
         by_engine = np.minimum(screened.regimes, Regime.STEADY.value).T
         for position, regimes in zip(screened.engines, by_engine, strict=True):
-            own, changes = self.engines[position], (regimes[1:] != regimes[:-1]).nonzero()[0] + 1
+            entry, changes = self.engines[position], (regimes[1:] != regimes[:-1]).nonzero()[0] + 1
             firsts = [0, *changes.tolist()]  # of each run of one regime
             spans = pairwise([*starts[firsts].tolist(), self.last_s])
             for regime, (start_s, end_s) in zip(regimes[firsts].tolist(), spans, strict=True):
-                so_far = own.regimes.pop()[1] if own.regimes and own.regimes[-1][0] == regime else 0.0
-                own.regimes.append((Regime(regime), round(so_far + end_s - start_s, 3)))
-            own.hours = own.first_hours + sum(s for regime, s in own.regimes if regime >= Regime.IDLE) / 3600
+                so_far = entry.regimes.pop()[1] if entry.regimes and entry.regimes[-1][0] == regime else 0.0
+                entry.regimes.append((Regime(regime), round(so_far + end_s - start_s, 3)))
+            entry.hours = entry.first_hours + sum(s for regime, s in entry.regimes if regime >= Regime.IDLE) / 3600
 
     def add_records(self, screened: ScreenedBlocks, previous: Self | None, counts: bool) -> None:
         """Take in a typed reading's engine hours and oil top-up. With no hours, one that `counts` is an hour."""
         self.is_reading = True
         self.has_hour_meter = any(signal.channel == "engine_hours" for signal in screened.signals)
-        for position, own in self.engines.items():
-            wanted = tuple(Signal(name, each) for name in ("engine_hours", "oil_added") for each in (position, None))
-            meter, oil_added = np.fmax(*screened.take(wanted)[-1].reshape(2, 2).T).round(2).tolist()
+        for position, entry in self.engines.items():
+            counters = tuple(counter_of(position, name, screened.signals) for name in ("engine_hours", "cycles"))
+            meter, cycles = screened.take(counters)[-1].round(2).tolist()
+            (oil_added,) = screened.serving(position, ["oil_added"])[-1].round(2).tolist()
             run = self._read_meter(position, meter, previous)
-            if own.meter is None:
+            if entry.meter is None:
                 run = float(counts and not self.has_hour_meter)
-            own.first_hours = own.hours = own.first_hours + run
-            self.has_hour_meter |= own.meter is not None
-            own.oil_added = oil_added if oil_added > 0 else None
-            cycles = float(np.fmax(*screened.take((Signal("cycles", position), Signal("cycles")))[-1]))
-            own.typed_cycles = None if np.isnan(cycles) else round(cycles, 2)
-            own.regimes = [(regime, BLOCK_S) for regime, _ in own.regimes]
+            entry.first_hours = entry.hours = entry.first_hours + run
+            self.has_hour_meter |= entry.meter is not None
+            entry.oil_added = oil_added if oil_added > 0 else None
+            entry.typed_cycles = None if np.isnan(cycles) else cycles
+            entry.regimes = [(regime, BLOCK_S) for regime, _ in entry.regimes]
 
     def _read_meter(self, position: int, typed: float, previous: Self | None) -> float:
         """Returns the hours run since the `previous` reading.
 
         A meter that goes back or leaps was mistyped, unless the next reading follows from it: then it is another meter.
         """
-        own, before = self.engines[position], previous.engines.get(position) if previous else None
-        own.meter = before.meter if before else None
+        entry = self.engines[position]
+        before = previous.engines.get(position) if previous else None
+        entry.meter = before.meter if before else None
         if np.isnan(typed):
             return 0.0
         if not (previous and before) or before.meter is None:
-            own.meter = typed
-            return max(typed - own.first_hours, 0.0)
+            entry.meter = typed
+            return max(typed - entry.first_hours, 0.0)
         if 0 <= typed - before.meter <= MOST_HOURS_BETWEEN:
             run = typed - before.meter
         elif before.odd_meter is not None and 0 <= typed - before.odd_meter <= MOST_HOURS_BETWEEN:
-            run, before.queries = typed - before.odd_meter, [q for q in before.queries if q.channel != "engine_hours"]
+            run = typed - before.odd_meter
+            before.queries = [query for query in before.queries if query.channel != "engine_hours"]
         elif position in self.learning and position not in previous.learning:  # it may be another engine
             run = 0.0
         else:
-            own.odd_meter = typed
+            entry.odd_meter = typed
             return 0.0
-        own.meter = typed
+        entry.meter = typed
         return run
+
+
+def counter_of(position: int, channel: str, signals: Collection[Signal]) -> Signal:
+    """The column that counts an engine's hours or cycles: its own if it has one, even on a day when that is blank."""
+    return Signal(channel, position if Signal(channel, position) in signals else None)
 
 
 class FlightList(Protocol):
@@ -251,7 +263,7 @@ class Logbook:
         return segment.is_reading and self.has_recorded_flights
 
     def moment(self, engine: int, seconds: float) -> Moment:
-        """In the latest log, perhaps in an earlier flight of it."""
+        """A moment in the latest log, perhaps in an earlier flight of it."""
         latest_first = (self.flights[number] for number in reversed(range(len(self.flights))))
         return next(flight for flight in latest_first if flight.first_s <= seconds).moment(engine, seconds)
 
@@ -265,21 +277,26 @@ class Logbook:
         """The start of the flight in which an engine had run so long."""
 
         def hours_after(number: int) -> float:
-            own = self.flights[number].engines.get(engine)
-            return own.hours if own else 0.0
+            entry = self.flights[number].engines.get(engine)
+            return entry.hours if entry else 0.0
 
         flight = self.flights[bisect_left(range(len(self.flights) - 1), hours, key=hours_after)]
         return flight.moment(engine, flight.first_s)
 
     def note_work(self, work: Maintenance) -> None:
         if work.kind is EventKind.WASH:
-            self.washed += list(self.hours) if work.position is None else [work.position]
+            self.washed += self.engines_of(work)
+
+    def engines_of(self, work: Maintenance) -> list[int]:
+        """The positions that an entry of the maintenance log is about. One that names none is about them all."""
+        return list(self.hours) if work.position is None else [work.position]
 
     def next_flight(self, first: Segment, engines: list[int], learning: list[int]) -> Flight:
         """The entry of the flight that begins with this segment. It may be the next part of the latest."""
-        header, hours = first.header, {engine: self.hours.get(engine, 0.0) for engine in engines}
-        own = {engine: EngineFlight(run, run, washed=engine in self.washed) for engine, run in hours.items()}
-        flight = Flight(header.name, header.start, first.flight_start, first.flight_start, learning, own)
+        header = first.header
+        hours = {engine: self.hours.get(engine, 0.0) for engine in engines}
+        entries = {engine: EngineFlight(run, run, washed=engine in self.washed) for engine, run in hours.items()}
+        flight = Flight(header.name, header.start, first.flight_start, first.flight_start, learning, entries)
         if self.header and self.header.signals == header.signals and not first.is_reading:
             last = self.latest
             if header.start and last.log_start and last.learning == learning and last.is_continued_by(flight):
@@ -304,12 +321,12 @@ class Logbook:
 
     def end_flight(self) -> None:
         self.in_flight = False
-        self.hours |= {engine: own.hours for engine, own in self.latest.engines.items()}
+        self.hours |= {engine: entry.hours for engine, entry in self.latest.engines.items()}
 
     def thin(self, full_flights: int) -> None:
         """Of the flights that have just grown too old, keep only when they were, which is all that an onset needs."""
         end = len(self.flights) - full_flights
         for number in range(max(end - THINNED_AT_ONCE, 0), end):
-            for own in self.flights[number].engines.values():
-                own.regimes, own.deviations, own.at_power, own.check = [], {}, None, None
-                own.cruise, own.take_off, own.peaks = None, None, {}
+            for entry in self.flights[number].engines.values():
+                entry.regimes, entry.deviations, entry.at_power, entry.check = [], {}, None, None
+                entry.cruise, entry.take_off, entry.peaks = None, None, {}

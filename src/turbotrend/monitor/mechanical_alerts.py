@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Protocol
 
-from turbotrend.core.findings import Alert, Kind, Moment, Status
+from turbotrend.core.findings import Alert, Kind, Moment, Status, worst
 from turbotrend.core.log import Source
 from turbotrend.core.mechanical import MEASURES, RUN_DOWN_TIME
 from turbotrend.core.profile import Profile
@@ -48,8 +48,8 @@ class MechanicalAlerts:
         """After a sample of this family. `watches` are all of the engine's, by measure."""
         if family not in self.trends and not any(watch.excursion for watch in watches.values()):
             return
-        own = {name: watch for name, watch in watches.items() if advice.family_of(name) == family}
-        found = {name: watch.excursion for name, watch in own.items() if watch.excursion}
+        of_family = {name: watch for name, watch in watches.items() if advice.family_of(name) == family}
+        found = {name: watch.excursion for name, watch in of_family.items() if watch.excursion}
         if not found:
             if family in self.trends:
                 book.end(self.trends.pop(family), at)
@@ -59,23 +59,23 @@ class MechanicalAlerts:
             onset = min((each.onset for each in found.values()), key=lambda at: (at.time or datetime.min, at.hours))
             self.trends[family] = book.add(Alert(self.engine, Kind.TREND, [], at, onset, "", mechanical=True))
         old = book[self.trends[family]]
-        if old.summary and not any(own[name].is_off for name in names):
+        if old.summary and not any(of_family[name].is_off for name in names):
             return  # it keeps the words and causes of its height
-        off = [name for name, watch in watches.items() if watch.excursion or (name in own and watch.is_off)]
-        causes = likely_causes(names, off, own.keys() - off, profile)
+        off = [name for name, watch in watches.items() if watch.excursion or (name in of_family and watch.is_off)]
+        causes = likely_causes(names, off, of_family.keys() - off, profile)
         channels = list(dict.fromkeys([*old.channels, *names]))
         values = [found[channels[0]].value] if channels[0] in found else []
         values += [] if old.peak is None else [old.peak]
-        now = replace(
+        revised = replace(
             old,
             channels=channels,
             summary=" ".join(advice.summary(name, found[name], advice.gauge_of(name, sources)) for name in names[:3]),
-            status=max([old.status, *(each.size for each in found.values())], key=lambda status: status.rank),
+            status=worst([old.status, *(each.size for each in found.values())]),
             causes=causes,
             checks=advice.checks_for(causes, family, profile),
             peak=min(values) if channels[0] == RUN_DOWN_TIME else max(values),
         )
-        book.revise(self.trends[family], now)
+        book.revise(self.trends[family], revised)
 
     def check_limits(
         self, measure: str, value: float, at: Moment, sources: Mapping[str, Source], book: AlertBook, profile: Profile

@@ -81,7 +81,8 @@ def _earlier_trends(old: Json) -> Json:
 
 def _flight_so_far(detector: Json) -> Json:
     """The sums had a last axis in place of fields, and a last column for the novelty. No conditions were summed."""
-    old, fields = detector["sums"], [(name, "f8") for name in ("w", "wt", "wtt", "wr", "wtr")]
+    old = detector["sums"]
+    fields = [(name, "f8") for name in ("w", "wt", "wtt", "wr", "wtr")]
     table, (levels, missing) = stored_array(old["rows"]), stored_array(old["recent"])
     conditions = np.repeat(table[:, -1:] * [1, 1, 1, 0, 0], 3, axis=1)
     rows = [np.ascontiguousarray(part).view(fields)[..., 0] for part in (table[:, :-1], table[:, -1], conditions)]
@@ -99,7 +100,8 @@ def _flight_so_far(detector: Json) -> Json:
 
 def _summary(table: Floats, blocks: int | None = None) -> list[object]:
     """It was a table of level, change and coverage, with a last column for the novelty. No conditions were kept."""
-    (level, change, coverage), (novelty, novelty_change, weight) = table[:, :-1].copy(), np.nan_to_num(table[:, -1])
+    level, change, coverage = table[:, :-1].copy()
+    novelty, novelty_change, weight = np.nan_to_num(table[:, -1])
     return [level, change, coverage, blocks or round(weight), weight, novelty, novelty_change, np.zeros(3)]
 
 

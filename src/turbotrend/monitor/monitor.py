@@ -26,6 +26,7 @@ from turbotrend.monitor.digest import Digester, LogHeader, Segment, UnfinishedLo
 from turbotrend.monitor.formats import STATE
 from turbotrend.monitor.logbook import FlightKey, FlightList
 from turbotrend.monitor.plain_slips import note_plain_slips
+from turbotrend.monitor.reading_watch import ReadingWatch
 from turbotrend.monitor.state import MonitorState, Schedule
 from turbotrend.monitor.training import Training, TrainingFlights, TrainingOutcome, learn_baselines, logs_after_a_change
 from turbotrend.monitor.training_slips import TrainingSlips, find_training_slips
@@ -41,14 +42,14 @@ class Monitor:
 
     def __init__(self, profile: Profile, learn: int | None = None, flights: FlightList | None = None) -> None:
         self.profile = profile
-        self._take_up(MonitorState(Training(wanted_logs=learn)), flights)
+        self._set_state(MonitorState(Training(wanted_logs=learn)), flights)
 
     @classmethod
     def restore(cls, profile: Profile, saved: str | bytes, flights: FlightList | None = None) -> Self:
         """Go on from what `save` gave, in this release or an earlier one. `flights` stand in for the saved ones."""
         monitor = cls(profile)
         try:
-            monitor._take_up(STATE.loads(saved), flights)
+            monitor._set_state(STATE.loads(saved), flights)
         except InputError as error:
             raise InputError(f"the saved monitor can't be read, since {error}") from error
         return monitor
@@ -61,7 +62,7 @@ class Monitor:
     def copy(self) -> Self:
         return self.restore(self.profile, self.save())
 
-    def _take_up(self, state: MonitorState, flights: FlightList | None) -> None:
+    def _set_state(self, state: MonitorState, flights: FlightList | None) -> None:
         if flights is not None:
             state.logbook.flights = flights
         self._state = state
@@ -169,8 +170,7 @@ class Monitor:
                 self.relearn(None if work.position is None else [work.position], learn, work.kind)
         elif work.kind in (EventKind.WASH, EventKind.REPAIR):
             state.logbook.note_work(work)
-            engines = list(state.logbook.hours) if work.position is None else [work.position]
-            state.chart.note_work(work.kind, engines, state.logbook, state.alerts)
+            state.chart.note_work(work.kind, state.logbook.engines_of(work), state.logbook, state.alerts)
             if self._trends:
                 self._trends.maintain(work)
 
@@ -191,10 +191,10 @@ class Monitor:
             work = schedule.work.pop(0)
             if self._state.logbook.hours:  # before the first flight there is nothing that it could change
                 self.maintain(work, logs_after_a_change(schedule.first_logs, self.view.baseline))
-        self.expect(schedule.work, now)
+        self.allow_for_changes(schedule.work, now)
 
-    def expect(self, work: Iterable[Maintenance], now: datetime) -> None:
-        """Between flights, of the work that is yet to take effect: a change with no hour may already have been made."""
+    def allow_for_changes(self, work: Iterable[Maintenance], now: datetime) -> None:
+        """Between flights: allow for a step from `work` of today that has no hour, since it may already be done."""
         if trends := self._state.trends:
             for entry in (each for each in work if each.time <= now):
                 for position in trends.baseline.maps.sensors.engines if entry.position is None else [entry.position]:
@@ -221,7 +221,7 @@ class Monitor:
             if segment.is_reading:
                 note_plain_slips(segment, screened, flight, self.profile)
             if self._trends and segment.is_reading:
-                self._trends.take_reading(state.logbook.flight_number, screened, segment.header.units)
+                ReadingWatch(self._trends, state.logbook.flight_number).take(screened, segment.header.units)
             elif self._trends:
                 self._trends.update(screened, blocks.known)
         state.exceedances.report(segment.exceedances, state.logbook, state.alerts)
@@ -236,11 +236,11 @@ class Monitor:
         screen.begin_flight(first.header.signals, first.flight_start, self.profile, unread)
         flight = state.logbook.next_flight(first, screen.engines, state.training.among(screen.engines))
         if self._trends and not flight.part:
-            self._trends.settle()
+            self._trends.finish_deferred()
         state.logbook.begin_flight(flight, first)
         state.timings.begin_flight()
         state.points.begin_flight(flight)
-        if self._trends:
+        if self._trends and not first.is_reading:  # a `ReadingWatch` begins that
             self._trends.begin_flight()
 
     def _end_flight(self, last: Segment) -> None:
@@ -263,7 +263,7 @@ class Monitor:
         """An engine that the baseline has no place for learns its own, unasked, while its siblings stay watched."""
         training = self._state.training
         if not training.underway:
-            training.welcome(known, self._state.logbook)
+            training.begin_for_newcomers(known, self._state.logbook)
         elif training.is_for_newcomers(known) and self.training_flights():
             self.learn_alone()
 
@@ -279,9 +279,9 @@ def learn_together(
 
 
 def learn_pool(
-    monitors: Mapping[str, Monitor], segments: Mapping[str, Iterable[Segment]], profile: Profile, each: Mapper = map
+    monitors: Mapping[str, Monitor], segments: Mapping[str, Iterable[Segment]], profile: Profile, mapper: Mapper = map
 ) -> tuple[dict[str, Iterator[Segment]], dict[str, TrainingOutcome]]:
     """As `learn_together`, but the outcomes are returned, for the caller to have each adopted where it is watched."""
     rest = {aircraft: monitor.gather(segments[aircraft]) for aircraft, monitor in monitors.items()}
     due = {aircraft: monitor.training_flights() for aircraft, monitor in monitors.items()}
-    return rest, learn_baselines(due, profile, each)
+    return rest, learn_baselines(due, profile, mapper)

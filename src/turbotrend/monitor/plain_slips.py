@@ -3,10 +3,9 @@
 import math
 
 from turbotrend.baseline.screening import ScreenedBlocks
-from turbotrend.core.channels import Signal
 from turbotrend.core.profile import Profile
 from turbotrend.monitor.digest import Segment
-from turbotrend.monitor.logbook import Flight
+from turbotrend.monitor.logbook import Flight, counter_of
 from turbotrend.monitor.queries import Slip, query_of
 
 
@@ -18,8 +17,8 @@ def note_plain_slips(reading: Segment, screened: ScreenedBlocks, flight: Flight,
         is_refuted = signal.channel == "ng" or not profile.channels[signal.channel].is_possible(typed)
         if math.isnan(kept) and is_refuted and not math.isnan(typed):
             slips.append(Slip(signal, typed))
-    for position, own in flight.engines.items():
-        meter = Signal("engine_hours", position if Signal("engine_hours", position) in signals else None)
-        of_meter = [] if own.odd_meter is None else [Slip(meter, own.odd_meter)]
+    for position, entry in flight.engines.items():
+        meter = counter_of(position, "engine_hours", signals)
+        of_meter = [] if entry.odd_meter is None else [Slip(meter, entry.odd_meter)]
         for slip in (each for each in slips + of_meter if each.signal.engine in (position, None)):
-            own.queries.append(query_of(slip, flight.end(position), reading.header.units, profile, None))
+            entry.queries.append(query_of(slip, flight.end(position), reading.header.units, profile, None))

@@ -40,7 +40,8 @@ def power_check_of(position: int, wear: WearFilter, context: WatchContext) -> Po
     if at_power is None:
         return None
     deviation, worn, pace = map(wear.kalman.estimate, (wear.deviation, WEAR, wear.pace))
-    weights, scales = at_power.tgt.reshape(context.maps.scale.shape)[engine], context.maps.scale[engine]
+    weights = at_power.tgt.reshape(context.maps.scale.shape)[engine]
+    scales = context.maps.scale[engine]
     return PowerCheck(
         held_equal=at_power.channel,
         tgt=along(at_power.tgt, deviation),
@@ -55,4 +56,5 @@ def power_check_of(position: int, wear: WearFilter, context: WatchContext) -> Po
 
 
 def along(rise: Floats, shift: Gaussian) -> Estimate:
+    """One weighted sum of the signals of a shift, such as its rise at equal power, with its σ."""
     return Estimate(float(rise @ shift.mean), float(np.sqrt(abs(rise @ shift.covariance @ rise))))

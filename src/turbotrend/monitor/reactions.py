@@ -16,7 +16,7 @@ from turbotrend.monitor.culprits import (
     find_culprits,
     find_system,
     is_sure_enough,
-    is_worth_telling,
+    is_worth_alerting,
     size_apart,
 )
 from turbotrend.monitor.episodes import Origin, TrendEpisode, fault_in
@@ -39,7 +39,7 @@ class Reactions:
     context: WatchContext
     logbook: Logbook
 
-    def to(self, alarm: FaultAlarm, now_s: float) -> Departure | None:
+    def react_to(self, alarm: FaultAlarm, now_s: float) -> Departure | None:
         """Returns the departure that has been accounted for; None if it is better to wait for more."""
         found = interpret(alarm, self.faults.episodes, self.wear, self._since_wash())
         if found is None:
@@ -48,7 +48,7 @@ class Reactions:
         meaning, engines = hypothesis.meaning, list(hypothesis.engines)
         size = size_apart(departure.evidence.estimate(), self.context) if alarm.excess > 0 else 0.0
         if alarm.excess > 0 and self._is_todays_change(engines, departure):
-            return self._pass_over(engines, departure)
+            return self._absorb_change(engines, departure)
         if not is_sure_enough(probability, MEANING_ODDS, max(alarm.excess, 0), size):
             return None
         if meaning in (AlarmMeaning.NEW_FAULT, AlarmMeaning.ENGINE_CHANGE):
@@ -61,18 +61,18 @@ class Reactions:
             record = self._note_unrecorded(EventKind.REPAIR, engines, departure)
             self.wear.change([DECAY, record], self.wear.expected_repair(engines), self._trial_of(departure))
         elif probability >= SURELY_WEAR:
-            self._quicken(hypothesis, shift, departure)
+            self._wear_faster(hypothesis, shift, departure)
         else:
             return None
         return departure
 
     def _is_todays_change(self, engines: list[int], departure: Departure) -> bool:
-        """It comes between two flights. What shows in flight before it is the old engine's, and is alerted."""
+        """Whether a departure is the recorded change. What shows in flight before that is the old engine's."""
         seen = [self.changing.get(self.context.positions[engine]) for engine in engines]
         return None not in seen and (departure.is_step or all(seen))
 
-    def _pass_over(self, engines: list[int], departure: Departure) -> Departure:
-        """Their maps are no longer their own, and are put right well enough for the rest of the day."""
+    def _absorb_change(self, engines: list[int], departure: Departure) -> Departure:
+        """Put a changed engine's step down to its maps, which then serve well enough for the rest of the day."""
         model = self.wear.model
         self.changing.update({self.context.positions[engine]: True for engine in engines})
         shift = fault_in(departure.evidence, model.of_engines(engines), model)
@@ -80,9 +80,11 @@ class Reactions:
         return departure
 
     def _alert(self, hypothesis: Hypothesis, departure: Departure, excess: float, now_s: float) -> bool:
-        """Returns False while the shift is too small to tell of, or it is unsure of which engine."""
-        context, shift, trial = self.context, departure.evidence.estimate(), self._trial_of(departure)
-        if not is_worth_telling(departure, hypothesis.engines, context):
+        """Returns False while the shift is too small to alert, or it is unsure which engine has it."""
+        context = self.context
+        shift = departure.evidence.estimate()
+        trial = self._trial_of(departure)
+        if not is_worth_alerting(departure, hypothesis.engines, context):
             return False
         if hypothesis.meaning is AlarmMeaning.ENGINE_CHANGE:
             engines, channels = list(hypothesis.engines), np.ones(len(context.channels), bool)
@@ -111,18 +113,16 @@ class Reactions:
     def _wash(self, engines: list[int], departure: Departure) -> None:
         self.wear.wash(engines, self._note_unrecorded(EventKind.WASH, engines, departure), self._trial_of(departure))
 
-    def _quicken(self, hypothesis: Hypothesis, shift: Gaussian, departure: Departure) -> None:
-        onset, position = (
-            self._onsets(departure, [hypothesis.engines[0]])[0],
-            self.context.positions[hypothesis.engines[0]],
-        )
+    def _wear_faster(self, hypothesis: Hypothesis, shift: Gaussian, departure: Departure) -> None:
+        engine = hypothesis.engines[0]
+        (onset,), position = self._onsets(departure, [engine]), self.context.positions[engine]
         hours = max(self.logbook.hours.get(position, 0.0) - onset.hours, 1.0)
         change = shift.given(departure.evidence)
         fouling = hypothesis.meaning is AlarmMeaning.FASTER_FOULING
-        self.wear.quicken(fouling, shift, self._trial_of(departure), change, hours)
+        self.wear.speed_up(fouling, shift, self._trial_of(departure), change, hours)
 
     def _since_wash(self) -> float:
-        """Engine hours since the last, of any engine."""
+        """Engine hours since the last wash of any engine."""
         washes = (each for each in self.recoveries.found if each.kind is EventKind.WASH)
         return min((self.logbook.hours.get(each.engine, 0.0) - each.hours for each in washes), default=np.inf)
 
@@ -137,7 +137,7 @@ class Reactions:
         return [self.logbook.moment_in(departure.flight, positions[engine], departure.seconds) for engine in engines]
 
     def _trial_of(self, departure: Departure) -> RealTrial | None:
-        """With what the finished flights have shown of it, which is what the filter has to take back."""
+        """A departure's trial, with the evidence of the finished flights, which is what the filter has to take back."""
         if departure.trial is None:
             return None
         place = departure.trial

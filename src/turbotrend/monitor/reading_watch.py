@@ -1,7 +1,7 @@
 """Each typed reading is set against the worn engines before the detector sees it. One that does not fit is queried."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,49 +15,60 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.compiled import brief_kernel
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.log import Source
+from turbotrend.core.matrices import add_scaled
 from turbotrend.faults.across import FlightNoise
 from turbotrend.faults.expectation import Expectation, features_of, subtract_expected
-from turbotrend.faults.noise import Noise
 from turbotrend.faults.summary import FlightSummary, flight_covariances
-from turbotrend.monitor.context import WatchContext
+from turbotrend.monitor.held_readings import HeldReading
 from turbotrend.monitor.logbook import Flight
-from turbotrend.monitor.slips import EVEN, Judgement, Suspicion, UsualConditions, Yardstick, judge_all
-
-MOST_HELD = 6  # readings; an older one can no longer be borne out
-
-
-@dataclass
-class HeldReading:
-    number: int  # in the logbook
-    positions: list[int]  # of the engines that its queries are of
-    summary: FlightSummary
-    suspicion: Suspicion
-
-
-@dataclass
-class ReadingMemory:
-    held: list[HeldReading] = field(default_factory=list)  # each until its engines have a reading that fits
-    usual: UsualConditions | None = None  # until the first reading
+from turbotrend.monitor.slips import Judgement, ReadingReference, UsualConditions, judge_all
+from turbotrend.monitor.trends import TrendWatch
 
 
 @dataclass(frozen=True)
 class ReadingWatch:
-    """For one reading. `maps` are the baseline's, with the envelope as it has grown."""
+    """Takes the typed reading with this `number` in the logbook to the watch of `trends`."""
 
-    memory: ReadingMemory
-    maps: Maps
-    noise: Noise
-    expectation: Expectation
-    context: WatchContext
+    trends: TrendWatch
+    number: int
 
-    def judge(self, reading: ScreenedBlocks, learning: list[int]) -> Judgement:
-        """The engines that are `learning` have no baseline to be judged by."""
-        maps, memory = self.maps, self.memory
+    def take(self, reading: ScreenedBlocks, sources: Mapping[Signal, Source]) -> None:
+        """One that fits is searched as a flight is. One that does not is held, until another bears it out."""
+        trends = self.trends
+        trends.begin(self.number)
+        residuals = trends.residuals(reading, self._flight)
+        trends.detector.add(*residuals)
+        summary, found = trends.detector.summary(), self._judge(reading, residuals)
+
+        engines = trends.wear.model.engines_with_values(found.innovation.mean)
+        borne_out = trends.state.readings.borne_out(found, {trends.context.positions[engine] for engine in engines})
+        for held in borne_out:
+            for entry in trends.logbook.flights[held.number].engines.values():
+                entry.queries = [query for query in entry.queries if query.expected is None]
+            trends.search_reading(held.number, held.summary)
+        if found.slips and not borne_out:
+            queried = self._query(found, sources)
+            if summary:
+                self._hold(found, queried, summary)
+        elif summary:
+            trends.search_reading(self.number, summary)
+
+    @property
+    def _flight(self) -> Flight:
+        return self.trends.logbook.flights[self.number]
+
+    def _judge(self, reading: ScreenedBlocks, residuals: Residuals) -> Judgement:
+        maps, memory, context = self.trends.maps, self.trends.state.readings, self.trends.context
         memory.usual = memory.usual or _usual_in_training(maps)
-        watched = reading.without(learning) if learning else reading
-        large, power_ng = self.context.wear_model.large_signals, self.context.profile.regimes.power_ng
-        yardstick = Yardstick(maps.sensors.signals, self._innovations, self._read, large, memory.usual, power_ng)
-        (found,) = judge_all(watched, yardstick)
+        large, power_ng = context.wear_model.large_signals, context.profile.regimes.power_ng
+        reference = ReadingReference(
+            maps.sensors.signals, self._innovations, self._expected_values, large, memory.usual, power_ng
+        )
+        watched = reading
+        if self._flight.learning:  # those engines have no baseline to be judged by, nor do their speeds count
+            watched = reading.without(self._flight.learning)
+            residuals = self._residuals(watched)
+        (found,) = judge_all(watched, self._less_expected(residuals), reference)
         if not found.slips:
             memory.usual.follow(reading)
             return found
@@ -65,23 +76,13 @@ class ReadingWatch:
         chances = [found.fault_chance, *(found.chance_of(each.suspicion) for each in memory.held)]
         return found._replace(fault_chance=max(chances))
 
-    def borne_out(self, found: Judgement) -> list[HeldReading]:
-        """The held readings that this one agrees with. If it has any, or fits, its engines' others are let go."""
-        agreed = [held for held in self.memory.held if found.bears_out(held.suspicion)]
-        if agreed:  # the fault is then real, and so is any other reading that shows it
-            agreed = [held for held in self.memory.held if found.bears_out(held.suspicion._replace(chance=EVEN))]
-        if agreed or not found.slips:
-            has_read = ~np.isnan(found.innovation.mean).reshape(len(self.context.positions), -1).all(axis=1)
-            read = set(np.compress(has_read, self.context.positions).tolist())
-            self.memory.held = [held for held in self.memory.held if read.isdisjoint(held.positions)]
-            self.memory.held = [held for held in self.memory.held if all(held is not each for each in agreed)]
-        return agreed
-
-    def query(self, found: Judgement, flight: Flight, deviation: Floats, sources: Mapping[Signal, Source]) -> list[int]:
-        """Returns the positions concerned. `deviation` is S: how the engines already differ from their baseline."""
-        innovation, context = np.nan_to_num(found.innovation.mean), self.context
+    def _query(self, found: Judgement, sources: Mapping[Signal, Source]) -> list[int]:
+        """Write the slips' queries in the logbook, and return the positions that they concern."""
+        flight, context, wear = self._flight, self.trends.context, self.trends.wear
+        innovation = np.nan_to_num(found.innovation.mean)
+        over_baseline = innovation + wear.kalman.mean_of(wear.deviation)
         rises = {
-            position: float(at_power.tgt @ (innovation + deviation))
+            position: float(at_power.tgt @ over_baseline)
             for position, at_power in zip(context.positions, context.equal_power, strict=True)
             if at_power and at_power.tgt @ innovation > 0
         }
@@ -92,17 +93,27 @@ class ReadingWatch:
                 queried.append(position)
         return queried
 
-    def hold(self, found: Judgement, number: int, positions: list[int], summary: FlightSummary, is_hot: bool) -> None:
-        held = HeldReading(number, positions, summary, found.suspicion(is_hot))
-        self.memory.held = [*self.memory.held[1 - MOST_HELD :], held]
+    def _hold(self, found: Judgement, queried: list[int], summary: FlightSummary) -> None:
+        """Keep the reading for later. Meanwhile only the engines that are not queried get their deviations."""
+        trends, flight = self.trends, self._flight
+        is_hot = any(entry.queried_rise is not None for entry in flight.engines.values())
+        trends.state.readings.hold(HeldReading(self.number, queried, summary, found.suspicion(is_hot)))
+        is_queried = [signal.engine in queried for signal in trends.maps.sensors.signals]
+        trends.note_watched(flight, summary._replace(level=np.where(is_queried, np.nan, summary.level)))
+
+    def _residuals(self, readings: ScreenedBlocks) -> Residuals:
+        return self.trends.maps.residuals(readings, Dynamics.at_rest(self.trends.maps.sensors))
+
+    def _less_expected(self, residuals: Residuals) -> Gaussian:
+        return _innovations_of(residuals, self.trends.detector.noise.of_flights, self.trends.expectation())
 
     def _innovations(self, readings: ScreenedBlocks) -> Gaussian:
-        residuals = self.maps.residuals(readings, Dynamics.at_rest(self.maps.sensors))
-        return _innovations_of(residuals, self.noise.of_flights, self.expectation)
+        return self._less_expected(self._residuals(readings))
 
-    def _read(self, reading: ScreenedBlocks, innovation: Floats) -> Floats:
-        conditions = self.maps.residuals(reading, Dynamics.at_rest(self.maps.sensors)).conditions[0]
-        values: Floats = self.maps.predict(reading, innovation + features_of(conditions) @ self.expectation.level)[0]
+    def _expected_values(self, reading: ScreenedBlocks, innovation: Floats) -> Floats:
+        """S, in canonical units: what the reading would show if this were its innovation."""
+        level = features_of(self._residuals(reading).conditions[0]) @ self.trends.expectation().level
+        values: Floats = self.trends.maps.predict(reading, innovation + level)[0]
         return values
 
 
@@ -110,16 +121,15 @@ class ReadingWatch:
 def _innovations_of(readings: Residuals, noise: FlightNoise, expectation: Expectation) -> Gaussian:
     """Readings × S, and readings × S × S: each is taken as a flight of one block, less what is expected of it."""
     count, signals = readings.values.shape
-    means, covariances, whole = readings.values.copy(), np.empty((count, signals, signals)), np.ones(signals)
+    means = readings.values.copy()
+    covariances = np.zeros((count, signals, signals))
+    whole = np.ones(signals)
     for number in range(count):
         mean, conditions = means[number], readings.conditions[number]
-        novelty = np.rint(10 * readings.novelty[number]) / 10
-        flight = FlightSummary(mean, mean, whole, 1, 1.0, novelty, 0.0, conditions)
+        flight = FlightSummary(mean, mean, whole, 1, 1.0, readings.novelty[number], 0.0, conditions)
         covariance = flight_covariances(flight, noise.level, noise.change, noise.usual_weight)[0]
         subtract_expected(expectation, features_of(conditions), mean, covariance)
-        for i in range(signals):
-            for j in range(signals):
-                covariances[number, i, j] = covariance[i, j]
+        add_scaled(covariances[number], 1.0, covariance)
     return Gaussian(means, covariances)
 
 

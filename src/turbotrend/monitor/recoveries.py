@@ -25,14 +25,14 @@ class Recoveries:
     measuring: list[Measurement] = field(default_factory=list)
 
     def add(self, recoveries: list[Recovery]) -> str:
-        """Of one piece of work, on each of its engines. Returns the part that is to hold its change."""
+        """Note one piece of work, on each of its engines. Returns the part of the filter that is to hold its change."""
         first = len(self.found)
         self.found += recoveries
         self.measuring.append(Measurement(f"recovery {first}", list(range(first, len(self.found)))))
         return self.measuring[-1].part
 
     def measure(self, wear: WearFilter, context: WatchContext) -> None:
-        """After each flight."""
+        """After a flight, bring the gain of each recent recovery up to date."""
         for measurement in list(self.measuring):
             change = wear.kalman.estimate({measurement.part: 1.0})
             for recovery in (self.found[place] for place in measurement.recoveries):

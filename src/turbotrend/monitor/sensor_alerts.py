@@ -37,7 +37,7 @@ class SensorWatch:
     def report(
         self, failures: list[SensorFault], blocks: Blocks, flight: Flight, book: AlertBook, profile: Profile
     ) -> None:
-        """What the screen found in these blocks. A failure that has no open alert gets one."""
+        """Alert the `failures` that the screen found in these blocks, unless their sensors have an open alert."""
         for failure in failures:
             for engine in flight.engines_served_by(failure.signal):
                 last_seen = flight.moment(engine, float(blocks.known[failure.last_block]))
@@ -58,7 +58,7 @@ class SensorWatch:
                 self.episodes.remove(episode)
 
     def open_alerts(self, latest: Flight, book: AlertBook) -> dict[AlertId, Alert]:
-        """Those whose sensor is not failing just now, saying so."""
+        """The open alerts whose sensor is not failing just now, with a sentence that says so."""
         paused = {}
         for episode in self.episodes:
             alert, last = book[episode.alert], episode.last_seen
@@ -72,14 +72,13 @@ class SensorWatch:
         return paused
 
     def forget(self, engine: int, book: AlertBook) -> None:
-        """This engine has new sensors."""
+        """Drop an engine's episodes, and what was usual for its sensors, since it has new ones."""
         self.episodes = [episode for episode in self.episodes if book[episode.alert].engine != engine]
         self.screen.forget(engine)
 
     def _episode(self, signal: Signal, engine: int, book: AlertBook) -> SensorEpisode | None:
-        return next(
-            (each for each in self.episodes if (each.signal, book[each.alert].engine) == (signal, engine)), None
-        )
+        of_signal = (each for each in self.episodes if each.signal == signal)
+        return next((each for each in of_signal if book[each.alert].engine == engine), None)
 
 
 def _new_alert(found: SensorFault, channel: Channel, engine: int, raised: Moment, onset: Moment) -> Alert:

@@ -39,12 +39,13 @@ RIVAL = 0.25  # another entry is named too, if it is this likely beside the firs
 MOST_SLIPS = 3  # in one reading
 UNMAPPED_SIGMA = 80.0  # %: of a response where the maps abstain
 # Within so many σ of what is expected, and so many spreads of the usual conditions, no slip could be the likeliest.
-PLAIN_SIGMAS, PLAIN_SPREADS = 3.0, 6.0
+FITTING_SIGMAS, FITTING_SPREADS = 3.0, 6.0
 TRIED_SPREADS = np.linspace(-4, 4, 81)  # the values of a condition that are tried
 APART_S = 1e4  # between blocks that stand for readings, so that the maps remember nothing of the one before
 # The least spread of each condition from one reading to the next, in its unit; and how soon what is usual follows.
 LEAST_SPREADS = {"ng": 1.5, "oat": 4.0, "tat": 4.0, "pressure_altitude": 300.0, "ias": 15.0, "mach": 0.02}
 FOLLOWING, SPREAD_FOLLOWING = 0.2, 0.05
+MEAN_TO_SIGMA = 1.25  # σ over the mean distance from the centre, in a normal distribution
 LEAST_FAULT_CHANCE, EVEN = 0.001, 0.5  # a queried reading's chance of being real lies between these
 CLEAR_SIGMAS = 2.5  # a signal that is off by less is no part of a fault
 GROWTHS = (0.0, 0.3)  # of itself, from one reading to the next: a fault stands still, or grows by this ± as much
@@ -67,7 +68,7 @@ class UsualConditions:
 
     @property
     def scale(self) -> Floats:
-        return np.maximum(1.25 * self.spread, [LEAST_SPREADS[signal.channel] for signal in self.signals])
+        return np.maximum(MEAN_TO_SIGMA * self.spread, [LEAST_SPREADS[signal.channel] for signal in self.signals])
 
     def follow(self, reading: ScreenedBlocks) -> None:
         distance = reading.take(self.signals)[0] - self.centre
@@ -75,7 +76,7 @@ class UsualConditions:
         self.centre += FOLLOWING * zero_if_missing(distance)
 
 
-class Yardstick(NamedTuple):
+class ReadingReference(NamedTuple):
     """What a reading is judged against. It has S responses, whose shifts are in %."""
 
     signals: tuple[Signal, ...]
@@ -100,14 +101,17 @@ class Judgement(NamedTuple):
     fault_chance: float = 0.0
 
     def suspicion(self, is_hot: bool) -> Suspicion:
-        (mean, covariance), (score, information) = self.innovation, self.innovation.as_likelihood()
-        alone, given_others = mean**2 / np.diag(covariance), score**2 / np.diag(information).clip(min=1e-12)
+        """What this reading would mean if it were true. One that `is_hot` is never taken to be very unlikely."""
+        mean, covariance = self.innovation
+        score, information = self.innovation.as_likelihood()
+        alone = mean**2 / np.diag(covariance)
+        given_others = score**2 / np.diag(information).clip(min=1e-12)
         is_clear = np.fmax(alone, given_others) > CLEAR_SIGMAS**2
         chance = max(self.fault_chance, MAY_BE_REAL if is_hot else LEAST_FAULT_CHANCE)
         return Suspicion(self.innovation.only(is_clear), min(chance, EVEN))
 
     def chance_of(self, earlier: Suspicion) -> float:
-        """That an earlier reading's fault is real, now that this one is known too."""
+        """The chance that an earlier reading's fault is real, now that this one is known too."""
         (mean, covariance), (fault, doubt) = self.innovation, earlier.fault
         grown = [Gaussian(mean - (1 + g) * fault, covariance + doubt + g**2 * np.outer(fault, fault)) for g in GROWTHS]
         with_fault = np.logaddexp.reduce([_log_density(each) for each in grown]) + math.log(earlier.chance / len(grown))
@@ -120,7 +124,7 @@ class Judgement(NamedTuple):
     def queries(
         self, flight: Flight, position: int, rise: float | None, sources: Mapping[Signal, Source], profile: Profile
     ) -> list[Query]:
-        """Of one engine. If the reading makes it hotter, `rise` is how far over its baseline, in °C at equal power."""
+        """One engine's queries. If the reading makes it hotter, `rise` is its °C over baseline at equal power."""
         slips = [slip for slip in self.slips if slip.signal.engine in (position, None)]
         # A gas temperature alone could always be real, however far off it is.
         may_be_real = self.fault_chance >= MAY_BE_REAL or any(slip.signal.channel == "tgt" for slip in slips)
@@ -128,94 +132,105 @@ class Judgement(NamedTuple):
         return [query_of(slip, flight.end(position), sources, profile, shown) for slip in slips]
 
 
-def judge_all(readings: ScreenedBlocks, yardstick: Yardstick) -> list[Judgement]:
-    """Each block is a reading."""
-    innovations, signals, engines = yardstick.innovations(readings), readings.signals, readings.engines
+class _WeighedSlip(NamedTuple):
+    log_odds: float
+    slip: Slip
+
+
+def judge_all(readings: ScreenedBlocks, innovations: Gaussian, reference: ReadingReference) -> list[Judgement]:
+    """Judge each block as a reading. `innovations` are what `reference.innovations` gives for them."""
+    signals, engines = readings.signals, readings.engines
     return [
-        _judge(as_readings(signals, engines, values[None], regimes[None]), Gaussian(*innovation), yardstick)
+        _judge(as_readings(signals, engines, values[None], regimes[None]), Gaussian(*innovation), reference)
         for values, regimes, *innovation in zip(readings.values, readings.regimes, *innovations, strict=True)
     ]
 
 
-def _judge(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> Judgement:
+def _judge(reading: ScreenedBlocks, innovation: Gaussian, reference: ReadingReference) -> Judgement:
+    """Take out the likeliest slip, and then the next, for as long as a slip or a fault explains more than none."""
     found, rest = Judgement([], innovation, _log_density(innovation)), innovation
-    while len(found.slips) < MOST_SLIPS and not _is_plain(reading, rest, yardstick):
-        as_typed, by_fault = _log_density(rest), _log_fault_odds(rest, yardstick)
-        slips = [*_of_responses(reading, rest, yardstick), *_of_conditions(reading, yardstick)]
+    while len(found.slips) < MOST_SLIPS and not _clearly_fits(reading, rest, reference):
+        as_typed, by_fault = _log_density(rest), _log_fault_odds(rest, reference)
+        slips = [*_response_slips(reading, rest, reference), *_condition_slips(reading, reference)]
         named = {slip.signal for slip in found.slips}
-        ranked = sorted((each for each in slips if each[1].signal not in named), key=lambda each: -each[0])
-        by_slips = np.logaddexp.reduce([odds for odds, _ in ranked], initial=-np.inf)
+        ranked = sorted((each for each in slips if each.slip.signal not in named), key=lambda each: -each.log_odds)
+        by_slips = np.logaddexp.reduce([each.log_odds for each in ranked], initial=-np.inf)
         if not found.slips:
             sound = float(np.logaddexp(as_typed, by_slips))
             found = Judgement([], innovation, sound, float(np.exp(by_fault - np.logaddexp(sound, by_fault))))
         if not ranked or as_typed > np.logaddexp(by_slips, by_fault):
             break
         (odds, slip), *others = ranked
-        if others and others[0][0] > odds + np.log(RIVAL):
-            slip = slip._replace(rival=others[0][1].signal)
+        if others and others[0].log_odds > odds + np.log(RIVAL):
+            slip = slip._replace(rival=others[0].slip.signal)
         found.slips.append(slip)
-        reading = _with_values(reading, slip.signal, np.array([slip.expected]), yardstick.power_ng)
-        rest = _only(yardstick.innovations(reading))
+        reading = _with_values(reading, slip.signal, np.array([slip.expected]), reference.power_ng)
+        rest = _of_the_one_reading(reference.innovations(reading))
     return found
 
 
-def _is_plain(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> bool:
-    """Most readings are, and need no search."""
-    usual = yardstick.usual
-    if np.count_nonzero(np.abs(reading.take(usual.signals)[0] - usual.centre) > PLAIN_SPREADS * usual.scale):
+def _clearly_fits(reading: ScreenedBlocks, innovation: Gaussian, reference: ReadingReference) -> bool:
+    """Whether a reading is so near what is expected that it needs no search. Most are."""
+    usual = reference.usual
+    if np.count_nonzero(np.abs(reading.take(usual.signals)[0] - usual.centre) > FITTING_SPREADS * usual.scale):
         return False
-    return _is_near(innovation, reading.take(yardstick.signals)[0])
+    return _is_near(innovation, reading.take(reference.signals)[0])
 
 
 @brief_kernel
 def _is_near(innovation: Gaussian, typed: Floats) -> bool:
     """Whether each response that was `typed` has an innovation, and those are small: each given the others, and all."""
-    information, score = information_of(innovation.covariance, innovation.mean), np.empty(len(typed))
+    information = information_of(innovation.covariance, innovation.mean)
+    score = np.empty(len(typed))
     distance, known = find_score(information, innovation.mean, score), 0
     for signal in range(len(typed)):
         if not np.isnan(innovation.mean[signal]):
             known += 1
         elif not np.isnan(typed[signal]):
             return False
-        if score[signal] ** 2 > PLAIN_SIGMAS**2 * information[signal, signal]:
+        if score[signal] ** 2 > FITTING_SIGMAS**2 * information[signal, signal]:
             return False
-    return distance <= known + PLAIN_SIGMAS**2
+    return distance <= known + FITTING_SIGMAS**2
 
 
-def _of_responses(reading: ScreenedBlocks, innovation: Gaussian, yardstick: Yardstick) -> list[tuple[float, Slip]]:
-    """The log odds of each."""
+def _response_slips(reading: ScreenedBlocks, innovation: Gaussian, reference: ReadingReference) -> list[_WeighedSlip]:
+    """Each response as a slip, with the log odds of that: the second line of the table at the top."""
     score, information = innovation.as_likelihood()
-    known, typed = np.flatnonzero(~np.isnan(innovation.mean)), reading.take(yardstick.signals)[0]
+    known = np.flatnonzero(~np.isnan(innovation.mean))
+    typed = reading.take(reference.signals)[0]
     errors, sigmas = np.zeros(len(score)), np.diag(information)[known] ** -0.5
     errors[known] = score[known] * sigmas**2  # of each, given the others
     # N(ν) is N(ν without k) times the density of that error.
     without = _log_density(innovation) + (errors[known] / sigmas) ** 2 / 2 + np.log(np.sqrt(2 * np.pi) * sigmas)
     odds = without + _log_slip_density(np.maximum(np.abs(errors[known]), sigmas))
-    expected = yardstick.expected(reading, innovation.mean - errors)
+    expected = reference.expected(reading, innovation.mean - errors)
     return [
-        (own, Slip(yardstick.signals[k], float(typed[k]), float(expected[k])))
-        for k, own in zip(known.tolist(), odds.tolist(), strict=True)
+        _WeighedSlip(log_odds, Slip(reference.signals[k], float(typed[k]), float(expected[k])))
+        for k, log_odds in zip(known.tolist(), odds.tolist(), strict=True)
     ]
 
 
-def _of_conditions(reading: ScreenedBlocks, yardstick: Yardstick) -> list[tuple[float, Slip]]:
-    usual, found = yardstick.usual, []
+def _condition_slips(reading: ScreenedBlocks, reference: ReadingReference) -> list[_WeighedSlip]:
+    """Each condition as a slip, with the log odds of that: the third line, summed over TRIED_SPREADS."""
+    usual, found = reference.usual, []
     entries = zip(usual.signals, reading.take(usual.signals)[0].tolist(), usual.centre, usual.scale, strict=True)
     for signal, typed, centre, scale in entries:
         if np.isnan(typed):
             continue
-        tried, step = centre + scale * TRIED_SPREADS, scale * (TRIED_SPREADS[1] - TRIED_SPREADS[0])
-        odds = _log_densities(yardstick.innovations(_with_values(reading, signal, tried, yardstick.power_ng)))
+        tried = centre + scale * TRIED_SPREADS
+        step = scale * (TRIED_SPREADS[1] - TRIED_SPREADS[0])
+        odds = _log_densities(reference.innovations(_with_values(reading, signal, tried, reference.power_ng)))
         odds += _log_student(TRIED_SPREADS) - _log_student((typed - centre) / scale)
         likeliest = float(tried[odds.argmax()])
         odds += _log_slip_density(np.maximum(np.abs(typed - tried), scale / 2)) + np.log(step)
-        found.append((float(np.logaddexp.reduce(odds)), Slip(signal, typed, likeliest)))
+        found.append(_WeighedSlip(float(np.logaddexp.reduce(odds)), Slip(signal, typed, likeliest)))
     return found
 
 
-def _log_fault_odds(innovation: Gaussian, yardstick: Yardstick) -> float:
-    engines = np.array([signal.engine for signal in yardstick.signals])
-    spreads = [size * yardstick.large * (engines == each) for each in set(engines.tolist()) for size in FAULT_SIZES]
+def _log_fault_odds(innovation: Gaussian, reference: ReadingReference) -> float:
+    """The log odds that one of the engines has a fault: the last line."""
+    engines = np.array([signal.engine for signal in reference.signals])
+    spreads = [size * reference.large * (engines == each) for each in set(engines.tolist()) for size in FAULT_SIZES]
     densities = [_log_density(innovation._replace(covariance=innovation.covariance + np.diag(s**2))) for s in spreads]
     return float(np.logaddexp.reduce(densities) + np.log(FAULT_CHANCE / len(FAULT_SIZES)))
 
@@ -236,7 +251,7 @@ def _log_density(innovation: Gaussian) -> float:
 
 @brief_kernel
 def _log_densities(innovations: Gaussian) -> Floats:
-    """Of each reading."""
+    """`_log_density` of each of several readings."""
     densities = np.empty(len(innovations.mean))
     for reading in range(len(densities)):
         densities[reading] = _log_density(Gaussian(innovations.mean[reading], innovations.covariance[reading]))
@@ -264,9 +279,10 @@ def _with_values(reading: ScreenedBlocks, signal: Signal, values: Floats, power_
 
 def as_readings(signals: tuple[Signal, ...], engines: list[int], values: Floats, regimes: Ints) -> ScreenedBlocks:
     """Blocks that the maps take one by one. `values` is readings × signals, and `regimes` readings × engines."""
-    seconds, still = APART_S * np.arange(len(values), dtype=np.float64), np.zeros(regimes.shape)
+    seconds = APART_S * np.arange(len(values), dtype=np.float64)
+    still = np.zeros(regimes.shape)
     return ScreenedBlocks(signals, engines, seconds, values, regimes, still, still)
 
 
-def _only(innovations: Gaussian) -> Gaussian:
+def _of_the_one_reading(innovations: Gaussian) -> Gaussian:
     return Gaussian(innovations.mean[0], innovations.covariance[0])

@@ -38,21 +38,21 @@ class TimingWatch:
         flight = logbook.latest
         if flight.is_reading:
             return
-        for own in flight.engines.values():
-            own.cycles = _cycles(own, is_continued=bool(flight.part))
+        for entry in flight.engines.values():
+            entry.cycles = _cycles(entry, is_continued=bool(flight.part))
         for timing in (each for each in timings if each.engine in flight.engines):
-            engine, faults = timing.engine, [book[alert_id] for alert_id in book.open_faults(timing.engine)]
+            engine = timing.engine
+            faults = [book[alert_id] for alert_id in book.open_faults(timing.engine)]
             measured = _measured(timing, _failed_sensors(faults))
             is_explained = timing.is_start and _gas_path_drifts(faults, profile)
             flight.engines[engine].starts += timing.is_start
             flight.engines[engine].timed |= measured
-            watches, alerts = (
-                self.watches.setdefault(engine, {}),
-                self.alerts.setdefault(engine, MechanicalAlerts(engine)),
-            )
+            watches = self.watches.setdefault(engine, {})
+            alerts = self.alerts.setdefault(engine, MechanicalAlerts(engine))
             source = logbook.sources.get(Signal("tgt", engine))
             sources = {START_PEAK: source} if source else {}
-            happened, known = flight.moment(engine, min(timing.ended_s, flight.last_s)), flight.end(engine)
+            happened = flight.moment(engine, min(timing.ended_s, flight.last_s))
+            known = flight.end(engine)
             for name, value in measured.items():
                 watch = watches.setdefault(name, LevelWatch(name, is_recorded=True, first_hours=known.hours))
                 if not is_explained:
@@ -62,13 +62,13 @@ class TimingWatch:
                 alerts.follow(family_of(next(iter(measured))), watches, known, sources, book, profile)
 
     def _by_weather(self, measure: str, value: float) -> float:
-        """A start's peak goes with the air's absolute temperature, as any gas temperature does."""
+        """The part of a start's peak that is due to the air: a gas temperature goes with the air's, in kelvin."""
         if measure != START_PEAK or self.oat is None:
             return 0.0
         return (value + ZERO_C_K) * (1 - STANDARD_TEMP_K / (self.oat + ZERO_C_K))
 
     def forget(self, engine: int, logbook: Logbook, book: AlertBook) -> None:
-        """Another engine or module has been fitted."""
+        """Forget an engine's timings and end their alerts, since another engine or module has been fitted."""
         self.watches.pop(engine, None)
         for alert_id in self.alerts.pop(engine, MechanicalAlerts(engine)).trends.values():
             book.end(alert_id, logbook.latest.end(engine))
@@ -79,7 +79,7 @@ def _failed_sensors(faults: list[Alert]) -> set[str]:
 
 
 def _gas_path_drifts(faults: list[Alert], profile: Profile) -> bool:
-    """Such an engine starts differently, for a cause that already has its alert."""
+    """Whether there is an open trend in the gas path. Such an engine starts differently, for a known cause."""
     trends = (alert for alert in faults if alert.kind is Kind.TREND)
     return any(profile.channels[name].correction for alert in trends for name in alert.channels)
 
@@ -93,10 +93,10 @@ def _measured(timing: Timing, failed: set[str]) -> dict[str, float]:
     return {name: value for name, value in found.items() if value is not None and MEASURES[name].is_possible(value)}
 
 
-def _cycles(own: EngineFlight, is_continued: bool) -> int:
+def _cycles(entry: EngineFlight, is_continued: bool) -> int:
     """A cycle is a run that goes above idle. It counts even if the recorder missed its start."""
     cycles, is_counted = 0, is_continued
-    for regime, _ in own.regimes:
+    for regime, _ in entry.regimes:
         if regime is Regime.OFF:
             is_counted = False
         elif regime >= Regime.STEADY and not is_counted:

@@ -47,7 +47,7 @@ def flight_at(segments: Iterable[Segment], log: str, seconds: float, time: datet
 
 
 def trace(flight: list[Segment], position: int, baseline: Baseline | None, profile: Profile) -> Trace:
-    """With no baseline there is only what was measured."""
+    """The trace of the engine at this position. With no baseline, it has only what was measured."""
     header = flight[0].header
     screened, failures = _screened(flight, position, profile)
     means = np.concatenate([each.blocks.stats["mean"] for each in flight]).astype(np.float64)
@@ -61,18 +61,17 @@ def trace(flight: list[Segment], position: int, baseline: Baseline | None, profi
         if each.signal.engine in (position, None) and each.raised_s >= flight[0].flight_start
     ]
     ng = columns(means, header.signals, (Signal("ng", position),))[:, 0]
-    own = measured.pop(position)
-    found = Trace(header.name, screened.seconds, ng, own, {}, {}, measured, failures, exceedances)
+    its = measured.pop(position)
+    found = Trace(header.name, screened.seconds, ng, its, {}, {}, measured, failures, exceedances)
     if baseline and position in baseline.maps.sensors.engines and len(screened.seconds):
         maps = baseline.maps
         residuals = maps.residuals(screened, Dynamics.at_rest(maps.sensors)).values
-        expected, estimated = maps.predict(screened), maps.predict(screened, _from_the_others(residuals, baseline))
+        expected = maps.predict(screened)
+        estimated = maps.predict(screened, _from_the_others(residuals, baseline))
         for index, signal in enumerate(maps.sensors.signals):
             if signal.engine == position:
-                found.expected[signal.channel], found.estimated[signal.channel] = (
-                    expected[:, index],
-                    estimated[:, index],
-                )
+                found.expected[signal.channel] = expected[:, index]
+                found.estimated[signal.channel] = estimated[:, index]
     return found
 
 

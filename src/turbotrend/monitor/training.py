@@ -52,7 +52,7 @@ class TrainingFlights:
     kept: Baseline | None  # today's baseline, if some other engine is to keep its part of it
 
     def checksum(self) -> str:
-        """Of the engines and their screened blocks."""
+        """A hash of the engines and their screened blocks."""
         checksum = hashlib.sha256(repr(self.engines).encode())
         for flight in self.blocks:
             checksum.update(repr(flight.signals).encode() + flight.values.tobytes() + flight.regimes.tobytes())
@@ -89,7 +89,7 @@ class Training:
         self.awaited = list(flights) or None
 
     def add(self, segment: Segment, screened: ScreenedBlocks, logbook: Logbook) -> None:
-        """The latest flight's next blocks."""
+        """Keep the latest flight's next blocks, if it is one to learn from."""
         if not self._takes(segment, logbook):
             return
         if self.numbers[-1:] == [logbook.flight_number]:
@@ -113,7 +113,7 @@ class Training:
                 self.awaited = None
 
     def _teaches(self, flight: ScreenedBlocks) -> bool:
-        """A ground run does not, nor a flight without the engines that are learning."""
+        """Whether a learning engine was at power in this flight, which it is not in a ground run."""
         learning = [place for place, position in enumerate(flight.engines) if position in self.among([position])]
         return bool((flight.regimes[:, learning] >= Regime.STEADY.value).any())
 
@@ -151,7 +151,7 @@ class Training:
         return self.logs >= self.wanted_logs and not too_few
 
     def finish(self, failed: bool) -> None:
-        """After a failure, as many flights are gathered again."""
+        """End the gathering. If its flights `failed` to teach anything, as many are gathered again."""
         self._clear()
         self.underway = self.failed = failed
 
@@ -167,14 +167,16 @@ class Training:
         self.underway, self.failed, self.wanted_logs = True, False, wanted_logs
         return self.among(known)
 
-    def welcome(self, known: Collection[int], logbook: Logbook) -> None:
+    def begin_for_newcomers(self, known: Collection[int], logbook: Logbook) -> None:
         """After a flight: begin to gather for any engine that is not `known` to the baseline, and is often flown."""
         latest = logbook.latest
-        newcomers = [position for position, own in latest.engines.items() if position not in known and own.was_at_power]
+        newcomers = [
+            position for position, entry in latest.engines.items() if position not in known and entry.was_at_power
+        ]
         if not newcomers:
             return
         last = (logbook.flights[number] for number in range(len(logbook.flights))[-NEWCOMER_WITHIN:])
-        flown = Counter(position for flight in last for position, own in flight.engines.items() if own.was_at_power)
+        flown = Counter(position for flight in last for position, entry in flight.engines.items() if entry.was_at_power)
         if often := sorted(position for position in newcomers if flown[position] >= NEWCOMER_FLIGHTS):
             self.underway, self.failed, self.engines, self.wanted_logs = True, False, often, None
 
@@ -203,11 +205,11 @@ def pools(fleet: Mapping[str, Profile]) -> list[list[str]]:
     alike: dict[str, list[str]] = {}
     for aircraft, profile in fleet.items():
         alike.setdefault(profile.key, []).append(aircraft)
-    return [pool for aircraft in alike.values() for pool in _neighbours(aircraft)]
+    return [pool for aircraft in alike.values() for pool in _split_into_pools(aircraft)]
 
 
-def _neighbours(aircraft: Sequence[str]) -> list[list[str]]:
-    """In this order, in pools of nearly equal size."""
+def _split_into_pools(aircraft: Sequence[str]) -> list[list[str]]:
+    """The aircraft in this order, in pools of nearly equal size and at most POOL_AIRCRAFT."""
     total, count = len(aircraft), -(-len(aircraft) // POOL_AIRCRAFT)
     return [list(aircraft[total * pool // count : total * (pool + 1) // count]) for pool in range(count)]
 
@@ -219,50 +221,52 @@ class TrainingOutcome(NamedTuple):
 
 
 def learn_baseline(flights: TrainingFlights, profile: Profile) -> Baseline | None:
-    """With no other aircraft to borrow from."""
+    """One aircraft's baseline, with no other to borrow from."""
     return learn_baselines({"": flights}, profile)[""].baseline
 
 
 def learn_baselines(
-    fleet: Mapping[str, TrainingFlights | None], profile: Profile, each: Mapper = map
+    fleet: Mapping[str, TrainingFlights | None], profile: Profile, mapper: Mapper = map
 ) -> dict[str, TrainingOutcome]:
     """An outcome for each aircraft whose flights are in.
 
-    Given again just the flights of an outcome's `pool`, in that order, it gives the same baseline. `each` is
-    given the work that threads can share.
+    Given again just the flights of an outcome's `pool`, in that order, it gives the same baseline. `mapper`
+    shares out the work.
     """
-    slips = {name: find_training_slips(own.blocks, profile) for name, own in fleet.items() if own}
-    due = {name: replace(own, blocks=without_slips(own.blocks, slips[name])) for name, own in fleet.items() if own}
+    ready = {aircraft: flights for aircraft, flights in fleet.items() if flights}
+    slips = {aircraft: find_training_slips(flights.blocks, profile) for aircraft, flights in ready.items()}
+    due = {name: replace(flights, blocks=without_slips(flights.blocks, slips[name])) for name, flights in ready.items()}
     outcomes = {aircraft: TrainingOutcome(None, (aircraft,), slips[aircraft]) for aircraft in due}
     waiting = _candidate_groups(due, profile)
     while waiting:
-        sensors, like, members = waiting.pop()
-        flights = [due[aircraft].blocks for aircraft in members]
-        fitted = learn_maps(flights, sensors, profile.channels, like, PARTS[profile.method].trains_arcs, each)
+        sensors, kept, members = waiting.pop()
+        blocks = [due[aircraft].blocks for aircraft in members]
+        fitted = learn_maps(blocks, sensors, profile.channels, kept, PARTS[profile.method].trains_arcs, mapper)
         alike = {aircraft: maps for aircraft, maps in zip(members, fitted, strict=True) if maps}
         if len(alike) == len(members):
-            for aircraft, baseline in zip(members, _with_noise(list(alike.values()), profile, each), strict=True):
+            for aircraft, baseline in zip(members, _as_baselines(list(alike.values()), profile, mapper), strict=True):
                 outcomes[aircraft] = TrainingOutcome(baseline, tuple(members), slips[aircraft])
         else:
             unlike = [aircraft for aircraft in members if aircraft not in alike]
             groups = [list(alike), unlike] if alike else [[aircraft] for aircraft in unlike]
-            waiting += [_Candidates(sensors, like, group) for group in groups]
+            waiting += [_Candidates(sensors, kept, group) for group in groups]
     return outcomes
 
 
 class _Candidates(NamedTuple):
     sensors: SensorSet
-    like: Envelope | None  # of a kept baseline, whose weights the new ones must be comparable with
+    kept: Envelope | None  # of a kept baseline, whose weights the new ones must be comparable with
     members: list[str]
 
 
 def _candidate_groups(due: Mapping[str, TrainingFlights], profile: Profile) -> list[_Candidates]:
     """The aircraft that may learn together, if they prove to be of one type. One that keeps a baseline learns alone."""
     groups = []
-    for pool in _neighbours(list(due)):
+    for pool in _split_into_pools(list(due)):
         by_sensors: dict[SensorSet, list[str]] = {}
         for aircraft in pool:
-            recorded, kept = find_sensor_set(due[aircraft].blocks, profile.channels), due[aircraft].kept
+            recorded = find_sensor_set(due[aircraft].blocks, profile.channels)
+            kept = due[aircraft].kept
             if kept:
                 sensors = _with_new_sensors(kept.maps.sensors, recorded, due[aircraft].engines or [])
                 groups.append(_Candidates(sensors, kept.maps.envelope, [aircraft]))
@@ -278,21 +282,24 @@ def _with_new_sensors(kept: SensorSet, recorded: SensorSet | None, learning: lis
     return replace(kept, engines=tuple(sorted({*kept.engines, *learning})), channels=(*kept.channels, *fitted_since))
 
 
-def _with_noise(fitted: list[FittedMaps], profile: Profile, each: Mapper) -> list[Baseline]:
+def _as_baselines(fitted: list[FittedMaps], profile: Profile, mapper: Mapper) -> list[Baseline]:
+    """Complete each aircraft's maps to a baseline: with the pool's noise, its own drift and the others' pace."""
     channels = fitted[0].maps.sensors.channels
     usual = np.array([profile.channels[name].scatter for name in channels])
     model = WatchContext(fitted[0].maps, profile).wear_model
-    sampled = list(each(lambda own: sample_noise(own.held_out, usual), fitted))
-    hours = max(sum(map(hours_of, own.summaries)) for own in sampled)
+    sampled = list(mapper(lambda aircraft: sample_noise(aircraft.held_out, usual), fitted))
+    hours = max(sum(map(hours_of, samples.summaries)) for samples in sampled)
     drifts = find_drifts(sampled, usual, model.most_in(hours), profile.false_alert_hours)
     noises = estimate_noise(sampled, [drift is None for drift in drifts], usual, model.bleed)
-    paces = np.array([np.nan * usual if drift else _pace(own) for own, drift in zip(sampled, drifts, strict=True)])
-    return [
-        Baseline(
-            own.maps, noise, len(fitted) - 1, seen.summaries, own.left_out, drift, _mean_pace(np.delete(paces, n, 0))
-        )
-        for n, (own, noise, seen, drift) in enumerate(zip(fitted, noises, sampled, drifts, strict=True))
-    ]
+    paces = np.array([np.nan * usual if drift else _pace(each) for each, drift in zip(sampled, drifts, strict=True)])
+    baselines = []
+    for aircraft, (maps, _, left_out) in enumerate(fitted):
+        noise = noises[aircraft]
+        summaries = sampled[aircraft].summaries
+        drift = drifts[aircraft]
+        others_pace = _mean_pace(np.delete(paces, aircraft, 0))
+        baselines.append(Baseline(maps, noise, len(fitted) - 1, summaries, left_out, drift, others_pace))
+    return baselines
 
 
 def _pace(flights: NoiseSamples) -> Floats:
@@ -306,7 +313,7 @@ def _pace(flights: NoiseSamples) -> Floats:
 
 
 def _mean_pace(paces: Floats) -> Gaussian | None:
-    """Of aircraft × channels, with its error. A few show correlations that are not there, so those are halved."""
+    """The mean of aircraft × channels, with its error. A few show false correlations, so those are halved."""
     paces = paces[~np.isnan(paces).any(axis=1)]
     if len(paces) < FEWEST_TO_PACE:
         return None

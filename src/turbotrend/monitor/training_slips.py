@@ -27,7 +27,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime
 from turbotrend.monitor.logbook import Logbook
 from turbotrend.monitor.queries import Query
-from turbotrend.monitor.slips import Judgement, UsualConditions, Yardstick, as_readings, judge_all
+from turbotrend.monitor.slips import Judgement, ReadingReference, UsualConditions, as_readings, judge_all
 from turbotrend.wear.power import rises_at_equal_power
 
 FEWEST_READINGS = 8  # that anything is learned from
@@ -47,7 +47,7 @@ TrainingSlips = dict[int, TrainingSlip]  # by their readings' places among the t
 
 
 def find_training_slips(flights: Sequence[ScreenedBlocks], profile: Profile) -> TrainingSlips:
-    """There are none among recorded flights."""
+    """The slips among typed readings that no neighbour bears out. There are none among recorded flights."""
     if len(flights) < FEWEST_READINGS or any(len(flight.seconds) > 1 for flight in flights):
         return {}
     sensors = find_sensor_set(flights, profile.channels)
@@ -57,8 +57,11 @@ def find_training_slips(flights: Sequence[ScreenedBlocks], profile: Profile) -> 
     lines = RoughLines.fitted(readings, sensors, profile)
     usual = UsualConditions.of(sensors.conditions, readings.take(sensors.conditions))
     large = LARGE_SCATTERS * lines.scatter
-    yardstick = Yardstick(sensors.signals, lines.innovations, lines.expected, large, usual, profile.regimes.power_ng)
-    judged = {number: found for number, found in enumerate(judge_all(readings, yardstick)) if found.slips}
+    reference = ReadingReference(
+        sensors.signals, lines.innovations, lines.expected, large, usual, profile.regimes.power_ng
+    )
+    judgements = judge_all(readings, lines.innovations(readings), reference)
+    judged = {number: found for number, found in enumerate(judgements) if found.slips}
     return {
         number: TrainingSlip(found, lines.rises(found.innovation.mean))
         for number, found in judged.items()
@@ -69,7 +72,7 @@ def find_training_slips(flights: Sequence[ScreenedBlocks], profile: Profile) -> 
 def training_queries(
     slips: TrainingSlips, numbers: Sequence[int], positions: list[int], logbook: Logbook, profile: Profile
 ) -> dict[int, dict[int, list[Query]]]:
-    """By position, and then by their readings' `numbers` in the logbook."""
+    """The slips' queries: by position, and then by their readings' `numbers` in the logbook."""
     queries: dict[int, dict[int, list[Query]]] = {position: {} for position in positions}
     for place, (found, rises) in slips.items():
         number, flight = numbers[place], logbook.flights[numbers[place]]
@@ -79,10 +82,11 @@ def training_queries(
 
 
 def without_slips(flights: Sequence[ScreenedBlocks], slips: TrainingSlips) -> list[ScreenedBlocks]:
-    """With no values for an engine in a reading where it, or the air, has a slip."""
+    """The flights, with no values for an engine in a reading where it, or the air, has a slip."""
     kept = list(flights)
     for number, found in slips.items():
-        reading, engines = flights[number], {slip.signal.engine for slip in found.judgement.slips}
+        reading = flights[number]
+        engines = {slip.signal.engine for slip in found.judgement.slips}
         kept[number] = reading.without({None, *reading.engines} if None in engines else engines)
     return kept
 
@@ -96,15 +100,15 @@ def _in_one_table(readings: Sequence[ScreenedBlocks], sensors: SensorSet) -> Scr
 
 
 def _is_borne_out(number: int, judged: dict[int, Judgement], count: int) -> bool:
-    """By a neighbour. Those at the very end are left out all the same, for the first watched readings to settle."""
+    """Whether a neighbour shows the same fault. A run at the very end is left for the watched readings to settle."""
     if all(later in judged for later in range(number, count)):
         return False
     neighbours = (judged[each] for each in (number - 1, number + 1) if each in judged)
     return any(neighbour.bears_out(judged[number].suspicion(is_hot=False)) for neighbour in neighbours)
 
 
-class Points(NamedTuple):
-    """Each is readings × S, in %; NaN where its engine is not at power."""
+class LinePoints(NamedTuple):
+    """Readings as points for the lines. Each array is readings × S, in %; NaN where its engine is not at power."""
 
     speed: Floats  # corrected
     level: Floats
@@ -112,55 +116,57 @@ class Points(NamedTuple):
 
     @classmethod
     def of(cls, readings: ScreenedBlocks, sensors: SensorSet, corrections: Corrections, typical: Floats) -> Self:
-        now = conditions_of(readings, sensors)
-        usable = now.working & ~now.guessed[:, None]
-        speed = np.repeat(np.where(usable, now.corrected_ng, np.nan), len(sensors.channels), axis=1)
+        conditions = conditions_of(readings, sensors)
+        usable = conditions.working & ~conditions.guessed[:, None]
+        speed = np.repeat(np.where(usable, conditions.corrected_ng, np.nan), len(sensors.channels), axis=1)
         ratio = (readings.take(sensors.signals) + corrections.zero) / typical
-        air = 100 * np.log(corrections.divisors(now))
+        air = 100 * np.log(corrections.divisors(conditions))
         level = np.where(corrections.in_gas_path, 100 * np.log(np.maximum(ratio, LEAST_RATIO)) - air, 100 * ratio)
         return cls(speed, np.where(np.isnan(speed), np.nan, level), air)
 
 
 @dataclass(frozen=True)
 class RoughLines:
-    """Each array is S. Levels are in %."""
+    """Each response's line, by the equation at the top of this file. Each array is S, and levels are in %."""
 
     sensors: SensorSet
     corrections: Corrections
     scatter: Floats  # that is usual for the channel
     typical: Floats  # in canonical units, with the channel's zero added
-    centre: Points
+    centre: LinePoints
     slope: Floats
     sigma: Floats
 
     @classmethod
     def fitted(cls, readings: ScreenedBlocks, sensors: SensorSet, profile: Profile) -> Self:
         channels = [profile.channels[signal.channel] for signal in sensors.signals]
-        now = conditions_of(readings, sensors)
-        corrections = Corrections.of(channels, usual_propeller_speed([now], profile.channels))
+        conditions = conditions_of(readings, sensors)
+        corrections = Corrections.of(channels, usual_propeller_speed([conditions], profile.channels))
         scatter = np.array([channel.scatter for channel in channels])
         typical = np.maximum(np.abs(column_medians(readings.take(sensors.signals)) + corrections.zero), 1e-3)
-        points = Points.of(readings, sensors, corrections, typical)
+        points = LinePoints.of(readings, sensors, corrections, typical)
         speed, level = (each[:: len(each) // MOST_PAIRED + 1] for each in (points.speed, points.level))
         first, second = np.triu_indices(len(speed), 1)
         run = speed[first] - speed[second]
         slope = np.nan_to_num(column_medians((level[first] - level[second]) / np.where(run == 0, np.nan, run)))
         middle = column_medians(points.speed)
         flat = points.level - slope * (points.speed - middle)
-        centre, count = Points(middle, column_medians(flat), column_medians(points.air)), (~np.isnan(flat)).sum(axis=0)
+        centre = LinePoints(middle, column_medians(flat), column_medians(points.air))
+        count = (~np.isnan(flat)).sum(axis=0)
         sigma = np.maximum(MAD_TO_SIGMA * column_medians(np.abs(flat - centre.level)), scatter)
         sigma = np.where(count >= FEWEST_READINGS, sigma * (1 + DOUBT_READINGS / np.maximum(count, 1)), np.nan)
         return cls(sensors, corrections, scatter, typical, centre, slope, sigma)
 
     def innovations(self, readings: ScreenedBlocks) -> Gaussian:
-        points = Points.of(readings, self.sensors, self.corrections, self.typical)
+        points = LinePoints.of(readings, self.sensors, self.corrections, self.typical)
         along = self.slope * (points.speed - self.centre.speed)
         variances = self.sigma**2 + LINE_ERROR**2 * (along**2 + (points.air - self.centre.air) ** 2)
         mean = np.where(np.isnan(variances), np.nan, points.level - self.centre.level - along)
         return Gaussian(mean, zero_if_missing(variances)[..., None] * np.eye(len(self.slope)))
 
     def expected(self, reading: ScreenedBlocks, innovation: Floats) -> Floats:
-        typed, change = reading.take(self.sensors.signals)[0], innovation - self.innovations(reading).mean[0]
+        typed = reading.take(self.sensors.signals)[0]
+        change = innovation - self.innovations(reading).mean[0]
         zero = self.corrections.zero
         in_gas_path = np.maximum(typed + zero, LEAST_RATIO * self.typical) * np.exp(change / 100) - zero
         values: Floats = np.where(self.corrections.in_gas_path, in_gas_path, typed + change * self.typical / 100)
@@ -170,9 +176,9 @@ class RoughLines:
         """By position: how many °C hotter this makes the engine, at equal power."""
         channels, rises = self.sensors.channels, {}
         for engine, position in enumerate(self.sensors.engines if "tgt" in channels else ()):
-            own = slice(engine * len(channels), (engine + 1) * len(channels))
-            _, weights, _ = rises_at_equal_power(dict(zip(channels, self.slope[own].tolist(), strict=True)))
-            tgt = own.start + channels.index("tgt")
+            signals = slice(engine * len(channels), (engine + 1) * len(channels))
+            _, weights, _ = rises_at_equal_power(dict(zip(channels, self.slope[signals].tolist(), strict=True)))
+            tgt = signals.start + channels.index("tgt")
             if not np.isnan(innovation[tgt]):
-                rises[position] = float(weights @ np.nan_to_num(innovation[own]) * self.typical[tgt] / 100)
+                rises[position] = float(weights @ np.nan_to_num(innovation[signals]) * self.typical[tgt] / 100)
         return {position: rise for position, rise in rises.items() if rise > 0}

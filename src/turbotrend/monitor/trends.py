@@ -5,7 +5,8 @@ that, and each alarm is interpreted and acted on. After it the filter takes in t
 """
 
 import copy
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,13 +15,13 @@ from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.baseline.envelope import MAX_NOVELTY, Envelope, grow_toward
 from turbotrend.baseline.gaps import blank_unsettled
 from turbotrend.baseline.model import Dynamics
+from turbotrend.baseline.residuals import Residuals
 from turbotrend.baseline.screening import ScreenedBlocks
-from turbotrend.core.arrays import Floats, Ints
+from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
 from turbotrend.core.findings import Alert, Evidence, Recovery
 from turbotrend.core.gaussian import Gaussian
 from turbotrend.core.knowledge import Precedent
-from turbotrend.core.log import Source
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.faults.across import NEW_TRIALS
 from turbotrend.faults.alarm import FaultAlarm
@@ -31,24 +32,24 @@ from turbotrend.faults.summary import FlightSummary
 from turbotrend.monitor.alerts import AlertBook, AlertId
 from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.context import WatchContext
-from turbotrend.monitor.culprits import PATIENCE, find_system
+from turbotrend.monitor.culprits import URGENT_EXCESS, find_system
 from turbotrend.monitor.deviations import note_deviations
 from turbotrend.monitor.episodes import STEADY_POWER, Origin, TrendEpisode
 from turbotrend.monitor.fault_watch import FaultWatch
+from turbotrend.monitor.held_readings import ReadingMemory
 from turbotrend.monitor.logbook import Flight, Logbook
 from turbotrend.monitor.methods import detector_for
 from turbotrend.monitor.reactions import Reactions
-from turbotrend.monitor.reading_watch import ReadingMemory, ReadingWatch
 from turbotrend.monitor.recoveries import Recoveries
 from turbotrend.monitor.wash_hint import hints_at_a_wash
 from turbotrend.monitor.wear_alerts import Creep, WearAlerts, WearEpisode
-from turbotrend.monitor.wear_training import hours_of
+from turbotrend.monitor.wear_training import LEAST_HOURS, hours_of
 from turbotrend.wear.filter import DECAY, FOULING, WEAR, Severity, WearFilter
 from turbotrend.wear.kalman import Kalman
 
-IMPATIENCE = PATIENCE / 2  # for each flight that an alarm has waited, it counts as this much further past its threshold
-MUCH_WEAR = 0.6  # large shifts
-LEAST_HOURS = 0.1  # that a flight wears an engine by, whatever an hour meter says
+# For each flight that an alarm has waited, it counts as this much further past its threshold.
+EXCESS_A_FLIGHT = URGENT_EXCESS / 2
+MUCH_WEAR = 0.6  # large shifts: with more, a recorded repair may be for the wear as well as for an open fault
 
 
 @dataclass
@@ -75,87 +76,93 @@ class TrendWatch:
     """It raises alerts in the book, and notes deviations in the logbook. Engines count from 0, unless by position."""
 
     def __init__(self, state: TrendState, context: WatchContext, logbook: Logbook, book: AlertBook) -> None:
-        self.state, self.context, self._logbook, self._book = state, context, logbook, book
+        self.state, self.context, self.logbook, self._book = state, context, logbook, book
         self.detector = detector_for(state.baseline, context, state.detector)
         self.wear = WearFilter(context.wear_model, state.kalman, state.severest)
         self.faults = FaultWatch(state.episodes, self.wear, context, logbook, book)
-        pace, hours = state.baseline.pool_pace, np.mean([hours_of(each) for each in state.baseline.summaries])
+        pace = state.baseline.pool_pace
+        hours = np.mean([hours_of(each) for each in state.baseline.summaries])
         fleet_pace = pace and np.tile(pace.mean, len(context.positions)) / hours
         self.wear_alerts = WearAlerts(state.wear_episodes, self.wear, fleet_pace, context, logbook, book)
         self._reactions = Reactions(
             state.detector.trials, self.wear, self.faults, state.recoveries, state.changing, context, logbook
         )
         state.envelope = copy.deepcopy(state.envelope)  # it is grown in place, and may be the baseline's own
-        self._maps = replace(context.maps, envelope=state.envelope)
+        self.maps = replace(context.maps, envelope=state.envelope)
         self._expectation: Expectation | None = None  # until the filter next changes
 
     # Between flights
 
     def maintain(self, work: Maintenance) -> None:
-        """A recorded wash or repair."""
-        self.settle()
+        """Tell the wear filter of a recorded wash or repair."""
+        self.finish_deferred()
         positions = self.context.positions
         engines = [engine for engine, position in enumerate(positions) if work.position in (position, None)]
         if not engines:
             return
-        hours = {positions[engine]: round(self._logbook.hours.get(positions[engine], 0.0), 3) for engine in engines}
+        hours = {positions[engine]: round(self.logbook.hours.get(positions[engine], 0.0), 3) for engine in engines}
         record = self.state.recoveries.add([Recovery(each, work.kind, True, work.time, hours[each]) for each in hours])
         if work.kind is EventKind.WASH:
             self.wear.wash(engines, record)
             return
-        has_faults, (worn,) = self.faults.repair(engines, record), self.state.kalman.means([WEAR])
+        has_faults = self.faults.repair(engines, record)
+        worn = self.state.kalman.mean_of(WEAR)
         # A repair is taken to be for the open fault, unless there is much wear, of which the fault's start may be part.
         if work.part or not has_faults or self.wear.model.size_of(worn)[engines].max() > MUCH_WEAR:
             self.wear.change([DECAY, record], self.wear.expected_repair(engines, work.part, recorded=True))
 
     def forget(self, positions: list[int]) -> None:
-        """These engines' baselines no longer hold."""
-        self.settle()
+        """Close the open trend and wear alerts of these engines, whose baselines no longer hold."""
+        self.finish_deferred()
         self.state.readings = ReadingMemory()
         for engine, position in enumerate(self.context.positions):
             if position in positions:
                 self.state.changing.pop(position, None)
                 self.wear_alerts.close(engine)
                 for episode in [each for each in self.state.episodes if engine in each.alerts]:
-                    self.faults.close(episode, engine, self._logbook.flight_number)
+                    self.faults.close(episode, engine, self.logbook.flight_number)
 
-    def settle(self) -> None:
-        """No later log goes on with the last flight."""
+    def finish_deferred(self) -> None:
+        """Take in the last flight, if that was put off: it is now known that no later log goes on with it."""
         if self.state.is_deferred:
             self.state.is_deferred = False
-            self._take_in(self.detector.look(self._expected()))
+            self._take_in(self.detector.look(self.expectation()))
         self._expectation = None
 
     # A flight
 
     def begin_flight(self) -> None:
         state = self.state
-        if self._logbook.latest.part and state.dynamics:
+        if self.logbook.latest.part and state.dynamics:
             state.is_deferred = False
             return
-        self._begin(self._logbook.flight_number)
+        self.begin(self.logbook.flight_number)
 
-    def _begin(self, number: int) -> None:
+    def begin(self, number: int) -> None:
+        """Begin the flight or the typed reading with this number in the logbook."""
         state = self.state
         state.dynamics, state.is_prepared = Dynamics.at_rest(self.context.maps.sensors), False
         self.detector.begin_flight(number)
 
     def update(self, screened: ScreenedBlocks, known_s: Floats) -> None:
-        """`known_s` is when each block was complete."""
-        sums = self.state.detector.flight.sums
-        searched, admitted = sums.count, self._add(screened, self._logbook.latest)
+        """Search the flight's next blocks, and act on their alarms. `known_s` is when each block was complete."""
         self.state.readings.held = []  # a recorded flight is no repeat of a typed check
+        if self.state.dynamics is None:
+            return
+        sums = self.state.detector.flight.sums
+        searched = sums.count
+        admitted = self.detector.add(*self.residuals(screened, self.logbook.latest))
         if not len(admitted):
             return
-        self._prepare()
+        self._advance_once()
         first = searched + 1  # the count of blocks at the first of those admitted
         while searched < sums.count:
-            alarms = self.detector.search(searched, self._expected())
+            alarms = self.detector.search(searched, self.expectation())
             acted_on = (each for each in alarms if self._act_on(each, float(known_s[admitted[each.count - first]])))
             searched = next((alarm.count for alarm in acted_on), sums.count)
 
     def end_flight(self) -> None:
-        state, flight = self.state, self._logbook.latest
+        state, flight = self.state, self.logbook.latest
         last_part = self.detector.summary()
         whole = self.detector.summary(whole=True) if state.detector.flight.since else last_part
         if whole is None or state.dynamics is None or flight.is_reading:
@@ -165,43 +172,23 @@ class TrendWatch:
         if state.episodes:
             self.faults.follow_inside(self.detector.recent_level())
         if last_part:
-            self._prepare()
+            self._advance_once()
             look = self._last_look(last_part)
             state.is_deferred = flight.ends_at_power()
             if not state.is_deferred:
                 self._take_in(look)
-        self._note_watched(flight, whole)
+        self.note_watched(flight, whole)
 
-    def take_reading(self, number: int, reading: ScreenedBlocks, sources: Mapping[Signal, Source]) -> None:
-        """A typed one, by its place in the logbook. If it does not fit, it waits for another to bear it out."""
-        state, flight = self.state, self._logbook.flights[number]
-        self._begin(number)
-        self._add(reading, flight)
-        watch = ReadingWatch(state.readings, self._maps, state.baseline.noise, self._expected(), self.context)
-        summary, found = self.detector.summary(), watch.judge(reading, flight.learning)
-        borne_out = watch.borne_out(found)
-        for held in borne_out:
-            for own in self._logbook.flights[held.number].engines.values():
-                own.queries = [query for query in own.queries if query.expected is None]
-            self._search_reading(held.number, held.summary)
-        if found.slips and not borne_out:
-            queried = watch.query(found, flight, state.kalman.means([self.wear.deviation])[0], sources)
-            if summary:
-                is_hot = any(own.queried_rise is not None for own in flight.engines.values())
-                watch.hold(found, number, queried, summary, is_hot)
-                is_queried = [signal.engine in queried for signal in self._maps.sensors.signals]
-                self._note_watched(flight, summary._replace(level=np.where(is_queried, np.nan, summary.level)))
-        elif summary:
-            self._search_reading(number, summary)
-
-    def _search_reading(self, number: int, summary: FlightSummary) -> None:
-        flight = self._logbook.flights[number]
+    def search_reading(self, number: int, summary: FlightSummary) -> None:
+        """Search a typed reading that is taken to be true, and take it in."""
+        flight = self.logbook.flights[number]
         self.detector.begin_flight(number)
-        self._move_on(flight)
+        self._advance_to(flight)
         self._take_in(self._last_look(summary))
-        self._note_watched(flight, summary)
+        self.note_watched(flight, summary)
 
-    def _note_watched(self, flight: Flight, summary: FlightSummary) -> None:
+    def note_watched(self, flight: Flight, summary: FlightSummary) -> None:
+        """Write a flight's deviations in the logbook, for the engines that are not learning."""
         self.note(flight, summary, [each for each in self.context.positions if each not in flight.learning])
 
     def note(self, flight: Flight, summary: FlightSummary, positions: list[int], in_training: bool = False) -> None:
@@ -211,36 +198,35 @@ class TrendWatch:
         flight.novelty = round(summary.novelty, 2)
         if in_training:
             error, wear = np.zeros_like(error), np.zeros_like(wear)
-        note_deviations(flight, Gaussian(level.mean - error, level.covariance), wear, positions, self.context)
+        note_deviations(flight, level.less(error), wear, positions, self.context)
 
-    def catch_up(self, number: int, summary: FlightSummary) -> None:
+    def take_earlier_flight(self, number: int, summary: FlightSummary) -> None:
         """Take in a flight that was watched before there was a wear filter. It raises no trend alert now."""
         self.detector.begin_flight(number)
-        self._move_on(self._logbook.flights[number])
-        self._take_in(self.detector.look_at(summary, self._expected()))
+        self._advance_to(self.logbook.flights[number])
+        self._take_in(self.detector.look_at(summary, self.expectation()))
 
-    def _add(self, screened: ScreenedBlocks, flight: Flight) -> Ints:
-        """Give the detector these blocks' residuals. Returns the places of those that it admits."""
-        if self.state.dynamics is None:
-            return np.zeros(0, np.int64)
-        residuals = self._maps.residuals(screened, self.state.dynamics)
+    def residuals(self, screened: ScreenedBlocks, flight: Flight) -> Residuals:
+        """The residuals of the flight's next blocks, without those that are not to be tested."""
+        assert self.state.dynamics, "the flight has begun"
+        residuals = self.maps.residuals(screened, self.state.dynamics)
         only_steady = self.state.baseline.noise.of_readings and not flight.is_reading
         in_gas_path, gaps = self.context.in_gas_path, self.state.dynamics.gaps
         blank_unsettled(residuals.values, screened.arrays, in_gas_path, only_steady, gaps)
         if learning := [engine for engine, each in enumerate(self.context.positions) if each in flight.learning]:
             residuals.values[:, self.wear.model.of_engines(learning)] = np.nan
-        return self.detector.add(*residuals)
+        return residuals
 
-    def _prepare(self) -> None:
-        """Once for each flight, when it first has something to test."""
+    def _advance_once(self) -> None:
+        """Advance to the latest flight, when it first has something to test."""
         if not self.state.is_prepared:
-            self._move_on(self._logbook.latest)
+            self._advance_to(self.logbook.latest)
             self.state.is_prepared = True
 
-    def _move_on(self, flight: Flight) -> None:
+    def _advance_to(self, flight: Flight) -> None:
         """Wear the engines up to this flight, and begin its trials."""
         state = self.state
-        hours = {position: own.first_hours for position, own in flight.engines.items()}
+        hours = {position: entry.first_hours for position, entry in flight.engines.items()}
         self.wear.advance(max(LEAST_HOURS, *(run - state.hours.get(each, run) for each, run in hours.items())))
         state.hours |= {position: max(run, state.hours.get(position, run)) for position, run in hours.items()}
         self.faults.advance()
@@ -250,7 +236,8 @@ class TrendWatch:
         self.state.kalman.renew_trials(self.detector.begin_trials(seconds, afresh), len(NEW_TRIALS))
         self._expectation = None
 
-    def _expected(self) -> Expectation:
+    def expectation(self) -> Expectation:
+        """What the detector is to expect of this flight. It is worked out again only when the filter has changed."""
         if self._expectation is None:
             episodes, model = self.state.episodes, self.wear.model
             with_power = sum((episode.with_power(model) for episode in episodes), self.wear.with_power())
@@ -260,33 +247,38 @@ class TrendWatch:
         return self._expectation
 
     def _last_look(self, summary: FlightSummary) -> Look:
-        """At all of the trials. A wash is worth knowing of long before it would pass a threshold."""
-        look = self.detector.look_at(summary, self._expected())
+        """Look at all the trials at a flight's end, and act on an alarm or on a hint of a wash."""
+        look = self.detector.look_at(summary, self.expectation())
         is_alarming = self.detector.is_alarming(look)
         worth_asking = is_alarming or self._hints_at_a_wash(look)
-        if worth_asking and self._act_on(self.detector.alarm_across(look), self._logbook.latest.last_s):
-            return self.detector.look_at(summary, self._expected())
+        if worth_asking and self._act_on(self.detector.alarm_across(look), self.logbook.latest.last_s):
+            return self.detector.look_at(summary, self.expectation())
         self.state.undecided = self.state.undecided + 1 if is_alarming else 0
         return look
 
     def _hints_at_a_wash(self, look: Look) -> bool:
-        model, steps, fouling = self.wear.model, self.detector.recent_steps(), self.state.kalman.mean_of(FOULING)
-        return hints_at_a_wash(look.score, look.information, steps, fouling, model.limit.mean, model.engines)
+        model = self.wear.model
+        steps = self.detector.recent_steps()
+        fouling = self.state.kalman.mean_of({FOULING: 1.0})
+        return hints_at_a_wash(look.score, look.information, steps, fouling, model.fouling_limit.mean, model.engines)
 
     def _act_on(self, alarm: FaultAlarm, now_s: float) -> bool:
         """Returns whether anything was done. The searches then begin afresh, against what is now expected."""
         if alarm.excess > 0:  # meanwhile the filter takes the shift for wear, so waiting must not go on for long
-            alarm = replace(alarm, excess=alarm.excess + IMPATIENCE * self.state.undecided)
-        departure = self._reactions.to(alarm, now_s)
-        self.state.undecided *= departure is None
-        if departure and departure.trial is None:
+            alarm = replace(alarm, excess=alarm.excess + EXCESS_A_FLIGHT * self.state.undecided)
+        departure = self._reactions.react_to(alarm, now_s)
+        if departure is None:
+            return False
+        self.state.undecided = 0
+        if departure.trial is None:
             self.detector.restart(alarm.count)
-            self._begin_trials(now_s + self._logbook.latest.offset_s, afresh=True)
-        elif departure:
+            self._begin_trials(now_s + self.logbook.latest.offset_s, afresh=True)
+        else:
             self._begin_trials(float(self.state.detector.trials.table[STEP_NOW]["seconds"]), afresh=True)
-        return departure is not None
+        return True
 
     def _take_in(self, look: Look) -> None:
+        """The flight is over: give the filter its level, and follow the open faults and the wear."""
         state, summary, number = self.state, look.summary, self.state.detector.flight.number
         level, features = state.baseline.noise.level_of(summary), features_of(summary.conditions)
         self.wear.observe(level, features, self.detector.finish(look))
@@ -305,13 +297,13 @@ class TrendWatch:
 
     def _alert_creep(self, creep: Creep) -> None:
         context, position = self.context, self.context.positions[creep.engine]
-        since = max(self._logbook.hours[position] - creep.hours, self.state.baseline_hours[position])
-        system, onset = find_system(creep.shift, creep.engine, context), self._logbook.moment_at(position, since)
-        episode = self.faults.open(
-            [creep.engine], system, Origin.CREEP, creep.shift, self._logbook.latest.last_s, [onset]
-        )
-        episode.age = len(self._logbook.flights)
-        self.wear.unwear(episode.part, self.wear.model.of_engines([creep.engine], creep.channels))
+        since = max(self.logbook.hours[position] - creep.hours, self.state.baseline_hours[position])
+        system = find_system(creep.shift, creep.engine, context)
+        onset = self.logbook.moment_at(position, since)
+        raised_s = self.logbook.latest.last_s
+        episode = self.faults.open([creep.engine], system, Origin.CREEP, creep.shift, raised_s, [onset])
+        episode.age = len(self.logbook.flights)
+        self.wear.wear_to_fault(episode.part, self.wear.model.of_engines([creep.engine], creep.channels))
 
     # What `MonitorView` shows. These change nothing.
 
@@ -325,13 +317,16 @@ class TrendWatch:
         return self.faults.evidence(alert) or self.wear_alerts.evidence(alert)
 
     def recent_deviations(self) -> dict[Signal, float]:
-        level, whole, maps = self._recent_level(), self.detector.summary(whole=True), self.context.maps
+        level = self._recent_level()
+        whole = self.detector.summary(whole=True)
+        maps = self.context.maps
         if level is None or whole is None:
             return {}
         error, _ = self.wear.error_and_wear(features_of(whole.conditions))
         values = ((level.mean - error) * maps.scale.ravel()).tolist()
-        return {signal: value for signal, value in zip(maps.sensors.signals, values, strict=True) if value == value}
+        pairs = zip(maps.sensors.signals, values, strict=True)
+        return {signal: value for signal, value in pairs if not math.isnan(value)}
 
     def _recent_level(self) -> Gaussian | None:
-        has_blocks = self._logbook.in_flight and self.state.detector.flight.sums.count
+        has_blocks = self.logbook.in_flight and self.state.detector.flight.sums.count
         return self.detector.recent_level() if has_blocks else None

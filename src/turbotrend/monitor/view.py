@@ -60,7 +60,7 @@ class MonitorView:
 
     @property
     def has_recorded_flights(self) -> bool:
-        """As against only typed readings."""
+        """Whether it has had any flight from a recorder, and not only typed readings."""
         return self._state.logbook.has_recorded_flights
 
     @property
@@ -70,14 +70,14 @@ class MonitorView:
 
     @property
     def header(self) -> LogHeader | None:
-        """Of the latest log."""
+        """The header of the latest log."""
         return self._state.logbook.header
 
     # Alerts
 
     @property
     def alerts(self) -> Mapping[AlertId, Alert]:
-        """In the order raised. An open trend is as it was when raised."""
+        """All alerts, in the order raised. An open trend is as it was when raised."""
         return MappingProxyType(self._state.alerts.by_id)
 
     def alerts_now(self, precedents: Sequence[Precedent] = ()) -> dict[AlertId, Alert]:
@@ -90,7 +90,7 @@ class MonitorView:
 
     @property
     def signals(self) -> tuple[Signal, ...]:
-        """Every one seen so far."""
+        """Every signal that has been seen so far."""
         return tuple(self._state.sensors.screen.signals)
 
     @property
@@ -104,7 +104,7 @@ class MonitorView:
 
     @property
     def exceedances_in_log(self) -> list[AlertId]:
-        """Of the log that has not yet ended. They may still grow."""
+        """The exceedances of the log that has not yet ended. They may still grow."""
         return [alert for alerts in self._state.exceedances.alerts for alert in alerts]
 
     @property
@@ -131,12 +131,12 @@ class MonitorView:
         return self._state.training.underway
 
     def training(self, engine: int) -> TrainingProgress | None:
-        """None unless this engine is gathering flights for a baseline."""
+        """How far an engine has got in gathering flights for a baseline; None if it is not gathering."""
         training, logbook = self._state.training, self._state.logbook
         return training.progress(logbook) if len(logbook.flights) and engine in training.among([engine]) else None
 
     def first_training_flight(self) -> Flight | None:
-        """Of those that are being gathered for the next baseline."""
+        """The first of the flights that are being gathered for the next baseline."""
         numbers = self._state.training.numbers
         return self._state.logbook.flights[numbers[0]] if numbers else None
 
@@ -147,7 +147,7 @@ class MonitorView:
             return []
         slips = find_training_slips(training.blocks, self._profile)
         found = training_queries(slips, training.numbers, [engine], logbook, self._profile)[engine]
-        return [query for own in found.values() for query in own]
+        return [query for of_reading in found.values() for query in of_reading]
 
     @property
     def baseline(self) -> Baseline | None:
@@ -172,11 +172,11 @@ class MonitorView:
     # Wear
 
     def wear(self, engine: int) -> PowerCheck | None:
-        """None unless this engine has a baseline of its gas temperature."""
+        """An engine's wear, as a power check would show it; None unless it has a baseline of its gas temperature."""
         trends = self._trends()
         return power_check_of(engine, trends.wear, trends.context) if trends else None
 
     @property
     def recoveries(self) -> list[Recovery]:
-        """Of all engines, in the order found."""
+        """All engines' washes and repairs, in the order found."""
         return self._state.trends.recoveries.found if self._state.trends else []

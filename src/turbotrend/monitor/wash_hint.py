@@ -1,9 +1,12 @@
-"""Whether a flight is worth interpreting though it has passed no threshold. A wash is worth knowing of long before."""
+"""A hint of an unrecorded wash, which is worth interpreting long before it would pass a threshold."""
 
 import math
 
+import numpy as np
+
 from turbotrend.core.arrays import Bools, Floats
 from turbotrend.core.compiled import brief_kernel
+from turbotrend.core.matrices import dot, quadratic_form
 
 HINT_SIGMAS = 3.0
 LEAST_FOULING = 0.25  # of the usual limit, so that a wash has a direction however clean the engine seems
@@ -18,16 +21,14 @@ def hints_at_a_wash(
     The trials' `score` u is trials × S, and their `information` J trials × S × S. The wash w is minus the filter's
     `fouling`, and a little of the `usual_limit` of that; both are S, in %.
     """
-    channels = len(fouling) // engines
-    for trial in range(len(steps)):
-        for place in range(engines + 1 if steps[trial] else 0):
-            first, last = (place * channels, (place + 1) * channels) if place < engines else (0, len(fouling))
-            shown = variance = 0.0
-            for i in range(first, last):
-                wash = -(fouling[i] + LEAST_FOULING * usual_limit[i])
-                shown += wash * score[trial, i]
-                for j in range(first, last):
-                    variance -= wash * information[trial, i, j] * (fouling[j] + LEAST_FOULING * usual_limit[j])
-            if shown > HINT_SIGMAS * math.sqrt(abs(variance)):
-                return True
+    channels, wash = len(fouling) // engines, np.empty(len(fouling))
+    for location in range(engines + 1):
+        for signal in range(len(wash)):
+            is_washed = location == engines or signal // channels == location
+            wash[signal] = -(fouling[signal] + LEAST_FOULING * usual_limit[signal]) if is_washed else 0.0
+        for trial in range(len(steps)):
+            if steps[trial]:
+                sigma = math.sqrt(abs(quadratic_form(wash, information[trial])))
+                if dot(wash, score[trial]) > HINT_SIGMAS * sigma:
+                    return True
     return False

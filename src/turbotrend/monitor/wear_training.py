@@ -26,29 +26,27 @@ SCATTER_AIR_ERROR, BLEED_AIR_ERROR = 0.1, 0.15
 # Typed readings span so little of each feature that its effect is left much in doubt: by these multiples of a channel's
 # usual scatter, less what the other aircraft's readings have shown. Among those, each feature varies by so much.
 TYPED_AIR_ERRORS, TYPED_FEATURE_SPREADS = (1.0, 0.6, 4.0, 0.1), (0.3, 0.3, 0.15, 0.1)
+LEAST_HOURS = 0.1  # that a flight wears an engine by, whatever an hour meter says
 PACE_SPREAD = 0.5  # of one aircraft's wear about its fleet's
 
 
 def hours_of(flight: FlightSummary) -> float:
-    """Where no logbook says: its time at power, or an hour for a typed reading."""
+    """A flight's hours where no logbook says: its time at power, or an hour for a typed reading."""
     return 1.0 if flight.blocks == 1 else flight.blocks * BLOCK_S / 3600
 
 
 def flight_levels(baseline: Baseline, flights: Sequence[Flight] = (), drift: Floats | None = None) -> list[FlightLevel]:
     """The training flights, less the `drift` that they show by their end. `flights` are their logbook entries."""
     positions, levels = baseline.maps.sensors.engines, []
-    ends = [max(own.hours for own in flight.engines.values()) for flight in flights]
+    ends = [max(entry.hours for entry in flight.engines.values()) for flight in flights]
     for number, summary in enumerate(baseline.summaries):
         if not summary.weight > 0:
             continue
         hours = ends[number] - ends[number - 1] if flights and number else hours_of(summary)
-        entries = flights[number].engines if flights else {}
-        washed = [
-            engine for engine, position in enumerate(positions) if position in entries and entries[position].washed
-        ]
+        washed = [engine for engine, each in enumerate(positions) if flights and flights[number].was_washed(each)]
         level = baseline.noise.level_of(summary)
         if baseline.drift and drift is not None:
-            level = Gaussian(level.mean - baseline.drift.course[number] * drift, level.covariance)
+            level = level.less(baseline.drift.course[number] * drift)
         levels.append(FlightLevel(hours, washed, level, features_of(summary.conditions)))
     return levels
 
@@ -57,10 +55,10 @@ def train_filter(baseline: Baseline, flights: Sequence[FlightLevel], context: Wa
     model = context.wear_model
     wear = WearFilter.trained(model, _air_errors(baseline, context), flights)
     if baseline.pool_pace and flights:
-        hours = np.mean([flight.hours for flight in flights]).clip(min=0.1)
+        hours = np.mean([flight.hours for flight in flights]).clip(min=LEAST_HOURS)
         pace = np.tile(baseline.pool_pace.mean, model.engines) / hours
         error = np.kron(np.ones((model.engines,) * 2), baseline.pool_pace.covariance) / hours**2
-        usual = model.limit.second_moment / model.usual.fouling_hours**2 + model.rate.second_moment
+        usual = model.fouling_limit.second_moment / model.usual.fouling_hours**2 + model.decay_rate.second_moment
         wear.learn_pace(Gaussian(pace, error + PACE_SPREAD**2 * (np.outer(pace, pace) + usual)))
     return wear
 
@@ -81,13 +79,14 @@ def retrain_filter(
         like = signal._replace(engine=sound) if signal.engine in changed else signal
         sources.append(old.sensors.signals.index(like) if learned.get(like) else -1)
     renewed = np.array([signal.engine in changed for signal in baseline.maps.sensors.signals]) | (np.array(sources) < 0)
-    apart = np.asarray(
-        np.kron(np.eye(len(context.positions)), 2 * baseline.noise.level.own / max(len(flights), 1)), np.float64
-    )
+    # Each of two siblings' maps is in error by the mean of its flights' noise.
+    of_an_engine = 2 * baseline.noise.level.own / max(len(flights), 1)
+    apart = np.asarray(np.kron(np.eye(len(context.positions)), of_an_engine), np.float64)
     wear.retrain(np.array(sources), renewed, _air_errors(baseline, context), flights, apart)
 
 
 def _air_errors(baseline: Baseline, context: WatchContext) -> list[Floats]:
+    """For each feature of the air, the S × S covariance of the maps' error in its effect, in %²."""
     noise, profile = baseline.noise, context.profile
     scatter = np.array([profile.channels[name].scatter for name in context.channels])
     bleed = context.wear_model.bleed * (not noise.of_readings)
@@ -97,7 +96,8 @@ def _air_errors(baseline: Baseline, context: WatchContext) -> list[Floats]:
     covariance = covariance_of(noise.level._replace(own=own, shared=shared), len(context.positions), 0.0)
     errors = [size**2 * covariance for size in AIR_ERRORS]
     if noise.of_readings:
-        alike, borrowed = np.ones((len(context.positions),) * 2), noise.flights * baseline.pooled_with
+        alike = np.ones((len(context.positions),) * 2)
+        borrowed = noise.flights * baseline.pooled_with
         for error, size, spread in zip(errors, TYPED_AIR_ERRORS, TYPED_FEATURE_SPREADS, strict=True):
             information = (size * scatter) ** -2 + borrowed * spread**2 / np.diag(noise.level.shared)
             error += np.kron(alike, np.diag(1 / information))

@@ -19,7 +19,7 @@ class Ageing(NamedTuple):
     fouling_hours: float
     limit_covariance: Floats
     rate_covariance: Floats
-    dust: Floats  # the variance that fouling gains in an hour
+    dust: Floats  # the variance that fouling gains in an hour, since the dust in the air varies
     part_unevenness: Floats  # and decay, along the parts' signatures
     signal_unevenness: Floats  # and in each signal by itself
     large: Floats  # C: a large shift in the gas path, and infinite outside it
@@ -28,7 +28,7 @@ class Ageing(NamedTuple):
 
 
 class WearPlaces(NamedTuple):
-    """Among the filter's parts."""
+    """The places of the wear's four parts among the filter's."""
 
     fouling: int
     limit: int
@@ -47,6 +47,7 @@ def severities(ageing: Ageing, mean: Floats, places: WearPlaces) -> tuple[float,
 
 @piece
 def _severity(shift: Floats, large: Floats, ordinary: float) -> float:
+    """The least of the engines' sizes of a shift, over the `ordinary` size; at least one."""
     least = np.inf
     for size in sizes_of(shift, large):
         least = min(least, size)
@@ -74,7 +75,7 @@ def decay_unevenness(ageing: Ageing, severity: float) -> Floats:
 
 
 @brief_kernel
-def wear_on(
+def advance_wear(
     state: KalmanArrays, places: WearPlaces, ageing: Ageing, severest: tuple[float, float], hours: float, share: float
 ) -> tuple[float, float]:
     """Move on by so many hours, in which fouling goes this `share` of the way to its limit. Returns `severest` anew.

@@ -46,7 +46,7 @@ def without_bleed(level: Gaussian, expected: Gaussian, bleed: Floats, large: Flo
     factor = factor_among(spread, innovation, 0.0)
     error = 1 / whiten(factor, whitened)
     whiten(factor, innovation)
-    amount, variance = _standing_in(error * dot(whitened, innovation), error)
+    amount, variance = _equivalent_normal(error * dot(whitened, innovation), error)
 
     mean = level.mean.copy()
     for s in range(len(mean)):
@@ -80,26 +80,27 @@ def _bleed_in_noise(level: Gaussian, bleed: Floats, large: Floats) -> tuple[Floa
 
 
 @piece
-def _standing_in(shown: float, error: float) -> tuple[float, float]:
+def _equivalent_normal(measured: float, error: float) -> tuple[float, float]:
     """The mean and variance of the normal distribution that stands for the mixture.
 
-    The flight has `shown` this much bleed, with an `error` of this variance.
+    The flight has `measured` this much bleed, with an `error` of this variance.
     """
     log_weights, highest = np.empty(len(SHARES)), -np.inf
     for k in range(len(SHARES)):
         spread = SPREADS[k] ** 2 + error
-        log_weights[k] = math.log(SHARES[k]) - ((shown - MEANS[k]) ** 2 / spread + math.log(spread)) / 2
+        log_weights[k] = math.log(SHARES[k]) - ((measured - MEANS[k]) ** 2 / spread + math.log(spread)) / 2
         highest = max(highest, log_weights[k])
 
     total = first_moment = second_moment = 0.0  # of the mixture's posterior
     for k in range(len(SHARES)):
-        weight, gain = math.exp(log_weights[k] - highest), SPREADS[k] ** 2 / (SPREADS[k] ** 2 + error)
-        part_mean = MEANS[k] + gain * (shown - MEANS[k])
+        weight = math.exp(log_weights[k] - highest)
+        gain = SPREADS[k] ** 2 / (SPREADS[k] ** 2 + error)
+        part_mean = MEANS[k] + gain * (measured - MEANS[k])
         total += weight
         first_moment += weight * part_mean
         second_moment += weight * (gain * error + part_mean**2)
     mean = first_moment / total
     variance = second_moment / total - mean**2
 
-    standing_in = 1 / min(max(1 / variance - 1 / error, 1 / MOST_VARIANCE), 1 / LEAST_VARIANCE)
-    return mean + standing_in / error * (mean - shown), standing_in
+    equivalent = 1 / min(max(1 / variance - 1 / error, 1 / MOST_VARIANCE), 1 / LEAST_VARIANCE)
+    return mean + equivalent / error * (mean - measured), equivalent

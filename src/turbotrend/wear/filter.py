@@ -17,17 +17,11 @@ import numpy as np
 
 from turbotrend.core.arrays import Bools, Floats, Ints
 from turbotrend.core.gaussian import Gaussian, Likelihood
-from turbotrend.wear.ageing import WearPlaces, severities, wear_on
-from turbotrend.wear.flight_steps import PartSums, error_and_wear, observe_level, variation_of
+from turbotrend.wear.ageing import WearPlaces, advance_wear, severities
+from turbotrend.wear.flight_steps import PartSums, error_and_wear, observe_level
 from turbotrend.wear.kalman import NO_TRIALS, Kalman, Weights
 from turbotrend.wear.kalman_steps import estimate, project
-from turbotrend.wear.model import (
-    FIRST_FOULING,
-    FIRST_FOULING_SPREAD,
-    WASHED_OFF,
-    WORN_BEFORE,
-    WearModel,
-)
+from turbotrend.wear.model import FIRST_FOULING, FIRST_FOULING_SPREAD, WASHED_OFF, WORN_BEFORE, WearModel
 
 OFFSET, FOULING, LIMIT, DECAY, RATE = "offset", "fouling", "fouling limit", "decay", "decay rate"
 AIR, FAULT = "air ", "fault "  # each followed by a number
@@ -73,14 +67,14 @@ class WearFilter:
 
     @classmethod
     def trained(cls, model: WearModel, air_errors: Sequence[Floats], flights: Sequence[FlightLevel]) -> Self:
-        """At the end of the training flights. `air_errors` has the S × S covariance of each air term's weight."""
+        """A filter that has taken in the training flights. `air_errors` has the S × S covariance of each air term."""
         kalman = Kalman.empty(model.engines * len(model.large))
         new, everything = cls(model, kalman, Severity()), np.ones(kalman.signals, bool)
         air = [f"{AIR}{number}" for number in range(1, len(air_errors) + 1)]
         for part in (OFFSET, *air, FOULING, LIMIT, DECAY, RATE, TRAINING_MEAN):
             kalman.add_part(part)
-        new._doubt_maps(everything, air_errors)
-        new._meet(everything)
+        new._set_map_priors(everything, air_errors)
+        new._set_wear_priors(everything)
         for flight in flights:
             new.advance(flight.hours)
             if flight.washed:
@@ -105,8 +99,8 @@ class WearFilter:
         kalman.rearrange(sources)
         kalman.assign(OFFSET, {OFFSET: 1.0, **WEAR}, renewed)
         self.widen(OFFSET, apart, renewed)
-        self._doubt_maps(unknown, air_errors)
-        self._meet(renewed)
+        self._set_map_priors(unknown, air_errors)
+        self._set_wear_priors(renewed)
         since_the_middle = sum(flight.hours for flight in flights) / 2
         worn = {part: since_the_middle * weight for part, weight in self.pace.items()}
         kalman.assign(DECAY, {DECAY: 1.0, **worn}, renewed)
@@ -115,19 +109,20 @@ class WearFilter:
             level = Gaussian(np.where(unknown, flight.level.mean, np.nan), flight.level.covariance)
             kalman.observe(self.maps_error(flight.features), level)
 
-    def _doubt_maps(self, signals: Bools, air_errors: Sequence[Floats]) -> None:
+    def _set_map_priors(self, signals: Bools, air_errors: Sequence[Floats]) -> None:
+        """These signals have new maps, whose offset is unknown, and whose air terms have these errors."""
         self.widen(OFFSET, self.model.in_any_channel(UNBOUNDED), signals)
         for part, covariance in zip(self._named(AIR), air_errors, strict=True):
             self.widen(part, covariance, signals)
 
-    def _meet(self, signals: Bools) -> None:
+    def _set_wear_priors(self, signals: Bools) -> None:
         """Nothing is known of how these signals wear but their engine's type. Their wear is zero now."""
         kalman, model = self.kalman, self.model
         for part in (LIMIT, RATE):
             kalman.assign(part, {part: 0.0}, signals)
-        kalman.disturb([LIMIT], model.limit.only(signals))
+        kalman.disturb([LIMIT], model.fouling_limit.only(signals))
         self.widen(LIMIT, model.base_spread, signals)
-        kalman.disturb([RATE], model.rate.only(signals))
+        kalman.disturb([RATE], model.decay_rate.only(signals))
         kalman.assign(FOULING, {LIMIT: FIRST_FOULING}, signals)
         self.widen(FOULING, (FIRST_FOULING_SPREAD * model.usual.fouling) ** 2 * model.fouling_spread, signals)
         kalman.assign(DECAY, {FOULING: -1.0}, signals)
@@ -142,7 +137,8 @@ class WearFilter:
     def advance(self, hours: float) -> None:
         model, severest, hours = self.model, self.severest, float(hours)
         so_far, share = (severest.fouling, severest.decay), float(model.fouled_share(hours))
-        severest.fouling, severest.decay = wear_on(self.kalman.arrays, self._places, model.ageing, so_far, hours, share)
+        highest = advance_wear(self.kalman.arrays, self._places, model.ageing, so_far, hours, share)
+        severest.fouling, severest.decay = highest
 
     def observe(self, level: Gaussian, features: Floats, trial_gains: Floats = NO_TRIALS) -> None:
         bleed, large = self.model.bleed_signals, self.model.large_signals
@@ -158,28 +154,28 @@ class WearFilter:
             if part not in self.kalman.parts:
                 self.kalman.add_part(part)
         if trial and trial.gain > 0:
-            size = Gaussian(prior.mean / trial.gain, prior.covariance / trial.gain**2).given(trial.evidence)
+            size = prior.times(1 / trial.gain).given(trial.evidence)
             self.kalman.accept_trial(trial.place, size, parts, trial.gain)
         else:
             self.kalman.disturb(parts, prior)
 
     def wash(self, engines: list[int], record: str | None = None, trial: RealTrial | None = None) -> None:
-        """The part named `record` is made to hold what the wash changed, which later flights then measure.
+        """Take in a wash. The part named `record` is to hold what it changed, which later flights then measure.
 
         The change θ is first left open, and then tied to the fouling f that it leaves: θ + WASHED_OFF · (f − θ) ≈ 0.
         """
-        model, signals, name = self.model, self.model.of_engines(engines, self.model.in_gas_path), record or "wash"
-        doubt = model.wash_doubt(self.kalman.estimate({FOULING: 1.0}).mean)
-        self.change(
-            [FOULING, name], Gaussian(np.zeros(len(signals)), model.in_any_channel(UNBOUNDED)).only(signals), trial
-        )
-        self.kalman.observe(
-            {name: 1 - WASHED_OFF, FOULING: WASHED_OFF}, Gaussian(np.where(signals, 0.0, np.nan), doubt)
-        )
+        model = self.model
+        signals = self.model.of_engines(engines, self.model.in_gas_path)
+        name = record or "wash"
+        doubt = model.wash_doubt(self.kalman.mean_of({FOULING: 1.0}))
+        any_change = Gaussian(np.zeros(len(signals)), model.in_any_channel(UNBOUNDED)).only(signals)
+        self.change([FOULING, name], any_change, trial)
+        nothing = Gaussian(np.where(signals, 0.0, np.nan), doubt)
+        self.kalman.observe({name: 1 - WASHED_OFF, FOULING: WASHED_OFF}, nothing)
         if record is None:
             self.kalman.remove_part(name)
 
-    def quicken(self, fouling: bool, prior: Gaussian, trial: RealTrial | None, seen: Gaussian, hours: float) -> None:
+    def speed_up(self, fouling: bool, prior: Gaussian, trial: RealTrial | None, seen: Gaussian, hours: float) -> None:
         """Over these hours the fouling, or else the decay, has added a change beyond its pace, and may go on so."""
         self.change([FOULING if fouling else DECAY], prior, trial)
         times = (self.model.usual.fouling_hours if fouling else 1) / hours
@@ -187,7 +183,7 @@ class WearFilter:
 
     def with_power(self) -> Floats:
         """S × S: how far the wear may vary with one unit of power."""
-        return variation_of(self._sums.wear.dot(self.kalman.mean), self.model.large, WITH_POWER, STRAYING)
+        return self.model.variation(self._sums.wear.dot(self.kalman.mean), WITH_POWER, STRAYING)
 
     def worn(self) -> Gaussian:
         return estimate(self.kalman.arrays, self._sums.wear)
@@ -208,16 +204,16 @@ class WearFilter:
         return Gaussian(taken.mean, taken.covariance + doubt).only(self.model.of_engines(engines))
 
     def expected_repair(self, engines: list[int], part: str | None = None, recorded: bool = False) -> Gaussian:
-        """Without a record, it is not believed of much more wear than has been seen."""
+        """What a repair of these engines would change. One with no record takes back little more than has been seen."""
         worn_before = WORN_BEFORE if recorded else WORN_BEFORE / 3
         return self.model.repair(self.worn(), part, worn_before).only(self.model.of_engines(engines))
 
-    def move(self, source: str, target: str, signals: Bools) -> None:
+    def transfer(self, source: str, target: str, signals: Bools) -> None:
         """In these signals, count one part as another from now on."""
         self.kalman.assign(target, {target: 1.0, source: 1.0}, signals)
         self.kalman.assign(source, {source: 0.0}, signals)
 
-    def unwear(self, target: str, signals: Bools) -> None:
+    def wear_to_fault(self, target: str, signals: Bools) -> None:
         """What these signals have been taken to wear by, and at, was a fault: it is the `target` part's from now on."""
         self.kalman.assign(target, {target: 1.0, **WEAR}, signals)
         self.kalman.assign(DECAY, {FOULING: -1.0}, signals)
@@ -251,7 +247,7 @@ class WearFilter:
 
     @property
     def _sums(self) -> PartSums:
-        """They are worked out again only when a part has come or gone."""
+        """The sums that every flight needs. They are worked out again only when a part has come or gone."""
         kalman = self.kalman
         if self._last_sums is None or self._last_sums[0] != kalman.parts:
             air = [{part: 1.0} for part in self._named(AIR)]

@@ -25,7 +25,10 @@ class PartSums(NamedTuple):
 def observe_level(
     state: KalmanArrays, sums: PartSums, level: Gaussian, features: Floats, bleed: Floats, large: Floats, gains: Floats
 ) -> None:
-    """`bleed` and `large` are as in `without_bleed`, and the trials' `gains` as in `observe`."""
+    """Take in a flight's level (S, in %), less the bleed air that it shows.
+
+    `bleed` and `large` are as in `without_bleed`, and the trials' `gains` as in `observe`.
+    """
     weights = np.empty(len(state.mean))
     sum_rows(features, sums.level, weights)
     observe(state, weights, without_bleed(level, estimate(state, weights), bleed, large), gains)
@@ -36,8 +39,9 @@ def error_and_wear(mean: Floats, sums: PartSums, features: Floats) -> Floats:
     """2 × S: the maps' error at these features, and the wear."""
     weights, found = np.empty(len(mean)), np.empty((2, mean.shape[1]))
     sum_rows(features, sums.maps_error, weights)
-    sum_rows(weights, mean, found[0])
-    sum_rows(sums.wear, mean, found[1])
+    error, wear = found[0], found[1]
+    sum_rows(weights, mean, error)
+    sum_rows(sums.wear, mean, wear)
     return found
 
 

@@ -12,16 +12,18 @@ HOURS_AHEAD = np.append(0, np.geomspace(1, 20_000, 60))  # engines are overhaule
 
 
 class WearCourse(NamedTuple):
-    """At each of HOURS_AHEAD, in °C over the baseline."""
+    """The gas temperature at each of HOURS_AHEAD, in °C over the baseline."""
 
     mean: Floats
     sigma: Floats
 
 
 def course_of(wear: WearFilter, rise: Floats) -> WearCourse:
-    """`rise` turns shifts into °C. With f the fouling, L its limit, r the rate of decay and s = `fouled_share`,
+    """The course of the deviation, which the weights `rise` turn from shifts into °C.
 
-    deviation(h) = deviation + s(h) · (L − f) + h · r
+    With f the fouling, L its limit, r the rate of decay and s = `fouled_share`, after h hours
+
+        deviation(h) = deviation + s(h) · (L − f) + h · r
 
     Its variance is the filter's, and what the unevenness of wear and the wander of L and r will add.
     """
@@ -31,10 +33,11 @@ def course_of(wear: WearFilter, rise: Floats) -> WearCourse:
     terms = np.column_stack([np.ones_like(hours), share, hours])
     variance = np.einsum("hi,ij,hj->h", terms, covariances @ rise @ rise, terms)
 
-    fouling_hours, settling = model.usual.fouling_hours, np.minimum(hours / SETTLED_HOURS, 1)
+    fouling_hours = model.usual.fouling_hours
+    settling = np.minimum(hours / SETTLED_HOURS, 1)
     unevenness = fouling_unevenness(model.ageing, means[1] / fouling_hours, severity.fouling)
     variance += rise @ unevenness @ rise * share * fouling_hours / 2
     variance += rise @ decay_unevenness(model.ageing, severity.decay) @ rise * hours
-    variance += rise @ model.limit.covariance @ rise * settling * share**2
-    variance += rise @ model.rate.covariance @ rise * settling * hours**2 / 3
+    variance += rise @ model.fouling_limit.covariance @ rise * settling * share**2
+    variance += rise @ model.decay_rate.covariance @ rise * settling * hours**2 / 3
     return WearCourse(terms @ (means @ rise), np.sqrt(variance))

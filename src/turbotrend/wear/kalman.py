@@ -39,7 +39,7 @@ class Kalman:
         return KalmanArrays(self.mean, self.covariance, self.responses)
 
     def add_part(self, name: str) -> None:
-        """It begins as exactly zero."""
+        """Add a part, which begins as exactly zero."""
         self.parts = [*self.parts, name]
         self.mean, self.responses = _with_zeros(self.mean, 0), _with_zeros(self.responses, 0)
         self.covariance = _with_zeros(self.covariance, 0, 2)
@@ -57,14 +57,10 @@ class Kalman:
         self.covariance = np.ascontiguousarray(self.covariance[:, sources][..., sources] * kept[:, None, None] * kept)
         self.responses = np.zeros((*self.mean.shape, 0, len(sources)))
 
-    def mean_of(self, part: str) -> Floats:
-        mean: Floats = self.mean[self.parts.index(part)]
+    def mean_of(self, weights: Weights) -> Floats:
+        """S: the mean of a sum of parts."""
+        mean: Floats = self.vector_of(weights).dot(self.mean)
         return mean
-
-    def means(self, sums: Sequence[Weights]) -> Floats:
-        """Sums × S."""
-        means: Floats = self.table_of(sums).dot(self.mean)
-        return means
 
     def estimate(self, weights: Weights) -> Gaussian:
         return kalman_steps.estimate(self.arrays, self.vector_of(weights))
@@ -92,7 +88,7 @@ class Kalman:
 
     def renew_trials(self, kept: Bools, new: int) -> None:
         """Put `new` trials in front of those that are kept."""
-        self.responses = kalman_steps.renewed(self.responses, kept, new)
+        self.responses = kalman_steps.with_new_trials(self.responses, kept, new)
 
     def accept_trial(self, trial: int, size: Gaussian, parts: Sequence[str], gain: float) -> None:
         """A trial fault was real, with this size θ. Take its response out of the state, and add gain · θ to `parts`."""
@@ -112,7 +108,7 @@ class Kalman:
 
 
 def _with_zeros(array: Floats, *axes: int) -> Floats:
-    """One longer on these axes. `np.pad` would take ten times as long."""
+    """The array made one longer on these axes, with zeros. `np.pad` would take ten times as long."""
     longer = np.zeros([size + (axis in axes) for axis, size in enumerate(array.shape)])
     longer[tuple(map(slice, array.shape))] = array
     return longer

@@ -11,7 +11,7 @@ from turbotrend.core.matrices import add_product, add_scaled, factor_among, sum_
 
 
 class KalmanArrays(NamedTuple):
-    """The steps change them in place."""
+    """A `Kalman`'s arrays, which the steps change in place."""
 
     mean: Floats  # P × S
     covariance: Floats  # P × S × P × S
@@ -20,7 +20,7 @@ class KalmanArrays(NamedTuple):
 
 @brief_kernel
 def estimate(state: KalmanArrays, weights: Floats) -> Gaussian:
-    """Of one sum of parts."""
+    """The mean (S) and covariance (S × S) of one sum of parts."""
     mean = np.empty(state.mean.shape[1])
     sum_rows(weights, state.mean, mean)
     return Gaussian(mean, _covariance_between(state, weights, weights))
@@ -30,7 +30,8 @@ def estimate(state: KalmanArrays, weights: Floats) -> Gaussian:
 def project(state: KalmanArrays, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """J sums of parts: their means (J × S), covariances (J × J × S × S) and responses (J × S × trials × S)."""
     sums, (parts, signals, trials, _) = len(weights), state.responses.shape
-    means, covariances = np.empty((sums, signals)), np.zeros((sums, sums, signals, signals))
+    means = np.empty((sums, signals))
+    covariances = np.zeros((sums, sums, signals, signals))
     responses = np.empty((sums, signals * trials * signals))
     for j in range(sums):
         sum_rows(weights[j], state.mean, means[j])
@@ -42,7 +43,7 @@ def project(state: KalmanArrays, weights: Floats) -> tuple[Floats, Floats, Float
 
 @piece
 def _covariance_between(state: KalmanArrays, one: Floats, other: Floats) -> Floats:
-    """S × S, of two sums of parts."""
+    """S × S: the covariance between two sums of parts."""
     parts, signals = state.mean.shape
     covariance = np.zeros((signals, signals))
     for p in range(parts):
@@ -81,7 +82,7 @@ def assign(state: KalmanArrays, target: int, weights: Floats, chosen: Bools) -> 
 
 @piece
 def _assign_rows(table: Floats, target: int, weights: Floats, chosen: Bools) -> None:
-    """`table` is P × S × any length."""
+    """In the `chosen` signals, set one part of a `table`, P × S × any length, to a sum of its parts."""
     parts, signals, length = table.shape
     total = np.empty(signals * length)
     sum_rows(weights, table.reshape(parts, signals * length), total)
@@ -124,18 +125,18 @@ def observe(state: KalmanArrays, weights: Floats, measured: Gaussian, trial_gain
     add_product(state.mean.reshape(1, states), 1.0, innovation.reshape(signals, 1), gain)
     add_product(state.covariance.reshape(states, states), -1.0, gain, gain)
 
-    missed = np.empty((signals, trials * signals))  # H x − y, for each trial
-    sum_rows(weights, state.responses.reshape(parts, missed.size), missed.reshape(missed.size))
+    errors = np.empty((signals, trials * signals))  # H x − y, for each trial
+    sum_rows(weights, state.responses.reshape(parts, errors.size), errors.reshape(errors.size))
     for trial in range(len(trial_gains)):
         for s in range(signals):
-            missed[s, trial * signals + s] -= trial_gains[trial]
-    whiten_columns(factor, missed)
-    add_product(state.responses.reshape(states, trials * signals), -1.0, gain, missed)
+            errors[s, trial * signals + s] -= trial_gains[trial]
+    whiten_columns(factor, errors)
+    add_product(state.responses.reshape(states, trials * signals), -1.0, gain, errors)
 
 
 @brief_kernel
-def renewed(responses: Floats, kept: Bools, new: int) -> Floats:
-    """With `new` trials in front of those that are kept."""
+def with_new_trials(responses: Floats, kept: Bools, new: int) -> Floats:
+    """The `responses` with zeros for `new` trials in front of those that are kept."""
     parts, signals = responses.shape[:2]
     places = np.flatnonzero(kept)
     fresh = np.empty((parts, signals, new + len(places), signals))

@@ -23,7 +23,7 @@ LEAST_POWER_SLOPE = 0.5
 
 @dataclass(frozen=True)
 class EqualPower:
-    """Of one engine. Each array is S: times the shifts in %, it gives the rise."""
+    """One engine's weights, each S: their product with the shifts in % is its rise at equal power."""
 
     channel: str  # that is held equal: "torque", "fan_speed", or "ng" where power is not known
     tgt: Floats  # °C

@@ -3,7 +3,14 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from tests.expert.diagnosis.evidence import simulated
-from turbotrend.expert.diagnosis.hypotheses import ERROR_MIXTURE, SIZE_ODDS, SIZES, hypotheses
+from turbotrend.expert.diagnosis.hypotheses import (
+    ERROR_FACTORS,
+    FACTOR_ODDS,
+    NOISE_FACTORS,
+    SIZE_ODDS,
+    SIZES,
+    hypotheses,
+)
 from turbotrend.expert.diagnosis.signatures import knowledge_base
 from turbotrend.expert.diagnosis.symptoms import ScaledEvidence
 from turbotrend.ingest.profiles import load_profile
@@ -25,7 +32,7 @@ def test_the_fast_sum_equals_the_plain_one():
             )
             for sign, prior in zip((1, -1), priors, strict=True)
             for size, odds in zip(SIZES, SIZE_ODDS, strict=True)
-            for noise, error, often in ERROR_MIXTURE
+            for noise, error, often in zip(NOISE_FACTORS, ERROR_FACTORS, FACTOR_ODDS, strict=True)
         )
         for priors, mean, spread in zip(options.prior, options.mean, options.spread, strict=True)
     ]

@@ -12,9 +12,8 @@ from rich.text import Text
 from turbotrend.app import terminal, wording
 from turbotrend.app.live.outlets import Silence
 from turbotrend.app.summary import STYLES
-from turbotrend.assessment.alerts import worst
 from turbotrend.core.channels import Role, Signal
-from turbotrend.core.findings import Alert
+from turbotrend.core.findings import Alert, worst
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.profile import Profile
 from turbotrend.core.regime import Regime

@@ -6,6 +6,7 @@ from turbotrend.core.findings import Cause
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.knowledge import SENSOR, UNKNOWN, Check, Rule
 from turbotrend.core.log import Source
+from turbotrend.core.numbers import to_figures
 from turbotrend.core.wording import capital, degrees, listed
 from turbotrend.expert.diagnosis.sensitivities import MODELLED
 from turbotrend.expert.diagnosis.signatures import KnowledgeBase
@@ -14,16 +15,20 @@ from turbotrend.expert.diagnosis.symptoms import Symptom
 LEADING = 0.8  # a cause this likely is looked for first, whatever that costs
 CANDIDATE = 0.08  # a cause this likely is worth a check
 FITS = 0.1  # a cause this likely by its signature is not ruled out by the shifts
-SENSOR_CHECK_MINUTES = 35
+SENSOR_CHECK_MINUTES, INSPECTION_MINUTES = 35, 60
 MOST_CHECKS = 4
+SHIFT_FIGURES = 3  # significant ones, in a summary and in an alert's `shifts` alike
+MOVED_SIGMAS, MOVED_SHARE = 2.5, 0.15  # a channel has moved if by so many σ, and by this share of the clearest shift
 LEAST_DEGREES, LEAST_PERCENT = 3.0, 0.3  # a smaller shift is not worth a figure
 
 
 def moved_channels(symptoms: Mapping[str, Symptom]) -> list[str]:
     """The channels that have clearly moved, the largest shift first; failing any, the one that is nearest to it."""
     clearest = max(symptoms, key=lambda name: abs(symptoms[name].shift) / symptoms[name].sd)
-    least = 0.15 * abs(symptoms[clearest].shift)
-    moved = [name for name, one in symptoms.items() if name == clearest or abs(one.shift) > max(2.5 * one.sd, least)]
+    least = MOVED_SHARE * abs(symptoms[clearest].shift)
+    moved = [
+        name for name, one in symptoms.items() if name == clearest or abs(one.shift) > max(MOVED_SIGMAS * one.sd, least)
+    ]
     return sorted(moved, key=lambda name: -abs(symptoms[name].shift))
 
 
@@ -34,7 +39,7 @@ def describe_shifts(base: KnowledgeBase, moved: Mapping[str, Symptom], sources: 
     """
     phrases: list[str] = []
     for name, (shift, _, scale, expected) in moved.items():
-        size, source = float(f"{abs(shift) * scale:.3g}"), sources.get(name)  # as an alert's `shifts` have it
+        size, source = to_figures(abs(shift) * scale, SHIFT_FIGURES), sources.get(name)
         if size < (LEAST_DEGREES if base.in_degrees(name) else LEAST_PERCENT * abs(expected) / 100):
             continue
         if base.in_degrees(name):
@@ -59,9 +64,8 @@ def describe_rule(base: KnowledgeBase, name: str, rule: Rule) -> str:
     if rule.say and name not in base.profile.rules:
         return rule.say
     terms = listed([f"{base.profile.channels[channel].label} is {term}" for channel, term in rule.when.items()])
-    verdict = (
-        f", which speaks {'for' if rule.certainty > 0 else 'against'} {base.label(rule.then)}" if rule.then else ""
-    )
+    side = "for" if rule.certainty > 0 else "against"
+    verdict = f", which speaks {side} {base.label(rule.then)}" if rule.then else ""
     return f"The profile's rule {name} applies: {terms.replace('far_', 'far ')}{verdict}. {rule.say or ''}".strip()
 
 
@@ -78,12 +82,12 @@ def plan_checks(base: KnowledgeBase, causes: Sequence[Cause], on_siblings: Colle
         sought = {causes[0].name} if not planned and causes[0].probability >= LEADING else open_causes
         useful = (check for check in checks if sought.intersection(check.finds))
         best = min(useful, key=lambda check: (len(open_causes) > 1 and open_causes <= set(check.finds), check.minutes))
-        planned.append(_as_it_fits(best, base, on_siblings))
+        planned.append(_worded_for_engine(best, base, on_siblings))
         open_causes -= set(best.finds)
     return planned
 
 
-def _as_it_fits(check: Check, base: KnowledgeBase, on_siblings: Collection[str]) -> str:
+def _worded_for_engine(check: Check, base: KnowledgeBase, on_siblings: Collection[str]) -> str:
     do = (base.profile.engine_type.has_fan and check.on_turbofan) or check.do
     sensors = {cause.removeprefix(SENSOR) for cause in check.finds if cause.startswith(SENSOR)}
     return f"{do} {check.with_sibling}" if check.with_sibling and on_siblings and sensors <= set(on_siblings) else do
@@ -93,7 +97,7 @@ def _general_check(base: KnowledgeBase, cause: str) -> Check:
     if channel := cause.startswith(SENSOR) and base.profile.channels.get(cause.removeprefix(SENSOR)):
         do = f"Check the {channel.label} sensor and its wiring against a reference."
         return Check(do=do, with_sibling="Or swap it between the engines.", minutes=SENSOR_CHECK_MINUTES, finds=[cause])
-    return Check(do=f"Inspect the engine for {base.label(cause)}.", minutes=60, finds=[cause])
+    return Check(do=f"Inspect the engine for {base.label(cause)}.", minutes=INSPECTION_MINUTES, finds=[cause])
 
 
 def look_alikes(base: KnowledgeBase, by_signature: Mapping[str, float]) -> list[str]:
@@ -108,8 +112,9 @@ def look_alikes(base: KnowledgeBase, by_signature: Mapping[str, float]) -> list[
 def what_is_missing(
     base: KnowledgeBase, channels: Collection[str], moved: Collection[str], has_sibling: bool
 ) -> list[str]:
-    """What is lacking for the gas path is said only of a shift in it."""
-    missing, in_gas_path = [], any(base.profile.channels[name].correction for name in moved)
+    """Caveats for what the diagnosis lacked. What the gas path lacks is said only of a shift in the gas path."""
+    missing = []
+    in_gas_path = any(base.profile.channels[name].correction for name in moved)
     if not base.modelled:
         missing.append(
             f"There is no model of a {base.profile.engine_type}, so the causes are reasoned from the signs of the "

@@ -16,6 +16,9 @@ from turbotrend.expert.diagnosis.signatures import CRUISE_NG, STANDARD_OAT, Know
 from turbotrend.expert.diagnosis.symptoms import Symptom
 
 NOTABLE = 0.3  # a channel's shift, against the largest that the same effect brings
+SLIGHT = NOTABLE / 6
+CRUISE = coarse_speed(CRUISE_NG, STANDARD_OAT)  # the speed at which the model is asked
+LARGE_FAULT, TRIAL_SD = 1.5, 0.02  # in scales: the largest shift of a fault that rules are tried on, and its noise
 SURE = 0.9  # the share of the model's designs that must agree before it is held against the knowledge
 WIDER = {
     Term.FAR_UP: {Term.UP, Term.CHANGED},
@@ -92,9 +95,7 @@ def _unused(knowledge: Knowledge) -> Iterator[KnowledgeProblem]:
                 ProblemKind.REDUNDANCY, f"causes.{name}", "it leads to nothing and no rule concludes it"
             )
     links = [*knowledge.effects.values(), *(form for cause in knowledge.causes.values() for form in cause.leads_to)]
-    reached = {node for linked in links for node in linked} | sensitivities(
-        coarse_speed(CRUISE_NG, STANDARD_OAT)
-    ).keys()
+    reached = {node for linked in links for node in linked} | sensitivities(CRUISE).keys()
     for name in knowledge.effects:
         if name not in reached:
             yield KnowledgeProblem(ProblemKind.REDUNDANCY, f"effects.{name}", "nothing leads to it")
@@ -112,7 +113,7 @@ def _map_and_model(base: KnowledgeBase) -> Iterator[KnowledgeProblem]:
     if not base.modelled:
         return
     mapped, scales = responses(base.knowledge, {}, link_sd=0), base.knowledge.scales
-    for effect, draws in sensitivities(coarse_speed(CRUISE_NG, STANDARD_OAT)).items():
+    for effect, draws in sensitivities(CRUISE).items():
         by_model = draws / [scales[name] for name in MODELLED]
         by_model = by_model / np.abs(by_model).max(axis=1, keepdims=True)
         by_map = mapped[effect][0, [base.channels.index(name) for name in MODELLED]]
@@ -120,7 +121,7 @@ def _map_and_model(base: KnowledgeBase) -> Iterator[KnowledgeProblem]:
         for channel, said, found in zip(MODELLED, by_map, by_model.T, strict=True):
             typical = float(np.median(found))
             missed = abs(typical) > NOTABLE and said * typical <= 0 and np.mean(found * typical > 0) >= SURE
-            invented = abs(said) > NOTABLE and np.mean(found * np.sign(said) < NOTABLE / 6) >= SURE
+            invented = abs(said) > NOTABLE and np.mean(found * np.sign(said) < SLIGHT) >= SURE
             if missed or invented:
                 message = (
                     f"by the map a rise in it {_moves(said)} {channel}; by the engine model it {_moves(typical)} it"
@@ -129,7 +130,7 @@ def _map_and_model(base: KnowledgeBase) -> Iterator[KnowledgeProblem]:
 
 
 def _moves(amount: float) -> str:
-    return "hardly moves" if abs(amount) < NOTABLE / 6 else "raises" if amount > 0 else "lowers"
+    return "hardly moves" if abs(amount) < SLIGHT else "raises" if amount > 0 else "lowers"
 
 
 def _rules_and_model(base: KnowledgeBase) -> Iterator[KnowledgeProblem]:
@@ -140,7 +141,7 @@ def _rules_and_model(base: KnowledgeBase) -> Iterator[KnowledgeProblem]:
         if not signatures:
             continue
         draws = np.vstack([signature.draws[::4] for signature in signatures])
-        draws = 1.5 * draws / np.maximum(np.abs(draws).max(axis=1, keepdims=True), 1e-9)  # a large fault
+        draws = LARGE_FAULT * draws / np.maximum(np.abs(draws).max(axis=1, keepdims=True), 1e-9)
         # Where no cause is known to reach a channel, the rule is all that is known of it.
         mapped_terms = {
             channel: term
@@ -164,5 +165,5 @@ def _rules_and_model(base: KnowledgeBase) -> Iterator[KnowledgeProblem]:
 
 
 def _holds(rule: Rule, channels: list[str], shifts: list[float]) -> bool:
-    symptoms = {name: Symptom(shifts[channels.index(name)], 0.02, 1, 1) for name in rule.when}
+    symptoms = {name: Symptom(shifts[channels.index(name)], TRIAL_SD, 1, 1) for name in rule.when}
     return rules.degree(rule, symptoms, shared=0) >= rules.APPLIES

@@ -1,9 +1,9 @@
 """Every way in which an aircraft's sensors could have come to move, and how likely each is.
 
-A hypothesis is a signature at a place: one engine, or all of them. At size a it predicts shifts that are normal, with
-mean a·μ and covariance C + a²·Σ, where C is what healthy flights vary by and Σ is the signature's own uncertainty. The
-size is unknown, so it is summed out. `unknown` has μ = 0 and a wide Σ: it fits anything, but nothing well, and so it
-wins only where every known cause fits badly.
+A hypothesis is a signature at a location: one engine, or all of them. At size a it predicts shifts that are normal,
+with mean a·μ and covariance C + a²·Σ, where C is what healthy flights vary by and Σ is the signature's own uncertainty.
+The size is unknown, so it is summed out. `unknown` has μ = 0 and a wide Σ: it fits anything, but nothing well, and so
+it wins only where every known cause fits badly.
 """
 
 from dataclasses import dataclass
@@ -17,19 +17,25 @@ from turbotrend.core.channels import Signal
 from turbotrend.core.knowledge import SENSOR, UNKNOWN, KnownCause
 from turbotrend.expert.diagnosis.signatures import KnowledgeBase, is_gas_path
 
-ALL_ENGINES = -1  # a place, besides each engine's position
+ALL_ENGINES = -1  # a location, besides each engine's position
 
 # Sizes, as the length of a shift in its channels' scales: mostly near 1, with long tails. Each stands for a band.
 SIZES = 0.09 * 1.6 ** np.arange(14)
 SIZE_BAND = 0.25
 SIZE_ODDS = (1 + np.log(SIZES) ** 2 / 3) ** -3
-# Now and then the noise, or the signature's error, is far larger than stated: (noise, error, how often).
-ERROR_MIXTURE = np.array([(1.0, 1.0, 0.85), (2.0, 1.0, 0.1), (1.0, 2.0, 0.05)])
+# Now and then the noise, or the signature's error, is far larger than stated: by these factors, and so often.
+NOISE_FACTORS, ERROR_FACTORS, FACTOR_ODDS = (1.0, 2.0, 1.0), (1.0, 1.0, 2.0), (0.85, 0.1, 0.05)
+# A case is one of those with one of the sizes. Its noise and error are factors of variance.
+CASE_SIZES = np.tile(SIZES, len(FACTOR_ODDS))
+CASE_NOISES, CASE_ERRORS = (np.repeat(factors, len(SIZES)) ** 2 for factors in (NOISE_FACTORS, ERROR_FACTORS))
+CASE_ODDS = np.outer(FACTOR_ODDS, SIZE_ODDS).ravel()
+LOWEST_LOG = -300  # of a likelihood, against the highest: no hypothesis is rounded to nothing
 
 UNEVEN_WEAR = 0.2  # between engines that one cause strikes together
 CROSSTALK = 0.02  # of any shift into the other channels, since the engine then runs at another speed
 UNMAPPED_SPREAD = 0.2  # of a real fault into a channel that the knowledge never mentions
 UNKNOWN_CAUSE = KnownCause(frequency=0.3, together=0.1)
+IN_GAS_PATH, ELSEWHERE, ANYWHERE = 0.6, 0.15, 0.25  # the shares of its cases, by the channels that they move
 UNRELATED = 0.3  # the frequency of separate faults on several engines at one time
 UNMAPPED_SHARE = 10.0  # enough to outweigh such a channel's sensor
 RANK = 6  # directions of uncertainty kept for a known cause
@@ -49,7 +55,7 @@ class UnitSignature(NamedTuple):
 class Hypotheses:
     causes: list[str]
     cause: Ints  # of each hypothesis, as an index into `causes`
-    place: Ints
+    location: Ints  # an engine's position, or ALL_ENGINES
     prior: Floats  # [hypothesis, sign], for the signature as it is and reversed
     mean: Floats  # [hypothesis, signal]
     spread: Floats  # [hypothesis, signal, direction]
@@ -59,34 +65,58 @@ class Hypotheses:
 
         The flag is set where unrelated faults, one on each engine, explain the shifts better than all of these do.
         """
+        # Whiten everything by the noise C, so that its covariance is I.
         noise_variance, noise_axes = np.linalg.eigh(covariance)
         whiten = (noise_axes / np.sqrt(noise_variance)).T
         seen, mean, spread = whiten @ shift, self.mean @ whiten.T, whiten @ self.spread
-        # Along the axes of a hypothesis's spread, the covariance is diagonal at every size.
-        variance, axes = np.linalg.eigh(spread.mT @ spread)
-        variance = np.maximum(variance, 1e-9)
-        axes = spread @ axes / np.sqrt(variance)[:, None]
-        seen_along, mean_along = seen @ axes, (mean[:, None] @ axes)[:, 0]
 
-        noise, error = (np.repeat(ERROR_MIXTURE[:, column], len(SIZES)) ** 2 for column in (0, 1))
-        size = np.tile(SIZES, len(ERROR_MIXTURE))
-        stretch = variance[:, None] * (size**2 * error / noise)[:, None]  # [hypothesis, size and error, axis]
-        products = np.stack([seen_along**2, seen_along * mean_along, mean_along**2], axis=-1)
-        absorbed = (stretch / (1 + stretch)) @ products
-        seen_seen, mean_mean = seen @ seen - absorbed[..., 0], (mean**2).sum(axis=1)[:, None] - absorbed[..., 2]
-        seen_mean = (mean @ seen)[:, None] - absorbed[..., 1]
-
-        volume = np.log((1 + stretch).prod(axis=-1)) + len(seen) * np.log(noise)
-        even, odd = volume + (seen_seen + size**2 * mean_mean) / noise, 2 * size * seen_mean / noise
-        log_likelihood = -0.5 * np.stack([even - odd, even + odd], axis=1)
+        log_likelihood = _log_likelihoods(seen, mean, spread)
         log_likelihood[self.prior == 0] = -np.inf
-        likelihood = np.exp(np.maximum(log_likelihood - log_likelihood.max(), -300))
-        posterior: Floats = (likelihood @ np.outer(ERROR_MIXTURE[:, 2], SIZE_ODDS).ravel() * self.prior).sum(axis=1)
-
-        anything = 1 + SIZES[:, None] ** 2 / len(seen) / noise_variance
-        log_unrelated = -0.5 * (seen**2 / anything + np.log(anything)).sum(axis=1) + np.log(UNRELATED * SIZE_ODDS)
+        highest = log_likelihood.max()
+        likelihood = np.exp(np.maximum(log_likelihood - highest, LOWEST_LOG))
+        posterior: Floats = (likelihood @ CASE_ODDS * self.prior).sum(axis=1)
         total = float(posterior.sum())
-        return posterior / total, bool(np.logaddexp.reduce(log_unrelated) > np.log(total) + log_likelihood.max())
+
+        # Unrelated faults may move every signal by itself, so each size adds to every variance alike.
+        variances = 1 + SIZES[:, None] ** 2 / len(seen) / noise_variance
+        log_unrelated = -0.5 * (seen**2 / variances + np.log(variances)).sum(axis=1) + np.log(UNRELATED * SIZE_ODDS)
+        return posterior / total, bool(np.logaddexp.reduce(log_unrelated) > np.log(total) + highest)
+
+
+def _log_likelihoods(seen: Floats, mean: Floats, spread: Floats) -> Floats:
+    """[hypothesis, sign, case]: ln N(x; ±a μ, n I + a² e Σ) less a constant, for a case's size a, noise n, error e.
+
+    All is whitened: x is `seen`, μ is `mean`, and Σ is `spread` · `spread`ᵀ.
+    Along the principal axes of Σ, of variances λ, that covariance is diagonal in every case: n (1 + s), where
+    s = a² e λ / n. So for any two vectors, n · uᵀ covariance⁻¹ v = uᵀ v − Σ uᵢ vᵢ sᵢ / (1 + sᵢ), over those axes.
+    """
+    variance, axes = np.linalg.eigh(spread.mT @ spread)
+    variance = np.maximum(variance, 1e-9)
+    axes = spread @ axes / np.sqrt(variance)[:, None]
+    seen_along, mean_along = seen @ axes, (mean[:, None] @ axes)[:, 0]
+
+    stretch = variance[:, None] * (CASE_SIZES**2 * CASE_ERRORS / CASE_NOISES)[:, None]  # s: [hypothesis, case, axis]
+    products = np.stack([seen_along**2, seen_along * mean_along, mean_along**2], axis=-1)
+    of_seen, of_both, of_mean = np.moveaxis((stretch / (1 + stretch)) @ products, -1, 0)
+    seen_seen = seen @ seen - of_seen
+    seen_mean = (mean @ seen)[:, None] - of_both
+    mean_mean = (mean**2).sum(axis=1)[:, None] - of_mean
+
+    log_determinant = np.log((1 + stretch).prod(axis=-1)) + len(seen) * np.log(CASE_NOISES)
+    of_either_sign = log_determinant + (seen_seen + CASE_SIZES**2 * mean_mean) / CASE_NOISES
+    by_sign = 2 * CASE_SIZES * seen_mean / CASE_NOISES
+    log_likelihoods: Floats = -0.5 * np.stack([of_either_sign - by_sign, of_either_sign + by_sign], axis=1)
+    return log_likelihoods
+
+
+class _Row(NamedTuple):
+    """One of `Hypotheses`."""
+
+    cause: str
+    location: int
+    prior: Floats
+    mean: Floats
+    spread: Floats
 
 
 @lru_cache(maxsize=64)
@@ -97,7 +127,7 @@ def hypotheses(base: KnowledgeBase, signals: tuple[Signal, ...], unrecorded: fro
     engine = np.array([signal.engine for signal in signals])
     engines = sorted(set(engine.tolist()))
 
-    rows: list[tuple[str, int, list[float], Floats, Floats]] = []
+    rows: list[_Row] = []
     for cause, known, share, mean, spread in _unit_signatures(base, channels):
         if cause.startswith(SENSOR) and cause.removeprefix(SENSOR) in unrecorded:
             continue
@@ -106,20 +136,20 @@ def hypotheses(base: KnowledgeBase, signals: tuple[Signal, ...], unrecorded: fro
         # A lone engine's faults are its own, whatever they would have done to a sibling.
         together = known.together if len(engines) > 1 or known.together == 1 else 0
         for position in engines if together < 1 else ():
-            own = engine == position
-            rows.append((cause, position, (prior * (1 - together)).tolist(), mean * own, spread * own[:, None]))
+            is_its = engine == position
+            rows.append(_Row(cause, position, prior * (1 - together), mean * is_its, spread * is_its[:, None]))
         if together:
             uneven = (UNEVEN_WEAR if together < 1 else CROSSTALK) * mean[:, None] * (engine[:, None] == engines)
-            rows.append((cause, ALL_ENGINES, (prior * together).tolist(), mean, np.hstack([spread, uneven])))
-    causes = list(dict.fromkeys(row[0] for row in rows))
+            rows.append(_Row(cause, ALL_ENGINES, prior * together, mean, np.hstack([spread, uneven])))
+    causes = list(dict.fromkeys(row.cause for row in rows))
     width = min(len(signals), max(RANK, len(channels)))
     return Hypotheses(
         causes,
-        np.array([causes.index(row[0]) for row in rows]),
-        np.array([row[1] for row in rows]),
-        np.array([row[2] for row in rows]),
-        np.array([row[3] for row in rows]),
-        np.array([_principal(row[4], width) for row in rows]),
+        np.array([causes.index(row.cause) for row in rows]),
+        np.array([row.location for row in rows]),
+        np.array([row.prior for row in rows]),
+        np.array([row.mean for row in rows]),
+        np.array([_principal(row.spread, width) for row in rows]),
     )
 
 
@@ -140,16 +170,13 @@ def _unit_signatures(base: KnowledgeBase, channels: list[str]) -> list[UnitSigna
         mean = draws.mean(axis=0)
         floor = CROSSTALK + UNMAPPED_SPREAD * unmapped * (not signature.known.either_way)
         spread = np.column_stack([(draws - mean).T / np.sqrt(len(draws)), SIZE_BAND * mean, unit * floor])
-        found.append(
-            UnitSignature(
-                signature.cause, signature.known, signature.share * visible, mean, _principal(spread, len(channels))
-            )
-        )
+        share, spread = signature.share * visible, _principal(spread, len(channels))
+        found.append(UnitSignature(signature.cause, signature.known, share, mean, spread))
 
     gas_path = np.array([is_gas_path(name) for name in channels])
-    groups = [(gas_path, 0.6), (~gas_path, 0.15), (gas_path | True, 0.25)]
+    groups = [(gas_path, IN_GAS_PATH), (~gas_path, ELSEWHERE), (np.ones_like(gas_path), ANYWHERE)]
     # Where nothing is known of a channel, a shift in it alone is no reason to blame its sensor.
-    groups += [(own > 0, UNMAPPED_SHARE) for own in unit[unmapped]]
+    groups += [(alone > 0, UNMAPPED_SHARE) for alone in unit[unmapped]]
     for group, share in groups:
         if group.any():
             spread = unit * (group / np.sqrt(group.sum()) + CROSSTALK)

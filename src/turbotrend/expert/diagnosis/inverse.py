@@ -19,6 +19,9 @@ POPULATION, GENERATIONS = 64, 20
 MOST_CAUSES = 3  # with four channels in the gas path, more would explain anything
 FURTHER_CAUSE_ODDS = 0.05
 MISFIT = 0.05  # that signatures are allowed, as a share of the shifts' length
+LEAST_SHIFT = 0.1  # scales: a form that moves no recorded channel by more is not tried
+LEAST_CHANCE = 1e-4  # of a set, against the best
+MOST_MISFIT = 1.5  # σ a channel, for a set of causes to be mentioned
 WRONG_WAY = 1e3  # a cause that would have to run backwards is as good as ruled out
 
 
@@ -32,8 +35,9 @@ class Explanation:
 
 def explain(base: KnowledgeBase, symptoms: Mapping[str, Symptom], most: int = 5) -> list[Explanation]:
     """The likeliest sets of causes on one engine, the best first."""
-    known, columns = base.knowledge.causes, [base.channels.index(name) for name in symptoms]
-    shift, sd = np.array([symptom[:2] for symptom in symptoms.values()]).T
+    known = base.knowledge.causes
+    columns = [base.channels.index(name) for name in symptoms]
+    shift, sd = np.array([(symptom.shift, symptom.sd) for symptom in symptoms.values()]).T
     sd = np.hypot(sd, MISFIT * np.linalg.norm(shift))
     genes = [
         signature
@@ -41,7 +45,7 @@ def explain(base: KnowledgeBase, symptoms: Mapping[str, Symptom], most: int = 5)
         if signature.cause in known
         and signature.known.together < 1
         and signature.changes in signature.known.leads_to
-        and np.abs(signature.draws[:, columns].mean(axis=0)).max() > 0.1
+        and np.abs(signature.draws[:, columns].mean(axis=0)).max() > LEAST_SHIFT
     ]
     if not genes:
         return []
@@ -67,7 +71,7 @@ def explain(base: KnowledgeBase, symptoms: Mapping[str, Symptom], most: int = 5)
     fitness, sizes = solve(sets)
     chance = np.exp(fitness - fitness[0])
     found: dict[frozenset[str], list[int]] = {}
-    for index in np.flatnonzero(chance > 1e-4):
+    for index in np.flatnonzero(chance > LEAST_CHANCE):
         found.setdefault(frozenset(np.array(names)[sets[index] @ belongs]), []).append(int(index))
 
     explanations = []
@@ -100,16 +104,17 @@ def genetic_search(fitness: Callable[[Bools], Floats], genes: int) -> Bools:
         tried |= new.keys()
         if new:
             children = np.array(list(new.values()))
-            population, scores = np.vstack([population, children]), np.concatenate([scores, fitness(children)])
+            population = np.vstack([population, children])
+            scores = np.concatenate([scores, fitness(children)])
         fittest = np.argsort(-scores, kind="stable")[:POPULATION]
         population, scores = population[fittest], scores[fittest]
     return population
 
 
 def combination_note(base: KnowledgeBase, symptoms: Mapping[str, Symptom]) -> list[str]:
-    """Where no one cause fits, the few that would do so together."""
+    """A sentence that names the few causes that would fit together, where no one cause does."""
     return [
         f"No single known cause fits, but these would together: {listed([base.label(name) for name in best.causes])}."
         for best in explain(base, symptoms, most=1)
-        if len(best.causes) > 1 and best.misfit < 1.5
+        if len(best.causes) > 1 and best.misfit < MOST_MISFIT
     ]

@@ -9,6 +9,7 @@ from turbotrend.expert.diagnosis.rules import ramp
 from turbotrend.expert.diagnosis.symptoms import Symptom
 
 WEIGHT = 0.5  # of one case just like this one, against 1 for all that signatures and rules say
+LEAST_SHIFT = 0.1  # scales
 UNLIKE, ALIKE = 0.9, 0.98  # cosines between two patterns
 
 
@@ -23,6 +24,6 @@ def similarity(precedent: Precedent, symptoms: Mapping[str, Symptom]) -> float:
     now = [symptom.shift for symptom in symptoms.values()]
     lengths = math.hypot(*then) * math.hypot(*now)
     # A case that hardly showed in these channels says nothing about them.
-    if math.hypot(*then) < 0.1 or not lengths:
+    if math.hypot(*then) < LEAST_SHIFT or not lengths:
         return 0.0
     return ramp(sum(a * b for a, b in zip(then, now, strict=True)) / lengths, UNLIKE, ALIKE)

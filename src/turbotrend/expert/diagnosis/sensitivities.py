@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from turbotrend.core.arrays import Floats
-from turbotrend.core.atmosphere import STANDARD_PRESSURE_KPA, STANDARD_TEMP_K
+from turbotrend.core.atmosphere import STANDARD_PRESSURE_KPA, STANDARD_TEMP_K, ZERO_C_K
 from turbotrend.sim.engine import EngineDesign, Health, Point, settle
 
 DESIGNS = 128
@@ -17,7 +17,7 @@ MODELLED = ("tgt", "fuel_flow", "p3", "torque")
 AIR_INPUTS = ("oat_error", "altitude_error")
 INPUTS = (*Health._fields[:-1], "air_taken_off", "ng_error", *AIR_INPUTS)
 SLOWEST_NG, FASTEST_NG, NG_STEP = 82, 98, 4
-PRESSURE_PER_100_M = 0.012
+PRESSURE_PER_100_M = 0.012  # as a share of itself; `altitude_error` is counted in 100 m
 
 # From small single-stage machines to modern ones of 3,000 kW. Each is drawn evenly from its range.
 PLAUSIBLE = EngineDesign(
@@ -39,7 +39,7 @@ PLAUSIBLE = EngineDesign(
 
 def coarse_speed(ng: float, oat: float) -> int:
     """The corrected speed, in %, at which to solve the model. Signatures change slowly with it."""
-    corrected = ng / np.sqrt((oat + 273.15) / STANDARD_TEMP_K)
+    corrected = ng / np.sqrt((oat + ZERO_C_K) / STANDARD_TEMP_K)
     return int(np.clip(SLOWEST_NG + NG_STEP * round((corrected - SLOWEST_NG) / NG_STEP), SLOWEST_NG, FASTEST_NG))
 
 

@@ -1,5 +1,6 @@
 """The conceptual knowledge base: what each cause would show, and how sure that is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,6 +18,8 @@ CRUISE_NG, STANDARD_OAT = 90.0, 15.0
 FORM_SD = 0.2  # in the proportions within a cause's form
 MODEL_ERROR = 0.06  # what all our designs get wrong alike, as a share of the shift in the gas generator
 UNLISTED = 0.06  # the frequency of causes unknown to us, for each thing that they could act on
+PURE_SHARE, MIXED_SHARE = 0.55, 0.45  # of a cause's cases: nearly in one of its forms, and in all of them at once
+OTHER_FORM, MAIN_FORM = 0.3, 5.0  # Dirichlet's parameters for the weights of the forms in a case
 GAS_GENERATOR = ("tgt", "fuel_flow", "p3")
 
 
@@ -45,12 +48,19 @@ class KnowledgeBase:
         return list(self.knowledge.scales)
 
     def label(self, cause: str) -> str:
-        known, channel = self.knowledge.causes.get(cause), self.profile.channels.get(cause.removeprefix(SENSOR))
+        known = self.knowledge.causes.get(cause)
+        channel = self.profile.channels.get(cause.removeprefix(SENSOR))
         if (named := known or known_causes(self.profile).get(cause)) and named.label:
             return (known and self.profile.engine_type.has_fan and known.on_turbofan) or named.label
         if cause.startswith(SENSOR) and channel:
             return f"a drifting {channel.label} sensor"
         return "a cause that is not in the knowledge base" if cause == UNKNOWN else cause.replace("_", " ")
+
+    def scale_of(self, channel: str, expected: float) -> float:
+        """A channel's large shift in canonical units, where this value is expected; 0 for one that has no scale."""
+        if channel not in self.knowledge.scales:
+            return 0.0
+        return self.knowledge.scales[channel] * (1 if self.in_degrees(channel) else abs(expected) / 100)
 
     def in_degrees(self, channel: str) -> bool:
         """Whether a channel's shifts are counted in °C, and not in % of its expected value."""
@@ -60,6 +70,11 @@ class KnowledgeBase:
 def knowledge_base(profile: Profile, ng: float = CRUISE_NG, oat: float = STANDARD_OAT) -> KnowledgeBase:
     """The knowledge base near an operating point. It is worked out once, in some tens of milliseconds, and kept."""
     return _build(profile.model_dump_json(), coarse_speed(ng, oat))
+
+
+def knowledge_base_at(profile: Profile, point: Mapping[str, float]) -> KnowledgeBase:
+    """The same, for an operating point by channel. Cruise on a standard day stands in for what that lacks."""
+    return knowledge_base(profile, point.get("ng", CRUISE_NG), point.get("oat", STANDARD_OAT))
 
 
 @lru_cache(maxsize=32)
@@ -98,12 +113,13 @@ def _mixes(forms: list[dict[str, float]], rng: np.random.Generator) -> list[tupl
     count = len(forms)
     if count < 2:
         return [(form, 1.0, np.ones((DESIGNS, 1))) for form in forms]
-    mean = {node: sum(form.get(node, 0) for form in forms) / count for node in {n: 0 for form in forms for n in form}}
+    nodes = dict.fromkeys(node for form in forms for node in form)
+    mean = {node: sum(form.get(node, 0) for form in forms) / count for node in nodes}
     pure = [
-        (form, 0.55 / count, rng.dirichlet(0.3 + 5 * own, DESIGNS))
-        for form, own in zip(forms, np.eye(count), strict=True)
+        (form, PURE_SHARE / count, rng.dirichlet(OTHER_FORM + MAIN_FORM * is_main, DESIGNS))
+        for form, is_main in zip(forms, np.eye(count), strict=True)
     ]
-    return [*pure, (mean, 0.45, rng.dirichlet(np.full(count, 5.0), DESIGNS))]
+    return [*pure, (mean, MIXED_SHARE, rng.dirichlet(np.full(count, MAIN_FORM), DESIGNS))]
 
 
 def is_gas_path(channel: str) -> bool:

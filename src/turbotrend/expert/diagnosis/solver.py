@@ -11,7 +11,7 @@ import numpy as np
 
 from turbotrend.core.arrays import Floats
 from turbotrend.core.channels import Signal
-from turbotrend.core.findings import Cause, Evidence, Status
+from turbotrend.core.findings import Cause, Evidence, Status, worst
 from turbotrend.core.knowledge import UNKNOWN, Precedent
 from turbotrend.core.log import Source
 from turbotrend.core.profile import Profile
@@ -19,7 +19,7 @@ from turbotrend.expert.diagnosis import advice, rules
 from turbotrend.expert.diagnosis.hypotheses import ALL_ENGINES, Hypotheses, hypotheses
 from turbotrend.expert.diagnosis.inverse import combination_note
 from turbotrend.expert.diagnosis.precedents import WEIGHT, similarity
-from turbotrend.expert.diagnosis.signatures import CRUISE_NG, STANDARD_OAT, KnowledgeBase, knowledge_base
+from turbotrend.expert.diagnosis.signatures import KnowledgeBase, knowledge_base_at
 from turbotrend.expert.diagnosis.symptoms import ScaledEvidence, Symptom
 
 AIR_SENSORS = frozenset({"oat", "pressure_altitude"})
@@ -32,7 +32,7 @@ DOUBT = 0.15  # a sibling this likely to be the one that moved is mentioned
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """Of the evidence's engine, given that it is affected. `engines` and `shared` say whether it is."""
+    """The causes on the evidence's engine, given that it is affected. `engines` and `shared` say whether it is."""
 
     causes: list[Cause]  # likeliest first; `unknown` is always among them
     summary: str
@@ -47,8 +47,8 @@ class Diagnosis:
     @property
     def suspect(self) -> int | None:
         """The engine that best explains the evidence, or None if something that all of them share does."""
-        places: dict[int | None, float] = {None: self.shared} | self.engines
-        return max(places, key=places.__getitem__)
+        locations: dict[int | None, float] = {None: self.shared} | self.engines
+        return max(locations, key=locations.__getitem__)
 
 
 def diagnose(
@@ -60,35 +60,35 @@ def diagnose(
     """Rank the causes of a trend. With a log's `sources`, the summary is in that log's units."""
     engine = evidence.engine
     point = {name: value for name, value in evidence.operating_point.items() if np.isfinite(value)}
-    base = knowledge_base(profile, point.get("ng", CRUISE_NG), point.get("oat", STANDARD_OAT))
+    base = knowledge_base_at(profile, point)
     observed = ScaledEvidence.of(evidence, base)
     if not observed.on(engine).any():
         summary = "None of this engine's channels could be compared with its baseline."
         return Diagnosis([Cause(UNKNOWN, 1.0)], summary, Status.WATCH, engines={engine: 1.0})
 
     caveats = []
-    options = hypotheses(base, observed.signals, AIR_SENSORS.difference(point))
-    posterior, unrelated = options.weigh(observed.shift, observed.covariance)
+    possible = hypotheses(base, observed.signals, AIR_SENSORS.difference(point))
+    posterior, unrelated = possible.weigh(observed.shift, observed.covariance)
     has_sibling = not observed.on(engine).all()
     if unrelated and has_sibling:
         caveats.append("Another engine has moved too, in a different way, so this one was judged by itself.")
         observed = observed.only(observed.on(engine))
-        options = hypotheses(base, observed.signals, AIR_SENSORS)
-        posterior, _ = options.weigh(observed.shift, observed.covariance)
+        possible = hypotheses(base, observed.signals, AIR_SENSORS)
+        posterior, _ = possible.weigh(observed.shift, observed.covariance)
 
-    places = {place: float(posterior[options.place == place].sum()) for place in sorted(set(options.place.tolist()))}
-    shared = places.pop(ALL_ENGINES, 0.0)
-    together = shared / (shared + places[engine])  # given that this engine is affected
+    locations = np.unique(possible.location).tolist()
+    of_location = {each: float(posterior[possible.location == each].sum()) for each in locations}
+    shared = of_location.pop(ALL_ENGINES, 0.0)
+    together = shared / (shared + of_location[engine])  # given that this engine is affected
     symptoms = observed.symptoms(engine, siblings_healthy=together < 0.5)
-    by_signature = _by_cause(options, posterior, (engine, ALL_ENGINES))
+    by_signature = _by_cause(possible, posterior, (engine, ALL_ENGINES))
 
-    held = {name: (rule, rules.degree(rule, symptoms, together)) for name, rule in base.knowledge.rules.items()}
-    by_rule = rules.conclude(by_signature, list(held.values()))
-    probabilities, similar_cases = _with_precedents(
-        base, by_rule, [*profile.precedents, *precedents], symptoms, together
-    )
+    degrees = {name: (rule, rules.degree(rule, symptoms, together)) for name, rule in base.knowledge.rules.items()}
+    by_rule = rules.conclude(by_signature, list(degrees.values()))
+    cases = [*profile.precedents, *precedents]
+    probabilities, similar_cases = _with_precedents(base, by_rule, cases, symptoms, together)
     causes = _ranked(probabilities)
-    applied = {name: rule for name, (rule, extent) in held.items() if extent >= rules.APPLIES}
+    applied = {name: rule for name, (rule, extent) in degrees.items() if extent >= rules.APPLIES}
 
     shifts = {name: symptom.shift * symptom.scale for name, symptom in symptoms.items()}
     moved = {name: symptoms[name] for name in advice.moved_channels(symptoms)}
@@ -96,29 +96,30 @@ def diagnose(
     statuses += [Status(rule.status) for rule in applied.values()]
 
     units = {signal.channel: source for signal, source in (sources or {}).items() if signal.engine == engine}
-    where = "" if len(places) < 2 else ", on all engines alike" if together >= 0.5 else ", on this engine alone"
+    where = "" if len(of_location) < 2 else ", on all engines alike" if together >= 0.5 else ", on this engine alone"
     on_siblings = {name for channel, other in evidence.signals if other != engine for name in (channel, "ng")}
     caveats += [advice.describe_rule(base, name, rule) for name, rule in applied.items()] + similar_cases
     caveats += advice.look_alikes(base, by_signature)
-    caveats += _sibling_doubts(base, options, posterior, places, engine)
+    caveats += _sibling_doubts(base, possible, posterior, of_location, engine)
     caveats += combination_note(base, symptoms) if causes[0].name == UNKNOWN else []
     return Diagnosis(
         causes,
         f"{advice.describe_shifts(base, moved, units)} at equal gas generator speed{where}.",
-        max(statuses, key=lambda status: status.rank),
+        worst(statuses),
         [rule.check for rule in applied.values() if rule.check] + advice.plan_checks(base, causes, on_siblings),
         caveats + advice.what_is_missing(base, symptoms, moved, has_sibling),
         list(moved),
         shifts,
-        places,
+        of_location,
         shared,
     )
 
 
-def _by_cause(options: Hypotheses, posterior: Floats, places: tuple[int, ...]) -> dict[str, float]:
-    weights = posterior * (options.place[:, None] == places).any(axis=1)
-    totals = np.bincount(options.cause, weights / weights.sum()) ** SHARPNESS
-    return dict(zip(options.causes, (totals / totals.sum()).tolist(), strict=True))
+def _by_cause(possible: Hypotheses, posterior: Floats, locations: tuple[int, ...]) -> dict[str, float]:
+    """The probability of each cause, given that the fault is at one of these locations."""
+    weights = posterior * (possible.location[:, None] == locations).any(axis=1)
+    totals = np.bincount(possible.cause, weights / weights.sum()) ** SHARPNESS
+    return dict(zip(possible.causes, (totals / totals.sum()).tolist(), strict=True))
 
 
 def _with_precedents(
@@ -129,12 +130,12 @@ def _with_precedents(
     together: float,
 ) -> tuple[dict[str, float], list[str]]:
     """The probabilities with similar precedents counted in, and a sentence for each cause that they had."""
-    backing, cases = [], dict[str, list[str]]()
+    weights, cases = [], dict[str, list[str]]()
     for precedent in precedents:
         known = base.knowledge.causes.get(precedent.cause)
         alike = similarity(precedent, symptoms) * (together if known and known.together == 1 else 1)
         if alike:
-            backing.append((precedent.cause, WEIGHT * alike))
+            weights.append((precedent.cause, WEIGHT * alike))
         if alike >= rules.APPLIES:
             cases.setdefault(precedent.cause, []).append(precedent.case)
     sentences = []
@@ -142,11 +143,11 @@ def _with_precedents(
         count = "A similar case was" if len(names) == 1 else f"{len(names)} similar cases were"
         named = ", ".join([name for name in names if name][-3:])
         sentences.append(f"{count} confirmed as {base.label(cause)}{f' ({named})' if named else ''}.")
-    return rules.backed(probabilities, backing), sentences
+    return rules.with_weights(probabilities, weights), sentences
 
 
 def _ranked(probabilities: dict[str, float]) -> list[Cause]:
-    ranked = sorted(rules.backed(probabilities, [(UNKNOWN, NEVER_SURE)]).items(), key=lambda item: -item[1])
+    ranked = sorted(rules.with_weights(probabilities, [(UNKNOWN, NEVER_SURE)]).items(), key=lambda item: -item[1])
     return [
         Cause(name, round(probability, 3))
         for rank, (name, probability) in enumerate(ranked)
@@ -155,12 +156,12 @@ def _ranked(probabilities: dict[str, float]) -> list[Cause]:
 
 
 def _sibling_doubts(
-    base: KnowledgeBase, options: Hypotheses, posterior: Floats, places: dict[int, float], engine: int
+    base: KnowledgeBase, possible: Hypotheses, posterior: Floats, alone: dict[int, float], engine: int
 ) -> list[str]:
     doubts = []
-    for sibling, probability in places.items():
+    for sibling, probability in alone.items():
         if sibling != engine and probability >= DOUBT:
-            cause = _ranked(_by_cause(options, posterior, (sibling,)))[0].name
+            cause = _ranked(_by_cause(possible, posterior, (sibling,)))[0].name
             doubts.append(
                 f"It is unsure which engine moved: there is a {probability:.0%} chance that it is engine {sibling}, "
                 f"the other way, through {base.label(cause)}.".replace("%", " %")

@@ -32,22 +32,16 @@ class ScaledEvidence(NamedTuple):
 
     @classmethod
     def of(cls, evidence: Evidence, base: KnowledgeBase) -> "ScaledEvidence":
-        scales = base.knowledge.scales
-        scale = np.array(
-            [
-                scales.get(channel, 0.0)
-                * (1 if channel in scales and base.in_degrees(channel) else abs(expected) / 100)
-                for (channel, _), expected in zip(evidence.signals, evidence.expected, strict=True)
-            ]
-        )
+        pairs = zip(evidence.signals, evidence.expected, strict=True)
+        scale = np.array([base.scale_of(signal.channel, expected) for signal, expected in pairs])
         usable = (scale > 0) & np.isfinite(scale + evidence.shift + np.diag(evidence.covariance))
-        signals, shift, covariance, scale, expected = cls(
-            evidence.signals, evidence.shift, evidence.covariance, scale, evidence.expected
-        ).only(usable)
+        unscaled = cls(evidence.signals, evidence.shift, evidence.covariance, scale, evidence.expected)
+        signals, shift, covariance, scale, expected = unscaled.only(usable)
         covariance = np.nan_to_num(covariance / np.outer(scale, scale)) + NOISE_FLOOR**2 * np.eye(len(scale))
         return cls(signals, shift / scale, covariance, scale, expected)
 
     def on(self, engine: int) -> Bools:
+        """For each signal, whether it is of this engine."""
         return np.array([signal.engine == engine for signal in self.signals], dtype=bool)
 
     def only(self, kept: Bools) -> "ScaledEvidence":
@@ -58,11 +52,11 @@ class ScaledEvidence(NamedTuple):
 
     def symptoms(self, engine: int, siblings_healthy: bool) -> dict[str, Symptom]:
         """An engine's shifts. Healthy siblings show what weather and bleed did, and that part is taken out."""
-        own = self.on(engine)
-        signals, shift, covariance, scale, expected = self.only(own)
-        if siblings_healthy and not own.all():
-            cross = self.covariance[~own][:, own]
-            gain = np.linalg.solve(self.covariance[~own][:, ~own], cross).T
-            shift, covariance = shift - gain @ self.shift[~own], covariance - gain @ cross
+        is_its = self.on(engine)
+        signals, shift, covariance, scale, expected = self.only(is_its)
+        if siblings_healthy and not is_its.all():
+            cross = self.covariance[~is_its][:, is_its]
+            gain = np.linalg.solve(self.covariance[~is_its][:, ~is_its], cross).T
+            shift, covariance = shift - gain @ self.shift[~is_its], covariance - gain @ cross
         rows = np.column_stack([shift, np.sqrt(np.diag(covariance)), scale, expected]).tolist()
         return {signal.channel: Symptom(*row) for signal, row in zip(signals, rows, strict=True)}

@@ -21,10 +21,11 @@ FEWEST_HISTORIES = 3
 MOST_EXAMPLES = 12_000
 LATE = 0.1  # a record that begins this share of a life after any in the history has missed its unit's early days
 STAGES = np.array([EARLY / 4, EARLY, 2 * EARLY])  # the spans, as shares of a life, that part records into stages
-SHORT = 2  # so many of the stages are of short records
-PEERS = (1.0, 1.0, 0.5, 0.06)  # by stage, the share of its held-out errors that bound a forecast: early ones are few
-DOUBT = 2.0  # standard errors
-LEAST_WEIGHT = 0.15
+SHORT_STAGES = 2  # the first so many stages are those of short records
+# By stage, the share of its held-out errors that bound a forecast. The early stages have few, and so use them all.
+BOUNDING_SHARES = (1.0, 1.0, 0.5, 0.06)
+DOUBT_SIGMAS = 2.0  # standard errors, by which the readings' weight may be high or low by luck
+LEAST_WEIGHT = 0.15  # of either forecast, if it is used at all
 
 
 class Lives(NamedTuple):
@@ -57,22 +58,23 @@ def remaining_lives(
     count, units = len(np.unique(engines.past)), np.arange(len(history.lasts))
     is_new = ~np.isin(engines.now, engines.past) & (count < len(units))
 
-    task = _Task(history, current, *trends(history, past, now), *ages_at_last_row(history, current), life, horizon)
+    lifetimes, ages = ages_at_last_row(history, current)
+    forecaster = _LifeForecaster(history, current, *trends(history, past, now), lifetimes, ages, life, horizon)
     figures, errors = np.empty((5, len(is_new))), []
     for new, late in product((False, True), repeat=2):
         if (asked := (is_new == new) & (is_late == late)).any():
-            figures[:, asked], *rmses = task.forecast(asked, engines.past if new else units, late)
+            figures[:, asked], *rmses = forecaster.forecast(asked, engines.past if new else units, late)
             errors.append(rmses)
     remaining, low, high, weight, unfamiliar = figures
     return Lives(remaining, low, high, unfamiliar > 0, weight, is_new & (count == 1), *max(errors))
 
 
 @dataclass(frozen=True)
-class _Task:
+class _LifeForecaster:
     history: Histories
     current: Histories
-    past: Floats  # rows × trends
-    now: Floats
+    past: Floats  # the history's rows × trends
+    now: Floats  # the current units' rows × trends
     lifetimes: Floats  # by history unit
     ages: Floats  # by current unit
     life: float  # a typical one
@@ -99,14 +101,14 @@ class _Task:
         stages, example_stages = self._stages(spans), self._stages(seen)
         held_out = _HeldOut(errors, age_errors, engines[units])
         overall = held_out.proven_weight(np.ones(len(rows), bool)) if count > 1 else 0.0
-        by_readings, weights = np.empty((3, len(spans))), np.zeros(len(PEERS))
-        for stage, share in enumerate(PEERS):
+        by_readings, weights = np.empty((3, len(spans))), np.zeros(len(BOUNDING_SHARES))
+        for stage, share in enumerate(BOUNDING_SHARES):
             peers = example_stages == stage
             if len(np.unique(held_together[units[peers]])) < np.clip(count, 2, FEWEST_HISTORIES):
                 peers = np.ones_like(peers)
             # A short record shows only how its unit began, and that must prove its worth by itself.
-            limit = held_out.proven_weight(peers) if stage < SHORT else held_out.greatest_weight(peers)
-            weights[stage] = _snapped(min(overall, limit))
+            limit = held_out.proven_weight(peers) if stage < SHORT_STAGES else held_out.greatest_weight(peers)
+            weights[stage] = _rounded_to_the_ends(min(overall, limit))
             if (at_stage := stages == stage).any():
                 by_readings[:, at_stage] = model.forecast(examples[at_stage], peers, share)
 
@@ -123,7 +125,7 @@ class _Task:
         return np.searchsorted(STAGES * self.life, spans)
 
     def _windows(self, spans: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """Drawn from the `spans`, each stage as often as any other, so that one short record has its peers too."""
+        """Lengths drawn from the `spans`, each stage as often as any other, so that one short record has peers."""
         stages = self._stages(spans)
         chances = 1 / np.bincount(stages)[stages]
         return rng.choice(spans, count, p=chances / chances.sum())
@@ -151,24 +153,26 @@ class _HeldOut(NamedTuple):
     engines: Ints
 
     def proven_weight(self, among: Bools) -> float:
-        """w − (DOUBT·s)² / w: nearly w where the engines agree on it, and nothing where luck could explain it."""
+        """w − (DOUBT_SIGMAS · s)² / w: nearly w where the engines agree, and nothing if luck could explain it."""
         weight, error = self._best_weight(among)
-        return weight - (DOUBT * error) ** 2 / weight if weight > 0 else 0.0
+        return weight - (DOUBT_SIGMAS * error) ** 2 / weight if weight > 0 else 0.0
 
     def greatest_weight(self, among: Bools) -> float:
+        """w + DOUBT_SIGMAS · s: the most that the readings could be worth."""
         weight, error = self._best_weight(among)
-        return weight + DOUBT * error
+        return weight + DOUBT_SIGMAS * error
 
     def _best_weight(self, among: Bools) -> tuple[float, float]:
         """The w that makes Σ (w·errors + (1 − w)·age_errors)² least, and its standard error s between engines."""
         engines, age_errors = self.engines[among], self.age_errors[among]
         gains = age_errors - self.errors[among]
-        shown, possible = np.bincount(engines, gains * age_errors), np.bincount(engines, gains**2)
-        total = float(possible.sum()) + 1e-12
-        weight = float(shown.sum()) / total
-        return weight, float(np.linalg.norm(shown - weight * possible)) / total
+        gained = np.bincount(engines, gains * age_errors)
+        squares = np.bincount(engines, gains**2)
+        total = float(squares.sum()) + 1e-12
+        weight = float(gained.sum()) / total
+        return weight, float(np.linalg.norm(gained - weight * squares)) / total
 
 
-def _snapped(weight: float) -> float:
-    """So little of either forecast gains nothing, and hides which one was used."""
+def _rounded_to_the_ends(weight: float) -> float:
+    """A weight near 0 or 1 becomes that: so little of a forecast gains nothing, and hides which one was used."""
     return 0.0 if weight < LEAST_WEIGHT else 1.0 if weight > 1 - LEAST_WEIGHT else weight

@@ -10,7 +10,7 @@ from turbotrend.expert.prognosis.life_features import Histories
 TAIL = 0.04  # not 0.05: lives beyond the horizon are easy to bound, and would leave the shorter ones under 90 %
 CURVE_WEIGHT = 20  # engines; with more than this the lives themselves count for more than the curve through them
 ENGINES_DIFFER = 0.15  # σ, as a share of a life, between engines: assumed as far as the history has too few to show it
-_DEVIATES = np.linspace(-12, 12, 961)
+_DEVIATES = np.linspace(-12, 12, 961)  # in σ: where the curve is evaluated
 
 
 def ages_at_last_row(history: Histories, current: Histories) -> tuple[Floats, Floats]:
@@ -31,12 +31,12 @@ class Lifetimes:
 
     @classmethod
     def likeliest(cls, lives: Floats) -> "Lifetimes":
-        """For the forecast itself: the curve is normal."""
+        """The distribution for the forecast itself, in which the curve is normal."""
         return cls._mixed(lives, len(lives), float(lives.std()), np.exp(-(_DEVIATES**2) / 2))
 
     @classmethod
     def possible(cls, lives: Floats, engines: int) -> "Lifetimes":
-        """For its bounds: the curve is Student's, and wider still if the lives are those of few `engines`."""
+        """The distribution for its bounds: the curve is Student's, and wider if the lives are of few `engines`."""
         measured = lives.var(ddof=1) * (1 + 1 / max(engines, 2))
         variance = measured + (ENGINES_DIFFER * lives.mean() / engines) ** 2
         freedom = (len(lives) - 1) * (variance / max(measured, variance / 10)) ** 2  # Satterthwaite's

@@ -11,6 +11,11 @@ from turbotrend.core.fitting import squared_distances
 MOST_CENTRES = 40  # operating points around which a measurement's dependence on them may bend
 MOST_TRENDS = 5
 CARRY = 0.8  # the share of the row before that is taken from each, to cancel wear
+ROWS_A_CENTRE, CENTRES_APART = 100, 0.1  # the least for each centre; and their least squared distance, in σ²
+LEAST_STRENGTH = 1.1  # a trend's variance, over that of its noise
+SPIKE_RANGES = 2  # a lone value is a spike beyond so many times the usual range from its middle
+FILLING_SWEEPS = 4
+EVEN_RISE = 3  # σ: a feature is near linear in a rise up to this, and logarithmic beyond
 SCALES = (0.02, 0.05, 0.1, 0.17, 0.27, 0.4, 0.6, 100)  # of the moving averages, as shares of a typical life
 EARLY = 0.15  # the share of a typical life that shows how a unit was built
 
@@ -50,11 +55,13 @@ class Standardiser:
 
     @classmethod
     def learn(cls, history: Histories) -> "Standardiser":
-        middle, spread = np.nanmean(history.conditions, axis=0), np.nanstd(history.conditions, axis=0) + 1e-12
+        middle = np.nanmean(history.conditions, axis=0)
+        spread = np.nanstd(history.conditions, axis=0) + 1e-12
         points = (history.conditions - middle) / spread
         known = np.isfinite(points).all(axis=1)
-        points, measurements = points[known], _despiked(history.measurements, history.measurements)[known]
-        centres = _far_apart(points, min(MOST_CENTRES, len(points) // 100))
+        points = points[known]
+        measurements = _despiked(history.measurements, history.measurements)[known]
+        centres = _covering_points(points, min(MOST_CENTRES, len(points) // ROWS_A_CENTRE))
         basis = _basis(points, centres)
         # Wear changes little from one row to the next, so near-differences show the operating point's part alone.
         levels = _regress(basis[1:] - CARRY * basis[:-1], measurements[1:] - CARRY * measurements[:-1])
@@ -67,18 +74,19 @@ class Standardiser:
         return (units.measurements - basis @ self.levels) / self.scales
 
 
-def _far_apart(points: Floats, count: int) -> Floats:
+def _covering_points(points: Floats, count: int) -> Floats:
     """Points that cover the rest: each is the farthest from those before. Distinct regimes get one each."""
     chosen, distance = [0], np.full(len(points), np.inf)
     while len(chosen) < count:
         distance = np.minimum(distance, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
-        if distance.max() < 0.1:
+        if distance.max() < CENTRES_APART:
             break
         chosen.append(int(distance.argmax()))
     return points[chosen]
 
 
 def _basis(points: Floats, centres: Floats) -> Floats:
+    """Points × terms: a constant, each condition, and a Gaussian bump at each of the `centres`."""
     squares = squared_distances(points, centres)
     return np.column_stack([np.ones(len(points)), points, np.exp(-squares / (2 * max(1, points.shape[1])))])
 
@@ -99,7 +107,7 @@ def standardised(history: Histories, current: Histories) -> tuple[Floats, Floats
     past, now = standardise(history), standardise(current)
     past, now = _despiked(past, past), _despiked(now, past)
     identity = np.eye(past.shape[1])
-    covariance = np.atleast_2d(np.cov(_held(history, past).T))
+    covariance = np.atleast_2d(np.cov(_carried_forward(history, past).T))
     precision = np.linalg.inv(covariance + 1e-3 * identity).astype(np.float64)
     return _filled(history, past, precision), _filled(current, now, precision)
 
@@ -114,29 +122,29 @@ def trends(history: Histories, past: Floats, now: Floats) -> tuple[Floats, Float
     steps = np.delete(np.diff(past, axis=0), history.lasts[:-1], axis=0)
     whiten = np.linalg.inv(np.linalg.cholesky(steps.T @ steps / (2 * len(steps)) + 1e-4 * identity))
     strengths, directions = np.linalg.eigh(whiten @ np.atleast_2d(np.cov(past.T)) @ whiten.T)
-    mixtures = whiten.T @ directions[:, ::-1][:, : np.clip((strengths > 1.1).sum(), 1, MOST_TRENDS)]
+    mixtures = whiten.T @ directions[:, ::-1][:, : np.clip((strengths > LEAST_STRENGTH).sum(), 1, MOST_TRENDS)]
     return past @ mixtures, now @ mixtures
 
 
 def _despiked(values: Floats, usual: Floats) -> Floats:
-    """Without lone values far outside the `usual` ones, such as mistyped measurements."""
+    """The values with NaN for lone ones that lie far outside the `usual`, such as mistyped measurements."""
     low, high = np.nanquantile(usual[:: 1 + len(usual) // 20_000], [0.03, 0.97], axis=0)
-    far = np.pad((high > low) & (abs(values - (low + high) / 2) > 2 * (high - low)), [(1, 1), (0, 0)])
+    far = np.pad((high > low) & (abs(values - (low + high) / 2) > SPIKE_RANGES * (high - low)), [(1, 1), (0, 0)])
     return np.where(far[1:-1] & ~far[:-2] & ~far[2:], np.nan, values)
 
 
-def _held(units: Histories, values: Floats) -> Floats:
-    """With each gap holding its unit's value before, or 0 where there is none."""
+def _carried_forward(units: Histories, values: Floats) -> Floats:
+    """The values with each gap holding its unit's value before, or 0 where there is none."""
     rows = np.arange(len(values))[:, None]
     source = np.maximum.accumulate(np.where(np.isnan(values), units.starts[units.units][:, None], rows), axis=0)
     return np.nan_to_num(np.take_along_axis(values, source, axis=0))
 
 
 def _filled(units: Histories, values: Floats, precision: Floats) -> Floats:
-    """With each gap holding what the row's other measurements suggest, so that a dead sensor hides no wear."""
+    """The values with each gap holding what its row's others suggest, so that a dead sensor hides no wear."""
     gaps: Bools = np.isnan(values) & np.isfinite(values).any(axis=1, keepdims=True)
-    values = _held(units, values)
-    for _ in range(4):  # Gauss–Seidel sweeps toward the conditional mean
+    values = _carried_forward(units, values)
+    for _ in range(FILLING_SWEEPS):  # Gauss–Seidel sweeps toward the conditional mean
         for column in np.flatnonzero(gaps.any(axis=0)):
             rows = gaps[:, column]
             values[rows, column] -= values[rows] @ precision[column] / precision[column, column]
@@ -165,7 +173,8 @@ def features(units: Histories, trends: Floats, rows: Ints, spans: Floats, life: 
     early = mean(first, np.minimum(np.searchsorted(axis, axis[first] + EARLY * life, "right"), rows + 1))
     rises = np.stack([mean(back(scale * life), rows + 1) - early for scale in SCALES], axis=2)
     # The first few standard deviations of a rise tell the most: late in life, everything is large.
-    distance, rises = np.arcsinh(np.linalg.norm(rises, axis=1) / 3), np.arcsinh(rises / 3)
+    distance = np.arcsinh(np.linalg.norm(rises, axis=1) / EVEN_RISE)
+    rises = np.arcsinh(rises / EVEN_RISE)
     each = np.concatenate([early[:, :, None], rises], axis=2).reshape(len(rows), -1)
     return np.column_stack([distance, units.cycles[rows], axis[rows] - axis[first], each])
 
@@ -175,4 +184,6 @@ def selections(width: int) -> list[Bools]:
 
     The distance serves for every way of failing. It takes more histories to learn what the rest mean.
     """
-    return [np.arange(width) < count for count in (len(SCALES), *range(len(SCALES) + 2, width + 1, len(SCALES) + 1))]
+    distances, of_a_trend = len(SCALES), len(SCALES) + 1
+    with_age = distances + 2  # the cycle and the span seen
+    return [np.arange(width) < count for count in (distances, *range(with_age, width + 1, of_a_trend))]

@@ -24,7 +24,8 @@ def is_label(name: str, column: int, history: Histories) -> bool:
     if _NAMED.search(" ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))):
         return True
     values = history.measurements[:, column]
-    known, life = ~np.isnan(values), np.repeat(history.cycles[history.lasts], np.diff(history.starts))
+    known = ~np.isnan(values)
+    life = np.repeat(history.cycles[history.lasts], np.diff(history.starts))
     values, life, remaining = values[known], life[known], (life - history.cycles)[known]
     if len(np.unique(values)) <= FEW_CLASSES and np.ptp(life):
         in_order = values[np.argsort(remaining, kind="stable")]

@@ -13,7 +13,8 @@ from turbotrend.core.fitting import squared_distances, without_each
 from turbotrend.expert.prognosis.life_age import TAIL
 from turbotrend.expert.prognosis.life_features import selections
 
-CENTRES = 300
+CENTRES = 300  # examples, at which the kernel is centred
+FEWEST_ERRORS = 40  # that bound a forecast
 FOLDS = 10
 ENGINES_A_STEP = 3  # a richer set of features is tried for each so many engines; with fewer it wins by luck
 LUCK = 0.15  # and each feature must lower the held-out error by this share, over the number of engines
@@ -35,7 +36,8 @@ class _GaussianKernel:
     @classmethod
     def of(cls, examples: Floats, used: Bools, sharpness: float, centres: Ints) -> "_GaussianKernel":
         points = examples[:, used]
-        middle, spread = points.mean(axis=0), (points.std(axis=0) + 1e-9) * np.sqrt(points.shape[1])
+        middle = points.mean(axis=0)
+        spread = (points.std(axis=0) + 1e-9) * np.sqrt(points.shape[1])
         return cls(used, sharpness, middle, spread, (points[centres] - middle) / spread)
 
     def distances(self, examples: Floats) -> Floats:
@@ -71,7 +73,7 @@ class ReadingsModel:
         estimates = self.kernel(examples) @ self.weights + self.lives.mean()
         order = np.flatnonzero(peers)[np.argsort(self.held_out[peers])]
         errors = self.errors[order]
-        count = min(len(errors), max(int(share * len(errors)), 40))
+        count = min(len(errors), max(int(share * len(errors)), FEWEST_ERRORS))
         firsts = (np.searchsorted(self.held_out[order], estimates) - count // 2).clip(0, len(errors) - count)
         windows, places = np.unique(firsts, return_inverse=True)
         bounds = np.array([np.quantile(errors[first : first + count], [TAIL, 1 - TAIL]) for first in windows])
@@ -87,9 +89,10 @@ def folds_of(engines: Ints) -> list[Bools]:
 
 
 def _widening(engines: int) -> float:
-    """Few engines show too little of the spread: Student's 90 % interval over the normal one, and some more.
+    """The factor by which intervals widen, since few engines show too little of the spread.
 
-    The more is for their own mean, and for having chosen the model on the same errors.
+    It is Student's 90 % interval over the normal one, and some more: for the error of their mean, and for having chosen
+    the model on the same errors.
     """
     # A series for that ratio, right to 1.2 %: importing scipy for it would add a third to `forecast`'s start-up.
     freedom = max(engines - 1, 2)  # with two engines, their several lives count for something
@@ -118,8 +121,8 @@ def learn_readings(
                 penalty = ridge * similarity[centres] + 1e-7 * np.eye(len(centres))
                 weights = np.linalg.solve(grams + penalty, moments[:, :, None])[:, :, 0]
                 held_out = np.empty(len(lives))
-                for fold, part, own in zip(folds, parts, weights, strict=False):
-                    held_out[fold] = part @ own + lives.mean()
+                for fold, part, without_fold in zip(folds, parts, weights, strict=False):
+                    held_out[fold] = part @ without_fold + lives.mean()
                 models.append(ReadingsModel(kernel, weights[-1], lives, held_out, _widening(count)))
     handicaps = np.array([1 + LUCK * model.kernel.used.sum() / count for model in models])
     squares = without_each(np.array([[np.sum(model.errors[fold] ** 2) for model in models] for fold in folds]))

@@ -11,7 +11,7 @@ RECENT_TOP_UPS = 3
 
 @dataclass(frozen=True)
 class OilConsumption:
-    """In the unit of the top-ups, an engine hour."""
+    """The oil used in an engine hour, in the unit of the top-ups."""
 
     overall: float
     recent: float  # over the last three top-ups

@@ -26,6 +26,11 @@ ONSETS = 16  # tried for each shape, and as many again where those fit best
 STEP_FLIGHTS = 1.2  # a fault that comes inside a flight shows in part of that flight's mean, and in all of the next's
 YOUNG_FLIGHTS = 6.0  # what came in fewer is much more often a step than the beginning of a decay
 SUDDEN_ODDS = 40.0  # how much likelier a step is, once the fault was seen to come at once
+OUTLIER_SIGMAS = 4  # from both its neighbours
+# A fit hides part of the residuals' autocorrelation, so what is measured is raised by this factor, up to this much.
+HIDDEN_CORRELATION, MOST_CORRELATION = 1.3, 0.7
+KEPT_BENDS, MEAN_KEPT_BEND = 0.9, 0.657  # the smallest so many of normal deviates have this mean size, in σ
+OFFSET, SLOPE, SIZE = range(3)  # a law's terms: 1, t and its shape
 # Each shape's prior odds and its course, of x and of the flights since the onset. x is 0 at the onset and 1 now.
 Shape = tuple[float, Callable[[Floats, Floats], Floats]]
 GROWING: tuple[Shape, ...] = (
@@ -69,7 +74,7 @@ class Arrival(NamedTuple):
         return float(np.interp(chance, self.chance, self.hours))
 
     def forecast(self) -> TimeToLimit:
-        """Given that the limit is reached at all, and only if that is likely."""
+        """The median and interval, given that the limit is reached at all; declined unless that is likely."""
         if self.chance[-1] < SURE:
             return TimeToLimit(declined=NOT_MOVING)
         low, median, high = (self.hours_for(share * self.chance[-1]) for share in (0.05, 0.5, 0.95))
@@ -97,7 +102,7 @@ def time_to_limit(hours: Floats, deviations: Floats, noise_sd: float, limit: flo
 def arrival_of(
     hours: Floats, deviations: Floats, noise_sd: float, limit: float, now: float | None = None, sudden: bool = False
 ) -> Arrival | None:
-    """The same as a distribution, from the engine hours `now` or else from the last point. None for too few points.
+    """`time_to_limit` as a distribution, from the engine hours `now` or else the last point. None for too few points.
 
     `sudden` says that the fault was seen to come inside one flight, or between two.
     """
@@ -112,22 +117,27 @@ def arrival_of(
     noise = max(1e-3, scatter, (scatter + noise_sd / abs(limit)) / 2)
     times, values, counts = _thinned((hours - hours[-1]) / span, _without_outliers(values, noise))
 
-    points, flight = np.arange(len(times)), float(-times[-4] / 3) + 1e-9
+    points = np.arange(len(times))
+    flight = float(-times[-4] / 3) + 1e-9  # the mean of the last three steps
+    # The onsets that are tried first lie closer together toward the present.
     coarse = np.interp(points[-2] * (1 - np.linspace(1, 0, ONSETS) ** 1.5), points, times)
     onsets = np.tile(coarse, (len(SHAPES), 1))
     fits = _fit(_terms(times, onsets, flight), values, counts / noise**2, _odds(onsets, times[0], flight, sudden))
     # Weather makes neighbouring flights alike, and then each tells less. A fit hides part of that likeness.
     residuals = (values - fits.chance @ fits.fitted) * np.sqrt(counts)
-    alike = np.clip(1.3 * residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12) + 1 / len(times), 0, 0.7)
+    measured = HIDDEN_CORRELATION * residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-12)
+    correlation = np.clip(measured + 1 / len(times), 0, MOST_CORRELATION)
 
     onsets = _refined(coarse, fits.chance)
     terms, future = np.split(_terms(np.append(times, AHEAD), onsets, flight), [len(times)], axis=1)
-    fits = _fit(terms, values, counts / noise**2 * (1 - alike) / (1 + alike), _odds(onsets, times[0], flight, sudden))
+    weights = counts / noise**2 * (1 - correlation) / (1 + correlation)
+    fits = _fit(terms, values, weights, _odds(onsets, times[0], flight, sudden))
     passed = 0.0 if now is None else max(now - hours[-1], 0.0)
     return Arrival(np.maximum(span * AHEAD - passed, 0), _arrived(fits, future))
 
 
 def _arrived(fits: _Fits, future: Floats) -> Floats:
+    """The chance that the limit has been reached by each of AHEAD, given each law's terms at those `future` times."""
     mean = (future @ fits.mean[:, :, None])[:, :, 0]
     variance = np.einsum("lti,lti->lt", future @ fits.covariance, future) + (RATE_DOUBT * (mean - mean[:, :1])) ** 2
     is_growing = np.tile(np.repeat(np.arange(len(SHAPES)) < len(GROWING), ONSETS), 2)[:, None]
@@ -144,8 +154,8 @@ def _terms(times: Floats, onsets: Floats, flight: float) -> Floats:
     grown = np.maximum(1 + times / np.maximum(-onsets[:, :, None], 1e-6), 0)
     terms = np.ones((2, *grown.shape, 3))
     flights = -onsets[:, :, None] / flight
-    terms[..., 1] = 1 + times
-    terms[..., 2] = [course(x, age) for (_, course), x, age in zip(SHAPES, grown, flights, strict=True)]
+    terms[..., SLOPE] = 1 + times
+    terms[..., SIZE] = [course(x, age) for (_, course), x, age in zip(SHAPES, grown, flights, strict=True)]
     return terms.reshape(-1, len(times), 3)
 
 
@@ -172,14 +182,15 @@ def _exponential(x: Floats, rate: float) -> Floats:
 
 
 def _fit(terms: Floats, values: Floats, weights: Floats, odds: Floats) -> _Fits:
+    """Each law's posterior, by weighted least squares with normal priors. Its chance is odds × evidence."""
     wear_sd = np.repeat([1e-4, WEAR_SD], len(terms) // 2)
     weighted = terms.transpose(0, 2, 1) * weights
-    precision, pull = weighted @ terms, weighted @ values
-    precision[:, 1, 1] += wear_sd**-2
-    precision[:, [0, 2], [0, 2]] += 1.0  # offset and size are of the order of the limit
+    precision, score = weighted @ terms, weighted @ values
+    precision[:, SLOPE, SLOPE] += wear_sd**-2
+    precision[:, [OFFSET, SIZE], [OFFSET, SIZE]] += 1.0  # offset and size are of the order of the limit
     covariance = np.linalg.inv(precision).astype(np.float64, copy=False)
-    mean = (covariance @ pull[:, :, None])[:, :, 0]
-    evidence = np.log(odds / wear_sd) + ((mean * pull).sum(axis=1) - np.linalg.slogdet(precision)[1]) / 2
+    mean = (covariance @ score[:, :, None])[:, :, 0]
+    evidence = np.log(odds / wear_sd) + ((mean * score).sum(axis=1) - np.linalg.slogdet(precision)[1]) / 2
     chance = np.exp(evidence - evidence.max())
     return _Fits(chance / chance.sum(), mean, covariance, (terms @ mean[:, :, None])[:, :, 0])
 
@@ -187,14 +198,14 @@ def _fit(terms: Floats, values: Floats, weights: Floats, odds: Floats) -> _Fits:
 def _scatter(values: Floats) -> float:
     """The sd of white noise on a smooth curve, from second differences; the largest tenth are steps and outliers."""
     bends = np.sort(np.abs(np.diff(values, 2)))
-    return float(bends[: int(0.9 * len(bends))].mean() / (0.657 * np.sqrt(6)))
+    return float(bends[: int(KEPT_BENDS * len(bends))].mean() / (MEAN_KEPT_BEND * np.sqrt(6)))
 
 
 def _without_outliers(values: Floats, noise: float) -> Floats:
     """Pull in a point that stands far from both its neighbours. The last may be news, and stays."""
     before, after = np.append(values[1], values[:-2]), values[1:]
     low, high = np.minimum(before, after), np.maximum(before, after)
-    far = (values[:-1] < low - 4 * noise) | (values[:-1] > high + 4 * noise)
+    far = (values[:-1] < low - OUTLIER_SIGMAS * noise) | (values[:-1] > high + OUTLIER_SIGMAS * noise)
     return np.append(np.where(far, (low + high) / 2, values[:-1]), values[-1])
 
 

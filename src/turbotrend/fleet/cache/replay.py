@@ -262,7 +262,7 @@ class StoredMonitor:
             self._note_alerts(len(self.logbook))
         if any(each.entry.time <= now for each in self._work):
             self._watch_gathered()
-            self._monitor.expect((each.entry for each in self._work), now)
+            self._monitor.allow_for_changes((each.entry for each in self._work), now)
 
     def _follow_training(self, log: int, flight_start_s: float) -> None:
         """Before each flight. A baseline on record prescribes its flights."""

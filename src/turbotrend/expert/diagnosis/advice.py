@@ -126,7 +126,7 @@ def what_is_missing(
         missing.append(f"With no {listed(lacking, 'or')} to go by, causes in the gas path are harder to tell apart.")
     if not has_sibling and in_gas_path:
         missing.append(
-            "With no other engine to compare, bleed air or an air sensor can pass for a change in the engine."
+            "With only this engine's readings, bleed air or an air sensor can pass for a change in the engine."
         )
     if base.profile.without:
         missing.append(f"The profile leaves out of the knowledge base: {listed(base.profile.without)}.")

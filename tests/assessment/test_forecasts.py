@@ -82,7 +82,7 @@ def test_the_level_follows_a_step_but_no_wild_reading():
 
 def test_a_decay_that_has_no_alert_yet_is_promised_no_more_than_it_leaves():
     logs, first, pace = typed_readings(60), 52, 1.2  # °C an hour
-    _, sound = engines_of(watched(logs, learn=30))
+    sound, _ = engines_of(watched(logs, learn=30))
     assert sound.margin.forecast.at_least > 50
     engine, _ = engines_of(watched(shifted(logs, "tgt", 1, pace * np.maximum(np.arange(60) - first, 0)), learn=30))
     forecast, hours_left = engine.margin.forecast, first + 30 / pace - 59

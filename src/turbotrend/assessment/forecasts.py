@@ -14,7 +14,7 @@ import numpy as np
 from turbotrend.assessment.alerts import size_amounts
 from turbotrend.assessment.margins import Basis, Margin, Rise
 from turbotrend.assessment.results import Trend
-from turbotrend.assessment.trends import usual_sigma
+from turbotrend.assessment.trends import WILD_SIGMAS, usual_sigma
 from turbotrend.core.findings import Alert, Kind
 from turbotrend.core.profile import Profile
 from turbotrend.expert.prognosis.time_to_limit import SURE, TOO_FEW, Arrival, TimeToLimit, arrival_of
@@ -22,6 +22,7 @@ from turbotrend.monitor.power_check import PowerCheck
 from turbotrend.monitor.view import MonitorView
 from turbotrend.wear.forecast import HOURS_AHEAD, WearCourse
 
+RECENT_FLIGHTS, RISEN_SIGMAS = 6, 2.0  # a rise over so many flights, and so clear, is more than wear explains
 MUCH_SOONER = 3.0  # times: flights that could reach the limit so much sooner than wear would may hold a decay
 SIBLING_FLIGHTS = 15  # that say how far the siblings stand from their own baselines
 LAST_FLIGHTS = 2  # one of which must have a sibling to compare with; a typed reading may have been queried
@@ -63,17 +64,19 @@ def time_to_margin(
     """Until the gas temperature at equal power calls for immediate attention."""
     limit, level, trend = profile.power_assurance.investigate, round(rise.value, 1), history.at_power
     is_drifting = history.position in monitor.drifting
+    if trend and not is_drifting:
+        history = _since_sound(history, trend, monitor)
     if level >= limit:
         forecast = REACHED
     elif rise.basis in (Basis.ESTIMATED, Basis.LAST_CHECK):
         forecast = BY_A_BAD_SENSOR if rise.basis is Basis.ESTIMATED else BY_ONE_CHECK
     elif history.hours is None:
         forecast = NO_HOURS
+    elif trend and not is_drifting and _has_risen(trend, history.first_flight):
+        forecast = RISEN
     else:
-        wear, flights = or_faster(by_wear(power.course, limit - level)), None
-        if trend:
-            recent = history if is_drifting else _since_sound(history, trend, monitor)
-            flights = _arrival_by_flights(trend, limit, _rise_of_siblings(history.position, monitor), recent, monitor)
+        wear, siblings = or_faster(by_wear(power.course, limit - level)), _rise_of_siblings(history.position, monitor)
+        flights = _arrival_by_flights(trend, limit, siblings, history, monitor) if trend else None
         watched_hours = history.hours - history.first_hours
         forecast = (time_to_use_margin if is_drifting else _with_no_alert)(wear, flights, watched_hours)
     return replace(forecast, level=level, limit=limit)
@@ -133,6 +136,16 @@ def _rise_of_siblings(position: int, monitor: MonitorView) -> float:
     return sum(rises) / max(len(rises), 1)
 
 
+def _has_risen(trend: Trend, first_flight: int) -> bool:
+    """Whether the latest flights are hotter than wear explains, though not yet by enough for an alert."""
+    recent = slice(max(first_flight, len(trend.hours) - RECENT_FLIGHTS), None)
+    from_baseline = (trend.deviation - trend.wear) / trend.sigma
+    from_siblings = (trend.from_siblings - np.nan_to_num(trend.wear_from_siblings)) / trend.sigma_from_siblings
+    sigmas = np.where(np.isnan(from_siblings), from_baseline, from_siblings)[recent]
+    sigmas = np.clip(sigmas[~np.isnan(sigmas)], -WILD_SIGMAS, WILD_SIGMAS)
+    return bool(sigmas.sum() > RISEN_SIGMAS * math.sqrt(len(sigmas)))
+
+
 def _with_no_alert(wear: Arrival, flights: Arrival | None, watched_hours: float) -> TimeToLimit:
     """A decay is under way for a while before it is sure enough for an alert, and the filter takes it for wear.
 
@@ -140,7 +153,7 @@ def _with_no_alert(wear: Arrival, flights: Arrival | None, watched_hours: float)
     """
     at_least = flights.hours_for(LOW_CHANCE) if flights and flights.chance[-1] > LOW_CHANCE else math.inf
     if at_least < wear.hours_for(LOW_CHANCE) / MUCH_SOONER:
-        return replace(RISEN, at_least=at_least if at_least >= SHORTEST_BOUND else None)
+        return RISEN
     return time_to_use_margin(wear, None, watched_hours)
 
 

@@ -30,7 +30,7 @@ from turbotrend.fleet.db.tables import (
     PROGRAM,
     StoredNote,
 )
-from turbotrend.fleet.imports import importing, rereading
+from turbotrend.fleet.imports import profile_changes, rereading
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.results import (
     ProfileInUse,
@@ -126,7 +126,7 @@ class Fleet(FleetLogs, FleetReadings, FleetRecord, FleetEngines):
         """
         names = [aircraft] if isinstance(aircraft, str) else aircraft
         with self._writing() as store:
-            return importing.set_profile(store, profile, names, by, progress)
+            return profile_changes.set_profile(store, profile, names, by, progress)
 
     def rebuild(self, progress: Progress | None = None) -> ResultTable[StoredNote]:
         """Analyse every stored flight again, as a new release does by itself. Returns any notes that this made."""

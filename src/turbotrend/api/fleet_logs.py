@@ -21,13 +21,14 @@ from turbotrend.fleet.db.tables import (
     StoredLog,
     StoredRecorder,
 )
-from turbotrend.fleet.imports import importing, look, moving, outcomes, rereading
+from turbotrend.fleet.imports import importing, look, moving, outcomes, removing, rereading
 from turbotrend.fleet.imports.events import GivenEvents
 from turbotrend.fleet.imports.look import Preview, Recorder
 from turbotrend.fleet.imports.outcomes import PastImport
 from turbotrend.fleet.records import profiles
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When
+from turbotrend.fleet.records.logs import count_logs, logs_matching
 from turbotrend.fleet.records.recorders import Answers
 from turbotrend.fleet.results import (
     Added,
@@ -90,7 +91,7 @@ class FleetLogs(FleetBase):
             last_alert = store.last_id(StoredAlert)
             notes = rereading.answer(store, answers, by, progress) if answers else []
             added = importing.add(store, files, options)
-            notes += rereading.mend_rolled_over(store, added.aircraft, by, progress)
+            notes += rereading.mend_gps_rollover(store, added.aircraft, by, progress)
             if notes:  # stored logs were read again, which may have raised alerts too
                 raised = find_cases(store, StoredAlert.id > last_alert)
                 added = replace(added, notes=list(dict.fromkeys(notes + added.notes)), raised=raised)
@@ -166,7 +167,7 @@ class FleetLogs(FleetBase):
     def log_counts(self) -> ResultTable[LogCount]:
         """How many logs each aircraft has."""
         with self._reading() as store:
-            return ResultTable(moving.count_logs(store), LogCount)
+            return ResultTable(count_logs(store), LogCount)
 
     def logs(self, aircraft: str | None = None, limit: int | None = None, offset: int = 0) -> ResultTable[StoredLog]:
         """The last added first, with those that were removed."""
@@ -184,7 +185,7 @@ class FleetLogs(FleetBase):
     def remove_log(self, *log_ids: int, by: str, why: str) -> list[str]:
         """Take logs out, a sheet with all that it changed, and return any notes. `let_back` undoes it."""
         with self._writing() as store:
-            return importing.remove(store, log_ids, by, why)
+            return removing.remove(store, log_ids, by, why)
 
     def find_logs(
         self, aircraft: str, *, named: str | None = None, since: When | None = None, until: When | None = None
@@ -192,7 +193,7 @@ class FleetLogs(FleetBase):
         """As `logs`, but only those whose path holds `named` and that start between two dates, which are included."""
         with self._reading() as store:
             query = select(StoredLog).filter_by(aircraft=store.aircraft(aircraft).name).order_by(StoredLog.id.desc())
-            return ResultTable(moving.matching(store.session.scalars(query), named, since, until), StoredLog)
+            return ResultTable(logs_matching(store.session.scalars(query), named, since, until), StoredLog)
 
     def move_log(self, *log_ids: int, to: str, by: str, why: str) -> list[str]:
         """Give logs to another aircraft, which may be new, and return any notes. Events stay where they are."""

@@ -13,7 +13,7 @@ from turbotrend.fleet.db.tables import (
 )
 from turbotrend.fleet.records import serials
 from turbotrend.fleet.records.cases import find_cases
-from turbotrend.fleet.records.inputs import When, choice
+from turbotrend.fleet.records.inputs import When, checked_choice
 from turbotrend.fleet.results import (
     Case,
 )
@@ -85,7 +85,7 @@ class FleetRecord(FleetBase):
         """
         with self._reading() as store:
             if state is not None:
-                wanted = choice(ReviewState, state, "state")
+                wanted = checked_choice(ReviewState, state, "state")
                 return ResultTable((case for case in find_cases(store) if case.state is wanted), Case)
             pending = StoredAlert.active.is_(True) | StoredAlert.left_with.is_not(None)
             return ResultTable(find_cases(store) if everything else find_cases(store, pending), Case)

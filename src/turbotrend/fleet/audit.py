@@ -12,7 +12,7 @@ from turbotrend.core.errors import InputError
 from turbotrend.core.findings import Kind
 from turbotrend.core.gauge import Gauge
 from turbotrend.core.log import Source
-from turbotrend.core.mechanical import CHIPS
+from turbotrend.core.mechanical import CHIPS, Sample
 from turbotrend.core.profile import Profile
 from turbotrend.core.wording import capital
 from turbotrend.fleet.cache import ranking
@@ -28,7 +28,7 @@ from turbotrend.fleet.db.tables import (
 )
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.inputs import When, read_period
-from turbotrend.fleet.records.installations import stays_of
+from turbotrend.fleet.records.installations import installations_of
 from turbotrend.fleet.records.readings import AIRCRAFT, typed_readings, undated_readings
 from turbotrend.fleet.records.samples import find_samples
 from turbotrend.fleet.results import (
@@ -43,7 +43,7 @@ from turbotrend.fleet.results import (
 
 
 class Period(NamedTuple):
-    """Both ends are in it."""
+    """A span of time that includes both its ends."""
 
     first: datetime
     last: datetime
@@ -60,7 +60,7 @@ def audit_file(store: Store, serial: str, since: When | None, until: When | None
     asked = Period(start or datetime.min, end or datetime.max)
     if asked.first > asked.last:
         raise InputError(f"the dates are the wrong way round: {since} is after {until}")
-    stays = stays_of(store, serial)
+    stays = installations_of(store, serial)
     latest = stays[-1]
     sources = next((line.engine.sources for line in ranking.ranked(store, today, latest.aircraft)), {})
     return AuditFile(
@@ -114,7 +114,7 @@ def _stint(store: Store, stay: Installation, asked: Period) -> AuditedStint:
 
 
 def _readings(store: Store, stay: Installation, period: Period) -> list[TypedReading]:
-    """With those that were removed, and those that a correction has given to another aircraft."""
+    """An engine's readings, with those that were removed or that a correction has given to another aircraft."""
     moved = select(StoredCorrection.reading).where(StoredCorrection.column == AIRCRAFT)
     moved = moved.where(func.json_extract(StoredCorrection.old, "$") == stay.aircraft)
     own = (StoredReading.aircraft == stay.aircraft) | StoredReading.id.in_(moved)
@@ -124,13 +124,15 @@ def _readings(store: Store, stay: Installation, period: Period) -> list[TypedRea
 def _samples(store: Store, stay: Installation, period: Period) -> Iterator[AuditedSample]:
     own = StoredSample.aircraft == stay.aircraft, StoredSample.position == stay.position
     for row, sample in find_samples(store, *own, StoredSample.time.between(*period)):
-        values = {
-            source.header: sample.debris
-            if name == CHIPS
-            else "<" * (name in sample.below) + Gauge.showing(source).say_exactly(sample.values[name])
-            for name, source in sample.sources.items()
-        }
+        values = {source.header: _as_written(sample, name) for name, source in sample.sources.items()}
         yield AuditedSample(row.time, values, row.given_as, row.added, row.removed)
+
+
+def _as_written(sample: Sample, measure: str) -> str:
+    if measure == CHIPS:
+        return sample.debris
+    figure = Gauge.showing(sample.sources[measure]).say_exactly(sample.values[measure])
+    return f"<{figure}" if measure in sample.below else figure
 
 
 def _belongs(case: Case, flight_times: list[datetime], stay: Installation, period: Period) -> bool:
@@ -149,7 +151,7 @@ def _belongs(case: Case, flight_times: list[datetime], stay: Installation, perio
 
 
 def _events(store: Store, stay: Installation, asked: Period) -> list[StoredEvent]:
-    """With the change that took the engine out."""
+    """The events of an installation, with the change that took the engine out."""
     period = asked.shared_with(Period(stay.since or datetime.min, stay.until or datetime.max))
     own = (
         each
@@ -160,7 +162,7 @@ def _events(store: Store, stay: Installation, asked: Period) -> list[StoredEvent
 
 
 def _limits(profile: Profile, position: int, sources: Mapping[Signal, Source]) -> Iterator[str]:
-    """In the units of the engine's logs."""
+    """A profile's limits in sentences, in the units of the engine's logs."""
 
     def gauge(channel: str) -> Gauge:
         return Gauge.of(channel, position, sources, profile)

@@ -78,7 +78,10 @@ def check(
     progress: Progress = silent,
     cache_failed: bool = False,
 ) -> Checked:
-    """`backup` lends its copies of damaged files. With `cache_failed`, the cache is known to be unreadable."""
+    """Find a store's damage, and mend what can be mended.
+
+    `backup` lends its copies of damaged files. With `cache_failed`, the cache is known to be unreadable.
+    """
     database.verify()
     sweep(database.folder)
     with database.writing() as session:
@@ -100,7 +103,10 @@ def check(
 
 
 def check_files(database: Database, backup: Path | None, progress: Progress) -> list[Damage]:
-    """For a store in another release's format, whose database must stay as it is. So only a backup can mend it."""
+    """Check the files of a store in another release's format.
+
+    Its database must stay as it is, so only a backup can mend them.
+    """
     files = FileStore(database.folder)
     unsound = files.unsound(backups.files_of(database), progress)
     unsound -= backups.take_files(backup, files, unsound) if backup else set()
@@ -143,7 +149,7 @@ class _FileCheck:
                 self.history_changed |= log.samples != before
         self._lost -= {self._files_were[number][1] for number in self._remade}
         lost = [log for log in self._logs if log.samples in self._lost and log.place is not None]
-        self._leave_out([log for log in lost if not is_sheet(store, log)])  # whose readings are in the database
+        self._leave_out([log for log in lost if not is_sheet(store, log)])  # a sheet's readings are safe
         for log in self._logs:
             if log.removal is Removal.FILES_LOST and log.samples not in self._lost:
                 self._bring_back(log)
@@ -160,7 +166,10 @@ class _FileCheck:
             yield Damage(self._outcome([name]), self._state_of_other(name, tables.get(name)), None, [name])
 
     def _leave_out(self, logs: list[StoredLog]) -> None:
-        """Unless they are most of the logs. Those are more likely on their way, in a folder that is half copied."""
+        """Take lost logs out of the history, unless they are most of the logs.
+
+        Then they are more likely on their way, in a folder that is half copied.
+        """
         if len(logs) > max(len(self._all_logs) / 2, 1) and not self._accept_loss:
             raise ManyLostError(
                 f"the store in {self._store.files.folder} is damaged: the files of {len(logs):,} of its "
@@ -175,7 +184,7 @@ class _FileCheck:
             self.history_changed = True
 
     def _bring_back(self, log: StoredLog) -> None:
-        """Unless the flight has meanwhile been added from another file."""
+        """Put a lost log back, unless its flight has meanwhile been added from another file."""
         if not placing.same_flights(self._store, placing.FINGERPRINT.load(log.fingerprint).identity):
             log.let_back()
             placing.put_in_order(self._store, log.aircraft, [log])
@@ -196,7 +205,7 @@ class _FileCheck:
         return Mending.ACCEPTED if is_accepted else Mending.LOST
 
     def _state_of(self, log: StoredLog) -> str:
-        """To follow the log's name."""
+        """What has become of a log, in words that follow its name."""
         again = f"Add {log.path} again, or check the store against a backup."
         if log.recorder == "":  # it was typed in, or came as a data frame
             again = "Check the store against a backup."
@@ -208,7 +217,9 @@ class _FileCheck:
             why = "so is its original" if log.original in self._lost else "its original no longer reads as it did"
             if log.map_file in self._lost and log.original not in self._lost:
                 why, again = "so is the column map that it was read with", _MAP_AGAIN
-            left_out = " It is left out of the history, and its alerts stay." * (log.removal is Removal.FILES_LOST)
+            left_out = ""
+            if log.removal is Removal.FILES_LOST:
+                left_out = " It is left out of the history, and its alerts stay."
             return f"is lost: its file of samples is missing or damaged, and {why}.{left_out} {again}"
         if log.original in self._lost:
             return f"has lost its original, which is missing or damaged. Its readings are safe. {again}"
@@ -217,7 +228,7 @@ class _FileCheck:
         return "had a file missing or damaged, which is now back."
 
     def _state_of_other(self, name: str, table: str | None) -> str:
-        """Of a file that is no log's: a `table` of samples, or else a column map."""
+        """What has become of a file that is no log's: a `table` of samples, or else a column map."""
         user = next((f" of {log.aircraft}'s {log.name}" for log in self._all_logs if log.map_file == name), "")
         copy = f"The store's copy of {table or f'the column map{user}'}"
         if name not in self._lost:

@@ -12,7 +12,7 @@ from turbotrend.fleet.results import Standing
 
 
 def compared(store: Store, engines: Sequence[Engine], today: datetime) -> list[Engine]:
-    """The rest of the fleet is read only if one of these is learning."""
+    """The engines, each compared with the fleet's others if it is learning. Only then is the fleet read."""
     if not any(map(is_compared, engines)):
         return list(engines)
     return list(map(Peers(line.engine for line in ranking.ranked(store, today)).compared, engines))

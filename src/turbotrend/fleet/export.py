@@ -25,6 +25,7 @@ from turbotrend.fleet import views
 from turbotrend.fleet.cache import ranking
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAlert, StoredLog, StoredSample
+from turbotrend.fleet.records.alerts import likeliest_cause
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.records.installations import serial_at
 from turbotrend.fleet.records.samples import find_samples
@@ -43,7 +44,7 @@ class ExportRequest(NamedTuple):
 
 
 def export(store: Store, table: str, target: str | None, today: datetime, metric: bool) -> str:
-    """`target` is an engine or an aircraft."""
+    """One table as CSV, of the whole fleet or of the `target`, which is an engine or an aircraft."""
     if table not in TABLES:
         raise InputError(unknown("table", table, TABLES))
     names = store.names()
@@ -54,7 +55,7 @@ def export(store: Store, table: str, target: str | None, today: datetime, metric
     return as_csv(TABLES[table](store, ExportRequest(engines, today, metric)))
 
 
-def _header(names: str) -> list[Any]:
+def _split_header(names: str) -> list[Any]:
     return names.split(", ")
 
 
@@ -63,7 +64,7 @@ def _gauge(store: Store, channel: str, engine: Engine | None, metric: bool) -> G
     return column_gauge(channel, position, sources, store.profile_of(engine.aircraft if engine else ""))
 
 
-def _changes(gauge: Gauge, *differences: float | None) -> list[float | None]:
+def _in_unit_of(gauge: Gauge, *differences: float | None) -> list[float | None]:
     return [None if each is None else gauge.change(each) for each in differences]
 
 
@@ -84,36 +85,36 @@ def _engines(store: Store, asked: ExportRequest) -> Rows:
     lines = [e for e in ranking.ranked(store, asked.today) if (e.aircraft, e.position) in asked.engines]
     engines: list[Engine | None] = [line.engine for line in lines]
     gauge = mode(_gauge(store, "tgt", engine, asked.metric) for engine in engines or [None])
-    yield _header(
+    yield _split_header(
         f"engine, serial, status, headline, hours, last flight, margin ({gauge.unit}), open alerts, unreviewed, "
         f"wear ({gauge.unit}), wash gain ({gauge.unit}), hours left, "
         f"power check, left to the chart ({gauge.unit}), hours to the chart"
     )
     for e in lines:
         what = [e.id, e.serial, e.status, e.headline, e.hours, e.last_flight]
-        margin, wear, wash_gain = _changes(gauge, e.margin, e.wear, e.wash_gain)
+        margin, wear, wash_gain = _in_unit_of(gauge, e.margin, e.wear, e.wash_gain)
         to_chart = _to_chart(e.engine.chart, gauge) if e.engine.chart else [None] * 3
         yield [*what, margin, e.open_alerts, e.unreviewed, wear, wash_gain, e.hours_left, *to_chart]
 
 
 def _to_chart(chart: ChartStanding, gauge: Gauge) -> list[Any]:
     hours = [margin.forecast.hours for margin in chart.margins.values() if margin.forecast.hours is not None]
-    return [chart.outcome, *_changes(gauge, (chart.left or {}).get("tgt")), min(hours, default=None)]
+    return [chart.outcome, *_in_unit_of(gauge, (chart.left or {}).get("tgt")), min(hours, default=None)]
 
 
 def _trends(store: Store, asked: ExportRequest) -> Rows:
-    yield _header(
+    yield _split_header(
         "engine, serial, log, time, hours, learning, channel, unit, deviation, sigma, from siblings, level, wear"
     )
     for engine, serials in _histories(store, asked.engines):
         gauges = {channel: _gauge(store, channel, engine, asked.metric) for channel in engine.trends}
         for index, (flight, serial) in enumerate(zip(engine.flights, serials, strict=True)):
-            where = [engine.id, serial, flight.log, flight.time(flight.first_s)]
+            where = [engine.id, serial, flight.log, flight.start]
             for channel, found in flight.engines[engine.position].deviations.items():
                 trend, gauge = engine.trends[channel], gauges[channel]
                 what = [trend.hours.item(index), engine.position in flight.learning, channel, gauge.unit]
                 values = found.value, found.sigma, found.from_siblings, trend.level.item(index), found.wear
-                yield [*where, *what, *_changes(gauge, *values)]
+                yield [*where, *what, *_in_unit_of(gauge, *values)]
 
 
 def _flights(store: Store, asked: ExportRequest) -> Rows:
@@ -127,7 +128,9 @@ def _flights(store: Store, asked: ExportRequest) -> Rows:
 
 def _checks(store: Store, asked: ExportRequest) -> Rows:
     """Against the maker's chart: a row for each check, and each channel that the chart limits."""
-    yield _header("engine, serial, log, time, hours, outcome, channel, unit, value, allowed, left, level, declined")
+    yield _split_header(
+        "engine, serial, log, time, hours, outcome, channel, unit, value, allowed, left, level, declined"
+    )
     charts = {aircraft: store.profile_of(aircraft).power_assurance.chart for aircraft, _ in asked.engines}
     for engine, serials in _histories(store, [each for each in asked.engines if charts[each[0]]]):
         chart = charts[engine.aircraft]
@@ -139,11 +142,11 @@ def _checks(store: Store, asked: ExportRequest) -> Rows:
             if own.check is None:
                 continue
             outcome, declined = own.check.outcome(index in queried)
-            where = [engine.id, serial, flight.log, flight.time(flight.first_s), own.hours, outcome]
+            where = [engine.id, serial, flight.log, flight.start, own.hours, outcome]
             for channel, gauge in gauges.items():
                 value, left = own.check.values.get(channel, math.nan), own.check.left.get(channel, math.nan)
                 level = series[channel].level.item(index) if series else None
-                figures = [gauge.value(value), gauge.value(value + left), *_changes(gauge, left, level)]
+                figures = [gauge.value(value), gauge.value(value + left), *_in_unit_of(gauge, left, level)]
                 yield [*where, channel, gauge.unit, *figures, declined]
 
 
@@ -154,7 +157,7 @@ def _cases(store: Store, engines: list[tuple[str, int]]) -> list[Case]:
 
 
 def _alerts(store: Store, asked: ExportRequest) -> Rows:
-    yield _header(
+    yield _split_header(
         "alert, engine, kind, status, state, active, withdrawn, channels, "
         "log, seconds, raised, onset, ended, likeliest cause, summary, notes, "
         "confirmed cause, reviewed by, reviewed"
@@ -163,7 +166,7 @@ def _alerts(store: Store, asked: ExportRequest) -> Rows:
         alert = case.alert
         what = [case.id, case.engine, alert.kind, alert.status, case.state, case.active, case.flight is None]
         times = [moment and (moment.time or moment.log) for moment in (alert.raised, alert.onset, alert.ended)]
-        cause = alert.causes[0].name if alert.causes else None
+        cause = likeliest_cause(alert)
         decided = [review.cause, review.by, review.time] if (review := case.decision) else [None] * 3
         where = [" ".join(alert.channels), alert.raised.log, alert.raised.seconds]
         notes = " ".join(f"{note.time:%Y-%m-%d}: {note.text}" for note in case.notes)
@@ -171,13 +174,13 @@ def _alerts(store: Store, asked: ExportRequest) -> Rows:
 
 
 def _reviews(store: Store, asked: ExportRequest) -> Rows:
-    yield _header("alert, engine, time, verdict, by, cause, why")
+    yield _split_header("alert, engine, time, verdict, by, cause, why")
     for case in _cases(store, asked.engines):
         yield from ([case.id, case.engine, r.time, r.verdict, r.by, r.cause, r.why] for r in case.reviews)
 
 
 def _events(store: Store, asked: ExportRequest) -> Rows:
-    yield _header("event, aircraft, position, time, kind, serial, by, note, recorded, undone, part")
+    yield _split_header("event, aircraft, position, time, kind, serial, by, note, recorded, undone, part")
     wanted = {*asked.engines, *((aircraft, None) for aircraft, _ in asked.engines)}
     for e in store.all_events():
         if (e.aircraft, e.position) in wanted:
@@ -195,14 +198,17 @@ def _logs(store: Store, asked: ExportRequest) -> Rows:
 
 
 def _samples(store: Store, asked: ExportRequest) -> Rows:
-    """With those that were corrected or removed."""
-    yield _header("sample, engine, serial, time, engine hours, measure, value, unit, remark, table, added, removed")
+    """A row for each measure of each sample, with those that were corrected or removed."""
+    yield _split_header(
+        "sample, engine, serial, time, engine hours, measure, value, unit, remark, table, added, removed"
+    )
     for row, sample in find_samples(store, StoredSample.aircraft.in_({name for name, _ in asked.engines})):
         where = [row.id, f"{row.aircraft}/{row.position}", sample.serial, row.time, sample.values.get(ENGINE_HOURS)]
         for name, source in sample.sources.items() if (row.aircraft, row.position) in asked.engines else ():
             unit = MEASURES[name].unit
             gauge = Gauge("", unit, 1, 0) if asked.metric and conversion(source.unit, unit) else Gauge.showing(source)
-            remark = sample.debris if name == CHIPS else "less than" * (name in sample.below)
+            bound = "less than" if name in sample.below else ""
+            remark = sample.debris if name == CHIPS else bound
             what = [name, gauge.value(sample.values[name]), gauge.unit, remark]
             yield [*where, *what, row.given_as, row.added, row.removed]
 

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
-from turbotrend.fleet.cache.survey import WorkSurvey
 from turbotrend.fleet.cache.updating import update
+from turbotrend.fleet.cache.work_changes import WorkSnapshot
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEvent
 from turbotrend.fleet.records import profiles, serials
@@ -15,12 +15,13 @@ from turbotrend.fleet.records.inputs import (
     LONGEST_NOTE,
     When,
     check_learn,
-    choice,
+    checked_choice,
+    checked_text,
+    end_of,
     read_time,
     signed,
-    stored_time,
-    text,
 )
+from turbotrend.fleet.records.installations import INSTALLATION_KINDS
 from turbotrend.ingest.maintenance.words import understand
 
 
@@ -36,10 +37,10 @@ def record(
     learn: int | None,
     moved: bool | None = None,
 ) -> StoredEvent:
-    what = choice(EventKind, kind, "kind of event")
+    what = checked_choice(EventKind, kind, "kind of event")
     aircraft, position = (own.name, None) if (own := store.find_aircraft(target)) else store.engine(target)
-    names_engine = what in (EventKind.INSTALLED, EventKind.ENGINE_CHANGE)
-    serial = text(serial, "the serial number", needed=what is EventKind.INSTALLED) or None
+    names_engine = what in INSTALLATION_KINDS
+    serial = checked_text(serial, "the serial number", needed=what is EventKind.INSTALLED) or None
     check_learn(learn)
     if names_engine and position is None:
         position = _only_engine(store, aircraft)
@@ -52,11 +53,11 @@ def record(
         kind=what,
         aircraft=aircraft,
         position=position,
-        time=stored_time(given) if given else None,
+        time=end_of(given) if given else None,
         has_hour=given is None or isinstance(given, datetime),
         part=_part_in(note) if what is EventKind.REPAIR and note.strip() else None,
-        by=text(by, "who did it"),
-        note=text(note, "a note that says why", LONGEST_NOTE, what in (EventKind.REBASELINE, EventKind.NOTE)),
+        by=checked_text(by, "who did it"),
+        note=checked_text(note, "a note that says why", LONGEST_NOTE, what in (EventKind.REBASELINE, EventKind.NOTE)),
         serial=serial and serials.spelt_as_before(store, serial),
         learn=learn,
     )
@@ -99,17 +100,17 @@ def _part_in(note: str) -> str | None:
 
 
 def _check_is_new(store: Store, event: StoredEvent) -> None:
-    def essence(one: StoredEvent) -> object:
+    def key_of(one: StoredEvent) -> object:
         return one.kind, one.position, one.time, one.serial, one.note
 
     for earlier in store.events(event.aircraft):
-        if essence(earlier) == essence(event):
+        if key_of(earlier) == key_of(event):
             raise InputError(f"that is already on record, as event {earlier.id}")
 
 
 @contextmanager
 def _redoing(store: Store, event: StoredEvent, done: str) -> Iterator[None]:
-    before = WorkSurvey.of(store, {event.aircraft})
+    before = WorkSnapshot.of(store, {event.aircraft})
     yield
     store.session.flush()
     update(store, before.rewind(store, f"event {event.id} ({event.kind.replace('_', ' ')}) was {done}"))

@@ -10,6 +10,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.results import BaseResult, PlottedResult
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredLog, StoredNote, StoredReview
+from turbotrend.fleet.records.matching import may_be_in
 from turbotrend.ingest.intake import FileOutcome
 from turbotrend.monitor.queries import Query
 
@@ -34,9 +35,8 @@ class Standing:
     unreviewed: int  # of those
     recent: list[float | None]  # gas temperature over the baseline in the last flights, °C
     stale: bool
-    engine: Engine = field(
-        repr=False
-    )  # with only its open and latest alerts, and the ends of its main trends and recoveries
+    # It has only its open and latest alerts, and the ends of its main trends and recoveries.
+    engine: Engine = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -119,12 +119,7 @@ class EngineFile(PlottedResult):
 
     def flight_of(self, moment: Moment) -> int | None:
         """Its place among the engine's flights; None if its log is no longer there."""
-        begun = (
-            number
-            for number, flight in enumerate(self.engine.flights)
-            if (flight.log, flight.time(moment.seconds)) == (moment.log, moment.time)
-            and flight.first_s <= moment.seconds
-        )
+        begun = (number for number, flight in enumerate(self.engine.flights) if may_be_in(moment, flight))
         return max(begun, default=None)
 
 

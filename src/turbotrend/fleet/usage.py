@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 from itertools import pairwise
+from statistics import median_high
 
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.mechanical import ENGINE_HOURS
 from turbotrend.fleet import views
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.records.installations import serial_at, stays_at
+from turbotrend.fleet.records.installations import installations_at_position, serial_at
 from turbotrend.monitor.logbook import Flight
 
-MOST_CYCLES_A_READING = 60
+MOST_CYCLES_A_READING = 60  # that a day's flying can hold
+MOST_RISES_A_FALL = 3  # a daily count rises about as often as it falls, and a running total hardly ever falls
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def usage(store: Store, engines: Sequence[tuple[str, int]]) -> Iterator[EngineUs
         assessed = assess(aircraft)
         serial = serial_at(assessed.installations, aircraft, position)
         changes = [e.time for e in assessed.events_of(position) if e.time and e.kind is EventKind.ENGINE_CHANGE]
-        here = stays_at(assessed.installations, aircraft, position)
+        here = installations_at_position(assessed.installations, aircraft, position)
         since = max([datetime.min, *changes, *(each.until for each in here if each.until)])
         flights = [
             (stay.position, flight)
@@ -67,7 +69,7 @@ def _flights(assessed: Assessment, position: int, since: datetime, until: dateti
 def _usage(
     engine: str, serial: str | None, flights: list[tuple[int, Flight]], sampled: list[tuple[datetime, float]]
 ) -> EngineUsage:
-    entries = [(flight.time(flight.first_s), flight, flight.engines[position]) for position, flight in flights]
+    entries = [(flight.start, flight, flight.engines[position]) for position, flight in flights]
     meters = [(time, own.meter) for time, _, own in entries if time and own.meter is not None]
     hours_as_of, total_hours = max([*meters[-1:], *sampled[-1:]], default=(None, None))
     typed = [(time, own.typed_cycles) for time, _, own in entries if own.typed_cycles is not None]
@@ -88,4 +90,4 @@ def _is_daily(counts: list[float]) -> bool:
     """Whether a sheet gives each day's cycles. A running total rises, and soon passes what a day can hold."""
     rises = sum(later > earlier for earlier, later in pairwise(counts))
     falls = sum(later < earlier for earlier, later in pairwise(counts))
-    return len(counts) > 1 and sorted(counts)[len(counts) // 2] <= MOST_CYCLES_A_READING and rises <= 3 * falls
+    return len(counts) > 1 and median_high(counts) <= MOST_CYCLES_A_READING and rises <= MOST_RISES_A_FALL * falls

@@ -10,11 +10,11 @@ from turbotrend.fleet.cache import chain, ranking
 from turbotrend.fleet.cache.assessment import Assessment
 from turbotrend.fleet.cache.logbook import unpack
 from turbotrend.fleet.cache.replay import BASELINE, StoredMonitor
-from turbotrend.fleet.db.store import NotFoundError, Store
+from turbotrend.fleet.db.store import LARGEST_ID, NotFoundError, Store
 from turbotrend.fleet.db.tables import LearnedBaseline, StoredAlert, StoredFlight, StoredLog, StoredReading
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.alerts import on_record
-from turbotrend.fleet.records.installations import installations, serial_at, stays_at, stays_of
+from turbotrend.fleet.records.installations import installations, installations_at_position, installations_of, serial_at
 from turbotrend.fleet.records.readings import rows_of, with_readings
 from turbotrend.fleet.records.work import entry_of, work_on
 from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, QueriedReading, Stint
@@ -51,7 +51,7 @@ def _file(assessed: Assessment, position: int, today: datetime) -> EngineFile:
         cases=[own[record.row.id] for record in assessed.listed(position)],
         withdrawn=[case for case in own.values() if case.flight is None],
         marks=_marks(assessed, engine),
-        installations=stays_at(assessed.installations, aircraft, position),
+        installations=installations_at_position(assessed.installations, aircraft, position),
         tables=list(dict.fromkeys(each.file for each in assessed.samples if each.position == position)),
         outlook=chain.outlook(store, OUTLOOK_HOURS),
         queries=with_readings(store, aircraft, engine.queries),
@@ -60,7 +60,7 @@ def _file(assessed: Assessment, position: int, today: datetime) -> EngineFile:
 
 def _as_of(today: datetime, assessed: Assessment, engine: Engine) -> Engine:
     serial = serial_at(assessed.installations, engine.aircraft, engine.position)
-    brought = cases.left_unsettled(assessed.store).get(serial, []) if serial else []
+    brought = cases.unsettled_at_removal(assessed.store).get(serial, []) if serial else []
     return ranking.as_of(today, engine, assessed.last_flight(engine), brought)
 
 
@@ -80,7 +80,7 @@ def _marks(assessed: Assessment, engine: Engine) -> list[PlacedEvent]:
 
 def history(store: Store, serial: str, today: datetime) -> list[Stint]:
     stints = []
-    for installation in stays_of(store, serial):
+    for installation in installations_of(store, serial):
         aircraft, position = installation.aircraft, installation.position
         if position not in store.positions(aircraft):
             continue
@@ -102,11 +102,10 @@ def _was_raised_in(case: Case, flights: range, since: datetime, until: datetime)
 
 
 def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Trace:
-    """Against the baseline that watched the flight, or else that was learned from it."""
+    """One flight's values, against the baseline that watched it or else that was learned from it."""
     own = select(StoredFlight).where(StoredFlight.aircraft == aircraft, StoredFlight.has_engine(position))
-    row = (
-        store.session.scalar(own.order_by(StoredFlight.number).offset(number).limit(1)) if 0 <= number < 2**31 else None
-    )
+    own = own.order_by(StoredFlight.number).offset(number).limit(1)
+    row = store.session.scalar(own) if 0 <= number <= LARGEST_ID else None
     if row is None:
         raise NotFoundError(f"{aircraft}/{position} has no flight {number}")
     flight, first = unpack([row.entry])[0], LearnedBaseline.first_flight
@@ -137,11 +136,9 @@ def analysis(store: Store, aircraft: str | None, today: datetime, traces: bool) 
 
 
 def queries(store: Store, aircraft: str) -> list[QueriedReading]:
-    """Those of all its engines, in time order, each once."""
-    assessed = assess(store, aircraft) if store.positions(store.aircraft(aircraft).name) else None
-    found = (
-        [query for position in assessed.flights.engines for query in assessed.engine(position).queries]
-        if assessed
-        else []
-    )
+    """The queries of all of an aircraft's engines, in time order, each once."""
+    if not store.positions(store.aircraft(aircraft).name):
+        return []
+    assessed = assess(store, aircraft)
+    found = [query for position in assessed.flights.engines for query in assessed.engine(position).queries]
     return with_readings(store, aircraft, found)

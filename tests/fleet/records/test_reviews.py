@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredReview
-from turbotrend.fleet.records.reviews import deciding, needs_a_look, verdict_of
+from turbotrend.fleet.records.reviews import deciding_review, needs_a_look, verdict_of
 
 ACKNOWLEDGE, CONFIRM, DISMISS, REOPEN = ACTIONS = [state for state in ReviewState if state is not ReviewState.OPEN]
 
@@ -23,24 +23,26 @@ def histories():
 def test_a_decision_counts_at_once(histories):
     for past, action in product(histories, (CONFIRM, DISMISS)):
         new = review(action)
-        assert deciding([*past, new]) is new and not needs_a_look([*past, new])
+        assert deciding_review([*past, new]) is new and not needs_a_look([*past, new])
 
 
 def test_an_acknowledgement_leaves_a_decision_and_its_author_alone(histories):
     for past in histories:
         new = review(ACKNOWLEDGE)
-        assert deciding([*past, new]) is (deciding(past) if verdict_of(past) in (CONFIRM, DISMISS) else new)
+        assert deciding_review([*past, new]) is (
+            deciding_review(past) if verdict_of(past) in (CONFIRM, DISMISS) else new
+        )
         assert not needs_a_look([*past, new])
 
 
 def test_to_reopen_brings_back_the_confirmation_before_and_never_a_dismissal(histories):
     for past, action in product(histories, (CONFIRM, DISMISS)):
         undone = [*past, review(action), review(REOPEN)]
-        assert verdict_of(undone) in (CONFIRM, REOPEN) and deciding(undone) is not undone[-2]
+        assert verdict_of(undone) in (CONFIRM, REOPEN) and deciding_review(undone) is not undone[-2]
         if verdict_of(past) is CONFIRM:
-            assert deciding(undone) is deciding(past)
+            assert deciding_review(undone) is deciding_review(past)
         elif verdict_of(past) is not DISMISS:
-            assert deciding(undone) is undone[-1]
+            assert deciding_review(undone) is undone[-1]
 
 
 def test_an_alert_that_comes_back_by_itself_needs_another_look(histories):

@@ -14,6 +14,7 @@ from markupsafe import Markup
 from turbotrend.app.pages.charts import chart
 from turbotrend.app.pages.template_cache import TemplateCache
 from turbotrend.core.files import check_replaceable, has_mark, replace_file
+from turbotrend.core.wording import capital
 
 environment = Environment(
     loader=PackageLoader("turbotrend.app.pages"),
@@ -24,6 +25,8 @@ environment = Environment(
     lstrip_blocks=True,
 )
 environment.globals["chart"] = chart
+environment.filters["thousands"] = "{:,}".format
+environment.filters["capital"] = capital
 # Keeps a figure and its unit on one line.
 environment.filters["tight"] = partial(re.compile(r"(?<=\d) (?=[%°])").sub, "\N{NO-BREAK SPACE}")
 

@@ -33,7 +33,10 @@ class Access:
         return Access(frozenset({"localhost", *known}), is_local, token)
 
     def knows(self, host: str) -> bool:
-        """An unknown name may be a stranger's, pointed at this machine so that their page can read the answers."""
+        """Whether the server answers to this name.
+
+        An unknown one may be a stranger's, pointed at this machine so that their page can read the answers.
+        """
         try:
             name = urlsplit(f"//{host}").hostname or ""
             return "@" not in host and (

@@ -4,34 +4,31 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from turbotrend.app import terminal
-from turbotrend.app.web.answers import Id, OpenFleet, document
+from turbotrend.app.web.arguments import (
+    MOST_LOGS_TO_LEARN,
+    AircraftQuery,
+    Count,
+    Id,
+    LongText,
+    ReasonedRequest,
+    ShortText,
+    SignedRequest,
+)
+from turbotrend.app.web.responses import OpenFleet, csv_download, json_response
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.fleet.db.tables import ReviewState
+from turbotrend.fleet.views import OUTLOOK_HOURS
 
 ExportedTable = Literal[
     "engines", "flights", "trends", "checks", "alerts", "reviews", "events", "logs", "samples", "usage"
 ]
-AircraftQuery = Annotated[str | None, Query(description="Only this aircraft's.")]
 Day = Annotated[str | None, Query(description="An ISO date, or a date and time.")]
-Count = Annotated[int, Query(ge=0, lt=2**31)]
-LongText = Annotated[str, Field(max_length=2000)]
-ShortText = Annotated[str, Field(max_length=200)]
 
 router = APIRouter(prefix="/api")
-
-
-class SignedRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-    by: ShortText = Field(description="Who does this.")
-
-
-class ReasonedRequest(SignedRequest):
-    why: LongText = Field("", description="The reason, for the record.")
 
 
 class SamplesRemoval(ReasonedRequest):
@@ -56,56 +53,60 @@ class EventRequest(SignedRequest):
     time: ShortText | None = Field(None, description="The time of day, such as 16:30, if `when` is only a date.")
     note: LongText = Field("", description="What was done. A deliberate new baseline needs it.")
     serial: ShortText | None = Field(None, description="Of the engine that is there from now on.")
-    learn: int | None = Field(None, ge=1, le=10_000, description="How many logs the new baseline is learned from.")
+    learn: int | None = Field(
+        None, ge=1, le=MOST_LOGS_TO_LEARN, description="How many logs the new baseline is learned from."
+    )
     moved: bool | None = Field(None, description="Whether the serial number is meant to come from another position.")
 
 
 @router.get("/engines")
 def engines(store: OpenFleet) -> Response:
     """Every engine's standing, the most in need of attention first."""
-    return document({"engines": store.ranked()})
+    return json_response({"engines": store.ranked()})
 
 
 @router.get("/engines/{aircraft:path}/{position:int}/trends")
 def trends(store: OpenFleet, aircraft: str, position: int) -> Response:
     """An engine's deviation in each flight, by channel."""
-    return document({"trends": store.engine(f"{aircraft}/{position}").engine.trends})
+    return json_response({"trends": store.engine(f"{aircraft}/{position}").engine.trends})
 
 
 @router.get("/engines/{aircraft:path}/{position:int}/flights/{number:int}")
 def flight(store: OpenFleet, aircraft: str, position: int, number: Id) -> Response:
     """Measured and expected values through a flight. Flights count from 0."""
-    return document(store.flight(f"{aircraft}/{position}", number))
+    return json_response(store.flight(f"{aircraft}/{position}", number))
 
 
 @router.get("/engines/{aircraft:path}/{position:int}")
 def engine(store: OpenFleet, aircraft: str, position: int) -> Response:
     """One engine, with its alerts, margins, forecasts, events and installations."""
-    return document(store.engine(f"{aircraft}/{position}"))
+    return json_response(store.engine(f"{aircraft}/{position}"))
 
 
 @router.get("/serials")
 def serials(store: OpenFleet) -> Response:
     """Every serial number and where its engine is, and then the engines that have none on record."""
-    return document({"serials": store.serials()})
+    return json_response({"serials": store.serials()})
 
 
 @router.get("/serials/{serial:path}")
 def history(store: OpenFleet, serial: str) -> Response:
     """Where the engine with this serial number has flown, and what happened to it there."""
-    return document({"stints": store.history(serial)})
+    return json_response({"stints": store.history(serial)})
 
 
 @router.get("/audit")
 def audit(store: OpenFleet, serial: str, since: Day = None, until: Day = None) -> Response:
     """All that is on record of the engine with this serial number."""
-    return document(store.audit(serial, since, until))
+    return json_response(store.audit(serial, since, until))
 
 
 @router.get("/outlook")
-def outlook(store: OpenFleet, hours: Annotated[int, Query(description="How far to look ahead.")] = 100) -> Response:
+def outlook(
+    store: OpenFleet, hours: Annotated[int, Query(description="How far to look ahead.")] = OUTLOOK_HOURS
+) -> Response:
     """The fleet's Markov chain."""
-    return document(store.outlook(hours))
+    return json_response(store.outlook(hours))
 
 
 @router.get("/alerts")
@@ -115,19 +116,19 @@ def alerts(
     state: ReviewState | None = None,
 ) -> Response:
     """The open alerts, or all that are in one state."""
-    return document({"alerts": store.cases(everything, state)})
+    return json_response({"alerts": store.cases(everything, state)})
 
 
 @router.get("/alerts/{alert}")
 def alert(store: OpenFleet, alert: Id) -> Response:
     """One alert, with its reviews."""
-    return document(store.case(alert))
+    return json_response(store.case(alert))
 
 
 @router.post("/alerts/{alert}/reviews")
 def review(store: OpenFleet, alert: Id, given: ReviewRequest) -> Response:
     """Acknowledge, confirm, dismiss or reopen an alert. A dismissal needs its reason."""
-    return document(store.review(alert, **given.model_dump()))
+    return json_response(store.review(alert, **given.model_dump()))
 
 
 @router.get("/causes")
@@ -135,13 +136,13 @@ def causes(
     store: OpenFleet, alert: Annotated[int | None, Query(description="Only those that suit this alert.")] = None
 ) -> Response:
     """The causes that the fleet's profiles know, and their names in words."""
-    return document({"causes": store.causes(alert)})
+    return json_response({"causes": store.causes(alert)})
 
 
 @router.get("/events")
 def events(store: OpenFleet, aircraft: AircraftQuery = None) -> Response:
     """The maintenance events."""
-    return document({"events": store.events(aircraft)})
+    return json_response({"events": store.events(aircraft)})
 
 
 @router.post("/events")
@@ -151,19 +152,19 @@ def record(store: OpenFleet, given: EventRequest) -> Response:
         raise InputError("give the date too, or leave the time empty")
     when = f"{given.when} {given.time}" if given.time else given.when
     event = store.record(given.kind, given.engine, when, **given.model_dump(exclude={"kind", "engine", "when", "time"}))
-    return document(terminal.plain(event) | {"notes": store.effects(event.id)})
+    return json_response(terminal.plain(event) | {"notes": store.effects(event.id)})
 
 
 @router.post("/events/{event}/undo")
 def undo(store: OpenFleet, event: Id, given: ReasonedRequest) -> Response:
     """Undo an event, and any baseline that it started. It stays on the record."""
-    return document(store.undo(event, by=given.by, why=given.why))
+    return json_response(store.undo(event, by=given.by, why=given.why))
 
 
 @router.get("/logs")
 def logs(store: OpenFleet, aircraft: AircraftQuery = None, limit: Count = 1000, offset: Count = 0) -> Response:
     """The logs, the last added first: at most 1,000, unless the limit is raised."""
-    return document({"logs": store.logs(aircraft, limit, offset)})
+    return json_response({"logs": store.logs(aircraft, limit, offset)})
 
 
 @router.get("/logs/{log}/original")
@@ -176,13 +177,13 @@ def original(store: OpenFleet, log: Id) -> Response:
 @router.post("/logs/{log}/remove")
 def remove(store: OpenFleet, log: Id, given: ReasonedRequest) -> Response:
     """Leave a log out of the analysis. Its file is kept."""
-    return document({"notes": store.remove_log(log, by=given.by, why=given.why)})
+    return json_response({"notes": store.remove_log(log, by=given.by, why=given.why)})
 
 
 @router.post("/samples/removals")
 def remove_samples(store: OpenFleet, given: SamplesRemoval) -> Response:
     """Leave out the samples that a table brought, of one aircraft or of all. They stay on record."""
-    return document({"removed": store.remove_samples(given.table, given.aircraft, by=given.by, why=given.why)})
+    return json_response({"removed": store.remove_samples(given.table, given.aircraft, by=given.by, why=given.why)})
 
 
 @router.get("/export/{table}.csv")
@@ -194,6 +195,4 @@ def export(
 ) -> Response:
     """A table for a spreadsheet."""
     content = store.export(table, engine, metric=metric).encode(errors="replace")
-    return Response(
-        content, media_type="text/csv", headers={"content-disposition": f'attachment; filename="{table}.csv"'}
-    )
+    return csv_download(content, f"{table}.csv")

@@ -7,10 +7,11 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from turbotrend.app.web.access import Access, is_cross_site
-from turbotrend.app.web.answers import refusal
+from turbotrend.app.web.responses import refusal
 from turbotrend.ingest.limits import MB
 
 UPLOADS = ("/api/logs", "/api/uploads", "/api/maintenance-log")
+OTHER_REQUEST_MB = 1  # the limit of a request that is no upload
 COOKIE = "turbotrend"
 HEADERS = {
     # Plotly writes styles of its own. Scripts come only from our files.
@@ -31,7 +32,8 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = Request(scope)
-        limit_mb, received = self._upload_mb if scope["path"] in UPLOADS else 1, 0
+        limit_mb = self._upload_mb if scope["path"] in UPLOADS else OTHER_REQUEST_MB
+        received = 0
         too_large = HTTPException(413, f"This is over the limit of {limit_mb:,} MB. Send less at a time.")
 
         async def counting() -> Message:

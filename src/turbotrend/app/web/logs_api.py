@@ -6,14 +6,20 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from pydantic import Field
 
-from turbotrend.app.web.answers import Id, OpenFleet, document
-from turbotrend.app.web.api import ReasonedRequest, ShortText, SignedRequest
+from turbotrend.app.web.arguments import (
+    Id,
+    ReasonedRequest,
+    ShortText,
+    SignedRequest,
+)
+from turbotrend.app.web.responses import OpenFleet, json_response
+from turbotrend.fleet.db.store import LARGEST_ID
 
 router = APIRouter(prefix="/api")
 
 
 class LogsRequest(ReasonedRequest):
-    logs: list[Annotated[int, Field(ge=0, lt=2**63)]] = Field(min_length=1, description="Their numbers.")
+    logs: list[Annotated[int, Field(ge=0, le=LARGEST_ID)]] = Field(min_length=1, description="Their numbers.")
 
 
 class MoveRequest(LogsRequest):
@@ -32,46 +38,46 @@ class AnswersRequest(SignedRequest):
 @router.get("/imports")
 def imports(store: OpenFleet) -> Response:
     """The latest imports, the last first."""
-    return document({"imports": store.imports()})
+    return json_response({"imports": store.imports()})
 
 
 @router.get("/imports/{number}")
 def outcomes(store: OpenFleet, number: Id) -> Response:
     """What became of each file of one import."""
-    return document(store.outcomes(number))
+    return json_response(store.outcomes(number))
 
 
 @router.post("/logs/move")
 def move(store: OpenFleet, given: MoveRequest) -> Response:
     """Give logs to another aircraft."""
-    return document({"notes": store.move_log(*given.logs, to=given.to, by=given.by, why=given.why)})
+    return json_response({"notes": store.move_log(*given.logs, to=given.to, by=given.by, why=given.why)})
 
 
 @router.post("/logs/remove")
 def remove(store: OpenFleet, given: LogsRequest) -> Response:
     """Leave logs out of the analysis. They stay out if their files are sent again."""
-    return document({"notes": store.remove_log(*given.logs, by=given.by, why=given.why)})
+    return json_response({"notes": store.remove_log(*given.logs, by=given.by, why=given.why)})
 
 
 @router.post("/logs/let-back")
 def let_back(store: OpenFleet, given: LogsRequest) -> Response:
     """Put removed logs back into the analysis."""
-    return document({"notes": store.let_back(*given.logs, by=given.by, why=given.why)})
+    return json_response({"notes": store.let_back(*given.logs, by=given.by, why=given.why)})
 
 
 @router.post("/aircraft/rename")
 def rename(store: OpenFleet, given: RenameRequest) -> Response:
     """Rename an aircraft. All that is on record goes with it."""
-    return document({"aircraft": store.rename(given.aircraft, given.to, by=given.by)})
+    return json_response({"aircraft": store.rename(given.aircraft, given.to, by=given.by)})
 
 
 @router.get("/recorders")
 def recorders(store: OpenFleet) -> Response:
     """Each header that logs came with, what its columns are taken for, and the answers given for it."""
-    return document({"recorders": store.recorders()})
+    return json_response({"recorders": store.recorders()})
 
 
 @router.post("/recorders/{recorder}")
 def answer(store: OpenFleet, recorder: Id, given: AnswersRequest) -> Response:
     """Replace a recorder's answers, and read its stored logs again."""
-    return document({"notes": store.set_answers(recorder, given.answers, by=given.by)})
+    return json_response({"notes": store.set_answers(recorder, given.answers, by=given.by)})

@@ -25,12 +25,12 @@ class MeaningChoice(NamedTuple):
 
     @property
     def is_share(self) -> bool:
-        """Then any other unit needs the value that is 100 %."""
+        """Whether it is a percentage. Then any other unit needs the value that is 100 %."""
         return "%" in self.units
 
 
 def meaning_choices(channels: Mapping[str, Channel]) -> dict[str, dict[str, MeaningChoice]]:
-    """By heading, and then by the name that a map gives it."""
+    """What a column may be said to be: by heading, and then by the name that a map gives it."""
     recorded = {name: each for name, each in channels.items() if each.role is not Role.SAMPLED}
     choices = {
         name: MeaningChoice(capital(each.label), _units(each), each.of_engine) for name, each in recorded.items()
@@ -58,7 +58,7 @@ def meaning_choices(channels: Mapping[str, Channel]) -> dict[str, dict[str, Mean
 def _units(channel: Channel) -> list[str]:
     own = find_unit(channel.unit)
     if own is None:
-        return [channel.unit] * bool(channel.unit)
+        return [channel.unit] if channel.unit else []
     others = _OTHER_QUANTITIES.get(channel.name, ("rotation",) if own.symbol == "%" else ())
     return [unit.symbol for unit in UNITS if unit.quantity in (own.quantity, *others)]
 
@@ -88,7 +88,7 @@ def range_of(column: ColumnReading) -> str:
 
 
 def like_outcomes(files: Sequence[FileOutcome]) -> list[list[FileOutcome]]:
-    """The refused first, since they need something done."""
+    """Group the files that fared alike. The refused come first, since they need something done."""
     order, groups = (Outcome.REFUSED, Outcome.ACCEPTED, Outcome.DUPLICATE), defaultdict(list)
     for file in sorted(files, key=lambda file: order.index(file.outcome)):
         groups[file.outcome, tuple(file.aircraft), kind_of_reason(file.reason or "")].append(file)

@@ -7,9 +7,9 @@ from fastapi.responses import HTMLResponse
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.app.web import forms, logs_forms
-from turbotrend.app.web.answers import Id, OpenFleet, page
+from turbotrend.app.web.arguments import Id, Ordinal, PageNumber
+from turbotrend.app.web.responses import OpenFleet, page
 from turbotrend.app.web.uploads import profiles_to_offer
-from turbotrend.app.web.views import PAGE, Ordinal
 from turbotrend.ingest.limits import ENGINES
 
 router = APIRouter(include_in_schema=False)
@@ -26,13 +26,13 @@ def upload(
         added=store.outcomes(number) if number else None,
         imports=store.imports(),
         waiting=request.app.state.uploads.uploads(),
-        parts=logs_forms,
+        logs_forms=logs_forms,
     )
 
 
 @router.get("/upload/{upload}")
 def look(request: Request, store: OpenFleet, upload: str) -> HTMLResponse:
-    with request.app.state.uploads.in_hand(upload) as waiting:
+    with request.app.state.uploads.locked(upload) as waiting:
         return page("look.html", upload=waiting, profiles=profiles_to_offer(store), **_for_columns(store))
 
 
@@ -54,7 +54,7 @@ def logs(
     named: str = "",
     since: str = "",
     until: str = "",
-    number: Annotated[Ordinal, Query(alias="page")] = 1,
+    number: PageNumber = 1,
 ) -> HTMLResponse:
     if not aircraft:
         return page("all_logs.html", counts=store.log_counts())
@@ -66,7 +66,7 @@ def logs(
         known=store.aircraft(),
         show=show,
         counts={name: len(own) for name, own in lists.items()},
-        logs=forms.Paged(lists[show], number, PAGE),
+        logs=forms.Paged(lists[show], number),
         choosable={log.id for log in lists[show] if log.is_removed_by_a_person or not log.removed},
         search={name: value or None for name, value in (("named", named), ("since", since), ("until", until))},
     )
@@ -74,4 +74,9 @@ def logs(
 
 def _for_columns(store: Fleet) -> dict[str, Any]:
     choices = logs_forms.meaning_choices(store.channels())
-    return {"aircraft": store.aircraft(), "meanings": choices, "engines": range(1, ENGINES + 1), "parts": logs_forms}
+    return {
+        "aircraft": store.aircraft(),
+        "meanings": choices,
+        "engines": range(1, ENGINES + 1),
+        "logs_forms": logs_forms,
+    }

@@ -11,8 +11,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from turbotrend.api.fleet import Fleet
-from turbotrend.app.web.answers import OpenFleet, document, page
-from turbotrend.app.web.api import ShortText, SignedRequest
+from turbotrend.app.web.arguments import ShortText, SignedRequest, multipart_body
+from turbotrend.app.web.responses import OpenFleet, json_response, page
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import portable_name, scratch_folder
 from turbotrend.core.settings import unknown
@@ -27,7 +27,6 @@ UPLOAD = {
     "aircraft": {"type": "string", "description": WHOSE},
     "by": {"type": "string", "description": "Who does this."},
 }
-UPLOAD_BODY = {"content": {"multipart/form-data": {"schema": {"properties": UPLOAD, "required": list(UPLOAD)}}}}
 
 router = APIRouter()
 
@@ -47,7 +46,7 @@ def profiles_page(store: OpenFleet, aircraft: str = "") -> HTMLResponse:
 @router.get("/api/profiles")
 def profiles(store: OpenFleet) -> Response:
     """The profiles that are in use, and which aircraft have each."""
-    return document({"profiles": store.profiles(), "built_in": built_in_names()})
+    return json_response({"profiles": store.profiles(), "built_in": built_in_names()})
 
 
 @router.post("/api/profiles")
@@ -60,7 +59,7 @@ def set_profile(store: OpenFleet, given: ProfileRequest) -> Response:
     return _set(store, int(name) if name.isdecimal() else name, names, given.by)
 
 
-@router.post("/api/profile-file", openapi_extra={"requestBody": UPLOAD_BODY})
+@router.post("/api/profile-file", openapi_extra=multipart_body(UPLOAD))
 async def upload_profile(request: Request, store: OpenFleet) -> Response:
     """The same, with a profile of your own. The store keeps all that it needs of the files."""
     async with request.form(max_files=MOST_FILES) as form:
@@ -87,4 +86,4 @@ def _set_from_files(store: Fleet, files: Sequence[UploadFile], aircraft: list[st
 
 def _set(store: Fleet, profile: int | str | Path | list[Layer], aircraft: list[str], by: str) -> Response:
     notes = store.set_profile(profile, aircraft=None if EVERY in aircraft else aircraft, by=by)
-    return document({"notes": notes or ["No flight needed checking again."]})
+    return json_response({"notes": notes or ["No flight needed checking again."]})

@@ -3,35 +3,36 @@
 from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from fastapi.responses import HTMLResponse, Response
 from pydantic import Field
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.api.template import template
 from turbotrend.app.web import forms
-from turbotrend.app.web.answers import Id, OpenFleet, document, page
-from turbotrend.app.web.api import AircraftQuery, LongText, ReasonedRequest, ShortText, SignedRequest
-from turbotrend.app.web.views import PAGE, Ordinal
+from turbotrend.app.web.arguments import (
+    AircraftQuery,
+    Id,
+    LongText,
+    PageNumber,
+    ReasonedRequest,
+    ShortText,
+    SignedRequest,
+)
+from turbotrend.app.web.responses import OpenFleet, csv_download, json_response, page
 from turbotrend.assessment.results import Engine
 from turbotrend.core.channels import Signal
 from turbotrend.core.errors import InputError
 from turbotrend.fleet.db.columns import column_of, signal_of
 from turbotrend.fleet.imports.reading_changes import QueriedError
+from turbotrend.fleet.imports.readings import MOST_VALUES
 from turbotrend.fleet.results import TypedReading
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.limits import ENGINES
 
-USUAL = (
-    "ng",
-    "tgt",
-    "torque",
-    "engine_hours",
-    "oil_added",
-    "oat",
-    "pressure_altitude",
-)  # offered if a reading lacks them
+# The channels that are offered when a reading that lacks them is corrected.
+USUAL = ("ng", "tgt", "torque", "engine_hours", "oil_added", "oat", "pressure_altitude")
 
 Position = Annotated[int, Field(ge=1, le=ENGINES)]
 
@@ -43,14 +44,14 @@ class ReadingRequest(SignedRequest):
     aircraft: ShortText
     when: ShortText = Field(description="An ISO date, or a date and time.")
     values: dict[ShortText, LongText | float] = Field(
-        max_length=200, description='By column header, such as {"ng 1": 95.2, "tgt 1 (°F)": 1410, "oat": 12}.'
+        max_length=MOST_VALUES, description='By column header, such as {"ng 1": 95.2, "tgt 1 (°F)": 1410, "oat": 12}.'
     )
     ask: bool = Field(False, description="Store nothing if it would be queried: the answer is 409, with the queries.")
 
 
 class CorrectionRequest(ReasonedRequest):
     values: dict[ShortText, LongText | float | None] = Field(
-        {}, max_length=200, description="Those that change, in the reading's own units. null makes one blank."
+        {}, max_length=MOST_VALUES, description="Those that change, in the reading's own units. null makes one blank."
     )
     when: ShortText | None = Field(None, description="Its right date, or date and time.")
     aircraft: ShortText | None = Field(None, description="The aircraft that it was really of.")
@@ -60,52 +61,51 @@ class CorrectionRequest(ReasonedRequest):
 def add_reading(store: OpenFleet, given: ReadingRequest) -> Response:
     """Add a typed reading, or an oil top-up."""
     try:
-        return document(store.add_reading(given.aircraft, given.when, given.values, by=given.by, ask=given.ask))
+        return json_response(store.add_reading(given.aircraft, given.when, given.values, by=given.by, ask=given.ask))
     except QueriedError as error:
-        return document({"error": str(error), "queries": error.queries}, 409)
+        return json_response({"error": str(error), "queries": error.queries}, 409)
 
 
 @router.get("/readings")
 def readings(store: OpenFleet, aircraft: AircraftQuery = None) -> Response:
     """The typed readings in time order, with their corrections."""
-    return document({"readings": store.readings(aircraft)})
+    return json_response({"readings": store.readings(aircraft)})
 
 
 @router.get("/readings/{reading}")
 def reading(store: OpenFleet, reading: Id) -> Response:
     """One typed reading."""
-    return document(store.reading(reading))
+    return json_response(store.reading(reading))
 
 
 @router.post("/readings/{reading}/corrections")
 def correct(store: OpenFleet, reading: Id, given: CorrectionRequest) -> Response:
     """Correct a typed reading. The old values stay on record."""
-    return document({"notes": store.correct_reading(reading, **given.model_dump())})
+    return json_response({"notes": store.correct_reading(reading, **given.model_dump())})
 
 
 @router.post("/readings/{reading}/remove")
 def remove(store: OpenFleet, reading: Id, given: ReasonedRequest) -> Response:
     """Leave a typed reading out of the analysis, even if its sheet is added again."""
-    return document({"notes": store.remove_reading(reading, by=given.by, why=given.why)})
+    return json_response({"notes": store.remove_reading(reading, by=given.by, why=given.why)})
 
 
 @router.post("/readings/{reading}/restore")
 def restore(store: OpenFleet, reading: Id, given: ReasonedRequest) -> Response:
     """Bring back a typed reading that was removed."""
-    return document({"notes": store.restore_reading(reading, by=given.by, why=given.why)})
+    return json_response({"notes": store.restore_reading(reading, by=given.by, why=given.why)})
 
 
 @router.get("/queries")
 def queries(store: OpenFleet, aircraft: str) -> Response:
     """An aircraft's typed entries that are to be checked, each with its reading's number."""
-    return document({"queries": store.queries(aircraft)})
+    return json_response({"queries": store.queries(aircraft)})
 
 
 @router.get("/template")
 def empty_sheet() -> Response:
     """An empty sheet of daily checks."""
-    named = {"content-disposition": 'attachment; filename="checks.csv"'}
-    return Response(template(), media_type="text/csv", headers=named)
+    return csv_download(template(), "checks.csv")
 
 
 @pages.get("/reading")
@@ -128,9 +128,9 @@ def form(store: OpenFleet, aircraft: str = "", engines: Position = 2, add: Posit
 
 
 @pages.get("/readings")
-def listed(store: OpenFleet, aircraft: str, number: Annotated[Ordinal, Query(alias="page")] = 1) -> HTMLResponse:
+def listed(store: OpenFleet, aircraft: str, number: PageNumber = 1) -> HTMLResponse:
     found = store.readings(aircraft)[::-1]
-    paged = forms.Paged(found, number, PAGE)
+    paged = forms.Paged(found, number)
     columns = {value.column: value for each in paged.rows[::-1] for value in each.values}
     return page(
         "readings.html",
@@ -167,7 +167,7 @@ class FormEntry(NamedTuple):
 
 
 def _entries(reading: TypedReading, engines: list[Engine]) -> Iterator[FormEntry]:
-    """Its own values, and then blanks for the usual ones that it lacks."""
+    """A form's fields for a reading: its own values, and then blanks for the usual ones that it lacks."""
     for each in reading.values:
         yield FormEntry(each.column, each.column, each.label, each.written)
     own = {signal_of(each.column) for each in reading.values}
@@ -177,9 +177,10 @@ def _entries(reading: TypedReading, engines: list[Engine]) -> Iterator[FormEntry
             is_lacking = own.isdisjoint({(row.channel, position), (row.channel, None)})
             is_usual = row.channel in USUAL or any(signal.channel == row.channel for signal in engine.sources)
             if is_lacking and is_usual and (position or not number):
-                column, unit = f"{row.channel} {position or ''}".strip(), f" ({row.units[0]})" * bool(row.units[0])
-                label = row.label + f", engine {position}" * bool(position and engines[1:]) + unit
-                yield FormEntry(column, column + unit, label, "")
+                column = column_of(Signal(row.channel, position))
+                unit = f" ({row.units[0]})" if row.units[0] else ""
+                whose = f", engine {position}" if position and len(engines) > 1 else ""
+                yield FormEntry(column, column + unit, row.label + whose + unit, "")
     if all(signal.channel != "remark" for signal in own):
         yield FormEntry("remark", "remark", "Remark", "")
 

@@ -22,8 +22,8 @@ from turbotrend.app.cures import for_browser
 from turbotrend.app.pages.render import environment, static_files
 from turbotrend.app.web import api, logs_api, logs_views, profiles, readings, uploads, views
 from turbotrend.app.web.access import Access
-from turbotrend.app.web.answers import refusal
 from turbotrend.app.web.guard import Guard
+from turbotrend.app.web.responses import refusal
 from turbotrend.app.web.staging import WaitingUploads
 from turbotrend.core.errors import Cure, CureKind, InputError
 from turbotrend.core.files import sweep
@@ -32,6 +32,7 @@ from turbotrend.fleet.db.damage import DamagedError
 from turbotrend.fleet.db.store import ConflictError, NotFoundError
 
 UPLOAD_MB = 500
+STATUSES = {DamagedError: 503, NotFoundError: 404, ConflictError: 409}  # any other refusal is a 400
 # Not guessed: Windows's registry often calls a script plain text, which a browser then refuses to run.
 MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript"}
 
@@ -98,10 +99,16 @@ def serve(
         app = dashboard(fleet, access, upload_mb)
         with suppress(InputError, OSError):  # the page concerned will say what is wrong
             _warm_up(fleet)
-        name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         key = f"?token={quote(access.token)}" if access.token and not token else ""
-        ready(f"http://{name}:{listener.getsockname()[1]}/{key}")
+        ready(f"http://{_host_in_address(host)}:{listener.getsockname()[1]}/{key}")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", server_header=False)).run([listener])
+
+
+def _host_in_address(host: str) -> str:
+    """How a browser reaches a server that listens on `host`."""
+    if host in ("0.0.0.0", "::"):
+        return socket.gethostname()
+    return f"[{host}]" if ":" in host else host
 
 
 @asynccontextmanager
@@ -138,7 +145,5 @@ def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, OSError):
         return refusal(request, 503, f"The server could not use its disk: {error.strerror or error}")
     reason = capital(for_browser(error, error.cure if isinstance(error, InputError) else None))
-    if isinstance(error, DamagedError):
-        return refusal(request, 503, reason)
-    status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 400
+    status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 400)
     return refusal(request, status, reason)

@@ -19,7 +19,8 @@ from turbotrend.fleet.db.store import NotFoundError
 from turbotrend.fleet.imports.look import Preview
 from turbotrend.fleet.records.recorders import Answers
 
-MOST_WAITING, WAIT_S = 4, 2 * 3600
+MOST_WAITING = 4  # uploads
+WAIT_S = 2 * 3600
 DEEPEST = 8  # folders in a file's name
 
 
@@ -47,7 +48,7 @@ class _Waiting:
     upload: Upload
     delete: "weakref.finalize[[], Upload]"  # its files; also when the program ends
     expiry: threading.Timer
-    in_hand: threading.RLock = field(default_factory=threading.RLock)
+    lock: threading.RLock = field(default_factory=threading.RLock)
 
 
 class WaitingUploads:
@@ -55,7 +56,7 @@ class WaitingUploads:
         self._waiting: dict[str, _Waiting] = {}  # the oldest first
 
     def receive(self, files: Sequence[UploadFile]) -> Upload:
-        """The oldest makes room for it."""
+        """Save files as a new upload. The oldest that are waiting are discarded to make room."""
         for oldest in list(self._waiting)[: 1 - MOST_WAITING]:
             self.discard(oldest)
         with ExitStack() as stack:
@@ -72,10 +73,10 @@ class WaitingUploads:
         return [each.upload for each in list(self._waiting.values())]
 
     @contextmanager
-    def in_hand(self, upload_id: str) -> Iterator[Upload]:
-        """Meanwhile its files stay, and no other request has it."""
+    def locked(self, upload_id: str) -> Iterator[Upload]:
+        """Hold an upload, so that its files stay and no other request has it."""
         if waiting := self._waiting.get(upload_id):
-            with waiting.in_hand:
+            with waiting.lock:
                 if waiting.delete.alive:
                     yield waiting.upload
                     return
@@ -84,7 +85,7 @@ class WaitingUploads:
     def discard(self, upload_id: str) -> None:
         if waiting := self._waiting.pop(upload_id, None):
             waiting.expiry.cancel()
-            with waiting.in_hand:
+            with waiting.lock:
                 waiting.delete()
 
     def close(self) -> None:
@@ -93,7 +94,7 @@ class WaitingUploads:
 
 
 def save(file: UploadFile, root: Path) -> Path:
-    """Under its own name and folders, which may tell its aircraft and its order, but never outside `root`."""
+    """Save a file under its own name and folders, which may tell its aircraft and order, but never outside `root`."""
     name = (file.filename or "").translate(STAND_INS)
     parts = [portable_name(part) for part in re.split(r"[/\\]", name) if part.strip(". ")]
     path = first = root.joinpath(*parts[-DEEPEST:] or ["log"])

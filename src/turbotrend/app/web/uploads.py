@@ -14,8 +14,8 @@ from starlette.datastructures import State, UploadFile
 
 from turbotrend.api.fleet import Fleet
 from turbotrend.api.fleet_logs import STOOD_FOR
-from turbotrend.app.web.answers import OpenFleet, document
-from turbotrend.app.web.api import ShortText
+from turbotrend.app.web.arguments import MOST_LOGS_TO_LEARN, ShortText, multipart_body
+from turbotrend.app.web.responses import OpenFleet, json_response
 from turbotrend.app.web.staging import Upload, WaitingUploads, save
 from turbotrend.core.errors import InputError
 from turbotrend.core.files import scratch_folder
@@ -24,24 +24,20 @@ from turbotrend.core.work import Progress
 from turbotrend.fleet.db.store import ConflictError
 from turbotrend.fleet.db.tables import PROGRAM
 from turbotrend.fleet.imports.look import Preview
-from turbotrend.fleet.records.inputs import text
+from turbotrend.fleet.records.inputs import checked_text
 from turbotrend.fleet.records.profiles import built_in_names
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.identity.paths import aircraft_key
 
 MOST_FILES = 10_000
 FILES = {"type": "array", "items": {"type": "string"}, "description": "The files. A name may begin with its folders."}
-BODY = {"content": {"multipart/form-data": {"schema": {"properties": {"files": FILES}, "required": ["files"]}}}}
 MAINTENANCE = {
     "file": {"type": "string", "description": "A CSV file or a workbook."},
     "by": {"type": "string", "description": "Who gives it."},
 }
-MAINTENANCE_BODY = {
-    "content": {"multipart/form-data": {"schema": {"properties": MAINTENANCE, "required": list(MAINTENANCE)}}}
-}
 
-WholeAircraft = Annotated[str | None, Query(description="By default by a log's tail number, its name or its folder.")]
-Learn = Annotated[int | None, Query(ge=1, le=10_000, description="Each aircraft's healthy first logs.")]
+AircraftOfFiles = Annotated[str | None, Query(description="By default by a log's tail number, its name or its folder.")]
+Learn = Annotated[int | None, Query(ge=1, le=MOST_LOGS_TO_LEARN, description="Each aircraft's healthy first logs.")]
 
 router = APIRouter(prefix="/api")
 
@@ -58,35 +54,35 @@ class Choices(BaseModel):
     by: ShortText = Field(PROGRAM, description="Who gives the answers.")
 
 
-@router.post("/logs", openapi_extra={"requestBody": BODY})
-async def upload(request: Request, store: OpenFleet, aircraft: WholeAircraft = None, learn: Learn = None) -> Response:
+@router.post("/logs", openapi_extra=multipart_body({"files": FILES}))
+async def upload(request: Request, store: OpenFleet, aircraft: AircraftOfFiles = None, learn: Learn = None) -> Response:
     """Add logs or archives of them. The answer has each file's outcome, and the alerts that they raised."""
     async with _files_of(request) as files:
-        return document(await run_in_threadpool(_add, store, files, aircraft, learn, request.app.state))
+        return json_response(await run_in_threadpool(_add, store, files, aircraft, learn, request.app.state))
 
 
-@router.post("/uploads", openapi_extra={"requestBody": BODY})
-async def stage(request: Request, store: OpenFleet, aircraft: WholeAircraft = None, learn: Learn = None) -> Response:
+@router.post("/uploads", openapi_extra=multipart_body({"files": FILES}))
+async def stage(request: Request, store: OpenFleet, aircraft: AircraftOfFiles = None, learn: Learn = None) -> Response:
     """Send logs for a look. Nothing is stored until they are added, and they wait for two hours at most."""
     async with _files_of(request) as files:
-        return document(await run_in_threadpool(_stage, store, files, aircraft, learn, request.app.state))
+        return json_response(await run_in_threadpool(_stage, store, files, aircraft, learn, request.app.state))
 
 
 @router.post("/uploads/{upload}/look")
 def look(request: Request, store: OpenFleet, upload: str, given: Choices) -> Response:
     """Whose each log would be, and what each column would be taken for, with these choices."""
-    with request.app.state.uploads.in_hand(upload) as waiting:
+    with request.app.state.uploads.locked(upload) as waiting:
         chosen = _with_choices(store, waiting, given)
         chosen.preview = _look(store, chosen, request.app.state)
         vars(waiting).update(vars(chosen))  # only choices that could be used are kept
-        return document({"id": upload, "preview": waiting.preview})
+        return json_response({"id": upload, "preview": waiting.preview})
 
 
 @router.post("/uploads/{upload}/add")
 def add(request: Request, store: OpenFleet, upload: str, given: Choices) -> Response:
     """Add the logs that are waiting, and remember the answers for their recorders."""
     uploads: WaitingUploads = request.app.state.uploads
-    with uploads.in_hand(upload) as waiting, _followed(request.app.state) as advance:
+    with uploads.locked(upload) as waiting, _reporting_progress(request.app.state) as advance:
         chosen = _with_choices(store, waiting, given)
         added = store.add(
             chosen.paths,
@@ -100,30 +96,30 @@ def add(request: Request, store: OpenFleet, upload: str, given: Choices) -> Resp
             progress=advance,
         )
         uploads.discard(upload)
-    return document(added)
+    return json_response(added)
 
 
 @router.post("/uploads/{upload}/discard")
 def discard(request: Request, upload: str) -> Response:
     """Delete the files that are waiting."""
     request.app.state.uploads.discard(upload)
-    return document({})
+    return json_response({})
 
 
-@router.post("/maintenance-log", openapi_extra={"requestBody": MAINTENANCE_BODY})
+@router.post("/maintenance-log", openapi_extra=multipart_body(MAINTENANCE))
 async def upload_maintenance(request: Request, store: OpenFleet) -> Response:
     """Record the events in a maintenance log that are new. It is taken whole, or not at all."""
     async with request.form(max_files=1) as form:
         file, by = form.get("file"), form.get("by")
         if not (isinstance(file, UploadFile) and isinstance(by, str)):
             raise InputError("send the maintenance log as a part named file, and your name as one named by")
-        return document(await run_in_threadpool(_add_maintenance, store, file, by))
+        return json_response(await run_in_threadpool(_add_maintenance, store, file, by))
 
 
 @router.get("/progress")
 async def progress(request: Request) -> Response:
     """The step that an upload's analysis has reached, how much of it is done, and its total; or null."""
-    return document(request.app.state.progress)
+    return json_response(request.app.state.progress)
 
 
 def profiles_to_offer(store: Fleet) -> list[str]:
@@ -140,7 +136,7 @@ async def _files_of(request: Request) -> AsyncIterator[list[UploadFile]]:
 
 
 @contextmanager
-def _followed(state: State) -> Iterator[Progress]:
+def _reporting_progress(state: State) -> Iterator[Progress]:
     def advance(step: str, done: int, total: int) -> None:
         state.progress = {"step": step, "done": done, "total": total}
 
@@ -151,7 +147,7 @@ def _followed(state: State) -> Iterator[Progress]:
 
 
 def _add(store: Fleet, files: Sequence[UploadFile], aircraft: str | None, learn: int | None, state: State) -> Added:
-    with scratch_folder() as scratch, _followed(state) as advance:
+    with scratch_folder() as scratch, _reporting_progress(state) as advance:
         paths = [save(file, scratch) for file in files]
         return store.add(paths, aircraft=aircraft, learn=learn, progress=advance, root=scratch)
 
@@ -160,7 +156,7 @@ def _stage(
     store: Fleet, files: Sequence[UploadFile], aircraft: str | None, learn: int | None, state: State
 ) -> dict[str, Any]:
     uploads: WaitingUploads = state.uploads
-    with uploads.in_hand(uploads.receive(files).id) as upload:
+    with uploads.locked(uploads.receive(files).id) as upload:
         try:
             upload.aircraft, upload.learn = aircraft, learn
             upload.preview = _look(store, upload, state)
@@ -171,7 +167,7 @@ def _stage(
 
 
 def _look(store: Fleet, upload: Upload, state: State) -> Preview:
-    with _followed(state) as advance:
+    with _reporting_progress(state) as advance:
         return store.look(
             upload.paths,
             aircraft=upload.aircraft,
@@ -192,7 +188,8 @@ def _with_choices(store: Fleet, upload: Upload, given: Choices) -> Upload:
     named = {log: name for first, name in given.groups.items() for log in groups[first]} | given.logs
     return replace(
         upload,
-        aircraft_of=upload.aircraft_of | {log: text(name, "the aircraft's name") for log, name in named.items()},
+        aircraft_of=upload.aircraft_of
+        | {log: checked_text(name, "the aircraft's name") for log, name in named.items()},
         answers=upload.answers | given.answers,
         profile=upload.profile if given.profile is None else given.profile,
     )

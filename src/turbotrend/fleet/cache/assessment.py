@@ -22,13 +22,13 @@ from turbotrend.fleet.cache import ranking
 from turbotrend.fleet.cache.logbook import FlightIndex
 from turbotrend.fleet.cache.replay import StoredMonitor
 from turbotrend.fleet.db.store import Store
-from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredEvent, StoredReview
+from turbotrend.fleet.db.tables import DECISIONS, ReviewState, StoredAlert, StoredEvent, StoredReview
 from turbotrend.fleet.records import cases
 from turbotrend.fleet.records.dismissals import Extent, extent_of
 from turbotrend.fleet.records.installations import installation_at
 from turbotrend.fleet.records.matching import RecordedAlert
-from turbotrend.fleet.records.reviews import confirmation_in, deciding, needs_a_look, verdict_of
-from turbotrend.fleet.records.samples import standing_samples
+from turbotrend.fleet.records.reviews import confirmation_in, deciding_review, needs_a_look, verdict_of
+from turbotrend.fleet.records.samples import current_samples
 from turbotrend.fleet.records.work import entry_of, work_on
 from turbotrend.fleet.results import Installation
 from turbotrend.monitor.alerts import AlertId
@@ -36,7 +36,7 @@ from turbotrend.monitor.alerts import AlertId
 
 @dataclass
 class Assessment:
-    """Of a monitor that has taken all its logs, and is saved."""
+    """One aircraft's monitor, set against its record. The monitor has taken all its logs, and is saved."""
 
     store: Store
     monitor: StoredMonitor
@@ -54,11 +54,11 @@ class Assessment:
     @cached_property
     def samples(self) -> list[Sample]:
         notes = (entry_of(event) for event in self.events if event.time and event.kind is EventKind.NOTE)
-        return with_noted_chips(standing_samples(self.store, self.aircraft), notes, self.flights.engines)
+        return with_noted_chips(current_samples(self.store, self.aircraft), notes, self.flights.engines)
 
     @cached_property
     def positions(self) -> list[int]:
-        """Of the engines that have flights or samples."""
+        """The positions of the engines that have flights or samples."""
         return sorted({*self.flights.engines, *(each.position for each in self.samples if each.position)})
 
     @cached_property
@@ -79,17 +79,20 @@ class Assessment:
 
     @cached_property
     def alerts(self) -> dict[AlertId, Alert]:
-        """The monitor's, and those of the samples."""
+        """The monitor's alerts, and those that the samples raise."""
         return {**self.view.alerts, **{n: alert for own in self._sampled.values() for n, alert in own.alerts.items()}}
 
     # Engines
 
     def engine(self, position: int) -> Engine:
-        """Its alerts are those that are `listed`."""
+        """How an engine stands. Its alerts are those that `listed` gives."""
         return self.with_record(self.analysed(position))
 
     def analysed(self, position: int, whole: bool = True) -> Examination:
-        """With the monitor's own alerts. Unless `whole`, what has no bearing on today's status is not read."""
+        """Examine an engine by the monitor's own alerts.
+
+        Unless `whole`, the flights that have no bearing on today's status are not read.
+        """
         own = [record for record in self.records if record.row.position == position]
         read = numbers = self.flights.numbers(position)
         # A drift's forecast rests on them all, and so does the course of the checks against the maker's chart.
@@ -97,15 +100,16 @@ class Assessment:
             raised_in = (
                 self.monitor.raised_in[number] for record in own for number in record.ids if number in self.view.alerts
             )
-            telling = {*numbers[-ranking.RECENT_FLIGHTS :], *raised_in}
-            read = [number for number in numbers if number in telling or self.flights.learning[number]]
+            needed = {*numbers[-ranking.RECENT_FLIGHTS :], *raised_in}
+            read = [number for number in numbers if number in needed or self.flights.learning[number]]
         flights = self.monitor.logbook.of_engine(position, read, 0 if whole else -ranking.RECENT_FLIGHTS)
         confirmed = {number: cause for record in own if (cause := self.confirmation(record)) for number in record.ids}
         view = self.view.with_flights(flights)
-        lasting = {record.row.id for record in own if self._lasts(record)}
-        precedents = [each for number, each in self._precedents.items() if number not in lasting]  # none backs itself
+        lasting = {record.row.id for record in own if self._is_going_on(record)}
+        # An alert that goes on must not be its own precedent.
+        precedents = [each for number, each in self._precedents.items() if number not in lasting]
         found = examine(position, view.alerts_now(precedents), view, self.profile, confirmed)
-        if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _is_checked_of_late(found):
+        if not whole and len(numbers) > ranking.RECENT_FLIGHTS and not _has_enough_recent_checks(found):
             return self.analysed(position)
         return found.with_samples(self._sampled.get(position, Sampled()))
 
@@ -123,7 +127,7 @@ class Assessment:
             is_held=record.is_held,
             confirmed=self.confirmation(record),
             dismissed=Dismissal(review.by, review.time) if review else None,
-            goes_on=bool(review) and record.alert.kind is not Kind.EXCEEDANCE and self._lasts(record),
+            goes_on=bool(review) and record.alert.kind is not Kind.EXCEEDANCE and self._is_going_on(record),
         )
 
     def events_of(self, position: int) -> list[StoredEvent]:
@@ -141,7 +145,7 @@ class Assessment:
         return [own.hours if count else own.first_hours for own, count in zip(flights, counts, strict=True)]
 
     def last_flight(self, engine: Engine) -> datetime:
-        """With usable data. Of an engine that has no flight, its last sample."""
+        """When an engine last flew with usable data; if it has no flight, when it was last sampled."""
         if engine.has_only_samples:
             return self._sampled[engine.position].latest or datetime.min
         checked = engine.last_checked and engine.status is not Status.LEARNING and engine.last_checked.time
@@ -157,7 +161,10 @@ class Assessment:
         )
 
     def raised_in(self, record: RecordedAlert) -> int:
-        """The flight's number, among the aircraft's. Only an older analysis's alert has to be sought."""
+        """The number of the aircraft's flight in which an alert was raised.
+
+        Only an older analysis's alert has to be sought.
+        """
         raised = record.alert.raised
         if record.ids and record.ids[0] in self.view.alerts and self.alerts[record.ids[0]].raised == raised:
             return self.monitor.raised_in[record.ids[0]]
@@ -168,7 +175,7 @@ class Assessment:
         return begun[-1] if begun else len(self.flights.times) - 1
 
     def raised_at(self, record: RecordedAlert) -> datetime:
-        """The start of that flight. A sample has a time of its own."""
+        """The start of the flight in which an alert was raised, or the time of the sample that raised it."""
         alert = record.alert
         return (alert.mechanical and alert.raised.time) or self.flights.times[self.raised_in(record)]
 
@@ -186,37 +193,34 @@ class Assessment:
         """The serial number of the engine that was taken out while this alert was unsettled."""
         alert, raised = record.alert, self.raised_at(record)
         stay = installation_at(self.installations, self.aircraft, alert.engine, raised)
-        if not (stay and stay.until) or self.verdict(record) in (ReviewState.CONFIRMED, ReviewState.DISMISSED):
+        if not (stay and stay.until) or self.verdict(record) in DECISIONS:
             return None
         went_on = not alert.ended or alert.ended.hours >= round(self.hours_at(alert.engine, [stay.until])[0], 3)
-        if (
-            alert.mechanical
-            and alert.ended
-            and alert.ended.time
-            and record.ids
-            and record.ids[0] not in self.view.alerts
-        ):
+        is_of_samples = alert.mechanical and record.ids and record.ids[0] not in self.view.alerts
+        if is_of_samples and alert.ended and alert.ended.time:
             went_on = alert.ended.time >= stay.until
         return stay.serial if went_on else None
 
     def decision(self, record: RecordedAlert) -> StoredReview | None:
-        return deciding(self.reviews[record.row.id])
+        return deciding_review(self.reviews[record.row.id])
 
     def verdict(self, record: RecordedAlert) -> ReviewState:
         return verdict_of(self.reviews[record.row.id])
 
     def dismissed(self) -> list[RecordedAlert]:
         """The alerts that the monitor has going on, though they are dismissed."""
-        return [each for each in self.records if self._lasts(each) and self.verdict(each) is ReviewState.DISMISSED]
+        return [
+            each for each in self.records if self._is_going_on(each) and self.verdict(each) is ReviewState.DISMISSED
+        ]
 
     def confirmation(self, record: RecordedAlert) -> Confirmation | None:
         return confirmation_in(self.reviews[record.row.id])
 
-    def _lasts(self, record: RecordedAlert) -> bool:
+    def _is_going_on(self, record: RecordedAlert) -> bool:
         return bool(record.ids) and not self.alerts[record.ids[-1]].ended
 
     def extents(self) -> dict[int, Extent]:
-        """By number, of each alert that the monitor has."""
+        """How far each of the monitor's alerts has gone, by its number on record."""
         found: dict[AlertId, Alert] = {}
         for position in self.positions:
             found |= self.analysed(position, whole=False).alerts
@@ -225,15 +229,18 @@ class Assessment:
 
     @cached_property
     def _precedents(self) -> dict[int, Precedent]:
-        """By the number of the alert that left each."""
+        """The precedents that confirmed alerts have left, by the alert's number."""
         if not self.view.drifting:
             return {}
         confirmed = StoredAlert.id.in_(select(StoredReview.alert).where(StoredReview.precedent.is_not(None)))
-        decisions = map(deciding, cases.reviews_of(self.store, confirmed).values())
+        decisions = map(deciding_review, cases.reviews_of(self.store, confirmed).values())
         return {d.alert: Precedent.model_validate_json(d.precedent) for d in decisions if d and d.precedent}
 
     def _is_closed(self, record: RecordedAlert) -> bool:
-        """An exceedance has no end of its own. It goes with its engine, or is confirmed and then seen to."""
+        """Whether people have closed an alert.
+
+        An exceedance has no end of its own: it closes when its engine is removed, or is confirmed and then worked on.
+        """
         alert, verdict = record.alert, self.verdict(record)
         if verdict is ReviewState.DISMISSED:
             return True
@@ -247,7 +254,7 @@ class Assessment:
         return has_left or (worked_on and verdict is ReviewState.CONFIRMED)
 
 
-def _is_checked_of_late(engine: Examination) -> bool:
+def _has_enough_recent_checks(engine: Examination) -> bool:
     """Whether its recent flights are enough to tell how it stands."""
     watched = [flight for flight in engine.flights[-ranking.RECENT_FLIGHTS :] if engine.position not in flight.learning]
     checks = sum(bool(flight.engines[engine.position].deviations) for flight in watched)

@@ -6,7 +6,7 @@ readings coming back.
 
 from turbotrend.core.findings import Alert, Kind, Moment
 from turbotrend.fleet.cache.assessment import Assessment
-from turbotrend.fleet.records.matching import RecordedAlert, in_order
+from turbotrend.fleet.records.matching import RecordedAlert, moment_key
 from turbotrend.fleet.records.work import work_on
 from turbotrend.monitor.logbook import Deviation
 
@@ -16,7 +16,10 @@ SENSOR_SIGMAS = 3.0  # within which a sensor reads right again
 
 
 def end_by_work(assessed: Assessment, record: RecordedAlert) -> Moment | None:
-    """A new baseline, or a repair. One that the older analysis knew of did not cure it, or it would have ended."""
+    """Where a new baseline or a repair ends a held alert, if either does.
+
+    A repair that the older analysis knew of does not count: had it cured the fault, the alert would have ended then.
+    """
     position, raised = record.row.position, assessed.flights.times[assessed.raised_in(record)]
     held_since = record.row.held_since
     assert held_since
@@ -30,17 +33,21 @@ def end_by_work(assessed: Assessment, record: RecordedAlert) -> Moment | None:
 
 
 def end_by_flights(assessed: Assessment, record: RecordedAlert) -> Moment | None:
-    """The latest flights, if they all came after the upgrade and all read as the baseline does."""
+    """The end of the latest flights, if they all came after the upgrade and all read as the baseline does."""
     alert, position = record.alert, record.row.position
     flights = [assessed.monitor.logbook[number] for number in assessed.flights.numbers(position)[-SOUND_FLIGHTS:]]
-    if alert.kind is Kind.EXCEEDANCE or in_order(flights[0].end(position)) <= in_order(record.seen_until):
+    if alert.kind is Kind.EXCEEDANCE or moment_key(flights[0].end(position)) <= moment_key(record.seen_until):
         return None
     is_sound = all(_reads_right(alert, flight.engines[position].deviations) for flight in flights)
     return flights[-1].end(position) if is_sound else None
 
 
 def _reads_right(alert: Alert, deviations: dict[str, Deviation]) -> bool:
-    """A channel that was not checked does not. Bleed can hide a shift from the baseline, so siblings count too."""
+    """Whether a flight shows no sign of an alert.
+
+    A channel that was not checked is no such proof. Bleed can hide a shift from the baseline, so the difference from
+    the siblings must be small too.
+    """
     if not deviations.keys() >= {*alert.channels, *alert.shifts}:
         return False
     if alert.kind is Kind.SENSOR or not alert.shifts:

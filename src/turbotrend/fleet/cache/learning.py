@@ -27,7 +27,10 @@ from turbotrend.monitor.training import TrainingFlights, TrainingOutcome, learn_
 
 
 class BaselineLearner:
-    """For `members`, the aircraft that may learn together today. A pool on record may reach beyond them."""
+    """Learns the baselines of `members`, the aircraft that may learn together today.
+
+    A pool that is on record may also hold other aircraft.
+    """
 
     def __init__(self, store: Store, members: list[str]) -> None:
         self._store, self._members = store, members
@@ -69,7 +72,7 @@ class BaselineLearner:
             self._give(monitor, flights)
 
     def _give(self, monitor: StoredMonitor, flights: TrainingFlights) -> StoredBaseline | None:
-        """Returns the baseline's record; None if the flights taught nothing."""
+        """Give a monitor the baseline that is due, and return its record; None if the flights taught nothing."""
         row, is_first = monitor.recorded, not monitor.view.baseline
         baseline: Baseline | None
         if cached := monitor.cached():
@@ -93,7 +96,10 @@ class BaselineLearner:
         return self._outcomes[pool]
 
     def _flights_of(self, row: StoredBaseline) -> TrainingFlights | None:
-        """From the logs on record, even if one has since been removed: its file is still there, unless it is lost."""
+        """A baseline's training flights, from its logs on record.
+
+        A removed log still serves, unless its file is lost.
+        """
         if row.id not in self._flights and self._has_lost_a_log(row):
             return None
         if row.id not in self._flights:
@@ -121,7 +127,7 @@ class BaselineLearner:
         return [self._store.get(StoredLog, number, "log") for number in row.logs]
 
     def _has_its_logs(self, row: StoredBaseline) -> bool:
-        """None has been removed, or moved to another aircraft."""
+        """Whether none of a baseline's logs has been removed, or moved to another aircraft."""
         return all(not log.removed and log.aircraft == row.aircraft for log in self._logs(row))
 
     def _has_watched_nothing(self, aircraft: str) -> bool:

@@ -37,7 +37,10 @@ def pack(flight: Flight) -> bytes:
 
 
 def unpack(entries: list[bytes], only: int | None = None, regimes_from: int = 0) -> list[Flight]:
-    """With `only` one engine, its regimes may be left out of the flights before `regimes_from`."""
+    """Read flights that `pack` wrote, with every engine or `only` one.
+
+    With one, the flights before `regimes_from` are given no regimes, which saves time.
+    """
     lines = [entry.split(b"\n") for entry in entries]
     flights = _FLIGHT.load_all([own[0] for own in lines])
     mark = b"" if only is None else b"%d\t" % only
@@ -102,7 +105,7 @@ class StoredLogbook:
         return unpack(self._entries(numbers), position, regimes_from)
 
     def numbers_in(self, log_name: str) -> list[int]:
-        """Of the saved flights in logs of this name."""
+        """The numbers of the saved flights that are in logs of this name."""
         query = select(StoredFlight.number).join(StoredLog).where(self._own, StoredLog.name == log_name)
         return sorted(self._session.scalars(query))
 
@@ -159,7 +162,7 @@ class FlightIndex:
         return [position for position in range(bits.bit_length()) if bits >> position & 1]
 
     def numbers(self, position: int) -> list[int]:
-        """Of the flights in which this engine was recorded."""
+        """The numbers of the flights in which this engine was recorded."""
         return [number for number, bits in enumerate(self.positions) if bits >> position & 1]
 
     def flown_by(self, time: datetime, numbers: list[int]) -> int:

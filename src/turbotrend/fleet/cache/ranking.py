@@ -1,5 +1,6 @@
 """The fleet's list. Each engine's line is written when its aircraft changes, so reading it runs no monitor."""
 
+import math
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import cast
@@ -18,7 +19,7 @@ from turbotrend.core.saving import Codec
 from turbotrend.fleet.db.damage import DamagedCacheError
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEngine
-from turbotrend.fleet.records.cases import left_unsettled
+from turbotrend.fleet.records.cases import unsettled_at_removal
 from turbotrend.fleet.results import Case, Standing
 
 RECENT_FLIGHTS = 40
@@ -38,8 +39,11 @@ _PACKED_ENGINE = Codec(PackedEngine, None, DamagedCacheError)
 
 
 def pack(engine: Engine) -> tuple[bytes, bytes]:
+    """What the fleet's list needs of an engine: its JSON without its history, and the ends of its main trends."""
     engine = _with_recent_alerts(engine)
-    wanted = {"tgt", *(channel for alert in engine.open_alerts for channel in [*alert.channels[:1], *alert.shifts][:2])}
+    wanted = {"tgt"}
+    for alert in engine.open_alerts:  # the list may draw the trend of either of its two leading channels
+        wanted.update([*alert.channels[:1], *alert.shifts][:2])
     trends = {channel: trend for channel, trend in engine.trends.items() if channel in wanted}
     trends |= {_AT_POWER: engine.tgt_at_power} if engine.tgt_at_power else {}
     recent = np.array(
@@ -70,7 +74,7 @@ def pack(engine: Engine) -> tuple[bytes, bytes]:
 
 
 def _with_recent_alerts(engine: Engine) -> Engine:
-    """The open ones, and for the morning brief those that ended last."""
+    """Keep only an engine's open alerts and, for the morning brief, those that ended last."""
     ends = {place: alert.ended.hours for place, alert in enumerate(engine.alerts) if alert.ended}
     kept = sorted({*engine.open_places, *sorted(ends, key=ends.__getitem__)[-RECENT_ENDED:]})
     new_place = {place: new for new, place in enumerate(kept)}
@@ -84,7 +88,7 @@ def _with_recent_alerts(engine: Engine) -> Engine:
 
 def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[Standing]:
     own = [StoredEngine.aircraft == store.aircraft(aircraft).name] if aircraft else []
-    rows, unsettled = store.session.scalars(select(StoredEngine).where(*own)).all(), left_unsettled(store)
+    rows, unsettled = store.session.scalars(select(StoredEngine).where(*own)).all(), unsettled_at_removal(store)
     found = {}
     for row, brief in zip(rows, _PACKED_ENGINE.load_all([row.brief for row in rows]), strict=True):
         recent = np.frombuffer(row.recent, "<f8").reshape(len(brief.channels), len(_SERIES), -1 if row.recent else 0)
@@ -115,7 +119,7 @@ def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[S
             hours_left=engine.baseline_margin.forecast.hours if engine.baseline_margin else None,
             open_alerts=len(engine.open_places) + len(brought),
             unreviewed=row.unreviewed + sum(not case.reviews for case in brought),
-            recent=[value if value == value else None for value in deviations],
+            recent=[None if math.isnan(value) else value for value in deviations],
             stale=engine.stale,
             engine=engine,
         )
@@ -123,6 +127,6 @@ def ranked(store: Store, today: datetime, aircraft: str | None = None) -> list[S
 
 
 def as_of(today: datetime, engine: Engine, last_flight: datetime, brought: list[Case]) -> Engine:
-    """`brought` are the alerts that were unsettled when it left its last position."""
+    """How an engine stands today. `brought` are the alerts that were unsettled when it left its last position."""
     unsettled = [AlertOnRecord(case.alert, case.id, came_from=case.engine) for case in brought]
     return standing.as_of(today, engine, last_flight, unsettled, engine.profile)

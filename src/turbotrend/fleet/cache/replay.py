@@ -28,7 +28,8 @@ from turbotrend.fleet.db.tables import (
 )
 from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS, TrainingPeriod
-from turbotrend.fleet.records.readings import STANDING, corrected_since, rows_of
+from turbotrend.fleet.records.matching import may_be_in
+from turbotrend.fleet.records.readings import NOT_REMOVED, corrected_since, rows_of
 from turbotrend.fleet.records.work import Work
 from turbotrend.ingest.sheets.table import Row, checks_of, interleave
 from turbotrend.monitor.alerts import AlertId
@@ -51,11 +52,11 @@ class Bookmark:
     checksum: str = ""  # of today's baseline
     raised_in: dict[AlertId, int] = field(default_factory=dict)  # each alert's flight
     read_until: datetime = datetime.min  # the time of the last typed reading
-    is_exceeding: bool = False  # in that reading
+    is_exceeding: bool = False  # whether that reading was beyond a limit
     steps: int = 0  # logs and readings since a lasting checkpoint was last due
 
 
-class _Recorded(NamedTuple):
+class _RecordedLog(NamedTuple):
     id: int
     samples: str
     start: datetime | None
@@ -71,10 +72,18 @@ def rewind(store: Store, aircraft: str, *outdated: ColumnElement[bool]) -> None:
     store.session.execute(delete(Checkpoint).where(Checkpoint.aircraft == aircraft, *outdated))
 
 
-def _misfit(flight: Flight, alert: Alert) -> float:
-    """In engine hours, between an alert and its moment in this flight. Undated logs may share a name."""
+def forget_baselines(store: Store, aircraft: str) -> None:
+    """Drop an aircraft's learned baselines from the cache, so that each is learned again from its flights on record."""
+    store.session.execute(delete(LearnedBaseline).where(LearnedBaseline.aircraft == aircraft))
+
+
+def _hours_apart(flight: Flight, alert: Alert) -> float:
+    """How many engine hours an alert is from its moment in this flight; infinite if it can't be of this flight.
+
+    The hours tell apart undated logs that share a name.
+    """
     raised = alert.raised
-    if (flight.log, flight.time(raised.seconds)) != (raised.log, raised.time) or raised.seconds < flight.first_s:
+    if not may_be_in(raised, flight):
         return math.inf
     return abs(flight.moment(alert.engine, raised.seconds).hours - raised.hours)
 
@@ -94,19 +103,19 @@ class StoredMonitor:
         self.recorded: StoredBaseline | None = None  # the baseline that it is learning again, if that is on record
         self._first_flight = len(self.logbook)
         self._gathered: list[Segment] = []  # that the monitor has yet to be given
-        self._in_flight = False  # at the last of them
+        self._in_flight = False  # whether the last of those left its flight unfinished
         self._work = deque(each for each in work if not start or each.entry.takes_effect > start.until)
         self._checkpoints: list[Checkpoint] = []
         self._learned: list[LearnedBaseline] = []
-        self._ahead: deque[_Recorded | Row] = deque()  # from the one that it is at
-        self._pauses = self._run()
+        self._ahead: deque[_RecordedLog | Row] = deque()  # the logs and readings left, with the one in hand
+        self._due_baselines = self._run()
 
     def next_due(self) -> TrainingFlights | None:
         """Go on until a baseline is due, which must then be adopted. None once all logs and work are taken."""
-        return self._monitor.training_flights() or next(self._pauses, None)
+        return self._monitor.training_flights() or next(self._due_baselines, None)
 
     def cached(self) -> LearnedBaseline | None:
-        """What the very flights that are due have taught before."""
+        """The baseline in the cache that was learned from the very flights that are due, if there is one."""
         return self._store.session.get(LearnedBaseline, (self.aircraft, self._checksum()))
 
     def record(self, known: StoredBaseline | None = None) -> StoredBaseline:
@@ -117,7 +126,10 @@ class StoredMonitor:
         return baselines.put_on_record(self._store, self.aircraft, self._bookmark.training, self._due().keys, known)
 
     def adopt(self, baseline: Baseline | None, row: StoredBaseline | None, slips: TrainingSlips | None = None) -> None:
-        """The first two are None if the flights taught nothing. Their `slips` are sought, unless they are given."""
+        """Watch against a new baseline, which is on record as `row`.
+
+        Both are None if the flights taught nothing. The flights' `slips` are sought, unless they are given.
+        """
         checksum, learned = self._checksum(), baseline and BASELINE.dump(baseline)
         self._monitor.adopt(baseline, slips)
         self._note_alerts(len(self.logbook))
@@ -170,13 +182,13 @@ class StoredMonitor:
         return latest
 
     def _checks(self, after: Bookmark) -> list[Row]:
-        own = (StoredReading.aircraft == self.aircraft, StoredReading.time > after.read_until, STANDING)
+        own = (StoredReading.aircraft == self.aircraft, StoredReading.time > after.read_until, NOT_REMOVED)
         return checks_of(rows_of(self._store, *own), self._profile.channels)
 
     def _run(self) -> Iterator[TrainingFlights]:
         query = select(StoredLog.id, StoredLog.samples, StoredLog.start, StoredLog.added).order_by(StoredLog.place)
         query = query.where(StoredLog.aircraft == self.aircraft, IN_FLIGHT_ORDER, StoredLog.place >= self._logs)
-        logs = [_Recorded(*log) for log in self._store.session.execute(query)]
+        logs = [_RecordedLog(*log) for log in self._store.session.execute(query)]
         # An undated log was flown before it was added, and before any that follows it was.
         latest = list(accumulate((log.start or log.added for log in reversed(logs)), min))[::-1]
         undated = dict(zip(logs, latest, strict=True))
@@ -186,7 +198,7 @@ class StoredMonitor:
             yield from self._take_readings(step) if isinstance(step, list) else self._take_log(step, undated[step])
         self._maintain(datetime.max)
 
-    def _take_log(self, log: _Recorded, undated: datetime) -> Iterator[TrainingFlights]:
+    def _take_log(self, log: _RecordedLog, undated: datetime) -> Iterator[TrainingFlights]:
         for segment in self._store.digests.take(log.samples, self._profile):
             yield from self._watch(segment, FlightOrigin(log.id, segment.began or undated))
         self._ahead.popleft()
@@ -196,7 +208,10 @@ class StoredMonitor:
         self._note_checkpoint(may_last=True)
 
     def _take_readings(self, run: list[Row]) -> Iterator[TrainingFlights]:
-        """In pieces, with a checkpoint between them. But a baseline may be learned from whole tables."""
+        """Watch typed readings in pieces, with a checkpoint between them.
+
+        While a baseline is learned from a number of whole tables, they are not cut.
+        """
         bookmark = self._bookmark
         while run:
             by_tables = bookmark.training and 0 < (bookmark.training.learn or 0) < FEWEST_READINGS
@@ -209,8 +224,9 @@ class StoredMonitor:
                     rows.popleft()
                     self._ahead.popleft()
             bookmark.steps += piece.rows
-            goes_on = self._ahead and isinstance(self._ahead[0], Row) and self._ahead[0].time == bookmark.read_until
-            self._note_checkpoint(may_last=not (piece.is_exceeding or goes_on))
+            following = self._ahead[0] if self._ahead else None
+            next_is_of_same_time = isinstance(following, Row) and following.time == bookmark.read_until
+            self._note_checkpoint(may_last=not (piece.is_exceeding or next_is_of_same_time))
 
     def _watch(self, segment: Segment, origin: FlightOrigin) -> Iterator[TrainingFlights]:
         """Segments are gathered into runs, which end where there is work to tell of, or a baseline may be due."""
@@ -233,23 +249,27 @@ class StoredMonitor:
             self._note_alerts(first_new)
 
     def _steps_to_checkpoint(self) -> int:
-        """Halfway to the end. So a long history has few, and a late log redoes at most twice what follows it."""
+        """How many more logs or readings there are before the next lasting checkpoint.
+
+        It lies halfway to the end, so a long history has few, and a late log redoes at most twice what follows it.
+        """
         steps = self._bookmark.steps
         return max(CHECKPOINT_EVERY, (steps + len(self._ahead)) // 2) - steps
 
     def _note_checkpoint(self, may_last: bool) -> None:
+        """Make a checkpoint if a lasting one is due and `may_last`, or if nothing is left to take."""
         is_due = may_last and self._steps_to_checkpoint() <= 0
         if is_due:
             self._bookmark.steps = 0
-        # Learning writes into earlier flights when it ends, so nothing may be rewound into the middle of it.
-        if is_due:
             self._watch_gathered()
+        # Learning writes into earlier flights when it ends, so nothing may be rewound into the middle of it.
         lasting = is_due and not self._bookmark.training and not self.view.first_training_flight()
         if lasting or not self._ahead:
             self._watch_gathered()
             self._checkpoints.append(self._checkpoint(lasting))
 
     def _maintain(self, now: datetime) -> None:
+        """Tell the monitor of the work that has taken effect by `now`, and of any that may have."""
         while self._work and self._work[0].entry.takes_effect <= now:
             self._watch_gathered()
             entry, learn = self._work.popleft()
@@ -265,7 +285,10 @@ class StoredMonitor:
             self._monitor.allow_for_changes((each.entry for each in self._work), now)
 
     def _follow_training(self, log: int, flight_start_s: float) -> None:
-        """Before each flight. A baseline on record prescribes its flights."""
+        """Before a flight, note its log in the training period.
+
+        If that period's baseline is on record, have the monitor learn from the same flights.
+        """
         period = self._bookmark.training
         if not period:
             return
@@ -281,24 +304,28 @@ class StoredMonitor:
             period.logs.append(log)
 
     def _recorded_for(self, period: TrainingPeriod, is_first: bool) -> StoredBaseline | None:
-        """None if one of the readings that it was learned from has since been corrected or removed."""
+        """The baseline on record for a period that begins now.
+
+        There is none if a reading that it was learned from has since been corrected or removed.
+        """
         logs = (each.heading.log if isinstance(each, Row) else each.id for each in self._ahead)
         row = baselines.recorded_for(self._store, self.aircraft, period, [log for log, _ in groupby(logs)], is_first)
         if not row:
             return None
         corrected = {made.reading for made in corrected_since(self._store, row)}
         readings = [each for each in self._ahead if isinstance(each, Row)]
-        tables = {key_of(each)[:2] for each in readings}
+        tables = {(each.heading.name, each.heading.start) for each in readings}
         as_they_were = {key_of(each) for each in readings} - {key_of(each) for each in readings if each.id in corrected}
-        return (
-            row if all(key in as_they_were or key[:2] not in tables for key in FLIGHT_KEYS.load(row.flights)) else None
-        )
+        learned_from = (key for key in FLIGHT_KEYS.load(row.flights) if (key.log, key.log_start) in tables)
+        return row if as_they_were.issuperset(learned_from) else None
 
     def _note_alerts(self, first_new: int) -> None:
         """Find each new alert's flight: from `first_new` on, or the one before, whose last look may be put off."""
         alerts, latest_first = self.view.alerts, range(max(first_new - 1, 0), len(self.logbook))[::-1]
         for number in alerts.keys() - self.raised_in.keys():
-            self.raised_in[number] = min(latest_first, key=lambda each: _misfit(self.logbook[each], alerts[number]))
+            self.raised_in[number] = min(
+                latest_first, key=lambda each: _hours_apart(self.logbook[each], alerts[number])
+            )
 
     def _due(self) -> TrainingFlights:
         flights = self._monitor.training_flights()
@@ -306,7 +333,7 @@ class StoredMonitor:
         return flights
 
     def _checksum(self) -> str:
-        """Of all that the baseline now due is learned from, other aircraft aside."""
+        """A checksum of all that the baseline now due is learned from, other aircraft aside."""
         return hashlib.sha256((self._bookmark.checksum + self._due().checksum()).encode()).hexdigest()
 
     def _checkpoint(self, lasting: bool) -> Checkpoint:

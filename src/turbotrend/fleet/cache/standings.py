@@ -15,7 +15,7 @@ from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredEngine, Store
 from turbotrend.fleet.records.alerts import AlertRecorder, Change, on_record
 from turbotrend.fleet.records.dismissals import EXTENT, why_it_is_back
 from turbotrend.fleet.records.installations import serial_at
-from turbotrend.fleet.records.matching import RecordedAlert, in_order, match
+from turbotrend.fleet.records.matching import RecordedAlert, match, moment_key
 from turbotrend.fleet.results import Installation
 
 
@@ -26,7 +26,7 @@ def write_standings(store: Store, monitor: StoredMonitor, known: list[Installati
     store.session.execute(delete(StoredEngine).where(StoredEngine.aircraft == aircraft))
     assessed = Assessment(store, monitor, known, on_record(store, aircraft))
     ends = [monitor.logbook[-1].end(0) if len(monitor.logbook) else Moment("", 0.0)]
-    latest = max(ends + [Moment(each.file, 0.0, time=each.time) for each in assessed.samples[-1:]], key=in_order)
+    latest = max(ends + [Moment(each.file, 0.0, time=each.time) for each in assessed.samples[-1:]], key=moment_key)
     records, recorder = assessed.records, AlertRecorder(store, aircraft, change, latest)
     new = match(records, assessed.alerts, latest, change.is_new_analysis)
     records += recorder.enter({number: assessed.alerts[number] for number in new})
@@ -43,7 +43,7 @@ def write_standings(store: Store, monitor: StoredMonitor, known: list[Installati
 
 
 def _record_alerts(assessed: Assessment, position: int, recorder: AlertRecorder, change: Change) -> Engine:
-    """Returns the engine as it then stands."""
+    """Bring one engine's alerts on record up to date, and return the engine as it then stands."""
     analysed = assessed.analysed(position, whole=False)
     found, numbers = analysed.alerts, assessed.flights.numbers(position)
     latest = (flight.engines[position].deviations for flight in analysed.flights[-ranking.RECENT_FLIGHTS :])
@@ -85,6 +85,7 @@ def _write_line(assessed: Assessment, engine: Engine) -> None:
 
 
 def _reopen(assessed: Assessment) -> None:
+    """Reopen the dismissed alerts that have grown since."""
     extents = assessed.extents() if assessed.dismissed() else {}
     for record in assessed.dismissed():
         review = assessed.decision(record)

@@ -19,7 +19,7 @@ from turbotrend.fleet.db.tables import CACHE, StoredNote
 from turbotrend.fleet.records import baselines, profiles
 from turbotrend.fleet.records.alerts import Change, ChangeKind
 from turbotrend.fleet.records.installations import installations
-from turbotrend.fleet.records.sheets import take_up_older_logs
+from turbotrend.fleet.records.sheets import convert_older_tables
 from turbotrend.fleet.records.work import work_on
 from turbotrend.monitor.training import pools
 
@@ -28,7 +28,7 @@ POOL_GREW = Change(ChangeKind.PAST, "its baseline was learned with more aircraft
 
 
 def update(store: Store, changes: Mapping[str, Change], progress: Progress | None = None) -> None:
-    """`changes` says, by aircraft, why its monitor is to be run."""
+    """Run the monitors of the aircraft in `changes`, which says why, and write down how their engines stand."""
     known, done = installations(store), 0
 
     def begin(aircraft: str) -> StoredMonitor:
@@ -51,8 +51,8 @@ def update(store: Store, changes: Mapping[str, Change], progress: Progress | Non
 
 
 @contextmanager
-def telling_of_new_baselines(store: Store, names: set[str], cause: str, notes: list[str]) -> Iterator[None]:
-    """Around an `update`. A baseline changes with its learning flights, and never without a record."""
+def noting_new_baselines(store: Store, names: set[str], cause: str, notes: list[str]) -> Iterator[None]:
+    """Wrap an `update`, so that each baseline that it replaces is noted for the user and on the record."""
     before = baselines.in_use(store, names)
     yield
     for name in baselines.replaced(before):
@@ -65,10 +65,10 @@ def rebuild(store: Store, progress: Progress | None = None) -> list[StoredNote]:
     last_note = store.last_id(StoredNote)
     for table in CACHE:
         store.session.execute(delete(table))
-    profiles.take_corrections(store)
-    take_up_older_logs(store)
+    profiles.follow_built_in_profiles(store)
+    convert_older_tables(store)
     before = baselines.in_use(store, store.names())
-    update(store, dict.fromkeys(store.names(), Change(ChangeKind.ANALYSIS, "a new analysis")), progress)
+    update(store, dict.fromkeys(store.names(), Change(ChangeKind.NEW_ANALYSIS, "a new analysis")), progress)
     for name in baselines.replaced(before):
         said = f"{name}'s first learning flights no longer give a baseline, so other flights are used."
         store.session.add(StoredNote(text=said))
@@ -82,7 +82,10 @@ def is_outdated(store: Store) -> bool:
 
 
 def count_rows(store: Store) -> None:
-    """At the end of a change. A row that went missing would otherwise pass for an engine or a flight that never was."""
+    """Record the cache's size at the end of a change.
+
+    A row that went missing would otherwise pass for an engine or a flight that never was.
+    """
     store.set("cache_rows", json.dumps(_rows(store)))
 
 
@@ -98,7 +101,7 @@ def _rows(store: Store) -> dict[str, int]:
 
 @cache
 def _analysis_checksum() -> str:
-    """Of the code that makes the cache.
+    """A checksum of the code that makes the cache.
 
     Unlike a version number, nobody can forget to change it. An edit that alters nothing costs a rebuild's time, and no
     more: what a baseline is learned from, and every alert, is in the record.

@@ -14,7 +14,7 @@ from turbotrend.core.files import TEMPORARY, drafting, move, remove, scratch_fol
 from turbotrend.core.work import Progress, silent
 from turbotrend.fleet.db import contents
 from turbotrend.fleet.db.damage import DamagedPartError
-from turbotrend.fleet.db.database import FILE, FORMAT, RESTORING, Database, sqlite_of
+from turbotrend.fleet.db.database import FILE, FORMAT, RESTORING, Database, newer_format_error, sqlite_of
 from turbotrend.fleet.db.files import NAME, ORIGINALS, SAMPLES, FileStore, content_name, subfolder_of, write
 
 MISSING = "missing.txt"  # in a backup: the files that its database names, and that the store no longer had
@@ -23,7 +23,7 @@ _SIGNS_OF_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, EOFError, NotImple
 
 
 def back_up(database: Database, target: Path, progress: Progress = silent, without: Collection[str] = ()) -> int:
-    """Returns the number of files. Each is checked on the way, but for those that it goes `without`.
+    """Write a backup, and return its number of files. Each is checked on the way; those in `without` are left out.
 
     An older `target` stays until this has been written and read back, and for good if it has a record that this lacks.
     No lock is needed: the database is copied as it stood at one moment, and the files that it names never change.
@@ -50,7 +50,7 @@ def back_up(database: Database, target: Path, progress: Progress = silent, witho
 
 
 def files_of(database: Database) -> set[str]:
-    """Those that a backup would hold."""
+    """The names of the files that a backup of this store would hold."""
     with database.reading() as session:
         return _named_in(sqlite_of(session), database)
 
@@ -67,7 +67,7 @@ def take_files(backup: Path, files: FileStore, names: Collection[str]) -> set[st
 
 
 def restore(backup: Path, folder: Path, progress: Progress = silent) -> None:
-    """Into a folder that is new or empty, or in which a restore was cut short.
+    """Restore a backup into a folder that is new or empty, or in which a restore was cut short.
 
     It is a store only once all is there, since the database comes last. Its first opening removes RESTORING.
     """
@@ -88,7 +88,7 @@ def restore(backup: Path, folder: Path, progress: Progress = silent) -> None:
 
 
 def _named_in(connection: sqlite3.Connection, database: Database) -> set[str]:
-    """How a newer format names its files is not known, so then all are taken."""
+    """The files that a database names. How a newer format names them is not known, so then all are taken."""
     return contents.files_named_in(connection) if database.format <= FORMAT else FileStore(database.folder).names()
 
 
@@ -105,7 +105,7 @@ def _check_is_replaceable(target: Path) -> None:
         with target.open("rb") as file:
             if file.read(_FIRST_NAME_AT + len(FILE)).endswith(FILE.encode()):
                 raise _unreadable(target) from error
-    raise InputError(f"{target} exists and is not a backup, so it was left alone: choose another name")
+    raise _not_a_backup(target)
 
 
 def _check_holds_all_of(older: Path, ours: sqlite3.Connection, named: set[str], scratch: Path) -> None:
@@ -114,7 +114,7 @@ def _check_holds_all_of(older: Path, ours: sqlite3.Connection, named: set[str], 
             extracted = archive.extract(FILE, scratch / "older")
         with closing(sqlite3.connect(extracted)) as theirs:
             if not contents.format_of(theirs):
-                raise InputError(f"{older} exists and is not a backup, so it was left alone: choose another name")
+                raise _not_a_backup(older)
             lacking = contents.records_lacking(ours, theirs)
             is_later = contents.changes_in(theirs) > contents.changes_in(ours)
             originals = {name for name in contents.files_named_in(theirs) if subfolder_of(name) == ORIGINALS}
@@ -130,6 +130,10 @@ def _check_holds_all_of(older: Path, ours: sqlite3.Connection, named: set[str], 
             f"{older} holds records that this store lacks ({which}), so it was left alone. It is another store's "
             "backup, or this store has lost them: choose another name, or restore it into a new folder"
         )
+
+
+def _not_a_backup(path: Path) -> InputError:
+    return InputError(f"{path} exists and is not a backup, so it was left alone: choose another name")
 
 
 def _unreadable(older: Path) -> InputError:
@@ -186,7 +190,7 @@ def _make_ready(folder: Path) -> None:
 
 
 def _clear(folder: Path) -> None:
-    """Of what a restore has written."""
+    """Remove what a restore has written."""
     for subfolder in (ORIGINALS, SAMPLES):
         shutil.rmtree(folder / subfolder, ignore_errors=True)
     remove(folder / RESTORING)
@@ -211,13 +215,11 @@ def _unpack_all(archive: zipfile.ZipFile, folder: Path, progress: Progress) -> N
 
 
 def _to_restore(database: Path, archive: zipfile.ZipFile) -> list[str]:
-    """Those that a backup must hold, if its database is one that can be restored."""
+    """Check that a backup's database can be restored, and return the files that the backup must hold."""
     with closing(sqlite3.connect(database)) as connection:
         found = contents.format_of(connection)
         if found and found > FORMAT:
-            raise InputError(
-                f"{archive.filename} is in format {found}, and this turbotrend knows up to {FORMAT}: upgrade it"
-            )
+            raise newer_format_error(archive.filename, found)
         if flaw := contents.flaw_in(connection) if found else "it holds no store":
             raise sqlite3.DatabaseError(f"{FILE}: {flaw}")
         missing = archive.read(MISSING).decode(errors="replace").split() if MISSING in archive.namelist() else []

@@ -10,11 +10,12 @@ from turbotrend.fleet.db.tables import CACHE, FileStamp, StoredImport, StoredOut
 
 # Rows leave these in the ordinary way. Every other table is the record, which only grows.
 _NOT_RECORD = {table.__tablename__ for table in (*CACHE, FileStamp, StoredImport, StoredOutcome)}
+_JSON_STARTS = "x'7b22', x'5b7b', x'5b5b'"  # the bytes of {", [{ and [[, with which stored JSON begins
 _ZEROS = "zeroblob(64)"  # no text has these in it, and they are what a lost block of a disk reads as
 
 
 def format_of(database: Connection) -> int | None:
-    """0 if it is empty, and None if it is some other program's."""
+    """A database's format: 0 if it is empty, and None if it is some other program's."""
     tables = set(_tables(database))
     if not {"alembic_version", "aircraft", "logs"} <= tables:
         return None if tables else 0
@@ -28,16 +29,14 @@ def changes_in(database: Connection) -> int:
 
 
 def flaw_in(database: Connection) -> str | None:
-    """The first that can be found by reading all of it."""
+    """Read the whole database, and describe its first flaw; None if it has none."""
     if database.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
         return "its pages don't fit together"
     for _, _, parent, _ in database.execute("PRAGMA foreign_key_check").fetchall():
         if parent not in _NOT_RECORD:
             return f"some of its {parent} are gone"
     for table, column in _record_columns(database):
-        is_text = (
-            f"""typeof("{column}") = 'text' OR substr("{column}", 1, 2) IN (x'7b22', x'5b7b', x'5b5b')"""  # or JSON
-        )
+        is_text = f"""typeof("{column}") = 'text' OR substr("{column}", 1, 2) IN ({_JSON_STARTS})"""
         query = f"""SELECT 1 FROM "{table}" WHERE ({is_text}) AND instr(CAST("{column}" AS BLOB), {_ZEROS}) LIMIT 1"""
         if database.execute(query).fetchall():
             return f"one of its {table} is partly blank"

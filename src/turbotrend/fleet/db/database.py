@@ -26,8 +26,8 @@ SAVED_FILE = "store.format-{}.db"  # the database as it was before a migration
 CHANGES = "store.changes"  # how many the database has had, so that an older copy of it shows
 RESTORING = "restoring"  # lies in the folder from the start of a restore until the store has been opened
 MIGRATIONS = Path(__file__).with_name("migrations")
-PATIENCE_S = 3600.0  # for another writer
-LOCK_SPELL_S = 1.0
+LONGEST_WAIT_S = 3600.0  # for another writer
+BUSY_TIMEOUT_S = 1.0  # of each try for a lock, which Ctrl-C can't interrupt
 PAGE_BYTES = 4096  # SQLite's default, which every store has
 _PRAGMAS = (
     "journal_mode = WAL",
@@ -58,7 +58,7 @@ class Database:
         self._must_exist |= not create
         self._engine = create_engine(
             URL.create("sqlite", database=str(folder.absolute() / FILE)),
-            connect_args={"isolation_level": None, "timeout": LOCK_SPELL_S},
+            connect_args={"isolation_level": None, "timeout": BUSY_TIMEOUT_S},
             max_overflow=-1,
         )
         event.listen(self._engine, "connect", _configure)
@@ -77,9 +77,7 @@ class Database:
         with self.writing() as session:
             found, notes = self._format(session), []  # another process may have been quicker
             if found > FORMAT:
-                raise InputError(
-                    f"{self.folder} is in format {found}, and this turbotrend knows up to {FORMAT}: upgrade it"
-                )
+                raise newer_format_error(self.folder, found)
             if 0 < found < FORMAT:
                 self._save_as(saved := SAVED_FILE.format(found))
                 notes = [StoredNote(text=f"The store is now in format {FORMAT}. Its old database is in {saved}.")]
@@ -126,12 +124,12 @@ class Database:
             connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
 
     def _save_as(self, name: str) -> None:
-        """For the one writer, before it has written anything."""
+        """Keep a copy of the database in the store's folder. The writer calls this before it has written anything."""
         with drafting(self.folder / name) as draft:
             self.copy_to(draft)
 
     def _after_commit(self, changes: int) -> None:
-        """After a commit, which stands whatever fails here.
+        """Note the number of changes, and tidy up. The commit stands, whatever fails here.
 
         SQLite's log is emptied into the database, unless a reader is in the way, so that losing the log loses nothing.
         """
@@ -144,21 +142,24 @@ class Database:
             try:
                 cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             finally:
-                cursor.execute(f"PRAGMA busy_timeout = {LOCK_SPELL_S * 1000:.0f}")
+                cursor.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000:.0f}")
             self._last_seen = _state_of(self.folder / FILE)
 
     @contextmanager
     def _session(self, begin: str) -> Iterator[Session]:
         with self._explaining_errors():
-            self._look_at_file()
+            self._check_file()
             made = self._changes_made()  # before the transaction begins, which must then see them all
             with Session(self._engine, expire_on_commit=False) as session:
                 _execute_when_free(sqlite_of(session), begin)
                 self._check_is_latest(session, made)
                 yield session
 
-    def _look_at_file(self) -> None:
-        """SQLite would take an empty file for a new database, and read zeros for what was cut from a last page."""
+    def _check_file(self) -> None:
+        """Refuse a file that is missing, empty or cut short.
+
+        SQLite would take an empty one for a new database, and read zeros for what was cut from a last page.
+        """
         path = self.folder / FILE
         state = _state_of(path)
         if self._must_exist and not (state and state[0]):
@@ -176,7 +177,10 @@ class Database:
         return 0
 
     def _check_is_latest(self, session: Session, made: int) -> None:
-        """One from before changes were counted is let through: that is how people go back to an earlier release."""
+        """Refuse a database that is an older copy of this store's.
+
+        One from before changes were counted is let through: that is how people go back to an earlier release.
+        """
         held = contents.changes_in(sqlite_of(session))
         if held < made and (held or self.format == FORMAT):
             how = f"{FILE} is an older copy, which lacks the last {made - held:,} of its {made:,} changes"
@@ -198,7 +202,7 @@ class Database:
             raise DamagedDatabaseError(self.folder, f"a record in {FILE} can't be read") from error
         except (DBAPIError, sqlite3.Error, OSError) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+            code = _primary_code(cause)
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise DamagedDatabaseError(self.folder, f"{FILE} is cut short or garbled") from error
             if self.format == FORMAT and str(cause).startswith(("no such table", "no such column")):
@@ -206,6 +210,10 @@ class Database:
             if advice := _advice(cause, code):
                 raise InputError(f"the store in {self.folder} {advice}") from error
             raise
+
+
+def newer_format_error(where: object, found: int) -> InputError:
+    return InputError(f"{where} is in format {found}, and this turbotrend knows up to {FORMAT}: upgrade it")
 
 
 def sqlite_of(session: Session) -> sqlite3.Connection:
@@ -222,6 +230,11 @@ def _state_of(path: Path) -> tuple[int, ...]:
         found = path.stat()
         return found.st_size, found.st_mtime_ns, found.st_ino
     return ()
+
+
+def _primary_code(error: BaseException | None) -> int:
+    """SQLite's result code, without the detail in its upper bytes; 0 for an error that is not SQLite's."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def _advice(error: BaseException | None, code: int) -> str | None:
@@ -242,13 +255,13 @@ def _configure(connection: sqlite3.Connection, record: Any) -> None:
 
 def _execute_when_free(connection: Any, statement: str) -> None:
     """Wait for a lock in short spells, since Ctrl-C can't interrupt SQLite's own waiting."""
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + LONGEST_WAIT_S
     while True:
         try:
             connection.execute(statement).fetchall()
             return
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+            if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
 

@@ -26,7 +26,10 @@ class Digests:
             self._bytes += sum(each.blocks.stats.nbytes for each in segments)
 
     def take(self, samples: str, profile: Profile) -> list[Segment]:
-        """The same import may have given the aircraft another profile since."""
+        """A log's segments.
+
+        They are made anew unless they were prepared, and by the profile that its aircraft now has.
+        """
         made_by, segments = self._waiting.pop(samples, (None, []))
         if made_by != profile:
             segments = digest(self._files.read_log(samples, profile), profile)

@@ -33,11 +33,8 @@ NAME = re.compile(r"(originals|samples)/[0-9a-f]{2}/[0-9a-f]{64}")  # a subfolde
 CHUNK_BYTES = 1 << 16
 _SYNCS_AT_ONCE = 8
 _PARQUET = b"PAR1"  # begins and ends every such file
-_GONE = (
-    errno.ENOENT,
-    errno.ENOTDIR,
-    errno.EIO,
-)  # other errors, as of permission, say nothing of the content
+# The errors that show a file to be gone. Others, such as a lack of permission, say nothing of its content.
+_GONE = (errno.ENOENT, errno.ENOTDIR, errno.EIO)
 
 
 @dataclass(frozen=True)
@@ -64,7 +61,7 @@ def subfolder_of(name: str) -> str:
 
 
 def write(subfolder: str, content: IO[bytes], path: Path) -> str:
-    """Returns the name that the content has."""
+    """Copy the content to `path`, and return its name in the store."""
     with path.open("wb") as copy:
         return content_name(subfolder, content, copy)
 
@@ -75,7 +72,7 @@ class FileStore:
 
     @contextmanager
     def staging(self) -> Iterator[None]:
-        """For the one writer. It also clears away what a killed one left."""
+        """Give the one writer a folder for staged files, and clear away what it or a killed one leaves there."""
         self._clear_staged()
         (self.folder / INCOMING).mkdir(exist_ok=True)
         try:
@@ -84,7 +81,7 @@ class FileStore:
             self._clear_staged()
 
     def _clear_staged(self) -> None:
-        """The store's folder may be the user's too, and many a user keeps new logs in one of this name."""
+        """Remove only our own staged files, since users too keep new logs in a folder of this name."""
         incoming = self.folder / INCOMING
         with suppress(OSError):
             for path in list(incoming.glob("[0-9a-f]" * 32)):
@@ -103,18 +100,26 @@ class FileStore:
         return self.stage(SAMPLES, content)
 
     def keep(self, files: Iterable[Staged]) -> None:
-        """One that is kept already is passed over: a sheet's readings and its samples share their original."""
+        """Make staged files part of the store.
+
+        One that is kept already is passed over: a sheet's readings and its samples share their original.
+        """
         new = {file.name: file.path for file in files if file.path.exists() or not (self.folder / file.name).exists()}
-        _at_once(sync_file, new.values())
+        _sync_all(sync_file, new.values())
         subfolders = {(self.folder / name).parent for name in new}
         for subfolder in subfolders:
             subfolder.mkdir(parents=True, exist_ok=True)
         for name, draft in new.items():
             move(draft, self.folder / name)
-        _at_once(sync_folder, {each for subfolder in subfolders for each in (subfolder, subfolder.parent, self.folder)})
+        _sync_all(
+            sync_folder, {each for subfolder in subfolders for each in (subfolder, subfolder.parent, self.folder)}
+        )
 
     def put_back(self, name: str, content: IO[bytes]) -> bool:
-        """In place of a file that is missing or damaged, if it is that file's very content. It needs no writer."""
+        """Replace a missing or damaged file, if this is its very content, and return whether it is.
+
+        This needs no write transaction.
+        """
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         with suppress(DamagedPartError), drafting(path) as draft:
@@ -124,7 +129,7 @@ class FileStore:
         return False
 
     def names(self) -> set[str]:
-        """Of all that are there, sound or not."""
+        """The names of all the files that are there, sound or not."""
         return set(self._listed())
 
     def has_any(self) -> bool:
@@ -138,7 +143,7 @@ class FileStore:
     # Quick looks, which are taken at thousands of files each morning. To join paths would be half of their cost.
 
     def size_of(self, name: str) -> int | None:
-        """None if it is not there."""
+        """A file's size in bytes; None if it is not there."""
         try:
             return os.stat(f"{self.folder}/{name}").st_size  # noqa: PTH116
         except OSError:
@@ -153,7 +158,7 @@ class FileStore:
             return False
 
     def unsound(self, names: Collection[str], progress: Progress = silent) -> set[str]:
-        """Those that are missing or damaged."""
+        """Those of these files that are missing or damaged."""
         found = set()
         for done, name in enumerate(sorted(names), 1):
             if not self.is_sound(name):
@@ -168,7 +173,7 @@ class FileStore:
         return self.folder / name
 
     def read_log(self, name: str, profile: Profile, staged: Path | None = None) -> Log:
-        """Without the channels that the profile no longer has."""
+        """Read a log's samples, without the channels that the profile no longer has."""
         path, content = staged or self.folder / name, b""
         with _unless_gone():
             content = path.read_bytes()
@@ -187,8 +192,8 @@ class FileStore:
         return filter(NAME.fullmatch, (path.relative_to(self.folder).as_posix() for path in paths))
 
 
-def _at_once(sync: Callable[[Path], None], paths: Iterable[Path]) -> None:
-    """A disk takes many together in little more time than one."""
+def _sync_all(sync: Callable[[Path], None], paths: Iterable[Path]) -> None:
+    """Sync many paths at once, which takes a disk little longer than one."""
     with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
         list(pool.map(sync, paths))
 

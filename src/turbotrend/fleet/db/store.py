@@ -33,7 +33,7 @@ Row = TypeVar("Row", bound=Table)
 Value = TypeVar("Value")
 
 LARGEST_ID = 2**63 - 1
-_BATCH = 5000
+_BATCH = 5000  # values in one query, well within what SQLite allows
 
 
 class NotFoundError(InputError):
@@ -46,7 +46,10 @@ class ConflictError(InputError):
 
 @dataclass
 class Store:
-    """The settings, the aircraft and their profiles are asked for at every turn, and so are read only once."""
+    """The database and the files, in one transaction.
+
+    The settings, the aircraft and their profiles are asked for at every turn, and so are read only once.
+    """
 
     session: Session
     files: FileStore
@@ -65,7 +68,7 @@ class Store:
         return {row.name: row for row in self.session.scalars(select(StoredAircraft))}
 
     def forget_rows(self) -> None:
-        """After a change that was made in the database itself, and not through its rows in memory."""
+        """Drop the rows that are held in memory, after a change that was made in the database itself."""
         self.session.expunge_all()
         for name in ("_settings", "_fleet"):
             vars(self).pop(name, None)
@@ -78,7 +81,10 @@ class Store:
         self._settings[name] = self.session.merge(Setting(name=name, value=value))
 
     def profile_of(self, aircraft: str) -> Profile:
-        """In the units of its gauges. One that has no log yet has the fleet's, or else a generic one."""
+        """An aircraft's profile, in the units of its gauges.
+
+        One that has no log yet has the fleet's, or else a generic one.
+        """
         if aircraft not in self._profiles:
             own = self.find_aircraft(aircraft)
             number = (own and own.profile) or self.fleet_profile
@@ -88,7 +94,7 @@ class Store:
 
     @property
     def method(self) -> MonitorMethod | None:
-        """The one that was named for the whole store. With none, each profile says."""
+        """The method that was named for the whole store. With none, each profile names its own."""
         named = self.setting("method")
         return MonitorMethod(named) if named else None
 
@@ -99,16 +105,16 @@ class Store:
 
     @property
     def fleet_profile(self) -> int | None:
-        """The one that was given to every aircraft, for as long as none has another."""
+        """The number of the profile that was given to every aircraft, for as long as none has another."""
         return int(self.setting("fleet_profile") or 0) or None
 
     def forget_profiles(self) -> None:
-        """After a change to any aircraft's."""
+        """Drop the profiles that are held in memory, after a change to any aircraft's."""
         self._profiles.clear()
         self._stored_profiles.clear()
 
     def names(self) -> list[str]:
-        """Of the aircraft."""
+        """The aircraft's names, in natural order."""
         return sorted(self._fleet, key=natural_order)
 
     def fleet(self) -> list[StoredAircraft]:
@@ -120,17 +126,22 @@ class Store:
         self.session.flush()  # before any row that refers to it
 
     def has_aircraft(self, name: str) -> bool:
-        """Of this very name."""
+        """Whether an aircraft has this name, spelt just so."""
         return name in self._fleet
 
     def find_aircraft(self, name: str) -> StoredAircraft | None:
-        """However it is spelt, as logs are filed: h21 is H-21. A name that it once had will do too."""
+        """Find an aircraft by its present or a former name, however it is spelt: h21 is H-21."""
         if found := self._fleet.get(name):
             return found
-        fleet, key = self.fleet(), aircraft_key(name)
-        by_name = (each for each in fleet if aircraft_key(each.name) == key)
-        by_former_name = (each for each in fleet if key in map(aircraft_key, each.former_names))
-        return next(by_name, None) or next(by_former_name, None)
+        if present := self.name_as_stored(name):
+            return self._fleet[present]
+        key = aircraft_key(name)
+        return next((each for each in self.fleet() if key in map(aircraft_key, each.former_names)), None)
+
+    def name_as_stored(self, name: str) -> str | None:
+        """The store's spelling of an aircraft's present name; None if no aircraft is called that today."""
+        key = aircraft_key(name)
+        return next((each for each in self._fleet if aircraft_key(each) == key), None)
 
     def aircraft(self, name: str) -> StoredAircraft:
         if found := self.find_aircraft(name):
@@ -162,16 +173,16 @@ class Store:
         return self.session.scalar(select(func.max(table.__table__.c.id))) or 0
 
     def all_events(self, *conditions: ColumnElement[bool]) -> list[StoredEvent]:
-        """In time order, with those that were undone."""
+        """The events in time order, with those that were undone."""
         query = select(StoredEvent).where(*conditions).order_by(StoredEvent.time, StoredEvent.id)
         return list(self.session.scalars(query))
 
     def events(self, aircraft: str) -> list[StoredEvent]:
-        """Those that stand, in time order."""
+        """An aircraft's events in time order, without those that were undone."""
         return self.all_events(StoredEvent.aircraft == aircraft, StoredEvent.undone.is_(None))
 
     def notes(self) -> list[StoredNote]:
-        """Those of the store as a whole, oldest first."""
+        """The notes on the store as a whole, oldest first."""
         return list(self.session.scalars(select(StoredNote).where(StoredNote.alert.is_(None)).order_by(StoredNote.id)))
 
     def add_note_event(self, aircraft: str, text: str, by: str = PROGRAM) -> None:
@@ -179,7 +190,7 @@ class Store:
 
 
 def in_batches(values: Sequence[Value]) -> Iterator[Sequence[Value]]:
-    """As many at a time as one query can ask for."""
+    """Cut values into batches that one query can ask for."""
     return (values[first : first + _BATCH] for first in range(0, len(values), _BATCH))
 
 

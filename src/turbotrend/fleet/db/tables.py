@@ -30,6 +30,9 @@ class ReviewState(StrEnum):
     REOPENED = "reopened"
 
 
+DECISIONS = (ReviewState.CONFIRMED, ReviewState.DISMISSED)  # the reviews that settle an alert
+
+
 class Removal(StrEnum):
     """Why a log is out of its aircraft's history."""
 
@@ -42,7 +45,7 @@ def _by_value(kind: type[StrEnum]) -> Enum:
     return Enum(kind, native_enum=False, length=20, values_callable=lambda members: [each.value for each in members])
 
 
-class _Entry(TypeDecorator[Any]):
+class _CorrectedValue(TypeDecorator[Any]):
     """A number, words or a blank. SQLite gives a whole number back as an integer."""
 
     impl, cache_ok = JSON, True
@@ -66,7 +69,7 @@ class Setting(Table, kw_only=True):
 
 
 class StoredProfile(Table, kw_only=True):
-    """As it was given: the store needs none of the user's files."""
+    """A profile as it was given, so that the store needs none of the user's files."""
 
     __tablename__ = "profiles"
 
@@ -118,7 +121,7 @@ class StoredLog(Table, kw_only=True):
         return self.removal is Removal.BY_A_PERSON
 
     def remove(self, removal: Removal, words: str) -> None:
-        """A person's `words` are signed already. The store's own are given their time."""
+        """Mark it as removed. A person's `words` are signed already, and the store's own are given their time."""
         self.removal = removal
         self.removed = words if removal is Removal.BY_A_PERSON else f"on {datetime.now():%Y-%m-%d %H:%M}: {words}"
 
@@ -164,8 +167,8 @@ class StoredCorrection(Table, kw_only=True):
     id: Mapped[Key] = mapped_column(init=False)
     reading: Mapped[int] = mapped_column(ForeignKey("readings.id"), index=True)
     column: Mapped[str]  # a cell's name, or else "time", "aircraft" or "removed"
-    old: Mapped[Any] = mapped_column(_Entry, nullable=True)  # None for a blank
-    new: Mapped[Any] = mapped_column(_Entry, nullable=True)
+    old: Mapped[Any] = mapped_column(_CorrectedValue, nullable=True)  # None for a blank
+    new: Mapped[Any] = mapped_column(_CorrectedValue, nullable=True)
     by: Mapped[str]
     time: Mapped[datetime] = mapped_column(default_factory=datetime.now)
     why: Mapped[str] = mapped_column(default="")
@@ -254,7 +257,7 @@ class StoredEvent(Table, kw_only=True):
 
     @property
     def when(self) -> str | None:
-        """As people gave it."""
+        """Its time as people gave it, with or without the hour."""
         return self.time.strftime("%Y-%m-%d %H:%M" if self.has_hour else "%Y-%m-%d") if self.time else None
 
 

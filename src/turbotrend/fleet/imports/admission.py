@@ -13,7 +13,7 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEngine, StoredLog, StoredSheet
 from turbotrend.fleet.imports import placing
 from turbotrend.fleet.imports.arrivals import Arrivals
-from turbotrend.fleet.records.inputs import text
+from turbotrend.fleet.records.inputs import checked_text
 from turbotrend.ingest.batch import Result
 from turbotrend.ingest.identity.aircraft import Identity, find_overlaps, same_flight
 from turbotrend.ingest.identity.owners import NamedBy, Naming, Owner
@@ -27,7 +27,7 @@ from turbotrend.ingest.sources.files import File
 @dataclass
 class NewLog:
     file: File
-    entry: Entry[Any]  # its `Samples`, unless it is only looked at
+    entry: Entry[Any]  # it keeps a `SamplesFile`, unless it is only looked at
     aircraft: str = ""
     by_folder: bool = False  # that is what named its aircraft
     replaces: list[StoredLog] = field(default_factory=list)  # that it is a fuller copy of
@@ -54,33 +54,33 @@ def admit(store: Store, arrivals: Arrivals, naming: Naming) -> dict[str, list[Ne
     for log in (log for log in logs if log.accepted):
         log.entry.path = log.file.path
         owner = naming.owner(log.file.path, log.entry.identity.tail)
-        _name(log, owner, spelt)
+        _name_aircraft(log, owner, spelt)
         if stored_until:
-            (_against_sheets if log.entry.table else _against_same_flights)(store, log)
+            _reject_if_stored(store, log)
         if log.accepted:
             log.entry.give_to(owner._replace(aircraft=log.aircraft))
         start, until = log.entry.identity.start, stored_until.get(log.aircraft)
         if log.accepted and not log.entry.table and start and until and start <= until:
-            _against_overlapping(store, log)
+            _check_against_overlapping(store, log)
         if log.accepted:
             fleet[log.aircraft].append(log)
     for name, own in fleet.items():
         accepted_in_order(name, [log.entry for log in own if not log.entry.table], arrivals.options)
         if name in stored_until:
-            _against_units(store, name, [log for log in own if log.accepted], arrivals.options)
+            _check_against_units(store, name, [log for log in own if log.accepted], arrivals.options)
     return {name: kept for name, own in fleet.items() if (kept := [log for log in own if log.accepted])}
 
 
-def foresee(store: Store, results: Sequence[Result[Entry[None]]], options: Options, naming: Naming) -> None:
+def preview_admission(store: Store, results: Sequence[Result[Entry[None]]], options: Options, naming: Naming) -> None:
     """Mark the entries that are copies, or differ in a unit from the stored logs, as `admit` will find them."""
     spelt, fleet = dict(naming.known), defaultdict(list)
     for log in (log for log in _new_logs(results) if log.accepted):
-        _name(log, naming.owner(log.file.path, log.entry.identity.tail), spelt)
-        (_against_sheets if log.entry.table else _against_same_flights)(store, log)
+        _name_aircraft(log, naming.owner(log.file.path, log.entry.identity.tail), spelt)
+        _reject_if_stored(store, log)
         if log.accepted and aircraft_key(log.aircraft) in naming.known:
             fleet[log.aircraft].append(log)
     for name, own in fleet.items():
-        _against_units(store, name, own, options)
+        _check_against_units(store, name, own, options)
 
 
 def overlaps_stored(store: Store, aircraft: str, new: Identity) -> bool:
@@ -93,7 +93,7 @@ def overlaps_stored(store: Store, aircraft: str, new: Identity) -> bool:
 
 
 def _new_logs(results: Sequence[Result[Entry[Any]]]) -> list[NewLog]:
-    """All of the logs. Those that repeat another among them are rejected."""
+    """Every log that was read. Those that repeat another among them are rejected."""
     logs = [NewLog(result.file, entry) for result in results for entry in result.kept]
     for number, original in duplicates_among([log.entry for log in logs]).items():
         logs[number].reject(Outcome.DUPLICATE, f"the same flight as {logs[original].file.path}")
@@ -101,7 +101,7 @@ def _new_logs(results: Sequence[Result[Entry[Any]]]) -> list[NewLog]:
 
 
 def engine_positions(store: Store, coming: Mapping[str, Sequence[NewLog]]) -> dict[str, set[int]]:
-    """By aircraft: those that the store has, and those of the logs that are coming in."""
+    """Each aircraft's engine positions: those that the store has, and those of the logs that are coming in."""
     engines: dict[str, set[int]] = defaultdict(set)
     for aircraft, position in store.session.execute(select(StoredEngine.aircraft, StoredEngine.position)):
         engines[aircraft].add(position)
@@ -110,16 +110,23 @@ def engine_positions(store: Store, coming: Mapping[str, Sequence[NewLog]]) -> di
     return dict(engines)
 
 
-def _name(log: NewLog, owner: Owner, spelt: dict[str, str]) -> None:
+def _name_aircraft(log: NewLog, owner: Owner, spelt: dict[str, str]) -> None:
     try:
-        name = text(owner.aircraft, "its aircraft's name", needed=False)
+        name = checked_text(owner.aircraft, "its aircraft's name", needed=False)
     except InputError as error:
         return log.reject(Outcome.REFUSED, str(error))
     log.aircraft, log.by_folder = spelt.setdefault(aircraft_key(name), name), owner.named_by is NamedBy.FOLDER
     return None
 
 
-def _against_sheets(store: Store, log: NewLog) -> None:
+def _reject_if_stored(store: Store, log: NewLog) -> None:
+    if log.entry.table:
+        _check_against_sheets(store, log)
+    else:
+        _check_against_same_flights(store, log)
+
+
+def _check_against_sheets(store: Store, log: NewLog) -> None:
     """A table with no tail numbers may have come before from another folder. Its own aircraft's are merged with it."""
     table = log.entry.table
     if table and not table.log.tail and log.entry.identity.rows >= placing.FEW_ROWS:
@@ -128,7 +135,7 @@ def _against_sheets(store: Store, log: NewLog) -> None:
             log.reject(Outcome.DUPLICATE, f"the same readings as {old.aircraft}'s {old.name}, which is stored")
 
 
-def _against_same_flights(store: Store, log: NewLog) -> None:
+def _check_against_same_flights(store: Store, log: NewLog) -> None:
     new = log.entry.identity
     for old, fingerprint in placing.same_flights(store, new):
         if new.rows < placing.FEW_ROWS and old.aircraft != log.aircraft:
@@ -141,11 +148,11 @@ def _against_same_flights(store: Store, log: NewLog) -> None:
             log.replaces.append(old)
 
 
-def _against_overlapping(store: Store, log: NewLog) -> None:
+def _check_against_overlapping(store: Store, log: NewLog) -> None:
     new = log.entry.identity
-    for old, fingerprint in (
-        placing.overlapping(store, log.aircraft, new.start, log.end) if new.start and log.end else []
-    ):
+    if not (new.start and log.end):
+        return None
+    for old, fingerprint in placing.overlapping(store, log.aircraft, new.start, log.end):
         if old in log.replaces or not find_overlaps([new, fingerprint.identity]):
             continue
         theirs = store.files.read_log(old.samples, log.entry.profile)
@@ -162,7 +169,7 @@ def _against_overlapping(store: Store, log: NewLog) -> None:
     return None
 
 
-def _against_units(store: Store, aircraft: str, logs: list[NewLog], options: Options) -> None:
+def _check_against_units(store: Store, aircraft: str, logs: list[NewLog], options: Options) -> None:
     recorded = placing.last_recorded(store, aircraft)
     density_known = options.mapping.knows_density
     for log in logs:

@@ -50,7 +50,10 @@ def receive(
     options: Options,
     progress: Progress | None,
 ) -> Arrivals:
-    """`names` are what the files were to be called in the store, by path, before they were read."""
+    """Read files, and stage their originals and samples.
+
+    `names` are what they were to be called in the store, by path, before they were read.
+    """
 
     def keep(log: Log, profile: Profile) -> SamplesFile:
         if log.is_typed:  # most of a sheet's tables are as they were, and need not be written
@@ -76,7 +79,7 @@ def receive(
 
 
 def open_file(file: File) -> IO[bytes]:
-    """A data frame's original is its Parquet file."""
+    """Open what the store keeps as a file's original. For a data frame that is a Parquet file."""
     if not isinstance(file.content, pl.DataFrame):
         return file.content()
     content = io.BytesIO()

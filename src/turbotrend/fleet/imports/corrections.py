@@ -18,7 +18,7 @@ from turbotrend.fleet.db.tables import Checkpoint, StoredCorrection, StoredFligh
 from turbotrend.fleet.imports.remarks import follow_remarks
 from turbotrend.fleet.records.alerts import Change, ChangeKind, merge_changes
 from turbotrend.fleet.records.inputs import signed
-from turbotrend.fleet.records.readings import AIRCRAFT, REMOVED, STANDING, TIME
+from turbotrend.fleet.records.readings import AIRCRAFT, NOT_REMOVED, REMOVED, TIME
 from turbotrend.fleet.records.samples import follow_move, follow_removal
 from turbotrend.fleet.records.sheets import next_place
 from turbotrend.ingest.parsing.text_names import TEXT_CHANNELS
@@ -27,7 +27,7 @@ from turbotrend.ingest.sheets.table import Row
 
 
 def entry_in(reading: StoredReading | Row, column: str) -> Any:
-    """As a correction has it: a cell, None for a blank, or the time or the aircraft."""
+    """A reading's value in the form that a correction stores: a cell, None for a blank, the time or the aircraft."""
     if column in (TIME, AIRCRAFT):
         return reading.time.isoformat() if column == TIME else reading.aircraft
     return reading.cells.get(signal_of(column)) if isinstance(reading, Row) else reading.cells.get(column)
@@ -55,7 +55,7 @@ class ReadingEditor:
     def correct(
         self, reading: StoredReading, column: str, new: Any, why: str, log: int | None = None
     ) -> StoredCorrection | None:
-        """None if it is so already."""
+        """Change one value, and return the record of that; None if it has that value already."""
         old = entry_in(reading, column)
         if same_cell(old, new):
             return None
@@ -63,7 +63,7 @@ class ReadingEditor:
         return self._record(reading, column, old, new, why, log)
 
     def write(self, reading: StoredReading, column: str, new: Any) -> None:
-        """With no correction on record, which suits only the words in a column that a sheet has gained."""
+        """Change one value with no record. By itself that suits only the words in a column that a sheet has gained."""
         is_words = signal_of(column).channel in TEXT_CHANNELS
         self._edit(reading, matters=not is_words)
         if column == TIME:
@@ -75,7 +75,7 @@ class ReadingEditor:
         self._edit(reading, matters=not is_words)
 
     def name_column(self, reading: StoredReading, signal: Signal, source: Source, replace: bool) -> None:
-        """For a value that the reading's own table had no column for, or had in the wrong unit."""
+        """Give a reading's table a column for a value that it had none for or, with `replace`, had in another unit."""
         sheet, name = self.store.get(StoredSheet, reading.log, "sheet"), column_of(signal)
         if name not in sheet.columns or (replace and Source(*sheet.columns[name]).unit != source.unit):
             sheet.columns = sheet.columns | {name: list(source)}
@@ -94,14 +94,14 @@ class ReadingEditor:
         log.place = None
         follow_removal(self.store, log, is_removed=True)
         self._reverse(log, f"{log.name} was removed: {why}")
-        for reading in self._brought_by(log, STANDING):
+        for reading in self._brought_by(log, NOT_REMOVED):
             reading.removed = log.removed
             self._edit(reading)
 
     def let_back(self, log: StoredLog, why: str) -> None:
-        """Undo that, while the log is still marked as removed."""
+        """Undo `take_back`, while the log is still marked as removed."""
         readings = self._brought_by(log, StoredReading.removed == log.removed)
-        there = select(StoredReading.time).where(StoredReading.aircraft == log.aircraft, STANDING)
+        there = select(StoredReading.time).where(StoredReading.aircraft == log.aircraft, NOT_REMOVED)
         times = set(self.store.session.scalars(there.where(StoredReading.log > log.id)))
         if readings and all(reading.time in times for reading in readings):
             raise InputError(f"log {log.id}'s readings are in the store again")
@@ -113,7 +113,7 @@ class ReadingEditor:
             self._edit(reading)
 
     def move(self, log: StoredLog, aircraft: str, why: str) -> None:
-        """The readings that a sheet's log brought, before the log itself is moved."""
+        """Give another aircraft the readings that a sheet's log brought, before the log itself is moved."""
         for reading in self._brought_by(log, StoredReading.aircraft == log.aircraft):
             self.correct(reading, AIRCRAFT, aircraft, why)
         follow_move(self.store, log, aircraft)
@@ -123,7 +123,7 @@ class ReadingEditor:
         return self.store.session.scalars(select(StoredReading).where(StoredReading.log == log.id, condition)).all()
 
     def _reverse(self, log: StoredLog, why: str) -> None:
-        """The last that the log did to each entry, unless something else has been done to it since."""
+        """Reverse the log's last correction of each entry, unless something else has changed that entry since."""
         made = select(StoredCorrection).where(StoredCorrection.log == log.id).order_by(StoredCorrection.id)
         for last in {(each.reading, each.column): each for each in self.store.session.scalars(made)}.values():
             reading = self.store.get(StoredReading, last.reading, "reading")
@@ -147,7 +147,7 @@ class ReadingEditor:
         last = self.store.session.scalar(select(func.max(StoredFlight.time)).where(StoredFlight.aircraft == aircraft))
         if last and self._since[aircraft] < last:
             return Change(ChangeKind.PAST, "a reading came late")
-        return Change(ChangeKind.FLIGHTS, "readings were added")
+        return Change(ChangeKind.NEW_DATA, "readings were added")
 
     def _record(
         self, reading: StoredReading, column: str, old: Any, new: Any, why: str, log: int | None
@@ -161,7 +161,7 @@ class ReadingEditor:
         self._touch(reading, matters)
 
     def _touch(self, reading: StoredReading | Row, matters: bool = True) -> None:
-        """Unless it `matters` to the monitor, that is not rewound."""
+        """Note that a reading has changed. The monitor is rewound to it only if the change `matters` to the monitor."""
         self._touched[reading.aircraft].add(reading.id)
         if matters:
             self._since[reading.aircraft] = min(reading.time, self._since.get(reading.aircraft, datetime.max))

@@ -12,7 +12,7 @@ from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEvent, StoredLog
 from turbotrend.fleet.imports.admission import NewLog, engine_positions
-from turbotrend.fleet.records.inputs import LONGEST_NOTE, read_time, stored_time, text
+from turbotrend.fleet.records.inputs import LONGEST_NOTE, checked_text, end_of, read_time
 from turbotrend.fleet.records.installations import installation_at, installations
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.maintenance.log import Flown, MaintenanceLog
@@ -28,8 +28,11 @@ class GivenEvents:
 def new_events(
     store: Store, given: GivenEvents, coming: Mapping[str, Sequence[NewLog]], notes: list[str]
 ) -> list[StoredEvent]:
-    """Those that are not on record. Nothing is stored yet, and the `coming` logs count with the store's."""
-    by, fleet = text(given.by, "who gave the maintenance log"), _flown(store, coming)
+    """The maintenance log's events that are not on record.
+
+    Nothing is stored yet, and the `coming` logs count with the store's.
+    """
+    by, fleet = checked_text(given.by, "who gave the maintenance log"), _flown(store, coming)
     if not fleet:
         raise InputError("there are no flight logs for the maintenance log to be set against: add some with it")
     new, known = [], 0
@@ -41,15 +44,14 @@ def new_events(
         own = [entry for entry in entries if not any(_is_same(entry, old) for old in by_day[entry.time.date()])]
         known += len(entries) - len(own)
         new += [_event(entry, by, given.now) for entry in own]
-    notes += _of_removed_engines(store, new)
-    notes.append(
-        f"Events in the maintenance log: {len(new):,} new" + f", {known:,} already on record" * (known > 0) + "."
-    )
+    notes += _notes_on_removed_engines(store, new)
+    already = f", {known:,} already on record" if known else ""
+    notes.append(f"Events in the maintenance log: {len(new):,} new{already}.")
     return new
 
 
 def _placed(store: Store, log: MaintenanceLog, fleet: Mapping[str, Flown]) -> dict[str, list[Maintenance]]:
-    """Its older rows may call an aircraft by a former name. A log with no column of aircraft needs a lone one."""
+    """A maintenance log's entries, by aircraft. Its older rows may call one by a former name."""
     former = {old: name for name in store.names() if name in fleet for old in store.aircraft(name).former_names}
     former = {old: name for old, name in former.items() if aircraft_key(old) not in map(aircraft_key, fleet)}
     try:
@@ -64,7 +66,7 @@ def _placed(store: Store, log: MaintenanceLog, fleet: Mapping[str, Flown]) -> di
     return placed
 
 
-def _of_removed_engines(store: Store, new: list[StoredEvent]) -> list[str]:
+def _notes_on_removed_engines(store: Store, new: list[StoredEvent]) -> list[str]:
     """A serial number that was given for today's engine goes to the one before it, once an earlier change is known."""
     known = installations(store)
     stays = (
@@ -89,7 +91,10 @@ def _flown(store: Store, coming: Mapping[str, Sequence[NewLog]]) -> dict[str, Fl
 
 
 def _is_same(entry: Maintenance, event: StoredEvent) -> bool:
-    """Of the same day. Work that was also recorded by hand, perhaps in other words, was still done only once."""
+    """Whether an entry is an event of its day that is on record.
+
+    Work that was also recorded by hand, perhaps in other words, was still done only once.
+    """
     return (
         (event.kind, event.position) == (entry.kind, entry.position)
         and (event.time == entry.time or not (event.has_hour and entry.has_hour))
@@ -102,9 +107,9 @@ def _event(entry: Maintenance, by: str, now: datetime) -> StoredEvent:
         kind=entry.kind,
         aircraft=entry.aircraft,
         position=entry.position,
-        time=stored_time(read_time(entry.time if entry.has_hour else entry.time.date(), now)),
+        time=end_of(read_time(entry.time if entry.has_hour else entry.time.date(), now)),
         has_hour=entry.has_hour,
         part=entry.part,
         by=by,
-        note=text(entry.words, "an event of the maintenance log", LONGEST_NOTE, needed=False),
+        note=checked_text(entry.words, "an event of the maintenance log", LONGEST_NOTE, needed=False),
     )

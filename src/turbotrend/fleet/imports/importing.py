@@ -1,22 +1,20 @@
-"""Adding logs, taking them out, and changing the profile. Each is one transaction: whole, or not at all."""
+"""Adding files to a store. An import is one transaction: it is done whole, or not at all."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from turbotrend.core.errors import InputError
 from turbotrend.core.profile import MonitorMethod
 from turbotrend.core.work import Progress
 from turbotrend.fleet.cache.replay import rewind
-from turbotrend.fleet.cache.survey import WorkSurvey
-from turbotrend.fleet.cache.updating import telling_of_new_baselines, update
+from turbotrend.fleet.cache.updating import noting_new_baselines, update
+from turbotrend.fleet.cache.work_changes import WorkSnapshot
 from turbotrend.fleet.db.files import ORIGINALS, content_name
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, Removal, StoredAircraft, StoredAlert, StoredEvent, StoredLog
-from turbotrend.fleet.imports import merging, placing, profiling
+from turbotrend.fleet.imports import merging, placing, profile_changes
 from turbotrend.fleet.imports.admission import NewLog, admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
 from turbotrend.fleet.imports.corrections import ReadingEditor
@@ -27,16 +25,15 @@ from turbotrend.fleet.imports.recognising import Recognised, keep_out, recognise
 from turbotrend.fleet.imports.remaking import mend_copies
 from turbotrend.fleet.imports.samples import enter_samples
 from turbotrend.fleet.imports.stamps import Originals, keep_stamps, name_originals
+from turbotrend.fleet.imports.wording import notes_on_new_aircraft
 from turbotrend.fleet.records import baselines, cases, profiles, recorders
 from turbotrend.fleet.records.alerts import Change, ChangeKind, merge_changes
-from turbotrend.fleet.records.inputs import check_learn, signed, text
-from turbotrend.fleet.records.sheets import is_sheet
+from turbotrend.fleet.records.inputs import check_learn, checked_text
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import Outcome, doubts_of_owners, notes_on_files, outcome_of
 from turbotrend.ingest.options import Options
 from turbotrend.ingest.profile_choice import OneProfile, ProfileChoice, Profiles, by_pattern
-from turbotrend.ingest.profiles import Layer, is_chart_file
 from turbotrend.ingest.sources.files import File, natural_order
 
 
@@ -68,8 +65,8 @@ class ImportPlan(NamedTuple):
 def plan_import(
     store: Store, files: Sequence[File], options: ImportOptions, named: Mapping[str, int], notes: list[str]
 ) -> ImportPlan:
-    """`named` are profiles on record, by pattern. Nothing is written."""
-    aircraft = text(options.aircraft, "the aircraft's name", needed=False) or None
+    """Settle how files are to be read, and write nothing. `named` are profiles on record, by pattern."""
+    aircraft = checked_text(options.aircraft, "the aircraft's name", needed=False) or None
     naming = naming_in(store, files, aircraft, options.chosen, options.refuse_unnamed)
     choice = profiles.choice(store, named, naming)
     map_file = options.map_file or (_last_map(store, notes) if files and not options.from_form else None)
@@ -77,7 +74,7 @@ def plan_import(
     new_map = _stored_name(options.map_file) if options.map_file else None
 
     def is_wanted(removed: StoredLog) -> bool:
-        """To give it another aircraft or another map is to ask for it."""
+        """Whether a removed log is to be read anew, as it is when it is given another aircraft or another map."""
         is_anothers = aircraft and naming.known.get(aircraft_key(aircraft)) != removed.aircraft
         return bool(is_anothers or (options.map_file and new_map != removed.map_file))
 
@@ -95,9 +92,8 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     given: Mapping[str, OneProfile] = by_pattern(options.profile)
     named = {pattern: profiles.put_on_record(store, profile) for pattern, profile in given.items()}
     last_alert = store.last_id(StoredAlert)
-    by_method = (
-        change_method(store, options.method, text(options.by, "who added the logs"), notes) if options.method else {}
-    )
+    by = checked_text(options.by, "who added the logs")
+    by_method = change_method(store, options.method, by, notes) if options.method else {}
     plan = plan_import(store, files, options, named, notes)
     known = plan.recognised
     with store.files.staging():
@@ -106,29 +102,27 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
         keep_out(known.staying_out, arrivals.results)
         fleet = admit(store, arrivals, plan.choice.naming)
         if options.map_file:
-            notes += _limits_of_a_map(store, known, fleet)
+            notes += _notes_on_map(store, known, fleet)
         events = new_events(store, options.events, fleet, notes) if options.events else []
         if fleet:
             _keep_map(store, options.map_file)
-        editor = ReadingEditor(store, text(options.by, "who added the logs"))
+        editor = ReadingEditor(store, by)
         tables = merging.add_typed if options.from_form else merging.merge
         entered = enter(editor, fleet, arrivals, store.setting("map") or None, notes, tables)
         sampled = enter_samples(store, arrivals, fleet, plan.choice.naming, editor.by, notes)
     keep_stamps(store, plan.originals)
     attributions = {name: [log.entry.attribution for log in own] for name, own in fleet.items()}
-    changed = profiling.after_import(
+    by_profile = profile_changes.after_import(
         store, named, attributions, known.aircraft | _already_stored(store, arrivals) | set(sampled), notes
     )
     relearning = _set_learn(store, {*fleet, *known.aircraft}, options.learn, notes)
-    changed = (
-        dict.fromkeys(relearning, Change(ChangeKind.PAST, f"learning was set to {options.learn} logs"))
-        | entered
-        | changed
-    )
-    changed = merge_changes(by_method, changed, _record(store, events), sampled, editor.finish(notes))
-    restarted = {event.aircraft for event in events if event.kind.starts_baseline}  # and that is the record of it
+    by_learning = dict.fromkeys(relearning, Change(ChangeKind.PAST, f"learning was set to {options.learn} logs"))
+    by_events = _record_events(store, events)
+    changed = merge_changes(by_method, by_learning | entered | by_profile, by_events, sampled, editor.finish(notes))
+    # An event that starts a baseline is itself the record of it, so those aircraft need no note.
+    restarted = {event.aircraft for event in events if event.kind.starts_baseline}
     cause = "a late log or a corrected reading" if editor.has_edited else "a log that came late"
-    with telling_of_new_baselines(store, set(fleet) - restarted - editor.restarted, cause, notes):
+    with noting_new_baselines(store, set(fleet) - restarted - editor.restarted, cause, notes):
         update(store, changed, options.progress)
     notes += doubts_of_owners(arrivals.results)
     read = [outcome_of(result) for result in arrivals.results if not result.passed_over]
@@ -142,49 +136,6 @@ def add(store: Store, files: Sequence[File], options: ImportOptions) -> Added:
     )
 
 
-def remove(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]:
-    """Take logs out of their aircraft's histories. Their files stay in the store."""
-    gone, notes, editor = defaultdict(list), list[str](), ReadingEditor(store, by)
-    for log in (store.get(StoredLog, number, "log") for number in set(log_ids)):
-        if log.removed:
-            raise InputError(f"log {log.id} was already removed {log.removed}")
-        log.remove(Removal.BY_A_PERSON, signed(by, why))
-        gone[log.aircraft].append(log)
-        if is_sheet(store, log):
-            editor.take_back(log, why)
-    for aircraft, logs in gone.items():
-        placing.put_in_order(store, aircraft, [], [log for log in logs if not is_sheet(store, log)])
-    with telling_of_new_baselines(store, set(gone), "the removal of a log", notes):
-        update(store, merge_changes({name: _removal(logs) for name, logs in gone.items()}, editor.finish(notes)))
-    return notes
-
-
-def _removal(logs: list[StoredLog]) -> Change:
-    return Change(
-        ChangeKind.PAST, f"log {logs[0].id} was removed" if len(logs) == 1 else f"{len(logs)} logs were removed"
-    )
-
-
-def set_profile(
-    store: Store,
-    given: OneProfile | int | list[Layer],
-    aircraft: Sequence[str] | None,
-    by: str,
-    progress: Progress | None,
-) -> list[str]:
-    """With no `aircraft` it is the whole fleet's, and so also that of any that joins it."""
-    names = store.names() if aircraft is None else [store.aircraft(name).name for name in aircraft]
-    if is_chart_file(given):
-        given = profiles.with_chart(store, names, Path(str(given)))
-    number, notes = profiles.put_on_record(store, given), list[str]()
-    changed = profiling.change(store, names, number, notes, text(by, "who set the profile"))
-    if aircraft is None:
-        store.set("fleet_profile", str(number))
-        store.forget_profiles()
-    update(store, changed, progress)
-    return notes
-
-
 def _already_stored(store: Store, arrivals: Arrivals) -> set[str]:
     """The aircraft that the files are of, though the store had their logs."""
     entries = (entry for result in arrivals.results for entry in result.kept)
@@ -193,14 +144,14 @@ def _already_stored(store: Store, arrivals: Arrivals) -> set[str]:
 
 
 def _last_map(store: Store, notes: list[str]) -> Path | None:
-    """A map serves until another is given, so that an upload needs none."""
+    """The column map that was last given. It serves until another is, so that an upload needs none."""
     if name := store.setting("map"):
         notes.append("Read with the store's column map.")
     return store.files.checked_path(name, "its column map") if name else None
 
 
 def _stored_name(map_file: Path) -> str | None:
-    """None for an empty file, which stands for no map."""
+    """What a map is called in the store; None for an empty file, which stands for no map."""
     with map_file.open("rb") as content:
         return content_name(ORIGINALS, content) if map_file.stat().st_size else None
 
@@ -213,7 +164,7 @@ def _by_stored_name(files: Sequence[File], plan: ImportPlan, map_file: Path | No
     return brought
 
 
-def _limits_of_a_map(store: Store, known: Recognised, fleet: dict[str, list[NewLog]]) -> Iterator[str]:
+def _notes_on_map(store: Store, known: Recognised, fleet: dict[str, list[NewLog]]) -> Iterator[str]:
     if known.outcomes:
         yield "Files that are stored were not read again. To give them this map, make it their recorder's answers."
     keys = {log.entry.recorder for own in fleet.values() for log in own}
@@ -259,13 +210,12 @@ def enter(
         fleet[name] = [log for log in fleet[name] if log.accepted]
         if not fleet[name]:
             del fleet[name]
-    if known and (new := [name for name in fleet if name not in known]):
-        notes.append(f"New to the store: {', '.join(new)}.")
+    notes += notes_on_new_aircraft([name for name in fleet if name not in known], known)
     return changes
 
 
 def _record_of(store: Store, log: NewLog, arrivals: Arrivals, map_file: str | None) -> StoredLog:
-    """It is not yet added. Its aircraft is, if that is new."""
+    """Make a log's row, without adding it. Its aircraft is added, if that is new."""
     if not store.has_aircraft(log.aircraft):
         folder = json.dumps(log.file.folder) if log.by_folder else None
         store.add_aircraft(StoredAircraft(name=log.aircraft, folder=folder))
@@ -286,7 +236,7 @@ def _record_of(store: Store, log: NewLog, arrivals: Arrivals, map_file: str | No
 
 
 def _place(store: Store, fleet: dict[str, list[NewLog]], put_on_record: merging.Enter) -> dict[str, Change]:
-    """The recorded logs."""
+    """Put the recorded logs on record in flight order, and return what that changes for each aircraft."""
     changes = {}
     for name, logs in fleet.items():
         if not (own := [log for log in logs if not log.entry.table]):
@@ -299,25 +249,25 @@ def _place(store: Store, fleet: dict[str, list[NewLog]], put_on_record: merging.
         if placing.put_in_order(store, name, rows, [old for old, _ in replaced.values()]):
             changes[name] = Change(ChangeKind.PAST, "a fuller copy of a log came" if replaced else "a log came late")
         else:
-            changes[name] = Change(ChangeKind.FLIGHTS, "logs were added")
+            changes[name] = Change(ChangeKind.NEW_DATA, "logs were added")
     return changes
 
 
 def _recorder_of(log: NewLog) -> str:
-    """Empty for a data frame, which no recorder wrote."""
+    """The key of a log's recorder; empty for a data frame, which no recorder wrote."""
     return log.entry.recorder if callable(log.file.content) else ""
 
 
-def _record(store: Store, events: list[StoredEvent]) -> dict[str, Change]:
+def _record_events(store: Store, events: list[StoredEvent]) -> dict[str, Change]:
     if not events:
         return {}
-    before = WorkSurvey.of(store, {event.aircraft for event in events})
+    before = WorkSnapshot.of(store, {event.aircraft for event in events})
     store.session.add_all(events)
     return before.rewind(store, "a maintenance log was added")
 
 
 def _set_learn(store: Store, names: set[str], learn: int | None, notes: list[str]) -> set[str]:
-    """Returns the aircraft that take it. One that has a baseline keeps it."""
+    """Set how many logs to learn from, and return the aircraft that take it. One with a baseline does not."""
     differing = [each for each in map(store.aircraft, sorted(names)) if learn and each.learn != learn]
     fixed = {row.aircraft for row in baselines.in_use(store, [each.name for each in differing])}
     for each in (each for each in differing if each.name not in fixed):

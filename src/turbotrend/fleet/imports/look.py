@@ -15,7 +15,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.results import BaseResult
 from turbotrend.fleet.db.store import NotFoundError, Store
 from turbotrend.fleet.db.tables import StoredLog, StoredRecorder
-from turbotrend.fleet.imports.admission import foresee, overlaps_stored
+from turbotrend.fleet.imports.admission import overlaps_stored, preview_admission
 from turbotrend.fleet.imports.importing import ImportOptions, ImportPlan, plan_import
 from turbotrend.fleet.imports.recognising import keep_out
 from turbotrend.fleet.imports.rereading import map_of_log, original_of
@@ -88,7 +88,10 @@ class Preview(BaseResult):
 def look(
     store: Store, files: Sequence[File], options: ImportOptions, drafts: Mapping[str, Answers], of_new: Profile | None
 ) -> Preview:
-    """`drafts` are answers to try, by the recorder's key, and `of_new` is the profile for aircraft that are new."""
+    """Say what an import would do, and store nothing.
+
+    `drafts` are answers to try, by the recorder's key, and `of_new` is the profile for aircraft that are new.
+    """
     notes: list[str] = []
     plan = plan_import(store, files, options, {}, notes)
     choice = replace(plan.choice, fleet_profile=of_new or plan.choice.fleet_profile)
@@ -96,7 +99,7 @@ def look(
     results = read_entries(plan.to_read, lambda log, profile: None, choice, plan.options, options.progress)
     results = [result for result in results if not result.passed_over]
     keep_out(plan.recognised.staying_out, results)
-    foresee(store, results, plan.options, choice.naming)
+    preview_admission(store, results, plan.options, choice.naming)
     by_recorder, tables, others = defaultdict(list), [], list(plan.recognised.outcomes.values())
     for result in results:
         outcome = outcome_of(result)
@@ -116,7 +119,7 @@ def look(
 
 
 def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
-    """Those whose logs are in the store, or the one with this number, each with the columns of its latest log.
+    """The recorders whose logs are stored, or the one with this number, each with its latest log's columns.
 
     A log whose original is lost is passed over. With none left, a recorder is listed without its columns.
     """
@@ -139,7 +142,7 @@ def stored_recorders(store: Store, number: int | None = None) -> list[Recorder]:
 
 
 def channels(store: Store) -> dict[str, Channel]:
-    """All that a column may be said to be."""
+    """Every channel that a column may be said to be."""
     return profiles.choice(store, {}, Naming()).options(None).vocabulary.channels
 
 
@@ -190,12 +193,12 @@ def _recorder(store: Store, plan: ImportPlan, key: str, results: list[Read], dra
 
 
 def kind_of_reason(reason: str) -> str:
-    """The same for reasons that differ only in their figures, or in the file that they name."""
+    """A key that is the same for reasons that differ only in their figures, or in the file that they name."""
     return re.sub(r"\S*\d\S*", "", re.split(r"(?<=same flight as)|(?<=already stored)|(?<=it overlaps)", reason)[0])
 
 
 def _groups(store: Store, results: Sequence[Read], naming: Naming) -> Iterator[LikeLogs]:
-    """A file that can't be read yet is placed by its path alone."""
+    """Group the logs by their owner. A file that can't be read yet is placed by its path alone."""
     groups: dict[Owner, dict[str, list[Entry[None]]]] = defaultdict(lambda: defaultdict(list))
     spelt: dict[str, str] = {}
     for result in results:
@@ -204,7 +207,7 @@ def _groups(store: Store, results: Sequence[Read], naming: Naming) -> Iterator[L
         if result.samples and not result.kept:  # a serial number places its sample by itself
             tails = [each.aircraft for each in result.samples.samples if each.aircraft or not each.serial]
         for tail in dict.fromkeys(tails):
-            owner = _with_doubt_of_a_person(naming, result.file.path, tail)
+            owner = _owner_with_doubt(naming, result.file.path, tail)
             owner = owner._replace(aircraft=spelt.setdefault(aircraft_key(owner.aircraft), owner.aircraft))
             groups[owner][log_key(result.file.path, tail)] += [e for e in accepted if e.identity.tail == tail]
     for owner in sorted(groups, key=lambda owner: (natural_order(owner.aircraft), owner.series, owner.doubt)):
@@ -212,7 +215,9 @@ def _groups(store: Store, results: Sequence[Read], naming: Naming) -> Iterator[L
         starts = [identity.start for identity in identities if identity.start]
         is_new = aircraft_key(owner.aircraft) not in naming.known
         is_stand_in = is_new and bool(owner.aircraft) and owner.named_by is NamedBy.FOLDER and is_plain(owner.aircraft)
-        doubt = owner.doubt or f"Only the folder's name, {owner.aircraft}, says whose they are." * is_stand_in
+        doubt = owner.doubt
+        if is_stand_in and not doubt:
+            doubt = f"Only the folder's name, {owner.aircraft}, says whose they are."
         recorded = [e.identity for own in groups[owner].values() for e in own if not e.table]
         if not is_new and (clashes := sum(overlaps_stored(store, owner.aircraft, each) for each in recorded)):
             doubt = (
@@ -227,8 +232,8 @@ def _groups(store: Store, results: Sequence[Read], naming: Naming) -> Iterator[L
         yield LikeLogs(owner.aircraft, owner.named_by, is_new, doubt, must_ask, list(groups[owner]), first, last)
 
 
-def _with_doubt_of_a_person(naming: Naming, path: str, tail: str | None) -> Owner:
-    """One aircraft was named for all the files, and this one says that it is another's."""
+def _owner_with_doubt(naming: Naming, path: str, tail: str | None) -> Owner:
+    """A log's owner, with a doubt if one aircraft was named for all the files and this log gives another."""
     owner, own = naming.owner(path, tail), replace(naming, aircraft=None).owner(path, tail)
     if own.named_by in (NamedBy.TAIL, NamedBy.FILE) and aircraft_key(own.aircraft) != aircraft_key(owner.aircraft):
         return owner._replace(doubt=f"By {own.named_by}, they are {own.aircraft}'s.")

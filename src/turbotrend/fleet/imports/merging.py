@@ -22,8 +22,9 @@ from turbotrend.fleet.db.columns import column_of, signal_of
 from turbotrend.fleet.db.tables import StoredCorrection, StoredLog, StoredReading, StoredSheet
 from turbotrend.fleet.imports.admission import NewLog
 from turbotrend.fleet.imports.corrections import ReadingEditor, entry_in
+from turbotrend.fleet.imports.wording import MOST_NAMED
 from turbotrend.fleet.records import sheets
-from turbotrend.fleet.records.readings import AIRCRAFT, STANDING, TIME, correction_of, rows_of
+from turbotrend.fleet.records.readings import AIRCRAFT, NOT_REMOVED, TIME, correction_of, rows_of
 from turbotrend.fleet.records.sheets import LastCopy
 from turbotrend.ingest.intake import Outcome
 from turbotrend.ingest.sheets.copies import Copy, as_copies, oldest_first
@@ -39,8 +40,8 @@ from turbotrend.ingest.sheets.pairing import (
 )
 from turbotrend.ingest.sheets.table import Row
 
-MOST_NAMED = 5  # readings in one sentence
 FEW_READINGS = 5  # so few say little of which sheet a table is a copy of
+_STILL_IN_SHEET = "Still in it, though removed from the store"
 OF_A_KEPT_LOG = StoredReading.log.in_(select(StoredLog.id).where(StoredLog.removed.is_(None)))
 
 Enter = Callable[[NewLog], StoredLog]  # makes a log's record, and puts its aircraft on record if that is new
@@ -50,7 +51,7 @@ TakeTables = Callable[[ReadingEditor, Sequence[NewLog], Enter, list[str]], None]
 def merge(
     editor: ReadingEditor, logs: Sequence[NewLog], enter: Enter, notes: list[str], read_again: bool = False
 ) -> None:
-    """A table that changes nothing, or can't be its aircraft's, is rejected.
+    """Take in sheets of readings. A table that changes nothing, or can't be its aircraft's, is rejected.
 
     One that is `read_again` with other answers is no older copy, and a column that it has lost was misread.
     """
@@ -71,7 +72,7 @@ def add_typed(editor: ReadingEditor, logs: Sequence[NewLog], enter: Enter, notes
 def _add_typed(editor: ReadingEditor, log: NewLog, enter: Enter, notes: list[str]) -> None:
     assert log.entry.table
     store, (row,) = editor.store, log.entry.table.rows(log.aircraft)
-    for other in rows_of(store, StoredReading.aircraft == row.aircraft, StoredReading.time == row.time, STANDING):
+    for other in rows_of(store, StoredReading.aircraft == row.aircraft, StoredReading.time == row.time, NOT_REMOVED):
         if not changed_cells(other, row, row.cells):
             return log.reject(Outcome.DUPLICATE, f"it is already stored, as reading {other.id}")
         if Likeness.of(other, row).different and has_hour(row.time):
@@ -86,6 +87,8 @@ def _add_typed(editor: ReadingEditor, log: NewLog, enter: Enter, notes: list[str
 
 
 class _Merge:
+    """Sets one copy of a sheet against the last, and changes the stored readings to suit."""
+
     def __init__(
         self, editor: ReadingEditor, copy: Copy, logs: dict[str, NewLog], enter: Enter, read_again: bool
     ) -> None:
@@ -101,7 +104,7 @@ class _Merge:
         self._added = 0
 
     def run(self) -> list[str]:
-        """Returns what the user is to be told."""
+        """Do the merge, and return what the user is to be told."""
         self._find_last_copies()
         if not self._rows:
             return []
@@ -119,13 +122,13 @@ class _Merge:
         for aircraft in list(self._rows):
             self._take_unpaired(aircraft, corrects=not is_older)
         if is_older:
-            return self._as_older(lacking, len({row for row, _ in changes}))
+            return self._reject_as_older(lacking, len({row for row, _ in changes}))
         for row, column in changes:
             is_new_column = column not in (TIME, AIRCRAFT) and signal_of(column) not in pairs[row].heading.columns
             self._correct(row, column, may_go_back=not (lacking or is_new_column), is_new_column=is_new_column)
         self._note_what_stands(pairs, set(changes))
-        self._remember(pairs)
-        self._reject_idle("it has nothing that the store lacks")
+        self._save_as_last_copy(pairs)
+        self._reject_unchanged("it has nothing that the store lacks")
         return self._sentences()
 
     # Which sheet it is
@@ -156,7 +159,10 @@ class _Merge:
                 self._last[stored.aircraft] = LastCopy.of(self._store, sheet, stored.aircraft)
 
     def _refuse_renamed(self) -> None:
-        """A new name over a whole history. Taken as a new aircraft, it would lose its limits, chart and reviews."""
+        """Refuse a table that gives a stored aircraft's whole history a new name.
+
+        Taken as a new aircraft, it would lose its limits, chart and reviews.
+        """
         known = self._store.names()
         for name in [name for name in self._rows if name not in known]:
             is_this_sheet = (StoredSheet.book == self._book) | (StoredLog.path == self._copy.path)
@@ -179,11 +185,11 @@ class _Merge:
         return [(sheet, log) for sheet, log in found]
 
     def _read_history(self) -> None:
-        """What a log did that was then removed has been taken back, and counts for nothing."""
+        """Read the corrections and removals so far. Those of a log that was then removed count for nothing."""
         query = select(StoredCorrection).outerjoin(StoredLog, StoredCorrection.log == StoredLog.id)
         for made in self._store.session.scalars(query.where(StoredLog.removed.is_(None)).order_by(StoredCorrection.id)):
             self._history[made.reading, made.column].append(made)
-        gone = select(StoredReading.id).where(StoredReading.aircraft.in_(self._rows), ~STANDING)
+        gone = select(StoredReading.id).where(StoredReading.aircraft.in_(self._rows), ~NOT_REMOVED)
         self._removed = set(self._store.session.scalars(gone))
 
     def _lacking(self, pairs: Pairs) -> dict[str, Row]:
@@ -200,7 +206,7 @@ class _Merge:
         return any(rows and rows[-1] not in pairs and name in self._last for name, rows in self._rows.items())
 
     def _is_an_excerpt(self, pairs: Pairs, ends_sooner: bool) -> bool:
-        """Some rows of a sheet, which must not be taken for what that sheet now says."""
+        """Whether it is only some rows of a sheet, which must not be taken for what that sheet now says."""
         both = [(rows, self._last[name].rows) for name, rows in self._rows.items() if rows and name in self._last]
         if not (both and all(new[0].time > old[0].time for new, old in both)):
             return False
@@ -215,17 +221,17 @@ class _Merge:
             return []
         columns = was.cells | row.cells if self._read_again else self._copy.tables[row.aircraft].columns_for(was)
         cells = [column_of(signal) for signal in changed_cells(was, row, columns)]
-        return cells + [TIME] * (was.time != row.time) + [AIRCRAFT] * (was.aircraft != row.aircraft)
+        return cells + [name for name in (TIME, AIRCRAFT) if entry_in(was, name) != entry_in(row, name)]
 
     def _goes_back(self, reading: int, row: Row, column: str) -> bool:
-        """To what has been corrected."""
+        """Whether a row gives a value that the stored reading once had, and was corrected from."""
         history = [] if self._read_again else self._history.get((reading, column), [])
         return any(same_cell(made.old, entry_in(row, column)) for made in history)
 
     # What it changes
 
     def _take_unpaired(self, aircraft: str, corrects: bool) -> None:
-        """The rows that its last copy did not have. The form or another table may have given them."""
+        """Take in the rows that the last copy did not have. The form or another table may have given them already."""
         if not (rows := [row for row in self._rows[aircraft] if not row.id]):
             return None
         taken = {row.id for row in self._all_rows()}
@@ -246,7 +252,7 @@ class _Merge:
                 if (made := self._history.get((row.id, column))) and made[-1].old == entry_in(row, column):
                     self._tell_of_stale(row, column)
             if was.id in self._removed:
-                self._tell("Still in it, though removed from the store", row)
+                self._tell(_STILL_IN_SHEET, row)
         if new := [row for row in rows if not row.id]:
             sheets.add_readings(self._store, self._log_of(aircraft), new)
             self._editor.added(new)
@@ -254,7 +260,10 @@ class _Merge:
         return None
 
     def _readings_beside(self, rows: Sequence[Row]) -> list[Row]:
-        """Those of the same days; and each whose date or tail was corrected, as it was before."""
+        """The stored readings that these rows may be.
+
+        They are those of the same days, and each whose date or tail was corrected, as it was before.
+        """
         first, last = datetime.combine(rows[0].time, time.min), datetime.combine(rows[-1].time, time.max)
         own = (StoredReading.aircraft == rows[0].aircraft, StoredReading.time.between(first, last))
         found = rows_of(self._store, *own, OF_A_KEPT_LOG)
@@ -289,8 +298,8 @@ class _Merge:
             self._entered[aircraft], self._book = (log, sheet), sheet.book
         return self._entered[aircraft][0]
 
-    def _remember(self, pairs: Pairs) -> None:
-        """What it said of each reading, and of those that it has dropped."""
+    def _save_as_last_copy(self, pairs: Pairs) -> None:
+        """Store what this copy says of each reading, and which it has dropped, for the next copy to be set against."""
         found = {row.id for row in self._all_rows()}
         for aircraft in {*self._rows, *self._last}:
             last, rows = self._last.get(aircraft), self._rows.get(aircraft, [])
@@ -307,14 +316,14 @@ class _Merge:
                 if said and rows:
                     last.sheet.checksum = self._copy.tables[aircraft].checksum()
 
-    def _reject_idle(self, reason: str) -> None:
+    def _reject_unchanged(self, reason: str) -> None:
         for aircraft, log in self._logs.items():
             if aircraft not in self._entered and (log.accepted or log.entry.outcome is Outcome.DUPLICATE):
                 log.reject(Outcome.DUPLICATE, reason)
 
     # What is said
 
-    def _as_older(self, lacking: dict[str, Row], differing: int) -> list[str]:
+    def _reject_as_older(self, lacking: dict[str, Row], differing: int) -> list[str]:
         if lacking:
             row = next(iter(lacking.values()))
             why = f"it lacks {row.aircraft}'s reading of {dated(row.time)}"
@@ -322,8 +331,8 @@ class _Merge:
         else:
             why = "it has only values that were since corrected"
             advice = "If they are right after all, correct the readings in the store."
-        self._reject_idle(f"it is an older copy of a stored sheet: {why}")
-        unheeded = f" It differs in {counted(differing, 'reading')}, which stay as they are." * bool(differing)
+        self._reject_unchanged(f"it is an older copy of a stored sheet: {why}")
+        unheeded = f" It differs in {counted(differing, 'reading')}, which stay as they are." if differing else ""
         return [f"{self._copy.name} is taken for an older copy, since {why}.{unheeded} {advice}", *self._sentences()]
 
     def _note_what_stands(self, pairs: Pairs, changes: set[tuple[Row, str]]) -> None:
@@ -334,16 +343,18 @@ class _Merge:
             if row and is_there and (row, column) not in changes and not same_cell(made[-1].new, entry_in(row, column)):
                 self._tell_of_stale(row, column)
         for number in sorted(self._removed & rows.keys()):
-            self._tell("Still in it, though removed from the store", rows[number])
+            self._tell(_STILL_IN_SHEET, rows[number])
 
     def _tell_of_stale(self, row: Row, column: str) -> None:
         made = correction_of(self._history[row.id, column][-1], row.heading.columns)
         self._tell("Corrected in the store, which stands, but not yet in the sheet", row, f"{made.said} by {made.by}")
 
     def _tell(self, what: str, row: Row, detail: str = "") -> None:
-        self._told[what].append(f"{row.aircraft} {dated(row.time)} (reading {row.id}{f': {detail}' * bool(detail)})")
+        which = f"reading {row.id}: {detail}" if detail else f"reading {row.id}"
+        self._told[what].append(f"{row.aircraft} {dated(row.time)} ({which})")
 
     def _sentences(self) -> list[str]:
         told = [f"{what}: {some_of(readings, MOST_NAMED)}." for what, readings in self._told.items()]
-        new = [f"{counted(self._added, 'new reading')}."] * bool(self._added and (self._last or told))
-        return [f"{self._copy.name}: {' '.join(new + told)}"] * bool(new or told)
+        if self._added and (self._last or told):
+            told.insert(0, f"{counted(self._added, 'new reading')}.")
+        return [f"{self._copy.name}: {' '.join(told)}"] if told else []

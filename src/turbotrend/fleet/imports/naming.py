@@ -24,7 +24,10 @@ def naming_in(
     chosen: Mapping[str, str] | None = None,
     refuse_unnamed: bool = False,
 ) -> Naming:
-    """With `refuse_unnamed`, a log that nothing names has no aircraft, and not a stand-in name."""
+    """Work out whose each file is.
+
+    With `refuse_unnamed`, a log that nothing names has no aircraft, and not a stand-in name.
+    """
     fleet, known = store.fleet(), spellings(store)
     first = {tuple(json.loads(each.folder)): each.name for each in fleet if each.folder}
     # A folder called "logs" names an aircraft until a second one turns up, which must not then be taken for it.
@@ -43,7 +46,7 @@ def naming_in(
 
 
 def naming_of_stored(store: Store, logs: Sequence[StoredLog]) -> Naming:
-    """For reading their originals again. Each stays with its aircraft, whatever its file says."""
+    """The naming by which stored logs are read again: each stays with its aircraft, whatever its file says."""
     owners = {log.path: Owner(log.aircraft, NamedBy.PERSON) for log in logs}
     return Naming(owners, None, {log_key(log.path, tail_in(log)): log.aircraft for log in logs}, spellings(store))
 

@@ -25,7 +25,7 @@ class PastImport:
 
 
 def keep(store: Store, added: Added) -> Added:
-    """Returns it with its number."""
+    """Put an import's outcomes on record, drop the oldest, and return it with its number."""
     row = StoredImport(notes=added.notes, raised=[case.id for case in added.raised])
     store.session.add(row)
     store.session.flush()
@@ -49,7 +49,7 @@ def keep(store: Store, added: Added) -> Added:
 
 
 def latest(store: Store) -> list[PastImport]:
-    """The last first."""
+    """The imports that are kept, the last first."""
     kind = (StoredOutcome.import_id, StoredOutcome.outcome)
     counts = {(row[0], row[1]): row[2] for row in store.session.execute(select(*kind, func.count()).group_by(*kind))}
     return [
@@ -59,7 +59,7 @@ def latest(store: Store) -> list[PastImport]:
 
 
 def of_import(store: Store, number: int) -> Added:
-    """As it was said then, but for the alerts, which are as they now stand."""
+    """What was said of an import at the time, but for its alerts, which are as they now stand."""
     row = store.get(StoredImport, number, "import")
     query = select(StoredOutcome).where(StoredOutcome.import_id == number).order_by(StoredOutcome.id)
     files = [

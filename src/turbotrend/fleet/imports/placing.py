@@ -19,7 +19,9 @@ from turbotrend.ingest.identity.unit_changes import Levels
 from turbotrend.ingest.sources.files import natural_order
 from turbotrend.monitor.formats import NAMES
 
-ZONES = timedelta(hours=14)  # the same flight may come in UTC and in local time
+WIDEST_UTC_OFFSET = timedelta(hours=14)  # the same flight may come in UTC and in local time
+SAME_TIME_S = 1e-3  # within which two logs' rows are of one time
+SAME_VALUE = 1e-6  # the relative difference within which they have one value
 LOGS_FOR_UNITS = 10  # stored logs that a new one's units are checked against
 FEW_ROWS = 16  # two aircraft may well have so few readings alike
 
@@ -60,8 +62,9 @@ def same_flights(store: Store, new: Identity) -> list[tuple[StoredLog, Fingerpri
     alike = StoredLog.rows == new.rows
     if new.start:
         # Adding nothing keeps SQLite on the index of starts: all of a fleet's logs may have one length.
-        near = and_(StoredLog.start.between(new.start - ZONES, new.start + ZONES), StoredLog.rows + 0 == new.rows)
-        alike = or_(near, StoredLog.start == new.start, and_(StoredLog.start.is_(None), StoredLog.rows + 0 == new.rows))
+        as_long = StoredLog.rows + 0 == new.rows
+        near = StoredLog.start.between(new.start - WIDEST_UTC_OFFSET, new.start + WIDEST_UTC_OFFSET)
+        alike = or_(and_(near, as_long), StoredLog.start == new.start, and_(StoredLog.start.is_(None), as_long))
     candidates = store.session.execute(select(StoredLog.id, StoredLog.start).where(alike))
     numbers = [number for number, start in candidates if not (start and new.start) or may_be_one_time(start, new.start)]
     found = (each for batch in in_batches(numbers) for each in recorded_logs(store, StoredLog.id.in_(batch)))
@@ -79,7 +82,7 @@ def overlapping(store: Store, aircraft: str, start: datetime, end: datetime) -> 
 
 
 def last_recorded(store: Store, aircraft: str) -> list[Fingerprint]:
-    """Oldest first."""
+    """The fingerprints of an aircraft's latest recorded logs, oldest first."""
     own = select(StoredLog.fingerprint).where(StoredLog.aircraft == aircraft, IN_FLIGHT_ORDER)
     return FINGERPRINT.load_all(
         store.session.scalars(own.order_by(StoredLog.place.desc()).limit(LOGS_FOR_UNITS)).all()[::-1]
@@ -103,9 +106,9 @@ def contains(whole: Log, part: Log) -> bool:
     if not (whole.start and part.start and set(part.values) <= set(whole.values)):
         return False
     seconds = part.seconds + (part.start - whole.start).total_seconds()
-    rows = np.searchsorted(whole.seconds, seconds - 1e-3).clip(max=len(whole.seconds) - 1)
-    return bool(np.allclose(whole.seconds[rows], seconds, rtol=0, atol=1e-3)) and all(
-        (np.isclose(whole.values[signal][rows], values, rtol=1e-6) | np.isnan(values)).all()
+    rows = np.searchsorted(whole.seconds, seconds - SAME_TIME_S).clip(max=len(whole.seconds) - 1)
+    return bool(np.allclose(whole.seconds[rows], seconds, rtol=0, atol=SAME_TIME_S)) and all(
+        (np.isclose(whole.values[signal][rows], values, rtol=SAME_VALUE) | np.isnan(values)).all()
         for signal, values in part.values.items()
     )
 
@@ -131,7 +134,7 @@ def put_in_order(store: Store, aircraft: str, new: Sequence[StoredLog], gone: Se
     places = select(StoredLog.id, StoredLog.path, StoredLog.start, StoredLog.place).where(*own).order_by(StoredLog.id)
     logs = store.session.execute(places).all()
     names = {aircraft, *store.aircraft(aircraft).former_names}
-    order = flight_order([(_below(names, log.path), log.start) for log in logs])
+    order = flight_order([(_path_within_aircraft(names, log.path), log.start) for log in logs])
     moved = [{"id": logs[index].id, "place": place} for place, index in enumerate(order) if logs[index].place != place]
     if moved:
         store.session.execute(update(StoredLog), moved)
@@ -151,7 +154,7 @@ def _rewind_readings(store: Store, aircraft: str, start: datetime) -> bool:
     return is_late
 
 
-def _below(names: set[str], path: str) -> str:
+def _path_within_aircraft(names: set[str], path: str) -> str:
     """What orders undated logs: their paths inside the aircraft's folder, wherever that was on the day."""
     parts = PurePath(path).parts
     last = max((place for place, part in enumerate(parts[:-1]) if part in names), default=len(parts) - 2)

@@ -6,14 +6,14 @@ from datetime import datetime
 
 from turbotrend.core.errors import InputError
 from turbotrend.fleet import views
-from turbotrend.fleet.cache.updating import telling_of_new_baselines, update
+from turbotrend.fleet.cache.updating import noting_new_baselines, update
 from turbotrend.fleet.db.columns import column_of, signal_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredLog, StoredReading
 from turbotrend.fleet.imports import importing
 from turbotrend.fleet.imports.corrections import ReadingEditor
 from turbotrend.fleet.imports.readings import Values, as_file, moment_of, read_values
-from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, text
+from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, checked_text
 from turbotrend.fleet.records.readings import AIRCRAFT, TIME, headings
 from turbotrend.fleet.results import Added
 from turbotrend.ingest.intake import Outcome
@@ -29,7 +29,7 @@ class QueriedError(InputError):
 
 
 def add(store: Store, aircraft: str, when: When, values: Values, now: datetime, by: str, ask: bool) -> Added:
-    """To `ask` is to try it: the error leaves the transaction undone."""
+    """Add one reading. With `ask`, one that would be queried raises QueriedError, which undoes the transaction."""
     file = as_file(store, aircraft, when, now, values, by)
     added = importing.add(store, [file], importing.ImportOptions(aircraft=aircraft, from_form=True, by=by))
     if added.files[0].outcome is Outcome.REFUSED:
@@ -44,8 +44,9 @@ def add(store: Store, aircraft: str, when: When, values: Values, now: datetime, 
 def correct(
     store: Store, number: int, values: Values, when: When | None, aircraft: str | None, now: datetime, by: str, why: str
 ) -> list[str]:
-    """Returns any notes."""
-    reading, why = store.get(StoredReading, number, "reading"), text(why, "the reason", LONGEST_NOTE, needed=False)
+    """Correct a reading's values, time or aircraft, and return any notes."""
+    reading = store.get(StoredReading, number, "reading")
+    why = checked_text(why, "the reason", LONGEST_NOTE, needed=False)
     if reading.removed:
         raise InputError(f"reading {number} was removed {reading.removed}. Bring it back before you correct it")
     columns = headings(store, StoredLog.id == reading.log)[reading.log].columns
@@ -82,12 +83,12 @@ def restore(store: Store, number: int, by: str, why: str) -> list[str]:
     if store.get(StoredLog, reading.log, "log").removed:
         raise InputError(f"reading {number} was removed with its whole log: add that again")
     with _editing(store, by, "a reading that was brought back") as (editor, notes):
-        editor.restore(reading, text(why, "the reason", LONGEST_NOTE))
+        editor.restore(reading, checked_text(why, "the reason", LONGEST_NOTE))
     return notes
 
 
 def _fit_to_take(store: Store, reading: StoredReading, aircraft: str) -> str:
-    """The same column may mean another thing, or be in another unit, on another type."""
+    """Check that an aircraft has a reading's gauges, in the same units, and return its name."""
     ours, theirs = store.profile_of(reading.aircraft).channels, store.profile_of(aircraft).channels
     for channel in (signal_of(name).channel for name in reading.cells):
         if channel in ours and (channel not in theirs or theirs[channel].unit != ours[channel].unit):
@@ -97,8 +98,8 @@ def _fit_to_take(store: Store, reading: StoredReading, aircraft: str) -> str:
 
 @contextmanager
 def _editing(store: Store, by: str, cause: str) -> Iterator[tuple[ReadingEditor, list[str]]]:
-    editor, notes = ReadingEditor(store, text(by, "who did it")), list[str]()
+    editor, notes = ReadingEditor(store, checked_text(by, "who did it")), list[str]()
     yield editor, notes
     changes = editor.finish(notes)
-    with telling_of_new_baselines(store, set(changes) - editor.restarted, cause, notes):
+    with noting_new_baselines(store, set(changes) - editor.restarted, cause, notes):
         update(store, changes)

@@ -16,9 +16,9 @@ from turbotrend.core.log import Source
 from turbotrend.core.wording import dated
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.imports.naming import naming_in
+from turbotrend.fleet.imports.wording import TYPED_BY
 from turbotrend.fleet.records import profiles
-from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, read_time, start_of, text
-from turbotrend.ingest.identity.paths import aircraft_key
+from turbotrend.fleet.records.inputs import LONGEST_NOTE, When, checked_text, read_time, start_of
 from turbotrend.ingest.parsing.columns import source_of, unit_symbol
 from turbotrend.ingest.parsing.hours import split_hours
 from turbotrend.ingest.parsing.mapping import ColumnMap, header_key
@@ -40,8 +40,8 @@ def as_file(store: Store, aircraft: str, when: When, now: datetime, values: Valu
     moment, typed = moment_of(when, now), _typed(values)
     if not (written := {header: entry for header, entry in typed.items() if entry}):
         raise InputError("the reading has no values")
-    name = f"{dated(moment)} typed by {text(by, 'who typed it')}".replace("/", " ").replace("\\", " ")
-    file = _one_row(name, text(aircraft, "the aircraft's name"), moment, written)
+    name = f"{dated(moment)}{TYPED_BY}{checked_text(by, 'who typed it')}".replace("/", " ").replace("\\", " ")
+    file = _one_row(name, checked_text(aircraft, "the aircraft's name"), moment, written)
     _check(store, aircraft, file, written)
     return file
 
@@ -49,7 +49,10 @@ def as_file(store: Store, aircraft: str, when: When, now: datetime, values: Valu
 def read_values(
     store: Store, aircraft: str, values: Values, columns: Mapping[Signal, Source]
 ) -> dict[Signal, tuple[Cell | None, Source]]:
-    """For a stored reading. A value that names one of its `columns` and no unit is in that column's unit."""
+    """Read values that are typed for a stored reading.
+
+    One that names one of its `columns` and no unit is in that column's unit.
+    """
     channels, engines = store.profile_of(aircraft).channels, store.positions(aircraft)
     cells: dict[Signal, tuple[Cell | None, Source]] = {}
     for header, entry in _typed(values).items():
@@ -85,7 +88,7 @@ def _column_named(
     if not signal or not (channel := {**channels, **TEXT_CHANNELS}.get(signal.channel)):
         raise _not_understood(header)
     if signal not in columns and channel.of_engine and not signal.engine and channel.name != REMARK:
-        if engines[1:]:
+        if len(engines) > 1:
             raise _of_which_engine(header, signal)
         signal = Signal(channel.name, min(engines, default=1))
     if signal in columns and unit_symbol(unit, channel) == columns[signal].unit:
@@ -96,7 +99,7 @@ def _column_named(
 
 
 def _names_of(signal: Signal, source: Source, vocabulary: Vocabulary) -> set[str]:
-    """The column of `ng` may be known as N1."""
+    """The names that a column goes by: that of `ng` may also be known as N1."""
     meaning = vocabulary.meaning(source.header)
     return {signal.channel, meaning.name} if meaning else {signal.channel}
 
@@ -112,8 +115,12 @@ def _of_which_engine(header: str, signal: Signal) -> InputError:
 def _typed(values: Values) -> dict[str, str]:
     if len(values) > MOST_VALUES:
         raise InputError(f"a reading has at most {MOST_VALUES} values")
-    entries = {text(header, "a value's name"): "" if value is None else str(value) for header, value in values.items()}
-    return {header: " ".join(text(entry, header, LONGEST_NOTE, False).split()) for header, entry in entries.items()}
+    entries = {
+        checked_text(header, "a value's name"): "" if value is None else str(value) for header, value in values.items()
+    }
+    return {
+        header: " ".join(checked_text(entry, header, LONGEST_NOTE, False).split()) for header, entry in entries.items()
+    }
 
 
 def _one_row(name: str, aircraft: str, moment: datetime, written: Mapping[str, str]) -> File:
@@ -136,8 +143,7 @@ def _check(store: Store, aircraft: str, file: File, written: Mapping[str, str]) 
     understood = {source.header for source in columns.values()}
     if unknown := [header for header in written if header not in understood]:
         raise _not_understood(unknown[0])
-    known = [name for name in store.names() if aircraft_key(name) == aircraft_key(aircraft)]
-    has_several = any(store.positions(name)[1:] for name in known)
+    has_several = len(store.positions(store.name_as_stored(aircraft) or aircraft)) > 1
     cells = {signal: cell for row in reading.table.rows(aircraft) for signal, cell in row.cells.items()}
     for signal, cell in cells.items():
         header = columns[signal].header
@@ -155,7 +161,10 @@ def _check_possible(header: str, entry: str, value: float, channel: Channel, sou
 
 
 def _number(header: str, typed: str) -> float:
-    """A decimal comma will do, unless it could be a thousands separator; and so will hours and minutes."""
+    """Read a typed number.
+
+    A decimal comma will do, unless it could be a thousands separator; and so will hours and minutes.
+    """
     plain, minutes = typed.replace("−", "-"), 0.0
     if (meaning := get_vocabulary().meaning(header)) and meaning.name == "engine_hours":
         (plain,), (minutes,) = split_hours(pl.Series([plain]))

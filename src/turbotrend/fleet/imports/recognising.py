@@ -44,7 +44,7 @@ class Recognised:
 def recognise(
     store: Store, files: Sequence[File], originals: Mapping[str, str | None], is_wanted: IsWanted, by_name: bool
 ) -> Recognised:
-    """`originals` are the files' names in the store, by path.
+    """Find the files that need not be read. `originals` are their names in the store, by path.
 
     With `by_name`, a file that the user named lets its removed log back. That is not so if others among them are
     stored, as when a shell has put a whole folder's names in the place of a `*`.
@@ -68,15 +68,15 @@ def recognise(
 
 
 def keep_out(removed: Sequence[StoredLog], results: Iterable[Result[Entry[Any]]]) -> None:
-    """A folder that holds a removed log may hold a copy of it too, such as the same flight in a workbook."""
+    """Mark as duplicates the copies of removed logs, such as the same flight in a workbook in the same folder."""
     by_start = defaultdict(list)
     for log in removed:
         by_start[log.start, log.rows].append((log, FINGERPRINT.load(log.fingerprint).identity))
     for entry in (entry for result in results for entry in result.kept):
         new = entry.identity
         for log, old in by_start.get((new.start, new.rows), []):
-            is_telling = new.rows >= FEW_ROWS or new.tail == old.tail is not None
-            if is_telling and set(new.signals) <= set(old.signals) and same_flight(new, old):
+            can_be_compared = new.rows >= FEW_ROWS or new.tail == old.tail is not None
+            if can_be_compared and set(new.signals) <= set(old.signals) and same_flight(new, old):
                 entry.outcome = Outcome.DUPLICATE
                 entry.reason = (
                     f"the same flight as {log.aircraft}'s {log.name}, which was removed {log.removed}. "

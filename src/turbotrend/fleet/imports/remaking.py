@@ -27,7 +27,7 @@ from turbotrend.ingest.sources.files import File
 
 
 def remake_samples(store: Store, log: StoredLog) -> bool:
-    """From an original that is sound. Returns whether that could be done.
+    """Make a log's samples again from its original, which is sound, and return whether that could be done.
 
     A newer reader may give other bytes, and then the log gets new samples. They must still be of the flight on record,
     and lack none of its signals, as they would if its column map were lost.

@@ -8,38 +8,37 @@ from sqlalchemy import select
 from turbotrend.core.errors import InputError
 from turbotrend.core.maintenance import EventKind
 from turbotrend.core.wording import some_of
-from turbotrend.fleet.cache.survey import WorkSurvey
+from turbotrend.fleet.cache.work_changes import WorkSnapshot
 from turbotrend.fleet.db.columns import signal_of
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEvent, StoredReading, StoredSheet
+from turbotrend.fleet.imports.wording import MOST_NAMED
 from turbotrend.fleet.records import serials
 from turbotrend.fleet.records.alerts import Change
-from turbotrend.fleet.records.inputs import LONGEST_NAME, LONGEST_NOTE, signed, stored_time
+from turbotrend.fleet.records.inputs import LONGEST_NAME, LONGEST_NOTE, end_of, signed
 from turbotrend.fleet.records.installations import installations, serial_at
-from turbotrend.fleet.records.readings import STANDING, rows_of
+from turbotrend.fleet.records.readings import NOT_REMOVED, rows_of
 from turbotrend.fleet.records.work import entry_of
 from turbotrend.ingest.parsing.text_names import TEXT_CHANNELS
 from turbotrend.ingest.sheets.events import RowEvent, doubts_in_words, events_in, is_same_work
-
-MOST_NAMED = 5  # events in one sentence
 
 
 def follow_remarks(
     store: Store, touched: Mapping[str, Collection[int]], by: str, notes: list[str]
 ) -> dict[str, Change]:
-    """`touched` are the readings that have changed, by aircraft. Returns the monitors to be run."""
+    """Record and undo events to suit the `touched` readings, given by aircraft. Returns the monitors to be run."""
     if not (names := [name for name in touched if _has_words(store, name)]):
         return {}
-    before, made, undone, doubts = WorkSurvey.of(store, names), [], [], []
+    before, made, undone, doubts = WorkSnapshot.of(store, names), [], [], []
     for name in names:
-        rows = rows_of(store, StoredReading.aircraft == name, STANDING)
+        rows = rows_of(store, StoredReading.aircraft == name, NOT_REMOVED)
         wanted, found = events_in(rows)
         doubts += [doubt for doubt in found if doubt.row.id in touched[name]]
         # One that a person undid counts too, or the sheet's next copy would bring it back.
         own = select(StoredEvent).where(StoredEvent.aircraft == name, StoredEvent.reading.is_not(None))
-        on_record = {_essence(event): event for event in store.session.scalars(own)}
+        on_record = {_event_key(event): event for event in store.session.scalars(own)}
         events = [(told, _event(told, by, is_first=told.row is rows[0])) for told in wanted]
-        missing = [(told, event) for told, event in events if not on_record.pop(_essence(event), None)]
+        missing = [(told, event) for told, event in events if not on_record.pop(_event_key(event), None)]
         for event in (event for event in on_record.values() if not event.undone):
             event.undone = signed(by, f"reading {event.reading} no longer tells of it")
             event.reading = None
@@ -50,7 +49,8 @@ def follow_remarks(
         ("Recorded from the readings", recorded),
         ("Taken back, with the readings' corrections", undone),
     ):
-        notes += [f"{what}: {some_of(list(map(_in_words, told_of)), MOST_NAMED)}."] if told_of else []
+        if told_of:
+            notes.append(f"{what}: {some_of(list(map(_in_words, told_of)), MOST_NAMED)}.")
     notes += doubts_in_words(doubts)
     return before.rewind(store, "a reading's remark or serial number was taken in") if recorded or undone else {}
 
@@ -65,7 +65,7 @@ def _has_words(store: Store, aircraft: str) -> bool:
 
 def _event(told: RowEvent, by: str, is_first: bool) -> StoredEvent:
     work = told.work
-    time: datetime | None = work.time if work.has_hour else stored_time(work.time.date())
+    time: datetime | None = work.time if work.has_hour else end_of(work.time.date())
     return StoredEvent(
         kind=work.kind,
         aircraft=work.aircraft,
@@ -79,13 +79,20 @@ def _event(told: RowEvent, by: str, is_first: bool) -> StoredEvent:
     )
 
 
-def _essence(event: StoredEvent) -> object:
-    """One that comes of a serial number has an hour, and its note says all."""
+def _event_key(event: StoredEvent) -> object:
+    """What tells an event from the others that readings tell of.
+
+    One that comes of a serial number has an hour, and its note alone tells it.
+    """
     return (event.position, event.note) + (() if event.has_hour else (event.kind, event.time, event.part))
 
 
 def _is_news(store: Store, told: RowEvent, event: StoredEvent) -> bool:
-    """Not if a person or a maintenance log has told of that work, which may leave only the serial number to add."""
+    """Whether an event adds to the record.
+
+    If a person or a maintenance log has told of that work, only its serial number can, and the event is made into one
+    of installation.
+    """
     others = (each for each in store.events(event.aircraft) if each.time and each.reading is None)
     same = next((each for each in others if is_same_work(told, entry_of(each))), None)
     if same or event.kind is EventKind.INSTALLED:
@@ -115,11 +122,12 @@ def _put_on_record(store: Store, new: list[tuple[RowEvent, StoredEvent]], notes:
                 "is on record elsewhere at that time, so it is not taken. Correct the one that is wrong."
             )
         else:
-            recorded += [event] * (event.kind is EventKind.INSTALLED)
+            if event.kind is EventKind.INSTALLED:
+                recorded.append(event)
     return recorded
 
 
 def _in_words(event: StoredEvent) -> str:
     what = f"serial number {event.serial}" if event.kind is EventKind.INSTALLED else event.kind.replace("_", " ")
-    engine = event.aircraft + f"/{event.position}" * bool(event.position)
+    engine = f"{event.aircraft}/{event.position}" if event.position else event.aircraft
     return f"{what} of {engine}" + (f" on {event.time:%Y-%m-%d}" if event.time else "")

@@ -5,24 +5,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 
 from turbotrend.core.errors import InputError
 from turbotrend.core.work import Progress
-from turbotrend.fleet.cache.updating import telling_of_new_baselines, update
+from turbotrend.fleet.cache.updating import noting_new_baselines, update
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import IN_FLIGHT_ORDER, Removal, StoredLog, StoredSheet
-from turbotrend.fleet.imports import merging, moving, placing, profiling
+from turbotrend.fleet.imports import merging, moving, placing, profile_changes
 from turbotrend.fleet.imports.admission import admit
 from turbotrend.fleet.imports.arrivals import Arrivals, receive
 from turbotrend.fleet.imports.corrections import ReadingEditor
 from turbotrend.fleet.imports.importing import enter
 from turbotrend.fleet.imports.naming import naming_of_stored, tail_in
+from turbotrend.fleet.imports.wording import TYPED_BY, logs_were
 from turbotrend.fleet.records import profiles, recorders
 from turbotrend.fleet.records.alerts import Change, ChangeKind, merge_changes
-from turbotrend.fleet.records.inputs import text
+from turbotrend.fleet.records.inputs import checked_text
 from turbotrend.fleet.records.recorders import Answers
 from turbotrend.fleet.records.sheets import is_sheet
 from turbotrend.ingest.column_guide import recorder_in
@@ -32,23 +33,29 @@ from turbotrend.ingest.sources.files import File
 from turbotrend.ingest.time.rollover import GPS_ERA, start_has_rolled_over
 
 
-class _Cause(NamedTuple):
+class _RereadReason(NamedTuple):
     """Why logs are read again."""
 
     how: str  # as in "it was read again, ..."
     event: str  # a sentence for the aircraft's record
 
 
-def _other_answers(by: str) -> _Cause:
-    return _Cause(f"with the answers that {by} gave", "The answers for its recorder were changed.")
+def _other_answers(by: str) -> _RereadReason:
+    return _RereadReason(f"with the answers that {by} gave", "The answers for its recorder were changed.")
 
 
-_ROLLED_OVER = _Cause("with its date moved on by 1,024 weeks", "New logs show that its GPS dates had fallen back.")
+_ROLLED_OVER = _RereadReason(
+    "with its date moved on by 1,024 weeks", "New logs show that its GPS dates had fallen back."
+)
 
 
 def original_of(store: Store, log: StoredLog) -> File:
     path = store.files.checked_path(log.original, log.path)
-    return File(log.path, partial(_open, path), size=path.stat().st_size)
+    return _as_file(log, path, path.stat().st_size)
+
+
+def _as_file(log: StoredLog, original: Path, size: int = 0) -> File:
+    return File(log.path, lambda: original.open("rb"), size=size)
 
 
 def map_of_log(store: Store, log: StoredLog) -> Path | None:
@@ -56,9 +63,9 @@ def map_of_log(store: Store, log: StoredLog) -> Path | None:
 
 
 def answer(store: Store, answers: Mapping[str, Answers], by: str, progress: Progress | None = None) -> list[str]:
-    """`answers` are by the recorder's key, and take the place of its earlier ones. Returns any notes."""
-    words, by = profiles.choice(store, {}, Naming()).options(None).vocabulary, text(by, "who did it")
-    given = {key: recorders.checked(own, words) for key, own in answers.items()}
+    """Replace recorders' answers, given by their keys, and read their logs again. Returns any notes."""
+    vocabulary, by = profiles.choice(store, {}, Naming()).options(None).vocabulary, checked_text(by, "who did it")
+    given = {key: recorders.checked(own, vocabulary) for key, own in answers.items()}
     recorders.put_on_record(store, (key for key, own in given.items() if own))
     changed = [row for key, row in recorders.by_key(store).items() if given.get(key, row.answers) != row.answers]
     if not changed:
@@ -69,26 +76,32 @@ def answer(store: Store, answers: Mapping[str, Answers], by: str, progress: Prog
     query = select(StoredLog).where(StoredLog.recorder.in_([row.key for row in changed]), StoredLog.removed.is_(None))
     notes: list[str] = []
     changes = _read_again(store, store.session.scalars(query).all(), by, _other_answers(by), notes, progress)
-    with telling_of_new_baselines(store, set(changes), "the new reading of its logs", notes):
+    with noting_new_baselines(store, set(changes), "the new reading of its logs", notes):
         update(store, changes, progress)
     return notes
 
 
 def let_back(store: Store, log_ids: Iterable[int], by: str, why: str) -> list[str]:
-    """One whose recorder has been given other answers since it was added is read again, as the others were."""
+    """Put removed logs back.
+
+    One whose recorder has been given other answers since it was added is read again, as the others were.
+    """
     logs = [store.get(StoredLog, number, "log") for number in set(log_ids)]
     changes, notes = moving.let_back(store, [log.id for log in logs], by, why), list[str]()
     find_recorders(store)
     known = recorders.by_key(store)
     outdated = [log for log in logs if log.recorder in known and known[log.recorder].changed]
     changes |= _read_again(store, outdated, by, _other_answers(by), notes, None)
-    with telling_of_new_baselines(store, set(changes), "the return of a log", notes):
+    with noting_new_baselines(store, set(changes), "the return of a log", notes):
         update(store, changes)
     return notes
 
 
-def mend_rolled_over(store: Store, aircraft: Sequence[str], by: str, progress: Progress | None) -> list[str]:
-    """Logs that were stored before any with true dates came would stay first, and be learned as healthy."""
+def mend_gps_rollover(store: Store, aircraft: Sequence[str], by: str, progress: Progress | None) -> list[str]:
+    """Read again the logs whose GPS dates newer logs show to have fallen back.
+
+    They would otherwise stay first, and be learned as healthy.
+    """
     wanted: list[StoredLog] = []
     starts = select(StoredLog.aircraft, func.min(StoredLog.start), func.max(StoredLog.start))
     starts = starts.where(StoredLog.aircraft.in_(aircraft), IN_FLIGHT_ORDER).group_by(StoredLog.aircraft)
@@ -98,23 +111,28 @@ def mend_rolled_over(store: Store, aircraft: Sequence[str], by: str, progress: P
             wanted += [log for log in own if log.start and start_has_rolled_over(log.start, latest)]
     notes: list[str] = []
     if changes := _read_again(store, wanted, by, _ROLLED_OVER, notes, progress):
-        with telling_of_new_baselines(store, set(changes), "the new dates of its logs", notes):
+        with noting_new_baselines(store, set(changes), "the new dates of its logs", notes):
             update(store, changes, progress)
     return notes
 
 
 def find_recorders(store: Store) -> None:
-    """Of the logs that an earlier release stored. A reading that was typed in has none."""
+    """Find the recorder of each log that an earlier release stored. A reading that was typed in has none."""
     logs = store.session.scalars(select(StoredLog).filter_by(recorder=None, removed=None)).all()
     for log in logs:
         # Only the header is read. If the file is damaged, the log is left for the next time.
-        file = File(log.path, partial(_open, store.files.folder / log.original))
-        log.recorder = "" if " typed by " in log.path else recorder_in(file)
+        file = _as_file(log, store.files.folder / log.original)
+        log.recorder = "" if TYPED_BY in log.path else recorder_in(file)
     recorders.put_on_record(store, (log.recorder or "" for log in logs))
 
 
 def _read_again(
-    store: Store, wanted: Sequence[StoredLog], by: str, cause: _Cause, notes: list[str], progress: Progress | None
+    store: Store,
+    wanted: Sequence[StoredLog],
+    by: str,
+    cause: _RereadReason,
+    notes: list[str],
+    progress: Progress | None,
 ) -> dict[str, Change]:
     """Each log gives way to its new reading, and stays on record as a removed one does. `update` must follow.
 
@@ -135,7 +153,7 @@ def _read_again(
     for aircraft, count in counts.items():
         placing.put_in_order(store, aircraft, [], [log for log in logs if log.aircraft == aircraft])
         _forget_what_its_logs_settled(store, aircraft)
-        notes.append(f"{aircraft}: {count:,} stored {'log was' if count == 1 else 'logs were'} read again.")
+        notes.append(f"{aircraft}: {logs_were(count, 'stored log')} read again.")
         store.add_note_event(aircraft, f"{cause.event} {notes[-1]}", by)
     entered, kept_out = set(counts), [log for log in of_files if log.is_removed_by_a_person]
     for batch in _batches(logs + tables):
@@ -145,7 +163,7 @@ def _read_again(
 
 
 def _forget_what_its_logs_settled(store: Store, aircraft: str) -> None:
-    """Its gauges' units and its engine type may be just what was misread."""
+    """Forget an aircraft's units and engine type if it has no logs left, since they may be just what was misread."""
     if not profiles.has_logs(store, aircraft):
         row = store.aircraft(aircraft)
         row.units, row.profile = {}, row.profile if row.profile_is_chosen else None
@@ -166,7 +184,7 @@ def _batches(logs: Sequence[StoredLog]) -> Iterator[list[StoredLog]]:
 def _take_in(
     editor: ReadingEditor, logs: list[StoredLog], removed: list[StoredLog], notes: list[str], progress: Progress | None
 ) -> set[str]:
-    """Returns the aircraft."""
+    """Read one batch of logs again and put them on record. Returns their aircraft."""
     store = editor.store
     by_path, map_file = {log.path: log for log in logs}, logs[0].map_file
     choice = profiles.choice(store, {}, naming_of_stored(store, logs))
@@ -180,14 +198,15 @@ def _take_in(
         enter(editor, fleet, arrivals, map_file, notes, partial(merging.merge, read_again=True))
         outcomes = [outcome_of(result) for result in arrivals.results]
         if refused := [each for each in outcomes if each.outcome is Outcome.REFUSED]:
-            log, others = by_path[refused[0].path], f" (and {len(refused) - 1:,} more)" * (len(refused) > 1)
+            log = by_path[refused[0].path]
+            others = f" (and {len(refused) - 1:,} more)" if len(refused) > 1 else ""
             raise InputError(
                 f"nothing was changed, since {log.aircraft}'s stored log {log.name}{others} "
                 f"would now be refused: {refused[0].reason}"
             )
     for new in store.session.scalars(select(StoredLog).where(StoredLog.id > last)):
         new.added = by_path[new.path].added  # which is when an undated log counts as flown
-    profiling.after_import(
+    profile_changes.after_import(
         store, {}, {name: [log.entry.attribution for log in own] for name, own in fleet.items()}, (), notes
     )
     notes += [note for note in notes_on_files(outcomes, []) if note not in notes]
@@ -195,7 +214,7 @@ def _take_in(
 
 
 def _leave_out(removed: list[StoredLog], logs: list[StoredLog], arrivals: Arrivals) -> None:
-    """Of a file that holds several logs, a person may have removed one."""
+    """Drop from a file's new reading the logs that a person had removed."""
     originals = {log.path: log.original for log in logs}
     wanted = {(log.original, log.name, tail_in(log)) for log in logs}
     out = {(log.original, log.name, tail_in(log)) for log in removed} - wanted
@@ -203,7 +222,3 @@ def _leave_out(removed: list[StoredLog], logs: list[StoredLog], arrivals: Arriva
         named = ((entry, (originals[entry.path], entry.kept.name, entry.identity.tail)) for entry in result.kept)
         # Another aircraft's table of readings in it may have been followed by a later copy.
         result.kept = [e for e, key in named if (key in wanted if e.table else key not in out)] or result.kept
-
-
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")

@@ -12,10 +12,11 @@ from turbotrend.fleet.db.store import NotFoundError, Store, in_batches
 from turbotrend.fleet.db.tables import StoredAircraft, StoredSample
 from turbotrend.fleet.imports.admission import NewLog, engine_positions
 from turbotrend.fleet.imports.arrivals import Arrivals
+from turbotrend.fleet.imports.wording import MOST_NAMED, notes_on_new_aircraft
 from turbotrend.fleet.records.alerts import Change, ChangeKind
-from turbotrend.fleet.records.inputs import AHEAD, signed, text
+from turbotrend.fleet.records.inputs import AHEAD, checked_text, signed
 from turbotrend.fleet.records.installations import installations
-from turbotrend.fleet.records.samples import find_samples, keep_samples, less_the_unchanged
+from turbotrend.fleet.records.samples import find_samples, keep_samples, without_unchanged
 from turbotrend.ingest.identity.owners import Naming
 from turbotrend.ingest.identity.paths import aircraft_key
 from turbotrend.ingest.intake import results_with_samples
@@ -26,13 +27,17 @@ from turbotrend.ingest.mechanical.table import SampleTable
 from turbotrend.ingest.sheets.events import events_in
 from turbotrend.ingest.sources.files import File
 
-CORRECTIONS_TOLD = 5
+LONGEST_REASON = 1000  # characters that are kept of what a table corrected in one sample
+TABLES_NAMED = 10  # in the error for a table that the store does not have
 
 
 def enter_samples(
     store: Store, arrivals: Arrivals, fleet: dict[str, list[NewLog]], naming: Naming, by: str, notes: list[str]
 ) -> dict[str, Change]:
-    """After the logs and events of the same import, which may say whose they are. Returns the aircraft to assess."""
+    """Take in an import's samples, and return the aircraft to assess.
+
+    This follows its logs and events, which may say whose they are.
+    """
     results = results_with_samples(arrivals.results)
     if not results:
         return {}
@@ -68,15 +73,15 @@ def _stays(store: Store, fleet: dict[str, list[NewLog]], engines: dict[str, set[
 def _enter(
     store: Store, table: SampleTable, file: File, arrivals: Arrivals, by: str, notes: list[str]
 ) -> dict[str, Change]:
-    names = {text(name, "its aircraft's name") for name in {each.aircraft for each in table.samples}}
+    names = {checked_text(name, "its aircraft's name") for name in {each.aircraft for each in table.samples}}
     if (latest := max(each.time for each in table.samples)) > datetime.now() + AHEAD:
         raise InputError(f"a sample is dated {latest:%Y-%m-%d}, which is in the future: correct it")
     original = arrivals.originals[file.path]
     by_name = (StoredSample.given_as == file.name) & StoredSample.aircraft.in_(names)
     last = store.session.scalar(select(StoredSample.original).where(by_name).order_by(StoredSample.id.desc()).limit(1))
     # A sample that was filed under the wrong aircraft moves when its row is corrected.
-    of_kin = StoredSample.aircraft.in_(names) | (StoredSample.given_as == file.name)
-    numbers, given = less_the_unchanged(store, table.samples, of_kin)
+    may_be_these = StoredSample.aircraft.in_(names) | (StoredSample.given_as == file.name)
+    numbers, given = without_unchanged(store, table.samples, may_be_these)
     stored = [each for batch in in_batches(numbers) for each in find_samples(store, StoredSample.id.in_(batch))]
     standing = [(row, sample) for row, sample in stored if not row.removed]
     if last == original.name:
@@ -89,12 +94,12 @@ def _enter(
         table.adds_nothing = True
         return {}
     known = store.names()
-    if new := sorted(names - set(known)):
-        for name in new:
-            store.add_aircraft(StoredAircraft(name=name))
-        notes += [f"New to the store: {', '.join(new)}."] * bool(known)
+    new = sorted(names - set(known))
+    for name in new:
+        store.add_aircraft(StoredAircraft(name=name))
+    notes += notes_on_new_aircraft(new, known)
     store.files.keep([original])
-    changes = _record(merger, standing, file.name, by, notes)
+    changes = _mark_replaced(merger, standing, file.name, by, notes)
     for place in (*merger.corrected, *merger.removed):
         standing[place][0].gave_way_to = original.name
     keep_samples(store, [*merger.corrected.values(), *merger.added], file.name, original.name)
@@ -102,34 +107,37 @@ def _enter(
     return changes
 
 
-def _record(
+def _mark_replaced(
     merger: Merger, standing: list[tuple[StoredSample, Sample]], name: str, by: str, notes: list[str]
 ) -> dict[str, Change]:
     """Mark the samples that give way, and say what was done."""
     rows, said = [row for row, _ in standing], []
     for place, now in merger.corrected.items():
         what = "; ".join(differences(standing[place][1], now))
-        rows[place].removed = signed(by, f"{name} corrects {what}"[:1000])
+        rows[place].removed = signed(by, f"{name} corrects {what}"[:LONGEST_REASON])
         said.append(f"{now.aircraft}/{now.position}'s sample of {now.time:%Y-%m-%d}: {what}.")
     for row in (rows[place] for place in merger.removed):
         row.removed = signed(by, f"{name} no longer has it")
         said.append(f"{row.aircraft}/{row.position}'s sample of {row.time:%Y-%m-%d} is no longer there.")
     counts = {"new": len(merger.added), "corrected": len(merger.corrected), "removed": len(merger.removed)}
     told = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
-    notes.append(" ".join([f"Samples in {name}: {told}.", *said[:CORRECTIONS_TOLD]]))
+    notes.append(" ".join([f"Samples in {name}: {told}.", *said[:MOST_NAMED]]))
     touched = {rows[place].aircraft for place in (*merger.corrected, *merger.removed)}
     touched |= {str(each.aircraft) for each in merger.corrected.values()}
-    added = {str(each.aircraft): Change(ChangeKind.FLIGHTS, "samples were added") for each in merger.added}
+    added = {str(each.aircraft): Change(ChangeKind.NEW_DATA, "samples were added") for each in merger.added}
     return added | dict.fromkeys(touched, Change(ChangeKind.PAST, f"{name} corrected its samples"))
 
 
 def remove_samples(store: Store, table: str, aircraft: Iterable[str], by: str, why: str) -> int:
-    """Those that came in files of this name; with no `aircraft`, of any. Returns how many."""
+    """Remove the samples that came in files of this name, and return how many.
+
+    With no `aircraft`, any aircraft's go.
+    """
     own = [StoredSample.aircraft.in_(names)] if (names := [store.aircraft(each).name for each in aircraft]) else []
     standing = find_samples(store, StoredSample.removed.is_(None), *own)
     rows = [row for row, sample in standing if table in (sample.file, row.given_as)]
     if not rows:
-        tables = ", ".join(sorted({sample.file for _, sample in standing})[:10]) or "none"
+        tables = ", ".join(sorted({sample.file for _, sample in standing})[:TABLES_NAMED]) or "none"
         raise NotFoundError(f"the store has no such samples from {table!r}; its tables of samples are: {tables}")
     for row in rows:
         row.removed = signed(by, why)

@@ -20,19 +20,19 @@ from turbotrend.core.saving import Codec
 from turbotrend.expert.diagnosis.signatures import knowledge_base
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAlert, StoredNote
-from turbotrend.fleet.records.matching import RecordedAlert, in_order, overlaps, seconds_between
+from turbotrend.fleet.records.matching import RecordedAlert, moment_key, overlaps, seconds_between
 from turbotrend.monitor.formats import ALERT, MOMENT, NAMES
 
 CLEARLY_APART_S = 300.0  # a newer analysis that raises an alert within this of its time agrees with it
-WORN_SHARE = 0.5
+WORN_SHARE = 0.5  # of a shift: if wear accounts for more, a newer analysis is said to take it for wear
 FOUND = Codec(list[Alert], NAMES)
 
 
 class ChangeKind(Enum):
-    FLIGHTS = auto()
-    REMARKS = auto()  # reviews, and events that the monitor is not told of
-    PAST = auto()
-    ANALYSIS = auto()
+    NEW_DATA = auto()  # flights, readings or samples that follow all that is stored
+    REVIEW_OR_NOTE = auto()  # reviews, and events that the monitor is not told of
+    PAST = auto()  # anything that alters what was already analysed
+    NEW_ANALYSIS = auto()  # the code has changed, or the cache was made again
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,11 @@ class Change:
 
     @property
     def is_new_analysis(self) -> bool:
-        return self.kind is ChangeKind.ANALYSIS
+        return self.kind is ChangeKind.NEW_ANALYSIS
 
 
 def merge_changes(*changes: Mapping[str, Change]) -> dict[str, Change]:
-    """By aircraft: the first change to its past, or else the first of any kind."""
+    """One change for each aircraft: the first to its past, or else the first of any kind."""
     found: dict[str, Change] = {}
     for name, change in (item for each in changes for item in each.items()):
         if name not in found or (change.kind is ChangeKind.PAST and found[name].kind is not ChangeKind.PAST):
@@ -81,7 +81,10 @@ class AlertRecorder:
         return self._new
 
     def update(self, record: RecordedAlert, found: list[Alert], worn: Mapping[str, float]) -> None:
-        """`found` is what the analysis now gives for it, and `worn` how far ordinary wear has moved each channel."""
+        """Bring one alert on record up to date.
+
+        `found` is what the analysis now gives for it, and `worn` how far ordinary wear has moved each channel.
+        """
         if record in self._new:
             self._take_new(record, found[0])
         elif self._change.is_new_analysis:
@@ -89,9 +92,9 @@ class AlertRecorder:
         elif record.row.held_since:
             self._take_up_held(record, found)
         elif found:
-            # A remark is no new evidence, so it leaves the words of an older analysis alone.
+            # A review or a note is no new evidence, so it leaves the words of an older analysis alone.
             if found != record.found and (
-                self._change.kind is not ChangeKind.REMARKS or record.found == [record.alert]
+                self._change.kind is not ChangeKind.REVIEW_OR_NOTE or record.found == [record.alert]
             ):
                 self._follow(record, found)
         elif record.found:
@@ -109,7 +112,7 @@ class AlertRecorder:
         row.withdrawn, row.held_since, row.found, row.found_ids = True, None, FOUND.dump([]), []
 
     def end_held(self, record: RecordedAlert, end: Moment | None, why: str) -> None:
-        """A held alert has no monitor to end it. With None, the work that ended it was taken back."""
+        """End a held alert, which has no monitor to end it. With None it opens again: the work was taken back."""
         if (end is None) != (record.alert.ended is None):
             self._note_change(record, f"it ends at {_when(end)}: {why}" if end else "it is open again")
             record.alert = replace(record.alert, ended=end)
@@ -132,7 +135,7 @@ class AlertRecorder:
         if self._change.kind is ChangeKind.PAST:
             if (old.ended is None) != (new.ended is None):
                 clauses.append(f"it ends at {_when(new.ended)}" if new.ended else "it goes on")
-            if _likeliest_cause(old) != _likeliest_cause(new):
+            if likeliest_cause(old) != likeliest_cause(new):
                 clauses.append(f"its likeliest cause is {self._cause(new)}, not {self._cause(old)}")
         if clauses:
             self._note_change(record, "; ".join(clauses))
@@ -145,7 +148,7 @@ class AlertRecorder:
         """If the newer analysis has come to see it after all, that follows it from here on."""
         if not found or found == record.found:
             return
-        if not found[-1].ended or in_order(found[-1].ended) > in_order(record.seen_until):
+        if not found[-1].ended or moment_key(found[-1].ended) > moment_key(record.seen_until):
             record.row.held_since = None
             self._note_change(record, f"the newer analysis raises it too, at {_when(found[-1].raised)}")
             self._follow(record, found, keep_time=True)
@@ -163,13 +166,14 @@ class AlertRecorder:
         elif not record.alert.ended:
             row.held_since = row.held_since or datetime.now()
         if is_news:
-            as_wear = ["takes it for ordinary wear"] * (record.is_held and _is_wear(record.alert, worn))
-            said = "; ".join([*differences, *as_wear, *self._on_siblings(record, found)]) or "raises it as it stands"
+            if record.is_held and _is_wear(record.alert, worn):
+                differences.append("takes it for ordinary wear")
+            said = "; ".join([*differences, *self._on_siblings(record, found)]) or "raises it as it stands"
             stays = " It stays open until it is dealt with." if record.is_held and row.active else ""
             self._note(record, f"Newer analysis {said}.{stays}")
 
     def _differences(self, alert: Alert, found: list[Alert]) -> list[str]:
-        """What an analysis has against an alert, each to follow "Newer analysis"."""
+        """Where an analysis differs from an alert on record, in clauses that follow "Newer analysis"."""
         if not found:
             return ["does not raise it"]
         first, last, clauses = found[0], found[-1], []
@@ -180,7 +184,7 @@ class AlertRecorder:
             clauses.append(f"ends it at {_when(last.ended)}")
         if alert.ended and not last.ended:
             clauses.append(f"finds that it did not end at {_when(alert.ended)}, so it is open again")
-        if _likeliest_cause(alert) != _likeliest_cause(last):
+        if likeliest_cause(alert) != likeliest_cause(last):
             clauses.append(f"has {self._cause(last)} as its likeliest cause, not {self._cause(alert)}")
         if alert.status is not last.status:
             clauses.append(f"puts it at {last.status}, not {alert.status}")
@@ -198,7 +202,7 @@ class AlertRecorder:
         ]
 
     def _cause(self, alert: Alert) -> str:
-        name = _likeliest_cause(alert)
+        name = likeliest_cause(alert)
         return knowledge_base(self._store.profile_of(self._aircraft)).label(name) if name else "none"
 
     def _note_change(self, record: RecordedAlert, clause: str) -> None:
@@ -215,16 +219,16 @@ def _is_wear(alert: Alert, worn: Mapping[str, float]) -> bool:
     return alert.kind is Kind.TREND and bool(shifts) and all(explained)
 
 
-def _likeliest_cause(alert: Alert) -> str | None:
+def likeliest_cause(alert: Alert) -> str | None:
     return alert.causes[0].name if alert.causes else None
 
 
 def _raised_alike(one: Alert, other: Alert) -> bool:
-    return in_order(one.raised) == in_order(other.raised)
+    return moment_key(one.raised) == moment_key(other.raised)
 
 
 def _when(moment: Moment) -> str:
-    """To the second, since a late log may move an alert by less than a minute."""
+    """A moment in words, to the second, since a late log may move an alert by less than a minute."""
     if moment.time is None:
         return f"{moment.seconds:.0f} s into {moment.log}"
     return f"{moment.time:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")  # as of a reading that has only a date

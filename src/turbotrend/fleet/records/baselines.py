@@ -15,7 +15,7 @@ FLIGHT_KEYS = Codec(list[FlightKey], {FlightKey: "log log_start first_s"})
 
 @dataclass
 class TrainingPeriod:
-    """From an aircraft's first flight, or the first after a change, until a baseline is made."""
+    """The time from an aircraft's first flight, or the first after a change, until a baseline is made."""
 
     learn: int | None  # how many logs were asked for
     logs: list[int] = field(default_factory=list)  # so far
@@ -35,7 +35,10 @@ def recorded_for(
 def put_on_record(
     store: Store, aircraft: str, period: TrainingPeriod, flights: list[FlightKey], row: StoredBaseline | None
 ) -> StoredBaseline:
-    """A `row` that is given has these very flights, though perhaps in other logs, such as a longer table."""
+    """Record what a baseline is learned from.
+
+    A `row` that is given has these very flights, though perhaps in other logs, such as a longer table.
+    """
     row = row or StoredBaseline(aircraft=aircraft)
     row.learn, row.logs, row.first_s, row.flights = period.learn, period.logs, period.first_s, FLIGHT_KEYS.dump(flights)
     row.corrections = store.last_id(StoredCorrection)

@@ -11,11 +11,11 @@ from turbotrend.assessment.reviews import as_confirmed
 from turbotrend.core.findings import Alert
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredAlert, StoredNote, StoredReview
-from turbotrend.fleet.records.reviews import confirmation_in, deciding, in_words, verdict_of
+from turbotrend.fleet.records.reviews import confirmation_in, deciding_review, in_words, verdict_of
 from turbotrend.fleet.results import Case
 from turbotrend.monitor.formats import ALERT
 
-Remark = TypeVar("Remark", StoredReview, StoredNote)
+ReviewOrNote = TypeVar("ReviewOrNote", StoredReview, StoredNote)
 
 
 def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
@@ -34,8 +34,8 @@ def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
             flight=row.flight,
             reviews=reviews[row.id],
             notes=notes[row.id],
-            decision=deciding(reviews[row.id]),
-            reviewed=in_words(deciding(reviews[row.id]), alert, store.profile_of(row.aircraft)),
+            decision=deciding_review(reviews[row.id]),
+            reviewed=in_words(deciding_review(reviews[row.id]), alert, store.profile_of(row.aircraft)),
             revision=_revision(alert, reviews[row.id]),
             on_record=alert,
             profile=store.profile_of(row.aircraft),
@@ -44,7 +44,7 @@ def find_cases(store: Store, *conditions: ColumnElement[bool]) -> list[Case]:
     ]
 
 
-def left_unsettled(store: Store) -> dict[str, list[Case]]:
+def unsettled_at_removal(store: Store) -> dict[str, list[Case]]:
     """By serial number, the alerts that nobody had settled when their engine was taken out."""
     has_left = StoredAlert.left_with.is_not(None)
     serials = store.session.scalars(select(StoredAlert.left_with).where(has_left).order_by(StoredAlert.id)).all()
@@ -55,11 +55,13 @@ def left_unsettled(store: Store) -> dict[str, list[Case]]:
 
 
 def reviews_of(store: Store, *conditions: ColumnElement[bool]) -> dict[int, list[StoredReview]]:
-    """By alert, oldest first."""
+    """Each alert's reviews, oldest first."""
     return _by_alert(store, StoredReview, *conditions)
 
 
-def _by_alert(store: Store, table: type[Remark], *conditions: ColumnElement[bool]) -> dict[Any, list[Remark]]:
+def _by_alert(
+    store: Store, table: type[ReviewOrNote], *conditions: ColumnElement[bool]
+) -> dict[Any, list[ReviewOrNote]]:
     found = defaultdict(list)
     for row in store.session.scalars(select(table).join(StoredAlert).where(*conditions).order_by(table.id)):
         found[row.alert].append(row)

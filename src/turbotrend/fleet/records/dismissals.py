@@ -13,7 +13,10 @@ from turbotrend.core.saving import Codec
 from turbotrend.monitor.view import MonitorView
 
 GROWTH = 0.25  # of the size that calls for action
-MECHANICAL_STEPS, OTHER_STEP = {RUN_DOWN_TIME: 0.85, START_TIME: 1.25, START_PEAK: 1.05}, 1.5  # factors
+# The factor by which a mechanical measure must worsen to count as grown.
+MECHANICAL_STEPS = {RUN_DOWN_TIME: 0.85, START_TIME: 1.25, START_PEAK: 1.05}
+OTHER_STEP = 1.5
+FAR_FROM_ZERO = 100.0  # added to each mechanical shift, so that none changes sign and a new measure is a large one
 SENSOR_HOURS = 10.0  # for which a sensor may go on failing: its channel is not watched meanwhile
 
 
@@ -47,10 +50,10 @@ def extent_of(alert: Alert, place: int, monitor: MonitorView, profile: Profile) 
 
 
 def _mechanical_shifts(alert: Alert) -> dict[str, float]:
-    """It has grown when another measure joins it, or when its first is worse by a step."""
-    first, far_from_zero = alert.channels[0], 100.0
+    """A mechanical alert's extent as shifts, which grow when another measure joins it or its first is a step worse."""
+    first = alert.channels[0]
     steps = math.log(alert.peak) / math.log(MECHANICAL_STEPS.get(first, OTHER_STEP)) if alert.peak else 0.0
-    return dict.fromkeys(alert.channels, far_from_zero) | {first: far_from_zero + GROWTH * steps}
+    return dict.fromkeys(alert.channels, FAR_FROM_ZERO) | {first: FAR_FROM_ZERO + GROWTH * steps}
 
 
 def why_it_is_back(then: Extent, now: Extent, profile: Profile) -> str | None:

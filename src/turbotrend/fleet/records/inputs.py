@@ -12,11 +12,12 @@ Word = TypeVar("Word", bound=StrEnum)
 When = datetime | date | str
 
 LONGEST_NAME, LONGEST_NOTE = 100, 4000  # characters
-AHEAD = timedelta(days=1)  # that a clock in another zone may be
+AHEAD = timedelta(days=1)  # how far a clock in another zone may be ahead of this one
+EARLIEST_DATE = date(1950, 1, 1)
 MOST_LOGS = 100_000  # to learn from
 
 
-def text(value: str | None, what: str, longest: int = LONGEST_NAME, needed: bool = True) -> str:
+def checked_text(value: str | None, what: str, longest: int = LONGEST_NAME, needed: bool = True) -> str:
     """What a person typed, without blanks at its ends."""
     value = (value or "").strip()
     if needed and not value:
@@ -30,11 +31,11 @@ def text(value: str | None, what: str, longest: int = LONGEST_NAME, needed: bool
 
 def signed(by: str, why: str) -> str:
     """Who took something back, when and why."""
-    by, why = text(by, "who did it"), text(why, "the reason", LONGEST_NOTE)
+    by, why = checked_text(by, "who did it"), checked_text(why, "the reason", LONGEST_NOTE)
     return f"by {by} on {datetime.now():%Y-%m-%d %H:%M}: {why}"
 
 
-def choice(kind: type[Word], value: str, what: str, *barred: Word) -> Word:
+def checked_choice(kind: type[Word], value: str, what: str, *barred: Word) -> Word:
     allowed = [each for each in kind if each not in barred]
     if (word := value.strip().lower().replace("-", "_").replace(" ", "_")) in allowed:
         return kind(word)
@@ -42,7 +43,7 @@ def choice(kind: type[Word], value: str, what: str, *barred: Word) -> Word:
 
 
 def read_time(when: When, now: datetime) -> datetime | date:
-    """Without a zone, as logs' times are: in UTC if an offset is given."""
+    """Read a time or a date. A time loses its zone, as logs' times do: with an offset, it is turned into UTC."""
     if isinstance(when, str):
         typed = when.strip()
         try:
@@ -50,7 +51,7 @@ def read_time(when: When, now: datetime) -> datetime | date:
         except ValueError:
             raise InputError(f"{typed[:40]!r} is not a time: write it as 2026-03-14 16:30, or 2026-03-14") from None
     day = when.date() if isinstance(when, datetime) else when
-    if not date(1950, 1, 1) <= day <= (now + AHEAD).date():
+    if not EARLIEST_DATE <= day <= (now + AHEAD).date():
         raise InputError(f"{day} is {'in the future' if day > now.date() else 'too long ago'}: check the date")
     return when.astimezone(UTC).replace(tzinfo=None) if isinstance(when, datetime) and when.tzinfo else when
 
@@ -61,12 +62,12 @@ def start_of(given: datetime | date) -> datetime:
 
 
 def read_period(since: When | None, until: When | None) -> tuple[datetime | None, datetime | None]:
-    """Its first and last instants. A bare date counts as that whole day, and may be in the future."""
+    """A period's first and last instants. A bare date counts as that whole day, and may be in the future."""
     first, last = (read_time(each, datetime.max - AHEAD) if each else None for each in (since, until))
-    return start_of(first) if first else None, stored_time(last) if last else None
+    return start_of(first) if first else None, end_of(last) if last else None
 
 
-def stored_time(given: datetime | date) -> datetime:
+def end_of(given: datetime | date) -> datetime:
     """A bare date is kept as that day's end."""
     return given if isinstance(given, datetime) else datetime.combine(given, END_OF_DAY)
 

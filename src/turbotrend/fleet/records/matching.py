@@ -9,6 +9,7 @@ from typing import Any
 from turbotrend.core.findings import Alert, Kind, Moment
 from turbotrend.fleet.db.tables import StoredAlert
 from turbotrend.ingest.sources.files import natural_order
+from turbotrend.monitor.logbook import Flight
 
 
 @dataclass(eq=False)
@@ -57,13 +58,13 @@ def match(records: list[RecordedAlert], alerts: Mapping[int, Alert], now: Moment
     return new
 
 
-def in_order(moment: Moment) -> tuple[datetime, list[str | int], float]:
-    """To compare moments by. Undated logs go by their names."""
+def moment_key(moment: Moment) -> tuple[datetime, list[str | int], float]:
+    """A key by which moments sort in time. Undated logs go by their names."""
     return (moment.time, [], 0.0) if moment.time else (datetime.min, natural_order(moment.log), moment.seconds)
 
 
 def overlaps(record: RecordedAlert, alert: Alert, now: Moment) -> bool:
-    """In time, on whichever engines they are."""
+    """Whether two alerts overlap in time, on whichever engines they are."""
     old = record.alert
     if alert.kind is Kind.EXCEEDANCE:
         apart_s = seconds_between(old.onset, alert.onset)
@@ -71,11 +72,11 @@ def overlaps(record: RecordedAlert, alert: Alert, now: Moment) -> bool:
     # A held alert lasts to this day, but a later one in which a channel moves the other way is another fault.
     is_contrary = any(shift * alert.shifts.get(channel, 0.0) < 0 for channel, shift in old.shifts.items())
     until = now if record.is_held and not is_contrary else record.seen_until
-    return in_order(old.onset) <= in_order(alert.ended or now) and in_order(alert.onset) <= in_order(until)
+    return moment_key(old.onset) <= moment_key(alert.ended or now) and moment_key(alert.onset) <= moment_key(until)
 
 
 def seconds_between(first: Moment, second: Moment) -> float | None:
-    """None between two undated logs."""
+    """The time from one moment to another; None between two undated logs."""
     if first.time and second.time:
         return (second.time - first.time).total_seconds()
     return second.seconds - first.seconds if first.log == second.log else None
@@ -94,7 +95,10 @@ def _share_a_channel(one: Alert, other: Alert) -> bool:
 
 
 def _can_take(record: RecordedAlert, alert: Alert, alerts: Mapping[int, Alert], new_analysis: bool) -> bool:
-    """Only a newer analysis cuts an episode in pieces, and two alerts that are open at once are two faults."""
+    """Whether a record can stand for one more alert.
+
+    Only a newer analysis cuts an episode in pieces, and two alerts that are open at once are two faults.
+    """
     if not record.ids:
         return True
     if not (new_analysis or record.is_held or len(record.found) > 1):
@@ -103,7 +107,7 @@ def _can_take(record: RecordedAlert, alert: Alert, alerts: Mapping[int, Alert], 
 
 
 def _ends_before(first: Alert, second: Alert) -> bool:
-    return first.ended is not None and in_order(first.ended) <= in_order(second.raised)
+    return first.ended is not None and moment_key(first.ended) <= moment_key(second.raised)
 
 
 def _is_same_episode(record: RecordedAlert, alert: Alert, now: Moment) -> bool:
@@ -113,5 +117,11 @@ def _is_same_episode(record: RecordedAlert, alert: Alert, now: Moment) -> bool:
 
 
 def _misfit(record: RecordedAlert, alert: Alert) -> tuple[bool, ...]:
-    """The least fits best: an open alert stays with an open one."""
+    """A key by which the record that fits an alert best sorts first: an open alert stays with an open one."""
     return record.row.withdrawn, (record.alert.ended is None) != (alert.ended is None), bool(record.ids)
+
+
+def may_be_in(moment: Moment, flight: Flight) -> bool:
+    """Whether a moment is of this flight's log, and not before the flight began."""
+    is_of_its_log = (flight.log, flight.time(moment.seconds)) == (moment.log, moment.time)
+    return is_of_its_log and flight.first_s <= moment.seconds

@@ -15,14 +15,17 @@ from turbotrend.fleet.records.matching import RecordedAlert, seconds_between
 
 
 def reviewed_alerts(store: Store, aircraft: Iterable[str]) -> list[RecordedAlert]:
-    """Those that stand, before the move."""
+    """These aircraft's alerts that have reviews and are not withdrawn, as they are before the move."""
     standing = [record for name in aircraft for record in on_record(store, name) if not record.row.withdrawn]
     reviewed = reviews_of(store, StoredAlert.id.in_([record.row.id for record in standing]))
     return [record for record in standing if record.row.id in reviewed]
 
 
 def carry_reviews(store: Store, reviewed: list[RecordedAlert], to: str) -> list[str]:
-    """After the move. Returns a note on each alert that took reviews; if there is any, `update` must follow."""
+    """After the move, copy reviews to the alerts that are raised again.
+
+    Returns a note on each; if there is any, `update` must follow.
+    """
     reviews = reviews_of(store, StoredAlert.aircraft.in_({to, *(record.row.aircraft for record in reviewed)}))
     there = [record for record in on_record(store, to) if not record.row.withdrawn]
     notes = []

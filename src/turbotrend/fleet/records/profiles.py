@@ -45,7 +45,10 @@ def in_use(store: Store) -> list[ProfileInUse]:
 
 
 def put_on_record(store: Store, given: OneProfile | int | list[Layer]) -> int:
-    """Returns its number. A name that is neither built in nor a file's may be that of a profile in use."""
+    """Store a profile, and return its number.
+
+    A name that is neither built in nor a file's may be that of a profile in use.
+    """
     if isinstance(given, int):
         return store.get(StoredProfile, given, "profile").id
     if isinstance(given, str) and given.lower() not in built_in_names() and not Path(given).is_file():
@@ -75,7 +78,10 @@ def with_chart(store: Store, aircraft: Iterable[str], chart: Path) -> list[Layer
 
 
 def _layers_of(profile: OneProfile) -> list[Layer]:
-    """Empty for a `Profile` that is not a built-in one, since it does not say what it was made from."""
+    """The layers that a profile is made from.
+
+    There are none for a `Profile` that is not built in, since it does not say.
+    """
     if not isinstance(profile, Profile):
         return profile_layers(profile)
     return [profile.name] if profile.name in built_in_names() and _alike(profile, load_profile(profile.name)) else []
@@ -119,7 +125,7 @@ def check_fit(store: Store, aircraft: Iterable[str], given: Profile) -> None:
                 )
 
 
-def take_corrections(store: Store) -> None:
+def follow_built_in_profiles(store: Store) -> None:
     """Follow the built-in profiles, where this release has corrected them."""
     for each in in_use(store):
         row = store.get(StoredProfile, each.id, "profile")
@@ -146,7 +152,7 @@ def _alike(one: Profile, other: Profile) -> bool:
 
 
 def _differences(old: Profile, new: Profile) -> list[str]:
-    """As keys of the profile's file, such as "limits.max_tgt"."""
+    """Where two profiles differ, as keys of their files, such as "limits.max_tgt"."""
     before, after, keys = old.model_dump(by_alias=True), new.model_dump(by_alias=True), []
     for key, value in after.items():
         if isinstance(value, dict) and isinstance(was := before[key], dict):

@@ -22,7 +22,7 @@ from turbotrend.ingest.time.typed import looks_typed
 from turbotrend.monitor.queries import Query
 
 TIME, AIRCRAFT, REMOVED = "time", "aircraft", "removed"  # what a correction may be of, besides a cell
-STANDING = StoredReading.removed.is_(None)
+NOT_REMOVED = StoredReading.removed.is_(None)
 DECIMALS = 6  # more than anyone types, and fewer than a change of units and back leaves exact
 
 
@@ -35,7 +35,7 @@ def cells_of(stored: Mapping[str, Cell]) -> dict[Signal, Cell]:
 
 
 def headings(store: Store, *conditions: ColumnElement[bool]) -> dict[int, TableHeading]:
-    """By log."""
+    """The headings of tables of readings, by their logs' numbers."""
     query = select(StoredLog.name, StoredLog.start, StoredSheet).join(StoredSheet).where(*conditions)
     return {sheet.log: _heading(name, start, sheet) for name, start, sheet in store.session.execute(query) if start}
 
@@ -47,7 +47,7 @@ def _heading(name: str, start: datetime, sheet: StoredSheet) -> TableHeading:
 
 
 def rows_of(store: Store, *conditions: ColumnElement[bool]) -> list[Row]:
-    """In time order."""
+    """The stored readings that meet the conditions, in time order."""
     query = select(StoredReading.aircraft, StoredReading.time, StoredReading.cells, StoredReading.log, StoredReading.id)
     found = store.session.execute(query.where(*conditions).order_by(StoredReading.time, StoredReading.id)).all()
     known = headings(store, StoredLog.id.in_(select(StoredReading.log).where(*conditions))) if found else {}
@@ -80,7 +80,10 @@ def as_learned(store: Store, baseline: StoredBaseline) -> list[Row]:
 def typed_readings(
     store: Store, *conditions: ColumnElement[bool], position: int | None = None
 ) -> Iterator[TypedReading]:
-    """In time order, with their corrections. With a `position`, that engine's part of those that have one."""
+    """The readings in time order, with their corrections.
+
+    With a `position`, only that engine's part of those that have one.
+    """
     removed = dict(store.session.execute(select(StoredReading.id, StoredReading.removed).where(*conditions)).all())
     corrections = defaultdict(list)
     query = select(StoredCorrection).join(StoredReading).where(*conditions).order_by(StoredCorrection.id)
@@ -102,7 +105,7 @@ def typed_readings(
 
 
 def undated_readings(store: Store, stored: StoredLog, position: int) -> Iterator[TypedReading]:
-    """One engine's, from a table that has no dates, and so is kept only as a log."""
+    """One engine's readings in a table that has no dates, and so is kept only as a log."""
     log = store.files.read_log(stored.samples, store.profile_of(stored.aircraft))
     own = [signal for signal in log.values if signal.engine in (position, None)]
     for row in range(len(log.seconds)) if looks_typed(log.seconds) else ():
@@ -113,16 +116,18 @@ def undated_readings(store: Store, stored: StoredLog, position: int) -> Iterator
 
 
 def with_readings(store: Store, aircraft: str, queries: Iterable[Query]) -> list[QueriedReading]:
-    """In time order, each once. Of two checks on one day, it is the one that has the value."""
+    """Pair each query with its reading, in time order and once.
+
+    Of two checks on one day, it is the one that has the value.
+    """
     found = {}
     for query in sorted(queries, key=lambda query: query.time or datetime.min):
-        rows = rows_of(store, StoredReading.aircraft == aircraft, StoredReading.time == query.time, STANDING)
+        rows = rows_of(store, StoredReading.aircraft == aircraft, StoredReading.time == query.time, NOT_REMOVED)
         signals = Signal(query.channel, query.engine), Signal(query.channel)
         values = {row.id: row.cells[signal] for row in rows for signal in signals if signal in row.cells}
         number = min(values, key=lambda each: abs(float(values[each]) - query.value), default=None)
-        found[number or (query.log, query.time, query.seconds), query.channel, query.engine] = QueriedReading(
-            number, query
-        )
+        entry = number or (query.log, query.time, query.seconds)
+        found[entry, query.channel, query.engine] = QueriedReading(number, query)
     return list(found.values())
 
 
@@ -141,7 +146,7 @@ def as_typed(cell: Any, source: Source) -> Any:
 
 
 def header_of(signal: Signal, columns: Mapping[Signal, Source]) -> str:
-    """Where a column says which engine each row is of, a header alone does not."""
+    """A column's header, with its engine where several engines share it, as in a sheet with a row for each."""
     header = columns[signal].header
     is_shared = signal.engine and sum(source.header == header for source in columns.values()) > 1
     return f"Engine {signal.engine}: {header}" if is_shared else header

@@ -28,14 +28,14 @@ def put_on_record(store: Store, keys: Iterable[str]) -> None:
 
 
 def checked(answers: Answers, vocabulary: Vocabulary) -> dict[str, Any]:
-    """Without what is left blank, so that answers which say the same are equal."""
+    """Check a recorder's answers, and drop what is blank, so that answers which say the same are equal."""
     given = {name: value for name, value in answers.items() if value not in (None, "", {})}
     map_of(given, vocabulary, _IN_MESSAGES)
     return given
 
 
 def with_answers(store: Store, options: Options, drafts: Mapping[str, Answers] | None = None) -> Options:
-    """`drafts` are answers that are not yet on record, by the recorder's key."""
+    """Add the recorders' answers to the options. `drafts` are those not yet on record, by the recorder's key."""
     answers = {key: _still_meant(row.answers, options.vocabulary) for key, row in by_key(store).items() if row.answers}
     answers |= {key: checked(draft, options.vocabulary) for key, draft in (drafts or {}).items()}
     maps: dict[str, ColumnMap] = {key: map_of(own, options.vocabulary, _IN_MESSAGES) for key, own in answers.items()}
@@ -43,7 +43,10 @@ def with_answers(store: Store, options: Options, drafts: Mapping[str, Answers] |
 
 
 def _still_meant(answers: Answers, vocabulary: Vocabulary) -> dict[str, Any]:
-    """Without the channels of a profile that is no longer in use. The reader then tells of their columns."""
+    """The answers, less those for channels of a profile that is no longer in use.
+
+    The reader then tells of their columns.
+    """
     columns = answers.get("columns", {})
     by_channel = {
         table: {name: value for name, value in answers.get(table, {}).items() if name in (*vocabulary.channels, TIME)}

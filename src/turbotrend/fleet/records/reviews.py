@@ -20,7 +20,7 @@ from turbotrend.core.profile import Profile
 from turbotrend.fleet.db.tables import PROGRAM, ReviewState, StoredReview
 
 
-def deciding(reviews: Sequence[StoredReview]) -> StoredReview | None:
+def deciding_review(reviews: Sequence[StoredReview]) -> StoredReview | None:
     """The review that counts, of an alert's in the order made. Its author, time and cause are those of the state."""
     confirmations: list[StoredReview] = []
     dismissal = None
@@ -43,16 +43,19 @@ def deciding(reviews: Sequence[StoredReview]) -> StoredReview | None:
 
 
 def verdict_of(reviews: Sequence[StoredReview]) -> ReviewState:
-    return review.verdict if (review := deciding(reviews)) else ReviewState.OPEN
+    return review.verdict if (review := deciding_review(reviews)) else ReviewState.OPEN
 
 
 def confirmation_in(reviews: Sequence[StoredReview]) -> Confirmation | None:
-    review = deciding(reviews)
+    review = deciding_review(reviews)
     return Confirmation(review.cause, review.by, review.time) if review and review.cause else None
 
 
 def needs_a_look(reviews: Sequence[StoredReview]) -> bool:
-    """An alert that came back by itself does, even to a confirmation: nobody has seen what it has grown to."""
+    """Whether an alert awaits a review.
+
+    One that came back by itself does, even if it was once confirmed: nobody has seen what it has grown to.
+    """
     if verdict_of(reviews) in (ReviewState.OPEN, ReviewState.REOPENED):
         return True
     return (reviews[-1].verdict, reviews[-1].by) == (ReviewState.REOPENED, PROGRAM)

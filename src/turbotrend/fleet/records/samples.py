@@ -14,7 +14,7 @@ from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import PROGRAM, StoredLog, StoredSample
 from turbotrend.fleet.records.inputs import signed
 
-# Where it is of stands in the row's own columns.
+# A sample's aircraft and position are left out, since its row has columns for them.
 SAMPLE = Codec(
     Sample,
     {Sample: "time file values sources below debris -aircraft -position serial", Source: "header unit scale offset"},
@@ -22,12 +22,12 @@ SAMPLE = Codec(
 
 
 def find_samples(store: Store, *conditions: ColumnElement[bool]) -> list[tuple[StoredSample, Sample]]:
-    """In time order, with those that are removed."""
+    """The stored samples in time order, with those that are removed."""
     rows = store.session.scalars(select(StoredSample).where(*conditions).order_by(StoredSample.time, StoredSample.id))
     return [(row, replace(SAMPLE.load(row.sample), aircraft=row.aircraft, position=row.position)) for row in rows]
 
 
-def standing_samples(store: Store, aircraft: str) -> list[Sample]:
+def current_samples(store: Store, aircraft: str) -> list[Sample]:
     query = select(StoredSample.position, StoredSample.sample).order_by(StoredSample.time, StoredSample.id)
     rows = store.session.execute(query.where(StoredSample.aircraft == aircraft, StoredSample.removed.is_(None))).all()
     samples = SAMPLE.load_all([row.sample for row in rows])
@@ -35,14 +35,14 @@ def standing_samples(store: Store, aircraft: str) -> list[Sample]:
 
 
 def tables_of_samples(store: Store) -> dict[str, str]:
-    """The name that each was given under, by its original's."""
+    """The name that each table of samples was given under, by its original's name in the store."""
     query = select(StoredSample.original, StoredSample.gave_way_to, StoredSample.given_as).distinct()
     rows = store.session.execute(query).all()
     corrections = {row.gave_way_to: row.given_as for row in rows if row.gave_way_to}  # some only took rows away
     return corrections | {row.original: row.given_as for row in rows}
 
 
-def less_the_unchanged(
+def without_unchanged(
     store: Store, samples: Sequence[Sample], *conditions: ColumnElement[bool]
 ) -> tuple[list[int], list[Sample]]:
     """The numbers of the stored samples that meet the conditions, and `samples`, less those that are in both.
@@ -56,8 +56,9 @@ def less_the_unchanged(
         if not removed:
             standing[aircraft, position, saved].append(number)
     in_order = sorted(samples, key=lambda each: each.time)
-    ends = [{(each.aircraft, each.position): id(each) for each in way} for way in (in_order, in_order[::-1])]
-    kept, left = {*ends[0].values(), *ends[1].values()}, []
+    lasts = {(each.aircraft, each.position): id(each) for each in in_order}
+    firsts = {(each.aircraft, each.position): id(each) for each in reversed(in_order)}
+    kept, left = {*firsts.values(), *lasts.values()}, []
     for sample in samples:
         twins = standing.get((sample.aircraft, sample.position, SAMPLE.dump(sample)))
         if twins and id(sample) not in kept:
@@ -81,7 +82,7 @@ def follow_removal(store: Store, log: StoredLog, is_removed: bool) -> None:
 
 
 def follow_move(store: Store, log: StoredLog, aircraft: str) -> None:
-    """Before the log itself is moved."""
+    """Give a sheet's samples to another aircraft, before its log is moved."""
     own = select(StoredSample).where(StoredSample.aircraft == log.aircraft, StoredSample.original == log.original)
     for row in store.session.scalars(own):
         row.aircraft = aircraft

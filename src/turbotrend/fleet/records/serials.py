@@ -13,11 +13,12 @@ from turbotrend.core.wording import dated
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import StoredEngine, StoredEvent, StoredFlight
 from turbotrend.fleet.records.installations import (
+    INSTALLATION_KINDS,
     installation_at,
+    installation_events,
     installations,
-    naming_events,
+    installations_at_position,
     serial_key,
-    stays_at,
     unrecorded_removals,
 )
 from turbotrend.fleet.results import Installation, SerialNumber
@@ -25,7 +26,7 @@ from turbotrend.ingest.sources.files import natural_order
 
 
 def spelt_as_before(store: Store, serial: str) -> str:
-    known = (event.serial for event in naming_events(store))
+    known = (event.serial for event in installation_events(store))
     return next((each for each in known if each and serial_key(each) == serial_key(serial)), serial)
 
 
@@ -37,7 +38,7 @@ def date_from_change(store: Store, event: StoredEvent) -> None:
             event.time, event.has_hour = datetime.combine(event.time, END_OF_DAY), False
         return
     assert event.position
-    own = stays_at(installations(store), event.aircraft, event.position)
+    own = installations_at_position(installations(store), event.aircraft, event.position)
     if own and own[-1].since and (changes or len(own) > 1):
         event.time, event.has_hour = own[-1].since, own[-1].since.time() != END_OF_DAY
 
@@ -71,7 +72,7 @@ def check_new(store: Store, event: StoredEvent) -> None:
 
 @contextmanager
 def checking_removals(store: Store, event: StoredEvent, moved: bool | None) -> Iterator[None]:
-    """Around recording or undoing an event, which may take an engine from a place where no change is on record.
+    """Wrap the recording or undoing of an event, which may take an engine from where no change is on record.
 
     That ends the baseline and the alerts there, so a mistyped serial number must not do it. `moved` says whether it is
     meant. If that is not said, it is believed only of an engine change, and only if that place has not flown since.
@@ -82,7 +83,7 @@ def checking_removals(store: Store, event: StoredEvent, moved: bool | None) -> I
     for stay in unrecorded_removals(store):
         if (stay.aircraft, stay.position, stay.until) in before:
             continue
-        for other in naming_events(store):
+        for other in installation_events(store):
             if (other.aircraft, other.position, other.time) == (stay.aircraft, stay.position, stay.until):
                 raise InputError(
                     f"{_place(stay)} would have {stay.serial} and then {other.serial}, with no engine change between "
@@ -91,17 +92,17 @@ def checking_removals(store: Store, event: StoredEvent, moved: bool | None) -> I
         flown = _has_flown_since(store, stay)
         is_likely = moved is None and event.kind is EventKind.ENGINE_CHANGE and not flown
         if not (event.undone or moved or is_likely):
+            has_flown = f", which has flown after {_until(stay)}" if flown else ""
             raise InputError(
-                f"{stay.serial} is on record at {_place(stay)}"
-                + f", which has flown after {_until(stay)}" * flown
-                + f". Check the serial number. If the engine did move, {_place(stay)} must learn a new baseline: "
+                f"{stay.serial} is on record at {_place(stay)}{has_flown}. "
+                f"Check the serial number. If the engine did move, {_place(stay)} must learn a new baseline: "
                 "first record the engine change there, or say that it was moved"
             )
 
 
 def effects(store: Store, event: StoredEvent) -> list[str]:
     """What an event that stands means for the engines' whereabouts, where its author may not expect it."""
-    if event.undone or event.kind not in (EventKind.INSTALLED, EventKind.ENGINE_CHANGE) or not event.position:
+    if event.undone or event.kind not in INSTALLATION_KINDS or not event.position:
         return []
     known, place, said = installations(store), (event.aircraft, event.position), []
     stay = installation_at(known, *place, event.time or datetime.min)
@@ -139,7 +140,11 @@ def serial_numbers(store: Store) -> list[SerialNumber]:
 
 
 def _at_its_position(store: Store, event: StoredEvent) -> list[StoredEvent]:
-    return [each for each in naming_events(store) if (each.aircraft, each.position) == (event.aircraft, event.position)]
+    return [
+        each
+        for each in installation_events(store)
+        if (each.aircraft, each.position) == (event.aircraft, event.position)
+    ]
 
 
 def _is_same_day(one: StoredEvent, other: StoredEvent) -> bool:

@@ -14,6 +14,7 @@ from turbotrend.fleet.records.readings import cells_of, headings, stored_cells
 from turbotrend.ingest.sheets.table import ReadingTable, Row
 from turbotrend.ingest.time.typed import looks_typed
 
+_FEW_ROWS = 8  # so few may be typed readings, however close together they are
 _RECORDED_S = 5.0  # rows that are on average closer than this are surely a recorder's
 
 
@@ -53,7 +54,7 @@ def add_sheet(store: Store, log: StoredLog, table: ReadingTable, book: int | Non
 
 
 def next_place(store: Store, aircraft: str) -> int:
-    """Sheets are in the order in which they came."""
+    """The place for an aircraft's next sheet. Sheets are in the order in which they came."""
     last = store.session.scalar(
         select(func.max(StoredLog.place)).join(StoredSheet).where(StoredLog.aircraft == aircraft)
     )
@@ -65,7 +66,7 @@ def is_sheet(store: Store, log: StoredLog) -> bool:
 
 
 def add_readings(store: Store, log: StoredLog, rows: Sequence[Row]) -> None:
-    """Each row is given its number."""
+    """Store new readings, and give each row its number."""
     last = store.last_id(StoredReading)
     for number, row in enumerate(rows, last + 1):
         row.id = number
@@ -74,14 +75,17 @@ def add_readings(store: Store, log: StoredLog, rows: Sequence[Row]) -> None:
         store.session.connection().execute(insert(StoredReading), new)
 
 
-def take_up_older_logs(store: Store) -> None:
-    """Before format 3 a table of readings was only a log. One that a longer copy replaced has nothing to add."""
+def convert_older_tables(store: Store) -> None:
+    """Make readings of the tables that formats before 3 kept only as logs.
+
+    One that a longer copy replaced has nothing to add.
+    """
     query = select(StoredLog).outerjoin(StoredSheet).where(StoredSheet.log.is_(None), StoredLog.start.is_not(None))
     books: dict[str, int] = {}
     unplaced = set()
     for log in store.session.scalars(query.order_by(StoredLog.id)).all():
         assert log.start and log.end
-        is_recorded = log.rows > 8 and (log.end - log.start).total_seconds() < _RECORDED_S * log.rows
+        is_recorded = log.rows > _FEW_ROWS and (log.end - log.start).total_seconds() < _RECORDED_S * log.rows
         if is_recorded or log.removal is Removal.REPLACED:
             continue
         if not store.files.is_sound(log.samples):

@@ -26,7 +26,10 @@ def entry_of(event: StoredEvent) -> Maintenance:
 
 
 def work_on(store: Store, aircraft: str, known: list[Installation]) -> list[Work]:
-    """In order of effect: what is recorded, and a change wherever an engine left for another position."""
+    """The work on an aircraft, in order of effect.
+
+    It is what is recorded, and a change wherever an engine left for another position.
+    """
     events = [event for event in store.events(aircraft) if event.time and event.kind.changes_engine]
     entries = _with_confirmed_parts(store, aircraft, list(map(entry_of, events)))
     found = [Work(entry, event.learn) for entry, event in zip(entries, events, strict=True)]

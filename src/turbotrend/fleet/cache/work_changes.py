@@ -14,7 +14,7 @@ from turbotrend.fleet.results import Installation
 
 
 @dataclass(frozen=True)
-class WorkSurvey:
+class WorkSnapshot:
     """The work that monitors have been told of, before some aircraft's record is changed."""
 
     aircraft: Collection[str]
@@ -33,5 +33,5 @@ class WorkSurvey:
         for name in {*self.aircraft, *(each.aircraft for each in self.installations ^ after.installations)}:
             if differing := self.work.get(name, set()) ^ after.work.get(name, set()):
                 rewind(store, name, Checkpoint.until >= min(work.entry.time for work in differing))
-            changes[name] = Change(ChangeKind.PAST if differing else ChangeKind.REMARKS, words)
+            changes[name] = Change(ChangeKind.PAST if differing else ChangeKind.REVIEW_OR_NOTE, words)
         return changes

@@ -19,7 +19,9 @@ from turbotrend.fleet.records.readings import rows_of, with_readings
 from turbotrend.fleet.records.work import entry_of, work_on
 from turbotrend.fleet.results import Case, EngineFile, PlacedEvent, QueriedReading, Stint
 from turbotrend.ingest.sheets.table import as_log
+from turbotrend.monitor.baseline import Baseline
 from turbotrend.monitor.digest import digest
+from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.traces import Trace, trace
 
 OUTLOOK_HOURS = 100
@@ -108,19 +110,34 @@ def flight_trace(store: Store, aircraft: str, position: int, number: int) -> Tra
     row = store.session.scalar(own) if 0 <= number <= LARGEST_ID else None
     if row is None:
         raise NotFoundError(f"{aircraft}/{position} has no flight {number}")
-    flight, first = unpack([row.entry])[0], LearnedBaseline.first_flight
-    baselines = select(LearnedBaseline.joined).where(LearnedBaseline.aircraft == aircraft).limit(1)
-    if position in flight.learning:
-        saved = store.session.scalar(baselines.where(first > row.number).order_by(first))
-    else:
-        saved = store.session.scalar(baselines.where(first <= row.number).order_by(first.desc()))
+    (flight,) = unpack([row.entry])
     profile = store.profile_of(aircraft)
     if row.reading:
         segments = digest(as_log(rows_of(store, StoredReading.id == row.reading), profile.channels), profile)
     else:
         segments = store.digests.take(store.get(StoredLog, row.log, "log").samples, profile)
     stretches = [each for each in segments if each.flight_start == flight.first_s]
-    return trace(stretches, position, BASELINE.load(saved) if saved else None, profile)
+    return trace(stretches, position, _baseline_of(store, row, flight, position), profile)
+
+
+def _baseline_of(store: Store, row: StoredFlight, flight: Flight, position: int) -> Baseline | None:
+    """The baseline that watched an engine in this flight, or else that was learned from it."""
+    first = LearnedBaseline.first_flight
+    own = select(LearnedBaseline.joined).where(LearnedBaseline.aircraft == row.aircraft).limit(1)
+    earlier, later = (
+        own.where(first <= row.number).order_by(first.desc()),
+        own.where(first > row.number).order_by(first),
+    )
+    is_learning = position in flight.learning
+    saved = store.session.scalar(later if is_learning else earlier)
+    baseline = BASELINE.load(saved) if saved else None
+    if baseline and position in baseline.maps.sensors.engines:
+        return baseline
+    # An engine that was first seen after its aircraft was learned has its baseline only in the monitor.
+    if not (is_learning or flight.engines[position].deviations) or store.session.scalar(later):
+        return None
+    view = assess(store, row.aircraft).view
+    return None if view.training(position) else view.baseline
 
 
 def analysis(store: Store, aircraft: str | None, today: datetime, traces: bool) -> Analysis:

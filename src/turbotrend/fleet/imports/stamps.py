@@ -5,12 +5,12 @@ with a dead clock may write files of one size and time, under the same names.
 """
 
 import hashlib
-import io
 import os
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from sqlalchemy import insert, select
@@ -25,6 +25,8 @@ from turbotrend.ingest.problems import refusing_damage
 from turbotrend.ingest.sources.files import File
 
 FIRST_BYTES = 4096
+# A clock that was never set starts in 1970, 1980, 2000 or 2001, and gives a rewritten file the time that it had before.
+UNSET_CLOCK_S = datetime(2002, 1, 1, tzinfo=UTC).timestamp()
 SETTLED_S = 3.0  # a file that is newer could change again within one tick of its drive's clock, and so unseen
 
 
@@ -52,15 +54,15 @@ def keep_stamps(store: Store, originals: Originals) -> None:
 
 
 def _stamp(file: File) -> bytes | None:
-    """None for what is always read: a file that the user named, one in an archive, and one that has just changed."""
-    if file.named or not callable(file.content):
+    """None for a file that is always read: it was named by the user, is in an archive, or has doubtful times."""
+    if file.named or not file.is_on_disk:
         return None
-    with suppress(InputError), refusing_damage(), file.content() as content:
-        if isinstance(content, io.BufferedReader):
-            found = os.fstat(content.fileno())
-            if max(found.st_mtime, found.st_ctime) < time.time() - SETTLED_S:
-                facts = ascii((file.folder, file.name, found.st_size, found.st_mtime_ns, found.st_ctime_ns))
-                return hashlib.sha256(facts.encode() + content.read(FIRST_BYTES)).digest()
+    with suppress(InputError), refusing_damage(), open_file(file) as content:
+        found = os.fstat(content.fileno())
+        has_settled = max(found.st_mtime, found.st_ctime) < time.time() - SETTLED_S
+        if has_settled and found.st_mtime > UNSET_CLOCK_S:
+            facts = ascii((file.folder, file.name, found.st_size, found.st_mtime_ns, found.st_ctime_ns))
+            return hashlib.sha256(facts.encode() + content.read(FIRST_BYTES)).digest()
     return None
 
 

@@ -10,8 +10,8 @@ from turbotrend.core.profile import Profile
 from turbotrend.core.results import BaseResult, PlottedResult
 from turbotrend.expert.states import Outlook
 from turbotrend.fleet.db.tables import ReviewState, StoredEvent, StoredLog, StoredNote, StoredReview
-from turbotrend.fleet.records.matching import may_be_in
 from turbotrend.ingest.intake import FileOutcome
+from turbotrend.monitor.logbook import Flight
 from turbotrend.monitor.queries import Query
 
 
@@ -257,3 +257,9 @@ class Added(BaseResult):
     aircraft: list[str]  # that got new logs
     raised: list[Case]  # alerts that are new
     id: int | None = None  # by which `Fleet.outcomes` gives this again
+
+
+def may_be_in(moment: Moment, flight: Flight) -> bool:
+    """Whether a moment is of this flight's log, and not before the flight began."""
+    is_of_its_log = (flight.log, flight.time(moment.seconds)) == (moment.log, moment.time)
+    return is_of_its_log and flight.first_s <= moment.seconds

@@ -28,9 +28,9 @@ from turbotrend.fleet.db.tables import (
 )
 from turbotrend.fleet.records import baselines
 from turbotrend.fleet.records.baselines import FLIGHT_KEYS, TrainingPeriod
-from turbotrend.fleet.records.matching import may_be_in
 from turbotrend.fleet.records.readings import NOT_REMOVED, corrected_since, rows_of
 from turbotrend.fleet.records.work import Work
+from turbotrend.fleet.results import may_be_in
 from turbotrend.ingest.sheets.table import Row, checks_of, interleave
 from turbotrend.monitor.alerts import AlertId
 from turbotrend.monitor.baseline import Baseline

@@ -9,7 +9,6 @@ from typing import Any
 from turbotrend.core.findings import Alert, Kind, Moment
 from turbotrend.fleet.db.tables import StoredAlert
 from turbotrend.ingest.sources.files import natural_order
-from turbotrend.monitor.logbook import Flight
 
 
 @dataclass(eq=False)
@@ -119,9 +118,3 @@ def _is_same_episode(record: RecordedAlert, alert: Alert, now: Moment) -> bool:
 def _misfit(record: RecordedAlert, alert: Alert) -> tuple[bool, ...]:
     """A key by which the record that fits an alert best sorts first: an open alert stays with an open one."""
     return record.row.withdrawn, (record.alert.ended is None) != (alert.ended is None), bool(record.ids)
-
-
-def may_be_in(moment: Moment, flight: Flight) -> bool:
-    """Whether a moment is of this flight's log, and not before the flight began."""
-    is_of_its_log = (flight.log, flight.time(moment.seconds)) == (moment.log, moment.time)
-    return is_of_its_log and flight.first_s <= moment.seconds

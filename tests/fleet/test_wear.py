@@ -105,6 +105,7 @@ def test_wear_is_confirmed_as_a_part_stays_open_and_teaches_no_diagnosis(worn):
     status = line(worn, ENGINE).status
     confirmed = worn.review(case.id, "confirmed", by="me", cause="compressor")
     assert (confirmed.active, confirmed.decision.precedent, line(worn, ENGINE).status) == (True, None, status)
+    assert not confirmed.notes  # the repair that followed it was of a fault, and is not taken to be of the wear
     worn.review(case.id, "dismissed", by="me", why="a wash is planned")
     assert worn.review(case.id, "reopened", by="me", why="it is put off").decision == confirmed.decision
 

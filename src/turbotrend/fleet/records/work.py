@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from turbotrend.core.findings import Kind
+from turbotrend.core.findings import Alert, Kind
 from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.fleet.db.store import Store
 from turbotrend.fleet.db.tables import ReviewState, StoredAlert, StoredEvent, StoredReview
+from turbotrend.fleet.records.alerts import on_record
 from turbotrend.fleet.records.cases import find_cases
 from turbotrend.fleet.results import Installation
 
@@ -48,18 +49,30 @@ def _with_confirmed_parts(store: Store, aircraft: str, entries: list[Maintenance
     causes = {}  # by the repair's place
     for case in find_cases(store, StoredAlert.aircraft == aircraft, StoredAlert.id.in_(with_cause)):
         alert, review = case.alert, case.decision
-        if (
-            review
-            and review.cause
-            and alert.raised.time
-            and alert.kind in (Kind.TREND, Kind.WEAR)
-            and not alert.mechanical
-        ):
-            for place, entry in enumerate(entries):
-                if entry.kind.repairs and entry.position in (alert.engine, None) and entry.time > alert.raised.time:
-                    causes[place] = review.cause
-                    break
+        if not (review and review.cause) or alert.kind not in (Kind.TREND, Kind.WEAR) or alert.mechanical:
+            continue
+        place = next((place for place, entry in enumerate(entries) if _is_repair_after(entry, alert)), None)
+        if place is None:
+            continue
+        if alert.kind is Kind.TREND or not _answers_a_fault(store, entries[place], alert.engine):
+            causes[place] = review.cause
     return [
         replace(entry, part=causes.get(place)) if entry.kind is EventKind.REPAIR and not entry.part else entry
         for place, entry in enumerate(entries)
     ]
+
+
+def _is_repair_after(entry: Maintenance, alert: Alert) -> bool:
+    raised = alert.raised.time
+    return bool(raised and entry.kind.repairs and entry.position in (alert.engine, None) and entry.time > raised)
+
+
+def _answers_a_fault(store: Store, repair: Maintenance, position: int) -> bool:
+    """Whether the engine had a trend going on at this repair, which is then likelier to be of that than of wear."""
+    for record in on_record(store, repair.aircraft):
+        alert = record.alert
+        is_fault = alert.kind is Kind.TREND and not (alert.mechanical or record.row.withdrawn)
+        had_ended = alert.ended and alert.ended.time and alert.ended.time < repair.time
+        if is_fault and alert.engine == position and not had_ended and _is_repair_after(repair, alert):
+            return True
+    return False

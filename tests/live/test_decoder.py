@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.ingest import twin
@@ -112,10 +112,16 @@ def logs(draw, plain):
     time_names, stamp = draw(st.sampled_from(PLAIN_CLOCKS + CLOCKS_TOLD_BY_THEIR_STEPS * (not plain)))
     start = datetime(2026, 5, 14, *draw(st.sampled_from([(12, 0, 0), (11, 59, 57), (23, 59, 57)])))
     # Name, unit, and the least and most of its values. The hours number the rows.
+    # An altitude is never like the cells beside it, or a file's row could by chance look shifted.
     columns = [
         ("Ng", "%", *draw(st.sampled_from([(60, 100)] if plain else [(60, 100), (0.6, 1), (0, 3)]))),
         ("TGT", *draw(st.sampled_from([("°C", 400, 900), ("°F", 800, 1600)]))),
-        ("PALT" if plain else draw(st.sampled_from(["PALT", "AltB"])), "m", 0, 12_000),
+        (
+            "PALT" if plain else draw(st.sampled_from(["PALT", "AltB"])),
+            "m",
+            1700,
+            9000 if plain else 12_000,
+        ),  # 9999 may be lost
         ("BaroA", "hPa", 990, 1030),
     ]
     places = [draw(st.integers(1 if plain else 0, 2 if plain else 3)), *(draw(st.integers(0, 3)) for _ in columns[1:])]
@@ -140,7 +146,6 @@ def logs(draw, plain):
         ]
         if (row or not plain) and (spoiled := draw(st.integers(0, 6))) < len(cells):
             cells[spoiled], values[spoiled] = draw(MISSING if plain else MISSING | JUNK), np.nan
-        assume(not (np.isnan(values[3]) and 900 < values[2] < 1130))  # a file shows that such a row has lost a cell
         switch = draw(st.sampled_from(["0", "1", "ON", "off", ""]))
         text += line([*stamp(start + timedelta(seconds=row)).split("\n"), str(row), switch, *cells])
         altitudes.append(np.nan if values[2] in (9999, 9999.9, 9999.99) else values[2])

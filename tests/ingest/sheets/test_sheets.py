@@ -158,10 +158,9 @@ def test_the_check_on_the_day_of_an_engine_change_is_not_held_against_the_new_en
     assert (engine.status, engine.queries) == ("learning", [])
 
 
-def test_an_engine_that_came_too_late_for_the_baseline_says_what_to_do_and_that_works():
+def test_an_engine_that_came_too_late_for_the_baseline_learns_its_own_or_shares_a_new_one():
     rows = [sheet(24).with_columns(Engine=1), sheet(24).tail(14).with_columns(pl.col(TOT) + 9, Engine=2)]
-    late = analyze(pl.concat(rows), learn=9).engines[1]
-    assert late.status == "unchecked" and "Record a new baseline" in late.headline
+    assert [engine.status for engine in analyze(pl.concat(rows), learn=9).engines] == ["normal", "learning"]
     mended = analyze(edited(pl.concat(rows), 24, "Remarks", "new baseline"), learn=9)
     assert [engine.status for engine in mended.engines] == ["normal", "normal"]
 

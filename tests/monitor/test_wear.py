@@ -107,7 +107,7 @@ def test_wear_much_faster_than_the_siblings_alerts_long_before_the_threshold(par
 
 
 def test_forecasts_of_steady_wear_hold_the_true_time():
-    held = []
+    held, declined = [], 0
     for seed, losses in enumerate([(0.006, 0.009), (0.012, 0.008), (0.005, 0.005), (0.01, 0.014)]):
         logs, true_hours = typed_readings(90, hours_between=5, seed=seed), []
         for engine, loss in enumerate(losses, start=1):
@@ -115,11 +115,13 @@ def test_forecasts_of_steady_wear_hold_the_true_time():
             true_hours.append((30 - rise[-1] + rise[:READINGS].mean()) / rise[-1] * 5 * 89)
         for engine, hours in zip(engines_of(watched(logs, learn=READINGS)), true_hours, strict=True):
             forecast = engine.margin.forecast
-            if forecast.hours is None:
+            if forecast.hours is None and forecast.at_least is None:
+                declined += 1  # by chance its last readings look like the start of a decay
+            elif forecast.hours is None:
                 assert 0 < forecast.at_least < hours
             else:
                 held.append(forecast.low < hours < forecast.high)
-    assert len(held) >= 3
+    assert len(held) >= 3 and declined <= 1
     assert all(held)
 
 

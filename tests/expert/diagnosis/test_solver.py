@@ -107,7 +107,7 @@ def test_less_to_go_by_gives_less_certainty_and_says_why():
     assert chance(few, "bleed_leak") < 0.4 < 0.7 < chance(full, "bleed_leak")
     assert chance(lone, "bleed_leak") < chance(full, "bleed_leak")
     assert says(few, "With no fuel flow, compressor pressure or torque")
-    assert says(lone, "With no other engine")
+    assert says(lone, "With only this engine's readings")
     assert not says(full, "With no")
 
 

@@ -12,7 +12,7 @@ from turbotrend.assessment.standing import open_alerts
 from turbotrend.baseline.blocks import BLOCK_S
 from turbotrend.core.channels import Role, Signal
 from turbotrend.core.findings import Alert, Kind, Status, worst
-from turbotrend.core.maintenance import Maintenance
+from turbotrend.core.maintenance import EventKind, Maintenance
 from turbotrend.core.profile import Profile
 from turbotrend.ingest.stream import Rows
 from turbotrend.ingest.time.times import EPOCH, moment
@@ -228,7 +228,7 @@ def _open_alerts(view: MonitorView, profile: Profile) -> dict[AlertId, Alert]:
 
 
 def load_kernels(model: AircraftModel) -> None:
-    """Put a spare monitor through a faulty flight, so that neither the first row nor the first alert has to wait."""
+    """Put a spare monitor through a faulty flight and a wash, so that no row or alert has to wait later."""
     flight, monitor = model.flight, model.monitor()
     header = LogHeader("", None, flight.signals, (None,) * len(flight.signals))
     values = np.ascontiguousarray(flight.values[:WARM_UP_BLOCKS].T)
@@ -239,5 +239,7 @@ def load_kernels(model: AircraftModel) -> None:
         if len(rows):
             monitor.feed_table(header, flight.seconds[rows] - flight.seconds[0], values.take(rows, axis=1))
     monitor.end_log()
+    _open_alerts(monitor.view, model.profile)
+    monitor.maintain(Maintenance(EPOCH, "", None, EventKind.WASH, None, ""))
     message = '{"time": "2026-01-01 12:00:00", "E1 ng (%)": 90, "E1 tgt (degC)": 700}'
     list(Decoder.for_model(model, None, lambda line: None, lambda text: None).decode([message]))
